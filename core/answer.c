@@ -1,0 +1,109 @@
+#include "core/answer.h"
+
+#include <math.h>
+
+static const char *const match_names[] = { "default", "kind", "key", "device", "model", "exact" };
+static const char *const staleness_names[] = { "source", "compiler", "driver" };
+
+const char *match_name(enum match match)
+{
+	return match_names[match];
+}
+
+int match_parse(const char *name, enum match *out, struct error *err)
+{
+	int found = name_index(match_names, ARRAY_SIZE(match_names), name);
+
+	if (found <= MATCH_DEFAULT)
+		return fail_input(
+			err, "require must be kind, key, device, model or exact, not '%s'", name);
+	*out = (enum match)found;
+	return 0;
+}
+
+int answer_require(const struct answer *answer, enum match required, struct error *err)
+{
+	const char *level = match_name(required);
+
+	if (answer->match == MATCH_DEFAULT && required > MATCH_DEFAULT)
+		return fail(err, ERR_NO_ANSWER,
+			    "a match by '%s' is required, but there is no usable record", level);
+	if (answer->match < MIN(required, MATCH_MODEL))
+		return fail(err, ERR_NO_ANSWER,
+			    "a match by '%s' is required, but the best record matches by %s only",
+			    level, match_name(answer->match));
+	if (required == MATCH_EXACT && !answer->exact_shape)
+		return fail(err, ERR_NO_ANSWER,
+			    "an exact match is required, but the best record is for another shape");
+	if (required == MATCH_EXACT && answer->stale)
+		return fail(
+			err, ERR_NO_ANSWER,
+			"an exact match is required, but the best record is stale: its %s differs",
+			staleness_names[__builtin_ctz(answer->stale)]);
+	return 0;
+}
+
+static void add_string(struct text *text, const char *key, const char *string)
+{
+	text_add(text, key);
+	if (string && *string)
+		text_add_quoted(text, string);
+	else
+		text_add(text, "null");
+}
+
+/* Written by hand, since building and dumping a jansson tree would double a query's cost. */
+void text_add_answer(struct text *text, const struct answer *answer)
+{
+	const char *separator = "\"";
+
+	text_add(text, "{\"config\":");
+	text_add(text, answer->config);
+	add_string(text, ",\"match\":", match_name(answer->match));
+	text_add(text, answer->exact_shape ? ",\"exact_shape\":true" : ",\"exact_shape\":false");
+	text_add(text, ",\"stale\":[");
+	for (size_t i = 0; i < ARRAY_SIZE(staleness_names); i++) {
+		if (answer->stale & 1U << i) {
+			text_printf(text, "%s%s\"", separator, staleness_names[i]);
+			separator = ",\"";
+		}
+	}
+	text_add(text, "],");
+	text_add(text, answer->timing ? answer->timing : "\"seconds\":null,\"speedup\":null");
+	add_string(text, ",\"origin\":{\"target\":", answer->target);
+	add_string(text, ",\"package\":", answer->package);
+	text_add(text, ",\"shape\":");
+	text_add(text, answer->shape && *answer->shape ? answer->shape : "null");
+	add_string(text, ",\"method\":", answer->method);
+	add_string(text, ",\"compiler\":", answer->compiler);
+	add_string(text, ",\"driver\":", answer->driver);
+	text_add(text, "}}");
+}
+
+void text_add_timing(struct text *text, double seconds, double speedup)
+{
+	text_add(text, "\"seconds\":");
+	text_add_real(text, seconds);
+	text_add(text, ",\"speedup\":");
+	if (speedup > 0)
+		text_add_real(text, round(speedup * 1e4) / 1e4);
+	else
+		text_add(text, "null");
+}
+
+int text_add_default_answer(struct text *text, const struct workload *workload, struct error *err)
+{
+	autotext dump = { 0 };
+	autojson *json = NULL;
+	struct config config;
+
+	if (workload_default(workload, &config, err) < 0)
+		return err->kind == ERR_NO_ANSWER ? fail_at(err, "there is no usable record")
+						  : failure(err);
+	json = config_to_json(workload, &config);
+	text_add_json(&dump, json, JSON_COMPACT);
+	if (text_check(&dump, err) < 0)
+		return failure(err);
+	text_add_answer(text, &(struct answer){ .config = dump.data });
+	return 0;
+}

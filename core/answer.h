@@ -1,0 +1,47 @@
+/* What a query gets: a config, and how far it can be trusted. */
+#pragma once
+
+#include "core/workload.h"
+
+/* From worst to best. */
+enum match {
+	MATCH_DEFAULT,
+	MATCH_KIND,
+	MATCH_KEY,
+	MATCH_DEVICE,
+	MATCH_MODEL,
+	MATCH_EXACT, /* only ever required: this model, this shape, not stale */
+};
+
+enum staleness {
+	STALE_SOURCE = 1 << 0,
+	STALE_COMPILER = 1 << 1,
+	STALE_DRIVER = 1 << 2,
+};
+
+/* The strings are borrowed, and all but the config's are NULL or empty for a default. */
+struct answer {
+	const char *config; /* as JSON */
+	enum match match;
+	bool exact_shape;
+	unsigned stale;
+	const char *timing; /* from text_add_timing() */
+	const char *shape;  /* as JSON: the one that was measured */
+	const char *target;
+	const char *package;
+	const char *method;
+	const char *compiler;
+	const char *driver;
+};
+
+const char *match_name(enum match match);
+/* Reads the level of --require. */
+int match_parse(const char *name, enum match *out, struct error *err);
+/* ERR_NO_ANSWER, saying what falls short, unless @answer is as good as @required. */
+int answer_require(const struct answer *answer, enum match required, struct error *err);
+
+void text_add_answer(struct text *text, const struct answer *answer);
+/* Printing a double takes as long as a lookup, so this part is stored printed. 0: no @speedup. */
+void text_add_timing(struct text *text, double seconds, double speedup);
+/* Adds the answer that gives the task's default. */
+int text_add_default_answer(struct text *text, const struct workload *workload, struct error *err);

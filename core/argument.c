@@ -1,0 +1,221 @@
+#include "core/argument.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <sodium.h>
+
+#include "core/launch.h"
+
+#define MAX_ELEMENTS ((size_t)1 << 40)
+
+static bool float_grid(const struct dtype *type, double low, double high, struct value_grid *grid)
+{
+	int max_exponent = dtype_max_exponent(type), exponent;
+	double end;
+
+	if (frexp(fmax(fabs(low), fabs(high)), &exponent) == 0.5)
+		exponent--;
+	/* No denormals: some devices flush them, and most are slow on them. */
+	grid->scale = MAX(exponent - (int)type->digits, 1 - max_exponent);
+	grid->first = (int64_t)ceil(ldexp(low, -grid->scale));
+	end = ceil(ldexp(high, -grid->scale));
+	grid->count = (uint64_t)((int64_t)end - grid->first);
+	grid->skips_zero = grid->first <= 0 && end > 0 && grid->count > 1;
+	grid->count -= grid->skips_zero;
+	return grid->count > 0 && exponent <= max_exponent + 1 && low > -ldexp(1, max_exponent + 1);
+}
+
+struct value_grid value_grid_default(const struct dtype *type)
+{
+	struct value_grid grid = { 0 };
+
+	if (type->class == DTYPE_FLOAT) {
+		float_grid(type, -1, 1, &grid);
+	} else if (type->class == DTYPE_UNSIGNED) {
+		grid.count = type->digits == 64 ? 0 : (uint64_t)1 << type->digits;
+	} else {
+		/* Small enough that sums of products do not overflow, which C leaves undefined. */
+		grid.first = -((int64_t)1 << MIN(type->digits, 10));
+		grid.count = (uint64_t)(-2 * grid.first);
+	}
+	return grid;
+}
+
+static int evaluate_grid(struct argument *argument, const struct value *slots, struct error *err)
+{
+	const struct exprs *range = &argument->spec->range;
+	const struct dtype *type = argument->type;
+	struct value low, high;
+	int64_t first, end;
+
+	argument->grid = value_grid_default(type);
+	if (range->count == 0)
+		return 0;
+	if (expr_number(range->items[0], slots, &low, err) < 0 ||
+	    expr_number(range->items[1], slots, &high, err) < 0)
+		return failure(err);
+	if (value_number(low) > value_number(high) || value_equal(low, high))
+		return fail_input(err, "it is empty: high is excluded, and must be above low");
+	if (type->class == DTYPE_FLOAT) {
+		if (!float_grid(type, value_number(low), value_number(high), &argument->grid))
+			return fail_input(err, "%s cannot hold it", type->name);
+		return 0;
+	}
+	if (!value_to_integer(low, &first) || !value_to_integer(high, &end) ||
+	    !dtype_holds_integer(type, first) || !dtype_holds_integer(type, end - 1))
+		return fail_input(err, "it must be whole numbers that %s can hold", type->name);
+	argument->grid =
+		(struct value_grid){ .first = first, .count = (uint64_t)end - (uint64_t)first };
+	return 0;
+}
+
+static int encode(const struct dtype *type, struct value value, uint64_t *bits, struct error *err)
+{
+	int64_t integer;
+
+	if (!value_is_number(value))
+		return fail_input(err, "%s is no %s", value_kind_name(value), type->name);
+	if (type->class == DTYPE_FLOAT) {
+		*bits = dtype_encode_float(type, value_number(value));
+		return 0;
+	}
+	if (!value_to_integer(value, &integer) || !dtype_holds_integer(type, integer))
+		return fail_input(err, "%s cannot hold %.17g", type->name, value_number(value));
+	*bits = (uint64_t)integer;
+	return 0;
+}
+
+static int evaluate_scalar(struct argument *argument, const struct value *slots, struct error *err)
+{
+	struct value value;
+
+	if (!argument->type->scalar)
+		return fail_input(err, "C cannot pass %s by value; use a buffer of size 1",
+				  argument->type->name);
+	if (expr_number(argument->spec->value, slots, &value, err) < 0)
+		return failure(err);
+	return encode(argument->type, value, &argument->scalar, err);
+}
+
+static size_t decoded_length(const char *base64)
+{
+	return strcspn(base64, "=") * 3 / 4;
+}
+
+static int evaluate_buffer(struct argument *argument, const struct value *slots, struct error *err)
+{
+	const struct task_arg *spec = argument->spec;
+
+	if (expr_count(spec->size, slots, &argument->count, err) < 0)
+		return fail_at(err, "size");
+	if (argument->count > MAX_ELEMENTS)
+		return fail_input(err, "size: %zu elements are more than any device holds",
+				  argument->count);
+	if (spec->data &&
+	    decoded_length(spec->data) != dtype_bytes(argument->type, argument->count))
+		return fail_input(err, "file: it has %zu bytes, but the buffer has %zu",
+				  decoded_length(spec->data),
+				  dtype_bytes(argument->type, argument->count));
+	return evaluate_grid(argument, slots, err) < 0 ? fail_at(err, "range") : 0;
+}
+
+static const struct dtype *find_type(const struct workload *workload, const char *name,
+				     struct error *err)
+{
+	int dim = task_find_dim(workload->task, name);
+
+	if (dim >= 0 && workload->shape.values[dim].kind == VALUE_STRING)
+		name = workload->shape.values[dim].string;
+	return dtype_find(name, err);
+}
+
+int argument_evaluate(const struct workload *workload, size_t index, const struct value *slots,
+		      struct argument *out, struct error *err)
+{
+	const struct task_arg *spec = &workload->task->args[index];
+
+	*out = (struct argument){ .spec = spec, .type = find_type(workload, spec->type, err) };
+	if (!out->type || (spec->access == ACCESS_SCALAR ? evaluate_scalar
+							 : evaluate_buffer)(out, slots, err) < 0)
+		return fail_at(err, "args[%zu] (%s)", index, spec->name);
+	return 0;
+}
+
+/* A list repeats to the buffer's end. Any other expression is evaluated for each element. */
+static int compute_fill(const struct argument *argument, const struct value *slots, void *bytes,
+			struct error *err)
+{
+	struct value own[SLOT_COUNT], value = value_integer(0);
+	autoarena arena = { 0 };
+
+	memcpy(own, slots, SLOT_PARAMS * sizeof(*own));
+	for (size_t i = 0; i < argument->count; i++) {
+		uint64_t bits;
+
+		if (value.kind != VALUE_LIST) {
+			arena_free(&arena);
+			own[SLOT_INDEX] = value_integer((int64_t)i);
+			if (expr_eval(argument->spec->fill, own, &arena, &value, err) < 0)
+				return fail_at(err, "element %zu", i);
+		}
+		if (encode(argument->type, value.count > 0 ? value.items[i % value.count] : value,
+			   &bits, err) < 0)
+			return fail_at(err, "element %zu", i);
+		dtype_store(argument->type, bytes, i, bits);
+	}
+	return 0;
+}
+
+int argument_fixed_data(const struct argument *argument, const struct value *slots, void *bytes,
+			struct error *err)
+{
+	const struct task_arg *spec = argument->spec;
+
+	if (spec->fill)
+		return compute_fill(argument, slots, bytes, err) < 0
+			       ? fail_at(err, "the fill of %s", spec->name)
+			       : 0;
+	if (sodium_base642bin(bytes, dtype_bytes(argument->type, argument->count), spec->data,
+			      strlen(spec->data), NULL, NULL, NULL,
+			      sodium_base64_VARIANT_ORIGINAL) < 0)
+		return fail_input(err, "the data of %s is not base64", spec->name);
+	return 0;
+}
+
+static int check_argument(const struct workload *workload, size_t index, const struct value *slots,
+			  struct error *err)
+{
+	struct argument argument;
+	struct launch launch;
+	uint64_t sample[16] = { 0 };
+	size_t count;
+
+	if (argument_evaluate(workload, index, slots, &argument, err) < 0)
+		return failure(err);
+	if (launch_evaluate(&argument.spec->prepare, slots, &launch, err) < 0 ||
+	    (launch.entry && expr_count(argument.spec->prepared_size, slots, &count, err) < 0))
+		return fail_at(err, "args[%zu] (%s): prepare", index, argument.spec->name);
+	argument.count = MIN(argument.count, ARRAY_SIZE(sample));
+	return argument.spec->fill ? argument_fixed_data(&argument, slots, sample, err) : 0;
+}
+
+int arguments_check(const struct workload *workload, const struct config *config, struct error *err)
+{
+	const struct task *task = workload->task;
+	struct value slots[SLOT_COUNT], operations;
+	struct launch launch;
+	size_t threads;
+
+	workload_bind(workload, config, slots);
+	for (size_t i = 0; i < task->arg_count; i++)
+		if (check_argument(workload, i, slots, err) < 0)
+			return failure(err);
+	for (size_t i = 0; i < task->launch_count; i++)
+		if (launch_evaluate(&task->launches[i], slots, &launch, err) < 0)
+			return failure(err);
+	if (task->threads && expr_count(task->threads, slots, &threads, err) < 0)
+		return fail_at(err, "threads");
+	if (task->operations && expr_number(task->operations, slots, &operations, err) < 0)
+		return fail_at(err, "operations");
+	return 0;
+}

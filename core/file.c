@@ -1,0 +1,174 @@
+#include "core/file.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <iconv.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+int file_read(const char *path, size_t limit, struct text *out, struct error *err)
+{
+	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char chunk[16384];
+	ssize_t count = -1;
+
+	while (fd >= 0 && (count = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof(chunk)))) > 0) {
+		if ((size_t)count > limit)
+			return fail_input(err, "%s is too large", path);
+		limit -= (size_t)count;
+		text_add_bytes(out, chunk, (size_t)count);
+	}
+	if (count < 0) {
+		error_set_errno(err, ERR_INPUT, "cannot read %s", path);
+		return ERR_INPUT;
+	}
+	return text_check(out, err);
+}
+
+static int decode_utf16(struct text *text, const char *path, struct error *err)
+{
+	size_t input_left = text->length, capacity = 2 * text->length, output_left = capacity;
+	autofree char *decoded = malloc(capacity);
+	char *input = text->data, *output = decoded;
+	iconv_t decoder;
+	size_t result;
+
+	if (!decoded)
+		return fail_memory(err);
+	decoder = iconv_open("UTF-8", "UTF-16");
+	if ((intptr_t)decoder == -1)
+		return fail_errno(err, "cannot decode %s from UTF-16", path);
+	result = iconv(decoder, &input, &input_left, &output, &output_left);
+	iconv_close(decoder);
+	if (result == (size_t)-1)
+		return fail_input(err, "%s starts as UTF-16 but does not go on so", path);
+	text->length = 0;
+	text_add_bytes(text, decoded, capacity - output_left);
+	return text_check(text, err);
+}
+
+static void unify_line_ends(char *string)
+{
+	char *out = string;
+
+	for (; *string; string++) {
+		if (*string != '\r')
+			*out++ = *string;
+		else if (string[1] != '\n')
+			*out++ = '\n';
+	}
+	*out = '\0';
+}
+
+int file_read_text(const char *path, size_t limit, struct text *out, struct error *err)
+{
+	autotext raw = { 0 };
+	const char *after_mark;
+
+	if (file_read(path, limit, &raw, err) < 0)
+		return failure(err);
+	if (!raw.data)
+		return 0;
+	if ((after_prefix(raw.data, "\xff\xfe") || after_prefix(raw.data, "\xfe\xff")) &&
+	    decode_utf16(&raw, path, err) < 0)
+		return failure(err);
+	if (strlen(raw.data) != raw.length)
+		return fail_input(err, "%s holds a NUL byte; save it as UTF-8 text", path);
+	unify_line_ends(raw.data);
+	after_mark = after_prefix(raw.data, "\xef\xbb\xbf");
+	text_add_utf8(out, after_mark ? after_mark : raw.data);
+	return text_check(out, err);
+}
+
+int write_all(int fd, const void *bytes, size_t count)
+{
+	for (size_t done = 0; done < count;) {
+		ssize_t written =
+			TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, count - done));
+
+		if (written < 0)
+			return -1;
+		done += (size_t)written;
+	}
+	return 0;
+}
+
+int file_write(const char *path, const void *bytes, size_t count, struct error *err)
+{
+	autoclose int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+
+	if (fd < 0 || write_all(fd, bytes, count) < 0 || close(steal_descriptor(&fd)) < 0)
+		return fail_errno(err, "cannot write %s", path);
+	return 0;
+}
+
+static bool file_holds(const char *path, const struct text *content)
+{
+	autotext present = { 0 };
+	struct error ignored;
+
+	return file_read(path, content->length, &present, &ignored) == 0 &&
+	       present.length == content->length &&
+	       memcmp(text_string(&present), text_string(content), content->length) == 0;
+}
+
+int file_update(const char *path, const struct text *content, struct error *err)
+{
+	autofree char *resolved = realpath(path, NULL);
+	autofree char *temporary = NULL;
+	struct stat status;
+	int result;
+
+	/* A device or a pipe must be written to, not replaced. */
+	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+		return file_write(path, content->data, content->length, err);
+	if (file_holds(path, content))
+		return 0;
+	if (resolved)
+		path = resolved;
+	temporary = format_string("%s.%ld.tmp", path, (long)getpid());
+	if (!temporary)
+		return fail_memory(err);
+	result = file_write(temporary, content->data, content->length, err);
+	if (result == 0 && rename(temporary, path) < 0)
+		result = fail_errno(err, "cannot replace %s", path);
+	if (result < 0)
+		unlink(temporary);
+	return result;
+}
+
+int directory_create(const char *path, struct error *err)
+{
+	autofree char *partial = format_string("%s/", path);
+
+	if (!partial)
+		return fail_memory(err);
+	for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		if (mkdir(partial, 0777) < 0 && errno != EEXIST)
+			return fail_errno(err, "cannot create %s", partial);
+		*slash = '/';
+	}
+	return 0;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+	(void)status, (void)type, (void)walk;
+	remove(path);
+	return 0;
+}
+
+void directory_remove(const char *path)
+{
+	nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+char *path_beside(const char *neighbour, const char *path)
+{
+	const char *slash = strrchr(neighbour, '/');
+
+	if (path[0] == '/' || !slash)
+		return strdup(path);
+	return format_string("%.*s/%s", (int)(slash - neighbour), neighbour, path);
+}

@@ -1,0 +1,23 @@
+/* Whole files and directories. */
+#pragma once
+
+#include "core/text.h"
+
+/* Appends a file's bytes. One that is missing, unreadable or over @limit is ERR_INPUT. */
+int file_read(const char *path, size_t limit, struct text *out, struct error *err);
+/* The same for text, as any editor saves it: the result is UTF-8 with LF and no byte-order mark. */
+int file_read_text(const char *path, size_t limit, struct text *out, struct error *err);
+
+int file_write(const char *path, const void *bytes, size_t count, struct error *err);
+/* Replaces a file in one step, and leaves it untouched if it already holds @content. */
+int file_update(const char *path, const struct text *content, struct error *err);
+
+/* Returns 0, or -1 with errno set. */
+int write_all(int fd, const void *bytes, size_t count);
+
+/* Creates a directory and its parents. */
+int directory_create(const char *path, struct error *err);
+/* Removes a directory and all in it, as far as it can. */
+void directory_remove(const char *path);
+/* A new string: @path as seen from the directory that holds the file @neighbour. */
+char *path_beside(const char *neighbour, const char *path);

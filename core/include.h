@@ -1,0 +1,12 @@
+/* Puts a source's own headers into it, so that one text can travel, be hashed and be compiled. */
+#pragma once
+
+#include "core/json.h"
+
+/*
+ * Reads @name, relative to the task file, and replaces each #include "..." that names a file beside
+ * the includer or in one of @include_dirs. Others are left to the compiler. #line markers keep
+ * the compiler's messages true.
+ */
+int include_flatten(const char *task_path, const char *name, json_t *include_dirs, struct text *out,
+		    struct error *err);

@@ -1,0 +1,26 @@
+/* The one way that anything is measured: some configs, timed in turns on one device. */
+#pragma once
+
+#include "core/trial.h"
+
+#define RACE_MAX_ENTRANTS 12
+
+enum race_kind {
+	RACE_CHECK,   /* no timing: only see that the entrant runs, and is right */
+	RACE_TRIAL,   /* the last entrant is new; one before it is its anchor */
+	RACE_PLAYOFF, /* all are checked again, and timed more closely */
+};
+
+struct race {
+	enum race_kind kind;
+	struct config entrants[RACE_MAX_ENTRANTS]; /* ratios are to the first */
+	size_t count;
+	double wanted_seconds; /* of timing; slow kernels get more, for a few rounds */
+	double max_seconds;    /* set by whoever knows how long the builds took */
+};
+
+/* A race ends at its first failure. The other entrants then have no samples. */
+struct race_result {
+	int failed; /* the entrant, or -1 */
+	struct outcome outcomes[RACE_MAX_ENTRANTS];
+};

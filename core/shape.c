@@ -1,0 +1,133 @@
+#include "core/shape.h"
+
+void shape_init(struct shape *shape, const struct task *task)
+{
+	shape->task = task;
+	shape->given = 0;
+	for (size_t i = 0; i < task->dim_count; i++)
+		shape->values[i] = task->dims[i].preset;
+}
+
+/* Gives *@value the kind of the dimension's preset. Returns NULL, or else what it should be. */
+static const char *conform(const struct task_dim *dim, struct value *value)
+{
+	int64_t integer = 0;
+	bool whole = value_to_integer(*value, &integer);
+
+	switch (dim->preset.kind) {
+	case VALUE_STRING:
+		return value->kind == VALUE_STRING && is_plain_word(value->string) ? NULL
+										   : "a plain word";
+	case VALUE_REAL:
+		if (!value_is_number(*value))
+			return "a number";
+		*value = value_real(value_number(*value));
+		return NULL;
+	case VALUE_BOOL:
+		if (!whole || integer < 0 || integer > 1)
+			return "true or false, or 1 or 0";
+		*value = value_bool(integer);
+		return NULL;
+	default:
+		if (!whole || (dim->is_size && integer < 1))
+			return dim->is_size ? "a whole number above zero" : "a whole number";
+		*value = value_integer(integer);
+		return NULL;
+	}
+}
+
+static int set(struct shape *shape, const char *name, struct value value, struct error *err)
+{
+	const struct task *task = shape->task;
+	int at = task_find_dim(task, name);
+	autotext text = { 0 };
+	const char *wanted;
+
+	if (at < 0) {
+		for (size_t i = 0; i < task->dim_count; i++)
+			text_add_item(&text, task->dims[i].name);
+		return fail_input(err, "shape: %s has no dimension '%s'; it has %s", task->name,
+				  name, text.length > 0 ? text.data : "none");
+	}
+	if (shape->given & 1U << at)
+		return fail_input(err, "shape: %s is given twice", name);
+	if (value.kind == VALUE_STRING && task->dims[at].preset.kind != VALUE_STRING)
+		value = value_from_word(value.string);
+	wanted = conform(&task->dims[at], &value);
+	if (wanted) {
+		text_add_value(&text, value);
+		return fail_input(err, "shape: %s must be %s, not '%s'", name, wanted,
+				  text_string(&text));
+	}
+	shape->values[at] = value;
+	shape->given |= 1U << at;
+	return 0;
+}
+
+int shape_read_pairs(struct shape *shape, char *pairs, struct error *err)
+{
+	char *pair;
+
+	while ((pair = strsep(&pairs, ", "))) {
+		const char *name = strsep(&pair, "=");
+
+		if (!pair && *name)
+			return fail_input(err, "shape: '%s' is not NAME=VALUE", name);
+		if (pair && set(shape, name, value_string(pair), err) < 0)
+			return failure(err);
+	}
+	return 0;
+}
+
+int shape_read_json(struct shape *shape, json_t *object, struct error *err)
+{
+	struct value value;
+	const char *name;
+	json_t *json;
+
+	json_object_foreach(object, name, json) {
+		if (!value_from_json(json, &value))
+			return fail_input(err, "shape: %s must be a number, a boolean or a string",
+					  name);
+		if (set(shape, name, value, err) < 0)
+			return failure(err);
+	}
+	return 0;
+}
+
+json_t *shape_to_json(const struct shape *shape)
+{
+	autojson *object = json_object();
+
+	for (size_t i = 0; i < shape->task->dim_count; i++)
+		if (json_object_set_new(object, shape->task->dims[i].name,
+					value_to_json(shape->values[i])) < 0)
+			return NULL;
+	return STEAL(object);
+}
+
+void shape_bind(const struct shape *shape, const struct target *target,
+		struct value slots[SLOT_COUNT])
+{
+	for (size_t i = 0; i < FACT_COUNT; i++)
+		slots[SLOT_FACTS + i] = value_integer(target->facts[i]);
+	memcpy(slots + SLOT_DIMS, shape->values, shape->task->dim_count * sizeof(*slots));
+}
+
+int shape_check(const struct shape *shape, const struct target *target, struct error *err)
+{
+	const struct exprs *requires = &shape->task->requires;
+	struct value slots[SLOT_COUNT];
+
+	shape_bind(shape, target, slots);
+	for (size_t i = 0; i < requires->count; i++) {
+		bool holds;
+
+		if (expr_truth(requires->items[i], slots, &holds, err) < 0)
+			return fail_at(err, "requires[%zu]", i);
+		if (!holds)
+			return fail_input(err, "shape: %s requires that %s", shape->task->name,
+					  requires->items[i]->text);
+	}
+	return 0;
+}

@@ -1,0 +1,51 @@
+#include "core/source.h"
+
+void write_define(struct text *text, const char *name, const char *value)
+{
+	text_printf(text, "#define %s %s\n", name, value);
+}
+
+static void add_macro(struct text *text, const char *name, struct value value, macro_writer *write)
+{
+	autotext spelt = { 0 };
+
+	text_add_value(&spelt, value);
+	write(text, name, text_string(&spelt));
+	text->failed |= spelt.failed;
+}
+
+void macros_of_shape(struct text *text, const struct shape *shape, macro_writer *write)
+{
+	for (size_t i = 0; i < shape->task->dim_count; i++) {
+		autotext name = { 0 };
+
+		text_add(&name, "SHAPE_");
+		for (const char *at = shape->task->dims[i].name; *at; at++)
+			text_printf(&name, "%c", *at >= 'a' && *at <= 'z' ? *at - 'a' + 'A' : *at);
+		add_macro(text, text_string(&name), shape->values[i], write);
+		text->failed |= name.failed;
+	}
+}
+
+void macros_of_config(struct text *text, json_t *config, macro_writer *write)
+{
+	struct value value;
+	const char *name;
+	json_t *json;
+
+	json_object_foreach(config, name, json)
+		if (value_from_json(json, &value))
+			add_macro(text, name, value, write);
+}
+
+void source_add_unmarked(struct text *text, const char *code)
+{
+	while (code && *code) {
+		size_t length = strcspn(code, "\n");
+
+		length += code[length] == '\n';
+		if (!after_prefix(code, "#line "))
+			text_add_bytes(text, code, length);
+		code += length;
+	}
+}

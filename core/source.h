@@ -1,0 +1,15 @@
+/* How a shape and a config reach the source: as macros, the same when measured and when printed. */
+#pragma once
+
+#include "core/shape.h"
+
+typedef void macro_writer(struct text *text, const char *name, const char *value);
+
+/* "#define NAME VALUE" */
+void write_define(struct text *text, const char *name, const char *value);
+/* SHAPE_N and so on. */
+void macros_of_shape(struct text *text, const struct shape *shape, macro_writer *write);
+void macros_of_config(struct text *text, json_t *config, macro_writer *write);
+
+/* Adds @code without its #line markers. NULL adds nothing. */
+void source_add_unmarked(struct text *text, const char *code);

@@ -1,0 +1,212 @@
+/* A task's top level and its hashes. */
+#include "core/source.h"
+#include "core/task_parse.h"
+
+const char *const backend_names[BACKEND_COUNT] = { "cpu", "opencl", "cuda" };
+
+/* Fields that may change while the trials already made stay true. */
+static const char *const unhashed_fields[] = {
+	"description", "comment",    "shape",  "sizes", "requires",	"params",    "constraints",
+	"default",     "operations", "source", "files", "include_dirs", "reference",
+};
+
+int task_find_dim(const struct task *task, const char *name)
+{
+	for (size_t i = 0; i < task->dim_count; i++)
+		if (streq(task->dims[i].name, name))
+			return (int)i;
+	return -1;
+}
+
+int task_find_param(const struct task *task, const char *name)
+{
+	for (size_t i = 0; i < task->param_count; i++)
+		if (streq(task->params[i].name, name))
+			return (int)i;
+	return -1;
+}
+
+int task_check_backend(const struct task *task, const char *backend, struct error *err)
+{
+	if (backend && !streq(backend, task->backend))
+		return fail_input(
+			err,
+			"the task %s is for the %s back end, but the device or target is for %s",
+			task->name, task->backend, backend);
+	return 0;
+}
+
+static int find_source(struct task_parser *p, struct task_source *source)
+{
+	source->text = json_string_value(json_object_get(p->files, source->name));
+	if (!source->text)
+		return fail_input(p->err,
+				  "\"files\" lacks the text of '%s'; the daemon opens no path "
+				  "that a client names",
+				  source->name);
+	return 0;
+}
+
+static int parse_reference(struct task_parser *p, json_t *json)
+{
+	struct task *task = p->task;
+	const struct field fields[] = {
+		{ "source", FIELD_STRING, &task->reference.name, OPTIONAL },
+		{ "entry", FIELD_STRING, &task->reference_entry, REQUIRED },
+	};
+
+	if (!json)
+		return 0;
+	task->reference.name = task->source.name;
+	if (json_read_fields(json, fields, ARRAY_SIZE(fields), p->err) < 0 ||
+	    find_source(p, &task->reference) < 0)
+		return fail_at(p->err, "reference");
+	if (!is_identifier(task->reference_entry))
+		return fail_input(p->err, "reference: '%s' is not a function's name",
+				  task->reference_entry);
+	return 0;
+}
+
+static int check_header(const struct task *task, struct error *err)
+{
+	json_t *option;
+	size_t i;
+
+	if (!is_plain_word(task->name) || strchr("-.", task->name[0]) ||
+	    strlen(task->name) > TASK_MAX_NAME)
+		return fail_input(err, "name: '%s' must be 1 to %d letters, digits or \"_.+-\"",
+				  task->name, TASK_MAX_NAME);
+	if (name_index(backend_names, BACKEND_COUNT, task->backend) < 0)
+		return fail_input(err, "backend: '%s' is none of cpu, opencl and cuda",
+				  task->backend);
+	json_array_foreach(task->options, i, option)
+		if (!json_is_string(option))
+			return fail_input(err, "options[%zu] must be a string", i);
+	return 0;
+}
+
+static int parse_fields(struct task_parser *p)
+{
+	struct task *task = p->task;
+	json_t *shape = NULL, *sizes = NULL, *requires = NULL, *params = NULL, *shorthands = NULL;
+	json_t *constraints = NULL, *defaults = NULL, *args = NULL, *reference = NULL;
+	json_t *global = NULL, *local = NULL, *before = NULL, *shared_bytes = NULL;
+	json_t *threads = NULL, *operations = NULL, *include_dirs = NULL;
+	const char *entry = NULL;
+	const struct field fields[] = {
+		{ "name", FIELD_STRING, &task->name, REQUIRED },
+		{ "description", FIELD_STRING, &task->description, OPTIONAL },
+		{ "backend", FIELD_STRING, &task->backend, OPTIONAL },
+		{ "source", FIELD_STRING, &task->source.name, REQUIRED },
+		{ "entry", FIELD_STRING, &entry, REQUIRED },
+		{ "shape", FIELD_OBJECT, &shape, OPTIONAL },
+		{ "sizes", FIELD_ARRAY, &sizes, OPTIONAL },
+		{ "requires", FIELD_ARRAY, &requires, OPTIONAL },
+		{ "params", FIELD_OBJECT, &params, REQUIRED },
+		{ "let", FIELD_OBJECT, &shorthands, OPTIONAL },
+		{ "constraints", FIELD_ARRAY, &constraints, OPTIONAL },
+		{ "default", FIELD_OBJECT, &defaults, OPTIONAL },
+		{ "args", FIELD_ARRAY, &args, REQUIRED },
+		{ "reference", FIELD_OBJECT, &reference, OPTIONAL },
+		{ "tolerance", FIELD_NUMBER, &p->tolerance, OPTIONAL },
+		{ "options", FIELD_ARRAY, &task->options, OPTIONAL },
+		{ "include_dirs", FIELD_ARRAY, &include_dirs, OPTIONAL },
+		{ "threads", FIELD_ANY, &threads, OPTIONAL },
+		{ "operations", FIELD_ANY, &operations, OPTIONAL },
+		{ "global", FIELD_ARRAY, &global, OPTIONAL },
+		{ "local", FIELD_ARRAY, &local, OPTIONAL },
+		{ "before", FIELD_ARRAY, &before, OPTIONAL },
+		{ "shared_bytes", FIELD_ANY, &shared_bytes, OPTIONAL },
+		{ "files", FIELD_OBJECT, &p->files, OPTIONAL },
+		{ "data", FIELD_OBJECT, &p->data, OPTIONAL },
+	};
+
+	if (json_read_fields(task->bundle, fields, ARRAY_SIZE(fields), p->err) < 0 ||
+	    check_header(task, p->err) < 0 || find_source(p, &task->source) < 0 ||
+	    parse_reference(p, reference) < 0 || task_parse_shape(p, shape, sizes) < 0 ||
+	    task_parse_params(p, params, shorthands, defaults) < 0 ||
+	    task_parse_exprs(p, "requires", requires, SHAPE_ONLY, &task->requires) < 0 ||
+	    task_parse_exprs(p, "constraints", constraints, WITH_PARAMS, &task->constraints) < 0 ||
+	    task_parse_expr(p, "threads", threads, SHAPE_ONLY, &task->threads) < 0 ||
+	    task_parse_expr(p, "operations", operations, SHAPE_ONLY, &task->operations) < 0 ||
+	    task_parse_expr(p, "shared_bytes", shared_bytes, WITH_PARAMS, &task->shared_bytes) <
+		    0 ||
+	    task_parse_args(p, args) < 0 || task_parse_launches(p, before) < 0)
+		return failure(p->err);
+	return task_parse_launch(p, entry, global, local, &task->launches[task->launch_count++]);
+}
+
+static int hash_identity(struct task *task, struct error *err)
+{
+	autotext text = { 0 };
+
+	text_printf(&text, "%s\n%s\n", task->name, task->backend);
+	for (size_t i = 0; i < task->arg_count; i++)
+		text_printf(&text, "%s %s\n", task->args[i].name, task->args[i].type);
+	return digest_of_text(&text, &task->identity, err);
+}
+
+/* Leaves out the #line markers, so that renaming or moving a file keeps its trials. */
+static void add_code(struct text *text, const char *code)
+{
+	source_add_unmarked(text, code);
+	text_add_bytes(text, "", 1);
+}
+
+static int hash_source(struct task *task, struct error *err)
+{
+	autojson *hashed = json_object();
+	autojson *names = json_object();
+	autotext text = { 0 };
+	const char *key;
+	json_t *json;
+
+	json_object_foreach(task->bundle, key, json)
+		if (!strchr("$_", key[0]) &&
+		    name_index(unhashed_fields, ARRAY_SIZE(unhashed_fields), key) < 0 &&
+		    json_put(hashed, key, json_incref(json), err) < 0)
+			return failure(err);
+	for (size_t i = 0; i < task->param_count; i++)
+		if (json_put(names, task->params[i].name, json_null(), err) < 0)
+			return failure(err);
+	text_add_json(&text, hashed, JSON_COMPACT | JSON_SORT_KEYS);
+	text_add_json(&text, names, JSON_COMPACT | JSON_SORT_KEYS);
+	add_code(&text, task->source.text);
+	add_code(&text, task->reference.text);
+	add_code(&text, task->reference_entry);
+	return digest_of_text(&text, &task->source_hash, err);
+}
+
+static int hash_definition(struct task *task, struct error *err)
+{
+	autotext text = { 0 };
+
+	text_add_json(&text, task->bundle, JSON_COMPACT);
+	return digest_of_text(&text, &task->definition, err);
+}
+
+int task_parse(json_t *bundle, struct task **out, struct error *err)
+{
+	autotask *task = calloc(1, sizeof(*task));
+	struct task_parser parser = { .task = task, .tolerance = -1, .err = err };
+
+	if (!task)
+		return fail_memory(err);
+	task->bundle = json_incref(bundle);
+	task->backend = backend_names[0];
+	task->description = "";
+	if (parse_fields(&parser) < 0 || hash_identity(task, err) < 0 ||
+	    hash_source(task, err) < 0 || hash_definition(task, err) < 0)
+		return failure(err);
+	*out = STEAL(task);
+	return 0;
+}
+
+void task_free(struct task *task)
+{
+	if (!task)
+		return;
+	arena_free(&task->arena);
+	json_decref(task->bundle);
+	free(task);
+}

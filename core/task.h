@@ -1,0 +1,133 @@
+/*
+ * A task: what can be tuned. docs/tasks.md describes the file. A parsed task never changes, and
+ * may be shared between threads.
+ */
+#pragma once
+
+#include "core/digest.h"
+#include "core/expr.h"
+#include "core/target.h"
+
+#define TASK_MAX_NAME 128
+#define TASK_MAX_DIMS 32
+#define TASK_MAX_PARAMS 63
+#define TASK_MAX_ARGS 64
+#define TASK_MAX_SIZES 16
+#define TASK_MAX_LAUNCHES 8
+
+#define BACKEND_COUNT 3
+
+/* Every back end that a task may name, whether or not this build has it. The CPU is first. */
+extern const char *const backend_names[BACKEND_COUNT];
+
+/* Where expressions find their variables. */
+enum {
+	SLOT_FACTS = 0,
+	SLOT_DIMS = SLOT_FACTS + FACT_COUNT,
+	SLOT_PARAMS = SLOT_DIMS + TASK_MAX_DIMS,
+	SLOT_INDEX = SLOT_PARAMS + TASK_MAX_PARAMS, /* the i of a "fill" */
+	SLOT_COUNT,
+};
+
+/* In expr.marks, bit N stands for parameter N, and this one for the shape and the device. */
+#define MARK_SHAPE ((uint64_t)1 << TASK_MAX_PARAMS)
+
+struct exprs {
+	const struct expr **items;
+	size_t count;
+};
+
+struct task_dim {
+	const char *name;
+	struct value preset;
+	bool is_size;
+};
+
+struct task_param {
+	const char *name;
+	const struct expr *values;
+	/* A string in "default" is one of the values if it can be, and otherwise an expression. */
+	struct value default_literal;
+	const struct expr *default_expr;
+	const char *default_problem; /* why a string is no expression */
+};
+
+/* One call of a function, or one launch of a kernel. */
+struct task_launch {
+	const char *entry;
+	const struct expr *when;    /* NULL for always */
+	struct exprs global, local; /* in work-items; empty on the CPU */
+};
+
+enum access {
+	ACCESS_SCALAR,
+	ACCESS_READ,
+	ACCESS_WRITE,
+	ACCESS_READWRITE,
+	ACCESS_SCRATCH,
+};
+
+struct task_arg {
+	const char *name;
+	const char *type; /* a type's name, or that of the dimension that holds one */
+	enum access access;
+	const struct expr *value; /* of a scalar */
+	const struct expr *size;
+	struct exprs range;	    /* empty, or low and high */
+	const struct expr *fill;    /* fixed data, computed */
+	const char *data;	    /* fixed data, in base64 */
+	double tolerance;	    /* negative for the type's own */
+	struct task_launch prepare; /* has no entry if there is no such step */
+	const struct expr *prepared_size;
+};
+
+struct task_source {
+	const char *name;
+	const char *text; /* with its headers in it */
+};
+
+struct task {
+	struct arena arena;
+	json_t *bundle; /* the file with all that it names, as it travels and is stored */
+	const char *name;
+	const char *backend;
+	const char *description;
+	struct task_source source, reference;
+	const char *reference_entry; /* NULL if the default's output is the truth */
+	json_t *options;	     /* for the compiler; may be NULL */
+
+	struct task_dim dims[TASK_MAX_DIMS];
+	uint8_t dims_by_name[TASK_MAX_DIMS];
+	size_t dim_count;
+	struct task_param params[TASK_MAX_PARAMS];
+	size_t param_count;
+	bool has_default;
+	struct task_arg *args;
+	size_t arg_count;
+	struct task_launch launches[TASK_MAX_LAUNCHES];
+	size_t launch_count;
+
+	struct exprs requires; /* of the shape */
+	struct exprs constraints;
+	const struct expr *threads, *operations, *shared_bytes; /* each may be NULL */
+
+	struct digest identity;	   /* name, back end, and argument names and types */
+	struct digest source_hash; /* all that decides how a given config fares */
+	struct digest definition;  /* the whole bundle */
+};
+
+/* Keeps a reference to @bundle, which must not change afterwards. */
+int task_parse(json_t *bundle, struct task **out, struct error *err);
+void task_free(struct task *task);
+DEFINE_CLEANUP(struct task, task_free)
+#define autotask CLEANUP(task_freep) struct task
+
+/* Reads a task file and the files that it names. */
+int task_load(const char *path, struct task **out, struct error *err);
+
+/* ERR_INPUT unless the task is for @backend. NULL allows any. */
+int task_check_backend(const struct task *task, const char *backend, struct error *err);
+
+/* Positions by name, or -1. */
+int task_find_dim(const struct task *task, const char *name);
+int task_find_param(const struct task *task, const char *name);

@@ -1,0 +1,179 @@
+/* How a task's kernel is called: its arguments and its launches. */
+#include "core/dtype.h"
+#include "core/task_parse.h"
+
+static const char *const access_names[] = {
+	[ACCESS_READ] = "read",
+	[ACCESS_WRITE] = "write",
+	[ACCESS_READWRITE] = "readwrite",
+	[ACCESS_SCRATCH] = "scratch",
+};
+
+int task_parse_launch(struct task_parser *p, const char *entry, json_t *global, json_t *local,
+		      struct task_launch *out)
+{
+	size_t dims = json_array_size(global);
+
+	if (!is_identifier(entry))
+		return fail_input(p->err, "entry: '%s' is not a function's name", entry);
+	out->entry = entry;
+	if (streq(p->task->backend, "cpu"))
+		return global || local
+			       ? fail_input(p->err, "\"global\" and \"local\" are not for the CPU")
+			       : 0;
+	if (dims < 1 || dims > 3)
+		return fail_input(p->err, "\"global\" must list one to three sizes");
+	if (local && json_array_size(local) != dims)
+		return fail_input(p->err, "\"local\" must list as many sizes as \"global\"");
+	if (task_parse_exprs(p, "global", global, WITH_PARAMS, &out->global) < 0)
+		return failure(p->err);
+	return task_parse_exprs(p, "local", local, WITH_PARAMS, &out->local);
+}
+
+/* An entry of "before", or with @size, an argument's "prepare". */
+static int parse_step(struct task_parser *p, json_t *json, struct task_launch *out,
+		      const struct expr **size)
+{
+	json_t *when = NULL, *global = NULL, *local = NULL, *size_json = NULL;
+	const char *entry = NULL;
+	const struct field fields[] = {
+		{ "entry", FIELD_STRING, &entry, REQUIRED },
+		{ "when", FIELD_ANY, &when, OPTIONAL },
+		{ "global", FIELD_ARRAY, &global, OPTIONAL },
+		{ "local", FIELD_ARRAY, &local, OPTIONAL },
+		{ "size", FIELD_ANY, &size_json, REQUIRED },
+	};
+
+	if (json_read_fields(json, fields, ARRAY_SIZE(fields) - !size, p->err) < 0 ||
+	    task_parse_expr(p, "when", when, WITH_PARAMS, &out->when) < 0 ||
+	    (size && task_parse_expr(p, "size", size_json, WITH_PARAMS, size) < 0))
+		return failure(p->err);
+	return task_parse_launch(p, entry, global, local, out);
+}
+
+int task_parse_launches(struct task_parser *p, json_t *launches)
+{
+	struct task *task = p->task;
+	json_t *json;
+	size_t i;
+
+	if (json_array_size(launches) >= TASK_MAX_LAUNCHES)
+		return fail_input(p->err, "before: more than %d launches", TASK_MAX_LAUNCHES - 1);
+	json_array_foreach(launches, i, json)
+		if (parse_step(p, json, &task->launches[task->launch_count++], NULL) < 0)
+			return fail_at(p->err, "before[%zu]", i);
+	return 0;
+}
+
+/* Here, and only here, i is the element's index, even if the task has an i of its own. */
+static int parse_fill(struct task_parser *p, json_t *json, const struct expr **out)
+{
+	struct task_parser inner = *p;
+
+	inner.names[inner.name_count++] = inner.names[0];
+	inner.names[0] = (struct expr_name){ .name = "i", .slot = SLOT_INDEX };
+	return task_parse_expr(&inner, "fill", json, SHAPE_ONLY, out);
+}
+
+static int parse_content(struct task_parser *p, struct task_arg *arg, json_t *range, json_t *fill,
+			 const char *file)
+{
+	int given = !!range + !!fill + !!file;
+
+	if (given > 1)
+		return fail_input(p->err, "give only one of \"range\", \"fill\" and \"file\"");
+	if (range && json_array_size(range) != 2)
+		return fail_input(p->err, "\"range\" must be [low, high]");
+	if ((fill || file) && arg->access != ACCESS_READ && arg->access != ACCESS_READWRITE)
+		return fail_input(p->err, "only a buffer that is read takes \"fill\" or \"file\"");
+	if (file && !(arg->data = json_string_value(json_object_get(p->data, file))))
+		return fail_input(p->err, "\"data\" lacks the content of '%s'", file);
+	if (task_parse_exprs(p, "range", range, SHAPE_ONLY, &arg->range) < 0)
+		return failure(p->err);
+	return parse_fill(p, fill, &arg->fill);
+}
+
+static int parse_access(struct task_arg *arg, bool scalar, bool sized, const char *access,
+			struct error *err)
+{
+	int found = access ? name_index(access_names, ARRAY_SIZE(access_names), access) : -1;
+
+	if (scalar == sized)
+		return fail_input(
+			err, "give either a \"value\", for a scalar, or a \"size\", for a buffer");
+	if (scalar && access && found != ACCESS_READ)
+		return fail_input(err,
+				  "a scalar is passed by value, so its \"access\" cannot be '%s'",
+				  access);
+	if (!scalar && found < 0)
+		return fail_input(err, "\"access\" must be read, write, readwrite or scratch%s%s",
+				  access ? ", not " : "", access ? access : "");
+	arg->access = scalar ? ACCESS_SCALAR : (enum access)found;
+	return 0;
+}
+
+static int parse_arg(struct task_parser *p, json_t *json, struct task_arg *arg)
+{
+	json_t *value = NULL, *size = NULL, *range = NULL, *fill = NULL, *prepare = NULL;
+	const char *access = NULL, *file = NULL;
+	const struct field fields[] = {
+		{ "name", FIELD_STRING, &arg->name, REQUIRED },
+		{ "type", FIELD_STRING, &arg->type, REQUIRED },
+		{ "value", FIELD_ANY, &value, OPTIONAL },
+		{ "size", FIELD_ANY, &size, OPTIONAL },
+		{ "access", FIELD_STRING, &access, OPTIONAL },
+		{ "range", FIELD_ARRAY, &range, OPTIONAL },
+		{ "fill", FIELD_ANY, &fill, OPTIONAL },
+		{ "file", FIELD_STRING, &file, OPTIONAL },
+		{ "tolerance", FIELD_NUMBER, &arg->tolerance, OPTIONAL },
+		{ "prepare", FIELD_OBJECT, &prepare, OPTIONAL },
+	};
+
+	arg->tolerance = p->tolerance;
+	if (json_read_fields(json, fields, ARRAY_SIZE(fields), p->err) < 0)
+		return failure(p->err);
+	if (!is_identifier(arg->name))
+		return fail_input(p->err, "'%s' is not a name that C allows", arg->name);
+	if (task_find_dim(p->task, arg->type) < 0 && !dtype_find(arg->type, p->err))
+		return failure(p->err);
+	if (json_get_number(json, "tolerance") < 0 ||
+	    json_get_number(p->task->bundle, "tolerance") < 0)
+		return fail_input(p->err, "\"tolerance\" cannot be negative");
+	if (parse_access(arg, value, size, access, p->err) < 0 ||
+	    task_parse_expr(p, "value", value, WITH_PARAMS, &arg->value) < 0 ||
+	    task_parse_expr(p, "size", size,
+			    arg->access == ACCESS_SCRATCH ? WITH_PARAMS : SHAPE_ONLY,
+			    &arg->size) < 0 ||
+	    parse_content(p, arg, range, fill, file) < 0)
+		return failure(p->err);
+	if (prepare && arg->access != ACCESS_READ)
+		return fail_input(p->err,
+				  "only a buffer with \"access\": \"read\" can be prepared");
+	if (prepare && parse_step(p, prepare, &arg->prepare, &arg->prepared_size) < 0)
+		return fail_at(p->err, "prepare");
+	return 0;
+}
+
+int task_parse_args(struct task_parser *p, json_t *args)
+{
+	struct task *task = p->task;
+
+	task->arg_count = json_array_size(args);
+	if (task->arg_count > TASK_MAX_ARGS)
+		return fail_input(p->err, "args: more than %d", TASK_MAX_ARGS);
+	task->args = arena_alloc(&task->arena, task->arg_count, sizeof(*task->args));
+	if (!task->args)
+		return fail_memory(p->err);
+	for (size_t i = 0; i < task->arg_count; i++) {
+		json_t *json = json_array_get(args, i);
+
+		if (parse_arg(p, json, &task->args[i]) < 0)
+			return fail_at(p->err, "args[%zu] (%s)", i, json_get_string(json, "name"));
+		for (size_t j = 0; j < i; j++)
+			if (streq(task->args[j].name, task->args[i].name))
+				return fail_input(p->err,
+						  "args[%zu]: the name '%s' is already taken", i,
+						  task->args[i].name);
+	}
+	return 0;
+}

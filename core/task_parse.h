@@ -1,0 +1,37 @@
+/* Shared by the task*.c files, and private to them. */
+#pragma once
+
+#include "core/task.h"
+
+#define TASK_MAX_SHORTHANDS 64
+
+struct task_parser {
+	struct task *task;
+	json_t *files; /* name to text */
+	json_t *data;  /* name to base64 */
+	double tolerance;
+	struct expr_name names[SLOT_COUNT + TASK_MAX_SHORTHANDS];
+	size_t name_count;
+	struct error *err;
+};
+
+enum expr_reach {
+	SHAPE_ONLY,
+	WITH_PARAMS,
+};
+
+/* task_space.c */
+int task_declare(struct task_parser *p, struct expr_name name);
+/* An absent @json gives NULL, or an empty list. */
+int task_parse_expr(struct task_parser *p, const char *field, json_t *json, enum expr_reach reach,
+		    const struct expr **out);
+int task_parse_exprs(struct task_parser *p, const char *field, json_t *json, enum expr_reach reach,
+		     struct exprs *out);
+int task_parse_shape(struct task_parser *p, json_t *shape, json_t *sizes);
+int task_parse_params(struct task_parser *p, json_t *params, json_t *shorthands, json_t *defaults);
+
+/* task_call.c */
+int task_parse_args(struct task_parser *p, json_t *args);
+int task_parse_launch(struct task_parser *p, const char *entry, json_t *global, json_t *local,
+		      struct task_launch *out);
+int task_parse_launches(struct task_parser *p, json_t *launches);

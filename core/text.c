@@ -1,0 +1,189 @@
+#include "core/text.h"
+
+#include <locale.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+#define DIGITS "0123456789"
+
+void text_free(struct text *text)
+{
+	free(text->data);
+	*text = (struct text){ 0 };
+}
+
+static bool reserve(struct text *text, size_t count)
+{
+	size_t needed = MAX(text->length + count, 255);
+
+	if (!text->failed && !array_reserve(&text->data, &text->capacity, needed, 1))
+		text->failed = true;
+	return !text->failed;
+}
+
+void text_add_bytes(struct text *text, const void *bytes, size_t count)
+{
+	if (!reserve(text, count))
+		return;
+	memcpy(text->data + text->length, bytes, count);
+	text->length += count;
+	text->data[text->length] = '\0';
+}
+
+void text_printf(struct text *text, const char *format, ...)
+{
+	va_list args;
+	int count;
+
+	va_start(args, format);
+	count = vsnprintf(NULL, 0, format, args);
+	va_end(args);
+	if (count < 0)
+		text->failed = true;
+	if (!reserve(text, (size_t)count))
+		return;
+	va_start(args, format);
+	text->length +=
+		(size_t)vsnprintf(text->data + text->length, (size_t)count + 1, format, args);
+	va_end(args);
+}
+
+/* The length of the well-formed UTF-8 character at @at, or 0. */
+static size_t character_length(const unsigned char *at)
+{
+	static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	size_t length = at[0] >= 0xf0 ? 4 : at[0] >= 0xe0 ? 3 : 2;
+	uint32_t code = at[0] & (0x7fU >> length);
+
+	if (at[0] < 0x80)
+		return 1;
+	if (at[0] < 0xc2 || at[0] > 0xf4)
+		return 0;
+	for (size_t i = 1; i < length; i++) {
+		if ((at[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (at[i] & 0x3f);
+	}
+	if (code < smallest[length] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
+		return 0;
+	return length;
+}
+
+void text_add_utf8(struct text *text, const char *string)
+{
+	const unsigned char *at = (const unsigned char *)string;
+
+	for (;;) {
+		const unsigned char *start = at;
+		size_t length;
+
+		while (*at && (length = character_length(at)) > 0)
+			at += length;
+		text_add_bytes(text, start, (size_t)(at - start));
+		if (!*at)
+			return;
+		text_printf(text, "%c%c", 0xc0 | *at >> 6, 0x80 | (*at & 0x3f));
+		at++;
+	}
+}
+
+void text_add_quoted(struct text *text, const char *string)
+{
+	text_add(text, "\"");
+	for (;;) {
+		const char *start = string;
+
+		while ((unsigned char)*string >= ' ' && *string != '"' && *string != '\\')
+			string++;
+		text_add_bytes(text, start, (size_t)(string - start));
+		if (!*string)
+			break;
+		if (*string == '"' || *string == '\\')
+			text_printf(text, "\\%c", *string++);
+		else
+			text_printf(text, "\\u%04x", *string++);
+	}
+	text_add(text, "\"");
+}
+
+void text_add_item(struct text *text, const char *word)
+{
+	if (text->length > 0)
+		text_add(text, ", ");
+	text_add(text, word);
+}
+
+/* glibc answers with a static object for this name, so it neither fails nor needs freeing. */
+static locale_t c_locale(void)
+{
+	return newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+void text_add_real(struct text *text, double real)
+{
+	locale_t callers = uselocale(c_locale());
+	char digits[32];
+
+	for (int precision = 15; precision <= 17; precision++) {
+		snprintf(digits, sizeof(digits), "%.*g", precision, real);
+		if (strtod(digits, NULL) == real)
+			break;
+	}
+	uselocale(callers);
+	text_add(text, digits);
+	if (!strpbrk(digits, ".en"))
+		text_add(text, ".0");
+}
+
+char *format_string(const char *format, ...)
+{
+	va_list args;
+	char *string;
+	int count;
+
+	va_start(args, format);
+	count = vasprintf(&string, format, args);
+	va_end(args);
+	return count < 0 ? NULL : string;
+}
+
+void make_printable(char *string)
+{
+	for (; *string; string++)
+		if (((unsigned char)*string < ' ' && !strchr("\t\n", *string)) || *string == 0x7f)
+			*string = '?';
+}
+
+bool is_identifier(const char *string)
+{
+	return strspn(string, LETTERS) > 0 && !string[strspn(string, LETTERS DIGITS)];
+}
+
+bool is_plain_word(const char *string)
+{
+	return *string && !string[strspn(string, LETTERS DIGITS ".+-")];
+}
+
+bool parse_integer(const char *string, int64_t *out)
+{
+	char *end;
+
+	errno = 0;
+	*out = strtoll(string, &end, 10);
+	return errno == 0 && end != string && !*end;
+}
+
+double read_real(const char *string, char **end)
+{
+	return strtod_l(string, end, c_locale());
+}
+
+bool parse_real(const char *string, double *out)
+{
+	char *end;
+
+	*out = read_real(string, &end);
+	return end != string && !*end && isfinite(*out);
+}

@@ -1,0 +1,83 @@
+#include "core/trial.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static const char *const status_names[] = {
+	"ok", "compile", "launch", "crash", "timeout", "wrong"
+};
+static const char *const cache_names[] = { "cold", "warm", "any" };
+
+const char *trial_status_name(enum trial_status status)
+{
+	return status_names[status];
+}
+
+const char *cache_mode_name(enum cache_mode mode)
+{
+	return cache_names[mode];
+}
+
+int cache_mode_parse(const char *name, enum cache_mode *out, struct error *err)
+{
+	int found = name_index(cache_names, CACHE_ANY, name);
+
+	if (found < 0)
+		return fail_input(err, "cache must be cold or warm, not '%s'", name);
+	*out = (enum cache_mode)found;
+	return 0;
+}
+
+void outcome_fail(struct outcome *outcome, enum trial_status status, const char *format, ...)
+{
+	va_list args;
+
+	*outcome = (struct outcome){ .status = status };
+	va_start(args, format);
+	vsnprintf(outcome->reason, sizeof(outcome->reason), format, args);
+	va_end(args);
+}
+
+json_t *outcome_to_json(const struct outcome *outcome)
+{
+	const char *status = trial_status_name(outcome->status);
+
+	if (outcome->status != TRIAL_OK)
+		return json_pack("{s:s, s:n, s:o}", "status", status, "seconds", "reason",
+				 json_text(outcome->reason));
+	return json_pack("{s:s, s:f, s:f, s:f, s:i, s:i, s:o*}", "status", status, "seconds",
+			 outcome->seconds, "ratio", outcome->ratio, "spread", outcome->spread,
+			 "samples", (int)outcome->samples, "rounds", (int)outcome->rounds,
+			 "contended", outcome->contended ? json_true() : NULL);
+}
+
+int outcome_from_json(const json_t *json, struct outcome *out, struct error *err)
+{
+	int status =
+		name_index(status_names, ARRAY_SIZE(status_names), json_get_string(json, "status"));
+
+	if (status < 0)
+		return fail(err, ERR_FAILED, "a trial has no valid status");
+	outcome_fail(out, (enum trial_status)status, "%s", json_get_string(json, "reason"));
+	out->seconds = json_get_number(json, "seconds");
+	out->ratio = json_get_number(json, "ratio");
+	out->spread = json_get_number(json, "spread");
+	out->samples = (unsigned)json_get_integer(json, "samples");
+	out->rounds = (unsigned)json_get_integer(json, "rounds");
+	out->contended = json_get_bool(json, "contended");
+	if (out->samples > 0 && !(out->seconds > 0 && out->ratio > 0))
+		return fail(err, ERR_FAILED, "a trial has no valid time");
+	return 0;
+}
+
+json_t *trial_to_json(const struct workload *workload, const struct trial *trial)
+{
+	autojson *json = json_pack("{s:o}", "config", config_to_json(workload, &trial->config));
+	bool ok = trial->outcome.status == TRIAL_OK;
+
+	if (json_object_update_new(json, outcome_to_json(&trial->outcome)) < 0 ||
+	    json_object_set_new(json, ok ? "score" : "timeout",
+				json_real(ok ? trial->score : trial->timeout)) < 0)
+		return NULL;
+	return STEAL(json);
+}

@@ -1,0 +1,48 @@
+/* One config tried on one device, and how it went. */
+#pragma once
+
+#include "core/workload.h"
+
+enum trial_status {
+	TRIAL_OK,
+	TRIAL_COMPILE,
+	TRIAL_LAUNCH,
+	TRIAL_CRASH,
+	TRIAL_TIMEOUT,
+	TRIAL_WRONG,
+};
+
+enum cache_mode {
+	CACHE_COLD,
+	CACHE_WARM,
+	CACHE_ANY, /* in a query: cold if there is such a record, else warm */
+};
+
+struct outcome {
+	enum trial_status status;
+	double seconds;	   /* the median call */
+	double ratio;	   /* to the config that it was interleaved with */
+	double spread;	   /* of that ratio between rounds, relative: a robust standard deviation */
+	unsigned samples;  /* timed calls */
+	unsigned rounds;   /* turns that they were taken in */
+	bool contended;	   /* timed without the device's lock, after the wait for it ran out */
+	char reason[4096]; /* for a failure: the cause on the first line, then any log */
+};
+
+struct trial {
+	struct config config;
+	struct outcome outcome;
+	double score;	/* its time over the base config's, chained through the anchor */
+	double speedup; /* over the default; 0 if that has no time */
+	double timeout; /* that it ran under */
+};
+
+const char *trial_status_name(enum trial_status status);
+const char *cache_mode_name(enum cache_mode mode);
+int cache_mode_parse(const char *name, enum cache_mode *out, struct error *err);
+
+void outcome_fail(struct outcome *outcome, enum trial_status status, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+json_t *outcome_to_json(const struct outcome *outcome);
+int outcome_from_json(const json_t *json, struct outcome *out, struct error *err);
+json_t *trial_to_json(const struct workload *workload, const struct trial *trial);
