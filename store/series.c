@@ -1,0 +1,230 @@
+#include "store/series.h"
+
+#include <math.h>
+#include <time.h>
+
+#include "store/index.h"
+
+/* A trial's key is its series, its config's digest, and a number that rises through the store. */
+#define TRIAL_NUMBER_OFFSET (2 * sizeof(struct digest))
+
+static int name_series(const struct shape *shape, const struct digest *setup, struct digest *out,
+		       struct error *err)
+{
+	const struct task *task = shape->task;
+	autotext text = { 0 };
+
+	text_add_bytes(&text, &task->identity, sizeof(task->identity));
+	text_add_bytes(&text, setup, sizeof(*setup));
+	for (size_t i = 0; i < task->dim_count; i++) {
+		record_add_string(&text, task->dims[task->dims_by_name[i]].name);
+		text_add_value(&text, shape->values[task->dims_by_name[i]]);
+		record_add_string(&text, "");
+	}
+	return digest_of_text(&text, out, err);
+}
+
+int series_open(struct txn *txn, const struct workload *workload, const struct setup *setup,
+		struct series *out)
+{
+	autojson *shape = shape_to_json(&workload->shape);
+	struct level levels[MAX_LEVELS];
+	size_t level_count = levels_of(workload->target, levels);
+	struct digest family, setup_id;
+	struct index_header header;
+	autotext record = { 0 };
+
+	if (setup_put(txn, setup, &setup_id) < 0 ||
+	    index_family(&workload->shape, &family, txn->err) < 0 ||
+	    name_series(&workload->shape, &setup_id, &header.series, txn->err) < 0 ||
+	    counter_next(txn, "stamp", &header.stamp) < 0)
+		return failure(txn->err);
+	text_add_bytes(&record, &header, sizeof(header));
+	text_add_json(&record, shape, JSON_COMPACT);
+	record_add_string(&record, "");
+	for (size_t i = 0; i < level_count; i++) {
+		struct key key = index_prefix(&family, &levels[i]);
+
+		index_add_sizes(&key, &workload->shape);
+		key_add(&key, &setup_id, sizeof(setup_id));
+		if (table_put_text(txn, TABLE_INDEX, &key, &record) < 0)
+			return failure(txn->err);
+	}
+	*out = (struct series){ workload, header.series };
+	return 0;
+}
+
+/* Takes back the rank of the config's last trial. Returns 1 if there was such a trial. */
+static int unrank_earlier_trial(struct txn *txn, const struct series *series,
+				const struct key *prefix)
+{
+	struct key key = *prefix;
+	autoscan scan = { 0 };
+	autojson *earlier = NULL;
+	int found;
+
+	key_add_number(&key, UINT64_MAX);
+	if (scan_start(&scan, txn, TABLE_TRIALS, prefix) < 0)
+		return failure(txn->err);
+	found = scan_seek_before(&scan, &key);
+	if (found <= 0)
+		return found;
+	if (record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, &earlier) < 0)
+		return failure(txn->err);
+	key = rank_key(&series->id, TIER_TRIAL, json_get_number(earlier, "score"),
+		       key_number_at(&scan.key, TRIAL_NUMBER_OFFSET));
+	return table_delete(txn, TABLE_RANKS, &key) < 0 ? failure(txn->err) : 1;
+}
+
+/*
+ * Removes @only from the standing play-off, or with NULL, every config that the workload allows.
+ * The others could not take part this time, and keep their place for tasks that allow them.
+ */
+static int unrank_playoff(struct txn *txn, const struct series *series, const struct config *only)
+{
+	struct key prefix = rank_key(&series->id, TIER_PLAYOFF, 0, 0);
+	autoscan scan = { 0 };
+	int more;
+
+	prefix.length = sizeof(series->id) + 1;
+	if (scan_start(&scan, txn, TABLE_RANKS, &prefix) < 0)
+		return failure(txn->err);
+	while ((more = scan_next(&scan)) > 0) {
+		struct config config;
+		struct rank rank;
+		int status = rank_decode(txn, &scan.value, &rank);
+
+		if (status == 0)
+			status = rank_read_config(txn, &rank, series->workload, &config);
+		if (status == 0 && (!only || config_equal(&config, only)))
+			status = txn_check(txn, mdb_cursor_del(scan.cursor, 0));
+		if (status < 0 && status != ERR_NO_ANSWER)
+			return status;
+	}
+	return more;
+}
+
+static int stamp(json_t *record, uint64_t job, struct error *err)
+{
+	if (json_put(record, "job", json_integer((json_int_t)job), err) < 0)
+		return failure(err);
+	return json_put(record, "time", json_integer(time(NULL)), err);
+}
+
+static int config_prefix(const struct series *series, const json_t *config, struct key *out,
+			 struct error *err)
+{
+	autotext text = { 0 };
+	struct digest digest;
+
+	text_add_json(&text, config, JSON_COMPACT | JSON_SORT_KEYS);
+	if (digest_of_text(&text, &digest, err) < 0)
+		return failure(err);
+	*out = key_of(&series->id, sizeof(series->id));
+	key_add(out, &digest, sizeof(digest));
+	return 0;
+}
+
+int series_add_trial(struct txn *txn, const struct series *series, const struct trial *trial,
+		     uint64_t job, uint64_t position)
+{
+	autojson *record = trial_to_json(series->workload, trial);
+	struct key key, other;
+	uint64_t number;
+	int repeated;
+
+	if (stamp(record, job, txn->err) < 0 || counter_next(txn, "trial", &number) < 0 ||
+	    config_prefix(series, json_object_get(record, "config"), &key, txn->err) < 0 ||
+	    (repeated = unrank_earlier_trial(txn, series, &key)) < 0)
+		return failure(txn->err);
+	key_add_number(&key, number);
+	if (table_put_json(txn, TABLE_TRIALS, &key, record) < 0)
+		return failure(txn->err);
+
+	other = key_of_number(job);
+	key_add_number(&other, position);
+	if (position != NOT_LISTED &&
+	    table_put(txn, TABLE_JOB_TRIALS, &other, key.bytes, key.length) < 0)
+		return failure(txn->err);
+
+	if (trial->outcome.status != TRIAL_OK)
+		return repeated ? unrank_playoff(txn, series, &trial->config) : 0;
+	other = rank_key(&series->id, TIER_TRIAL, trial->score, number);
+	return rank_put(txn, &other, series->workload, trial);
+}
+
+int series_add_playoff(struct txn *txn, const struct series *series, const struct trial *places,
+		       size_t count, size_t served, uint64_t job)
+{
+	autojson *record = json_pack("{s:[]}", "places");
+	struct key key = key_of(&series->id, sizeof(series->id));
+	double best = INFINITY;
+	uint64_t number;
+
+	if (stamp(record, job, txn->err) < 0 || counter_next(txn, "playoff", &number) < 0 ||
+	    unrank_playoff(txn, series, NULL) < 0)
+		return failure(txn->err);
+	for (size_t i = 0; i < count; i++) {
+		best = fmin(best, places[i].score);
+		if (json_push(json_object_get(record, "places"),
+			      trial_to_json(series->workload, &places[i]), txn->err) < 0)
+			return failure(txn->err);
+	}
+	for (size_t i = 0; i < served; i++) {
+		/* The winner of a tie may have the slightly worse score, and must still sort first.
+		 */
+		struct key rank = rank_key(&series->id, TIER_PLAYOFF,
+					   i == 0 ? best : places[i].score, number << 16 | i);
+
+		if (rank_put(txn, &rank, series->workload, &places[i]) < 0)
+			return failure(txn->err);
+	}
+	key_add_number(&key, number);
+	return table_put_json(txn, TABLE_PLAYOFFS, &key, record);
+}
+
+static int visit_record(struct txn *txn, const struct series *series, const MDB_val *value,
+			int (*visit)(const struct trial *trial, uint64_t job, void *context),
+			void *context)
+{
+	autojson *record = NULL;
+	struct trial trial;
+	int status = record_parse_json(txn, value->mv_data, value->mv_size, &record);
+
+	if (status == 0)
+		status = workload_read_config(series->workload, json_object_get(record, "config"),
+					      &trial.config, txn->err);
+	if (status < 0)
+		return status == ERR_NO_ANSWER ? 0 : status;
+	if (outcome_from_json(record, &trial.outcome, txn->err) < 0)
+		return fail_damaged(txn, "a trial");
+	trial.score = json_get_number(record, "score");
+	trial.timeout = json_get_number(record, "timeout");
+	trial.speedup = 0;
+	return visit(&trial, (uint64_t)json_get_integer(record, "job"), context);
+}
+
+int series_each_trial(struct txn *txn, const struct series *series,
+		      int (*visit)(const struct trial *trial, uint64_t job, void *context),
+		      void *context)
+{
+	struct key prefix = key_of(&series->id, sizeof(series->id));
+	autoscan scan = { 0 };
+	int more;
+
+	if (scan_start(&scan, txn, TABLE_TRIALS, &prefix) < 0)
+		return failure(txn->err);
+	for (more = scan_next(&scan); more > 0;) {
+		MDB_val key = scan.key, value = scan.value;
+
+		if (key.mv_size < TRIAL_NUMBER_OFFSET)
+			return fail_damaged(txn, "a trial's key");
+		more = scan_next(&scan);
+		if (more > 0 && scan.key.mv_size == key.mv_size &&
+		    memcmp(scan.key.mv_data, key.mv_data, TRIAL_NUMBER_OFFSET) == 0)
+			continue;
+		if (more >= 0 && visit_record(txn, series, &value, visit, context) < 0)
+			return failure(txn->err);
+	}
+	return more;
+}

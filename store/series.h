@@ -1,0 +1,45 @@
+/* A series is all the trials of one workload under one setup. Only they can be compared. */
+#pragma once
+
+#include "core/trial.h"
+#include "store/store.h"
+
+/* The conditions of a measurement. */
+struct setup {
+	const char *target;
+	const char *compiler;
+	const char *driver;
+	const char *method;
+	enum cache_mode cache;
+	struct digest source;
+};
+
+struct series {
+	const struct workload *workload;
+	struct digest id;
+};
+
+/* Creates the series if it is new. @setup must be of the workload's own target and source. */
+int series_open(struct txn *txn, const struct workload *workload, const struct setup *setup,
+		struct series *out);
+
+#define NOT_LISTED UINT64_MAX
+
+/*
+ * Keeps a trial of @job, as number @position in the job's list. An earlier trial of the same
+ * config is kept too, but no longer counts.
+ */
+int series_add_trial(struct txn *txn, const struct series *series, const struct trial *trial,
+		     uint64_t job, uint64_t position);
+
+/*
+ * Keeps a play-off, given from first place down. Its first @served places then outrank all single
+ * trials. The rest were there only to be beaten.
+ */
+int series_add_playoff(struct txn *txn, const struct series *series, const struct trial *places,
+		       size_t count, size_t served, uint64_t job);
+
+/* Visits the latest trial of each config that the workload still allows. */
+int series_each_trial(struct txn *txn, const struct series *series,
+		      int (*visit)(const struct trial *trial, uint64_t job, void *context),
+		      void *context);

@@ -1,0 +1,46 @@
+/*
+ * A directory with an LMDB environment in it. Any number of processes may share one, but a process
+ * opens it once and never uses it after a fork. docs/store.md describes the tables.
+ */
+#pragma once
+
+#include <lmdb.h>
+
+#include "core/error.h"
+
+#define STORE_FORMAT 1
+
+struct store;
+
+/* What is read in a transaction is valid until it ends. A thread has one at a time. */
+struct txn {
+	struct store *store;
+	MDB_txn *mdb;
+	struct error *err; /* where every call in this transaction reports */
+	bool map_full;
+};
+
+/* Creates the store if need be. One of a newer format is refused, and left as it is. */
+int store_open(const char *dir, struct store **out, struct error *err);
+void store_close(struct store *store);
+DEFINE_CLEANUP(struct store, store_close)
+#define autostore CLEANUP(store_closep) struct store
+
+/* The absolute path. */
+const char *store_dir(const struct store *store);
+
+/* Never waits for a writer. Keep it short: a reader stops old pages from being reused. */
+int store_read(struct store *store, struct txn *txn, struct error *err);
+/* Ends a read. Safe on a zeroed or ended transaction. */
+void txn_end(struct txn *txn);
+#define autotxn CLEANUP(txn_end) struct txn
+
+/*
+ * Runs @change in a transaction, and returns once that is on disk. If the map fills up, it is
+ * grown and @change runs again, so @change must have no effect that cannot be repeated.
+ */
+int store_write(struct store *store, int (*change)(struct txn *txn, void *context), void *context,
+		struct error *err);
+
+/* Frees the slots of readers that were killed. */
+void store_sweep_readers(struct store *store);

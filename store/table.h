@@ -1,0 +1,87 @@
+/* Tables, keys and records, private to store/. */
+#pragma once
+
+#include <pthread.h>
+
+#include "core/digest.h"
+#include "core/json.h"
+#include "store/store.h"
+
+enum table {
+	TABLE_META,
+	TABLE_TASKS,
+	TABLE_JOBS,
+	TABLE_QUEUE,
+	TABLE_JOB_TRIALS,
+	TABLE_SETUPS,
+	TABLE_INDEX,
+	TABLE_TRIALS,
+	TABLE_RANKS,
+	TABLE_PLAYOFFS,
+	TABLE_COUNT,
+};
+
+struct store {
+	char *dir;
+	MDB_env *env;
+	MDB_dbi tables[TABLE_COUNT];
+	pthread_rwlock_t map_lock; /* shared by transactions; LMDB cannot remap under one */
+	pthread_mutex_t write_lock;
+	int claims_fd,
+		probe_fd; /* two opens of one file, since a holder cannot see its own locks */
+};
+
+/* Numbers in keys are big-endian, so that keys sort as the numbers do. */
+struct key {
+	size_t length;
+	uint8_t bytes[256];
+};
+
+void key_add(struct key *key, const void *bytes, size_t count);
+void key_add_number(struct key *key, uint64_t number);
+struct key key_of(const void *bytes, size_t count);
+struct key key_of_number(uint64_t number);
+uint64_t key_number_at(const MDB_val *key, size_t offset);
+
+/* Turns LMDB's result into ours. */
+int txn_check(struct txn *txn, int code);
+#define fail_damaged(txn, what)                                                     \
+	fail((txn)->err, ERR_FAILED, "the store %s is damaged: %s does not decode", \
+	     (txn)->store->dir, what)
+
+/* 1 if found, 0 if not, or an error. */
+int table_get(struct txn *txn, enum table table, const struct key *key, MDB_val *value);
+int table_put(struct txn *txn, enum table table, const struct key *key, const void *bytes,
+	      size_t count);
+int table_put_text(struct txn *txn, enum table table, const struct key *key,
+		   const struct text *text);
+int table_put_json(struct txn *txn, enum table table, const struct key *key, const json_t *json);
+/* A key that is not there is no error. */
+int table_delete(struct txn *txn, enum table table, const struct key *key);
+/* Counts up from 1. */
+int counter_next(struct txn *txn, const char *name, uint64_t *out);
+
+/* A walk over the keys that start with a prefix. It must end before its transaction does. */
+struct scan {
+	struct txn *txn;
+	MDB_cursor *cursor;
+	struct key prefix;
+	bool started;
+	MDB_val key, value;
+};
+
+#define autoscan CLEANUP(scan_end) struct scan
+
+int scan_start(struct scan *scan, struct txn *txn, enum table table, const struct key *prefix);
+/* These move, and return 1 at an entry, 0 outside the prefix, or an error. */
+int scan_next(struct scan *scan);
+int scan_seek(struct scan *scan, const struct key *at_or_after);
+int scan_seek_before(struct scan *scan, const struct key *key);
+void scan_end(struct scan *scan);
+
+/* A record is a header of fixed size, then terminated strings. */
+void record_add_string(struct text *record, const char *string);
+/* Copies the header out, since LMDB does not align it. False if @value is no such record. */
+bool record_read(const MDB_val *value, void *header, size_t header_size, const char **strings,
+		 size_t count);
+int record_parse_json(struct txn *txn, const void *bytes, size_t count, json_t **out);
