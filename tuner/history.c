@@ -1,0 +1,161 @@
+#include "tuner/history.h"
+
+#include <ctype.h>
+
+void history_free(struct history *history)
+{
+	for (size_t i = 0; i < history->count; i++)
+		free(history->items[i].cause);
+	free(history->items);
+	free(history->table);
+	*history = (struct history){ 0 };
+}
+
+static uint32_t *find_slot(const struct history *history, const struct config *config)
+{
+	size_t mask = history->table_size - 1;
+	size_t at = quick_hash(QUICK_HASH_START, config, sizeof(*config)) >> 32 & mask;
+
+	while (history->table[at] &&
+	       !config_equal(&history->items[history->table[at] - 1].config, config))
+		at = (at + 1) & mask;
+	return &history->table[at];
+}
+
+struct observation *history_find(const struct history *history, const struct config *config)
+{
+	uint32_t position = history->count > 0 ? *find_slot(history, config) : 0;
+
+	return position ? &history->items[position - 1] : NULL;
+}
+
+static bool reserve_slot(struct history *history)
+{
+	size_t size = MAX(2 * history->table_size, 256);
+	uint32_t *table;
+
+	if (2 * history->count < history->table_size)
+		return true;
+	table = calloc(size, sizeof(*table));
+	if (!table)
+		return false;
+	free(history->table);
+	history->table = table;
+	history->table_size = size;
+	for (size_t i = 0; i < history->count; i++)
+		*find_slot(history, &history->items[i].config) = (uint32_t)i + 1;
+	return true;
+}
+
+static struct observation *find_or_add(struct history *history, const struct config *config)
+{
+	struct observation *known = history_find(history, config);
+
+	if (known)
+		return known;
+	if (!array_reserve(&history->items, &history->capacity, history->count, sizeof(*known)) ||
+	    !reserve_slot(history))
+		return NULL;
+	history->items[history->count] = (struct observation){ .config = *config, .pending = true };
+	*find_slot(history, config) = (uint32_t)history->count + 1;
+	return &history->items[history->count++];
+}
+
+int history_add_pending(struct history *history, const struct config *config, struct error *err)
+{
+	return find_or_add(history, config) ? 0 : fail_memory(err);
+}
+
+int history_record(struct history *history, const struct trial *trial, struct error *err)
+{
+	struct observation *observation = find_or_add(history, &trial->config);
+	const struct outcome *outcome = &trial->outcome;
+
+	if (!observation)
+		return fail_memory(err);
+	free(observation->cause);
+	*observation = (struct observation){
+		.config = trial->config,
+		.status = outcome->status,
+		.score = trial->score,
+		.seconds = outcome->seconds,
+	};
+	if (outcome->status == TRIAL_OK)
+		return 0;
+	observation->cause = strndup(outcome->reason, strcspn(outcome->reason, "\n"));
+	return observation->cause ? 0 : fail_memory(err);
+}
+
+size_t history_leaders(const struct history *history, const struct observation **leaders,
+		       size_t limit)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < history->count; i++) {
+		const struct observation *item = &history->items[i];
+		size_t at = count;
+
+		if (!observation_succeeded(item))
+			continue;
+		for (; at > 0 && leaders[at - 1]->score > item->score; at--)
+			if (at < limit)
+				leaders[at] = leaders[at - 1];
+		if (at < limit)
+			leaders[at] = item;
+		count = MIN(count + 1, limit);
+	}
+	return count;
+}
+
+/* Causes that differ only in their numbers, such as an element's index, are one cause. */
+static uint64_t cause_class(const struct observation *failure)
+{
+	uint64_t hash = QUICK_HASH_START + failure->status;
+
+	for (const char *at = failure->cause; *at; at++)
+		if (isalpha((unsigned char)*at) && *at != 'e')
+			hash = quick_hash(hash, at, 1);
+	return hash;
+}
+
+struct classed {
+	uint64_t class;
+	const struct observation *failure;
+};
+
+static int by_class(const void *first, const void *second)
+{
+	const struct classed *a = first, *b = second;
+
+	if (a->class != b->class)
+		return a->class < b->class ? -1 : 1;
+	return a->failure < b->failure ? -1 : 1;
+}
+
+int history_explain_failure(const struct history *history, struct error *err)
+{
+	autofree struct classed *failures = calloc(history->count + 1, sizeof(*failures));
+	const struct observation *commonest = NULL;
+	size_t count = 0, most = 0;
+
+	if (!failures)
+		return fail_memory(err);
+	for (size_t i = 0; i < history->count; i++)
+		if (history->items[i].cause)
+			failures[count++] = (struct classed){ cause_class(&history->items[i]),
+							      &history->items[i] };
+	qsort(failures, count, sizeof(*failures), by_class);
+	for (size_t start = 0, end = 0; start < count; start = end) {
+		while (end < count && failures[end].class == failures[start].class)
+			end++;
+		if (end - start > most) {
+			most = end - start;
+			commonest = failures[start].failure;
+		}
+	}
+	if (!commonest)
+		return fail(err, ERR_FAILED, "the time ran out before the first trial ended");
+	return fail(err, ERR_FAILED,
+		    "every trial failed; the commonest cause, in %zu of %zu, is %s: %s", most,
+		    count, trial_status_name(commonest->status), commonest->cause);
+}

@@ -1,0 +1,38 @@
+/* What a search knows: each config that has been tried or is being tried, once. */
+#pragma once
+
+#include "core/trial.h"
+
+struct observation {
+	struct config config;
+	bool pending; /* proposed, with no outcome yet */
+	enum trial_status status;
+	double score;
+	double seconds;
+	char *cause; /* of a failure */
+};
+
+/* A zeroed history is empty. Adding to it moves the observations. */
+struct history {
+	struct observation *items;
+	size_t count, capacity;
+	uint32_t *table; /* positions plus one, by hash */
+	size_t table_size;
+};
+
+void history_free(struct history *history);
+struct observation *history_find(const struct history *history, const struct config *config);
+int history_add_pending(struct history *history, const struct config *config, struct error *err);
+/* Adds a trial, or replaces what was known of its config. */
+int history_record(struct history *history, const struct trial *trial, struct error *err);
+
+static inline bool observation_succeeded(const struct observation *observation)
+{
+	return observation && !observation->pending && observation->status == TRIAL_OK;
+}
+
+/* The best successes, best first. Returns how many, at most @limit. */
+size_t history_leaders(const struct history *history, const struct observation **leaders,
+		       size_t limit);
+/* Sets an error that gives the commonest cause of failure. */
+int history_explain_failure(const struct history *history, struct error *err);

@@ -1,0 +1,179 @@
+/*
+ * Scores from single trials are chained, and a leader may only have been lucky. So the leaders, the
+ * stored champion and the default meet in one race, and that decides.
+ */
+#include "tuner/playoff.h"
+
+#include <math.h>
+
+#include "core/statistics.h"
+
+#define LEADERS 6
+#define WORST_LEADER 1.25 /* times the best score */
+#define WANTED_SECONDS 2.0
+#define ROUNDS_TO_RESERVE 8
+#define LARGEST_SHARE 0.2 /* of a time budget */
+#define HURRIED_SECONDS 0.3
+#define HURRIED_LIMIT 3.0
+
+struct playoff {
+	const struct tuning *tuning;
+	const struct config *base;
+	struct race race;
+	size_t leader_count; /* the first entrants */
+	struct race_result result;
+};
+
+double playoff_reserve(const struct tuning *tuning, double budget)
+{
+	const struct observation *best;
+	double call = history_leaders(tuning->history, &best, 1) ? best->seconds : 0;
+
+	return fmin(LARGEST_SHARE * budget,
+		    WANTED_SECONDS + 0.5 + ROUNDS_TO_RESERVE * (LEADERS + 2) * call);
+}
+
+static int find_entrant(const struct race *race, const struct config *config)
+{
+	for (size_t i = 0; config && i < race->count; i++)
+		if (config_equal(&race->entrants[i], config))
+			return (int)i;
+	return -1;
+}
+
+static void invite(struct playoff *playoff, const struct config *config)
+{
+	const struct observation *known =
+		config ? history_find(playoff->tuning->history, config) : NULL;
+
+	if (config && !(known && known->cause) && find_entrant(&playoff->race, config) < 0)
+		playoff->race.entrants[playoff->race.count++] = *config;
+}
+
+static void choose_entrants(struct playoff *playoff)
+{
+	const struct observation *leaders[LEADERS];
+	size_t count = history_leaders(playoff->tuning->history, leaders, LEADERS);
+
+	playoff->race.count = 0;
+	for (size_t i = 0; i < count && leaders[i]->score <= WORST_LEADER * leaders[0]->score; i++)
+		invite(playoff, &leaders[i]->config);
+	playoff->leader_count = playoff->race.count;
+	invite(playoff, playoff->tuning->champion);
+	invite(playoff, playoff->base);
+}
+
+static double standard_error(const struct outcome *outcome)
+{
+	return median_error(outcome->spread, outcome->rounds);
+}
+
+/* The entrants by ratio, except that the present answer stays first unless it clearly lost. */
+static void order_places(const struct playoff *playoff, size_t *order)
+{
+	const struct outcome *outcomes = playoff->result.outcomes;
+	int holder = find_entrant(&playoff->race, playoff->tuning->champion);
+	size_t at;
+
+	for (size_t i = 0; i < playoff->race.count; i++) {
+		for (at = i; at > 0 && outcomes[order[at - 1]].ratio > outcomes[i].ratio; at--)
+			order[at] = order[at - 1];
+		order[at] = i;
+	}
+	if (holder < 0)
+		holder = find_entrant(&playoff->race, playoff->base);
+	if (holder < 0 || outcomes[holder].ratio / outcomes[order[0]].ratio - 1 >
+				  fmin(0.01, 2 * hypot(standard_error(&outcomes[holder]),
+						       standard_error(&outcomes[order[0]]))))
+		return;
+	for (at = 0; order[at] != (size_t)holder; at++)
+		continue;
+	memmove(order + 1, order, at * sizeof(*order));
+	order[0] = (size_t)holder;
+}
+
+static int record_places(const struct playoff *playoff, struct error *err)
+{
+	const struct tuning *tuning = playoff->tuning;
+	const struct outcome *outcomes = playoff->result.outcomes;
+	int base = find_entrant(&playoff->race, playoff->base);
+	const struct observation *scale =
+		base >= 0 ? history_find(tuning->history, playoff->base) : NULL;
+	size_t count = playoff->race.count, order[RACE_MAX_ENTRANTS] = { 0 }, served = 1;
+	struct trial places[RACE_MAX_ENTRANTS];
+	double unit = observation_succeeded(scale)
+			      ? scale->score / outcomes[base].ratio
+			      : history_find(tuning->history, &playoff->race.entrants[0])->score;
+
+	order_places(playoff, order);
+	for (size_t i = 0; i < count; i++) {
+		const struct outcome *outcome = &outcomes[order[i]];
+		const struct observation *known =
+			history_find(tuning->history, &playoff->race.entrants[order[i]]);
+
+		places[i] = (struct trial){
+			.config = playoff->race.entrants[order[i]],
+			.outcome = *outcome,
+			.score = unit * outcome->ratio,
+			.speedup = base >= 0 ? outcomes[base].ratio / outcome->ratio : 0,
+		};
+		if (order[i] < playoff->leader_count)
+			served = i + 1;
+		/* A champion from another series has now had its first trial in this one. */
+		if (!observation_succeeded(known) &&
+		    tuning_record(tuning, &places[i], false, err) < 0)
+			return failure(err);
+	}
+	return tuning->journal->playoff(tuning->journal, places, count, served, err);
+}
+
+static int hold(struct playoff *playoff, const struct patience *patience, double seconds,
+		struct error *err)
+{
+	const struct tuning *tuning = playoff->tuning;
+
+	for (choose_entrants(playoff); playoff->leader_count > 0 && playoff->race.count > 1;
+	     choose_entrants(playoff)) {
+		struct trial fallen = { .timeout = tuning->timeout };
+
+		playoff->race.wanted_seconds = seconds;
+		if (tuning->measurer->race(tuning->measurer, &playoff->race, patience,
+					   &playoff->result, err) < 0)
+			return failure(err);
+		if (playoff->result.failed < 0)
+			return record_places(playoff, err);
+		fallen.config = playoff->race.entrants[playoff->result.failed];
+		fallen.outcome = playoff->result.outcomes[playoff->result.failed];
+		if (tuning_record(tuning, &fallen, false, err) < 0)
+			return failure(err);
+	}
+	return 0;
+}
+
+int playoff_run(const struct tuning *tuning, const struct config *base, struct error *err)
+{
+	struct playoff playoff = { .tuning = tuning, .base = base, .race.kind = RACE_PLAYOFF };
+	struct patience patience = tuning->patience;
+	int status = ERR_STOPPED;
+
+	if (patience_check(&patience, err) == 0)
+		status = hold(&playoff, &patience, WANTED_SECONDS, err);
+	/* Even a cancelled job has one, or an older play-off would hide what it found. */
+	if (status == ERR_STOPPED && patience.stop && *patience.stop == STOP_SOON) {
+		patience.deadline = fmin(patience.deadline, clock_now() + HURRIED_LIMIT);
+		patience.yields_to = STOP_NOW;
+		status = hold(&playoff, &patience, HURRIED_SECONDS, err);
+	}
+	return status == ERR_STOPPED ? 0 : status;
+}
+
+int tune_compare(const struct tuning *tuning, const struct config *config, struct race_result *out,
+		 struct error *err)
+{
+	struct race race = { .kind = RACE_PLAYOFF, .count = 2, .wanted_seconds = WANTED_SECONDS };
+
+	race.entrants[1] = *config;
+	if (workload_default(tuning->workload, &race.entrants[0], err) < 0)
+		return failure(err);
+	return tuning->measurer->race(tuning->measurer, &race, &tuning->patience, out, err);
+}

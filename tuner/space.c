@@ -1,0 +1,129 @@
+#include "tuner/space.h"
+
+#include "core/launch.h"
+
+#define STEPS_BETWEEN_CLOCKS 4096
+
+void space_init(struct space *space, const struct workload *workload,
+		const struct patience *patience, struct error *err)
+{
+	space->workload = workload;
+	space->patience = patience;
+	space->param_count = workload->task->param_count;
+	space->err = err;
+	workload_bind(workload, NULL, space->slots);
+}
+
+double space_combinations(const struct space *space)
+{
+	double count = 1;
+
+	for (size_t i = 0; i < space->param_count; i++)
+		count *= (double)space_values(space, i);
+	return count;
+}
+
+/* How many parameters must be bound before @constraint can be decided. */
+static size_t depth_of(const struct expr *constraint)
+{
+	uint64_t params = constraint->marks & ~MARK_SHAPE;
+
+	return params ? 64 - (size_t)__builtin_clzll(params) : 0;
+}
+
+/* Binds the last of the first @depth parameters, and checks what that decides. */
+static int holds_at(struct space *space, const struct config *config, size_t depth)
+{
+	const struct workload *workload = space->workload;
+	const struct exprs *constraints = &workload->task->constraints;
+	int status = 1;
+
+	if (depth > 0)
+		space->slots[SLOT_PARAMS + depth - 1] =
+			workload->values[depth - 1].items[config->picks[depth - 1]];
+	for (size_t i = 0; i < constraints->count && status > 0; i++)
+		if (depth_of(constraints->items[i]) == depth)
+			status = constraint_holds(constraints->items[i], space->slots, space->err);
+	if (status <= 0 || depth < space->param_count)
+		return status;
+	status = launch_check_limits(workload->task, workload->target, space->slots, space->err);
+	return status == 0 ? 1 : status == ERR_NO_ANSWER ? 0 : status;
+}
+
+int space_contains(struct space *space, const struct config *config)
+{
+	int status = 1;
+
+	for (size_t depth = 0; depth <= space->param_count && status > 0; depth++)
+		status = holds_at(space, config, depth);
+	return status;
+}
+
+int space_draw(struct space *space, struct random *random, size_t tries, struct config *out)
+{
+	int status = 0;
+
+	*out = (struct config){ 0 };
+	for (size_t try = 1; try <= tries && status == 0; try++) {
+		if (try % STEPS_BETWEEN_CLOCKS == 0 &&
+		    patience_check(space->patience, space->err) < 0)
+			return failure(space->err);
+		for (size_t i = 0; i < space->param_count; i++)
+			out->picks[i] = (uint16_t)random_below(random, space_values(space, i));
+		status = space_contains(space, out);
+	}
+	return status;
+}
+
+/* Skips all configs that share the first @depth picks. Returns the depth that changed, or 0. */
+static size_t skip(const struct space *space, struct config *config, size_t depth)
+{
+	for (size_t i = depth; i < space->param_count; i++)
+		config->picks[i] = 0;
+	for (; depth > 0 && ++config->picks[depth - 1] == space_values(space, depth - 1); depth--)
+		config->picks[depth - 1] = 0;
+	return depth;
+}
+
+int space_seek(struct space *space, struct config *config)
+{
+	size_t depth = 0;
+
+	for (size_t step = 1; depth <= space->param_count; step++) {
+		int holds = holds_at(space, config, depth);
+
+		if (holds < 0 || (step % STEPS_BETWEEN_CLOCKS == 0 &&
+				  patience_check(space->patience, space->err) < 0))
+			return failure(space->err);
+		depth = holds ? depth + 1 : skip(space, config, depth);
+		if (depth == 0)
+			return 0;
+	}
+	return 1;
+}
+
+int space_advance(struct space *space, struct config *config)
+{
+	return skip(space, config, space->param_count) > 0 ? space_seek(space, config) : 0;
+}
+
+int space_example(struct space *space, struct config *out)
+{
+	struct random random = { 0 };
+	int found = workload_default(space->workload, out, space->err);
+
+	if (found != ERR_NO_ANSWER)
+		return found;
+	found = space_draw(space, &random, 100000, out);
+	if (found == 0) {
+		*out = (struct config){ 0 };
+		found = space_seek(space, out);
+	}
+	if (found != 0)
+		return MIN(found, 0);
+	*out = (struct config){ 0 };
+	workload_check(space->workload, out, space->err);
+	space->err->kind = ERR_INPUT;
+	return fail_at(space->err,
+		       "no config is legal for this shape and device; as for the first");
+}

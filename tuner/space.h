@@ -1,0 +1,37 @@
+/* The legal configs of a workload. They are never listed, so there may be any number. */
+#pragma once
+
+#include "core/clock.h"
+#include "core/random.h"
+#include "core/workload.h"
+
+struct space {
+	const struct workload *workload;
+	const struct patience *patience; /* a walk through a sparse space can be long */
+	size_t param_count;
+	struct value slots[SLOT_COUNT];
+	struct error *err;
+};
+
+void space_init(struct space *space, const struct workload *workload,
+		const struct patience *patience, struct error *err);
+
+static inline size_t space_values(const struct space *space, size_t param)
+{
+	return space->workload->values[param].count;
+}
+
+/* The number of combinations, legal or not. */
+double space_combinations(const struct space *space);
+
+/* These return 1 for yes, 0 for no, or an error. */
+int space_contains(struct space *space, const struct config *config);
+/* Draws uniformly until a config is legal, at most @tries times. */
+int space_draw(struct space *space, struct random *random, size_t tries, struct config *out);
+/* Moves @config to the first legal one at or after it, counting the last parameter fastest. */
+int space_seek(struct space *space, struct config *config);
+/* Moves @config to the first legal one after it. */
+int space_advance(struct space *space, struct config *config);
+
+/* Any legal config, the default if possible. ERR_INPUT, with a reason, if there is none. */
+int space_example(struct space *space, struct config *out);

@@ -1,0 +1,58 @@
+/* The table of strategies, and the two that need no model. */
+#include "tuner/strategy.h"
+
+#define DRAWS_PER_CONFIG 200000
+#define REPEATS_BEFORE_WALKING 200
+
+static int walk_to_untried(struct search *search, struct config *config)
+{
+	int found = space_seek(&search->space, config);
+
+	while (found > 0 && history_find(search->history, config))
+		found = space_advance(&search->space, config);
+	return found;
+}
+
+static int propose_in_order(struct search *search, struct config *out)
+{
+	int found = walk_to_untried(search, &search->cursor);
+
+	*out = search->cursor;
+	return found;
+}
+
+int propose_random(struct search *search, struct config *out)
+{
+	int found = 1;
+
+	for (size_t i = 0; i < REPEATS_BEFORE_WALKING && found > 0; i++) {
+		found = space_draw(&search->space, &search->random, DRAWS_PER_CONFIG, out);
+		if (found > 0 && !history_find(search->history, out))
+			return 1;
+	}
+	/* Few are left, or few are legal. Only a walk finds the last ones, or proves there are
+	 * none. */
+	if (found >= 0)
+		found = walk_to_untried(search, out);
+	return found == 0 ? propose_in_order(search, out) : found;
+}
+
+static const struct strategy strategies[] = {
+	{ "auto", propose_by_model },
+	{ "random", propose_random },
+	{ "exhaustive", propose_in_order },
+};
+
+const struct strategy *strategy_find(const char *name, struct error *err)
+{
+	autotext known = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(strategies); i++) {
+		if (streq(strategies[i].name, name))
+			return &strategies[i];
+		text_add_item(&known, strategies[i].name);
+	}
+	error_set(err, ERR_INPUT, "unknown strategy '%s'; the strategies are %s", name,
+		  text_string(&known));
+	return NULL;
+}

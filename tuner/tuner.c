@@ -1,0 +1,191 @@
+#include "tuner/tuner.h"
+
+#include "tuner/playoff.h"
+
+#define TRIAL_SECONDS 0.2
+/* Each change of anchor adds a link's error to the chain, so a new one must be clearly better. */
+#define NEW_ANCHOR_RATIO 0.96
+
+struct tuner {
+	const struct tuning *tuning;
+	struct search search;
+	struct patience patience; /* the job's, less the play-off's share */
+	double budget;
+	bool has_default, has_anchor;
+	struct config default_config, anchor;
+	struct config queue[2 * MEASURER_MAX_BATCH]; /* proposed, and building */
+	size_t queued;
+	size_t unproposed; /* what is left of the trial budget */
+	struct race_result result;
+	struct error *err;
+};
+
+int tuning_record(const struct tuning *tuning, const struct trial *trial, bool budgeted,
+		  struct error *err)
+{
+	if (history_record(tuning->history, trial, err) < 0)
+		return failure(err);
+	return tuning->journal->trial(tuning->journal, trial, budgeted, err);
+}
+
+static const struct observation *known(const struct tuner *t, const struct config *config)
+{
+	return history_find(t->tuning->history, config);
+}
+
+static void choose_anchor(struct tuner *t)
+{
+	const struct observation *best, *present = t->has_anchor ? known(t, &t->anchor) : NULL;
+
+	t->has_anchor = history_leaders(t->tuning->history, &best, 1) > 0;
+	if (t->has_anchor &&
+	    (!observation_succeeded(present) || best->score < NEW_ANCHOR_RATIO * present->score))
+		t->anchor = best->config;
+}
+
+static int run_race(struct tuner *t, struct race *race)
+{
+	const struct tuning *tuning = t->tuning;
+
+	race->wanted_seconds = TRIAL_SECONDS;
+	t->patience.deadline = tuning->patience.deadline - playoff_reserve(tuning, t->budget);
+	/* With nothing to play off yet, a first result is worth all the time there is. */
+	if (!t->has_anchor)
+		t->patience.deadline = tuning->patience.deadline;
+	if (patience_check(&t->patience, t->err) < 0)
+		return failure(t->err);
+	return tuning->measurer->race(tuning->measurer, race, &t->patience, &t->result, t->err);
+}
+
+static void score(const struct tuner *t, struct trial *trial)
+{
+	const struct observation *base = t->has_default ? known(t, &t->default_config) : NULL;
+
+	trial->score = t->has_anchor ? trial->outcome.ratio * known(t, &t->anchor)->score : 1;
+	if (t->has_default && config_equal(&trial->config, &t->default_config))
+		trial->speedup = 1;
+	else if (observation_succeeded(base))
+		trial->speedup = base->score / trial->score;
+}
+
+/* If it is the anchor that fails, that is recorded, and the config races the next best. */
+static int try_config(struct tuner *t, const struct config *config)
+{
+	for (bool done = false; !done;) {
+		struct race race = { .kind = RACE_TRIAL };
+		struct trial trial = { .timeout = t->tuning->timeout };
+		size_t subject;
+
+		choose_anchor(t);
+		if (t->has_anchor)
+			race.entrants[race.count++] = t->anchor;
+		race.entrants[race.count++] = *config;
+		if (run_race(t, &race) < 0)
+			return failure(t->err);
+		subject = t->result.failed < 0 ? race.count - 1 : (size_t)t->result.failed;
+		done = subject == race.count - 1;
+		trial.config = race.entrants[subject];
+		trial.outcome = t->result.outcomes[subject];
+		if (t->result.failed < 0)
+			score(t, &trial);
+		if (tuning_record(t->tuning, &trial, done, t->err) < 0)
+			return failure(t->err);
+	}
+	return 0;
+}
+
+static int enqueue(struct tuner *t, const struct config *config)
+{
+	struct measurer *measurer = t->tuning->measurer;
+
+	t->queue[t->queued++] = *config;
+	t->unproposed--;
+	if (history_add_pending(t->tuning->history, config, t->err) < 0)
+		return failure(t->err);
+	return measurer->prepare(measurer, config, t->err);
+}
+
+/* Where builds cannot overlap timing, a batch is proposed only when the last is all measured. */
+static int refill(struct tuner *t)
+{
+	const struct measurer *measurer = t->tuning->measurer;
+	size_t wanted = measurer->builds_while_timing ? measurer->batch + 1 : measurer->batch;
+
+	while (t->queued < wanted && t->unproposed > 0) {
+		struct config config;
+		int found = t->tuning->strategy->propose(&t->search, &config);
+
+		if (found < 0 || (found && enqueue(t, &config) < 0))
+			return failure(t->err);
+		if (!found)
+			t->unproposed = 0;
+	}
+	return 0;
+}
+
+/* With no reference the default's output is the truth, so it must run before any stored leader. */
+static int establish_truth(struct tuner *t)
+{
+	const struct observation *base = known(t, &t->default_config);
+	struct race race = { .kind = RACE_CHECK, .entrants = { t->default_config }, .count = 1 };
+
+	choose_anchor(t);
+	if (t->tuning->workload->task->reference_entry || !t->has_anchor || (base && base->cause))
+		return 0;
+	return run_race(t, &race);
+}
+
+static int spend_budget(struct tuner *t)
+{
+	if (t->has_default && establish_truth(t) < 0)
+		return failure(t->err);
+	if (t->has_default && !known(t, &t->default_config) && t->unproposed > 0 &&
+	    enqueue(t, &t->default_config) < 0)
+		return failure(t->err);
+	if (refill(t) < 0)
+		return failure(t->err);
+	while (t->queued > 0) {
+		if (try_config(t, &t->queue[0]) < 0)
+			return failure(t->err);
+		memmove(t->queue, t->queue + 1, --t->queued * sizeof(*t->queue));
+		if ((t->queued == 0 || t->tuning->measurer->builds_while_timing) && refill(t) < 0)
+			return failure(t->err);
+	}
+	return 0;
+}
+
+static bool must_stop_now(const struct tuning *tuning)
+{
+	return tuning->patience.stop && *tuning->patience.stop == STOP_NOW;
+}
+
+int tune(const struct tuning *tuning, struct error *err)
+{
+	struct tuner t = {
+		.tuning = tuning,
+		.search = { .history = tuning->history, .random = { tuning->seed }, .err = err },
+		.patience = tuning->patience,
+		.budget = tuning->patience.deadline - clock_now(),
+		.unproposed = tuning->trials,
+		.err = err,
+	};
+	const struct observation *best;
+	int status = workload_default(tuning->workload, &t.default_config, err);
+
+	if (status < 0 && status != ERR_NO_ANSWER)
+		return status;
+	t.has_default = status == 0;
+	space_init(&t.search.space, tuning->workload, &t.patience, err);
+
+	status = spend_budget(&t);
+	if (status < 0 && status != ERR_STOPPED)
+		return status;
+	if (!must_stop_now(tuning) &&
+	    playoff_run(tuning, t.has_default ? &t.default_config : NULL, err) < 0)
+		return failure(err);
+	if (must_stop_now(tuning))
+		return fail(err, ERR_STOPPED, "the daemon is stopping");
+	return history_leaders(tuning->history, &best, 1) > 0
+		       ? 0
+		       : history_explain_failure(tuning->history, err);
+}

@@ -1,0 +1,52 @@
+/* Turns a budget into trials. It knows no device and no store, only these two interfaces. */
+#pragma once
+
+#include "core/race.h"
+#include "tuner/strategy.h"
+
+#define MEASURER_MAX_BATCH 16
+
+struct measurer {
+	size_t batch; /* how many configs to have building at once */
+	bool builds_while_timing;
+	/* Starts building a config that will race soon. */
+	int (*prepare)(struct measurer *self, const struct config *config, struct error *err);
+	/*
+	 * A config's failure is a result. An error is a fault of the host, or ERR_STOPPED. In a
+	 * task with no reference, the first config to get through a race defines the right output.
+	 */
+	int (*race)(struct measurer *self, const struct race *race, const struct patience *patience,
+		    struct race_result *out, struct error *err);
+};
+
+/* Each call returns when the record is safe. */
+struct journal {
+	/* @budgeted is false for what is learnt on the side, such as an old leader that now fails.
+	 */
+	int (*trial)(struct journal *self, const struct trial *trial, bool budgeted,
+		     struct error *err);
+	/* From first place down. Those after the first @served were only there to be beaten. */
+	int (*playoff)(struct journal *self, const struct trial *places, size_t count,
+		       size_t served, struct error *err);
+};
+
+struct tuning {
+	const struct workload *workload;
+	const struct strategy *strategy;
+	uint64_t seed;
+	size_t trials;		       /* at most this many new ones */
+	double timeout;		       /* for the record: the measurer enforces it */
+	struct patience patience;      /* for all of it, play-off included */
+	struct history *history;       /* trials to reuse; gains the new ones */
+	const struct config *champion; /* what the store answers now, or NULL */
+	struct measurer *measurer;
+	struct journal *journal;
+};
+
+/* 0 once the budget is spent or the job is cancelled, if any config works. ERR_STOPPED on STOP_NOW.
+ */
+int tune(const struct tuning *tuning, struct error *err);
+
+/* Races @config against the default, recording nothing. The default is entrant 0. */
+int tune_compare(const struct tuning *tuning, const struct config *config, struct race_result *out,
+		 struct error *err);
