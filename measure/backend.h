@@ -1,0 +1,98 @@
+/*
+ * What a kind of device must provide. Everything else about measuring is written once, above this.
+ *
+ * An operation returns ERR_CANDIDATE where the kernel is at fault, and any other error where the
+ * host is. Operations on memory take effect in order, and are done before the next run starts.
+ */
+#pragma once
+
+#include "core/device.h"
+#include "core/launch.h"
+#include "measure/fill.h"
+
+/* A kernel's pointer is this far into its memory. */
+#define GUARD_BYTES ((size_t)4096)
+
+struct context; /* each back end has its own idea of these three */
+struct memory;
+struct program;
+
+struct operand {
+	const struct dtype *type;
+	bool is_buffer;
+	struct memory *memory; /* NULL while only building */
+	uint64_t scalar;
+};
+
+struct call {
+	size_t index; /* among the calls that the program was built for */
+	struct launch launch;
+	struct operand *operands;
+	size_t operand_count;
+};
+
+struct build {
+	const char *source;
+	json_t *options; /* strings for the compiler; may be NULL */
+	const struct call *calls;
+	size_t call_count;
+	const char *path; /* where the result goes */
+};
+
+struct opening {
+	const struct device *device;
+	const char *host_compiler;
+	bool for_timing; /* or only for building */
+	bool cold;	 /* flush() will be called */
+	size_t threads;	 /* that a CPU kernel uses; 0 if unknown */
+};
+
+struct backend {
+	const char *name; /* part of stored keys: never rename */
+	/* If a forked child can use the device, each race gets one, and nothing carries over. */
+	bool survives_fork;
+
+	/* Appends each device, as device_from_json() reads it. ERR_NOT_FOUND says why there is
+	 * none. */
+	int (*describe)(const char *host_compiler, json_t *devices, struct error *err);
+	int (*open)(const struct opening *opening, struct context **out, struct error *err);
+	void (*close)(struct context *context);
+
+	/* One process builds, and another loads. */
+	int (*build)(struct context *context, const struct build *build, struct error *err);
+	int (*load)(struct context *context, const char *path, const struct call *calls,
+		    size_t count, struct program **out, struct error *err);
+	void (*unload)(struct program *program);
+
+	int (*allocate)(struct context *context, size_t bytes, struct memory **out,
+			struct error *err);
+	void (*release)(struct memory *memory);
+	int (*fill)(struct context *context, struct memory *memory, size_t offset,
+		    const struct fill *fill, struct error *err);
+	int (*set)(struct context *context, struct memory *memory, size_t offset, size_t bytes,
+		   uint8_t byte, struct error *err);
+	int (*copy)(struct context *context, struct memory *to, struct memory *from, size_t offset,
+		    size_t bytes, struct error *err);
+	int (*upload)(struct context *context, struct memory *memory, size_t offset, size_t bytes,
+		      const void *from, struct error *err);
+	int (*download)(struct context *context, struct memory *memory, size_t offset, size_t bytes,
+			void *to, struct error *err);
+
+	/* Takes the calls' buffers out of every cache level. */
+	int (*flush)(struct context *context, const struct call *calls, size_t count,
+		     struct error *err);
+	/* Makes the calls, which share their operands, and gives the time that they took together.
+	 */
+	int (*run)(struct context *context, struct program *program, const struct call *calls,
+		   size_t count, double *seconds, struct error *err);
+};
+
+extern const struct backend cpu_backend;
+
+/* NULL, with ERR_NOT_FOUND set, if this build lacks it. */
+const struct backend *backend_find(const char *name, struct error *err);
+
+/* Makes ERR_CANDIDATE of a compiler's @log, led by its first error. A full disk is ERR_FAILED. */
+int fail_with_build_log(const char *log, const char *otherwise, struct error *err);
+/* Adds @name as a model's name: lower case, with a dash for each run of other characters. */
+void text_add_model(struct text *text, const char *name);

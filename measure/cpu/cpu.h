@@ -1,0 +1,17 @@
+/* The parts of the CPU back end. */
+#pragma once
+
+#include "measure/backend.h"
+
+/* compile.c. The result exports CPU_ENTRIES: for each call, a function of an array of pointers. */
+#define CPU_ENTRIES "autotune_entries"
+int cpu_compile(const char *compiler, const struct build *build, struct error *err);
+/* Adds the first line of its --version, or nothing if it does not run. */
+void text_add_compiler_version(struct text *text, const char *compiler);
+
+/* topology.c */
+int cpu_describe(const char *host_compiler, json_t *devices, struct error *err);
+/* Keeps this process on @threads cores, if there are that many. */
+void cpu_pin(size_t threads);
+/* Enough to push everything else out of all the caches together. */
+size_t cpu_eviction_bytes(void);

@@ -1,0 +1,15 @@
+/* Takes memory out of the CPU's caches. It needs only libc, so that other CPUs can be emulated. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define FLUSH_BY_EVICTION "evict"
+
+/* The instruction's name, or FLUSH_BY_EVICTION where there is none or AUTOTUNE_FLUSH asks for that.
+ */
+const char *flush_method(void);
+/* Flushes from every level of every core, and waits. Not for FLUSH_BY_EVICTION. */
+void flush_lines(const void *start, size_t bytes);
+/* Pushes all else out of the caches by reading @ballast, which must have been written once. */
+void flush_by_eviction(const void *ballast, size_t bytes);

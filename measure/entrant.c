@@ -1,0 +1,115 @@
+#include "measure/entrant.h"
+
+/* Runs the kernel's code under the daemon's watch. */
+static int run(struct entrant *entrant, const struct call *calls, size_t count, double *seconds,
+	       struct error *err)
+{
+	struct station *station = &entrant->rig->station;
+	struct pulse *pulse = entrant->rig->pulse;
+	int status;
+
+	pulse->entrant = entrant->number;
+	pulse->beats++;
+	pulse->in_kernel = true;
+	status = station->backend->run(station->context, entrant->program, calls, count, seconds,
+				       err);
+	pulse->beats++;
+	pulse->in_kernel = false;
+	return status;
+}
+
+static int prepare_input(struct entrant *entrant, unsigned index, struct call *call,
+			 struct error *err)
+{
+	struct buffer *prepared = &entrant->own[index];
+	double seconds;
+
+	if (buffer_init(prepared, &entrant->rig->station, &entrant->plan.arguments[index],
+			entrant->plan.prepared_counts[index], TASK_MAX_ARGS + index, err) < 0 ||
+	    buffer_set(prepared, poison_bytes[0], err) < 0)
+		return failure(err);
+	call->operands[0].memory = entrant->rig->buffers[index].memory;
+	call->operands[1].memory = prepared->memory;
+	if (run(entrant, call, 1, &seconds, err) < 0)
+		return failure(err);
+	return buffer_seal(prepared, err);
+}
+
+static int make_scratch(struct entrant *entrant, unsigned index, struct error *err)
+{
+	const struct argument *argument = &entrant->plan.arguments[index];
+
+	if (buffer_init(&entrant->own[index], &entrant->rig->station, argument, argument->count,
+			index, err) < 0)
+		return failure(err);
+	return buffer_randomise(&entrant->own[index], argument->grid, index, err);
+}
+
+static int bind_arguments(struct entrant *entrant, struct error *err)
+{
+	const struct task *task = entrant->rig->workload->task;
+	struct plan *plan = &entrant->plan;
+	struct call *preparation = plan->calls;
+
+	for (unsigned i = 0; i < task->arg_count; i++) {
+		if (task->args[i].access == ACCESS_SCRATCH && make_scratch(entrant, i, err) < 0)
+			return failure(err);
+		if (plan->prepared_counts[i] > 0 &&
+		    prepare_input(entrant, i, preparation++, err) < 0)
+			return failure(err);
+		plan->operands[i].memory = entrant->own[i].memory ? entrant->own[i].memory
+								  : entrant->rig->buffers[i].memory;
+	}
+	return 0;
+}
+
+int entrant_load(struct entrant *entrant, struct rig *rig, unsigned number,
+		 const struct config *config, const char *path, struct error *err)
+{
+	struct station *station = &rig->station;
+	struct plan *plan = &entrant->plan;
+
+	*entrant = (struct entrant){ .rig = rig, .number = number };
+	rig->pulse->entrant = number;
+	if (plan_init(plan, rig->workload, config, rig->for_reference, err) < 0 ||
+	    station->backend->load(station->context, path, plan->calls, plan->call_count,
+				   &entrant->program, err) < 0)
+		return failure(err);
+	return bind_arguments(entrant, err);
+}
+
+void entrant_free(struct entrant *entrant)
+{
+	for (size_t i = 0; i < TASK_MAX_ARGS; i++)
+		buffer_free(&entrant->own[i]);
+	if (entrant->program)
+		entrant->rig->station.backend->unload(STEAL(entrant->program));
+	plan_free(&entrant->plan);
+}
+
+int entrant_call(struct entrant *entrant, unsigned poison, double *seconds, struct error *err)
+{
+	const struct call *calls = entrant->plan.calls + entrant->plan.prepare_count;
+	size_t count = entrant->plan.call_count - entrant->plan.prepare_count;
+	struct rig *rig = entrant->rig;
+
+	if (rig_reset(rig, poison, err) < 0 ||
+	    (rig->cache == CACHE_COLD &&
+	     rig->station.backend->flush(rig->station.context, calls, count, err) < 0))
+		return failure(err);
+	return run(entrant, calls, count, seconds, err);
+}
+
+int entrant_check_bounds(struct entrant *entrant, struct error *err)
+{
+	struct rig *rig = entrant->rig;
+
+	for (size_t i = 0; i < rig->workload->task->arg_count; i++) {
+		if (buffer_check(&rig->buffers[i], err) < 0 ||
+		    buffer_check(&entrant->own[i], err) < 0) {
+			rig->spoiled = true;
+			return failure(err);
+		}
+	}
+	return 0;
+}

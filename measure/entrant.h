@@ -1,0 +1,24 @@
+/* One built config, loaded on a rig, with the buffers that are its own. */
+#pragma once
+
+#include "measure/plan.h"
+#include "measure/rig.h"
+
+struct entrant {
+	struct rig *rig;
+	unsigned number; /* in its race */
+	struct plan plan;
+	struct program *program;
+	struct buffer own[TASK_MAX_ARGS]; /* scratch space, and prepared inputs */
+};
+
+/* Loads the build at @path, and runs the steps that prepare its inputs. */
+int entrant_load(struct entrant *entrant, struct rig *rig, unsigned number,
+		 const struct config *config, const char *path, struct error *err);
+/* Safe on a zeroed entrant, and after a failed load. */
+void entrant_free(struct entrant *entrant);
+
+/* Resets the outputs, flushes the caches if the rig is cold, and then makes one timed call. */
+int entrant_call(struct entrant *entrant, unsigned poison, double *seconds, struct error *err);
+/* ERR_CANDIDATE if anything was written that should not have been. That spoils the rig. */
+int entrant_check_bounds(struct entrant *entrant, struct error *err);

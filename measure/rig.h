@@ -1,0 +1,40 @@
+/* A workload's inputs and outputs on a device. All configs share them. */
+#pragma once
+
+#include "core/channel.h"
+#include "core/trial.h"
+#include "measure/buffer.h"
+
+/*
+ * What outputs hold before a call. The first is NaN in every float type. There are two because
+ * any one pattern is also some integer's right answer.
+ */
+#define POISON_COUNT 2
+extern const uint8_t poison_bytes[POISON_COUNT];
+
+struct rig {
+	struct station station;
+	const struct workload *workload;
+	enum cache_mode cache;
+	bool for_reference;
+	const char *truth_path;
+	struct pulse *pulse;
+
+	bool filled;
+	bool spoiled; /* a kernel wrote where it should not have, and nothing here can be trusted */
+	struct buffer buffers[TASK_MAX_ARGS];	/* by argument; none for scalars and scratch */
+	struct buffer originals[TASK_MAX_ARGS]; /* of the readwrite ones */
+};
+
+/* Makes the buffers, once the fields down to "pulse" are set. Any legal @config will do. */
+int rig_fill(struct rig *rig, const struct config *config, struct error *err);
+void rig_free(struct rig *rig);
+/* Poisons the outputs and restores the readwrite buffers. */
+int rig_reset(struct rig *rig, unsigned poison, struct error *err);
+
+static inline bool rig_is_output(const struct rig *rig, size_t index)
+{
+	enum access access = rig->workload->task->args[index].access;
+
+	return access == ACCESS_WRITE || access == ACCESS_READWRITE;
+}

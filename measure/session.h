@@ -1,0 +1,16 @@
+/* A worker's state: one workload on one device, and the requests that it serves for it. */
+#pragma once
+
+#include "measure/rig.h"
+
+struct session {
+	json_t *opening; /* the request, which owns strings that the rest borrow */
+	struct task *task;
+	struct device *device;
+	struct workload *workload;
+	struct rig rig;
+};
+
+/* Serves one request of the daemon's. docs/architecture.md lists them. */
+int session_serve(struct session *session, json_t *request, json_t **reply, struct error *err);
+void session_free(struct session *session);
