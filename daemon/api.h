@@ -1,0 +1,16 @@
+/* The routes. docs/openapi.json describes them. */
+#pragma once
+
+#include "daemon/http.h"
+
+extern const struct route api_routes[];
+
+/* api_best.c */
+int api_get_best(struct request *request, struct error *err);
+int api_post_best(struct request *request, struct error *err);
+
+/* api_jobs.c */
+int api_submit_job(struct request *request, struct error *err);
+int api_list_jobs(struct request *request, struct error *err);
+int api_get_job(struct request *request, struct error *err);
+int api_cancel_job(struct request *request, struct error *err);

@@ -1,0 +1,26 @@
+/*
+ * An advisory lock per device, shared by all engines on the host. A timing holds it alone.
+ * Compilers hold the CPU's together, which keeps them off the cores while anything is timed there.
+ */
+#pragma once
+
+#include "core/clock.h"
+#include "daemon/settings.h"
+
+enum lock_mode {
+	LOCK_TO_COMPILE,
+	LOCK_TO_TIME,
+};
+
+struct device_lock {
+	int fd;	     /* closing it releases the lock */
+	bool missed; /* the wait ran out, or the lock's file cannot be had; the work goes on anyway
+		      */
+};
+
+void device_lock_release(struct device_lock *lock);
+#define autolock CLEANUP(device_lock_release) struct device_lock
+
+/* Fails only when @patience ends. Start from { .fd = -1 }. */
+int device_lock_take(struct device_lock *lock, const struct settings *settings, const char *device,
+		     enum lock_mode mode, const struct patience *patience, struct error *err);

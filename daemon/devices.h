@@ -1,0 +1,25 @@
+/* The host's devices, as workers last described them. A device stays valid until devices_free(). */
+#pragma once
+
+#include "core/device.h"
+#include "daemon/settings.h"
+
+struct devices;
+
+int devices_new(const struct settings *settings, struct devices **out, struct error *err);
+void devices_free(struct devices *devices);
+
+/* Asks a worker again, as a compiler or driver may have changed. Meanwhile the old answer serves.
+ */
+int devices_probe(struct devices *devices, const char *backend, struct error *err);
+
+/*
+ * @name is an id, an alias, or a back end for its first device. This probes only a back end that
+ * has never been probed. ERR_NOT_FOUND says why there is no such device.
+ */
+int devices_find(struct devices *devices, const char *name, const struct device **out,
+		 struct error *err);
+/* False if the settings keep jobs off it. */
+bool devices_offers(const struct devices *devices, const struct device *device);
+/* {"devices": [...], "unavailable": {BACKEND: REASON}} */
+int devices_to_json(struct devices *devices, json_t **out, struct error *err);

@@ -1,0 +1,14 @@
+/* The parts of a running daemon, which is the same whether it is a service or a command's own. */
+#pragma once
+
+#include "daemon/settings.h"
+
+struct engine {
+	struct settings settings;
+	bool is_private; /* it serves one client, and runs only that client's jobs */
+	int wake_fd;	 /* an eventfd that makes the main loop look around */
+	struct store *store;
+	struct catalog *catalog;
+	struct devices *devices;
+	struct scheduler *scheduler;
+};

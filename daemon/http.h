@@ -1,0 +1,41 @@
+/*
+ * The HTTP server. Each connection has its own thread, so a handler may block, and neither a slow
+ * client nor a slow request delays any other.
+ */
+#pragma once
+
+#include "core/json.h"
+#include "daemon/engine.h"
+
+struct http;
+
+struct request {
+	struct engine *engine;
+	struct MHD_Connection *connection;
+	const char *rest; /* of the path, after a route that ends in a slash */
+	struct text body;
+	unsigned status;
+	struct text reply;
+};
+
+struct route {
+	const char *method;
+	const char *path;
+	const char *parameters; /* those it takes in the URL, each between spaces */
+	int (*handle)(struct request *request, struct error *err);
+};
+
+/* @routes ends with a zeroed one. */
+int http_start(struct engine *engine, const struct route *routes, struct http **out,
+	       struct error *err);
+void http_stop(struct http *http);
+/* Takes over a connected socket. */
+void http_add_client(struct http *http, int fd);
+bool http_has_lost_client(const struct http *http);
+
+/* NULL if the URL lacks it, or it is empty. */
+const char *request_parameter(const struct request *request, const char *name);
+int request_body_json(const struct request *request, json_t **out, struct error *err);
+int request_socket(const struct request *request);
+/* Takes over @json, which may be NULL from a failed allocation. */
+int request_reply(struct request *request, json_t *json, struct error *err);

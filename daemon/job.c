@@ -1,0 +1,255 @@
+#include "daemon/job.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <math.h>
+
+#include "core/file.h"
+#include "core/log.h"
+#include "daemon/devices.h"
+#include "daemon/logbook.h"
+#include "daemon/marshal.h"
+#include "daemon/scheduler.h"
+
+struct job {
+	struct engine *engine;
+	uint64_t id;
+	json_t *status; /* as it was at the start */
+	json_t *request;
+	json_t *ending; /* what the last status gains */
+	const char *state;
+	struct order order;
+	struct logbook logbook;
+	struct tuning tuning;
+};
+
+static void job_free(struct job *job)
+{
+	logbook_free(&job->logbook);
+	order_free(&job->order);
+	json_decref(job->status);
+	json_decref(job->request);
+	json_decref(job->ending);
+}
+
+bool job_has_ended(const json_t *status)
+{
+	const char *state = json_get_string(status, "state");
+
+	return !streq(state, "queued") && !streq(state, "running");
+}
+
+int job_end(struct txn *txn, uint64_t id, const char *state, json_t *changes)
+{
+	if (json_put(changes, "state", json_string(state), txn->err) < 0 ||
+	    jobs_update(txn, id, changes) < 0)
+		return failure(txn->err);
+	return jobs_dequeue(txn, id);
+}
+
+/* Several stores may share a configured directory, so each has its own in it. */
+static char *scratch_root(const struct engine *engine)
+{
+	const char *store = store_dir(engine->store);
+	struct digest digest = digest_of(store, strlen(store));
+
+	if (!engine->settings.scratch)
+		return format_string("%s/scratch", store);
+	return format_string("%s/autotuned-%s", engine->settings.scratch,
+			     digest_hex(&digest).string);
+}
+
+void job_sweep_scratch(struct engine *engine)
+{
+	autofree char *root = scratch_root(engine);
+	DIR *dir = root ? opendir(root) : NULL;
+	const struct dirent *entry;
+	int64_t id;
+
+	while (dir && (entry = readdir(dir))) {
+		autofree char *path = format_string("%s/%s", root, entry->d_name);
+
+		if (path && parse_integer(entry->d_name, &id) &&
+		    !jobs_is_claimed(engine->store, (uint64_t)id))
+			directory_remove(path);
+	}
+	if (dir)
+		closedir(dir);
+}
+
+static int make_scratch(const struct job *job, char **out, struct error *err)
+{
+	autofree char *root = scratch_root(job->engine);
+	autofree char *path = root ? format_string("%s/%" PRIu64, root, job->id) : NULL;
+
+	if (!path)
+		return fail_memory(err);
+	job_sweep_scratch(job->engine);
+	directory_remove(path);
+	if (directory_create(path, err) < 0)
+		return failure(err);
+	*out = realpath(path, NULL);
+	return *out ? 0 : fail_errno(err, "cannot use %s", path);
+}
+
+static int mark_running(struct txn *txn, void *context)
+{
+	struct job *job = context;
+	autojson *changes = json_pack("{s:s}", "state", "running");
+
+	json_decref(STEAL(job->status));
+	json_decref(STEAL(job->request));
+	if (jobs_get(txn, job->id, &job->status) < 0)
+		return failure(txn->err);
+	if (job_has_ended(job->status))
+		return 0;
+	if (jobs_get_request(txn, job->id, &job->request) < 0)
+		return failure(txn->err);
+	return jobs_update(txn, job->id, changes);
+}
+
+static int run_tuning(struct job *job, struct error *err)
+{
+	const struct order *order = &job->order;
+	struct logbook *logbook = &job->logbook;
+	struct config champion;
+	int found = logbook_stored_config(logbook, &champion, err);
+
+	if (found < 0 || logbook_open_series(logbook, err) < 0)
+		return failure(err);
+	job->tuning.champion = found ? &champion : NULL;
+	job->tuning.trials =
+		order->trials > 0 ? (size_t)MAX(order->trials - logbook->tried, 0) : SIZE_MAX;
+	return tune(&job->tuning, err);
+}
+
+static json_t *side_to_json(const struct workload *workload, const struct config *config,
+			    const struct outcome *outcome)
+{
+	autojson *side = json_pack("{s:o}", "config", config_to_json(workload, config));
+
+	return json_object_update_new(side, outcome_to_json(outcome)) < 0 ? NULL : STEAL(side);
+}
+
+static int run_bench(struct job *job, struct error *err)
+{
+	const struct workload *workload = job->order.workload;
+	struct race_result result;
+	struct config config, base;
+	int found;
+
+	if (workload_default(workload, &base, err) < 0)
+		return failure(err);
+	found = job->order.config ? order_given_config(&job->order, &config, err)
+				  : logbook_stored_config(&job->logbook, &config, err);
+	if (found < 0)
+		return found;
+	if (!found && !job->order.config)
+		return fail(err, ERR_NO_ANSWER,
+			    "nothing is stored for this workload; tune it, or give a --config");
+	if (tune_compare(&job->tuning, &config, &result, err) < 0)
+		return failure(err);
+	if (result.failed >= 0)
+		return fail(err, ERR_FAILED, "the %s failed, as %s: %s",
+			    result.failed ? "config" : "default",
+			    trial_status_name(result.outcomes[result.failed].status),
+			    result.outcomes[result.failed].reason);
+	return json_put(job->ending, "result",
+			json_pack("{s:f, s:o, s:o}", "speedup", 1 / result.outcomes[1].ratio,
+				  "candidate", side_to_json(workload, &config, &result.outcomes[1]),
+				  "default", side_to_json(workload, &base, &result.outcomes[0])),
+			err);
+}
+
+static int measure(struct job *job, const char *scratch, struct error *err)
+{
+	const struct order *order = &job->order;
+	const struct workshop shop = {
+		&job->engine->settings, order->workload,       order->subject.device, scratch,
+		order->cache,		(uint64_t)order->seed, order->timeout,
+	};
+	CLEANUP(marshal_free) struct marshal marshal = { 0 };
+
+	if (marshal_init(&marshal, &shop, err) < 0)
+		return failure(err);
+	job->tuning.workload = order->workload;
+	job->tuning.strategy = order->strategy;
+	job->tuning.seed = (uint64_t)order->seed;
+	job->tuning.timeout = order->timeout;
+	job->tuning.patience.deadline =
+		order->budget > 0 ? job->logbook.started + order->budget : INFINITY;
+	job->tuning.history = &job->logbook.history;
+	job->tuning.journal = &job->logbook.journal;
+	job->tuning.measurer = &marshal.measurer;
+	return order->is_bench ? run_bench(job, err) : run_tuning(job, err);
+}
+
+static int carry_out(struct job *job, struct error *err)
+{
+	struct engine *engine = job->engine;
+	autofree char *scratch = NULL;
+	int status;
+
+	/* A private engine has only just looked. */
+	if (!engine->is_private &&
+	    devices_probe(engine->devices, json_get_string(job->status, "backend"), err) < 0)
+		return failure(err);
+	if (order_read(engine, job->request, &job->order, err) < 0)
+		return failure(err);
+	if (!*job->order.subject.device->compiler)
+		return fail(err, ERR_FAILED,
+			    "the C compiler '%s' does not run; install one, or name it in "
+			    "AUTOTUNE_CC or the config file",
+			    engine->settings.compiler);
+	if (make_scratch(job, &scratch, err) < 0)
+		return failure(err);
+	status = measure(job, scratch, err);
+	directory_remove(scratch);
+	return status;
+}
+
+static int record_end(struct txn *txn, void *context)
+{
+	struct job *job = context;
+
+	return job_end(txn, job->id, job->state, job->ending);
+}
+
+static int conclude(struct job *job, int status, struct error *err)
+{
+	bool cancelled = *job->tuning.patience.stop == STOP_SOON;
+	autojson *problem = status < 0 && !cancelled ? error_to_json(err) : json_object();
+
+	job->state = cancelled ? "cancelled" : status < 0 ? "failed" : "done";
+	log_info("job %" PRIu64 " %s%s%s", job->id, job->state,
+		 json_object_size(problem) ? ": " : "",
+		 json_object_size(problem) ? err->message : "");
+	if (json_object_update(job->ending, problem) < 0)
+		return fail_memory(err);
+	if (logbook_sum_up(&job->logbook, job->ending, err) < 0)
+		return failure(err);
+	return store_write(job->engine->store, record_end, job, err);
+}
+
+int job_run(struct engine *engine, uint64_t id, const atomic_int *stop, struct error *err)
+{
+	CLEANUP(job_free)
+	struct job job = {
+		.engine = engine,
+		.id = id,
+		.ending = json_object(),
+		.tuning.patience = { .stop = stop, .yields_to = STOP_SOON },
+	};
+	int status;
+
+	if (store_write(engine->store, mark_running, &job, err) < 0)
+		return failure(err);
+	if (!job.request)
+		return 0;
+	scheduler_announce(engine->scheduler);
+	log_info("job %" PRIu64 " started: %s on %s", id, json_get_string(job.status, "task"),
+		 json_get_string(job.status, "device"));
+	logbook_init(&job.logbook, engine, id, job.status, &job.order);
+	status = carry_out(&job, err);
+	return status < 0 && *stop == STOP_NOW ? 0 : conclude(&job, status, err);
+}

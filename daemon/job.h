@@ -1,0 +1,16 @@
+/* One job from its start to its last status. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "daemon/engine.h"
+#include "store/jobs.h"
+
+/* Runs a claimed job. It is left queued only on STOP_NOW, or if its end cannot be recorded. */
+int job_run(struct engine *engine, uint64_t id, const atomic_int *stop, struct error *err);
+
+bool job_has_ended(const json_t *status);
+/* Records the end of a job, as "done", "failed" or "cancelled", with any other @changes. */
+int job_end(struct txn *txn, uint64_t id, const char *state, json_t *changes);
+/* Removes the scratch directories that killed engines left behind. */
+void job_sweep_scratch(struct engine *engine);

@@ -1,0 +1,29 @@
+/* A job's dealings with the store: the tuner's journal, what it may reuse, and its progress. */
+#pragma once
+
+#include "daemon/order.h"
+#include "store/series.h"
+#include "tuner/tuner.h"
+
+struct logbook {
+	struct journal journal;
+	struct engine *engine;
+	uint64_t job;
+	const struct order *order;
+	double started; /* moved back by the time spent before a restart */
+	int64_t tried, failed;
+	struct series series; /* has no workload until it is opened */
+	struct history history;
+};
+
+/* Goes on from @status. @order need not have been read yet. */
+void logbook_init(struct logbook *logbook, struct engine *engine, uint64_t job,
+		  const json_t *status, const struct order *order);
+void logbook_free(struct logbook *logbook);
+
+/* 1 with the config that the store now answers with, or 0 if it has none. */
+int logbook_stored_config(const struct logbook *logbook, struct config *out, struct error *err);
+/* Opens the job's series, and loads the trials that may be reused into the history. */
+int logbook_open_series(struct logbook *logbook, struct error *err);
+/* Adds "elapsed" and the "best" answer to @ending. */
+int logbook_sum_up(const struct logbook *logbook, json_t *ending, struct error *err);

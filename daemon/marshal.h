@@ -1,0 +1,19 @@
+/* The tuner's measurer, made of workers: it gets configs built, takes the device, and has them
+ * race. */
+#pragma once
+
+#include "daemon/builds.h"
+#include "tuner/tuner.h"
+
+struct marshal {
+	struct measurer measurer;
+	const struct workshop *shop;
+	struct builds *builds;
+	json_t *opening;
+	struct worker timer;
+	bool has_run_reference;
+};
+
+int marshal_init(struct marshal *marshal, const struct workshop *shop, struct error *err);
+/* Safe on a zeroed marshal. */
+void marshal_free(struct marshal *marshal);

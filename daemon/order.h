@@ -1,0 +1,35 @@
+/* A request for a job, checked. The same code reads it when it arrives and when its turn comes. */
+#pragma once
+
+#include "daemon/subject.h"
+#include "tuner/strategy.h"
+
+struct order {
+	json_t *request;
+	struct subject subject;
+	struct workload *workload;
+	bool is_bench;
+	bool retune;
+	bool detach;
+	const struct strategy *strategy;
+	enum cache_mode cache;
+	int64_t seed;
+	int64_t trials; /* 0 for no limit */
+	double budget;	/* seconds; 0 for no limit */
+	double timeout;
+	json_t *config; /* to bench; NULL for the stored one */
+};
+
+/* Start from a zeroed order, and free it even after an error. */
+int order_read(struct engine *engine, json_t *request, struct order *out, struct error *err);
+void order_free(struct order *order);
+#define autoorder CLEANUP(order_free) struct order
+
+/* Finds what can be known to be wrong without a compiler. */
+int order_check(const struct order *order, struct error *err);
+/* The config to bench: the given values, and the default's for the rest. */
+int order_given_config(const struct order *order, struct config *out, struct error *err);
+/* The request with every choice made, so that it means the same after a restart. */
+json_t *order_to_request(const struct order *order);
+/* The status of the job while it waits. */
+json_t *order_to_status(const struct order *order, uint32_t owner);

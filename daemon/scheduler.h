@@ -1,0 +1,28 @@
+/* The jobs that this engine has claimed. Each device runs one at a time, in order, on a thread. */
+#pragma once
+
+#include "daemon/engine.h"
+
+int scheduler_new(struct engine *engine, struct scheduler **out, struct error *err);
+/* Stops the running jobs so that they can be resumed, and waits for them. */
+void scheduler_stop(struct scheduler *scheduler);
+void scheduler_free(struct scheduler *scheduler);
+
+/* Takes over a job that the caller has claimed. */
+int scheduler_add(struct scheduler *scheduler, uint64_t id, const char *device, bool detached,
+		  struct error *err);
+/* Claims the queued jobs that no engine has. */
+int scheduler_adopt(struct scheduler *scheduler, struct error *err);
+/* Stops the running jobs whose status asks for it, whichever engine was told. */
+int scheduler_heed_cancels(struct scheduler *scheduler, struct error *err);
+/* Cancels the jobs that were not detached. True once no job is left. */
+bool scheduler_wind_down(struct scheduler *scheduler);
+
+/* The error that the store could not be told, if one has just put this job on hold. */
+int scheduler_check_job(struct scheduler *scheduler, uint64_t id, struct error *err);
+
+/* For following a job: note the count of changes, read the job, then wait for the count to move. */
+unsigned scheduler_changes(struct scheduler *scheduler);
+/* False if the engine is stopping. */
+bool scheduler_await_change(struct scheduler *scheduler, unsigned seen, double seconds);
+void scheduler_announce(struct scheduler *scheduler);

@@ -1,0 +1,189 @@
+#include "daemon/settings.h"
+
+#include <ini.h>
+#include <sched.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "core/clock.h"
+#include "core/device.h"
+#include "core/file.h"
+
+#define MAX_FILE_BYTES ((size_t)1 << 20)
+
+struct reader {
+	struct settings *settings;
+	char *rest;
+	int line, failed_line;
+	struct error *err;
+};
+
+int settings_check_devices(const char *list, struct error *err)
+{
+	autofree char *copy = strdup(list);
+	char *rest = copy, *name;
+
+	if (!copy)
+		return fail_memory(err);
+	while (!streq(list, "none") && (name = strsep(&rest, ", ")))
+		if (*name && !device_name_backend(name))
+			return fail_input(
+				err, "'%s' is no device; give a list such as cpu,opencl:0, or none",
+				name);
+	return 0;
+}
+
+static int read_switch(const char *value, bool *out, struct error *err)
+{
+	static const char *const words[] = { "off", "on", "no", "yes", "false", "true", "0", "1" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (strcasecmp(words[i], value) == 0) {
+			*out = i % 2;
+			return 0;
+		}
+	}
+	return fail_input(err, "'%s' is neither on nor off", value);
+}
+
+static int read_count(const char *value, size_t *out, struct error *err)
+{
+	int64_t count;
+
+	if (!parse_integer(value, &count) || count < 1)
+		return fail_input(err, "'%s' is not a whole number above zero", value);
+	*out = (size_t)count;
+	return 0;
+}
+
+static int read_string(struct settings *settings, const char *value, const char **out,
+		       struct error *err)
+{
+	if (!*value)
+		return fail_input(err, "it has no value");
+	*out = arena_strdup(&settings->arena, value);
+	return *out ? 0 : fail_memory(err);
+}
+
+static int apply(struct settings *s, const char *key, const char *value, struct error *err)
+{
+	if (streq(key, "daemon.store"))
+		return read_string(s, value, &s->store, err);
+	if (streq(key, "daemon.socket"))
+		return read_string(s, value, &s->socket, err);
+	if (streq(key, "daemon.devices"))
+		return settings_check_devices(value, err) < 0
+			       ? failure(err)
+			       : read_string(s, value, &s->devices, err);
+	if (streq(key, "measure.compiler"))
+		return read_string(s, value, &s->compiler, err);
+	if (streq(key, "measure.compile_jobs"))
+		return read_count(value, &s->compile_jobs, err);
+	if (streq(key, "measure.scratch"))
+		return read_string(s, value, &s->scratch, err);
+	if (streq(key, "measure.device_lock"))
+		return read_switch(value, &s->device_lock, err);
+	if (streq(key, "measure.lock_dir"))
+		return read_string(s, value, &s->lock_dir, err);
+	if (streq(key, "measure.lock_wait"))
+		return duration_parse(value, &s->lock_wait, err);
+	return fail_input(err, "there is no such setting; see autotuned(8)");
+}
+
+static int on_setting(void *context, const char *section, const char *name, const char *value)
+{
+	struct reader *reader = context;
+	char key[128];
+
+	snprintf(key, sizeof(key), "%s.%s", section, name);
+	if (!reader->failed_line && apply(reader->settings, key, value, reader->err) < 0) {
+		error_prefix(reader->err, "[%s] %s", section, name);
+		reader->failed_line = reader->line;
+	}
+	return !reader->failed_line;
+}
+
+/* Drops indentation, which inih would take for a continued value. */
+static char *next_line(char *buffer, int size, void *context)
+{
+	struct reader *reader = context;
+	const char *line = strsep(&reader->rest, "\n");
+
+	if (!line)
+		return NULL;
+	reader->line++;
+	line += strspn(line, " \t");
+	if (snprintf(buffer, (size_t)size, "%s", line) >= size && !strchr("#;", *line) &&
+	    !reader->failed_line) {
+		error_set(reader->err, ERR_INPUT, "a line is at most %d bytes long", size - 1);
+		reader->failed_line = reader->line;
+	}
+	return buffer;
+}
+
+static int read_file(struct settings *settings, const char *path, struct error *err)
+{
+	struct reader reader = { .settings = settings, .err = err };
+	autotext text = { 0 };
+	int line;
+
+	if (file_read_text(path, MAX_FILE_BYTES, &text, err) < 0)
+		return failure(err);
+	reader.rest = text.data;
+	line = ini_parse_stream(next_line, &reader, on_setting, &reader);
+	if (line > 0 && (!reader.failed_line || line < reader.failed_line))
+		return fail_input(err, "%s:%d: expected [section] or name = value", path, line);
+	return reader.failed_line ? fail_at(err, "%s:%d", path, reader.failed_line) : 0;
+}
+
+static int read_usual_file(struct settings *settings, struct error *err)
+{
+	const char *config_home = env_value("XDG_CONFIG_HOME"), *home = env_value("HOME");
+	autofree char *own = config_home
+				     ? format_string("%s/autotuned.conf", config_home)
+				     : format_string("%s/.config/autotuned.conf", home ? home : "");
+	const char *system_wide = SYSCONFDIR "/autotuned.conf";
+
+	if (!own)
+		return fail_memory(err);
+	if (env_value("AUTOTUNE_CONFIG"))
+		return read_file(settings, env_value("AUTOTUNE_CONFIG"), err);
+	if (access(own, R_OK) == 0)
+		return read_file(settings, own, err);
+	return access(system_wide, R_OK) == 0 ? read_file(settings, system_wide, err) : 0;
+}
+
+static size_t usable_cpus(void)
+{
+	cpu_set_t cpus;
+
+	return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) : 1;
+}
+
+static void override(const char **setting, const char *variable)
+{
+	if (env_value(variable))
+		*setting = env_value(variable);
+}
+
+int settings_load(struct settings *settings, const char *path, struct error *err)
+{
+	*settings = (struct settings){
+		.compiler = "cc",
+		.device_lock = true,
+		.lock_dir = access("/run/lock", W_OK) == 0 ? "/run/lock" : "/tmp",
+		.lock_wait = 60,
+		.compile_jobs = usable_cpus(),
+	};
+	if ((path ? read_file(settings, path, err) : read_usual_file(settings, err)) < 0)
+		return failure(err);
+	override(&settings->store, "AUTOTUNE_STORE");
+	override(&settings->socket, "AUTOTUNE_SOCKET");
+	override(&settings->compiler, "AUTOTUNE_CC");
+	return 0;
+}
+
+void settings_free(struct settings *settings)
+{
+	arena_free(&settings->arena);
+}

@@ -1,0 +1,23 @@
+/* What the config file, the environment and the command line decide. */
+#pragma once
+
+#include "core/arena.h"
+#include "core/error.h"
+
+struct settings {
+	struct arena arena;
+	const char *store;
+	const char *socket;
+	const char *devices; /* to tune on: names with commas between, "none", or NULL for all */
+	const char *compiler;
+	const char *scratch; /* NULL for a directory in the store */
+	bool device_lock;
+	const char *lock_dir;
+	double lock_wait;
+	size_t compile_jobs;
+};
+
+/* Reads @path, or with NULL the first of the usual files that exists, and then the environment. */
+int settings_load(struct settings *settings, const char *path, struct error *err);
+void settings_free(struct settings *settings);
+int settings_check_devices(const char *list, struct error *err);

@@ -1,0 +1,92 @@
+#include "daemon/subject.h"
+
+#include "daemon/devices.h"
+
+static int sort_word(const char *field, json_t *json, const char **string, json_t **object,
+		     struct error *err)
+{
+	*string = json_string_value(json);
+	*object = json_is_object(json) ? json : NULL;
+	return json && !*string && !*object
+		       ? fail_input(err, "\"%s\" must be a string or an object", field)
+		       : 0;
+}
+
+int subject_words_from_json(struct subject_words *words, json_t *task, json_t *shape,
+			    json_t *target, struct error *err)
+{
+	if (sort_word("task", task, &words->task_name, &words->task_bundle, err) < 0 ||
+	    sort_word("shape", shape, &words->shape_pairs, &words->shape_object, err) < 0)
+		return failure(err);
+	return sort_word("target", target, &words->target_text, &words->target_object, err);
+}
+
+/* Sets the target if the words name a machine. */
+static int resolve_machine(struct engine *engine, const struct subject_words *words,
+			   struct subject *out, struct error *err)
+{
+	if (words->device && (words->target_text || words->target_object))
+		return fail_input(err, "give a device or a target, not both");
+	if ((words->target_text && target_parse(words->target_text, &out->own_target, err) < 0) ||
+	    (words->target_object &&
+	     target_from_json(words->target_object, &out->own_target, err) < 0))
+		return failure(err);
+	if (words->device && devices_find(engine->devices, words->device, &out->device, err) < 0) {
+		err->kind = err->kind == ERR_NOT_FOUND ? ERR_INPUT : err->kind;
+		return failure(err);
+	}
+	out->target = out->device ? out->device->target : out->own_target;
+	return 0;
+}
+
+static int resolve_task(struct engine *engine, const struct subject_words *words,
+			struct subject *out, struct error *err)
+{
+	const char *backend = NULL;
+
+	if (out->target && target_backend(out->target, &backend, err) < 0)
+		return failure(err);
+	if (words->task_name)
+		return catalog_by_name(engine->catalog, words->task_name, backend, &out->shared,
+				       err);
+	if (!words->task_bundle)
+		return fail_input(err, "\"task\" is missing");
+	if (catalog_by_bundle(engine->catalog, words->task_bundle, &out->shared, err) < 0)
+		return failure(err);
+	return task_check_backend(out->shared->task, backend, err);
+}
+
+/* With no such device here, any machine of the back end's kind will do for a query. */
+static int assume_machine(struct engine *engine, struct subject *out, struct error *err)
+{
+	const char *backend = out->shared->task->backend;
+	int status = devices_find(engine->devices, backend, &out->device, err);
+
+	if (status == ERR_NOT_FOUND)
+		status = target_parse(backend, &out->own_target, err);
+	if (status == 0)
+		out->target = out->device ? out->device->target : out->own_target;
+	return status;
+}
+
+int subject_resolve(struct engine *engine, const struct subject_words *words, struct subject *out,
+		    struct error *err)
+{
+	if (resolve_machine(engine, words, out, err) < 0 ||
+	    resolve_task(engine, words, out, err) < 0 ||
+	    (!out->target && assume_machine(engine, out, err) < 0))
+		return failure(err);
+	shape_init(&out->shape, out->shared->task);
+	if (words->shape_pairs && !(out->own_pairs = strdup(words->shape_pairs)))
+		return fail_memory(err);
+	if (shape_read_pairs(&out->shape, out->own_pairs, err) < 0)
+		return failure(err);
+	return shape_read_json(&out->shape, words->shape_object, err);
+}
+
+void subject_free(struct subject *subject)
+{
+	shared_task_release(subject->shared);
+	target_free(subject->own_target);
+	free(subject->own_pairs);
+}
