@@ -1,0 +1,185 @@
+#include "client/command.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#define CALL_SECONDS 120
+
+static const struct {
+	const char *name;
+	const char *value; /* NULL for a flag */
+	const char *help;
+	char letter;
+} options[OPTION_COUNT] = {
+	[OPTION_DEVICE] = { "device", "D", "a device from `autotune devices`", 0 },
+	[OPTION_TARGET] = { "target", "T", "any machine, as a TVM target", 0 },
+	[OPTION_TRIALS] = { "trials", "N",
+			    "try at most N new configs (100, unless there is a budget)", 0 },
+	[OPTION_BUDGET] = { "budget", "TIME", "end within TIME, such as 90s or 10m", 0 },
+	[OPTION_TRIAL_TIMEOUT] = { "trial-timeout", "TIME",
+				   "give up on a call of the kernel after TIME (10s)", 0 },
+	[OPTION_STRATEGY] = { "strategy", "NAME", "auto, random or exhaustive (auto)", 0 },
+	[OPTION_SEED] = { "seed", "N", "for the search and the inputs (random)", 0 },
+	[OPTION_CACHE] = { "cache", "MODE",
+			   "cold: caches are flushed before each call; warm: they are not", 0 },
+	[OPTION_RETUNE] = { "retune", NULL, "measure again what is already stored", 0 },
+	[OPTION_DETACH] = { "detach", NULL, "print the job's number, and do not wait for it", 0 },
+	[OPTION_CONFIG] = { "config", "PAIRS",
+			    "such as A=1,B=2, or JSON; the rest as in the default", 0 },
+	[OPTION_REQUIRE] = { "require", "LEVEL", "exit 3 below kind, key, device, model or exact",
+			     0 },
+	[OPTION_FORMAT] = { "format", "NAME", "text, json, cflags, header, cmake, env or source",
+			    0 },
+	[OPTION_OUTPUT] = { "output", "FILE", "write to FILE, and only if that changes it", 'o' },
+	[OPTION_TIMEOUT] = { "timeout", "TIME", "how long to wait for the daemon (150ms)", 0 },
+	[OPTION_FOLLOW] = { "follow", NULL, "show the job's progress until it ends", 'f' },
+	[OPTION_QUIET] = { "quiet", NULL, "no progress and no warnings", 'q' },
+	[OPTION_SOCKET] = { "socket", "PATH", "ask the daemon that listens here", 0 },
+	[OPTION_STORE] = { "store", "DIR", "use this store, with no daemon", 0 },
+	[OPTION_JSON] = { "json", NULL, "print JSON", 0 },
+	[OPTION_HELP] = { "help", NULL, "print this", 'h' },
+};
+
+static bool takes(const struct command *command, size_t option)
+{
+	return option >= OPTION_SOCKET || command->options >> option & 1;
+}
+
+/* Sets *@attached to a value that is in the same word. Names are never abbreviated. */
+static int find_option(const struct command *command, const char *word, const char **attached)
+{
+	for (size_t i = 0; i < OPTION_COUNT; i++) {
+		const char *rest = word[1] == '-' ? after_prefix(word + 2, options[i].name) : NULL;
+
+		if (!takes(command, i))
+			continue;
+		if (rest && (!*rest || *rest == '=')) {
+			*attached = *rest ? rest + 1 : NULL;
+			return (int)i;
+		}
+		if (word[1] == options[i].letter) {
+			*attached = word[2] ? word + 2 : NULL;
+			return (int)i;
+		}
+	}
+	return -1;
+}
+
+/* Returns how many words it used. */
+static int take_option(const struct command *command, char **argv, struct invocation *out,
+		       struct error *err)
+{
+	const char *attached, *value;
+	int option = find_option(command, argv[0], &attached);
+
+	if (option < 0)
+		return fail_input(err, "%s has no option %s; see autotune %s --help", command->name,
+				  argv[0], command->name);
+	value = attached ? attached : argv[1];
+	if (!options[option].value && attached)
+		return fail_input(err, "--%s takes no value", options[option].name);
+	if (options[option].value && (!value || !*value))
+		return fail_input(err, "--%s needs a value", options[option].name);
+	out->options[option] = options[option].value ? value : "";
+	return options[option].value && !attached ? 2 : 1;
+}
+
+int command_parse(const struct command *command, int argc, char **argv, struct invocation *out,
+		  struct error *err)
+{
+	bool options_ended = false;
+
+	out->words = argv;
+	for (int i = 0, used; i < argc; i += used) {
+		used = 1;
+		if (options_ended || argv[i][0] != '-' || !argv[i][1])
+			argv[out->word_count++] = argv[i];
+		else if (streq(argv[i], "--"))
+			options_ended = true;
+		else if ((used = take_option(command, argv + i, out, err)) < 0)
+			return used;
+	}
+	if (out->options[OPTION_HELP])
+		return 0;
+	if (out->word_count < command->min_words || out->word_count > command->max_words)
+		return fail_input(err, "usage: autotune %s %s", command->name, command->synopsis);
+	if (out->options[OPTION_SOCKET] && out->options[OPTION_STORE])
+		return fail_input(err, "give --socket or --store, not both");
+	out->connection.socket_path = out->options[OPTION_SOCKET];
+	out->connection.store = out->options[OPTION_STORE];
+	return 0;
+}
+
+void text_add_help(struct text *text, const struct command *command)
+{
+	text_printf(text, "Usage: autotune %s %s\n\n%s.\n\n", command->name, command->synopsis,
+		    command->summary);
+	for (size_t i = 0; i < OPTION_COUNT; i++) {
+		char spelling[40];
+
+		if (!takes(command, i))
+			continue;
+		snprintf(spelling, sizeof(spelling), "--%s %s", options[i].name,
+			 options[i].value ? options[i].value : "");
+		text_printf(text, options[i].letter ? "  -%c, " : "     %c",
+			    options[i].letter ? options[i].letter : ' ');
+		text_printf(text, "%-21s %s\n", spelling, options[i].help);
+	}
+}
+
+static int add_pairs(json_t *object, const char *word, struct error *err)
+{
+	autotext copy = { 0 };
+	char *rest, *pair;
+
+	text_add_utf8(&copy, word);
+	for (rest = copy.data; (pair = strsep(&rest, ", "));) {
+		const char *name = strsep(&pair, "=");
+
+		if (!pair && *name)
+			return fail_input(err, "'%s' is not NAME=VALUE", name);
+		if (json_object_get(object, name))
+			return fail_input(err, "%s is given twice", name);
+		if (pair && json_put(object, name, json_string(pair), err) < 0)
+			return failure(err);
+	}
+	return text_check(&copy, err);
+}
+
+int pairs_to_json(char *const *words, size_t count, json_t **out, struct error *err)
+{
+	autojson *object = json_object();
+
+	for (size_t i = 0; i < count; i++)
+		if (add_pairs(object, words[i], err) < 0)
+			return failure(err);
+	return json_give(out, STEAL(object), err);
+}
+
+int invocation_call(struct invocation *invocation, const char *method, const char *path,
+		    const json_t *body, json_t **reply, struct error *err)
+{
+	return connection_call(&invocation->connection,
+			       &(struct http_call){ method, path, body, CALL_SECONDS }, reply, err);
+}
+
+bool invocation_print_json(struct invocation *invocation, const json_t *json)
+{
+	if (!invocation->options[OPTION_JSON])
+		return false;
+	text_add_json(&invocation->output, json, 0);
+	text_add(&invocation->output, "\n");
+	return true;
+}
+
+void invocation_print(struct invocation *invocation, const char *format, ...)
+{
+	char line[4096];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	make_printable(line);
+	text_printf(&invocation->output, "%s\n", line);
+}

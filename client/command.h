@@ -1,0 +1,66 @@
+/* The subcommands of autotune. One table gives both their parsing and their --help. */
+#pragma once
+
+#include "client/connection.h"
+
+enum option {
+	OPTION_DEVICE,
+	OPTION_TARGET,
+	OPTION_TRIALS,
+	OPTION_BUDGET,
+	OPTION_TRIAL_TIMEOUT,
+	OPTION_STRATEGY,
+	OPTION_SEED,
+	OPTION_CACHE,
+	OPTION_RETUNE,
+	OPTION_DETACH,
+	OPTION_CONFIG,
+	OPTION_REQUIRE,
+	OPTION_FORMAT,
+	OPTION_OUTPUT,
+	OPTION_TIMEOUT,
+	OPTION_FOLLOW,
+	OPTION_QUIET,
+	/* Every subcommand takes those from here on. */
+	OPTION_SOCKET,
+	OPTION_STORE,
+	OPTION_JSON,
+	OPTION_HELP,
+	OPTION_COUNT,
+};
+
+#define TAKES(option) ((uint64_t)1 << OPTION_##option)
+
+struct invocation {
+	const char *options[OPTION_COUNT]; /* NULL if not given, and "" for a flag that was */
+	char **words;
+	size_t word_count;
+	struct connection connection;
+	struct text output; /* printed at the end, even after a failure */
+};
+
+struct command {
+	const char *name;
+	const char *synopsis;
+	const char *summary;
+	uint64_t options;
+	size_t min_words, max_words;
+	int (*run)(struct invocation *invocation, struct error *err);
+};
+
+extern const struct command tune_command, get_command, bench_command, jobs_command, cancel_command,
+	tasks_command, devices_command, target_command;
+
+/* command.c. Reorders @argv, which starts after the subcommand's name. */
+int command_parse(const struct command *command, int argc, char **argv, struct invocation *out,
+		  struct error *err);
+void text_add_help(struct text *text, const struct command *command);
+/* Reads words such as "m=64" and "n=64,k=64" into an object of strings. */
+int pairs_to_json(char *const *words, size_t count, json_t **out, struct error *err);
+/* A call that is worth waiting for. */
+int invocation_call(struct invocation *invocation, const char *method, const char *path,
+		    const json_t *body, json_t **reply, struct error *err);
+/* With --json, adds @json to the output and returns true. */
+bool invocation_print_json(struct invocation *invocation, const json_t *json);
+/* Adds a line, with any control characters in it made harmless. */
+void invocation_print(struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2, 3);

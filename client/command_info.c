@@ -1,0 +1,119 @@
+/* The commands that only describe: tasks, devices and target. */
+#include "client/command.h"
+#include "core/device.h"
+
+static int run_tasks(struct invocation *invocation, struct error *err)
+{
+	autojson *reply = NULL;
+	json_t *task;
+	size_t i;
+
+	if (invocation_call(invocation, "GET", "/v1/tasks", NULL, &reply, err) < 0)
+		return failure(err);
+	if (invocation_print_json(invocation, reply))
+		return 0;
+	json_array_foreach(json_object_get(reply, "tasks"), i, task) {
+		const char *description = json_get_string(task, "description");
+		autotext shape = { 0 };
+
+		text_add_pairs(&shape, json_object_get(task, "shape"));
+		invocation_print(invocation, "%s (%s, %s)%s%s\n  %s", json_get_string(task, "name"),
+				 json_get_string(task, "backend"),
+				 json_get_bool(task, "built_in") ? "built in" : "stored",
+				 *description ? ": " : "", description, text_string(&shape));
+	}
+	return 0;
+}
+
+static void print_field(struct invocation *invocation, const json_t *object, const char *name)
+{
+	if (*json_get_string(object, name))
+		invocation_print(invocation, "  %-9s %s", name, json_get_string(object, name));
+}
+
+static int run_devices(struct invocation *invocation, struct error *err)
+{
+	static const char *const fields[] = { "id", "target", "compiler", "driver" };
+	autojson *reply = NULL;
+	const char *backend;
+	json_t *json;
+	size_t i;
+
+	if (invocation_call(invocation, "GET", "/v1/devices", NULL, &reply, err) < 0)
+		return failure(err);
+	if (invocation_print_json(invocation, reply))
+		return 0;
+	json_array_foreach(json_object_get(reply, "devices"), i, json) {
+		invocation_print(invocation, "%-11s %s%s", json_get_string(json, "alias"),
+				 json_get_string(json, "name"),
+				 json_get_bool(json, "offered") ? "" : " (takes no jobs)");
+		for (size_t j = 0; j < ARRAY_SIZE(fields); j++)
+			print_field(invocation, json, fields[j]);
+	}
+	json_object_foreach(json_object_get(reply, "unavailable"), backend, json)
+		invocation_print(invocation, "%-11s none: %s", backend,
+				 json_is_string(json) ? json_string_value(json) : "");
+	return 0;
+}
+
+/* With its compiler and driver, so that whoever asks with it learns what is stale. */
+static int describe_device(const struct device *device, struct target **out, struct error *err)
+{
+	autojson *json = target_to_json(device->target);
+
+	if (json_put(json, "compiler", json_string(device->compiler), err) < 0 ||
+	    json_put(json, "driver", json_string(device->driver), err) < 0)
+		return failure(err);
+	return target_from_json(json, out, err);
+}
+
+static int local_target(struct invocation *invocation, const char *name, struct target **out,
+			struct error *err)
+{
+	autojson *reply = NULL;
+	json_t *json;
+	size_t i;
+
+	if (invocation_call(invocation, "GET", "/v1/devices", NULL, &reply, err) < 0)
+		return failure(err);
+	json_array_foreach(json_object_get(reply, "devices"), i, json) {
+		CLEANUP(device_freep) struct device *device = NULL;
+
+		if (device_from_json(json, &device, err) < 0)
+			return failure(err);
+		if (device_matches(device, name))
+			return describe_device(device, out, err);
+	}
+	return fail_input(err, "there is no device %s; `autotune devices` lists those there are",
+			  name);
+}
+
+static int run_target(struct invocation *invocation, struct error *err)
+{
+	const char *device = invocation->options[OPTION_DEVICE];
+	autotarget *target = NULL;
+	autojson *json = NULL;
+
+	if (device && invocation->word_count > 0)
+		return fail_input(err, "give a device or a target, not both");
+	if ((invocation->word_count > 0
+		     ? target_parse(invocation->words[0], &target, err)
+		     : local_target(invocation, device ? device : CPU_DEVICE, &target, err)) < 0)
+		return failure(err);
+	json = target_to_json(target);
+	text_add_json(&invocation->output, json, 0);
+	text_add(&invocation->output, "\n");
+	return 0;
+}
+
+const struct command tasks_command = { "tasks",	 "", "List the built-in and stored tasks", 0, 0, 0,
+				       run_tasks };
+
+const struct command devices_command = { "devices",  "", "List the devices of this host", 0, 0, 0,
+					 run_devices };
+
+const struct command target_command = {
+	"target",      "[TARGET]", "Describe a device, or a target, as JSON for --target",
+	TAKES(DEVICE), 0,	   1,
+	run_target,
+};

@@ -1,0 +1,125 @@
+/* The commands that start a job: tune and bench. */
+#include <inttypes.h>
+
+#include "client/ask.h"
+#include "client/job_view.h"
+#include "core/value.h"
+
+static int put_string(json_t *request, const char *field, const char *value, struct error *err)
+{
+	return value ? json_put(request, field, json_text(value), err) : 0;
+}
+
+static int put_integer(json_t *request, const char *field, const char *value, struct error *err)
+{
+	int64_t integer;
+
+	if (!value)
+		return 0;
+	if (!parse_integer(value, &integer))
+		return fail_input(err, "--%s must be a whole number, not '%s'", field, value);
+	return json_put(request, field, json_integer(integer), err);
+}
+
+/* Takes JSON, such as an answer of `get --json` or its config, or else pairs. */
+static int put_config(json_t *request, const char *given, struct error *err)
+{
+	autojson *config = NULL;
+	const char *name;
+	json_t *json;
+
+	if (!given)
+		return 0;
+	if (given[0] == '{') {
+		if (json_parse(given, strlen(given), &config, err) < 0)
+			return fail_at(err, "--config");
+		json = json_object_get(config, "config");
+		return json_put(request, "config",
+				json_incref(json_is_object(json) ? json : config), err);
+	}
+	if (pairs_to_json((char *const[]){ (char *)given }, 1, &config, err) < 0)
+		return fail_at(err, "--config");
+	json_object_foreach(config, name, json)
+		if (json_put(config, name, value_to_json(value_from_word(json_string_value(json))),
+			     err) < 0)
+			return failure(err);
+	return json_put(request, "config", STEAL(config), err);
+}
+
+static int make_request(const struct invocation *invocation, const char *kind, json_t **out,
+			struct error *err)
+{
+	const char *const *options = invocation->options;
+	autotask *file = NULL;
+	autojson *task = NULL;
+	autojson *shape = NULL;
+
+	if (task_word_to_json(invocation->words[0], &file, &task, err) < 0 ||
+	    pairs_to_json(invocation->words + 1, invocation->word_count - 1, &shape, err) < 0 ||
+	    json_give(out,
+		      json_pack("{s:s, s:O, s:O, s:b, s:b}", "kind", kind, "task", task, "shape",
+				shape, "retune", options[OPTION_RETUNE] != NULL, "detach",
+				options[OPTION_DETACH] != NULL),
+		      err) < 0 ||
+	    put_string(*out, "device", options[OPTION_DEVICE], err) < 0 ||
+	    put_string(*out, "budget", options[OPTION_BUDGET], err) < 0 ||
+	    put_string(*out, "trial_timeout", options[OPTION_TRIAL_TIMEOUT], err) < 0 ||
+	    put_string(*out, "strategy", options[OPTION_STRATEGY], err) < 0 ||
+	    put_string(*out, "cache", options[OPTION_CACHE], err) < 0 ||
+	    put_integer(*out, "trials", options[OPTION_TRIALS], err) < 0 ||
+	    put_integer(*out, "seed", options[OPTION_SEED], err) < 0)
+		return failure(err);
+	return put_config(*out, options[OPTION_CONFIG], err);
+}
+
+static int run_job(struct invocation *invocation, const char *kind, bool shows_progress,
+		   struct error *err)
+{
+	autojson *request = NULL;
+	autojson *job = NULL;
+
+	if (make_request(invocation, kind, &request, err) < 0 ||
+	    invocation_call(invocation, "POST", "/v1/jobs", request, &job, err) < 0)
+		return failure(err);
+	if (invocation->options[OPTION_DETACH]) {
+		invocation->connection.engine_stays = true;
+		if (!invocation_print_json(invocation, job))
+			invocation_print(invocation, "%" PRId64, json_get_integer(job, "id"));
+		return 0;
+	}
+	if (job_follow(invocation, &job, true, shows_progress, err) < 0)
+		return failure(err);
+	return job_print_result(invocation, job, err);
+}
+
+static int run_tune(struct invocation *invocation, struct error *err)
+{
+	return run_job(invocation, "tune", !invocation->options[OPTION_QUIET], err);
+}
+
+static int run_bench(struct invocation *invocation, struct error *err)
+{
+	return run_job(invocation, "bench", false, err);
+}
+
+const struct command tune_command = {
+	"tune",
+	"TASK [DIM=VALUE...]",
+	"Search for the best config, and store every trial",
+	TAKES(DEVICE) | TAKES(TRIALS) | TAKES(BUDGET) | TAKES(TRIAL_TIMEOUT) | TAKES(STRATEGY) |
+		TAKES(SEED) | TAKES(CACHE) | TAKES(RETUNE) | TAKES(DETACH) | TAKES(QUIET),
+	1,
+	SIZE_MAX,
+	run_tune,
+};
+
+const struct command bench_command = {
+	"bench",
+	"TASK [DIM=VALUE...]",
+	"Measure the stored config, or a given one, against the default",
+	TAKES(DEVICE) | TAKES(CONFIG) | TAKES(CACHE) | TAKES(BUDGET) | TAKES(TRIAL_TIMEOUT) |
+		TAKES(SEED),
+	1,
+	SIZE_MAX,
+	run_bench,
+};

@@ -1,0 +1,217 @@
+#include "client/connection.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+
+#include "core/clock.h"
+#include "core/paths.h"
+#include "core/process.h"
+#include "core/unix_socket.h"
+
+#define MAX_HEAD_BYTES 16384
+#define MAX_REPLY_BYTES ((size_t)1 << 30)
+#define BACKLOG_RETRY_SECONDS 0.002
+
+void connection_choose(struct connection *connection)
+{
+	if (connection->socket_path || connection->store)
+		return;
+	connection->socket_path = env_value("AUTOTUNE_SOCKET");
+	if (!connection->socket_path)
+		connection->store = env_value("AUTOTUNE_STORE");
+	if (!connection->socket_path && !connection->store && access(SYSTEM_SOCKET, F_OK) == 0)
+		connection->socket_path = SYSTEM_SOCKET;
+}
+
+static int fail_unreachable(const struct connection *connection, const char *what,
+			    struct error *err)
+{
+	if (connection->socket_path)
+		return fail(err, ERR_UNREACHABLE, "the daemon at %s %s", connection->socket_path,
+			    what);
+	return fail(err, ERR_UNREACHABLE, "the store's engine %s", what);
+}
+
+static int connect_to_daemon(struct connection *connection, double deadline, struct error *err)
+{
+	autoclose int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	struct sockaddr_un address;
+
+	if (unix_address(connection->socket_path, &address, err) < 0)
+		return failure(err);
+	while (fd < 0 || connect(fd, (const struct sockaddr *)&address, sizeof(address)) < 0) {
+		if (errno != EAGAIN || clock_now() >= deadline) {
+			error_set_errno(err, ERR_UNREACHABLE, "cannot reach a daemon at %s",
+					connection->socket_path);
+			return ERR_UNREACHABLE;
+		}
+		clock_sleep(BACKLOG_RETRY_SECONDS);
+	}
+	connection->fd = steal_descriptor(&fd);
+	return 0;
+}
+
+/* It gets none of our streams, so that a pipe from us ends when we do, even if it stays. */
+static int start_engine(struct connection *connection, struct error *err)
+{
+	autofree char *program = NULL;
+	autofree char *own_store = NULL;
+	int ends[2], status;
+
+	if (path_of_own(OWN_DAEMON, &program, err) < 0 ||
+	    (!connection->store && path_of_user_store(&own_store, err) < 0))
+		return failure(err);
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
+		return fail_errno(err, "cannot start %s", program);
+	status = process_spawn(
+		&(struct spawn){ (const char *[]){ program, "--private", "--store",
+						   own_store ? own_store : connection->store,
+						   NULL },
+				 { -1, -1, -1, [PRIVATE_ENGINE_FD] = ends[1] },
+				 PRIVATE_ENGINE_FD + 1,
+				 true },
+		&connection->engine, err);
+	close(ends[1]);
+	if (status < 0)
+		close(ends[0]);
+	connection->fd = ends[0];
+	return status;
+}
+
+void connection_close(struct connection *connection)
+{
+	if (connection->is_open)
+		close(connection->fd);
+	if (connection->is_open && connection->engine > 0 && !connection->engine_stays)
+		process_wait(connection->engine);
+	connection->is_open = false;
+	connection->engine = 0;
+}
+
+static bool await(int fd, short event, double deadline)
+{
+	double left;
+
+	while ((left = deadline - clock_now()) > 0)
+		if (poll(&(struct pollfd){ fd, event, 0 }, 1,
+			 (int)fmin(1 + 1000 * left, INT32_MAX)) > 0)
+			return true;
+	return false;
+}
+
+/* A failure to send is not reported: the engine may have left a reply that says why. */
+static int send_request(int fd, const struct http_call *call, double deadline, struct error *err)
+{
+	autotext request = { 0 };
+	autotext body = { 0 };
+
+	if (call->body)
+		text_add_json(&body, call->body, JSON_COMPACT);
+	text_printf(&request, "%s %s HTTP/1.1\r\nHost: autotuned\r\nContent-Length: %zu\r\n\r\n",
+		    call->method, call->path, body.length);
+	text_add(&request, text_string(&body));
+	if (body.failed || request.failed)
+		return fail_memory(err);
+	for (size_t done = 0; done < request.length;) {
+		ssize_t sent = send(fd, request.data + done, request.length - done, MSG_NOSIGNAL);
+
+		if (sent < 0 && (errno != EAGAIN || !await(fd, POLLOUT, deadline)))
+			break;
+		done += (size_t)MAX(sent, 0);
+	}
+	return 0;
+}
+
+/* 1 once the whole reply is in, 0 while it may yet be, -1 if it is not one of ours. */
+static int find_body(const struct text *reply, const char **body)
+{
+	const char *text = text_string(reply), *end = strstr(text, "\r\n\r\n"), *field;
+	size_t length;
+
+	if (strncmp(text, "HTTP/1.", MIN(reply->length, strlen("HTTP/1."))) != 0)
+		return -1;
+	if (!end)
+		return reply->length > MAX_HEAD_BYTES ? -1 : 0;
+	field = strcasestr(text, "\r\nContent-Length:");
+	if (!field || field > end)
+		return -1;
+	length = strtoull(strchr(field, ':') + 1, NULL, 10);
+	*body = end + 4;
+	return length > MAX_REPLY_BYTES ? -1 : reply->length - (size_t)(*body - text) >= length;
+}
+
+static int receive_reply(const struct connection *connection, double deadline, json_t **out,
+			 struct error *err)
+{
+	autotext reply = { 0 };
+	const char *body = NULL;
+	char chunk[16384];
+	int complete;
+
+	while ((complete = find_body(&reply, &body)) == 0) {
+		ssize_t count;
+
+		if (!await(connection->fd, POLLIN, deadline))
+			return fail_unreachable(connection, "did not answer in time", err);
+		count = recv(connection->fd, chunk, sizeof(chunk), 0);
+		if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
+			return fail_unreachable(connection, "closed the connection", err);
+		text_add_bytes(&reply, chunk, (size_t)MAX(count, 0));
+		if (text_check(&reply, err) < 0)
+			return failure(err);
+	}
+	if (complete < 0 ||
+	    json_parse(body, reply.length - (size_t)(body - reply.data), out, err) < 0)
+		return fail_unreachable(connection, "sent something that is no reply", err);
+	return 0;
+}
+
+static int exchange(struct connection *connection, const struct http_call *call, double deadline,
+		    json_t **reply, struct error *err)
+{
+	int status = 0;
+
+	if (!connection->is_open)
+		status = connection->socket_path ? connect_to_daemon(connection, deadline, err)
+						 : start_engine(connection, err);
+	if (status < 0)
+		return status;
+	connection->is_open = true;
+	status = send_request(connection->fd, call, deadline, err);
+	if (status == 0)
+		status = receive_reply(connection, deadline, reply, err);
+	if (status < 0 && connection->engine > 0)
+		kill(connection->engine, SIGKILL);
+	if (status < 0)
+		connection_close(connection);
+	return status;
+}
+
+int connection_call(struct connection *connection, const struct http_call *call, json_t **reply,
+		    struct error *err)
+{
+	double deadline = clock_now() + call->timeout;
+	autojson *json = NULL;
+
+	/* Between calls there is nothing to read, unless the other side has closed an idle
+	 * connection. */
+	if (connection->is_open && poll(&(struct pollfd){ connection->fd, POLLIN, 0 }, 1, 0) > 0)
+		connection_close(connection);
+	connection_choose(connection);
+	if (exchange(connection, call, deadline, &json, err) < 0)
+		return failure(err);
+	/* A job that failed has an "error" too, but among other fields. */
+	if (json_object_size(json) == 1 && error_from_json(json, err) < 0)
+		return failure(err);
+	*reply = STEAL(json);
+	return 0;
+}
+
+void text_add_url_part(struct text *text, const char *string)
+{
+	for (; *string; string++)
+		text_printf(text, isalnum((unsigned char)*string) ? "%c" : "%%%02X",
+			    (unsigned char)*string);
+}

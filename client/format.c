@@ -1,0 +1,141 @@
+#include "client/format.h"
+
+#include "core/clock.h"
+#include "core/source.h"
+
+void text_add_speed(struct text *text, double seconds, double operations, double speedup)
+{
+	text_add(text, duration_format(seconds).string);
+	if (operations > 0 && seconds > 0)
+		text_printf(text, ", %.4g GFLOP/s", operations / seconds / 1e9);
+	if (speedup > 0)
+		text_printf(text, ", %.2fx the default's speed", speedup);
+}
+
+void text_add_answer_for_people(struct text *text, json_t *answer, double operations)
+{
+	json_t *origin = json_object_get(answer, "origin"), *stale;
+	size_t start = text->length, i;
+
+	text_add(text, "config  ");
+	text_add_pairs(text, json_object_get(answer, "config"));
+	text_printf(text, "\nmatch   %s", json_get_string(answer, "match"));
+	if (*json_get_string(origin, "target")) {
+		text_add(text, json_get_bool(answer, "exact_shape") ? ", exact shape"
+								    : ", nearest shape");
+		json_array_foreach(json_object_get(answer, "stale"), i, stale)
+			text_printf(text, ", stale %s",
+				    json_is_string(stale) ? json_string_value(stale) : "?");
+		text_add(text, "\ntime    ");
+		text_add_speed(text, json_get_number(answer, "seconds"), operations,
+			       json_get_number(answer, "speedup"));
+		text_printf(text, " (%s)\norigin  %s", json_get_string(origin, "method"),
+			    json_get_string(origin, "target"));
+	}
+	text_add(text, "\n");
+	if (!text->failed)
+		make_printable(text->data + start);
+}
+
+static void print_text(struct text *text, const struct printable *printable)
+{
+	text_add_answer_for_people(text, printable->answer, 0);
+}
+
+static void print_json(struct text *text, const struct printable *printable)
+{
+	text_add_json(text, printable->answer, 0);
+	text_add(text, "\n");
+}
+
+/* The macros that the source is compiled with: the config's, and the shape's if it uses any. */
+static void add_macros(struct text *text, const struct printable *printable, macro_writer *write)
+{
+	if (strstr(printable->shape->task->source.text, "SHAPE_"))
+		macros_of_shape(text, printable->shape, write);
+	macros_of_config(text, json_object_get(printable->answer, "config"), write);
+}
+
+static void add_shell_word(struct text *text, const char *word)
+{
+	if (is_plain_word(word)) {
+		text_add(text, word);
+		return;
+	}
+	text_add(text, "'");
+	for (; *word; word++)
+		text_printf(text, *word == '\'' ? "'\\%c'" : "%c", *word);
+	text_add(text, "'");
+}
+
+static void write_flag(struct text *text, const char *name, const char *value)
+{
+	text_printf(text, "%s-D%s=", text->length > 0 ? " " : "", name);
+	add_shell_word(text, value);
+}
+
+static void print_cflags(struct text *text, const struct printable *printable)
+{
+	add_macros(text, printable, write_flag);
+	text_add(text, "\n");
+}
+
+static void print_header(struct text *text, const struct printable *printable)
+{
+	text_printf(text, "/* A config for %s, from autotune. */\n", printable->shape->task->name);
+	add_macros(text, printable, write_define);
+}
+
+static void write_cmake(struct text *text, const char *name, const char *value)
+{
+	text_printf(text, "set(%s ", name);
+	text_add(text, is_plain_word(value) ? "" : "\"");
+	for (const char *at = value; *at; at++)
+		text_printf(text, strchr("\"\\$@;", *at) ? "\\%c" : "%c", *at);
+	text_add(text, is_plain_word(value) ? ")\n" : "\")\n");
+}
+
+static void print_cmake(struct text *text, const struct printable *printable)
+{
+	add_macros(text, printable, write_cmake);
+}
+
+static void write_variable(struct text *text, const char *name, const char *value)
+{
+	text_printf(text, "%s=", name);
+	add_shell_word(text, value);
+	text_add(text, "\n");
+}
+
+static void print_env(struct text *text, const struct printable *printable)
+{
+	add_macros(text, printable, write_variable);
+}
+
+static void print_source(struct text *text, const struct printable *printable)
+{
+	print_header(text, printable);
+	text_add(text, "\n");
+	source_add_unmarked(text, printable->shape->task->source.text);
+}
+
+static const struct format formats[] = {
+	{ "text", false, print_text },	  { "json", false, print_json },
+	{ "cflags", true, print_cflags }, { "header", true, print_header },
+	{ "cmake", true, print_cmake },	  { "env", true, print_env },
+	{ "source", true, print_source },
+};
+
+const struct format *format_find(const char *name, struct error *err)
+{
+	autotext known = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		if (streq(formats[i].name, name))
+			return &formats[i];
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		text_add_item(&known, formats[i].name);
+	error_set(err, ERR_INPUT, "unknown format '%s'; the formats are %s", name,
+		  text_string(&known));
+	return NULL;
+}

@@ -1,0 +1,23 @@
+/* The forms in which `autotune get` prints an answer. None has a timestamp. */
+#pragma once
+
+#include "core/shape.h"
+
+struct printable {
+	json_t *answer;
+	const struct shape *shape; /* NULL unless the format needs the task */
+};
+
+struct format {
+	const char *name;
+	bool needs_task;
+	void (*print)(struct text *text, const struct printable *printable);
+};
+
+/* NULL, with ERR_INPUT set, for an unknown name. */
+const struct format *format_find(const char *name, struct error *err);
+
+/* The "text" format. With @operations above zero it has a rate too. */
+void text_add_answer_for_people(struct text *text, json_t *answer, double operations);
+/* Such as "41.2 us, 12.7 GFLOP/s, 1.31x the default's speed". Zeros leave their part out. */
+void text_add_speed(struct text *text, double seconds, double operations, double speedup);

@@ -1,0 +1,14 @@
+/* Following a job, and printing one. */
+#pragma once
+
+#include "client/command.h"
+
+/* Replaces *@job until it has ended. If @is_ours, Ctrl-C cancels it; a second one just leaves. */
+int job_follow(struct invocation *invocation, json_t **job, bool is_ours, bool shows_progress,
+	       struct error *err);
+bool job_is_over(const json_t *job);
+/* Prints what an ended job found, and returns its error if it has one. */
+int job_print_result(struct invocation *invocation, json_t *job, struct error *err);
+void job_print_heading(struct invocation *invocation);
+void job_print_row(struct invocation *invocation, json_t *job);
+void job_print_trials(struct invocation *invocation, json_t *job);

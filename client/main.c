@@ -1,0 +1,76 @@
+/* autotune. Makefiles run it thousands of times, so it links nothing that is slow to load. */
+#include "client/command.h"
+#include "core/file.h"
+#include "core/log.h"
+
+static const struct command *const commands[] = {
+	&tune_command,	 &get_command,	 &bench_command,   &jobs_command,
+	&cancel_command, &tasks_command, &devices_command, &target_command,
+};
+
+static void add_overview(struct text *text)
+{
+	text_add(text, "Usage: autotune COMMAND [OPTION...]\n\n");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		text_printf(text, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+	text_add(text, "\nSee autotune COMMAND --help, and autotune(1).\n");
+}
+
+/* --socket, --store and --json may also stand before the command's name. */
+static int find_name(int argc, char **argv)
+{
+	int at = 1;
+
+	while (at < argc && (after_prefix(argv[at], "--socket") ||
+			     after_prefix(argv[at], "--store") || streq(argv[at], "--json")))
+		at += streq(argv[at], "--socket") || streq(argv[at], "--store") ? 2 : 1;
+	return at;
+}
+
+static int run(int argc, char **argv, struct invocation *invocation, struct error *err)
+{
+	int at = find_name(argc, argv);
+	const char *name = at < argc ? argv[at] : NULL;
+
+	if (!name)
+		return fail_input(err, "no command is given; see autotune --help");
+	if (streq(name, "--help") || streq(name, "-h") || streq(name, "help")) {
+		add_overview(&invocation->output);
+		return 0;
+	}
+	if (streq(name, "--version")) {
+		text_add(&invocation->output, "autotune " PACKAGE_VERSION "\n");
+		return 0;
+	}
+	memmove(argv + 2, argv + 1, (size_t)(at - 1) * sizeof(*argv));
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!streq(commands[i]->name, name))
+			continue;
+		if (command_parse(commands[i], argc - 2, argv + 2, invocation, err) < 0)
+			return failure(err);
+		if (!invocation->options[OPTION_HELP])
+			return commands[i]->run(invocation, err);
+		text_add_help(&invocation->output, commands[i]);
+		return 0;
+	}
+	return fail_input(err, "there is no command '%s'; see autotune --help", name);
+}
+
+int main(int argc, char **argv)
+{
+	struct invocation invocation = { 0 };
+	struct text *output = &invocation.output;
+	struct error err;
+	int status = run(argc, argv, &invocation, &err);
+
+	if (status == 0)
+		status = text_check(output, &err);
+	if (!output->failed && write_all(STDOUT_FILENO, output->data, output->length) < 0 &&
+	    status == 0)
+		status = fail_errno(&err, "cannot write to standard output");
+	if (status < 0)
+		log_error("%s", err.message);
+	connection_close(&invocation.connection);
+	text_free(output);
+	return status < 0 ? error_face(err.kind)->exit_status : 0;
+}

@@ -1,0 +1,96 @@
+#include "client/progress.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+
+#include "core/clock.h"
+
+#define BAR_WIDTH 20
+#define LOG_INTERVAL_SECONDS 30
+
+static bool on_terminal(void)
+{
+	const char *terminal = env_value("TERM");
+
+	return isatty(STDERR_FILENO) && !(terminal && streq(terminal, "dumb"));
+}
+
+static int terminal_width(void)
+{
+	struct winsize size;
+
+	return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+/* Of whichever budget is closer to its end; 0 if there is none. */
+static double share_done(const json_t *job, double elapsed)
+{
+	const json_t *limits = json_object_get(job, "limits");
+	double trials = json_get_number(limits, "trials"),
+	       budget = json_get_number(limits, "budget");
+
+	if (streq(json_get_string(job, "state"), "done"))
+		return 1;
+	return fmin(1, fmax(trials > 0 ? json_get_number(job, "tried") / trials : 0,
+			    budget > 0 ? elapsed / budget : 0));
+}
+
+static void add_line(struct text *line, const json_t *job, double elapsed, double share)
+{
+	const json_t *leader = json_object_get(job, "leader");
+	int64_t limit = json_get_integer(json_object_get(job, "limits"), "trials");
+	bool running = streq(json_get_string(job, "state"), "running");
+
+	text_add(line, "[");
+	for (int i = 0; i < BAR_WIDTH; i++)
+		text_add(line, i < (int)(share * BAR_WIDTH) ? "#" : ".");
+	text_printf(line, "] %" PRId64, json_get_integer(job, "tried"));
+	if (limit > 0)
+		text_printf(line, "/%" PRId64, limit);
+	text_add(line, " trials");
+	if (json_get_integer(job, "failed") > 0)
+		text_printf(line, ", %" PRId64 " failed", json_get_integer(job, "failed"));
+	if (json_is_object(leader))
+		text_printf(line, ", best %s",
+			    duration_format(json_get_number(leader, "seconds")).string);
+	if (json_get_number(leader, "speedup") > 0)
+		text_printf(line, " (%.2fx)", json_get_number(leader, "speedup"));
+	if (streq(json_get_string(job, "state"), "queued"))
+		text_add(line, ", queued");
+	else if (running && share >= 1)
+		text_add(line, ", play-off");
+	else if (running && share > 0.02)
+		text_printf(line, ", %.0f s left", elapsed * (1 - share) / share);
+}
+
+void progress_show(struct progress *progress, const json_t *job)
+{
+	bool running = streq(json_get_string(job, "state"), "running");
+	double now = clock_now(), elapsed, share;
+	autotext line = { 0 };
+
+	if (!running || progress->seen_at == 0 || progress->tried != json_get_integer(job, "tried"))
+		progress->seen_at = now;
+	progress->tried = json_get_integer(job, "tried");
+	elapsed = json_get_number(job, "elapsed") + now - progress->seen_at;
+	share = share_done(job, elapsed);
+	add_line(&line, job, elapsed, share);
+	if (on_terminal()) {
+		fprintf(stderr, "\r%.*s\033[K", terminal_width() - 1, text_string(&line));
+		progress->is_shown = true;
+	} else if ((int)(share * 10) > progress->printed_tenths ||
+		   now - progress->printed_at > LOG_INTERVAL_SECONDS) {
+		fprintf(stderr, "%s\n", text_string(&line));
+		progress->printed_tenths = (int)(share * 10);
+		progress->printed_at = now;
+	}
+}
+
+void progress_end(struct progress *progress)
+{
+	if (progress->is_shown)
+		fputc('\n', stderr);
+	progress->is_shown = false;
+}

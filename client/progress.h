@@ -1,0 +1,15 @@
+/* A job's progress on standard error: one line redrawn on a terminal, and a few lines in a log. */
+#pragma once
+
+#include "core/json.h"
+
+struct progress {
+	bool is_shown;
+	int64_t tried;	/* at the last look */
+	double seen_at; /* when that count was first seen */
+	double printed_at;
+	int printed_tenths;
+};
+
+void progress_show(struct progress *progress, const json_t *job);
+void progress_end(struct progress *progress);
