@@ -1,0 +1,88 @@
+/*
+ * C = A * B, row-major, for one shape. A is m x k, B is k x n and C is m x n; with trans_a or
+ * trans_b, that matrix is stored transposed. A batch is so many of each, one after another.
+ *
+ * With const_b, pass B once through gemm_pack_b(), into gemm_packed_b_size() elements, and give
+ * gemm() the result as its b. Arrays need no alignment, but are fastest on a 64-byte boundary.
+ */
+#include "../common/parallel.h"
+#include "../common/vector.h"
+#include "../common/workspace.h"
+
+#define M ((size_t)SHAPE_M)
+#define N ((size_t)SHAPE_N)
+#define K ((size_t)SHAPE_K)
+#define BATCH ((size_t)SHAPE_BATCH)
+
+struct range {
+	size_t first, end;
+};
+
+/*
+ * Each method cuts C into ROW_TILES x PANELS pieces, and provides PACKED_B_SIZE, WORKSPACE_SIZE
+ * (both in elements), pack_whole_b() and multiply().
+ */
+#if DOT
+#include "dot.h"
+#else
+#include "outer.h"
+#endif
+
+struct product {
+	const real *a, *b;
+	real *c, *workspace;
+};
+
+enum split {
+	SPLIT_ROWS,
+	SPLIT_COLUMNS,
+	SPLIT_BATCH,
+};
+
+INLINE struct range share(size_t count, enum split along, int part)
+{
+	if ((enum split)SPLIT != along)
+		return (struct range){ 0, count };
+	return (struct range){ count * part / THREADS, count * (part + 1) / THREADS };
+}
+
+static void multiply_part(void *context, int part)
+{
+	const struct product *product = context;
+	struct range batch = share(BATCH, SPLIT_BATCH, part);
+
+	for (size_t i = batch.first; i < batch.end; i++)
+		multiply(product->a + i * M * K,
+			 product->b + i * (SHAPE_CONST_B ? PACKED_B_SIZE : K * N),
+			 product->c + i * M * N, share(ROW_TILES, SPLIT_ROWS, part),
+			 share(PANELS, SPLIT_COLUMNS, part),
+			 WORKSPACE_SIZE > 0 ? product->workspace + part * WORKSPACE_SIZE : NULL);
+}
+
+void gemm(const real *a, const real *b, real *c)
+{
+	struct product product = { a, b, c, NULL };
+
+	if (WORKSPACE_SIZE > 0) {
+		product.workspace = workspace_take(THREADS * WORKSPACE_SIZE * sizeof(real));
+		/* The signature has no way to say so, and a wrong product would be worse. */
+		if (!product.workspace)
+			__builtin_abort();
+	}
+	run_parts(multiply_part, &product);
+	if (WORKSPACE_SIZE > 0)
+		workspace_return(product.workspace);
+}
+
+#if SHAPE_CONST_B
+size_t gemm_packed_b_size(void)
+{
+	return BATCH * PACKED_B_SIZE;
+}
+
+void gemm_pack_b(const real *b, real *packed)
+{
+	for (size_t i = 0; i < BATCH; i++)
+		pack_whole_b(b + i * K * N, packed + i * PACKED_B_SIZE);
+}
+#endif

@@ -1,0 +1,226 @@
+/*
+ * The usual method: vectors run along the rows of C, in tiles of MR rows by NV vectors, within
+ * cache blocks of about MC x NC x KC.
+ */
+#pragma once
+
+#include "tile.h"
+
+enum b_packing {
+	B_IN_PLACE,
+	B_PACKED_AHEAD,	     /* each block, before it is used */
+	B_PACKED_ON_THE_WAY, /* by the first tile that reads each panel */
+};
+
+/* The last few tiles are a row short, so that none is left with a sliver. */
+#define ROW_TILES DIVIDE_UP(M, MR)
+#define TALL DIVIDE_UP(M, ROW_TILES)
+#define TALL_TILES (M - ROW_TILES * (TALL - 1))
+
+#define NR ((size_t)NV * LANES)
+#define PANELS DIVIDE_UP(N, NR)
+#define LAST_WIDTH (N - (PANELS - 1) * NR)
+
+/* Blocks are evened out in the same way. */
+#define EVENED(total, limit) DIVIDE_UP(total, DIVIDE_UP(total, limit))
+#define DEPTH EVENED(K, KC)
+#define BLOCK_TILES EVENED(ROW_TILES, DIVIDE_UP(MC, TALL))
+#define BLOCK_PANELS EVENED(PANELS, DIVIDE_UP(NC, NR))
+
+/* A packed tile of A keeps its orientation. An odd count of lines per row spreads the cache sets.
+ */
+#define PACKED_A_ROW ((DIVIDE_UP(DEPTH, LINE) | 1) * LINE)
+#define PACKED_A_TILE (TALL * PACKED_A_ROW)
+#define A_ROW (SHAPE_TRANS_A ? 1 : PACK_A ? PACKED_A_ROW : K)
+#define A_STEP (!SHAPE_TRANS_A ? 1 : PACK_A ? TALL : M)
+
+#define PACKED_B_SIZE (PANELS * K * NR)
+#define B_BLOCK_SIZE (PACK_B ? DIVIDE_UP(BLOCK_PANELS * DEPTH * NR, LINE) * LINE : 0)
+#define WORKSPACE_SIZE (B_BLOCK_SIZE + (PACK_A ? BLOCK_TILES * PACKED_A_TILE : 0))
+
+INLINE size_t first_row(size_t tile)
+{
+	return tile * TALL - (tile > TALL_TILES ? tile - TALL_TILES : 0);
+}
+
+INLINE struct tile_form form_of(size_t rows, size_t width, int copies_b)
+{
+	int is_packed = SHAPE_CONST_B || (PACK_B && !copies_b);
+
+	return (struct tile_form){
+		.rows = (int)rows,
+		.vectors = (int)DIVIDE_UP(width, LANES),
+		.last_lanes = (int)((width - 1) % LANES + 1),
+		.a_row = A_ROW,
+		.a_step = A_STEP,
+		.b_step = is_packed ? NR : N,
+		.b_is_padded = is_packed,
+		.copies_b = copies_b,
+		.b_ahead = PREFETCH_B > 0 ? (PACK_B == B_PACKED_ON_THE_WAY && !copies_b
+						     ? 0
+						     : PREFETCH_B * (is_packed ? NR : N))
+			   : is_packed	  ? 0
+					  : -PREFETCH_B * NR,
+		.c_row = N,
+	};
+}
+
+/* A function each, since compilers spill the sums when several share one. Unused ones cost nothing.
+ */
+#define DEFINE_TILE(name, rows, width, copies_b)                                               \
+	__attribute__((noinline, unused)) static void name(                                    \
+		size_t depth, const real *a, const real *b, real *b_copy, real *c, int adds)   \
+	{                                                                                      \
+		multiply_tile(form_of(rows, width, copies_b), K % DEPTH ? depth : DEPTH, a, b, \
+			      b_copy, c, DEPTH < K && adds);                                   \
+	}
+
+DEFINE_TILE(tall_tile, TALL, NR, 0)
+DEFINE_TILE(tall_last_tile, TALL, LAST_WIDTH, 0)
+DEFINE_TILE(short_tile, TALL - 1, NR, 0)
+DEFINE_TILE(short_last_tile, TALL - 1, LAST_WIDTH, 0)
+DEFINE_TILE(copying_tile, TALL, NR, 1)
+DEFINE_TILE(copying_last_tile, TALL, LAST_WIDTH, 1)
+
+INLINE void copy_elements(real *to, const real *from, size_t count)
+{
+	size_t i = 0;
+
+	for (; i + LANES <= count; i += LANES)
+		*(vector *)(to + i) = *(const vector *)(from + i);
+	if (i < count)
+		store_lanes(to + i, load_lanes(from + i, (int)(count - i)), (int)(count - i));
+}
+
+/* One block of the product: its tiles, its panels, and its stretch of k. */
+struct block {
+	const real *a, *b;
+	real *c, *packed_a, *packed_b;
+	struct range tiles, panels;
+	size_t p, depth;
+	int packs_b;
+};
+
+INLINE void pack_a(const struct block *block, size_t tile)
+{
+	real *to = block->packed_a + (tile - block->tiles.first) * PACKED_A_TILE;
+	size_t row = first_row(tile), rows = first_row(tile + 1) - row;
+
+	for (size_t i = 0; !SHAPE_TRANS_A && i < rows; i++)
+		copy_elements(to + i * PACKED_A_ROW, block->a + (row + i) * K + block->p,
+			      block->depth);
+	for (size_t p = 0; SHAPE_TRANS_A && p < block->depth; p++) {
+		const real *from = block->a + (block->p + p) * M + row;
+
+		if (rows == TALL)
+			__builtin_memcpy(to + p * TALL, from, TALL * sizeof(real));
+		else
+			__builtin_memcpy(to + p * TALL, from, (TALL - 1) * sizeof(real));
+	}
+}
+
+INLINE void pack_b_row(const real *from, real *to, size_t width)
+{
+	UNROLLED
+	for (size_t j = 0; j < DIVIDE_UP(width, LANES); j++)
+		*(vector *)(to + j * LANES) =
+			load_lanes(from + j * LANES, (int)SMALLER(LANES, width - j * LANES));
+}
+
+/* Rows @p to @p + @depth of @panels, into panels that are @stride elements apart. */
+INLINE void pack_b(const real *b, size_t p, size_t depth, struct range panels, real *to,
+		   size_t stride)
+{
+	for (size_t panel = panels.first; SHAPE_TRANS_B && panel < panels.end; panel++) {
+		real *start = to + (panel - panels.first) * stride;
+		size_t width = panel == PANELS - 1 ? LAST_WIDTH : NR;
+
+		for (size_t q = 0; width % LANES && q < depth; q++)
+			*(vector *)(start + q * NR + width - width % LANES) = (vector){ 0 };
+		transpose(b + panel * NR * K + p, K, start, NR, width, depth);
+	}
+	for (size_t q = 0; !SHAPE_TRANS_B && q < depth; q++) {
+		for (size_t panel = panels.first; panel < panels.end; panel++) {
+			const real *from = b + (p + q) * N + panel * NR;
+			real *row = to + (panel - panels.first) * stride + q * NR;
+
+			if (LAST_WIDTH < NR && panel == PANELS - 1)
+				pack_b_row(from, row, LAST_WIDTH);
+			else
+				pack_b_row(from, row, NR);
+		}
+	}
+}
+
+INLINE void pack_whole_b(const real *b, real *packed)
+{
+	pack_b(b, 0, K, (struct range){ 0, PANELS }, packed, K * NR);
+}
+
+INLINE void run_tile(const struct block *block, size_t tile, size_t panel)
+{
+	size_t row = first_row(tile), p = block->p;
+	int is_last = PANELS == 1 || (LAST_WIDTH < NR && panel == PANELS - 1);
+	int is_tall = TALL_TILES == ROW_TILES || tile < TALL_TILES;
+	real *packed_b =
+		PACK_B ? block->packed_b + (panel - block->panels.first) * DEPTH * NR : NULL;
+	const real *b = block->b + (SHAPE_CONST_B ? (panel * K + p) * NR : p * N + panel * NR);
+	const real *a = PACK_A ? block->packed_a + (tile - block->tiles.first) * PACKED_A_TILE
+			       : block->a + row * A_ROW + p * A_STEP;
+	real *c = block->c + row * N + panel * NR;
+
+	if (PACK_A && panel == block->panels.first)
+		pack_a(block, tile);
+	if (PACK_B == B_PACKED_ON_THE_WAY && block->packs_b && tile == block->tiles.first)
+		(is_last ? copying_last_tile : copying_tile)(block->depth, a, b, packed_b, c,
+							     p > 0);
+	else if (is_tall)
+		(is_last ? tall_last_tile : tall_tile)(block->depth, a, PACK_B ? packed_b : b, NULL,
+						       c, p > 0);
+	else
+		(is_last ? short_last_tile : short_tile)(block->depth, a, PACK_B ? packed_b : b,
+							 NULL, c, p > 0);
+}
+
+/* ROWS_OUTSIDE keeps a tile of A in the nearest cache, and otherwise a panel of B stays there. */
+INLINE void run_block(const struct block *block)
+{
+	struct range outer = ROWS_OUTSIDE ? block->tiles : block->panels;
+	struct range inner = ROWS_OUTSIDE ? block->panels : block->tiles;
+
+	UNROLLED_BY(1)
+	for (size_t i = outer.first; i < outer.end; i++) {
+		UNROLLED_BY(1)
+		for (size_t j = inner.first; j < inner.end; j++)
+			run_tile(block, ROWS_OUTSIDE ? i : j, ROWS_OUTSIDE ? j : i);
+	}
+}
+
+INLINE void multiply(const real *a, const real *b, real *c, struct range tiles, struct range panels,
+		     real *workspace)
+{
+	struct block block = { .a = a,
+			       .b = b,
+			       .c = c,
+			       .packed_b = workspace,
+			       .packed_a = PACK_A ? workspace + B_BLOCK_SIZE : NULL };
+	/* The copying tiles are tall, so a thread that starts among the short ones packs ahead. */
+	int on_the_way = PACK_B == B_PACKED_ON_THE_WAY && tiles.first < TALL_TILES;
+
+	for (size_t panel = panels.first; panel < panels.end; panel += BLOCK_PANELS) {
+		block.panels = (struct range){ panel, SMALLER(panel + BLOCK_PANELS, panels.end) };
+		UNROLLED_BY(1)
+		for (block.p = 0; block.p < K; block.p += DEPTH) {
+			block.depth = SMALLER(DEPTH, K - block.p);
+			if (PACK_B && !on_the_way)
+				pack_b(b, block.p, block.depth, block.panels, block.packed_b,
+				       DEPTH * NR);
+			for (size_t tile = tiles.first; tile < tiles.end; tile += BLOCK_TILES) {
+				block.tiles = (struct range){ tile, SMALLER(tile + BLOCK_TILES,
+									    tiles.end) };
+				block.packs_b = on_the_way && tile == tiles.first;
+				run_block(&block);
+			}
+		}
+	}
+}
