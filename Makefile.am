@@ -1,0 +1,98 @@
+ACLOCAL_AMFLAGS = -I build-aux
+
+AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_srcdir) \
+	-DBINDIR='"$(bindir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
+	-DPKGDATADIR='"$(pkgdatadir)"' -DSYSCONFDIR='"$(sysconfdir)"' \
+	$(CORE_CFLAGS) $(LMDB_CFLAGS) $(DAEMON_CFLAGS) $(HWLOC_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral \
+	-Wstrict-prototypes -Wmissing-prototypes $(WERROR) $(SANITIZERS) \
+	-ffunction-sections -fdata-sections
+AM_LDFLAGS = -Wl,--as-needed -Wl,--gc-sections
+
+# Each layer is an archive. The programs link them in, so they run from the build tree as they are.
+noinst_LTLIBRARIES = libcore.la libstore.la libtuner.la libmeasure.la libask.la
+
+libcore_la_SOURCES = \
+	core/answer.c core/answer.h core/arena.c core/arena.h core/argument.c core/argument.h \
+	core/builtin.c core/builtin.h core/channel.c core/channel.h core/clock.c core/clock.h \
+	core/device.c core/device.h core/digest.c core/digest.h core/dtype.c core/dtype.h \
+	core/error.c core/error.h core/expr.c core/expr.h core/expr_eval.c core/expr_function.c \
+	core/expr_node.h core/expr_operator.c core/expr_parse.c core/file.c core/file.h \
+	core/include.c core/include.h core/isa.c core/isa.h core/json.c core/json.h \
+	core/launch.c core/launch.h core/log.c core/log.h core/paths.c core/paths.h \
+	core/process.c core/process.h core/race.h core/random.h core/shape.c core/shape.h \
+	core/source.c core/source.h core/statistics.c core/statistics.h core/target.c \
+	core/target.h core/target_build.h core/target_facts.c core/target_parse.c core/task.c \
+	core/task.h core/task_call.c core/task_file.c core/task_parse.h core/task_space.c \
+	core/text.c core/text.h core/trial.c core/trial.h core/unix_socket.h core/util.h \
+	core/value.c core/value.h core/workload.c core/workload.h
+libcore_la_LIBADD = $(CORE_LIBS) -lm
+
+libstore_la_SOURCES = \
+	store/index.c store/index.h store/jobs.c store/jobs.h store/lookup.c store/lookup.h \
+	store/series.c store/series.h store/store.c store/store.h store/table.c store/table.h \
+	store/tasks.c store/tasks.h
+libstore_la_LIBADD = $(LMDB_LIBS)
+
+libtuner_la_SOURCES = \
+	tuner/gaussian.c tuner/gaussian.h tuner/history.c tuner/history.h tuner/model_search.c \
+	tuner/playoff.c tuner/playoff.h tuner/space.c tuner/space.h tuner/strategy.c \
+	tuner/strategy.h tuner/tuner.c tuner/tuner.h
+
+libmeasure_la_SOURCES = \
+	measure/backend.c measure/backend.h measure/buffer.c measure/buffer.h measure/entrant.c \
+	measure/entrant.h measure/fill.h measure/fill_element.h measure/isolate.c \
+	measure/isolate.h measure/plan.c measure/plan.h measure/racing.c measure/racing.h \
+	measure/rig.c measure/rig.h measure/session.c measure/session.h measure/tally.c \
+	measure/tally.h measure/truth.c measure/truth.h measure/cpu/compile.c measure/cpu/cpu.c \
+	measure/cpu/cpu.h measure/cpu/flush.c measure/cpu/flush.h measure/cpu/topology.c
+libmeasure_la_LIBADD = $(HWLOC_LIBS)
+
+libask_la_SOURCES = client/ask.c client/ask.h client/connection.c client/connection.h
+
+bin_PROGRAMS = autotune autotuned
+pkglibexec_PROGRAMS = autotune-worker
+
+autotune_SOURCES = \
+	client/command.c client/command.h client/command_get.c client/command_info.c \
+	client/command_jobs.c client/command_tune.c client/format.c client/format.h \
+	client/job_view.c client/job_view.h client/main.c client/progress.c client/progress.h
+autotune_LDADD = libask.la libcore.la
+
+autotuned_SOURCES = \
+	daemon/access.c daemon/access.h daemon/api.c daemon/api.h daemon/api_best.c \
+	daemon/api_jobs.c daemon/builds.c daemon/builds.h daemon/catalog.c daemon/catalog.h \
+	daemon/device_lock.c daemon/device_lock.h daemon/devices.c daemon/devices.h \
+	daemon/engine.h daemon/http.c daemon/http.h daemon/job.c daemon/job.h daemon/logbook.c \
+	daemon/logbook.h daemon/loop.c daemon/loop.h daemon/main.c daemon/marshal.c \
+	daemon/marshal.h daemon/order.c daemon/order.h daemon/scheduler.c daemon/scheduler.h \
+	daemon/settings.c daemon/settings.h daemon/subject.c daemon/subject.h daemon/worker.c \
+	daemon/worker.h daemon/workshop.h
+autotuned_LDADD = libtuner.la libstore.la libcore.la $(DAEMON_LIBS)
+
+autotune_worker_SOURCES = measure/main.c
+autotune_worker_LDADD = libmeasure.la libcore.la
+
+lib_LTLIBRARIES = libautotune.la
+include_HEADERS = client/autotune.h
+pkgconfig_DATA = client/libautotune.pc
+libautotune_la_SOURCES = client/library.c
+libautotune_la_LIBADD = libask.la libcore.la
+libautotune_la_LDFLAGS = $(AM_LDFLAGS) -version-info 1:0:0 \
+	-Wl,--version-script=$(srcdir)/client/libautotune.sym
+EXTRA_libautotune_la_DEPENDENCIES = client/libautotune.sym
+
+nobase_dist_pkgdata_DATA = \
+	kernels/common/parallel.h kernels/common/vector.h kernels/common/workspace.h \
+	kernels/gemm/cpu.json kernels/gemm/dot.h kernels/gemm/gemm.c kernels/gemm/outer.h \
+	kernels/gemm/reference.c kernels/gemm/tile.h
+
+# How programs in the build tree find the built-in tasks.
+all-local: built-in-tasks
+built-in-tasks:
+	$(AM_V_GEN)$(LN_S) -f -n '$(srcdir)/kernels' $@
+
+CLEANFILES = built-in-tasks
+EXTRA_DIST = client/libautotune.sym
+
+include bench/Makefile.inc

@@ -1,0 +1,43 @@
+AC_PREREQ([2.69])
+AC_INIT([autotuned], [0.1.0])
+AC_CONFIG_SRCDIR([daemon/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+# Autoconf removes a core dump after each test, and would complain each time of our core/.
+rm() {
+	for rm_word do shift; test "$rm_word" = core || set -- "$@" "$rm_word"; done
+	command rm "$@"
+}
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AC_PROG_LN_S
+AM_PROG_AR
+LT_INIT([disable-static pic-only])
+PKG_INSTALLDIR
+
+AC_CHECK_FUNC([posix_spawn_file_actions_addclosefrom_np], [],
+	[AC_MSG_ERROR([Linux with glibc 2.34 or later is needed])])
+PKG_CHECK_MODULES([CORE], [jansson >= 2.13 libsodium])
+PKG_CHECK_MODULES([LMDB], [lmdb])
+PKG_CHECK_MODULES([DAEMON], [libmicrohttpd >= 0.9.71 libsystemd >= 247 inih])
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.4])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
+AC_SUBST([WERROR])
+
+AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
+AS_IF([test "$enable_sanitizers" = yes],
+	[SANITIZERS="-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"])
+AC_SUBST([SANITIZERS])
+
+AC_CONFIG_FILES([Makefile client/libautotune.pc])
+AC_OUTPUT
