@@ -87,6 +87,11 @@ nobase_dist_pkgdata_DATA = \
 	kernels/gemm/cpu.json kernels/gemm/dot.h kernels/gemm/gemm.c kernels/gemm/outer.h \
 	kernels/gemm/reference.c kernels/gemm/tile.h
 
+dist_man_MANS = man/autotune.1 man/libautotune.3 man/autotuned.8
+nobase_dist_doc_DATA = \
+	docs/openapi.json examples/lookup.c examples/saxpy/reference.c examples/saxpy/saxpy.c \
+	examples/saxpy/saxpy.json
+
 # How programs in the build tree find the built-in tasks.
 all-local: built-in-tasks
 built-in-tasks:
@@ -95,4 +100,5 @@ built-in-tasks:
 CLEANFILES = built-in-tasks
 EXTRA_DIST = client/libautotune.sym
 
+include tests/Makefile.inc
 include bench/Makefile.inc

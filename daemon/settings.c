@@ -166,6 +166,20 @@ static void override(const char **setting, const char *variable)
 		*setting = env_value(variable);
 }
 
+/* Workers run in their scratch directory, where a relative path would mean something else. */
+static int anchor_compiler(struct settings *settings, struct error *err)
+{
+	autofree char *here = NULL;
+	autofree char *path = NULL;
+
+	if (settings->compiler[0] == '/' || !strchr(settings->compiler, '/'))
+		return 0;
+	here = getcwd(NULL, 0);
+	path = here ? format_string("%s/%s", here, settings->compiler) : NULL;
+	return path ? read_string(settings, path, &settings->compiler, err)
+		    : fail_errno(err, "cannot find %s", settings->compiler);
+}
+
 int settings_load(struct settings *settings, const char *path, struct error *err)
 {
 	*settings = (struct settings){
@@ -180,7 +194,7 @@ int settings_load(struct settings *settings, const char *path, struct error *err
 	override(&settings->store, "AUTOTUNE_STORE");
 	override(&settings->socket, "AUTOTUNE_SOCKET");
 	override(&settings->compiler, "AUTOTUNE_CC");
-	return 0;
+	return anchor_compiler(settings, err);
 }
 
 void settings_free(struct settings *settings)

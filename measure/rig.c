@@ -1,6 +1,6 @@
 #include "measure/rig.h"
 
-const uint8_t poison_bytes[POISON_COUNT] = { 0xff, 0x5a };
+const uint8_t poison_bytes[POISON_COUNT] = { 0xff, 0xa5 };
 
 static int load_fixed_data(struct buffer *buffer, const struct argument *argument,
 			   const struct value *slots, struct error *err)

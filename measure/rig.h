@@ -6,8 +6,8 @@
 #include "measure/buffer.h"
 
 /*
- * What outputs hold before a call. The first is NaN in every float type. There are two because
- * any one pattern is also some integer's right answer.
+ * What outputs hold before a call. There are two because any one pattern is also some integer's
+ * right answer. As floats, the first is NaN, and the second so small that adding to it shows.
  */
 #define POISON_COUNT 2
 extern const uint8_t poison_bytes[POISON_COUNT];

@@ -1,0 +1,18 @@
+/*
+ * One test source for every back end. Its kernels are written once, as a single work-item:
+ *
+ *     KERNEL void candidate(GLOBAL float *y) { spin(P); y[0] = 1; }
+ *
+ * BREAK_MEMORY() writes where nothing is mapped, and spin(N) takes about N milliseconds.
+ */
+#pragma once
+
+#include "tests/harness.h"
+
+/* Runs @tests once for each back end that this build has. Returns the count of failures. */
+int run_on_every_backend(const struct CMUnitTest *tests, size_t count);
+
+const char *current_backend(void);
+/* As write_task(). @reference is plain C that defines reference(), or NULL. */
+void write_portable_task(const char *name, const char *fields, const char *kernel,
+			 const char *reference);
