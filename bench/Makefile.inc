@@ -1,11 +1,17 @@
 # Built by `make bench-programs` only. The scripts in bench/ run them.
-EXTRA_PROGRAMS = bench/gemm-race
+EXTRA_PROGRAMS = bench/fill-store bench/gemm-race bench/query-race bench/start-race
 
+bench_fill_store_SOURCES = bench/fill_store.c
+bench_fill_store_LDADD = libtuner.la libstore.la libcore.la
 bench_gemm_race_SOURCES = bench/gemm_race.c bench/blas_peer.c bench/blas_peer.h
 bench_gemm_race_LDADD = libcore.la
+bench_query_race_SOURCES = bench/query_race.c
+bench_query_race_LDADD = libcore.la
+bench_start_race_SOURCES = bench/start_race.c
+bench_start_race_LDADD = libcore.la
 
 .PHONY: bench-programs
 bench-programs: $(EXTRA_PROGRAMS)
 
 CLEANFILES += $(EXTRA_PROGRAMS)
-EXTRA_DIST += bench/common.sh bench/gemm
+EXTRA_DIST += bench/common.sh bench/gemm bench/query bench/repeatability

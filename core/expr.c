@@ -31,13 +31,13 @@ static int resolve_name(struct resolver *r, struct expr_node *node, const struct
 
 		if (!streq(entry->name, node->name))
 			continue;
+		node->slot = entry->slot;
 		if (entry->meaning) {
 			node->op = OP_SHORTHAND;
 			node->shorthand = entry->meaning->root;
 			r->marks |= entry->meaning->marks;
 		} else {
 			node->op = OP_SLOT;
-			node->slot = entry->slot;
 			r->marks |= entry->mark;
 		}
 		return 0;

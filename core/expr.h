@@ -3,7 +3,10 @@
 
 #include "core/value.h"
 
-/* A name that expressions may use: a variable in a slot, or shorthand for another expression. */
+/*
+ * A name that expressions may use: a variable in a slot, or shorthand for another expression.
+ * That is evaluated at each use, unless its slot holds its value.
+ */
 struct expr_name {
 	const char *name;
 	size_t slot;

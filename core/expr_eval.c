@@ -189,7 +189,8 @@ static int evaluate_node(struct evaluation *eval, const struct expr_node *node,
 				*out = locals->value;
 		return 0;
 	case OP_SHORTHAND:
-		return evaluate(eval, node->shorthand, NULL, out);
+		*out = eval->slots[node->slot];
+		return out->kind == VALUE_UNKNOWN ? evaluate(eval, node->shorthand, NULL, out) : 0;
 	case OP_LIST:
 		return evaluate_list(eval, node, locals, out);
 	case OP_COMPREHENSION:

@@ -48,10 +48,10 @@ struct expr_node {
 	enum expr_op op;
 	struct expr_node *a, *b, *c;
 	struct expr_node *next; /* sibling item, argument, clause or comparison */
+	size_t slot;		/* for OP_LOCAL, counted from the innermost variable */
 	union {
 		struct value constant;
 		const char *name;
-		size_t slot; /* for OP_LOCAL, counted from the innermost variable */
 		const struct expr_node *shorthand;
 		const struct expr_function *function;
 	};

@@ -112,6 +112,8 @@ void shape_bind(const struct shape *shape, const struct target *target,
 	for (size_t i = 0; i < FACT_COUNT; i++)
 		slots[SLOT_FACTS + i] = value_integer(target->facts[i]);
 	memcpy(slots + SLOT_DIMS, shape->values, shape->task->dim_count * sizeof(*slots));
+	for (size_t i = 0; i < shape->task->shorthand_count; i++)
+		slots[SLOT_SHORTHANDS + i].kind = VALUE_UNKNOWN;
 }
 
 int shape_check(const struct shape *shape, const struct target *target, struct error *err)

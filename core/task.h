@@ -11,6 +11,7 @@
 #define TASK_MAX_NAME 128
 #define TASK_MAX_DIMS 32
 #define TASK_MAX_PARAMS 63
+#define TASK_MAX_SHORTHANDS 64
 #define TASK_MAX_ARGS 64
 #define TASK_MAX_SIZES 16
 #define TASK_MAX_LAUNCHES 8
@@ -24,7 +25,8 @@ extern const char *const backend_names[BACKEND_COUNT];
 enum {
 	SLOT_FACTS = 0,
 	SLOT_DIMS = SLOT_FACTS + FACT_COUNT,
-	SLOT_PARAMS = SLOT_DIMS + TASK_MAX_DIMS,
+	SLOT_SHORTHANDS = SLOT_DIMS + TASK_MAX_DIMS,
+	SLOT_PARAMS = SLOT_SHORTHANDS + TASK_MAX_SHORTHANDS,
 	SLOT_INDEX = SLOT_PARAMS + TASK_MAX_PARAMS, /* the i of a "fill" */
 	SLOT_COUNT,
 };
@@ -102,6 +104,8 @@ struct task {
 	struct task_param params[TASK_MAX_PARAMS];
 	size_t param_count;
 	bool has_default;
+	const struct expr *shorthands[TASK_MAX_SHORTHANDS];
+	size_t shorthand_count;
 	struct task_arg *args;
 	size_t arg_count;
 	struct task_launch launches[TASK_MAX_LAUNCHES];

@@ -3,14 +3,12 @@
 
 #include "core/task.h"
 
-#define TASK_MAX_SHORTHANDS 64
-
 struct task_parser {
 	struct task *task;
 	json_t *files; /* name to text */
 	json_t *data;  /* name to base64 */
 	double tolerance;
-	struct expr_name names[SLOT_COUNT + TASK_MAX_SHORTHANDS];
+	struct expr_name names[SLOT_COUNT];
 	size_t name_count;
 	struct error *err;
 };

@@ -153,11 +153,13 @@ static int parse_shorthands(struct task_parser *p, json_t *shorthands)
 	if (json_object_size(shorthands) > TASK_MAX_SHORTHANDS)
 		return fail_input(p->err, "more than %d names", TASK_MAX_SHORTHANDS);
 	json_object_foreach(shorthands, name, json) {
-		struct expr_name shorthand = { .name = name };
+		struct expr_name shorthand = { .name = name,
+					       .slot = SLOT_SHORTHANDS + p->task->shorthand_count };
 
 		if (task_parse_expr(p, name, json, WITH_PARAMS, &shorthand.meaning) < 0 ||
 		    task_declare(p, shorthand) < 0)
 			return failure(p->err);
+		p->task->shorthands[p->task->shorthand_count++] = shorthand.meaning;
 	}
 	return 0;
 }

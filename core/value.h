@@ -10,6 +10,7 @@ enum value_kind {
 	VALUE_REAL,
 	VALUE_STRING,
 	VALUE_LIST,
+	VALUE_UNKNOWN, /* in a slot that has not been worked out */
 };
 
 struct value {

@@ -64,6 +64,22 @@ static int evaluate_values(struct workload *workload, size_t param, const struct
 	return keep_distinct(&workload->arena, list, err);
 }
 
+/* One that fails is left to fail where it is used, which may be nowhere for this shape. */
+static void evaluate_shorthands(struct workload *workload, struct value *slots)
+{
+	struct error ignored;
+
+	for (size_t i = 0; i < workload->task->shorthand_count; i++) {
+		const struct expr *expr = workload->task->shorthands[i];
+		struct value *value = &workload->shorthands[i];
+
+		if (expr->marks & ~MARK_SHAPE ||
+		    expr_eval(expr, slots, &workload->arena, value, &ignored) < 0)
+			value->kind = VALUE_UNKNOWN;
+		slots[SLOT_SHORTHANDS + i] = *value;
+	}
+}
+
 int workload_new(const struct shape *shape, const struct target *target, struct workload **out,
 		 struct error *err)
 {
@@ -77,7 +93,8 @@ int workload_new(const struct shape *shape, const struct target *target, struct 
 	workload->shape = *shape;
 	if (shape_check(shape, target, err) < 0)
 		return failure(err);
-	workload_bind(workload, NULL, slots);
+	shape_bind(shape, target, slots);
+	evaluate_shorthands(workload, slots);
 	for (size_t i = 0; i < shape->task->param_count; i++)
 		if (evaluate_values(workload, i, slots, err) < 0)
 			return fail_at(err, "params: %s", shape->task->params[i].name);
@@ -96,6 +113,8 @@ void workload_bind(const struct workload *workload, const struct config *config,
 		   struct value slots[SLOT_COUNT])
 {
 	shape_bind(&workload->shape, workload->target, slots);
+	memcpy(slots + SLOT_SHORTHANDS, workload->shorthands,
+	       workload->task->shorthand_count * sizeof(*slots));
 	for (size_t i = 0; config && i < workload->task->param_count; i++)
 		slots[SLOT_PARAMS + i] = workload->values[i].items[config->picks[i]];
 }

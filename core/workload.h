@@ -22,6 +22,7 @@ struct workload {
 	const struct target *target;
 	struct shape shape;
 	struct value values[TASK_MAX_PARAMS]; /* a list for each parameter, with no repeats */
+	struct value shorthands[TASK_MAX_SHORTHANDS]; /* of those that use no parameter */
 };
 
 /* The task, the target and the shape's strings must outlive the workload. */

@@ -12,7 +12,11 @@ static inline void run_parts(part_function *function, void *context)
 
 #else
 
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <pthread.h>
+#include <sched.h>
 
 struct part {
 	part_function *function;
@@ -30,16 +34,36 @@ static void *run_part(void *argument)
 	return NULL;
 }
 
+/* Linux may queue a new thread behind its busy creator for milliseconds, unless told not to. */
+static void avoid_this_core(pthread_attr_t *attributes)
+{
+#ifdef CPU_CLR
+	int here = sched_getcpu();
+	cpu_set_t others;
+
+	if (here < 0 || sched_getaffinity(0, sizeof(others), &others) < 0 ||
+	    CPU_COUNT(&others) < THREADS)
+		return;
+	CPU_CLR(here, &others);
+	pthread_attr_setaffinity_np(attributes, sizeof(others), &others);
+#endif
+	(void)attributes;
+}
+
 /* A part that cannot get a thread is done by the caller. */
 static void run_parts(part_function *function, void *context)
 {
 	struct part parts[THREADS];
+	pthread_attr_t attributes;
 
+	pthread_attr_init(&attributes);
+	avoid_this_core(&attributes);
 	for (int i = 0; i < THREADS; i++) {
 		parts[i] = (struct part){ .function = function, .context = context, .number = i };
-		parts[i].has_thread =
-			i > 0 && pthread_create(&parts[i].thread, NULL, run_part, &parts[i]) == 0;
+		parts[i].has_thread = i > 0 && pthread_create(&parts[i].thread, &attributes,
+							      run_part, &parts[i]) == 0;
 	}
+	pthread_attr_destroy(&attributes);
 	for (int i = 0; i < THREADS; i++) {
 		if (parts[i].has_thread)
 			pthread_join(parts[i].thread, NULL);

@@ -12,6 +12,12 @@ enum b_packing {
 	B_PACKED_ON_THE_WAY, /* by the first tile that reads each panel */
 };
 
+/* Above zero, PREFETCH_B is a count of rows. */
+enum b_prefetch {
+	NEXT_PANEL = -1,
+	NEXT_BLOCK = -2, /* in the order of memory, spread evenly over the work on this one */
+};
+
 /* The last few tiles are a row short, so that none is left with a sliver. */
 #define ROW_TILES DIVIDE_UP(M, MR)
 #define TALL DIVIDE_UP(M, ROW_TILES)
@@ -35,8 +41,17 @@ enum b_packing {
 #define A_STEP (!SHAPE_TRANS_A ? 1 : PACK_A ? TALL : M)
 
 #define PACKED_B_SIZE (PANELS * K * NR)
-#define B_BLOCK_SIZE (PACK_B ? DIVIDE_UP(BLOCK_PANELS * DEPTH * NR, LINE) * LINE : 0)
+/* A panel that is finished with before the next is packed can lend it its place, and its cache. */
+#define ONE_PANEL                                                                      \
+	(PACK_B == B_PACKED_ON_THE_WAY && !ROWS_OUTSIDE && BLOCK_TILES == ROW_TILES && \
+	 SPLITS_NO_ROWS)
+#define SPLITS_NO_ROWS (THREADS == 1 || SPLIT != 0)
+#define B_BLOCK_SIZE \
+	(PACK_B ? DIVIDE_UP((ONE_PANEL ? 1 : BLOCK_PANELS) * DEPTH * NR, LINE) * LINE : 0)
 #define WORKSPACE_SIZE (B_BLOCK_SIZE + (PACK_A ? BLOCK_TILES * PACKED_A_TILE : 0))
+
+/* Whole lines, since a second prefetch of a line that is on its way costs as much as the first. */
+#define FETCH_LINES DIVIDE_UP(NR, ROW_TILES *LINE)
 
 INLINE size_t first_row(size_t tile)
 {
@@ -46,6 +61,7 @@ INLINE size_t first_row(size_t tile)
 INLINE struct tile_form form_of(size_t rows, size_t width, int copies_b)
 {
 	int is_packed = SHAPE_CONST_B || (PACK_B && !copies_b);
+	size_t b_step = is_packed ? NR : N;
 
 	return (struct tile_form){
 		.rows = (int)rows,
@@ -53,26 +69,25 @@ INLINE struct tile_form form_of(size_t rows, size_t width, int copies_b)
 		.last_lanes = (int)((width - 1) % LANES + 1),
 		.a_row = A_ROW,
 		.a_step = A_STEP,
-		.b_step = is_packed ? NR : N,
+		.b_step = b_step,
 		.b_is_padded = is_packed,
 		.copies_b = copies_b,
-		.b_ahead = PREFETCH_B > 0 ? (PACK_B == B_PACKED_ON_THE_WAY && !copies_b
-						     ? 0
-						     : PREFETCH_B * (is_packed ? NR : N))
-			   : is_packed	  ? 0
-					  : -PREFETCH_B * NR,
+		.b_ahead = PACK_B == B_PACKED_ON_THE_WAY && !copies_b ? 0
+			   : PREFETCH_B == NEXT_PANEL		      ? NR
+						      : LARGER(PREFETCH_B, 0) * b_step,
 		.c_row = N,
+		.fetch_lines = PREFETCH_B == NEXT_BLOCK ? FETCH_LINES : 0,
 	};
 }
 
-/* A function each, since compilers spill the sums when several share one. Unused ones cost nothing.
- */
-#define DEFINE_TILE(name, rows, width, copies_b)                                               \
-	__attribute__((noinline, unused)) static void name(                                    \
-		size_t depth, const real *a, const real *b, real *b_copy, real *c, int adds)   \
-	{                                                                                      \
-		multiply_tile(form_of(rows, width, copies_b), K % DEPTH ? depth : DEPTH, a, b, \
-			      b_copy, c, DEPTH < K && adds);                                   \
+/* A function each, since compilers spill the sums when several share one. */
+#define DEFINE_TILE(name, rows, width, copies_b)                                                 \
+	__attribute__((noinline, unused)) static void name(size_t depth, const real *a,          \
+							   const real *b, real *b_copy, real *c, \
+							   const real *later, int adds)          \
+	{                                                                                        \
+		multiply_tile(form_of(rows, width, copies_b), K % DEPTH ? depth : DEPTH, a, b,   \
+			      b_copy, c, later, DEPTH < K && adds);                              \
 	}
 
 DEFINE_TILE(tall_tile, TALL, NR, 0)
@@ -99,6 +114,7 @@ struct block {
 	struct range tiles, panels;
 	size_t p, depth;
 	int packs_b;
+	const real *next_b; /* the corner of the next block */
 };
 
 INLINE void pack_a(const struct block *block, size_t tile)
@@ -157,13 +173,24 @@ INLINE void pack_whole_b(const real *b, real *packed)
 	pack_b(b, 0, K, (struct range){ 0, PANELS }, packed, K * NR);
 }
 
-INLINE void run_tile(const struct block *block, size_t tile, size_t panel)
+/* What the @turn-th tile to run in this block brings in of the next; once that is done, anything
+ * near. */
+INLINE const real *share_of_next(const struct block *block, size_t turn)
+{
+	size_t width = SMALLER(BLOCK_PANELS * NR, N), done = turn * DEPTH * FETCH_LINES * LINE;
+
+	return done < DEPTH * width ? block->next_b + done / width * N + done % width
+				    : block->next_b;
+}
+
+INLINE void run_tile(const struct block *block, size_t tile, size_t panel, const real *later)
 {
 	size_t row = first_row(tile), p = block->p;
 	int is_last = PANELS == 1 || (LAST_WIDTH < NR && panel == PANELS - 1);
 	int is_tall = TALL_TILES == ROW_TILES || tile < TALL_TILES;
-	real *packed_b =
-		PACK_B ? block->packed_b + (panel - block->panels.first) * DEPTH * NR : NULL;
+	real *packed_b = PACK_B ? block->packed_b +
+					  (ONE_PANEL ? 0 : panel - block->panels.first) * DEPTH * NR
+				: NULL;
 	const real *b = block->b + (SHAPE_CONST_B ? (panel * K + p) * NR : p * N + panel * NR);
 	const real *a = PACK_A ? block->packed_a + (tile - block->tiles.first) * PACKED_A_TILE
 			       : block->a + row * A_ROW + p * A_STEP;
@@ -172,18 +199,18 @@ INLINE void run_tile(const struct block *block, size_t tile, size_t panel)
 	if (PACK_A && panel == block->panels.first)
 		pack_a(block, tile);
 	if (PACK_B == B_PACKED_ON_THE_WAY && block->packs_b && tile == block->tiles.first)
-		(is_last ? copying_last_tile : copying_tile)(block->depth, a, b, packed_b, c,
+		(is_last ? copying_last_tile : copying_tile)(block->depth, a, b, packed_b, c, later,
 							     p > 0);
 	else if (is_tall)
 		(is_last ? tall_last_tile : tall_tile)(block->depth, a, PACK_B ? packed_b : b, NULL,
-						       c, p > 0);
+						       c, later, p > 0);
 	else
 		(is_last ? short_last_tile : short_tile)(block->depth, a, PACK_B ? packed_b : b,
-							 NULL, c, p > 0);
+							 NULL, c, later, p > 0);
 }
 
 /* ROWS_OUTSIDE keeps a tile of A in the nearest cache, and otherwise a panel of B stays there. */
-INLINE void run_block(const struct block *block)
+INLINE void run_block(const struct block *block, size_t *turn)
 {
 	struct range outer = ROWS_OUTSIDE ? block->tiles : block->panels;
 	struct range inner = ROWS_OUTSIDE ? block->panels : block->tiles;
@@ -192,7 +219,8 @@ INLINE void run_block(const struct block *block)
 	for (size_t i = outer.first; i < outer.end; i++) {
 		UNROLLED_BY(1)
 		for (size_t j = inner.first; j < inner.end; j++)
-			run_tile(block, ROWS_OUTSIDE ? i : j, ROWS_OUTSIDE ? j : i);
+			run_tile(block, ROWS_OUTSIDE ? i : j, ROWS_OUTSIDE ? j : i,
+				 share_of_next(block, (*turn)++));
 	}
 }
 
@@ -211,7 +239,11 @@ INLINE void multiply(const real *a, const real *b, real *c, struct range tiles, 
 		block.panels = (struct range){ panel, SMALLER(panel + BLOCK_PANELS, panels.end) };
 		UNROLLED_BY(1)
 		for (block.p = 0; block.p < K; block.p += DEPTH) {
+			size_t turn = 0;
+
 			block.depth = SMALLER(DEPTH, K - block.p);
+			block.next_b = b + (block.p + DEPTH < K ? (block.p + DEPTH) * N + panel * NR
+								: block.panels.end % PANELS * NR);
 			if (PACK_B && !on_the_way)
 				pack_b(b, block.p, block.depth, block.panels, block.packed_b,
 				       DEPTH * NR);
@@ -219,7 +251,7 @@ INLINE void multiply(const real *a, const real *b, real *c, struct range tiles, 
 				block.tiles = (struct range){ tile, SMALLER(tile + BLOCK_TILES,
 									    tiles.end) };
 				block.packs_b = on_the_way && tile == tiles.first;
-				run_block(&block);
+				run_block(&block, &turn);
 			}
 		}
 	}

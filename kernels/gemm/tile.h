@@ -11,6 +11,7 @@ struct tile_form {
 	int copies_b;	      /* to a packed panel, for the tiles below */
 	size_t b_ahead;	      /* how far ahead to prefetch B, in elements; 0 for not at all */
 	size_t c_row;
+	size_t fetch_lines; /* of later work to bring into L2 with each step along k */
 };
 
 INLINE int lanes_in(const struct tile_form form, int column)
@@ -41,7 +42,8 @@ INLINE void add_outer_product(const struct tile_form form, vector sums[MR][NV], 
 
 /* Unless it @adds, it does not read C, which may hold anything. */
 INLINE void multiply_tile(const struct tile_form form, size_t depth, const real *restrict a,
-			  const real *restrict b, real *restrict b_copy, real *restrict c, int adds)
+			  const real *restrict b, real *restrict b_copy, real *restrict c,
+			  const real *later, int adds)
 {
 	vector sums[MR][NV];
 
@@ -57,9 +59,13 @@ INLINE void multiply_tile(const struct tile_form form, size_t depth, const real 
 	if (depth == 0)
 		__builtin_unreachable();
 	UNROLLED_BY(KU)
-	for (size_t p = 0; p < depth; p++)
+	for (size_t p = 0; p < depth; p++) {
+		UNROLLED
+		for (size_t line = 0; line < form.fetch_lines; line++)
+			__builtin_prefetch(later + (p * form.fetch_lines + line) * LINE, 0, 2);
 		add_outer_product(form, sums, a + p * form.a_step, b + p * form.b_step,
 				  form.copies_b ? b_copy + p * NV * LANES : NULL);
+	}
 	if (adds) {
 		UNROLLED
 		for (int i = 0; i < form.rows; i++) {
