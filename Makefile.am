@@ -65,9 +65,9 @@ autotuned_SOURCES = \
 	daemon/device_lock.c daemon/device_lock.h daemon/devices.c daemon/devices.h \
 	daemon/engine.h daemon/http.c daemon/http.h daemon/job.c daemon/job.h daemon/logbook.c \
 	daemon/logbook.h daemon/loop.c daemon/loop.h daemon/main.c daemon/marshal.c \
-	daemon/marshal.h daemon/order.c daemon/order.h daemon/scheduler.c daemon/scheduler.h \
-	daemon/settings.c daemon/settings.h daemon/subject.c daemon/subject.h daemon/worker.c \
-	daemon/worker.h daemon/workshop.h
+	daemon/marshal.h daemon/memo.c daemon/memo.h daemon/order.c daemon/order.h \
+	daemon/scheduler.c daemon/scheduler.h daemon/settings.c daemon/settings.h \
+	daemon/subject.c daemon/subject.h daemon/worker.c daemon/worker.h daemon/workshop.h
 autotuned_LDADD = libtuner.la libstore.la libcore.la $(DAEMON_LIBS)
 
 autotune_worker_SOURCES = measure/main.c

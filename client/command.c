@@ -181,5 +181,5 @@ void invocation_print(struct invocation *invocation, const char *format, ...)
 	vsnprintf(line, sizeof(line), format, args);
 	va_end(args);
 	make_printable(line);
-	text_printf(&invocation->output, "%s\n", line);
+	text_add_line(&invocation->output, line);
 }

@@ -51,7 +51,8 @@ static bool is_name_character(char c)
 
 static void skip_space(struct parser *p)
 {
-	p->at += strspn(p->at, " \t\r\n");
+	while (isspace((unsigned char)*p->at))
+		p->at++;
 }
 
 static bool sees(struct parser *p, const char *token)
@@ -59,7 +60,7 @@ static bool sees(struct parser *p, const char *token)
 	const char *rest;
 
 	skip_space(p);
-	rest = after_prefix(p->at, token);
+	rest = *p->at == *token ? after_prefix(p->at, token) : NULL;
 	return rest && !(is_name_character(token[0]) && is_name_character(*rest));
 }
 

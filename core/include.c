@@ -37,7 +37,7 @@ static bool ends_in_comment(const char *line, bool inside)
 {
 	char quote = '\0';
 
-	for (; *line; line++) {
+	for (; *(line += strcspn(line, "/*\\\"'")); line++) {
 		if (!quote && after_prefix(line, inside ? "*/" : "/*")) {
 			inside = !inside;
 			line++;
@@ -110,7 +110,7 @@ static int add_line(struct flattener *f, struct open_file *file, const char *lin
 		add_marker(f->out, number, file->name);
 		line = closing + 1;
 	}
-	text_printf(f->out, "%s\n", line);
+	text_add_line(f->out, line);
 	return 0;
 }
 
@@ -133,7 +133,7 @@ static int add_file(struct flattener *f, const char *path, const char *name,
 	rest = text.data;
 	for (size_t number = 1; rest && *rest && (line = strsep(&rest, "\n")); number++) {
 		if (in_comment)
-			text_printf(f->out, "%s\n", line);
+			text_add_line(f->out, line);
 		else if (add_line(f, &file, line, number) < 0)
 			return failure(f->err);
 		in_comment = ends_in_comment(line, in_comment);

@@ -177,11 +177,15 @@ static int hash_source(struct task *task, struct error *err)
 	return digest_of_text(&text, &task->source_hash, err);
 }
 
+/* The sources are most of a bundle, and the source hash has them already. */
 static int hash_definition(struct task *task, struct error *err)
 {
+	autojson *rest = json_copy(task->bundle);
 	autotext text = { 0 };
 
-	text_add_json(&text, task->bundle, JSON_COMPACT);
+	json_object_del(rest, "files");
+	text_add_bytes(&text, &task->source_hash, sizeof(task->source_hash));
+	text_add_json(&text, rest, JSON_COMPACT);
 	return digest_of_text(&text, &task->definition, err);
 }
 

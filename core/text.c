@@ -16,7 +16,7 @@ void text_free(struct text *text)
 
 static bool reserve(struct text *text, size_t count)
 {
-	size_t needed = MAX(text->length + count, 255);
+	size_t needed = MAX(text->length + count, 500);
 
 	if (!text->failed && !array_reserve(&text->data, &text->capacity, needed, 1))
 		text->failed = true;
@@ -50,15 +50,13 @@ void text_printf(struct text *text, const char *format, ...)
 	va_end(args);
 }
 
-/* The length of the well-formed UTF-8 character at @at, or 0. */
+/* The length of the well-formed character of several bytes at @at, or 0. */
 static size_t character_length(const unsigned char *at)
 {
 	static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
 	size_t length = at[0] >= 0xf0 ? 4 : at[0] >= 0xe0 ? 3 : 2;
 	uint32_t code = at[0] & (0x7fU >> length);
 
-	if (at[0] < 0x80)
-		return 1;
 	if (at[0] < 0xc2 || at[0] > 0xf4)
 		return 0;
 	for (size_t i = 1; i < length; i++) {
@@ -79,7 +77,7 @@ void text_add_utf8(struct text *text, const char *string)
 		const unsigned char *start = at;
 		size_t length;
 
-		while (*at && (length = character_length(at)) > 0)
+		while (*at && (length = *at < 0x80 ? 1 : character_length(at)) > 0)
 			at += length;
 		text_add_bytes(text, start, (size_t)(at - start));
 		if (!*at)
@@ -91,19 +89,19 @@ void text_add_utf8(struct text *text, const char *string)
 
 void text_add_quoted(struct text *text, const char *string)
 {
+	static const char special[] = "\"\\\1\2\3\4\5\6\7\10\11\12\13\14\15\16\17\20\21\22\23\24\25"
+				      "\26\27\30\31\32\33\34\35\36\37";
+
 	text_add(text, "\"");
 	for (;;) {
-		const char *start = string;
+		size_t plain = strcspn(string, special);
 
-		while ((unsigned char)*string >= ' ' && *string != '"' && *string != '\\')
-			string++;
-		text_add_bytes(text, start, (size_t)(string - start));
+		text_add_bytes(text, string, plain);
+		string += plain;
 		if (!*string)
 			break;
-		if (*string == '"' || *string == '\\')
-			text_printf(text, "\\%c", *string++);
-		else
-			text_printf(text, "\\u%04x", *string++);
+		text_printf(text, *string == '"' || *string == '\\' ? "\\%c" : "\\u%04x", *string);
+		string++;
 	}
 	text_add(text, "\"");
 }

@@ -29,6 +29,12 @@ static inline void text_add(struct text *text, const char *string)
 	text_add_bytes(text, string, strlen(string));
 }
 
+static inline void text_add_line(struct text *text, const char *line)
+{
+	text_add(text, line);
+	text_add(text, "\n");
+}
+
 static inline const char *text_string(const struct text *text)
 {
 	return text->data ? text->data : "";

@@ -1,5 +1,7 @@
 /* Queries. Nothing here writes, or waits for anything that does. */
 #include "daemon/api.h"
+#include "daemon/devices.h"
+#include "daemon/memo.h"
 #include "daemon/subject.h"
 #include "store/lookup.h"
 
@@ -44,16 +46,33 @@ static int answer(struct engine *engine, const struct question *question, struct
 
 int api_get_best(struct request *request, struct error *err)
 {
-	const struct question question = {
-		.words.task_name = request_parameter(request, "task"),
-		.words.shape_pairs = request_parameter(request, "shape"),
-		.words.target_text = request_parameter(request, "target"),
-		.words.device = request_parameter(request, "device"),
-		.cache = request_parameter(request, "cache"),
-		.require = request_parameter(request, "require"),
+	struct engine *engine = request->engine;
+	uint64_t version = store_version(engine->store) + devices_version(engine->devices);
+	struct question question = { 0 };
+	const struct {
+		const char *name, **value;
+	} parameters[] = {
+		{ "task", &question.words.task_name },
+		{ "shape", &question.words.shape_pairs },
+		{ "target", &question.words.target_text },
+		{ "device", &question.words.device },
+		{ "cache", &question.cache },
+		{ "require", &question.require },
 	};
+	autotext key = { 0 };
 
-	return answer(request->engine, &question, &request->reply, err);
+	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++) {
+		const char *value = request_parameter(request, parameters[i].name);
+
+		*parameters[i].value = value;
+		text_add_bytes(&key, value ? value : "", value ? strlen(value) + 1 : 1);
+	}
+	if (memo_recall(engine->memo, &key, version, &request->reply))
+		return 0;
+	if (answer(engine, &question, &request->reply, err) < 0)
+		return failure(err);
+	memo_note(engine->memo, &key, version, &request->reply);
+	return 0;
 }
 
 static int answer_json(struct engine *engine, json_t *json, struct text *reply, struct error *err)

@@ -20,6 +20,7 @@ struct survey {
 struct devices {
 	const struct settings *settings;
 	pthread_mutex_t probing;
+	atomic_uint version;
 	struct survey *_Atomic surveys[BACKEND_COUNT];
 };
 
@@ -119,6 +120,7 @@ static int probe(struct devices *devices, size_t backend, struct error *err)
 			return failure(err);
 	survey->earlier = present;
 	devices->surveys[backend] = STEAL(survey);
+	devices->version++;
 	return 0;
 }
 
@@ -143,6 +145,11 @@ int devices_probe(struct devices *devices, const char *backend, struct error *er
 	const struct survey *survey;
 
 	return get_survey(devices, backend, true, &survey, err);
+}
+
+uint64_t devices_version(const struct devices *devices)
+{
+	return devices->version;
 }
 
 int devices_find(struct devices *devices, const char *name, const struct device **out,

@@ -19,6 +19,8 @@ int devices_probe(struct devices *devices, const char *backend, struct error *er
  */
 int devices_find(struct devices *devices, const char *name, const struct device **out,
 		 struct error *err);
+/* Rises whenever a probe finds something new. */
+uint64_t devices_version(const struct devices *devices);
 /* False if the settings keep jobs off it. */
 bool devices_offers(const struct devices *devices, const struct device *device);
 /* {"devices": [...], "unavailable": {BACKEND: REASON}} */

@@ -11,4 +11,5 @@ struct engine {
 	struct catalog *catalog;
 	struct devices *devices;
 	struct scheduler *scheduler;
+	struct memo *memo;
 };

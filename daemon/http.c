@@ -8,6 +8,7 @@
 #define MAX_BODY_BYTES ((size_t)64 << 20)
 #define MAX_CONNECTIONS 1000
 #define IDLE_SECONDS 120
+#define HEADER_BYTES ((size_t)16 << 10)
 #define THREAD_STACK_BYTES ((size_t)2 << 20)
 
 struct http {
@@ -177,12 +178,11 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 	}
 }
 
-/* We accept for it: it would shut down a listening socket that systemd means to keep. */
-int http_start(struct engine *engine, const struct route *routes, struct http **out,
+int http_start(struct engine *engine, const struct route *routes, int listener, struct http **out,
 	       struct error *err)
 {
 	const unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD |
-			       MHD_USE_ITC | MHD_USE_NO_LISTEN_SOCKET |
+			       MHD_USE_ITC | (listener < 0 ? MHD_USE_NO_LISTEN_SOCKET : 0) |
 			       MHD_USE_SUPPRESS_DATE_NO_CLOCK;
 	autofree struct http *http = malloc(sizeof(*http));
 
@@ -194,7 +194,9 @@ int http_start(struct engine *engine, const struct route *routes, struct http **
 		NULL, MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,
 		MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
 		MHD_OPTION_CONNECTION_TIMEOUT, engine->is_private ? 0U : (unsigned)IDLE_SECONDS,
-		MHD_OPTION_THREAD_STACK_SIZE, THREAD_STACK_BYTES, MHD_OPTION_END);
+		MHD_OPTION_THREAD_STACK_SIZE, THREAD_STACK_BYTES,
+		MHD_OPTION_CONNECTION_MEMORY_LIMIT, HEADER_BYTES,
+		listener < 0 ? MHD_OPTION_END : MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_END);
 	if (!http->daemon)
 		return fail_errno(err, "cannot start the HTTP server");
 	*out = STEAL(http);
@@ -203,8 +205,11 @@ int http_start(struct engine *engine, const struct route *routes, struct http **
 
 void http_stop(struct http *http)
 {
-	if (http)
-		MHD_stop_daemon(http->daemon);
+	if (!http)
+		return;
+	/* Or it would shut down the listening socket, which is not its own. */
+	MHD_quiesce_daemon(http->daemon);
+	MHD_stop_daemon(http->daemon);
 	free(http);
 }
 

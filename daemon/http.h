@@ -25,8 +25,8 @@ struct route {
 	int (*handle)(struct request *request, struct error *err);
 };
 
-/* @routes ends with a zeroed one. */
-int http_start(struct engine *engine, const struct route *routes, struct http **out,
+/* @routes ends with a zeroed one. @listener stays the caller's, and may be -1. */
+int http_start(struct engine *engine, const struct route *routes, int listener, struct http **out,
 	       struct error *err);
 void http_stop(struct http *http);
 /* Takes over a connected socket. */

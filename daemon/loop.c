@@ -6,7 +6,6 @@
 #include <systemd/sd-daemon.h>
 #include <systemd/sd-event.h>
 
-#include "core/clock.h"
 #include "core/log.h"
 #include "core/unix_socket.h"
 #include "daemon/scheduler.h"
@@ -14,7 +13,6 @@
 
 #define TICK_MICROSECONDS 250000
 #define TICKS_PER_SWEEP 240
-#define ACCEPT_PAUSE_SECONDS 0.01
 
 struct loop {
 	struct engine *engine;
@@ -70,19 +68,6 @@ void loop_block_signals(void)
 	signal(SIGCHLD, SIG_DFL);
 }
 
-static int on_client(sd_event_source *source, int listener, uint32_t events, void *context)
-{
-	struct loop *loop = context;
-	int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-
-	(void)source, (void)events;
-	if (fd >= 0)
-		http_add_client(loop->http, fd);
-	else if (errno == EMFILE || errno == ENFILE)
-		clock_sleep(ACCEPT_PAUSE_SECONDS);
-	return 0;
-}
-
 static void look_around(struct loop *loop)
 {
 	struct engine *engine = loop->engine;
@@ -119,7 +104,7 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context)
 }
 
 /* A signal with no handler of ours ends the loop. */
-static int add_sources(struct loop *loop, int listener)
+static int add_sources(struct loop *loop)
 {
 	int code = sd_event_add_signal(loop->event, NULL, SIGTERM, NULL, NULL);
 
@@ -131,18 +116,16 @@ static int add_sources(struct loop *loop, int listener)
 	if (code >= 0)
 		code = sd_event_add_time_relative(loop->event, NULL, CLOCK_MONOTONIC,
 						  TICK_MICROSECONDS, 50000, on_tick, loop);
-	if (code >= 0 && listener >= 0)
-		code = sd_event_add_io(loop->event, NULL, listener, EPOLLIN, on_client, loop);
 	return code;
 }
 
-int loop_run(struct engine *engine, struct http *http, int listener, struct error *err)
+int loop_run(struct engine *engine, struct http *http, struct error *err)
 {
 	struct loop loop = { .engine = engine, .http = http };
 	int code = sd_event_new(&loop.event);
 
 	if (code >= 0)
-		code = add_sources(&loop, listener);
+		code = add_sources(&loop);
 	if (code >= 0) {
 		look_around(&loop);
 		if (!engine->is_private)

@@ -1,4 +1,4 @@
-/* The main thread: new connections, signals, and a tick for what other engines changed. */
+/* The main thread: signals, and a tick for what other engines changed. */
 #pragma once
 
 #include "daemon/http.h"
@@ -6,7 +6,7 @@
 /* A socket that anyone may connect to. One left by a dead daemon is replaced, and nothing else is.
  */
 int loop_listen(const char *path, int *fd, struct error *err);
-/* Returns on SIGTERM or SIGINT, or when a private engine, which has no @listener, is done. */
-int loop_run(struct engine *engine, struct http *http, int listener, struct error *err);
+/* Returns on SIGTERM or SIGINT, or when a private engine is done. */
+int loop_run(struct engine *engine, struct http *http, struct error *err);
 /* Before any thread starts, so that signals reach only the loop. */
 void loop_block_signals(void);

@@ -11,6 +11,7 @@
 #include "daemon/catalog.h"
 #include "daemon/devices.h"
 #include "daemon/loop.h"
+#include "daemon/memo.h"
 #include "daemon/scheduler.h"
 
 #define SYSTEM_STORE "/var/lib/autotuned"
@@ -88,7 +89,8 @@ static int assemble(struct engine *engine, const struct options *options, struct
 					      : SYSTEM_SOCKET;
 	engine->is_private = options->is_private;
 	engine->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (engine->wake_fd < 0 || sodium_init() < 0)
+	engine->memo = memo_new();
+	if (engine->wake_fd < 0 || !engine->memo || sodium_init() < 0)
 		return fail_errno(err, "cannot start");
 	if (open_store(engine, err) < 0 || catalog_new(engine->store, &engine->catalog, err) < 0 ||
 	    devices_new(settings, &engine->devices, err) < 0)
@@ -103,6 +105,7 @@ static int assemble(struct engine *engine, const struct options *options, struct
 static void dismantle(struct engine *engine)
 {
 	scheduler_free(engine->scheduler);
+	memo_free(engine->memo);
 	devices_free(engine->devices);
 	catalog_free(engine->catalog);
 	store_close(engine->store);
@@ -117,14 +120,14 @@ static int serve(struct engine *engine, struct error *err)
 	int status = engine->is_private ? 0 : loop_listen(engine->settings.socket, &listener, err);
 
 	if (status == 0)
-		status = http_start(engine, api_routes, &http, err);
+		status = http_start(engine, api_routes, listener, &http, err);
 	if (status == 0) {
 		if (engine->is_private)
 			http_add_client(http, PRIVATE_ENGINE_FD);
 		else
 			log_info("listening on %s, with the store %s", engine->settings.socket,
 				 store_dir(engine->store));
-		status = loop_run(engine, http, listener, err);
+		status = loop_run(engine, http, err);
 	}
 	if (listener >= 0)
 		unlink(engine->settings.socket);

@@ -232,3 +232,13 @@ void store_sweep_readers(struct store *store)
 {
 	mdb_reader_check(store->env, NULL);
 }
+
+uint64_t store_version(struct store *store)
+{
+	MDB_envinfo info;
+
+	pthread_rwlock_rdlock(&store->map_lock);
+	mdb_env_info(store->env, &info);
+	pthread_rwlock_unlock(&store->map_lock);
+	return info.me_last_txnid;
+}

@@ -42,5 +42,7 @@ void txn_end(struct txn *txn);
 int store_write(struct store *store, int (*change)(struct txn *txn, void *context), void *context,
 		struct error *err);
 
+/* Rises with each commit, by any process. */
+uint64_t store_version(struct store *store);
 /* Frees the slots of readers that were killed. */
 void store_sweep_readers(struct store *store);

@@ -35,6 +35,18 @@ static void a_job_can_be_run_and_queried_over_http(STATE)
 	assert_string_equal(string_at(reply.json, "2.match"), "default");
 }
 
+static void a_remembered_answer_never_outlives_another_engines_commit(STATE)
+{
+	start_daemon("");
+	write_gated_task("[1, 50]", 50);
+	run_ok("autotune tune t.json --store store --trials 1");
+	for (int i = 0; i < 2; i++)
+		assert_int_equal(integer_at(http("GET", "/v1/best?task=t", NULL).json, "config.P"),
+				 50);
+	run_ok("autotune tune t.json --store store");
+	assert_int_equal(integer_at(http("GET", "/v1/best?task=t", NULL).json, "config.P"), 1);
+}
+
 static void bad_requests_get_a_cause_and_change_nothing(STATE)
 {
 	static const struct {
@@ -208,6 +220,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_job_can_be_run_and_queried_over_http),
+		TEST(a_remembered_answer_never_outlives_another_engines_commit),
 		TEST(bad_requests_get_a_cause_and_change_nothing),
 		TEST(a_silent_client_delays_nobody),
 		TEST(a_socket_path_that_is_in_use_is_left_alone),
