@@ -89,8 +89,9 @@ nobase_dist_pkgdata_DATA = \
 
 dist_man_MANS = man/autotune.1 man/libautotune.3 man/autotuned.8
 nobase_dist_doc_DATA = \
-	docs/openapi.json examples/lookup.c examples/saxpy/reference.c examples/saxpy/saxpy.c \
-	examples/saxpy/saxpy.json
+	README.md docs/answers.md docs/architecture.md docs/benchmarks.md docs/gemm.md \
+	docs/measuring.md docs/openapi.json docs/tasks.md examples/lookup.c \
+	examples/saxpy/reference.c examples/saxpy/saxpy.c examples/saxpy/saxpy.json
 
 # How programs in the build tree find the built-in tasks.
 all-local: built-in-tasks

@@ -41,6 +41,7 @@ struct target {
 	struct attribute attributes[TARGET_MAX_ATTRIBUTES]; /* by name */
 	size_t attribute_count;
 	int64_t facts[FACT_COUNT];
+	unsigned known_facts; /* a bit for each that is not just assumed */
 };
 
 /* Takes "kind -option=value ...", a JSON object, or a tag such as "nvidia/nvidia-a100". */
@@ -56,5 +57,7 @@ const char *target_attribute(const struct target *target, const char *name);
 bool target_has_key(const struct target *target, const char *key);
 /* The back end whose tasks run on it. ERR_INPUT if its kind has none. */
 int target_backend(const struct target *target, const char **out, struct error *err);
+/* Takes from @other the facts that @target only assumes. False if that changes none. */
+bool target_borrow_facts(struct target *target, const struct target *other);
 /* "device.cores" and so on. */
 const char *fact_name(enum fact fact);

@@ -106,16 +106,33 @@ int target_derive_facts(struct target *target, struct error *err)
 	if (sign && sign->vector_bytes) {
 		target->facts[FACT_VECTOR_BYTES] = sign->vector_bytes;
 		target->facts[FACT_VECTOR_REGISTERS] = sign->vector_registers;
+		target->known_facts |= 1U << FACT_VECTOR_BYTES | 1U << FACT_VECTOR_REGISTERS;
 	}
 	target->facts[FACT_GPU] = target_has_key(target, "gpu");
+	target->known_facts |= 1U << FACT_GPU;
 	for (size_t i = 0; i < FACT_COUNT; i++) {
 		int64_t stated = INT64_MAX;
 
 		if (read_fact(target, facts[i].attribute, &stated, err) < 0 ||
 		    read_fact(target, facts[i].other_attribute, &stated, err) < 0)
 			return failure(err);
-		if (stated != INT64_MAX)
+		if (stated != INT64_MAX) {
 			target->facts[i] = stated;
+			target->known_facts |= 1U << i;
+		}
 	}
 	return 0;
+}
+
+bool target_borrow_facts(struct target *target, const struct target *other)
+{
+	bool changed = false;
+
+	for (size_t i = 0; i < FACT_COUNT; i++) {
+		if (!(target->known_facts & 1U << i) && target->facts[i] != other->facts[i]) {
+			target->facts[i] = other->facts[i];
+			changed = true;
+		}
+	}
+	return changed;
 }

@@ -120,15 +120,22 @@ static int need_workload(struct search *search)
 static int is_usable(struct search *search, const struct candidate *candidate,
 		     const struct rank *rank)
 {
+	struct target target = *search->query->target;
+	autoworkload *workload = NULL;
+	autotarget *origin = NULL;
 	struct config config;
 	int status;
 
 	if (candidate->same_target &&
 	    digest_equal(&rank->definition, &search->query->shape->task->definition))
 		return 1;
-	status = need_workload(search);
+	status = target_parse(candidate->setup.target, &origin, search->txn->err);
+	if (status < 0)
+		return status;
+	target_borrow_facts(&target, origin);
+	status = workload_new(search->query->shape, &target, &workload, search->txn->err);
 	if (status == 0)
-		status = rank_read_config(search->txn, rank, search->workload, &config);
+		status = rank_read_config(search->txn, rank, workload, &config);
 	return status == 0 ? 1 : status == ERR_NO_ANSWER ? 0 : status;
 }
 
