@@ -89,7 +89,7 @@ static double take_turn(const struct meeting *meeting, const struct contestant *
 
 static void hold_rounds(struct meeting *meeting)
 {
-	size_t order[MAX_CONTESTANTS];
+	size_t order[MAX_CONTESTANTS] = { 0 };
 	struct random random = { 2 };
 	double start = clock_now();
 

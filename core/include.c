@@ -46,7 +46,7 @@ static bool ends_in_comment(const char *line, bool inside)
 		} else if (quote && *line == '\\' && line[1]) {
 			line++;
 		} else if (quote ? *line == quote : *line == '"' || *line == '\'') {
-			quote = quote ? '\0' : *line;
+			quote = (char)(quote ? '\0' : *line);
 		} else if (!quote && after_prefix(line, "//")) {
 			break;
 		}

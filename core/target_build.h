@@ -4,7 +4,7 @@
 #include "core/target.h"
 
 /* Set the kind and each option, in any order, then finish. */
-int target_set_kind(struct target *target, const char *kind, struct error *err);
+int target_set_kind(struct target *target, const char *name, struct error *err);
 int target_set_option(struct target *target, const char *name, const char *value,
 		      struct error *err);
 int target_finish(struct target *target, struct error *err);

@@ -71,8 +71,10 @@ int api_submit_job(struct request *request, struct error *err)
 	    request_body_json(request, &body, err) < 0 ||
 	    order_read(request->engine, body, &order, err) < 0 || order_check(&order, err) < 0)
 		return failure(err);
-	submission.status = status = order_to_status(&order, submission.caller.uid);
-	submission.request = settled = order_to_request(&order);
+	status = order_to_status(&order, submission.caller.uid);
+	settled = order_to_request(&order);
+	submission.status = status;
+	submission.request = settled;
 	if (submit(request->engine, &submission, err) < 0 ||
 	    json_put(status, "trials", json_array(), err) < 0)
 		return failure(err);

@@ -24,13 +24,11 @@ int catalog_new(struct store *store, struct catalog **out, struct error *err)
 
 	if (catalog)
 		catalog->built_in = calloc(count + 1, sizeof(*catalog->built_in));
-	if (status == 0 && (!catalog || !catalog->built_in))
-		status = fail_memory(err);
-	if (status < 0) {
+	if (status < 0 || !catalog || !catalog->built_in) {
 		while (count > 0)
 			task_free(tasks[--count]);
 		catalog_free(catalog);
-		return status;
+		return status < 0 ? status : fail_memory(err);
 	}
 	catalog->store = store;
 	pthread_mutex_init(&catalog->mutex, NULL);

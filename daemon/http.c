@@ -2,6 +2,7 @@
 
 #include <microhttpd.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <sys/eventfd.h>
 #include <sys/un.h>
 
@@ -60,11 +61,12 @@ static enum MHD_Result check_parameter(void *context, enum MHD_ValueKind kind, c
 				       size_t name_size, const char *value, size_t value_size)
 {
 	struct parameter_check *check = context;
-	const char *known = check->route->parameters, *at = known;
+	const char *known = check->route->parameters;
+	char word[32];
 
-	while (*name && (at = strstr(at + 1, name)) && (at[-1] != ' ' || at[name_size] != ' '))
-		continue;
-	if (!at)
+	snprintf(word, sizeof(word), " %s ", name);
+	if (name_size > 0 &&
+	    (strchr(name, ' ') || strlen(name) != name_size || !strstr(known, word)))
 		check->status =
 			fail_input(check->err, "unknown parameter '%s'; this route takes:%s", name,
 				   known[1] ? known : " none");

@@ -20,7 +20,7 @@ struct job {
 	const char *state;
 	struct order order;
 	struct logbook logbook;
-	struct tuning tuning;
+	struct patience patience;
 };
 
 static void job_free(struct job *job)
@@ -108,7 +108,7 @@ static int mark_running(struct txn *txn, void *context)
 	return jobs_update(txn, job->id, changes);
 }
 
-static int run_tuning(struct job *job, struct error *err)
+static int run_tuning(struct job *job, struct tuning tuning, struct error *err)
 {
 	const struct order *order = &job->order;
 	struct logbook *logbook = &job->logbook;
@@ -117,10 +117,10 @@ static int run_tuning(struct job *job, struct error *err)
 
 	if (found < 0 || logbook_open_series(logbook, err) < 0)
 		return failure(err);
-	job->tuning.champion = found ? &champion : NULL;
-	job->tuning.trials =
+	tuning.champion = found ? &champion : NULL;
+	tuning.trials =
 		order->trials > 0 ? (size_t)MAX(order->trials - logbook->tried, 0) : SIZE_MAX;
-	return tune(&job->tuning, err);
+	return tune(&tuning, err);
 }
 
 static json_t *side_to_json(const struct workload *workload, const struct config *config,
@@ -131,7 +131,7 @@ static json_t *side_to_json(const struct workload *workload, const struct config
 	return json_object_update_new(side, outcome_to_json(outcome)) < 0 ? NULL : STEAL(side);
 }
 
-static int run_bench(struct job *job, struct error *err)
+static int run_bench(struct job *job, const struct tuning *tuning, struct error *err)
 {
 	const struct workload *workload = job->order.workload;
 	struct race_result result;
@@ -147,7 +147,7 @@ static int run_bench(struct job *job, struct error *err)
 	if (!found && !job->order.config)
 		return fail(err, ERR_NO_ANSWER,
 			    "nothing is stored for this workload; tune it, or give a --config");
-	if (tune_compare(&job->tuning, &config, &result, err) < 0)
+	if (tune_compare(tuning, &config, &result, err) < 0)
 		return failure(err);
 	if (result.failed >= 0)
 		return fail(err, ERR_FAILED, "the %s failed, as %s: %s",
@@ -169,19 +169,22 @@ static int measure(struct job *job, const char *scratch, struct error *err)
 		order->cache,		(uint64_t)order->seed, order->timeout,
 	};
 	CLEANUP(marshal_free) struct marshal marshal = { 0 };
+	struct tuning tuning = {
+		.workload = order->workload,
+		.strategy = order->strategy,
+		.seed = (uint64_t)order->seed,
+		.timeout = order->timeout,
+		.patience = job->patience,
+		.history = &job->logbook.history,
+		.journal = &job->logbook.journal,
+		.measurer = &marshal.measurer,
+	};
 
+	if (order->budget > 0)
+		tuning.patience.deadline = job->logbook.started + order->budget;
 	if (marshal_init(&marshal, &shop, err) < 0)
 		return failure(err);
-	job->tuning.workload = order->workload;
-	job->tuning.strategy = order->strategy;
-	job->tuning.seed = (uint64_t)order->seed;
-	job->tuning.timeout = order->timeout;
-	job->tuning.patience.deadline =
-		order->budget > 0 ? job->logbook.started + order->budget : INFINITY;
-	job->tuning.history = &job->logbook.history;
-	job->tuning.journal = &job->logbook.journal;
-	job->tuning.measurer = &marshal.measurer;
-	return order->is_bench ? run_bench(job, err) : run_tuning(job, err);
+	return order->is_bench ? run_bench(job, &tuning, err) : run_tuning(job, tuning, err);
 }
 
 static int carry_out(struct job *job, struct error *err)
@@ -217,7 +220,7 @@ static int record_end(struct txn *txn, void *context)
 
 static int conclude(struct job *job, int status, struct error *err)
 {
-	bool cancelled = *job->tuning.patience.stop == STOP_SOON;
+	bool cancelled = *job->patience.stop == STOP_SOON;
 	autojson *problem = status < 0 && !cancelled ? error_to_json(err) : json_object();
 
 	job->state = cancelled ? "cancelled" : status < 0 ? "failed" : "done";
@@ -238,7 +241,7 @@ int job_run(struct engine *engine, uint64_t id, const atomic_int *stop, struct e
 		.engine = engine,
 		.id = id,
 		.ending = json_object(),
-		.tuning.patience = { .stop = stop, .yields_to = STOP_SOON },
+		.patience = { INFINITY, stop, STOP_SOON },
 	};
 	int status;
 

@@ -43,7 +43,7 @@ int tasks_put(struct txn *txn, const struct task *task, uint32_t owner)
 {
 	struct task_header header = { task->definition, owner };
 	struct key key = task_key(task->name, task->backend);
-	struct stored_task present;
+	struct stored_task present = { 0 };
 	autotext record = { 0 };
 	int found = tasks_get(txn, task->name, task->backend, &present);
 

@@ -25,7 +25,7 @@ int sandbox_leave(void **state);
 #define STATE void **unused_state __attribute__((unused))
 
 /* cmocka's own assertions do not tell an analyser that they never return. */
-_Noreturn void fail_test(const char *file, int line, const char *format, ...) PRINTF_LIKE(3, 4);
+_Noreturn void fail_test(const char *file, int line, const char *pattern, ...) PRINTF_LIKE(3, 4);
 #define expect(condition, ...) ((condition) ? (void)0 : fail_test(__FILE__, __LINE__, __VA_ARGS__))
 #define assert_contains(text, part) expect(strstr(text, part), "'%s' is not in: %s", part, text)
 #define assert_lacks(text, part) expect(!strstr(text, part), "'%s' is in: %s", part, text)
@@ -83,7 +83,7 @@ struct ran http(const char *method, const char *path, const char *body);
 /* Tasks in memory. @fields may replace those of a CPU task "t" with no arguments. */
 json_t *bundle_of(const char *fields);
 struct task *task_of(const char *fields);
-struct workload *workload_of(const struct task *task, const char *shape, const char *target);
+struct workload *workload_of(const struct task *task, const char *pairs, const char *target_text);
 /* Writes NAME.json and NAME.c. The entry is "kernel". */
 void write_task(const char *name, const char *fields, const char *source);
 /* Such as "ok compile ok". */

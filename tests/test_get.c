@@ -105,6 +105,7 @@ static void a_missing_refusing_or_silent_socket_gives_the_default(STATE)
 {
 	autoclose int silent = listen_on("silent");
 
+	assert_true(silent >= 0);
 	close(listen_on("dead"));
 	expect_default_from("missing", "No such file");
 	expect_default_from("dead", "refused");

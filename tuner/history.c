@@ -54,7 +54,7 @@ static struct observation *find_or_add(struct history *history, const struct con
 	if (known)
 		return known;
 	if (!array_reserve(&history->items, &history->capacity, history->count, sizeof(*known)) ||
-	    !reserve_slot(history))
+	    !history->items || !reserve_slot(history))
 		return NULL;
 	history->items[history->count] = (struct observation){ .config = *config, .pending = true };
 	*find_slot(history, config) = (uint32_t)history->count + 1;
