@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I build-aux
 AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_srcdir) \
 	-DBINDIR='"$(bindir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	-DPKGDATADIR='"$(pkgdatadir)"' -DSYSCONFDIR='"$(sysconfdir)"' \
-	$(CORE_CFLAGS) $(LMDB_CFLAGS) $(DAEMON_CFLAGS) $(HWLOC_CFLAGS)
+	$(CORE_CFLAGS) $(LMDB_CFLAGS) $(DAEMON_CFLAGS) $(HWLOC_CFLAGS) $(OPENCL_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral \
 	-Wstrict-prototypes -Wmissing-prototypes $(WERROR) $(SANITIZERS) \
 	-ffunction-sections -fdata-sections
@@ -40,13 +40,29 @@ libtuner_la_SOURCES = \
 	tuner/strategy.h tuner/tuner.c tuner/tuner.h
 
 libmeasure_la_SOURCES = \
-	measure/backend.c measure/backend.h measure/buffer.c measure/buffer.h measure/entrant.c \
-	measure/entrant.h measure/fill.h measure/fill_element.h measure/isolate.c \
-	measure/isolate.h measure/plan.c measure/plan.h measure/racing.c measure/racing.h \
-	measure/rig.c measure/rig.h measure/session.c measure/session.h measure/tally.c \
-	measure/tally.h measure/truth.c measure/truth.h measure/cpu/compile.c measure/cpu/cpu.c \
-	measure/cpu/cpu.h measure/cpu/flush.c measure/cpu/flush.h measure/cpu/topology.c
-libmeasure_la_LIBADD = $(HWLOC_LIBS)
+	measure/accelerator.c measure/accelerator.h measure/backend.c measure/backend.h \
+	measure/buffer.c measure/buffer.h measure/entrant.c measure/entrant.h measure/fill.h \
+	measure/fill_element.h measure/isolate.c measure/isolate.h measure/plan.c measure/plan.h \
+	measure/racing.c measure/racing.h measure/rig.c measure/rig.h measure/session.c \
+	measure/session.h measure/tally.c measure/tally.h measure/truth.c measure/truth.h \
+	measure/cpu/compile.c measure/cpu/cpu.c measure/cpu/cpu.h measure/cpu/flush.c \
+	measure/cpu/flush.h measure/cpu/topology.c
+libmeasure_la_LIBADD = $(HWLOC_LIBS) $(OPENCL_LIBS)
+nodist_libmeasure_la_SOURCES = fill_element_source.c
+
+if HAVE_OPENCL
+libmeasure_la_SOURCES += \
+	measure/opencl/describe.c measure/opencl/opencl.c measure/opencl/opencl.h \
+	measure/opencl/program.c measure/opencl/status.c
+nodist_libmeasure_la_SOURCES += service_source.c
+endif
+
+# Sources that a device compiles at run time.
+EMBED = $(AM_V_GEN)$(srcdir)/scripts/embed $(@:.c=) $< >$@.tmp && mv $@.tmp $@
+fill_element_source.c: measure/fill_element.h
+	$(EMBED)
+service_source.c: measure/opencl/service.cl
+	$(EMBED)
 
 libask_la_SOURCES = client/ask.c client/ask.h client/connection.c client/connection.h
 
@@ -84,8 +100,9 @@ EXTRA_libautotune_la_DEPENDENCIES = client/libautotune.sym
 
 nobase_dist_pkgdata_DATA = \
 	kernels/common/parallel.h kernels/common/vector.h kernels/common/workspace.h \
-	kernels/gemm/cpu.json kernels/gemm/dot.h kernels/gemm/gemm.c kernels/gemm/outer.h \
-	kernels/gemm/reference.c kernels/gemm/tile.h
+	kernels/gemm/cpu.json kernels/gemm/dot.h kernels/gemm/gemm.c kernels/gemm/gemm.cl \
+	kernels/gemm/local_tiles.cl kernels/gemm/opencl.json kernels/gemm/outer.h \
+	kernels/gemm/reference.c kernels/gemm/register_tiles.cl kernels/gemm/tile.h
 
 dist_man_MANS = man/autotune.1 man/libautotune.3 man/autotuned.8
 nobase_dist_doc_DATA = \
@@ -98,8 +115,8 @@ all-local: built-in-tasks
 built-in-tasks:
 	$(AM_V_GEN)$(LN_S) -f -n '$(srcdir)/kernels' $@
 
-CLEANFILES = built-in-tasks
-EXTRA_DIST = client/libautotune.sym
+CLEANFILES = built-in-tasks fill_element_source.c service_source.c
+EXTRA_DIST = client/libautotune.sym measure/opencl/service.cl scripts
 
 include tests/Makefile.inc
 include bench/Makefile.inc

@@ -30,6 +30,14 @@ PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.4])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
+AC_ARG_WITH([opencl], [AS_HELP_STRING([--without-opencl], [leave out the OpenCL back end (built if found)])])
+have_opencl=no
+AS_IF([test "$with_opencl" != no],
+	[PKG_CHECK_MODULES([OPENCL], [OpenCL], [have_opencl=yes],
+		[AS_IF([test "$with_opencl" = yes], [AC_MSG_ERROR([the OpenCL ICD loader was not found])])])])
+AS_IF([test "$have_opencl" = yes], [AC_DEFINE([HAVE_OPENCL], [1], [Build the OpenCL back end.])])
+AM_CONDITIONAL([HAVE_OPENCL], [test "$have_opencl" = yes])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])

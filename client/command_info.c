@@ -1,4 +1,6 @@
 /* The commands that only describe: tasks, devices and target. */
+#include <inttypes.h>
+
 #include "client/command.h"
 #include "core/device.h"
 
@@ -31,6 +33,26 @@ static void print_field(struct invocation *invocation, const json_t *object, con
 		invocation_print(invocation, "  %-9s %s", name, json_get_string(object, name));
 }
 
+static int print_limits(struct invocation *invocation, json_t *json, struct error *err)
+{
+	CLEANUP(device_freep) struct device *device = NULL;
+	const int64_t *facts;
+
+	if (device_from_json(json, &device, err) < 0)
+		return failure(err);
+	facts = device->target->facts;
+	if (facts[FACT_MAX_THREADS] != NO_LIMIT)
+		invocation_print(invocation,
+				 "  %-9s %" PRId64 " threads and %" PRId64
+				 " KiB of shared memory per block; %" PRId64 " MiB in all, %" PRId64
+				 " MiB per buffer",
+				 "limits", facts[FACT_MAX_THREADS],
+				 facts[FACT_MAX_SHARED_BYTES] >> 10,
+				 json_get_integer(json, "memory_bytes") >> 20,
+				 json_get_integer(json, "max_buffer_bytes") >> 20);
+	return 0;
+}
+
 static int run_devices(struct invocation *invocation, struct error *err)
 {
 	static const char *const fields[] = { "id", "target", "compiler", "driver" };
@@ -49,6 +71,8 @@ static int run_devices(struct invocation *invocation, struct error *err)
 				 json_get_bool(json, "offered") ? "" : " (takes no jobs)");
 		for (size_t j = 0; j < ARRAY_SIZE(fields); j++)
 			print_field(invocation, json, fields[j]);
+		if (print_limits(invocation, json, err) < 0)
+			return failure(err);
 	}
 	json_object_foreach(json_object_get(reply, "unavailable"), backend, json)
 		invocation_print(invocation, "%-11s none: %s", backend,

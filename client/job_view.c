@@ -167,11 +167,11 @@ int job_print_result(struct invocation *invocation, json_t *job, struct error *e
 	return 0;
 }
 
-#define ROW "%5s  %-9s  %6s  %9s  %-8s  %s"
+#define ROW "%5s  %-9s  %6s  %9s  %-6s  %s"
 
 void job_print_heading(struct invocation *invocation)
 {
-	invocation_print(invocation, ROW, "JOB", "STATE", "TRIALS", "BEST", "DEVICE", "WORKLOAD");
+	invocation_print(invocation, ROW, "JOB", "STATE", "TRIALS", "BEST", "ON", "WORKLOAD");
 }
 
 void job_print_row(struct invocation *invocation, json_t *job)
@@ -189,7 +189,7 @@ void job_print_row(struct invocation *invocation, json_t *job)
 	invocation_print(invocation, ROW, id, json_get_string(job, "state"),
 			 streq(json_get_string(job, "kind"), "bench") ? "bench" : tried,
 			 seconds > 0 ? duration_format(seconds).string : "-",
-			 json_get_string(job, "device"), text_string(&workload));
+			 json_get_string(job, "backend"), text_string(&workload));
 }
 
 void job_print_trials(struct invocation *invocation, json_t *job)

@@ -44,8 +44,12 @@ static int check_group(const struct task_launch *step, const struct target *targ
 		return 0;
 	if (launch_evaluate(step, slots, &launch, err) < 0)
 		return failure(err);
-	for (size_t i = 0; i < launch.dims; i++)
+	for (size_t i = 0; i < launch.dims; i++) {
+		if (check_limit(target, FACT_MAX_BLOCK_X + i, (double)launch.local[i],
+				"threads along one side of a block", err) < 0)
+			return failure(err);
 		threads *= (double)launch.local[i];
+	}
 	return check_limit(target, FACT_MAX_THREADS, threads, "threads per block", err);
 }
 

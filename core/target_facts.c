@@ -20,6 +20,9 @@ static const struct {
 			       "max_num_threads", NO_LIMIT },
 	[FACT_MAX_SHARED_BYTES] = { "device.max_shared_memory_per_block",
 				    "max_shared_memory_per_block", NULL, NO_LIMIT },
+	[FACT_MAX_BLOCK_X] = { "device.max_block_size_x", "max_block_size_x", NULL, NO_LIMIT },
+	[FACT_MAX_BLOCK_Y] = { "device.max_block_size_y", "max_block_size_y", NULL, NO_LIMIT },
+	[FACT_MAX_BLOCK_Z] = { "device.max_block_size_z", "max_block_size_z", NULL, NO_LIMIT },
 };
 
 /* Signs of a CPU's family, the most telling first. Zero leaves the vector unit open. */

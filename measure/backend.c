@@ -4,6 +4,9 @@
 
 static const struct backend *const backends[] = {
 	&cpu_backend,
+#ifdef HAVE_OPENCL
+	&opencl_backend,
+#endif
 };
 
 static const char *const host_faults[] = {

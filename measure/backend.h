@@ -41,6 +41,8 @@ struct build {
 
 struct opening {
 	const struct device *device;
+	struct pulse
+		*pulse; /* for a back end to show life during a wait that is not the kernel's */
 	const char *host_compiler;
 	bool for_timing; /* or only for building */
 	bool cold;	 /* flush() will be called */
@@ -87,7 +89,7 @@ struct backend {
 		   size_t count, double *seconds, struct error *err);
 };
 
-extern const struct backend cpu_backend;
+extern const struct backend cpu_backend, opencl_backend;
 
 /* NULL, with ERR_NOT_FOUND set, if this build lacks it. */
 const struct backend *backend_find(const char *name, struct error *err);

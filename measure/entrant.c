@@ -15,6 +15,8 @@ static int run(struct entrant *entrant, const struct call *calls, size_t count, 
 				       err);
 	pulse->beats++;
 	pulse->in_kernel = false;
+	/* After a fault, a device may be of no more use to this process. */
+	entrant->rig->spoiled |= status < 0;
 	return status;
 }
 
@@ -106,6 +108,7 @@ int entrant_check_bounds(struct entrant *entrant, struct error *err)
 
 	for (size_t i = 0; i < rig->workload->task->arg_count; i++) {
 		if (buffer_check(&rig->buffers[i], err) < 0 ||
+		    buffer_check(&rig->originals[i], err) < 0 ||
 		    buffer_check(&entrant->own[i], err) < 0) {
 			rig->spoiled = true;
 			return failure(err);

@@ -38,7 +38,7 @@ static int fill_argument(struct rig *rig, unsigned index, const struct value *sl
 	if ((spec->fill || spec->data ? load_fixed_data(input, &argument, slots, err)
 				      : buffer_randomise(input, argument.grid, index, err)) < 0)
 		return failure(err);
-	return spec->access == ACCESS_READ ? buffer_seal(input, err) : 0;
+	return buffer_seal(input, err);
 }
 
 int rig_fill(struct rig *rig, const struct config *config, struct error *err)

@@ -21,7 +21,7 @@ struct rig {
 	struct pulse *pulse;
 
 	bool filled;
-	bool spoiled; /* a kernel wrote where it should not have, and nothing here can be trusted */
+	bool spoiled; /* a kernel faulted or overran, and nothing here can be trusted */
 	struct buffer buffers[TASK_MAX_ARGS];	/* by argument; none for scalars and scratch */
 	struct buffer originals[TASK_MAX_ARGS]; /* of the readwrite ones */
 };

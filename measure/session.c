@@ -72,6 +72,7 @@ static int serve_open(struct session *session, json_t *request, json_t **reply, 
 	if (rig->for_reference)
 		rig->cache = CACHE_WARM;
 	opening.device = session->device;
+	opening.pulse = rig->pulse;
 	opening.cold = rig->cache == CACHE_COLD;
 	if (!rig->station.backend ||
 	    rig->station.backend->open(&opening, &rig->station.context, err) < 0)

@@ -12,6 +12,9 @@ check_PROGRAMS = \
 	tests/test_gemm tests/test_measuring tests/test_jobs tests/test_cpu tests/test_daemon \
 	tests/test_expr tests/test_fill tests/test_get tests/test_install tests/test_racing \
 	tests/test_store tests/test_target tests/test_task tests/test_tuner
+if HAVE_OPENCL
+check_PROGRAMS += tests/test_opencl
+endif
 TESTS = $(check_PROGRAMS)
 LDADD = tests/libharness.la libmeasure.la libtuner.la libstore.la libcore.la $(CMOCKA_LIBS)
 
@@ -21,3 +24,6 @@ else
 check-local:
 	@echo 'The tests need cmocka; install it and run configure again.' >&2; exit 1
 endif
+
+clean-local:
+	rm -rf tests/pocl-cache

@@ -6,6 +6,10 @@ static const struct dialect {
 	const char *prelude;
 } dialects[] = {
 	{ "cpu", "", "#define KERNEL\n#define GLOBAL\n" },
+#ifdef HAVE_OPENCL
+	{ "opencl", "'global': [1], 'local': [1], ",
+	  "#define KERNEL kernel\n#define GLOBAL global\n" },
+#endif
 };
 
 static const char common_prelude[] =

@@ -28,6 +28,14 @@ static struct {
 	pid_t children[MAX_CHILDREN];
 } sandbox;
 
+const char *__lsan_default_suppressions(void);
+
+/* OpenCL drivers never free their compilers. */
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:libpocl\nleak:libLLVM\nleak:libclang\nleak:liboclgrind\n";
+}
+
 void fail_test(const char *file, int line, const char *pattern, ...)
 {
 	va_list args;
@@ -149,6 +157,10 @@ int sandbox_enter(STATE)
 	       format("log_path='%s/sanitizer':detect_stack_use_after_return=1", sandbox.dir), 1);
 	setenv("UBSAN_OPTIONS", format("log_path='%s/sanitizer':print_stacktrace=1", sandbox.dir),
 	       1);
+	/* PoCL alone, whatever else is installed, with a cache that saves each test a few builds.
+	 */
+	setenv("OCL_ICD_VENDORS", POCL_ICD, 1);
+	setenv("POCL_CACHE_DIR", TOP_BUILDDIR "/tests/pocl-cache", 1);
 	unsetenv("AUTOTUNE_SOCKET");
 	unsetenv("AUTOTUNE_CC");
 	unsetenv("AUTOTUNE_FLUSH");

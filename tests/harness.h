@@ -19,6 +19,8 @@
 #include <cmocka.h>
 #pragma pop_macro("fail")
 
+#define POCL_ICD "/etc/OpenCL/vendors/pocl.icd"
+
 int sandbox_enter(void **state);
 int sandbox_leave(void **state);
 #define TEST(function) cmocka_unit_test_setup_teardown(function, sandbox_enter, sandbox_leave)

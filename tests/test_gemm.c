@@ -14,6 +14,23 @@ static const char *const cpu_targets[] = {
 	"llvm -vector_bytes=16 -vector_registers=16",
 };
 
+static const char *const opencl_targets[ARRAY_SIZE(cpu_targets)] = {
+	"opencl -keys=opencl,cpu -vector_bytes=64",
+	"opencl -max_threads_per_block=256 -max_shared_memory_per_block=16384",
+	"opencl -keys=opencl,cpu -vector_bytes=16",
+	"opencl -max_threads_per_block=16 -max_shared_memory_per_block=1024",
+};
+
+static bool on_cpu(void)
+{
+	return streq(current_backend(), "cpu");
+}
+
+static const char *some_target(size_t number)
+{
+	return (on_cpu() ? cpu_targets : opencl_targets)[number % ARRAY_SIZE(cpu_targets)];
+}
+
 static void release_task(void *task)
 {
 	task_free(task);
@@ -41,12 +58,13 @@ static const char *random_shape(struct random *random, unsigned bits)
 	uint64_t m = random_size(random, bits), n = random_size(random, bits),
 		 k = random_size(random, bits);
 	uint64_t flags = random_next(random);
+	const char *cpu_only =
+		format(", 'const_b': %d, 'threads': %d", !(flags & 96), flags & 128 ? 1 : 3);
 
 	return format("'m': %" PRIu64 ", 'n': %" PRIu64 ", 'k': %" PRIu64
-		      ", 'batch': %d, 'trans_a': %d, 'trans_b': %d,"
-		      "'const_b': %d, 'threads': %d, 'dtype': '%s'",
-		      m, n, k, flags & 3 ? 1 : 3, !(flags & 12), !(flags & 16), !(flags & 96),
-		      flags & 128 ? 1 : 3, flags & 768 ? "float32" : "float64");
+		      ", 'batch': %d, 'trans_a': %d, 'trans_b': %d, 'dtype': '%s'%s",
+		      m, n, k, flags & 3 ? 1 : 3, !(flags & 12), !(flags & 16),
+		      flags & 768 ? "float32" : "float64", on_cpu() ? cpu_only : "");
 }
 
 static void every_shape_has_a_legal_default(STATE)
@@ -61,8 +79,7 @@ static void every_shape_has_a_legal_default(STATE)
 		struct config config;
 
 		text_add_pairs(&pairs, given);
-		workload =
-			workload_of(task, pairs.data, cpu_targets[i / 2 % ARRAY_SIZE(cpu_targets)]);
+		workload = workload_of(task, pairs.data, some_target(i / 2));
 		expect(workload_default(workload, &config, &test_error) == 0 &&
 			       arguments_check(workload, &config, &test_error) == 0,
 		       "%s on %s: %s", pairs.data, workload->target->text, test_error.message);
@@ -110,10 +127,10 @@ static void random_configs_match_the_reference(STATE)
 	struct random random = { seed ? strtoul(seed, NULL, 10) : 2 };
 	const struct task *task = gemm();
 
-	for (size_t i = 0; i < (wanted ? strtoul(wanted, NULL, 10) : 24); i++) {
+	for (size_t i = 0; i < (wanted ? strtoul(wanted, NULL, 10) : on_cpu() ? 24 : 9); i++) {
 		json_t *device = first_device(current_backend());
 
-		json_object_set_new(device, "target", json_string(cpu_targets[i % 3]));
+		json_object_set_new(device, "target", json_string(some_target(i % 3)));
 		check_shape(task, device, random_shape(&random, 8),
 			    has_clang && i % 4 == 3 ? "clang" : "cc", &random);
 	}

@@ -156,14 +156,10 @@ static void readwrite_buffers_are_restored_before_each_call(STATE)
 static void each_fault_costs_one_trial(STATE)
 {
 	static const char *const faults[] = {
-		"no such syntax",
-		"BREAK_MEMORY()",
-		"spin(1000000)",
-		"y[101] += x[101]",
-		"y[-1] = 0",
-		"x[7] = 0",
-		"y[50] *= 1.001f; y[50] += 0.001f",
-		"y[3] = 0.0f / (y[3] - y[3])",
+		"no such syntax",   "BREAK_MEMORY()",
+		"spin(1000000)",    "y[101] += x[101]",
+		"y[-1] = 0",	    "x[7] = 0",
+		"y[50] += 0.002f",  "y[3] = 0.0f / (y[3] - y[3])",
 		"y[9] *= 1.00001f",
 	};
 	static const char *const reasons[] = {

@@ -1,6 +1,7 @@
 /* What happens on the device during a race, seen through a spy on each real back end. */
 #include <math.h>
 
+#include "core/clock.h"
 #include "tests/dialect.h"
 #include "tests/in_process.h"
 
@@ -81,6 +82,11 @@ static struct session *watched_session(const char *settings, double (*clock)(voi
 	return session;
 }
 
+static double slow_clock(void)
+{
+	return 2.5;
+}
+
 static struct race pair(double max_seconds)
 {
 	return (struct race){ RACE_TRIAL, { { { 0 } }, { { 1 } } }, 2, 0.1, max_seconds };
@@ -100,7 +106,8 @@ static size_t count_repeats(const char *pattern)
  */
 static void a_cold_call_has_one_flush_between_the_reset_and_itself(STATE)
 {
-	struct race_result *result = race_here(watched_session("'cache': 'cold'", NULL), pair(60));
+	struct race_result *result =
+		race_here(watched_session("'cache': 'cold'", slow_clock), pair(60));
 
 	assert_int_equal(result->failed, -1);
 	assert_true(result->outcomes[1].samples >= 3);
@@ -110,7 +117,7 @@ static void a_cold_call_has_one_flush_between_the_reset_and_itself(STATE)
 
 static void a_warm_call_has_no_flush(STATE)
 {
-	race_here(watched_session("'cache': 'warm'", NULL), pair(60));
+	race_here(watched_session("'cache': 'warm'", slow_clock), pair(60));
 	assert_true(count_repeats("CPR") > 6);
 }
 
@@ -140,11 +147,6 @@ static void a_clock_that_tells_nothing_gives_no_time(STATE)
 	}
 }
 
-static double slow_clock(void)
-{
-	return 2.5;
-}
-
 static void one_round_is_enough_for_a_result(STATE)
 {
 	const struct outcome *outcome =
@@ -157,7 +159,8 @@ static void one_round_is_enough_for_a_result(STATE)
 /* The first call of each kernel is what a driver compiles in, and must not be among the samples. */
 static double slow_at_first(void)
 {
-	return events->length <= 3 * strlen("CPFR") ? 1000 : 1;
+	clock_sleep(0.001); /* so that a turn is one call, and no median hides it */
+	return events->length <= 2 * strlen("CPFR") ? 1000 : 1;
 }
 
 static void the_first_call_is_never_timed(STATE)
