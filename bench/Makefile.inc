@@ -3,15 +3,22 @@ EXTRA_PROGRAMS = bench/fill-store bench/gemm-race bench/query-race bench/start-r
 
 bench_fill_store_SOURCES = bench/fill_store.c
 bench_fill_store_LDADD = libtuner.la libstore.la libcore.la
-bench_gemm_race_SOURCES = bench/gemm_race.c bench/blas_peer.c bench/blas_peer.h
+bench_gemm_race_SOURCES = bench/gemm_race.c bench/blas_peer.c bench/blas_peer.h \
+	bench/product.c bench/product.h
 bench_gemm_race_LDADD = libcore.la
 bench_query_race_SOURCES = bench/query_race.c
 bench_query_race_LDADD = libcore.la
 bench_start_race_SOURCES = bench/start_race.c
 bench_start_race_LDADD = libcore.la
 
+if HAVE_OPENCL
+EXTRA_PROGRAMS += bench/clblast-race
+bench_clblast_race_SOURCES = bench/clblast_race.c bench/product.c bench/product.h
+bench_clblast_race_LDADD = libcore.la $(OPENCL_LIBS)
+endif
+
 .PHONY: bench-programs
 bench-programs: $(EXTRA_PROGRAMS)
 
 CLEANFILES += $(EXTRA_PROGRAMS)
-EXTRA_DIST += bench/common.sh bench/gemm bench/query bench/repeatability
+EXTRA_DIST += bench/common.sh bench/gemm bench/opencl bench/query bench/repeatability

@@ -4,7 +4,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-#include "core/file.h"
+#include "core/text.h"
 
 enum {
 	CBLAS_ROW_MAJOR = 101,
@@ -136,26 +136,6 @@ static const struct way {
 	{ "dnnl_primitive_execute", run_dnnl_matmul, false },
 };
 
-/* A library reads its settings once, so each setting needs its own copy, beside the original's
- * needs. */
-static int load_copy(const char *path, void **library, struct error *err)
-{
-	static unsigned copies;
-	const char *dir = env_value("TMPDIR");
-	autofree char *copy =
-		format_string("%s/peer-%ld-%u.so", dir ? dir : "/tmp", (long)getpid(), copies++);
-	autotext bytes = { 0 };
-
-	if (!copy)
-		return fail_memory(err);
-	if (file_read(path, SIZE_MAX, &bytes, err) < 0 ||
-	    file_write(copy, bytes.data, bytes.length, err) < 0)
-		return failure(err);
-	*library = dlopen(copy, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
-	unlink(copy);
-	return *library ? 0 : fail(err, ERR_FAILED, "%s", dlerror());
-}
-
 int blas_peer_load(const char *spec, const struct product *product, struct contestant *out,
 		   struct error *err)
 {
@@ -170,11 +150,7 @@ int blas_peer_load(const char *spec, const struct product *product, struct conte
 		return fail_input(err, "'%s' is not NAME=PATH[,VARIABLE=VALUE]", spec);
 	if (variable)
 		setenv(variable, rest, 1);
-	/* The original finds what it needs beside itself, and the copy then finds that loaded. */
-	library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
-	if (!library)
-		return fail(err, ERR_FAILED, "%s", dlerror());
-	if (variable && load_copy(path, &library, err) < 0)
+	if (library_load_copy(path, &library, err) < 0)
 		return failure(err);
 	for (size_t i = 0; i < ARRAY_SIZE(ways) && count < MAX_WAYS_PER_LIBRARY; i++) {
 		struct contestant *way = &out[count];

@@ -2,14 +2,7 @@
  */
 #pragma once
 
-#include "core/error.h"
-
-/* Row-major C = A * B. */
-struct product {
-	int64_t m, n, k;
-	const float *a, *b;
-	float *c;
-};
+#include "bench/product.h"
 
 struct contestant {
 	char name[96];

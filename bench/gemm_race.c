@@ -6,7 +6,6 @@
  * It shares no measuring code with the tuner.
  */
 #include <dlfcn.h>
-#include <math.h>
 #include <sched.h>
 #include <stdio.h>
 
@@ -23,7 +22,6 @@
 #define WANTED_SECONDS 5
 #define TURN_SECONDS 0.002
 #define MAX_CALLS 200
-#define CHECKED_ELEMENTS 2000
 /* A library's threads spin for a while after a call, and would slow down whoever is next. */
 #define THREADS_REST_SECONDS 0.2
 
@@ -40,32 +38,11 @@ static void run_kernel(const struct contestant *self, const struct product *p)
 	((void (*)(const float *, const float *, float *))self->function)(p->a, p->b, p->c);
 }
 
-static float *random_matrix(int64_t count, struct random *random)
-{
-	float *matrix = aligned_alloc(4096, roundup((size_t)count * sizeof(float), 4096));
-
-	for (int64_t i = 0; matrix && i < count; i++)
-		matrix[i] = (float)random_below(random, 1 << 24) / 0x1p23F - 1;
-	return matrix;
-}
-
 static bool is_right(const struct contestant *contestant, const struct product *p)
 {
-	struct random random = { 1 };
-
 	memset(p->c, 0xff, (size_t)(p->m * p->n) * sizeof(float));
 	contestant->run(contestant, p);
-	for (int sample = 0; sample < CHECKED_ELEMENTS; sample++) {
-		int64_t at = p->m * p->n - 1 -
-			     (sample ? (int64_t)random_below(&random, (uint64_t)(p->m * p->n)) : 0);
-		double sum = 0;
-
-		for (int64_t i = 0; i < p->k; i++)
-			sum += (double)p->a[at / p->n * p->k + i] * p->b[i * p->n + at % p->n];
-		if (!(fabs(sum - p->c[at]) <= 1e-4 * sqrt((double)p->k)))
-			return false;
-	}
-	return true;
+	return product_is_right(p);
 }
 
 static double take_turn(const struct meeting *meeting, const struct contestant *contestant)

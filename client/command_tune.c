@@ -17,7 +17,8 @@ static int put_integer(json_t *request, const char *field, const char *value, st
 	if (!value)
 		return 0;
 	if (!parse_integer(value, &integer))
-		return fail_input(err, "--%s must be a whole number, not '%s'", field, value);
+		return fail_input(err, "--%s must be a whole number below 2**63, not '%s'", field,
+				  value);
 	return json_put(request, field, json_integer(integer), err);
 }
 

@@ -108,11 +108,13 @@ static void warn_of_trials(const json_t *job)
 	if (first_failure)
 		log_warning("%" PRId64
 			    " of %zu trials failed, the first as %s: %.*s; `autotune jobs %" PRId64
-			    "` lists them",
+			    "` lists them, and with --json has their logs",
 			    json_get_integer(job, "failed"), json_array_size(trials),
 			    json_get_string(first_failure, "status"),
 			    (int)strcspn(json_get_string(first_failure, "reason"), "\n"),
 			    json_get_string(first_failure, "reason"), json_get_integer(job, "id"));
+	if (*json_get_string(job, "warning"))
+		log_warning("%s", json_get_string(job, "warning"));
 	if (contended > 0)
 		log_warning("%zu trials were timed without the device's lock, so other tuning may "
 			    "have disturbed them",

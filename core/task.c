@@ -174,6 +174,10 @@ static int hash_source(struct task *task, struct error *err)
 	add_code(&text, task->source.text);
 	add_code(&text, task->reference.text);
 	add_code(&text, task->reference_entry);
+	/* With no reference, what is right depends on the default. */
+	if (!task->reference_entry && task->has_default)
+		text_add_json(&text, json_object_get(task->bundle, "default"),
+			      JSON_COMPACT | JSON_SORT_KEYS);
 	return digest_of_text(&text, &task->source_hash, err);
 }
 

@@ -76,7 +76,7 @@ static inline const char *after_prefix(const char *text, const char *prefix)
 static inline int name_index(const char *const *names, size_t count, const char *name)
 {
 	for (size_t i = 0; i < count; i++)
-		if (names[i] && streq(names[i], name))
+		if (name && names[i] && streq(names[i], name))
 			return (int)i;
 	return -1;
 }

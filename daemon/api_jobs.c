@@ -35,7 +35,7 @@ static int enqueue(struct txn *txn, void *context)
 	if (submission->id)
 		jobs_release(txn->store, submission->id);
 	if (!shared->built_in && !submission->order->is_bench &&
-	    tasks_put(txn, shared->task, submission->caller.uid) < 0)
+	    tasks_put(txn, shared->task, submission->caller.uid, false) < 0)
 		return failure(txn->err);
 	if (jobs_add(txn, submission->status, submission->request, &submission->id) < 0)
 		return failure(txn->err);
@@ -155,6 +155,9 @@ int api_get_job(struct request *request, struct error *err)
 		return failure(err);
 	if (wait && !streq(wait, "0") && duration_parse(wait, &seconds, err) < 0)
 		return fail_at(err, "wait");
+	/* Whoever follows a job whose engine has died would otherwise wait for good. */
+	if (wait && request->engine->is_private && scheduler_adopt(scheduler, id, err) < 0)
+		return failure(err);
 	for (deadline = clock_now() + fmin(seconds, LONGEST_WAIT_SECONDS);;) {
 		unsigned seen = scheduler_changes(scheduler);
 		double left = deadline - clock_now();

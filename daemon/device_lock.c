@@ -41,7 +41,7 @@ static int wait_for(struct device_lock *lock, enum lock_byte byte, short type, d
 	while (!lock->missed && set_lock(lock->fd, byte, type) < 0) {
 		lock->missed = (errno != EAGAIN && errno != EACCES) || clock_now() >= give_up;
 		if (patience_check(patience, err) < 0)
-			return failure(err);
+			return fail_at(err, "other tuning holds the device's lock");
 		clock_sleep(RETRY_SECONDS);
 	}
 	return 0;

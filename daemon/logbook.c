@@ -5,6 +5,7 @@
 #include "daemon/scheduler.h"
 #include "store/jobs.h"
 #include "store/lookup.h"
+#include "store/tasks.h"
 
 /* Raise it when times taken the new way can no longer be compared with stored ones. */
 #define METHOD_VERSION 1
@@ -36,10 +37,15 @@ static json_t *leader_to_json(const struct logbook *logbook)
 static int write_progress(struct txn *txn, const struct logbook *logbook, int64_t tried,
 			  int64_t failed)
 {
+	const struct shared_task *shared = logbook->order->subject.shared;
 	autojson *changes = json_pack("{s:I, s:I, s:f, s:o}", "tried", (json_int_t)tried, "failed",
 				      (json_int_t)failed, "elapsed", clock_now() - logbook->started,
 				      "leader", leader_to_json(logbook));
 
+	/* A stored task is replaced only by one that has been seen to work. */
+	if (!shared->built_in && json_is_object(json_object_get(changes, "leader")) &&
+	    !logbook->has_stored_task && tasks_put(txn, shared->task, logbook->owner, true) < 0)
+		return failure(txn->err);
 	return jobs_update(txn, logbook->job, changes);
 }
 
@@ -68,6 +74,7 @@ static int keep_trial(struct journal *self, const struct trial *trial, bool budg
 
 	if (store_write(logbook->engine->store, write_trial, &entry, err) < 0)
 		return failure(err);
+	logbook->has_stored_task |= trial->outcome.status == TRIAL_OK;
 	logbook->tried += budgeted;
 	logbook->failed += counts_as_failure(&entry);
 	scheduler_announce(logbook->engine->scheduler);
@@ -101,6 +108,7 @@ void logbook_init(struct logbook *logbook, struct engine *engine, uint64_t job,
 		.engine = engine,
 		.job = job,
 		.order = order,
+		.owner = (uint32_t)json_get_integer(status, "owner"),
 		.started = clock_now() - json_get_number(status, "elapsed"),
 		.tried = json_get_integer(status, "tried"),
 		.failed = json_get_integer(status, "failed"),
@@ -196,6 +204,17 @@ int logbook_open_series(struct logbook *logbook, struct error *err)
 	return store_write(logbook->engine->store, open_series, logbook, err);
 }
 
+static bool lacks_truth(const struct logbook *logbook)
+{
+	const struct workload *workload = logbook->order->workload;
+	struct config config;
+	struct error ignored;
+
+	return !workload->task->reference_entry &&
+	       (workload_default(workload, &config, &ignored) < 0 ||
+		!observation_succeeded(history_find(&logbook->history, &config)));
+}
+
 int logbook_sum_up(const struct logbook *logbook, json_t *ending, struct error *err)
 {
 	const struct observation *leader;
@@ -205,6 +224,12 @@ int logbook_sum_up(const struct logbook *logbook, json_t *ending, struct error *
 	    stored_answer(logbook, logbook->order->cache, &best, err) < 0)
 		return failure(err);
 	if (best && json_put(ending, "best", best, err) < 0)
+		return failure(err);
+	if (best && lacks_truth(logbook) &&
+	    json_put(ending, "warning",
+		     json_string("with no reference and no working default, the first config that "
+				 "ran was taken to be right"),
+		     err) < 0)
 		return failure(err);
 	return json_put(ending, "elapsed", json_real(clock_now() - logbook->started), err);
 }

@@ -10,6 +10,8 @@ struct logbook {
 	struct engine *engine;
 	uint64_t job;
 	const struct order *order;
+	uint32_t owner;
+	bool has_stored_task;
 	double started; /* moved back by the time spent before a restart */
 	int64_t tried, failed;
 	struct series series; /* has no workload until it is opened */

@@ -73,7 +73,7 @@ static void look_around(struct loop *loop)
 	struct engine *engine = loop->engine;
 	struct error err;
 
-	if ((!engine->is_private && scheduler_adopt(engine->scheduler, &err) < 0) ||
+	if ((!engine->is_private && scheduler_adopt(engine->scheduler, 0, &err) < 0) ||
 	    scheduler_heed_cancels(engine->scheduler, &err) < 0)
 		log_error("%s", err.message);
 	if (engine->is_private && http_has_lost_client(loop->http) &&

@@ -52,6 +52,9 @@ static int read_fields(json_t *request, struct subject_words *words, struct orde
 	    cache_mode_parse(cache, &out->cache, err) < 0 ||
 	    !(out->strategy = strategy_find(strategy, err)))
 		return failure(err);
+	/* Otherwise a hang would take each short job's whole budget, and never be recorded. */
+	if (budget && !timeout)
+		out->timeout = MIN(out->timeout, out->budget / 3);
 	out->is_bench = streq(kind, "bench");
 	if (!out->is_bench && !streq(kind, "tune"))
 		return fail_input(err, "kind must be tune or bench, not '%s'", kind);

@@ -136,7 +136,7 @@ int scheduler_add(struct scheduler *scheduler, uint64_t id, const char *device, 
 	return 0;
 }
 
-int scheduler_adopt(struct scheduler *scheduler, struct error *err)
+int scheduler_adopt(struct scheduler *scheduler, uint64_t only, struct error *err)
 {
 	struct store *store = scheduler->engine->store;
 	autotxn txn = { 0 };
@@ -150,7 +150,7 @@ int scheduler_adopt(struct scheduler *scheduler, struct error *err)
 	while ((more = jobs_next_queued(&txn, &id)) > 0) {
 		autojson *status = NULL;
 
-		if (jobs_is_claimed(store, id))
+		if ((only && id != only) || jobs_is_claimed(store, id))
 			continue;
 		if (jobs_get(&txn, id, &status) < 0 ||
 		    (jobs_claim(store, id) &&

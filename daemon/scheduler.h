@@ -11,8 +11,8 @@ void scheduler_free(struct scheduler *scheduler);
 /* Takes over a job that the caller has claimed. */
 int scheduler_add(struct scheduler *scheduler, uint64_t id, const char *device, bool detached,
 		  struct error *err);
-/* Claims the queued jobs that no engine has. */
-int scheduler_adopt(struct scheduler *scheduler, struct error *err);
+/* Claims the queued jobs that no engine has: all of them, or unless it is 0, @only that one. */
+int scheduler_adopt(struct scheduler *scheduler, uint64_t only, struct error *err);
 /* Stops the running jobs whose status asks for it, whichever engine was told. */
 int scheduler_heed_cancels(struct scheduler *scheduler, struct error *err);
 /* Cancels the jobs that were not detached. True once no job is left. */

@@ -54,26 +54,27 @@ int series_open(struct txn *txn, const struct workload *workload, const struct s
 	return 0;
 }
 
-/* Takes back the rank of the config's last trial. Returns 1 if there was such a trial. */
-static int unrank_earlier_trial(struct txn *txn, const struct series *series,
-				const struct key *prefix)
+/* Takes back the ranks of the config's earlier trials. Returns 1 if there were any. */
+static int unrank_earlier_trials(struct txn *txn, const struct series *series,
+				 const struct key *prefix)
 {
-	struct key key = *prefix;
 	autoscan scan = { 0 };
-	autojson *earlier = NULL;
-	int found;
+	int more, found = 0;
 
-	key_add_number(&key, UINT64_MAX);
 	if (scan_start(&scan, txn, TABLE_TRIALS, prefix) < 0)
 		return failure(txn->err);
-	found = scan_seek_before(&scan, &key);
-	if (found <= 0)
-		return found;
-	if (record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, &earlier) < 0)
-		return failure(txn->err);
-	key = rank_key(&series->id, TIER_TRIAL, json_get_number(earlier, "score"),
-		       key_number_at(&scan.key, TRIAL_NUMBER_OFFSET));
-	return table_delete(txn, TABLE_RANKS, &key) < 0 ? failure(txn->err) : 1;
+	for (; (more = scan_next(&scan)) > 0; found = 1) {
+		autojson *earlier = NULL;
+		struct key key;
+
+		if (record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, &earlier) < 0)
+			return failure(txn->err);
+		key = rank_key(&series->id, TIER_TRIAL, json_get_number(earlier, "score"),
+			       key_number_at(&scan.key, TRIAL_NUMBER_OFFSET));
+		if (table_delete(txn, TABLE_RANKS, &key) < 0)
+			return failure(txn->err);
+	}
+	return more < 0 ? more : found;
 }
 
 /*
@@ -131,11 +132,12 @@ int series_add_trial(struct txn *txn, const struct series *series, const struct 
 	autojson *record = trial_to_json(series->workload, trial);
 	struct key key, other;
 	uint64_t number;
-	int repeated;
+	int repeated = 0;
 
 	if (stamp(record, job, txn->err) < 0 || counter_next(txn, "trial", &number) < 0 ||
 	    config_prefix(series, json_object_get(record, "config"), &key, txn->err) < 0 ||
-	    (repeated = unrank_earlier_trial(txn, series, &key)) < 0)
+	    (trial->outcome.status != TRIAL_TIMEOUT &&
+	     (repeated = unrank_earlier_trials(txn, series, &key)) < 0))
 		return failure(txn->err);
 	key_add_number(&key, number);
 	if (table_put_json(txn, TABLE_TRIALS, &key, record) < 0)

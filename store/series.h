@@ -27,7 +27,7 @@ int series_open(struct txn *txn, const struct workload *workload, const struct s
 
 /*
  * Keeps a trial of @job, as number @position in the job's list. An earlier trial of the same
- * config is kept too, but no longer counts.
+ * config is kept too, but no longer answers, unless this one only ran out of time.
  */
 int series_add_trial(struct txn *txn, const struct series *series, const struct trial *trial,
 		     uint64_t job, uint64_t position);

@@ -39,7 +39,7 @@ int tasks_get(struct txn *txn, const char *name, const char *backend, struct sto
 	return found == 1 ? decode(txn, &value, out) : found;
 }
 
-int tasks_put(struct txn *txn, const struct task *task, uint32_t owner)
+int tasks_put(struct txn *txn, const struct task *task, uint32_t owner, bool replaces)
 {
 	struct task_header header = { task->definition, owner };
 	struct key key = task_key(task->name, task->backend);
@@ -55,6 +55,8 @@ int tasks_put(struct txn *txn, const struct task *task, uint32_t owner)
 		return fail(txn->err, ERR_FORBIDDEN,
 			    "the stored task '%s' belongs to user %u; give yours another name",
 			    task->name, present.owner);
+	if (found && !replaces)
+		return 0;
 	if (found)
 		header.owner = present.owner;
 	text_add_bytes(&record, &header, sizeof(header));

@@ -10,8 +10,8 @@ struct stored_task {
 	const char *bundle; /* as JSON */
 };
 
-/* ERR_FORBIDDEN if this would replace another user's task, unless @owner is root. */
-int tasks_put(struct txn *txn, const struct task *task, uint32_t owner);
+/* ERR_FORBIDDEN if another user has a different task of that name, unless @owner is root. */
+int tasks_put(struct txn *txn, const struct task *task, uint32_t owner, bool replaces);
 /* 1 if found, else 0. */
 int tasks_get(struct txn *txn, const char *name, const char *backend, struct stored_task *out);
 /* Calls @visit for each, in order of name, until it fails. */

@@ -88,6 +88,65 @@ static void a_timeout_is_tried_again_only_under_a_longer_limit(STATE)
 	assert_string_equal(statuses_of(tune("--trial-timeout 1m")), "ok");
 }
 
+static void a_tight_timeout_takes_no_answer_away(STATE)
+{
+	write_gated_task("[900, 800]", 900);
+	tune("");
+	run_expecting(1, "autotune tune t.json --trial-timeout 1ms --retune");
+	run("autotune tune t.json --trial-timeout 1ms");
+	assert_int_equal(
+		integer_at(run_ok("autotune get t.json --require exact --json").json, "config.P"),
+		800);
+}
+
+static void a_hang_is_recorded_even_under_a_short_budget(STATE)
+{
+	write_gated_task("[1, " GATED ", 2]", 1);
+	assert_string_equal(statuses_of(tune("--strategy exhaustive --budget 6s")),
+			    "ok timeout ok");
+}
+
+static void the_default_is_timed_before_others_are_built(STATE)
+{
+	write_gated_task("[1, 2]", 1);
+	write_file("slow-cc",
+		   "#!/bin/sh\ngrep -qs 'define P 2' build-*.c && sleep 60\nexec cc \"$@\"\n");
+	run_ok("chmod +x slow-cc");
+	setenv("AUTOTUNE_CC", "./slow-cc", 1);
+	assert_string_equal(statuses_of(tune("--budget 3s")), "ok");
+}
+
+static void a_task_that_does_not_work_replaces_none_that_does(STATE)
+{
+	write_gated_task("[1]", 1);
+	tune("");
+	run_ok("echo 'not C' >> t.c");
+	run_expecting(1, "autotune tune t.json");
+	run_ok("autotune get t --require exact");
+	write_gated_task("[1, 2]", 2);
+	tune("--trials 1");
+	assert_int_equal(integer_at(run_ok("autotune get t n=5 --json").json, "config.P"), 2);
+}
+
+static void an_unchecked_winner_comes_with_a_warning(STATE)
+{
+	write_gated_task("[1, " CRASHES "]", 1002);
+	assert_contains(run_ok("autotune tune t.json").err, "taken to be right");
+}
+
+static void following_a_job_whose_engine_died_resumes_it(STATE)
+{
+	pid_t daemon = start_daemon("");
+
+	write_gated_task("[1, " GATED "]", 1);
+	tune("--detach " UNHURRIED);
+	wait_for_file("reached");
+	finish(daemon, SIGKILL);
+	write_file("open", "");
+	assert_string_equal(
+		statuses_of(run_ok("autotune jobs 1 --follow --json --store store").json), "ok ok");
+}
+
 static void a_job_of_failures_shows_the_commonest(STATE)
 {
 	struct ran ran;
@@ -257,6 +316,12 @@ int main(void)
 		TEST(finished_trials_are_reused_until_something_changes),
 		TEST(tuning_after_an_edit_keeps_the_old_champion_in_the_race),
 		TEST(a_timeout_is_tried_again_only_under_a_longer_limit),
+		TEST(a_tight_timeout_takes_no_answer_away),
+		TEST(a_hang_is_recorded_even_under_a_short_budget),
+		TEST(the_default_is_timed_before_others_are_built),
+		TEST(a_task_that_does_not_work_replaces_none_that_does),
+		TEST(an_unchecked_winner_comes_with_a_warning),
+		TEST(following_a_job_whose_engine_died_resumes_it),
 		TEST(a_job_of_failures_shows_the_commonest),
 		TEST(a_job_resumes_after_the_daemon_is_killed),
 		TEST(a_job_resumes_after_the_daemon_is_stopped),

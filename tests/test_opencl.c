@@ -222,7 +222,7 @@ static void devices_tune_side_by_side_but_take_turns_on_shared_cores(STATE)
 	run_ok("autotune tune t.json --detach --trial-timeout 5m");
 	wait_for_file("reached");
 	assert_contains(run_expecting(1, "%s --budget 4s", opencl_job).err,
-			"ran out before the first trial");
+			"holds the device's lock");
 	finish(daemon, SIGTERM);
 
 	unlink("reached");
@@ -296,7 +296,8 @@ static void our_gemm_has_no_overruns_or_races(STATE)
 	struct config config;
 	struct space space;
 
-	use_both_platforms();
+	if (access(OCLGRIND_ICD, F_OK) < 0)
+		skip();
 	write_file("host.c", host_program);
 	run_ok("cc host.c -o host -lOpenCL");
 	assert_ok(task_load(source_path("kernels/gemm/opencl.json"), &task, &test_error));

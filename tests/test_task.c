@@ -205,12 +205,13 @@ static void hashes_cover_what_they_should(STATE)
 		bool same_identity, same_source;
 	} cases[] = {
 		{ "'params': {'P': [1, 2, 3]}", true, true },
-		{ "'constraints': ['P > 0'], 'default': {'P': 2}, 'description': 'x', 'shape': "
+		{ "'constraints': ['P > 0'], 'description': 'x', 'shape': "
 		  "{'n': 9}",
 		  true, true },
 		{ "'params': {'Q': [1]}", true, false },
 		{ "'files': {'t.c': 'other'}", true, false },
 		{ "'options': ['-O3']", true, false },
+		{ "'default': {'P': 2}", true, false },
 		{ "'tolerance': 0.5", true, false },
 		{ "'args': [{'name': 'x', 'type': 'int8', 'size': 2, 'access': 'read'}]", true,
 		  false },

@@ -13,6 +13,7 @@ struct script {
 	struct tuning tuning;
 	/* Zero or less for a failure. @race counts from 0. */
 	double (*cost)(const struct config *config, enum race_kind kind, size_t race);
+	bool has_no_time_for_playoff;
 	size_t races, tried_count, place_count;
 	struct config tried[MAX_RECORDED], places[RACE_MAX_ENTRANTS];
 	double scores[MAX_RECORDED];
@@ -35,7 +36,9 @@ static int scripted_race(struct measurer *self, const struct race *race,
 	size_t number = script->races++;
 	double drift = 1 + 0.8 * (double)(number * 7 % 5) / 4;
 
-	(void)patience, (void)err;
+	(void)patience;
+	if (race->kind == RACE_PLAYOFF && script->has_no_time_for_playoff)
+		return fail(err, ERR_STOPPED, "the time ran out");
 	out->failed = -1;
 	for (size_t i = 0; i < race->count && out->failed < 0; i++) {
 		double cost = script->cost(&race->entrants[i], race->kind, number);
@@ -248,12 +251,24 @@ static void the_playoff_overrules_a_lucky_trial(STATE)
 
 static void the_champion_defends_its_place_outside_the_budget(STATE)
 {
-	struct script *script = script_of(six_configs, "exhaustive", 2, later_is_faster);
+	struct script *script = script_of(six_configs, "exhaustive", 1, later_is_faster);
 	const struct config champion = { { 4 } };
 
 	script->tuning.champion = &champion;
-	assert_int_equal(tuned(script)->tried_count, 2);
+	assert_int_equal(tuned(script)->tried_count, 1);
 	assert_int_equal(script->places[0].picks[0], 4);
+}
+
+static void with_no_time_for_a_playoff_only_a_clear_lead_wins(STATE)
+{
+	for (uint16_t holder = 1; holder < 5; holder += 3) {
+		struct script *script = script_of(six_configs, "exhaustive", 100, later_is_faster);
+		const struct config champion = { { holder } };
+
+		script->tuning.champion = &champion;
+		script->has_no_time_for_playoff = true;
+		assert_int_equal(tuned(script)->places[0].picks[0], holder == 4 ? 4 : 5);
+	}
 }
 
 static double all_equal(const struct config *config, enum race_kind kind, size_t race)
@@ -332,6 +347,7 @@ int main(void)
 		TEST(a_seed_repeats_the_search),
 		TEST(the_playoff_overrules_a_lucky_trial),
 		TEST(the_champion_defends_its_place_outside_the_budget),
+		TEST(with_no_time_for_a_playoff_only_a_clear_lead_wins),
 		TEST(a_tie_changes_nothing),
 		TEST(the_first_success_stands_in_for_a_failed_default),
 		TEST(a_config_that_fails_later_cannot_win_or_hurt_others),

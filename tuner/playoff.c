@@ -12,7 +12,8 @@
 #define WORST_LEADER 1.25 /* times the best score */
 #define WANTED_SECONDS 2.0
 #define ROUNDS_TO_RESERVE 8
-#define LARGEST_SHARE 0.2 /* of a time budget */
+#define LARGEST_SHARE 0.25 /* of a time budget */
+#define CLEAR_LEAD 0.05	   /* between single trials */
 #define HURRIED_SECONDS 0.3
 #define HURRIED_LIMIT 3.0
 
@@ -23,15 +24,6 @@ struct playoff {
 	size_t leader_count; /* the first entrants */
 	struct race_result result;
 };
-
-double playoff_reserve(const struct tuning *tuning, double budget)
-{
-	const struct observation *best;
-	double call = history_leaders(tuning->history, &best, 1) ? best->seconds : 0;
-
-	return fmin(LARGEST_SHARE * budget,
-		    WANTED_SECONDS + 0.5 + ROUNDS_TO_RESERVE * (LEADERS + 2) * call);
-}
 
 static int find_entrant(const struct race *race, const struct config *config)
 {
@@ -46,7 +38,7 @@ static void invite(struct playoff *playoff, const struct config *config)
 	const struct observation *known =
 		config ? history_find(playoff->tuning->history, config) : NULL;
 
-	if (config && !(known && known->cause) && find_entrant(&playoff->race, config) < 0)
+	if (observation_succeeded(known) && find_entrant(&playoff->race, config) < 0)
 		playoff->race.entrants[playoff->race.count++] = *config;
 }
 
@@ -63,13 +55,24 @@ static void choose_entrants(struct playoff *playoff)
 	invite(playoff, playoff->base);
 }
 
+double playoff_reserve(const struct tuning *tuning, const struct config *base, double budget)
+{
+	struct playoff playoff = { .tuning = tuning, .base = base };
+	double round = 0;
+
+	choose_entrants(&playoff);
+	for (size_t i = 0; i < playoff.race.count; i++)
+		round += history_find(tuning->history, &playoff.race.entrants[i])->seconds;
+	return fmin(LARGEST_SHARE * budget, WANTED_SECONDS + 0.5 + ROUNDS_TO_RESERVE * round);
+}
+
 static double standard_error(const struct outcome *outcome)
 {
 	return median_error(outcome->spread, outcome->rounds);
 }
 
 /* The entrants by ratio, except that the present answer stays first unless it clearly lost. */
-static void order_places(const struct playoff *playoff, size_t *order)
+static void order_places(const struct playoff *playoff, double margin, size_t *order)
 {
 	const struct outcome *outcomes = playoff->result.outcomes;
 	int holder = find_entrant(&playoff->race, playoff->tuning->champion);
@@ -82,9 +85,10 @@ static void order_places(const struct playoff *playoff, size_t *order)
 	}
 	if (holder < 0)
 		holder = find_entrant(&playoff->race, playoff->base);
-	if (holder < 0 || outcomes[holder].ratio / outcomes[order[0]].ratio - 1 >
-				  fmin(0.01, 2 * hypot(standard_error(&outcomes[holder]),
-						       standard_error(&outcomes[order[0]]))))
+	if (holder < 0 ||
+	    outcomes[holder].ratio / outcomes[order[0]].ratio - 1 >
+		    margin + fmin(0.01, 2 * hypot(standard_error(&outcomes[holder]),
+						  standard_error(&outcomes[order[0]]))))
 		return;
 	for (at = 0; order[at] != (size_t)holder; at++)
 		continue;
@@ -92,7 +96,7 @@ static void order_places(const struct playoff *playoff, size_t *order)
 	order[0] = (size_t)holder;
 }
 
-static int record_places(const struct playoff *playoff, struct error *err)
+static int record_places(const struct playoff *playoff, double margin, struct error *err)
 {
 	const struct tuning *tuning = playoff->tuning;
 	const struct outcome *outcomes = playoff->result.outcomes;
@@ -105,11 +109,9 @@ static int record_places(const struct playoff *playoff, struct error *err)
 			      ? scale->score / outcomes[base].ratio
 			      : history_find(tuning->history, &playoff->race.entrants[0])->score;
 
-	order_places(playoff, order);
+	order_places(playoff, margin, order);
 	for (size_t i = 0; i < count; i++) {
 		const struct outcome *outcome = &outcomes[order[i]];
-		const struct observation *known =
-			history_find(tuning->history, &playoff->race.entrants[order[i]]);
 
 		places[i] = (struct trial){
 			.config = playoff->race.entrants[order[i]],
@@ -119,10 +121,6 @@ static int record_places(const struct playoff *playoff, struct error *err)
 		};
 		if (order[i] < playoff->leader_count)
 			served = i + 1;
-		/* A champion from another series has now had its first trial in this one. */
-		if (!observation_succeeded(known) &&
-		    tuning_record(tuning, &places[i], false, err) < 0)
-			return failure(err);
 	}
 	return tuning->journal->playoff(tuning->journal, places, count, served, err);
 }
@@ -141,13 +139,31 @@ static int hold(struct playoff *playoff, const struct patience *patience, double
 					   &playoff->result, err) < 0)
 			return failure(err);
 		if (playoff->result.failed < 0)
-			return record_places(playoff, err);
+			return record_places(playoff, 0, err);
 		fallen.config = playoff->race.entrants[playoff->result.failed];
 		fallen.outcome = playoff->result.outcomes[playoff->result.failed];
 		if (tuning_record(tuning, &fallen, false, err) < 0)
 			return failure(err);
 	}
 	return 0;
+}
+
+/* Without this, an older play-off would hide a config that is plainly better. */
+static int decide_on_trials(struct playoff *playoff, struct error *err)
+{
+	const struct history *history = playoff->tuning->history;
+
+	choose_entrants(playoff);
+	for (size_t i = 0; i < playoff->race.count; i++) {
+		const struct observation *known = history_find(history, &playoff->race.entrants[i]);
+
+		playoff->result.outcomes[i] = (struct outcome){
+			.seconds = known->seconds,
+			.ratio = known->score /
+				 history_find(history, &playoff->race.entrants[0])->score,
+		};
+	}
+	return playoff->race.count > 1 ? record_places(playoff, CLEAR_LEAD, err) : 0;
 }
 
 int playoff_run(const struct tuning *tuning, const struct config *base, struct error *err)
@@ -158,12 +174,14 @@ int playoff_run(const struct tuning *tuning, const struct config *base, struct e
 
 	if (patience_check(&patience, err) == 0)
 		status = hold(&playoff, &patience, WANTED_SECONDS, err);
-	/* Even a cancelled job has one, or an older play-off would hide what it found. */
+	/* Even a cancelled job has a short one. */
 	if (status == ERR_STOPPED && patience.stop && *patience.stop == STOP_SOON) {
 		patience.deadline = fmin(patience.deadline, clock_now() + HURRIED_LIMIT);
 		patience.yields_to = STOP_NOW;
 		status = hold(&playoff, &patience, HURRIED_SECONDS, err);
 	}
+	if (status == ERR_STOPPED && !(patience.stop && *patience.stop == STOP_NOW))
+		return decide_on_trials(&playoff, err);
 	return status == ERR_STOPPED ? 0 : status;
 }
 

@@ -12,6 +12,8 @@ struct tuner {
 	struct patience patience; /* the job's, less the play-off's share */
 	double budget;
 	bool has_default, has_anchor;
+	bool is_searching; /* past the default and the champion, which are worth all the time there
+			      is */
 	struct config default_config, anchor;
 	struct config queue[2 * MEASURER_MAX_BATCH]; /* proposed, and building */
 	size_t queued;
@@ -25,12 +27,20 @@ int tuning_record(const struct tuning *tuning, const struct trial *trial, bool b
 {
 	if (history_record(tuning->history, trial, err) < 0)
 		return failure(err);
+	/* That a config with a known time misses this job's limit is nothing to remember. */
+	if (!budgeted && trial->outcome.status == TRIAL_TIMEOUT)
+		return 0;
 	return tuning->journal->trial(tuning->journal, trial, budgeted, err);
 }
 
 static const struct observation *known(const struct tuner *t, const struct config *config)
 {
 	return history_find(t->tuning->history, config);
+}
+
+static const struct config *default_of(const struct tuner *t)
+{
+	return t->has_default ? &t->default_config : NULL;
 }
 
 static void choose_anchor(struct tuner *t)
@@ -48,10 +58,9 @@ static int run_race(struct tuner *t, struct race *race)
 	const struct tuning *tuning = t->tuning;
 
 	race->wanted_seconds = TRIAL_SECONDS;
-	t->patience.deadline = tuning->patience.deadline - playoff_reserve(tuning, t->budget);
-	/* With nothing to play off yet, a first result is worth all the time there is. */
-	if (!t->has_anchor)
-		t->patience.deadline = tuning->patience.deadline;
+	t->patience.deadline = tuning->patience.deadline;
+	if (t->is_searching && t->has_anchor)
+		t->patience.deadline -= playoff_reserve(tuning, default_of(t), t->budget);
 	if (patience_check(&t->patience, t->err) < 0)
 		return failure(t->err);
 	return tuning->measurer->race(tuning->measurer, race, &t->patience, &t->result, t->err);
@@ -69,7 +78,7 @@ static void score(const struct tuner *t, struct trial *trial)
 }
 
 /* If it is the anchor that fails, that is recorded, and the config races the next best. */
-static int try_config(struct tuner *t, const struct config *config)
+static int try_config(struct tuner *t, const struct config *config, bool budgeted)
 {
 	for (bool done = false; !done;) {
 		struct race race = { .kind = RACE_TRIAL };
@@ -88,7 +97,7 @@ static int try_config(struct tuner *t, const struct config *config)
 		trial.outcome = t->result.outcomes[subject];
 		if (t->result.failed < 0)
 			score(t, &trial);
-		if (tuning_record(t->tuning, &trial, done, t->err) < 0)
+		if (tuning_record(t->tuning, &trial, done && budgeted, t->err) < 0)
 			return failure(t->err);
 	}
 	return 0;
@@ -135,17 +144,29 @@ static int establish_truth(struct tuner *t)
 	return run_race(t, &race);
 }
 
+/* Alone, so that no other config's slow compile can keep a short job from having a result. */
+static int try_first(struct tuner *t, const struct config *config)
+{
+	bool budgeted = t->unproposed > 0;
+
+	if (!config || known(t, config))
+		return 0;
+	t->unproposed -= budgeted;
+	return try_config(t, config, budgeted);
+}
+
+/* A champion from another series is tried at once: a job cut short must not replace it with less.
+ */
 static int spend_budget(struct tuner *t)
 {
-	if (t->has_default && establish_truth(t) < 0)
+	if ((t->has_default && establish_truth(t) < 0) || try_first(t, default_of(t)) < 0 ||
+	    try_first(t, t->tuning->champion) < 0)
 		return failure(t->err);
-	if (t->has_default && !known(t, &t->default_config) && t->unproposed > 0 &&
-	    enqueue(t, &t->default_config) < 0)
-		return failure(t->err);
+	t->is_searching = true;
 	if (refill(t) < 0)
 		return failure(t->err);
 	while (t->queued > 0) {
-		if (try_config(t, &t->queue[0]) < 0)
+		if (try_config(t, &t->queue[0], true) < 0)
 			return failure(t->err);
 		memmove(t->queue, t->queue + 1, --t->queued * sizeof(*t->queue));
 		if ((t->queued == 0 || t->tuning->measurer->builds_while_timing) && refill(t) < 0)
@@ -180,8 +201,11 @@ int tune(const struct tuning *tuning, struct error *err)
 	status = spend_budget(&t);
 	if (status < 0 && status != ERR_STOPPED)
 		return status;
-	if (!must_stop_now(tuning) &&
-	    playoff_run(tuning, t.has_default ? &t.default_config : NULL, err) < 0)
+	if (status == ERR_STOPPED && tuning->history->count == t.queued && !must_stop_now(tuning)) {
+		err->kind = ERR_FAILED;
+		return fail_at(err, "no trial could end");
+	}
+	if (!must_stop_now(tuning) && playoff_run(tuning, default_of(&t), err) < 0)
 		return failure(err);
 	if (must_stop_now(tuning))
 		return fail(err, ERR_STOPPED, "the daemon is stopping");
