@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I build-aux
 AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_srcdir) \
 	-DBINDIR='"$(bindir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	-DPKGDATADIR='"$(pkgdatadir)"' -DSYSCONFDIR='"$(sysconfdir)"' \
-	$(CORE_CFLAGS) $(LMDB_CFLAGS) $(DAEMON_CFLAGS) $(HWLOC_CFLAGS) $(OPENCL_CFLAGS)
+	$(CORE_CFLAGS) $(STORE_CFLAGS) $(CURL_CFLAGS) $(DAEMON_CFLAGS) $(HWLOC_CFLAGS) $(OPENCL_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral \
 	-Wstrict-prototypes -Wmissing-prototypes $(WERROR) $(SANITIZERS) \
 	-ffunction-sections -fdata-sections
@@ -14,25 +14,30 @@ noinst_LTLIBRARIES = libcore.la libstore.la libtuner.la libmeasure.la libask.la
 
 libcore_la_SOURCES = \
 	core/answer.c core/answer.h core/arena.c core/arena.h core/argument.c core/argument.h \
-	core/builtin.c core/builtin.h core/channel.c core/channel.h core/clock.c core/clock.h \
-	core/device.c core/device.h core/digest.c core/digest.h core/dtype.c core/dtype.h \
-	core/error.c core/error.h core/expr.c core/expr.h core/expr_eval.c core/expr_function.c \
-	core/expr_node.h core/expr_operator.c core/expr_parse.c core/file.c core/file.h \
-	core/include.c core/include.h core/isa.c core/isa.h core/json.c core/json.h \
-	core/launch.c core/launch.h core/log.c core/log.h core/paths.c core/paths.h \
-	core/process.c core/process.h core/race.h core/random.h core/shape.c core/shape.h \
-	core/source.c core/source.h core/statistics.c core/statistics.h core/target.c \
-	core/target.h core/target_build.h core/target_facts.c core/target_parse.c core/task.c \
-	core/task.h core/task_call.c core/task_file.c core/task_parse.h core/task_space.c \
-	core/text.c core/text.h core/trial.c core/trial.h core/unix_socket.h core/util.h \
-	core/value.c core/value.h core/workload.c core/workload.h
+	core/autotvm.c core/autotvm.h core/builtin.c core/builtin.h core/channel.c \
+	core/channel.h core/clock.c core/clock.h core/device.c core/device.h core/digest.c \
+	core/digest.h core/dtype.c core/dtype.h core/error.c core/error.h core/expr.c \
+	core/expr.h core/expr_eval.c core/expr_function.c core/expr_node.h core/expr_operator.c \
+	core/expr_parse.c core/file.c core/file.h core/include.c core/include.h core/isa.c \
+	core/isa.h core/json.c core/json.h core/launch.c core/launch.h core/log.c core/log.h \
+	core/minisign.c core/minisign.h core/package.c core/package.h core/paths.c core/paths.h \
+	core/process.c core/process.h core/pyjson.c core/pyjson.h core/race.h core/random.h \
+	core/shape.c core/shape.h core/source.c core/source.h core/statistics.c \
+	core/statistics.h core/target.c core/target.h core/target_build.h core/target_facts.c \
+	core/target_parse.c core/task.c core/task.h core/task_call.c core/task_file.c \
+	core/task_parse.h core/task_space.c core/text.c core/text.h core/trial.c core/trial.h \
+	core/unix_socket.h core/util.h core/value.c core/value.h core/workload.c core/workload.h
 libcore_la_LIBADD = $(CORE_LIBS) -lm
 
 libstore_la_SOURCES = \
-	store/index.c store/index.h store/jobs.c store/jobs.h store/lookup.c store/lookup.h \
-	store/series.c store/series.h store/store.c store/store.h store/table.c store/table.h \
+	store/batch_writer.c store/batch_writer.h store/batches.c store/batches.h \
+	store/candidate.c store/explain.c store/export.c store/export.h store/import.c \
+	store/import.h store/index.c store/index.h store/jobs.c store/jobs.h store/lines.c \
+	store/lines.h store/lookup.c store/lookup.h store/nearest.c store/notes.c store/notes.h \
+	store/record.c store/record.h store/search.h store/series.c store/series.h \
+	store/setups.c store/setups.h store/store.c store/store.h store/table.c store/table.h \
 	store/tasks.c store/tasks.h
-libstore_la_LIBADD = $(LMDB_LIBS)
+libstore_la_LIBADD = $(STORE_LIBS)
 
 libtuner_la_SOURCES = \
 	tuner/gaussian.c tuner/gaussian.h tuner/history.c tuner/history.h tuner/model_search.c \
@@ -64,30 +69,41 @@ fill_element_source.c: measure/fill_element.h
 service_source.c: measure/opencl/service.cl
 	$(EMBED)
 
-libask_la_SOURCES = client/ask.c client/ask.h client/connection.c client/connection.h
+libask_la_SOURCES = \
+	client/ask.c client/ask.h client/connection.c client/connection.h client/question.c \
+	client/question.h
 
 bin_PROGRAMS = autotune autotuned
-pkglibexec_PROGRAMS = autotune-worker
+pkglibexec_PROGRAMS = autotune-worker autotune-fetch
 
 autotune_SOURCES = \
-	client/command.c client/command.h client/command_get.c client/command_info.c \
-	client/command_jobs.c client/command_tune.c client/format.c client/format.h \
-	client/job_view.c client/job_view.h client/main.c client/progress.c client/progress.h
+	client/command.c client/command.h client/command_explain.c client/command_get.c \
+	client/command_info.c client/command_jobs.c client/command_lock.c client/command_pack.c \
+	client/command_records.c client/command_tune.c client/format.c client/format.h \
+	client/job_view.c client/job_view.h client/locked.c client/locked.h client/lockfile.c \
+	client/lockfile.h client/main.c client/progress.c client/progress.h client/query_words.c \
+	client/query_words.h client/transfer.h client/tvm_macros.c client/tvm_macros.h
 autotune_LDADD = libask.la libcore.la
 
 autotuned_SOURCES = \
 	daemon/access.c daemon/access.h daemon/api.c daemon/api.h daemon/api_best.c \
-	daemon/api_jobs.c daemon/builds.c daemon/builds.h daemon/catalog.c daemon/catalog.h \
-	daemon/device_lock.c daemon/device_lock.h daemon/devices.c daemon/devices.h \
-	daemon/engine.h daemon/http.c daemon/http.h daemon/job.c daemon/job.h daemon/logbook.c \
-	daemon/logbook.h daemon/loop.c daemon/loop.h daemon/main.c daemon/marshal.c \
-	daemon/marshal.h daemon/memo.c daemon/memo.h daemon/order.c daemon/order.h \
-	daemon/scheduler.c daemon/scheduler.h daemon/settings.c daemon/settings.h \
-	daemon/subject.c daemon/subject.h daemon/worker.c daemon/worker.h daemon/workshop.h
+	daemon/api_jobs.c daemon/api_records.c daemon/builds.c daemon/builds.h daemon/catalog.c \
+	daemon/catalog.h daemon/device_lock.c daemon/device_lock.h daemon/devices.c \
+	daemon/devices.h daemon/engine.h daemon/fetch.c daemon/fetch.h daemon/http.c \
+	daemon/http.h daemon/job.c daemon/job.h daemon/logbook.c daemon/logbook.h daemon/loop.c \
+	daemon/loop.h daemon/main.c daemon/marshal.c daemon/marshal.h daemon/memo.c \
+	daemon/memo.h daemon/misses.c daemon/misses.h daemon/order.c daemon/order.h \
+	daemon/pull.c daemon/pull.h daemon/puller.c daemon/puller.h daemon/question.c \
+	daemon/question.h daemon/scheduler.c daemon/scheduler.h daemon/settings.c \
+	daemon/settings.h daemon/subject.c daemon/subject.h daemon/worker.c daemon/worker.h \
+	daemon/workshop.h
 autotuned_LDADD = libtuner.la libstore.la libcore.la $(DAEMON_LIBS)
 
 autotune_worker_SOURCES = measure/main.c
 autotune_worker_LDADD = libmeasure.la libcore.la
+
+autotune_fetch_SOURCES = daemon/fetch_main.c
+autotune_fetch_LDADD = libcore.la $(CURL_LIBS)
 
 lib_LTLIBRARIES = libautotune.la
 include_HEADERS = client/autotune.h
@@ -104,10 +120,14 @@ nobase_dist_pkgdata_DATA = \
 	kernels/gemm/local_tiles.cl kernels/gemm/opencl.json kernels/gemm/outer.h \
 	kernels/gemm/reference.c kernels/gemm/register_tiles.cl kernels/gemm/tile.h
 
+cmakedir = $(datadir)/cmake/Autotune
+dist_cmake_DATA = etc/AutotuneConfig.cmake
+
 dist_man_MANS = man/autotune.1 man/libautotune.3 man/autotuned.8
 nobase_dist_doc_DATA = \
 	README.md docs/answers.md docs/architecture.md docs/benchmarks.md docs/gemm.md \
 	docs/measuring.md docs/openapi.json docs/tasks.md examples/lookup.c \
+	examples/saxpy/CMakeLists.txt examples/saxpy/Makefile examples/saxpy/main.c \
 	examples/saxpy/reference.c examples/saxpy/saxpy.c examples/saxpy/saxpy.json
 
 # How programs in the build tree find the built-in tasks.

@@ -24,7 +24,8 @@ PKG_INSTALLDIR
 AC_CHECK_FUNC([posix_spawn_file_actions_addclosefrom_np], [],
 	[AC_MSG_ERROR([Linux with glibc 2.34 or later is needed])])
 PKG_CHECK_MODULES([CORE], [jansson >= 2.13 libsodium])
-PKG_CHECK_MODULES([LMDB], [lmdb])
+PKG_CHECK_MODULES([STORE], [lmdb zlib])
+PKG_CHECK_MODULES([CURL], [libcurl >= 7.85])
 PKG_CHECK_MODULES([DAEMON], [libmicrohttpd >= 0.9.71 libsystemd >= 247 inih])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.4])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])

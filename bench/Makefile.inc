@@ -21,4 +21,5 @@ endif
 bench-programs: $(EXTRA_PROGRAMS)
 
 CLEANFILES += $(EXTRA_PROGRAMS)
-EXTRA_DIST += bench/common.sh bench/gemm bench/opencl bench/query bench/repeatability
+EXTRA_DIST += bench/common.sh bench/gemm bench/import bench/lookup bench/opencl bench/query \
+	bench/repeatability

@@ -1,12 +1,6 @@
 #include "client/ask.h"
 
-#include <sys/stat.h>
-
 #include "core/answer.h"
-#include "core/builtin.h"
-#include "core/device.h"
-#include "core/isa.h"
-#include "core/trial.h"
 
 /* A build must not wait for a stuck daemon. With no default to fall back on, it is worth waiting.
  */
@@ -16,102 +10,22 @@
 void reply_free(struct reply *reply)
 {
 	json_decref(reply->answer);
+	text_free(&reply->text);
 	text_free(&reply->warning);
 	task_free(reply->task);
-}
-
-/* A program or a directory that happens to be called "gemm" does not hide the task. */
-static bool names_a_file(const char *word)
-{
-	const char *extension = strrchr(word, '.');
-	struct stat status;
-
-	if (!is_plain_word(word) || (extension && streq(extension, ".json")))
-		return true;
-	return stat(word, &status) == 0 && S_ISREG(status.st_mode) && !(status.st_mode & S_IXUSR);
-}
-
-int task_word_to_json(const char *word, struct task **task, json_t **out, struct error *err)
-{
-	if (!names_a_file(word))
-		return json_give(out, json_string(word), err);
-	if (task_load(word, task, err) < 0)
-		return failure(err);
-	*out = json_incref((*task)->bundle);
-	return 0;
-}
-
-int shape_from_question(const struct question *question, const struct task *task,
-			struct shape *shape, char **storage, struct error *err)
-{
-	shape_init(shape, task);
-	if (!json_is_string(question->shape))
-		return shape_read_json(shape, question->shape, err);
-	*storage = strdup(json_string_value(question->shape));
-	return *storage ? shape_read_pairs(shape, *storage, err) : fail_memory(err);
-}
-
-/* NULL if the question names no machine. */
-static int asked_backend(const struct question *question, const char **backend, struct error *err)
-{
-	autotarget *target = NULL;
-
-	*backend = question->device ? device_name_backend(question->device) : NULL;
-	if (question->device && !*backend)
-		return fail_input(err, "'%s' is no device; `autotune devices` lists them",
-				  question->device);
-	if (!question->target)
-		return 0;
-	return target_parse(question->target, &target, err) < 0
-		       ? failure(err)
-		       : target_backend(target, backend, err);
-}
-
-/* Leaves the reply without a task if there is no such built-in one. */
-static int load_built_in(const struct question *question, struct reply *reply, struct error *err)
-{
-	const char *backend;
-	int status = asked_backend(question, &backend, err);
-
-	if (status == 0 && reply->task)
-		return task_check_backend(reply->task, backend, err);
-	if (status == 0)
-		status = builtin_load(question->task, backend ? backend : CPU_DEVICE, &reply->task,
-				      err);
-	return status == ERR_NOT_FOUND ? 0 : status;
-}
-
-/* Without an engine we know the CPU's instruction set, and of other devices only their kind. */
-static int guess_target(const struct question *question, const struct task *task,
-			struct target **out, struct error *err)
-{
-	autotext text = { 0 };
-
-	if (question->target)
-		text_add(&text, question->target);
-	else if (streq(task->backend, CPU_DEVICE))
-		text_add_host_isa(&text);
-	else
-		text_add(&text, task->backend);
-	return text_check(&text, err) < 0 ? failure(err)
-					  : target_parse(text_string(&text), out, err);
 }
 
 static int answer_with_default(const struct question *question, struct reply *reply,
 			       struct error *err)
 {
-	autoworkload *workload = NULL;
-	autotarget *target = NULL;
-	autofree char *storage = NULL;
-	autotext text = { 0 };
-	struct shape shape;
+	CLEANUP(local_workload_free) struct local_workload local = { 0 };
 
-	if (guess_target(question, reply->task, &target, err) < 0 ||
-	    shape_from_question(question, reply->task, &shape, &storage, err) < 0 ||
-	    workload_new(&shape, target, &workload, err) < 0 ||
-	    text_add_default_answer(&text, workload, err) < 0 || text_check(&text, err) < 0)
+	text_free(&reply->text);
+	if (local_workload_make(question, reply->task, &local, err) < 0 ||
+	    text_add_default_answer(&reply->text, local.workload, NULL, err) < 0 ||
+	    text_check(&reply->text, err) < 0)
 		return failure(err);
-	return json_parse(text.data, text.length, &reply->answer, err);
+	return json_parse(reply->text.data, reply->text.length, &reply->answer, err);
 }
 
 /* On entry @err says why the engine gave no answer. */
@@ -119,11 +33,14 @@ static int fall_back(const struct question *question, struct reply *reply, struc
 {
 	const struct error cause = *err;
 
-	if (load_built_in(question, reply, err) < 0)
+	if (question->task && question_load_task(question, &reply->task, err) < 0)
 		return failure(err);
 	if (question->require)
 		return fail(err, ERR_NO_ANSWER, "a match by '%s' is required, but %s",
 			    question->require, cause.message);
+	if (question->workload)
+		return fail(err, ERR_NO_ANSWER, "%s, and an AutoTVM workload has no default",
+			    cause.message);
 	if (!reply->task)
 		return fail(err, ERR_NO_ANSWER, "%s, and without it the task '%s' is unknown",
 			    cause.message, question->task);
@@ -135,89 +52,82 @@ static int fall_back(const struct question *question, struct reply *reply, struc
 	return text_check(&reply->warning, err);
 }
 
-static void describe_doubts(const char *task, json_t *answer, struct text *warning)
+static void add_doubts(struct text *doubts, json_t *answer)
 {
 	const char *match = json_get_string(answer, "match");
 	json_t *origin = json_object_get(answer, "origin"), *stale;
-	autotext doubts = { 0 };
 	size_t i;
 
-	if (streq(match, match_name(MATCH_DEFAULT))) {
-		text_printf(warning,
-			    "nothing is tuned for this workload; using the default config of %s",
-			    task);
-		return;
-	}
 	if (!streq(match, match_name(MATCH_MODEL)))
-		text_printf(&doubts, "; it matches by %s only, and is from %s", match,
+		text_printf(doubts, "; it matches by %s only, and is from %s", match,
 			    json_get_string(origin, "target"));
 	if (!json_get_bool(answer, "exact_shape")) {
-		text_add(&doubts, "; it was tuned for ");
-		text_add_pairs(&doubts, json_object_get(origin, "shape"));
+		text_add(doubts, "; it was tuned for ");
+		text_add_pairs(doubts, json_object_get(origin, "shape"));
 	}
 	json_array_foreach(json_object_get(answer, "stale"), i, stale)
-		text_printf(&doubts, i > 0 ? " and %s" : "; it is stale, from another %s",
+		text_printf(doubts, i > 0 ? " and %s" : "; it is stale, from another %s",
 			    json_is_string(stale) ? json_string_value(stale) : "?");
-	if (doubts.length > 0)
-		text_printf(warning, "the config for %s is not an exact match:%s", task,
+}
+
+void reply_describe_doubts(const struct question *question, struct reply *reply)
+{
+	const char *name = reply->task	    ? reply->task->name
+			   : question->task ? question->task
+					    : "the workload";
+	const char *skipped = json_get_string(reply->answer, "skipped");
+	bool is_default = streq(json_get_string(reply->answer, "match"), match_name(MATCH_DEFAULT));
+	autotext doubts = { 0 };
+
+	if (!is_default)
+		add_doubts(&doubts, reply->answer);
+	if (is_default)
+		text_printf(&reply->warning,
+			    "nothing %s is tuned for this workload; using the default config of %s",
+			    *skipped ? "usable" : "near", name);
+	else if (doubts.length > 0)
+		text_printf(&reply->warning, "the config for %s is not an exact match:%s", name,
 			    doubts.data + 1);
-}
-
-/* The same words are refused whether or not a daemon runs. */
-static int check_words(const struct question *question, struct error *err)
-{
-	enum cache_mode cache;
-	enum match required;
-
-	if (question->target && question->device)
-		return fail_input(err, "give a device or a target, not both");
-	if (question->cache && cache_mode_parse(question->cache, &cache, err) < 0)
-		return failure(err);
-	return question->require ? match_parse(question->require, &required, err) : 0;
-}
-
-static json_t *optional_text(const char *string)
-{
-	return string ? json_text(string) : json_null();
+	else if (*skipped)
+		text_printf(&reply->warning, "the config for %s is a runner-up", name);
+	if (*skipped)
+		text_printf(&reply->warning, "; a better one was skipped: %s", skipped);
+	for (char *at = reply->warning.data; at && (at = strchr(at, '\n'));)
+		*at = ' ';
 }
 
 static double timeout_of(const struct connection *connection, const struct question *question)
 {
 	if (question->timeout > 0)
 		return question->timeout;
-	return connection->socket_path && !question->require ? QUICK_SECONDS : PATIENT_SECONDS;
+	return connection->socket_path && !question->require && !question->workload &&
+			       !question->needs_engine
+		       ? QUICK_SECONDS
+		       : PATIENT_SECONDS;
 }
 
 int ask(struct connection *connection, const struct question *question, struct reply *out,
 	struct error *err)
 {
-	autojson *task = NULL;
+	struct http_call call = { .method = "POST", .path = "/v1/best", .text = &out->text };
 	autojson *body = NULL;
 	int status;
 
-	if (check_words(question, err) < 0 ||
-	    task_word_to_json(question->task, &out->task, &task, err) < 0)
+	if (question_to_json(question, &out->task, &body, err) < 0)
 		return failure(err);
-	body = json_pack("{s:O, s:O?, s:o, s:o, s:o, s:o}", "task", task, "shape", question->shape,
-			 "target", optional_text(question->target), "device",
-			 optional_text(question->device), "cache", optional_text(question->cache),
-			 "require", optional_text(question->require));
-	if (!body)
-		return fail_memory(err);
 	connection_choose(connection);
-	status = connection_call(
-		connection,
-		&(struct http_call){ "POST", "/v1/best", body, timeout_of(connection, question) },
-		&out->answer, err);
+	call.body = body;
+	call.timeout = timeout_of(connection, question);
+	status = connection_call(connection, &call, &out->answer, err);
 	if (status == 0 && !json_is_object(json_object_get(out->answer, "config"))) {
 		json_decref(STEAL(out->answer));
 		status = fail(err, ERR_UNREACHABLE, "the daemon sent something that is no answer");
 	}
-	if (status == ERR_INPUT || status == ERR_NO_ANSWER)
-		return status;
 	if (status < 0)
-		return fall_back(question, out, err);
-	describe_doubts(out->task ? out->task->name : question->task, out->answer, &out->warning);
+		return status == ERR_INPUT || status == ERR_NO_ANSWER || question->needs_engine
+			       ? status
+			       : fall_back(question, out, err);
+	reply_describe_doubts(question, out);
 	return text_check(&out->warning, err);
 }
 
@@ -228,7 +138,8 @@ int ask_for_task(struct connection *connection, const struct question *question,
 	autotext path = { 0 };
 	const char *backend;
 
-	if (load_built_in(question, reply, err) < 0 || asked_backend(question, &backend, err) < 0)
+	if (question_load_task(question, &reply->task, err) < 0 ||
+	    question_backend(question, &backend, err) < 0)
 		return failure(err);
 	if (reply->task)
 		return 0;
@@ -237,8 +148,11 @@ int ask_for_task(struct connection *connection, const struct question *question,
 	text_printf(&path, "?backend=%s", backend ? backend : "");
 	if (text_check(&path, err) < 0 ||
 	    connection_call(connection,
-			    &(struct http_call){ "GET", path.data, NULL, PATIENT_SECONDS }, &bundle,
-			    err) < 0)
+			    &(struct http_call){ .method = "GET",
+						 .path = path.data,
+						 .timeout = PATIENT_SECONDS },
+			    &bundle, err) < 0)
 		return failure(err);
+	reply->task_is_stored = true;
 	return task_parse(bundle, &reply->task, err);
 }

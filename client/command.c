@@ -13,6 +13,9 @@ static const struct {
 } options[OPTION_COUNT] = {
 	[OPTION_DEVICE] = { "device", "D", "a device from `autotune devices`", 0 },
 	[OPTION_TARGET] = { "target", "T", "any machine, as a TVM target", 0 },
+	[OPTION_WORKLOAD] = { "workload", "JSON", "an AutoTVM workload: [task, argument...]", 0 },
+	[OPTION_MISSES] = { "misses", NULL, "instead of a task, each miss that this host can tune",
+			    0 },
 	[OPTION_TRIALS] = { "trials", "N",
 			    "try at most N new configs (100, unless there is a budget)", 0 },
 	[OPTION_BUDGET] = { "budget", "TIME", "end within TIME, such as 90s or 10m", 0 },
@@ -28,9 +31,22 @@ static const struct {
 			    "such as A=1,B=2, or JSON; the rest as in the default", 0 },
 	[OPTION_REQUIRE] = { "require", "LEVEL", "exit 3 below kind, key, device, model or exact",
 			     0 },
-	[OPTION_FORMAT] = { "format", "NAME", "text, json, cflags, header, cmake, env or source",
-			    0 },
-	[OPTION_OUTPUT] = { "output", "FILE", "write to FILE, and only if that changes it", 'o' },
+	[OPTION_FORMAT] = { "format", "NAME",
+			    "get: text, json, cflags, header, cmake, env or source", 0 },
+	[OPTION_OUTPUT] = { "output", "FILE", "write to FILE, in one step", 'o' },
+	[OPTION_LOCK] = { "lock", "FILE", "the lock file (autotune.lock)", 0 },
+	[OPTION_FROZEN] = { "frozen", NULL,
+			    "exit 3 unless the lock file answers, for this very source", 0 },
+	[OPTION_CHECK] = { "check", NULL,
+			   "change nothing, and fail if an answer no longer fits its task", 0 },
+	[OPTION_STRICT] = { "strict", NULL, "refuse a file that has a bad line", 0 },
+	[OPTION_FROM] = { "from", "URL", "a TopHub mirror, or a repository in the config file", 0 },
+	[OPTION_NAME] = { "name", "NAME", "the package's name", 0 },
+	[OPTION_VERSION] = { "version", "N.N", "the package's version (the next)", 0 },
+	[OPTION_KEY] = { "key", "FILE", "the secret key, in minisign's format", 0 },
+	[OPTION_NEW_KEY] = { "new-key", NULL, "make that key, and FILE.pub, if it does not exist",
+			     0 },
+	[OPTION_CLEAR] = { "clear", NULL, "forget them", 0 },
 	[OPTION_TIMEOUT] = { "timeout", "TIME", "how long to wait for the daemon (150ms)", 0 },
 	[OPTION_FOLLOW] = { "follow", NULL, "show the job's progress until it ends", 'f' },
 	[OPTION_QUIET] = { "quiet", NULL, "no progress and no warnings", 'q' },
@@ -159,8 +175,11 @@ int pairs_to_json(char *const *words, size_t count, json_t **out, struct error *
 int invocation_call(struct invocation *invocation, const char *method, const char *path,
 		    const json_t *body, json_t **reply, struct error *err)
 {
-	return connection_call(&invocation->connection,
-			       &(struct http_call){ method, path, body, CALL_SECONDS }, reply, err);
+	return connection_call(
+		&invocation->connection,
+		&(struct http_call){
+			.method = method, .path = path, .body = body, .timeout = CALL_SECONDS },
+		reply, err);
 }
 
 bool invocation_print_json(struct invocation *invocation, const json_t *json)

@@ -6,6 +6,8 @@
 enum option {
 	OPTION_DEVICE,
 	OPTION_TARGET,
+	OPTION_WORKLOAD,
+	OPTION_MISSES,
 	OPTION_TRIALS,
 	OPTION_BUDGET,
 	OPTION_TRIAL_TIMEOUT,
@@ -18,6 +20,16 @@ enum option {
 	OPTION_REQUIRE,
 	OPTION_FORMAT,
 	OPTION_OUTPUT,
+	OPTION_LOCK,
+	OPTION_FROZEN,
+	OPTION_CHECK,
+	OPTION_STRICT,
+	OPTION_FROM,
+	OPTION_NAME,
+	OPTION_VERSION,
+	OPTION_KEY,
+	OPTION_NEW_KEY,
+	OPTION_CLEAR,
 	OPTION_TIMEOUT,
 	OPTION_FOLLOW,
 	OPTION_QUIET,
@@ -49,7 +61,9 @@ struct command {
 };
 
 extern const struct command tune_command, get_command, bench_command, jobs_command, cancel_command,
-	tasks_command, devices_command, target_command;
+	tasks_command, devices_command, target_command, explain_command, lock_command,
+	misses_command, import_command, export_command, pull_command, pack_command,
+	packages_command;
 
 /* command.c. Reorders @argv, which starts after the subcommand's name. */
 int command_parse(const struct command *command, int argc, char **argv, struct invocation *out,

@@ -1,7 +1,6 @@
-#include "client/ask.h"
-#include "client/command.h"
 #include "client/format.h"
-#include "core/clock.h"
+#include "client/locked.h"
+#include "client/query_words.h"
 #include "core/file.h"
 #include "core/log.h"
 
@@ -9,6 +8,10 @@ static const struct format *choose_format(const struct invocation *invocation, s
 {
 	const char *name = invocation->options[OPTION_FORMAT];
 
+	if (name && streq(name, "source") && invocation->options[OPTION_WORKLOAD]) {
+		error_set(err, ERR_INPUT, "an AutoTVM workload has no source here");
+		return NULL;
+	}
 	if (!invocation->options[OPTION_JSON])
 		return format_find(name ? name : "text", err);
 	if (name && !streq(name, "json")) {
@@ -18,15 +21,38 @@ static const struct format *choose_format(const struct invocation *invocation, s
 	return format_find("json", err);
 }
 
+static int find_answer(struct invocation *invocation, const struct question *question,
+		       struct reply *reply, struct error *err)
+{
+	const char *path = invocation_lock_path(invocation);
+	bool frozen = invocation->options[OPTION_FROZEN], exists = access(path, F_OK) == 0;
+	autolockfile lock = { 0 };
+	int found = 0;
+
+	if (frozen && !exists)
+		return fail(err, ERR_NO_ANSWER,
+			    "there is no lock file %s; `autotune lock` makes one", path);
+	if (exists)
+		found = lockfile_read(&lock, path, err) < 0
+				? failure(err)
+				: locked_answer(&lock, question, frozen, reply, err);
+	if (found != 0)
+		return MIN(found, 0);
+	if (exists && !invocation->options[OPTION_QUIET])
+		log_warning("%s", err->message);
+	return ask(&invocation->connection, question, reply, err);
+}
+
 static int print(struct invocation *invocation, const struct format *format,
 		 const struct question *question, struct reply *reply, struct text *text,
 		 struct error *err)
 {
-	struct printable printable = { .answer = reply->answer };
+	struct printable printable = { .answer = reply->answer,
+				       .tvm_text = question->workload ? reply->text.data : NULL };
 	autofree char *storage = NULL;
 	struct shape shape;
 
-	if (format->needs_task) {
+	if (format->needs_task && question->task) {
 		if (ask_for_task(&invocation->connection, question, reply, err) < 0 ||
 		    shape_from_question(question, reply->task, &shape, &storage, err) < 0)
 			return failure(err);
@@ -39,28 +65,14 @@ static int print(struct invocation *invocation, const struct format *format,
 static int run_get(struct invocation *invocation, struct error *err)
 {
 	const char *const *options = invocation->options;
-	const char *timeout =
-		options[OPTION_TIMEOUT] ? options[OPTION_TIMEOUT] : env_value("AUTOTUNE_TIMEOUT");
 	const struct format *format = choose_format(invocation, err);
-	struct question question = { invocation->words[0],
-				     NULL,
-				     options[OPTION_TARGET],
-				     options[OPTION_DEVICE],
-				     options[OPTION_CACHE],
-				     options[OPTION_REQUIRE],
-				     0 };
+	autoquerywords words = { 0 };
 	autoreply reply = { 0 };
-	autojson *shape = NULL;
 	autotext content = { 0 };
 
-	if (!format ||
-	    pairs_to_json(invocation->words + 1, invocation->word_count - 1, &shape, err) < 0)
-		return failure(err);
-	if (timeout && duration_parse(timeout, &question.timeout, err) < 0)
-		return fail_at(err, "timeout");
-	question.shape = shape;
-	if (ask(&invocation->connection, &question, &reply, err) < 0 ||
-	    print(invocation, format, &question, &reply,
+	if (!format || query_words_read(invocation, &words, err) < 0 ||
+	    find_answer(invocation, &words.question, &reply, err) < 0 ||
+	    print(invocation, format, &words.question, &reply,
 		  options[OPTION_OUTPUT] ? &content : &invocation->output, err) < 0)
 		return failure(err);
 	if (reply.warning.length > 0 && !options[OPTION_QUIET])
@@ -70,11 +82,11 @@ static int run_get(struct invocation *invocation, struct error *err)
 
 const struct command get_command = {
 	"get",
-	"TASK [DIM=VALUE...]",
+	QUERY_SYNOPSIS,
 	"Print the best known config",
-	TAKES(DEVICE) | TAKES(TARGET) | TAKES(CACHE) | TAKES(REQUIRE) | TAKES(FORMAT) |
-		TAKES(OUTPUT) | TAKES(TIMEOUT) | TAKES(QUIET),
-	1,
+	QUERY_OPTIONS | TAKES(FORMAT) | TAKES(OUTPUT) | TAKES(LOCK) | TAKES(FROZEN) |
+		TAKES(TIMEOUT) | TAKES(QUIET),
+	0,
 	SIZE_MAX,
 	run_get,
 };

@@ -1,8 +1,33 @@
-/* The commands that only describe: tasks, devices and target. */
+/* The commands that only describe: misses, tasks, devices and target. */
 #include <inttypes.h>
 
 #include "client/command.h"
+#include "core/autotvm.h"
 #include "core/device.h"
+
+static int run_misses(struct invocation *invocation, struct error *err)
+{
+	autojson *reply = NULL;
+	json_t *miss;
+	size_t i;
+
+	if (invocation_call(invocation, invocation->options[OPTION_CLEAR] ? "DELETE" : "GET",
+			    "/v1/misses", NULL, &reply, err) < 0)
+		return failure(err);
+	if (invocation_print_json(invocation, reply))
+		return 0;
+	json_array_foreach(json_object_get(reply, "misses"), i, miss) {
+		if (i == 0)
+			invocation_print(invocation, "%7s  %s", "ASKED", "WORKLOAD");
+		invocation_print(invocation, "%7" PRId64 "  %s %s %s%son %s%s%s",
+				 json_get_integer(miss, "count"), json_get_string(miss, "task"),
+				 json_get_string(miss, "shape"), json_get_string(miss, "cache"),
+				 *json_get_string(miss, "cache") ? " " : "",
+				 json_get_string(miss, "device"), json_get_string(miss, "target"),
+				 *json_get_string(miss, "tunable_on") ? "" : " (not on this host)");
+	}
+	return 0;
+}
 
 static int run_tasks(struct invocation *invocation, struct error *err)
 {
@@ -115,6 +140,7 @@ static int local_target(struct invocation *invocation, const char *name, struct 
 static int run_target(struct invocation *invocation, struct error *err)
 {
 	const char *device = invocation->options[OPTION_DEVICE];
+	const struct tophub_package *package;
 	autotarget *target = NULL;
 	autojson *json = NULL;
 
@@ -125,10 +151,18 @@ static int run_target(struct invocation *invocation, struct error *err)
 		     : local_target(invocation, device ? device : CPU_DEVICE, &target, err)) < 0)
 		return failure(err);
 	json = target_to_json(target);
+	package = tophub_select(target);
+	if (json_put(json, "package", package ? json_string(package->name) : json_null(), err) < 0)
+		return failure(err);
 	text_add_json(&invocation->output, json, 0);
 	text_add(&invocation->output, "\n");
 	return 0;
 }
+
+const struct command misses_command = {
+	"misses",   "", "List the queries that got less than an exact answer", TAKES(CLEAR), 0, 0,
+	run_misses,
+};
 
 const struct command tasks_command = { "tasks",	 "", "List the built-in and stored tasks", 0, 0, 0,
 				       run_tasks };

@@ -1,8 +1,9 @@
 /* The commands that start a job: tune and bench. */
 #include <inttypes.h>
 
-#include "client/ask.h"
 #include "client/job_view.h"
+#include "client/question.h"
+#include "core/log.h"
 #include "core/value.h"
 
 static int put_string(json_t *request, const char *field, const char *value, struct error *err)
@@ -47,19 +48,15 @@ static int put_config(json_t *request, const char *given, struct error *err)
 	return json_put(request, "config", STEAL(config), err);
 }
 
+/* All but the task and its shape. */
 static int make_request(const struct invocation *invocation, const char *kind, json_t **out,
 			struct error *err)
 {
 	const char *const *options = invocation->options;
-	autotask *file = NULL;
-	autojson *task = NULL;
-	autojson *shape = NULL;
 
-	if (task_word_to_json(invocation->words[0], &file, &task, err) < 0 ||
-	    pairs_to_json(invocation->words + 1, invocation->word_count - 1, &shape, err) < 0 ||
-	    json_give(out,
-		      json_pack("{s:s, s:O, s:O, s:b, s:b}", "kind", kind, "task", task, "shape",
-				shape, "retune", options[OPTION_RETUNE] != NULL, "detach",
+	if (json_give(out,
+		      json_pack("{s:s, s:b, s:b}", "kind", kind, "retune",
+				options[OPTION_RETUNE] != NULL, "detach",
 				options[OPTION_DETACH] != NULL),
 		      err) < 0 ||
 	    put_string(*out, "device", options[OPTION_DEVICE], err) < 0 ||
@@ -73,14 +70,13 @@ static int make_request(const struct invocation *invocation, const char *kind, j
 	return put_config(*out, options[OPTION_CONFIG], err);
 }
 
-static int run_job(struct invocation *invocation, const char *kind, bool shows_progress,
-		   struct error *err)
+static int run_job(struct invocation *invocation, const json_t *request, struct error *err)
 {
-	autojson *request = NULL;
+	bool shows_progress = !invocation->options[OPTION_QUIET] &&
+			      streq(json_get_string(request, "kind"), "tune");
 	autojson *job = NULL;
 
-	if (make_request(invocation, kind, &request, err) < 0 ||
-	    invocation_call(invocation, "POST", "/v1/jobs", request, &job, err) < 0)
+	if (invocation_call(invocation, "POST", "/v1/jobs", request, &job, err) < 0)
 		return failure(err);
 	if (invocation->options[OPTION_DETACH]) {
 		invocation->connection.engine_stays = true;
@@ -93,23 +89,90 @@ static int run_job(struct invocation *invocation, const char *kind, bool shows_p
 	return job_print_result(invocation, job, err);
 }
 
+static int run_on_words(struct invocation *invocation, const char *kind, struct error *err)
+{
+	autojson *request = NULL;
+	autotask *file = NULL;
+	json_t *task, *shape;
+
+	if (make_request(invocation, kind, &request, err) < 0 ||
+	    task_word_to_json(invocation->words[0], &file, &task, err) < 0 ||
+	    json_put(request, "task", task, err) < 0 ||
+	    pairs_to_json(invocation->words + 1, invocation->word_count - 1, &shape, err) < 0 ||
+	    json_put(request, "shape", shape, err) < 0)
+		return failure(err);
+	return run_job(invocation, request, err);
+}
+
+static int tune_miss(struct invocation *invocation, json_t *request, json_t *miss,
+		     struct error *err)
+{
+	const char *task = json_get_string(miss, "task"), *shape = json_get_string(miss, "shape");
+	const char *cache = json_get_string(miss, "cache");
+	autojson *own = json_copy(request);
+
+	if (!invocation->options[OPTION_QUIET])
+		log_info("tuning %s %s", task, shape);
+	if (put_string(own, "task", task, err) < 0 || put_string(own, "shape", shape, err) < 0 ||
+	    put_string(own, "device", json_get_string(miss, "tunable_on"), err) < 0 ||
+	    put_string(own, "cache", *cache ? cache : NULL, err) < 0)
+		return failure(err);
+	return run_job(invocation, own, err);
+}
+
+/* The budget is for each. One that fails does not stop the rest, but Ctrl-C does. */
+static int tune_misses(struct invocation *invocation, struct error *err)
+{
+	const char *device = invocation->options[OPTION_DEVICE];
+	size_t elsewhere = 0, failed = 0, i;
+	autojson *request = NULL;
+	autojson *reply = NULL;
+	json_t *miss;
+
+	if (make_request(invocation, "tune", &request, err) < 0 ||
+	    invocation_call(invocation, "GET", "/v1/misses", NULL, &reply, err) < 0)
+		return failure(err);
+	json_array_foreach(json_object_get(reply, "misses"), i, miss) {
+		const char *tunable_on = json_get_string(miss, "tunable_on");
+
+		if (!*tunable_on || (device && !after_prefix(tunable_on, device))) {
+			elsewhere++;
+		} else if (tune_miss(invocation, request, miss, err) < 0) {
+			if (err->kind == ERR_STOPPED || err->kind == ERR_UNREACHABLE ||
+			    err->kind == ERR_FORBIDDEN)
+				return failure(err);
+			log_error("%s", err->message);
+			failed++;
+		}
+	}
+	if (elsewhere > 0 && !invocation->options[OPTION_QUIET])
+		log_warning("%zu of the misses are for other devices; `autotune misses` lists them",
+			    elsewhere);
+	return failed > 0 ? fail(err, ERR_FAILED, "%zu of the misses could not be tuned", failed)
+			  : 0;
+}
+
 static int run_tune(struct invocation *invocation, struct error *err)
 {
-	return run_job(invocation, "tune", !invocation->options[OPTION_QUIET], err);
+	if ((invocation->word_count > 0) == (invocation->options[OPTION_MISSES] != NULL))
+		return fail_input(err, "usage: autotune tune %s", tune_command.synopsis);
+	return invocation->word_count > 0 ? run_on_words(invocation, "tune", err)
+					  : tune_misses(invocation, err);
 }
 
 static int run_bench(struct invocation *invocation, struct error *err)
 {
-	return run_job(invocation, "bench", false, err);
+	return run_on_words(invocation, "bench", err);
 }
 
 const struct command tune_command = {
 	"tune",
-	"TASK [DIM=VALUE...]",
+	"TASK [DIM=VALUE...] | --misses",
 	"Search for the best config, and store every trial",
 	TAKES(DEVICE) | TAKES(TRIALS) | TAKES(BUDGET) | TAKES(TRIAL_TIMEOUT) | TAKES(STRATEGY) |
-		TAKES(SEED) | TAKES(CACHE) | TAKES(RETUNE) | TAKES(DETACH) | TAKES(QUIET),
-	1,
+		TAKES(SEED) | TAKES(CACHE) | TAKES(RETUNE) | TAKES(DETACH) | TAKES(MISSES) |
+		TAKES(QUIET),
+	0,
 	SIZE_MAX,
 	run_tune,
 };

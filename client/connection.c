@@ -4,12 +4,15 @@
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 
 #include "core/clock.h"
+#include "core/file.h"
 #include "core/paths.h"
 #include "core/process.h"
 #include "core/unix_socket.h"
 
+#define CHUNK_BYTES 65536
 #define MAX_HEAD_BYTES 16384
 #define MAX_REPLY_BYTES ((size_t)1 << 30)
 #define BACKLOG_RETRY_SECONDS 0.002
@@ -101,6 +104,36 @@ static bool await(int fd, short event, double deadline)
 	return false;
 }
 
+static bool send_all(int fd, const char *bytes, size_t count, double deadline)
+{
+	for (size_t done = 0; done < count;) {
+		ssize_t sent = send(fd, bytes + done, count - done, MSG_NOSIGNAL);
+
+		if (sent < 0 && (errno != EAGAIN || !await(fd, POLLOUT, deadline)))
+			return false;
+		done += (size_t)MAX(sent, 0);
+	}
+	return true;
+}
+
+/* In chunks, since a pipe's length is not known. Without the last, empty one, nothing is imported.
+ */
+static int send_file(int fd, int file, double deadline, struct error *err)
+{
+	char chunk[CHUNK_BYTES], size[16];
+	ssize_t count;
+
+	do {
+		count = TEMP_FAILURE_RETRY(read(file, chunk, sizeof(chunk)));
+		if (count < 0)
+			return fail_errno(err, "cannot read it");
+		snprintf(size, sizeof(size), "%x\r\n", (unsigned)count);
+	} while (send_all(fd, size, strlen(size), deadline) &&
+		 send_all(fd, chunk, (size_t)count, deadline) &&
+		 send_all(fd, "\r\n", 2, deadline) && count > 0);
+	return 0;
+}
+
 /* A failure to send is not reported: the engine may have left a reply that says why. */
 static int send_request(int fd, const struct http_call *call, double deadline, struct error *err)
 {
@@ -109,63 +142,81 @@ static int send_request(int fd, const struct http_call *call, double deadline, s
 
 	if (call->body)
 		text_add_json(&body, call->body, JSON_COMPACT);
-	text_printf(&request, "%s %s HTTP/1.1\r\nHost: autotuned\r\nContent-Length: %zu\r\n\r\n",
-		    call->method, call->path, body.length);
-	text_add(&request, text_string(&body));
+	text_printf(&request, "%s %s HTTP/1.1\r\nHost: autotuned\r\n", call->method, call->path);
+	if (call->upload)
+		text_add(&request, "Transfer-Encoding: chunked\r\n\r\n");
+	else
+		text_printf(&request, "Content-Length: %zu\r\n\r\n%s", body.length,
+			    text_string(&body));
 	if (body.failed || request.failed)
 		return fail_memory(err);
-	for (size_t done = 0; done < request.length;) {
-		ssize_t sent = send(fd, request.data + done, request.length - done, MSG_NOSIGNAL);
+	return send_all(fd, request.data, request.length, deadline) && call->upload
+		       ? send_file(fd, *call->upload, deadline, err)
+		       : 0;
+}
 
-		if (sent < 0 && (errno != EAGAIN || !await(fd, POLLOUT, deadline)))
-			break;
-		done += (size_t)MAX(sent, 0);
-	}
+static int receive_more(const struct connection *connection, double deadline, struct text *into,
+			struct error *err)
+{
+	char chunk[CHUNK_BYTES];
+	ssize_t count;
+
+	if (!await(connection->fd, POLLIN, deadline))
+		return fail_unreachable(connection, "did not answer in time", err);
+	count = recv(connection->fd, chunk, sizeof(chunk), 0);
+	if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
+		return fail_unreachable(connection, "closed the connection", err);
+	text_add_bytes(into, chunk, (size_t)MAX(count, 0));
+	return text_check(into, err);
+}
+
+/* Leaves in @reply only what has come of the body. */
+static int receive_head(const struct connection *connection, double deadline, struct text *reply,
+			bool *is_ok, size_t *length, struct error *err)
+{
+	const char *end, *field;
+
+	while (!(end = strstr(text_string(reply), "\r\n\r\n")) && reply->length < MAX_HEAD_BYTES &&
+	       strncmp(text_string(reply), "HTTP/1.", MIN(reply->length, strlen("HTTP/1."))) == 0)
+		if (receive_more(connection, deadline, reply, err) < 0)
+			return failure(err);
+	field = end && after_prefix(reply->data, "HTTP/1.")
+			? strcasestr(reply->data, "\r\nContent-Length:")
+			: NULL;
+	if (!field || field > end)
+		return fail_unreachable(connection, "sent something that is no reply", err);
+	*is_ok = after_prefix(reply->data, "HTTP/1.1 200");
+	*length = strtoull(strchr(field, ':') + 1, NULL, 10);
+	reply->length -= (size_t)(end + 4 - reply->data);
+	memmove(reply->data, end + 4, reply->length + 1);
 	return 0;
 }
 
-/* 1 once the whole reply is in, 0 while it may yet be, -1 if it is not one of ours. */
-static int find_body(const struct text *reply, const char **body)
-{
-	const char *text = text_string(reply), *end = strstr(text, "\r\n\r\n"), *field;
-	size_t length;
-
-	if (strncmp(text, "HTTP/1.", MIN(reply->length, strlen("HTTP/1."))) != 0)
-		return -1;
-	if (!end)
-		return reply->length > MAX_HEAD_BYTES ? -1 : 0;
-	field = strcasestr(text, "\r\nContent-Length:");
-	if (!field || field > end)
-		return -1;
-	length = strtoull(strchr(field, ':') + 1, NULL, 10);
-	*body = end + 4;
-	return length > MAX_REPLY_BYTES ? -1 : reply->length - (size_t)(*body - text) >= length;
-}
-
-static int receive_reply(const struct connection *connection, double deadline, json_t **out,
-			 struct error *err)
+static int receive_reply(const struct connection *connection, const struct http_call *call,
+			 double deadline, json_t **out, struct error *err)
 {
 	autotext reply = { 0 };
-	const char *body = NULL;
-	char chunk[16384];
-	int complete;
+	size_t length;
+	bool is_ok;
 
-	while ((complete = find_body(&reply, &body)) == 0) {
-		ssize_t count;
-
-		if (!await(connection->fd, POLLIN, deadline))
-			return fail_unreachable(connection, "did not answer in time", err);
-		count = recv(connection->fd, chunk, sizeof(chunk), 0);
-		if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
-			return fail_unreachable(connection, "closed the connection", err);
-		text_add_bytes(&reply, chunk, (size_t)MAX(count, 0));
-		if (text_check(&reply, err) < 0)
+	if (receive_head(connection, deadline, &reply, &is_ok, &length, err) < 0)
+		return failure(err);
+	for (; is_ok && call->download && length > 0; reply.length = 0) {
+		if (reply.length == 0 && receive_more(connection, deadline, &reply, err) < 0)
 			return failure(err);
+		if (write_all(*call->download, reply.data, MIN(reply.length, length)) < 0)
+			return fail_errno(err, "cannot write the output");
+		length -= MIN(reply.length, length);
 	}
-	if (complete < 0 ||
-	    json_parse(body, reply.length - (size_t)(body - reply.data), out, err) < 0)
-		return fail_unreachable(connection, "sent something that is no reply", err);
-	return 0;
+	if (is_ok && call->download)
+		return 0;
+	while (reply.length < length && length < MAX_REPLY_BYTES)
+		if (receive_more(connection, deadline, &reply, err) < 0)
+			return failure(err);
+	*out = json_parse_leniently(text_string(&reply), reply.length);
+	if (call->text)
+		text_add_bytes(call->text, text_string(&reply), strcspn(text_string(&reply), "\n"));
+	return *out ? 0 : fail_unreachable(connection, "sent something that is no reply", err);
 }
 
 static int exchange(struct connection *connection, const struct http_call *call, double deadline,
@@ -181,7 +232,7 @@ static int exchange(struct connection *connection, const struct http_call *call,
 	connection->is_open = true;
 	status = send_request(connection->fd, call, deadline, err);
 	if (status == 0)
-		status = receive_reply(connection, deadline, reply, err);
+		status = receive_reply(connection, call, deadline, reply, err);
 	if (status < 0 && connection->engine > 0)
 		kill(connection->engine, SIGKILL);
 	if (status < 0)

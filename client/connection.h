@@ -26,6 +26,9 @@ struct http_call {
 	const char *path;
 	const json_t *body; /* may be NULL */
 	double timeout;
+	const int *upload;   /* a file to send instead of a body; may be NULL, as may the rest */
+	const int *download; /* a file for a successful reply, which is then not JSON */
+	struct text *text;   /* gets the reply as it came */
 };
 
 /*

@@ -1,5 +1,6 @@
 #include "client/format.h"
 
+#include "client/tvm_macros.h"
 #include "core/clock.h"
 #include "core/source.h"
 
@@ -12,13 +13,26 @@ void text_add_speed(struct text *text, double seconds, double operations, double
 		text_printf(text, ", %.2fx the default's speed", speedup);
 }
 
+void text_add_config(struct text *text, json_t *config)
+{
+	json_t *knobs = json_object_get(config, json_object_get(config, "entity") ? "entity" : "e"),
+	       *knob;
+	autojson *pairs = json_is_array(knobs) ? json_object() : json_incref(config);
+	size_t i;
+
+	json_array_foreach(knobs, i, knob)
+		json_object_set(pairs, json_string_value(json_array_get(knob, 0)),
+				json_array_get(knob, 2));
+	text_add_pairs(text, pairs);
+}
+
 void text_add_answer_for_people(struct text *text, json_t *answer, double operations)
 {
 	json_t *origin = json_object_get(answer, "origin"), *stale;
 	size_t start = text->length, i;
 
 	text_add(text, "config  ");
-	text_add_pairs(text, json_object_get(answer, "config"));
+	text_add_config(text, json_object_get(answer, "config"));
 	text_printf(text, "\nmatch   %s", json_get_string(answer, "match"));
 	if (*json_get_string(origin, "target")) {
 		text_add(text, json_get_bool(answer, "exact_shape") ? ", exact shape"
@@ -32,6 +46,9 @@ void text_add_answer_for_people(struct text *text, json_t *answer, double operat
 		text_printf(text, " (%s)\norigin  %s", json_get_string(origin, "method"),
 			    json_get_string(origin, "target"));
 	}
+	if (*json_get_string(origin, "package"))
+		text_printf(text, ", in the package %s %s", json_get_string(origin, "package"),
+			    json_get_string(origin, "version"));
 	text_add(text, "\n");
 	if (!text->failed)
 		make_printable(text->data + start);
@@ -44,34 +61,29 @@ static void print_text(struct text *text, const struct printable *printable)
 
 static void print_json(struct text *text, const struct printable *printable)
 {
-	text_add_json(text, printable->answer, 0);
+	if (printable->tvm_text)
+		text_add(text, printable->tvm_text);
+	else
+		text_add_json(text, printable->answer, 0);
 	text_add(text, "\n");
 }
 
 /* The macros that the source is compiled with: the config's, and the shape's if it uses any. */
 static void add_macros(struct text *text, const struct printable *printable, macro_writer *write)
 {
+	if (printable->tvm_text) {
+		macros_of_tvm_answer(text, printable->tvm_text, write);
+		return;
+	}
 	if (strstr(printable->shape->task->source.text, "SHAPE_"))
 		macros_of_shape(text, printable->shape, write);
 	macros_of_config(text, json_object_get(printable->answer, "config"), write);
 }
 
-static void add_shell_word(struct text *text, const char *word)
-{
-	if (is_plain_word(word)) {
-		text_add(text, word);
-		return;
-	}
-	text_add(text, "'");
-	for (; *word; word++)
-		text_printf(text, *word == '\'' ? "'\\%c'" : "%c", *word);
-	text_add(text, "'");
-}
-
 static void write_flag(struct text *text, const char *name, const char *value)
 {
 	text_printf(text, "%s-D%s=", text->length > 0 ? " " : "", name);
-	add_shell_word(text, value);
+	text_add_shell_word(text, value);
 }
 
 static void print_cflags(struct text *text, const struct printable *printable)
@@ -82,7 +94,8 @@ static void print_cflags(struct text *text, const struct printable *printable)
 
 static void print_header(struct text *text, const struct printable *printable)
 {
-	text_printf(text, "/* A config for %s, from autotune. */\n", printable->shape->task->name);
+	text_printf(text, "/* A config for %s, from autotune. */\n",
+		    printable->shape ? printable->shape->task->name : "an AutoTVM workload");
 	add_macros(text, printable, write_define);
 }
 
@@ -103,7 +116,7 @@ static void print_cmake(struct text *text, const struct printable *printable)
 static void write_variable(struct text *text, const char *name, const char *value)
 {
 	text_printf(text, "%s=", name);
-	add_shell_word(text, value);
+	text_add_shell_word(text, value);
 	text_add(text, "\n");
 }
 

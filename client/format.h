@@ -5,6 +5,7 @@
 
 struct printable {
 	json_t *answer;
+	const char *tvm_text;	   /* an AutoTVM answer as it came, or NULL */
 	const struct shape *shape; /* NULL unless the format needs the task */
 };
 
@@ -17,6 +18,8 @@ struct format {
 /* NULL, with ERR_INPUT set, for an unknown name. */
 const struct format *format_find(const char *name, struct error *err);
 
+/* "A=1 B=2", for our configs and for AutoTVM's. */
+void text_add_config(struct text *text, json_t *config);
 /* The "text" format. With @operations above zero it has a rate too. */
 void text_add_answer_for_people(struct text *text, json_t *answer, double operations);
 /* Such as "41.2 us, 12.7 GFLOP/s, 1.31x the default's speed". Zeros leave their part out. */

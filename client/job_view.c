@@ -189,7 +189,8 @@ void job_print_row(struct invocation *invocation, json_t *job)
 	text_printf(&workload, "%s ", json_get_string(job, "task"));
 	text_add_pairs(&workload, json_object_get(job, "shape"));
 	invocation_print(invocation, ROW, id, json_get_string(job, "state"),
-			 streq(json_get_string(job, "kind"), "bench") ? "bench" : tried,
+			 streq(json_get_string(job, "kind"), "tune") ? tried
+								     : json_get_string(job, "kind"),
 			 seconds > 0 ? duration_format(seconds).string : "-",
 			 json_get_string(job, "backend"), text_string(&workload));
 }

@@ -27,7 +27,6 @@ struct autotune {
 
 struct autotune_answer {
 	struct reply reply;
-	struct text json;
 };
 
 static int to_errno(int status)
@@ -95,13 +94,15 @@ static int get(struct autotune *context, const char *task, const char *shape,
 {
 	autojson *pairs = json_text(shape ? shape : "");
 	char *const *settings = context->settings;
-	const struct question question = { task,
-					   pairs,
-					   settings[SET_TARGET],
-					   settings[SET_DEVICE],
-					   settings[SET_CACHE],
-					   settings[SET_REQUIRE],
-					   context->timeout };
+	const struct question question = {
+		.task = task,
+		.shape = pairs,
+		.target = settings[SET_TARGET],
+		.device = settings[SET_DEVICE],
+		.cache = settings[SET_CACHE],
+		.require = settings[SET_REQUIRE],
+		.timeout = context->timeout,
+	};
 
 	if (!task)
 		return fail_input(err, "no task is given");
@@ -110,8 +111,7 @@ static int get(struct autotune *context, const char *task, const char *shape,
 	if (ask(&context->connection, &question, &answer->reply, err) < 0)
 		return failure(err);
 	task_free(STEAL(answer->reply.task));
-	text_add_json(&answer->json, answer->reply.answer, JSON_COMPACT);
-	return text_check(&answer->json, err);
+	return text_check(&answer->reply.text, err);
 }
 
 int autotune_get(struct autotune *context, const char *task, const char *shape,
@@ -132,7 +132,7 @@ void autotune_answer_free(struct autotune_answer *answer)
 	if (!answer)
 		return;
 	reply_free(&answer->reply);
-	text_free(&answer->json);
+
 	free(answer);
 }
 
@@ -192,5 +192,5 @@ const char *autotune_answer_warning(const struct autotune_answer *answer)
 
 const char *autotune_answer_json(const struct autotune_answer *answer)
 {
-	return answer->json.data;
+	return answer->reply.text.data;
 }

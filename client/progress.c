@@ -27,26 +27,27 @@ static int terminal_width(void)
 /* Of whichever budget is closer to its end; 0 if there is none. */
 static double share_done(const json_t *job, double elapsed)
 {
-	const json_t *limits = json_object_get(job, "limits");
+	const json_t *limits = json_object_get(job, "limits"),
+		     *download = json_object_get(job, "download");
 	double trials = json_get_number(limits, "trials"),
 	       budget = json_get_number(limits, "budget");
 
 	if (streq(json_get_string(job, "state"), "done"))
 		return 1;
+	if (json_get_number(download, "total") > 0)
+		return fmin(1, json_get_number(download, "bytes") /
+				       json_get_number(download, "total"));
 	return fmin(1, fmax(trials > 0 ? json_get_number(job, "tried") / trials : 0,
 			    budget > 0 ? elapsed / budget : 0));
 }
 
-static void add_line(struct text *line, const json_t *job, double elapsed, double share)
+static void add_trials(struct text *line, const json_t *job, double elapsed, double share)
 {
 	const json_t *leader = json_object_get(job, "leader");
 	int64_t limit = json_get_integer(json_object_get(job, "limits"), "trials");
 	bool running = streq(json_get_string(job, "state"), "running");
 
-	text_add(line, "[");
-	for (int i = 0; i < BAR_WIDTH; i++)
-		text_add(line, i < (int)(share * BAR_WIDTH) ? "#" : ".");
-	text_printf(line, "] %" PRId64, json_get_integer(job, "tried"));
+	text_printf(line, "%" PRId64, json_get_integer(job, "tried"));
 	if (limit > 0)
 		text_printf(line, "/%" PRId64, limit);
 	text_add(line, " trials");
@@ -65,12 +66,31 @@ static void add_line(struct text *line, const json_t *job, double elapsed, doubl
 		text_printf(line, ", %.0f s left", elapsed * (1 - share) / share);
 }
 
+static void add_line(struct text *line, const json_t *job, double elapsed, double share)
+{
+	const json_t *download = json_object_get(job, "download");
+
+	text_add(line, "[");
+	for (int i = 0; i < BAR_WIDTH; i++)
+		text_add(line, i < (int)(share * BAR_WIDTH) ? "#" : ".");
+	text_add(line, "] ");
+	if (!download)
+		add_trials(line, job, elapsed, share);
+	else if (share < 1)
+		text_printf(line, "%s, %.0f kB", json_get_string(download, "file"),
+			    json_get_number(download, "bytes") / 1000);
+	else
+		text_add(line, json_get_string(download, "file"));
+}
+
 void progress_show(struct progress *progress, const json_t *job)
 {
 	bool running = streq(json_get_string(job, "state"), "running");
 	double now = clock_now(), elapsed, share;
 	autotext line = { 0 };
 
+	if (streq(json_get_string(job, "kind"), "pull") && !json_object_get(job, "download"))
+		return;
 	if (!running || progress->seen_at == 0 || progress->tried != json_get_integer(job, "tried"))
 		progress->seen_at = now;
 	progress->tried = json_get_integer(job, "tried");

@@ -43,6 +43,19 @@ int answer_require(const struct answer *answer, enum match required, struct erro
 	return 0;
 }
 
+int answer_json_require(const json_t *answer, enum match required, struct error *err)
+{
+	int match = name_index(match_names, MATCH_EXACT, json_get_string(answer, "match"));
+	int stale =
+		name_index(staleness_names, ARRAY_SIZE(staleness_names),
+			   json_string_value(json_array_get(json_object_get(answer, "stale"), 0)));
+
+	return answer_require(&(struct answer){ .match = (enum match)MAX(match, 0),
+						.exact_shape = json_get_bool(answer, "exact_shape"),
+						.stale = stale < 0 ? 0 : 1U << stale },
+			      required, err);
+}
+
 static void add_string(struct text *text, const char *key, const char *string)
 {
 	text_add(text, key);
@@ -70,8 +83,16 @@ void text_add_answer(struct text *text, const struct answer *answer)
 	}
 	text_add(text, "],");
 	text_add(text, answer->timing ? answer->timing : "\"seconds\":null,\"speedup\":null");
+	if (answer->skipped) {
+		autojson *reason = json_text(answer->skipped);
+
+		text_add(text, ",\"skipped\":");
+		text_add_json(text, reason, 0);
+	}
 	add_string(text, ",\"origin\":{\"target\":", answer->target);
 	add_string(text, ",\"package\":", answer->package);
+	if (answer->version)
+		add_string(text, ",\"version\":", answer->version);
 	text_add(text, ",\"shape\":");
 	text_add(text, answer->shape && *answer->shape ? answer->shape : "null");
 	add_string(text, ",\"method\":", answer->method);
@@ -91,7 +112,8 @@ void text_add_timing(struct text *text, double seconds, double speedup)
 		text_add(text, "null");
 }
 
-int text_add_default_answer(struct text *text, const struct workload *workload, struct error *err)
+int text_add_default_answer(struct text *text, const struct workload *workload, const char *skipped,
+			    struct error *err)
 {
 	autotext dump = { 0 };
 	autojson *json = NULL;
@@ -104,6 +126,6 @@ int text_add_default_answer(struct text *text, const struct workload *workload, 
 	text_add_json(&dump, json, JSON_COMPACT);
 	if (text_check(&dump, err) < 0)
 		return failure(err);
-	text_add_answer(text, &(struct answer){ .config = dump.data });
+	text_add_answer(text, &(struct answer){ .config = dump.data, .skipped = skipped });
 	return 0;
 }

@@ -25,10 +25,11 @@ struct answer {
 	enum match match;
 	bool exact_shape;
 	unsigned stale;
-	const char *timing; /* from text_add_timing() */
-	const char *shape;  /* as JSON: the one that was measured */
+	const char *timing;  /* from text_add_timing() */
+	const char *skipped; /* why a better config was unusable, or NULL */
+	const char *shape;   /* as JSON: the one that was measured */
 	const char *target;
-	const char *package;
+	const char *package, *version;
 	const char *method;
 	const char *compiler;
 	const char *driver;
@@ -40,8 +41,12 @@ int match_parse(const char *name, enum match *out, struct error *err);
 /* ERR_NO_ANSWER, saying what falls short, unless @answer is as good as @required. */
 int answer_require(const struct answer *answer, enum match required, struct error *err);
 
+/* The same for an answer in JSON. */
+int answer_json_require(const json_t *answer, enum match required, struct error *err);
+
 void text_add_answer(struct text *text, const struct answer *answer);
 /* Printing a double takes as long as a lookup, so this part is stored printed. 0: no @speedup. */
 void text_add_timing(struct text *text, double seconds, double speedup);
 /* Adds the answer that gives the task's default. */
-int text_add_default_answer(struct text *text, const struct workload *workload, struct error *err);
+int text_add_default_answer(struct text *text, const struct workload *workload, const char *skipped,
+			    struct error *err);

@@ -6,23 +6,46 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-int file_read(const char *path, size_t limit, struct text *out, struct error *err)
+static int read_to_end(int fd, const char *name, size_t limit, struct text *out, struct error *err)
 {
-	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
 	char chunk[16384];
 	ssize_t count = -1;
 
 	while (fd >= 0 && (count = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof(chunk)))) > 0) {
 		if ((size_t)count > limit)
-			return fail_input(err, "%s is too large", path);
+			return fail_input(err, "%s is too large", name);
 		limit -= (size_t)count;
 		text_add_bytes(out, chunk, (size_t)count);
 	}
 	if (count < 0) {
-		error_set_errno(err, ERR_INPUT, "cannot read %s", path);
+		error_set_errno(err, ERR_INPUT, "cannot read %s", name);
 		return ERR_INPUT;
 	}
 	return text_check(out, err);
+}
+
+int file_read(const char *path, size_t limit, struct text *out, struct error *err)
+{
+	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return read_to_end(fd, path, limit, out, err);
+}
+
+int file_read_from_start(int fd, struct text *out, struct error *err)
+{
+	return read_to_end(lseek(fd, 0, SEEK_SET) < 0 ? -1 : fd, "a temporary file", SIZE_MAX, out,
+			   err);
+}
+
+int file_create_nameless(const char *dir, int *fd, struct error *err)
+{
+	autofree char *path = format_string("%s/nameless.XXXXXX", dir);
+
+	*fd = path ? mkostemp(path, O_CLOEXEC) : -1;
+	if (*fd < 0)
+		return fail_errno(err, "cannot create a file in %s", dir);
+	unlink(path);
+	return 0;
 }
 
 static int decode_utf16(struct text *text, const char *path, struct error *err)
@@ -112,29 +135,57 @@ static bool file_holds(const char *path, const struct text *content)
 	       memcmp(text_string(&present), text_string(content), content->length) == 0;
 }
 
+static bool is_special(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+int replacement_open(struct replacement *r, const char *path, struct error *err)
+{
+	bool in_place = is_special(path);
+
+	r->path = in_place ? NULL : realpath(path, NULL);
+	if (!r->path)
+		r->path = strdup(path);
+	if (!r->path ||
+	    (!in_place && !(r->temporary = format_string("%s.%ld.tmp", r->path, (long)getpid()))))
+		return fail_memory(err);
+	r->fd = open(in_place ? r->path : r->temporary,
+		     (in_place ? O_WRONLY : O_RDWR) | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	return r->fd < 0 ? fail_errno(err, "cannot write %s", path) : 0;
+}
+
+int replacement_commit(struct replacement *r, struct error *err)
+{
+	if (close(steal_descriptor(&r->fd)) < 0 ||
+	    (r->temporary && rename(r->temporary, r->path) < 0))
+		return fail_errno(err, "cannot write %s", r->path);
+	free(STEAL(r->temporary));
+	return 0;
+}
+
+void replacement_discard(struct replacement *r)
+{
+	close_descriptor(&r->fd);
+	if (r->temporary)
+		unlink(r->temporary);
+	free(STEAL(r->temporary));
+	free(STEAL(r->path));
+}
+
 int file_update(const char *path, const struct text *content, struct error *err)
 {
-	autofree char *resolved = realpath(path, NULL);
-	autofree char *temporary = NULL;
-	struct stat status;
-	int result;
+	autoreplacement file = { .fd = -1 };
 
-	/* A device or a pipe must be written to, not replaced. */
-	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-		return file_write(path, content->data, content->length, err);
-	if (file_holds(path, content))
+	if (!is_special(path) && file_holds(path, content))
 		return 0;
-	if (resolved)
-		path = resolved;
-	temporary = format_string("%s.%ld.tmp", path, (long)getpid());
-	if (!temporary)
-		return fail_memory(err);
-	result = file_write(temporary, content->data, content->length, err);
-	if (result == 0 && rename(temporary, path) < 0)
-		result = fail_errno(err, "cannot replace %s", path);
-	if (result < 0)
-		unlink(temporary);
-	return result;
+	if (replacement_open(&file, path, err) < 0)
+		return failure(err);
+	if (write_all(file.fd, content->data, content->length) < 0)
+		return fail_errno(err, "cannot write %s", path);
+	return replacement_commit(&file, err);
 }
 
 int directory_create(const char *path, struct error *err)

@@ -8,9 +8,26 @@ int file_read(const char *path, size_t limit, struct text *out, struct error *er
 /* The same for text, as any editor saves it: the result is UTF-8 with LF and no byte-order mark. */
 int file_read_text(const char *path, size_t limit, struct text *out, struct error *err);
 
+int file_read_from_start(int fd, struct text *out, struct error *err);
+
+/* A file in @dir that is gone once it is closed. */
+int file_create_nameless(const char *dir, int *fd, struct error *err);
 int file_write(const char *path, const void *bytes, size_t count, struct error *err);
 /* Replaces a file in one step, and leaves it untouched if it already holds @content. */
 int file_update(const char *path, const struct text *content, struct error *err);
+
+/* A file that takes another's place only when it is whole. A device or a pipe is just written to.
+ */
+struct replacement {
+	int fd;
+	char *path, *temporary;
+};
+
+/* Start from { .fd = -1 }. */
+int replacement_open(struct replacement *replacement, const char *path, struct error *err);
+int replacement_commit(struct replacement *replacement, struct error *err);
+void replacement_discard(struct replacement *replacement);
+#define autoreplacement CLEANUP(replacement_discard) struct replacement
 
 /* Returns 0, or -1 with errno set. */
 int write_all(int fd, const void *bytes, size_t count);

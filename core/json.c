@@ -17,6 +17,14 @@ int json_parse(const char *bytes, size_t count, json_t **out, struct error *err)
 			  problem.column, problem.text);
 }
 
+json_t *json_parse_leniently(const char *bytes, size_t count)
+{
+	json_t *json = json_loadb(bytes, count, JSON_ALLOW_NUL, NULL);
+
+	return json ? json
+		    : json_loadb(bytes, count, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
+}
+
 json_t *json_text(const char *string)
 {
 	autotext clean = { 0 };

@@ -9,6 +9,9 @@
 
 /* Parses an object or array. Duplicate keys are an error. */
 int json_parse(const char *bytes, size_t count, json_t **out, struct error *err);
+/* For what may hold a stranger's config: integers over 64 bits make all numbers reals. NULL on
+ * failure. */
+json_t *json_parse_leniently(const char *bytes, size_t count);
 /* A JSON string from any bytes, or NULL if memory ran out. */
 json_t *json_text(const char *string);
 void text_add_json(struct text *text, const json_t *json, size_t flags);

@@ -13,6 +13,8 @@ static const char *const places[][PLACES] = {
 			 "../../bin/autotuned", BINDIR "/autotuned" },
 	[OWN_WORKER] = { "autotune-worker", "../libexec/autotuned/autotune-worker",
 			 PKGLIBEXECDIR "/autotune-worker" },
+	[OWN_FETCHER] = { "autotune-fetch", "../libexec/autotuned/autotune-fetch",
+			  PKGLIBEXECDIR "/autotune-fetch" },
 	[OWN_TASKS] = { "built-in-tasks", "../.libs/../built-in-tasks",
 			"../share/autotuned/kernels", "../../share/autotuned/kernels",
 			PKGDATADIR "/kernels" },

@@ -8,6 +8,7 @@
 enum own_file {
 	OWN_DAEMON,
 	OWN_WORKER,
+	OWN_FETCHER,
 	OWN_TASKS,
 };
 

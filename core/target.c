@@ -72,6 +72,8 @@ int target_set_option(struct target *target, const char *name, const char *value
 		name = "mtriple";
 	if (!is_plain_word(name) || name[0] == '-')
 		return fail_input(err, "'%s' cannot be the name of an option", name);
+	if (has_control_character(value) || !is_utf8(value))
+		return fail_input(err, "the option '%s' is not one line of UTF-8 text", name);
 	if (target_attribute(target, name))
 		return fail_input(err, "the option '%s' is given twice", name);
 	if (at == TARGET_MAX_ATTRIBUTES)

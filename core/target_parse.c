@@ -6,7 +6,7 @@
 
 #define MAX_TARGET_BYTES 8192
 
-/* A tag stands for these options, and for a model named as its last part is. */
+/* A tag stands for these options. As in TVM, it names no model. */
 static const struct {
 	const char *pattern;
 	const char *meaning;
@@ -75,7 +75,7 @@ static int expand_tag(struct target *target, const char *tag, struct error *err)
 	if (i == ARRAY_SIZE(tags))
 		return fail_input(err, "unknown tag '%s'", tag);
 	if (parse_words(meant, tags[i].meaning, err) < 0 ||
-	    target_set_option(meant, "model", strrchr(tag, '/') + 1, err) < 0)
+	    target_set_option(meant, "tag", tag, err) < 0)
 		return failure(err);
 	target->kind = meant->kind;
 	for (i = 0; i < meant->attribute_count; i++) {

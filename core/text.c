@@ -106,6 +106,18 @@ void text_add_quoted(struct text *text, const char *string)
 	text_add(text, "\"");
 }
 
+void text_add_shell_word(struct text *text, const char *word)
+{
+	if (*word && !word[strspn(word, LETTERS DIGITS ".+-/:=,")]) {
+		text_add(text, word);
+		return;
+	}
+	text_add(text, "'");
+	for (; *word; word++)
+		text_printf(text, *word == '\'' ? "'\\%c'" : "%c", *word);
+	text_add(text, "'");
+}
+
 void text_add_item(struct text *text, const char *word)
 {
 	if (text->length > 0)
@@ -152,6 +164,22 @@ void make_printable(char *string)
 	for (; *string; string++)
 		if (((unsigned char)*string < ' ' && !strchr("\t\n", *string)) || *string == 0x7f)
 			*string = '?';
+}
+
+bool has_control_character(const char *string)
+{
+	while ((unsigned char)*string >= ' ' && *string != 0x7f)
+		string++;
+	return *string;
+}
+
+bool is_utf8(const char *string)
+{
+	const unsigned char *at = (const unsigned char *)string;
+
+	for (size_t length; *at && (length = *at < 0x80 ? 1 : character_length(at)) > 0;)
+		at += length;
+	return !*at;
 }
 
 bool is_identifier(const char *string)

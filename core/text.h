@@ -19,6 +19,8 @@ void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_add_utf8(struct text *text, const char *string);
 /* Adds @string in quotes, escaped for JSON. It must be UTF-8. */
 void text_add_quoted(struct text *text, const char *string);
+/* Adds @word so that a shell reads it back as one word. */
+void text_add_shell_word(struct text *text, const char *word);
 /* Adds @word, after ", " unless it is the first. */
 void text_add_item(struct text *text, const char *word);
 /* Adds the shortest digits that read back as @real, whatever the locale. */
@@ -49,6 +51,8 @@ static inline int text_check(const struct text *text, struct error *err)
 char *format_string(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Replaces control characters, but for tabs and newlines, so that a terminal shows them as text. */
 void make_printable(char *string);
+bool has_control_character(const char *string);
+bool is_utf8(const char *string);
 bool is_identifier(const char *string);
 /* Letters, digits and "_.+-" only: safe unquoted in a shell, a URL or a target. */
 bool is_plain_word(const char *string);

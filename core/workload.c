@@ -10,8 +10,7 @@ static int find_value(struct value list, struct value wanted)
 	return -1;
 }
 
-/* A string becomes the text of a macro, and must not reach beyond its line. */
-static bool fits_macro(const char *string)
+bool fits_macro(const char *string)
 {
 	for (const char *at = string; *at; at++)
 		if ((unsigned char)*at < ' ' || *at == '\\')

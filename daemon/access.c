@@ -35,7 +35,7 @@ int access_identify_tuner(int socket, struct caller *out, struct error *err)
 	if (!out->is_admin && !is_in_tuning_group(socket, peer.gid))
 		return fail(err, ERR_FORBIDDEN,
 			    "only members of the group " TUNING_GROUP
-			    " may run jobs on this daemon; "
+			    " may do this on this daemon; "
 			    "to tune by yourself, give --store DIR");
 	return 0;
 }

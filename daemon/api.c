@@ -3,6 +3,7 @@
 
 #include "daemon/catalog.h"
 #include "daemon/devices.h"
+#include "daemon/misses.h"
 
 static int get_health(struct request *request, struct error *err)
 {
@@ -48,16 +49,39 @@ static int get_task(struct request *request, struct error *err)
 	return request_reply(request, json_incref(shared->task->bundle), err);
 }
 
+static int list_misses(struct request *request, struct error *err)
+{
+	autojson *misses = json_array();
+
+	if (misses_list(request->engine, misses, err) < 0)
+		return failure(err);
+	return request_reply(request, json_pack("{s:O}", "misses", misses), err);
+}
+
+static int clear_misses(struct request *request, struct error *err)
+{
+	return misses_clear(request->engine, err) < 0 ? failure(err) : list_misses(request, err);
+}
+
 const struct route api_routes[] = {
-	{ "GET", "/v1/best", " task shape target device cache require ", api_get_best },
-	{ "POST", "/v1/best", " ", api_post_best },
-	{ "POST", "/v1/jobs", " ", api_submit_job },
-	{ "GET", "/v1/jobs", " limit ", api_list_jobs },
-	{ "GET", "/v1/jobs/", " after wait ", api_get_job },
-	{ "DELETE", "/v1/jobs/", " ", api_cancel_job },
-	{ "GET", "/v1/tasks", " ", list_tasks },
-	{ "GET", "/v1/tasks/", " backend ", get_task },
-	{ "GET", "/v1/devices", " ", get_devices },
-	{ "GET", "/v1/health", " ", get_health },
+	{ "GET", "/v1/best", " task shape workload target device cache require ", FOR_ANYONE,
+	  api_get_best },
+	{ "POST", "/v1/best", " ", FOR_ANYONE, api_post_best },
+	{ "POST", "/v1/explain", " ", FOR_ANYONE, api_explain },
+	{ "GET", "/v1/misses", " ", FOR_ANYONE, list_misses },
+	{ "DELETE", "/v1/misses", " ", FOR_TUNERS, clear_misses },
+	{ "POST", "/v1/jobs", " ", FOR_TUNERS, api_submit_job },
+	{ "GET", "/v1/jobs", " limit ", FOR_ANYONE, api_list_jobs },
+	{ "GET", "/v1/jobs/", " after wait ", FOR_ANYONE, api_get_job },
+	{ "DELETE", "/v1/jobs/", " ", FOR_TUNERS, api_cancel_job },
+	{ "POST", "/v1/import", " strict ", FOR_TUNERS_FILES, api_import },
+	{ "GET", "/v1/export", " format target name version ", FOR_TUNERS, api_export },
+	{ "GET", "/v1/packages", " ", FOR_ANYONE, api_list_packages },
+	{ "POST", "/v1/packages", " file ", FOR_TUNERS_FILES, api_install_package },
+	{ "DELETE", "/v1/packages/", " ", FOR_TUNERS, api_remove_package },
+	{ "GET", "/v1/tasks", " ", FOR_ANYONE, list_tasks },
+	{ "GET", "/v1/tasks/", " backend ", FOR_ANYONE, get_task },
+	{ "GET", "/v1/devices", " ", FOR_ANYONE, get_devices },
+	{ "GET", "/v1/health", " ", FOR_ANYONE, get_health },
 	{ 0 },
 };

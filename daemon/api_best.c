@@ -1,48 +1,10 @@
-/* Queries. Nothing here writes, or waits for anything that does. */
+/* The routes of queries. */
 #include "daemon/api.h"
 #include "daemon/devices.h"
 #include "daemon/memo.h"
-#include "daemon/subject.h"
-#include "store/lookup.h"
+#include "daemon/question.h"
 
 #define MAX_QUERIES_PER_REQUEST 10000
-
-struct question {
-	struct subject_words words;
-	const char *cache;
-	const char *require;
-};
-
-static const char *unless_empty(const char *string)
-{
-	return string && *string ? string : NULL;
-}
-
-static int answer(struct engine *engine, const struct question *question, struct text *reply,
-		  struct error *err)
-{
-	struct query query = { .cache = CACHE_ANY };
-	enum match required = MATCH_DEFAULT;
-	autosubject subject = { 0 };
-	autotxn txn = { 0 };
-
-	if ((question->cache && cache_mode_parse(question->cache, &query.cache, err) < 0) ||
-	    (question->require && match_parse(question->require, &required, err) < 0) ||
-	    subject_resolve(engine, &question->words, &subject, err) < 0 ||
-	    shape_check(&subject.shape, subject.target, err) < 0)
-		return failure(err);
-	query.shape = &subject.shape;
-	query.target = subject.target;
-	query.compiler =
-		unless_empty(subject.device ? subject.device->compiler
-					    : target_attribute(subject.target, "compiler"));
-	query.driver = unless_empty(subject.device ? subject.device->driver
-						   : target_attribute(subject.target, "driver"));
-	if (store_read(engine->store, &txn, err) < 0 ||
-	    lookup_answer(&txn, &query, required, reply) < 0)
-		return failure(err);
-	return text_check(reply, err);
-}
 
 int api_get_best(struct request *request, struct error *err)
 {
@@ -52,14 +14,13 @@ int api_get_best(struct request *request, struct error *err)
 	const struct {
 		const char *name, **value;
 	} parameters[] = {
-		{ "task", &question.words.task_name },
-		{ "shape", &question.words.shape_pairs },
-		{ "target", &question.words.target_text },
-		{ "device", &question.words.device },
-		{ "cache", &question.cache },
+		{ "task", &question.words.task_name }, { "shape", &question.words.shape_pairs },
+		{ "workload", &question.workload },    { "target", &question.words.target_text },
+		{ "device", &question.words.device },  { "cache", &question.cache },
 		{ "require", &question.require },
 	};
 	autotext key = { 0 };
+	bool is_exact;
 
 	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++) {
 		const char *value = request_parameter(request, parameters[i].name);
@@ -69,29 +30,22 @@ int api_get_best(struct request *request, struct error *err)
 	}
 	if (memo_recall(engine->memo, &key, version, &request->reply))
 		return 0;
-	if (answer(engine, &question, &request->reply, err) < 0)
+	if (question_answer(engine, &question, &request->reply, &is_exact, err) < 0)
 		return failure(err);
-	memo_note(engine->memo, &key, version, &request->reply);
+	/* A miss must be counted each time. */
+	if (is_exact || question.workload)
+		memo_note(engine->memo, &key, version, &request->reply);
 	return 0;
 }
 
 static int answer_json(struct engine *engine, json_t *json, struct text *reply, struct error *err)
 {
-	json_t *task = NULL, *shape = NULL, *target = NULL;
-	struct question question = { 0 };
-	const struct field fields[] = {
-		{ "task", FIELD_ANY, &task, REQUIRED },
-		{ "shape", FIELD_ANY, &shape, OPTIONAL },
-		{ "target", FIELD_ANY, &target, OPTIONAL },
-		{ "device", FIELD_STRING, &question.words.device, OPTIONAL },
-		{ "cache", FIELD_STRING, &question.cache, OPTIONAL },
-		{ "require", FIELD_STRING, &question.require, OPTIONAL },
-	};
+	autoquestion question = { 0 };
+	bool is_exact;
 
-	if (json_read_fields(json, fields, ARRAY_SIZE(fields), err) < 0 ||
-	    subject_words_from_json(&question.words, task, shape, target, err) < 0)
-		return failure(err);
-	return answer(engine, &question, reply, err);
+	return question_from_json(json, &question, err) < 0
+		       ? failure(err)
+		       : question_answer(engine, &question, reply, &is_exact, err);
 }
 
 /* In a batch, a query that fails has its error in its place, and the others are still answered. */
@@ -117,4 +71,17 @@ int api_post_best(struct request *request, struct error *err)
 	}
 	text_add(&request->reply, "]");
 	return text_check(&request->reply, err);
+}
+
+int api_explain(struct request *request, struct error *err)
+{
+	autoquestion question = { 0 };
+	autojson *body = NULL;
+	autojson *explanation = NULL;
+
+	if (request_body_json(request, &body, err) < 0 ||
+	    question_from_json(body, &question, err) < 0 ||
+	    question_explain(request->engine, &question, &explanation, err) < 0)
+		return failure(err);
+	return request_reply(request, json_incref(explanation), err);
 }

@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "daemon/access.h"
 #include "daemon/api.h"
 #include "daemon/job.h"
 #include "daemon/order.h"
+#include "daemon/pull.h"
 #include "daemon/scheduler.h"
 #include "store/tasks.h"
 
@@ -15,8 +15,8 @@
 #define LOOK_AGAIN_SECONDS 0.1
 
 struct submission {
-	const struct order *order;
-	struct caller caller;
+	const struct task *task; /* to store, or NULL */
+	uint32_t owner;
 	json_t *status, *request;
 	uint64_t id;
 };
@@ -30,56 +30,69 @@ struct cancellation {
 static int enqueue(struct txn *txn, void *context)
 {
 	struct submission *submission = context;
-	const struct shared_task *shared = submission->order->subject.shared;
 
 	if (submission->id)
 		jobs_release(txn->store, submission->id);
-	if (!shared->built_in && !submission->order->is_bench &&
-	    tasks_put(txn, shared->task, submission->caller.uid, false) < 0)
-		return failure(txn->err);
-	if (jobs_add(txn, submission->status, submission->request, &submission->id) < 0)
+	if ((submission->task && tasks_put(txn, submission->task, submission->owner, false) < 0) ||
+	    jobs_add(txn, submission->status, submission->request, &submission->id) < 0)
 		return failure(txn->err);
 	return jobs_claim(txn->store, submission->id)
 		       ? 0
 		       : fail_errno(txn->err, "cannot claim the job");
 }
 
-static int submit(struct engine *engine, struct submission *submission, struct error *err)
+/* @details are what the status has besides the fields of every job. */
+static int submit(struct request *request, const struct task *task, json_t *settled,
+		  json_t *details, struct error *err)
 {
-	const struct order *order = submission->order;
+	struct engine *engine = request->engine;
+	autojson *status =
+		json_pack("{s:i, s:s, s:I, s:I, s:f, s:i, s:i, s:n}", "id", 0, "state", "queued",
+			  "owner", (json_int_t)request->caller.uid, "created",
+			  (json_int_t)time(NULL), "elapsed", 0.0, "tried", 0, "failed", 0, "best");
+	struct submission submission = { task, request->caller.uid, status, settled, 0 };
 
-	if (!submission->status || !submission->request)
+	if (json_object_update_new(status, details) < 0 || !settled)
 		return fail_memory(err);
-	if (store_write(engine->store, enqueue, submission, err) < 0) {
-		if (submission->id)
-			jobs_release(engine->store, submission->id);
+	if (store_write(engine->store, enqueue, &submission, err) < 0) {
+		if (submission.id)
+			jobs_release(engine->store, submission.id);
 		return failure(err);
 	}
-	return scheduler_add(engine->scheduler, submission->id, order->subject.device->id,
-			     order->detach, err);
-}
-
-int api_submit_job(struct request *request, struct error *err)
-{
-	autoorder order = { 0 };
-	struct submission submission = { .order = &order };
-	autojson *body = NULL;
-	autojson *status = NULL;
-	autojson *settled = NULL;
-
-	if (access_identify_tuner(request_socket(request), &submission.caller, err) < 0 ||
-	    request_body_json(request, &body, err) < 0 ||
-	    order_read(request->engine, body, &order, err) < 0 || order_check(&order, err) < 0)
-		return failure(err);
-	status = order_to_status(&order, submission.caller.uid);
-	settled = order_to_request(&order);
-	submission.status = status;
-	submission.request = settled;
-	if (submit(request->engine, &submission, err) < 0 ||
+	if (scheduler_add(engine->scheduler, submission.id, json_get_string(status, "device"),
+			  json_get_bool(settled, "detach"), err) < 0 ||
 	    json_put(status, "trials", json_array(), err) < 0)
 		return failure(err);
 	request->status = 201;
 	return request_reply(request, json_incref(status), err);
+}
+
+static int submit_order(struct request *request, json_t *body, struct error *err)
+{
+	autoorder order = { 0 };
+	autojson *settled = NULL;
+
+	if (order_read(request->engine, body, &order, err) < 0 || order_check(&order, err) < 0)
+		return failure(err);
+	settled = order_to_request(&order);
+	return submit(request,
+		      order.subject.shared->built_in || order.is_bench ? NULL
+								       : order.subject.shared->task,
+		      settled, order_to_status(&order), err);
+}
+
+int api_submit_job(struct request *request, struct error *err)
+{
+	autojson *body = NULL;
+
+	if (request_body_json(request, &body, err) < 0)
+		return failure(err);
+	if (!streq(json_get_string(body, "kind"), "pull"))
+		return submit_order(request, body, err);
+	if (pull_check(request->engine, body, err) < 0)
+		return failure(err);
+	return submit(request, NULL, body,
+		      json_pack("{s:s, s:s}", "kind", "pull", "device", PULL_LANE), err);
 }
 
 static int read_count(const struct request *request, const char *name, int64_t *out,
@@ -196,11 +209,10 @@ static int cancel(struct txn *txn, void *context)
 int api_cancel_job(struct request *request, struct error *err)
 {
 	struct engine *engine = request->engine;
-	struct cancellation cancellation;
+	struct cancellation cancellation = { .caller = request->caller };
 	autojson *status = NULL;
 
-	if (access_identify_tuner(request_socket(request), &cancellation.caller, err) < 0 ||
-	    read_id(request, &cancellation.id, err) < 0 ||
+	if (read_id(request, &cancellation.id, err) < 0 ||
 	    store_write(engine->store, cancel, &cancellation, err) < 0 ||
 	    scheduler_heed_cancels(engine->scheduler, err) < 0 ||
 	    read_job(engine, cancellation.id, 0, &status, err) < 0)

@@ -175,6 +175,21 @@ int devices_find(struct devices *devices, const char *name, const struct device 
 	return fail_at(err, "there is no device %s", name);
 }
 
+const struct device *devices_find_model(struct devices *devices, const struct target *target)
+{
+	const struct survey *survey;
+	const char *backend;
+	struct error ignored;
+
+	if (target_backend(target, &backend, &ignored) < 0 ||
+	    get_survey(devices, backend, false, &survey, &ignored) < 0)
+		return NULL;
+	for (size_t i = 0; i < survey->count; i++)
+		if (streq(survey->devices[i]->target->model, target->model))
+			return survey->devices[i];
+	return NULL;
+}
+
 int devices_to_json(struct devices *devices, json_t **out, struct error *err)
 {
 	autojson *list = json_array();

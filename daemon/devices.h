@@ -19,6 +19,8 @@ int devices_probe(struct devices *devices, const char *backend, struct error *er
  */
 int devices_find(struct devices *devices, const char *name, const struct device **out,
 		 struct error *err);
+/* A device of the target's model, or NULL. */
+const struct device *devices_find_model(struct devices *devices, const struct target *target);
 /* Rises whenever a probe finds something new. */
 uint64_t devices_version(const struct devices *devices);
 /* False if the settings keep jobs off it. */

@@ -1,6 +1,8 @@
 /* The parts of a running daemon, which is the same whether it is a service or a command's own. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "daemon/settings.h"
 
 struct engine {
@@ -12,4 +14,6 @@ struct engine {
 	struct devices *devices;
 	struct scheduler *scheduler;
 	struct memo *memo;
+	struct misses *misses;
+	atomic_int stop; /* STOP_NOW once it is shutting down */
 };

@@ -6,6 +6,9 @@
 #include <sys/eventfd.h>
 #include <sys/un.h>
 
+#include "core/file.h"
+#include "store/store.h"
+
 #define MAX_BODY_BYTES ((size_t)64 << 20)
 #define MAX_CONNECTIONS 1000
 #define IDLE_SECONDS 120
@@ -36,7 +39,7 @@ int request_body_json(const struct request *request, json_t **out, struct error 
 	return 0;
 }
 
-int request_socket(const struct request *request)
+static int request_socket(const struct request *request)
 {
 	return MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
 		->connect_fd;
@@ -50,7 +53,6 @@ int request_reply(struct request *request, json_t *json, struct error *err)
 }
 
 struct parameter_check {
-	const struct route *route;
 	const struct request *request;
 	struct error *err;
 	int status;
@@ -61,7 +63,7 @@ static enum MHD_Result check_parameter(void *context, enum MHD_ValueKind kind, c
 				       size_t name_size, const char *value, size_t value_size)
 {
 	struct parameter_check *check = context;
-	const char *known = check->route->parameters;
+	const char *known = check->request->route->parameters;
 	char word[32];
 
 	snprintf(word, sizeof(word), " %s ", name);
@@ -77,46 +79,107 @@ static enum MHD_Result check_parameter(void *context, enum MHD_ValueKind kind, c
 	return check->status < 0 ? MHD_NO : MHD_YES;
 }
 
-static int dispatch(const struct http *http, struct request *request, const char *method,
-		    const char *path, struct error *err)
+static int find_route(const struct http *http, struct request *request, const char *method,
+		      const char *path, struct error *err)
 {
 	bool path_exists = false;
 
-	if (request->body.length > MAX_BODY_BYTES)
-		return fail(err, ERR_TOO_LARGE, "a request is at most %zu MiB",
-			    MAX_BODY_BYTES >> 20);
 	for (const struct route *route = http->routes; route->path; route++) {
-		struct parameter_check check = { route, request, err, 0 };
-
 		request->rest = after_prefix(path, route->path);
 		if (!request->rest || (*request->rest != '\0') != (request->rest[-1] == '/'))
 			continue;
 		path_exists = true;
-		if (!streq(route->method, method))
-			continue;
-		MHD_get_connection_values_n(request->connection, MHD_GET_ARGUMENT_KIND,
-					    check_parameter, &check);
-		return check.status < 0 ? check.status : route->handle(request, err);
+		request->route = route;
+		if (streq(route->method, method))
+			return 0;
 	}
 	if (path_exists)
 		return fail(err, ERR_METHOD, "%s does not take %s", path, method);
 	return fail(err, ERR_NOT_FOUND, "there is no route %s", path);
 }
 
-static enum MHD_Result respond(struct request *request)
+/* All that can be decided before the body, so that a stranger's is not kept. */
+static int admit(const struct http *http, struct request *request, const char *method,
+		 const char *path, struct error *err)
+{
+	struct parameter_check check = { request, err, 0 };
+
+	if (find_route(http, request, method, path, err) < 0)
+		return failure(err);
+	MHD_get_connection_values_n(request->connection, MHD_GET_ARGUMENT_KIND, check_parameter,
+				    &check);
+	if (check.status < 0 ||
+	    (request->route->use != FOR_ANYONE &&
+	     access_identify_tuner(request_socket(request), &request->caller, err) < 0))
+		return failure(err);
+	return request->route->use == FOR_TUNERS_FILES
+		       ? file_create_nameless(store_dir(http->engine->store), &request->upload, err)
+		       : 0;
+}
+
+static int take_piece(struct request *request, const char *piece, size_t size, struct error *err)
+{
+	uint64_t limit = request->upload >= 0 ? MAX_UPLOAD_BYTES : MAX_BODY_BYTES;
+
+	request->body_bytes += size;
+	if (request->body_bytes > limit)
+		return fail(err, ERR_TOO_LARGE, "this request is at most %llu MiB",
+			    (unsigned long long)limit >> 20);
+	if (request->upload >= 0)
+		return write_all(request->upload, piece, size) < 0
+			       ? fail_errno(err, "cannot keep the file")
+			       : 0;
+	text_add_bytes(&request->body, piece, size);
+	return 0;
+}
+
+/* The rest of the body is still read, or the client would never get to see the reply. */
+static enum MHD_Result refuse_later(struct request *request, const struct error *err)
+{
+	request->refusal = malloc(sizeof(*err));
+	if (request->refusal)
+		*request->refusal = *err;
+	return request->refusal ? MHD_YES : MHD_NO;
+}
+
+static struct MHD_Response *make_response(struct request *request)
+{
+	struct MHD_Response *response;
+
+	if (request->download >= 0) {
+		response = MHD_create_response_from_fd64(
+			(uint64_t)lseek(request->download, 0, SEEK_END), request->download);
+		if (response)
+			steal_descriptor(&request->download);
+		return response;
+	}
+	text_add(&request->reply, "\n");
+	/* The request, and so this text, lives until the reply has been sent. */
+	return request->reply.failed
+		       ? NULL
+		       : MHD_create_response_from_buffer(request->reply.length, request->reply.data,
+							 MHD_RESPMEM_PERSISTENT);
+}
+
+static enum MHD_Result respond(struct request *request, struct error *err)
 {
 	struct MHD_Response *response;
 	enum MHD_Result result;
+	const char *type;
 
-	text_add(&request->reply, "\n");
-	if (request->reply.failed)
-		return MHD_NO;
-	/* The request, and so this text, lives until the reply has been sent. */
-	response = MHD_create_response_from_buffer(request->reply.length, request->reply.data,
-						   MHD_RESPMEM_PERSISTENT);
+	if (request->refusal || request->route->handle(request, err) < 0) {
+		const struct error *cause = request->refusal ? request->refusal : err;
+
+		text_free(&request->reply);
+		close_descriptor(&request->download);
+		request->status = error_face(cause->kind)->http_status;
+		request_reply(request, error_to_json(cause), err);
+	}
+	type = request->download >= 0 ? "application/octet-stream" : "application/json";
+	response = make_response(request);
 	if (!response)
 		return MHD_NO;
-	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, "application/json");
+	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
 	result = MHD_queue_response(request->connection, request->status, response);
 	MHD_destroy_response(response);
 	return result;
@@ -129,30 +192,27 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 {
 	struct http *http = context;
 	struct request *request = *state;
+	size_t size = *piece_size;
 	struct error err;
 
 	(void)version;
-	if (!request) {
-		request = malloc(sizeof(*request));
-		if (request)
-			*request = (struct request){ .engine = http->engine,
-						     .connection = connection,
-						     .status = MHD_HTTP_OK };
-		*state = request;
-		return request ? MHD_YES : MHD_NO;
-	}
-	if (*piece_size > 0) {
-		if (request->body.length <= MAX_BODY_BYTES)
-			text_add_bytes(&request->body, piece, *piece_size);
-		*piece_size = 0;
-		return MHD_YES;
-	}
-	if (dispatch(http, request, method, path, &err) < 0) {
-		text_free(&request->reply);
-		request->status = error_face(err.kind)->http_status;
-		request_reply(request, error_to_json(&err), &err);
-	}
-	return respond(request);
+	*piece_size = 0;
+	if (request && size == 0)
+		return respond(request, &err);
+	if (request)
+		return request->refusal || take_piece(request, piece, size, &err) == 0
+			       ? MHD_YES
+			       : refuse_later(request, &err);
+	*state = request = malloc(sizeof(*request));
+	if (!request)
+		return MHD_NO;
+	*request = (struct request){ .engine = http->engine,
+				     .connection = connection,
+				     .upload = -1,
+				     .status = MHD_HTTP_OK,
+				     .download = -1 };
+	return admit(http, request, method, path, &err) == 0 ? MHD_YES
+							     : refuse_later(request, &err);
 }
 
 static void on_completed(void *context, struct MHD_Connection *connection, void **state,
@@ -165,6 +225,9 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
 		return;
 	text_free(&request->body);
 	text_free(&request->reply);
+	close_descriptor(&request->upload);
+	close_descriptor(&request->download);
+	free(request->refusal);
 	free(request);
 }
 

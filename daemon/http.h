@@ -5,23 +5,40 @@
 #pragma once
 
 #include "core/json.h"
+#include "daemon/access.h"
 #include "daemon/engine.h"
 
 struct http;
 
+#define MAX_UPLOAD_BYTES ((uint64_t)64 << 30)
+
 struct request {
 	struct engine *engine;
 	struct MHD_Connection *connection;
-	const char *rest; /* of the path, after a route that ends in a slash */
+	const struct route *route;
+	const char *rest;     /* of the path, after a route that ends in a slash */
+	struct caller caller; /* unless the route is for anyone */
 	struct text body;
+	int upload; /* or the body, in a file */
+	uint64_t body_bytes;
+	struct error *refusal; /* found before the body's end */
+
 	unsigned status;
 	struct text reply;
+	int download; /* or the reply, in a file */
+};
+
+enum route_use {
+	FOR_ANYONE,
+	FOR_TUNERS,
+	FOR_TUNERS_FILES, /* whose body is a file of any size */
 };
 
 struct route {
 	const char *method;
 	const char *path;
 	const char *parameters; /* those it takes in the URL, each between spaces */
+	enum route_use use;
 	int (*handle)(struct request *request, struct error *err);
 };
 
@@ -36,6 +53,6 @@ bool http_has_lost_client(const struct http *http);
 /* NULL if the URL lacks it, or it is empty. */
 const char *request_parameter(const struct request *request, const char *name);
 int request_body_json(const struct request *request, json_t **out, struct error *err);
-int request_socket(const struct request *request);
+
 /* Takes over @json, which may be NULL from a failed allocation. */
 int request_reply(struct request *request, json_t *json, struct error *err);

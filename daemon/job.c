@@ -9,6 +9,7 @@
 #include "daemon/devices.h"
 #include "daemon/logbook.h"
 #include "daemon/marshal.h"
+#include "daemon/pull.h"
 #include "daemon/scheduler.h"
 
 struct job {
@@ -193,6 +194,8 @@ static int carry_out(struct job *job, struct error *err)
 	autofree char *scratch = NULL;
 	int status;
 
+	if (streq(json_get_string(job->status, "kind"), "pull"))
+		return pull_run(engine, job->id, job->request, &job->patience, job->ending, err);
 	/* A private engine has only just looked. */
 	if (!engine->is_private &&
 	    devices_probe(engine->devices, json_get_string(job->status, "backend"), err) < 0)
@@ -250,8 +253,8 @@ int job_run(struct engine *engine, uint64_t id, const atomic_int *stop, struct e
 	if (!job.request)
 		return 0;
 	scheduler_announce(engine->scheduler);
-	log_info("job %" PRIu64 " started: %s on %s", id, json_get_string(job.status, "task"),
-		 json_get_string(job.status, "device"));
+	log_info("job %" PRIu64 " started: %s %s", id, json_get_string(job.status, "kind"),
+		 json_get_string(job.status, "task"));
 	logbook_init(&job.logbook, engine, id, job.status, &job.order);
 	status = carry_out(&job, err);
 	return status < 0 && *stop == STOP_NOW ? 0 : conclude(&job, status, err);

@@ -125,14 +125,19 @@ static int stored_answer(const struct logbook *logbook, enum cache_mode cache, j
 			 struct error *err)
 {
 	const struct subject *subject = &logbook->order->subject;
-	const struct query query = { &subject->shape, subject->device->target,
-				     subject->device->compiler, subject->device->driver, cache };
+	const struct query query = { &subject->shape,
+				     subject->device->target,
+				     subject->device->compiler,
+				     subject->device->driver,
+				     cache,
+				     NULL };
+	bool is_exact;
 	autotext text = { 0 };
 	autotxn txn = { 0 };
 	int status = store_read(logbook->engine->store, &txn, err);
 
 	if (status == 0)
-		status = lookup_answer(&txn, &query, MATCH_KIND, &text);
+		status = lookup_answer(&txn, &query, MATCH_KIND, &text, &is_exact);
 	if (status < 0)
 		return status == ERR_NO_ANSWER ? 0 : status;
 	return text_check(&text, err) < 0 || json_parse(text.data, text.length, out, err) < 0

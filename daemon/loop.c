@@ -8,10 +8,12 @@
 
 #include "core/log.h"
 #include "core/unix_socket.h"
+#include "daemon/misses.h"
 #include "daemon/scheduler.h"
 #include "store/store.h"
 
 #define TICK_MICROSECONDS 250000
+#define TICKS_PER_SAVE 40
 #define TICKS_PER_SWEEP 240
 
 struct loop {
@@ -94,10 +96,13 @@ static int on_wake(sd_event_source *source, int fd, uint32_t events, void *conte
 static int on_tick(sd_event_source *source, uint64_t now, void *context)
 {
 	struct loop *loop = context;
+	struct error err;
 
 	(void)now;
 	look_around(loop);
-	if (++loop->ticks % TICKS_PER_SWEEP == 0)
+	if (++loop->ticks % TICKS_PER_SAVE == 0 && misses_save(loop->engine, &err) < 0)
+		log_error("%s", err.message);
+	if (loop->ticks % TICKS_PER_SWEEP == 0)
 		store_sweep_readers(loop->engine->store);
 	sd_event_source_set_time_relative(source, TICK_MICROSECONDS);
 	return sd_event_source_set_enabled(source, SD_EVENT_ONESHOT);

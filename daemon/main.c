@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/eventfd.h>
 
+#include "core/clock.h"
 #include "core/log.h"
 #include "core/paths.h"
 #include "core/unix_socket.h"
@@ -12,6 +13,7 @@
 #include "daemon/devices.h"
 #include "daemon/loop.h"
 #include "daemon/memo.h"
+#include "daemon/misses.h"
 #include "daemon/scheduler.h"
 
 #define SYSTEM_STORE "/var/lib/autotuned"
@@ -90,7 +92,8 @@ static int assemble(struct engine *engine, const struct options *options, struct
 	engine->is_private = options->is_private;
 	engine->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	engine->memo = memo_new();
-	if (engine->wake_fd < 0 || !engine->memo || sodium_init() < 0)
+	engine->misses = misses_new();
+	if (engine->wake_fd < 0 || !engine->memo || !engine->misses || sodium_init() < 0)
 		return fail_errno(err, "cannot start");
 	if (open_store(engine, err) < 0 || catalog_new(engine->store, &engine->catalog, err) < 0 ||
 	    devices_new(settings, &engine->devices, err) < 0)
@@ -106,6 +109,7 @@ static void dismantle(struct engine *engine)
 {
 	scheduler_free(engine->scheduler);
 	memo_free(engine->memo);
+	misses_free(engine->misses);
 	devices_free(engine->devices);
 	catalog_free(engine->catalog);
 	store_close(engine->store);
@@ -131,9 +135,10 @@ static int serve(struct engine *engine, struct error *err)
 	}
 	if (listener >= 0)
 		unlink(engine->settings.socket);
+	engine->stop = STOP_NOW;
 	scheduler_stop(engine->scheduler);
 	http_stop(http);
-	return status;
+	return status < 0 ? status : misses_save(engine, err);
 }
 
 /* A private engine has no standard error, so its client hears this in reply to its first request.

@@ -27,6 +27,7 @@ static int read_fields(json_t *request, struct subject_words *words, struct orde
 {
 	json_t *task = NULL, *shape = NULL, *budget = NULL, *timeout = NULL;
 	const char *kind = "tune", *strategy = "auto", *cache = "cold";
+	bool detach; /* the scheduler's concern */
 	const struct field fields[] = {
 		{ "kind", FIELD_STRING, &kind, OPTIONAL },
 		{ "task", FIELD_ANY, &task, REQUIRED },
@@ -39,7 +40,7 @@ static int read_fields(json_t *request, struct subject_words *words, struct orde
 		{ "seed", FIELD_INTEGER, &out->seed, OPTIONAL },
 		{ "cache", FIELD_STRING, &cache, OPTIONAL },
 		{ "retune", FIELD_BOOL, &out->retune, OPTIONAL },
-		{ "detach", FIELD_BOOL, &out->detach, OPTIONAL },
+		{ "detach", FIELD_BOOL, &detach, OPTIONAL },
 		{ "config", FIELD_OBJECT, &out->config, OPTIONAL },
 	};
 
@@ -57,7 +58,7 @@ static int read_fields(json_t *request, struct subject_words *words, struct orde
 		out->timeout = MIN(out->timeout, out->budget / 3);
 	out->is_bench = streq(kind, "bench");
 	if (!out->is_bench && !streq(kind, "tune"))
-		return fail_input(err, "kind must be tune or bench, not '%s'", kind);
+		return fail_input(err, "kind must be tune, bench or pull, not '%s'", kind);
 	if (out->config && !out->is_bench)
 		return fail_input(err, "only a bench job takes a config");
 	if (json_is_integer(json_object_get(request, "trials")) && out->trials < 1)
@@ -158,21 +159,17 @@ static json_t *operations_of(const struct workload *workload)
 	return value_to_json(count);
 }
 
-json_t *order_to_status(const struct order *order, uint32_t owner)
+json_t *order_to_status(const struct order *order)
 {
 	const struct task *task = order->workload->task;
 
-	return json_pack(
-		"{s:i, s:s, s:s, s:s, s:s, s:o, s:s, s:I, s:I, s:s, s:I, s:s, s:{s:o, s:o, s:f}, "
-		"s:o, "
-		"s:f, s:i, s:i, s:n}",
-		"id", 0, "kind", order->is_bench ? "bench" : "tune", "state", "queued", "task",
-		task->name, "backend", task->backend, "shape", shape_to_json(&order->subject.shape),
-		"device", order->subject.device->id, "owner", (json_int_t)owner, "created",
-		(json_int_t)time(NULL), "strategy", order->strategy->name, "seed",
-		(json_int_t)order->seed, "cache", cache_mode_name(order->cache), "limits", "trials",
-		order->trials > 0 ? json_integer(order->trials) : json_null(), "budget",
-		order->budget > 0 ? json_real(order->budget) : json_null(), "trial_timeout",
-		order->timeout, "operations", operations_of(order->workload), "elapsed", 0.0,
-		"tried", 0, "failed", 0, "best");
+	return json_pack("{s:s, s:s, s:s, s:o, s:s, s:s, s:I, s:s, s:{s:o, s:o, s:f}, s:o}", "kind",
+			 order->is_bench ? "bench" : "tune", "task", task->name, "backend",
+			 task->backend, "shape", shape_to_json(&order->subject.shape), "device",
+			 order->subject.device->id, "strategy", order->strategy->name, "seed",
+			 (json_int_t)order->seed, "cache", cache_mode_name(order->cache), "limits",
+			 "trials", order->trials > 0 ? json_integer(order->trials) : json_null(),
+			 "budget", order->budget > 0 ? json_real(order->budget) : json_null(),
+			 "trial_timeout", order->timeout, "operations",
+			 operations_of(order->workload));
 }

@@ -10,7 +10,7 @@ struct order {
 	struct workload *workload;
 	bool is_bench;
 	bool retune;
-	bool detach;
+
 	const struct strategy *strategy;
 	enum cache_mode cache;
 	int64_t seed;
@@ -31,5 +31,5 @@ int order_check(const struct order *order, struct error *err);
 int order_given_config(const struct order *order, struct config *out, struct error *err);
 /* The request with every choice made, so that it means the same after a restart. */
 json_t *order_to_request(const struct order *order);
-/* The status of the job while it waits. */
-json_t *order_to_status(const struct order *order, uint32_t owner);
+/* What the job's status says of the order. */
+json_t *order_to_status(const struct order *order);

@@ -5,10 +5,14 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "core/autotvm.h"
 #include "core/clock.h"
 #include "core/device.h"
 #include "core/file.h"
+#include "core/minisign.h"
+#include "core/package.h"
 
+#define NO_SUCH_SETTING "there is no such setting; see autotuned(8)"
 #define MAX_FILE_BYTES ((size_t)1 << 20)
 
 struct reader {
@@ -65,6 +69,64 @@ static int read_string(struct settings *settings, const char *value, const char 
 	return *out ? 0 : fail_memory(err);
 }
 
+int settings_check_url(const char *url, struct error *err)
+{
+	if ((!after_prefix(url, "http://") && !after_prefix(url, "https://")) ||
+	    has_control_character(url) || !is_utf8(url))
+		return fail_input(
+			err,
+			"'%s' is no http or https URL; for a file, use `autotune packages install`",
+			url);
+	return 0;
+}
+
+static int apply_to_download(struct settings *s, const char *name, const char *value,
+			     struct error *err)
+{
+	struct download_settings *download = &s->download;
+	size_t mebibytes = 0;
+
+	if (streq(name, "tophub_location"))
+		return read_string(s, value, &download->tophub, err);
+	if (streq(name, "proxy"))
+		return read_string(s, value, &download->proxy, err);
+	if (streq(name, "timeout"))
+		return duration_parse(value, &download->timeout, err);
+	if (streq(name, "attempts"))
+		return read_count(value, &download->attempts, err);
+	if (!streq(name, "max_mebibytes"))
+		return fail_input(err, NO_SUCH_SETTING);
+	if (read_count(value, &mebibytes, err) < 0)
+		return failure(err);
+	download->max_bytes = (uint64_t)MIN(mebibytes, INT32_MAX) << 20;
+	return 0;
+}
+
+static int apply_to_repository(struct settings *s, const char *repository, const char *name,
+			       const char *value, struct error *err)
+{
+	struct repository **link = &s->download.repositories;
+	struct public_key key;
+
+	if (!is_plain_word(repository) || streq(repository, TOPHUB_REPOSITORY) ||
+	    streq(repository, FROM_A_FILE))
+		return fail_input(err, "a repository needs a plain name of its own");
+	while (*link && !streq((*link)->name, repository))
+		link = &(*link)->next;
+	if (!*link && (!(*link = arena_alloc(&s->arena, 1, sizeof(**link))) ||
+		       !((*link)->name = arena_strdup(&s->arena, repository))))
+		return fail_memory(err);
+	if (streq(name, "url"))
+		return settings_check_url(value, err) < 0
+			       ? failure(err)
+			       : read_string(s, value, &(*link)->url, err);
+	if (streq(name, "key"))
+		return public_key_parse(value, &key, err) < 0
+			       ? failure(err)
+			       : read_string(s, value, &(*link)->key, err);
+	return fail_input(err, NO_SUCH_SETTING);
+}
+
 static int apply(struct settings *s, const char *key, const char *value, struct error *err)
 {
 	if (streq(key, "daemon.store"))
@@ -87,16 +149,29 @@ static int apply(struct settings *s, const char *key, const char *value, struct 
 		return read_string(s, value, &s->lock_dir, err);
 	if (streq(key, "measure.lock_wait"))
 		return duration_parse(value, &s->lock_wait, err);
-	return fail_input(err, "there is no such setting; see autotuned(8)");
+	return fail_input(err, NO_SUCH_SETTING);
+}
+
+static int apply_to_section(struct settings *s, const char *section, const char *name,
+			    const char *value, struct error *err)
+{
+	const char *repository = after_prefix(section, "repository ");
+	char key[128];
+
+	if (repository)
+		return apply_to_repository(s, repository, name, value, err);
+	if (streq(section, "download"))
+		return apply_to_download(s, name, value, err);
+	snprintf(key, sizeof(key), "%s.%s", section, name);
+	return apply(s, key, value, err);
 }
 
 static int on_setting(void *context, const char *section, const char *name, const char *value)
 {
 	struct reader *reader = context;
-	char key[128];
 
-	snprintf(key, sizeof(key), "%s.%s", section, name);
-	if (!reader->failed_line && apply(reader->settings, key, value, reader->err) < 0) {
+	if (!reader->failed_line &&
+	    apply_to_section(reader->settings, section, name, value, reader->err) < 0) {
 		error_prefix(reader->err, "[%s] %s", section, name);
 		reader->failed_line = reader->line;
 	}
@@ -133,7 +208,13 @@ static int read_file(struct settings *settings, const char *path, struct error *
 	line = ini_parse_stream(next_line, &reader, on_setting, &reader);
 	if (line > 0 && (!reader.failed_line || line < reader.failed_line))
 		return fail_input(err, "%s:%d: expected [section] or name = value", path, line);
-	return reader.failed_line ? fail_at(err, "%s:%d", path, reader.failed_line) : 0;
+	if (reader.failed_line)
+		return fail_at(err, "%s:%d", path, reader.failed_line);
+	for (const struct repository *r = settings->download.repositories; r; r = r->next)
+		if (!r->url || !r->key)
+			return fail_input(err, "%s: [repository %s] needs both a url and a key",
+					  path, r->name);
+	return 0;
 }
 
 static int read_usual_file(struct settings *settings, struct error *err)
@@ -188,12 +269,14 @@ int settings_load(struct settings *settings, const char *path, struct error *err
 		.lock_dir = access("/run/lock", W_OK) == 0 ? "/run/lock" : "/tmp",
 		.lock_wait = 60,
 		.compile_jobs = usable_cpus(),
+		.download = { .timeout = 10, .attempts = 3, .max_bytes = (uint64_t)256 << 20 },
 	};
 	if ((path ? read_file(settings, path, err) : read_usual_file(settings, err)) < 0)
 		return failure(err);
 	override(&settings->store, "AUTOTUNE_STORE");
 	override(&settings->socket, "AUTOTUNE_SOCKET");
 	override(&settings->compiler, "AUTOTUNE_CC");
+	override(&settings->download.tophub, "TOPHUB_LOCATION");
 	return anchor_compiler(settings, err);
 }
 

@@ -4,6 +4,20 @@
 #include "core/arena.h"
 #include "core/error.h"
 
+struct repository {
+	const char *name, *url, *key;
+	struct repository *next;
+};
+
+struct download_settings {
+	const char *tophub; /* its location; NULL for the official one */
+	const char *proxy;  /* NULL for the environment's */
+	double timeout;
+	size_t attempts;
+	uint64_t max_bytes;
+	struct repository *repositories;
+};
+
 struct settings {
 	struct arena arena;
 	const char *store;
@@ -15,9 +29,11 @@ struct settings {
 	const char *lock_dir;
 	double lock_wait;
 	size_t compile_jobs;
+	struct download_settings download;
 };
 
 /* Reads @path, or with NULL the first of the usual files that exists, and then the environment. */
 int settings_load(struct settings *settings, const char *path, struct error *err);
 void settings_free(struct settings *settings);
 int settings_check_devices(const char *list, struct error *err);
+int settings_check_url(const char *url, struct error *err);

@@ -57,9 +57,9 @@ static int resolve_task(struct engine *engine, const struct subject_words *words
 }
 
 /* With no such device here, any machine of the back end's kind will do for a query. */
-static int assume_machine(struct engine *engine, struct subject *out, struct error *err)
+static int assume_machine(struct engine *engine, const char *backend, struct subject *out,
+			  struct error *err)
 {
-	const char *backend = out->shared->task->backend;
 	int status = devices_find(engine->devices, backend, &out->device, err);
 
 	if (status == ERR_NOT_FOUND)
@@ -74,7 +74,7 @@ int subject_resolve(struct engine *engine, const struct subject_words *words, st
 {
 	if (resolve_machine(engine, words, out, err) < 0 ||
 	    resolve_task(engine, words, out, err) < 0 ||
-	    (!out->target && assume_machine(engine, out, err) < 0))
+	    (!out->target && assume_machine(engine, out->shared->task->backend, out, err) < 0))
 		return failure(err);
 	shape_init(&out->shape, out->shared->task);
 	if (words->shape_pairs && !(out->own_pairs = strdup(words->shape_pairs)))
@@ -82,6 +82,14 @@ int subject_resolve(struct engine *engine, const struct subject_words *words, st
 	if (shape_read_pairs(&out->shape, out->own_pairs, err) < 0)
 		return failure(err);
 	return shape_read_json(&out->shape, words->shape_object, err);
+}
+
+int subject_resolve_machine(struct engine *engine, const struct subject_words *words,
+			    struct subject *out, struct error *err)
+{
+	if (resolve_machine(engine, words, out, err) < 0)
+		return failure(err);
+	return out->target ? 0 : assume_machine(engine, CPU_DEVICE, out, err);
 }
 
 void subject_free(struct subject *subject)

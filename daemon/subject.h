@@ -33,5 +33,8 @@ int subject_words_from_json(struct subject_words *words, json_t *task, json_t *s
 /* Start from a zeroed subject, and free it even after an error. */
 int subject_resolve(struct engine *engine, const struct subject_words *words, struct subject *out,
 		    struct error *err);
+/* Only the machine, which is this host's CPU unless the words name another. */
+int subject_resolve_machine(struct engine *engine, const struct subject_words *words,
+			    struct subject *out, struct error *err);
 void subject_free(struct subject *subject);
 #define autosubject CLEANUP(subject_free) struct subject

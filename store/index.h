@@ -5,17 +5,17 @@
 #include "store/series.h"
 #include "store/table.h"
 
-/*
- * The index lists each series under each level that can find it:
- *
- *     family, level, sizes..., setup  ->  series, stamp, shape
- *
- * A family is a task's identity with the dimensions that must match exactly.
- */
-struct index_header {
-	struct digest series;
-	uint64_t stamp; /* higher for a series that was tuned later */
+/* Trials that were measured here belong to no batch. */
+#define NO_BATCH 0
+
+/* A family is a task with the dimensions that must match exactly, or an AutoTVM workload. */
+struct place {
+	struct digest family;
+	size_t size_count;
+	uint64_t sizes[TASK_MAX_SIZES];
 };
+
+int place_of_shape(const struct shape *shape, struct place *out, struct error *err);
 
 struct level {
 	enum match match;
@@ -26,12 +26,46 @@ struct level {
 
 /* The levels of @target, in the order that a lookup tries them. Returns their count. */
 size_t levels_of(const struct target *target, struct level levels[MAX_LEVELS]);
-int index_family(const struct shape *shape, struct digest *out, struct error *err);
-struct key index_prefix(const struct digest *family, const struct level *level);
-void index_add_sizes(struct key *key, const struct shape *shape);
+bool level_includes(const struct level *level, const struct target *target);
 
-int setup_put(struct txn *txn, const struct setup *setup, struct digest *id);
-int setup_get(struct txn *txn, const void *id, struct setup *out);
+/* What a series is of. */
+struct series_info {
+	struct digest id, setup;
+	struct place place;
+	uint64_t batch;
+	const char *task;
+	const char *backend; /* empty for AutoTVM */
+	const char *shape;   /* as JSON; for AutoTVM, the workload */
+};
+
+/*
+ * The index lists each series under each level that can find it:
+ *
+ *     family, level, cells, sizes, setup, batch  ->  series, stamp, shape
+ *
+ * A size's cell is its half octave, so shapes that are near in every size lie in a few short runs.
+ * An AutoTVM workload has few series, and lists them once, under no level.
+ */
+struct index_header {
+	struct digest series;
+	uint64_t stamp; /* higher for a series that was opened later */
+};
+
+#define INDEX_TAIL_BYTES (sizeof(struct digest) + sizeof(uint64_t))
+
+uint8_t cell_of(uint64_t size);
+uint64_t cell_start(unsigned cell);
+struct key index_prefix(const struct digest *family, const struct level *level);
+void index_add_sizes(struct key *key, const struct place *place);
+
+/* These keep the index, the series' own record and its entry under its task's name in step. */
+int series_register(struct txn *txn, const struct series_info *info, const struct target *target);
+int series_unregister(struct txn *txn, const struct series_info *info, const struct target *target);
+int series_decode(struct txn *txn, const MDB_val *key, const MDB_val *value,
+		  struct series_info *out);
+int series_get(struct txn *txn, const struct digest *id, struct series_info *out);
+/* In TABLE_NAMES, the keys that start so end in the ids of that task's series. */
+struct key names_prefix(const char *task);
 
 /*
  * The ranks hold a series' successes, best first:
@@ -44,6 +78,9 @@ enum tier {
 };
 
 struct rank {
+	enum tier tier;
+	double score;
+	uint64_t number; /* of the trial, or of the line in its batch */
 	/* The task under which the config was legal. While that is unchanged, it needs no check. */
 	struct digest definition;
 	const char *config;
@@ -51,9 +88,8 @@ struct rank {
 };
 
 struct key rank_key(const struct digest *series, enum tier tier, double score, uint64_t number);
-int rank_put(struct txn *txn, const struct key *key, const struct workload *workload,
-	     const struct trial *trial);
-int rank_decode(struct txn *txn, const MDB_val *value, struct rank *out);
+int rank_put(struct txn *txn, const struct digest *series, const struct rank *rank);
+int rank_decode(const struct scan *entry, struct rank *out);
 /* As workload_read_config(), for a rank's config. */
 int rank_read_config(struct txn *txn, const struct rank *rank, const struct workload *workload,
 		     struct config *out);

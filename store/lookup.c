@@ -1,216 +1,174 @@
-#include "store/lookup.h"
+/* Goes through the levels, and at each through the shapes, nearest first, until one answers. */
+#include <math.h>
 
-#include "store/index.h"
+#include "store/search.h"
 
-/* A series that might answer. */
-struct candidate {
-	struct index_header header;
-	struct setup setup;
-	const char *shape;
-	unsigned stale;
-	bool same_target;
-};
-
-struct search {
-	struct txn *txn;
-	const struct query *query;
-	struct digest family;
-	struct workload *workload; /* made when first needed: most queries can do without */
-	struct candidate *candidates;
-	size_t count, capacity;
-};
-
-static void search_free(struct search *search)
+void search_free(struct search *search)
 {
 	workload_free(search->workload);
+	pyjson_free(&search->scanner);
+	json_decref(search->skipped);
 	free(search->candidates);
 }
 
-static unsigned staleness(const struct query *query, const struct setup *setup)
+static int by_preference(const void *a, const void *b)
 {
-	return (digest_equal(&setup->source, &query->shape->task->source_hash) ? 0 : STALE_SOURCE) |
-	       (!query->compiler || streq(query->compiler, setup->compiler) ? 0 : STALE_COMPILER) |
-	       (!query->driver || streq(query->driver, setup->driver) ? 0 : STALE_DRIVER);
+	return candidate_compare(a, b);
 }
 
-/* 1 unless the record was made on a CPU of another architecture. */
-static int shares_architecture(struct search *search, const struct setup *setup)
+/* Times of different machines cannot be compared, but how near each is to its own best can. */
+static double rating(const struct candidate *candidate, const struct candidate *peers, size_t count)
 {
-	const char *asked = search->query->target->architecture;
-	autotarget *target = NULL;
+	double best = candidate->best_score;
 
-	if (!asked)
-		return 1;
-	if (target_parse(setup->target, &target, search->txn->err) < 0)
-		return failure(search->txn->err);
-	return target->architecture && streq(target->architecture, asked);
+	for (size_t i = 0; i < count; i++)
+		if (peers[i].machine == candidate->machine && peers[i].best_score > 0 &&
+		    streq(peers[i].shape, candidate->shape))
+			best = fmin(best, peers[i].best_score);
+	return candidate->rank.score / best;
 }
 
-static int consider(struct search *search, const struct scan *entry)
+/* What was tuned here last, or else by name: never by the order of imports from different machines.
+ */
+static bool wins_tie(const struct candidate *a, const struct candidate *b)
 {
-	const struct query *query = search->query;
-	const char *key_end = (const char *)entry->key.mv_data + entry->key.mv_size;
-	struct candidate candidate;
-	int fits = 1;
+	int order = strcmp(a->machine->setup.target, b->machine->setup.target);
 
-	if (!record_read(&entry->value, &candidate.header, sizeof(candidate.header),
-			 &candidate.shape, 1))
-		return fail_damaged(search->txn, "the index");
-	if (setup_get(search->txn, key_end - sizeof(struct digest), &candidate.setup) < 0)
-		return failure(search->txn->err);
-	if (query->cache != CACHE_ANY && query->cache != candidate.setup.cache)
-		return 0;
-	candidate.stale = staleness(query, &candidate.setup);
-	candidate.same_target = streq(candidate.setup.target, query->target->text);
-	if (!candidate.same_target)
-		fits = shares_architecture(search, &candidate.setup);
-	if (fits <= 0)
-		return fits;
-	if (!array_reserve(&search->candidates, &search->capacity, search->count,
-			   sizeof(candidate)))
-		return fail_memory(search->txn->err);
-	search->candidates[search->count++] = candidate;
-	return 0;
+	if ((a->batch.id == NO_BATCH) != (b->batch.id == NO_BATCH))
+		return a->batch.id == NO_BATCH;
+	if (order == 0)
+		order = -strcmp(a->shape, b->shape);
+	if (order == 0 && a->batch.id == NO_BATCH)
+		return a->header.stamp > b->header.stamp;
+	if (order == 0)
+		order = strcmp(a->batch.is_package ? a->batch.name : "",
+			       b->batch.is_package ? b->batch.name : "");
+	return order != 0 ? order < 0 : a->batch.id < b->batch.id;
 }
 
-static int gather(struct search *search, const struct level *level)
+/* Among @count candidates that are preferred alike. */
+static int choose(struct search *search, struct candidate *peers, size_t count,
+		  const struct candidate **winner)
 {
-	struct key prefix = index_prefix(&search->family, level);
-	autoscan scan = { 0 };
-	int more;
+	double best = INFINITY;
 
-	search->count = 0;
-	index_add_sizes(&prefix, search->query->shape);
-	if (scan_start(&scan, search->txn, TABLE_INDEX, &prefix) < 0)
-		return failure(search->txn->err);
-	while ((more = scan_next(&scan)) > 0)
-		if (consider(search, &scan) < 0)
+	for (size_t i = 0; i < count; i++)
+		if (candidate_examine(search, &peers[i]) < 0 ||
+		    note_candidate(search, &peers[i],
+				   peers[i].rank.config ? "usable" : "it has no usable config") < 0)
 			return failure(search->txn->err);
-	return more;
-}
+	for (size_t i = 0; i < count; i++) {
+		double own = peers[i].rank.config ? rating(&peers[i], peers, count) : NAN;
 
-/* Another source text is further off than another compiler and driver together. */
-static int staleness_grade(unsigned stale)
-{
-	return __builtin_popcount(stale) + (stale & STALE_SOURCE ? 2 : 0);
-}
-
-static int by_preference(const void *first, const void *second)
-{
-	const struct candidate *a = first, *b = second;
-
-	if (staleness_grade(a->stale) != staleness_grade(b->stale))
-		return staleness_grade(a->stale) - staleness_grade(b->stale);
-	if (a->setup.cache != b->setup.cache)
-		return a->setup.cache == CACHE_COLD ? -1 : 1;
-	if (a->same_target != b->same_target)
-		return a->same_target ? -1 : 1;
-	return a->header.stamp > b->header.stamp ? -1 : 1;
-}
-
-static int need_workload(struct search *search)
-{
-	const struct query *query = search->query;
-
-	return search->workload ? 0
-				: workload_new(query->shape, query->target, &search->workload,
-					       search->txn->err);
-}
-
-static int is_usable(struct search *search, const struct candidate *candidate,
-		     const struct rank *rank)
-{
-	struct target target = *search->query->target;
-	autoworkload *workload = NULL;
-	autotarget *origin = NULL;
-	struct config config;
-	int status;
-
-	if (candidate->same_target &&
-	    digest_equal(&rank->definition, &search->query->shape->task->definition))
-		return 1;
-	status = target_parse(candidate->setup.target, &origin, search->txn->err);
-	if (status < 0)
-		return status;
-	target_borrow_facts(&target, origin);
-	status = workload_new(search->query->shape, &target, &workload, search->txn->err);
-	if (status == 0)
-		status = rank_read_config(search->txn, rank, workload, &config);
-	return status == 0 ? 1 : status == ERR_NO_ANSWER ? 0 : status;
-}
-
-static int best_usable(struct search *search, const struct candidate *candidate, struct rank *out)
-{
-	struct key prefix = key_of(&candidate->header.series, sizeof(struct digest));
-	autoscan scan = { 0 };
-	int status;
-
-	if (scan_start(&scan, search->txn, TABLE_RANKS, &prefix) < 0)
-		return failure(search->txn->err);
-	while ((status = scan_next(&scan)) > 0) {
-		status = rank_decode(search->txn, &scan.value, out);
-		if (status == 0)
-			status = is_usable(search, candidate, out);
-		if (status != 0)
-			break;
-	}
-	return status;
-}
-
-static int try_level(struct search *search, const struct level *level, struct answer *out)
-{
-	if (gather(search, level) < 0)
-		return failure(search->txn->err);
-	if (search->count > 1)
-		qsort(search->candidates, search->count, sizeof(*search->candidates),
-		      by_preference);
-	for (size_t i = 0; i < search->count; i++) {
-		const struct candidate *candidate = &search->candidates[i];
-		struct rank rank;
-		int found = best_usable(search, candidate, &rank);
-
-		if (found > 0)
-			*out = (struct answer){
-				.config = rank.config,
-				.match = level->match,
-				.exact_shape = true,
-				.stale = candidate->stale,
-				.timing = rank.timing,
-				.shape = candidate->shape,
-				.target = candidate->setup.target,
-				.method = candidate->setup.method,
-				.compiler = candidate->setup.compiler,
-				.driver = candidate->setup.driver,
-			};
-		if (found != 0)
-			return found;
+		if (own < best || (own == best && *winner && wins_tie(&peers[i], *winner))) {
+			best = own;
+			*winner = &peers[i];
+		}
 	}
 	return 0;
 }
 
-static int search_levels(struct search *search, struct answer *out)
+static int choose_among_nearest(struct search *search, const struct candidate **winner)
 {
-	struct level levels[MAX_LEVELS];
-	size_t count = levels_of(search->query->target, levels);
-	int found = index_family(search->query->shape, &search->family, search->txn->err);
+	struct candidate *all = search->candidates;
+	size_t end = 0;
 
-	for (size_t i = 0; i < count && found == 0; i++)
-		found = try_level(search, &levels[i], out);
-	return found;
+	if (search->count > 1)
+		qsort(all, search->count, sizeof(*all), by_preference);
+	for (size_t start = 0; start < search->count && !*winner; start = end) {
+		while (end < search->count && candidate_compare(&all[start], &all[end]) == 0)
+			end++;
+		if (choose(search, all + start, end - start, winner) < 0)
+			return failure(search->txn->err);
+	}
+	for (; *winner && end < search->count; end++)
+		if (note_outranked(search, &all[end], *winner) < 0)
+			return failure(search->txn->err);
+	return 0;
+}
+
+static int try_level(struct search *search, const struct candidate **winner)
+{
+	search->passed = 0;
+	do {
+		if (gather_nearest(search) < 0 || choose_among_nearest(search, winner) < 0)
+			return failure(search->txn->err);
+	} while (!*winner && search->count > 0);
+	return 0;
+}
+
+int search_run(struct search *search, struct level levels[MAX_LEVELS], json_t *trace,
+	       const struct candidate **winner)
+{
+	const struct query *query = search->query;
+	size_t count = levels_of(query->target, levels);
+
+	*winner = NULL;
+	if (query->tvm)
+		search->place.family = query->tvm->family;
+	else if (place_of_shape(query->shape, &search->place, search->txn->err) < 0)
+		return failure(search->txn->err);
+	for (size_t i = 0; i < count && !*winner; i++) {
+		search->level = &levels[i];
+		if ((trace && note_level(search, trace) < 0) || try_level(search, winner) < 0)
+			return failure(search->txn->err);
+	}
+	return *winner != NULL;
+}
+
+static int add_default(const struct search *search, enum match required, struct text *text)
+{
+	const struct query *query = search->query;
+	const char *skipped = search->first_skip.kind ? search->first_skip.message : NULL;
+	struct error *err = search->txn->err;
+	autoworkload *workload = NULL;
+
+	if (query->tvm)
+		return fail(err, ERR_NO_ANSWER, "there is no usable record of this workload%s%s",
+			    skipped ? ": " : "", skipped ? skipped : "");
+	if (workload_new(query->shape, query->target, &workload, err) < 0 ||
+	    answer_require(&(struct answer){ .match = MATCH_DEFAULT }, required, err) < 0)
+		return failure(err);
+	return text_add_default_answer(text, workload, skipped, err);
 }
 
 int lookup_answer(struct txn *txn, const struct query *query, enum match required,
-		  struct text *text)
+		  struct text *text, bool *is_exact)
 {
 	CLEANUP(search_free) struct search search = { .txn = txn, .query = query };
-	struct answer answer = { .match = MATCH_DEFAULT };
-	int found = search_levels(&search, &answer);
+	const struct candidate *winner;
+	struct level levels[MAX_LEVELS];
+	const struct setup *setup;
+	autotext config = { 0 };
+	struct answer answer;
 
-	if (found < 0 || (!found && need_workload(&search) < 0) ||
-	    answer_require(&answer, required, txn->err) < 0)
+	*is_exact = false;
+	if (search_run(&search, levels, NULL, &winner) < 0)
 		return failure(txn->err);
-	if (!found)
-		return text_add_default_answer(text, search.workload, txn->err);
+	if (!winner)
+		return add_default(&search, required, text);
+	if (query->shape && winner->batch.id != NO_BATCH &&
+	    candidate_spell_config(&search, winner, &config) < 0)
+		return failure(txn->err);
+	setup = &winner->machine->setup;
+	answer = (struct answer){
+		.config = config.data ? config.data : winner->rank.config,
+		.match = search.level->match,
+		.exact_shape = winner->distance == 1,
+		.stale = winner->stale,
+		.timing = winner->rank.timing,
+		.skipped = search.first_skip.kind ? search.first_skip.message : NULL,
+		.shape = winner->shape,
+		.target = setup->target,
+		.package = winner->batch.is_package ? winner->batch.name : NULL,
+		.version = winner->batch.is_package ? winner->batch.version : NULL,
+		.method = setup->method,
+		.compiler = setup->compiler,
+		.driver = setup->driver,
+	};
+	*is_exact = answer.match == MATCH_MODEL && answer.exact_shape && !answer.stale;
+	if (answer_require(&answer, required, txn->err) < 0)
+		return failure(txn->err);
 	text_add_answer(text, &answer);
 	return 0;
 }

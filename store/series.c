@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "store/index.h"
+#include "store/setups.h"
 
 /* A trial's key is its series, its config's digest, and a number that rises through the store. */
 #define TRIAL_NUMBER_OFFSET (2 * sizeof(struct digest))
@@ -27,31 +28,36 @@ static int name_series(const struct shape *shape, const struct digest *setup, st
 int series_open(struct txn *txn, const struct workload *workload, const struct setup *setup,
 		struct series *out)
 {
+	struct series_info info = { .task = workload->task->name,
+				    .backend = workload->task->backend };
 	autojson *shape = shape_to_json(&workload->shape);
-	struct level levels[MAX_LEVELS];
-	size_t level_count = levels_of(workload->target, levels);
-	struct digest family, setup_id;
-	struct index_header header;
-	autotext record = { 0 };
+	autotext text = { 0 };
 
-	if (setup_put(txn, setup, &setup_id) < 0 ||
-	    index_family(&workload->shape, &family, txn->err) < 0 ||
-	    name_series(&workload->shape, &setup_id, &header.series, txn->err) < 0 ||
-	    counter_next(txn, "stamp", &header.stamp) < 0)
+	text_add_json(&text, shape, JSON_COMPACT);
+	info.shape = text.data;
+	if (text_check(&text, txn->err) < 0 || setup_put(txn, setup, &info.setup) < 0 ||
+	    place_of_shape(&workload->shape, &info.place, txn->err) < 0 ||
+	    name_series(&workload->shape, &info.setup, &info.id, txn->err) < 0)
 		return failure(txn->err);
-	text_add_bytes(&record, &header, sizeof(header));
-	text_add_json(&record, shape, JSON_COMPACT);
-	record_add_string(&record, "");
-	for (size_t i = 0; i < level_count; i++) {
-		struct key key = index_prefix(&family, &levels[i]);
+	*out = (struct series){ workload, info.id };
+	return series_register(txn, &info, workload->target);
+}
 
-		index_add_sizes(&key, &workload->shape);
-		key_add(&key, &setup_id, sizeof(setup_id));
-		if (table_put_text(txn, TABLE_INDEX, &key, &record) < 0)
-			return failure(txn->err);
-	}
-	*out = (struct series){ workload, header.series };
-	return 0;
+static int rank_trial(struct txn *txn, const struct series *series, const struct trial *trial,
+		      struct rank rank)
+{
+	autojson *json = config_to_json(series->workload, &trial->config);
+	autotext config = { 0 };
+	autotext timing = { 0 };
+
+	text_add_json(&config, json, JSON_COMPACT);
+	text_add_timing(&timing, trial->outcome.seconds, trial->speedup);
+	if (config.failed || timing.failed)
+		return fail_memory(txn->err);
+	rank.definition = series->workload->task->definition;
+	rank.config = config.data;
+	rank.timing = timing.data;
+	return rank_put(txn, &series->id, &rank);
 }
 
 /* Takes back the ranks of the config's earlier trials. Returns 1 if there were any. */
@@ -93,7 +99,7 @@ static int unrank_playoff(struct txn *txn, const struct series *series, const st
 	while ((more = scan_next(&scan)) > 0) {
 		struct config config;
 		struct rank rank;
-		int status = rank_decode(txn, &scan.value, &rank);
+		int status = rank_decode(&scan, &rank);
 
 		if (status == 0)
 			status = rank_read_config(txn, &rank, series->workload, &config);
@@ -151,8 +157,9 @@ int series_add_trial(struct txn *txn, const struct series *series, const struct 
 
 	if (trial->outcome.status != TRIAL_OK)
 		return repeated ? unrank_playoff(txn, series, &trial->config) : 0;
-	other = rank_key(&series->id, TIER_TRIAL, trial->score, number);
-	return rank_put(txn, &other, series->workload, trial);
+	return rank_trial(
+		txn, series, trial,
+		(struct rank){ .tier = TIER_TRIAL, .score = trial->score, .number = number });
 }
 
 int series_add_playoff(struct txn *txn, const struct series *series, const struct trial *places,
@@ -175,10 +182,11 @@ int series_add_playoff(struct txn *txn, const struct series *series, const struc
 	for (size_t i = 0; i < served; i++) {
 		/* The winner of a tie may have the slightly worse score, and must still sort first.
 		 */
-		struct key rank = rank_key(&series->id, TIER_PLAYOFF,
-					   i == 0 ? best : places[i].score, number << 16 | i);
+		struct rank rank = { .tier = TIER_PLAYOFF,
+				     .score = i == 0 ? best : places[i].score,
+				     .number = number << 16 | i };
 
-		if (rank_put(txn, &rank, series->workload, &places[i]) < 0)
+		if (rank_trial(txn, series, &places[i], rank) < 0)
 			return failure(txn->err);
 	}
 	key_add_number(&key, number);

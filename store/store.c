@@ -2,15 +2,17 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
+#include "core/clock.h"
 #include "core/file.h"
-#include "store/table.h"
+#include "store/setups.h"
 
 #define FIRST_MAP_BYTES ((size_t)64 << 20)
 #define MAX_READERS 2048
 
 static const char *const table_names[TABLE_COUNT] = {
-	"meta",	  "tasks", "jobs",   "queue", "job_trials",
-	"setups", "index", "trials", "ranks", "playoffs",
+	"meta",	   "tasks",  "jobs",  "queue",	  "job_trials", "setups",
+	"index",   "trials", "ranks", "playoffs", "series",	"names",
+	"batches", "seen",   "lines", "misses",	  "sources",
 };
 
 const char *store_dir(const struct store *store)
@@ -93,6 +95,12 @@ int store_write(struct store *store, int (*change)(struct txn *txn, void *contex
 	} while (status < 0 && txn.map_full && txn_check(&txn, remap(store, true)) == 0);
 	pthread_mutex_unlock(&store->write_lock);
 	return status;
+}
+
+/* Neither our lock nor LMDB's is fair. */
+void store_yield(void)
+{
+	clock_sleep(0.001);
 }
 
 static int open_tables(struct txn *txn, unsigned flags)
@@ -222,6 +230,7 @@ void store_close(struct store *store)
 		return;
 	if (store->env)
 		mdb_env_close(store->env);
+	machines_free(store);
 	close_descriptor(&store->claims_fd);
 	close_descriptor(&store->probe_fd);
 	free(store->dir);

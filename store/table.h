@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "core/digest.h"
 #include "core/json.h"
@@ -18,6 +19,13 @@ enum table {
 	TABLE_TRIALS,
 	TABLE_RANKS,
 	TABLE_PLAYOFFS,
+	TABLE_SERIES,
+	TABLE_NAMES,
+	TABLE_BATCHES,
+	TABLE_SEEN,
+	TABLE_LINES,
+	TABLE_MISSES,
+	TABLE_SOURCES,
 	TABLE_COUNT,
 };
 
@@ -27,6 +35,7 @@ struct store {
 	MDB_dbi tables[TABLE_COUNT];
 	pthread_rwlock_t map_lock; /* shared by transactions; LMDB cannot remap under one */
 	pthread_mutex_t write_lock;
+	struct machine *_Atomic machines[256]; /* lists, by the first byte of a setup's id */
 	int claims_fd,
 		probe_fd; /* two opens of one file, since a holder cannot see its own locks */
 };
@@ -42,6 +51,9 @@ void key_add_number(struct key *key, uint64_t number);
 struct key key_of(const void *bytes, size_t count);
 struct key key_of_number(uint64_t number);
 uint64_t key_number_at(const MDB_val *key, size_t offset);
+
+/* Between the commits of a long change, lets the other writers have their turn. */
+void store_yield(void);
 
 /* Turns LMDB's result into ours. */
 int txn_check(struct txn *txn, int code);

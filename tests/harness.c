@@ -165,6 +165,14 @@ int sandbox_enter(STATE)
 	unsetenv("AUTOTUNE_CC");
 	unsetenv("AUTOTUNE_FLUSH");
 	unsetenv("XDG_DATA_HOME");
+	unsetenv("AUTOTUNE_LOCK");
+	/* No test may reach the real TopHub, or go through the machine's proxy. */
+	setenv("TOPHUB_LOCATION", "NONE", 1);
+	unsetenv("http_proxy");
+	unsetenv("all_proxy");
+	unsetenv("ALL_PROXY");
+	unsetenv("no_proxy");
+	unsetenv("NO_PROXY");
 	write_file("test.conf", format("[measure]\nlock_dir = %s\n", sandbox.dir));
 	return 0;
 }

@@ -79,12 +79,17 @@ void add_trials(struct records records, const char *list)
 
 json_t *answer_for(struct records asker)
 {
-	const struct query query = { &asker.workload->shape, asker.workload->target,
-				     compiler_of(asker), NULL, asker.cache };
+	const struct query query = { &asker.workload->shape,
+				     asker.workload->target,
+				     compiler_of(asker),
+				     NULL,
+				     asker.cache,
+				     NULL };
+	bool is_exact;
 	autotext text = { 0 };
 	autotxn txn = { 0 };
 
 	assert_ok(store_read(test_store(), &txn, &test_error));
-	assert_ok(lookup_answer(&txn, &query, MATCH_DEFAULT, &text));
+	assert_ok(lookup_answer(&txn, &query, MATCH_DEFAULT, &text, &is_exact));
 	return keep_json(json_loads(text.data, 0, NULL));
 }

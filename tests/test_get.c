@@ -150,7 +150,7 @@ static void bad_usage_is_status_2(STATE)
 	static const char *const cases[][2] = {
 		{ "", "no command" },
 		{ "tuen", "no command 'tuen'" },
-		{ "get", "usage: autotune get TASK" },
+		{ "get", "either a task or a --workload" },
 		{ "get gemm --trials 3", "no option --trials" },
 		{ "tune gemm --trials", "needs a value" },
 		{ "tune gemm --trials ten", "'ten'" },

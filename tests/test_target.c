@@ -66,13 +66,18 @@ static void faults_name_their_cause(STATE)
 
 static void the_corpus_of_targets_is_understood(STATE)
 {
-	static const char *const fields[] = { "kind", "device", "model", "keys" };
+	static const char *const fields[] = { "kind", "device", "model", "keys", "package" };
 	char *rest = format("%s", read_file(corpus_path("tophub/targets.jsonl")));
 	size_t count = 0;
 
 	for (const char *line; (line = strsep(&rest, "\n")) && *line; count++) {
 		json_t *expected = keep_json(json_loads(line, 0, NULL));
-		json_t *got = described(string_at(expected, "target"));
+		json_t *got;
+
+		write_file("target", string_at(expected, "target"));
+		got = described(string_at(expected, "target"))
+			      ? run_ok("autotune target --json \"$(cat target)\"").json
+			      : NULL;
 
 		expect(!!got == json_get_bool(expected, "valid"), "%s: %s", line,
 		       got ? "accepted" : test_error.message);

@@ -1,0 +1,159 @@
+#include "client/format.h"
+#include "client/query_words.h"
+#include "core/autotvm.h"
+
+static void print_differences(struct invocation *invocation, json_t *record)
+{
+	json_t *difference;
+	size_t i;
+
+	json_array_foreach(json_object_get(record, "differences"), i, difference)
+		invocation_print(invocation, "      %s: asked %s, stored %s",
+				 json_get_string(difference, "field"),
+				 json_get_string(difference, "asked"),
+				 json_get_string(difference, "stored"));
+}
+
+static void print_rank(struct invocation *invocation, const char *label, json_t *rank)
+{
+	const char *reason = json_get_string(rank, "reason");
+	autotext line = { 0 };
+
+	text_add_config(&line, json_object_get(rank, "config"));
+	text_add(&line, ", at ");
+	text_add_speed(&line, json_get_number(rank, "seconds"), 0,
+		       json_get_number(rank, "speedup"));
+	invocation_print(invocation, "      %s %s%s%s", label, text_string(&line),
+			 *reason ? ": " : "", reason);
+}
+
+static void print_record(struct invocation *invocation, json_t *record)
+{
+	const char *package = json_get_string(record, "package"),
+		   *verdict = json_get_string(record, "verdict");
+	json_t *rank;
+	size_t i;
+
+	invocation_print(invocation, "  %s (%s, %s%s)", json_get_string(record, "target"),
+			 json_get_string(record, "method"), *package ? "package " : "local",
+			 package);
+	if (*verdict)
+		invocation_print(invocation, "      %s%s",
+				 json_object_get(record, "best") ? "" : "skipped: ", verdict);
+	print_differences(invocation, record);
+	json_array_foreach(json_object_get(record, "skipped"), i, rank)
+		print_rank(invocation, "not", rank);
+	if (json_object_get(record, "best"))
+		print_rank(invocation, "best", json_object_get(record, "best"));
+}
+
+static void print_explanation(struct invocation *invocation, json_t *explanation)
+{
+	json_t *answer = json_object_get(explanation, "answer"), *level, *record;
+	size_t i, j;
+
+	invocation_print(invocation, "Asked as %s\n", json_get_string(explanation, "target"));
+	json_array_foreach(json_object_get(explanation, "levels"), i, level) {
+		json_t *records = json_object_get(level, "records");
+
+		invocation_print(invocation, "%s %s:%s", json_get_string(level, "match"),
+				 json_get_string(level, "name"),
+				 json_array_size(records) > 0 ? "" : " no record");
+		json_array_foreach(records, j, record)
+			print_record(invocation, record);
+	}
+	json_array_foreach(json_object_get(explanation, "near"), i, record) {
+		if (i == 0)
+			invocation_print(invocation, "\nRecords that differ in little:");
+		print_record(invocation, record);
+	}
+	text_add(&invocation->output, "\n");
+	if (json_is_object(answer))
+		text_add_answer_for_people(&invocation->output, answer, 0);
+	if (*json_get_string(explanation, "advice"))
+		invocation_print(invocation, "\nTo improve it: %s",
+				 json_get_string(explanation, "advice"));
+}
+
+static void add_option(struct text *command, const char *name, const char *value)
+{
+	if (!value)
+		return;
+	text_printf(command, " --%s ", name);
+	text_add_shell_word(command, value);
+}
+
+static bool has_any_record(const json_t *explanation)
+{
+	const json_t *levels = json_object_get(explanation, "levels");
+
+	return json_array_size(json_object_get(json_array_get(levels, json_array_size(levels) - 1),
+					       "records")) > 0;
+}
+
+/* We cannot tune AutoTVM's workloads, only find records of them. */
+static void add_advice(struct text *advice, const struct invocation *invocation,
+		       const struct question *question, const json_t *explanation)
+{
+	const struct tophub_package *package = NULL;
+	autotarget *target = NULL;
+	struct error ignored;
+
+	if (question->workload &&
+	    target_parse(json_get_string(explanation, "target"), &target, &ignored) == 0 &&
+	    !has_any_record(explanation))
+		package = tophub_select(target);
+	if (question->workload)
+		text_printf(advice, "autotune %s %s", package ? "pull" : "import",
+			    package ? package->name : "LOG");
+	else
+		text_add(advice, "autotune tune");
+	for (size_t i = 0; i < invocation->word_count; i++) {
+		text_add(advice, " ");
+		text_add_shell_word(advice, invocation->words[i]);
+	}
+	add_option(advice, "device", question->workload ? NULL : question->device);
+	add_option(advice, "cache", question->workload ? NULL : question->cache);
+	add_option(advice, "store",
+		   question->target && !question->workload ? NULL
+							   : invocation->options[OPTION_STORE]);
+	add_option(advice, "socket",
+		   question->target && !question->workload ? NULL
+							   : invocation->options[OPTION_SOCKET]);
+	if (question->workload ? !package : question->target != NULL)
+		text_add(advice, question->workload
+					 ? "  # after tuning it with TVM on such a machine"
+					 : "  # on such a machine");
+}
+
+static int run_explain(struct invocation *invocation, struct error *err)
+{
+	autoquerywords words = { 0 };
+	autojson *explanation = NULL;
+	autojson *body = NULL;
+	autotask *task = NULL;
+	autotext advice = { 0 };
+
+	if (query_words_read(invocation, &words, err) < 0 ||
+	    question_to_json(&words.question, &task, &body, err) < 0 ||
+	    invocation_call(invocation, "POST", "/v1/explain", body, &explanation, err) < 0)
+		return failure(err);
+	if (!json_get_bool(explanation, "exact"))
+		add_advice(&advice, invocation, &words.question, explanation);
+	if (json_put(explanation, "advice", advice.data ? json_text(advice.data) : json_null(),
+		     err) < 0)
+		return failure(err);
+	if (!invocation_print_json(invocation, explanation))
+		print_explanation(invocation, explanation);
+	return error_from_json(explanation, err);
+}
+
+const struct command explain_command = {
+	"explain",
+	QUERY_SYNOPSIS,
+	"Show how the answer is found, and what would improve it",
+	QUERY_OPTIONS,
+	0,
+	SIZE_MAX,
+	run_explain,
+};

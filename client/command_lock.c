@@ -1,0 +1,132 @@
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "client/locked.h"
+#include "client/query_words.h"
+#include "core/file.h"
+#include "core/log.h"
+
+struct locking {
+	struct invocation *invocation;
+	struct lockfile lock;
+	size_t count;
+	json_t *problems;
+};
+
+static void locking_free(struct locking *locking)
+{
+	lockfile_free(&locking->lock);
+	json_decref(locking->problems);
+}
+
+static int check_one(struct locking *locking, const struct question *question, struct error *err)
+{
+	autoreply reply = { 0 };
+
+	if (locked_answer(&locking->lock, question, true, &reply, err) >= 0)
+		return 0;
+	if (err->kind != ERR_NO_ANSWER && err->kind != ERR_INPUT)
+		return failure(err);
+	log_error("%s", err->message);
+	return json_push(locking->problems, json_text(err->message), err);
+}
+
+static int update_one(struct locking *locking, const struct question *question, struct error *err)
+{
+	autoreply reply = { 0 };
+
+	if (locked_update(&locking->lock, &locking->invocation->connection, question, &reply, err) <
+	    0)
+		return failure(err);
+	if (reply.warning.length > 0 && !locking->invocation->options[OPTION_QUIET])
+		log_warning("%s", reply.warning.data);
+	return 0;
+}
+
+static int treat(struct locking *locking, const struct question *question, struct error *err)
+{
+	locking->count++;
+	return (locking->invocation->options[OPTION_CHECK] ? check_one : update_one)(locking,
+										     question, err);
+}
+
+/* An entry's key may change with its task, so an update starts from an empty file. */
+static int treat_all(struct locking *locking, struct error *err)
+{
+	autolockfile before = { locking->lock.path, json_copy(locking->lock.lines) };
+	const char *key;
+	json_t *line;
+
+	if (json_object_size(before.lines) == 0)
+		return fail(err,
+			    locking->invocation->options[OPTION_CHECK] ? ERR_FAILED : ERR_INPUT,
+			    "%s locks nothing yet; run `autotune lock TASK [DIM=VALUE...]`",
+			    before.path);
+	if (!locking->invocation->options[OPTION_CHECK])
+		json_object_clear(locking->lock.lines);
+	json_object_foreach(before.lines, key, line) {
+		autofree char *storage = NULL;
+		autojson *entry = NULL;
+		struct question question;
+
+		if (!locked_is_answer(key))
+			continue;
+		if (lockfile_get(&before, key, &entry, err) < 0 ||
+		    locked_question(&before, entry, &question, &storage, err) < 0)
+			return failure(err);
+		question.require = locking->invocation->options[OPTION_REQUIRE];
+		if (treat(locking, &question, err) < 0)
+			return fail_at(err, "%s", key);
+	}
+	return 0;
+}
+
+/* Parallel builds may lock at once. The file itself is replaced, so its directory is what is held.
+ */
+static int hold_directory(const char *path)
+{
+	autofree char *dir = path_beside(path, ".");
+	int fd = dir ? open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+
+	if (fd >= 0)
+		flock(fd, LOCK_EX);
+	return fd;
+}
+
+static int run_lock(struct invocation *invocation, struct error *err)
+{
+	const char *path = invocation->options[OPTION_OUTPUT] ? invocation->options[OPTION_OUTPUT]
+							      : invocation_lock_path(invocation);
+	bool has_question = invocation->word_count > 0 || invocation->options[OPTION_WORKLOAD];
+	CLEANUP(locking_free)
+	struct locking locking = { .invocation = invocation, .problems = json_array() };
+	autoclose int held = hold_directory(path);
+	autoquerywords words = { 0 };
+	autojson *summary = NULL;
+
+	if (held < 0)
+		return fail_errno(err, "cannot open the directory of %s", path);
+	if (lockfile_read(&locking.lock, path, err) < 0 ||
+	    (has_question && query_words_read(invocation, &words, err) < 0) ||
+	    (has_question ? treat(&locking, &words.question, err) : treat_all(&locking, err)) < 0 ||
+	    (!invocation->options[OPTION_CHECK] && lockfile_write(&locking.lock, err) < 0))
+		return failure(err);
+	summary = json_pack("{s:o, s:I, s:O}", "lock", json_text(path), "answers",
+			    (json_int_t)locking.count, "problems", locking.problems);
+	invocation_print_json(invocation, summary);
+	if (json_array_size(locking.problems) > 0)
+		return fail(err, ERR_FAILED,
+			    "%zu of %zu answers are out of date; tune, and run `autotune lock`",
+			    json_array_size(locking.problems), locking.count);
+	return 0;
+}
+
+const struct command lock_command = {
+	"lock",
+	"[" QUERY_SYNOPSIS "]",
+	"Freeze an answer in a lock file, or renew or check all that it has",
+	QUERY_OPTIONS | TAKES(LOCK) | TAKES(OUTPUT) | TAKES(CHECK) | TAKES(QUIET),
+	0,
+	SIZE_MAX,
+	run_lock,
+};

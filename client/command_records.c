@@ -1,0 +1,250 @@
+/* The commands that move records: import, export, pull and packages. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "client/job_view.h"
+#include "client/transfer.h"
+#include "core/file.h"
+#include "core/log.h"
+
+#define MAX_PROBLEMS_SHOWN 20
+
+static int upload(struct invocation *invocation, const char *route, const char *file,
+		  json_t **report, struct error *err)
+{
+	autoclose int fd = streq(file, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+					    : open(file, O_RDONLY | O_CLOEXEC);
+	struct stat status;
+
+	if (fd >= 0 && fstat(fd, &status) == 0 && S_ISDIR(status.st_mode))
+		return fail_input(err, "%s is a directory", file);
+	if (fd < 0) {
+		error_set_errno(err, ERR_INPUT, "cannot read %s", file);
+		return ERR_INPUT;
+	}
+	if (connection_call(&invocation->connection,
+			    &(struct http_call){ .method = "POST",
+						 .path = route,
+						 .timeout = TRANSFER_SECONDS,
+						 .upload = &fd },
+			    report, err) < 0)
+		return fail_at(err, "%s", file);
+	return json_put(*report, "file", json_text(file), err);
+}
+
+static void report_import(struct invocation *invocation, json_t *report)
+{
+	const char *file = json_get_string(report, "file");
+	int64_t bad = json_get_integer(report, "bad");
+	json_t *problem;
+	size_t i;
+
+	json_array_foreach(json_object_get(report, "problems"), i, problem)
+		if (i < MAX_PROBLEMS_SHOWN)
+			log_warning("%s: line %" PRId64 ": %s", file,
+				    json_get_integer(problem, "line"),
+				    json_get_string(problem, "message"));
+	if (bad > MAX_PROBLEMS_SHOWN)
+		log_warning("%s: and %" PRId64 " more bad lines; --json lists the first thousand",
+			    file, bad - MAX_PROBLEMS_SHOWN);
+	if (!invocation->options[OPTION_JSON])
+		invocation_print(invocation,
+				 "%s: %" PRId64 " imported, %" PRId64 " already there, %" PRId64
+				 " bad",
+				 file, json_get_integer(report, "imported"),
+				 json_get_integer(report, "duplicates"), bad);
+}
+
+/* Each file stands alone: one that is refused does not stop the others. */
+static int run_import(struct invocation *invocation, struct error *err)
+{
+	static const char *const counts[] = { "imported", "duplicates", "bad" };
+	const char *route =
+		invocation->options[OPTION_STRICT] ? "/v1/import?strict=true" : "/v1/import";
+	autojson *summary = json_pack("{s:i, s:i, s:i, s:[]}", counts[0], 0, counts[1], 0,
+				      counts[2], 0, "files");
+	int status = summary ? 0 : fail_memory(err);
+
+	for (size_t i = 0; summary && i < invocation->word_count; i++) {
+		autojson *report = NULL;
+		struct error own;
+
+		if (upload(invocation, route, invocation->words[i], &report, &own) < 0) {
+			if (status < 0)
+				log_error("%s", err->message);
+			*err = own;
+			status = failure(err);
+			continue;
+		}
+		report_import(invocation, report);
+		for (size_t j = 0; j < ARRAY_SIZE(counts); j++)
+			json_integer_set(json_object_get(summary, counts[j]),
+					 json_get_integer(summary, counts[j]) +
+						 json_get_integer(report, counts[j]));
+		if (json_array_append(json_object_get(summary, "files"), report) < 0)
+			return fail_memory(err);
+	}
+	invocation_print_json(invocation, summary);
+	return status;
+}
+
+static int run_export(struct invocation *invocation, struct error *err)
+{
+	const char *const *options = invocation->options;
+	const char *format = options[OPTION_FORMAT] ? options[OPTION_FORMAT] : "";
+	autoreplacement file = { .fd = -1 };
+
+	if (!options[OPTION_OUTPUT] && streq(format, "package") && isatty(STDOUT_FILENO))
+		return fail_input(err, "a package is not text; give -o FILE");
+	if ((options[OPTION_OUTPUT] && replacement_open(&file, options[OPTION_OUTPUT], err) < 0) ||
+	    transfer_export(invocation, format, options[OPTION_VERSION],
+			    options[OPTION_OUTPUT] ? file.fd : STDOUT_FILENO, err) < 0)
+		return failure(err);
+	return options[OPTION_OUTPUT] ? replacement_commit(&file, err) : 0;
+}
+
+static void print_change(struct invocation *invocation, const json_t *package)
+{
+	invocation_print(invocation, "%s %s: %s, %" PRId64 " records",
+			 json_get_string(package, "name"), json_get_string(package, "version"),
+			 json_get_bool(package, "changed") ? "installed" : "up to date",
+			 json_get_integer(package, "records"));
+}
+
+static json_t *optional_text(const char *string)
+{
+	return string ? json_text(string) : json_null();
+}
+
+static int pull(struct invocation *invocation, char *const *names, size_t count,
+		bool only_installed, struct error *err)
+{
+	const char *const *options = invocation->options;
+	autojson *request = json_pack("{s:s, s:[], s:o, s:o, s:o, s:b}", "kind", "pull", "names",
+				      "target", optional_text(options[OPTION_TARGET]), "from",
+				      optional_text(options[OPTION_FROM]), "tophub_location",
+				      optional_text(env_value("TOPHUB_LOCATION")), "only_installed",
+				      only_installed);
+	autojson *job = NULL;
+	json_t *package;
+	size_t i;
+
+	for (i = 0; i < count; i++)
+		if (json_push(json_object_get(request, "names"), json_text(names[i]), err) < 0)
+			return failure(err);
+	if (invocation_call(invocation, "POST", "/v1/jobs", request, &job, err) < 0 ||
+	    job_follow(invocation, &job, true, !options[OPTION_QUIET], err) < 0)
+		return failure(err);
+	if (!invocation_print_json(invocation, job))
+		json_array_foreach(json_object_get(job, "packages"), i, package)
+			print_change(invocation, package);
+	if (streq(json_get_string(job, "state"), "cancelled"))
+		return fail(err, ERR_STOPPED, "the pull was cancelled");
+	if (streq(json_get_string(job, "state"), "done") &&
+	    json_array_size(json_object_get(job, "packages")) == 0 && !options[OPTION_QUIET])
+		log_warning("there is nothing to pull; name a package or a --target, or add a "
+			    "repository to the config file");
+	return error_from_json(job, err);
+}
+
+static int run_pull(struct invocation *invocation, struct error *err)
+{
+	return pull(invocation, invocation->words, invocation->word_count, false, err);
+}
+
+static int list_packages(struct invocation *invocation, struct error *err)
+{
+	autojson *reply = NULL;
+	json_t *package;
+	size_t i;
+
+	if (invocation_call(invocation, "GET", "/v1/packages", NULL, &reply, err) < 0)
+		return failure(err);
+	if (invocation_print_json(invocation, reply))
+		return 0;
+	invocation_print(invocation, "%-16s %-8s %8s  %-10s %s", "PACKAGE", "VERSION", "RECORDS",
+			 "FROM", "SHA-256");
+	json_array_foreach(json_object_get(reply, "packages"), i, package)
+		invocation_print(
+			invocation, "%-16s %-8s %8" PRId64 "  %-10s %s",
+			json_get_string(package, "name"), json_get_string(package, "version"),
+			json_get_integer(package, "records"),
+			json_get_string(package, "repository"), json_get_string(package, "sha256"));
+	return 0;
+}
+
+static int change_package(struct invocation *invocation, bool installs, const char *word,
+			  struct error *err)
+{
+	autojson *reply = NULL;
+	autotext path = { 0 };
+
+	text_add(&path, installs ? "/v1/packages?file=" : "/v1/packages/");
+	text_add_url_part(&path, installs ? basename(word) : word);
+	if (text_check(&path, err) < 0 ||
+	    (installs ? upload(invocation, path.data, word, &reply, err)
+		      : connection_call(&invocation->connection,
+					&(struct http_call){ .method = "DELETE",
+							     .path = path.data,
+							     .timeout = TRANSFER_SECONDS },
+					&reply, err)) < 0)
+		return failure(err);
+	if (!invocation_print_json(invocation, reply) && installs)
+		print_change(invocation, reply);
+	return 0;
+}
+
+static int run_packages(struct invocation *invocation, struct error *err)
+{
+	const char *verb = invocation->word_count > 0 ? invocation->words[0] : "list";
+
+	if (streq(verb, "list") && invocation->word_count <= 1)
+		return list_packages(invocation, err);
+	if (streq(verb, "upgrade"))
+		return pull(invocation, invocation->words + 1, invocation->word_count - 1, true,
+			    err);
+	if ((!streq(verb, "install") && !streq(verb, "remove")) || invocation->word_count < 2)
+		return fail_input(err, "usage: autotune packages %s", packages_command.synopsis);
+	for (size_t i = 1; i < invocation->word_count; i++)
+		if (change_package(invocation, streq(verb, "install"), invocation->words[i], err) <
+		    0)
+			return failure(err);
+	return 0;
+}
+
+const struct command import_command = {
+	"import",      "FILE...", "Add AutoTVM logs, or a package's records, to the store's own",
+	TAKES(STRICT), 1,	  SIZE_MAX,
+	run_import,
+};
+
+const struct command export_command = {
+	"export",
+	"--format autotvm|package",
+	"Print the records, or only those for a target",
+	TAKES(FORMAT) | TAKES(TARGET) | TAKES(OUTPUT) | TAKES(NAME) | TAKES(VERSION),
+	0,
+	0,
+	run_export,
+};
+
+const struct command pull_command = {
+	"pull",
+	"[NAME...]",
+	"Download packages from TopHub or a signed repository",
+	TAKES(TARGET) | TAKES(FROM) | TAKES(QUIET),
+	0,
+	SIZE_MAX,
+	run_pull,
+};
+
+const struct command packages_command = {
+	"packages",
+	"[list | upgrade | install FILE... | remove NAME...]",
+	"List or change the installed packages",
+	TAKES(FROM) | TAKES(QUIET),
+	0,
+	SIZE_MAX,
+	run_packages,
+};

@@ -1,0 +1,20 @@
+/* What the entries of a lock file mean. */
+#pragma once
+
+#include "client/lockfile.h"
+
+/*
+ * 1 if the lock answers the question. 0 if it has no entry that still fits the task, which with
+ * @frozen is ERR_NO_ANSWER, as is a changed source. Start from a zeroed reply.
+ */
+int locked_answer(const struct lockfile *lock, const struct question *question, bool frozen,
+		  struct reply *out, struct error *err);
+/* Asks the engine, never taking a default for its silence, and sets the question's entry. */
+int locked_update(struct lockfile *lock, struct connection *connection,
+		  const struct question *question, struct reply *out, struct error *err);
+
+/* The question that an entry answers. It borrows from @entry and from *@storage. */
+int locked_question(const struct lockfile *lock, json_t *entry, struct question *out,
+		    char **storage, struct error *err);
+/* False for the lines that only hold a stored task. */
+bool locked_is_answer(const char *key);

@@ -1,0 +1,20 @@
+/* The part of a command line that get, explain and lock share. */
+#pragma once
+
+#include "client/command.h"
+#include "client/question.h"
+
+#define QUERY_SYNOPSIS "TASK [DIM=VALUE...] | --workload JSON"
+#define QUERY_OPTIONS \
+	(TAKES(DEVICE) | TAKES(TARGET) | TAKES(WORKLOAD) | TAKES(CACHE) | TAKES(REQUIRE))
+
+struct query_words {
+	struct question question; /* it owns the shape */
+};
+
+void query_words_free(struct query_words *words);
+#define autoquerywords CLEANUP(query_words_free) struct query_words
+
+int query_words_read(const struct invocation *invocation, struct query_words *out,
+		     struct error *err);
+const char *invocation_lock_path(const struct invocation *invocation);

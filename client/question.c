@@ -1,0 +1,134 @@
+#include "client/question.h"
+
+#include <sys/stat.h>
+
+#include "core/answer.h"
+#include "core/builtin.h"
+#include "core/device.h"
+#include "core/isa.h"
+#include "core/trial.h"
+
+/* A program or a directory that happens to be called "gemm" does not hide the task. */
+bool names_a_file(const char *word)
+{
+	const char *extension = strrchr(word, '.');
+	struct stat status;
+
+	if (!is_plain_word(word) || (extension && streq(extension, ".json")))
+		return true;
+	return stat(word, &status) == 0 && S_ISREG(status.st_mode) && !(status.st_mode & S_IXUSR);
+}
+
+int task_word_to_json(const char *word, struct task **task, json_t **out, struct error *err)
+{
+	if (!names_a_file(word))
+		return json_give(out, json_string(word), err);
+	if (task_load(word, task, err) < 0)
+		return failure(err);
+	*out = json_incref((*task)->bundle);
+	return 0;
+}
+
+int question_check(const struct question *question, struct error *err)
+{
+	enum cache_mode cache;
+	enum match required;
+
+	if (!question->task == !question->workload)
+		return fail_input(err, "give either a task or a --workload");
+	if (question->target && question->device)
+		return fail_input(err, "give a device or a target, not both");
+	if (question->cache && cache_mode_parse(question->cache, &cache, err) < 0)
+		return failure(err);
+	return question->require ? match_parse(question->require, &required, err) : 0;
+}
+
+static json_t *optional_text(const char *string)
+{
+	return string ? json_text(string) : json_null();
+}
+
+int question_to_json(const struct question *question, struct task **task, json_t **out,
+		     struct error *err)
+{
+	autojson *word = NULL;
+
+	if (question_check(question, err) < 0 ||
+	    (question->task && task_word_to_json(question->task, task, &word, err) < 0))
+		return failure(err);
+	return json_give(out,
+			 json_pack("{s:O?, s:O?, s:o, s:o, s:o, s:o, s:o}", "task", word, "shape",
+				   question->shape, "workload", optional_text(question->workload),
+				   "target", optional_text(question->target), "device",
+				   optional_text(question->device), "cache",
+				   optional_text(question->cache), "require",
+				   optional_text(question->require)),
+			 err);
+}
+
+int question_backend(const struct question *question, const char **backend, struct error *err)
+{
+	autotarget *target = NULL;
+
+	*backend = question->device ? device_name_backend(question->device) : NULL;
+	if (question->device && !*backend)
+		return fail_input(err, "'%s' is no device; `autotune devices` lists them",
+				  question->device);
+	if (!question->target)
+		return 0;
+	return target_parse(question->target, &target, err) < 0
+		       ? failure(err)
+		       : target_backend(target, backend, err);
+}
+
+int question_load_task(const struct question *question, struct task **task, struct error *err)
+{
+	const char *backend;
+	int status = question_backend(question, &backend, err);
+
+	if (status == 0 && !*task)
+		status = names_a_file(question->task)
+				 ? task_load(question->task, task, err)
+				 : builtin_load(question->task, backend ? backend : CPU_DEVICE,
+						task, err);
+	if (status == 0)
+		status = task_check_backend(*task, backend, err);
+	return status == ERR_NOT_FOUND ? 0 : status;
+}
+
+int shape_from_question(const struct question *question, const struct task *task,
+			struct shape *shape, char **storage, struct error *err)
+{
+	shape_init(shape, task);
+	if (!json_is_string(question->shape))
+		return shape_read_json(shape, question->shape, err);
+	*storage = strdup(json_string_value(question->shape));
+	return *storage ? shape_read_pairs(shape, *storage, err) : fail_memory(err);
+}
+
+/* Without an engine we know the CPU's instruction set, and of other devices only their kind. */
+int local_workload_make(const struct question *question, const struct task *task,
+			struct local_workload *out, struct error *err)
+{
+	autotext target = { 0 };
+	struct shape shape;
+
+	if (question->target)
+		text_add(&target, question->target);
+	else if (streq(task->backend, CPU_DEVICE))
+		text_add_host_isa(&target);
+	else
+		text_add(&target, task->backend);
+	if (text_check(&target, err) < 0 ||
+	    target_parse(text_string(&target), &out->target, err) < 0 ||
+	    shape_from_question(question, task, &shape, &out->storage, err) < 0)
+		return failure(err);
+	return workload_new(&shape, out->target, &out->workload, err);
+}
+
+void local_workload_free(struct local_workload *local)
+{
+	workload_free(local->workload);
+	target_free(local->target);
+	free(local->storage);
+}

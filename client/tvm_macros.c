@@ -1,0 +1,69 @@
+#include "client/tvm_macros.h"
+
+#include <ctype.h>
+
+#include "core/autotvm.h"
+
+static void add_literal(struct text *text, const struct py_node *node)
+{
+	autotext content = { 0 };
+
+	if (node->type == PY_STRING)
+		text_add_py_string(&content, node);
+	else
+		text_add_py_canonical(&content, node);
+	text_add(text, "\"");
+	for (const unsigned char *at = (const unsigned char *)text_string(&content); *at; at++)
+		text_printf(text, isalnum(*at) || *at == '_' ? "%c" : "\\%03o", *at);
+	text_add(text, "\"");
+	text->failed |= content.failed;
+}
+
+static void add_macros(struct text *text, struct text *name, const struct py_node *node,
+		       macro_writer *write)
+{
+	const struct py_node *item = node + 1;
+	size_t length = name->length;
+	autotext value = { 0 };
+
+	for (size_t i = 0; node->type == PY_ARRAY && i < node->count; i++, item = py_next(item)) {
+		name->length = length;
+		text_printf(name, "_%zu", i);
+		add_macros(text, name, item, write);
+	}
+	if (node->type == PY_ARRAY)
+		return;
+	if (node->type == PY_BOOL || node->type == PY_NUMBER)
+		text_add_py_canonical(&value, node);
+	else
+		add_literal(&value, node);
+	write(text, text_string(name), text_string(&value));
+	text->failed |= name->failed || value.failed;
+}
+
+void macros_of_tvm_answer(struct text *text, const char *answer, macro_writer *write)
+{
+	const struct py_node *knobs;
+	autopyjson json = { 0 };
+	struct error err;
+
+	if (pyjson_parse(&json, answer, &err) < 0) {
+		text->failed = true;
+		return;
+	}
+	knobs = tvm_knobs(py_member(json.nodes, "config"));
+	for (size_t i = 0; knobs && i < knobs->count; i++) {
+		const struct py_node *label = py_item(py_item(knobs, i), 0),
+				     *value = py_item(py_item(knobs, i), 2);
+		autotext name = { 0 };
+
+		if (!py_is(label, PY_STRING) || !value)
+			continue;
+		text_add(&name, "TVM_");
+		for (size_t j = 1; j + 1 < label->length; j++)
+			text_add_bytes(
+				&name,
+				isalnum((unsigned char)label->text[j]) ? &label->text[j] : "_", 1);
+		add_macros(text, &name, value, write);
+	}
+}

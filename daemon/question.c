@@ -1,0 +1,148 @@
+#include "daemon/question.h"
+
+#include "daemon/misses.h"
+#include "store/lookup.h"
+#include "store/tasks.h"
+
+struct resolved {
+	struct subject subject;
+	struct tvm_workload workload;
+	struct query query;
+	enum match required;
+};
+
+static void resolved_free(struct resolved *resolved)
+{
+	subject_free(&resolved->subject);
+	tvm_workload_free(&resolved->workload);
+}
+
+void question_free(struct question *question)
+{
+	text_free(&question->own_workload);
+}
+
+int question_from_json(json_t *json, struct question *out, struct error *err)
+{
+	json_t *task = NULL, *shape = NULL, *target = NULL, *workload = NULL;
+	const struct field fields[] = {
+		{ "task", FIELD_ANY, &task, OPTIONAL },
+		{ "shape", FIELD_ANY, &shape, OPTIONAL },
+		{ "workload", FIELD_ANY, &workload, OPTIONAL },
+		{ "target", FIELD_ANY, &target, OPTIONAL },
+		{ "device", FIELD_STRING, &out->words.device, OPTIONAL },
+		{ "cache", FIELD_STRING, &out->cache, OPTIONAL },
+		{ "require", FIELD_STRING, &out->require, OPTIONAL },
+	};
+
+	if (json_read_fields(json, fields, ARRAY_SIZE(fields), err) < 0 ||
+	    subject_words_from_json(&out->words, task, shape, target, err) < 0)
+		return failure(err);
+	if (workload && !json_is_string(workload))
+		text_add_json(&out->own_workload, workload, JSON_COMPACT);
+	out->workload =
+		json_is_string(workload) ? json_string_value(workload) : out->own_workload.data;
+	return text_check(&out->own_workload, err);
+}
+
+static const char *unless_empty(const char *string)
+{
+	return string && *string ? string : NULL;
+}
+
+static int resolve_workload(struct engine *engine, const struct question *question,
+			    struct resolved *out, struct error *err)
+{
+	const struct subject_words *words = &question->words;
+
+	if (words->task_name || words->task_bundle || words->shape_pairs ||
+	    json_object_size(words->shape_object) > 0)
+		return fail_input(err, "give a workload, or a task with a shape, not both");
+	out->query.tvm = &out->workload;
+	if (tvm_workload_parse(question->workload, &out->workload, err) < 0)
+		return failure(err);
+	return subject_resolve_machine(engine, words, &out->subject, err);
+}
+
+static int resolve_task(struct engine *engine, const struct question *question,
+			struct resolved *out, struct error *err)
+{
+	out->query.shape = &out->subject.shape;
+	if (subject_resolve(engine, &question->words, &out->subject, err) < 0)
+		return failure(err);
+	return shape_check(&out->subject.shape, out->subject.target, err);
+}
+
+static int resolve(struct engine *engine, const struct question *question, struct resolved *out,
+		   struct error *err)
+{
+	const struct subject *subject = &out->subject;
+	struct query *query = &out->query;
+
+	query->cache = CACHE_ANY;
+	if ((question->cache && cache_mode_parse(question->cache, &query->cache, err) < 0) ||
+	    (question->require && match_parse(question->require, &out->required, err) < 0) ||
+	    (question->workload ? resolve_workload : resolve_task)(engine, question, out, err) < 0)
+		return failure(err);
+	query->target = subject->target;
+	query->compiler =
+		unless_empty(subject->device ? subject->device->compiler
+					     : target_attribute(subject->target, "compiler"));
+	query->driver = unless_empty(subject->device ? subject->device->driver
+						     : target_attribute(subject->target, "driver"));
+	return 0;
+}
+
+/* A miss is of use only if a job could be started from its task's name. */
+static bool has_known_task(struct txn *txn, const struct question *question,
+			   const struct subject *subject)
+{
+	const struct task *task = subject->shared->task;
+	struct stored_task stored;
+
+	return question->words.task_name || subject->shared->built_in ||
+	       (tasks_get(txn, task->name, task->backend, &stored) > 0 &&
+		digest_equal(&stored.definition, &task->definition));
+}
+
+int question_answer(struct engine *engine, const struct question *question, struct text *reply,
+		    bool *is_exact, struct error *err)
+{
+	CLEANUP(resolved_free) struct resolved resolved = { 0 };
+	autotxn txn = { 0 };
+	int status;
+
+	if (resolve(engine, question, &resolved, err) < 0 ||
+	    store_read(engine->store, &txn, err) < 0)
+		return failure(err);
+	status = lookup_answer(&txn, &resolved.query, resolved.required, reply, is_exact);
+	if ((status == 0 || status == ERR_NO_ANSWER) && !*is_exact && !question->workload &&
+	    !question->is_uncounted && has_known_task(&txn, question, &resolved.subject))
+		misses_count(engine->misses, &resolved.subject, question->cache);
+	return status < 0 ? status : text_check(reply, err);
+}
+
+int question_explain(struct engine *engine, const struct question *question, json_t **out,
+		     struct error *err)
+{
+	CLEANUP(resolved_free) struct resolved resolved = { 0 };
+	autotext answer = { 0 };
+	autotxn txn = { 0 };
+	bool is_exact;
+	int status;
+
+	if (resolve(engine, question, &resolved, err) < 0 ||
+	    store_read(engine->store, &txn, err) < 0 ||
+	    lookup_explain(&txn, &resolved.query, out) < 0)
+		return failure(err);
+	status = lookup_answer(&txn, &resolved.query, resolved.required, &answer, &is_exact);
+	if (status == ERR_NO_ANSWER)
+		status =
+			json_object_update_new(*out, error_to_json(err)) < 0 ? fail_memory(err) : 0;
+	if (status < 0 || text_check(&answer, err) < 0 ||
+	    json_put(*out, "exact", json_boolean(is_exact), err) < 0)
+		return failure(err);
+	return json_put(
+		*out, "answer",
+		answer.data ? json_parse_leniently(answer.data, answer.length) : json_null(), err);
+}

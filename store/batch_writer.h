@@ -1,0 +1,15 @@
+/* Writes records into a batch that is not yet live. Private to store/. */
+#pragma once
+
+#include "store/record.h"
+
+struct batch_writer {
+	bool is_package; /* which keeps all its records, since it must stand alone */
+	uint64_t id;	 /* 0 until something is written */
+	uint64_t written, series_count;
+};
+
+/* One commit. Records that the batch, or for an import any earlier import, already has are left
+ * out. */
+int batch_write(struct store *store, struct batch_writer *writer, const struct record *records,
+		size_t count, struct error *err);

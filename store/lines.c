@@ -1,0 +1,87 @@
+#include "store/lines.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+
+#define BUFFER_BYTES (2 * MAX_LINE_BYTES)
+
+int lines_open(struct lines *lines, int fd, uint64_t max_bytes, struct error *err)
+{
+	autoclose int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+
+	*lines = (struct lines){ .buffer = malloc(BUFFER_BYTES + 1), .bytes_left = max_bytes };
+	if (copy < 0 || lseek(copy, 0, SEEK_SET) < 0 || !lines->buffer ||
+	    !(lines->file = gzdopen(copy, "rb")))
+		return fail_errno(err, "cannot read the file");
+	steal_descriptor(&copy);
+	return 0;
+}
+
+void lines_close(struct lines *lines)
+{
+	if (lines->file)
+		gzclose(lines->file);
+	free(lines->buffer);
+}
+
+/* Returns how many bytes came. */
+static int refill(struct lines *lines, struct error *err)
+{
+	int count, code;
+
+	memmove(lines->buffer, lines->buffer + lines->start, lines->end - lines->start);
+	lines->end -= lines->start;
+	lines->start = 0;
+	count = gzread(lines->file, lines->buffer + lines->end,
+		       (unsigned)(BUFFER_BYTES - lines->end));
+	gzerror(lines->file, &code);
+	if (code == Z_ERRNO)
+		return fail_errno(err, "cannot read the file");
+	if (count < 0 || code != Z_OK)
+		return fail_input(err, "its gzip stream is %s",
+				  code == Z_BUF_ERROR ? "cut short" : "damaged");
+	if ((uint64_t)count > lines->bytes_left)
+		return fail(err, ERR_TOO_LARGE, "it is too large when decompressed");
+	lines->bytes_left -= (uint64_t)count;
+	lines->end += (size_t)count;
+	return count;
+}
+
+static int finish_line(struct lines *lines, char *line, size_t length, const char **out,
+		       struct error *err)
+{
+	if (++lines->number == 1 && length >= 2 &&
+	    (memcmp(line, "\xff\xfe", 2) == 0 || memcmp(line, "\xfe\xff", 2) == 0))
+		return fail_input(err, "it is UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`");
+	while (length > 0 && isspace((unsigned char)line[length - 1]))
+		length--;
+	line[length] = '\0';
+	if (!lines->problem && (strlen(line) != length || !is_utf8(line)))
+		lines->problem = "it is not UTF-8 text";
+	/* Files that were joined have a byte-order mark in the middle, too. */
+	line += after_prefix(line, "\xef\xbb\xbf") ? 3 : 0;
+	*out = line + strspn(line, " \t");
+	return 1;
+}
+
+int lines_next(struct lines *lines, const char **out, struct error *err)
+{
+	char *line, *end;
+	int count = 1;
+
+	lines->problem = NULL;
+	while (!(end = memchr(lines->buffer + lines->start, '\n', lines->end - lines->start)) &&
+	       count > 0) {
+		if (lines->end - lines->start > MAX_LINE_BYTES) {
+			lines->problem = "it is longer than 1 MiB";
+			lines->start = lines->end;
+		}
+		count = refill(lines, err);
+	}
+	if (count < 0 || (!end && lines->start == lines->end && !lines->problem))
+		return count;
+	line = lines->buffer + lines->start;
+	end = end ? end : lines->buffer + lines->end;
+	lines->start = MIN((size_t)(end - lines->buffer) + 1, lines->end);
+	return finish_line(lines, line, (size_t)(end - line), out, err);
+}

@@ -1,0 +1,118 @@
+/* Finds the nearest shape by branch and bound over the index's cells, nearest cell first. */
+#include <math.h>
+
+#include "store/search.h"
+
+#define FURTHEST_RATIO 2.0
+#define LAST_CELL 124
+/* Products of the same ratios in another order may differ in their last bits. */
+#define SLACK (1 + 1e-12)
+
+static double ratio(uint64_t a, uint64_t b)
+{
+	return a > b ? (double)a / (double)b : (double)b / (double)a;
+}
+
+/* Infinite if any one size is too far off. */
+static double distance_of(const struct place *place, const MDB_val *key)
+{
+	size_t sizes_at = key->mv_size - INDEX_TAIL_BYTES - place->size_count * sizeof(uint64_t);
+	double product = 1;
+
+	for (size_t i = 0; i < place->size_count; i++) {
+		double one =
+			ratio(place->sizes[i], key_number_at(key, sizes_at + i * sizeof(uint64_t)));
+
+		product *= one <= FURTHEST_RATIO ? one : INFINITY;
+	}
+	return product;
+}
+
+static bool starts_with(const MDB_val *key, const struct key *prefix)
+{
+	return key->mv_size >= prefix->length &&
+	       memcmp(key->mv_data, prefix->bytes, prefix->length) == 0;
+}
+
+/* The scan stands at the first entry under @prefix, if there is one. */
+static int take_entries(struct search *search, struct scan *scan, const struct key *prefix,
+			int more)
+{
+	for (; more > 0 && starts_with(&scan->key, prefix); more = scan_next(scan)) {
+		double distance = distance_of(&search->place, &scan->key);
+
+		if (isfinite(distance) && distance > search->passed * SLACK &&
+		    distance <= search->reach * SLACK &&
+		    candidate_consider(search, scan, distance) < 0)
+			return failure(search->txn->err);
+	}
+	return MIN(more, 0);
+}
+
+static double ratio_to_cell(uint64_t size, unsigned cell)
+{
+	if (cell == cell_of(size))
+		return 1;
+	return ratio(size, cell > cell_of(size) ? cell_start(cell) : cell_start(cell + 1) - 1);
+}
+
+/* @prefix ends in the cells of the first @dim sizes, which are at least @bound away. */
+static int visit(struct search *search, struct scan *scan, struct key *prefix, size_t dim,
+		 double bound)
+{
+	static const int steps[] = { 0, -1, 1, -2, 2 };
+	int found = scan_seek(scan, prefix);
+
+	if (dim == search->place.size_count)
+		return take_entries(search, scan, prefix, found);
+	if (found <= 0 || !starts_with(&scan->key, prefix))
+		return MIN(found, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		uint64_t size = search->place.sizes[dim];
+		int cell = cell_of(size) + steps[i];
+		double least = cell < 0 || cell > LAST_CELL ? INFINITY
+							    : ratio_to_cell(size, (unsigned)cell);
+
+		if (least > FURTHEST_RATIO || bound * least > search->reach * SLACK)
+			continue;
+		key_add(prefix, &(uint8_t){ (uint8_t)cell }, 1);
+		if (visit(search, scan, prefix, dim + 1, bound * least) < 0)
+			return failure(search->txn->err);
+		prefix->length--;
+	}
+	return 0;
+}
+
+static void drop_those_beyond_reach(struct search *search)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < search->count; i++)
+		if (search->candidates[i].distance <= search->reach * SLACK)
+			search->candidates[kept++] = search->candidates[i];
+	search->count = kept;
+}
+
+int gather_nearest(struct search *search)
+{
+	struct key prefix =
+		index_prefix(&search->place.family, search->query->tvm ? NULL : search->level);
+	struct key exact = prefix;
+	autoscan scan = { 0 };
+
+	search->count = 0;
+	search->reach = INFINITY;
+	if (scan_start(&scan, search->txn, TABLE_INDEX, &prefix) < 0)
+		return failure(search->txn->err);
+	index_add_sizes(&exact, &search->place);
+	if (search->passed < 1 && take_entries(search, &scan, &exact, scan_seek(&scan, &exact)) < 0)
+		return failure(search->txn->err);
+	search->passed = fmax(search->passed, 1);
+	if (search->count > 0 || search->place.size_count == 0)
+		return 0;
+	if (visit(search, &scan, &prefix, 0, 1) < 0)
+		return failure(search->txn->err);
+	drop_those_beyond_reach(search);
+	search->passed = search->reach;
+	return 0;
+}

@@ -1,0 +1,78 @@
+/* One lookup under way, private to store/. */
+#pragma once
+
+#include "store/batches.h"
+#include "store/index.h"
+#include "store/lookup.h"
+#include "store/setups.h"
+
+/* What candidates of one shape are ordered by, before their scores. Lower is better. */
+enum preference {
+	BY_STALENESS,
+	BY_VERSION,
+	BY_CACHE,
+	BY_KIND,
+	BY_ORIGIN,
+	BY_PACKAGE,
+	BY_ATTRIBUTES,
+	PREFERENCE_COUNT,
+};
+
+/* A series that might answer. */
+struct candidate {
+	struct index_header header;
+	const struct machine *machine;
+	struct batch batch;
+	const char *shape;
+	double distance; /* the product of the sizes' ratios, each at least 1 */
+
+	double preferences[PREFERENCE_COUNT];
+	unsigned stale;
+
+	double best_score; /* of its first rank, usable or not */
+	struct rank rank; /* its first usable one; no config if there is none, or none was sought */
+};
+
+struct search {
+	struct txn *txn;
+	const struct query *query;
+	struct place place;
+	const struct level *level;
+
+	double reach;  /* the distance of the candidates; those further off are of no interest */
+	double passed; /* shapes this near have been tried */
+	struct candidate *candidates;
+	size_t count, capacity;
+
+	struct target seen_as; /* the asker's target, with facts borrowed from a record's */
+	struct workload
+		*workload; /* on that; made when first needed, as most queries can do without */
+	struct pyjson scanner;
+	struct error first_skip; /* why the first unusable config was; kind 0 if none was */
+	json_t *notes;		 /* when explaining: the level's records */
+	json_t *skipped;	 /* and the unusable configs of the one being examined */
+};
+
+void search_free(struct search *search);
+/* 1 with the winner among the candidates and search->level set, or 0. @trace may be NULL. */
+int search_run(struct search *search, struct level levels[MAX_LEVELS], json_t *trace,
+	       const struct candidate **winner);
+
+/* nearest.c: makes the candidates those of the nearest shape beyond search->passed. */
+int gather_nearest(struct search *search);
+/* candidate.c: adds the series of an index entry, unless the query rules it out. */
+int candidate_consider(struct search *search, const struct scan *entry, double distance);
+int candidate_compare(const struct candidate *a, const struct candidate *b);
+/* Looks for its first usable rank. */
+int candidate_examine(struct search *search, struct candidate *candidate);
+
+/* An imported config as the task itself spells it, where it may only be equal: 1 for 1.0. */
+int candidate_spell_config(struct search *search, const struct candidate *candidate,
+			   struct text *out);
+
+/* explain.c. The first sets search->notes, and without that the others do nothing. */
+int note_level(struct search *search, json_t *trace);
+int note_outranked(struct search *search, const struct candidate *loser,
+		   const struct candidate *winner);
+int note_candidate(struct search *search, const struct candidate *candidate, const char *verdict);
+int note_skipped_rank(struct search *search, const struct rank *rank, const char *reason);
