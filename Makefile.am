@@ -126,7 +126,7 @@ dist_cmake_DATA = etc/AutotuneConfig.cmake
 dist_man_MANS = man/autotune.1 man/libautotune.3 man/autotuned.8
 nobase_dist_doc_DATA = \
 	README.md docs/answers.md docs/architecture.md docs/benchmarks.md docs/gemm.md \
-	docs/measuring.md docs/openapi.json docs/tasks.md examples/lookup.c \
+	docs/measuring.md docs/openapi.json docs/packages.md docs/tasks.md examples/lookup.c \
 	examples/saxpy/CMakeLists.txt examples/saxpy/Makefile examples/saxpy/main.c \
 	examples/saxpy/reference.c examples/saxpy/saxpy.c examples/saxpy/saxpy.json
 
