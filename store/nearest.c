@@ -56,22 +56,39 @@ static double ratio_to_cell(uint64_t size, unsigned cell)
 	return ratio(size, cell > cell_of(size) ? cell_start(cell) : cell_start(cell + 1) - 1);
 }
 
+/* The first cell at or after @from that has entries under @prefix; past LAST_CELL if none has. */
+static int first_cell(struct scan *scan, struct key *prefix, int from)
+{
+	int found;
+
+	key_add(prefix, &(uint8_t){ (uint8_t)MAX(from, 0) }, 1);
+	found = scan_seek(scan, prefix);
+	prefix->length--;
+	if (found > 0 && scan->key.mv_size > prefix->length && starts_with(&scan->key, prefix))
+		return ((const uint8_t *)scan->key.mv_data)[prefix->length];
+	return found < 0 ? found : LAST_CELL + 1;
+}
+
 /* @prefix ends in the cells of the first @dim sizes, which are at least @bound away. */
 static int visit(struct search *search, struct scan *scan, struct key *prefix, size_t dim,
 		 double bound)
 {
 	static const int steps[] = { 0, -1, 1, -2, 2 };
-	int found = scan_seek(scan, prefix);
+	uint64_t size;
+	int own, first;
 
 	if (dim == search->place.size_count)
-		return take_entries(search, scan, prefix, found);
-	if (found <= 0 || !starts_with(&scan->key, prefix))
-		return MIN(found, 0);
+		return take_entries(search, scan, prefix, scan_seek(scan, prefix));
+	size = search->place.sizes[dim];
+	own = cell_of(size);
+	first = first_cell(scan, prefix, own - 2);
+	if (first < 0)
+		return first;
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
-		uint64_t size = search->place.sizes[dim];
-		int cell = cell_of(size) + steps[i];
-		double least = cell < 0 || cell > LAST_CELL ? INFINITY
-							    : ratio_to_cell(size, (unsigned)cell);
+		int cell = own + steps[i];
+		double least = cell < first || cell > LAST_CELL
+				       ? INFINITY
+				       : ratio_to_cell(size, (unsigned)cell);
 
 		if (least > FURTHEST_RATIO || bound * least > search->reach * SLACK)
 			continue;
