@@ -74,7 +74,7 @@ static int expand_tag(struct target *target, const char *tag, struct error *err)
 		i++;
 	if (i == ARRAY_SIZE(tags))
 		return fail_input(err, "unknown tag '%s'", tag);
-	if (parse_words(meant, tags[i].meaning, err) < 0 )
+	if (parse_words(meant, tags[i].meaning, err) < 0)
 		return failure(err);
 	target->kind = meant->kind;
 	for (i = 0; i < meant->attribute_count; i++) {
