@@ -83,7 +83,7 @@ static int run_get(struct invocation *invocation, struct error *err)
 const struct command get_command = {
 	"get",
 	QUERY_SYNOPSIS,
-	"Print the best known config",
+	"Print the best config as text, json, cflags, header, cmake, env or source",
 	QUERY_OPTIONS | TAKES(FORMAT) | TAKES(OUTPUT) | TAKES(LOCK) | TAKES(FROZEN) |
 		TAKES(TIMEOUT) | TAKES(QUIET),
 	0,

@@ -27,6 +27,9 @@ static void bad_lines_are_reported_by_number_and_good_ones_kept(STATE)
 	assert_string_equal(ran.out, "in.log: 2 imported, 0 already there, 1 bad\n");
 	assert_contains(ran.err, "line 2");
 	assert_int_equal(tvm_id(GPU, 1) + tvm_id(GPU, 2) + tvm_id(GPU, 3), 4);
+
+	write_file("in.log", tvm_line("cuda\\nline 7: forged", 1, 1, "1"));
+	assert_lacks(run("autotune import in.log").err, "\nline 7");
 }
 
 static void only_a_real_time_can_win(STATE)
