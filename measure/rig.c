@@ -1,6 +1,7 @@
 #include "measure/rig.h"
 
-const uint8_t poison_bytes[POISON_COUNT] = { 0xff, 0xa5 };
+/* Both halves of each are alike, so that a 4-bit element has one poison wherever it lies. */
+const uint8_t poison_bytes[POISON_COUNT] = { 0xff, 0xaa };
 
 static int load_fixed_data(struct buffer *buffer, const struct argument *argument,
 			   const struct value *slots, struct error *err)

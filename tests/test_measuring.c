@@ -106,6 +106,10 @@ static void four_bit_values_take_exactly_their_bytes(STATE)
 	assert_string_equal(statuses_of(job), "ok wrong wrong");
 	assert_contains(string_at(job, "trials.1.reason"), "y[1024] was not written");
 	assert_contains(string_at(job, "trials.2.reason"), "past its end");
+
+	/* Where the right value equals the first poison, it is left to the second. */
+	run_ok("sed -i 's/\"read\"/&, \"fill\": [-1]/' t.json && grep -q fill t.json");
+	assert_contains(string_at(tune_all(0, ""), "trials.1.reason"), "y[1024] was not written");
 }
 
 static void halves_of_an_output_are_both_wrong(STATE)
