@@ -16,6 +16,8 @@
 #define LONGEST_PAUSE_SECONDS 10
 #define REPORT_SECONDS 0.2
 
+#define SETTLED_SECONDS 60
+
 struct transfer {
 	const json_t *request;
 	CURL *curl;
@@ -114,6 +116,21 @@ static json_t *header_of(CURL *curl, const char *name)
 				 : "");
 }
 
+/* A file that changed moments before it was served may change again within the same second. */
+static json_t *reliable_date(CURL *curl)
+{
+	autojson *modified = header_of(curl, "Last-Modified");
+	autojson *now = header_of(curl, "Date");
+
+	if (!modified || !now)
+		return NULL;
+	return curl_getdate(json_string_value(now), NULL) -
+				       curl_getdate(json_string_value(modified), NULL) >=
+			       SETTLED_SECONDS
+		       ? json_incref(modified)
+		       : json_text("");
+}
+
 /* Each attempt starts from nothing, since a server may not honour a range. */
 static int perform(struct transfer *t, bool is_conditional, json_t **result)
 {
@@ -142,7 +159,7 @@ static int perform(struct transfer *t, bool is_conditional, json_t **result)
 			 json_pack("{s:O, s:b, s:o, s:o}", "url",
 				   json_object_get(t->request, "url"), "modified", status == 200,
 				   "etag", header_of(t->curl, "ETag"), "last_modified",
-				   header_of(t->curl, "Last-Modified")),
+				   reliable_date(t->curl)),
 			 t->err);
 }
 

@@ -64,6 +64,7 @@ static enum MHD_Result serve_file(struct server *server, struct MHD_Connection *
 		MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "If-None-Match");
 	autofree char *path = format_string("www%s", strrchr(url, '/'));
 	struct body *body = calloc(1, sizeof(*body));
+	bool by_date = server->public.misbehaviour == KNOWS_ONLY_DATES;
 	struct digest digest;
 	struct error err;
 	char tag[40];
@@ -74,7 +75,13 @@ static enum MHD_Result serve_file(struct server *server, struct MHD_Connection *
 	}
 	digest = digest_of(text_string(&body->text), body->text.length);
 	snprintf(tag, sizeof(tag), "\"%s\"", digest_hex(&digest).string);
-	if (known && streq(known, tag)) {
+	if (by_date) {
+		strftime(tag, sizeof(tag), "%a, %d %b %Y %T GMT",
+			 gmtime_r(&(time_t){ time(NULL) }, &(struct tm){ 0 }));
+		known = MHD_lookup_connection_value(connection, MHD_HEADER_KIND,
+						    "If-Modified-Since");
+	}
+	if (known && (by_date || streq(known, tag))) {
 		free_body(body);
 		return reply(connection, MHD_HTTP_NOT_MODIFIED, NULL, "ETag", tag);
 	}
@@ -85,7 +92,7 @@ static enum MHD_Result serve_file(struct server *server, struct MHD_Connection *
 							       ? MHD_SIZE_UNKNOWN
 							       : body->text.length,
 						       65536, read_body, body, free_body),
-		     "ETag", tag);
+		     by_date ? "Last-Modified" : "ETag", tag);
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *url,

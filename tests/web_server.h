@@ -15,6 +15,7 @@ enum misbehaviour {
 	REDIRECTS_TO_A_FILE,
 	NEVER_ENDS,
 	IS_SLOW,
+	KNOWS_ONLY_DATES, /* every file changed in this very second, and none since */
 };
 
 struct web_server {
