@@ -48,6 +48,10 @@ static int check_group(const struct task_launch *step, const struct target *targ
 		if (check_limit(target, FACT_MAX_BLOCK_X + i, (double)launch.local[i],
 				"threads along one side of a block", err) < 0)
 			return failure(err);
+		if (launch.local[i] > 0 && launch.global[i] % launch.local[i] != 0)
+			return fail(err, ERR_NO_ANSWER,
+				    "the local size %zu does not divide the global size %zu",
+				    launch.local[i], launch.global[i]);
 		threads *= (double)launch.local[i];
 	}
 	return check_limit(target, FACT_MAX_THREADS, threads, "threads per block", err);

@@ -53,6 +53,7 @@ static const struct sign {
 	{ "mtriple", "@(x86_64|amd64)*", "x86_64", 0, 0 },
 	{ NULL, "x86_64", "x86_64", 0, 0 },
 	{ NULL, "x86", "x86_64", 0, 0 },
+	{ NULL, "arm_cpu", "aarch64", 0, 0 },
 };
 
 const char *fact_name(enum fact fact)

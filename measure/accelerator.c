@@ -123,13 +123,8 @@ int accelerator_check_launch(const struct device *device, const struct launch *l
 	int64_t shared_limit = device->target->facts[FACT_MAX_SHARED_BYTES];
 	size_t threads = 1;
 
-	for (size_t i = 0; i < launch->dims && launch->local[i] > 0; i++) {
-		if (launch->global[i] % launch->local[i] != 0)
-			return fail(err, ERR_CANDIDATE,
-				    "%s: the local size %zu does not divide the global size %zu",
-				    launch->entry, launch->local[i], launch->global[i]);
+	for (size_t i = 0; i < launch->dims && launch->local[i] > 0; i++)
 		threads *= launch->local[i];
-	}
 	if (threads > kernel_max_threads)
 		return fail(err, ERR_CANDIDATE,
 			    "%s: it needs %zu threads per block, and as compiled the limit is %zu",

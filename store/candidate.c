@@ -120,6 +120,15 @@ static const char *objection_to(const struct query *query, const struct machine 
 	return NULL;
 }
 
+/* Every level lists these series again, and the first is enough. */
+static void note_if_own(struct search *search, const struct candidate *candidate)
+{
+	if (candidate->distance == 1 && !candidate->stale && candidate->batch.id == NO_BATCH &&
+	    search->level == search->levels && search->own_count < ARRAY_SIZE(search->own_series) &&
+	    streq(candidate->machine->setup.target, search->query->target->text))
+		search->own_series[search->own_count++] = candidate->header.series;
+}
+
 int candidate_consider(struct search *search, const struct scan *entry, double distance)
 {
 	size_t tail = entry->key.mv_size - INDEX_TAIL_BYTES;
@@ -144,6 +153,7 @@ int candidate_consider(struct search *search, const struct scan *entry, double d
 	if (objection)
 		return distance == 1 ? note_candidate(search, &candidate, objection) : 0;
 	weigh(search->query, &candidate);
+	note_if_own(search, &candidate);
 	if (!array_reserve(&search->candidates, &search->capacity, search->count,
 			   sizeof(candidate)))
 		return fail_memory(search->txn->err);
@@ -184,6 +194,21 @@ static int need_workload(struct search *search, const struct target *origin)
 			    search->txn->err);
 }
 
+static int check_not_failed_here(struct search *search, const struct config *config)
+{
+	for (size_t i = 0; i < search->own_count; i++) {
+		int failed = series_config_failed(
+			search->txn, &(struct series){ search->workload, search->own_series[i] },
+			config);
+
+		if (failed != 0)
+			return failed < 0 ? failed
+					  : fail(search->txn->err, ERR_NO_ANSWER,
+						 "it failed with this shape on this machine");
+	}
+	return 0;
+}
+
 /* 0 if it is usable, or ERR_NO_ANSWER with the reason. */
 static int check(struct search *search, struct candidate *candidate, const struct rank *rank)
 {
@@ -196,9 +221,10 @@ static int check(struct search *search, struct candidate *candidate, const struc
 	    digest_equal(&rank->definition, &query->shape->task->definition) &&
 	    streq(candidate->machine->setup.target, query->target->text))
 		return 0;
-	if (need_workload(search, candidate->machine->target) < 0)
+	if (need_workload(search, candidate->machine->target) < 0 ||
+	    rank_read_config(search->txn, rank, search->workload, &config) < 0)
 		return failure(search->txn->err);
-	return rank_read_config(search->txn, rank, search->workload, &config);
+	return check_not_failed_here(search, &config);
 }
 
 int candidate_examine(struct search *search, struct candidate *candidate)

@@ -104,6 +104,7 @@ int search_run(struct search *search, struct level levels[MAX_LEVELS], json_t *t
 	size_t count = levels_of(query->target, levels);
 
 	*winner = NULL;
+	search->levels = levels;
 	if (query->tvm)
 		search->place.family = query->tvm->family;
 	else if (place_of_shape(query->shape, &search->place, search->txn->err) < 0)

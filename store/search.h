@@ -37,12 +37,16 @@ struct search {
 	struct txn *txn;
 	const struct query *query;
 	struct place place;
-	const struct level *level;
+	const struct level *levels, *level;
 
 	double reach;  /* the distance of the candidates; those further off are of no interest */
 	double passed; /* shapes this near have been tried */
 	struct candidate *candidates;
 	size_t count, capacity;
+
+	/* Of the very machine, source and shape that are asked for; one for each method. */
+	struct digest own_series[4];
+	size_t own_count;
 
 	struct target seen_as; /* the asker's target, with facts borrowed from a record's */
 	struct workload

@@ -193,6 +193,29 @@ int series_add_playoff(struct txn *txn, const struct series *series, const struc
 	return table_put_json(txn, TABLE_PLAYOFFS, &key, record);
 }
 
+int series_config_failed(struct txn *txn, const struct series *series, const struct config *config)
+{
+	autojson *json = config_to_json(series->workload, config);
+	autojson *record = NULL;
+	autoscan scan = { 0 };
+	struct outcome outcome;
+	MDB_val latest = { 0 };
+	struct key prefix;
+	int more;
+
+	if (config_prefix(series, json, &prefix, txn->err) < 0 ||
+	    scan_start(&scan, txn, TABLE_TRIALS, &prefix) < 0)
+		return failure(txn->err);
+	while ((more = scan_next(&scan)) > 0)
+		latest = scan.value;
+	if (more < 0 || !latest.mv_data)
+		return more;
+	if (record_parse_json(txn, latest.mv_data, latest.mv_size, &record) < 0 ||
+	    outcome_from_json(record, &outcome, txn->err) < 0)
+		return fail_damaged(txn, "a trial");
+	return outcome.status != TRIAL_OK && outcome.status != TRIAL_TIMEOUT;
+}
+
 static int visit_record(struct txn *txn, const struct series *series, const MDB_val *value,
 			int (*visit)(const struct trial *trial, uint64_t job, void *context),
 			void *context)

@@ -39,6 +39,9 @@ int series_add_trial(struct txn *txn, const struct series *series, const struct 
 int series_add_playoff(struct txn *txn, const struct series *series, const struct trial *places,
 		       size_t count, size_t served, uint64_t job);
 
+/* 1 if the config's latest trial failed for another cause than a lack of time, or else 0. */
+int series_config_failed(struct txn *txn, const struct series *series, const struct config *config);
+
 /* Visits the latest trial of each config that the workload still allows. */
 int series_each_trial(struct txn *txn, const struct series *series,
 		      int (*visit)(const struct trial *trial, uint64_t job, void *context),

@@ -58,6 +58,29 @@ static void levels_are_tried_in_order(STATE)
 	}
 }
 
+static void a_config_that_failed_here_is_not_taken_from_elsewhere(STATE)
+{
+	const struct task *task = task_with(SIZED);
+
+	add_trials(at_shape(task, "m=16", X86), "[[{'P': 2}, 1], [{'P': 3}, 2]]");
+	add(task, "m=20", X86, 2, 0);
+	assert_int_equal(best(task, "m=20", X86), 3);
+	assert_int_equal(best(task, "m=21", X86), 2);
+	add(task, "m=20", "llvm -model=b -mtriple=x86_64-linux-gnu", 3, 1);
+	add(task, "m=20", X86, 3, 0);
+	assert_int_equal(best(task, "m=20", X86), 1);
+}
+
+static void an_arm_key_alone_rules_out_x86_records(STATE)
+{
+	const struct task *task = task_with(SIZED);
+
+	add(task, "", X86, 2, 1);
+	assert_int_equal(best(task, "", "llvm"), 2);
+	assert_int_equal(best(task, "", "llvm -device=arm_cpu"), 1);
+	assert_int_equal(best(task, "", "llvm -keys=arm_cpu -model=rk3399"), 1);
+}
+
 static void a_near_shape_stands_in_but_not_a_far_one(STATE)
 {
 	const struct task *task = task_with(SIZED);
@@ -286,6 +309,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(levels_are_tried_in_order),
+		TEST(a_config_that_failed_here_is_not_taken_from_elsewhere),
+		TEST(an_arm_key_alone_rules_out_x86_records),
 		TEST(a_near_shape_stands_in_but_not_a_far_one),
 		TEST(a_near_config_must_meet_the_asked_shapes_constraints),
 		TEST(the_index_finds_what_a_full_scan_would),

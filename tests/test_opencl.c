@@ -161,14 +161,12 @@ static void limits_drop_a_config_where_known_and_fail_its_launch_otherwise(STATE
 	use_both_platforms();
 	write_opencl_task(fields, source);
 	job = tune_all("oclgrind", "");
-	assert_string_equal(statuses_of(job), "ok launch launch launch");
+	assert_string_equal(statuses_of(job), "ok launch");
 	assert_contains(string_at(job, "trials.1.reason"),
 			"8192 bytes of shared memory, and the limit is 4096");
-	assert_contains(string_at(job, "trials.2.reason"),
-			"48 does not divide the global size 256");
 	write_opencl_task(format("'shared_bytes': '4 * WORDS', %s", fields), source);
-	assert_string_equal(statuses_of(tune_all("oclgrind", "")), "ok launch");
-	assert_string_equal(statuses_of(tune_all("pocl", "")), "ok ok ok ok launch launch");
+	assert_string_equal(statuses_of(tune_all("oclgrind", "")), "ok");
+	assert_string_equal(statuses_of(tune_all("pocl", "")), "ok ok ok ok");
 }
 
 static void a_compile_failure_keeps_the_build_log(STATE)
