@@ -1,4 +1,5 @@
 #include "client/format.h"
+#include "client/locked.h"
 #include "client/query_words.h"
 #include "core/autotvm.h"
 
@@ -50,6 +51,7 @@ static void print_record(struct invocation *invocation, json_t *record)
 static void print_explanation(struct invocation *invocation, json_t *explanation)
 {
 	json_t *answer = json_object_get(explanation, "answer"), *level, *record;
+	json_t *locked = json_object_get(explanation, "locked");
 	size_t i, j;
 
 	invocation_print(invocation, "Asked as %s\n", json_get_string(explanation, "target"));
@@ -73,6 +75,12 @@ static void print_explanation(struct invocation *invocation, json_t *explanation
 	if (*json_get_string(explanation, "advice"))
 		invocation_print(invocation, "\nTo improve it: %s",
 				 json_get_string(explanation, "advice"));
+	if (locked) {
+		invocation_print(invocation,
+				 "\nBut `get` takes this from %s, until `autotune lock` renews it:",
+				 invocation_lock_path(invocation));
+		text_add_answer_for_people(&invocation->output, locked, 0);
+	}
 }
 
 static void add_option(struct text *command, const char *name, const char *value)
@@ -91,8 +99,23 @@ static bool has_any_record(const json_t *explanation)
 					       "records")) > 0;
 }
 
+static bool is_installed(struct invocation *invocation, const char *name)
+{
+	autojson *reply = NULL;
+	struct error ignored;
+	json_t *package;
+	size_t i;
+
+	if (invocation_call(invocation, "GET", "/v1/packages", NULL, &reply, &ignored) < 0)
+		return false;
+	json_array_foreach(json_object_get(reply, "packages"), i, package)
+		if (streq(json_get_string(package, "name"), name))
+			return true;
+	return false;
+}
+
 /* We cannot tune AutoTVM's workloads, only find records of them. */
-static void add_advice(struct text *advice, const struct invocation *invocation,
+static void add_advice(struct text *advice, struct invocation *invocation,
 		       const struct question *question, const json_t *explanation)
 {
 	const struct tophub_package *package = NULL;
@@ -103,6 +126,8 @@ static void add_advice(struct text *advice, const struct invocation *invocation,
 	    target_parse(json_get_string(explanation, "target"), &target, &ignored) == 0 &&
 	    !has_any_record(explanation))
 		package = tophub_select(target);
+	if (package && is_installed(invocation, package->name))
+		package = NULL;
 	if (question->workload)
 		text_printf(advice, "autotune %s %s", package ? "pull" : "import",
 			    package ? package->name : "LOG");
@@ -126,6 +151,20 @@ static void add_advice(struct text *advice, const struct invocation *invocation,
 					 : "  # on such a machine");
 }
 
+static int add_locked(const struct invocation *invocation, struct question question,
+		      json_t *explanation, struct error *err)
+{
+	autolockfile lock = { 0 };
+	autoreply reply = { 0 };
+	int found;
+
+	question.require = NULL;
+	if (lockfile_read(&lock, invocation_lock_path(invocation), err) < 0)
+		return failure(err);
+	found = locked_answer(&lock, &question, false, &reply, err);
+	return found > 0 ? json_put(explanation, "locked", json_incref(reply.answer), err) : found;
+}
+
 static int run_explain(struct invocation *invocation, struct error *err)
 {
 	autoquerywords words = { 0 };
@@ -136,7 +175,8 @@ static int run_explain(struct invocation *invocation, struct error *err)
 
 	if (query_words_read(invocation, &words, err) < 0 ||
 	    question_to_json(&words.question, &task, &body, err) < 0 ||
-	    invocation_call(invocation, "POST", "/v1/explain", body, &explanation, err) < 0)
+	    invocation_call(invocation, "POST", "/v1/explain", body, &explanation, err) < 0 ||
+	    add_locked(invocation, words.question, explanation, err) < 0)
 		return failure(err);
 	if (!json_get_bool(explanation, "exact"))
 		add_advice(&advice, invocation, &words.question, explanation);
@@ -152,7 +192,7 @@ const struct command explain_command = {
 	"explain",
 	QUERY_SYNOPSIS,
 	"Show how the answer is found, and what would improve it",
-	QUERY_OPTIONS,
+	QUERY_OPTIONS | TAKES(LOCK),
 	0,
 	SIZE_MAX,
 	run_explain,

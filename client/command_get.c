@@ -38,7 +38,9 @@ static int find_answer(struct invocation *invocation, const struct question *que
 				: locked_answer(&lock, question, frozen, reply, err);
 	if (found != 0)
 		return MIN(found, 0);
-	if (exists && !invocation->options[OPTION_QUIET])
+	if (!exists)
+		error_set(err, ERR_NO_ANSWER, "there is no lock file %s", path);
+	if ((exists || !streq(path, DEFAULT_LOCK_FILE)) && !invocation->options[OPTION_QUIET])
 		log_warning("%s", err->message);
 	return ask(&invocation->connection, question, reply, err);
 }

@@ -3,6 +3,7 @@
 
 #include "client/locked.h"
 #include "client/query_words.h"
+#include "core/answer.h"
 #include "core/file.h"
 #include "core/log.h"
 
@@ -50,6 +51,24 @@ static int treat(struct locking *locking, const struct question *question, struc
 										     question, err);
 }
 
+/* Renewing from a store that knows less, such as a colleague's, must not lose what was tuned. */
+static int treat_entry(struct locking *locking, struct question *question, const json_t *entry,
+		       struct error *err)
+{
+	const char *const *options = locking->invocation->options;
+	const char *match = json_get_string(json_object_get(entry, "answer"), "match");
+	bool is_guarded = !options[OPTION_REQUIRE] && !options[OPTION_CHECK] && *match &&
+			  !streq(match, match_name(MATCH_DEFAULT));
+	int status;
+
+	question->require = is_guarded ? match : options[OPTION_REQUIRE];
+	status = treat(locking, question, err);
+	return status == ERR_NO_ANSWER && is_guarded
+		       ? fail_at(err, "this store's answer is worse than the locked one; to take "
+				      "it, lock the task by name")
+		       : status;
+}
+
 /* An entry's key may change with its task, so an update starts from an empty file. */
 static int treat_all(struct locking *locking, struct error *err)
 {
@@ -74,8 +93,7 @@ static int treat_all(struct locking *locking, struct error *err)
 		if (lockfile_get(&before, key, &entry, err) < 0 ||
 		    locked_question(&before, entry, &question, &storage, err) < 0)
 			return failure(err);
-		question.require = locking->invocation->options[OPTION_REQUIRE];
-		if (treat(locking, &question, err) < 0)
+		if (treat_entry(locking, &question, entry, err) < 0)
 			return fail_at(err, "%s", key);
 	}
 	return 0;

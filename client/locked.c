@@ -132,6 +132,18 @@ static int give_up(const struct lockfile *lock, bool frozen, struct reply *reply
 	return frozen ? ERR_NO_ANSWER : 0;
 }
 
+static int mark_source_stale(json_t *answer, struct error *err)
+{
+	json_t *stale = json_object_get(answer, "stale");
+
+	if (!json_is_array(stale) ||
+	    streq(json_get_string(answer, "match"), match_name(MATCH_DEFAULT)) ||
+	    (json_is_string(json_array_get(stale, 0)) &&
+	     streq(json_string_value(json_array_get(stale, 0)), "source")))
+		return 0;
+	return json_array_insert_new(stale, 0, json_string("source")) < 0 ? fail_memory(err) : 0;
+}
+
 int locked_answer(const struct lockfile *lock, const struct question *question, bool frozen,
 		  struct reply *out, struct error *err)
 {
@@ -163,8 +175,12 @@ int locked_answer(const struct lockfile *lock, const struct question *question, 
 			    lock->path, key.data);
 		if (frozen)
 			return fail(err, ERR_NO_ANSWER, "%s", text_string(&out->warning));
+		if (mark_source_stale(out->answer, err) < 0)
+			return failure(err);
 	} else {
 		reply_describe_doubts(question, out);
+		if (out->warning.length > 0)
+			text_printf(&out->warning, " (as locked in %s)", lock->path);
 	}
 	return answer_json_require(out->answer, required, err) < 0 ? failure(err) : 1;
 }

@@ -38,10 +38,18 @@ static void a_miss_or_a_changed_source_warns_or_under_frozen_fails(STATE)
 	assert_contains(run_ok("autotune get t.json n=2").err, "'t cpu n=2' is not locked");
 	assert_contains(run_expecting(3, "autotune get t.json n=2 --frozen").err, "not locked");
 	run_expecting(1, "autotune lock --check t.json n=2");
+	assert_contains(run_ok("autotune get t.json --lock typo").err, "no lock file typo");
+	assert_contains(run_expecting(3, "autotune lock --store empty").err,
+			"worse than the locked one");
+	assert_int_equal(integer_at(run_ok("autotune explain t.json --store empty --json").json,
+				    "locked.config.P"),
+			 1);
 
 	run_ok("cp t.c old.c && echo '/* edited */' >> t.c");
 	assert_contains(run_ok("autotune get t.json").err, "has changed since it was locked");
 	run_expecting(3, "autotune get t.json --frozen");
+	run_expecting(3, "autotune get t.json --require exact");
+	assert_json(at(run_ok("autotune get t.json --json").json, "stale"), "['source']");
 	assert_contains(run_expecting(1, "cp autotune.lock kept && autotune lock --check").err,
 			"1 of 1 answers are out of date");
 	run_ok("cmp autotune.lock kept");

@@ -75,6 +75,18 @@ static void an_unchanged_package_is_not_downloaded_again(STATE)
 	assert_contains(run_ok("TOPHUB_LOCATION= autotune packages upgrade").out, "up to date");
 	assert_int_equal(server->requests, 3);
 	assert_int_equal(server->bodies, 1);
+	assert_contains(
+		run_expecting(3, "autotune explain --workload '[\"zz\"]' --target cuda").out,
+		"autotune import LOG");
+}
+
+static void the_date_of_a_file_that_just_changed_is_not_relied_on(STATE)
+{
+	struct web_server *server = start_mirror();
+
+	server->misbehaviour = KNOWS_ONLY_DATES;
+	run_ok("autotune pull cuda && autotune pull cuda");
+	assert_int_equal(server->bodies, 2);
 }
 
 static void local_records_come_first_and_outlive_packages(STATE)
@@ -323,6 +335,7 @@ int main(void)
 		TEST(a_target_selects_its_package_and_the_answer_names_it),
 		TEST(a_missing_package_is_not_replaced_by_the_next_keys),
 		TEST(an_unchanged_package_is_not_downloaded_again),
+		TEST(the_date_of_a_file_that_just_changed_is_not_relied_on),
 		TEST(local_records_come_first_and_outlive_packages),
 		TEST(a_faulty_download_changes_nothing),
 		TEST(a_faulty_tophub_file_changes_nothing),
