@@ -271,7 +271,6 @@ int finish(pid_t pid, int signal)
 			sandbox.children[i] = 0;
 	if (signal)
 		kill(pid, signal);
-	kill(pid, SIGCONT);
 	return process_wait(pid);
 }
 
