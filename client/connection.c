@@ -180,7 +180,7 @@ static int receive_head(const struct connection *connection, double deadline, st
 	       strncmp(text_string(reply), "HTTP/1.", MIN(reply->length, strlen("HTTP/1."))) == 0)
 		if (receive_more(connection, deadline, reply, err) < 0)
 			return failure(err);
-	field = end && after_prefix(reply->data, "HTTP/1.")
+	field = end && after_prefix(text_string(reply), "HTTP/1.")
 			? strcasestr(reply->data, "\r\nContent-Length:")
 			: NULL;
 	if (!field || field > end)

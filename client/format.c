@@ -71,7 +71,7 @@ static void print_json(struct text *text, const struct printable *printable)
 /* The macros that the source is compiled with: the config's, and the shape's if it uses any. */
 static void add_macros(struct text *text, const struct printable *printable, macro_writer *write)
 {
-	if (printable->tvm_text) {
+	if (!printable->shape) {
 		macros_of_tvm_answer(text, printable->tvm_text, write);
 		return;
 	}

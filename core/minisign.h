@@ -19,7 +19,7 @@ struct secret_key {
 /* Takes the line of base64, or the whole .pub file. */
 int public_key_parse(const char *text, struct public_key *out, struct error *err);
 /* @password may be NULL; a key that needs one then gives ERR_FORBIDDEN. */
-int secret_key_parse(const char *file, const char *password, struct secret_key *out,
+int secret_key_parse(const char *text, const char *password, struct secret_key *out,
 		     struct error *err);
 /* Adds the two files of a new pair. The secret one has no password. */
 int key_pair_generate(struct text *secret_file, struct text *public_file, struct error *err);

@@ -60,11 +60,12 @@ int puller_installed(struct puller *puller, const char *name, json_t **out, stru
 {
 	autotxn txn = { 0 };
 	struct batch batch;
-	int found = store_read(puller->engine->store, &txn, err);
+	int found;
 
 	*out = NULL;
-	if (found == 0)
-		found = batch_find_package(&txn, name, &batch);
+	if (store_read(puller->engine->store, &txn, err) < 0)
+		return failure(err);
+	found = batch_find_package(&txn, name, &batch);
 	return found > 0 ? json_parse(batch.details, strlen(batch.details), out, err) : found;
 }
 

@@ -1,6 +1,7 @@
 #include "tuner/history.h"
 
 #include <ctype.h>
+#include <math.h>
 
 void history_free(struct history *history)
 {
@@ -158,4 +159,9 @@ int history_explain_failure(const struct history *history, struct error *err)
 	return fail(err, ERR_FAILED,
 		    "every trial failed; the commonest cause, in %zu of %zu, is %s: %s", most,
 		    count, trial_status_name(commonest->status), commonest->cause);
+}
+
+double observation_score(const struct observation *observation)
+{
+	return observation_succeeded(observation) ? observation->score : INFINITY;
 }

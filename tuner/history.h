@@ -31,6 +31,9 @@ static inline bool observation_succeeded(const struct observation *observation)
 	return observation && !observation->pending && observation->status == TRIAL_OK;
 }
 
+/* Infinite unless it succeeded. */
+double observation_score(const struct observation *observation);
+
 /* The best successes, best first. Returns how many, at most @limit. */
 size_t history_leaders(const struct history *history, const struct observation **leaders,
 		       size_t limit);

@@ -1,5 +1,7 @@
 #include "tuner/tuner.h"
 
+#include <math.h>
+
 #include "tuner/playoff.h"
 
 #define TRIAL_SECONDS 0.2
@@ -48,8 +50,7 @@ static void choose_anchor(struct tuner *t)
 	const struct observation *best, *present = t->has_anchor ? known(t, &t->anchor) : NULL;
 
 	t->has_anchor = history_leaders(t->tuning->history, &best, 1) > 0;
-	if (t->has_anchor &&
-	    (!observation_succeeded(present) || best->score < NEW_ANCHOR_RATIO * present->score))
+	if (t->has_anchor && best->score < NEW_ANCHOR_RATIO * observation_score(present))
 		t->anchor = best->config;
 }
 
@@ -68,13 +69,13 @@ static int run_race(struct tuner *t, struct race *race)
 
 static void score(const struct tuner *t, struct trial *trial)
 {
-	const struct observation *base = t->has_default ? known(t, &t->default_config) : NULL;
+	double base = observation_score(t->has_default ? known(t, &t->default_config) : NULL);
 
 	trial->score = t->has_anchor ? trial->outcome.ratio * known(t, &t->anchor)->score : 1;
 	if (t->has_default && config_equal(&trial->config, &t->default_config))
 		trial->speedup = 1;
-	else if (observation_succeeded(base))
-		trial->speedup = base->score / trial->score;
+	else if (isfinite(base))
+		trial->speedup = base / trial->score;
 }
 
 /* If it is the anchor that fails, that is recorded, and the config races the next best. */
