@@ -36,10 +36,11 @@ libstore_la_SOURCES = \
 	store/lines.h store/lookup.c store/lookup.h store/nearest.c store/notes.c store/notes.h \
 	store/record.c store/record.h store/search.h store/series.c store/series.h \
 	store/setups.c store/setups.h store/store.c store/store.h store/table.c store/table.h \
-	store/tasks.c store/tasks.h
+	store/survey.c store/survey.h store/tasks.c store/tasks.h
 libstore_la_LIBADD = $(STORE_LIBS)
 
 libtuner_la_SOURCES = \
+	tuner/config_set.c tuner/config_set.h tuner/precedent.c tuner/precedent.h \
 	tuner/gaussian.c tuner/gaussian.h tuner/history.c tuner/history.h tuner/model_search.c \
 	tuner/playoff.c tuner/playoff.h tuner/space.c tuner/space.h tuner/strategy.c \
 	tuner/strategy.h tuner/tuner.c tuner/tuner.h
@@ -77,23 +78,26 @@ bin_PROGRAMS = autotune autotuned
 pkglibexec_PROGRAMS = autotune-worker autotune-fetch
 
 autotune_SOURCES = \
-	client/command.c client/command.h client/command_explain.c client/command_get.c \
+	client/command.c client/command.h client/command_explain.c client/command_export.c \
+	client/command_get.c \
 	client/command_info.c client/command_jobs.c client/command_lock.c client/command_pack.c \
-	client/command_records.c client/command_tune.c client/format.c client/format.h \
+	client/command_records.c client/command_report.c client/command_space.c \
+	client/command_tune.c client/format.c client/format.h \
 	client/job_view.c client/job_view.h client/locked.c client/locked.h client/lockfile.c \
 	client/lockfile.h client/main.c client/progress.c client/progress.h client/query_words.c \
 	client/query_words.h client/transfer.h client/tvm_macros.c client/tvm_macros.h
-autotune_LDADD = libask.la libcore.la
+autotune_LDADD = libask.la libtuner.la libcore.la
 
 autotuned_SOURCES = \
 	daemon/access.c daemon/access.h daemon/api.c daemon/api.h daemon/api_best.c \
-	daemon/api_jobs.c daemon/api_records.c daemon/builds.c daemon/builds.h daemon/catalog.c \
+	daemon/api_export.c daemon/api_jobs.c daemon/api_records.c daemon/api_report.c \
+	daemon/builds.c daemon/builds.h daemon/catalog.c \
 	daemon/catalog.h daemon/device_lock.c daemon/device_lock.h daemon/devices.c \
 	daemon/devices.h daemon/engine.h daemon/fetch.c daemon/fetch.h daemon/http.c \
 	daemon/http.h daemon/job.c daemon/job.h daemon/logbook.c daemon/logbook.h daemon/loop.c \
 	daemon/loop.h daemon/main.c daemon/marshal.c daemon/marshal.h daemon/memo.c \
 	daemon/memo.h daemon/misses.c daemon/misses.h daemon/order.c daemon/order.h \
-	daemon/pull.c daemon/pull.h daemon/puller.c daemon/puller.h daemon/question.c \
+	daemon/precedents.c daemon/precedents.h daemon/pull.c daemon/pull.h daemon/puller.c daemon/puller.h daemon/question.c \
 	daemon/question.h daemon/scheduler.c daemon/scheduler.h daemon/settings.c \
 	daemon/settings.h daemon/subject.c daemon/subject.h daemon/worker.c daemon/worker.h \
 	daemon/workshop.h
@@ -140,3 +144,7 @@ EXTRA_DIST = client/libautotune.sym measure/opencl/service.cl scripts
 
 include tests/Makefile.inc
 include bench/Makefile.inc
+include t1.inc
+include recordings.inc
+include report.inc
+include external.inc

@@ -22,8 +22,7 @@ static void print_rank(struct invocation *invocation, const char *label, json_t 
 
 	text_add_config(&line, json_object_get(rank, "config"));
 	text_add(&line, ", at ");
-	text_add_speed(&line, json_get_number(rank, "seconds"), 0,
-		       json_get_number(rank, "speedup"));
+	text_add_speed(&line, rank, 0);
 	invocation_print(invocation, "      %s %s%s%s", label, text_string(&line),
 			 *reason ? ": " : "", reason);
 }

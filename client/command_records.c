@@ -1,4 +1,4 @@
-/* The commands that move records: import, export, pull and packages. */
+/* The commands that bring records in: import, pull and packages. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -87,21 +87,6 @@ static int run_import(struct invocation *invocation, struct error *err)
 	}
 	invocation_print_json(invocation, summary);
 	return status;
-}
-
-static int run_export(struct invocation *invocation, struct error *err)
-{
-	const char *const *options = invocation->options;
-	const char *format = options[OPTION_FORMAT] ? options[OPTION_FORMAT] : "";
-	autoreplacement file = { .fd = -1 };
-
-	if (!options[OPTION_OUTPUT] && streq(format, "package") && isatty(STDOUT_FILENO))
-		return fail_input(err, "a package is not text; give -o FILE");
-	if ((options[OPTION_OUTPUT] && replacement_open(&file, options[OPTION_OUTPUT], err) < 0) ||
-	    transfer_export(invocation, format, options[OPTION_VERSION],
-			    options[OPTION_OUTPUT] ? file.fd : STDOUT_FILENO, err) < 0)
-		return failure(err);
-	return options[OPTION_OUTPUT] ? replacement_commit(&file, err) : 0;
 }
 
 static void print_change(struct invocation *invocation, const json_t *package)
@@ -217,16 +202,6 @@ const struct command import_command = {
 	"import",      "FILE...", "Add AutoTVM logs, or a package's records, to the store's own",
 	TAKES(STRICT), 1,	  SIZE_MAX,
 	run_import,
-};
-
-const struct command export_command = {
-	"export",
-	"--format autotvm|package",
-	"Print the records, or only those for a target",
-	TAKES(FORMAT) | TAKES(TARGET) | TAKES(OUTPUT) | TAKES(NAME) | TAKES(VERSION),
-	0,
-	0,
-	run_export,
 };
 
 const struct command pull_command = {

@@ -1,16 +1,35 @@
 #include "client/format.h"
 
+#include <stdio.h>
+
 #include "client/tvm_macros.h"
-#include "core/clock.h"
 #include "core/source.h"
 
-void text_add_speed(struct text *text, double seconds, double operations, double speedup)
+struct duration_text result_format(const json_t *result)
 {
-	text_add(text, duration_format(seconds).string);
+	struct duration_text figure;
+
+	if (!json_is_number(json_object_get(result, "figure")))
+		return duration_format(json_get_number(result, "seconds"));
+	snprintf(figure.string, sizeof(figure.string), "%.6g", json_get_number(result, "figure"));
+	return figure;
+}
+
+void text_add_speed(struct text *text, const json_t *result, double operations)
+{
+	double seconds = json_get_number(result, "seconds"),
+	       speedup = json_get_number(result, "speedup");
+
+	text_add(text, result_format(result).string);
 	if (operations > 0 && seconds > 0)
 		text_printf(text, ", %.4g GFLOP/s", operations / seconds / 1e9);
 	if (speedup > 0)
-		text_printf(text, ", %.2fx the default's speed", speedup);
+		text_printf(text,
+			    seconds > 0 ? ", %.2fx the default's speed"
+					: ", %.2fx as good as the default",
+			    speedup);
+	if (json_get_bool(result, "reported"))
+		text_add(text, ", not measured by the daemon");
 }
 
 void text_add_config(struct text *text, json_t *config)
@@ -40,9 +59,8 @@ void text_add_answer_for_people(struct text *text, json_t *answer, double operat
 		json_array_foreach(json_object_get(answer, "stale"), i, stale)
 			text_printf(text, ", stale %s",
 				    json_is_string(stale) ? json_string_value(stale) : "?");
-		text_add(text, "\ntime    ");
-		text_add_speed(text, json_get_number(answer, "seconds"), operations,
-			       json_get_number(answer, "speedup"));
+		text_add(text, json_object_get(answer, "figure") ? "\nfigure  " : "\ntime    ");
+		text_add_speed(text, answer, operations);
 		text_printf(text, " (%s)\norigin  %s", json_get_string(origin, "method"),
 			    json_get_string(origin, "target"));
 	}

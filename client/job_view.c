@@ -127,7 +127,7 @@ static void print_side(struct invocation *invocation, const char *label, json_t 
 	autotext speed = { 0 };
 	autotext config = { 0 };
 
-	text_add_speed(&speed, json_get_number(side, "seconds"), operations, 0);
+	text_add_speed(&speed, side, operations);
 	text_add_pairs(&config, json_object_get(side, "config"));
 	invocation_print(invocation, "%-8s %s\n         %s", label, text_string(&config),
 			 text_string(&speed));

@@ -59,9 +59,9 @@ static int load_kept_task(const struct lockfile *lock, const struct question *qu
 
 	if (question_backend(question, &backend, err) < 0)
 		return failure(err);
-	for (size_t i = 0; i < BACKEND_COUNT && !reply->task; i++) {
+	for (size_t i = 0; backend_to_try(backend, i) && !reply->task; i++) {
 		autofree char *key = format_string(TASK_PREFIX "%s %s", question->task,
-						   backend ? backend : backend_names[i]);
+						   backend_to_try(backend, i));
 		autojson *bundle = NULL;
 
 		if (!key)

@@ -76,9 +76,10 @@ int question_backend(const struct question *question, const char **backend, stru
 				  question->device);
 	if (!question->target)
 		return 0;
-	return target_parse(question->target, &target, err) < 0
-		       ? failure(err)
-		       : target_backend(target, backend, err);
+	if (target_parse(question->target, &target, err) < 0)
+		return failure(err);
+	*backend = target_backend(target);
+	return 0;
 }
 
 int question_load_task(const struct question *question, struct task **task, struct error *err)
@@ -115,7 +116,7 @@ int local_workload_make(const struct question *question, const struct task *task
 
 	if (question->target)
 		text_add(&target, question->target);
-	else if (streq(task->backend, CPU_DEVICE))
+	else if (streq(task->backend, CPU_DEVICE) || task->is_external)
 		text_add_host_isa(&target);
 	else
 		text_add(&target, task->backend);

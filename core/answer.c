@@ -101,15 +101,17 @@ void text_add_answer(struct text *text, const struct answer *answer)
 	text_add(text, "}}");
 }
 
-void text_add_timing(struct text *text, double seconds, double speedup)
+void text_add_timing(struct text *text, const struct timing *timing)
 {
-	text_add(text, "\"seconds\":");
-	text_add_real(text, seconds);
+	text_add(text, timing->has_figure ? "\"seconds\":null,\"figure\":" : "\"seconds\":");
+	text_add_real(text, timing->has_figure ? timing->figure : timing->seconds);
 	text_add(text, ",\"speedup\":");
-	if (speedup > 0)
-		text_add_real(text, round(speedup * 1e4) / 1e4);
+	if (timing->speedup > 0)
+		text_add_real(text, round(timing->speedup * 1e4) / 1e4);
 	else
 		text_add(text, "null");
+	if (timing->reported)
+		text_add(text, ",\"reported\":true");
 }
 
 int text_add_default_answer(struct text *text, const struct workload *workload, const char *skipped,

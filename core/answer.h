@@ -19,6 +19,14 @@ enum staleness {
 	STALE_DRIVER = 1 << 2,
 };
 
+/* As in struct outcome. */
+struct timing {
+	double seconds;
+	double speedup; /* 0 for none */
+	bool reported, has_figure;
+	double figure;
+};
+
 /* The strings are borrowed, and all but the config's are NULL or empty for a default. */
 struct answer {
 	const char *config; /* as JSON */
@@ -45,8 +53,8 @@ int answer_require(const struct answer *answer, enum match required, struct erro
 int answer_json_require(const json_t *answer, enum match required, struct error *err);
 
 void text_add_answer(struct text *text, const struct answer *answer);
-/* Printing a double takes as long as a lookup, so this part is stored printed. 0: no @speedup. */
-void text_add_timing(struct text *text, double seconds, double speedup);
+/* Printing a double takes as long as a lookup, so this part is stored printed. */
+void text_add_timing(struct text *text, const struct timing *timing);
 /* Adds the answer that gives the task's default. */
 int text_add_default_answer(struct text *text, const struct workload *workload, const char *skipped,
 			    struct error *err);

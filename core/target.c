@@ -38,14 +38,11 @@ int target_set_kind(struct target *target, const char *name, struct error *err)
 	return fail_input(err, "unknown kind '%s'; the kinds are %s", name, text_string(&known));
 }
 
-int target_backend(const struct target *target, const char **out, struct error *err)
+const char *target_backend(const struct target *target)
 {
 	const struct kind *kind = find_kind(target->kind);
 
-	*out = kind ? kind->backend : NULL;
-	return *out ? 0
-		    : fail_input(err, "tasks are for llvm, opencl and cuda targets, not %s",
-				 target->kind);
+	return kind && kind->backend ? kind->backend : EXTERNAL_BACKEND;
 }
 
 const char *target_attribute(const struct target *target, const char *name)

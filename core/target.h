@@ -6,6 +6,7 @@
 #define TARGET_MAX_KEYS 16
 #define TARGET_MAX_ATTRIBUTES 64
 #define UNKNOWN_MODEL "unknown"
+#define EXTERNAL_BACKEND "external"
 
 /* What expressions know of a device, as device.NAME. */
 enum fact {
@@ -58,8 +59,8 @@ DEFINE_CLEANUP(struct target, target_free)
 /* NULL if the target lacks it. */
 const char *target_attribute(const struct target *target, const char *name);
 bool target_has_key(const struct target *target, const char *key);
-/* The back end whose tasks run on it. ERR_INPUT if its kind has none. */
-int target_backend(const struct target *target, const char **out, struct error *err);
+/* The back end whose tasks run on it. EXTERNAL_BACKEND if its kind has none. */
+const char *target_backend(const struct target *target);
 /* Takes from @other the facts that @target only assumes. False if that changes none. */
 bool target_borrow_facts(struct target *target, const struct target *other);
 /* "device.cores" and so on. */

@@ -2,7 +2,8 @@
 #include "core/source.h"
 #include "core/task_parse.h"
 
-const char *const backend_names[BACKEND_COUNT] = { "cpu", "opencl", "cuda" };
+const char *const backend_names[BACKEND_COUNT + 1] = { "cpu", "opencl", "cuda", EXTERNAL_BACKEND };
+static const char *const goal_names[] = { "time", "minimise", "maximise" };
 
 /* Fields that may change while the trials already made stay true. */
 static const char *const unhashed_fields[] = {
@@ -26,14 +27,26 @@ int task_find_param(const struct task *task, const char *name)
 	return -1;
 }
 
+const char *goal_name(enum goal goal)
+{
+	return goal_names[goal];
+}
+
+const char *backend_to_try(const char *backend, size_t attempt)
+{
+	if (!backend)
+		return attempt <= BACKEND_COUNT ? backend_names[attempt] : NULL;
+	return attempt == 0 ? backend : attempt == 1 ? EXTERNAL_BACKEND : NULL;
+}
+
 int task_check_backend(const struct task *task, const char *backend, struct error *err)
 {
-	if (backend && !streq(backend, task->backend))
-		return fail_input(
-			err,
-			"the task %s is for the %s back end, but the device or target is for %s",
-			task->name, task->backend, backend);
-	return 0;
+	if (!backend || task->is_external || streq(backend, task->backend))
+		return 0;
+	return fail_input(err,
+			  "the task %s is for the %s back end, but the device or target is %s%s",
+			  task->name, task->backend, streq(backend, EXTERNAL_BACKEND) ? "" : "for ",
+			  streq(backend, EXTERNAL_BACKEND) ? "of a kind that has none" : backend);
 }
 
 static int find_source(struct task_parser *p, struct task_source *source)
@@ -76,8 +89,8 @@ static int check_header(const struct task *task, struct error *err)
 	    strlen(task->name) > TASK_MAX_NAME)
 		return fail_input(err, "name: '%s' must be 1 to %d letters, digits or \"_.+-\"",
 				  task->name, TASK_MAX_NAME);
-	if (name_index(backend_names, BACKEND_COUNT, task->backend) < 0)
-		return fail_input(err, "backend: '%s' is none of cpu, opencl and cuda",
+	if (name_index(backend_names, BACKEND_COUNT + 1, task->backend) < 0)
+		return fail_input(err, "backend: '%s' is none of cpu, opencl, cuda and external",
 				  task->backend);
 	json_array_foreach(task->options, i, option)
 		if (!json_is_string(option))
@@ -85,34 +98,82 @@ static int check_header(const struct task *task, struct error *err)
 	return 0;
 }
 
+/* The fields that say which configs there are. */
+struct space_fields {
+	json_t *shape, *sizes, *requires, *params, *shorthands, *constraints, *defaults,
+		*operations;
+};
+
+#define SHARED_FIELDS(task, space)                                               \
+	{ "name", FIELD_STRING, &(task)->name, REQUIRED },                       \
+		{ "description", FIELD_STRING, &(task)->description, OPTIONAL }, \
+		{ "backend", FIELD_STRING, &(task)->backend, OPTIONAL },         \
+		{ "shape", FIELD_OBJECT, &(space).shape, OPTIONAL },             \
+		{ "sizes", FIELD_ARRAY, &(space).sizes, OPTIONAL },              \
+		{ "requires", FIELD_ARRAY, &(space).requires, OPTIONAL },        \
+		{ "params", FIELD_OBJECT, &(space).params, REQUIRED },           \
+		{ "let", FIELD_OBJECT, &(space).shorthands, OPTIONAL },          \
+		{ "constraints", FIELD_ARRAY, &(space).constraints, OPTIONAL },  \
+		{ "default", FIELD_OBJECT, &(space).defaults, OPTIONAL },        \
+	{                                                                        \
+		"operations", FIELD_ANY, &(space).operations, OPTIONAL           \
+	}
+
+static int parse_space(struct task_parser *p, const struct space_fields *space)
+{
+	struct task *task = p->task;
+
+	if (task_parse_shape(p, space->shape, space->sizes) < 0 ||
+	    task_parse_params(p, space->params, space->shorthands, space->defaults) < 0 ||
+	    task_parse_exprs(p, "requires", space->requires, SHAPE_ONLY, &task->requires) < 0 ||
+	    task_parse_exprs(p, "constraints", space->constraints, WITH_PARAMS,
+			     &task->constraints) < 0)
+		return failure(p->err);
+	return task_parse_expr(p, "operations", space->operations, SHAPE_ONLY, &task->operations);
+}
+
+/* "version" only counts towards the source hash. */
+static int parse_external_fields(struct task_parser *p)
+{
+	struct task *task = p->task;
+	const char *goal = goal_names[GOAL_TIME], *version;
+	struct space_fields space = { 0 };
+	const struct field fields[] = {
+		SHARED_FIELDS(task, space),
+		{ "goal", FIELD_STRING, &goal, OPTIONAL },
+		{ "version", FIELD_STRING, &version, OPTIONAL },
+	};
+	int found;
+
+	if (json_read_fields(task->bundle, fields, ARRAY_SIZE(fields), p->err) < 0 ||
+	    check_header(task, p->err) < 0)
+		return failure(p->err);
+	found = name_index(goal_names, ARRAY_SIZE(goal_names), goal);
+	if (found < 0)
+		return fail_input(p->err, "goal: '%s' is none of time, minimise and maximise",
+				  goal);
+	task->goal = (enum goal)found;
+	task->source = (struct task_source){ "", "" };
+	return parse_space(p, &space);
+}
+
 static int parse_fields(struct task_parser *p)
 {
 	struct task *task = p->task;
-	json_t *shape = NULL, *sizes = NULL, *requires = NULL, *params = NULL, *shorthands = NULL;
-	json_t *constraints = NULL, *defaults = NULL, *args = NULL, *reference = NULL;
+	json_t *args = NULL, *reference = NULL, *threads = NULL, *include_dirs = NULL;
 	json_t *global = NULL, *local = NULL, *before = NULL, *shared_bytes = NULL;
-	json_t *threads = NULL, *operations = NULL, *include_dirs = NULL;
+	struct space_fields space = { 0 };
 	const char *entry = NULL;
 	const struct field fields[] = {
-		{ "name", FIELD_STRING, &task->name, REQUIRED },
-		{ "description", FIELD_STRING, &task->description, OPTIONAL },
-		{ "backend", FIELD_STRING, &task->backend, OPTIONAL },
+		SHARED_FIELDS(task, space),
 		{ "source", FIELD_STRING, &task->source.name, REQUIRED },
 		{ "entry", FIELD_STRING, &entry, REQUIRED },
-		{ "shape", FIELD_OBJECT, &shape, OPTIONAL },
-		{ "sizes", FIELD_ARRAY, &sizes, OPTIONAL },
-		{ "requires", FIELD_ARRAY, &requires, OPTIONAL },
-		{ "params", FIELD_OBJECT, &params, REQUIRED },
-		{ "let", FIELD_OBJECT, &shorthands, OPTIONAL },
-		{ "constraints", FIELD_ARRAY, &constraints, OPTIONAL },
-		{ "default", FIELD_OBJECT, &defaults, OPTIONAL },
 		{ "args", FIELD_ARRAY, &args, REQUIRED },
 		{ "reference", FIELD_OBJECT, &reference, OPTIONAL },
 		{ "tolerance", FIELD_NUMBER, &p->tolerance, OPTIONAL },
 		{ "options", FIELD_ARRAY, &task->options, OPTIONAL },
 		{ "include_dirs", FIELD_ARRAY, &include_dirs, OPTIONAL },
 		{ "threads", FIELD_ANY, &threads, OPTIONAL },
-		{ "operations", FIELD_ANY, &operations, OPTIONAL },
 		{ "global", FIELD_ARRAY, &global, OPTIONAL },
 		{ "local", FIELD_ARRAY, &local, OPTIONAL },
 		{ "before", FIELD_ARRAY, &before, OPTIONAL },
@@ -123,12 +184,8 @@ static int parse_fields(struct task_parser *p)
 
 	if (json_read_fields(task->bundle, fields, ARRAY_SIZE(fields), p->err) < 0 ||
 	    check_header(task, p->err) < 0 || find_source(p, &task->source) < 0 ||
-	    parse_reference(p, reference) < 0 || task_parse_shape(p, shape, sizes) < 0 ||
-	    task_parse_params(p, params, shorthands, defaults) < 0 ||
-	    task_parse_exprs(p, "requires", requires, SHAPE_ONLY, &task->requires) < 0 ||
-	    task_parse_exprs(p, "constraints", constraints, WITH_PARAMS, &task->constraints) < 0 ||
+	    parse_reference(p, reference) < 0 || parse_space(p, &space) < 0 ||
 	    task_parse_expr(p, "threads", threads, SHAPE_ONLY, &task->threads) < 0 ||
-	    task_parse_expr(p, "operations", operations, SHAPE_ONLY, &task->operations) < 0 ||
 	    task_parse_expr(p, "shared_bytes", shared_bytes, WITH_PARAMS, &task->shared_bytes) <
 		    0 ||
 	    task_parse_args(p, args) < 0 || task_parse_launches(p, before) < 0)
@@ -175,7 +232,7 @@ static int hash_source(struct task *task, struct error *err)
 	add_code(&text, task->reference.text);
 	add_code(&text, task->reference_entry);
 	/* With no reference, what is right depends on the default. */
-	if (!task->reference_entry && task->has_default)
+	if (!task->reference_entry && task->has_default && !task->is_external)
 		text_add_json(&text, json_object_get(task->bundle, "default"),
 			      JSON_COMPACT | JSON_SORT_KEYS);
 	return digest_of_text(&text, &task->source_hash, err);
@@ -203,8 +260,10 @@ int task_parse(json_t *bundle, struct task **out, struct error *err)
 	task->bundle = json_incref(bundle);
 	task->backend = backend_names[0];
 	task->description = "";
-	if (parse_fields(&parser) < 0 || hash_identity(task, err) < 0 ||
-	    hash_source(task, err) < 0 || hash_definition(task, err) < 0)
+	task->is_external = streq(json_get_string(bundle, "backend"), EXTERNAL_BACKEND);
+	if ((task->is_external ? parse_external_fields : parse_fields)(&parser) < 0 ||
+	    hash_identity(task, err) < 0 || hash_source(task, err) < 0 ||
+	    hash_definition(task, err) < 0)
 		return failure(err);
 	*out = STEAL(task);
 	return 0;

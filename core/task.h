@@ -18,8 +18,18 @@
 
 #define BACKEND_COUNT 3
 
-/* Every back end that a task may name, whether or not this build has it. The CPU is first. */
-extern const char *const backend_names[BACKEND_COUNT];
+/*
+ * Every back end that runs kernels, whether or not this build has it. The CPU is first. After them
+ * comes EXTERNAL_BACKEND, that of tasks which others measure, on any machine.
+ */
+extern const char *const backend_names[BACKEND_COUNT + 1];
+
+/* What a trial gives: a time, or some other figure, as only those of an external task can. */
+enum goal {
+	GOAL_TIME,
+	GOAL_MINIMISE,
+	GOAL_MAXIMISE,
+};
 
 /* Where expressions find their variables. */
 enum {
@@ -94,6 +104,9 @@ struct task {
 	const char *name;
 	const char *backend;
 	const char *description;
+	bool is_external; /* it has only a space: its source is empty, with no arguments or launches
+			   */
+	enum goal goal;
 	struct task_source source, reference;
 	const char *reference_entry; /* NULL if the default's output is the truth */
 	json_t *options;	     /* for the compiler; may be NULL */
@@ -129,8 +142,14 @@ DEFINE_CLEANUP(struct task, task_free)
 /* Reads a task file and the files that it names. */
 int task_load(const char *path, struct task **out, struct error *err);
 
-/* ERR_INPUT unless the task is for @backend. NULL allows any. */
+/* ERR_INPUT unless the task is for @backend. NULL allows any, as does an external task. */
 int task_check_backend(const struct task *task, const char *backend, struct error *err);
+
+/* The back end to look a name up under at the @attempt-th try, given the machine's or NULL. NULL at
+ * the end. */
+const char *backend_to_try(const char *backend, size_t attempt);
+/* As in a task file. */
+const char *goal_name(enum goal goal);
 
 /* Positions by name, or -1. */
 int task_find_dim(const struct task *task, const char *name);

@@ -1,7 +1,10 @@
 #include "core/trial.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+
+#define SMALLEST_FIGURE 1e-100
 
 static const char *const status_names[] = {
 	"ok", "compile", "launch", "crash", "timeout", "wrong"
@@ -28,6 +31,17 @@ int cache_mode_parse(const char *name, enum cache_mode *out, struct error *err)
 	return 0;
 }
 
+/* Figures at or below zero are folded in under the positive ones, which keep their ratios. */
+double outcome_absolute_score(const struct outcome *outcome, enum goal goal)
+{
+	double size = fmin(fmax(fabs(outcome->figure), SMALLEST_FIGURE), 1 / SMALLEST_FIGURE);
+	double rising = outcome->figure >= 0 ? size : SMALLEST_FIGURE * SMALLEST_FIGURE / size;
+
+	if (!outcome->has_figure)
+		return outcome->seconds;
+	return goal == GOAL_MAXIMISE ? 1 / rising : rising;
+}
+
 void outcome_fail(struct outcome *outcome, enum trial_status status, const char *format, ...)
 {
 	va_list args;
@@ -41,14 +55,18 @@ void outcome_fail(struct outcome *outcome, enum trial_status status, const char 
 json_t *outcome_to_json(const struct outcome *outcome)
 {
 	const char *status = trial_status_name(outcome->status);
+	json_t *reported = outcome->reported ? json_true() : NULL;
 
 	if (outcome->status != TRIAL_OK)
-		return json_pack("{s:s, s:n, s:o}", "status", status, "seconds", "reason",
-				 json_text(outcome->reason));
-	return json_pack("{s:s, s:f, s:f, s:f, s:i, s:i, s:o*}", "status", status, "seconds",
-			 outcome->seconds, "ratio", outcome->ratio, "spread", outcome->spread,
-			 "samples", (int)outcome->samples, "rounds", (int)outcome->rounds,
-			 "contended", outcome->contended ? json_true() : NULL);
+		return json_pack("{s:s, s:n, s:o, s:o*}", "status", status, "seconds", "reason",
+				 json_text(outcome->reason), "reported", reported);
+	return json_pack("{s:s, s:o, s:o*, s:o*, s:f, s:i, s:i, s:o*, s:o*}", "status", status,
+			 "seconds", outcome->has_figure ? json_null() : json_real(outcome->seconds),
+			 "figure", outcome->has_figure ? json_real(outcome->figure) : NULL, "ratio",
+			 outcome->reported ? NULL : json_real(outcome->ratio), "spread",
+			 outcome->spread, "samples", (int)outcome->samples, "rounds",
+			 (int)outcome->rounds, "contended", outcome->contended ? json_true() : NULL,
+			 "reported", reported);
 }
 
 int outcome_from_json(const json_t *json, struct outcome *out, struct error *err)
@@ -65,7 +83,10 @@ int outcome_from_json(const json_t *json, struct outcome *out, struct error *err
 	out->samples = (unsigned)json_get_integer(json, "samples");
 	out->rounds = (unsigned)json_get_integer(json, "rounds");
 	out->contended = json_get_bool(json, "contended");
-	if (out->samples > 0 && !(out->seconds > 0 && out->ratio > 0))
+	out->reported = json_get_bool(json, "reported");
+	out->has_figure = json_is_number(json_object_get(json, "figure"));
+	out->figure = json_get_number(json, "figure");
+	if (out->samples > 0 && !out->reported && !(out->seconds > 0 && out->ratio > 0))
 		return fail(err, ERR_FAILED, "a trial has no valid time");
 	return 0;
 }

@@ -20,12 +20,15 @@ enum cache_mode {
 
 struct outcome {
 	enum trial_status status;
-	double seconds;	   /* the median call */
-	double ratio;	   /* to the config that it was interleaved with */
-	double spread;	   /* of that ratio between rounds, relative: a robust standard deviation */
-	unsigned samples;  /* timed calls */
-	unsigned rounds;   /* turns that they were taken in */
-	bool contended;	   /* timed without the device's lock, after the wait for it ran out */
+	double seconds;	  /* the median call */
+	double ratio;	  /* to the config that it was interleaved with */
+	double spread;	  /* of that ratio between rounds, relative: a robust standard deviation */
+	unsigned samples; /* timed calls */
+	unsigned rounds;  /* turns that they were taken in */
+	bool contended;	  /* timed without the device's lock, after the wait for it ran out */
+	bool reported;	  /* by a client or a recording: we did not time it, or check its output */
+	bool has_figure;  /* in place of a time, for a task with another goal */
+	double figure;
 	char reason[4096]; /* for a failure: the cause on the first line, then any log */
 };
 
@@ -40,6 +43,9 @@ struct trial {
 const char *trial_status_name(enum trial_status status);
 const char *cache_mode_name(enum cache_mode mode);
 int cache_mode_parse(const char *name, enum cache_mode *out, struct error *err);
+
+/* A trial's score if nothing was interleaved with it: above zero, and lower for a better one. */
+double outcome_absolute_score(const struct outcome *outcome, enum goal goal);
 
 void outcome_fail(struct outcome *outcome, enum trial_status status, const char *format, ...)
 	PRINTF_LIKE(3, 4);

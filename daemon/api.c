@@ -40,8 +40,9 @@ static int get_task(struct request *request, struct error *err)
 	const char *backend = request_parameter(request, "backend");
 	autoshared *shared = NULL;
 
-	if (backend && name_index(backend_names, BACKEND_COUNT, backend) < 0)
-		return fail_input(err, "backend: '%s' is none of cpu, opencl and cuda", backend);
+	if (backend && name_index(backend_names, BACKEND_COUNT + 1, backend) < 0)
+		return fail_input(err, "backend: '%s' is none of cpu, opencl, cuda and external",
+				  backend);
 	if (catalog_by_name(request->engine->catalog, request->rest, backend, &shared, err) < 0) {
 		err->kind = err->kind == ERR_INPUT ? ERR_NOT_FOUND : err->kind;
 		return failure(err);
@@ -74,8 +75,9 @@ const struct route api_routes[] = {
 	{ "GET", "/v1/jobs", " limit ", FOR_ANYONE, api_list_jobs },
 	{ "GET", "/v1/jobs/", " after wait ", FOR_ANYONE, api_get_job },
 	{ "DELETE", "/v1/jobs/", " ", FOR_TUNERS, api_cancel_job },
-	{ "POST", "/v1/import", " strict ", FOR_TUNERS_FILES, api_import },
-	{ "GET", "/v1/export", " format target name version ", FOR_TUNERS, api_export },
+	{ "POST", "/v1/import", " strict name target file ", FOR_TUNERS_FILES, api_import },
+	{ "GET", "/v1/export", " format target name version task shape ", FOR_TUNERS, api_export },
+	{ "GET", "/v1/report", " task shape target ", FOR_ANYONE, api_report },
 	{ "GET", "/v1/packages", " ", FOR_ANYONE, api_list_packages },
 	{ "POST", "/v1/packages", " file ", FOR_TUNERS_FILES, api_install_package },
 	{ "DELETE", "/v1/packages/", " ", FOR_TUNERS, api_remove_package },

@@ -12,10 +12,15 @@ int api_explain(struct request *request, struct error *err);
 
 /* api_records.c */
 int api_import(struct request *request, struct error *err);
-int api_export(struct request *request, struct error *err);
 int api_list_packages(struct request *request, struct error *err);
 int api_install_package(struct request *request, struct error *err);
 int api_remove_package(struct request *request, struct error *err);
+
+/* api_export.c */
+int api_export(struct request *request, struct error *err);
+
+/* api_report.c */
+int api_report(struct request *request, struct error *err);
 
 /* api_jobs.c */
 int api_submit_job(struct request *request, struct error *err);

@@ -138,13 +138,17 @@ int catalog_by_name(struct catalog *catalog, const char *name, const char *backe
 		return 0;
 	if (store_read(catalog->store, &txn, err) < 0)
 		return failure(err);
-	for (size_t i = 0; i < (backend ? 1 : BACKEND_COUNT); i++) {
+	for (size_t i = 0; backend_to_try(backend, i); i++) {
 		struct stored_task stored;
-		int found = tasks_get(&txn, name, backend ? backend : backend_names[i], &stored);
+		int found = tasks_get(&txn, name, backend_to_try(backend, i), &stored);
 
 		if (found != 0)
 			return found < 0 ? found : load_stored(catalog, &stored, out, err);
 	}
+	*out = find_built_in(catalog, name, NULL);
+	if (*out && backend && streq(backend, EXTERNAL_BACKEND))
+		return task_check_backend((*out)->task, backend, err);
+	*out = NULL;
 	return fail_input(
 		err, "there is no task '%s'%s%s: it is neither a file, nor built in, nor stored",
 		name, backend ? " for " : "", backend ? backend : "");

@@ -178,10 +178,10 @@ int devices_find(struct devices *devices, const char *name, const struct device 
 const struct device *devices_find_model(struct devices *devices, const struct target *target)
 {
 	const struct survey *survey;
-	const char *backend;
+	const char *backend = target_backend(target);
 	struct error ignored;
 
-	if (target_backend(target, &backend, &ignored) < 0 ||
+	if (streq(backend, EXTERNAL_BACKEND) ||
 	    get_survey(devices, backend, false, &survey, &ignored) < 0)
 		return NULL;
 	for (size_t i = 0; i < survey->count; i++)

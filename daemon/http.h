@@ -4,6 +4,9 @@
  */
 #pragma once
 
+#include <math.h>
+
+#include "core/clock.h"
 #include "core/json.h"
 #include "daemon/access.h"
 #include "daemon/engine.h"
@@ -56,3 +59,9 @@ int request_body_json(const struct request *request, json_t **out, struct error 
 
 /* Takes over @json, which may be NULL from a failed allocation. */
 int request_reply(struct request *request, json_t *json, struct error *err);
+
+/* For work that goes on until the daemon stops. */
+static inline struct patience request_patience(const struct request *request)
+{
+	return (struct patience){ INFINITY, &request->engine->stop, STOP_NOW };
+}

@@ -177,6 +177,7 @@ static int measure(struct job *job, const char *scratch, struct error *err)
 		.timeout = order->timeout,
 		.patience = job->patience,
 		.history = &job->logbook.history,
+		.precedents = &job->logbook.precedents,
 		.journal = &job->logbook.journal,
 		.measurer = &marshal.measurer,
 	};

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "daemon/precedents.h"
 #include "daemon/scheduler.h"
 #include "store/jobs.h"
 #include "store/lookup.h"
@@ -118,6 +119,7 @@ void logbook_init(struct logbook *logbook, struct engine *engine, uint64_t job,
 void logbook_free(struct logbook *logbook)
 {
 	history_free(&logbook->history);
+	precedents_free(&logbook->precedents);
 }
 
 /* 1 with the store's answer for the job's workload, or 0 if it has none. */
@@ -206,7 +208,11 @@ static int open_series(struct txn *txn, void *context)
 
 int logbook_open_series(struct logbook *logbook, struct error *err)
 {
-	return store_write(logbook->engine->store, open_series, logbook, err);
+	struct store *store = logbook->engine->store;
+
+	if (store_write(store, open_series, logbook, err) < 0)
+		return failure(err);
+	return precedents_load(store, &logbook->series, &logbook->precedents, err);
 }
 
 static bool lacks_truth(const struct logbook *logbook)

@@ -16,6 +16,7 @@ struct logbook {
 	int64_t tried, failed;
 	struct series series; /* has no workload until it is opened */
 	struct history history;
+	struct precedents precedents;
 };
 
 /* Goes on from @status. @order need not have been read yet. */
@@ -25,7 +26,7 @@ void logbook_free(struct logbook *logbook);
 
 /* 1 with the config that the store now answers with, or 0 if it has none. */
 int logbook_stored_config(const struct logbook *logbook, struct config *out, struct error *err);
-/* Opens the job's series, and loads the trials that may be reused into the history. */
+/* Opens the job's series, and loads the trials that may be reused, and the precedents. */
 int logbook_open_series(struct logbook *logbook, struct error *err);
 /* Adds "elapsed" and the "best" answer to @ending. */
 int logbook_sum_up(const struct logbook *logbook, json_t *ending, struct error *err);

@@ -42,10 +42,8 @@ static int resolve_machine(struct engine *engine, const struct subject_words *wo
 static int resolve_task(struct engine *engine, const struct subject_words *words,
 			struct subject *out, struct error *err)
 {
-	const char *backend = NULL;
+	const char *backend = out->target ? target_backend(out->target) : NULL;
 
-	if (out->target && target_backend(out->target, &backend, err) < 0)
-		return failure(err);
 	if (words->task_name)
 		return catalog_by_name(engine->catalog, words->task_name, backend, &out->shared,
 				       err);
@@ -60,8 +58,11 @@ static int resolve_task(struct engine *engine, const struct subject_words *words
 static int assume_machine(struct engine *engine, const char *backend, struct subject *out,
 			  struct error *err)
 {
-	int status = devices_find(engine->devices, backend, &out->device, err);
+	int status;
 
+	if (streq(backend, EXTERNAL_BACKEND))
+		backend = CPU_DEVICE;
+	status = devices_find(engine->devices, backend, &out->device, err);
 	if (status == ERR_NOT_FOUND)
 		status = target_parse(backend, &out->own_target, err);
 	if (status == 0)

@@ -74,7 +74,7 @@ static int keep_timing(struct record_reader *reader, double seconds, double spee
 {
 	autotext timing = { 0 };
 
-	text_add_timing(&timing, seconds, speedup);
+	text_add_timing(&timing, &(struct timing){ .seconds = seconds, .speedup = speedup });
 	return keep(reader, &timing, &rank->timing, err);
 }
 

@@ -46,12 +46,15 @@ int series_open(struct txn *txn, const struct workload *workload, const struct s
 static int rank_trial(struct txn *txn, const struct series *series, const struct trial *trial,
 		      struct rank rank)
 {
+	const struct outcome *outcome = &trial->outcome;
 	autojson *json = config_to_json(series->workload, &trial->config);
 	autotext config = { 0 };
 	autotext timing = { 0 };
 
 	text_add_json(&config, json, JSON_COMPACT);
-	text_add_timing(&timing, trial->outcome.seconds, trial->speedup);
+	text_add_timing(&timing,
+			&(struct timing){ outcome->seconds, trial->speedup, outcome->reported,
+					  outcome->has_figure, outcome->figure });
 	if (config.failed || timing.failed)
 		return fail_memory(txn->err);
 	rank.definition = series->workload->task->definition;
@@ -216,38 +219,28 @@ int series_config_failed(struct txn *txn, const struct series *series, const str
 	return outcome.status != TRIAL_OK && outcome.status != TRIAL_TIMEOUT;
 }
 
-static int visit_record(struct txn *txn, const struct series *series, const MDB_val *value,
-			int (*visit)(const struct trial *trial, uint64_t job, void *context),
-			void *context)
+static int visit_record(struct txn *txn, const MDB_val *key, const MDB_val *value,
+			int (*visit)(json_t *record, void *context), void *context)
 {
+	json_int_t number = (json_int_t)key_number_at(key, TRIAL_NUMBER_OFFSET);
 	autojson *record = NULL;
-	struct trial trial;
-	int status = record_parse_json(txn, value->mv_data, value->mv_size, &record);
 
-	if (status == 0)
-		status = workload_read_config(series->workload, json_object_get(record, "config"),
-					      &trial.config, txn->err);
-	if (status < 0)
-		return status == ERR_NO_ANSWER ? 0 : status;
-	if (outcome_from_json(record, &trial.outcome, txn->err) < 0)
-		return fail_damaged(txn, "a trial");
-	trial.score = json_get_number(record, "score");
-	trial.timeout = json_get_number(record, "timeout");
-	trial.speedup = 0;
-	return visit(&trial, (uint64_t)json_get_integer(record, "job"), context);
+	if (record_parse_json(txn, value->mv_data, value->mv_size, &record) < 0 ||
+	    json_put(record, "number", json_integer(number), txn->err) < 0)
+		return failure(txn->err);
+	return visit(record, context);
 }
 
-int series_each_trial(struct txn *txn, const struct series *series,
-		      int (*visit)(const struct trial *trial, uint64_t job, void *context),
-		      void *context)
+int series_each_record(struct txn *txn, const struct digest *id,
+		       int (*visit)(json_t *record, void *context), void *context)
 {
-	struct key prefix = key_of(&series->id, sizeof(series->id));
+	struct key prefix = key_of(id, sizeof(*id));
 	autoscan scan = { 0 };
-	int more;
+	int more, found;
 
 	if (scan_start(&scan, txn, TABLE_TRIALS, &prefix) < 0)
 		return failure(txn->err);
-	for (more = scan_next(&scan); more > 0;) {
+	for (found = more = scan_next(&scan); more > 0;) {
 		MDB_val key = scan.key, value = scan.value;
 
 		if (key.mv_size < TRIAL_NUMBER_OFFSET)
@@ -256,8 +249,43 @@ int series_each_trial(struct txn *txn, const struct series *series,
 		if (more > 0 && scan.key.mv_size == key.mv_size &&
 		    memcmp(scan.key.mv_data, key.mv_data, TRIAL_NUMBER_OFFSET) == 0)
 			continue;
-		if (more >= 0 && visit_record(txn, series, &value, visit, context) < 0)
+		if (more >= 0 && visit_record(txn, &key, &value, visit, context) < 0)
 			return failure(txn->err);
 	}
-	return more;
+	return more < 0 ? more : found;
+}
+
+struct trial_walk {
+	struct txn *txn;
+	const struct workload *workload;
+	int (*visit)(const struct trial *trial, uint64_t job, void *context);
+	void *context;
+};
+
+static int visit_as_trial(json_t *record, void *context)
+{
+	const struct trial_walk *walk = context;
+	struct txn *txn = walk->txn;
+	struct trial trial;
+	int status = workload_read_config(walk->workload, json_object_get(record, "config"),
+					  &trial.config, txn->err);
+
+	if (status < 0)
+		return status == ERR_NO_ANSWER ? 0 : status;
+	if (outcome_from_json(record, &trial.outcome, txn->err) < 0)
+		return fail_damaged(txn, "a trial");
+	trial.score = json_get_number(record, "score");
+	trial.timeout = json_get_number(record, "timeout");
+	trial.speedup = 0;
+	return walk->visit(&trial, (uint64_t)json_get_integer(record, "job"), walk->context);
+}
+
+int series_each_trial(struct txn *txn, const struct series *series,
+		      int (*visit)(const struct trial *trial, uint64_t job, void *context),
+		      void *context)
+{
+	struct trial_walk walk = { txn, series->workload, visit, context };
+	int status = series_each_record(txn, &series->id, visit_as_trial, &walk);
+
+	return MIN(status, 0);
 }

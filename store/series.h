@@ -46,3 +46,6 @@ int series_config_failed(struct txn *txn, const struct series *series, const str
 int series_each_trial(struct txn *txn, const struct series *series,
 		      int (*visit)(const struct trial *trial, uint64_t job, void *context),
 		      void *context);
+/* The same for any config, as JSON with its "number". Returns 1 if there was one. */
+int series_each_record(struct txn *txn, const struct digest *id,
+		       int (*visit)(json_t *record, void *context), void *context);

@@ -8,44 +8,15 @@ void history_free(struct history *history)
 	for (size_t i = 0; i < history->count; i++)
 		free(history->items[i].cause);
 	free(history->items);
-	free(history->table);
+	config_set_free(&history->configs);
 	*history = (struct history){ 0 };
-}
-
-static uint32_t *find_slot(const struct history *history, const struct config *config)
-{
-	size_t mask = history->table_size - 1;
-	size_t at = quick_hash(QUICK_HASH_START, config, sizeof(*config)) >> 32 & mask;
-
-	while (history->table[at] &&
-	       !config_equal(&history->items[history->table[at] - 1].config, config))
-		at = (at + 1) & mask;
-	return &history->table[at];
 }
 
 struct observation *history_find(const struct history *history, const struct config *config)
 {
-	uint32_t position = history->count > 0 ? *find_slot(history, config) : 0;
+	ssize_t position = config_set_find(&history->configs, config);
 
-	return position ? &history->items[position - 1] : NULL;
-}
-
-static bool reserve_slot(struct history *history)
-{
-	size_t size = MAX(2 * history->table_size, 256);
-	uint32_t *table;
-
-	if (2 * history->count < history->table_size)
-		return true;
-	table = calloc(size, sizeof(*table));
-	if (!table)
-		return false;
-	free(history->table);
-	history->table = table;
-	history->table_size = size;
-	for (size_t i = 0; i < history->count; i++)
-		*find_slot(history, &history->items[i].config) = (uint32_t)i + 1;
-	return true;
+	return position < 0 ? NULL : &history->items[position];
 }
 
 static struct observation *find_or_add(struct history *history, const struct config *config)
@@ -55,10 +26,9 @@ static struct observation *find_or_add(struct history *history, const struct con
 	if (known)
 		return known;
 	if (!array_reserve(&history->items, &history->capacity, history->count, sizeof(*known)) ||
-	    !history->items || !reserve_slot(history))
+	    !history->items || config_set_add(&history->configs, config) < 0)
 		return NULL;
 	history->items[history->count] = (struct observation){ .config = *config, .pending = true };
-	*find_slot(history, config) = (uint32_t)history->count + 1;
 	return &history->items[history->count++];
 }
 
@@ -80,6 +50,7 @@ int history_record(struct history *history, const struct trial *trial, struct er
 		.status = outcome->status,
 		.score = trial->score,
 		.seconds = outcome->seconds,
+		.figure = outcome->figure,
 	};
 	if (outcome->status == TRIAL_OK)
 		return 0;

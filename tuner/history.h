@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/trial.h"
+#include "tuner/config_set.h"
 
 struct observation {
 	struct config config;
@@ -9,15 +10,15 @@ struct observation {
 	enum trial_status status;
 	double score;
 	double seconds;
-	char *cause; /* of a failure */
+	double figure; /* if the task's goal is no time */
+	char *cause;   /* of a failure */
 };
 
 /* A zeroed history is empty. Adding to it moves the observations. */
 struct history {
 	struct observation *items;
 	size_t count, capacity;
-	uint32_t *table; /* positions plus one, by hash */
-	size_t table_size;
+	struct config_set configs; /* at the same positions */
 };
 
 void history_free(struct history *history);

@@ -188,3 +188,8 @@ int propose_by_model(struct search *search, struct config *out)
 	*out = chooser.choice;
 	return 1;
 }
+
+void search_release(struct search *search)
+{
+	free(search->model);
+}

@@ -9,6 +9,7 @@ void space_init(struct space *space, const struct workload *workload,
 {
 	space->workload = workload;
 	space->patience = patience;
+	space->listed = NULL;
 	space->param_count = workload->task->param_count;
 	space->err = err;
 	workload_bind(workload, NULL, space->slots);
@@ -46,6 +47,8 @@ static int holds_at(struct space *space, const struct config *config, size_t dep
 			status = constraint_holds(constraints->items[i], space->slots, space->err);
 	if (status <= 0 || depth < space->param_count)
 		return status;
+	if (space->listed && config_set_find(space->listed, config) < 0)
+		return 0;
 	status = launch_check_limits(workload->task, workload->target, space->slots, space->err);
 	return status == 0 ? 1 : status == ERR_NO_ANSWER ? 0 : status;
 }
@@ -68,8 +71,12 @@ int space_draw(struct space *space, struct random *random, size_t tries, struct 
 		if (try % STEPS_BETWEEN_CLOCKS == 0 &&
 		    patience_check(space->patience, space->err) < 0)
 			return failure(space->err);
-		for (size_t i = 0; i < space->param_count; i++)
-			out->picks[i] = (uint16_t)random_below(random, space_values(space, i));
+		if (space->listed && space->listed->count > 0)
+			*out = space->listed->items[random_below(random, space->listed->count)];
+		else
+			for (size_t i = 0; i < space->param_count; i++)
+				out->picks[i] =
+					(uint16_t)random_below(random, space_values(space, i));
 		status = space_contains(space, out);
 	}
 	return status;

@@ -3,11 +3,12 @@
 
 #include "core/clock.h"
 #include "core/random.h"
-#include "core/workload.h"
+#include "tuner/config_set.h"
 
 struct space {
 	const struct workload *workload;
 	const struct patience *patience; /* a walk through a sparse space can be long */
+	const struct config_set *listed; /* if not NULL, no others are legal */
 	size_t param_count;
 	struct value slots[SLOT_COUNT];
 	struct error *err;

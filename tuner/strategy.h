@@ -2,15 +2,20 @@
 #pragma once
 
 #include "tuner/history.h"
+#include "tuner/precedent.h"
 #include "tuner/space.h"
 
 struct search {
 	struct space space;
 	const struct history *history; /* holds pending configs too, so a batch needs no more */
+	const struct precedents *precedents; /* may be NULL */
 	struct random random;
 	struct config cursor; /* where a walk in order stands */
+	struct model *model;  /* what "auto" keeps between steps */
 	struct error *err;
 };
+
+void search_release(struct search *search);
 
 struct strategy {
 	const char *name;

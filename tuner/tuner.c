@@ -71,7 +71,12 @@ static void score(const struct tuner *t, struct trial *trial)
 {
 	double base = observation_score(t->has_default ? known(t, &t->default_config) : NULL);
 
-	trial->score = t->has_anchor ? trial->outcome.ratio * known(t, &t->anchor)->score : 1;
+	if (trial->outcome.reported)
+		trial->score =
+			outcome_absolute_score(&trial->outcome, t->tuning->workload->task->goal);
+	else
+		trial->score =
+			t->has_anchor ? trial->outcome.ratio * known(t, &t->anchor)->score : 1;
 	if (t->has_default && config_equal(&trial->config, &t->default_config))
 		trial->speedup = 1;
 	else if (isfinite(base))
@@ -181,11 +186,21 @@ static bool must_stop_now(const struct tuning *tuning)
 	return tuning->patience.stop && *tuning->patience.stop == STOP_NOW;
 }
 
+void search_init(struct search *out, const struct tuning *tuning, const struct patience *patience,
+		 struct error *err)
+{
+	*out = (struct search){ .history = tuning->history,
+				.precedents = tuning->precedents,
+				.random = { tuning->seed },
+				.err = err };
+	space_init(&out->space, tuning->workload, patience, err);
+	out->space.listed = tuning->listed;
+}
+
 int tune(const struct tuning *tuning, struct error *err)
 {
 	struct tuner t = {
 		.tuning = tuning,
-		.search = { .history = tuning->history, .random = { tuning->seed }, .err = err },
 		.patience = tuning->patience,
 		.budget = tuning->patience.deadline - clock_now(),
 		.unproposed = tuning->trials,
@@ -196,17 +211,20 @@ int tune(const struct tuning *tuning, struct error *err)
 
 	if (status < 0 && status != ERR_NO_ANSWER)
 		return status;
-	t.has_default = status == 0;
-	space_init(&t.search.space, tuning->workload, &t.patience, err);
-
+	t.has_default = status == 0 && (!tuning->listed ||
+					config_set_find(tuning->listed, &t.default_config) >= 0);
+	search_init(&t.search, tuning, &t.patience, err);
 	status = spend_budget(&t);
+	search_release(&t.search);
 	if (status < 0 && status != ERR_STOPPED)
 		return status;
 	if (status == ERR_STOPPED && tuning->history->count == t.queued && !must_stop_now(tuning)) {
 		err->kind = ERR_FAILED;
 		return fail_at(err, "no trial could end");
 	}
-	if (!must_stop_now(tuning) && playoff_run(tuning, default_of(&t), err) < 0)
+	/* Asking a recording again would only give the same times. */
+	if (!must_stop_now(tuning) && !tuning->workload->task->is_external &&
+	    playoff_run(tuning, default_of(&t), err) < 0)
 		return failure(err);
 	if (must_stop_now(tuning))
 		return fail(err, ERR_STOPPED, "the daemon is stopping");

@@ -34,14 +34,20 @@ struct tuning {
 	const struct workload *workload;
 	const struct strategy *strategy;
 	uint64_t seed;
-	size_t trials;		       /* at most this many new ones */
-	double timeout;		       /* for the record: the measurer enforces it */
-	struct patience patience;      /* for all of it, play-off included */
-	struct history *history;       /* trials to reuse; gains the new ones */
-	const struct config *champion; /* what the store answers now, or NULL */
+	size_t trials;			     /* at most this many new ones */
+	double timeout;			     /* for the record: the measurer enforces it */
+	struct patience patience;	     /* for all of it, play-off included */
+	struct history *history;	     /* trials to reuse; gains the new ones */
+	const struct config *champion;	     /* what the store answers now, or NULL */
+	const struct config_set *listed;     /* the only configs that may be tried, or NULL */
+	const struct precedents *precedents; /* may be NULL */
 	struct measurer *measurer;
 	struct journal *journal;
 };
+
+/* For a caller that has its trials measured elsewhere. @out keeps @patience and @err. */
+void search_init(struct search *out, const struct tuning *tuning, const struct patience *patience,
+		 struct error *err);
 
 /* 0 once the budget is spent or the job is cancelled, if any config works. ERR_STOPPED on STOP_NOW.
  */

@@ -1,0 +1,125 @@
+/* autotune space: which configs a task has, and how many. */
+#include <math.h>
+
+#include "client/ask.h"
+#include "client/query_words.h"
+#include "tuner/space.h"
+
+#define COUNTING_SECONDS 10
+#define SAMPLES 200000
+#define TOO_MANY_TO_COUNT 1e8
+
+static int estimate(struct space *space, double *out)
+{
+	struct random random = { 0 };
+	struct config config;
+	size_t legal = 0;
+
+	for (size_t i = 0; i < SAMPLES; i++) {
+		int found = space_draw(space, &random, 1, &config);
+
+		if (found < 0)
+			return found;
+		legal += (size_t)found;
+	}
+	*out = round(space_combinations(space) * (double)legal / SAMPLES);
+	return 0;
+}
+
+/* 1 if the count is exact, and 0 if it is an estimate. */
+static int count_legal(struct space *space, double *out)
+{
+	struct config config = { 0 };
+	size_t count = 0;
+	int found = estimate(space, out);
+
+	if (found < 0 || *out > TOO_MANY_TO_COUNT)
+		return found;
+	found = space_seek(space, &config);
+	while (found > 0)
+		found = ++count % 4096 == 0 && patience_check(space->patience, space->err) < 0
+				? ERR_STOPPED
+				: space_advance(space, &config);
+	if (found < 0 && found != ERR_STOPPED)
+		return found;
+	*out = found == 0 ? (double)count : fmax(*out, (double)count);
+	return found == 0;
+}
+
+static json_t *count_to_json(double count)
+{
+	return count < 0x1p53 ? json_integer((json_int_t)count) : json_real(count);
+}
+
+static int list_values(const struct workload *workload, json_t *params, struct error *err)
+{
+	for (size_t i = 0; i < workload->task->param_count; i++) {
+		json_t *values = json_array();
+
+		if (json_put(params, workload->task->params[i].name, values, err) < 0)
+			return failure(err);
+		for (size_t j = 0; j < workload->values[i].count; j++)
+			if (json_push(values, value_to_json(workload->values[i].items[j]), err) < 0)
+				return failure(err);
+	}
+	return 0;
+}
+
+static int describe(struct invocation *invocation, const struct workload *workload,
+		    struct error *err)
+{
+	const struct patience patience = { .deadline = clock_now() + COUNTING_SECONDS };
+	const struct task *task = workload->task;
+	autojson *json = NULL;
+	struct space space;
+	double legal;
+	int is_exact;
+
+	space_init(&space, workload, &patience, err);
+	is_exact = count_legal(&space, &legal);
+	if (is_exact < 0)
+		return is_exact;
+	json = json_pack("{s:s, s:s, s:{}, s:o, s:o, s:b}", "task", task->name, "backend",
+			 task->backend, "params", "combinations",
+			 count_to_json(space_combinations(&space)), "legal", count_to_json(legal),
+			 "exact", is_exact);
+	if (list_values(workload, json_object_get(json, "params"), err) < 0)
+		return failure(err);
+	if (invocation_print_json(invocation, json))
+		return 0;
+	for (size_t i = 0; i < task->param_count; i++) {
+		autotext values = { 0 };
+
+		text_add_value(&values, workload->values[i]);
+		invocation_print(invocation, "%-24s %s", task->params[i].name,
+				 text_string(&values));
+	}
+	invocation_print(invocation,
+			 is_exact ? "%.0f of %.15g combinations are legal"
+				  : "about %.2g of %.3g combinations are legal",
+			 legal, space_combinations(&space));
+	return 0;
+}
+
+static int run_space(struct invocation *invocation, struct error *err)
+{
+	CLEANUP(local_workload_free) struct local_workload local = { 0 };
+	autoquerywords words = { 0 };
+	autoreply reply = { 0 };
+
+	if (query_words_read(invocation, &words, err) < 0 ||
+	    ask_for_task(&invocation->connection, &words.question, &reply, err) < 0 ||
+	    local_workload_make(&words.question, reply.task, &local, err) < 0)
+		return failure(err);
+	return describe(invocation, local.workload, err);
+}
+
+const struct command space_command = {
+	"space",
+	"TASK [DIM=VALUE...]",
+	"List a task's values, and count its legal configs",
+	TAKES(TARGET),
+	1,
+	SIZE_MAX,
+	run_space,
+};

@@ -1,0 +1,26 @@
+/* All that the store knows of our own tasks, series by series, wherever it came from. */
+#pragma once
+
+#include "store/series.h"
+
+/* Its strings last as long as the transaction. */
+struct surveyed {
+	struct digest id;
+	const char *task, *backend;
+	const char *shape; /* as JSON */
+	const struct setup *setup;
+	const struct target *target;
+	bool is_imported;    /* from a file or a package */
+	const char *package; /* or NULL */
+};
+
+/* Visits each live series of @task, or with NULL, of every task. AutoTVM's are left out. */
+int survey_series(struct txn *txn, const char *task,
+		  int (*visit)(const struct surveyed *series, void *context), void *context);
+
+/*
+ * Visits the latest trial of each config, in no useful order, as a job lists it, plus a "number"
+ * that rises with time. Of a package's series, only the successes are known.
+ */
+int survey_trials(struct txn *txn, const struct surveyed *series,
+		  int (*visit)(json_t *trial, void *context), void *context);
