@@ -14,16 +14,24 @@ struct scanner {
 	struct error *err;
 };
 
+enum dialect {
+	OF_PYTHON,
+	OF_REPR,
+	OF_PRINTF,
+};
+
 static const struct word {
 	const char *spelling;
 	enum py_type type;
-	bool is_repr;
+	enum dialect dialect;
 } words[] = {
-	{ "null", PY_NULL, false },	  { "true", PY_BOOL, false },
-	{ "false", PY_BOOL, false },	  { "NaN", PY_NUMBER, false },
-	{ "Infinity", PY_NUMBER, false }, { "-Infinity", PY_NUMBER, false },
-	{ "None", PY_NULL, true },	  { "True", PY_BOOL, true },
-	{ "False", PY_BOOL, true },
+	{ "null", PY_NULL, OF_PYTHON },	      { "true", PY_BOOL, OF_PYTHON },
+	{ "false", PY_BOOL, OF_PYTHON },      { "NaN", PY_NUMBER, OF_PYTHON },
+	{ "Infinity", PY_NUMBER, OF_PYTHON }, { "-Infinity", PY_NUMBER, OF_PYTHON },
+	{ "None", PY_NULL, OF_REPR },	      { "True", PY_BOOL, OF_REPR },
+	{ "False", PY_BOOL, OF_REPR },	      { "nan", PY_NUMBER, OF_PRINTF },
+	{ "-nan", PY_NUMBER, OF_PRINTF },     { "inf", PY_NUMBER, OF_PRINTF },
+	{ "-inf", PY_NUMBER, OF_PRINTF },
 };
 
 void pyjson_free(struct pyjson *json)
@@ -89,10 +97,12 @@ static int scan_number(struct scanner *s)
 
 static int scan_word(struct scanner *s)
 {
+	const bool takes[] = { true, s->json->takes_repr, s->json->takes_printf };
+
 	for (size_t i = 0; i < ARRAY_SIZE(words) && !isdigit((unsigned char)*s->at); i++) {
 		const char *rest = after_prefix(s->at, words[i].spelling);
 
-		if (rest && (!words[i].is_repr || s->json->takes_repr)) {
+		if (rest && takes[words[i].dialect]) {
 			s->at = rest;
 			return (int)words[i].type;
 		}
@@ -134,6 +144,8 @@ static int scan_value(struct scanner *s, unsigned depth)
 	uint32_t count = 0;
 	int type;
 
+	if (json->max_count > 0 && index == json->max_count)
+		return fail(s->err, ERR_TOO_LARGE, "it has more than %zu values", json->max_count);
 	if (!array_reserve(&json->nodes, &json->capacity, index, sizeof(*json->nodes)))
 		return fail_memory(s->err);
 	if (first == '[' || first == '{' || (first == '(' && json->takes_repr))
@@ -162,6 +174,17 @@ int pyjson_parse(struct pyjson *json, const char *text, struct error *err)
 	if (scan_value(&scanner, 0) < 0)
 		return failure(err);
 	return peek(&scanner) ? expected(&scanner, "the end") : 0;
+}
+
+int pyjson_parse_next(struct pyjson *json, const char **text, struct error *err)
+{
+	struct scanner scanner = { json, *text, *text, err };
+	int status;
+
+	json->count = 0;
+	status = scan_value(&scanner, 0);
+	*text = scanner.at;
+	return status;
 }
 
 const struct py_node *py_item(const struct py_node *array, size_t index)

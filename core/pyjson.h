@@ -29,12 +29,16 @@ struct pyjson {
 	size_t count, capacity;
 	bool takes_repr; /* tuples, 'strings', True and None too, as TVM's messages print workloads
 			  */
+	bool takes_printf; /* nan and inf too, as C prints them */
+	size_t max_count;  /* 0 for no limit */
 };
 
 void pyjson_free(struct pyjson *json);
 #define autopyjson CLEANUP(pyjson_free) struct pyjson
 
 int pyjson_parse(struct pyjson *json, const char *text, struct error *err);
+/* Parses the value at *@text, and moves it past that, or to where the fault is. */
+int pyjson_parse_next(struct pyjson *json, const char **text, struct error *err);
 
 /* These take NULL, and give NULL for what is not there. */
 const struct py_node *py_item(const struct py_node *array, size_t index);

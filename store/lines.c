@@ -24,8 +24,8 @@ void lines_close(struct lines *lines)
 	free(lines->buffer);
 }
 
-/* Returns how many bytes came. */
-static int refill(struct lines *lines, struct error *err)
+/* Returns how many bytes came. Without @is_cut, a cut gzip stream is an error. */
+static int refill(struct lines *lines, bool *is_cut, struct error *err)
 {
 	int count, code;
 
@@ -37,7 +37,9 @@ static int refill(struct lines *lines, struct error *err)
 	gzerror(lines->file, &code);
 	if (code == Z_ERRNO)
 		return fail_errno(err, "cannot read the file");
-	if (count < 0 || code != Z_OK)
+	if (is_cut && count >= 0 && code == Z_BUF_ERROR)
+		*is_cut = true;
+	else if (count < 0 || code != Z_OK)
 		return fail_input(err, "its gzip stream is %s",
 				  code == Z_BUF_ERROR ? "cut short" : "damaged");
 	if ((uint64_t)count > lines->bytes_left)
@@ -47,12 +49,18 @@ static int refill(struct lines *lines, struct error *err)
 	return count;
 }
 
+static int check_encoding(const char *start, size_t length, struct error *err)
+{
+	if (length >= 2 && (memcmp(start, "\xff\xfe", 2) == 0 || memcmp(start, "\xfe\xff", 2) == 0))
+		return fail_input(err, "it is UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`");
+	return 0;
+}
+
 static int finish_line(struct lines *lines, char *line, size_t length, const char **out,
 		       struct error *err)
 {
-	if (++lines->number == 1 && length >= 2 &&
-	    (memcmp(line, "\xff\xfe", 2) == 0 || memcmp(line, "\xfe\xff", 2) == 0))
-		return fail_input(err, "it is UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`");
+	if (++lines->number == 1 && check_encoding(line, length, err) < 0)
+		return failure(err);
 	while (length > 0 && isspace((unsigned char)line[length - 1]))
 		length--;
 	line[length] = '\0';
@@ -76,7 +84,7 @@ int lines_next(struct lines *lines, const char **out, struct error *err)
 			lines->problem = "it is longer than 1 MiB";
 			lines->start = lines->end;
 		}
-		count = refill(lines, err);
+		count = refill(lines, NULL, err);
 	}
 	if (count < 0 || (!end && lines->start == lines->end && !lines->problem))
 		return count;
@@ -84,4 +92,19 @@ int lines_next(struct lines *lines, const char **out, struct error *err)
 	end = end ? end : lines->buffer + lines->end;
 	lines->start = MIN((size_t)(end - lines->buffer) + 1, lines->end);
 	return finish_line(lines, line, (size_t)(end - line), out, err);
+}
+
+int lines_take_all(struct lines *lines, size_t enough, struct text *text, bool *is_cut,
+		   struct error *err)
+{
+	int count = 0;
+
+	while (text->length <= enough && !text->failed &&
+	       (count = refill(lines, is_cut, err)) > 0) {
+		text_add_bytes(text, lines->buffer, lines->end);
+		lines->start = lines->end;
+	}
+	if (count < 0 || text_check(text, err) < 0)
+		return failure(err);
+	return check_encoding(text_string(text), text->length, err);
 }

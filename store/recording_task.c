@@ -1,0 +1,73 @@
+#include "store/recording_task.h"
+
+#include "core/workload.h"
+
+/* It also tells these tasks from those of users, which an import never changes. */
+#define DESCRIPTION "Made from imported records"
+
+json_t *recorded_task_new(const char *name, json_t *shape, json_t *sizes)
+{
+	return json_pack("{s:o, s:s, s:s, s:O*, s:O*, s:{}}", "name", json_text(name), "backend",
+			 EXTERNAL_BACKEND, "description", DESCRIPTION, "shape",
+			 json_object_size(shape) > 0 ? shape : NULL, "sizes",
+			 json_array_size(sizes) > 0 ? sizes : NULL, "params");
+}
+
+int recorded_task_add_config(json_t *bundle, json_t *config, struct error *err)
+{
+	json_t *params = json_object_get(bundle, "params"), *value;
+	const char *name;
+
+	json_object_foreach(config, name, value)
+		if ((!json_object_get(params, name) &&
+		     json_put(params, name, json_array(), err) < 0) ||
+		    json_push(json_object_get(params, name), json_incref(value), err) < 0)
+			return failure(err);
+	return 0;
+}
+
+/* Numbers come before strings. Of 1, true and 1.0, which are one value, the plainest is first. */
+static int ascending(const void *first, const void *second)
+{
+	const struct value *a = first, *b = second;
+
+	if (value_equal(*a, *b) || value_is_number(*a) != value_is_number(*b))
+		return (int)a->kind - (int)b->kind;
+	if (a->kind == VALUE_STRING)
+		return strcmp(a->string, b->string);
+	if (value_is_integer(*a) && value_is_integer(*b))
+		return a->integer < b->integer ? -1 : 1;
+	return value_number(*a) < value_number(*b) ? -1 : 1;
+}
+
+static int tidy_list(json_t *params, const char *name, struct error *err)
+{
+	json_t *list = json_object_get(params, name);
+	autofree struct value *values = calloc(json_array_size(list) + 1, sizeof(*values));
+	autojson *sorted = json_array();
+	size_t count = 0;
+
+	if (!values)
+		return fail_memory(err);
+	for (size_t i = 0; i < json_array_size(list); i++)
+		count += value_from_json(json_array_get(list, i), &values[count]);
+	qsort(values, count, sizeof(*values), ascending);
+	for (size_t i = 0; i < count; i++)
+		if ((i == 0 || !value_equal(values[i - 1], values[i])) &&
+		    json_push(sorted, value_to_json(values[i]), err) < 0)
+			return failure(err);
+	if (json_array_size(sorted) > PARAM_MAX_VALUES)
+		return fail_input(err, "the parameter %s has more than %d values", name,
+				  PARAM_MAX_VALUES);
+	return json_put(params, name, STEAL(sorted), err);
+}
+
+int recorded_task_tidy(json_t *bundle, struct error *err)
+{
+	json_t *params = json_object_get(bundle, "params");
+
+	for (void *at = json_object_iter(params); at; at = json_object_iter_next(params, at))
+		if (tidy_list(params, json_object_iter_key(at), err) < 0)
+			return failure(err);
+	return 0;
+}
