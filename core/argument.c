@@ -97,9 +97,15 @@ static int evaluate_scalar(struct argument *argument, const struct value *slots,
 	return encode(argument->type, value, &argument->scalar, err);
 }
 
-static size_t decoded_length(const char *base64)
+static int check_file_size(const struct argument *argument, const struct fixed_data *data,
+			   struct error *err)
 {
-	return strcspn(base64, "=") * 3 / 4;
+	size_t bytes = dtype_bytes(argument->type, argument->count);
+
+	if (data->base64 && base64_decoded_bytes(data->base64) != bytes)
+		return fail_input(err, "file: it has %zu bytes, but the buffer has %zu",
+				  base64_decoded_bytes(data->base64), bytes);
+	return 0;
 }
 
 static int evaluate_buffer(struct argument *argument, const struct value *slots, struct error *err)
@@ -111,11 +117,10 @@ static int evaluate_buffer(struct argument *argument, const struct value *slots,
 	if (argument->count > MAX_ELEMENTS)
 		return fail_input(err, "size: %zu elements are more than any device holds",
 				  argument->count);
-	if (spec->data &&
-	    decoded_length(spec->data) != dtype_bytes(argument->type, argument->count))
-		return fail_input(err, "file: it has %zu bytes, but the buffer has %zu",
-				  decoded_length(spec->data),
-				  dtype_bytes(argument->type, argument->count));
+	if (check_file_size(argument, &spec->input, err) < 0)
+		return failure(err);
+	if (check_file_size(argument, &spec->expected, err) < 0)
+		return fail_at(err, "expect");
 	return evaluate_grid(argument, slots, err) < 0 ? fail_at(err, "range") : 0;
 }
 
@@ -142,8 +147,8 @@ int argument_evaluate(const struct workload *workload, size_t index, const struc
 }
 
 /* A list repeats to the buffer's end. Any other expression is evaluated for each element. */
-static int compute_fill(const struct argument *argument, const struct value *slots, void *bytes,
-			struct error *err)
+static int compute_fill(const struct argument *argument, const struct expr *fill,
+			const struct value *slots, void *bytes, struct error *err)
 {
 	struct value own[SLOT_COUNT], value = value_integer(0);
 	autoarena arena = { 0 };
@@ -155,7 +160,7 @@ static int compute_fill(const struct argument *argument, const struct value *slo
 		if (value.kind != VALUE_LIST) {
 			arena_free(&arena);
 			own[SLOT_INDEX] = value_integer((int64_t)i);
-			if (expr_eval(argument->spec->fill, own, &arena, &value, err) < 0)
+			if (expr_eval(fill, own, &arena, &value, err) < 0)
 				return fail_at(err, "element %zu", i);
 		}
 		if (encode(argument->type, value.count > 0 ? value.items[i % value.count] : value,
@@ -166,20 +171,32 @@ static int compute_fill(const struct argument *argument, const struct value *slo
 	return 0;
 }
 
-int argument_fixed_data(const struct argument *argument, const struct value *slots, void *bytes,
-			struct error *err)
+int argument_fixed_data(const struct argument *argument, const struct fixed_data *data,
+			const struct value *slots, void *bytes, struct error *err)
 {
 	const struct task_arg *spec = argument->spec;
 
-	if (spec->fill)
-		return compute_fill(argument, slots, bytes, err) < 0
-			       ? fail_at(err, "the fill of %s", spec->name)
+	if (data->fill)
+		return compute_fill(argument, data->fill, slots, bytes, err) < 0
+			       ? fail_at(err, "the %s of %s",
+					 data == &spec->input ? "fill" : "expected content",
+					 spec->name)
 			       : 0;
-	if (sodium_base642bin(bytes, dtype_bytes(argument->type, argument->count), spec->data,
-			      strlen(spec->data), NULL, NULL, NULL,
+	if (sodium_base642bin(bytes, dtype_bytes(argument->type, argument->count), data->base64,
+			      strlen(data->base64), NULL, NULL, NULL,
 			      sodium_base64_VARIANT_ORIGINAL) < 0)
 		return fail_input(err, "the data of %s is not base64", spec->name);
 	return 0;
+}
+
+/* The first few elements show most mistakes. */
+static int sample_fill(struct argument argument, const struct fixed_data *data,
+		       const struct value *slots, struct error *err)
+{
+	uint64_t sample[16] = { 0 };
+
+	argument.count = MIN(argument.count, ARRAY_SIZE(sample));
+	return data->fill ? argument_fixed_data(&argument, data, slots, sample, err) : 0;
 }
 
 static int check_argument(const struct workload *workload, size_t index, const struct value *slots,
@@ -187,7 +204,6 @@ static int check_argument(const struct workload *workload, size_t index, const s
 {
 	struct argument argument;
 	struct launch launch;
-	uint64_t sample[16] = { 0 };
 	size_t count;
 
 	if (argument_evaluate(workload, index, slots, &argument, err) < 0)
@@ -195,8 +211,9 @@ static int check_argument(const struct workload *workload, size_t index, const s
 	if (launch_evaluate(&argument.spec->prepare, slots, &launch, err) < 0 ||
 	    (launch.entry && expr_count(argument.spec->prepared_size, slots, &count, err) < 0))
 		return fail_at(err, "args[%zu] (%s): prepare", index, argument.spec->name);
-	argument.count = MIN(argument.count, ARRAY_SIZE(sample));
-	return argument.spec->fill ? argument_fixed_data(&argument, slots, sample, err) : 0;
+	if (sample_fill(argument, &argument.spec->input, slots, err) < 0)
+		return failure(err);
+	return sample_fill(argument, &argument.spec->expected, slots, err);
 }
 
 int arguments_check(const struct workload *workload, const struct config *config, struct error *err)
@@ -206,6 +223,8 @@ int arguments_check(const struct workload *workload, const struct config *config
 	struct launch launch;
 	size_t threads;
 
+	if (task_check_runnable(task, err) < 0)
+		return failure(err);
 	workload_bind(workload, config, slots);
 	for (size_t i = 0; i < task->arg_count; i++)
 		if (check_argument(workload, i, slots, err) < 0)

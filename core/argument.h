@@ -27,9 +27,9 @@ int argument_evaluate(const struct workload *workload, size_t index, const struc
 		      struct argument *out, struct error *err);
 /* The values that suit @type when a task gives no range. */
 struct value_grid value_grid_default(const struct dtype *type);
-/* Writes a buffer's "fill" or "file" to @bytes, which is zeroed and has its size. */
-int argument_fixed_data(const struct argument *argument, const struct value *slots, void *bytes,
-			struct error *err);
+/* Writes a buffer's input or expected @data to @bytes, which is zeroed and has its size. */
+int argument_fixed_data(const struct argument *argument, const struct fixed_data *data,
+			const struct value *slots, void *bytes, struct error *err);
 
 /* Finds what would go wrong with the arguments or launches of @config, before any work is done. */
 int arguments_check(const struct workload *workload, const struct config *config,

@@ -1,5 +1,6 @@
 /* A task's top level and its hashes. */
 #include "core/source.h"
+#include "core/t1.h"
 #include "core/task_parse.h"
 
 const char *const backend_names[BACKEND_COUNT + 1] = { "cpu", "opencl", "cuda", EXTERNAL_BACKEND };
@@ -8,7 +9,7 @@ static const char *const goal_names[] = { "time", "minimise", "maximise" };
 /* Fields that may change while the trials already made stay true. */
 static const char *const unhashed_fields[] = {
 	"description", "comment",    "shape",  "sizes", "requires",	"params",    "constraints",
-	"default",     "operations", "source", "files", "include_dirs", "reference",
+	"default",     "operations", "source", "files", "include_dirs", "reference", "cannot_run",
 };
 
 int task_find_dim(const struct task *task, const char *name)
@@ -49,9 +50,38 @@ int task_check_backend(const struct task *task, const char *backend, struct erro
 			  streq(backend, EXTERNAL_BACKEND) ? "of a kind that has none" : backend);
 }
 
+int task_check_runnable(const struct task *task, struct error *err)
+{
+	return task->cannot_run ? fail_input(err, "it cannot run: %s", task->cannot_run) : 0;
+}
+
+int task_check_source(const struct task *task, struct error *err)
+{
+	if (task->is_external)
+		return fail_input(err, "%s is an external task, and has no source here",
+				  task->name);
+	if (task->source.is_missing)
+		return fail_input(err, "%s lacks its source, '%s'", task->name, task->source.name);
+	return 0;
+}
+
+bool task_knows_outputs(const struct task *task)
+{
+	size_t outputs = 0, known = 0;
+
+	for (size_t i = 0; i < task->arg_count; i++) {
+		outputs += task_arg_is_output(&task->args[i]);
+		known += fixed_data_is_given(&task->args[i].expected);
+	}
+	return task->reference_entry || (known > 0 && known == outputs);
+}
+
 static int find_source(struct task_parser *p, struct task_source *source)
 {
 	source->text = json_string_value(json_object_get(p->files, source->name));
+	source->is_missing = !source->text;
+	if (source->is_missing && p->task->cannot_run)
+		source->text = "#error \"the kernel's source file was not found\"\n";
 	if (!source->text)
 		return fail_input(p->err,
 				  "\"files\" lacks the text of '%s'; the daemon opens no path "
@@ -153,7 +183,7 @@ static int parse_external_fields(struct task_parser *p)
 		return fail_input(p->err, "goal: '%s' is none of time, minimise and maximise",
 				  goal);
 	task->goal = (enum goal)found;
-	task->source = (struct task_source){ "", "" };
+	task->source = (struct task_source){ .name = "", .text = "" };
 	return parse_space(p, &space);
 }
 
@@ -178,6 +208,7 @@ static int parse_fields(struct task_parser *p)
 		{ "local", FIELD_ARRAY, &local, OPTIONAL },
 		{ "before", FIELD_ARRAY, &before, OPTIONAL },
 		{ "shared_bytes", FIELD_ANY, &shared_bytes, OPTIONAL },
+		{ "cannot_run", FIELD_STRING, &task->cannot_run, OPTIONAL },
 		{ "files", FIELD_OBJECT, &p->files, OPTIONAL },
 		{ "data", FIELD_OBJECT, &p->data, OPTIONAL },
 	};
@@ -232,7 +263,7 @@ static int hash_source(struct task *task, struct error *err)
 	add_code(&text, task->reference.text);
 	add_code(&text, task->reference_entry);
 	/* With no reference, what is right depends on the default. */
-	if (!task->reference_entry && task->has_default && !task->is_external)
+	if (!task_knows_outputs(task) && task->has_default && !task->is_external)
 		text_add_json(&text, json_object_get(task->bundle, "default"),
 			      JSON_COMPACT | JSON_SORT_KEYS);
 	return digest_of_text(&text, &task->source_hash, err);
@@ -250,7 +281,7 @@ static int hash_definition(struct task *task, struct error *err)
 	return digest_of_text(&text, &task->definition, err);
 }
 
-int task_parse(json_t *bundle, struct task **out, struct error *err)
+static int parse_bundle(json_t *bundle, struct task **out, struct error *err)
 {
 	autotask *task = calloc(1, sizeof(*task));
 	struct task_parser parser = { .task = task, .tolerance = -1, .err = err };
@@ -267,6 +298,17 @@ int task_parse(json_t *bundle, struct task **out, struct error *err)
 		return failure(err);
 	*out = STEAL(task);
 	return 0;
+}
+
+int task_parse(json_t *bundle, struct task **out, struct error *err)
+{
+	autojson *translated = NULL;
+
+	if (!t1_recognise(bundle))
+		return parse_bundle(bundle, out, err);
+	if (t1_translate(bundle, NULL, &translated, err) < 0)
+		return failure(err);
+	return parse_bundle(translated, out, err);
 }
 
 void task_free(struct task *task)

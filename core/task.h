@@ -79,23 +79,55 @@ enum access {
 	ACCESS_SCRATCH,
 };
 
+/* What "tolerance" bounds: an element's error in one of three measures, or the sum of all errors.
+ */
+enum error_measure {
+	ERROR_SCALED,
+	ERROR_ABSOLUTE,
+	ERROR_RELATIVE,
+	ERROR_TOTAL,
+};
+
+/* A buffer's content, where the task spells it out. At most one field is set. */
+struct fixed_data {
+	const struct expr *fill;
+	const char *base64;
+};
+
+static inline bool fixed_data_is_given(const struct fixed_data *data)
+{
+	return data->fill || data->base64;
+}
+
+static inline size_t base64_decoded_bytes(const char *base64)
+{
+	return strcspn(base64, "=") * 3 / 4;
+}
+
 struct task_arg {
 	const char *name;
 	const char *type; /* a type's name, or that of the dimension that holds one */
 	enum access access;
 	const struct expr *value; /* of a scalar */
 	const struct expr *size;
-	struct exprs range;	    /* empty, or low and high */
-	const struct expr *fill;    /* fixed data, computed */
-	const char *data;	    /* fixed data, in base64 */
+	struct exprs range; /* empty, or low and high */
+	bool is_local;	    /* scratch in a work-group's local memory */
+	struct fixed_data input, expected;
+	enum error_measure measure;
 	double tolerance;	    /* negative for the type's own */
 	struct task_launch prepare; /* has no entry if there is no such step */
 	const struct expr *prepared_size;
 };
 
+static inline bool task_arg_is_output(const struct task_arg *arg)
+{
+	return arg->access == ACCESS_WRITE || arg->access == ACCESS_READWRITE;
+}
+
 struct task_source {
 	const char *name;
 	const char *text; /* with its headers in it */
+	bool is_missing;  /* only if the task cannot run; the text is then an #error */
 };
 
 struct task {
@@ -107,6 +139,7 @@ struct task {
 	bool is_external; /* it has only a space: its source is empty, with no arguments or launches
 			   */
 	enum goal goal;
+	const char *cannot_run; /* why it only serves queries, or NULL */
 	struct task_source source, reference;
 	const char *reference_entry; /* NULL if the default's output is the truth */
 	json_t *options;	     /* for the compiler; may be NULL */
@@ -133,7 +166,7 @@ struct task {
 	struct digest definition;  /* the whole bundle */
 };
 
-/* Keeps a reference to @bundle, which must not change afterwards. */
+/* Keeps a reference to @bundle, which must not change afterwards. It may be a T1 document. */
 int task_parse(json_t *bundle, struct task **out, struct error *err);
 void task_free(struct task *task);
 DEFINE_CLEANUP(struct task, task_free)
@@ -144,6 +177,13 @@ int task_load(const char *path, struct task **out, struct error *err);
 
 /* ERR_INPUT unless the task is for @backend. NULL allows any, as does an external task. */
 int task_check_backend(const struct task *task, const char *backend, struct error *err);
+
+/* ERR_INPUT, with the reason, for a task that only serves queries. */
+int task_check_runnable(const struct task *task, struct error *err);
+/* ERR_INPUT if it has no source to print. */
+int task_check_source(const struct task *task, struct error *err);
+/* False if some output is right only by agreeing with that of the first config to run. */
+bool task_knows_outputs(const struct task *task);
 
 /* The back end to look a name up under at the @attempt-th try, given the machine's or NULL. NULL at
  * the end. */

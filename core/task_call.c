@@ -9,6 +9,13 @@ static const char *const access_names[] = {
 	[ACCESS_SCRATCH] = "scratch",
 };
 
+static const char *const measure_names[] = {
+	[ERROR_SCALED] = "scaled",
+	[ERROR_ABSOLUTE] = "absolute",
+	[ERROR_RELATIVE] = "relative",
+	[ERROR_TOTAL] = "total",
+};
+
 int task_parse_launch(struct task_parser *p, const char *entry, json_t *global, json_t *local,
 		      struct task_launch *out)
 {
@@ -75,6 +82,45 @@ static int parse_fill(struct task_parser *p, json_t *json, const struct expr **o
 	return task_parse_expr(&inner, "fill", json, SHAPE_ONLY, out);
 }
 
+static int parse_fixed_data(struct task_parser *p, json_t *fill, const char *file,
+			    struct fixed_data *out)
+{
+	if (file && !(out->base64 = json_string_value(json_object_get(p->data, file))))
+		return fail_input(p->err, "\"data\" lacks the content of '%s'", file);
+	return parse_fill(p, fill, &out->fill);
+}
+
+static int parse_expectation(struct task_parser *p, struct task_arg *arg, json_t *json)
+{
+	const char *file = NULL;
+	json_t *fill = NULL;
+	const struct field fields[] = {
+		{ "fill", FIELD_ANY, &fill, OPTIONAL },
+		{ "file", FIELD_STRING, &file, OPTIONAL },
+	};
+
+	if (json_read_fields(json, fields, ARRAY_SIZE(fields), p->err) < 0)
+		return failure(p->err);
+	if (!fill == !file)
+		return fail_input(p->err, "give either \"fill\" or \"file\"");
+	if (!task_arg_is_output(arg))
+		return fail_input(p->err, "the argument is no output");
+	return parse_fixed_data(p, fill, file, &arg->expected);
+}
+
+static int parse_checks(struct task_parser *p, struct task_arg *arg, json_t *expect,
+			const char *measure)
+{
+	int found = name_index(measure_names, ARRAY_SIZE(measure_names), measure);
+
+	if (found < 0)
+		return fail_input(p->err,
+				  "error: '%s' is none of scaled, absolute, relative and total",
+				  measure);
+	arg->measure = (enum error_measure)found;
+	return expect && parse_expectation(p, arg, expect) < 0 ? fail_at(p->err, "expect") : 0;
+}
+
 static int parse_content(struct task_parser *p, struct task_arg *arg, json_t *range, json_t *fill,
 			 const char *file)
 {
@@ -86,11 +132,9 @@ static int parse_content(struct task_parser *p, struct task_arg *arg, json_t *ra
 		return fail_input(p->err, "\"range\" must be [low, high]");
 	if ((fill || file) && arg->access != ACCESS_READ && arg->access != ACCESS_READWRITE)
 		return fail_input(p->err, "only a buffer that is read takes \"fill\" or \"file\"");
-	if (file && !(arg->data = json_string_value(json_object_get(p->data, file))))
-		return fail_input(p->err, "\"data\" lacks the content of '%s'", file);
 	if (task_parse_exprs(p, "range", range, SHAPE_ONLY, &arg->range) < 0)
 		return failure(p->err);
-	return parse_fill(p, fill, &arg->fill);
+	return parse_fixed_data(p, fill, file, &arg->input);
 }
 
 static int parse_access(struct task_arg *arg, bool scalar, bool sized, const char *access,
@@ -115,7 +159,8 @@ static int parse_access(struct task_arg *arg, bool scalar, bool sized, const cha
 static int parse_arg(struct task_parser *p, json_t *json, struct task_arg *arg)
 {
 	json_t *value = NULL, *size = NULL, *range = NULL, *fill = NULL, *prepare = NULL;
-	const char *access = NULL, *file = NULL;
+	const char *access = NULL, *file = NULL, *measure = measure_names[ERROR_SCALED];
+	json_t *expect = NULL;
 	const struct field fields[] = {
 		{ "name", FIELD_STRING, &arg->name, REQUIRED },
 		{ "type", FIELD_STRING, &arg->type, REQUIRED },
@@ -126,6 +171,9 @@ static int parse_arg(struct task_parser *p, json_t *json, struct task_arg *arg)
 		{ "fill", FIELD_ANY, &fill, OPTIONAL },
 		{ "file", FIELD_STRING, &file, OPTIONAL },
 		{ "tolerance", FIELD_NUMBER, &arg->tolerance, OPTIONAL },
+		{ "error", FIELD_STRING, &measure, OPTIONAL },
+		{ "expect", FIELD_OBJECT, &expect, OPTIONAL },
+		{ "local", FIELD_BOOL, &arg->is_local, OPTIONAL },
 		{ "prepare", FIELD_OBJECT, &prepare, OPTIONAL },
 	};
 
@@ -144,8 +192,12 @@ static int parse_arg(struct task_parser *p, json_t *json, struct task_arg *arg)
 	    task_parse_expr(p, "size", size,
 			    arg->access == ACCESS_SCRATCH ? WITH_PARAMS : SHAPE_ONLY,
 			    &arg->size) < 0 ||
-	    parse_content(p, arg, range, fill, file) < 0)
+	    parse_content(p, arg, range, fill, file) < 0 ||
+	    parse_checks(p, arg, expect, measure) < 0)
 		return failure(p->err);
+	if (arg->is_local && arg->access != ACCESS_SCRATCH)
+		return fail_input(p->err,
+				  "only a buffer with \"access\": \"scratch\" can be local");
 	if (prepare && arg->access != ACCESS_READ)
 		return fail_input(p->err,
 				  "only a buffer with \"access\": \"read\" can be prepared");

@@ -1,8 +1,10 @@
-/* Reads a task file, and bundles it with the files that it names. Only clients' paths come here. */
+#include "core/task_file.h"
+
 #include <sodium.h>
 
 #include "core/file.h"
 #include "core/include.h"
+#include "core/t1.h"
 #include "core/task.h"
 
 #define MAX_TASK_FILE_BYTES ((size_t)16 << 20)
@@ -25,7 +27,7 @@ static bool needs_reading(json_t *bundle, const char *shelf_name, const char *na
 	       (!contents || (json_is_object(contents) && !json_object_get(contents, name)));
 }
 
-static int bundle_source(json_t *bundle, const char *task_path, const char *name, struct error *err)
+int bundle_source(json_t *bundle, const char *task_path, const char *name, struct error *err)
 {
 	autotext text = { 0 };
 
@@ -37,7 +39,7 @@ static int bundle_source(json_t *bundle, const char *task_path, const char *name
 	return json_put(shelf(bundle, "files"), name, json_string(text_string(&text)), err);
 }
 
-static int bundle_data(json_t *bundle, const char *task_path, const char *name, struct error *err)
+int bundle_data(json_t *bundle, const char *task_path, const char *name, struct error *err)
 {
 	autofree char *path = path_beside(task_path, name);
 	autofree char *encoded = NULL;
@@ -71,20 +73,31 @@ static int bundle_files(json_t *bundle, const char *path, struct error *err)
 			  json_get_string(json_object_get(bundle, "reference"), "source"), err) < 0)
 		return fail_at(err, "reference");
 	json_array_foreach(json_object_get(bundle, "args"), i, arg)
-		if (bundle_data(bundle, path, json_get_string(arg, "file"), err) < 0)
+		if (bundle_data(bundle, path, json_get_string(arg, "file"), err) < 0 ||
+		    bundle_data(bundle, path,
+				json_get_string(json_object_get(arg, "expect"), "file"), err) < 0)
 			return fail_at(err, "args[%zu]", i);
 	return 0;
 }
 
+static int make_bundle(json_t *document, const char *path, json_t **out, struct error *err)
+{
+	if (t1_recognise(document))
+		return t1_translate(document, path, out, err);
+	*out = json_incref(document);
+	return bundle_files(document, path, err);
+}
+
 int task_load(const char *path, struct task **out, struct error *err)
 {
+	autojson *document = NULL;
 	autojson *bundle = NULL;
 	autotext text = { 0 };
 
 	if (file_read_text(path, MAX_TASK_FILE_BYTES, &text, err) < 0)
 		return failure(err);
-	if (json_parse(text_string(&text), text.length, &bundle, err) < 0 ||
-	    bundle_files(bundle, path, err) < 0 || task_parse(bundle, out, err) < 0)
+	if (json_parse(text_string(&text), text.length, &document, err) < 0 ||
+	    make_bundle(document, path, &bundle, err) < 0 || task_parse(bundle, out, err) < 0)
 		return fail_at(err, "%s", path);
 	return 0;
 }

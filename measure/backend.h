@@ -22,6 +22,8 @@ struct operand {
 	bool is_buffer;
 	struct memory *memory; /* NULL while only building */
 	uint64_t scalar;
+	size_t local_bytes; /* if not 0, a device with local memory passes that instead of the
+			       buffer */
 };
 
 struct call {

@@ -72,8 +72,12 @@ int plan_init(struct plan *plan, const struct workload *workload, const struct c
 
 		if (argument_evaluate(workload, i, slots, argument, err) < 0)
 			return failure(err);
-		plan->operands[i] = (struct operand){ argument->type, argument->count > 0, NULL,
-						      argument->scalar };
+		plan->operands[i] = (struct operand){ .type = argument->type,
+						      .is_buffer = argument->count > 0,
+						      .scalar = argument->scalar };
+		if (task->args[i].is_local)
+			plan->operands[i].local_bytes =
+				dtype_bytes(argument->type, argument->count);
 	}
 	return plan_calls(plan, slots, err);
 }

@@ -65,7 +65,7 @@ static int capture_truth(struct racing *r)
 		int poison_shows;
 
 		if (call(r, 0, poison, &seconds) < 0 || check_bounds(r, 0) < 0 ||
-		    (poison_shows = truth_capture(&r->truth, r->err)) < 0)
+		    (poison_shows = blame(r, 0, TRIAL_WRONG, truth_capture(&r->truth, r->err))) < 0)
 			return failure(r->err);
 		if (!poison_shows && seconds > CHEAP_SECONDS)
 			break;

@@ -11,7 +11,7 @@ static int load_fixed_data(struct buffer *buffer, const struct argument *argumen
 
 	if (!bytes)
 		return fail_memory(err);
-	if (argument_fixed_data(argument, slots, bytes, err) < 0)
+	if (argument_fixed_data(argument, &argument->spec->input, slots, bytes, err) < 0)
 		return failure(err);
 	return station->backend->upload(station->context, buffer->memory, GUARD_BYTES,
 					buffer->bytes, bytes, err);
@@ -36,8 +36,9 @@ static int fill_argument(struct rig *rig, unsigned index, const struct value *sl
 	if (spec->access == ACCESS_READWRITE &&
 	    buffer_init(input, &rig->station, &argument, argument.count, index, err) < 0)
 		return failure(err);
-	if ((spec->fill || spec->data ? load_fixed_data(input, &argument, slots, err)
-				      : buffer_randomise(input, argument.grid, index, err)) < 0)
+	if ((fixed_data_is_given(&spec->input)
+		     ? load_fixed_data(input, &argument, slots, err)
+		     : buffer_randomise(input, argument.grid, index, err)) < 0)
 		return failure(err);
 	return buffer_seal(input, err);
 }

@@ -34,7 +34,5 @@ int rig_reset(struct rig *rig, unsigned poison, struct error *err);
 
 static inline bool rig_is_output(const struct rig *rig, size_t index)
 {
-	enum access access = rig->workload->task->args[index].access;
-
-	return access == ACCESS_WRITE || access == ACCESS_READWRITE;
+	return task_arg_is_output(&rig->workload->task->args[index]);
 }

@@ -7,12 +7,17 @@
 
 #include "core/file.h"
 
+/* Near zero no relative error can be met, so one below this is let pass. */
+#define NEGLIGIBLE_ERROR 1e-4
+
 /* One output against one set. */
 struct comparison {
 	const struct buffer *buffer;
 	const char *expected;
 	double tolerance;
+	enum error_measure measure;
 	double typical; /* magnitude; negative until it is needed */
+	double total_error;
 };
 
 static size_t arg_count(const struct truth *truth)
@@ -71,29 +76,6 @@ static bool is_poisoned(const struct truth *truth, size_t index)
 	return truth->rig->workload->task->args[index].access == ACCESS_WRITE;
 }
 
-int truth_capture(struct truth *truth, struct error *err)
-{
-	size_t set = truth->set_count++;
-	bool poison_shows = false;
-
-	if (!truth->sets)
-		truth->sets = calloc(POISON_COUNT, truth->set_bytes);
-	if (!truth->sets)
-		return fail_memory(err);
-	for (size_t i = 0; i < arg_count(truth); i++) {
-		const struct buffer *buffer = &truth->rig->buffers[i];
-		char *copy = expected_of(truth, set, i);
-
-		if (rig_is_output(truth->rig, i) &&
-		    buffer_read(buffer, 0, buffer->bytes, copy, err) < 0)
-			return failure(err);
-		for (size_t j = 0; is_poisoned(truth, i) && j < buffer->count && !poison_shows; j++)
-			poison_shows = dtype_load(buffer->type, copy, j) ==
-				       poison_element(buffer->type, set);
-	}
-	return poison_shows;
-}
-
 int truth_save(const struct truth *truth, struct error *err)
 {
 	const struct text content = { .data = truth->sets,
@@ -105,10 +87,15 @@ int truth_save(const struct truth *truth, struct error *err)
 static struct comparison compare_with(const struct truth *truth, size_t set, size_t index)
 {
 	const struct buffer *buffer = &truth->rig->buffers[index];
-	double tolerance = truth->rig->workload->task->args[index].tolerance;
+	const struct task_arg *spec = &truth->rig->workload->task->args[index];
 
-	return (struct comparison){ buffer, expected_of(truth, set, index),
-				    tolerance < 0 ? buffer->type->tolerance : tolerance, -1 };
+	return (struct comparison){
+		.buffer = buffer,
+		.expected = expected_of(truth, set, index),
+		.tolerance = spec->tolerance < 0 ? buffer->type->tolerance : spec->tolerance,
+		.measure = spec->measure,
+		.typical = -1,
+	};
 }
 
 /* Elements that the reference left alone do not count: poison would dwarf the rest. */
@@ -130,7 +117,24 @@ static double mean_magnitude(const struct comparison *c)
 	return count > 0 ? sum * ((double)c->buffer->count / count) : 0;
 }
 
-/* Where terms cancel, a right answer is near zero but its error is not, so both scales count. */
+static bool is_tolerable(struct comparison *c, double error, double expected)
+{
+	switch (c->measure) {
+	case ERROR_ABSOLUTE:
+		return error <= c->tolerance;
+	case ERROR_RELATIVE:
+		return error <= fmax(c->tolerance * fabs(expected), NEGLIGIBLE_ERROR);
+	case ERROR_TOTAL:
+		c->total_error += error;
+		return c->total_error <= c->tolerance;
+	default:
+		/* Where terms cancel, a right answer is near zero but its error is not. */
+		if (c->typical < 0)
+			c->typical = mean_magnitude(c);
+		return error <= c->tolerance * (fabs(expected) + c->typical);
+	}
+}
+
 static bool agrees(struct comparison *c, size_t element, uint64_t bits)
 {
 	const struct dtype *type = c->buffer->type;
@@ -145,9 +149,7 @@ static bool agrees(struct comparison *c, size_t element, uint64_t bits)
 	got = dtype_decode(type, bits);
 	if (!isfinite(expected) || !isfinite(got))
 		return isnan(expected) && isnan(got);
-	if (c->typical < 0)
-		c->typical = mean_magnitude(c);
-	return fabs(got - expected) <= c->tolerance * (fabs(expected) + c->typical);
+	return is_tolerable(c, fabs(got - expected), expected);
 }
 
 static int fail_element(const struct comparison *c, size_t element, uint64_t bits, bool untouched,
@@ -160,9 +162,12 @@ static int fail_element(const struct comparison *c, size_t element, uint64_t bit
 		return fail(err, ERR_CANDIDATE,
 			    "%s[%zu] was not written, or was read before it was", c->buffer->name,
 			    element);
-	return fail(err, ERR_CANDIDATE, "%s[%zu] is %.*g, but should be %.*g", c->buffer->name,
+	return fail(err, ERR_CANDIDATE, "%s[%zu] is %.*g, but should be %.*g%s", c->buffer->name,
 		    element, digits, dtype_decode(type, bits), digits,
-		    dtype_decode(type, dtype_load(type, c->expected, element)));
+		    dtype_decode(type, dtype_load(type, c->expected, element)),
+		    c->total_error > c->tolerance
+			    ? ", and the errors up to there sum to over the tolerance"
+			    : "");
 }
 
 static int compare_output(const struct truth *truth, unsigned poison, size_t index,
@@ -200,6 +205,50 @@ int truth_compare(const struct truth *truth, unsigned poison, struct error *err)
 		if (rig_is_output(truth->rig, i) && compare_output(truth, poison, i, err) < 0)
 			return failure(err);
 	return 0;
+}
+
+static int hold_to_expectation(struct truth *truth, size_t set, size_t index, struct error *err)
+{
+	const struct workload *workload = truth->rig->workload;
+	char *expected = expected_of(truth, set, index);
+	struct value slots[SLOT_COUNT];
+	struct argument argument;
+
+	workload_bind(workload, NULL, slots);
+	if (set > 0)
+		memcpy(expected, expected_of(truth, 0, index), truth->rig->buffers[index].bytes);
+	else if (argument_evaluate(workload, index, slots, &argument, err) < 0 ||
+		 argument_fixed_data(&argument, &argument.spec->expected, slots, expected, err) < 0)
+		return failure(err);
+	return compare_output(truth, (unsigned)set, index, err);
+}
+
+int truth_capture(struct truth *truth, struct error *err)
+{
+	size_t set = truth->set_count++;
+	bool poison_shows = false;
+
+	if (!truth->sets)
+		truth->sets = calloc(POISON_COUNT, truth->set_bytes);
+	if (!truth->sets)
+		return fail_memory(err);
+	for (size_t i = 0; i < arg_count(truth); i++) {
+		const struct buffer *buffer = &truth->rig->buffers[i];
+		char *copy = expected_of(truth, set, i);
+
+		if (fixed_data_is_given(&truth->rig->workload->task->args[i].expected)) {
+			if (hold_to_expectation(truth, set, i, err) < 0)
+				return failure(err);
+			continue;
+		}
+		if (rig_is_output(truth->rig, i) &&
+		    buffer_read(buffer, 0, buffer->bytes, copy, err) < 0)
+			return failure(err);
+		for (size_t j = 0; is_poisoned(truth, i) && j < buffer->count && !poison_shows; j++)
+			poison_shows = dtype_load(buffer->type, copy, j) ==
+				       poison_element(buffer->type, set);
+	}
+	return poison_shows;
 }
 
 static int validate_output(const struct truth *truth, size_t index, struct error *err)

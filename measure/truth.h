@@ -18,7 +18,10 @@ struct truth {
 int truth_open(struct truth *truth, struct rig *rig, struct error *err);
 void truth_close(struct truth *truth);
 
-/* Takes the rig's outputs as the next set. Returns 1 if poison shows in them, else 0. */
+/*
+ * Takes the rig's outputs as the next set. Returns 1 if poison shows in them, else 0. Where the
+ * task spells an output out, that is taken instead, and ERR_CANDIDATE means that the rig's differs.
+ */
 int truth_capture(struct truth *truth, struct error *err);
 /* ERR_CANDIDATE if the captured sets show that their kernel is no authority. */
 int truth_validate(const struct truth *truth, struct error *err);

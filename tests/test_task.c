@@ -56,6 +56,21 @@ static void faulty_tasks_are_refused_by_place_and_cause(STATE)
 		{ "'tolerance': -1", "negative" },
 		{ "'options': [3]", "options[0]" },
 		{ "'global': ['n']", "not for the CPU" },
+		{ "'args': [{'name': 'y', 'type': 'int8', 'size': 1, 'access': 'write', 'expect': "
+		  "{}}]",
+		  "expect: give either" },
+		{ "'args': [{'name': 'y', 'type': 'int8', 'size': 1, 'access': 'read', 'expect': "
+		  "{'fill': 1}}]",
+		  "expect: the argument is no output" },
+		{ "'args': [{'name': 'y', 'type': 'int8', 'size': 1, 'access': 'write', 'expect': "
+		  "{'file': 'gone.bin'}}]",
+		  "cannot read gone.bin" },
+		{ "'args': [{'name': 'y', 'type': 'int8', 'size': 1, 'access': 'write', 'error': "
+		  "'mean'}]",
+		  "error: 'mean'" },
+		{ "'args': [{'name': 'y', 'type': 'int8', 'size': 1, 'access': 'write', 'local': "
+		  "true}]",
+		  "can be local" },
 		{ "'args': [{'name': 'y', 'type': 'float33', 'size': 1, 'access': 'read'}]",
 		  "args[0] (y): unknown type 'float33'" },
 		{ "'args': [{'name': 'y', 'type': 'int8', 'size': 1, 'access': 'rw'}]", "not rw" },

@@ -196,18 +196,22 @@ void opencl_unload(struct program *program)
 	free(program);
 }
 
+static cl_int set_operand(cl_kernel kernel, cl_uint index, const struct operand *operand)
+{
+	if (operand->local_bytes > 0)
+		return clSetKernelArg(kernel, index, operand->local_bytes, NULL);
+	if (operand->is_buffer)
+		return clSetKernelArg(kernel, index, sizeof(cl_mem), &operand->memory->inner);
+	return clSetKernelArg(kernel, index, operand->type->bits / 8, &operand->scalar);
+}
+
 static int enqueue(struct context *context, cl_kernel kernel, const struct call *call,
 		   cl_event *event, struct error *err)
 {
 	const struct launch *launch = &call->launch;
 
 	for (cl_uint i = 0; i < call->operand_count; i++) {
-		const struct operand *operand = &call->operands[i];
-		cl_int code =
-			operand->is_buffer
-				? clSetKernelArg(kernel, i, sizeof(cl_mem), &operand->memory->inner)
-				: clSetKernelArg(kernel, i, operand->type->bits / 8,
-						 &operand->scalar);
+		cl_int code = set_operand(kernel, i, &call->operands[i]);
 
 		if (opencl_check(code, ERR_CANDIDATE, "its type is not the task's", err) < 0)
 			return fail_at(err, "%s: argument %u", launch->entry, i);
