@@ -7,6 +7,7 @@
 #include "client/transfer.h"
 #include "core/file.h"
 #include "core/log.h"
+#include "core/target.h"
 
 #define MAX_PROBLEMS_SHOWN 20
 
@@ -33,35 +34,103 @@ static int upload(struct invocation *invocation, const char *route, const char *
 	return json_put(*report, "file", json_text(file), err);
 }
 
+static void add_parameter(struct text *route, const char *name, const char *value)
+{
+	if (!value)
+		return;
+	text_printf(route, "&%s=", name);
+	text_add_url_part(route, value);
+}
+
+static int import_one(struct invocation *invocation, const char *file, json_t **report,
+		      struct error *err)
+{
+	const char *const *options = invocation->options;
+	autotext route = { 0 };
+
+	text_printf(&route, "/v1/import?strict=%s", options[OPTION_STRICT] ? "true" : "false");
+	add_parameter(&route, "file", basename(file));
+	add_parameter(&route, "name", options[OPTION_NAME]);
+	add_parameter(&route, "target", options[OPTION_TARGET]);
+	if (text_check(&route, err) < 0)
+		return failure(err);
+	return upload(invocation, route.data, file, report, err);
+}
+
+static void add_option(struct text *command, const char *name, const char *value)
+{
+	if (!value)
+		return;
+	text_printf(command, " --%s ", name);
+	text_add_shell_word(command, value);
+}
+
+/* Leaves out the keys if they are the kind's own. */
+static void add_target_option(struct text *command, const char *target)
+{
+	const char *keys = strstr(target, " -keys=");
+	autofree char *shorter = keys ? strndup(target, (size_t)(keys - target)) : NULL;
+	autotarget *parsed = NULL;
+	struct error ignored;
+	bool is_same = shorter && target_parse(shorter, &parsed, &ignored) == 0 &&
+		       streq(parsed->text, target);
+
+	add_option(command, "target", is_same ? shorter : target);
+}
+
+/* A task's name and its shape are plain words, and need no quotes. */
+static void report_recording(struct invocation *invocation, json_t *report)
+{
+	const char *task = json_get_string(report, "task");
+	json_t *shape = json_object_get(report, "shape");
+	autotext command = { 0 };
+
+	if (json_get_integer(report, "unusable") > 0)
+		log_warning("%s: the stored task %s does not allow %" PRId64
+			    " of its successes, so those are not served",
+			    json_get_string(report, "file"), task,
+			    json_get_integer(report, "unusable"));
+	if (json_get_integer(report, "usable") == 0 || invocation->options[OPTION_JSON])
+		return;
+	text_printf(&command, "autotune get %s%s", task, json_object_size(shape) > 0 ? " " : "");
+	text_add_pairs(&command, shape);
+	add_target_option(&command, json_get_string(report, "target"));
+	add_option(&command, "store", invocation->options[OPTION_STORE]);
+	add_option(&command, "socket", invocation->options[OPTION_SOCKET]);
+	invocation_print(invocation, "  %s", text_string(&command));
+}
+
 static void report_import(struct invocation *invocation, json_t *report)
 {
 	const char *file = json_get_string(report, "file");
+	bool is_recording = json_object_get(report, "task");
+	const char *unit = is_recording ? "record" : "line";
 	int64_t bad = json_get_integer(report, "bad");
 	json_t *problem;
 	size_t i;
 
 	json_array_foreach(json_object_get(report, "problems"), i, problem)
 		if (i < MAX_PROBLEMS_SHOWN)
-			log_warning("%s: line %" PRId64 ": %s", file,
-				    json_get_integer(problem, "line"),
+			log_warning("%s: %s %" PRId64 ": %s", file, unit,
+				    json_get_integer(problem, unit),
 				    json_get_string(problem, "message"));
 	if (bad > MAX_PROBLEMS_SHOWN)
-		log_warning("%s: and %" PRId64 " more bad lines; --json lists the first thousand",
-			    file, bad - MAX_PROBLEMS_SHOWN);
+		log_warning("%s: and %" PRId64 " more bad %ss; --json lists the first thousand",
+			    file, bad - MAX_PROBLEMS_SHOWN, unit);
 	if (!invocation->options[OPTION_JSON])
 		invocation_print(invocation,
 				 "%s: %" PRId64 " imported, %" PRId64 " already there, %" PRId64
 				 " bad",
 				 file, json_get_integer(report, "imported"),
 				 json_get_integer(report, "duplicates"), bad);
+	if (is_recording)
+		report_recording(invocation, report);
 }
 
 /* Each file stands alone: one that is refused does not stop the others. */
 static int run_import(struct invocation *invocation, struct error *err)
 {
 	static const char *const counts[] = { "imported", "duplicates", "bad" };
-	const char *route =
-		invocation->options[OPTION_STRICT] ? "/v1/import?strict=true" : "/v1/import";
 	autojson *summary = json_pack("{s:i, s:i, s:i, s:[]}", counts[0], 0, counts[1], 0,
 				      counts[2], 0, "files");
 	int status = summary ? 0 : fail_memory(err);
@@ -70,7 +139,7 @@ static int run_import(struct invocation *invocation, struct error *err)
 		autojson *report = NULL;
 		struct error own;
 
-		if (upload(invocation, route, invocation->words[i], &report, &own) < 0) {
+		if (import_one(invocation, invocation->words[i], &report, &own) < 0) {
 			if (status < 0)
 				log_error("%s", err->message);
 			*err = own;
@@ -199,8 +268,12 @@ static int run_packages(struct invocation *invocation, struct error *err)
 }
 
 const struct command import_command = {
-	"import",      "FILE...", "Add AutoTVM logs, or a package's records, to the store's own",
-	TAKES(STRICT), 1,	  SIZE_MAX,
+	"import",
+	"FILE...",
+	"Add the results of AutoTVM, Kernel Tuner, CLBlast, T4 or a package",
+	TAKES(STRICT) | TAKES(NAME) | TAKES(TARGET),
+	1,
+	SIZE_MAX,
 	run_import,
 };
 

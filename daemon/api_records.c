@@ -4,21 +4,39 @@
 #include "core/package.h"
 #include "daemon/api.h"
 #include "store/batches.h"
-#include "store/import.h"
+#include "store/recording_import.h"
+
+static int import_either(struct request *request, const struct import *import, json_t **report,
+			 struct error *err)
+{
+	const struct recording_hints hints = { request_parameter(request, "name"),
+					       request_parameter(request, "target"),
+					       request_parameter(request, "file") };
+	struct store *store = request->engine->store;
+	bool is_recording = recording_recognise(import->fd);
+
+	if (is_recording && import->package)
+		return fail_input(
+			err,
+			"it is another tuner's recording, not a package; use `autotune import`");
+	if (is_recording)
+		return import_recording(store, import, &hints, request->caller.uid, report, err);
+	if (hints.name || hints.target)
+		return fail_input(err, "--name and --target are only for Kernel Tuner caches, T4 "
+				       "results and CLBlast tuner output, and it is none of them");
+	return import_file(store, import, report, err);
+}
 
 static int import_upload(struct request *request, bool strict, json_t *package, struct error *err)
 {
 	const struct patience patience = request_patience(request);
-	json_t *report = NULL;
-	int status = import_file(
-		request->engine->store,
-		&(struct import){ request->upload, MAX_UPLOAD_BYTES, strict, &patience, package },
-		&report, err);
+	const struct import import = { request->upload, MAX_UPLOAD_BYTES, strict, &patience,
+				       package };
+	autojson *report = NULL;
 
-	if (status == 0)
-		status = request_reply(request, json_incref(report), err);
-	json_decref(report);
-	return status;
+	if (import_either(request, &import, &report, err) < 0)
+		return failure(err);
+	return request_reply(request, json_incref(report), err);
 }
 
 int api_import(struct request *request, struct error *err)

@@ -62,8 +62,8 @@ static int find_line(struct txn *txn, const struct batch_writer *writer,
 }
 
 /* A batch's series are numbered after it, so that its records lie together, at the tables' ends. */
-static int open_series(struct txn *txn, struct batch_writer *writer, const struct record *record,
-		       struct series_info *info)
+int batch_open_series(struct txn *txn, struct batch_writer *writer, const struct target *target,
+		      struct series_info *info)
 {
 	struct key id;
 
@@ -76,7 +76,7 @@ static int open_series(struct txn *txn, struct batch_writer *writer, const struc
 	key_add_number(&id, writer->series_count++);
 	memcpy(&info->id, id.bytes, sizeof(info->id));
 	info->batch = writer->id;
-	return series_register(txn, info, record->target);
+	return series_register(txn, info, target);
 }
 
 static int write_record(struct txn *txn, struct batch_writer *writer, const struct record *record)
@@ -92,7 +92,7 @@ static int write_record(struct txn *txn, struct batch_writer *writer, const stru
 		return failure(txn->err);
 	if (seen)
 		return 0;
-	if (info.batch == NO_BATCH && open_series(txn, writer, record, &info) < 0)
+	if (info.batch == NO_BATCH && batch_open_series(txn, writer, record->target, &info) < 0)
 		return failure(txn->err);
 	rank.number = writer->written++;
 	key = seen_key(&info.id, &line);

@@ -135,8 +135,8 @@ static int unregister(struct txn *txn, const struct scan *entry)
 /* Every key of a batch's in these tables starts with its id. */
 static int delete_some(struct txn *txn, void *context)
 {
-	static const enum table tables[] = { TABLE_SERIES, TABLE_RANKS, TABLE_SEEN, TABLE_LINES,
-					     TABLE_BATCHES };
+	static const enum table tables[] = { TABLE_SERIES, TABLE_TRIALS, TABLE_RANKS,
+					     TABLE_SEEN,   TABLE_LINES,	 TABLE_BATCHES };
 	struct sweep *sweep = context;
 	struct key prefix = key_of_number(sweep->id);
 	size_t left = DELETES_PER_COMMIT;

@@ -7,11 +7,9 @@
 #include "store/batch_writer.h"
 #include "store/batches.h"
 #include "store/lines.h"
+#include "store/recording_package.h"
 
-/* Small enough that a trial's commit, waiting behind one of these, is not held up for long. */
-#define RECORDS_PER_COMMIT 5000
 #define BYTES_PER_COMMIT ((size_t)8 << 20)
-#define MAX_PROBLEMS 1000
 
 struct importer {
 	struct store *store;
@@ -22,7 +20,7 @@ struct importer {
 	struct record *records; /* read, and not yet written */
 	size_t count, capacity, bytes;
 	uint64_t read, bad;
-	json_t *problems;
+	json_t *problems, *external_tasks;
 	bool has_header, has_trailer, is_unchanged;
 	struct error *err;
 };
@@ -32,12 +30,14 @@ static void importer_free(struct importer *im)
 	lines_close(&im->lines);
 	record_reader_free(&im->reader);
 	json_decref(im->problems);
+	json_decref(im->external_tasks);
 	free(im->records);
 }
 
 static int flush(struct importer *im)
 {
 	if (patience_check(im->import->patience, im->err) < 0 ||
+	    package_tasks_gather(im->external_tasks, im->records, im->count, im->err) < 0 ||
 	    batch_write(im->store, &im->writer, im->records, im->count, im->err) < 0)
 		return failure(im->err);
 	record_reader_empty(&im->reader);
@@ -175,6 +175,8 @@ static int publish(struct txn *txn, void *context)
 			       "" };
 	autotext details = { 0 };
 
+	if (package_tasks_store(txn, im->external_tasks) < 0)
+		return failure(txn->err);
 	if (package) {
 		if (package_check_name(batch.name, batch.version, txn->err) < 0 ||
 		    replace_installed(txn, im, &batch) < 0 ||
@@ -215,6 +217,7 @@ int import_file(struct store *store, const struct import *import, json_t **repor
 		.import = import,
 		.writer.is_package = import->package,
 		.problems = json_array(),
+		.external_tasks = json_object(),
 		.err = err,
 	};
 	autoclose int turn = -1;

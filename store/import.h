@@ -5,6 +5,8 @@
 #include "core/json.h"
 #include "store/store.h"
 
+#define MAX_PROBLEMS 1000 /* in a report */
+
 struct import {
 	int fd;		    /* a regular file, plain or gzipped */
 	uint64_t max_bytes; /* after decompression */

@@ -69,13 +69,13 @@ static int keep(struct record_reader *reader, const struct text *text, const cha
 	return *out ? 0 : fail_memory(err);
 }
 
-static int keep_timing(struct record_reader *reader, double seconds, double speedup,
-		       struct rank *rank, struct error *err)
+static int keep_timing(struct record_reader *reader, const struct timing *timing, struct rank *rank,
+		       struct error *err)
 {
-	autotext timing = { 0 };
+	autotext text = { 0 };
 
-	text_add_timing(&timing, &(struct timing){ .seconds = seconds, .speedup = speedup });
-	return keep(reader, &timing, &rank->timing, err);
+	text_add_timing(&text, timing);
+	return keep(reader, &text, &rank->timing, err);
 }
 
 static int split_tvm_line(const struct py_node *root, struct tvm_line *out, struct error *err)
@@ -128,7 +128,9 @@ static int rank_tvm_line(struct record_reader *reader, const struct tvm_line *li
 	if (tvm_knobs(line->config)->count == 0)
 		return 0;
 	out->config = arena_strndup(&reader->arena, line->config->text, line->config->length);
-	return out->config ? keep_timing(reader, out->score, 0, out, err) : fail_memory(err);
+	return out->config
+		       ? keep_timing(reader, &(struct timing){ .seconds = out->score }, out, err)
+		       : fail_memory(err);
 }
 
 static int read_tvm_line(struct record_reader *reader, struct record *out, struct error *err)
@@ -204,7 +206,7 @@ static int read_own_line(struct record_reader *reader, const char *line, struct 
 {
 	const char *family = "", *target = "", *cache = "", *source = "";
 	json_t *sizes = NULL, *shape = NULL, *config = NULL;
-	double seconds = 0, speedup = 0;
+	struct timing timing = { .figure = NAN };
 	bool in_playoff = false;
 	autojson *json = NULL;
 	const struct field fields[] = {
@@ -222,8 +224,10 @@ static int read_own_line(struct record_reader *reader, const char *line, struct 
 		{ "playoff", FIELD_BOOL, &in_playoff, OPTIONAL },
 		{ "score", FIELD_NUMBER, &out->rank.score, REQUIRED },
 		{ "config", FIELD_OBJECT, &config, REQUIRED },
-		{ "seconds", FIELD_NUMBER, &seconds, REQUIRED },
-		{ "speedup", FIELD_NUMBER, &speedup, OPTIONAL },
+		{ "seconds", FIELD_NUMBER, &timing.seconds, OPTIONAL },
+		{ "figure", FIELD_NUMBER, &timing.figure, OPTIONAL },
+		{ "speedup", FIELD_NUMBER, &timing.speedup, OPTIONAL },
+		{ "reported", FIELD_BOOL, &timing.reported, OPTIONAL },
 	};
 
 	if (json_parse(line, strlen(line), &json, err) < 0 ||
@@ -234,9 +238,14 @@ static int read_own_line(struct record_reader *reader, const char *line, struct 
 	    cache_mode_parse(cache, &out->setup.cache, err) < 0 ||
 	    find_target(reader, target, &out->target, err) < 0)
 		return failure(err);
-	if (name_index(backend_names, BACKEND_COUNT, out->series.backend) < 0)
+	if (name_index(backend_names, BACKEND_COUNT + 1, out->series.backend) < 0)
 		return fail_input(err, "'%s' is no back end", out->series.backend);
-	if (!(seconds > 0 && out->rank.score > 0 && speedup < 1e15))
+	timing.has_figure = !isnan(timing.figure);
+	if (timing.has_figure &&
+	    (timing.seconds != 0 || !streq(out->series.backend, EXTERNAL_BACKEND)))
+		return fail_input(err, "only an external task has a figure, and then no time");
+	if (!((timing.has_figure || timing.seconds > 0) && out->rank.score > 0 &&
+	      timing.speedup < 1e15))
 		return fail_input(err, "its time, score or speedup is impossible");
 	out->setup.target = out->target->text;
 	out->rank.tier = in_playoff ? TIER_PLAYOFF : TIER_TRIAL;
@@ -248,7 +257,7 @@ static int read_own_line(struct record_reader *reader, const char *line, struct 
 	    keep_json(reader, shape, &out->series.shape, err) < 0 ||
 	    keep_json(reader, config, &out->rank.config, err) < 0)
 		return failure(err);
-	return keep_timing(reader, seconds, speedup, &out->rank, err);
+	return keep_timing(reader, &timing, &out->rank, err);
 }
 
 int record_read_line(struct record_reader *reader, const char *line, struct record *out,

@@ -34,6 +34,7 @@ static void reader_free(struct reader *r)
 	text_free(&r->facts.kernel);
 	text_free(&r->facts.device);
 	text_free(&r->facts.target);
+	text_free(&r->facts.objective);
 	json_decref(r->facts.shape);
 	json_decref(r->facts.sizes);
 	json_decref(r->facts.param_names);
@@ -100,9 +101,14 @@ static int read_facts(struct reader *r)
 	if (recording_file_next(&r->file, &first, r->err) < 0 ||
 	    r->format->read_facts(&r->file, first.record, facts, r->err) < 0)
 		return failure(r->err);
-	if (facts->kernel.failed || facts->device.failed || facts->target.failed)
+	if (facts->kernel.failed || facts->device.failed || facts->target.failed ||
+	    facts->objective.failed)
 		return fail_memory(r->err);
-	return json_array_size(facts->param_names) > 0 ? 0 : elect_names(r);
+	if (json_array_size(facts->param_names) == 0 && elect_names(r) < 0)
+		return failure(r->err);
+	if (json_array_size(facts->param_names) > TASK_MAX_PARAMS)
+		return fail_input(r->err, "it has more than %d parameters", TASK_MAX_PARAMS);
+	return 0;
 }
 
 /* What a parameter cannot hold, such as a list or a huge integer, is spelled as a string. */
@@ -192,7 +198,7 @@ static int read_record(struct reader *r, const struct py_node *record)
 	autojson *config = json_object();
 	autotext key = { 0 };
 	struct outcome outcome;
-	int tried = r->format->read_outcome(&r->file, &r->facts, record, &outcome, r->err);
+	int tried = r->format->read_outcome(&r->facts, record, &outcome, r->err);
 
 	if (tried <= 0)
 		return tried;

@@ -178,6 +178,7 @@ static int read_cache_facts(const struct recording_file *file, const struct py_n
 	(void)first;
 	add_string(&facts->kernel, header_member(file, "kernel_name"));
 	add_string(&facts->device, header_member(file, "device_name"));
+	add_string(&facts->objective, header_member(file, "objective"));
 	facts->per_second = MILLISECONDS;
 	if (!py_is(names, PY_ARRAY))
 		names = header_member(file, "tune_params");
@@ -189,16 +190,13 @@ static int read_cache_facts(const struct recording_file *file, const struct py_n
 }
 
 /* A failure is told in place of the objective, which need not be the time, or under its own key. */
-static int read_cache_outcome(const struct recording_file *file,
-			      const struct recording_facts *facts, const struct py_node *record,
+static int read_cache_outcome(const struct recording_facts *facts, const struct py_node *record,
 			      struct outcome *out, struct error *err)
 {
 	const struct py_node *failure_word = py_member(record, "__error__");
-	autotext objective = { 0 };
 
-	add_string(&objective, header_member(file, "objective"));
 	if (!names_failure(failure_word))
-		failure_word = py_member(record, text_string(&objective));
+		failure_word = py_member(record, text_string(&facts->objective));
 	if (names_failure(failure_word))
 		return read_failure(failure_word, out);
 	return read_time(py_member(record, "time"), py_member(record, "times"), facts->per_second,
@@ -278,15 +276,14 @@ static const struct py_node *find_time(const struct py_node *measurements)
 	return NULL;
 }
 
-static int read_t4_outcome(const struct recording_file *file, const struct recording_facts *facts,
-			   const struct py_node *record, struct outcome *out, struct error *err)
+static int read_t4_outcome(const struct recording_facts *facts, const struct py_node *record,
+			   struct outcome *out, struct error *err)
 {
 	const struct py_node *invalidity = py_member(record, "invalidity");
 	const struct py_node *time = find_time(py_member(record, "measurements"));
 	const struct verdict *verdict = find_verdict(invalidity);
 	double per_second = facts->per_second;
 
-	(void)file;
 	if (verdict ? verdict->status != TRIAL_OK : names_failure(invalidity))
 		return read_failure(invalidity, out);
 	if (py_number(py_member(record, "correctness")) == 0 &&
@@ -339,13 +336,11 @@ static int read_clblast_facts(const struct recording_file *file, const struct py
 	return read_clblast_shape(file->header.nodes, facts, err);
 }
 
-static int read_clblast_outcome(const struct recording_file *file,
-				const struct recording_facts *facts, const struct py_node *record,
+static int read_clblast_outcome(const struct recording_facts *facts, const struct py_node *record,
 				struct outcome *out, struct error *err)
 {
 	autotext kernel = { 0 };
 
-	(void)file;
 	add_string(&kernel, py_member(record, "kernel"));
 	if (kernel.length > 0 && !streq(kernel.data, text_string(&facts->kernel)))
 		return fail_input(err, "it is of another kernel, %.100s", kernel.data);

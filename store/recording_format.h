@@ -7,7 +7,7 @@
 
 /* What a file says of itself. Any of it may stay empty. */
 struct recording_facts {
-	struct text kernel, device, target;
+	struct text kernel, device, target, objective;
 	const char *api; /* the target's kind, if the device's maker does not decide it */
 	bool is_cpu;
 	json_t *shape, *sizes, *param_names;
@@ -24,8 +24,8 @@ struct recording_format {
 	 */
 	const char *config_key;
 	/* 1 with the outcome, 0 for a config that was never tried, or ERR_INPUT. */
-	int (*read_outcome)(const struct recording_file *file, const struct recording_facts *facts,
-			    const struct py_node *record, struct outcome *out, struct error *err);
+	int (*read_outcome)(const struct recording_facts *facts, const struct py_node *record,
+			    struct outcome *out, struct error *err);
 };
 
 /* NULL if it is none of them. */

@@ -1,7 +1,6 @@
 /* What to call a recording's task and its machine. */
 #include <ctype.h>
 
-#include "core/builtin.h"
 #include "store/recording_format.h"
 #include "store/recording_task.h"
 
@@ -45,19 +44,6 @@ static void add_words(struct text *text, const char *string, const char *others,
 	}
 }
 
-static bool is_built_in(const char *name)
-{
-	struct error ignored;
-
-	for (size_t i = 0; i < BACKEND_COUNT; i++) {
-		autotask *task = NULL;
-
-		if (builtin_load(name, backend_names[i], &task, &ignored) == 0)
-			return true;
-	}
-	return false;
-}
-
 /* A template's name, such as scale<float>, becomes scale_float. */
 static void add_name(struct text *name, const struct text *wanted)
 {
@@ -79,7 +65,7 @@ int recording_choose_name(const struct recording_facts *facts, const struct reco
 		add_name(name, facts->kernel.length > 0 ? &facts->kernel : &stem);
 	if (!hints->name && name->length == 0)
 		text_add(name, STAND_IN_NAME);
-	if (is_built_in(text_string(name)))
+	if (is_built_in_name(text_string(name)))
 		text_add(name, RECORDED_SUFFIX);
 	return text_check(name, err);
 }

@@ -1,8 +1,11 @@
 #include "store/recording_task.h"
 
+#include "core/builtin.h"
 #include "core/workload.h"
+#include "store/table.h"
+#include "store/tasks.h"
 
-/* It also tells these tasks from those of users, which an import never changes. */
+/* It also tells these tasks from those of users. */
 #define DESCRIPTION "Made from imported records"
 
 json_t *recorded_task_new(const char *name, json_t *shape, json_t *sizes)
@@ -70,4 +73,84 @@ int recorded_task_tidy(json_t *bundle, struct error *err)
 		if (tidy_list(params, json_object_iter_key(at), err) < 0)
 			return failure(err);
 	return 0;
+}
+
+bool is_built_in_name(const char *name)
+{
+	struct error ignored;
+
+	for (size_t i = 0; i < BACKEND_COUNT; i++) {
+		autotask *task = NULL;
+
+		if (builtin_load(name, backend_names[i], &task, &ignored) == 0)
+			return true;
+	}
+	return false;
+}
+
+int external_task_get(struct txn *txn, const char *name, struct task **out)
+{
+	autojson *bundle = NULL;
+	struct stored_task stored;
+	int found = tasks_get(txn, name, EXTERNAL_BACKEND, &stored);
+
+	if (found <= 0)
+		return found;
+	if (record_parse_json(txn, stored.bundle, strlen(stored.bundle), &bundle) < 0)
+		return failure(txn->err);
+	return task_parse(bundle, out, txn->err);
+}
+
+bool task_is_recorded(const struct task *task)
+{
+	const char *name;
+	json_t *values;
+
+	json_object_foreach(json_object_get(task->bundle, "params"), name, values)
+		if (!json_is_array(values))
+			return false;
+	return streq(task->description, DESCRIPTION) && !task->has_default &&
+	       task->constraints.count == 0;
+}
+
+bool have_same_keys(json_t *a, json_t *b)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(a, key, value)
+		if (!json_object_get(b, key))
+			return false;
+	return json_object_size(a) == json_object_size(b);
+}
+
+static int widen(json_t *bundle, json_t *params, struct error *err)
+{
+	json_t *own = json_object_get(bundle, "params"), *values;
+	const char *name;
+
+	json_object_foreach(params, name, values)
+		if (json_array_extend(json_object_get(own, name), values) < 0)
+			return fail_memory(err);
+	return recorded_task_tidy(bundle, err);
+}
+
+int recorded_task_store(struct txn *txn, json_t *bundle, uint32_t owner)
+{
+	json_t *params = json_object_get(bundle, "params");
+	autotask *stored = NULL;
+	autotask *task = NULL;
+	autojson *wider = NULL;
+
+	if (external_task_get(txn, json_get_string(bundle, "name"), &stored) < 0)
+		return failure(txn->err);
+	if (stored && !(task_is_recorded(stored) &&
+			have_same_keys(params, json_object_get(stored->bundle, "params"))))
+		return 0;
+	if (stored && (json_give(&wider, json_deep_copy(stored->bundle), txn->err) < 0 ||
+		       widen(wider, params, txn->err) < 0))
+		return failure(txn->err);
+	if (task_parse(stored ? wider : bundle, &task, txn->err) < 0)
+		return failure(txn->err);
+	return stored ? tasks_amend(txn, task) : tasks_put(txn, task, owner, true);
 }

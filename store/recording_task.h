@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/task.h"
+#include "store/store.h"
 
 /* For a name that a task with source already has. */
 #define RECORDED_SUFFIX "-recorded"
@@ -13,3 +14,17 @@ json_t *recorded_task_new(const char *name, json_t *shape, json_t *sizes);
 int recorded_task_add_config(json_t *bundle, json_t *config, struct error *err);
 /* Sorts the lists and drops the repeats. */
 int recorded_task_tidy(json_t *bundle, struct error *err);
+
+/* Built-in names are reserved for every back end. */
+bool is_built_in_name(const char *name);
+/* Sets *@out to the stored external task called @name, or leaves it NULL. */
+int external_task_get(struct txn *txn, const char *name, struct task **out);
+/* False for one that a user wrote, which an import never changes. */
+bool task_is_recorded(const struct task *task);
+/* True if the two objects have the same keys, in any order. NULL has none. */
+bool have_same_keys(json_t *a, json_t *b);
+/*
+ * Stores @bundle for @owner if the name is free. A recorded task with the same parameters gains its
+ * values, and keeps its owner. Any other stays as it is.
+ */
+int recorded_task_store(struct txn *txn, json_t *bundle, uint32_t owner);

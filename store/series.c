@@ -8,6 +8,8 @@
 
 /* A trial's key is its series, its config's digest, and a number that rises through the store. */
 #define TRIAL_NUMBER_OFFSET (2 * sizeof(struct digest))
+/* What a time may lose, relatively, on its way through a file in another unit. */
+#define ROUNDING 1e-9
 
 static int name_series(const struct shape *shape, const struct digest *setup, struct digest *out,
 		       struct error *err)
@@ -217,6 +219,30 @@ int series_config_failed(struct txn *txn, const struct series *series, const str
 	    outcome_from_json(record, &outcome, txn->err) < 0)
 		return fail_damaged(txn, "a trial");
 	return outcome.status != TRIAL_OK && outcome.status != TRIAL_TIMEOUT;
+}
+
+int series_has_trial(struct txn *txn, const struct series *series, const struct trial *trial)
+{
+	const struct outcome *outcome = &trial->outcome;
+	autojson *json = config_to_json(series->workload, &trial->config);
+	autoscan scan = { 0 };
+	struct key prefix;
+	int more;
+
+	if (config_prefix(series, json, &prefix, txn->err) < 0 ||
+	    scan_start(&scan, txn, TABLE_TRIALS, &prefix) < 0)
+		return failure(txn->err);
+	while ((more = scan_next(&scan)) > 0) {
+		autojson *record = NULL;
+
+		if (record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, &record) < 0)
+			return failure(txn->err);
+		if (streq(json_get_string(record, "status"), trial_status_name(outcome->status)) &&
+		    fabs(json_get_number(record, "seconds") - outcome->seconds) <=
+			    ROUNDING * outcome->seconds)
+			break;
+	}
+	return more;
 }
 
 static int visit_record(struct txn *txn, const MDB_val *key, const MDB_val *value,

@@ -42,6 +42,9 @@ int series_add_playoff(struct txn *txn, const struct series *series, const struc
 /* 1 if the config's latest trial failed for another cause than a lack of time, or else 0. */
 int series_config_failed(struct txn *txn, const struct series *series, const struct config *config);
 
+/* 1 if any of the config's trials had the same status and time as @trial, or else 0. */
+int series_has_trial(struct txn *txn, const struct series *series, const struct trial *trial);
+
 /* Visits the latest trial of each config that the workload still allows. */
 int series_each_trial(struct txn *txn, const struct series *series,
 		      int (*visit)(const struct trial *trial, uint64_t job, void *context),

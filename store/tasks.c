@@ -51,6 +51,8 @@ int tasks_put(struct txn *txn, const struct task *task, uint32_t owner, bool rep
 		return found;
 	if (found && digest_equal(&present.definition, &task->definition))
 		return 0;
+	if (found && present.owner == NO_OWNER)
+		present.owner = owner;
 	if (found && present.owner != owner && owner != 0)
 		return fail(txn->err, ERR_FORBIDDEN,
 			    "the stored task '%s' belongs to user %u; give yours another name",
@@ -63,6 +65,14 @@ int tasks_put(struct txn *txn, const struct task *task, uint32_t owner, bool rep
 	text_add_json(&record, task->bundle, JSON_COMPACT);
 	record_add_string(&record, "");
 	return table_put_text(txn, TABLE_TASKS, &key, &record);
+}
+
+int tasks_amend(struct txn *txn, const struct task *task)
+{
+	struct stored_task present = { 0 };
+	int found = tasks_get(txn, task->name, task->backend, &present);
+
+	return found <= 0 ? found : tasks_put(txn, task, present.owner, true);
 }
 
 int tasks_each(struct txn *txn, int (*visit)(const struct stored_task *task, void *context),

@@ -4,6 +4,9 @@
 #include "core/task.h"
 #include "store/store.h"
 
+/* Of a task that was made from a package's records. The first user to replace it owns it. */
+#define NO_OWNER UINT32_MAX
+
 struct stored_task {
 	struct digest definition;
 	uint32_t owner;
@@ -12,6 +15,8 @@ struct stored_task {
 
 /* ERR_FORBIDDEN if another user has a different task of that name, unless @owner is root. */
 int tasks_put(struct txn *txn, const struct task *task, uint32_t owner, bool replaces);
+/* Replaces a stored task in the name of its owner. */
+int tasks_amend(struct txn *txn, const struct task *task);
 /* 1 if found, else 0. */
 int tasks_get(struct txn *txn, const char *name, const char *backend, struct stored_task *out);
 /* Calls @visit for each, in order of name, until it fails. */

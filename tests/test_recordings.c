@@ -1,6 +1,5 @@
 /* Kernel Tuner caches, T4 results and CLBlast's tuner output. */
 #include <fcntl.h>
-#include <math.h>
 
 #include "store/recording.h"
 #include "tests/harness.h"
@@ -222,6 +221,23 @@ static void what_is_no_recording_is_named(STATE)
 	assert_contains(refusal_of("{'cache': {'1': {'a b': 1, 'time': 1}}}"), "'a b'");
 }
 
+static void a_failure_may_stand_in_place_of_the_objective(STATE)
+{
+	struct recording *cache = read_text(
+		"{'objective': 'GB/s', 'tune_params_keys': ['x'], 'cache': {'1': {'x': 1, 'GB/s': "
+		"'CompilationFailedConfig'}, '2': {'x': 2, 'GB/s': 9, 'time': 1}}}");
+
+	assert_string_equal(statuses(cache), "compile ok");
+}
+
+static void a_record_cannot_take_all_memory(STATE)
+{
+	write_file("huge.json", "{\"results\": [[");
+	run_ok("yes 0, | head -n 1100000 >> huge.json");
+	assert_null(try_file("huge.json"));
+	assert_int_equal(test_error.kind, ERR_TOO_LARGE);
+}
+
 static void a_real_cache_and_its_t4_form_agree(STATE)
 {
 	struct recording *cache = read_path(corpus_path("spaces/convolution/A100.json.gz"));
@@ -247,6 +263,8 @@ int main(void)
 		TEST(t4_tells_its_failures_and_its_origin),
 		TEST(ktt_quotes_its_numbers),
 		TEST(what_is_no_recording_is_named),
+		TEST(a_failure_may_stand_in_place_of_the_objective),
+		TEST(a_record_cannot_take_all_memory),
 		TEST(a_real_cache_and_its_t4_form_agree),
 	};
 
