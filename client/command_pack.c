@@ -127,7 +127,8 @@ static int make_package(struct packing *packing, const char *version, struct err
 		return fail_memory(err);
 	if (package_check_name(name, version, err) < 0 ||
 	    replacement_open(&packing->file, in_folder(packing, file), err) < 0 ||
-	    transfer_export(packing->invocation, "package", version, packing->file.fd, err) < 0 ||
+	    transfer_export(packing->invocation, 0, "package", version, packing->file.fd, err) <
+		    0 ||
 	    file_sha256(packing->file.fd, &hash, err) < 0 ||
 	    json_give(&packing->made,
 		      json_pack("{s:s, s:s, s:s, s:I, s:s}", "name", name, "version", version,

@@ -7,9 +7,7 @@
 #include "core/package.h"
 #include "store/record.h"
 #include "store/search.h"
-
-/* A long read would hold back old pages, and a growing map. */
-#define ENTRIES_PER_READ 200
+#include "store/walk.h"
 
 struct exporter {
 	const struct target *target;
@@ -17,7 +15,7 @@ struct exporter {
 	uint64_t count;
 };
 
-typedef int visitor(struct exporter *exporter, const struct scan *entry);
+typedef int visitor(const struct scan *entry, void *exporter);
 
 static void exporter_close(struct exporter *exporter)
 {
@@ -50,38 +48,18 @@ static int write_line(struct exporter *exporter, const void *line, size_t length
 	return 0;
 }
 
-/* Returns 1 with *@from moved on, if there is more. */
-static int walk_some(struct store *store, enum table table, struct key *from, visitor *visit,
-		     struct exporter *exporter, struct error *err)
-{
-	autotxn txn = { 0 };
-	autoscan scan = { 0 };
-	int more;
-
-	if (store_read(store, &txn, err) < 0 || scan_start(&scan, &txn, table, NULL) < 0)
-		return failure(err);
-	more = scan_seek(&scan, from);
-	for (size_t i = 0; i < ENTRIES_PER_READ && more > 0; i++)
-		more = visit(exporter, &scan) < 0 ? failure(err) : scan_next(&scan);
-	if (more > 0)
-		*from = key_of(scan.key.mv_data, MIN(scan.key.mv_size, sizeof(from->bytes)));
-	return more;
-}
-
 /* It takes the imports' turn, so that no batch comes or goes between two of its reads. */
 static int walk(struct store *store, enum table table, visitor *visit, struct exporter *exporter,
 		const struct patience *patience, struct error *err)
 {
-	struct key from = key_of("", 0);
 	autoclose int turn = -1;
-	int more = batches_take_turn(store, patience, &turn, err);
 
-	while (more >= 0 && (more = walk_some(store, table, &from, visit, exporter, err)) > 0)
-		more = patience_check(patience, err);
-	return more;
+	if (batches_take_turn(store, patience, &turn, err) < 0)
+		return failure(err);
+	return walk_table(store, &(struct walk){ table, NULL, visit, exporter }, patience, err);
 }
 
-static int visit_line(struct exporter *exporter, const struct scan *entry)
+static int visit_line(const struct scan *entry, void *exporter)
 {
 	struct batch batch;
 
@@ -107,8 +85,9 @@ static int write_stored_line(struct exporter *exporter, struct txn *txn, uint64_
 }
 
 /* A workload has many series, and is written at the one that answers. */
-static int visit_for_best(struct exporter *exporter, const struct scan *entry)
+static int visit_for_best(const struct scan *entry, void *context)
 {
+	struct exporter *exporter = context;
 	struct txn *txn = entry->txn;
 	struct tvm_workload workload = { 0 };
 	const struct query query = { .target = exporter->target,
@@ -165,8 +144,9 @@ static int write_ranks(struct exporter *exporter, struct txn *txn, const struct 
 	return more;
 }
 
-static int visit_for_package(struct exporter *exporter, const struct scan *entry)
+static int visit_for_package(const struct scan *entry, void *context)
 {
+	struct exporter *exporter = context;
 	struct txn *txn = entry->txn;
 	struct level levels[MAX_LEVELS];
 	const struct machine *machine;

@@ -1,9 +1,7 @@
 /* Writes records out. The same records always give the same bytes. */
 #pragma once
 
-#include "core/clock.h"
-#include "core/target.h"
-#include "store/store.h"
+#include "store/selection.h"
 
 struct export
 {
@@ -11,6 +9,7 @@ struct export
 	const struct patience *patience;
 	const struct target *target; /* may be NULL */
 	const char *name, *version;  /* of a package */
+	const char *task, *shape;    /* as in a selection; for T4 and CSV */
 };
 
 /* Every AutoTVM line as it came in, or with a target, the line that answers each workload for it.
@@ -21,3 +20,7 @@ int export_autotvm(struct store *store, const struct export *export, struct erro
  * machines that share its most specific level.
  */
 int export_package(struct store *store, const struct export *export, struct error *err);
+
+/* Every selected trial, and every selected AutoTVM line. docs/report.md describes both formats. */
+int export_t4(struct store *store, const struct export *export, struct error *err);
+int export_csv(struct store *store, const struct export *export, struct error *err);

@@ -1,29 +1,25 @@
 #include "store/survey.h"
 
 #include "store/batches.h"
-#include "store/index.h"
 #include "store/setups.h"
+#include "store/survey_entry.h"
 
-/* 1 if the entry of TABLE_NAMES stands for a series to visit. */
-static int describe(const struct scan *entry, const char *task, struct surveyed *out)
+int survey_get(struct txn *txn, const struct digest *id, struct surveyed *out)
 {
-	struct txn *txn = entry->txn;
+	struct key key = key_of(id, sizeof(*id));
 	const struct machine *machine;
 	struct series_info info;
 	struct batch batch;
-	struct digest id;
+	MDB_val value;
+	int found = table_get(txn, TABLE_SERIES, &key, &value);
 
-	if (entry->key.mv_size != sizeof(uint64_t) + sizeof(id))
-		return fail_damaged(txn, "a task's list of series");
-	memcpy(&id, (const char *)entry->key.mv_data + sizeof(uint64_t), sizeof(id));
-	if (series_get(txn, &id, &info) < 0)
-		return failure(txn->err);
-	if (!*info.backend || (task && !streq(info.task, task)))
-		return 0;
-	if (batch_get(txn, info.batch, &batch) < 0 || machine_get(txn, &info.setup, &machine) < 0)
+	if (found <= 0)
+		return found;
+	if (series_decode(txn, &(MDB_val){ key.length, key.bytes }, &value, &info) < 0 ||
+	    batch_get(txn, info.batch, &batch) < 0 || machine_get(txn, &info.setup, &machine) < 0)
 		return failure(txn->err);
 	*out = (struct surveyed){
-		.id = id,
+		.id = *id,
 		.task = info.task,
 		.backend = info.backend,
 		.shape = info.shape,
@@ -33,6 +29,18 @@ static int describe(const struct scan *entry, const char *task, struct surveyed 
 		.package = batch.is_package ? batch.name : NULL,
 	};
 	return batch.is_live;
+}
+
+int survey_name_entry(const struct scan *entry, const char *task, struct surveyed *out)
+{
+	struct digest id;
+	int found;
+
+	if (entry->key.mv_size != sizeof(uint64_t) + sizeof(id))
+		return fail_damaged(entry->txn, "a task's list of series");
+	memcpy(&id, (const char *)entry->key.mv_data + sizeof(uint64_t), sizeof(id));
+	found = survey_get(entry->txn, &id, out);
+	return found <= 0 ? found : !task || streq(out->task, task);
 }
 
 int survey_series(struct txn *txn, const char *task,
@@ -46,16 +54,15 @@ int survey_series(struct txn *txn, const char *task,
 		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0) {
 		struct surveyed series;
-		int wanted = describe(&scan, task, &series);
+		int wanted = survey_name_entry(&scan, task, &series);
 
-		if (wanted < 0 || (wanted && visit(&series, context) < 0))
+		if (wanted < 0 || (wanted && *series.backend && visit(&series, context) < 0))
 			return failure(txn->err);
 	}
 	return more;
 }
 
-static int visit_rank(const struct scan *entry, int (*visit)(json_t *trial, void *context),
-		      void *context)
+int survey_rank_entry(const struct scan *entry, enum tier tier, json_t **out)
 {
 	struct txn *txn = entry->txn;
 	autojson *trial = NULL;
@@ -64,7 +71,7 @@ static int visit_rank(const struct scan *entry, int (*visit)(json_t *trial, void
 
 	if (rank_decode(entry, &rank) < 0)
 		return failure(txn->err);
-	if (rank.tier != TIER_TRIAL)
+	if (rank.tier != tier)
 		return 0;
 	text_printf(&text, "{\"config\":%s,\"status\":\"ok\",%s}", rank.config, rank.timing);
 	if (text_check(&text, txn->err) < 0 ||
@@ -72,7 +79,17 @@ static int visit_rank(const struct scan *entry, int (*visit)(json_t *trial, void
 	    json_put(trial, "score", json_real(rank.score), txn->err) < 0 ||
 	    json_put(trial, "number", json_integer((json_int_t)rank.number), txn->err) < 0)
 		return failure(txn->err);
-	return visit(trial, context);
+	*out = STEAL(trial);
+	return 1;
+}
+
+static int visit_rank(const struct scan *entry, int (*visit)(json_t *trial, void *context),
+		      void *context)
+{
+	autojson *trial = NULL;
+	int found = survey_rank_entry(entry, TIER_TRIAL, &trial);
+
+	return found <= 0 ? found : visit(trial, context);
 }
 
 int survey_trials(struct txn *txn, const struct surveyed *series,
@@ -90,4 +107,44 @@ int survey_trials(struct txn *txn, const struct surveyed *series,
 		if (visit_rank(&scan, visit, context) < 0)
 			return failure(txn->err);
 	return more;
+}
+
+/* A package has no record of the race, only its places among the ranks. */
+static int add_ranked_places(struct txn *txn, const struct key *series, json_t *places)
+{
+	autoscan scan = { 0 };
+	int more;
+
+	if (scan_start(&scan, txn, TABLE_RANKS, series) < 0)
+		return failure(txn->err);
+	while ((more = scan_next(&scan)) > 0) {
+		json_t *place = NULL;
+		int found = survey_rank_entry(&scan, TIER_PLAYOFF, &place);
+
+		if (found <= 0)
+			return found;
+		if (json_push(places, place, txn->err) < 0)
+			return failure(txn->err);
+	}
+	return more;
+}
+
+int survey_playoff(struct txn *txn, const struct digest *id, json_t *places)
+{
+	struct key prefix = key_of(id, sizeof(*id)), end = prefix;
+	autojson *record = NULL;
+	autoscan scan = { 0 };
+	int found;
+
+	key_add_number(&end, UINT64_MAX);
+	if (scan_start(&scan, txn, TABLE_PLAYOFFS, &prefix) < 0 ||
+	    (found = scan_seek_before(&scan, &end)) < 0)
+		return failure(txn->err);
+	if (!found)
+		return add_ranked_places(txn, &prefix, places);
+	if (record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, &record) < 0)
+		return failure(txn->err);
+	return json_array_extend(places, json_object_get(record, "places")) < 0
+		       ? fail_damaged(txn, "a play-off")
+		       : 0;
 }

@@ -24,3 +24,8 @@ int survey_series(struct txn *txn, const char *task,
  */
 int survey_trials(struct txn *txn, const struct surveyed *series,
 		  int (*visit)(json_t *trial, void *context), void *context);
+
+/* 1 with the series, or 0 if it is gone or not live. An AutoTVM series has an empty back end. */
+int survey_get(struct txn *txn, const struct digest *id, struct surveyed *out);
+/* Appends the places of the series' latest play-off, from first down, each like a trial. */
+int survey_playoff(struct txn *txn, const struct digest *id, json_t *places);

@@ -1,0 +1,48 @@
+#include "client/transfer.h"
+
+#include "client/question.h"
+
+static void add_parameter(struct text *path, const char *name, const char *value)
+{
+	if (!value)
+		return;
+	text_printf(path, "%c%s=", strchr(text_string(path), '?') ? '&' : '?', name);
+	text_add_url_part(path, value);
+}
+
+int text_add_selection(struct text *path, const struct invocation *invocation, size_t word_count,
+		       struct error *err)
+{
+	const char *word = word_count > 0 ? invocation->words[0] : NULL;
+	autotask *task = NULL;
+	autotext shape = { 0 };
+
+	if (word && names_a_file(word) && task_load(word, &task, err) < 0)
+		return failure(err);
+	for (size_t i = 1; i < word_count; i++)
+		text_printf(&shape, i > 1 ? ",%s" : "%s", invocation->words[i]);
+	add_parameter(path, "task", task ? task->name : word);
+	add_parameter(path, "shape", shape.data);
+	add_parameter(path, "target", invocation->options[OPTION_TARGET]);
+	return text_check(&shape, err) < 0 ? failure(err) : text_check(path, err);
+}
+
+int transfer_export(struct invocation *invocation, size_t word_count, const char *format,
+		    const char *version, int fd, struct error *err)
+{
+	autojson *reply = NULL;
+	autotext path = { 0 };
+
+	text_add(&path, "/v1/export");
+	add_parameter(&path, "format", format);
+	add_parameter(&path, "name", invocation->options[OPTION_NAME]);
+	add_parameter(&path, "version", version);
+	if (text_add_selection(&path, invocation, word_count, err) < 0)
+		return failure(err);
+	return connection_call(&invocation->connection,
+			       &(struct http_call){ .method = "GET",
+						    .path = path.data,
+						    .timeout = TRANSFER_SECONDS,
+						    .download = &fd },
+			       &reply, err);
+}

@@ -1,0 +1,319 @@
+#include "store/selection.h"
+
+#include "store/survey_entry.h"
+#include "store/walk.h"
+
+/* Counting a series this large is enough for one read. */
+#define MANY_TRIALS 1000
+
+struct listing {
+	const struct selection *selection;
+	struct selected_list *list;
+	json_t *wanted; /* the selection's shape, as strings */
+	json_t *dims;	/* all that the task's series have; NULL until there is one */
+};
+
+static void listing_free(struct listing *listing)
+{
+	json_decref(listing->wanted);
+	json_decref(listing->dims);
+}
+
+static int read_wanted_shape(struct listing *listing, struct error *err)
+{
+	const struct selection *selection = listing->selection;
+	autotext copy = { 0 };
+	char *rest, *pair;
+
+	if (selection->shape && !selection->task)
+		return fail_input(err, "a shape needs a task");
+	text_add_utf8(&copy, selection->shape ? selection->shape : "");
+	if (text_check(&copy, err) < 0 || json_give(&listing->wanted, json_object(), err) < 0)
+		return failure(err);
+	for (rest = copy.data; (pair = strsep(&rest, ", "));) {
+		const char *name = strsep(&pair, "=");
+
+		if (json_object_get(listing->wanted, name))
+			return fail_input(err, "shape: %s is given twice", name);
+		if (!pair && *name)
+			return fail_input(err, "shape: '%s' is not NAME=VALUE", name);
+		if (pair && json_put(listing->wanted, name, json_string(pair), err) < 0)
+			return failure(err);
+	}
+	return 0;
+}
+
+static bool is_spelt(const json_t *json, const char *word)
+{
+	struct value value;
+
+	if (json_is_string(json))
+		return streq(json_string_value(json), word);
+	return json && value_from_json(json, &value) && value_equal(value, value_from_word(word));
+}
+
+static int has_wanted_shape(struct listing *listing, struct txn *txn, const struct surveyed *series)
+{
+	autojson *shape = NULL;
+	const char *name;
+	json_t *word;
+
+	if (!listing->dims && json_give(&listing->dims, json_object(), txn->err) < 0)
+		return failure(txn->err);
+	if (json_object_size(listing->wanted) == 0 || !*series->backend)
+		return json_object_size(listing->wanted) == 0;
+	if (record_parse_json(txn, series->shape, strlen(series->shape), &shape) < 0)
+		return failure(txn->err);
+	if (json_object_update_missing(listing->dims, shape) < 0)
+		return fail_memory(txn->err);
+	json_object_foreach(listing->wanted, name, word)
+		if (!is_spelt(json_object_get(shape, name), json_string_value(word)))
+			return 0;
+	return 1;
+}
+
+bool selection_has_target(const struct selection *selection, const struct target *target)
+{
+	struct level levels[MAX_LEVELS];
+
+	if (!selection->target)
+		return true;
+	levels_of(selection->target, levels);
+	return level_includes(&levels[0], target);
+}
+
+/* Where a trial is: in TABLE_TRIALS, or for a series that has none there, in TABLE_RANKS. */
+struct trial_key {
+	uint8_t bytes[2 * sizeof(struct digest) + sizeof(uint64_t)];
+	size_t length;
+	uint64_t number; /* with which both kinds of key end */
+};
+
+static struct key trials_prefix(const struct selected *series, enum table table)
+{
+	struct key prefix = key_of(&series->id, sizeof(series->id));
+
+	if (table == TABLE_RANKS)
+		key_add(&prefix, &(uint8_t){ TIER_TRIAL }, 1);
+	return prefix;
+}
+
+/* Returns 1 if @key held an earlier trial of the same config, as those lie side by side. */
+static int read_trial_key(const struct scan *entry, struct trial_key *key)
+{
+	size_t length = entry->key.mv_size;
+	bool repeats;
+
+	if (length > sizeof(key->bytes) || length < sizeof(uint64_t))
+		return fail_damaged(entry->txn, "a trial's key");
+	repeats = length == sizeof(key->bytes) && key->length == length &&
+		  memcmp(key->bytes, entry->key.mv_data, length - sizeof(uint64_t)) == 0;
+	memcpy(key->bytes, entry->key.mv_data, length);
+	key->length = length;
+	key->number = key_number_at(&entry->key, length - sizeof(uint64_t));
+	return repeats;
+}
+
+static int count_trials(struct txn *txn, enum table table, struct selected *series)
+{
+	struct key prefix = trials_prefix(series, table);
+	struct trial_key key = { 0 };
+	autoscan scan = { 0 };
+	int more;
+
+	if (scan_start(&scan, txn, table, &prefix) < 0)
+		return failure(txn->err);
+	while ((more = scan_next(&scan)) > 0) {
+		int repeats = read_trial_key(&scan, &key);
+
+		if (repeats < 0)
+			return repeats;
+		series->trials += !repeats;
+		if (table == TABLE_TRIALS)
+			series->latest = MAX(series->latest, key.number);
+	}
+	return more;
+}
+
+static int consider(const struct scan *entry, void *context)
+{
+	struct listing *listing = context;
+	struct selected_list *list = listing->list;
+	struct txn *txn = entry->txn;
+	struct surveyed series;
+	struct selected item;
+	int wanted = survey_name_entry(entry, listing->selection->task, &series);
+
+	if (wanted > 0)
+		wanted = has_wanted_shape(listing, txn, &series);
+	if (wanted <= 0 || !selection_has_target(listing->selection, series.target))
+		return MIN(wanted, 0);
+	item = (struct selected){ series.id, series.target, !*series.backend, 0, 0 };
+	if (!item.is_autotvm && (count_trials(txn, TABLE_TRIALS, &item) < 0 ||
+				 (item.trials == 0 && count_trials(txn, TABLE_RANKS, &item) < 0)))
+		return failure(txn->err);
+	if (!item.is_autotvm && item.trials == 0)
+		return 0;
+	if (!array_reserve(&list->items, &list->capacity, list->count, sizeof(item)))
+		return fail_memory(txn->err);
+	list->items[list->count++] = item;
+	return item.trials >= MANY_TRIALS;
+}
+
+static int explain_empty(const struct listing *listing, struct error *why)
+{
+	const struct selection *selection = listing->selection;
+	const char *name;
+	json_t *word;
+
+	if (!selection->task)
+		return selection->target ? fail(why, ERR_NO_ANSWER, "there are no trials for %s",
+						selection->target->text)
+					 : 0;
+	if (!listing->dims)
+		return fail(why, ERR_NO_ANSWER, "there are no trials of a task '%s'",
+			    selection->task);
+	json_object_foreach(listing->wanted, name, word)
+		if (!json_object_get(listing->dims, name))
+			return fail_input(why, "shape: %s has no dimension '%s'", selection->task,
+					  name);
+	return fail(why, ERR_NO_ANSWER, "%s has no trials%s%s%s%s", selection->task,
+		    selection->shape ? " at " : "", selection->shape ? selection->shape : "",
+		    selection->target ? " for " : "",
+		    selection->target ? selection->target->text : "");
+}
+
+int selection_list(struct store *store, const struct selection *selection,
+		   const struct patience *patience, struct selected_list *out, struct error *err)
+{
+	CLEANUP(listing_free) struct listing listing = { .selection = selection, .list = out };
+	struct key prefix = selection->task ? names_prefix(selection->task) : key_of("", 0);
+
+	if (read_wanted_shape(&listing, err) < 0 ||
+	    walk_table(store, &(struct walk){ TABLE_NAMES, &prefix, consider, &listing }, patience,
+		       err) < 0)
+		return failure(err);
+	if (out->count == 0)
+		explain_empty(&listing, &out->why_empty);
+	return 0;
+}
+
+static const char *origin_of(const struct surveyed *series)
+{
+	if (series->is_imported)
+		return series->package ? "package" : "imported";
+	return streq(series->backend, EXTERNAL_BACKEND) ? "reported" : "measured";
+}
+
+int surveyed_to_json(const struct surveyed *series, json_t **out, struct error *err)
+{
+	const struct setup *setup = series->setup;
+	json_t *shape = *series->backend
+				? json_parse_leniently(series->shape, strlen(series->shape))
+				: json_text(series->shape);
+
+	return json_give(out,
+			 json_pack("{s:o, s:s, s:o, s:o, s:o, s:o, s:o, s:s, s:s*}", "task",
+				   json_text(series->task), "backend",
+				   *series->backend ? series->backend : "autotvm", "shape", shape,
+				   "target", json_text(setup->target), "compiler",
+				   json_text(setup->compiler), "driver", json_text(setup->driver),
+				   "method", json_text(setup->method), "origin", origin_of(series),
+				   "package", series->package),
+			 err);
+}
+
+int selected_describe(struct store *store, const struct selected *series, json_t **out,
+		      json_t *places, struct error *err)
+{
+	struct surveyed surveyed;
+	autotxn txn = { 0 };
+	int found;
+
+	if (store_read(store, &txn, err) < 0)
+		return failure(err);
+	found = survey_get(&txn, &series->id, &surveyed);
+	if (found > 0 && ((places && survey_playoff(&txn, &series->id, places) < 0) ||
+			  surveyed_to_json(&surveyed, out, err) < 0))
+		return failure(err);
+	return found;
+}
+
+struct trial_list {
+	enum table table;
+	struct trial_key *keys;
+	size_t count, capacity;
+	int (*visit)(json_t *trial, void *context);
+	void *context;
+};
+
+static void trial_list_free(struct trial_list *list)
+{
+	free(list->keys);
+}
+
+static int list_trial(const struct scan *entry, void *context)
+{
+	struct trial_list *list = context;
+	struct trial_key key =
+		list->count > 0 ? list->keys[list->count - 1] : (struct trial_key){ 0 };
+	int repeats = read_trial_key(entry, &key);
+
+	if (repeats < 0)
+		return repeats;
+	if (!array_reserve(&list->keys, &list->capacity, list->count, sizeof(key)))
+		return fail_memory(entry->txn->err);
+	list->count += !repeats;
+	list->keys[list->count - 1] = key;
+	return 0;
+}
+
+static int by_number(const void *first, const void *second)
+{
+	const struct trial_key *a = first, *b = second;
+
+	return (a->number > b->number) - (a->number < b->number);
+}
+
+static int visit_trial(struct txn *txn, const struct trial_list *list, const struct trial_key *at)
+{
+	struct key key = key_of(at->bytes, at->length);
+	struct scan entry = { .txn = txn, .key = { key.length, key.bytes } };
+	autojson *trial = NULL;
+	int found = table_get(txn, list->table, &key, &entry.value);
+
+	if (found > 0 && list->table == TABLE_RANKS)
+		found = survey_rank_entry(&entry, TIER_TRIAL, &trial);
+	else if (found > 0 &&
+		 (record_parse_json(txn, entry.value.mv_data, entry.value.mv_size, &trial) < 0 ||
+		  json_put(trial, "number", json_integer((json_int_t)at->number), txn->err) < 0))
+		return failure(txn->err);
+	return found <= 0 ? found : list->visit(trial, list->context);
+}
+
+int selected_trials(struct store *store, const struct selected *series,
+		    const struct patience *patience, int (*visit)(json_t *trial, void *context),
+		    void *context, struct error *err)
+{
+	CLEANUP(trial_list_free)
+	struct trial_list list = { .table = series->latest ? TABLE_TRIALS : TABLE_RANKS,
+				   .visit = visit,
+				   .context = context };
+	struct key prefix = trials_prefix(series, list.table);
+
+	if (walk_table(store, &(struct walk){ list.table, &prefix, list_trial, &list }, patience,
+		       err) < 0)
+		return failure(err);
+	if (list.count > 0)
+		qsort(list.keys, list.count, sizeof(*list.keys), by_number);
+	for (size_t start = 0; start < list.count; start += ENTRIES_PER_READ) {
+		autotxn txn = { 0 };
+
+		if (patience_check(patience, err) < 0 || store_read(store, &txn, err) < 0)
+			return failure(err);
+		for (size_t i = start; i < MIN(start + ENTRIES_PER_READ, list.count); i++)
+			if (visit_trial(&txn, &list, &list.keys[i]) < 0)
+				return failure(err);
+	}
+	return 0;
+}

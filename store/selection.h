@@ -1,0 +1,51 @@
+/*
+ * The series that an export or a report is about. These functions make short reads of their own,
+ * so call none inside a transaction.
+ */
+#pragma once
+
+#include "core/clock.h"
+#include "store/survey.h"
+
+/* Each part may be NULL, for any. */
+struct selection {
+	const char *task;
+	const char *shape;	     /* such as "m=64,n=64"; the other dimensions are free */
+	const struct target *target; /* and all that share its most specific level */
+};
+
+struct selected {
+	struct digest id;
+	const struct target *target; /* lives until the store is closed */
+	bool is_autotvm;	     /* its trials are lines of a log, and are not counted */
+	size_t trials;
+	uint64_t latest; /* its last trial's number; 0 if only its ranks are known, as in a package
+			  */
+};
+
+struct selected_list {
+	struct selected *items;
+	size_t count, capacity;
+	struct error why_empty; /* of kind 0 if it is not, or if the whole store was selected */
+};
+
+static inline void selected_list_free(struct selected_list *list)
+{
+	free(list->items);
+}
+
+/* Series with no trial are left out. Start from a zeroed list, and free it even after an error. */
+int selection_list(struct store *store, const struct selection *selection,
+		   const struct patience *patience, struct selected_list *out, struct error *err);
+bool selection_has_target(const struct selection *selection, const struct target *target);
+
+/* Its task, backend, shape, target, compiler, driver, method, origin and any package. */
+int surveyed_to_json(const struct surveyed *series, json_t **out, struct error *err);
+/* 1 with that, or 0 if the series has gone since it was listed. @places, unless NULL, gains its
+ * play-off. */
+int selected_describe(struct store *store, const struct selected *series, json_t **out,
+		      json_t *places, struct error *err);
+/* As survey_trials(), but oldest first. */
+int selected_trials(struct store *store, const struct selected *series,
+		    const struct patience *patience, int (*visit)(json_t *trial, void *context),
+		    void *context, struct error *err);
