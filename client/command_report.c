@@ -1,8 +1,27 @@
-#include "client/command.h"
+#include "client/report_page.h"
+#include "client/transfer.h"
+#include "core/file.h"
 
 static int run_report(struct invocation *invocation, struct error *err)
 {
-	return invocation_call(invocation, "GET", "/v1/report", NULL, &(json_t *){ NULL }, err);
+	const char *file = invocation->options[OPTION_OUTPUT];
+	autojson *report = NULL;
+	autotext path = { 0 };
+	autotext content = { 0 };
+
+	if (!file && !invocation->options[OPTION_JSON] && isatty(STDOUT_FILENO))
+		return fail_input(err, "the report is a web page; give -o FILE");
+	text_add(&path, "/v1/report");
+	if (text_add_selection(&path, invocation, invocation->word_count, err) < 0 ||
+	    invocation_call(invocation, "GET", path.data, NULL, &report, err) < 0)
+		return failure(err);
+	if (!invocation_print_json(invocation, report))
+		text_add_report_page(&invocation->output, report);
+	if (!file)
+		return 0;
+	content = invocation->output;
+	invocation->output = (struct text){ 0 };
+	return text_check(&content, err) < 0 ? failure(err) : file_update(file, &content, err);
 }
 
 const struct command report_command = {

@@ -1,6 +1,19 @@
+/* The route that analyses trials. */
 #include "daemon/api.h"
+#include "daemon/report.h"
 
 int api_report(struct request *request, struct error *err)
 {
-	return fail(err, ERR_NOT_FOUND, "%s is not served yet", request->route->path);
+	const char *target_text = request_parameter(request, "target");
+	const struct patience patience = request_patience(request);
+	autotarget *target = NULL;
+	json_t *report;
+
+	if ((target_text && target_parse(target_text, &target, err) < 0) ||
+	    report_make(request->engine,
+			&(struct selection){ request_parameter(request, "task"),
+					     request_parameter(request, "shape"), target },
+			&patience, &report, err) < 0)
+		return failure(err);
+	return request_reply(request, report, err);
 }
