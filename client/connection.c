@@ -196,8 +196,8 @@ static int receive_reply(const struct connection *connection, const struct http_
 			 double deadline, json_t **out, struct error *err)
 {
 	autotext reply = { 0 };
-	size_t length;
-	bool is_ok;
+	size_t length = 0;
+	bool is_ok = false;
 
 	if (receive_head(connection, deadline, &reply, &is_ok, &length, err) < 0)
 		return failure(err);
