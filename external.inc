@@ -1,1 +1,7 @@
-# Additions to the lists in Makefile.am.
+# External tasks: ask and tell, commands, and replays.
+autotuned_SOURCES += \
+	daemon/api_leases.c daemon/desk.c daemon/desk.h daemon/leases.c daemon/leases.h
+autotune_SOURCES += \
+	client/program.c client/program.h client/program_task.c client/program_task.h \
+	client/program_tune.c client/program_tune.h client/program_version.c \
+	client/program_version.h client/tail.c client/tail.h

@@ -16,11 +16,19 @@ static const struct {
 	[OPTION_WORKLOAD] = { "workload", "JSON", "an AutoTVM workload: [task, argument...]", 0 },
 	[OPTION_MISSES] = { "misses", NULL, "instead of a task, each miss that this host can tune",
 			    0 },
+	[OPTION_PARAM] = { "param", "P=VALUES", "a command's {P}: such as 1,2,4 or range(1,9)", 0 },
+	[OPTION_WHERE] = { "where", "EXPR", "try only the configs for which EXPR holds", 0 },
+	[OPTION_DEFAULT] = { "default", "PAIRS", "the config to beat, such as A=1,B=2", 0 },
+	[OPTION_MINIMISE] = { "minimise", NULL,
+			      "the last number that the command prints, not its time", 0 },
+	[OPTION_MAXIMISE] = { "maximise", NULL, "the same, where more is better", 0 },
+	[OPTION_REPEAT] = { "repeat", "N",
+			    "run each config N times (3 if its time is near the best)", 0 },
 	[OPTION_TRIALS] = { "trials", "N",
 			    "try at most N new configs (100, unless there is a budget)", 0 },
 	[OPTION_BUDGET] = { "budget", "TIME", "end within TIME, such as 90s or 10m", 0 },
 	[OPTION_TRIAL_TIMEOUT] = { "trial-timeout", "TIME",
-				   "give up on a call of the kernel after TIME (10s)", 0 },
+				   "the limit for a kernel's call (10s) or a command (10m)", 0 },
 	[OPTION_STRATEGY] = { "strategy", "NAME", "auto, random or exhaustive (auto)", 0 },
 	[OPTION_SEED] = { "seed", "N", "for the search and the inputs (random)", 0 },
 	[OPTION_CACHE] = { "cache", "MODE",
@@ -55,6 +63,11 @@ static const struct {
 	[OPTION_HELP] = { "help", NULL, "print this", 'h' },
 };
 
+const char *option_name(enum option option)
+{
+	return options[option].name;
+}
+
 static bool takes(const struct command *command, size_t option)
 {
 	return option >= OPTION_SOCKET || command->options >> option & 1;
@@ -63,6 +76,8 @@ static bool takes(const struct command *command, size_t option)
 /* Sets *@attached to a value that is in the same word. Names are never abbreviated. */
 static int find_option(const struct command *command, const char *word, const char **attached)
 {
+	if (streq(word, "--minimize") || streq(word, "--maximize"))
+		word = word[3] == 'i' ? "--minimise" : "--maximise";
 	for (size_t i = 0; i < OPTION_COUNT; i++) {
 		const char *rest = word[1] == '-' ? after_prefix(word + 2, options[i].name) : NULL;
 
@@ -95,6 +110,13 @@ static int take_option(const struct command *command, char **argv, struct invoca
 		return fail_input(err, "--%s takes no value", options[option].name);
 	if (options[option].value && (!value || !*value))
 		return fail_input(err, "--%s needs a value", options[option].name);
+	if (option == OPTION_PARAM || option == OPTION_WHERE || option == OPTION_DEFAULT) {
+		if (out->repeated_count == MAX_REPEATED)
+			return fail_input(
+				err, "there are more than %d of --param, --where and --default",
+				MAX_REPEATED);
+		out->repeated[out->repeated_count++] = (struct repeated){ option, value };
+	}
 	out->options[option] = options[option].value ? value : "";
 	return options[option].value && !attached ? 2 : 1;
 }
@@ -113,6 +135,8 @@ int command_parse(const struct command *command, int argc, char **argv, struct i
 			options_ended = true;
 		else if ((used = take_option(command, argv + i, out, err)) < 0)
 			return used;
+		if (!options_ended)
+			out->dashes_at = out->word_count;
 	}
 	if (out->options[OPTION_HELP])
 		return 0;

@@ -8,6 +8,13 @@ enum option {
 	OPTION_TARGET,
 	OPTION_WORKLOAD,
 	OPTION_MISSES,
+	OPTION_NAME,
+	OPTION_PARAM,
+	OPTION_WHERE,
+	OPTION_DEFAULT,
+	OPTION_MINIMISE,
+	OPTION_MAXIMISE,
+	OPTION_REPEAT,
 	OPTION_TRIALS,
 	OPTION_BUDGET,
 	OPTION_TRIAL_TIMEOUT,
@@ -25,7 +32,6 @@ enum option {
 	OPTION_CHECK,
 	OPTION_STRICT,
 	OPTION_FROM,
-	OPTION_NAME,
 	OPTION_VERSION,
 	OPTION_KEY,
 	OPTION_NEW_KEY,
@@ -43,10 +49,21 @@ enum option {
 
 #define TAKES(option) ((uint64_t)1 << OPTION_##option)
 
+#define MAX_REPEATED 256
+
+/* One use of an option that adds to its earlier ones. */
+struct repeated {
+	enum option option;
+	const char *value;
+};
+
 struct invocation {
 	const char *options[OPTION_COUNT]; /* NULL if not given, and "" for a flag that was */
+	struct repeated repeated[MAX_REPEATED];
+	size_t repeated_count;
 	char **words;
 	size_t word_count;
+	size_t dashes_at; /* how many words came before "--"; all, if there was none */
 	struct connection connection;
 	struct text output; /* printed at the end, even after a failure */
 };
@@ -68,6 +85,7 @@ extern const struct command tune_command, get_command, bench_command, jobs_comma
 /* command.c. Reorders @argv, which starts after the subcommand's name. */
 int command_parse(const struct command *command, int argc, char **argv, struct invocation *out,
 		  struct error *err);
+const char *option_name(enum option option);
 void text_add_help(struct text *text, const struct command *command);
 /* Reads words such as "m=64" and "n=64,k=64" into an object of strings. */
 int pairs_to_json(char *const *words, size_t count, json_t **out, struct error *err);

@@ -2,9 +2,15 @@
 #include <inttypes.h>
 
 #include "client/job_view.h"
+#include "client/program_tune.h"
 #include "client/question.h"
 #include "core/log.h"
 #include "core/value.h"
+
+#define KERNEL_OPTIONS (TAKES(CACHE) | TAKES(DETACH) | TAKES(MISSES))
+#define COMMAND_OPTIONS                                                               \
+	(TAKES(TARGET) | TAKES(NAME) | TAKES(PARAM) | TAKES(WHERE) | TAKES(DEFAULT) | \
+	 TAKES(MINIMISE) | TAKES(MAXIMISE) | TAKES(REPEAT))
 
 static int put_string(json_t *request, const char *field, const char *value, struct error *err)
 {
@@ -55,8 +61,8 @@ static int make_request(const struct invocation *invocation, const char *kind, j
 	const char *const *options = invocation->options;
 
 	if (json_give(out,
-		      json_pack("{s:s, s:b, s:b}", "kind", kind, "retune",
-				options[OPTION_RETUNE] != NULL, "detach",
+		      json_pack("{s:s, s:s, s:b, s:b}", "kind", kind, "method", "measured",
+				"retune", options[OPTION_RETUNE] != NULL, "detach",
 				options[OPTION_DETACH] != NULL),
 		      err) < 0 ||
 	    put_string(*out, "device", options[OPTION_DEVICE], err) < 0 ||
@@ -152,8 +158,39 @@ static int tune_misses(struct invocation *invocation, struct error *err)
 			  : 0;
 }
 
+/* The first of @options that was given, or OPTION_COUNT. */
+static enum option first_given(const struct invocation *invocation, uint64_t options)
+{
+	enum option option = 0;
+
+	while (option < OPTION_COUNT && !(options >> option & 1 && invocation->options[option]))
+		option++;
+	return option;
+}
+
+static int tune_program(struct invocation *invocation, struct error *err)
+{
+	enum option misplaced = first_given(invocation, KERNEL_OPTIONS);
+	autojson *request = NULL;
+
+	if (misplaced != OPTION_COUNT)
+		return fail_input(err, "--%s is not for a command, which runs here and as it is",
+				  option_name(misplaced));
+	if (make_request(invocation, "tune", &request, err) < 0 ||
+	    put_string(request, "target", invocation->options[OPTION_TARGET], err) < 0)
+		return failure(err);
+	return program_tune(invocation, request, err);
+}
+
 static int run_tune(struct invocation *invocation, struct error *err)
 {
+	enum option for_command = first_given(invocation, COMMAND_OPTIONS);
+
+	if (invocation->dashes_at < invocation->word_count)
+		return tune_program(invocation, err);
+	if (for_command != OPTION_COUNT)
+		return fail_input(err, "--%s is for a command, which goes last, after --",
+				  option_name(for_command));
 	if ((invocation->word_count > 0) == (invocation->options[OPTION_MISSES] != NULL))
 		return fail_input(err, "usage: autotune tune %s", tune_command.synopsis);
 	return invocation->word_count > 0 ? run_on_words(invocation, "tune", err)
@@ -167,11 +204,10 @@ static int run_bench(struct invocation *invocation, struct error *err)
 
 const struct command tune_command = {
 	"tune",
-	"TASK [DIM=VALUE...] | --misses",
+	"TASK [DIM=VALUE...] | --misses | --name NAME --param P=1,2,4 -- COMMAND {P}",
 	"Search for the best config, and store every trial",
 	TAKES(DEVICE) | TAKES(TRIALS) | TAKES(BUDGET) | TAKES(TRIAL_TIMEOUT) | TAKES(STRATEGY) |
-		TAKES(SEED) | TAKES(CACHE) | TAKES(RETUNE) | TAKES(DETACH) | TAKES(MISSES) |
-		TAKES(QUIET),
+		TAKES(SEED) | TAKES(RETUNE) | TAKES(QUIET) | KERNEL_OPTIONS | COMMAND_OPTIONS,
 	0,
 	SIZE_MAX,
 	run_tune,

@@ -21,6 +21,30 @@ static void note_interrupt(int number)
 	interrupted = 1;
 }
 
+static void catch_once(int number)
+{
+	sigaction(number,
+		  &(struct sigaction){ .sa_handler = note_interrupt, .sa_flags = SA_RESETHAND },
+		  NULL);
+}
+
+void job_catch_all_interrupts(void)
+{
+	static const int others[] = { SIGTERM, SIGHUP, SIGQUIT, SIGPIPE };
+	struct sigaction present;
+
+	catch_once(SIGINT);
+	/* One that is ignored, as under nohup, stays so. */
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		if (sigaction(others[i], NULL, &present) == 0 && present.sa_handler != SIG_IGN)
+			catch_once(others[i]);
+}
+
+bool job_was_interrupted(void)
+{
+	return interrupted;
+}
+
 bool job_is_over(const json_t *job)
 {
 	const char *state = json_get_string(job, "state");
@@ -28,13 +52,13 @@ bool job_is_over(const json_t *job)
 	return !streq(state, "queued") && !streq(state, "running");
 }
 
-static int call_through_restarts(struct invocation *invocation, const char *method,
-				 const char *path, json_t **reply, struct error *err)
+int job_call(struct invocation *invocation, const char *method, const char *path,
+	     const json_t *body, json_t **reply, struct error *err)
 {
 	double give_up = clock_now() + RECONNECT_SECONDS;
 	int status;
 
-	while ((status = invocation_call(invocation, method, path, NULL, reply, err)) ==
+	while ((status = invocation_call(invocation, method, path, body, reply, err)) ==
 		       ERR_UNREACHABLE &&
 	       invocation->connection.socket_path && !interrupted && clock_now() < give_up)
 		clock_sleep(RECONNECT_PAUSE_SECONDS);
@@ -53,7 +77,7 @@ static int look_again(struct invocation *invocation, json_t **job, struct error 
 
 	snprintf(path, sizeof(path), "/v1/jobs/%" PRId64 "?after=%zu&wait=200ms",
 		 json_get_integer(*job, "id"), json_array_size(trials));
-	if (call_through_restarts(invocation, "GET", path, &newer, err) < 0)
+	if (job_call(invocation, "GET", path, NULL, &newer, err) < 0)
 		return failure(err);
 	if (json_array_extend(trials, json_object_get(newer, "trials")) < 0 ||
 	    json_object_set(newer, "trials", trials) < 0)
@@ -63,13 +87,13 @@ static int look_again(struct invocation *invocation, json_t **job, struct error 
 	return 0;
 }
 
-static int cancel(struct invocation *invocation, const json_t *job, struct error *err)
+int job_cancel(struct invocation *invocation, const json_t *job, struct error *err)
 {
 	autojson *reply = NULL;
 	char path[64];
 
 	snprintf(path, sizeof(path), "/v1/jobs/%" PRId64, json_get_integer(job, "id"));
-	return call_through_restarts(invocation, "DELETE", path, &reply, err);
+	return job_call(invocation, "DELETE", path, NULL, &reply, err);
 }
 
 int job_follow(struct invocation *invocation, json_t **job, bool is_ours, bool shows_progress,
@@ -78,13 +102,10 @@ int job_follow(struct invocation *invocation, json_t **job, bool is_ours, bool s
 	CLEANUP(progress_end) struct progress progress = { 0 };
 	bool cancelled = false;
 
-	if (is_ours)
-		sigaction(SIGINT,
-			  &(struct sigaction){ .sa_handler = note_interrupt,
-					       .sa_flags = SA_RESETHAND },
-			  NULL);
+	if (is_ours && !interrupted)
+		catch_once(SIGINT);
 	while (!job_is_over(*job)) {
-		if (interrupted && !cancelled && cancel(invocation, *job, err) < 0)
+		if (interrupted && !cancelled && job_cancel(invocation, *job, err) < 0)
 			return failure(err);
 		cancelled = cancelled || json_get_bool(*job, "cancel_requested");
 		if (look_again(invocation, job, err) < 0)
@@ -169,7 +190,7 @@ int job_print_result(struct invocation *invocation, json_t *job, struct error *e
 	return 0;
 }
 
-#define ROW "%5s  %-9s  %6s  %9s  %-6s  %s"
+#define ROW "%5s  %-9s  %6s  %9s  %-8s  %s"
 
 void job_print_heading(struct invocation *invocation)
 {
@@ -180,7 +201,6 @@ void job_print_row(struct invocation *invocation, json_t *job)
 {
 	json_t *best = json_object_get(
 		job, json_is_object(json_object_get(job, "best")) ? "best" : "leader");
-	double seconds = json_get_number(best, "seconds");
 	autotext workload = { 0 };
 	char id[24], tried[24];
 
@@ -191,12 +211,24 @@ void job_print_row(struct invocation *invocation, json_t *job)
 	invocation_print(invocation, ROW, id, json_get_string(job, "state"),
 			 streq(json_get_string(job, "kind"), "tune") ? tried
 								     : json_get_string(job, "kind"),
-			 seconds > 0 ? duration_format(seconds).string : "-",
+			 json_is_object(best) ? result_format(best).string : "-",
 			 json_get_string(job, "backend"), text_string(&workload));
+}
+
+/* A reported trial's score is only its result again. */
+static struct duration_text score_format(const json_t *trial)
+{
+	struct duration_text score = { "-" };
+
+	if (!json_get_bool(trial, "reported"))
+		snprintf(score.string, sizeof(score.string), "%.3f",
+			 json_get_number(trial, "score"));
+	return score;
 }
 
 void job_print_trials(struct invocation *invocation, json_t *job)
 {
+	const char *goal = json_get_string(job, "goal");
 	json_t *trial;
 	size_t i;
 
@@ -206,16 +238,18 @@ void job_print_trials(struct invocation *invocation, json_t *job)
 
 		if (i == 0)
 			invocation_print(invocation, "\n%5s  %-7s  %9s  %6s  %s", "TRIAL", "STATUS",
-					 "TIME", "SCORE", "CONFIG");
+					 *goal && !streq(goal, goal_name(GOAL_TIME)) ? "FIGURE"
+										     : "TIME",
+					 "SCORE", "CONFIG");
 		text_add_pairs(&config, json_object_get(trial, "config"));
 		if (*reason)
 			invocation_print(invocation, "%5zu  %-7s  %9s  %6s  %s\n       %.*s", i + 1,
 					 json_get_string(trial, "status"), "-", "-",
 					 text_string(&config), (int)strcspn(reason, "\n"), reason);
 		else
-			invocation_print(invocation, "%5zu  %-7s  %9s  %6.3f  %s", i + 1,
+			invocation_print(invocation, "%5zu  %-7s  %9s  %6s  %s", i + 1,
 					 json_get_string(trial, "status"),
-					 duration_format(json_get_number(trial, "seconds")).string,
-					 json_get_number(trial, "score"), text_string(&config));
+					 result_format(trial).string, score_format(trial).string,
+					 text_string(&config));
 	}
 }

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 
-#include "core/clock.h"
+#include "client/format.h"
 
 #define BAR_WIDTH 20
 #define LOG_INTERVAL_SECONDS 30
@@ -24,13 +24,21 @@ static int terminal_width(void)
 	return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
+/* The budget of trials, or fewer if the space is known to end before it; 0 for no limit. */
+static int64_t trials_planned(const json_t *job)
+{
+	int64_t limit = json_get_integer(json_object_get(job, "limits"), "trials");
+	int64_t untried = json_get_integer(job, "space_size") - json_get_integer(job, "reused");
+
+	return untried > 0 && (limit == 0 || untried < limit) ? untried : limit;
+}
+
 /* Of whichever budget is closer to its end; 0 if there is none. */
 static double share_done(const json_t *job, double elapsed)
 {
 	const json_t *limits = json_object_get(job, "limits"),
 		     *download = json_object_get(job, "download");
-	double trials = json_get_number(limits, "trials"),
-	       budget = json_get_number(limits, "budget");
+	double trials = (double)trials_planned(job), budget = json_get_number(limits, "budget");
 
 	if (streq(json_get_string(job, "state"), "done"))
 		return 1;
@@ -44,7 +52,7 @@ static double share_done(const json_t *job, double elapsed)
 static void add_trials(struct text *line, const json_t *job, double elapsed, double share)
 {
 	const json_t *leader = json_object_get(job, "leader");
-	int64_t limit = json_get_integer(json_object_get(job, "limits"), "trials");
+	int64_t limit = trials_planned(job);
 	bool running = streq(json_get_string(job, "state"), "running");
 
 	text_printf(line, "%" PRId64, json_get_integer(job, "tried"));
@@ -54,13 +62,14 @@ static void add_trials(struct text *line, const json_t *job, double elapsed, dou
 	if (json_get_integer(job, "failed") > 0)
 		text_printf(line, ", %" PRId64 " failed", json_get_integer(job, "failed"));
 	if (json_is_object(leader))
-		text_printf(line, ", best %s",
-			    duration_format(json_get_number(leader, "seconds")).string);
+		text_printf(line, ", best %s", result_format(leader).string);
 	if (json_get_number(leader, "speedup") > 0)
 		text_printf(line, " (%.2fx)", json_get_number(leader, "speedup"));
+	else if (json_get_number(leader, "gain_over_first") > 0)
+		text_printf(line, " (%.2fx the first)", json_get_number(leader, "gain_over_first"));
 	if (streq(json_get_string(job, "state"), "queued"))
 		text_add(line, ", queued");
-	else if (running && share >= 1)
+	else if (running && share >= 1 && !streq(json_get_string(job, "backend"), EXTERNAL_BACKEND))
 		text_add(line, ", play-off");
 	else if (running && share > 0.02)
 		text_printf(line, ", %.0f s left", elapsed * (1 - share) / share);
@@ -91,10 +100,11 @@ void progress_show(struct progress *progress, const json_t *job)
 
 	if (streq(json_get_string(job, "kind"), "pull") && !json_object_get(job, "download"))
 		return;
-	if (!running || progress->seen_at == 0 || progress->tried != json_get_integer(job, "tried"))
+	if (!running || progress->seen_at == 0 ||
+	    progress->elapsed != json_get_number(job, "elapsed"))
 		progress->seen_at = now;
-	progress->tried = json_get_integer(job, "tried");
-	elapsed = json_get_number(job, "elapsed") + now - progress->seen_at;
+	progress->elapsed = json_get_number(job, "elapsed");
+	elapsed = progress->elapsed + now - progress->seen_at;
 	share = share_done(job, elapsed);
 	add_line(&line, job, elapsed, share);
 	if (on_terminal()) {

@@ -5,8 +5,8 @@
 
 struct progress {
 	bool is_shown;
-	int64_t tried;	/* at the last look */
-	double seen_at; /* when that count was first seen */
+	double elapsed; /* as the job had it at the last look */
+	double seen_at; /* when that was first seen */
 	double printed_at;
 	int printed_tenths;
 };

@@ -16,6 +16,19 @@ const char *trial_status_name(enum trial_status status)
 	return status_names[status];
 }
 
+int trial_status_parse(const char *name, enum trial_status *out, struct error *err)
+{
+	int found = name_index(status_names, ARRAY_SIZE(status_names), name);
+
+	if (found < 0)
+		return fail_input(
+			err,
+			"status must be ok, compile, launch, crash, timeout or wrong, not '%s'",
+			name);
+	*out = (enum trial_status)found;
+	return 0;
+}
+
 const char *cache_mode_name(enum cache_mode mode)
 {
 	return cache_names[mode];

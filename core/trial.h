@@ -41,6 +41,7 @@ struct trial {
 };
 
 const char *trial_status_name(enum trial_status status);
+int trial_status_parse(const char *name, enum trial_status *out, struct error *err);
 const char *cache_mode_name(enum cache_mode mode);
 int cache_mode_parse(const char *name, enum cache_mode *out, struct error *err);
 

@@ -75,6 +75,8 @@ const struct route api_routes[] = {
 	{ "GET", "/v1/jobs", " limit ", FOR_ANYONE, api_list_jobs },
 	{ "GET", "/v1/jobs/", " after wait ", FOR_ANYONE, api_get_job },
 	{ "DELETE", "/v1/jobs/", " ", FOR_TUNERS, api_cancel_job },
+	{ "POST", "/v1/leases", " ", FOR_TUNERS, api_ask },
+	{ "POST", "/v1/leases/", " ", FOR_TUNERS, api_tell },
 	{ "POST", "/v1/import", " strict name target file ", FOR_TUNERS_FILES, api_import },
 	{ "GET", "/v1/export", " format target name version task shape ", FOR_TUNERS, api_export },
 	{ "GET", "/v1/report", " task shape target ", FOR_ANYONE, api_report },

@@ -22,6 +22,10 @@ int api_export(struct request *request, struct error *err);
 /* api_report.c */
 int api_report(struct request *request, struct error *err);
 
+/* api_leases.c */
+int api_ask(struct request *request, struct error *err);
+int api_tell(struct request *request, struct error *err);
+
 /* api_jobs.c */
 int api_submit_job(struct request *request, struct error *err);
 int api_list_jobs(struct request *request, struct error *err);

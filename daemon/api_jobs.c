@@ -1,5 +1,4 @@
 /* Submitting, listing, following and cancelling jobs. */
-#include <inttypes.h>
 #include <math.h>
 
 #include "daemon/api.h"
@@ -194,11 +193,9 @@ static int cancel(struct txn *txn, void *context)
 	uint64_t id = cancellation->id;
 	autojson *status = NULL;
 
-	if (jobs_get(txn, id, &status) < 0 || correct_state(txn->store, status, txn->err) < 0)
+	if (jobs_get(txn, id, &status) < 0 || correct_state(txn->store, status, txn->err) < 0 ||
+	    job_check_owner(status, &cancellation->caller, txn->err) < 0)
 		return failure(txn->err);
-	if (!cancellation->caller.is_admin &&
-	    json_get_integer(status, "owner") != cancellation->caller.uid)
-		return fail(txn->err, ERR_FORBIDDEN, "job %" PRIu64 " is another user's", id);
 	if (job_has_ended(status))
 		return 0;
 	if (streq(json_get_string(status, "state"), "running"))

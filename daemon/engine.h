@@ -13,6 +13,7 @@ struct engine {
 	struct catalog *catalog;
 	struct devices *devices;
 	struct scheduler *scheduler;
+	struct desks *desks;
 	struct memo *memo;
 	struct misses *misses;
 	atomic_int stop; /* STOP_NOW once it is shutting down */

@@ -6,6 +6,7 @@
 
 #include "core/file.h"
 #include "core/log.h"
+#include "daemon/desk.h"
 #include "daemon/devices.h"
 #include "daemon/logbook.h"
 #include "daemon/marshal.h"
@@ -40,9 +41,22 @@ bool job_has_ended(const json_t *status)
 	return !streq(state, "queued") && !streq(state, "running");
 }
 
+int job_check_owner(const json_t *status, const struct caller *caller, struct error *err)
+{
+	if (caller->is_admin || json_get_integer(status, "owner") == caller->uid)
+		return 0;
+	return fail(err, ERR_FORBIDDEN, "job %" PRId64 " is another user's",
+		    json_get_integer(status, "id"));
+}
+
 int job_end(struct txn *txn, uint64_t id, const char *state, json_t *changes)
 {
-	if (json_put(changes, "state", json_string(state), txn->err) < 0 ||
+	autojson *status = NULL;
+
+	if (jobs_get(txn, id, &status) < 0 ||
+	    (json_object_get(status, "leases") &&
+	     json_put(changes, "leases", json_array(), txn->err) < 0) ||
+	    json_put(changes, "state", json_string(state), txn->err) < 0 ||
 	    jobs_update(txn, id, changes) < 0)
 		return failure(txn->err);
 	return jobs_dequeue(txn, id);
@@ -121,7 +135,9 @@ static int run_tuning(struct job *job, struct tuning tuning, struct error *err)
 	tuning.champion = found ? &champion : NULL;
 	tuning.trials =
 		order->trials > 0 ? (size_t)MAX(order->trials - logbook->tried, 0) : SIZE_MAX;
-	return tune(&tuning, err);
+	if (order->method == METHOD_MEASURED)
+		return tune(&tuning, err);
+	return desk_serve(logbook, &tuning, job->status, err);
 }
 
 static json_t *side_to_json(const struct workload *workload, const struct config *config,
@@ -162,6 +178,27 @@ static int run_bench(struct job *job, const struct tuning *tuning, struct error 
 			err);
 }
 
+/* All but the measurer, the champion and the count of trials. */
+static struct tuning tuning_of(struct job *job)
+{
+	const struct order *order = &job->order;
+	struct tuning tuning = {
+		.workload = order->workload,
+		.strategy = order->strategy,
+		.seed = (uint64_t)order->seed,
+		.timeout = order->timeout,
+		.patience = job->patience,
+		.history = &job->logbook.history,
+		.listed = order->listed.count > 0 ? &order->listed : NULL,
+		.precedents = &job->logbook.precedents,
+		.journal = &job->logbook.journal,
+	};
+
+	if (order->budget > 0)
+		tuning.patience.deadline = job->logbook.started + order->budget;
+	return tuning;
+}
+
 static int measure(struct job *job, const char *scratch, struct error *err)
 {
 	const struct order *order = &job->order;
@@ -170,20 +207,9 @@ static int measure(struct job *job, const char *scratch, struct error *err)
 		order->cache,		(uint64_t)order->seed, order->timeout,
 	};
 	CLEANUP(marshal_free) struct marshal marshal = { 0 };
-	struct tuning tuning = {
-		.workload = order->workload,
-		.strategy = order->strategy,
-		.seed = (uint64_t)order->seed,
-		.timeout = order->timeout,
-		.patience = job->patience,
-		.history = &job->logbook.history,
-		.precedents = &job->logbook.precedents,
-		.journal = &job->logbook.journal,
-		.measurer = &marshal.measurer,
-	};
+	struct tuning tuning = tuning_of(job);
 
-	if (order->budget > 0)
-		tuning.patience.deadline = job->logbook.started + order->budget;
+	tuning.measurer = &marshal.measurer;
 	if (marshal_init(&marshal, &shop, err) < 0)
 		return failure(err);
 	return order->is_bench ? run_bench(job, &tuning, err) : run_tuning(job, tuning, err);
@@ -197,6 +223,10 @@ static int carry_out(struct job *job, struct error *err)
 
 	if (streq(json_get_string(job->status, "kind"), "pull"))
 		return pull_run(engine, job->id, job->request, &job->patience, job->ending, err);
+	if (streq(json_get_string(job->status, "backend"), EXTERNAL_BACKEND))
+		return order_read(engine, job->request, &job->order, err) < 0
+			       ? failure(err)
+			       : run_tuning(job, tuning_of(job), err);
 	/* A private engine has only just looked. */
 	if (!engine->is_private &&
 	    devices_probe(engine->devices, json_get_string(job->status, "backend"), err) < 0)

@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "daemon/access.h"
 #include "daemon/engine.h"
 #include "store/jobs.h"
 
@@ -10,6 +11,8 @@
 int job_run(struct engine *engine, uint64_t id, const atomic_int *stop, struct error *err);
 
 bool job_has_ended(const json_t *status);
+/* ERR_FORBIDDEN unless @caller is the job's owner or an admin. */
+int job_check_owner(const json_t *status, const struct caller *caller, struct error *err);
 /* Records the end of a job, as "done", "failed" or "cancelled", with any other @changes. */
 int job_end(struct txn *txn, uint64_t id, const char *state, json_t *changes);
 /* Removes the scratch directories that killed engines left behind. */

@@ -11,38 +11,82 @@
 /* Raise it when times taken the new way can no longer be compared with stored ones. */
 #define METHOD_VERSION 1
 
-struct entry {
+struct writing {
 	struct logbook *logbook;
-	const struct trial *trials;
-	size_t count, served;
-	bool budgeted;
+	struct entry entry;
+	size_t served; /* of a play-off */
 };
+
+/* Figures have a ratio only if both are above zero. */
+static double gain(const struct logbook *logbook, const struct observation *base,
+		   const struct observation *other)
+{
+	if (!observation_succeeded(base) || !observation_succeeded(other) ||
+	    (logbook->order->workload->task->goal != GOAL_TIME &&
+	     !(base->figure > 0 && other->figure > 0)))
+		return 0;
+	return base->score / other->score;
+}
+
+double logbook_speedup(const struct logbook *logbook, const struct config *config)
+{
+	struct config base;
+	struct error ignored;
+
+	if (workload_default(logbook->order->workload, &base, &ignored) < 0)
+		return 0;
+	return gain(logbook, history_find(&logbook->history, &base),
+		    history_find(&logbook->history, config));
+}
+
+static const struct observation *first_success(const struct logbook *logbook)
+{
+	for (size_t i = logbook->reused_count; i < logbook->history.count; i++)
+		if (observation_succeeded(&logbook->history.items[i]))
+			return &logbook->history.items[i];
+	return NULL;
+}
+
+static json_t *observation_to_json(const struct logbook *logbook, const struct observation *success)
+{
+	const struct workload *workload = logbook->order->workload;
+	double speedup = logbook_speedup(logbook, &success->config);
+	bool is_time = workload->task->goal == GOAL_TIME;
+
+	return json_pack("{s:o, s:o, s:o*, s:o, s:o*}", "config",
+			 config_to_json(workload, &success->config), "seconds",
+			 is_time ? json_real(success->seconds) : json_null(), "figure",
+			 is_time ? NULL : json_real(success->figure), "speedup",
+			 speedup > 0 ? json_real(speedup) : json_null(), "reported",
+			 workload->task->is_external ? json_true() : NULL);
+}
 
 static json_t *leader_to_json(const struct logbook *logbook)
 {
-	const struct workload *workload = logbook->order->workload;
-	const struct observation *best, *base = NULL;
-	struct config config;
-	struct error ignored;
+	const struct observation *best;
+	autojson *leader = NULL;
+	double over_first;
 
 	if (history_leaders(&logbook->history, &best, 1) == 0)
 		return json_null();
-	if (workload_default(workload, &config, &ignored) == 0)
-		base = history_find(&logbook->history, &config);
-	return json_pack("{s:o, s:f, s:o}", "config", config_to_json(workload, &best->config),
-			 "seconds", best->seconds, "speedup",
-			 observation_succeeded(base) ? json_real(base->score / best->score)
-						     : json_null());
+	leader = observation_to_json(logbook, best);
+	over_first = gain(logbook, first_success(logbook), best);
+	if (json_get_number(leader, "speedup") == 0 && over_first > 0 &&
+	    json_object_set_new(leader, "gain_over_first", json_real(over_first)) < 0)
+		return NULL;
+	return STEAL(leader);
 }
 
 static int write_progress(struct txn *txn, const struct logbook *logbook, int64_t tried,
-			  int64_t failed)
+			  int64_t failed, json_t *more)
 {
 	const struct shared_task *shared = logbook->order->subject.shared;
 	autojson *changes = json_pack("{s:I, s:I, s:f, s:o}", "tried", (json_int_t)tried, "failed",
 				      (json_int_t)failed, "elapsed", clock_now() - logbook->started,
 				      "leader", leader_to_json(logbook));
 
+	if (more && json_object_update(changes, more) < 0)
+		return fail_memory(txn->err);
 	/* A stored task is replaced only by one that has been seen to work. */
 	if (!shared->built_in && json_is_object(json_object_get(changes, "leader")) &&
 	    !logbook->has_stored_task && tasks_put(txn, shared->task, logbook->owner, true) < 0)
@@ -50,55 +94,68 @@ static int write_progress(struct txn *txn, const struct logbook *logbook, int64_
 	return jobs_update(txn, logbook->job, changes);
 }
 
-static bool counts_as_failure(const struct entry *entry)
+static int64_t count_failures(const struct entry *entry)
 {
-	return entry->budgeted && entry->trials->outcome.status != TRIAL_OK;
+	int64_t failures = 0;
+
+	for (size_t i = 0; i < entry->count; i++)
+		failures += entry->trials[i].outcome.status != TRIAL_OK;
+	return failures;
 }
 
-static int write_trial(struct txn *txn, void *context)
+static int write_trials(struct txn *txn, void *context)
 {
-	const struct entry *entry = context;
-	const struct logbook *logbook = entry->logbook;
+	const struct writing *writing = context;
+	const struct logbook *logbook = writing->logbook;
+	const struct entry *entry = &writing->entry;
 
-	if (series_add_trial(txn, &logbook->series, entry->trials, logbook->job,
-			     entry->budgeted ? (uint64_t)logbook->tried : NOT_LISTED) < 0)
-		return failure(txn->err);
-	return write_progress(txn, logbook, logbook->tried + entry->budgeted,
-			      logbook->failed + counts_as_failure(entry));
+	for (size_t i = 0; i < entry->count; i++)
+		if (series_add_trial(txn, &logbook->series, &entry->trials[i], logbook->job,
+				     entry->budgeted ? (uint64_t)logbook->tried + i : NOT_LISTED) <
+		    0)
+			return failure(txn->err);
+	return write_progress(
+		txn, logbook, logbook->tried + entry->budgeted * (int64_t)entry->count,
+		logbook->failed + entry->budgeted * count_failures(entry), entry->changes);
+}
+
+int logbook_keep(struct logbook *logbook, const struct entry *entry, struct error *err)
+{
+	struct writing writing = { .logbook = logbook, .entry = *entry };
+	int64_t count = (int64_t)entry->count, failures = count_failures(entry);
+
+	if (store_write(logbook->engine->store, write_trials, &writing, err) < 0)
+		return failure(err);
+	logbook->has_stored_task |= failures < count;
+	logbook->tried += entry->budgeted * count;
+	logbook->failed += entry->budgeted * failures;
+	scheduler_announce(logbook->engine->scheduler);
+	return 0;
 }
 
 static int keep_trial(struct journal *self, const struct trial *trial, bool budgeted,
 		      struct error *err)
 {
-	struct logbook *logbook = CONTAINER_OF(self, struct logbook, journal);
-	struct entry entry = { .logbook = logbook, .trials = trial, .budgeted = budgeted };
-
-	if (store_write(logbook->engine->store, write_trial, &entry, err) < 0)
-		return failure(err);
-	logbook->has_stored_task |= trial->outcome.status == TRIAL_OK;
-	logbook->tried += budgeted;
-	logbook->failed += counts_as_failure(&entry);
-	scheduler_announce(logbook->engine->scheduler);
-	return 0;
+	return logbook_keep(CONTAINER_OF(self, struct logbook, journal),
+			    &(struct entry){ .trials = trial, .count = 1, .budgeted = budgeted },
+			    err);
 }
 
 static int write_playoff(struct txn *txn, void *context)
 {
-	const struct entry *entry = context;
+	const struct writing *writing = context;
 
-	return series_add_playoff(txn, &entry->logbook->series, entry->trials, entry->count,
-				  entry->served, entry->logbook->job);
+	return series_add_playoff(txn, &writing->logbook->series, writing->entry.trials,
+				  writing->entry.count, writing->served, writing->logbook->job);
 }
 
 static int keep_playoff(struct journal *self, const struct trial *places, size_t count,
 			size_t served, struct error *err)
 {
 	struct logbook *logbook = CONTAINER_OF(self, struct logbook, journal);
-	struct entry entry = {
-		.logbook = logbook, .trials = places, .count = count, .served = served
-	};
+	struct writing writing = { logbook, { .trials = places, .count = count }, served };
 
-	return store_write(logbook->engine->store, write_playoff, &entry, err);
+	return store_write(logbook->engine->store, write_playoff, &writing, err);
 }
 
 void logbook_init(struct logbook *logbook, struct engine *engine, uint64_t job,
@@ -127,10 +184,11 @@ static int stored_answer(const struct logbook *logbook, enum cache_mode cache, j
 			 struct error *err)
 {
 	const struct subject *subject = &logbook->order->subject;
+	bool is_ours = logbook->order->method == METHOD_MEASURED;
 	const struct query query = { &subject->shape,
-				     subject->device->target,
-				     subject->device->compiler,
-				     subject->device->driver,
+				     subject->target,
+				     is_ours ? subject->device->compiler : NULL,
+				     is_ours ? subject->device->driver : NULL,
 				     cache,
 				     NULL };
 	bool is_exact;
@@ -173,37 +231,53 @@ static int reuse(const struct trial *trial, uint64_t job, void *context)
 	bool may_finish_now =
 		trial->outcome.status == TRIAL_TIMEOUT && trial->timeout < logbook->order->timeout;
 
-	if (job != logbook->job && (logbook->order->retune || may_finish_now))
+	if ((job != logbook->job && (logbook->order->retune || may_finish_now)) ||
+	    !order_allows(logbook->order, &trial->config))
 		return 0;
 	return history_record(&logbook->history, trial, loading->err);
+}
+
+/* What compiles and runs an external task is its client's to name, in the task's version. */
+static struct setup setup_of(const struct order *order, char *method, size_t size)
+{
+	const struct device *device = order->subject.device;
+	bool cold = order->cache == CACHE_COLD;
+	struct setup setup = {
+		order->subject.target->text, "",	   "",
+		method_name(order->method),  order->cache, order->workload->task->source_hash
+	};
+
+	if (order->method != METHOD_MEASURED)
+		return setup;
+	snprintf(method, size, "%s%s%s/%d", cache_mode_name(order->cache), cold ? ":" : "",
+		 cold ? device->flush : "", METHOD_VERSION);
+	setup.compiler = device->compiler;
+	setup.driver = device->driver;
+	setup.method = method;
+	return setup;
 }
 
 static int open_series(struct txn *txn, void *context)
 {
 	struct logbook *logbook = context;
 	const struct order *order = logbook->order;
-	const struct device *device = order->subject.device;
-	bool cold = order->cache == CACHE_COLD;
 	autojson *changes = NULL;
 	char method[96];
-	const struct setup setup = { device->target->text, device->compiler,
-				     device->driver,	   method,
-				     order->cache,	   order->workload->task->source_hash };
+	const struct setup setup = setup_of(order, method, sizeof(method));
 
-	snprintf(method, sizeof(method), "%s%s%s/%d", cache_mode_name(order->cache),
-		 cold ? ":" : "", cold ? device->flush : "", METHOD_VERSION);
 	history_free(&logbook->history);
 	if (series_open(txn, order->workload, &setup, &logbook->series) < 0 ||
 	    series_each_trial(txn, &logbook->series, reuse,
 			      &(struct loading){ logbook, txn->err }) < 0)
 		return failure(txn->err);
+	logbook->reused_count = logbook->history.count;
 	changes = json_pack("{s:{s:s, s:s, s:s, s:s, s:s}, s:I}", "setup", "target", setup.target,
 			    "source", digest_hex(&setup.source).string, "compiler", setup.compiler,
-			    "driver", setup.driver, "method", method, "reused",
+			    "driver", setup.driver, "method", setup.method, "reused",
 			    (json_int_t)MAX((int64_t)logbook->history.count - logbook->tried, 0));
-	if (jobs_update(txn, logbook->job, changes) < 0)
-		return failure(txn->err);
-	return write_progress(txn, logbook, logbook->tried, logbook->failed);
+	if (!changes)
+		return fail_memory(txn->err);
+	return write_progress(txn, logbook, logbook->tried, logbook->failed, changes);
 }
 
 int logbook_open_series(struct logbook *logbook, struct error *err)
@@ -221,9 +295,26 @@ static bool lacks_truth(const struct logbook *logbook)
 	struct config config;
 	struct error ignored;
 
-	return !workload->task->reference_entry &&
+	return !workload->task->reference_entry && !workload->task->is_external &&
 	       (workload_default(workload, &config, &ignored) < 0 ||
 		!observation_succeeded(history_find(&logbook->history, &config)));
+}
+
+/* The store knows nothing of the job's list, and may answer with a config that is not on it. */
+static int keep_to_list(const struct logbook *logbook, const struct observation *leader,
+			json_t *best, struct error *err)
+{
+	const struct order *order = logbook->order;
+	struct config config;
+
+	if (order->listed.count == 0 ||
+	    (workload_read_config(order->workload, json_object_get(best, "config"), &config, err) ==
+		     0 &&
+	     order_allows(order, &config)))
+		return 0;
+	return json_object_update_new(best, observation_to_json(logbook, leader)) < 0
+		       ? fail_memory(err)
+		       : 0;
 }
 
 int logbook_sum_up(const struct logbook *logbook, json_t *ending, struct error *err)
@@ -234,7 +325,8 @@ int logbook_sum_up(const struct logbook *logbook, json_t *ending, struct error *
 	if (history_leaders(&logbook->history, &leader, 1) > 0 &&
 	    stored_answer(logbook, logbook->order->cache, &best, err) < 0)
 		return failure(err);
-	if (best && json_put(ending, "best", best, err) < 0)
+	if (best && (json_put(ending, "best", best, err) < 0 ||
+		     keep_to_list(logbook, leader, best, err) < 0))
 		return failure(err);
 	if (best && lacks_truth(logbook) &&
 	    json_put(ending, "warning",

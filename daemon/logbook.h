@@ -14,9 +14,18 @@ struct logbook {
 	bool has_stored_task;
 	double started; /* moved back by the time spent before a restart */
 	int64_t tried, failed;
+	size_t reused_count;  /* the history starts with them */
 	struct series series; /* has no workload until it is opened */
 	struct history history;
 	struct precedents precedents;
+};
+
+/* What one commit adds. The trials must be in the history already. */
+struct entry {
+	const struct trial *trials;
+	size_t count;
+	bool budgeted;
+	json_t *changes; /* to the job's status; may be NULL */
 };
 
 /* Goes on from @status. @order need not have been read yet. */
@@ -28,5 +37,8 @@ void logbook_free(struct logbook *logbook);
 int logbook_stored_config(const struct logbook *logbook, struct config *out, struct error *err);
 /* Opens the job's series, and loads the trials that may be reused, and the precedents. */
 int logbook_open_series(struct logbook *logbook, struct error *err);
+int logbook_keep(struct logbook *logbook, const struct entry *entry, struct error *err);
+/* How much better than the default a config in the history is; 0 if that cannot be said. */
+double logbook_speedup(const struct logbook *logbook, const struct config *config);
 /* Adds "elapsed" and the "best" answer to @ending. */
 int logbook_sum_up(const struct logbook *logbook, json_t *ending, struct error *err);

@@ -10,6 +10,7 @@
 #include "core/unix_socket.h"
 #include "daemon/api.h"
 #include "daemon/catalog.h"
+#include "daemon/desk.h"
 #include "daemon/devices.h"
 #include "daemon/loop.h"
 #include "daemon/memo.h"
@@ -91,9 +92,11 @@ static int assemble(struct engine *engine, const struct options *options, struct
 					      : SYSTEM_SOCKET;
 	engine->is_private = options->is_private;
 	engine->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	engine->desks = desks_new();
 	engine->memo = memo_new();
 	engine->misses = misses_new();
-	if (engine->wake_fd < 0 || !engine->memo || !engine->misses || sodium_init() < 0)
+	if (engine->wake_fd < 0 || !engine->desks || !engine->memo || !engine->misses ||
+	    sodium_init() < 0)
 		return fail_errno(err, "cannot start");
 	if (open_store(engine, err) < 0 || catalog_new(engine->store, &engine->catalog, err) < 0 ||
 	    devices_new(settings, &engine->devices, err) < 0)
@@ -108,6 +111,7 @@ static int assemble(struct engine *engine, const struct options *options, struct
 static void dismantle(struct engine *engine)
 {
 	scheduler_free(engine->scheduler);
+	desks_free(engine->desks);
 	memo_free(engine->memo);
 	misses_free(engine->misses);
 	devices_free(engine->devices);

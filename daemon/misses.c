@@ -162,12 +162,25 @@ static const struct device *device_for(struct engine *engine, const json_t *quer
 	return device && devices_offers(engine->devices, device) ? device : NULL;
 }
 
+static bool is_of_external_task(struct engine *engine, const json_t *query,
+				const struct device *device)
+{
+	autoshared *shared = NULL;
+	struct error ignored;
+
+	return catalog_by_name(engine->catalog, json_get_string(query, "task"), device->backend,
+			       &shared, &ignored) == 0 &&
+	       shared->task->is_external;
+}
+
 static int insert_miss(struct engine *engine, json_t *list, json_t *query, int64_t count,
 		       struct error *err)
 {
 	const struct device *device = device_for(engine, query);
 	size_t at = json_array_size(list);
 
+	if (device && is_of_external_task(engine, query, device))
+		device = NULL;
 	while (at > 0 && json_get_integer(json_array_get(list, at - 1), "count") < count)
 		at--;
 	if (json_put(query, "count", json_integer(count), err) < 0 ||

@@ -7,9 +7,21 @@
 
 #define DEFAULT_TRIALS 100
 #define DEFAULT_TIMEOUT_SECONDS 10
+/* A command may well be a whole build, or a whole training run. */
+#define EXTERNAL_TIMEOUT_SECONDS 600
+#define DEFAULT_IDLE_SECONDS 3600
 #define EXAMPLE_SECONDS 2
+#define COUNTING_SECONDS 0.2
+#define MAX_COUNTED_CONFIGS 100000
 
-static int read_duration(const char *field, json_t *json, double *out, struct error *err)
+static const char *const method_names[] = { "measured", "reported", "command", "recorded" };
+
+const char *method_name(enum method method)
+{
+	return method_names[method];
+}
+
+int read_duration(const char *field, json_t *json, double *out, struct error *err)
 {
 	autotext text = { 0 };
 
@@ -25,14 +37,19 @@ static int read_duration(const char *field, json_t *json, double *out, struct er
 static int read_fields(json_t *request, struct subject_words *words, struct order *out,
 		       struct error *err)
 {
-	json_t *task = NULL, *shape = NULL, *budget = NULL, *timeout = NULL;
-	const char *kind = "tune", *strategy = "auto", *cache = "cold";
+	json_t *task = NULL, *shape = NULL, *target = NULL, *budget = NULL, *timeout = NULL;
+	json_t *idle_timeout = NULL, *configs;
+	const char *kind = "tune", *strategy = "auto", *cache = "cold", *method;
 	bool detach; /* the scheduler's concern */
 	const struct field fields[] = {
 		{ "kind", FIELD_STRING, &kind, OPTIONAL },
 		{ "task", FIELD_ANY, &task, REQUIRED },
 		{ "shape", FIELD_ANY, &shape, OPTIONAL },
 		{ "device", FIELD_STRING, &words->device, OPTIONAL },
+		{ "target", FIELD_ANY, &target, OPTIONAL },
+		{ "method", FIELD_STRING, &method, OPTIONAL },
+		{ "configs", FIELD_ARRAY, &configs, OPTIONAL },
+		{ "idle_timeout", FIELD_ANY, &idle_timeout, OPTIONAL },
 		{ "trials", FIELD_INTEGER, &out->trials, OPTIONAL },
 		{ "budget", FIELD_ANY, &budget, OPTIONAL },
 		{ "trial_timeout", FIELD_ANY, &timeout, OPTIONAL },
@@ -45,17 +62,15 @@ static int read_fields(json_t *request, struct subject_words *words, struct orde
 	};
 
 	out->seed = randombytes_random() >> 1;
-	out->timeout = DEFAULT_TIMEOUT_SECONDS;
+	out->idle_timeout = DEFAULT_IDLE_SECONDS;
 	if (json_read_fields(request, fields, ARRAY_SIZE(fields), err) < 0 ||
-	    subject_words_from_json(words, task, shape, NULL, err) < 0 ||
+	    subject_words_from_json(words, task, shape, target, err) < 0 ||
 	    read_duration("budget", budget, &out->budget, err) < 0 ||
 	    read_duration("trial_timeout", timeout, &out->timeout, err) < 0 ||
+	    read_duration("idle_timeout", idle_timeout, &out->idle_timeout, err) < 0 ||
 	    cache_mode_parse(cache, &out->cache, err) < 0 ||
 	    !(out->strategy = strategy_find(strategy, err)))
 		return failure(err);
-	/* Otherwise a hang would take each short job's whole budget, and never be recorded. */
-	if (budget && !timeout)
-		out->timeout = MIN(out->timeout, out->budget / 3);
 	out->is_bench = streq(kind, "bench");
 	if (!out->is_bench && !streq(kind, "tune"))
 		return fail_input(err, "kind must be tune, bench or pull, not '%s'", kind);
@@ -68,6 +83,88 @@ static int read_fields(json_t *request, struct subject_words *words, struct orde
 	return 0;
 }
 
+static json_t *given(const struct order *order, const char *field)
+{
+	json_t *json = json_object_get(order->request, field);
+
+	return json_is_null(json) ? NULL : json;
+}
+
+static int choose_device(struct engine *engine, struct order *order, struct error *err)
+{
+	static const char *const external_fields[] = { "target", "configs", "idle_timeout" };
+	const char *method = json_string_value(given(order, "method"));
+	struct subject *subject = &order->subject;
+	const struct task *task = subject->shared->task;
+
+	for (size_t i = 0; i < ARRAY_SIZE(external_fields); i++)
+		if (given(order, external_fields[i]))
+			return fail_input(err, "only the job of an external task takes \"%s\"",
+					  external_fields[i]);
+	if (method && !streq(method, method_names[METHOD_MEASURED]))
+		return fail_input(err,
+				  "%s is no external task, so its method is measured, not '%s'",
+				  task->name, method);
+	if (!subject->device &&
+	    devices_find(engine->devices, task->backend, &subject->device, err) < 0) {
+		err->kind = ERR_INPUT;
+		return failure(err);
+	}
+	if (!devices_offers(engine->devices, subject->device))
+		return fail_input(err, "the daemon is set not to run jobs on %s",
+				  subject->device->id);
+	subject->target = subject->device->target;
+	return 0;
+}
+
+static int choose_method(struct order *order, struct error *err)
+{
+	const char *method = json_string_value(given(order, "method"));
+	int found = method ? name_index(method_names, METHOD_RECORDED, method) : METHOD_REPORTED;
+
+	if (order->is_bench || found == METHOD_MEASURED)
+		return fail_input(err,
+				  "%s is an external task, with no kernel to run; tune it with "
+				  "`autotune tune FILE -- COMMAND`, with --name and --param in "
+				  "place of FILE, or through /v1/leases",
+				  order->subject.shared->task->name);
+	if (found < 0)
+		return fail_input(err, "method must be reported or command, not '%s'", method);
+	if (given(order, "cache") && order->cache == CACHE_COLD)
+		return fail_input(err, "cache: nothing is flushed for an external task");
+	order->method = (enum method)found;
+	order->cache = CACHE_WARM;
+	return 0;
+}
+
+static int read_listed(struct order *order, json_t *configs, struct error *err)
+{
+	struct config config;
+	json_t *json;
+	size_t i;
+
+	if (configs && json_array_size(configs) == 0)
+		return fail_input(err, "\"configs\" is empty");
+	json_array_foreach(configs, i, json) {
+		if (workload_read_config(order->workload, json, &config, err) < 0) {
+			err->kind = ERR_INPUT;
+			return fail_at(err, "configs[%zu]", i);
+		}
+		if (config_set_add(&order->listed, &config) < 0)
+			return fail_memory(err);
+	}
+	return 0;
+}
+
+/* Without the share, a hang would take each short job's whole budget, and never be recorded. */
+static double default_timeout(const struct order *order)
+{
+	double timeout = order->method == METHOD_MEASURED ? DEFAULT_TIMEOUT_SECONDS
+							  : EXTERNAL_TIMEOUT_SECONDS;
+
+	return order->budget > 0 ? MIN(timeout, order->budget / 3) : timeout;
+}
+
 int order_read(struct engine *engine, json_t *request, struct order *out, struct error *err)
 {
 	struct subject *subject = &out->subject;
@@ -75,21 +172,24 @@ int order_read(struct engine *engine, json_t *request, struct order *out, struct
 
 	out->request = json_incref(request);
 	if (read_fields(request, &words, out, err) < 0 ||
-	    subject_resolve(engine, &words, subject, err) < 0)
+	    subject_resolve(engine, &words, subject, err) < 0 ||
+	    (subject->shared->task->is_external ? choose_method(out, err)
+						: choose_device(engine, out, err)) < 0 ||
+	    workload_new(&subject->shape, subject->target, &out->workload, err) < 0)
 		return failure(err);
-	if (!subject->device && devices_find(engine->devices, subject->shared->task->backend,
-					     &subject->device, err) < 0) {
-		err->kind = ERR_INPUT;
-		return failure(err);
-	}
-	if (!devices_offers(engine->devices, subject->device))
-		return fail_input(err, "the daemon is set not to run jobs on %s",
-				  subject->device->id);
-	return workload_new(&subject->shape, subject->device->target, &out->workload, err);
+	if (out->timeout == 0)
+		out->timeout = default_timeout(out);
+	return read_listed(out, given(out, "configs"), err);
+}
+
+bool order_allows(const struct order *order, const struct config *config)
+{
+	return order->listed.count == 0 || config_set_find(&order->listed, config) >= 0;
 }
 
 void order_free(struct order *order)
 {
+	config_set_free(&order->listed);
 	workload_free(order->workload);
 	subject_free(&order->subject);
 	json_decref(order->request);
@@ -134,6 +234,7 @@ int order_given_config(const struct order *order, struct config *out, struct err
 json_t *order_to_request(const struct order *order)
 {
 	const struct shared_task *shared = order->subject.shared;
+	const struct device *device = order->subject.device;
 	autojson *request = json_copy(order->request);
 
 	if (json_object_update_new(request,
@@ -141,8 +242,9 @@ json_t *order_to_request(const struct order *order)
 					     shared->built_in ? json_string(shared->task->name)
 							      : json_incref(shared->task->bundle),
 					     "shape", shape_to_json(&order->subject.shape),
-					     "device", order->subject.device->id, "seed",
-					     (json_int_t)order->seed)) < 0)
+					     device ? "device" : "target",
+					     device ? device->id : order->subject.target->text,
+					     "seed", (json_int_t)order->seed)) < 0)
 		return NULL;
 	return STEAL(request);
 }
@@ -159,17 +261,52 @@ static json_t *operations_of(const struct workload *workload)
 	return value_to_json(count);
 }
 
+/* For telling the time left when the space ends before the budget. Null if there are many. */
+static json_t *count_configs(const struct order *order)
+{
+	const struct patience patience = { .deadline = clock_now() + COUNTING_SECONDS };
+	struct config config = { 0 };
+	json_int_t count = 0;
+	struct error ignored;
+	struct space space;
+	int found;
+
+	if (order->listed.count > 0)
+		return json_integer((json_int_t)order->listed.count);
+	space_init(&space, order->workload, &patience, &ignored);
+	if (space_combinations(&space) > MAX_COUNTED_CONFIGS)
+		return json_null();
+	for (found = space_seek(&space, &config); found > 0; found = space_advance(&space, &config))
+		count++;
+	return found == 0 ? json_integer(count) : json_null();
+}
+
+static json_t *external_details(const struct order *order)
+{
+	bool leases = order->method != METHOD_RECORDED;
+
+	return json_pack("{s:o, s:s, s:s, s:o*, s:o*}", "space_size", count_configs(order),
+			 "method", method_name(order->method), "goal",
+			 goal_name(order->workload->task->goal), "leases",
+			 leases ? json_array() : NULL, "leases_issued",
+			 leases ? json_integer(0) : NULL);
+}
+
 json_t *order_to_status(const struct order *order)
 {
 	const struct task *task = order->workload->task;
+	autojson *status = json_pack(
+		"{s:s, s:s, s:s, s:o, s:s, s:s, s:I, s:s, s:{s:o, s:o, s:f}, s:o}", "kind",
+		order->is_bench ? "bench" : "tune", "task", task->name, "backend", task->backend,
+		"shape", shape_to_json(&order->subject.shape), "device",
+		task->is_external ? EXTERNAL_BACKEND : order->subject.device->id, "strategy",
+		order->strategy->name, "seed", (json_int_t)order->seed, "cache",
+		cache_mode_name(order->cache), "limits", "trials",
+		order->trials > 0 ? json_integer(order->trials) : json_null(), "budget",
+		order->budget > 0 ? json_real(order->budget) : json_null(), "trial_timeout",
+		order->timeout, "operations", operations_of(order->workload));
 
-	return json_pack("{s:s, s:s, s:s, s:o, s:s, s:s, s:I, s:s, s:{s:o, s:o, s:f}, s:o}", "kind",
-			 order->is_bench ? "bench" : "tune", "task", task->name, "backend",
-			 task->backend, "shape", shape_to_json(&order->subject.shape), "device",
-			 order->subject.device->id, "strategy", order->strategy->name, "seed",
-			 (json_int_t)order->seed, "cache", cache_mode_name(order->cache), "limits",
-			 "trials", order->trials > 0 ? json_integer(order->trials) : json_null(),
-			 "budget", order->budget > 0 ? json_real(order->budget) : json_null(),
-			 "trial_timeout", order->timeout, "operations",
-			 operations_of(order->workload));
+	if (task->is_external && json_object_update_new(status, external_details(order)) < 0)
+		return NULL;
+	return STEAL(status);
 }

@@ -4,6 +4,14 @@
 #include "daemon/subject.h"
 #include "tuner/strategy.h"
 
+/* Who takes the times. All but the first are for external tasks. */
+enum method {
+	METHOD_MEASURED,
+	METHOD_REPORTED,
+	METHOD_COMMAND, /* reported by `autotune tune -- COMMAND` */
+	METHOD_RECORDED,
+};
+
 struct order {
 	json_t *request;
 	struct subject subject;
@@ -11,19 +19,27 @@ struct order {
 	bool is_bench;
 	bool retune;
 
+	enum method method;
+	struct config_set listed; /* if it has any, no others are tried */
 	const struct strategy *strategy;
 	enum cache_mode cache;
 	int64_t seed;
 	int64_t trials; /* 0 for no limit */
 	double budget;	/* seconds; 0 for no limit */
 	double timeout;
-	json_t *config; /* to bench; NULL for the stored one */
+	double idle_timeout; /* for a client that has no lease running */
+	json_t *config;	     /* to bench; NULL for the stored one */
 };
 
 /* Start from a zeroed order, and free it even after an error. */
 int order_read(struct engine *engine, json_t *request, struct order *out, struct error *err);
 void order_free(struct order *order);
 #define autoorder CLEANUP(order_free) struct order
+
+const char *method_name(enum method method);
+/* Reads the value of @field, a number of seconds or a string with units. NULL changes nothing. */
+int read_duration(const char *field, json_t *json, double *out, struct error *err);
+bool order_allows(const struct order *order, const struct config *config);
 
 /* Finds what can be known to be wrong without a compiler. */
 int order_check(const struct order *order, struct error *err);

@@ -6,6 +6,7 @@
 
 #include "core/clock.h"
 #include "core/log.h"
+#include "core/target.h"
 #include "daemon/job.h"
 
 /* A job whose end could not be written, as on a full disk, must not be adopted again at once. */
@@ -88,8 +89,15 @@ static void *job_thread(void *context)
 	return NULL;
 }
 
+static bool is_external(const struct ticket *ticket)
+{
+	return streq(ticket->device, EXTERNAL_BACKEND);
+}
+
 static bool device_is_busy(const struct scheduler *scheduler, const struct ticket *waiting)
 {
+	if (is_external(waiting))
+		return false;
 	for (const struct ticket *ticket = scheduler->tickets; ticket != waiting;
 	     ticket = ticket->next)
 		if (streq(ticket->device, waiting->device))
@@ -193,9 +201,12 @@ bool scheduler_wind_down(struct scheduler *scheduler)
 	bool idle;
 
 	pthread_mutex_lock(&scheduler->mutex);
-	for (struct ticket *ticket = scheduler->tickets; ticket; ticket = ticket->next)
+	for (struct ticket *ticket = scheduler->tickets; ticket; ticket = ticket->next) {
 		if (!ticket->detached)
 			cancel(ticket);
+		else if (is_external(ticket))
+			ticket->stop = STOP_NOW;
+	}
 	idle = !scheduler->tickets;
 	pthread_mutex_unlock(&scheduler->mutex);
 	return idle;
@@ -218,6 +229,17 @@ void scheduler_free(struct scheduler *scheduler)
 	while (scheduler && scheduler->tickets)
 		retire(scheduler->tickets);
 	free(scheduler);
+}
+
+bool scheduler_holds(struct scheduler *scheduler, uint64_t id)
+{
+	bool holds = false;
+
+	pthread_mutex_lock(&scheduler->mutex);
+	for (const struct ticket *ticket = scheduler->tickets; ticket; ticket = ticket->next)
+		holds |= ticket->id == id;
+	pthread_mutex_unlock(&scheduler->mutex);
+	return holds;
 }
 
 int scheduler_check_job(struct scheduler *scheduler, uint64_t id, struct error *err)

@@ -1,4 +1,7 @@
-/* The jobs that this engine has claimed. Each device runs one at a time, in order, on a thread. */
+/*
+ * The jobs that this engine has claimed, each on a thread. A device runs one at a time, in order.
+ * Those of external tasks need no device, and wait for nothing.
+ */
 #pragma once
 
 #include "daemon/engine.h"
@@ -15,9 +18,13 @@ int scheduler_add(struct scheduler *scheduler, uint64_t id, const char *device, 
 int scheduler_adopt(struct scheduler *scheduler, uint64_t only, struct error *err);
 /* Stops the running jobs whose status asks for it, whichever engine was told. */
 int scheduler_heed_cancels(struct scheduler *scheduler, struct error *err);
-/* Cancels the jobs that were not detached. True once no job is left. */
+/*
+ * Cancels the jobs that were not detached, and leaves the external ones that were to a daemon,
+ * which their clients can reach. True once no job is left.
+ */
 bool scheduler_wind_down(struct scheduler *scheduler);
 
+bool scheduler_holds(struct scheduler *scheduler, uint64_t id);
 /* The error that the store could not be told, if one has just put this job on hold. */
 int scheduler_check_job(struct scheduler *scheduler, uint64_t id, struct error *err);
 

@@ -1,0 +1,103 @@
+/* The command that runs the search against a recording. */
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "client/job_view.h"
+#include "client/transfer.h"
+#include "core/file.h"
+
+static int open_recording(const char *file, int *fd, struct error *err)
+{
+	struct stat status;
+
+	*fd = streq(file, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+			       : open(file, O_RDONLY | O_CLOEXEC);
+	if (*fd >= 0 && fstat(*fd, &status) == 0 && !S_ISDIR(status.st_mode))
+		return 0;
+	errno = *fd >= 0 ? EISDIR : errno;
+	error_set_errno(err, ERR_INPUT, "cannot read %s", file);
+	return ERR_INPUT;
+}
+
+static int submit(struct invocation *invocation, int fd, json_t **job, struct error *err)
+{
+	static const enum option passed[] = { OPTION_TRIALS, OPTION_SEED, OPTION_STRATEGY,
+					      OPTION_NAME, OPTION_TARGET };
+	const char *file = invocation->words[0];
+	autotext path = { 0 };
+	struct http_call call = { .method = "POST", .timeout = TRANSFER_SECONDS, .upload = &fd };
+
+	text_add(&path, "/v1/replays?file=");
+	text_add_url_part(&path, streq(file, "-") ? "" : basename(file));
+	for (size_t i = 0; i < ARRAY_SIZE(passed); i++) {
+		if (!invocation->options[passed[i]])
+			continue;
+		text_printf(&path, "&%s=", option_name(passed[i]));
+		text_add_url_part(&path, invocation->options[passed[i]]);
+	}
+	call.path = path.data;
+	if (text_check(&path, err) < 0 || connection_call(&invocation->connection, &call, job, err) < 0)
+		return fail_at(err, "%s", file);
+	return 0;
+}
+
+static int make_throwaway_store(char **out, struct error *err)
+{
+	const char *parent = env_value("TMPDIR") ? env_value("TMPDIR") : "/tmp";
+	autofree char *dir = format_string("%s/autotune-replay.XXXXXX", parent);
+
+	if (!dir || !mkdtemp(dir))
+		return fail_errno(err, "cannot make a store in %s", parent);
+	*out = STEAL(dir);
+	return 0;
+}
+
+/* The engine has the store's files open by now, so nothing is left even if we are killed. */
+static int replay(struct invocation *invocation, int fd, const char *throwaway, struct error *err)
+{
+	autojson *job = NULL;
+
+	if (submit(invocation, fd, &job, err) < 0)
+		return failure(err);
+	if (throwaway)
+		directory_remove(throwaway);
+	if (job_follow(invocation, &job, true, !invocation->options[OPTION_QUIET], err) < 0)
+		return failure(err);
+	if (throwaway && job_was_interrupted()) {
+		invocation_print_json(invocation, job);
+		return fail(err, ERR_STOPPED, "the replay was cancelled");
+	}
+	return job_print_result(invocation, job, err);
+}
+
+static int run_replay(struct invocation *invocation, struct error *err)
+{
+	struct connection *connection = &invocation->connection;
+	autofree char *throwaway = NULL;
+	autoclose int fd = -1;
+	int status;
+
+	if (open_recording(invocation->words[0], &fd, err) < 0)
+		return failure(err);
+	if (connection->store || connection->socket_path)
+		return replay(invocation, fd, NULL, err);
+	job_catch_all_interrupts();
+	if (make_throwaway_store(&throwaway, err) < 0)
+		return failure(err);
+	connection->store = throwaway;
+	status = replay(invocation, fd, throwaway, err);
+	connection_close(connection);
+	connection->store = NULL;
+	directory_remove(throwaway);
+	return status;
+}
+
+const struct command replay_command = {
+	"replay",
+	"RECORDING",
+	"Run the search against a Kernel Tuner cache or a T4 file",
+	TAKES(TARGET) | TAKES(NAME) | TAKES(TRIALS) | TAKES(STRATEGY) | TAKES(SEED) | TAKES(QUIET),
+	1,
+	1,
+	run_replay,
+};

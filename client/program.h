@@ -1,0 +1,29 @@
+/* One run of the command that a user tunes. It runs as the user, with no shell in between. */
+#pragma once
+
+#include "core/trial.h"
+
+#define PARAM_VARIABLE_PREFIX "AUTOTUNE_PARAM_"
+
+struct program {
+	char *const *words; /* with their {NAME}s */
+	size_t word_count;
+	bool prints_figure;
+	double timeout;
+	/* Called now and then during a run. An error ends the run, and is returned. */
+	int (*watch)(void *context, struct error *err);
+	void *context;
+};
+
+/* A new string: the file that running @word would start. NULL, with errno set, if there is none. */
+char *program_find(const char *word);
+/* ERR_INPUT if no config could start it. @names is an object with a key for each {NAME}. */
+int program_check(const struct program *program, json_t *names, struct error *err);
+bool program_mentions(const struct program *program, const char *name);
+
+/*
+ * Runs it with the object @values in its words and its environment. Its failure is an outcome, and
+ * an error is ERR_INPUT if it cannot be started at all. Its process group is gone on return.
+ */
+int program_run(const struct program *program, json_t *values, struct outcome *out,
+		struct error *err);

@@ -1,0 +1,192 @@
+#include "client/program_version.h"
+
+#include <sys/stat.h>
+
+#include "core/clock.h"
+#include "core/file.h"
+
+/* A larger file is known by its size and its time. */
+#define MAX_READ_BYTES ((size_t)64 << 20)
+#define FILE_CLOCK_SECONDS 0.01
+/* What parts the names in "--input=a,b", or in the script of a shell. */
+#define SEPARATORS " \t\n=,:;<>|&()'\"`@"
+
+struct stamp {
+	int64_t inode, size, seconds, nanoseconds; /* all zero unless there is a regular file */
+};
+
+struct named_file {
+	char *path;
+	struct digest_hex id;
+	struct digest content; /* before the first run */
+	bool existed, was_output;
+	struct stamp stamp;
+	size_t changes; /* runs during which it changed */
+};
+
+static struct stamp stamp_of(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+		return (struct stamp){ 0 };
+	return (struct stamp){ (int64_t)status.st_ino, status.st_size, status.st_ctim.tv_sec,
+			       status.st_ctim.tv_nsec };
+}
+
+static struct digest content_of(const struct named_file *file)
+{
+	autotext bytes = { 0 };
+	struct error ignored;
+
+	if ((size_t)file->stamp.size > MAX_READ_BYTES ||
+	    file_read(file->path, MAX_READ_BYTES, &bytes, &ignored) < 0)
+		return digest_of(&file->stamp, sizeof(file->stamp));
+	return digest_of(text_string(&bytes), bytes.length);
+}
+
+static bool is_worth_watching(const struct program_version *version, const char *path)
+{
+	for (size_t i = 0; i < version->count; i++)
+		if (streq(version->files[i].path, path))
+			return false;
+	return *path && !after_prefix(path, "/proc/") && !after_prefix(path, "/sys/") &&
+	       (!after_prefix(path, "/dev/") || after_prefix(path, "/dev/shm/"));
+}
+
+static int add_file(struct program_version *version, const char *path, struct error *err)
+{
+	struct digest id = digest_of(path, strlen(path));
+	struct named_file file = { .id = digest_hex(&id), .stamp = stamp_of(path) };
+
+	if (!is_worth_watching(version, path))
+		return 0;
+	if (!array_reserve(&version->files, &version->capacity, version->count, sizeof(file)) ||
+	    !version->files || !(file.path = strdup(path)))
+		return fail_memory(err);
+	file.existed = file.stamp.inode != 0;
+	if (file.existed)
+		file.content = content_of(&file);
+	version->files[version->count++] = file;
+	return 0;
+}
+
+static int add_files_of_word(struct program_version *version, const char *word, struct error *err)
+{
+	autofree char *copy = strdup(word);
+	char *rest = copy;
+	const char *part;
+
+	if (!copy)
+		return fail_memory(err);
+	while ((part = strsep(&rest, SEPARATORS)))
+		if (add_file(version, part, err) < 0)
+			return failure(err);
+	return add_file(version, word, err);
+}
+
+int program_version_read(struct program_version *version, const struct program *program,
+			 const char *salt, struct error *err)
+{
+	autofree char *executable = program_find(program->words[0]);
+	autotext words = { 0 };
+
+	text_add_bytes(&words, salt, strlen(salt) + 1);
+	for (size_t i = 0; i < program->word_count; i++) {
+		text_add_bytes(&words, program->words[i], strlen(program->words[i]) + 1);
+		if (add_files_of_word(version, program->words[i], err) < 0)
+			return failure(err);
+	}
+	if (executable && add_file(version, executable, err) < 0)
+		return failure(err);
+	return digest_of_text(&words, &version->words, err);
+}
+
+void program_version_free(struct program_version *version)
+{
+	for (size_t i = 0; i < version->count; i++)
+		free(version->files[i].path);
+	free(version->files);
+}
+
+/* A source that is saved now and then during a long job is still an input. */
+static bool is_output(const struct program_version *version, const struct named_file *file)
+{
+	return file->was_output ||
+	       (file->changes > 0 && (!file->existed || 2 * file->changes > version->runs));
+}
+
+static struct digest_hex digest_of_inputs(const struct program_version *version)
+{
+	struct digest chain[2] = { version->words };
+
+	for (size_t i = 0; i < version->count; i++) {
+		if (!version->files[i].existed || is_output(version, &version->files[i]))
+			continue;
+		chain[1] = version->files[i].content;
+		chain[0] = digest_of(chain, sizeof(chain));
+	}
+	return digest_hex(&chain[0]);
+}
+
+static const json_t *last_note(const struct program_version *version, const json_t *jobs)
+{
+	struct digest_hex words = digest_hex(&version->words);
+
+	for (size_t i = json_array_size(jobs); i-- > 0;) {
+		const json_t *job = json_array_get(jobs, i), *note = json_object_get(job, "note");
+
+		if (json_get_integer(job, "owner") == geteuid() &&
+		    streq(json_get_string(note, "words"), words.string))
+			return note;
+	}
+	return NULL;
+}
+
+/* That job may have taken an output for an input at first. Its name stands all the same. */
+void program_version_settle(struct program_version *version, const json_t *jobs)
+{
+	const json_t *note = last_note(version, jobs);
+	const char *earlier = json_get_string(note, "version");
+
+	for (size_t i = 0; i < version->count; i++)
+		version->files[i].was_output = json_get_bool(json_object_get(note, "outputs"),
+							     version->files[i].id.string);
+	version->name = digest_of_inputs(version);
+	if (streq(json_get_string(note, "inputs"), version->name.string) &&
+	    strlen(earlier) == strlen(version->name.string))
+		memcpy(version->name.string, earlier, sizeof(version->name.string));
+}
+
+/* A file system's clock is coarse, so a write just after the last would leave the same stamp. */
+void program_version_look_again(struct program_version *version)
+{
+	bool has_changed = false;
+
+	version->runs++;
+	for (size_t i = 0; i < version->count; i++) {
+		struct named_file *file = &version->files[i];
+		struct stamp stamp = stamp_of(file->path);
+
+		if (memcmp(&stamp, &file->stamp, sizeof(stamp)) == 0)
+			continue;
+		file->changes++;
+		file->stamp = stamp;
+		has_changed |= !file->was_output;
+	}
+	if (has_changed)
+		clock_sleep(FILE_CLOCK_SECONDS);
+}
+
+json_t *program_version_note(const struct program_version *version)
+{
+	autojson *outputs = json_object();
+
+	for (size_t i = 0; i < version->count; i++)
+		if (is_output(version, &version->files[i]) &&
+		    json_object_set_new(outputs, version->files[i].id.string, json_true()) < 0)
+			return NULL;
+	return json_pack("{s:s, s:s, s:O, s:s}", "words", digest_hex(&version->words).string,
+			 "inputs", digest_of_inputs(version).string, "outputs", outputs, "version",
+			 version->name.string);
+}

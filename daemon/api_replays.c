@@ -1,0 +1,110 @@
+/* From an uploaded recording to a job that replays it. */
+#include "daemon/api.h"
+#include "daemon/replay.h"
+#include "store/recording.h"
+#include "store/tasks.h"
+
+struct adoption {
+	json_t *task;
+	bool is_done;
+	struct error *err;
+};
+
+static bool have_same_keys(json_t *a, const json_t *b)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(a, key, value)
+		if (!json_object_get(b, key))
+			return false;
+	return json_object_size(a) == json_object_size(b);
+}
+
+static int adopt_if_alike(const struct stored_task *stored, void *context)
+{
+	struct adoption *adoption = context;
+	autojson *other = NULL;
+
+	if (adoption->is_done)
+		return 0;
+	if (json_parse(stored->bundle, strlen(stored->bundle), &other, adoption->err) < 0)
+		return failure(adoption->err);
+	if (!streq(json_get_string(other, "backend"), EXTERNAL_BACKEND) ||
+	    !have_same_keys(json_object_get(other, "params"),
+			    json_object_get(adoption->task, "params")))
+		return 0;
+	adoption->is_done = true;
+	return json_put(adoption->task, "name", json_incref(json_object_get(other, "name")),
+			adoption->err);
+}
+
+/* Only trials under one name teach each other, and the same parameters mean the same kernel. */
+static int adopt_name(struct store *store, json_t *task, struct error *err)
+{
+	autotxn txn = { 0 };
+
+	if (store_read(store, &txn, err) < 0)
+		return failure(err);
+	return tasks_each(&txn, adopt_if_alike, &(struct adoption){ task, false, err });
+}
+
+static int put_integer(json_t *body, const struct request *request, const char *name,
+		       struct error *err)
+{
+	const char *text = request_parameter(request, name);
+	int64_t integer;
+
+	if (!text)
+		return 0;
+	if (!parse_integer(text, &integer))
+		return fail_input(err, "%s must be a whole number below 2**63, not '%s'", name, text);
+	return json_put(body, name, json_integer(integer), err);
+}
+
+static int read_options(const struct request *request, json_t *body, struct error *err)
+{
+	const char *strategy = request_parameter(request, "strategy");
+
+	if (put_integer(body, request, "trials", err) < 0 || put_integer(body, request, "seed", err) < 0)
+		return failure(err);
+	return strategy ? json_put(body, "strategy", json_text(strategy), err) : 0;
+}
+
+/* Two recordings are two machines, even if they name the same device, or none. */
+static int put_subject(json_t *body, const struct recording *recording, struct error *err)
+{
+	autofree char *target = format_string("%s -recording=%s", recording->target,
+					      digest_hex(&recording->digest).string);
+
+	if (json_put(body, "target", json_string(target), err) < 0)
+		return failure(err);
+	return json_put(body, "task", json_incref(recording->task), err);
+}
+
+int api_replay(struct request *request, struct error *err)
+{
+	const struct recording_hints hints = { request_parameter(request, "name"),
+					       request_parameter(request, "target"),
+					       request_parameter(request, "file") };
+	autorecording recording = { 0 };
+	autojson *body = json_object();
+	autoorder order = { 0 };
+
+	if (read_options(request, body, err) < 0 ||
+	    recording_read(request->upload, &hints, &recording, err) < 0 ||
+	    (!recording.has_name && !hints.name &&
+	     adopt_name(request->engine->store, recording.task, err) < 0) ||
+	    put_subject(body, &recording, err) < 0 ||
+	    order_read(request->engine, body, &order, err) < 0 ||
+	    replay_attach(&order, recording.trials, err) < 0)
+		return failure(err);
+	if (json_array_size(recording.problems) > 0) {
+		const json_t *first = json_array_get(recording.problems, 0);
+
+		text_printf(&order.warning, "%zu bad records were left out; the first is number %.0f: %s",
+			    json_array_size(recording.problems), json_get_number(first, "record"),
+			    json_get_string(first, "message"));
+	}
+	return api_submit_order(request, &order, err);
+}
