@@ -126,7 +126,8 @@ static void warn_of_trials(const json_t *job)
 		if (!first_failure && !streq(json_get_string(trial, "status"), "ok"))
 			first_failure = trial;
 	}
-	if (first_failure)
+	/* A recording's failures are old news. */
+	if (first_failure && !streq(json_get_string(job, "method"), "recorded"))
 		log_warning("%" PRId64
 			    " of %zu trials failed, the first as %s: %.*s; `autotune jobs %" PRId64
 			    "` lists them, and with --json has their logs",

@@ -71,7 +71,7 @@ static void add_trials(struct text *line, const json_t *job, double elapsed, dou
 		text_add(line, ", queued");
 	else if (running && share >= 1 && !streq(json_get_string(job, "backend"), EXTERNAL_BACKEND))
 		text_add(line, ", play-off");
-	else if (running && share > 0.02)
+	else if (running && share > 0.02 && share < 1)
 		text_printf(line, ", %.0f s left", elapsed * (1 - share) / share);
 }
 

@@ -77,6 +77,8 @@ const struct route api_routes[] = {
 	{ "DELETE", "/v1/jobs/", " ", FOR_TUNERS, api_cancel_job },
 	{ "POST", "/v1/leases", " ", FOR_TUNERS, api_ask },
 	{ "POST", "/v1/leases/", " ", FOR_TUNERS, api_tell },
+	{ "POST", "/v1/replays", " trials seed strategy name target file ", FOR_TUNERS_FILES,
+	  api_replay },
 	{ "POST", "/v1/import", " strict name target file ", FOR_TUNERS_FILES, api_import },
 	{ "GET", "/v1/export", " format target name version task shape ", FOR_TUNERS, api_export },
 	{ "GET", "/v1/report", " task shape target ", FOR_ANYONE, api_report },

@@ -26,7 +26,14 @@ int api_report(struct request *request, struct error *err);
 int api_ask(struct request *request, struct error *err);
 int api_tell(struct request *request, struct error *err);
 
+/* api_replays.c */
+int api_replay(struct request *request, struct error *err);
+
 /* api_jobs.c */
+struct order;
+/* Takes over @details, the job's first status, which may be NULL from a failed allocation. */
+int api_submit_order(struct request *request, const struct order *order, json_t *details,
+		     struct error *err);
 int api_submit_job(struct request *request, struct error *err);
 int api_list_jobs(struct request *request, struct error *err);
 int api_get_job(struct request *request, struct error *err);

@@ -66,18 +66,25 @@ static int submit(struct request *request, const struct task *task, json_t *sett
 	return request_reply(request, json_incref(status), err);
 }
 
+int api_submit_order(struct request *request, const struct order *order, json_t *details,
+		     struct error *err)
+{
+	const struct shared_task *shared = order->subject.shared;
+	autojson *settled = order_to_request(order);
+
+	return submit(request, shared->built_in || order->is_bench ? NULL : shared->task, settled,
+		      details, err);
+}
+
 static int submit_order(struct request *request, json_t *body, struct error *err)
 {
 	autoorder order = { 0 };
-	autojson *settled = NULL;
 
+	if (json_object_get(body, RECORDING_FIELD))
+		return fail_input(err, "a recording goes to /v1/replays");
 	if (order_read(request->engine, body, &order, err) < 0 || order_check(&order, err) < 0)
 		return failure(err);
-	settled = order_to_request(&order);
-	return submit(request,
-		      order.subject.shared->built_in || order.is_bench ? NULL
-								       : order.subject.shared->task,
-		      settled, order_to_status(&order), err);
+	return api_submit_order(request, &order, order_to_status(&order), err);
 }
 
 int api_submit_job(struct request *request, struct error *err)

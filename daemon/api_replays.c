@@ -21,6 +21,20 @@ static bool have_same_keys(json_t *a, const json_t *b)
 	return json_object_size(a) == json_object_size(b);
 }
 
+/* The task will take the other's place, and without its shape would hide the other's trials. */
+static int adopt(json_t *task, json_t *other, struct error *err)
+{
+	bool has_shape = json_object_size(json_object_get(task, "shape")) > 0;
+	json_t *shape = has_shape ? NULL : json_object_get(other, "shape");
+	json_t *sizes = has_shape ? NULL : json_object_get(other, "sizes");
+
+	if (json_object_update_new(task, json_pack("{s:O, s:O*, s:O*}", "name",
+						   json_object_get(other, "name"), "shape", shape,
+						   "sizes", sizes)) < 0)
+		return fail_memory(err);
+	return 0;
+}
+
 static int adopt_if_alike(const struct stored_task *stored, void *context)
 {
 	struct adoption *adoption = context;
@@ -35,8 +49,7 @@ static int adopt_if_alike(const struct stored_task *stored, void *context)
 			    json_object_get(adoption->task, "params")))
 		return 0;
 	adoption->is_done = true;
-	return json_put(adoption->task, "name", json_incref(json_object_get(other, "name")),
-			adoption->err);
+	return adopt(adoption->task, other, adoption->err);
 }
 
 /* Only trials under one name teach each other, and the same parameters mean the same kernel. */
@@ -58,7 +71,8 @@ static int put_integer(json_t *body, const struct request *request, const char *
 	if (!text)
 		return 0;
 	if (!parse_integer(text, &integer))
-		return fail_input(err, "%s must be a whole number below 2**63, not '%s'", name, text);
+		return fail_input(err, "%s must be a whole number below 2**63, not '%s'", name,
+				  text);
 	return json_put(body, name, json_integer(integer), err);
 }
 
@@ -66,7 +80,8 @@ static int read_options(const struct request *request, json_t *body, struct erro
 {
 	const char *strategy = request_parameter(request, "strategy");
 
-	if (put_integer(body, request, "trials", err) < 0 || put_integer(body, request, "seed", err) < 0)
+	if (put_integer(body, request, "trials", err) < 0 ||
+	    put_integer(body, request, "seed", err) < 0)
 		return failure(err);
 	return strategy ? json_put(body, "strategy", json_text(strategy), err) : 0;
 }
@@ -80,6 +95,21 @@ static int put_subject(json_t *body, const struct recording *recording, struct e
 	if (json_put(body, "target", json_string(target), err) < 0)
 		return failure(err);
 	return json_put(body, "task", json_incref(recording->task), err);
+}
+
+static json_t *status_of(const struct order *order, const json_t *problems)
+{
+	const json_t *first = json_array_get(problems, 0);
+	autojson *status = order_to_status(order);
+
+	if (first &&
+	    json_object_set_new(
+		    status, "warning",
+		    json_sprintf("%zu bad records were left out; the first is number %.0f: %s",
+				 json_array_size(problems), json_get_number(first, "record"),
+				 json_get_string(first, "message"))) < 0)
+		return NULL;
+	return STEAL(status);
 }
 
 int api_replay(struct request *request, struct error *err)
@@ -99,12 +129,5 @@ int api_replay(struct request *request, struct error *err)
 	    order_read(request->engine, body, &order, err) < 0 ||
 	    replay_attach(&order, recording.trials, err) < 0)
 		return failure(err);
-	if (json_array_size(recording.problems) > 0) {
-		const json_t *first = json_array_get(recording.problems, 0);
-
-		text_printf(&order.warning, "%zu bad records were left out; the first is number %.0f: %s",
-			    json_array_size(recording.problems), json_get_number(first, "record"),
-			    json_get_string(first, "message"));
-	}
-	return api_submit_order(request, &order, err);
+	return api_submit_order(request, &order, status_of(&order, recording.problems), err);
 }

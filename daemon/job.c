@@ -11,6 +11,7 @@
 #include "daemon/logbook.h"
 #include "daemon/marshal.h"
 #include "daemon/pull.h"
+#include "daemon/replay.h"
 #include "daemon/scheduler.h"
 
 struct job {
@@ -137,6 +138,8 @@ static int run_tuning(struct job *job, struct tuning tuning, struct error *err)
 		order->trials > 0 ? (size_t)MAX(order->trials - logbook->tried, 0) : SIZE_MAX;
 	if (order->method == METHOD_MEASURED)
 		return tune(&tuning, err);
+	if (order->method == METHOD_RECORDED)
+		return replay_run(logbook, &tuning, err);
 	return desk_serve(logbook, &tuning, job->status, err);
 }
 
@@ -215,6 +218,14 @@ static int measure(struct job *job, const char *scratch, struct error *err)
 	return order->is_bench ? run_bench(job, &tuning, err) : run_tuning(job, tuning, err);
 }
 
+static int run_external(struct job *job, struct error *err)
+{
+	if (order_read(job->engine, job->request, &job->order, err) < 0 ||
+	    (job->order.method == METHOD_RECORDED && replay_list(&job->order, err) < 0))
+		return failure(err);
+	return run_tuning(job, tuning_of(job), err);
+}
+
 static int carry_out(struct job *job, struct error *err)
 {
 	struct engine *engine = job->engine;
@@ -224,9 +235,7 @@ static int carry_out(struct job *job, struct error *err)
 	if (streq(json_get_string(job->status, "kind"), "pull"))
 		return pull_run(engine, job->id, job->request, &job->patience, job->ending, err);
 	if (streq(json_get_string(job->status, "backend"), EXTERNAL_BACKEND))
-		return order_read(engine, job->request, &job->order, err) < 0
-			       ? failure(err)
-			       : run_tuning(job, tuning_of(job), err);
+		return run_external(job, err);
 	/* A private engine has only just looked. */
 	if (!engine->is_private &&
 	    devices_probe(engine->devices, json_get_string(job->status, "backend"), err) < 0)

@@ -132,7 +132,7 @@ static int choose_method(struct order *order, struct error *err)
 		return fail_input(err, "method must be reported or command, not '%s'", method);
 	if (given(order, "cache") && order->cache == CACHE_COLD)
 		return fail_input(err, "cache: nothing is flushed for an external task");
-	order->method = (enum method)found;
+	order->method = given(order, RECORDING_FIELD) ? METHOD_RECORDED : (enum method)found;
 	order->cache = CACHE_WARM;
 	return 0;
 }

@@ -4,6 +4,9 @@
 #include "daemon/subject.h"
 #include "tuner/strategy.h"
 
+/* In the stored request of a replay, and in none that a client sends. */
+#define RECORDING_FIELD "$recording"
+
 /* Who takes the times. All but the first are for external tasks. */
 enum method {
 	METHOD_MEASURED,
