@@ -209,6 +209,7 @@ static int check_program(struct driver *driver, json_t *task, struct error *err)
 static int put_version(struct driver *driver, json_t *task, struct error *err)
 {
 	autojson *reply = NULL;
+	autotext outputs = { 0 };
 
 	if (program_version_read(&driver->version, &driver->program,
 				 json_get_string(task, "version"), err) < 0 ||
@@ -216,6 +217,10 @@ static int put_version(struct driver *driver, json_t *task, struct error *err)
 	     invocation_call(driver->invocation, "GET", "/v1/jobs", NULL, &reply, err) < 0))
 		return failure(err);
 	program_version_settle(&driver->version, json_object_get(reply, "jobs"));
+	text_add_outputs(&outputs, &driver->version);
+	if (outputs.length > 0 && !driver->invocation->options[OPTION_QUIET])
+		log_info("the command was seen to write %s, so a change there needs --retune",
+			 outputs.data);
 	return json_put(task, "version", json_string(driver->version.name.string), err);
 }
 

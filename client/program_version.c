@@ -112,8 +112,9 @@ void program_version_free(struct program_version *version)
 /* A source that is saved now and then during a long job is still an input. */
 static bool is_output(const struct program_version *version, const struct named_file *file)
 {
-	return file->was_output ||
-	       (file->changes > 0 && (!file->existed || 2 * file->changes > version->runs));
+	if (file->changes == 0)
+		return file->was_output && version->runs == 0;
+	return file->was_output || !file->existed || 2 * file->changes > version->runs;
 }
 
 static struct digest_hex digest_of_inputs(const struct program_version *version)
@@ -156,6 +157,13 @@ void program_version_settle(struct program_version *version, const json_t *jobs)
 	if (streq(json_get_string(note, "inputs"), version->name.string) &&
 	    strlen(earlier) == strlen(version->name.string))
 		memcpy(version->name.string, earlier, sizeof(version->name.string));
+}
+
+void text_add_outputs(struct text *text, const struct program_version *version)
+{
+	for (size_t i = 0; i < version->count; i++)
+		if (is_output(version, &version->files[i]))
+			text_add_item(text, version->files[i].path);
 }
 
 /* A file system's clock is coarse, so a write just after the last would leave the same stamp. */

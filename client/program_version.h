@@ -22,6 +22,8 @@ void program_version_free(struct program_version *version);
 
 /* Sets the name, heeding the last of @jobs that ran the same words. @jobs may be NULL. */
 void program_version_settle(struct program_version *version, const json_t *jobs);
+/* Lists the files that do not count. */
+void text_add_outputs(struct text *text, const struct program_version *version);
 /* After each run. */
 void program_version_look_again(struct program_version *version);
 /* For the job. It has only digests, since anyone may read it. */
