@@ -7,3 +7,8 @@ autotune_SOURCES += \
 	client/program.c client/program.h client/program_task.c client/program_task.h \
 	client/program_tune.c client/program_tune.h client/program_version.c \
 	client/program_version.h client/tail.c client/tail.h
+nobase_dist_doc_DATA += docs/external.md examples/ask_tell.py
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/test_command tests/test_external tests/test_replay
+endif

@@ -1,0 +1,243 @@
+/* tune -- COMMAND. */
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "core/clock.h"
+#include "tests/harness.h"
+
+#define TUNE "autotune tune --name c --strategy exhaustive --json "
+/* It starts a child, says which, and waits for it. */
+#define HANG "sleep 600 & echo $! >child.new; mv child.new child; wait"
+
+static json_t *tune(const char *words)
+{
+	return run_ok(TUNE "%s", words).json;
+}
+
+/* Where nothing reaps orphans, a dead child stays as a zombie. */
+static void assert_child_is_gone(void)
+{
+	for (double start = clock_now();
+	     run("grep -q '^State:.[^Z]' /proc/$(cat child)/status").status == 0; clock_sleep(0.01))
+		expect(clock_now() - start < 60, "the command's child lives on");
+}
+
+static void the_winner_is_served_afterwards(STATE)
+{
+	struct ran ran =
+		run_ok(TUNE "--param A=1,2,4 --param 'B=range(1,4)' --where 'A*B<=8' "
+			    "--where 'B!=2' --default A=2,B=1 --maximize -- expr {A} '*' {B}");
+
+	assert_int_equal(json_array_size(at(ran.json, "trials")), 5);
+	assert_json(at(ran.json, "trials.0.config"), "{'A': 2, 'B': 1}");
+	assert_true(number_at(ran.json, "best.figure") == 6);
+	assert_string_equal(string_at(ran.json, "best.origin.method"), "command");
+	assert_contains(ran.err, "5/5 trials, best 6 (3.00x)");
+	assert_contains(ran.err, " s left");
+	assert_string_equal(run_ok("autotune get c --format env").out, "A=2\nB=3\n");
+	assert_int_equal(
+		integer_at(tune("--param A=3,-1,2 --minimise -- echo {A}"), "best.config.A"), -1);
+}
+
+static void values_stay_text_and_single_words(STATE)
+{
+	write_file("show", "printf '[%s]' \"$@\" \"$AUTOTUNE_PARAM_V\" \"$(cat)\" >>log\n");
+	run_ok("echo input | " TUNE "--repeat 1 --param 'V=a b;$(touch x),007,1.10,true,{V}' "
+	       "-- sh show -v={V} '{W}{{V}}'");
+	assert_string_equal(read_file("log"),
+			    "[-v=a b;$(touch x)][{W}{a b;$(touch x)}][a b;$(touch x)][]"
+			    "[-v=007][{W}{007}][007][][-v=1.10][{W}{1.10}][1.10][]"
+			    "[-v=true][{W}{true}][true][][-v={V}][{W}{{V}}][{V}][]");
+	assert_contains(run_ok(TUNE "--repeat 1 --param P=1 -- true {Q}").err, "has no {P}");
+}
+
+static void the_figure_is_the_last_number_on_the_last_line(STATE)
+{
+	static const double figures[] = { 12.5, -2e3, 7, 8, 9 };
+	json_t *job;
+
+	write_file("print", "case $1 in\n"
+			    "0) printf '1\\n12.5\\r\\n\\n  \\n' ;;\n"
+			    "1) printf 'P=1 info: -2e3ms in fp32' ;;\n"
+			    "2) printf '\\033[1m7\\033[0m\\n' ;;\n"
+			    "3) head -c 20000000 /dev/zero | tee /dev/stderr; printf '\\n8\\n' ;;\n"
+			    "4) sleep 600 & echo 9 ;;\n"
+			    "5) printf '3\\ndone\\n' ;;\n"
+			    "6) echo 3 nan ;;\n"
+			    "7) head -c 100000 /dev/zero | tr '\\0' 0; echo 1 ;;\n"
+			    "esac\n");
+	job = tune("--param 'P=range(9)' --minimise -- sh print {P}");
+	assert_string_equal(statuses_of(job), "ok ok ok ok ok wrong wrong wrong wrong");
+	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
+		assert_true(number_at(job, format("trials.%zu.figure", i)) == figures[i]);
+	assert_contains(string_at(job, "trials.5.reason"), "no figure: 'done'");
+}
+
+static void failures_are_trials_with_their_cause(STATE)
+{
+	json_t *job;
+
+	write_file("fail", "case $1 in\n"
+			   "1) echo noise; printf 'first \\377\\nlast\\n' >&2; exit 3 ;;\n"
+			   "2) kill -SEGV $$ ;;\n"
+			   "3) " HANG " ;;\n"
+			   "esac\n");
+	job = tune("--param P=1,2,3,4 --trial-timeout 1s -- sh fail {P}");
+	assert_string_equal(statuses_of(job), "crash crash timeout ok");
+	assert_contains(string_at(job, "trials.0.reason"), "exited with status 3: last\nfirst");
+	assert_contains(string_at(job, "trials.1.reason"), "SIGSEGV");
+	assert_child_is_gone();
+	assert_string_equal(statuses_of(tune("--param P=./none,true -- {P}")), "launch ok");
+	assert_contains(run_expecting(1, TUNE "--param P=1,2 -- false {P}").err,
+			"every trial failed");
+}
+
+static void contenders_are_repeated_after_one_run_to_warm_up(STATE)
+{
+	json_t *job;
+
+	write_file("count", "printf $1 >>log\n");
+	job = tune("--param P=1 -- sh count {P}");
+	assert_string_equal(read_file("log"), "1111");
+	assert_int_equal(integer_at(job, "trials.0.samples"), 3);
+	tune("--param P=1,2,3 --repeat 2 -- sh count {P}");
+	assert_string_equal(read_file("log"), "11112233");
+
+	/* Beside a stored time that no process can come near, one run is enough. */
+	start_daemon("--devices none");
+	http("POST", "/v1/jobs",
+	     "{'task': 'c', 'method': 'command', 'retune': true, 'configs': [{'P': 1}]}");
+	http("POST", "/v1/leases", "{'job': 3}");
+	http("POST", "/v1/leases/3-1", "{'seconds': 1e-9}");
+	tune("--param P=1,4,5 -- sh count {P}");
+	assert_string_equal(read_file("log"), "11112233445");
+}
+
+static void trials_are_reused_until_the_command_or_its_inputs_change(STATE)
+{
+	const char *words =
+		"--param P=1,2 --minimise -- sh -c 'cat input >made; echo {P} | tee -a log'";
+
+	write_file("input", "a");
+	write_file("log", "from before\n");
+	assert_string_equal(statuses_of(tune(words)), "ok ok");
+	assert_string_equal(statuses_of(tune(words)), "");
+	assert_string_equal(statuses_of(tune(format("--where P %s", words))), "");
+	write_file("input", "b");
+	assert_string_equal(statuses_of(tune(words)), "ok ok");
+	assert_string_equal(statuses_of(tune(words)), "");
+	assert_string_equal(statuses_of(tune(format("--retune %s", words))), "ok ok");
+	assert_string_equal(statuses_of(tune(words)), "");
+	assert_string_equal(statuses_of(tune(format("%s secret", words))), "ok ok");
+	assert_int_equal(run("grep -q secret store/data.mdb").status, 1);
+}
+
+static void an_input_that_was_saved_during_a_run_stays_an_input(STATE)
+{
+	const char *words = "--param P=1,2,3 --trials 1 --minimise -- sh edit input {P}";
+
+	write_file("input", "a");
+	write_file("edit", "[ $2 = 1 ] && echo b >$1; echo $2\n");
+	tune(words);
+	assert_contains(run_ok(TUNE "%s", words).err, "seen to write input");
+	write_file("input", "c");
+	assert_int_equal(integer_at(tune(words), "reused"), 0);
+}
+
+static void a_task_file_gives_the_space_and_a_shape(STATE)
+{
+	write_file("t.json", quotes("{'name': 't', 'backend': 'external', 'goal': 'maximise', "
+				    "'shape': {'n': 2}, 'params': {'P': 'range(1, n + 1)'}}"));
+	run_ok("autotune tune t.json n=3 -- expr {P} + {n}");
+	assert_true(number_at(run_ok("autotune get t n=3 --json").json, "figure") == 6);
+	assert_contains(run_expecting(2, "autotune tune t.json").err, "-- COMMAND");
+}
+
+static pid_t start_hanging(const char *options)
+{
+	pid_t pid;
+
+	unlink("child");
+	write_file("hang", "[ $1 = 1 ] && exit\n" HANG "\n");
+	pid = start(TUNE "--param P=1,2 %s -- sh hang {P} >job 2>progress", options);
+	wait_for_file("child");
+	return pid;
+}
+
+static void however_a_job_is_stopped_it_leaves_no_child(STATE)
+{
+	static const int signals[] = { SIGINT, SIGTERM };
+	pid_t pid;
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		assert_int_equal(WEXITSTATUS(finish(start_hanging(""), signals[i])), 1);
+		assert_child_is_gone();
+		assert_string_equal(string_at(run_ok("cat job").json, "state"), "cancelled");
+	}
+	assert_string_equal(run_ok("autotune get c --format env").out, "P=1\n");
+	pid = start_hanging("");
+	run_ok("autotune cancel 3");
+	assert_int_equal(WEXITSTATUS(finish(pid, 0)), 1);
+	assert_child_is_gone();
+	assert_int_equal(finish(start_hanging("--budget 2s --trial-timeout 1h"), 0), 0);
+	assert_child_is_gone();
+}
+
+static void the_client_runs_it_and_outlasts_a_restart(STATE)
+{
+	pid_t daemon = start_daemon("--devices none"), client;
+
+	write_file("parent",
+		   "echo $PPID >child; until [ -e open ]; do sleep 0.01; done; echo $1\n");
+	client = start(TUNE "--param P=1,2 --minimise -- sh parent {P} >job 2>progress");
+	wait_for_file("child");
+	finish(daemon, SIGKILL);
+	write_file("open", "");
+	start_daemon("--devices none");
+	assert_int_equal(finish(client, 0), 0);
+	assert_string_equal(statuses_of(run_ok("cat job").json), "ok ok");
+	assert_string_equal(read_file("child"), format("%d\n", (int)client));
+}
+
+static void bad_input_is_named(STATE)
+{
+	static const char *const cases[][2] = {
+		{ "--param P=1 -- no-such-program {P}", "cannot run 'no-such-program'" },
+		{ "--param P=1 -- 'echo 1'", "sh -c" },
+		{ "--param P=1 -- ./junk {P}", "Exec format error" },
+		{ "--param P=1 echo {P}", "after --" },
+		{ "-- echo", "at least one --param" },
+		{ "--param P -- echo", "has no '='" },
+		{ "--param P=1,2, -- echo", "a value is missing" },
+		{ "--param P=1 --param P=2 -- echo", "P is given twice" },
+		{ "--param P=1 --where 'Q>1' -- echo {P}", "'Q'" },
+		{ "--param P=1 --where 'P>1' -- echo {P}", "no config is legal" },
+		{ "--param P=1 --default P=2 -- echo {P}", "P=2 is not among" },
+		{ "--param P=1 --minimise --maximise -- echo", "not both" },
+		{ "--param P=1 --repeat 0 -- echo", "--repeat" },
+		{ "--param P=1 --detach -- echo", "--detach is not for a command" },
+	};
+
+	run_ok("printf '\\0\\1' >junk; chmod +x junk");
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_contains(run_expecting(2, TUNE "%s", cases[i][0]).err, cases[i][1]);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(the_winner_is_served_afterwards),
+		TEST(values_stay_text_and_single_words),
+		TEST(the_figure_is_the_last_number_on_the_last_line),
+		TEST(failures_are_trials_with_their_cause),
+		TEST(contenders_are_repeated_after_one_run_to_warm_up),
+		TEST(trials_are_reused_until_the_command_or_its_inputs_change),
+		TEST(an_input_that_was_saved_during_a_run_stays_an_input),
+		TEST(a_task_file_gives_the_space_and_a_shape),
+		TEST(however_a_job_is_stopped_it_leaves_no_child),
+		TEST(the_client_runs_it_and_outlasts_a_restart),
+		TEST(bad_input_is_named),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
