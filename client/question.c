@@ -19,27 +19,24 @@ bool names_a_file(const char *word)
 	return stat(word, &status) == 0 && S_ISREG(status.st_mode) && !(status.st_mode & S_IXUSR);
 }
 
-static int word_to_json(const char *word, struct task **task, json_t **out, struct error *err)
+int task_word_to_json(const char *word, struct task **task, json_t **out, struct error *err)
 {
 	if (!names_a_file(word))
 		return json_give(out, json_string(word), err);
 	if (task_load(word, task, err) < 0)
 		return failure(err);
+	/* The engine would look for a device first, and its absence would hide a missing file. */
+	if (task_check_runnable(*task, err) < 0)
+		return fail_at(err, "%s", word);
 	*out = json_incref((*task)->bundle);
 	return 0;
 }
 
-/* The engine would look for a device first, and its absence would hide a missing file. */
-int task_word_to_json(const char *word, struct task **task, json_t **out, struct error *err)
+static int task_word_to_query(const char *word, struct task **task, json_t **out, struct error *err)
 {
-	autojson *json = NULL;
-
-	if (word_to_json(word, task, &json, err) < 0)
-		return failure(err);
-	if (json_is_object(json) && task_check_runnable(*task, err) < 0)
-		return fail_at(err, "%s", word);
-	*out = STEAL(json);
-	return 0;
+	if (!names_a_file(word))
+		return json_give(out, json_string(word), err);
+	return task_load(word, task, err) < 0 ? failure(err) : task_to_query(*task, out, err);
 }
 
 int question_check(const struct question *question, struct error *err)
@@ -67,7 +64,7 @@ int question_to_json(const struct question *question, struct task **task, json_t
 	autojson *word = NULL;
 
 	if (question_check(question, err) < 0 ||
-	    (question->task && word_to_json(question->task, task, &word, err) < 0))
+	    (question->task && task_word_to_query(question->task, task, &word, err) < 0))
 		return failure(err);
 	return json_give(out,
 			 json_pack("{s:O?, s:O?, s:o, s:o, s:o, s:o, s:o}", "task", word, "shape",

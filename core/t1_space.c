@@ -129,7 +129,7 @@ int t1_translate_space(struct t1 *t1, json_t *space)
 {
 	json_t *params = NULL, *conditions = NULL, *json;
 	autojson *constraints = json_array();
-	struct value slots[SLOT_COUNT];
+	struct value slots[SLOT_COUNT] = { 0 };
 	bool has_default;
 	size_t i;
 	const struct field fields[] = {

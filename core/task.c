@@ -1,4 +1,6 @@
 /* A task's top level and its hashes. */
+#include <sodium.h>
+
 #include "core/source.h"
 #include "core/t1.h"
 #include "core/task_parse.h"
@@ -209,6 +211,7 @@ static int parse_fields(struct task_parser *p)
 		{ "before", FIELD_ARRAY, &before, OPTIONAL },
 		{ "shared_bytes", FIELD_ANY, &shared_bytes, OPTIONAL },
 		{ "cannot_run", FIELD_STRING, &task->cannot_run, OPTIONAL },
+		{ "source_hash", FIELD_STRING, &p->source_hash, OPTIONAL },
 		{ "files", FIELD_OBJECT, &p->files, OPTIONAL },
 		{ "data", FIELD_OBJECT, &p->data, OPTIONAL },
 	};
@@ -269,13 +272,31 @@ static int hash_source(struct task *task, struct error *err)
 	return digest_of_text(&text, &task->source_hash, err);
 }
 
-/* The sources are most of a bundle, and the source hash has them already. */
+/* Only for queries: trials are stored under this hash, so a task that runs cannot choose it. */
+static int take_source_hash(struct task *task, const char *hex, struct error *err)
+{
+	struct digest *hash = &task->source_hash;
+
+	if (!task->cannot_run)
+		return fail_input(err,
+				  "only a task with \"cannot_run\" may state a \"source_hash\"");
+	if (strlen(hex) != 2 * sizeof(hash->bytes) ||
+	    sodium_hex2bin(hash->bytes, sizeof(hash->bytes), hex, strlen(hex), NULL, NULL, NULL) <
+		    0)
+		return fail_input(err, "source_hash: expected %zu hexadecimal digits",
+				  2 * sizeof(hash->bytes));
+	return 0;
+}
+
+/* The source hash has the files already, and a query that leaves some out is of the same task. */
 static int hash_definition(struct task *task, struct error *err)
 {
+	static const char *const left_out[] = { "files", "data", "cannot_run", "source_hash" };
 	autojson *rest = json_copy(task->bundle);
 	autotext text = { 0 };
 
-	json_object_del(rest, "files");
+	for (size_t i = 0; i < ARRAY_SIZE(left_out); i++)
+		json_object_del(rest, left_out[i]);
 	text_add_bytes(&text, &task->source_hash, sizeof(task->source_hash));
 	text_add_json(&text, rest, JSON_COMPACT);
 	return digest_of_text(&text, &task->definition, err);
@@ -293,7 +314,9 @@ static int parse_bundle(json_t *bundle, struct task **out, struct error *err)
 	task->description = "";
 	task->is_external = streq(json_get_string(bundle, "backend"), EXTERNAL_BACKEND);
 	if ((task->is_external ? parse_external_fields : parse_fields)(&parser) < 0 ||
-	    hash_identity(task, err) < 0 || hash_source(task, err) < 0 ||
+	    hash_identity(task, err) < 0 ||
+	    (parser.source_hash ? take_source_hash(task, parser.source_hash, err)
+				: hash_source(task, err)) < 0 ||
 	    hash_definition(task, err) < 0)
 		return failure(err);
 	*out = STEAL(task);
@@ -309,6 +332,18 @@ int task_parse(json_t *bundle, struct task **out, struct error *err)
 	if (t1_translate(bundle, NULL, &translated, err) < 0)
 		return failure(err);
 	return parse_bundle(translated, out, err);
+}
+
+int task_to_query(const struct task *task, json_t **out, struct error *err)
+{
+	autojson *bundle = json_copy(task->bundle);
+
+	if (json_object_del(bundle, "data") == 0 &&
+	    json_object_update_new(bundle, json_pack("{s:s, s:s}", "cannot_run",
+						     "its data was left out", "source_hash",
+						     digest_hex(&task->source_hash).string)) < 0)
+		return fail_memory(err);
+	return json_give(out, STEAL(bundle), err);
 }
 
 void task_free(struct task *task)

@@ -178,6 +178,9 @@ int task_load(const char *path, struct task **out, struct error *err);
 /* ERR_INPUT unless the task is for @backend. NULL allows any, as does an external task. */
 int task_check_backend(const struct task *task, const char *backend, struct error *err);
 
+/* The bundle as a query sends it: without the data files, which would take too long to send. */
+int task_to_query(const struct task *task, json_t **out, struct error *err);
+
 /* ERR_INPUT, with the reason, for a task that only serves queries. */
 int task_check_runnable(const struct task *task, struct error *err);
 /* ERR_INPUT if it has no source to print. */

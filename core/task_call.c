@@ -85,7 +85,8 @@ static int parse_fill(struct task_parser *p, json_t *json, const struct expr **o
 static int parse_fixed_data(struct task_parser *p, json_t *fill, const char *file,
 			    struct fixed_data *out)
 {
-	if (file && !(out->base64 = json_string_value(json_object_get(p->data, file))))
+	if (file && !(out->base64 = json_string_value(json_object_get(p->data, file))) &&
+	    !p->task->cannot_run)
 		return fail_input(p->err, "\"data\" lacks the content of '%s'", file);
 	return parse_fill(p, fill, &out->fill);
 }

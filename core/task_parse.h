@@ -5,8 +5,9 @@
 
 struct task_parser {
 	struct task *task;
-	json_t *files; /* name to text */
-	json_t *data;  /* name to base64 */
+	json_t *files;		 /* name to text */
+	json_t *data;		 /* name to base64 */
+	const char *source_hash; /* stated, where the data that it covers is left out */
 	double tolerance;
 	struct expr_name names[SLOT_COUNT];
 	size_t name_count;

@@ -381,6 +381,27 @@ static void the_daemon_takes_a_document_but_opens_none_of_its_files(STATE)
 		"model");
 }
 
+static void a_query_leaves_the_data_behind_but_not_its_hash(STATE)
+{
+	autojson *query = NULL;
+	autotask *asked = NULL;
+	const struct task *task;
+
+	write_t1(ONE_PARAM, WITH_Y("'FillType': 'BinaryRaw', 'DataSource': 'y.bin'"), "");
+	run_ok("head -c 100000 /dev/zero >y.bin");
+	task = load("t.json");
+	assert_ok(task_to_query(task, &query, &test_error));
+	assert_in_range(strlen(dump(query)), 1, 1000);
+	assert_ok(task_parse(query, &asked, &test_error));
+	assert_true(digest_equal(&asked->identity, &task->identity));
+	assert_true(digest_equal(&asked->source_hash, &task->source_hash));
+	assert_true(digest_equal(&asked->definition, &task->definition));
+	assert_int_equal(task_check_runnable(asked, &test_error), ERR_INPUT);
+
+	run_ok("printf x | dd of=y.bin conv=notrunc");
+	assert_false(digest_equal(&load("t.json")->source_hash, &task->source_hash));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -395,6 +416,7 @@ int main(void)
 		TEST(a_faulty_space_is_refused_by_place_and_cause),
 		TEST(a_kernel_that_cannot_run_still_has_its_space),
 		TEST(the_daemon_takes_a_document_but_opens_none_of_its_files),
+		TEST(a_query_leaves_the_data_behind_but_not_its_hash),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -56,21 +56,6 @@ static void faulty_tasks_are_refused_by_place_and_cause(STATE)
 		{ "'tolerance': -1", "negative" },
 		{ "'options': [3]", "options[0]" },
 		{ "'global': ['n']", "not for the CPU" },
-		{ "'args': [{'name': 'y', 'type': 'int8', 'size': 1, 'access': 'write', 'expect': "
-		  "{}}]",
-		  "expect: give either" },
-		{ "'args': [{'name': 'y', 'type': 'int8', 'size': 1, 'access': 'read', 'expect': "
-		  "{'fill': 1}}]",
-		  "expect: the argument is no output" },
-		{ "'args': [{'name': 'y', 'type': 'int8', 'size': 1, 'access': 'write', 'expect': "
-		  "{'file': 'gone.bin'}}]",
-		  "cannot read gone.bin" },
-		{ "'args': [{'name': 'y', 'type': 'int8', 'size': 1, 'access': 'write', 'error': "
-		  "'mean'}]",
-		  "error: 'mean'" },
-		{ "'args': [{'name': 'y', 'type': 'int8', 'size': 1, 'access': 'write', 'local': "
-		  "true}]",
-		  "can be local" },
 		{ "'args': [{'name': 'y', 'type': 'float33', 'size': 1, 'access': 'read'}]",
 		  "args[0] (y): unknown type 'float33'" },
 		{ "'args': [{'name': 'y', 'type': 'int8', 'size': 1, 'access': 'rw'}]", "not rw" },
@@ -268,10 +253,33 @@ static void values_and_defaults_follow_shape_and_device(STATE)
 	assert_int_equal(workload_of(task, "n=3", "llvm")->values[0].count, 2);
 }
 
+#define ARG_Y(fields) "'args': [{'name': 'y', 'type': 'int8', 'size': 1, " fields "}]"
+
+static void faulty_checks_and_hashes_are_refused(STATE)
+{
+	static const char *const cases[][2] = {
+		{ ARG_Y("'access': 'write', 'expect': {}"), "expect: give either" },
+		{ ARG_Y("'access': 'read', 'expect': {'fill': 1}"),
+		  "expect: the argument is no output" },
+		{ ARG_Y("'access': 'write', 'expect': {'file': 'gone.bin'}"),
+		  "cannot read gone.bin" },
+		{ ARG_Y("'access': 'write', 'error': 'mean'"), "error: 'mean'" },
+		{ ARG_Y("'access': 'write', 'local': true"), "can be local" },
+		{ "'source_hash': '00'", "only a task with" },
+		{ "'source_hash': '00', 'cannot_run': 'no'", "32 hexadecimal digits" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		write_task("t", cases[i][0], "");
+		assert_contains(run_expecting(2, "autotune tune t.json").err, cases[i][1]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(faulty_tasks_are_refused_by_place_and_cause),
+		TEST(faulty_checks_and_hashes_are_refused),
 		TEST(broken_json_is_refused_by_line),
 		TEST(faulty_shapes_are_refused),
 		TEST(any_editors_file_is_the_same_task),
