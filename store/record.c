@@ -257,6 +257,7 @@ static int read_own_line(struct record_reader *reader, const char *line, struct 
 	    keep_json(reader, shape, &out->series.shape, err) < 0 ||
 	    keep_json(reader, config, &out->rank.config, err) < 0)
 		return failure(err);
+	out->timing = timing;
 	return keep_timing(reader, &timing, &out->rank, err);
 }
 

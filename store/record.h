@@ -11,7 +11,8 @@ struct record {
 	struct series_info series; /* without its id, setup and batch */
 	struct setup setup;
 	const struct target *target;
-	struct rank rank; /* has no config if the trial failed, or is of no use as an answer */
+	struct timing timing; /* of one of our own lines */
+	struct rank rank;     /* has no config if the trial failed, or is of no use as an answer */
 };
 
 /* What reading lines needs. Zero it first. Records point into its arena, which the caller may

@@ -48,8 +48,6 @@ static int find_sizes(json_t *bundle, const struct place *place, json_t *sizes, 
 /* The goal counts towards the source's hash, even if it is the default one spelled out. */
 static int find_goal(json_t *bundle, const struct record *record, struct error *err)
 {
-	bool has_figure = strstr(record->rank.timing, "\"figure\"");
-
 	for (enum goal goal = GOAL_TIME; goal <= GOAL_MAXIMISE; goal++) {
 		autotask *task = NULL;
 
@@ -60,7 +58,20 @@ static int find_goal(json_t *bundle, const struct record *record, struct error *
 			return 0;
 	}
 	json_object_del(bundle, "goal");
-	return has_figure ? fail_input(err, "its goal is unknown") : 0;
+	return 0;
+}
+
+/* The hash of a command's task cannot be matched, but the score of any figure except 1 tells too.
+ */
+static int note_figure(json_t *bundle, const struct record *record, struct error *err)
+{
+	const struct outcome outcome = { .has_figure = true, .figure = record->timing.figure };
+	bool is_minimised = outcome_absolute_score(&outcome, GOAL_MINIMISE) == record->rank.score;
+
+	if (!record->timing.has_figure || (is_minimised && json_object_get(bundle, "goal")))
+		return 0;
+	return json_put(bundle, "goal",
+			json_string(goal_name(is_minimised ? GOAL_MINIMISE : GOAL_MAXIMISE)), err);
 }
 
 /* ERR_INPUT if no task can be made. */
@@ -110,13 +121,14 @@ static int gather(json_t *tasks, const struct record *record, struct error *err)
 		return failure(err);
 	if (!has_plain_values(config))
 		return 0;
-	if (bundle)
-		return have_same_keys(config, json_object_get(bundle, "params"))
-			       ? recorded_task_add_config(bundle, config, err)
-			       : 0;
-	if (make_task(record, config, &bundle, err) < 0 && err->kind != ERR_INPUT)
+	if (!bundle && ((make_task(record, config, &bundle, err) < 0 && err->kind != ERR_INPUT) ||
+			json_put(tasks, key, bundle ? bundle : json_null(), err) < 0))
 		return failure(err);
-	return json_put(tasks, key, bundle ? bundle : json_null(), err);
+	if (!json_is_object(bundle) || !have_same_keys(config, json_object_get(bundle, "params")))
+		return 0;
+	if (note_figure(bundle, record, err) < 0)
+		return failure(err);
+	return recorded_task_add_config(bundle, config, err);
 }
 
 int package_tasks_gather(json_t *tasks, const struct record *records, size_t count,

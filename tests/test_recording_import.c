@@ -298,6 +298,39 @@ static void a_package_carries_figures(STATE)
 	run_expecting(3, "autotune get blur a=5 --target cuda --store other");
 }
 
+static void a_task_of_another_hash_is_rebuilt_with_its_goal(STATE)
+{
+	struct stored_task stored;
+	autotask *task = NULL;
+	autotxn txn = { 0 };
+	json_t *answer;
+
+	assert_ok(task_parse(parse(OWN_TASK "'goal': 'maximise', 'version': '2'}"), &task,
+			     &test_error));
+	assert_ok(
+		store_write(test_store(), add_figures, workload_of(task, "", "cuda"), &test_error));
+	run_ok("autotune export --format package --name team --version 1 -o team.gz");
+	run_ok("autotune packages install team.gz");
+	answer = run_ok("autotune get blur --target cuda --json").json;
+	assert_json(at(answer, "config"), "{'x': 3}");
+	assert_json(at(answer, "stale"), "['source']");
+	assert_ok(store_read(test_store(), &txn, &test_error));
+	assert_int_equal(tasks_get(&txn, "blur", EXTERNAL_BACKEND, &stored), 1);
+	assert_contains(stored.bundle, "maximise");
+}
+
+static void an_export_comes_back_as_it_was(STATE)
+{
+	write_cache("in.json", "blur", "512", "0.7 'CompilationFailedConfig' 0.3");
+	run_ok("autotune import in.json --store maker");
+	run_ok("autotune export --format t4 blur -o out.json --store maker");
+	assert_contains(run_ok("autotune import out.json --store maker").out,
+			" 0 imported, 3 already");
+	run_ok("autotune import out.json");
+	assert_int_equal(best_x("size_x=600 --require model"), 3);
+	assert_string_equal(take_census(), "1 series, 3 trials, 1 failed, 3 rows");
+}
+
 static void real_caches_answer_for_their_own_machines(STATE)
 {
 	const char *dir = corpus_path("spaces/convolution");
@@ -326,6 +359,8 @@ int main(void)
 		TEST(an_import_that_is_killed_leaves_the_earlier_one),
 		TEST(a_package_of_recordings_needs_no_task_file),
 		TEST(a_package_carries_figures),
+		TEST(a_task_of_another_hash_is_rebuilt_with_its_goal),
+		TEST(an_export_comes_back_as_it_was),
 		TEST(real_caches_answer_for_their_own_machines),
 	};
 
