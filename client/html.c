@@ -7,15 +7,28 @@
 
 #include "core/value.h"
 
+/* U+202A to U+202E and U+2066 to U+2069, which would show the text after them in another order. */
+static bool turns_text(const char *at)
+{
+	unsigned char last = at[0] == '\xe2' && at[1] ? (unsigned char)at[2] : 0;
+
+	return (last >= 0xaa && last <= 0xae && at[1] == '\x80') ||
+	       (last >= 0xa6 && last <= 0xa9 && at[1] == '\x81');
+}
+
 static void add_escaped(struct text *page, const char *string)
 {
 	for (; *string; string++) {
-		if (strchr("&<>\"'", *string))
+		if (strchr("&<>\"'", *string)) {
 			text_printf(page, "&#%d;", *string);
-		else if ((unsigned char)*string < ' ' || *string == 0x7f)
+		} else if ((unsigned char)*string < ' ' || *string == 0x7f) {
 			text_add(page, strchr("\t\n\r", *string) ? " " : "\ufffd");
-		else
+		} else if (turns_text(string)) {
+			text_add(page, "\ufffd");
+			string += 2;
+		} else {
 			text_add_bytes(page, string, 1);
+		}
 	}
 }
 

@@ -6,7 +6,18 @@ static bool same(const json_t *a, const json_t *b, const char *key)
 	return json_equal(json_object_get(a, key), json_object_get(b, key));
 }
 
-/* The first series of @coverage for each value of @key. With @like, only those of its task. */
+/* As people sort: 64 comes before 128. */
+static bool comes_before(const json_t *a, const json_t *b, const char *key)
+{
+	autotext first = { 0 };
+	autotext second = { 0 };
+
+	text_add_json(&first, json_object_get(a, key), JSON_COMPACT);
+	text_add_json(&second, json_object_get(b, key), JSON_COMPACT);
+	return strverscmp(text_string(&first), text_string(&second)) < 0;
+}
+
+/* A series of @coverage for each value of @key, in order. With @like, only those of its task. */
 static json_t *distinct(const json_t *coverage, const json_t *like, const char *key)
 {
 	autojson *firsts = json_array();
@@ -21,7 +32,11 @@ static json_t *distinct(const json_t *coverage, const json_t *like, const char *
 		while (at < json_array_size(firsts) &&
 		       !same(json_array_get(firsts, at), series, key))
 			at++;
-		if (at == json_array_size(firsts) && json_array_append(firsts, series) < 0)
+		if (at < json_array_size(firsts))
+			continue;
+		while (at > 0 && comes_before(series, json_array_get(firsts, at - 1), key))
+			at--;
+		if (json_array_insert(firsts, at, series) < 0)
 			return NULL;
 	}
 	return STEAL(firsts);

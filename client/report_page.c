@@ -29,11 +29,11 @@ static void add_summary(struct text *page, const json_t *report)
 		    trials, plural(trials), json_get_count(totals, "series"), targets,
 		    plural(targets));
 	if (left_out > 0)
-		html_printf(
-			page,
-			"<p class=\"note\">Only the %lld latest series are drawn, and %lld left "
-			"out. Name a task, a shape or a target to see others.</p>\n",
-			(long long)json_array_size(json_object_get(report, "series")), left_out);
+		html_printf(page,
+			    "<p class=\"note\">Only the %lld latest series are drawn, which leaves "
+			    "out %lld. Name a task, a shape or a target to see others.</p>\n",
+			    (long long)json_array_size(json_object_get(report, "series")),
+			    left_out);
 }
 
 static void add_contents(struct text *page, const json_t *list)

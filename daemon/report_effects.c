@@ -2,7 +2,7 @@
 
 #include "core/statistics.h"
 
-#define MAX_VALUES 16
+#define MAX_VALUES 32
 
 struct value_tally {
 	json_t *value;

@@ -141,7 +141,9 @@ static json_t *convergence_to_json(const struct analysis *analysis)
 	for (size_t i = 0; i < analysis->count; i++) {
 		if (analysis->results[i].score < analysis->results[best].score)
 			best = i;
-		if (i % stride == 0 && json_array_append_new(trials, point(analysis, i)) < 0)
+		/* The pick moves along, or an exhaustive search would show one value only. */
+		if (i % stride == i / stride % stride &&
+		    json_array_append_new(trials, point(analysis, i)) < 0)
 			return NULL;
 		if (best == listed || !result_is_ok(analysis->results[best]) ||
 		    (json_array_size(steps) >= MAX_POINTS && i % stride != 0 &&

@@ -171,6 +171,7 @@ static void coverage_tells_targets_and_origins_apart(STATE)
 {
 	const struct task *task = task_of(FOUR_VALUES ", 'shape': {'n': 1}");
 	struct records records = { .workload = workload_of(task, "n=2", "llvm -model=b") };
+	const char *grid;
 	json_t *packaged;
 
 	add_trials(records, "[[{'X': 1}, 1], [{'X': 2}, 2], [{'X': 3}, 0]]");
@@ -192,6 +193,10 @@ static void coverage_tells_targets_and_origins_apart(STATE)
 	assert_string_equal(list_of(at(report("--target 'llvm -model=b'"), "series"), "shape.n"),
 			    "[2]");
 	assert_contains(page(""), "<b>5</b> reported</span> </td><td>\u2013</td>");
+	add_many_outcomes("n=10", 1);
+	grid = strstr(page(""), "id=\"coverage\"");
+	expect(grid && strstr(grid, "n=<b>2<") < strstr(grid, "n=<b>10<"),
+	       "shapes are out of order");
 }
 
 static void a_large_store_is_cut_down_and_says_so(STATE)
@@ -204,13 +209,14 @@ static void a_large_store_is_cut_down_and_says_so(STATE)
 	assert_json(at(json, "left_out"), "{'series': 1, 'coverage': 0, 'targets': 0}");
 	assert_int_equal(integer_at(json, "series.11.shape.n"), 2);
 	assert_int_equal(integer_at(json, "series.0.failed"), 449);
-	assert_int_equal(json_array_size(at(json, "series.0.convergence.trials")), 1500);
+	assert_int_equal(json_array_size(at(json, "series.0.convergence.trials")), 1499);
+	assert_int_equal(integer_at(json, "series.0.convergence.trials.1.0"), 5);
 	json = at(json, "series.0");
-	assert_int_equal(integer_at(json, "parameters.0.values_left_out"), 4499 - 16);
-	assert_int_equal(integer_at(json, "parameters.0.values.15.value"), 4498);
+	assert_int_equal(integer_at(json, "parameters.0.values_left_out"), 4499 - 32);
+	assert_int_equal(integer_at(json, "parameters.0.values.31.value"), 4498);
 	json = at(json, "convergence.best");
 	assert_json(json_array_get(json, json_array_size(json) - 1), "[4499, 1.0]");
-	assert_contains(page(""), "and 1 left out");
+	assert_contains(page(""), "leaves out 1.");
 }
 
 #define HOSTILE "</style><script>`\\\"&%s"
@@ -224,12 +230,13 @@ static void users_text_stays_text(STATE)
 			    "", "llvm -model=<i>"),
 		"[{'config': {'X': '" HOSTILE "', 'Y': '<i>'}, 'seconds': 1},"
 		"{'config': {'X': '<i>', 'Y': '<i>'}, 'status': 'crash', 'reason': "
-		"'<i>\\u001b" HOSTILE "'}]");
+		"'<i>\\u001b\\u202e" HOSTILE "'}]");
 	html = page("--target 'llvm -model=<i>'");
 	assert_contains(html, "&#60;/style&#62;&#60;script&#62;&#39;&#34;&#38;%s");
 	assert_lacks(html, "<script");
 	assert_lacks(html, "<i>");
 	assert_lacks(html, "\033");
+	assert_lacks(html, string_at(parse("['\\u202e']"), "0"));
 }
 
 static void the_page_allows_its_own_style_and_nothing_else(STATE)
