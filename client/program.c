@@ -89,9 +89,9 @@ static int fail_to_start(const char *word, struct error *err)
 int program_check(const struct program *program, json_t *names, struct error *err)
 {
 	const char *first = program->words[0];
-	autofree char *path = NULL;
+	autofree char *path = program_find(first);
 
-	if (has_placeholder(first, names) || (path = program_find(first)))
+	if (path || has_placeholder(first, names))
 		return 0;
 	if (!strchr(first, ' '))
 		return fail_to_start(first, err);

@@ -64,7 +64,7 @@ static int split_pair(char *pair, const json_t *known, char **value, struct erro
 
 static int add_param(json_t *params, char *pair, struct error *err)
 {
-	json_t *values;
+	json_t *values = NULL;
 	char *text;
 
 	if (split_pair(pair, params, &text, err) < 0 || read_values(text, &values, err) < 0)

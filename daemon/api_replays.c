@@ -89,10 +89,12 @@ static int read_options(const struct request *request, json_t *body, struct erro
 /* Two recordings are two machines, even if they name the same device, or none. */
 static int put_subject(json_t *body, const struct recording *recording, struct error *err)
 {
-	autofree char *target = format_string("%s -recording=%s", recording->target,
-					      digest_hex(&recording->digest).string);
+	autotarget *target = NULL;
 
-	if (json_put(body, "target", json_string(target), err) < 0)
+	if (target_parse(recording->target, &target, err) < 0 ||
+	    json_put(body, "target", target_to_json(target), err) < 0 ||
+	    json_put(json_object_get(body, "target"), "recording",
+		     json_string(digest_hex(&recording->digest).string), err) < 0)
 		return failure(err);
 	return json_put(body, "task", json_incref(recording->task), err);
 }

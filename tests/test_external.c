@@ -6,7 +6,13 @@
 
 #define THREE "'params': {'P': [1, 2, 3]}, 'default': {'P': 2}"
 #define IN_ORDER "'strategy': 'exhaustive'"
-#define NO_DEVICES "--devices none"
+
+/* It runs no kernels, and starts sooner for having no OpenCL driver to load. */
+static pid_t start_bare_daemon(void)
+{
+	setenv("OCL_ICD_VENDORS", "none", 1);
+	return start_daemon("--devices none");
+}
 
 static struct ran submit(const char *task, const char *fields)
 {
@@ -62,7 +68,7 @@ static void told_times_are_stored_marked_and_reused(STATE)
 {
 	json_t *answer;
 
-	start_daemon(NO_DEVICES);
+	start_bare_daemon();
 	assert_string_equal(drive(open_job(THREE, IN_ORDER), "seconds", 0), "213");
 	assert_json(at(job_of(1), "trials.0.reported"), "true");
 	answer = run_ok("autotune get x --json --require exact").json;
@@ -80,7 +86,7 @@ static void told_times_are_stored_marked_and_reused(STATE)
 
 static void the_default_and_the_champion_come_first(STATE)
 {
-	start_daemon(NO_DEVICES);
+	start_bare_daemon();
 	drive(open_job("'params': {'P': [3]}", IN_ORDER), "seconds", 0);
 	assert_string_equal(drive(open_job(THREE ", 'version': 'b'", IN_ORDER), "seconds", 0),
 			    "231");
@@ -92,7 +98,7 @@ static void the_default_and_the_champion_come_first(STATE)
 
 static void figures_have_a_speedup_only_above_zero(STATE)
 {
-	start_daemon(NO_DEVICES);
+	start_bare_daemon();
 	drive(open_job(THREE ", 'goal': 'maximise'", IN_ORDER), "figure", 0);
 	assert_true(number_at(job_of(1), "best.figure") == 3);
 	assert_float_equal(number_at(job_of(1), "best.speedup"), 1.5, 1e-6);
@@ -105,7 +111,7 @@ static void figures_have_a_speedup_only_above_zero(STATE)
 
 static void leases_count_towards_the_budget_and_the_last_tell_ends_the_job(STATE)
 {
-	start_daemon(NO_DEVICES);
+	start_bare_daemon();
 	open_job(THREE, "'trials': 2");
 	assert_int_equal(json_array_size(at(ask(1, 10, "1h"), "leases")), 2);
 	assert_string_equal(string_at(ask(1, 1, "1h"), "state"), "wait");
@@ -121,7 +127,7 @@ static void an_expired_lease_goes_out_again_but_not_for_ever(STATE)
 {
 	json_t *reply;
 
-	start_daemon(NO_DEVICES);
+	start_bare_daemon();
 	open_job(THREE, IN_ORDER);
 	for (int attempt = 1; attempt <= 3; attempt++) {
 		reply = ask(1, 1, "1us");
@@ -144,7 +150,7 @@ static void wait_for_state(const char *state)
 
 static void a_killed_daemon_loses_no_lease_and_no_trial(STATE)
 {
-	pid_t daemon = start_daemon(NO_DEVICES), follower;
+	pid_t daemon = start_bare_daemon(), follower;
 
 	open_job(THREE, IN_ORDER);
 	ask(1, 2, "1h");
@@ -155,7 +161,7 @@ static void a_killed_daemon_loses_no_lease_and_no_trial(STATE)
 	wait_for_state("running");
 	finish(follower, SIGKILL);
 	wait_for_state("queued");
-	start_daemon(NO_DEVICES);
+	start_bare_daemon();
 	assert_json(at(ask(1, 5, "1h"), "leases.0.config"), "{'P': 3}");
 	tell("1-2", "{'seconds': 1}");
 	assert_string_equal(string_at(tell("1-3", "{'seconds': 3}"), "job.state"), "done");
@@ -164,7 +170,7 @@ static void a_killed_daemon_loses_no_lease_and_no_trial(STATE)
 
 static void a_job_ends_when_cancelled_out_of_time_or_abandoned(STATE)
 {
-	start_daemon(NO_DEVICES);
+	start_bare_daemon();
 	open_job(THREE, IN_ORDER);
 	ask(1, 2, "1h");
 	tell("1-1", "{'seconds': 2}");
@@ -184,7 +190,7 @@ static void a_list_and_a_target_narrow_the_job(STATE)
 {
 	const char *target = "'target': 'cuda -model=far-away'";
 
-	start_daemon(NO_DEVICES);
+	start_bare_daemon();
 	drive(open_job(THREE, format("%s, 'configs': [{'P': 1}]", target)), "seconds", 0);
 	assert_string_equal(
 		drive(open_job(THREE, format("%s, 'configs': [{'P': 3}]", target)), "seconds", 0),
@@ -246,7 +252,7 @@ static void the_python_example_tunes_its_function(STATE)
 {
 	json_t *best;
 
-	start_daemon(NO_DEVICES);
+	start_bare_daemon();
 	best = run_ok("python3 '%s' socket", source_path("examples/ask_tell.py")).json;
 	assert_int_equal(integer_at(job_of(1), "tried"), 8);
 	assert_int_equal(integer_at(job_of(1), "failed"), 0);

@@ -146,6 +146,15 @@ static void each_recording_is_its_own_machine(STATE)
 	}
 }
 
+/* As that of an exported replay does. */
+static void a_target_may_name_a_recording_already(STATE)
+{
+	write_cache("a.json", "GPU", 1);
+	assert_string_equal(
+		string_at(replay("a.json --target 'cuda -recording=old'"), "setup.target"),
+		string_at(replay("a.json --target cuda"), "setup.target"));
+}
+
 static void an_unnamed_recording_joins_the_task_with_its_parameters(STATE)
 {
 	json_t *job;
@@ -205,6 +214,7 @@ int main(void)
 		TEST(the_store_is_thrown_away_unless_one_is_named),
 		TEST(an_interrupt_leaves_no_store_behind),
 		TEST(each_recording_is_its_own_machine),
+		TEST(a_target_may_name_a_recording_already),
 		TEST(an_unnamed_recording_joins_the_task_with_its_parameters),
 		TEST(bad_input_is_named),
 		TEST(real_recordings_of_both_formats_share_a_task),
