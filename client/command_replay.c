@@ -36,7 +36,8 @@ static int submit(struct invocation *invocation, int fd, json_t **job, struct er
 		text_add_url_part(&path, invocation->options[passed[i]]);
 	}
 	call.path = path.data;
-	if (text_check(&path, err) < 0 || connection_call(&invocation->connection, &call, job, err) < 0)
+	if (text_check(&path, err) < 0 ||
+	    connection_call(&invocation->connection, &call, job, err) < 0)
 		return fail_at(err, "%s", file);
 	return 0;
 }

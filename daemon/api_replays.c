@@ -2,6 +2,7 @@
 #include "daemon/api.h"
 #include "daemon/replay.h"
 #include "store/recording.h"
+#include "store/recording_task.h"
 #include "store/tasks.h"
 
 struct adoption {
@@ -10,18 +11,7 @@ struct adoption {
 	struct error *err;
 };
 
-static bool have_same_keys(json_t *a, const json_t *b)
-{
-	const char *key;
-	json_t *value;
-
-	json_object_foreach(a, key, value)
-		if (!json_object_get(b, key))
-			return false;
-	return json_object_size(a) == json_object_size(b);
-}
-
-/* The task will take the other's place, and without its shape would hide the other's trials. */
+/* Without the other's dimensions, no query by that name would find the replay's trials. */
 static int adopt(json_t *task, json_t *other, struct error *err)
 {
 	bool has_shape = json_object_size(json_object_get(task, "shape")) > 0;

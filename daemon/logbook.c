@@ -6,6 +6,7 @@
 #include "daemon/scheduler.h"
 #include "store/jobs.h"
 #include "store/lookup.h"
+#include "store/recording_task.h"
 #include "store/tasks.h"
 
 /* Raise it when times taken the new way can no longer be compared with stored ones. */
@@ -77,6 +78,16 @@ static json_t *leader_to_json(const struct logbook *logbook)
 	return STEAL(leader);
 }
 
+/* A replay only widens a task, or the answers for other machines could fall outside its space. */
+static int store_task(struct txn *txn, const struct logbook *logbook)
+{
+	const struct task *task = logbook->order->workload->task;
+
+	if (logbook->order->method == METHOD_RECORDED)
+		return recorded_task_store(txn, task->bundle, logbook->owner);
+	return tasks_put(txn, task, logbook->owner, true);
+}
+
 static int write_progress(struct txn *txn, const struct logbook *logbook, int64_t tried,
 			  int64_t failed, json_t *more)
 {
@@ -89,7 +100,7 @@ static int write_progress(struct txn *txn, const struct logbook *logbook, int64_
 		return fail_memory(txn->err);
 	/* A stored task is replaced only by one that has been seen to work. */
 	if (!shared->built_in && json_is_object(json_object_get(changes, "leader")) &&
-	    !logbook->has_stored_task && tasks_put(txn, shared->task, logbook->owner, true) < 0)
+	    !logbook->has_stored_task && store_task(txn, logbook) < 0)
 		return failure(txn->err);
 	return jobs_update(txn, logbook->job, changes);
 }

@@ -22,7 +22,8 @@ static int add_row(json_t *table, const struct order *order, const json_t *trial
 	struct config config;
 
 	if (json_push(table, row, err) < 0 ||
-	    workload_read_config(order->workload, json_object_get(trial, "config"), &config, err) < 0)
+	    workload_read_config(order->workload, json_object_get(trial, "config"), &config, err) <
+		    0)
 		return failure(err);
 	for (size_t i = 0; i < order->workload->task->param_count; i++)
 		if (json_push(row, json_integer(config.picks[i]), err) < 0)
@@ -110,7 +111,9 @@ static int race(struct measurer *self, const struct race *race, const struct pat
 
 static int commit(struct replay *replay, struct error *err)
 {
-	struct entry entry = { .trials = replay->held, .count = replay->held_count, .budgeted = true };
+	struct entry entry = { .trials = replay->held,
+			       .count = replay->held_count,
+			       .budgeted = true };
 	int status = entry.count > 0 ? logbook_keep(replay->logbook, &entry, err) : 0;
 
 	replay->held_count = 0;
@@ -124,9 +127,11 @@ static int hold_trial(struct journal *self, const struct trial *trial, bool budg
 	struct replay *replay = CONTAINER_OF(self, struct replay, journal);
 
 	if (!budgeted)
-		return logbook_keep(replay->logbook, &(struct entry){ .trials = trial, .count = 1 }, err);
+		return logbook_keep(replay->logbook, &(struct entry){ .trials = trial, .count = 1 },
+				    err);
 	replay->held[replay->held_count++] = *trial;
-	if (replay->held_count < MAX_HELD_TRIALS && clock_now() < replay->committed_at + COMMIT_SECONDS)
+	if (replay->held_count < MAX_HELD_TRIALS &&
+	    clock_now() < replay->committed_at + COMMIT_SECONDS)
 		return 0;
 	return commit(replay, err);
 }

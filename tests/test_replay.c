@@ -161,13 +161,17 @@ static void an_unnamed_recording_joins_the_task_with_its_parameters(STATE)
 
 	write_cache("a.json", "GPU", 1);
 	write_file("b.json",
-		   quotes("{'results': [{'configuration': {'B': 1, 'A': 2}, 'invalidity': "
+		   quotes("{'results': [{'configuration': {'B': 1, 'A': 7}, 'invalidity': "
 			  "'correct', 'measurements': [{'name': 'time', 'value': 2, "
 			  "'unit': 'ms'}]}, {'invalidity': 'correct'}]}"));
 	assert_string_equal(string_at(replay("b.json"), "task"), "b");
 	job = replay("a.json --store store");
 	assert_json(at(replay("b.json --store store"), "shape"), dump(at(job, "shape")));
 	assert_string_equal(string_at(replay("b.json --store store"), "task"), "k");
+	assert_true(number_at(run_ok("autotune get k --target '%s' --json",
+				     string_at(job, "setup.target"))
+				      .json,
+			      "seconds") == number_at(job, "best.seconds"));
 	job = replay("b.json --store store --name mine");
 	assert_string_equal(string_at(job, "task"), "mine");
 	assert_contains(string_at(job, "warning"), "the first is number 2");
