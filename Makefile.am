@@ -23,26 +23,36 @@ libcore_la_SOURCES = \
 	core/minisign.c core/minisign.h core/package.c core/package.h core/paths.c core/paths.h \
 	core/process.c core/process.h core/pyjson.c core/pyjson.h core/race.h core/random.h \
 	core/shape.c core/shape.h core/source.c core/source.h core/statistics.c \
-	core/statistics.h core/target.c core/target.h core/target_build.h core/target_facts.c \
-	core/target_parse.c core/task.c core/task.h core/task_call.c core/task_file.c \
-	core/task_parse.h core/task_space.c core/text.c core/text.h core/trial.c core/trial.h \
-	core/unix_socket.h core/util.h core/value.c core/value.h core/workload.c core/workload.h
+	core/statistics.h core/t1.c core/t1.h core/t1_args.c core/t1_content.c core/t1_launch.c \
+	core/t1_parse.h core/t1_space.c core/target.c core/target.h core/target_build.h \
+	core/target_facts.c core/target_parse.c core/task.c core/task.h core/task_call.c \
+	core/task_file.c core/task_file.h core/task_parse.h core/task_space.c core/text.c \
+	core/text.h core/trial.c core/trial.h core/unix_socket.h core/util.h core/value.c \
+	core/value.h core/workload.c core/workload.h
 libcore_la_LIBADD = $(CORE_LIBS) -lm
 
 libstore_la_SOURCES = \
 	store/batch_writer.c store/batch_writer.h store/batches.c store/batches.h \
-	store/candidate.c store/explain.c store/export.c store/export.h store/import.c \
-	store/import.h store/index.c store/index.h store/jobs.c store/jobs.h store/lines.c \
-	store/lines.h store/lookup.c store/lookup.h store/nearest.c store/notes.c store/notes.h \
-	store/record.c store/record.h store/search.h store/series.c store/series.h \
-	store/setups.c store/setups.h store/store.c store/store.h store/table.c store/table.h \
-	store/survey.c store/survey.h store/tasks.c store/tasks.h
+	store/candidate.c store/explain.c store/export.c store/export.h store/export_csv.c \
+	store/export_rows.c store/export_rows.h store/export_t4.c store/import.c store/import.h \
+	store/index.c store/index.h store/jobs.c store/jobs.h store/lines.c store/lines.h \
+	store/lookup.c store/lookup.h store/nearest.c store/notes.c store/notes.h store/record.c \
+	store/record.h store/recording.c store/recording.h store/recording_file.c \
+	store/recording_file.h store/recording_format.c store/recording_format.h \
+	store/recording_import.c store/recording_import.h store/recording_names.c \
+	store/recording_package.c store/recording_package.h store/recording_task.c \
+	store/recording_task.h store/search.h store/selection.c store/selection.h store/series.c \
+	store/series.h store/setups.c store/setups.h store/store.c store/store.h store/survey.c \
+	store/survey.h store/survey_entry.h store/table.c store/table.h store/tasks.c \
+	store/tasks.h store/walk.c store/walk.h
 libstore_la_LIBADD = $(STORE_LIBS)
 
 libtuner_la_SOURCES = \
-	tuner/config_set.c tuner/config_set.h tuner/precedent.c tuner/precedent.h \
-	tuner/gaussian.c tuner/gaussian.h tuner/history.c tuner/history.h tuner/model_search.c \
-	tuner/playoff.c tuner/playoff.h tuner/space.c tuner/space.h tuner/strategy.c \
+	tuner/adviser.c tuner/adviser.h tuner/axes.c tuner/axes.h tuner/config_set.c \
+	tuner/config_set.h tuner/gaussian.c tuner/gaussian.h tuner/history.c tuner/history.h \
+	tuner/model.c tuner/model.h tuner/model_search.c tuner/opening.c tuner/opening.h \
+	tuner/playoff.c tuner/playoff.h tuner/pool.c tuner/pool.h tuner/precedent.c \
+	tuner/precedent.h tuner/regression.h tuner/space.c tuner/space.h tuner/strategy.c \
 	tuner/strategy.h tuner/tuner.c tuner/tuner.h
 
 libmeasure_la_SOURCES = \
@@ -63,11 +73,13 @@ libmeasure_la_SOURCES += \
 nodist_libmeasure_la_SOURCES += service_source.c
 endif
 
-# Sources that a device compiles at run time.
+# Texts that programs carry: sources that a device compiles, and the report's style.
 EMBED = $(AM_V_GEN)$(srcdir)/scripts/embed $(@:.c=) $< >$@.tmp && mv $@.tmp $@
 fill_element_source.c: measure/fill_element.h
 	$(EMBED)
 service_source.c: measure/opencl/service.cl
+	$(EMBED)
+report_style.c: client/report_style.css
 	$(EMBED)
 
 libask_la_SOURCES = \
@@ -78,27 +90,36 @@ bin_PROGRAMS = autotune autotuned
 pkglibexec_PROGRAMS = autotune-worker autotune-fetch
 
 autotune_SOURCES = \
-	client/command.c client/command.h client/command_explain.c client/command_export.c \
-	client/command_get.c \
-	client/command_info.c client/command_jobs.c client/command_lock.c client/command_pack.c \
-	client/command_records.c client/command_report.c client/command_space.c \
-	client/command_tune.c client/format.c client/format.h \
+	client/chart.c client/chart.h client/command.c client/command.h client/command_explain.c \
+	client/command_export.c client/command_get.c client/command_info.c client/command_jobs.c \
+	client/command_lock.c client/command_pack.c client/command_records.c \
+	client/command_replay.c client/command_report.c client/command_space.c \
+	client/command_tune.c client/format.c client/format.h client/html.c client/html.h \
 	client/job_view.c client/job_view.h client/locked.c client/locked.h client/lockfile.c \
-	client/lockfile.h client/main.c client/progress.c client/progress.h client/query_words.c \
-	client/query_words.h client/transfer.h client/tvm_macros.c client/tvm_macros.h
+	client/lockfile.h client/main.c client/program.c client/program.h client/program_task.c \
+	client/program_task.h client/program_tune.c client/program_tune.h \
+	client/program_version.c client/program_version.h client/progress.c client/progress.h \
+	client/query_words.c client/query_words.h client/report_coverage.c client/report_page.c \
+	client/report_page.h client/report_series.c client/tail.c client/tail.h \
+	client/transfer.c client/transfer.h client/tvm_macros.c client/tvm_macros.h
+nodist_autotune_SOURCES = report_style.c
 autotune_LDADD = libask.la libtuner.la libcore.la
 
 autotuned_SOURCES = \
 	daemon/access.c daemon/access.h daemon/api.c daemon/api.h daemon/api_best.c \
-	daemon/api_export.c daemon/api_jobs.c daemon/api_records.c daemon/api_report.c \
-	daemon/builds.c daemon/builds.h daemon/catalog.c \
-	daemon/catalog.h daemon/device_lock.c daemon/device_lock.h daemon/devices.c \
-	daemon/devices.h daemon/engine.h daemon/fetch.c daemon/fetch.h daemon/http.c \
-	daemon/http.h daemon/job.c daemon/job.h daemon/logbook.c daemon/logbook.h daemon/loop.c \
-	daemon/loop.h daemon/main.c daemon/marshal.c daemon/marshal.h daemon/memo.c \
-	daemon/memo.h daemon/misses.c daemon/misses.h daemon/order.c daemon/order.h \
-	daemon/precedents.c daemon/precedents.h daemon/pull.c daemon/pull.h daemon/puller.c daemon/puller.h daemon/question.c \
-	daemon/question.h daemon/scheduler.c daemon/scheduler.h daemon/settings.c \
+	daemon/api_export.c daemon/api_jobs.c daemon/api_leases.c daemon/api_records.c \
+	daemon/api_replays.c daemon/api_report.c daemon/builds.c daemon/builds.h \
+	daemon/catalog.c daemon/catalog.h daemon/desk.c daemon/desk.h daemon/device_lock.c \
+	daemon/device_lock.h daemon/devices.c daemon/devices.h daemon/engine.h daemon/fetch.c \
+	daemon/fetch.h daemon/http.c daemon/http.h daemon/job.c daemon/job.h daemon/leases.c \
+	daemon/leases.h daemon/logbook.c daemon/logbook.h daemon/loop.c daemon/loop.h \
+	daemon/main.c daemon/marshal.c daemon/marshal.h daemon/memo.c daemon/memo.h \
+	daemon/misses.c daemon/misses.h daemon/order.c daemon/order.h daemon/precedents.c \
+	daemon/precedents.h daemon/pull.c daemon/pull.h daemon/puller.c daemon/puller.h \
+	daemon/question.c daemon/question.h daemon/replay.c daemon/replay.h daemon/report.c \
+	daemon/report.h daemon/report_effects.c daemon/report_effects.h daemon/report_failures.c \
+	daemon/report_failures.h daemon/report_scale.h daemon/report_series.c \
+	daemon/report_series.h daemon/scheduler.c daemon/scheduler.h daemon/settings.c \
 	daemon/settings.h daemon/subject.c daemon/subject.h daemon/worker.c daemon/worker.h \
 	daemon/workshop.h
 autotuned_LDADD = libtuner.la libstore.la libcore.la $(DAEMON_LIBS)
@@ -129,22 +150,20 @@ dist_cmake_DATA = etc/AutotuneConfig.cmake
 
 dist_man_MANS = man/autotune.1 man/libautotune.3 man/autotuned.8
 nobase_dist_doc_DATA = \
-	README.md docs/answers.md docs/architecture.md docs/benchmarks.md docs/gemm.md \
-	docs/measuring.md docs/openapi.json docs/packages.md docs/tasks.md examples/lookup.c \
-	examples/saxpy/CMakeLists.txt examples/saxpy/Makefile examples/saxpy/main.c \
-	examples/saxpy/reference.c examples/saxpy/saxpy.c examples/saxpy/saxpy.json
+	README.md docs/answers.md docs/architecture.md docs/benchmarks.md docs/external.md \
+	docs/gemm.md docs/measuring.md docs/openapi.json docs/packages.md docs/recordings.md \
+	docs/report.md docs/report.png docs/t1.md docs/tasks.md examples/ask_tell.py \
+	examples/lookup.c examples/saxpy/CMakeLists.txt examples/saxpy/Makefile \
+	examples/saxpy/main.c examples/saxpy/reference.c examples/saxpy/saxpy.c \
+	examples/saxpy/saxpy.json
 
 # How programs in the build tree find the built-in tasks.
 all-local: built-in-tasks
 built-in-tasks:
 	$(AM_V_GEN)$(LN_S) -f -n '$(srcdir)/kernels' $@
 
-CLEANFILES = built-in-tasks fill_element_source.c service_source.c
-EXTRA_DIST = client/libautotune.sym measure/opencl/service.cl scripts
+CLEANFILES = built-in-tasks fill_element_source.c report_style.c service_source.c
+EXTRA_DIST = client/libautotune.sym client/report_style.css measure/opencl/service.cl scripts
 
 include tests/Makefile.inc
 include bench/Makefile.inc
-include t1.inc
-include recordings.inc
-include report.inc
-include external.inc

@@ -58,9 +58,8 @@ static int print(struct invocation *invocation, const struct format *format,
 		if (ask_for_task(&invocation->connection, question, reply, err) < 0 ||
 		    shape_from_question(question, reply->task, &shape, &storage, err) < 0)
 			return failure(err);
-		if (reply->task->is_external && streq(format->name, "source"))
-			return fail_input(err, "%s is an external task, and has no source here",
-					  reply->task->name);
+		if (streq(format->name, "source") && task_check_source(reply->task, err) < 0)
+			return failure(err);
 		printable.shape = &shape;
 	}
 	format->print(text, &printable);

@@ -1,4 +1,5 @@
 /* What a target means: its kind, its keys and its canonical forms. */
+#include <ctype.h>
 #include <strings.h>
 
 #include "core/target_build.h"
@@ -214,4 +215,23 @@ void target_free(struct target *target)
 	if (target)
 		arena_free(&target->arena);
 	free(target);
+}
+
+void text_add_model(struct text *text, const char *name)
+{
+	bool started = false, gap = false;
+
+	for (; *name; name++) {
+		if (after_prefix(name, "(R)") || after_prefix(name, "(TM)") ||
+		    after_prefix(name, "(tm)")) {
+			name = strchr(name, ')');
+		} else if (isalnum((unsigned char)*name)) {
+			text_printf(text, "%s%c", started && gap ? "-" : "",
+				    tolower((unsigned char)*name));
+			started = true;
+			gap = false;
+		} else {
+			gap = true;
+		}
+	}
 }

@@ -65,3 +65,5 @@ const char *target_backend(const struct target *target);
 bool target_borrow_facts(struct target *target, const struct target *other);
 /* "device.cores" and so on. */
 const char *fact_name(enum fact fact);
+/* Adds @name as a model's name: lower case, with a dash for each run of other characters. */
+void text_add_model(struct text *text, const char *name);

@@ -306,7 +306,7 @@ static bool lacks_truth(const struct logbook *logbook)
 	struct config config;
 	struct error ignored;
 
-	return !workload->task->reference_entry && !workload->task->is_external &&
+	return !task_knows_outputs(workload->task) && !workload->task->is_external &&
 	       (workload_default(workload, &config, &ignored) < 0 ||
 		!observation_succeeded(history_find(&logbook->history, &config)));
 }

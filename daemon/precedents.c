@@ -101,9 +101,11 @@ static int nearest_pick(struct value list, struct value wanted)
 	double least = INFINITY;
 	int pick = -1;
 
-	for (size_t i = 0; i < list.count; i++) {
-		double gap = value_equal(list.items[i], wanted) ? -1
-			     : value_is_number(wanted) && value_is_number(list.items[i])
+	for (size_t i = 0; i < list.count; i++)
+		if (value_equal(list.items[i], wanted))
+			return (int)i;
+	for (size_t i = 0; i < list.count && value_is_number(wanted); i++) {
+		double gap = value_is_number(list.items[i])
 				     ? fabs(asinh(value_number(wanted)) -
 					    asinh(value_number(list.items[i])))
 				     : INFINITY;

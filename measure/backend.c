@@ -1,7 +1,5 @@
 #include "measure/backend.h"
 
-#include <ctype.h>
-
 static const struct backend *const backends[] = {
 	&cpu_backend,
 #ifdef HAVE_OPENCL
@@ -38,23 +36,4 @@ int fail_with_build_log(const char *log, const char *otherwise, struct error *er
 	while (line > log && line[-1] != '\n' && !after_prefix(line, "undefined"))
 		line--;
 	return fail(err, ERR_CANDIDATE, "%.*s\n%s", (int)MIN(strcspn(line, "\n"), 400), line, log);
-}
-
-void text_add_model(struct text *text, const char *name)
-{
-	bool started = false, gap = false;
-
-	for (; *name; name++) {
-		if (after_prefix(name, "(R)") || after_prefix(name, "(TM)") ||
-		    after_prefix(name, "(tm)")) {
-			name = strchr(name, ')');
-		} else if (isalnum((unsigned char)*name)) {
-			text_printf(text, "%s%c", started && gap ? "-" : "",
-				    tolower((unsigned char)*name));
-			started = true;
-			gap = false;
-		} else {
-			gap = true;
-		}
-	}
 }

@@ -98,5 +98,3 @@ const struct backend *backend_find(const char *name, struct error *err);
 
 /* Makes ERR_CANDIDATE of a compiler's @log, led by its first error. A full disk is ERR_FAILED. */
 int fail_with_build_log(const char *log, const char *otherwise, struct error *err);
-/* Adds @name as a model's name: lower case, with a dash for each run of other characters. */
-void text_add_model(struct text *text, const char *name);

@@ -253,7 +253,9 @@ static int read_t4_facts(const struct recording_file *file, const struct py_node
 {
 	const struct py_node *metadata = header_member(file, "metadata");
 
-	(void)first;
+	if (py_member(first, "task") && py_member(first, "target"))
+		return fail_input(err, "its results are of several workloads or machines, whose "
+				       "times cannot be compared; export one at a time");
 	add_string(&facts->kernel, py_member(metadata, "task"));
 	add_string(&facts->target, py_member(metadata, "target"));
 	add_string(&facts->device, py_member(metadata, "device"));

@@ -70,20 +70,6 @@ int recording_choose_name(const struct recording_facts *facts, const struct reco
 	return text_check(name, err);
 }
 
-/* Must agree with how our own devices spell their models. */
-static void add_model(struct text *model, struct text *name)
-{
-	static const char *const marks[] = { "(R)", "(TM)", "(tm)" };
-
-	for (size_t i = 0; name->data && i < ARRAY_SIZE(marks); i++)
-		for (char *at = name->data; (at = strstr(at, marks[i]));)
-			memmove(at, at + strlen(marks[i]), strlen(at) - strlen(marks[i]) + 1);
-	add_words(model, text_string(name), "", "-");
-	for (size_t i = 0; i < model->length; i++)
-		model->data[i] = (char)tolower((unsigned char)model->data[i]);
-	model->failed |= name->failed;
-}
-
 static const char *kind_of(const char *model)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(makers); i++)
@@ -100,17 +86,17 @@ static void add_guessed_target(struct text *target, const struct recording_facts
 	autotext model = { 0 };
 
 	text_printf(&device, "%.*s", TASK_MAX_NAME, text_string(&facts->device));
-	add_model(&model, &device);
+	text_add_model(&model, text_string(&device));
 	text_add(target, facts->api ? facts->api : kind_of(text_string(&model)));
 	if (streq(text_string(&model), UNKNOWN_MODEL))
 		model.data[model.length = 0] = '\0';
 	add_stem(&stem, file);
 	if (model.length == 0)
-		add_model(&model, &stem);
+		text_add_model(&model, text_string(&stem));
 	if (model.length > 0)
 		text_printf(target, " -model=%s", model.data);
 	text_add(target, facts->is_cpu ? " -keys=opencl,cpu" : "");
-	target->failed |= model.failed;
+	target->failed |= model.failed || device.failed || stem.failed;
 }
 
 int recording_choose_target(const struct recording_facts *facts,

@@ -1,5 +1,4 @@
-/* External tasks that nobody wrote: they are made from the configs of records. Private to store/.
- */
+/* External tasks that nobody wrote: they are made from the configs of records. */
 #pragma once
 
 #include "core/task.h"

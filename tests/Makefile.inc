@@ -3,7 +3,8 @@ check_LTLIBRARIES = tests/libharness.la
 tests_libharness_la_SOURCES = \
 	tests/dialect.c tests/dialect.h tests/fixtures.c tests/gated.c tests/gated.h \
 	tests/harness.c tests/harness.h tests/in_process.c tests/in_process.h \
-	tests/records.c tests/records.h tests/tvm_log.h tests/web_server.c tests/web_server.h
+	tests/outcomes.c tests/outcomes.h tests/records.c tests/records.h tests/script.c \
+	tests/script.h tests/tvm_log.h tests/web_server.c tests/web_server.h
 tests_libharness_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) \
 	-DTOP_SRCDIR='"$(abs_top_srcdir)"' -DTOP_BUILDDIR='"$(abs_top_builddir)"'
 
@@ -12,7 +13,9 @@ check_PROGRAMS = \
 	tests/test_gemm tests/test_measuring tests/test_jobs tests/test_cpu tests/test_daemon \
 	tests/test_expr tests/test_fill tests/test_get tests/test_install tests/test_racing \
 	tests/test_store tests/test_target tests/test_task tests/test_tuner tests/test_packages \
-	tests/test_import tests/test_lookup tests/test_builds
+	tests/test_import tests/test_lookup tests/test_builds tests/test_command tests/test_t1 \
+	tests/test_recording_import tests/test_recordings tests/test_search tests/test_external \
+	tests/test_precedents tests/test_replay tests/test_export tests/test_report
 if HAVE_OPENCL
 check_PROGRAMS += tests/test_opencl
 endif

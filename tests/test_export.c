@@ -141,6 +141,8 @@ static void several_series_are_told_apart_and_can_be_selected(STATE)
 	add_outcomes(workload_of(external_task("'name': 'u', 'params': {'Y': [7]}"), "", HERE),
 		     "[{'config': {'Y': 7}, 'seconds': 1}]");
 	assert_json(at(t4(""), "metadata"), "{'timeunit': 'milliseconds'}");
+	assert_contains(run_expecting(2, "autotune export --format t4 | autotune import -").err,
+			"several workloads or machines");
 	assert_json(at(t4("t n=2"), "results.1.shape"), "{'n': 2}");
 	assert_contains(string_at(t4("t n=2 --target 'llvm -model=b'"), "metadata.target"),
 			"-model=b");

@@ -1,121 +1,7 @@
-/* The search and the tuning loop, on a scripted device whose speed drifts. */
+/* The tuning loop, and what every strategy must do. */
 #include <math.h>
 
-#include "tests/harness.h"
-#include "tuner/tuner.h"
-
-#define MAX_RECORDED 1024
-
-struct script {
-	struct measurer measurer;
-	struct journal journal;
-	struct history history;
-	struct tuning tuning;
-	/* Zero or less for a failure. @race counts from 0. */
-	double (*cost)(const struct config *config, enum race_kind kind, size_t race);
-	bool has_no_time_for_playoff;
-	size_t races, tried_count, place_count;
-	struct config tried[MAX_RECORDED], places[RACE_MAX_ENTRANTS];
-	double scores[MAX_RECORDED];
-};
-
-static int scripted_prepare(struct measurer *self, const struct config *config, struct error *err)
-{
-	struct script *script = CONTAINER_OF(self, struct script, measurer);
-
-	assert_ok(workload_check(script->tuning.workload, config, err));
-	return 0;
-}
-
-/* From one race to the next, the machine is up to 1.8 times slower. */
-static int scripted_race(struct measurer *self, const struct race *race,
-			 const struct patience *patience, struct race_result *out,
-			 struct error *err)
-{
-	struct script *script = CONTAINER_OF(self, struct script, measurer);
-	size_t number = script->races++;
-	double drift = 1 + 0.8 * (double)(number * 7 % 5) / 4;
-
-	(void)patience;
-	if (race->kind == RACE_PLAYOFF && script->has_no_time_for_playoff)
-		return fail(err, ERR_STOPPED, "the time ran out");
-	out->failed = -1;
-	for (size_t i = 0; i < race->count && out->failed < 0; i++) {
-		double cost = script->cost(&race->entrants[i], race->kind, number);
-
-		out->outcomes[i] =
-			(struct outcome){ .seconds = cost * drift, .samples = 9, .rounds = 9 };
-		out->outcomes[i].ratio = out->outcomes[i].seconds / out->outcomes[0].seconds;
-		if (cost <= 0) {
-			out->failed = (int)i;
-			outcome_fail(&out->outcomes[i], cost < 0 ? TRIAL_WRONG : TRIAL_CRASH,
-				     "y[%d] is off", race->entrants[i].picks[0]);
-		}
-	}
-	return 0;
-}
-
-static int note_trial(struct journal *self, const struct trial *trial, bool budgeted,
-		      struct error *err)
-{
-	struct script *script = CONTAINER_OF(self, struct script, journal);
-
-	(void)err;
-	if (budgeted) {
-		expect(script->tried_count < MAX_RECORDED, "too many trials");
-		script->scores[script->tried_count] = trial->score;
-		script->tried[script->tried_count++] = trial->config;
-	}
-	return 0;
-}
-
-static int note_playoff(struct journal *self, const struct trial *places, size_t count,
-			size_t served, struct error *err)
-{
-	struct script *script = CONTAINER_OF(self, struct script, journal);
-
-	(void)served, (void)err;
-	for (script->place_count = 0; script->place_count < count; script->place_count++)
-		script->places[script->place_count] = places[script->place_count].config;
-	return 0;
-}
-
-static void release_script(void *script)
-{
-	history_free(&((struct script *)script)->history);
-	free(script);
-}
-
-static struct script *script_of(const char *fields, const char *strategy, size_t trials,
-				double (*cost)(const struct config *config, enum race_kind kind,
-					       size_t race))
-{
-	struct script *script = keep_until_end(calloc(1, sizeof(*script)), release_script);
-
-	script->measurer = (struct measurer){ 2, false, scripted_prepare, scripted_race };
-	script->journal = (struct journal){ note_trial, note_playoff };
-	script->cost = cost;
-	script->tuning = (struct tuning){
-		.workload = workload_of(task_of(fields), "", "llvm"),
-		.strategy = strategy_find(strategy, &test_error),
-		.seed = 1,
-		.trials = trials,
-		.patience.deadline = INFINITY,
-		.history = &script->history,
-		.measurer = &script->measurer,
-		.journal = &script->journal,
-	};
-	return script;
-}
-
-static struct script *tuned(struct script *script)
-{
-	assert_ok(tune(&script->tuning, &test_error));
-	for (size_t i = 0; i < script->tried_count; i++)
-		for (size_t j = 0; j < i; j++)
-			assert_false(config_equal(&script->tried[i], &script->tried[j]));
-	return script;
-}
+#include "tests/script.h"
 
 static const char *const strategies[] = { "auto", "random", "exhaustive" };
 static const char six_configs[] = "'params': {'P': 'range(6)'}, 'default': {'P': 2}";
@@ -182,55 +68,6 @@ static void chained_constraints_equal_a_brute_force_filter(STATE)
 			assert_int_equal(history_find(&script->history, &config) != NULL,
 					 a * b <= 8 && b * c <= 8);
 		}
-	}
-}
-
-static double bowl(const struct config *config, enum race_kind kind, size_t race)
-{
-	double cost = 1;
-
-	(void)kind, (void)race;
-	for (size_t i = 0; i < 6; i++)
-		cost += 0.02 * pow(config->picks[i] - (double)(i + 1), 2);
-	return config->picks[0] + config->picks[1] > 11 ? 0 : cost;
-}
-
-static const char big_space[] = "'params': {'a': 'range(10, 18)', 'b': 'range(10, 18)', 'c': "
-				"'range(10, 18)', 'd': 'range(10, 18)',"
-				"'e': 'range(10, 18)', 'f': 'range(10, 18)'}";
-
-static double mean_best_cost(const char *strategy)
-{
-	double sum = 0;
-
-	for (uint64_t seed = 0; seed < 4; seed++) {
-		struct script *script = script_of(big_space, strategy, 60, bowl);
-
-		script->tuning.seed = seed;
-		sum += bowl(&tuned(script)->places[0], RACE_TRIAL, 0);
-	}
-	return sum / 4;
-}
-
-static void auto_closes_most_of_the_gap_that_random_leaves(STATE)
-{
-	double by_model = mean_best_cost("auto") - 1, by_chance = mean_best_cost("random") - 1;
-
-	expect(by_model < by_chance / 2, "auto is %g from the optimum, and random %g", by_model,
-	       by_chance);
-}
-
-static void a_seed_repeats_the_search(STATE)
-{
-	for (size_t i = 0; i < 2; i++) {
-		struct script *first = tuned(script_of(big_space, strategies[i], 20, bowl));
-		struct script *other = script_of(big_space, strategies[i], 20, bowl);
-
-		assert_memory_equal(first->tried,
-				    tuned(script_of(big_space, strategies[i], 20, bowl))->tried,
-				    sizeof(first->tried));
-		other->tuning.seed = 2;
-		assert_memory_not_equal(first->tried, tuned(other)->tried, sizeof(first->tried));
 	}
 }
 
@@ -343,8 +180,6 @@ int main(void)
 		TEST(scores_are_ratios_to_the_default_despite_drift),
 		TEST(every_strategy_finds_exactly_the_legal_configs),
 		TEST(chained_constraints_equal_a_brute_force_filter),
-		TEST(auto_closes_most_of_the_gap_that_random_leaves),
-		TEST(a_seed_repeats_the_search),
 		TEST(the_playoff_overrules_a_lucky_trial),
 		TEST(the_champion_defends_its_place_outside_the_budget),
 		TEST(with_no_time_for_a_playoff_only_a_clear_lead_wins),

@@ -1,16 +1,44 @@
-/* A Gaussian process over configs: from those seen, a guess at any other and its uncertainty. */
+/* A Gaussian process over configs: from values at some, a guess at any other, and its doubt. */
 #pragma once
 
-#include "core/workload.h"
+#include "tuner/axes.h"
 
 #define GAUSSIAN_MAX_POINTS 192
 
 struct gaussian;
 
-/* NULL if memory ran out. Release it with free(). */
-struct gaussian *gaussian_new(const struct workload *workload);
+/* For a prior of mean 0 and variance 1. */
+struct guess {
+	float mean, variance;
+};
 
-/* @value should have mean 0 and variance 1 over the points. Lower is better. */
-void gaussian_add(struct gaussian *gaussian, const struct config *config, double value);
-void gaussian_predict(const struct gaussian *gaussian, const struct config *config, double *mean,
-		      double *deviation);
+/* NULL if memory ran out. Release it with free(), before @axes. */
+struct gaussian *gaussian_new(const struct axes *axes);
+
+/* Starts again with these points, but keeps what it has learnt of the axes. */
+void gaussian_set_points(struct gaussian *gaussian, const struct config *const *points,
+			 size_t count);
+/* Rids the values of the first @count points of their correlation, so that least squares applies.
+ */
+void gaussian_whiten(const struct gaussian *gaussian, float *values, size_t count);
+/* Gives the first @count points their values. The others are taken to turn out as predicted. */
+void gaussian_set_values(struct gaussian *gaussian, const float *values, size_t count);
+
+/*
+ * One step towards the weights of the axes that best explain the values, whose prior has
+ * @variance. It takes effect with the next points.
+ */
+void gaussian_learn(struct gaussian *gaussian, float variance);
+
+float gaussian_mean(struct gaussian *gaussian, const struct config *config);
+/* The variance is only bounded from above, which takes a fraction of the time. */
+struct guess gaussian_glance(struct gaussian *gaussian, const struct config *config);
+struct guess gaussian_predict(struct gaussian *gaussian, const struct config *config);
+
+/* Of a list of @count, best first, the position of point @i of @used: the best, then a sample. */
+static inline size_t gaussian_sample(size_t i, size_t used, size_t count)
+{
+	size_t top = used / 2;
+
+	return i < top ? i : top + (i - top) * (count - top) / (used - top);
+}

@@ -1,108 +1,76 @@
 /*
- * The "auto" strategy: fit a Gaussian process to the ranks of the trials so far, and propose the
- * config with the highest expected improvement. Ranks, not times, so that failures and very slow
- * configs cannot drown the differences among the good ones.
+ * The "auto" strategy: after an opening, propose the config of which the model expects most. No
+ * step can weigh them all, so each takes a part of the pool, the surroundings of the leaders, and
+ * the most promising of the step before.
  */
 #include <math.h>
 
-#include "tuner/gaussian.h"
-#include "tuner/strategy.h"
+#include "tuner/opening.h"
 
-#define RANDOM_STARTS 8
-#define MAX_PENDING 32
-#define MAX_RANKED (GAUSSIAN_MAX_POINTS - MAX_PENDING)
-#define RANDOM_CANDIDATES 600
-#define DRAWS_PER_CANDIDATE 200
+#define OPENING_TRIALS 8
+#define ADVISED_TRIALS 5 /* the rest of the opening shows whether the advice is any good */
+#define FROM_POOL 1500
+#define FROM_ADVISER 4
+#define SHORTLIST 128
 #define LEADERS 4
-#define MUTANTS_PER_LEADER 200
-#define CLIMBS 2
+#define MUTANTS_PER_LEADER 100
 #define MAX_NEIGHBOURS 24
+#define CLIMBS 3
 
-struct chooser {
-	struct search *search;
-	struct gaussian *model;
-	double best_value;
-	struct config choice;
-	double promise; /* of the choice; negative while there is none */
+struct prospect {
+	struct config config;
+	float promise;
 };
 
-static int by_score(const void *first, const void *second)
-{
-	const struct observation *a = *(const struct observation *const *)first;
-	const struct observation *b = *(const struct observation *const *)second;
-	double a_score = a->status == TRIAL_OK ? a->score : INFINITY;
-	double b_score = b->status == TRIAL_OK ? b->score : INFINITY;
+/* Most promising first, by the quick bound. */
+struct shortlist {
+	struct prospect items[SHORTLIST];
+	size_t count;
+};
 
-	if (a_score != b_score)
-		return a_score < b_score ? -1 : 1;
-	return memcmp(&a->config, &b->config, sizeof(a->config));
+struct prospector {
+	struct search *search;
+	struct model model;
+	struct pool pool;
+	size_t advised;
+	struct shortlist shortlist, earlier;
+	struct prospect choice; /* its promise is negative while there is none */
+};
+
+static bool is_shortlisted(const struct shortlist *list, size_t before,
+			   const struct prospect *prospect)
+{
+	while (before-- > 0 && list->items[before].promise == prospect->promise)
+		if (config_equal(&list->items[before].config, &prospect->config))
+			return true;
+	return false;
 }
 
-/* The squared share of trials that a rank beats, with mean 0 and variance 1, and lower better. */
-static double rank_value(size_t rank, size_t count)
+/* The constraints come last, since the model is quicker and turns nearly all away. */
+static int weigh(struct prospector *p, const struct config *config)
 {
-	double beaten = 1 - (double)rank / (double)count;
+	const struct prospect prospect = { *config, model_promise_at_most(&p->model, config) };
+	struct shortlist *list = &p->shortlist;
+	size_t at = list->count;
+	int legal;
 
-	return (1.0 / 3 - beaten * beaten) / sqrt(4.0 / 45);
+	while (at > 0 && list->items[at - 1].promise < prospect.promise)
+		at--;
+	if (at == SHORTLIST || is_shortlisted(list, at, &prospect) ||
+	    history_find(p->search->history, config))
+		return 0;
+	legal = space_contains(&p->search->space, config);
+	if (legal <= 0)
+		return legal;
+	list->count = MIN(list->count + 1, SHORTLIST);
+	memmove(&list->items[at + 1], &list->items[at], (list->count - at - 1) * sizeof(prospect));
+	list->items[at] = prospect;
+	return 0;
 }
 
-/* Of a long history, the model gets the best and an even sample of the rest. */
-static void add_ranked(struct chooser *chooser, const struct observation **ranked, size_t count)
+static int weigh_neighbours(struct prospector *p, struct config centre)
 {
-	size_t used = MIN(count, MAX_RANKED), top = used / 2;
-
-	for (size_t i = 0; i < used; i++) {
-		const struct observation *item =
-			ranked[i < top ? i : top + (i - top) * (count - top) / (used - top)];
-
-		gaussian_add(chooser->model, &item->config,
-			     rank_value(item->status == TRIAL_OK ? i : used, used));
-	}
-	chooser->best_value = rank_value(0, used);
-}
-
-/* Pending configs are assumed to turn out as predicted, which sends the next one elsewhere. */
-static void add_pending(struct chooser *chooser)
-{
-	const struct history *history = chooser->search->history;
-	double mean, deviation;
-
-	for (size_t i = 0, added = 0; i < history->count && added < MAX_PENDING; i++) {
-		if (!history->items[i].pending)
-			continue;
-		gaussian_predict(chooser->model, &history->items[i].config, &mean, &deviation);
-		gaussian_add(chooser->model, &history->items[i].config, mean);
-		added++;
-	}
-}
-
-static void weigh(struct chooser *chooser, const struct config *config)
-{
-	double mean, deviation, z, promise;
-
-	if (history_find(chooser->search->history, config))
-		return;
-	gaussian_predict(chooser->model, config, &mean, &deviation);
-	z = (chooser->best_value - mean) / deviation;
-	promise = deviation * (z * erfc(-z * M_SQRT1_2) / 2 + exp(-z * z / 2) / sqrt(2 * M_PI));
-	if (promise > chooser->promise) {
-		chooser->promise = promise;
-		chooser->choice = *config;
-	}
-}
-
-static int weigh_if_legal(struct chooser *chooser, const struct config *config)
-{
-	int legal = space_contains(&chooser->search->space, config);
-
-	if (legal > 0)
-		weigh(chooser, config);
-	return legal;
-}
-
-static int weigh_neighbours(struct chooser *chooser, struct config centre)
-{
-	const struct space *space = &chooser->search->space;
+	const struct space *space = &p->search->space;
 
 	for (size_t param = 0; param < space->param_count; param++) {
 		size_t first = centre.picks[param] - MIN(centre.picks[param], MAX_NEIGHBOURS / 2);
@@ -111,7 +79,7 @@ static int weigh_neighbours(struct chooser *chooser, struct config centre)
 
 		for (size_t pick = first; pick < end; pick++) {
 			config.picks[param] = (uint16_t)pick;
-			if (weigh_if_legal(chooser, &config) < 0)
+			if (pick != centre.picks[param] && weigh(p, &config) < 0)
 				return failure(space->err);
 		}
 	}
@@ -119,77 +87,142 @@ static int weigh_neighbours(struct chooser *chooser, struct config centre)
 }
 
 /* Constraints often tie parameters together, so some moves must change several at once. */
-static int weigh_mutants(struct chooser *chooser, const struct config *centre)
+static int weigh_mutants(struct prospector *p, const struct config *centre)
 {
-	struct search *search = chooser->search;
+	const struct axes *axes = &p->model.axes;
+	struct search *search = p->search;
 
 	for (size_t i = 0; i < MUTANTS_PER_LEADER; i++) {
 		struct config config = *centre;
 
 		for (size_t changes = 2 + i % 3; changes > 0; changes--) {
-			size_t param = random_below(&search->random, search->space.param_count);
+			size_t param =
+				axes->items[random_below(&search->random, axes->param_count)].param;
+			size_t count = space_values(&search->space, param);
 
-			config.picks[param] = (uint16_t)random_below(
-				&search->random, space_values(&search->space, param));
+			config.picks[param] =
+				(uint16_t)((centre->picks[param] + 1 +
+					    random_below(&search->random, count - 1)) %
+					   count);
 		}
-		if (weigh_if_legal(chooser, &config) < 0)
+		if (weigh(p, &config) < 0)
 			return failure(search->err);
 	}
 	return 0;
 }
 
-static int choose(struct chooser *chooser, const struct observation **ranked, size_t count)
+static int weigh_far_and_wide(struct prospector *p)
 {
-	struct search *search = chooser->search;
+	int status = 0;
 
-	for (size_t i = 0; i < RANDOM_CANDIDATES; i++) {
-		struct config config;
-		int found =
-			space_draw(&search->space, &search->random, DRAWS_PER_CANDIDATE, &config);
+	p->earlier = p->shortlist;
+	p->shortlist.count = 0;
+	for (size_t i = 0; i < p->earlier.count && status == 0; i++)
+		status = weigh(p, &p->earlier.items[i].config);
+	for (size_t i = 0; i < MIN(p->pool.configs.count, FROM_POOL) && status == 0; i++)
+		status = weigh(p, pool_next(&p->pool));
+	for (size_t i = 0; i < FROM_ADVISER * p->model.adviser_count && status == 0; i++) {
+		const struct adviser *adviser = &p->model.advisers[i / FROM_ADVISER];
 
-		if (found < 0)
-			return found;
-		if (found)
-			weigh(chooser, &config);
+		status = weigh(p, adviser->favourites[random_below(&p->search->random,
+								   adviser->favourite_count)]);
 	}
+	return status;
+}
+
+/* True if the shortlist has a better choice. Its bounds say where to stop looking. */
+static bool improve_choice(struct prospector *p)
+{
+	const struct shortlist *list = &p->shortlist;
+	float before = p->choice.promise;
+
+	for (size_t i = 0; i < list->count && list->items[i].promise > p->choice.promise; i++) {
+		float promise = model_promise(&p->model, &list->items[i].config);
+
+		if (promise > p->choice.promise)
+			p->choice = (struct prospect){ list->items[i].config, promise };
+	}
+	return p->choice.promise > before;
+}
+
+static int choose(struct prospector *p, const struct observation *const *ranked, size_t count,
+		  struct config *out)
+{
+	struct search *search = p->search;
+
+	model_fit(&p->model, search->history, ranked, count);
+	if (weigh_far_and_wide(p) < 0)
+		return failure(search->err);
 	for (size_t i = 0; i < MIN(count, LEADERS); i++)
-		if (weigh_neighbours(chooser, ranked[i]->config) < 0 ||
-		    weigh_mutants(chooser, &ranked[i]->config) < 0)
+		if (weigh_neighbours(p, ranked[i]->config) < 0 ||
+		    weigh_mutants(p, &ranked[i]->config) < 0)
 			return failure(search->err);
-	for (size_t i = 0; i < CLIMBS && chooser->promise >= 0; i++)
-		if (weigh_neighbours(chooser, chooser->choice) < 0)
+	p->choice.promise = -1;
+	for (size_t climbs = 0; improve_choice(p) && climbs < CLIMBS; climbs++) {
+		p->shortlist.count = MIN(p->shortlist.count, SHORTLIST / 2);
+		if (weigh_neighbours(p, p->choice.config) < 0)
 			return failure(search->err);
-	return 0;
+	}
+	*out = p->choice.config;
+	return p->choice.promise < 0 ? propose_random(search, out) : 1;
 }
 
-int propose_by_model(struct search *search, struct config *out)
+static int by_score(const void *first, const void *second)
 {
+	const struct observation *a = *(const struct observation *const *)first;
+	const struct observation *b = *(const struct observation *const *)second;
+
+	if (observation_score(a) != observation_score(b))
+		return observation_score(a) < observation_score(b) ? -1 : 1;
+	return memcmp(&a->config, &b->config, sizeof(a->config));
+}
+
+static int propose(struct prospector *p, struct config *out)
+{
+	struct search *search = p->search;
 	const struct history *history = search->history;
 	autofree const struct observation **ranked = calloc(history->count + 1, sizeof(void *));
-	autofree struct gaussian *model = gaussian_new(search->space.workload);
-	struct chooser chooser = { .search = search, .model = model, .promise = -1 };
 	size_t count = 0;
 
-	if (!ranked || !model)
+	if (!ranked)
 		return fail_memory(search->err);
+	if (pool_grow(&p->pool, &search->space, &search->random) < 0)
+		return failure(search->err);
+	if (history->count + 1 < OPENING_TRIALS && p->model.adviser_count > 0 &&
+	    p->advised++ < MIN(p->model.adviser_count + 1, ADVISED_TRIALS))
+		return opening_advised(search, &p->model, &p->pool, out);
 	for (size_t i = 0; i < history->count; i++)
 		if (!history->items[i].pending)
 			ranked[count++] = &history->items[i];
 	qsort(ranked, count, sizeof(void *), by_score);
-	if (count < RANDOM_STARTS || ranked[0]->status != TRIAL_OK)
+	if (history->count < OPENING_TRIALS)
+		return opening_spread(search, &p->model, &p->pool, out);
+	if (count < 2 || !observation_succeeded(ranked[0]))
 		return propose_random(search, out);
+	return choose(p, ranked, count, out);
+}
 
-	add_ranked(&chooser, ranked, count);
-	add_pending(&chooser);
-	if (choose(&chooser, ranked, count) < 0)
-		return failure(search->err);
-	if (chooser.promise < 0)
-		return propose_random(search, out);
-	*out = chooser.choice;
-	return 1;
+int propose_by_model(struct search *search, struct config *out)
+{
+	if (!search->prospector) {
+		search->prospector = calloc(1, sizeof(*search->prospector));
+		if (!search->prospector)
+			return fail_memory(search->err);
+		search->prospector->search = search;
+		if (model_init(&search->prospector->model, search->space.workload,
+			       search->precedents, search->err) < 0) {
+			search_release(search);
+			return failure(search->err);
+		}
+	}
+	return propose(search->prospector, out);
 }
 
 void search_release(struct search *search)
 {
-	free(search->model);
+	if (!search->prospector)
+		return;
+	model_free(&search->prospector->model);
+	config_set_free(&search->prospector->pool.configs);
+	free(STEAL(search->prospector));
 }

@@ -3,6 +3,7 @@
 #include "core/launch.h"
 
 #define STEPS_BETWEEN_CLOCKS 4096
+#define DRAWS_PER_VALUE 16
 
 void space_init(struct space *space, const struct workload *workload,
 		const struct patience *patience, struct error *err)
@@ -78,6 +79,25 @@ int space_draw(struct space *space, struct random *random, size_t tries, struct 
 				out->picks[i] =
 					(uint16_t)random_below(random, space_values(space, i));
 		status = space_contains(space, out);
+	}
+	return status;
+}
+
+int space_probe(struct space *space, struct random *random, struct config *out)
+{
+	int status;
+
+	*out = (struct config){ 0 };
+	status = holds_at(space, out, 0);
+	for (size_t i = 0; i < space->param_count && status > 0; i++) {
+		size_t count = space_values(space, i);
+
+		status = 0;
+		for (size_t try = 0; try < MIN(2 * count - 1, DRAWS_PER_VALUE) && status == 0;
+		     try++) {
+			out->picks[i] = (uint16_t)random_below(random, count);
+			status = holds_at(space, out, i + 1);
+		}
 	}
 	return status;
 }

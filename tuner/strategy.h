@@ -10,8 +10,8 @@ struct search {
 	const struct history *history; /* holds pending configs too, so a batch needs no more */
 	const struct precedents *precedents; /* may be NULL */
 	struct random random;
-	struct config cursor; /* where a walk in order stands */
-	struct model *model;  /* what "auto" keeps between steps */
+	struct config cursor;	       /* where a walk in order stands */
+	struct prospector *prospector; /* what "auto" keeps between steps */
 	struct error *err;
 };
 

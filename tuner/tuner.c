@@ -145,7 +145,8 @@ static int establish_truth(struct tuner *t)
 	struct race race = { .kind = RACE_CHECK, .entrants = { t->default_config }, .count = 1 };
 
 	choose_anchor(t);
-	if (t->tuning->workload->task->reference_entry || !t->has_anchor || (base && base->cause))
+	if (task_knows_outputs(t->tuning->workload->task) || !t->has_anchor ||
+	    (base && base->cause))
 		return 0;
 	return run_race(t, &race);
 }

@@ -1,0 +1,43 @@
+/* How far apart two configs are: a sum over axes, most of which are single parameters. */
+#pragma once
+
+#include "core/workload.h"
+
+#define MAX_AXES (TASK_MAX_PARAMS + TASK_MAX_PARAMS / 2)
+
+struct mark {
+	float place;	 /* from 0 to 1 */
+	float logarithm; /* over the smallest value */
+	bool is_word, is_round;
+};
+
+/* A parameter that has a choice, or the product of two whose names are twins, as x and y are. */
+struct axis {
+	size_t param;
+	const struct mark *marks; /* one for each of its values */
+	float span;		  /* its largest logarithm; 0 unless all values are above zero */
+	const struct axis *first, *second; /* of a product, and NULL otherwise */
+};
+
+/* It must not move. */
+struct axes {
+	struct arena arena;
+	struct axis items[MAX_AXES];
+	size_t count;
+	size_t param_count; /* the first ones, which are no products */
+};
+
+int axes_init(struct axes *axes, const struct workload *workload, struct error *err);
+void axes_free(struct axes *axes);
+
+int axis_product_step(const struct axis *axis, const struct config *config);
+
+/* Where @config stands on the axis, from 0 up. */
+static inline int axis_step(const struct axis *axis, const struct config *config)
+{
+	return axis->first ? axis_product_step(axis, config) : config->picks[axis->param];
+}
+
+float axis_distance(const struct axis *axis, int step, int other_step);
+/* How many of its whole numbers are no power of two, which hardware tends to punish. */
+unsigned axes_count_unround(const struct axes *axes, const struct config *config);
