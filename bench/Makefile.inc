@@ -1,5 +1,6 @@
 # Built by `make bench-programs` only. The scripts in bench/ run them.
-EXTRA_PROGRAMS = bench/fill-store bench/gemm-race bench/query-race bench/start-race
+EXTRA_PROGRAMS = bench/fill-store bench/gemm-race bench/query-race bench/search-steps \
+	bench/start-race
 
 bench_fill_store_SOURCES = bench/fill_store.c
 bench_fill_store_LDADD = libtuner.la libstore.la libcore.la
@@ -8,6 +9,8 @@ bench_gemm_race_SOURCES = bench/gemm_race.c bench/blas_peer.c bench/blas_peer.h 
 bench_gemm_race_LDADD = libcore.la
 bench_query_race_SOURCES = bench/query_race.c
 bench_query_race_LDADD = libcore.la
+bench_search_steps_SOURCES = bench/search_steps.c
+bench_search_steps_LDADD = libtuner.la libcore.la
 bench_start_race_SOURCES = bench/start_race.c
 bench_start_race_LDADD = libcore.la
 
@@ -21,5 +24,6 @@ endif
 bench-programs: $(EXTRA_PROGRAMS)
 
 CLEANFILES += $(EXTRA_PROGRAMS)
-EXTRA_DIST += bench/common.sh bench/gemm bench/import bench/lookup bench/opencl bench/query \
-	bench/repeatability
+EXTRA_DIST += bench/common.sh bench/fourth-shape bench/gemm bench/import bench/live bench/live.py \
+	bench/lookup bench/opencl bench/query bench/record-spaces bench/recordings.py \
+	bench/repeatability bench/replays.py bench/search

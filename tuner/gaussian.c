@@ -12,7 +12,8 @@
 #define LONGEST_STEP 0.5f
 
 #define LANES 4
-#define CACHED_STEPS 32
+static_assert(GAUSSIAN_MAX_POINTS % (4 * LANES) == 0, "covariances() takes four vectors at once");
+#define CACHED_STEPS 128
 
 typedef float lanes __attribute__((vector_size(LANES * sizeof(float))));
 typedef int32_t lane_mask __attribute__((vector_size(LANES * sizeof(float))));
@@ -76,12 +77,17 @@ static void covariances(struct gaussian *g, const struct config *config, union r
 
 	for (size_t i = 0; i < axis_count; i++)
 		factors[i] = factors_of(g, i, config);
-	for (size_t v = 0; v < g->vector_count; v++) {
-		lanes product = { 1, 1, 1, 1 };
+	/* Four at once, since each product is a chain that waits for itself. */
+	for (size_t v = 0; v < g->vector_count; v += 4) {
+		lanes a = { 1, 1, 1, 1 }, b = a, c = a, d = a;
 
-		for (size_t i = 0; i < axis_count; i++)
-			product *= factors[i][v];
-		out->vectors[v] = product;
+		for (size_t i = 0; i < axis_count; i++) {
+			a *= factors[i][v];
+			b *= factors[i][v + 1];
+			c *= factors[i][v + 2];
+			d *= factors[i][v + 3];
+		}
+		memcpy(&out->vectors[v], (lanes[]){ a, b, c, d }, 4 * sizeof(lanes));
 	}
 }
 

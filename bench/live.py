@@ -1,0 +1,168 @@
+"""Wall time to 95% of the best known speed, live, beside Kernel Tuner. bench/live runs this."""
+
+import argparse
+import contextlib
+import json
+import math
+import multiprocessing
+import os
+import random
+import re
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from recordings import Config, Recording
+
+GOAL = 0.95
+POLL_SECONDS = 0.1
+STRATEGIES = ("simulated_annealing", "genetic_algorithm", "bayes_opt")
+
+# Kernel Tuner wants a C function to time itself, and takes it for C++ unless it sees these words.
+TIMER = """
+/* extern "C" */
+#include <time.h>
+float timed(const float *a, const float *b, float *c)
+{
+	struct timespec start, end;
+
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	gemm(a, b, c);
+	clock_gettime(CLOCK_MONOTONIC, &end);
+	return (end.tv_sec - start.tv_sec) * 1e3 + (end.tv_nsec - start.tv_nsec) / 1e6;
+}
+"""
+
+
+class Over(Exception):
+    pass
+
+
+class Contest:
+    """A space that bench/record-spaces has measured whole."""
+
+    def __init__(self, folder: Path, limit: float) -> None:
+        self.recording = Recording.load(folder / "host.json")
+        self.limit = limit
+        self.task = folder.parent / "kernels" / "gemm" / f"{folder.name}.task"
+        self.shape: dict[str, int] = self.recording.document["shape"]
+        self.on_opencl = folder.name.endswith("opencl")
+        self.words = [f"{name}={size}" for name, size in self.shape.items()]
+        self.words += ["--device", "opencl:0" if self.on_opencl else "cpu"]
+
+    def source(self) -> str:
+        text = autotune("get", "gemm", *self.words, "--format", "source")
+        return re.sub(rf"^#define ({'|'.join(self.recording.names)}) .*\n", "", text, flags=re.M)
+
+    def groups(self, config: Config) -> tuple[int, ...]:
+        rows = math.ceil(self.shape["m"] / (config["WY"] * config["MR"]))
+        columns = math.ceil(self.shape["n"] / (config["WX"] * config["NV"] * config["VW"]))
+        return (rows, columns) if config["ROWS_FIRST"] else (columns, rows)
+
+
+def autotune(*words: str) -> str:
+    return subprocess.run(["autotune", *words], check=True, capture_output=True, text=True).stdout
+
+
+def race_ours(contest: Contest, seed: int) -> float:
+    start = time.monotonic()
+    limits = ["--trials", "100000", "--seed", str(seed), "--cache", "warm", "--detach"]
+    job = autotune("tune", str(contest.task), *contest.words, *limits).strip()
+    try:
+        while time.monotonic() - start < contest.limit:
+            time.sleep(POLL_SECONDS)
+            leader = json.loads(autotune("jobs", "--json"))["jobs"][0].get("leader")
+            if leader and contest.recording.fraction(leader["config"]) >= GOAL:
+                return time.monotonic() - start
+        return contest.limit
+    finally:
+        autotune("cancel", job)
+        subprocess.run(["autotune", "jobs", job, "--follow"], check=False, capture_output=True)
+
+
+def race_peer(contest: Contest, seed: int, strategy: str) -> float:
+    """Its clock starts after Python has, and it checks no output."""
+    import kernel_tuner
+    import numpy
+
+    random.seed(seed)
+    numpy.random.seed(seed)
+    m, n, k = (contest.shape[name] for name in "mnk")
+    arrays = [numpy.random.rand(size).astype(numpy.float32) for size in (m * k, k * n, m * n)]
+    source = Path("gemm.cl" if contest.on_opencl else "gemm.c")
+    source.write_text(contest.source() + ("" if contest.on_opencl else TIMER))
+    options: dict[str, Any] = (
+        {"lang": "OpenCL", "block_size_names": ["WX", "WY"], "grid_div_x": [], "grid_div_y": []}
+        if contest.on_opencl
+        else {"lang": "C", "compiler": "gcc", "compiler_options": ["-O2", "-march=native"]}
+    )
+    fastest, seconds = math.inf, contest.limit
+
+    def judge(result: Config) -> int:
+        nonlocal fastest, seconds
+        elapsed = time.monotonic() - start
+        if result["time"] < fastest and contest.recording.fraction(result) >= GOAL:
+            seconds = min(elapsed, seconds)
+        if elapsed >= seconds:
+            raise Over
+        fastest = min(fastest, result["time"])
+        return 0
+
+    start = time.monotonic()
+    with contextlib.suppress(Over):
+        kernel_tuner.tune_kernel(
+            "gemm" if contest.on_opencl else "timed",
+            str(source),
+            contest.groups if contest.on_opencl else 1,
+            arrays,
+            contest.recording.document["tune_params"],
+            restrictions=contest.recording.allows,
+            strategy=strategy,
+            strategy_options={"max_fevals": 200},
+            metrics={"judged": judge},
+            quiet=True,
+            **options,
+        )
+    return seconds
+
+
+@contextlib.contextmanager
+def nothing_remembered() -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as work, contextlib.chdir(work):
+        os.environ.update(AUTOTUNE_STORE=f"{work}/store", POCL_CACHE_DIR=f"{work}/pocl")
+        os.environ.update(PYOPENCL_NO_CACHE="1", PYTHONWARNINGS="ignore")
+        yield
+
+
+def race(contest: Contest, seed: int, tuner: str) -> float:
+    with nothing_remembered():
+        if tuner == "ours":
+            return race_ours(contest, seed)
+        with multiprocessing.get_context("spawn").Pool(1) as fresh:
+            return fresh.apply(race_peer, (contest, seed, tuner))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench/live")
+    parser.add_argument("folder", type=Path, help="one that bench/record-spaces wrote")
+    parser.add_argument("--seeds", type=int, default=9)
+    parser.add_argument("--limit", type=float, default=60, help="seconds, after which a run ends")
+    args = parser.parse_args()
+    contest = Contest(args.folder.resolve(), args.limit)
+    seconds: dict[str, list[float]] = {tuner: [] for tuner in ("ours", *STRATEGIES)}
+    for seed in range(1, args.seeds + 1):
+        for tuner, runs in seconds.items():
+            runs.append(race(contest, seed, tuner))
+        print(f"seed {seed}:", *(f"{runs[-1]:6.1f}" for runs in seconds.values()), flush=True)
+    for tuner, runs in seconds.items():
+        median, mean = statistics.median(runs), statistics.fmean(runs)
+        cut = runs.count(args.limit)
+        print(f"{tuner:20} median {median:.1f} s, mean {mean:.1f} s, {cut} cut off")
+
+
+if __name__ == "__main__":
+    main()
