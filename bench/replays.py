@@ -4,7 +4,6 @@ import argparse
 import copy
 import json
 import random
-import shutil
 import statistics
 import subprocess
 import tempfile
@@ -33,7 +32,9 @@ def rewritten(path: Path, work: Path, change: Callable[[float], float]) -> Path:
         if not isinstance(record["time"], str):
             record["time"] = change(record["time"])
     out = work / f"{path.name}.json"
-    out.write_text(json.dumps(document))
+    # Kernel Tuner takes a file for cut short unless its last two lines close "cache" and the whole.
+    document["cache"] = document.pop("cache")
+    out.write_text(json.dumps(document, indent=0))
     return out
 
 
@@ -82,7 +83,7 @@ def annealing(path: Path, trials: int, seed: int, work: Path) -> Trials:
         [],
         recording.document["tune_params"],
         restrictions=recording.allows,
-        cache=str(shutil.copy(path, work)),
+        cache=str(rewritten(path, work, float)),
         simulation_mode=True,
         strategy="simulated_annealing",
         strategy_options={"max_fevals": trials},

@@ -129,6 +129,19 @@ static int race_on_device(struct marshal *marshal, const struct race *race, json
 	return 0;
 }
 
+/* Opening a device can take as long as a build, so it is done while the builds are under way. */
+static int ready_timer(struct marshal *marshal, const struct patience *patience, struct error *err)
+{
+	autolock lock = { .fd = -1 };
+
+	if (marshal->timer.pid != 0)
+		return 0;
+	if (device_lock_take(&lock, marshal->shop->settings, CPU_DEVICE, LOCK_TO_COMPILE, patience,
+			     err) < 0)
+		return failure(err);
+	return worker_ready(&marshal->timer, patience, err);
+}
+
 static int hold_race(struct measurer *self, const struct race *race,
 		     const struct patience *patience, struct race_result *out, struct error *err)
 {
@@ -146,7 +159,8 @@ static int hold_race(struct measurer *self, const struct race *race,
 	marshal->has_run_reference = true;
 
 	*out = (struct race_result){ .failed = -1 };
-	if (gather(marshal, race, patience, entrants, out, err) < 0)
+	if (ready_timer(marshal, patience, err) < 0 ||
+	    gather(marshal, race, patience, entrants, out, err) < 0)
 		return failure(err);
 	return out->failed >= 0 ? 0 : race_on_device(marshal, race, entrants, patience, out, err);
 }

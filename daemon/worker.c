@@ -152,12 +152,14 @@ static int exchange_messages(struct worker *worker, const json_t *request,
 	return 0;
 }
 
-static int start_and_open(struct worker *worker, const struct patience *patience, struct error *err)
+int worker_ready(struct worker *worker, const struct patience *patience, struct error *err)
 {
 	const struct call_limits limits = { patience, OPENING_SECONDS, OPENING_SECONDS };
 	struct exchange exchange;
 	int status;
 
+	if (worker->pid != 0)
+		return 0;
 	if (start(worker, err) < 0)
 		return failure(err);
 	if (!worker->opening)
@@ -198,7 +200,7 @@ int worker_call(struct worker *worker, const json_t *request, const struct call_
 
 	for (int attempt = 1;; attempt++) {
 		if (patience_check(limits->patience, err) < 0 ||
-		    (worker->pid == 0 && start_and_open(worker, limits->patience, err) < 0) ||
+		    worker_ready(worker, limits->patience, err) < 0 ||
 		    exchange_messages(worker, request, limits, &exchange, err) < 0)
 			return failure(err);
 		if (exchange.reply || exchange.timed_out || attempt == 2 ||

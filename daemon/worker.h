@@ -34,6 +34,8 @@ struct casualty {
  */
 int worker_call(struct worker *worker, const json_t *request, const struct call_limits *limits,
 		json_t **reply, struct casualty *casualty, struct error *err);
+/* Starts a process and opens the device, unless there is one. */
+int worker_ready(struct worker *worker, const struct patience *patience, struct error *err);
 /* Kills the process and all that it started. The worker can be called again. */
 void worker_stop(struct worker *worker);
 #define autoworker CLEANUP(worker_stop) struct worker

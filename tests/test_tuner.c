@@ -86,6 +86,27 @@ static void the_playoff_overrules_a_lucky_trial(STATE)
 			 5);
 }
 
+static size_t disturbed_race;
+
+static double disturbed_once(const struct config *config, enum race_kind kind, size_t race)
+{
+	return later_is_faster(config, kind, race) *
+	       (race == disturbed_race && config->picks[0] == 2 ? 3 : 1);
+}
+
+/* The anchor is slowed down in a race that it should win, or lose, or in the rematch. */
+static void one_disturbed_race_skews_no_score(STATE)
+{
+	for (disturbed_race = 1; disturbed_race < 5; disturbed_race++) {
+		struct script *script =
+			tuned(script_of(six_configs, "exhaustive", 100, disturbed_once));
+
+		for (size_t i = 0; i < 6; i++)
+			assert_true(fabs(script->scores[i] -
+					 1.1 / (1 + 0.05 * script->tried[i].picks[0])) < 1e-12);
+	}
+}
+
 static void the_champion_defends_its_place_outside_the_budget(STATE)
 {
 	struct script *script = script_of(six_configs, "exhaustive", 1, later_is_faster);
@@ -180,6 +201,7 @@ int main(void)
 		TEST(scores_are_ratios_to_the_default_despite_drift),
 		TEST(every_strategy_finds_exactly_the_legal_configs),
 		TEST(chained_constraints_equal_a_brute_force_filter),
+		TEST(one_disturbed_race_skews_no_score),
 		TEST(the_playoff_overrules_a_lucky_trial),
 		TEST(the_champion_defends_its_place_outside_the_budget),
 		TEST(with_no_time_for_a_playoff_only_a_clear_lead_wins),

@@ -4,9 +4,13 @@
 
 #include "tuner/playoff.h"
 
-#define TRIAL_SECONDS 0.2
+/* Early trials differ widely, and need less timing to be told apart than later ones. */
+#define SHORTEST_TRIAL_SECONDS 0.02
+#define LONGEST_TRIAL_SECONDS 0.2
+#define SECONDS_PER_EARLIER_TRIAL 0.002
 /* Each change of anchor adds a link's error to the chain, so a new one must be clearly better. */
 #define NEW_ANCHOR_RATIO 0.96
+#define AGREEING_RATIO 1.05
 
 struct tuner {
 	const struct tuning *tuning;
@@ -45,6 +49,11 @@ static const struct config *default_of(const struct tuner *t)
 	return t->has_default ? &t->default_config : NULL;
 }
 
+static bool must_stop_now(const struct tuning *tuning)
+{
+	return tuning->patience.stop && *tuning->patience.stop == STOP_NOW;
+}
+
 static void choose_anchor(struct tuner *t)
 {
 	const struct observation *best, *present = t->has_anchor ? known(t, &t->anchor) : NULL;
@@ -58,7 +67,9 @@ static int run_race(struct tuner *t, struct race *race)
 {
 	const struct tuning *tuning = t->tuning;
 
-	race->wanted_seconds = TRIAL_SECONDS;
+	race->wanted_seconds = fmin(SHORTEST_TRIAL_SECONDS + SECONDS_PER_EARLIER_TRIAL *
+								     (double)tuning->history->count,
+				    LONGEST_TRIAL_SECONDS);
 	t->patience.deadline = tuning->patience.deadline;
 	if (t->is_searching && t->has_anchor)
 		t->patience.deadline -= playoff_reserve(tuning, default_of(t), t->budget);
@@ -83,6 +94,40 @@ static void score(const struct tuner *t, struct trial *trial)
 		trial->speedup = base / trial->score;
 }
 
+/*
+ * One disturbed race that made a false anchor would skew every later score. So a win is raced
+ * again, and if the two disagree, a third time for the median.
+ */
+static int confirm_win(struct tuner *t, struct race *race)
+{
+	struct outcome *latest = &t->result.outcomes[1], low = *latest, high = *latest;
+	int status = run_race(t, race);
+
+	if (status == 0 && t->result.failed < 0) {
+		*(latest->ratio < low.ratio ? &low : &high) = *latest;
+		if (high.ratio > AGREEING_RATIO * low.ratio)
+			status = run_race(t, race);
+	}
+	/* With no time for a rematch, the win stands as far as it was seen. */
+	if (status == ERR_STOPPED && !must_stop_now(t->tuning)) {
+		t->result.failed = -1;
+		*latest = high;
+		return 0;
+	}
+	if (status == 0 && t->result.failed < 0 &&
+	    (latest->ratio < low.ratio || latest->ratio > high.ratio))
+		*latest = latest->ratio < low.ratio ? low : high;
+	return status;
+}
+
+static bool is_unconfirmed_win(const struct tuner *t)
+{
+	const struct outcome *outcome = &t->result.outcomes[1];
+
+	return t->has_anchor && t->result.failed < 0 && !outcome->reported &&
+	       outcome->ratio < NEW_ANCHOR_RATIO;
+}
+
 /* If it is the anchor that fails, that is recorded, and the config races the next best. */
 static int try_config(struct tuner *t, const struct config *config, bool budgeted)
 {
@@ -95,7 +140,7 @@ static int try_config(struct tuner *t, const struct config *config, bool budgete
 		if (t->has_anchor)
 			race.entrants[race.count++] = t->anchor;
 		race.entrants[race.count++] = *config;
-		if (run_race(t, &race) < 0)
+		if (run_race(t, &race) < 0 || (is_unconfirmed_win(t) && confirm_win(t, &race) < 0))
 			return failure(t->err);
 		subject = t->result.failed < 0 ? race.count - 1 : (size_t)t->result.failed;
 		done = subject == race.count - 1;
@@ -180,11 +225,6 @@ static int spend_budget(struct tuner *t)
 			return failure(t->err);
 	}
 	return 0;
-}
-
-static bool must_stop_now(const struct tuning *tuning)
-{
-	return tuning->patience.stop && *tuning->patience.stop == STOP_NOW;
 }
 
 void search_init(struct search *out, const struct tuning *tuning, const struct patience *patience,

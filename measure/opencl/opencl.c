@@ -46,22 +46,6 @@ static int connect_to_device(struct context *context, struct error *err)
 	return opencl_check(code, ERR_FAILED, "cannot open the device", err);
 }
 
-static int opencl_open(const struct opening *opening, struct context **out, struct error *err)
-{
-	struct context *context = calloc(1, sizeof(*context));
-
-	if (!context)
-		return fail_memory(err);
-	context->device = opening->device;
-	context->pulse = opening->pulse;
-	if (connect_to_device(context, err) < 0) {
-		opencl_close(context);
-		return failure(err);
-	}
-	*out = context;
-	return 0;
-}
-
 static int build_service(struct context *context, struct error *err)
 {
 	autofree char *source = NULL;
@@ -80,6 +64,23 @@ static int build_service(struct context *context, struct error *err)
 	if (code == CL_SUCCESS)
 		context->evict = clCreateKernel(context->service, "evict", &code);
 	return opencl_check(code, ERR_FAILED, "cannot load the fill kernel", err);
+}
+
+static int opencl_open(const struct opening *opening, struct context **out, struct error *err)
+{
+	struct context *context = calloc(1, sizeof(*context));
+
+	if (!context)
+		return fail_memory(err);
+	context->device = opening->device;
+	context->pulse = opening->pulse;
+	if (connect_to_device(context, err) < 0 ||
+	    (opening->for_timing && build_service(context, err) < 0)) {
+		opencl_close(context);
+		return failure(err);
+	}
+	*out = context;
+	return 0;
 }
 
 static cl_int launch_service(struct context *context, cl_kernel kernel, size_t items)
