@@ -30,7 +30,9 @@ static int64_t trials_planned(const json_t *job)
 	int64_t limit = json_get_integer(json_object_get(job, "limits"), "trials");
 	int64_t untried = json_get_integer(job, "space_size") - json_get_integer(job, "reused");
 
-	return untried > 0 && (limit == 0 || untried < limit) ? untried : limit;
+	if (!json_is_integer(json_object_get(job, "space_size")))
+		return limit;
+	return limit == 0 || untried < limit ? MAX(untried, 0) : limit;
 }
 
 /* Of whichever budget is closer to its end; 0 if there is none. */

@@ -73,6 +73,37 @@ static const char *after_colour(const char *at)
 	return *at ? at + 1 : at;
 }
 
+static size_t count_digits(const char *at)
+{
+	return strspn(at, "0123456789");
+}
+
+/* Also takes commas between thousands. NaN for "0m1.5s" or "1:23", of which any part would mislead.
+ */
+static double read_figure(const char *at, char **end)
+{
+	const char *digits = at + (*at == '-' || *at == '+'), *rest = digits + count_digits(digits);
+	bool may_group = rest > digits && rest - digits <= 3 && *digits != '0';
+	double number = read_real(at, end);
+	autotext plain = { 0 };
+
+	text_add_bytes(&plain, at, (size_t)(rest - at));
+	for (; may_group && *rest == ',' && count_digits(rest + 1) == 3; rest += 4)
+		text_add_bytes(&plain, rest + 1, 3);
+	if (rest > *end && *end > at) {
+		size_t fraction = *rest == '.' ? 1 + count_digits(rest + 1) : 0;
+
+		text_add_bytes(&plain, rest, fraction);
+		number = plain.failed ? NAN : read_real(text_string(&plain), end);
+		*end = (char *)rest + fraction;
+	}
+	while (*end > at && **end && strchr(":hm", **end) && count_digits(*end + 1) > 0) {
+		read_real(*end + 1, end);
+		number = NAN;
+	}
+	return number;
+}
+
 /* "12ms" has a number and "fp32" has none. Nor has "info", though it starts like infinity. */
 bool tail_figure(const struct tail *tail, double *out)
 {
@@ -81,9 +112,12 @@ bool tail_figure(const struct tail *tail, double *out)
 
 	for (*out = NAN; *at;) {
 		char *end = NULL;
-		double number = is_in_word || isspace((unsigned char)*at) ? 0 : read_real(at, &end);
+		double number =
+			is_in_word || isspace((unsigned char)*at) ? 0 : read_figure(at, &end);
 
-		if (end && end > at && (isfinite(number) || !isalpha((unsigned char)*end))) {
+		if (end && end > at &&
+		    (isdigit((unsigned char)end[-1]) || isfinite(number) ||
+		     !isalpha((unsigned char)*end))) {
 			*out = number;
 			at = end;
 			is_in_word = true;

@@ -6,6 +6,7 @@
 #include "daemon/order.h"
 #include "daemon/pull.h"
 #include "daemon/scheduler.h"
+#include "store/recording_task.h"
 #include "store/tasks.h"
 
 #define DEFAULT_LISTED_JOBS 1000
@@ -25,6 +26,24 @@ struct cancellation {
 	struct caller caller;
 };
 
+static int check_name(struct txn *txn, const struct submission *submission)
+{
+	const struct task *task = submission->task;
+	int hides_recordings = task && !json_object_get(submission->request, RECORDING_FIELD)
+				       ? task_check_name_is_free(txn, task)
+				       : 0;
+
+	if (hides_recordings <= 0)
+		return hides_recordings;
+	return json_put(
+		submission->status, "warning",
+		json_sprintf(
+			"the recordings called %s have other parameters or dimensions; they guide "
+			"the search, but for `get` to serve them, import them under another --name",
+			task->name),
+		txn->err);
+}
+
 /* The claim comes before the commit, or a service on the same store could take the job. */
 static int enqueue(struct txn *txn, void *context)
 {
@@ -32,7 +51,8 @@ static int enqueue(struct txn *txn, void *context)
 
 	if (submission->id)
 		jobs_release(txn->store, submission->id);
-	if ((submission->task && tasks_put(txn, submission->task, submission->owner, false) < 0) ||
+	if (check_name(txn, submission) < 0 ||
+	    (submission->task && tasks_put(txn, submission->task, submission->owner, false) < 0) ||
 	    jobs_add(txn, submission->status, submission->request, &submission->id) < 0)
 		return failure(txn->err);
 	return jobs_claim(txn->store, submission->id)

@@ -18,7 +18,8 @@ struct visit {
 	struct request *request;
 	uint64_t job;
 	json_t *status;
-	struct leases *leases; /* NULL if the job has ended */
+	bool may_come_back;    /* so it need not wait for a search that is slow to start */
+	struct leases *leases; /* NULL if the job has ended, or it is to come back */
 };
 
 static void visit_end(struct visit *visit)
@@ -73,6 +74,8 @@ static int await_job(struct visit *visit, bool enters, struct error *err)
 			return fail_input(err,
 					  "job %" PRIu64 " is run by another engine on this store",
 					  visit->job);
+		if (enters && visit->may_come_back && clock_now() > give_up)
+			return 0;
 		if (!scheduler_await_change(scheduler, seen, LOOK_AGAIN_SECONDS))
 			return fail(err, ERR_UNREACHABLE, "the daemon is stopping");
 	}
@@ -95,7 +98,7 @@ static int leave(struct visit *visit, struct error *err)
 
 int api_ask(struct request *request, struct error *err)
 {
-	CLEANUP(visit_end) struct visit visit = { .request = request };
+	CLEANUP(visit_end) struct visit visit = { .request = request, .may_come_back = true };
 	autojson *granted = json_array();
 	autojson *body = NULL;
 	int64_t job = 0, count = 1;

@@ -52,6 +52,21 @@ static int adopt_name(struct store *store, json_t *task, struct error *err)
 	return tasks_each(&txn, adopt_if_alike, &(struct adoption){ task, false, err });
 }
 
+/* As an import would. Sets *@is_served unless queries by that name would pass its trials over. */
+static int settle_name(struct store *store, const struct recording *recording, bool *is_served,
+		       struct error *err)
+{
+	autotarget *target = NULL;
+	autotask *stored = NULL;
+	autotxn txn = { 0 };
+
+	if (target_parse(recording->target, &target, err) < 0 || store_read(store, &txn, err) < 0 ||
+	    recorded_task_find(&txn, recording->task, target, &stored) < 0)
+		return failure(err);
+	*is_served = !stored || have_same_names(recording->task, stored->bundle);
+	return 0;
+}
+
 static int put_integer(json_t *body, const struct request *request, const char *name,
 		       struct error *err)
 {
@@ -89,17 +104,24 @@ static int put_subject(json_t *body, const struct recording *recording, struct e
 	return json_put(body, "task", json_incref(recording->task), err);
 }
 
-static json_t *status_of(const struct order *order, const json_t *problems)
+static json_t *status_of(const struct order *order, const json_t *problems, bool is_served)
 {
 	const json_t *first = json_array_get(problems, 0);
 	autojson *status = order_to_status(order);
+	autotext warning = { 0 };
 
-	if (first &&
-	    json_object_set_new(
-		    status, "warning",
-		    json_sprintf("%zu bad records were left out; the first is number %.0f: %s",
-				 json_array_size(problems), json_get_number(first, "record"),
-				 json_get_string(first, "message"))) < 0)
+	if (first)
+		text_printf(&warning,
+			    "%zu bad records were left out; the first is number %.0f: %s%s",
+			    json_array_size(problems), json_get_number(first, "record"),
+			    json_get_string(first, "message"), is_served ? "" : "; ");
+	if (!is_served)
+		text_printf(&warning,
+			    "the stored task %s has other parameters or dimensions, so `get` will "
+			    "not serve these trials; --name gives them a task of their own",
+			    order->workload->task->name);
+	if (warning.failed ||
+	    (warning.data && json_object_set_new(status, "warning", json_text(warning.data)) < 0))
 		return NULL;
 	return STEAL(status);
 }
@@ -112,14 +134,17 @@ int api_replay(struct request *request, struct error *err)
 	autorecording recording = { 0 };
 	autojson *body = json_object();
 	autoorder order = { 0 };
+	bool is_served = true;
 
 	if (read_options(request, body, err) < 0 ||
 	    recording_read(request->upload, &hints, &recording, err) < 0 ||
 	    (!recording.has_name && !hints.name &&
 	     adopt_name(request->engine->store, recording.task, err) < 0) ||
+	    settle_name(request->engine->store, &recording, &is_served, err) < 0 ||
 	    put_subject(body, &recording, err) < 0 ||
 	    order_read(request->engine, body, &order, err) < 0 ||
 	    replay_attach(&order, recording.trials, err) < 0)
 		return failure(err);
-	return api_submit_order(request, &order, status_of(&order, recording.problems), err);
+	return api_submit_order(request, &order, status_of(&order, recording.problems, is_served),
+				err);
 }

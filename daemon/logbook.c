@@ -42,6 +42,8 @@ double logbook_speedup(const struct logbook *logbook, const struct config *confi
 
 static const struct observation *first_success(const struct logbook *logbook)
 {
+	if (logbook->had_success)
+		return history_find(&logbook->history, &logbook->first_success);
 	for (size_t i = logbook->reused_count; i < logbook->history.count; i++)
 		if (observation_succeeded(&logbook->history.items[i]))
 			return &logbook->history.items[i];
@@ -268,6 +270,23 @@ static struct setup setup_of(const struct order *order, char *method, size_t siz
 	return setup;
 }
 
+static int recall_first_success(struct txn *txn, struct logbook *logbook)
+{
+	autojson *trials = json_array();
+	json_t *trial;
+	size_t i;
+
+	if (jobs_list_trials(txn, logbook->job, 0, trials) < 0)
+		return failure(txn->err);
+	json_array_foreach(trials, i, trial)
+		if (!logbook->had_success && streq(json_get_string(trial, "status"), "ok"))
+			logbook->had_success =
+				workload_read_config(logbook->order->workload,
+						     json_object_get(trial, "config"),
+						     &logbook->first_success, txn->err) == 0;
+	return 0;
+}
+
 static int open_series(struct txn *txn, void *context)
 {
 	struct logbook *logbook = context;
@@ -278,6 +297,7 @@ static int open_series(struct txn *txn, void *context)
 
 	history_free(&logbook->history);
 	if (series_open(txn, order->workload, &setup, &logbook->series) < 0 ||
+	    recall_first_success(txn, logbook) < 0 ||
 	    series_each_trial(txn, &logbook->series, reuse,
 			      &(struct loading){ logbook, txn->err }) < 0)
 		return failure(txn->err);

@@ -14,7 +14,9 @@ struct logbook {
 	bool has_stored_task;
 	double started; /* moved back by the time spent before a restart */
 	int64_t tried, failed;
-	size_t reused_count;  /* the history starts with them */
+	size_t reused_count; /* the history starts with them */
+	bool had_success;    /* before a restart, after which the history is in another order */
+	struct config first_success;
 	struct series series; /* has no workload until it is opened */
 	struct history history;
 	struct precedents precedents;

@@ -285,8 +285,7 @@ static json_t *external_details(const struct order *order)
 {
 	bool leases = order->method != METHOD_RECORDED;
 
-	return json_pack("{s:o, s:s, s:s, s:o*, s:o*}", "space_size", count_configs(order),
-			 "method", method_name(order->method), "goal",
+	return json_pack("{s:s, s:s, s:o*, s:o*}", "method", method_name(order->method), "goal",
 			 goal_name(order->workload->task->goal), "leases",
 			 leases ? json_array() : NULL, "leases_issued",
 			 leases ? json_integer(0) : NULL);
@@ -306,6 +305,8 @@ json_t *order_to_status(const struct order *order)
 		order->budget > 0 ? json_real(order->budget) : json_null(), "trial_timeout",
 		order->timeout, "operations", operations_of(order->workload));
 
+	if (!order->is_bench && json_object_set_new(status, "space_size", count_configs(order)) < 0)
+		return NULL;
 	if (task->is_external && json_object_update_new(status, external_details(order)) < 0)
 		return NULL;
 	return STEAL(status);

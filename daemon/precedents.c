@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "store/recording_task.h"
 #include "store/survey.h"
 
 /* Fewer say too little, unless nothing else is known. */
@@ -182,15 +183,30 @@ static int read_precedent(struct txn *txn, const struct workload *workload,
 	return best > 0;
 }
 
+/* Recordings of a task with source are stored under a longer name. */
+static int weigh_namesakes(struct txn *txn, struct gathering *g)
+{
+	const char *name = g->own->workload->task->name;
+	size_t length = strlen(name), stem = length - MIN(length, strlen(RECORDED_SUFFIX));
+	autofree char *other = streq(name + stem, RECORDED_SUFFIX)
+				       ? strndup(name, stem)
+				       : format_string("%s" RECORDED_SUFFIX, name);
+
+	if (!other)
+		return fail_memory(txn->err);
+	if (survey_series(txn, name, find_own_setup, g) < 0 ||
+	    (g->setup && survey_series(txn, name, weigh_series, g) < 0))
+		return failure(txn->err);
+	return g->setup ? survey_series(txn, other, weigh_series, g) : 0;
+}
+
 int precedents_load(struct store *store, const struct series *own, struct precedents *out,
 		    struct error *err)
 {
 	struct gathering g = { .own = own };
 	autotxn txn = { 0 };
 
-	if (store_read(store, &txn, err) < 0 ||
-	    survey_series(&txn, own->workload->task->name, find_own_setup, &g) < 0 ||
-	    (g.setup && survey_series(&txn, own->workload->task->name, weigh_series, &g) < 0))
+	if (store_read(store, &txn, err) < 0 || weigh_namesakes(&txn, &g) < 0)
 		return failure(err);
 	for (size_t i = 0; i < g.count && out->count < MAX_PRECEDENTS; i++) {
 		struct precedent *next = &out->items[out->count];

@@ -11,7 +11,6 @@
 #include "store/recording_task.h"
 #include "store/setups.h"
 #include "store/survey.h"
-#include "store/tasks.h"
 
 #define METHOD "recorded"
 #define BATCH_NAME "recording"
@@ -53,21 +52,6 @@ static void importer_free(struct importer *im)
 	task_free(im->stored);
 	target_free(im->target);
 	recording_free(&im->recording);
-}
-
-/* A query would find a task with source first, if one has that name for the machine's back end. */
-static int find_stored_task(struct txn *txn, struct importer *im)
-{
-	json_t *bundle = im->recording.task;
-	const char *name = json_get_string(bundle, "name"), *backend = target_backend(im->target);
-	struct stored_task other;
-	int found = streq(backend, EXTERNAL_BACKEND) ? 0 : tasks_get(txn, name, backend, &other);
-
-	if (found < 0 ||
-	    (found &&
-	     json_put(bundle, "name", json_sprintf("%s" RECORDED_SUFFIX, name), txn->err) < 0))
-		return failure(txn->err);
-	return external_task_get(txn, json_get_string(bundle, "name"), &im->stored);
 }
 
 static int check_same_keys(const struct importer *im, const char *field, const char *what,
@@ -184,7 +168,8 @@ static int plan(struct store *store, struct importer *im, struct error *err)
 {
 	autotxn txn = { 0 };
 
-	if (store_read(store, &txn, err) < 0 || find_stored_task(&txn, im) < 0 ||
+	if (store_read(store, &txn, err) < 0 ||
+	    recorded_task_find(&txn, im->recording.task, im->target, &im->stored) < 0 ||
 	    make_workload(im, err) < 0)
 		return failure(err);
 	return survey_series(&txn, im->task->name, note_if_earlier, &(struct look){ &txn, im });

@@ -154,3 +154,49 @@ int recorded_task_store(struct txn *txn, json_t *bundle, uint32_t owner)
 		return failure(txn->err);
 	return stored ? tasks_amend(txn, task) : tasks_put(txn, task, owner, true);
 }
+
+int recorded_task_find(struct txn *txn, json_t *bundle, const struct target *target,
+		       struct task **out)
+{
+	const char *name = json_get_string(bundle, "name"), *backend = target_backend(target);
+	struct stored_task other;
+	int found = streq(backend, EXTERNAL_BACKEND) ? 0 : tasks_get(txn, name, backend, &other);
+
+	if (found < 0 ||
+	    (found &&
+	     json_put(bundle, "name", json_sprintf("%s" RECORDED_SUFFIX, name), txn->err) < 0))
+		return failure(txn->err);
+	return external_task_get(txn, json_get_string(bundle, "name"), out);
+}
+
+bool have_same_names(const json_t *bundle, const json_t *other)
+{
+	return have_same_keys(json_object_get(bundle, "params"),
+			      json_object_get(other, "params")) &&
+	       have_same_keys(json_object_get(bundle, "shape"), json_object_get(other, "shape"));
+}
+
+static int refuse_name(struct txn *txn, const struct task *task, const char *holder)
+{
+	return fail_input(txn->err,
+			  "name: the store has %s called '%s', and one would hide the other; "
+			  "choose another name",
+			  holder, task->name);
+}
+
+int task_check_name_is_free(struct txn *txn, const struct task *task)
+{
+	autotask *external = NULL;
+	struct stored_task kernel;
+	int found = external_task_get(txn, task->name, &external);
+
+	if (found < 0)
+		return found;
+	if (external && !task_is_recorded(external) && !task->is_external)
+		return refuse_name(txn, task, "an external task");
+	for (size_t i = 0; i < BACKEND_COUNT && task->is_external; i++)
+		if ((found = tasks_get(txn, task->name, backend_names[i], &kernel)) != 0)
+			return found < 0 ? found : refuse_name(txn, task, "a kernel's task");
+	return external && task_is_recorded(external) && task->is_external &&
+	       !have_same_names(task->bundle, external->bundle);
+}

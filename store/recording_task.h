@@ -27,3 +27,16 @@ bool have_same_keys(json_t *a, json_t *b);
  * values, and keeps its owner. Any other stays as it is.
  */
 int recorded_task_store(struct txn *txn, json_t *bundle, uint32_t owner);
+/*
+ * Renames @bundle if a query for @target would find a task with source first. Then sets *@out as
+ * external_task_get() does.
+ */
+int recorded_task_find(struct txn *txn, json_t *bundle, const struct target *target,
+		       struct task **out);
+/* True if two bundles have the same parameters and dimensions. */
+bool have_same_names(const json_t *bundle, const json_t *other);
+/*
+ * ERR_INPUT if storing a user's @task would put it, or another user's task, out of the reach of
+ * queries. 1 if it would do that only to recordings, which a search can still learn from.
+ */
+int task_check_name_is_free(struct txn *txn, const struct task *task);

@@ -74,10 +74,14 @@ static int has_wanted_shape(struct listing *listing, struct txn *txn, const stru
 
 bool selection_has_target(const struct selection *selection, const struct target *target)
 {
+	const char *recording = target_attribute(target, "recording"), *wanted;
 	struct level levels[MAX_LEVELS];
 
 	if (!selection->target)
 		return true;
+	wanted = target_attribute(selection->target, "recording");
+	if (wanted && !streq(wanted, recording ? recording : "none"))
+		return false;
 	levels_of(selection->target, levels);
 	return level_includes(&levels[0], target);
 }

@@ -223,6 +223,43 @@ static void bad_input_is_named(STATE)
 		assert_contains(run_expecting(2, TUNE "%s", cases[i][0]).err, cases[i][1]);
 }
 
+static void no_task_hides_another_of_its_name(STATE)
+{
+	write_task("k", "'params': {'A': [1, 2]}, 'args': []", "void kernel(void) {}");
+	write_task("c", "'params': {'A': [1, 2]}, 'args': []", "void kernel(void) {}");
+	run_ok("autotune tune k.json --trials 1");
+	assert_contains(run_expecting(2, "autotune tune --name k --param P=1 -- true {P}").err,
+			"a kernel's task called 'k'");
+	tune("--param P=1 -- true {P}");
+	assert_contains(run_expecting(2, "autotune tune c.json").err,
+			"an external task called 'c'");
+	write_file("r.json", quotes("{'kernel_name': 'r', 'cache': {'1': {'A': 1, 'time': 1}}}"));
+	run_ok("autotune import r.json");
+	assert_contains(run_ok("autotune tune --name r --param P=1 -- true {P}").err,
+			"the recordings called r");
+}
+
+static void progress_counts_up_to_the_end_of_a_small_space(STATE)
+{
+	write_task("k", "'params': {'A': [1, 2]}, 'args': []", "void kernel(void) {}");
+	assert_contains(run_ok("autotune tune k.json").err, "2/2 trials");
+	assert_contains(run_ok("autotune tune k.json").err, "] 0 trials");
+}
+
+static void a_figure_in_groups_is_read_whole_and_one_in_parts_is_refused(STATE)
+{
+	static const double figures[] = { 1234, -1234567.5, 0.53, 125, 3 };
+	json_t *job;
+
+	write_file("print", "set -- \"$1\" '1,234 ops/s' x=-1,234,567.5 1024,0.53 0,125 '12:30 3' "
+			    "'7 0m1.5s' 1:23.5\n"
+			    "shift $(($1 + 1)); echo \"$1\"\n");
+	job = tune("--param 'P=range(7)' --maximise -- sh print {P}");
+	assert_string_equal(statuses_of(job), "ok ok ok ok ok wrong wrong");
+	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
+		assert_true(number_at(job, format("trials.%zu.figure", i)) == figures[i]);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -237,6 +274,9 @@ int main(void)
 		TEST(however_a_job_is_stopped_it_leaves_no_child),
 		TEST(the_client_runs_it_and_outlasts_a_restart),
 		TEST(bad_input_is_named),
+		TEST(no_task_hides_another_of_its_name),
+		TEST(progress_counts_up_to_the_end_of_a_small_space),
+		TEST(a_figure_in_groups_is_read_whole_and_one_in_parts_is_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -260,6 +260,35 @@ static void the_python_example_tunes_its_function(STATE)
 		    dump(at(best, "config")));
 }
 
+static void a_search_that_finds_nothing_legal_does_not_hold_the_asker(STATE)
+{
+	start_daemon("--devices none");
+	http("POST", "/v1/jobs",
+	     quotes("{'task': {'name': 'e', 'backend': 'external', 'params': {'a': 'range(9999)', "
+		    "'b': 'range(9999)', 'c': 'range(9999)'}, 'constraints': ['a + b + c < 0']}}"));
+	assert_string_equal(
+		string_at(http("POST", "/v1/leases", quotes("{'job': 1}")).json, "state"), "wait");
+}
+
+static void the_gain_keeps_its_base_through_a_restart(STATE)
+{
+	pid_t daemon = start_daemon("--devices none");
+
+	http("POST", "/v1/jobs",
+	     quotes("{'task': {'name': 'e', 'backend': 'external', 'params': {'a': 'range(9)'}}}"));
+	for (int i = 1; i <= 2; i++) {
+		json_t *told;
+
+		http("POST", "/v1/leases", quotes("{'job': 1}"));
+		told = http("POST", format("/v1/leases/1-%d", i),
+			    quotes(format("{'seconds': %d}", i == 1 ? 8 : 2)))
+			       .json;
+		assert_true(number_at(told, "job.leader.gain_over_first") == (i == 1 ? 1 : 4));
+		finish(daemon, SIGKILL);
+		daemon = start_daemon("--devices none");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -273,6 +302,8 @@ int main(void)
 		TEST(a_list_and_a_target_narrow_the_job),
 		TEST(bad_requests_are_refused_and_lose_nothing),
 		TEST(the_python_example_tunes_its_function),
+		TEST(a_search_that_finds_nothing_legal_does_not_hold_the_asker),
+		TEST(the_gain_keeps_its_base_through_a_restart),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

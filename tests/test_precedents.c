@@ -68,6 +68,19 @@ static void the_nearest_shape_counts_most(STATE)
 	assert_int_equal(integer_at(run_ok(tune, 400000, 1, 11).json, "trials.0.config.A"), 11);
 }
 
+static void recordings_of_a_built_in_task_teach_it(STATE)
+{
+	const char *tune = "autotune tune gemm m=8 n=64 k=8 --trials 2 --seed 1 --json --store %s";
+	json_t *config = at(run_ok("autotune get gemm m=8 n=64 k=8 --json").json, "config");
+
+	json_object_set_new(config, "KU", json_integer(4));
+	write_file("a.json",
+		   format("{\"kernel_name\": \"gemm\", \"cache\": {\"x\": {%.*s, \"time\": 1}}}",
+			  (int)strlen(dump(config)) - 2, dump(config) + 1));
+	assert_contains(run_ok("autotune import a.json --store s").out, "gemm-recorded");
+	assert_true(json_equal(at(run_ok(tune, "s").json, "trials.1.config"), config));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -75,6 +88,7 @@ int main(void)
 		TEST(so_does_a_package_of_another_version),
 		TEST(so_does_an_import_with_other_values_and_a_parameter_less),
 		TEST(the_nearest_shape_counts_most),
+		TEST(recordings_of_a_built_in_task_teach_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

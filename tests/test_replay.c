@@ -210,6 +210,31 @@ static void real_recordings_of_both_formats_share_a_task(STATE)
 	assert_best_is_its_own_fastest(taught);
 }
 
+static void it_is_named_as_an_import_is_and_says_if_it_is_not_served(STATE)
+{
+	write_task("k", "'params': {'A': [1, 2]}, 'args': []", "void kernel(void) {}");
+	write_cache("a.json", "GPU", 1);
+	run_ok("autotune tune k.json --trials 1 --store s");
+	assert_string_equal(string_at(replay("a.json --store s --target llvm"), "task"),
+			    "k-recorded");
+	run_ok("sed -e s/B/C/g a.json >b.json");
+	assert_contains(string_at(replay("b.json --store s --target llvm"), "warning"),
+			"other parameters");
+}
+
+static void a_replay_and_an_import_of_one_machine_are_exported_apart(STATE)
+{
+	const char *export = "autotune export --format t4 --store s --target '%s'", *target;
+
+	write_cache("a.json", "NVIDIA A", 1);
+	target = string_at(replay("a.json --store s --trials 3"), "setup.target");
+	run_ok("autotune import a.json --store s");
+	assert_int_equal(json_array_size(at(run_ok(export, target).json, "results")), 3);
+	assert_int_equal(
+		json_array_size(at(run_ok(export, "cuda -recording=none").json, "results")),
+		CONFIG_COUNT);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -222,6 +247,8 @@ int main(void)
 		TEST(an_unnamed_recording_joins_the_task_with_its_parameters),
 		TEST(bad_input_is_named),
 		TEST(real_recordings_of_both_formats_share_a_task),
+		TEST(it_is_named_as_an_import_is_and_says_if_it_is_not_served),
+		TEST(a_replay_and_an_import_of_one_machine_are_exported_apart),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -195,6 +195,18 @@ static void the_commonest_cause_ignores_numbers(STATE)
 	assert_contains(test_error.message, "in 4 of 6, is wrong: y[");
 }
 
+static void no_strategy_waits_for_a_walk_to_a_far_corner(STATE)
+{
+	const char *fields =
+		"'params': {'a': 'range(1000)', 'b': 'range(1000)', 'c': 'range(1000)', 'd': "
+		"'range(1000)'}, 'constraints': ['a + b + c + d > 3775']";
+
+	for (size_t i = 0; i < ARRAY_SIZE(strategies); i++)
+		assert_int_equal(
+			tuned(script_of(fields, strategies[i], 2, later_is_faster))->tried_count,
+			2);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -209,6 +221,7 @@ int main(void)
 		TEST(the_first_success_stands_in_for_a_failed_default),
 		TEST(a_config_that_fails_later_cannot_win_or_hurt_others),
 		TEST(the_commonest_cause_ignores_numbers),
+		TEST(no_strategy_waits_for_a_walk_to_a_far_corner),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -112,7 +112,7 @@ static size_t skip(const struct space *space, struct config *config, size_t dept
 	return depth;
 }
 
-int space_seek(struct space *space, struct config *config)
+int space_seek_within(struct space *space, struct config *config, size_t *steps)
 {
 	size_t depth = 0;
 
@@ -123,15 +123,25 @@ int space_seek(struct space *space, struct config *config)
 				  patience_check(space->patience, space->err) < 0))
 			return failure(space->err);
 		depth = holds ? depth + 1 : skip(space, config, depth);
-		if (depth == 0)
+		if (depth == 0 || (!holds && --*steps == 0))
 			return 0;
 	}
 	return 1;
 }
 
+int space_seek(struct space *space, struct config *config)
+{
+	return space_seek_within(space, config, &(size_t){ SIZE_MAX });
+}
+
+bool space_step(const struct space *space, struct config *config)
+{
+	return skip(space, config, space->param_count) > 0;
+}
+
 int space_advance(struct space *space, struct config *config)
 {
-	return skip(space, config, space->param_count) > 0 ? space_seek(space, config) : 0;
+	return space_step(space, config) ? space_seek(space, config) : 0;
 }
 
 int space_example(struct space *space, struct config *out)

@@ -34,6 +34,10 @@ int space_draw(struct space *space, struct random *random, size_t tries, struct 
 int space_probe(struct space *space, struct random *random, struct config *out);
 /* Moves @config to the first legal one at or after it, counting the last parameter fastest. */
 int space_seek(struct space *space, struct config *config);
+/* The same, but it also gives up, on its way there, when it has counted *@steps down to zero. */
+int space_seek_within(struct space *space, struct config *config, size_t *steps);
+/* Moves @config to the next combination, legal or not. False after the last. */
+bool space_step(const struct space *space, struct config *config);
 /* Moves @config to the first legal one after it. */
 int space_advance(struct space *space, struct config *config);
 
