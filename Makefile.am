@@ -152,10 +152,10 @@ dist_man_MANS = man/autotune.1 man/libautotune.3 man/autotuned.8
 nobase_dist_doc_DATA = \
 	README.md docs/answers.md docs/architecture.md docs/benchmarks.md docs/external.md \
 	docs/gemm.md docs/measuring.md docs/openapi.json docs/packages.md docs/recordings.md \
-	docs/report.md docs/report.png docs/t1.md docs/tasks.md examples/ask_tell.py \
-	examples/lookup.c examples/saxpy/CMakeLists.txt examples/saxpy/Makefile \
-	examples/saxpy/main.c examples/saxpy/reference.c examples/saxpy/saxpy.c \
-	examples/saxpy/saxpy.json
+	docs/report.md docs/report.png docs/search.md docs/t1.md docs/tasks.md \
+	examples/ask_tell.py examples/lookup.c examples/saxpy/CMakeLists.txt \
+	examples/saxpy/Makefile examples/saxpy/main.c examples/saxpy/reference.c \
+	examples/saxpy/saxpy.c examples/saxpy/saxpy.json
 
 # How programs in the build tree find the built-in tasks.
 all-local: built-in-tasks
