@@ -8,7 +8,7 @@
 #include "tuner/opening.h"
 
 #define OPENING_TRIALS 8
-#define ADVISED_TRIALS 5 /* the rest of the opening shows whether the advice is any good */
+#define ADVISED_TRIALS 5
 #define FROM_POOL 1500
 #define FROM_ADVISER 4
 #define SHORTLIST 128
@@ -177,6 +177,15 @@ static int by_score(const void *first, const void *second)
 	return memcmp(&a->config, &b->config, sizeof(a->config));
 }
 
+/* Advice needs something unlike it to be judged against, and a default will do. */
+static bool needs_spread(const struct prospector *p)
+{
+	const struct search *search = p->search;
+
+	return search->history->count < OPENING_TRIALS &&
+	       !(p->model.adviser_count > 0 && search->space.workload->task->has_default);
+}
+
 static int propose(struct prospector *p, struct config *out)
 {
 	struct search *search = p->search;
@@ -195,7 +204,7 @@ static int propose(struct prospector *p, struct config *out)
 		if (!history->items[i].pending)
 			ranked[count++] = &history->items[i];
 	qsort(ranked, count, sizeof(void *), by_score);
-	if (history->count < OPENING_TRIALS)
+	if (needs_spread(p))
 		return opening_spread(search, &p->model, &p->pool, out);
 	if (count < 2 || !observation_succeeded(ranked[0]))
 		return propose_random(search, out);
