@@ -19,6 +19,7 @@ from typing import Any
 from recordings import Config, Recording
 
 GOAL = 0.95
+HOPELESS = 0.75  # of the best, in the recording
 POLL_SECONDS = 0.1
 STRATEGIES = ("simulated_annealing", "genetic_algorithm", "bayes_opt")
 
@@ -36,6 +37,10 @@ float timed(const float *a, const float *b, float *c)
 	return (end.tv_sec - start.tv_sec) * 1e3 + (end.tv_nsec - start.tv_nsec) / 1e6;
 }
 """
+
+
+# Each config that a tuner would have answered with, and from when.
+Leaders = list[tuple[float, Config]]
 
 
 class Over(Exception):
@@ -68,23 +73,23 @@ def autotune(*words: str) -> str:
     return subprocess.run(["autotune", *words], check=True, capture_output=True, text=True).stdout
 
 
-def race_ours(contest: Contest, seed: int) -> float:
+def race_ours(contest: Contest, seed: int) -> Leaders:
     start = time.monotonic()
     limits = ["--trials", "100000", "--seed", str(seed), "--cache", "warm", "--detach"]
     job = autotune("tune", str(contest.task), *contest.words, *limits).strip()
+    leaders: Leaders = []
     try:
         while time.monotonic() - start < contest.limit:
             time.sleep(POLL_SECONDS)
             leader = json.loads(autotune("jobs", "--json"))["jobs"][0].get("leader")
-            if leader and contest.recording.fraction(leader["config"]) >= GOAL:
-                return time.monotonic() - start
-        return contest.limit
+            if leader and not (leaders and leaders[-1][1] == leader["config"]):
+                leaders.append((time.monotonic() - start, leader["config"]))
+        return leaders
     finally:
         autotune("cancel", job)
-        subprocess.run(["autotune", "jobs", job, "--follow"], check=False, capture_output=True)
 
 
-def race_peer(contest: Contest, seed: int, strategy: str) -> float:
+def race_peer(contest: Contest, seed: int, strategy: str) -> Leaders:
     """Its clock starts after Python has, and it checks no output."""
     import kernel_tuner
     import numpy
@@ -100,16 +105,17 @@ def race_peer(contest: Contest, seed: int, strategy: str) -> float:
         if contest.on_opencl
         else {"lang": "C", "compiler": "gcc", "compiler_options": ["-O2", "-march=native"]}
     )
-    fastest, seconds = math.inf, contest.limit
+    fastest = math.inf
+    leaders: Leaders = []
 
-    def judge(result: Config) -> int:
-        nonlocal fastest, seconds
+    def note(result: Config) -> int:
+        nonlocal fastest
         elapsed = time.monotonic() - start
-        if result["time"] < fastest and contest.recording.fraction(result) >= GOAL:
-            seconds = min(elapsed, seconds)
-        if elapsed >= seconds:
+        if elapsed > contest.limit:
             raise Over
-        fastest = min(fastest, result["time"])
+        if result["time"] < fastest:
+            fastest = result["time"]
+            leaders.append((elapsed, {name: int(result[name]) for name in contest.recording.names}))
         return 0
 
     start = time.monotonic()
@@ -123,11 +129,11 @@ def race_peer(contest: Contest, seed: int, strategy: str) -> float:
             restrictions=contest.recording.allows,
             strategy=strategy,
             strategy_options={"max_fevals": 200},
-            metrics={"judged": judge},
+            metrics={"noted": note},
             quiet=True,
             **options,
         )
-    return seconds
+    return leaders
 
 
 @contextlib.contextmanager
@@ -138,7 +144,7 @@ def nothing_remembered() -> Iterator[None]:
         yield
 
 
-def race(contest: Contest, seed: int, tuner: str) -> float:
+def race(contest: Contest, seed: int, tuner: str) -> Leaders:
     with nothing_remembered():
         if tuner == "ours":
             return race_ours(contest, seed)
@@ -146,22 +152,42 @@ def race(contest: Contest, seed: int, tuner: str) -> float:
             return fresh.apply(race_peer, (contest, seed, tuner))
 
 
+def judge(contest: Contest, configs: list[Config]) -> dict[str, float]:
+    """Their fractions of the best speed. Each races the same rival, so no chain of ratios errs."""
+    speeds = {}
+    with nothing_remembered():
+        for text, config in {json.dumps(config): config for config in configs}.items():
+            if contest.recording.fraction(config) > HOPELESS:
+                words = [*contest.words, "--config", text, "--cache", "warm", "--json"]
+                speeds[text] = json.loads(autotune("bench", "gemm", *words))["result"]["speedup"]
+    return {text: speed / max(speeds.values()) for text, speed in speeds.items()}
+
+
+def seconds_to_goal(leaders: Leaders, fractions: dict[str, float], limit: float) -> float:
+    good = (when for when, config in leaders if fractions.get(json.dumps(config), 0) >= GOAL)
+    return min([*good, limit])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/live")
     parser.add_argument("folder", type=Path, help="one that bench/record-spaces wrote")
-    parser.add_argument("--seeds", type=int, default=9)
-    parser.add_argument("--limit", type=float, default=60, help="seconds, after which a run ends")
+    parser.add_argument("--seeds", type=int, default=7)
+    parser.add_argument("--limit", type=float, default=10, help="seconds for each run")
     args = parser.parse_args()
     contest = Contest(args.folder.resolve(), args.limit)
-    seconds: dict[str, list[float]] = {tuner: [] for tuner in ("ours", *STRATEGIES)}
+    runs: dict[str, list[Leaders]] = {tuner: [] for tuner in ("ours", *STRATEGIES)}
     for seed in range(1, args.seeds + 1):
-        for tuner, runs in seconds.items():
-            runs.append(race(contest, seed, tuner))
-        print(f"seed {seed}:", *(f"{runs[-1]:6.1f}" for runs in seconds.values()), flush=True)
-    for tuner, runs in seconds.items():
-        median, mean = statistics.median(runs), statistics.fmean(runs)
-        cut = runs.count(args.limit)
-        print(f"{tuner:20} median {median:.1f} s, mean {mean:.1f} s, {cut} cut off")
+        for tuner, own in runs.items():
+            own.append(race(contest, seed, tuner))
+    fractions = judge(
+        contest, [config for own in runs.values() for run in own for _, config in run]
+    )
+    for tuner, own in runs.items():
+        seconds = [seconds_to_goal(run, fractions, args.limit) for run in own]
+        median, mean = statistics.median(seconds), statistics.fmean(seconds)
+        print(
+            f"{tuner:20} median {median:.1f} s, mean {mean:.1f} s:", *(f"{s:.1f}" for s in seconds)
+        )
 
 
 if __name__ == "__main__":
