@@ -34,14 +34,6 @@ static int upload(struct invocation *invocation, const char *route, const char *
 	return json_put(*report, "file", json_text(file), err);
 }
 
-static void add_parameter(struct text *route, const char *name, const char *value)
-{
-	if (!value)
-		return;
-	text_printf(route, "&%s=", name);
-	text_add_url_part(route, value);
-}
-
 static int import_one(struct invocation *invocation, const char *file, json_t **report,
 		      struct error *err)
 {
@@ -49,9 +41,9 @@ static int import_one(struct invocation *invocation, const char *file, json_t **
 	autotext route = { 0 };
 
 	text_printf(&route, "/v1/import?strict=%s", options[OPTION_STRICT] ? "true" : "false");
-	add_parameter(&route, "file", basename(file));
-	add_parameter(&route, "name", options[OPTION_NAME]);
-	add_parameter(&route, "target", options[OPTION_TARGET]);
+	text_add_parameter(&route, "file", basename(file));
+	text_add_parameter(&route, "name", options[OPTION_NAME]);
+	text_add_parameter(&route, "target", options[OPTION_TARGET]);
 	if (text_check(&route, err) < 0)
 		return failure(err);
 	return upload(invocation, route.data, file, report, err);

@@ -27,14 +27,10 @@ static int submit(struct invocation *invocation, int fd, json_t **job, struct er
 	autotext path = { 0 };
 	struct http_call call = { .method = "POST", .timeout = TRANSFER_SECONDS, .upload = &fd };
 
-	text_add(&path, "/v1/replays?file=");
-	text_add_url_part(&path, streq(file, "-") ? "" : basename(file));
-	for (size_t i = 0; i < ARRAY_SIZE(passed); i++) {
-		if (!invocation->options[passed[i]])
-			continue;
-		text_printf(&path, "&%s=", option_name(passed[i]));
-		text_add_url_part(&path, invocation->options[passed[i]]);
-	}
+	text_add(&path, "/v1/replays");
+	text_add_parameter(&path, "file", streq(file, "-") ? "" : basename(file));
+	for (size_t i = 0; i < ARRAY_SIZE(passed); i++)
+		text_add_parameter(&path, option_name(passed[i]), invocation->options[passed[i]]);
 	call.path = path.data;
 	if (text_check(&path, err) < 0 ||
 	    connection_call(&invocation->connection, &call, job, err) < 0)

@@ -23,7 +23,7 @@ const struct format *format_find(const char *name, struct error *err);
 void text_add_config(struct text *text, json_t *config);
 /* The "text" format. With @operations above zero it has a rate too. */
 void text_add_answer_for_people(struct text *text, json_t *answer, double operations);
-/* Such as "41.2 us, 12.7 GFLOP/s, 1.31x the default's speed". Zeros leave their part out. */
 /* These take an answer or a trial, and give its time or its figure. */
 struct duration_text result_format(const json_t *result);
+/* Such as "41.2 us, 12.7 GFLOP/s, 1.31x the default's speed". Zeros leave their part out. */
 void text_add_speed(struct text *text, const json_t *result, double operations);

@@ -2,7 +2,7 @@
 
 #include "client/question.h"
 
-static void add_parameter(struct text *path, const char *name, const char *value)
+void text_add_parameter(struct text *path, const char *name, const char *value)
 {
 	if (!value)
 		return;
@@ -21,9 +21,9 @@ int text_add_selection(struct text *path, const struct invocation *invocation, s
 		return failure(err);
 	for (size_t i = 1; i < word_count; i++)
 		text_printf(&shape, i > 1 ? ",%s" : "%s", invocation->words[i]);
-	add_parameter(path, "task", task ? task->name : word);
-	add_parameter(path, "shape", shape.data);
-	add_parameter(path, "target", invocation->options[OPTION_TARGET]);
+	text_add_parameter(path, "task", task ? task->name : word);
+	text_add_parameter(path, "shape", shape.data);
+	text_add_parameter(path, "target", invocation->options[OPTION_TARGET]);
 	return text_check(&shape, err) < 0 ? failure(err) : text_check(path, err);
 }
 
@@ -34,9 +34,9 @@ int transfer_export(struct invocation *invocation, size_t word_count, const char
 	autotext path = { 0 };
 
 	text_add(&path, "/v1/export");
-	add_parameter(&path, "format", format);
-	add_parameter(&path, "name", invocation->options[OPTION_NAME]);
-	add_parameter(&path, "version", version);
+	text_add_parameter(&path, "format", format);
+	text_add_parameter(&path, "name", invocation->options[OPTION_NAME]);
+	text_add_parameter(&path, "version", version);
 	if (text_add_selection(&path, invocation, word_count, err) < 0)
 		return failure(err);
 	return connection_call(&invocation->connection,

@@ -1,10 +1,12 @@
-/* What export, pack and report share. */
+/* What the commands that move records share. */
 #pragma once
 
 #include "client/command.h"
 
 #define TRANSFER_SECONDS (24 * 3600.0)
 
+/* Adds a parameter to a URL, unless @value is NULL. */
+void text_add_parameter(struct text *path, const char *name, const char *value);
 /* Adds the URL parameters for --target, and for "TASK DIM=VALUE..." in the first @word_count words.
  */
 int text_add_selection(struct text *path, const struct invocation *invocation, size_t word_count,
