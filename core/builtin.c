@@ -52,3 +52,16 @@ int builtin_load_all(struct task ***tasks, size_t *count, struct error *err)
 	free(entries);
 	return status;
 }
+
+bool is_built_in_name(const char *name)
+{
+	struct error ignored;
+
+	for (size_t i = 0; i < BACKEND_COUNT; i++) {
+		autotask *task = NULL;
+
+		if (builtin_load(name, backend_names[i], &task, &ignored) == 0)
+			return true;
+	}
+	return false;
+}

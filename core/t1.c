@@ -80,18 +80,6 @@ static int choose_backend(struct t1 *t1, const char *language)
 	return json_put(t1->bundle, "backend", json_string(t1->backend), t1->err);
 }
 
-static bool is_built_in(const char *name)
-{
-	for (size_t i = 0; i < BACKEND_COUNT; i++) {
-		autotask *task = NULL;
-		struct error ignored;
-
-		if (builtin_load(name, backend_names[i], &task, &ignored) == 0)
-			return true;
-	}
-	return false;
-}
-
 /* A kernel's name may be C++'s, such as add<float>, or one that a built-in task has taken. */
 static int put_name(struct t1 *t1, const char *kernel_name)
 {
@@ -105,7 +93,7 @@ static int put_name(struct t1 *t1, const char *kernel_name)
 
 		text_printf(&name, "%c", c < 0x80 && isalnum(c) ? c : '_');
 	}
-	if (is_built_in(text_string(&name)))
+	if (is_built_in_name(text_string(&name)))
 		text_add(&name, RESERVED_NAME_SUFFIX);
 	if (text_check(&name, t1->err) < 0)
 		return failure(t1->err);

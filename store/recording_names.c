@@ -1,6 +1,7 @@
 /* What to call a recording's task and its machine. */
 #include <ctype.h>
 
+#include "core/builtin.h"
 #include "store/recording_format.h"
 #include "store/recording_task.h"
 

@@ -1,5 +1,6 @@
 #include "store/recording_package.h"
 
+#include "core/builtin.h"
 #include "store/recording_task.h"
 #include "store/tasks.h"
 

@@ -1,6 +1,5 @@
 #include "store/recording_task.h"
 
-#include "core/builtin.h"
 #include "core/workload.h"
 #include "store/table.h"
 #include "store/tasks.h"
@@ -73,19 +72,6 @@ int recorded_task_tidy(json_t *bundle, struct error *err)
 		if (tidy_list(params, json_object_iter_key(at), err) < 0)
 			return failure(err);
 	return 0;
-}
-
-bool is_built_in_name(const char *name)
-{
-	struct error ignored;
-
-	for (size_t i = 0; i < BACKEND_COUNT; i++) {
-		autotask *task = NULL;
-
-		if (builtin_load(name, backend_names[i], &task, &ignored) == 0)
-			return true;
-	}
-	return false;
 }
 
 int external_task_get(struct txn *txn, const char *name, struct task **out)

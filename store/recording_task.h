@@ -14,8 +14,6 @@ int recorded_task_add_config(json_t *bundle, json_t *config, struct error *err);
 /* Sorts the lists and drops the repeats. */
 int recorded_task_tidy(json_t *bundle, struct error *err);
 
-/* Built-in names are reserved for every back end. */
-bool is_built_in_name(const char *name);
 /* Sets *@out to the stored external task called @name, or leaves it NULL. */
 int external_task_get(struct txn *txn, const char *name, struct task **out);
 /* False for one that a user wrote, which an import never changes. */
