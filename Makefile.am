@@ -3,7 +3,8 @@ ACLOCAL_AMFLAGS = -I build-aux
 AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_srcdir) \
 	-DBINDIR='"$(bindir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	-DPKGDATADIR='"$(pkgdatadir)"' -DSYSCONFDIR='"$(sysconfdir)"' \
-	$(CORE_CFLAGS) $(STORE_CFLAGS) $(CURL_CFLAGS) $(DAEMON_CFLAGS) $(HWLOC_CFLAGS) $(OPENCL_CFLAGS)
+	$(CORE_CFLAGS) $(STORE_CFLAGS) $(CURL_CFLAGS) $(DAEMON_CFLAGS) $(HWLOC_CFLAGS) $(OPENCL_CFLAGS) \
+	$(SECCOMP_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral \
 	-Wstrict-prototypes -Wmissing-prototypes $(WERROR) $(SANITIZERS) \
 	-ffunction-sections -fdata-sections
@@ -15,20 +16,20 @@ noinst_LTLIBRARIES = libcore.la libstore.la libtuner.la libmeasure.la libask.la
 libcore_la_SOURCES = \
 	core/answer.c core/answer.h core/arena.c core/arena.h core/argument.c core/argument.h \
 	core/autotvm.c core/autotvm.h core/builtin.c core/builtin.h core/channel.c \
-	core/channel.h core/clock.c core/clock.h core/device.c core/device.h core/digest.c \
-	core/digest.h core/dtype.c core/dtype.h core/error.c core/error.h core/expr.c \
-	core/expr.h core/expr_eval.c core/expr_function.c core/expr_node.h core/expr_operator.c \
-	core/expr_parse.c core/file.c core/file.h core/include.c core/include.h core/isa.c \
-	core/isa.h core/json.c core/json.h core/launch.c core/launch.h core/log.c core/log.h \
-	core/minisign.c core/minisign.h core/package.c core/package.h core/paths.c core/paths.h \
-	core/process.c core/process.h core/pyjson.c core/pyjson.h core/race.h core/random.h \
-	core/shape.c core/shape.h core/source.c core/source.h core/statistics.c \
-	core/statistics.h core/t1.c core/t1.h core/t1_args.c core/t1_content.c core/t1_launch.c \
-	core/t1_parse.h core/t1_space.c core/target.c core/target.h core/target_build.h \
-	core/target_facts.c core/target_parse.c core/task.c core/task.h core/task_call.c \
-	core/task_file.c core/task_file.h core/task_parse.h core/task_space.c core/text.c \
-	core/text.h core/trial.c core/trial.h core/unix_socket.h core/util.h core/value.c \
-	core/value.h core/workload.c core/workload.h
+	core/channel.h core/clock.c core/clock.h core/cores.c core/cores.h core/device.c \
+	core/device.h core/digest.c core/digest.h core/dtype.c core/dtype.h core/error.c \
+	core/error.h core/expr.c core/expr.h core/expr_eval.c core/expr_function.c \
+	core/expr_node.h core/expr_operator.c core/expr_parse.c core/file.c core/file.h \
+	core/include.c core/include.h core/isa.c core/isa.h core/json.c core/json.h \
+	core/launch.c core/launch.h core/log.c core/log.h core/minisign.c core/minisign.h \
+	core/package.c core/package.h core/paths.c core/paths.h core/process.c core/process.h \
+	core/pyjson.c core/pyjson.h core/race.h core/random.h core/shape.c core/shape.h \
+	core/source.c core/source.h core/statistics.c core/statistics.h core/t1.c core/t1.h \
+	core/t1_args.c core/t1_content.c core/t1_launch.c core/t1_parse.h core/t1_space.c \
+	core/target.c core/target.h core/target_build.h core/target_facts.c core/target_parse.c \
+	core/task.c core/task.h core/task_call.c core/task_file.c core/task_file.h \
+	core/task_parse.h core/task_space.c core/text.c core/text.h core/trial.c core/trial.h \
+	core/unix_socket.h core/util.h core/value.c core/value.h core/workload.c core/workload.h
 libcore_la_LIBADD = $(CORE_LIBS) -lm
 
 libstore_la_SOURCES = \
@@ -63,7 +64,7 @@ libmeasure_la_SOURCES = \
 	measure/session.h measure/tally.c measure/tally.h measure/truth.c measure/truth.h \
 	measure/cpu/compile.c measure/cpu/cpu.c measure/cpu/cpu.h measure/cpu/flush.c \
 	measure/cpu/flush.h measure/cpu/topology.c
-libmeasure_la_LIBADD = $(HWLOC_LIBS) $(OPENCL_LIBS)
+libmeasure_la_LIBADD = $(HWLOC_LIBS) $(SECCOMP_LIBS) $(OPENCL_LIBS)
 nodist_libmeasure_la_SOURCES = fill_element_source.c
 
 if HAVE_OPENCL
@@ -107,21 +108,21 @@ autotune_LDADD = libask.la libtuner.la libcore.la
 
 autotuned_SOURCES = \
 	daemon/access.c daemon/access.h daemon/api.c daemon/api.h daemon/api_best.c \
-	daemon/api_export.c daemon/api_jobs.c daemon/api_leases.c daemon/api_records.c \
-	daemon/api_replays.c daemon/api_report.c daemon/builds.c daemon/builds.h \
-	daemon/catalog.c daemon/catalog.h daemon/desk.c daemon/desk.h daemon/device_lock.c \
-	daemon/device_lock.h daemon/devices.c daemon/devices.h daemon/engine.h daemon/fetch.c \
-	daemon/fetch.h daemon/http.c daemon/http.h daemon/job.c daemon/job.h daemon/leases.c \
-	daemon/leases.h daemon/logbook.c daemon/logbook.h daemon/loop.c daemon/loop.h \
-	daemon/main.c daemon/marshal.c daemon/marshal.h daemon/memo.c daemon/memo.h \
-	daemon/misses.c daemon/misses.h daemon/order.c daemon/order.h daemon/precedents.c \
-	daemon/precedents.h daemon/pull.c daemon/pull.h daemon/puller.c daemon/puller.h \
-	daemon/question.c daemon/question.h daemon/replay.c daemon/replay.h daemon/report.c \
-	daemon/report.h daemon/report_effects.c daemon/report_effects.h daemon/report_failures.c \
-	daemon/report_failures.h daemon/report_scale.h daemon/report_series.c \
-	daemon/report_series.h daemon/scheduler.c daemon/scheduler.h daemon/settings.c \
-	daemon/settings.h daemon/subject.c daemon/subject.h daemon/worker.c daemon/worker.h \
-	daemon/workshop.h
+	daemon/api_export.c daemon/api_jobs.c daemon/api_leases.c daemon/api_metrics.c \
+	daemon/api_records.c daemon/api_replays.c daemon/api_report.c daemon/builds.c \
+	daemon/builds.h daemon/catalog.c daemon/catalog.h daemon/desk.c daemon/desk.h \
+	daemon/device_lock.c daemon/device_lock.h daemon/devices.c daemon/devices.h \
+	daemon/engine.h daemon/fetch.c daemon/fetch.h daemon/http.c daemon/http.h daemon/job.c \
+	daemon/job.h daemon/leases.c daemon/leases.h daemon/logbook.c daemon/logbook.h \
+	daemon/loop.c daemon/loop.h daemon/main.c daemon/marshal.c daemon/marshal.h \
+	daemon/memo.c daemon/memo.h daemon/misses.c daemon/misses.h daemon/order.c \
+	daemon/order.h daemon/precedents.c daemon/precedents.h daemon/pull.c daemon/pull.h \
+	daemon/puller.c daemon/puller.h daemon/question.c daemon/question.h daemon/replay.c \
+	daemon/replay.h daemon/report.c daemon/report.h daemon/report_effects.c \
+	daemon/report_effects.h daemon/report_failures.c daemon/report_failures.h \
+	daemon/report_scale.h daemon/report_series.c daemon/report_series.h daemon/scheduler.c \
+	daemon/scheduler.h daemon/settings.c daemon/settings.h daemon/subject.c daemon/subject.h \
+	daemon/worker.c daemon/worker.h daemon/workshop.h
 autotuned_LDADD = libtuner.la libstore.la libcore.la $(DAEMON_LIBS)
 
 autotune_worker_SOURCES = measure/main.c
@@ -167,3 +168,7 @@ EXTRA_DIST = client/libautotune.sym client/report_style.css measure/opencl/servi
 
 include tests/Makefile.inc
 include bench/Makefile.inc
+include service.inc
+include upkeep.inc
+include limits.inc
+include fuzz.inc

@@ -35,6 +35,8 @@ static const struct {
 			   "cold: caches are flushed before each call; warm: they are not", 0 },
 	[OPTION_RETUNE] = { "retune", NULL, "measure again what is already stored", 0 },
 	[OPTION_DETACH] = { "detach", NULL, "print the job's number, and do not wait for it", 0 },
+	[OPTION_PRIORITY] = { "priority", "LEVEL",
+			      "low, normal or high, among waiting jobs (normal)", 0 },
 	[OPTION_CONFIG] = { "config", "PAIRS",
 			    "such as A=1,B=2, or JSON; the rest as in the default", 0 },
 	[OPTION_REQUIRE] = { "require", "LEVEL", "exit 3 below kind, key, device, model or exact",

@@ -7,7 +7,7 @@
 #include "core/log.h"
 #include "core/value.h"
 
-#define KERNEL_OPTIONS (TAKES(CACHE) | TAKES(DETACH) | TAKES(MISSES))
+#define KERNEL_OPTIONS (TAKES(CACHE) | TAKES(DETACH) | TAKES(PRIORITY) | TAKES(MISSES))
 #define COMMAND_OPTIONS                                                               \
 	(TAKES(TARGET) | TAKES(NAME) | TAKES(PARAM) | TAKES(WHERE) | TAKES(DEFAULT) | \
 	 TAKES(MINIMISE) | TAKES(MAXIMISE) | TAKES(REPEAT))
@@ -69,6 +69,7 @@ static int make_request(const struct invocation *invocation, const char *kind, j
 	    put_string(*out, "budget", options[OPTION_BUDGET], err) < 0 ||
 	    put_string(*out, "trial_timeout", options[OPTION_TRIAL_TIMEOUT], err) < 0 ||
 	    put_string(*out, "strategy", options[OPTION_STRATEGY], err) < 0 ||
+	    put_string(*out, "priority", options[OPTION_PRIORITY], err) < 0 ||
 	    put_string(*out, "cache", options[OPTION_CACHE], err) < 0 ||
 	    put_integer(*out, "trials", options[OPTION_TRIALS], err) < 0 ||
 	    put_integer(*out, "seed", options[OPTION_SEED], err) < 0)

@@ -15,6 +15,8 @@ static const struct error_face faces[] = {
 	[-ERR_STOPPED] = { "stopped", 503, 1 },
 	[-ERR_ZERO_DIVISION] = { "bad_input", 400, 2 },
 	[-ERR_CANDIDATE] = { "bad_candidate", 500, 1 },
+	[-ERR_BUSY] = { "busy", 429, 1 },
+	[-ERR_NO_SPACE] = { "no_space", 507, 1 },
 };
 
 static void append(struct error *err, const char *tail)

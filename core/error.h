@@ -18,6 +18,8 @@ enum error_kind {
 	ERR_STOPPED = -9, /* cancelled, or out of time */
 	ERR_ZERO_DIVISION = -10,
 	ERR_CANDIDATE = -11, /* the kernel's fault: one failed trial */
+	ERR_BUSY = -12,	     /* a limit is reached for now; the same request may work later */
+	ERR_NO_SPACE = -13,
 };
 
 struct error {

@@ -89,5 +89,6 @@ const struct route api_routes[] = {
 	{ "GET", "/v1/tasks/", " backend ", FOR_ANYONE, get_task },
 	{ "GET", "/v1/devices", " ", FOR_ANYONE, get_devices },
 	{ "GET", "/v1/health", " ", FOR_ANYONE, get_health },
+	{ "GET", "/metrics", " ", FOR_ANYONE, api_metrics },
 	{ 0 },
 };

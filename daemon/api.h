@@ -19,6 +19,9 @@ int api_remove_package(struct request *request, struct error *err);
 /* api_export.c */
 int api_export(struct request *request, struct error *err);
 
+/* api_metrics.c */
+int api_metrics(struct request *request, struct error *err);
+
 /* api_report.c */
 int api_report(struct request *request, struct error *err);
 

@@ -18,13 +18,13 @@ struct survey {
 };
 
 struct devices {
-	const struct settings *settings;
+	const struct settings *_Atomic *settings;
 	pthread_mutex_t probing;
 	atomic_uint version;
 	struct survey *_Atomic surveys[BACKEND_COUNT];
 };
 
-int devices_new(const struct settings *settings, struct devices **out, struct error *err)
+int devices_new(const struct settings *_Atomic *settings, struct devices **out, struct error *err)
 {
 	*out = calloc(1, sizeof(**out));
 	if (!*out)
@@ -69,7 +69,7 @@ static bool is_listed(const struct settings *settings, const char *backend,
 
 bool devices_offers(const struct devices *devices, const struct device *device)
 {
-	return is_listed(devices->settings, device->backend, device);
+	return is_listed(*devices->settings, device->backend, device);
 }
 
 /* Gives {"devices"} or {"error"}. A driver that crashes or hangs only costs its own back end. */
@@ -109,7 +109,7 @@ static int probe(struct devices *devices, size_t backend, struct error *err)
 
 	if (!survey)
 		return fail_memory(err);
-	if (ask_worker(devices->settings, backend_names[backend], &survey->reply, err) < 0)
+	if (ask_worker(*devices->settings, backend_names[backend], &survey->reply, err) < 0)
 		return failure(err);
 	if (present && json_equal(present->reply, survey->reply))
 		return 0;

@@ -6,7 +6,9 @@
 #include "daemon/settings.h"
 
 struct engine {
-	struct settings settings;
+	/* Replaced whole by a reload. Those replaced stay valid, for the jobs that began with them.
+	 */
+	const struct settings *_Atomic settings;
 	bool is_private; /* it serves one client, and runs only that client's jobs */
 	int wake_fd;	 /* an eventfd that makes the main loop look around */
 	struct store *store;

@@ -69,9 +69,9 @@ static char *scratch_root(const struct engine *engine)
 	const char *store = store_dir(engine->store);
 	struct digest digest = digest_of(store, strlen(store));
 
-	if (!engine->settings.scratch)
+	if (!engine->settings->scratch)
 		return format_string("%s/scratch", store);
-	return format_string("%s/autotuned-%s", engine->settings.scratch,
+	return format_string("%s/autotuned-%s", engine->settings->scratch,
 			     digest_hex(&digest).string);
 }
 
@@ -206,8 +206,8 @@ static int measure(struct job *job, const char *scratch, struct error *err)
 {
 	const struct order *order = &job->order;
 	const struct workshop shop = {
-		&job->engine->settings, order->workload,       order->subject.device, scratch,
-		order->cache,		(uint64_t)order->seed, order->timeout,
+		job->engine->settings, order->workload,	      order->subject.device, scratch,
+		order->cache,	       (uint64_t)order->seed, order->timeout,
 	};
 	CLEANUP(marshal_free) struct marshal marshal = { 0 };
 	struct tuning tuning = tuning_of(job);
@@ -246,7 +246,7 @@ static int carry_out(struct job *job, struct error *err)
 		return fail(err, ERR_FAILED,
 			    "the C compiler '%s' does not run; install one, or name it in "
 			    "AUTOTUNE_CC or the config file",
-			    engine->settings.compiler);
+			    engine->settings->compiler);
 	if (make_scratch(job, &scratch, err) < 0)
 		return failure(err);
 	status = measure(job, scratch, err);

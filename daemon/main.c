@@ -71,7 +71,7 @@ static int read_options(int argc, char **argv, struct options *out, struct error
 
 static int open_store(struct engine *engine, struct error *err)
 {
-	const char *dir = engine->settings.store;
+	const char *dir = engine->settings->store;
 	autofree char *own = NULL;
 
 	if (!dir && geteuid() != 0 && path_of_user_store(&own, err) < 0)
@@ -79,10 +79,10 @@ static int open_store(struct engine *engine, struct error *err)
 	return store_open(dir ? dir : own ? own : SYSTEM_STORE, &engine->store, err);
 }
 
-static int assemble(struct engine *engine, const struct options *options, struct error *err)
+static int assemble(struct engine *engine, struct settings *settings, const struct options *options,
+		    struct error *err)
 {
-	struct settings *settings = &engine->settings;
-
+	engine->settings = settings;
 	if (settings_load(settings, options->config, err) < 0)
 		return failure(err);
 	settings->store = options->store ? options->store : settings->store;
@@ -99,7 +99,7 @@ static int assemble(struct engine *engine, const struct options *options, struct
 	    sodium_init() < 0)
 		return fail_errno(err, "cannot start");
 	if (open_store(engine, err) < 0 || catalog_new(engine->store, &engine->catalog, err) < 0 ||
-	    devices_new(settings, &engine->devices, err) < 0)
+	    devices_new(&engine->settings, &engine->devices, err) < 0)
 		return failure(err);
 	/* A service looks now, so that no query waits for it. A private engine looks as needed. */
 	for (size_t i = 0; i < BACKEND_COUNT && !engine->is_private; i++)
@@ -118,14 +118,13 @@ static void dismantle(struct engine *engine)
 	catalog_free(engine->catalog);
 	store_close(engine->store);
 	close_descriptor(&engine->wake_fd);
-	settings_free(&engine->settings);
 }
 
 static int serve(struct engine *engine, struct error *err)
 {
 	autoclose int listener = -1;
 	struct http *http = NULL;
-	int status = engine->is_private ? 0 : loop_listen(engine->settings.socket, &listener, err);
+	int status = engine->is_private ? 0 : loop_listen(engine->settings->socket, &listener, err);
 
 	if (status == 0)
 		status = http_start(engine, api_routes, listener, &http, err);
@@ -133,12 +132,12 @@ static int serve(struct engine *engine, struct error *err)
 		if (engine->is_private)
 			http_add_client(http, PRIVATE_ENGINE_FD);
 		else
-			log_info("listening on %s, with the store %s", engine->settings.socket,
+			log_info("listening on %s, with the store %s", engine->settings->socket,
 				 store_dir(engine->store));
 		status = loop_run(engine, http, err);
 	}
 	if (listener >= 0)
-		unlink(engine->settings.socket);
+		unlink(engine->settings->socket);
 	engine->stop = STOP_NOW;
 	scheduler_stop(engine->scheduler);
 	http_stop(http);
@@ -161,18 +160,20 @@ static void tell_client(const struct error *err)
 int main(int argc, char **argv)
 {
 	struct engine engine = { .wake_fd = -1 };
+	struct settings settings = { 0 };
 	struct options options = { 0 };
 	struct error err;
 	int status = read_options(argc, argv, &options, &err);
 
 	if (status == 0 && !options.is_done) {
 		loop_block_signals();
-		status = assemble(&engine, &options, &err);
+		status = assemble(&engine, &settings, &options, &err);
 		if (status < 0 && options.is_private)
 			tell_client(&err);
 		if (status == 0)
 			status = serve(&engine, &err);
 		dismantle(&engine);
+		settings_free(&settings);
 	}
 	if (status == 0)
 		return 0;

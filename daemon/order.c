@@ -16,6 +16,8 @@
 
 static const char *const method_names[] = { "measured", "reported", "command", "recorded" };
 
+const char *const priority_names[PRIORITY_COUNT] = { "low", "normal", "high" };
+
 const char *method_name(enum method method)
 {
 	return method_names[method];
@@ -34,12 +36,23 @@ int read_duration(const char *field, json_t *json, double *out, struct error *er
 	return duration_parse(text_string(&text), out, err) < 0 ? fail_at(err, "%s", field) : 0;
 }
 
+static int read_priority(const char *name, enum priority *out, struct error *err)
+{
+	int found = name_index(priority_names, PRIORITY_COUNT, name);
+
+	if (found < 0)
+		return fail_input(err, "priority must be low, normal or high, not '%s'", name);
+	*out = (enum priority)found;
+	return 0;
+}
+
 static int read_fields(json_t *request, struct subject_words *words, struct order *out,
 		       struct error *err)
 {
 	json_t *task = NULL, *shape = NULL, *target = NULL, *budget = NULL, *timeout = NULL;
 	json_t *idle_timeout = NULL, *configs;
 	const char *kind = "tune", *strategy = "auto", *cache = "cold", *method;
+	const char *priority = "normal";
 	bool detach; /* the scheduler's concern */
 	const struct field fields[] = {
 		{ "kind", FIELD_STRING, &kind, OPTIONAL },
@@ -57,6 +70,7 @@ static int read_fields(json_t *request, struct subject_words *words, struct orde
 		{ "seed", FIELD_INTEGER, &out->seed, OPTIONAL },
 		{ "cache", FIELD_STRING, &cache, OPTIONAL },
 		{ "retune", FIELD_BOOL, &out->retune, OPTIONAL },
+		{ "priority", FIELD_STRING, &priority, OPTIONAL },
 		{ "detach", FIELD_BOOL, &detach, OPTIONAL },
 		{ "config", FIELD_OBJECT, &out->config, OPTIONAL },
 	};
@@ -68,6 +82,7 @@ static int read_fields(json_t *request, struct subject_words *words, struct orde
 	    read_duration("budget", budget, &out->budget, err) < 0 ||
 	    read_duration("trial_timeout", timeout, &out->timeout, err) < 0 ||
 	    read_duration("idle_timeout", idle_timeout, &out->idle_timeout, err) < 0 ||
+	    read_priority(priority, &out->priority, err) < 0 ||
 	    cache_mode_parse(cache, &out->cache, err) < 0 ||
 	    !(out->strategy = strategy_find(strategy, err)))
 		return failure(err);
@@ -295,7 +310,7 @@ json_t *order_to_status(const struct order *order)
 {
 	const struct task *task = order->workload->task;
 	autojson *status = json_pack(
-		"{s:s, s:s, s:s, s:o, s:s, s:s, s:I, s:s, s:{s:o, s:o, s:f}, s:o}", "kind",
+		"{s:s, s:s, s:s, s:o, s:s, s:s, s:I, s:s, s:{s:o, s:o, s:f}, s:o, s:s}", "kind",
 		order->is_bench ? "bench" : "tune", "task", task->name, "backend", task->backend,
 		"shape", shape_to_json(&order->subject.shape), "device",
 		task->is_external ? EXTERNAL_BACKEND : order->subject.device->id, "strategy",
@@ -303,7 +318,8 @@ json_t *order_to_status(const struct order *order)
 		cache_mode_name(order->cache), "limits", "trials",
 		order->trials > 0 ? json_integer(order->trials) : json_null(), "budget",
 		order->budget > 0 ? json_real(order->budget) : json_null(), "trial_timeout",
-		order->timeout, "operations", operations_of(order->workload));
+		order->timeout, "operations", operations_of(order->workload), "priority",
+		priority_names[order->priority]);
 
 	if (!order->is_bench && json_object_set_new(status, "space_size", count_configs(order)) < 0)
 		return NULL;

@@ -15,12 +15,22 @@ enum method {
 	METHOD_RECORDED,
 };
 
+enum priority {
+	PRIORITY_LOW,
+	PRIORITY_NORMAL,
+	PRIORITY_HIGH,
+	PRIORITY_COUNT,
+};
+
+extern const char *const priority_names[PRIORITY_COUNT];
+
 struct order {
 	json_t *request;
 	struct subject subject;
 	struct workload *workload;
 	bool is_bench;
 	bool retune;
+	enum priority priority;
 
 	enum method method;
 	struct config_set listed; /* if it has any, no others are tried */

@@ -52,7 +52,7 @@ static int select_by_target(struct pull *pull, json_t *json, struct error *err)
 
 static int read_request(struct pull *pull, json_t *request, struct error *err)
 {
-	const struct settings *settings = &pull->puller.engine->settings;
+	const struct settings *settings = pull->puller.engine->settings;
 	const char *kind, *location = NULL;
 	json_t *target = NULL, *name;
 	bool detach;
@@ -144,7 +144,7 @@ static bool may_use(const struct pull *pull, const struct repository *repository
 
 static int pull_name(struct pull *pull, const char *name, struct error *err)
 {
-	const struct settings *settings = &pull->puller.engine->settings;
+	const struct settings *settings = pull->puller.engine->settings;
 	const struct repository *repository = find_repository(settings, name);
 	const struct tophub_package *current = tophub_find(name);
 	autofree char *base = NULL;
@@ -200,7 +200,7 @@ static int upgrade_tophub(struct pull *pull, struct error *err)
 
 static int pull_everything(struct pull *pull, struct error *err)
 {
-	for (const struct repository *r = pull->puller.engine->settings.download.repositories; r;
+	for (const struct repository *r = pull->puller.engine->settings->download.repositories; r;
 	     r = r->next)
 		if (may_use(pull, r) &&
 		    carry_on(pull, pull_repository(pull, r, NULL, err), err) < 0)

@@ -51,7 +51,7 @@ static int download(struct puller *puller, const char *location, const char *fil
 	puller->file = file;
 	if (file_create_nameless(store_dir(puller->engine->store), fd, err) < 0)
 		return failure(err);
-	return fetch(&(struct download){ &puller->engine->settings.download, puller->patience, url,
+	return fetch(&(struct download){ &puller->engine->settings->download, puller->patience, url,
 					 max_bytes, known, *fd, on_progress, puller },
 		     result, err);
 }
@@ -79,7 +79,7 @@ static int report_unchanged(struct puller *puller, json_t *installed, struct err
 static int install(struct puller *puller, int fd, json_t *package, struct error *err)
 {
 	const struct import import = { fd,
-				       MAX_EXPANSION * puller->engine->settings.download.max_bytes,
+				       MAX_EXPANSION * puller->engine->settings->download.max_bytes,
 				       true, puller->patience, package };
 	autojson *report = NULL;
 

@@ -7,6 +7,7 @@
 
 #include "core/autotvm.h"
 #include "core/clock.h"
+#include "core/cores.h"
 #include "core/device.h"
 #include "core/file.h"
 #include "core/minisign.h"
@@ -67,6 +68,17 @@ static int read_string(struct settings *settings, const char *value, const char 
 		return fail_input(err, "it has no value");
 	*out = arena_strdup(&settings->arena, value);
 	return *out ? 0 : fail_memory(err);
+}
+
+static int read_confine_mode(const char *value, enum confine_mode *out, struct error *err)
+{
+	static const char *const words[] = { "off", "auto", "required" };
+	int found = name_index(words, ARRAY_SIZE(words), value);
+
+	if (found < 0)
+		return fail_input(err, "'%s' is none of auto, required and off", value);
+	*out = (enum confine_mode)found;
+	return 0;
 }
 
 int settings_check_url(const char *url, struct error *err)
@@ -137,6 +149,26 @@ static int apply(struct settings *s, const char *key, const char *value, struct 
 		return settings_check_devices(value, err) < 0
 			       ? failure(err)
 			       : read_string(s, value, &s->devices, err);
+	if (streq(key, "daemon.metrics_listen"))
+		return read_string(s, value, &s->metrics_listen, err);
+	if (streq(key, "limits.connections"))
+		return read_count(value, &s->limits.connections, err);
+	if (streq(key, "limits.connections_per_user"))
+		return read_count(value, &s->limits.connections_per_user, err);
+	if (streq(key, "limits.jobs"))
+		return read_count(value, &s->limits.jobs, err);
+	if (streq(key, "limits.jobs_per_user"))
+		return read_count(value, &s->limits.jobs_per_user, err);
+	if (streq(key, "confine.mode"))
+		return read_confine_mode(value, &s->confine.mode, err);
+	if (streq(key, "confine.readable"))
+		return read_string(s, value, &s->confine.readable, err);
+	if (streq(key, "confine.writable"))
+		return read_string(s, value, &s->confine.writable, err);
+	if (streq(key, "confine.memory_mebibytes"))
+		return read_count(value, &s->confine.memory_mebibytes, err);
+	if (streq(key, "measure.reserved_cores"))
+		return cores_parse(value, &s->reserved_cores, err);
 	if (streq(key, "measure.compiler"))
 		return read_string(s, value, &s->compiler, err);
 	if (streq(key, "measure.compile_jobs"))
@@ -269,6 +301,11 @@ int settings_load(struct settings *settings, const char *path, struct error *err
 		.lock_dir = access("/run/lock", W_OK) == 0 ? "/run/lock" : "/tmp",
 		.lock_wait = 60,
 		.compile_jobs = usable_cpus(),
+		.confine.mode = CONFINE_AUTO,
+		.limits = { .connections = 2000,
+			    .connections_per_user = 1000,
+			    .jobs = 10000,
+			    .jobs_per_user = 1000 },
 		.download = { .timeout = 10, .attempts = 3, .max_bytes = (uint64_t)256 << 20 },
 	};
 	if ((path ? read_file(settings, path, err) : read_usual_file(settings, err)) < 0)

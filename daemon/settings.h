@@ -1,6 +1,8 @@
 /* What the config file, the environment and the command line decide. */
 #pragma once
 
+#include <sched.h>
+
 #include "core/arena.h"
 #include "core/error.h"
 
@@ -18,10 +20,28 @@ struct download_settings {
 	struct repository *repositories;
 };
 
+enum confine_mode {
+	CONFINE_OFF,
+	CONFINE_AUTO,	  /* as far as the kernel can */
+	CONFINE_REQUIRED, /* or no job runs */
+};
+
+struct confine_settings {
+	enum confine_mode mode;
+	const char *readable, *writable; /* more paths, with colons between; may be NULL */
+	size_t memory_mebibytes;	 /* of one worker or compiler; 0 for the default */
+};
+
+struct limit_settings {
+	size_t connections, connections_per_user;
+	size_t jobs, jobs_per_user; /* that are queued or running */
+};
+
 struct settings {
 	struct arena arena;
 	const char *store;
 	const char *socket;
+	const char *metrics_listen; /* HOST:PORT, or NULL */
 	const char *devices; /* to tune on: names with commas between, "none", or NULL for all */
 	const char *compiler;
 	const char *scratch; /* NULL for a directory in the store */
@@ -29,6 +49,9 @@ struct settings {
 	const char *lock_dir;
 	double lock_wait;
 	size_t compile_jobs;
+	cpu_set_t reserved_cores; /* for timings alone; may be empty */
+	struct confine_settings confine;
+	struct limit_settings limits;
 	struct download_settings download;
 };
 
