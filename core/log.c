@@ -19,6 +19,17 @@ static bool stderr_is_journal(void)
 	return streq(stream, identity);
 }
 
+/* The journal reads a level from every line, which a message must not get to choose. */
+static void log_to_journal(int level, char *message)
+{
+	const char *line;
+
+	flockfile(stderr);
+	while ((line = strsep(&message, "\n")))
+		fprintf(stderr, "<%d>%s\n", level, line);
+	funlockfile(stderr);
+}
+
 void log_line(int level, const char *format, ...)
 {
 	char message[4096];
@@ -30,7 +41,7 @@ void log_line(int level, const char *format, ...)
 	make_printable(message);
 
 	if (stderr_is_journal())
-		fprintf(stderr, "<%d>%s\n", level, message);
+		log_to_journal(level, message);
 	else
 		fprintf(stderr, "%s: %s%s\n", program_invocation_short_name,
 			level == LOG_WARNING ? "warning: " : "", message);
