@@ -2,15 +2,13 @@
 
 #include <signal.h>
 #include <sys/eventfd.h>
-#include <sys/stat.h>
-#include <systemd/sd-daemon.h>
 #include <systemd/sd-event.h>
 
 #include "core/log.h"
-#include "core/unix_socket.h"
 #include "daemon/misses.h"
 #include "daemon/scheduler.h"
-#include "store/store.h"
+#include "daemon/watchdog.h"
+#include "store/jobs.h"
 
 #define TICK_MICROSECONDS 250000
 #define TICKS_PER_SAVE 40
@@ -19,41 +17,13 @@
 struct loop {
 	struct engine *engine;
 	struct http *http;
+	struct configuration *configuration;
+	struct manager *manager;
+	struct watchdog watchdog;
 	sd_event *event;
+	bool is_reloading, was_reload_refused;
 	unsigned ticks;
 };
-
-static int remove_dead_socket(const struct sockaddr_un *address, struct error *err)
-{
-	autoclose int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	struct stat status;
-
-	if (lstat(address->sun_path, &status) < 0)
-		return 0;
-	if (!S_ISSOCK(status.st_mode))
-		return fail_input(err, "%s exists and is no socket", address->sun_path);
-	if (probe < 0 || connect(probe, (const struct sockaddr *)address, sizeof(*address)) == 0 ||
-	    errno != ECONNREFUSED)
-		return fail(err, ERR_FAILED, "another daemon is listening on %s",
-			    address->sun_path);
-	unlink(address->sun_path);
-	return 0;
-}
-
-int loop_listen(const char *path, int *fd, struct error *err)
-{
-	autoclose int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	struct sockaddr_un address;
-
-	if (unix_address(path, &address, err) < 0 || remove_dead_socket(&address, err) < 0)
-		return failure(err);
-	if (listener < 0 ||
-	    bind(listener, (const struct sockaddr *)&address, sizeof(address)) < 0 ||
-	    listen(listener, SOMAXCONN) < 0 || chmod(path, 0666) < 0)
-		return fail_errno(err, "cannot listen on %s", path);
-	*fd = steal_descriptor(&listener);
-	return 0;
-}
 
 void loop_block_signals(void)
 {
@@ -62,12 +32,29 @@ void loop_block_signals(void)
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGTERM);
 	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGHUP);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	signal(SIGPIPE, SIG_IGN);
 	/* A file size limit should fail the write, not kill us. */
 	signal(SIGXFSZ, SIG_IGN);
 	/* If our parent ignored it, we could not learn how workers end. */
 	signal(SIGCHLD, SIG_DFL);
+}
+
+static void report_status(struct loop *loop)
+{
+	autotxn txn = { 0 };
+	struct error err;
+	size_t jobs = 0;
+
+	if (loop->manager->fd < 0 || store_read(loop->engine->store, &txn, &err) < 0)
+		return;
+	for (uint64_t id = 0; jobs_next_queued(&txn, &id) > 0;)
+		jobs++;
+	txn_end(&txn);
+	manager_set_status(loop->manager, "Answering queries, with %zu job%s queued or running%s",
+			   jobs, jobs == 1 ? "" : "s",
+			   loop->was_reload_refused ? "; the last reload was refused" : "");
 }
 
 static void look_around(struct loop *loop)
@@ -81,6 +68,26 @@ static void look_around(struct loop *loop)
 	if (engine->is_private && http_has_lost_client(loop->http) &&
 	    scheduler_wind_down(engine->scheduler))
 		sd_event_exit(loop->event, 0);
+	report_status(loop);
+	if (loop->is_reloading && configuration_has_settled(loop->configuration)) {
+		loop->is_reloading = false;
+		manager_say_ready(loop->manager);
+	}
+}
+
+static int on_hangup(sd_event_source *source, const struct signalfd_siginfo *signal, void *context)
+{
+	struct loop *loop = context;
+	struct error err;
+
+	(void)source, (void)signal;
+	manager_say_reloading(loop->manager);
+	loop->is_reloading = true;
+	loop->was_reload_refused = configuration_reload(loop->configuration, &err) < 0;
+	if (loop->was_reload_refused)
+		log_error("the settings stay as they were: %s", err.message);
+	look_around(loop);
+	return 0;
 }
 
 static int on_wake(sd_event_source *source, int fd, uint32_t events, void *context)
@@ -100,6 +107,7 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context)
 
 	(void)now;
 	look_around(loop);
+	watchdog_tick(&loop->watchdog, loop->http, loop->manager);
 	if (++loop->ticks % TICKS_PER_SAVE == 0 && misses_save(loop->engine, &err) < 0)
 		log_error("%s", err.message);
 	if (loop->ticks % TICKS_PER_SWEEP == 0)
@@ -116,6 +124,8 @@ static int add_sources(struct loop *loop)
 	if (code >= 0)
 		code = sd_event_add_signal(loop->event, NULL, SIGINT, NULL, NULL);
 	if (code >= 0)
+		code = sd_event_add_signal(loop->event, NULL, SIGHUP, on_hangup, loop);
+	if (code >= 0)
 		code = sd_event_add_io(loop->event, NULL, loop->engine->wake_fd, EPOLLIN, on_wake,
 				       loop);
 	if (code >= 0)
@@ -124,19 +134,25 @@ static int add_sources(struct loop *loop)
 	return code;
 }
 
-int loop_run(struct engine *engine, struct http *http, struct error *err)
+int loop_run(struct engine *engine, struct http *http, struct configuration *configuration,
+	     struct manager *manager, struct error *err)
 {
-	struct loop loop = { .engine = engine, .http = http };
+	struct loop loop = { .engine = engine,
+			     .http = http,
+			     .configuration = configuration,
+			     .manager = manager,
+			     .watchdog.probe = -1 };
 	int code = sd_event_new(&loop.event);
 
 	if (code >= 0)
 		code = add_sources(&loop);
 	if (code >= 0) {
 		look_around(&loop);
-		if (!engine->is_private)
-			sd_notify(true, "READY=1");
+		manager_say_ready(manager);
 		code = sd_event_loop(loop.event);
 	}
+	manager_say_stopping(manager);
+	watchdog_free(&loop.watchdog);
 	sd_event_unref(loop.event);
 	errno = -code;
 	return code < 0 ? fail_errno(err, "the event loop failed") : 0;

@@ -7,11 +7,11 @@
 #include "core/clock.h"
 #include "core/log.h"
 #include "core/paths.h"
-#include "core/unix_socket.h"
 #include "daemon/api.h"
 #include "daemon/catalog.h"
 #include "daemon/desk.h"
 #include "daemon/devices.h"
+#include "daemon/listener.h"
 #include "daemon/loop.h"
 #include "daemon/memo.h"
 #include "daemon/misses.h"
@@ -28,12 +28,13 @@ static const char usage[] =
 	"  --socket PATH    where to listen (" SYSTEM_SOCKET ")\n"
 	"  --config FILE    the settings to read; see autotuned(8)\n"
 	"  --devices LIST   the devices to run jobs on, such as cpu,opencl:0, or none (all)\n"
+	"  --check-config   report any fault in the settings, and exit\n"
 	"  --help           print this\n"
 	"  --version        print the version\n";
 
 struct options {
-	const char *store, *socket, *config, *devices;
-	bool is_private, is_done;
+	struct overrides given;
+	bool is_private, only_checks, is_done;
 };
 
 static int read_options(int argc, char **argv, struct options *out, struct error *err)
@@ -43,6 +44,7 @@ static int read_options(int argc, char **argv, struct options *out, struct error
 		{ "socket", required_argument, NULL, 'l' },
 		{ "config", required_argument, NULL, 'c' },
 		{ "devices", required_argument, NULL, 'd' },
+		{ "check-config", no_argument, NULL, 'k' },
 		{ "private", no_argument, NULL, 'p' }, /* for libautotune alone */
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'v' },
@@ -54,11 +56,12 @@ static int read_options(int argc, char **argv, struct options *out, struct error
 		if (letter == '?' || letter == ':' || (optarg && !*optarg))
 			return fail_input(err, "%s %s; see autotuned --help", argv[optind - 1],
 					  letter == '?' ? "is no option" : "needs a value");
-		out->store = letter == 's' ? optarg : out->store;
-		out->socket = letter == 'l' ? optarg : out->socket;
-		out->config = letter == 'c' ? optarg : out->config;
-		out->devices = letter == 'd' ? optarg : out->devices;
+		out->given.store = letter == 's' ? optarg : out->given.store;
+		out->given.socket = letter == 'l' ? optarg : out->given.socket;
+		out->given.config = letter == 'c' ? optarg : out->given.config;
+		out->given.devices = letter == 'd' ? optarg : out->given.devices;
 		out->is_private |= letter == 'p';
+		out->only_checks |= letter == 'k';
 		out->is_done = letter == 'h' || letter == 'v';
 		if (out->is_done)
 			fputs(letter == 'h' ? usage : "autotuned " PACKAGE_VERSION "\n", stdout);
@@ -66,7 +69,7 @@ static int read_options(int argc, char **argv, struct options *out, struct error
 	if (!out->is_done && optind < argc)
 		return fail_input(err, "unexpected argument '%s'; see autotuned --help",
 				  argv[optind]);
-	return out->devices ? settings_check_devices(out->devices, err) : 0;
+	return out->given.devices ? settings_check_devices(out->given.devices, err) : 0;
 }
 
 static int open_store(struct engine *engine, struct error *err)
@@ -79,18 +82,8 @@ static int open_store(struct engine *engine, struct error *err)
 	return store_open(dir ? dir : own ? own : SYSTEM_STORE, &engine->store, err);
 }
 
-static int assemble(struct engine *engine, struct settings *settings, const struct options *options,
-		    struct error *err)
+static int assemble(struct engine *engine, struct error *err)
 {
-	engine->settings = settings;
-	if (settings_load(settings, options->config, err) < 0)
-		return failure(err);
-	settings->store = options->store ? options->store : settings->store;
-	settings->devices = options->devices ? options->devices : settings->devices;
-	settings->socket = options->socket    ? options->socket
-			   : settings->socket ? settings->socket
-					      : SYSTEM_SOCKET;
-	engine->is_private = options->is_private;
 	engine->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	engine->desks = desks_new();
 	engine->memo = memo_new();
@@ -102,9 +95,8 @@ static int assemble(struct engine *engine, struct settings *settings, const stru
 	    devices_new(&engine->settings, &engine->devices, err) < 0)
 		return failure(err);
 	/* A service looks now, so that no query waits for it. A private engine looks as needed. */
-	for (size_t i = 0; i < BACKEND_COUNT && !engine->is_private; i++)
-		if (devices_probe(engine->devices, backend_names[i], err) < 0)
-			return failure(err);
+	if (!engine->is_private && configuration_probe_devices(engine, err) < 0)
+		return failure(err);
 	return scheduler_new(engine, &engine->scheduler, err);
 }
 
@@ -120,27 +112,29 @@ static void dismantle(struct engine *engine)
 	close_descriptor(&engine->wake_fd);
 }
 
-static int serve(struct engine *engine, struct error *err)
+static int serve(struct engine *engine, struct listener *listener,
+		 struct configuration *configuration, struct manager *manager, struct error *err)
 {
-	autoclose int listener = -1;
 	struct http *http = NULL;
-	int status = engine->is_private ? 0 : loop_listen(engine->settings->socket, &listener, err);
+	int status = engine->is_private || listener->is_inherited
+			     ? 0
+			     : listener_open(listener, engine->settings->socket, err);
 
 	if (status == 0)
-		status = http_start(engine, api_routes, listener, &http, err);
+		status = http_start(engine, api_routes, listener->fd, &http, err);
 	if (status == 0) {
 		if (engine->is_private)
 			http_add_client(http, PRIVATE_ENGINE_FD);
 		else
 			log_info("listening on %s, with the store %s", engine->settings->socket,
 				 store_dir(engine->store));
-		status = loop_run(engine, http, err);
+		status = loop_run(engine, http, configuration, manager, err);
 	}
-	if (listener >= 0)
-		unlink(engine->settings->socket);
+	listener_withdraw(listener);
 	engine->stop = STOP_NOW;
 	scheduler_stop(engine->scheduler);
 	http_stop(http);
+	configuration_await_probe(configuration);
 	return status < 0 ? status : misses_save(engine, err);
 }
 
@@ -157,24 +151,59 @@ static void tell_client(const struct error *err)
 		error_face(err->kind)->http_status, body.length, text_string(&body));
 }
 
+static int run(const struct options *options, struct error *err)
+{
+	struct engine engine = { .is_private = options->is_private, .wake_fd = -1 };
+	struct configuration configuration = { .engine = &engine, .given = options->given };
+	struct listener listener = { .fd = -1 };
+	struct manager manager;
+	int status;
+
+	loop_block_signals();
+	status = manager_init(&manager, !engine.is_private, err);
+	if (status == 0 && !engine.is_private)
+		status = listener_inherit(&listener, err);
+	if (listener.is_inherited)
+		configuration.given.socket = listener.address.sun_path;
+	if (status == 0)
+		status = configuration_load(&configuration, err);
+	if (status == 0)
+		status = assemble(&engine, err);
+	if (status < 0 && engine.is_private)
+		tell_client(err);
+	if (status == 0)
+		status = serve(&engine, &listener, &configuration, &manager, err);
+	if (status < 0)
+		manager_set_status(&manager, "%s", err->message);
+	dismantle(&engine);
+	configuration_free(&configuration);
+	close_descriptor(&listener.fd);
+	close_descriptor(&manager.fd);
+	return status;
+}
+
+static int check_config(const char *path, struct error *err)
+{
+	CLEANUP(settings_free) struct settings settings = { 0 };
+
+	if (settings_load(&settings, path, err) < 0)
+		return failure(err);
+	if (settings.file)
+		printf("%s is in order\n", settings.file);
+	else
+		puts("there is no config file, so the defaults apply");
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
-	struct engine engine = { .wake_fd = -1 };
-	struct settings settings = { 0 };
 	struct options options = { 0 };
 	struct error err;
 	int status = read_options(argc, argv, &options, &err);
 
-	if (status == 0 && !options.is_done) {
-		loop_block_signals();
-		status = assemble(&engine, &settings, &options, &err);
-		if (status < 0 && options.is_private)
-			tell_client(&err);
-		if (status == 0)
-			status = serve(&engine, &err);
-		dismantle(&engine);
-		settings_free(&settings);
-	}
+	if (status == 0 && !options.is_done)
+		status = options.only_checks ? check_config(options.given.config, &err)
+					     : run(&options, &err);
 	if (status == 0)
 		return 0;
 	log_error("%s", err.message);

@@ -1,5 +1,6 @@
 #include "daemon/settings.h"
 
+#include <ctype.h>
 #include <ini.h>
 #include <sched.h>
 #include <stdio.h>
@@ -12,9 +13,11 @@
 #include "core/file.h"
 #include "core/minisign.h"
 #include "core/package.h"
+#include "core/unix_socket.h"
 
-#define NO_SUCH_SETTING "there is no such setting; see autotuned(8)"
 #define MAX_FILE_BYTES ((size_t)1 << 20)
+#define MAX_PATHS_BYTES 4096
+#define MAX_COUNT 1000000000
 
 struct reader {
 	struct settings *settings;
@@ -38,49 +41,6 @@ int settings_check_devices(const char *list, struct error *err)
 	return 0;
 }
 
-static int read_switch(const char *value, bool *out, struct error *err)
-{
-	static const char *const words[] = { "off", "on", "no", "yes", "false", "true", "0", "1" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-		if (strcasecmp(words[i], value) == 0) {
-			*out = i % 2;
-			return 0;
-		}
-	}
-	return fail_input(err, "'%s' is neither on nor off", value);
-}
-
-static int read_count(const char *value, size_t *out, struct error *err)
-{
-	int64_t count;
-
-	if (!parse_integer(value, &count) || count < 1)
-		return fail_input(err, "'%s' is not a whole number above zero", value);
-	*out = (size_t)count;
-	return 0;
-}
-
-static int read_string(struct settings *settings, const char *value, const char **out,
-		       struct error *err)
-{
-	if (!*value)
-		return fail_input(err, "it has no value");
-	*out = arena_strdup(&settings->arena, value);
-	return *out ? 0 : fail_memory(err);
-}
-
-static int read_confine_mode(const char *value, enum confine_mode *out, struct error *err)
-{
-	static const char *const words[] = { "off", "auto", "required" };
-	int found = name_index(words, ARRAY_SIZE(words), value);
-
-	if (found < 0)
-		return fail_input(err, "'%s' is none of auto, required and off", value);
-	*out = (enum confine_mode)found;
-	return 0;
-}
-
 int settings_check_url(const char *url, struct error *err)
 {
 	if ((!after_prefix(url, "http://") && !after_prefix(url, "https://")) ||
@@ -92,110 +52,208 @@ int settings_check_url(const char *url, struct error *err)
 	return 0;
 }
 
-static int apply_to_download(struct settings *s, const char *name, const char *value,
-			     struct error *err)
+static int read_switch(struct arena *arena, const char *value, void *out, struct error *err)
 {
-	struct download_settings *download = &s->download;
-	size_t mebibytes = 0;
+	static const char *const words[] = { "off", "on", "no", "yes", "false", "true", "0", "1" };
 
-	if (streq(name, "tophub_location"))
-		return read_string(s, value, &download->tophub, err);
-	if (streq(name, "proxy"))
-		return read_string(s, value, &download->proxy, err);
-	if (streq(name, "timeout"))
-		return duration_parse(value, &download->timeout, err);
-	if (streq(name, "attempts"))
-		return read_count(value, &download->attempts, err);
-	if (!streq(name, "max_mebibytes"))
-		return fail_input(err, NO_SUCH_SETTING);
-	if (read_count(value, &mebibytes, err) < 0)
-		return failure(err);
-	download->max_bytes = (uint64_t)MIN(mebibytes, INT32_MAX) << 20;
+	(void)arena;
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (strcasecmp(words[i], value) == 0) {
+			*(bool *)out = i % 2;
+			return 0;
+		}
+	}
+	return fail_input(err, "'%s' is neither on nor off", value);
+}
+
+static int read_count(struct arena *arena, const char *value, void *out, struct error *err)
+{
+	int64_t count;
+
+	(void)arena;
+	if (!parse_integer(value, &count) || count < 1 || count > MAX_COUNT)
+		return fail_input(err, "'%s' is not a whole number from 1 to %d", value, MAX_COUNT);
+	*(size_t *)out = (size_t)count;
 	return 0;
 }
 
-static int apply_to_repository(struct settings *s, const char *repository, const char *name,
-			       const char *value, struct error *err)
+static int read_mebibytes(struct arena *arena, const char *value, void *out, struct error *err)
 {
-	struct repository **link = &s->download.repositories;
+	size_t count = 0;
+
+	if (read_count(arena, value, &count, err) < 0)
+		return failure(err);
+	*(uint64_t *)out = (uint64_t)count << 20;
+	return 0;
+}
+
+static int read_duration(struct arena *arena, const char *value, void *out, struct error *err)
+{
+	(void)arena;
+	return duration_parse(value, out, err);
+}
+
+static int read_cores(struct arena *arena, const char *value, void *out, struct error *err)
+{
+	(void)arena;
+	return cores_parse(value, out, err);
+}
+
+static int read_confine_mode(struct arena *arena, const char *value, void *out, struct error *err)
+{
+	static const char *const words[] = { "off", "auto", "required" };
+	int found = name_index(words, ARRAY_SIZE(words), value);
+
+	(void)arena;
+	if (found < 0)
+		return fail_input(err, "'%s' is none of auto, required and off", value);
+	*(enum confine_mode *)out = (enum confine_mode)found;
+	return 0;
+}
+
+static int read_string(struct arena *arena, const char *value, void *out, struct error *err)
+{
+	const char **string = out;
+
+	*string = arena_strdup(arena, value);
+	return *string ? 0 : fail_memory(err);
+}
+
+static int read_devices(struct arena *arena, const char *value, void *out, struct error *err)
+{
+	return settings_check_devices(value, err) < 0 ? failure(err)
+						      : read_string(arena, value, out, err);
+}
+
+static int read_socket(struct arena *arena, const char *value, void *out, struct error *err)
+{
+	struct sockaddr_un address;
+
+	return unix_address(value, &address, err) < 0 ? failure(err)
+						      : read_string(arena, value, out, err);
+}
+
+/* Lines are short, so each adds to those before it. */
+static int read_paths(struct arena *arena, const char *value, void *out, struct error *err)
+{
+	const char *earlier = *(const char **)out;
+	autofree char *all = earlier ? format_string("%s:%s", earlier, value) : strdup(value);
+
+	for (const char *path = value, *end = value; *end; path = end + 1) {
+		end = strchrnul(path, ':');
+		if (*path != '/')
+			return fail_input(err, "'%.*s' is no absolute path", (int)(end - path),
+					  path);
+	}
+	if (all && strlen(all) > MAX_PATHS_BYTES)
+		return fail_input(err, "the paths take more than %d bytes", MAX_PATHS_BYTES);
+	return all ? read_string(arena, all, out, err) : fail_memory(err);
+}
+
+static int read_host_and_port(struct arena *arena, const char *value, void *out, struct error *err)
+{
+	const char *colon = strrchr(value, ':');
+	bool is_bracketed = *value == '[';
+	const char *host = value + is_bracketed;
+	size_t length = strcspn(host, is_bracketed ? "[]/ \t" : "[]/ \t:");
+	int64_t port;
+
+	if (!colon || length == 0 || host + length + is_bracketed != colon ||
+	    (is_bracketed && host[length] != ']') || !isdigit((unsigned char)colon[1]) ||
+	    !parse_integer(colon + 1, &port) || port > UINT16_MAX)
+		return fail_input(
+			err, "'%s' is not HOST:PORT, such as 127.0.0.1:9464 or [::1]:9464", value);
+	return read_string(arena, value, out, err);
+}
+
+static int read_url(struct arena *arena, const char *value, void *out, struct error *err)
+{
+	return settings_check_url(value, err) < 0 ? failure(err)
+						  : read_string(arena, value, out, err);
+}
+
+static int read_mirror(struct arena *arena, const char *value, void *out, struct error *err)
+{
+	return (streq(value, "NONE") ? read_string : read_url)(arena, value, out, err);
+}
+
+static int read_public_key(struct arena *arena, const char *value, void *out, struct error *err)
+{
 	struct public_key key;
 
-	if (!is_plain_word(repository) || streq(repository, TOPHUB_REPOSITORY) ||
-	    streq(repository, FROM_A_FILE))
+	return public_key_parse(value, &key, err) < 0 ? failure(err)
+						      : read_string(arena, value, out, err);
+}
+
+#define AT(field) offsetof(struct settings, field)
+
+/* Each is described in man/autotuned.8 and etc/autotuned.conf. */
+static const struct key {
+	const char *section, *name;
+	int (*read)(struct arena *arena, const char *value, void *out, struct error *err);
+	size_t offset; /* in the settings, or in a repository */
+} keys[] = {
+	{ "daemon", "store", read_string, AT(store) },
+	{ "daemon", "socket", read_socket, AT(socket) },
+	{ "daemon", "devices", read_devices, AT(devices) },
+	{ "daemon", "metrics_listen", read_host_and_port, AT(metrics_listen) },
+	{ "limits", "connections", read_count, AT(limits.connections) },
+	{ "limits", "connections_per_user", read_count, AT(limits.connections_per_user) },
+	{ "limits", "jobs", read_count, AT(limits.jobs) },
+	{ "limits", "jobs_per_user", read_count, AT(limits.jobs_per_user) },
+	{ "confine", "mode", read_confine_mode, AT(confine.mode) },
+	{ "confine", "readable", read_paths, AT(confine.readable) },
+	{ "confine", "writable", read_paths, AT(confine.writable) },
+	{ "confine", "memory_mebibytes", read_count, AT(confine.memory_mebibytes) },
+	{ "measure", "compiler", read_string, AT(compiler) },
+	{ "measure", "compile_jobs", read_count, AT(compile_jobs) },
+	{ "measure", "scratch", read_string, AT(scratch) },
+	{ "measure", "reserved_cores", read_cores, AT(reserved_cores) },
+	{ "measure", "device_lock", read_switch, AT(device_lock) },
+	{ "measure", "lock_dir", read_string, AT(lock_dir) },
+	{ "measure", "lock_wait", read_duration, AT(lock_wait) },
+	{ "download", "tophub_location", read_mirror, AT(download.tophub) },
+	{ "download", "proxy", read_string, AT(download.proxy) },
+	{ "download", "timeout", read_duration, AT(download.timeout) },
+	{ "download", "attempts", read_count, AT(download.attempts) },
+	{ "download", "max_mebibytes", read_mebibytes, AT(download.max_bytes) },
+	{ "repository", "url", read_url, offsetof(struct repository, url) },
+	{ "repository", "key", read_public_key, offsetof(struct repository, key) },
+};
+
+/* Adds it if it is new. */
+static int find_repository(struct settings *settings, const char *name, void **out,
+			   struct error *err)
+{
+	struct repository **link = &settings->download.repositories;
+
+	if (!is_plain_word(name) || streq(name, TOPHUB_REPOSITORY) || streq(name, FROM_A_FILE))
 		return fail_input(err, "a repository needs a plain name of its own");
-	while (*link && !streq((*link)->name, repository))
+	while (*link && !streq((*link)->name, name))
 		link = &(*link)->next;
-	if (!*link && (!(*link = arena_alloc(&s->arena, 1, sizeof(**link))) ||
-		       !((*link)->name = arena_strdup(&s->arena, repository))))
+	if (!*link && (!(*link = arena_alloc(&settings->arena, 1, sizeof(**link))) ||
+		       !((*link)->name = arena_strdup(&settings->arena, name))))
 		return fail_memory(err);
-	if (streq(name, "url"))
-		return settings_check_url(value, err) < 0
-			       ? failure(err)
-			       : read_string(s, value, &(*link)->url, err);
-	if (streq(name, "key"))
-		return public_key_parse(value, &key, err) < 0
-			       ? failure(err)
-			       : read_string(s, value, &(*link)->key, err);
-	return fail_input(err, NO_SUCH_SETTING);
+	*out = *link;
+	return 0;
 }
 
-static int apply(struct settings *s, const char *key, const char *value, struct error *err)
+static int apply(struct settings *settings, const char *section, const char *name,
+		 const char *value, struct error *err)
 {
-	if (streq(key, "daemon.store"))
-		return read_string(s, value, &s->store, err);
-	if (streq(key, "daemon.socket"))
-		return read_string(s, value, &s->socket, err);
-	if (streq(key, "daemon.devices"))
-		return settings_check_devices(value, err) < 0
-			       ? failure(err)
-			       : read_string(s, value, &s->devices, err);
-	if (streq(key, "daemon.metrics_listen"))
-		return read_string(s, value, &s->metrics_listen, err);
-	if (streq(key, "limits.connections"))
-		return read_count(value, &s->limits.connections, err);
-	if (streq(key, "limits.connections_per_user"))
-		return read_count(value, &s->limits.connections_per_user, err);
-	if (streq(key, "limits.jobs"))
-		return read_count(value, &s->limits.jobs, err);
-	if (streq(key, "limits.jobs_per_user"))
-		return read_count(value, &s->limits.jobs_per_user, err);
-	if (streq(key, "confine.mode"))
-		return read_confine_mode(value, &s->confine.mode, err);
-	if (streq(key, "confine.readable"))
-		return read_string(s, value, &s->confine.readable, err);
-	if (streq(key, "confine.writable"))
-		return read_string(s, value, &s->confine.writable, err);
-	if (streq(key, "confine.memory_mebibytes"))
-		return read_count(value, &s->confine.memory_mebibytes, err);
-	if (streq(key, "measure.reserved_cores"))
-		return cores_parse(value, &s->reserved_cores, err);
-	if (streq(key, "measure.compiler"))
-		return read_string(s, value, &s->compiler, err);
-	if (streq(key, "measure.compile_jobs"))
-		return read_count(value, &s->compile_jobs, err);
-	if (streq(key, "measure.scratch"))
-		return read_string(s, value, &s->scratch, err);
-	if (streq(key, "measure.device_lock"))
-		return read_switch(value, &s->device_lock, err);
-	if (streq(key, "measure.lock_dir"))
-		return read_string(s, value, &s->lock_dir, err);
-	if (streq(key, "measure.lock_wait"))
-		return duration_parse(value, &s->lock_wait, err);
-	return fail_input(err, NO_SUCH_SETTING);
-}
+	const char *repository =
+		streq(section, "repository") ? "" : after_prefix(section, "repository ");
+	void *holder = settings;
 
-static int apply_to_section(struct settings *s, const char *section, const char *name,
-			    const char *value, struct error *err)
-{
-	const char *repository = after_prefix(section, "repository ");
-	char key[128];
-
-	if (repository)
-		return apply_to_repository(s, repository, name, value, err);
-	if (streq(section, "download"))
-		return apply_to_download(s, name, value, err);
-	snprintf(key, sizeof(key), "%s.%s", section, name);
-	return apply(s, key, value, err);
+	if (repository && find_repository(settings, repository, &holder, err) < 0)
+		return failure(err);
+	for (const struct key *key = keys; key < keys + ARRAY_SIZE(keys); key++)
+		if (streq(key->section, repository ? "repository" : section) &&
+		    streq(key->name, name))
+			return *value ? key->read(&settings->arena, value,
+						  (char *)holder + key->offset, err)
+				      : fail_input(err, "it has no value");
+	return fail_input(err, "there is no such setting; see autotuned(8)");
 }
 
 static int on_setting(void *context, const char *section, const char *name, const char *value)
@@ -203,7 +261,7 @@ static int on_setting(void *context, const char *section, const char *name, cons
 	struct reader *reader = context;
 
 	if (!reader->failed_line &&
-	    apply_to_section(reader->settings, section, name, value, reader->err) < 0) {
+	    apply(reader->settings, section, name, value, reader->err) < 0) {
 		error_prefix(reader->err, "[%s] %s", section, name);
 		reader->failed_line = reader->line;
 	}
@@ -246,7 +304,7 @@ static int read_file(struct settings *settings, const char *path, struct error *
 		if (!r->url || !r->key)
 			return fail_input(err, "%s: [repository %s] needs both a url and a key",
 					  path, r->name);
-	return 0;
+	return read_string(&settings->arena, path, &settings->file, err);
 }
 
 static int read_usual_file(struct settings *settings, struct error *err)
@@ -273,6 +331,14 @@ static size_t usable_cpus(void)
 	return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) : 1;
 }
 
+/* The first comes with the service, which may write nowhere else that users can. */
+static const char *usual_lock_dir(void)
+{
+	if (access("/run/lock/autotuned", W_OK) == 0)
+		return "/run/lock/autotuned";
+	return access("/run/lock", W_OK) == 0 ? "/run/lock" : "/tmp";
+}
+
 static void override(const char **setting, const char *variable)
 {
 	if (env_value(variable))
@@ -289,7 +355,7 @@ static int anchor_compiler(struct settings *settings, struct error *err)
 		return 0;
 	here = getcwd(NULL, 0);
 	path = here ? format_string("%s/%s", here, settings->compiler) : NULL;
-	return path ? read_string(settings, path, &settings->compiler, err)
+	return path ? read_string(&settings->arena, path, &settings->compiler, err)
 		    : fail_errno(err, "cannot find %s", settings->compiler);
 }
 
@@ -298,7 +364,7 @@ int settings_load(struct settings *settings, const char *path, struct error *err
 	*settings = (struct settings){
 		.compiler = "cc",
 		.device_lock = true,
-		.lock_dir = access("/run/lock", W_OK) == 0 ? "/run/lock" : "/tmp",
+		.lock_dir = usual_lock_dir(),
 		.lock_wait = 60,
 		.compile_jobs = usable_cpus(),
 		.confine.mode = CONFINE_AUTO,

@@ -39,6 +39,7 @@ struct limit_settings {
 
 struct settings {
 	struct arena arena;
+	const char *file; /* that was read, or NULL */
 	const char *store;
 	const char *socket;
 	const char *metrics_listen; /* HOST:PORT, or NULL */
