@@ -40,6 +40,17 @@ AS_IF([test "$with_opencl" != no],
 AS_IF([test "$have_opencl" = yes], [AC_DEFINE([HAVE_OPENCL], [1], [Build the OpenCL back end.])])
 AM_CONDITIONAL([HAVE_OPENCL], [test "$have_opencl" = yes])
 
+# systemd and bash-completion look under /usr/local too, so these follow the prefix.
+AC_DEFUN([INSTALL_DIR], [
+	AC_ARG_WITH([$1], [AS_HELP_STRING([--with-$1=DIR], [where to install $2])],
+		[$1=$withval], [$1='$3'])
+	AS_CASE([$$1], [yes|no], [AC_MSG_ERROR([--with-$1 needs a directory])])
+	AC_SUBST([$1])])
+INSTALL_DIR([systemdsystemunitdir], [systemd units], [${prefix}/lib/systemd/system])
+INSTALL_DIR([sysusersdir], [the service's user and group], [${prefix}/lib/sysusers.d])
+INSTALL_DIR([tmpfilesdir], [the rule for the locks' directory], [${prefix}/lib/tmpfiles.d])
+INSTALL_DIR([bashcompletiondir], [bash completion], [${datadir}/bash-completion/completions])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])

@@ -2,6 +2,8 @@
 #include <signal.h>
 
 #include "client/autotune.h"
+#include "core/file.h"
+#include "core/paths.h"
 #include "tests/gated.h"
 
 static void an_installation_works_wherever_it_is_put(STATE)
@@ -35,6 +37,55 @@ static void an_installation_works_wherever_it_is_put(STATE)
 	assert_string_equal(symbols, run_ok("grep -o 'autotune_[a-z_]*(' moved/include/autotune.h "
 					    "| sed 's/($/@@LIBAUTOTUNE_1/' | sort -u")
 					     .out);
+}
+
+static void remove_staging(void *path)
+{
+	directory_remove(path);
+}
+
+static void the_service_is_installed_and_an_edited_config_stays(STATE)
+{
+	char *staging = mkdtemp(format("/tmp/autotuned-staging.XXXXXX"));
+	const char *make =
+		format("MAKEFLAGS= make -s -C '%s' DESTDIR='%s'", build_path(""), staging);
+	const char *config = format("%s%s/autotuned.conf", staging, SYSCONFDIR);
+	const char *files;
+
+	keep_until_end(staging, remove_staging);
+	run_ok("%s install-data", make);
+	files = run_ok("find '%s' -type f -name 'autotuned*' -exec cat {} +", staging).out;
+	assert_contains(files,
+			"ExecStart=" BINDIR "/autotuned --config " SYSCONFDIR "/autotuned.conf\n");
+	assert_contains(files, "ExecStart=" BINDIR "/autotune pull");
+	assert_contains(files, "ListenStream=" SYSTEM_SOCKET "\n");
+	assert_contains(files, "OnCalendar=");
+	assert_contains(files, "g autotune ");
+	assert_contains(files, "d /run/lock/autotuned ");
+	assert_contains(read_file(config), "[daemon]");
+	write_file(config, "# mine\n");
+	run_ok("%s install-data-local && %s uninstall-local", make, make);
+	assert_string_equal(read_file(config), "# mine\n");
+}
+
+static const char *complete(const char *words)
+{
+	return run_ok("bash -c '. \"$0\"; COMP_WORDS=(autotune \"$@\"); COMP_CWORD=$#; "
+		      "_autotune autotune \"${!#}\"; echo \"${COMPREPLY[*]}\"' '%s' %s",
+		      source_path("etc/bash-completion/autotune"), words)
+		.out;
+}
+
+static void bash_completes_commands_and_their_own_options(STATE)
+{
+	assert_string_equal(complete("pac"), "pack packages\n");
+	assert_string_equal(complete("--store get --json tun"), "tune\n");
+	assert_string_equal(complete("--store = get tun"), "tune\n");
+	assert_string_equal(complete("--store tun"), "\n");
+	assert_string_equal(complete("get gemm --o"), "--output\n");
+	assert_string_equal(complete("tune --trial"), "--trials --trial-timeout\n");
+	assert_string_equal(complete("get --trial"), "\n");
+	assert_string_equal(complete("tune -- gzip --trial"), "\n");
 }
 
 static void release_context(void *context)
@@ -106,6 +157,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(an_installation_works_wherever_it_is_put),
+		TEST(the_service_is_installed_and_an_edited_config_stays),
+		TEST(bash_completes_commands_and_their_own_options),
 		TEST(the_library_reads_values_by_type),
 		TEST(a_context_outlives_its_daemon),
 	};
