@@ -21,6 +21,8 @@ uninstall-local:
 
 CLEANFILES += $(systemdsystemunit_DATA)
 EXTRA_DIST += etc/autotuned.conf etc/systemd/autotuned.service.in etc/systemd/autotuned-pull.service.in
+EXTRA_DIST += debian tests/guest
+nobase_dist_doc_DATA += docs/service.md
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/test_service tests/test_settings

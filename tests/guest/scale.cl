@@ -1,0 +1,4 @@
+__kernel void scale(__global float *y)
+{
+	y[get_global_id(0)] *= 2;
+}
