@@ -116,6 +116,11 @@ static bool send_all(int fd, const char *bytes, size_t count, double deadline)
 	return true;
 }
 
+static bool is_readable(int fd)
+{
+	return poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, 0) > 0;
+}
+
 /* In chunks, since a pipe's length is not known. Without the last, empty one, nothing is imported.
  */
 static int send_file(int fd, int file, double deadline, struct error *err)
@@ -128,7 +133,8 @@ static int send_file(int fd, int file, double deadline, struct error *err)
 		if (count < 0)
 			return fail_errno(err, "cannot read it");
 		snprintf(size, sizeof(size), "%x\r\n", (unsigned)count);
-	} while (send_all(fd, size, strlen(size), deadline) &&
+		/* An early reply is a refusal. */
+	} while (!is_readable(fd) && send_all(fd, size, strlen(size), deadline) &&
 		 send_all(fd, chunk, (size_t)count, deadline) &&
 		 send_all(fd, "\r\n", 2, deadline) && count > 0);
 	return 0;
@@ -185,6 +191,9 @@ static int receive_head(const struct connection *connection, double deadline, st
 			: NULL;
 	if (!field || field > end)
 		return fail_unreachable(connection, "sent something that is no reply", err);
+	/* These two come from the daemon's HTTP library, and are not JSON. */
+	if (after_prefix(reply->data, "HTTP/1.1 414") || after_prefix(reply->data, "HTTP/1.1 431"))
+		return fail(err, ERR_TOO_LARGE, "the request's URL is too long for the daemon");
 	*is_ok = after_prefix(reply->data, "HTTP/1.1 200");
 	*length = strtoull(strchr(field, ':') + 1, NULL, 10);
 	reply->length -= (size_t)(end + 4 - reply->data);
@@ -248,7 +257,7 @@ int connection_call(struct connection *connection, const struct http_call *call,
 
 	/* Between calls there is nothing to read, unless the other side has closed an idle
 	 * connection. */
-	if (connection->is_open && poll(&(struct pollfd){ connection->fd, POLLIN, 0 }, 1, 0) > 0)
+	if (connection->is_open && is_readable(connection->fd))
 		connection_close(connection);
 	connection_choose(connection);
 	if (exchange(connection, call, deadline, &json, err) < 0)

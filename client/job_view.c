@@ -1,6 +1,7 @@
 #include "client/job_view.h"
 
 #include <inttypes.h>
+#include <pwd.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -58,8 +59,9 @@ int job_call(struct invocation *invocation, const char *method, const char *path
 	double give_up = clock_now() + RECONNECT_SECONDS;
 	int status;
 
-	while ((status = invocation_call(invocation, method, path, body, reply, err)) ==
-		       ERR_UNREACHABLE &&
+	while (((status = invocation_call(invocation, method, path, body, reply, err)) ==
+			ERR_UNREACHABLE ||
+		status == ERR_BUSY) &&
 	       invocation->connection.socket_path && !interrupted && clock_now() < give_up)
 		clock_sleep(RECONNECT_PAUSE_SECONDS);
 	if (status == ERR_UNREACHABLE)
@@ -191,25 +193,41 @@ int job_print_result(struct invocation *invocation, json_t *job, struct error *e
 	return 0;
 }
 
-#define ROW "%5s  %-9s  %6s  %9s  %-8s  %s"
+#define ROW "%5s  %-9s  %-8s  %-8s  %6s  %9s  %-8s  %s"
 
 void job_print_heading(struct invocation *invocation)
 {
-	invocation_print(invocation, ROW, "JOB", "STATE", "TRIALS", "BEST", "ON", "WORKLOAD");
+	invocation_print(invocation, ROW, "JOB", "STATE", "OWNER", "PRIORITY", "TRIALS", "BEST",
+			 "ON", "WORKLOAD");
+}
+
+static void add_owner(struct text *text, const json_t *job)
+{
+	uid_t uid = (uid_t)json_get_integer(job, "owner");
+	const struct passwd *user = getpwuid(uid);
+
+	if (user)
+		text_add(text, user->pw_name);
+	else
+		text_printf(text, "%u", uid);
 }
 
 void job_print_row(struct invocation *invocation, json_t *job)
 {
 	json_t *best = json_object_get(
 		job, json_is_object(json_object_get(job, "best")) ? "best" : "leader");
+	const char *priority = json_get_string(job, "priority");
 	autotext workload = { 0 };
+	autotext owner = { 0 };
 	char id[24], tried[24];
 
 	snprintf(id, sizeof(id), "%" PRId64, json_get_integer(job, "id"));
 	snprintf(tried, sizeof(tried), "%" PRId64, json_get_integer(job, "tried"));
 	text_printf(&workload, "%s ", json_get_string(job, "task"));
 	text_add_pairs(&workload, json_object_get(job, "shape"));
-	invocation_print(invocation, ROW, id, json_get_string(job, "state"),
+	add_owner(&owner, job);
+	invocation_print(invocation, ROW, id, json_get_string(job, "state"), text_string(&owner),
+			 *priority ? priority : "normal",
 			 streq(json_get_string(job, "kind"), "tune") ? tried
 								     : json_get_string(job, "kind"),
 			 json_is_object(best) ? result_format(best).string : "-",
