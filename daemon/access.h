@@ -8,6 +8,6 @@ struct caller {
 	bool is_admin; /* root, or the daemon's own user */
 };
 
-/* A job runs its sender's code as the daemon, so only admins and the group "autotune" may send one.
- */
-int access_identify_tuner(int socket, struct caller *out, struct error *err);
+int access_identify(int socket, struct caller *out, struct error *err);
+/* A job runs its sender's code on the daemon's host, so only admins and one group may send one. */
+int access_check_tuner(int socket, const struct caller *caller, struct error *err);

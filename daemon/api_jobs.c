@@ -1,5 +1,6 @@
 /* Submitting, listing, following and cancelling jobs. */
 #include <math.h>
+#include <pthread.h>
 
 #include "daemon/api.h"
 #include "daemon/job.h"
@@ -10,6 +11,8 @@
 #include "store/tasks.h"
 
 #define DEFAULT_LISTED_JOBS 1000
+#define MAX_LISTED_JOBS 100000
+#define SHORT_WAIT_SECONDS 1
 #define LONGEST_WAIT_SECONDS 60
 /* Another engine's progress is only seen by looking again. */
 #define LOOK_AGAIN_SECONDS 0.1
@@ -22,6 +25,7 @@ struct submission {
 };
 
 struct cancellation {
+	struct engine *engine;
 	uint64_t id;
 	struct caller caller;
 };
@@ -60,11 +64,30 @@ static int enqueue(struct txn *txn, void *context)
 		       : fail_errno(txn->err, "cannot claim the job");
 }
 
+/* One at a time, so that two cannot both take the queue's last place. */
+static int queue_job(struct engine *engine, struct submission *submission, struct error *err)
+{
+	static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+	int status;
+
+	pthread_mutex_lock(&mutex);
+	status = scheduler_check_room(engine->scheduler, submission->owner, err);
+	if (status == 0)
+		status = store_write(engine->store, enqueue, submission, err);
+	if (status == 0)
+		status = scheduler_add(engine->scheduler, submission->id,
+				       json_get_string(submission->status, "device"),
+				       json_get_bool(submission->request, "detach"), err);
+	else if (submission->id)
+		jobs_release(engine->store, submission->id);
+	pthread_mutex_unlock(&mutex);
+	return status;
+}
+
 /* @details are what the status has besides the fields of every job. */
 static int submit(struct request *request, const struct task *task, json_t *settled,
 		  json_t *details, struct error *err)
 {
-	struct engine *engine = request->engine;
 	autojson *status =
 		json_pack("{s:i, s:s, s:I, s:I, s:f, s:i, s:i, s:n}", "id", 0, "state", "queued",
 			  "owner", (json_int_t)request->caller.uid, "created",
@@ -73,13 +96,7 @@ static int submit(struct request *request, const struct task *task, json_t *sett
 
 	if (json_object_update_new(status, details) < 0 || !settled)
 		return fail_memory(err);
-	if (store_write(engine->store, enqueue, &submission, err) < 0) {
-		if (submission.id)
-			jobs_release(engine->store, submission.id);
-		return failure(err);
-	}
-	if (scheduler_add(engine->scheduler, submission.id, json_get_string(status, "device"),
-			  json_get_bool(settled, "detach"), err) < 0 ||
+	if (queue_job(request->engine, &submission, err) < 0 ||
 	    json_put(status, "trials", json_array(), err) < 0)
 		return failure(err);
 	request->status = 201;
@@ -142,11 +159,13 @@ static int read_id(const struct request *request, uint64_t *out, struct error *e
 	return 0;
 }
 
-/* A job whose engine died is not running, whatever it last wrote: it waits for a daemon. */
-static int correct_state(struct store *store, json_t *status, struct error *err)
+/* A job whose engine died, or that has given way to another, waits, whatever it last wrote. */
+static int correct_state(struct engine *engine, json_t *status, struct error *err)
 {
-	if (job_has_ended(status) ||
-	    jobs_is_claimed(store, (uint64_t)json_get_integer(status, "id")))
+	uint64_t id = (uint64_t)json_get_integer(status, "id");
+
+	if (!streq(json_get_string(status, "state"), "running") ||
+	    (jobs_is_claimed(engine->store, id) && !scheduler_keeps_waiting(engine->scheduler, id)))
 		return 0;
 	return json_put(status, "state", json_string("queued"), err);
 }
@@ -159,12 +178,14 @@ int api_list_jobs(struct request *request, struct error *err)
 	json_t *status;
 	size_t i;
 
-	if (read_count(request, "limit", &limit, err) < 0 ||
+	if (read_count(request, "limit", &limit, err) < 0)
+		return failure(err);
+	if ((limit > DEFAULT_LISTED_JOBS && request_take_turn(request, TOLL_ANALYSIS, err) < 0) ||
 	    store_read(request->engine->store, &txn, err) < 0 ||
-	    jobs_list(&txn, (size_t)limit, jobs) < 0)
+	    jobs_list(&txn, (size_t)MIN(limit, MAX_LISTED_JOBS), jobs) < 0)
 		return failure(err);
 	json_array_foreach(jobs, i, status)
-		if (correct_state(request->engine->store, status, err) < 0)
+		if (correct_state(request->engine, status, err) < 0)
 			return failure(err);
 	return request_reply(request, json_pack("{s:O}", "jobs", jobs), err);
 }
@@ -176,8 +197,7 @@ static int read_job(struct engine *engine, uint64_t id, uint64_t skipped, json_t
 	autotxn txn = { 0 };
 
 	if (store_read(engine->store, &txn, err) < 0 || jobs_get(&txn, id, out) < 0 ||
-	    jobs_list_trials(&txn, id, skipped, trials) < 0 ||
-	    correct_state(engine->store, *out, err) < 0)
+	    jobs_list_trials(&txn, id, skipped, trials) < 0 || correct_state(engine, *out, err) < 0)
 		return failure(err);
 	return json_put(*out, "trials", json_incref(trials), err);
 }
@@ -194,6 +214,8 @@ int api_get_job(struct request *request, struct error *err)
 		return failure(err);
 	if (wait && !streq(wait, "0") && duration_parse(wait, &seconds, err) < 0)
 		return fail_at(err, "wait");
+	if (seconds > SHORT_WAIT_SECONDS && request_take_turn(request, TOLL_WAIT, err) < 0)
+		return failure(err);
 	/* Whoever follows a job whose engine has died would otherwise wait for good. */
 	if (wait && request->engine->is_private && scheduler_adopt(scheduler, id, err) < 0)
 		return failure(err);
@@ -220,7 +242,8 @@ static int cancel(struct txn *txn, void *context)
 	uint64_t id = cancellation->id;
 	autojson *status = NULL;
 
-	if (jobs_get(txn, id, &status) < 0 || correct_state(txn->store, status, txn->err) < 0 ||
+	if (jobs_get(txn, id, &status) < 0 ||
+	    correct_state(cancellation->engine, status, txn->err) < 0 ||
 	    job_check_owner(status, &cancellation->caller, txn->err) < 0)
 		return failure(txn->err);
 	if (job_has_ended(status))
@@ -233,7 +256,7 @@ static int cancel(struct txn *txn, void *context)
 int api_cancel_job(struct request *request, struct error *err)
 {
 	struct engine *engine = request->engine;
-	struct cancellation cancellation = { .caller = request->caller };
+	struct cancellation cancellation = { .engine = engine, .caller = request->caller };
 	autojson *status = NULL;
 
 	if (read_id(request, &cancellation.id, err) < 0 ||
@@ -241,6 +264,8 @@ int api_cancel_job(struct request *request, struct error *err)
 	    scheduler_heed_cancels(engine->scheduler, err) < 0 ||
 	    read_job(engine, cancellation.id, 0, &status, err) < 0)
 		return failure(err);
+	if (job_has_ended(status))
+		scheduler_forget(engine->scheduler, cancellation.id);
 	scheduler_announce(engine->scheduler);
 	return request_reply(request, json_incref(status), err);
 }

@@ -9,7 +9,8 @@ int api_report(struct request *request, struct error *err)
 	autotarget *target = NULL;
 	json_t *report;
 
-	if ((target_text && target_parse(target_text, &target, err) < 0) ||
+	if (request_take_turn(request, TOLL_ANALYSIS, err) < 0 ||
+	    (target_text && target_parse(target_text, &target, err) < 0) ||
 	    report_make(request->engine,
 			&(struct selection){ request_parameter(request, "task"),
 					     request_parameter(request, "shape"), target },

@@ -1,159 +1,78 @@
 #include "daemon/http.h"
 
+#include <limits.h>
 #include <microhttpd.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <sys/eventfd.h>
-#include <sys/un.h>
 
-#include "core/file.h"
-#include "store/store.h"
+#include "core/log.h"
+#include "daemon/door.h"
+#include "daemon/request.h"
+#include "daemon/tcp.h"
 
-#define MAX_BODY_BYTES ((size_t)64 << 20)
-#define MAX_CONNECTIONS 1000
-#define IDLE_SECONDS 120
-#define HEADER_BYTES ((size_t)16 << 10)
+/* For a request's headers. A body or a reply gets as long again, and more by its size. */
+#define PATIENCE_SECONDS 120
+#define NETWORK_PATIENCE_SECONDS 10
+#define SLOWEST_BYTES_PER_SECOND 16384.0
 #define THREAD_STACK_BYTES ((size_t)2 << 20)
 
-struct http {
-	struct MHD_Daemon *daemon;
-	struct engine *engine;
+static const char *const network_paths[] = { "/metrics", "/v1/health" };
+
+struct server {
+	struct http *http;
 	const struct route *routes;
+	struct door_plan plan;
+	struct door *door;
+	struct MHD_Daemon *daemon;
+};
+
+struct http {
+	struct engine *engine;
+	struct tolls tolls;
+	struct server local, network;
+	struct route network_routes[ARRAY_SIZE(network_paths) + 1];
 	atomic_bool lost_client;
 };
 
-const char *request_parameter(const struct request *request, const char *name)
+static struct guest *guest_of(struct MHD_Connection *connection)
 {
-	const char *value =
-		MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
-
-	return value && *value ? value : NULL;
+	return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+		->socket_context;
 }
 
-int request_body_json(const struct request *request, json_t **out, struct error *err)
+static void allow_time(const struct server *server, struct guest *guest, uint64_t bytes)
 {
-	if (text_check(&request->body, err) < 0)
-		return failure(err);
-	if (json_parse(text_string(&request->body), request->body.length, out, err) < 0)
-		return fail_at(err, "the request's body");
-	return 0;
+	guest->deadline =
+		clock_now() + server->plan.patience + (double)bytes / SLOWEST_BYTES_PER_SECOND;
 }
 
-static int request_socket(const struct request *request)
+/* The rest of a short body is read first, so that the connection can be used again. */
+static enum MHD_Result refuse(const struct server *server, struct request *request,
+			      const struct error *err)
 {
-	return MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
-		->connect_fd;
-}
-
-int request_reply(struct request *request, json_t *json, struct error *err)
-{
-	text_add_json(&request->reply, json, JSON_COMPACT);
-	json_decref(json);
-	return text_check(&request->reply, err);
-}
-
-struct parameter_check {
-	const struct request *request;
-	struct error *err;
-	int status;
-};
-
-/* A misspelt or repeated parameter would otherwise get the answer to another question. */
-static enum MHD_Result check_parameter(void *context, enum MHD_ValueKind kind, const char *name,
-				       size_t name_size, const char *value, size_t value_size)
-{
-	struct parameter_check *check = context;
-	const char *known = check->request->route->parameters;
-	char word[32];
-
-	snprintf(word, sizeof(word), " %s ", name);
-	if (name_size > 0 &&
-	    (strchr(name, ' ') || strlen(name) != name_size || !strstr(known, word)))
-		check->status =
-			fail_input(check->err, "unknown parameter '%s'; this route takes:%s", name,
-				   known[1] ? known : " none");
-	else if (value != MHD_lookup_connection_value(check->request->connection, kind, name))
-		check->status = fail_input(check->err, "the parameter '%s' is given twice", name);
-	else if (value && strlen(value) != value_size)
-		check->status = fail_input(check->err, "the parameter '%s' holds a NUL byte", name);
-	return check->status < 0 ? MHD_NO : MHD_YES;
-}
-
-static int find_route(const struct http *http, struct request *request, const char *method,
-		      const char *path, struct error *err)
-{
-	bool path_exists = false;
-
-	for (const struct route *route = http->routes; route->path; route++) {
-		request->rest = after_prefix(path, route->path);
-		if (!request->rest || (*request->rest != '\0') != (request->rest[-1] == '/'))
-			continue;
-		path_exists = true;
-		request->route = route;
-		if (streq(route->method, method))
-			return 0;
+	if (request->announced_bytes > SMALL_BYTES && !request->engine->is_private) {
+		door_turn_away(server->door, guest_of(request->connection)->fd, err);
+		return MHD_NO;
 	}
-	if (path_exists)
-		return fail(err, ERR_METHOD, "%s does not take %s", path, method);
-	return fail(err, ERR_NOT_FOUND, "there is no route %s", path);
-}
-
-/* All that can be decided before the body, so that a stranger's is not kept. */
-static int admit(const struct http *http, struct request *request, const char *method,
-		 const char *path, struct error *err)
-{
-	struct parameter_check check = { request, err, 0 };
-
-	if (find_route(http, request, method, path, err) < 0)
-		return failure(err);
-	MHD_get_connection_values_n(request->connection, MHD_GET_ARGUMENT_KIND, check_parameter,
-				    &check);
-	if (check.status < 0 ||
-	    (request->route->use != FOR_ANYONE &&
-	     access_identify_tuner(request_socket(request), &request->caller, err) < 0))
-		return failure(err);
-	return request->route->use == FOR_TUNERS_FILES
-		       ? file_create_nameless(store_dir(http->engine->store), &request->upload, err)
-		       : 0;
-}
-
-static int take_piece(struct request *request, const char *piece, size_t size, struct error *err)
-{
-	uint64_t limit = request->upload >= 0 ? MAX_UPLOAD_BYTES : MAX_BODY_BYTES;
-
-	request->body_bytes += size;
-	if (request->body_bytes > limit)
-		return fail(err, ERR_TOO_LARGE, "this request is at most %llu MiB",
-			    (unsigned long long)limit >> 20);
-	if (request->upload >= 0)
-		return write_all(request->upload, piece, size) < 0
-			       ? fail_errno(err, "cannot keep the file")
-			       : 0;
-	text_add_bytes(&request->body, piece, size);
-	return 0;
-}
-
-/* The rest of the body is still read, or the client would never get to see the reply. */
-static enum MHD_Result refuse_later(struct request *request, const struct error *err)
-{
 	request->refusal = malloc(sizeof(*err));
 	if (request->refusal)
 		*request->refusal = *err;
 	return request->refusal ? MHD_YES : MHD_NO;
 }
 
-static struct MHD_Response *make_response(struct request *request)
+static struct MHD_Response *make_response(struct request *request, uint64_t *bytes)
 {
 	struct MHD_Response *response;
 
 	if (request->download >= 0) {
-		response = MHD_create_response_from_fd64(
-			(uint64_t)lseek(request->download, 0, SEEK_END), request->download);
+		*bytes = (uint64_t)lseek(request->download, 0, SEEK_END);
+		response = MHD_create_response_from_fd64(*bytes, request->download);
 		if (response)
 			steal_descriptor(&request->download);
 		return response;
 	}
-	text_add(&request->reply, "\n");
+	if (!request->content_type)
+		text_add(&request->reply, "\n");
+	*bytes = request->reply.length;
 	/* The request, and so this text, lives until the reply has been sent. */
 	return request->reply.failed
 		       ? NULL
@@ -161,22 +80,21 @@ static struct MHD_Response *make_response(struct request *request)
 							 MHD_RESPMEM_PERSISTENT);
 }
 
-static enum MHD_Result respond(struct request *request, struct error *err)
+static enum MHD_Result respond(const struct server *server, struct guest *guest,
+			       struct request *request)
 {
 	struct MHD_Response *response;
 	enum MHD_Result result;
 	const char *type;
+	uint64_t bytes;
 
-	if (request->refusal || request->route->handle(request, err) < 0) {
-		const struct error *cause = request->refusal ? request->refusal : err;
-
-		text_free(&request->reply);
-		close_descriptor(&request->download);
-		request->status = error_face(cause->kind)->http_status;
-		request_reply(request, error_to_json(cause), err);
-	}
-	type = request->download >= 0 ? "application/octet-stream" : "application/json";
-	response = make_response(request);
+	guest->deadline = INFINITY;
+	request_handle(request);
+	type = request->content_type	? request->content_type
+	       : request->download >= 0 ? "application/octet-stream"
+					: "application/json";
+	response = make_response(request, &bytes);
+	allow_time(server, guest, bytes);
 	if (!response)
 		return MHD_NO;
 	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
@@ -185,86 +103,170 @@ static enum MHD_Result respond(struct request *request, struct error *err)
 	return result;
 }
 
+static struct request *request_new(const struct server *server, struct MHD_Connection *connection,
+				   const struct guest *guest)
+{
+	struct request *request = malloc(sizeof(*request));
+
+	if (!request)
+		return NULL;
+	*request = (struct request){ .engine = server->http->engine,
+				     .connection = connection,
+				     .caller = guest->caller,
+				     .upload = -1,
+				     .status = MHD_HTTP_OK,
+				     .download = -1,
+				     .is_from_network = server->plan.faces_network,
+				     .tab = { &server->http->tolls, guest->caller } };
+	request->announced_bytes = request_announced_bytes(request);
+	return request;
+}
+
 /* Called for the headers, for each piece of the body, and once more at its end. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
 				  const char *path, const char *method, const char *version,
 				  const char *piece, size_t *piece_size, void **state)
 {
-	struct http *http = context;
+	const struct server *server = context;
+	struct guest *guest = guest_of(connection);
 	struct request *request = *state;
 	size_t size = *piece_size;
 	struct error err;
+	int status;
 
 	(void)version;
 	*piece_size = 0;
-	if (request && size == 0)
-		return respond(request, &err);
-	if (request)
-		return request->refusal || take_piece(request, piece, size, &err) == 0
-			       ? MHD_YES
-			       : refuse_later(request, &err);
-	*state = request = malloc(sizeof(*request));
-	if (!request)
+	if (!guest)
 		return MHD_NO;
-	*request = (struct request){ .engine = http->engine,
-				     .connection = connection,
-				     .upload = -1,
-				     .status = MHD_HTTP_OK,
-				     .download = -1 };
-	return admit(http, request, method, path, &err) == 0 ? MHD_YES
-							     : refuse_later(request, &err);
+	if (request && size == 0)
+		return respond(server, guest, request);
+	if (request) {
+		guest->deadline = guest->deadline + (double)size / SLOWEST_BYTES_PER_SECOND;
+		status = request->refusal ? 0 : request_take_piece(request, piece, size, &err);
+	} else {
+		*state = request = request_new(server, connection, guest);
+		if (!request)
+			return MHD_NO;
+		if (request->announced_bytes > 0)
+			allow_time(server, guest, 0);
+		status = request_admit(request, server->routes, method, path, &err);
+	}
+	return status == 0 ? MHD_YES : refuse(server, request, &err);
 }
 
 static void on_completed(void *context, struct MHD_Connection *connection, void **state,
 			 enum MHD_RequestTerminationCode code)
 {
-	struct request *request = STEAL(*state);
+	struct guest *guest = guest_of(connection);
 
-	(void)context, (void)connection, (void)code;
-	if (!request)
-		return;
-	text_free(&request->body);
-	text_free(&request->reply);
-	close_descriptor(&request->upload);
-	close_descriptor(&request->download);
-	free(request->refusal);
-	free(request);
+	request_free(STEAL(*state));
+	if (guest && code == MHD_REQUEST_TERMINATED_COMPLETED_OK)
+		allow_time(context, guest, 0);
 }
 
 static void on_connection(void *context, struct MHD_Connection *connection, void **state,
 			  enum MHD_ConnectionNotificationCode code)
 {
-	struct http *http = context;
+	const struct server *server = context;
+	struct http *http = server->http;
 
-	(void)connection, (void)state;
-	if (code == MHD_CONNECTION_NOTIFY_CLOSED && http->engine->is_private) {
+	if (code == MHD_CONNECTION_NOTIFY_STARTED) {
+		*state = door_seat(
+			server->door,
+			MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+				->connect_fd);
+		return;
+	}
+	if (*state)
+		door_see_out(server->door, STEAL(*state));
+	if (http->engine->is_private) {
 		http->lost_client = true;
 		eventfd_write(http->engine->wake_fd, 1);
 	}
 }
 
+/* The library wants an address, but only to show it to us. */
+static bool serve(void *context, int fd)
+{
+	const struct sockaddr nowhere = { .sa_family = AF_UNIX };
+	const struct server *server = context;
+
+	return MHD_add_connection(server->daemon, fd, &nowhere, sizeof(nowhere)) == MHD_YES;
+}
+
+static int server_start(struct server *server, double patience, struct error *err)
+{
+	const unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD |
+			       MHD_USE_ITC | MHD_USE_NO_LISTEN_SOCKET |
+			       MHD_USE_SUPPRESS_DATE_NO_CLOCK;
+	struct engine *engine = server->http->engine;
+	/* For a client that earned much time by a large body or reply, and then fell silent. */
+	unsigned longest_silence = engine->is_private ? 0 : (unsigned)(2 * patience);
+
+	server->plan.engine = engine;
+	server->plan.patience = patience;
+	server->plan.serve = serve;
+	server->plan.server = server;
+	if (door_new(&server->plan, &server->door, err) < 0)
+		return failure(err);
+	server->daemon = MHD_start_daemon(
+		flags, 0, NULL, NULL, on_request, server, MHD_OPTION_NOTIFY_COMPLETED, on_completed,
+		server, MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
+		MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT_MAX, MHD_OPTION_CONNECTION_TIMEOUT,
+		longest_silence, MHD_OPTION_THREAD_STACK_SIZE, THREAD_STACK_BYTES,
+		MHD_OPTION_CONNECTION_MEMORY_LIMIT, 2 * MAX_HEADER_BYTES, MHD_OPTION_END);
+	if (!server->daemon)
+		return fail_errno(err, "cannot start the HTTP server");
+	return door_open(server->door, err);
+}
+
+static void server_stop(struct server *server)
+{
+	door_shut(server->door);
+	if (server->daemon)
+		MHD_stop_daemon(server->daemon);
+	door_free(server->door);
+}
+
+static int start_network_server(struct http *http, const char *address, struct error *err)
+{
+	struct route *next = http->network_routes;
+	struct tcp_name name;
+
+	for (const struct route *route = http->local.routes; route->path; route++)
+		if (streq(route->method, "GET") &&
+		    name_index(network_paths, ARRAY_SIZE(network_paths), route->path) >= 0)
+			*next++ = *route;
+	if (tcp_listen(address, &http->network.plan.listener, &name, err) < 0)
+		return fail_at(err, "metrics_listen");
+	if (server_start(&http->network, NETWORK_PATIENCE_SECONDS, err) < 0)
+		return failure(err);
+	log_info("serving metrics at http://%s/metrics", name.string);
+	return 0;
+}
+
 int http_start(struct engine *engine, const struct route *routes, int listener, struct http **out,
 	       struct error *err)
 {
-	const unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD |
-			       MHD_USE_ITC | (listener < 0 ? MHD_USE_NO_LISTEN_SOCKET : 0) |
-			       MHD_USE_SUPPRESS_DATE_NO_CLOCK;
-	autofree struct http *http = malloc(sizeof(*http));
+	const char *address = engine->is_private ? NULL : engine->settings->metrics_listen;
+	struct http *http = malloc(sizeof(*http));
 
 	if (!http)
 		return fail_memory(err);
-	*http = (struct http){ .engine = engine, .routes = routes };
-	http->daemon = MHD_start_daemon(
-		flags, 0, NULL, NULL, on_request, http, MHD_OPTION_NOTIFY_COMPLETED, on_completed,
-		NULL, MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,
-		MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
-		MHD_OPTION_CONNECTION_TIMEOUT, engine->is_private ? 0U : (unsigned)IDLE_SECONDS,
-		MHD_OPTION_THREAD_STACK_SIZE, THREAD_STACK_BYTES,
-		MHD_OPTION_CONNECTION_MEMORY_LIMIT, HEADER_BYTES,
-		listener < 0 ? MHD_OPTION_END : MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_END);
-	if (!http->daemon)
-		return fail_errno(err, "cannot start the HTTP server");
-	*out = STEAL(http);
+	*http = (struct http){
+		.engine = engine,
+		.local = { http, routes, { .listener = listener } },
+		.network = { http,
+			     http->network_routes,
+			     { .listener = -1, .faces_network = true } },
+	};
+	tolls_init(&http->tolls);
+	if ((address && start_network_server(http, address, err) < 0) ||
+	    server_start(&http->local, PATIENCE_SECONDS, err) < 0) {
+		http_stop(http);
+		return failure(err);
+	}
+	*out = http;
 	return 0;
 }
 
@@ -272,18 +274,16 @@ void http_stop(struct http *http)
 {
 	if (!http)
 		return;
-	/* Or it would shut down the listening socket, which is not its own. */
-	MHD_quiesce_daemon(http->daemon);
-	MHD_stop_daemon(http->daemon);
+	server_stop(&http->local);
+	server_stop(&http->network);
+	close_descriptor(&http->network.plan.listener);
+	tolls_free(&http->tolls);
 	free(http);
 }
 
 void http_add_client(struct http *http, int fd)
 {
-	const struct sockaddr_un address = { .sun_family = AF_UNIX };
-
-	if (MHD_add_connection(http->daemon, fd, (const struct sockaddr *)&address,
-			       sizeof(address.sun_family)) == MHD_NO)
+	if (!door_let_in(http->local.door, fd))
 		http->lost_client = true;
 }
 

@@ -10,6 +10,7 @@
 #include "core/json.h"
 #include "daemon/access.h"
 #include "daemon/engine.h"
+#include "daemon/toll.h"
 
 struct http;
 
@@ -19,8 +20,8 @@ struct request {
 	struct engine *engine;
 	struct MHD_Connection *connection;
 	const struct route *route;
-	const char *rest;     /* of the path, after a route that ends in a slash */
-	struct caller caller; /* unless the route is for anyone */
+	const char *rest; /* of the path, after a route that ends in a slash */
+	struct caller caller;
 	struct text body;
 	int upload; /* or the body, in a file */
 	uint64_t body_bytes;
@@ -28,7 +29,13 @@ struct request {
 
 	unsigned status;
 	struct text reply;
-	int download; /* or the reply, in a file */
+	int download;		  /* or the reply, in a file */
+	const char *content_type; /* NULL for JSON, or for a file's bytes */
+
+	/* The server's own. */
+	uint64_t announced_bytes;
+	bool is_from_network, is_tuner;
+	struct tab tab;
 };
 
 enum route_use {
@@ -45,7 +52,10 @@ struct route {
 	int (*handle)(struct request *request, struct error *err);
 };
 
-/* @routes ends with a zeroed one. @listener stays the caller's, and may be -1. */
+/*
+ * @routes ends with a zeroed one. @listener stays the caller's, and may be -1. If the settings ask
+ * for it, the routes for monitoring are served on a TCP port too.
+ */
 int http_start(struct engine *engine, const struct route *routes, int listener, struct http **out,
 	       struct error *err);
 void http_stop(struct http *http);
@@ -56,6 +66,8 @@ bool http_has_lost_client(const struct http *http);
 /* NULL if the URL lacks it, or it is empty. */
 const char *request_parameter(const struct request *request, const char *name);
 int request_body_json(const struct request *request, json_t **out, struct error *err);
+/* For a handler, before costly work. It may wait a moment, and gives ERR_BUSY if no turn comes. */
+int request_take_turn(struct request *request, enum toll toll, struct error *err);
 
 /* Takes over @json, which may be NULL from a failed allocation. */
 int request_reply(struct request *request, json_t *json, struct error *err);

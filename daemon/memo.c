@@ -9,7 +9,8 @@
 
 struct note {
 	uint64_t version;
-	uint32_t question_length, answer_length;
+	uint16_t question_length, answer_length;
+	enum match match;
 	char bytes[];
 };
 
@@ -41,7 +42,7 @@ static struct note **slot_of(struct memo *memo, const struct text *question)
 }
 
 bool memo_recall(struct memo *memo, const struct text *question, uint64_t version,
-		 struct text *answer)
+		 struct text *answer, enum match *match)
 {
 	struct note **slot = slot_of(memo, question), *note;
 	bool found;
@@ -50,14 +51,16 @@ bool memo_recall(struct memo *memo, const struct text *question, uint64_t versio
 	note = *slot;
 	found = note && note->version == version && note->question_length == question->length &&
 		!question->failed && memcmp(note->bytes, question->data, question->length) == 0;
-	if (found)
+	if (found) {
 		text_add_bytes(answer, note->bytes + note->question_length, note->answer_length);
+		*match = note->match;
+	}
 	pthread_mutex_unlock(&memo->mutex);
 	return found;
 }
 
 void memo_note(struct memo *memo, const struct text *question, uint64_t version,
-	       const struct text *answer)
+	       const struct text *answer, enum match match)
 {
 	size_t size = sizeof(struct note) + question->length + answer->length;
 	struct note *note = size <= LARGEST_NOTE && !question->failed ? malloc(size) : NULL;
@@ -65,7 +68,8 @@ void memo_note(struct memo *memo, const struct text *question, uint64_t version,
 
 	if (!note)
 		return;
-	*note = (struct note){ version, (uint32_t)question->length, (uint32_t)answer->length };
+	*note = (struct note){ version, (uint16_t)question->length, (uint16_t)answer->length,
+			       match };
 	memcpy(mempcpy(note->bytes, question->data, question->length), answer->data,
 	       answer->length);
 	pthread_mutex_lock(&memo->mutex);

@@ -1,6 +1,7 @@
 /* Recent answers, since builds ask the same again and again. It holds 17 MB at most. */
 #pragma once
 
+#include "core/answer.h"
 #include "core/text.h"
 
 struct memo;
@@ -11,6 +12,6 @@ void memo_free(struct memo *memo);
 
 /* @version must change whenever any answer might. Read it before working the answer out. */
 bool memo_recall(struct memo *memo, const struct text *question, uint64_t version,
-		 struct text *answer);
+		 struct text *answer, enum match *match);
 void memo_note(struct memo *memo, const struct text *question, uint64_t version,
-	       const struct text *answer);
+	       const struct text *answer, enum match match);

@@ -1,16 +1,21 @@
 /*
- * The jobs that this engine has claimed, each on a thread. A device runs one at a time, in order.
- * Those of external tasks need no device, and wait for nothing.
+ * The jobs that this engine has claimed. Each waits in a lane (daemon/lane.h), and runs on a
+ * thread. A device's lane runs one at a time. External jobs and replays need no device, and have
+ * wider ones.
  */
 #pragma once
 
 #include "daemon/engine.h"
+
+struct lane;
 
 int scheduler_new(struct engine *engine, struct scheduler **out, struct error *err);
 /* Stops the running jobs so that they can be resumed, and waits for them. */
 void scheduler_stop(struct scheduler *scheduler);
 void scheduler_free(struct scheduler *scheduler);
 
+/* ERR_BUSY if the limits allow @owner no further job. */
+int scheduler_check_room(struct scheduler *scheduler, uint32_t owner, struct error *err);
 /* Takes over a job that the caller has claimed. */
 int scheduler_add(struct scheduler *scheduler, uint64_t id, const char *device, bool detached,
 		  struct error *err);
@@ -18,6 +23,8 @@ int scheduler_add(struct scheduler *scheduler, uint64_t id, const char *device, 
 int scheduler_adopt(struct scheduler *scheduler, uint64_t only, struct error *err);
 /* Stops the running jobs whose status asks for it, whichever engine was told. */
 int scheduler_heed_cancels(struct scheduler *scheduler, struct error *err);
+/* Frees the place of a job that ended while it waited. */
+void scheduler_forget(struct scheduler *scheduler, uint64_t id);
 /*
  * Cancels the jobs that were not detached, and leaves the external ones that were to a daemon,
  * which their clients can reach. True once no job is left.
@@ -25,6 +32,10 @@ int scheduler_heed_cancels(struct scheduler *scheduler, struct error *err);
 bool scheduler_wind_down(struct scheduler *scheduler);
 
 bool scheduler_holds(struct scheduler *scheduler, uint64_t id);
+bool scheduler_keeps_waiting(struct scheduler *scheduler, uint64_t id);
+/* Calls @visit for each lane that has ever had a job. It must not call the scheduler. */
+void scheduler_each_lane(struct scheduler *scheduler,
+			 void (*visit)(const struct lane *lane, void *context), void *context);
 /* The error that the store could not be told, if one has just put this job on hold. */
 int scheduler_check_job(struct scheduler *scheduler, uint64_t id, struct error *err);
 
