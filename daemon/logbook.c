@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "daemon/metrics.h"
 #include "daemon/precedents.h"
 #include "daemon/scheduler.h"
 #include "store/jobs.h"
@@ -139,6 +140,8 @@ int logbook_keep(struct logbook *logbook, const struct entry *entry, struct erro
 
 	if (store_write(logbook->engine->store, write_trials, &writing, err) < 0)
 		return failure(err);
+	for (size_t i = 0; i < entry->count; i++)
+		metrics_count_trial(entry->trials[i].outcome.status);
 	logbook->has_stored_task |= failures < count;
 	logbook->tried += entry->budgeted * count;
 	logbook->failed += entry->budgeted * failures;
