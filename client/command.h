@@ -37,6 +37,9 @@ enum option {
 	OPTION_KEY,
 	OPTION_NEW_KEY,
 	OPTION_CLEAR,
+	OPTION_OLDER_THAN,
+	OPTION_KEEP,
+	OPTION_DRY_RUN,
 	OPTION_TIMEOUT,
 	OPTION_FOLLOW,
 	OPTION_QUIET,
@@ -81,7 +84,8 @@ struct command {
 extern const struct command tune_command, get_command, bench_command, jobs_command, cancel_command,
 	tasks_command, devices_command, target_command, explain_command, lock_command,
 	misses_command, import_command, export_command, pull_command, pack_command,
-	packages_command, report_command, space_command, replay_command;
+	packages_command, report_command, space_command, replay_command, backup_command,
+	check_command, prune_command;
 
 /* command.c. Reorders @argv, which starts after the subcommand's name. */
 int command_parse(const struct command *command, int argc, char **argv, struct invocation *out,

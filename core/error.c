@@ -39,11 +39,12 @@ void error_set(struct error *err, enum error_kind kind, const char *format, ...)
 
 void error_set_errno(struct error *err, enum error_kind kind, const char *format, ...)
 {
+	const int number = errno;
 	char buffer[128];
-	const char *cause = strerror_r(errno, buffer, sizeof(buffer));
+	const char *cause = strerror_r(number, buffer, sizeof(buffer));
 	va_list args;
 
-	err->kind = kind;
+	err->kind = kind == ERR_FAILED && errno_is_no_space(number) ? ERR_NO_SPACE : kind;
 	va_start(args, format);
 	vsnprintf(err->message, sizeof(err->message), format, args);
 	va_end(args);

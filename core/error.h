@@ -35,7 +35,7 @@ struct error_face {
 };
 
 void error_set(struct error *err, enum error_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
-/* Appends the text of errno. */
+/* Appends the text of errno. ERR_FAILED becomes ERR_NO_SPACE if that is what errno says. */
 void error_set_errno(struct error *err, enum error_kind kind, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 /* Puts "place: " before the message. */
@@ -44,11 +44,17 @@ void error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 const struct error_face *error_face(enum error_kind kind);
 enum error_kind error_kind_of_code(const char *code);
 
+/* A full disk, a quota, or the limit on a file's size. */
+static inline bool errno_is_no_space(int number)
+{
+	return number == ENOSPC || number == EDQUOT || number == EFBIG;
+}
+
 /* Macros, so that compilers and analysers can see that the result is negative. */
 #define fail(err, kind, ...) (error_set(err, kind, __VA_ARGS__), (int)(kind))
 #define fail_input(err, ...) fail(err, ERR_INPUT, __VA_ARGS__)
 #define fail_memory(err) fail(err, ERR_FAILED, "out of memory")
-#define fail_errno(err, ...) (error_set_errno(err, ERR_FAILED, __VA_ARGS__), (int)ERR_FAILED)
+#define fail_errno(err, ...) (error_set_errno(err, ERR_FAILED, __VA_ARGS__), failure(err))
 #define fail_at(err, ...) (error_prefix(err, __VA_ARGS__), failure(err))
 
 /* The error that a callee has set, for passing it up unchanged. */

@@ -166,6 +166,24 @@ int replacement_commit(struct replacement *r, struct error *err)
 	return 0;
 }
 
+/* A directory that we may write to but not read cannot be synced, and neither can some others. */
+static int sync_name(const char *path, struct error *err)
+{
+	autofree char *dir = path_beside(path, ".");
+	autoclose int fd = dir ? open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+
+	if ((fd < 0 || fsync(fd) < 0) && errno != EACCES && errno != EINVAL)
+		return fail_errno(err, "cannot sync the directory of %s", path);
+	return 0;
+}
+
+int replacement_commit_durably(struct replacement *r, struct error *err)
+{
+	if (fsync(r->fd) < 0)
+		return fail_errno(err, "cannot write %s", r->path);
+	return replacement_commit(r, err) < 0 ? failure(err) : sync_name(r->path, err);
+}
+
 void replacement_discard(struct replacement *r)
 {
 	close_descriptor(&r->fd);
@@ -188,7 +206,7 @@ int file_update(const char *path, const struct text *content, struct error *err)
 	return replacement_commit(&file, err);
 }
 
-int directory_create(const char *path, struct error *err)
+static int create_each(const char *path, bool syncs, struct error *err)
 {
 	autofree char *partial = format_string("%s/", path);
 
@@ -196,11 +214,25 @@ int directory_create(const char *path, struct error *err)
 		return fail_memory(err);
 	for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
 		*slash = '\0';
-		if (mkdir(partial, 0777) < 0 && errno != EEXIST)
-			return fail_errno(err, "cannot create %s", partial);
+		if (mkdir(partial, 0777) < 0) {
+			if (errno != EEXIST)
+				return fail_errno(err, "cannot create %s", partial);
+		} else if (syncs && sync_name(partial, err) < 0) {
+			return failure(err);
+		}
 		*slash = '/';
 	}
 	return 0;
+}
+
+int directory_create(const char *path, struct error *err)
+{
+	return create_each(path, false, err);
+}
+
+int directory_create_durably(const char *path, struct error *err)
+{
+	return create_each(path, true, err);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)

@@ -26,6 +26,8 @@ struct replacement {
 /* Start from { .fd = -1 }. */
 int replacement_open(struct replacement *replacement, const char *path, struct error *err);
 int replacement_commit(struct replacement *replacement, struct error *err);
+/* Returns once the content and the name are on disk. Not for a device or a pipe. */
+int replacement_commit_durably(struct replacement *replacement, struct error *err);
 void replacement_discard(struct replacement *replacement);
 #define autoreplacement CLEANUP(replacement_discard) struct replacement
 
@@ -34,6 +36,8 @@ int write_all(int fd, const void *bytes, size_t count);
 
 /* Creates a directory and its parents. */
 int directory_create(const char *path, struct error *err);
+/* The same, and returns once their names are on disk. */
+int directory_create_durably(const char *path, struct error *err);
 /* Removes a directory and all in it, as far as it can. */
 void directory_remove(const char *path);
 /* A new string: @path as seen from the directory that holds the file @neighbour. */

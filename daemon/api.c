@@ -5,6 +5,16 @@
 #include "daemon/devices.h"
 #include "daemon/misses.h"
 
+int api_read_flag(const struct request *request, const char *name, bool *out, struct error *err)
+{
+	const char *word = request_parameter(request, name);
+
+	if (word && !streq(word, "true") && !streq(word, "false"))
+		return fail_input(err, "%s must be true or false, not '%s'", name, word);
+	*out = word && streq(word, "true");
+	return 0;
+}
+
 static int get_health(struct request *request, struct error *err)
 {
 	autotxn txn = { 0 };
@@ -85,6 +95,9 @@ const struct route api_routes[] = {
 	{ "GET", "/v1/packages", " ", FOR_ANYONE, api_list_packages },
 	{ "POST", "/v1/packages", " file ", FOR_TUNERS_FILES, api_install_package },
 	{ "DELETE", "/v1/packages/", " ", FOR_TUNERS, api_remove_package },
+	{ "GET", "/v1/backup", " ", FOR_TUNERS, api_backup },
+	{ "GET", "/v1/check", " ", FOR_TUNERS, api_check },
+	{ "POST", "/v1/prune", " older_than keep dry_run ", FOR_TUNERS, api_prune },
 	{ "GET", "/v1/tasks", " ", FOR_ANYONE, list_tasks },
 	{ "GET", "/v1/tasks/", " backend ", FOR_ANYONE, get_task },
 	{ "GET", "/v1/devices", " ", FOR_ANYONE, get_devices },

@@ -5,6 +5,9 @@
 
 extern const struct route api_routes[];
 
+/* A URL parameter that is true or false, and false if it is absent. */
+int api_read_flag(const struct request *request, const char *name, bool *out, struct error *err);
+
 /* api_best.c */
 int api_get_best(struct request *request, struct error *err);
 int api_post_best(struct request *request, struct error *err);
@@ -18,6 +21,11 @@ int api_remove_package(struct request *request, struct error *err);
 
 /* api_export.c */
 int api_export(struct request *request, struct error *err);
+
+/* api_upkeep.c */
+int api_backup(struct request *request, struct error *err);
+int api_check(struct request *request, struct error *err);
+int api_prune(struct request *request, struct error *err);
 
 /* api_metrics.c */
 int api_metrics(struct request *request, struct error *err);

@@ -41,11 +41,11 @@ static int import_upload(struct request *request, bool strict, json_t *package, 
 
 int api_import(struct request *request, struct error *err)
 {
-	const char *strict = request_parameter(request, "strict");
+	bool strict;
 
-	if (strict && !streq(strict, "true") && !streq(strict, "false"))
-		return fail_input(err, "strict must be true or false, not '%s'", strict);
-	return import_upload(request, strict && streq(strict, "true"), NULL, err);
+	if (api_read_flag(request, "strict", &strict, err) < 0)
+		return failure(err);
+	return import_upload(request, strict, NULL, err);
 }
 
 int api_list_packages(struct request *request, struct error *err)

@@ -2,18 +2,21 @@
 
 #include <pthread.h>
 
+#include "core/log.h"
 #include "daemon/devices.h"
 #include "daemon/question.h"
 #include "store/notes.h"
 
 #define MAX_MISSES 1000
+#define MAX_NAME_BYTES 2048
 
 /* A miss's name is these, with tabs between. None of them can hold one. */
 static const char *const parts[] = { "task", "shape", "device", "target", "cache" };
 
 struct misses {
 	pthread_mutex_t mutex;
-	json_t *counts; /* by name, since the last save; NULL if there are none */
+	json_t *counts;		 /* by name, since the last save; NULL if there are none */
+	atomic_bool lacked_room; /* at the last save */
 };
 
 struct misses *misses_new(void)
@@ -57,7 +60,7 @@ void misses_count(struct misses *misses, const struct subject *subject, const ch
 	json_t *count;
 
 	add_name(&name, subject, cache);
-	if (name.failed)
+	if (name.failed || name.length > MAX_NAME_BYTES)
 		return;
 	pthread_mutex_lock(&misses->mutex);
 	if (!misses->counts)
@@ -100,6 +103,20 @@ static int write_counts(struct engine *engine, json_t *counts, struct error *err
 					    : 0;
 }
 
+/* Counts are only hints, and worth neither a failure nor a line in the log at every save. */
+static int write_counts_if_room(struct engine *engine, json_t *counts, struct error *err)
+{
+	int status;
+
+	if (json_object_size(counts) == 0)
+		return 0;
+	status = write_counts(engine, counts, err);
+	if (!atomic_exchange(&engine->misses->lacked_room, status == ERR_NO_SPACE) &&
+	    status == ERR_NO_SPACE)
+		log_warning("misses are not counted for now: %s", err->message);
+	return status == ERR_NO_SPACE ? 0 : status;
+}
+
 int misses_save(struct engine *engine, struct error *err)
 {
 	autojson *counts = NULL;
@@ -107,7 +124,7 @@ int misses_save(struct engine *engine, struct error *err)
 	pthread_mutex_lock(&engine->misses->mutex);
 	counts = STEAL(engine->misses->counts);
 	pthread_mutex_unlock(&engine->misses->mutex);
-	return write_counts(engine, counts, err);
+	return write_counts_if_room(engine, counts, err);
 }
 
 static int read_all(struct engine *engine, json_t *all, struct error *err)
@@ -208,7 +225,7 @@ int misses_list(struct engine *engine, json_t *list, struct error *err)
 						 : json_put(over, name, json_null(), err)) < 0)
 			return failure(err);
 	}
-	return write_counts(engine, over, err);
+	return write_counts_if_room(engine, over, err);
 }
 
 int misses_clear(struct engine *engine, struct error *err)

@@ -97,10 +97,12 @@ int pull_check(struct engine *engine, json_t *request, struct error *err)
 /* Notes a package's failure, and passes on only what must end the job. */
 static int carry_on(struct pull *pull, int status, struct error *err)
 {
-	if (status < 0 && status != ERR_STOPPED)
+	if (status == ERR_STOPPED || status == ERR_NO_SPACE)
+		return status;
+	if (status < 0)
 		text_printf(&pull->failures, "%s%s", pull->failures.length > 0 ? "\n" : "",
 			    err->message);
-	return status == ERR_STOPPED ? status : 0;
+	return 0;
 }
 
 /* Returns how many of its packages were wanted: those called @name, or with NULL any. */

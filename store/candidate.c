@@ -170,7 +170,8 @@ static int check_tvm_config(struct search *search, const struct rank *rank)
 	if (limit == NO_LIMIT)
 		return 0;
 	if (pyjson_parse(&search->scanner, rank->config, search->txn->err) < 0)
-		return fail_damaged(search->txn, "a config");
+		return search->txn->err->kind == ERR_INPUT ? fail_damaged(search->txn, "a config")
+							   : failure(search->txn->err);
 	threads = tvm_threads(search->query->tvm->task.data, search->scanner.nodes);
 	if (threads > (double)limit)
 		return fail(search->txn->err, ERR_NO_ANSWER,

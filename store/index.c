@@ -85,6 +85,24 @@ struct key names_prefix(const char *task)
 	return key_of_number(quick_hash(QUICK_HASH_START, task, strlen(task)));
 }
 
+struct key index_key(const struct series_info *info, const struct level *level)
+{
+	struct key key = index_prefix(&info->place.family, level);
+
+	index_add_sizes(&key, &info->place);
+	key_add(&key, &info->setup, sizeof(info->setup));
+	key_add_number(&key, info->batch);
+	return key;
+}
+
+struct key names_key(const struct series_info *info)
+{
+	struct key key = names_prefix(info->task);
+
+	key_add(&key, &info->id, sizeof(info->id));
+	return key;
+}
+
 /* Puts @record, or deletes for NULL. */
 static int set_entry(struct txn *txn, enum table table, const struct key *key,
 		     const struct text *record)
@@ -100,15 +118,11 @@ static int set_entries(struct txn *txn, const struct series_info *info, const st
 	struct key key;
 
 	for (size_t i = 0; i < count; i++) {
-		key = index_prefix(&info->place.family, *info->backend ? &levels[i] : NULL);
-		index_add_sizes(&key, &info->place);
-		key_add(&key, &info->setup, sizeof(info->setup));
-		key_add_number(&key, info->batch);
+		key = index_key(info, *info->backend ? &levels[i] : NULL);
 		if (set_entry(txn, TABLE_INDEX, &key, index_record) < 0)
 			return failure(txn->err);
 	}
-	key = names_prefix(info->task);
-	key_add(&key, &info->id, sizeof(info->id));
+	key = names_key(info);
 	if (set_entry(txn, TABLE_NAMES, &key, series_record ? &(struct text){ 0 } : NULL) < 0)
 		return failure(txn->err);
 	key = key_of(&info->id, sizeof(info->id));
@@ -208,7 +222,7 @@ int rank_decode(const struct scan *entry, struct rank *out)
 	uint64_t bits = key_number_at(&entry->key, tier_at + 1);
 	const char *strings[2];
 
-	if (entry->key.mv_size != tier_at + 1 + 2 * sizeof(uint64_t) ||
+	if (entry->key.mv_size != RANK_KEY_BYTES ||
 	    !record_read(&entry->value, &out->definition, sizeof(out->definition), strings,
 			 ARRAY_SIZE(strings)))
 		return fail_damaged(entry->txn, "a rank");

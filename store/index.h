@@ -57,6 +57,7 @@ uint8_t cell_of(uint64_t size);
 uint64_t cell_start(unsigned cell);
 struct key index_prefix(const struct digest *family, const struct level *level);
 void index_add_sizes(struct key *key, const struct place *place);
+struct key index_key(const struct series_info *info, const struct level *level);
 
 /* These keep the index, the series' own record and its entry under its task's name in step. */
 int series_register(struct txn *txn, const struct series_info *info, const struct target *target);
@@ -66,6 +67,11 @@ int series_decode(struct txn *txn, const MDB_val *key, const MDB_val *value,
 int series_get(struct txn *txn, const struct digest *id, struct series_info *out);
 /* In TABLE_NAMES, the keys that start so end in the ids of that task's series. */
 struct key names_prefix(const char *task);
+struct key names_key(const struct series_info *info);
+
+/* A trial's key is its series, its config's digest, and a number that rises through the store. */
+#define TRIAL_NUMBER_OFFSET (2 * sizeof(struct digest))
+#define TRIAL_KEY_BYTES (TRIAL_NUMBER_OFFSET + sizeof(uint64_t))
 
 /*
  * The ranks hold a series' successes, best first:
@@ -86,6 +92,8 @@ struct rank {
 	const char *config;
 	const char *timing;
 };
+
+#define RANK_KEY_BYTES (sizeof(struct digest) + 1 + 2 * sizeof(uint64_t))
 
 struct key rank_key(const struct digest *series, enum tier tier, double score, uint64_t number);
 int rank_put(struct txn *txn, const struct digest *series, const struct rank *rank);

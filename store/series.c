@@ -6,8 +6,6 @@
 #include "store/index.h"
 #include "store/setups.h"
 
-/* A trial's key is its series, its config's digest, and a number that rises through the store. */
-#define TRIAL_NUMBER_OFFSET (2 * sizeof(struct digest))
 /* What a time may lose, relatively, on its way through a file in another unit. */
 #define ROUNDING 1e-9
 
@@ -65,14 +63,30 @@ static int rank_trial(struct txn *txn, const struct series *series, const struct
 	return rank_put(txn, &series->id, &rank);
 }
 
+/* Returns 1 if a pruned trial of the config had left its rank. */
+static int unrank_pruned_trial(struct txn *txn, const struct key *config)
+{
+	MDB_val value;
+	struct key rank;
+	int found = table_get(txn, TABLE_PRUNED, config, &value);
+
+	if (found <= 0)
+		return found;
+	rank = key_of(value.mv_data, MIN(value.mv_size, RANK_KEY_BYTES));
+	if (table_delete(txn, TABLE_RANKS, &rank) < 0 ||
+	    table_delete(txn, TABLE_PRUNED, config) < 0)
+		return failure(txn->err);
+	return 1;
+}
+
 /* Takes back the ranks of the config's earlier trials. Returns 1 if there were any. */
 static int unrank_earlier_trials(struct txn *txn, const struct series *series,
 				 const struct key *prefix)
 {
 	autoscan scan = { 0 };
-	int more, found = 0;
+	int more, found = unrank_pruned_trial(txn, prefix);
 
-	if (scan_start(&scan, txn, TABLE_TRIALS, prefix) < 0)
+	if (found < 0 || scan_start(&scan, txn, TABLE_TRIALS, prefix) < 0)
 		return failure(txn->err);
 	for (; (more = scan_next(&scan)) > 0; found = 1) {
 		autojson *earlier = NULL;

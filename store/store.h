@@ -1,6 +1,6 @@
 /*
  * A directory with an LMDB environment in it. Any number of processes may share one, but a process
- * opens it once and never uses it after a fork. docs/store.md describes the tables.
+ * opens it once and never uses it after a fork. docs/architecture.md describes the tables.
  */
 #pragma once
 
@@ -18,10 +18,16 @@ struct txn {
 	MDB_txn *mdb;
 	struct error *err; /* where every call in this transaction reports */
 	bool map_full;
+	const char *undecoded; /* the kind of record, if that is why a call failed */
 };
 
-/* Creates the store if need be. One of a newer format is refused, and left as it is. */
+/*
+ * Creates the store if need be. A damaged or newer one is refused, and left as it is. It is read
+ * whole only if something other than a finished write has touched it since it last was.
+ */
 int store_open(const char *dir, struct store **out, struct error *err);
+/* Always reads it whole, and so also finds what a failing disk has changed. */
+int store_open_checked(const char *dir, struct store **out, struct error *err);
 void store_close(struct store *store);
 DEFINE_CLEANUP(struct store, store_close)
 #define autostore CLEANUP(store_closep) struct store
@@ -38,6 +44,7 @@ void txn_end(struct txn *txn);
 /*
  * Runs @change in a transaction, and returns once that is on disk. If the map fills up, it is
  * grown and @change runs again, so @change must have no effect that cannot be repeated.
+ * ERR_NO_SPACE if the disk, a quota or the limit on a file's size leaves no room.
  */
 int store_write(struct store *store, int (*change)(struct txn *txn, void *context), void *context,
 		struct error *err);

@@ -56,6 +56,13 @@ int table_get(struct txn *txn, enum table table, const struct key *key, MDB_val 
 	return code == MDB_SUCCESS ? 1 : code == MDB_NOTFOUND ? 0 : txn_check(txn, code);
 }
 
+int table_has(struct txn *txn, enum table table, const struct key *key)
+{
+	MDB_val value;
+
+	return table_get(txn, table, key, &value);
+}
+
 int table_put(struct txn *txn, enum table table, const struct key *key, const void *bytes,
 	      size_t count)
 {

@@ -6,6 +6,7 @@
 
 #include "core/digest.h"
 #include "core/json.h"
+#include "store/seal.h"
 #include "store/store.h"
 
 enum table {
@@ -26,15 +27,19 @@ enum table {
 	TABLE_LINES,
 	TABLE_MISSES,
 	TABLE_SOURCES,
+	TABLE_PRUNED,
 	TABLE_COUNT,
 };
 
 struct store {
 	char *dir;
 	MDB_env *env;
+	bool is_unmapped;
+	atomic_uint pin_count; /* of snapshots, whose reads do without the map's lock */
 	MDB_dbi tables[TABLE_COUNT];
 	pthread_rwlock_t map_lock; /* shared by transactions; LMDB cannot remap under one */
 	pthread_mutex_t write_lock;
+	struct seal seal;
 	struct machine *_Atomic machines[256]; /* lists, by the first byte of a setup's id */
 	int claims_fd,
 		probe_fd; /* two opens of one file, since a holder cannot see its own locks */
@@ -57,12 +62,14 @@ void store_yield(void);
 
 /* Turns LMDB's result into ours. */
 int txn_check(struct txn *txn, int code);
-#define fail_damaged(txn, what)                                                     \
-	fail((txn)->err, ERR_FAILED, "the store %s is damaged: %s does not decode", \
-	     (txn)->store->dir, what)
+void txn_set_damaged(struct txn *txn, const char *what);
+#define fail_damaged(txn, what) (txn_set_damaged(txn, what), (int)ERR_FAILED)
+/* Ends a read for us, but not for LMDB. The result may only be aborted. */
+MDB_txn *txn_detach(struct txn *txn);
 
 /* 1 if found, 0 if not, or an error. */
 int table_get(struct txn *txn, enum table table, const struct key *key, MDB_val *value);
+int table_has(struct txn *txn, enum table table, const struct key *key);
 int table_put(struct txn *txn, enum table table, const struct key *key, const void *bytes,
 	      size_t count);
 int table_put_text(struct txn *txn, enum table table, const struct key *key,

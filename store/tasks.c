@@ -15,7 +15,7 @@ static struct key task_key(const char *name, const char *backend)
 	return key;
 }
 
-static int decode(struct txn *txn, const MDB_val *value, struct stored_task *out)
+int task_decode(struct txn *txn, const MDB_val *value, struct stored_task *out)
 {
 	struct task_header header;
 
@@ -36,7 +36,7 @@ int tasks_get(struct txn *txn, const char *name, const char *backend, struct sto
 		return 0;
 	key = task_key(name, backend);
 	found = table_get(txn, TABLE_TASKS, &key, &value);
-	return found == 1 ? decode(txn, &value, out) : found;
+	return found == 1 ? task_decode(txn, &value, out) : found;
 }
 
 int tasks_put(struct txn *txn, const struct task *task, uint32_t owner, bool replaces)
@@ -85,7 +85,7 @@ int tasks_each(struct txn *txn, int (*visit)(const struct stored_task *task, voi
 	if (scan_start(&scan, txn, TABLE_TASKS, NULL) < 0)
 		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0)
-		if (decode(txn, &scan.value, &task) < 0 || visit(&task, context) < 0)
+		if (task_decode(txn, &scan.value, &task) < 0 || visit(&task, context) < 0)
 			return failure(txn->err);
 	return more;
 }

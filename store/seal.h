@@ -1,0 +1,40 @@
+/*
+ * Checking a large store takes seconds, so it is done only when something other than a finished
+ * write of ours has touched the file. Each write leaves the file's inode, size and times in the
+ * seal, and the seal is intact while they still hold. Private to store/.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "core/error.h"
+
+struct file_mark {
+	uint64_t inode, size, modified, changed;
+};
+
+struct seal {
+	const char *dir;
+	char *data_path;
+	int data_fd; /* writers take turns by locks on it */
+	int fd;
+	uint64_t inode;
+	struct file_mark unwritten; /* stands in for the seal's file, if the disk had no room */
+	atomic_bool is_broken;
+	struct file_mark refused; /* the file as it was found damaged, and the message */
+	char *refusal;
+};
+
+/* Refuses a damaged store. One with an intact seal is checked only if @is_wary. */
+int seal_open(struct seal *seal, const char *dir, bool is_wary, struct error *err);
+void seal_close(struct seal *seal);
+
+/* Around a write, by one thread at a time. Entering waits its turn, and refuses a damaged store. */
+int seal_enter(struct seal *seal, struct error *err);
+void seal_leave(struct seal *seal);
+/* On a sign of damage: has the store checked before it is next opened or written. Signal-safe. */
+void seal_break(struct seal *seal);
+
+/* Keeps all other processes from writing, until it is released or @data_fd is closed. */
+int seal_hold_writers(int data_fd, struct error *err);
+void seal_release_writers(int data_fd);
