@@ -107,7 +107,7 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context)
 
 	(void)now;
 	look_around(loop);
-	watchdog_tick(&loop->watchdog, loop->http, loop->manager);
+	watchdog_tick(&loop->watchdog, loop->manager);
 	if (++loop->ticks % TICKS_PER_SAVE == 0 && misses_save(loop->engine, &err) < 0)
 		log_error("%s", err.message);
 	if (loop->ticks % TICKS_PER_SWEEP == 0)
@@ -141,7 +141,7 @@ int loop_run(struct engine *engine, struct http *http, struct configuration *con
 			     .http = http,
 			     .configuration = configuration,
 			     .manager = manager,
-			     .watchdog.probe = -1 };
+			     .watchdog = { http, engine->settings->socket, .probe = -1 } };
 	int code = sd_event_new(&loop.event);
 
 	if (code >= 0)

@@ -8,12 +8,13 @@
 #include "daemon/http.h"
 #include "daemon/manager.h"
 
-/* Start from { .probe = -1 }. */
 struct watchdog {
-	int probe; /* a connection that awaits its reply */
+	struct http *http;
+	const char *socket;
+	int probe; /* a connection that awaits its reply; start from -1 */
 	double next_probe;
 };
 
 /* Never waits. */
-void watchdog_tick(struct watchdog *watchdog, struct http *http, const struct manager *manager);
+void watchdog_tick(struct watchdog *watchdog, const struct manager *manager);
 void watchdog_free(struct watchdog *watchdog);
