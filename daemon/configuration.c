@@ -106,8 +106,6 @@ static void keep_what_is_fixed(struct settings *fresh, const struct settings *pr
 	fresh->socket = present->socket;
 	note_if(differ(fresh->metrics_listen, present->metrics_listen), "[daemon] metrics_listen");
 	fresh->metrics_listen = present->metrics_listen;
-	note_if(fresh->limits.connections != present->limits.connections, "[limits] connections");
-	fresh->limits.connections = present->limits.connections;
 	note_if(!CPU_EQUAL(&fresh->reserved_cores, &present->reserved_cores),
 		"[measure] reserved_cores");
 	fresh->reserved_cores = present->reserved_cores;

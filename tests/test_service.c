@@ -157,12 +157,12 @@ static void a_reload_takes_a_good_file_whole_and_a_bad_one_not_at_all(STATE)
 	assert_contains(run_ok("autotune devices").out, "takes no jobs");
 
 	write_file("test.conf", original);
-	configure("[daemon]\ndevices = cpu\n[limits]\nconnections = 77");
+	configure("[daemon]\ndevices = cpu\n[measure]\nreserved_cores = 0");
 	assert_contains(reload(daemon, notices), "queued or running\n");
 	assert_lacks(run_ok("autotune devices").out, "takes no jobs");
 	assert_string_equal(
 		run_ok("grep restart daemon.log").out,
-		"autotuned: warning: [limits] connections changes only with a restart\n");
+		"autotuned: warning: [measure] reserved_cores changes only with a restart\n");
 	assert_int_equal(finish(daemon, SIGTERM), 0);
 }
 
@@ -190,29 +190,43 @@ static void a_slow_probe_after_a_reload_holds_up_neither_queries_nor_the_watchdo
 	await_notice(notices, "READY=1");
 }
 
-static void the_watchdog_starves_while_the_server_accepts_nobody(STATE)
+static void expect_silence_while_frozen(pid_t daemon, const char *thread_name, int notices)
 {
-	autoclose int notices = listen_for_notices();
-	pid_t daemon, thread;
+	pid_t thread = (pid_t)strtol(
+		run_ok("cd /proc/%d/task && grep -lx %s */comm | grep -v ^%d/ | sort -n", daemon,
+		       thread_name, daemon)
+			.out,
+		NULL, 10);
 	int late = 0;
 
-	setenv("WATCHDOG_USEC", "100000", 1);
-	daemon = start_daemon("--devices cpu");
-	await_notice(notices, "WATCHDOG=1");
-	thread = (pid_t)strtol(run_ok("cd /proc/%d/task && grep -l MHD-listen */comm", daemon).out,
-			       NULL, 10);
+	assert_true(thread > 0);
 	if (ptrace(PTRACE_SEIZE, thread, NULL, NULL) < 0)
 		skip();
 	assert_int_equal(ptrace(PTRACE_INTERRUPT, thread, NULL, NULL), 0);
 	assert_int_equal(waitpid(thread, NULL, __WALL), thread);
 	while (next_notice(notices, 0))
 		continue;
-	/* One request may have been accepted already. */
-	while (late < 2 && next_notice(notices, 0.8))
+	/* One request may have got past it already. */
+	while (late < 2 && next_notice(notices, 0.6))
 		late++;
 	assert_int_equal(ptrace(PTRACE_DETACH, thread, NULL, NULL), 0);
 	assert_true(late < 2);
 	await_notice(notices, "WATCHDOG=1");
+}
+
+static void the_watchdog_starves_only_while_a_thread_of_the_server_hangs(STATE)
+{
+	autoclose int notices = listen_for_notices();
+	pid_t daemon;
+
+	setenv("WATCHDOG_USEC", "100000", 1);
+	daemon = start_daemon("--devices cpu");
+	await_notice(notices, "WATCHDOG=1");
+	expect_silence_while_frozen(daemon, "autotuned", notices); /* the one that accepts */
+	expect_silence_while_frozen(daemon, "MHD-listen", notices);
+	assert_int_equal(unlink("socket"), 0);
+	for (int i = 0; i < 2; i++)
+		await_notice(notices, "WATCHDOG=1");
 }
 
 static void every_line_in_the_journal_has_our_level(STATE)
@@ -234,7 +248,7 @@ int main(void)
 		TEST(the_status_counts_jobs_and_names_a_failure),
 		TEST(a_reload_takes_a_good_file_whole_and_a_bad_one_not_at_all),
 		TEST(a_slow_probe_after_a_reload_holds_up_neither_queries_nor_the_watchdog),
-		TEST(the_watchdog_starves_while_the_server_accepts_nobody),
+		TEST(the_watchdog_starves_only_while_a_thread_of_the_server_hangs),
 		TEST(every_line_in_the_journal_has_our_level),
 	};
 
