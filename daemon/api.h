@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/http.h"
+#include "store/store.h"
 
 extern const struct route api_routes[];
 
@@ -20,6 +21,13 @@ int api_install_package(struct request *request, struct error *err);
 int api_remove_package(struct request *request, struct error *err);
 
 /* api_export.c */
+typedef int file_writer(struct store *store, int fd, void *context, struct error *err);
+/*
+ * The reply is written whole before it is sent, so that a slow client holds nothing of the store's.
+ * If the store's disk is full, @write runs again for a file elsewhere.
+ */
+int api_reply_with_file(struct request *request, file_writer *write, void *context,
+			struct error *err);
 int api_export(struct request *request, struct error *err);
 
 /* api_upkeep.c */

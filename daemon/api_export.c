@@ -22,6 +22,41 @@ static const struct export_format *find_format(const char *name)
 	return NULL;
 }
 
+struct export_order {
+	const struct export_format *format;
+	struct export export;
+};
+
+static int write_in(const char *dir, struct request *request, file_writer *write, void *context,
+		    struct error *err)
+{
+	close_descriptor(&request->download);
+	if (file_create_nameless(dir, &request->download, err) < 0)
+		return failure(err);
+	return write(request->engine->store, request->download, context, err);
+}
+
+int api_reply_with_file(struct request *request, file_writer *write, void *context,
+			struct error *err)
+{
+	const char *elsewhere = env_value("TMPDIR") ? env_value("TMPDIR") : "/var/tmp";
+	int status = write_in(store_dir(request->engine->store), request, write, context, err);
+
+	if (status != ERR_NO_SPACE)
+		return status;
+	if (write_in(elsewhere, request, write, context, err) < 0)
+		return fail_at(err, "there is no room beside the store, and in %s", elsewhere);
+	return 0;
+}
+
+static int write_export(struct store *store, int fd, void *context, struct error *err)
+{
+	struct export_order *order = context;
+
+	order->export.fd = fd;
+	return order->format->write(store, &order->export, err);
+}
+
 int api_export(struct request *request, struct error *err)
 {
 	const struct export_format *format = find_format(request_parameter(request, "format"));
@@ -40,10 +75,9 @@ int api_export(struct request *request, struct error *err)
 		return fail_input(err, "the format must be t4, csv, autotvm or package");
 	if (!format->takes_task && (export.task || export.shape))
 		return fail_input(err, "only t4 and csv can be limited to a task or a shape");
-	if ((target_text && target_parse(target_text, &target, err) < 0) ||
-	    file_create_nameless(store_dir(request->engine->store), &request->download, err) < 0)
+	if (target_text && target_parse(target_text, &target, err) < 0)
 		return failure(err);
 	export.target = target;
-	export.fd = request->download;
-	return format->write(request->engine->store, &export, err);
+	return api_reply_with_file(request, write_export, &(struct export_order){ format, export },
+				   err);
 }

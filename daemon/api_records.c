@@ -69,8 +69,9 @@ int api_install_package(struct request *request, struct error *err)
 
 	if (file_sha256(request->upload, &hash, err) < 0)
 		return failure(err);
-	if (file)
-		tophub_split_name(file, &name, &version);
+	errno = 0;
+	if (file && !tophub_split_name(file, &name, &version) && errno == ENOMEM)
+		return fail_memory(err);
 	package = json_pack("{s:o, s:o, s:s, s:s}", "name", json_text(name ? name : ""), "version",
 			    json_text(version ? version : ""), "repository", FROM_A_FILE, "sha256",
 			    hash.string);

@@ -1,5 +1,4 @@
 /* The routes that look after the store: backup, check and prune. */
-#include "core/file.h"
 #include "daemon/api.h"
 #include "store/backup.h"
 #include "store/check.h"
@@ -16,26 +15,17 @@ static int require_admin(const struct request *request, struct error *err)
 		    "only root and the daemon's own user may back up, check or prune its store");
 }
 
-static int copy_store_into(struct request *request, const char *dir, struct error *err)
+static int write_backup(struct store *store, int fd, void *context, struct error *err)
 {
-	close_descriptor(&request->download);
-	if (file_create_nameless(dir, &request->download, err) < 0)
-		return failure(err);
-	return backup_write(request->engine->store, request->download, err);
+	(void)context;
+	return backup_write(store, fd, err);
 }
 
-/* It goes through a file, so that a slow client does not keep old pages from being reused. */
 int api_backup(struct request *request, struct error *err)
 {
-	const char *elsewhere = env_value("TMPDIR") ? env_value("TMPDIR") : "/var/tmp";
-	int status = require_admin(request, err);
-
-	if (status == 0)
-		status = copy_store_into(request, store_dir(request->engine->store), err);
-	if (status == ERR_NO_SPACE && (status = copy_store_into(request, elsewhere, err)) < 0)
-		return fail_at(err, "there is no room for a copy beside the store, and in %s",
-			       elsewhere);
-	return status;
+	if (require_admin(request, err) < 0)
+		return failure(err);
+	return api_reply_with_file(request, write_backup, NULL, err);
 }
 
 int api_check(struct request *request, struct error *err)

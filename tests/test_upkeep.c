@@ -195,6 +195,21 @@ static void a_limit_on_file_size_fails_the_write_clearly(STATE)
 	assert_int_equal(tvm_id("cuda", 100), 7);
 }
 
+static void a_result_that_found_no_room_can_be_told_again(STATE)
+{
+	pid_t daemon = start_daemon("--devices none");
+	struct rlimit limit = { 4096, RLIM_INFINITY };
+
+	http("POST", "/v1/jobs", external_job);
+	http("POST", "/v1/leases", "{'job': 1}");
+	assert_int_equal(prlimit(daemon, RLIMIT_FSIZE, &limit, NULL), 0);
+	assert_refused(http("POST", "/v1/leases/1-1", "{'seconds': 1}"), 507, "File too large");
+	limit.rlim_cur = RLIM_INFINITY;
+	assert_int_equal(prlimit(daemon, RLIMIT_FSIZE, &limit, NULL), 0);
+	assert_json(at(http("POST", "/v1/leases/1-1", "{'seconds': 2}").json, "job.leader.seconds"),
+		    "2.0");
+}
+
 static void a_full_disk_fails_writes_and_nothing_else(STATE)
 {
 	if (run("mkdir disk && unshare -Urm mount -t tmpfs tmpfs disk").status != 0) {
@@ -202,7 +217,7 @@ static void a_full_disk_fails_writes_and_nothing_else(STATE)
 		skip();
 	}
 	write_big_log();
-	write_file("small.log", tvm_line("cuda", 1, 5, "0.5"));
+	write_file("small.log", tvm_line("cuda -model=made-up", 1, 5, "0.5"));
 	run_ok("unshare -Urm sh -x '%s'", source_path("tests/full-disk"));
 }
 
@@ -225,6 +240,7 @@ int main(void)
 		TEST(pruning_goes_on_across_commits),
 		TEST(pruning_deletes_ended_jobs_and_spares_what_others_use),
 		TEST(a_limit_on_file_size_fails_the_write_clearly),
+		TEST(a_result_that_found_no_room_can_be_told_again),
 		TEST(a_full_disk_fails_writes_and_nothing_else),
 		TEST(a_miss_with_a_huge_name_is_not_kept),
 	};
