@@ -11,9 +11,10 @@ autotune_check_SOURCES = daemon/check_main.c
 autotune_check_LDADD = libstore.la libcore.la
 
 nobase_dist_doc_DATA += docs/upkeep.md
-EXTRA_DIST += tests/full-disk
+EXTRA_DIST += bench/fault_shim.c bench/faults bench/faults.py bench/kills bench/kills.py \
+	bench/ledger.py tests/full-disk
 
 if HAVE_CMOCKA
 tests_libharness_la_SOURCES += tests/filled_store.c tests/filled_store.h
-check_PROGRAMS += tests/test_damage tests/test_upkeep
+check_PROGRAMS += tests/test_crashes tests/test_damage tests/test_upkeep
 endif
