@@ -52,9 +52,10 @@ void macros_of_tvm_answer(struct text *text, const char *answer, macro_writer *w
 		return;
 	}
 	knobs = tvm_knobs(py_member(json.nodes, "config"));
-	for (size_t i = 0; knobs && i < knobs->count; i++) {
-		const struct py_node *label = py_item(py_item(knobs, i), 0),
-				     *value = py_item(py_item(knobs, i), 2);
+	if (!knobs)
+		return;
+	for (const struct py_node *knob = knobs + 1; knob < py_next(knobs); knob = py_next(knob)) {
+		const struct py_node *label = py_item(knob, 0), *value = py_item(knob, 2);
 		autotext name = { 0 };
 
 		if (!py_is(label, PY_STRING) || !value)

@@ -39,12 +39,24 @@ char *arena_strndup(struct arena *arena, const char *string, size_t length)
 	return copy ? memcpy(copy, string, length) : NULL;
 }
 
-void arena_free(struct arena *arena)
+struct arena_mark arena_mark(const struct arena *arena)
 {
-	while (arena->blocks) {
+	return (struct arena_mark){ arena->blocks, arena->blocks ? arena->blocks->used : 0 };
+}
+
+void arena_rewind(struct arena *arena, struct arena_mark mark)
+{
+	while (arena->blocks && arena->blocks != mark.block) {
 		struct arena_block *block = arena->blocks;
 
 		arena->blocks = block->next;
 		free(block);
 	}
+	if (mark.block)
+		mark.block->used = mark.used;
+}
+
+void arena_free(struct arena *arena)
+{
+	arena_rewind(arena, (struct arena_mark){ 0 });
 }

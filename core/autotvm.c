@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define MAX_WORKLOAD_VALUES 100000
+
 /* Threads per block are the product of one factor from each of these split knobs. */
 static const struct {
 	const char *task;
@@ -56,7 +58,7 @@ int tvm_workload_set(struct tvm_workload *out, const struct py_node *task,
 
 int tvm_workload_parse(const char *text, struct tvm_workload *out, struct error *err)
 {
-	autopyjson json = { .takes_repr = true };
+	autopyjson json = { .takes_repr = true, .max_count = MAX_WORKLOAD_VALUES };
 
 	if (pyjson_parse(&json, text, err) < 0)
 		return fail_at(err, "workload");

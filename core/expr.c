@@ -74,7 +74,7 @@ static int resolve(struct resolver *r, struct expr_node *node, const struct loca
 	int status = 0;
 
 	if (r->depth > EXPR_MAX_DEPTH)
-		return fail_input(r->err, "nested too deeply");
+		return fail_nesting(r->err);
 	r->depth++;
 	for (; node && status == 0; node = node->next) {
 		if (node->op == OP_NAME)
@@ -108,6 +108,9 @@ int expr_parse(struct arena *arena, const char *text, const struct expr_scope *s
 	struct resolver resolver = { .scope = scope, .err = err };
 	struct expr_node *root;
 
+	if (strlen(text) > EXPR_MAX_BYTES)
+		return fail_input(err, "an expression is at most %zu MiB long",
+				  EXPR_MAX_BYTES >> 20);
 	if (expr_parse_tree(arena, text, &root, err) < 0 || resolve(&resolver, root, NULL) < 0)
 		return fail_at(err, "in '%.200s'", text);
 	return wrap(arena, text, root, resolver.marks, out, err);

@@ -3,8 +3,6 @@
 
 #include "core/expr_node.h"
 
-/* Nodes visited plus list items made or read: some milliseconds' worth. */
-#define MAX_WORK 2000000
 #define MAX_CALL_ARGS 32
 
 struct local {
@@ -209,7 +207,7 @@ static int evaluate(struct evaluation *eval, const struct expr_node *node,
 
 	*out = value_integer(0);
 	if (eval->depth > 2 * EXPR_MAX_DEPTH)
-		return fail_input(eval->err, "nested too deeply");
+		return fail_nesting(eval->err);
 	if (expr_spend(eval, 1) < 0)
 		return failure(eval->err);
 	eval->depth++;
@@ -218,27 +216,40 @@ static int evaluate(struct evaluation *eval, const struct expr_node *node,
 	return status;
 }
 
+/* Callers read all of a list, so one that was computed is paid for whole. */
+int expr_eval_within(const struct expr *expr, const struct value *slots, size_t *work,
+		     struct arena *arena, struct value *out, struct error *err)
+{
+	struct evaluation eval = { .slots = slots, .arena = arena, .work_left = *work, .err = err };
+	int status = evaluate(&eval, expr->root, NULL, out);
+
+	if (status == 0 && out->kind == VALUE_LIST && expr->root->op != OP_CONSTANT)
+		status = expr_spend_on(&eval, *out);
+	*work = eval.work_left;
+	return status < 0 ? fail_at(err, "in '%.200s'", expr->text) : 0;
+}
+
 int expr_eval(const struct expr *expr, const struct value *slots, struct arena *arena,
 	      struct value *out, struct error *err)
 {
-	struct evaluation eval = {
-		.slots = slots, .arena = arena, .work_left = MAX_WORK, .err = err
-	};
+	return expr_eval_within(expr, slots, &(size_t){ EXPR_MAX_WORK }, arena, out, err);
+}
 
-	if (evaluate(&eval, expr->root, NULL, out) < 0)
-		return fail_at(err, "in '%.200s'", expr->text);
+int expr_truth_within(const struct expr *expr, const struct value *slots, size_t *work, bool *out,
+		      struct error *err)
+{
+	autoarena arena = { 0 };
+	struct value value;
+
+	if (expr_eval_within(expr, slots, work, &arena, &value, err) < 0)
+		return failure(err);
+	*out = value_truth(value);
 	return 0;
 }
 
 int expr_truth(const struct expr *expr, const struct value *slots, bool *out, struct error *err)
 {
-	autoarena arena = { 0 };
-	struct value value;
-
-	if (expr_eval(expr, slots, &arena, &value, err) < 0)
-		return failure(err);
-	*out = value_truth(value);
-	return 0;
+	return expr_truth_within(expr, slots, &(size_t){ EXPR_MAX_WORK }, out, err);
 }
 
 int expr_number(const struct expr *expr, const struct value *slots, struct value *out,

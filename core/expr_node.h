@@ -4,6 +4,8 @@
 #include "core/expr.h"
 
 #define EXPR_MAX_DEPTH 200
+#define fail_nesting(err) \
+	fail_input(err, "nested too deeply: the limit is %d levels", EXPR_MAX_DEPTH)
 
 enum expr_op {
 	OP_CONSTANT,
@@ -81,6 +83,8 @@ const struct expr_function *expr_function_find(const char *name);
 
 /* expr_operator.c */
 int expr_spend(struct evaluation *eval, size_t work);
+/* Pays for reading all that is in @value. */
+int expr_spend_on(struct evaluation *eval, struct value value);
 int expr_new_list(struct evaluation *eval, size_t count, struct value **items);
 int expr_arithmetic(struct evaluation *eval, enum expr_op op, struct value a, struct value b,
 		    struct value *out);

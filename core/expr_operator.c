@@ -6,9 +6,33 @@
 int expr_spend(struct evaluation *eval, size_t work)
 {
 	if (work > eval->work_left)
-		return fail_input(eval->err, "takes too much work to evaluate");
+		return fail_input(eval->err,
+				  "takes too much work to evaluate: the limit is %d steps",
+				  EXPR_MAX_WORK);
 	eval->work_left -= work;
 	return 0;
+}
+
+/* Lists share their items, so a short expression can stand for a huge tree, or a deep one. */
+static int spend_on_tree(struct evaluation *eval, struct value value, unsigned depth)
+{
+	if (value.kind == VALUE_STRING)
+		return expr_spend(eval, strnlen(value.string, eval->work_left + 1));
+	if (value.kind != VALUE_LIST)
+		return 0;
+	if (depth == EXPR_MAX_DEPTH)
+		return fail_nesting(eval->err);
+	if (expr_spend(eval, value.count) < 0)
+		return failure(eval->err);
+	for (size_t i = 0; i < value.count; i++)
+		if (spend_on_tree(eval, value.items[i], depth + 1) < 0)
+			return failure(eval->err);
+	return 0;
+}
+
+int expr_spend_on(struct evaluation *eval, struct value value)
+{
+	return spend_on_tree(eval, value, 0);
 }
 
 int expr_new_list(struct evaluation *eval, size_t count, struct value **items)
@@ -154,19 +178,6 @@ int expr_arithmetic(struct evaluation *eval, enum expr_op op, struct value a, st
 			  value_kind_name(b));
 }
 
-/* Lists share their items, so a short expression can stand for a huge tree. Pay for all of it. */
-static int spend_on_items(struct evaluation *eval, struct value value)
-{
-	if (value.kind != VALUE_LIST)
-		return 0;
-	if (expr_spend(eval, value.count) < 0)
-		return failure(eval->err);
-	for (size_t i = 0; i < value.count; i++)
-		if (spend_on_items(eval, value.items[i]) < 0)
-			return failure(eval->err);
-	return 0;
-}
-
 static int contains(struct value whole, struct value part, bool *out, struct error *err)
 {
 	if (whole.kind == VALUE_STRING && part.kind == VALUE_STRING) {
@@ -187,7 +198,7 @@ int expr_compare(struct evaluation *eval, enum expr_op op, struct value a, struc
 {
 	int order;
 
-	if (spend_on_items(eval, b) < 0)
+	if (expr_spend_on(eval, b) < 0 || (a.kind == VALUE_STRING && expr_spend_on(eval, a) < 0))
 		return failure(eval->err);
 	if (op == OP_EQUAL || op == OP_UNEQUAL) {
 		*out = value_equal(a, b) == (op == OP_EQUAL);
@@ -199,16 +210,11 @@ int expr_compare(struct evaluation *eval, enum expr_op op, struct value a, struc
 		*out = *out == (op == OP_IN);
 		return 0;
 	}
-	if (value_is_integer(a) && value_is_integer(b))
-		order = (a.integer > b.integer) - (a.integer < b.integer);
-	else if (value_is_number(a) && value_is_number(b))
-		order = (value_number(a) > value_number(b)) - (value_number(a) < value_number(b));
-	else if (a.kind == VALUE_STRING && b.kind == VALUE_STRING)
-		order = strcmp(a.string, b.string);
-	else
+	if (a.kind == VALUE_LIST || b.kind == VALUE_LIST ||
+	    value_is_number(a) != value_is_number(b))
 		return fail_input(eval->err, "cannot order %s and %s", value_kind_name(a),
 				  value_kind_name(b));
-
+	order = value_order(a, b);
 	if (order == 0)
 		*out = op == OP_LESS_EQUAL || op == OP_GREATER_EQUAL;
 	else

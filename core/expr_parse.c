@@ -149,7 +149,7 @@ static struct expr_node *nested(struct parser *p, struct expr_node *(*rule)(stru
 	struct expr_node *node = NULL;
 
 	if (++p->depth > EXPR_MAX_DEPTH)
-		error_set(p->err, ERR_INPUT, "nested too deeply");
+		(void)fail_nesting(p->err);
 	else
 		node = rule(p);
 	p->depth--;

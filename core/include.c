@@ -4,11 +4,15 @@
 #include "core/file.h"
 
 #define MAX_SOURCE_BYTES ((size_t)16 << 20)
+#define MAX_BYTES_READ (4 * MAX_SOURCE_BYTES)
+#define MAX_DEPTH 200
+#define MAX_SEARCHES 50000
 
 struct flattener {
 	const char *task_path;
 	json_t *include_dirs;
 	struct text *out;
+	size_t searches, bytes_read;
 	struct error *err;
 };
 
@@ -17,6 +21,7 @@ struct open_file {
 	const char *name;
 	struct digest content;
 	bool once;
+	unsigned depth;
 	const struct open_file *includer;
 };
 
@@ -71,6 +76,9 @@ static int find_header(struct flattener *f, const char *includer, const char *na
 
 		if (!dir)
 			return fail_input(f->err, "include_dirs[%zu] must be a string", i - 1);
+		if (++f->searches > MAX_SEARCHES)
+			return fail_input(f->err, "%s: over %d searches for headers", includer,
+					  MAX_SEARCHES);
 		relative = i > 0 ? format_string("%s/%s", dir, name) : strdup(name);
 		*path = relative ? path_beside(i > 0 ? f->task_path : includer, relative) : NULL;
 		if (!*path)
@@ -122,8 +130,15 @@ static int add_file(struct flattener *f, const char *path, const char *name,
 	bool in_comment = false;
 	char *rest, *line;
 
+	file.depth = includer ? includer->depth + 1 : 0;
+	if (file.depth > MAX_DEPTH)
+		return fail_input(f->err, "%s: headers are nested over %d deep", name, MAX_DEPTH);
 	if (file_read_text(path, MAX_SOURCE_BYTES, &text, f->err) < 0)
 		return failure(f->err);
+	f->bytes_read += text.length;
+	if (f->bytes_read > MAX_BYTES_READ)
+		return fail_input(f->err, "%s: its includes read over %zu MiB", name,
+				  MAX_BYTES_READ >> 20);
 	file.content = digest_of(text_string(&text), text.length);
 	/* Headers that include each other do so under guards, which would skip this one. */
 	for (; includer; includer = includer->includer)
@@ -148,7 +163,7 @@ static int add_file(struct flattener *f, const char *path, const char *name,
 int include_flatten(const char *task_path, const char *name, json_t *include_dirs, struct text *out,
 		    struct error *err)
 {
-	struct flattener flattener = { task_path, include_dirs, out, err };
+	struct flattener flattener = { task_path, include_dirs, out, .err = err };
 	autofree char *path = path_beside(task_path, name);
 
 	return path ? add_file(&flattener, path, name, NULL) : fail_memory(err);

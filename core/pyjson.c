@@ -117,7 +117,8 @@ static int scan_children(struct scanner *s, char closer, uint32_t *count, unsign
 	bool is_object = closer == '}';
 
 	if (depth == MAX_DEPTH)
-		return fail_input(s->err, "it is nested too deeply");
+		return fail_input(s->err, "it is nested too deeply: the limit is %d levels",
+				  MAX_DEPTH);
 	for (s->at++; peek(s) != closer || (*count % 2 && is_object); ++*count) {
 		char separator = is_object && *count % 2 ? ':' : ',';
 
@@ -200,7 +201,7 @@ const struct py_node *py_item(const struct py_node *array, size_t index)
 
 bool py_equals(const struct py_node *string, const char *text)
 {
-	return py_is(string, PY_STRING) && string->length == strlen(text) + 2 &&
+	return py_is(string, PY_STRING) && string->length == strnlen(text, string->length) + 2 &&
 	       memcmp(string->text + 1, text, string->length - 2) == 0;
 }
 
@@ -225,17 +226,28 @@ double py_number(const struct py_node *node)
 	return py_is(node, PY_NUMBER) ? read_real(node->text, NULL) : NAN;
 }
 
+static bool is_plain_ascii(const struct py_node *string)
+{
+	for (size_t i = 0; i < string->length; i++)
+		if (string->text[i] == '\\' || !isascii(string->text[i]))
+			return false;
+	return true;
+}
+
 /* What jansson cannot undo, such as half a surrogate pair, stays as it is written. */
 void text_add_py_string(struct text *text, const struct py_node *string)
 {
-	autojson *json = memchr(string->text, '\\', string->length)
-				 ? json_loadb(string->text, string->length, JSON_DECODE_ANY, NULL)
-				 : NULL;
+	autofree char *written = NULL;
+	autojson *json = NULL;
 
-	if (json)
-		text_add(text, json_string_value(json));
-	else
+	if (is_plain_ascii(string))
 		text_add_bytes(text, string->text + 1, string->length - 2);
+	else if ((json = json_loadb(string->text, string->length, JSON_DECODE_ANY, NULL)))
+		text_add(text, json_string_value(json));
+	else if ((written = strndup(string->text + 1, string->length - 2)))
+		text_add_utf8(text, written);
+	else
+		text->failed = true;
 }
 
 static void add_canonical_number(struct text *text, const struct py_node *node)

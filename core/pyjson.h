@@ -58,7 +58,7 @@ static inline const struct py_node *py_next(const struct py_node *node)
 bool py_equals(const struct py_node *string, const char *text);
 /* NaN unless it is a number or a boolean. */
 double py_number(const struct py_node *node);
-/* Adds a string's content, with its escapes undone. */
+/* Adds a string's content as valid UTF-8, with its escapes undone. */
 void text_add_py_string(struct text *text, const struct py_node *string);
 /* Adds one spelling for all that Python holds equal: 1, 1.0 and true give "1". */
 void text_add_py_canonical(struct text *text, const struct py_node *node);

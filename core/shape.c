@@ -120,12 +120,13 @@ int shape_check(const struct shape *shape, const struct target *target, struct e
 {
 	const struct exprs *requires = &shape->task->requires;
 	struct value slots[SLOT_COUNT];
+	size_t work = EXPR_MAX_WORK;
 
 	shape_bind(shape, target, slots);
 	for (size_t i = 0; i < requires->count; i++) {
 		bool holds;
 
-		if (expr_truth(requires->items[i], slots, &holds, err) < 0)
+		if (expr_truth_within(requires->items[i], slots, &work, &holds, err) < 0)
 			return fail_at(err, "requires[%zu]", i);
 		if (!holds)
 			return fail_input(err, "shape: %s requires that %s", shape->task->name,

@@ -238,7 +238,8 @@ static void t1_free(struct t1 *t1)
 
 int t1_translate(json_t *document, const char *path, json_t **out, struct error *err)
 {
-	CLEANUP(t1_free) struct t1 t1 = { .bundle = json_object(), .path = path, .err = err };
+	CLEANUP(t1_free)
+	struct t1 t1 = { .bundle = json_object(), .path = path, .work = EXPR_MAX_WORK, .err = err };
 
 	if (!t1.bundle)
 		return fail_memory(err);

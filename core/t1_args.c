@@ -35,7 +35,9 @@ static int find_type(struct t1 *t1, struct t1_arg *arg, const char *name)
 		return fail_input(t1->err, "Type: '%s' is not one of T1's", name);
 	arg->type = type;
 	arg->lanes = arg->is_opaque ? json_get_integer(arg->given, "TypeSize") : 1;
-	return arg->lanes > 0 ? 0 : fail_input(t1->err, "a custom Type needs a TypeSize");
+	if (arg->lanes < 1 || arg->lanes > INT32_MAX)
+		return fail_input(t1->err, "a custom Type needs a TypeSize that fits 32 bits");
+	return 0;
 }
 
 /* A parameter stands for the list of its values, or else for its sole one. */

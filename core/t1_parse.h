@@ -17,6 +17,7 @@ struct t1 {
 	size_t name_count;
 	struct value values[TASK_MAX_PARAMS]; /* a list for each parameter */
 	size_t param_count;
+	size_t work;	       /* left for the values and the conditions */
 	struct text obstacles; /* to running the kernel */
 	struct error *err;
 };

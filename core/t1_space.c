@@ -12,7 +12,7 @@ static int evaluate_values(struct t1 *t1, const json_t *json, struct value *out)
 	const struct expr *expr;
 
 	if (expr_from_json(&t1->arena, json, &scope, &expr, t1->err) < 0 ||
-	    expr_eval(expr, slots, &t1->arena, out, t1->err) < 0)
+	    expr_eval_within(expr, slots, &t1->work, &t1->arena, out, t1->err) < 0)
 		return failure(t1->err);
 	if (out->kind != VALUE_LIST || out->count == 0)
 		return fail_input(t1->err, "'%.200s' is not a list of values", expr->text);
@@ -140,6 +140,8 @@ int t1_translate_space(struct t1 *t1, json_t *space)
 	if (t1_read_fields(space, fields, ARRAY_SIZE(fields), t1->err) < 0 ||
 	    translate_params(t1, params) < 0)
 		return failure(t1->err);
+	if (json_array_size(conditions) > TASK_MAX_CONDITIONS)
+		return fail_input(t1->err, "Conditions: more than %d", TASK_MAX_CONDITIONS);
 	has_default = bind_default(t1, params, slots);
 	json_array_foreach(conditions, i, json) {
 		const struct expr *condition;
@@ -147,7 +149,8 @@ int t1_translate_space(struct t1 *t1, json_t *space)
 		if (parse_condition(t1, json, &condition) < 0 ||
 		    json_push(constraints, json_string(condition->text), t1->err) < 0)
 			return fail_at(t1->err, "Conditions[%zu]", i);
-		has_default = has_default && constraint_holds(condition, slots, t1->err) > 0;
+		has_default = has_default &&
+			      constraint_holds_within(condition, slots, &t1->work, t1->err) > 0;
 	}
 	if (has_default && put_default(t1, slots) < 0)
 		return failure(t1->err);

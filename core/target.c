@@ -68,7 +68,7 @@ int target_set_option(struct target *target, const char *name, const char *value
 	/* What old logs call the triple. */
 	if (streq(name, "target"))
 		name = "mtriple";
-	if (!is_plain_word(name) || name[0] == '-')
+	if (!is_plain_word(name) || name[0] == '-' || streq(name, "kind"))
 		return fail_input(err, "'%s' cannot be the name of an option", name);
 	if (has_control_character(value) || !is_utf8(value))
 		return fail_input(err, "the option '%s' is not one line of UTF-8 text", name);
@@ -160,6 +160,9 @@ static int spell(struct target *target, struct error *err)
 	add_option(&text, "keys", text_string(&keys));
 	for (size_t i = 0; i < target->attribute_count; i++)
 		add_option(&text, target->attributes[i].name, target->attributes[i].value);
+	if (text.length > TARGET_MAX_BYTES)
+		return fail_input(err, "it is over %d bytes long when spelled out",
+				  TARGET_MAX_BYTES);
 	target->text = arena_strdup(&target->arena, text_string(&text));
 	return target->text && !text.failed && !keys.failed ? 0 : fail_memory(err);
 }

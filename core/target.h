@@ -3,6 +3,7 @@
 
 #include "core/value.h"
 
+#define TARGET_MAX_BYTES 8192
 #define TARGET_MAX_KEYS 16
 #define TARGET_MAX_ATTRIBUTES 64
 #define UNKNOWN_MODEL "unknown"

@@ -4,8 +4,6 @@
 
 #include "core/target_build.h"
 
-#define MAX_TARGET_BYTES 8192
-
 /* A tag stands for these options. As in TVM, it names no model. */
 static const struct {
 	const char *pattern;
@@ -42,6 +40,13 @@ static int next_word(char **rest, char **word, struct error *err)
 	return quote ? fail_input(err, "a quote is not closed") : 0;
 }
 
+/* Of the machine. A tag is only read in place of a kind, and `autotune target` derives "package".
+ */
+static bool says_nothing(const char *option)
+{
+	return streq(option, "tag") || streq(option, "package");
+}
+
 /* "-name=value", "--name value", or a bare "-flag". */
 static int parse_option(struct target *target, char *word, char **rest, struct error *err)
 {
@@ -50,13 +55,14 @@ static int parse_option(struct target *target, char *word, char **rest, struct e
 
 	if (name == word || !*name || name == value)
 		return fail_input(err, "'%s' is no option; write -name=value", word);
-	if (value) {
+	if (value)
 		*value++ = '\0';
-		if (!*value && !streq(name, "keys"))
-			return fail_input(err, "the option '%s' has no value", name);
-	} else if (following && following != '-' && next_word(rest, &value, err) < 0) {
+	else if (following && following != '-' && next_word(rest, &value, err) < 0)
 		return failure(err);
-	}
+	if (value && !*value && !streq(name, "keys"))
+		return fail_input(err, "the option '%s' has no value", name);
+	if (says_nothing(name))
+		return 0;
 	return target_set_option(target, name, value ? value : "1", err);
 }
 
@@ -142,9 +148,7 @@ static int parse_object(struct target *target, json_t *object, struct error *err
 	json_object_foreach(object, name, json) {
 		autotext value = { 0 };
 
-		/* "package" is what `autotune target` derives, and says nothing of the machine. */
-		if (json_is_null(json) || streq(name, "kind") || streq(name, "tag") ||
-		    streq(name, "package"))
+		if (json_is_null(json) || streq(name, "kind") || says_nothing(name))
 			continue;
 		add_json_option(&value, json);
 		if (text_check(&value, err) < 0)
@@ -178,8 +182,8 @@ int target_parse(const char *text, struct target **out, struct error *err)
 	autotarget *target = NULL;
 	autojson *json = NULL;
 
-	if (strlen(text) > MAX_TARGET_BYTES)
-		return fail_input(err, "a target is at most %d bytes long", MAX_TARGET_BYTES);
+	if (strlen(text) > TARGET_MAX_BYTES)
+		return fail_input(err, "a target is at most %d bytes long", TARGET_MAX_BYTES);
 	if (text[strspn(text, " \t\r\n")] == '{') {
 		if (json_parse(text, strlen(text), &json, err) < 0)
 			return fail_at(err, "target");

@@ -15,6 +15,7 @@
 #define TASK_MAX_ARGS 64
 #define TASK_MAX_SIZES 16
 #define TASK_MAX_LAUNCHES 8
+#define TASK_MAX_CONDITIONS 1000 /* in "constraints", and in "requires" */
 
 #define BACKEND_COUNT 3
 

@@ -39,6 +39,8 @@ int task_parse_exprs(struct task_parser *p, const char *field, json_t *json, enu
 		     struct exprs *out)
 {
 	out->count = json_array_size(json);
+	if (out->count > TASK_MAX_CONDITIONS)
+		return fail_input(p->err, "%s: more than %d", field, TASK_MAX_CONDITIONS);
 	out->items = arena_alloc(&p->task->arena, out->count, sizeof(void *));
 	if (!out->items)
 		return fail_memory(p->err);

@@ -12,12 +12,29 @@ bool value_truth(struct value value)
 	return value_number(value) != 0;
 }
 
+/* A double would round the largest integers, and make one real equal to several. */
+static long double exactly(struct value number)
+{
+	return number.kind == VALUE_REAL ? (long double)number.real : (long double)number.integer;
+}
+
+int value_order(struct value a, struct value b)
+{
+	if (value_is_integer(a) && value_is_integer(b))
+		return (a.integer > b.integer) - (a.integer < b.integer);
+	if (value_is_number(a) && value_is_number(b))
+		return (exactly(a) > exactly(b)) - (exactly(a) < exactly(b));
+	if (a.kind != b.kind)
+		return a.kind == VALUE_STRING ? 1 : -1;
+	return strcmp(a.string, b.string);
+}
+
 bool value_equal(struct value a, struct value b)
 {
 	if (value_is_integer(a) && value_is_integer(b))
 		return a.integer == b.integer;
 	if (value_is_number(a) && value_is_number(b))
-		return value_number(a) == value_number(b);
+		return exactly(a) == exactly(b);
 	if (a.kind != b.kind)
 		return false;
 	if (a.kind == VALUE_STRING)

@@ -67,6 +67,8 @@ static inline double value_number(struct value value)
 /* Python's truth and equality: 1, 1.0 and True are equal. */
 bool value_truth(struct value value);
 bool value_equal(struct value a, struct value b);
+/* As strcmp(), for all but lists. Numbers come before strings. */
+int value_order(struct value a, struct value b);
 /* True for integers, and for reals such as 4.0. */
 bool value_to_integer(struct value value, int64_t *out);
 /* "a number", "a string" or "a list". */

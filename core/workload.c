@@ -18,40 +18,62 @@ bool fits_macro(const char *string)
 	return !strstr(string, "/*") && !strstr(string, "?\?/");
 }
 
+static int by_value_then_place(const void *first, const void *second)
+{
+	const struct value *a = *(const struct value *const *)first;
+	const struct value *b = *(const struct value *const *)second;
+	int order = value_order(*a, *b);
+
+	return order != 0 ? order : (a > b) - (a < b);
+}
+
 /* Repeats are common in lists computed from a shape, and would be tried twice. */
 static int keep_distinct(struct arena *arena, struct value *list, struct error *err)
 {
 	struct value *items = arena_alloc(arena, list->count, sizeof(*items));
-	struct value kept = value_list(items, 0);
-	double largest = 0;
+	struct value **sorted = arena_alloc(arena, list->count, sizeof(void *));
+	size_t kept = 0;
 
-	if (!items)
+	if (!items || !sorted)
 		return fail_memory(err);
+	memcpy(items, list->items, list->count * sizeof(*items));
+	for (size_t i = 0; i < list->count; i++)
+		sorted[i] = &items[i];
+	qsort(sorted, list->count, sizeof(void *), by_value_then_place);
+	for (size_t i = list->count - 1; i > 0; i--)
+		if (value_equal(*sorted[i - 1], *sorted[i]))
+			sorted[i]->kind = VALUE_UNKNOWN;
+	for (size_t i = 0; i < list->count; i++)
+		if (items[i].kind != VALUE_UNKNOWN)
+			items[kept++] = items[i];
+	*list = value_list(items, kept);
+	return 0;
+}
+
+static int check_values(struct arena *arena, struct value *list, struct error *err)
+{
+	bool ascends = true;
+
 	for (size_t i = 0; i < list->count; i++) {
 		struct value item = list->items[i];
-		bool is_new = value_is_number(item) && value_number(item) > largest;
 
 		if (item.kind == VALUE_LIST)
 			return fail_input(err, "a value cannot be a list");
 		if (item.kind == VALUE_STRING && !fits_macro(item.string))
 			return fail_input(
 				err, "a value cannot hold a line break, a backslash or a comment");
-		if (is_new)
-			largest = value_number(item);
-		if (is_new || find_value(kept, item) < 0)
-			items[kept.count++] = item;
+		ascends = ascends && (i == 0 || value_order(list->items[i - 1], item) < 0);
 	}
-	*list = kept;
-	return 0;
+	return ascends ? 0 : keep_distinct(arena, list, err);
 }
 
 static int evaluate_values(struct workload *workload, size_t param, const struct value *slots,
-			   struct error *err)
+			   size_t *work, struct error *err)
 {
 	const struct expr *expr = workload->task->params[param].values;
 	struct value *list = &workload->values[param];
 
-	if (expr_eval(expr, slots, &workload->arena, list, err) < 0)
+	if (expr_eval_within(expr, slots, work, &workload->arena, list, err) < 0)
 		return failure(err);
 	if (list->kind != VALUE_LIST)
 		return fail_input(err, "'%s' gives %s, not a list of values", expr->text,
@@ -60,11 +82,11 @@ static int evaluate_values(struct workload *workload, size_t param, const struct
 		return fail_input(err, "it has no values");
 	if (list->count > PARAM_MAX_VALUES)
 		return fail_input(err, "it has more than %d values", PARAM_MAX_VALUES);
-	return keep_distinct(&workload->arena, list, err);
+	return check_values(&workload->arena, list, err);
 }
 
 /* One that fails is left to fail where it is used, which may be nowhere for this shape. */
-static void evaluate_shorthands(struct workload *workload, struct value *slots)
+static void evaluate_shorthands(struct workload *workload, struct value *slots, size_t *work)
 {
 	struct error ignored;
 
@@ -73,7 +95,7 @@ static void evaluate_shorthands(struct workload *workload, struct value *slots)
 		struct value *value = &workload->shorthands[i];
 
 		if (expr->marks & ~MARK_SHAPE ||
-		    expr_eval(expr, slots, &workload->arena, value, &ignored) < 0)
+		    expr_eval_within(expr, slots, work, &workload->arena, value, &ignored) < 0)
 			value->kind = VALUE_UNKNOWN;
 		slots[SLOT_SHORTHANDS + i] = *value;
 	}
@@ -84,6 +106,7 @@ int workload_new(const struct shape *shape, const struct target *target, struct 
 {
 	autoworkload *workload = calloc(1, sizeof(*workload));
 	struct value slots[SLOT_COUNT];
+	size_t work = EXPR_MAX_WORK;
 
 	if (!workload)
 		return fail_memory(err);
@@ -93,9 +116,9 @@ int workload_new(const struct shape *shape, const struct target *target, struct 
 	if (shape_check(shape, target, err) < 0)
 		return failure(err);
 	shape_bind(shape, target, slots);
-	evaluate_shorthands(workload, slots);
+	evaluate_shorthands(workload, slots, &work);
 	for (size_t i = 0; i < shape->task->param_count; i++)
-		if (evaluate_values(workload, i, slots, err) < 0)
+		if (evaluate_values(workload, i, slots, &work, err) < 0)
 			return fail_at(err, "params: %s", shape->task->params[i].name);
 	*out = STEAL(workload);
 	return 0;
@@ -118,24 +141,31 @@ void workload_bind(const struct workload *workload, const struct config *config,
 		slots[SLOT_PARAMS + i] = workload->values[i].items[config->picks[i]];
 }
 
-int constraint_holds(const struct expr *constraint, const struct value *slots, struct error *err)
+int constraint_holds_within(const struct expr *constraint, const struct value *slots, size_t *work,
+			    struct error *err)
 {
 	bool holds = false;
-	int status = expr_truth(constraint, slots, &holds, err);
+	int status = expr_truth_within(constraint, slots, work, &holds, err);
 
 	if (status < 0 && status != ERR_ZERO_DIVISION)
 		return fail_at(err, "constraints");
 	return holds;
 }
 
+int constraint_holds(const struct expr *constraint, const struct value *slots, struct error *err)
+{
+	return constraint_holds_within(constraint, slots, &(size_t){ EXPR_MAX_WORK }, err);
+}
+
 int workload_check(const struct workload *workload, const struct config *config, struct error *err)
 {
 	const struct exprs *constraints = &workload->task->constraints;
 	struct value slots[SLOT_COUNT];
+	size_t work = EXPR_MAX_WORK;
 
 	workload_bind(workload, config, slots);
 	for (size_t i = 0; i < constraints->count; i++) {
-		int holds = constraint_holds(constraints->items[i], slots, err);
+		int holds = constraint_holds_within(constraints->items[i], slots, &work, err);
 
 		if (holds < 0)
 			return holds;

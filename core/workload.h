@@ -48,6 +48,8 @@ int workload_read_config(const struct workload *workload, json_t *object, struct
 
 /* 1 or 0, or an error. A config that makes a constraint divide by zero does not meet it. */
 int constraint_holds(const struct expr *constraint, const struct value *slots, struct error *err);
+int constraint_holds_within(const struct expr *constraint, const struct value *slots, size_t *work,
+			    struct error *err);
 
 /* A string becomes the text of a macro, and must not reach beyond its line. */
 bool fits_macro(const char *string);

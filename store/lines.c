@@ -2,14 +2,18 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <inttypes.h>
 
 #define BUFFER_BYTES (2 * MAX_LINE_BYTES)
+/* Real logs and recordings shrink some tens of times, and one repeated line about a thousand. */
+#define MAX_EXPANSION 250
+#define EXPANSION_FREE_BYTES ((uint64_t)16 << 20)
 
 int lines_open(struct lines *lines, int fd, uint64_t max_bytes, struct error *err)
 {
 	autoclose int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 
-	*lines = (struct lines){ .buffer = malloc(BUFFER_BYTES + 1), .bytes_left = max_bytes };
+	*lines = (struct lines){ .buffer = malloc(BUFFER_BYTES + 1), .max_bytes = max_bytes };
 	if (copy < 0 || lseek(copy, 0, SEEK_SET) < 0 || !lines->buffer ||
 	    !(lines->file = gzdopen(copy, "rb")))
 		return fail_errno(err, "cannot read the file");
@@ -22,6 +26,21 @@ void lines_close(struct lines *lines)
 	if (lines->file)
 		gzclose(lines->file);
 	free(lines->buffer);
+}
+
+static int check_size(const struct lines *lines, struct error *err)
+{
+	if (lines->bytes > lines->max_bytes)
+		return fail(err, ERR_TOO_LARGE,
+			    "it is too large when decompressed: over %" PRIu64 " MiB",
+			    lines->max_bytes >> 20);
+	if (lines->bytes > EXPANSION_FREE_BYTES &&
+	    lines->bytes / MAX_EXPANSION > (uint64_t)gzoffset(lines->file))
+		return fail(err, ERR_TOO_LARGE,
+			    "it is too large when decompressed: over %d times its size; "
+			    "if that is right, decompress it first",
+			    MAX_EXPANSION);
+	return 0;
 }
 
 /* Returns how many bytes came. Without @is_cut, a cut gzip stream is an error. */
@@ -42,11 +61,9 @@ static int refill(struct lines *lines, bool *is_cut, struct error *err)
 	else if (count < 0 || code != Z_OK)
 		return fail_input(err, "its gzip stream is %s",
 				  code == Z_BUF_ERROR ? "cut short" : "damaged");
-	if ((uint64_t)count > lines->bytes_left)
-		return fail(err, ERR_TOO_LARGE, "it is too large when decompressed");
-	lines->bytes_left -= (uint64_t)count;
+	lines->bytes += (uint64_t)count;
 	lines->end += (size_t)count;
-	return count;
+	return check_size(lines, err) < 0 ? failure(err) : count;
 }
 
 static int check_encoding(const char *start, size_t length, struct error *err)

@@ -11,9 +11,9 @@ struct lines {
 	gzFile file;
 	char *buffer;
 	size_t start, end;
-	uint64_t bytes_left; /* of the limit, after decompression */
-	uint64_t number;     /* of the last line, from 1 */
-	const char *problem; /* with that line, or NULL */
+	uint64_t bytes, max_bytes; /* after decompression */
+	uint64_t number;	   /* of the last line, from 1 */
+	const char *problem;	   /* with that line, or NULL */
 };
 
 /* @fd stays the caller's. */

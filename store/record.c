@@ -16,9 +16,9 @@ struct tvm_line {
 	const struct py_node *input, *config, *result;
 };
 
-static void forget_targets(struct record_reader *reader)
+static void forget_targets(struct record_reader *reader, size_t kept)
 {
-	for (; reader->target_count > 0; reader->target_count--) {
+	for (; reader->target_count > kept; reader->target_count--) {
 		free(reader->targets[reader->target_count - 1].text);
 		target_free(reader->targets[reader->target_count - 1].target);
 	}
@@ -28,13 +28,13 @@ void record_reader_empty(struct record_reader *reader)
 {
 	arena_free(&reader->arena);
 	if (reader->target_count > MANY_TARGETS)
-		forget_targets(reader);
+		forget_targets(reader, 0);
 }
 
 void record_reader_free(struct record_reader *reader)
 {
 	arena_free(&reader->arena);
-	forget_targets(reader);
+	forget_targets(reader, 0);
 	free(reader->targets);
 	pyjson_free(&reader->json);
 	tvm_workload_free(&reader->workload);
@@ -78,6 +78,15 @@ static int keep_timing(struct record_reader *reader, const struct timing *timing
 	return keep(reader, &text, &rank->timing, err);
 }
 
+/* A name is repeated in the macro of each of its items. */
+static bool has_short_names(const struct py_node *knobs)
+{
+	for (const struct py_node *knob = knobs + 1; knob < py_next(knobs); knob = py_next(knob))
+		if (py_item(knob, 0) && py_item(knob, 0)->length > MAX_NAME_BYTES)
+			return false;
+	return true;
+}
+
 static int split_tvm_line(const struct py_node *root, struct tvm_line *out, struct error *err)
 {
 	bool is_old = !py_member(root, "input");
@@ -95,6 +104,8 @@ static int split_tvm_line(const struct py_node *root, struct tvm_line *out, stru
 			"it is no AutoTVM record: it lacks an input of [target, task, arguments]");
 	if (!tvm_knobs(out->config))
 		return fail_input(err, "it has no config with a list of knobs");
+	if (!has_short_names(tvm_knobs(out->config)))
+		return fail_input(err, "a knob's name is over %d bytes long", MAX_NAME_BYTES);
 	if (!py_is_finite(out->config))
 		return fail_input(err, "its config holds a number that is not finite");
 	if (!py_is(py_item(out->result, 0), PY_ARRAY) || !py_is(py_item(out->result, 1), PY_NUMBER))
@@ -264,12 +275,22 @@ static int read_own_line(struct record_reader *reader, const char *line, struct 
 int record_read_line(struct record_reader *reader, const char *line, struct record *out,
 		     struct error *err)
 {
+	struct arena_mark mark = arena_mark(&reader->arena);
+	size_t target_count = reader->target_count;
+	int status;
+
 	*out = (struct record){ .line = arena_strdup(&reader->arena, line),
 				.rank.tier = TIER_TRIAL };
 	if (!out->line)
 		return fail_memory(err);
-	return py_member(reader->json.nodes, "family") ? read_own_line(reader, line, out, err)
-						       : read_tvm_line(reader, out, err);
+	status = py_member(reader->json.nodes, "family") ? read_own_line(reader, line, out, err)
+							 : read_tvm_line(reader, out, err);
+	/* Only good lines lead to the reader being emptied, so a bad one must leave nothing. */
+	if (status < 0) {
+		arena_rewind(&reader->arena, mark);
+		forget_targets(reader, target_count);
+	}
+	return status;
 }
 
 int text_add_package_line(struct text *text, const struct series_info *info,

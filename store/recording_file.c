@@ -5,6 +5,7 @@
 #define MAX_MEBIBYTES 512
 #define PEEK_BYTES ((size_t)1 << 16)
 #define MAX_VALUES_IN_PART ((size_t)1 << 20)
+#define MAX_RECORDS 10000000
 #define SPACE " \t\r\n"
 
 void recording_file_free(struct recording_file *file)
@@ -39,19 +40,22 @@ static int fail_at_line(const struct recording_file *file, const char *at, struc
 }
 
 /* The parser's own message counts columns from the value's start, which helps nobody here. */
-static int fail_syntax(const char *at, struct error *err)
+static int fail_syntax(const struct recording_file *file, const char *at, struct error *err)
 {
-	if (!strpbrk(at, ",]}"))
+	size_t length = 0;
+
+	if (at >= file->unfinished)
 		return fail_input(err, "it is cut short");
-	return fail_input(err, "it is not valid JSON at '%.*s'", (int)MIN(strcspn(at, "\r\n"), 20),
-			  at);
+	while (length < 20 && !strchr("\r\n", at[length]))
+		length++;
+	return fail_input(err, "it is not valid JSON at '%.*s'", (int)length, at);
 }
 
 static int parse_value(struct recording_file *file, const char **at, struct error *err)
 {
 	int status = pyjson_parse_next(&file->part, at, err);
 
-	return status == ERR_INPUT ? fail_syntax(*at, err) : status;
+	return status == ERR_INPUT ? fail_syntax(file, *at, err) : status;
 }
 
 /* A key's node stays good when the next value is parsed, since it only points into the text. */
@@ -59,11 +63,11 @@ static int parse_key(struct recording_file *file, const char **at, struct py_nod
 		     struct error *err)
 {
 	if (peek(at) != '"')
-		return fail_syntax(*at, err);
+		return fail_syntax(file, *at, err);
 	if (parse_value(file, at, err) < 0)
 		return failure(err);
 	*out = file->part.nodes[0];
-	return skip(at, ':') ? 0 : fail_syntax(*at, err);
+	return skip(at, ':') ? 0 : fail_syntax(file, *at, err);
 }
 
 /* A cache's records start on lines of their own, so the one after a damaged one can be found. */
@@ -95,7 +99,8 @@ int recording_file_next(struct recording_file *file, struct record_cursor *curso
 	if (cursor->has_ended || !*cursor->at)
 		return 0;
 	start = cursor->at;
-	cursor->number++;
+	if (++cursor->number > MAX_RECORDS)
+		return fail(err, ERR_TOO_LARGE, "it has more than %d records", MAX_RECORDS);
 	cursor->record = NULL;
 	if ((!is_cache || parse_key(file, &cursor->at, &key, err) == 0) &&
 	    parse_value(file, &cursor->at, err) == 0) {
@@ -103,7 +108,7 @@ int recording_file_next(struct recording_file *file, struct record_cursor *curso
 		return 1;
 	}
 	next = is_cache ? find_next_entry(file, start) : NULL;
-	if (err->kind != ERR_INPUT || (!next && !is_cache && strpbrk(cursor->at, ",]}")))
+	if (err->kind != ERR_INPUT || (!next && !is_cache && cursor->at < file->unfinished))
 		return fail_at_line(file, cursor->at, err);
 	cursor->at = next ? next : start + strlen(start);
 	return 1;
@@ -155,6 +160,15 @@ static int split_members(struct recording_file *file, struct error *err)
 	return fail_at_line(file, at, err);
 }
 
+static const char *find_unfinished(const char *text)
+{
+	const char *at = text + strlen(text);
+
+	while (at > text && !strchr(",]}", at[-1]))
+		at--;
+	return at;
+}
+
 /* Even after a fault, the header has the members that came before it. */
 static int split(struct recording_file *file, struct error *err)
 {
@@ -162,6 +176,7 @@ static int split(struct recording_file *file, struct error *err)
 
 	file->part = file->header =
 		(struct pyjson){ .takes_printf = true, .max_count = MAX_VALUES_IN_PART };
+	file->unfinished = find_unfinished(text_string(&file->text));
 	text_add(&file->header_text, "{");
 	status = split_members(file, err);
 	text_add(&file->header_text, "}");

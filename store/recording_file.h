@@ -12,9 +12,10 @@ struct recording_file {
 	struct text header_text;
 	struct pyjson header; /* an object of all the other members */
 	struct pyjson part;
-	const char *records; /* at their opening bracket, or NULL */
-	bool is_stream_cut;  /* its gzip stream */
-	bool is_open;	     /* it ends before its records do */
+	const char *records;	/* at their opening bracket, or NULL */
+	const char *unfinished; /* the end of the text, from where no value is closed */
+	bool is_stream_cut;	/* its gzip stream */
+	bool is_open;		/* it ends before its records do */
 };
 
 struct record_cursor {

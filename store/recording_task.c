@@ -32,14 +32,9 @@ int recorded_task_add_config(json_t *bundle, json_t *config, struct error *err)
 static int ascending(const void *first, const void *second)
 {
 	const struct value *a = first, *b = second;
+	int order = value_order(*a, *b);
 
-	if (value_equal(*a, *b) || value_is_number(*a) != value_is_number(*b))
-		return (int)a->kind - (int)b->kind;
-	if (a->kind == VALUE_STRING)
-		return strcmp(a->string, b->string);
-	if (value_is_integer(*a) && value_is_integer(*b))
-		return a->integer < b->integer ? -1 : 1;
-	return value_number(*a) < value_number(*b) ? -1 : 1;
+	return order != 0 ? order : (int)a->kind - (int)b->kind;
 }
 
 static int tidy_list(json_t *params, const char *name, struct error *err)

@@ -148,7 +148,7 @@ static void depth_is_bounded_in_every_form(STATE)
 		autotext source = { 0 };
 
 		text_add(&source, forms[i][0]);
-		for (int j = 0; j < 100000; j++)
+		for (int j = 0; j < 50000; j++)
 			text_add(&source, forms[i][1]);
 		text_add(&source, forms[i][2]);
 		assert_int_equal(evaluate(source.data, &shown), ERR_INPUT);

@@ -108,6 +108,13 @@ static void gzip_changes_nothing_and_may_be_cut(STATE)
 	assert_json(cut->problems, "[{'record': 3, 'message': 'it is cut short'}]");
 }
 
+static void a_name_that_is_not_utf8_is_blamed_and_not_the_memory(STATE)
+{
+	assert_contains(refusal_of("{'kernel_family': 'k', 'arg_\xe9': '8', "
+				   "'results': [{'time': 1, 'parameters': {'A': 1}}]}"),
+			"'é' is not a name that C allows");
+}
+
 static void a_damaged_entry_costs_only_itself(STATE)
 {
 	struct recording *cache = read_text(CACHE_HEAD "'9,9': {'x': 9, 'ti\n" THREE_ENTRIES
@@ -256,6 +263,7 @@ int main(void)
 		TEST(a_cache_gives_a_task_a_machine_and_trials),
 		TEST(a_cache_can_end_at_any_byte),
 		TEST(gzip_changes_nothing_and_may_be_cut),
+		TEST(a_name_that_is_not_utf8_is_blamed_and_not_the_memory),
 		TEST(a_damaged_entry_costs_only_itself),
 		TEST(an_old_cache_needs_no_header),
 		TEST(values_may_be_of_any_kind),

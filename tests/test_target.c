@@ -34,6 +34,17 @@ static void spellings_mean_the_same(STATE)
 			    "it's a \\ and a \"");
 }
 
+static void what_would_not_read_back_is_dropped_or_refused(STATE)
+{
+	assert_true(json_equal(described("cuda"), described("cuda -tag=a -package=b")));
+	assert_null(described("cuda -kind=llvm"));
+	assert_contains(test_error.message, "'kind' cannot be the name of an option");
+	assert_null(described("cuda --arch ''"));
+	assert_contains(test_error.message, "'arch' has no value");
+	assert_null(described(format("cuda -device=%05000d", 0)));
+	assert_contains(test_error.message, "over 8192 bytes");
+}
+
 static void keys_are_derived(STATE)
 {
 	assert_json(at(described("opencl -device=mali"), "keys"), "['mali', 'opencl', 'gpu']");
@@ -93,6 +104,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(spellings_mean_the_same),
+		TEST(what_would_not_read_back_is_dropped_or_refused),
 		TEST(keys_are_derived),
 		TEST(faults_name_their_cause),
 		TEST(the_corpus_of_targets_is_understood),
