@@ -1,0 +1,47 @@
+#include "tests/fuzz/fuzz.h"
+
+#include <sys/mman.h>
+
+#include "core/file.h"
+
+const struct fuzz_target fuzz_targets[] = {
+	{ "config", fuzz_config }, { "expr", fuzz_expr },   { "include", fuzz_include },
+	{ "lock", fuzz_lock },	   { "log", fuzz_log },	    { "recording", fuzz_recording },
+	{ "reply", fuzz_reply },   { "t1", fuzz_t1 },	    { "target", fuzz_target },
+	{ "task", fuzz_task },	   { "words", fuzz_words },
+};
+const size_t fuzz_target_count = ARRAY_SIZE(fuzz_targets);
+
+struct error fuzz_error;
+
+bool accepted(int status)
+{
+	if (status < 0) {
+		must(status == fuzz_error.kind);
+		must(fuzz_error.message[0]);
+		must(status != ERR_FAILED || !strstr(fuzz_error.message, "out of memory"));
+	}
+	/* So that no later refusal gets by on this one's message. */
+	fuzz_error.kind = 0;
+	return status >= 0;
+}
+
+void put_file(const char *path, const struct text *content)
+{
+	must(file_write(path, text_string(content), content->length, &fuzz_error) == 0);
+}
+
+int open_as_file(const struct text *content)
+{
+	int fd = memfd_create("input", MFD_CLOEXEC);
+
+	must(fd >= 0 && write_all(fd, text_string(content), content->length) == 0);
+	return fd;
+}
+
+void read_seeds(const struct fuzz_target *target, struct text *out)
+{
+	autofree char *path = format_string(TOP_SRCDIR "/tests/fuzz/seeds/%s", target->name);
+
+	must(path && file_read(path, SIZE_MAX, out, &fuzz_error) == 0 && out->length > 0);
+}

@@ -1,0 +1,43 @@
+/* Lock files, and the answers that are taken from them. */
+#include "client/locked.h"
+#include "tests/fuzz/fuzz.h"
+
+static void check_macro_values(json_t *config)
+{
+	const char *name;
+	json_t *value;
+
+	json_object_foreach(config, name, value) {
+		must(is_identifier(name));
+		must(!json_is_string(value) || fits_macro(json_string_value(value)));
+	}
+}
+
+static void ask_lock(const struct lockfile *lock, const struct question *question)
+{
+	autoreply reply = { 0 };
+	int status = locked_answer(lock, question, false, &reply, &fuzz_error);
+	json_t *config = json_object_get(reply.answer, "config");
+
+	if (!accepted(status) || status == 0)
+		return;
+	must(json_is_object(config));
+	if (question->task)
+		check_macro_values(config);
+}
+
+bool fuzz_lock(const struct text *input)
+{
+	autolockfile lock = { 0 };
+	autolockfile again = { 0 };
+
+	put_file(DEFAULT_LOCK_FILE, input);
+	if (!accepted(lockfile_read(&lock, DEFAULT_LOCK_FILE, &fuzz_error)))
+		return false;
+	ask_lock(&lock, &(struct question){ .task = "kept", .target = "llvm" });
+	ask_lock(&lock, &(struct question){ .workload = "[\"op\", 1]", .target = "cuda" });
+	must(accepted(lockfile_write(&lock, &fuzz_error)));
+	must(accepted(lockfile_read(&again, DEFAULT_LOCK_FILE, &fuzz_error)));
+	must(json_equal(lock.lines, again.lines));
+	return true;
+}
