@@ -11,6 +11,7 @@
 #include "daemon/catalog.h"
 #include "daemon/desk.h"
 #include "daemon/devices.h"
+#include "daemon/heap.h"
 #include "daemon/listener.h"
 #include "daemon/loop.h"
 #include "daemon/memo.h"
@@ -159,6 +160,7 @@ static int run(const struct options *options, struct error *err)
 	struct manager manager;
 	int status;
 
+	heap_configure();
 	loop_block_signals();
 	status = manager_init(&manager, !engine.is_private, err);
 	if (status == 0 && !engine.is_private)

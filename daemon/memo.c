@@ -5,18 +5,19 @@
 #include "core/digest.h"
 
 #define SLOTS 16384
-#define LARGEST_NOTE 1000
+#define NOTE_BYTES 1008
 
 struct note {
 	uint64_t version;
 	uint16_t question_length, answer_length;
 	enum match match;
-	char bytes[];
+	char bytes[NOTE_BYTES];
 };
 
+/* One block, since notes that came and went would pin pages all over the heap. */
 struct memo {
 	pthread_mutex_t mutex;
-	struct note *slots[SLOTS];
+	struct note slots[SLOTS];
 };
 
 struct memo *memo_new(void)
@@ -30,12 +31,10 @@ struct memo *memo_new(void)
 
 void memo_free(struct memo *memo)
 {
-	for (size_t i = 0; memo && i < SLOTS; i++)
-		free(memo->slots[i]);
 	free(memo);
 }
 
-static struct note **slot_of(struct memo *memo, const struct text *question)
+static struct note *slot_of(struct memo *memo, const struct text *question)
 {
 	return &memo->slots[(quick_hash(QUICK_HASH_START, question->data, question->length) >> 32) %
 			    SLOTS];
@@ -44,12 +43,11 @@ static struct note **slot_of(struct memo *memo, const struct text *question)
 bool memo_recall(struct memo *memo, const struct text *question, uint64_t version,
 		 struct text *answer, enum match *match)
 {
-	struct note **slot = slot_of(memo, question), *note;
+	const struct note *note = slot_of(memo, question);
 	bool found;
 
 	pthread_mutex_lock(&memo->mutex);
-	note = *slot;
-	found = note && note->version == version && note->question_length == question->length &&
+	found = note->version == version && note->question_length == question->length &&
 		!question->failed && memcmp(note->bytes, question->data, question->length) == 0;
 	if (found) {
 		text_add_bytes(answer, note->bytes + note->question_length, note->answer_length);
@@ -62,19 +60,16 @@ bool memo_recall(struct memo *memo, const struct text *question, uint64_t versio
 void memo_note(struct memo *memo, const struct text *question, uint64_t version,
 	       const struct text *answer, enum match match)
 {
-	size_t size = sizeof(struct note) + question->length + answer->length;
-	struct note *note = size <= LARGEST_NOTE && !question->failed ? malloc(size) : NULL;
-	struct note **slot = slot_of(memo, question), *old;
+	struct note *note = slot_of(memo, question);
 
-	if (!note)
+	if (question->failed || question->length + answer->length > NOTE_BYTES)
 		return;
-	*note = (struct note){ version, (uint16_t)question->length, (uint16_t)answer->length,
-			       match };
+	pthread_mutex_lock(&memo->mutex);
+	note->version = version;
+	note->question_length = (uint16_t)question->length;
+	note->answer_length = (uint16_t)answer->length;
+	note->match = match;
 	memcpy(mempcpy(note->bytes, question->data, question->length), answer->data,
 	       answer->length);
-	pthread_mutex_lock(&memo->mutex);
-	old = *slot;
-	*slot = note;
 	pthread_mutex_unlock(&memo->mutex);
-	free(old);
 }

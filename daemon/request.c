@@ -5,11 +5,13 @@
 #include <stdio.h>
 
 #include "core/file.h"
+#include "daemon/heap.h"
 #include "daemon/metrics.h"
 #include "store/store.h"
 
 #define MAX_BODY_BYTES ((uint64_t)64 << 20)
 #define MAX_STRANGER_BODY_BYTES ((uint64_t)8 << 20)
+#define LARGE_BYTES ((uint64_t)1 << 20)
 
 const char *request_parameter(const struct request *request, const char *name)
 {
@@ -204,8 +206,11 @@ void request_handle(struct request *request)
 
 void request_free(struct request *request)
 {
+	bool was_large;
+
 	if (!request)
 		return;
+	was_large = MAX(request->body_bytes, request->reply.length) > LARGE_BYTES;
 	tab_close(&request->tab);
 	text_free(&request->body);
 	text_free(&request->reply);
@@ -213,4 +218,6 @@ void request_free(struct request *request)
 	close_descriptor(&request->download);
 	free(request->refusal);
 	free(request);
+	if (was_large)
+		heap_shrink();
 }

@@ -8,6 +8,7 @@
 #include "core/clock.h"
 #include "core/log.h"
 #include "core/target.h"
+#include "daemon/heap.h"
 #include "daemon/job.h"
 #include "daemon/lane.h"
 
@@ -138,6 +139,7 @@ static void *job_thread(void *context)
 	struct error err;
 	int status = job_run(scheduler->engine, ticket->place.id, &ticket->stop, &err);
 
+	heap_shrink();
 	if (status == 0 && ticket->is_giving_way)
 		status = store_write(scheduler->engine->store, end_if_cancelled, ticket, &err);
 	pthread_mutex_lock(&scheduler->mutex);
