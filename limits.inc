@@ -19,3 +19,9 @@ autotuned_fake_clock_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=clock_gettime,--wrap=pth
 EXTRA_tests_test_limits_DEPENDENCIES = autotuned-fake-clock
 EXTRA_tests_test_queue_DEPENDENCIES = autotuned-fake-clock
 endif
+
+EXTRA_PROGRAMS += bench/soak-clients
+bench_soak_clients_SOURCES = bench/soak_clients.c bench/soak_growth.c bench/soak_growth.h
+bench_soak_clients_LDADD = libask.la libcore.la
+EXTRA_DIST += bench/soak
+nobase_dist_doc_DATA += docs/limits.md docs/metrics.md
