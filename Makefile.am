@@ -17,10 +17,10 @@ libcore_la_SOURCES = \
 	core/answer.c core/answer.h core/arena.c core/arena.h core/argument.c core/argument.h \
 	core/autotvm.c core/autotvm.h core/builtin.c core/builtin.h core/channel.c \
 	core/channel.h core/clock.c core/clock.h core/cores.c core/cores.h core/device.c \
-	core/device.h core/digest.c core/digest.h core/dtype.c core/dtype.h core/error.c \
-	core/error.h core/expr.c core/expr.h core/expr_eval.c core/expr_function.c \
-	core/expr_node.h core/expr_operator.c core/expr_parse.c core/file.c core/file.h \
-	core/include.c core/include.h core/isa.c core/isa.h core/json.c core/json.h \
+	core/device.h core/digest.c core/digest.h core/dtype.c core/dtype.h core/enforcement.c \
+	core/enforcement.h core/error.c core/error.h core/expr.c core/expr.h core/expr_eval.c \
+	core/expr_function.c core/expr_node.h core/expr_operator.c core/expr_parse.c core/file.c \
+	core/file.h core/include.c core/include.h core/isa.c core/isa.h core/json.c core/json.h \
 	core/launch.c core/launch.h core/log.c core/log.h core/minisign.c core/minisign.h \
 	core/package.c core/package.h core/paths.c core/paths.h core/process.c core/process.h \
 	core/pyjson.c core/pyjson.h core/race.h core/random.h core/shape.c core/shape.h \
@@ -61,7 +61,9 @@ libmeasure_la_SOURCES = \
 	measure/buffer.c measure/buffer.h measure/entrant.c measure/entrant.h measure/fill.h \
 	measure/fill_element.h measure/isolate.c measure/isolate.h measure/plan.c measure/plan.h \
 	measure/racing.c measure/racing.h measure/rig.c measure/rig.h measure/session.c \
-	measure/session.h measure/tally.c measure/tally.h measure/truth.c measure/truth.h \
+	measure/session.h measure/session_open.c measure/tally.c measure/tally.h measure/truth.c measure/truth.h \
+	measure/load.c measure/load.h measure/confine/calls.c measure/confine/confine.c \
+	measure/confine/confine.h measure/confine/files.c \
 	measure/cpu/compile.c measure/cpu/cpu.c measure/cpu/cpu.h measure/cpu/flush.c \
 	measure/cpu/flush.h measure/cpu/topology.c
 libmeasure_la_LIBADD = $(HWLOC_LIBS) $(SECCOMP_LIBS) $(OPENCL_LIBS)
@@ -110,19 +112,20 @@ autotuned_SOURCES = \
 	daemon/access.c daemon/access.h daemon/api.c daemon/api.h daemon/api_best.c \
 	daemon/api_export.c daemon/api_jobs.c daemon/api_leases.c daemon/api_metrics.c \
 	daemon/api_records.c daemon/api_replays.c daemon/api_report.c daemon/builds.c \
-	daemon/builds.h daemon/catalog.c daemon/catalog.h daemon/desk.c daemon/desk.h \
-	daemon/device_lock.c daemon/device_lock.h daemon/devices.c daemon/devices.h \
-	daemon/engine.h daemon/fetch.c daemon/fetch.h daemon/http.c daemon/http.h daemon/job.c \
-	daemon/job.h daemon/leases.c daemon/leases.h daemon/logbook.c daemon/logbook.h \
-	daemon/loop.c daemon/loop.h daemon/main.c daemon/marshal.c daemon/marshal.h \
-	daemon/memo.c daemon/memo.h daemon/misses.c daemon/misses.h daemon/order.c \
-	daemon/order.h daemon/precedents.c daemon/precedents.h daemon/pull.c daemon/pull.h \
-	daemon/puller.c daemon/puller.h daemon/question.c daemon/question.h daemon/replay.c \
-	daemon/replay.h daemon/report.c daemon/report.h daemon/report_effects.c \
-	daemon/report_effects.h daemon/report_failures.c daemon/report_failures.h \
-	daemon/report_scale.h daemon/report_series.c daemon/report_series.h daemon/scheduler.c \
-	daemon/scheduler.h daemon/settings.c daemon/settings.h daemon/subject.c daemon/subject.h \
-	daemon/worker.c daemon/worker.h daemon/workshop.h
+	daemon/builds.h daemon/catalog.c daemon/catalog.h daemon/confinement.c \
+	daemon/confinement.h daemon/desk.c daemon/desk.h daemon/device_lock.c \
+	daemon/device_lock.h daemon/devices.c daemon/devices.h daemon/engine.h daemon/fetch.c \
+	daemon/fetch.h daemon/http.c daemon/http.h daemon/job.c daemon/job.h daemon/leases.c \
+	daemon/leases.h daemon/logbook.c daemon/logbook.h daemon/loop.c daemon/loop.h \
+	daemon/main.c daemon/marshal.c daemon/marshal.h daemon/memo.c daemon/memo.h \
+	daemon/misses.c daemon/misses.h daemon/order.c daemon/order.h daemon/precedents.c \
+	daemon/precedents.h daemon/pull.c daemon/pull.h daemon/puller.c daemon/puller.h \
+	daemon/question.c daemon/question.h daemon/replay.c daemon/replay.h daemon/report.c \
+	daemon/report.h daemon/report_effects.c daemon/report_effects.h daemon/report_failures.c \
+	daemon/report_failures.h daemon/report_scale.h daemon/report_series.c \
+	daemon/report_series.h daemon/scheduler.c daemon/scheduler.h daemon/settings.c \
+	daemon/settings.h daemon/subject.c daemon/subject.h daemon/worker.c daemon/worker.h \
+	daemon/workshop.c daemon/workshop.h
 autotuned_LDADD = libtuner.la libstore.la libcore.la $(DAEMON_LIBS)
 
 autotune_worker_SOURCES = measure/main.c

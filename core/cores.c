@@ -43,3 +43,38 @@ void text_add_cores(struct text *text, const cpu_set_t *cores)
 		separator = ",";
 	}
 }
+
+void cores_leave(const cpu_set_t *reserved)
+{
+	cpu_set_t present, shared;
+
+	if (sched_getaffinity(0, sizeof(present), &present) < 0)
+		return;
+	CPU_AND(&shared, &present, reserved);
+	CPU_XOR(&present, &present, &shared);
+	if (CPU_COUNT(&shared) > 0 && CPU_COUNT(&present) > 0)
+		sched_setaffinity(0, sizeof(present), &present);
+}
+
+int cores_enter(const cpu_set_t *reserved, size_t wanted, struct error *err)
+{
+	cpu_set_t present, granted;
+	autotext list = { 0 };
+
+	if (CPU_COUNT(reserved) == 0)
+		return 0;
+	text_add_cores(&list, reserved);
+	/* The kernel silently leaves out the CPUs that we may not have. */
+	if (sched_getaffinity(0, sizeof(present), &present) < 0 ||
+	    sched_setaffinity(0, sizeof(*reserved), reserved) < 0 ||
+	    sched_getaffinity(0, sizeof(granted), &granted) < 0 || !CPU_EQUAL(&granted, reserved))
+		return fail(
+			err, ERR_FAILED,
+			"reserved_cores is %s, but this host lacks some of those CPUs, or keeps "
+			"them from the daemon",
+			text_string(&list));
+	CPU_OR(&present, &present, reserved);
+	if ((size_t)CPU_COUNT(reserved) < wanted)
+		sched_setaffinity(0, sizeof(present), &present);
+	return 0;
+}

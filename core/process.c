@@ -25,7 +25,8 @@ static int plan_descriptors(posix_spawn_file_actions_t *actions, const struct sp
 	return code ? code : posix_spawn_file_actions_addclosefrom_np(actions, spawn->fd_count);
 }
 
-int process_spawn(const struct spawn *spawn, pid_t *pid, struct error *err)
+int process_spawn_with(const struct spawn *spawn, const char *const *environment, pid_t *pid,
+		       struct error *err)
 {
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
@@ -43,11 +44,32 @@ int process_spawn(const struct spawn *spawn, pid_t *pid, struct error *err)
 	code = plan_descriptors(&actions, spawn);
 	if (code == 0)
 		code = posix_spawnp(pid, spawn->argv[0], &actions, &attributes,
-				    (char *const *)spawn->argv, environ);
+				    (char *const *)spawn->argv, (char *const *)environment);
 	posix_spawn_file_actions_destroy(&actions);
 	posix_spawnattr_destroy(&attributes);
 	errno = code;
 	return code ? fail_errno(err, "cannot run %s", spawn->argv[0]) : 0;
+}
+
+int process_spawn(const struct spawn *spawn, pid_t *pid, struct error *err)
+{
+	return process_spawn_with(spawn, (const char *const *)environ, pid, err);
+}
+
+char *process_find(const char *program)
+{
+	autofree char *dirs = strdup(env_value("PATH") ? env_value("PATH") : "/usr/bin:/bin");
+	char *rest = dirs, *dir;
+
+	if (strchr(program, '/'))
+		return strdup(program);
+	while ((dir = strsep(&rest, ":"))) {
+		autofree char *path = format_string("%s/%s", *dir ? dir : ".", program);
+
+		if (path && access(path, X_OK) == 0)
+			return STEAL(path);
+	}
+	return NULL;
 }
 
 int process_wait(pid_t pid)

@@ -17,6 +17,10 @@ struct spawn {
 
 /* The child starts with default signal handling, whatever ours is. */
 int process_spawn(const struct spawn *spawn, pid_t *pid, struct error *err);
+int process_spawn_with(const struct spawn *spawn, const char *const *environment, pid_t *pid,
+		       struct error *err);
+/* Where a program's bare name leads on PATH, as a new string; a path as it is. NULL if nowhere. */
+char *process_find(const char *program);
 /* Returns the wait status. */
 int process_wait(pid_t pid);
 /* Runs a program to its end, keeping the start of what it prints on either stream. */

@@ -26,6 +26,7 @@ struct outcome {
 	unsigned samples; /* timed calls */
 	unsigned rounds;  /* turns that they were taken in */
 	bool contended;	  /* timed without the device's lock, after the wait for it ran out */
+	bool disturbed;	  /* other load took a good part of the CPUs that it was timed on */
 	bool reported;	  /* by a client or a recording: we did not time it, or check its output */
 	bool has_figure;  /* in place of a time, for a task with another goal */
 	double figure;

@@ -1,11 +1,12 @@
 #include "daemon/job.h"
 
-#include <dirent.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "core/file.h"
 #include "core/log.h"
+#include "daemon/confinement.h"
 #include "daemon/desk.h"
 #include "daemon/devices.h"
 #include "daemon/logbook.h"
@@ -61,51 +62,6 @@ int job_end(struct txn *txn, uint64_t id, const char *state, json_t *changes)
 	    jobs_update(txn, id, changes) < 0)
 		return failure(txn->err);
 	return jobs_dequeue(txn, id);
-}
-
-/* Several stores may share a configured directory, so each has its own in it. */
-static char *scratch_root(const struct engine *engine)
-{
-	const char *store = store_dir(engine->store);
-	struct digest digest = digest_of(store, strlen(store));
-
-	if (!engine->settings->scratch)
-		return format_string("%s/scratch", store);
-	return format_string("%s/autotuned-%s", engine->settings->scratch,
-			     digest_hex(&digest).string);
-}
-
-void job_sweep_scratch(struct engine *engine)
-{
-	autofree char *root = scratch_root(engine);
-	DIR *dir = root ? opendir(root) : NULL;
-	const struct dirent *entry;
-	int64_t id;
-
-	while (dir && (entry = readdir(dir))) {
-		autofree char *path = format_string("%s/%s", root, entry->d_name);
-
-		if (path && parse_integer(entry->d_name, &id) &&
-		    !jobs_is_claimed(engine->store, (uint64_t)id))
-			directory_remove(path);
-	}
-	if (dir)
-		closedir(dir);
-}
-
-static int make_scratch(const struct job *job, char **out, struct error *err)
-{
-	autofree char *root = scratch_root(job->engine);
-	autofree char *path = root ? format_string("%s/%" PRIu64, root, job->id) : NULL;
-
-	if (!path)
-		return fail_memory(err);
-	job_sweep_scratch(job->engine);
-	directory_remove(path);
-	if (directory_create(path, err) < 0)
-		return failure(err);
-	*out = realpath(path, NULL);
-	return *out ? 0 : fail_errno(err, "cannot use %s", path);
 }
 
 static int mark_running(struct txn *txn, void *context)
@@ -206,8 +162,9 @@ static int measure(struct job *job, const char *scratch, struct error *err)
 {
 	const struct order *order = &job->order;
 	const struct workshop shop = {
-		job->engine->settings, order->workload,	      order->subject.device, scratch,
-		order->cache,	       (uint64_t)order->seed, order->timeout,
+		job->engine->settings,	       order->workload, order->subject.device,
+		store_dir(job->engine->store), scratch,		order->cache,
+		(uint64_t)order->seed,	       order->timeout,
 	};
 	CLEANUP(marshal_free) struct marshal marshal = { 0 };
 	struct tuning tuning = tuning_of(job);
@@ -226,10 +183,22 @@ static int run_external(struct job *job, struct error *err)
 	return run_tuning(job, tuning_of(job), err);
 }
 
+/* A private engine has no log, so it is the job that tells of a gap that nobody chose. */
+static int heed_confinement(struct job *job, struct error *err)
+{
+	const struct settings *settings = job->engine->settings;
+	const char *gap = confinement_gap(settings);
+
+	if (gap && settings->confine.mode == CONFINE_AUTO)
+		return json_put(job->ending, "unconfined", json_string(gap), err);
+	return confinement_check(settings, err);
+}
+
 static int carry_out(struct job *job, struct error *err)
 {
 	struct engine *engine = job->engine;
 	autofree char *scratch = NULL;
+	char name[32];
 	int status;
 
 	if (streq(json_get_string(job->status, "kind"), "pull"))
@@ -247,7 +216,8 @@ static int carry_out(struct job *job, struct error *err)
 			    "the C compiler '%s' does not run; install one, or name it in "
 			    "AUTOTUNE_CC or the config file",
 			    engine->settings->compiler);
-	if (make_scratch(job, &scratch, err) < 0)
+	snprintf(name, sizeof(name), "%" PRIu64, job->id);
+	if (heed_confinement(job, err) < 0 || scratch_make(engine, name, &scratch, err) < 0)
 		return failure(err);
 	status = measure(job, scratch, err);
 	directory_remove(scratch);

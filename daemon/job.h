@@ -15,5 +15,3 @@ bool job_has_ended(const json_t *status);
 int job_check_owner(const json_t *status, const struct caller *caller, struct error *err);
 /* Records the end of a job, as "done", "failed" or "cancelled", with any other @changes. */
 int job_end(struct txn *txn, uint64_t id, const char *state, json_t *changes);
-/* Removes the scratch directories that killed engines left behind. */
-void job_sweep_scratch(struct engine *engine);

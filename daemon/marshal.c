@@ -11,6 +11,8 @@
 #define LONGEST_RACE_SECONDS 3600
 /* Of the time left, what a race may plan to use. The rest is for its last checks and the commit. */
 #define PLANNED_SHARE 0.8
+#define MAX_RETAKES 2
+#define PAUSE_BEFORE_RETAKE_SECONDS 0.05
 
 static int read_result(const json_t *reply, size_t count, struct race_result *out,
 		       struct error *err)
@@ -129,6 +131,39 @@ static int race_on_device(struct marshal *marshal, const struct race *race, json
 	return 0;
 }
 
+static bool was_disturbed(const struct race_result *result)
+{
+	return result->failed < 0 && result->outcomes[0].disturbed;
+}
+
+/* Retakes help against a burst of load. While they do not, timings are only marked. */
+static int race_until_calm(struct marshal *marshal, const struct race *race, json_t *entrants,
+			   const struct patience *patience, struct race_result *out,
+			   struct error *err)
+{
+	autofree struct race_result *retake = NULL;
+	double start = clock_now(), seconds;
+	int status = race_on_device(marshal, race, entrants, patience, out, err);
+
+	seconds = clock_now() - start;
+	for (int i = 1; status == 0 && was_disturbed(out) && !marshal->is_host_busy &&
+			clock_now() + 2 * seconds < patience->deadline;
+	     i++) {
+		if (!retake && !(retake = malloc(sizeof(*retake))))
+			return fail_memory(err);
+		clock_sleep(i * PAUSE_BEFORE_RETAKE_SECONDS);
+		*retake = (struct race_result){ .failed = -1 };
+		status = race_on_device(marshal, race, entrants, patience, retake, err);
+		if (status < 0)
+			return status == ERR_STOPPED ? 0 : status;
+		*out = *retake;
+		marshal->is_host_busy = i == MAX_RETAKES;
+	}
+	if (status == 0 && out->failed < 0 && !was_disturbed(out))
+		marshal->is_host_busy = false;
+	return status;
+}
+
 /* Opening a device can take as long as a build, so it is done while the builds are under way. */
 static int ready_timer(struct marshal *marshal, const struct patience *patience, struct error *err)
 {
@@ -162,7 +197,7 @@ static int hold_race(struct measurer *self, const struct race *race,
 	if (ready_timer(marshal, patience, err) < 0 ||
 	    gather(marshal, race, patience, entrants, out, err) < 0)
 		return failure(err);
-	return out->failed >= 0 ? 0 : race_on_device(marshal, race, entrants, patience, out, err);
+	return out->failed >= 0 ? 0 : race_until_calm(marshal, race, entrants, patience, out, err);
 }
 
 int marshal_init(struct marshal *marshal, const struct workshop *shop, struct error *err)

@@ -12,6 +12,7 @@ struct marshal {
 	json_t *opening;
 	struct worker timer;
 	bool has_run_reference;
+	bool is_host_busy; /* retakes were disturbed too, and no race since was calm */
 };
 
 int marshal_init(struct marshal *marshal, const struct workshop *shop, struct error *err);

@@ -8,6 +8,7 @@
 
 #include "core/paths.h"
 #include "core/process.h"
+#include "daemon/confinement.h"
 
 #define WATCH_MILLISECONDS 25
 #define KEPT_ERROR_BYTES 2048
@@ -38,9 +39,13 @@ static int start(struct worker *worker, struct error *err)
 	autoclose int errors = fixed_file("errors", KEPT_ERROR_BYTES);
 	autoclose int ours = -1;
 	autoclose int theirs = -1;
+	bool is_confined = json_is_object(json_object_get(worker->opening, "confinement"));
+	autofree const char **environment = is_confined ? confinement_environment() : NULL;
 	autofree char *program = NULL;
 	int ends[2];
 
+	if (is_confined && !environment)
+		return fail_memory(err);
 	if (path_of_own(OWN_WORKER, &program, err) < 0)
 		return failure(err);
 	if (pulse_fd < 0 || errors < 0 ||
@@ -54,11 +59,12 @@ static int start(struct worker *worker, struct error *err)
 	worker->pulse = mmap(NULL, sizeof(struct pulse), PROT_READ, MAP_SHARED, pulse_fd, 0);
 	if (worker->pulse == MAP_FAILED)
 		return fail_errno(err, "cannot start a worker");
-	if (process_spawn(&(struct spawn){ (const char *[]){ program, worker->scratch, NULL },
-					   { -1, -1, errors, theirs, pulse_fd },
-					   5,
-					   true },
-			  &worker->pid, err) < 0) {
+	if (process_spawn_with(&(struct spawn){ (const char *[]){ program, worker->scratch, NULL },
+						{ -1, -1, errors, theirs, pulse_fd },
+						5,
+						true },
+			       environment ? environment : (const char **)environ, &worker->pid,
+			       err) < 0) {
 		munmap(worker->pulse, sizeof(struct pulse));
 		worker->pid = 0;
 		return failure(err);

@@ -3,12 +3,13 @@
 
 #include "core/device.h"
 #include "core/trial.h"
-#include "daemon/settings.h"
+#include "daemon/engine.h"
 
 struct workshop {
 	const struct settings *settings;
 	const struct workload *workload;
 	const struct device *device;
+	const char *store;   /* its directory, to be kept from the workers */
 	const char *scratch; /* an empty directory of the job's own */
 	enum cache_mode cache;
 	uint64_t seed;
@@ -16,11 +17,9 @@ struct workshop {
 };
 
 /* The request that sets a worker up to "build", to "time", or to run the "reference". */
-static inline json_t *workshop_opening(const struct workshop *shop, const char *role)
-{
-	return json_pack("{s:s, s:s, s:O, s:o, s:O, s:o, s:s, s:I}", "do", "open", "role", role,
-			 "task", shop->workload->task->bundle, "shape",
-			 shape_to_json(&shop->workload->shape), "device", shop->device->json,
-			 "compiler", json_text(shop->settings->compiler), "cache",
-			 cache_mode_name(shop->cache), "seed", (json_int_t)shop->seed);
-}
+json_t *workshop_opening(const struct workshop *shop, const char *role);
+
+/* Makes an empty scratch directory. Its @name is a job's number, or else the caller removes it. */
+int scratch_make(const struct engine *engine, const char *name, char **out, struct error *err);
+/* Removes the directories of jobs that no engine has, as a killed one leaves them. */
+void scratch_sweep(const struct engine *engine);

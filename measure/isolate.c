@@ -22,12 +22,11 @@ static void leave_worker_behind(void)
 		signal(number, SIG_DFL);
 }
 
-/* The worker is a subreaper, so whatever the child started is now the worker's own child. */
-static bool has_living_children(void)
+bool has_living_children(void)
 {
 	pid_t reaped;
 
-	while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0)
+	while ((reaped = waitpid(-1, NULL, WNOHANG | __WALL)) > 0)
 		continue;
 	return reaped == 0;
 }
@@ -55,7 +54,6 @@ int isolate(int (*function)(void *context, void *result, struct error *err), voi
 	} else {
 		out->wait_status = process_wait(child);
 		out->finished = mailbox->finished;
-		out->left_processes = has_living_children();
 		memcpy(result, mailbox->result, result_size);
 		*err = mailbox->error;
 		status = mailbox->status;

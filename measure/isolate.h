@@ -6,8 +6,10 @@
 struct isolation {
 	bool finished; /* or else the child died, or exited on its own */
 	int wait_status;
-	bool left_processes; /* which only the end of this worker's process group will stop */
 };
+
+/* The worker is a subreaper, so whatever a job's code left running is the worker's own child. */
+bool has_living_children(void);
 
 /* If @function finishes, returns what it did, and copies its @result back. Otherwise returns 0. */
 int isolate(int (*function)(void *context, void *result, struct error *err), void *context,

@@ -11,7 +11,7 @@
 static void end_group(int number)
 {
 	(void)number;
-	kill(-getpid(), SIGKILL);
+	kill(0, SIGKILL);
 }
 
 /* If the daemon is killed, no compiler or kernel of ours may run on and disturb the next one. */
@@ -31,6 +31,7 @@ static int enter_scratch(const char *dir, struct error *err)
 
 static int serve(struct session *session, const char *scratch, struct error *err)
 {
+	session->rig.scratch = scratch;
 	for (;;) {
 		autojson *request = NULL;
 		autojson *reply = NULL;
@@ -41,7 +42,8 @@ static int serve(struct session *session, const char *scratch, struct error *err
 		if ((scratch && enter_scratch(scratch, err) < 0) ||
 		    session_serve(session, request, &reply, err) < 0)
 			reply = error_to_json(err);
-		if (channel_send(WORKER_CHANNEL_FD, reply, err) < 0)
+		if ((session_is_spent(session) && json_put(reply, "spent", json_true(), err) < 0) ||
+		    channel_send(WORKER_CHANNEL_FD, reply, err) < 0)
 			return failure(err);
 	}
 }
@@ -68,5 +70,6 @@ int main(int argc, char **argv)
 	if (status < 0)
 		log_error("%s", err.message);
 	session_free(&session);
-	return status < 0;
+	/* Exit handlers, a driver's or a leak checker's, may need rights that are gone. */
+	_exit(status < 0);
 }

@@ -3,6 +3,7 @@
 #include "core/clock.h"
 #include "core/statistics.h"
 #include "measure/entrant.h"
+#include "measure/load.h"
 #include "measure/tally.h"
 #include "measure/truth.h"
 
@@ -135,23 +136,37 @@ static int run_rounds(struct racing *r, double start)
 {
 	struct race limits = *r->race;
 	size_t last = limits.count - 1;
-	double first_round = clock_now();
+	struct load_watch load;
+	double first_round;
+	bool disturbed;
 
+	load_watch_start(&load, r->rig->fills_its_cores);
+	first_round = clock_now();
 	limits.max_seconds -= first_round - start;
 	r->tally.race = &limits;
 	do {
 		if (run_round(r) < 0)
 			return failure(r->err);
 	} while (tally_goes_on(&r->tally, clock_now() - first_round));
+	disturbed = r->rig->uses_host_cores && load_watch_was_disturbed(&load);
 
 	if (check_bounds(r, last) < 0)
 		return failure(r->err);
-	for (size_t i = last + 1; i-- > 0;)
+	for (size_t i = last + 1; i-- > 0;) {
 		if (!tally_outcome(&r->tally, i, &r->result->outcomes[i]))
 			return blame(r, i, TRIAL_LAUNCH,
 				     fail(r->err, ERR_CANDIDATE,
 					  "the clock did not advance while it ran"));
+		r->result->outcomes[i].disturbed = disturbed;
+	}
 	return 0;
+}
+
+static int return_to_scratch(struct racing *r)
+{
+	const char *scratch = r->rig->scratch;
+
+	return scratch && chdir(scratch) < 0 ? fail_errno(r->err, "cannot work in %s", scratch) : 0;
 }
 
 static int run(struct racing *r, const char *const *paths)
@@ -161,9 +176,9 @@ static int run(struct racing *r, const char *const *paths)
 	if (truth_open(&r->truth, r->rig, r->err) < 0)
 		return failure(r->err);
 	for (size_t i = 0; i < r->race->count; i++)
-		if (admit(r, i, paths[i]) < 0)
+		if (admit(r, i, paths[i]) < 0 || return_to_scratch(r) < 0)
 			return failure(r->err);
-	if (r->race->kind != RACE_CHECK && run_rounds(r, start) < 0)
+	if ((r->race->kind != RACE_CHECK && run_rounds(r, start) < 0) || return_to_scratch(r) < 0)
 		return failure(r->err);
 	return r->truth.from_file ? 0 : truth_save(&r->truth, r->err);
 }

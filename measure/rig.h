@@ -17,6 +17,9 @@ struct rig {
 	const struct workload *workload;
 	enum cache_mode cache;
 	bool for_reference;
+	bool uses_host_cores; /* so other load can disturb its timings */
+	bool fills_its_cores; /* it is pinned, or has a thread for each */
+	const char *scratch;  /* the working directory, unless a kernel has left it */
 	const char *truth_path;
 	struct pulse *pulse;
 

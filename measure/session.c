@@ -1,5 +1,6 @@
 #include "measure/session.h"
 
+#include "measure/confine/confine.h"
 #include "measure/isolate.h"
 #include "measure/plan.h"
 #include "measure/racing.h"
@@ -16,83 +17,84 @@ static int serve_describe(struct session *session, json_t *request, json_t **rep
 	return json_give(reply, json_pack("{s:O}", "devices", devices), err);
 }
 
-static int open_workload(struct session *session, json_t *request, struct error *err)
-{
-	struct shape shape;
+/* A step in which the job's code runs: in the compiler, or as a kernel. */
+struct venture {
+	struct session *session;
+	int (*run)(void *context, void *result, struct error *err);
+	void *context;
+};
 
-	session->opening = json_incref(request);
-	if (task_parse(json_object_get(request, "task"), &session->task, err) < 0 ||
-	    device_from_json(json_object_get(request, "device"), &session->device, err) < 0)
+static int run_in_child(void *context, void *result, struct error *err)
+{
+	const struct venture *venture = context;
+
+	if (venture->session->is_confined && confine_signals(getpid(), err) < 0)
 		return failure(err);
-	shape_init(&shape, session->task);
-	if (shape_read_json(&shape, json_object_get(request, "shape"), err) < 0)
-		return failure(err);
-	return workload_new(&shape, session->device->target, &session->workload, err);
+	return venture->run(venture->context, result, err);
 }
 
-static int count_threads(const struct workload *workload, size_t *threads, struct error *err)
+/* 1 if the step came to its end. 0 if its process did not, with the @reply that says so. */
+static int undertake(struct venture *venture, void *result, size_t result_size, json_t **reply,
+		     struct error *err)
 {
-	struct value slots[SLOT_COUNT];
+	struct isolation isolation = { .finished = true };
 
-	workload_bind(workload, NULL, slots);
-	return workload->task->threads ? expr_count(workload->task->threads, slots, threads, err)
-				       : 0;
+	if ((venture->session->rig.station.backend->survives_fork
+		     ? isolate(run_in_child, venture, result, result_size, &isolation, err)
+		     : venture->run(venture->context, result, err)) < 0)
+		return failure(err);
+	return isolation.finished
+		       ? 1
+		       : json_give(reply, json_pack("{s:i}", "ended", isolation.wait_status), err);
 }
 
-static size_t host_memory_bytes(void)
+struct commission {
+	struct station *station;
+	struct plan *plan;
+	const char *path;
+};
+
+static int run_build(void *context, void *result, struct error *err)
 {
-	return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+	const struct commission *commission = context;
+	const struct station *station = commission->station;
+
+	(void)result;
+	return plan_build(commission->plan, station->backend, station->context, commission->path,
+			  err);
 }
 
-static int serve_open(struct session *session, json_t *request, json_t **reply, struct error *err)
+/* On the first line, which is all that most people see. */
+static int point_to_confinement(struct error *err)
 {
-	const char *role = json_get_string(request, "role");
-	struct opening opening = { .host_compiler = json_get_string(request, "compiler"),
-				   .for_timing = streq(role, "time") };
-	struct rig *rig = &session->rig;
-	size_t device_bytes;
+	const struct error original = *err;
+	int length = (int)strcspn(original.message, "\n");
 
-	if (session->opening)
-		return fail(err, ERR_FAILED, "a worker serves one workload");
-	if (open_workload(session, request, err) < 0 ||
-	    count_threads(session->workload, &opening.threads, err) < 0 ||
-	    cache_mode_parse(json_get_string(request, "cache"), &rig->cache, err) < 0)
-		return failure(err);
-	rig->workload = session->workload;
-	rig->truth_path = "truth";
-	rig->for_reference = streq(role, "reference");
-	rig->station.seed = (uint64_t)json_get_integer(request, "seed");
-	device_bytes = rig->for_reference
-			       ? 0
-			       : (size_t)json_get_integer(session->device->json, "memory_bytes");
-	rig->station.free_bytes = device_bytes > 0 ? device_bytes : host_memory_bytes();
-	/* The reference runs on the host, on inputs made there: the fill gives the same bits. */
-	rig->station.backend =
-		rig->for_reference ? &cpu_backend : backend_find(session->device->backend, err);
-	if (rig->for_reference)
-		rig->cache = CACHE_WARM;
-	opening.device = session->device;
-	opening.pulse = rig->pulse;
-	opening.cold = rig->cache == CACHE_COLD;
-	if (!rig->station.backend ||
-	    rig->station.backend->open(&opening, &rig->station.context, err) < 0)
-		return failure(err);
-	return json_give(reply, json_object(), err);
+	return fail(err, original.kind,
+		    "%.*s (builds are confined: name the path under [confine] readable, and use "
+		    "--retune)%s",
+		    length, original.message, original.message + length);
 }
 
 static int serve_build(struct session *session, json_t *request, json_t **reply, struct error *err)
 {
-	struct station *station = &session->rig.station;
 	autoplan plan = { 0 };
+	struct commission commission = { &session->rig.station, &plan,
+					 json_get_string(request, "path") };
 	struct config config;
+	int finished;
+	char nothing;
 
 	if (workload_read_config(session->workload, json_object_get(request, "config"), &config,
 				 err) < 0 ||
-	    plan_init(&plan, session->workload, &config, session->rig.for_reference, err) < 0 ||
-	    plan_build(&plan, station->backend, station->context, json_get_string(request, "path"),
-		       err) < 0)
+	    plan_init(&plan, session->workload, &config, session->rig.for_reference, err) < 0)
 		return failure(err);
-	return json_give(reply, json_object(), err);
+	finished = undertake(&(struct venture){ session, run_build, &commission }, &nothing, 0,
+			     reply, err);
+	if (finished == ERR_CANDIDATE && session->is_confined &&
+	    strstr(err->message, "Permission denied"))
+		return point_to_confinement(err);
+	return finished > 0 ? json_give(reply, json_object(), err) : finished;
 }
 
 struct heat {
@@ -130,8 +132,8 @@ static int read_heat(struct session *session, json_t *request, struct heat *heat
 	return 0;
 }
 
-static int reply_result(const struct race *race, const struct race_result *result, bool spent,
-			json_t **reply, struct error *err)
+static int reply_result(const struct race *race, const struct race_result *result, json_t **reply,
+			struct error *err)
 {
 	autojson *outcomes = json_array();
 
@@ -139,32 +141,28 @@ static int reply_result(const struct race *race, const struct race_result *resul
 		if (json_push(outcomes, outcome_to_json(&result->outcomes[i]), err) < 0)
 			return failure(err);
 	return json_give(reply,
-			 json_pack("{s:i, s:O, s:b}", "failed", result->failed, "outcomes",
-				   outcomes, "spent", spent),
+			 json_pack("{s:i, s:O}", "failed", result->failed, "outcomes", outcomes),
 			 err);
 }
 
 static int serve_race(struct session *session, json_t *request, json_t **reply, struct error *err)
 {
 	struct rig *rig = &session->rig;
-	struct isolation isolation = { .finished = true };
 	struct race_result result;
 	struct heat heat;
+	int finished;
 
 	if (read_heat(session, request, &heat, err) < 0 ||
 	    (!rig->filled && rig_fill(rig, &heat.race.entrants[0], err) < 0))
 		return failure(err);
-	if ((rig->station.backend->survives_fork
-		     ? isolate(run_heat, &heat, &result, sizeof(result), &isolation, err)
-		     : run_heat(&heat, &result, err)) < 0)
-		return failure(err);
-	if (!isolation.finished)
-		return json_give(reply,
-				 json_pack("{s:i, s:b}", "ended", isolation.wait_status, "spent",
-					   isolation.left_processes),
-				 err);
-	return reply_result(&heat.race, &result, rig->spoiled || isolation.left_processes, reply,
-			    err);
+	finished = undertake(&(struct venture){ session, run_heat, &heat }, &result, sizeof(result),
+			     reply, err);
+	return finished > 0 ? reply_result(&heat.race, &result, reply, err) : finished;
+}
+
+bool session_is_spent(const struct session *session)
+{
+	return session->rig.spoiled || (session->opening && has_living_children());
 }
 
 int session_serve(struct session *session, json_t *request, json_t **reply, struct error *err)
@@ -176,7 +174,7 @@ int session_serve(struct session *session, json_t *request, json_t **reply, stru
 		bool needs_device;
 	} services[] = {
 		{ "describe", serve_describe, false },
-		{ "open", serve_open, false },
+		{ "open", session_open, false },
 		{ "build", serve_build, true },
 		{ "race", serve_race, true },
 	};

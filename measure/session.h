@@ -8,9 +8,13 @@ struct session {
 	struct task *task;
 	struct device *device;
 	struct workload *workload;
+	bool is_confined;
 	struct rig rig;
 };
 
 /* Serves one request of the daemon's. docs/architecture.md lists them. */
 int session_serve(struct session *session, json_t *request, json_t **reply, struct error *err);
+int session_open(struct session *session, json_t *request, json_t **reply, struct error *err);
+/* True if the daemon must end this worker, and with it whatever the job's code left running. */
+bool session_is_spent(const struct session *session);
 void session_free(struct session *session);

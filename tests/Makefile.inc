@@ -15,13 +15,14 @@ check_PROGRAMS = \
 	tests/test_store tests/test_target tests/test_task tests/test_tuner tests/test_packages \
 	tests/test_import tests/test_lookup tests/test_builds tests/test_command tests/test_t1 \
 	tests/test_recording_import tests/test_recordings tests/test_search tests/test_external \
-	tests/test_precedents tests/test_replay tests/test_export tests/test_report
+	tests/test_precedents tests/test_replay tests/test_export tests/test_report \
+	tests/test_confinement tests/test_busy_host
 if HAVE_OPENCL
 check_PROGRAMS += tests/test_opencl
 endif
 TESTS = $(check_PROGRAMS)
 LDADD = tests/libharness.la libmeasure.la libtuner.la libstore.la libcore.la $(CMOCKA_LIBS) \
-	$(DAEMON_LIBS)
+	$(DAEMON_LIBS) $(SECCOMP_LIBS)
 
 tests_test_install_CPPFLAGS = $(AM_CPPFLAGS) -DPREFIX='"$(prefix)"' -DCOMPILER='"$(CC) $(SANITIZERS)"'
 tests_test_install_LDADD = libautotune.la $(LDADD)
@@ -32,3 +33,4 @@ endif
 
 clean-local:
 	rm -rf tests/pocl-cache
+EXTRA_DIST += tests/escapes.c

@@ -154,9 +154,11 @@ int sandbox_enter(STATE)
 	setenv("AUTOTUNE_TIMEOUT", "60s", 1);
 	/* Engines and workers have no standard error to report on. */
 	setenv("ASAN_OPTIONS",
-	       format("log_path='%s/sanitizer':detect_stack_use_after_return=1", sandbox.dir), 1);
-	setenv("UBSAN_OPTIONS", format("log_path='%s/sanitizer':print_stacktrace=1", sandbox.dir),
+	       format("log_path='%s/outbox/sanitizer':detect_stack_use_after_return=1",
+		      sandbox.dir),
 	       1);
+	setenv("UBSAN_OPTIONS",
+	       format("log_path='%s/outbox/sanitizer':print_stacktrace=1", sandbox.dir), 1);
 	/* PoCL alone, whatever else is installed, with a cache that saves each test a few builds.
 	 */
 	setenv("OCL_ICD_VENDORS", POCL_ICD, 1);
@@ -173,8 +175,10 @@ int sandbox_enter(STATE)
 	unsetenv("ALL_PROXY");
 	unsetenv("no_proxy");
 	unsetenv("NO_PROXY");
-	write_file("test.conf", format("[measure]\nlock_dir = %s\n", sandbox.dir));
-	return 0;
+	write_file("test.conf",
+		   format("[confine]\nwritable = %s/outbox\n[measure]\nlock_dir = %s\n",
+			  sandbox.dir, sandbox.dir));
+	return mkdir("outbox", 0777) < 0 ? -1 : chmod("outbox", 0777);
 }
 
 int sandbox_leave(STATE)
@@ -187,7 +191,7 @@ int sandbox_leave(STATE)
 			finish(sandbox.children[i], SIGTERM);
 	if (chdir(sandbox.dir) < 0)
 		return -1;
-	reports = run("cat sanitizer.*");
+	reports = run("cat outbox/sanitizer.*");
 	if (*reports.out) {
 		fputs(reports.out, stderr);
 		result = -1;

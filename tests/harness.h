@@ -1,6 +1,6 @@
 /*
  * Each test runs in a new directory, with the built programs on PATH and a store of its own. What
- * these helpers return lives until the test ends.
+ * these helpers return lives until the test ends. Workers may write to its "outbox".
  *
  * In JSON given to them, ' stands for " and ` for ', to keep the C strings readable.
  */

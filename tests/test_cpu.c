@@ -1,7 +1,4 @@
 /* What only C kernels can do to their process, and what only the CPU back end has. */
-#include <signal.h>
-
-#include "core/clock.h"
 #include "measure/cpu/cpu.h"
 #include "tests/harness.h"
 
@@ -50,25 +47,6 @@ static void whatever_a_kernel_does_to_its_process_is_one_trial(STATE)
 	assert_contains(string_at(job, "trials.1.reason"), "exited with status 0");
 	assert_contains(string_at(job, "trials.2.reason"), "*y == 2");
 	assert_contains(string_at(job, "trials.3.reason"), "undefined reference to `missing'");
-}
-
-static void what_a_kernel_starts_ends_with_its_trial(STATE)
-{
-	const char *pid_path = keep_until_end(realpath(".", NULL), free);
-	const char *const cases[] = {
-		format("static int once; if (!once++ && fork() == 0) { FILE *f = fopen(\"%s/pid\", "
-		       "\"w\");"
-		       "fprintf(f, \"%%d\", getpid()); fclose(f); for (;;) pause(); } "
-		       "usleep(20000)",
-		       pid_path),
-	};
-	const char *state = "R";
-
-	write_cases(cases, ARRAY_SIZE(cases));
-	assert_string_equal(statuses_of(tune_all("")), "ok");
-	for (int i = 0; i < 1000 && *state && *state != 'Z'; i++, clock_sleep(0.01))
-		state = run("cut -d' ' -f3 /proc/%s/stat", read_file("pid")).out;
-	expect(!*state || *state == 'Z', "it is in state %s", state);
 }
 
 static void arguments_must_match_the_entry(STATE)
@@ -155,7 +133,6 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(whatever_a_kernel_does_to_its_process_is_one_trial),
-		TEST(what_a_kernel_starts_ends_with_its_trial),
 		TEST(arguments_must_match_the_entry),
 		TEST(options_scratch_and_preparation_work_together),
 		TEST(eviction_covers_the_last_level),

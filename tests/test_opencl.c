@@ -223,7 +223,7 @@ static void devices_tune_side_by_side_but_take_turns_on_shared_cores(STATE)
 			"holds the device's lock");
 	finish(daemon, SIGTERM);
 
-	unlink("reached");
+	unlink("outbox/reached");
 	configure("device_lock = off");
 	start_daemon("");
 	wait_for_file("reached");

@@ -13,7 +13,7 @@
 #define WANTED_SECONDS 2.0
 #define ROUNDS_TO_RESERVE 8
 #define LARGEST_SHARE 0.25 /* of a time budget */
-#define CLEAR_LEAD 0.05	   /* between single trials */
+#define CLEAR_LEAD 0.05	   /* between single trials, or in a disturbed race */
 #define HURRIED_SECONDS 0.3
 #define HURRIED_LIMIT 3.0
 
@@ -139,7 +139,9 @@ static int hold(struct playoff *playoff, const struct patience *patience, double
 					   &playoff->result, err) < 0)
 			return failure(err);
 		if (playoff->result.failed < 0)
-			return record_places(playoff, 0, err);
+			return record_places(playoff,
+					     playoff->result.outcomes[0].disturbed ? CLEAR_LEAD : 0,
+					     err);
 		fallen.config = playoff->race.entrants[playoff->result.failed];
 		fallen.outcome = playoff->result.outcomes[playoff->result.failed];
 		if (tuning_record(tuning, &fallen, false, err) < 0)

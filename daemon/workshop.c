@@ -1,0 +1,70 @@
+#include "daemon/workshop.h"
+
+#include <dirent.h>
+
+#include "core/cores.h"
+#include "core/file.h"
+#include "daemon/confinement.h"
+#include "store/jobs.h"
+
+json_t *workshop_opening(const struct workshop *shop, const char *role)
+{
+	autotext reserved = { 0 };
+
+	text_add_cores(&reserved, &shop->settings->reserved_cores);
+	return reserved.failed
+		       ? NULL
+		       : json_pack("{s:s, s:s, s:O, s:o, s:O, s:o, s:s, s:I, s:s, s:o}", "do",
+				   "open", "role", role, "task", shop->workload->task->bundle,
+				   "shape", shape_to_json(&shop->workload->shape), "device",
+				   shop->device->json, "compiler",
+				   json_text(shop->settings->compiler), "cache",
+				   cache_mode_name(shop->cache), "seed", (json_int_t)shop->seed,
+				   "reserved_cores", text_string(&reserved), "confinement",
+				   confinement_to_json(shop->settings, shop->store, shop->scratch));
+}
+
+/* Several stores may share a configured directory, so each has its own in it. */
+static char *scratch_root(const struct engine *engine)
+{
+	const char *store = store_dir(engine->store);
+	struct digest digest = digest_of(store, strlen(store));
+
+	if (!engine->settings->scratch)
+		return format_string("%s/scratch", store);
+	return format_string("%s/autotuned-%s", engine->settings->scratch,
+			     digest_hex(&digest).string);
+}
+
+void scratch_sweep(const struct engine *engine)
+{
+	autofree char *root = scratch_root(engine);
+	DIR *dir = root ? opendir(root) : NULL;
+	const struct dirent *entry;
+	int64_t id;
+
+	while (dir && (entry = readdir(dir))) {
+		autofree char *path = format_string("%s/%s", root, entry->d_name);
+
+		if (path && parse_integer(entry->d_name, &id) &&
+		    !jobs_is_claimed(engine->store, (uint64_t)id))
+			directory_remove(path);
+	}
+	if (dir)
+		closedir(dir);
+}
+
+int scratch_make(const struct engine *engine, const char *name, char **out, struct error *err)
+{
+	autofree char *root = scratch_root(engine);
+	autofree char *path = root ? format_string("%s/%s", root, name) : NULL;
+
+	if (!path)
+		return fail_memory(err);
+	scratch_sweep(engine);
+	directory_remove(path);
+	if (directory_create(path, err) < 0)
+		return failure(err);
+	*out = realpath(path, NULL);
+	return *out ? 0 : fail_errno(err, "cannot use %s", path);
+}

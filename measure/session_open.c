@@ -1,0 +1,116 @@
+/* The request that sets a worker up: its workload, its cores, its confinement and its device. */
+#include "core/cores.h"
+#include "core/process.h"
+#include "measure/confine/confine.h"
+#include "measure/session.h"
+
+static int open_workload(struct session *session, json_t *request, struct error *err)
+{
+	struct shape shape;
+
+	session->opening = json_incref(request);
+	if (task_parse(json_object_get(request, "task"), &session->task, err) < 0 ||
+	    device_from_json(json_object_get(request, "device"), &session->device, err) < 0)
+		return failure(err);
+	shape_init(&shape, session->task);
+	if (shape_read_json(&shape, json_object_get(request, "shape"), err) < 0)
+		return failure(err);
+	return workload_new(&shape, session->device->target, &session->workload, err);
+}
+
+static int count_threads(const struct workload *workload, size_t *threads, struct error *err)
+{
+	struct value slots[SLOT_COUNT];
+
+	workload_bind(workload, NULL, slots);
+	return workload->task->threads ? expr_count(workload->task->threads, slots, threads, err)
+				       : 0;
+}
+
+static size_t host_memory_bytes(void)
+{
+	return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static int take_seat(const json_t *request, const struct opening *opening, struct error *err)
+{
+	cpu_set_t reserved;
+
+	if (cores_parse(json_get_string(request, "reserved_cores"), &reserved, err) < 0)
+		return failure(err);
+	if (!opening->for_timing || !opening->device->uses_host_cores) {
+		cores_leave(&reserved);
+		return 0;
+	}
+	/* A driver that runs on the host starts a thread for each of its cores. */
+	return cores_enter(
+		&reserved,
+		streq(opening->device->backend, CPU_DEVICE) ? opening->threads : SIZE_MAX, err);
+}
+
+static int confine_session(struct session *session, const json_t *terms, const char *compiler,
+			   struct error *err)
+{
+	struct station *station = &session->rig.station;
+	size_t memory_bytes = (size_t)json_get_integer(terms, "memory_bytes");
+	autofree char *compiler_path = process_find(compiler);
+	const struct confinement confinement = {
+		.compiler = compiler_path,
+		.readable = json_get_string(terms, "readable"),
+		.writable = json_get_string(terms, "writable"),
+		.hidden = json_object_get(terms, "hidden"),
+		.memory_bytes = memory_bytes > 0 ? memory_bytes : host_memory_bytes(),
+		.uses_driver = station->backend != &cpu_backend,
+	};
+
+	session->is_confined = true;
+	if (session->device->uses_host_cores || session->rig.for_reference)
+		station->free_bytes = MIN(station->free_bytes, confinement.memory_bytes);
+	if (confine(&confinement, err) < 0)
+		return failure(err);
+	/* Caches that tools keep at home go to the scratch directory. */
+	if (setenv("HOME", session->rig.scratch, 1) < 0 || setenv("CCACHE_DISABLE", "1", 1) < 0)
+		return fail_memory(err);
+	return station->backend->survives_fork ? 0 : confine_signals(0, err);
+}
+
+int session_open(struct session *session, json_t *request, json_t **reply, struct error *err)
+{
+	const char *role = json_get_string(request, "role");
+	struct opening opening = { .host_compiler = json_get_string(request, "compiler"),
+				   .for_timing = streq(role, "time") };
+	struct rig *rig = &session->rig;
+	const json_t *terms = json_object_get(request, "confinement");
+	size_t device_bytes;
+
+	if (session->opening)
+		return fail(err, ERR_FAILED, "a worker serves one workload");
+	if (open_workload(session, request, err) < 0 ||
+	    count_threads(session->workload, &opening.threads, err) < 0 ||
+	    cache_mode_parse(json_get_string(request, "cache"), &rig->cache, err) < 0)
+		return failure(err);
+	rig->workload = session->workload;
+	rig->truth_path = "truth";
+	rig->for_reference = streq(role, "reference");
+	rig->station.seed = (uint64_t)json_get_integer(request, "seed");
+	device_bytes = rig->for_reference
+			       ? 0
+			       : (size_t)json_get_integer(session->device->json, "memory_bytes");
+	rig->station.free_bytes = device_bytes > 0 ? device_bytes : host_memory_bytes();
+	/* The reference runs on the host, on inputs made there: the fill gives the same bits. */
+	rig->station.backend =
+		rig->for_reference ? &cpu_backend : backend_find(session->device->backend, err);
+	if (rig->for_reference)
+		rig->cache = CACHE_WARM;
+	opening.device = session->device;
+	opening.pulse = rig->pulse;
+	opening.cold = rig->cache == CACHE_COLD;
+	rig->fills_its_cores = opening.threads > 0 || rig->station.backend != &cpu_backend;
+	rig->uses_host_cores = session->device->uses_host_cores;
+	if (!rig->station.backend || take_seat(request, &opening, err) < 0 ||
+	    (json_is_object(terms) &&
+	     confine_session(session, terms, opening.host_compiler, err) < 0) ||
+	    rig->station.backend->open(&opening, &rig->station.context, err) < 0)
+		return failure(err);
+	return json_give(reply, json_object(), err);
+}
