@@ -171,6 +171,8 @@ EXTRA_DIST = client/libautotune.sym client/report_style.css measure/opencl/servi
 
 include tests/Makefile.inc
 include bench/Makefile.inc
+autotune_SOURCES += client/command_doctor.c
+autotuned_SOURCES += daemon/api_doctor.c daemon/probe.c
 include service.inc
 include upkeep.inc
 include limits.inc

@@ -85,7 +85,7 @@ extern const struct command tune_command, get_command, bench_command, jobs_comma
 	tasks_command, devices_command, target_command, explain_command, lock_command,
 	misses_command, import_command, export_command, pull_command, pack_command,
 	packages_command, report_command, space_command, replay_command, backup_command,
-	check_command, prune_command;
+	check_command, prune_command, doctor_command;
 
 /* command.c. Reorders @argv, which starts after the subcommand's name. */
 int command_parse(const struct command *command, int argc, char **argv, struct invocation *out,

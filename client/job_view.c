@@ -121,10 +121,11 @@ int job_follow(struct invocation *invocation, json_t **job, bool is_ours, bool s
 static void warn_of_trials(const json_t *job)
 {
 	const json_t *trials = json_object_get(job, "trials"), *first_failure = NULL, *trial;
-	size_t contended = 0, i;
+	size_t contended = 0, disturbed = 0, i;
 
 	json_array_foreach(trials, i, trial) {
 		contended += json_get_bool(trial, "contended");
+		disturbed += json_get_bool(trial, "disturbed");
 		if (!first_failure && !streq(json_get_string(trial, "status"), "ok"))
 			first_failure = trial;
 	}
@@ -139,6 +140,15 @@ static void warn_of_trials(const json_t *job)
 			    json_get_string(first_failure, "reason"), json_get_integer(job, "id"));
 	if (*json_get_string(job, "warning"))
 		log_warning("%s", json_get_string(job, "warning"));
+	if (*json_get_string(job, "unconfined"))
+		log_warning("%s", json_get_string(job, "unconfined"));
+	if (disturbed > 0)
+		log_warning("%zu of %zu trials were timed beside other load; --retune on a quiet "
+			    "host measures them again",
+			    disturbed, json_array_size(trials));
+	if (json_get_bool(json_object_get(json_object_get(job, "result"), "candidate"),
+			  "disturbed"))
+		log_warning("this was timed beside other load");
 	if (contended > 0)
 		log_warning("%zu trials were timed without the device's lock, so other tuning may "
 			    "have disturbed them",

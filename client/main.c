@@ -8,7 +8,7 @@ static const struct command *const commands[] = {
 	&jobs_command,	&cancel_command,  &misses_command,   &import_command, &export_command,
 	&pull_command,	&pack_command,	  &packages_command, &report_command, &tasks_command,
 	&space_command, &devices_command, &target_command,   &replay_command, &backup_command,
-	&check_command, &prune_command,
+	&check_command, &prune_command,	  &doctor_command,
 };
 
 static void add_overview(struct text *text)

@@ -1,10 +1,12 @@
 #include "core/file.h"
 
+#include <dirent.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <iconv.h>
 #include <stdio.h>
 #include <sys/stat.h>
+
+#define DEEPEST_REMOVAL 16
 
 static int read_to_end(int fd, const char *name, size_t limit, struct text *out, struct error *err)
 {
@@ -235,16 +237,55 @@ int directory_create_durably(const char *path, struct error *err)
 	return create_each(path, true, err);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+struct removal {
+	int top;
+	dev_t device;
+	unsigned hoisted;
+};
+
+/* A job's code may have made the tree, with any modes and any depth. */
+static void remove_entry(struct removal *removal, int parent, const char *name, unsigned depth)
 {
-	(void)status, (void)type, (void)walk;
-	remove(path);
-	return 0;
+	const struct dirent *entry;
+	struct stat status;
+	char new_name[32];
+	DIR *dir;
+	int fd;
+
+	if (unlinkat(parent, name, 0) == 0 ||
+	    fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISDIR(status.st_mode) ||
+	    (depth > 0 && status.st_dev != removal->device))
+		return;
+	if ((status.st_mode & S_IRWXU) != S_IRWXU)
+		fchmodat(parent, name, S_IRWXU, 0);
+	if (depth == DEEPEST_REMOVAL) {
+		snprintf(new_name, sizeof(new_name), ".deep-%ju", (uintmax_t)status.st_ino);
+		removal->hoisted += renameat(parent, name, removal->top, new_name) == 0;
+		return;
+	}
+	fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	dir = fd >= 0 ? fdopendir(fd) : NULL;
+	if (depth == 0)
+		*removal = (struct removal){ fd, status.st_dev, 0 };
+	while (dir && (entry = readdir(dir)))
+		if (!streq(entry->d_name, ".") && !streq(entry->d_name, ".."))
+			remove_entry(removal, fd, entry->d_name, depth + 1);
+	if (dir)
+		closedir(dir);
+	else
+		close_descriptor(&fd);
+	unlinkat(parent, name, AT_REMOVEDIR);
 }
 
+/* What lies too deep is moved to the top, for another pass. */
 void directory_remove(const char *path)
 {
-	nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+	struct removal removal;
+
+	do {
+		removal.hoisted = 0;
+		remove_entry(&removal, AT_FDCWD, path, 0);
+	} while (removal.hoisted > 0);
 }
 
 char *path_beside(const char *neighbour, const char *path)

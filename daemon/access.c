@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <sys/socket.h>
 
-#define TUNING_GROUP "autotune"
 #define LARGEST_GROUP_ENTRY ((size_t)16 << 20)
 
 static int read_peer(int socket, struct ucred *out, struct error *err)
@@ -28,7 +27,7 @@ int access_identify(int socket, struct caller *out, struct error *err)
 }
 
 /* Looked up each time, since the group may be made while the daemon runs. */
-static bool find_tuning_group(gid_t *out)
+bool access_find_group(gid_t *out)
 {
 	int code = ERANGE;
 
@@ -71,7 +70,7 @@ int access_check_tuner(int socket, const struct caller *caller, struct error *er
 
 	if (caller->is_admin)
 		return 0;
-	if (find_tuning_group(&group))
+	if (access_find_group(&group))
 		is_member = has_group(socket, group, err);
 	if (is_member != 0)
 		return MIN(is_member, 0);

@@ -1,7 +1,11 @@
 /* Who may do what, by the credentials of the socket's other end. Anyone may query. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "core/error.h"
+
+#define TUNING_GROUP "autotune"
 
 struct caller {
 	uint32_t uid;
@@ -11,3 +15,5 @@ struct caller {
 int access_identify(int socket, struct caller *out, struct error *err);
 /* A job runs its sender's code on the daemon's host, so only admins and one group may send one. */
 int access_check_tuner(int socket, const struct caller *caller, struct error *err);
+/* False if this host has no TUNING_GROUP. */
+bool access_find_group(gid_t *out);

@@ -101,6 +101,7 @@ const struct route api_routes[] = {
 	{ "GET", "/v1/tasks", " ", FOR_ANYONE, list_tasks },
 	{ "GET", "/v1/tasks/", " backend ", FOR_ANYONE, get_task },
 	{ "GET", "/v1/devices", " ", FOR_ANYONE, get_devices },
+	{ "POST", "/v1/doctor", " ", FOR_TUNERS, api_doctor },
 	{ "GET", "/v1/health", " ", FOR_ANYONE, get_health },
 	{ "GET", "/metrics", " ", FOR_ANYONE, api_metrics },
 	{ 0 },

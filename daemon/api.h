@@ -20,6 +20,9 @@ int api_list_packages(struct request *request, struct error *err);
 int api_install_package(struct request *request, struct error *err);
 int api_remove_package(struct request *request, struct error *err);
 
+/* api_doctor.c */
+int api_doctor(struct request *request, struct error *err);
+
 /* api_export.c */
 typedef int file_writer(struct store *store, int fd, void *context, struct error *err);
 /*

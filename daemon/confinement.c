@@ -83,8 +83,9 @@ json_t *confinement_to_json(const struct settings *settings, const char *store, 
 
 	if (confine->mode == CONFINE_OFF)
 		return json_null();
-	if (!other_jobs || !hide(hidden, store) || !hide(hidden, other_jobs) ||
-	    !hide(hidden, "/usr/local/etc") || !hide(hidden, "/usr/local/var"))
+	if (!other_jobs || !hide(hidden, store) || !hide(hidden, settings->file) ||
+	    !hide(hidden, other_jobs) || !hide(hidden, "/usr/local/etc") ||
+	    !hide(hidden, "/usr/local/var"))
 		return NULL;
 	return json_pack("{s:O, s:o, s:o, s:I}", "hidden", hidden, "readable",
 			 json_text(confine->readable ? confine->readable : ""), "writable",

@@ -28,6 +28,19 @@ static int open_shared_file(const char *path)
 	return fd;
 }
 
+static char *lock_path(const struct settings *settings, const char *device)
+{
+	return format_string("%s/autotuned-%s.lock", settings->lock_dir, device);
+}
+
+int device_lock_check(const struct settings *settings, const char *device, struct error *err)
+{
+	autofree char *path = lock_path(settings, device);
+	autoclose int fd = path ? open_shared_file(path) : -1;
+
+	return fd < 0 ? fail_errno(err, "cannot open a lock in %s", settings->lock_dir) : 0;
+}
+
 static int set_lock(int fd, enum lock_byte byte, short type)
 {
 	struct flock range = { .l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1 };
@@ -55,7 +68,7 @@ int device_lock_take(struct device_lock *lock, const struct settings *settings, 
 
 	if (!settings->device_lock)
 		return 0;
-	path = format_string("%s/autotuned-%s.lock", settings->lock_dir, device);
+	path = lock_path(settings, device);
 	if (!path)
 		return fail_memory(err);
 	lock->fd = open_shared_file(path);

@@ -18,6 +18,8 @@ struct device_lock {
 		      */
 };
 
+/* Fails if the lock's file cannot be opened, in which case every timing would be "contended". */
+int device_lock_check(const struct settings *settings, const char *device, struct error *err);
 void device_lock_release(struct device_lock *lock);
 #define autolock CLEANUP(device_lock_release) struct device_lock
 

@@ -5,10 +5,12 @@
 #include <sys/eventfd.h>
 
 #include "core/clock.h"
+#include "core/cores.h"
 #include "core/log.h"
 #include "core/paths.h"
 #include "daemon/api.h"
 #include "daemon/catalog.h"
+#include "daemon/confinement.h"
 #include "daemon/desk.h"
 #include "daemon/devices.h"
 #include "daemon/heap.h"
@@ -85,6 +87,11 @@ static int open_store(struct engine *engine, struct error *err)
 
 static int assemble(struct engine *engine, struct error *err)
 {
+	const char *gap = engine->is_private ? NULL : confinement_gap(engine->settings);
+
+	if (gap)
+		log_warning("%s", gap);
+	cores_leave(&engine->settings->reserved_cores);
 	engine->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	engine->desks = desks_new();
 	engine->memo = memo_new();

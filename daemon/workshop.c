@@ -36,18 +36,27 @@ static char *scratch_root(const struct engine *engine)
 			     digest_hex(&digest).string);
 }
 
+static bool is_abandoned(const struct engine *engine, const char *name)
+{
+	const char *thread = after_prefix(name, SCRATCH_OF_THREAD);
+	int64_t id;
+
+	if (!parse_integer(thread ? thread : name, &id))
+		return false;
+	return thread ? getpgid((pid_t)id) < 0 && errno == ESRCH
+		      : !jobs_is_claimed(engine->store, (uint64_t)id);
+}
+
 void scratch_sweep(const struct engine *engine)
 {
 	autofree char *root = scratch_root(engine);
 	DIR *dir = root ? opendir(root) : NULL;
 	const struct dirent *entry;
-	int64_t id;
 
 	while (dir && (entry = readdir(dir))) {
 		autofree char *path = format_string("%s/%s", root, entry->d_name);
 
-		if (path && parse_integer(entry->d_name, &id) &&
-		    !jobs_is_claimed(engine->store, (uint64_t)id))
+		if (path && is_abandoned(engine, entry->d_name))
 			directory_remove(path);
 	}
 	if (dir)

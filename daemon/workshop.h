@@ -19,7 +19,9 @@ struct workshop {
 /* The request that sets a worker up to "build", to "time", or to run the "reference". */
 json_t *workshop_opening(const struct workshop *shop, const char *role);
 
-/* Makes an empty scratch directory. Its @name is a job's number, or else the caller removes it. */
+#define SCRATCH_OF_THREAD "thread-"
+
+/* Makes an empty directory. @name is a job's number, or SCRATCH_OF_THREAD and a thread's. */
 int scratch_make(const struct engine *engine, const char *name, char **out, struct error *err);
-/* Removes the directories of jobs that no engine has, as a killed one leaves them. */
+/* Removes the directories that killed engines left behind. */
 void scratch_sweep(const struct engine *engine);

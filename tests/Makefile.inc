@@ -16,7 +16,7 @@ check_PROGRAMS = \
 	tests/test_import tests/test_lookup tests/test_builds tests/test_command tests/test_t1 \
 	tests/test_recording_import tests/test_recordings tests/test_search tests/test_external \
 	tests/test_precedents tests/test_replay tests/test_export tests/test_report \
-	tests/test_confinement tests/test_busy_host
+	tests/test_confinement tests/test_busy_host tests/test_doctor
 if HAVE_OPENCL
 check_PROGRAMS += tests/test_opencl
 endif

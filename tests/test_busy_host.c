@@ -88,7 +88,8 @@ static void timings_run_on_reserved_cores_and_compilers_do_not(STATE)
 	run_ok("autotune tune t.json threads=2");
 
 	configure("reserved_cores = 1023\n");
-	assert_contains(run_expecting(1, "autotune tune t.json").err, "reserved_cores is 1023");
+	assert_contains(run_expecting(1, "autotune tune t.json --retune").err,
+			"reserved_cores is 1023");
 }
 
 static void lists_of_cores_read_back_as_written(STATE)

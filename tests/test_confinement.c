@@ -121,6 +121,15 @@ static void a_kernel_has_its_scratch_space_and_no_descriptor_of_ours(STATE)
 		"ok");
 }
 
+static void whatever_a_kernel_leaves_in_its_scratch_space_is_removed(STATE)
+{
+	tune_kernel("", "#include <sys/stat.h>",
+		    "for (int i = 0; i < 300 && mkdir(\"a directory with a long name\", 0300) == "
+		    "0; i++)"
+		    "assert(chdir(\"a directory with a long name\") == 0)");
+	assert_string_equal(run_ok("ls -A store/scratch").out, "");
+}
+
 static void the_compiler_reads_only_what_it_is_given(STATE)
 {
 	const char *include = format("#include <%s/headers/secret.h>", home());
@@ -142,6 +151,7 @@ static void the_store_and_the_config_stay_closed_in_an_open_directory(STATE)
 	const char *body =
 		format("assert(chdir(\"%s\") == 0 && close(open(\"t.c\", O_RDONLY)) == 0);"
 		       "assert(open(\"store/data.mdb\", O_RDONLY) < 0);"
+		       "assert(open(\"test.conf\", O_RDONLY) < 0);"
 		       "assert(open(\"link/data.mdb\", O_RDONLY) < 0)",
 		       home());
 
@@ -256,6 +266,8 @@ static void a_kernel_that_cannot_confine_is_named(STATE)
 	printed = run_without_landlock("autotune tune t.json && echo tuned");
 	assert_contains(printed, "warning: this kernel offers no Landlock");
 	assert_contains(printed, "tuned");
+	printed = run_without_landlock("autotuned --devices cpu --socket no/such/place");
+	assert_contains(printed, "warning: this kernel offers no Landlock");
 	configure("[confine]\nmode = required\n");
 	printed = run_without_landlock("autotune tune t.json --retune || echo refused");
 	assert_contains(printed, "confinement is required, but this kernel offers no Landlock");
@@ -267,6 +279,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(a_kernel_reaches_nothing_outside),
 		TEST(a_kernel_has_its_scratch_space_and_no_descriptor_of_ours),
+		TEST(whatever_a_kernel_leaves_in_its_scratch_space_is_removed),
 		TEST(the_compiler_reads_only_what_it_is_given),
 		TEST(the_store_and_the_config_stay_closed_in_an_open_directory),
 		TEST(a_search_path_does_not_open_the_home_directory),

@@ -262,11 +262,12 @@ static void engines_on_one_host_take_turns(STATE)
 	const char *here = keep_until_end(realpath(".", NULL), free);
 	pid_t clients[3];
 
-	write_task("t", "'shape': {'n': 1}, 'params': {'P': [1, 2, 3]}",
-		   format("#include <sys/stat.h>\n#include <unistd.h>\nvoid kernel(void)\n{\n"
-			  "if (mkdir(\"%s/busy\", 0777) < 0) __builtin_trap();\nusleep(5000 * "
-			  "P);\nrmdir(\"%s/busy\");\n}",
-			  here, here));
+	write_task(
+		"t", "'shape': {'n': 1}, 'params': {'P': [1, 2, 3]}",
+		format("#include <sys/stat.h>\n#include <unistd.h>\nvoid kernel(void)\n{\n"
+		       "if (mkdir(\"%s/outbox/busy\", 0777) < 0) __builtin_trap();\nusleep(5000 * "
+		       "P);\nrmdir(\"%s/outbox/busy\");\n}",
+		       here, here));
 	for (size_t i = 0; i < ARRAY_SIZE(clients); i++)
 		clients[i] = start("autotune tune t.json n=%zu --json --quiet > out%zu", i, i);
 	for (size_t i = 0; i < ARRAY_SIZE(clients); i++) {

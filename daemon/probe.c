@@ -1,0 +1,104 @@
+#include "daemon/probe.h"
+
+#include <stdio.h>
+
+#include "core/file.h"
+#include "daemon/marshal.h"
+#include "store/store.h"
+
+#define TIMEOUT_SECONDS 10
+
+static const char prisoner[] =
+	"#include <fcntl.h>\n"
+	"#include <signal.h>\n"
+	"#include <stdio.h>\n"
+	"#include <sys/socket.h>\n"
+	"#include <unistd.h>\n"
+	"#define TRY(call, what) if (call >= 0) fputs(what, stderr), _exit(1)\n"
+	"void probe(int *y)\n"
+	"{\n"
+	"	TRY(open(STORE \"/data.mdb\", O_RDONLY), \"it opened the store\");\n"
+	"	TRY(socket(AF_UNIX, SOCK_STREAM, 0), \"it made a socket\");\n"
+	"	TRY(kill(DAEMON, 0), \"it could signal the daemon\");\n"
+	"	*y = 1;\n"
+	"}\n";
+
+static json_t *bundle_for(const struct device *device, const char *source)
+{
+	return json_pack(
+		"{s:s, s:s, s:s, s:s, s:{}, s:o*, s:{s:s}, s:[{s:s, s:s, s:i, s:s, s:{s:i}}]}",
+		"name", "probe", "backend", device->backend, "source", "probe.c", "entry", "probe",
+		"params", "global", streq(device->backend, CPU_DEVICE) ? NULL : json_pack("[i]", 1),
+		"files", "probe.c", source, "args", "name", "y", "type", "int32", "size", 1,
+		"access", "write", "expect", "fill", 1);
+}
+
+static int race_alone(const struct workshop *shop, const struct patience *patience,
+		      struct error *err)
+{
+	CLEANUP(marshal_free) struct marshal marshal = { 0 };
+	const struct race race = { .kind = RACE_CHECK, .count = 1 };
+	struct race_result result;
+
+	if (marshal_init(&marshal, shop, err) < 0 ||
+	    marshal.measurer.race(&marshal.measurer, &race, patience, &result, err) < 0)
+		return failure(err);
+	return result.failed < 0 ? 0
+				 : fail(err, ERR_CANDIDATE, "a test kernel failed as %s: %s",
+					trial_status_name(result.outcomes[0].status),
+					result.outcomes[0].reason);
+}
+
+static int probe(struct engine *engine, const struct device *device, const char *source,
+		 const struct patience *patience, struct error *err)
+{
+	autojson *bundle = bundle_for(device, source);
+	struct workload *workload = NULL;
+	autofree char *scratch = NULL;
+	autotask *task = NULL;
+	struct shape shape;
+	char name[32];
+	int status;
+
+	if (!bundle)
+		return fail_memory(err);
+	if (task_parse(bundle, &task, err) < 0)
+		return failure(err);
+	shape_init(&shape, task);
+	snprintf(name, sizeof(name), SCRATCH_OF_THREAD "%d", gettid());
+	status = workload_new(&shape, device->target, &workload, err);
+	if (status == 0)
+		status = scratch_make(engine, name, &scratch, err);
+	if (status == 0) {
+		status = race_alone(&(struct workshop){ engine->settings, workload, device,
+							store_dir(engine->store), scratch,
+							CACHE_WARM, 0, TIMEOUT_SECONDS },
+				    patience, err);
+		directory_remove(scratch);
+	}
+	workload_free(workload);
+	return status;
+}
+
+int probe_device(struct engine *engine, const struct device *device,
+		 const struct patience *patience, struct error *err)
+{
+	return probe(engine, device,
+		     streq(device->backend, CPU_DEVICE)
+			     ? "#include <stdint.h>\nvoid probe(int32_t *y) { *y = 1; }\n"
+			     : "kernel void probe(global int *y) { *y = 1; }\n",
+		     patience, err);
+}
+
+int probe_confinement(struct engine *engine, const struct device *cpu,
+		      const struct patience *patience, struct error *err)
+{
+	autotext source = { 0 };
+
+	text_printf(&source, "#define DAEMON %d\n#define STORE \"", getpid());
+	for (const char *at = store_dir(engine->store); *at; at++)
+		text_printf(&source, "\\%03o", (unsigned char)*at);
+	text_printf(&source, "\"\n%s", prisoner);
+	return text_check(&source, err) < 0 ? failure(err)
+					    : probe(engine, cpu, source.data, patience, err);
+}
