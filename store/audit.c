@@ -11,6 +11,7 @@
 void audit_free(struct audit *audit)
 {
 	pyjson_free(&audit->scanner);
+	text_free(&audit->copy);
 }
 
 static int disagree_unless(struct audit *audit, bool holds, const char *otherwise)
@@ -27,7 +28,7 @@ static int require(struct audit *audit, enum table table, struct key key, const 
 	return found < 0 ? found : disagree_unless(audit, found, otherwise);
 }
 
-/* 1 if the entry's key starts with the id of a series. */
+/* 1 if the entry's key starts with the id of a series, as it must. */
 static int require_series(struct audit *audit, const struct scan *entry)
 {
 	struct key series = key_of(entry->key.mv_data, DIGEST_BYTES);
@@ -65,6 +66,19 @@ static int scan_json(struct audit *audit, const char *json, const char *what)
 		is_utf8(json) ? pyjson_parse(&audit->scanner, json, audit->txn->err) : ERR_INPUT;
 
 	return status == ERR_INPUT ? fail_damaged(audit->txn, what) : status;
+}
+
+static int scan_value(struct audit *audit, const MDB_val *value, const char *what)
+{
+	struct text *copy = &audit->copy;
+
+	copy->length = 0;
+	text_add_bytes(copy, value->mv_data, value->mv_size);
+	if (text_check(copy, audit->txn->err) < 0)
+		return failure(audit->txn->err);
+	return strlen(text_string(copy)) == value->mv_size
+		       ? scan_json(audit, text_string(copy), what)
+		       : fail_damaged(audit->txn, what);
 }
 
 static int parse_object(struct audit *audit, const struct scan *entry, size_t key_size,
@@ -211,6 +225,18 @@ static int compare_with_rank(struct audit *audit, const struct scan *entry, doub
 					 : "a successful trial has no rank");
 }
 
+/* Trials are most of a store, and someone is waiting to use it. */
+static int skim_trial(struct audit *audit, const struct scan *entry)
+{
+	if (scan_value(audit, &entry->value, "a trial") < 0)
+		return failure(audit->txn->err);
+	if (entry->key.mv_size != TRIAL_KEY_BYTES ||
+	    !py_is(py_member(audit->scanner.nodes, "config"), PY_OBJECT) ||
+	    !py_is(py_member(audit->scanner.nodes, "status"), PY_STRING))
+		return fail_damaged(audit->txn, "a trial");
+	return 0;
+}
+
 static int audit_trial(struct audit *audit, const struct scan *entry)
 {
 	struct txn *txn = audit->txn;
@@ -218,13 +244,13 @@ static int audit_trial(struct audit *audit, const struct scan *entry)
 	struct outcome outcome;
 	int has_series;
 
+	if (!audit->compares)
+		return skim_trial(audit, entry);
 	if (parse_object(audit, entry, TRIAL_KEY_BYTES, "a trial", &trial) < 0)
 		return failure(txn->err);
 	if (outcome_from_json(trial, &outcome, txn->err) < 0 ||
 	    !json_is_object(json_object_get(trial, "config")))
 		return fail_damaged(txn, "a trial");
-	if (!audit->compares)
-		return 0;
 	if ((has_series = require_series(audit, entry)) < 0 ||
 	    require_counted(audit, "trial", key_number_at(&entry->key, TRIAL_NUMBER_OFFSET)) < 0)
 		return failure(txn->err);
@@ -319,13 +345,9 @@ static int audit_seen(struct audit *audit, const struct scan *entry)
 
 static int audit_line(struct audit *audit, const struct scan *entry)
 {
-	autotext line = { 0 };
-
-	text_add_bytes(&line, entry->value.mv_data, entry->value.mv_size);
-	if (text_check(&line, audit->txn->err) < 0 ||
-	    scan_json(audit, text_string(&line), "a line") < 0)
+	if (scan_value(audit, &entry->value, "a line") < 0)
 		return failure(audit->txn->err);
-	if (entry->key.mv_size != 2 * NUMBER_BYTES || strlen(text_string(&line)) != line.length)
+	if (entry->key.mv_size != 2 * NUMBER_BYTES)
 		return fail_damaged(audit->txn, "a line");
 	return require(audit, TABLE_BATCHES, key_of(entry->key.mv_data, NUMBER_BYTES),
 		       "a line belongs to no batch");

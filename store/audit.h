@@ -9,6 +9,7 @@ struct audit {
 	bool compares;		  /* an entry with the other tables, besides decoding it */
 	const char *disagreement; /* what that found */
 	struct pyjson scanner;
+	struct text copy; /* of a value, since the scanner needs a terminator */
 };
 
 void audit_free(struct audit *audit);
