@@ -24,10 +24,11 @@ int api_remove_package(struct request *request, struct error *err);
 int api_doctor(struct request *request, struct error *err);
 
 /* api_export.c */
-typedef int file_writer(struct store *store, int fd, void *context, struct error *err);
+typedef int file_writer(struct store *store, const char *dir, int fd, void *context,
+			struct error *err);
 /*
  * The reply is written whole before it is sent, so that a slow client holds nothing of the store's.
- * If the store's disk is full, @write runs again for a file elsewhere.
+ * If the store's disk is full, @write runs again for a file in another directory.
  */
 int api_reply_with_file(struct request *request, file_writer *write, void *context,
 			struct error *err);

@@ -33,7 +33,7 @@ static int write_in(const char *dir, struct request *request, file_writer *write
 	close_descriptor(&request->download);
 	if (file_create_nameless(dir, &request->download, err) < 0)
 		return failure(err);
-	return write(request->engine->store, request->download, context, err);
+	return write(request->engine->store, dir, request->download, context, err);
 }
 
 int api_reply_with_file(struct request *request, file_writer *write, void *context,
@@ -49,11 +49,13 @@ int api_reply_with_file(struct request *request, file_writer *write, void *conte
 	return 0;
 }
 
-static int write_export(struct store *store, int fd, void *context, struct error *err)
+static int write_export(struct store *store, const char *dir, int fd, void *context,
+			struct error *err)
 {
 	struct export_order *order = context;
 
 	order->export.fd = fd;
+	order->export.scratch_dir = dir;
 	return order->format->write(store, &order->export, err);
 }
 

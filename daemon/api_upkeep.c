@@ -15,9 +15,10 @@ static int require_admin(const struct request *request, struct error *err)
 		    "only root and the daemon's own user may back up, check or prune its store");
 }
 
-static int write_backup(struct store *store, int fd, void *context, struct error *err)
+static int write_backup(struct store *store, const char *dir, int fd, void *context,
+			struct error *err)
 {
-	(void)context;
+	(void)dir, (void)context;
 	return backup_write(store, fd, err);
 }
 

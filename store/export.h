@@ -6,6 +6,7 @@
 struct export
 {
 	int fd;
+	const char *scratch_dir; /* for what cannot be written in one pass */
 	const struct patience *patience;
 	const struct target *target; /* may be NULL */
 	const char *name, *version;  /* of a package */

@@ -189,7 +189,7 @@ int export_csv(struct store *store, const struct export *export, struct error *e
 	autoclose int waiting = -1;
 
 	if (json_give(&csv.params, json_object(), err) < 0 ||
-	    file_create_nameless(store_dir(store), &waiting, err) < 0 ||
+	    file_create_nameless(export->scratch_dir, &waiting, err) < 0 ||
 	    stream_open(waiting, &csv.waiting, err) < 0 ||
 	    stream_open(export->fd, &csv.stream, err) < 0 ||
 	    export_rows(store, export, keep_row, &csv, err) < 0 ||
