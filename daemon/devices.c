@@ -120,7 +120,6 @@ static int probe(struct devices *devices, size_t backend, struct error *err)
 			return failure(err);
 	survey->earlier = present;
 	devices->surveys[backend] = STEAL(survey);
-	devices->version++;
 	return 0;
 }
 
@@ -134,6 +133,7 @@ static int get_survey(struct devices *devices, const char *backend, bool afresh,
 		pthread_mutex_lock(&devices->probing);
 		if (afresh || !devices->surveys[at])
 			status = probe(devices, at, err);
+		devices->version++;
 		pthread_mutex_unlock(&devices->probing);
 	}
 	*out = devices->surveys[at];

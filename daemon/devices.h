@@ -21,7 +21,7 @@ int devices_find(struct devices *devices, const char *name, const struct device 
 		 struct error *err);
 /* A device of the target's model, or NULL. */
 const struct device *devices_find_model(struct devices *devices, const struct target *target);
-/* Rises whenever a probe finds something new. */
+/* Rises with each probe, since new settings may choose anew among the same devices. */
 uint64_t devices_version(const struct devices *devices);
 /* False if the settings keep jobs off it. */
 bool devices_offers(const struct devices *devices, const struct device *device);

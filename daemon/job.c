@@ -267,5 +267,8 @@ int job_run(struct engine *engine, uint64_t id, const atomic_int *stop, struct e
 		 json_get_string(job.status, "task"));
 	logbook_init(&job.logbook, engine, id, job.status, &job.order);
 	status = carry_out(&job, err);
+	/* A service keeps the job, and takes it up again until there is room. */
+	if (status == ERR_NO_SPACE && *stop == STOP_NONE && !engine->is_private)
+		return status;
 	return status < 0 && *stop == STOP_NOW ? 0 : conclude(&job, status, err);
 }

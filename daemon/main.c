@@ -82,7 +82,11 @@ static int open_store(struct engine *engine, struct error *err)
 
 	if (!dir && geteuid() != 0 && path_of_user_store(&own, err) < 0)
 		return failure(err);
-	return store_open(dir ? dir : own ? own : SYSTEM_STORE, &engine->store, err);
+	if (!dir)
+		dir = own ? own : SYSTEM_STORE;
+	/* A private engine starts for every command, and cannot afford to read the whole store. */
+	return engine->is_private ? store_open(dir, &engine->store, err)
+				  : store_open_checked(dir, &engine->store, err);
 }
 
 static int assemble(struct engine *engine, struct error *err)

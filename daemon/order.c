@@ -33,6 +33,8 @@ int read_duration(const char *field, json_t *json, double *out, struct error *er
 		text_add(&text, json_string_value(json));
 	else
 		text_add_json(&text, json, JSON_COMPACT);
+	if (text_check(&text, err) < 0)
+		return failure(err);
 	return duration_parse(text_string(&text), out, err) < 0 ? fail_at(err, "%s", field) : 0;
 }
 

@@ -102,7 +102,10 @@ static void retire(struct ticket *ticket)
 static void put_on_hold(struct scheduler *scheduler, uint64_t id, struct error *err)
 {
 	error_prefix(err, "job %" PRIu64 " is on hold", id);
-	log_error("%s", err->message);
+	/* While the disk is full, every job fails after every pause. One line says it all. */
+	if (err->kind != ERR_NO_SPACE || scheduler->fault.kind != ERR_NO_SPACE ||
+	    clock_now() > scheduler->paused_until + PAUSE_AFTER_FAULT_SECONDS)
+		log_error("%s", err->message);
 	scheduler->fault = *err;
 	scheduler->faulted_job = id;
 	scheduler->paused_until = clock_now() + PAUSE_AFTER_FAULT_SECONDS;

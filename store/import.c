@@ -9,6 +9,8 @@
 #include "store/lines.h"
 #include "store/recording_package.h"
 
+/* Bad lines bring no commit, and a stop must not wait for a huge file of them. */
+#define LINES_PER_LOOK 65536
 #define BYTES_PER_COMMIT ((size_t)8 << 20)
 
 struct importer {
@@ -129,6 +131,8 @@ static int read_all(struct importer *im)
 
 	while ((more = lines_next(&im->lines, &line, im->err)) > 0)
 		if (read_line(im, line) < 0 ||
+		    (im->lines.number % LINES_PER_LOOK == 0 &&
+		     patience_check(im->import->patience, im->err) < 0) ||
 		    ((im->count == RECORDS_PER_COMMIT || im->bytes > BYTES_PER_COMMIT) &&
 		     flush(im) < 0))
 			return failure(im->err);

@@ -197,16 +197,14 @@ static void a_record_that_does_not_decode_is_named(STATE)
 }
 
 /* The write that spoilt it was our own, so the seal is intact, as after a disk's silent fault. */
-static void a_check_or_a_wary_start_finds_what_the_seal_hides(STATE)
+static void a_service_finds_what_the_seal_hides(STATE)
 {
-	struct store *store = NULL;
-
 	fill_store();
 	run_ok("autotune backup backup");
 	spoil_first_entry(TABLE_LINES, "{");
 	setenv("AUTOTUNE_STORE", "spoilt", 1);
 	run_ok("autotune jobs");
-	assert_int_equal(store_open_checked("spoilt", &store, &test_error), ERR_FAILED);
+	run_expecting(1, "timeout 60 autotuned --store spoilt --socket socket");
 	assert_contains(run_expecting(1, "autotune jobs").err, "a line does not decode");
 	assert_contains(run_expecting(1, "autotune check").out, "a line does not decode");
 }
@@ -277,7 +275,7 @@ int main(void)
 		TEST(a_running_daemon_does_not_write_into_damage),
 		TEST(a_daemon_does_not_write_into_a_file_that_was_replaced),
 		TEST(a_record_that_does_not_decode_is_named),
-		TEST(a_check_or_a_wary_start_finds_what_the_seal_hides),
+		TEST(a_service_finds_what_the_seal_hides),
 		TEST(tables_that_disagree_are_named),
 		TEST(a_missing_table_is_named),
 		TEST(another_programs_database_is_refused),

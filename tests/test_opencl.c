@@ -2,6 +2,7 @@
 #include <math.h>
 #include <signal.h>
 
+#include "core/clock.h"
 #include "core/source.h"
 #include "measure/accelerator.h"
 #include "measure/plan.h"
@@ -88,6 +89,28 @@ static void with_no_platform_everything_else_works(STATE)
 		string_at(run_ok("autotune get gemm --target opencl --json").json, "match"),
 		"default");
 	run_ok("autotune tune gemm m=4 n=4 k=4 --trials 1");
+}
+
+static void a_reload_that_offers_another_device_changes_remembered_answers(STATE)
+{
+	const char *query = "/v1/best?task=t&device=opencl";
+	const char *first;
+	pid_t daemon;
+
+	use_both_platforms();
+	configure("[daemon]\ndevices = opencl:0\n");
+	write_task("t",
+		   "'backend': 'opencl', 'entry': 'k', 'global': [256], 'default': {}, " OUTPUT,
+		   "kernel void k(global int *y) { y[get_global_id(0)] = 1; }");
+	daemon = start_daemon("");
+	run_ok("autotune tune t.json --device opencl");
+	first = http("GET", query, NULL).out;
+	assert_contains(first, "\"model\"");
+	configure("devices = opencl:1\n");
+	kill(daemon, SIGHUP);
+	for (int i = 0; i < 600 && streq(http("GET", query, NULL).out, first); i++)
+		clock_sleep(0.05);
+	assert_string_not_equal(http("GET", query, NULL).out, first);
 }
 
 static void a_driver_that_crashes_costs_only_its_back_end(STATE)
@@ -341,6 +364,7 @@ int main(void)
 		TEST(devices_are_listed_with_their_real_limits),
 		TEST(a_device_keeps_its_records_when_its_index_changes),
 		TEST(with_no_platform_everything_else_works),
+		TEST(a_reload_that_offers_another_device_changes_remembered_answers),
 		TEST(a_driver_that_crashes_costs_only_its_back_end),
 		TEST(tophubs_names_are_derived_and_twins_told_apart),
 		TEST(the_flush_covers_a_last_level_that_the_driver_hides),

@@ -1,8 +1,10 @@
 #include <sys/resource.h>
 
+#include "core/clock.h"
 #include "tests/filled_store.h"
 #include "tests/tvm_log.h"
 #include "tests/users.h"
+#include "tests/web_server.h"
 
 #define CONFIGS 12
 
@@ -210,6 +212,34 @@ static void a_result_that_found_no_room_can_be_told_again(STATE)
 		    "2.0");
 }
 
+static void wait_for_hold(const struct web_server *server, int attempts)
+{
+	for (double start = clock_now();
+	     server->requests < attempts || http("GET", "/v1/jobs/1?wait=0", NULL).status != 507;
+	     clock_sleep(0.01))
+		expect(clock_now() - start < 60, "the job is not on hold");
+}
+
+static void a_service_holds_a_job_quietly_until_there_is_room(STATE)
+{
+	const struct web_server *server = start_web_server();
+	pid_t daemon = start_shared_daemon(HAS_FAKE_CLOCK);
+	struct rlimit limit = { 1 << 20, RLIM_INFINITY };
+
+	write_big_log();
+	run_ok("mv big.log www/cuda_v0.10.log");
+	assert_int_equal(prlimit(daemon, RLIMIT_FSIZE, &limit, NULL), 0);
+	assert_contains(run_expecting(1, "autotune pull cuda").err, "no room for this write");
+	skip_seconds(11);
+	wait_for_hold(server, 2);
+	assert_string_equal(run_ok("grep -c 'on hold' daemon.log").out, "1\n");
+	limit.rlim_cur = RLIM_INFINITY;
+	assert_int_equal(prlimit(daemon, RLIMIT_FSIZE, &limit, NULL), 0);
+	skip_seconds(11);
+	run_ok("autotune jobs 1 --follow");
+	assert_int_equal(tvm_id("cuda", 100), 7);
+}
+
 static void a_full_disk_fails_writes_and_nothing_else(STATE)
 {
 	if (run("mkdir disk && unshare -Urm mount -t tmpfs tmpfs disk").status != 0) {
@@ -241,6 +271,7 @@ int main(void)
 		TEST(pruning_deletes_ended_jobs_and_spares_what_others_use),
 		TEST(a_limit_on_file_size_fails_the_write_clearly),
 		TEST(a_result_that_found_no_room_can_be_told_again),
+		TEST(a_service_holds_a_job_quietly_until_there_is_room),
 		TEST(a_full_disk_fails_writes_and_nothing_else),
 		TEST(a_miss_with_a_huge_name_is_not_kept),
 	};
