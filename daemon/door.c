@@ -18,15 +18,10 @@
 #define NETWORK_CONNECTIONS 32
 #define NETWORK_CONNECTIONS_PER_ADDRESS 8
 #define ROUND_SECONDS 0.25
-#define PAUSE_AFTER_FAULT_SECONDS 0.01
 #define MAX_LEAVERS 128
 #define LEAVING_SECONDS 5
-
-/* What an event is for, if not for the leaver of that number. */
-enum {
-	EVENT_KNOCK = MAX_LEAVERS,
-	EVENT_SHUT,
-};
+/* Any other event is the number of a leaver. */
+#define EVENT_SHUT MAX_LEAVERS
 
 /* It has its reply, but may still be sending. If we closed now, it would see only a reset. */
 struct leaver {
@@ -35,8 +30,10 @@ struct leaver {
 };
 
 struct door {
-	struct door_plan plan;
+	struct engine *engine;
+	bool faces_network;
 	int events, shut_fd;
+	int dead_end; /* a socket that leads nowhere */
 	pthread_t thread;
 	bool is_open;
 	uint64_t room; /* for the connections of one quota, by the limit on descriptors */
@@ -131,73 +128,45 @@ static struct quota *quota_of(struct door *door, const struct caller *caller)
 
 static struct allowance allowance_for(const struct door *door, const struct caller *caller)
 {
-	const struct limit_settings *limits = &door->plan.engine->settings->limits;
+	const struct limit_settings *limits = &door->engine->settings->limits;
 	uint64_t for_admins = MIN(ADMIN_CONNECTIONS, door->room);
 
-	if (door->plan.faces_network)
+	if (door->faces_network)
 		return allowance_of(NETWORK_CONNECTIONS_PER_ADDRESS, NETWORK_CONNECTIONS);
 	if (caller->is_admin)
 		return allowance_of(for_admins, for_admins);
 	return allowance_of(limits->connections_per_user, MIN(limits->connections, door->room));
 }
 
-static int add_guest(struct door *door, int fd, struct error *err)
+static int take_place(struct door *door, int fd, struct caller *caller, struct error *err)
+{
+	if ((door->faces_network ? identify_address : access_identify)(fd, caller, err) < 0)
+		return failure(err);
+	return quota_take(quota_of(door, caller), caller->uid, 1, allowance_for(door, caller), 0,
+			  err);
+}
+
+struct guest *door_let_in(struct door *door, int fd, double deadline)
 {
 	autofree struct guest *guest = calloc(1, sizeof(*guest));
-	struct caller caller;
+	struct error err;
 
-	if (!guest)
-		return fail_memory(err);
-	if ((door->plan.faces_network ? identify_address : access_identify)(fd, &caller, err) < 0 ||
-	    quota_take(quota_of(door, &caller), caller.uid, 1, allowance_for(door, &caller), 0,
-		       err) < 0)
-		return failure(err);
+	if ((guest ? take_place(door, fd, &guest->caller, &err) : fail_memory(&err)) < 0) {
+		door_turn_away(door, fd, &err);
+		dup3(door->dead_end, fd, O_CLOEXEC);
+		return NULL;
+	}
 	metrics_count_connection(1);
-	guest->caller = caller;
 	guest->fd = fd;
-	guest->deadline = clock_now() + door->plan.patience;
+	guest->deadline = deadline;
 	pthread_mutex_lock(&door->mutex);
 	guest->link = &door->guests;
 	guest->next = door->guests;
 	if (guest->next)
 		guest->next->link = &guest->next;
-	door->guests = STEAL(guest);
+	door->guests = guest;
 	pthread_mutex_unlock(&door->mutex);
-	return 0;
-}
-
-static void remove_guest(struct door *door, struct guest *guest)
-{
-	*guest->link = guest->next;
-	if (guest->next)
-		guest->next->link = guest->link;
-	quota_give_back(quota_of(door, &guest->caller), guest->caller.uid, 1);
-	metrics_count_connection(-1);
-	free(guest);
-}
-
-bool door_let_in(struct door *door, int fd)
-{
-	struct error err;
-
-	if (add_guest(door, fd, &err) == 0)
-		return door->plan.serve(door->plan.server, fd);
-	door_turn_away(door, fd, &err);
-	close(fd);
-	return false;
-}
-
-struct guest *door_seat(struct door *door, int fd)
-{
-	struct guest *guest;
-
-	pthread_mutex_lock(&door->mutex);
-	for (guest = door->guests; guest && (guest->fd != fd || guest->is_seated);)
-		guest = guest->next;
-	if (guest)
-		guest->is_seated = true;
-	pthread_mutex_unlock(&door->mutex);
-	return guest;
+	return STEAL(guest);
 }
 
 void door_see_out(struct door *door, struct guest *guest)
@@ -207,22 +176,21 @@ void door_see_out(struct door *door, struct guest *guest)
 	pthread_mutex_lock(&door->mutex);
 	if (door->is_open && ioctl(guest->fd, FIONREAD, &unread) == 0 && unread > 0)
 		add_leaver(door, guest->fd);
-	remove_guest(door, guest);
+	*guest->link = guest->next;
+	if (guest->next)
+		guest->next->link = guest->link;
 	pthread_mutex_unlock(&door->mutex);
+	quota_give_back(quota_of(door, &guest->caller), guest->caller.uid, 1);
+	metrics_count_connection(-1);
+	free(guest);
 }
 
 static void make_round(struct door *door, double now)
 {
 	pthread_mutex_lock(&door->mutex);
-	for (struct guest *guest = door->guests, *next; guest; guest = next) {
-		next = guest->next;
+	for (struct guest *guest = door->guests; guest; guest = guest->next) {
 		if (guest->deadline > now)
 			continue;
-		/* The server lost it for want of memory, and its descriptor is another's by now. */
-		if (!guest->is_seated) {
-			remove_guest(door, guest);
-			continue;
-		}
 		guest->deadline = INFINITY;
 		metrics_count_timeout();
 		shutdown(guest->fd, SHUT_RDWR);
@@ -231,16 +199,6 @@ static void make_round(struct door *door, double now)
 		if (door->leavers[i].deadline < now)
 			drop_leaver(door, &door->leavers[i]);
 	pthread_mutex_unlock(&door->mutex);
-}
-
-static void answer_knock(struct door *door)
-{
-	int fd = accept4(door->plan.listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-
-	if (fd >= 0)
-		door_let_in(door, fd);
-	else if (errno != EAGAIN && errno != ECONNABORTED)
-		clock_sleep(PAUSE_AFTER_FAULT_SECONDS);
 }
 
 static void *mind_door(void *context)
@@ -253,33 +211,11 @@ static void *mind_door(void *context)
 		if (epoll_wait(door->events, &event, 1, (int)(1000 * ROUND_SECONDS)) > 0) {
 			if (event.data.u32 == EVENT_SHUT)
 				return NULL;
-			if (event.data.u32 == EVENT_KNOCK)
-				answer_knock(door);
-			else
-				hear_out(door, &door->leavers[event.data.u32]);
+			hear_out(door, &door->leavers[event.data.u32]);
 		}
 		if (clock_now() - last_round >= ROUND_SECONDS)
 			make_round(door, last_round = clock_now());
 	}
-}
-
-int door_new(const struct door_plan *plan, struct door **out, struct error *err)
-{
-	struct door *door = malloc(sizeof(*door));
-
-	if (!door)
-		return fail_memory(err);
-	*door = (struct door){ .plan = *plan,
-			       .events = -1,
-			       .shut_fd = -1,
-			       .room = UINT64_MAX,
-			       .mutex = PTHREAD_MUTEX_INITIALIZER };
-	quota_init(&door->users, "connections");
-	quota_init(&door->admins, "connections");
-	for (size_t i = 0; i < MAX_LEAVERS; i++)
-		door->leavers[i].fd = -1;
-	*out = door;
-	return 0;
 }
 
 /* A third of the descriptors is for users, a third for admins, and the rest for files and jobs. */
@@ -294,46 +230,53 @@ static uint64_t make_room(void)
 	return limit.rlim_max / 3;
 }
 
-int door_open(struct door *door, struct error *err)
+static int open_door(struct door *door, struct error *err)
 {
-	int listener = door->plan.listener;
-
-	if (listener < 0)
-		return 0;
 	door->room = make_room();
 	door->events = epoll_create1(EPOLL_CLOEXEC);
 	door->shut_fd = eventfd(0, EFD_CLOEXEC);
-	if (door->events < 0 || door->shut_fd < 0 || watch(door, door->shut_fd, EVENT_SHUT) < 0 ||
-	    fcntl(listener, F_SETFL, O_NONBLOCK) < 0 || watch(door, listener, EVENT_KNOCK) < 0)
-		return fail_errno(err, "cannot wait for connections");
-	door->is_open = true;
-	errno = pthread_create(&door->thread, NULL, mind_door, door);
-	if (errno == 0)
-		return 0;
-	door->is_open = false;
-	return fail_errno(err, "cannot wait for connections");
+	door->dead_end = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	if (door->events >= 0 && door->shut_fd >= 0 && door->dead_end >= 0 &&
+	    watch(door, door->shut_fd, EVENT_SHUT) == 0) {
+		errno = pthread_create(&door->thread, NULL, mind_door, door);
+		door->is_open = errno == 0;
+	}
+	return door->is_open ? 0 : fail_errno(err, "cannot watch the connections");
 }
 
-void door_shut(struct door *door)
+int door_new(struct engine *engine, bool faces_network, struct door **out, struct error *err)
 {
-	if (!door || !door->is_open)
-		return;
-	eventfd_write(door->shut_fd, 1);
-	pthread_join(door->thread, NULL);
+	struct door *door = *out = malloc(sizeof(*door));
+
+	if (!door)
+		return fail_memory(err);
+	*door = (struct door){ .engine = engine,
+			       .faces_network = faces_network,
+			       .events = -1,
+			       .shut_fd = -1,
+			       .dead_end = -1,
+			       .room = UINT64_MAX,
+			       .mutex = PTHREAD_MUTEX_INITIALIZER };
+	quota_init(&door->users, "connections");
+	quota_init(&door->admins, "connections");
+	for (size_t i = 0; i < MAX_LEAVERS; i++)
+		door->leavers[i].fd = -1;
+	return engine->is_private ? 0 : open_door(door, err);
 }
 
 void door_free(struct door *door)
 {
 	if (!door)
 		return;
-	for (struct guest *guest = door->guests, *next; guest; guest = next) {
-		next = guest->next;
-		remove_guest(door, guest);
+	if (door->is_open) {
+		eventfd_write(door->shut_fd, 1);
+		pthread_join(door->thread, NULL);
 	}
 	for (size_t i = 0; i < MAX_LEAVERS; i++)
 		drop_leaver(door, &door->leavers[i]);
 	close_descriptor(&door->events);
 	close_descriptor(&door->shut_fd);
+	close_descriptor(&door->dead_end);
 	quota_free(&door->users);
 	quota_free(&door->admins);
 	free(door);

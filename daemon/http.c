@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <microhttpd.h>
 #include <sys/eventfd.h>
+#include <sys/un.h>
 
 #include "core/log.h"
 #include "daemon/door.h"
@@ -20,7 +21,9 @@ static const char *const network_paths[] = { "/metrics", "/v1/health" };
 struct server {
 	struct http *http;
 	const struct route *routes;
-	struct door_plan plan;
+	int listener;
+	bool faces_network;
+	double patience;
 	struct door *door;
 	struct MHD_Daemon *daemon;
 };
@@ -41,8 +44,7 @@ static struct guest *guest_of(struct MHD_Connection *connection)
 
 static void allow_time(const struct server *server, struct guest *guest, uint64_t bytes)
 {
-	guest->deadline =
-		clock_now() + server->plan.patience + (double)bytes / SLOWEST_BYTES_PER_SECOND;
+	guest->deadline = clock_now() + server->patience + (double)bytes / SLOWEST_BYTES_PER_SECOND;
 }
 
 /* The rest of a short body is read first, so that the connection can be used again. */
@@ -116,8 +118,9 @@ static struct request *request_new(const struct server *server, struct MHD_Conne
 				     .upload = -1,
 				     .status = MHD_HTTP_OK,
 				     .download = -1,
-				     .is_from_network = server->plan.faces_network,
-				     .tab = { &server->http->tolls, guest->caller } };
+				     .is_from_network = server->faces_network,
+				     .tab = { .tolls = &server->http->tolls,
+					      .caller = guest->caller } };
 	request->announced_bytes = request_announced_bytes(request);
 	return request;
 }
@@ -171,10 +174,11 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 	struct http *http = server->http;
 
 	if (code == MHD_CONNECTION_NOTIFY_STARTED) {
-		*state = door_seat(
+		*state = door_let_in(
 			server->door,
 			MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)
-				->connect_fd);
+				->connect_fd,
+			clock_now() + server->patience);
 		return;
 	}
 	if (*state)
@@ -185,46 +189,35 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 	}
 }
 
-/* The library wants an address, but only to show it to us. */
-static bool serve(void *context, int fd)
-{
-	const struct sockaddr nowhere = { .sa_family = AF_UNIX };
-	const struct server *server = context;
-
-	return MHD_add_connection(server->daemon, fd, &nowhere, sizeof(nowhere)) == MHD_YES;
-}
-
-static int server_start(struct server *server, double patience, struct error *err)
+static int server_start(struct server *server, struct error *err)
 {
 	const unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD |
-			       MHD_USE_ITC | MHD_USE_NO_LISTEN_SOCKET |
+			       MHD_USE_ITC | (server->listener < 0 ? MHD_USE_NO_LISTEN_SOCKET : 0) |
 			       MHD_USE_SUPPRESS_DATE_NO_CLOCK;
 	struct engine *engine = server->http->engine;
 	/* For a client that earned much time by a large body or reply, and then fell silent. */
-	unsigned longest_silence = engine->is_private ? 0 : (unsigned)(2 * patience);
+	unsigned longest_silence = engine->is_private ? 0 : (unsigned)(2 * server->patience);
 
-	server->plan.engine = engine;
-	server->plan.patience = patience;
-	server->plan.serve = serve;
-	server->plan.server = server;
-	if (door_new(&server->plan, &server->door, err) < 0)
+	if (door_new(engine, server->faces_network, &server->door, err) < 0)
 		return failure(err);
 	server->daemon = MHD_start_daemon(
 		flags, 0, NULL, NULL, on_request, server, MHD_OPTION_NOTIFY_COMPLETED, on_completed,
 		server, MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
 		MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT_MAX, MHD_OPTION_CONNECTION_TIMEOUT,
 		longest_silence, MHD_OPTION_THREAD_STACK_SIZE, THREAD_STACK_BYTES,
-		MHD_OPTION_CONNECTION_MEMORY_LIMIT, 2 * MAX_HEADER_BYTES, MHD_OPTION_END);
-	if (!server->daemon)
-		return fail_errno(err, "cannot start the HTTP server");
-	return door_open(server->door, err);
+		MHD_OPTION_CONNECTION_MEMORY_LIMIT, 2 * MAX_HEADER_BYTES,
+		server->listener < 0 ? MHD_OPTION_END : MHD_OPTION_LISTEN_SOCKET, server->listener,
+		MHD_OPTION_END);
+	return server->daemon ? 0 : fail_errno(err, "cannot start the HTTP server");
 }
 
 static void server_stop(struct server *server)
 {
-	door_shut(server->door);
-	if (server->daemon)
+	if (server->daemon) {
+		/* Or it would shut down the listening socket, which is not its own. */
+		MHD_quiesce_daemon(server->daemon);
 		MHD_stop_daemon(server->daemon);
+	}
 	door_free(server->door);
 }
 
@@ -237,9 +230,9 @@ static int start_network_server(struct http *http, const char *address, struct e
 		if (streq(route->method, "GET") &&
 		    name_index(network_paths, ARRAY_SIZE(network_paths), route->path) >= 0)
 			*next++ = *route;
-	if (tcp_listen(address, &http->network.plan.listener, &name, err) < 0)
+	if (tcp_listen(address, &http->network.listener, &name, err) < 0)
 		return fail_at(err, "metrics_listen");
-	if (server_start(&http->network, NETWORK_PATIENCE_SECONDS, err) < 0)
+	if (server_start(&http->network, err) < 0)
 		return failure(err);
 	log_info("serving metrics at http://%s/metrics", name.string);
 	return 0;
@@ -255,14 +248,13 @@ int http_start(struct engine *engine, const struct route *routes, int listener, 
 		return fail_memory(err);
 	*http = (struct http){
 		.engine = engine,
-		.local = { http, routes, { .listener = listener } },
-		.network = { http,
-			     http->network_routes,
-			     { .listener = -1, .faces_network = true } },
+		.local = { http, routes, listener, .patience = PATIENCE_SECONDS },
+		.network = { http, http->network_routes, -1, .faces_network = true,
+			     .patience = NETWORK_PATIENCE_SECONDS },
 	};
 	tolls_init(&http->tolls);
 	if ((address && start_network_server(http, address, err) < 0) ||
-	    server_start(&http->local, PATIENCE_SECONDS, err) < 0) {
+	    server_start(&http->local, err) < 0) {
 		http_stop(http);
 		return failure(err);
 	}
@@ -276,14 +268,17 @@ void http_stop(struct http *http)
 		return;
 	server_stop(&http->local);
 	server_stop(&http->network);
-	close_descriptor(&http->network.plan.listener);
+	close_descriptor(&http->network.listener);
 	tolls_free(&http->tolls);
 	free(http);
 }
 
 void http_add_client(struct http *http, int fd)
 {
-	if (!door_let_in(http->local.door, fd))
+	const struct sockaddr_un address = { .sun_family = AF_UNIX };
+
+	if (MHD_add_connection(http->local.daemon, fd, (const struct sockaddr *)&address,
+			       sizeof(address.sun_family)) == MHD_NO)
 		http->lost_client = true;
 }
 

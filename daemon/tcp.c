@@ -3,25 +3,16 @@
 #include <netdb.h>
 #include <stdio.h>
 
-#include "core/text.h"
-
 static int resolve(const char *address, struct addrinfo **out, struct error *err)
 {
 	const struct addrinfo hints = { .ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM };
 	const char *colon = strrchr(address, ':');
-	size_t length = colon ? (size_t)(colon - address) : 0;
-	size_t brackets = length > 2 && address[0] == '[' && colon[-1] == ']';
-	autofree char *host = strndup(address + brackets, length - 2 * brackets);
-	int64_t port;
+	size_t brackets = address[0] == '[';
+	autofree char *host = strndup(address + brackets, (size_t)(colon - address) - 2 * brackets);
 	int code;
 
 	if (!host)
 		return fail_memory(err);
-	if (length == 0 || strpbrk(host, brackets ? "[]" : "[]:") ||
-	    !parse_integer(colon + 1, &port) || port < 0 || port > UINT16_MAX)
-		return fail_input(err,
-				  "'%s' is not HOST:PORT, as 127.0.0.1:9464 and [::1]:9464 are",
-				  address);
 	code = getaddrinfo(host, colon + 1, &hints, out);
 	return code == 0 ? 0 : fail_input(err, "cannot find '%s': %s", host, gai_strerror(code));
 }

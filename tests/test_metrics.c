@@ -185,18 +185,6 @@ static void the_port_may_be_on_ipv6(STATE)
 	assert_int_equal(fetch("/v1/health", "").status, 200);
 }
 
-static void a_bad_address_is_named(STATE)
-{
-	static const char *const addresses[] = { "9464", "::1:9464", "127.0.0.1:99999" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(addresses); i++) {
-		write_file("c", format("[daemon]\nmetrics_listen = %s\n", addresses[i]));
-		assert_contains(
-			run_expecting(2, "autotuned --config c --socket s --devices none").err,
-			"HOST:PORT");
-	}
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -205,7 +193,6 @@ int main(void)
 		TEST(queries_trials_and_packages_are_counted),
 		TEST(the_port_serves_only_metrics_and_health),
 		TEST(the_port_may_be_on_ipv6),
-		TEST(a_bad_address_is_named),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
