@@ -20,32 +20,37 @@ libcore_la_SOURCES = \
 	core/device.h core/digest.c core/digest.h core/dtype.c core/dtype.h core/enforcement.c \
 	core/enforcement.h core/error.c core/error.h core/expr.c core/expr.h core/expr_eval.c \
 	core/expr_function.c core/expr_node.h core/expr_operator.c core/expr_parse.c core/file.c \
-	core/file.h core/include.c core/include.h core/isa.c core/isa.h core/json.c core/json.h \
-	core/launch.c core/launch.h core/log.c core/log.h core/minisign.c core/minisign.h \
-	core/package.c core/package.h core/paths.c core/paths.h core/process.c core/process.h \
-	core/pyjson.c core/pyjson.h core/race.h core/random.h core/shape.c core/shape.h \
-	core/source.c core/source.h core/statistics.c core/statistics.h core/t1.c core/t1.h \
-	core/t1_args.c core/t1_content.c core/t1_launch.c core/t1_parse.h core/t1_space.c \
-	core/target.c core/target.h core/target_build.h core/target_facts.c core/target_parse.c \
-	core/task.c core/task.h core/task_call.c core/task_file.c core/task_file.h \
-	core/task_parse.h core/task_space.c core/text.c core/text.h core/trial.c core/trial.h \
-	core/unix_socket.h core/util.h core/value.c core/value.h core/workload.c core/workload.h
+	core/file.h core/finding.h core/include.c core/include.h core/isa.c core/isa.h \
+	core/json.c core/json.h core/launch.c core/launch.h core/log.c core/log.h \
+	core/minisign.c core/minisign.h core/package.c core/package.h core/paths.c core/paths.h \
+	core/process.c core/process.h core/pyjson.c core/pyjson.h core/race.h core/random.h \
+	core/shape.c core/shape.h core/source.c core/source.h core/statistics.c \
+	core/statistics.h core/t1.c core/t1.h core/t1_args.c core/t1_content.c core/t1_launch.c \
+	core/t1_parse.h core/t1_space.c core/target.c core/target.h core/target_build.h \
+	core/target_facts.c core/target_parse.c core/task.c core/task.h core/task_call.c \
+	core/task_file.c core/task_file.h core/task_parse.h core/task_space.c core/text.c \
+	core/text.h core/trial.c core/trial.h core/unix_socket.h core/util.h core/value.c \
+	core/value.h core/workload.c core/workload.h
 libcore_la_LIBADD = $(CORE_LIBS) -lm
 
 libstore_la_SOURCES = \
-	store/batch_writer.c store/batch_writer.h store/batches.c store/batches.h \
-	store/candidate.c store/explain.c store/export.c store/export.h store/export_csv.c \
-	store/export_rows.c store/export_rows.h store/export_t4.c store/import.c store/import.h \
-	store/index.c store/index.h store/jobs.c store/jobs.h store/lines.c store/lines.h \
-	store/lookup.c store/lookup.h store/nearest.c store/notes.c store/notes.h store/record.c \
-	store/record.h store/recording.c store/recording.h store/recording_file.c \
-	store/recording_file.h store/recording_format.c store/recording_format.h \
-	store/recording_import.c store/recording_import.h store/recording_names.c \
-	store/recording_package.c store/recording_package.h store/recording_task.c \
-	store/recording_task.h store/search.h store/selection.c store/selection.h store/series.c \
-	store/series.h store/setups.c store/setups.h store/store.c store/store.h store/survey.c \
-	store/survey.h store/survey_entry.h store/table.c store/table.h store/tasks.c \
-	store/tasks.h store/walk.c store/walk.h
+	store/audit.c store/audit.h store/backup.c store/backup.h store/batch_writer.c \
+	store/batch_writer.h store/batches.c store/batches.h store/candidate.c store/check.c \
+	store/check.h store/environment.c store/environment.h store/explain.c store/export.c \
+	store/export.h store/export_csv.c store/export_rows.c store/export_rows.h \
+	store/export_t4.c store/findings.c store/findings.h store/guard.c store/guard.h \
+	store/import.c store/import.h store/index.c store/index.h store/jobs.c store/jobs.h \
+	store/leaders.c store/leaders.h store/lines.c store/lines.h store/lookup.c \
+	store/lookup.h store/nearest.c store/notes.c store/notes.h store/pages.c store/pages.h \
+	store/prune.c store/prune.h store/record.c store/record.h store/recording.c \
+	store/recording.h store/recording_file.c store/recording_file.h store/recording_format.c \
+	store/recording_format.h store/recording_import.c store/recording_import.h \
+	store/recording_names.c store/recording_package.c store/recording_package.h \
+	store/recording_task.c store/recording_task.h store/seal.c store/seal.h store/search.h \
+	store/selection.c store/selection.h store/series.c store/series.h store/setups.c \
+	store/setups.h store/snapshot.c store/snapshot.h store/store.c store/store.h \
+	store/survey.c store/survey.h store/survey_entry.h store/table.c store/table.h \
+	store/tasks.c store/tasks.h store/walk.c store/walk.h
 libstore_la_LIBADD = $(STORE_LIBS)
 
 libtuner_la_SOURCES = \
@@ -90,42 +95,49 @@ libask_la_SOURCES = \
 	client/question.h
 
 bin_PROGRAMS = autotune autotuned
-pkglibexec_PROGRAMS = autotune-worker autotune-fetch
+pkglibexec_PROGRAMS = autotune-worker autotune-fetch autotune-check
 
 autotune_SOURCES = \
-	client/chart.c client/chart.h client/command.c client/command.h client/command_explain.c \
-	client/command_export.c client/command_get.c client/command_info.c client/command_jobs.c \
-	client/command_lock.c client/command_pack.c client/command_records.c \
-	client/command_replay.c client/command_report.c client/command_space.c \
-	client/command_tune.c client/format.c client/format.h client/html.c client/html.h \
-	client/job_view.c client/job_view.h client/locked.c client/locked.h client/lockfile.c \
-	client/lockfile.h client/main.c client/program.c client/program.h client/program_task.c \
-	client/program_task.h client/program_tune.c client/program_tune.h \
-	client/program_version.c client/program_version.h client/progress.c client/progress.h \
-	client/query_words.c client/query_words.h client/report_coverage.c client/report_page.c \
-	client/report_page.h client/report_series.c client/tail.c client/tail.h \
-	client/transfer.c client/transfer.h client/tvm_macros.c client/tvm_macros.h
+	client/chart.c client/chart.h client/command.c client/command.h client/command_doctor.c \
+	client/command_explain.c client/command_export.c client/command_get.c \
+	client/command_info.c client/command_jobs.c client/command_lock.c client/command_pack.c \
+	client/command_records.c client/command_replay.c client/command_report.c \
+	client/command_space.c client/command_tune.c client/command_upkeep.c client/format.c \
+	client/format.h client/html.c client/html.h client/job_view.c client/job_view.h \
+	client/locked.c client/locked.h client/lockfile.c client/lockfile.h client/main.c \
+	client/program.c client/program.h client/program_task.c client/program_task.h \
+	client/program_tune.c client/program_tune.h client/program_version.c \
+	client/program_version.h client/progress.c client/progress.h client/query_words.c \
+	client/query_words.h client/report_coverage.c client/report_page.c client/report_page.h \
+	client/report_series.c client/tail.c client/tail.h client/transfer.c client/transfer.h \
+	client/tvm_macros.c client/tvm_macros.h
 nodist_autotune_SOURCES = report_style.c
 autotune_LDADD = libask.la libtuner.la libcore.la
 
 autotuned_SOURCES = \
 	daemon/access.c daemon/access.h daemon/api.c daemon/api.h daemon/api_best.c \
-	daemon/api_export.c daemon/api_jobs.c daemon/api_leases.c daemon/api_metrics.c \
-	daemon/api_records.c daemon/api_replays.c daemon/api_report.c daemon/builds.c \
-	daemon/builds.h daemon/catalog.c daemon/catalog.h daemon/confinement.c \
-	daemon/confinement.h daemon/desk.c daemon/desk.h daemon/device_lock.c \
-	daemon/device_lock.h daemon/devices.c daemon/devices.h daemon/engine.h daemon/fetch.c \
-	daemon/fetch.h daemon/http.c daemon/http.h daemon/job.c daemon/job.h daemon/leases.c \
-	daemon/leases.h daemon/logbook.c daemon/logbook.h daemon/loop.c daemon/loop.h \
-	daemon/main.c daemon/marshal.c daemon/marshal.h daemon/memo.c daemon/memo.h \
+	daemon/api_doctor.c daemon/api_export.c daemon/api_jobs.c daemon/api_leases.c \
+	daemon/api_metrics.c daemon/api_records.c daemon/api_replays.c daemon/api_report.c \
+	daemon/api_upkeep.c daemon/builds.c daemon/builds.h daemon/catalog.c daemon/catalog.h \
+	daemon/configuration.c daemon/configuration.h daemon/confinement.c daemon/confinement.h \
+	daemon/desk.c daemon/desk.h daemon/device_lock.c daemon/device_lock.h daemon/devices.c \
+	daemon/devices.h daemon/door.c daemon/door.h daemon/engine.h daemon/fetch.c \
+	daemon/fetch.h daemon/heap.h daemon/http.c daemon/http.h daemon/job.c daemon/job.h \
+	daemon/json_memory.c daemon/lane.c daemon/lane.h daemon/leases.c daemon/leases.h \
+	daemon/listener.c daemon/listener.h daemon/logbook.c daemon/logbook.h daemon/loop.c \
+	daemon/loop.h daemon/main.c daemon/manager.c daemon/manager.h daemon/marshal.c \
+	daemon/marshal.h daemon/memo.c daemon/memo.h daemon/metrics.c daemon/metrics.h \
 	daemon/misses.c daemon/misses.h daemon/order.c daemon/order.h daemon/precedents.c \
-	daemon/precedents.h daemon/pull.c daemon/pull.h daemon/puller.c daemon/puller.h \
-	daemon/question.c daemon/question.h daemon/replay.c daemon/replay.h daemon/report.c \
-	daemon/report.h daemon/report_effects.c daemon/report_effects.h daemon/report_failures.c \
-	daemon/report_failures.h daemon/report_scale.h daemon/report_series.c \
-	daemon/report_series.h daemon/scheduler.c daemon/scheduler.h daemon/settings.c \
-	daemon/settings.h daemon/subject.c daemon/subject.h daemon/worker.c daemon/worker.h \
-	daemon/workshop.c daemon/workshop.h
+	daemon/precedents.h daemon/probe.c daemon/probe.h daemon/prometheus.c \
+	daemon/prometheus.h daemon/pull.c daemon/pull.h daemon/puller.c daemon/puller.h \
+	daemon/question.c daemon/question.h daemon/quota.c daemon/quota.h daemon/replay.c \
+	daemon/replay.h daemon/report.c daemon/report.h daemon/report_effects.c \
+	daemon/report_effects.h daemon/report_failures.c daemon/report_failures.h \
+	daemon/report_scale.h daemon/report_series.c daemon/report_series.h daemon/request.c \
+	daemon/request.h daemon/scheduler.c daemon/scheduler.h daemon/settings.c \
+	daemon/settings.h daemon/subject.c daemon/subject.h daemon/tcp.c daemon/tcp.h \
+	daemon/toll.c daemon/toll.h daemon/watchdog.c daemon/watchdog.h daemon/worker.c \
+	daemon/worker.h daemon/workshop.c daemon/workshop.h
 autotuned_LDADD = libtuner.la libstore.la libcore.la $(DAEMON_LIBS)
 
 autotune_worker_SOURCES = measure/main.c
@@ -133,6 +145,9 @@ autotune_worker_LDADD = libmeasure.la libcore.la
 
 autotune_fetch_SOURCES = daemon/fetch_main.c
 autotune_fetch_LDADD = libcore.la $(CURL_LIBS)
+
+autotune_check_SOURCES = daemon/check_main.c
+autotune_check_LDADD = libstore.la libcore.la
 
 lib_LTLIBRARIES = libautotune.la
 include_HEADERS = client/autotune.h
@@ -149,14 +164,12 @@ nobase_dist_pkgdata_DATA = \
 	kernels/gemm/local_tiles.cl kernels/gemm/opencl.json kernels/gemm/outer.h \
 	kernels/gemm/reference.c kernels/gemm/register_tiles.cl kernels/gemm/tile.h
 
-cmakedir = $(datadir)/cmake/Autotune
-dist_cmake_DATA = etc/AutotuneConfig.cmake
-
 dist_man_MANS = man/autotune.1 man/libautotune.3 man/autotuned.8
 nobase_dist_doc_DATA = \
 	README.md docs/answers.md docs/architecture.md docs/benchmarks.md docs/external.md \
-	docs/gemm.md docs/measuring.md docs/openapi.json docs/packages.md docs/recordings.md \
-	docs/report.md docs/report.png docs/search.md docs/t1.md docs/tasks.md \
+	docs/fuzzing.md docs/gemm.md docs/limits.md docs/measuring.md docs/metrics.md \
+	docs/openapi.json docs/packages.md docs/recordings.md docs/report.md docs/report.png \
+	docs/search.md docs/security.md docs/service.md docs/t1.md docs/tasks.md docs/upkeep.md \
 	examples/ask_tell.py examples/lookup.c examples/saxpy/CMakeLists.txt \
 	examples/saxpy/Makefile examples/saxpy/main.c examples/saxpy/reference.c \
 	examples/saxpy/saxpy.c examples/saxpy/saxpy.json
@@ -169,11 +182,7 @@ built-in-tasks:
 CLEANFILES = built-in-tasks fill_element_source.c report_style.c service_source.c
 EXTRA_DIST = client/libautotune.sym client/report_style.css measure/opencl/service.cl scripts
 
-include tests/Makefile.inc
+include etc/Makefile.inc
 include bench/Makefile.inc
-autotune_SOURCES += client/command_doctor.c
-autotuned_SOURCES += daemon/api_doctor.c daemon/probe.c
-include service.inc
-include upkeep.inc
-include limits.inc
-include fuzz.inc
+include tests/fuzz/Makefile.inc
+include tests/Makefile.inc

@@ -1,6 +1,6 @@
 # Built by `make bench-programs` only. The scripts in bench/ run them.
 EXTRA_PROGRAMS = bench/fill-store bench/gemm-race bench/query-race bench/search-steps \
-	bench/start-race
+	bench/soak-clients bench/start-race
 
 bench_fill_store_SOURCES = bench/fill_store.c
 bench_fill_store_LDADD = libtuner.la libstore.la libcore.la
@@ -11,6 +11,8 @@ bench_query_race_SOURCES = bench/query_race.c
 bench_query_race_LDADD = libcore.la
 bench_search_steps_SOURCES = bench/search_steps.c
 bench_search_steps_LDADD = libtuner.la libcore.la
+bench_soak_clients_SOURCES = bench/soak_clients.c bench/soak_growth.c bench/soak_growth.h
+bench_soak_clients_LDADD = libask.la libcore.la
 bench_start_race_SOURCES = bench/start_race.c
 bench_start_race_LDADD = libcore.la
 
@@ -26,4 +28,5 @@ bench-programs: $(EXTRA_PROGRAMS)
 CLEANFILES += $(EXTRA_PROGRAMS)
 EXTRA_DIST += bench/common.sh bench/fourth-shape bench/gemm bench/import bench/live bench/live.py \
 	bench/lookup bench/opencl bench/query bench/record-spaces bench/recordings.py \
-	bench/repeatability bench/replays.py bench/search
+	bench/repeatability bench/replays.py bench/search bench/soak bench/fault_shim.c bench/faults \
+	bench/faults.py bench/kills bench/kills.py bench/ledger.py

@@ -64,7 +64,8 @@ static int list_misses(struct request *request, struct error *err)
 {
 	autojson *misses = json_array();
 
-	if (misses_list(request->engine, misses, err) < 0)
+	if (request_take_turn(request, TOLL_ANALYSIS, err) < 0 ||
+	    misses_list(request->engine, misses, err) < 0)
 		return failure(err);
 	return request_reply(request, json_pack("{s:O}", "misses", misses), err);
 }

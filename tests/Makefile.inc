@@ -4,7 +4,8 @@ tests_libharness_la_SOURCES = \
 	tests/dialect.c tests/dialect.h tests/fixtures.c tests/gated.c tests/gated.h \
 	tests/harness.c tests/harness.h tests/in_process.c tests/in_process.h \
 	tests/outcomes.c tests/outcomes.h tests/records.c tests/records.h tests/script.c \
-	tests/script.h tests/tvm_log.h tests/web_server.c tests/web_server.h
+	tests/script.h tests/tvm_log.h tests/web_server.c tests/web_server.h \
+	tests/filled_store.c tests/filled_store.h tests/users.c tests/users.h
 tests_libharness_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) \
 	-DTOP_SRCDIR='"$(abs_top_srcdir)"' -DTOP_BUILDDIR='"$(abs_top_builddir)"'
 
@@ -16,7 +17,10 @@ check_PROGRAMS = \
 	tests/test_import tests/test_lookup tests/test_builds tests/test_command tests/test_t1 \
 	tests/test_recording_import tests/test_recordings tests/test_search tests/test_external \
 	tests/test_precedents tests/test_replay tests/test_export tests/test_report \
-	tests/test_confinement tests/test_busy_host tests/test_doctor
+	tests/test_confinement tests/test_busy_host tests/test_doctor tests/test_crashes \
+	tests/test_damage tests/test_upkeep tests/test_service tests/test_settings \
+	tests/test_access tests/test_limits tests/test_metrics tests/test_queue tests/test_lane \
+	tests/test_properties tests/test_parser_limits
 if HAVE_OPENCL
 check_PROGRAMS += tests/test_opencl
 endif
@@ -26,6 +30,18 @@ LDADD = tests/libharness.la libmeasure.la libtuner.la libstore.la libcore.la $(C
 
 tests_test_install_CPPFLAGS = $(AM_CPPFLAGS) -DPREFIX='"$(prefix)"' -DCOMPILER='"$(CC) $(SANITIZERS)"'
 tests_test_install_LDADD = libautotune.la $(LDADD)
+tests_test_properties_LDADD = tests/libfuzzed.la libask.la $(LDADD)
+tests_test_lane_SOURCES = tests/test_lane.c daemon/lane.c
+tests_test_limits_SOURCES = tests/test_limits.c daemon/quota.c
+tests_test_metrics_SOURCES = tests/test_metrics.c daemon/prometheus.c
+
+# The daemon with a clock that tests can put forward. It lies beside the helpers that it starts.
+EXTRA_PROGRAMS += autotuned-fake-clock
+autotuned_fake_clock_SOURCES = $(autotuned_SOURCES) tests/fake_clock.c
+autotuned_fake_clock_LDADD = $(autotuned_LDADD)
+autotuned_fake_clock_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=clock_gettime,--wrap=pthread_cond_clockwait
+EXTRA_tests_test_limits_DEPENDENCIES = autotuned-fake-clock
+EXTRA_tests_test_queue_DEPENDENCIES = autotuned-fake-clock
 else
 check-local:
 	@echo 'The tests need cmocka; install it and run configure again.' >&2; exit 1
@@ -33,4 +49,4 @@ endif
 
 clean-local:
 	rm -rf tests/pocl-cache
-EXTRA_DIST += tests/escapes.c
+EXTRA_DIST += tests/escapes.c tests/full-disk tests/guest

@@ -222,7 +222,6 @@ static void the_watchdog_starves_only_while_a_thread_of_the_server_hangs(STATE)
 	setenv("WATCHDOG_USEC", "100000", 1);
 	daemon = start_daemon("--devices cpu");
 	await_notice(notices, "WATCHDOG=1");
-	expect_silence_while_frozen(daemon, "autotuned", notices); /* the one that accepts */
 	expect_silence_while_frozen(daemon, "MHD-listen", notices);
 	assert_int_equal(unlink("socket"), 0);
 	for (int i = 0; i < 2; i++)

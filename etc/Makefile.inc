@@ -1,7 +1,5 @@
-autotuned_SOURCES += \
-	daemon/configuration.c daemon/configuration.h daemon/listener.c daemon/listener.h \
-	daemon/manager.c daemon/manager.h daemon/watchdog.c daemon/watchdog.h
-
+cmakedir = $(datadir)/cmake/Autotune
+dist_cmake_DATA = etc/AutotuneConfig.cmake
 dist_systemdsystemunit_DATA = etc/systemd/autotuned.socket etc/systemd/autotuned-pull.timer
 systemdsystemunit_DATA = autotuned.service autotuned-pull.service
 dist_sysusers_DATA = etc/sysusers.d/autotuned.conf
@@ -21,9 +19,4 @@ uninstall-local:
 
 CLEANFILES += $(systemdsystemunit_DATA)
 EXTRA_DIST += etc/autotuned.conf etc/systemd/autotuned.service.in etc/systemd/autotuned-pull.service.in
-EXTRA_DIST += debian tests/guest
-nobase_dist_doc_DATA += docs/service.md
-
-if HAVE_CMOCKA
-check_PROGRAMS += tests/test_service tests/test_settings
-endif
+EXTRA_DIST += debian

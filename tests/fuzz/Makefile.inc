@@ -13,9 +13,3 @@ fuzzer: tests/fuzz/main.c tests/libfuzzed.la libask.la libstore.la libcore.la
 
 EXTRA_DIST += tests/fuzz/main.c tests/fuzz/seeds
 CLEANFILES += fuzzer tests/libfuzzed.la
-
-if HAVE_CMOCKA
-check_PROGRAMS += tests/test_properties tests/test_parser_limits
-tests_test_properties_LDADD = tests/libfuzzed.la libask.la $(LDADD)
-endif
-nobase_dist_doc_DATA += docs/fuzzing.md
