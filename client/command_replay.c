@@ -82,6 +82,7 @@ static int run_replay(struct invocation *invocation, struct error *err)
 	if (make_throwaway_store(&throwaway, err) < 0)
 		return failure(err);
 	connection->store = throwaway;
+	connection->is_throwaway = true;
 	status = replay(invocation, fd, throwaway, err);
 	connection_close(connection);
 	connection->store = NULL;

@@ -71,6 +71,7 @@ static int start_engine(struct connection *connection, struct error *err)
 	status = process_spawn(
 		&(struct spawn){ (const char *[]){ program, "--private", "--store",
 						   own_store ? own_store : connection->store,
+						   connection->is_throwaway ? "--throwaway" : NULL,
 						   NULL },
 				 { -1, -1, -1, [PRIVATE_ENGINE_FD] = ends[1] },
 				 PRIVATE_ENGINE_FD + 1,

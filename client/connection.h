@@ -9,6 +9,7 @@
 struct connection {
 	const char *socket_path;
 	const char *store;
+	bool is_throwaway; /* the store, which will be deleted under its engine */
 
 	bool is_open;
 	int fd;

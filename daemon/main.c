@@ -37,7 +37,7 @@ static const char usage[] =
 
 struct options {
 	struct overrides given;
-	bool is_private, only_checks, is_done;
+	bool is_private, is_throwaway, only_checks, is_done;
 };
 
 static int read_options(int argc, char **argv, struct options *out, struct error *err)
@@ -48,7 +48,8 @@ static int read_options(int argc, char **argv, struct options *out, struct error
 		{ "config", required_argument, NULL, 'c' },
 		{ "devices", required_argument, NULL, 'd' },
 		{ "check-config", no_argument, NULL, 'k' },
-		{ "private", no_argument, NULL, 'p' }, /* for libautotune alone */
+		{ "private", no_argument, NULL, 'p' },	 /* for libautotune alone */
+		{ "throwaway", no_argument, NULL, 't' }, /* likewise */
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'v' },
 		{ 0 },
@@ -64,6 +65,7 @@ static int read_options(int argc, char **argv, struct options *out, struct error
 		out->given.config = letter == 'c' ? optarg : out->given.config;
 		out->given.devices = letter == 'd' ? optarg : out->given.devices;
 		out->is_private |= letter == 'p';
+		out->is_throwaway |= letter == 't';
 		out->only_checks |= letter == 'k';
 		out->is_done = letter == 'h' || letter == 'v';
 		if (out->is_done)
@@ -182,6 +184,8 @@ static int run(const struct options *options, struct error *err)
 		status = configuration_load(&configuration, err);
 	if (status == 0)
 		status = assemble(&engine, err);
+	if (status == 0 && options->is_throwaway)
+		store_allow_deletion(engine.store);
 	if (status < 0 && engine.is_private)
 		tell_client(err);
 	if (status == 0)

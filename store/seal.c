@@ -119,6 +119,8 @@ static int vouch(struct seal *seal, struct error *err)
 {
 	struct file_mark mark = mark_of(seal->data_path);
 
+	if (seal->is_waived)
+		return 0;
 	if (mark.inode != seal->inode)
 		return fail(err, ERR_FAILED,
 			    "%s was moved or replaced while in use; restart the daemon",

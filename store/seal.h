@@ -21,6 +21,7 @@ struct seal {
 	uint64_t inode;
 	struct file_mark unwritten; /* stands in for the seal's file, if the disk had no room */
 	atomic_bool is_broken;
+	bool is_waived;		  /* nobody will open this store again */
 	struct file_mark refused; /* the file as it was found damaged, and the message */
 	char *refusal;
 };

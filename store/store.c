@@ -3,6 +3,11 @@
 #include "store/environment.h"
 #include "store/guard.h"
 
+void store_allow_deletion(struct store *store)
+{
+	store->seal.is_waived = true;
+}
+
 const char *store_dir(const struct store *store)
 {
 	return store->dir;

@@ -32,6 +32,9 @@ void store_close(struct store *store);
 DEFINE_CLEANUP(struct store, store_close)
 #define autostore CLEANUP(store_closep) struct store
 
+/* Writes then go on after its files are deleted, where otherwise they would fail as lost. */
+void store_allow_deletion(struct store *store);
+
 /* The absolute path. */
 const char *store_dir(const struct store *store);
 
