@@ -140,7 +140,9 @@ autotuned_SOURCES = \
 	daemon/worker.h daemon/workshop.c daemon/workshop.h
 autotuned_LDADD = libtuner.la libstore.la libcore.la $(DAEMON_LIBS)
 
-autotune_worker_SOURCES = measure/main.c
+autotune_worker_SOURCES = measure/main.c measure/shared_memory.c
+autotune_worker_LDFLAGS = $(AM_LDFLAGS) -Wl,--export-dynamic-symbol=shm_open \
+	-Wl,--export-dynamic-symbol=shm_unlink
 autotune_worker_LDADD = libmeasure.la libcore.la
 
 autotune_fetch_SOURCES = daemon/fetch_main.c

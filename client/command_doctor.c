@@ -15,9 +15,10 @@ static int add_engine(const struct connection *connection, const json_t *health,
 	if (!health) {
 		status = "failed";
 		text_printf(&finding, ": %s", problem->message);
-		advice = connection->socket_path ? "See `systemctl status autotuned.socket "
-						   "autotuned`, or give --store DIR to do without."
-						 : "Mend that, or name another store with --store.";
+		advice = connection->socket_path && problem->kind == ERR_UNREACHABLE
+				 ? "See `systemctl status autotuned.socket autotuned`, or give "
+				   "--store DIR to do without."
+				 : "Mend that, or name another store with --store.";
 	} else if (!streq(version, PACKAGE_VERSION)) {
 		status = "warning";
 		text_printf(&finding, ", of version %s where this is " PACKAGE_VERSION, version);

@@ -105,7 +105,7 @@ int job_follow(struct invocation *invocation, json_t **job, bool is_ours, bool s
 	bool cancelled = false;
 
 	if (is_ours && !interrupted)
-		catch_once(SIGINT);
+		job_catch_all_interrupts();
 	while (!job_is_over(*job)) {
 		if (interrupted && !cancelled && job_cancel(invocation, *job, err) < 0)
 			return failure(err);

@@ -113,7 +113,9 @@ json_t *trial_to_json(const struct workload *workload, const struct trial *trial
 
 	if (json_object_update_new(json, outcome_to_json(&trial->outcome)) < 0 ||
 	    json_object_set_new(json, ok ? "score" : "timeout",
-				json_real(ok ? trial->score : trial->timeout)) < 0)
+				json_real(ok ? trial->score : trial->timeout)) < 0 ||
+	    (!ok && trial->terms &&
+	     json_object_set_new(json, "terms", json_integer(trial->terms)) < 0))
 		return NULL;
 	return STEAL(json);
 }

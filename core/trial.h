@@ -39,6 +39,7 @@ struct trial {
 	double score;	/* its time over the base config's, chained through the anchor */
 	double speedup; /* over the default; 0 if that has no time */
 	double timeout; /* that it ran under */
+	uint32_t terms; /* a hash of the confinement that it ran under; 0 for the usual */
 };
 
 const char *trial_status_name(enum trial_status status);

@@ -17,9 +17,7 @@ int api_read_flag(const struct request *request, const char *name, bool *out, st
 
 static int get_health(struct request *request, struct error *err)
 {
-	autotxn txn = { 0 };
-
-	if (store_read(request->engine->store, &txn, err) < 0)
+	if (store_check_health(request->engine->store, err) < 0)
 		return failure(err);
 	return request_reply(request,
 			     json_pack("{s:s, s:s, s:i}", "status", "ok", "version",

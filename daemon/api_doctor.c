@@ -42,13 +42,24 @@ static void note(struct examination *e, const char *name, const char *status, co
 					     finding_to_json(name, status, finding, advice)) < 0;
 }
 
+static int change_nothing(struct txn *txn, void *context)
+{
+	(void)txn, (void)context;
+	return 0;
+}
+
 static void check_store(struct examination *e)
 {
 	const char *dir = store_dir(e->engine->store);
 	unsigned long long mebibytes;
 	struct statfs disk;
 	struct stat status;
+	struct error err;
 
+	if (store_write(e->engine->store, change_nothing, NULL, &err) < 0) {
+		note(e, "store", "failed", "`autotune check` names the faults.", "%s", err.message);
+		return;
+	}
 	if (stat(dir, &status) < 0 || statfs(dir, &disk) < 0) {
 		note(e, "store", "failed", "Put it back, and restart the daemon.", "%s: %m", dir);
 		return;
@@ -118,6 +129,19 @@ static bool check_compiler(struct examination *e, const struct device *cpu)
 	return *cpu->compiler;
 }
 
+static const char *advice_on(const struct error *err, bool is_cpu)
+{
+	if (err->kind == ERR_NO_SPACE)
+		return "Make room there, or set [measure] scratch.";
+	if (!is_cpu)
+		return "Name any paths that the driver needs under [confine], or leave the device "
+		       "out of [daemon] devices.";
+	if (err->kind == ERR_CANDIDATE)
+		return "The compiler needs the C library's headers. Name any other paths that it "
+		       "needs under [confine].";
+	return "Mend that, on the host or in the config file.";
+}
+
 static void check_device(struct examination *e, const struct device *device)
 {
 	bool is_cpu = streq(device->backend, CPU_DEVICE);
@@ -129,12 +153,8 @@ static void check_device(struct examination *e, const struct device *device)
 	} else if (is_cpu && !check_compiler(e, device)) {
 		return;
 	} else if (probe_device(e->engine, device, &e->patience, &err) < 0) {
-		note(e, device->alias, "failed",
-		     is_cpu ? "The compiler needs the C library's headers, and scratch must allow "
-			      "execution. Name any other paths that it needs under [confine]."
-			    : "Name any paths that the driver needs under [confine], or leave the "
-			      "device out of [daemon] devices.",
-		     "%s: %s", device->name, err.message);
+		note(e, device->alias, "failed", advice_on(&err, is_cpu), "%s: %s", device->name,
+		     err.message);
 	} else {
 		note(e, device->alias, "ok", NULL, "%s built and ran a test kernel", device->name);
 		e->cpu = is_cpu ? device : e->cpu;

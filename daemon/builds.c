@@ -49,7 +49,7 @@ int build_with(struct worker *worker, const struct workshop *shop, const struct 
 	autojson *reply = NULL;
 	struct casualty casualty;
 	int status =
-		device_lock_take(&lock, shop->settings, CPU_DEVICE, LOCK_TO_COMPILE, patience, err);
+		device_lock_take(&lock, shop->locking, CPU_DEVICE, LOCK_TO_COMPILE, patience, err);
 
 	if (status == 0)
 		status = worker_call(worker, request,

@@ -1,5 +1,6 @@
 #include "daemon/confinement.h"
 
+#include "core/digest.h"
 #include "core/enforcement.h"
 #include "core/file.h"
 
@@ -19,6 +20,8 @@ static const char *const passed_prefixes[] = {
 	"CONDA_BUILD_SYSROOT=",
 	"GLIBC_TUNABLES=",
 	"OMP_",
+	"GOMP_",
+	"KMP_",
 	"HWLOC_",
 	"AUTOTUNE_FLUSH=",
 	"OCL",
@@ -64,6 +67,25 @@ int confinement_check(const struct settings *settings, struct error *err)
 	if (gap && settings->confine.mode == CONFINE_REQUIRED)
 		return fail(err, ERR_FAILED, "confinement is required, but %s", gap);
 	return 0;
+}
+
+static uint32_t hash_of(const char *string)
+{
+	struct digest digest = string ? digest_of(string, strlen(string)) : (struct digest){ 0 };
+	uint32_t hash;
+
+	memcpy(&hash, digest.bytes, sizeof(hash));
+	return hash;
+}
+
+uint32_t confinement_terms(const struct settings *settings)
+{
+	const struct confine_settings *confine = &settings->confine;
+
+	if (confine->mode == CONFINE_OFF)
+		return hash_of("off");
+	return hash_of(confine->readable) + 3 * hash_of(confine->writable) +
+	       (uint32_t)confine->memory_mebibytes;
 }
 
 static bool hide(json_t *hidden, const char *path)

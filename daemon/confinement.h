@@ -9,6 +9,9 @@ const char *confinement_gap(const struct settings *settings);
 /* Fails if the settings require what the kernel cannot do. */
 int confinement_check(const struct settings *settings, struct error *err);
 
+/* A hash of the settings by which a config might fail; 0 for the defaults. */
+uint32_t confinement_terms(const struct settings *settings);
+
 /* For a worker's opening: null if confinement is off, and NULL if memory ran out. */
 json_t *confinement_to_json(const struct settings *settings, const char *store,
 			    const char *scratch);

@@ -6,6 +6,7 @@
 #include "core/text.h"
 
 #define RETRY_SECONDS 0.002
+#define STUCK_WAIT_SECONDS 0.25
 
 /* Whoever waits for the device holds the turnstile, so that a busy holder cannot starve it. */
 enum lock_byte {
@@ -60,10 +61,12 @@ static int wait_for(struct device_lock *lock, enum lock_byte byte, short type, d
 	return 0;
 }
 
-int device_lock_take(struct device_lock *lock, const struct settings *settings, const char *device,
+int device_lock_take(struct device_lock *lock, struct locking *locking, const char *device,
 		     enum lock_mode mode, const struct patience *patience, struct error *err)
 {
-	double give_up = clock_now() + settings->lock_wait;
+	const struct settings *settings = locking->settings;
+	double give_up = clock_now() + (locking->is_stuck ? MIN(locking->wait, STUCK_WAIT_SECONDS)
+							  : locking->wait);
 	autofree char *path = NULL;
 
 	if (!settings->device_lock)
@@ -77,6 +80,7 @@ int device_lock_take(struct device_lock *lock, const struct settings *settings, 
 	    wait_for(lock, DEVICE, mode == LOCK_TO_TIME ? F_WRLCK : F_RDLCK, give_up, patience,
 		     err) < 0)
 		return failure(err);
+	locking->is_stuck = lock->missed;
 	if (lock->fd >= 0)
 		set_lock(lock->fd, TURNSTILE, F_UNLCK);
 	return 0;

@@ -12,6 +12,13 @@ enum lock_mode {
 	LOCK_TO_TIME,
 };
 
+/* How the threads of one job wait. Anyone can hold a lock for good, so one full wait is enough. */
+struct locking {
+	const struct settings *settings;
+	double wait;
+	atomic_bool is_stuck; /* the last wait ran out */
+};
+
 struct device_lock {
 	int fd;	     /* closing it releases the lock */
 	bool missed; /* the wait ran out, or the lock's file cannot be had; the work goes on anyway
@@ -24,5 +31,5 @@ void device_lock_release(struct device_lock *lock);
 #define autolock CLEANUP(device_lock_release) struct device_lock
 
 /* Fails only when @patience ends. Start from { .fd = -1 }. */
-int device_lock_take(struct device_lock *lock, const struct settings *settings, const char *device,
+int device_lock_take(struct device_lock *lock, struct locking *locking, const char *device,
 		     enum lock_mode mode, const struct patience *patience, struct error *err);

@@ -15,6 +15,9 @@
 #include "daemon/replay.h"
 #include "daemon/scheduler.h"
 
+/* About as long as another engine's play-off holds a lock. */
+#define PLAYOFF_LOCK_SECONDS 3
+
 struct job {
 	struct engine *engine;
 	uint64_t id;
@@ -158,13 +161,29 @@ static struct tuning tuning_of(struct job *job)
 	return tuning;
 }
 
+/* A stuck lock must not eat a whole budget. */
+static double lock_wait_of(const struct order *order, const struct settings *settings)
+{
+	return order->budget > 0
+		       ? fmin(settings->lock_wait, fmax(order->budget / 3, PLAYOFF_LOCK_SECONDS))
+		       : settings->lock_wait;
+}
+
 static int measure(struct job *job, const char *scratch, struct error *err)
 {
 	const struct order *order = &job->order;
+	const struct settings *settings = job->logbook.settings;
+	struct locking locking = { settings, lock_wait_of(order, settings), false };
 	const struct workshop shop = {
-		job->engine->settings,	       order->workload, order->subject.device,
-		store_dir(job->engine->store), scratch,		order->cache,
-		(uint64_t)order->seed,	       order->timeout,
+		.settings = settings,
+		.workload = order->workload,
+		.device = order->subject.device,
+		.store = store_dir(job->engine->store),
+		.scratch = scratch,
+		.cache = order->cache,
+		.seed = (uint64_t)order->seed,
+		.timeout = order->timeout,
+		.locking = &locking,
 	};
 	CLEANUP(marshal_free) struct marshal marshal = { 0 };
 	struct tuning tuning = tuning_of(job);
@@ -186,7 +205,7 @@ static int run_external(struct job *job, struct error *err)
 /* A private engine has no log, so it is the job that tells of a gap that nobody chose. */
 static int heed_confinement(struct job *job, struct error *err)
 {
-	const struct settings *settings = job->engine->settings;
+	const struct settings *settings = job->logbook.settings;
 	const char *gap = confinement_gap(settings);
 
 	if (gap && settings->confine.mode == CONFINE_AUTO)

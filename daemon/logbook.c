@@ -1,4 +1,5 @@
 #include "daemon/logbook.h"
+#include "daemon/confinement.h"
 
 #include <stdio.h>
 
@@ -117,17 +118,26 @@ static int64_t count_failures(const struct entry *entry)
 	return failures;
 }
 
+static uint32_t terms_of(const struct logbook *logbook)
+{
+	return logbook->order->method == METHOD_MEASURED ? confinement_terms(logbook->settings) : 0;
+}
+
 static int write_trials(struct txn *txn, void *context)
 {
 	const struct writing *writing = context;
 	const struct logbook *logbook = writing->logbook;
 	const struct entry *entry = &writing->entry;
 
-	for (size_t i = 0; i < entry->count; i++)
-		if (series_add_trial(txn, &logbook->series, &entry->trials[i], logbook->job,
+	for (size_t i = 0; i < entry->count; i++) {
+		struct trial trial = entry->trials[i];
+
+		trial.terms = terms_of(logbook);
+		if (series_add_trial(txn, &logbook->series, &trial, logbook->job,
 				     entry->budgeted ? (uint64_t)logbook->tried + i : NOT_LISTED) <
 		    0)
 			return failure(txn->err);
+	}
 	return write_progress(
 		txn, logbook, logbook->tried + entry->budgeted * (int64_t)entry->count,
 		logbook->failed + entry->budgeted * count_failures(entry), entry->changes);
@@ -178,6 +188,7 @@ void logbook_init(struct logbook *logbook, struct engine *engine, uint64_t job,
 		  const json_t *status, const struct order *order)
 {
 	*logbook = (struct logbook){
+		.settings = engine->settings,
 		.journal = { keep_trial, keep_playoff },
 		.engine = engine,
 		.job = job,
@@ -246,8 +257,9 @@ static int reuse(const struct trial *trial, uint64_t job, void *context)
 	struct logbook *logbook = loading->logbook;
 	bool may_finish_now =
 		trial->outcome.status == TRIAL_TIMEOUT && trial->timeout < logbook->order->timeout;
+	bool may_work_now = trial->outcome.status != TRIAL_OK && trial->terms != terms_of(logbook);
 
-	if ((job != logbook->job && (logbook->order->retune || may_finish_now)) ||
+	if ((job != logbook->job && (logbook->order->retune || may_finish_now || may_work_now)) ||
 	    !order_allows(logbook->order, &trial->config))
 		return 0;
 	return history_record(&logbook->history, trial, loading->err);

@@ -8,6 +8,7 @@
 struct logbook {
 	struct journal journal;
 	struct engine *engine;
+	const struct settings *settings; /* as the job began */
 	uint64_t job;
 	const struct order *order;
 	uint32_t owner;

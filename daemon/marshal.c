@@ -75,7 +75,7 @@ static int run_reference(const struct workshop *shop, const struct config *confi
 	if (built.outcome.status != TRIAL_OK)
 		return fail_input(err, "the reference does not compile: %s", built.outcome.reason);
 	entrants = json_pack("[o]", entrant_to_json(shop, config, &built));
-	if (device_lock_take(&lock, shop->settings, CPU_DEVICE, LOCK_TO_COMPILE, patience, err) <
+	if (device_lock_take(&lock, shop->locking, CPU_DEVICE, LOCK_TO_COMPILE, patience, err) <
 		    0 ||
 	    race_with(&worker, &race, entrants, &(struct call_limits){ patience, seconds, seconds },
 		      result, err) < 0)
@@ -122,7 +122,7 @@ static int race_on_device(struct marshal *marshal, const struct race *race, json
 	autolock lock = { .fd = -1 };
 
 	if ((on_host && builds_drain(marshal->builds, patience, err) < 0) ||
-	    device_lock_take(&lock, shop->settings, on_host ? CPU_DEVICE : shop->device->id,
+	    device_lock_take(&lock, shop->locking, on_host ? CPU_DEVICE : shop->device->id,
 			     LOCK_TO_TIME, patience, err) < 0 ||
 	    race_with(&marshal->timer, race, entrants, &limits, out, err) < 0)
 		return failure(err);
@@ -171,7 +171,7 @@ static int ready_timer(struct marshal *marshal, const struct patience *patience,
 
 	if (marshal->timer.pid != 0)
 		return 0;
-	if (device_lock_take(&lock, marshal->shop->settings, CPU_DEVICE, LOCK_TO_COMPILE, patience,
+	if (device_lock_take(&lock, marshal->shop->locking, CPU_DEVICE, LOCK_TO_COMPILE, patience,
 			     err) < 0)
 		return failure(err);
 	return worker_ready(&marshal->timer, patience, err);

@@ -7,6 +7,7 @@
 #include "store/store.h"
 
 #define TIMEOUT_SECONDS 10
+#define LOCK_SECONDS 3
 
 static const char prisoner[] =
 	"#include <fcntl.h>\n"
@@ -56,6 +57,7 @@ static int probe(struct engine *engine, const struct device *device, const char 
 	struct workload *workload = NULL;
 	autofree char *scratch = NULL;
 	autotask *task = NULL;
+	struct locking locking = { engine->settings, LOCK_SECONDS, false };
 	struct shape shape;
 	char name[32];
 	int status;
@@ -72,7 +74,7 @@ static int probe(struct engine *engine, const struct device *device, const char 
 	if (status == 0) {
 		status = race_alone(&(struct workshop){ engine->settings, workload, device,
 							store_dir(engine->store), scratch,
-							CACHE_WARM, 0, TIMEOUT_SECONDS },
+							CACHE_WARM, 0, TIMEOUT_SECONDS, &locking },
 				    patience, err);
 		directory_remove(scratch);
 	}

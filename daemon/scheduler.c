@@ -218,10 +218,10 @@ static enum priority priority_of(const json_t *status)
 	return found < 0 ? PRIORITY_NORMAL : (enum priority)found;
 }
 
-/* A bench or a pull would have to begin again, and an external job holds no device. */
+/* A pull and an external job hold no device. */
 static bool can_give_way(const json_t *status)
 {
-	return streq(json_get_string(status, "kind"), "tune") &&
+	return !streq(json_get_string(status, "kind"), "pull") &&
 	       !streq(json_get_string(status, "device"), EXTERNAL_BACKEND);
 }
 
@@ -457,6 +457,11 @@ void scheduler_each_lane(struct scheduler *scheduler,
 	for (const struct lane *lane = scheduler->lanes; lane; lane = lane->next)
 		visit(lane, context);
 	pthread_mutex_unlock(&scheduler->mutex);
+}
+
+bool scheduler_is_paused(const struct scheduler *scheduler)
+{
+	return clock_now() < scheduler->paused_until;
 }
 
 int scheduler_check_job(struct scheduler *scheduler, uint64_t id, struct error *err)

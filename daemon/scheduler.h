@@ -36,6 +36,8 @@ bool scheduler_keeps_waiting(struct scheduler *scheduler, uint64_t id);
 /* Calls @visit for each lane that has ever had a job. It must not call the scheduler. */
 void scheduler_each_lane(struct scheduler *scheduler,
 			 void (*visit)(const struct lane *lane, void *context), void *context);
+/* True while jobs are held back after a fault, such as a full disk. Those are in no lane. */
+bool scheduler_is_paused(const struct scheduler *scheduler);
 /* The error that the store could not be told, if one has just put this job on hold. */
 int scheduler_check_job(struct scheduler *scheduler, uint64_t id, struct error *err);
 

@@ -3,6 +3,7 @@
 
 #include "core/device.h"
 #include "core/trial.h"
+#include "daemon/device_lock.h"
 #include "daemon/engine.h"
 
 struct workshop {
@@ -14,6 +15,7 @@ struct workshop {
 	enum cache_mode cache;
 	uint64_t seed;
 	double timeout; /* for one call of a kernel */
+	struct locking *locking;
 };
 
 /* The request that sets a worker up to "build", to "time", or to run the "reference". */

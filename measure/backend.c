@@ -1,5 +1,9 @@
 #include "measure/backend.h"
 
+#include <sys/statvfs.h>
+
+#define NEARLY_FULL_BYTES (16 << 20)
+
 static const struct backend *const backends[] = {
 	&cpu_backend,
 #ifdef HAVE_OPENCL
@@ -22,10 +26,20 @@ const struct backend *backend_find(const char *name, struct error *err)
 	return NULL;
 }
 
+/* A job that is told so is tried again, so the log, which its source can write, is not enough. */
+static bool scratch_is_full(void)
+{
+	struct statvfs disk;
+
+	return statvfs(".", &disk) == 0 && disk.f_bavail * disk.f_frsize < NEARLY_FULL_BYTES;
+}
+
 int fail_with_build_log(const char *log, const char *otherwise, struct error *err)
 {
 	const char *line = strstr(log, "undefined reference");
 
+	if (strstr(log, strerror(ENOSPC)) && scratch_is_full())
+		return fail(err, ERR_NO_SPACE, "there is no room to compile: %s", log);
 	for (size_t i = 0; i < ARRAY_SIZE(host_faults); i++)
 		if (strstr(log, host_faults[i]))
 			return fail(err, ERR_FAILED, "this host cannot compile: %s", log);

@@ -71,9 +71,8 @@ static int point_to_confinement(struct error *err)
 	int length = (int)strcspn(original.message, "\n");
 
 	return fail(err, original.kind,
-		    "%.*s (builds are confined: name the path under [confine] readable, and use "
-		    "--retune)%s",
-		    length, original.message, original.message + length);
+		    "%.*s (builds are confined: name the path under [confine] readable)%s", length,
+		    original.message, original.message + length);
 }
 
 static int serve_build(struct session *session, json_t *request, json_t **reply, struct error *err)

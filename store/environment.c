@@ -44,7 +44,7 @@ int environment_fail(struct store *store, int code, struct error *err)
 		return fail(err, ERR_NO_SPACE,
 			    "the store %s has no room for this write: %s; make room and try again",
 			    store->dir, mdb_strerror(code));
-	if (code != MDB_CORRUPTED && code != MDB_PAGE_NOTFOUND)
+	if (code != MDB_CORRUPTED && code != MDB_PAGE_NOTFOUND && code != MDB_BAD_TXN)
 		return fail(err, ERR_FAILED, "the store %s: %s", store->dir, mdb_strerror(code));
 	seal_break(&store->seal);
 	return fail(err, ERR_FAILED, "the store %s is damaged: %s; run `autotune check`",

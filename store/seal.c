@@ -115,6 +115,21 @@ static int verify(struct seal *seal, const struct file_mark *mark, struct error 
 	return failure(err);
 }
 
+static int fail_replaced(const struct seal *seal, struct error *err)
+{
+	return fail(err, ERR_FAILED, "%s was moved or replaced while in use; restart the daemon",
+		    seal->data_path);
+}
+
+int seal_check(const struct seal *seal, struct error *err)
+{
+	if (mark_of(seal->data_path).inode != seal->inode)
+		return fail_replaced(seal, err);
+	return seal->is_broken ? fail(err, ERR_FAILED,
+				      "the store %s is damaged; run `autotune check`", seal->dir)
+			       : 0;
+}
+
 static int vouch(struct seal *seal, struct error *err)
 {
 	struct file_mark mark = mark_of(seal->data_path);
@@ -122,9 +137,7 @@ static int vouch(struct seal *seal, struct error *err)
 	if (seal->is_waived)
 		return 0;
 	if (mark.inode != seal->inode)
-		return fail(err, ERR_FAILED,
-			    "%s was moved or replaced while in use; restart the daemon",
-			    seal->data_path);
+		return fail_replaced(seal, err);
 	if ((seal->is_broken || !holds(seal, &mark)) && verify(seal, &mark, err) < 0)
 		return failure(err);
 	return await_byte(seal->data_fd, BYTE_WRITING, F_WRLCK, err);

@@ -30,6 +30,9 @@ struct seal {
 int seal_open(struct seal *seal, const char *dir, bool is_wary, struct error *err);
 void seal_close(struct seal *seal);
 
+/* Fails if the file is known to be of no more use. Never waits. */
+int seal_check(const struct seal *seal, struct error *err);
+
 /* Around a write, by one thread at a time. Entering waits its turn, and refuses a damaged store. */
 int seal_enter(struct seal *seal, struct error *err);
 void seal_leave(struct seal *seal);

@@ -316,6 +316,7 @@ static int visit_as_trial(json_t *record, void *context)
 		return fail_damaged(txn, "a trial");
 	trial.score = json_get_number(record, "score");
 	trial.timeout = json_get_number(record, "timeout");
+	trial.terms = (uint32_t)json_get_integer(record, "terms");
 	trial.speedup = 0;
 	return walk->visit(&trial, (uint64_t)json_get_integer(record, "job"), walk->context);
 }

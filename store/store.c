@@ -8,6 +8,13 @@ void store_allow_deletion(struct store *store)
 	store->seal.is_waived = true;
 }
 
+int store_check_health(struct store *store, struct error *err)
+{
+	autotxn txn = { 0 };
+
+	return seal_check(&store->seal, err) < 0 ? failure(err) : store_read(store, &txn, err);
+}
+
 const char *store_dir(const struct store *store)
 {
 	return store->dir;

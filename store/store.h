@@ -35,6 +35,9 @@ DEFINE_CLEANUP(struct store, store_close)
 /* Writes then go on after its files are deleted, where otherwise they would fail as lost. */
 void store_allow_deletion(struct store *store);
 
+/* Fails if the store has shown damage, or has been replaced. It is quick, and never waits. */
+int store_check_health(struct store *store, struct error *err);
+
 /* The absolute path. */
 const char *store_dir(const struct store *store);
 

@@ -130,6 +130,17 @@ static void whatever_a_kernel_leaves_in_its_scratch_space_is_removed(STATE)
 	assert_string_equal(run_ok("ls -A store/scratch").out, "");
 }
 
+static void shared_memory_objects_are_the_jobs_own(STATE)
+{
+	assert_string_equal(string_at(tune_kernel("", "#include <sys/mman.h>",
+						  "assert(close(shm_open(\"/own\", O_RDWR | "
+						  "O_CREAT | O_EXCL, 0600)) == 0);"
+						  "assert(access(\"/dev/shm/own\", F_OK) < 0 && "
+						  "shm_unlink(\"/own\") == 0)"),
+				      "status"),
+			    "ok");
+}
+
 static void the_compiler_reads_only_what_it_is_given(STATE)
 {
 	const char *include = format("#include <%s/headers/secret.h>", home());
@@ -144,6 +155,9 @@ static void the_compiler_reads_only_what_it_is_given(STATE)
 	run_expecting(1, "test -e made");
 	configure(format("[confine]\nreadable = %s/headers\n", home()));
 	assert_contains(string_at(tune_kernel("", include, ""), "reason"), "the password");
+	assert_string_equal(statuses_of(run("autotune tune t.json --json").json), "");
+	configure("mode = off\n");
+	assert_string_equal(statuses_of(run("autotune tune t.json --json").json), "compile");
 }
 
 static void the_store_and_the_config_stay_closed_in_an_open_directory(STATE)
@@ -280,6 +294,7 @@ int main(void)
 		TEST(a_kernel_reaches_nothing_outside),
 		TEST(a_kernel_has_its_scratch_space_and_no_descriptor_of_ours),
 		TEST(whatever_a_kernel_leaves_in_its_scratch_space_is_removed),
+		TEST(shared_memory_objects_are_the_jobs_own),
 		TEST(the_compiler_reads_only_what_it_is_given),
 		TEST(the_store_and_the_config_stay_closed_in_an_open_directory),
 		TEST(a_search_path_does_not_open_the_home_directory),

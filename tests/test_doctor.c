@@ -60,6 +60,17 @@ static void each_fault_is_named_with_its_cure(STATE)
 	assert_check(ran, "confinement", "warning", "turned off");
 }
 
+static void a_store_that_goes_bad_under_a_daemon_is_found(STATE)
+{
+	start_daemon("--devices none");
+	run_ok("cp store/data.mdb copy && dd if=/dev/urandom of=store/data.mdb bs=4096 seek=2 "
+	       "count=1 conv=notrunc");
+	assert_check(run_expecting(1, "autotune doctor --json"), "store", "failed", "damaged");
+	assert_int_equal(http("GET", "/v1/health", NULL).status, 500);
+	run_ok("mv copy store/data.mdb");
+	assert_check(run_expecting(1, "autotune doctor --json"), "engine", "failed", "replaced");
+}
+
 static void a_hole_in_the_confinement_is_found(STATE)
 {
 	if (!kernel_has_landlock() || !kernel_has_seccomp())
@@ -75,6 +86,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(a_sound_host_passes_and_nothing_is_stored),
 		TEST(each_fault_is_named_with_its_cure),
+		TEST(a_store_that_goes_bad_under_a_daemon_is_found),
 		TEST(a_hole_in_the_confinement_is_found),
 	};
 

@@ -287,6 +287,9 @@ static void the_wait_for_the_device_is_bounded_and_can_be_turned_off(STATE)
 	ran = run_ok("autotune tune t.json --json");
 	assert_true(json_is_true(at(ran.json, "trials.0.contended")));
 	assert_contains(ran.err, "without the device's lock");
+	/* A second full wait would not fit into this budget. */
+	configure("lock_wait = 1d");
+	assert_string_equal(statuses_of(tune("--retune --budget 6s")), "ok");
 	configure("device_lock = off");
 	assert_null(json_object_get(at(tune("--retune"), "trials.0"), "contended"));
 }

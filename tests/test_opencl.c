@@ -113,6 +113,15 @@ static void a_reload_that_offers_another_device_changes_remembered_answers(STATE
 	assert_string_not_equal(http("GET", query, NULL).out, first);
 }
 
+static void pocl_is_found_without_a_home_directory(STATE)
+{
+	unsetenv("POCL_CACHE_DIR");
+	unsetenv("XDG_CACHE_HOME");
+	assert_contains(run_ok("mkdir tmp && HOME=/proc/none TMPDIR=tmp autotune devices").out,
+			"opencl:0");
+	assert_string_equal(run_ok("ls -A tmp").out, "");
+}
+
 static void a_driver_that_crashes_costs_only_its_back_end(STATE)
 {
 	write_file("driver.c",
@@ -365,6 +374,7 @@ int main(void)
 		TEST(a_device_keeps_its_records_when_its_index_changes),
 		TEST(with_no_platform_everything_else_works),
 		TEST(a_reload_that_offers_another_device_changes_remembered_answers),
+		TEST(pocl_is_found_without_a_home_directory),
 		TEST(a_driver_that_crashes_costs_only_its_back_end),
 		TEST(tophubs_names_are_derived_and_twins_told_apart),
 		TEST(the_flush_covers_a_last_level_that_the_driver_hides),

@@ -94,6 +94,21 @@ static void a_long_job_gives_way_and_then_goes_on(STATE)
 	assert_contains(order_of_starts(), "2 1");
 }
 
+static void a_bench_that_hangs_gives_way_too_and_ends_with_its_client(STATE)
+{
+	pid_t client;
+
+	start_shared_daemon(KNOWS_GROUP | HAS_FAKE_CLOCK);
+	write_gated_task("[1, " GATED "]", 1);
+	client = start("autotune bench t.json --config P=" GATED " --trial-timeout 1d 2>errors");
+	wait_for_file("reached");
+	assert_int_equal(submit(MEMBER, "low").status, 201);
+	skip_seconds(601);
+	wait_for_end(2);
+	finish(client, SIGTERM);
+	assert_string_equal(state_of(1), "cancelled");
+}
+
 static void a_full_queue_refuses_until_a_job_leaves_it(STATE)
 {
 	configure("[limits]\njobs_per_user = 2");
@@ -140,6 +155,7 @@ int main(void)
 		TEST(a_users_jobs_start_by_priority_even_after_a_restart),
 		TEST(one_users_many_jobs_do_not_starve_anothers_one),
 		TEST(a_long_job_gives_way_and_then_goes_on),
+		TEST(a_bench_that_hangs_gives_way_too_and_ends_with_its_client),
 		TEST(a_full_queue_refuses_until_a_job_leaves_it),
 		TEST(one_user_cannot_fill_the_queue),
 		TEST(external_jobs_past_the_bound_wait_for_a_thread),

@@ -233,6 +233,7 @@ static void a_service_holds_a_job_quietly_until_there_is_room(STATE)
 	skip_seconds(11);
 	wait_for_hold(server, 2);
 	assert_string_equal(run_ok("grep -c 'on hold' daemon.log").out, "1\n");
+	assert_contains(http("GET", "/metrics", NULL).out, "\nautotuned_queue_on_hold 1\n");
 	limit.rlim_cur = RLIM_INFINITY;
 	assert_int_equal(prlimit(daemon, RLIMIT_FSIZE, &limit, NULL), 0);
 	skip_seconds(11);

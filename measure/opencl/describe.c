@@ -1,6 +1,7 @@
 /* Finds the devices. Their order may change from one process to the next, so only ids name them. */
 #include <stdio.h>
 
+#include "core/file.h"
 #include "measure/opencl/opencl.h"
 
 #include <CL/cl_ext.h>
@@ -149,8 +150,19 @@ static int take_census(struct census *census, struct error *err)
 
 int opencl_describe(const char *host_compiler, json_t *devices, struct error *err)
 {
+	const char *parent = env_value("TMPDIR");
+	autofree char *cache = format_string("%s/autotuned-pocl.XXXXXX", parent ? parent : "/tmp");
+	/* PoCL shows no device unless it can make its cache, and a service's user has no home. */
+	bool has_cache = cache && !env_value("POCL_CACHE_DIR") && mkdtemp(cache);
+	int status;
+
 	(void)host_compiler;
-	return take_census(&(struct census){ .devices = devices }, err);
+	if (has_cache)
+		setenv("POCL_CACHE_DIR", cache, 1);
+	status = take_census(&(struct census){ .devices = devices }, err);
+	if (has_cache)
+		directory_remove(cache);
+	return status;
 }
 
 int opencl_find(const struct device *device, cl_device_id *out, struct error *err)

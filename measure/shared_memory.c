@@ -1,0 +1,30 @@
+/*
+ * Stand-ins for the C library's own, which the worker exports. Runtimes such as LLVM's OpenMP abort
+ * without shared memory objects, and in /dev/shm one job could reach another's.
+ */
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "core/text.h"
+
+static char *path_of(const char *name)
+{
+	const char *dir = env_value("TMPDIR");
+
+	return format_string("%s/shm-%s", dir ? dir : "/tmp", name + strspn(name, "/"));
+}
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+int shm_open(const char *name, int flags, mode_t mode)
+{
+	autofree char *path = path_of(name);
+
+	return path ? open(path, flags | O_NOFOLLOW | O_CLOEXEC, mode) : -1;
+}
+
+int shm_unlink(const char *name)
+{
+	autofree char *path = path_of(name);
+
+	return path ? unlink(path) : -1;
+}
