@@ -2,6 +2,9 @@
 #include "client/command.h"
 #include "core/finding.h"
 
+/* More than the engine allows itself. */
+#define EXAMINATION_SECONDS 600
+
 static int add_engine(const struct connection *connection, const json_t *health,
 		      const struct error *problem, json_t *checks, struct error *err)
 {
@@ -40,7 +43,11 @@ static int examine(struct invocation *invocation, json_t *checks, struct error *
 		return failure(err);
 	if (status < 0)
 		return 0;
-	status = invocation_call(invocation, "POST", "/v1/doctor", NULL, &reply, err);
+	status = connection_call(&invocation->connection,
+				 &(struct http_call){ .method = "POST",
+						      .path = "/v1/doctor",
+						      .timeout = EXAMINATION_SECONDS },
+				 &reply, err);
 	if (status == ERR_FORBIDDEN)
 		return json_push(
 			checks,

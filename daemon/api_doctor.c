@@ -17,7 +17,7 @@
 #include "store/store.h"
 
 #define LOW_SPACE_MEBIBYTES 512
-#define PROBE_SECONDS 120
+#define PROBE_SECONDS 300
 
 struct examination {
 	struct engine *engine;

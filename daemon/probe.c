@@ -6,7 +6,7 @@
 #include "daemon/marshal.h"
 #include "store/store.h"
 
-#define TIMEOUT_SECONDS 10
+#define TIMEOUT_SECONDS 120
 #define LOCK_SECONDS 3
 
 static const char prisoner[] =
