@@ -111,8 +111,14 @@ static int check_file_size(const struct argument *argument, const struct fixed_d
 static int evaluate_buffer(struct argument *argument, const struct value *slots, struct error *err)
 {
 	const struct task_arg *spec = argument->spec;
+	struct value size;
 
-	if (expr_count(spec->size, slots, &argument->count, err) < 0)
+	/* A config may need no scratch. It still gets a pointer, since devices have no empty
+	 * buffer. */
+	if (spec->access == ACCESS_SCRATCH && expr_number(spec->size, slots, &size, err) == 0 &&
+	    value_number(size) == 0)
+		argument->count = 1;
+	else if (expr_count(spec->size, slots, &argument->count, err) < 0)
 		return fail_at(err, "size");
 	if (argument->count > MAX_ELEMENTS)
 		return fail_input(err, "size: %zu elements are more than any device holds",
@@ -138,12 +144,32 @@ int argument_evaluate(const struct workload *workload, size_t index, const struc
 		      struct argument *out, struct error *err)
 {
 	const struct task_arg *spec = &workload->task->args[index];
+	bool is_taken = true;
 
-	*out = (struct argument){ .spec = spec, .type = find_type(workload, spec->type, err) };
+	if (spec->when && expr_truth(spec->when, slots, &is_taken, err) < 0)
+		return fail_at(err, "args[%zu] (%s): when", index, spec->name);
+	*out = (struct argument){ .spec = spec,
+				  .type = find_type(workload, spec->type, err),
+				  .is_absent = !is_taken };
+	if (out->type && out->is_absent)
+		return 0;
 	if (!out->type || (spec->access == ACCESS_SCALAR ? evaluate_scalar
 							 : evaluate_buffer)(out, slots, err) < 0)
 		return fail_at(err, "args[%zu] (%s)", index, spec->name);
 	return 0;
+}
+
+int argument_tolerance(const struct argument *argument, const struct value *slots, double *out,
+		       struct error *err)
+{
+	const struct task_arg *spec = argument->spec;
+	struct value value = value_real(argument->type->tolerance);
+
+	if (spec->tolerance && expr_number(spec->tolerance, slots, &value, err) < 0)
+		return fail_at(err, "the tolerance of %s", spec->name);
+	*out = value_number(value);
+	return *out >= 0 ? 0
+			 : fail_input(err, "the tolerance of %s cannot be negative", spec->name);
 }
 
 /* A list repeats to the buffer's end. Any other expression is evaluated for each element. */
@@ -204,10 +230,14 @@ static int check_argument(const struct workload *workload, size_t index, const s
 {
 	struct argument argument;
 	struct launch launch;
+	double tolerance;
 	size_t count;
 
-	if (argument_evaluate(workload, index, slots, &argument, err) < 0)
+	if (argument_evaluate(workload, index, slots, &argument, err) < 0 ||
+	    argument_tolerance(&argument, slots, &tolerance, err) < 0)
 		return failure(err);
+	if (argument.is_absent)
+		return 0;
 	if (launch_evaluate(&argument.spec->prepare, slots, &launch, err) < 0 ||
 	    (launch.entry && expr_count(argument.spec->prepared_size, slots, &count, err) < 0))
 		return fail_at(err, "args[%zu] (%s): prepare", index, argument.spec->name);

@@ -18,6 +18,7 @@ struct value_grid {
 struct argument {
 	const struct task_arg *spec;
 	const struct dtype *type;
+	bool is_absent;	 /* from the entry's arguments, at this shape */
 	size_t count;	 /* of a buffer's elements */
 	uint64_t scalar; /* its bits */
 	struct value_grid grid;
@@ -25,6 +26,9 @@ struct argument {
 
 int argument_evaluate(const struct workload *workload, size_t index, const struct value *slots,
 		      struct argument *out, struct error *err);
+/* How far an output may be off under the config in @slots. */
+int argument_tolerance(const struct argument *argument, const struct value *slots, double *out,
+		       struct error *err);
 /* The values that suit @type when a task gives no range. */
 struct value_grid value_grid_default(const struct dtype *type);
 /* Writes a buffer's input or expected @data to @bytes, which is zeroed and has its size. */

@@ -3,7 +3,7 @@
 void shape_init(struct shape *shape, const struct task *task)
 {
 	shape->task = task;
-	shape->given = 0;
+	shape->given = shape->by_alias = 0;
 	for (size_t i = 0; i < task->dim_count; i++)
 		shape->values[i] = task->dims[i].preset;
 }
@@ -36,32 +36,62 @@ static const char *conform(const struct task_dim *dim, struct value *value)
 	}
 }
 
-static int set(struct shape *shape, const char *name, struct value value, struct error *err)
+/* A dimension's own name outranks an alias, whichever comes first. */
+static int set_dim(struct shape *shape, int at, const char *name, struct value value,
+		   struct error *err)
 {
-	const struct task *task = shape->task;
-	int at = task_find_dim(task, name);
+	const struct task_dim *dim = &shape->task->dims[at];
+	uint32_t bit = 1U << at, by_alias = streq(name, dim->name) ? 0 : bit;
 	autotext text = { 0 };
 	const char *wanted;
 
-	if (at < 0) {
-		for (size_t i = 0; i < task->dim_count; i++)
-			text_add_item(&text, task->dims[i].name);
-		return fail_input(err, "shape: %s has no dimension '%s'; it has %s", task->name,
-				  name, text.length > 0 ? text.data : "none");
-	}
-	if (shape->given & 1U << at)
+	if (shape->given & bit && (shape->by_alias & bit) == by_alias)
 		return fail_input(err, "shape: %s is given twice", name);
-	if (value.kind == VALUE_STRING && task->dims[at].preset.kind != VALUE_STRING)
+	if (value.kind == VALUE_STRING && dim->preset.kind != VALUE_STRING)
 		value = value_from_word(value.string);
-	wanted = conform(&task->dims[at], &value);
+	wanted = conform(dim, &value);
 	if (wanted) {
 		text_add_value(&text, value);
 		return fail_input(err, "shape: %s must be %s, not '%s'", name, wanted,
 				  text_string(&text));
 	}
+	if (shape->given & by_alias)
+		return 0;
 	shape->values[at] = value;
-	shape->given |= 1U << at;
+	shape->given |= bit;
+	shape->by_alias = (shape->by_alias & ~bit) | by_alias;
 	return 0;
+}
+
+static int fail_unknown(const struct task *task, const char *name, struct error *err)
+{
+	autotext known = { 0 };
+	const char *alias;
+	json_t *dims;
+
+	for (size_t i = 0; i < task->dim_count; i++)
+		text_add_item(&known, task->dims[i].name);
+	json_object_foreach(task->aliases, alias, dims)
+		text_add_item(&known, alias);
+	return fail_input(err, "shape: %s has no dimension '%s'; it has %s", task->name, name,
+			  known.length > 0 ? known.data : "none");
+}
+
+static int set(struct shape *shape, const char *name, struct value value, struct error *err)
+{
+	const struct task *task = shape->task;
+	int at = task_find_dim(task, name);
+	json_t *dims, *dim;
+	size_t i;
+
+	if (at >= 0)
+		return set_dim(shape, at, name, value, err);
+	dims = json_object_get(task->aliases, name);
+	json_array_foreach(dims, i, dim)
+		if (set_dim(shape, task_find_dim(task, json_string_value(dim)), name, value, err) <
+		    0)
+			return failure(err);
+	return dims ? 0 : fail_unknown(task, name, err);
 }
 
 int shape_read_pairs(struct shape *shape, char *pairs, struct error *err)

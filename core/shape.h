@@ -7,6 +7,7 @@ struct shape {
 	const struct task *task;
 	struct value values[TASK_MAX_DIMS]; /* strings are borrowed from whoever gave them */
 	uint32_t given;			    /* a bit for each dimension that was set */
+	uint32_t by_alias;		    /* those of them that their own name may still set */
 };
 
 /* Starts from the task's own values. */

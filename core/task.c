@@ -10,8 +10,9 @@ static const char *const goal_names[] = { "time", "minimise", "maximise" };
 
 /* Fields that may change while the trials already made stay true. */
 static const char *const unhashed_fields[] = {
-	"description", "comment",    "shape",  "sizes", "requires",	"params",    "constraints",
-	"default",     "operations", "source", "files", "include_dirs", "reference", "cannot_run",
+	"description", "comment",      "shape",	    "sizes",	  "requires",
+	"params",      "constraints",  "default",   "operations", "source",
+	"files",       "include_dirs", "reference", "cannot_run", "aliases",
 };
 
 int task_find_dim(const struct task *task, const char *name)
@@ -142,6 +143,7 @@ struct space_fields {
 		{ "backend", FIELD_STRING, &(task)->backend, OPTIONAL },         \
 		{ "shape", FIELD_OBJECT, &(space).shape, OPTIONAL },             \
 		{ "sizes", FIELD_ARRAY, &(space).sizes, OPTIONAL },              \
+		{ "aliases", FIELD_OBJECT, &(task)->aliases, OPTIONAL },         \
 		{ "requires", FIELD_ARRAY, &(space).requires, OPTIONAL },        \
 		{ "params", FIELD_OBJECT, &(space).params, REQUIRED },           \
 		{ "let", FIELD_OBJECT, &(space).shorthands, OPTIONAL },          \
@@ -202,7 +204,7 @@ static int parse_fields(struct task_parser *p)
 		{ "entry", FIELD_STRING, &entry, REQUIRED },
 		{ "args", FIELD_ARRAY, &args, REQUIRED },
 		{ "reference", FIELD_OBJECT, &reference, OPTIONAL },
-		{ "tolerance", FIELD_NUMBER, &p->tolerance, OPTIONAL },
+		{ "tolerance", FIELD_ANY, &p->tolerance, OPTIONAL },
 		{ "options", FIELD_ARRAY, &task->options, OPTIONAL },
 		{ "include_dirs", FIELD_ARRAY, &include_dirs, OPTIONAL },
 		{ "threads", FIELD_ANY, &threads, OPTIONAL },
@@ -305,7 +307,7 @@ static int hash_definition(struct task *task, struct error *err)
 static int parse_bundle(json_t *bundle, struct task **out, struct error *err)
 {
 	autotask *task = calloc(1, sizeof(*task));
-	struct task_parser parser = { .task = task, .tolerance = -1, .err = err };
+	struct task_parser parser = { .task = task, .err = err };
 
 	if (!task)
 		return fail_memory(err);

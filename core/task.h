@@ -109,14 +109,15 @@ struct task_arg {
 	const char *name;
 	const char *type; /* a type's name, or that of the dimension that holds one */
 	enum access access;
+	const struct expr *when;  /* the entry takes it; NULL for always */
 	const struct expr *value; /* of a scalar */
 	const struct expr *size;
 	struct exprs range; /* empty, or low and high */
 	bool is_local;	    /* scratch in a work-group's local memory */
 	struct fixed_data input, expected;
 	enum error_measure measure;
-	double tolerance;	    /* negative for the type's own */
-	struct task_launch prepare; /* has no entry if there is no such step */
+	const struct expr *tolerance; /* NULL for the type's own */
+	struct task_launch prepare;   /* has no entry if there is no such step */
 	const struct expr *prepared_size;
 };
 
@@ -148,6 +149,7 @@ struct task {
 	struct task_dim dims[TASK_MAX_DIMS];
 	uint8_t dims_by_name[TASK_MAX_DIMS];
 	size_t dim_count;
+	json_t *aliases; /* a name to the list of dimensions that it sets; may be NULL */
 	struct task_param params[TASK_MAX_PARAMS];
 	size_t param_count;
 	bool has_default;

@@ -161,7 +161,7 @@ static int parse_arg(struct task_parser *p, json_t *json, struct task_arg *arg)
 {
 	json_t *value = NULL, *size = NULL, *range = NULL, *fill = NULL, *prepare = NULL;
 	const char *access = NULL, *file = NULL, *measure = measure_names[ERROR_SCALED];
-	json_t *expect = NULL;
+	json_t *expect = NULL, *tolerance = p->tolerance, *when = NULL;
 	const struct field fields[] = {
 		{ "name", FIELD_STRING, &arg->name, REQUIRED },
 		{ "type", FIELD_STRING, &arg->type, REQUIRED },
@@ -171,14 +171,14 @@ static int parse_arg(struct task_parser *p, json_t *json, struct task_arg *arg)
 		{ "range", FIELD_ARRAY, &range, OPTIONAL },
 		{ "fill", FIELD_ANY, &fill, OPTIONAL },
 		{ "file", FIELD_STRING, &file, OPTIONAL },
-		{ "tolerance", FIELD_NUMBER, &arg->tolerance, OPTIONAL },
+		{ "tolerance", FIELD_ANY, &tolerance, OPTIONAL },
+		{ "when", FIELD_ANY, &when, OPTIONAL },
 		{ "error", FIELD_STRING, &measure, OPTIONAL },
 		{ "expect", FIELD_OBJECT, &expect, OPTIONAL },
 		{ "local", FIELD_BOOL, &arg->is_local, OPTIONAL },
 		{ "prepare", FIELD_OBJECT, &prepare, OPTIONAL },
 	};
 
-	arg->tolerance = p->tolerance;
 	if (json_read_fields(json, fields, ARRAY_SIZE(fields), p->err) < 0)
 		return failure(p->err);
 	if (!is_identifier(arg->name))
@@ -193,9 +193,13 @@ static int parse_arg(struct task_parser *p, json_t *json, struct task_arg *arg)
 	    task_parse_expr(p, "size", size,
 			    arg->access == ACCESS_SCRATCH ? WITH_PARAMS : SHAPE_ONLY,
 			    &arg->size) < 0 ||
+	    task_parse_expr(p, "when", when, SHAPE_ONLY, &arg->when) < 0 ||
+	    task_parse_expr(p, "tolerance", tolerance, WITH_PARAMS, &arg->tolerance) < 0 ||
 	    parse_content(p, arg, range, fill, file) < 0 ||
 	    parse_checks(p, arg, expect, measure) < 0)
 		return failure(p->err);
+	if (when && task_arg_is_output(arg))
+		return fail_input(p->err, "an output is always there, and takes no \"when\"");
 	if (arg->is_local && arg->access != ACCESS_SCRATCH)
 		return fail_input(p->err,
 				  "only a buffer with \"access\": \"scratch\" can be local");

@@ -8,7 +8,7 @@ struct task_parser {
 	json_t *files;		 /* name to text */
 	json_t *data;		 /* name to base64 */
 	const char *source_hash; /* stated, where the data that it covers is left out */
-	double tolerance;
+	json_t *tolerance;	 /* for the outputs that state none */
 	struct expr_name names[SLOT_COUNT];
 	size_t name_count;
 	struct error *err;

@@ -94,6 +94,21 @@ static int parse_size(struct task *task, const char *name, struct error *err)
 	return 0;
 }
 
+static int check_alias(const struct task *task, const char *name, json_t *dims, struct error *err)
+{
+	json_t *dim;
+	size_t i;
+
+	if (!is_identifier(name) || task_find_dim(task, name) >= 0)
+		return fail_input(err, "it needs a name that C allows, and that no dimension has");
+	if (json_array_size(dims) == 0)
+		return fail_input(err, "it must be a list of dimensions");
+	json_array_foreach(dims, i, dim)
+		if (!json_is_string(dim) || task_find_dim(task, json_string_value(dim)) < 0)
+			return fail_input(err, "item %zu is not in \"shape\"", i);
+	return 0;
+}
+
 int task_parse_shape(struct task_parser *p, json_t *shape, json_t *sizes)
 {
 	const char *name;
@@ -111,6 +126,9 @@ int task_parse_shape(struct task_parser *p, json_t *shape, json_t *sizes)
 	json_array_foreach(sizes, i, json)
 		if (parse_size(p->task, json_string_value(json), p->err) < 0)
 			return fail_at(p->err, "sizes[%zu]", i);
+	json_object_foreach(p->task->aliases, name, json)
+		if (check_alias(p->task, name, json, p->err) < 0)
+			return fail_at(p->err, "aliases: %s", name);
 	return 0;
 }
 

@@ -54,13 +54,16 @@ static int bind_arguments(struct entrant *entrant, struct error *err)
 	struct call *preparation = plan->calls;
 
 	for (unsigned i = 0; i < task->arg_count; i++) {
+		if (!plan->operand_of[i])
+			continue;
 		if (task->args[i].access == ACCESS_SCRATCH && make_scratch(entrant, i, err) < 0)
 			return failure(err);
 		if (plan->prepared_counts[i] > 0 &&
 		    prepare_input(entrant, i, preparation++, err) < 0)
 			return failure(err);
-		plan->operands[i].memory = entrant->own[i].memory ? entrant->own[i].memory
-								  : entrant->rig->buffers[i].memory;
+		plan->operand_of[i]->memory = entrant->own[i].memory
+						      ? entrant->own[i].memory
+						      : entrant->rig->buffers[i].memory;
 	}
 	return 0;
 }

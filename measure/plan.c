@@ -25,7 +25,7 @@ static int plan_preparation(struct plan *plan, size_t index, const struct value 
 	operands = arena_alloc(&plan->arena, 2, sizeof(*operands));
 	if (!operands)
 		return fail_memory(err);
-	operands[0] = operands[1] = plan->operands[index];
+	operands[0] = operands[1] = *plan->operand_of[index];
 	add_call(plan, launch, operands, 2);
 	plan->prepare_count++;
 	return 0;
@@ -37,18 +37,39 @@ static int plan_calls(struct plan *plan, const struct value *slots, struct error
 	struct launch launch = { .entry = task->reference_entry };
 
 	if (plan->is_reference) {
-		add_call(plan, launch, plan->operands, task->arg_count);
+		add_call(plan, launch, plan->operands, plan->operand_count);
 		return 0;
 	}
 	for (size_t i = 0; i < task->arg_count; i++)
-		if (plan_preparation(plan, i, slots, err) < 0)
+		if (plan->operand_of[i] && plan_preparation(plan, i, slots, err) < 0)
 			return fail_at(err, "args[%zu] (%s): prepare", i, task->args[i].name);
 	for (size_t i = 0; i < task->launch_count; i++) {
 		if (launch_evaluate(&task->launches[i], slots, &launch, err) < 0)
 			return failure(err);
 		if (launch.entry)
-			add_call(plan, launch, plan->operands, task->arg_count);
+			add_call(plan, launch, plan->operands, plan->operand_count);
 	}
+	return 0;
+}
+
+static int plan_operand(struct plan *plan, size_t index, const struct value *slots,
+			struct error *err)
+{
+	struct argument *argument = &plan->arguments[index];
+
+	if (argument_evaluate(plan->workload, index, slots, argument, err) < 0 ||
+	    argument_tolerance(argument, slots, &plan->tolerances[index], err) < 0)
+		return failure(err);
+	if (argument->is_absent)
+		return 0;
+	plan->operand_of[index] = &plan->operands[plan->operand_count++];
+	*plan->operand_of[index] = (struct operand){
+		.type = argument->type,
+		.is_buffer = argument->count > 0,
+		.scalar = argument->scalar,
+		.local_bytes =
+			argument->spec->is_local ? dtype_bytes(argument->type, argument->count) : 0,
+	};
 	return 0;
 }
 
@@ -67,18 +88,9 @@ int plan_init(struct plan *plan, const struct workload *workload, const struct c
 	if (!plan->operands || !plan->calls)
 		return fail_memory(err);
 	workload_bind(workload, config, slots);
-	for (size_t i = 0; i < task->arg_count; i++) {
-		struct argument *argument = &plan->arguments[i];
-
-		if (argument_evaluate(workload, i, slots, argument, err) < 0)
+	for (size_t i = 0; i < task->arg_count; i++)
+		if (plan_operand(plan, i, slots, err) < 0)
 			return failure(err);
-		plan->operands[i] = (struct operand){ .type = argument->type,
-						      .is_buffer = argument->count > 0,
-						      .scalar = argument->scalar };
-		if (task->args[i].is_local)
-			plan->operands[i].local_bytes =
-				dtype_bytes(argument->type, argument->count);
-	}
 	return plan_calls(plan, slots, err);
 }
 

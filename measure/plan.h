@@ -10,7 +10,10 @@ struct plan {
 	bool is_reference;
 	struct argument arguments[TASK_MAX_ARGS];
 	size_t prepared_counts[TASK_MAX_ARGS]; /* 0 where the kernel takes the buffer as it is */
+	double tolerances[TASK_MAX_ARGS];
 	struct operand *operands; /* of the timed calls, which all take the task's arguments */
+	size_t operand_count;
+	struct operand *operand_of[TASK_MAX_ARGS]; /* NULL for one that is absent */
 	struct call
 		*calls; /* first those that prepare, in the arguments' order; then the timed ones */
 	size_t prepare_count, call_count;

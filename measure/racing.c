@@ -38,6 +38,7 @@ static int blame(struct racing *r, size_t entrant, enum trial_status as, int sta
 
 static int call(struct racing *r, size_t entrant, unsigned poison, double *seconds)
 {
+	r->truth.tolerances = r->entrants[entrant].plan.tolerances;
 	return blame(r, entrant, TRIAL_LAUNCH,
 		     entrant_call(&r->entrants[entrant], poison, seconds, r->err));
 }

@@ -27,8 +27,11 @@ static int fill_argument(struct rig *rig, unsigned index, const struct value *sl
 
 	if (spec->access == ACCESS_SCALAR || spec->access == ACCESS_SCRATCH)
 		return 0;
-	if (argument_evaluate(rig->workload, index, slots, &argument, err) < 0 ||
-	    buffer_init(&rig->buffers[index], &rig->station, &argument, argument.count, index,
+	if (argument_evaluate(rig->workload, index, slots, &argument, err) < 0)
+		return failure(err);
+	if (argument.is_absent)
+		return 0;
+	if (buffer_init(&rig->buffers[index], &rig->station, &argument, argument.count, index,
 			err) < 0)
 		return failure(err);
 	if (spec->access == ACCESS_WRITE)

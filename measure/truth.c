@@ -92,7 +92,7 @@ static struct comparison compare_with(const struct truth *truth, size_t set, siz
 	return (struct comparison){
 		.buffer = buffer,
 		.expected = expected_of(truth, set, index),
-		.tolerance = spec->tolerance < 0 ? buffer->type->tolerance : spec->tolerance,
+		.tolerance = truth->tolerances[index],
 		.measure = spec->measure,
 		.typical = -1,
 	};

@@ -11,6 +11,7 @@ struct truth {
 	char *sets; /* NULL while unknown */
 	size_t set_bytes, set_count;
 	bool from_file;
+	const double *tolerances; /* by argument, of the config that made the rig's outputs */
 	size_t offsets[TASK_MAX_ARGS];
 };
 
