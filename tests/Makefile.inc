@@ -1,6 +1,7 @@
 if HAVE_CMOCKA
 check_LTLIBRARIES = tests/libharness.la
 tests_libharness_la_SOURCES = \
+	tests/built_ins.c tests/built_ins.h \
 	tests/dialect.c tests/dialect.h tests/fixtures.c tests/gated.c tests/gated.h \
 	tests/harness.c tests/harness.h tests/in_process.c tests/in_process.h \
 	tests/outcomes.c tests/outcomes.h tests/records.c tests/records.h tests/script.c \
@@ -11,6 +12,7 @@ tests_libharness_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) \
 
 # The slowest come first, so that a parallel run ends sooner.
 check_PROGRAMS = \
+	tests/test_conv2d \
 	tests/test_gemm tests/test_measuring tests/test_jobs tests/test_cpu tests/test_daemon \
 	tests/test_expr tests/test_fill tests/test_get tests/test_install tests/test_racing \
 	tests/test_store tests/test_target tests/test_task tests/test_tuner tests/test_packages \

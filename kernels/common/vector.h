@@ -6,6 +6,8 @@
 
 #include <stddef.h>
 
+#include "macros.h"
+
 typedef float float32;
 typedef double float64;
 typedef SHAPE_DTYPE real;
@@ -21,9 +23,6 @@ enum {
 };
 
 #define INLINE static inline __attribute__((always_inline))
-#define SMALLER(a, b) ((a) < (b) ? (a) : (b))
-#define LARGER(a, b) ((a) > (b) ? (a) : (b))
-#define DIVIDE_UP(a, b) (((a) + (b)-1) / (b))
 
 #define PRAGMA(text) _Pragma(#text)
 #ifdef __clang__

@@ -6,7 +6,7 @@
 
 #define ROWS SMALLER(M, MR)
 #define COLUMNS SMALLER(N, NV)
-#define ROW_TILES DIVIDE_UP(M, ROWS)
+#define TILES DIVIDE_UP(M, ROWS)
 #define PANELS DIVIDE_UP(N, COLUMNS)
 
 #define B_HAS_COLUMNS (SHAPE_TRANS_B || N == 1)
@@ -32,7 +32,7 @@ INLINE void add_products(int rows, int columns, vector sums[MR][NV], const real 
 }
 
 INLINE void multiply_tile(int rows, int columns, const real *restrict a, const real *restrict b,
-			  real *restrict c)
+			  struct addends addends, real *restrict c)
 {
 	vector sums[MR][NV];
 
@@ -51,14 +51,16 @@ INLINE void multiply_tile(int rows, int columns, const real *restrict a, const r
 	for (int i = 0; i < rows; i++) {
 		UNROLLED
 		for (int j = 0; j < columns; j++)
-			c[i * N + j] = sum_lanes(sums[i][j]);
+			c[i * N + j] = finish((vector){ sum_lanes(sums[i][j]) },
+					      addends_at(addends, i * N, j), 1)[0];
 	}
 }
 
-#define DEFINE_TILE(name, rows, columns)                                                          \
-	__attribute__((noinline, unused)) static void name(const real *a, const real *b, real *c) \
-	{                                                                                         \
-		multiply_tile(rows, columns, a, b, c);                                            \
+#define DEFINE_TILE(name, rows, columns)                                                    \
+	__attribute__((noinline, unused)) static void name(const real *a, const real *b,    \
+							   struct addends addends, real *c) \
+	{                                                                                   \
+		multiply_tile(rows, columns, a, b, addends, c);                             \
 	}
 
 DEFINE_TILE(whole_tile, ROWS, COLUMNS)
@@ -74,8 +76,8 @@ INLINE void pack_whole_b(const real *b, real *packed)
 		transpose(b, N, packed, K, K, N);
 }
 
-INLINE void multiply(const real *a, const real *b, real *c, struct range tiles, struct range panels,
-		     real *workspace)
+INLINE void multiply(const real *a, const real *b, struct addends addends, real *c,
+		     struct range tiles, struct range panels, real *workspace)
 {
 	struct range outer = ROWS_OUTSIDE ? tiles : panels, inner = ROWS_OUTSIDE ? panels : tiles;
 
@@ -87,14 +89,15 @@ INLINE void multiply(const real *a, const real *b, real *c, struct range tiles, 
 		for (size_t j = inner.first; j < inner.end; j++) {
 			size_t row = (ROWS_OUTSIDE ? i : j) * ROWS,
 			       column = (ROWS_OUTSIDE ? j : i) * COLUMNS;
+			struct addends own = addends_at(addends, row * N, column);
 			int is_narrow = N % COLUMNS && column + COLUMNS > N;
 
 			if (M % ROWS && row + ROWS > M)
 				(is_narrow ? corner_tile : short_tile)(a + row * K, b + column * K,
-								       c + row * N + column);
+								       own, c + row * N + column);
 			else
 				(is_narrow ? narrow_tile : whole_tile)(a + row * K, b + column * K,
-								       c + row * N + column);
+								       own, c + row * N + column);
 		}
 	}
 }

@@ -1,12 +1,14 @@
 /*
  * C = A * B, row-major, for one shape. A is m x k, B is k x n and C is m x n; with trans_a or
  * trans_b, that matrix is stored transposed. A batch is so many of each, one after another.
+ * A bias has n elements, and a residual is laid out as C is, with which it must not overlap.
  *
  * With const_b, pass B once through gemm_pack_b(), into gemm_packed_b_size() elements, and give
  * gemm() the result as its b. Arrays need no alignment, but are fastest on a 64-byte boundary.
  */
 #include "../common/parallel.h"
-#include "../common/vector.h"
+#include "../common/shares.h"
+#include "../common/tile.h"
 #include "../common/workspace.h"
 
 #define M ((size_t)SHAPE_M)
@@ -14,12 +16,8 @@
 #define K ((size_t)SHAPE_K)
 #define BATCH ((size_t)SHAPE_BATCH)
 
-struct range {
-	size_t first, end;
-};
-
 /*
- * Each method cuts C into ROW_TILES x PANELS pieces, and provides PACKED_B_SIZE, WORKSPACE_SIZE
+ * Each method cuts C into TILES x PANELS pieces, and provides PACKED_B_SIZE, WORKSPACE_SIZE
  * (both in elements), pack_whole_b() and multiply().
  */
 #if DOT
@@ -30,21 +28,9 @@ struct range {
 
 struct product {
 	const real *a, *b;
+	struct addends addends;
 	real *c, *workspace;
 };
-
-enum split {
-	SPLIT_ROWS,
-	SPLIT_COLUMNS,
-	SPLIT_BATCH,
-};
-
-INLINE struct range share(size_t count, enum split along, int part)
-{
-	if ((enum split)SPLIT != along)
-		return (struct range){ 0, count };
-	return (struct range){ count * part / THREADS, count * (part + 1) / THREADS };
-}
 
 static void multiply_part(void *context, int part)
 {
@@ -54,14 +40,14 @@ static void multiply_part(void *context, int part)
 	for (size_t i = batch.first; i < batch.end; i++)
 		multiply(product->a + i * M * K,
 			 product->b + i * (SHAPE_CONST_B ? PACKED_B_SIZE : K * N),
-			 product->c + i * M * N, share(ROW_TILES, SPLIT_ROWS, part),
-			 share(PANELS, SPLIT_COLUMNS, part),
+			 addends_at(product->addends, i * M * N, 0), product->c + i * M * N,
+			 share(TILES, SPLIT_ROWS, part), share(PANELS, SPLIT_COLUMNS, part),
 			 WORKSPACE_SIZE > 0 ? product->workspace + part * WORKSPACE_SIZE : NULL);
 }
 
-void gemm(const real *a, const real *b, real *c)
+void gemm(const real *a, const real *b, BIAS_PARAMETER RESIDUAL_PARAMETER real *c)
 {
-	struct product product = { a, b, c, NULL };
+	struct product product = { a, b, { BIAS, RESIDUAL }, c, NULL };
 
 	if (WORKSPACE_SIZE > 0) {
 		product.workspace = workspace_take(THREADS * WORKSPACE_SIZE * sizeof(real));

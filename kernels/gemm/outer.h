@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include "tile.h"
-
 enum b_packing {
 	B_IN_PLACE,
 	B_PACKED_AHEAD,	     /* each block, before it is used */
@@ -18,17 +16,10 @@ enum b_prefetch {
 	NEXT_BLOCK = -2, /* in the order of memory, spread evenly over the work on this one */
 };
 
-/* The last few tiles are a row short, so that none is left with a sliver. */
-#define ROW_TILES DIVIDE_UP(M, MR)
-#define TALL DIVIDE_UP(M, ROW_TILES)
-#define TALL_TILES (M - ROW_TILES * (TALL - 1))
-
-#define NR ((size_t)NV * LANES)
+#define TILES ROW_TILES
 #define PANELS DIVIDE_UP(N, NR)
 #define LAST_WIDTH (N - (PANELS - 1) * NR)
 
-/* Blocks are evened out in the same way. */
-#define EVENED(total, limit) DIVIDE_UP(total, DIVIDE_UP(total, limit))
 #define DEPTH EVENED(K, KC)
 #define BLOCK_TILES EVENED(ROW_TILES, DIVIDE_UP(MC, TALL))
 #define BLOCK_PANELS EVENED(PANELS, DIVIDE_UP(NC, NR))
@@ -53,11 +44,6 @@ enum b_prefetch {
 /* Whole lines, since a second prefetch of a line that is on its way costs as much as the first. */
 #define FETCH_LINES DIVIDE_UP(NR, ROW_TILES *LINE)
 
-INLINE size_t first_row(size_t tile)
-{
-	return tile * TALL - (tile > TALL_TILES ? tile - TALL_TILES : 0);
-}
-
 INLINE struct tile_form form_of(size_t rows, size_t width, int copies_b)
 {
 	int is_packed = SHAPE_CONST_B || (PACK_B && !copies_b);
@@ -65,8 +51,7 @@ INLINE struct tile_form form_of(size_t rows, size_t width, int copies_b)
 
 	return (struct tile_form){
 		.rows = (int)rows,
-		.vectors = (int)DIVIDE_UP(width, LANES),
-		.last_lanes = (int)((width - 1) % LANES + 1),
+		.width = width,
 		.a_row = A_ROW,
 		.a_step = A_STEP,
 		.b_step = b_step,
@@ -80,14 +65,30 @@ INLINE struct tile_form form_of(size_t rows, size_t width, int copies_b)
 	};
 }
 
+/* The stretch of k from @p on. The first does not read C, which may hold anything. */
+INLINE void multiply_tile(const struct tile_form form, size_t p, const real *restrict a,
+			  const real *restrict b, real *restrict b_copy, struct addends addends,
+			  real *restrict c, const real *later)
+{
+	vector sums[MR][NV];
+
+	start_tile(form, sums, c);
+	add_to_tile(form, sums, K % DEPTH ? SMALLER(DEPTH, K - p) : DEPTH, (const real *[]){ a }, b,
+		    b_copy, later);
+	if (DEPTH < K && p > 0)
+		add_c_to_tile(form, sums, c);
+	if (DEPTH == K || p + DEPTH >= K)
+		finish_tile(form, sums, addends);
+	store_tile(form, sums, c);
+}
+
 /* A function each, since compilers spill the sums when several share one. */
-#define DEFINE_TILE(name, rows, width, copies_b)                                                 \
-	__attribute__((noinline, unused)) static void name(size_t depth, const real *a,          \
-							   const real *b, real *b_copy, real *c, \
-							   const real *later, int adds)          \
-	{                                                                                        \
-		multiply_tile(form_of(rows, width, copies_b), K % DEPTH ? depth : DEPTH, a, b,   \
-			      b_copy, c, later, DEPTH < K && adds);                              \
+#define DEFINE_TILE(name, rows, width, copies_b)                                                   \
+	__attribute__((noinline, unused)) static void name(size_t p, const real *a, const real *b, \
+							   real *b_copy, struct addends addends,   \
+							   real *c, const real *later)             \
+	{                                                                                          \
+		multiply_tile(form_of(rows, width, copies_b), p, a, b, b_copy, addends, c, later); \
 	}
 
 DEFINE_TILE(tall_tile, TALL, NR, 0)
@@ -110,6 +111,7 @@ INLINE void copy_elements(real *to, const real *from, size_t count)
 /* One block of the product: its tiles, its panels, and its stretch of k. */
 struct block {
 	const real *a, *b;
+	struct addends addends;
 	real *c, *packed_a, *packed_b;
 	struct range tiles, panels;
 	size_t p, depth;
@@ -120,7 +122,7 @@ struct block {
 INLINE void pack_a(const struct block *block, size_t tile)
 {
 	real *to = block->packed_a + (tile - block->tiles.first) * PACKED_A_TILE;
-	size_t row = first_row(tile), rows = first_row(tile + 1) - row;
+	size_t row = FIRST_ROW(tile), rows = FIRST_ROW(tile + 1) - row;
 
 	for (size_t i = 0; !SHAPE_TRANS_A && i < rows; i++)
 		copy_elements(to + i * PACKED_A_ROW, block->a + (row + i) * K + block->p,
@@ -185,28 +187,27 @@ INLINE const real *share_of_next(const struct block *block, size_t turn)
 
 INLINE void run_tile(const struct block *block, size_t tile, size_t panel, const real *later)
 {
-	size_t row = first_row(tile), p = block->p;
+	size_t row = FIRST_ROW(tile), p = block->p;
 	int is_last = PANELS == 1 || (LAST_WIDTH < NR && panel == PANELS - 1);
-	int is_tall = TALL_TILES == ROW_TILES || tile < TALL_TILES;
 	real *packed_b = PACK_B ? block->packed_b +
 					  (ONE_PANEL ? 0 : panel - block->panels.first) * DEPTH * NR
 				: NULL;
 	const real *b = block->b + (SHAPE_CONST_B ? (panel * K + p) * NR : p * N + panel * NR);
 	const real *a = PACK_A ? block->packed_a + (tile - block->tiles.first) * PACKED_A_TILE
 			       : block->a + row * A_ROW + p * A_STEP;
+	struct addends addends = addends_at(block->addends, row * N, panel * NR);
 	real *c = block->c + row * N + panel * NR;
 
 	if (PACK_A && panel == block->panels.first)
 		pack_a(block, tile);
 	if (PACK_B == B_PACKED_ON_THE_WAY && block->packs_b && tile == block->tiles.first)
-		(is_last ? copying_last_tile : copying_tile)(block->depth, a, b, packed_b, c, later,
-							     p > 0);
-	else if (is_tall)
-		(is_last ? tall_last_tile : tall_tile)(block->depth, a, PACK_B ? packed_b : b, NULL,
-						       c, later, p > 0);
+		(is_last ? copying_last_tile : copying_tile)(p, a, b, packed_b, addends, c, later);
+	else if (IS_TALL(tile))
+		(is_last ? tall_last_tile : tall_tile)(p, a, PACK_B ? packed_b : b, NULL, addends,
+						       c, later);
 	else
-		(is_last ? short_last_tile : short_tile)(block->depth, a, PACK_B ? packed_b : b,
-							 NULL, c, later, p > 0);
+		(is_last ? short_last_tile : short_tile)(p, a, PACK_B ? packed_b : b, NULL, addends,
+							 c, later);
 }
 
 /* ROWS_OUTSIDE keeps a tile of A in the nearest cache, and otherwise a panel of B stays there. */
@@ -224,11 +225,12 @@ INLINE void run_block(const struct block *block, size_t *turn)
 	}
 }
 
-INLINE void multiply(const real *a, const real *b, real *c, struct range tiles, struct range panels,
-		     real *workspace)
+INLINE void multiply(const real *a, const real *b, struct addends addends, real *c,
+		     struct range tiles, struct range panels, real *workspace)
 {
 	struct block block = { .a = a,
 			       .b = b,
+			       .addends = addends,
 			       .c = c,
 			       .packed_b = workspace,
 			       .packed_a = PACK_A ? workspace + B_BLOCK_SIZE : NULL };

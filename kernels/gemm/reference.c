@@ -1,9 +1,5 @@
 /* What every gemm is checked against: plain loops, summed in double precision. */
-#include <stddef.h>
-
-typedef float float32;
-typedef double float64;
-typedef SHAPE_DTYPE real;
+#include "../common/reference.h"
 
 #define M ((size_t)SHAPE_M)
 #define N ((size_t)SHAPE_N)
@@ -12,11 +8,9 @@ typedef SHAPE_DTYPE real;
 /* Several columns at once, so that B is read along its rows. */
 #define COLUMNS 64
 
-static void multiply_strip(const real *a, const real *b, real *c, size_t i, size_t first,
-			   size_t count)
+static void multiply_strip(const real *a, const real *b, size_t i, size_t first, size_t count,
+			   double *sums)
 {
-	double sums[COLUMNS] = { 0 };
-
 	for (size_t p = 0; p < K; p++) {
 		double of_a = a[SHAPE_TRANS_A ? p * M + i : i * K + p];
 
@@ -24,15 +18,22 @@ static void multiply_strip(const real *a, const real *b, real *c, size_t i, size
 			sums[j] +=
 				of_a * b[SHAPE_TRANS_B ? (first + j) * K + p : p * N + first + j];
 	}
-	for (size_t j = 0; j < count; j++)
-		c[i * N + first + j] = (real)sums[j];
 }
 
-void gemm_reference(const real *a, const real *b, real *c)
+void gemm_reference(const real *a, const real *b, BIAS_PARAMETER RESIDUAL_PARAMETER real *c)
 {
-	for (size_t batch = 0; batch < SHAPE_BATCH; batch++, a += M * K, b += K * N, c += M * N)
-		for (size_t first = 0; first < N; first += COLUMNS)
-			for (size_t i = 0; i < M; i++)
-				multiply_strip(a, b, c, i, first,
-					       N - first < COLUMNS ? N - first : COLUMNS);
+	for (size_t batch = 0; batch < SHAPE_BATCH; batch++, a += M * K, b += K * N) {
+		for (size_t first = 0; first < N; first += COLUMNS) {
+			for (size_t i = 0; i < M; i++) {
+				size_t count = SMALLER(N - first, COLUMNS),
+				       at = (batch * M + i) * N + first;
+				double sums[COLUMNS] = { 0 };
+
+				multiply_strip(a, b, i, first, count, sums);
+				for (size_t j = 0; j < count; j++)
+					c[at + j] =
+						finish(sums[j], BIAS, first + j, RESIDUAL, at + j);
+			}
+		}
+	}
 }

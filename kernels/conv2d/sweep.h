@@ -1,0 +1,67 @@
+/*
+ * The order of the tiles, for the methods that read x in place. BLOCK tiles meet each panel in
+ * turn: with one, its pixels stay in the nearest cache, and with all, the panel does.
+ */
+#pragma once
+
+#include "panels.h"
+
+enum prefetch {
+	NOTHING,
+	NEXT_PANEL,
+	NEXT_PIXELS,
+};
+
+#define PANEL_SIZE (TAPS * TAP_SIZE)
+#define WORKSPACE_SIZE 0
+#define BLOCK_TILES EVENED(TILES, BLOCK)
+#define FETCH_LINES \
+	(PREFETCH == NEXT_PANEL ? DIVIDE_UP(NR, BLOCK_TILES * LINE) : PREFETCH != NOTHING)
+
+INLINE void run_tile(const struct layer *layer, size_t tile, size_t panel, const real *later);
+/* The first pixel of x that @tile needs and those before it did not, roughly. */
+INLINE size_t newest_pixel(size_t tile);
+
+INLINE void pack_panel(const real *w, size_t panel, real *to)
+{
+	pack_taps(w, panel, to);
+}
+
+INLINE struct tile_form form_of(size_t pixels, size_t width)
+{
+	return (struct tile_form){
+		.rows = (int)pixels,
+		.width = width,
+		.a_row = SHAPE_STRIDE_W * CHANNELS,
+		.a_step = 1,
+		.b_step = NR,
+		.b_is_padded = 1,
+		.c_row = FILTERS,
+		.fetch_lines = FETCH_LINES,
+	};
+}
+
+/* What the @turn-th tile of a block brings in. Once the next panel is in, anything near will do. */
+INLINE const real *to_prefetch(const struct layer *layer, size_t tile, size_t panel, size_t turn)
+{
+	size_t done = turn * TAPS * GROUP_CHANNELS * FETCH_LINES * LINE;
+
+	if (PREFETCH == NEXT_PIXELS)
+		return layer->x + newest_pixel(SMALLER(tile + 1, TILES - 1));
+	return layer->w +
+	       (done < PANEL_SIZE ? (panel + 1) % PANELS * PANEL_SIZE + done : panel * PANEL_SIZE);
+}
+
+INLINE void convolve(const struct layer *layer, struct range tiles, struct range panels)
+{
+	for (size_t first = tiles.first; first < tiles.end; first += BLOCK_TILES) {
+		UNROLLED_BY(1)
+		for (size_t panel = panels.first; panel < panels.end; panel++) {
+			UNROLLED_BY(1)
+			for (size_t tile = first; tile < SMALLER(first + BLOCK_TILES, tiles.end);
+			     tile++)
+				run_tile(layer, tile, panel,
+					 to_prefetch(layer, tile, panel, tile - first));
+		}
+	}
+}

@@ -1,0 +1,218 @@
+/*
+ * Winograd's method. A block of patches is transformed into the workspace. For each panel, each of
+ * the POINTS elements of a patch is then a small GEMM, and the products are transformed back.
+ */
+#pragma once
+
+#include "panels.h"
+#include "transforms.h"
+
+#define M ((size_t)PATCHES)
+#define TILES ROW_TILES
+#define POINTS (SIDE * SIDE)
+#define PANEL_SIZE (POINTS * TAP_SIZE)
+#define BLOCK_TILES EVENED(TILES, BLOCK)
+#define FETCH_LINES (PREFETCH ? DIVIDE_UP(NR, BLOCK_TILES * LINE) : 0)
+
+/* Both parts of the workspace are point x patch x channel. The extra line spreads the cache sets.
+ */
+#define INPUT_ROW ROUND_UP(CHANNELS, LANES)
+#define INPUT_PLANE (BLOCK_TILES * TALL * INPUT_ROW + LINE)
+#define PRODUCT_PLANE (BLOCK_TILES * TALL * NR + LINE)
+#define WORKSPACE_SIZE (POINTS * (INPUT_PLANE + PRODUCT_PLANE))
+
+/* Transforms in place: the panel's first nine planes hold the plain taps. */
+INLINE void pack_panel(const real *w, size_t panel, real *to)
+{
+	pack_taps(w, panel, to);
+	for (real *at = to; at < to + TAP_SIZE; at += LANES) {
+		vector v[POINTS];
+
+		for (int r = 0; r < 3; r++) {
+			for (int s = 0; s < 3; s++)
+				v[r * SIDE + s] = *(const vector *)(at + (r * 3 + s) * TAP_SIZE);
+			transform_weights(v + r * SIDE, 1);
+		}
+		for (int j = 0; j < SIDE; j++)
+			transform_weights(v + j, SIDE);
+		for (int point = 0; point < POINTS; point++)
+			*(vector *)(at + point * TAP_SIZE) = v[point];
+	}
+}
+
+/* Its first pixel in y. */
+struct patch {
+	offset image, row, column;
+};
+
+INLINE struct patch patch_of(size_t number)
+{
+	return (struct patch){ (offset)(number / (PATCH_ROWS * PATCH_COLUMNS)),
+			       (offset)(number / PATCH_COLUMNS % PATCH_ROWS * PATCH),
+			       (offset)(number % PATCH_COLUMNS * PATCH) };
+}
+
+INLINE void spread_channels(const real *const *pixels, offset channel, int lanes, real *to)
+{
+	vector v[POINTS];
+
+	UNROLLED
+	for (int i = 0; i < SIDE; i++) {
+		UNROLLED
+		for (int j = 0; j < SIDE; j++)
+			v[i * SIDE + j] = load_lanes(pixels[i * SIDE + j] + channel, lanes);
+		transform_inputs(v + i * SIDE, 1);
+	}
+	UNROLLED
+	for (int j = 0; j < SIDE; j++) {
+		transform_inputs(v + j, SIDE);
+		UNROLLED
+		for (int i = 0; i < SIDE; i++)
+			*(vector *)(to + (i * SIDE + j) * INPUT_PLANE + channel) = v[i * SIDE + j];
+	}
+}
+
+__attribute__((noinline)) static void spread_patch(const real *x, size_t number, real *to)
+{
+	struct patch patch = patch_of(number);
+	const real *pixels[POINTS];
+
+	UNROLLED
+	for (int i = 0; i < SIDE; i++) {
+		UNROLLED
+		for (int j = 0; j < SIDE; j++) {
+			offset row = IN_ROW(patch.row, i), column = IN_COLUMN(patch.column, j);
+
+			pixels[i * SIDE + j] =
+				row >= 0 && row < IN_H && column >= 0 && column < IN_W
+					? x + IN_PIXEL(patch.image, row, column)
+					: zeros;
+		}
+	}
+	UNROLLED_BY(1)
+	for (offset channel = 0; channel + LANES <= CHANNELS; channel += LANES)
+		spread_channels(pixels, channel, LANES, to);
+	if (CHANNELS % LANES)
+		spread_channels(pixels, CHANNELS - CHANNELS % LANES, CHANNELS % LANES, to);
+}
+
+INLINE void gather_filters(const struct layer *layer, struct patch patch, const real *from,
+			   size_t filter, int lanes)
+{
+	const struct addends addends = layer->addends;
+	real *y = layer->y + filter;
+	vector v[POINTS];
+
+	UNROLLED
+	for (int j = 0; j < SIDE; j++) {
+		UNROLLED
+		for (int i = 0; i < SIDE; i++)
+			v[i * SIDE + j] = *(const vector *)(from + (i * SIDE + j) * PRODUCT_PLANE);
+		transform_products(v + j, SIDE);
+	}
+	UNROLLED
+	for (int i = 0; i < PATCH; i++) {
+		transform_products(v + i * SIDE, 1);
+		UNROLLED
+		for (int j = 0; j < PATCH; j++) {
+			size_t at = (size_t)OUT_PIXEL(patch.image, patch.row + i, patch.column + j);
+
+			if ((OUT_H % PATCH == 0 || patch.row + i < OUT_H) &&
+			    (OUT_W % PATCH == 0 || patch.column + j < OUT_W))
+				store_lanes(y + at,
+					    finish(v[i * SIDE + j], addends_at(addends, at, filter),
+						   lanes),
+					    lanes);
+		}
+	}
+}
+
+__attribute__((noinline)) static void gather_patch(const struct layer *layer, size_t number,
+						   size_t panel, const real *from)
+{
+	size_t width = is_narrow(panel) ? LAST_WIDTH : NR, j = 0;
+	struct patch patch = patch_of(number);
+
+	UNROLLED_BY(1)
+	for (; j + LANES <= width; j += LANES)
+		gather_filters(layer, patch, from + j, first_filter(panel) + j, LANES);
+	if (LAST_WIDTH % LANES && j < width)
+		gather_filters(layer, patch, from + j, first_filter(panel) + j, LAST_WIDTH % LANES);
+}
+
+INLINE void multiply_tile(size_t patches, size_t width, const real *inputs, const real *w,
+			  real *products, const real *later)
+{
+	const struct tile_form form = { .rows = (int)patches,
+					.width = ROUND_UP(width, LANES),
+					.a_row = INPUT_ROW,
+					.a_step = 1,
+					.b_step = NR,
+					.c_row = NR,
+					.fetch_lines = FETCH_LINES };
+	vector sums[MR][NV];
+
+	start_tile(form, sums, products);
+	add_to_tile(form, sums, GROUP_CHANNELS, &inputs, w, NULL, later);
+	store_tile(form, sums, products);
+}
+
+/* A function each, since compilers spill the sums when several share one. */
+#define DEFINE_TILE(name, patches, width)                                                     \
+	__attribute__((noinline, unused)) static void name(const real *inputs, const real *w, \
+							   real *products, const real *later) \
+	{                                                                                     \
+		multiply_tile(patches, width, inputs, w, products, later);                    \
+	}
+
+DEFINE_TILE(tall_tile, TALL, NR)
+DEFINE_TILE(tall_narrow_tile, TALL, LAST_WIDTH)
+DEFINE_TILE(short_tile, TALL - 1, NR)
+DEFINE_TILE(short_narrow_tile, TALL - 1, LAST_WIDTH)
+
+/* The first tiles bring in the next point's weights. */
+INLINE void multiply_point(struct range tiles, int narrow, const real *inputs, const real *w,
+			   real *products)
+{
+	UNROLLED_BY(1)
+	for (size_t tile = tiles.first; tile < tiles.end; tile++) {
+		size_t row = FIRST_ROW(tile) - FIRST_ROW(tiles.first);
+		size_t fetched = (tile - tiles.first) * GROUP_CHANNELS * FETCH_LINES * LINE;
+		const real *later = fetched < TAP_SIZE ? w + TAP_SIZE + fetched : w;
+
+		if (IS_TALL(tile))
+			(narrow ? tall_narrow_tile : tall_tile)(inputs + row * INPUT_ROW, w,
+								products + row * NR, later);
+		else
+			(narrow ? short_narrow_tile : short_tile)(inputs + row * INPUT_ROW, w,
+								  products + row * NR, later);
+	}
+}
+
+INLINE void convolve_block(const struct layer *layer, struct range tiles, struct range panels)
+{
+	real *inputs = layer->workspace, *products = inputs + POINTS * INPUT_PLANE;
+	size_t first = FIRST_ROW(tiles.first), count = FIRST_ROW(tiles.end) - first;
+
+	for (size_t i = 0; i < count; i++)
+		spread_patch(layer->x, first + i, inputs + i * INPUT_ROW);
+	for (size_t panel = panels.first; panel < panels.end; panel++) {
+		UNROLLED_BY(1)
+		for (size_t point = 0; point < POINTS; point++)
+			multiply_point(tiles, is_narrow(panel),
+				       inputs + point * INPUT_PLANE + first_channel(panel),
+				       layer->w + panel * PANEL_SIZE + point * TAP_SIZE,
+				       products + point * PRODUCT_PLANE);
+		for (size_t i = 0; i < count; i++)
+			gather_patch(layer, first + i, panel, products + i * NR);
+	}
+}
+
+INLINE void convolve(const struct layer *layer, struct range tiles, struct range panels)
+{
+	for (size_t tile = tiles.first; tile < tiles.end && panels.first < panels.end;
+	     tile += BLOCK_TILES)
+		convolve_block(layer,
+			       (struct range){ tile, SMALLER(tile + BLOCK_TILES, tiles.end) },
+			       panels);
+}
