@@ -1,11 +1,14 @@
 # Built by `make bench-programs` only. The scripts in bench/ run them.
 EXTRA_PROGRAMS = bench/fill-store bench/gemm-race bench/query-race bench/search-steps \
-	bench/soak-clients bench/start-race
+	bench/soak-clients bench/start-race bench/conv-race
 
+bench_conv_race_SOURCES = bench/conv_race.c bench/conv_peer.h bench/layer.c bench/layer.h \
+	bench/meeting.c bench/meeting.h bench/product.c bench/product.h
+bench_conv_race_LDADD = libcore.la
 bench_fill_store_SOURCES = bench/fill_store.c
 bench_fill_store_LDADD = libtuner.la libstore.la libcore.la
 bench_gemm_race_SOURCES = bench/gemm_race.c bench/blas_peer.c bench/blas_peer.h \
-	bench/product.c bench/product.h
+	bench/meeting.c bench/meeting.h bench/product.c bench/product.h
 bench_gemm_race_LDADD = libcore.la
 bench_query_race_SOURCES = bench/query_race.c
 bench_query_race_LDADD = libcore.la
@@ -29,4 +32,5 @@ CLEANFILES += $(EXTRA_PROGRAMS)
 EXTRA_DIST += bench/common.sh bench/fourth-shape bench/gemm bench/import bench/live bench/live.py \
 	bench/lookup bench/opencl bench/query bench/record-spaces bench/recordings.py \
 	bench/repeatability bench/replays.py bench/search bench/soak bench/fault_shim.c bench/faults \
-	bench/faults.py bench/kills bench/kills.py bench/ledger.py
+	bench/faults.py bench/kills bench/kills.py bench/ledger.py bench/conv bench/ceilings.c \
+	bench/onednn_conv.c bench/resnet50-layers bench/mobilenet2-layers

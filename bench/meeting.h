@@ -1,0 +1,25 @@
+/* Rivals timed in turns, in shuffled rounds. It shares no measuring code with the tuner. */
+#pragma once
+
+#include <stddef.h>
+
+#define MAX_RUNNERS 40
+
+struct runner {
+	char name[96];
+	void (*run)(void *context);
+	void *context;
+};
+
+struct meeting {
+	struct runner runners[MAX_RUNNERS];
+	size_t count;
+	double operations; /* of one call */
+	double wanted_seconds;
+	double rest_seconds; /* before each turn */
+};
+
+/* Prints a line for each runner: its name, its GFLOP/s, and the first one's speed over its speed.
+ */
+void meeting_hold(const struct meeting *meeting);
+void stay_on_one_core(void);
