@@ -5,14 +5,7 @@
 #pragma once
 
 #include "rows.h"
-
-#define PANEL_SIZE (TAPS * NR)
-#define WORKSPACE_SIZE 0
-
-INLINE void pack_panel(const real *w, size_t panel, real *to)
-{
-	pack_taps(w, panel, to);
-}
+#include "sweep.h"
 
 INLINE void add_filter_row(const struct tile_form form, enum padding padding, vector sums[][NV],
 			   const real *x_row, offset column, const real *w)
@@ -55,13 +48,4 @@ INLINE void convolve_tile(size_t pixels, size_t width, enum padding padding,
 				       column, layer->w + panel * PANEL_SIZE + r * SHAPE_S * NR);
 	}
 	write_tile(form, sums, layer, start, panel);
-}
-
-INLINE void convolve(const struct layer *layer, struct range tiles, struct range panels)
-{
-	for (size_t tile = tiles.first; tile < tiles.end; tile++) {
-		UNROLLED_BY(1)
-		for (size_t panel = panels.first; panel < panels.end; panel++)
-			run_tile(layer, tile, panel, NULL);
-	}
 }

@@ -7,15 +7,6 @@
 /* Then the taps of one row of the filter lie over one unbroken stretch of x. */
 #define TAPS_ADJOIN (SHAPE_DILATION_W == 1 && SHAPE_GROUPS == 1)
 
-INLINE size_t newest_pixel(size_t tile)
-{
-	offset line = (offset)(tile / ROW_TILES), column = (offset)FIRST_ROW(tile % ROW_TILES);
-
-	return (size_t)IN_PIXEL(line / OUT_H,
-				SMALLER(LARGER(IN_ROW(line % OUT_H, SHAPE_R - 1), 0), IN_H - 1),
-				SMALLER(column * SHAPE_STRIDE_W, IN_W - 1));
-}
-
 /* Tap @s, for just those pixels of the tile under which it finds @x_row. */
 INLINE void add_tap_at_edge(struct tile_form form, vector sums[][NV], const real *x_row,
 			    offset column, offset s, const real *w, const real *later)
@@ -49,6 +40,7 @@ INLINE void add_tap(struct tile_form form, enum padding padding, vector sums[][N
 INLINE void add_filter_row(struct tile_form form, enum padding padding, vector sums[][NV],
 			   const real *x_row, offset column, const real *w, const real *later)
 {
+	const offset stretches = TAPS_ADJOIN && padding == NO_PADDING ? 1 : SHAPE_S;
 	size_t fetched = GROUP_CHANNELS * form.fetch_lines * LINE;
 
 	if (padding == KNOWN_PADDING) {
@@ -59,7 +51,7 @@ INLINE void add_filter_row(struct tile_form form, enum padding padding, vector s
 		return;
 	}
 	UNROLLED_BY(1)
-	for (offset s = 0; s < (TAPS_ADJOIN && padding == NO_PADDING ? 1 : SHAPE_S); s++)
+	for (offset s = 0; s < stretches; s++)
 		add_tap(form, padding, sums, x_row, column, s, w + s * TAP_SIZE,
 			later + s * fetched);
 }

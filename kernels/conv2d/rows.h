@@ -27,6 +27,15 @@ enum padding {
 					       : ANY_PADDING)
 #define IN_THE_MIDDLE (MIDDLE_IS_INSIDE ? NO_PADDING : ANY_PADDING)
 
+INLINE size_t newest_pixel(size_t tile)
+{
+	offset line = (offset)(tile / ROW_TILES), column = (offset)FIRST_ROW(tile % ROW_TILES);
+
+	return (size_t)IN_PIXEL(line / OUT_H,
+				SMALLER(LARGER(IN_ROW(line % OUT_H, SHAPE_R - 1), 0), IN_H - 1),
+				SMALLER(column * SHAPE_STRIDE_W, IN_W - 1));
+}
+
 /* @line counts the rows of all images. */
 INLINE void convolve_tile(size_t pixels, size_t width, enum padding padding,
 			  const struct layer *layer, offset line, offset column, size_t panel,

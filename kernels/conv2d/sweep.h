@@ -55,10 +55,12 @@ INLINE const real *to_prefetch(const struct layer *layer, size_t tile, size_t pa
 INLINE void convolve(const struct layer *layer, struct range tiles, struct range panels)
 {
 	for (size_t first = tiles.first; first < tiles.end; first += BLOCK_TILES) {
+		const size_t end = SMALLER(first + BLOCK_TILES, tiles.end);
+
 		UNROLLED_BY(1)
 		for (size_t panel = panels.first; panel < panels.end; panel++) {
 			UNROLLED_BY(1)
-			for (size_t tile = first; tile < SMALLER(first + BLOCK_TILES, tiles.end);
+			for (size_t tile = first; tile < end;
 			     tile++)
 				run_tile(layer, tile, panel,
 					 to_prefetch(layer, tile, panel, tile - first));
