@@ -1,6 +1,6 @@
 /*
  * One filter for each channel: every lane has its own. The compiler loads each pixel of a row once
- * for all the taps that meet it. Memory sets the pace, so it is gone through in order.
+ * for all the taps that meet it. A panel goes down the rows, which then stay in the nearest cache.
  */
 #pragma once
 
@@ -27,6 +27,25 @@ INLINE void add_filter_row(const struct tile_form form, enum padding padding, ve
 	}
 }
 
+/* Pixels lie a whole row of channels apart, which some cores do not foresee. */
+INLINE void prefetch_next_rows(const struct tile_form form, const real *x, offset line,
+			       offset column)
+{
+	offset last = SMALLER(IN_ROW(line % OUT_H + 1, SHAPE_R - 1), IN_H - 1);
+
+	for (offset row = LARGER(last + 1 - SHAPE_STRIDE_H, 0); row <= last; row++) {
+		UNROLLED
+		for (offset i = 0; i < form.rows * SMALLER(SHAPE_STRIDE_W, 2); i++) {
+			UNROLLED
+			for (size_t j = 0; j < form.width; j += LINE)
+				__builtin_prefetch(
+					x +
+					IN_PIXEL(line / OUT_H, row, column * SHAPE_STRIDE_W + i) +
+					j);
+		}
+	}
+}
+
 INLINE void convolve_tile(size_t pixels, size_t width, enum padding padding,
 			  const struct layer *layer, offset line, offset column, size_t panel,
 			  const real *later)
@@ -36,6 +55,8 @@ INLINE void convolve_tile(size_t pixels, size_t width, enum padding padding,
 	vector sums[MR][NV];
 
 	(void)later;
+	if (PREFETCH)
+		prefetch_next_rows(form, layer->x + first_filter(panel), line, column);
 	start_tile(form, sums, layer->y + start + first_filter(panel));
 	UNROLLED_BY(KU)
 	for (offset r = 0; r < SHAPE_R; r++) {
