@@ -36,3 +36,10 @@
 #define ALGORITHM_winograd2 3
 #define ALGORITHM_winograd4 4
 #define ALGORITHM_IS(word) (JOIN(ALGORITHM_, ALGORITHM) == ALGORITHM_##word)
+
+/* Winograd's method cuts y into square patches. */
+#define PATCH (ALGORITHM_IS(winograd2) ? 2 : 4)
+#define SIDE (PATCH + 2)
+#define PATCH_ROWS DIVIDE_UP(OUT_H, PATCH)
+#define PATCH_COLUMNS DIVIDE_UP(OUT_W, PATCH)
+#define PATCHES (BATCH * PATCH_ROWS * PATCH_COLUMNS)

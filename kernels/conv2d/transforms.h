@@ -5,17 +5,11 @@
  */
 #pragma once
 
-#define SIDE (PATCH + 2)
-#define PATCH_ROWS DIVIDE_UP(OUT_H, PATCH)
-#define PATCH_COLUMNS DIVIDE_UP(OUT_W, PATCH)
-#define PATCHES (BATCH * PATCH_ROWS * PATCH_COLUMNS)
-
 #define AT(i) v[(i)*step]
 
 #if ALGORITHM_IS(winograd2)
 
 /* The points are 0, 1, -1 and infinity. */
-#define PATCH 2
 
 INLINE void transform_weights(vector *v, int step)
 {
@@ -45,7 +39,6 @@ INLINE void transform_products(vector *v, int step)
 #else
 
 /* The points are 0, ±NEAR, ±FAR and infinity. The usual 1 and 2 make three times the error. */
-#define PATCH 4
 #define NEAR ((real)5 / 8)
 #define FAR ((real)3 / 2)
 #define NEAR2 (NEAR * NEAR)
