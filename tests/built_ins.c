@@ -36,13 +36,20 @@ static void release_task(void *task)
 	task_free(task);
 }
 
-static const struct task *built_in(const char *name)
+const struct task *built_in(const char *name, const char *backend)
 {
 	struct task *task;
 
-	assert_ok(task_load(source_path(format("kernels/%s/%s.json", name, current_backend())),
-			    &task, &test_error));
+	assert_ok(task_load(source_path(format("kernels/%s/%s.json", name, backend)), &task,
+			    &test_error));
 	return keep_until_end(task, release_task);
+}
+
+struct random seeded_random(uint64_t usual_seed)
+{
+	const char *seed = env_value("KERNEL_TEST_SEED");
+
+	return (struct random){ seed ? strtoul(seed, NULL, 10) : usual_seed };
 }
 
 uint64_t random_size(struct random *random, unsigned bits)
@@ -65,7 +72,7 @@ const char *random_options(struct random *random)
 
 void check_defaults(const char *name, shape_drawer *draw, unsigned most_bits)
 {
-	const struct task *task = built_in(name);
+	const struct task *task = built_in(name, current_backend());
 	struct random random = { 1 };
 
 	for (size_t i = 0; i < 4000; i++) {
@@ -118,10 +125,10 @@ static void check_shape(const struct task *task, json_t *device, const char *sha
 /* The compiler splits vectors that are wider than the CPU's, so any host can try every width. */
 void check_random_configs(const char *name, shape_drawer *draw, unsigned bits, size_t shapes)
 {
-	const char *wanted = env_value("KERNEL_TEST_SHAPES"), *seed = env_value("KERNEL_TEST_SEED");
+	const char *wanted = env_value("KERNEL_TEST_SHAPES");
 	bool has_clang = run("clang --version").status == 0;
-	struct random random = { seed ? strtoul(seed, NULL, 10) : 2 };
-	const struct task *task = built_in(name);
+	struct random random = seeded_random(2);
+	const struct task *task = built_in(name, current_backend());
 
 	for (size_t i = 0; i < (wanted ? strtoul(wanted, NULL, 10) : shapes); i++) {
 		json_t *device = first_device(current_backend());

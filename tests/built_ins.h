@@ -8,6 +8,9 @@
 typedef const char *shape_drawer(struct random *random, unsigned bits);
 
 bool on_cpu(void);
+const struct task *built_in(const char *name, const char *backend);
+/* KERNEL_TEST_SEED replaces the seed. */
+struct random seeded_random(uint64_t usual_seed);
 /* Tiny, odd and round sizes are all likely. */
 uint64_t random_size(struct random *random, unsigned bits);
 /* The fields that all built-in tasks have: the type, the epilogue and the threads. */

@@ -303,8 +303,9 @@ static const char *complaints_about(const struct workload *workload, const struc
 	return run_ok("sed '%s' gemm.cl | oclgrind --data-races --uniform-writes ./host %zu %zu "
 		      "%zu %zu %zu %zu %zu %zu %zu",
 		      edit, 4 * plan.arguments[0].count, 4 * plan.arguments[1].count,
-		      4 * plan.arguments[2].count, launch->global[0], launch->global[1],
-		      launch->global[2], launch->local[0], launch->local[1], launch->local[2])
+		      4 * plan.arguments[workload->task->arg_count - 1].count, launch->global[0],
+		      launch->global[1], launch->global[2], launch->local[0], launch->local[1],
+		      launch->local[2])
 		.err;
 }
 

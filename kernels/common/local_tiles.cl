@@ -5,64 +5,70 @@
 
 #define ITEMS (WX * WY)
 
+struct tiles {
+	real b[KT][GROUP_COLUMNS], a[KT][GROUP_ROWS + PAD];
+};
+
+INLINE real element_of_a(struct operands operands, offset row, offset p)
+{
+	int run = RUNS > 1 ? (int)(p / RUN) : 0;
+
+	return run_of_a(operands, row, run)[(p - run * RUN) * A_STEP];
+}
+
 /* Each matrix is read along its rows as stored. What lies outside it is staged as zero. */
-static inline void stage(global const real *a, global const real *b, offset row, offset column,
-			 offset first, local real a_tile[KT][GROUP_ROWS + PAD],
-			 local real b_tile[KT][GROUP_COLUMNS])
+INLINE void stage(struct operands operands, offset row, offset column, offset first,
+		  local struct tiles *tiles)
 {
 	int item = (int)(get_local_id(1) * WX + get_local_id(0));
 
 	UNROLLED
 	for (int step = 0; step < DIVIDE_UP(KT * GROUP_ROWS, ITEMS); step++) {
 		int at = step * ITEMS + item;
-		int i = SHAPE_TRANS_A ? at % GROUP_ROWS : at / KT,
-		    p = SHAPE_TRANS_A ? at / GROUP_ROWS : at % KT;
+		int i = A_IS_TRANSPOSED ? at % GROUP_ROWS : at / KT,
+		    p = A_IS_TRANSPOSED ? at / GROUP_ROWS : at % KT;
 		bool inside =
 			(M % GROUP_ROWS == 0 || row + i < M) && (K % KT == 0 || first + p < K);
 
 		if (KT * GROUP_ROWS % ITEMS == 0 || at < KT * GROUP_ROWS)
-			a_tile[p][i] = inside ? A(row + i, first + p) : 0;
+			tiles->a[p][i] = inside ? element_of_a(operands, row + i, first + p) : 0;
 	}
 	UNROLLED
 	for (int step = 0; step < DIVIDE_UP(KT * GROUP_COLUMNS, ITEMS); step++) {
 		int at = step * ITEMS + item;
-		int j = SHAPE_TRANS_B ? at / KT : at % GROUP_COLUMNS,
-		    p = SHAPE_TRANS_B ? at % KT : at / GROUP_COLUMNS;
-		bool inside = (N % GROUP_COLUMNS == 0 || column + j < N) &&
+		int j = B_IS_TRANSPOSED ? at / KT : at % GROUP_COLUMNS,
+		    p = B_IS_TRANSPOSED ? at % KT : at / GROUP_COLUMNS;
+		bool inside = (B_COLUMNS % GROUP_COLUMNS == 0 || column + j < B_COLUMNS) &&
 			      (K % KT == 0 || first + p < K);
 
 		if (KT * GROUP_COLUMNS % ITEMS == 0 || at < KT * GROUP_COLUMNS)
-			b_tile[p][j] = inside ? B(first + p, column + j) : 0;
+			tiles->b[p][j] =
+				inside ? column_of_b(operands, column + j)[(first + p) * B_STEP]
+				       : 0;
 	}
 }
 
-static inline void multiply(global const real *a, global const real *b, global real *c, offset row,
-			    offset column, local real a_tile[KT][GROUP_ROWS + PAD],
-			    local real b_tile[KT][GROUP_COLUMNS])
+INLINE void multiply(struct operands operands, local struct tiles *tiles)
 {
 	int x = (int)get_local_id(0), y = (int)get_local_id(1);
+	offset row = GROUP_ROW, column = GROUP_COLUMN;
 	vector sums[MR][NV];
 
-	UNROLLED
-	for (int i = 0; i < MR; i++) {
-		UNROLLED
-		for (int j = 0; j < NV; j++)
-			sums[i][j] = 0;
-	}
+	clear_tile(sums);
 	for (offset first = 0; first < K; first += KT) {
-		stage(a, b, row, column, first, a_tile, b_tile);
+		stage(operands, row, column, first, tiles);
 		barrier(CLK_LOCAL_MEM_FENCE);
 		for (int p = 0; p < KT; p++) {
 			vector of_b[NV];
 
 			UNROLLED
 			for (int j = 0; j < NV; j++)
-				of_b[j] = load_vector(&b_tile[p][(j * WX + x) * VW]);
+				of_b[j] = load_vector(&tiles->b[p][(j * WX + x) * VW]);
 			UNROLLED
 			for (int i = 0; i < MR; i++) {
 				UNROLLED
 				for (int j = 0; j < NV; j++)
-					sums[i][j] += a_tile[p][i * WY + y] * of_b[j];
+					sums[i][j] += tiles->a[p][i * WY + y] * of_b[j];
 			}
 		}
 		barrier(CLK_LOCAL_MEM_FENCE);
@@ -72,7 +78,12 @@ static inline void multiply(global const real *a, global const real *b, global r
 		UNROLLED
 		for (int j = 0; j < NV; j++)
 			if (M % GROUP_ROWS == 0 || row + i * WY + y < M)
-				store_columns(sums[i][j], c + (row + i * WY + y) * N,
+				store_columns(operands, sums[i][j], row + i * WY + y,
 					      column + (j * WX + x) * VW, 0);
 	}
 }
+
+/* Only a kernel's outermost block may declare local memory. */
+#define MULTIPLY(operands)        \
+	local struct tiles tiles; \
+	multiply(operands, &tiles)
