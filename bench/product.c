@@ -34,6 +34,24 @@ bool product_is_right(const struct product *p)
 	return true;
 }
 
+/* The loader would give all copies one instance of each static member of a C++ template. */
+static void unshare_symbols(char *image)
+{
+	const ElfW(Ehdr) *header = (const void *)image;
+	const ElfW(Shdr) *sections = (const void *)(image + header->e_shoff);
+
+	for (size_t i = 0; i < header->e_shnum; i++) {
+		ElfW(Sym) *symbols = (void *)(image + sections[i].sh_offset);
+
+		if (sections[i].sh_type != SHT_DYNSYM)
+			continue;
+		for (size_t j = 0; j < sections[i].sh_size / sizeof(*symbols); j++)
+			if (ELF64_ST_BIND(symbols[j].st_info) == STB_GNU_UNIQUE)
+				symbols[j].st_info = ELF64_ST_INFO(
+					STB_GLOBAL, ELF64_ST_TYPE(symbols[j].st_info));
+	}
+}
+
 /* The original finds what it needs beside itself, and the copy then finds that loaded. */
 int library_load_copy(const char *name, void **library, struct error *err)
 {
@@ -49,8 +67,10 @@ int library_load_copy(const char *name, void **library, struct error *err)
 		return fail(err, ERR_FAILED, "%s", dlerror());
 	if (!copy)
 		return fail_memory(err);
-	if (file_read(map->l_name, SIZE_MAX, &bytes, err) < 0 ||
-	    file_write(copy, bytes.data, bytes.length, err) < 0)
+	if (file_read(map->l_name, SIZE_MAX, &bytes, err) < 0)
+		return failure(err);
+	unshare_symbols(bytes.data);
+	if (file_write(copy, bytes.data, bytes.length, err) < 0)
 		return failure(err);
 	*library = dlopen(copy, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
 	unlink(copy);
