@@ -35,11 +35,12 @@ static double take_turn(const struct meeting *meeting, const struct runner *runn
 static size_t hold_rounds(const struct meeting *meeting, double seconds[][MAX_ROUNDS])
 {
 	size_t order[MAX_RUNNERS] = { 0 }, round = 0;
+	size_t least = meeting->least_rounds ? meeting->least_rounds : MIN_ROUNDS;
 	struct random random = { 2 };
 	double start = clock_now();
 
-	for (; round < MIN_ROUNDS ||
-	       (round < MAX_ROUNDS && clock_now() - start < meeting->wanted_seconds);
+	for (;
+	     round < least || (round < MAX_ROUNDS && clock_now() - start < meeting->wanted_seconds);
 	     round++) {
 		for (size_t i = 0; i < meeting->count; i++) {
 			size_t other = random_below(&random, i + 1);

@@ -16,6 +16,7 @@ struct meeting {
 	size_t count;
 	double operations; /* of one call */
 	double wanted_seconds;
+	size_t least_rounds; /* 0 for the usual, which is too many for a very slow rival */
 	double rest_seconds; /* before each turn */
 };
 
