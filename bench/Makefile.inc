@@ -20,8 +20,13 @@ bench_start_race_SOURCES = bench/start_race.c
 bench_start_race_LDADD = libcore.la
 
 if HAVE_OPENCL
-EXTRA_PROGRAMS += bench/clblast-race
-bench_clblast_race_SOURCES = bench/clblast_race.c bench/product.c bench/product.h
+EXTRA_PROGRAMS += bench/clblast-conv-race bench/clblast-race
+clblast_race_sources = bench/clblast.c bench/clblast.h bench/meeting.c bench/meeting.h \
+	bench/opencl_bench.c bench/opencl_bench.h bench/product.c bench/product.h
+bench_clblast_conv_race_SOURCES = bench/clblast_conv_race.c bench/conv_launches.h bench/layer.c \
+	bench/layer.h $(clblast_race_sources)
+bench_clblast_conv_race_LDADD = libcore.la $(OPENCL_LIBS)
+bench_clblast_race_SOURCES = bench/clblast_race.c $(clblast_race_sources)
 bench_clblast_race_LDADD = libcore.la $(OPENCL_LIBS)
 endif
 
@@ -33,4 +38,4 @@ EXTRA_DIST += bench/common.sh bench/fourth-shape bench/gemm bench/import bench/l
 	bench/lookup bench/opencl bench/query bench/record-spaces bench/recordings.py \
 	bench/repeatability bench/replays.py bench/search bench/soak bench/fault_shim.c bench/faults \
 	bench/faults.py bench/kills bench/kills.py bench/ledger.py bench/conv bench/ceilings.c \
-	bench/onednn_conv.c bench/resnet50-layers bench/mobilenet2-layers
+	bench/onednn_conv.c bench/clblast.sh bench/conv-opencl bench/resnet50-layers bench/mobilenet2-layers

@@ -6,181 +6,114 @@
  *
  * Each PARAMETERS is "Kernel:NAME=VALUE,...;Kernel:...", and adds a copy of CLBlast that uses them.
  */
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
-#include <dlfcn.h>
-#include <math.h>
-#include <stdio.h>
-
+#include "bench/clblast.h"
+#include "bench/meeting.h"
 #include "bench/product.h"
-#include "core/clock.h"
-#include "core/file.h"
 #include "core/log.h"
-#include "core/random.h"
-#include "core/statistics.h"
 
-#define ROUNDS 31
-#define MAX_CONTESTANTS 8
-#define MAX_PARAMETERS 32
+#define WANTED_SECONDS 2
 
-enum {
-	CLBLAST_ROW_MAJOR = 101,
-	CLBLAST_NO_TRANSPOSE = 111,
-	CLBLAST_SINGLE = 32,
-};
-
-typedef int clblast_gemm(int, int, int, size_t, size_t, size_t, float, cl_mem, size_t, size_t,
-			 cl_mem, size_t, size_t, float, cl_mem, size_t, size_t, cl_command_queue *,
-			 cl_event *);
-typedef int clblast_override(cl_device_id, const char *, int, size_t, const char **,
-			     const size_t *);
-
-struct meeting {
-	size_t m, n, k, global[3], local[3];
-	float *host[3];
-	cl_mem buffers[3];
-	cl_device_id device;
-	cl_context context;
-	cl_command_queue queue;
+struct race {
+	struct bench bench;
+	struct meeting meeting;
+	struct product on_host;
+	struct device_product product;
 	cl_kernel kernel;
-	clblast_gemm *peers[MAX_CONTESTANTS]; /* NULL for ours, which is first */
-	size_t count;
+	size_t global[3], local[3];
 };
 
-static double run(struct meeting *t, size_t who)
-{
-	double start = clock_now();
-	int code = t->peers[who] ? t->peers[who](CLBLAST_ROW_MAJOR, CLBLAST_NO_TRANSPOSE,
-						 CLBLAST_NO_TRANSPOSE, t->m, t->n, t->k, 1,
-						 t->buffers[0], 0, t->k, t->buffers[1], 0, t->n, 0,
-						 t->buffers[2], 0, t->n, &t->queue, NULL)
-				 : clEnqueueNDRangeKernel(t->queue, t->kernel, 3, NULL, t->global,
-							  t->local, 0, NULL, NULL);
+struct peer {
+	struct race *race;
+	struct clblast clblast;
+	cl_mem scratch;
+};
 
-	return code == 0 && clFinish(t->queue) == CL_SUCCESS ? clock_now() - start : NAN;
+static void run_kernel(void *context)
+{
+	const struct race *race = context;
+
+	bench_launch(&race->bench, race->kernel, race->global, race->local);
+	bench_finish(&race->bench);
 }
 
-static bool is_right(struct meeting *t, size_t who)
+static void run_peer(void *context)
 {
-	size_t bytes = t->m * t->n * sizeof(float);
+	const struct peer *peer = context;
 
-	memset(t->host[2], 0, bytes);
-	return clEnqueueWriteBuffer(t->queue, t->buffers[2], CL_TRUE, 0, bytes, t->host[2], 0, NULL,
-				    NULL) == CL_SUCCESS &&
-	       !isnan(run(t, who)) &&
-	       clEnqueueReadBuffer(t->queue, t->buffers[2], CL_TRUE, 0, bytes, t->host[2], 0, NULL,
-				   NULL) == CL_SUCCESS &&
-	       product_is_right(&(struct product){ (int64_t)t->m, (int64_t)t->n, (int64_t)t->k,
-						   t->host[0], t->host[1], t->host[2] });
+	clblast_multiply(&peer->clblast, &peer->race->bench, &peer->race->product, peer->scratch);
+	bench_finish(&peer->race->bench);
 }
 
-static int open_device(struct meeting *t, const char *path, struct error *err)
+static int make_matrices(struct race *race, struct error *err)
 {
-	const size_t counts[] = { t->m * t->k, t->k * t->n, t->m * t->n };
+	struct device_product *p = &race->product;
+	int64_t m = (int64_t)p->m, n = (int64_t)p->n, k = (int64_t)p->k;
+	struct product *host = &race->on_host;
 	struct random random = { 3 };
-	autotext source = { 0 };
-	cl_platform_id platform;
-	cl_program program;
 
-	if (file_read(path, SIZE_MAX, &source, err) < 0)
-		return failure(err);
-	if (clGetPlatformIDs(1, &platform, NULL) != CL_SUCCESS ||
-	    clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &t->device, NULL) != CL_SUCCESS)
-		return fail(err, ERR_FAILED, "there is no OpenCL device");
-	t->context = clCreateContext(NULL, 1, &t->device, NULL, NULL, NULL);
-	t->queue = clCreateCommandQueue(t->context, t->device, 0, NULL);
-	program = clCreateProgramWithSource(t->context, 1, &(const char *){ source.data }, NULL,
-					    NULL);
-	if (clBuildProgram(program, 1, &t->device, "", NULL, NULL) != CL_SUCCESS)
-		return fail(err, ERR_FAILED, "%s does not build", path);
-	t->kernel = clCreateKernel(program, "gemm", NULL);
-	for (cl_uint i = 0; i < 3; i++) {
-		t->host[i] = random_matrix((int64_t)counts[i], &random);
-		if (!t->host[i])
-			return fail_memory(err);
-		t->buffers[i] = clCreateBuffer(t->context, CL_MEM_COPY_HOST_PTR,
-					       counts[i] * sizeof(float), t->host[i], NULL);
-		clSetKernelArg(t->kernel, i, sizeof(cl_mem), &t->buffers[i]);
-	}
+	*host = (struct product){ .m = m, .n = n, .k = k };
+	host->a = random_matrix(m * k, &random);
+	host->b = random_matrix(k * n, &random);
+	host->c = random_matrix(m * n, &random);
+	if (!host->a || !host->b || !host->c)
+		return fail_memory(err);
+	p->a = bench_buffer(&race->bench, host->a, m * k);
+	p->b = bench_buffer(&race->bench, host->b, k * n);
+	p->c = bench_buffer(&race->bench, NULL, m * n);
 	return 0;
 }
 
-static int override(struct meeting *t, void *library, char *spec, struct error *err)
+static int enter(struct race *race, struct runner runner, struct error *err)
 {
-	const char *kernel = strsep(&spec, ":"), *names[MAX_PARAMETERS];
-	size_t values[MAX_PARAMETERS], count = 0;
-	int code;
-
-	for (char *pair; count < MAX_PARAMETERS && (pair = strsep(&spec, ",")); count++) {
-		names[count] = strsep(&pair, "=");
-		values[count] = pair ? strtoul(pair, NULL, 10) : 0;
-	}
-	code = ((clblast_override *)dlsym(library, "CLBlastOverrideParameters"))(
-		t->device, kernel, CLBLAST_SINGLE, count, names, values);
-	return code == 0 ? 0
-			 : fail(err, ERR_FAILED, "CLBlast refuses the parameters of %s: %d", kernel,
-				code);
-}
-
-static int add_peer(struct meeting *t, char *specs, struct error *err)
-{
-	void *library;
-
-	if (library_load_copy("libclblast.so.1", &library, err) < 0)
-		return failure(err);
-	for (char *spec; (spec = strsep(&specs, ";"));)
-		if (*spec && override(t, library, spec, err) < 0)
-			return failure(err);
-	t->peers[t->count++] = (clblast_gemm *)dlsym(library, "CLBlastSgemm");
+	bench_try(&race->bench, runner.run, runner.context, race->product.c, race->on_host.c,
+		  race->on_host.m * race->on_host.n);
+	if (!product_is_right(&race->on_host))
+		return fail(err, ERR_FAILED, "%s computes a wrong product", runner.name);
+	race->meeting.runners[race->meeting.count++] = runner;
 	return 0;
 }
 
-static void race(struct meeting *t)
+static int enter_peer(struct race *race, char *parameters, struct error *err)
 {
-	static double seconds[MAX_CONTESTANTS][ROUNDS], ratios[MAX_CONTESTANTS][ROUNDS];
+	static struct peer peers[MAX_RUNNERS];
+	struct peer *peer = &peers[race->meeting.count];
 
-	for (size_t round = 0; round < ROUNDS; round++) {
-		for (size_t i = 0; i < t->count; i++) {
-			size_t who = (i + round) % t->count;
-
-			run(t, who);
-			seconds[who][round] = run(t, who);
-		}
-		for (size_t who = 0; who < t->count; who++)
-			ratios[who][round] = seconds[who][round] / seconds[0][round];
-	}
-	for (size_t who = 0; who < t->count; who++)
-		printf("%-16s %6.1f GFLOP/s, ours is %.2fx\n",
-		       who == 0	  ? "autotuned"
-		       : who == 1 ? "CLBlast, stock"
-				  : "CLBlast, tuned",
-		       2e-9 * (double)(t->m * t->n * t->k) / median(seconds[who], ROUNDS),
-		       median(ratios[who], ROUNDS));
+	peer->race = race;
+	if (clblast_load(&peer->clblast, &race->bench, parameters, err) < 0)
+		return failure(err);
+	peer->scratch = clblast_scratch(&peer->clblast, &race->bench, &race->product);
+	return enter(race,
+		     parameters ? (struct runner){ "CLBlast:tuned", run_peer, peer }
+				: (struct runner){ "CLBlast:stock", run_peer, peer },
+		     err);
 }
 
-static int hold_meeting(int argc, char **argv, struct error *err)
+static int hold_race(int argc, char **argv, struct error *err)
 {
-	struct meeting t = { .global[2] = 1, .local[2] = 1, .count = 1 };
-	size_t *const numbers[] = { NULL,	  &t.m,		&t.n,	     &t.k,	 NULL,
-				    &t.global[0], &t.global[1], &t.local[0], &t.local[1] };
+	static struct race race = { .global[2] = 1, .local[2] = 1 };
+	struct device_product *p = &race.product;
+	size_t *const numbers[] = { NULL,	   &p->m,	    &p->n,	     &p->k,
+				    NULL,	   &race.global[0], &race.global[1], &race.local[0],
+				    &race.local[1] };
 	const int fixed = ARRAY_SIZE(numbers);
 
-	if (argc < fixed || argc - fixed + 2 > MAX_CONTESTANTS)
+	if (argc < fixed || argc - fixed + 2 > MAX_RUNNERS)
 		return fail_input(err, "usage: clblast-race M N K KERNEL.cl GLOBAL_X GLOBAL_Y "
 				       "LOCAL_X LOCAL_Y [PARAMETERS...]");
 	for (int i = 0; i < fixed; i++)
 		if (numbers[i])
 			*numbers[i] = strtoul(argv[i], NULL, 10);
-	if (open_device(&t, argv[4], err) < 0)
+	if (bench_open(&race.bench, argv[4], err) < 0 || make_matrices(&race, err) < 0)
+		return failure(err);
+	race.kernel = bench_kernel(&race.bench, "gemm", (cl_mem[]){ p->a, p->b, p->c }, 3);
+	if (enter(&race, (struct runner){ "autotuned", run_kernel, &race }, err) < 0)
 		return failure(err);
 	for (int i = fixed - 1; i < argc; i++)
-		if (add_peer(&t, i < fixed ? NULL : argv[i], err) < 0)
+		if (enter_peer(&race, i < fixed ? NULL : argv[i], err) < 0)
 			return failure(err);
-	for (size_t who = 0; who < t.count; who++)
-		if (!is_right(&t, who))
-			return fail(err, ERR_FAILED,
-				    "contestant %zu fails, or computes a wrong product", who);
-	race(&t);
+	race.meeting.operations = 2 * (double)(p->m * p->n * p->k);
+	race.meeting.wanted_seconds = WANTED_SECONDS;
+	meeting_hold(&race.meeting);
 	return 0;
 }
 
@@ -188,7 +121,7 @@ int main(int argc, char **argv)
 {
 	struct error err;
 
-	if (hold_meeting(argc, argv, &err) == 0)
+	if (hold_race(argc, argv, &err) == 0)
 		return 0;
 	log_error("%s", err.message);
 	return 1;
