@@ -20,7 +20,8 @@ libcore_la_SOURCES = \
 	core/device.h core/digest.c core/digest.h core/dtype.c core/dtype.h core/enforcement.c \
 	core/enforcement.h core/error.c core/error.h core/expr.c core/expr.h core/expr_eval.c \
 	core/expr_function.c core/expr_node.h core/expr_operator.c core/expr_parse.c core/file.c \
-	core/file.h core/finding.h core/include.c core/include.h core/isa.c core/isa.h \
+	core/file.h core/filter.c core/filter.h core/filter_default.c core/finding.h \
+	core/include.c core/include.h core/isa.c core/isa.h \
 	core/json.c core/json.h core/launch.c core/launch.h core/log.c core/log.h \
 	core/minisign.c core/minisign.h core/package.c core/package.h core/paths.c core/paths.h \
 	core/process.c core/process.h core/pyjson.c core/pyjson.h core/race.h core/random.h \
@@ -29,7 +30,8 @@ libcore_la_SOURCES = \
 	core/t1_parse.h core/t1_space.c core/target.c core/target.h core/target_build.h \
 	core/target_facts.c core/target_parse.c core/task.c core/task.h core/task_call.c \
 	core/task_file.c core/task_file.h core/task_parse.h core/task_space.c core/text.c \
-	core/text.h core/trial.c core/trial.h core/unix_socket.h core/util.h core/value.c \
+	core/text.h core/traits.c core/traits.h \
+	core/trial.c core/trial.h core/unix_socket.h core/util.h core/value.c \
 	core/value.h core/workload.c core/workload.h
 libcore_la_LIBADD = $(CORE_LIBS) -lm
 
@@ -48,7 +50,8 @@ libstore_la_SOURCES = \
 	store/recording_names.c store/recording_package.c store/recording_package.h \
 	store/recording_task.c store/recording_task.h store/seal.c store/seal.h store/search.h \
 	store/selection.c store/selection.h store/series.c store/series.h store/setups.c \
-	store/setups.h store/snapshot.c store/snapshot.h store/store.c store/store.h \
+	store/setups.h store/snapshot.c store/snapshot.h store/standings.c store/standings.h \
+	store/store.c store/store.h \
 	store/survey.c store/survey.h store/survey_entry.h store/table.c store/table.h \
 	store/tasks.c store/tasks.h store/walk.c store/walk.h
 libstore_la_LIBADD = $(STORE_LIBS)

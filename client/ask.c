@@ -22,10 +22,17 @@ static int answer_with_default(const struct question *question, struct reply *re
 
 	text_free(&reply->text);
 	if (local_workload_make(question, reply->task, &local, err) < 0 ||
-	    text_add_default_answer(&reply->text, local.workload, NULL, err) < 0 ||
+	    text_add_default_answer(&reply->text, local.workload, &question->filter, NULL, err) <
+		    0 ||
 	    text_check(&reply->text, err) < 0)
 		return failure(err);
 	return json_parse(reply->text.data, reply->text.length, &reply->answer, err);
+}
+
+static void add_use_of_default(struct reply *reply, const char *name)
+{
+	text_printf(&reply->warning, "; using the default config of %s%s", name,
+		    json_get_bool(reply->answer, "adapted") ? ", changed to fit the filter" : "");
 }
 
 /* On entry @err says why the engine gave no answer. */
@@ -47,8 +54,8 @@ static int fall_back(const struct question *question, struct reply *reply, struc
 	if (answer_with_default(question, reply, err) < 0)
 		return err->kind == ERR_NO_ANSWER ? fail_at(err, "%s", cause.message)
 						  : failure(err);
-	text_printf(&reply->warning, "%s; using the default config of %s", cause.message,
-		    reply->task->name);
+	text_add(&reply->warning, cause.message);
+	add_use_of_default(reply, reply->task->name);
 	return text_check(&reply->warning, err);
 }
 
@@ -81,15 +88,16 @@ void reply_describe_doubts(const struct question *question, struct reply *reply)
 
 	if (!is_default)
 		add_doubts(&doubts, reply->answer);
-	if (is_default)
-		text_printf(&reply->warning,
-			    "nothing %s is tuned for this workload; using the default config of %s",
-			    *skipped ? "usable" : "near", name);
-	else if (doubts.length > 0)
+	if (is_default) {
+		text_printf(&reply->warning, "nothing %s is tuned for this workload",
+			    *skipped ? "usable" : "near");
+		add_use_of_default(reply, name);
+	} else if (doubts.length > 0) {
 		text_printf(&reply->warning, "the config for %s is not an exact match:%s", name,
 			    doubts.data + 1);
-	else if (*skipped)
+	} else if (*skipped) {
 		text_printf(&reply->warning, "the config for %s is a runner-up", name);
+	}
 	if (*skipped)
 		text_printf(&reply->warning, "; a better one was skipped: %s", skipped);
 	for (char *at = reply->warning.data; at && (at = strchr(at, '\n'));)

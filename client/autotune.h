@@ -10,7 +10,7 @@
  * Functions that return int give 0, or a negative errno value:
  *
  *	-EINVAL   a faulty task, shape, target or setting
- *	-ENOENT   no answer: the task has no default, or "require" is not met
+ *	-ENOENT   no answer: the task has no default that fits, or "require" is not met
  *	-EIO      anything else
  *
  * For those that take a context, autotune_error() then has a message.
@@ -32,8 +32,9 @@ void autotune_free(struct autotune *context);
 
 /*
  * Changes what later queries ask. The names are those of the flags of `autotune get`: "socket",
- * "store", "target", "device", "cache", "require" and "timeout". The value is copied, and NULL
- * restores the default. Setting "socket" clears "store", "target" clears "device", and the reverse.
+ * "store", "target", "device", "cache", "require", "workspace-limit", "reproducible" (which takes
+ * "true" or "false") and "timeout". The value is copied, and NULL restores the default. Setting
+ * "socket" clears "store", "target" clears "device", and the reverse.
  */
 int autotune_set(struct autotune *context, const char *name, const char *value);
 

@@ -33,6 +33,11 @@ static const struct {
 	[OPTION_SEED] = { "seed", "N", "for the search and the inputs (random)", 0 },
 	[OPTION_CACHE] = { "cache", "MODE",
 			   "cold: caches are flushed before each call; warm: they are not", 0 },
+	[OPTION_WORKSPACE_LIMIT] = { "workspace-limit", "SIZE",
+				     "only configs that need no more memory, such as 0 or 1MiB",
+				     0 },
+	[OPTION_REPRODUCIBLE] = { "reproducible", NULL,
+				  "only configs that give the same bits in every run", 0 },
 	[OPTION_RETUNE] = { "retune", NULL, "measure again what is already stored", 0 },
 	[OPTION_DETACH] = { "detach", NULL, "print the job's number, and do not wait for it", 0 },
 	[OPTION_PRIORITY] = { "priority", "LEVEL",
@@ -167,7 +172,7 @@ void text_add_help(struct text *text, const struct command *command)
 			 options[i].value ? options[i].value : "");
 		text_printf(text, options[i].letter ? "  -%c, " : "     %c",
 			    options[i].letter ? options[i].letter : ' ');
-		text_printf(text, "%-21s %s\n", spelling, options[i].help);
+		text_printf(text, "%-22s %s\n", spelling, options[i].help);
 	}
 }
 
@@ -198,6 +203,12 @@ int pairs_to_json(char *const *words, size_t count, json_t **out, struct error *
 		if (add_pairs(object, words[i], err) < 0)
 			return failure(err);
 	return json_give(out, STEAL(object), err);
+}
+
+int invocation_filter(const struct invocation *invocation, struct filter *out, struct error *err)
+{
+	return filter_parse(invocation->options[OPTION_WORKSPACE_LIMIT],
+			    invocation->options[OPTION_REPRODUCIBLE] ? "true" : NULL, out, err);
 }
 
 int invocation_call(struct invocation *invocation, const char *method, const char *path,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/connection.h"
+#include "core/filter.h"
 
 enum option {
 	OPTION_DEVICE,
@@ -21,6 +22,8 @@ enum option {
 	OPTION_STRATEGY,
 	OPTION_SEED,
 	OPTION_CACHE,
+	OPTION_WORKSPACE_LIMIT,
+	OPTION_REPRODUCIBLE,
 	OPTION_RETUNE,
 	OPTION_DETACH,
 	OPTION_PRIORITY,
@@ -52,6 +55,7 @@ enum option {
 };
 
 #define TAKES(option) ((uint64_t)1 << OPTION_##option)
+#define FILTER_OPTIONS (TAKES(WORKSPACE_LIMIT) | TAKES(REPRODUCIBLE))
 
 #define MAX_REPEATED 256
 
@@ -94,6 +98,7 @@ const char *option_name(enum option option);
 void text_add_help(struct text *text, const struct command *command);
 /* Reads words such as "m=64" and "n=64,k=64" into an object of strings. */
 int pairs_to_json(char *const *words, size_t count, json_t **out, struct error *err);
+int invocation_filter(const struct invocation *invocation, struct filter *out, struct error *err);
 /* A call that is worth waiting for. */
 int invocation_call(struct invocation *invocation, const char *method, const char *path,
 		    const json_t *body, json_t **reply, struct error *err);

@@ -138,6 +138,7 @@ static void add_advice(struct text *advice, struct invocation *invocation,
 	}
 	add_option(advice, "device", question->workload ? NULL : question->device);
 	add_option(advice, "cache", question->workload ? NULL : question->cache);
+	text_add_filter(advice, &question->filter);
 	add_option(advice, "store",
 		   question->target && !question->workload ? NULL
 							   : invocation->options[OPTION_STORE]);

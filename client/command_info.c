@@ -17,11 +17,18 @@ static int run_misses(struct invocation *invocation, struct error *err)
 	if (invocation_print_json(invocation, reply))
 		return 0;
 	json_array_foreach(json_object_get(reply, "misses"), i, miss) {
+		autotext options = { 0 };
+		struct filter filter;
+
+		if (filter_from_json(miss, &filter, err) < 0)
+			return failure(err);
+		text_add_filter(&options, &filter);
 		if (i == 0)
 			invocation_print(invocation, "%7s  %s", "ASKED", "WORKLOAD");
-		invocation_print(invocation, "%7" PRId64 "  %s %s %s%son %s%s%s",
+		invocation_print(invocation, "%7" PRId64 "  %s %s%s %s%son %s%s%s",
 				 json_get_integer(miss, "count"), json_get_string(miss, "task"),
-				 json_get_string(miss, "shape"), json_get_string(miss, "cache"),
+				 json_get_string(miss, "shape"), text_string(&options),
+				 json_get_string(miss, "cache"),
 				 *json_get_string(miss, "cache") ? " " : "",
 				 json_get_string(miss, "device"), json_get_string(miss, "target"),
 				 *json_get_string(miss, "tunable_on") ? "" : " (not on this host)");

@@ -7,7 +7,8 @@
 #include "core/log.h"
 #include "core/value.h"
 
-#define KERNEL_OPTIONS (TAKES(CACHE) | TAKES(DETACH) | TAKES(PRIORITY) | TAKES(MISSES))
+#define KERNEL_OPTIONS \
+	(TAKES(CACHE) | TAKES(DETACH) | TAKES(PRIORITY) | TAKES(MISSES) | FILTER_OPTIONS)
 #define COMMAND_OPTIONS                                                               \
 	(TAKES(TARGET) | TAKES(NAME) | TAKES(PARAM) | TAKES(WHERE) | TAKES(DEFAULT) | \
 	 TAKES(MINIMISE) | TAKES(MAXIMISE) | TAKES(REPEAT))
@@ -59,12 +60,15 @@ static int make_request(const struct invocation *invocation, const char *kind, j
 			struct error *err)
 {
 	const char *const *options = invocation->options;
+	struct filter filter;
 
-	if (json_give(out,
+	if (invocation_filter(invocation, &filter, err) < 0 ||
+	    json_give(out,
 		      json_pack("{s:s, s:s, s:b, s:b}", "kind", kind, "method", "measured",
 				"retune", options[OPTION_RETUNE] != NULL, "detach",
 				options[OPTION_DETACH] != NULL),
 		      err) < 0 ||
+	    filter_to_json(&filter, *out, err) < 0 ||
 	    put_string(*out, "device", options[OPTION_DEVICE], err) < 0 ||
 	    put_string(*out, "budget", options[OPTION_BUDGET], err) < 0 ||
 	    put_string(*out, "trial_timeout", options[OPTION_TRIAL_TIMEOUT], err) < 0 ||
@@ -117,9 +121,14 @@ static int tune_miss(struct invocation *invocation, json_t *request, json_t *mis
 	const char *task = json_get_string(miss, "task"), *shape = json_get_string(miss, "shape");
 	const char *cache = json_get_string(miss, "cache");
 	autojson *own = json_copy(request);
+	autotext options = { 0 };
+	struct filter filter;
 
+	if (filter_from_json(miss, &filter, err) < 0 || filter_to_json(&filter, own, err) < 0)
+		return failure(err);
+	text_add_filter(&options, &filter);
 	if (!invocation->options[OPTION_QUIET])
-		log_info("tuning %s %s", task, shape);
+		log_info("tuning %s %s%s", task, shape, text_string(&options));
 	if (put_string(own, "task", task, err) < 0 || put_string(own, "shape", shape, err) < 0 ||
 	    put_string(own, "device", json_get_string(miss, "tunable_on"), err) < 0 ||
 	    put_string(own, "cache", *cache ? cache : NULL, err) < 0)
@@ -219,7 +228,7 @@ const struct command bench_command = {
 	"TASK [DIM=VALUE...]",
 	"Measure the stored config, or a given one, against the default",
 	TAKES(DEVICE) | TAKES(CONFIG) | TAKES(CACHE) | TAKES(BUDGET) | TAKES(TRIAL_TIMEOUT) |
-		TAKES(SEED),
+		TAKES(SEED) | FILTER_OPTIONS,
 	1,
 	SIZE_MAX,
 	run_bench,

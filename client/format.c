@@ -1,5 +1,6 @@
 #include "client/format.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "client/tvm_macros.h"
@@ -52,7 +53,13 @@ void text_add_answer_for_people(struct text *text, json_t *answer, double operat
 
 	text_add(text, "config  ");
 	text_add_config(text, json_object_get(answer, "config"));
-	text_printf(text, "\nmatch   %s", json_get_string(answer, "match"));
+	if (json_get_integer(answer, "workspace_bytes") > 0)
+		text_printf(text, "\nneeds   %" PRId64 " bytes of workspace",
+			    json_get_integer(answer, "workspace_bytes"));
+	if (json_is_false(json_object_get(answer, "reproducible")))
+		text_add(text, "\nresults may differ from run to run");
+	text_printf(text, "\nmatch   %s%s", json_get_string(answer, "match"),
+		    json_get_bool(answer, "adapted") ? ", changed to fit the filter" : "");
 	if (*json_get_string(origin, "target")) {
 		text_add(text, json_get_bool(answer, "exact_shape") ? ", exact shape"
 								    : ", nearest shape");

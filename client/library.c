@@ -11,12 +11,16 @@ enum setting {
 	SET_DEVICE,
 	SET_CACHE,
 	SET_REQUIRE,
+	SET_WORKSPACE_LIMIT,
+	SET_REPRODUCIBLE,
 	SET_TIMEOUT,
 	SETTING_COUNT,
 };
 
-static const char *const setting_names[SETTING_COUNT] = { "socket", "store",   "target", "device",
-							  "cache",  "require", "timeout" };
+static const char *const setting_names[SETTING_COUNT] = {
+	"socket",  "store",	      "target",	      "device", "cache",
+	"require", "workspace-limit", "reproducible", "timeout"
+};
 
 struct autotune {
 	char *settings[SETTING_COUNT];
@@ -94,7 +98,7 @@ static int get(struct autotune *context, const char *task, const char *shape,
 {
 	autojson *pairs = json_text(shape ? shape : "");
 	char *const *settings = context->settings;
-	const struct question question = {
+	struct question question = {
 		.task = task,
 		.shape = pairs,
 		.target = settings[SET_TARGET],
@@ -108,7 +112,9 @@ static int get(struct autotune *context, const char *task, const char *shape,
 		return fail_input(err, "no task is given");
 	if (!answer || !pairs)
 		return fail_memory(err);
-	if (ask(&context->connection, &question, &answer->reply, err) < 0)
+	if (filter_parse(settings[SET_WORKSPACE_LIMIT], settings[SET_REPRODUCIBLE],
+			 &question.filter, err) < 0 ||
+	    ask(&context->connection, &question, &answer->reply, err) < 0)
 		return failure(err);
 	task_free(STEAL(answer->reply.task));
 	return text_check(&answer->reply.text, err);

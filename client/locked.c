@@ -47,6 +47,7 @@ static int make_key(const struct question *question, const struct task *task, st
 		return failure(err);
 	if (question->cache)
 		text_printf(key, " %s", question->cache);
+	text_add_filter(key, &question->filter);
 	if (target || (question->device && !(task && streq(question->device, task->backend))))
 		text_printf(key, " on %s", target ? target->text : question->device);
 	return text_check(key, err);
@@ -102,9 +103,10 @@ static int check_still_legal(const struct question *question, const struct reply
 		  digest_hex(&reply->task->definition).string))
 		return check_values(reply->task, config, err);
 	there.target = *origin ? origin : question->target;
-	if (local_workload_make(&there, reply->task, &local, err) < 0)
+	if (local_workload_make(&there, reply->task, &local, err) < 0 ||
+	    workload_read_config(local.workload, config, &picks, err) < 0)
 		return failure(err);
-	return workload_read_config(local.workload, config, &picks, err);
+	return filter_check(&question->filter, local.workload, &picks, err);
 }
 
 static int take_answer(const struct lockfile *lock, const struct question *question, json_t *entry,
@@ -254,7 +256,8 @@ int locked_update(struct lockfile *lock, struct connection *connection,
 			  optional_string(question->target), "device",
 			  optional_string(question->device), "cache",
 			  optional_string(question->cache));
-	if (!question->workload && add_task_fields(lock, question, out, entry, err) < 0)
+	if (filter_to_json(&question->filter, entry, err) < 0 ||
+	    (!question->workload && add_task_fields(lock, question, out, entry, err) < 0))
 		return failure(err);
 	return lockfile_put(lock, key.data, entry, err);
 }
@@ -273,5 +276,6 @@ int locked_question(const struct lockfile *lock, json_t *entry, struct question 
 	if (out->task && strchr(out->task, '/') &&
 	    !(out->task = *storage = path_beside(lock->path, out->task)))
 		return fail_memory(err);
-	return question_check(out, err);
+	return filter_from_json(entry, &out->filter, err) < 0 ? failure(err)
+							      : question_check(out, err);
 }

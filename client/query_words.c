@@ -26,6 +26,8 @@ int query_words_read(const struct invocation *invocation, struct query_words *ou
 	};
 	if (timeout && duration_parse(timeout, &question->timeout, err) < 0)
 		return fail_at(err, "timeout");
+	if (invocation_filter(invocation, &question->filter, err) < 0)
+		return failure(err);
 	if (question->task && pairs_to_json(invocation->words + 1, invocation->word_count - 1,
 					    &question->shape, err) < 0)
 		return failure(err);

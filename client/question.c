@@ -48,6 +48,8 @@ int question_check(const struct question *question, struct error *err)
 		return fail_input(err, "give either a task or a --workload");
 	if (question->target && question->device)
 		return fail_input(err, "give a device or a target, not both");
+	if (question->workload && filter_check_task(&question->filter, NULL, err) < 0)
+		return failure(err);
 	if (question->cache && cache_mode_parse(question->cache, &cache, err) < 0)
 		return failure(err);
 	return question->require ? match_parse(question->require, &required, err) : 0;
@@ -66,14 +68,16 @@ int question_to_json(const struct question *question, struct task **task, json_t
 	if (question_check(question, err) < 0 ||
 	    (question->task && task_word_to_query(question->task, task, &word, err) < 0))
 		return failure(err);
-	return json_give(out,
-			 json_pack("{s:O?, s:O?, s:o, s:o, s:o, s:o, s:o}", "task", word, "shape",
-				   question->shape, "workload", optional_text(question->workload),
-				   "target", optional_text(question->target), "device",
-				   optional_text(question->device), "cache",
-				   optional_text(question->cache), "require",
-				   optional_text(question->require)),
-			 err);
+	if (json_give(out,
+		      json_pack("{s:O?, s:O?, s:o, s:o, s:o, s:o, s:o}", "task", word, "shape",
+				question->shape, "workload", optional_text(question->workload),
+				"target", optional_text(question->target), "device",
+				optional_text(question->device), "cache",
+				optional_text(question->cache), "require",
+				optional_text(question->require)),
+		      err) < 0)
+		return failure(err);
+	return filter_to_json(&question->filter, *out, err);
 }
 
 int question_backend(const struct question *question, const char **backend, struct error *err)

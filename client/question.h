@@ -1,7 +1,7 @@
 /* A query as the user gives it, and what can be made of it without an engine. */
 #pragma once
 
-#include "core/workload.h"
+#include "core/filter.h"
 
 /* It has a task or a workload. All else may be NULL or zero. */
 struct question {
@@ -12,6 +12,7 @@ struct question {
 	const char *device;
 	const char *cache;
 	const char *require;
+	struct filter filter;
 	double timeout;
 	bool needs_engine; /* so no default stands in for its answer */
 };

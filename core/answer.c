@@ -83,6 +83,10 @@ void text_add_answer(struct text *text, const struct answer *answer)
 	}
 	text_add(text, "],");
 	text_add(text, answer->timing ? answer->timing : "\"seconds\":null,\"speedup\":null");
+	if (answer->traits)
+		text_add(text, answer->traits);
+	if (answer->adapted)
+		text_add(text, ",\"adapted\":true");
 	if (answer->skipped) {
 		autojson *reason = json_text(answer->skipped);
 
@@ -114,20 +118,26 @@ void text_add_timing(struct text *text, const struct timing *timing)
 		text_add(text, ",\"reported\":true");
 }
 
-int text_add_default_answer(struct text *text, const struct workload *workload, const char *skipped,
-			    struct error *err)
+int text_add_default_answer(struct text *text, const struct workload *workload,
+			    const struct filter *filter, const char *skipped, struct error *err)
 {
 	autotext dump = { 0 };
+	autotext traits = { 0 };
 	autojson *json = NULL;
-	struct config config;
+	struct config config, plain;
 
-	if (workload_default(workload, &config, err) < 0)
+	if (workload_default(workload, &plain, err) < 0 ||
+	    filter_default(filter, workload, &config, err) < 0)
 		return err->kind == ERR_NO_ANSWER ? fail_at(err, "there is no usable record")
 						  : failure(err);
 	json = config_to_json(workload, &config);
 	text_add_json(&dump, json, JSON_COMPACT);
-	if (text_check(&dump, err) < 0)
+	text_add_traits(&traits, workload, &config);
+	if (text_check(&dump, err) < 0 || text_check(&traits, err) < 0)
 		return failure(err);
-	text_add_answer(text, &(struct answer){ .config = dump.data, .skipped = skipped });
+	text_add_answer(text, &(struct answer){ .config = dump.data,
+						.traits = traits.data,
+						.adapted = !config_equal(&config, &plain),
+						.skipped = skipped });
 	return 0;
 }

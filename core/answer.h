@@ -1,7 +1,7 @@
 /* What a query gets: a config, and how far it can be trusted. */
 #pragma once
 
-#include "core/workload.h"
+#include "core/filter.h"
 
 /* From worst to best. */
 enum match {
@@ -34,6 +34,8 @@ struct answer {
 	bool exact_shape;
 	unsigned stale;
 	const char *timing;  /* from text_add_timing() */
+	const char *traits;  /* from text_add_traits(), or NULL */
+	bool adapted;	     /* a default that was changed to fit the filter */
 	const char *skipped; /* why a better config was unusable, or NULL */
 	const char *shape;   /* as JSON: the one that was measured */
 	const char *target;
@@ -55,6 +57,6 @@ int answer_json_require(const json_t *answer, enum match required, struct error 
 void text_add_answer(struct text *text, const struct answer *answer);
 /* Printing a double takes as long as a lookup, so this part is stored printed. */
 void text_add_timing(struct text *text, const struct timing *timing);
-/* Adds the answer that gives the task's default. */
-int text_add_default_answer(struct text *text, const struct workload *workload, const char *skipped,
-			    struct error *err);
+/* Adds the answer that gives the task's default, or the nearest config that fits @filter. */
+int text_add_default_answer(struct text *text, const struct workload *workload,
+			    const struct filter *filter, const char *skipped, struct error *err);

@@ -115,8 +115,10 @@ static int evaluate_buffer(struct argument *argument, const struct value *slots,
 
 	/* A config may need no scratch. It still gets a pointer, since devices have no empty
 	 * buffer. */
-	if (spec->access == ACCESS_SCRATCH && expr_number(spec->size, slots, &size, err) == 0 &&
-	    value_number(size) == 0)
+	argument->is_empty = spec->access == ACCESS_SCRATCH &&
+			     expr_number(spec->size, slots, &size, err) == 0 &&
+			     value_number(size) == 0;
+	if (argument->is_empty)
 		argument->count = 1;
 	else if (expr_count(spec->size, slots, &argument->count, err) < 0)
 		return fail_at(err, "size");

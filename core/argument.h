@@ -19,6 +19,7 @@ struct argument {
 	const struct task_arg *spec;
 	const struct dtype *type;
 	bool is_absent;	 /* from the entry's arguments, at this shape */
+	bool is_empty;	 /* scratch of size 0, which has one element all the same */
 	size_t count;	 /* of a buffer's elements */
 	uint64_t scalar; /* its bits */
 	struct value_grid grid;

@@ -10,9 +10,10 @@ static const char *const goal_names[] = { "time", "minimise", "maximise" };
 
 /* Fields that may change while the trials already made stay true. */
 static const char *const unhashed_fields[] = {
-	"description", "comment",      "shape",	    "sizes",	  "requires",
-	"params",      "constraints",  "default",   "operations", "source",
-	"files",       "include_dirs", "reference", "cannot_run", "aliases",
+	"description",	   "comment",	   "shape",	"sizes",      "requires",
+	"params",	   "constraints",  "default",	"operations", "source",
+	"files",	   "include_dirs", "reference", "cannot_run", "aliases",
+	"workspace_bytes", "reproducible",
 };
 
 int task_find_dim(const struct task *task, const char *name)
@@ -196,6 +197,7 @@ static int parse_fields(struct task_parser *p)
 	struct task *task = p->task;
 	json_t *args = NULL, *reference = NULL, *threads = NULL, *include_dirs = NULL;
 	json_t *global = NULL, *local = NULL, *before = NULL, *shared_bytes = NULL;
+	json_t *workspace = NULL, *reproducible = NULL;
 	struct space_fields space = { 0 };
 	const char *entry = NULL;
 	const struct field fields[] = {
@@ -212,6 +214,8 @@ static int parse_fields(struct task_parser *p)
 		{ "local", FIELD_ARRAY, &local, OPTIONAL },
 		{ "before", FIELD_ARRAY, &before, OPTIONAL },
 		{ "shared_bytes", FIELD_ANY, &shared_bytes, OPTIONAL },
+		{ "workspace_bytes", FIELD_ANY, &workspace, OPTIONAL },
+		{ "reproducible", FIELD_ANY, &reproducible, OPTIONAL },
 		{ "cannot_run", FIELD_STRING, &task->cannot_run, OPTIONAL },
 		{ "source_hash", FIELD_STRING, &p->source_hash, OPTIONAL },
 		{ "files", FIELD_OBJECT, &p->files, OPTIONAL },
@@ -223,6 +227,10 @@ static int parse_fields(struct task_parser *p)
 	    parse_reference(p, reference) < 0 || parse_space(p, &space) < 0 ||
 	    task_parse_expr(p, "threads", threads, SHAPE_ONLY, &task->threads) < 0 ||
 	    task_parse_expr(p, "shared_bytes", shared_bytes, WITH_PARAMS, &task->shared_bytes) <
+		    0 ||
+	    task_parse_expr(p, "workspace_bytes", workspace, WITH_PARAMS, &task->workspace_bytes) <
+		    0 ||
+	    task_parse_expr(p, "reproducible", reproducible, WITH_PARAMS, &task->reproducible) <
 		    0 ||
 	    task_parse_args(p, args) < 0 || task_parse_launches(p, before) < 0)
 		return failure(p->err);

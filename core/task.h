@@ -163,6 +163,7 @@ struct task {
 	struct exprs requires; /* of the shape */
 	struct exprs constraints;
 	const struct expr *threads, *operations, *shared_bytes; /* each may be NULL */
+	const struct expr *workspace_bytes, *reproducible;	/* and so may these */
 
 	struct digest identity;	   /* name, back end, and argument names and types */
 	struct digest source_hash; /* all that decides how a given config fares */

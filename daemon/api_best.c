@@ -48,13 +48,15 @@ int api_get_best(struct request *request, struct error *err)
 	struct engine *engine = request->engine;
 	uint64_t version = store_version(engine->store) + devices_version(engine->devices);
 	struct question question = { 0 };
+	const char *workspace_limit, *reproducible;
 	const struct {
 		const char *name, **value;
 	} parameters[] = {
 		{ "task", &question.words.task_name }, { "shape", &question.words.shape_pairs },
 		{ "workload", &question.workload },    { "target", &question.words.target_text },
 		{ "device", &question.words.device },  { "cache", &question.cache },
-		{ "require", &question.require },
+		{ "require", &question.require },      { "workspace_limit", &workspace_limit },
+		{ "reproducible", &reproducible },
 	};
 	double started = clock_now();
 	autotext key = { 0 };
@@ -68,7 +70,8 @@ int api_get_best(struct request *request, struct error *err)
 		text_add_bytes(&key, value ? value : "", value ? strlen(value) + 1 : 1);
 	}
 	if (!memo_recall(engine->memo, &key, version, &request->reply, &match)) {
-		if (question_answer(engine, &question, &request->reply, &is_exact, err) < 0)
+		if (filter_parse(workspace_limit, reproducible, &question.filter, err) < 0 ||
+		    question_answer(engine, &question, &request->reply, &is_exact, err) < 0)
 			return count_failure(started, err);
 		match = match_of(request->reply.data);
 		/* A miss must be counted each time. */

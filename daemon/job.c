@@ -117,7 +117,7 @@ static int run_bench(struct job *job, const struct tuning *tuning, struct error 
 	struct config config, base;
 	int found;
 
-	if (workload_default(workload, &base, err) < 0)
+	if (filter_default(&job->order.filter, workload, &base, err) < 0)
 		return failure(err);
 	found = job->order.config ? order_given_config(&job->order, &config, err)
 				  : logbook_stored_config(&job->logbook, &config, err);
@@ -151,6 +151,8 @@ static struct tuning tuning_of(struct job *job)
 		.timeout = order->timeout,
 		.patience = job->patience,
 		.history = &job->logbook.history,
+		.set_aside = &job->logbook.set_aside,
+		.filter = order->filter,
 		.listed = order->listed.count > 0 ? &order->listed : NULL,
 		.precedents = &job->logbook.precedents,
 		.journal = &job->logbook.journal,

@@ -33,12 +33,14 @@ static double gain(const struct logbook *logbook, const struct observation *base
 
 double logbook_speedup(const struct logbook *logbook, const struct config *config)
 {
+	const struct observation *own;
 	struct config base;
 	struct error ignored;
 
 	if (workload_default(logbook->order->workload, &base, &ignored) < 0)
 		return 0;
-	return gain(logbook, history_find(&logbook->history, &base),
+	own = history_find(&logbook->history, &base);
+	return gain(logbook, own ? own : history_find(&logbook->set_aside, &base),
 		    history_find(&logbook->history, config));
 }
 
@@ -170,9 +172,11 @@ static int keep_trial(struct journal *self, const struct trial *trial, bool budg
 static int write_playoff(struct txn *txn, void *context)
 {
 	const struct writing *writing = context;
+	const struct logbook *logbook = writing->logbook;
+	const struct placing placing = { writing->entry.trials, writing->entry.count,
+					 writing->served, logbook->order->filter };
 
-	return series_add_playoff(txn, &writing->logbook->series, writing->entry.trials,
-				  writing->entry.count, writing->served, writing->logbook->job);
+	return series_add_playoff(txn, &logbook->series, &placing, logbook->job);
 }
 
 static int keep_playoff(struct journal *self, const struct trial *places, size_t count,
@@ -203,6 +207,7 @@ void logbook_init(struct logbook *logbook, struct engine *engine, uint64_t job,
 void logbook_free(struct logbook *logbook)
 {
 	history_free(&logbook->history);
+	history_free(&logbook->set_aside);
 	precedents_free(&logbook->precedents);
 }
 
@@ -217,7 +222,8 @@ static int stored_answer(const struct logbook *logbook, enum cache_mode cache, j
 				     is_ours ? subject->device->compiler : NULL,
 				     is_ours ? subject->device->driver : NULL,
 				     cache,
-				     NULL };
+				     NULL,
+				     logbook->order->filter };
 	bool is_exact;
 	autotext text = { 0 };
 	autotxn txn = { 0 };
@@ -261,7 +267,9 @@ static int reuse(const struct trial *trial, uint64_t job, void *context)
 
 	if ((job != logbook->job && (logbook->order->retune || may_finish_now || may_work_now)) ||
 	    !order_allows(logbook->order, &trial->config))
-		return 0;
+		return trial->outcome.reported || trial->outcome.status != TRIAL_OK
+			       ? 0
+			       : history_record(&logbook->set_aside, trial, loading->err);
 	return history_record(&logbook->history, trial, loading->err);
 }
 
@@ -311,6 +319,7 @@ static int open_series(struct txn *txn, void *context)
 	const struct setup setup = setup_of(order, method, sizeof(method));
 
 	history_free(&logbook->history);
+	history_free(&logbook->set_aside);
 	if (series_open(txn, order->workload, &setup, &logbook->series) < 0 ||
 	    recall_first_success(txn, logbook) < 0 ||
 	    series_each_trial(txn, &logbook->series, reuse,
@@ -338,12 +347,17 @@ int logbook_open_series(struct logbook *logbook, struct error *err)
 static bool lacks_truth(const struct logbook *logbook)
 {
 	const struct workload *workload = logbook->order->workload;
+	const struct observation *base;
 	struct config config;
 	struct error ignored;
 
-	return !task_knows_outputs(workload->task) && !workload->task->is_external &&
-	       (workload_default(workload, &config, &ignored) < 0 ||
-		!observation_succeeded(history_find(&logbook->history, &config)));
+	if (task_knows_outputs(workload->task) || workload->task->is_external)
+		return false;
+	if (workload_default(workload, &config, &ignored) < 0)
+		return true;
+	/* A default that the filter rules out is in the history only if it failed. */
+	base = history_find(&logbook->history, &config);
+	return (base || order_allows(logbook->order, &config)) && !observation_succeeded(base);
 }
 
 /* The store knows nothing of the job's list, and may answer with a config that is not on it. */

@@ -20,6 +20,7 @@ struct logbook {
 	struct config first_success;
 	struct series series; /* has no workload until it is opened */
 	struct history history;
+	struct history set_aside; /* measured trials that the filter or a retune keeps from it */
 	struct precedents precedents;
 };
 

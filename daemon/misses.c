@@ -10,7 +10,7 @@
 #define MAX_MISSES 1000
 #define MAX_NAME_BYTES 2048
 
-/* A miss's name is these, with tabs between. None of them can hold one. */
+/* A miss's name is these, with tabs between, and then any filter as JSON. None can hold a tab. */
 static const char *const parts[] = { "task", "shape", "device", "target", "cache" };
 
 struct misses {
@@ -54,12 +54,25 @@ static void add_name(struct text *name, const struct subject *subject, const cha
 	text_add(name, cache ? cache : "");
 }
 
-void misses_count(struct misses *misses, const struct subject *subject, const char *cache)
+static void add_filter(struct text *name, const struct filter *filter)
+{
+	autojson *fields = json_object();
+	struct error ignored;
+
+	name->failed |= filter_to_json(filter, fields, &ignored) < 0;
+	text_add(name, "\t");
+	text_add_json(name, fields, JSON_COMPACT);
+}
+
+void misses_count(struct misses *misses, const struct subject *subject, const char *cache,
+		  const struct filter *filter)
 {
 	autotext name = { 0 };
 	json_t *count;
 
 	add_name(&name, subject, cache);
+	if (filter_is_set(filter))
+		add_filter(&name, filter);
 	if (name.failed || name.length > MAX_NAME_BYTES)
 		return;
 	pthread_mutex_lock(&misses->mutex);
@@ -148,6 +161,8 @@ static json_t *query_of(const char *name)
 			return NULL;
 		name += length + (name[length] != '\0');
 	}
+	if (*name && json_object_update_new(query, json_loads(name, 0, NULL)) < 0)
+		return NULL;
 	return STEAL(query);
 }
 

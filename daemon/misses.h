@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "core/filter.h"
 #include "daemon/subject.h"
 
 /* NULL if memory ran out. */
@@ -9,7 +10,8 @@ struct misses *misses_new(void);
 void misses_free(struct misses *misses);
 
 /* Best effort: past the cap, or out of memory, it is not counted. */
-void misses_count(struct misses *misses, const struct subject *subject, const char *cache);
+void misses_count(struct misses *misses, const struct subject *subject, const char *cache,
+		  const struct filter *filter);
 /* Adds the counts to the store's. */
 int misses_save(struct engine *engine, struct error *err);
 /* Appends those that still miss to @list, commonest first, and forgets the others. */

@@ -52,7 +52,7 @@ static int read_fields(json_t *request, struct subject_words *words, struct orde
 		       struct error *err)
 {
 	json_t *task = NULL, *shape = NULL, *target = NULL, *budget = NULL, *timeout = NULL;
-	json_t *idle_timeout = NULL, *configs;
+	json_t *idle_timeout = NULL, *configs, *filter_part;
 	const char *kind = "tune", *strategy = "auto", *cache = "cold", *method;
 	const char *priority = "normal";
 	bool detach; /* the scheduler's concern */
@@ -71,6 +71,8 @@ static int read_fields(json_t *request, struct subject_words *words, struct orde
 		{ "strategy", FIELD_STRING, &strategy, OPTIONAL },
 		{ "seed", FIELD_INTEGER, &out->seed, OPTIONAL },
 		{ "cache", FIELD_STRING, &cache, OPTIONAL },
+		{ "workspace_limit", FIELD_ANY, &filter_part, OPTIONAL },
+		{ "reproducible", FIELD_ANY, &filter_part, OPTIONAL },
 		{ "retune", FIELD_BOOL, &out->retune, OPTIONAL },
 		{ "priority", FIELD_STRING, &priority, OPTIONAL },
 		{ "detach", FIELD_BOOL, &detach, OPTIONAL },
@@ -84,6 +86,7 @@ static int read_fields(json_t *request, struct subject_words *words, struct orde
 	    read_duration("budget", budget, &out->budget, err) < 0 ||
 	    read_duration("trial_timeout", timeout, &out->timeout, err) < 0 ||
 	    read_duration("idle_timeout", idle_timeout, &out->idle_timeout, err) < 0 ||
+	    filter_from_json(request, &out->filter, err) < 0 ||
 	    read_priority(priority, &out->priority, err) < 0 ||
 	    cache_mode_parse(cache, &out->cache, err) < 0 ||
 	    !(out->strategy = strategy_find(strategy, err)))
@@ -192,6 +195,7 @@ int order_read(struct engine *engine, json_t *request, struct order *out, struct
 	    subject_resolve(engine, &words, subject, err) < 0 ||
 	    (subject->shared->task->is_external ? choose_method(out, err)
 						: choose_device(engine, out, err)) < 0 ||
+	    filter_check_task(&out->filter, subject->shared->task, err) < 0 ||
 	    workload_new(&subject->shape, subject->target, &out->workload, err) < 0)
 		return failure(err);
 	if (out->timeout == 0)
@@ -201,7 +205,10 @@ int order_read(struct engine *engine, json_t *request, struct order *out, struct
 
 bool order_allows(const struct order *order, const struct config *config)
 {
-	return order->listed.count == 0 || config_set_find(&order->listed, config) >= 0;
+	struct error ignored;
+
+	return (order->listed.count == 0 || config_set_find(&order->listed, config) >= 0) &&
+	       filter_check(&order->filter, order->workload, config, &ignored) == 0;
 }
 
 void order_free(struct order *order)
@@ -216,15 +223,18 @@ int order_check(const struct order *order, struct error *err)
 {
 	const struct patience patience = { .deadline = clock_now() + EXAMPLE_SECONDS };
 	struct config example;
+	struct traits traits;
 	struct space space;
 	int status;
 
 	space_init(&space, order->workload, &patience, err);
+	space.filter = order->filter;
 	status = space_example(&space, &example);
 	/* In a space this sparse, the job itself must do the looking. */
 	if (status == ERR_STOPPED)
 		return 0;
-	if (status < 0 || arguments_check(order->workload, &example, err) < 0)
+	if (status < 0 || arguments_check(order->workload, &example, err) < 0 ||
+	    traits_of(order->workload, &example, &traits, err) < 0)
 		return fail_at(err, "task %s", order->workload->task->name);
 	if (order->is_bench && workload_default(order->workload, &example, err) < 0) {
 		err->kind = ERR_INPUT;
@@ -237,12 +247,13 @@ int order_given_config(const struct order *order, struct config *out, struct err
 {
 	autojson *config = NULL;
 
-	if (workload_default(order->workload, out, err) < 0)
+	if (filter_default(&order->filter, order->workload, out, err) < 0)
 		return failure(err);
 	config = config_to_json(order->workload, out);
 	if (json_object_update(config, order->config) < 0)
 		return fail_memory(err);
-	if (workload_read_config(order->workload, config, out, err) == 0)
+	if (workload_read_config(order->workload, config, out, err) == 0 &&
+	    filter_check(&order->filter, order->workload, out, err) == 0)
 		return 0;
 	err->kind = ERR_INPUT;
 	return fail_at(err, "config");
@@ -291,6 +302,7 @@ static json_t *count_configs(const struct order *order)
 	if (order->listed.count > 0)
 		return json_integer((json_int_t)order->listed.count);
 	space_init(&space, order->workload, &patience, &ignored);
+	space.filter = order->filter;
 	if (space_combinations(&space) > MAX_COUNTED_CONFIGS)
 		return json_null();
 	for (found = space_seek(&space, &config); found > 0; found = space_advance(&space, &config))
@@ -322,7 +334,10 @@ json_t *order_to_status(const struct order *order)
 		order->budget > 0 ? json_real(order->budget) : json_null(), "trial_timeout",
 		order->timeout, "operations", operations_of(order->workload), "priority",
 		priority_names[order->priority]);
+	struct error ignored;
 
+	if (filter_to_json(&order->filter, status, &ignored) < 0)
+		return NULL;
 	if (!order->is_bench && json_object_set_new(status, "space_size", count_configs(order)) < 0)
 		return NULL;
 	if (task->is_external && json_object_update_new(status, external_details(order)) < 0)

@@ -34,6 +34,7 @@ struct order {
 
 	enum method method;
 	struct config_set listed; /* if it has any, no others are tried */
+	struct filter filter;
 	const struct strategy *strategy;
 	enum cache_mode cache;
 	int64_t seed;
@@ -56,7 +57,7 @@ bool order_allows(const struct order *order, const struct config *config);
 
 /* Finds what can be known to be wrong without a compiler. */
 int order_check(const struct order *order, struct error *err);
-/* The config to bench: the given values, and the default's for the rest. */
+/* The config to bench: the given values, and for the rest the default's under the filter. */
 int order_given_config(const struct order *order, struct config *out, struct error *err);
 /* The request with every choice made, so that it means the same after a restart. */
 json_t *order_to_request(const struct order *order);

@@ -24,7 +24,7 @@ void question_free(struct question *question)
 
 int question_from_json(json_t *json, struct question *out, struct error *err)
 {
-	json_t *task = NULL, *shape = NULL, *target = NULL, *workload = NULL;
+	json_t *task = NULL, *shape = NULL, *target = NULL, *workload = NULL, *filter_part;
 	const struct field fields[] = {
 		{ "task", FIELD_ANY, &task, OPTIONAL },
 		{ "shape", FIELD_ANY, &shape, OPTIONAL },
@@ -33,9 +33,12 @@ int question_from_json(json_t *json, struct question *out, struct error *err)
 		{ "device", FIELD_STRING, &out->words.device, OPTIONAL },
 		{ "cache", FIELD_STRING, &out->cache, OPTIONAL },
 		{ "require", FIELD_STRING, &out->require, OPTIONAL },
+		{ "workspace_limit", FIELD_ANY, &filter_part, OPTIONAL },
+		{ "reproducible", FIELD_ANY, &filter_part, OPTIONAL },
 	};
 
 	if (json_read_fields(json, fields, ARRAY_SIZE(fields), err) < 0 ||
+	    filter_from_json(json, &out->filter, err) < 0 ||
 	    subject_words_from_json(&out->words, task, shape, target, err) < 0)
 		return failure(err);
 	if (workload && !json_is_string(workload))
@@ -82,8 +85,11 @@ static int resolve(struct engine *engine, const struct question *question, struc
 	query->cache = CACHE_ANY;
 	if ((question->cache && cache_mode_parse(question->cache, &query->cache, err) < 0) ||
 	    (question->require && match_parse(question->require, &out->required, err) < 0) ||
-	    (question->workload ? resolve_workload : resolve_task)(engine, question, out, err) < 0)
+	    (question->workload ? resolve_workload : resolve_task)(engine, question, out, err) <
+		    0 ||
+	    filter_check_task(&question->filter, query->shape ? query->shape->task : NULL, err) < 0)
 		return failure(err);
+	query->filter = question->filter;
 	query->target = subject->target;
 	query->compiler =
 		unless_empty(subject->device ? subject->device->compiler
@@ -118,7 +124,7 @@ int question_answer(struct engine *engine, const struct question *question, stru
 	status = lookup_answer(&txn, &resolved.query, resolved.required, reply, is_exact);
 	if ((status == 0 || status == ERR_NO_ANSWER) && !*is_exact && !question->workload &&
 	    !question->is_uncounted && has_known_task(&txn, question, &resolved.subject))
-		misses_count(engine->misses, &resolved.subject, question->cache);
+		misses_count(engine->misses, &resolved.subject, question->cache, &question->filter);
 	return status < 0 ? status : text_check(reply, err);
 }
 

@@ -2,6 +2,7 @@
  * writer. */
 #pragma once
 
+#include "core/filter.h"
 #include "daemon/subject.h"
 
 struct question {
@@ -9,6 +10,7 @@ struct question {
 	const char *workload; /* AutoTVM's, instead of a task */
 	const char *cache;
 	const char *require;
+	struct filter filter;
 	bool is_uncounted; /* even if it is a miss */
 	struct text own_workload;
 };

@@ -2,6 +2,7 @@
 #
 #   autotune_header(<target> <header> TASK <file or name> [SHAPE <dim=value>...]
 #                   [TARGET <tvm target>] [DEVICE <device>] [CACHE cold|warm]
+#                   [WORKSPACE_LIMIT <size>] [REPRODUCIBLE]
 #                   [REQUIRE <level>] [LOCK <file>] [FROZEN])
 #   autotune_source(<target> <source> ...)
 #
@@ -17,19 +18,24 @@ if(NOT AUTOTUNE_EXECUTABLE)
 endif()
 
 function(_autotune_generate target file format)
-  cmake_parse_arguments(PARSE_ARGV 3 arg "FROZEN" "TASK;TARGET;DEVICE;CACHE;REQUIRE;LOCK" "SHAPE")
+  cmake_parse_arguments(PARSE_ARGV 3 arg "FROZEN;REPRODUCIBLE"
+    "TASK;TARGET;DEVICE;CACHE;WORKSPACE_LIMIT;REQUIRE;LOCK" "SHAPE")
   if(NOT arg_TASK OR arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "autotune_${format}() needs a TASK, and does not know: ${arg_UNPARSED_ARGUMENTS}")
   endif()
 
   set(output "${CMAKE_CURRENT_BINARY_DIR}/${file}")
   set(command "${AUTOTUNE_EXECUTABLE}" get "${arg_TASK}" ${arg_SHAPE} --format ${format} -o "${output}")
-  foreach(option IN ITEMS target device cache require lock)
+  foreach(option IN ITEMS target device cache workspace-limit require lock)
     string(TOUPPER ${option} keyword)
+    string(REPLACE - _ keyword ${keyword})
     if(DEFINED arg_${keyword})
       list(APPEND command --${option} "${arg_${keyword}}")
     endif()
   endforeach()
+  if(arg_REPRODUCIBLE)
+    list(APPEND command --reproducible)
+  endif()
   if(arg_FROZEN)
     list(APPEND command --frozen)
   endif()

@@ -268,7 +268,8 @@ static int audit_rank(struct audit *audit, const struct scan *entry)
 		return failure(audit->txn->err);
 	if (rank.tier > TIER_TRIAL)
 		return fail_damaged(audit->txn, "a rank");
-	text_printf(&both, "{\"config\":%s,%s}", rank.config, rank.timing);
+	text_printf(&both, "{\"config\":%s,%s%s}", rank.config, rank.timing,
+		    rank.traits ? rank.traits : "");
 	if (text_check(&both, audit->txn->err) < 0 || scan_json(audit, both.data, "a rank") < 0)
 		return failure(audit->txn->err);
 	return require_series(audit, entry);

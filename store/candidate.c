@@ -210,20 +210,22 @@ static int check_not_failed_here(struct search *search, const struct config *con
 	return 0;
 }
 
-/* 0 if it is usable, or ERR_NO_ANSWER with the reason. */
-static int check(struct search *search, struct candidate *candidate, const struct rank *rank)
+/* 0 if it is usable, or ERR_NO_ANSWER with the reason. Drops traits that may not hold here. */
+static int check(struct search *search, struct candidate *candidate, struct rank *rank)
 {
 	const struct query *query = search->query;
 	struct config config;
 
 	if (query->tvm)
 		return check_tvm_config(search, rank);
-	if (candidate->distance == 1 &&
+	if (candidate->distance == 1 && !filter_is_set(&query->filter) &&
 	    digest_equal(&rank->definition, &query->shape->task->definition) &&
 	    streq(candidate->machine->setup.target, query->target->text))
 		return 0;
+	rank->traits = NULL;
 	if (need_workload(search, candidate->machine->target) < 0 ||
-	    rank_read_config(search->txn, rank, search->workload, &config) < 0)
+	    rank_read_config(search->txn, rank, search->workload, &config) < 0 ||
+	    filter_check(&query->filter, search->workload, &config, search->txn->err) < 0)
 		return failure(search->txn->err);
 	return check_not_failed_here(search, &config);
 }
@@ -256,8 +258,8 @@ int candidate_examine(struct search *search, struct candidate *candidate)
 	return more;
 }
 
-int candidate_spell_config(struct search *search, const struct candidate *candidate,
-			   struct text *out)
+int candidate_spell(struct search *search, const struct candidate *candidate, struct text *spelling,
+		    struct text *traits)
 {
 	autojson *json = NULL;
 	struct config config;
@@ -266,6 +268,7 @@ int candidate_spell_config(struct search *search, const struct candidate *candid
 	    rank_read_config(search->txn, &candidate->rank, search->workload, &config) < 0)
 		return failure(search->txn->err);
 	json = config_to_json(search->workload, &config);
-	text_add_json(out, json, JSON_COMPACT);
-	return text_check(out, search->txn->err);
+	text_add_json(spelling, json, JSON_COMPACT);
+	text_add_traits(traits, search->workload, &config);
+	return spelling->failed || traits->failed ? fail_memory(search->txn->err) : 0;
 }

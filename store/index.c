@@ -213,6 +213,8 @@ int rank_put(struct txn *txn, const struct digest *series, const struct rank *ra
 	text_add_bytes(&record, &rank->definition, sizeof(rank->definition));
 	record_add_string(&record, rank->config);
 	record_add_string(&record, rank->timing);
+	if (rank->traits)
+		record_add_string(&record, rank->traits);
 	return table_put_text(txn, TABLE_RANKS, &key, &record);
 }
 
@@ -220,17 +222,19 @@ int rank_decode(const struct scan *entry, struct rank *out)
 {
 	const size_t tier_at = sizeof(struct digest);
 	uint64_t bits = key_number_at(&entry->key, tier_at + 1);
-	const char *strings[2];
+	const char *strings[3] = { NULL };
 
-	if (entry->key.mv_size != RANK_KEY_BYTES ||
-	    !record_read(&entry->value, &out->definition, sizeof(out->definition), strings,
-			 ARRAY_SIZE(strings)))
+	/* The last string is optional. */
+	record_read(&entry->value, &out->definition, sizeof(out->definition), strings,
+		    ARRAY_SIZE(strings));
+	if (entry->key.mv_size != RANK_KEY_BYTES || !strings[1])
 		return fail_damaged(entry->txn, "a rank");
 	out->tier = ((const uint8_t *)entry->key.mv_data)[tier_at];
 	memcpy(&out->score, &bits, sizeof(bits));
 	out->number = key_number_at(&entry->key, tier_at + 1 + sizeof(bits));
 	out->config = strings[0];
 	out->timing = strings[1];
+	out->traits = strings[2];
 	return 0;
 }
 

@@ -76,7 +76,7 @@ struct key names_key(const struct series_info *info);
 /*
  * The ranks hold a series' successes, best first:
  *
- *     series, tier, score, number  ->  definition, config, timing
+ *     series, tier, score, number  ->  definition, config, timing, traits
  */
 enum tier {
 	TIER_PLAYOFF,
@@ -91,6 +91,7 @@ struct rank {
 	struct digest definition;
 	const char *config;
 	const char *timing;
+	const char *traits; /* from text_add_traits(), under that definition; NULL if not kept */
 };
 
 #define RANK_KEY_BYTES (sizeof(struct digest) + 1 + 2 * sizeof(uint64_t))

@@ -130,7 +130,7 @@ static int add_default(const struct search *search, enum match required, struct 
 	if (workload_new(query->shape, query->target, &workload, err) < 0 ||
 	    answer_require(&(struct answer){ .match = MATCH_DEFAULT }, required, err) < 0)
 		return failure(err);
-	return text_add_default_answer(text, workload, skipped, err);
+	return text_add_default_answer(text, workload, &query->filter, skipped, err);
 }
 
 int lookup_answer(struct txn *txn, const struct query *query, enum match required,
@@ -141,6 +141,7 @@ int lookup_answer(struct txn *txn, const struct query *query, enum match require
 	struct level levels[MAX_LEVELS];
 	const struct setup *setup;
 	autotext config = { 0 };
+	autotext traits = { 0 };
 	struct answer answer;
 
 	*is_exact = false;
@@ -148,8 +149,8 @@ int lookup_answer(struct txn *txn, const struct query *query, enum match require
 		return failure(txn->err);
 	if (!winner)
 		return add_default(&search, required, text);
-	if (query->shape && winner->batch.id != NO_BATCH &&
-	    candidate_spell_config(&search, winner, &config) < 0)
+	if (query->shape && (winner->batch.id != NO_BATCH || !winner->rank.traits) &&
+	    candidate_spell(&search, winner, &config, &traits) < 0)
 		return failure(txn->err);
 	setup = &winner->machine->setup;
 	answer = (struct answer){
@@ -158,6 +159,7 @@ int lookup_answer(struct txn *txn, const struct query *query, enum match require
 		.exact_shape = winner->distance == 1,
 		.stale = winner->stale,
 		.timing = winner->rank.timing,
+		.traits = config.data ? traits.data : winner->rank.traits,
 		.skipped = search.first_skip.kind ? search.first_skip.message : NULL,
 		.shape = winner->shape,
 		.target = setup->target,

@@ -13,6 +13,7 @@ struct query {
 	const char *compiler, *driver; /* NULL where the asker's are unknown */
 	enum cache_mode cache;
 	const struct tvm_workload *tvm;
+	struct filter filter;
 };
 
 /*

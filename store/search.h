@@ -70,9 +70,9 @@ int candidate_compare(const struct candidate *a, const struct candidate *b);
 /* Looks for its first usable rank. */
 int candidate_examine(struct search *search, struct candidate *candidate);
 
-/* An imported config as the task itself spells it, where it may only be equal: 1 for 1.0. */
-int candidate_spell_config(struct search *search, const struct candidate *candidate,
-			   struct text *out);
+/* Its config as the task spells it, such as 1 for an imported 1.0, and its traits here. */
+int candidate_spell(struct search *search, const struct candidate *candidate, struct text *spelling,
+		    struct text *traits);
 
 /* explain.c. The first sets search->notes, and without that the others do nothing. */
 int note_level(struct search *search, json_t *trace);

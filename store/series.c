@@ -5,6 +5,7 @@
 
 #include "store/index.h"
 #include "store/setups.h"
+#include "store/standings.h"
 
 /* What a time may lose, relatively, on its way through a file in another unit. */
 #define ROUNDING 1e-9
@@ -50,16 +51,19 @@ static int rank_trial(struct txn *txn, const struct series *series, const struct
 	autojson *json = config_to_json(series->workload, &trial->config);
 	autotext config = { 0 };
 	autotext timing = { 0 };
+	autotext traits = { 0 };
 
 	text_add_json(&config, json, JSON_COMPACT);
 	text_add_timing(&timing,
 			&(struct timing){ outcome->seconds, trial->speedup, outcome->reported,
 					  outcome->has_figure, outcome->figure });
-	if (config.failed || timing.failed)
+	text_add_traits(&traits, series->workload, &trial->config);
+	if (config.failed || timing.failed || traits.failed)
 		return fail_memory(txn->err);
 	rank.definition = series->workload->task->definition;
 	rank.config = config.data;
 	rank.timing = timing.data;
+	rank.traits = text_string(&traits);
 	return rank_put(txn, &series->id, &rank);
 }
 
@@ -181,33 +185,54 @@ int series_add_trial(struct txn *txn, const struct series *series, const struct 
 		(struct rank){ .tier = TIER_TRIAL, .score = trial->score, .number = number });
 }
 
-int series_add_playoff(struct txn *txn, const struct series *series, const struct trial *places,
-		       size_t count, size_t served, uint64_t job)
+/* The winner of a tie may have the slightly worse score, and must still sort first. */
+static double score_of_place(const struct placing *placing, const struct trial *place)
+{
+	double score = place->score;
+
+	for (size_t i = 0; place == placing->places && i < placing->count; i++)
+		score = fmin(score, placing->places[i].score);
+	return score;
+}
+
+static int rank_playoff(struct txn *txn, const struct series *series, const struct placing *placing,
+			uint64_t number)
+{
+	CLEANUP(standings_free) struct standings standings = { 0 };
+	double score = 0;
+
+	if (standings_after(txn, series, placing, &standings) < 0 ||
+	    unrank_playoff(txn, series, NULL) < 0)
+		return failure(txn->err);
+	for (size_t i = 0; i < standings.count; i++) {
+		const struct trial *place = standings.items[i].place;
+		struct rank rank = standings.items[i].rank;
+
+		score = fmax(score, place ? score_of_place(placing, place) : rank.score);
+		rank.tier = TIER_PLAYOFF;
+		rank.score = score;
+		rank.number = (number << 16) + i;
+		if ((place ? rank_trial(txn, series, place, rank)
+			   : rank_put(txn, &series->id, &rank)) < 0)
+			return failure(txn->err);
+	}
+	return 0;
+}
+
+int series_add_playoff(struct txn *txn, const struct series *series, const struct placing *placing,
+		       uint64_t job)
 {
 	autojson *record = json_pack("{s:[]}", "places");
 	struct key key = key_of(&series->id, sizeof(series->id));
-	double best = INFINITY;
 	uint64_t number;
 
 	if (stamp(record, job, txn->err) < 0 || counter_next(txn, "playoff", &number) < 0 ||
-	    unrank_playoff(txn, series, NULL) < 0)
+	    rank_playoff(txn, series, placing, number) < 0)
 		return failure(txn->err);
-	for (size_t i = 0; i < count; i++) {
-		best = fmin(best, places[i].score);
+	for (size_t i = 0; i < placing->count; i++)
 		if (json_push(json_object_get(record, "places"),
-			      trial_to_json(series->workload, &places[i]), txn->err) < 0)
+			      trial_to_json(series->workload, &placing->places[i]), txn->err) < 0)
 			return failure(txn->err);
-	}
-	for (size_t i = 0; i < served; i++) {
-		/* The winner of a tie may have the slightly worse score, and must still sort first.
-		 */
-		struct rank rank = { .tier = TIER_PLAYOFF,
-				     .score = i == 0 ? best : places[i].score,
-				     .number = number << 16 | i };
-
-		if (rank_trial(txn, series, &places[i], rank) < 0)
-			return failure(txn->err);
-	}
 	key_add_number(&key, number);
 	return table_put_json(txn, TABLE_PLAYOFFS, &key, record);
 }

@@ -1,6 +1,7 @@
 /* A series is all the trials of one workload under one setup. Only they can be compared. */
 #pragma once
 
+#include "core/filter.h"
 #include "core/trial.h"
 #include "store/store.h"
 
@@ -32,12 +33,17 @@ int series_open(struct txn *txn, const struct workload *workload, const struct s
 int series_add_trial(struct txn *txn, const struct series *series, const struct trial *trial,
 		     uint64_t job, uint64_t position);
 
-/*
- * Keeps a play-off, given from first place down. Its first @served places then outrank all single
- * trials. The rest were there only to be beaten.
- */
-int series_add_playoff(struct txn *txn, const struct series *series, const struct trial *places,
-		       size_t count, size_t served, uint64_t job);
+/* The result of a play-off. */
+struct placing {
+	const struct trial *places; /* from first place down */
+	size_t count;
+	size_t served;	      /* the rest were there only to be beaten */
+	struct filter filter; /* that the entrants were chosen under */
+};
+
+/* Its served places then outrank all single trials, but for the answers under other filters. */
+int series_add_playoff(struct txn *txn, const struct series *series, const struct placing *placing,
+		       uint64_t job);
 
 /* 1 if the config's latest trial failed for another cause than a lack of time, or else 0. */
 int series_config_failed(struct txn *txn, const struct series *series, const struct config *config);

@@ -22,7 +22,7 @@ check_PROGRAMS = \
 	tests/test_confinement tests/test_busy_host tests/test_doctor tests/test_crashes \
 	tests/test_damage tests/test_upkeep tests/test_service tests/test_settings \
 	tests/test_access tests/test_limits tests/test_metrics tests/test_queue tests/test_lane \
-	tests/test_properties tests/test_parser_limits
+	tests/test_properties tests/test_parser_limits tests/test_filters tests/test_traits
 if HAVE_OPENCL
 check_PROGRAMS += tests/test_opencl
 endif
@@ -32,6 +32,7 @@ LDADD = tests/libharness.la libmeasure.la libtuner.la libstore.la libcore.la $(C
 
 tests_test_install_CPPFLAGS = $(AM_CPPFLAGS) -DPREFIX='"$(prefix)"' -DCOMPILER='"$(CC) $(SANITIZERS)"'
 tests_test_install_LDADD = libautotune.la $(LDADD)
+tests_test_filters_LDADD = libautotune.la $(LDADD)
 tests_test_properties_LDADD = tests/libfuzzed.la libask.la $(LDADD)
 tests_test_lane_SOURCES = tests/test_lane.c daemon/lane.c
 tests_test_limits_SOURCES = tests/test_limits.c daemon/quota.c

@@ -50,7 +50,8 @@ static int add(struct txn *txn, void *context)
 			status = series_add_trial(txn, &series, &trials[i], 1, NOT_LISTED);
 	}
 	return status == 0 && outcomes->are_places
-		       ? series_add_playoff(txn, &series, trials, count, count, 1)
+		       ? series_add_playoff(txn, &series,
+					    &(struct placing){ trials, count, .served = count }, 1)
 		       : status;
 }
 

@@ -62,7 +62,10 @@ static int add(struct txn *txn, void *context)
 			return failure(txn->err);
 	}
 	return addition->served
-		       ? series_add_playoff(txn, &series, trials, count, addition->served, 1)
+		       ? series_add_playoff(txn, &series,
+					    &(struct placing){ trials, count, addition->served,
+							       addition->records.filter },
+					    1)
 		       : 0;
 }
 
@@ -84,7 +87,8 @@ json_t *answer_for(struct records asker)
 				     compiler_of(asker),
 				     NULL,
 				     asker.cache,
-				     NULL };
+				     NULL,
+				     asker.filter };
 	bool is_exact;
 	autotext text = { 0 };
 	autotxn txn = { 0 };

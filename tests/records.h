@@ -11,6 +11,7 @@ struct records {
 	const struct workload *workload;
 	const char *compiler; /* "cc 1" if NULL */
 	enum cache_mode cache;
+	struct filter filter;
 };
 
 /* @list is JSON, of [config, score] pairs. A score of 0 is a failure. */

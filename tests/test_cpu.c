@@ -81,6 +81,35 @@ static void options_scratch_and_preparation_work_together(STATE)
 	assert_string_equal(statuses_of(tune_all("")), "ok wrong ok wrong");
 }
 
+static void an_argument_is_there_only_when_the_shape_asks(STATE)
+{
+	write_task("t",
+		   "'shape': {'bias': false}, 'params': {}, 'args': ["
+		   "{'name': 'b', 'type': 'int32', 'size': 'int(bias)', 'access': 'read', 'fill': "
+		   "[5], 'when': 'bias'},"
+		   "{'name': 'n', 'type': 'int32', 'value': 2, 'when': 'not bias'},"
+		   "{'name': 'none', 'type': 'int32', 'size': 0, 'access': 'scratch'},"
+		   "{'name': 'y', 'type': 'int32', 'size': 1, 'access': 'write', 'expect': "
+		   "{'fill': '5 if bias else 2'}}]",
+		   "#if SHAPE_BIAS\nvoid kernel(const int *b, int *none, int *y) { *y = *b + "
+		   "!none; }\n"
+		   "#else\nvoid kernel(int n, int *none, int *y) { *y = n + !none; }\n#endif\n");
+	assert_string_equal(statuses_of(tune_all("bias=0")), "ok");
+	assert_string_equal(statuses_of(tune_all("bias=1")), "ok");
+}
+
+static void each_config_has_its_own_tolerance(STATE)
+{
+	write_task("t",
+		   "'params': {'P': 'range(3)'}, 'args': [{'name': 'y', 'type': 'float32', 'size': "
+		   "1, 'access': 'write',"
+		   "'expect': {'fill': [1]}, 'error': 'absolute', 'tolerance': '0.5 if P == 1 else "
+		   "0.125'}]",
+		   "void kernel(float *y)\n{\nfor (volatile int i = 0; i < 20000 * P; i++) "
+		   "continue;\n*y = P ? 1.25f : 1;\n}\n");
+	assert_string_equal(statuses_of(tune_all("")), "ok ok wrong");
+}
+
 static void eviction_covers_the_last_level(STATE)
 {
 	setenv("HWLOC_SYNTHETIC",
@@ -135,6 +164,8 @@ int main(void)
 		TEST(whatever_a_kernel_does_to_its_process_is_one_trial),
 		TEST(arguments_must_match_the_entry),
 		TEST(options_scratch_and_preparation_work_together),
+		TEST(an_argument_is_there_only_when_the_shape_asks),
+		TEST(each_config_has_its_own_tolerance),
 		TEST(eviction_covers_the_last_level),
 		TEST(each_way_to_flush_is_its_own_method),
 		TEST(a_fault_of_the_host_is_no_trial),

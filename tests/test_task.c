@@ -54,6 +54,12 @@ static void faulty_tasks_are_refused_by_place_and_cause(STATE)
 		{ "'shape': {'n': 1024, 'N': 1}", "one macro" },
 		{ "'requires': ['n < 5']", "requires that n < 5" },
 		{ "'tolerance': -1", "negative" },
+		{ "'tolerance': '-UNROLL'", "negative" },
+		{ "'workspace_bytes': 'BLOCK / 3'", "workspace_bytes: 'BLOCK / 3' gives 85.3" },
+		{ "'reproducible': 'ATOMIC'", "reproducible: in 'ATOMIC'" },
+		{ "'aliases': {'n': ['n']}", "aliases: n: it needs a name" },
+		{ "'aliases': {'size': []}", "aliases: size: it must be a list" },
+		{ "'aliases': {'size': ['n', 'm']}", "aliases: size: item 1 is not in" },
 		{ "'options': [3]", "options[0]" },
 		{ "'global': ['n']", "not for the CPU" },
 		{ "'args': [{'name': 'y', 'type': 'float33', 'size': 1, 'access': 'read'}]",
@@ -208,6 +214,8 @@ static void hashes_cover_what_they_should(STATE)
 		{ "'constraints': ['P > 0'], 'description': 'x', 'shape': "
 		  "{'n': 9}",
 		  true, true },
+		{ "'workspace_bytes': 8, 'reproducible': false, 'aliases': {'a': ['n']}", true,
+		  true },
 		{ "'params': {'Q': [1]}", true, false },
 		{ "'files': {'t.c': 'other'}", true, false },
 		{ "'options': ['-O3']", true, false },
@@ -265,6 +273,7 @@ static void faulty_checks_and_hashes_are_refused(STATE)
 		  "cannot read gone.bin" },
 		{ ARG_Y("'access': 'write', 'error': 'mean'"), "error: 'mean'" },
 		{ ARG_Y("'access': 'write', 'local': true"), "can be local" },
+		{ ARG_Y("'access': 'write', 'when': true"), "an output is always there" },
 		{ "'source_hash': '00'", "only a task with" },
 		{ "'source_hash': '00', 'cannot_run': 'no'", "32 hexadecimal digits" },
 	};
@@ -275,6 +284,35 @@ static void faulty_checks_and_hashes_are_refused(STATE)
 	}
 }
 
+static void an_alias_sets_the_dimensions_that_are_not_named(STATE)
+{
+	const struct task *task = task_of("'shape': {'h': 1, 'w': 1, 'c': 1}, 'aliases': {'size': "
+					  "['h', 'w'], 'all': ['w', 'c']}");
+	static const char *const cases[][2] = {
+		{ "size=5", "{'h': 5, 'w': 5, 'c': 1}" },
+		{ "size=5,w=7", "{'h': 5, 'w': 7, 'c': 1}" },
+		{ "w=7,size=5", "{'h': 5, 'w': 7, 'c': 1}" },
+	};
+	static const char *const faults[][2] = {
+		{ "size=5,size=6", "size is given twice" },
+		{ "size=5,all=6", "all is given twice" },
+		{ "size=big", "size must be" },
+		{ "side=5", "it has h, w, c, size, all" },
+	};
+	struct shape shape;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_json(
+			keep_json(shape_to_json(&workload_of(task, cases[i][0], "llvm")->shape)),
+			cases[i][1]);
+	for (size_t i = 0; i < ARRAY_SIZE(faults); i++) {
+		shape_init(&shape, task);
+		assert_int_equal(shape_read_pairs(&shape, format("%s", faults[i][0]), &test_error),
+				 ERR_INPUT);
+		assert_contains(test_error.message, faults[i][1]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -282,6 +320,7 @@ int main(void)
 		TEST(faulty_checks_and_hashes_are_refused),
 		TEST(broken_json_is_refused_by_line),
 		TEST(faulty_shapes_are_refused),
+		TEST(an_alias_sets_the_dimensions_that_are_not_named),
 		TEST(any_editors_file_is_the_same_task),
 		TEST(headers_travel_with_the_source),
 		TEST(hashes_cover_what_they_should),

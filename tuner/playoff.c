@@ -108,6 +108,7 @@ static int record_places(const struct playoff *playoff, double margin, struct er
 	double unit = observation_succeeded(scale)
 			      ? scale->score / outcomes[base].ratio
 			      : history_find(tuning->history, &playoff->race.entrants[0])->score;
+	double default_score = tuning_default_score(tuning);
 
 	order_places(playoff, margin, order);
 	for (size_t i = 0; i < count; i++) {
@@ -117,7 +118,8 @@ static int record_places(const struct playoff *playoff, double margin, struct er
 			.config = playoff->race.entrants[order[i]],
 			.outcome = *outcome,
 			.score = unit * outcome->ratio,
-			.speedup = base >= 0 ? outcomes[base].ratio / outcome->ratio : 0,
+			.speedup = isfinite(default_score) ? default_score / (unit * outcome->ratio)
+							   : 0,
 		};
 		if (order[i] < playoff->leader_count)
 			served = i + 1;
@@ -193,7 +195,7 @@ int tune_compare(const struct tuning *tuning, const struct config *config, struc
 	struct race race = { .kind = RACE_PLAYOFF, .count = 2, .wanted_seconds = WANTED_SECONDS };
 
 	race.entrants[1] = *config;
-	if (workload_default(tuning->workload, &race.entrants[0], err) < 0)
+	if (filter_default(&tuning->filter, tuning->workload, &race.entrants[0], err) < 0)
 		return failure(err);
 	return tuning->measurer->race(tuning->measurer, &race, &tuning->patience, out, err);
 }

@@ -11,6 +11,7 @@ void space_init(struct space *space, const struct workload *workload,
 	space->workload = workload;
 	space->patience = patience;
 	space->listed = NULL;
+	space->filter = (struct filter){ 0 };
 	space->param_count = workload->task->param_count;
 	space->err = err;
 	workload_bind(workload, NULL, space->slots);
@@ -51,6 +52,8 @@ static int holds_at(struct space *space, const struct config *config, size_t dep
 	if (space->listed && config_set_find(space->listed, config) < 0)
 		return 0;
 	status = launch_check_limits(workload->task, workload->target, space->slots, space->err);
+	if (status == 0)
+		status = filter_check(&space->filter, workload, config, space->err);
 	return status == 0 ? 1 : status == ERR_NO_ANSWER ? 0 : status;
 }
 
@@ -149,6 +152,8 @@ int space_example(struct space *space, struct config *out)
 	struct random random = { 0 };
 	int found = workload_default(space->workload, out, space->err);
 
+	if (found == 0)
+		return filter_default(&space->filter, space->workload, out, space->err);
 	if (found != ERR_NO_ANSWER)
 		return found;
 	found = space_draw(space, &random, 100000, out);
@@ -158,6 +163,8 @@ int space_example(struct space *space, struct config *out)
 	}
 	if (found != 0)
 		return MIN(found, 0);
+	if (filter_is_set(&space->filter))
+		return fail(space->err, ERR_NO_ANSWER, "no legal config fits the filter");
 	*out = (struct config){ 0 };
 	workload_check(space->workload, out, space->err);
 	space->err->kind = ERR_INPUT;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/clock.h"
+#include "core/filter.h"
 #include "core/random.h"
 #include "tuner/config_set.h"
 
@@ -9,6 +10,7 @@ struct space {
 	const struct workload *workload;
 	const struct patience *patience; /* a walk through a sparse space can be long */
 	const struct config_set *listed; /* if not NULL, no others are legal */
+	struct filter filter;		 /* nor are those that it rules out */
 	size_t param_count;
 	struct value slots[SLOT_COUNT];
 	struct error *err;
@@ -41,5 +43,8 @@ bool space_step(const struct space *space, struct config *config);
 /* Moves @config to the first legal one after it. */
 int space_advance(struct space *space, struct config *config);
 
-/* Any legal config, the default if possible. ERR_INPUT, with a reason, if there is none. */
+/*
+ * Any legal config, the default if possible. ERR_INPUT, with a reason, if there is none, or
+ * ERR_NO_ANSWER if none is found that fits the filter.
+ */
 int space_example(struct space *space, struct config *out);

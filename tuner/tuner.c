@@ -20,6 +20,7 @@ struct tuner {
 	bool has_default, has_anchor;
 	bool is_searching; /* past the default and the champion, which are worth all the time there
 			      is */
+	bool default_fits; /* or else the nearest config that does stands in for it */
 	struct config default_config, anchor;
 	struct config queue[2 * MEASURER_MAX_BATCH]; /* proposed, and building */
 	size_t queued;
@@ -44,6 +45,23 @@ static const struct observation *known(const struct tuner *t, const struct confi
 	return history_find(t->tuning->history, config);
 }
 
+static const struct observation *set_aside(const struct tuning *tuning, const struct config *config)
+{
+	return tuning->set_aside ? history_find(tuning->set_aside, config) : NULL;
+}
+
+double tuning_default_score(const struct tuning *tuning)
+{
+	const struct observation *own;
+	struct config config;
+	struct error ignored;
+
+	if (workload_default(tuning->workload, &config, &ignored) < 0)
+		return INFINITY;
+	own = history_find(tuning->history, &config);
+	return observation_score(own ? own : set_aside(tuning, &config));
+}
+
 static const struct config *default_of(const struct tuner *t)
 {
 	return t->has_default ? &t->default_config : NULL;
@@ -63,6 +81,26 @@ static void choose_anchor(struct tuner *t)
 		t->anchor = best->config;
 }
 
+/*
+ * What @config races, if anything. A job's first success joins the scale of the trials that were
+ * set aside: by keeping its own score if it is one of them, and else by racing their best.
+ */
+static const struct observation *yardstick_for(const struct tuner *t, const struct config *config)
+{
+	const struct history *others = t->tuning->set_aside;
+	const struct observation *best = NULL;
+
+	if (t->has_anchor)
+		return known(t, &t->anchor);
+	if (!others || observation_succeeded(history_find(others, config)))
+		return NULL;
+	for (size_t i = 0; i < others->count; i++)
+		if (observation_score(&others->items[i]) < observation_score(best) &&
+		    !known(t, &others->items[i].config))
+			best = &others->items[i];
+	return best;
+}
+
 static int run_race(struct tuner *t, struct race *race)
 {
 	const struct tuning *tuning = t->tuning;
@@ -78,17 +116,19 @@ static int run_race(struct tuner *t, struct race *race)
 	return tuning->measurer->race(tuning->measurer, race, &t->patience, &t->result, t->err);
 }
 
-static void score(const struct tuner *t, struct trial *trial)
+static void score(const struct tuner *t, const struct observation *yardstick, struct trial *trial)
 {
-	double base = observation_score(t->has_default ? known(t, &t->default_config) : NULL);
+	const struct observation *earlier = set_aside(t->tuning, &trial->config);
+	double base = tuning_default_score(t->tuning);
 
 	if (trial->outcome.reported)
 		trial->score =
 			outcome_absolute_score(&trial->outcome, t->tuning->workload->task->goal);
+	else if (yardstick)
+		trial->score = trial->outcome.ratio * yardstick->score;
 	else
-		trial->score =
-			t->has_anchor ? trial->outcome.ratio * known(t, &t->anchor)->score : 1;
-	if (t->has_default && config_equal(&trial->config, &t->default_config))
+		trial->score = observation_succeeded(earlier) ? earlier->score : 1;
+	if (t->has_default && t->default_fits && config_equal(&trial->config, &t->default_config))
 		trial->speedup = 1;
 	else if (isfinite(base))
 		trial->speedup = base / trial->score;
@@ -120,12 +160,13 @@ static int confirm_win(struct tuner *t, struct race *race)
 	return status;
 }
 
-static bool is_unconfirmed_win(const struct tuner *t)
+/* A race against a trial that was set aside makes an anchor too, whoever wins. */
+static bool makes_anchor(const struct tuner *t, const struct race *race)
 {
 	const struct outcome *outcome = &t->result.outcomes[1];
 
-	return t->has_anchor && t->result.failed < 0 && !outcome->reported &&
-	       outcome->ratio < NEW_ANCHOR_RATIO;
+	return race->count > 1 && t->result.failed < 0 && !outcome->reported &&
+	       (!t->has_anchor || outcome->ratio < NEW_ANCHOR_RATIO);
 }
 
 /* If it is the anchor that fails, that is recorded, and the config races the next best. */
@@ -134,20 +175,22 @@ static int try_config(struct tuner *t, const struct config *config, bool budgete
 	for (bool done = false; !done;) {
 		struct race race = { .kind = RACE_TRIAL };
 		struct trial trial = { .timeout = t->tuning->timeout };
+		const struct observation *yardstick;
 		size_t subject;
 
 		choose_anchor(t);
-		if (t->has_anchor)
-			race.entrants[race.count++] = t->anchor;
+		yardstick = yardstick_for(t, config);
+		if (yardstick)
+			race.entrants[race.count++] = yardstick->config;
 		race.entrants[race.count++] = *config;
-		if (run_race(t, &race) < 0 || (is_unconfirmed_win(t) && confirm_win(t, &race) < 0))
+		if (run_race(t, &race) < 0 || (makes_anchor(t, &race) && confirm_win(t, &race) < 0))
 			return failure(t->err);
 		subject = t->result.failed < 0 ? race.count - 1 : (size_t)t->result.failed;
 		done = subject == race.count - 1;
 		trial.config = race.entrants[subject];
 		trial.outcome = t->result.outcomes[subject];
 		if (t->result.failed < 0)
-			score(t, &trial);
+			score(t, yardstick, &trial);
 		if (tuning_record(t->tuning, &trial, done && budgeted, t->err) < 0)
 			return failure(t->err);
 	}
@@ -186,14 +229,25 @@ static int refill(struct tuner *t)
 /* With no reference the default's output is the truth, so it must run before any stored leader. */
 static int establish_truth(struct tuner *t)
 {
-	const struct observation *base = known(t, &t->default_config);
-	struct race race = { .kind = RACE_CHECK, .entrants = { t->default_config }, .count = 1 };
+	struct race race = { .kind = RACE_CHECK, .count = 1 };
+	struct trial fallen = { .timeout = t->tuning->timeout };
+	const struct observation *base;
 
+	if (workload_default(t->tuning->workload, &race.entrants[0], t->err) < 0)
+		return failure(t->err);
+	base = known(t, &race.entrants[0]);
 	choose_anchor(t);
-	if (task_knows_outputs(t->tuning->workload->task) || !t->has_anchor ||
-	    (base && base->cause))
+	if (task_knows_outputs(t->tuning->workload->task) || (base && base->cause) ||
+	    (t->default_fits && !yardstick_for(t, &t->default_config)))
 		return 0;
-	return run_race(t, &race);
+	if (run_race(t, &race) < 0)
+		return failure(t->err);
+	if (t->default_fits || t->result.failed < 0)
+		return 0;
+	/* It gets no trial of its own, and the job must know that it has no truth. */
+	fallen.config = race.entrants[0];
+	fallen.outcome = t->result.outcomes[0];
+	return tuning_record(t->tuning, &fallen, false, t->err);
 }
 
 /* Alone, so that no other config's slow compile can keep a short job from having a result. */
@@ -236,6 +290,24 @@ void search_init(struct search *out, const struct tuning *tuning, const struct p
 				.err = err };
 	space_init(&out->space, tuning->workload, patience, err);
 	out->space.listed = tuning->listed;
+	out->space.filter = tuning->filter;
+}
+
+static int find_default(struct tuner *t)
+{
+	const struct tuning *tuning = t->tuning;
+	struct config own;
+	int status = workload_default(tuning->workload, &own, t->err);
+
+	if (status == 0)
+		status = filter_default(&tuning->filter, tuning->workload, &t->default_config,
+					t->err);
+	if (status < 0)
+		return status == ERR_NO_ANSWER ? 0 : status;
+	t->default_fits = config_equal(&own, &t->default_config);
+	t->has_default =
+		!tuning->listed || config_set_find(tuning->listed, &t->default_config) >= 0;
+	return 0;
 }
 
 int tune(const struct tuning *tuning, struct error *err)
@@ -248,12 +320,10 @@ int tune(const struct tuning *tuning, struct error *err)
 		.err = err,
 	};
 	const struct observation *best;
-	int status = workload_default(tuning->workload, &t.default_config, err);
+	int status;
 
-	if (status < 0 && status != ERR_NO_ANSWER)
-		return status;
-	t.has_default = status == 0 && (!tuning->listed ||
-					config_set_find(tuning->listed, &t.default_config) >= 0);
+	if (find_default(&t) < 0)
+		return failure(err);
 	search_init(&t.search, tuning, &t.patience, err);
 	status = spend_budget(&t);
 	search_release(&t.search);

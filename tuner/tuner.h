@@ -38,6 +38,8 @@ struct tuning {
 	double timeout;			     /* for the record: the measurer enforces it */
 	struct patience patience;	     /* for all of it, play-off included */
 	struct history *history;	     /* trials to reuse; gains the new ones */
+	const struct history *set_aside;     /* other trials on the same scale, or NULL */
+	struct filter filter;		     /* the history holds only trials that fit it */
 	const struct config *champion;	     /* what the store answers now, or NULL */
 	const struct config_set *listed;     /* the only configs that may be tried, or NULL */
 	const struct precedents *precedents; /* may be NULL */
@@ -53,6 +55,6 @@ void search_init(struct search *out, const struct tuning *tuning, const struct p
  */
 int tune(const struct tuning *tuning, struct error *err);
 
-/* Races @config against the default, recording nothing. The default is entrant 0. */
+/* Races @config against the default under the filter, which is entrant 0. Records nothing. */
 int tune_compare(const struct tuning *tuning, const struct config *config, struct race_result *out,
 		 struct error *err);

@@ -35,6 +35,8 @@ bool fuzz_lock(const struct text *input)
 	if (!accepted(lockfile_read(&lock, DEFAULT_LOCK_FILE, &fuzz_error)))
 		return false;
 	ask_lock(&lock, &(struct question){ .task = "kept", .target = "llvm" });
+	ask_lock(&lock, &(struct question){
+				.task = "kept", .target = "llvm", .filter = { true, 0, true } });
 	ask_lock(&lock, &(struct question){ .workload = "[\"op\", 1]", .target = "cuda" });
 	must(accepted(lockfile_write(&lock, &fuzz_error)));
 	must(accepted(lockfile_read(&again, DEFAULT_LOCK_FILE, &fuzz_error)));

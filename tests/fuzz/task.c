@@ -1,5 +1,6 @@
 /* Task files and T1 documents, with the shapes, configs and arguments that are made of them. */
 #include "core/argument.h"
+#include "core/filter.h"
 #include "core/t1.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -25,11 +26,15 @@ static void check_travels(const struct task *task)
 static void check_config(const struct workload *workload, const struct config *config)
 {
 	autojson *json = config_to_json(workload, config);
+	const struct filter strictest = { .limits_workspace = true, .reproducible = true };
 	struct config again;
 
 	must(json && accepted(workload_read_config(workload, json, &again, &fuzz_error)));
 	must(config_equal(config, &again));
 	accepted(arguments_check(workload, config, &fuzz_error));
+	if (accepted(filter_default(&strictest, workload, &again, &fuzz_error)))
+		must(workload_check(workload, &again, &fuzz_error) == 0 &&
+		     filter_check(&strictest, workload, &again, &fuzz_error) == 0);
 }
 
 static void check_workload(const struct shape *shape)

@@ -5,6 +5,7 @@
 #include "core/autotvm.h"
 #include "core/clock.h"
 #include "core/cores.h"
+#include "core/filter.h"
 #include "core/minisign.h"
 #include "core/package.h"
 #include "tests/fuzz/fuzz.h"
@@ -25,6 +26,19 @@ static bool read_duration(const char *word)
 			duration_parse(duration_format(seconds).string, &again, &fuzz_error)));
 		must(fabs(again - seconds) <= 0.01 * seconds);
 	}
+	return true;
+}
+
+static bool read_filter(const char *word)
+{
+	autojson *fields = json_object();
+	struct filter filter, again;
+
+	if (!accepted(filter_parse(word, NULL, &filter, &fuzz_error)))
+		return false;
+	must(accepted(filter_to_json(&filter, fields, &fuzz_error)));
+	must(accepted(filter_from_json(fields, &again, &fuzz_error)));
+	must(again.limits_workspace && again.workspace_limit == filter.workspace_limit);
 	return true;
 }
 
@@ -112,7 +126,8 @@ static bool read_figure(const struct text *output)
 bool fuzz_words(const struct text *input)
 {
 	static bool (*const readers[])(const char *word) = {
-		read_duration, read_cores, read_value, read_package_name, read_key, read_signature,
+		read_duration,	   read_filter, read_cores,	read_value,
+		read_package_name, read_key,	read_signature,
 	};
 	bool is_taken = read_figure(input);
 

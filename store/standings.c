@@ -1,0 +1,175 @@
+#include "store/standings.h"
+
+/* Between configs that have not met. Their scores are chained, and each link has its error. */
+#define CLEAR_LEAD 1.1
+
+struct merging {
+	struct txn *txn;
+	const struct workload *workload;
+	const struct placing *placing;
+	struct traits winner;
+	struct standings before;
+};
+
+void standings_free(struct standings *standings)
+{
+	arena_free(&standings->arena);
+	free(standings->items);
+}
+
+static int insert(struct standings *list, size_t at, const struct standing *item, struct error *err)
+{
+	if (!array_reserve(&list->items, &list->capacity, list->count, sizeof(*item)))
+		return fail_memory(err);
+	memmove(list->items + at + 1, list->items + at, (list->count++ - at) * sizeof(*item));
+	list->items[at] = *item;
+	return 0;
+}
+
+/* No filter admits a config whose traits cannot be worked out. */
+static struct traits traits_or_worst(const struct workload *workload, const struct config *config)
+{
+	struct traits traits;
+	struct error ignored;
+
+	return traits_of(workload, config, &traits, &ignored) < 0
+		       ? (struct traits){ .workspace_bytes = INT64_MAX }
+		       : traits;
+}
+
+/* The winner also takes the place of what it could have met, and can stand in for everywhere. */
+static const struct trial *place_of(const struct merging *m, const struct standing *item)
+{
+	const struct placing *placing = m->placing;
+	struct error ignored;
+
+	for (size_t i = 0; i < placing->count; i++)
+		if (config_equal(&placing->places[i].config, &item->config))
+			return &placing->places[i];
+	if (traits_cover(m->winner, item->traits) &&
+	    filter_check_traits(&placing->filter, item->traits, &ignored) == 0)
+		return &placing->places[0];
+	return NULL;
+}
+
+/* Where a single trial belongs in @list, or -1 if it would answer under no filter there. */
+static ssize_t position_of_trial(const struct standings *list, const struct standing *trial)
+{
+	size_t at = 0;
+
+	for (size_t i = 0; i < list->count; i++)
+		if (config_equal(&list->items[i].config, &trial->config))
+			return -1;
+	for (; at < list->count; at++) {
+		if (!trial->place && CLEAR_LEAD * trial->rank.score < list->items[at].rank.score)
+			break;
+		if (traits_cover(list->items[at].traits, trial->traits))
+			return -1;
+	}
+	return (ssize_t)at;
+}
+
+static int read_rank(struct merging *m, const struct scan *entry)
+{
+	struct standing item = { 0 };
+	ssize_t at;
+	int status = rank_decode(entry, &item.rank);
+
+	if (status == 0)
+		status = rank_read_config(m->txn, &item.rank, m->workload, &item.config);
+	if (status < 0)
+		return status == ERR_NO_ANSWER ? 0 : status;
+	item.traits = traits_or_worst(m->workload, &item.config);
+	item.place = place_of(m, &item);
+	at = item.rank.tier == TIER_PLAYOFF ? (ssize_t)m->before.count
+					    : position_of_trial(&m->before, &item);
+	return at < 0 ? 0 : insert(&m->before, (size_t)at, &item, m->txn->err);
+}
+
+static int read_ranks(struct merging *m, const struct digest *series)
+{
+	struct key prefix = key_of(series, sizeof(*series));
+	autoscan scan = { 0 };
+	int more;
+
+	if (scan_start(&scan, m->txn, TABLE_RANKS, &prefix) < 0)
+		return failure(m->txn->err);
+	while ((more = scan_next(&scan)) > 0)
+		if (read_rank(m, &scan) < 0)
+			return failure(m->txn->err);
+	return more;
+}
+
+/* How many places go no later than @item did: those that beat it, in the race or clearly. */
+static size_t places_up_to(const struct merging *m, const struct standing *item)
+{
+	const struct placing *placing = m->placing;
+	size_t count = 0;
+
+	if (item->place) {
+		count = (size_t)(item->place - placing->places) + 1;
+		return traits_cover(m->winner, item->traits) ? MIN(count, placing->served) : count;
+	}
+	while (count < placing->served &&
+	       CLEAR_LEAD * placing->places[count].score < item->rank.score)
+		count++;
+	return count;
+}
+
+static int add_places(const struct merging *m, size_t *added, size_t count, struct standings *out)
+{
+	for (; *added < count; ++*added)
+		if (insert(out, out->count,
+			   &(struct standing){ .place = &m->placing->places[*added] },
+			   m->txn->err) < 0)
+			return failure(m->txn->err);
+	return 0;
+}
+
+/* Its strings lie in the store, which is about to change. */
+static int add_absent(struct standing item, struct standings *out, struct error *err)
+{
+	const char **strings[] = { &item.rank.config, &item.rank.timing, &item.rank.traits };
+
+	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
+		if (*strings[i] && !(*strings[i] = arena_strdup(&out->arena, *strings[i])))
+			return fail_memory(err);
+	return insert(out, out->count, &item, err);
+}
+
+static int merge(const struct merging *m, struct standings *out)
+{
+	size_t added = 0;
+
+	for (size_t i = 0; i < m->before.count; i++) {
+		const struct standing *item = &m->before.items[i];
+
+		if (add_places(m, &added, places_up_to(m, item), out) < 0 ||
+		    (!item->place && add_absent(*item, out, m->txn->err) < 0))
+			return failure(m->txn->err);
+	}
+	if (add_places(m, &added, m->placing->served, out) < 0)
+		return failure(m->txn->err);
+	/* Single trials that come last do so by their own ranks. */
+	while (out->count > 0 && !out->items[out->count - 1].place &&
+	       out->items[out->count - 1].rank.tier == TIER_TRIAL)
+		out->count--;
+	return 0;
+}
+
+int standings_after(struct txn *txn, const struct series *series, const struct placing *placing,
+		    struct standings *out)
+{
+	struct merging m = {
+		.txn = txn,
+		.workload = series->workload,
+		.placing = placing,
+		.winner = traits_or_worst(series->workload, &placing->places[0].config),
+	};
+	int status = read_ranks(&m, &series->id);
+
+	if (status == 0)
+		status = merge(&m, out);
+	standings_free(&m.before);
+	return status;
+}

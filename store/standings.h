@@ -1,0 +1,26 @@
+/*
+ * The order that a play-off leaves behind. A query takes the first rank that fits its filter, so
+ * the ranks hold the answers for all filters, and a race under one must not unseat the others'.
+ * Private to store/.
+ */
+#pragma once
+
+#include "store/index.h"
+
+struct standing {
+	const struct trial *place; /* that it takes in this play-off, or NULL */
+	struct rank rank;	   /* as it was */
+	struct config config;
+	struct traits traits;
+};
+
+struct standings {
+	struct arena arena;
+	struct standing *items;
+	size_t count, capacity;
+};
+
+/* The served places, and the earlier ranks that must stay among them, best first. */
+int standings_after(struct txn *txn, const struct series *series, const struct placing *placing,
+		    struct standings *out);
+void standings_free(struct standings *standings);
