@@ -21,18 +21,17 @@ libcore_la_SOURCES = \
 	core/enforcement.h core/error.c core/error.h core/expr.c core/expr.h core/expr_eval.c \
 	core/expr_function.c core/expr_node.h core/expr_operator.c core/expr_parse.c core/file.c \
 	core/file.h core/filter.c core/filter.h core/filter_default.c core/finding.h \
-	core/include.c core/include.h core/isa.c core/isa.h \
-	core/json.c core/json.h core/launch.c core/launch.h core/log.c core/log.h \
-	core/minisign.c core/minisign.h core/package.c core/package.h core/paths.c core/paths.h \
-	core/process.c core/process.h core/pyjson.c core/pyjson.h core/race.h core/random.h \
-	core/shape.c core/shape.h core/source.c core/source.h core/statistics.c \
-	core/statistics.h core/t1.c core/t1.h core/t1_args.c core/t1_content.c core/t1_launch.c \
-	core/t1_parse.h core/t1_space.c core/target.c core/target.h core/target_build.h \
-	core/target_facts.c core/target_parse.c core/task.c core/task.h core/task_call.c \
-	core/task_file.c core/task_file.h core/task_parse.h core/task_space.c core/text.c \
-	core/text.h core/traits.c core/traits.h \
-	core/trial.c core/trial.h core/unix_socket.h core/util.h core/value.c \
-	core/value.h core/workload.c core/workload.h
+	core/include.c core/include.h core/isa.c core/isa.h core/json.c core/json.h \
+	core/launch.c core/launch.h core/log.c core/log.h core/minisign.c core/minisign.h \
+	core/package.c core/package.h core/paths.c core/paths.h core/process.c core/process.h \
+	core/pyjson.c core/pyjson.h core/race.h core/random.h core/shape.c core/shape.h \
+	core/source.c core/source.h core/statistics.c core/statistics.h core/t1.c core/t1.h \
+	core/t1_args.c core/t1_content.c core/t1_launch.c core/t1_parse.h core/t1_space.c \
+	core/target.c core/target.h core/target_build.h core/target_facts.c core/target_parse.c \
+	core/task.c core/task.h core/task_call.c core/task_file.c core/task_file.h \
+	core/task_parse.h core/task_space.c core/text.c core/text.h core/traits.c core/traits.h \
+	core/trial.c core/trial.h core/unix_socket.h core/util.h core/value.c core/value.h \
+	core/workload.c core/workload.h
 libcore_la_LIBADD = $(CORE_LIBS) -lm
 
 libstore_la_SOURCES = \
@@ -51,9 +50,8 @@ libstore_la_SOURCES = \
 	store/recording_task.c store/recording_task.h store/seal.c store/seal.h store/search.h \
 	store/selection.c store/selection.h store/series.c store/series.h store/setups.c \
 	store/setups.h store/snapshot.c store/snapshot.h store/standings.c store/standings.h \
-	store/store.c store/store.h \
-	store/survey.c store/survey.h store/survey_entry.h store/table.c store/table.h \
-	store/tasks.c store/tasks.h store/walk.c store/walk.h
+	store/store.c store/store.h store/survey.c store/survey.h store/survey_entry.h \
+	store/table.c store/table.h store/tasks.c store/tasks.h store/walk.c store/walk.h
 libstore_la_LIBADD = $(STORE_LIBS)
 
 libtuner_la_SOURCES = \
@@ -181,11 +179,11 @@ nobase_dist_pkgdata_DATA = \
 
 dist_man_MANS = man/autotune.1 man/libautotune.3 man/autotuned.8
 nobase_dist_doc_DATA = \
-	README.md docs/answers.md docs/architecture.md docs/benchmarks.md docs/external.md \
-	docs/fuzzing.md docs/gemm.md docs/limits.md docs/measuring.md docs/metrics.md \
-	docs/openapi.json docs/packages.md docs/recordings.md docs/report.md docs/report.png \
-	docs/search.md docs/security.md docs/service.md docs/t1.md docs/tasks.md docs/upkeep.md \
-	examples/ask_tell.py examples/lookup.c examples/saxpy/CMakeLists.txt \
+	README.md docs/answers.md docs/architecture.md docs/benchmarks.md docs/conv2d.md \
+	docs/external.md docs/fuzzing.md docs/gemm.md docs/limits.md docs/measuring.md \
+	docs/metrics.md docs/openapi.json docs/packages.md docs/recordings.md docs/report.md \
+	docs/report.png docs/search.md docs/security.md docs/service.md docs/t1.md docs/tasks.md \
+	docs/upkeep.md examples/ask_tell.py examples/lookup.c examples/saxpy/CMakeLists.txt \
 	examples/saxpy/Makefile examples/saxpy/main.c examples/saxpy/reference.c \
 	examples/saxpy/saxpy.c examples/saxpy/saxpy.json
 

@@ -45,6 +45,7 @@ autotuned_fake_clock_LDADD = $(autotuned_LDADD)
 autotuned_fake_clock_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=clock_gettime,--wrap=pthread_cond_clockwait
 EXTRA_tests_test_limits_DEPENDENCIES = autotuned-fake-clock
 EXTRA_tests_test_queue_DEPENDENCIES = autotuned-fake-clock
+EXTRA_tests_test_upkeep_DEPENDENCIES = autotuned-fake-clock
 else
 check-local:
 	@echo 'The tests need cmocka; install it and run configure again.' >&2; exit 1
