@@ -251,7 +251,7 @@ static void devices_tune_side_by_side_but_take_turns_on_shared_cores(STATE)
 	write_gated_task("[" GATED "]", 1003);
 	run_ok("autotune tune t.json --detach --trial-timeout 5m");
 	wait_for_file("reached");
-	assert_contains(run_expecting(1, "%s --budget 4s", opencl_job).err,
+	assert_contains(run_expecting(1, "%s --budget 2s", opencl_job).err,
 			"holds the device's lock");
 	finish(daemon, SIGTERM);
 
