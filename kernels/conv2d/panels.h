@@ -2,7 +2,11 @@
 #pragma once
 
 /* A depthwise filter is a group of its own, but each lane can have its own channel. */
-#define PANEL_GROUPS (IS_DEPTHWISE ? 1 : SHAPE_GROUPS)
+#if IS_DEPTHWISE
+#define PANEL_GROUPS 1
+#else
+#define PANEL_GROUPS SHAPE_GROUPS
+#endif
 #define GROUP_PANELS DIVIDE_UP(FILTERS / PANEL_GROUPS, NR)
 #define PANELS (PANEL_GROUPS * GROUP_PANELS)
 #define LAST_WIDTH (FILTERS / PANEL_GROUPS - (GROUP_PANELS - 1) * NR)

@@ -60,8 +60,7 @@ INLINE void convolve(const struct layer *layer, struct range tiles, struct range
 		UNROLLED_BY(1)
 		for (size_t panel = panels.first; panel < panels.end; panel++) {
 			UNROLLED_BY(1)
-			for (size_t tile = first; tile < end;
-			     tile++)
+			for (size_t tile = first; tile < end; tile++)
 				run_tile(layer, tile, panel,
 					 to_prefetch(layer, tile, panel, tile - first));
 		}
