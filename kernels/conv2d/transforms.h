@@ -38,7 +38,7 @@ INLINE void transform_products(vector *v, int step)
 
 #else
 
-/* The points are 0, ±NEAR, ±FAR and infinity. The usual 1 and 2 make three times the error. */
+/* The points are 0, ±NEAR, ±FAR and infinity. The usual 1 and 2 make 3 to 5 times the error. */
 #define NEAR ((real)5 / 8)
 #define FAR ((real)3 / 2)
 #define NEAR2 (NEAR * NEAR)
