@@ -1,0 +1,167 @@
+/* Tells a literal from a file, and one kind of file from another. */
+#include <sys/stat.h>
+
+#include "core/file.h"
+#include "graph/io/formats.h"
+#include "graph/onnx/onnx.h"
+
+#define MAX_FILE_BYTES ((size_t)4 << 30)
+#define FORMATS_TAKEN "an array can be an npy, PPM, PGM, JSON or ONNX TensorProto file"
+
+/* Files that are brought by mistake. */
+static const struct {
+	const char *magic, *name;
+} strangers[] = {
+	{ "PK\3\4", "a zip archive, such as .npz (unzip it) or PyTorch's .pt" },
+	{ "\x1f\x8b", "compressed with gzip" },
+	{ "\x89PNG", "a PNG image" },
+	{ "\xff\xd8\xff", "a JPEG image" },
+	{ "GIF8", "a GIF image" },
+	{ "P1", "a PBM bitmap" },
+	{ "P4", "a PBM bitmap" },
+	{ "P7", "a PAM image" },
+	{ "\x89HDF", "an HDF5 file" },
+	{ "\x80\4\x95", "a Python pickle" },
+	{ "\x80\5\x95", "a Python pickle" },
+	{ "\xff\xfe", "UTF-16 text, which cannot come through a pipe" },
+	{ "\xfe\xff", "UTF-16 text, which cannot come through a pipe" },
+	{ "version https://git-lfs", "a Git LFS pointer, whose file was not fetched" },
+};
+
+/* No TensorProto is text: the tag of its type is a control character. */
+static bool is_text(const struct text *file)
+{
+	for (size_t i = 0; i < file->length; i++)
+		if ((uint8_t)file->data[i] < ' ' && (file->data[i] < '\t' || file->data[i] > '\r'))
+			return false;
+	return true;
+}
+
+static int read_text(const char *text, const struct expectation *expected, struct arena *arena,
+		     struct array *out, struct error *err)
+{
+	const char *after_mark = after_prefix(text, "\xef\xbb\xbf");
+	struct cursor cursor;
+
+	text = after_mark ? after_mark : text;
+	cursor = (struct cursor){ text, text };
+	if (!cursor_peek(&cursor))
+		return fail_input(err, "it is empty");
+	if (*cursor.at == '{')
+		return read_json_array(text, arena, out, err);
+	if (starts_like_literal(text))
+		return read_literal(text, expected, arena, out, err);
+	return fail_input(err, "it is text that starts with '%s'; " FORMATS_TAKEN,
+			  excerpt(cursor.at, strcspn(cursor.at, "\r\n")).string);
+}
+
+/* Protobuf has no magic, but its writers put the fields in order. */
+static bool starts_like_tensor(const struct text *file)
+{
+	enum {
+		DIM_TAG = 0x08,
+		PACKED_DIMS_TAG = 0x0a,
+		DATA_TYPE_TAG = 0x10
+	};
+
+	return *file->data == DIM_TAG || *file->data == PACKED_DIMS_TAG ||
+	       *file->data == DATA_TYPE_TAG;
+}
+
+static bool starts_like_model(const struct text *file)
+{
+	enum {
+		IR_VERSION_TAG = 0x08,
+		PRODUCER_TAG = 0x12,
+		GRAPH_TAG = 0x3a
+	};
+
+	return file->length > 2 && file->data[0] == IR_VERSION_TAG &&
+	       (uint8_t)file->data[1] < 0x80 &&
+	       (file->data[2] == PRODUCER_TAG || file->data[2] == GRAPH_TAG);
+}
+
+static int read_tensor(const struct text *file, struct arena *arena, struct array *out,
+		       struct error *err)
+{
+	autoarena scratch = { 0 };
+	struct stored_tensor tensor;
+	struct stored_array stored;
+
+	if (onnx_parse_tensor((const uint8_t *)file->data, file->length, &scratch, &tensor, err) <
+	    0) {
+		if (starts_like_model(file))
+			return fail_input(err, "it is an ONNX model; " FORMATS_TAKEN);
+		if (err->kind == ERR_INPUT && !starts_like_tensor(file))
+			return fail_input(err, "its format is unknown; " FORMATS_TAKEN);
+		return failure(err);
+	}
+	stored = (struct stored_array){ .type = tensor.type,
+					.extent = tensor.extent,
+					.strides = strides_row_major(&tensor.extent),
+					.data = tensor.data };
+	return convert_stored(&stored, arena, out, err);
+}
+
+static int read_content(const struct text *file, const struct expectation *expected,
+			struct arena *arena, struct array *out, struct error *err)
+{
+	const char *bytes = text_string(file);
+
+	if (after_prefix(bytes, NPY_MAGIC))
+		return read_npy(file, arena, out, err);
+	if (starts_like_netpbm(bytes))
+		return read_netpbm(file, expected, arena, out, err);
+	for (size_t i = 0; i < ARRAY_SIZE(strangers); i++)
+		if (after_prefix(bytes, strangers[i].magic))
+			return fail_input(err, "it is %s; " FORMATS_TAKEN, strangers[i].name);
+	if (is_text(file))
+		return read_text(bytes, expected, arena, out, err);
+	return read_tensor(file, arena, out, err);
+}
+
+/* Only its bytes tell whether a file is text, so one that needs decoding is read twice. */
+static int load(const char *path, struct text *out, struct error *err)
+{
+	struct stat status;
+
+	if (file_read(path, MAX_FILE_BYTES, out, err) < 0)
+		return failure(err);
+	if ((after_prefix(text_string(out), "\xff\xfe") ||
+	     after_prefix(text_string(out), "\xfe\xff")) &&
+	    stat(path, &status) == 0 && S_ISREG(status.st_mode)) {
+		text_free(out);
+		return file_read_text(path, MAX_FILE_BYTES, out, err);
+	}
+	return 0;
+}
+
+static int read_file(const char *path, const struct expectation *expected, struct arena *arena,
+		     struct array *out, struct error *err)
+{
+	autotext file = { 0 };
+
+	if (load(path, &file, err) < 0)
+		return failure(err);
+	return read_content(&file, expected, arena, out, err) < 0 ? fail_at(err, "%s", path) : 0;
+}
+
+int array_read(const char *value, const struct expectation *expected, struct arena *arena,
+	       struct array *out, struct error *err)
+{
+	struct array array = { .type = expected->type };
+	int status;
+
+	if (!*value)
+		return fail_input(err, "the value is empty; give a literal or the name of a file");
+	if (literal_check(value, &array.extent, err) == 0)
+		status = read_literal(value, expected, arena, &array, err);
+	else if (starts_like_literal(value) && access(value, F_OK) < 0)
+		status = fail_at(err, "'%s' names no file, and is no literal",
+				 excerpt(value, strlen(value)).string);
+	else
+		status = read_file(value, expected, arena, &array, err);
+	if (status == 0)
+		*out = array;
+	return status;
+}
