@@ -9,6 +9,9 @@ const struct fuzz_target fuzz_targets[] = {
 	{ "lock", fuzz_lock },	   { "log", fuzz_log },	    { "recording", fuzz_recording },
 	{ "reply", fuzz_reply },   { "t1", fuzz_t1 },	    { "target", fuzz_target },
 	{ "task", fuzz_task },	   { "words", fuzz_words },
+#ifdef HAVE_ONNX
+	{ "array", fuzz_array },
+#endif
 };
 const size_t fuzz_target_count = ARRAY_SIZE(fuzz_targets);
 

@@ -16,6 +16,7 @@ struct fuzz_target {
 extern const struct fuzz_target fuzz_targets[];
 extern const size_t fuzz_target_count;
 
+bool fuzz_array(const struct text *input);
 bool fuzz_config(const struct text *input);
 bool fuzz_expr(const struct text *input);
 bool fuzz_include(const struct text *input);
