@@ -4,14 +4,14 @@ AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_srcdir) \
 	-DBINDIR='"$(bindir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	-DPKGDATADIR='"$(pkgdatadir)"' -DSYSCONFDIR='"$(sysconfdir)"' \
 	$(CORE_CFLAGS) $(STORE_CFLAGS) $(CURL_CFLAGS) $(DAEMON_CFLAGS) $(HWLOC_CFLAGS) $(OPENCL_CFLAGS) \
-	$(SECCOMP_CFLAGS)
+	$(SECCOMP_CFLAGS) $(PROTOBUF_C_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral \
 	-Wstrict-prototypes -Wmissing-prototypes $(WERROR) $(SANITIZERS) \
 	-ffunction-sections -fdata-sections
 AM_LDFLAGS = -Wl,--as-needed -Wl,--gc-sections
 
 # Each layer is an archive. The programs link them in, so they run from the build tree as they are.
-noinst_LTLIBRARIES = libcore.la libstore.la libtuner.la libmeasure.la libask.la
+noinst_LTLIBRARIES = libcore.la libstore.la libtuner.la libmeasure.la libask.la libcommand.la
 
 libcore_la_SOURCES = \
 	core/answer.c core/answer.h core/arena.c core/arena.h core/argument.c core/argument.h \
@@ -71,7 +71,7 @@ libmeasure_la_SOURCES = \
 	measure/load.c measure/load.h measure/confine/calls.c measure/confine/confine.c \
 	measure/confine/confine.h measure/confine/files.c \
 	measure/cpu/compile.c measure/cpu/cpu.c measure/cpu/cpu.h measure/cpu/flush.c \
-	measure/cpu/flush.h measure/cpu/topology.c
+	measure/cpu/flush.h measure/cpu/pool.c measure/cpu/pool.h measure/cpu/topology.c
 libmeasure_la_LIBADD = $(HWLOC_LIBS) $(SECCOMP_LIBS) $(OPENCL_LIBS)
 nodist_libmeasure_la_SOURCES = fill_element_source.c
 
@@ -95,25 +95,27 @@ libask_la_SOURCES = \
 	client/ask.c client/ask.h client/connection.c client/connection.h client/question.c \
 	client/question.h
 
+libcommand_la_SOURCES = \
+	client/command.c client/command.h client/format.c client/format.h client/job_view.c \
+	client/job_view.h client/locked.c client/locked.h client/lockfile.c client/lockfile.h \
+	client/progress.c client/progress.h client/tvm_macros.c client/tvm_macros.h
+
 bin_PROGRAMS = autotune autotuned
 pkglibexec_PROGRAMS = autotune-worker autotune-fetch autotune-check
 
 autotune_SOURCES = \
-	client/chart.c client/chart.h client/command.c client/command.h client/command_doctor.c \
-	client/command_explain.c client/command_export.c client/command_get.c \
-	client/command_info.c client/command_jobs.c client/command_lock.c client/command_pack.c \
-	client/command_records.c client/command_replay.c client/command_report.c \
-	client/command_space.c client/command_tune.c client/command_upkeep.c client/format.c \
-	client/format.h client/html.c client/html.h client/job_view.c client/job_view.h \
-	client/locked.c client/locked.h client/lockfile.c client/lockfile.h client/main.c \
+	client/chart.c client/chart.h client/command_doctor.c client/command_explain.c \
+	client/command_export.c client/command_get.c client/command_info.c client/command_jobs.c \
+	client/command_lock.c client/command_pack.c client/command_records.c \
+	client/command_replay.c client/command_report.c client/command_space.c \
+	client/command_tune.c client/command_upkeep.c client/html.c client/html.h client/main.c \
 	client/program.c client/program.h client/program_task.c client/program_task.h \
 	client/program_tune.c client/program_tune.h client/program_version.c \
-	client/program_version.h client/progress.c client/progress.h client/query_words.c \
-	client/query_words.h client/report_coverage.c client/report_page.c client/report_page.h \
-	client/report_series.c client/tail.c client/tail.h client/transfer.c client/transfer.h \
-	client/tvm_macros.c client/tvm_macros.h
+	client/program_version.h client/query_words.c client/query_words.h \
+	client/report_coverage.c client/report_page.c client/report_page.h \
+	client/report_series.c client/tail.c client/tail.h client/transfer.c client/transfer.h
 nodist_autotune_SOURCES = report_style.c
-autotune_LDADD = libask.la libtuner.la libcore.la
+autotune_LDADD = libcommand.la libask.la libtuner.la libcore.la
 
 autotuned_SOURCES = \
 	daemon/access.c daemon/access.h daemon/api.c daemon/api.h daemon/api_best.c \
@@ -141,8 +143,9 @@ autotuned_SOURCES = \
 	daemon/worker.h daemon/workshop.c daemon/workshop.h
 autotuned_LDADD = libtuner.la libstore.la libcore.la $(DAEMON_LIBS)
 
+LENDS_THREADS = -Wl,--export-dynamic-symbol=autotune_run_parts
 autotune_worker_SOURCES = measure/main.c measure/shared_memory.c
-autotune_worker_LDFLAGS = $(AM_LDFLAGS) -Wl,--export-dynamic-symbol=shm_open \
+autotune_worker_LDFLAGS = $(AM_LDFLAGS) $(LENDS_THREADS) -Wl,--export-dynamic-symbol=shm_open \
 	-Wl,--export-dynamic-symbol=shm_unlink
 autotune_worker_LDADD = libmeasure.la libcore.la
 
@@ -196,6 +199,7 @@ CLEANFILES = built-in-tasks fill_element_source.c report_style.c service_source.
 EXTRA_DIST = client/libautotune.sym client/report_style.css measure/opencl/service.cl scripts
 
 include etc/Makefile.inc
+include graph/Makefile.inc
 include bench/Makefile.inc
 include tests/fuzz/Makefile.inc
 include tests/Makefile.inc

@@ -40,6 +40,20 @@ AS_IF([test "$with_opencl" != no],
 AS_IF([test "$have_opencl" = yes], [AC_DEFINE([HAVE_OPENCL], [1], [Build the OpenCL back end.])])
 AM_CONDITIONAL([HAVE_OPENCL], [test "$have_opencl" = yes])
 
+AC_ARG_WITH([onnx], [AS_HELP_STRING([--without-onnx], [leave out `autotune run' (built if found)])])
+AC_ARG_VAR([ONNX_PROTO], [the path of onnx.proto])
+have_onnx=no
+AS_IF([test "$with_onnx" != no], [
+	AC_CHECK_PROG([PROTOC_C], [protoc-c], [protoc-c])
+	for dir in /usr/local/include /usr/include; do
+		test -n "$ONNX_PROTO" || test ! -f $dir/onnx/onnx.proto || ONNX_PROTO=$dir/onnx/onnx.proto
+	done
+	AS_IF([test -n "$PROTOC_C" && test -f "$ONNX_PROTO"],
+		[PKG_CHECK_MODULES([PROTOBUF_C], [libprotobuf-c], [have_onnx=yes], [:])])])
+AS_IF([test "$with_onnx/$have_onnx" = yes/no], [AC_MSG_ERROR([ONNX needs protoc-c, libprotobuf-c and onnx.proto])])
+AS_IF([test "$have_onnx" = yes], [AC_DEFINE([HAVE_ONNX], [1], [Build autotune-run.])])
+AM_CONDITIONAL([HAVE_ONNX], [test "$have_onnx" = yes])
+
 # systemd and bash-completion look under /usr/local too, so these follow the prefix.
 AC_DEFUN([INSTALL_DIR], [
 	AC_ARG_WITH([$1], [AS_HELP_STRING([--with-$1=DIR], [where to install $2])],

@@ -3,14 +3,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "core/file.h"
+#include "core/log.h"
+
 #define CALL_SECONDS 120
 
-static const struct {
-	const char *name;
-	const char *value; /* NULL for a flag */
-	const char *help;
-	char letter;
-} options[OPTION_COUNT] = {
+static const struct option_spec options[OPTION_COUNT] = {
 	[OPTION_DEVICE] = { "device", "D", "a device from `autotune devices`", 0 },
 	[OPTION_TARGET] = { "target", "T", "any machine, as a TVM target", 0 },
 	[OPTION_WORKLOAD] = { "workload", "JSON", "an AutoTVM workload: [task, argument...]", 0 },
@@ -78,26 +76,31 @@ const char *option_name(enum option option)
 	return options[option].name;
 }
 
-static bool takes(const struct command *command, size_t option)
+/* NULL unless the command takes it. */
+static const struct option_spec *spec_of(const struct command *command,
+					 const struct invocation *invocation, size_t option)
 {
-	return option >= OPTION_SOCKET || command->options >> option & 1;
+	if (option >= OPTION_COUNT)
+		return &invocation->own_options[option - OPTION_COUNT];
+	return option >= OPTION_SOCKET || command->options >> option & 1 ? &options[option] : NULL;
 }
 
 /* Sets *@attached to a value that is in the same word. Names are never abbreviated. */
-static int find_option(const struct command *command, const char *word, const char **attached)
+static int find_option(const struct command *command, const struct invocation *invocation,
+		       const char *word, const char **attached)
 {
 	if (streq(word, "--minimize") || streq(word, "--maximize"))
 		word = word[3] == 'i' ? "--minimise" : "--maximise";
-	for (size_t i = 0; i < OPTION_COUNT; i++) {
-		const char *rest = word[1] == '-' ? after_prefix(word + 2, options[i].name) : NULL;
+	for (size_t i = 0; i < OPTION_COUNT + invocation->own_option_count; i++) {
+		const struct option_spec *spec = spec_of(command, invocation, i);
+		const char *rest =
+			spec && word[1] == '-' ? after_prefix(word + 2, spec->name) : NULL;
 
-		if (!takes(command, i))
-			continue;
 		if (rest && (!*rest || *rest == '=')) {
 			*attached = *rest ? rest + 1 : NULL;
 			return (int)i;
 		}
-		if (word[1] == options[i].letter) {
+		if (spec && word[1] == spec->letter) {
 			*attached = word[2] ? word + 2 : NULL;
 			return (int)i;
 		}
@@ -110,29 +113,33 @@ static int take_option(const struct command *command, char **argv, struct invoca
 		       struct error *err)
 {
 	const char *attached, *value;
-	int option = find_option(command, argv[0], &attached);
+	int option = find_option(command, out, argv[0], &attached);
+	const struct option_spec *spec;
 
 	if (option < 0)
 		return fail_input(err, "%s has no option %s; see autotune %s --help", command->name,
 				  argv[0], command->name);
+	spec = spec_of(command, out, (size_t)option);
 	value = attached ? attached : argv[1];
-	if (!options[option].value && attached)
-		return fail_input(err, "--%s takes no value", options[option].name);
-	if (options[option].value && (!value || !*value))
-		return fail_input(err, "--%s needs a value", options[option].name);
-	if (option == OPTION_PARAM || option == OPTION_WHERE || option == OPTION_DEFAULT) {
+	if (!spec->value && attached)
+		return fail_input(err, "--%s takes no value", spec->name);
+	if (spec->value && (!value || !*value))
+		return fail_input(err, "--%s needs a value", spec->name);
+	if (option == OPTION_PARAM || option == OPTION_WHERE || option == OPTION_DEFAULT ||
+	    option >= OPTION_COUNT) {
 		if (out->repeated_count == MAX_REPEATED)
-			return fail_input(
-				err, "there are more than %d of --param, --where and --default",
-				MAX_REPEATED);
-		out->repeated[out->repeated_count++] = (struct repeated){ option, value };
+			return fail_input(err, "there are more than %d options such as --%s",
+					  MAX_REPEATED, spec->name);
+		out->repeated[out->repeated_count++] =
+			(struct repeated){ (size_t)option, spec->value ? value : "" };
 	}
-	out->options[option] = options[option].value ? value : "";
-	return options[option].value && !attached ? 2 : 1;
+	if (option < OPTION_COUNT)
+		out->options[option] = spec->value ? value : "";
+	return spec->value && !attached ? 2 : 1;
 }
 
-int command_parse(const struct command *command, int argc, char **argv, struct invocation *out,
-		  struct error *err)
+static int parse(const struct command *command, int argc, char **argv, struct invocation *out,
+		 struct error *err)
 {
 	bool options_ended = false;
 
@@ -159,21 +166,53 @@ int command_parse(const struct command *command, int argc, char **argv, struct i
 	return 0;
 }
 
-void text_add_help(struct text *text, const struct command *command)
+static void add_option_help(struct text *text, const struct option_spec *spec)
 {
-	text_printf(text, "Usage: autotune %s %s\n\n%s.\n\n", command->name, command->synopsis,
-		    command->summary);
-	for (size_t i = 0; i < OPTION_COUNT; i++) {
-		char spelling[40];
+	char spelling[48];
 
-		if (!takes(command, i))
-			continue;
-		snprintf(spelling, sizeof(spelling), "--%s %s", options[i].name,
-			 options[i].value ? options[i].value : "");
-		text_printf(text, options[i].letter ? "  -%c, " : "     %c",
-			    options[i].letter ? options[i].letter : ' ');
-		text_printf(text, "%-22s %s\n", spelling, options[i].help);
-	}
+	if (!spec || !spec->help)
+		return;
+	snprintf(spelling, sizeof(spelling), "--%s %s", spec->name, spec->value ? spec->value : "");
+	text_printf(text, spec->letter ? "  -%c, " : "     %c", spec->letter ? spec->letter : ' ');
+	text_printf(text, "%-22s %s\n", spelling, spec->help);
+}
+
+int command_invoke(const struct command *command, int argc, char **argv,
+		   struct invocation *invocation, struct error *err)
+{
+	if (parse(command, argc, argv, invocation, err) < 0)
+		return failure(err);
+	if (!invocation->options[OPTION_HELP])
+		return command->run(invocation, err);
+	text_printf(&invocation->output, "Usage: autotune %s %s\n\n%s.\n\n", command->name,
+		    command->synopsis, command->summary);
+	for (size_t i = 0; i < invocation->own_option_count; i++)
+		add_option_help(&invocation->output, &invocation->own_options[i]);
+	for (size_t i = 0; i < OPTION_COUNT; i++)
+		add_option_help(&invocation->output, spec_of(command, invocation, i));
+	return 0;
+}
+
+int invocation_flush(struct invocation *invocation, struct error *err)
+{
+	struct text *output = &invocation->output;
+	int status = text_check(output, err);
+
+	if (status == 0 && write_all(STDOUT_FILENO, output->data, output->length) < 0)
+		status = fail_errno(err, "cannot write to standard output");
+	text_free(output);
+	return status;
+}
+
+int invocation_end(struct invocation *invocation, int status, struct error *err)
+{
+	struct error unheard;
+	int printed = invocation_flush(invocation, status < 0 ? &unheard : err);
+
+	if (status < 0 || printed < 0)
+		log_error("%s", err->message);
+	connection_close(&invocation->connection);
+	return status < 0 || printed < 0 ? error_face(err->kind)->exit_status : 0;
 }
 
 static int add_pairs(json_t *object, const char *word, struct error *err)

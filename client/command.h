@@ -59,13 +59,23 @@ enum option {
 
 #define MAX_REPEATED 256
 
+struct option_spec {
+	const char *name;
+	const char *value; /* NULL for a flag */
+	const char *help;  /* NULL for one that --help leaves out */
+	char letter;
+};
+
 /* One use of an option that adds to its earlier ones. */
 struct repeated {
-	enum option option;
+	size_t option;
 	const char *value;
 };
 
 struct invocation {
+	/* A helper program's own options, numbered from OPTION_COUNT. Each use is in "repeated". */
+	const struct option_spec *own_options;
+	size_t own_option_count;
 	const char *options[OPTION_COUNT]; /* NULL if not given, and "" for a flag that was */
 	struct repeated repeated[MAX_REPEATED];
 	size_t repeated_count;
@@ -91,11 +101,16 @@ extern const struct command tune_command, get_command, bench_command, jobs_comma
 	packages_command, report_command, space_command, replay_command, backup_command,
 	check_command, prune_command, doctor_command;
 
+#define RUN_SUMMARY "Optimise an ONNX model, tune it, run it and time it"
+
 /* command.c. Reorders @argv, which starts after the subcommand's name. */
-int command_parse(const struct command *command, int argc, char **argv, struct invocation *out,
-		  struct error *err);
+int command_invoke(const struct command *command, int argc, char **argv,
+		   struct invocation *invocation, struct error *err);
+/* Prints the output so far. */
+int invocation_flush(struct invocation *invocation, struct error *err);
+/* Prints the rest, and the error if @status is one. Returns the exit status. */
+int invocation_end(struct invocation *invocation, int status, struct error *err);
 const char *option_name(enum option option);
-void text_add_help(struct text *text, const struct command *command);
 /* Reads words such as "m=64" and "n=64,k=64" into an object of strings. */
 int pairs_to_json(char *const *words, size_t count, json_t **out, struct error *err);
 int invocation_filter(const struct invocation *invocation, struct filter *out, struct error *err);

@@ -1,10 +1,6 @@
-#include <fcntl.h>
-#include <sys/file.h>
-
 #include "client/locked.h"
 #include "client/query_words.h"
 #include "core/answer.h"
-#include "core/file.h"
 #include "core/log.h"
 
 struct locking {
@@ -99,18 +95,6 @@ static int treat_all(struct locking *locking, struct error *err)
 	return 0;
 }
 
-/* Parallel builds may lock at once. The file itself is replaced, so its directory is what is held.
- */
-static int hold_directory(const char *path)
-{
-	autofree char *dir = path_beside(path, ".");
-	int fd = dir ? open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-
-	if (fd >= 0)
-		flock(fd, LOCK_EX);
-	return fd;
-}
-
 static int run_lock(struct invocation *invocation, struct error *err)
 {
 	const char *path = invocation->options[OPTION_OUTPUT] ? invocation->options[OPTION_OUTPUT]
@@ -118,13 +102,11 @@ static int run_lock(struct invocation *invocation, struct error *err)
 	bool has_question = invocation->word_count > 0 || invocation->options[OPTION_WORKLOAD];
 	CLEANUP(locking_free)
 	struct locking locking = { .invocation = invocation, .problems = json_array() };
-	autoclose int held = hold_directory(path);
+	autoclose int held = lockfile_hold(path, err);
 	autoquerywords words = { 0 };
 	autojson *summary = NULL;
 
-	if (held < 0)
-		return fail_errno(err, "cannot open the directory of %s", path);
-	if (lockfile_read(&locking.lock, path, err) < 0 ||
+	if (held < 0 || lockfile_read(&locking.lock, path, err) < 0 ||
 	    (has_question && query_words_read(invocation, &words, err) < 0) ||
 	    (has_question ? treat(&locking, &words.question, err) : treat_all(&locking, err)) < 0 ||
 	    (!invocation->options[OPTION_CHECK] && lockfile_write(&locking.lock, err) < 0))

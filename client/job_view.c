@@ -29,9 +29,25 @@ static void catch_once(int number)
 		  NULL);
 }
 
+static const int others[] = { SIGTERM, SIGHUP, SIGQUIT, SIGPIPE };
+
+static void stop_catching(int number)
+{
+	struct sigaction present;
+
+	if (sigaction(number, NULL, &present) == 0 && present.sa_handler == note_interrupt)
+		signal(number, SIG_DFL);
+}
+
+void job_stop_catching_interrupts(void)
+{
+	stop_catching(SIGINT);
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		stop_catching(others[i]);
+}
+
 void job_catch_all_interrupts(void)
 {
-	static const int others[] = { SIGTERM, SIGHUP, SIGQUIT, SIGPIPE };
 	struct sigaction present;
 
 	catch_once(SIGINT);

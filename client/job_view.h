@@ -8,6 +8,7 @@ int job_follow(struct invocation *invocation, json_t **job, bool is_ours, bool s
 	       struct error *err);
 /* From now on Ctrl-C, a hang-up, a broken pipe and SIGTERM are only noted, the first time. */
 void job_catch_all_interrupts(void);
+void job_stop_catching_interrupts(void);
 bool job_was_interrupted(void);
 /* A call that is safe to repeat, and so outlasts a restart of the daemon. */
 int job_call(struct invocation *invocation, const char *method, const char *path,

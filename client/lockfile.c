@@ -1,5 +1,8 @@
 #include "client/lockfile.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include "core/file.h"
 
 #define HEADER "# autotune lock "
@@ -9,6 +12,18 @@
 void lockfile_free(struct lockfile *lock)
 {
 	json_decref(lock->lines);
+}
+
+/* The file itself is replaced, so its directory is what is held. */
+int lockfile_hold(const char *path, struct error *err)
+{
+	autofree char *dir = path_beside(path, ".");
+	int fd = dir ? open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+
+	if (fd < 0)
+		return fail_errno(err, "cannot open the directory of %s", path);
+	flock(fd, LOCK_EX);
+	return fd;
 }
 
 static int read_line(struct lockfile *lock, char *line, struct error *err)

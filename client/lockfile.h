@@ -16,6 +16,8 @@ struct lockfile {
 void lockfile_free(struct lockfile *lock);
 #define autolockfile CLEANUP(lockfile_free) struct lockfile
 
+/* Keeps others from updating the file until the descriptor that it returns is closed. */
+int lockfile_hold(const char *path, struct error *err);
 /* A file that does not exist is empty. */
 int lockfile_read(struct lockfile *lock, const char *path, struct error *err);
 int lockfile_write(const struct lockfile *lock, struct error *err);

@@ -1,7 +1,6 @@
 /* autotune. Makefiles run it thousands of times, so it links nothing that is slow to load. */
 #include "client/command.h"
-#include "core/file.h"
-#include "core/log.h"
+#include "core/paths.h"
 
 static const struct command *const commands[] = {
 	&tune_command,	&get_command,	  &explain_command,  &lock_command,   &bench_command,
@@ -16,6 +15,7 @@ static void add_overview(struct text *text)
 	text_add(text, "Usage: autotune COMMAND [OPTION...]\n\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		text_printf(text, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+	text_printf(text, "  %-9s %s\n", "run", RUN_SUMMARY);
 	text_add(text, "\nSee autotune COMMAND --help, and autotune(1).\n");
 }
 
@@ -28,6 +28,22 @@ static int find_name(int argc, char **argv)
 			     after_prefix(argv[at], "--store") || streq(argv[at], "--json")))
 		at += streq(argv[at], "--socket") || streq(argv[at], "--store") ? 2 : 1;
 	return at;
+}
+
+/* Models need drivers and protobuf, so another program takes this process over. */
+static int become_runner(char **argv, struct error *err)
+{
+	autofree char *runner = NULL;
+
+#ifndef HAVE_ONNX
+	return fail(err, ERR_FAILED,
+		    "this build cannot run models: it was configured without ONNX");
+#endif
+	if (path_of_own(OWN_RUNNER, &runner, err) < 0)
+		return failure(err);
+	argv[0] = "autotune";
+	execv(runner, argv);
+	return fail_errno(err, "cannot start %s", runner);
 }
 
 static int run(int argc, char **argv, struct invocation *invocation, struct error *err)
@@ -46,34 +62,18 @@ static int run(int argc, char **argv, struct invocation *invocation, struct erro
 		return 0;
 	}
 	memmove(argv + 2, argv + 1, (size_t)(at - 1) * sizeof(*argv));
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (!streq(commands[i]->name, name))
-			continue;
-		if (command_parse(commands[i], argc - 2, argv + 2, invocation, err) < 0)
-			return failure(err);
-		if (!invocation->options[OPTION_HELP])
-			return commands[i]->run(invocation, err);
-		text_add_help(&invocation->output, commands[i]);
-		return 0;
-	}
+	if (streq(name, "run"))
+		return become_runner(argv + 1, err);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (streq(commands[i]->name, name))
+			return command_invoke(commands[i], argc - 2, argv + 2, invocation, err);
 	return fail_input(err, "there is no command '%s'; see autotune --help", name);
 }
 
 int main(int argc, char **argv)
 {
 	struct invocation invocation = { 0 };
-	struct text *output = &invocation.output;
 	struct error err;
-	int status = run(argc, argv, &invocation, &err);
 
-	if (status == 0)
-		status = text_check(output, &err);
-	if (!output->failed && write_all(STDOUT_FILENO, output->data, output->length) < 0 &&
-	    status == 0)
-		status = fail_errno(&err, "cannot write to standard output");
-	if (status < 0)
-		log_error("%s", err.message);
-	connection_close(&invocation.connection);
-	text_free(output);
-	return status < 0 ? error_face(err.kind)->exit_status : 0;
+	return invocation_end(&invocation, run(argc, argv, &invocation, &err), &err);
 }

@@ -15,6 +15,8 @@ static const char *const places[][PLACES] = {
 			 PKGLIBEXECDIR "/autotune-worker" },
 	[OWN_FETCHER] = { "autotune-fetch", "../libexec/autotuned/autotune-fetch",
 			  PKGLIBEXECDIR "/autotune-fetch" },
+	[OWN_RUNNER] = { "autotune-run", "../libexec/autotuned/autotune-run",
+			 PKGLIBEXECDIR "/autotune-run" },
 	[OWN_TASKS] = { "built-in-tasks", "../.libs/../built-in-tasks",
 			"../share/autotuned/kernels", "../../share/autotuned/kernels",
 			PKGDATADIR "/kernels" },

@@ -9,6 +9,7 @@ enum own_file {
 	OWN_DAEMON,
 	OWN_WORKER,
 	OWN_FETCHER,
+	OWN_RUNNER,
 	OWN_TASKS,
 };
 

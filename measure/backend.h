@@ -47,6 +47,7 @@ struct opening {
 		*pulse; /* for a back end to show life during a wait that is not the kernel's */
 	const char *host_compiler;
 	bool for_timing; /* or only for building */
+	bool for_model;	 /* which has a few large buffers */
 	bool cold;	 /* flush() will be called */
 	size_t threads;	 /* that a CPU kernel uses; 0 if unknown */
 };
@@ -55,6 +56,8 @@ struct backend {
 	const char *name; /* part of stored keys: never rename */
 	/* If a forked child can use the device, each race gets one, and nothing carries over. */
 	bool survives_fork;
+	/* Then a view may start at any element, and several threads may build at once. */
+	bool is_host;
 
 	/* Appends each device, as device_from_json() reads it. ERR_NOT_FOUND says why there is
 	 * none. */
@@ -70,6 +73,15 @@ struct backend {
 
 	int (*allocate)(struct context *context, size_t bytes, struct memory **out,
 			struct error *err);
+	/*
+	 * These two give memory that is only for operands and release(). A view starts @offset
+	 * bytes after @memory's pointer: off the host, a multiple of GUARD_BYTES. The host borrows
+	 * the bytes that it wraps, and other devices copy them. Kernels must not write to those.
+	 */
+	int (*view)(struct memory *memory, size_t offset, size_t bytes, struct memory **out,
+		    struct error *err);
+	int (*wrap)(struct context *context, const void *from, size_t bytes, struct memory **out,
+		    struct error *err);
 	void (*release)(struct memory *memory);
 	int (*fill)(struct context *context, struct memory *memory, size_t offset,
 		    const struct fill *fill, struct error *err);
@@ -89,6 +101,10 @@ struct backend {
 	 */
 	int (*run)(struct context *context, struct program *program, const struct call *calls,
 		   size_t count, double *seconds, struct error *err);
+	/* The same without a clock. They may not be done before finish() returns. */
+	int (*start)(struct context *context, struct program *program, const struct call *calls,
+		     size_t count, struct error *err);
+	int (*finish)(struct context *context, struct error *err);
 };
 
 extern const struct backend cpu_backend, opencl_backend;

@@ -107,20 +107,27 @@ static json_t *options_of(const struct plan *plan)
 	return !plan->is_reference || streq(task->backend, "cpu") ? task->options : NULL;
 }
 
-int plan_build(const struct plan *plan, const struct backend *backend, struct context *context,
-	       const char *path, struct error *err)
+void text_add_plan_source(struct text *text, const struct plan *plan)
 {
 	const struct task *task = plan->workload->task;
 	const struct task_source *source = plan->is_reference ? &task->reference : &task->source;
 	autojson *config = config_to_json(plan->workload, &plan->config);
-	autotext text = { 0 };
 
-	macros_of_shape(&text, &plan->workload->shape, write_define);
+	macros_of_shape(text, &plan->workload->shape, write_define);
 	/* A reference in a file of its own has no use for parameters, and might use their names. */
 	if (source->text == task->source.text)
-		macros_of_config(&text, config, write_define);
-	text_add(&text, source->text);
-	if (!config || text.failed)
+		macros_of_config(text, config, write_define);
+	text_add(text, source->text);
+	text->failed |= !config;
+}
+
+int plan_build(const struct plan *plan, const struct backend *backend, struct context *context,
+	       const char *path, struct error *err)
+{
+	autotext text = { 0 };
+
+	text_add_plan_source(&text, plan);
+	if (text.failed)
 		return fail_memory(err);
 	return backend->build(
 		context,

@@ -25,5 +25,6 @@ int plan_init(struct plan *plan, const struct workload *workload, const struct c
 void plan_free(struct plan *plan);
 #define autoplan CLEANUP(plan_free) struct plan
 
+void text_add_plan_source(struct text *text, const struct plan *plan);
 int plan_build(const struct plan *plan, const struct backend *backend, struct context *context,
 	       const char *path, struct error *err);

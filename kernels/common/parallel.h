@@ -50,12 +50,22 @@ static void avoid_this_core(pthread_attr_t *attributes)
 	(void)attributes;
 }
 
+/* A program that defines this lends its threads. It returns once all @count parts are done. */
+void autotune_run_parts(part_function *function, void *context, int count)
+	__attribute__((weak, visibility("default")));
+
 /* A part that cannot get a thread is done by the caller. */
 static void run_parts(part_function *function, void *context)
 {
 	struct part parts[THREADS];
 	pthread_attr_t attributes;
 
+#if SHAPE_POOL
+	if (autotune_run_parts) {
+		autotune_run_parts(function, context, THREADS);
+		return;
+	}
+#endif
 	pthread_attr_init(&attributes);
 	avoid_this_core(&attributes);
 	for (int i = 0; i < THREADS; i++) {

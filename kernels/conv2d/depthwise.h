@@ -19,7 +19,7 @@ INLINE void add_filter_row(const struct tile_form form, enum padding padding, ve
 				offset at = IN_COLUMN(column + i, s);
 
 				if (padding == NO_PADDING || HAS_COLUMN(at))
-					sums[i][j] += load_lanes(x_row + at * CHANNELS + j * LANES,
+					sums[i][j] += load_lanes(x_row + at * X_PITCH + j * LANES,
 								 lanes_in(form, j)) *
 						      *(const vector *)(w + s * NR + j * LANES);
 			}
@@ -50,7 +50,7 @@ INLINE void convolve_tile(size_t pixels, size_t width, enum padding padding,
 			  const struct layer *layer, offset line, offset column, size_t panel,
 			  const real *later)
 {
-	const struct tile_form form = { .rows = (int)pixels, .width = width, .c_row = FILTERS };
+	const struct tile_form form = { .rows = (int)pixels, .width = width, .c_row = Y_PITCH };
 	size_t start = (size_t)OUT_PIXEL(0, line, column);
 	vector sums[MR][NV];
 

@@ -27,7 +27,7 @@ INLINE void add_tap(struct operands operands, vector sums[MR][NV], struct place 
 		UNROLLED
 		for (int i = 0; i < MR; i++) {
 			offset column = IN_COLUMN(place.column + i, s);
-			offset at = row_start + column * CHANNELS + j * VW;
+			offset at = row_start + column * X_PITCH + j * VW;
 
 			if (is_clear || HAS_COLUMN(column))
 				sums[i][j] += load_vector(operands.x + at) * weight;
@@ -71,7 +71,7 @@ INLINE void add_taps(struct operands operands, vector sums[MR][NV], struct place
 
 KERNEL void conv2d(PARAMETERS)
 {
-	struct operands operands = { x, packed, { y, BIAS, RESIDUAL } };
+	struct operands operands = { x + X_START, packed, { y + Y_START, BIAS, RESIDUAL } };
 	offset line = OWN_ROW / ROUND_UP(OUT_W, MR), own_column = OWN_ROW % ROUND_UP(OUT_W, MR);
 	struct place place = { line / OUT_H, line % OUT_H, MOVED_INSIDE(own_column, MR, OUT_W),
 			       MOVED_INSIDE(OWN_COLUMN, NR, B_COLUMNS) };

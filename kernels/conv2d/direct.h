@@ -5,7 +5,7 @@
 #include "sweep.h"
 
 /* Then the taps of one row of the filter lie over one unbroken stretch of x. */
-#define TAPS_ADJOIN (SHAPE_DILATION_W == 1 && SHAPE_GROUPS == 1)
+#define TAPS_ADJOIN (SHAPE_DILATION_W == 1 && GROUP_CHANNELS == X_PITCH)
 
 /* Tap @s, for just those pixels of the tile under which it finds @x_row. */
 INLINE void add_tap_at_edge(struct tile_form form, vector sums[][NV], const real *x_row,
@@ -17,7 +17,7 @@ INLINE void add_tap_at_edge(struct tile_form form, vector sums[][NV], const real
 	form.rows = (int)(end - first);
 	if (first < end)
 		add_to_tile(form, sums + first, GROUP_CHANNELS,
-			    (const real *[]){ x_row + IN_COLUMN(column + first, s) * CHANNELS }, w,
+			    (const real *[]){ x_row + IN_COLUMN(column + first, s) * X_PITCH }, w,
 			    NULL, later);
 }
 
@@ -30,7 +30,7 @@ INLINE void add_tap(struct tile_form form, enum padding padding, vector sums[][N
 	UNROLLED
 	for (int i = 0; i < form.rows; i++)
 		rows[i] = padding == NO_PADDING || HAS_COLUMN(IN_COLUMN(column + i, s))
-				  ? x_row + IN_COLUMN(column + i, s) * CHANNELS
+				  ? x_row + IN_COLUMN(column + i, s) * X_PITCH
 				  : zeros;
 	add_to_tile(form, sums,
 		    TAPS_ADJOIN && padding == NO_PADDING ? SHAPE_S * CHANNELS : GROUP_CHANNELS,

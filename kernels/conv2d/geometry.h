@@ -28,8 +28,18 @@
 #define HAS_COLUMN(column) \
 	(SHAPE_PAD_LEFT + SHAPE_PAD_RIGHT == 0 || ((column) >= 0 && (column) < IN_W))
 
-#define IN_PIXEL(image, row, column) ((((image)*IN_H + (row)) * IN_W + (column)) * CHANNELS)
-#define OUT_PIXEL(image, row, column) ((((image)*OUT_H + (row)) * OUT_W + (column)) * FILTERS)
+/*
+ * x or y may be some of the channels of a wider tensor, whose pixels are then a pitch apart. The
+ * residual has y's pitch. No config depends on that, so it is not part of the shape.
+ */
+#ifndef X_PITCH
+#define X_PITCH CHANNELS
+#endif
+#ifndef Y_PITCH
+#define Y_PITCH FILTERS
+#endif
+#define IN_PIXEL(image, row, column) ((((image)*IN_H + (row)) * IN_W + (column)) * X_PITCH)
+#define OUT_PIXEL(image, row, column) ((((image)*OUT_H + (row)) * OUT_W + (column)) * Y_PITCH)
 
 #define ALGORITHM_direct 1
 #define ALGORITHM_implicit_gemm 2

@@ -5,7 +5,7 @@
 
 KERNEL void conv2d(PARAMETERS)
 {
-	struct operands operands = { x, packed, { y, BIAS, RESIDUAL } };
+	struct operands operands = { x + X_START, packed, { y + Y_START, BIAS, RESIDUAL } };
 
 	MULTIPLY(operands);
 }

@@ -45,7 +45,7 @@ INLINE void convolve_tile(struct tile_form form, const struct layer *layer, size
 	vector sums[MR][NV];
 
 	form.gathers_a = !IS_PLAIN_PRODUCT;
-	start_tile(form, sums, layer->y + first * FILTERS + first_filter(panel));
+	start_tile(form, sums, layer->y + first * Y_PITCH + first_filter(panel));
 	UNROLLED
 	for (int i = 0; i < form.rows; i++)
 		positions[i] = position_of(first + i);
@@ -53,12 +53,12 @@ INLINE void convolve_tile(struct tile_form form, const struct layer *layer, size
 	for (offset tap = 0; tap < TAPS; tap++) {
 		UNROLLED
 		for (int i = 0; i < form.rows; i++)
-			rows[i] = IS_PLAIN_PRODUCT ? x + (first + i) * CHANNELS
+			rows[i] = IS_PLAIN_PRODUCT ? x + (first + i) * X_PITCH
 						   : under_tap(x, positions[i], tap);
 		add_to_tile(form, sums, GROUP_CHANNELS, rows, w + tap * TAP_SIZE, NULL,
 			    later + tap * GROUP_CHANNELS * FETCH_LINES * LINE);
 	}
-	write_tile(form, sums, layer, first * FILTERS, panel);
+	write_tile(form, sums, layer, first * Y_PITCH, panel);
 }
 
 /* A function each, since compilers spill the sums when several share one. */

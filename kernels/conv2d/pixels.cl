@@ -38,7 +38,7 @@ INLINE global const real *column_of_b(struct operands operands, offset column)
 INLINE void store_result(struct operands operands, vector sums, offset pixel, offset column,
 			 struct lanes lanes)
 {
-	store_finished(operands.y, sums, pixel * FILTERS, PART * N + column, lanes);
+	store_finished(operands.y, sums, pixel * Y_PITCH, PART * N + column, lanes);
 }
 
 #include "../common/product.cl"

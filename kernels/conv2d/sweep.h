@@ -32,11 +32,11 @@ INLINE struct tile_form form_of(size_t pixels, size_t width)
 	return (struct tile_form){
 		.rows = (int)pixels,
 		.width = width,
-		.a_row = SHAPE_STRIDE_W * CHANNELS,
+		.a_row = SHAPE_STRIDE_W * X_PITCH,
 		.a_step = 1,
 		.b_step = NR,
 		.b_is_padded = 1,
-		.c_row = FILTERS,
+		.c_row = Y_PITCH,
 		.fetch_lines = FETCH_LINES,
 	};
 }

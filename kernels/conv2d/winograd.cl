@@ -66,7 +66,8 @@ KERNEL void conv2d_spread(PARAMETERS)
 			v[i * SIDE + j] = 0;
 			if (row >= 0 && row < IN_H && column >= 0 && column < IN_W)
 				v[i * SIDE + j] = load_lanes(
-					x + IN_PIXEL(patch.image, row, column) + channel, lanes);
+					x + X_START + IN_PIXEL(patch.image, row, column) + channel,
+					lanes);
 		}
 		transform_inputs(v + i * SIDE, 1);
 	}
@@ -98,7 +99,7 @@ KERNEL void conv2d(PARAMETERS)
 	offset filter = (offset)get_global_id(0) * VW, number = (offset)get_global_id(1),
 	       part = (offset)get_global_id(2);
 	struct lanes lanes = lanes_within(filter, 0, N);
-	struct output output = { y, BIAS, RESIDUAL };
+	struct output output = { y + Y_START, BIAS, RESIDUAL };
 	struct patch patch = patch_of(number);
 	vector v[POINTS];
 

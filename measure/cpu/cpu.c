@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "measure/cpu/flush.h"
+#include "measure/cpu/pool.h"
 
 /* Unmapped on both sides of a buffer, so that an overrun past the guard band crashes. */
 #define MOAT_BYTES ((size_t)16 << 20)
@@ -13,11 +14,13 @@
 struct context {
 	const char *compiler;
 	struct memory *ballast;
+	bool wants_huge_pages;
 };
 
 struct memory {
-	unsigned char *start;
+	unsigned char *start; /* NULL if the bytes are another's */
 	size_t bytes;
+	const void *inner; /* what kernels get */
 };
 
 struct program {
@@ -30,7 +33,6 @@ static int cpu_allocate(struct context *context, size_t bytes, struct memory **o
 	autofree struct memory *memory = malloc(sizeof(*memory));
 	unsigned char *map;
 
-	(void)context;
 	if (!memory)
 		return fail_memory(err);
 	map = mmap(NULL, bytes + 2 * MOAT_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -40,14 +42,34 @@ static int cpu_allocate(struct context *context, size_t bytes, struct memory **o
 		munmap(map, bytes + 2 * MOAT_BYTES);
 		return fail_errno(err, "cannot allocate %zu MiB", bytes >> 20);
 	}
-	*memory = (struct memory){ map + MOAT_BYTES, bytes };
+	if (context->wants_huge_pages)
+		madvise(map + MOAT_BYTES, bytes, MADV_HUGEPAGE);
+	*memory = (struct memory){ map + MOAT_BYTES, bytes, map + MOAT_BYTES + GUARD_BYTES };
 	*out = STEAL(memory);
 	return 0;
 }
 
+static int cpu_wrap(struct context *context, const void *from, size_t bytes, struct memory **out,
+		    struct error *err)
+{
+	(void)context;
+	*out = malloc(sizeof(**out));
+	if (!*out)
+		return fail_memory(err);
+	**out = (struct memory){ NULL, bytes, from };
+	return 0;
+}
+
+static int cpu_view(struct memory *memory, size_t offset, size_t bytes, struct memory **out,
+		    struct error *err)
+{
+	return cpu_wrap(NULL, (const char *)memory->inner + offset, bytes, out, err);
+}
+
 static void cpu_release(struct memory *memory)
 {
-	munmap(memory->start - MOAT_BYTES, memory->bytes + 2 * MOAT_BYTES);
+	if (memory->start)
+		munmap(memory->start - MOAT_BYTES, memory->bytes + 2 * MOAT_BYTES);
 	free(memory);
 }
 
@@ -55,6 +77,7 @@ static void cpu_close(struct context *context)
 {
 	if (context->ballast)
 		cpu_release(context->ballast);
+	pool_stop();
 	free(context);
 }
 
@@ -65,6 +88,7 @@ static int cpu_open(const struct opening *opening, struct context **out, struct 
 	if (!context)
 		return fail_memory(err);
 	context->compiler = opening->host_compiler;
+	context->wants_huge_pages = opening->for_model;
 	if (opening->for_timing && opening->threads > 0)
 		cpu_pin(opening->threads);
 	if (opening->for_timing && opening->cold && streq(flush_method(), FLUSH_BY_EVICTION)) {
@@ -171,6 +195,34 @@ static int cpu_flush(struct context *context, const struct call *calls, size_t c
 	return 0;
 }
 
+static void list_arguments(const struct call *call, void **arguments)
+{
+	for (size_t i = 0; i < call->operand_count; i++) {
+		struct operand *operand = &call->operands[i];
+
+		arguments[i] =
+			operand->is_buffer ? (void *)operand->memory->inner : &operand->scalar;
+	}
+}
+
+static int cpu_start(struct context *context, struct program *program, const struct call *calls,
+		     size_t count, struct error *err)
+{
+	void *arguments[TASK_MAX_ARGS];
+
+	(void)context, (void)err;
+	list_arguments(calls, arguments);
+	for (size_t i = 0; i < count; i++)
+		program->entries[calls[i].index](arguments);
+	return 0;
+}
+
+static int cpu_finish(struct context *context, struct error *err)
+{
+	(void)context, (void)err;
+	return 0;
+}
+
 static int cpu_run(struct context *context, struct program *program, const struct call *calls,
 		   size_t count, double *seconds, struct error *err)
 {
@@ -178,12 +230,7 @@ static int cpu_run(struct context *context, struct program *program, const struc
 	struct timespec start, end;
 
 	(void)context, (void)err;
-	for (size_t i = 0; i < calls->operand_count; i++) {
-		struct operand *operand = &calls->operands[i];
-
-		arguments[i] = operand->is_buffer ? (void *)(operand->memory->start + GUARD_BYTES)
-						  : &operand->scalar;
-	}
+	list_arguments(calls, arguments);
 	clock_gettime(CLOCK_MONOTONIC, &start);
 	for (size_t i = 0; i < count; i++)
 		program->entries[calls[i].index](arguments);
@@ -197,6 +244,7 @@ static int cpu_run(struct context *context, struct program *program, const struc
 const struct backend cpu_backend = {
 	.name = "cpu",
 	.survives_fork = true,
+	.is_host = true,
 	.describe = cpu_describe,
 	.open = cpu_open,
 	.close = cpu_close,
@@ -204,6 +252,8 @@ const struct backend cpu_backend = {
 	.load = cpu_load,
 	.unload = cpu_unload,
 	.allocate = cpu_allocate,
+	.view = cpu_view,
+	.wrap = cpu_wrap,
 	.release = cpu_release,
 	.fill = cpu_fill,
 	.set = cpu_set,
@@ -212,4 +262,6 @@ const struct backend cpu_backend = {
 	.download = cpu_download,
 	.flush = cpu_flush,
 	.run = cpu_run,
+	.start = cpu_start,
+	.finish = cpu_finish,
 };

@@ -131,6 +131,40 @@ static int opencl_allocate(struct context *context, size_t bytes, struct memory 
 	return opencl_check(code, ERR_CANDIDATE, "cannot allocate it", err);
 }
 
+static int adopt(cl_mem inner, cl_int code, struct memory **out, struct error *err)
+{
+	if (opencl_check(code, ERR_FAILED, "cannot make a buffer", err) < 0)
+		return failure(err);
+	*out = calloc(1, sizeof(**out));
+	if (!*out) {
+		clReleaseMemObject(inner);
+		return fail_memory(err);
+	}
+	(*out)->inner = inner;
+	return 0;
+}
+
+static int opencl_view(struct memory *memory, size_t offset, size_t bytes, struct memory **out,
+		       struct error *err)
+{
+	const cl_buffer_region region = { GUARD_BYTES + offset, bytes };
+	cl_int code;
+	cl_mem inner = clCreateSubBuffer(memory->whole, CL_MEM_READ_WRITE,
+					 CL_BUFFER_CREATE_TYPE_REGION, &region, &code);
+
+	return adopt(inner, code, out, err);
+}
+
+static int opencl_wrap(struct context *context, const void *from, size_t bytes, struct memory **out,
+		       struct error *err)
+{
+	cl_int code;
+	cl_mem inner = clCreateBuffer(context->cl, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, bytes,
+				      (void *)from, &code);
+
+	return adopt(inner, code, out, err);
+}
+
 static int opencl_fill(struct context *context, struct memory *memory, size_t offset,
 		       const struct fill *fill, struct error *err)
 {
@@ -231,6 +265,11 @@ static int opencl_flush(struct context *context, const struct call *calls, size_
 		ERR_FAILED, "cannot flush the caches", err);
 }
 
+static int opencl_finish(struct context *context, struct error *err)
+{
+	return opencl_check(clFinish(context->queue), ERR_CANDIDATE, "a kernel faulted", err);
+}
+
 const struct backend opencl_backend = {
 	.name = "opencl",
 	.describe = opencl_describe,
@@ -240,6 +279,8 @@ const struct backend opencl_backend = {
 	.load = opencl_load,
 	.unload = opencl_unload,
 	.allocate = opencl_allocate,
+	.view = opencl_view,
+	.wrap = opencl_wrap,
 	.release = opencl_release,
 	.fill = opencl_fill,
 	.set = opencl_set,
@@ -248,4 +289,6 @@ const struct backend opencl_backend = {
 	.download = opencl_download,
 	.flush = opencl_flush,
 	.run = opencl_run,
+	.start = opencl_start,
+	.finish = opencl_finish,
 };

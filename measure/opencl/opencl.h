@@ -20,7 +20,7 @@ struct context {
 };
 
 struct memory {
-	cl_mem whole;
+	cl_mem whole; /* NULL for a view, and for wrapped bytes */
 	cl_mem inner; /* what kernels get: it starts after the front guard */
 };
 
@@ -37,6 +37,8 @@ int opencl_load(struct context *context, const char *path, const struct call *ca
 void opencl_unload(struct program *program);
 int opencl_run(struct context *context, struct program *program, const struct call *calls,
 	       size_t count, double *seconds, struct error *err);
+int opencl_start(struct context *context, struct program *program, const struct call *calls,
+		 size_t count, struct error *err);
 
 /* status.c. Returns 0 for CL_SUCCESS, and otherwise @kind, with "@doing: CL_SOMETHING". */
 int opencl_check(cl_int code, enum error_kind kind, const char *doing, struct error *err);

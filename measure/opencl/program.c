@@ -267,6 +267,15 @@ static int wait_and_time(const cl_event *events, size_t count, double *seconds, 
 	return opencl_check(code, ERR_FAILED, "cannot read the device's clock", err);
 }
 
+int opencl_start(struct context *context, struct program *program, const struct call *calls,
+		 size_t count, struct error *err)
+{
+	for (size_t i = 0; i < count; i++)
+		if (enqueue(context, program->kernels[calls[i].index], &calls[i], NULL, err) < 0)
+			return failure(err);
+	return 0;
+}
+
 int opencl_run(struct context *context, struct program *program, const struct call *calls,
 	       size_t count, double *seconds, struct error *err)
 {

@@ -7,6 +7,10 @@ tests_libfuzzed_la_SOURCES = \
 	tests/fuzz/words.c client/locked.c client/lockfile.c client/tail.c client/tvm_macros.c \
 	daemon/settings.c
 tests_libfuzzed_la_CPPFLAGS = $(AM_CPPFLAGS) -DTOP_SRCDIR='"$(abs_top_srcdir)"'
+if HAVE_ONNX
+tests_libfuzzed_la_SOURCES += tests/fuzz/array.c
+tests_libfuzzed_la_LIBADD = libgraph.la
+endif
 
 fuzzer: tests/fuzz/main.c tests/libfuzzed.la libask.la libstore.la libcore.la
 	$(AM_V_CCLD)$(LINK) $(AM_CPPFLAGS) -fsanitize=fuzzer $^ $(DAEMON_LIBS)

@@ -1,0 +1,29 @@
+/*
+ * Compiled kernels. In the cache, a link named after all that went into one leads to a file named
+ * after its own content. So parallel runs need no lock, and a damaged file is built again.
+ */
+#pragma once
+
+#include "core/digest.h"
+#include "graph/exec/machine.h"
+
+struct binary {
+	struct build build; /* its source is kept only if it has yet to be built */
+	const char *user;   /* the first node that needs it, for messages */
+	struct digest key;
+	char *path; /* NULL until it is built */
+};
+
+/* A zeroed list is empty. */
+struct binaries {
+	struct binary *items;
+	size_t count, capacity;
+};
+
+void binaries_free(struct binaries *binaries);
+/* Gives its place in the list, where it may be already. Its calls and options must outlive that. */
+int binaries_add(struct binaries *binaries, const struct machine *machine,
+		 const struct build *build, const char *user, size_t *index, struct error *err);
+/* Builds those that the cache lacks. */
+int binaries_build(struct binaries *binaries, struct machine *machine, struct context *context,
+		   struct error *err);

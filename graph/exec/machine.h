@@ -1,0 +1,29 @@
+/* The device that a model runs on, and the cache of what has been compiled for it. */
+#pragma once
+
+#include "core/channel.h"
+#include "measure/backend.h"
+
+struct machine {
+	const struct backend *backend;
+	struct device *device;
+	const char *compiler;
+	size_t threads;
+	struct pulse pulse; /* which nobody watches */
+
+	char *cache; /* a directory; NULL until it is needed */
+	bool cache_is_temporary;
+	size_t compiled_count;
+};
+
+/* Start from a zeroed one. */
+int machine_find(struct machine *machine, const char *device, size_t threads, struct error *err);
+void machine_free(struct machine *machine);
+/* Makes sure of the cache, too. */
+int machine_open(struct machine *machine, struct context **out, struct error *err);
+
+/* Of a buffer within another, in bytes. */
+static inline size_t machine_alignment(const struct machine *machine)
+{
+	return machine->backend->is_host ? 64 : GUARD_BYTES;
+}

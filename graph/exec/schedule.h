@@ -1,0 +1,67 @@
+/* A planned graph as a list of launches, with every address worked out. No device is involved. */
+#pragma once
+
+#include "graph/exec/binaries.h"
+#include "graph/exec/layers.h"
+#include "measure/plan.h"
+
+enum region {
+	REGION_ARENA,	/* the graph's, and after it scratch space and flags */
+	REGION_WEIGHTS, /* read-only once it is loaded */
+	REGION_FILE,	/* a constant that is used where it lies */
+};
+
+/* What an operand points at: @skipped bytes into a buffer of its region. */
+struct binding {
+	enum region region;
+	size_t address, bytes, skipped;
+	const void *data; /* in a file */
+	bool is_written;
+};
+
+struct step {
+	const struct node *node;
+	size_t binary;
+	const struct call *calls; /* they share their operands, and each of those has a binding */
+	size_t call_count;
+	struct binding *bindings;
+
+	/* If the task prepares its weights: in every run, unless they are constant. */
+	const struct call *packing;
+	struct binding unpacked, packed;
+	const struct binding *fault; /* not 0 after a bad index; NULL if the step has none */
+};
+
+struct placed_constant {
+	const struct tensor *tensor; /* NULL for an id that is none, or that no kernel reads */
+	size_t address;
+};
+
+/* Start from a zeroed one. */
+struct schedule {
+	struct arena arena;
+	const struct graph *graph;
+	struct machine *machine;
+	bool maps_weights;
+
+	struct step *steps;
+	size_t step_count;
+	struct binaries binaries;
+	struct plan *plans; /* for each layer */
+	size_t plan_count;
+	json_t *bodies, *options; /* of light kernels */
+
+	struct placed_constant *constants; /* by id */
+	size_t arena_bytes, weight_bytes;
+};
+
+/* Every layer must have its config. All arguments must outlive the schedule. */
+int schedule_make(struct schedule *schedule, const struct graph *graph, const struct layers *layers,
+		  struct machine *machine, bool maps_weights, struct error *err);
+void schedule_free(struct schedule *schedule);
+#define autoschedule CLEANUP(schedule_free) struct schedule
+
+static inline bool step_packs_once(const struct step *step)
+{
+	return step->packing && step->node->inputs[PRODUCT_WEIGHTS]->role == CONSTANT;
+}

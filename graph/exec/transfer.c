@@ -1,0 +1,172 @@
+/* Between the host and an instance: weights and inputs in, any tensor out. */
+#include "core/random.h"
+#include "graph/exec/instance.h"
+#include "graph/passes/passes.h"
+
+/* A file's pages are given back after so many bytes, so that weights are not in memory twice. */
+#define CHUNK_BYTES ((size_t)4 << 20)
+
+/* One buffer for all weights that cannot be read where they lie, so that it stays in the cache. */
+struct staging {
+	void *bytes;
+	size_t capacity;
+};
+
+static void staging_free(struct staging *staging)
+{
+	free(staging->bytes);
+}
+
+/* The constant's elements, aligned and scaled. NULL if memory ran out. */
+static const void *stage(const struct graph *graph, const struct tensor *constant,
+			 struct staging *staging)
+{
+	if (!constant->scales &&
+	    (uintptr_t)constant->array.data % element_bytes(constant->array.type) == 0)
+		return constant->array.data;
+	if (tensor_bytes(constant) >= staging->capacity) {
+		free(staging->bytes);
+		staging->capacity = tensor_bytes(constant) + 1;
+		staging->bytes = malloc(staging->capacity);
+	}
+	if (staging->bytes)
+		constant_load(constant, staging->bytes);
+	graph_forget_pages(graph, &constant->array);
+	return staging->bytes;
+}
+
+static int upload_constant(struct instance *instance, const struct placed_constant *placed,
+			   struct staging *staging, struct error *err)
+{
+	const struct graph *graph = instance->schedule->graph;
+	const struct tensor *constant = placed->tensor;
+	const char *data =
+		constant->scales ? stage(graph, constant, staging) : constant->array.data;
+
+	if (!data)
+		return fail_memory(err);
+	for (size_t done = 0, bytes; done < tensor_bytes(constant); done += bytes) {
+		bytes = MIN(tensor_bytes(constant) - done, CHUNK_BYTES);
+		if (instance->backend->upload(instance->context, instance->memories[REGION_WEIGHTS],
+					      GUARD_BYTES + placed->address + done, bytes,
+					      data + done, err) < 0)
+			return failure(err);
+		graph_forget_pages(
+			graph, &(struct array){ BOOLEAN, { 1, { (int64_t)bytes } }, data + done });
+	}
+	return 0;
+}
+
+static int pack_weights(struct instance *instance, size_t index, struct staging *staging,
+			struct error *err)
+{
+	const struct step *step = &instance->schedule->steps[index];
+	const struct tensor *weights = step->node->inputs[PRODUCT_WEIGHTS];
+	const void *data = stage(instance->schedule->graph, weights, staging);
+	const struct backend *backend = instance->backend;
+	struct call *call = &instance->steps[index].packing;
+	int status;
+
+	if (!data)
+		return fail_memory(err);
+	if (backend->wrap(instance->context, data, tensor_bytes(weights), &call->operands[0].memory,
+			  err) < 0)
+		return failure(err);
+	status = backend->start(instance->context, instance->programs[step->binary], call, 1, err);
+	if (status == 0)
+		status = backend->finish(instance->context, err);
+	backend->release(STEAL(call->operands[0].memory));
+	graph_forget_pages(instance->schedule->graph, &weights->array);
+	return status;
+}
+
+int instance_load_weights(struct instance *instance, struct error *err)
+{
+	const struct schedule *schedule = instance->schedule;
+	CLEANUP(staging_free) struct staging staging = { 0 };
+
+	for (size_t i = 0; i < schedule->step_count; i++)
+		if (step_packs_once(&schedule->steps[i]) &&
+		    pack_weights(instance, i, &staging, err) < 0)
+			return fail_in_node(err, schedule->steps[i].node);
+	for (size_t id = 0; id < schedule->graph->tensor_count; id++)
+		if (schedule->constants[id].tensor &&
+		    upload_constant(instance, &schedule->constants[id], &staging, err) < 0)
+			return failure(err);
+	return 0;
+}
+
+/* Integers that are used as indices must be valid ones. Others are masks, as likely as not. */
+static struct value_grid grid_for(const struct graph *graph, const struct tensor *input)
+{
+	int64_t count = INT32_MAX;
+
+	if (input->array.type == FLOAT32)
+		return value_grid_default(element_dtype(FLOAT32));
+	FOR_EACH_NODE(node, graph)
+		if (node->op == &gather_op && node->inputs[1]->place.root == input)
+			count = MIN(count, node->inputs[0]->array.extent.dims[node->settings.axis]);
+	return (struct value_grid){ .count = count == INT32_MAX ? 2 : (uint64_t)MAX(count, 1) };
+}
+
+int instance_load_inputs(struct instance *instance, uint64_t seed, struct error *err)
+{
+	const struct graph *graph = instance->schedule->graph;
+	struct memory *arena = instance->memories[REGION_ARENA];
+	struct random seeds = { seed };
+
+	for (size_t i = 0; i < graph->input_count; i++) {
+		const struct tensor *input = graph->inputs[i].tensor;
+		size_t at = GUARD_BYTES + input->address;
+		struct fill fill;
+
+		if (input->role != INPUT || tensor_count(input) == 0)
+			continue;
+		fill = fill_of(element_dtype(input->array.type), grid_for(graph, input),
+			       (size_t)tensor_count(input), random_next(&seeds));
+		if ((input->array.data ? instance->backend->upload(instance->context, arena, at,
+								   tensor_bytes(input),
+								   input->array.data, err)
+				       : instance->backend->fill(instance->context, arena, at,
+								 &fill, err)) < 0)
+			return fail_at(err, "input '%s'", input->name);
+	}
+	return 0;
+}
+
+static int read_root(struct instance *instance, const struct tensor *root, void *to,
+		     struct error *err)
+{
+	if (root->role != CONSTANT)
+		return instance->backend->download(
+			instance->context, instance->memories[REGION_ARENA],
+			GUARD_BYTES + root->address, tensor_bytes(root), to, err);
+	constant_load(root, to);
+	return 0;
+}
+
+int instance_read(struct instance *instance, const struct tensor *tensor, struct arena *arena,
+		  struct array *out, struct error *err)
+{
+	const struct place *place = &tensor->place;
+	autofree char *whole = NULL;
+	void *data;
+
+	*out = tensor->array;
+	data = array_allocate(out, arena);
+	if (!data)
+		return fail_memory(err);
+	if (tensor_count(tensor) == 0)
+		return 0;
+	if (place->root == tensor && tensor_is_row_major(tensor))
+		return read_root(instance, tensor, data, err);
+	whole = malloc(tensor_bytes(place->root));
+	if (!whole)
+		return fail_memory(err);
+	if (read_root(instance, place->root, whole, err) < 0)
+		return failure(err);
+	gather_elements(out->type, &out->extent,
+			whole + (size_t)place->offset * element_bytes(out->type), &place->strides,
+			data);
+	return 0;
+}

@@ -1,0 +1,116 @@
+/* The operators that sum along axes. */
+#include "graph/operators/lowering.h"
+
+static unsigned axes_from(size_t first, size_t rank)
+{
+	return (1U << rank) - (1U << MIN(first, rank));
+}
+
+static struct extent reduced(const struct extent *from, unsigned axes, bool keeps_axes)
+{
+	struct extent extent = { 0 };
+
+	for (size_t axis = 0; axis < from->rank; axis++)
+		if (keeps_axes || !(axes >> axis & 1))
+			extent.dims[extent.rank++] = axes >> axis & 1 ? 1 : from->dims[axis];
+	return extent;
+}
+
+static int become_mean(struct lowering *lowering, unsigned axes, bool keeps_axes, struct error *err)
+{
+	struct extent kept = reduced(&lowering->x->extent, axes, true);
+	struct extent extent = reduced(&lowering->x->extent, axes, keeps_axes);
+
+	lowering->node->settings.axes = axes;
+	if (need_numbers(lowering->node->inputs[0], err) < 0 ||
+	    become(lowering, &mean_op, 1, lowering->x->type, &kept, err) < 0)
+		return failure(err);
+	return reshape_result(lowering, &extent, err);
+}
+
+int lower_reduce_mean(struct lowering *lowering, struct error *err)
+{
+	size_t rank = lowering->x->extent.rank;
+	bool keeps_axes = true, none_means_none = false;
+	struct integers axes;
+	unsigned mask;
+
+	if (read_integers(lowering, "axes", 1, &axes, err) < 0 ||
+	    resolve_axes(&axes, rank, &mask, err) < 0 ||
+	    read_flag(lowering, "keepdims", &keeps_axes, err) < 0 ||
+	    read_flag(lowering, "noop_with_empty_axes", &none_means_none, err) < 0)
+		return failure(err);
+	if (!mask && none_means_none)
+		return lower_identity(lowering, err);
+	return become_mean(lowering, mask ? mask : axes_from(0, rank), keeps_axes, err);
+}
+
+int lower_global_average_pool(struct lowering *lowering, struct error *err)
+{
+	if (need_rank(lowering->node->inputs[0], 2, MAX_RANK, err) < 0)
+		return failure(err);
+	return become_mean(lowering, axes_from(2, lowering->x->extent.rank), true, err);
+}
+
+/* Before opset 13, all the axes from the given one on count as one. */
+int lower_softmax(struct lowering *lowering, struct error *err)
+{
+	bool flattens = lowering->graph->opset < 13;
+	const struct extent *extent = &lowering->x->extent;
+	size_t axis;
+
+	if (need_type(lowering->node->inputs[0], FLOAT32, err) < 0 ||
+	    read_axis(lowering, flattens && extent->rank > 1 ? 1 : -1, &axis, err) < 0)
+		return failure(err);
+	lowering->node->settings.axes = flattens ? axes_from(axis, extent->rank) : 1U << axis;
+	return become(lowering, &softmax_op, 1, FLOAT32, extent, err);
+}
+
+int lower_layer_norm(struct lowering *lowering, struct error *err)
+{
+	struct node *node = lowering->node;
+	const struct extent *extent = &lowering->x->extent;
+	struct tensor *inputs[] = { node->inputs[0], node->inputs[1], node_input(node, 2) };
+	struct extent statistics;
+	size_t axis;
+
+	node->settings.epsilon = 1e-5F;
+	if (need_type(inputs[0], FLOAT32, err) < 0 || need_one_type(node, 0, err) < 0 ||
+	    read_axis(lowering, -1, &axis, err) < 0 ||
+	    read_float(lowering, "epsilon", &node->settings.epsilon, err) < 0)
+		return failure(err);
+	for (size_t i = 1; i < ARRAY_SIZE(inputs); i++)
+		if (inputs[i] && !extent_broadcasts_to(&inputs[i]->array.extent, extent))
+			return fail_input(err, "'%s' is %s, which does not broadcast to %s",
+					  inputs[i]->name,
+					  extent_format(&inputs[i]->array.extent).string,
+					  extent_format(extent).string);
+	node->settings.axes = axes_from(axis, extent->rank);
+	statistics = reduced(extent, node->settings.axes, true);
+	if (extent_count(extent) == 0 && extent_count(&statistics) > 0)
+		return fail_input(err, "it normalises over an empty axis");
+	if (node_set_inputs(lowering->graph, node, inputs, ARRAY_SIZE(inputs), err) < 0 ||
+	    set_output(node, 1, FLOAT32, &statistics, err) < 0 ||
+	    set_output(node, 2, FLOAT32, &statistics, err) < 0)
+		return failure(err);
+	return become(lowering, &layer_norm_op, ARRAY_SIZE(inputs), FLOAT32, extent, err);
+}
+
+int lower_lrn(struct lowering *lowering, struct error *err)
+{
+	struct settings *settings = &lowering->node->settings;
+
+	settings->alpha = 1e-4F;
+	settings->beta = 0.75F;
+	settings->bias = 1;
+	if (need_type(lowering->node->inputs[0], FLOAT32, err) < 0 ||
+	    need_rank(lowering->node->inputs[0], 2, MAX_RANK, err) < 0 ||
+	    read_float(lowering, "alpha", &settings->alpha, err) < 0 ||
+	    read_float(lowering, "beta", &settings->beta, err) < 0 ||
+	    read_float(lowering, "bias", &settings->bias, err) < 0 ||
+	    read_integer(lowering, "size", &settings->neighbours, err) < 0)
+		return failure(err);
+	if (settings->neighbours < 1 || settings->neighbours > MAX_COUNT)
+		return fail_input(err, "it needs a size of at least 1");
+	return become(lowering, &lrn_op, 1, FLOAT32, &lowering->x->extent, err);
+}

@@ -1,0 +1,61 @@
+/* Slices picked by an array of indices. */
+#include <inttypes.h>
+
+#include "graph/ops/kernel.h"
+
+static int evaluate_gather(const struct node *node, const struct array *inputs,
+			   void *const *outputs, struct error *err)
+{
+	const struct extent *extent = &inputs[0].extent;
+	size_t axis = node->settings.axis;
+	int64_t size = extent->dims[axis], count = extent_count(&inputs[1].extent);
+	int64_t bytes =
+		extent_span(extent, axis + 1, extent->rank) * (int64_t)element_bytes(inputs->type);
+	char *to = outputs[0];
+
+	for (int64_t outer = 0; outer < extent_span(extent, 0, axis); outer++) {
+		for (int64_t i = 0; i < count; i++) {
+			int64_t index = array_integer(&inputs[1], i);
+
+			if (index < -size || index >= size)
+				return fail_input(err,
+						  "element %" PRId64 " of '%s' is %" PRId64
+						  ", which is no index into %" PRId64 " rows",
+						  i, node->inputs[1]->name, index, size);
+			index += index < 0 ? size : 0;
+			to = mempcpy(to,
+				     (const char *)inputs->data + (outer * size + index) * bytes,
+				     (size_t)bytes);
+		}
+	}
+	return 0;
+}
+
+static void emit_gather(const struct node *node, size_t part, struct kernel *kernel)
+{
+	const struct tensor *data = node->inputs[0], *indices = node->inputs[1];
+	const struct tensor *result = node->outputs[0];
+	size_t axis = node->settings.axis, picked = indices->array.extent.rank;
+	struct strides strides[3] = { result->place.strides }, *of_data = &strides[1];
+	struct strides *of_indices = &strides[2];
+
+	(void)part;
+	for (size_t i = 0; i < result->array.extent.rank; i++) {
+		if (i >= axis && i < axis + picked)
+			of_indices->of[i] = indices->place.strides.of[i - axis];
+		else
+			of_data->of[i] = data->place.strides.of[i < axis ? i : i + 1 - picked];
+	}
+	kernel_start(kernel, "gather.h", &result->array.extent, strides, ARRAY_SIZE(strides));
+	if (of_indices->of[kernel_column_axis(kernel) % MAX_RANK] == 0)
+		kernel->lanes = MAP_LANES;
+	kernel->cost = 0.5;
+	kernel_write(kernel, "y", result);
+	kernel_read(kernel, "x", data, of_data);
+	kernel_read(kernel, "indices", indices, of_indices);
+	kernel_add_operand(kernel, "fault", INT32, &(struct place){ 0 }, true);
+	kernel_define(kernel, "SIZE %" PRId64, data->array.extent.dims[axis]);
+	kernel_define(kernel, "STEP (%" PRId64 ")", data->place.strides.of[axis]);
+}
+
+const struct op gather_op = { "Gather", true, evaluate_gather, emit_gather };

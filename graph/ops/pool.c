@@ -1,0 +1,103 @@
+/* The largest value in each window, or the mean. */
+#include <math.h>
+
+#include "graph/ops/window.h"
+
+struct pooled {
+	double value;
+	int64_t index;
+};
+
+/* How an index into one channel is counted. */
+static struct strides index_strides(const struct settings *settings, const struct extent *sizes)
+{
+	return settings->has_column_major_indices
+		       ? (struct strides){ { 1, sizes->dims[0], sizes->dims[0] * sizes->dims[1] } }
+		       : strides_row_major(sizes);
+}
+
+static struct pooled pool_window(const struct settings *settings, const struct array *channel,
+				 const int64_t *at)
+{
+	const struct window *window = &settings->window;
+	const struct extent taps = window_extent(window), *sizes = &channel->extent;
+	const struct strides strides = strides_row_major(sizes),
+			     counting = index_strides(settings, sizes);
+	struct pooled pooled = { settings->averages ? 0 : -INFINITY, -1 };
+	int64_t tap[SPATIAL_AXES] = { 0 }, from[SPATIAL_AXES], counted = 0;
+
+	for (int64_t i = extent_count(&taps); i > 0; i--, index_advance(tap, &taps)) {
+		bool is_inside = true, is_in_padding = true;
+		float value;
+
+		for (size_t axis = 0; axis < SPATIAL_AXES; axis++) {
+			from[axis] = window_position(window, axis, at[axis], tap[axis]);
+			is_inside &= from[axis] >= 0 && from[axis] < sizes->dims[axis];
+			is_in_padding &= from[axis] < sizes->dims[axis] + window->after[axis];
+		}
+		counted += settings->counts_padding ? is_in_padding : is_inside;
+		if (!is_inside)
+			continue;
+		value = array_float(channel, index_offset(from, SPATIAL_AXES, &strides));
+		if (settings->averages)
+			pooled.value += value;
+		else if (value > pooled.value)
+			pooled = (struct pooled){ value,
+						  index_offset(from, SPATIAL_AXES, &counting) };
+	}
+	pooled.value /= settings->averages ? (double)MAX(counted, 1) : 1;
+	return pooled;
+}
+
+static int evaluate_pool(const struct node *node, const struct array *inputs, void *const *outputs,
+			 struct error *err)
+{
+	const struct extent positions = spatial_extent(&node->outputs[0]->array.extent);
+	struct array channel = { FLOAT32, spatial_extent(&inputs->extent), NULL };
+	int64_t at[SPATIAL_AXES] = { 0 }, count = tensor_count(node->outputs[0]);
+
+	(void)err;
+	for (int64_t i = 0; i < count; i++, index_advance(at, &positions)) {
+		int64_t first = i / extent_count(&positions) * extent_count(&channel.extent);
+		struct pooled pooled;
+
+		channel.data = (const char *)inputs->data + first * (int64_t)sizeof(float);
+		pooled = pool_window(&node->settings, &channel, at);
+		((float *)outputs[0])[i] = (float)pooled.value;
+		if (node->outputs[1])
+			((int64_t *)outputs[1])[i] = first + MAX(pooled.index, 0);
+	}
+	return 0;
+}
+
+static void emit_indices(const struct node *node, struct kernel *kernel)
+{
+	const struct extent *extent = &node->inputs[0]->array.extent;
+	const struct extent sizes = spatial_extent(extent);
+	const struct strides counting = index_strides(&node->settings, &sizes);
+	const struct strides whole = strides_row_major(extent);
+
+	kernel_write(kernel, "indices", node->outputs[1]);
+	kernel_define_index(kernel, "FIRST_INDEX", 0,
+			    &(struct strides){ { whole.of[0], whole.of[1] } });
+	for (size_t i = 0; i < SPATIAL_AXES; i++)
+		kernel_define(kernel, "INDEX_STEP_%zu %lld", i, (long long)counting.of[i]);
+}
+
+static void emit_pool(const struct node *node, size_t part, struct kernel *kernel)
+{
+	const struct tensor *input = node->inputs[0];
+	const int64_t *strides = input->place.strides.of;
+
+	(void)part;
+	kernel_start_window(kernel, "pool.h", node);
+	if (kernel_column_axis(kernel) < 2)
+		kernel->lanes = SUM_LANES;
+	kernel_read(kernel, "x", input, &(struct strides){ { strides[0], strides[1] } });
+	kernel_define(kernel, "AVERAGES %d", node->settings.averages);
+	kernel_define(kernel, "COUNTS_PADDING %d", node->settings.counts_padding);
+	if (node->outputs[1])
+		emit_indices(node, kernel);
+}
+
+const struct op pool_op = { "Pool", true, evaluate_pool, emit_pool };

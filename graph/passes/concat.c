@@ -1,0 +1,88 @@
+/*
+ * Has the producers of a Concat's pieces write straight into its result. The outermost Concat goes
+ * first, so that nested ones end up in one buffer.
+ */
+#include "graph/ops/kernel.h"
+#include "graph/passes/passes.h"
+
+enum figure {
+	PIECES_IN_PLACE,
+	BYTES_NOT_COPIED,
+	BYTES_COPIED,
+};
+
+/* Another order would change that of some sums, and so the last bits of the results. */
+static bool same_order(const struct extent *extent, const struct strides *a,
+		       const struct strides *b)
+{
+	size_t of_a[MAX_RANK], of_b[MAX_RANK], count = axes_in_memory_order(extent, a, of_a);
+
+	axes_in_memory_order(extent, b, of_b);
+	return memcmp(of_a, of_b, count * sizeof(*of_a)) == 0;
+}
+
+static bool reads_from(const struct node *node, const struct tensor *root)
+{
+	for (size_t i = 0; i < node->input_count; i++)
+		if (node->inputs[i] && node->inputs[i]->place.root == root)
+			return true;
+	return false;
+}
+
+/* Moves the piece and its views. False if some node can no longer reach them. */
+static bool move(struct tensor *piece, struct place place, const struct pass_options *options)
+{
+	piece->place = place;
+	if (!node_fits_layout(piece->producer, options))
+		return false;
+	for (struct node *node = piece->producer->next; node; node = node->next) {
+		if (!reads_from(node, place.root))
+			continue;
+		if (node->is_view ? !place_of_view(node, &node->outputs[0]->place)
+				  : !node_fits_layout(node, options))
+			return false;
+	}
+	return true;
+}
+
+static void move_back(struct tensor *piece, struct place place)
+{
+	piece->place = place;
+	for (struct node *node = piece->producer->next; node; node = node->next)
+		if (node->is_view)
+			place_of_view(node, &node->outputs[0]->place);
+}
+
+static bool try_to_place(const struct pass_run *run, struct tensor *piece, struct place place)
+{
+	const struct place own = piece->place;
+
+	if (piece->role != COMPUTED || own.root != piece || graph_has_output(run->graph, piece) ||
+	    !same_order(&piece->array.extent, &own.strides, &place.strides))
+		return false;
+	if (move(piece, place, run->options))
+		return true;
+	move_back(piece, own);
+	return false;
+}
+
+static int place_pieces(struct pass_run *run, struct error *err)
+{
+	(void)err;
+	FOR_EACH_NODE_BACKWARDS(node, run->graph) {
+		for (size_t i = 0; node->op == &concat_op && i < node->input_count; i++) {
+			struct tensor *piece = node->inputs[i];
+			bool is_placed = run->is_enabled && tensor_count(piece) > 0 &&
+					 try_to_place(run, piece, place_of_piece(node, i));
+
+			run->figures[PIECES_IN_PLACE] += is_placed;
+			run->figures[is_placed ? BYTES_NOT_COPIED : BYTES_COPIED] +=
+				(int64_t)tensor_bytes(piece);
+		}
+	}
+	return 0;
+}
+
+const struct pass concat_pass = {
+	"concat", place_pieces, true, { "pieces_in_place", "bytes_not_copied", "bytes_copied" }
+};

@@ -1,0 +1,142 @@
+/* Common-subexpression elimination: one walk in order, so that merges cascade. */
+#include "core/digest.h"
+#include "graph/passes/passes.h"
+
+/* Weights differ within their first bytes, and the rest need not be read from the disk. */
+#define HASHED_BYTES 256
+
+enum figure {
+	MERGED_NODES,
+	MERGED_CONSTANTS,
+};
+
+struct entry {
+	uint64_t hash;
+	struct tensor *tensor; /* a constant, or a node's first output */
+};
+
+struct merger {
+	struct pass_run *run;
+	struct entry *entries;
+	size_t capacity;
+	struct tensor **survivors; /* by id; NULL until a tensor has been looked at */
+};
+
+static bool same_form(const struct tensor *a, const struct tensor *b)
+{
+	return a->array.type == b->array.type && extent_equal(&a->array.extent, &b->array.extent);
+}
+
+static bool same_constant(const struct tensor *a, const struct tensor *b)
+{
+	return a->scales == b->scales &&
+	       (a->array.data == b->array.data ||
+		memcmp(a->array.data, b->array.data, tensor_bytes(a)) == 0);
+}
+
+static bool same_work(const struct node *a, const struct node *b)
+{
+	/* Settings start zeroed, padding and all, and floats are the same only bit for bit. */
+	const void *settings = &a->settings;
+
+	return a->op == b->op && a->input_count == b->input_count &&
+	       memcmp(a->inputs, b->inputs, a->input_count * sizeof(void *)) == 0 &&
+	       memcmp(settings, &b->settings, sizeof(a->settings)) == 0;
+}
+
+/* The first tensor that has the same value, which may be this one. */
+static struct tensor *intern(struct merger *merger, struct tensor *tensor, uint64_t hash)
+{
+	const struct extent *extent = &tensor->array.extent;
+	struct entry *entry;
+
+	hash = quick_hash(hash, extent->dims, extent->rank * sizeof(*extent->dims));
+	for (size_t i = hash; (entry = &merger->entries[i % merger->capacity])->tensor; i++)
+		if (entry->hash == hash && entry->tensor->role == tensor->role &&
+		    same_form(entry->tensor, tensor) &&
+		    (tensor->role == CONSTANT
+			     ? same_constant(entry->tensor, tensor)
+			     : same_work(entry->tensor->producer, tensor->producer)))
+			return entry->tensor;
+	*entry = (struct entry){ hash, tensor };
+	return tensor;
+}
+
+static struct tensor *survivor_of(struct merger *merger, struct tensor *tensor)
+{
+	struct tensor **survivor = tensor ? &merger->survivors[tensor->id] : NULL;
+
+	if (survivor && !*survivor && tensor->role == CONSTANT) {
+		*survivor = intern(merger, tensor,
+				   quick_hash(QUICK_HASH_START, tensor->array.data,
+					      MIN(tensor_bytes(tensor), HASHED_BYTES)));
+		merger->run->figures[MERGED_CONSTANTS] += *survivor != tensor;
+		graph_forget_pages(merger->run->graph, &tensor->array);
+	}
+	return survivor && *survivor ? *survivor : tensor;
+}
+
+static void merge_node(struct merger *merger, struct node *node)
+{
+	uint64_t hash = quick_hash(QUICK_HASH_START, &node->settings, sizeof(node->settings));
+	struct node *first;
+
+	for (size_t i = 0; i < node->input_count; i++)
+		node->inputs[i] = survivor_of(merger, node->inputs[i]);
+	if (!node->op->is_pure)
+		return;
+	hash = quick_hash(hash, node->inputs, node->input_count * sizeof(void *));
+	first = intern(merger, node->outputs[0], hash)->producer;
+	if (first == node)
+		return;
+	for (size_t i = 0; i < MAX_OUTPUTS; i++) {
+		if (node->outputs[i] && !first->outputs[i])
+			node_set_output(first, i, node->outputs[i]);
+		else if (node->outputs[i])
+			merger->survivors[node->outputs[i]->id] = first->outputs[i];
+	}
+	node_remove(merger->run->graph, node);
+	merger->run->figures[MERGED_NODES]++;
+}
+
+int graph_separate_outputs(struct graph *graph, struct error *err)
+{
+	autofree bool *is_taken = calloc(graph->tensor_count, sizeof(*is_taken));
+
+	if (!is_taken)
+		return fail_memory(err);
+	for (size_t i = 0; i < graph->output_count; i++) {
+		struct tensor **tensor = &graph->outputs[i].tensor;
+
+		if (!is_taken[(*tensor)->id]) {
+			is_taken[(*tensor)->id] = true;
+			continue;
+		}
+		*tensor = op_add(graph, NULL, &copy_op, tensor, 1, (*tensor)->array.type,
+				 &(*tensor)->array.extent, "copy", err);
+		if (!*tensor)
+			return failure(err);
+		(*tensor)->name = (*tensor)->producer->name = graph->outputs[i].name;
+	}
+	return 0;
+}
+
+static int eliminate_common_subexpressions(struct pass_run *run, struct error *err)
+{
+	struct graph *graph = run->graph;
+	autofree struct entry *entries = calloc(2 * graph->tensor_count + 1, sizeof(*entries));
+	autofree struct tensor **survivors = calloc(graph->tensor_count, sizeof(void *));
+	struct merger merger = { run, entries, 2 * graph->tensor_count + 1, survivors };
+
+	if (!entries || !survivors)
+		return fail_memory(err);
+	FOR_EACH_NODE(node, graph)
+		merge_node(&merger, node);
+	for (size_t i = 0; i < graph->output_count; i++)
+		graph->outputs[i].tensor = survivor_of(&merger, graph->outputs[i].tensor);
+	return graph_separate_outputs(graph, err);
+}
+
+const struct pass cse_pass = {
+	"cse", eliminate_common_subexpressions, false, { "nodes_merged", "constants_merged" }
+};

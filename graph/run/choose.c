@@ -1,0 +1,134 @@
+/* Which config each layer runs with. */
+#include "client/locked.h"
+#include "core/log.h"
+#include "graph/run/run.h"
+
+/* Unlike a build, a run is worth waiting for a busy daemon. */
+#define ANSWER_SECONDS 30
+
+static struct question question_of(const struct run *run, const struct layer *layer)
+{
+	return (struct question){
+		.task = layer->workload->task->name,
+		.shape = layer->shape,
+		.device = run->machine.backend->is_host ? CPU_DEVICE : run->options.device,
+		.cache = run->invocation->options[OPTION_CACHE],
+		.filter = run->options.filter,
+		.timeout = ANSWER_SECONDS,
+		.needs_engine = true,
+	};
+}
+
+static void warn(const struct run *run, const char *about, const char *message)
+{
+	if (!run->invocation->options[OPTION_QUIET])
+		log_warning("%s: %s", about, message);
+}
+
+/* The answer may be from another machine, or from an engine with other tasks. */
+static bool take_answer(const struct run *run, struct layer *layer, const json_t *answer)
+{
+	struct error err;
+
+	layer->match = MATCH_DEFAULT;
+	layer->has_config =
+		workload_read_config(layer->workload, json_object_get(answer, "config"),
+				     &layer->config, &err) == 0 &&
+		filter_check(&run->options.filter, layer->workload, &layer->config, &err) == 0;
+	if (!layer->has_config) {
+		error_prefix(&err, "a config is passed over");
+		warn(run, layer->words, err.message);
+		return false;
+	}
+	if (!streq(json_get_string(answer, "match"), match_name(MATCH_DEFAULT)))
+		match_parse(json_get_string(answer, "match"), &layer->match, &err);
+	layer->match = MIN(layer->match, MATCH_MODEL);
+	layer->is_exact = answer_json_require(answer, MATCH_EXACT, &err) == 0;
+	return true;
+}
+
+static int take_locked(const struct run *run, const struct lockfile *lock, struct layer *layer,
+		       struct error *err)
+{
+	const struct question question = question_of(run, layer);
+	autoreply reply = { 0 };
+	int found = locked_answer(lock, &question, false, &reply, err);
+
+	layer->is_locked = found > 0 && take_answer(run, layer, reply.answer);
+	return MIN(found, 0);
+}
+
+static int take_default(const struct run *run, struct layer *layer, struct error *err)
+{
+	if (!layer->has_config &&
+	    filter_default(&run->options.filter, layer->workload, &layer->config, err) < 0)
+		return fail_at(err, "%s", layer->words);
+	layer->has_config = true;
+	return 0;
+}
+
+/* After one failure the engine is not asked again, since each try may be a long wait. */
+static int take_stored(struct run *run, struct layer *layer, bool *has_engine, struct error *err)
+{
+	const struct question question = question_of(run, layer);
+	autoreply reply = { 0 };
+
+	if (!*has_engine)
+		return 0;
+	if (ask(&run->invocation->connection, &question, &reply, err) == 0) {
+		take_answer(run, layer, reply.answer);
+		return 0;
+	}
+	if (run->options.tunes || err->kind == ERR_NO_ANSWER)
+		return fail_at(err, "%s", layer->words);
+	*has_engine = false;
+	warn(run, "using default configs", err->message);
+	return 0;
+}
+
+int run_choose_configs(struct run *run, struct error *err)
+{
+	const char *path = given(run, RUN_POLICY);
+	autolockfile lock = { 0 };
+	bool has_engine = true;
+
+	if (path && !run->options.tunes && access(path, F_OK) < 0)
+		return fail_input(err, "there is no lock file %s; --fast-run would write it", path);
+	if (path && lockfile_read(&lock, path, err) < 0)
+		return failure(err);
+	for (struct layer *layer = run->layers.items; layer < run->layers.items + run->layers.count;
+	     layer++) {
+		if (path && take_locked(run, &lock, layer, err) < 0)
+			return failure(err);
+		if ((!layer->is_locked && take_stored(run, layer, &has_engine, err) < 0) ||
+		    take_default(run, layer, err) < 0)
+			return failure(err);
+	}
+	return 0;
+}
+
+/* What was locked stays so, unless it has just been tuned. */
+int run_choose_again(struct run *run, struct error *err)
+{
+	const char *path = given(run, RUN_POLICY);
+	autoclose int held = path ? lockfile_hold(path, err) : -1;
+	struct connection *connection = &run->invocation->connection;
+	autolockfile lock = { 0 };
+
+	if (path && (held < 0 || lockfile_read(&lock, path, err) < 0))
+		return failure(err);
+	for (struct layer *layer = run->layers.items; layer < run->layers.items + run->layers.count;
+	     layer++) {
+		const struct question question = question_of(run, layer);
+		autoreply reply = { 0 };
+
+		if (layer->is_locked)
+			continue;
+		if ((path ? locked_update(&lock, connection, &question, &reply, err)
+			  : ask(connection, &question, &reply, err)) < 0)
+			return fail_at(err, "%s", layer->words);
+		if (!take_answer(run, layer, reply.answer) && take_default(run, layer, err) < 0)
+			return failure(err);
+	}
+	return path ? lockfile_write(&lock, err) : 0;
+}

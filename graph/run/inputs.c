@@ -1,0 +1,274 @@
+/* --input and --shape, and the inputs of a test_data_set. */
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "graph/io/io.h"
+#include "graph/run/run.h"
+
+struct binder {
+	struct graph *graph;
+	json_t *symbols;      /* each to its size */
+	const char **sources; /* for each input: what gave it its value, or NULL */
+};
+
+const char *value_after_name(const char *word, const char *name)
+{
+	const char *rest = after_prefix(word, name);
+
+	return rest && (*rest == '=' || *rest == ':') ? rest + 1 : NULL;
+}
+
+/* Names and paths may both have colons, so the longest name that fits is the one that is meant. */
+static struct graph_input *input_named_in(const struct graph *graph, const char *word,
+					  const char **value)
+{
+	struct graph_input *found = NULL;
+
+	for (size_t i = 0; i < graph->input_count; i++) {
+		const char *rest = value_after_name(word, graph->inputs[i].tensor->name);
+
+		if (rest && (!found || rest > *value)) {
+			found = &graph->inputs[i];
+			*value = rest;
+		}
+	}
+	return found;
+}
+
+static void add_declared(struct text *text, const struct graph_input *input)
+{
+	text_printf(text, "%s[%s", element_name(input->tensor->array.type),
+		    input->has_rank ? "" : "...");
+	for (size_t axis = 0; axis < input->declared.rank; axis++) {
+		text_add(text, axis > 0 ? "," : "");
+		if (input->declared.dims[axis] >= 0)
+			text_printf(text, "%" PRId64, input->declared.dims[axis]);
+		else
+			text_add(text, input->symbols[axis] ? input->symbols[axis] : "?");
+	}
+	text_add(text, "]");
+}
+
+static int fail_unknown(const struct graph *graph, const char *option, const char *word,
+			struct error *err)
+{
+	autotext inputs = { 0 };
+
+	for (size_t i = 0; i < graph->input_count; i++) {
+		if (graph->inputs[i].tensor->role != INPUT)
+			continue;
+		text_add_item(&inputs, graph->inputs[i].tensor->name);
+		text_add(&inputs, " ");
+		add_declared(&inputs, &graph->inputs[i]);
+	}
+	return fail_input(err, "%s %s names nothing in the model, whose inputs are: %s", option,
+			  word, inputs.length > 0 ? inputs.data : "none");
+}
+
+static int bind_symbol(struct binder *binder, const char *symbol, int64_t size, struct error *err)
+{
+	json_t *bound = json_object_get(binder->symbols, symbol);
+
+	if (bound && json_integer_value(bound) != size)
+		return fail_input(err, "that makes %s %" PRId64 ", and it is already %" PRId64,
+				  symbol, size, (int64_t)json_integer_value(bound));
+	return json_put(binder->symbols, symbol, json_integer(size), err);
+}
+
+static int bind_extent(struct binder *binder, struct graph_input *input,
+		       const struct extent *extent, struct error *err)
+{
+	struct tensor *tensor = input->tensor;
+	bool fits = !input->has_rank || input->declared.rank == extent->rank;
+	autotext declared = { 0 };
+
+	for (size_t axis = 0; fits && axis < input->declared.rank; axis++)
+		fits = input->declared.dims[axis] < 0 ||
+		       input->declared.dims[axis] == extent->dims[axis];
+	add_declared(&declared, input);
+	if (!fits)
+		return fail_input(err, "its shape is %s, and the model takes %s",
+				  extent_format(extent).string, text_string(&declared));
+	if (tensor->role == INPUT && tensor->has_extent &&
+	    !extent_equal(extent, &tensor->array.extent))
+		return fail_input(err, "its shape is given as both %s and %s",
+				  extent_format(&tensor->array.extent).string,
+				  extent_format(extent).string);
+	for (size_t axis = 0; axis < input->declared.rank; axis++)
+		if (input->symbols[axis] &&
+		    bind_symbol(binder, input->symbols[axis], extent->dims[axis], err) < 0)
+			return failure(err);
+	tensor->array.extent = *extent;
+	tensor->has_extent = true;
+	return extent_check(extent, err);
+}
+
+static int bind_value(struct binder *binder, struct graph_input *input, const char *value,
+		      struct error *err)
+{
+	const struct expectation expected = { input->tensor->array.type, input->has_rank,
+					      input->declared };
+	const char **source = &binder->sources[input - binder->graph->inputs];
+	struct array array;
+
+	if (*source)
+		return fail_input(err, "the input '%s' is given twice", input->tensor->name);
+	*source = value;
+	if (array_read(value, &expected, &binder->graph->arena, &array, err) < 0 ||
+	    bind_extent(binder, input, &array.extent, err) < 0)
+		return fail_at(err, "input '%s'", input->tensor->name);
+	input->tensor->array = array;
+	return 0;
+}
+
+/* Counting only those that have no value in the model. */
+static struct graph_input *nth_input(const struct graph *graph, size_t number)
+{
+	for (size_t i = 0; i < graph->input_count; i++)
+		if (graph->inputs[i].tensor->role == INPUT && number-- == 0)
+			return &graph->inputs[i];
+	return NULL;
+}
+
+/* A semicolon ends a value only before another input's name. One input needs no name. */
+static int read_input_option(struct binder *binder, const char *word, struct error *err)
+{
+	struct graph *graph = binder->graph;
+	const char *value = word, *end, *unused = NULL;
+	struct graph_input *input = input_named_in(graph, word, &value);
+
+	if (!input && !nth_input(graph, 1) && (!strpbrk(word, "=:") || access(word, F_OK) == 0))
+		input = nth_input(graph, 0);
+	if (!input)
+		return fail_unknown(graph, "--input", word, err);
+	for (end = value; *end && !(*end == ';' && input_named_in(graph, end + 1, &unused));)
+		end++;
+	value = arena_strndup(&graph->arena, value, (size_t)(end - value));
+	if (!value)
+		return fail_memory(err);
+	if (bind_value(binder, input, value, err) < 0)
+		return failure(err);
+	return *end ? read_input_option(binder, end + 1, err) : 0;
+}
+
+static int read_data_set(struct binder *binder, const char *dir, struct error *err)
+{
+	struct graph_input *input;
+
+	for (size_t i = 0; (input = nth_input(binder->graph, i)); i++) {
+		autofree char *path = format_string("%s/input_%zu.pb", dir, i);
+		const char *kept = path ? arena_strdup(&binder->graph->arena, path) : NULL;
+
+		if (!kept)
+			return fail_memory(err);
+		if (!binder->sources[input - binder->graph->inputs] && access(kept, F_OK) == 0 &&
+		    bind_value(binder, input, kept, err) < 0)
+			return failure(err);
+	}
+	return 0;
+}
+
+/* Reads "1,3,32" or "1x3x32", perhaps in brackets, and returns what follows. NULL if it is neither.
+ */
+static const char *read_sizes(const char *at, struct extent *out)
+{
+	bool has_brackets = *at && strchr("[{(", *at);
+	char *end;
+
+	*out = (struct extent){ 0 };
+	for (at += has_brackets; isdigit((unsigned char)*at) && out->rank < MAX_RANK;) {
+		out->dims[out->rank++] = strtoll(at, &end, 10);
+		at = end + (*end && strchr(",x", *end) ? 1 + strspn(end + 1, " ") : 0);
+		if (at == end || !isdigit((unsigned char)*at)) {
+			at = end;
+			break;
+		}
+	}
+	if (has_brackets ? !*at || !strchr("]})", *at++) : out->rank == 0)
+		return NULL;
+	return !*at || strchr(",; ", *at) ? at + strspn(at, ",; ") : NULL;
+}
+
+static const char *symbol_named_in(const struct graph *graph, const char *word, const char **value)
+{
+	for (const struct graph_input *input = graph->inputs;
+	     input < graph->inputs + graph->input_count; input++)
+		for (size_t axis = 0; axis < input->declared.rank; axis++)
+			if (input->symbols[axis] && value_after_name(word, input->symbols[axis])) {
+				*value = value_after_name(word, input->symbols[axis]);
+				return input->symbols[axis];
+			}
+	return NULL;
+}
+
+static int read_shape_option(struct binder *binder, const char *word, struct error *err)
+{
+	const char *value = word, *rest;
+	struct graph_input *input = input_named_in(binder->graph, word, &value);
+	const char *symbol = input ? NULL : symbol_named_in(binder->graph, word, &value);
+	struct extent extent;
+
+	if (!input && !symbol && !nth_input(binder->graph, 1) && !strpbrk(word, "=:"))
+		input = nth_input(binder->graph, 0);
+	if (!symbol && (!input || input->tensor->role != INPUT))
+		return fail_unknown(binder->graph, "--shape", word, err);
+	rest = read_sizes(value, &extent);
+	if (!rest || (symbol && extent.rank != 1))
+		return fail_input(err, "--shape %s: expected %s", word,
+				  symbol ? "one whole number" : "sizes such as 1,3,224,224");
+	if ((symbol ? bind_symbol(binder, symbol, extent.dims[0], err)
+		    : bind_extent(binder, input, &extent, err)) < 0)
+		return fail_at(err, "--shape %s", word);
+	return *rest ? read_shape_option(binder, rest, err) : 0;
+}
+
+static int bind_declared(struct binder *binder, struct graph_input *input, struct error *err)
+{
+	struct extent extent = input->declared;
+	const char *open = input->has_rank ? NULL : "";
+	autotext declared = { 0 };
+
+	for (size_t axis = 0; axis < extent.rank && !open; axis++) {
+		json_t *size = input->symbols[axis]
+				       ? json_object_get(binder->symbols, input->symbols[axis])
+				       : NULL;
+
+		if (size)
+			extent.dims[axis] = json_integer_value(size);
+		else if (extent.dims[axis] < 0)
+			open = input->symbols[axis] ? input->symbols[axis] : "";
+	}
+	if (!open)
+		return bind_extent(binder, input, &extent, err);
+	add_declared(&declared, input);
+	return fail_input(err, "it is %s; give it with --input, or add --shape %s=%s",
+			  text_string(&declared), *open ? open : input->tensor->name,
+			  *open ? "SIZE" : "SIZES");
+}
+
+int run_bind_inputs(struct run *run, struct error *err)
+{
+	autofree const char **sources = calloc(run->graph.input_count + 1, sizeof(*sources));
+	autojson *symbols = json_object();
+	struct binder binder = { &run->graph, symbols, sources };
+	const char *word;
+
+	if (!sources || !symbols)
+		return fail_memory(err);
+	for (size_t next = 0; (word = run_option_next(run->invocation, RUN_SHAPE, &next));)
+		if (read_shape_option(&binder, word, err) < 0)
+			return failure(err);
+	for (size_t next = 0; (word = run_option_next(run->invocation, RUN_INPUT, &next));)
+		if (read_input_option(&binder, word, err) < 0)
+			return failure(err);
+	for (size_t next = 0; (word = run_option_next(run->invocation, RUN_EXPECT, &next));)
+		if (read_data_set(&binder, word, err) < 0)
+			return failure(err);
+	for (size_t i = 0; i < run->graph.input_count; i++) {
+		struct graph_input *input = &run->graph.inputs[i];
+
+		if (!input->tensor->has_extent && bind_declared(&binder, input, err) < 0)
+			return fail_at(err, "input '%s'", input->tensor->name);
+	}
+	return 0;
+}

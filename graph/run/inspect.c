@@ -1,0 +1,193 @@
+/* The first run goes node by node, for the guard bands, the dumps, --range and --check-var-value.
+ */
+#include <math.h>
+
+#include "core/file.h"
+#include "graph/io/io.h"
+#include "graph/run/dump.h"
+#include "graph/run/run.h"
+
+struct inspection {
+	struct run *run;
+	struct instance *instance;
+	struct dump dump;
+	struct replacement file;
+	int text_fd;	   /* -1 for no dump as text */
+	bool checks_range; /* until a node is outside it */
+};
+
+static void inspection_free(struct inspection *inspection)
+{
+	dump_free(&inspection->dump);
+	replacement_discard(&inspection->file);
+}
+
+bool run_looks_at_values(const struct run *run)
+{
+	return given(run, RUN_IO_DUMP) || given(run, RUN_BIN_IO_DUMP) || given(run, RUN_RANGE) ||
+	       given(run, RUN_CHECK_VALUES);
+}
+
+bool run_needs_inspection(const struct run *run)
+{
+	return run_looks_at_values(run) ||
+	       (!given(run, RUN_NO_SANITY_CHECK) && !given(run, RUN_FAKE_FIRST));
+}
+
+static int dump_text(const struct inspection *inspection, const struct tensor *tensor,
+		     const struct array *array, struct error *err)
+{
+	autotext text = { 0 };
+
+	if (inspection->text_fd < 0)
+		return 0;
+	text_add_quoted(&text, tensor->name);
+	text_printf(&text, " %s %s\n", tensor_format(tensor).string,
+		    tensor->producer ? tensor->producer->type : "input");
+	text_add_array(&text, array);
+	text_add(&text, "\n");
+	if (text_check(&text, err) < 0)
+		return failure(err);
+	return write_all(inspection->text_fd, text.data, text.length) < 0
+		       ? fail_errno(err, "cannot write %s", given(inspection->run, RUN_IO_DUMP))
+		       : 0;
+}
+
+static int check_range(struct inspection *inspection, const struct tensor *tensor,
+		       const struct array *array, struct error *err)
+{
+	double limit = inspection->run->options.range;
+	int64_t count = array->type == FLOAT32 ? extent_count(&array->extent) : 0;
+
+	for (int64_t i = 0; inspection->checks_range && i < count; i++) {
+		if (fabsf(array_float(array, i)) <= limit)
+			continue;
+		inspection->checks_range = false;
+		error_set(err, ERR_FAILED, "element %lld of '%s' is %g, outside --range %g",
+			  (long long)i, tensor->name, array_float(array, i), limit);
+		if (tensor->producer)
+			(void)fail_in_node(err, tensor->producer);
+		return run_fail_check(inspection->run, err);
+	}
+	return 0;
+}
+
+static int look_at(struct inspection *inspection, const struct tensor *tensor, struct arena *arena,
+		   struct array *array, struct error *err)
+{
+	if (instance_read(inspection->instance, tensor, arena, array, err) < 0 ||
+	    dump_text(inspection, tensor, array, err) < 0 ||
+	    dump_array(&inspection->dump, tensor->name, array, err) < 0)
+		return failure(err);
+	return check_range(inspection, tensor, array, err);
+}
+
+/* Before the node runs, since it may write over its inputs. */
+static int evaluate_plainly(struct instance *instance, const struct node *node, struct arena *arena,
+			    struct array *results, struct error *err)
+{
+	struct array *inputs = arena_alloc(arena, node->input_count, sizeof(*inputs));
+	void *outputs[MAX_OUTPUTS] = { 0 };
+
+	if (!inputs)
+		return fail_memory(err);
+	for (size_t i = 0; i < node->input_count; i++)
+		if (node->inputs[i] &&
+		    instance_read(instance, node->inputs[i], arena, &inputs[i], err) < 0)
+			return failure(err);
+	for (size_t i = 0; i < MAX_OUTPUTS; i++) {
+		if (!node->outputs[i])
+			continue;
+		results[i] = node->outputs[i]->array;
+		outputs[i] = array_allocate(&results[i], arena);
+		if (!outputs[i])
+			return fail_memory(err);
+	}
+	return tensor_count(node->outputs[0]) > 0 ? node->op->evaluate(node, inputs, outputs, err)
+						  : 0;
+}
+
+static int inspect_node(struct inspection *inspection, const struct node *node, size_t *step,
+			struct error *err)
+{
+	struct run *run = inspection->run;
+	struct array plain[MAX_OUTPUTS] = { 0 }, actual;
+	autoarena arena = { 0 };
+	double difference;
+
+	if (given(run, RUN_CHECK_VALUES) &&
+	    evaluate_plainly(inspection->instance, node, &arena, plain, err) < 0)
+		return fail_in_node(err, node);
+	for (; *step < run->schedule.step_count && run->schedule.steps[*step].node == node;
+	     (*step)++)
+		if (instance_run_step(inspection->instance, *step, !given(run, RUN_NO_SANITY_CHECK),
+				      err) < 0)
+			return failure(err);
+	for (size_t i = 0; run_looks_at_values(run) && i < MAX_OUTPUTS; i++) {
+		if (!node->outputs[i])
+			continue;
+		if (look_at(inspection, node->outputs[i], &arena, &actual, err) < 0)
+			return failure(err);
+		if (!plain[i].data || array_compare(&actual, &plain[i], run->options.tolerance,
+						    &difference, err) == 0)
+			continue;
+		error_prefix(err, "node '%s' (%s) differs from its plain definition", node->name,
+			     node->type);
+		if (run_fail_check(run, err) < 0)
+			return failure(err);
+	}
+	return 0;
+}
+
+static int open_text(struct inspection *inspection, const char *path, struct error *err)
+{
+	if (!path)
+		return 0;
+	if (streq(path, "stdout") || streq(path, "-") || streq(path, "stderr")) {
+		inspection->text_fd = streq(path, "stderr") ? STDERR_FILENO : STDOUT_FILENO;
+		return 0;
+	}
+	if (replacement_open(&inspection->file, path, err) < 0)
+		return failure(err);
+	inspection->text_fd = inspection->file.fd;
+	return 0;
+}
+
+static int inspect_all(struct inspection *inspection, struct error *err)
+{
+	const struct graph *graph = &inspection->run->graph;
+	size_t step = 0;
+
+	for (size_t i = 0; run_looks_at_values(inspection->run) && i < graph->input_count; i++) {
+		autoarena arena = { 0 };
+		struct array array;
+
+		if (graph->inputs[i].tensor->role == INPUT &&
+		    look_at(inspection, graph->inputs[i].tensor, &arena, &array, err) < 0)
+			return failure(err);
+	}
+	FOR_EACH_NODE(node, graph)
+		if (inspect_node(inspection, node, &step, err) < 0)
+			return failure(err);
+	return 0;
+}
+
+/* What was dumped before a check failed is what explains it, so that is kept. */
+int run_inspect(struct run *run, struct error *err)
+{
+	CLEANUP(inspection_free)
+	struct inspection inspection = {
+		run,	      run->copies, { given(run, RUN_BIN_IO_DUMP), NULL },
+		{ .fd = -1 }, -1,	   given(run, RUN_RANGE) != NULL
+	};
+	struct error unheard;
+	int status;
+
+	if (open_text(&inspection, given(run, RUN_IO_DUMP), err) < 0)
+		return failure(err);
+	status = inspect_all(&inspection, err);
+	if (inspection.file.fd >= 0 && (status == 0 || run->failed_checks > 0) &&
+	    replacement_commit(&inspection.file, status < 0 ? &unheard : err) < 0)
+		return failure(err);
+	return status;
+}

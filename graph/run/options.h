@@ -1,0 +1,64 @@
+/* The options of `autotune run`. Their names are those of MegEngine's load-and-run. */
+#pragma once
+
+#include <sched.h>
+
+#include "client/command.h"
+
+enum run_option {
+	RUN_CPU = OPTION_COUNT,
+	RUN_MULTITHREAD,
+	RUN_CORE_IDS,
+	RUN_THREAD,
+	RUN_ITER,
+	RUN_WARMUP_ITER,
+	RUN_INPUT,
+	RUN_SHAPE,
+	RUN_FAST_RUN,
+	RUN_TUNE_ONLY,
+	RUN_LIST_WORKLOADS,
+	RUN_POLICY,
+	RUN_PROFILE,
+	RUN_PROFILE_HOST,
+	RUN_IO_DUMP,
+	RUN_BIN_IO_DUMP,
+	RUN_BIN_OUT_DUMP,
+	RUN_GRAPH_BEFORE,
+	RUN_GRAPH_AFTER,
+	RUN_EXPECT,
+	RUN_TOLERANCE,
+	RUN_ONLY_WARN,
+	RUN_RANGE,
+	RUN_CHECK_VALUES,
+	RUN_NO_SANITY_CHECK,
+	RUN_DISABLE_PASS,
+	RUN_DISABLE_MEM_OPT,
+	RUN_COPY_TO_HOST,
+	RUN_FAKE_FIRST,
+	RUN_SHARE_PARAM_MEM,
+	RUN_OPTION_END, /* after it come those that change nothing */
+};
+
+extern const struct option_spec run_option_specs[];
+extern const size_t run_option_count;
+
+/* Those that need parsing. */
+struct run_options {
+	const char *device;
+	size_t threads, copies, iterations, warm_ups;
+	cpu_set_t cores; /* empty unless threads are pinned */
+	unsigned disabled_passes;
+	struct filter filter;
+	bool tunes;
+	int64_t trials, seed;
+	double budget; /* 0 if none is given, as for the trials */
+	double tolerance, range;
+};
+
+int run_options_read(const struct invocation *invocation, struct run_options *out,
+		     struct error *err);
+/* The last value given, "" for a flag, or NULL. */
+const char *run_option(const struct invocation *invocation, enum run_option option);
+/* Each value in turn. Start with *@next at 0. */
+const char *run_option_next(const struct invocation *invocation, enum run_option option,
+			    size_t *next);

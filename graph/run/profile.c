@@ -1,0 +1,66 @@
+/* Each node's time, as a trace for Chrome or Perfetto. It comes from iterations of its own. */
+#include "core/clock.h"
+#include "core/file.h"
+#include "graph/run/run.h"
+
+#define MAX_PROFILED_ITERATIONS 100
+
+static json_t *event_of(const struct run *run, const struct node *node, size_t iteration,
+			double start, double seconds)
+{
+	const struct layer *layer = layer_of(&run->layers, node);
+
+	return json_pack(
+		"{s:s, s:s, s:s, s:f, s:f, s:i, s:i, s:{s:I, s:s, s:s*}}", "name", node->name,
+		"cat", node->type, "ph", "X", "ts", start * 1e6, "dur", seconds * 1e6, "pid", 1,
+		"tid", 1, "args", "iteration", (json_int_t)iteration + 1, "output",
+		tensor_format(node->outputs[0]).string, "workload", layer ? layer->words : NULL);
+}
+
+/* A device's clock only gives durations, so by that the nodes are laid end to end. */
+static int trace(struct run *run, bool by_host, json_t *events, struct error *err)
+{
+	const struct schedule *schedule = &run->schedule;
+	size_t iterations = MAX(MIN(run->options.iterations, MAX_PROFILED_ITERATIONS), 1);
+	double origin = clock_now(), start = 0, total = 0, seconds = 0;
+
+	for (size_t i = 0; i < iterations * schedule->step_count; i++) {
+		size_t step = i % schedule->step_count;
+		const struct node *node = schedule->steps[step].node;
+
+		if (by_host && (step == 0 || schedule->steps[step - 1].node != node))
+			start = clock_now() - origin;
+		if (instance_time_step(run->copies, step, &seconds, err) < 0)
+			return failure(err);
+		total = by_host ? clock_now() - origin - start : total + seconds;
+		if (step + 1 < schedule->step_count && schedule->steps[step + 1].node == node)
+			continue;
+		if (json_push(events, event_of(run, node, i / schedule->step_count, start, total),
+			      err) < 0)
+			return failure(err);
+		start += total;
+		total = 0;
+	}
+	return 0;
+}
+
+static int write_trace(struct run *run, const char *path, bool by_host, struct error *err)
+{
+	autojson *document = json_pack("{s:[], s:s}", "traceEvents", "displayTimeUnit", "ms");
+	autotext text = { 0 };
+
+	if (!path)
+		return 0;
+	if (trace(run, by_host, json_object_get(document, "traceEvents"), err) < 0)
+		return failure(err);
+	text_add_json(&text, document, JSON_COMPACT);
+	text_add(&text, "\n");
+	return text_check(&text, err) < 0 ? failure(err) : file_update(path, &text, err);
+}
+
+int run_profile(struct run *run, struct error *err)
+{
+	if (write_trace(run, given(run, RUN_PROFILE), false, err) < 0)
+		return failure(err);
+	return write_trace(run, given(run, RUN_PROFILE_HOST), true, err);
+}

@@ -1,0 +1,165 @@
+#include "graph/run/report.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+int report_put(struct run *run, const char *key, json_t *value, struct error *err)
+{
+	return json_put(run->report, key, value, err);
+}
+
+int report_line(struct run *run, struct error *err, const char *format, ...)
+{
+	char line[4096];
+	va_list args;
+
+	if (run->invocation->options[OPTION_JSON] || given(run, RUN_LIST_WORKLOADS))
+		return 0;
+	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	invocation_print(run->invocation, "%s", line);
+	return invocation_flush(run->invocation, err);
+}
+
+static void add_bytes(struct text *text, int64_t bytes)
+{
+	if (bytes < 1000)
+		text_printf(text, "%" PRId64 " B", bytes);
+	else if (bytes < 1000000)
+		text_printf(text, "%.1f kB", (double)bytes / 1e3);
+	else
+		text_printf(text, "%.1f MB", (double)bytes / 1e6);
+}
+
+static void add_figure(struct text *text, const char *name, int64_t figure)
+{
+	const char *of_bytes = after_prefix(name, "bytes");
+
+	text_add(text, ", ");
+	if (of_bytes)
+		add_bytes(text, figure);
+	else
+		text_printf(text, "%" PRId64 " ", figure);
+	for (const char *at = of_bytes ? of_bytes : name; *at; at++)
+		text_add_bytes(text, *at == '_' ? " " : at, 1);
+}
+
+static int report_pass(struct run *run, const struct pass *pass, const struct pass_result *result,
+		       json_t *list, struct error *err)
+{
+	autojson *entry =
+		json_pack("{s:s, s:b, s:I, s:I}", "name", pass->name, "enabled", result->is_enabled,
+			  "nodes_before", (json_int_t)result->nodes_before, "nodes_after",
+			  (json_int_t)result->nodes_after);
+	autotext figures = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(pass->figures) && pass->figures[i]; i++) {
+		if (result->figures[i] != 0)
+			add_figure(&figures, pass->figures[i], result->figures[i]);
+		if (json_put(entry, pass->figures[i], json_integer(result->figures[i]), err) < 0)
+			return failure(err);
+	}
+	if (json_push(list, STEAL(entry), err) < 0)
+		return failure(err);
+	return report_line(run, err, "  %-12s %4zu -> %zu nodes%s%s", pass->name,
+			   result->nodes_before, result->nodes_after,
+			   result->is_enabled ? "" : ", off", text_string(&figures));
+}
+
+int report_load(struct run *run, const struct model_summary *summary,
+		const struct pass_result *results, double seconds, struct error *err)
+{
+	autojson *list = json_array();
+	autotext weights = { 0 };
+
+	add_bytes(&weights, (int64_t)summary->weight_bytes);
+	if (report_line(run, err, "load: %.3f ms; opset %" PRId64 ", %zu nodes, %s of weights",
+			seconds * 1e3, run->graph.opset, summary->nodes, text_string(&weights)) < 0)
+		return failure(err);
+	for (size_t id = 0; id < PASS_COUNT; id++)
+		if (report_pass(run, passes[id], &results[id], list, err) < 0)
+			return failure(err);
+	if (report_put(run, "model", json_text(run->invocation->words[0]), err) < 0 ||
+	    report_put(run, "device", json_string(run->machine.device->id), err) < 0 ||
+	    report_put(run, "threads", json_integer((json_int_t)run->options.threads), err) < 0 ||
+	    report_put(run, "load_seconds", json_real(seconds), err) < 0)
+		return failure(err);
+	return report_put(run, "passes", STEAL(list), err);
+}
+
+static json_t *layer_to_json(const struct layer *layer)
+{
+	json_t *json = json_pack("{s:s, s:O, s:I}", "task", layer->workload->task->name, "shape",
+				 layer->shape, "layers", (json_int_t)layer->node_count);
+
+	if (json && layer->has_config)
+		json_object_update_new(json,
+				       json_pack("{s:o, s:s, s:b, s:b}", "config",
+						 config_to_json(layer->workload, &layer->config),
+						 "match", match_name(layer->match), "exact",
+						 layer->is_exact, "locked", layer->is_locked));
+	return json;
+}
+
+/* A line is what `autotune tune`, `get` and `lock` take. */
+int report_workloads(struct run *run, struct error *err)
+{
+	autojson *list = json_array();
+
+	for (size_t i = 0; i < run->layers.count; i++) {
+		if (json_push(list, layer_to_json(&run->layers.items[i]), err) < 0)
+			return failure(err);
+		if (given(run, RUN_LIST_WORKLOADS) && !run->invocation->options[OPTION_JSON])
+			invocation_print(run->invocation, "%s", run->layers.items[i].words);
+	}
+	return report_put(run, "workloads", STEAL(list), err);
+}
+
+int report_matches(struct run *run, struct error *err)
+{
+	size_t counts[MATCH_EXACT] = { 0 }, exact = 0, locked = 0, nodes = 0;
+	autojson *matches = json_object();
+	autotext levels = { 0 };
+
+	for (const struct layer *layer = run->layers.items;
+	     layer < run->layers.items + run->layers.count; layer++) {
+		counts[layer->match]++;
+		exact += layer->is_exact;
+		locked += layer->is_locked;
+		nodes += layer->node_count;
+	}
+	for (size_t level = MATCH_EXACT; level-- > 0;) {
+		text_printf(&levels, "%s%s %zu", levels.length > 0 ? ", " : "",
+			    match_name((enum match)level), counts[level]);
+		if (level == MATCH_MODEL)
+			text_printf(&levels, " (%zu exact)", exact);
+		if (json_put(matches, match_name((enum match)level),
+			     json_integer((json_int_t)counts[level]), err) < 0)
+			return failure(err);
+	}
+	if (given(run, RUN_POLICY))
+		text_printf(&levels, "; %zu from the lock file", locked);
+	if (report_workloads(run, err) < 0 || report_put(run, "matches", STEAL(matches), err) < 0)
+		return failure(err);
+	return report_line(run, err, "workloads: %zu in %zu layers; matched by %s",
+			   run->layers.count, nodes, text_string(&levels));
+}
+
+int report_preparation(struct run *run, double seconds, struct error *err)
+{
+	const struct schedule *schedule = &run->schedule;
+
+	if (report_put(run, "prepare_seconds", json_real(seconds), err) < 0 ||
+	    report_put(run, "kernels",
+		       json_pack("{s:I, s:I, s:I}", "launches", (json_int_t)schedule->step_count,
+				 "distinct", (json_int_t)schedule->binaries.count, "compiled",
+				 (json_int_t)run->machine.compiled_count),
+		       err) < 0)
+		return failure(err);
+	return report_line(run, err,
+			   "prepare: %.3f ms; %zu launches of %zu kernels on %s, %zu compiled",
+			   seconds * 1e3, schedule->step_count, schedule->binaries.count,
+			   run->machine.device->id, run->machine.compiled_count);
+}

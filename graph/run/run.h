@@ -1,0 +1,52 @@
+/* One `autotune run`, and the stages that it goes through. */
+#pragma once
+
+#include "graph/exec/instance.h"
+#include "graph/run/options.h"
+
+struct run {
+	struct invocation *invocation;
+	struct run_options options;
+	json_t *report; /* what --json prints */
+
+	struct graph graph;
+	struct array *expected; /* for each output; no data where there is nothing to compare */
+	struct machine machine;
+	struct layers layers;
+	struct schedule schedule;
+	struct instance *copies;
+	size_t failed_checks;
+};
+
+static inline const char *given(const struct run *run, enum run_option option)
+{
+	return run_option(run->invocation, option);
+}
+
+/* inputs.c. Gives each input its shape, and those that the user gave their values. */
+int run_bind_inputs(struct run *run, struct error *err);
+/* What follows the name, if @word is "@name=..." or "@name:...". Else NULL. */
+const char *value_after_name(const char *word, const char *name);
+
+/* outputs.c */
+int run_read_expected(struct run *run, struct error *err);
+/* Prints, dumps and compares them. */
+int run_finish_outputs(struct run *run, struct error *err);
+/* The error in @err is a warning under --disable-assert-throw, and is otherwise returned. */
+int run_fail_check(struct run *run, struct error *err);
+
+/* choose.c. Gives each layer its config: from the lock file, the store or the task's default. */
+int run_choose_configs(struct run *run, struct error *err);
+/* The same after tuning, which also updates the lock file. */
+int run_choose_again(struct run *run, struct error *err);
+/* tune.c */
+int run_tune(struct run *run, struct error *err);
+
+/* inspect.c. Whether the first run has anything to look at, and that run, node by node. */
+bool run_needs_inspection(const struct run *run);
+bool run_looks_at_values(const struct run *run);
+int run_inspect(struct run *run, struct error *err);
+
+/* timing.c and profile.c */
+int run_time(struct run *run, struct error *err);
+int run_profile(struct run *run, struct error *err);

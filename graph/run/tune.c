@@ -1,0 +1,170 @@
+/* --fast-run: a job for each workload, with the budget shared out by where the model's time goes.
+ */
+#include <inttypes.h>
+#include <math.h>
+
+#include "client/job_view.h"
+#include "core/clock.h"
+#include "core/log.h"
+#include "graph/run/report.h"
+
+#define USUAL_SECONDS_EACH 15
+#define USUAL_SECONDS_AT_MOST 600
+/* A shorter job would do little more than measure the default. */
+#define LEAST_SECONDS 3
+#define TIMED_RUNS 3
+
+struct candidate {
+	struct layer *layer;
+	double seconds; /* of all its nodes in one iteration */
+};
+
+static int time_candidates(struct run *run, struct candidate *candidates, size_t count,
+			   struct error *err)
+{
+	autoschedule schedule = { 0 };
+	autoinstance instance = { 0 };
+	autofree double *least = NULL;
+
+	if (schedule_make(&schedule, &run->graph, &run->layers, &run->machine, false, err) < 0 ||
+	    instance_open(&instance, &schedule, (uint64_t)run->options.seed, err) < 0)
+		return failure(err);
+	least = calloc(schedule.step_count, sizeof(*least));
+	if (!least)
+		return fail_memory(err);
+	for (size_t i = 0; i < TIMED_RUNS * schedule.step_count; i++) {
+		size_t step = i % schedule.step_count;
+		double seconds;
+
+		if (instance_time_step(&instance, step, &seconds, err) < 0)
+			return failure(err);
+		least[step] = i == step ? seconds : fmin(least[step], seconds);
+	}
+	for (size_t step = 0; step < schedule.step_count; step++)
+		for (size_t i = 0; i < count; i++)
+			if (candidates[i].layer ==
+			    layer_of(&run->layers, schedule.steps[step].node))
+				candidates[i].seconds += least[step];
+	return 0;
+}
+
+static int slowest_first(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	return a->seconds != b->seconds ? (a->seconds > b->seconds ? -1 : 1)
+	       : a->layer < b->layer	? -1
+					: 1;
+}
+
+/* For the first of @count. What a job leaves unused goes to the later ones. */
+static double share_of(double left, const struct candidate *candidates, size_t count)
+{
+	double total = 0, spare = left - LEAST_SECONDS * (double)count, weight;
+
+	for (size_t i = 0; i < count; i++)
+		total += candidates[i].seconds;
+	weight = total > 0 ? candidates->seconds / total : 1 / (double)count;
+	return fmin(left, LEAST_SECONDS + fmax(spare, 0) * weight);
+}
+
+static int make_request(const struct run *run, const struct layer *layer, double budget,
+			json_t **out, struct error *err)
+{
+	const char *const *options = run->invocation->options;
+	autofree char *duration = format_string("%.0fms", ceil(budget * 1e3));
+
+	*out = json_pack("{s:s, s:s, s:s, s:O, s:s, s:s*, s:s*}", "kind", "tune", "method",
+			 "measured", "task", layer->workload->task->name, "shape", layer->shape,
+			 "device", run->machine.device->id, "budget", budget > 0 ? duration : NULL,
+			 "cache", options[OPTION_CACHE]);
+	if (!*out || !duration)
+		return fail_memory(err);
+	if ((run->options.trials > 0 &&
+	     json_put(*out, "trials", json_integer(run->options.trials), err) < 0) ||
+	    (options[OPTION_SEED] &&
+	     json_put(*out, "seed", json_integer(run->options.seed), err) < 0))
+		return failure(err);
+	return filter_to_json(&run->options.filter, *out, err);
+}
+
+/* A job that fails leaves its layer as it was. Returns the trials that it made. */
+static int tune_layer(struct run *run, struct layer *layer, double budget, struct error *err)
+{
+	bool is_quiet = run->invocation->options[OPTION_QUIET];
+	autojson *request = NULL;
+	autojson *job = NULL;
+
+	if (make_request(run, layer, budget, &request, err) < 0 ||
+	    invocation_call(run->invocation, "POST", "/v1/jobs", request, &job, err) < 0 ||
+	    job_follow(run->invocation, &job, true, !is_quiet && isatty(STDERR_FILENO), err) < 0)
+		return failure(err);
+	if (job_was_interrupted() || streq(json_get_string(job, "state"), "cancelled"))
+		return fail(err, ERR_STOPPED, "tuning was cancelled; its finished trials are kept");
+	if (error_from_json(job, err) < 0 && !is_quiet)
+		log_warning("%s", err->message);
+	else if (!is_quiet)
+		log_info("  %" PRId64 " trials; %.2fx the default's speed",
+			 json_get_integer(job, "tried"),
+			 fmax(json_get_number(json_object_get(job, "best"), "speedup"), 1));
+	layer->is_locked &= !json_is_object(json_object_get(job, "best"));
+	return (int)json_get_integer(job, "tried");
+}
+
+static int tune_candidates(struct run *run, struct candidate *candidates, size_t count,
+			   double budget, size_t *done, int64_t *trials, struct error *err)
+{
+	double deadline = clock_now() + budget;
+
+	for (; *done < count; (*done)++) {
+		double left = deadline - clock_now();
+		double share = budget > 0 ? share_of(left, candidates + *done, count - *done) : 0;
+		int tried;
+
+		if (budget > 0 && *done > 0 && left < LEAST_SECONDS / 2.0)
+			break;
+		if (!run->invocation->options[OPTION_QUIET])
+			log_info("tuning %zu of %zu: %s", *done + 1, count,
+				 candidates[*done].layer->words);
+		tried = tune_layer(run, candidates[*done].layer, share, err);
+		if (tried < 0)
+			return tried;
+		*trials += tried;
+	}
+	if (*done < count && !run->invocation->options[OPTION_QUIET])
+		log_warning("the budget ended before the %zu quickest workloads; another "
+			    "--fast-run goes on with them",
+			    count - *done);
+	return 0;
+}
+
+int run_tune(struct run *run, struct error *err)
+{
+	autofree struct candidate *candidates = calloc(run->layers.count + 1, sizeof(*candidates));
+	double start = clock_now(), budget = run->options.budget;
+	size_t count = 0, done = 0;
+	int64_t trials = 0;
+	int status;
+
+	if (!candidates)
+		return fail_memory(err);
+	for (size_t i = 0; i < run->layers.count; i++)
+		if (!run->layers.items[i].is_exact || run->invocation->options[OPTION_RETUNE])
+			candidates[count++].layer = &run->layers.items[i];
+	if (budget == 0 && run->options.trials == 0)
+		budget = fmin(USUAL_SECONDS_EACH * (double)count, USUAL_SECONDS_AT_MOST);
+	if (budget > 0 && count > 1 && time_candidates(run, candidates, count, err) < 0)
+		return failure(err);
+	qsort(candidates, count, sizeof(*candidates), slowest_first);
+	status = tune_candidates(run, candidates, count, budget, &done, &trials, err);
+	job_stop_catching_interrupts();
+	if (status < 0 || run_choose_again(run, err) < 0 ||
+	    report_put(run, "tuning",
+		       json_pack("{s:I, s:I, s:I, s:f}", "jobs", (json_int_t)done, "left",
+				 (json_int_t)(count - done), "trials", (json_int_t)trials,
+				 "seconds", clock_now() - start),
+		       err) < 0)
+		return failure(err);
+	return report_line(run, err, "tune: %.1f s; %zu jobs, %" PRId64 " trials",
+			   clock_now() - start, done, trials);
+}

@@ -1,0 +1,95 @@
+/*
+ * All that differs between devices. A body defines compute(), which does @lanes columns from
+ * @column on, and this file calls it for every plane, row and column: in loops on a few threads, or
+ * once from each work-item.
+ */
+#pragma once
+
+#ifdef __OPENCL_VERSION__
+
+#pragma OPENCL FP_CONTRACT OFF
+#define IN_MEMORY global
+#define FUNCTION __attribute__((always_inline)) static inline
+#define UNROLLED
+#define MULTIPLY_ADD(a, b, c) fma(a, b, c)
+#define PARTIAL_SUMS 1
+typedef long int64;
+typedef ulong uint64;
+
+#else
+
+#define IN_MEMORY
+#define FUNCTION __attribute__((always_inline, unused)) static inline
+#define UNROLLED _Pragma("GCC unroll 16")
+#define INFINITY __builtin_inff()
+#define NAN __builtin_nanf("")
+/* The compiler fuses nothing by itself, so a result does not depend on where a vector ends. */
+#if defined(__FP_FAST_FMAF) || defined(__FMA__) || defined(__aarch64__)
+#define MULTIPLY_ADD(a, b, c) __builtin_fmaf(a, b, c)
+#else
+#define MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
+#endif
+/* A sum along memory is split in so many, which become the lanes of a few vectors. */
+#define PARTIAL_SUMS 32
+typedef long long int64;
+typedef unsigned long long uint64;
+
+#endif
+
+typedef unsigned char boolean;
+typedef OFFSET_TYPE offset;
+
+#define COMPUTE                                                                 \
+	FUNCTION void compute(PARAMETERS, __attribute__((unused)) offset plane, \
+			      __attribute__((unused)) offset row,               \
+			      __attribute__((unused)) offset column, const offset lanes)
+#define EACH_LANE for (offset lane = 0; lane < lanes; lane++)
+
+COMPUTE;
+
+#ifdef __OPENCL_VERSION__
+
+kernel void operate(PARAMETERS)
+{
+	offset item = (offset)get_global_id(0);
+
+	if (item < (offset)PLANES * ROWS * COLUMNS)
+		compute(ARGUMENTS, item / COLUMNS / ROWS, item / COLUMNS % ROWS, item % COLUMNS, 1);
+}
+
+#else
+
+#define SHAPE_POOL 1
+#include "../common/parallel.h"
+
+#define BLOCKS (COLUMNS / LANES)
+#define FIRST(level, count) (SHARED_LEVEL == (level) ? (offset)(count)*part / THREADS : 0)
+#define END(level, count) \
+	(SHARED_LEVEL == (level) ? (offset)(count) * (part + 1) / THREADS : (count))
+
+/* Not inlined, so that its pointers stay restricted. */
+__attribute__((noinline)) static void compute_share(PARAMETERS, int part)
+{
+	for (offset plane = FIRST(0, PLANES); plane < END(0, PLANES); plane++) {
+		for (offset row = FIRST(1, ROWS); row < END(1, ROWS); row++) {
+			for (offset block = FIRST(2, BLOCKS); block < END(2, BLOCKS); block++)
+				compute(ARGUMENTS, plane, row, block * LANES, LANES);
+			if (COLUMNS % LANES && (SHARED_LEVEL != 2 || part == 0))
+				compute(ARGUMENTS, plane, row, BLOCKS * LANES, COLUMNS % LANES);
+		}
+	}
+}
+
+static void compute_part(void *context, int part)
+{
+	void **pointers = context;
+
+	compute_share(UNPACKED(pointers), part);
+}
+
+void operate(PARAMETERS)
+{
+	run_parts(compute_part, (const void *[]){ ARGUMENTS });
+}
+
+#endif

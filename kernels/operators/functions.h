@@ -1,0 +1,123 @@
+/* What formulas call. On the host they have no branches or calls, so that loops become vectors. */
+#pragma once
+
+#include "dialect.h"
+
+/* NaN stays NaN. */
+#define AT_LEAST(x, low) ((x) < (low) ? (low) : (x))
+#define AT_MOST(x, high) ((x) > (high) ? (high) : (x))
+#define CLIPPED(x, low, high) AT_MOST(AT_LEAST(x, low), high)
+
+#ifdef __OPENCL_VERSION__
+
+#define square_root sqrt
+#define exponential exp
+#define error_function erf
+#define hyperbolic_tangent tanh
+#define real_power pow
+
+#else
+
+#define square_root __builtin_sqrtf
+#define real_power __builtin_powf
+
+/* 2^n times a Taylor series for the rest. Below -87 it is 0, since denormals are slow. */
+FUNCTION float exponential(float x)
+{
+	const float rounder = 0x1.8p23F;
+	union {
+		float real;
+		unsigned bits;
+	} power;
+	float n, rest, sum = 2.0F / 720;
+
+	x = CLIPPED(x, -87.3F, 89.0F);
+	power.real = MULTIPLY_ADD(x, 1.44269504F, rounder);
+	n = power.real - rounder;
+	rest = MULTIPLY_ADD(n, 2.12194440e-4F, MULTIPLY_ADD(n, -0.693359375F, x));
+	sum = MULTIPLY_ADD(sum, rest, 2.0F / 120);
+	sum = MULTIPLY_ADD(sum, rest, 2.0F / 24);
+	sum = MULTIPLY_ADD(sum, rest, 2.0F / 6);
+	sum = MULTIPLY_ADD(sum, rest, 1.0F);
+	sum = MULTIPLY_ADD(sum, rest, 2.0F);
+	sum = MULTIPLY_ADD(sum, rest, 2.0F);
+	/* Half the power and twice the sum, because 2^128 is no float. */
+	power.bits = (power.bits + 126) << 23;
+	return sum * power.real;
+}
+
+/* A ratio of polynomials, fitted by least squares: within 5e-7 of erf, relative to it. */
+FUNCTION float error_function(float x)
+{
+	float square = x * x, above = 3.06764193e-4F, below = 1.78767839e-5F;
+
+	above = MULTIPLY_ADD(above, square, 8.60603366e-3F);
+	above = MULTIPLY_ADD(above, square, 6.76247643e-2F);
+	above = MULTIPLY_ADD(above, square, 0.315155761F);
+	above = MULTIPLY_ADD(above, square, 1.12837885F);
+	below = MULTIPLY_ADD(below, square, 2.16859468e-3F);
+	below = MULTIPLY_ADD(below, square, 2.48170201e-2F);
+	below = MULTIPLY_ADD(below, square, 0.164182395F);
+	below = MULTIPLY_ADD(below, square, 0.612624176F);
+	below = MULTIPLY_ADD(below, square, 1.0F);
+	above = x * above / below;
+	return square > 3.7F * 3.7F ? __builtin_copysignf(1, x) : above;
+}
+
+/* Near 0 the quotient would cancel, so a Taylor series takes over. */
+FUNCTION float hyperbolic_tangent(float x)
+{
+	float square = x * x, sum = 62.0F / 2835;
+
+	sum = MULTIPLY_ADD(sum, square, -17.0F / 315);
+	sum = MULTIPLY_ADD(sum, square, 2.0F / 15);
+	sum = MULTIPLY_ADD(sum, square, -1.0F / 3);
+	sum = MULTIPLY_ADD(sum, square, 1.0F);
+	return square < 0.09F ? x * sum : 1 - 2 / (exponential(2 * x) + 1);
+}
+
+#endif
+
+FUNCTION float gelu(float x)
+{
+	return 0.5F * x * (1 + error_function(x * 0.707106781F));
+}
+
+/* (1 + tanh(u)) / 2 is the sigmoid of 2u. */
+FUNCTION float gelu_by_tanh(float x)
+{
+	return x / (1 + exponential(-1.59576912F * x * (1 + 0.044715F * x * x)));
+}
+
+/* These give a defined result where C has none. */
+FUNCTION int64 integer_of_real(float x)
+{
+	const int64 largest = (int64)(~(uint64)0 >> 1);
+
+	return x >= 0x1p63F ? largest : x > -0x1p63F ? (int64)x : x < 0 ? -largest - 1 : 0;
+}
+
+FUNCTION int64 integer_quotient(int64 a, int64 b)
+{
+	return b == 0 ? 0 : b == -1 ? (int64)(0 - (uint64)a) : a / b;
+}
+
+FUNCTION int64 integer_power(int64 base, int64 exponent)
+{
+	uint64 power = 1, square = (uint64)base;
+
+	if (exponent < 0 && base != 1 && base != -1)
+		return 0;
+	for (uint64 bits = (uint64)exponent; bits; bits >>= 1, square *= square)
+		power *= bits & 1 ? square : 1;
+	return (int64)power;
+}
+
+FUNCTION int64 power_of_integer(int64 base, float exponent)
+{
+	float rough = real_power((float)base, exponent);
+
+	if (exponent == (float)integer_of_real(exponent) && rough > -0x1p62F && rough < 0x1p62F)
+		return integer_power(base, integer_of_real(exponent));
+	return integer_of_real(rough);
+}

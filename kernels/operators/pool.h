@@ -1,0 +1,45 @@
+/* The largest value in a window, perhaps with its index, or the mean. */
+#include "window.h"
+
+/* Rounding up can take a window even beyond the padding. */
+#define PADDED_TAPS(axis) \
+	taps_before(PADDED_END_##axis - ORIGIN_##axis(0), TAPS_##axis, DILATION_##axis)
+
+FUNCTION offset taps_before(offset end, offset taps, offset dilation)
+{
+	return end > (taps - 1) * dilation ? taps : (end + dilation - 1) / dilation;
+}
+
+COMPUTE
+{
+	float pooled[LANES];
+	offset counted = 0;
+#ifdef INDICES_AT
+	offset where[LANES] = { 0 };
+#endif
+
+	EACH_LANE
+		pooled[lane] = AVERAGES ? 0 : -INFINITY;
+	EACH_TAP {
+		counted++;
+		EACH_LANE {
+			float value = x[X_AT(lane) + TAP_IN(X)];
+
+#ifdef INDICES_AT
+			where[lane] = value > pooled[lane] ? TAP_IN(INDEX) : where[lane];
+#endif
+			pooled[lane] = AVERAGES		      ? pooled[lane] + value
+				       : value > pooled[lane] ? value
+							      : pooled[lane];
+		}
+	}
+	if (COUNTS_PADDING)
+		counted = PADDED_TAPS(0) * PADDED_TAPS(1) * PADDED_TAPS(2);
+	EACH_LANE {
+		y[Y_AT(lane)] =
+			AVERAGES && counted > 0 ? pooled[lane] / (float)counted : pooled[lane];
+#ifdef INDICES_AT
+		indices[INDICES_AT(lane)] = FIRST_INDEX(lane) + where[lane];
+#endif
+	}
+}

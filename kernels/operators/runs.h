@@ -1,0 +1,31 @@
+/* Going along one run of LENGTH elements. The order of a sum is the same in every layout. */
+#pragma once
+
+#include "functions.h"
+
+#define EACH_ELEMENT for (offset i = 0; i < LENGTH; i++)
+#define OF(array, name) array[name##_AT(0) + name##_ALONG(i)]
+
+#define PLUS(a, b) ((a) + (b))
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+#define PARTS (LENGTH < 2 * PARTIAL_SUMS ? (PARTIAL_SUMS + 3) / 4 : PARTIAL_SUMS)
+
+/* Combines @term, an expression of i, into @result, which holds what changes nothing. */
+#define REDUCE(type, result, combine, term)                                    \
+	do {                                                                   \
+		type parts[PARTS];                                             \
+		offset start = 0;                                              \
+                                                                               \
+		for (offset p = 0; p < PARTS; p++)                             \
+			parts[p] = result;                                     \
+		for (; start + PARTS <= LENGTH; start += PARTS)                \
+			for (offset p = 0, i = start; p < PARTS; p++, i++)     \
+				parts[p] = combine(parts[p], term);            \
+		for (offset p = 0, i = start; p < LENGTH % PARTS; p++, i++)    \
+			parts[p] = combine(parts[p], term);                    \
+		UNROLLED                                                       \
+		for (offset half = PARTS / 2; half > 0; half /= 2)             \
+			for (offset p = 0; p < half; p++)                      \
+				parts[p] = combine(parts[p], parts[p + half]); \
+		result = parts[0];                                             \
+	} while (0)
