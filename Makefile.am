@@ -180,11 +180,12 @@ nobase_dist_pkgdata_DATA = \
 	kernels/gemm/gemm.cl kernels/gemm/opencl.json kernels/gemm/outer.h \
 	kernels/gemm/reference.c
 
-dist_man_MANS = man/autotune.1 man/libautotune.3 man/autotuned.8
+dist_man_MANS = man/autotune.1 man/autotune-run.1 man/libautotune.3 man/autotuned.8
 nobase_dist_doc_DATA = \
 	README.md docs/answers.md docs/architecture.md docs/benchmarks.md docs/conv2d.md \
 	docs/external.md docs/fuzzing.md docs/gemm.md docs/limits.md docs/measuring.md \
-	docs/metrics.md docs/openapi.json docs/packages.md docs/recordings.md docs/report.md \
+	docs/metrics.md docs/models.md \
+	docs/openapi.json docs/packages.md docs/recordings.md docs/report.md \
 	docs/report.png docs/search.md docs/security.md docs/service.md docs/t1.md docs/tasks.md \
 	docs/upkeep.md examples/ask_tell.py examples/lookup.c examples/saxpy/CMakeLists.txt \
 	examples/saxpy/Makefile examples/saxpy/main.c examples/saxpy/reference.c \

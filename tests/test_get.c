@@ -177,9 +177,7 @@ static void bad_usage_is_status_2(STATE)
 
 static void the_manual_has_every_command_and_option(STATE)
 {
-	const char *manual = run_ok("sed 's/\\\\-/-/g' '%s' '%s'", source_path("man/autotune.1"),
-				    source_path("man/autotuned.8"))
-				     .out;
+	const char *manual = run_ok("sed 's/\\\\-/-/g' '%s'/*", source_path("man")).out;
 	char *words = format("%s", run_ok("for c in $(autotune --help | awk '/^  /{print $1}'); do "
 					  "echo \"autotune $c\";"
 					  "autotune $c --help | grep -o -e '--[a-z-]*'; done; "
