@@ -15,13 +15,24 @@ INLINE struct addends addends_at(struct addends all, size_t row_start, size_t co
 				 SHAPE_RESIDUAL ? all.residual + row_start + column : NULL };
 }
 
-INLINE vector replace(vector values, vector_of_integers where, real with)
+/* The @upper or the lower bound. NaN stays NaN. */
+INLINE vector bounded(vector values, real bound, int upper)
 {
-	return (vector)(((vector_of_integers)values & ~where) |
-			((vector_of_integers)((vector){ 0 } + with) & where));
+	vector bounds = (vector){ 0 } + bound;
+	vector_of_integers beyond = upper ? values > bounds : values < bounds;
+
+#if VEC == 32 && defined(__AVX__)
+	/* One instruction, which compilers do not find in the other form. */
+	typedef float words __attribute__((vector_size(32)));
+
+	if (sizeof(real) == sizeof(float))
+		return (vector)(upper ? __builtin_ia32_minps256((words)bounds, (words)values)
+				      : __builtin_ia32_maxps256((words)bounds, (words)values));
+#endif
+	return (vector)(((vector_of_integers)values & ~beyond) |
+			((vector_of_integers)bounds & beyond));
 }
 
-/* NaN stays NaN. */
 INLINE vector finish(vector sums, struct addends addends, int lanes)
 {
 	if (SHAPE_BIAS)
@@ -29,10 +40,8 @@ INLINE vector finish(vector sums, struct addends addends, int lanes)
 	if (SHAPE_RESIDUAL)
 		sums += load_lanes(addends.residual, lanes);
 	if (ACTIVATION_IS(relu))
-		sums = replace(sums, sums < 0, 0);
-	if (ACTIVATION_IS(clip)) {
-		sums = replace(sums, sums < (real)SHAPE_CLIP_MIN, (real)SHAPE_CLIP_MIN);
-		sums = replace(sums, sums > (real)SHAPE_CLIP_MAX, (real)SHAPE_CLIP_MAX);
-	}
+		sums = bounded(sums, 0, 0);
+	if (ACTIVATION_IS(clip))
+		sums = bounded(bounded(sums, (real)SHAPE_CLIP_MIN, 0), (real)SHAPE_CLIP_MAX, 1);
 	return sums;
 }

@@ -52,6 +52,18 @@ INLINE void start_tile(const struct tile_form form, vector sums[][NV], const rea
 	}
 }
 
+/*
+ * With only 16 registers, GCC lets the last sums take over B's and then moves them back, and it
+ * keeps elements of A that a later step shares, at the cost of spilling sums.
+ */
+INLINE void end_step(vector of_b)
+{
+#if defined(__AVX__) && !defined(__AVX512F__) && !defined(__clang__) && VEC <= 32
+	__asm__ volatile("" : : "x"(of_b) : "memory");
+#endif
+	(void)of_b;
+}
+
 INLINE void add_outer_product(const struct tile_form form, vector sums[][NV], const real *const *a,
 			      size_t at, const real *b, real *b_copy)
 {
@@ -73,6 +85,10 @@ INLINE void add_outer_product(const struct tile_form form, vector sums[][NV], co
 		for (int j = 0; j < vectors_in(form); j++)
 			sums[i][j] += of_a * row[j];
 	}
+	UNROLLED
+	for (int j = 0; j < vectors_in(form); j++)
+		if (form.rows > 1)
+			end_step(row[j]);
 }
 
 INLINE void add_to_tile(const struct tile_form form, vector sums[][NV], size_t depth,

@@ -1,6 +1,7 @@
 /*
  * One filter for each channel: every lane has its own. The compiler loads each pixel of a row once
- * for all the taps that meet it. A panel goes down the rows, which then stay in the nearest cache.
+ * for all the taps that meet it. A tile takes its vectors one after another, so NV costs no
+ * registers.
  */
 #pragma once
 
@@ -11,62 +12,76 @@ INLINE void add_filter_row(const struct tile_form form, enum padding padding, ve
 			   const real *x_row, offset column, const real *w)
 {
 	UNROLLED
-	for (int j = 0; j < vectors_in(form); j++) {
-		UNROLLED
-		for (int i = 0; i < form.rows; i++) {
-			UNROLLED_BY(WIDEST_UNROLLED_FILTER)
-			for (offset s = 0; s < SHAPE_S; s++) {
-				offset at = IN_COLUMN(column + i, s);
+	for (int i = 0; i < form.rows; i++) {
+		UNROLLED_BY(WIDEST_UNROLLED_FILTER)
+		for (offset s = 0; s < SHAPE_S; s++) {
+			offset at = IN_COLUMN(column + i, s);
 
-				if (padding == NO_PADDING || HAS_COLUMN(at))
-					sums[i][j] += load_lanes(x_row + at * X_PITCH + j * LANES,
-								 lanes_in(form, j)) *
-						      *(const vector *)(w + s * NR + j * LANES);
-			}
+			if (padding == NO_PADDING || HAS_COLUMN(at))
+				sums[i][0] += load_lanes(x_row + at * X_PITCH, lanes_in(form, 0)) *
+					      *(const vector *)(w + s * NR);
 		}
 	}
 }
 
-/* Pixels lie a whole row of channels apart, which some cores do not foresee. */
-INLINE void prefetch_next_rows(const struct tile_form form, const real *x, offset line,
-			       offset column)
+/*
+ * A vector's pixels lie a pitch apart, which no core foresees. So with each vector goes its share
+ * of the next tile's new rows, in the order of memory.
+ */
+INLINE void prefetch_next_tile(size_t pixels, const real *x, offset line, offset column, size_t j)
 {
-	offset last = SMALLER(IN_ROW(line % OUT_H + 1, SHAPE_R - 1), IN_H - 1);
+	const size_t stretch = pixels * SHAPE_STRIDE_W;
+	offset last = SMALLER(IN_ROW(line % OUT_H, SHAPE_R - 1), IN_H - 1);
 
-	for (offset row = LARGER(last + 1 - SHAPE_STRIDE_H, 0); row <= last; row++) {
+	x += IN_PIXEL(line / OUT_H, last, (column + (offset)pixels) * SHAPE_STRIDE_W);
+	UNROLLED
+	for (offset back = 0; back < SMALLER(SHAPE_STRIDE_H, SHAPE_R); back++) {
 		UNROLLED
-		for (offset i = 0; i < form.rows * SMALLER(SHAPE_STRIDE_W, 2); i++) {
-			UNROLLED
-			for (size_t j = 0; j < form.width; j += LINE)
-				__builtin_prefetch(
-					x +
-					IN_PIXEL(line / OUT_H, row, column * SHAPE_STRIDE_W + i) +
-					j);
-		}
+		for (size_t i = 0; i < stretch * LANES; i += LINE)
+			__builtin_prefetch(x - back * IN_W * X_PITCH + j * stretch + i);
 	}
 }
 
-INLINE void convolve_tile(size_t pixels, size_t width, enum padding padding,
-			  const struct layer *layer, offset line, offset column, size_t panel,
-			  const real *later)
+/* The one vector of channels from @filter on, whose weights are at @w. */
+INLINE void convolve_vector(size_t pixels, size_t width, enum padding padding,
+			    const struct layer *layer, offset line, offset column, size_t filter,
+			    const real *w)
 {
 	const struct tile_form form = { .rows = (int)pixels, .width = width, .c_row = Y_PITCH };
 	size_t start = (size_t)OUT_PIXEL(0, line, column);
 	vector sums[MR][NV];
 
-	(void)later;
-	if (PREFETCH)
-		prefetch_next_rows(form, layer->x + first_filter(panel), line, column);
-	start_tile(form, sums, layer->y + start + first_filter(panel));
+	start_tile(form, sums, layer->y + start + filter);
 	UNROLLED_BY(KU)
 	for (offset r = 0; r < SHAPE_R; r++) {
 		offset row = IN_ROW(line % OUT_H, r);
 
 		if (HAS_ROW(row))
 			add_filter_row(form, padding, sums,
-				       layer->x + IN_PIXEL(line / OUT_H, row, 0) +
-					       first_filter(panel),
-				       column, layer->w + panel * PANEL_SIZE + r * SHAPE_S * NR);
+				       layer->x + IN_PIXEL(line / OUT_H, row, 0) + filter, column,
+				       w + r * SHAPE_S * NR);
 	}
-	write_tile(form, sums, layer, start, panel);
+	finish_tile(form, sums, addends_at(layer->addends, start, filter));
+	store_tile(form, sums, layer->y + start + filter);
+}
+
+INLINE void convolve_tile(size_t pixels, size_t width, enum padding padding,
+			  const struct layer *shared, offset line, offset column, size_t panel,
+			  const real *later)
+{
+	/* A store to y might change the original, for all that the compiler knows. */
+	const struct layer layer = *shared;
+	const real *w = layer.w + panel * PANEL_SIZE;
+	size_t first = first_filter(panel), j = 0;
+
+	(void)later;
+	UNROLLED_BY(1)
+	for (; j + LANES <= width; j += LANES) {
+		if (PREFETCH)
+			prefetch_next_tile(pixels, layer.x, line, column, first + j);
+		convolve_vector(pixels, LANES, padding, &layer, line, column, first + j, w + j);
+	}
+	if (width % LANES)
+		convolve_vector(pixels, width % LANES, padding, &layer, line, column, first + j,
+				w + j);
 }

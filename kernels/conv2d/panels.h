@@ -30,18 +30,33 @@ INLINE size_t first_channel(size_t panel)
 	return panel / GROUP_PANELS * GROUP_CHANNELS;
 }
 
+/* Where element @p of each filter goes. */
+INLINE size_t packed_row(size_t p)
+{
+	return p % TAPS * TAP_SIZE + p / TAPS * NR;
+}
+
 /* Gives tap x channel x NR, with zeros for the filters that the panel lacks. */
 INLINE void pack_taps(const real *w, size_t panel, real *to)
 {
 	size_t width = is_narrow(panel) ? LAST_WIDTH : NR;
+	const size_t depth = GROUP_CHANNELS * TAPS;
 
-	w += first_filter(panel) * GROUP_CHANNELS * TAPS;
-	for (offset channel = 0; channel < GROUP_CHANNELS; channel++)
-		for (offset tap = 0; tap < TAPS; tap++)
-			for (size_t j = 0; j < NR; j++)
-				to[tap * TAP_SIZE + channel * NR + j] =
-					j < width ? w[(j * GROUP_CHANNELS + channel) * TAPS + tap]
-						  : 0;
+	w += first_filter(panel) * depth;
+	for (size_t j = 0; j < NR; j += LANES) {
+		size_t p = 0;
+
+		for (; j + LANES <= width && p + LANES <= depth; p += LANES) {
+			vector square[LANES];
+
+			transpose_square(w + j * depth + p, depth, (real *)square, LANES);
+			for (size_t i = 0; i < LANES; i++)
+				*(vector *)(to + packed_row(p + i) + j) = square[i];
+		}
+		for (; p < depth; p++)
+			for (size_t i = j; i < j + LANES; i++)
+				to[packed_row(p) + i] = i < width ? w[i * depth + p] : 0;
+	}
 }
 
 INLINE void write_tile(const struct tile_form form, vector sums[][NV], const struct layer *layer,
