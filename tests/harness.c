@@ -191,7 +191,8 @@ int sandbox_leave(STATE)
 			finish(sandbox.children[i], SIGTERM);
 	if (chdir(sandbox.dir) < 0)
 		return -1;
-	reports = run("cat outbox/sanitizer.*");
+	/* That is all that the leak checker says of a helper that is killed as it ends. */
+	reports = run("grep -hv 'Unable to get registers' outbox/sanitizer.*");
 	if (*reports.out) {
 		fputs(reports.out, stderr);
 		result = -1;

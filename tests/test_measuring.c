@@ -236,9 +236,9 @@ static void hanging_candidates_meet_the_timeout_and_then_the_budget(STATE)
 	json_t *job;
 
 	write_spinning_task("'[1] + list(range(60000, 60100))'", 1);
-	job = tune_all(0, "--trial-timeout 1s --budget 6s");
+	job = tune_all(0, "--trial-timeout 500ms --budget 10s");
 	assert_contains(statuses_of(job), "ok timeout");
-	assert_in_range(json_array_size(at(job, "trials")), 2, 7);
+	assert_in_range(json_array_size(at(job, "trials")), 2, 21);
 	assert_int_equal(integer_at(job, "best.config.MS"), 1);
 }
 

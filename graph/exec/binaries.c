@@ -30,7 +30,8 @@ static int make_key(const struct device *device, const struct build *build, stru
 	     call++)
 		text_printf(&text, "\n%s %zu %zu %zu %zu", call->launch.entry, call->operand_count,
 			    call->launch.local[0], call->launch.local[1], call->launch.local[2]);
-	text_printf(&text, "\n%s", build->source);
+	text_add(&text, "\n");
+	text_add(&text, build->source);
 	return digest_of_text(&text, out, err);
 }
 
