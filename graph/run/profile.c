@@ -17,29 +17,34 @@ static json_t *event_of(const struct run *run, const struct node *node, size_t i
 		tensor_format(node->outputs[0]).string, "workload", layer ? layer->words : NULL);
 }
 
+struct tracer {
+	struct run *run;
+	bool by_host;
+	double origin; /* by the host's clock */
+	double end;    /* of the last event */
+	json_t *events;
+};
+
 /* A device's clock only gives durations, so by that the nodes are laid end to end. */
-static int trace(struct run *run, bool by_host, json_t *events, struct error *err)
+static int trace_iteration(struct tracer *tracer, size_t iteration, struct error *err)
 {
-	const struct schedule *schedule = &run->schedule;
-	size_t iterations = MAX(MIN(run->options.iterations, MAX_PROFILED_ITERATIONS), 1);
-	double origin = clock_now(), start = 0, total = 0, seconds = 0;
+	const struct schedule *schedule = &tracer->run->schedule;
 
-	for (size_t i = 0; i < iterations * schedule->step_count; i++) {
-		size_t step = i % schedule->step_count;
+	for (size_t step = 0; step < schedule->step_count;) {
 		const struct node *node = schedule->steps[step].node;
+		double start = tracer->by_host ? clock_now() - tracer->origin : tracer->end;
+		double total = 0, seconds;
 
-		if (by_host && (step == 0 || schedule->steps[step - 1].node != node))
-			start = clock_now() - origin;
-		if (instance_time_step(run->copies, step, &seconds, err) < 0)
-			return failure(err);
-		total = by_host ? clock_now() - origin - start : total + seconds;
-		if (step + 1 < schedule->step_count && schedule->steps[step + 1].node == node)
-			continue;
-		if (json_push(events, event_of(run, node, i / schedule->step_count, start, total),
+		for (; step < schedule->step_count && schedule->steps[step].node == node; step++) {
+			if (instance_time_step(tracer->run->copies, step, &seconds, err) < 0)
+				return failure(err);
+			total += seconds;
+		}
+		tracer->end = tracer->by_host ? clock_now() - tracer->origin : start + total;
+		if (json_push(tracer->events,
+			      event_of(tracer->run, node, iteration, start, tracer->end - start),
 			      err) < 0)
 			return failure(err);
-		start += total;
-		total = 0;
 	}
 	return 0;
 }
@@ -47,12 +52,15 @@ static int trace(struct run *run, bool by_host, json_t *events, struct error *er
 static int write_trace(struct run *run, const char *path, bool by_host, struct error *err)
 {
 	autojson *document = json_pack("{s:[], s:s}", "traceEvents", "displayTimeUnit", "ms");
+	struct tracer tracer = { run, by_host, clock_now(), 0,
+				 json_object_get(document, "traceEvents") };
 	autotext text = { 0 };
 
 	if (!path)
 		return 0;
-	if (trace(run, by_host, json_object_get(document, "traceEvents"), err) < 0)
-		return failure(err);
+	for (size_t i = 0; i < MAX(MIN(run->options.iterations, MAX_PROFILED_ITERATIONS), 1); i++)
+		if (trace_iteration(&tracer, i, err) < 0)
+			return failure(err);
 	text_add_json(&text, document, JSON_COMPACT);
 	text_add(&text, "\n");
 	return text_check(&text, err) < 0 ? failure(err) : file_update(path, &text, err);

@@ -1,10 +1,17 @@
 /* Local response normalisation. */
 #include "functions.h"
 
+/* Nearly every model has the exponent 3/4, and roots are far quicker than powers. */
+FUNCTION float raised(float base, float exponent)
+{
+	return exponent == 0.75F ? square_root(base) * square_root(square_root(base))
+				 : real_power(base, exponent);
+}
+
 COMPUTE
 {
 	EACH_LANE {
-		float squares = 0, base, root;
+		float squares = 0;
 
 		UNROLLED
 		for (offset step = -BEFORE; step <= AFTER; step++) {
@@ -14,10 +21,6 @@ COMPUTE
 
 			squares = MULTIPLY_ADD(value, value, squares);
 		}
-		base = MULTIPLY_ADD(squares, ALPHA, BIAS);
-		/* Nearly every model has this exponent, and roots are far quicker than powers. */
-		root = square_root(base);
-		y[Y_AT(lane)] = x[X_AT(lane)] /
-				(BETA == 0.75F ? root * square_root(root) : real_power(base, BETA));
+		y[Y_AT(lane)] = x[X_AT(lane)] / raised(MULTIPLY_ADD(squares, ALPHA, BIAS), BETA);
 	}
 }
