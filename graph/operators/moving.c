@@ -219,6 +219,10 @@ static int crop(struct lowering *lowering, const int64_t *before, const int64_t 
 	for (size_t axis = 0; axis < extent.rank; axis++) {
 		selection.start[axis] = -MIN(before[axis], 0);
 		extent.dims[axis] += MIN(before[axis], 0) + MIN(after[axis], 0);
+		if (extent.dims[axis] < 0)
+			return fail_input(err,
+					  "its pads cut more than there is from axis %zu of %s",
+					  axis, extent_format(&lowering->x->extent).string);
 	}
 	if (extent_equal(&extent, &lowering->x->extent))
 		return 0;
