@@ -138,6 +138,17 @@ static void add_summary(struct text *text, const struct array *array)
 		    (long long)largest);
 }
 
+/* A name must not be able to start a line of its own. */
+static void add_description(struct text *text, const char *name, const struct array *array)
+{
+	if (has_control_character(name))
+		text_add_quoted(text, name);
+	else
+		text_add(text, name);
+	text_printf(text, ": %s", array_format(array->type, &array->extent).string);
+	add_summary(text, array);
+}
+
 static json_t *output_to_json(const char *name, const struct array *array)
 {
 	json_t *shape = json_array();
@@ -177,7 +188,7 @@ int run_finish_outputs(struct run *run, struct error *err)
 	for (size_t i = 0; list && i < run->graph.output_count; i++) {
 		const struct graph_output *output = &run->graph.outputs[i];
 		struct error *own = status < 0 ? &later : err;
-		autotext summary = { 0 };
+		autotext line = { 0 };
 		autoarena arena = { 0 };
 		struct array array;
 
@@ -185,9 +196,8 @@ int run_finish_outputs(struct run *run, struct error *err)
 		    dump_array(&dump, output->name, &array, err) < 0 ||
 		    json_push(list, output_to_json(output->name, &array), err) < 0)
 			return failure(err);
-		add_summary(&summary, &array);
-		if (report_line(run, err, "output %s: %s%s", output->name,
-				tensor_format(output->tensor).string, text_string(&summary)) < 0)
+		add_description(&line, output->name, &array);
+		if (report_line(run, err, "output %s", text_string(&line)) < 0)
 			return failure(err);
 		if (compare_copies(run, output, &array, own) < 0 ||
 		    (run->expected[i].data &&
