@@ -11,7 +11,11 @@ tests_libharness_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) \
 	-DTOP_SRCDIR='"$(abs_top_srcdir)"' -DTOP_BUILDDIR='"$(abs_top_builddir)"'
 
 # The slowest come first, so that a parallel run ends sooner.
-check_PROGRAMS = \
+check_PROGRAMS =
+if HAVE_ONNX
+check_PROGRAMS += tests/test_conformance tests/test_random_models
+endif
+check_PROGRAMS += \
 	tests/test_conv2d \
 	tests/test_gemm tests/test_measuring tests/test_jobs tests/test_cpu tests/test_daemon \
 	tests/test_expr tests/test_fill tests/test_get tests/test_install tests/test_racing \
@@ -26,6 +30,11 @@ check_PROGRAMS = \
 if HAVE_OPENCL
 check_PROGRAMS += tests/test_opencl
 endif
+if HAVE_ONNX
+check_PROGRAMS += \
+	tests/test_run tests/test_fast_run tests/test_concat tests/test_model_files \
+	tests/test_passes tests/test_arrays
+endif
 TESTS = $(check_PROGRAMS)
 LDADD = tests/libharness.la libmeasure.la libtuner.la libstore.la libcore.la $(CMOCKA_LIBS) \
 	$(DAEMON_LIBS) $(SECCOMP_LIBS)
@@ -37,6 +46,22 @@ tests_test_properties_LDADD = tests/libfuzzed.la libask.la $(LDADD)
 tests_test_lane_SOURCES = tests/test_lane.c daemon/lane.c
 tests_test_limits_SOURCES = tests/test_limits.c daemon/quota.c
 tests_test_metrics_SOURCES = tests/test_metrics.c daemon/prometheus.c
+
+if HAVE_ONNX
+check_LTLIBRARIES += tests/libmodels.la
+tests_libmodels_la_SOURCES = \
+	tests/models.c tests/models.h tests/notation.c tests/notation.h tests/random_model.c \
+	tests/random_model.h tests/simulation.c tests/simulation.h
+MODELS_LDADD = tests/libmodels.la libgraph.la $(LDADD)
+tests_test_arrays_LDADD = libgraph.la $(LDADD)
+tests_test_concat_LDADD = $(MODELS_LDADD)
+tests_test_conformance_LDADD = $(MODELS_LDADD)
+tests_test_fast_run_LDADD = $(MODELS_LDADD)
+tests_test_model_files_LDADD = $(MODELS_LDADD)
+tests_test_passes_LDADD = $(MODELS_LDADD)
+tests_test_random_models_LDADD = $(MODELS_LDADD)
+tests_test_run_LDADD = $(MODELS_LDADD)
+endif
 
 # The daemon with a clock that tests can put forward. It lies beside the helpers that it starts.
 EXTRA_PROGRAMS += autotuned-fake-clock
@@ -52,5 +77,5 @@ check-local:
 endif
 
 clean-local:
-	rm -rf tests/pocl-cache
+	rm -rf tests/kernel-cache tests/pocl-cache
 EXTRA_DIST += tests/escapes.c tests/full-disk tests/guest
