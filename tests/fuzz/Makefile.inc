@@ -8,7 +8,8 @@ tests_libfuzzed_la_SOURCES = \
 	daemon/settings.c
 tests_libfuzzed_la_CPPFLAGS = $(AM_CPPFLAGS) -DTOP_SRCDIR='"$(abs_top_srcdir)"'
 if HAVE_ONNX
-tests_libfuzzed_la_SOURCES += tests/fuzz/array.c
+tests_libfuzzed_la_SOURCES += tests/fuzz/array.c tests/fuzz/onnx.c tests/notation.c \
+	tests/simulation.c
 tests_libfuzzed_la_LIBADD = libgraph.la
 endif
 

@@ -10,7 +10,7 @@ const struct fuzz_target fuzz_targets[] = {
 	{ "reply", fuzz_reply },   { "t1", fuzz_t1 },	    { "target", fuzz_target },
 	{ "task", fuzz_task },	   { "words", fuzz_words },
 #ifdef HAVE_ONNX
-	{ "array", fuzz_array },
+	{ "array", fuzz_array },   { "onnx", fuzz_onnx },
 #endif
 };
 const size_t fuzz_target_count = ARRAY_SIZE(fuzz_targets);

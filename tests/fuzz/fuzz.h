@@ -22,6 +22,7 @@ bool fuzz_expr(const struct text *input);
 bool fuzz_include(const struct text *input);
 bool fuzz_lock(const struct text *input);
 bool fuzz_log(const struct text *input);
+bool fuzz_onnx(const struct text *input);
 bool fuzz_recording(const struct text *input);
 bool fuzz_reply(const struct text *input);
 bool fuzz_t1(const struct text *input);
