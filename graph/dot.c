@@ -2,10 +2,17 @@
 
 #include "core/file.h"
 
+/* Graphviz cannot read a string of over 16 KiB. */
+#define MAX_SHOWN_BYTES 200
+
 /* Within quotes. Graphviz gives a meaning to backslashes and to entities. */
 static void add_escaped(struct text *text, const char *string)
 {
 	for (const char *at = string; *at; at++) {
+		if (at - string >= MAX_SHOWN_BYTES && (*at & 0xc0) != 0x80) {
+			text_add(text, "...");
+			return;
+		}
 		if (*at == '"' || *at == '\\')
 			text_add(text, "\\");
 		if (*at == '&')
