@@ -52,8 +52,8 @@ static int64_t volume_written(const struct ledger *ledger, const struct box *box
 {
 	int64_t total = 0;
 
-	for (const struct box *other = ledger->boxes; other < ledger->boxes + ledger->count;
-	     other++) {
+	for (size_t i = 0; i < ledger->count; i++) {
+		const struct box *other = &ledger->boxes[i];
 		int64_t volume = other->root == box->root;
 
 		for (size_t axis = 0; volume > 0 && axis < box->root->array.extent.rank; axis++)
