@@ -248,10 +248,12 @@ static int read_pads(struct lowering *lowering, int64_t *before, int64_t *after,
 		axes.items[axes.count] = (int64_t)axes.count;
 	if (pads.count != 2 * axes.count)
 		return fail_input(err, "it has %zu pads for %zu axes", pads.count, axes.count);
-	for (size_t i = 0; i < pads.count; i++) {
+	for (size_t i = 0; i < pads.count; i++)
 		if (pads.items[i] > MAX_COUNT || pads.items[i] < -MAX_COUNT)
 			return fail_input(err, "a pad of %" PRId64 " is too large", pads.items[i]);
-		(i < axes.count ? before : after)[axes.items[i % axes.count]] = pads.items[i];
+	for (size_t i = 0; i < axes.count; i++) {
+		before[axes.items[i]] = pads.items[i];
+		after[axes.items[i]] = pads.items[axes.count + i];
 	}
 	return 0;
 }
