@@ -98,6 +98,15 @@ static void trials_under_one_limit_serve_all_others(STATE)
 	run_ok("autotune check");
 }
 
+static void the_default_that_needs_no_workspace_is_tried_next(STATE)
+{
+	write_ladder("'params': {'P': 'range(4)', 'Q': 'range(50)'}, 'default': {'P': 2, 'Q': 17}",
+		     "1");
+	assert_json(at(run_ok("autotune tune t.json --trials 2 --cache warm --json").json,
+		       "trials.1.config"),
+		    "{'P': 0, 'Q': 17}");
+}
+
 static void a_job_without_the_default_keeps_to_its_scale_and_spares_its_answer(STATE)
 {
 	json_t *job;
@@ -249,6 +258,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(trials_under_one_limit_serve_all_others),
+		TEST(the_default_that_needs_no_workspace_is_tried_next),
 		TEST(a_job_without_the_default_keeps_to_its_scale_and_spares_its_answer),
 		TEST(a_default_that_does_not_fit_is_still_the_truth),
 		TEST(bench_races_only_what_fits),

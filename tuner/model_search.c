@@ -213,6 +213,8 @@ static int propose(struct prospector *p, struct config *out)
 
 int propose_by_model(struct search *search, struct config *out)
 {
+	int found = 0;
+
 	if (!search->prospector) {
 		search->prospector = calloc(1, sizeof(*search->prospector));
 		if (!search->prospector)
@@ -223,8 +225,9 @@ int propose_by_model(struct search *search, struct config *out)
 			search_release(search);
 			return failure(search->err);
 		}
+		found = opening_lean(search, out);
 	}
-	return propose(search->prospector, out);
+	return found ? found : propose(search->prospector, out);
 }
 
 void search_release(struct search *search)

@@ -15,6 +15,22 @@ struct portfolio {
 	struct config *choice;
 };
 
+int opening_lean(struct search *search, struct config *out)
+{
+	const struct workload *workload = search->space.workload;
+	struct filter lean = search->space.filter;
+	struct error none;
+	struct traits traits;
+
+	lean.limits_workspace = true;
+	lean.workspace_limit = 0;
+	if (workload_default(workload, out, &none) < 0 ||
+	    traits_of(workload, out, &traits, &none) < 0 || traits.workspace_bytes == 0 ||
+	    filter_default(&lean, workload, out, &none) < 0 || history_find(search->history, out))
+		return 0;
+	return space_contains(&search->space, out);
+}
+
 static int consider(struct portfolio *portfolio, const struct config *config)
 {
 	const struct model *model = portfolio->model;

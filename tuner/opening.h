@@ -5,6 +5,12 @@
 #include "tuner/pool.h"
 #include "tuner/strategy.h"
 
+/*
+ * The default as it is changed to need no workspace, or 0 if that is known or there is none.
+ * Without it, an asker who allows no workspace would get whichever stray trial happens to need
+ * none.
+ */
+int opening_lean(struct search *search, struct config *out);
 /* The config that adds most to how well the trials so far would serve every adviser. */
 int opening_advised(struct search *search, const struct model *model, struct pool *pool,
 		    struct config *out);
