@@ -5,7 +5,6 @@ Hugging Face. Each gets its inputs, as NAME.INPUT.npy. It needs torch, torchvisi
 """
 
 import os
-import shutil
 import sys
 import urllib.request
 from pathlib import Path
@@ -38,8 +37,7 @@ def export_mobilenet(directory: Path) -> None:
 
 def fetch_minilm(directory: Path) -> None:
     hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co")
-    with urllib.request.urlopen(f"{hub}/{MINILM}") as reply, (directory / "minilm.onnx").open("wb") as file:
-        shutil.copyfileobj(reply, file)
+    urllib.request.urlretrieve(f"{hub}/{MINILM}", directory / "minilm.onnx")
     mask = (np.arange(TOKENS) < TOKENS - PADDING).astype(np.int64)[None]
     ids = np.random.default_rng(1).integers(1000, 30000, mask.shape)
     np.save(directory / "minilm.input_ids.npy", ids * mask)

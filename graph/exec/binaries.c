@@ -1,12 +1,17 @@
 #include "graph/exec/binaries.h"
 
+#include <dirent.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <time.h>
 
 #include "core/file.h"
 
 #define MAX_BUILDERS 64
+#define WORKSHOP_PREFIX "autotune-building."
+#define ABANDONED_SECONDS 86400
 
 void binaries_free(struct binaries *binaries)
 {
@@ -133,12 +138,33 @@ static size_t usable_cores(void)
 	return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
 }
 
+/* What an interrupted run left behind. */
+static void sweep(const char *cache)
+{
+	DIR *dir = opendir(cache);
+	const struct dirent *entry;
+	struct stat status;
+
+	while (dir && (entry = readdir(dir))) {
+		autofree char *path = after_prefix(entry->d_name, WORKSHOP_PREFIX)
+					      ? format_string("%s/%s", cache, entry->d_name)
+					      : NULL;
+
+		if (path && lstat(path, &status) == 0 &&
+		    status.st_mtime < time(NULL) - ABANDONED_SECONDS)
+			directory_remove(path);
+	}
+	if (dir)
+		closedir(dir);
+}
+
 static int build_missing(struct workshop *workshop, size_t missing, struct error *err)
 {
 	size_t wanted = workshop->machine->backend->is_host
 				? MIN(MIN(missing, usable_cores()), MAX_BUILDERS)
 				: 1;
-	autofree char *dir = format_string("%s/building.XXXXXX", workshop->machine->cache);
+	autofree char *dir =
+		format_string("%s/" WORKSHOP_PREFIX "XXXXXX", workshop->machine->cache);
 	pthread_t threads[MAX_BUILDERS];
 	size_t started = 0;
 
@@ -152,6 +178,7 @@ static int build_missing(struct workshop *workshop, size_t missing, struct error
 	while (started > 0)
 		pthread_join(threads[--started], NULL);
 	directory_remove(dir);
+	sweep(workshop->machine->cache);
 	workshop->machine->compiled_count += missing;
 	return workshop->status < 0 ? failure(err) : 0;
 }

@@ -41,7 +41,7 @@ static struct pooled pool_window(const struct settings *settings, const struct a
 		value = array_float(channel, index_offset(from, SPATIAL_AXES, &strides));
 		if (settings->averages)
 			pooled.value += value;
-		else if (value > pooled.value)
+		else if (value > pooled.value || isnan(value))
 			pooled = (struct pooled){ value,
 						  index_offset(from, SPATIAL_AXES, &counting) };
 	}

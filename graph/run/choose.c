@@ -1,5 +1,6 @@
 /* Which config each layer runs with. */
 #include "client/locked.h"
+#include "core/file.h"
 #include "core/log.h"
 #include "graph/run/run.h"
 
@@ -86,6 +87,14 @@ static int take_stored(struct run *run, struct layer *layer, bool *has_engine, s
 	return 0;
 }
 
+/* Better now than after ten minutes of tuning. */
+static int check_writable(const char *path, struct error *err)
+{
+	autoreplacement trial = { .fd = -1 };
+
+	return replacement_open(&trial, path, err);
+}
+
 int run_choose_configs(struct run *run, struct error *err)
 {
 	const char *path = given(run, RUN_POLICY);
@@ -94,6 +103,8 @@ int run_choose_configs(struct run *run, struct error *err)
 
 	if (path && !run->options.tunes && access(path, F_OK) < 0)
 		return fail_input(err, "there is no lock file %s; --fast-run would write it", path);
+	if (path && run->options.tunes && check_writable(path, err) < 0)
+		return failure(err);
 	if (path && lockfile_read(&lock, path, err) < 0)
 		return failure(err);
 	for (struct layer *layer = run->layers.items; layer < run->layers.items + run->layers.count;

@@ -88,7 +88,12 @@ static int go_through(struct run *run, struct error *err)
 {
 	double start;
 
-	if (run_options_read(run->invocation, &run->options, err) < 0 || load(run, err) < 0)
+	if (run_options_read(run->invocation, &run->options, err) < 0)
+		return failure(err);
+	if (given(run, RUN_EXPECT) && (given(run, RUN_TUNE_ONLY) || given(run, RUN_LIST_WORKLOADS)))
+		return fail_input(err,
+				  "--expect would compare nothing, since the model does not run");
+	if (load(run, err) < 0)
 		return failure(err);
 	if (given(run, RUN_LIST_WORKLOADS))
 		return report_workloads(run, err);

@@ -37,13 +37,13 @@ static void add_figure(struct text *text, const char *name, int64_t figure)
 {
 	const char *of_bytes = after_prefix(name, "bytes");
 
-	text_add(text, ", ");
+	text_add(text, "; ");
 	if (of_bytes)
 		add_bytes(text, figure);
-	else
-		text_printf(text, "%" PRId64 " ", figure);
 	for (const char *at = of_bytes ? of_bytes : name; *at; at++)
 		text_add_bytes(text, *at == '_' ? " " : at, 1);
+	if (!of_bytes)
+		text_printf(text, ": %" PRId64, figure);
 }
 
 static int report_pass(struct run *run, const struct pass *pass, const struct pass_result *result,
@@ -63,9 +63,9 @@ static int report_pass(struct run *run, const struct pass *pass, const struct pa
 	}
 	if (json_push(list, STEAL(entry), err) < 0)
 		return failure(err);
-	return report_line(run, err, "  %-12s %4zu -> %zu nodes%s%s", pass->name,
+	return report_line(run, err, "  %-12s nodes: %zu -> %zu%s%s", pass->name,
 			   result->nodes_before, result->nodes_after,
-			   result->is_enabled ? "" : ", off", text_string(&figures));
+			   result->is_enabled ? "" : "; off", text_string(&figures));
 }
 
 int report_load(struct run *run, const struct model_summary *summary,

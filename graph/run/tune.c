@@ -16,7 +16,7 @@
 
 struct candidate {
 	struct layer *layer;
-	double seconds; /* of all its nodes in one iteration */
+	double cost; /* of all its nodes in one iteration: seconds, or else operations */
 };
 
 static int time_candidates(struct run *run, struct candidate *candidates, size_t count,
@@ -44,7 +44,25 @@ static int time_candidates(struct run *run, struct candidate *candidates, size_t
 		for (size_t i = 0; i < count; i++)
 			if (candidates[i].layer ==
 			    layer_of(&run->layers, schedule.steps[step].node))
-				candidates[i].seconds += least[step];
+				candidates[i].cost += least[step];
+	return 0;
+}
+
+/* Timing the model means compiling it, which a short budget cannot spare. */
+static int weigh_candidates(struct run *run, struct candidate *candidates, size_t count,
+			    double budget, struct error *err)
+{
+	if (count > 1 && budget >= 2 * LEAST_SECONDS * (double)count)
+		return time_candidates(run, candidates, count, err);
+	for (size_t i = 0; i < count; i++) {
+		const struct layer *layer = candidates[i].layer;
+		struct value slots[SLOT_COUNT], operations;
+
+		workload_bind(layer->workload, &layer->config, slots);
+		if (expr_number(layer->workload->task->operations, slots, &operations, err) < 0)
+			return failure(err);
+		candidates[i].cost = value_number(operations) * (double)layer->node_count;
+	}
 	return 0;
 }
 
@@ -52,9 +70,7 @@ static int slowest_first(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
 
-	return a->seconds != b->seconds ? (a->seconds > b->seconds ? -1 : 1)
-	       : a->layer < b->layer	? -1
-					: 1;
+	return a->cost != b->cost ? (a->cost > b->cost ? -1 : 1) : a->layer < b->layer ? -1 : 1;
 }
 
 /* For the first of @count. What a job leaves unused goes to the later ones. */
@@ -63,8 +79,8 @@ static double share_of(double left, const struct candidate *candidates, size_t c
 	double total = 0, spare = left - LEAST_SECONDS * (double)count, weight;
 
 	for (size_t i = 0; i < count; i++)
-		total += candidates[i].seconds;
-	weight = total > 0 ? candidates->seconds / total : 1 / (double)count;
+		total += candidates[i].cost;
+	weight = total > 0 ? candidates->cost / total : 1 / (double)count;
 	return fmin(left, LEAST_SECONDS + fmax(spare, 0) * weight);
 }
 
@@ -104,7 +120,7 @@ static int tune_layer(struct run *run, struct layer *layer, double budget, struc
 	if (error_from_json(job, err) < 0 && !is_quiet)
 		log_warning("%s", err->message);
 	else if (!is_quiet)
-		log_info("  %" PRId64 " trials; %.2fx the default's speed",
+		log_info("  trials: %" PRId64 "; %.2fx the default's speed",
 			 json_get_integer(job, "tried"),
 			 fmax(json_get_number(json_object_get(job, "best"), "speedup"), 1));
 	layer->is_locked &= !json_is_object(json_object_get(job, "best"));
@@ -153,10 +169,12 @@ int run_tune(struct run *run, struct error *err)
 			candidates[count++].layer = &run->layers.items[i];
 	if (budget == 0 && run->options.trials == 0)
 		budget = fmin(USUAL_SECONDS_EACH * (double)count, USUAL_SECONDS_AT_MOST);
-	if (budget > 0 && count > 1 && time_candidates(run, candidates, count, err) < 0)
+	if (weigh_candidates(run, candidates, count, budget, err) < 0)
 		return failure(err);
 	qsort(candidates, count, sizeof(*candidates), slowest_first);
-	status = tune_candidates(run, candidates, count, budget, &done, &trials, err);
+	status = tune_candidates(run, candidates, count,
+				 budget > 0 ? fmax(start + budget - clock_now(), budget / 2) : 0,
+				 &done, &trials, err);
 	job_stop_catching_interrupts();
 	if (status < 0 || run_choose_again(run, err) < 0 ||
 	    report_put(run, "tuning",
@@ -165,6 +183,6 @@ int run_tune(struct run *run, struct error *err)
 				 "seconds", clock_now() - start),
 		       err) < 0)
 		return failure(err);
-	return report_line(run, err, "tune: %.1f s; %zu jobs, %" PRId64 " trials",
+	return report_line(run, err, "tune: %.1f s; jobs: %zu; trials: %" PRId64,
 			   clock_now() - start, done, trials);
 }

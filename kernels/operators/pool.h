@@ -1,6 +1,9 @@
 /* The largest value in a window, perhaps with its index, or the mean. */
 #include "window.h"
 
+/* NaN stays NaN. */
+#define WINS(value, largest) (((value) > (largest)) | ((value) != (value)))
+
 /* Rounding up can take a window even beyond the padding. */
 #define PADDED_TAPS(axis) \
 	taps_before(PADDED_END_##axis - ORIGIN_##axis(0), TAPS_##axis, DILATION_##axis)
@@ -26,11 +29,11 @@ COMPUTE
 			float value = x[X_AT(lane) + TAP_IN(X)];
 
 #ifdef INDICES_AT
-			where[lane] = value > pooled[lane] ? TAP_IN(INDEX) : where[lane];
+			where[lane] = WINS(value, pooled[lane]) ? TAP_IN(INDEX) : where[lane];
 #endif
-			pooled[lane] = AVERAGES		      ? pooled[lane] + value
-				       : value > pooled[lane] ? value
-							      : pooled[lane];
+			pooled[lane] = AVERAGES			   ? pooled[lane] + value
+				       : WINS(value, pooled[lane]) ? value
+								   : pooled[lane];
 		}
 	}
 	if (COUNTS_PADDING)

@@ -24,8 +24,8 @@
 		for (offset p = 0, i = start; p < LENGTH % PARTS; p++, i++)    \
 			parts[p] = combine(parts[p], term);                    \
 		UNROLLED                                                       \
-		for (offset half = PARTS / 2; half > 0; half /= 2)             \
-			for (offset p = 0; p < half; p++)                      \
-				parts[p] = combine(parts[p], parts[p + half]); \
+		for (offset left = PARTS / 2; left > 0; left /= 2)             \
+			for (offset p = 0; p < left; p++)                      \
+				parts[p] = combine(parts[p], parts[p + left]); \
 		result = parts[0];                                             \
 	} while (0)
