@@ -40,8 +40,9 @@ static int view_of(struct instance *instance, const struct binding *binding, str
 {
 	const struct backend *backend = instance->backend;
 
-	for (const struct view *view = instance->views;
-	     !backend->is_host && view < instance->views + instance->view_count; view++) {
+	for (size_t i = 0; !backend->is_host && i < instance->view_count; i++) {
+		const struct view *view = &instance->views[i];
+
 		if (view->binding.region == binding->region &&
 		    view->binding.address == binding->address &&
 		    view->binding.bytes == binding->bytes) {

@@ -134,7 +134,8 @@ int layers_find(struct layers *layers, const struct graph *graph, const struct m
 		struct error *err)
 {
 	layers->numbers = calloc(graph->tensor_count, sizeof(*layers->numbers));
-	if (!layers->numbers)
+	if (!layers->numbers ||
+	    !array_reserve(&layers->items, &layers->capacity, 0, sizeof(*layers->items)))
 		return fail_memory(err);
 	FOR_EACH_NODE(node, graph)
 		if (node_is_heavy(node) && add_node(layers, node, machine, err) < 0)
