@@ -6,6 +6,8 @@
 #include "core/paths.h"
 #include "tests/gated.h"
 
+#define ONNX_CASE "/usr/share/libonnx-testdata/data/node/test_gemm_all_attributes"
+
 static void an_installation_works_wherever_it_is_put(STATE)
 {
 	const char *symbols;
@@ -21,6 +23,12 @@ static void an_installation_works_wherever_it_is_put(STATE)
 	run_ok("autotune tune gemm m=9 n=9 k=9 --trials 2");
 	run_ok("autotune tune moved/share/doc/autotuned/examples/saxpy/saxpy.json n=4096 --trials "
 	       "2");
+
+#ifdef HAVE_ONNX
+	if (access(ONNX_CASE, F_OK) == 0)
+		run_ok("autotune run " ONNX_CASE "/model.onnx --expect " ONNX_CASE
+		       "/test_data_set_0");
+#endif
 
 	run_ok("%s moved/share/doc/autotuned/examples/lookup.c -o lookup $(pkg-config "
 	       "--define-variable=prefix=moved "

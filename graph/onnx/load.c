@@ -32,7 +32,7 @@ static struct tensor *find(const struct loader *loader, const char *name)
 {
 	json_t *id = json_object_get(loader->ids, name ? name : "");
 
-	return id ? loader->tensors[json_integer_value(id)] : NULL;
+	return id && loader->tensors ? loader->tensors[json_integer_value(id)] : NULL;
 }
 
 static int define(struct loader *loader, const char *name, struct tensor **out, struct error *err)

@@ -8,7 +8,7 @@
 #include "graph/onnx/tensor.h"
 #include "graph/operators/operators.h"
 
-#define MAX_NAME_SHOWN 40
+#define MAX_NAME_SHOWN 64
 /* With more, the places are left out so that the list fits a message. */
 #define MAX_LACKS_IN_FULL 25
 
@@ -141,6 +141,16 @@ static void survey_graph(struct survey *survey, const Onnx__GraphProto *graph)
 	}
 }
 
+/* The end of a long name is what tells it from others. */
+static void add_place(struct text *text, const char *place)
+{
+	const char *shown = place + MAX(strlen(place), MAX_NAME_SHOWN) - MAX_NAME_SHOWN;
+
+	while ((*shown & 0xc0) == 0x80)
+		shown++;
+	text_printf(text, ", at '%s%s'", shown > place ? "..." : "", shown);
+}
+
 static void add_lacks(struct text *text, json_t *lacks)
 {
 	const char *what;
@@ -153,7 +163,7 @@ static void add_lacks(struct text *text, json_t *lacks)
 		text_printf(text, "\n  %s", what);
 		if (!*place || json_object_size(lacks) > MAX_LACKS_IN_FULL)
 			continue;
-		text_printf(text, ", at '%.*s'", MAX_NAME_SHOWN, place);
+		add_place(text, place);
 		if (count > 1)
 			text_printf(text, " and %" JSON_INTEGER_FORMAT " more", count - 1);
 	}

@@ -5,7 +5,8 @@
 
 static int evaluate_node(struct graph *graph, struct node *node, struct error *err)
 {
-	autofree struct array *inputs = calloc(node->input_count, sizeof(*inputs));
+	autofree struct array *inputs = calloc(node->input_count + 1, sizeof(*inputs));
+	bool is_empty = tensor_count(node->outputs[0]) == 0;
 	void *outputs[MAX_OUTPUTS] = { 0 };
 
 	if (node->op == &reshape_op) {
@@ -21,8 +22,7 @@ static int evaluate_node(struct graph *graph, struct node *node, struct error *e
 		if (node->outputs[i] &&
 		    !(outputs[i] = array_allocate(&node->outputs[i]->array, &graph->arena)))
 			return fail_memory(err);
-	if (tensor_count(node->outputs[0]) > 0 &&
-	    node->op->evaluate(node, inputs, outputs, err) < 0)
+	if (!is_empty && node->op->evaluate(node, inputs, outputs, err) < 0)
 		return fail_in_node(err, node);
 	return 0;
 }

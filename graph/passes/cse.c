@@ -34,14 +34,17 @@ static bool same_constant(const struct tensor *a, const struct tensor *b)
 		memcmp(a->array.data, b->array.data, tensor_bytes(a)) == 0);
 }
 
+/* Settings start zeroed, padding and all, and floats are the same only bit for bit. */
+static bool same_bits(const void *a, const void *b, size_t bytes)
+{
+	return memcmp(a, b, bytes) == 0;
+}
+
 static bool same_work(const struct node *a, const struct node *b)
 {
-	/* Settings start zeroed, padding and all, and floats are the same only bit for bit. */
-	const void *settings = &a->settings;
-
 	return a->op == b->op && a->input_count == b->input_count &&
 	       memcmp(a->inputs, b->inputs, a->input_count * sizeof(void *)) == 0 &&
-	       memcmp(settings, &b->settings, sizeof(a->settings)) == 0;
+	       same_bits(&a->settings, &b->settings, sizeof(a->settings));
 }
 
 /* The first tensor that has the same value, which may be this one. */

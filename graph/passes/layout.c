@@ -198,10 +198,8 @@ static bool prefers_channels_last(const struct layout *layout, const struct node
 static int lay_out_node(struct layout *layout, struct node *node, struct error *err)
 {
 	struct tensor *result = node->outputs[0];
+	bool channels_last;
 
-	for (size_t i = 0; i < node->input_count; i++)
-		if (node->inputs[i] && !node->inputs[i]->place.root)
-			own_storage(node->inputs[i], false);
 	if (node_is_heavy(node))
 		return lay_out_heavy(layout, node, err);
 	if (layout->run->is_enabled && !graph_has_output(layout->run->graph, result) &&
@@ -210,9 +208,11 @@ static int lay_out_node(struct layout *layout, struct node *node, struct error *
 		layout->run->figures[VIEWS]++;
 		return 0;
 	}
-	for (size_t i = 0; i < MAX_OUTPUTS; i++)
+	channels_last = prefers_channels_last(layout, node);
+	own_storage(result, channels_last);
+	for (size_t i = 1; i < MAX_OUTPUTS; i++)
 		if (node->outputs[i])
-			own_storage(node->outputs[i], prefers_channels_last(layout, node));
+			own_storage(node->outputs[i], channels_last);
 	if (!node_fits_layout(node, layout->run->options))
 		own_storage(result, false);
 	return 0;
@@ -221,14 +221,26 @@ static int lay_out_node(struct layout *layout, struct node *node, struct error *
 /* The caller gets each output dense, in row-major order, and in storage of its own. */
 static int lay_out_output(struct layout *layout, struct graph_output *output, struct error *err)
 {
-	if (!output->tensor->place.root)
-		own_storage(output->tensor, false);
 	if (output->tensor->role == COMPUTED && tensor_is_row_major(output->tensor))
 		return 0;
 	if (copy_before(layout, NULL, &output->tensor, false, err) < 0)
 		return failure(err);
 	output->tensor->name = output->tensor->producer->name = output->name;
 	return 0;
+}
+
+/* Inputs and constants are row-major. */
+static void lay_out_sources(struct graph *graph)
+{
+	for (size_t i = 0; i < graph->input_count; i++)
+		own_storage(graph->inputs[i].tensor, false);
+	FOR_EACH_NODE(node, graph)
+		for (size_t i = 0; i < node->input_count; i++)
+			if (node->inputs[i] && node->inputs[i]->role == CONSTANT)
+				own_storage(node->inputs[i], false);
+	for (size_t i = 0; i < graph->output_count; i++)
+		if (graph->outputs[i].tensor->role == CONSTANT)
+			own_storage(graph->outputs[i].tensor, false);
 }
 
 static int choose_layouts(struct pass_run *run, struct error *err)
@@ -242,8 +254,7 @@ static int choose_layouts(struct pass_run *run, struct error *err)
 	if (graph_separate_outputs(graph, err) < 0)
 		return failure(err);
 	find_images(&layout);
-	for (size_t i = 0; i < graph->input_count; i++)
-		own_storage(graph->inputs[i].tensor, false);
+	lay_out_sources(graph);
 	FOR_EACH_NODE(node, graph) {
 		if (lay_out_node(&layout, node, err) < 0)
 			return failure(err);

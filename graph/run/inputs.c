@@ -225,25 +225,30 @@ static int read_shape_option(struct binder *binder, const char *word, struct err
 static int bind_declared(struct binder *binder, struct graph_input *input, struct error *err)
 {
 	struct extent extent = input->declared;
-	const char *open = input->has_rank ? NULL : "";
+	bool needs_whole_shape = !input->has_rank;
 	autotext declared = { 0 };
+	autotext hint = { 0 };
 
-	for (size_t axis = 0; axis < extent.rank && !open; axis++) {
-		json_t *size = input->symbols[axis]
-				       ? json_object_get(binder->symbols, input->symbols[axis])
-				       : NULL;
+	for (size_t axis = 0; axis < extent.rank; axis++) {
+		const char *symbol = input->symbols[axis];
+		json_t *size = symbol ? json_object_get(binder->symbols, symbol) : NULL;
 
 		if (size)
 			extent.dims[axis] = json_integer_value(size);
-		else if (extent.dims[axis] < 0)
-			open = input->symbols[axis] ? input->symbols[axis] : "";
+		else if (symbol)
+			text_printf(&hint, " --shape %s=SIZE", symbol);
+		else
+			needs_whole_shape |= extent.dims[axis] < 0;
 	}
-	if (!open)
+	if (needs_whole_shape) {
+		text_free(&hint);
+		text_printf(&hint, " --shape %s=SIZES", input->tensor->name);
+	}
+	if (hint.length == 0)
 		return bind_extent(binder, input, &extent, err);
 	add_declared(&declared, input);
-	return fail_input(err, "it is %s; give it with --input, or add --shape %s=%s",
-			  text_string(&declared), *open ? open : input->tensor->name,
-			  *open ? "SIZE" : "SIZES");
+	return fail_input(err, "it is %s; give it with --input, or add%s", text_string(&declared),
+			  hint.data);
 }
 
 int run_bind_inputs(struct run *run, struct error *err)
