@@ -17,6 +17,8 @@ enum function {
 	FN_SUB,
 	FN_MUL,
 	FN_DIV,
+	FN_MODULO,    /* of integers, with the sign of the divisor */
+	FN_REMAINDER, /* with that of the dividend */
 	FN_POW,
 	FN_EQUAL,
 	FN_WHERE,

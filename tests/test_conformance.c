@@ -37,6 +37,7 @@ static const char *const promised[] = {
 	"LayerNormalization",
 	"MatMul",
 	"MaxPool",
+	"Mod",
 	"Mul",
 	"Pad",
 	"Pow",

@@ -86,6 +86,10 @@ static void a_lock_file_is_written_by_tuning_and_needs_no_store(STATE)
 	write_model(ONE_LAYER);
 	assert_contains(run_expecting(2, RUN "--shape n=4 --fast-run-algo-policy my.lock").err,
 			"--fast-run would write it");
+	assert_lacks(
+		run_expecting(1, RUN "--shape n=4 --fast-run --fast-run-algo-policy no/my.lock")
+			.err,
+		"tuning");
 	run_ok("autotune lock -q conv2d --lock my.lock");
 	tuned = report_of("--shape n=4 --fast-run --fast-run-algo-policy my.lock " TUNE);
 	run_ok("autotune lock --check --lock my.lock && grep conv2d my.lock && cp my.lock before");

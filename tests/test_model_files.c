@@ -209,6 +209,8 @@ static void symbolic_sizes_come_from_shapes_or_from_inputs(STATE)
 	assert_string_equal(result(model, "--shape 'n=3,z:{3x1}'"), "int64[2] = [3, 3]");
 	assert_string_equal(result(model, "--input 'z=[[1,2,3]]'"), "int64[2] = [1, 5]");
 	assert_string_equal(result(model, "--shape z=0,1"), "int64[2] = [0, 3]");
+	assert_contains(refusal("input x float32[a,b]; y = Relu x; output y", ""),
+			"add --shape a=SIZE --shape b=SIZE");
 	assert_contains(refusal(model, ""),
 			"float32[n,2]; give it with --input, or add --shape n=");
 	assert_contains(refusal(model, "--shape n=3"), "add --shape z=SIZES");

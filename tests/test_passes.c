@@ -378,6 +378,13 @@ static void zero_padding_is_not_folded_into_a_max_pool(STATE)
 	       "'[[[[0,0],[0,0]]]]'");
 }
 
+static void a_max_pool_keeps_nan_wherever_it_is(STATE)
+{
+	write_model("input x float32[1,1,8]; y = MaxPool x kernel_shape=[2] strides=[2]; output y");
+	run_ok("autotune run m.onnx --input 'x=[[[nan,nan,nan,1,1,nan,1,2]]]' --check-var-value "
+	       "--expect '[[[nan,nan,nan,2]]]'");
+}
+
 /* tvm 19577 */
 static void a_merged_view_is_not_overwritten_by_its_first_reader(STATE)
 {
@@ -425,6 +432,7 @@ int main(void)
 		MODEL_TEST(memory_is_used_again_once_nothing_reads_it),
 		MODEL_TEST(work_is_not_done_in_place_where_it_would_spoil_an_input),
 		MODEL_TEST(zero_padding_is_not_folded_into_a_max_pool),
+		MODEL_TEST(a_max_pool_keeps_nan_wherever_it_is),
 		MODEL_TEST(a_merged_view_is_not_overwritten_by_its_first_reader),
 		MODEL_TEST(a_string_constant_is_refused_by_name),
 	};

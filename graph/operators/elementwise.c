@@ -62,6 +62,20 @@ int lower_pow(struct lowering *lowering, struct error *err)
 	return become_binary(lowering, lowering->x->type, err);
 }
 
+int lower_mod(struct lowering *lowering, struct error *err)
+{
+	bool as_in_c = false;
+
+	if (need_numbers(lowering->node->inputs[0], err) < 0 ||
+	    need_one_type(lowering->node, 0, err) < 0 ||
+	    read_flag(lowering, "fmod", &as_in_c, err) < 0)
+		return failure(err);
+	if (!as_in_c && lowering->x->type == FLOAT32)
+		return fail_input(err, "floats need fmod=1");
+	return become_function(lowering, as_in_c ? FN_REMAINDER : FN_MODULO, lowering->x->type,
+			       err);
+}
+
 int lower_real_function(struct lowering *lowering, struct error *err)
 {
 	if (need_type(lowering->node->inputs[0], FLOAT32, err) < 0)

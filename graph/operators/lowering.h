@@ -15,7 +15,7 @@ typedef int lower_function(struct lowering *lowering, struct error *err);
 
 /* elementwise.c */
 lower_function lower_arithmetic, lower_batch_norm, lower_cast, lower_clip, lower_equal, lower_gelu,
-	lower_pow, lower_real_function, lower_sum, lower_where;
+	lower_mod, lower_pow, lower_real_function, lower_sum, lower_where;
 /* reshaping.c */
 lower_function lower_dropout, lower_flatten, lower_identity, lower_reshape, lower_shape,
 	lower_squeeze, lower_unsqueeze;

@@ -32,6 +32,8 @@ static const struct onnx_operator operators[] = {
 	{ "LayerNormalization", lower_layer_norm, 2, 3, 3, " axis epsilon stash_type", 0 },
 	{ "MatMul", lower_matmul, 2, 2, 1, "", 0 },
 	{ "MaxPool", lower_max_pool, 1, 1, 2, WINDOW " ceil_mode storage_order", 0 },
+	/* PyTorch's attention is exported with one. */
+	{ "Mod", lower_mod, 2, 2, 1, " fmod", FN_MODULO },
 	{ "Mul", lower_arithmetic, 2, 2, 1, BINARY, FN_MUL },
 	{ "Pad", lower_pad, 1, 4, 1, " mode pads value", 0 },
 	{ "Pow", lower_pow, 2, 2, 1, BINARY, FN_POW },

@@ -14,6 +14,8 @@ static const struct {
 	[FN_SUB] = { 2, "$0 - $1", 0.1 },
 	[FN_MUL] = { 2, "$0 * $1", 0.1 },
 	[FN_DIV] = { 2, "$0 / $1", 0.5 },
+	[FN_MODULO] = { 2, "integer_modulo($0, $1)", 10 },
+	[FN_REMAINDER] = { 2, "real_remainder($0, $1)", 10 },
 	[FN_POW] = { 2, "real_power($0, (float)$1)", 20 },
 	[FN_EQUAL] = { 2, "$0 == $1", 0.1 },
 	[FN_WHERE] = { 3, "$0 ? $1 : $2", 0.1 },
@@ -86,6 +88,8 @@ static double real_value(enum function function, const struct number *v)
 		return x * v[1].real;
 	case FN_DIV:
 		return x / v[1].real;
+	case FN_REMAINDER:
+		return fmod(x, v[1].real);
 	case FN_POW:
 		return pow(x, v[1].real);
 	case FN_WHERE:
@@ -143,6 +147,11 @@ static uint64_t integer_value(enum function function, enum element type, const s
 		return (uint64_t)a * (uint64_t)b;
 	case FN_DIV:
 		return b == 0 ? 0 : b == -1 ? -(uint64_t)a : (uint64_t)(a / b);
+	case FN_MODULO:
+	case FN_REMAINDER:
+		a = b == 0 || b == -1 ? 0 : a % b;
+		return (uint64_t)(function == FN_MODULO && a != 0 && (a < 0) != (b < 0) ? a + b
+											: a);
 	case FN_POW:
 		return v[1].is_real ? (uint64_t)integer_of_real(pow(v[0].real, v[1].real))
 				    : integer_power(a, b);
@@ -229,6 +238,8 @@ static const char *code_of(const struct node *node, const struct term *term)
 		return code_of_power(node, term);
 	if (term->function == FN_DIV && term->type != FLOAT32)
 		return "integer_quotient($0, $1)";
+	if (term->function == FN_REMAINDER && term->type != FLOAT32)
+		return "integer_remainder($0, $1)";
 	if (term->function == FN_CAST && term->type == BOOLEAN)
 		return "$0 != 0";
 	if (term->function == FN_CAST && type_of(node, term->operands[0]) == FLOAT32)

@@ -1,5 +1,6 @@
 /* autotune-run, which `autotune run` becomes. The model runs here, and never in the daemon. */
 #include "core/clock.h"
+#include "core/log.h"
 #include "graph/dot.h"
 #include "graph/run/report.h"
 
@@ -91,8 +92,7 @@ static int go_through(struct run *run, struct error *err)
 	if (run_options_read(run->invocation, &run->options, err) < 0)
 		return failure(err);
 	if (given(run, RUN_EXPECT) && (given(run, RUN_TUNE_ONLY) || given(run, RUN_LIST_WORKLOADS)))
-		return fail_input(err,
-				  "--expect would compare nothing, since the model does not run");
+		log_warning("--expect compares nothing, since the model does not run");
 	if (load(run, err) < 0)
 		return failure(err);
 	if (given(run, RUN_LIST_WORKLOADS))

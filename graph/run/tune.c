@@ -10,8 +10,9 @@
 
 #define USUAL_SECONDS_EACH 15
 #define USUAL_SECONDS_AT_MOST 600
-/* A shorter job would do little more than measure the default. */
+/* A shorter job tries only a few configs, and one under the second figure may not end a trial. */
 #define LEAST_SECONDS 3
+#define BAREST_SECONDS 1.2
 #define TIMED_RUNS 3
 
 struct candidate {
@@ -76,12 +77,13 @@ static int slowest_first(const void *left, const void *right)
 /* For the first of @count. What a job leaves unused goes to the later ones. */
 static double share_of(double left, const struct candidate *candidates, size_t count)
 {
-	double total = 0, spare = left - LEAST_SECONDS * (double)count, weight;
+	double even = left / (double)count, total = 0, weight;
+	double least = even >= BAREST_SECONDS ? fmin(even, LEAST_SECONDS) : LEAST_SECONDS;
 
 	for (size_t i = 0; i < count; i++)
 		total += candidates[i].cost;
 	weight = total > 0 ? candidates->cost / total : 1 / (double)count;
-	return fmin(left, LEAST_SECONDS + fmax(spare, 0) * weight);
+	return fmin(left, least + fmax(left - least * (double)count, 0) * weight);
 }
 
 static int make_request(const struct run *run, const struct layer *layer, double budget,
@@ -137,7 +139,7 @@ static int tune_candidates(struct run *run, struct candidate *candidates, size_t
 		double share = budget > 0 ? share_of(left, candidates + *done, count - *done) : 0;
 		int tried;
 
-		if (budget > 0 && *done > 0 && left < LEAST_SECONDS / 2.0)
+		if (budget > 0 && *done > 0 && left < BAREST_SECONDS)
 			break;
 		if (!run->invocation->options[OPTION_QUIET])
 			log_info("tuning %zu of %zu: %s", *done + 1, count,

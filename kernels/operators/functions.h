@@ -15,11 +15,13 @@
 #define error_function erf
 #define hyperbolic_tangent tanh
 #define real_power pow
+#define real_remainder fmod
 
 #else
 
 #define square_root __builtin_sqrtf
 #define real_power __builtin_powf
+#define real_remainder __builtin_fmodf
 
 /* 2^n times a Taylor series for the rest. Below -87 it is 0, since denormals are slow. */
 FUNCTION float exponential(float x)
@@ -100,6 +102,17 @@ FUNCTION int64 integer_of_real(float x)
 FUNCTION int64 integer_quotient(int64 a, int64 b)
 {
 	return b == 0 ? 0 : b == -1 ? (int64)(0 - (uint64)a) : a / b;
+}
+
+FUNCTION int64 integer_remainder(int64 a, int64 b)
+{
+	return b == 0 || b == -1 ? 0 : a % b;
+}
+
+FUNCTION int64 integer_modulo(int64 a, int64 b)
+{
+	a = integer_remainder(a, b);
+	return a != 0 && (a < 0) != (b < 0) ? a + b : a;
 }
 
 FUNCTION int64 integer_power(int64 base, int64 exponent)
