@@ -29,7 +29,7 @@ static void catch_once(int number)
 		  NULL);
 }
 
-static const int others[] = { SIGTERM, SIGHUP, SIGQUIT, SIGPIPE };
+static const int other_interrupts[] = { SIGTERM, SIGHUP, SIGQUIT, SIGPIPE };
 
 static void stop_catching(int number)
 {
@@ -42,8 +42,8 @@ static void stop_catching(int number)
 void job_stop_catching_interrupts(void)
 {
 	stop_catching(SIGINT);
-	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
-		stop_catching(others[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(other_interrupts); i++)
+		stop_catching(other_interrupts[i]);
 }
 
 void job_catch_all_interrupts(void)
@@ -52,9 +52,10 @@ void job_catch_all_interrupts(void)
 
 	catch_once(SIGINT);
 	/* One that is ignored, as under nohup, stays so. */
-	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
-		if (sigaction(others[i], NULL, &present) == 0 && present.sa_handler != SIG_IGN)
-			catch_once(others[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(other_interrupts); i++)
+		if (sigaction(other_interrupts[i], NULL, &present) == 0 &&
+		    present.sa_handler != SIG_IGN)
+			catch_once(other_interrupts[i]);
 }
 
 bool job_was_interrupted(void)

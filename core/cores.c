@@ -44,6 +44,13 @@ void text_add_cores(struct text *text, const cpu_set_t *cores)
 	}
 }
 
+size_t cores_usable(void)
+{
+	cpu_set_t cores;
+
+	return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+}
+
 void cores_leave(const cpu_set_t *reserved)
 {
 	cpu_set_t present, shared;

@@ -7,6 +7,8 @@
 
 int cores_parse(const char *list, cpu_set_t *out, struct error *err);
 void text_add_cores(struct text *text, const cpu_set_t *cores);
+/* How many this thread may run on. */
+size_t cores_usable(void);
 
 /* Keeps this thread, and those that it starts, off @reserved, unless no other CPU is left to it. */
 void cores_leave(const cpu_set_t *reserved);

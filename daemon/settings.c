@@ -324,13 +324,6 @@ static int read_usual_file(struct settings *settings, struct error *err)
 	return access(system_wide, R_OK) == 0 ? read_file(settings, system_wide, err) : 0;
 }
 
-static size_t usable_cpus(void)
-{
-	cpu_set_t cpus;
-
-	return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) : 1;
-}
-
 /* The first comes with the service, which may write nowhere else that users can. */
 static const char *usual_lock_dir(void)
 {
@@ -366,7 +359,7 @@ int settings_load(struct settings *settings, const char *path, struct error *err
 		.device_lock = true,
 		.lock_dir = usual_lock_dir(),
 		.lock_wait = 60,
-		.compile_jobs = usable_cpus(),
+		.compile_jobs = cores_usable(),
 		.confine.mode = CONFINE_AUTO,
 		.limits = { .connections = 2000,
 			    .connections_per_user = 1000,

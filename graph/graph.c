@@ -152,16 +152,16 @@ bool graph_has_output(const struct graph *graph, const struct tensor *tensor)
 	return false;
 }
 
-void graph_forget_pages(const struct graph *graph, const struct array *array)
+void graph_forget_pages(const struct graph *graph, const void *bytes, size_t count)
 {
 	size_t page = (size_t)getpagesize();
 
 	for (const struct mapping *file = graph->mappings; file; file = file->next) {
-		size_t start = (uintptr_t)array->data - (uintptr_t)file->bytes;
+		size_t start = (uintptr_t)bytes - (uintptr_t)file->bytes;
 
 		if (start < file->count)
-			madvise((void *)(file->bytes + start - start % page),
-				start % page + array_bytes(array), MADV_DONTNEED);
+			madvise((void *)(file->bytes + start - start % page), start % page + count,
+				MADV_DONTNEED);
 	}
 }
 

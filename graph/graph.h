@@ -140,8 +140,8 @@ static inline struct tensor *node_input(const struct node *node, size_t index)
 void graph_count_uses(struct graph *graph);
 size_t graph_node_count(const struct graph *graph);
 bool graph_has_output(const struct graph *graph, const struct tensor *tensor);
-/* Gives back the pages of @array if it lies in a file. They are read again when needed. */
-void graph_forget_pages(const struct graph *graph, const struct array *array);
+/* Gives back the pages of @bytes if they lie in a file. They are read again when needed. */
+void graph_forget_pages(const struct graph *graph, const void *bytes, size_t count);
 
 static inline int64_t tensor_count(const struct tensor *tensor)
 {
@@ -161,6 +161,13 @@ static inline struct extent_text tensor_format(const struct tensor *tensor)
 static inline bool tensor_is_scalar_constant(const struct tensor *tensor)
 {
 	return tensor->role == CONSTANT && !tensor->scales && tensor_count(tensor) == 1;
+}
+
+/* True if a kernel can read its data as it is. */
+static inline bool constant_is_ready(const struct tensor *constant)
+{
+	return !constant->scales &&
+	       (uintptr_t)constant->array.data % element_bytes(constant->array.type) == 0;
 }
 
 /* Writes a constant's elements to @to, with its scales applied. */

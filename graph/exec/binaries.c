@@ -2,11 +2,11 @@
 
 #include <dirent.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <time.h>
 
+#include "core/cores.h"
 #include "core/file.h"
 
 #define MAX_BUILDERS 64
@@ -131,13 +131,6 @@ static void *build_some(void *argument)
 	return NULL;
 }
 
-static size_t usable_cores(void)
-{
-	cpu_set_t cores;
-
-	return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
-}
-
 /* What an interrupted run left behind. */
 static void sweep(const char *cache)
 {
@@ -161,7 +154,7 @@ static void sweep(const char *cache)
 static int build_missing(struct workshop *workshop, size_t missing, struct error *err)
 {
 	size_t wanted = workshop->machine->backend->is_host
-				? MIN(MIN(missing, usable_cores()), MAX_BUILDERS)
+				? MIN(MIN(missing, cores_usable()), MAX_BUILDERS)
 				: 1;
 	autofree char *dir =
 		format_string("%s/" WORKSHOP_PREFIX "XXXXXX", workshop->machine->cache);

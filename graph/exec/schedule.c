@@ -42,8 +42,8 @@ static struct binding reserve_scratch(struct schedule *schedule, size_t *next, s
 
 static bool can_stay_in_file(const struct schedule *schedule, const struct tensor *constant)
 {
-	return schedule->maps_weights && schedule->machine->backend->is_host && !constant->scales &&
-	       (uintptr_t)constant->array.data % element_bytes(constant->array.type) == 0;
+	return schedule->maps_weights && schedule->machine->backend->is_host &&
+	       constant_is_ready(constant);
 }
 
 static struct binding bind(struct schedule *schedule, const struct tensor *root, int64_t offset,

@@ -21,8 +21,7 @@ static void staging_free(struct staging *staging)
 static const void *stage(const struct graph *graph, const struct tensor *constant,
 			 struct staging *staging)
 {
-	if (!constant->scales &&
-	    (uintptr_t)constant->array.data % element_bytes(constant->array.type) == 0)
+	if (constant_is_ready(constant))
 		return constant->array.data;
 	if (tensor_bytes(constant) >= staging->capacity) {
 		free(staging->bytes);
@@ -31,7 +30,7 @@ static const void *stage(const struct graph *graph, const struct tensor *constan
 	}
 	if (staging->bytes)
 		constant_load(constant, staging->bytes);
-	graph_forget_pages(graph, &constant->array);
+	graph_forget_pages(graph, constant->array.data, tensor_bytes(constant));
 	return staging->bytes;
 }
 
@@ -51,8 +50,7 @@ static int upload_constant(struct instance *instance, const struct placed_consta
 					      GUARD_BYTES + placed->address + done, bytes,
 					      data + done, err) < 0)
 			return failure(err);
-		graph_forget_pages(
-			graph, &(struct array){ BOOLEAN, { 1, { (int64_t)bytes } }, data + done });
+		graph_forget_pages(graph, data + done, bytes);
 	}
 	return 0;
 }
@@ -76,7 +74,7 @@ static int pack_weights(struct instance *instance, size_t index, struct staging 
 	if (status == 0)
 		status = backend->finish(instance->context, err);
 	backend->release(STEAL(call->operands[0].memory));
-	graph_forget_pages(instance->schedule->graph, &weights->array);
+	graph_forget_pages(instance->schedule->graph, weights->array.data, tensor_bytes(weights));
 	return status;
 }
 

@@ -365,7 +365,6 @@ int onnx_load(const char *path, struct graph *graph, struct model_summary *summa
 	    onnx_parse(path, file.bytes, file.count, graph, summary, err) < 0)
 		return failure(err);
 	/* Reading the tensors' headers has mapped their neighbourhoods. */
-	graph_forget_pages(graph,
-			   &(struct array){ BOOLEAN, { 1, { (int64_t)file.count } }, file.bytes });
+	graph_forget_pages(graph, file.bytes, file.count);
 	return 0;
 }

@@ -260,13 +260,13 @@ static int read_pads(struct lowering *lowering, int64_t *before, int64_t *after,
 
 int lower_pad(struct lowering *lowering, struct error *err)
 {
-	static const char *const modes[] = { "constant", "reflect", "edge", "wrap" };
 	struct settings *settings = &lowering->node->settings;
 	int64_t before[MAX_RANK] = { 0 }, after[MAX_RANK] = { 0 };
 	int mode = PAD_CONSTANT;
 	struct extent extent;
 
-	if (read_choice(lowering, "mode", modes, ARRAY_SIZE(modes), &mode, err) < 0 ||
+	if (read_choice(lowering, "mode", pad_mode_names, ARRAY_SIZE(pad_mode_names), &mode, err) <
+		    0 ||
 	    read_pads(lowering, before, after, err) < 0 || read_filler(lowering, err) < 0 ||
 	    crop(lowering, before, after, err) < 0)
 		return failure(err);

@@ -69,6 +69,9 @@ void node_set_function(struct node *node, enum function function, enum element t
 /* True if that is what it is. */
 bool node_is_function(const struct node *node, enum function function);
 
+/* pad.c. As ONNX and the kernel spell them. */
+extern const char *const pad_mode_names[PAD_WRAP + 1];
+
 /* views.c */
 struct selection selection_of_broadcast(const struct extent *from, const struct extent *to);
 /* Where the result of a reshape or a selection lies in its input. False if strides cannot say. */

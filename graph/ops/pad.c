@@ -4,6 +4,8 @@
 
 #include "graph/ops/kernel.h"
 
+const char *const pad_mode_names[] = { "constant", "reflect", "edge", "wrap" };
+
 /* -1 for the constant. */
 static int64_t source_of(enum pad_mode mode, int64_t at, int64_t size)
 {
@@ -46,7 +48,6 @@ static int evaluate_pad(const struct node *node, const struct array *inputs, voi
 
 static void emit_pad(const struct node *node, size_t part, struct kernel *kernel)
 {
-	static const char *const modes[] = { "constant", "reflect", "edge", "wrap" };
 	const struct tensor *input = node->inputs[0], *result = node->outputs[0];
 	const struct extent *from = &input->array.extent, *to = &result->array.extent;
 	struct strides strides[2 + MAX_RANK] = { result->place.strides, input->place.strides };
@@ -76,7 +77,7 @@ static void emit_pad(const struct node *node, size_t part, struct kernel *kernel
 		text_printf(&margins, " each(%s(lane), %" PRId64 ", %" PRId64 ")", name,
 			    from->dims[axis], input->place.strides.of[axis]);
 	}
-	kernel_define(kernel, "MODE_%s", modes[node->settings.pad_mode]);
+	kernel_define(kernel, "MODE_%s", pad_mode_names[node->settings.pad_mode]);
 	kernel_define(kernel, "PADDED_AXES(each)%s", text_string(&margins));
 	kernel->macros.failed |= margins.failed;
 }

@@ -74,7 +74,7 @@ static struct tensor *survivor_of(struct merger *merger, struct tensor *tensor)
 				   quick_hash(QUICK_HASH_START, tensor->array.data,
 					      MIN(tensor_bytes(tensor), HASHED_BYTES)));
 		merger->run->figures[MERGED_CONSTANTS] += *survivor != tensor;
-		graph_forget_pages(merger->run->graph, &tensor->array);
+		graph_forget_pages(merger->run->graph, tensor->array.data, tensor_bytes(tensor));
 	}
 	return survivor && *survivor ? *survivor : tensor;
 }
