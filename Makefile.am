@@ -4,7 +4,7 @@ AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_srcdir) \
 	-DBINDIR='"$(bindir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	-DPKGDATADIR='"$(pkgdatadir)"' -DSYSCONFDIR='"$(sysconfdir)"' \
 	$(CORE_CFLAGS) $(STORE_CFLAGS) $(CURL_CFLAGS) $(DAEMON_CFLAGS) $(HWLOC_CFLAGS) $(OPENCL_CFLAGS) \
-	$(SECCOMP_CFLAGS) $(PROTOBUF_C_CFLAGS)
+	$(SECCOMP_CFLAGS) $(PROTOBUF_C_CFLAGS) $(CUDA_CFLAGS) $(NATS_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral \
 	-Wstrict-prototypes -Wmissing-prototypes $(WERROR) $(SANITIZERS) \
 	-ffunction-sections -fdata-sections
@@ -62,32 +62,8 @@ libtuner_la_SOURCES = \
 	tuner/precedent.h tuner/regression.h tuner/space.c tuner/space.h tuner/strategy.c \
 	tuner/strategy.h tuner/tuner.c tuner/tuner.h
 
-libmeasure_la_SOURCES = \
-	measure/accelerator.c measure/accelerator.h measure/backend.c measure/backend.h \
-	measure/buffer.c measure/buffer.h measure/entrant.c measure/entrant.h measure/fill.h \
-	measure/fill_element.h measure/isolate.c measure/isolate.h measure/plan.c measure/plan.h \
-	measure/racing.c measure/racing.h measure/rig.c measure/rig.h measure/session.c \
-	measure/session.h measure/session_open.c measure/tally.c measure/tally.h measure/truth.c measure/truth.h \
-	measure/load.c measure/load.h measure/confine/calls.c measure/confine/confine.c \
-	measure/confine/confine.h measure/confine/files.c \
-	measure/cpu/compile.c measure/cpu/cpu.c measure/cpu/cpu.h measure/cpu/flush.c \
-	measure/cpu/flush.h measure/cpu/pool.c measure/cpu/pool.h measure/cpu/topology.c
-libmeasure_la_LIBADD = $(HWLOC_LIBS) $(SECCOMP_LIBS) $(OPENCL_LIBS)
-nodist_libmeasure_la_SOURCES = fill_element_source.c
-
-if HAVE_OPENCL
-libmeasure_la_SOURCES += \
-	measure/opencl/describe.c measure/opencl/opencl.c measure/opencl/opencl.h \
-	measure/opencl/program.c measure/opencl/status.c
-nodist_libmeasure_la_SOURCES += service_source.c
-endif
-
 # Texts that programs carry: sources that a device compiles, and the report's style.
 EMBED = $(AM_V_GEN)$(srcdir)/scripts/embed $(@:.c=) $< >$@.tmp && mv $@.tmp $@
-fill_element_source.c: measure/fill_element.h
-	$(EMBED)
-service_source.c: measure/opencl/service.cl
-	$(EMBED)
 report_style.c: client/report_style.css
 	$(EMBED)
 
@@ -164,22 +140,6 @@ libautotune_la_LDFLAGS = $(AM_LDFLAGS) -version-info 1:0:0 \
 	-Wl,--version-script=$(srcdir)/client/libautotune.sym
 EXTRA_libautotune_la_DEPENDENCIES = client/libautotune.sym
 
-nobase_dist_pkgdata_DATA = \
-	kernels/common/epilogue.cl kernels/common/epilogue.h kernels/common/grid.cl \
-	kernels/common/local_tiles.cl kernels/common/macros.h kernels/common/parallel.h \
-	kernels/common/product.cl kernels/common/reference.h kernels/common/register_tiles.cl \
-	kernels/common/shares.h kernels/common/tile.h kernels/common/vector.cl \
-	kernels/common/vector.h kernels/common/workspace.h kernels/conv2d/conv2d.c \
-	kernels/conv2d/conv2d.cl kernels/conv2d/cpu.json kernels/conv2d/depthwise.h \
-	kernels/conv2d/direct.cl kernels/conv2d/direct.h kernels/conv2d/geometry.h \
-	kernels/conv2d/implicit.cl kernels/conv2d/implicit.h kernels/conv2d/launches.cl \
-	kernels/conv2d/opencl.json kernels/conv2d/panels.h kernels/conv2d/pixels.cl \
-	kernels/conv2d/reference.c kernels/conv2d/rows.h kernels/conv2d/sweep.h \
-	kernels/conv2d/transforms.h kernels/conv2d/weights.cl kernels/conv2d/winograd.cl \
-	kernels/conv2d/winograd.h kernels/gemm/cpu.json kernels/gemm/dot.h kernels/gemm/gemm.c \
-	kernels/gemm/gemm.cl kernels/gemm/opencl.json kernels/gemm/outer.h \
-	kernels/gemm/reference.c
-
 dist_man_MANS = man/autotune.1 man/autotune-run.1 man/libautotune.3 man/autotuned.8
 nobase_dist_doc_DATA = \
 	README.md docs/answers.md docs/architecture.md docs/benchmarks.md docs/conv2d.md \
@@ -196,10 +156,12 @@ all-local: built-in-tasks
 built-in-tasks:
 	$(AM_V_GEN)$(LN_S) -f -n '$(srcdir)/kernels' $@
 
-CLEANFILES = built-in-tasks fill_element_source.c report_style.c service_source.c
-EXTRA_DIST = client/libautotune.sym client/report_style.css measure/opencl/service.cl scripts
+CLEANFILES = built-in-tasks report_style.c
+EXTRA_DIST = client/libautotune.sym client/report_style.css scripts
 
 include etc/Makefile.inc
+include kernels/Makefile.inc
+include measure/Makefile.inc
 include graph/Makefile.inc
 include bench/Makefile.inc
 include tests/fuzz/Makefile.inc

@@ -40,6 +40,40 @@ AS_IF([test "$with_opencl" != no],
 AS_IF([test "$have_opencl" = yes], [AC_DEFINE([HAVE_OPENCL], [1], [Build the OpenCL back end.])])
 AM_CONDITIONAL([HAVE_OPENCL], [test "$have_opencl" = yes])
 
+# Only headers are needed here: the libraries are loaded when a CUDA device is first asked for.
+AC_ARG_WITH([cuda], [AS_HELP_STRING([--with-cuda=DIR], [the CUDA toolkit, 12.8 or later (built if found)])])
+AC_MSG_CHECKING([for a CUDA toolkit])
+AS_CASE([$with_cuda],
+	[no], [cuda_dirs=],
+	[yes|""], [cuda_dirs="$CUDA_HOME $(command -v nvcc | sed 's,/bin/nvcc$,,') /usr/local/cuda /opt/cuda"],
+	[cuda_dirs=$with_cuda])
+CUDA_DIR=
+for dir in $cuda_dirs $(for root in $cuda_dirs; do echo $root/targets/$(uname -m)-linux; done); do
+	version=$(awk '$2 == "CUDART_VERSION" { print $3 }' $dir/include/cuda_runtime_api.h 2>/dev/null)
+	if test -z "$CUDA_DIR" && test "${version:-0}" -ge 12080 &&
+		test -f $dir/include/nvrtc.h && test -f $dir/include/crt/host_defines.h; then
+		CUDA_DIR=$dir
+	fi
+done
+AC_MSG_RESULT([${CUDA_DIR:-no}])
+AS_IF([test -n "$CUDA_DIR"], [
+	AC_DEFINE([HAVE_CUDA], [1], [Build the CUDA back end.])
+	AC_DEFINE_UNQUOTED([CUDA_DIR], ["$CUDA_DIR"], [The toolkit that the CUDA back end was built with.])
+	test "$CUDA_DIR" = /usr || CUDA_CFLAGS="-isystem $CUDA_DIR/include"],
+	[test "${with_cuda:-no}" != no],
+	[AC_MSG_ERROR([no CUDA toolkit of version 12.8 or later, with NVRTC, is in: $cuda_dirs])])
+AC_SUBST([CUDA_DIR])
+AC_SUBST([CUDA_CFLAGS])
+AM_CONDITIONAL([HAVE_CUDA], [test -n "$CUDA_DIR"])
+
+AC_ARG_WITH([nats], [AS_HELP_STRING([--without-nats], [leave out fleets (built if the NATS client is found)])])
+have_nats=no
+AS_IF([test "$with_nats" != no],
+	[PKG_CHECK_MODULES([NATS], [libnats >= 3.4], [have_nats=yes],
+		[AS_IF([test "$with_nats" = yes], [AC_MSG_ERROR([the NATS C client was not found])])])])
+AS_IF([test "$have_nats" = yes], [AC_DEFINE([HAVE_NATS], [1], [Build support for fleets.])])
+AM_CONDITIONAL([HAVE_NATS], [test "$have_nats" = yes])
+
 AC_ARG_WITH([onnx], [AS_HELP_STRING([--without-onnx], [leave out `autotune run' (built if found)])])
 AC_ARG_VAR([ONNX_PROTO], [the path of onnx.proto])
 have_onnx=no

@@ -1,0 +1,26 @@
+libmeasure_la_SOURCES = \
+	measure/accelerator.c measure/accelerator.h measure/backend.c measure/backend.h \
+	measure/buffer.c measure/buffer.h measure/entrant.c measure/entrant.h measure/fill.h \
+	measure/fill_element.h measure/isolate.c measure/isolate.h measure/plan.c measure/plan.h \
+	measure/racing.c measure/racing.h measure/rig.c measure/rig.h measure/session.c \
+	measure/session.h measure/session_open.c measure/tally.c measure/tally.h measure/truth.c measure/truth.h \
+	measure/load.c measure/load.h measure/confine/calls.c measure/confine/confine.c \
+	measure/confine/confine.h measure/confine/files.c \
+	measure/cpu/compile.c measure/cpu/cpu.c measure/cpu/cpu.h measure/cpu/flush.c \
+	measure/cpu/flush.h measure/cpu/pool.c measure/cpu/pool.h measure/cpu/topology.c
+libmeasure_la_LIBADD = $(HWLOC_LIBS) $(SECCOMP_LIBS) $(OPENCL_LIBS)
+nodist_libmeasure_la_SOURCES = fill_element_source.c
+
+if HAVE_OPENCL
+libmeasure_la_SOURCES += \
+	measure/opencl/describe.c measure/opencl/opencl.c measure/opencl/opencl.h \
+	measure/opencl/program.c measure/opencl/status.c
+nodist_libmeasure_la_SOURCES += service_source.c
+endif
+
+fill_element_source.c: measure/fill_element.h
+	$(EMBED)
+service_source.c: measure/opencl/service.cl
+	$(EMBED)
+CLEANFILES += fill_element_source.c service_source.c
+EXTRA_DIST += measure/opencl/service.cl
