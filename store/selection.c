@@ -33,6 +33,8 @@ static int read_wanted_shape(struct listing *listing, struct error *err)
 	for (rest = copy.data; (pair = strsep(&rest, ", "));) {
 		const char *name = strsep(&pair, "=");
 
+		if (pair && !*name)
+			return fail_input(err, "shape: '=%s' is not NAME=VALUE", pair);
 		if (json_object_get(listing->wanted, name))
 			return fail_input(err, "shape: %s is given twice", name);
 		if (!pair && *name)
