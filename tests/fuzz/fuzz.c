@@ -5,10 +5,11 @@
 #include "core/file.h"
 
 const struct fuzz_target fuzz_targets[] = {
-	{ "config", fuzz_config }, { "expr", fuzz_expr },   { "include", fuzz_include },
-	{ "lock", fuzz_lock },	   { "log", fuzz_log },	    { "recording", fuzz_recording },
-	{ "reply", fuzz_reply },   { "t1", fuzz_t1 },	    { "target", fuzz_target },
-	{ "task", fuzz_task },	   { "words", fuzz_words },
+	{ "config", fuzz_config }, { "expr", fuzz_expr },	{ "include", fuzz_include },
+	{ "lock", fuzz_lock },	   { "log", fuzz_log },		{ "recording", fuzz_recording },
+	{ "reply", fuzz_reply },   { "t1", fuzz_t1 },		{ "target", fuzz_target },
+	{ "task", fuzz_task },	   { "words", fuzz_words },	{ "options", fuzz_options },
+	{ "index", fuzz_index },   { "request", fuzz_request },
 #ifdef HAVE_ONNX
 	{ "array", fuzz_array },   { "onnx", fuzz_onnx },
 #endif
@@ -40,6 +41,19 @@ int open_as_file(const struct text *content)
 
 	must(fd >= 0 && write_all(fd, text_string(content), content->length) == 0);
 	return fd;
+}
+
+void text_add_record(struct text *text, int n, const char *t)
+{
+	/* Shapes that differ in more than a size are of different families. */
+	text_printf(text,
+		    "{\"task\": \"" RECORDED_TASK "\", \"backend\": \"external\", "
+		    "\"family\": \"%032x\", \"sizes\": [%d], \"target\": \"llvm -model=m\", "
+		    "\"compiler\": \"cc 1\", \"driver\": \"\", \"method\": \"command\", "
+		    "\"cache\": \"warm\", \"source\": \"%032x\", \"playoff\": false, "
+		    "\"shape\": {\"n\": %d, \"t\": \"%s\"}, \"config\": {\"A\": 1}, "
+		    "\"seconds\": 0.5, \"speedup\": 1.0, \"reported\": true, \"score\": 0.5}\n",
+		    (unsigned)*t, n, 1U, n, t);
 }
 
 void read_seeds(const struct fuzz_target *target, struct text *out)

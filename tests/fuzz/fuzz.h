@@ -20,11 +20,14 @@ bool fuzz_array(const struct text *input);
 bool fuzz_config(const struct text *input);
 bool fuzz_expr(const struct text *input);
 bool fuzz_include(const struct text *input);
+bool fuzz_index(const struct text *input);
 bool fuzz_lock(const struct text *input);
 bool fuzz_log(const struct text *input);
 bool fuzz_onnx(const struct text *input);
+bool fuzz_options(const struct text *input);
 bool fuzz_recording(const struct text *input);
 bool fuzz_reply(const struct text *input);
+bool fuzz_request(const struct text *input);
 bool fuzz_t1(const struct text *input);
 bool fuzz_target(const struct text *input);
 bool fuzz_task(const struct text *input);
@@ -41,6 +44,9 @@ extern struct error fuzz_error;
 void put_file(const char *path, const struct text *content);
 /* A file in memory. The caller closes it. */
 int open_as_file(const struct text *content);
+/* A line of a package: one trial of this task, at a shape with the dimensions n and t. */
+#define RECORDED_TASK "e"
+void text_add_record(struct text *text, int n, const char *t);
 /* A seeds file holds examples of valid input, with this between them. */
 #define SEED_SEPARATOR "\n%%\n"
 void read_seeds(const struct fuzz_target *target, struct text *out);

@@ -1,0 +1,83 @@
+/* The shape that limits an export or a report. The client's reader of pairs is a second opinion. */
+#include <math.h>
+
+#include "core/file.h"
+#include "store/import.h"
+#include "store/selection.h"
+#include "tests/fuzz/options.h"
+
+#define STORE "selection-store"
+
+static const struct {
+	int n;
+	const char *t;
+} shapes[] = { { 8, "a" }, { 8, "b" }, { 16, "a" }, { 16, "8" } };
+
+/* Nothing writes to it later, so it is made once. */
+static void fill_store(struct store *store, const struct patience *patience)
+{
+	autojson *report = NULL;
+	autotext records = { 0 };
+	autoclose int fd = -1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++)
+		text_add_record(&records, shapes[i].n, shapes[i].t);
+	fd = open_as_file(&records);
+	must(import_file(store, &(struct import){ fd, 1 << 20, true, patience, NULL }, &report,
+			 &fuzz_error) == 0);
+}
+
+static size_t count_matches(const json_t *wanted)
+{
+	const char *n = json_string_value(json_object_get(wanted, "n"));
+	const char *t = json_string_value(json_object_get(wanted, "t"));
+	size_t count = 0;
+
+	if (json_object_size(wanted) > (size_t)(n != NULL) + (t != NULL))
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++)
+		count += (!t || streq(t, shapes[i].t)) &&
+			 (!n || value_equal(value_from_word(n), value_integer(shapes[i].n)));
+	return count;
+}
+
+static void must_refuse_nameless(struct store *store, const char *shape,
+				 const struct patience *patience)
+{
+	CLEANUP(selected_list_free) struct selected_list list = { 0 };
+	autofree char *longer = format_string("%s=1,", shape);
+
+	must(!accepted(selection_list(store, &(struct selection){ RECORDED_TASK, longer, NULL },
+				      patience, &list, &fuzz_error)));
+	must(strstr(fuzz_error.message, "'=1' is not NAME=VALUE"));
+}
+
+int check_selection(struct invocation *invocation, struct error *err)
+{
+	const struct patience patience = { .deadline = INFINITY };
+	CLEANUP(selected_list_free) struct selected_list list = { 0 };
+	const char *task = invocation->words[0];
+	bool is_new = access(STORE, F_OK) < 0, are_pairs;
+	autostore *store = NULL;
+	autojson *wanted = NULL;
+	autotext shape = { 0 };
+	int status;
+
+	must(store_open(STORE, &store, err) == 0);
+	if (is_new)
+		fill_store(store, &patience);
+	for (size_t i = 1; i < invocation->word_count; i++)
+		text_printf(&shape, "%s,", invocation->words[i]);
+	are_pairs = accepted(pairs_to_json(invocation->words + 1, invocation->word_count - 1,
+					   &wanted, err)) &&
+		    !json_object_get(wanted, "");
+	status = selection_list(store, &(struct selection){ task, shape.data, NULL }, &patience,
+				&list, err);
+	must((status == 0) == are_pairs);
+	if (status < 0)
+		return status;
+	must(list.count == (streq(task, RECORDED_TASK) ? count_matches(wanted) : 0));
+	must((list.why_empty.kind < 0) == (list.count == 0));
+	must_refuse_nameless(store, text_string(&shape), &patience);
+	return 0;
+}
