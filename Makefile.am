@@ -37,7 +37,9 @@ libcore_la_LIBADD = $(CORE_LIBS) -lm
 libstore_la_SOURCES = \
 	store/audit.c store/audit.h store/backup.c store/backup.h store/batch_writer.c \
 	store/batch_writer.h store/batches.c store/batches.h store/candidate.c store/check.c \
-	store/check.h store/environment.c store/environment.h store/explain.c store/export.c \
+	store/check.h store/entries.h store/entries_apply.c store/entries_read.c store/entry.h \
+	store/environment.c store/environment.h store/errands.c store/errands.h \
+	store/explain.c store/export.c store/journal.c store/journal.h store/sharing.h \
 	store/export.h store/export_csv.c store/export_rows.c store/export_rows.h \
 	store/export_t4.c store/findings.c store/findings.h store/guard.c store/guard.h \
 	store/import.c store/import.h store/index.c store/index.h store/jobs.c store/jobs.h \

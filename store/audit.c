@@ -2,6 +2,7 @@
 
 #include "store/batches.h"
 #include "store/index.h"
+#include "store/journal.h"
 #include "store/setups.h"
 #include "store/tasks.h"
 
@@ -189,34 +190,13 @@ static int audit_index_entry(struct audit *audit, const struct scan *entry)
 		       "the index lists a series that is missing");
 }
 
-/* 1 unless a later trial of its config has taken its rank, as all but a timeout do. */
-static int should_be_ranked(const struct scan *entry)
-{
-	struct key config = key_of(entry->key.mv_data, TRIAL_NUMBER_OFFSET),
-		   own = key_of(entry->key.mv_data, TRIAL_KEY_BYTES);
-	struct txn *txn = entry->txn;
-	autoscan scan = { 0 };
-	int more;
-
-	if (scan_start(&scan, txn, TABLE_TRIALS, &config) < 0 || scan_seek(&scan, &own) < 0)
-		return failure(txn->err);
-	while ((more = scan_next(&scan)) > 0) {
-		autojson *later = NULL;
-
-		if (record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, &later) < 0)
-			return failure(txn->err);
-		if (!streq(json_get_string(later, "status"), trial_status_name(TRIAL_TIMEOUT)))
-			return 0;
-	}
-	return more < 0 ? more : 1;
-}
-
 static int compare_with_rank(struct audit *audit, const struct scan *entry, double score)
 {
 	struct key key = rank_key(entry->key.mv_data, TIER_TRIAL, score,
-				  key_number_at(&entry->key, TRIAL_NUMBER_OFFSET));
+				  key_number_at(&entry->key, TRIAL_NUMBER_OFFSET)),
+		   own = key_of(entry->key.mv_data, TRIAL_KEY_BYTES);
 	int is_ranked = table_has(audit->txn, TABLE_RANKS, &key),
-	    should_be = is_ranked < 0 ? is_ranked : should_be_ranked(entry);
+	    should_be = is_ranked < 0 ? is_ranked : trial_is_last_word(audit->txn, &own);
 
 	if (should_be < 0)
 		return should_be;
@@ -373,6 +353,35 @@ static int audit_pruned(struct audit *audit, const struct scan *entry)
 		       "a pruned trial has lost its rank");
 }
 
+static int audit_journal(struct audit *audit, const struct scan *entry)
+{
+	enum entry_kind kind;
+	struct key subject;
+
+	if (journal_decode(entry, &kind, &subject) < 0 ||
+	    require_counted(audit, "trial", key_number_at(&entry->key, 0)) < 0)
+		return failure(audit->txn->err);
+	return kind > ENTRY_PLAYOFF
+		       ? 0
+		       : require(audit, TABLE_SERIES, key_of(subject.bytes, DIGEST_BYTES),
+				 "the journal names a series that is missing");
+}
+
+static int audit_errand(struct audit *audit, const struct scan *entry)
+{
+	autojson *note = NULL;
+
+	return parse_object(audit, entry, DIGEST_BYTES, "an errand", &note);
+}
+
+static int audit_errand_trial(struct audit *audit, const struct scan *entry)
+{
+	if (entry->key.mv_size != DIGEST_BYTES + TRIAL_NUMBER_OFFSET)
+		return fail_damaged(audit->txn, "an errand's trial");
+	return require(audit, TABLE_ERRANDS, key_of(entry->key.mv_data, DIGEST_BYTES),
+		       "a trial is counted for no errand");
+}
+
 int audit_entry(struct audit *audit, enum table table, const struct scan *entry)
 {
 	static int (*const audits[TABLE_COUNT])(struct audit *, const struct scan *) = {
@@ -394,6 +403,9 @@ int audit_entry(struct audit *audit, enum table table, const struct scan *entry)
 		[TABLE_MISSES] = audit_note,
 		[TABLE_SOURCES] = audit_note,
 		[TABLE_PRUNED] = audit_pruned,
+		[TABLE_JOURNAL] = audit_journal,
+		[TABLE_ERRANDS] = audit_errand,
+		[TABLE_ERRAND_TRIALS] = audit_errand_trial,
 	};
 
 	return audits[table](audit, entry);

@@ -198,9 +198,10 @@ static int need_workload(struct search *search, const struct target *origin)
 static int check_not_failed_here(struct search *search, const struct config *config)
 {
 	for (size_t i = 0; i < search->own_count; i++) {
-		int failed = series_config_failed(
-			search->txn, &(struct series){ search->workload, search->own_series[i] },
-			config);
+		int failed = series_config_failed(search->txn,
+						  &(struct series){ .workload = search->workload,
+								    .id = search->own_series[i] },
+						  config);
 
 		if (failed != 0)
 			return failed < 0 ? failed

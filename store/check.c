@@ -55,7 +55,7 @@ static int check_snapshot(struct snapshot *snapshot, bool compares, const struct
 
 	if (status <= 0)
 		return status;
-	for (enum table table = 0; table < TABLE_COUNT; table++)
+	for (enum table table = 0; table < snapshot->view.table_count; table++)
 		if (check_table(&audit, table, patience, snapshot->pages.findings) < 0)
 			return failure(audit.txn->err);
 	return 0;

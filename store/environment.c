@@ -16,9 +16,9 @@
 #define PROBE_BYTES (1 << 20)
 
 const char *const table_names[TABLE_COUNT] = {
-	"meta",	   "tasks",  "jobs",  "queue",	  "job_trials", "setups",
-	"index",   "trials", "ranks", "playoffs", "series",	"names",
-	"batches", "seen",   "lines", "misses",	  "sources",	"pruned",
+	"meta",	  "tasks",  "jobs",	"queue",  "job_trials", "setups",  "index",
+	"trials", "ranks",  "playoffs", "series", "names",	"batches", "seen",
+	"lines",  "misses", "sources",	"pruned", "journal",	"errands", "errand_trials",
 };
 
 /* LMDB calls a short write EIO, so we find out whether a file as large as ours could grow. */
@@ -83,11 +83,25 @@ int environment_map(struct store *store, const char *path, unsigned flags, size_
 
 int tables_open(struct txn *txn, unsigned flags)
 {
-	for (size_t i = 0; i < TABLE_COUNT; i++)
-		if (txn_check(txn, mdb_dbi_open(txn->mdb, table_names[i], flags,
-						&txn->store->tables[i])) < 0)
+	struct store *store = txn->store;
+	size_t count = 0;
+
+	for (; count < TABLE_COUNT; count++) {
+		int code = mdb_dbi_open(txn->mdb, table_names[count], flags, &store->tables[count]);
+
+		if (code == MDB_NOTFOUND && count == ORIGINAL_TABLE_COUNT)
+			break;
+		if (txn_check(txn, code) < 0)
 			return failure(txn->err);
+	}
+	store->table_count = count;
 	return 0;
+}
+
+static int add_missing_tables(struct txn *txn, void *context)
+{
+	(void)context;
+	return tables_open(txn, MDB_CREATE);
 }
 
 static int settle_format(struct txn *txn, bool is_new)
@@ -230,7 +244,8 @@ static int open_store(const char *dir, bool is_wary, struct store **out, struct 
 		return failure(err);
 	if (environment_reopen(store, err) < 0)
 		return explain_failure(store, err);
-	if (open_claims(store, err) < 0)
+	if (open_claims(store, err) < 0 || (store->table_count < TABLE_COUNT &&
+					    store_write(store, add_missing_tables, NULL, err) < 0))
 		return failure(err);
 	*out = STEAL(store);
 	return 0;

@@ -129,16 +129,15 @@ static int set_entries(struct txn *txn, const struct series_info *info, const st
 	return set_entry(txn, TABLE_SERIES, &key, series_record);
 }
 
-int series_register(struct txn *txn, const struct series_info *info, const struct target *target)
+static int register_with(struct txn *txn, const struct series_info *info,
+			 const struct target *target, uint64_t stamp)
 {
 	const struct series_header own = { info->setup, info->place.family, info->batch,
 					   info->place.size_count };
-	struct index_header header = { .series = info->id };
+	struct index_header header = { info->id, stamp };
 	autotext index_record = { 0 };
 	autotext series_record = { 0 };
 
-	if (counter_next(txn, "stamp", &header.stamp) < 0)
-		return failure(txn->err);
 	text_add_bytes(&index_record, &header, sizeof(header));
 	record_add_string(&index_record, *info->backend ? info->shape : "");
 	text_add_bytes(&series_record, &own, sizeof(own));
@@ -148,6 +147,27 @@ int series_register(struct txn *txn, const struct series_info *info, const struc
 	text_add_bytes(&series_record, info->place.sizes,
 		       info->place.size_count * sizeof(uint64_t));
 	return set_entries(txn, info, target, &index_record, &series_record);
+}
+
+int series_register(struct txn *txn, const struct series_info *info, const struct target *target)
+{
+	uint64_t stamp;
+
+	return counter_next(txn, "stamp", &stamp) < 0 ? failure(txn->err)
+						      : register_with(txn, info, target, stamp);
+}
+
+int series_register_at(struct txn *txn, const struct series_info *info, const struct target *target,
+		       uint64_t stamp)
+{
+	struct key key = index_key(info, &(struct level){ MATCH_KIND, target->kind });
+	struct index_header present = { 0 };
+	MDB_val value = { 0 };
+
+	if (table_get(txn, TABLE_INDEX, &key, &value) < 0)
+		return failure(txn->err);
+	record_read(&value, &present, sizeof(present), NULL, 0);
+	return register_with(txn, info, target, MAX(stamp, present.stamp));
 }
 
 int series_unregister(struct txn *txn, const struct series_info *info, const struct target *target)

@@ -61,6 +61,9 @@ struct key index_key(const struct series_info *info, const struct level *level);
 
 /* These keep the index, the series' own record and its entry under its task's name in step. */
 int series_register(struct txn *txn, const struct series_info *info, const struct target *target);
+/* With a stamp from the fleet, unless the series has a later one. */
+int series_register_at(struct txn *txn, const struct series_info *info, const struct target *target,
+		       uint64_t stamp);
 int series_unregister(struct txn *txn, const struct series_info *info, const struct target *target);
 int series_decode(struct txn *txn, const MDB_val *key, const MDB_val *value,
 		  struct series_info *out);
@@ -72,6 +75,18 @@ struct key names_key(const struct series_info *info);
 /* A trial's key is its series, its config's digest, and a number that rises through the store. */
 #define TRIAL_NUMBER_OFFSET (2 * sizeof(struct digest))
 #define TRIAL_KEY_BYTES (TRIAL_NUMBER_OFFSET + sizeof(uint64_t))
+
+/* series.c: the start of the keys of a config's trials. */
+int config_key(const struct digest *series, const json_t *config, struct key *out,
+	       struct error *err);
+/* Takes back the ranks of the trials whose keys start so. Returns 1 if there were any. */
+int config_unrank(struct txn *txn, const struct digest *series, const struct key *config);
+/* As series_config_failed(). */
+int config_has_failed(struct txn *txn, const struct digest *series, const json_t *config);
+/* 1 unless a later trial of its config takes the rank, as all but a timeout do. */
+int trial_is_last_word(struct txn *txn, const struct key *trial);
+/* Leaves *@out alone if the series has none. */
+int playoff_get_latest(struct txn *txn, const struct digest *series, json_t **out);
 
 /*
  * The ranks hold a series' successes, best first:

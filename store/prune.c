@@ -1,7 +1,9 @@
 #include "store/prune.h"
 
+#include "store/errands.h"
 #include "store/index.h"
 #include "store/jobs.h"
+#include "store/journal.h"
 #include "store/leaders.h"
 
 #define ENTRIES_PER_COMMIT 1000
@@ -115,12 +117,41 @@ static int enter_series(struct pruner *pruner, const struct key *key)
 						       &pruner->leaders);
 }
 
-/* 1 if a trial or a play-off is old, and no job that stays or runs has a use for it. */
-static int is_unwanted(struct pruner *pruner, const struct key *key, const json_t *record)
+/* 1 if the job that @record names is gone, or in a dry run would be. */
+static int has_lost_job(struct pruner *pruner, const json_t *record)
 {
 	uint64_t id = (uint64_t)json_get_integer(record, "job");
 	struct key job = key_of_number(id);
 	autojson *status = NULL;
+	int found = table_has(pruner->txn, TABLE_JOBS, &job);
+
+	if (found <= 0 || !pruner->pruning->is_dry_run)
+		return found < 0 ? found : !found;
+	return jobs_get(pruner->txn, id, &status) < 0 ? failure(pruner->txn->err)
+						      : job_is_old(pruner, &job, status);
+}
+
+/* That of a trial or a play-off ends its key. */
+static uint64_t number_in(const struct key *key)
+{
+	return key_number_at(&(MDB_val){ key->length, (void *)key->bytes },
+			     key->length - sizeof(uint64_t));
+}
+
+static int drop_numbered(struct pruner *pruner, const struct key *key)
+{
+	struct key entry = key_of_number(number_in(key));
+
+	if (!pruner->pruning->is_dry_run && table_delete(pruner->txn, TABLE_JOURNAL, &entry) < 0)
+		return failure(pruner->txn->err);
+	return drop(pruner, pruner->table, key);
+}
+
+/* 1 if a trial or a play-off is old, and neither the fleet nor any job has a use for it. */
+static int is_unwanted(struct pruner *pruner, const struct key *key, const json_t *record)
+{
+	const char *errand = json_get_string(record, "errand");
+	autojson *note = NULL;
 	int found;
 
 	if (json_get_number(record, "time") > pruner->pruning->until)
@@ -129,11 +160,28 @@ static int is_unwanted(struct pruner *pruner, const struct key *key, const json_
 		return failure(pruner->txn->err);
 	if (pruner->is_series_spared)
 		return 0;
-	found = table_has(pruner->txn, TABLE_JOBS, &job);
-	if (found <= 0 || !pruner->pruning->is_dry_run)
-		return found < 0 ? found : !found;
-	return jobs_get(pruner->txn, id, &status) < 0 ? failure(pruner->txn->err)
-						      : job_is_old(pruner, &job, status);
+	found = journal_owes(pruner->txn, number_in(key));
+	if (found != 0)
+		return MIN(found, 0);
+	found = has_lost_job(pruner, record);
+	if (found <= 0 || !*errand)
+		return found;
+	return errand_get(pruner->txn, errand, &note) < 0 ? failure(pruner->txn->err)
+							  : has_lost_job(pruner, note);
+}
+
+static int prune_errand(struct pruner *pruner, const struct key *key, json_t *note)
+{
+	int goes = json_get_number(note, "time") > pruner->pruning->until
+			   ? 0
+			   : has_lost_job(pruner, note);
+
+	if (goes <= 0)
+		return goes;
+	if (!pruner->pruning->is_dry_run &&
+	    table_delete_all(pruner->txn, TABLE_ERRAND_TRIALS, key) < 0)
+		return failure(pruner->txn->err);
+	return drop(pruner, TABLE_ERRANDS, key);
 }
 
 /* 1 if a later entry starts with the same @length bytes. */
@@ -156,7 +204,7 @@ static int prune_playoff(struct pruner *pruner, const struct key *key, json_t *p
 	if (goes <= 0)
 		return goes;
 	pruner->next.pruned.playoffs++;
-	return drop(pruner, TABLE_PLAYOFFS, key);
+	return drop_numbered(pruner, key);
 }
 
 static int drop_log(struct pruner *pruner, const struct key *key, json_t *trial)
@@ -178,8 +226,7 @@ static int drop_log(struct pruner *pruner, const struct key *key, json_t *trial)
 /* 1 if the trial may go. A later one of its config finds the rank that it leaves. */
 static int leave_rank(struct pruner *pruner, const struct key *key, const json_t *trial)
 {
-	uint64_t number =
-		key_number_at(&(MDB_val){ key->length, (void *)key->bytes }, TRIAL_NUMBER_OFFSET);
+	uint64_t number = number_in(key);
 	struct key rank = rank_key(&pruner->series, TIER_TRIAL, json_get_number(trial, "score"),
 				   number),
 		   config = key_of(key->bytes, TRIAL_NUMBER_OFFSET);
@@ -222,7 +269,7 @@ static int prune_trial(struct pruner *pruner, const struct key *key, json_t *tri
 	if (goes <= 0)
 		return goes;
 	pruner->next.pruned.trials++;
-	return drop(pruner, TABLE_TRIALS, key);
+	return drop_numbered(pruner, key);
 }
 
 /* Each entry is sought afresh, since the visit before may have changed the table. */
@@ -281,6 +328,7 @@ int prune(struct store *store, const struct pruning *pruning, struct pruned *out
 		{ .pruning = pruning, .table = TABLE_JOBS, .visit = prune_job },
 		{ .pruning = pruning, .table = TABLE_TRIALS, .visit = prune_trial },
 		{ .pruning = pruning, .table = TABLE_PLAYOFFS, .visit = prune_playoff },
+		{ .pruning = pruning, .table = TABLE_ERRANDS, .visit = prune_errand },
 	};
 
 	*out = (struct pruned){ 0 };

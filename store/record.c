@@ -171,7 +171,7 @@ static int read_tvm_line(struct record_reader *reader, struct record *out, struc
 	return rank_tvm_line(reader, &line, &out->rank, err);
 }
 
-static int read_digest(const char *field, const char *hex, struct digest *out, struct error *err)
+int read_digest(const char *field, const char *hex, struct digest *out, struct error *err)
 {
 	if (strlen(hex) != 2 * sizeof(*out) ||
 	    sodium_hex2bin(out->bytes, sizeof(*out), hex, strlen(hex), NULL, NULL, NULL) < 0)
@@ -212,14 +212,11 @@ static int keep_json(struct record_reader *reader, const json_t *json, const cha
 	return keep(reader, &text, out, err);
 }
 
-static int read_own_line(struct record_reader *reader, const char *line, struct record *out,
-			 struct error *err)
+int record_read_series(struct record_reader *reader, json_t *json, struct record *out,
+		       struct error *err)
 {
 	const char *family = "", *target = "", *cache = "", *source = "";
-	json_t *sizes = NULL, *shape = NULL, *config = NULL;
-	struct timing timing = { .figure = NAN };
-	bool in_playoff = false;
-	autojson *json = NULL;
+	json_t *sizes = NULL, *shape = NULL;
 	const struct field fields[] = {
 		{ "task", FIELD_STRING, &out->series.task, REQUIRED },
 		{ "backend", FIELD_STRING, &out->series.backend, REQUIRED },
@@ -232,6 +229,48 @@ static int read_own_line(struct record_reader *reader, const char *line, struct 
 		{ "method", FIELD_STRING, &out->setup.method, REQUIRED },
 		{ "cache", FIELD_STRING, &cache, REQUIRED },
 		{ "source", FIELD_STRING, &source, REQUIRED },
+	};
+
+	if (json_read_fields(json, fields, ARRAY_SIZE(fields), err) < 0 ||
+	    read_digest("family", family, &out->series.place.family, err) < 0 ||
+	    read_sizes(sizes, &out->series.place, err) < 0 ||
+	    read_digest("source", source, &out->setup.source, err) < 0 ||
+	    cache_mode_parse(cache, &out->setup.cache, err) < 0 ||
+	    find_target(reader, target, &out->target, err) < 0)
+		return failure(err);
+	if (name_index(backend_names, BACKEND_COUNT + 1, out->series.backend) < 0)
+		return fail_input(err, "'%s' is no back end", out->series.backend);
+	out->setup.target = out->target->text;
+	if (keep_name(reader, &out->series.task, err) < 0 ||
+	    keep_name(reader, &out->series.backend, err) < 0 ||
+	    keep_name(reader, &out->setup.compiler, err) < 0 ||
+	    keep_name(reader, &out->setup.driver, err) < 0 ||
+	    keep_name(reader, &out->setup.method, err) < 0)
+		return failure(err);
+	return keep_json(reader, shape, &out->series.shape, err);
+}
+
+static const char *const result_fields[] = { "playoff", "score",   "config",  "seconds",
+					     "figure",	"speedup", "reported" };
+
+int record_copy_result(const json_t *from, json_t *to, struct error *err)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(result_fields); i++) {
+		json_t *field = json_object_get(from, result_fields[i]);
+
+		if (field && json_put(to, result_fields[i], json_incref(field), err) < 0)
+			return failure(err);
+	}
+	return 0;
+}
+
+int record_read_result(struct record_reader *reader, json_t *json, struct record *out,
+		       struct error *err)
+{
+	struct timing timing = { .figure = NAN };
+	bool in_playoff = false;
+	json_t *config = NULL;
+	const struct field fields[] = {
 		{ "playoff", FIELD_BOOL, &in_playoff, OPTIONAL },
 		{ "score", FIELD_NUMBER, &out->rank.score, REQUIRED },
 		{ "config", FIELD_OBJECT, &config, REQUIRED },
@@ -241,16 +280,8 @@ static int read_own_line(struct record_reader *reader, const char *line, struct 
 		{ "reported", FIELD_BOOL, &timing.reported, OPTIONAL },
 	};
 
-	if (json_parse(line, strlen(line), &json, err) < 0 ||
-	    json_read_fields(json, fields, ARRAY_SIZE(fields), err) < 0 ||
-	    read_digest("family", family, &out->series.place.family, err) < 0 ||
-	    read_sizes(sizes, &out->series.place, err) < 0 ||
-	    read_digest("source", source, &out->setup.source, err) < 0 ||
-	    cache_mode_parse(cache, &out->setup.cache, err) < 0 ||
-	    find_target(reader, target, &out->target, err) < 0)
+	if (json_read_fields(json, fields, ARRAY_SIZE(fields), err) < 0)
 		return failure(err);
-	if (name_index(backend_names, BACKEND_COUNT + 1, out->series.backend) < 0)
-		return fail_input(err, "'%s' is no back end", out->series.backend);
 	timing.has_figure = !isnan(timing.figure);
 	if (timing.has_figure &&
 	    (timing.seconds != 0 || !streq(out->series.backend, EXTERNAL_BACKEND)))
@@ -258,18 +289,27 @@ static int read_own_line(struct record_reader *reader, const char *line, struct 
 	if (!((timing.has_figure || timing.seconds > 0) && out->rank.score > 0 &&
 	      timing.speedup < 1e15))
 		return fail_input(err, "its time, score or speedup is impossible");
-	out->setup.target = out->target->text;
 	out->rank.tier = in_playoff ? TIER_PLAYOFF : TIER_TRIAL;
-	if (keep_name(reader, &out->series.task, err) < 0 ||
-	    keep_name(reader, &out->series.backend, err) < 0 ||
-	    keep_name(reader, &out->setup.compiler, err) < 0 ||
-	    keep_name(reader, &out->setup.driver, err) < 0 ||
-	    keep_name(reader, &out->setup.method, err) < 0 ||
-	    keep_json(reader, shape, &out->series.shape, err) < 0 ||
-	    keep_json(reader, config, &out->rank.config, err) < 0)
-		return failure(err);
 	out->timing = timing;
-	return keep_timing(reader, &timing, &out->rank, err);
+	return keep_json(reader, config, &out->rank.config, err) < 0
+		       ? failure(err)
+		       : keep_timing(reader, &timing, &out->rank, err);
+}
+
+static int read_own_line(struct record_reader *reader, const char *line, struct record *out,
+			 struct error *err)
+{
+	autojson *result = json_object();
+	autojson *json = NULL;
+
+	if (json_parse(line, strlen(line), &json, err) < 0 ||
+	    record_copy_result(json, result, err) < 0)
+		return failure(err);
+	for (size_t i = 0; i < ARRAY_SIZE(result_fields); i++)
+		json_object_del(json, result_fields[i]);
+	return record_read_series(reader, json, out, err) < 0
+		       ? failure(err)
+		       : record_read_result(reader, result, out, err);
 }
 
 int record_read_line(struct record_reader *reader, const char *line, struct record *out,
@@ -293,21 +333,29 @@ int record_read_line(struct record_reader *reader, const char *line, struct reco
 	return status;
 }
 
+json_t *series_to_json(const struct series_info *info, const struct setup *setup)
+{
+	autojson *sizes = json_array();
+
+	for (size_t i = 0; i < info->place.size_count; i++)
+		if (json_array_append_new(sizes, json_integer((json_int_t)info->place.sizes[i])) <
+		    0)
+			return NULL;
+	return json_pack("{s:s, s:s, s:s, s:O, s:s, s:s, s:s, s:s, s:s, s:s}", "task", info->task,
+			 "backend", info->backend, "family", digest_hex(&info->place.family).string,
+			 "sizes", sizes, "target", setup->target, "compiler", setup->compiler,
+			 "driver", setup->driver, "method", setup->method, "cache",
+			 cache_mode_name(setup->cache), "source",
+			 digest_hex(&setup->source).string);
+}
+
 int text_add_package_line(struct text *text, const struct series_info *info,
 			  const struct setup *setup, const struct rank *rank, struct error *err)
 {
-	autojson *sizes = json_array();
-	autojson *head = NULL;
+	autojson *head = series_to_json(info, setup);
 
-	for (size_t i = 0; i < info->place.size_count; i++)
-		if (json_push(sizes, json_integer((json_int_t)info->place.sizes[i]), err) < 0)
-			return failure(err);
-	head = json_pack("{s:s, s:s, s:s, s:O, s:s, s:s, s:s, s:s, s:s, s:s, s:b}", "task",
-			 info->task, "backend", info->backend, "family",
-			 digest_hex(&info->place.family).string, "sizes", sizes, "target",
-			 setup->target, "compiler", setup->compiler, "driver", setup->driver,
-			 "method", setup->method, "cache", cache_mode_name(setup->cache), "source",
-			 digest_hex(&setup->source).string, "playoff", rank->tier == TIER_PLAYOFF);
+	if (json_put(head, "playoff", json_boolean(rank->tier == TIER_PLAYOFF), err) < 0)
+		return failure(err);
 	text_add(text, "{");
 	text_add_json(text, head, JSON_COMPACT | JSON_EMBED);
 	text_printf(text, ",\"shape\":%s,\"config\":%s,%s,\"score\":", info->shape, rank->config,

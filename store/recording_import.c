@@ -189,7 +189,7 @@ static int read_trial(const struct importer *im, json_t *json, struct trial *out
 
 static int find_fresh(struct store *store, struct importer *im, struct error *err)
 {
-	const struct series earlier = { im->workload, im->earlier.id };
+	const struct series earlier = { .workload = im->workload, .id = im->earlier.id };
 	autotxn txn = { 0 };
 	struct trial trial;
 	json_t *json;
@@ -245,7 +245,7 @@ static int copy_some(struct txn *txn, const struct digest *earlier, struct progr
 static int add_some(struct txn *txn, const struct importer *im, struct progress *progress)
 {
 	size_t end = MIN(progress->added + RECORDS_PER_COMMIT, json_array_size(im->fresh));
-	const struct series series = { im->workload, progress->series.id };
+	const struct series series = { .workload = im->workload, .id = progress->series.id };
 	struct trial trial;
 
 	for (; progress->added < end; progress->added++)

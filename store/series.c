@@ -4,7 +4,9 @@
 #include <time.h>
 
 #include "store/index.h"
+#include "store/journal.h"
 #include "store/setups.h"
+#include "store/sharing.h"
 #include "store/standings.h"
 
 /* What a time may lose, relatively, on its way through a file in another unit. */
@@ -32,16 +34,25 @@ int series_open(struct txn *txn, const struct workload *workload, const struct s
 	struct series_info info = { .task = workload->task->name,
 				    .backend = workload->task->backend };
 	autojson *shape = shape_to_json(&workload->shape);
+	int is_shared = sharing_is_on(txn);
 	autotext text = { 0 };
+	struct key key;
+	uint64_t stamp;
 
 	text_add_json(&text, shape, JSON_COMPACT);
 	info.shape = text.data;
-	if (text_check(&text, txn->err) < 0 || setup_put(txn, setup, &info.setup) < 0 ||
+	if (is_shared < 0 || text_check(&text, txn->err) < 0 ||
+	    setup_put(txn, setup, &info.setup) < 0 ||
 	    place_of_shape(&workload->shape, &info.place, txn->err) < 0 ||
 	    name_series(&workload->shape, &info.setup, &info.id, txn->err) < 0)
 		return failure(txn->err);
-	*out = (struct series){ workload, info.id };
-	return series_register(txn, &info, workload->target);
+	*out = (struct series){ .workload = workload, .id = info.id, .is_shared = is_shared };
+	if (!is_shared)
+		return series_register(txn, &info, workload->target);
+	key = key_of(&info.id, sizeof(info.id));
+	return journal_add(txn, ENTRY_OPENING, &key, &stamp) < 0
+		       ? failure(txn->err)
+		       : series_register_at(txn, &info, workload->target, stamp);
 }
 
 static int rank_trial(struct txn *txn, const struct series *series, const struct trial *trial,
@@ -83,14 +94,12 @@ static int unrank_pruned_trial(struct txn *txn, const struct key *config)
 	return 1;
 }
 
-/* Takes back the ranks of the config's earlier trials. Returns 1 if there were any. */
-static int unrank_earlier_trials(struct txn *txn, const struct series *series,
-				 const struct key *prefix)
+int config_unrank(struct txn *txn, const struct digest *series, const struct key *config)
 {
 	autoscan scan = { 0 };
-	int more, found = unrank_pruned_trial(txn, prefix);
+	int more, found = unrank_pruned_trial(txn, config);
 
-	if (found < 0 || scan_start(&scan, txn, TABLE_TRIALS, prefix) < 0)
+	if (found < 0 || scan_start(&scan, txn, TABLE_TRIALS, config) < 0)
 		return failure(txn->err);
 	for (; (more = scan_next(&scan)) > 0; found = 1) {
 		autojson *earlier = NULL;
@@ -98,7 +107,7 @@ static int unrank_earlier_trials(struct txn *txn, const struct series *series,
 
 		if (record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, &earlier) < 0)
 			return failure(txn->err);
-		key = rank_key(&series->id, TIER_TRIAL, json_get_number(earlier, "score"),
+		key = rank_key(series, TIER_TRIAL, json_get_number(earlier, "score"),
 			       key_number_at(&scan.key, TRIAL_NUMBER_OFFSET));
 		if (table_delete(txn, TABLE_RANKS, &key) < 0)
 			return failure(txn->err);
@@ -112,11 +121,10 @@ static int unrank_earlier_trials(struct txn *txn, const struct series *series,
  */
 static int unrank_playoff(struct txn *txn, const struct series *series, const struct config *only)
 {
-	struct key prefix = rank_key(&series->id, TIER_PLAYOFF, 0, 0);
+	struct key prefix = standings_prefix(&series->id);
 	autoscan scan = { 0 };
 	int more;
 
-	prefix.length = sizeof(series->id) + 1;
 	if (scan_start(&scan, txn, TABLE_RANKS, &prefix) < 0)
 		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0) {
@@ -141,8 +149,8 @@ static int stamp(json_t *record, uint64_t job, struct error *err)
 	return json_put(record, "time", json_integer(time(NULL)), err);
 }
 
-static int config_prefix(const struct series *series, const json_t *config, struct key *out,
-			 struct error *err)
+int config_key(const struct digest *series, const json_t *config, struct key *out,
+	       struct error *err)
 {
 	autotext text = { 0 };
 	struct digest digest;
@@ -150,9 +158,47 @@ static int config_prefix(const struct series *series, const json_t *config, stru
 	text_add_json(&text, config, JSON_COMPACT | JSON_SORT_KEYS);
 	if (digest_of_text(&text, &digest, err) < 0)
 		return failure(err);
-	*out = key_of(&series->id, sizeof(series->id));
+	*out = key_of(series, sizeof(*series));
 	key_add(out, &digest, sizeof(digest));
 	return 0;
+}
+
+int trial_is_last_word(struct txn *txn, const struct key *trial)
+{
+	struct key config = key_of(trial->bytes, TRIAL_NUMBER_OFFSET), after = *trial;
+	autoscan scan = { 0 };
+	int more;
+
+	key_add(&after, "", 1);
+	if (scan_start(&scan, txn, TABLE_TRIALS, &config) < 0)
+		return failure(txn->err);
+	for (more = scan_seek(&scan, &after); more > 0; more = scan_next(&scan)) {
+		autojson *later = NULL;
+
+		if (record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, &later) < 0)
+			return failure(txn->err);
+		if (!streq(json_get_string(later, "status"), trial_status_name(TRIAL_TIMEOUT)))
+			return 0;
+	}
+	return more < 0 ? more : 1;
+}
+
+static int take_number(struct txn *txn, const struct series *series, enum entry_kind kind,
+		       const struct key *key, uint64_t *out)
+{
+	return series->is_shared ? journal_add(txn, kind, key, out)
+				 : counter_next(txn, entry_kind_names[kind], out);
+}
+
+/* What other members need to rank a trial, and to count it for its errand. */
+static int add_shared_fields(json_t *record, const struct series *series, double speedup,
+			     bool is_budgeted, struct error *err)
+{
+	json_t *fields = json_pack(
+		"{s:o*, s:s*, s:o*}", "speedup", speedup > 0 ? json_real(speedup) : NULL, "errand",
+		series->errand, "budgeted", series->errand ? json_boolean(is_budgeted) : NULL);
+
+	return json_object_update_new(record, fields) < 0 ? fail_memory(err) : 0;
 }
 
 int series_add_trial(struct txn *txn, const struct series *series, const struct trial *trial,
@@ -163,10 +209,13 @@ int series_add_trial(struct txn *txn, const struct series *series, const struct 
 	uint64_t number;
 	int repeated = 0;
 
-	if (stamp(record, job, txn->err) < 0 || counter_next(txn, "trial", &number) < 0 ||
-	    config_prefix(series, json_object_get(record, "config"), &key, txn->err) < 0 ||
+	if (stamp(record, job, txn->err) < 0 ||
+	    (series->is_shared && add_shared_fields(record, series, trial->speedup,
+						    position != NOT_LISTED, txn->err) < 0) ||
+	    config_key(&series->id, json_object_get(record, "config"), &key, txn->err) < 0 ||
+	    take_number(txn, series, ENTRY_TRIAL, &key, &number) < 0 ||
 	    (trial->outcome.status != TRIAL_TIMEOUT &&
-	     (repeated = unrank_earlier_trials(txn, series, &key)) < 0))
+	     (repeated = config_unrank(txn, &series->id, &key)) < 0))
 		return failure(txn->err);
 	key_add_number(&key, number);
 	if (table_put_json(txn, TABLE_TRIALS, &key, record) < 0)
@@ -178,6 +227,9 @@ int series_add_trial(struct txn *txn, const struct series *series, const struct 
 	    table_put(txn, TABLE_JOB_TRIALS, &other, key.bytes, key.length) < 0)
 		return failure(txn->err);
 
+	if (series->is_shared && (repeated || trial->outcome.status != TRIAL_OK) &&
+	    standings_settle(txn, &series->id) < 0)
+		return failure(txn->err);
 	if (trial->outcome.status != TRIAL_OK)
 		return repeated ? unrank_playoff(txn, series, &trial->config) : 0;
 	return rank_trial(
@@ -211,12 +263,31 @@ static int rank_playoff(struct txn *txn, const struct series *series, const stru
 		score = fmax(score, place ? score_of_place(placing, place) : rank.score);
 		rank.tier = TIER_PLAYOFF;
 		rank.score = score;
-		rank.number = (number << 16) + i;
+		rank.number = ((number << 16) & INT64_MAX) + i;
 		if ((place ? rank_trial(txn, series, place, rank)
 			   : rank_put(txn, &series->id, &rank)) < 0)
 			return failure(txn->err);
 	}
 	return 0;
+}
+
+/* Another member may have seen one of them fail meanwhile. */
+static int keep_shared_playoff(struct txn *txn, const struct series *series, const struct key *key,
+			       json_t *record)
+{
+	json_t *standings = json_array(), *standing;
+	int has_failed = 0;
+	size_t i;
+
+	if (json_put(record, "standings", standings, txn->err) < 0 ||
+	    standings_list(txn, &series->id, standings) < 0 ||
+	    table_put_json(txn, TABLE_PLAYOFFS, key, record) < 0)
+		return failure(txn->err);
+	json_array_foreach(standings, i, standing)
+		if ((has_failed = config_has_failed(txn, &series->id,
+						    json_object_get(standing, "config"))) != 0)
+			break;
+	return has_failed > 0 ? standings_settle(txn, &series->id) : has_failed;
 }
 
 int series_add_playoff(struct txn *txn, const struct series *series, const struct placing *placing,
@@ -226,7 +297,8 @@ int series_add_playoff(struct txn *txn, const struct series *series, const struc
 	struct key key = key_of(&series->id, sizeof(series->id));
 	uint64_t number;
 
-	if (stamp(record, job, txn->err) < 0 || counter_next(txn, "playoff", &number) < 0 ||
+	if (stamp(record, job, txn->err) < 0 ||
+	    take_number(txn, series, ENTRY_PLAYOFF, &key, &number) < 0 ||
 	    rank_playoff(txn, series, placing, number) < 0)
 		return failure(txn->err);
 	for (size_t i = 0; i < placing->count; i++)
@@ -234,12 +306,25 @@ int series_add_playoff(struct txn *txn, const struct series *series, const struc
 			      trial_to_json(series->workload, &placing->places[i]), txn->err) < 0)
 			return failure(txn->err);
 	key_add_number(&key, number);
-	return table_put_json(txn, TABLE_PLAYOFFS, &key, record);
+	return series->is_shared ? keep_shared_playoff(txn, series, &key, record)
+				 : table_put_json(txn, TABLE_PLAYOFFS, &key, record);
 }
 
-int series_config_failed(struct txn *txn, const struct series *series, const struct config *config)
+int playoff_get_latest(struct txn *txn, const struct digest *series, json_t **out)
 {
-	autojson *json = config_to_json(series->workload, config);
+	struct key prefix = key_of(series, sizeof(*series)), end = prefix;
+	autoscan scan = { 0 };
+	int found;
+
+	key_add_number(&end, UINT64_MAX);
+	if (scan_start(&scan, txn, TABLE_PLAYOFFS, &prefix) < 0 ||
+	    (found = scan_seek_before(&scan, &end)) < 0)
+		return failure(txn->err);
+	return found ? record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, out) : 0;
+}
+
+int config_has_failed(struct txn *txn, const struct digest *series, const json_t *config)
+{
 	autojson *record = NULL;
 	autoscan scan = { 0 };
 	struct outcome outcome;
@@ -247,7 +332,7 @@ int series_config_failed(struct txn *txn, const struct series *series, const str
 	struct key prefix;
 	int more;
 
-	if (config_prefix(series, json, &prefix, txn->err) < 0 ||
+	if (config_key(series, config, &prefix, txn->err) < 0 ||
 	    scan_start(&scan, txn, TABLE_TRIALS, &prefix) < 0)
 		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0)
@@ -260,6 +345,13 @@ int series_config_failed(struct txn *txn, const struct series *series, const str
 	return outcome.status != TRIAL_OK && outcome.status != TRIAL_TIMEOUT;
 }
 
+int series_config_failed(struct txn *txn, const struct series *series, const struct config *config)
+{
+	autojson *json = config_to_json(series->workload, config);
+
+	return config_has_failed(txn, &series->id, json);
+}
+
 int series_has_trial(struct txn *txn, const struct series *series, const struct trial *trial)
 {
 	const struct outcome *outcome = &trial->outcome;
@@ -268,7 +360,7 @@ int series_has_trial(struct txn *txn, const struct series *series, const struct 
 	struct key prefix;
 	int more;
 
-	if (config_prefix(series, json, &prefix, txn->err) < 0 ||
+	if (config_key(&series->id, json, &prefix, txn->err) < 0 ||
 	    scan_start(&scan, txn, TABLE_TRIALS, &prefix) < 0)
 		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0) {
@@ -322,7 +414,7 @@ int series_each_record(struct txn *txn, const struct digest *id,
 
 struct trial_walk {
 	struct txn *txn;
-	const struct workload *workload;
+	const struct series *series;
 	int (*visit)(const struct trial *trial, uint64_t job, void *context);
 	void *context;
 };
@@ -332,7 +424,7 @@ static int visit_as_trial(json_t *record, void *context)
 	const struct trial_walk *walk = context;
 	struct txn *txn = walk->txn;
 	struct trial trial;
-	int status = workload_read_config(walk->workload, json_object_get(record, "config"),
+	int status = workload_read_config(walk->series->workload, json_object_get(record, "config"),
 					  &trial.config, txn->err);
 
 	if (status < 0)
@@ -343,6 +435,8 @@ static int visit_as_trial(json_t *record, void *context)
 	trial.timeout = json_get_number(record, "timeout");
 	trial.terms = (uint32_t)json_get_integer(record, "terms");
 	trial.speedup = 0;
+	if (walk->series->errand && streq(json_get_string(record, "errand"), walk->series->errand))
+		return walk->visit(&trial, SAME_ERRAND, walk->context);
 	return walk->visit(&trial, (uint64_t)json_get_integer(record, "job"), walk->context);
 }
 
@@ -350,7 +444,7 @@ int series_each_trial(struct txn *txn, const struct series *series,
 		      int (*visit)(const struct trial *trial, uint64_t job, void *context),
 		      void *context)
 {
-	struct trial_walk walk = { txn, series->workload, visit, context };
+	struct trial_walk walk = { txn, series, visit, context };
 	int status = series_each_record(txn, &series->id, visit_as_trial, &walk);
 
 	return MIN(status, 0);

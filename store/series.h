@@ -18,6 +18,8 @@ struct setup {
 struct series {
 	const struct workload *workload;
 	struct digest id;
+	bool is_shared;	    /* with a fleet */
+	const char *errand; /* that the job runs for another member, or NULL; the caller's to set */
 };
 
 /* Creates the series if it is new. @setup must be of the workload's own target and source. */
@@ -50,6 +52,9 @@ int series_config_failed(struct txn *txn, const struct series *series, const str
 
 /* 1 if any of the config's trials had the same status and time as @trial, or else 0. */
 int series_has_trial(struct txn *txn, const struct series *series, const struct trial *trial);
+
+/* Stands for the job of any trial that was made for the series' errand, on whichever host. */
+#define SAME_ERRAND UINT64_MAX
 
 /* Visits the latest trial of each config that the workload still allows. */
 int series_each_trial(struct txn *txn, const struct series *series,

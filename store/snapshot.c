@@ -141,6 +141,14 @@ static int identify(struct pages *pages, struct contents *contents)
 			    contents->format, STORE_FORMAT);
 }
 
+static size_t count_of_tables(const struct contents *contents)
+{
+	for (size_t i = ORIGINAL_TABLE_COUNT; i < TABLE_COUNT; i++)
+		if (contents->has[i])
+			return TABLE_COUNT;
+	return ORIGINAL_TABLE_COUNT;
+}
+
 int snapshot_check_pages(struct snapshot *snapshot)
 {
 	struct pages *pages = &snapshot->pages;
@@ -154,7 +162,7 @@ int snapshot_check_pages(struct snapshot *snapshot)
 	status = identify(pages, &contents);
 	if (status <= 0)
 		return status;
-	for (enum table table = TABLE_META + 1; table < TABLE_COUNT; table++)
+	for (enum table table = TABLE_META + 1; table < count_of_tables(&contents); table++)
 		if (walk_table(pages, &contents, table) < 0)
 			return failure(pages->err);
 	if (pages_account(pages) < 0)

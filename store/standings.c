@@ -1,5 +1,7 @@
 #include "store/standings.h"
 
+#include "store/survey_entry.h"
+
 /* Between configs that have not met. Their scores are chained, and each link has its error. */
 #define CLEAR_LEAD 1.1
 
@@ -172,4 +174,83 @@ int standings_after(struct txn *txn, const struct series *series, const struct p
 		status = merge(&m, out);
 	standings_free(&m.before);
 	return status;
+}
+
+struct key standings_prefix(const struct digest *series)
+{
+	struct key prefix = rank_key(series, TIER_PLAYOFF, 0, 0);
+
+	prefix.length = sizeof(*series) + 1;
+	return prefix;
+}
+
+int standings_list(struct txn *txn, const struct digest *series, json_t *list)
+{
+	struct key prefix = standings_prefix(series);
+	autoscan scan = { 0 };
+	int more;
+
+	if (scan_start(&scan, txn, TABLE_RANKS, &prefix) < 0)
+		return failure(txn->err);
+	while ((more = scan_next(&scan)) > 0) {
+		json_t *place = NULL;
+
+		if (survey_rank_entry(&scan, TIER_PLAYOFF, &place) < 0 ||
+		    json_push(list, place, txn->err) < 0)
+			return failure(txn->err);
+		json_object_del(place, "status");
+		json_object_del(place, "number");
+	}
+	return more;
+}
+
+static int rank_standing(struct txn *txn, const struct digest *series, json_t *standing,
+			 size_t place)
+{
+	struct rank rank = { .tier = TIER_PLAYOFF,
+			     .score = json_get_number(standing, "score"),
+			     .number = place };
+	autotext config = { 0 };
+	autotext timing = { 0 };
+
+	text_add_json(&config, json_object_get(standing, "config"), JSON_COMPACT);
+	text_add_timing(&timing,
+			&(struct timing){ json_get_number(standing, "seconds"),
+					  json_get_number(standing, "speedup"),
+					  json_get_bool(standing, "reported"),
+					  json_is_number(json_object_get(standing, "figure")),
+					  json_get_number(standing, "figure") });
+	if (config.failed || timing.failed)
+		return fail_memory(txn->err);
+	rank.config = config.data;
+	rank.timing = timing.data;
+	return rank_put(txn, series, &rank);
+}
+
+static int clear_standings(struct txn *txn, const struct digest *series)
+{
+	struct key prefix = standings_prefix(series);
+
+	return table_delete_all(txn, TABLE_RANKS, &prefix);
+}
+
+int standings_settle(struct txn *txn, const struct digest *series)
+{
+	autojson *playoff = NULL;
+	json_t *standings, *standing;
+	size_t i;
+
+	if (playoff_get_latest(txn, series, &playoff) < 0)
+		return failure(txn->err);
+	standings = json_object_get(playoff, "standings");
+	if (standings && clear_standings(txn, series) < 0)
+		return failure(txn->err);
+	json_array_foreach(standings, i, standing) {
+		int has_failed =
+			config_has_failed(txn, series, json_object_get(standing, "config"));
+
+		if (has_failed < 0 || (!has_failed && rank_standing(txn, series, standing, i) < 0))
+			return failure(txn->err);
+	}
+	return 0;
 }

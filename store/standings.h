@@ -24,3 +24,13 @@ struct standings {
 int standings_after(struct txn *txn, const struct series *series, const struct placing *placing,
 		    struct standings *out);
 void standings_free(struct standings *standings);
+/* Of the keys in TABLE_RANKS. */
+struct key standings_prefix(const struct digest *series);
+
+/*
+ * In a fleet, a play-off's record has the standings that it left, so that no member has to work
+ * them out from what it happened to know at the time. This appends the present ones to @list.
+ */
+int standings_list(struct txn *txn, const struct digest *series, json_t *list);
+/* Makes them those of the latest play-off, less the configs whose latest trial failed. */
+int standings_settle(struct txn *txn, const struct digest *series);

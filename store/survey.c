@@ -131,19 +131,13 @@ static int add_ranked_places(struct txn *txn, const struct key *series, json_t *
 
 int survey_playoff(struct txn *txn, const struct digest *id, json_t *places)
 {
-	struct key prefix = key_of(id, sizeof(*id)), end = prefix;
+	struct key prefix = key_of(id, sizeof(*id));
 	autojson *record = NULL;
-	autoscan scan = { 0 };
-	int found;
 
-	key_add_number(&end, UINT64_MAX);
-	if (scan_start(&scan, txn, TABLE_PLAYOFFS, &prefix) < 0 ||
-	    (found = scan_seek_before(&scan, &end)) < 0)
+	if (playoff_get_latest(txn, id, &record) < 0)
 		return failure(txn->err);
-	if (!found)
+	if (!record)
 		return add_ranked_places(txn, &prefix, places);
-	if (record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, &record) < 0)
-		return failure(txn->err);
 	return json_array_extend(places, json_object_get(record, "places")) < 0
 		       ? fail_damaged(txn, "a play-off")
 		       : 0;

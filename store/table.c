@@ -95,16 +95,40 @@ int table_delete(struct txn *txn, enum table table, const struct key *key)
 	return code == MDB_NOTFOUND ? 0 : txn_check(txn, code);
 }
 
-int counter_next(struct txn *txn, const char *name, uint64_t *out)
+int table_delete_all(struct txn *txn, enum table table, const struct key *prefix)
 {
-	struct key key = key_of(name, strlen(name)), next;
+	autoscan scan = { 0 };
+	int more;
+
+	if (scan_start(&scan, txn, table, prefix) < 0)
+		return failure(txn->err);
+	while ((more = scan_next(&scan)) > 0)
+		if (txn_check(txn, mdb_cursor_del(scan.cursor, 0)) < 0)
+			return failure(txn->err);
+	return more;
+}
+
+int counter_get(struct txn *txn, const char *name, uint64_t *out)
+{
+	struct key key = key_of(name, strlen(name));
 	MDB_val value = { 0 };
 
 	if (table_get(txn, TABLE_META, &key, &value) < 0)
 		return failure(txn->err);
-	*out = key_number_at(&value, 0) + 1;
-	next = key_of_number(*out);
-	return table_put(txn, TABLE_META, &key, next.bytes, next.length);
+	*out = key_number_at(&value, 0);
+	return 0;
+}
+
+int counter_set(struct txn *txn, const char *name, uint64_t number)
+{
+	struct key key = key_of(name, strlen(name)), value = key_of_number(number);
+
+	return table_put(txn, TABLE_META, &key, value.bytes, value.length);
+}
+
+int counter_next(struct txn *txn, const char *name, uint64_t *out)
+{
+	return counter_get(txn, name, out) < 0 ? failure(txn->err) : counter_set(txn, name, ++*out);
 }
 
 int scan_start(struct scan *scan, struct txn *txn, enum table table, const struct key *prefix)

@@ -28,8 +28,14 @@ enum table {
 	TABLE_MISSES,
 	TABLE_SOURCES,
 	TABLE_PRUNED,
+	TABLE_JOURNAL,
+	TABLE_ERRANDS,
+	TABLE_ERRAND_TRIALS,
 	TABLE_COUNT,
 };
+
+/* A store from before there were fleets lacks the others, until it is next opened for use. */
+#define ORIGINAL_TABLE_COUNT TABLE_JOURNAL
 
 struct store {
 	char *dir;
@@ -37,6 +43,7 @@ struct store {
 	bool is_unmapped;
 	atomic_uint pin_count; /* of snapshots, whose reads do without the map's lock */
 	MDB_dbi tables[TABLE_COUNT];
+	size_t table_count;
 	pthread_rwlock_t map_lock; /* shared by transactions; LMDB cannot remap under one */
 	pthread_mutex_t write_lock;
 	struct seal seal;
@@ -77,6 +84,10 @@ int table_put_text(struct txn *txn, enum table table, const struct key *key,
 int table_put_json(struct txn *txn, enum table table, const struct key *key, const json_t *json);
 /* A key that is not there is no error. */
 int table_delete(struct txn *txn, enum table table, const struct key *key);
+int table_delete_all(struct txn *txn, enum table table, const struct key *prefix);
+/* One that was never set is 0. */
+int counter_get(struct txn *txn, const char *name, uint64_t *out);
+int counter_set(struct txn *txn, const char *name, uint64_t number);
 /* Counts up from 1. */
 int counter_next(struct txn *txn, const char *name, uint64_t *out);
 

@@ -7,7 +7,7 @@ struct task_header {
 	uint32_t owner;
 };
 
-static struct key task_key(const char *name, const char *backend)
+struct key task_key(const char *name, const char *backend)
 {
 	struct key key = key_of(name, strlen(name) + 1);
 

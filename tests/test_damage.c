@@ -187,7 +187,7 @@ static void a_record_that_does_not_decode_is_named(STATE)
 
 		/* These are empty, or hold only keys. */
 		if (table == TABLE_QUEUE || table == TABLE_SOURCES || table == TABLE_PRUNED ||
-		    table == TABLE_NAMES || table == TABLE_SEEN)
+		    table == TABLE_NAMES || table == TABLE_SEEN || table >= TABLE_JOURNAL)
 			continue;
 		spoil_first_entry(table, "{");
 		image = image_of("spoilt/data.mdb");

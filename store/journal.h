@@ -1,0 +1,36 @@
+/*
+ * What a store in a fleet has to tell the others, in the order that it happened. The journal only
+ * points at records, and is kept, so all of it can be sent again. Private to store/.
+ */
+#pragma once
+
+#include "core/task.h"
+#include "store/table.h"
+
+/*
+ * An entry's number is the Unix time in milliseconds, or later if the store has seen a later one,
+ * and below that a tag of the member. So all members agree on which of two entries is the later.
+ */
+#define TAG_BITS 20
+
+enum entry_kind {
+	ENTRY_OPENING, /* of a series, by a job */
+	ENTRY_TRIAL,
+	ENTRY_PLAYOFF,
+	ENTRY_TASK,
+	ENTRY_WITHDRAWAL, /* of an errand */
+	ENTRY_KIND_COUNT,
+};
+
+extern const char *const entry_kind_names[ENTRY_KIND_COUNT];
+
+/* @subject is the record's key, without any number at its end. */
+int journal_add(struct txn *txn, enum entry_kind kind, const struct key *subject, uint64_t *number);
+/* Keeps the numbers to come above another member's. */
+int journal_heed(struct txn *txn, uint64_t number);
+int journal_decode(const struct scan *entry, enum entry_kind *kind, struct key *subject);
+/* 1 if the record with this number has yet to reach the fleet, or else 0. */
+int journal_owes(struct txn *txn, uint64_t number);
+
+/* Notes that @task is the fleet's latest by its name, unless a later one is: then it returns 0. */
+int journal_note_task(struct txn *txn, const struct task *task, uint64_t number);
