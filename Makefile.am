@@ -76,7 +76,7 @@ libask_la_SOURCES = \
 libcommand_la_SOURCES = \
 	client/command.c client/command.h client/format.c client/format.h client/job_view.c \
 	client/job_view.h client/locked.c client/locked.h client/lockfile.c client/lockfile.h \
-	client/progress.c client/progress.h client/tvm_macros.c client/tvm_macros.h
+	client/job_set.c client/job_set.h client/progress.c client/progress.h client/tvm_macros.c client/tvm_macros.h
 
 bin_PROGRAMS = autotune autotuned
 pkglibexec_PROGRAMS = autotune-worker autotune-fetch autotune-check
@@ -118,8 +118,20 @@ autotuned_SOURCES = \
 	daemon/request.h daemon/scheduler.c daemon/scheduler.h daemon/settings.c \
 	daemon/settings.h daemon/subject.c daemon/subject.h daemon/tcp.c daemon/tcp.h \
 	daemon/toll.c daemon/toll.h daemon/watchdog.c daemon/watchdog.h daemon/worker.c \
-	daemon/worker.h daemon/workshop.c daemon/workshop.h
-autotuned_LDADD = libtuner.la libstore.la libcore.la $(DAEMON_LIBS)
+	daemon/worker.h daemon/workshop.c daemon/workshop.h \
+	daemon/submission.c daemon/submission.h daemon/fleet/fleet.h daemon/fleet/leftovers.c \
+	daemon/fleet/leftovers.h daemon/fleet/message.h daemon/fleet/placement.c \
+	daemon/fleet/placement.h daemon/fleet/wish.c daemon/fleet/wish.h
+if HAVE_NATS
+autotuned_SOURCES += \
+	daemon/fleet/bus.h daemon/fleet/fleet.c daemon/fleet/guests.c daemon/fleet/member.h \
+	daemon/fleet/message.c daemon/fleet/nats_bus.c daemon/fleet/nats_bus.h \
+	daemon/fleet/nats_streams.c daemon/fleet/presence.c daemon/fleet/relay.c \
+	daemon/fleet/roster.c daemon/fleet/roster.h daemon/fleet/sent.c daemon/fleet/status.c
+else
+autotuned_SOURCES += daemon/fleet/absent.c
+endif
+autotuned_LDADD = libtuner.la libstore.la libcore.la $(DAEMON_LIBS) $(NATS_LIBS)
 
 LENDS_THREADS = -Wl,--export-dynamic-symbol=autotune_run_parts
 autotune_worker_SOURCES = measure/main.c measure/shared_memory.c

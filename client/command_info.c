@@ -31,7 +31,9 @@ static int run_misses(struct invocation *invocation, struct error *err)
 				 json_get_string(miss, "cache"),
 				 *json_get_string(miss, "cache") ? " " : "",
 				 json_get_string(miss, "device"), json_get_string(miss, "target"),
-				 *json_get_string(miss, "tunable_on") ? "" : " (not on this host)");
+				 *json_get_string(miss, "tunable_on") ? ""
+				 : json_get_bool(miss, "in_fleet")    ? " (in the fleet)"
+								      : " (not on this host)");
 	}
 	return 0;
 }
@@ -85,31 +87,66 @@ static int print_limits(struct invocation *invocation, json_t *json, struct erro
 	return 0;
 }
 
-static int run_devices(struct invocation *invocation, struct error *err)
+static int print_devices(struct invocation *invocation, const json_t *host, struct error *err)
 {
 	static const char *const fields[] = { "id", "target", "compiler", "driver" };
-	autojson *reply = NULL;
-	const char *backend;
 	json_t *json;
 	size_t i;
 
-	if (invocation_call(invocation, "GET", "/v1/devices", NULL, &reply, err) < 0)
-		return failure(err);
-	if (invocation_print_json(invocation, reply))
-		return 0;
-	json_array_foreach(json_object_get(reply, "devices"), i, json) {
-		invocation_print(invocation, "%-11s %s%s", json_get_string(json, "alias"),
-				 json_get_string(json, "name"),
-				 json_get_bool(json, "offered") ? "" : " (takes no jobs)");
+	json_array_foreach(json_object_get(host, "devices"), i, json) {
+		invocation_print(
+			invocation, "%-11s %s%s", json_get_string(json, "alias"),
+			json_get_string(json, "name"),
+			json_is_false(json_object_get(json, "offered")) ? " (takes no jobs)" : "");
 		for (size_t j = 0; j < ARRAY_SIZE(fields); j++)
 			print_field(invocation, json, fields[j]);
 		if (print_limits(invocation, json, err) < 0)
 			return failure(err);
 	}
+	return 0;
+}
+
+static int print_fleet(struct invocation *invocation, const json_t *fleet, struct error *err)
+{
+	const json_t *hosts = json_object_get(fleet, "hosts");
+	json_t *host;
+	size_t i;
+
+	if (!json_get_bool(fleet, "connected")) {
+		invocation_print(invocation, "\n%s", json_get_string(fleet, "problem"));
+		return 0;
+	}
+	invocation_print(invocation, "\nIn the fleet at %s as %s, with %zu other host%s.",
+			 json_get_string(fleet, "url"), json_get_string(fleet, "name"),
+			 json_array_size(hosts), json_array_size(hosts) == 1 ? "" : "s");
+	json_array_foreach(hosts, i, host) {
+		invocation_print(invocation, "\nOn %s:%s", json_get_string(host, "name"),
+				 json_array_size(json_object_get(host, "devices")) > 0
+					 ? ""
+					 : " no device takes jobs");
+		if (print_devices(invocation, host, err) < 0)
+			return failure(err);
+	}
+	return 0;
+}
+
+static int run_devices(struct invocation *invocation, struct error *err)
+{
+	autojson *reply = NULL;
+	const char *backend;
+	json_t *json;
+
+	if (invocation_call(invocation, "GET", "/v1/devices", NULL, &reply, err) < 0)
+		return failure(err);
+	if (invocation_print_json(invocation, reply))
+		return 0;
+	if (print_devices(invocation, reply, err) < 0)
+		return failure(err);
 	json_object_foreach(json_object_get(reply, "unavailable"), backend, json)
 		invocation_print(invocation, "%-11s none: %s", backend,
 				 json_is_string(json) ? json_string_value(json) : "");
-	return 0;
+	json = json_object_get(reply, "fleet");
+	return json ? print_fleet(invocation, json, err) : 0;
 }
 
 /* With its compiler and driver, so that whoever asks with it learns what is stale. */
@@ -174,8 +211,9 @@ const struct command misses_command = {
 const struct command tasks_command = { "tasks",	 "", "List the built-in and stored tasks", 0, 0, 0,
 				       run_tasks };
 
-const struct command devices_command = { "devices",  "", "List the devices of this host", 0, 0, 0,
-					 run_devices };
+const struct command devices_command = {
+	"devices", "", "List the devices of this host, and of its fleet", 0, 0, 0, run_devices
+};
 
 const struct command target_command = {
 	"target",      "[TARGET]", "Describe a device, or a target, as JSON for --target",

@@ -1,17 +1,18 @@
 /* The commands that start a job: tune and bench. */
 #include <inttypes.h>
 
-#include "client/job_view.h"
+#include "client/job_set.h"
 #include "client/program_tune.h"
 #include "client/question.h"
 #include "core/log.h"
 #include "core/value.h"
 
-#define KERNEL_OPTIONS \
-	(TAKES(CACHE) | TAKES(DETACH) | TAKES(PRIORITY) | TAKES(MISSES) | FILTER_OPTIONS)
-#define COMMAND_OPTIONS                                                               \
-	(TAKES(TARGET) | TAKES(NAME) | TAKES(PARAM) | TAKES(WHERE) | TAKES(DEFAULT) | \
-	 TAKES(MINIMISE) | TAKES(MAXIMISE) | TAKES(REPEAT))
+#define KERNEL_OPTIONS                                                                  \
+	(TAKES(CACHE) | TAKES(DETACH) | TAKES(WAIT) | TAKES(PRIORITY) | TAKES(MISSES) | \
+	 FILTER_OPTIONS)
+#define COMMAND_OPTIONS                                                                 \
+	(TAKES(NAME) | TAKES(PARAM) | TAKES(WHERE) | TAKES(DEFAULT) | TAKES(MINIMISE) | \
+	 TAKES(MAXIMISE) | TAKES(REPEAT))
 
 static int put_string(json_t *request, const char *field, const char *value, struct error *err)
 {
@@ -70,6 +71,8 @@ static int make_request(const struct invocation *invocation, const char *kind, j
 		      err) < 0 ||
 	    filter_to_json(&filter, *out, err) < 0 ||
 	    put_string(*out, "device", options[OPTION_DEVICE], err) < 0 ||
+	    put_string(*out, "target", options[OPTION_TARGET], err) < 0 ||
+	    (options[OPTION_WAIT] && json_put(*out, "wait", json_true(), err) < 0) ||
 	    put_string(*out, "budget", options[OPTION_BUDGET], err) < 0 ||
 	    put_string(*out, "trial_timeout", options[OPTION_TRIAL_TIMEOUT], err) < 0 ||
 	    put_string(*out, "strategy", options[OPTION_STRATEGY], err) < 0 ||
@@ -115,57 +118,136 @@ static int run_on_words(struct invocation *invocation, const char *kind, struct 
 	return run_job(invocation, request, err);
 }
 
-static int tune_miss(struct invocation *invocation, json_t *request, json_t *miss,
-		     struct error *err)
-{
-	const char *task = json_get_string(miss, "task"), *shape = json_get_string(miss, "shape");
-	const char *cache = json_get_string(miss, "cache");
-	autojson *own = json_copy(request);
-	autotext options = { 0 };
-	struct filter filter;
+struct campaign {
+	struct job_set *jobs;
+	json_t *request; /* what the jobs have in common */
+	size_t failed;
+};
 
-	if (filter_from_json(miss, &filter, err) < 0 || filter_to_json(&filter, own, err) < 0)
-		return failure(err);
-	text_add_filter(&options, &filter);
-	if (!invocation->options[OPTION_QUIET])
-		log_info("tuning %s %s%s", task, shape, text_string(&options));
-	if (put_string(own, "task", task, err) < 0 || put_string(own, "shape", shape, err) < 0 ||
-	    put_string(own, "device", json_get_string(miss, "tunable_on"), err) < 0 ||
-	    put_string(own, "cache", *cache ? cache : NULL, err) < 0)
-		return failure(err);
-	return run_job(invocation, own, err);
+/* One miss that fails does not stop the rest, but Ctrl-C does. */
+static int tolerate(struct campaign *campaign, int status, struct error *err)
+{
+	if (status >= 0 || status == ERR_STOPPED || status == ERR_UNREACHABLE ||
+	    status == ERR_FORBIDDEN)
+		return status;
+	log_error("%s", err->message);
+	campaign->failed++;
+	return 0;
 }
 
-/* The budget is for each. One that fails does not stop the rest, but Ctrl-C does. */
+static void announce_miss(const struct invocation *invocation, json_t *miss)
+{
+	autotext options = { 0 };
+	struct filter filter;
+	struct error ignored;
+
+	if (filter_from_json(miss, &filter, &ignored) == 0)
+		text_add_filter(&options, &filter);
+	if (!invocation->options[OPTION_QUIET])
+		log_info("tuning %s %s%s", json_get_string(miss, "task"),
+			 json_get_string(miss, "shape"), text_string(&options));
+}
+
+static int finish_miss(struct campaign *campaign, struct error *err)
+{
+	struct invocation *invocation = campaign->jobs->invocation;
+	autojson *job = NULL;
+	void *miss;
+
+	if (job_set_take(campaign->jobs, !invocation->options[OPTION_QUIET], &job, &miss, err) < 0)
+		return failure(err);
+	/* They end in any order, so each result needs its heading. */
+	if (campaign->jobs->width > 1 && !invocation->options[OPTION_JSON])
+		invocation_print(invocation, "%s %s", json_get_string(miss, "task"),
+				 json_get_string(miss, "shape"));
+	return tolerate(campaign, job_print_result(invocation, job, err), err);
+}
+
+static int request_for_miss(const struct campaign *campaign, json_t *miss, json_t **out,
+			    struct error *err)
+{
+	const char *device = json_get_string(
+		miss, *json_get_string(miss, "tunable_on") ? "tunable_on" : "device");
+	const char *cache = json_get_string(miss, "cache");
+	struct filter filter;
+
+	*out = json_copy(campaign->request);
+	json_object_del(*out, "device");
+	if (filter_from_json(miss, &filter, err) < 0 || filter_to_json(&filter, *out, err) < 0 ||
+	    put_string(*out, "task", json_get_string(miss, "task"), err) < 0 ||
+	    put_string(*out, "shape", json_get_string(miss, "shape"), err) < 0 ||
+	    put_string(*out, *device ? "device" : "target",
+		       *device ? device : json_get_string(miss, "target"), err) < 0 ||
+	    (json_get_bool(miss, "in_fleet") && json_put(*out, "spread", json_true(), err) < 0))
+		return failure(err);
+	return put_string(*out, "cache", *cache ? cache : NULL, err);
+}
+
+static int start_miss(struct campaign *campaign, json_t *miss, struct error *err)
+{
+	struct job_set *jobs = campaign->jobs;
+	autojson *request = NULL;
+	int status;
+
+	if (request_for_miss(campaign, miss, &request, err) < 0)
+		return failure(err);
+	if (jobs->invocation->options[OPTION_DETACH]) {
+		announce_miss(jobs->invocation, miss);
+		return tolerate(campaign, run_job(jobs->invocation, request, err), err);
+	}
+	while ((status = job_set_add(jobs, request, miss, err)) == 0)
+		if (finish_miss(campaign, err) < 0)
+			return failure(err);
+	announce_miss(jobs->invocation, miss);
+	return tolerate(campaign, status, err);
+}
+
+static bool is_tunable(const json_t *miss, const char *device)
+{
+	const char *tunable_on = json_get_string(miss, "tunable_on");
+	autotarget *target = NULL;
+	struct error ignored;
+
+	if (*tunable_on)
+		return !device || after_prefix(tunable_on, device);
+	if (!device || !json_get_bool(miss, "in_fleet"))
+		return json_get_bool(miss, "in_fleet");
+	if (*json_get_string(miss, "device"))
+		return after_prefix(json_get_string(miss, "device"), device);
+	return target_parse(json_get_string(miss, "target"), &target, &ignored) == 0 &&
+	       streq(target_backend(target), device);
+}
+
+/* The budget is for each. */
 static int tune_misses(struct invocation *invocation, struct error *err)
 {
-	const char *device = invocation->options[OPTION_DEVICE];
-	size_t elsewhere = 0, failed = 0, i;
+	autojobset jobs = { .invocation = invocation };
+	struct campaign campaign = { &jobs, NULL, 0 };
 	autojson *request = NULL;
 	autojson *reply = NULL;
+	size_t elsewhere = 0, i;
 	json_t *miss;
 
 	if (make_request(invocation, "tune", &request, err) < 0 ||
-	    invocation_call(invocation, "GET", "/v1/misses", NULL, &reply, err) < 0)
+	    invocation_call(invocation, "GET", "/v1/misses", NULL, &reply, err) < 0 ||
+	    job_set_fit_to_fleet(&jobs, NULL, err) < 0)
 		return failure(err);
+	campaign.request = request;
 	json_array_foreach(json_object_get(reply, "misses"), i, miss) {
-		const char *tunable_on = json_get_string(miss, "tunable_on");
-
-		if (!*tunable_on || (device && !after_prefix(tunable_on, device))) {
+		if (!is_tunable(miss, invocation->options[OPTION_DEVICE]))
 			elsewhere++;
-		} else if (tune_miss(invocation, request, miss, err) < 0) {
-			if (err->kind == ERR_STOPPED || err->kind == ERR_UNREACHABLE ||
-			    err->kind == ERR_FORBIDDEN)
-				return failure(err);
-			log_error("%s", err->message);
-			failed++;
-		}
+		else if (start_miss(&campaign, miss, err) < 0)
+			return failure(err);
 	}
+	while (jobs.count > 0)
+		if (finish_miss(&campaign, err) < 0)
+			return failure(err);
 	if (elsewhere > 0 && !invocation->options[OPTION_QUIET])
 		log_warning("%zu of the misses are for other devices; `autotune misses` lists them",
 			    elsewhere);
-	return failed > 0 ? fail(err, ERR_FAILED, "%zu of the misses could not be tuned", failed)
-			  : 0;
+	return campaign.failed > 0 ? fail(err, ERR_FAILED, "%zu of the misses could not be tuned",
+					  campaign.failed)
+				   : 0;
 }
 
 /* The first of @options that was given, or OPTION_COUNT. */
@@ -186,8 +268,7 @@ static int tune_program(struct invocation *invocation, struct error *err)
 	if (misplaced != OPTION_COUNT)
 		return fail_input(err, "--%s is not for a command, which runs here and as it is",
 				  option_name(misplaced));
-	if (make_request(invocation, "tune", &request, err) < 0 ||
-	    put_string(request, "target", invocation->options[OPTION_TARGET], err) < 0)
+	if (make_request(invocation, "tune", &request, err) < 0)
 		return failure(err);
 	return program_tune(invocation, request, err);
 }
@@ -201,6 +282,8 @@ static int run_tune(struct invocation *invocation, struct error *err)
 	if (for_command != OPTION_COUNT)
 		return fail_input(err, "--%s is for a command, which goes last, after --",
 				  option_name(for_command));
+	if (invocation->options[OPTION_MISSES] && invocation->options[OPTION_TARGET])
+		return fail_input(err, "each miss has its own target; --device picks among them");
 	if ((invocation->word_count > 0) == (invocation->options[OPTION_MISSES] != NULL))
 		return fail_input(err, "usage: autotune tune %s", tune_command.synopsis);
 	return invocation->word_count > 0 ? run_on_words(invocation, "tune", err)
@@ -216,8 +299,9 @@ const struct command tune_command = {
 	"tune",
 	"TASK [DIM=VALUE...] | --misses | --name NAME --param P=1,2,4 -- COMMAND {P}",
 	"Search for the best config, and store every trial",
-	TAKES(DEVICE) | TAKES(TRIALS) | TAKES(BUDGET) | TAKES(TRIAL_TIMEOUT) | TAKES(STRATEGY) |
-		TAKES(SEED) | TAKES(RETUNE) | TAKES(QUIET) | KERNEL_OPTIONS | COMMAND_OPTIONS,
+	TAKES(DEVICE) | TAKES(TARGET) | TAKES(TRIALS) | TAKES(BUDGET) | TAKES(TRIAL_TIMEOUT) |
+		TAKES(STRATEGY) | TAKES(SEED) | TAKES(RETUNE) | TAKES(QUIET) | KERNEL_OPTIONS |
+		COMMAND_OPTIONS,
 	0,
 	SIZE_MAX,
 	run_tune,
@@ -227,8 +311,8 @@ const struct command bench_command = {
 	"bench",
 	"TASK [DIM=VALUE...]",
 	"Measure the stored config, or a given one, against the default",
-	TAKES(DEVICE) | TAKES(CONFIG) | TAKES(CACHE) | TAKES(BUDGET) | TAKES(TRIAL_TIMEOUT) |
-		TAKES(SEED) | FILTER_OPTIONS,
+	TAKES(DEVICE) | TAKES(TARGET) | TAKES(WAIT) | TAKES(CONFIG) | TAKES(CACHE) | TAKES(BUDGET) |
+		TAKES(TRIAL_TIMEOUT) | TAKES(SEED) | FILTER_OPTIONS,
 	1,
 	SIZE_MAX,
 	run_bench,

@@ -88,14 +88,14 @@ int job_call(struct invocation *invocation, const char *method, const char *path
 }
 
 /* Only the trials that are new travel each time. */
-static int look_again(struct invocation *invocation, json_t **job, struct error *err)
+int job_look_again(struct invocation *invocation, json_t **job, bool waits, struct error *err)
 {
 	json_t *trials = json_object_get(*job, "trials");
 	autojson *newer = NULL;
 	char path[96];
 
-	snprintf(path, sizeof(path), "/v1/jobs/%" PRId64 "?after=%zu&wait=200ms",
-		 json_get_integer(*job, "id"), json_array_size(trials));
+	snprintf(path, sizeof(path), "/v1/jobs/%" PRId64 "?after=%zu&wait=%s",
+		 json_get_integer(*job, "id"), json_array_size(trials), waits ? "200ms" : "0");
 	if (job_call(invocation, "GET", path, NULL, &newer, err) < 0)
 		return failure(err);
 	if (json_array_extend(trials, json_object_get(newer, "trials")) < 0 ||
@@ -127,7 +127,7 @@ int job_follow(struct invocation *invocation, json_t **job, bool is_ours, bool s
 		if (interrupted && !cancelled && job_cancel(invocation, *job, err) < 0)
 			return failure(err);
 		cancelled = cancelled || json_get_bool(*job, "cancel_requested");
-		if (look_again(invocation, job, err) < 0)
+		if (job_look_again(invocation, job, true, err) < 0)
 			return failure(err);
 		if (shows_progress)
 			progress_show(&progress, *job);
@@ -233,10 +233,22 @@ static void add_owner(struct text *text, const json_t *job)
 	uid_t uid = (uid_t)json_get_integer(job, "owner");
 	const struct passwd *user = getpwuid(uid);
 
-	if (user)
+	if (json_object_get(json_object_get(job, "fleet"), "from"))
+		text_add(text, "(fleet)");
+	else if (user)
 		text_add(text, user->pw_name);
 	else
 		text_printf(text, "%u", uid);
+}
+
+static void add_host(struct text *text, const json_t *job)
+{
+	const char *sender = json_get_string(json_object_get(job, "fleet"), "from");
+
+	if (*sender)
+		text_printf(text, " (from %s)", sender);
+	else if (*json_get_string(job, "host"))
+		text_printf(text, " (on %s)", json_get_string(job, "host"));
 }
 
 void job_print_row(struct invocation *invocation, json_t *job)
@@ -252,6 +264,7 @@ void job_print_row(struct invocation *invocation, json_t *job)
 	snprintf(tried, sizeof(tried), "%" PRId64, json_get_integer(job, "tried"));
 	text_printf(&workload, "%s ", json_get_string(job, "task"));
 	text_add_pairs(&workload, json_object_get(job, "shape"));
+	add_host(&workload, job);
 	add_owner(&owner, job);
 	invocation_print(invocation, ROW, id, json_get_string(job, "state"), text_string(&owner),
 			 *priority ? priority : "normal",

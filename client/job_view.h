@@ -6,6 +6,8 @@
 /* Replaces *@job until it has ended. If @is_ours, Ctrl-C cancels it; a second one just leaves. */
 int job_follow(struct invocation *invocation, json_t **job, bool is_ours, bool shows_progress,
 	       struct error *err);
+/* Replaces *@job with how it stands, after waiting briefly for news if it @waits. */
+int job_look_again(struct invocation *invocation, json_t **job, bool waits, struct error *err);
 /* From now on Ctrl-C, a hang-up, a broken pipe and SIGTERM are only noted, the first time. */
 void job_catch_all_interrupts(void);
 void job_stop_catching_interrupts(void);

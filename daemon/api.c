@@ -3,6 +3,8 @@
 
 #include "daemon/catalog.h"
 #include "daemon/devices.h"
+#include "daemon/fleet/fleet.h"
+#include "daemon/fleet/placement.h"
 #include "daemon/misses.h"
 
 int api_read_flag(const struct request *request, const char *name, bool *out, struct error *err)
@@ -25,13 +27,33 @@ static int get_health(struct request *request, struct error *err)
 			     err);
 }
 
+static int add_fleet(struct engine *engine, json_t *reply, struct error *err)
+{
+	const struct device *device;
+	json_t *json;
+	size_t i;
+
+	if (fleet_describe(engine->fleet, &json, err) < 0 ||
+	    json_put(reply, "fleet", json, err) < 0)
+		return failure(err);
+	json_array_foreach(json_object_get(reply, "devices"), i, json)
+		if (devices_find(engine->devices, json_get_string(json, "id"), &device, err) < 0 ||
+		    json_put(json, "peers",
+			     json_integer((json_int_t)placement_count_peers(engine, device)),
+			     err) < 0)
+			return failure(err);
+	return 0;
+}
+
 static int get_devices(struct request *request, struct error *err)
 {
-	json_t *devices;
+	struct engine *engine = request->engine;
+	autojson *reply = NULL;
 
-	if (devices_to_json(request->engine->devices, &devices, err) < 0)
+	if (devices_to_json(engine->devices, &reply, err) < 0 ||
+	    (engine->fleet && add_fleet(engine, reply, err) < 0))
 		return failure(err);
-	return request_reply(request, devices, err);
+	return request_reply(request, STEAL(reply), err);
 }
 
 static int list_tasks(struct request *request, struct error *err)

@@ -13,6 +13,7 @@
 #include "daemon/confinement.h"
 #include "daemon/device_lock.h"
 #include "daemon/devices.h"
+#include "daemon/fleet/fleet.h"
 #include "daemon/probe.h"
 #include "store/store.h"
 
@@ -213,6 +214,23 @@ static void check_confinement(struct examination *e)
 		     "a test kernel could not open the store, make a socket or signal the daemon");
 }
 
+static void check_fleet(struct examination *e)
+{
+	autojson *fleet = NULL;
+	struct error err;
+
+	if (!e->engine->fleet)
+		return;
+	if (fleet_check_link(e->engine->fleet, &err) < 0 ||
+	    fleet_describe(e->engine->fleet, &fleet, &err) < 0)
+		note(e, "fleet", "failed", "See to the broker, or to the settings under [fleet].",
+		     "%s", err.message);
+	else
+		note(e, "fleet", "ok", NULL, "%s, where this host is %s; other hosts: %zu",
+		     json_get_string(fleet, "url"), json_get_string(fleet, "name"),
+		     json_array_size(json_object_get(fleet, "hosts")));
+}
+
 int api_doctor(struct request *request, struct error *err)
 {
 	autojson *checks = json_array();
@@ -229,6 +247,7 @@ int api_doctor(struct request *request, struct error *err)
 	if (check_devices(&e, err) < 0)
 		return failure(err);
 	check_confinement(&e);
+	check_fleet(&e);
 	return request_reply(request, e.lost_one ? NULL : json_pack("{s:O}", "checks", checks),
 			     err);
 }

@@ -1,14 +1,13 @@
 /* Submitting, listing, following and cancelling jobs. */
 #include <math.h>
-#include <pthread.h>
 
 #include "daemon/api.h"
+#include "daemon/fleet/fleet.h"
 #include "daemon/job.h"
 #include "daemon/order.h"
 #include "daemon/pull.h"
 #include "daemon/scheduler.h"
-#include "store/recording_task.h"
-#include "store/tasks.h"
+#include "daemon/submission.h"
 
 #define DEFAULT_LISTED_JOBS 1000
 #define MAX_LISTED_JOBS 100000
@@ -17,86 +16,24 @@
 /* Another engine's progress is only seen by looking again. */
 #define LOOK_AGAIN_SECONDS 0.1
 
-struct submission {
-	const struct task *task; /* to store, or NULL */
-	uint32_t owner;
-	json_t *status, *request;
-	uint64_t id;
-};
-
 struct cancellation {
 	struct engine *engine;
 	uint64_t id;
 	struct caller caller;
 };
 
-static int check_name(struct txn *txn, const struct submission *submission)
-{
-	const struct task *task = submission->task;
-	int hides_recordings = task && !json_object_get(submission->request, RECORDING_FIELD)
-				       ? task_check_name_is_free(txn, task)
-				       : 0;
-
-	if (hides_recordings <= 0)
-		return hides_recordings;
-	return json_put(
-		submission->status, "warning",
-		json_sprintf(
-			"the recordings called %s have other parameters or dimensions; they guide "
-			"the search, but for `get` to serve them, import them under another --name",
-			task->name),
-		txn->err);
-}
-
-/* The claim comes before the commit, or a service on the same store could take the job. */
-static int enqueue(struct txn *txn, void *context)
-{
-	struct submission *submission = context;
-
-	if (submission->id)
-		jobs_release(txn->store, submission->id);
-	if (check_name(txn, submission) < 0 ||
-	    (submission->task && tasks_put(txn, submission->task, submission->owner, false) < 0) ||
-	    jobs_add(txn, submission->status, submission->request, &submission->id) < 0)
-		return failure(txn->err);
-	return jobs_claim(txn->store, submission->id)
-		       ? 0
-		       : fail_errno(txn->err, "cannot claim the job");
-}
-
-/* One at a time, so that two cannot both take the queue's last place. */
-static int queue_job(struct engine *engine, struct submission *submission, struct error *err)
-{
-	static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-	int status;
-
-	pthread_mutex_lock(&mutex);
-	status = scheduler_check_room(engine->scheduler, submission->owner, err);
-	if (status == 0)
-		status = store_write(engine->store, enqueue, submission, err);
-	if (status == 0)
-		status = scheduler_add(engine->scheduler, submission->id,
-				       json_get_string(submission->status, "device"),
-				       json_get_bool(submission->request, "detach"), err);
-	else if (submission->id)
-		jobs_release(engine->store, submission->id);
-	pthread_mutex_unlock(&mutex);
-	return status;
-}
-
 /* @details are what the status has besides the fields of every job. */
 static int submit(struct request *request, const struct task *task, json_t *settled,
 		  json_t *details, struct error *err)
 {
-	autojson *status =
-		json_pack("{s:i, s:s, s:I, s:I, s:f, s:i, s:i, s:n}", "id", 0, "state", "queued",
-			  "owner", (json_int_t)request->caller.uid, "created",
-			  (json_int_t)time(NULL), "elapsed", 0.0, "tried", 0, "failed", 0, "best");
+	autojson *status = submission_status(request->caller.uid, details);
 	struct submission submission = { task, request->caller.uid, status, settled, 0 };
 
-	if (json_object_update_new(status, details) < 0 || !settled)
+	if (!status || !settled)
 		return fail_memory(err);
-	if (queue_job(request->engine, &submission, err) < 0 ||
+	if (job_is_sent(status) && fleet_check_size(request->engine->fleet, settled, err) < 0)
+		return failure(err);
+	if (submission_queue(request->engine, &submission, err) < 0 ||
 	    json_put(status, "trials", json_array(), err) < 0)
 		return failure(err);
 	request->status = 201;
@@ -119,7 +56,7 @@ static int submit_order(struct request *request, json_t *body, struct error *err
 
 	if (json_object_get(body, RECORDING_FIELD))
 		return fail_input(err, "a recording goes to /v1/replays");
-	if (order_read(request->engine, body, &order, err) < 0 || order_check(&order, err) < 0)
+	if (order_receive(request->engine, body, &order, err) < 0 || order_check(&order, err) < 0)
 		return failure(err);
 	return api_submit_order(request, &order, order_to_status(&order), err);
 }
@@ -164,7 +101,7 @@ static int correct_state(struct engine *engine, json_t *status, struct error *er
 {
 	uint64_t id = (uint64_t)json_get_integer(status, "id");
 
-	if (!streq(json_get_string(status, "state"), "running") ||
+	if (!streq(json_get_string(status, "state"), "running") || job_is_sent(status) ||
 	    (jobs_is_claimed(engine->store, id) && !scheduler_keeps_waiting(engine->scheduler, id)))
 		return 0;
 	return json_put(status, "state", json_string("queued"), err);
@@ -248,6 +185,8 @@ static int cancel(struct txn *txn, void *context)
 		return failure(txn->err);
 	if (job_has_ended(status))
 		return 0;
+	if (!json_get_bool(status, "cancel_requested") && job_withdraw(txn, status) < 0)
+		return failure(txn->err);
 	if (streq(json_get_string(status, "state"), "running"))
 		return jobs_update(txn, id, changes);
 	return job_end(txn, id, "cancelled", changes);

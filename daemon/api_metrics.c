@@ -5,6 +5,7 @@
 
 #include "core/file.h"
 #include "daemon/api.h"
+#include "daemon/fleet/fleet.h"
 #include "daemon/lane.h"
 #include "daemon/metrics.h"
 #include "daemon/prometheus.h"
@@ -134,6 +135,8 @@ int api_metrics(struct request *request, struct error *err)
 	add_jobs(page, request->engine->scheduler);
 	add_process_status(page);
 	add_descriptors(page);
+	if (request->engine->fleet && fleet_add_metrics(request->engine->fleet, page, err) < 0)
+		return failure(err);
 	return add_store(page, request->engine->store, err) < 0 ? failure(err)
 								: text_check(page, err);
 }

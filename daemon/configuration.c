@@ -53,6 +53,7 @@ static int read_edition(const struct configuration *configuration, struct editio
 		return failure(err);
 	settings->store = given->store ? given->store : settings->store;
 	settings->devices = given->devices ? given->devices : settings->devices;
+	settings->fleet.url = given->fleet ? given->fleet : settings->fleet.url;
 	settings->socket = given->socket      ? given->socket
 			   : settings->socket ? settings->socket
 					      : SYSTEM_SOCKET;
@@ -97,6 +98,16 @@ static void note_if(bool has_changed, const char *name)
 		log_warning("%s changes only with a restart", name);
 }
 
+static bool fleets_differ(const struct fleet_settings *a, const struct fleet_settings *b)
+{
+	return differ(a->url, b->url) || differ(a->name, b->name) ||
+	       a->takeover_after != b->takeover_after || a->attempts != b->attempts ||
+	       a->replicas != b->replicas || differ(a->user, b->user) ||
+	       differ(a->password_file, b->password_file) || differ(a->token_file, b->token_file) ||
+	       differ(a->credentials_file, b->credentials_file) || differ(a->ca_file, b->ca_file) ||
+	       differ(a->certificate_file, b->certificate_file) || differ(a->key_file, b->key_file);
+}
+
 /* These are acted on once, at the start, and the settings must go on saying what is so. */
 static void keep_what_is_fixed(struct settings *fresh, const struct settings *present)
 {
@@ -109,6 +120,8 @@ static void keep_what_is_fixed(struct settings *fresh, const struct settings *pr
 	note_if(!CPU_EQUAL(&fresh->reserved_cores, &present->reserved_cores),
 		"[measure] reserved_cores");
 	fresh->reserved_cores = present->reserved_cores;
+	note_if(fleets_differ(&fresh->fleet, &present->fleet), "[fleet]");
+	fresh->fleet = present->fleet;
 }
 
 int configuration_reload(struct configuration *configuration, struct error *err)

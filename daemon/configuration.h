@@ -8,7 +8,7 @@
 
 /* From the command line. Each may be NULL. */
 struct overrides {
-	const char *store, *socket, *config, *devices;
+	const char *store, *socket, *config, *devices, *fleet;
 };
 
 /* Start with only @engine and @given set. */

@@ -97,6 +97,13 @@ static bool hide(json_t *hidden, const char *path)
 	return json_array_append_new(hidden, json_text(real)) == 0;
 }
 
+/* With them, a job's code could speak for this host to the whole fleet. */
+static bool hide_credentials(json_t *hidden, const struct fleet_settings *fleet)
+{
+	return hide(hidden, fleet->password_file) && hide(hidden, fleet->token_file) &&
+	       hide(hidden, fleet->credentials_file) && hide(hidden, fleet->key_file);
+}
+
 json_t *confinement_to_json(const struct settings *settings, const char *store, const char *scratch)
 {
 	const struct confine_settings *confine = &settings->confine;
@@ -107,7 +114,7 @@ json_t *confinement_to_json(const struct settings *settings, const char *store, 
 		return json_null();
 	if (!other_jobs || !hide(hidden, store) || !hide(hidden, settings->file) ||
 	    !hide(hidden, other_jobs) || !hide(hidden, "/usr/local/etc") ||
-	    !hide(hidden, "/usr/local/var"))
+	    !hide(hidden, "/usr/local/var") || !hide_credentials(hidden, &settings->fleet))
 		return NULL;
 	return json_pack("{s:O, s:o, s:o, s:I}", "hidden", hidden, "readable",
 			 json_text(confine->readable ? confine->readable : ""), "writable",

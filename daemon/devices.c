@@ -190,6 +190,20 @@ const struct device *devices_find_model(struct devices *devices, const struct ta
 	return NULL;
 }
 
+size_t devices_list_offered(struct devices *devices, const struct device **out, size_t capacity)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < BACKEND_COUNT; i++) {
+		const struct survey *survey = devices->surveys[i];
+
+		for (size_t j = 0; survey && j < survey->count && count < capacity; j++)
+			if (devices_offers(devices, survey->devices[j]))
+				out[count++] = survey->devices[j];
+	}
+	return count;
+}
+
 int devices_to_json(struct devices *devices, json_t **out, struct error *err)
 {
 	autojson *list = json_array();

@@ -25,5 +25,7 @@ const struct device *devices_find_model(struct devices *devices, const struct ta
 uint64_t devices_version(const struct devices *devices);
 /* False if the settings keep jobs off it. */
 bool devices_offers(const struct devices *devices, const struct device *device);
+/* Of the back ends that have been probed, so it never waits. Returns the count. */
+size_t devices_list_offered(struct devices *devices, const struct device **out, size_t capacity);
 /* {"devices": [...], "unavailable": {BACKEND: REASON}} */
 int devices_to_json(struct devices *devices, json_t **out, struct error *err);

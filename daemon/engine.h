@@ -18,5 +18,6 @@ struct engine {
 	struct desks *desks;
 	struct memo *memo;
 	struct misses *misses;
-	atomic_int stop; /* STOP_NOW once it is shutting down */
+	struct fleet *fleet; /* NULL unless it is a member of one */
+	atomic_int stop;     /* STOP_NOW once it is shutting down */
 };

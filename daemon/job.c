@@ -9,11 +9,13 @@
 #include "daemon/confinement.h"
 #include "daemon/desk.h"
 #include "daemon/devices.h"
+#include "daemon/fleet/fleet.h"
 #include "daemon/logbook.h"
 #include "daemon/marshal.h"
 #include "daemon/pull.h"
 #include "daemon/replay.h"
 #include "daemon/scheduler.h"
+#include "store/sharing.h"
 
 /* About as long as another engine's play-off holds a lock. */
 #define PLAYOFF_LOCK_SECONDS 3
@@ -52,6 +54,11 @@ int job_check_owner(const json_t *status, const struct caller *caller, struct er
 		return 0;
 	return fail(err, ERR_FORBIDDEN, "job %" PRId64 " is another user's",
 		    json_get_integer(status, "id"));
+}
+
+int job_withdraw(struct txn *txn, const json_t *status)
+{
+	return job_is_sent(status) ? sharing_add_withdrawal(txn, job_errand(status)) : 0;
 }
 
 int job_end(struct txn *txn, uint64_t id, const char *state, json_t *changes)
@@ -94,7 +101,9 @@ static int run_tuning(struct job *job, struct tuning tuning, struct error *err)
 		return failure(err);
 	tuning.champion = found ? &champion : NULL;
 	tuning.trials =
-		order->trials > 0 ? (size_t)MAX(order->trials - logbook->tried, 0) : SIZE_MAX;
+		order->trials > 0
+			? (size_t)MAX(order->trials - logbook->tried - logbook->inherited, 0)
+			: SIZE_MAX;
 	if (order->method == METHOD_MEASURED)
 		return tune(&tuning, err);
 	if (order->method == METHOD_RECORDED)

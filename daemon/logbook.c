@@ -3,12 +3,14 @@
 
 #include <stdio.h>
 
+#include "daemon/fleet/fleet.h"
 #include "daemon/metrics.h"
 #include "daemon/precedents.h"
 #include "daemon/scheduler.h"
 #include "store/jobs.h"
 #include "store/lookup.h"
 #include "store/recording_task.h"
+#include "store/sharing.h"
 #include "store/tasks.h"
 
 /* Raise it when times taken the new way can no longer be compared with stored ones. */
@@ -89,9 +91,14 @@ static int store_task(struct txn *txn, const struct logbook *logbook)
 {
 	const struct task *task = logbook->order->workload->task;
 
-	if (logbook->order->method == METHOD_RECORDED)
-		return recorded_task_store(txn, task->bundle, logbook->owner);
-	return tasks_put(txn, task, logbook->owner, true);
+	/* A guest's task is its sender's to share. */
+	if (logbook->errand)
+		return 0;
+	if ((logbook->order->method == METHOD_RECORDED
+		     ? recorded_task_store(txn, task->bundle, logbook->owner)
+		     : tasks_put(txn, task, logbook->owner, true)) < 0)
+		return failure(txn->err);
+	return logbook->series.is_shared ? sharing_add_task(txn, task->name, task->backend) : 0;
 }
 
 static int write_progress(struct txn *txn, const struct logbook *logbook, int64_t tried,
@@ -201,6 +208,8 @@ void logbook_init(struct logbook *logbook, struct engine *engine, uint64_t job,
 		.started = clock_now() - json_get_number(status, "elapsed"),
 		.tried = json_get_integer(status, "tried"),
 		.failed = json_get_integer(status, "failed"),
+		.errand = job_is_guest(status) ? job_errand(status) : NULL,
+		.inherited = json_get_integer(json_object_get(status, "fleet"), "inherited"),
 	};
 }
 
@@ -264,8 +273,9 @@ static int reuse(const struct trial *trial, uint64_t job, void *context)
 	bool may_finish_now =
 		trial->outcome.status == TRIAL_TIMEOUT && trial->timeout < logbook->order->timeout;
 	bool may_work_now = trial->outcome.status != TRIAL_OK && trial->terms != terms_of(logbook);
+	bool is_own = job == logbook->job || job == SAME_ERRAND;
 
-	if ((job != logbook->job && (logbook->order->retune || may_finish_now || may_work_now)) ||
+	if ((!is_own && (logbook->order->retune || may_finish_now || may_work_now)) ||
 	    !order_allows(logbook->order, &trial->config))
 		return trial->outcome.reported || trial->outcome.status != TRIAL_OK
 			       ? 0
@@ -320,8 +330,10 @@ static int open_series(struct txn *txn, void *context)
 
 	history_free(&logbook->history);
 	history_free(&logbook->set_aside);
-	if (series_open(txn, order->workload, &setup, &logbook->series) < 0 ||
-	    recall_first_success(txn, logbook) < 0 ||
+	if (series_open(txn, order->workload, &setup, &logbook->series) < 0)
+		return failure(txn->err);
+	logbook->series.errand = logbook->errand;
+	if (recall_first_success(txn, logbook) < 0 ||
 	    series_each_trial(txn, &logbook->series, reuse,
 			      &(struct loading){ logbook, txn->err }) < 0)
 		return failure(txn->err);
@@ -329,7 +341,9 @@ static int open_series(struct txn *txn, void *context)
 	changes = json_pack("{s:{s:s, s:s, s:s, s:s, s:s}, s:I}", "setup", "target", setup.target,
 			    "source", digest_hex(&setup.source).string, "compiler", setup.compiler,
 			    "driver", setup.driver, "method", setup.method, "reused",
-			    (json_int_t)MAX((int64_t)logbook->history.count - logbook->tried, 0));
+			    (json_int_t)MAX((int64_t)logbook->history.count - logbook->tried -
+						    logbook->inherited,
+					    0));
 	if (!changes)
 		return fail_memory(txn->err);
 	return write_progress(txn, logbook, logbook->tried, logbook->failed, changes);

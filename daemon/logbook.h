@@ -15,6 +15,8 @@ struct logbook {
 	bool has_stored_task;
 	double started; /* moved back by the time spent before a restart */
 	int64_t tried, failed;
+	const char *errand;  /* if the job is a guest from the fleet, or else NULL */
+	int64_t inherited;   /* trials that other hosts made for it */
 	size_t reused_count; /* the history starts with them */
 	bool had_success;    /* before a restart, after which the history is in another order */
 	struct config first_success;
@@ -32,7 +34,7 @@ struct entry {
 	json_t *changes; /* to the job's status; may be NULL */
 };
 
-/* Goes on from @status. @order need not have been read yet. */
+/* Goes on from @status, which must outlive it. @order need not have been read yet. */
 void logbook_init(struct logbook *logbook, struct engine *engine, uint64_t job,
 		  const json_t *status, const struct order *order);
 void logbook_free(struct logbook *logbook);

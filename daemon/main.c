@@ -13,6 +13,8 @@
 #include "daemon/confinement.h"
 #include "daemon/desk.h"
 #include "daemon/devices.h"
+#include "daemon/fleet/fleet.h"
+#include "daemon/fleet/leftovers.h"
 #include "daemon/heap.h"
 #include "daemon/listener.h"
 #include "daemon/loop.h"
@@ -24,6 +26,7 @@
 
 static const char usage[] =
 	"Usage: autotuned [--store DIR] [--socket PATH] [--config FILE] [--devices LIST]\n"
+	"                 [--fleet URL]\n"
 	"\n"
 	"Tunes kernels, keeps every trial, and answers queries for the best config.\n"
 	"\n"
@@ -31,6 +34,7 @@ static const char usage[] =
 	"  --socket PATH    where to listen (" SYSTEM_SOCKET ")\n"
 	"  --config FILE    the settings to read; see autotuned(8)\n"
 	"  --devices LIST   the devices to run jobs on, such as cpu,opencl:0, or none (all)\n"
+	"  --fleet URL      share jobs and trials through the NATS server at nats://HOST:PORT\n"
 	"  --check-config   report any fault in the settings, and exit\n"
 	"  --help           print this\n"
 	"  --version        print the version\n";
@@ -47,6 +51,7 @@ static int read_options(int argc, char **argv, struct options *out, struct error
 		{ "socket", required_argument, NULL, 'l' },
 		{ "config", required_argument, NULL, 'c' },
 		{ "devices", required_argument, NULL, 'd' },
+		{ "fleet", required_argument, NULL, 'f' },
 		{ "check-config", no_argument, NULL, 'k' },
 		{ "private", no_argument, NULL, 'p' },	 /* for libautotune alone */
 		{ "throwaway", no_argument, NULL, 't' }, /* likewise */
@@ -64,6 +69,7 @@ static int read_options(int argc, char **argv, struct options *out, struct error
 		out->given.socket = letter == 'l' ? optarg : out->given.socket;
 		out->given.config = letter == 'c' ? optarg : out->given.config;
 		out->given.devices = letter == 'd' ? optarg : out->given.devices;
+		out->given.fleet = letter == 'f' ? optarg : out->given.fleet;
 		out->is_private |= letter == 'p';
 		out->is_throwaway |= letter == 't';
 		out->only_checks |= letter == 'k';
@@ -74,6 +80,8 @@ static int read_options(int argc, char **argv, struct options *out, struct error
 	if (!out->is_done && optind < argc)
 		return fail_input(err, "unexpected argument '%s'; see autotuned --help",
 				  argv[optind]);
+	if (out->given.fleet && settings_check_fleet_url(out->given.fleet, err) < 0)
+		return fail_at(err, "--fleet");
 	return out->given.devices ? settings_check_devices(out->given.devices, err) : 0;
 }
 
@@ -116,6 +124,7 @@ static int assemble(struct engine *engine, struct error *err)
 
 static void dismantle(struct engine *engine)
 {
+	fleet_free(engine->fleet);
 	scheduler_free(engine->scheduler);
 	desks_free(engine->desks);
 	memo_free(engine->memo);
@@ -126,6 +135,15 @@ static void dismantle(struct engine *engine)
 	close_descriptor(&engine->wake_fd);
 }
 
+static int join_fleet(struct engine *engine, struct error *err)
+{
+	if (engine->is_private)
+		return 0;
+	if (leftovers_clear(engine, err) < 0)
+		return failure(err);
+	return engine->settings->fleet.url ? fleet_start(engine, err) : 0;
+}
+
 static int serve(struct engine *engine, struct listener *listener,
 		 struct configuration *configuration, struct manager *manager, struct error *err)
 {
@@ -134,6 +152,8 @@ static int serve(struct engine *engine, struct listener *listener,
 			     ? 0
 			     : listener_open(listener, engine->settings->socket, err);
 
+	if (status == 0)
+		status = join_fleet(engine, err);
 	if (status == 0)
 		status = http_start(engine, api_routes, listener->fd, &http, err);
 	if (status == 0) {
@@ -148,6 +168,7 @@ static int serve(struct engine *engine, struct listener *listener,
 	engine->stop = STOP_NOW;
 	scheduler_stop(engine->scheduler);
 	http_stop(http);
+	fleet_leave(engine->fleet);
 	configuration_await_probe(configuration);
 	return status < 0 ? status : misses_save(engine, err);
 }

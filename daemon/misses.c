@@ -4,6 +4,8 @@
 
 #include "core/log.h"
 #include "daemon/devices.h"
+#include "daemon/fleet/fleet.h"
+#include "daemon/fleet/placement.h"
 #include "daemon/question.h"
 #include "store/notes.h"
 
@@ -180,43 +182,61 @@ static bool still_misses(struct engine *engine, json_t *query)
 	return !is_exact;
 }
 
-/* The device of this host that could tune it, or NULL. */
-static const struct device *device_for(struct engine *engine, const json_t *query)
-{
-	const struct device *device = NULL;
-	autotarget *target = NULL;
-	struct error ignored;
+struct remedy {
+	const struct device *device; /* of this host that could tune a miss, or NULL */
+	bool is_in_fleet;	     /* another host could */
+};
 
-	if (*json_get_string(query, "device"))
-		devices_find(engine->devices, json_get_string(query, "device"), &device, &ignored);
-	else if (target_parse(json_get_string(query, "target"), &target, &ignored) == 0)
-		device = devices_find_model(engine->devices, target);
-	return device && devices_offers(engine->devices, device) ? device : NULL;
-}
-
-static bool is_of_external_task(struct engine *engine, const json_t *query,
-				const struct device *device)
+static bool is_of_external_task(struct engine *engine, const json_t *query, const char *backend)
 {
 	autoshared *shared = NULL;
 	struct error ignored;
 
-	return catalog_by_name(engine->catalog, json_get_string(query, "task"), device->backend,
-			       &shared, &ignored) == 0 &&
+	return catalog_by_name(engine->catalog, json_get_string(query, "task"), backend, &shared,
+			       &ignored) == 0 &&
 	       shared->task->is_external;
+}
+
+/* Only the model that was asked about can make an answer exact. */
+static struct remedy remedy_for(struct engine *engine, const json_t *query)
+{
+	struct remedy remedy = { 0 };
+	autotarget *target = NULL;
+	struct error ignored;
+
+	if (*json_get_string(query, "device"))
+		devices_find(engine->devices, json_get_string(query, "device"), &remedy.device,
+			     &ignored);
+	else if (target_parse(json_get_string(query, "target"), &target, &ignored) == 0)
+		remedy.device = devices_find_model(engine->devices, target);
+	if (remedy.device)
+		remedy.is_in_fleet = placement_count_peers(engine, remedy.device) > 0;
+	else if (engine->fleet && target && !streq(target->model, UNKNOWN_MODEL))
+		remedy.is_in_fleet =
+			fleet_count(engine->fleet, &(struct wish){ .target = target }) > 0;
+	if ((remedy.device || remedy.is_in_fleet) &&
+	    is_of_external_task(engine, query,
+				remedy.device ? remedy.device->backend : target_backend(target)))
+		return (struct remedy){ 0 };
+	if (remedy.device && !devices_offers(engine->devices, remedy.device))
+		remedy.device = NULL;
+	return remedy;
 }
 
 static int insert_miss(struct engine *engine, json_t *list, json_t *query, int64_t count,
 		       struct error *err)
 {
-	const struct device *device = device_for(engine, query);
+	const struct remedy remedy = remedy_for(engine, query);
+	const struct device *device = remedy.device;
 	size_t at = json_array_size(list);
 
-	if (device && is_of_external_task(engine, query, device))
-		device = NULL;
 	while (at > 0 && json_get_integer(json_array_get(list, at - 1), "count") < count)
 		at--;
 	if (json_put(query, "count", json_integer(count), err) < 0 ||
-	    json_put(query, "tunable_on", device ? json_string(device->id) : json_null(), err) < 0)
+	    json_put(query, "tunable_on", device ? json_string(device->id) : json_null(), err) <
+		    0 ||
+	    (engine->fleet &&
+	     json_put(query, "in_fleet", json_boolean(remedy.is_in_fleet), err) < 0))
 		return failure(err);
 	return json_array_insert(list, at, query) < 0 ? fail_memory(err) : 0;
 }

@@ -4,6 +4,7 @@
 
 #include "core/argument.h"
 #include "daemon/devices.h"
+#include "daemon/fleet/placement.h"
 
 #define DEFAULT_TRIALS 100
 #define DEFAULT_TIMEOUT_SECONDS 10
@@ -76,6 +77,8 @@ static int read_fields(json_t *request, struct subject_words *words, struct orde
 		{ "retune", FIELD_BOOL, &out->retune, OPTIONAL },
 		{ "priority", FIELD_STRING, &priority, OPTIONAL },
 		{ "detach", FIELD_BOOL, &detach, OPTIONAL },
+		{ "spread", FIELD_BOOL, &out->spreads, OPTIONAL },
+		{ "wait", FIELD_BOOL, &out->waits, OPTIONAL },
 		{ "config", FIELD_OBJECT, &out->config, OPTIONAL },
 	};
 
@@ -110,12 +113,10 @@ static json_t *given(const struct order *order, const char *field)
 	return json_is_null(json) ? NULL : json;
 }
 
-static int choose_device(struct engine *engine, struct order *order, struct error *err)
+static int check_measured(const struct order *order, struct error *err)
 {
-	static const char *const external_fields[] = { "target", "configs", "idle_timeout" };
+	static const char *const external_fields[] = { "configs", "idle_timeout" };
 	const char *method = json_string_value(given(order, "method"));
-	struct subject *subject = &order->subject;
-	const struct task *task = subject->shared->task;
 
 	for (size_t i = 0; i < ARRAY_SIZE(external_fields); i++)
 		if (given(order, external_fields[i]))
@@ -124,17 +125,35 @@ static int choose_device(struct engine *engine, struct order *order, struct erro
 	if (method && !streq(method, method_names[METHOD_MEASURED]))
 		return fail_input(err,
 				  "%s is no external task, so its method is measured, not '%s'",
-				  task->name, method);
-	if (!subject->device &&
-	    devices_find(engine->devices, task->backend, &subject->device, err) < 0) {
-		err->kind = ERR_INPUT;
-		return failure(err);
-	}
-	if (!devices_offers(engine->devices, subject->device))
-		return fail_input(err, "the daemon is set not to run jobs on %s",
-				  subject->device->id);
-	subject->target = subject->device->target;
+				  order->subject.shared->task->name, method);
 	return 0;
+}
+
+/* With no device known yet, the subject keeps the target that was asked for. */
+static int choose_device(struct engine *engine, struct order *order, const char *device,
+			 bool may_leave, struct error *err)
+{
+	struct subject *subject = &order->subject;
+	struct demand demand = { .spreads = order->spreads,
+				 .waits = order->waits,
+				 .may_leave = may_leave };
+	struct placement placement = { 0 };
+	int status;
+
+	if (given(order, "target"))
+		demand.wish.target = subject->target;
+	else
+		demand.wish.device = device ? device : subject->shared->task->backend;
+	status = placement_choose(engine, &demand, &placement, err);
+	order->route = placement.route;
+	subject->device = placement.home;
+	if (placement.target) {
+		target_free(subject->own_target);
+		subject->target = subject->own_target = placement.target;
+	}
+	if (placement.home)
+		subject->target = placement.home->target;
+	return status;
 }
 
 static int choose_method(struct order *order, struct error *err)
@@ -150,6 +169,9 @@ static int choose_method(struct order *order, struct error *err)
 				  order->subject.shared->task->name);
 	if (found < 0)
 		return fail_input(err, "method must be reported or command, not '%s'", method);
+	if (given(order, "device") && !order->subject.device)
+		return fail_input(err,
+				  "this host has no such device; name the machine with a target");
 	if (given(order, "cache") && order->cache == CACHE_COLD)
 		return fail_input(err, "cache: nothing is flushed for an external task");
 	order->method = given(order, RECORDING_FIELD) ? METHOD_RECORDED : (enum method)found;
@@ -185,22 +207,49 @@ static double default_timeout(const struct order *order)
 	return order->budget > 0 ? MIN(timeout, order->budget / 3) : timeout;
 }
 
-int order_read(struct engine *engine, json_t *request, struct order *out, struct error *err)
+/* A device that only the fleet may have says no more here than which back end is meant. */
+static int resolve(struct engine *engine, struct subject_words words, bool may_leave,
+		   struct subject *out, struct error *err)
+{
+	const struct device *own;
+
+	if (may_leave && words.device &&
+	    devices_find(engine->devices, words.device, &own, err) == ERR_NOT_FOUND)
+		words.device = device_name_backend(words.device);
+	return subject_resolve(engine, &words, out, err);
+}
+
+static int read_order(struct engine *engine, json_t *request, bool may_leave, struct order *out,
+		      struct error *err)
 {
 	struct subject *subject = &out->subject;
 	struct subject_words words = { 0 };
 
 	out->request = json_incref(request);
 	if (read_fields(request, &words, out, err) < 0 ||
-	    subject_resolve(engine, &words, subject, err) < 0 ||
-	    (subject->shared->task->is_external ? choose_method(out, err)
-						: choose_device(engine, out, err)) < 0 ||
-	    filter_check_task(&out->filter, subject->shared->task, err) < 0 ||
+	    resolve(engine, words, may_leave, subject, err) < 0)
+		return failure(err);
+	if (subject->shared->task->is_external
+		    ? choose_method(out, err) < 0
+		    : check_measured(out, err) < 0 ||
+			      choose_device(engine, out, words.device, may_leave, err) < 0)
+		return failure(err);
+	if (filter_check_task(&out->filter, subject->shared->task, err) < 0 ||
 	    workload_new(&subject->shape, subject->target, &out->workload, err) < 0)
 		return failure(err);
 	if (out->timeout == 0)
 		out->timeout = default_timeout(out);
 	return read_listed(out, given(out, "configs"), err);
+}
+
+int order_read(struct engine *engine, json_t *request, struct order *out, struct error *err)
+{
+	return read_order(engine, request, false, out, err);
+}
+
+int order_receive(struct engine *engine, json_t *request, struct order *out, struct error *err)
+{
+	return read_order(engine, request, engine->fleet != NULL, out, err);
 }
 
 bool order_allows(const struct order *order, const struct config *config)
@@ -217,6 +266,7 @@ void order_free(struct order *order)
 	workload_free(order->workload);
 	subject_free(&order->subject);
 	json_decref(order->request);
+	json_decref(order->route);
 }
 
 int order_check(const struct order *order, struct error *err)
@@ -227,6 +277,9 @@ int order_check(const struct order *order, struct error *err)
 	struct space space;
 	int status;
 
+	/* What fits an unknown device is for its host to say. */
+	if (order->route && !json_object_get(order->route, "queue"))
+		return 0;
 	space_init(&space, order->workload, &patience, err);
 	space.filter = order->filter;
 	status = space_example(&space, &example);
@@ -265,6 +318,7 @@ json_t *order_to_request(const struct order *order)
 	const struct device *device = order->subject.device;
 	autojson *request = json_copy(order->request);
 
+	json_object_del(request, device ? "target" : "device");
 	if (json_object_update_new(request,
 				   json_pack("{s:o, s:o, s:s, s:I}", "task",
 					     shared->built_in ? json_string(shared->task->name)
@@ -323,12 +377,15 @@ static json_t *external_details(const struct order *order)
 json_t *order_to_status(const struct order *order)
 {
 	const struct task *task = order->workload->task;
+	const struct device *device = order->subject.device;
 	autojson *status = json_pack(
 		"{s:s, s:s, s:s, s:o, s:s, s:s, s:I, s:s, s:{s:o, s:o, s:f}, s:o, s:s}", "kind",
 		order->is_bench ? "bench" : "tune", "task", task->name, "backend", task->backend,
 		"shape", shape_to_json(&order->subject.shape), "device",
-		task->is_external ? EXTERNAL_BACKEND : order->subject.device->id, "strategy",
-		order->strategy->name, "seed", (json_int_t)order->seed, "cache",
+		task->is_external ? EXTERNAL_BACKEND
+		: device	  ? device->id
+				  : task->backend,
+		"strategy", order->strategy->name, "seed", (json_int_t)order->seed, "cache",
 		cache_mode_name(order->cache), "limits", "trials",
 		order->trials > 0 ? json_integer(order->trials) : json_null(), "budget",
 		order->budget > 0 ? json_real(order->budget) : json_null(), "trial_timeout",
@@ -339,6 +396,8 @@ json_t *order_to_status(const struct order *order)
 	if (filter_to_json(&order->filter, status, &ignored) < 0)
 		return NULL;
 	if (!order->is_bench && json_object_set_new(status, "space_size", count_configs(order)) < 0)
+		return NULL;
+	if (order->route && json_object_set(status, "fleet", order->route) < 0)
 		return NULL;
 	if (task->is_external && json_object_update_new(status, external_details(order)) < 0)
 		return NULL;

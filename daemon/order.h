@@ -43,10 +43,15 @@ struct order {
 	double timeout;
 	double idle_timeout; /* for a client that has no lease running */
 	json_t *config;	     /* to bench; NULL for the stored one */
+
+	bool spreads, waits; /* as in struct demand */
+	json_t *route;	     /* its status's "fleet" if it is sent out, or else NULL */
 };
 
 /* Start from a zeroed order, and free it even after an error. */
 int order_read(struct engine *engine, json_t *request, struct order *out, struct error *err);
+/* The same for one that has just arrived, and may yet go to a device of the fleet's. */
+int order_receive(struct engine *engine, json_t *request, struct order *out, struct error *err);
 void order_free(struct order *order);
 #define autoorder CLEANUP(order_free) struct order
 

@@ -8,6 +8,7 @@
 #include "core/clock.h"
 #include "core/log.h"
 #include "core/target.h"
+#include "daemon/fleet/fleet.h"
 #include "daemon/heap.h"
 #include "daemon/job.h"
 #include "daemon/lane.h"
@@ -196,6 +197,8 @@ static struct allowance width_of(const char *lane)
 {
 	if (streq(lane, EXTERNAL_BACKEND))
 		return (struct allowance){ 128, 512 };
+	if (streq(lane, FLEET_LANE))
+		return (struct allowance){ 0, 0 };
 	return streq(lane, REPLAY_LANE) ? (struct allowance){ 4, 8 } : (struct allowance){ 1, 1 };
 }
 
@@ -229,7 +232,9 @@ static int add_ticket(struct scheduler *scheduler, const json_t *status, const c
 		      bool detached, struct error *err)
 {
 	bool is_replay = streq(json_get_string(status, "method"), method_name(METHOD_RECORDED));
-	struct lane *lane = find_lane(scheduler, is_replay ? REPLAY_LANE : device);
+	struct lane *lane = find_lane(scheduler, is_replay	       ? REPLAY_LANE
+						 : job_is_sent(status) ? FLEET_LANE
+								       : device);
 	autofree struct ticket *ticket = malloc(sizeof(*ticket));
 	uint64_t id = (uint64_t)json_get_integer(status, "id");
 
@@ -284,16 +289,20 @@ int scheduler_add(struct scheduler *scheduler, uint64_t id, const char *device, 
 static int adopt(struct scheduler *scheduler, struct txn *txn, uint64_t id)
 {
 	autojson *job = NULL;
+	int status;
 
 	if (*link_to(scheduler, id))
 		return 1;
 	if (jobs_is_claimed(txn->store, id) || !jobs_claim(txn->store, id))
 		return 0;
-	if (jobs_get(txn, id, &job) == 0 &&
-	    add_ticket(scheduler, job, json_get_string(job, "device"), true, txn->err) == 0)
+	status = jobs_get(txn, id, &job);
+	/* Only a member can see to the fleet's jobs. */
+	if (status == 0 && (scheduler->engine->fleet || !(job_is_sent(job) || job_is_guest(job))) &&
+	    (status = add_ticket(scheduler, job, json_get_string(job, "device"), true, txn->err)) ==
+		    0)
 		return 1;
 	jobs_release(txn->store, id);
-	return failure(txn->err);
+	return status;
 }
 
 static int adopt_all(struct scheduler *scheduler, struct txn *txn)

@@ -18,6 +18,7 @@
 #define MAX_FILE_BYTES ((size_t)1 << 20)
 #define MAX_PATHS_BYTES 4096
 #define MAX_COUNT 1000000000
+#define MAX_REPLICAS 5
 
 struct reader {
 	struct settings *settings;
@@ -49,6 +50,42 @@ int settings_check_url(const char *url, struct error *err)
 			err,
 			"'%s' is no http or https URL; for a file, use `autotune packages install`",
 			url);
+	return 0;
+}
+
+void text_add_fleet_url(struct text *text, const char *urls)
+{
+	for (const char *url = urls, *end = urls; *end; url = end + 1) {
+		const char *host, *secret_end;
+
+		end = strchrnul(url, ',');
+		host = memmem(url, (size_t)(end - url), "://", 3);
+		host = host ? host + 3 : url;
+		secret_end = memrchr(host, '@', (size_t)(end - host));
+		text_add_bytes(text, url, (size_t)(host - url));
+		host = secret_end ? secret_end + 1 : host;
+		text_add_bytes(text, host, (size_t)(end - host) + (*end == ','));
+	}
+}
+
+/* The message does not repeat them, since a mistyped one may hold a password anywhere. */
+int settings_check_fleet_url(const char *urls, struct error *err)
+{
+	size_t count = 0;
+
+	for (const char *url = urls, *end = ","; *end; url = end + 1) {
+		const char *host = after_prefix(url, "nats://");
+
+		host = host ? host : after_prefix(url, "tls://");
+		end = strchrnul(url, ',');
+		if (!host || host == end || *host == ':' || ++count > MAX_FLEET_SERVERS ||
+		    strchr(urls, ' ') || has_control_character(urls) || !is_utf8(urls))
+			return fail_input(
+				err,
+				"a fleet's URL is nats://HOST:PORT or tls://HOST:PORT, or up "
+				"to %d of those with commas between",
+				MAX_FLEET_SERVERS);
+	}
 	return 0;
 }
 
@@ -185,6 +222,36 @@ static int read_public_key(struct arena *arena, const char *value, void *out, st
 						      : read_string(arena, value, out, err);
 }
 
+static int read_fleet_url(struct arena *arena, const char *value, void *out, struct error *err)
+{
+	return settings_check_fleet_url(value, err) < 0 ? failure(err)
+							: read_string(arena, value, out, err);
+}
+
+static int read_host_name(struct arena *arena, const char *value, void *out, struct error *err)
+{
+	if (!is_plain_word(value) || strlen(value) > MAX_HOST_NAME)
+		return fail_input(err, "'%s' is not up to %d letters, digits and _.+-", value,
+				  MAX_HOST_NAME);
+	return read_string(arena, value, out, err);
+}
+
+static int read_takeover(struct arena *arena, const char *value, void *out, struct error *err)
+{
+	if (read_duration(arena, value, out, err) < 0)
+		return failure(err);
+	return *(double *)out < 1 || *(double *)out > 3600
+		       ? fail_input(err, "'%s' is not from 1s to 1h", value)
+		       : 0;
+}
+
+static int read_replicas(struct arena *arena, const char *value, void *out, struct error *err)
+{
+	return read_count(arena, value, out, err) < 0 || *(size_t *)out > MAX_REPLICAS
+		       ? fail_input(err, "'%s' is not from 1 to %d", value, MAX_REPLICAS)
+		       : 0;
+}
+
 #define AT(field) offsetof(struct settings, field)
 
 /* Each is described in man/autotuned.8 and etc/autotuned.conf. */
@@ -217,6 +284,18 @@ static const struct key {
 	{ "download", "timeout", read_duration, AT(download.timeout) },
 	{ "download", "attempts", read_count, AT(download.attempts) },
 	{ "download", "max_mebibytes", read_mebibytes, AT(download.max_bytes) },
+	{ "fleet", "url", read_fleet_url, AT(fleet.url) },
+	{ "fleet", "name", read_host_name, AT(fleet.name) },
+	{ "fleet", "takeover_after", read_takeover, AT(fleet.takeover_after) },
+	{ "fleet", "attempts", read_count, AT(fleet.attempts) },
+	{ "fleet", "replicas", read_replicas, AT(fleet.replicas) },
+	{ "fleet", "user", read_string, AT(fleet.user) },
+	{ "fleet", "password_file", read_string, AT(fleet.password_file) },
+	{ "fleet", "token_file", read_string, AT(fleet.token_file) },
+	{ "fleet", "credentials_file", read_string, AT(fleet.credentials_file) },
+	{ "fleet", "ca_file", read_string, AT(fleet.ca_file) },
+	{ "fleet", "certificate_file", read_string, AT(fleet.certificate_file) },
+	{ "fleet", "key_file", read_string, AT(fleet.key_file) },
 	{ "repository", "url", read_url, offsetof(struct repository, url) },
 	{ "repository", "key", read_public_key, offsetof(struct repository, key) },
 };
@@ -304,6 +383,11 @@ static int read_file(struct settings *settings, const char *path, struct error *
 		if (!r->url || !r->key)
 			return fail_input(err, "%s: [repository %s] needs both a url and a key",
 					  path, r->name);
+	if (!settings->fleet.user != !settings->fleet.password_file)
+		return fail_input(err, "%s: [fleet] user and password_file go together", path);
+	if (!settings->fleet.certificate_file != !settings->fleet.key_file)
+		return fail_input(err, "%s: [fleet] certificate_file and key_file go together",
+				  path);
 	return read_string(&settings->arena, path, &settings->file, err);
 }
 
@@ -366,6 +450,7 @@ int settings_load(struct settings *settings, const char *path, struct error *err
 			    .jobs = 10000,
 			    .jobs_per_user = 1000 },
 		.download = { .timeout = 10, .attempts = 3, .max_bytes = (uint64_t)256 << 20 },
+		.fleet = { .takeover_after = 30, .attempts = 3, .replicas = 1 },
 	};
 	if ((path ? read_file(settings, path, err) : read_usual_file(settings, err)) < 0)
 		return failure(err);

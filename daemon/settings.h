@@ -4,7 +4,7 @@
 #include <sched.h>
 
 #include "core/arena.h"
-#include "core/error.h"
+#include "core/text.h"
 
 struct repository {
 	const char *name, *url, *key;
@@ -37,6 +37,19 @@ struct limit_settings {
 	size_t jobs, jobs_per_user; /* that are queued or running */
 };
 
+#define MAX_FLEET_SERVERS 32
+#define MAX_HOST_NAME 128
+
+struct fleet_settings {
+	const char *url;  /* of the broker's servers, with commas between; NULL for no fleet */
+	const char *name; /* of this host; NULL for its host name */
+	double takeover_after;
+	size_t attempts, replicas;
+	/* Each of these may be NULL. */
+	const char *user, *password_file, *token_file, *credentials_file;
+	const char *ca_file, *certificate_file, *key_file;
+};
+
 struct settings {
 	struct arena arena;
 	const char *file; /* that was read, or NULL */
@@ -54,6 +67,7 @@ struct settings {
 	struct confine_settings confine;
 	struct limit_settings limits;
 	struct download_settings download;
+	struct fleet_settings fleet;
 };
 
 /* Reads @path, or with NULL the first of the usual files that exists, and then the environment. */
@@ -61,3 +75,6 @@ int settings_load(struct settings *settings, const char *path, struct error *err
 void settings_free(struct settings *settings);
 int settings_check_devices(const char *list, struct error *err);
 int settings_check_url(const char *url, struct error *err);
+int settings_check_fleet_url(const char *urls, struct error *err);
+/* Adds @urls without any password or token that they hold. */
+void text_add_fleet_url(struct text *text, const char *urls);

@@ -6,7 +6,8 @@ tests_libharness_la_SOURCES = \
 	tests/harness.c tests/harness.h tests/in_process.c tests/in_process.h \
 	tests/outcomes.c tests/outcomes.h tests/records.c tests/records.h tests/script.c \
 	tests/script.h tests/tvm_log.h tests/web_server.c tests/web_server.h \
-	tests/filled_store.c tests/filled_store.h tests/users.c tests/users.h
+	tests/filled_store.c tests/filled_store.h tests/users.c tests/users.h \
+	tests/members.c tests/members.h
 tests_libharness_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) \
 	-DTOP_SRCDIR='"$(abs_top_srcdir)"' -DTOP_BUILDDIR='"$(abs_top_builddir)"'
 
@@ -14,6 +15,9 @@ tests_libharness_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) \
 check_PROGRAMS =
 if HAVE_ONNX
 check_PROGRAMS += tests/test_conformance tests/test_random_models
+endif
+if HAVE_NATS
+check_PROGRAMS += tests/test_fleet tests/test_fleet_faults
 endif
 check_PROGRAMS += \
 	tests/test_conv2d \
@@ -57,10 +61,13 @@ tests_test_arrays_LDADD = libgraph.la $(LDADD)
 tests_test_concat_LDADD = $(MODELS_LDADD)
 tests_test_conformance_LDADD = $(MODELS_LDADD)
 tests_test_fast_run_LDADD = $(MODELS_LDADD)
+tests_test_fleet_LDADD = $(MODELS_LDADD)
 tests_test_model_files_LDADD = $(MODELS_LDADD)
 tests_test_passes_LDADD = $(MODELS_LDADD)
 tests_test_random_models_LDADD = $(MODELS_LDADD)
 tests_test_run_LDADD = $(MODELS_LDADD)
+else
+tests_test_fleet_LDADD = $(LDADD)
 endif
 
 # The daemon with a clock that tests can put forward. It lies beside the helpers that it starts.

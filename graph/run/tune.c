@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "client/job_view.h"
+#include "client/job_set.h"
 #include "core/clock.h"
 #include "core/log.h"
 #include "graph/run/report.h"
@@ -17,7 +17,8 @@
 
 struct candidate {
 	struct layer *layer;
-	double cost; /* of all its nodes in one iteration: seconds, or else operations */
+	double cost;	/* of all its nodes in one iteration: seconds, or else operations */
+	double ends_at; /* by its job's budget */
 };
 
 static int time_candidates(struct run *run, struct candidate *candidates, size_t count,
@@ -106,49 +107,83 @@ static int make_request(const struct run *run, const struct layer *layer, double
 	return filter_to_json(&run->options.filter, *out, err);
 }
 
-/* A job that fails leaves its layer as it was. Returns the trials that it made. */
-static int tune_layer(struct run *run, struct layer *layer, double budget, struct error *err)
+/* A job that fails leaves its layer as it was. */
+static int finish_layer(struct job_set *jobs, int64_t *trials, struct error *err)
 {
-	bool is_quiet = run->invocation->options[OPTION_QUIET];
-	autojson *request = NULL;
+	bool is_quiet = jobs->invocation->options[OPTION_QUIET];
 	autojson *job = NULL;
+	struct layer *layer;
+	const char *label;
+	void *candidate;
 
-	if (make_request(run, layer, budget, &request, err) < 0 ||
-	    invocation_call(run->invocation, "POST", "/v1/jobs", request, &job, err) < 0 ||
-	    job_follow(run->invocation, &job, true, !is_quiet && isatty(STDERR_FILENO), err) < 0)
+	if (job_set_take(jobs, !is_quiet && isatty(STDERR_FILENO), &job, &candidate, err) < 0)
 		return failure(err);
 	if (job_was_interrupted() || streq(json_get_string(job, "state"), "cancelled"))
 		return fail(err, ERR_STOPPED, "tuning was cancelled; its finished trials are kept");
+	layer = ((struct candidate *)candidate)->layer;
+	label = jobs->width > 1 ? layer->words : "";
 	if (error_from_json(job, err) < 0 && !is_quiet)
-		log_warning("%s", err->message);
+		log_warning("%s%s%s", label, *label ? ": " : "", err->message);
 	else if (!is_quiet)
-		log_info("  trials: %" PRId64 "; %.2fx the default's speed",
-			 json_get_integer(job, "tried"),
+		log_info("  %s%strials: %" PRId64 "; %.2fx the default's speed", label,
+			 *label ? ": " : "", json_get_integer(job, "tried"),
 			 fmax(json_get_number(json_object_get(job, "best"), "speedup"), 1));
 	layer->is_locked &= !json_is_object(json_object_get(job, "best"));
-	return (int)json_get_integer(job, "tried");
+	*trials += json_get_integer(job, "tried");
+	return 0;
+}
+
+/* Of all the devices together, less what the jobs that run have been promised. */
+static double time_to_share(const struct job_set *jobs, double deadline)
+{
+	double now = clock_now(), left = (deadline - now) * (double)jobs->width;
+
+	for (size_t i = 0; i < jobs->count; i++)
+		left -= fmax(fmin(((struct candidate *)jobs->members[i].tag)->ends_at, deadline) -
+				     now,
+			     0);
+	return left;
+}
+
+/* Starts the first of @count. Returns 0 if another job must end first, and else 1. */
+static int start_layer(struct run *run, struct job_set *jobs, struct candidate *candidates,
+		       size_t count, double deadline, struct error *err)
+{
+	double share = 0;
+	autojson *request = NULL;
+
+	if (deadline > 0)
+		share = fmin(share_of(time_to_share(jobs, deadline), candidates, count),
+			     deadline - clock_now());
+	candidates->ends_at = clock_now() + share;
+	return make_request(run, candidates->layer, share, &request, err) < 0
+		       ? failure(err)
+		       : job_set_add(jobs, request, candidates, err);
 }
 
 static int tune_candidates(struct run *run, struct candidate *candidates, size_t count,
 			   double budget, size_t *done, int64_t *trials, struct error *err)
 {
-	double deadline = clock_now() + budget;
+	double deadline = budget > 0 ? clock_now() + budget : 0;
+	autojobset jobs = { .invocation = run->invocation };
 
-	for (; *done < count; (*done)++) {
-		double left = deadline - clock_now();
-		double share = budget > 0 ? share_of(left, candidates + *done, count - *done) : 0;
-		int tried;
+	if (job_set_fit_to_fleet(&jobs, run->machine.device->id, err) < 0)
+		return failure(err);
+	while (*done < count &&
+	       (budget == 0 || *done == 0 || deadline - clock_now() >= BAREST_SECONDS)) {
+		int status =
+			start_layer(run, &jobs, candidates + *done, count - *done, deadline, err);
 
-		if (budget > 0 && *done > 0 && left < BAREST_SECONDS)
-			break;
-		if (!run->invocation->options[OPTION_QUIET])
+		if (status < 0 || (status == 0 && finish_layer(&jobs, trials, err) < 0))
+			return failure(err);
+		if (status > 0 && !run->invocation->options[OPTION_QUIET])
 			log_info("tuning %zu of %zu: %s", *done + 1, count,
 				 candidates[*done].layer->words);
-		tried = tune_layer(run, candidates[*done].layer, share, err);
-		if (tried < 0)
-			return tried;
-		*trials += tried;
+		*done += (size_t)status;
 	}
+	while (jobs.count > 0)
+		if (finish_layer(&jobs, trials, err) < 0)
+			return failure(err);
 	if (*done < count && !run->invocation->options[OPTION_QUIET])
 		log_warning("the budget ended before the %zu quickest workloads; another "
 			    "--fast-run goes on with them",

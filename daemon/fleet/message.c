@@ -1,0 +1,225 @@
+#include "daemon/fleet/message.h"
+
+#include "core/task.h"
+#include "store/errands.h"
+
+#define MAX_BEACON_SECONDS 86400
+#define MAX_ATTEMPT 1000000
+#define MAX_STATUS_DEPTH 4
+
+static const struct {
+	const char *name;
+	enum field_type type;
+} status_fields[] = {
+	{ "device", FIELD_STRING },	 { "setup", FIELD_OBJECT },
+	{ "space_size", FIELD_INTEGER }, { "reused", FIELD_INTEGER },
+	{ "elapsed", FIELD_NUMBER },	 { "leader", FIELD_OBJECT },
+	{ "best", FIELD_OBJECT },	 { "result", FIELD_OBJECT },
+	{ "error", FIELD_OBJECT },	 { "warning", FIELD_STRING },
+	{ "unconfined", FIELD_STRING },
+};
+
+/* The last three are final. */
+static const char *const report_states[] = { "running", "queued", "done", "failed", "cancelled" };
+
+json_t *report_status_of(const json_t *status)
+{
+	autojson *part = json_object();
+
+	for (size_t i = 0; i < ARRAY_SIZE(status_fields); i++) {
+		json_t *field = json_object_get(status, status_fields[i].name);
+
+		if (field && json_object_set(part, status_fields[i].name, field) < 0)
+			return NULL;
+	}
+	return STEAL(part);
+}
+
+bool report_is_final(const json_t *report)
+{
+	return name_index(report_states, ARRAY_SIZE(report_states),
+			  json_get_string(report, "state")) >= 2;
+}
+
+static int check_host_name(const char *name, struct error *err)
+{
+	if (name && *name && strlen(name) <= MAX_HOST_NAME && !has_control_character(name))
+		return 0;
+	return fail_input(err, "a host's name must be one line of 1 to %d bytes", MAX_HOST_NAME);
+}
+
+/* Takes the fields that every message has out of the way of @fields. */
+static int read_message(const char *bytes, size_t count, json_t **json, const char **member,
+			const char **host, const struct field *fields, size_t field_count,
+			struct error *err)
+{
+	autojson *rest = NULL;
+
+	if (json_parse(bytes, count, json, err) < 0)
+		return failure(err);
+	if (json_get_integer(*json, "protocol") != FLEET_PROTOCOL)
+		return fail_input(err, "it is not in version %d of the protocol", FLEET_PROTOCOL);
+	*member = json_get_string(*json, "member");
+	*host = json_get_string(*json, "host");
+	if (errand_check_name(*member, err) < 0)
+		return fail_input(err, "\"member\" must be 32 hexadecimal digits");
+	if (check_host_name(*host, err) < 0 || json_give(&rest, json_copy(*json), err) < 0)
+		return failure(err);
+	json_object_del(rest, "protocol");
+	json_object_del(rest, "member");
+	json_object_del(rest, "host");
+	return json_read_fields(rest, fields, field_count, err);
+}
+
+static bool is_within_depth(json_t *json, unsigned depth)
+{
+	const char *name;
+	json_t *part;
+	size_t i;
+
+	json_object_foreach(json, name, part)
+		if (depth == 0 || !is_within_depth(part, depth - 1))
+			return false;
+	json_array_foreach(json, i, part)
+		if (depth == 0 || !is_within_depth(part, depth - 1))
+			return false;
+	return true;
+}
+
+static int read_device(json_t *json, struct device **out, struct error *err)
+{
+	if (!json_is_object(json) || !is_within_depth(json, 2))
+		return fail_input(err, "a device must be a plain object");
+	if (device_from_json(json, out, err) < 0)
+		return failure(err);
+	if (!streq((*out)->backend, target_backend((*out)->target)) ||
+	    !device_name_backend((*out)->id) || has_control_character((*out)->id))
+		return fail_input(err, "a device's id, back end and target do not agree");
+	return 0;
+}
+
+int beacon_read(const char *bytes, size_t count, struct beacon *out, struct error *err)
+{
+	json_t *devices = NULL, *device;
+	const struct field fields[] = {
+		{ "seconds", FIELD_NUMBER, &out->seconds, REQUIRED },
+		{ "hello", FIELD_BOOL, &out->is_hello, OPTIONAL },
+		{ "devices", FIELD_ARRAY, &devices, REQUIRED },
+	};
+	size_t i;
+
+	if (read_message(bytes, count, &out->json, &out->member, &out->host, fields,
+			 ARRAY_SIZE(fields), err) < 0)
+		return failure(err);
+	if (out->seconds < 0 || out->seconds > MAX_BEACON_SECONDS)
+		return fail_input(err, "\"seconds\" must be from 0 to %d", MAX_BEACON_SECONDS);
+	if (json_array_size(devices) > MAX_HOST_DEVICES)
+		return fail_input(err, "a host has at most %d devices", MAX_HOST_DEVICES);
+	json_array_foreach(devices, i, device)
+		if (read_device(device, &out->devices[out->device_count++], err) < 0)
+			return failure(err);
+	return 0;
+}
+
+void beacon_free(struct beacon *beacon)
+{
+	for (size_t i = 0; i < beacon->device_count; i++)
+		device_free(beacon->devices[i]);
+	json_decref(beacon->json);
+}
+
+int offer_read(const char *bytes, size_t count, struct offer *out, struct error *err)
+{
+	const struct field fields[] = {
+		{ "errand", FIELD_STRING, &out->errand, REQUIRED },
+		{ "request", FIELD_OBJECT, &out->request, REQUIRED },
+	};
+
+	if (read_message(bytes, count, &out->json, &out->member, &out->host, fields,
+			 ARRAY_SIZE(fields), err) < 0)
+		return failure(err);
+	return errand_check_name(out->errand, err);
+}
+
+void offer_free(struct offer *offer)
+{
+	json_decref(offer->json);
+}
+
+static int check_status(json_t *status, struct error *err)
+{
+	struct field fields[ARRAY_SIZE(status_fields)];
+	autojson *known = report_status_of(status);
+	union {
+		const char *string;
+		int64_t integer;
+		double number;
+		json_t *json;
+	} ignored;
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		fields[i] = (struct field){ status_fields[i].name, status_fields[i].type, &ignored,
+					    OPTIONAL };
+	if (json_read_fields(status, fields, ARRAY_SIZE(fields), err) < 0)
+		return failure(err);
+	if (json_object_size(known) != json_object_size(status) ||
+	    !is_within_depth(status, MAX_STATUS_DEPTH) || json_get_number(status, "elapsed") < 0)
+		return fail_input(err, "it is no job's status");
+	return 0;
+}
+
+static int check_report(json_t *report, struct error *err)
+{
+	const char *errand = "", *state = "";
+	json_t *lost = NULL, *status = NULL, *host;
+	int64_t attempt = 0;
+	const struct field fields[] = {
+		{ "errand", FIELD_STRING, &errand, REQUIRED },
+		{ "attempt", FIELD_INTEGER, &attempt, REQUIRED },
+		{ "state", FIELD_STRING, &state, REQUIRED },
+		{ "lost", FIELD_ARRAY, &lost, REQUIRED },
+		{ "status", FIELD_OBJECT, &status, REQUIRED },
+	};
+	size_t i;
+
+	if (json_read_fields(report, fields, ARRAY_SIZE(fields), err) < 0 ||
+	    errand_check_name(errand, err) < 0)
+		return failure(err);
+	if (name_index(report_states, ARRAY_SIZE(report_states), state) < 0)
+		return fail_input(err, "'%s' is no job's state", state);
+	if (attempt < 1 || attempt > MAX_ATTEMPT)
+		return fail_input(err, "\"attempt\" must be from 1 to %d", MAX_ATTEMPT);
+	json_array_foreach(lost, i, host)
+		if (check_host_name(json_string_value(host), err) < 0)
+			return fail_at(err, "lost");
+	return check_status(status, err) < 0 ? fail_at(err, "status") : 0;
+}
+
+int bulletin_read(const char *bytes, size_t count, double now, struct bulletin *out,
+		  struct error *err)
+{
+	json_t *entries = NULL, *report;
+	const struct field fields[] = {
+		{ "after", FIELD_INTEGER, &out->after, REQUIRED },
+		{ "last", FIELD_INTEGER, &out->last, REQUIRED },
+		{ "entries", FIELD_ARRAY, &entries, REQUIRED },
+		{ "reports", FIELD_ARRAY, &out->reports, REQUIRED },
+	};
+	size_t i;
+
+	if (read_message(bytes, count, &out->json, &out->member, &out->host, fields,
+			 ARRAY_SIZE(fields), err) < 0)
+		return failure(err);
+	if (out->after < 0 || out->last < out->after)
+		return fail_input(err, "\"after\" and \"last\" are out of order");
+	json_array_foreach(out->reports, i, report)
+		if (check_report(report, err) < 0)
+			return fail_at(err, "reports[%zu]", i);
+	return entries_read(entries, now, &out->entries, err);
+}
+
+void bulletin_free(struct bulletin *bulletin)
+{
+	entries_free(bulletin->entries);
+	json_decref(bulletin->json);
+}

@@ -1,0 +1,257 @@
+/*
+ * The log and the queues, on JetStream. Pulls are plain requests, since the client's own block, and
+ * one thread must wait for the log and for several queues at once.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "core/clock.h"
+#include "daemon/fleet/nats_bus.h"
+
+#define LOG_SUBJECT "autotuned.log"
+#define JOB_SUBJECT "autotuned.jobs"
+#define LOG_TOKEN "log"
+#define LOG_BATCH 128
+#define PULL_SECONDS 5
+#define READER_IDLE_SECONDS 60
+#define MAX_WAITING_HOSTS 100000
+#define NO_RESPONDERS "503"
+
+static int64_t nanoseconds(double seconds)
+{
+	return (int64_t)(seconds * 1e9);
+}
+
+DEFINE_CLEANUP(jsStreamInfo, jsStreamInfo_Destroy)
+DEFINE_CLEANUP(jsConsumerInfo, jsConsumerInfo_Destroy)
+DEFINE_CLEANUP(natsMsg, natsMsg_Destroy)
+#define autoinfo CLEANUP(jsStreamInfo_Destroyp) jsStreamInfo
+
+/* An existing one keeps the limits that its operator gave it, and only ever gains replicas. */
+static int create_stream(struct bus *bus, const char *name, const char *subject,
+			 jsRetentionPolicy retention, struct error *err)
+{
+	int64_t replicas = (int64_t)bus->settings->replicas;
+	autoinfo *present = NULL;
+	jsStreamConfig config;
+	natsStatus status = js_GetStreamInfo(&present, bus->jetstream, name, NULL, NULL);
+
+	if (status == NATS_NO_RESPONDERS)
+		return fail(err, ERR_FAILED, "it has no JetStream; start nats-server with -js");
+	if (status == NATS_OK && present->Config->Replicas >= replicas)
+		return 0;
+	if (status == NATS_OK) {
+		present->Config->Replicas = replicas;
+		return bus_check(js_UpdateStream(NULL, bus->jetstream, present->Config, NULL, NULL),
+				 "add replicas", err);
+	}
+	if (status != NATS_NOT_FOUND)
+		return bus_check(status, "look for the streams", err);
+	jsStreamConfig_Init(&config);
+	config.Name = name;
+	config.Subjects = &subject;
+	config.SubjectsLen = 1;
+	config.Retention = retention;
+	config.Replicas = replicas;
+	return bus_check(js_AddStream(NULL, bus->jetstream, &config, NULL, NULL),
+			 "create the streams", err);
+}
+
+int streams_create(struct bus *bus, struct error *err)
+{
+	jsOptions options;
+
+	jsOptions_Init(&options);
+	options.Wait = REPLY_MILLISECONDS;
+	if (bus_check(natsConnection_JetStream(&bus->jetstream, bus->connection, &options),
+		      "use JetStream", err) < 0 ||
+	    create_stream(bus, LOG_STREAM, LOG_SUBJECT, js_LimitsPolicy, err) < 0)
+		return failure(err);
+	return create_stream(bus, JOB_STREAM, JOB_SUBJECT ".>", js_WorkQueuePolicy, err);
+}
+
+/* What the broker has to say of it comes to the inbox, under @token. */
+static int pull(struct bus *bus, const char *stream, const char *consumer, const char *token,
+		int count, struct error *err)
+{
+	char request[96];
+
+	snprintf(request, sizeof(request), "{\"batch\":%d,\"expires\":%" PRId64 "}", count,
+		 nanoseconds(PULL_SECONDS));
+	return bus_check(
+		natsConnection_PublishRequestString(
+			bus->connection,
+			subject_format("$JS.API.CONSUMER.MSG.NEXT.%s.%s", stream, consumer).string,
+			subject_format("%s.%s", bus->inbox, token).string, request),
+		"ask for messages", err);
+}
+
+static int note_delivery(struct bus *bus, const struct delivery *delivery, struct error *err)
+{
+	const char *queue = delivery->queue.string;
+
+	if (delivery->kind == DELIVERY_LOG && delivery->count != ++bus->read_count)
+		return fail(err, ERR_FAILED, "a message of the log was lost on its way");
+	if (delivery->kind == DELIVERY_STATUS && streq(delivery->receipt, NO_RESPONDERS))
+		return fail(err, ERR_FAILED, "it no longer serves a stream");
+	if (delivery->kind == DELIVERY_LOG)
+		bus->awaited -= bus->awaited > 0;
+	else if (streq(queue, LOG_TOKEN))
+		bus->awaited = 0;
+	else if (delivery->kind == DELIVERY_JOB)
+		return json_put(bus->asked_until, queue, json_real(0), err);
+	return 0;
+}
+
+int streams_keep_reading(struct bus *bus, const struct delivery *delivery, struct error *err)
+{
+	double now = clock_now();
+
+	if (delivery && note_delivery(bus, delivery, err) < 0)
+		return failure(err);
+	if (!delivery && bus->awaited > 0 && now > bus->answer_due)
+		return fail(err, ERR_FAILED, "it has stopped answering");
+	if (bus->awaited == 0 || (delivery && delivery->kind == DELIVERY_LOG))
+		bus->answer_due = now + PULL_SECONDS + REPLY_MILLISECONDS / 1e3;
+	if (bus->awaited > 0)
+		return 0;
+	bus->awaited = LOG_BATCH;
+	return pull(bus, LOG_STREAM, bus->reader, LOG_TOKEN, LOG_BATCH, err);
+}
+
+static int describe_log(struct bus *bus, jsStreamInfo **out, struct error *err)
+{
+	return bus_check(js_GetStreamInfo(out, bus->jetstream, LOG_STREAM, NULL, NULL),
+			 "look at the log", err);
+}
+
+int bus_log_has(struct bus *bus, uint64_t position, uint64_t hash, struct error *err)
+{
+	CLEANUP(natsMsg_Destroyp) natsMsg *message = NULL;
+	autoinfo *log = NULL;
+	natsStatus status;
+
+	if (describe_log(bus, &log, err) < 0)
+		return failure(err);
+	if (position == 0 || position < log->State.FirstSeq)
+		return 1;
+	status = js_GetMsg(&message, bus->jetstream, LOG_STREAM, position, NULL, NULL);
+	if (status != NATS_OK)
+		return status == NATS_NOT_FOUND ? 0 : bus_check(status, "read the log", err);
+	return bus_hash(natsMsg_GetData(message), (size_t)natsMsg_GetDataLength(message)) == hash;
+}
+
+int bus_log_end(struct bus *bus, uint64_t *position, struct error *err)
+{
+	autoinfo *log = NULL;
+
+	if (describe_log(bus, &log, err) < 0)
+		return failure(err);
+	*position = log->State.Msgs > 0 ? log->State.LastSeq : 0;
+	return 0;
+}
+
+/* Our place is kept in the store, with what was read, so the broker need not remember it. */
+int bus_log_follow(struct bus *bus, uint64_t position, struct error *err)
+{
+	CLEANUP(jsConsumerInfo_Destroyp) jsConsumerInfo *reader = NULL;
+	jsConsumerConfig config;
+
+	jsConsumerConfig_Init(&config);
+	config.DeliverPolicy = js_DeliverByStartSequence;
+	config.OptStartSeq = position + 1;
+	config.AckPolicy = js_AckNone;
+	config.InactiveThreshold = nanoseconds(READER_IDLE_SECONDS);
+	config.MemoryStorage = true;
+	config.Replicas = 1;
+	if (bus_check(js_AddConsumer(&reader, bus->jetstream, LOG_STREAM, &config, NULL, NULL),
+		      "follow the log", err) < 0)
+		return failure(err);
+	bus->read_count = bus->awaited = 0;
+	bus->reader = strdup(reader->Name);
+	return bus->reader ? 0 : fail_memory(err);
+}
+
+static int check_size(struct bus *bus, const struct text *message, struct error *err)
+{
+	if (message->length <= bus_max_bytes(bus))
+		return text_check(message, err);
+	return fail(err, ERR_TOO_LARGE,
+		    "it takes %zu bytes, and the fleet's broker carries at most %zu; raise "
+		    "max_payload there",
+		    message->length, bus_max_bytes(bus));
+}
+
+int bus_log_append(struct bus *bus, const struct text *message, struct error *err)
+{
+	if (check_size(bus, message, err) < 0)
+		return failure(err);
+	return bus_check(js_Publish(NULL, bus->jetstream, LOG_SUBJECT, message->data,
+				    (int)message->length, NULL, NULL),
+			 "add to the log", err);
+}
+
+/* Unlike a message id, which is forgotten after a while, its subject is taken until it is done. */
+int bus_offer(struct bus *bus, const char *queue, const char *errand, const struct text *message,
+	      struct error *err)
+{
+	jsPubOptions options;
+	jsErrCode code = 0;
+	natsStatus status;
+
+	if (check_size(bus, message, err) < 0)
+		return failure(err);
+	jsPubOptions_Init(&options);
+	options.ExpectNoMessage = true;
+	status = js_Publish(NULL, bus->jetstream,
+			    subject_format(JOB_SUBJECT ".%s.%s", queue, errand).string,
+			    message->data, (int)message->length, &options, &code);
+	return code == JSStreamWrongLastSequenceErr ? 0 : bus_check(status, "queue a job", err);
+}
+
+/* It has no limit on deliveries: a job that reached one would stay in the stream, unnoticed. */
+static int create_queue(struct bus *bus, const char *queue, struct error *err)
+{
+	const struct subject_text subject = subject_format(JOB_SUBJECT ".%s.*", queue);
+	CLEANUP(jsConsumerInfo_Destroyp) jsConsumerInfo *present = NULL;
+	jsConsumerConfig config;
+	natsStatus status =
+		js_GetConsumerInfo(&present, bus->jetstream, JOB_STREAM, queue, NULL, NULL);
+
+	jsConsumerConfig_Init(&config);
+	config.Durable = queue;
+	config.FilterSubject = subject.string;
+	config.AckPolicy = js_AckExplicit;
+	config.AckWait = nanoseconds(bus->settings->takeover_after);
+	config.MaxAckPending = -1;
+	config.MaxWaiting = MAX_WAITING_HOSTS;
+	if (status == NATS_NOT_FOUND ||
+	    (status == NATS_OK && present->Config->AckWait != config.AckWait))
+		status = js_AddConsumer(NULL, bus->jetstream, JOB_STREAM, &config, NULL, NULL);
+	return bus_check(status, "create a queue", err);
+}
+
+int bus_ask_for_job(struct bus *bus, const char *queue, struct error *err)
+{
+	const json_t *until = json_object_get(bus->asked_until, queue);
+
+	if (json_number_value(until) > clock_now())
+		return 0;
+	if ((!until && create_queue(bus, queue, err) < 0) ||
+	    json_put(bus->asked_until, queue, json_real(clock_now() + PULL_SECONDS), err) < 0)
+		return failure(err);
+	return pull(bus, JOB_STREAM, queue, queue, 1, err);
+}
+
+int bus_answer(struct bus *bus, const char *receipt, enum verdict verdict, struct error *err)
+{
+	static const char *const words[] = { "+ACK", "+WPI", "-NAK" };
+	char later[64];
+
+	snprintf(later, sizeof(later), "-NAK {\"delay\":%" PRId64 "}",
+		 nanoseconds(bus->settings->takeover_after));
+	return bus_check(
+		natsConnection_PublishString(bus->connection, receipt,
+					     verdict == VERDICT_LATER ? later : words[verdict]),
+		"answer for a job", err);
+}

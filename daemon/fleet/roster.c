@@ -1,0 +1,205 @@
+#include "daemon/fleet/roster.h"
+
+#include <pthread.h>
+
+#include "core/clock.h"
+
+#define MAX_HOSTS 10000
+
+struct host {
+	struct host *next;
+	struct beacon beacon;
+	double until;
+	struct digest_hex queues[][LIKENESS_COUNT]; /* for each device */
+};
+
+struct roster {
+	pthread_mutex_t mutex;
+	struct host *hosts; /* by name */
+	size_t count;
+};
+
+struct roster *roster_new(void)
+{
+	struct roster *roster = calloc(1, sizeof(*roster));
+
+	if (roster)
+		pthread_mutex_init(&roster->mutex, NULL);
+	return roster;
+}
+
+static void drop(struct roster *roster, struct host **link)
+{
+	struct host *host = *link;
+
+	*link = host->next;
+	roster->count--;
+	beacon_free(&host->beacon);
+	free(host);
+}
+
+void roster_free(struct roster *roster)
+{
+	while (roster && roster->hosts)
+		drop(roster, &roster->hosts);
+	free(roster);
+}
+
+static struct host **link_to(struct roster *roster, const char *member)
+{
+	struct host **link = &roster->hosts;
+
+	while (*link && !streq((*link)->beacon.member, member))
+		link = &(*link)->next;
+	return link;
+}
+
+static void insert(struct roster *roster, struct host *host)
+{
+	struct host **link = &roster->hosts;
+
+	while (*link && strcmp((*link)->beacon.host, host->beacon.host) <= 0)
+		link = &(*link)->next;
+	host->next = *link;
+	*link = host;
+	roster->count++;
+}
+
+int roster_note(struct roster *roster, struct beacon *beacon, struct error *err)
+{
+	autofree struct host *host =
+		malloc(sizeof(*host) + beacon->device_count * sizeof(host->queues[0]));
+	struct host **link;
+
+	if (!host)
+		return fail_memory(err);
+	host->beacon = *beacon;
+	host->until = clock_now() + beacon->seconds;
+	for (size_t i = 0; i < beacon->device_count; i++)
+		for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++)
+			host->queues[i][likeness] = queue_of(beacon->devices[i], likeness);
+	pthread_mutex_lock(&roster->mutex);
+	link = link_to(roster, beacon->member);
+	if (*link)
+		drop(roster, link);
+	if (beacon->seconds > 0 && roster->count < MAX_HOSTS) {
+		insert(roster, STEAL(host));
+		*beacon = (struct beacon){ 0 };
+	}
+	pthread_mutex_unlock(&roster->mutex);
+	return 0;
+}
+
+void roster_drop_silent(struct roster *roster)
+{
+	double now = clock_now();
+
+	pthread_mutex_lock(&roster->mutex);
+	for (struct host **link = &roster->hosts; *link;) {
+		if ((*link)->until < now)
+			drop(roster, link);
+		else
+			link = &(*link)->next;
+	}
+	pthread_mutex_unlock(&roster->mutex);
+}
+
+void roster_extend(struct roster *roster)
+{
+	double now = clock_now();
+
+	pthread_mutex_lock(&roster->mutex);
+	for (struct host *host = roster->hosts; host; host = host->next)
+		host->until = now + host->beacon.seconds;
+	pthread_mutex_unlock(&roster->mutex);
+}
+
+size_t roster_size(struct roster *roster)
+{
+	size_t count;
+
+	pthread_mutex_lock(&roster->mutex);
+	count = roster->count;
+	pthread_mutex_unlock(&roster->mutex);
+	return count;
+}
+
+bool roster_has(struct roster *roster, const char *member)
+{
+	bool has;
+
+	pthread_mutex_lock(&roster->mutex);
+	has = *link_to(roster, member);
+	pthread_mutex_unlock(&roster->mutex);
+	return has;
+}
+
+/* As wish_fits(), without hashing anything again. */
+static bool fits(const struct wish *wish, const struct host *host, size_t device)
+{
+	if (!wish->queue)
+		return wish_fits(wish, host->beacon.devices[device]);
+	return streq(wish->queue, host->queues[device][SAME_MODEL].string) ||
+	       streq(wish->queue, host->queues[device][SAME_SETUP].string);
+}
+
+static size_t count_fitting(const struct roster *roster, const struct wish *wish)
+{
+	size_t count = 0;
+
+	for (const struct host *host = roster->hosts; host; host = host->next)
+		for (size_t i = 0; i < host->beacon.device_count; i++)
+			count += fits(wish, host, i);
+	return count;
+}
+
+size_t roster_count(struct roster *roster, const struct wish *wish)
+{
+	size_t count;
+
+	pthread_mutex_lock(&roster->mutex);
+	count = count_fitting(roster, wish);
+	pthread_mutex_unlock(&roster->mutex);
+	return count;
+}
+
+json_t *roster_choose(struct roster *roster, const struct wish *wish)
+{
+	autojson *counted = json_object();
+	json_t *best = NULL;
+	size_t most = 0;
+
+	pthread_mutex_lock(&roster->mutex);
+	for (const struct host *host = roster->hosts; host; host = host->next) {
+		for (size_t i = 0; i < host->beacon.device_count; i++) {
+			const struct wish model = { .queue = host->queues[i][SAME_MODEL].string };
+			size_t count;
+
+			if (json_object_get(counted, model.queue) || !fits(wish, host, i))
+				continue;
+			json_object_set(counted, model.queue, json_true());
+			count = count_fitting(roster, &model);
+			best = count > most ? host->beacon.devices[i]->json : best;
+			most = MAX(most, count);
+		}
+	}
+	best = json_deep_copy(best);
+	pthread_mutex_unlock(&roster->mutex);
+	return best;
+}
+
+int roster_list(struct roster *roster, json_t *list, struct error *err)
+{
+	int status = 0;
+
+	pthread_mutex_lock(&roster->mutex);
+	for (const struct host *host = roster->hosts; host && status == 0; host = host->next)
+		status = json_push(
+			list,
+			json_pack("{s:s, s:s, s:o}", "name", host->beacon.host, "member",
+				  host->beacon.member, "devices",
+				  json_deep_copy(json_object_get(host->beacon.json, "devices"))),
+			err);
+	pthread_mutex_unlock(&roster->mutex);
+	return status;
+}

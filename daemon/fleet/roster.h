@@ -1,0 +1,26 @@
+/* The other members, as they last announced themselves. Any thread may ask. */
+#pragma once
+
+#include "daemon/fleet/message.h"
+#include "daemon/fleet/wish.h"
+
+struct roster;
+
+/* NULL if memory ran out. */
+struct roster *roster_new(void);
+void roster_free(struct roster *roster);
+
+/* Takes over what @beacon holds. */
+int roster_note(struct roster *roster, struct beacon *beacon, struct error *err);
+void roster_drop_silent(struct roster *roster);
+/* After a time without the broker, in which nobody could be heard. */
+void roster_extend(struct roster *roster);
+
+size_t roster_size(struct roster *roster);
+bool roster_has(struct roster *roster, const char *member);
+/* Of the devices that fit. */
+size_t roster_count(struct roster *roster, const struct wish *wish);
+/* Among the models that fit, a device of the one that has most. NULL if there is none. */
+json_t *roster_choose(struct roster *roster, const struct wish *wish);
+/* Appends {"name", "member", "devices"} for each, by name. */
+int roster_list(struct roster *roster, json_t *list, struct error *err);

@@ -1,0 +1,56 @@
+#include "daemon/fleet/wish.h"
+
+struct digest_hex queue_of(const struct device *device, enum likeness likeness)
+{
+	const struct target *target = device->target;
+	const char *const parts[] = {
+		device->backend,
+		likeness == SAME_MODEL && !streq(target->model, UNKNOWN_MODEL) ? target->model
+									       : target->text,
+		likeness == SAME_SETUP ? device->compiler : "",
+		likeness == SAME_SETUP ? device->driver : "",
+	};
+	struct digest digests[ARRAY_SIZE(parts)], all;
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		digests[i] = digest_of(parts[i], strlen(parts[i]));
+	all = digest_of(digests, sizeof(digests));
+	return digest_hex(&all);
+}
+
+static bool contradicts(const struct target *wanted, const struct target *own)
+{
+	for (size_t i = 0; i < wanted->attribute_count; i++) {
+		const char *value = target_attribute(own, wanted->attributes[i].name);
+
+		/* One architecture has many triples. */
+		if (value && !streq(value, wanted->attributes[i].value) &&
+		    !streq(wanted->attributes[i].name, "mtriple"))
+			return true;
+	}
+	return wanted->architecture &&
+	       !(own->architecture && streq(wanted->architecture, own->architecture));
+}
+
+/* By the first level that a lookup would try, so that the job's trials answer at that level. */
+static bool target_fits(const struct target *wanted, const struct target *own)
+{
+	if (!streq(target_backend(wanted), target_backend(own)))
+		return false;
+	if (!streq(wanted->model, UNKNOWN_MODEL))
+		return streq(wanted->model, own->model);
+	if (contradicts(wanted, own))
+		return false;
+	if (wanted->device)
+		return own->device && streq(wanted->device, own->device);
+	return wanted->key_count == 0 || target_has_key(own, wanted->keys[0]);
+}
+
+bool wish_fits(const struct wish *wish, const struct device *device)
+{
+	if (wish->queue)
+		return streq(wish->queue, queue_of(device, SAME_MODEL).string) ||
+		       streq(wish->queue, queue_of(device, SAME_SETUP).string);
+	return wish->target ? target_fits(wish->target, device->target)
+			    : device_matches(device, wish->device);
+}

@@ -1,0 +1,24 @@
+/* Which devices can run a job, and the queues that lead to them. */
+#pragma once
+
+#include "core/device.h"
+#include "core/digest.h"
+
+/* A device takes jobs from both of its queues. */
+enum likeness {
+	SAME_MODEL,
+	SAME_SETUP, /* and target, compiler and driver, so that neither finds the other's trials
+		       stale */
+	LIKENESS_COUNT,
+};
+
+struct digest_hex queue_of(const struct device *device, enum likeness likeness);
+
+/* The first of these that is set decides. */
+struct wish {
+	const char *queue;
+	const struct target *target;
+	const char *device; /* as for --device */
+};
+
+bool wish_fits(const struct wish *wish, const struct device *device);
