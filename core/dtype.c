@@ -66,19 +66,23 @@ void dtype_store(const struct dtype *type, void *array, size_t index, uint64_t b
 		memcpy(at, &bits, type->bits / 8);
 }
 
-static double decode_half(const struct dtype *type, uint64_t bits)
+static double from_bits(uint64_t bits)
 {
-	int fraction_bits = (int)type->digits - 1, bias = dtype_max_exponent(type);
-	int exponent = (int)((bits & 0x7fff) >> fraction_bits);
-	uint64_t one = (uint64_t)1 << fraction_bits, fraction = bits & (one - 1);
-	double magnitude;
+	double number;
 
-	if (exponent == 2 * bias + 1)
-		magnitude = fraction ? NAN : INFINITY;
-	else
-		magnitude = ldexp((double)(exponent ? one + fraction : fraction),
-				  MAX(exponent, 1) - bias - fraction_bits);
-	return bits & 0x8000 ? -magnitude : magnitude;
+	memcpy(&number, &bits, sizeof(number));
+	return number;
+}
+
+static inline double decode_half(unsigned fraction_bits, uint64_t bits)
+{
+	uint64_t bias = 0x3fff >> fraction_bits, magnitude = bits & 0x7fff, sign = bits >> 15 << 63;
+	uint64_t moved = sign | magnitude << (52 - fraction_bits);
+
+	if (magnitude >> fraction_bits == 2 * bias + 1)
+		return from_bits(moved | (uint64_t)0x7ff << 52);
+	/* The exponent still has the narrow type's bias. */
+	return from_bits(moved) * from_bits((2 * (uint64_t)1023 - bias) << 52);
 }
 
 double dtype_decode(const struct dtype *type, uint64_t bits)
@@ -94,9 +98,26 @@ double dtype_decode(const struct dtype *type, uint64_t bits)
 		return (double)bits;
 	if (type->class == DTYPE_SIGNED)
 		return (double)((int64_t)(bits << unused) >> unused);
-	return type->bits == 16	  ? decode_half(type, bits)
+	return type->bits == 16	  ? decode_half(type->digits - 1, bits)
 	       : type->bits == 32 ? number.narrow
 				  : number.wide;
+}
+
+void dtype_decode_run(const struct dtype *type, const void *array, size_t first,
+		      double out[DTYPE_RUN])
+{
+	bool is_float = type->class == DTYPE_FLOAT;
+	unsigned fraction_bits = type->digits - 1;
+
+	if (is_float && type->bits == 32)
+		for (size_t i = 0; i < DTYPE_RUN; i++)
+			out[i] = ((const float *)array)[first + i];
+	else if (is_float && type->bits == 16)
+		for (size_t i = 0; i < DTYPE_RUN; i++)
+			out[i] = decode_half(fraction_bits, ((const uint16_t *)array)[first + i]);
+	else
+		for (size_t i = 0; i < DTYPE_RUN; i++)
+			out[i] = dtype_decode(type, dtype_load(type, array, first + i));
 }
 
 uint64_t dtype_encode_float(const struct dtype *type, double number)

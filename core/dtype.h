@@ -31,6 +31,10 @@ uint64_t dtype_load(const struct dtype *type, const void *array, size_t index);
 void dtype_store(const struct dtype *type, void *array, size_t index, uint64_t bits);
 
 double dtype_decode(const struct dtype *type, uint64_t bits);
+/* The same for so many elements from @first on, and several times as fast. */
+#define DTYPE_RUN 256
+void dtype_decode_run(const struct dtype *type, const void *array, size_t first,
+		      double out[DTYPE_RUN]);
 /* The bits of the float nearest to @number. */
 uint64_t dtype_encode_float(const struct dtype *type, double number);
 bool dtype_holds_integer(const struct dtype *type, int64_t integer);

@@ -102,19 +102,37 @@ static struct comparison compare_with(const struct truth *truth, size_t set, siz
 static double mean_magnitude(const struct comparison *c)
 {
 	const struct dtype *type = c->buffer->type;
-	double sum = 0, count = 0;
+	const double poisons[] = { dtype_decode(type, poison_element(type, 0)),
+				   dtype_decode(type, poison_element(type, 1)) };
+	double values[DTYPE_RUN], share = 1 / (double)c->buffer->count, sum = 0;
+	size_t counted = 0;
 
-	for (size_t i = 0; i < c->buffer->count; i++) {
-		uint64_t bits = dtype_load(type, c->expected, i);
-		double magnitude = fabs(dtype_decode(type, bits));
+	for (size_t first = 0; first < c->buffer->count; first += DTYPE_RUN) {
+		size_t count = MIN(c->buffer->count - first, DTYPE_RUN);
 
-		if (isfinite(magnitude) && bits != poison_element(type, 0) &&
-		    bits != poison_element(type, 1)) {
-			sum += magnitude / (double)c->buffer->count;
-			count++;
+		if (count == DTYPE_RUN)
+			dtype_decode_run(type, c->expected, first, values);
+		for (size_t i = 0; i < count; i++) {
+			double value = count == DTYPE_RUN
+					       ? values[i]
+					       : dtype_decode(type, dtype_load(type, c->expected,
+									       first + i));
+
+			if (isfinite(value) && value != poisons[0] && value != poisons[1]) {
+				sum += fabs(value) * share;
+				counted++;
+			}
 		}
 	}
-	return count > 0 ? sum * ((double)c->buffer->count / count) : 0;
+	return counted > 0 ? sum * ((double)c->buffer->count / (double)counted) : 0;
+}
+
+/* Where terms cancel, a right answer is near zero but its error is not. */
+static double typical_magnitude(struct comparison *c)
+{
+	if (c->typical < 0)
+		c->typical = mean_magnitude(c);
+	return c->typical;
 }
 
 static bool is_tolerable(struct comparison *c, double error, double expected)
@@ -128,10 +146,7 @@ static bool is_tolerable(struct comparison *c, double error, double expected)
 		c->total_error += error;
 		return c->total_error <= c->tolerance;
 	default:
-		/* Where terms cancel, a right answer is near zero but its error is not. */
-		if (c->typical < 0)
-			c->typical = mean_magnitude(c);
-		return error <= c->tolerance * (fabs(expected) + c->typical);
+		return error <= c->tolerance * (fabs(expected) + typical_magnitude(c));
 	}
 }
 
@@ -150,6 +165,25 @@ static bool agrees(struct comparison *c, size_t element, uint64_t bits)
 	if (!isfinite(expected) || !isfinite(got))
 		return isnan(expected) && isnan(got);
 	return is_tolerable(c, fabs(got - expected), expected);
+}
+
+/* A shortcut, since a GPU makes millions of results in less time than agrees() takes for hundreds.
+ */
+static bool run_plainly_agrees(struct comparison *c, const void *piece, size_t at, size_t element)
+{
+	double got[DTYPE_RUN], expected[DTYPE_RUN], slope, least;
+	unsigned within = 0;
+
+	if (c->buffer->type->class != DTYPE_FLOAT || c->measure == ERROR_TOTAL)
+		return false;
+	slope = c->measure == ERROR_ABSOLUTE ? 0 : 1;
+	least = c->measure == ERROR_SCALED ? typical_magnitude(c) : 1 - slope;
+	dtype_decode_run(c->buffer->type, piece, at, got);
+	dtype_decode_run(c->buffer->type, c->expected, element, expected);
+	for (size_t i = 0; i < DTYPE_RUN; i++)
+		within += fabs(got[i] - expected[i]) <
+			  c->tolerance * (slope * fabs(expected[i]) + least);
+	return within == DTYPE_RUN;
 }
 
 static int fail_element(const struct comparison *c, size_t element, uint64_t bits, bool untouched,
@@ -189,7 +223,10 @@ static int compare_output(const struct truth *truth, unsigned poison, size_t ind
 		for (size_t i = 0; i < count; i++) {
 			uint64_t bits = dtype_load(type, piece, i);
 
-			if (!agrees(&c, first + i, bits))
+			if (i % DTYPE_RUN == 0 && count - i >= DTYPE_RUN &&
+			    run_plainly_agrees(&c, piece, i, first + i))
+				i += DTYPE_RUN - 1;
+			else if (!agrees(&c, first + i, bits))
 				return fail_element(&c, first + i, bits,
 						    is_poisoned(truth, index) &&
 							    bits == poison_element(type, poison),
