@@ -65,6 +65,8 @@ AS_IF([test -n "$CUDA_DIR"], [
 AC_SUBST([CUDA_DIR])
 AC_SUBST([CUDA_CFLAGS])
 AM_CONDITIONAL([HAVE_CUDA], [test -n "$CUDA_DIR"])
+AM_CONDITIONAL([HAVE_CUDA_PEERS], [test -n "$CUDA_DIR" && test -f $CUDA_DIR/include/cublas_v2.h &&
+	{ test -f $CUDA_DIR/include/cudnn.h || test -f /usr/include/cudnn.h; }])
 
 AC_ARG_WITH([nats], [AS_HELP_STRING([--without-nats], [leave out fleets (built if the NATS client is found)])])
 have_nats=no

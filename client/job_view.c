@@ -160,12 +160,13 @@ static void warn_of_trials(const json_t *job)
 	if (*json_get_string(job, "unconfined"))
 		log_warning("%s", json_get_string(job, "unconfined"));
 	if (disturbed > 0)
-		log_warning("%zu of %zu trials were timed beside other load; --retune on a quiet "
+		log_warning("%zu of %zu trials were timed beside other load or under a throttled "
+			    "clock; --retune on a quiet "
 			    "host measures them again",
 			    disturbed, json_array_size(trials));
 	if (json_get_bool(json_object_get(json_object_get(job, "result"), "candidate"),
 			  "disturbed"))
-		log_warning("this was timed beside other load");
+		log_warning("this was timed beside other load or under a throttled clock");
 	if (contended > 0)
 		log_warning("%zu trials were timed without the device's lock, so other tuning may "
 			    "have disturbed them",

@@ -231,6 +231,7 @@ static int check_argument(const struct workload *workload, size_t index, const s
 			  struct error *err)
 {
 	struct argument argument;
+	struct tensor_map map;
 	struct launch launch;
 	double tolerance;
 	size_t count;
@@ -240,9 +241,12 @@ static int check_argument(const struct workload *workload, size_t index, const s
 		return failure(err);
 	if (argument.is_absent)
 		return 0;
+	count = argument.count;
 	if (launch_evaluate(&argument.spec->prepare, slots, &launch, err) < 0 ||
 	    (launch.entry && expr_count(argument.spec->prepared_size, slots, &count, err) < 0))
 		return fail_at(err, "args[%zu] (%s): prepare", index, argument.spec->name);
+	if (tensor_map_evaluate(&argument.spec->tensor_map, slots, count, &map, err) < 0)
+		return fail_at(err, "args[%zu] (%s)", index, argument.spec->name);
 	if (sample_fill(argument, &argument.spec->input, slots, err) < 0)
 		return failure(err);
 	return sample_fill(argument, &argument.spec->expected, slots, err);

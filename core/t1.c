@@ -102,7 +102,7 @@ static int put_name(struct t1 *t1, const char *kernel_name)
 
 static int put_entry(struct t1 *t1, const char *kernel_name)
 {
-	bool is_valid = is_identifier(kernel_name);
+	bool is_valid = backend_takes_name(t1->backend, kernel_name);
 
 	if (json_put(t1->bundle, "entry", json_string(is_valid ? kernel_name : "unknown"),
 		     t1->err) < 0)

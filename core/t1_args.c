@@ -142,7 +142,34 @@ static int translate_local(struct t1 *t1, const struct t1_arg *arg, json_t *size
 	return add_shared_bytes(t1, expr->text, arg->lanes * arg->type->bits / 8);
 }
 
-/* Only CUDA has symbols, and constant memory that is not passed like any other buffer. */
+/* Kernel Tuner passes its constant memory as well, and KTT does not pass a Symbol. */
+static int translate_symbol(struct t1 *t1, const struct t1_arg *arg, bool is_also_passed)
+{
+	const char *name = json_get_string(arg->given, "Name");
+
+	if (!backend_takes_name(t1->backend, name))
+		return fail_input(t1->err, "Name: '%s' is not that of a variable to copy it to",
+				  name);
+	if (json_object_update_new(arg->ours, json_pack("{s:s, s:b}", "symbol", name, "also_passed",
+							is_also_passed)) < 0)
+		return fail_memory(t1->err);
+	return json_object_get(arg->ours, "access") ? t1_put_string(t1, arg->ours, "access", "read")
+						    : 0;
+}
+
+static int translate_memory(struct t1 *t1, const struct t1_arg *arg, const char *memory,
+			    json_t *size)
+{
+	if (streq(memory, "Scalar") || (streq(memory, "Symbol") && !size))
+		return translate_scalar(t1, arg);
+	if (streq(memory, "Vector") || streq(memory, "Symbol"))
+		return translate_vector(t1, arg, size);
+	if (streq(memory, "Local"))
+		return translate_local(t1, arg, size);
+	return fail_input(t1->err, "MemoryType: '%s' is none of Scalar, Vector, Local and Symbol",
+			  memory);
+}
+
 static int translate_arg(struct t1 *t1, struct t1_arg *arg)
 {
 	const char *type = "", *memory = "", *placement = "";
@@ -160,18 +187,12 @@ static int translate_arg(struct t1 *t1, struct t1_arg *arg)
 		return failure(t1->err);
 	if (streq(placement, "Local") || streq(placement, "Symbol"))
 		memory = placement;
-	if (streq(t1->backend, "cuda") &&
-	    (streq(memory, "Local") || streq(memory, "Symbol") || streq(placement, "Constant")))
-		return fail_input(t1->err, "%s memory is not supported for CUDA",
-				  streq(placement, "Constant") ? placement : memory);
-	if (streq(memory, "Scalar") || (streq(memory, "Symbol") && !size))
-		return translate_scalar(t1, arg);
-	if (streq(memory, "Vector") || streq(memory, "Symbol"))
-		return translate_vector(t1, arg, size);
-	if (streq(memory, "Local"))
-		return translate_local(t1, arg, size);
-	return fail_input(t1->err, "MemoryType: '%s' is none of Scalar, Vector, Local and Symbol",
-			  memory);
+	if (translate_memory(t1, arg, memory, size) < 0)
+		return failure(t1->err);
+	/* Only CUDA has symbols, and constant memory that is not like any other buffer. */
+	if (streq(t1->backend, "cuda") && (streq(memory, "Symbol") || streq(placement, "Constant")))
+		return translate_symbol(t1, arg, !streq(memory, "Symbol"));
+	return 0;
 }
 
 static bool is_taken(const struct t1_arg *args, size_t count, const char *name)
@@ -239,6 +260,18 @@ static int add_reference(struct t1 *t1, const struct t1_arg *args, size_t count,
 	return fail_input(t1->err, "TargetName: no argument is called '%s'", target);
 }
 
+static int put_shared_memory(struct t1 *t1)
+{
+	json_t *bytes = json_object_get(t1->kernel, "SharedMemory");
+	const struct expr *expr;
+
+	if (!streq(t1->backend, "cuda") || !(json_is_string(bytes) || json_number_value(bytes) > 0))
+		return 0;
+	if (t1_parse_expr(t1, bytes, &expr) < 0)
+		return fail_at(t1->err, "SharedMemory");
+	return json_put(t1->bundle, "dynamic_shared_bytes", json_incref(bytes), t1->err);
+}
+
 static int add_args(struct t1 *t1)
 {
 	struct t1_arg args[TASK_MAX_ARGS] = { 0 };
@@ -261,9 +294,7 @@ static int add_args(struct t1 *t1)
 	json_array_foreach(references, i, json)
 		if (add_reference(t1, args, json_array_size(list), json) < 0)
 			return fail_at(t1->err, "ReferenceArguments[%zu]", i);
-	if (streq(t1->backend, "cuda") && json_get_number(t1->kernel, "SharedMemory") > 0)
-		return fail_input(t1->err, "SharedMemory is not supported");
-	return 0;
+	return put_shared_memory(t1);
 }
 
 int t1_translate_args(struct t1 *t1)

@@ -214,8 +214,9 @@ static int put_sizes(struct t1 *t1)
 			return failure(t1->err);
 	if (json_put(t1->bundle, "global", STEAL(globals), t1->err) < 0)
 		return failure(t1->err);
-	return sizes || problem_size(t1) ? json_put(t1->bundle, "local", STEAL(locals), t1->err)
-					 : 0;
+	if (!sizes && !problem_size(t1) && !streq(t1->backend, "cuda"))
+		return 0;
+	return json_put(t1->bundle, "local", STEAL(locals), t1->err);
 }
 
 int t1_translate_launch(struct t1 *t1)

@@ -16,6 +16,7 @@ static const struct {
 	[FACT_L2_BYTES] = { "device.l2_bytes", "l2_cache_size_bytes", NULL, 512 << 10 },
 	[FACT_L3_BYTES] = { "device.l3_bytes", "l3_cache_size_bytes", NULL, 0 },
 	[FACT_GPU] = { "device.gpu", NULL, NULL, 0 },
+	[FACT_COMPUTE_CAPABILITY] = { "device.compute_capability", NULL, NULL, 0 },
 	[FACT_MAX_THREADS] = { "device.max_threads_per_block", "max_threads_per_block",
 			       "max_num_threads", NO_LIMIT },
 	[FACT_MAX_SHARED_BYTES] = { "device.max_shared_memory_per_block",
@@ -101,6 +102,19 @@ static int read_fact(const struct target *target, const char *attribute, int64_t
 	return 0;
 }
 
+/* From -arch=sm_90, or sm_90a. */
+static void read_compute_capability(struct target *target)
+{
+	const char *arch = target_attribute(target, "arch");
+	const char *digits = arch ? after_prefix(arch, "sm_") : NULL;
+	long capability = digits ? strtol(digits, NULL, 10) : 0;
+
+	if (capability <= 0 || capability > INT32_MAX)
+		return;
+	target->facts[FACT_COMPUTE_CAPABILITY] = capability;
+	target->known_facts |= 1U << FACT_COMPUTE_CAPABILITY;
+}
+
 int target_derive_facts(struct target *target, struct error *err)
 {
 	const struct sign *sign = find_sign(target);
@@ -114,6 +128,7 @@ int target_derive_facts(struct target *target, struct error *err)
 	}
 	target->facts[FACT_GPU] = target_has_key(target, "gpu");
 	target->known_facts |= 1U << FACT_GPU;
+	read_compute_capability(target);
 	for (size_t i = 0; i < FACT_COUNT; i++) {
 		int64_t stated = INT64_MAX;
 

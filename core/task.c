@@ -196,22 +196,19 @@ static int parse_fields(struct task_parser *p)
 {
 	struct task *task = p->task;
 	json_t *args = NULL, *reference = NULL, *threads = NULL, *include_dirs = NULL;
-	json_t *global = NULL, *local = NULL, *before = NULL, *shared_bytes = NULL;
-	json_t *workspace = NULL, *reproducible = NULL;
+	json_t *before = NULL, *shared_bytes = NULL, *workspace = NULL, *reproducible = NULL;
 	struct space_fields space = { 0 };
-	const char *entry = NULL;
+	struct launch_fields launch = { 0 };
 	const struct field fields[] = {
 		SHARED_FIELDS(task, space),
 		{ "source", FIELD_STRING, &task->source.name, REQUIRED },
-		{ "entry", FIELD_STRING, &entry, REQUIRED },
+		LAUNCH_FIELDS(launch),
 		{ "args", FIELD_ARRAY, &args, REQUIRED },
 		{ "reference", FIELD_OBJECT, &reference, OPTIONAL },
 		{ "tolerance", FIELD_ANY, &p->tolerance, OPTIONAL },
 		{ "options", FIELD_ARRAY, &task->options, OPTIONAL },
 		{ "include_dirs", FIELD_ARRAY, &include_dirs, OPTIONAL },
 		{ "threads", FIELD_ANY, &threads, OPTIONAL },
-		{ "global", FIELD_ARRAY, &global, OPTIONAL },
-		{ "local", FIELD_ARRAY, &local, OPTIONAL },
 		{ "before", FIELD_ARRAY, &before, OPTIONAL },
 		{ "shared_bytes", FIELD_ANY, &shared_bytes, OPTIONAL },
 		{ "workspace_bytes", FIELD_ANY, &workspace, OPTIONAL },
@@ -234,7 +231,7 @@ static int parse_fields(struct task_parser *p)
 		    0 ||
 	    task_parse_args(p, args) < 0 || task_parse_launches(p, before) < 0)
 		return failure(p->err);
-	return task_parse_launch(p, entry, global, local, &task->launches[task->launch_count++]);
+	return task_parse_launch(p, &launch, &task->launches[task->launch_count++]);
 }
 
 static int hash_identity(struct task *task, struct error *err)

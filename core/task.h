@@ -68,8 +68,18 @@ struct task_param {
 /* One call of a function, or one launch of a kernel. */
 struct task_launch {
 	const char *entry;
-	const struct expr *when;    /* NULL for always */
-	struct exprs global, local; /* in work-items; empty on the CPU */
+	const struct expr *when;		 /* NULL for always */
+	struct exprs global, local;		 /* in work-items; empty on the CPU */
+	const struct expr *dynamic_shared_bytes; /* may be NULL */
+};
+
+#define TENSOR_MAP_MAX_RANK 5
+
+/* How Hopper's copy engine sees a dense buffer. Both lists start with the innermost dimension. */
+struct task_tensor_map {
+	const struct expr *when; /* NULL for always */
+	struct exprs sizes, box; /* empty if the kernel gets a plain pointer */
+	int64_t swizzle_bytes;
 };
 
 enum access {
@@ -119,6 +129,9 @@ struct task_arg {
 	const struct expr *tolerance; /* NULL for the type's own */
 	struct task_launch prepare;   /* has no entry if there is no such step */
 	const struct expr *prepared_size;
+	const char *symbol; /* the CUDA variable that it is copied to, or NULL */
+	bool is_passed;	    /* to the entry */
+	struct task_tensor_map tensor_map;
 };
 
 static inline bool task_arg_is_output(const struct task_arg *arg)
@@ -197,6 +210,9 @@ bool task_knows_outputs(const struct task *task);
 const char *backend_to_try(const char *backend, size_t attempt);
 /* As in a task file. */
 const char *goal_name(enum goal goal);
+
+/* Whether @name can name a function or a variable. On CUDA it may be C++'s: ns::add<float, 4>. */
+bool backend_takes_name(const char *backend, const char *name);
 
 /* Positions by name, or -1. */
 int task_find_dim(const struct task *task, const char *name);

@@ -16,38 +16,57 @@ static const char *const measure_names[] = {
 	[ERROR_TOTAL] = "total",
 };
 
-int task_parse_launch(struct task_parser *p, const char *entry, json_t *global, json_t *local,
+bool backend_takes_name(const char *backend, const char *name)
+{
+	if (!streq(backend, "cuda"))
+		return is_identifier(name);
+	for (const char *at = name; *at; at++)
+		if (!is_identifier((char[]){ '_', *at, '\0' }) && !strchr(":<>,()*+- ", *at))
+			return false;
+	return *name == ':' || is_identifier((char[]){ *name, '\0' });
+}
+
+static int only_for_cuda(struct task_parser *p, const char *field, bool is_given)
+{
+	if (is_given && !streq(p->task->backend, "cuda"))
+		return fail_input(p->err, "\"%s\" is only for CUDA", field);
+	return 0;
+}
+
+int task_parse_launch(struct task_parser *p, const struct launch_fields *fields,
 		      struct task_launch *out)
 {
-	size_t dims = json_array_size(global);
+	size_t dims = json_array_size(fields->global);
 
-	if (!is_identifier(entry))
-		return fail_input(p->err, "entry: '%s' is not a function's name", entry);
-	out->entry = entry;
+	if (!backend_takes_name(p->task->backend, fields->entry))
+		return fail_input(p->err, "entry: '%s' is not a function's name", fields->entry);
+	out->entry = fields->entry;
+	if (only_for_cuda(p, "dynamic_shared_bytes", fields->dynamic_shared_bytes) < 0)
+		return failure(p->err);
 	if (streq(p->task->backend, "cpu"))
-		return global || local
+		return fields->global || fields->local
 			       ? fail_input(p->err, "\"global\" and \"local\" are not for the CPU")
 			       : 0;
 	if (dims < 1 || dims > 3)
 		return fail_input(p->err, "\"global\" must list one to three sizes");
-	if (local && json_array_size(local) != dims)
+	if (fields->local && json_array_size(fields->local) != dims)
 		return fail_input(p->err, "\"local\" must list as many sizes as \"global\"");
-	if (task_parse_exprs(p, "global", global, WITH_PARAMS, &out->global) < 0)
+	if (task_parse_exprs(p, "global", fields->global, WITH_PARAMS, &out->global) < 0 ||
+	    task_parse_exprs(p, "local", fields->local, WITH_PARAMS, &out->local) < 0)
 		return failure(p->err);
-	return task_parse_exprs(p, "local", local, WITH_PARAMS, &out->local);
+	return task_parse_expr(p, "dynamic_shared_bytes", fields->dynamic_shared_bytes, WITH_PARAMS,
+			       &out->dynamic_shared_bytes);
 }
 
 /* An entry of "before", or with @size, an argument's "prepare". */
 static int parse_step(struct task_parser *p, json_t *json, struct task_launch *out,
 		      const struct expr **size)
 {
-	json_t *when = NULL, *global = NULL, *local = NULL, *size_json = NULL;
-	const char *entry = NULL;
+	json_t *when = NULL, *size_json = NULL;
+	struct launch_fields launch = { 0 };
 	const struct field fields[] = {
-		{ "entry", FIELD_STRING, &entry, REQUIRED },
+		LAUNCH_FIELDS(launch),
 		{ "when", FIELD_ANY, &when, OPTIONAL },
-		{ "global", FIELD_ARRAY, &global, OPTIONAL },
-		{ "local", FIELD_ARRAY, &local, OPTIONAL },
 		{ "size", FIELD_ANY, &size_json, REQUIRED },
 	};
 
@@ -55,7 +74,7 @@ static int parse_step(struct task_parser *p, json_t *json, struct task_launch *o
 	    task_parse_expr(p, "when", when, WITH_PARAMS, &out->when) < 0 ||
 	    (size && task_parse_expr(p, "size", size_json, WITH_PARAMS, size) < 0))
 		return failure(p->err);
-	return task_parse_launch(p, entry, global, local, out);
+	return task_parse_launch(p, &launch, out);
 }
 
 int task_parse_launches(struct task_parser *p, json_t *launches)
@@ -157,11 +176,60 @@ static int parse_access(struct task_arg *arg, bool scalar, bool sized, const cha
 	return 0;
 }
 
+static int parse_tensor_map(struct task_parser *p, json_t *json, struct task_tensor_map *map)
+{
+	json_t *when = NULL, *sizes = NULL, *box = NULL;
+	const struct field fields[] = {
+		{ "when", FIELD_ANY, &when, OPTIONAL },
+		{ "sizes", FIELD_ARRAY, &sizes, REQUIRED },
+		{ "box", FIELD_ARRAY, &box, REQUIRED },
+		{ "swizzle", FIELD_INTEGER, &map->swizzle_bytes, OPTIONAL },
+	};
+
+	if (json_read_fields(json, fields, ARRAY_SIZE(fields), p->err) < 0)
+		return failure(p->err);
+	if (json_array_size(sizes) < 1 || json_array_size(sizes) > TENSOR_MAP_MAX_RANK ||
+	    json_array_size(box) != json_array_size(sizes))
+		return fail_input(p->err, "\"sizes\" and \"box\" must both list 1 to %d dimensions",
+				  TENSOR_MAP_MAX_RANK);
+	if (map->swizzle_bytes != 0 && map->swizzle_bytes != 32 && map->swizzle_bytes != 64 &&
+	    map->swizzle_bytes != 128)
+		return fail_input(p->err, "\"swizzle\" must be 0, 32, 64 or 128 bytes");
+	if (task_parse_expr(p, "when", when, WITH_PARAMS, &map->when) < 0 ||
+	    task_parse_exprs(p, "sizes", sizes, WITH_PARAMS, &map->sizes) < 0)
+		return failure(p->err);
+	return task_parse_exprs(p, "box", box, WITH_PARAMS, &map->box);
+}
+
+/* CUDA's other ways for an argument to reach a kernel. */
+static int parse_delivery(struct task_parser *p, struct task_arg *arg, bool is_also_passed,
+			  json_t *tensor_map)
+{
+	if (only_for_cuda(p, "symbol", arg->symbol) < 0 ||
+	    only_for_cuda(p, "tensor_map", tensor_map) < 0)
+		return failure(p->err);
+	if (arg->symbol && !backend_takes_name(p->task->backend, arg->symbol))
+		return fail_input(p->err, "symbol: '%s' is not a variable's name", arg->symbol);
+	if (arg->symbol && arg->access != ACCESS_SCALAR && arg->access != ACCESS_READ)
+		return fail_input(p->err, "only what is read can be copied to a \"symbol\"");
+	if (is_also_passed && !arg->symbol)
+		return fail_input(p->err, "\"also_passed\" goes with a \"symbol\"");
+	arg->is_passed = is_also_passed ||
+			 !(arg->symbol || (arg->is_local && streq(p->task->backend, "cuda")));
+	if (!tensor_map)
+		return 0;
+	if (arg->access == ACCESS_SCALAR || !arg->is_passed)
+		return fail_input(p->err, "only a buffer that is passed can have a \"tensor_map\"");
+	return parse_tensor_map(p, tensor_map, &arg->tensor_map) < 0 ? fail_at(p->err, "tensor_map")
+								     : 0;
+}
+
 static int parse_arg(struct task_parser *p, json_t *json, struct task_arg *arg)
 {
 	json_t *value = NULL, *size = NULL, *range = NULL, *fill = NULL, *prepare = NULL;
 	const char *access = NULL, *file = NULL, *measure = measure_names[ERROR_SCALED];
-	json_t *expect = NULL, *tolerance = p->tolerance, *when = NULL;
+	json_t *expect = NULL, *tolerance = p->tolerance, *when = NULL, *tensor_map = NULL;
+	bool is_also_passed = false;
 	const struct field fields[] = {
 		{ "name", FIELD_STRING, &arg->name, REQUIRED },
 		{ "type", FIELD_STRING, &arg->type, REQUIRED },
@@ -177,6 +245,9 @@ static int parse_arg(struct task_parser *p, json_t *json, struct task_arg *arg)
 		{ "expect", FIELD_OBJECT, &expect, OPTIONAL },
 		{ "local", FIELD_BOOL, &arg->is_local, OPTIONAL },
 		{ "prepare", FIELD_OBJECT, &prepare, OPTIONAL },
+		{ "symbol", FIELD_STRING, &arg->symbol, OPTIONAL },
+		{ "also_passed", FIELD_BOOL, &is_also_passed, OPTIONAL },
+		{ "tensor_map", FIELD_OBJECT, &tensor_map, OPTIONAL },
 	};
 
 	if (json_read_fields(json, fields, ARRAY_SIZE(fields), p->err) < 0)
@@ -208,7 +279,7 @@ static int parse_arg(struct task_parser *p, json_t *json, struct task_arg *arg)
 				  "only a buffer with \"access\": \"read\" can be prepared");
 	if (prepare && parse_step(p, prepare, &arg->prepare, &arg->prepared_size) < 0)
 		return fail_at(p->err, "prepare");
-	return 0;
+	return parse_delivery(p, arg, is_also_passed, tensor_map);
 }
 
 int task_parse_args(struct task_parser *p, json_t *args)

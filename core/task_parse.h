@@ -19,6 +19,19 @@ enum expr_reach {
 	WITH_PARAMS,
 };
 
+struct launch_fields {
+	const char *entry;
+	json_t *global, *local, *dynamic_shared_bytes;
+};
+
+#define LAUNCH_FIELDS(launch)                                                               \
+	{ "entry", FIELD_STRING, &(launch).entry, REQUIRED },                               \
+		{ "global", FIELD_ARRAY, &(launch).global, OPTIONAL },                      \
+		{ "local", FIELD_ARRAY, &(launch).local, OPTIONAL },                        \
+	{                                                                                   \
+		"dynamic_shared_bytes", FIELD_ANY, &(launch).dynamic_shared_bytes, OPTIONAL \
+	}
+
 /* task_space.c */
 int task_declare(struct task_parser *p, struct expr_name name);
 /* An absent @json gives NULL, or an empty list. */
@@ -31,6 +44,6 @@ int task_parse_params(struct task_parser *p, json_t *params, json_t *shorthands,
 
 /* task_call.c */
 int task_parse_args(struct task_parser *p, json_t *args);
-int task_parse_launch(struct task_parser *p, const char *entry, json_t *global, json_t *local,
+int task_parse_launch(struct task_parser *p, const struct launch_fields *fields,
 		      struct task_launch *out);
 int task_parse_launches(struct task_parser *p, json_t *launches);

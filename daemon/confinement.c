@@ -24,6 +24,7 @@ static const char *const passed_prefixes[] = {
 	"KMP_",
 	"HWLOC_",
 	"AUTOTUNE_FLUSH=",
+	"AUTOTUNE_CUDA_DIR=",
 	"OCL",
 	"OPENCL_",
 	"POCL_",

@@ -18,9 +18,21 @@ libmeasure_la_SOURCES += \
 nodist_libmeasure_la_SOURCES += service_source.c
 endif
 
+if HAVE_CUDA
+libmeasure_la_SOURCES += \
+	measure/cuda/api.c measure/cuda/api.h measure/cuda/compile.c measure/cuda/cuda.c \
+	measure/cuda/cuda.h measure/cuda/describe.c measure/cuda/launch.c measure/cuda/program.c \
+	measure/cuda/sample.h measure/cuda/timing.c
+nodist_libmeasure_la_SOURCES += cuda_sample_source.c cuda_service_source.c
+endif
+
+cuda_sample_source.c: measure/cuda/sample.h
+	$(EMBED)
+cuda_service_source.c: measure/cuda/service.cu
+	$(EMBED)
 fill_element_source.c: measure/fill_element.h
 	$(EMBED)
 service_source.c: measure/opencl/service.cl
 	$(EMBED)
-CLEANFILES += fill_element_source.c service_source.c
-EXTRA_DIST += measure/opencl/service.cl
+CLEANFILES += cuda_sample_source.c cuda_service_source.c fill_element_source.c service_source.c
+EXTRA_DIST += measure/cuda/service.cu measure/opencl/service.cl

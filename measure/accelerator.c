@@ -38,6 +38,8 @@ static void add_target(struct text *target, const struct accelerator *a, const c
 		text_printf(target, " -device=%s", family);
 	else if (!a->is_gpu)
 		text_printf(target, " -keys=%s%s", a->backend, a->uses_host_cores ? ",cpu" : "");
+	if (a->architecture)
+		text_printf(target, " -arch=%s", a->architecture);
 	add_fact(target, "num-cores", a->compute_units);
 	add_fact(target, "vector_bytes", a->vector_bytes);
 	add_fact(target, "max_threads_per_block", a->max_threads);

@@ -11,6 +11,7 @@ struct accelerator {
 	const char *platform; /* one device may be reachable through several */
 	const char *address;  /* that tells two of a kind apart, such as the PCI address */
 	const char *compiler, *driver;
+	const char *architecture; /* as TVM's -arch has it, such as "sm_90" */
 	bool is_gpu, uses_host_cores, has_no_cache;
 	uint64_t compute_units, vector_bytes;
 	uint64_t max_threads, max_block_sizes[3], max_shared_bytes;

@@ -9,6 +9,9 @@ static const struct backend *const backends[] = {
 #ifdef HAVE_OPENCL
 	&opencl_backend,
 #endif
+#ifdef HAVE_CUDA
+	&cuda_backend,
+#endif
 };
 
 static const char *const host_faults[] = {
@@ -22,7 +25,9 @@ const struct backend *backend_find(const char *name, struct error *err)
 	for (size_t i = 0; i < ARRAY_SIZE(backends); i++)
 		if (streq(backends[i]->name, name))
 			return backends[i];
-	error_set(err, ERR_NOT_FOUND, "this build has no %s back end", name);
+	error_set(err, ERR_NOT_FOUND, "this build has no %s back end%s", name,
+		  streq(name, "cuda") ? ", since configure found no toolkit or was told not to"
+				      : "");
 	return NULL;
 }
 

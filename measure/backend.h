@@ -13,6 +13,8 @@
 /* A kernel's pointer is this far into its memory. */
 #define GUARD_BYTES ((size_t)4096)
 
+#define RUN_WAS_HELD_BACK 1
+
 struct context; /* each back end has its own idea of these three */
 struct memory;
 struct program;
@@ -24,6 +26,10 @@ struct operand {
 	uint64_t scalar;
 	size_t local_bytes; /* if not 0, a device with local memory passes that instead of the
 			       buffer */
+	size_t bytes;	    /* of a buffer's content; only needed with a symbol */
+	const char *symbol; /* the variable to copy it to, or NULL */
+	bool is_withheld;   /* from the entry's parameters */
+	struct tensor_map map;
 };
 
 struct call {
@@ -56,8 +62,9 @@ struct backend {
 	const char *name; /* part of stored keys: never rename */
 	/* If a forked child can use the device, each race gets one, and nothing carries over. */
 	bool survives_fork;
-	/* Then a view may start at any element, and several threads may build at once. */
+	/* Then a view may start at any element. */
 	bool is_host;
+	bool builds_in_parallel; /* on one context */
 
 	/* Appends each device, as device_from_json() reads it. ERR_NOT_FOUND says why there is
 	 * none. */
@@ -97,7 +104,9 @@ struct backend {
 	/* Takes the calls' buffers out of every cache level. */
 	int (*flush)(struct context *context, const struct call *calls, size_t count,
 		     struct error *err);
-	/* Makes the calls, which share their operands, and gives the time that they took together.
+	/*
+	 * Makes the calls, which share their operands, and gives the time that they took together.
+	 * Returns RUN_WAS_HELD_BACK if the device, and not the kernel, made that too long.
 	 */
 	int (*run)(struct context *context, struct program *program, const struct call *calls,
 		   size_t count, double *seconds, struct error *err);
@@ -105,9 +114,17 @@ struct backend {
 	int (*start)(struct context *context, struct program *program, const struct call *calls,
 		     size_t count, struct error *err);
 	int (*finish)(struct context *context, struct error *err);
+
+	/* The rest may be NULL. True once a kernel's fault has left the context of no more use. */
+	bool (*has_crashed)(struct context *context);
+	/* Between these two, start() only notes its calls. replay() then starts them all at once.
+	 */
+	int (*begin_recording)(struct context *context, struct error *err);
+	int (*end_recording)(struct context *context, struct error *err);
+	int (*replay)(struct context *context, struct error *err);
 };
 
-extern const struct backend cpu_backend, opencl_backend;
+extern const struct backend cpu_backend, opencl_backend, cuda_backend;
 
 /* NULL, with ERR_NOT_FOUND set, if this build lacks it. */
 const struct backend *backend_find(const char *name, struct error *err);

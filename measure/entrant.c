@@ -1,5 +1,11 @@
 #include "measure/entrant.h"
 
+#include "core/clock.h"
+
+/* A throttled device gets this long to cool, and twice as long each further time. */
+#define FIRST_PAUSE_SECONDS 0.05
+#define MAX_PAUSES 3
+
 /* Runs the kernel's code under the daemon's watch. */
 static int run(struct entrant *entrant, const struct call *calls, size_t count, double *seconds,
 	       struct error *err)
@@ -16,7 +22,10 @@ static int run(struct entrant *entrant, const struct call *calls, size_t count, 
 	pulse->beats++;
 	pulse->in_kernel = false;
 	/* After a fault, a device may be of no more use to this process. */
-	entrant->rig->spoiled |= status < 0;
+	if (status < 0 && station->backend->has_crashed)
+		entrant->rig->has_crashed = station->backend->has_crashed(station->context);
+	entrant->rig->spoiled |=
+		station->backend->has_crashed ? entrant->rig->has_crashed : status < 0;
 	return status;
 }
 
@@ -103,6 +112,20 @@ int entrant_call(struct entrant *entrant, unsigned poison, double *seconds, stru
 	     rig->station.backend->flush(rig->station.context, calls, count, err) < 0))
 		return failure(err);
 	return run(entrant, calls, count, seconds, err);
+}
+
+int entrant_time(struct entrant *entrant, unsigned poison, double *seconds, struct error *err)
+{
+	int status = entrant_call(entrant, poison, seconds, err);
+
+	for (int pauses = 0;
+	     status == RUN_WAS_HELD_BACK && !entrant->rig->is_held_back && pauses < MAX_PAUSES;
+	     pauses++) {
+		clock_sleep(FIRST_PAUSE_SECONDS * (1 << pauses));
+		status = entrant_call(entrant, poison, seconds, err);
+	}
+	entrant->rig->is_held_back = status == RUN_WAS_HELD_BACK;
+	return status;
 }
 
 int entrant_check_bounds(struct entrant *entrant, struct error *err)

@@ -20,5 +20,10 @@ void entrant_free(struct entrant *entrant);
 
 /* Resets the outputs, flushes the caches if the rig is cold, and then makes one timed call. */
 int entrant_call(struct entrant *entrant, unsigned poison, double *seconds, struct error *err);
+/*
+ * The same, but a call that the device held back is discarded and made again after a pause. Returns
+ * RUN_WAS_HELD_BACK if that does not help, and then pauses no more until a call is free of it.
+ */
+int entrant_time(struct entrant *entrant, unsigned poison, double *seconds, struct error *err);
 /* ERR_CANDIDATE if anything was written that should not have been. That spoils the rig. */
 int entrant_check_bounds(struct entrant *entrant, struct error *err);

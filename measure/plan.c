@@ -25,10 +25,26 @@ static int plan_preparation(struct plan *plan, size_t index, const struct value 
 	operands = arena_alloc(&plan->arena, 2, sizeof(*operands));
 	if (!operands)
 		return fail_memory(err);
-	operands[0] = operands[1] = *plan->operand_of[index];
+	operands[0] = operands[1] =
+		(struct operand){ .type = plan->arguments[index].type, .is_buffer = true };
 	add_call(plan, launch, operands, 2);
 	plan->prepare_count++;
 	return 0;
+}
+
+/* What the entry gets may be the prepared buffer, and so this comes after the preparation. */
+static int plan_delivery(struct plan *plan, size_t index, const struct value *slots,
+			 struct error *err)
+{
+	const struct argument *argument = &plan->arguments[index];
+	size_t count =
+		plan->prepared_counts[index] ? plan->prepared_counts[index] : argument->count;
+	struct operand *operand = plan->operand_of[index];
+
+	operand->bytes = dtype_bytes(argument->type, MAX(count, 1));
+	operand->symbol = argument->spec->symbol;
+	operand->is_withheld = !argument->spec->is_passed;
+	return tensor_map_evaluate(&argument->spec->tensor_map, slots, count, &operand->map, err);
 }
 
 static int plan_calls(struct plan *plan, const struct value *slots, struct error *err)
@@ -40,9 +56,12 @@ static int plan_calls(struct plan *plan, const struct value *slots, struct error
 		add_call(plan, launch, plan->operands, plan->operand_count);
 		return 0;
 	}
-	for (size_t i = 0; i < task->arg_count; i++)
+	for (size_t i = 0; i < task->arg_count; i++) {
 		if (plan->operand_of[i] && plan_preparation(plan, i, slots, err) < 0)
 			return fail_at(err, "args[%zu] (%s): prepare", i, task->args[i].name);
+		if (plan->operand_of[i] && plan_delivery(plan, i, slots, err) < 0)
+			return fail_at(err, "args[%zu] (%s)", i, task->args[i].name);
+	}
 	for (size_t i = 0; i < task->launch_count; i++) {
 		if (launch_evaluate(&task->launches[i], slots, &launch, err) < 0)
 			return failure(err);

@@ -23,6 +23,7 @@ struct racing {
 	struct tally tally;
 	struct entrant entrants[RACE_MAX_ENTRANTS];
 	struct race_result *result;
+	bool was_held_back; /* in a sample that counts */
 	struct error *err;
 };
 
@@ -31,7 +32,8 @@ static int blame(struct racing *r, size_t entrant, enum trial_status as, int sta
 {
 	if (status == ERR_CANDIDATE && r->result->failed < 0) {
 		r->result->failed = (int)entrant;
-		outcome_fail(&r->result->outcomes[entrant], as, "%s", r->err->message);
+		outcome_fail(&r->result->outcomes[entrant], r->rig->has_crashed ? TRIAL_CRASH : as,
+			     "%s", r->err->message);
 	}
 	return status;
 }
@@ -41,6 +43,15 @@ static int call(struct racing *r, size_t entrant, unsigned poison, double *secon
 	r->truth.tolerances = r->entrants[entrant].plan.tolerances;
 	return blame(r, entrant, TRIAL_LAUNCH,
 		     entrant_call(&r->entrants[entrant], poison, seconds, r->err));
+}
+
+static int take_sample(struct racing *r, size_t entrant, double *seconds)
+{
+	int status = entrant_time(&r->entrants[entrant], TIMED_POISON, seconds, r->err);
+
+	r->truth.tolerances = r->entrants[entrant].plan.tolerances;
+	r->was_held_back |= status == RUN_WAS_HELD_BACK;
+	return blame(r, entrant, TRIAL_LAUNCH, status);
 }
 
 static int check_bounds(struct racing *r, size_t entrant)
@@ -98,7 +109,7 @@ static int take_turn(struct racing *r, size_t entrant, double *seconds)
 	size_t count = 0;
 
 	while (count == 0 || (count < MAX_CALLS_PER_TURN && clock_now() - start < TURN_SECONDS)) {
-		if (call(r, entrant, TIMED_POISON, &samples[count]) < 0)
+		if (take_sample(r, entrant, &samples[count]) < 0)
 			return failure(r->err);
 		if (warm || samples[count] >= WARMS_ITSELF_SECONDS)
 			sum += samples[count++];
@@ -149,7 +160,8 @@ static int run_rounds(struct racing *r, double start)
 		if (run_round(r) < 0)
 			return failure(r->err);
 	} while (tally_goes_on(&r->tally, clock_now() - first_round));
-	disturbed = r->rig->uses_host_cores && load_watch_was_disturbed(&load);
+	disturbed =
+		r->was_held_back || (r->rig->uses_host_cores && load_watch_was_disturbed(&load));
 
 	if (check_bounds(r, last) < 0)
 		return failure(r->err);

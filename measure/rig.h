@@ -24,7 +24,9 @@ struct rig {
 	struct pulse *pulse;
 
 	bool filled;
-	bool spoiled; /* a kernel faulted or overran, and nothing here can be trusted */
+	bool spoiled;	   /* a kernel faulted or overran, and nothing here can be trusted */
+	bool has_crashed;  /* the back end says so, and the process lives on */
+	bool is_held_back; /* in the last timed call, and pauses did not help */
 	struct buffer buffers[TASK_MAX_ARGS];	/* by argument; none for scalars and scratch */
 	struct buffer originals[TASK_MAX_ARGS]; /* of the readwrite ones */
 };

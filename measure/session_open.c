@@ -61,6 +61,7 @@ static int confine_session(struct session *session, const json_t *terms, const c
 		.hidden = json_object_get(terms, "hidden"),
 		.memory_bytes = memory_bytes > 0 ? memory_bytes : host_memory_bytes(),
 		.uses_driver = station->backend != &cpu_backend,
+		.uses_cuda = streq(station->backend->name, "cuda"),
 	};
 
 	session->is_confined = true;

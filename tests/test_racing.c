@@ -9,6 +9,9 @@ static const struct backend *real;
 static struct backend spy;
 static struct text *events; /* a letter each: Poison, Copy, Flush, Run, Upload */
 static double (*fake_clock)(void);
+static bool (*is_throttled)(void);
+
+#define THROTTLED_SECONDS 9
 
 static int spy_set(struct context *context, struct memory *memory, size_t offset, size_t bytes,
 		   uint8_t byte, struct error *err)
@@ -44,6 +47,10 @@ static int spy_run(struct context *context, struct program *program, const struc
 	int status = real->run(context, program, calls, count, seconds, err);
 
 	text_add(events, "R");
+	if (status >= 0 && is_throttled && is_throttled()) {
+		*seconds = THROTTLED_SECONDS;
+		return RUN_WAS_HELD_BACK;
+	}
 	if (fake_clock)
 		*seconds = fake_clock();
 	return status;
@@ -71,6 +78,7 @@ static struct session *watched_session(const char *settings, double (*clock)(voi
 	session = open_session(task, first_device(current_backend()), settings);
 	events = keep_until_end(calloc(1, sizeof(*events)), release_events);
 	fake_clock = clock;
+	is_throttled = NULL;
 	real = session->rig.station.backend;
 	spy = *real;
 	spy.set = spy_set;
@@ -170,6 +178,33 @@ static void the_first_call_is_never_timed(STATE)
 	assert_true(result->outcomes[0].seconds == 1 && result->outcomes[1].seconds == 1);
 }
 
+static bool in_every_other_call(void)
+{
+	return events->length / strlen("CPFR") % 2 == 1;
+}
+
+static bool always(void)
+{
+	return true;
+}
+
+static void samples_under_a_throttled_clock_are_discarded_or_else_flagged(STATE)
+{
+	struct session *session = watched_session("", slow_clock);
+	struct race_result *result;
+
+	is_throttled = in_every_other_call;
+	session->rig.uses_host_cores = false;
+	result = race_here(session, pair(0));
+	assert_true(result->outcomes[0].seconds == 2.5 && result->outcomes[1].seconds == 2.5);
+	assert_false(result->outcomes[1].disturbed);
+
+	is_throttled = always;
+	result = race_here(session, pair(0));
+	assert_true(result->outcomes[1].seconds == THROTTLED_SECONDS &&
+		    result->outcomes[1].disturbed);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -178,6 +213,7 @@ int main(void)
 		TEST(a_clock_that_tells_nothing_gives_no_time),
 		TEST(one_round_is_enough_for_a_result),
 		TEST(the_first_call_is_never_timed),
+		TEST(samples_under_a_throttled_clock_are_discarded_or_else_flagged),
 	};
 
 	return run_on_every_backend(tests, ARRAY_SIZE(tests));

@@ -313,9 +313,9 @@ static void a_kernel_that_cannot_run_still_has_its_space(STATE)
 		{ "'Language': 'OpenCL'", "\"GlobalSize\" is missing" },
 		{ "'Language': 'OpenCL', 'GlobalSize': {'X': 4}, 'LocalSize': {'X': 'Z'}",
 		  "LocalSize: X: in 'Z'" },
-		{ "'Language': 'CUDA', 'ProblemSize': 1, " WITH_Y(
-			  "'Size': 1, 'MemType': 'Constant'"),
-		  "Constant memory is not supported" },
+		{ "'Language': 'CUDA', 'ProblemSize': 1, 'Arguments': [{'Name': 'a;', " VECTOR
+		  ", 'Size': 1, 'MemType': 'Constant'}]",
+		  "is not that of a variable to copy it to" },
 		{ "'Arguments': [{'Type': 'flot', 'MemoryType': 'Scalar'}]",
 		  "Arguments[0] (arg0): Type: 'flot'" },
 		{ "'Arguments': [{'Type': 'float', 'MemoryType': 'Scalar'}]",

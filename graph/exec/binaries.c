@@ -153,7 +153,7 @@ static void sweep(const char *cache)
 
 static int build_missing(struct workshop *workshop, size_t missing, struct error *err)
 {
-	size_t wanted = workshop->machine->backend->is_host
+	size_t wanted = workshop->machine->backend->builds_in_parallel
 				? MIN(MIN(missing, cores_usable()), MAX_BUILDERS)
 				: 1;
 	autofree char *dir =

@@ -25,6 +25,7 @@ struct instance {
 	size_t view_count, view_capacity;
 	struct bound_step *steps;
 	bool has_run;
+	bool is_recorded; /* its runs then replay that */
 };
 
 /* Compiles what the cache lacks, and loads weights and inputs. Inputs with no value get @seed's. */
@@ -34,6 +35,7 @@ void instance_free(struct instance *instance);
 #define autoinstance CLEANUP(instance_free) struct instance
 
 /* launch.c. Each returns once its work is done. */
+int instance_record(struct instance *instance, struct error *err);
 int instance_run(struct instance *instance, struct error *err);
 /* With @guards, it fails if the step writes past the end of a buffer. */
 int instance_run_step(struct instance *instance, size_t index, bool guards, struct error *err);

@@ -13,7 +13,6 @@ static int start_step(struct instance *instance, size_t index, struct error *err
 	struct program *program = instance->programs[step->binary];
 	const struct backend *backend = instance->backend;
 
-	instance->has_run = true;
 	if ((step->packing && !step_packs_once(step) &&
 	     backend->start(instance->context, program, &bound->packing, 1, err) < 0) ||
 	    backend->start(instance->context, program, bound->calls, step->call_count, err) < 0)
@@ -21,11 +20,34 @@ static int start_step(struct instance *instance, size_t index, struct error *err
 	return 0;
 }
 
-int instance_run(struct instance *instance, struct error *err)
+static int start_steps(struct instance *instance, struct error *err)
 {
 	for (size_t i = 0; i < instance->schedule->step_count; i++)
 		if (start_step(instance, i, err) < 0)
 			return failure(err);
+	return 0;
+}
+
+/* A back end that cannot record loses nothing: its list of launches is worked out already. */
+int instance_record(struct instance *instance, struct error *err)
+{
+	const struct backend *backend = instance->backend;
+
+	if (!backend->begin_recording)
+		return 0;
+	if (backend->begin_recording(instance->context, err) < 0 ||
+	    start_steps(instance, err) < 0 || backend->end_recording(instance->context, err) < 0)
+		return failure(err);
+	instance->is_recorded = true;
+	return 0;
+}
+
+int instance_run(struct instance *instance, struct error *err)
+{
+	instance->has_run = true;
+	if ((instance->is_recorded ? instance->backend->replay(instance->context, err)
+				   : start_steps(instance, err)) < 0)
+		return failure(err);
 	return instance->backend->finish(instance->context, err);
 }
 
@@ -103,6 +125,7 @@ int instance_run_step(struct instance *instance, size_t index, bool guards, stru
 					   guard_of(binding), SLOT_GUARD_BYTES, GUARD_PATTERN,
 					   err) < 0)
 			return failure(err);
+	instance->has_run = true;
 	if (start_step(instance, index, err) < 0)
 		return failure(err);
 	if (instance->backend->finish(instance->context, err) < 0)

@@ -217,8 +217,12 @@ static int add_light_steps(struct schedule *schedule, const struct node *node, s
 }
 
 /* Integers wrap, and nothing is fused or reordered unless the source says so. */
-static json_t *options_for_host(void)
+static json_t *light_options(const struct backend *backend)
 {
+	if (streq(backend->name, "cuda"))
+		return json_pack("[s]", "--fmad=false");
+	if (!backend->is_host)
+		return json_array();
 	return json_pack("[s, s, s, s, s]", "-O3", "-fwrapv", "-ffp-contract=off",
 			 "-fno-math-errno", "-fno-trapping-math");
 }
@@ -232,8 +236,7 @@ int schedule_make(struct schedule *schedule, const struct graph *graph, const st
 				       .machine = machine,
 				       .maps_weights = maps_weights,
 				       .bodies = json_object(),
-				       .options = machine->backend->is_host ? options_for_host()
-									    : json_array(),
+				       .options = light_options(machine->backend),
 				       .arena_bytes = graph->arena_bytes };
 	FOR_EACH_NODE(node, graph) {
 		most_steps += node_part_count(node);

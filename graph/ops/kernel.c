@@ -243,6 +243,9 @@ void kernel_finish(const struct kernel *kernel, struct text *source, struct laun
 	*launch = (struct launch){ .entry = KERNEL_ENTRY };
 	if (!kernel->is_for_host)
 		*launch = (struct launch){
-			KERNEL_ENTRY, 1, { roundup((size_t)elements, WORK_GROUP) }, { WORK_GROUP }
+			.entry = KERNEL_ENTRY,
+			.dims = 1,
+			.global = { roundup((size_t)elements, WORK_GROUP) },
+			.local = { WORK_GROUP },
 		};
 }

@@ -60,7 +60,8 @@ static int prepare(struct run *run, double start, struct error *err)
 		return failure(err);
 	for (size_t i = 0; i < run->options.copies; i++)
 		if (instance_open(&run->copies[i], &run->schedule, (uint64_t)run->options.seed,
-				  err) < 0)
+				  err) < 0 ||
+		    (given(run, RUN_RECORD) && instance_record(&run->copies[i], err) < 0))
 			return failure(err);
 	return report_preparation(run, clock_now() - start, err);
 }

@@ -60,6 +60,8 @@ const struct option_spec run_option_specs[] = {
 			    "the first warm-up only prepares, and computes nothing", 0 },
 	OWN(SHARE_PARAM_MEM) = { "share-param-mem", NULL,
 				 "use weights from the mapped file, where they can be", 0 },
+	OWN(RECORD) = { "record-comp-seq", NULL,
+			"on CUDA, record the launches in a graph, and replay that", 0 },
 
 	/* What these ask for is always done, or is chosen by tuning. */
 	{ .name = "const-shape" },
@@ -68,7 +70,6 @@ const struct option_spec run_option_specs[] = {
 	{ .name = "enable-fuse-preprocess" },
 	{ .name = "enable-jit" },
 	{ .name = "enable-nchw88" },
-	{ .name = "record-comp-seq" },
 	{ .name = "weight-preprocess" },
 	{ .name = "winograd-transform" },
 

@@ -36,6 +36,7 @@ enum run_option {
 	RUN_COPY_TO_HOST,
 	RUN_FAKE_FIRST,
 	RUN_SHARE_PARAM_MEM,
+	RUN_RECORD,
 	RUN_OPTION_END, /* after it come those that change nothing */
 };
 

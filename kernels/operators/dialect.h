@@ -15,6 +15,23 @@
 #define PARTIAL_SUMS 1
 typedef long int64;
 typedef ulong uint64;
+#define LAUNCHED kernel
+#define WORK_ITEM ((offset)get_global_id(0))
+
+#elif defined(__CUDACC__)
+
+#define IN_MEMORY
+#define restrict __restrict__
+#define FUNCTION static __device__ __forceinline__
+#define UNROLLED _Pragma("unroll")
+#define INFINITY __int_as_float(0x7f800000)
+#define NAN __int_as_float(0x7fc00000)
+#define MULTIPLY_ADD(a, b, c) fmaf(a, b, c)
+#define PARTIAL_SUMS 1
+typedef long long int64;
+typedef unsigned long long uint64;
+#define LAUNCHED __global__
+#define WORK_ITEM ((offset)blockIdx.x * blockDim.x + threadIdx.x)
 
 #else
 
@@ -47,11 +64,11 @@ typedef OFFSET_TYPE offset;
 
 COMPUTE;
 
-#ifdef __OPENCL_VERSION__
+#ifdef WORK_ITEM
 
-kernel void operate(PARAMETERS)
+LAUNCHED void operate(PARAMETERS)
 {
-	offset item = (offset)get_global_id(0);
+	offset item = WORK_ITEM;
 
 	if (item < (offset)PLANES * ROWS * COLUMNS)
 		compute(ARGUMENTS, item / COLUMNS / ROWS, item / COLUMNS % ROWS, item % COLUMNS, 1);

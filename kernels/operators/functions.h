@@ -8,8 +8,9 @@
 #define AT_MOST(x, high) ((x) > (high) ? (high) : (x))
 #define CLIPPED(x, low, high) AT_MOST(AT_LEAST(x, low), high)
 
-#ifdef __OPENCL_VERSION__
+#ifdef WORK_ITEM
 
+/* Both OpenCL and C++ choose the version for floats. */
 #define square_root sqrt
 #define exponential exp
 #define error_function erf

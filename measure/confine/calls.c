@@ -64,7 +64,7 @@ struct rule {
 
 static const struct rule refusals[] = {
 	/* Unknown already, but people will read these errors. */
-	{ "socket ptrace chmod fchmod fchmodat chown fchown fchownat truncate", { 0 } },
+	{ "ptrace chmod fchmod fchmodat chown fchown fchownat truncate", { 0 } },
 	/* A datagram can be sent to any address. */
 	{ "socketpair", MASKED(1, SOCKET_TYPE_MASK, SOCK_DGRAM) },
 	{ "socketpair", MASKED(1, SOCKET_TYPE_MASK, SOCK_RAW) },
@@ -94,6 +94,19 @@ static const struct rule refusals[] = {
 	{ "prlimit64", IS_NOT(0, 0) },
 	{ "setpriority", IS_NOT(0, PRIO_PROCESS) },
 	{ "setpriority", IS_NOT(1, 0) },
+};
+
+static const struct rule no_sockets[] = { { "socket", { 0 } } };
+
+/*
+ * NVIDIA's driver listens on a local socket as it starts. That reaches nobody, since
+ * connect() and accept() stay unknown, and Landlock lets no socket be made in a directory.
+ */
+static const char cuda_calls[] = "socket setsockopt bind listen";
+static const struct rule only_cudas_socket[] = {
+	{ "socket", IS_NOT(0, AF_UNIX) },
+	{ "socket", MASKED(1, SOCKET_TYPE_MASK, SOCK_DGRAM) },
+	{ "socket", MASKED(1, SOCKET_TYPE_MASK, SOCK_RAW) },
 };
 
 /* A name that this architecture or this libseccomp lacks is passed over. */
@@ -137,13 +150,17 @@ static int refuse(const struct rule *rules, size_t count, struct error *err)
 	return install(SCMP_ACT_ALLOW, SCMP_ACT_ERRNO(EPERM), rules, count, err);
 }
 
-int confine_calls(struct error *err)
+int confine_calls(const struct confinement *confinement, struct error *err)
 {
-	const struct rule known = { known_calls, { 0 } };
+	const struct rule known[] = { { known_calls, { 0 } }, { cuda_calls, { 0 } } };
 
-	if (install(SCMP_ACT_ERRNO(ENOSYS), SCMP_ACT_ALLOW, &known, 1, err) < 0)
+	if (install(SCMP_ACT_ERRNO(ENOSYS), SCMP_ACT_ALLOW, known, 1 + confinement->uses_cuda,
+		    err) < 0 ||
+	    refuse(refusals, ARRAY_SIZE(refusals), err) < 0)
 		return failure(err);
-	return refuse(refusals, ARRAY_SIZE(refusals), err);
+	return confinement->uses_cuda
+		       ? refuse(only_cudas_socket, ARRAY_SIZE(only_cudas_socket), err)
+		       : refuse(no_sockets, ARRAY_SIZE(no_sockets), err);
 }
 
 int confine_signals(pid_t sole_target, struct error *err)

@@ -72,7 +72,7 @@ int confine(const struct confinement *confinement, struct error *err)
 	volunteer_for_oom();
 	if (limit_resources(confinement->memory_bytes, err) < 0 || drop_privileges(err) < 0 ||
 	    (kernel_has_landlock() && confine_files(confinement, err) < 0) ||
-	    (kernel_has_seccomp() && confine_calls(err) < 0))
+	    (kernel_has_seccomp() && confine_calls(confinement, err) < 0))
 		return fail_at(err, "cannot confine the worker");
 	return 0;
 }

@@ -10,7 +10,7 @@ struct confinement {
 	const char *readable, *writable; /* paths with colons between */
 	json_t *hidden;			 /* paths that stay closed even inside an open directory */
 	size_t memory_bytes;
-	bool uses_driver;
+	bool uses_driver, uses_cuda;
 };
 
 /*
@@ -27,4 +27,4 @@ int confine_signals(pid_t sole_target, struct error *err);
 
 /* The parts of confine(). */
 int confine_files(const struct confinement *confinement, struct error *err);
-int confine_calls(struct error *err);
+int confine_calls(const struct confinement *confinement, struct error *err);

@@ -29,6 +29,9 @@ static const struct place {
 	{ "/dev/null:/dev/zero:/dev/full", USE, false },
 	{ "/dev/random:/dev/urandom", READ, false },
 	{ "/etc/OpenCL:/etc/drirc:/etc/nvidia", READ, true },
+#ifdef HAVE_CUDA
+	{ CUDA_DIR, READ, true },
+#endif
 	{ "/dev/dri:/dev/accel:/dev/kfd:/dev/nvidia*:/dev/mali*:/dev/dxg", USE, true },
 	/* Drivers name their threads through it. */
 	{ "/proc/self/task", USE, true },
@@ -36,8 +39,9 @@ static const struct place {
 
 /* Whoever starts the engine chooses these, and tools and drivers go by them. */
 static const char *const search_paths[] = {
-	"LD_LIBRARY_PATH", "LD_PRELOAD",    "LIBRARY_PATH",    "CPATH",
-	"C_INCLUDE_PATH",  "COMPILER_PATH", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES",
+	"LD_LIBRARY_PATH", "LD_PRELOAD",	"LIBRARY_PATH",
+	"CPATH",	   "C_INCLUDE_PATH",	"COMPILER_PATH",
+	"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "AUTOTUNE_CUDA_DIR",
 };
 static const char *const driver_caches[] = { "POCL_CACHE_DIR", "CUDA_CACHE_PATH" };
 

@@ -245,6 +245,7 @@ const struct backend cpu_backend = {
 	.name = "cpu",
 	.survives_fork = true,
 	.is_host = true,
+	.builds_in_parallel = true,
 	.describe = cpu_describe,
 	.open = cpu_open,
 	.close = cpu_close,
