@@ -1,4 +1,4 @@
-/* For kernels in C and in OpenCL alike. */
+/* For kernels in C, OpenCL and CUDA alike. */
 #pragma once
 
 #define SMALLER(a, b) ((a) < (b) ? (a) : (b))
@@ -16,6 +16,11 @@
 #define ACTIVATION_relu 2
 #define ACTIVATION_clip 3
 #define ACTIVATION_IS(word) (JOIN(ACTIVATION_, SHAPE_ACTIVATION) == ACTIVATION_##word)
+#define DTYPE_float16 1
+#define DTYPE_bfloat16 2
+#define DTYPE_float32 3
+#define DTYPE_float64 4
+#define DTYPE_IS(word) (JOIN(DTYPE_, SHAPE_DTYPE) == DTYPE_##word)
 
 /* An entry has these parameters only if its shape asks for them. */
 #ifdef __OPENCL_VERSION__
@@ -25,15 +30,20 @@
 #endif
 #if SHAPE_BIAS
 #define BIAS_PARAMETER IN_MEMORY const real *bias,
+#define BIAS_ARGUMENT bias,
 #define BIAS bias
 #else
 #define BIAS_PARAMETER
+#define BIAS_ARGUMENT
 #define BIAS 0
 #endif
 #if SHAPE_RESIDUAL
 #define RESIDUAL_PARAMETER IN_MEMORY const real *residual,
+#define RESIDUAL_ARGUMENT residual,
 #define RESIDUAL residual
 #else
 #define RESIDUAL_PARAMETER
+#define RESIDUAL_ARGUMENT
 #define RESIDUAL 0
 #endif
+#define ADDENDS BIAS_ARGUMENT RESIDUAL_ARGUMENT

@@ -2,19 +2,56 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 #include "macros.h"
 
+typedef uint16_t float16, bfloat16;
 typedef float float32;
 typedef double float64;
 typedef SHAPE_DTYPE real;
 
+#if DTYPE_IS(float16) || DTYPE_IS(bfloat16)
+
+/* Moved up by SHIFT, a finite number's bits are those of a double that is too small by SCALE. */
+#define SHIFT (DTYPE_IS(float16) ? 42 : 45)
+#define SCALE (DTYPE_IS(float16) ? 0x1p1008 : 0x1p896)
+#define INFINITE (DTYPE_IS(float16) ? 0x7c00 : 0x7f80)
+
+union number {
+	uint64_t bits;
+	double value;
+};
+
+static inline double value_of(real bits)
+{
+	return (union number){ (uint64_t)(bits >> 15) << 63 | (uint64_t)(bits & 0x7fff) << SHIFT }
+		       .value *
+	       SCALE;
+}
+
+/* To the nearest, and a tie to the even one. */
+static real rounded(double value)
+{
+	uint64_t bits = (union number){ .value = (value < 0 ? -value : value + 0) / SCALE }.bits;
+
+	bits = (bits + ((uint64_t)1 << (SHIFT - 1)) - 1 + (bits >> SHIFT & 1)) >> SHIFT;
+	return (real)((value < 0) << 15 | SMALLER(bits, INFINITE));
+}
+
+#else
+
+#define value_of(element) ((double)(element))
+#define rounded(value) ((real)(value))
+
+#endif
+
 static real finish(double sum, const real *bias, size_t column, const real *residual, size_t at)
 {
-	sum += (bias ? bias[column] : 0) + (double)(residual ? residual[at] : 0);
+	sum += (bias ? value_of(bias[column]) : 0) + (residual ? value_of(residual[at]) : 0);
 	if (ACTIVATION_IS(relu))
 		sum = LARGER(0, sum);
 	if (ACTIVATION_IS(clip))
 		sum = SMALLER(SHAPE_CLIP_MAX, LARGER(SHAPE_CLIP_MIN, sum));
-	return (real)sum;
+	return rounded(sum);
 }

@@ -1,4 +1,4 @@
-/* The sizes of one convolution, for C and OpenCL alike. The includer defines the type "offset". */
+/* The sizes of one convolution, for every back end. The includer defines the type "offset". */
 #pragma once
 
 #include "../common/macros.h"

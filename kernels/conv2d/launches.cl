@@ -3,28 +3,10 @@
 
 #include "../common/grid.cl"
 
-/* Where x and y start within their buffers, since OpenCL cannot point into one at will. */
-#ifndef X_START
-#define X_START 0
-#define Y_START 0
-#define WIDEST_PITCH 0
-#endif
+#define SPARE_CHANNELS VW
+#define SPARE_FILTERS GROUP_COLUMNS
 
-/* GPUs are much quicker with 32-bit indices. These two bound the size of every buffer. */
-#define MOST_VALUES                                                       \
-	(4 * SHAPE_N * (SHAPE_H + SHAPE_PAD_TOP + SHAPE_PAD_BOTTOM + 2) * \
-	 (SHAPE_W + SHAPE_PAD_LEFT + SHAPE_PAD_RIGHT + 2) *               \
-	 (SHAPE_C + SHAPE_K + WIDEST_PITCH + (SHAPE_GROUPS + 1) * VW))
-#define MOST_WEIGHTS (5 * SHAPE_R * SHAPE_S * SHAPE_C * (SHAPE_K / SHAPE_GROUPS + GROUP_COLUMNS))
-#if MOST_VALUES < 0x7f000000 && MOST_WEIGHTS < 0x7f000000
-typedef int offset;
-#else
-typedef long offset;
-#endif
-
-#include "geometry.h"
-
-#define IS_WINOGRAD (ALGORITHM_IS(winograd2) || ALGORITHM_IS(winograd4))
+#include "indices.h"
 
 /*
  * Every method is PARTS x POINTS products of M x K by K x N. Depthwise, the groups lie side by side

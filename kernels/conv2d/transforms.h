@@ -1,5 +1,5 @@
 /*
- * Winograd's F(PATCH, 3), for C and OpenCL alike: PATCH x PATCH outputs from SIDE x SIDE products.
+ * Winograd's F(PATCH, 3), for every back end: PATCH x PATCH outputs from SIDE x SIDE products.
  * A polynomial product is evaluated at SIDE points and interpolated. Each function transforms one
  * row or one column in place, whose elements are @step apart.
  */
