@@ -30,6 +30,18 @@ bench_clblast_race_SOURCES = bench/clblast_race.c $(clblast_race_sources)
 bench_clblast_race_LDADD = libcore.la $(OPENCL_LIBS)
 endif
 
+if HAVE_CUDA_PEERS
+EXTRA_PROGRAMS += bench/cublas-race bench/cudnn-race
+gpu_race_sources = bench/gpu_bench.c bench/gpu_bench.h bench/meeting.c bench/meeting.h \
+	bench/product.c bench/product.h
+gpu_race_libraries = libcore.la -L$(CUDA_DIR)/lib64 -L$(CUDA_DIR)/lib -lcublas -lcudart
+bench_cublas_race_SOURCES = bench/cublas_race.c $(gpu_race_sources)
+bench_cublas_race_LDADD = $(gpu_race_libraries)
+bench_cudnn_race_SOURCES = bench/cudnn_race.c bench/layer.c bench/layer.h $(gpu_race_sources)
+bench_cudnn_race_LDADD = $(gpu_race_libraries) -lcudnn
+endif
+EXTRA_DIST += bench/cuda
+
 .PHONY: bench-programs
 bench-programs: $(EXTRA_PROGRAMS)
 

@@ -215,7 +215,7 @@ static int hold_race(int argc, char **argv, struct error *err)
 	if (argc != LAYER_WORDS + 3 && argc != LAYER_WORDS + 4)
 		return fail_input(err, "usage: clblast-conv-race " LAYER_USAGE
 				       " KERNEL.cl LAUNCHES.so [PARAMETERS]");
-	if (layer_init(&race.layer, argv + 1, err) < 0 ||
+	if (layer_init(&race.layer, 1, argv + 1, err) < 0 ||
 	    bench_open(&race.bench, argv[LAYER_WORDS + 1], err) < 0)
 		return failure(err);
 	race.planes = calloc((size_t)MAX(layer->x_count, layer->y_count), sizeof(float));

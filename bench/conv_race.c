@@ -82,7 +82,7 @@ static int race(int argc, char **argv, struct error *err)
 		return fail_input(err, "usage: conv-race " LAYER_USAGE " OBJECT.so...");
 	setenv("OMP_NUM_THREADS", "1", 1);
 	stay_on_one_core();
-	if (layer_init(&layer, argv + 1, err) < 0)
+	if (layer_init(&layer, 1, argv + 1, err) < 0)
 		return failure(err);
 	meeting.operations = layer_operations(&layer);
 	for (int i = LAYER_WORDS + 1; i < argc; i++)

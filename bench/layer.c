@@ -12,7 +12,7 @@ static int64_t depth_of(const struct layer *l)
 	return l->channels / l->groups * l->filter * l->filter;
 }
 
-int layer_init(struct layer *l, char *const *words, struct error *err)
+int layer_init(struct layer *l, int64_t images, char *const *words, struct error *err)
 {
 	int64_t *const numbers[LAYER_WORDS] = { &l->size,   &l->channels, &l->filters,
 						&l->filter, &l->stride,	  &l->groups };
@@ -21,11 +21,12 @@ int layer_init(struct layer *l, char *const *words, struct error *err)
 	for (size_t i = 0; i < LAYER_WORDS; i++)
 		if (!parse_integer(words[i], numbers[i]) || *numbers[i] < 1)
 			return fail_input(err, "a layer is " LAYER_USAGE ", each above zero");
+	l->images = images;
 	l->pad = l->filter / 2;
 	l->out_size = (l->size + 2 * l->pad - l->filter) / l->stride + 1;
-	l->x_count = l->size * l->size * l->channels;
+	l->x_count = images * l->size * l->size * l->channels;
 	l->w_count = l->filters * depth_of(l);
-	l->y_count = l->out_size * l->out_size * l->filters;
+	l->y_count = images * l->out_size * l->out_size * l->filters;
 	l->x = random_matrix(l->x_count, &random);
 	l->w = random_matrix(l->w_count, &random);
 	l->y = random_matrix(l->y_count, &random);
@@ -39,7 +40,9 @@ double layer_operations(const struct layer *l)
 
 static double expected_at(const struct layer *l, int64_t at)
 {
-	int64_t k = at % l->filters, pixel = at / l->filters, taps = l->filter * l->filter;
+	int64_t k = at % l->filters, taps = l->filter * l->filter;
+	int64_t image = at / l->filters / (l->out_size * l->out_size),
+		pixel = at / l->filters % (l->out_size * l->out_size);
 	int64_t first_channel = k / (l->filters / l->groups) * (l->channels / l->groups);
 	double sum = 0;
 
@@ -49,8 +52,8 @@ static double expected_at(const struct layer *l, int64_t at)
 
 		if (row >= 0 && row < l->size && column >= 0 && column < l->size)
 			sum += (double)l->w[k * depth_of(l) + i] *
-			       l->x[(row * l->size + column) * l->channels + first_channel +
-				    i / taps];
+			       l->x[((image * l->size + row) * l->size + column) * l->channels +
+				    first_channel + i / taps];
 	}
 	return sum;
 }

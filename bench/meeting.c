@@ -18,6 +18,8 @@ static double take_turn(const struct meeting *meeting, const struct runner *runn
 	double samples[MAX_CALLS], start;
 	size_t count = 0;
 
+	if (meeting->take_turn)
+		return meeting->take_turn(runner);
 	if (meeting->rest_seconds > 0)
 		clock_sleep(meeting->rest_seconds);
 	for (int i = 0; i < WARMING_CALLS; i++)

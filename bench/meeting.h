@@ -18,6 +18,8 @@ struct meeting {
 	double wanted_seconds;
 	size_t least_rounds; /* 0 for the usual, which is too many for a very slow rival */
 	double rest_seconds; /* before each turn */
+	double (*take_turn)(
+		const struct runner *runner); /* NULL to time calls by the host's clock */
 };
 
 /* Prints a line for each runner: its name, its GFLOP/s, and the first one's speed over its speed.

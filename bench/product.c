@@ -28,7 +28,8 @@ bool product_is_right(const struct product *p)
 
 		for (int64_t i = 0; i < p->k; i++)
 			sum += (double)p->a[at / p->n * p->k + i] * p->b[i * p->n + at % p->n];
-		if (!(fabs(sum - p->c[at]) <= 1e-4 * sqrt((double)p->k)))
+		if (!(fabs(sum - p->c[at]) <=
+		      (1e-4 + p->rounding) * sqrt((double)p->k) + p->rounding * fabs(sum)))
 			return false;
 	}
 	return true;

@@ -9,6 +9,7 @@ struct product {
 	int64_t m, n, k;
 	const float *a, *b;
 	float *c;
+	double rounding; /* the relative error that a narrower type of C adds */
 };
 
 /* Values in [-1, 1), on a page's boundary. NULL if memory ran out. */

@@ -1,7 +1,7 @@
 if HAVE_CMOCKA
 check_LTLIBRARIES = tests/libharness.la
 tests_libharness_la_SOURCES = \
-	tests/built_ins.c tests/built_ins.h \
+	tests/built_ins.c tests/built_ins.h tests/cards.c tests/cards.h \
 	tests/dialect.c tests/dialect.h tests/fixtures.c tests/gated.c tests/gated.h \
 	tests/harness.c tests/harness.h tests/in_process.c tests/in_process.h \
 	tests/outcomes.c tests/outcomes.h tests/records.c tests/records.h tests/script.c \
@@ -34,6 +34,12 @@ check_PROGRAMS += \
 if HAVE_OPENCL
 check_PROGRAMS += tests/test_opencl
 endif
+if HAVE_CUDA
+check_PROGRAMS += tests/test_cuda_kernels tests/test_cuda tests/test_gpu
+if HAVE_ONNX
+check_PROGRAMS += tests/test_cuda_models
+endif
+endif
 if HAVE_ONNX
 check_PROGRAMS += \
 	tests/test_run tests/test_fast_run tests/test_concat tests/test_model_files \
@@ -60,6 +66,7 @@ MODELS_LDADD = tests/libmodels.la libgraph.la $(LDADD)
 tests_test_arrays_LDADD = libgraph.la $(LDADD)
 tests_test_concat_LDADD = $(MODELS_LDADD)
 tests_test_conformance_LDADD = $(MODELS_LDADD)
+tests_test_cuda_models_LDADD = $(MODELS_LDADD)
 tests_test_fast_run_LDADD = $(MODELS_LDADD)
 tests_test_fleet_LDADD = $(MODELS_LDADD)
 tests_test_model_files_LDADD = $(MODELS_LDADD)

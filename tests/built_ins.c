@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/argument.h"
+#include "tests/cards.h"
 #include "tests/dialect.h"
 #include "tests/in_process.h"
 #include "tuner/space.h"
@@ -20,6 +21,13 @@ static const char *const opencl_targets[ARRAY_SIZE(cpu_targets)] = {
 	"opencl -keys=opencl,cpu -vector_bytes=16",
 	"opencl -max_threads_per_block=16 -max_shared_memory_per_block=1024",
 };
+
+static const char *const cuda_targets[] = { T4, A100, H100, RTX_5090, "cuda" };
+
+static bool on_cuda(void)
+{
+	return streq(current_backend(), "cuda");
+}
 
 bool on_cpu(void)
 {
@@ -70,23 +78,47 @@ const char *random_options(struct random *random)
 		      activations[flags >> 4 & 3], on_cpu() && flags & 64 ? ", 'threads': 3" : "");
 }
 
-void check_defaults(const char *name, shape_drawer *draw, unsigned most_bits)
+/* Only CUDA's gemm has them. @which is 0 to keep the type that was drawn. */
+static const char *in_halves_too(const struct task *task, const char *shape, size_t which)
 {
-	const struct task *task = built_in(name, current_backend());
+	const char *type = strstr(shape, "'float");
+
+	if (which == 0 || !streq(task->backend, "cuda") || !streq(task->name, "gemm"))
+		return shape;
+	return format("%.*s'%sfloat16'%s", (int)(type - shape), shape, which == 1 ? "b" : "",
+		      type + strlen("'float32'"));
+}
+
+static void check_defaults_on(const char *backend, const char *name, shape_drawer *draw,
+			      unsigned most_bits)
+{
+	const struct task *task = built_in(name, backend);
+	bool is_cuda = streq(backend, "cuda");
 	struct random random = { 1 };
 
 	for (size_t i = 0; i < 4000; i++) {
-		json_t *given = parse(format("{%s}", draw(&random, i % 2 ? 6 : most_bits)));
+		json_t *given = parse(format(
+			"{%s}", in_halves_too(task, draw(&random, i % 2 ? 6 : most_bits), i % 3)));
 		autotext pairs = { 0 };
 		struct workload *workload;
 		struct config config;
 
 		text_add_pairs(&pairs, given);
-		workload = workload_of(task, pairs.data, some_target(i / 2));
+		workload = workload_of(task, pairs.data,
+				       is_cuda ? cuda_targets[i / 2 % ARRAY_SIZE(cuda_targets)]
+					       : some_target(i / 2));
 		expect(workload_default(workload, &config, &test_error) == 0 &&
 			       arguments_check(workload, &config, &test_error) == 0,
 		       "%s on %s: %s", pairs.data, workload->target->text, test_error.message);
 	}
+}
+
+/* Defaults need no device, so CUDA's are checked along with OpenCL's, which has the same shapes. */
+void check_defaults(const char *name, shape_drawer *draw, unsigned most_bits)
+{
+	check_defaults_on(current_backend(), name, draw, most_bits);
+	if (streq(current_backend(), "opencl"))
+		check_defaults_on("cuda", name, draw, most_bits);
 }
 
 static void expect_right(struct session *session, const struct config *config, const char *shape)
@@ -132,9 +164,10 @@ void check_random_configs(const char *name, shape_drawer *draw, unsigned bits, s
 
 	for (size_t i = 0; i < (wanted ? strtoul(wanted, NULL, 10) : shapes); i++) {
 		json_t *device = first_device(current_backend());
+		const char *shape = in_halves_too(task, draw(&random, bits), i % 3);
 
-		json_object_set_new(device, "target", json_string(some_target(i % 3)));
-		check_shape(task, device, draw(&random, bits),
-			    has_clang && i % 4 == 3 ? "clang" : "cc", &random);
+		if (!on_cuda())
+			json_object_set_new(device, "target", json_string(some_target(i % 3)));
+		check_shape(task, device, shape, has_clang && i % 4 == 3 ? "clang" : "cc", &random);
 	}
 }

@@ -1,38 +1,61 @@
 #include "tests/dialect.h"
 
+#define COUNTING_SPIN                                                   \
+	"static unsigned spin(unsigned long milliseconds)\n"            \
+	"{\n"                                                           \
+	"\tvolatile unsigned state = 0;\n"                              \
+	"\tfor (unsigned long i = 0; i < 200000 * milliseconds; i++)\n" \
+	"\t\tstate = 1000000007u / (state % 997 + 1);\n"                \
+	"\treturn state;\n"                                             \
+	"}\n"
+#define CLOCKED_SPIN                                                                         \
+	"static __device__ unsigned spin(unsigned long milliseconds)\n"                      \
+	"{\n"                                                                                \
+	"\tfor (long long start = clock64(); clock64() - start < 2000000 * milliseconds;)\n" \
+	"\t\t;\n"                                                                            \
+	"\treturn 0;\n"                                                                      \
+	"}\n"
+#define ONE_WORK_ITEM "'global': [1], 'local': [1], "
+
 static const struct dialect {
 	const char *backend;
+	bool only_on_request;
 	const char *fields;
 	const char *prelude;
 } dialects[] = {
-	{ "cpu", "", "#define KERNEL\n#define GLOBAL\n" },
+	{ "cpu", false, "", "#define KERNEL\n#define GLOBAL\n" COUNTING_SPIN },
 #ifdef HAVE_OPENCL
-	{ "opencl", "'global': [1], 'local': [1], ",
-	  "#define KERNEL kernel\n#define GLOBAL global\n" },
+	{ "opencl", false, ONE_WORK_ITEM,
+	  "#define KERNEL kernel\n#define GLOBAL global\n" COUNTING_SPIN },
 #endif
+	{ "cuda", true, ONE_WORK_ITEM, "#define KERNEL __global__\n#define GLOBAL\n" CLOCKED_SPIN },
 };
 
 static const char common_prelude[] =
-	"#define BREAK_MEMORY() (*(GLOBAL volatile int *)(8 + (unsigned long)spin(0)) = 1)\n"
-	"static unsigned spin(unsigned long milliseconds)\n"
-	"{\n"
-	"\tvolatile unsigned state = 0;\n"
-	"\tfor (unsigned long i = 0; i < 200000 * milliseconds; i++)\n"
-	"\t\tstate = 1000000007u / (state % 997 + 1);\n"
-	"\treturn state;\n"
-	"}\n";
+	"#define BREAK_MEMORY() (*(GLOBAL volatile int *)(8 + (unsigned long)spin(0)) = 1)\n";
 
 static const struct dialect *current;
 
+static int run_on_current_backend(const struct CMUnitTest *tests, size_t count)
+{
+	print_message("On the %s back end:\n", current->backend);
+	return _cmocka_run_group_tests(current->backend, tests, count, NULL, NULL);
+}
+
 int run_on_every_backend(const struct CMUnitTest *tests, size_t count)
 {
+	const char *requested = env_value("TEST_BACKEND");
 	int failures = 0;
 
 	for (current = dialects; current < dialects + ARRAY_SIZE(dialects); current++) {
-		print_message("On the %s back end:\n", current->backend);
-		failures += _cmocka_run_group_tests(current->backend, tests, count, NULL, NULL);
+		if (requested && streq(requested, current->backend))
+			exit(run_on_current_backend(tests, count));
+		if (!requested && !current->only_on_request)
+			failures += run_on_current_backend(tests, count);
 	}
-	return failures;
+	if (requested)
+		print_error("TEST_BACKEND: this build has no back end '%s'\n", requested);
+	return failures + (requested != NULL);
 }
 
 const char *current_backend(void)

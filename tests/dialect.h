@@ -9,7 +9,10 @@
 
 #include "tests/harness.h"
 
-/* Runs @tests once for each back end that this build has. Returns the count of failures. */
+/*
+ * Runs @tests once for each back end that needs no GPU, and returns the count of failures. With
+ * TEST_BACKEND set, it runs them on that one alone, and ends the program.
+ */
 int run_on_every_backend(const struct CMUnitTest *tests, size_t count);
 
 const char *current_backend(void);

@@ -166,9 +166,9 @@ static void each_fault_costs_one_trial(STATE)
 		"y[50] += 0.002f",  "y[3] = 0.0f / (y[3] - y[3])",
 		"y[9] *= 1.00001f",
 	};
-	static const char *const reasons[] = {
+	const char *const reasons[] = {
 		"error",
-		"SIGSEGV",
+		streq(current_backend(), "cuda") ? "illegal memory access" : "SIGSEGV",
 		"took longer than 3 s",
 		"overran y: wrote past its end",
 		"before its start",

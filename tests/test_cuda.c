@@ -1,0 +1,182 @@
+/* What the CUDA back end does with no GPU: it compiles, and it says what is missing. */
+#include "measure/cuda/cuda.h"
+#include "measure/plan.h"
+#include "tests/cards.h"
+
+#define OUTPUT "{'name': 'y', 'type': 'int32', 'size': 1, 'access': 'write'}"
+
+static void expect_all_else_to_work(const char *reason)
+{
+	start_daemon("");
+	assert_contains(run_ok("autotune devices").out, format("cuda        none: %s", reason));
+	assert_contains(run_expecting(2, "autotune tune gemm --device cuda").err, reason);
+	assert_contains(run_ok("autotune get gemm --target '" H100 "' --format source").out,
+			"gemm_launch");
+	run_ok("autotune tune gemm m=4 n=4 k=4 --trials 1");
+}
+
+static void with_no_driver_everything_else_works(STATE)
+{
+	if (run("/sbin/ldconfig -p | grep libcuda.so.1").status == 0 || env_value("TEST_BACKEND"))
+		skip();
+	unsetenv("LD_LIBRARY_PATH");
+	expect_all_else_to_work("no NVIDIA driver is installed");
+}
+
+static void the_toolkits_stub_is_not_taken_for_a_driver(STATE)
+{
+	if (run("mkdir stubs && cp '%s'/lib64/stubs/libcuda.so stubs/libcuda.so.1; test -f "
+		"stubs/libcuda.so.1",
+		cuda_toolkit())
+		    .status != 0)
+		skip();
+	setenv("LD_LIBRARY_PATH",
+	       format("%s/stubs:%s", getenv("HOME"),
+		      env_value("LD_LIBRARY_PATH") ? getenv("LD_LIBRARY_PATH") : "/usr/lib"),
+	       1);
+	expect_all_else_to_work("libcuda.so.1 is the toolkit's stub");
+}
+
+static void with_no_toolkit_everything_else_works(STATE)
+{
+	setenv("AUTOTUNE_CUDA_DIR", source_path("docs"), 1);
+	expect_all_else_to_work("no CUDA toolkit with libcudart");
+}
+
+static void release_device(void *device)
+{
+	device_free(device);
+}
+
+static struct device *device_like(const char *target)
+{
+	struct device *device;
+
+	assert_ok(cuda_load_compiler(&test_error));
+	assert_ok(device_from_json(card_like(target), &device, &test_error));
+	return keep_until_end(device, release_device);
+}
+
+static void the_fill_kernel_compiles_for_each_generation(STATE)
+{
+	static const char *const targets[] = { T4, A100, H100, RTX_5090 };
+	autotext none = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
+		autotext cubin = { 0 };
+
+		assert_ok(cuda_compile_services(device_like(targets[i]), &cubin, &test_error));
+		assert_memory_equal(cubin.data, "\177ELF", 4);
+	}
+	assert_true(cuda_compile_services(device_like("cuda -arch=sm_20"), &none, &test_error) < 0);
+	assert_contains(test_error.message, "cannot compile for sm_20");
+}
+
+/* Gives the built file's first line, or why there is none. */
+static const char *build(const char *fields, const char *source)
+{
+	struct context context = { .device = device_like(H100) };
+	autotask *task = NULL;
+	autoplan plan = { 0 };
+	struct config config;
+	struct workload *workload;
+
+	write_task("t", format("'backend': 'cuda', 'global': [1], 'default': {}, %s", fields),
+		   source);
+	if (task_load("t.json", &task, &test_error) < 0)
+		return test_error.message;
+	workload = workload_of(task, "", H100);
+	if (workload_default(workload, &config, &test_error) < 0 ||
+	    plan_init(&plan, workload, &config, false, &test_error) < 0 ||
+	    plan_build(&plan, &cuda_backend, &context, "built", &test_error) < 0)
+		return test_error.message;
+	return run_ok("head -n 1 built").out;
+}
+
+static void entries_and_symbols_may_have_cpp_names(STATE)
+{
+	const char *names =
+		build("'shape': {'n': 4}, 'entry': 'ns::f<int, SHAPE_N>', 'args': [" OUTPUT
+		      ", {'name': 'c', 'type': 'int32', 'value': 1, 'symbol': 'ns::c'}]",
+		      "namespace ns { __constant__ int c;\n"
+		      "template <class T, int N> __global__ void f(T *y) { *y = N * c; } }");
+
+	assert_contains(names, "\"_ZN2ns1fIiLi4EEEvPT_\"");
+	assert_contains(names, "\"_ZN2ns1cE\"");
+}
+
+static void the_toolkits_headers_and_nvccs_options_are_taken(STATE)
+{
+	assert_contains(
+		build("'entry': 'f', 'options': ['-O3', '-arch', 'sm_52', '-DONE=1'], 'args': "
+		      "[" OUTPUT "]",
+		      "#include <cuda_fp16.h>\n"
+		      "extern \"C\" __global__ void f(int *y) { *y = __half2int_rn(ONE); }"),
+		"{\"f\":\"f\"}");
+}
+
+static void mistakes_are_named(STATE)
+{
+#define WITH(fields) \
+	"'entry': 'f', 'args': [" OUTPUT ", {'name': 'x', 'type': 'int32', " fields "}]"
+#define BUFFER "'size': 64, 'access': 'read', "
+	static const char *const cases[][2] = {
+		{ "'entry': 'g', 'args': [" OUTPUT "]", "\"g\" is undefined" },
+		{ "'entry': 'f; int', 'args': [" OUTPUT "]", "is not a function's name" },
+		{ "'entry': 'f', 'args': [" OUTPUT "]",
+		  "f does not take what the task gives it: (pointer)" },
+		{ WITH("'value': 1"), "gives it: (pointer, int32)" },
+		{ WITH(BUFFER "'symbol': 'c', 'also_passed': true"), "\"c\" is undefined" },
+		{ WITH("'size': 1, 'access': 'write', 'symbol': 'c'"), "only what is read" },
+		{ WITH(BUFFER "'also_passed': true"), "goes with a \"symbol\"" },
+		{ WITH(BUFFER "'tensor_map': {'sizes': [8, 8], 'box': [8, 8]}"),
+		  "(pointer, tensor map)" },
+		{ WITH(BUFFER "'tensor_map': {'sizes': [8, 9], 'box': [8, 8]}"),
+		  "covers 72 elements" },
+		{ WITH(BUFFER "'tensor_map': {'sizes': [64], 'box': [8, 8]}"), "must both list" },
+		{ WITH(BUFFER "'tensor_map': {'sizes': [64], 'box': [8], 'swizzle': 16}"),
+		  "must be 0, 32" },
+		{ "'dynamic_shared_bytes': 232449, " WITH(BUFFER "'range': [0, 9]"),
+		  "232449 bytes of shared memory" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const char *said =
+			build(cases[i][0], "__global__ void f(int *y, const int *x) { *y = *x; }");
+
+		assert_contains(said, cases[i][1]);
+	}
+	write_task("t", "'dynamic_shared_bytes': 1, 'args': [" OUTPUT "]", "");
+	assert_contains(run_expecting(2, "autotune tune t.json").err, "is only for CUDA");
+}
+
+static void a_slow_clock_or_a_late_launch_spoils_a_sample(STATE)
+{
+	const int two_gigahertz = 2000000;
+	struct sample sample = { .before = { 500, 7000, 3 },
+				 .after = { 500 + 180000, 7000 + 100000, 3 } };
+
+	assert_false(cuda_was_held_back(&sample, two_gigahertz));
+	sample.after.cycles = 500 + 120000;
+	assert_true(cuda_was_held_back(&sample, two_gigahertz));
+	sample.after.multiprocessor++;
+	assert_false(cuda_was_held_back(&sample, two_gigahertz));
+	sample.was_late = 1;
+	assert_true(cuda_was_held_back(&sample, two_gigahertz));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(with_no_driver_everything_else_works),
+		TEST(the_toolkits_stub_is_not_taken_for_a_driver),
+		TEST(with_no_toolkit_everything_else_works),
+		TEST(the_fill_kernel_compiles_for_each_generation),
+		TEST(entries_and_symbols_may_have_cpp_names),
+		TEST(the_toolkits_headers_and_nvccs_options_are_taken),
+		TEST(mistakes_are_named),
+		TEST(a_slow_clock_or_a_late_launch_spoils_a_sample),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
