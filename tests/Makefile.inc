@@ -43,7 +43,7 @@ endif
 if HAVE_ONNX
 check_PROGRAMS += \
 	tests/test_run tests/test_fast_run tests/test_concat tests/test_model_files \
-	tests/test_passes tests/test_arrays
+	tests/test_passes tests/test_arrays tests/test_array_results
 endif
 TESTS = $(check_PROGRAMS)
 LDADD = tests/libharness.la libmeasure.la libtuner.la libstore.la libcore.la $(CMOCKA_LIBS) \
@@ -60,10 +60,12 @@ tests_test_metrics_SOURCES = tests/test_metrics.c daemon/prometheus.c
 if HAVE_ONNX
 check_LTLIBRARIES += tests/libmodels.la
 tests_libmodels_la_SOURCES = \
+	tests/arrays.c tests/arrays.h \
 	tests/models.c tests/models.h tests/notation.c tests/notation.h tests/random_model.c \
 	tests/random_model.h tests/simulation.c tests/simulation.h
 MODELS_LDADD = tests/libmodels.la libgraph.la $(LDADD)
-tests_test_arrays_LDADD = libgraph.la $(LDADD)
+tests_test_array_results_LDADD = $(MODELS_LDADD)
+tests_test_arrays_LDADD = $(MODELS_LDADD)
 tests_test_concat_LDADD = $(MODELS_LDADD)
 tests_test_conformance_LDADD = $(MODELS_LDADD)
 tests_test_cuda_models_LDADD = $(MODELS_LDADD)
