@@ -23,12 +23,15 @@ PKG_INSTALLDIR
 
 AC_CHECK_FUNC([posix_spawn_file_actions_addclosefrom_np], [],
 	[AC_MSG_ERROR([Linux with glibc 2.34 or later is needed])])
-PKG_CHECK_MODULES([CORE], [jansson >= 2.13 libsodium])
-PKG_CHECK_MODULES([STORE], [lmdb zlib])
-PKG_CHECK_MODULES([CURL], [libcurl >= 7.85])
-PKG_CHECK_MODULES([DAEMON], [libmicrohttpd >= 0.9.71 libsystemd >= 247 inih])
-PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5])
-PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.4])
+AC_DEFUN([NEED], [PKG_CHECK_MODULES([$1], [$2], [], [missing="${missing:+$missing; }$2"])])
+NEED([CORE], [jansson >= 2.13 libsodium])
+NEED([STORE], [lmdb zlib])
+NEED([CURL], [libcurl >= 7.85])
+NEED([DAEMON], [libmicrohttpd >= 0.9.71 libsystemd >= 247 inih])
+NEED([SECCOMP], [libseccomp >= 2.5])
+NEED([HWLOC], [hwloc >= 2.4])
+AS_IF([test -n "$missing"], [AC_MSG_ERROR([pkg-config does not find all of: $missing
+On Debian, `scripts/install-packages build' installs them.])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
@@ -112,3 +115,4 @@ AC_SUBST([SANITIZERS])
 
 AC_CONFIG_FILES([Makefile client/libautotune.pc])
 AC_OUTPUT
+AC_MSG_NOTICE([OpenCL: $have_opencl; CUDA: ${CUDA_DIR:-no}; models: $have_onnx; fleets: $have_nats; tests: $have_cmocka])
