@@ -159,7 +159,7 @@ static void a_slow_clock_or_a_late_launch_spoils_a_sample(STATE)
 	assert_false(cuda_was_held_back(&sample, two_gigahertz));
 	sample.after.cycles = 500 + 120000;
 	assert_true(cuda_was_held_back(&sample, two_gigahertz));
-	sample.after.multiprocessor++;
+	sample.after = (struct stamp){ 0 };
 	assert_false(cuda_was_held_back(&sample, two_gigahertz));
 	sample.was_late = 1;
 	assert_true(cuda_was_held_back(&sample, two_gigahertz));

@@ -29,14 +29,6 @@ static const struct variant {
 	{ "gemm", T4, EVEN "'dtype': 'float16'", "'ENGINE': 'mma'" },
 	{ "gemm", A100, ODD "'dtype': 'bfloat16', 'trans_a': 1, " EPILOGUE, "'SPLIT': 2" },
 	{ "gemm", H100, EVEN "'dtype': 'float16', 'trans_b': 1", "'ENGINE': 'mma', 'CLUSTER': 1" },
-	{ "gemm", H100, EVEN "'dtype': 'bfloat16', " EPILOGUE, WGMMA "'COLUMNS': 64, 'SPLIT': 1" },
-	{ "gemm", H100, EVEN "'dtype': 'float16', 'trans_a': 1", WGMMA "'CLUSTER': 1, 'WM': 8" },
-	{ "gemm", H100, "'m': 5, 'n': 77, 'k': 1032, 'dtype': 'bfloat16', 'trans_b': 1",
-	  WGMMA "'SPLIT': 2" },
-	{ "gemm", SMALL_HOPPER, EVEN "'dtype': 'bfloat16', 'batch': 2",
-	  WGMMA "'COLUMNS': 256, 'WM': 8, 'PAIR': 1, 'PERSISTENT': 1" },
-	{ "gemm", SMALL_HOPPER, EVEN "'dtype': 'float16', 'trans_a': 1, 'trans_b': 1",
-	  WGMMA "'COLUMNS': 128, 'PAIR': 0, 'PERSISTENT': 1" },
 	{ "conv2d", H100, LAYER "'c': 64, 'k': 72, " EPILOGUE,
 	  "'ALGORITHM': 'implicit_gemm', 'ROWS': 28, 'CLUSTER': 1" },
 	{ "conv2d", A100, LAYER "'c': 42, 'k': 22, 'groups': 2, " EPILOGUE,
@@ -49,6 +41,14 @@ static const struct variant {
 	  "'ALGORITHM': 'winograd4', 'CLUSTER': 1" },
 	{ "conv2d", A100, LAYER "'c': 24, 'k': 24, 'groups': 24, " EPILOGUE, "'ROWS': 4" },
 	{ "conv2d", T4, LAYER "'c': 19, 'k': 19, 'groups': 19, 'stride_w': 2", "'ROWS': 1" },
+	{ "gemm", H100, EVEN "'dtype': 'bfloat16', " EPILOGUE, WGMMA "'COLUMNS': 64, 'SPLIT': 1" },
+	{ "gemm", H100, EVEN "'dtype': 'float16', 'trans_a': 1", WGMMA "'CLUSTER': 1, 'WM': 8" },
+	{ "gemm", H100, "'m': 5, 'n': 77, 'k': 1032, 'dtype': 'bfloat16', 'trans_b': 1",
+	  WGMMA "'SPLIT': 2" },
+	{ "gemm", SMALL_HOPPER, EVEN "'dtype': 'bfloat16', 'batch': 2",
+	  WGMMA "'COLUMNS': 256, 'WM': 8, 'PAIR': 1, 'PERSISTENT': 1" },
+	{ "gemm", SMALL_HOPPER, EVEN "'dtype': 'float16', 'trans_a': 1, 'trans_b': 1",
+	  WGMMA "'COLUMNS': 128, 'PAIR': 0, 'PERSISTENT': 1" },
 };
 
 static struct session *session_for(const struct variant *variant, json_t *device, const char *role)
@@ -154,12 +154,11 @@ static void on_gpu_each_variant_matches_the_reference(STATE)
 		unlink("truth");
 		session = session_for(variant, device, "reference");
 		race.entrants[0] = draw_config(session->workload, variant->config, &random);
+		print_message("%s\n", described(variant, session->workload, &race.entrants[0]));
 		assert_int_equal(race_here(session, race)->failed, -1);
 		result = race_here(session_for(variant, device, "check"), race);
 		if (result->failed >= 0) {
-			print_error("%s: %s\n",
-				    described(variant, session->workload, &race.entrants[0]),
-				    result->outcomes[0].reason);
+			print_error("FAILS: %s\n", result->outcomes[0].reason);
 			wrong++;
 		}
 	}
@@ -173,15 +172,18 @@ static const char user_program[] =
 	"extern \"C\" cudaError_t gemm_launch(TYPE *a, TYPE *b, TYPE *c, void *workspace, "
 	"cudaStream_t);\n"
 	"enum { M = 72, N = 88, K = 1000 };\n"
-	"static TYPE all[M * K + K * N + M * N], *a = all, *b = a + M * K, *c = b + K * N, *copy;\n"
+	"static TYPE a[M * K], b[K * N], c[M * N];\n"
+	"template <int COUNT> TYPE *draw(TYPE (&values)[COUNT])\n{\n"
+	"\tTYPE *copy = NULL;\n"
+	"\tfor (TYPE &value : values) value = float(rand() % 3 - 1);\n"
+	"\tcudaMalloc(&copy, sizeof(values));\n"
+	"\tcudaMemcpy(copy, values, sizeof(values), cudaMemcpyDefault);\n"
+	"\treturn copy;\n}\n"
 	"int main()\n{\n"
-	"\tvoid *workspace;\n"
-	"\tfor (TYPE &value : all) value = float(rand() % 3 - 1);\n"
-	"\tif (cudaMalloc(&copy, sizeof(all)) || cudaMalloc(&workspace, gemm_workspace_bytes()) "
-	"||\n"
-	"\t    cudaMemcpy(copy, all, sizeof(all), cudaMemcpyDefault) ||\n"
-	"\t    gemm_launch(copy, copy + (b - a), copy + (c - a), workspace, 0) ||\n"
-	"\t    cudaMemcpy(all, copy, sizeof(all), cudaMemcpyDefault))\n"
+	"\tTYPE *result = draw(c);\n\tvoid *workspace;\n"
+	"\tif (cudaMalloc(&workspace, gemm_workspace_bytes()) ||\n"
+	"\t    gemm_launch(draw(a), draw(b), result, workspace, 0) ||\n"
+	"\t    cudaMemcpy(c, result, sizeof(c), cudaMemcpyDefault))\n"
 	"\t\treturn puts(cudaGetErrorString(cudaGetLastError())) < 0;\n"
 	"\tfor (int i = 0; i < M * N; i++) {\n"
 	"\t\tfloat sum = 0;\n"

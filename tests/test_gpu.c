@@ -1,6 +1,9 @@
 /* What only CUDA has, through the real programs, on a real GPU. Without one, all is skipped. */
 #include "core/enforcement.h"
+#include "measure/cuda/cuda.h"
+#include "tests/built_ins.h"
 #include "tests/cards.h"
+#include "tests/in_process.h"
 
 #define OUTPUT "{'name': 'y', 'type': 'int32', 'size': 64, 'access': 'write'"
 
@@ -103,13 +106,34 @@ static void the_driver_and_its_compiler_work_confined(STATE)
 				    "*y) { y[threadIdx.x] = 1; }",
 				    getenv("HOME"));
 
-	if (!kernel_has_landlock() || !kernel_has_seccomp())
-		skip();
+	print_message("CONFINED by Landlock: %d, by seccomp: %d\n", kernel_has_landlock(),
+		      kernel_has_seccomp());
 	write_file("secret.h", "\n");
-	configure("[confine]\nmode = required\n");
-	assert_string_equal(statuses_of(tune_all(fields, source, "")), "ok compile");
-	configure("mode = off\n");
+	assert_string_equal(statuses_of(tune_all(fields, source, "")),
+			    kernel_has_landlock() ? "ok compile" : "ok ok");
+	configure("[confine]\nmode = off\n");
 	assert_string_equal(statuses_of(tune_all(fields, source, "--retune")), "ok ok");
+}
+
+static void each_sample_has_the_clock_that_it_ran_under(STATE)
+{
+	struct session *session = open_session(built_in("gemm", "cuda"), real_card(), "");
+	const struct context *context = session->rig.station.context;
+	struct race race = { .kind = RACE_CHECK, .count = 1 };
+
+	assert_ok(workload_default(session->workload, race.entrants, &test_error));
+	for (int i = 0; i < 3; i++) {
+		const struct sample *sample;
+		double kilohertz;
+
+		assert_int_equal(race_here(session, race)->failed, -1);
+		sample = context->sample;
+		kilohertz = 1e6 * (double)(sample->after.cycles - sample->before.cycles) /
+			    (double)(sample->after.nanoseconds - sample->before.nanoseconds);
+		expect(kilohertz > 0.1 * context->usual_kilohertz &&
+			       kilohertz < 1.5 * context->usual_kilohertz,
+		       "%.0f kHz, and the card has %d", kilohertz, context->usual_kilohertz);
+	}
 }
 
 int main(void)
@@ -121,6 +145,7 @@ int main(void)
 		TEST(a_block_may_have_all_of_the_shared_memory),
 		TEST(a_sticky_error_costs_one_trial),
 		TEST(a_block_that_is_too_large_for_its_kernel_costs_one_trial),
+		TEST(each_sample_has_the_clock_that_it_ran_under),
 		TEST(the_driver_and_its_compiler_work_confined),
 	};
 

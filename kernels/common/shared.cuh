@@ -47,10 +47,16 @@ template <int LATEST> INLINE void wait_for_copies()
 	__syncthreads();
 }
 
-/* These two need Hopper or later. */
+/* These need Hopper or later. */
 INLINE void sync_cluster()
 {
 	asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+}
+
+/* A block's memory goes when the block does. This waits for the others, but not for any store. */
+INLINE void outlast_cluster()
+{
+	asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
 }
 
 template <class element> INLINE element *in_block(element *own, int rank)

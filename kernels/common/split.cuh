@@ -71,8 +71,7 @@ INLINE void add_up_stash(const job &job, const destination &result)
 		add_parts<THREADS, SPLIT, SPLIT>(
 			job.share, [](sum *stashed, int rank) { return in_block(stashed, rank); },
 			store);
-		/* A block's memory goes when the block does. */
-		sync_cluster();
+		outlast_cluster();
 	}
 }
 

@@ -132,5 +132,5 @@ INLINE void multiply(const tensor_map *a, const tensor_map *b, finder result_of)
 	add_up_stash<THREADS>(first, result_of(first.product));
 	/* The other block may yet arrive at this one's barriers. */
 	if (PAIR)
-		sync_cluster();
+		outlast_cluster();
 }

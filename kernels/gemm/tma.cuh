@@ -55,7 +55,8 @@ struct barrier {
 
 INLINE void publish_barriers()
 {
-	asm volatile("fence.mbarrier_init.release.cluster; fence.proxy.async;" ::: "memory");
+	asm volatile("fence.mbarrier_init.release.cluster; fence.proxy.async.shared::cta;" ::
+			     : "memory");
 }
 
 INLINE void prefetch_map(const tensor_map *map)

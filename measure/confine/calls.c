@@ -99,10 +99,12 @@ static const struct rule refusals[] = {
 static const struct rule no_sockets[] = { { "socket", { 0 } } };
 
 /*
- * NVIDIA's driver listens on a local socket as it starts. That reaches nobody, since
- * connect() and accept() stay unknown, and Landlock lets no socket be made in a directory.
+ * NVIDIA's driver listens on a local socket as it starts, and looks for a server of its own. That
+ * reaches nobody: accept() stays unknown, connect() finds nothing, and Landlock lets no socket be
+ * made in a directory.
  */
-static const char cuda_calls[] = "socket setsockopt bind listen";
+static const char cuda_calls[] = "socket setsockopt bind listen connect";
+static const struct rule no_server[] = { { "connect", { 0 } } };
 static const struct rule only_cudas_socket[] = {
 	{ "socket", IS_NOT(0, AF_UNIX) },
 	{ "socket", MASKED(1, SOCKET_TYPE_MASK, SOCK_DGRAM) },
@@ -158,9 +160,12 @@ int confine_calls(const struct confinement *confinement, struct error *err)
 		    err) < 0 ||
 	    refuse(refusals, ARRAY_SIZE(refusals), err) < 0)
 		return failure(err);
-	return confinement->uses_cuda
-		       ? refuse(only_cudas_socket, ARRAY_SIZE(only_cudas_socket), err)
-		       : refuse(no_sockets, ARRAY_SIZE(no_sockets), err);
+	if (!confinement->uses_cuda)
+		return refuse(no_sockets, ARRAY_SIZE(no_sockets), err);
+	if (refuse(only_cudas_socket, ARRAY_SIZE(only_cudas_socket), err) < 0)
+		return failure(err);
+	return install(SCMP_ACT_ALLOW, SCMP_ACT_ERRNO(ENOENT), no_server, ARRAY_SIZE(no_server),
+		       err);
 }
 
 int confine_signals(pid_t sole_target, struct error *err)

@@ -64,6 +64,14 @@ static bool is_ours_to_choose(const char *option)
 	       after_prefix(option, "-O");
 }
 
+static bool compiler_has_cache(void)
+{
+	int major = 0, minor = 0;
+
+	api.nvrtcVersion(&major, &minor);
+	return major > 12 || minor >= 9;
+}
+
 /* Without -default-device, NVRTC refuses even a generic lambda inside a kernel. */
 static int list_options(const struct device *device, const json_t *given, json_t **out,
 			struct error *err)
@@ -79,6 +87,9 @@ static int list_options(const struct device *device, const json_t *given, json_t
 	size_t i;
 
 	if (check_architecture(capability, err) < 0)
+		return failure(err);
+	/* For its cache, NVRTC would start the driver in every builder. */
+	if (compiler_has_cache() && json_push(options, json_string("--no-cache"), err) < 0)
 		return failure(err);
 	json_array_foreach(given, i, option) {
 		const char *word = json_string_value(option);

@@ -50,7 +50,11 @@ extern "C" __global__ void gate(struct sample *sample)
 	sample->before = before;
 }
 
+/* It is launched on every multiprocessor, so as to meet the one that the gate ran on. */
 extern "C" __global__ void stamp_end(struct sample *sample)
 {
-	sample->after = now();
+	struct stamp after = now();
+
+	if (after.multiprocessor == sample->before.multiprocessor)
+		sample->after = after;
 }

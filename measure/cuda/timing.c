@@ -57,7 +57,7 @@ bool cuda_was_held_back(const struct sample *sample, int usual_kilohertz)
 	double nanoseconds = (double)(after->nanoseconds - before->nanoseconds) - TICK_NANOSECONDS;
 
 	return sample->was_late ||
-	       (before->multiprocessor == after->multiprocessor &&
+	       (after->nanoseconds != 0 &&
 		(double)(after->cycles - before->cycles) <
 			LEAST_CLOCK_SHARE * usual_kilohertz * 1e-6 * nanoseconds);
 }
@@ -70,8 +70,12 @@ static int mark(struct context *context, cudaEvent_t event, struct error *err)
 
 static int launch_on_sample(struct context *context, enum service service, struct error *err)
 {
+	size_t blocks = service == SERVICE_STAMP
+				? 2 * (size_t)context->device->target->facts[FACT_CORES]
+				: 1;
+
 	return cuda_check(
-		cuda_launch_service(context, service, 1, 1, (void *[]){ &context->sample }),
+		cuda_launch_service(context, service, blocks, 1, (void *[]){ &context->sample }),
 		ERR_CANDIDATE, "the kernel faulted", err);
 }
 
