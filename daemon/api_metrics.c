@@ -11,6 +11,7 @@
 #include "daemon/prometheus.h"
 #include "daemon/scheduler.h"
 #include "store/batches.h"
+#include "store/series.h"
 
 #define QUEUED "autotuned_jobs_queued"
 #define RUNNING "autotuned_jobs_running"
@@ -59,13 +60,16 @@ static int add_store(struct text *page, struct store *store, struct error *err)
 	autotxn txn = { 0 };
 	struct stat file;
 	json_t *package;
-	size_t i;
+	size_t trials, i;
 
 	if (path && stat(path, &file) == 0)
 		prometheus_add_single(page, "autotuned_store_size_bytes", "gauge",
 				      "The size of the store's data file.", (double)file.st_size);
-	if (store_read(store, &txn, err) < 0 || packages_list(&txn, packages) < 0)
+	if (store_read(store, &txn, err) < 0 || packages_list(&txn, packages) < 0 ||
+	    series_count_all_trials(&txn, &trials) < 0)
 		return failure(err);
+	prometheus_add_single(page, "autotuned_store_trials", "gauge",
+			      "Trials in the store, without AutoTVM's.", (double)trials);
 	prometheus_begin(page, PACKAGE_AGE, "gauge",
 			 "The time since this version of a package was installed.");
 	json_array_foreach(packages, i, package)

@@ -102,8 +102,9 @@ static bool fleets_differ(const struct fleet_settings *a, const struct fleet_set
 {
 	return differ(a->url, b->url) || differ(a->name, b->name) ||
 	       a->takeover_after != b->takeover_after || a->attempts != b->attempts ||
-	       a->replicas != b->replicas || differ(a->user, b->user) ||
-	       differ(a->password_file, b->password_file) || differ(a->token_file, b->token_file) ||
+	       a->replicas != b->replicas || a->keep_log != b->keep_log ||
+	       differ(a->user, b->user) || differ(a->password_file, b->password_file) ||
+	       differ(a->token_file, b->token_file) ||
 	       differ(a->credentials_file, b->credentials_file) || differ(a->ca_file, b->ca_file) ||
 	       differ(a->certificate_file, b->certificate_file) || differ(a->key_file, b->key_file);
 }

@@ -264,7 +264,13 @@ int logbook_stored_config(const struct logbook *logbook, struct config *out, str
 struct loading {
 	struct logbook *logbook;
 	struct error *err;
+	struct config_set listed; /* among the job's trials already */
 };
+
+static void loading_free(struct loading *loading)
+{
+	config_set_free(&loading->listed);
+}
 
 static int reuse(const struct trial *trial, uint64_t job, void *context)
 {
@@ -273,7 +279,8 @@ static int reuse(const struct trial *trial, uint64_t job, void *context)
 	bool may_finish_now =
 		trial->outcome.status == TRIAL_TIMEOUT && trial->timeout < logbook->order->timeout;
 	bool may_work_now = trial->outcome.status != TRIAL_OK && trial->terms != terms_of(logbook);
-	bool is_own = job == logbook->job || job == SAME_ERRAND;
+	bool is_own = job == logbook->job || job == SAME_ERRAND ||
+		      config_set_find(&loading->listed, &trial->config) >= 0;
 
 	if ((!is_own && (logbook->order->retune || may_finish_now || may_work_now)) ||
 	    !order_allows(logbook->order, &trial->config))
@@ -303,20 +310,28 @@ static struct setup setup_of(const struct order *order, char *method, size_t siz
 	return setup;
 }
 
-static int recall_first_success(struct txn *txn, struct logbook *logbook)
+/* From before a restart, or from the fleet, where another job may have measured them since. */
+static int recall_listed(struct txn *txn, struct loading *loading)
 {
+	struct logbook *logbook = loading->logbook;
 	autojson *trials = json_array();
+	struct config config;
 	json_t *trial;
 	size_t i;
 
 	if (jobs_list_trials(txn, logbook->job, 0, trials) < 0)
 		return failure(txn->err);
-	json_array_foreach(trials, i, trial)
-		if (!logbook->had_success && streq(json_get_string(trial, "status"), "ok"))
-			logbook->had_success =
-				workload_read_config(logbook->order->workload,
-						     json_object_get(trial, "config"),
-						     &logbook->first_success, txn->err) == 0;
+	json_array_foreach(trials, i, trial) {
+		if (workload_read_config(logbook->order->workload, json_object_get(trial, "config"),
+					 &config, txn->err) < 0)
+			continue;
+		if (config_set_add(&loading->listed, &config) < 0)
+			return fail_memory(txn->err);
+		if (!logbook->had_success && streq(json_get_string(trial, "status"), "ok")) {
+			logbook->had_success = true;
+			logbook->first_success = config;
+		}
+	}
 	return 0;
 }
 
@@ -324,6 +339,7 @@ static int open_series(struct txn *txn, void *context)
 {
 	struct logbook *logbook = context;
 	const struct order *order = logbook->order;
+	CLEANUP(loading_free) struct loading loading = { .logbook = logbook, .err = txn->err };
 	autojson *changes = NULL;
 	char method[96];
 	const struct setup setup = setup_of(order, method, sizeof(method));
@@ -333,9 +349,8 @@ static int open_series(struct txn *txn, void *context)
 	if (series_open(txn, order->workload, &setup, &logbook->series) < 0)
 		return failure(txn->err);
 	logbook->series.errand = logbook->errand;
-	if (recall_first_success(txn, logbook) < 0 ||
-	    series_each_trial(txn, &logbook->series, reuse,
-			      &(struct loading){ logbook, txn->err }) < 0)
+	if (recall_listed(txn, &loading) < 0 ||
+	    series_each_trial(txn, &logbook->series, reuse, &loading) < 0)
 		return failure(txn->err);
 	logbook->reused_count = logbook->history.count;
 	changes = json_pack("{s:{s:s, s:s, s:s, s:s, s:s}, s:I}", "setup", "target", setup.target,

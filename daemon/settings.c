@@ -236,13 +236,26 @@ static int read_host_name(struct arena *arena, const char *value, void *out, str
 	return read_string(arena, value, out, err);
 }
 
+static int read_seconds_up_to(double most, const char *in_words, const char *value, double *out,
+			      struct error *err)
+{
+	if (duration_parse(value, out, err) < 0)
+		return failure(err);
+	return *out < 1 || *out > most
+		       ? fail_input(err, "'%s' is not from 1s to %s", value, in_words)
+		       : 0;
+}
+
 static int read_takeover(struct arena *arena, const char *value, void *out, struct error *err)
 {
-	if (read_duration(arena, value, out, err) < 0)
-		return failure(err);
-	return *(double *)out < 1 || *(double *)out > 3600
-		       ? fail_input(err, "'%s' is not from 1s to 1h", value)
-		       : 0;
+	(void)arena;
+	return read_seconds_up_to(3600, "1h", value, out, err);
+}
+
+static int read_keep_log(struct arena *arena, const char *value, void *out, struct error *err)
+{
+	(void)arena;
+	return read_seconds_up_to(3650 * 86400.0, "3650d", value, out, err);
 }
 
 static int read_replicas(struct arena *arena, const char *value, void *out, struct error *err)
@@ -289,6 +302,7 @@ static const struct key {
 	{ "fleet", "takeover_after", read_takeover, AT(fleet.takeover_after) },
 	{ "fleet", "attempts", read_count, AT(fleet.attempts) },
 	{ "fleet", "replicas", read_replicas, AT(fleet.replicas) },
+	{ "fleet", "keep_log", read_keep_log, AT(fleet.keep_log) },
 	{ "fleet", "user", read_string, AT(fleet.user) },
 	{ "fleet", "password_file", read_string, AT(fleet.password_file) },
 	{ "fleet", "token_file", read_string, AT(fleet.token_file) },

@@ -44,6 +44,7 @@ struct fleet_settings {
 	const char *url;  /* of the broker's servers, with commas between; NULL for no fleet */
 	const char *name; /* of this host; NULL for its host name */
 	double takeover_after;
+	double keep_log; /* 0 leaves it to the broker */
 	size_t attempts, replicas;
 	/* Each of these may be NULL. */
 	const char *user, *password_file, *token_file, *credentials_file;

@@ -81,15 +81,31 @@ static int list_trial(struct txn *txn, uint64_t job, const struct key *trial, bo
 	return jobs_update(txn, job, changes);
 }
 
+static int mark_key(const char *name, const struct key *config, struct key *out, struct error *err)
+{
+	if (errand_key(name, out, err) < 0)
+		return failure(err);
+	key_add(out, config->bytes, TRIAL_NUMBER_OFFSET);
+	return 0;
+}
+
+int errand_has_counted(struct txn *txn, const char *name, const struct key *config)
+{
+	struct key mark;
+
+	return mark_key(name, config, &mark, txn->err) < 0
+		       ? failure(txn->err)
+		       : table_has(txn, TABLE_ERRAND_TRIALS, &mark);
+}
+
 int errand_count_trial(struct txn *txn, const char *name, const struct key *trial, bool has_failed)
 {
 	autojson *note = NULL;
 	struct key mark;
 	int is_counted;
 
-	if (errand_key(name, &mark, txn->err) < 0 || errand_get(txn, name, &note) < 0)
+	if (mark_key(name, trial, &mark, txn->err) < 0 || errand_get(txn, name, &note) < 0)
 		return failure(txn->err);
-	key_add(&mark, trial->bytes, TRIAL_NUMBER_OFFSET);
 	is_counted =
 		json_get_bool(note, "is_over") ? 1 : table_has(txn, TABLE_ERRAND_TRIALS, &mark);
 	if (is_counted != 0)

@@ -19,5 +19,7 @@ int errand_update(struct txn *txn, const char *name, json_t *changes);
 
 /* These are private to store/. */
 int errand_key(const char *name, struct key *out, struct error *err);
+/* 1 if it has a trial whose key starts as @config does, or else 0. */
+int errand_has_counted(struct txn *txn, const char *name, const struct key *config);
 /* Counts the trial with that key, unless the errand has one of its config already. */
 int errand_count_trial(struct txn *txn, const char *name, const struct key *trial, bool has_failed);

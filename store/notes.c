@@ -66,9 +66,5 @@ int notes_all(struct txn *txn, enum shelf shelf, json_t *object)
 
 int notes_count(struct txn *txn, enum shelf shelf, size_t *count)
 {
-	MDB_stat stat = { 0 };
-	int code = mdb_stat(txn->mdb, txn->store->tables[tables[shelf]], &stat);
-
-	*count = stat.ms_entries;
-	return txn_check(txn, code);
+	return table_count(txn, tables[shelf], count);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <time.h>
 
+#include "store/errands.h"
 #include "store/index.h"
 #include "store/journal.h"
 #include "store/setups.h"
@@ -376,6 +377,11 @@ int series_has_trial(struct txn *txn, const struct series *series, const struct 
 	return more;
 }
 
+int series_count_all_trials(struct txn *txn, size_t *count)
+{
+	return table_count(txn, TABLE_TRIALS, count);
+}
+
 static int visit_record(struct txn *txn, const MDB_val *key, const MDB_val *value,
 			int (*visit)(json_t *record, void *context), void *context)
 {
@@ -419,6 +425,18 @@ struct trial_walk {
 	void *context;
 };
 
+/* 1 if it is, or if it has only replaced one that was. */
+static int is_of_errand(struct txn *txn, const struct series *series, const json_t *record)
+{
+	struct key config;
+
+	if (streq(json_get_string(record, "errand"), series->errand))
+		return 1;
+	return config_key(&series->id, json_object_get(record, "config"), &config, txn->err) < 0
+		       ? failure(txn->err)
+		       : errand_has_counted(txn, series->errand, &config);
+}
+
 static int visit_as_trial(json_t *record, void *context)
 {
 	const struct trial_walk *walk = context;
@@ -435,9 +453,11 @@ static int visit_as_trial(json_t *record, void *context)
 	trial.timeout = json_get_number(record, "timeout");
 	trial.terms = (uint32_t)json_get_integer(record, "terms");
 	trial.speedup = 0;
-	if (walk->series->errand && streq(json_get_string(record, "errand"), walk->series->errand))
-		return walk->visit(&trial, SAME_ERRAND, walk->context);
-	return walk->visit(&trial, (uint64_t)json_get_integer(record, "job"), walk->context);
+	status = walk->series->errand ? is_of_errand(txn, walk->series, record) : 0;
+	if (status < 0)
+		return status;
+	return walk->visit(&trial, status ? SAME_ERRAND : (uint64_t)json_get_integer(record, "job"),
+			   walk->context);
 }
 
 int series_each_trial(struct txn *txn, const struct series *series,

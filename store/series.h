@@ -53,6 +53,9 @@ int series_config_failed(struct txn *txn, const struct series *series, const str
 /* 1 if any of the config's trials had the same status and time as @trial, or else 0. */
 int series_has_trial(struct txn *txn, const struct series *series, const struct trial *trial);
 
+/* Of all series, with those that later trials of their configs have replaced. */
+int series_count_all_trials(struct txn *txn, size_t *count);
+
 /* Stands for the job of any trial that was made for the series' errand, on whichever host. */
 #define SAME_ERRAND UINT64_MAX
 

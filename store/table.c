@@ -108,6 +108,15 @@ int table_delete_all(struct txn *txn, enum table table, const struct key *prefix
 	return more;
 }
 
+int table_count(struct txn *txn, enum table table, size_t *count)
+{
+	MDB_stat stat = { 0 };
+	int code = mdb_stat(txn->mdb, txn->store->tables[table], &stat);
+
+	*count = stat.ms_entries;
+	return txn_check(txn, code);
+}
+
 int counter_get(struct txn *txn, const char *name, uint64_t *out)
 {
 	struct key key = key_of(name, strlen(name));

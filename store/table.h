@@ -85,6 +85,7 @@ int table_put_json(struct txn *txn, enum table table, const struct key *key, con
 /* A key that is not there is no error. */
 int table_delete(struct txn *txn, enum table table, const struct key *key);
 int table_delete_all(struct txn *txn, enum table table, const struct key *prefix);
+int table_count(struct txn *txn, enum table table, size_t *count);
 /* One that was never set is 0. */
 int counter_get(struct txn *txn, const char *name, uint64_t *out);
 int counter_set(struct txn *txn, const char *name, uint64_t number);

@@ -187,7 +187,7 @@ int sandbox_leave(STATE)
 	int result = 0;
 
 	for (size_t i = 0; i < MAX_CHILDREN; i++)
-		if (sandbox.children[i] > 0)
+		if (sandbox.children[i] > 0 && kill(sandbox.children[i], SIGCONT) == 0)
 			finish(sandbox.children[i], SIGTERM);
 	if (chdir(sandbox.dir) < 0)
 		return -1;

@@ -1,7 +1,5 @@
 #include "tests/members.h"
 
-#define BROKER_PORT 14222
-
 const char *members_logs(void)
 {
 	return run("tail -n 15 ./*.log").out;
@@ -89,9 +87,5 @@ const char *trials_on(const char *name)
 
 size_t count_trials_on(const char *name)
 {
-	size_t count = 0;
-
-	for (const char *c = trials_on(name); *c; c++)
-		count += *c == '\n';
-	return count;
+	return (size_t)metric_on(name, "autotuned_store_trials");
 }

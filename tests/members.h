@@ -10,6 +10,8 @@
 	expect(clock_now() - since < 60, "it never came true: %s\n%s", #condition, members_logs())
 const char *members_logs(void);
 
+#define BROKER_PORT 14222
+
 /* Each test program has a loopback address of its own, so a restarted broker gets its port back. */
 const char *broker_host(void);
 const char *broker_url(void);
@@ -27,8 +29,9 @@ void await_hosts(const char *name, size_t count);
 #define on(name, words) run_ok("autotune %s --socket %s.socket", words, name)
 json_t *job_on(const char *name, int job);
 double metric_on(const char *name, const char *sample);
-/* Every trial in its store, sorted, one to a line, without its job's number. */
+/* The latest trial of each config in its store, sorted, and without its job's number. */
 const char *trials_on(const char *name);
+/* With the earlier ones too. */
 size_t count_trials_on(const char *name);
 
 /* The words that send write_gated_task()'s task to any host's CPU. */

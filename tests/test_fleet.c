@@ -73,6 +73,32 @@ static void new_and_returning_members_catch_up(STATE)
 	assert_int_equal(metric_on("desk", "autotuned_fleet_read_trials_total"), 2);
 }
 
+static void a_log_with_an_age_limit_forgets_and_goes_on(STATE)
+{
+	start_broker("-js");
+	start_member("rig", "cpu");
+	write_gated_task("[1]", 1);
+	on("rig", "tune t.json --cache warm");
+	await(*run("grep -rl 'void kernel' broker").out);
+	start_member_with("desk", "none", "keep_log = 1s");
+	await(*run("grep -rl 'void kernel' broker").out == '\0');
+	start_member("late", "none");
+	await_hosts("late", 2);
+	on("late", TUNE_GATED "n=2");
+	assert_int_equal(count_trials_on("late"), 1);
+	assert_contains(read_file("late.log"), "have left the fleet's log unread");
+}
+
+static void without_a_fleet_a_target_picks_among_this_hosts_devices(STATE)
+{
+	write_gated_task("[1]", 1);
+	assert_string_equal(string_at(run_ok("autotune " TUNE_GATED "--json").json, "device"),
+			    "cpu");
+	assert_contains(
+		run_expecting(2, "autotune tune t.json --target 'llvm -model=rare' --wait").err,
+		"this host offers no device for the target 'llvm -model=rare");
+}
+
 static void with_no_such_host_a_job_is_refused_unless_it_may_wait(STATE)
 {
 	start_broker("-js");
@@ -213,6 +239,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(a_job_goes_to_the_device_and_its_trials_to_every_store),
 		TEST(new_and_returning_members_catch_up),
+		TEST(a_log_with_an_age_limit_forgets_and_goes_on),
+		TEST(without_a_fleet_a_target_picks_among_this_hosts_devices),
 		TEST(with_no_such_host_a_job_is_refused_unless_it_may_wait),
 		TEST(cancelling_stops_a_job_on_its_host_and_in_the_queue),
 		TEST(misses_spread_over_all_hosts_that_match),

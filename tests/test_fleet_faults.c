@@ -1,6 +1,10 @@
 /* A fleet in which hosts and the broker die, freeze, forget and come back. */
+#include <arpa/inet.h>
+#include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 
+#include "core/file.h"
 #include "tests/gated.h"
 #include "tests/members.h"
 
@@ -11,7 +15,7 @@ static void begin_job(void)
 {
 	await_hosts("desk", 1);
 	write_gated_task(FOUR_CONFIGS, 9);
-	on("desk", TUNE_GATED "--trials 4 --detach");
+	on("desk", TUNE_GATED "--trials 4 --retune --detach");
 	wait_for_file("reached");
 	await(integer_at(job_on("desk", 1), "tried") == 2);
 }
@@ -42,15 +46,17 @@ static void another_host_takes_over_and_keeps_the_finished_trials(STATE)
 	start_member("desk", "none");
 	begin_job();
 	start_member("second", "cpu");
+	/* That another job measures one of them again must not make it look unfinished. */
+	on("second", "tune t.json --cache warm --strategy exhaustive --retune --trials 1");
 	finish(first, SIGKILL);
 	write_file("open", "");
 	job = follow_job();
 	assert_string_equal(string_at(job, "host"), "second");
 	assert_json(at(job, "lost_hosts"), "['first']");
-	assert_int_equal(integer_at(job_on("second", 1), "tried"), 2);
+	assert_int_equal(integer_at(job_on("second", 2), "tried"), 2);
 	start_member("first", "cpu");
 	assert_string_equal(string_at(job_on("first", 1), "state"), "cancelled");
-	await_agreement("first", "desk", 4);
+	await_agreement("first", "desk", count_trials_on("second"));
 }
 
 static void a_host_that_stops_hands_its_job_back_and_is_not_counted_as_killed(STATE)
@@ -106,9 +112,11 @@ static void a_host_that_thaws_adds_nothing_to_a_job_that_has_ended(STATE)
 	kill(first, SIGCONT);
 	await(!streq(string_at(job_on("first", 1), "state"), "running") &&
 	      integer_at(fleet_of("first"), "unsent") == 0);
-	await(streq(trials_on("first"), trials_on("desk")));
 	assert_string_equal(string_at(follow_job(), "host"), "second");
-	await_agreement("first", "second", 4);
+	/* It may have finished a trial of its own before it heard. */
+	await(count_trials_on("first") == count_trials_on("desk"));
+	await_agreement("first", "second", count_trials_on("desk"));
+	follow_job();
 }
 
 static void work_goes_on_without_the_broker_and_is_sent_on_after(STATE)
@@ -170,21 +178,23 @@ static void a_sender_that_dies_finds_its_job_done(STATE)
 	assert_int_equal(metric_on("first", "autotuned_fleet_jobs_total"), 2);
 }
 
+/* The other host is held up, so the job begins as a guest on its own sender. */
 static void a_job_that_could_run_at_home_does_not_wait_for_the_broker(STATE)
 {
-	pid_t broker = start_broker("-js"), first = start_member("first", "cpu");
+	pid_t broker = start_broker("-js");
 
+	start_member("first", "cpu");
 	start_member("desk", "cpu");
 	await_hosts("desk", 1);
 	write_gated_task("[1, " GATED "]", 1);
-	on("desk", "tune t.json --cache warm --trial-timeout 1d --detach");
+	on("first", "tune t.json --cache warm --trial-timeout 1d --detach");
 	wait_for_file("reached");
-	on("desk", TUNE_GATED "n=2 --detach");
-	await(integer_at(job_on("desk", 2), "tried") == 1);
+	on("desk", TUNE_GATED "n=2 --retune --detach");
+	await(integer_at(job_on("desk", 1), "tried") == 1);
 	finish(broker, SIGKILL);
-	finish(first, SIGKILL);
+	await_state("desk", 2, "cancelled");
 	write_file("open", "");
-	assert_string_equal(statuses_of(on("desk", "jobs 2 --follow --json").json), "ok ok");
+	assert_string_equal(statuses_of(on("desk", "jobs 1 --follow --json").json), "ok ok");
 }
 
 static void a_daemon_that_leaves_the_fleet_fails_the_jobs_that_it_sent_out(STATE)
@@ -199,6 +209,69 @@ static void a_daemon_that_leaves_the_fleet_fails_the_jobs_that_it_sent_out(STATE
 	assert_contains(run_ok("autotune jobs 1").out, "the daemon has left the fleet");
 }
 
+static struct sockaddr_in address_at(uint16_t port)
+{
+	return (struct sockaddr_in){ AF_INET, htons(port), { inet_addr(broker_host()) }, { 0 } };
+}
+
+struct proxy {
+	int listener;
+	struct sockaddr_in broker;
+	atomic_bool has_lost_notice;
+};
+
+/* Serves one connection, and sends each notice that a pull has expired to no subscription. */
+static void *lose_notices(void *context)
+{
+	struct proxy *proxy = context;
+	autoclose int member = accept4(proxy->listener, NULL, NULL, SOCK_CLOEXEC);
+	autoclose int broker = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	struct pollfd ends[] = { { member, POLLIN, 0 }, { broker, POLLIN, 0 } };
+	char bytes[65536];
+
+	if (connect(broker, (struct sockaddr *)&proxy->broker, sizeof(proxy->broker)) < 0)
+		return NULL;
+	while (poll(ends, 2, -1) > 0) {
+		bool is_from_broker = ends[1].revents;
+		ssize_t count = read(ends[is_from_broker].fd, bytes, sizeof(bytes) - 1);
+		char *notice;
+
+		bytes[MAX(count, 0)] = '\0';
+		if (is_from_broker && (notice = strstr(bytes, ".log 1 ")) &&
+		    strstr(notice, " 408 ")) {
+			notice[strlen(".log ")] = '0';
+			proxy->has_lost_notice = true;
+		}
+		if (count <= 0 || write_all(ends[!is_from_broker].fd, bytes, (size_t)count) < 0)
+			break;
+	}
+	return NULL;
+}
+
+static void the_log_is_read_on_though_the_broker_drops_a_pull_in_silence(STATE)
+{
+	static struct proxy proxy;
+	const struct sockaddr_in own = address_at(BROKER_PORT + 1);
+	autoclose int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	pthread_t thread;
+	pid_t rig;
+
+	assert_int_equal(bind(listener, (const struct sockaddr *)&own, sizeof(own)), 0);
+	assert_int_equal(listen(listener, 1), 0);
+	proxy = (struct proxy){ listener, address_at(BROKER_PORT), false };
+	start_broker("-js");
+	assert_int_equal(pthread_create(&thread, NULL, lose_notices, &proxy), 0);
+	rig = start_member_with("rig", "cpu",
+				format("url = nats://%s:%d", broker_host(), BROKER_PORT + 1));
+	write_gated_task("[1]", 1);
+	await(proxy.has_lost_notice);
+	on("rig", "tune t.json --cache warm");
+	await(integer_at(fleet_of("rig"), "unsent") == 0);
+	assert_lacks(read_file("rig.log"), "cut off");
+	finish(rig, SIGTERM);
+	pthread_join(thread, NULL);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -211,7 +284,9 @@ int main(void)
 		TEST(a_sender_that_dies_finds_its_job_done),
 		TEST(a_job_that_could_run_at_home_does_not_wait_for_the_broker),
 		TEST(a_daemon_that_leaves_the_fleet_fails_the_jobs_that_it_sent_out),
+		TEST(the_log_is_read_on_though_the_broker_drops_a_pull_in_silence),
 	};
 
+	signal(SIGPIPE, SIG_IGN);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

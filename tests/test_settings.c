@@ -26,6 +26,12 @@ static void a_bad_value_is_refused_at_its_line(STATE)
 		{ "daemon", "metrics_listen = [::1:9464", "not HOST:PORT" },
 		{ "daemon", "metrics_listen = http://localhost:9464", "not HOST:PORT" },
 		{ "download", "tophub_location = /srv/tophub", "no http or https URL" },
+		{ "fleet", "url = broker:4222", "is nats://HOST:PORT" },
+		{ "fleet", "url = nats://a:4222,", "is nats://HOST:PORT" },
+		{ "fleet", "url = nats://:4222", "is nats://HOST:PORT" },
+		{ "fleet", "name = a b", "letters, digits" },
+		{ "fleet", "takeover_after = 10ms", "from 1s to 1h" },
+		{ "fleet", "replicas = 6", "from 1 to 5" },
 		{ "repository", "url = http://localhost", "a plain name of its own" },
 		{ "repository farm", "store = /srv", "no such setting" },
 	};
@@ -37,6 +43,18 @@ static void a_bad_value_is_refused_at_its_line(STATE)
 		assert_contains(message, format("c:3: [%s] ", cases[i][0]));
 		assert_contains(message, cases[i][2]);
 	}
+}
+
+static void a_fleet_needs_both_halves_of_a_credential_and_a_build_with_nats(STATE)
+{
+	assert_contains(check(2, "[fleet]\nuser = u\n").err, "user and password_file go together");
+	assert_contains(check(2, "[fleet]\nkey_file = k\n").err, "and key_file go together");
+	assert_lacks(run_expecting(2, "autotuned --fleet u:secret@broker").err, "secret");
+#ifndef HAVE_NATS
+	assert_contains(
+		run_expecting(2, "autotuned --socket socket --fleet nats://127.0.0.1:1").err,
+		"built without NATS");
+#endif
 }
 
 static void checking_a_good_file_starts_nothing(STATE)
@@ -71,6 +89,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_bad_value_is_refused_at_its_line),
+		TEST(a_fleet_needs_both_halves_of_a_credential_and_a_build_with_nats),
 		TEST(checking_a_good_file_starts_nothing),
 		TEST(the_table_the_manual_and_the_shipped_file_have_the_same_keys),
 	};

@@ -33,20 +33,34 @@ int fleet_refuse(struct fleet *fleet, const char *what, struct error *err)
 	return 0;
 }
 
-static void free_deliveries(struct delivery **first)
+static void drop_unread(struct fleet *fleet)
 {
-	while (*first) {
-		autofree struct delivery *delivery = *first;
+	while (fleet->unread) {
+		autofree struct delivery *delivery = fleet->unread;
 
-		*first = delivery->next;
+		fleet->unread = delivery->next;
 	}
+	fleet->unread_end = &fleet->unread;
+	fleet->unread_count = 0;
+}
+
+/* Each commit waits for the disk, so a busy log is applied in batches. */
+static int read_if_due(struct fleet *fleet, struct error *err)
+{
+	int status;
+
+	if (!fleet->unread || (clock_now() < fleet->read_at && !guests_await_log(fleet) &&
+			       fleet->unread_count < DELIVERIES_PER_TURN))
+		return 0;
+	fleet->read_at = clock_now() + TICK_SECONDS;
+	status = relay_read(fleet, fleet->unread, err);
+	drop_unread(fleet);
+	return status;
 }
 
 /* Returns 1 if there may be more. */
 static int receive(struct fleet *fleet, struct error *err)
 {
-	CLEANUP(free_deliveries) struct delivery *log = NULL;
-	struct delivery **last = &log;
 	int more = 1;
 
 	for (size_t i = 0; i < DELIVERIES_PER_TURN && more > 0; i++) {
@@ -56,14 +70,15 @@ static int receive(struct fleet *fleet, struct error *err)
 		if (more <= 0)
 			break;
 		if (delivery->kind == DELIVERY_LOG) {
-			*last = delivery;
-			last = &STEAL(delivery)->next;
+			*fleet->unread_end = delivery;
+			fleet->unread_end = &STEAL(delivery)->next;
+			fleet->unread_count++;
 		} else if ((delivery->kind == DELIVERY_JOB ? guests_receive : presence_hear)(
 				   fleet, delivery, err) < 0) {
 			return failure(err);
 		}
 	}
-	return more >= 0 && log && relay_read(fleet, log, err) < 0 ? failure(err) : more;
+	return more >= 0 && read_if_due(fleet, err) < 0 ? failure(err) : more;
 }
 
 static int join(struct fleet *fleet, struct error *err)
@@ -103,6 +118,7 @@ static void part(struct fleet *fleet, const struct error *problem)
 	if (atomic_exchange(&fleet->is_connected, false))
 		fleet->linked_at = clock_now();
 	fleet->has_looked = true;
+	drop_unread(fleet);
 	bus_disconnect(fleet->bus);
 }
 
@@ -192,17 +208,20 @@ int fleet_start(struct engine *engine, struct error *err)
 				 .mutex = PTHREAD_MUTEX_INITIALIZER,
 				 .problem = { ERR_FAILED, "it has not answered yet" },
 				 .max_bytes = USUAL_MAX_BYTES,
-				 .linked_at = clock_now() };
+				 .linked_at = clock_now(),
+				 .unread_end = &fleet->unread };
 	text_add_fleet_url(&fleet->url, settings->url);
 	if (!fleet->roster || fleet->url.failed)
 		return fail_memory(err);
 	if (store_write(engine->store, begin_sharing, fleet, err) < 0 ||
 	    bus_new(settings, fleet->member.string, wake, engine->scheduler, &fleet->bus, err) < 0)
 		return failure(err);
-	errno = pthread_create(&fleet->thread, NULL, run, fleet);
-	if (errno)
-		return fail_errno(err, "cannot start a thread");
 	fleet->has_thread = true;
+	errno = pthread_create(&fleet->thread, NULL, run, fleet);
+	if (errno) {
+		fleet->has_thread = false;
+		return fail_errno(err, "cannot start a thread");
+	}
 	/* So that as a rule, a daemon that says it is ready knows the others and is known to them.
 	 */
 	await_first_look(fleet, START_SECONDS);
@@ -218,7 +237,8 @@ void fleet_leave(struct fleet *fleet)
 	pthread_join(fleet->thread, NULL);
 	fleet->has_thread = false;
 	if (fleet->is_connected &&
-	    (relay_send(fleet, true, &err) < 0 || presence_say_goodbye(fleet, &err) < 0))
+	    (relay_send(fleet, true, &err) < 0 || guests_give_back_unbegun(fleet, &err) < 0 ||
+	     presence_say_goodbye(fleet, &err) < 0))
 		log_warning("the fleet was not told that this host leaves: %s", err.message);
 	bus_disconnect(fleet->bus);
 }
@@ -227,6 +247,7 @@ void fleet_free(struct fleet *fleet)
 {
 	if (!fleet)
 		return;
+	drop_unread(fleet);
 	guests_free(fleet);
 	sent_free(fleet);
 	bus_free(fleet->bus);

@@ -62,15 +62,24 @@ static int see_off(struct fleet *fleet, struct guest *guest, enum verdict verdic
 	return status;
 }
 
-int guests_reconnect(struct fleet *fleet, struct error *err)
+int guests_give_back_unbegun(struct fleet *fleet, struct error *err)
 {
 	for (struct guest *guest = fleet->guests, *next; guest; guest = next) {
 		next = guest->next;
+		if (!guest->job && see_off(fleet, guest, VERDICT_GIVE_BACK, err) < 0)
+			return failure(err);
+	}
+	return 0;
+}
+
+int guests_reconnect(struct fleet *fleet, struct error *err)
+{
+	if (guests_give_back_unbegun(fleet, err) < 0)
+		return failure(err);
+	for (struct guest *guest = fleet->guests; guest; guest = guest->next) {
 		json_decref(STEAL(guest->told));
 		guest->renew_at = 0;
-		if (!guest->job)
-			dismiss(fleet, guest);
-		else if (bus_hold(fleet->bus, guest->offer.errand, err) < 0)
+		if (bus_hold(fleet->bus, guest->offer.errand, err) < 0)
 			return failure(err);
 	}
 	return 0;
@@ -144,6 +153,14 @@ int guests_receive(struct fleet *fleet, const struct delivery *delivery, struct 
 						: bus_log_end(fleet->bus, &guest->awaited, err);
 }
 
+bool guests_await_log(const struct fleet *fleet)
+{
+	for (const struct guest *guest = fleet->guests; guest; guest = guest->next)
+		if (!guest->job)
+			return true;
+	return false;
+}
+
 /* Takes over @status. */
 static json_t *report_of(const struct guest *guest, const char *state, json_t *status)
 {
@@ -202,7 +219,12 @@ static int begin(struct fleet *fleet, struct guest *guest, const json_t *note, s
 	autojson *status = NULL;
 	autoorder order = { 0 };
 
+	guest->told = report_of(guest, "running", json_object());
+	if (bus_hold(fleet->bus, guest->offer.errand, err) < 0 ||
+	    relay_report(fleet, json_incref(guest->told), err) < 0)
+		return failure(err);
 	if (read_order(fleet, guest, &order, err) < 0) {
+		log_warning("a job from %s is refused: %s", guest->offer.host, err->message);
 		error_prefix(err, "on %s", fleet->host);
 		return end_at_once(fleet, guest, "failed", error_to_json(err), err);
 	}
@@ -216,10 +238,7 @@ static int begin(struct fleet *fleet, struct guest *guest, const json_t *note, s
 					     "member", guest->offer.member, "inherited",
 					     (json_int_t)json_get_integer(note, "tried"))) < 0)
 		return fail_memory(err);
-	guest->told = report_of(guest, "running", report_status_of(status));
-	if (bus_hold(fleet->bus, guest->offer.errand, err) < 0 ||
-	    relay_report(fleet, json_incref(guest->told), err) < 0 ||
-	    submission_queue(fleet->engine, &submission, err) < 0)
+	if (submission_queue(fleet->engine, &submission, err) < 0)
 		return failure(err);
 	guest->job = submission.id;
 	fleet->tallies[TALLY_JOBS_TAKEN]++;

@@ -44,6 +44,9 @@ struct fleet {
 	struct bus *bus;
 	double linked_at; /* when it last connected, or lost the connection */
 	unsigned connections;
+	struct delivery *unread, **unread_end; /* of the log */
+	size_t unread_count;
+	double read_at;
 
 	/* presence.c */
 	const struct device *offered[MAX_HOST_DEVICES];
@@ -90,8 +93,11 @@ int relay_send(struct fleet *fleet, bool is_urgent, struct error *err);
 int relay_report(struct fleet *fleet, json_t *report, struct error *err);
 
 /* guests.c: the jobs that this host runs for the fleet. */
+int guests_give_back_unbegun(struct fleet *fleet, struct error *err);
 int guests_reconnect(struct fleet *fleet, struct error *err);
 int guests_receive(struct fleet *fleet, const struct delivery *delivery, struct error *err);
+/* True if one cannot start until more of the log is read. */
+bool guests_await_log(const struct fleet *fleet);
 /* Stops those that are no longer ours. It needs no broker. */
 int guests_heed_notes(struct fleet *fleet, struct error *err);
 int guests_tend(struct fleet *fleet, struct error *err);

@@ -40,8 +40,9 @@ struct bus {
 
 	char *reader; /* the name of our consumer of the log */
 	uint64_t read_count;
-	size_t awaited;	   /* of the messages that were last asked for */
-	double answer_due; /* by when the broker must have sent one, or said that it has none */
+	size_t awaited; /* of the messages that were last asked for */
+	double pulled_at;
+	double heard_at; /* when the broker last sent one, or said that it has none */
 };
 
 struct subject_text subject_format(const char *format, ...) PRINTF_LIKE(1, 2);

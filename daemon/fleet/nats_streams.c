@@ -12,7 +12,9 @@
 #define JOB_SUBJECT "autotuned.jobs"
 #define LOG_TOKEN "log"
 #define LOG_BATCH 128
-#define PULL_SECONDS 5
+#define PULL_SECONDS 3
+#define OVERLAP_SECONDS 0.5
+#define SILENCE_SECONDS (3 * PULL_SECONDS)
 #define READER_IDLE_SECONDS 60
 #define MAX_WAITING_HOSTS 100000
 #define NO_RESPONDERS "503"
@@ -27,32 +29,42 @@ DEFINE_CLEANUP(jsConsumerInfo, jsConsumerInfo_Destroy)
 DEFINE_CLEANUP(natsMsg, natsMsg_Destroy)
 #define autoinfo CLEANUP(jsStreamInfo_Destroyp) jsStreamInfo
 
-/* An existing one keeps the limits that its operator gave it, and only ever gains replicas. */
-static int create_stream(struct bus *bus, const char *name, const char *subject,
-			 jsRetentionPolicy retention, struct error *err)
+/* A stream only ever gains replicas, and keeps any other limits that its operator gave it. */
+static int update_stream(struct bus *bus, jsStreamConfig *present, const jsStreamConfig *wanted,
+			 struct error *err)
 {
-	int64_t replicas = (int64_t)bus->settings->replicas;
+	int64_t age = wanted->MaxAge > 0 ? wanted->MaxAge : present->MaxAge;
+
+	if (present->Replicas >= wanted->Replicas && present->MaxAge == age)
+		return 0;
+	present->Replicas = MAX(present->Replicas, wanted->Replicas);
+	present->MaxAge = age;
+	/* The broker refuses to remember ids for longer than messages. */
+	present->Duplicates = age > 0 ? MIN(present->Duplicates, age) : present->Duplicates;
+	return bus_check(js_UpdateStream(NULL, bus->jetstream, present, NULL, NULL),
+			 "give the streams their replicas and age", err);
+}
+
+static int create_stream(struct bus *bus, const char *name, const char *subject,
+			 jsRetentionPolicy retention, double age, struct error *err)
+{
 	autoinfo *present = NULL;
 	jsStreamConfig config;
 	natsStatus status = js_GetStreamInfo(&present, bus->jetstream, name, NULL, NULL);
 
-	if (status == NATS_NO_RESPONDERS)
-		return fail(err, ERR_FAILED, "it has no JetStream; start nats-server with -js");
-	if (status == NATS_OK && present->Config->Replicas >= replicas)
-		return 0;
-	if (status == NATS_OK) {
-		present->Config->Replicas = replicas;
-		return bus_check(js_UpdateStream(NULL, bus->jetstream, present->Config, NULL, NULL),
-				 "add replicas", err);
-	}
-	if (status != NATS_NOT_FOUND)
-		return bus_check(status, "look for the streams", err);
 	jsStreamConfig_Init(&config);
 	config.Name = name;
 	config.Subjects = &subject;
 	config.SubjectsLen = 1;
 	config.Retention = retention;
-	config.Replicas = replicas;
+	config.Replicas = (int64_t)bus->settings->replicas;
+	config.MaxAge = nanoseconds(age);
+	if (status == NATS_NO_RESPONDERS)
+		return fail(err, ERR_FAILED, "it has no JetStream; start nats-server with -js");
+	if (status == NATS_OK)
+		return update_stream(bus, present->Config, &config, err);
+	if (status != NATS_NOT_FOUND)
+		return bus_check(status, "look for the streams", err);
 	return bus_check(js_AddStream(NULL, bus->jetstream, &config, NULL, NULL),
 			 "create the streams", err);
 }
@@ -65,9 +77,10 @@ int streams_create(struct bus *bus, struct error *err)
 	options.Wait = REPLY_MILLISECONDS;
 	if (bus_check(natsConnection_JetStream(&bus->jetstream, bus->connection, &options),
 		      "use JetStream", err) < 0 ||
-	    create_stream(bus, LOG_STREAM, LOG_SUBJECT, js_LimitsPolicy, err) < 0)
+	    create_stream(bus, LOG_STREAM, LOG_SUBJECT, js_LimitsPolicy, bus->settings->keep_log,
+			  err) < 0)
 		return failure(err);
-	return create_stream(bus, JOB_STREAM, JOB_SUBJECT ".>", js_WorkQueuePolicy, err);
+	return create_stream(bus, JOB_STREAM, JOB_SUBJECT ".>", js_WorkQueuePolicy, 0, err);
 }
 
 /* What the broker has to say of it comes to the inbox, under @token. */
@@ -96,26 +109,26 @@ static int note_delivery(struct bus *bus, const struct delivery *delivery, struc
 		return fail(err, ERR_FAILED, "it no longer serves a stream");
 	if (delivery->kind == DELIVERY_LOG)
 		bus->awaited -= bus->awaited > 0;
-	else if (streq(queue, LOG_TOKEN))
-		bus->awaited = 0;
-	else if (delivery->kind == DELIVERY_JOB)
-		return json_put(bus->asked_until, queue, json_real(0), err);
-	return 0;
+	if (delivery->kind == DELIVERY_LOG || streq(queue, LOG_TOKEN))
+		bus->heard_at = clock_now();
+	return delivery->kind == DELIVERY_JOB ? json_put(bus->asked_until, queue, json_real(0), err)
+					      : 0;
 }
 
+/* The broker does not always say that a pull has expired, so each is renewed just before it does.
+ */
 int streams_keep_reading(struct bus *bus, const struct delivery *delivery, struct error *err)
 {
 	double now = clock_now();
 
 	if (delivery && note_delivery(bus, delivery, err) < 0)
 		return failure(err);
-	if (!delivery && bus->awaited > 0 && now > bus->answer_due)
+	if (!delivery && now > bus->heard_at + SILENCE_SECONDS)
 		return fail(err, ERR_FAILED, "it has stopped answering");
-	if (bus->awaited == 0 || (delivery && delivery->kind == DELIVERY_LOG))
-		bus->answer_due = now + PULL_SECONDS + REPLY_MILLISECONDS / 1e3;
-	if (bus->awaited > 0)
+	if (bus->awaited > 0 && now < bus->pulled_at + PULL_SECONDS - OVERLAP_SECONDS)
 		return 0;
 	bus->awaited = LOG_BATCH;
+	bus->pulled_at = now;
 	return pull(bus, LOG_STREAM, bus->reader, LOG_TOKEN, LOG_BATCH, err);
 }
 
@@ -168,6 +181,7 @@ int bus_log_follow(struct bus *bus, uint64_t position, struct error *err)
 		      "follow the log", err) < 0)
 		return failure(err);
 	bus->read_count = bus->awaited = 0;
+	bus->heard_at = clock_now();
 	bus->reader = strdup(reader->Name);
 	return bus->reader ? 0 : fail_memory(err);
 }

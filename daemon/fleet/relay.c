@@ -208,8 +208,9 @@ static int add_entries(const struct fleet *fleet, struct txn *txn, struct draft 
 		if (found >= 0 && draft->bytes > 0 && draft->bytes + bytes > room)
 			return 1;
 		draft->last = number;
+		/* One large entry leaves no room for reports. */
 		if (found <= 0)
-			return found;
+			return found < 0 ? found : draft->bytes > room;
 		if (add_entry(fleet, draft, entry, bytes, txn->err) < 0)
 			return failure(txn->err);
 	}

@@ -15,7 +15,7 @@
 struct sent_job {
 	struct sent_job *next;
 	uint64_t id;
-	bool is_offered;     /* on this connection */
+	double offer_at;
 	double hosted_at;    /* when a device that could run it was last known */
 	double cancelled_at; /* or 0 */
 };
@@ -187,7 +187,9 @@ static int offer(struct fleet *fleet, struct sent_job *job, const json_t *route,
 	text_add_message(&message, fleet,
 			 json_pack("{s:s, s:O}", "errand", errand, "request", request));
 	status = bus_offer(fleet->bus, json_get_string(route, "queue"), errand, &message, err);
-	job->is_offered = status == 0;
+	/* Again later, in case a host has taken it and its word of that was lost or refused. */
+	if (status == 0)
+		job->offer_at = clock_now() + PATIENCE_FOR_HOSTS * fleet->settings->takeover_after;
 	return status == ERR_TOO_LARGE ? give_up(fleet, job->id, err) : status;
 }
 
@@ -252,7 +254,7 @@ static int steer(struct fleet *fleet, struct sent_job *job, const json_t *status
 		return failure(err);
 	if (!*json_get_string(route, "queue"))
 		return 0;
-	if (!job->is_offered)
+	if (clock_now() >= job->offer_at)
 		return offer(fleet, job, route, err);
 	return fleet->backlog > 0 ? 0 : watch_hosts(fleet, job, status, note, err);
 }
@@ -336,7 +338,7 @@ int sent_tend(struct fleet *fleet, struct error *err)
 void sent_reconnect(struct fleet *fleet)
 {
 	for (struct sent_job *job = fleet->sent_jobs; job; job = job->next) {
-		job->is_offered = false;
+		job->offer_at = 0;
 		job->hosted_at = clock_now();
 	}
 }
