@@ -17,7 +17,9 @@ if HAVE_ONNX
 check_PROGRAMS += tests/test_conformance tests/test_random_models
 endif
 if HAVE_NATS
-check_PROGRAMS += tests/test_fleet tests/test_fleet_faults
+check_PROGRAMS += tests/test_fleet tests/test_fleet_faults tests/test_fleet_access
+tests_test_fleet_access_SOURCES = tests/test_fleet_access.c daemon/fleet/wish.c
+tests_test_fleet_access_LDADD = $(LDADD) $(NATS_LIBS)
 endif
 check_PROGRAMS += \
 	tests/test_conv2d \
@@ -30,7 +32,8 @@ check_PROGRAMS += \
 	tests/test_confinement tests/test_busy_host tests/test_doctor tests/test_crashes \
 	tests/test_damage tests/test_upkeep tests/test_service tests/test_settings \
 	tests/test_access tests/test_limits tests/test_metrics tests/test_queue tests/test_lane \
-	tests/test_properties tests/test_parser_limits tests/test_filters tests/test_traits
+	tests/test_properties tests/test_parser_limits tests/test_filters tests/test_traits \
+	tests/test_sharing
 if HAVE_OPENCL
 check_PROGRAMS += tests/test_opencl
 endif

@@ -30,6 +30,11 @@ static const char *compiler_of(struct records records)
 	return records.compiler ? records.compiler : "cc 1";
 }
 
+static struct store *store_of(struct records records)
+{
+	return records.store ? records.store : test_store();
+}
+
 static int add(struct txn *txn, void *context)
 {
 	const struct addition *addition = context;
@@ -71,8 +76,8 @@ static int add(struct txn *txn, void *context)
 
 void add_playoff(struct records records, const char *list, size_t served)
 {
-	assert_ok(store_write(test_store(), add, &(struct addition){ records, parse(list), served },
-			      &test_error));
+	assert_ok(store_write(store_of(records), add,
+			      &(struct addition){ records, parse(list), served }, &test_error));
 }
 
 void add_trials(struct records records, const char *list)
@@ -93,7 +98,7 @@ json_t *answer_for(struct records asker)
 	autotext text = { 0 };
 	autotxn txn = { 0 };
 
-	assert_ok(store_read(test_store(), &txn, &test_error));
+	assert_ok(store_read(store_of(asker), &txn, &test_error));
 	assert_ok(lookup_answer(&txn, &query, MATCH_DEFAULT, &text, &is_exact));
 	return keep_json(json_loads(text.data, 0, NULL));
 }

@@ -12,6 +12,7 @@ struct records {
 	const char *compiler; /* "cc 1" if NULL */
 	enum cache_mode cache;
 	struct filter filter;
+	struct store *store; /* the test's if NULL */
 };
 
 /* @list is JSON, of [config, score] pairs. A score of 0 is a failure. */

@@ -5,13 +5,13 @@
 #include "core/file.h"
 
 const struct fuzz_target fuzz_targets[] = {
-	{ "config", fuzz_config }, { "expr", fuzz_expr },	{ "include", fuzz_include },
-	{ "lock", fuzz_lock },	   { "log", fuzz_log },		{ "recording", fuzz_recording },
-	{ "reply", fuzz_reply },   { "t1", fuzz_t1 },		{ "target", fuzz_target },
-	{ "task", fuzz_task },	   { "words", fuzz_words },	{ "options", fuzz_options },
-	{ "index", fuzz_index },   { "request", fuzz_request },
+	{ "config", fuzz_config },   { "expr", fuzz_expr },   { "include", fuzz_include },
+	{ "lock", fuzz_lock },	     { "log", fuzz_log },     { "recording", fuzz_recording },
+	{ "reply", fuzz_reply },     { "t1", fuzz_t1 },	      { "target", fuzz_target },
+	{ "task", fuzz_task },	     { "words", fuzz_words }, { "fleet", fuzz_fleet },
+	{ "options", fuzz_options }, { "index", fuzz_index }, { "request", fuzz_request },
 #ifdef HAVE_ONNX
-	{ "array", fuzz_array },   { "onnx", fuzz_onnx },
+	{ "array", fuzz_array },     { "onnx", fuzz_onnx },
 #endif
 };
 const size_t fuzz_target_count = ARRAY_SIZE(fuzz_targets);

@@ -19,6 +19,7 @@ extern const size_t fuzz_target_count;
 bool fuzz_array(const struct text *input);
 bool fuzz_config(const struct text *input);
 bool fuzz_expr(const struct text *input);
+bool fuzz_fleet(const struct text *input);
 bool fuzz_include(const struct text *input);
 bool fuzz_index(const struct text *input);
 bool fuzz_lock(const struct text *input);

@@ -1,0 +1,65 @@
+/* What the members of a fleet send each other: announcements, jobs and the log's messages. */
+#include "core/file.h"
+#include "daemon/fleet/message.h"
+#include "store/audit.h"
+#include "tests/fuzz/fuzz.h"
+
+#define NOW 1800000000.0
+
+static void audit_table(struct txn *txn, enum table table)
+{
+	CLEANUP(audit_free) struct audit audit = { .txn = txn, .compares = true };
+	autoscan scan = { 0 };
+
+	must(scan_start(&scan, txn, table, NULL) == 0);
+	while (scan_next(&scan) > 0) {
+		must(audit_entry(&audit, table, &scan) >= 0);
+		if (audit.disagreement)
+			fuzz_fail(__FILE__, __LINE__, audit.disagreement);
+	}
+}
+
+/* A member could never read past a message that it had accepted and could not apply. */
+static int apply_twice(struct txn *txn, void *entries)
+{
+	uint64_t first = 0, second = 0;
+
+	must(entries_apply(txn, entries, &first) == 0);
+	must(entries_apply(txn, entries, &second) == 0 && second == 0);
+	for (enum table table = 0; table < TABLE_COUNT; table++)
+		audit_table(txn, table);
+	return fail(txn->err, ERR_STOPPED, "the store stays empty for the next input");
+}
+
+static bool try_bulletin(const struct text *input)
+{
+	CLEANUP(bulletin_free) struct bulletin bulletin = { 0 };
+	static struct store *store;
+
+	if (!accepted(
+		    bulletin_read(text_string(input), input->length, NOW, &bulletin, &fuzz_error)))
+		return false;
+	if (!store) {
+		directory_remove("fuzzed-member");
+		must(accepted(store_open("fuzzed-member", &store, &fuzz_error)));
+	}
+	must(store_write(store, apply_twice, bulletin.entries, &fuzz_error) == ERR_STOPPED);
+	return true;
+}
+
+bool fuzz_fleet(const struct text *input)
+{
+	CLEANUP(beacon_free) struct beacon beacon = { 0 };
+	CLEANUP(offer_free) struct offer offer = { 0 };
+
+	if (accepted(beacon_read(text_string(input), input->length, &beacon, &fuzz_error))) {
+		must(is_plain_word(beacon.member) && !has_control_character(beacon.host));
+		return true;
+	}
+	/* Its errand becomes a part of a subject. */
+	if (accepted(offer_read(text_string(input), input->length, &offer, &fuzz_error))) {
+		must(strlen(offer.errand) == strspn(offer.errand, "0123456789abcdef"));
+		return true;
+	}
+	return try_bulletin(input);
+}
