@@ -83,6 +83,27 @@ def start_mirror(records: int) -> str:
     return f"http://127.0.0.1:{server.server_port}"
 
 
+def fetch(at: Path, method: str, path: str, body: bytes | None) -> bytes:
+    connection = http.client.HTTPConnection("localhost")
+    connection.sock = socket.socket(socket.AF_UNIX)
+    connection.sock.settimeout(PATIENCE_SECONDS)
+    try:
+        connection.sock.connect(str(at))
+        connection.request(method, path, body)
+        reply = connection.getresponse()
+        content = reply.read()
+    except TimeoutError as error:
+        raise BrokenPromise(f"{method} {path} hangs") from error
+    except (OSError, http.client.HTTPException) as error:
+        raise Refusal(f"{method} {path}: {error}") from error
+    finally:
+        connection.close()
+    if reply.status >= 500:
+        raise Refusal(f"{method} {path}: {content!r}")
+    require(reply.status < 300, f"{method} {path} is blamed on its sender: {content!r}")
+    return content
+
+
 class Daemon:
     def __init__(self, work: Path, **variables: str) -> None:
         self.work = work
@@ -128,24 +149,7 @@ class Daemon:
         return (self.work / "log").read_text()
 
     def fetch(self, method: str, path: str, body: bytes | None = None) -> bytes:
-        connection = http.client.HTTPConnection("localhost")
-        connection.sock = socket.socket(socket.AF_UNIX)
-        connection.sock.settimeout(PATIENCE_SECONDS)
-        try:
-            connection.sock.connect(str(self.work / "socket"))
-            connection.request(method, f"/v1/{path}", body)
-            reply = connection.getresponse()
-            content = reply.read()
-        except TimeoutError as error:
-            raise BrokenPromise(f"{method} {path} hangs") from error
-        except (OSError, http.client.HTTPException) as error:
-            raise Refusal(f"{method} {path}: {error}") from error
-        finally:
-            connection.close()
-        if reply.status >= 500:
-            raise Refusal(f"{method} {path}: {content!r}")
-        require(reply.status < 300, f"{method} {path} is blamed on its sender: {content!r}")
-        return content
+        return fetch(self.work / "socket", method, f"/v1/{path}", body)
 
     def call(self, method: str, path: str, body: Any = None) -> Any:
         return json.loads(self.fetch(method, path, json.dumps(body).encode() if body else None))
