@@ -120,12 +120,12 @@ autotuned_SOURCES = \
 	daemon/toll.c daemon/toll.h daemon/watchdog.c daemon/watchdog.h daemon/worker.c \
 	daemon/worker.h daemon/workshop.c daemon/workshop.h \
 	daemon/submission.c daemon/submission.h daemon/fleet/fleet.h daemon/fleet/leftovers.c \
-	daemon/fleet/leftovers.h daemon/fleet/message.h daemon/fleet/placement.c \
-	daemon/fleet/placement.h daemon/fleet/wish.c daemon/fleet/wish.h
+	daemon/fleet/leftovers.h daemon/fleet/message.c daemon/fleet/message.h \
+	daemon/fleet/placement.c daemon/fleet/placement.h daemon/fleet/wish.c daemon/fleet/wish.h
 if HAVE_NATS
 autotuned_SOURCES += \
 	daemon/fleet/bus.h daemon/fleet/fleet.c daemon/fleet/guests.c daemon/fleet/member.h \
-	daemon/fleet/message.c daemon/fleet/nats_bus.c daemon/fleet/nats_bus.h \
+	daemon/fleet/nats_bus.c daemon/fleet/nats_bus.h \
 	daemon/fleet/nats_streams.c daemon/fleet/presence.c daemon/fleet/relay.c \
 	daemon/fleet/roster.c daemon/fleet/roster.h daemon/fleet/sent.c daemon/fleet/status.c
 else
@@ -157,7 +157,7 @@ EXTRA_libautotune_la_DEPENDENCIES = client/libautotune.sym
 dist_man_MANS = man/autotune.1 man/autotune-run.1 man/libautotune.3 man/autotuned.8
 nobase_dist_doc_DATA = \
 	README.md docs/answers.md docs/architecture.md docs/benchmarks.md docs/conv2d.md \
-	docs/cuda.md docs/external.md docs/fuzzing.md docs/gemm.md docs/limits.md docs/measuring.md \
+	docs/cuda.md docs/external.md docs/fleet.md docs/fuzzing.md docs/gemm.md docs/limits.md docs/measuring.md \
 	docs/metrics.md docs/models.md \
 	docs/openapi.json docs/packages.md docs/recordings.md docs/report.md \
 	docs/report.png docs/search.md docs/security.md docs/service.md docs/t1.md docs/tasks.md \
