@@ -128,11 +128,13 @@ static bool pull(struct engine *engine, const char *line, int64_t *serial)
 {
 	autojson *request = json_pack("{s:s, s:[s]}", "kind", "pull", "names", "farm");
 	autojson *before = list_installed(engine->store);
-	autojson *index = json_loads(line, 0, NULL);
+	autojson *index = NULL;
 	autojson *ending = json_object();
 	autojson *after = NULL;
 	bool is_taken;
 
+	/* As the daemon reads it, which allows a byte-order mark. */
+	json_parse(line, strlen(line), &index, &fuzz_error);
 	text_add_line(&served_index, line);
 	is_taken = accepted(pull_run(engine, 1, request, &(struct patience){ .deadline = INFINITY },
 				     ending, &fuzz_error));
