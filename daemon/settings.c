@@ -362,14 +362,25 @@ static int on_setting(void *context, const char *section, const char *name, cons
 }
 
 /* Drops indentation, which inih would take for a continued value. */
+/* inih knows only those that start with a semicolon. */
+static void drop_comment(char *line)
+{
+	char *at = line;
+
+	while (*at && !(strchr(" \t", at[0]) && at[1] == '#'))
+		at++;
+	*at = '\0';
+}
+
 static char *next_line(char *buffer, int size, void *context)
 {
 	struct reader *reader = context;
-	const char *line = strsep(&reader->rest, "\n");
+	char *line = strsep(&reader->rest, "\n");
 
 	if (!line)
 		return NULL;
 	reader->line++;
+	drop_comment(line);
 	line += strspn(line, " \t");
 	if (snprintf(buffer, (size_t)size, "%s", line) >= size && !strchr("#;", *line) &&
 	    !reader->failed_line) {

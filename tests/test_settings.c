@@ -66,6 +66,14 @@ static void checking_a_good_file_starts_nothing(STATE)
 	run_ok("test ! -e store -a ! -e socket");
 }
 
+static void a_comment_may_follow_a_value(STATE)
+{
+	configure("[daemon] # ours\ndevices = none\t# for now\nstore = a#b # and no other\n");
+	unsetenv("AUTOTUNE_STORE");
+	start("autotuned --socket socket");
+	wait_for_file("a#b/data.mdb");
+}
+
 static void the_table_the_manual_and_the_shipped_file_have_the_same_keys(STATE)
 {
 	const char *keys =
@@ -91,6 +99,7 @@ int main(void)
 		TEST(a_bad_value_is_refused_at_its_line),
 		TEST(a_fleet_needs_both_halves_of_a_credential_and_a_build_with_nats),
 		TEST(checking_a_good_file_starts_nothing),
+		TEST(a_comment_may_follow_a_value),
 		TEST(the_table_the_manual_and_the_shipped_file_have_the_same_keys),
 	};
 
