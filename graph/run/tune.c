@@ -107,6 +107,17 @@ static int make_request(const struct run *run, const struct layer *layer, double
 	return filter_to_json(&run->options.filter, *out, err);
 }
 
+static void log_gain(const char *label, const json_t *job)
+{
+	json_t *speedup = json_object_get(json_object_get(job, "best"), "speedup");
+	autotext gain = { 0 };
+
+	if (json_is_number(speedup))
+		text_printf(&gain, "; %.2fx the default's speed", json_number_value(speedup));
+	log_info("  %s%strials: %" PRId64 "%s", label, *label ? ": " : "",
+		 json_get_integer(job, "tried"), text_string(&gain));
+}
+
 /* A job that fails leaves its layer as it was. */
 static int finish_layer(struct job_set *jobs, int64_t *trials, struct error *err)
 {
@@ -125,9 +136,7 @@ static int finish_layer(struct job_set *jobs, int64_t *trials, struct error *err
 	if (error_from_json(job, err) < 0 && !is_quiet)
 		log_warning("%s%s%s", label, *label ? ": " : "", err->message);
 	else if (!is_quiet)
-		log_info("  %s%strials: %" PRId64 "; %.2fx the default's speed", label,
-			 *label ? ": " : "", json_get_integer(job, "tried"),
-			 fmax(json_get_number(json_object_get(job, "best"), "speedup"), 1));
+		log_gain(label, job);
 	layer->is_locked &= !json_is_object(json_object_get(job, "best"));
 	*trials += json_get_integer(job, "tried");
 	return 0;
