@@ -229,7 +229,8 @@ int workload_default(const struct workload *workload, struct config *out, struct
 	struct value slots[SLOT_COUNT];
 
 	if (!workload->task->has_default)
-		return fail(err, ERR_NO_ANSWER, "the task has no default config");
+		return fail(err, ERR_NO_ANSWER,
+			    "the task has no default config; tune it, or give it a \"default\"");
 	*out = (struct config){ 0 };
 	workload_bind(workload, NULL, slots);
 	for (size_t i = 0; i < workload->task->param_count; i++) {
