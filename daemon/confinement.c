@@ -1,5 +1,7 @@
 #include "daemon/confinement.h"
 
+#include <sys/stat.h>
+
 #include "core/digest.h"
 #include "core/enforcement.h"
 #include "core/file.h"
@@ -92,9 +94,13 @@ uint32_t confinement_terms(const struct settings *settings)
 static bool hide(json_t *hidden, const char *path)
 {
 	autofree char *real = path ? realpath(path, NULL) : NULL;
+	struct stat status;
 
 	if (!real)
 		return !path || errno != ENOMEM;
+	/* A config of /dev/null holds no secret, and no compiler runs without that. */
+	if (stat(real, &status) == 0 && S_ISCHR(status.st_mode))
+		return true;
 	return json_array_append_new(hidden, json_text(real)) == 0;
 }
 

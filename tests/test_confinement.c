@@ -174,6 +174,12 @@ static void the_store_and_the_config_stay_closed_in_an_open_directory(STATE)
 	assert_string_equal(string_at(tune_kernel("", "", body), "status"), "ok");
 }
 
+static void an_empty_device_can_be_the_config(STATE)
+{
+	setenv("AUTOTUNE_CONFIG", "/dev/null", 1);
+	assert_string_equal(string_at(tune_kernel("", "", ""), "status"), "ok");
+}
+
 static void a_search_path_does_not_open_the_home_directory(STATE)
 {
 	setenv("PATH", format("%s:%s:%s/bin", getenv("PATH"), home(), home()), 1);
@@ -297,6 +303,7 @@ int main(void)
 		TEST(shared_memory_objects_are_the_jobs_own),
 		TEST(the_compiler_reads_only_what_it_is_given),
 		TEST(the_store_and_the_config_stay_closed_in_an_open_directory),
+		TEST(an_empty_device_can_be_the_config),
 		TEST(a_search_path_does_not_open_the_home_directory),
 		TEST(memory_and_files_have_a_limit),
 		TEST(what_a_candidate_starts_ends_with_its_trial),
