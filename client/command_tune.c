@@ -312,7 +312,7 @@ const struct command bench_command = {
 	"TASK [DIM=VALUE...]",
 	"Measure the stored config, or a given one, against the default",
 	TAKES(DEVICE) | TAKES(TARGET) | TAKES(WAIT) | TAKES(CONFIG) | TAKES(CACHE) | TAKES(BUDGET) |
-		TAKES(TRIAL_TIMEOUT) | TAKES(SEED) | FILTER_OPTIONS,
+		TAKES(TRIAL_TIMEOUT) | TAKES(SEED) | TAKES(QUIET) | FILTER_OPTIONS,
 	1,
 	SIZE_MAX,
 	run_bench,
