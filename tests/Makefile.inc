@@ -33,6 +33,7 @@ check_PROGRAMS += \
 	tests/test_damage tests/test_upkeep tests/test_service tests/test_settings \
 	tests/test_access tests/test_limits tests/test_metrics tests/test_queue tests/test_lane \
 	tests/test_properties tests/test_parser_limits tests/test_filters tests/test_traits \
+	tests/test_frozen \
 	tests/test_sharing
 if HAVE_OPENCL
 check_PROGRAMS += tests/test_opencl
@@ -97,4 +98,4 @@ endif
 
 clean-local:
 	rm -rf tests/kernel-cache tests/pocl-cache
-EXTRA_DIST += tests/escapes.c tests/full-disk tests/guest
+EXTRA_DIST += tests/escapes.c tests/frozen tests/full-disk tests/guest
