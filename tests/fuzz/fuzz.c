@@ -18,12 +18,20 @@ const size_t fuzz_target_count = ARRAY_SIZE(fuzz_targets);
 
 struct error fuzz_error;
 
+/* Elsewhere than at the end, these words may be quoted from the input. */
+static bool blames_memory(const char *message)
+{
+	const char *words = strstr(message, "out of memory");
+
+	return words && streq(words, "out of memory");
+}
+
 bool accepted(int status)
 {
 	if (status < 0) {
 		must(status == fuzz_error.kind);
 		must(fuzz_error.message[0]);
-		must(status != ERR_FAILED || !strstr(fuzz_error.message, "out of memory"));
+		must(status != ERR_FAILED || !blames_memory(fuzz_error.message));
 	}
 	/* So that no later refusal gets by on this one's message. */
 	fuzz_error.kind = 0;
