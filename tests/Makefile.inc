@@ -98,4 +98,4 @@ endif
 
 clean-local:
 	rm -rf tests/kernel-cache tests/pocl-cache
-EXTRA_DIST += tests/escapes.c tests/frozen tests/full-disk tests/guest
+EXTRA_DIST += tests/cuda_stand_in.c tests/escapes.c tests/frozen tests/full-disk tests/guest

@@ -1,4 +1,5 @@
-/* What the CUDA back end does with no GPU: it compiles, and it says what is missing. */
+/* What the CUDA back end does with no GPU: it compiles, says what is missing, and handles faults.
+ */
 #include "measure/cuda/cuda.h"
 #include "measure/plan.h"
 #include "tests/cards.h"
@@ -41,6 +42,65 @@ static void with_no_toolkit_everything_else_works(STATE)
 {
 	setenv("AUTOTUNE_CUDA_DIR", source_path("docs"), 1);
 	expect_all_else_to_work("no CUDA toolkit with libcudart");
+}
+
+/* A toolkit with the real compiler, and tests/cuda_stand_in.c for its runtime. */
+static void use_stand_in(void)
+{
+#define NAME_OF(function) SPELT(function) " "
+	run_ok("mkdir -p toolkit/lib && ln -s '%s'/lib*/libnvrtc*.so.* toolkit/lib 2>/dev/null; "
+	       "cc -c -fPIC -D_GNU_SOURCE -I'%s/include' '%s' && "
+	       "cc -shared -o toolkit/lib/libcudart.so.%d cuda_stand_in.o $(for name in %s; do "
+	       "nm cuda_stand_in.o | grep -qw $name || echo -Wl,--defsym=$name=do_nothing; done)",
+	       cuda_toolkit(), cuda_toolkit(), source_path("tests/cuda_stand_in.c"),
+	       CUDART_VERSION / 1000, RUNTIME_FUNCTIONS(NAME_OF));
+	configure(format("[confine]\nreadable = %s\n", cuda_toolkit()));
+	setenv("AUTOTUNE_CUDA_DIR", format("%s/toolkit", getenv("HOME")), 1);
+}
+
+static void each_fault_of_a_driver_is_told_apart(STATE)
+{
+	static const char *const cases[][2] = {
+		{ "35", "the NVIDIA driver is for CUDA 11.4" },
+		{ "100", "the NVIDIA driver finds no GPU" },
+		{ "803", "NVIDIA's kernel module and libcuda are of different versions" },
+		{ "999", "cannot list the CUDA devices: error 999" },
+	};
+
+	use_stand_in();
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_contains(run_ok("CUDA_STAND_IN_ERROR=%s autotune devices", cases[i][0]).out,
+				format("cuda        none: %s", cases[i][1]));
+}
+
+static struct ran tune_with_faults(const char *faults, const char *device)
+{
+	write_task(
+		"t",
+		format("'backend': 'cuda', 'entry': 'f', 'global': [1], 'params': {'FAULT': [%s]}, "
+		       "'args': [{'name': 'y', 'type': 'int32', 'size': 1, 'access': 'readwrite'}]",
+		       faults),
+		"__device__ int FAULT;\n__global__ void f(int *y) { *y = FAULT++; }");
+	return run("autotune tune t.json --strategy exhaustive --trial-timeout 2s --budget 60s "
+		   "--json --device %s",
+		   device);
+}
+
+static void a_kernels_fault_costs_one_trial_and_the_cards_costs_none(STATE)
+{
+	json_t *job;
+
+	use_stand_in();
+	job = tune_with_faults("'a', 'breaks_memory', 'b', 'needs_too_much', 'hangs', 'c'",
+			       "cuda:1")
+		      .json;
+	assert_string_equal(statuses_of(job), "ok crash ok launch timeout ok");
+	assert_contains(string_at(job, "trials.1.reason"), "the kernel faulted: error 700");
+	assert_contains(string_at(job, "device"), "0000-02-00");
+
+	job = tune_with_faults("'meets_bad_memory'", "cuda:0").json;
+	assert_string_equal(statuses_of(job), "");
+	assert_contains(string_at(job, "error.message"), "error 214");
 }
 
 static void release_device(void *device)
@@ -171,6 +231,8 @@ int main(void)
 		TEST(with_no_driver_everything_else_works),
 		TEST(the_toolkits_stub_is_not_taken_for_a_driver),
 		TEST(with_no_toolkit_everything_else_works),
+		TEST(each_fault_of_a_driver_is_told_apart),
+		TEST(a_kernels_fault_costs_one_trial_and_the_cards_costs_none),
 		TEST(the_fill_kernel_compiles_for_each_generation),
 		TEST(entries_and_symbols_may_have_cpp_names),
 		TEST(the_toolkits_headers_and_nvccs_options_are_taken),

@@ -4,8 +4,6 @@
 
 #include "core/text.h"
 
-/* Spelt after expansion, since the headers rename some functions by version. */
-#define SPELT(function) #function
 #define SLOT_OF(function) { SPELT(function), &api.function },
 
 struct slot {

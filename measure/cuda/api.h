@@ -57,6 +57,8 @@
 	EACH(nvrtcGetSupportedArchs)    \
 	EACH(nvrtcVersion)
 
+/* Use it after expansion, since the headers rename some functions by version. */
+#define SPELT(function) #function
 #define POINTER_TO(function) __typeof__(function) *(function);
 
 extern struct cuda_api {
