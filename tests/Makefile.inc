@@ -47,7 +47,7 @@ endif
 if HAVE_ONNX
 check_PROGRAMS += \
 	tests/test_run tests/test_fast_run tests/test_concat tests/test_model_files \
-	tests/test_passes tests/test_arrays tests/test_array_results
+	tests/test_passes tests/test_arrays tests/test_array_results tests/test_examples
 endif
 TESTS = $(check_PROGRAMS)
 LDADD = tests/libharness.la libmeasure.la libtuner.la libstore.la libcore.la $(CMOCKA_LIBS) \
@@ -73,6 +73,7 @@ tests_test_arrays_LDADD = $(MODELS_LDADD)
 tests_test_concat_LDADD = $(MODELS_LDADD)
 tests_test_conformance_LDADD = $(MODELS_LDADD)
 tests_test_cuda_models_LDADD = $(MODELS_LDADD)
+tests_test_examples_LDADD = $(MODELS_LDADD)
 tests_test_fast_run_LDADD = $(MODELS_LDADD)
 tests_test_fleet_LDADD = $(MODELS_LDADD)
 tests_test_model_files_LDADD = $(MODELS_LDADD)

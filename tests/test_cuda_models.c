@@ -19,6 +19,9 @@ static const char *const models[] = {
 	"float32[16];"
 	"c = MatMul b float32[16,16]; d = Erf c; e = Tanh d; f = Sigmoid e; g = Sqrt f;"
 	"h = Pow g f; t = Transpose h perm=[0,2,1]; y = MatMul h t; output y",
+
+	"input x int64[3,3]; a = MatMul x x; b = Pow a 2; c = Mod b 7; d = Div a 3;"
+	"e = Equal c d; f = Where e a b; g = Cast f to=1; y = Cast g to=6; output y",
 };
 
 static void their_kernels_compile(STATE)

@@ -79,6 +79,17 @@ static void a_budget_that_ends_early_goes_to_the_slowest_layer(STATE)
 	assert_contains(ran.err, "m=256");
 }
 
+static void an_ample_budget_reaches_every_layer_and_the_slowest_first(STATE)
+{
+	struct ran ran;
+
+	write_model("input x float32[1,2]; input z float32[512,512]; y = MatMul x float32[2,2];"
+		    "w = MatMul z z; output y w");
+	ran = run_ok(RUN "--tune-only --budget 10m --trials 1 --cache warm --json");
+	assert_int_equal(integer_at(ran.json, "tuning.jobs"), 2);
+	assert_contains(ran.err, "1 of 2: gemm m=512");
+}
+
 static void a_lock_file_is_written_by_tuning_and_needs_no_store(STATE)
 {
 	json_t *tuned, *locked;
@@ -158,6 +169,7 @@ int main(void)
 		MODEL_TEST(identical_layers_are_tuned_once_through_the_daemon),
 		MODEL_TEST(tuning_alone_fills_the_store_and_other_shapes_fall_back),
 		MODEL_TEST(a_budget_that_ends_early_goes_to_the_slowest_layer),
+		MODEL_TEST(an_ample_budget_reaches_every_layer_and_the_slowest_first),
 		MODEL_TEST(a_lock_file_is_written_by_tuning_and_needs_no_store),
 		MODEL_TEST(a_lock_file_of_another_command_is_read_and_a_damaged_one_is_kept),
 		MODEL_TEST(filters_hold_in_lookups_and_in_tuning),

@@ -404,6 +404,14 @@ static void threads_are_pinned_to_their_cores(STATE)
 	}
 }
 
+static void integer_products_and_powers_are_exact(STATE)
+{
+	write_model("input x int64[2,2]; y = MatMul x x; z = Pow x [39,-3]; output y z");
+	run_ok(RUN "--input 'x=[[3,-1],[2,4000000001]]' --check-var-value "
+		   "--expect 'y=[[7,-4000000004],[8000000008,-2446744065709551617]]' "
+		   "--expect 'z=[[4052555153018976267,-1],[549755813888,0]]'");
+}
+
 static void a_convolutional_network_gives_the_same_on_opencl(STATE)
 {
 	const struct truth *truth = truth_of(
@@ -457,6 +465,7 @@ int main(void)
 		MODEL_TEST(a_failed_compiler_is_quoted_and_leaves_nothing_behind),
 		MODEL_TEST(copies_run_at_once_and_must_agree),
 		MODEL_TEST(threads_are_pinned_to_their_cores),
+		MODEL_TEST(integer_products_and_powers_are_exact),
 		MODEL_TEST(a_convolutional_network_gives_the_same_on_opencl),
 	};
 
