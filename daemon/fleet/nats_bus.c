@@ -202,7 +202,6 @@ static int open_connection(struct bus *bus, natsOptions *options, struct error *
 	natsOptions_SetTimeout(options, CONNECT_MILLISECONDS);
 	natsOptions_SetWriteDeadline(options, REPLY_MILLISECONDS);
 	natsOptions_SetSendAsap(options, true);
-	natsOptions_UseGlobalMessageDelivery(options, true);
 	natsOptions_SetErrorHandler(options, on_trouble, NULL);
 	if (set_servers(options, bus->settings->url, err) < 0 ||
 	    set_tls(options, bus->settings, err) < 0 ||

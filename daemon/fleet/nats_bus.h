@@ -27,7 +27,7 @@ struct bus {
 	void (*wake)(void *context);
 	void *context;
 
-	/* Shared with the client's thread. */
+	/* Shared with the client's threads. */
 	pthread_mutex_t mutex;
 	natsConnection *connection;
 	struct delivery *first, **last;
