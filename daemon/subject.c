@@ -21,20 +21,14 @@ int subject_words_from_json(struct subject_words *words, json_t *task, json_t *s
 	return sort_word("target", target, &words->target_text, &words->target_object, err);
 }
 
-/* With no such device here, any machine of the back end's kind will do for a query. */
-static int assume_machine(struct engine *engine, const char *backend, struct subject *out,
-			  struct error *err)
+/* Unlike the target of that name, it says nothing more: not even that an OpenCL device is a GPU. */
+static int assume_kind(const char *backend, struct subject *out, struct error *err)
 {
-	int status;
-
-	if (streq(backend, EXTERNAL_BACKEND))
-		backend = CPU_DEVICE;
-	status = devices_find(engine->devices, backend, &out->device, err);
-	if (status == ERR_NOT_FOUND)
-		status = target_parse(backend, &out->own_target, err);
-	if (status == 0)
-		out->target = out->device ? out->device->target : out->own_target;
-	return status;
+	if (target_parse(backend, &out->own_target, err) < 0)
+		return failure(err);
+	out->own_target->known_facts = 0;
+	out->target = out->own_target;
+	return 0;
 }
 
 /* Sets the target if the words name a machine. */
@@ -50,7 +44,7 @@ static int resolve_machine(struct engine *engine, const struct subject_words *wo
 	if (words->device && devices_find(engine->devices, words->device, &out->device, err) < 0) {
 		/* A member of a fleet knows of kinds of device that it lacks. */
 		if (err->kind == ERR_NOT_FOUND && engine->fleet && !strchr(words->device, ':'))
-			return assume_machine(engine, words->device, out, err);
+			return assume_kind(words->device, out, err);
 		err->kind = err->kind == ERR_NOT_FOUND ? ERR_INPUT : err->kind;
 		return failure(err);
 	}
@@ -71,6 +65,22 @@ static int resolve_task(struct engine *engine, const struct subject_words *words
 	if (catalog_by_bundle(engine->catalog, words->task_bundle, &out->shared, err) < 0)
 		return failure(err);
 	return task_check_backend(out->shared->task, backend, err);
+}
+
+/* With no such device here, any machine of the back end's kind will do for a query. */
+static int assume_machine(struct engine *engine, const char *backend, struct subject *out,
+			  struct error *err)
+{
+	int status;
+
+	if (streq(backend, EXTERNAL_BACKEND))
+		backend = CPU_DEVICE;
+	status = devices_find(engine->devices, backend, &out->device, err);
+	if (status == ERR_NOT_FOUND)
+		status = target_parse(backend, &out->own_target, err);
+	if (status == 0)
+		out->target = out->device ? out->device->target : out->own_target;
+	return status;
 }
 
 int subject_resolve(struct engine *engine, const struct subject_words *words, struct subject *out,

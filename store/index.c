@@ -162,11 +162,14 @@ int series_register_at(struct txn *txn, const struct series_info *info, const st
 {
 	struct key key = index_key(info, &(struct level){ MATCH_KIND, target->kind });
 	struct index_header present = { 0 };
-	MDB_val value = { 0 };
+	const char *shape;
+	MDB_val value;
+	int found = table_get(txn, TABLE_INDEX, &key, &value);
 
-	if (table_get(txn, TABLE_INDEX, &key, &value) < 0)
-		return failure(txn->err);
-	record_read(&value, &present, sizeof(present), NULL, 0);
+	if (found < 0)
+		return found;
+	if (found && !record_read(&value, &present, sizeof(present), &shape, 1))
+		return fail_damaged(txn, "the index");
 	return register_with(txn, info, target, MAX(stamp, present.stamp));
 }
 

@@ -197,6 +197,7 @@ static void a_kind_of_device_that_this_host_lacks_is_found_elsewhere(STATE)
 	await_hosts("desk", 1);
 	write_task("t",
 		   "'backend': 'opencl', 'params': {'P': [1]}, 'global': [8],"
+		   "'constraints': ['not device.gpu'],"
 		   "'args': [{'name': 'y', 'type': 'int32', 'size': 8, 'access': 'write'}], "
 		   "'entry': 'f'",
 		   "kernel void f(global int *y) { y[get_global_id(0)] = P; }");
@@ -204,6 +205,8 @@ static void a_kind_of_device_that_this_host_lacks_is_found_elsewhere(STATE)
 	assert_string_equal(string_at(job, "host"), "rig");
 	assert_json(at(on("desk", "get t --device opencl --require kind --json").json, "origin"),
 		    dump(at(job, "best.origin")));
+	on("desk", "get t --require exact --target \"$(autotune target --device opencl --socket "
+		   "desk.socket)\"");
 	assert_contains(
 		run_expecting(2, "autotune tune t.json --device opencl:7 --socket desk.socket").err,
 		"no host of the fleet offers such a device");

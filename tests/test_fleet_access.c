@@ -255,6 +255,10 @@ static void bad_messages_are_refused_and_the_fleet_goes_on(STATE)
 		  ", 'after': 0, 'last': 1, 'reports': [], 'entries': [{'number': 1, 'task': "
 		  "{'name': 'gemm', 'backend': 'external', 'params': {'P': [1]}}}]}",
 		  "reserved for a built-in task" },
+		{ "log",
+		  "{" SENDER ", 'after': 1, 'last': 1, 'reports': [], 'entries': [{'number': 1, "
+		  "'withdrawal': '00000000000000000000000000000001'}]}",
+		  "numbers must rise" },
 	};
 
 	start_broker("-js");

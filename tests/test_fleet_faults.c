@@ -237,8 +237,9 @@ static void *lose_notices(void *context)
 		char *notice;
 
 		bytes[MAX(count, 0)] = '\0';
+		/* A message of the log would have a subject to reply to next. */
 		if (is_from_broker && (notice = strstr(bytes, ".log 1 ")) &&
-		    strstr(notice, " 408 ")) {
+		    notice[strlen(".log 1 ")] != '$') {
 			notice[strlen(".log ")] = '0';
 			proxy->has_lost_notice = true;
 		}

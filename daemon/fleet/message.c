@@ -195,6 +195,23 @@ static int check_report(json_t *report, struct error *err)
 	return check_status(status, err) < 0 ? fail_at(err, "status") : 0;
 }
 
+/* A number names one record, so no two may have the same. */
+static int check_order(const struct bulletin *bulletin, const json_t *entries, struct error *err)
+{
+	int64_t previous = bulletin->after;
+	bool is_in_order = previous >= 0;
+	json_t *entry;
+	size_t i;
+
+	json_array_foreach(entries, i, entry) {
+		is_in_order &= json_get_integer(entry, "number") > previous;
+		previous = json_get_integer(entry, "number");
+	}
+	return is_in_order && previous <= bulletin->last
+		       ? 0
+		       : fail_input(err, "its numbers must rise from \"after\" to \"last\"");
+}
+
 int bulletin_read(const char *bytes, size_t count, double now, struct bulletin *out,
 		  struct error *err)
 {
@@ -210,12 +227,11 @@ int bulletin_read(const char *bytes, size_t count, double now, struct bulletin *
 	if (read_message(bytes, count, &out->json, &out->member, &out->host, fields,
 			 ARRAY_SIZE(fields), err) < 0)
 		return failure(err);
-	if (out->after < 0 || out->last < out->after)
-		return fail_input(err, "\"after\" and \"last\" are out of order");
 	json_array_foreach(out->reports, i, report)
 		if (check_report(report, err) < 0)
 			return fail_at(err, "reports[%zu]", i);
-	return entries_read(entries, now, &out->entries, err);
+	return entries_read(entries, now, &out->entries, err) < 0 ? failure(err)
+								  : check_order(out, entries, err);
 }
 
 void bulletin_free(struct bulletin *bulletin)

@@ -161,9 +161,11 @@ static int start_layer(struct run *run, struct job_set *jobs, struct candidate *
 	double share = 0;
 	autojson *request = NULL;
 
-	if (deadline > 0)
-		share = fmin(share_of(time_to_share(jobs, deadline), candidates, count),
-			     deadline - clock_now());
+	if (deadline > 0) {
+		share = share_of(time_to_share(jobs, deadline), candidates, count);
+		/* A share of zero would be no limit. */
+		share = fmax(fmin(share, deadline - clock_now()), 1e-3);
+	}
 	candidates->ends_at = clock_now() + share;
 	return make_request(run, candidates->layer, share, &request, err) < 0
 		       ? failure(err)
