@@ -66,7 +66,7 @@ static int add_trial(struct txn *txn, const struct entry *entry, const struct ke
 	return standings_settle(txn, series);
 }
 
-/* Our own come back too, and only then count for their errand. */
+/* Our own come back too, and change nothing. */
 static int apply_trial(struct txn *txn, const struct entry *entry, uint64_t *trials)
 {
 	const char *errand = json_get_string(entry->body, "errand");

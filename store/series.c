@@ -227,6 +227,10 @@ int series_add_trial(struct txn *txn, const struct series *series, const struct 
 	if (position != NOT_LISTED &&
 	    table_put(txn, TABLE_JOB_TRIALS, &other, key.bytes, key.length) < 0)
 		return failure(txn->err);
+	/* At once, since without the broker its sender may be this host, and take the job back. */
+	if (series->errand && position != NOT_LISTED &&
+	    errand_count_trial(txn, series->errand, &key, trial->outcome.status != TRIAL_OK) < 0)
+		return failure(txn->err);
 
 	if (series->is_shared && (repeated || trial->outcome.status != TRIAL_OK) &&
 	    standings_settle(txn, &series->id) < 0)

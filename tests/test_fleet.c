@@ -53,6 +53,26 @@ static void a_job_goes_to_the_device_and_its_trials_to_every_store(STATE)
 	await_hosts("desk", 0);
 }
 
+static void a_targets_attributes_choose_among_hosts_of_one_model(STATE)
+{
+	start_broker("-js");
+	setenv("HWLOC_SYNTHETIC", "pack:1 core:64 pu:1", 1);
+	start_member("large", "cpu");
+	setenv("HWLOC_SYNTHETIC", "pack:1 core:2 pu:1", 1);
+	start_member("small", "cpu");
+	start_member("desk", "none");
+	await_hosts("desk", 2);
+	write_gated_task("[1]", 1);
+	for (int n = 1; n <= 3; n++)
+		assert_string_equal(
+			string_at(on("desk", format("tune t.json n=%d --target 'llvm "
+						    "-num-cores=64' --cache warm --json",
+						    n))
+					  .json,
+				  "host"),
+			"large");
+}
+
 static void new_and_returning_members_catch_up(STATE)
 {
 	pid_t desk;
@@ -241,6 +261,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_job_goes_to_the_device_and_its_trials_to_every_store),
+		TEST(a_targets_attributes_choose_among_hosts_of_one_model),
 		TEST(new_and_returning_members_catch_up),
 		TEST(a_log_with_an_age_limit_forgets_and_goes_on),
 		TEST(without_a_fleet_a_target_picks_among_this_hosts_devices),

@@ -56,6 +56,10 @@ static void both_ends_of_tls_are_verified(STATE)
 	assert_stays_out(format("ca_file = other.pem\n%s", pair), "certificate");
 	assert_stays_out("ca_file = ca.pem\ncertificate_file = other.pem\nkey_file = other.key",
 			 "cannot connect");
+	assert_stays_out("ca_file = ca.pem", "certificate_file");
+	assert_stays_out(
+		"ca_file = ca.pem\nreplicas = 3\ncertificate_file = host.pem\nkey_file = host.key",
+		"is no cluster");
 	assert_stays_out("ca_file = missing.pem", "missing.pem");
 	finish(broker, SIGKILL);
 	broker = start_broker("-js --tls --tlscert elsewhere.pem --tlskey elsewhere.key");

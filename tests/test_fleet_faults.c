@@ -161,6 +161,33 @@ static void members_refill_a_broker_that_has_lost_its_disk(STATE)
 	await_agreement("late", "desk", 5);
 }
 
+/* A new stream numbers its messages from 1 again. The job is offered anew only after 100 s. */
+static void a_receipt_from_a_lost_stream_settles_no_other_job(STATE)
+{
+	pid_t broker = start_broker("-js"), second;
+
+	start_member_with("first", "cpu", "takeover_after = 5s");
+	start_member_with("desk", "none", "takeover_after = 5s");
+	await_hosts("desk", 1);
+	write_gated_task("[1, " GATED "]", 1);
+	on("desk", TUNE_GATED "n=1 --trials 1");
+	on("desk", TUNE_GATED "n=2 --detach");
+	wait_for_file("reached");
+	on("desk", TUNE_GATED "n=3 --detach");
+	finish(broker, SIGKILL);
+	await(!json_get_bool(fleet_of("desk"), "connected") &&
+	      !json_get_bool(fleet_of("first"), "connected"));
+	run_ok("rm -r broker");
+	start_broker("-js");
+	await(json_get_bool(fleet_of("desk"), "connected") &&
+	      json_get_bool(fleet_of("first"), "connected"));
+	second = start_member_with("second", "cpu", "takeover_after = 5s");
+	await(integer_at(job_on("desk", 3), "tried") == 1);
+	finish(second, SIGKILL);
+	write_file("open", "");
+	await_state("desk", 3, "done");
+}
+
 static void a_sender_that_dies_finds_its_job_done(STATE)
 {
 	pid_t desk;
@@ -195,6 +222,25 @@ static void a_job_that_could_run_at_home_does_not_wait_for_the_broker(STATE)
 	await_state("desk", 2, "cancelled");
 	write_file("open", "");
 	assert_string_equal(statuses_of(on("desk", "jobs 1 --follow --json").json), "ok ok");
+}
+
+static void trials_made_at_home_during_an_outage_count_towards_the_limit(STATE)
+{
+	pid_t broker = start_broker("-js"), first = start_member("first", "cpu");
+
+	start_member("desk", "cpu");
+	await_hosts("desk", 1);
+	write_gated_task("[1, " GATED ", 2, 3, 4, 5]", 1);
+	on("first", "tune t.json --cache warm --strategy exhaustive --trial-timeout 1d --detach");
+	wait_for_file("reached");
+	on("desk", TUNE_GATED "n=2 --trials 3 --detach");
+	await(integer_at(job_on("desk", 1), "tried") == 1);
+	finish(first, SIGKILL);
+	finish(broker, SIGKILL);
+	write_file("open", "");
+	assert_string_equal(statuses_of(on("desk", "jobs 1 --follow --json").json), "ok ok ok");
+	assert_int_equal(
+		json_array_size(at(on("desk", "export --format t4 t n=2").json, "results")), 3);
 }
 
 static void a_daemon_that_leaves_the_fleet_fails_the_jobs_that_it_sent_out(STATE)
@@ -282,8 +328,10 @@ int main(void)
 		TEST(a_host_that_thaws_adds_nothing_to_a_job_that_has_ended),
 		TEST(work_goes_on_without_the_broker_and_is_sent_on_after),
 		TEST(members_refill_a_broker_that_has_lost_its_disk),
+		TEST(a_receipt_from_a_lost_stream_settles_no_other_job),
 		TEST(a_sender_that_dies_finds_its_job_done),
 		TEST(a_job_that_could_run_at_home_does_not_wait_for_the_broker),
+		TEST(trials_made_at_home_during_an_outage_count_towards_the_limit),
 		TEST(a_daemon_that_leaves_the_fleet_fails_the_jobs_that_it_sent_out),
 		TEST(the_log_is_read_on_though_the_broker_drops_a_pull_in_silence),
 	};

@@ -78,6 +78,8 @@ int guests_reconnect(struct fleet *fleet, struct error *err)
 		return failure(err);
 	for (struct guest *guest = fleet->guests; guest; guest = guest->next) {
 		json_decref(STEAL(guest->told));
+		/* If the broker has lost its disk, that names another job. A new one comes. */
+		guest->receipt[0] = '\0';
 		guest->renew_at = 0;
 		if (bus_hold(fleet->bus, guest->offer.errand, err) < 0)
 			return failure(err);

@@ -193,6 +193,18 @@ static int set_tls(natsOptions *options, const struct fleet_settings *settings, 
 			 "use certificate_file and key_file", err);
 }
 
+/* A broker that wants a certificate just hangs up, which the client reports in one of many ways. */
+static int fail_to_connect(const struct fleet_settings *settings, struct error *err)
+{
+	bool has_hung_up = strstr(err->message, "PONG") || strcasestr(err->message, "certificate");
+
+	if (has_hung_up && !settings->certificate_file)
+		return fail_at(
+			err,
+			"if the broker verifies its clients, set certificate_file and key_file");
+	return failure(err);
+}
+
 static int open_connection(struct bus *bus, natsOptions *options, struct error *err)
 {
 	natsConnection *connection = NULL;
@@ -205,9 +217,10 @@ static int open_connection(struct bus *bus, natsOptions *options, struct error *
 	natsOptions_SetErrorHandler(options, on_trouble, NULL);
 	if (set_servers(options, bus->settings->url, err) < 0 ||
 	    set_tls(options, bus->settings, err) < 0 ||
-	    set_credentials(options, bus->settings, err) < 0 ||
-	    bus_check(natsConnection_Connect(&connection, options), "connect", err) < 0)
+	    set_credentials(options, bus->settings, err) < 0)
 		return failure(err);
+	if (bus_check(natsConnection_Connect(&connection, options), "connect", err) < 0)
+		return fail_to_connect(bus->settings, err);
 	pthread_mutex_lock(&bus->mutex);
 	bus->connection = connection;
 	pthread_mutex_unlock(&bus->mutex);

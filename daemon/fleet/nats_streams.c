@@ -30,11 +30,15 @@ DEFINE_CLEANUP(natsMsg, natsMsg_Destroy)
 #define autoinfo CLEANUP(jsStreamInfo_Destroyp) jsStreamInfo
 
 /* A stream only ever gains replicas, and keeps any other limits that its operator gave it. */
-static int update_stream(struct bus *bus, jsStreamConfig *present, const jsStreamConfig *wanted,
+static int update_stream(struct bus *bus, const jsStreamInfo *info, const jsStreamConfig *wanted,
 			 struct error *err)
 {
+	jsStreamConfig *present = info->Config;
 	int64_t age = wanted->MaxAge > 0 ? wanted->MaxAge : present->MaxAge;
 
+	/* A lone server would agree, and then fail to open the stream at its next start. */
+	if (wanted->Replicas > 1 && !(info->Cluster && info->Cluster->Name))
+		return fail(err, ERR_FAILED, "it is no cluster, so replicas must be 1");
 	if (present->Replicas >= wanted->Replicas && present->MaxAge == age)
 		return 0;
 	present->Replicas = MAX(present->Replicas, wanted->Replicas);
@@ -62,7 +66,7 @@ static int create_stream(struct bus *bus, const char *name, const char *subject,
 	if (status == NATS_NO_RESPONDERS)
 		return fail(err, ERR_FAILED, "it has no JetStream; start nats-server with -js");
 	if (status == NATS_OK)
-		return update_stream(bus, present->Config, &config, err);
+		return update_stream(bus, present, &config, err);
 	if (status != NATS_NOT_FOUND)
 		return bus_check(status, "look for the streams", err);
 	return bus_check(js_AddStream(NULL, bus->jetstream, &config, NULL, NULL),
@@ -262,6 +266,8 @@ int bus_answer(struct bus *bus, const char *receipt, enum verdict verdict, struc
 	static const char *const words[] = { "+ACK", "+WPI", "-NAK" };
 	char later[64];
 
+	if (!*receipt)
+		return 0;
 	snprintf(later, sizeof(later), "-NAK {\"delay\":%" PRId64 "}",
 		 nanoseconds(bus->settings->takeover_after));
 	return bus_check(

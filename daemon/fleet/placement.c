@@ -74,7 +74,8 @@ int placement_choose(struct engine *engine, const struct demand *demand, struct 
 		return fail(err, why_not.kind == ERR_NOT_FOUND ? ERR_INPUT : why_not.kind, "%s",
 			    why_not.message);
 	if (own) {
-		queue = queue_of(own, out->home && !wish.target ? SAME_SETUP : SAME_MODEL);
+		queue = out->home && !wish.target ? queue_of(own, SAME_SETUP)
+						  : wish_queue(&wish, own);
 		wish.queue = queue.string;
 	}
 	json = fleet_choose(engine->fleet, &wish);
@@ -85,7 +86,7 @@ int placement_choose(struct engine *engine, const struct demand *demand, struct 
 	if (json && !out->home) {
 		if (device_from_json(json, &chosen, err) < 0)
 			return failure(err);
-		queue = queue_of(chosen, SAME_MODEL);
+		queue = wish_queue(&wish, chosen);
 		out->target = STEAL(chosen->target);
 	}
 	return json_give(&out->route, route_of(demand, queue.string, out->home), err);

@@ -139,8 +139,10 @@ static bool fits(const struct wish *wish, const struct host *host, size_t device
 {
 	if (!wish->queue)
 		return wish_fits(wish, host->beacon.devices[device]);
-	return streq(wish->queue, host->queues[device][SAME_MODEL].string) ||
-	       streq(wish->queue, host->queues[device][SAME_SETUP].string);
+	for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++)
+		if (streq(wish->queue, host->queues[device][likeness].string))
+			return true;
+	return false;
 }
 
 static size_t count_fitting(const struct roster *roster, const struct wish *wish)

@@ -165,7 +165,7 @@ static int choose_queue(struct fleet *fleet, uint64_t id, json_t *route, struct 
 		device = wish_fits(&wish, fleet->offered[i]) ? fleet->offered[i] : NULL;
 	if (!device)
 		return 0;
-	if (json_put(route, "queue", json_string(queue_of(device, SAME_MODEL).string), err) < 0)
+	if (json_put(route, "queue", json_string(wish_queue(&wish, device).string), err) < 0)
 		return failure(err);
 	return make_change(fleet, (struct change){ .id = id, json_pack("{s:O}", "fleet", route) },
 			   err);

@@ -5,6 +5,7 @@ struct digest_hex queue_of(const struct device *device, enum likeness likeness)
 	const struct target *target = device->target;
 	const char *const parts[] = {
 		device->backend,
+		likeness == SAME_TARGET ? "target" : "",
 		likeness == SAME_MODEL && !streq(target->model, UNKNOWN_MODEL) ? target->model
 									       : target->text,
 		likeness == SAME_SETUP ? device->compiler : "",
@@ -48,9 +49,20 @@ static bool target_fits(const struct target *wanted, const struct target *own)
 
 bool wish_fits(const struct wish *wish, const struct device *device)
 {
+	for (enum likeness likeness = 0; wish->queue && likeness < LIKENESS_COUNT; likeness++)
+		if (streq(wish->queue, queue_of(device, likeness).string))
+			return true;
 	if (wish->queue)
-		return streq(wish->queue, queue_of(device, SAME_MODEL).string) ||
-		       streq(wish->queue, queue_of(device, SAME_SETUP).string);
+		return false;
 	return wish->target ? target_fits(wish->target, device->target)
 			    : device_matches(device, wish->device);
+}
+
+struct digest_hex wish_queue(const struct wish *wish, const struct device *device)
+{
+	const struct target *target = wish->target;
+	bool is_choosy =
+		target && streq(target->model, UNKNOWN_MODEL) && target->attribute_count > 0;
+
+	return queue_of(device, is_choosy ? SAME_TARGET : SAME_MODEL);
 }

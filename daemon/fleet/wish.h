@@ -4,11 +4,11 @@
 #include "core/device.h"
 #include "core/digest.h"
 
-/* A device takes jobs from both of its queues. */
+/* A device takes jobs from all of its queues. */
 enum likeness {
 	SAME_MODEL,
-	SAME_SETUP, /* and target, compiler and driver, so that neither finds the other's trials
-		       stale */
+	SAME_TARGET, /* one model comes with more cores or fewer, and so on */
+	SAME_SETUP,  /* and compiler and driver, so that neither finds the other's trials stale */
 	LIKENESS_COUNT,
 };
 
@@ -22,3 +22,5 @@ struct wish {
 };
 
 bool wish_fits(const struct wish *wish, const struct device *device);
+/* The queue that leads to @device, which fits @wish, and to no device that does not. */
+struct digest_hex wish_queue(const struct wish *wish, const struct device *device);
