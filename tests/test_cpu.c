@@ -49,6 +49,15 @@ static void whatever_a_kernel_does_to_its_process_is_one_trial(STATE)
 	assert_contains(string_at(job, "trials.3.reason"), "undefined reference to `missing'");
 }
 
+static void libm_is_there_even_without_its_header(STATE)
+{
+	static const char *const cases[] = { "", "*y = __builtin_cbrt(*(volatile int *)y) + 0.5",
+					     "missing()" };
+
+	write_cases(cases, ARRAY_SIZE(cases));
+	assert_string_equal(statuses_of(tune_all("")), "ok ok compile");
+}
+
 static void arguments_must_match_the_entry(STATE)
 {
 	write_task("t", "'args': [{'name': 'n', 'type': 'int32', 'value': 1}]",
@@ -162,6 +171,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(whatever_a_kernel_does_to_its_process_is_one_trial),
+		TEST(libm_is_there_even_without_its_header),
 		TEST(arguments_must_match_the_entry),
 		TEST(options_scratch_and_preparation_work_together),
 		TEST(an_argument_is_there_only_when_the_shape_asks),

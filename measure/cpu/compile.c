@@ -72,11 +72,18 @@ int cpu_compile(const char *compiler, const struct build *build, struct error *e
 	argv[count++] = source_path;
 	for (size_t i = 0; i < option_count; i++)
 		argv[count++] = json_string_value(json_array_get(build->options, i));
-	argv[count] = "-lm";
+	/* Reading libm is a fifth of a small kernel's build, so others get it only if they must. */
+	argv[count] = strstr(build->source, "math.h") ? "-lm" : NULL;
 
 	status = write_source(build, source_path, err);
 	if (status == 0)
 		status = process_capture(argv, &log, &wait_status, err);
+	if (status == 0 && wait_status != 0 && !argv[count] &&
+	    strstr(text_string(&log), "undefined")) {
+		argv[count] = "-lm";
+		text_free(&log);
+		status = process_capture(argv, &log, &wait_status, err);
+	}
 	unlink(source_path);
 	if (status < 0 || wait_status == 0)
 		return status;
