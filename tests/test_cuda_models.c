@@ -4,7 +4,7 @@
 #include "tests/cards.h"
 #include "tests/models.h"
 
-static const char *const models[] = {
+static const char convolutional[] =
 	"input x float32[2,3,12,12]; p = Pad x [0,0,1,1,0,0,1,1] mode=reflect;"
 	"a = Conv p float32[8,3,3,3];"
 	"b = BatchNormalization a float32[8] float32[8] float32[8] float32[8]~0.5,2;"
@@ -13,16 +13,16 @@ static const char *const models[] = {
 	"n = Conv e float32[8,1,3,3] group=8 pads=[1,1,1,1];"
 	"g = Concat e f n axis=1; h = AveragePool g kernel_shape=[2,2] strides=[2,2];"
 	"i = GlobalAveragePool h; j = Flatten i;"
-	"k = Gemm j float32[7,21] float32[7] transB=1; y = Softmax k; output y h",
-
-	"input x float32[2,5,16]; a = Gather x [4,0,2] axis=1; b = LayerNormalization a "
-	"float32[16];"
+	"k = Gemm j float32[7,21] float32[7] transB=1; y = Softmax k; output y h";
+static const char transformer[] =
+	"input x float32[2,5,16]; a = Gather x [4,0,2] axis=1;"
+	"b = LayerNormalization a float32[16];"
 	"c = MatMul b float32[16,16]; d = Erf c; e = Tanh d; f = Sigmoid e; g = Sqrt f;"
-	"h = Pow g f; t = Transpose h perm=[0,2,1]; y = MatMul h t; output y",
-
+	"h = Pow g f; t = Transpose h perm=[0,2,1]; y = MatMul h t; output y";
+static const char integers[] =
 	"input x int64[3,3]; a = MatMul x x; b = Pow a 2; c = Mod b 7; d = Div a 3;"
-	"e = Equal c d; f = Where e a b; g = Cast f to=1; y = Cast g to=6; output y",
-};
+	"e = Equal c d; f = Where e a b; g = Cast f to=1; y = Cast g to=6; output y";
+static const char *const models[] = { convolutional, transformer, integers };
 
 static void their_kernels_compile(STATE)
 {
