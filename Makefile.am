@@ -157,8 +157,8 @@ EXTRA_libautotune_la_DEPENDENCIES = client/libautotune.sym
 dist_man_MANS = man/autotune.1 man/autotune-run.1 man/libautotune.3 man/autotuned.8
 nobase_dist_doc_DATA = \
 	README.md docs/answers.md docs/architecture.md docs/benchmarks.md docs/conv2d.md \
-	docs/cuda.md docs/external.md docs/fleet.md docs/fuzzing.md docs/gemm.md docs/limits.md docs/measuring.md \
-	docs/metrics.md docs/models.md \
+	docs/cuda.md docs/external.md docs/fleet.md docs/fuzzing.md docs/gemm.md docs/http.md \
+	docs/limits.md docs/measuring.md docs/metrics.md docs/models.md \
 	docs/openapi.json docs/packages.md docs/recordings.md docs/report.md \
 	docs/report.png docs/search.md docs/security.md docs/service.md docs/t1.md docs/tasks.md \
 	docs/upkeep.md examples/ask_tell.py examples/lookup.c examples/saxpy/CMakeLists.txt \
