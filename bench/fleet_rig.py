@@ -101,7 +101,7 @@ class Tap:
     def __init__(self) -> None:
         self.socket = socket.create_connection(ADDRESS)
         self.stream = self.socket.makefile("rb")
-        self.socket.sendall(b'CONNECT {"verbose":false}\r\n')
+        self.socket.sendall(b'CONNECT {"verbose":false}\r\nSUB reply 9\r\n')
 
     def publish(self, subject: str, message: Any) -> None:
         data = json.dumps(message, separators=(",", ":")).encode()
@@ -114,10 +114,10 @@ class Tap:
                 yield words[1].decode(), self.stream.read(int(words[-1]) + 2)[:-2]
 
     def ask(self, subject: str, message: Any) -> Any:
-        self.socket.sendall(b"SUB reply 9\r\nUNSUB 9 1\r\n")
         self.publish(f"{subject} reply", message)
+        deadline = time.monotonic() + PATIENCE_SECONDS
         while not (replies := list(self.heard())):
-            continue
+            require(time.monotonic() < deadline, f"the broker never answered {subject}")
         return json.loads(replies[0][1])
 
 
