@@ -59,11 +59,15 @@ static int read_options(int argc, char **argv, struct options *out, struct error
 		{ "version", no_argument, NULL, 'v' },
 		{ 0 },
 	};
-	int letter;
 
-	while (!out->is_done && (letter = getopt_long(argc, argv, ":h", known, NULL)) != -1) {
+	while (!out->is_done) {
+		const char *word = argv[optind];
+		int letter = getopt_long(argc, argv, "+:h", known, NULL);
+
+		if (letter == -1)
+			break;
 		if (letter == '?' || letter == ':' || (optarg && !*optarg))
-			return fail_input(err, "%s %s; see autotuned --help", argv[optind - 1],
+			return fail_input(err, "%s %s; see autotuned --help", word,
 					  letter == '?' ? "is no option" : "needs a value");
 		out->given.store = letter == 's' ? optarg : out->given.store;
 		out->given.socket = letter == 'l' ? optarg : out->given.socket;

@@ -164,7 +164,22 @@ static void faulty_settings_are_refused_by_line(STATE)
 		assert_contains(run_expecting(2, "AUTOTUNE_CONFIG=c autotune jobs").err,
 				cases[i][1]);
 	}
-	assert_contains(run_expecting(2, "autotuned --port 80").err, "--port is no option");
+	assert_int_equal(access("store", F_OK), -1);
+}
+
+static void a_bad_command_line_has_its_word_named(STATE)
+{
+	static const char *const cases[][2] = {
+		{ "--port 80", "--port is no option" },
+		{ "-store store", "-store is no option" },
+		{ "--socket socket -xy", "-xy is no option" },
+		{ "--store", "--store needs a value" },
+		{ "--store ''", "--store needs a value" },
+		{ "store -xy", "unexpected argument 'store'" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_contains(run_expecting(2, "autotuned %s", cases[i][0]).err, cases[i][1]);
 	assert_int_equal(access("store", F_OK), -1);
 }
 
@@ -226,6 +241,7 @@ int main(void)
 		TEST(a_socket_path_that_is_in_use_is_left_alone),
 		TEST(a_daemon_with_no_devices_still_answers),
 		TEST(faulty_settings_are_refused_by_line),
+		TEST(a_bad_command_line_has_its_word_named),
 		TEST(strangers_may_query_but_not_run_code),
 		TEST(the_openapi_file_has_every_route_and_no_other),
 	};
