@@ -152,9 +152,24 @@ static void cancelling_stops_a_job_on_its_host_and_in_the_queue(STATE)
 	assert_int_equal(WEXITSTATUS(finish(client, SIGINT)), 1);
 	assert_contains(read_file("errors"), "job 1 was cancelled; its 1 finished trials are kept");
 	await_state("rig", 1, "cancelled");
+	assert_null(json_object_get(job_on("desk", 1), "warning"));
 	/* The queue keeps its order, so the second has been passed over once the third is done. */
 	on("desk", TUNE_GATED "n=3 --trials 1");
 	assert_int_equal(metric_on("rig", "autotuned_fleet_jobs_total"), 2);
+}
+
+static void a_job_that_its_host_cancels_says_so(STATE)
+{
+	pid_t client;
+
+	start_pair();
+	write_gated_task("[1, " GATED "]", 1);
+	client = start("autotune " TUNE_GATED "--socket desk.socket >out 2>errors");
+	wait_for_file("reached");
+	on("rig", "cancel 1");
+	await_state("desk", 1, "cancelled");
+	assert_int_equal(WEXITSTATUS(finish(client, 0)), 1);
+	assert_contains(read_file("errors"), "an admin of rig cancelled the job there");
 }
 
 static void misses_spread_over_all_hosts_that_match(STATE)
@@ -267,6 +282,7 @@ int main(void)
 		TEST(without_a_fleet_a_target_picks_among_this_hosts_devices),
 		TEST(with_no_such_host_a_job_is_refused_unless_it_may_wait),
 		TEST(cancelling_stops_a_job_on_its_host_and_in_the_queue),
+		TEST(a_job_that_its_host_cancels_says_so),
 		TEST(misses_spread_over_all_hosts_that_match),
 		TEST(a_guest_leaves_the_tasks_of_its_hosts_users_alone),
 		TEST(a_job_that_the_broker_cannot_carry_is_refused),

@@ -41,6 +41,17 @@ static int keep_task(struct txn *txn, const json_t *status)
 	return sharing_add_task(txn, task->name, task->backend);
 }
 
+/* Its sender did not ask for that, so an admin of the host did. */
+static int explain_cancel(json_t *changes, const char *host, struct error *err)
+{
+	const char *other = json_get_string(changes, "warning");
+
+	return json_put(changes, "warning",
+			json_sprintf("an admin of %s cancelled the job there%s%s", host,
+				     *other ? "; " : "", other),
+			err);
+}
+
 static int update_job(struct txn *txn, uint64_t id, const char *host, json_t *report)
 {
 	autojson *changes = json_copy(json_object_get(report, "status"));
@@ -52,6 +63,9 @@ static int update_job(struct txn *txn, uint64_t id, const char *host, json_t *re
 		return found == ERR_NOT_FOUND ? 0 : found;
 	if (json_is_object(json_object_get(changes, "leader")) &&
 	    !json_is_object(json_object_get(status, "leader")) && keep_task(txn, status) < 0)
+		return failure(txn->err);
+	if (streq(state, "cancelled") && !json_get_bool(status, "cancel_requested") &&
+	    explain_cancel(changes, host, txn->err) < 0)
 		return failure(txn->err);
 	if (json_put(changes, "host", json_string(host), txn->err) < 0 ||
 	    json_put(changes, "lost_hosts", json_incref(json_object_get(report, "lost")),
