@@ -1,6 +1,7 @@
 /* A fleet in good health: who is in it, where jobs go, and what comes back. */
 #include <signal.h>
 
+#include "store/errands.h"
 #include "tests/gated.h"
 #include "tests/members.h"
 #ifdef HAVE_ONNX
@@ -172,6 +173,48 @@ static void a_job_that_its_host_cancels_says_so(STATE)
 	assert_contains(read_file("errors"), "an admin of rig cancelled the job there");
 }
 
+static bool has_note(const char *member, const char *errand)
+{
+	struct store *store = NULL;
+	autojson *note = NULL;
+	struct txn txn = { 0 };
+	struct error err;
+
+	assert_int_equal(store_open(member, &store, &err), 0);
+	assert_int_equal(store_read(store, &txn, &err), 0);
+	assert_int_equal(errand_get(&txn, errand, &note), 0);
+	txn_end(&txn);
+	store_close(store);
+	return json_object_size(note) > 0;
+}
+
+static void pruning_drops_the_note_of_an_errand_with_its_job(STATE)
+{
+	const char *errand;
+
+	start_pair();
+	write_gated_task("[1, " GATED "]", 1);
+	errand = string_at(at(on("desk", TUNE_GATED "--detach --json").json, "fleet"), "errand");
+	await(integer_at(job_on("desk", 1), "tried") == 1);
+	on("desk", "prune --older-than 0");
+	assert_true(has_note("desk", errand));
+	write_file("open", "");
+	assert_string_equal(statuses_of(on("desk", "jobs 1 --follow --json").json), "ok ok");
+	await(integer_at(fleet_of("rig"), "position") == integer_at(fleet_of("desk"), "position"));
+	for (size_t i = 0; i < 2; i++) {
+		const char *member = i ? "rig" : "desk";
+
+		on(member, "prune");
+		on(member, "prune --older-than 0 --dry-run");
+		assert_true(has_note(member, errand));
+		assert_int_equal(integer_at(on(member, "prune --older-than 0 --json").json, "jobs"),
+				 1);
+		assert_false(has_note(member, errand));
+		on(member, "check");
+	}
+	on("desk", TUNE_GATED "n=2 --trials 1");
+}
+
 static void misses_spread_over_all_hosts_that_match(STATE)
 {
 	pid_t client;
@@ -283,6 +326,7 @@ int main(void)
 		TEST(with_no_such_host_a_job_is_refused_unless_it_may_wait),
 		TEST(cancelling_stops_a_job_on_its_host_and_in_the_queue),
 		TEST(a_job_that_its_host_cancels_says_so),
+		TEST(pruning_drops_the_note_of_an_errand_with_its_job),
 		TEST(misses_spread_over_all_hosts_that_match),
 		TEST(a_guest_leaves_the_tasks_of_its_hosts_users_alone),
 		TEST(a_job_that_the_broker_cannot_carry_is_refused),
