@@ -370,6 +370,8 @@ int logbook_open_series(struct logbook *logbook, struct error *err)
 
 	if (store_write(store, open_series, logbook, err) < 0)
 		return failure(err);
+	if (!logbook->order->strategy->uses_precedents)
+		return 0;
 	return precedents_load(store, &logbook->series, &logbook->precedents, err);
 }
 

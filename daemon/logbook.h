@@ -41,7 +41,7 @@ void logbook_free(struct logbook *logbook);
 
 /* 1 with the config that the store now answers with, or 0 if it has none. */
 int logbook_stored_config(const struct logbook *logbook, struct config *out, struct error *err);
-/* Opens the job's series, and loads the trials that may be reused, and the precedents. */
+/* Opens the job's series, and loads the trials that may be reused, and any precedents of use. */
 int logbook_open_series(struct logbook *logbook, struct error *err);
 int logbook_keep(struct logbook *logbook, const struct entry *entry, struct error *err);
 /* How much better than the default a config in the history is; 0 if that cannot be said. */

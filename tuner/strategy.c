@@ -58,9 +58,9 @@ int propose_random(struct search *search, struct config *out)
 }
 
 static const struct strategy strategies[] = {
-	{ "auto", propose_by_model },
-	{ "random", propose_random },
-	{ "exhaustive", propose_in_order },
+	{ "auto", propose_by_model, true },
+	{ "random", propose_random, false },
+	{ "exhaustive", propose_in_order, false },
 };
 
 const struct strategy *strategy_find(const char *name, struct error *err)

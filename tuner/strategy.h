@@ -21,6 +21,7 @@ struct strategy {
 	const char *name;
 	/* Gives a legal config that the history lacks. 1, or 0 when there is none left. */
 	int (*propose)(struct search *search, struct config *out);
+	bool uses_precedents;
 };
 
 /* NULL, with ERR_INPUT set, for an unknown name. */
