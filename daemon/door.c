@@ -40,7 +40,7 @@ struct door {
 	struct quota users, admins;
 
 	pthread_mutex_t mutex;
-	struct guest *guests; /* newest first */
+	struct client *clients; /* newest first */
 	struct leaver leavers[MAX_LEAVERS];
 	unsigned leavers_so_far;
 };
@@ -146,54 +146,54 @@ static int take_place(struct door *door, int fd, struct caller *caller, struct e
 			  err);
 }
 
-struct guest *door_let_in(struct door *door, int fd, double deadline)
+struct client *door_let_in(struct door *door, int fd, double deadline)
 {
-	autofree struct guest *guest = calloc(1, sizeof(*guest));
+	autofree struct client *client = calloc(1, sizeof(*client));
 	struct error err;
 
-	if ((guest ? take_place(door, fd, &guest->caller, &err) : fail_memory(&err)) < 0) {
+	if ((client ? take_place(door, fd, &client->caller, &err) : fail_memory(&err)) < 0) {
 		door_turn_away(door, fd, &err);
 		dup3(door->dead_end, fd, O_CLOEXEC);
 		return NULL;
 	}
 	metrics_count_connection(1);
-	guest->fd = fd;
-	guest->deadline = deadline;
+	client->fd = fd;
+	client->deadline = deadline;
 	pthread_mutex_lock(&door->mutex);
-	guest->link = &door->guests;
-	guest->next = door->guests;
-	if (guest->next)
-		guest->next->link = &guest->next;
-	door->guests = guest;
+	client->link = &door->clients;
+	client->next = door->clients;
+	if (client->next)
+		client->next->link = &client->next;
+	door->clients = client;
 	pthread_mutex_unlock(&door->mutex);
-	return STEAL(guest);
+	return STEAL(client);
 }
 
-void door_see_out(struct door *door, struct guest *guest)
+void door_see_out(struct door *door, struct client *client)
 {
 	int unread = 0;
 
 	pthread_mutex_lock(&door->mutex);
-	if (door->is_open && ioctl(guest->fd, FIONREAD, &unread) == 0 && unread > 0)
-		add_leaver(door, guest->fd);
-	*guest->link = guest->next;
-	if (guest->next)
-		guest->next->link = guest->link;
+	if (door->is_open && ioctl(client->fd, FIONREAD, &unread) == 0 && unread > 0)
+		add_leaver(door, client->fd);
+	*client->link = client->next;
+	if (client->next)
+		client->next->link = client->link;
 	pthread_mutex_unlock(&door->mutex);
-	quota_give_back(quota_of(door, &guest->caller), guest->caller.uid, 1);
+	quota_give_back(quota_of(door, &client->caller), client->caller.uid, 1);
 	metrics_count_connection(-1);
-	free(guest);
+	free(client);
 }
 
 static void make_round(struct door *door, double now)
 {
 	pthread_mutex_lock(&door->mutex);
-	for (struct guest *guest = door->guests; guest; guest = guest->next) {
-		if (guest->deadline > now)
+	for (struct client *client = door->clients; client; client = client->next) {
+		if (client->deadline > now)
 			continue;
-		guest->deadline = INFINITY;
+		client->deadline = INFINITY;
 		metrics_count_timeout();
-		shutdown(guest->fd, SHUT_RDWR);
+		shutdown(client->fd, SHUT_RDWR);
 	}
 	for (size_t i = 0; i < MAX_LEAVERS; i++)
 		if (door->leavers[i].deadline < now)

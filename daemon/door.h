@@ -11,21 +11,21 @@
 
 struct door;
 
-struct guest {
+struct client {
 	struct caller caller; /* from the network, "uid" stands for the address */
 	int fd;
 	_Atomic double deadline; /* the server's to move */
-	struct guest *next, **link;
+	struct client *next, **link;
 };
 
 /* A private engine's door keeps no deadlines. Free the door even after an error. */
 int door_new(struct engine *engine, bool faces_network, struct door **out, struct error *err);
-/* After the last guest has left. */
+/* After the last client has left. */
 void door_free(struct door *door);
 
 /* NULL if it was turned away. @fd then seems to be a connection that has ended. */
-struct guest *door_let_in(struct door *door, int fd, double deadline);
-/* Call it before closing the guest's socket. */
-void door_see_out(struct door *door, struct guest *guest);
+struct client *door_let_in(struct door *door, int fd, double deadline);
+/* Call it before closing the client's socket. */
+void door_see_out(struct door *door, struct client *client);
 /* Replies with @cause without waiting for the rest of a request. The caller must then close @fd. */
 void door_turn_away(struct door *door, int fd, const struct error *cause);

@@ -36,15 +36,16 @@ struct http {
 	atomic_bool lost_client;
 };
 
-static struct guest *guest_of(struct MHD_Connection *connection)
+static struct client *client_of(struct MHD_Connection *connection)
 {
 	return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
 		->socket_context;
 }
 
-static void allow_time(const struct server *server, struct guest *guest, uint64_t bytes)
+static void allow_time(const struct server *server, struct client *client, uint64_t bytes)
 {
-	guest->deadline = clock_now() + server->patience + (double)bytes / SLOWEST_BYTES_PER_SECOND;
+	client->deadline =
+		clock_now() + server->patience + (double)bytes / SLOWEST_BYTES_PER_SECOND;
 }
 
 /* The rest of a short body is read first, so that the connection can be used again. */
@@ -52,7 +53,7 @@ static enum MHD_Result refuse(const struct server *server, struct request *reque
 			      const struct error *err)
 {
 	if (request->announced_bytes > SMALL_BYTES && !request->engine->is_private) {
-		door_turn_away(server->door, guest_of(request->connection)->fd, err);
+		door_turn_away(server->door, client_of(request->connection)->fd, err);
 		return MHD_NO;
 	}
 	request->refusal = malloc(sizeof(*err));
@@ -82,7 +83,7 @@ static struct MHD_Response *make_response(struct request *request, uint64_t *byt
 							 MHD_RESPMEM_PERSISTENT);
 }
 
-static enum MHD_Result respond(const struct server *server, struct guest *guest,
+static enum MHD_Result respond(const struct server *server, struct client *client,
 			       struct request *request)
 {
 	struct MHD_Response *response;
@@ -90,13 +91,13 @@ static enum MHD_Result respond(const struct server *server, struct guest *guest,
 	const char *type;
 	uint64_t bytes;
 
-	guest->deadline = INFINITY;
+	client->deadline = INFINITY;
 	request_handle(request);
 	type = request->content_type	? request->content_type
 	       : request->download >= 0 ? "application/octet-stream"
 					: "application/json";
 	response = make_response(request, &bytes);
-	allow_time(server, guest, bytes);
+	allow_time(server, client, bytes);
 	if (!response)
 		return MHD_NO;
 	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
@@ -106,7 +107,7 @@ static enum MHD_Result respond(const struct server *server, struct guest *guest,
 }
 
 static struct request *request_new(const struct server *server, struct MHD_Connection *connection,
-				   const struct guest *guest)
+				   const struct client *client)
 {
 	struct request *request = malloc(sizeof(*request));
 
@@ -114,13 +115,13 @@ static struct request *request_new(const struct server *server, struct MHD_Conne
 		return NULL;
 	*request = (struct request){ .engine = server->http->engine,
 				     .connection = connection,
-				     .caller = guest->caller,
+				     .caller = client->caller,
 				     .upload = -1,
 				     .status = MHD_HTTP_OK,
 				     .download = -1,
 				     .is_from_network = server->faces_network,
 				     .tab = { .tolls = &server->http->tolls,
-					      .caller = guest->caller } };
+					      .caller = client->caller } };
 	request->announced_bytes = request_announced_bytes(request);
 	return request;
 }
@@ -131,7 +132,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 				  const char *piece, size_t *piece_size, void **state)
 {
 	const struct server *server = context;
-	struct guest *guest = guest_of(connection);
+	struct client *client = client_of(connection);
 	struct request *request = *state;
 	size_t size = *piece_size;
 	struct error err;
@@ -139,19 +140,19 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 
 	(void)version;
 	*piece_size = 0;
-	if (!guest)
+	if (!client)
 		return MHD_NO;
 	if (request && size == 0)
-		return respond(server, guest, request);
+		return respond(server, client, request);
 	if (request) {
-		guest->deadline = guest->deadline + (double)size / SLOWEST_BYTES_PER_SECOND;
+		client->deadline = client->deadline + (double)size / SLOWEST_BYTES_PER_SECOND;
 		status = request->refusal ? 0 : request_take_piece(request, piece, size, &err);
 	} else {
-		*state = request = request_new(server, connection, guest);
+		*state = request = request_new(server, connection, client);
 		if (!request)
 			return MHD_NO;
 		if (request->announced_bytes > 0)
-			allow_time(server, guest, 0);
+			allow_time(server, client, 0);
 		status = request_admit(request, server->routes, method, path, &err);
 	}
 	return status == 0 ? MHD_YES : refuse(server, request, &err);
@@ -160,11 +161,11 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 static void on_completed(void *context, struct MHD_Connection *connection, void **state,
 			 enum MHD_RequestTerminationCode code)
 {
-	struct guest *guest = guest_of(connection);
+	struct client *client = client_of(connection);
 
 	request_free(STEAL(*state));
-	if (guest && code == MHD_REQUEST_TERMINATED_COMPLETED_OK)
-		allow_time(context, guest, 0);
+	if (client && code == MHD_REQUEST_TERMINATED_COMPLETED_OK)
+		allow_time(context, client, 0);
 }
 
 static void on_connection(void *context, struct MHD_Connection *connection, void **state,
