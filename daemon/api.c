@@ -17,6 +17,13 @@ int api_read_flag(const struct request *request, const char *name, bool *out, st
 	return 0;
 }
 
+struct recording_hints api_read_hints(const struct request *request)
+{
+	return (struct recording_hints){ request_parameter(request, "name"),
+					 request_parameter(request, "target"),
+					 request_parameter(request, "file") };
+}
+
 static int get_health(struct request *request, struct error *err)
 {
 	if (store_check_health(request->engine->store, err) < 0)

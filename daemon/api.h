@@ -2,12 +2,15 @@
 #pragma once
 
 #include "daemon/http.h"
+#include "store/recording.h"
 #include "store/store.h"
 
 extern const struct route api_routes[];
 
 /* A URL parameter that is true or false, and false if it is absent. */
 int api_read_flag(const struct request *request, const char *name, bool *out, struct error *err);
+/* What the URL says of an uploaded recording. */
+struct recording_hints api_read_hints(const struct request *request);
 
 /* api_best.c */
 int api_get_best(struct request *request, struct error *err);

@@ -33,8 +33,7 @@ static void add_running(const struct lane *lane, void *page)
 
 static void sum_queued(const struct lane *lane, void *sum)
 {
-	for (size_t i = 0; i < PRIORITY_COUNT; i++)
-		*(size_t *)sum += lane->waiting[i];
+	*(size_t *)sum += lane_count_waiting(lane);
 }
 
 static void add_jobs(struct text *page, struct scheduler *scheduler)

@@ -9,9 +9,7 @@
 static int import_either(struct request *request, const struct import *import, json_t **report,
 			 struct error *err)
 {
-	const struct recording_hints hints = { request_parameter(request, "name"),
-					       request_parameter(request, "target"),
-					       request_parameter(request, "file") };
+	const struct recording_hints hints = api_read_hints(request);
 	struct store *store = request->engine->store;
 	bool is_recording = recording_recognise(import->fd);
 

@@ -128,9 +128,7 @@ static json_t *status_of(const struct order *order, const json_t *problems, bool
 
 int api_replay(struct request *request, struct error *err)
 {
-	const struct recording_hints hints = { request_parameter(request, "name"),
-					       request_parameter(request, "target"),
-					       request_parameter(request, "file") };
+	const struct recording_hints hints = api_read_hints(request);
 	autorecording recording = { 0 };
 	autojson *body = json_object();
 	autoorder order = { 0 };

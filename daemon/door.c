@@ -83,19 +83,24 @@ static void hear_out(struct door *door, struct leaver *leaver)
 	pthread_mutex_unlock(&door->mutex);
 }
 
-void door_turn_away(struct door *door, int fd, const struct error *cause)
+void door_send_error(int fd, const struct error *cause)
 {
 	autojson *json = error_to_json(cause);
 	autotext reply = { 0 };
 	autotext body = { 0 };
 
-	metrics_count_refusal(cause->kind);
 	text_add_json(&body, json, JSON_COMPACT);
 	text_printf(&reply,
 		    "HTTP/1.1 %u Refused\r\nConnection: close\r\n"
 		    "Content-Type: application/json\r\nContent-Length: %zu\r\n\r\n%s\n",
 		    error_face(cause->kind)->http_status, body.length + 1, text_string(&body));
 	send(fd, text_string(&reply), reply.length, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+void door_turn_away(struct door *door, int fd, const struct error *cause)
+{
+	metrics_count_refusal(cause->kind);
+	door_send_error(fd, cause);
 	pthread_mutex_lock(&door->mutex);
 	add_leaver(door, fd);
 	pthread_mutex_unlock(&door->mutex);

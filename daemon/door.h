@@ -27,5 +27,7 @@ void door_free(struct door *door);
 struct client *door_let_in(struct door *door, int fd, double deadline);
 /* Call it before closing the client's socket. */
 void door_see_out(struct door *door, struct client *client);
+/* A whole HTTP reply, for a socket that no server will answer on. It never waits. */
+void door_send_error(int fd, const struct error *cause);
 /* Replies with @cause without waiting for the rest of a request. The caller must then close @fd. */
 void door_turn_away(struct door *door, int fd, const struct error *cause);

@@ -118,6 +118,15 @@ void lane_leave(struct place *place, double now)
 	place->account->count--;
 }
 
+size_t lane_count_waiting(const struct lane *lane)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < PRIORITY_COUNT; i++)
+		count += lane->waiting[i];
+	return count;
+}
+
 size_t lane_count_of(const struct lane *lane, uint32_t user)
 {
 	const struct account *account = find_account(lane, user);

@@ -45,6 +45,7 @@ void lane_free(struct lane *lane);
 /* False if memory ran out. */
 bool lane_join(struct lane *lane, struct place *place, uint32_t user, double now);
 void lane_leave(struct place *place, double now);
+size_t lane_count_waiting(const struct lane *lane);
 /* How many of the user's jobs wait or run. */
 size_t lane_count_of(const struct lane *lane, uint32_t user);
 

@@ -13,6 +13,7 @@
 #include "daemon/confinement.h"
 #include "daemon/desk.h"
 #include "daemon/devices.h"
+#include "daemon/door.h"
 #include "daemon/fleet/fleet.h"
 #include "daemon/fleet/leftovers.h"
 #include "daemon/heap.h"
@@ -177,19 +178,6 @@ static int serve(struct engine *engine, struct listener *listener,
 	return status < 0 ? status : misses_save(engine, err);
 }
 
-/* A private engine has no standard error, so its client hears this in reply to its first request.
- */
-static void tell_client(const struct error *err)
-{
-	autojson *json = error_to_json(err);
-	autotext body = { 0 };
-
-	text_add_json(&body, json, JSON_COMPACT);
-	dprintf(PRIVATE_ENGINE_FD,
-		"HTTP/1.1 %u Error\r\nConnection: close\r\nContent-Length: %zu\r\n\r\n%s",
-		error_face(err->kind)->http_status, body.length, text_string(&body));
-}
-
 static int run(const struct options *options, struct error *err)
 {
 	struct engine engine = { .is_private = options->is_private, .wake_fd = -1 };
@@ -211,8 +199,9 @@ static int run(const struct options *options, struct error *err)
 		status = assemble(&engine, err);
 	if (status == 0 && options->is_throwaway)
 		store_allow_deletion(engine.store);
+	/* A private engine has no standard error, so this is the reply to its first request. */
 	if (status < 0 && engine.is_private)
-		tell_client(err);
+		door_send_error(PRIVATE_ENGINE_FD, err);
 	if (status == 0)
 		status = serve(&engine, &listener, &configuration, &manager, err);
 	if (status < 0)

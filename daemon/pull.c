@@ -5,8 +5,6 @@
 #include "daemon/puller.h"
 #include "store/batches.h"
 
-#define NO_DOWNLOADS "NONE"
-
 struct pull {
 	struct puller puller;
 	json_t *names;

@@ -211,7 +211,7 @@ static int read_url(struct arena *arena, const char *value, void *out, struct er
 
 static int read_mirror(struct arena *arena, const char *value, void *out, struct error *err)
 {
-	return (streq(value, "NONE") ? read_string : read_url)(arena, value, out, err);
+	return (streq(value, NO_DOWNLOADS) ? read_string : read_url)(arena, value, out, err);
 }
 
 static int read_public_key(struct arena *arena, const char *value, void *out, struct error *err)

@@ -11,6 +11,9 @@ struct repository {
 	struct repository *next;
 };
 
+/* As TopHub's location, it forbids every download. */
+#define NO_DOWNLOADS "NONE"
+
 struct download_settings {
 	const char *tophub; /* its location; NULL for the official one */
 	const char *proxy;  /* NULL for the environment's */

@@ -95,10 +95,8 @@ struct inquiry {
 static void note_if_busy(const struct lane *lane, void *context)
 {
 	struct inquiry *inquiry = context;
-	size_t jobs = lane->running.count;
+	size_t jobs = lane->running.count + lane_count_waiting(lane);
 
-	for (size_t i = 0; i < PRIORITY_COUNT; i++)
-		jobs += lane->waiting[i];
 	inquiry->is_busy |= jobs > 0 && streq(lane->name, inquiry->device);
 }
 
