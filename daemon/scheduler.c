@@ -228,9 +228,10 @@ static bool can_give_way(const json_t *status)
 	       !streq(json_get_string(status, "device"), EXTERNAL_BACKEND);
 }
 
-static int add_ticket(struct scheduler *scheduler, const json_t *status, const char *device,
-		      bool detached, struct error *err)
+static int add_ticket(struct scheduler *scheduler, const json_t *status, bool detached,
+		      struct error *err)
 {
+	const char *device = json_get_string(status, "device");
 	bool is_replay = streq(json_get_string(status, "method"), method_name(METHOD_RECORDED));
 	struct lane *lane = find_lane(scheduler, is_replay	       ? REPLAY_LANE
 						 : job_is_sent(status) ? FLEET_LANE
@@ -266,8 +267,7 @@ int scheduler_check_room(struct scheduler *scheduler, uint32_t owner, struct err
 			       "unfinished jobs", err);
 }
 
-int scheduler_add(struct scheduler *scheduler, uint64_t id, const char *device, bool detached,
-		  struct error *err)
+int scheduler_add(struct scheduler *scheduler, uint64_t id, bool detached, struct error *err)
 {
 	struct store *store = scheduler->engine->store;
 	autojson *job = NULL;
@@ -277,7 +277,7 @@ int scheduler_add(struct scheduler *scheduler, uint64_t id, const char *device, 
 	txn_end(&txn);
 	pthread_mutex_lock(&scheduler->mutex);
 	if (status == 0)
-		status = add_ticket(scheduler, job, device, detached, err);
+		status = add_ticket(scheduler, job, detached, err);
 	if (status < 0)
 		jobs_release(store, id);
 	dispatch(scheduler);
@@ -298,8 +298,7 @@ static int adopt(struct scheduler *scheduler, struct txn *txn, uint64_t id)
 	status = jobs_get(txn, id, &job);
 	/* Only a member can see to the fleet's jobs. */
 	if (status == 0 && (scheduler->engine->fleet || !(job_is_sent(job) || job_is_guest(job))) &&
-	    (status = add_ticket(scheduler, job, json_get_string(job, "device"), true, txn->err)) ==
-		    0)
+	    (status = add_ticket(scheduler, job, true, txn->err)) == 0)
 		return 1;
 	jobs_release(txn->store, id);
 	return status;

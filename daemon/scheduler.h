@@ -17,8 +17,7 @@ void scheduler_free(struct scheduler *scheduler);
 /* ERR_BUSY if the limits allow @owner no further job. */
 int scheduler_check_room(struct scheduler *scheduler, uint32_t owner, struct error *err);
 /* Takes over a job that the caller has claimed. */
-int scheduler_add(struct scheduler *scheduler, uint64_t id, const char *device, bool detached,
-		  struct error *err);
+int scheduler_add(struct scheduler *scheduler, uint64_t id, bool detached, struct error *err);
 /* Claims the queued jobs that no engine has: all of them, or unless it is 0, @only that one. */
 int scheduler_adopt(struct scheduler *scheduler, uint64_t only, struct error *err);
 /* Stops the running jobs whose status asks for it, whichever engine was told. */

@@ -37,4 +37,3 @@ int subject_resolve(struct engine *engine, const struct subject_words *words, st
 int subject_resolve_machine(struct engine *engine, const struct subject_words *words,
 			    struct subject *out, struct error *err);
 void subject_free(struct subject *subject);
-#define autosubject CLEANUP(subject_free) struct subject

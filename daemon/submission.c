@@ -73,7 +73,6 @@ int submission_queue(struct engine *engine, struct submission *submission, struc
 		status = store_write(engine->store, enqueue, submission, err);
 	if (status == 0)
 		status = scheduler_add(engine->scheduler, submission->id,
-				       json_get_string(submission->status, "device"),
 				       json_get_bool(submission->request, "detach"), err);
 	else if (submission->id)
 		jobs_release(engine->store, submission->id);

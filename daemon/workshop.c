@@ -47,7 +47,8 @@ static bool is_abandoned(const struct engine *engine, const char *name)
 		      : !jobs_is_claimed(engine->store, (uint64_t)id);
 }
 
-void scratch_sweep(const struct engine *engine)
+/* Removes the directories that killed engines left behind. */
+static void scratch_sweep(const struct engine *engine)
 {
 	autofree char *root = scratch_root(engine);
 	DIR *dir = root ? opendir(root) : NULL;

@@ -25,5 +25,3 @@ json_t *workshop_opening(const struct workshop *shop, const char *role);
 
 /* Makes an empty directory. @name is a job's number, or SCRATCH_OF_THREAD and a thread's. */
 int scratch_make(const struct engine *engine, const char *name, char **out, struct error *err);
-/* Removes the directories that killed engines left behind. */
-void scratch_sweep(const struct engine *engine);
