@@ -50,16 +50,13 @@ const char *confinement_gap(const struct settings *settings)
 		return "confinement is turned off, so a job's code has all the daemon's rights";
 	if (!has_landlock && !has_seccomp)
 		return "this kernel offers neither Landlock nor seccomp, so a job's code has all "
-		       "the "
-		       "rights of the daemon's user; " NEEDS_LANDLOCK;
+		       "the rights of the daemon's user; " NEEDS_LANDLOCK;
 	if (!has_landlock)
 		return "this kernel offers no Landlock, so a job's code can read and change the "
-		       "store "
-		       "and the daemon's other files; " NEEDS_LANDLOCK;
+		       "store and the daemon's other files; " NEEDS_LANDLOCK;
 	if (!has_seccomp)
 		return "this kernel offers no seccomp filters, so a job's code can use the network "
-		       "and "
-		       "signal the daemon";
+		       "and signal the daemon";
 	return NULL;
 }
 

@@ -124,7 +124,7 @@ static int read_mebibytes(struct arena *arena, const char *value, void *out, str
 	return 0;
 }
 
-static int read_duration(struct arena *arena, const char *value, void *out, struct error *err)
+static int read_seconds(struct arena *arena, const char *value, void *out, struct error *err)
 {
 	(void)arena;
 	return duration_parse(value, out, err);
@@ -291,10 +291,10 @@ static const struct key {
 	{ "measure", "reserved_cores", read_cores, AT(reserved_cores) },
 	{ "measure", "device_lock", read_switch, AT(device_lock) },
 	{ "measure", "lock_dir", read_string, AT(lock_dir) },
-	{ "measure", "lock_wait", read_duration, AT(lock_wait) },
+	{ "measure", "lock_wait", read_seconds, AT(lock_wait) },
 	{ "download", "tophub_location", read_mirror, AT(download.tophub) },
 	{ "download", "proxy", read_string, AT(download.proxy) },
-	{ "download", "timeout", read_duration, AT(download.timeout) },
+	{ "download", "timeout", read_seconds, AT(download.timeout) },
 	{ "download", "attempts", read_count, AT(download.attempts) },
 	{ "download", "max_mebibytes", read_mebibytes, AT(download.max_bytes) },
 	{ "fleet", "url", read_fleet_url, AT(fleet.url) },
@@ -361,8 +361,7 @@ static int on_setting(void *context, const char *section, const char *name, cons
 	return !reader->failed_line;
 }
 
-/* Drops indentation, which inih would take for a continued value. */
-/* inih knows only those that start with a semicolon. */
+/* inih knows only the comments that start with a semicolon. */
 static void drop_comment(char *line)
 {
 	char *at = line;
@@ -372,6 +371,7 @@ static void drop_comment(char *line)
 	*at = '\0';
 }
 
+/* Drops indentation, which inih would take for a continued value. */
 static char *next_line(char *buffer, int size, void *context)
 {
 	struct reader *reader = context;
