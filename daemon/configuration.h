@@ -1,5 +1,4 @@
-/* An engine's settings over its life: the first, and one more for each reload. For the main thread.
- */
+/* An engine's settings: the first, and one more for each reload. For the main thread. */
 #pragma once
 
 #include <pthread.h>

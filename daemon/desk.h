@@ -1,5 +1,4 @@
-/* Where requests meet a running job's leases. The job's thread keeps its desk open until it ends.
- */
+/* Where requests meet a running job's leases. The job's thread keeps it open to the end. */
 #pragma once
 
 #include "daemon/leases.h"

@@ -21,8 +21,7 @@ struct locking {
 
 struct device_lock {
 	int fd;	     /* closing it releases the lock */
-	bool missed; /* the wait ran out, or the lock's file cannot be had; the work goes on anyway
-		      */
+	bool missed; /* the wait ran out, or there is no file; the work goes on anyway */
 };
 
 /* Fails if the lock's file cannot be opened, in which case every timing would be "contended". */

@@ -9,8 +9,7 @@ struct devices;
 int devices_new(const struct settings *_Atomic *settings, struct devices **out, struct error *err);
 void devices_free(struct devices *devices);
 
-/* Asks a worker again, as a compiler or driver may have changed. Meanwhile the old answer serves.
- */
+/* Asks again, as a compiler or driver may have changed. Meanwhile the old answer serves. */
 int devices_probe(struct devices *devices, const char *backend, struct error *err);
 
 /*

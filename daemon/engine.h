@@ -6,8 +6,7 @@
 #include "daemon/settings.h"
 
 struct engine {
-	/* Replaced whole by a reload. Those replaced stay valid, for the jobs that began with them.
-	 */
+	/* Replaced whole by a reload. Old ones stay valid, for the jobs that began with them. */
 	const struct settings *_Atomic settings;
 	bool is_private; /* it serves one client, and runs only that client's jobs */
 	int wake_fd;	 /* an eventfd that makes the main loop look around */

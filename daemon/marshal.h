@@ -1,5 +1,4 @@
-/* The tuner's measurer, made of workers: it gets configs built, takes the device, and has them
- * race. */
+/* The tuner's measurer: workers build the configs, and race them under the device's lock. */
 #pragma once
 
 #include "daemon/builds.h"

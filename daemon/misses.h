@@ -1,5 +1,4 @@
-/* Queries that got less than an exact answer. They are counted in memory, so that no query writes.
- */
+/* Queries that got no exact answer. They are counted in memory, so that no query writes. */
 #pragma once
 
 #include "core/filter.h"

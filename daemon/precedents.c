@@ -80,8 +80,7 @@ static int weigh_series(const struct surveyed *series, void *context)
 	relative.distance = shape_distance(&workload->shape, series->shape) +
 			    target_distance(workload->target, series->target) +
 			    setup_distance(g->setup, series->setup);
-	/* Another back end's kernel of this name has other parameters, and would only take a place.
-	 */
+	/* Another back end's kernel has other parameters, and would only take a place. */
 	if (!streq(series->backend, workload->task->backend))
 		relative.distance +=
 			workload->task->is_external || streq(series->backend, EXTERNAL_BACKEND)

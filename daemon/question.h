@@ -1,5 +1,4 @@
-/* A query, from a request's words to the store's answer. Nothing here writes, or waits for a
- * writer. */
+/* A query, from a request's words to the store's answer. No writer can hold it up. */
 #pragma once
 
 #include "core/filter.h"

@@ -56,8 +56,7 @@ static int borrow_spread(json_t *place, const json_t *trial)
 				 json_object_get(trial, "reported")));
 }
 
-/* 1 if the config was in the play-off. As in a lookup, one that has failed since loses its place.
- */
+/* 1 if the config was in the play-off. As in a lookup, a later failure costs it its place. */
 static int update_place(struct analysis *analysis, json_t *trial)
 {
 	const char *status = json_get_string(trial, "status");
@@ -184,8 +183,7 @@ static json_t *leader_at(const struct analysis *analysis, size_t index)
 			      : json_array_get(analysis->singles, index - places);
 }
 
-/* They are measured from the first of them, which a play-off may have put before a luckier trial.
- */
+/* They are measured from the first, which a play-off may have put before a luckier trial. */
 static json_t *leaders_to_json(const struct analysis *analysis)
 {
 	const struct scale scale = { result_of(leader_at(analysis, 0)),

@@ -18,8 +18,7 @@ struct gaussian *gaussian_new(const struct axes *axes);
 /* Starts again with these points, but keeps what it has learnt of the axes. */
 void gaussian_set_points(struct gaussian *gaussian, const struct config *const *points,
 			 size_t count);
-/* Rids the values of the first @count points of their correlation, so that least squares applies.
- */
+/* Rids the first @count points' values of their correlation, so that least squares applies. */
 void gaussian_whiten(const struct gaussian *gaussian, float *values, size_t count);
 /* Gives the first @count points their values. The others are taken to turn out as predicted. */
 void gaussian_set_values(struct gaussian *gaussian, const float *values, size_t count);

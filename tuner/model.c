@@ -115,8 +115,7 @@ static struct column left_by_trend(const struct model *model, const struct sampl
 	return left;
 }
 
-/* Least squares with no negative trust, one adviser at a time. Returns the variance that is left.
- */
+/* Least squares with no negative trust, one adviser at a time. Returns the variance left. */
 static float fit_trend(struct model *model, const struct sample *sample)
 {
 	float means[MAX_PRECEDENTS] = { 0 }, weights = 0;

@@ -31,8 +31,7 @@ double space_combinations(const struct space *space);
 int space_contains(struct space *space, const struct config *config);
 /* Draws uniformly until a config is legal, at most @tries times. */
 int space_draw(struct space *space, struct random *random, size_t tries, struct config *out);
-/* One try that redraws each value until it fits those before: not uniform, but lucky far more
- * often. */
+/* One try that redraws each value until it fits those before: not uniform, but far luckier. */
 int space_probe(struct space *space, struct random *random, struct config *out);
 /* Moves @config to the first legal one at or after it, counting the last parameter fastest. */
 int space_seek(struct space *space, struct config *config);

@@ -50,8 +50,7 @@ int propose_random(struct search *search, struct config *out)
 	size_t steps = STEPS_BEFORE_DRAWING;
 	int found = draw_untried(search, out);
 
-	/* Few are left, or few are legal. Only a walk finds the last, or proves that none is left.
-	 */
+	/* Few are left, or few are legal. Only a walk finds the last, or proves there is none. */
 	if (found == 0)
 		found = walk_to_untried(search, out, &steps);
 	return found == 0 ? propose_in_order(search, out) : found;

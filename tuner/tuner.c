@@ -261,8 +261,7 @@ static int try_first(struct tuner *t, const struct config *config)
 	return try_config(t, config, budgeted);
 }
 
-/* A champion from another series is tried at once: a job cut short must not replace it with less.
- */
+/* Another series' champion is tried at once: a job cut short must not replace it with less. */
 static int spend_budget(struct tuner *t)
 {
 	if ((t->has_default && establish_truth(t) < 0) || try_first(t, default_of(t)) < 0 ||

@@ -21,8 +21,7 @@ struct measurer {
 
 /* Each call returns when the record is safe. */
 struct journal {
-	/* @budgeted is false for what is learnt on the side, such as an old leader that now fails.
-	 */
+	/* @budgeted is false for what is learnt on the side, as when an old leader fails. */
 	int (*trial)(struct journal *self, const struct trial *trial, bool budgeted,
 		     struct error *err);
 	/* From first place down. Those after the first @served were only there to be beaten. */
@@ -51,8 +50,7 @@ struct tuning {
 void search_init(struct search *out, const struct tuning *tuning, const struct patience *patience,
 		 struct error *err);
 
-/* 0 once the budget is spent or the job is cancelled, if any config works. ERR_STOPPED on STOP_NOW.
- */
+/* 0 when out of budget or cancelled, if any config works. ERR_STOPPED on STOP_NOW. */
 int tune(const struct tuning *tuning, struct error *err);
 
 /* Races @config against the default under the filter, which is entrant 0. Records nothing. */

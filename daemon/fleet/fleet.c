@@ -222,8 +222,7 @@ int fleet_start(struct engine *engine, struct error *err)
 		fleet->has_thread = false;
 		return fail_errno(err, "cannot start a thread");
 	}
-	/* So that as a rule, a daemon that says it is ready knows the others and is known to them.
-	 */
+	/* So that as a rule, a daemon that is ready knows the others and is known to them. */
 	await_first_look(fleet, START_SECONDS);
 	return 0;
 }

@@ -51,6 +51,5 @@ int bus_check(natsStatus status, const char *doing, struct error *err);
 
 /* nats_streams.c */
 int streams_create(struct bus *bus, struct error *err);
-/* Notes a delivery, or with NULL that none is left, and asks for more of the log when it is time.
- */
+/* Notes a delivery, or with NULL that none is left, and asks for more of the log when due. */
 int streams_keep_reading(struct bus *bus, const struct delivery *delivery, struct error *err);

@@ -119,8 +119,7 @@ static int note_delivery(struct bus *bus, const struct delivery *delivery, struc
 					      : 0;
 }
 
-/* The broker does not always say that a pull has expired, so each is renewed just before it does.
- */
+/* The broker does not always say that a pull has expired, so each is renewed just before. */
 int streams_keep_reading(struct bus *bus, const struct delivery *delivery, struct error *err)
 {
 	double now = clock_now();
