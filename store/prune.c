@@ -170,9 +170,11 @@ static int is_unwanted(struct pruner *pruner, const struct key *key, const json_
 							  : has_lost_job(pruner, note);
 }
 
+/* Any member may have to take over an errand that has not ended. */
 static int prune_errand(struct pruner *pruner, const struct key *key, json_t *note)
 {
-	int goes = json_get_number(note, "time") > pruner->pruning->until
+	bool has_ended = json_get_bool(note, "is_over") || json_get_bool(note, "is_withdrawn");
+	int goes = !has_ended || json_get_number(note, "time") > pruner->pruning->until
 			   ? 0
 			   : has_lost_job(pruner, note);
 

@@ -196,8 +196,11 @@ static void pruning_drops_the_note_of_an_errand_with_its_job(STATE)
 	write_gated_task("[1, " GATED "]", 1);
 	errand = string_at(at(on("desk", TUNE_GATED "--detach --json").json, "fleet"), "errand");
 	await(integer_at(job_on("desk", 1), "tried") == 1);
+	start_member("spare", "none");
+	await(has_note("spare", errand));
 	on("desk", "prune --older-than 0");
-	assert_true(has_note("desk", errand));
+	on("spare", "prune --older-than 0");
+	assert_true(has_note("desk", errand) && has_note("spare", errand));
 	write_file("open", "");
 	assert_string_equal(statuses_of(on("desk", "jobs 1 --follow --json").json), "ok ok");
 	await(integer_at(fleet_of("rig"), "position") == integer_at(fleet_of("desk"), "position"));
