@@ -180,6 +180,14 @@ static void the_flush_covers_a_last_level_that_the_driver_hides(STATE)
 	assert_true(accelerator_flush_bytes(device) >= (size_t)2 << 30);
 }
 
+static void an_empty_name_for_pocls_cache_counts_as_none(STATE)
+{
+	setenv("POCL_CACHE_DIR", "", 1);
+	write_opencl_task("'params': {'V': [1]}, 'global': [256], " OUTPUT,
+			  "kernel void f(global int *y)\n{\n\ty[get_global_id(0)] = V;\n}\n");
+	assert_string_equal(statuses_of(tune_all("pocl", "")), "ok");
+}
+
 static void limits_drop_a_config_where_known_and_fail_its_launch_otherwise(STATE)
 {
 	const char *source =
@@ -199,6 +207,27 @@ static void limits_drop_a_config_where_known_and_fail_its_launch_otherwise(STATE
 	write_opencl_task(format("'shared_bytes': '4 * WORDS', %s", fields), source);
 	assert_string_equal(statuses_of(tune_all("oclgrind", "")), "ok");
 	assert_string_equal(statuses_of(tune_all("pocl", "")), "ok ok ok ok");
+}
+
+static void a_local_argument_counts_against_the_limit(STATE)
+{
+	static const char *const devices[] = { "oclgrind", "pocl" };
+
+	use_both_platforms();
+	write_opencl_task("'params': {'WORDS': [64, 4194304]}, 'global': [64], 'local': [64], "
+			  "'args': [{'name': 'y', 'type': 'int32', 'size': 64, 'access': 'write'}, "
+			  "{'name': 'tile', 'type': 'int32', 'size': 'WORDS', 'access': 'scratch', "
+			  "'local': true}]",
+			  "kernel void f(global int *y, local int *tile)\n{\n"
+			  "\ttile[get_local_id(0)] = 1;\n\tbarrier(CLK_LOCAL_MEM_FENCE);\n"
+			  "\ty[get_global_id(0)] = tile[0];\n}\n");
+	for (size_t i = 0; i < ARRAY_SIZE(devices); i++) {
+		json_t *job = tune_all(devices[i], "");
+
+		assert_contains(string_at(job, "trials.1.reason"),
+				"16777216 bytes of shared memory, and the limit is");
+		assert_string_equal(statuses_of(job), "ok launch");
+	}
 }
 
 static void a_compile_failure_keeps_the_build_log(STATE)
@@ -379,7 +408,9 @@ int main(void)
 		TEST(a_driver_that_crashes_costs_only_its_back_end),
 		TEST(tophubs_names_are_derived_and_twins_told_apart),
 		TEST(the_flush_covers_a_last_level_that_the_driver_hides),
+		TEST(an_empty_name_for_pocls_cache_counts_as_none),
 		TEST(limits_drop_a_config_where_known_and_fail_its_launch_otherwise),
+		TEST(a_local_argument_counts_against_the_limit),
 		TEST(a_compile_failure_keeps_the_build_log),
 		TEST(several_launches_scratch_and_preparation_work_together),
 		TEST(devices_tune_side_by_side_but_take_turns_on_shared_cores),

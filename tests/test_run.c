@@ -440,6 +440,10 @@ static void a_convolutional_network_gives_the_same_on_opencl(STATE)
 	assert_string_equal(string_at(events_in("trace.json"), "0.cat"), "Pad");
 	report = run_against(truth, "out", "--device opencl --check-var-value --thread 2");
 	assert_int_equal(integer_at(report, "kernels.compiled"), 0);
+	/* An empty name counts as none. */
+	write_model("input x float32[4]; y = Relu x; output y");
+	run_ok("POCL_CACHE_DIR= AUTOTUNE_KERNEL_CACHE=kernels " RUN "--device opencl");
+	assert_int_equal(access("kernels/pocl", F_OK), 0);
 }
 
 int main(void)

@@ -61,7 +61,9 @@ static int prepare_driver(struct machine *machine, struct error *err)
 	if (find_cache(machine, err) < 0)
 		return failure(err);
 	dir = format_string("%s/pocl", machine->cache);
-	return dir && setenv("POCL_CACHE_DIR", dir, 0) == 0 ? 0 : fail_memory(err);
+	if (!dir || setenv("POCL_CACHE_DIR", dir, !env_value("POCL_CACHE_DIR")) < 0)
+		return fail_memory(err);
+	return 0;
 }
 
 int machine_find(struct machine *machine, const char *device, size_t threads, struct error *err)

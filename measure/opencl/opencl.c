@@ -35,7 +35,7 @@ static int connect_to_device(struct context *context, struct error *err)
 
 	/* PoCL keeps every kernel for good. A job's workers share a cache that ends with the job.
 	 */
-	if (!cache || setenv("POCL_CACHE_DIR", cache, 0) < 0)
+	if (!cache || setenv("POCL_CACHE_DIR", cache, !env_value("POCL_CACHE_DIR")) < 0)
 		return fail_errno(err, "cannot name a cache for PoCL");
 	if (opencl_find(context->device, &context->id, err) < 0)
 		return failure(err);

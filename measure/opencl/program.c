@@ -153,6 +153,9 @@ static int load_kernel(struct context *context, struct program *program, const s
 				 sizeof(max_threads), &max_threads, NULL);
 	clGetKernelWorkGroupInfo(*kernel, context->id, CL_KERNEL_LOCAL_MEM_SIZE,
 				 sizeof(shared_bytes), &shared_bytes, NULL);
+	/* That leaves out the local arguments, which are not set yet. */
+	for (size_t i = 0; i < call->operand_count; i++)
+		shared_bytes += call->operands[i].local_bytes;
 	return accelerator_check_launch(context->device, &call->launch, max_threads, shared_bytes,
 					err);
 }
