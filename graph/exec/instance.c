@@ -75,7 +75,8 @@ static int bind_calls(struct instance *instance, const struct call *calls, size_
 		return fail_memory(err);
 	for (size_t i = 0; i < calls->operand_count; i++) {
 		operands[i] = calls->operands[i];
-		if (view_of(instance, &bindings[i], &operands[i].memory, err) < 0)
+		if (bindings[i].region != REGION_NONE &&
+		    view_of(instance, &bindings[i], &operands[i].memory, err) < 0)
 			return failure(err);
 	}
 	for (size_t i = 0; i < count; i++) {

@@ -115,8 +115,10 @@ static struct binding bind_argument(struct schedule *schedule, struct step *step
 	if (packed_bytes == 0)
 		return bind_tensor(schedule, node->inputs[input], false);
 	step->packing = plan->calls;
-	if (step_packs_once(step))
+	if (step_packs_once(step)) {
+		step->unpacked.region = REGION_NONE;
 		return step->packed = reserve_weights(schedule, packed_bytes);
+	}
 	step->unpacked = bind_tensor(schedule, node->inputs[input], false);
 	return step->packed = reserve_scratch(schedule, scratch, packed_bytes);
 }

@@ -9,6 +9,7 @@ enum region {
 	REGION_ARENA,	/* the graph's, and after it scratch space and flags */
 	REGION_WEIGHTS, /* read-only once it is loaded */
 	REGION_FILE,	/* a constant that is used where it lies */
+	REGION_NONE,	/* weights that are packed once have memory only while that lasts */
 };
 
 /* What an operand points at: @skipped bytes into a buffer of its region. */
