@@ -335,6 +335,23 @@ static void a_second_start_compiles_nothing_unless_the_cache_is_damaged(STATE)
 	}
 }
 
+static void only_nodes_that_are_alike_in_all_share_a_kernel(STATE)
+{
+	const struct truth *truth =
+		truth_of("input x float32[1,4,3,3]; a = Conv x float32[4,4,1,1]; b = Erf a;"
+			 "c = Conv b float32[4,4,1,1]; d = Erf c; e = Conv d float32[4,4,1,1];"
+			 "f = Concat d e axis=1; y = Conv f float32[4,8,1,1]; output y");
+	json_t *apart = run_against(truth, "out", "--disable-mem-opt");
+	json_t *joined = run_against(truth, "out", "");
+
+	/* A copy in and out, two shapes of convolution, Erf, and a copy for both pieces. */
+	assert_int_equal(integer_at(apart, "kernels.launches"), 10);
+	assert_int_equal(integer_at(apart, "kernels.distinct"), 6);
+	/* In the Concat, one Erf and one convolution have other pitches than their twins. */
+	assert_int_equal(integer_at(joined, "kernels.launches"), 8);
+	assert_int_equal(integer_at(joined, "kernels.distinct"), 7);
+}
+
 static void kernels_are_kept_at_home_or_not_at_all(STATE)
 {
 	write_model("input x float32[2]; y = Relu x; output y");
@@ -465,6 +482,7 @@ int main(void)
 		MODEL_TEST(graphviz_draws_the_graph_before_and_after),
 		MODEL_TEST(any_name_stays_text_in_dumps_traces_and_drawings),
 		MODEL_TEST(a_second_start_compiles_nothing_unless_the_cache_is_damaged),
+		MODEL_TEST(only_nodes_that_are_alike_in_all_share_a_kernel),
 		MODEL_TEST(kernels_are_kept_at_home_or_not_at_all),
 		MODEL_TEST(a_failed_compiler_is_quoted_and_leaves_nothing_behind),
 		MODEL_TEST(copies_run_at_once_and_must_agree),

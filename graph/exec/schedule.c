@@ -123,11 +123,30 @@ static struct binding bind_argument(struct schedule *schedule, struct step *step
 	return step->packed = reserve_scratch(schedule, scratch, packed_bytes);
 }
 
+/* A @key is the little that sets a kernel apart, so that its long source is hashed only once. */
+static bool reuse_binary(const struct schedule *schedule, const char *key, struct step *step)
+{
+	const json_t *index = json_object_get(schedule->binary_of, key);
+
+	step->binary = (size_t)json_integer_value(index);
+	return index != NULL;
+}
+
+static int add_binary(struct schedule *schedule, const char *key, const struct build *build,
+		      struct step *step, struct error *err)
+{
+	if (binaries_add(&schedule->binaries, schedule->machine, build, step->node->name,
+			 &step->binary, err) < 0)
+		return failure(err);
+	return json_put(schedule->binary_of, key, json_integer((json_int_t)step->binary), err);
+}
+
 static int add_heavy_step(struct schedule *schedule, const struct node *node,
 			  const struct plan *plan, size_t scratch, struct error *err)
 {
 	const struct task *task = plan->workload->task;
 	struct step *step = &schedule->steps[schedule->step_count++];
+	autofree char *key = NULL;
 	autotext source = { 0 };
 
 	*step = (struct step){ .node = node,
@@ -137,17 +156,22 @@ static int add_heavy_step(struct schedule *schedule, const struct node *node,
 						       sizeof(struct binding)) };
 	if (node->op == &conv_op)
 		add_image_macros(&source, node, schedule->machine->backend->is_host);
-	text_add_plan_source(&source, plan);
-	if (!step->bindings || source.failed)
+	key = format_string("%td\n%s", plan - schedule->plans, text_string(&source));
+	if (!step->bindings || !key || source.failed)
 		return fail_memory(err);
 	for (size_t i = 0; i < task->arg_count; i++)
 		if (plan->operand_of[i])
 			step->bindings[plan->operand_of[i] - plan->operands] =
 				bind_argument(schedule, step, plan, i, &scratch);
-	return binaries_add(
-		&schedule->binaries, schedule->machine,
+	if (reuse_binary(schedule, key, step))
+		return 0;
+	text_add_plan_source(&source, plan);
+	if (text_check(&source, err) < 0)
+		return failure(err);
+	return add_binary(
+		schedule, key,
 		&(struct build){ source.data, task->options, plan->calls, plan->call_count, NULL },
-		node->name, &step->binary, err);
+		step, err);
 }
 
 static int add_body(struct schedule *schedule, const char *name, struct text *source,
@@ -180,6 +204,7 @@ static int add_light_step(struct schedule *schedule, const struct node *node,
 		arena_alloc(&schedule->arena, kernel->operand_count, sizeof(*bindings));
 	struct call *call = arena_alloc(&schedule->arena, 1, sizeof(*call));
 	struct step *step = &schedule->steps[schedule->step_count++];
+	autofree char *key = NULL;
 	autotext source = { 0 };
 
 	if (!operands || !bindings || !call)
@@ -197,11 +222,16 @@ static int add_light_step(struct schedule *schedule, const struct node *node,
 		step->fault = operand->root ? step->fault : &bindings[i];
 	}
 	kernel_finish(kernel, &source, &call->launch);
+	key = format_string("%s\n%s", kernel->body, text_string(&source));
+	if (!key || source.failed)
+		return fail_memory(err);
+	if (reuse_binary(schedule, key, step))
+		return 0;
 	if (add_body(schedule, kernel->body, &source, err) < 0)
 		return failure(err);
-	return binaries_add(&schedule->binaries, schedule->machine,
-			    &(struct build){ source.data, schedule->options, call, 1, NULL },
-			    node->name, &step->binary, err);
+	return add_binary(schedule, key,
+			  &(struct build){ source.data, schedule->options, call, 1, NULL }, step,
+			  err);
 }
 
 static int add_light_steps(struct schedule *schedule, const struct node *node, size_t *flags,
@@ -237,6 +267,7 @@ int schedule_make(struct schedule *schedule, const struct graph *graph, const st
 	*schedule = (struct schedule){ .graph = graph,
 				       .machine = machine,
 				       .maps_weights = maps_weights,
+				       .binary_of = json_object(),
 				       .bodies = json_object(),
 				       .options = light_options(machine->backend),
 				       .arena_bytes = graph->arena_bytes };
@@ -272,6 +303,7 @@ void schedule_free(struct schedule *schedule)
 	for (size_t i = 0; i < schedule->plan_count; i++)
 		plan_free(&schedule->plans[i]);
 	binaries_free(&schedule->binaries);
+	json_decref(schedule->binary_of);
 	json_decref(schedule->bodies);
 	json_decref(schedule->options);
 	arena_free(&schedule->arena);

@@ -48,6 +48,7 @@ struct schedule {
 	struct step *steps;
 	size_t step_count;
 	struct binaries binaries;
+	json_t *binary_of;  /* a kernel's key, to its index among those */
 	struct plan *plans; /* for each layer */
 	size_t plan_count;
 	json_t *bodies, *options; /* of light kernels */
