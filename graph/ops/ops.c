@@ -28,7 +28,7 @@ struct tensor *op_add(struct graph *graph, struct node *next, const struct op *o
 	struct node *node = output ? node_new(graph, next, output->name, op->name) : NULL;
 
 	if (!node || node_set_inputs(graph, node, inputs, input_count, err) < 0) {
-		error_set(err, ERR_FAILED, "out of memory");
+		(void)fail_memory(err);
 		return NULL;
 	}
 	output->array = (struct array){ type, *extent, NULL };

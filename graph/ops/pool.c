@@ -1,4 +1,5 @@
 /* The largest value in each window, or the mean. */
+#include <inttypes.h>
 #include <math.h>
 
 #include "graph/ops/window.h"
@@ -81,7 +82,7 @@ static void emit_indices(const struct node *node, struct kernel *kernel)
 	kernel_define_index(kernel, "FIRST_INDEX", 0,
 			    &(struct strides){ { whole.of[0], whole.of[1] } });
 	for (size_t i = 0; i < SPATIAL_AXES; i++)
-		kernel_define(kernel, "INDEX_STEP_%zu %lld", i, (long long)counting.of[i]);
+		kernel_define(kernel, "INDEX_STEP_%zu %" PRId64, i, counting.of[i]);
 }
 
 static void emit_pool(const struct node *node, size_t part, struct kernel *kernel)

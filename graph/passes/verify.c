@@ -1,8 +1,6 @@
 /* What must hold of a graph after every pass. */
 #include "graph/passes/passes.h"
 
-#define fail_check(err, ...) fail(err, ERR_FAILED, __VA_ARGS__)
-
 static bool formula_is_sound(const struct node *node)
 {
 	const struct formula *formula = &node->settings.formula;
@@ -77,18 +75,18 @@ static bool shapes_agree(const struct node *node)
 static int check_ready(const struct tensor *tensor, const bool *is_made, struct error *err)
 {
 	if (!tensor->has_extent)
-		return fail_check(err, "'%s' has no shape", tensor->name);
+		return fail(err, ERR_FAILED, "'%s' has no shape", tensor->name);
 	if (tensor->role == COMPUTED && !is_made[tensor->id])
-		return fail_check(err, "'%s' is read before it is made", tensor->name);
+		return fail(err, ERR_FAILED, "'%s' is read before it is made", tensor->name);
 	if (tensor->role == CONSTANT && !tensor->array.data)
-		return fail_check(err, "the constant '%s' has no value", tensor->name);
+		return fail(err, ERR_FAILED, "the constant '%s' has no value", tensor->name);
 	return 0;
 }
 
 static int check_node(const struct node *node, bool *is_made, struct error *err)
 {
 	if (!node->op || !node_input(node, 0) || !node->outputs[0])
-		return fail_check(err, "it is unfinished");
+		return fail(err, ERR_FAILED, "it is unfinished");
 	for (size_t i = 0; i < node->input_count; i++)
 		if (node->inputs[i] && check_ready(node->inputs[i], is_made, err) < 0)
 			return failure(err);
@@ -98,12 +96,12 @@ static int check_node(const struct node *node, bool *is_made, struct error *err)
 		if (!output)
 			continue;
 		if (is_made[output->id] || output->producer != node || output->role != COMPUTED)
-			return fail_check(err, "'%s' has another source too", output->name);
+			return fail(err, ERR_FAILED, "'%s' has another source too", output->name);
 		is_made[output->id] = true;
 		if (check_ready(output, is_made, err) < 0)
 			return failure(err);
 	}
-	return shapes_agree(node) ? 0 : fail_check(err, "its inputs do not fit its result");
+	return shapes_agree(node) ? 0 : fail(err, ERR_FAILED, "its inputs do not fit its result");
 }
 
 int graph_verify(const struct graph *graph, struct error *err)

@@ -1,5 +1,6 @@
 /* The first run goes node by node, for the guard bands, the dumps, --range and --check-var-value.
  */
+#include <inttypes.h>
 #include <math.h>
 
 #include "core/file.h"
@@ -63,8 +64,8 @@ static int check_range(struct inspection *inspection, const struct tensor *tenso
 		if (fabsf(array_float(array, i)) <= limit)
 			continue;
 		inspection->checks_range = false;
-		error_set(err, ERR_FAILED, "element %lld of '%s' is %g, outside --range %g",
-			  (long long)i, tensor->name, array_float(array, i), limit);
+		error_set(err, ERR_FAILED, "element %" PRId64 " of '%s' is %g, outside --range %g",
+			  i, tensor->name, array_float(array, i), limit);
 		if (tensor->producer)
 			(void)fail_in_node(err, tensor->producer);
 		return run_fail_check(inspection->run, err);

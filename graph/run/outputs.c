@@ -1,4 +1,5 @@
 /* The model's results: --expect, --bin-out-dump, and whether all copies agree. */
+#include <inttypes.h>
 #include <math.h>
 #include <sys/stat.h>
 
@@ -134,8 +135,8 @@ static void add_summary(struct text *text, const struct array *array)
 		least = fmin(least, array_real(array, i));
 		largest = array_real(array, i) > array_real(array, largest) ? i : largest;
 	}
-	text_printf(text, ", from %g to %g at element %lld", least, array_real(array, largest),
-		    (long long)largest);
+	text_printf(text, ", from %g to %g at element %" PRId64, least, array_real(array, largest),
+		    largest);
 }
 
 /* A name must not be able to start a line of its own. */
@@ -183,9 +184,11 @@ int run_finish_outputs(struct run *run, struct error *err)
 	autodump dump = { .dir = given(run, RUN_BIN_OUT_DUMP) };
 	json_t *list = json_array();
 	struct error later;
-	int status = report_put(run, "outputs", list, err);
+	int status = 0;
 
-	for (size_t i = 0; list && i < run->graph.output_count; i++) {
+	if (report_put(run, "outputs", list, err) < 0)
+		return failure(err);
+	for (size_t i = 0; i < run->graph.output_count; i++) {
 		const struct graph_output *output = &run->graph.outputs[i];
 		struct error *own = status < 0 ? &later : err;
 		autotext line = { 0 };
