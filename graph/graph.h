@@ -25,8 +25,7 @@ struct tensor {
 	bool has_extent; /* and a type */
 	/* Its data is a constant's, a given input's, or what a shape needed to know. Else NULL. */
 	struct array array;
-	/* A factor for each slice along axis 0, applied on loading, so weights are not held twice.
-	 */
+	/* A factor for each slice along axis 0. Loading applies it, to hold weights only once. */
 	const float *scales;
 	struct node *producer;
 	size_t uses; /* by nodes and as outputs, as graph_count_uses() last found */

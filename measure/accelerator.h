@@ -23,8 +23,7 @@ int accelerator_describe(const struct accelerator *accelerator, json_t *devices,
 /* How much to read on a described device so that no level of its caches keeps anything else. */
 size_t accelerator_flush_bytes(const struct device *device);
 
-/* ERR_CANDIDATE if a built kernel, which may need more than its task says, cannot be launched so.
- */
+/* ERR_CANDIDATE if a built kernel, which may need more than its task says, exceeds a limit. */
 int accelerator_check_launch(const struct device *device, const struct launch *launch,
 			     size_t kernel_max_threads, size_t kernel_shared_bytes,
 			     struct error *err);

@@ -66,8 +66,7 @@ struct backend {
 	bool is_host;
 	bool builds_in_parallel; /* on one context */
 
-	/* Appends each device, as device_from_json() reads it. ERR_NOT_FOUND says why there is
-	 * none. */
+	/* Appends devices for device_from_json(). ERR_NOT_FOUND says why there is none. */
 	int (*describe)(const char *host_compiler, json_t *devices, struct error *err);
 	int (*open)(const struct opening *opening, struct context **out, struct error *err);
 	void (*close)(struct context *context);
@@ -117,8 +116,7 @@ struct backend {
 
 	/* The rest may be NULL. True once a kernel's fault has left the context of no more use. */
 	bool (*has_crashed)(struct context *context);
-	/* Between these two, start() only notes its calls. replay() then starts them all at once.
-	 */
+	/* Between these two, start() only notes its calls. replay() then starts them all. */
 	int (*begin_recording)(struct context *context, struct error *err);
 	int (*end_recording)(struct context *context, struct error *err);
 	int (*replay)(struct context *context, struct error *err);

@@ -8,8 +8,7 @@ enum part {
 	BACK_GUARD,
 };
 
-/* The back guard starts at the last element and runs to a page's end, so that nothing lies between.
- */
+/* The back guard starts right after the last element, and runs to a page's end. */
 static size_t total_bytes(const struct buffer *buffer)
 {
 	return roundup(buffer->bytes, GUARD_BYTES) + 2 * GUARD_BYTES;

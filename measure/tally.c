@@ -37,8 +37,7 @@ void tally_add_round(struct tally *tally, const double *seconds)
 	}
 }
 
-/* Quartiles of a few rounds can be close by chance, so the error has a floor that falls with them.
- */
+/* A few rounds can agree by chance, so the error has a floor, which more rounds lower. */
 static struct estimate estimate(struct lane *lane)
 {
 	double spread;

@@ -167,8 +167,7 @@ static bool agrees(struct comparison *c, size_t element, uint64_t bits)
 	return is_tolerable(c, fabs(got - expected), expected);
 }
 
-/* A shortcut, since a GPU makes millions of results in less time than agrees() takes for hundreds.
- */
+/* A shortcut: a GPU makes millions of results in less time than agrees() takes for hundreds. */
 static bool run_plainly_agrees(struct comparison *c, const void *piece, size_t at, size_t element)
 {
 	double got[DTYPE_RUN], expected[DTYPE_RUN], slope, least;

@@ -1,5 +1,4 @@
-/* NumPy's files: a magic string, a version, a length, a Python dict of that length, the elements.
- */
+/* NumPy's files: a magic string, a version, a length, a Python dict that long, the elements. */
 #include <inttypes.h>
 #include <stdio.h>
 

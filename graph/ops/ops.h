@@ -32,8 +32,7 @@ extern const struct op layer_norm_op; /* x, scale, shift; gives y, the mean, 1 /
 /* Matrices of A have the result's batch axes. So do those of B, unless there is only one. */
 extern const struct op conv_op, matmul_op;
 
-/* The inputs of those two. Only one that runs as a built-in task has a residual or an activation.
- */
+/* The inputs of those two. Only a built-in task takes a residual or an activation. */
 enum {
 	PRODUCT_DATA,
 	PRODUCT_WEIGHTS,

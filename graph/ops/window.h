@@ -14,8 +14,7 @@ static inline int64_t window_position(const struct window *window, size_t axis, 
 	return at * window->stride[axis] + tap * window->dilation[axis] - window->before[axis];
 }
 
-/* Starts a kernel that visits the node's result, and defines what kernels/operators/window.h needs.
- */
+/* Starts a kernel over the node's result, with the macros for kernels/operators/window.h. */
 void kernel_start_window(struct kernel *kernel, const char *body, const struct node *node);
 /* Defines NAME_STEP_0 to 2: the strides along the spatial axes. */
 void kernel_define_steps(struct kernel *kernel, const char *name, const struct extent *extent,

@@ -47,8 +47,7 @@ static void find_lifetimes(const struct graph *graph, struct slot *slots)
 		touch(slots, graph->outputs[i].tensor, FOREVER);
 }
 
-/* Each element must be read from just where its result goes, by every input that shares the root.
- */
+/* Every input in @root must have each element just where its result goes. */
 static bool lies_like_result(const struct node *node, const struct tensor *root)
 {
 	const struct tensor *result = node->outputs[0];

@@ -168,8 +168,7 @@ static int read_data_set(struct binder *binder, const char *dir, struct error *e
 	return 0;
 }
 
-/* Reads "1,3,32" or "1x3x32", perhaps in brackets, and returns what follows. NULL if it is neither.
- */
+/* Reads "1,3,32" or "1x3x32", perhaps in brackets. Returns what follows, or NULL if neither. */
 static const char *read_sizes(const char *at, struct extent *out)
 {
 	bool has_brackets = *at && strchr("[{(", *at);

@@ -1,5 +1,4 @@
-/* The first run goes node by node, for the guard bands, the dumps, --range and --check-var-value.
- */
+/* The first run goes node by node, for guard bands, dumps, --range and --check-var-value. */
 #include <inttypes.h>
 #include <math.h>
 

@@ -1,5 +1,4 @@
-/* Warm-ups and timed iterations, of each copy on a thread of its own. Printing waits until the end.
- */
+/* Warm-ups and timed iterations, each copy on its own thread. Printing waits until the end. */
 #include <math.h>
 #include <pthread.h>
 

@@ -1,5 +1,4 @@
-/* --fast-run: a job for each workload, with the budget shared out by where the model's time goes.
- */
+/* --fast-run: a job for each workload, with the budget shared by where the model's time goes. */
 #include <inttypes.h>
 #include <math.h>
 

@@ -6,8 +6,7 @@
 
 #define FLUSH_BY_EVICTION "evict"
 
-/* The instruction's name, or FLUSH_BY_EVICTION where there is none or AUTOTUNE_FLUSH asks for that.
- */
+/* The instruction's name, or FLUSH_BY_EVICTION if there is none or AUTOTUNE_FLUSH asks for it. */
 const char *flush_method(void);
 /* Flushes from every level of every core, and waits. Not for FLUSH_BY_EVICTION. */
 void flush_lines(const void *start, size_t bytes);

@@ -91,8 +91,7 @@ static int add_device(struct census *census, cl_platform_id platform, cl_device_
 			.driver = driver,
 			.is_gpu = type & CL_DEVICE_TYPE_GPU,
 			.uses_host_cores = type & CL_DEVICE_TYPE_CPU,
-			/* Only a simulator is believed: some real GPUs claim to have no cache, too.
-			 */
+			/* Only a simulator is believed: some real GPUs also claim no cache. */
 			.has_no_cache =
 				type & CL_DEVICE_TYPE_CPU && type & CL_DEVICE_TYPE_GPU &&
 				device_number(device, CL_DEVICE_GLOBAL_MEM_CACHE_TYPE) == CL_NONE,

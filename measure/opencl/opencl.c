@@ -33,8 +33,7 @@ static int connect_to_device(struct context *context, struct error *err)
 	autofree char *cache = scratch ? format_string("%s/pocl", scratch) : NULL;
 	cl_int code;
 
-	/* PoCL keeps every kernel for good. A job's workers share a cache that ends with the job.
-	 */
+	/* PoCL never drops a kernel, so a job's workers share a cache that ends with the job. */
 	if (!cache || setenv("POCL_CACHE_DIR", cache, !env_value("POCL_CACHE_DIR")) < 0)
 		return fail_errno(err, "cannot name a cache for PoCL");
 	if (opencl_find(context->device, &context->id, err) < 0)

@@ -106,8 +106,7 @@ static int save_binary(cl_program program, const char *path, struct error *err)
 	return file_write(path, binary, size, err);
 }
 
-/* PoCL compiles a kernel again for each local size. This has it do so now, not at the first launch.
- */
+/* PoCL compiles a kernel for each local size. This has it do so now, not at the first launch. */
 static void announce_local_sizes(const struct build *build)
 {
 	autotext sizes = { 0 };
