@@ -45,11 +45,9 @@ static int connect_to_daemon(struct connection *connection, double deadline, str
 	if (unix_address(connection->socket_path, &address, err) < 0)
 		return failure(err);
 	while (fd < 0 || connect(fd, (const struct sockaddr *)&address, sizeof(address)) < 0) {
-		if (errno != EAGAIN || clock_now() >= deadline) {
-			error_set_errno(err, ERR_UNREACHABLE, "cannot reach a daemon at %s",
-					connection->socket_path);
-			return ERR_UNREACHABLE;
-		}
+		if (errno != EAGAIN || clock_now() >= deadline)
+			return fail_errno_as(err, ERR_UNREACHABLE, "cannot reach a daemon at %s",
+					     connection->socket_path);
 		clock_sleep(BACKLOG_RETRY_SECONDS);
 	}
 	connection->fd = steal_descriptor(&fd);

@@ -80,12 +80,6 @@ static bool has_placeholder(const char *word, json_t *values)
 	return false;
 }
 
-static int fail_to_start(const char *word, struct error *err)
-{
-	error_set_errno(err, ERR_INPUT, "cannot run '%s'", word);
-	return ERR_INPUT;
-}
-
 int program_check(const struct program *program, json_t *names, struct error *err)
 {
 	const char *first = program->words[0];
@@ -94,7 +88,7 @@ int program_check(const struct program *program, json_t *names, struct error *er
 	if (path || has_placeholder(first, names))
 		return 0;
 	if (!strchr(first, ' '))
-		return fail_to_start(first, err);
+		return fail_errno_as(err, ERR_INPUT, "cannot run '%s'", first);
 	return fail_input(err,
 			  "cannot run '%s': no shell reads it, so give its words one by one, or "
 			  "put sh -c before it",

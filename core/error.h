@@ -54,7 +54,8 @@ static inline bool errno_is_no_space(int number)
 #define fail(err, kind, ...) (error_set(err, kind, __VA_ARGS__), (int)(kind))
 #define fail_input(err, ...) fail(err, ERR_INPUT, __VA_ARGS__)
 #define fail_memory(err) fail(err, ERR_FAILED, "out of memory")
-#define fail_errno(err, ...) (error_set_errno(err, ERR_FAILED, __VA_ARGS__), failure(err))
+#define fail_errno_as(err, kind, ...) (error_set_errno(err, kind, __VA_ARGS__), failure(err))
+#define fail_errno(err, ...) fail_errno_as(err, ERR_FAILED, __VA_ARGS__)
 #define fail_at(err, ...) (error_prefix(err, __VA_ARGS__), failure(err))
 
 /* The error that a callee has set, for passing it up unchanged. */

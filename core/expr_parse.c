@@ -102,7 +102,7 @@ static struct expr_node *expected(struct parser *p, const char *what)
 static void *checked(struct parser *p, void *allocation)
 {
 	if (!allocation)
-		error_set(p->err, ERR_FAILED, "out of memory");
+		(void)fail_memory(p->err);
 	return allocation;
 }
 

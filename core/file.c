@@ -19,10 +19,8 @@ static int read_to_end(int fd, const char *name, size_t limit, struct text *out,
 		limit -= (size_t)count;
 		text_add_bytes(out, chunk, (size_t)count);
 	}
-	if (count < 0) {
-		error_set_errno(err, ERR_INPUT, "cannot read %s", name);
-		return ERR_INPUT;
-	}
+	if (count < 0)
+		return fail_errno_as(err, ERR_INPUT, "cannot read %s", name);
 	return text_check(out, err);
 }
 

@@ -97,10 +97,8 @@ int check_path(const char *path, struct findings *out, struct error *err)
 
 	if (!file)
 		return fail_memory(err);
-	if (fd < 0 || fstat(fd, &status) < 0) {
-		error_set_errno(err, ERR_INPUT, "cannot read %s", file);
-		return ERR_INPUT;
-	}
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return fail_errno_as(err, ERR_INPUT, "cannot read %s", file);
 	if (!S_ISREG(status.st_mode))
 		return fail_input(err, "%s is neither a store nor a backup's file", path);
 	return seal_hold_writers(fd, err) < 0 ? failure(err) : check_file(file, true, out, err);
