@@ -1,7 +1,5 @@
 /* The commands that bring records in: import, pull and packages. */
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #include "client/job_view.h"
 #include "client/transfer.h"
@@ -11,26 +9,14 @@
 
 #define MAX_PROBLEMS_SHOWN 20
 
-static int upload(struct invocation *invocation, const char *route, const char *file,
+static int upload(struct invocation *invocation, const struct text *path, const char *file,
 		  json_t **report, struct error *err)
 {
-	autoclose int fd = streq(file, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-					    : open(file, O_RDONLY | O_CLOEXEC);
-	struct stat status;
+	autoclose int fd = -1;
 
-	if (fd >= 0 && fstat(fd, &status) == 0 && S_ISDIR(status.st_mode))
-		return fail_input(err, "%s is a directory", file);
-	if (fd < 0) {
-		error_set_errno(err, ERR_INPUT, "cannot read %s", file);
-		return ERR_INPUT;
-	}
-	if (connection_call(&invocation->connection,
-			    &(struct http_call){ .method = "POST",
-						 .path = route,
-						 .timeout = TRANSFER_SECONDS,
-						 .upload = &fd },
-			    report, err) < 0)
-		return fail_at(err, "%s", file);
+	if (transfer_open(file, &fd, err) < 0 ||
+	    transfer_upload(invocation, path, file, fd, report, err) < 0)
+		return failure(err);
 	return json_put(*report, "file", json_text(file), err);
 }
 
@@ -38,15 +24,13 @@ static int import_one(struct invocation *invocation, const char *file, json_t **
 		      struct error *err)
 {
 	const char *const *options = invocation->options;
-	autotext route = { 0 };
+	autotext path = { 0 };
 
-	text_printf(&route, "/v1/import?strict=%s", options[OPTION_STRICT] ? "true" : "false");
-	text_add_parameter(&route, "file", basename(file));
-	text_add_parameter(&route, "name", options[OPTION_NAME]);
-	text_add_parameter(&route, "target", options[OPTION_TARGET]);
-	if (text_check(&route, err) < 0)
-		return failure(err);
-	return upload(invocation, route.data, file, report, err);
+	text_printf(&path, "/v1/import?strict=%s", options[OPTION_STRICT] ? "true" : "false");
+	text_add_parameter(&path, "file", basename(file));
+	text_add_parameter(&path, "name", options[OPTION_NAME]);
+	text_add_parameter(&path, "target", options[OPTION_TARGET]);
+	return upload(invocation, &path, file, report, err);
 }
 
 static void add_option(struct text *command, const char *name, const char *value)
@@ -229,7 +213,7 @@ static int change_package(struct invocation *invocation, bool installs, const ch
 	text_add(&path, installs ? "/v1/packages?file=" : "/v1/packages/");
 	text_add_url_part(&path, installs ? basename(word) : word);
 	if (text_check(&path, err) < 0 ||
-	    (installs ? upload(invocation, path.data, word, &reply, err)
+	    (installs ? upload(invocation, &path, word, &reply, err)
 		      : connection_call(&invocation->connection,
 					&(struct http_call){ .method = "DELETE",
 							     .path = path.data,

@@ -1,23 +1,7 @@
 /* The command that runs the search against a recording. */
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "client/job_view.h"
 #include "client/transfer.h"
 #include "core/file.h"
-
-static int open_recording(const char *file, int *fd, struct error *err)
-{
-	struct stat status;
-
-	*fd = streq(file, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-			       : open(file, O_RDONLY | O_CLOEXEC);
-	if (*fd >= 0 && fstat(*fd, &status) == 0 && !S_ISDIR(status.st_mode))
-		return 0;
-	errno = *fd >= 0 ? EISDIR : errno;
-	error_set_errno(err, ERR_INPUT, "cannot read %s", file);
-	return ERR_INPUT;
-}
 
 static int submit(struct invocation *invocation, int fd, json_t **job, struct error *err)
 {
@@ -25,17 +9,12 @@ static int submit(struct invocation *invocation, int fd, json_t **job, struct er
 					      OPTION_NAME, OPTION_TARGET };
 	const char *file = invocation->words[0];
 	autotext path = { 0 };
-	struct http_call call = { .method = "POST", .timeout = TRANSFER_SECONDS, .upload = &fd };
 
 	text_add(&path, "/v1/replays");
 	text_add_parameter(&path, "file", streq(file, "-") ? "" : basename(file));
 	for (size_t i = 0; i < ARRAY_SIZE(passed); i++)
 		text_add_parameter(&path, option_name(passed[i]), invocation->options[passed[i]]);
-	call.path = path.data;
-	if (text_check(&path, err) < 0 ||
-	    connection_call(&invocation->connection, &call, job, err) < 0)
-		return fail_at(err, "%s", file);
-	return 0;
+	return transfer_upload(invocation, &path, file, fd, job, err);
 }
 
 static int make_throwaway_store(char **out, struct error *err)
@@ -74,7 +53,7 @@ static int run_replay(struct invocation *invocation, struct error *err)
 	autoclose int fd = -1;
 	int status;
 
-	if (open_recording(invocation->words[0], &fd, err) < 0)
+	if (transfer_open(invocation->words[0], &fd, err) < 0)
 		return failure(err);
 	if (connection->store || connection->socket_path)
 		return replay(invocation, fd, NULL, err);

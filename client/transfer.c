@@ -1,5 +1,8 @@
 #include "client/transfer.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include "client/question.h"
 
 void text_add_parameter(struct text *path, const char *name, const char *value)
@@ -45,4 +48,31 @@ int transfer_export(struct invocation *invocation, size_t word_count, const char
 						    .timeout = TRANSFER_SECONDS,
 						    .download = &fd },
 			       &reply, err);
+}
+
+int transfer_open(const char *file, int *fd, struct error *err)
+{
+	struct stat status;
+
+	*fd = streq(file, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+			       : open(file, O_RDONLY | O_CLOEXEC);
+	if (*fd >= 0 && fstat(*fd, &status) == 0) {
+		if (!S_ISDIR(status.st_mode))
+			return 0;
+		errno = EISDIR;
+	}
+	return fail_errno_as(err, ERR_INPUT, "cannot read %s", file);
+}
+
+int transfer_upload(struct invocation *invocation, const struct text *path, const char *file,
+		    int fd, json_t **reply, struct error *err)
+{
+	const struct http_call call = {
+		.method = "POST", .path = path->data, .timeout = TRANSFER_SECONDS, .upload = &fd
+	};
+
+	if (text_check(path, err) < 0 ||
+	    connection_call(&invocation->connection, &call, reply, err) < 0)
+		return fail_at(err, "%s", file);
+	return 0;
 }

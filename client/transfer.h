@@ -14,3 +14,8 @@ int text_add_selection(struct text *path, const struct invocation *invocation, s
 /* Writes the records so selected to @fd, under the invocation's --name. @version may be NULL. */
 int transfer_export(struct invocation *invocation, size_t word_count, const char *format,
 		    const char *version, int fd, struct error *err);
+/* Opens @file, or for "-" standard input. The caller closes *@fd, even after a failure. */
+int transfer_open(const char *file, int *fd, struct error *err);
+/* Posts what @fd holds to @path. An error names @file. */
+int transfer_upload(struct invocation *invocation, const struct text *path, const char *file,
+		    int fd, json_t **reply, struct error *err);
