@@ -31,7 +31,8 @@ void axis_include(struct axis *axis, double value)
 	axis->high = fmax(axis->high, value);
 }
 
-double axis_place(const struct axis *axis, double value)
+/* From 0 to 100. What lies beyond the axis is put at its end. */
+static double axis_place(const struct axis *axis, double value)
 {
 	double within = fmin(fmax(value, axis->low), axis->high);
 

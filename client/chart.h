@@ -16,8 +16,6 @@ struct label {
 /* It starts out with room only for the best. */
 struct axis axis_of_series(const json_t *series);
 void axis_include(struct axis *axis, double value);
-/* From 0 to 100. What lies beyond the axis is put at its end. */
-double axis_place(const struct axis *axis, double value);
 /* Such as "1.25×" or "+3". */
 struct label axis_label(const struct axis *axis, double value);
 

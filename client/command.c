@@ -77,6 +77,14 @@ const char *option_name(enum option option)
 	return options[option].name;
 }
 
+void text_add_option(struct text *command, enum option option, const char *value)
+{
+	if (!value)
+		return;
+	text_printf(command, " --%s ", option_name(option));
+	text_add_shell_word(command, value);
+}
+
 /* NULL unless the command takes it. */
 static const struct option_spec *spec_of(const struct command *command,
 					 const struct invocation *invocation, size_t option)

@@ -112,6 +112,8 @@ int invocation_flush(struct invocation *invocation, struct error *err);
 /* Prints the rest, and the error if @status is one. Returns the exit status. */
 int invocation_end(struct invocation *invocation, int status, struct error *err);
 const char *option_name(enum option option);
+/* Adds " --NAME VALUE" to a command for a shell, unless @value is NULL. */
+void text_add_option(struct text *command, enum option option, const char *value);
 /* Reads words such as "m=64" and "n=64,k=64" into an object of strings. */
 int pairs_to_json(char *const *words, size_t count, json_t **out, struct error *err);
 int invocation_filter(const struct invocation *invocation, struct filter *out, struct error *err);

@@ -82,14 +82,6 @@ static void print_explanation(struct invocation *invocation, json_t *explanation
 	}
 }
 
-static void add_option(struct text *command, const char *name, const char *value)
-{
-	if (!value)
-		return;
-	text_printf(command, " --%s ", name);
-	text_add_shell_word(command, value);
-}
-
 static bool has_any_record(const json_t *explanation)
 {
 	const json_t *levels = json_object_get(explanation, "levels");
@@ -136,15 +128,16 @@ static void add_advice(struct text *advice, struct invocation *invocation,
 		text_add(advice, " ");
 		text_add_shell_word(advice, invocation->words[i]);
 	}
-	add_option(advice, "device", question->workload ? NULL : question->device);
-	add_option(advice, "cache", question->workload ? NULL : question->cache);
+	text_add_option(advice, OPTION_DEVICE, question->workload ? NULL : question->device);
+	text_add_option(advice, OPTION_CACHE, question->workload ? NULL : question->cache);
 	text_add_filter(advice, &question->filter);
-	add_option(advice, "store",
-		   question->target && !question->workload ? NULL
-							   : invocation->options[OPTION_STORE]);
-	add_option(advice, "socket",
-		   question->target && !question->workload ? NULL
-							   : invocation->options[OPTION_SOCKET]);
+	text_add_option(
+		advice, OPTION_STORE,
+		question->target && !question->workload ? NULL : invocation->options[OPTION_STORE]);
+	text_add_option(advice, OPTION_SOCKET,
+			question->target && !question->workload
+				? NULL
+				: invocation->options[OPTION_SOCKET]);
 	if (question->workload ? !package : question->target != NULL)
 		text_add(advice, question->workload
 					 ? "  # after tuning it with TVM on such a machine"

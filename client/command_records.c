@@ -33,14 +33,6 @@ static int import_one(struct invocation *invocation, const char *file, json_t **
 	return upload(invocation, &path, file, report, err);
 }
 
-static void add_option(struct text *command, const char *name, const char *value)
-{
-	if (!value)
-		return;
-	text_printf(command, " --%s ", name);
-	text_add_shell_word(command, value);
-}
-
 /* Leaves out the keys if they are the kind's own. */
 static void add_target_option(struct text *command, const char *target)
 {
@@ -51,7 +43,7 @@ static void add_target_option(struct text *command, const char *target)
 	bool is_same = shorter && target_parse(shorter, &parsed, &ignored) == 0 &&
 		       streq(parsed->text, target);
 
-	add_option(command, "target", is_same ? shorter : target);
+	text_add_option(command, OPTION_TARGET, is_same ? shorter : target);
 }
 
 /* A task's name and its shape are plain words, and need no quotes. */
@@ -71,8 +63,8 @@ static void report_recording(struct invocation *invocation, json_t *report)
 	text_printf(&command, "autotune get %s%s", task, json_object_size(shape) > 0 ? " " : "");
 	text_add_pairs(&command, shape);
 	add_target_option(&command, json_get_string(report, "target"));
-	add_option(&command, "store", invocation->options[OPTION_STORE]);
-	add_option(&command, "socket", invocation->options[OPTION_SOCKET]);
+	text_add_option(&command, OPTION_STORE, invocation->options[OPTION_STORE]);
+	text_add_option(&command, OPTION_SOCKET, invocation->options[OPTION_SOCKET]);
 	invocation_print(invocation, "  %s", text_string(&command));
 }
 
@@ -142,20 +134,15 @@ static void print_change(struct invocation *invocation, const json_t *package)
 			 json_get_integer(package, "records"));
 }
 
-static json_t *optional_text(const char *string)
-{
-	return string ? json_text(string) : json_null();
-}
-
 static int pull(struct invocation *invocation, char *const *names, size_t count,
 		bool only_installed, struct error *err)
 {
 	const char *const *options = invocation->options;
 	autojson *request = json_pack("{s:s, s:[], s:o, s:o, s:o, s:b}", "kind", "pull", "names",
-				      "target", optional_text(options[OPTION_TARGET]), "from",
-				      optional_text(options[OPTION_FROM]), "tophub_location",
-				      optional_text(env_value("TOPHUB_LOCATION")), "only_installed",
-				      only_installed);
+				      "target", json_text_or_null(options[OPTION_TARGET]), "from",
+				      json_text_or_null(options[OPTION_FROM]), "tophub_location",
+				      json_text_or_null(env_value("TOPHUB_LOCATION")),
+				      "only_installed", only_installed);
 	autojson *job = NULL;
 	json_t *package;
 	size_t i;

@@ -55,11 +55,6 @@ int question_check(const struct question *question, struct error *err)
 	return question->require ? match_parse(question->require, &required, err) : 0;
 }
 
-static json_t *optional_text(const char *string)
-{
-	return string ? json_text(string) : json_null();
-}
-
 int question_to_json(const struct question *question, struct task **task, json_t **out,
 		     struct error *err)
 {
@@ -70,11 +65,11 @@ int question_to_json(const struct question *question, struct task **task, json_t
 		return failure(err);
 	if (json_give(out,
 		      json_pack("{s:O?, s:O?, s:o, s:o, s:o, s:o, s:o}", "task", word, "shape",
-				question->shape, "workload", optional_text(question->workload),
-				"target", optional_text(question->target), "device",
-				optional_text(question->device), "cache",
-				optional_text(question->cache), "require",
-				optional_text(question->require)),
+				question->shape, "workload", json_text_or_null(question->workload),
+				"target", json_text_or_null(question->target), "device",
+				json_text_or_null(question->device), "cache",
+				json_text_or_null(question->cache), "require",
+				json_text_or_null(question->require)),
 		      err) < 0)
 		return failure(err);
 	return filter_to_json(&question->filter, *out, err);

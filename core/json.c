@@ -33,6 +33,11 @@ json_t *json_text(const char *string)
 	return clean.failed ? NULL : json_string(text_string(&clean));
 }
 
+json_t *json_text_or_null(const char *string)
+{
+	return string ? json_text(string) : json_null();
+}
+
 static int add_chunk(const char *bytes, size_t count, void *text)
 {
 	text_add_bytes(text, bytes, count);

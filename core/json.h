@@ -14,6 +14,8 @@ int json_parse(const char *bytes, size_t count, json_t **out, struct error *err)
 json_t *json_parse_leniently(const char *bytes, size_t count);
 /* A JSON string from any bytes, or NULL if memory ran out. */
 json_t *json_text(const char *string);
+/* The same, with JSON's null for NULL. */
+json_t *json_text_or_null(const char *string);
 void text_add_json(struct text *text, const json_t *json, size_t flags);
 
 /* {"error": {"code", "message"}}: from a worker, or over HTTP. */
