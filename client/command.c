@@ -224,31 +224,12 @@ int invocation_end(struct invocation *invocation, int status, struct error *err)
 	return status < 0 || printed < 0 ? error_face(err->kind)->exit_status : 0;
 }
 
-static int add_pairs(json_t *object, const char *word, struct error *err)
-{
-	autotext copy = { 0 };
-	char *rest, *pair;
-
-	text_add_utf8(&copy, word);
-	for (rest = copy.data; (pair = strsep(&rest, ", "));) {
-		const char *name = strsep(&pair, "=");
-
-		if (!pair && *name)
-			return fail_input(err, "'%s' is not NAME=VALUE", name);
-		if (json_object_get(object, name))
-			return fail_input(err, "%s is given twice", name);
-		if (pair && json_put(object, name, json_string(pair), err) < 0)
-			return failure(err);
-	}
-	return text_check(&copy, err);
-}
-
 int pairs_to_json(char *const *words, size_t count, json_t **out, struct error *err)
 {
 	autojson *object = json_object();
 
 	for (size_t i = 0; i < count; i++)
-		if (add_pairs(object, words[i], err) < 0)
+		if (pairs_read(words[i], object, err) < 0)
 			return failure(err);
 	return json_give(out, STEAL(object), err);
 }

@@ -159,3 +159,25 @@ void text_add_pairs(struct text *text, json_t *object)
 		separator = " ";
 	}
 }
+
+int pairs_read(const char *pairs, json_t *object, struct error *err)
+{
+	autotext copy = { 0 };
+	char *rest, *pair;
+
+	text_add_utf8(&copy, pairs);
+	for (rest = copy.data; (pair = strsep(&rest, ", "));) {
+		char *sign = strchr(pair, '=');
+
+		if (!*pair)
+			continue;
+		if (!sign || sign == pair)
+			return fail_input(err, "'%s' is not NAME=VALUE", pair);
+		*sign = '\0';
+		if (json_object_get(object, pair))
+			return fail_input(err, "%s is given twice", pair);
+		if (json_put(object, pair, json_string(sign + 1), err) < 0)
+			return failure(err);
+	}
+	return text_check(&copy, err);
+}

@@ -83,3 +83,5 @@ struct value value_from_word(const char *word);
 void text_add_value(struct text *text, struct value value);
 /* Adds "A=1 B=2" for an object of values. */
 void text_add_pairs(struct text *text, json_t *object);
+/* Puts the pairs of "A=1,B=2" or "A=1 B=2" in @object, as strings. A name may come only once. */
+int pairs_read(const char *pairs, json_t *object, struct error *err);

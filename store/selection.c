@@ -22,26 +22,13 @@ static void listing_free(struct listing *listing)
 static int read_wanted_shape(struct listing *listing, struct error *err)
 {
 	const struct selection *selection = listing->selection;
-	autotext copy = { 0 };
-	char *rest, *pair;
 
 	if (selection->shape && !selection->task)
 		return fail_input(err, "a shape needs a task");
-	text_add_utf8(&copy, selection->shape ? selection->shape : "");
-	if (text_check(&copy, err) < 0 || json_give(&listing->wanted, json_object(), err) < 0)
+	if (json_give(&listing->wanted, json_object(), err) < 0)
 		return failure(err);
-	for (rest = copy.data; (pair = strsep(&rest, ", "));) {
-		const char *name = strsep(&pair, "=");
-
-		if (pair && !*name)
-			return fail_input(err, "shape: '=%s' is not NAME=VALUE", pair);
-		if (json_object_get(listing->wanted, name))
-			return fail_input(err, "shape: %s is given twice", name);
-		if (!pair && *name)
-			return fail_input(err, "shape: '%s' is not NAME=VALUE", name);
-		if (pair && json_put(listing->wanted, name, json_string(pair), err) < 0)
-			return failure(err);
-	}
+	if (selection->shape && pairs_read(selection->shape, listing->wanted, err) < 0)
+		return fail_at(err, "shape");
 	return 0;
 }
 

@@ -136,6 +136,7 @@ static void faulty_shapes_are_refused(STATE)
 		{ "n=big", "not 'big'" },
 		{ "n=", "not ''" },
 		{ "n", "'n' is not NAME=VALUE" },
+		{ "=4", "'=4' is not NAME=VALUE" },
 		{ "n=64 n=128", "given twice" },
 		{ "n=99999999999999999999", "whole number" },
 	};
