@@ -24,3 +24,11 @@ struct digest_hex digest_hex(const struct digest *digest)
 	sodium_bin2hex(hex.string, sizeof(hex.string), digest->bytes, sizeof(digest->bytes));
 	return hex;
 }
+
+int digest_parse(const char *field, const char *hex, struct digest *out, struct error *err)
+{
+	if (strlen(hex) != 2 * sizeof(*out) ||
+	    sodium_hex2bin(out->bytes, sizeof(*out), hex, strlen(hex), NULL, NULL, NULL) < 0)
+		return fail_input(err, "\"%s\" must be 32 hexadecimal digits", field);
+	return 0;
+}

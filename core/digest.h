@@ -15,6 +15,8 @@ struct digest_hex {
 struct digest digest_of(const void *bytes, size_t count);
 int digest_of_text(const struct text *text, struct digest *out, struct error *err);
 struct digest_hex digest_hex(const struct digest *digest);
+/* Reads that form back. An error names @field. */
+int digest_parse(const char *field, const char *hex, struct digest *out, struct error *err);
 
 static inline bool digest_equal(const struct digest *a, const struct digest *b)
 {

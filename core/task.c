@@ -1,5 +1,4 @@
 /* A task's top level and its hashes. */
-#include <sodium.h>
 
 #include "core/source.h"
 #include "core/t1.h"
@@ -282,17 +281,10 @@ static int hash_source(struct task *task, struct error *err)
 /* Only for queries: trials are stored under this hash, so a task that runs cannot choose it. */
 static int take_source_hash(struct task *task, const char *hex, struct error *err)
 {
-	struct digest *hash = &task->source_hash;
-
 	if (!task->cannot_run)
 		return fail_input(err,
 				  "only a task with \"cannot_run\" may state a \"source_hash\"");
-	if (strlen(hex) != 2 * sizeof(hash->bytes) ||
-	    sodium_hex2bin(hash->bytes, sizeof(hash->bytes), hex, strlen(hex), NULL, NULL, NULL) <
-		    0)
-		return fail_input(err, "source_hash: expected %zu hexadecimal digits",
-				  2 * sizeof(hash->bytes));
-	return 0;
+	return digest_parse("source_hash", hex, &task->source_hash, err);
 }
 
 /* The source hash has the files already, and a query that leaves some out is of the same task. */

@@ -33,7 +33,7 @@ static int read_series(struct record_reader *reader, json_t *json, struct record
 
 	json_object_del(rest, "id");
 	if (record_read_series(reader, rest, out, err) < 0 ||
-	    read_digest("id", json_get_string(json, "id"), &out->series.id, err) < 0 ||
+	    digest_parse("id", json_get_string(json, "id"), &out->series.id, err) < 0 ||
 	    check_flat("shape", json_object_get(json, "shape"), "", err) < 0)
 		return fail_at(err, "series");
 	return 0;

@@ -9,7 +9,7 @@ int errand_key(const char *name, struct key *out, struct error *err)
 {
 	struct digest digest;
 
-	if (read_digest("errand", name, &digest, err) < 0)
+	if (digest_parse("errand", name, &digest, err) < 0)
 		return failure(err);
 	if (!streq(name, digest_hex(&digest).string))
 		return fail_input(err, "\"errand\" must be in lower case");

@@ -1,7 +1,6 @@
 #include "store/record.h"
 
 #include <math.h>
-#include <sodium.h>
 
 #define MANY_TARGETS 256
 #define MAX_NAME_BYTES 512
@@ -171,14 +170,6 @@ static int read_tvm_line(struct record_reader *reader, struct record *out, struc
 	return rank_tvm_line(reader, &line, &out->rank, err);
 }
 
-int read_digest(const char *field, const char *hex, struct digest *out, struct error *err)
-{
-	if (strlen(hex) != 2 * sizeof(*out) ||
-	    sodium_hex2bin(out->bytes, sizeof(*out), hex, strlen(hex), NULL, NULL, NULL) < 0)
-		return fail_input(err, "\"%s\" must be 32 hexadecimal digits", field);
-	return 0;
-}
-
 static int read_sizes(json_t *sizes, struct place *out, struct error *err)
 {
 	out->size_count = json_array_size(sizes);
@@ -232,9 +223,9 @@ int record_read_series(struct record_reader *reader, json_t *json, struct record
 	};
 
 	if (json_read_fields(json, fields, ARRAY_SIZE(fields), err) < 0 ||
-	    read_digest("family", family, &out->series.place.family, err) < 0 ||
+	    digest_parse("family", family, &out->series.place.family, err) < 0 ||
 	    read_sizes(sizes, &out->series.place, err) < 0 ||
-	    read_digest("source", source, &out->setup.source, err) < 0 ||
+	    digest_parse("source", source, &out->setup.source, err) < 0 ||
 	    cache_mode_parse(cache, &out->setup.cache, err) < 0 ||
 	    find_target(reader, target, &out->target, err) < 0)
 		return failure(err);

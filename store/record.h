@@ -41,7 +41,6 @@ int record_read_result(struct record_reader *reader, json_t *json, struct record
 int record_copy_result(const json_t *from, json_t *to, struct error *err);
 /* The first half, without the shape. NULL if memory ran out. */
 json_t *series_to_json(const struct series_info *info, const struct setup *setup);
-int read_digest(const char *field, const char *hex, struct digest *out, struct error *err);
 
 /* A line of one of our own packages, for a rank of one of our own tasks. */
 int text_add_package_line(struct text *text, const struct series_info *info,
