@@ -100,8 +100,7 @@ void reply_describe_doubts(const struct question *question, struct reply *reply)
 	}
 	if (*skipped)
 		text_printf(&reply->warning, "; a better one was skipped: %s", skipped);
-	for (char *at = reply->warning.data; at && (at = strchr(at, '\n'));)
-		*at = ' ';
+	make_one_line(reply->warning.data);
 }
 
 static double timeout_of(const struct connection *connection, const struct question *question)

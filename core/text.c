@@ -166,6 +166,12 @@ void make_printable(char *string)
 			*string = '?';
 }
 
+void make_one_line(char *string)
+{
+	while (string && (string = strpbrk(string, "\r\n")))
+		*string = ' ';
+}
+
 bool has_control_character(const char *string)
 {
 	while ((unsigned char)*string >= ' ' && *string != 0x7f)

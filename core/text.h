@@ -51,6 +51,8 @@ static inline int text_check(const struct text *text, struct error *err)
 char *format_string(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Replaces control characters, but for tabs and newlines, so that a terminal shows them as text. */
 void make_printable(char *string);
+/* Replaces line breaks with spaces, so that a message cannot pass for several. Accepts NULL. */
+void make_one_line(char *string);
 bool has_control_character(const char *string);
 bool is_utf8(const char *string);
 bool is_identifier(const char *string);

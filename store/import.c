@@ -90,9 +90,7 @@ static int note_problem(struct importer *im)
 {
 	if (im->err->kind != ERR_INPUT)
 		return failure(im->err);
-	/* The message may quote the record, and must not pass for several. */
-	for (char *at = im->err->message; (at = strchr(at, '\n'));)
-		*at = ' ';
+	make_one_line(im->err->message);
 	if (im->import->strict || im->import->package)
 		return fail_at(im->err, "line %" PRIu64, im->lines.number);
 	if (++im->bad > MAX_PROBLEMS)

@@ -212,9 +212,7 @@ static int note_problem(struct reader *r, size_t number)
 {
 	if (r->err->kind != ERR_INPUT)
 		return failure(r->err);
-	/* The message may quote the record, and must not pass for several. */
-	for (char *at = r->err->message; (at = strpbrk(at, "\r\n"));)
-		*at = ' ';
+	make_one_line(r->err->message);
 	r->values += VALUES_PER_RECORD;
 	return json_push(r->made.problems,
 			 json_pack("{s:I, s:o}", "record", (json_int_t)number, "message",

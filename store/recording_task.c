@@ -69,7 +69,8 @@ int recorded_task_tidy(json_t *bundle, struct error *err)
 	return 0;
 }
 
-int external_task_get(struct txn *txn, const char *name, struct task **out)
+/* Leaves *@out NULL if there is none. */
+static int external_task_get(struct txn *txn, const char *name, struct task **out)
 {
 	autojson *bundle = NULL;
 	struct stored_task stored;

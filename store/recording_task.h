@@ -14,8 +14,6 @@ int recorded_task_add_config(json_t *bundle, json_t *config, struct error *err);
 /* Sorts the lists and drops the repeats. */
 int recorded_task_tidy(json_t *bundle, struct error *err);
 
-/* Sets *@out to the stored external task called @name, or leaves it NULL. */
-int external_task_get(struct txn *txn, const char *name, struct task **out);
 /* False for one that a user wrote, which an import never changes. */
 bool task_is_recorded(const struct task *task);
 /* True if the two objects have the same keys, in any order. NULL has none. */
@@ -26,8 +24,8 @@ bool have_same_keys(json_t *a, json_t *b);
  */
 int recorded_task_store(struct txn *txn, json_t *bundle, uint32_t owner);
 /*
- * Renames @bundle if a query for @target would find a task with source first. Then sets *@out as
- * external_task_get() does.
+ * Renames @bundle if a query for @target would find a task with source first. Then sets *@out to
+ * the stored external task of that name, or leaves it NULL.
  */
 int recorded_task_find(struct txn *txn, json_t *bundle, const struct target *target,
 		       struct task **out);

@@ -105,7 +105,7 @@ static void note_format(const MDB_val *key, const MDB_val *value, void *context)
 		contents->format = key_number_at(value, 0);
 }
 
-static int walk_table(struct pages *pages, struct contents *contents, enum table table)
+static int walk_table_pages(struct pages *pages, struct contents *contents, enum table table)
 {
 	char name[64];
 
@@ -125,7 +125,7 @@ static int identify(struct pages *pages, struct contents *contents)
 		return failure(pages->err);
 	if (findings->fault_count > 0)
 		return 0;
-	if (contents->has[TABLE_META] && walk_table(pages, contents, TABLE_META) < 0)
+	if (contents->has[TABLE_META] && walk_table_pages(pages, contents, TABLE_META) < 0)
 		return failure(pages->err);
 	if (contents->format == STORE_FORMAT || findings->fault_count > 0)
 		return 1;
@@ -163,7 +163,7 @@ int snapshot_check_pages(struct snapshot *snapshot)
 	if (status <= 0)
 		return status;
 	for (enum table table = TABLE_META + 1; table < count_of_tables(&contents); table++)
-		if (walk_table(pages, &contents, table) < 0)
+		if (walk_table_pages(pages, &contents, table) < 0)
 			return failure(pages->err);
 	if (pages_account(pages) < 0)
 		return failure(pages->err);
