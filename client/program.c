@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/signalfd.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "client/tail.h"
@@ -14,7 +13,6 @@
 #include "core/process.h"
 
 #define WATCH_SECONDS 0.1
-#define USUAL_PATH "/bin:/usr/bin"
 
 struct run {
 	const struct program *program;
@@ -36,34 +34,6 @@ static void run_free(struct run *run)
 	close_descriptor(&run->errors.fd);
 }
 
-static bool is_runnable(const char *path)
-{
-	struct stat status;
-
-	if (stat(path, &status) < 0)
-		return false;
-	errno = S_ISDIR(status.st_mode) ? EISDIR : EACCES;
-	return S_ISREG(status.st_mode) && access(path, X_OK) == 0;
-}
-
-char *program_find(const char *word)
-{
-	const char *at = getenv("PATH");
-
-	if (strchr(word, '/'))
-		return is_runnable(word) ? strdup(word) : NULL;
-	for (at = at ? at : USUAL_PATH; at; at = strchr(at, ':') ? strchr(at, ':') + 1 : NULL) {
-		int length = (int)strcspn(at, ":");
-		autofree char *path =
-			format_string("%.*s%s%s", length, at, length ? "/" : "", word);
-
-		if (!path || is_runnable(path))
-			return STEAL(path);
-	}
-	errno = ENOENT;
-	return NULL;
-}
-
 /* The value that the text at @at stands for, or NULL. */
 static json_t *placeholder_at(const char *at, json_t *values)
 {
@@ -83,7 +53,7 @@ static bool has_placeholder(const char *word, json_t *values)
 int program_check(const struct program *program, json_t *names, struct error *err)
 {
 	const char *first = program->words[0];
-	autofree char *path = program_find(first);
+	autofree char *path = process_find(first);
 
 	if (path || has_placeholder(first, names))
 		return 0;

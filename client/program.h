@@ -15,8 +15,6 @@ struct program {
 	void *context;
 };
 
-/* A new string: the file that running @word would start. NULL, with errno set, if there is none. */
-char *program_find(const char *word);
 /* ERR_INPUT if no config could start it. @names is an object with a key for each {NAME}. */
 int program_check(const struct program *program, json_t *names, struct error *err);
 bool program_mentions(const struct program *program, const char *name);

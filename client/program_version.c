@@ -4,6 +4,7 @@
 
 #include "core/clock.h"
 #include "core/file.h"
+#include "core/process.h"
 
 /* A larger file is known by its size and its time. */
 #define MAX_READ_BYTES ((size_t)64 << 20)
@@ -88,7 +89,7 @@ static int add_files_of_word(struct program_version *version, const char *word, 
 int program_version_read(struct program_version *version, const struct program *program,
 			 const char *salt, struct error *err)
 {
-	autofree char *executable = program_find(program->words[0]);
+	autofree char *executable = process_find(program->words[0]);
 	autotext words = { 0 };
 
 	text_add_bytes(&words, salt, strlen(salt) + 1);

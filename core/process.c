@@ -4,9 +4,11 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #define MAX_CAPTURED_BYTES 65536
+#define USUAL_PATH "/bin:/usr/bin"
 
 /* Copies above every source first, so that no descriptor is overwritten before it is used. */
 static int plan_descriptors(posix_spawn_file_actions_t *actions, const struct spawn *spawn)
@@ -56,19 +58,31 @@ int process_spawn(const struct spawn *spawn, pid_t *pid, struct error *err)
 	return process_spawn_with(spawn, (const char *const *)environ, pid, err);
 }
 
+static bool is_runnable(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0)
+		return false;
+	errno = S_ISDIR(status.st_mode) ? EISDIR : EACCES;
+	return S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
 char *process_find(const char *program)
 {
-	autofree char *dirs = strdup(env_value("PATH") ? env_value("PATH") : "/usr/bin:/bin");
-	char *rest = dirs, *dir;
+	const char *at = getenv("PATH");
 
 	if (strchr(program, '/'))
-		return strdup(program);
-	while ((dir = strsep(&rest, ":"))) {
-		autofree char *path = format_string("%s/%s", *dir ? dir : ".", program);
+		return is_runnable(program) ? strdup(program) : NULL;
+	for (at = at ? at : USUAL_PATH; at; at = strchr(at, ':') ? strchr(at, ':') + 1 : NULL) {
+		int length = (int)strcspn(at, ":");
+		autofree char *path =
+			format_string("%.*s%s%s", length, at, length ? "/" : "", program);
 
-		if (path && access(path, X_OK) == 0)
+		if (!path || is_runnable(path))
 			return STEAL(path);
 	}
+	errno = ENOENT;
 	return NULL;
 }
 

@@ -19,7 +19,7 @@ struct spawn {
 int process_spawn(const struct spawn *spawn, pid_t *pid, struct error *err);
 int process_spawn_with(const struct spawn *spawn, const char *const *environment, pid_t *pid,
 		       struct error *err);
-/* Where a program's bare name leads on PATH, as a new string; a path as it is. NULL if nowhere. */
+/* A new string: the file that running @program would start. NULL, with errno set, if none would. */
 char *process_find(const char *program);
 /* Returns the wait status. */
 int process_wait(pid_t pid);

@@ -1,6 +1,7 @@
 /* Lock files, the Make and CMake examples, and what a stranger's records can put into a build. */
 #include <signal.h>
 
+#include "core/process.h"
 #include "tests/gated.h"
 #include "tests/tvm_log.h"
 
@@ -108,6 +109,19 @@ static void a_strangers_knobs_stay_text_in_every_format(STATE)
 	run_ok("%s cmake > k.cmake && cmake -P k.cmake && ! test -e hit", get);
 }
 
+static void a_directory_on_the_path_is_not_taken_for_the_compiler(STATE)
+{
+	autofree char *found = NULL;
+	const char *path = format("%s", getenv("PATH"));
+
+	write_file("first/cc/file", "");
+	run_ok("mkdir second && cp /bin/true second/cc");
+	setenv("PATH", "first:second", 1);
+	found = process_find("cc");
+	setenv("PATH", path, 1);
+	assert_string_equal(found, "second/cc");
+}
+
 static void a_packages_config_must_be_one_of_the_tasks_own(STATE)
 {
 	write_gated_task("[1, 50]", 50);
@@ -164,6 +178,7 @@ int main(void)
 		TEST(a_miss_or_a_changed_source_warns_or_under_frozen_fails),
 		TEST(a_lock_is_sorted_and_can_be_moved_with_its_project),
 		TEST(a_strangers_knobs_stay_text_in_every_format),
+		TEST(a_directory_on_the_path_is_not_taken_for_the_compiler),
 		TEST(a_packages_config_must_be_one_of_the_tasks_own),
 		TEST(the_make_example_rebuilds_only_when_the_answer_changes),
 		TEST(the_cmake_example_rebuilds_only_when_the_answer_changes),
