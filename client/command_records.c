@@ -5,6 +5,7 @@
 #include "client/transfer.h"
 #include "core/file.h"
 #include "core/log.h"
+#include "core/package.h"
 #include "core/target.h"
 
 #define MAX_PROBLEMS_SHOWN 20
@@ -134,6 +135,43 @@ static void print_change(struct invocation *invocation, const json_t *package)
 			 json_get_integer(package, "records"));
 }
 
+static bool lists_package(const json_t *packages, const char *name)
+{
+	for (size_t i = 0; i < json_array_size(packages); i++)
+		if (streq(json_get_string(json_array_get(packages, i), "name"), name))
+			return true;
+	return false;
+}
+
+/* A package from a file has no place to be fetched from, unless a repository lists it too. */
+static int warn_of_not_upgraded(struct invocation *invocation, const json_t *pulled,
+				struct error *err)
+{
+	autojson *reply = NULL;
+	json_t *package;
+	size_t i;
+
+	if (invocation_call(invocation, "GET", "/v1/packages", NULL, &reply, err) < 0)
+		return failure(err);
+	json_array_foreach(json_object_get(reply, "packages"), i, package) {
+		const char *name = json_get_string(package, "name"),
+			   *from = json_get_string(package, "repository");
+
+		if (lists_package(pulled, name))
+			continue;
+		if (streq(from, FROM_A_FILE))
+			log_warning("%s is not upgraded, since it was installed from a file; give "
+				    "a newer one to `autotune packages install`",
+				    name);
+		else if (!invocation->options[OPTION_FROM])
+			log_warning("%s is not upgraded, since %s is no longer known to offer it",
+				    name, from);
+	}
+	if (i == 0)
+		log_warning("no package is installed; `autotune pull` downloads one");
+	return 0;
+}
+
 static int pull(struct invocation *invocation, char *const *names, size_t count,
 		bool only_installed, struct error *err)
 {
@@ -158,11 +196,14 @@ static int pull(struct invocation *invocation, char *const *names, size_t count,
 			print_change(invocation, package);
 	if (streq(json_get_string(job, "state"), "cancelled"))
 		return fail(err, ERR_STOPPED, "the pull was cancelled");
-	if (streq(json_get_string(job, "state"), "done") &&
-	    json_array_size(json_object_get(job, "packages")) == 0 && !options[OPTION_QUIET])
+	if (!streq(json_get_string(job, "state"), "done") || options[OPTION_QUIET])
+		return error_from_json(job, err);
+	if (only_installed && count == 0)
+		return warn_of_not_upgraded(invocation, json_object_get(job, "packages"), err);
+	if (json_array_size(json_object_get(job, "packages")) == 0)
 		log_warning("there is nothing to pull; name a package or a --target, or add a "
 			    "repository to the config file");
-	return error_from_json(job, err);
+	return 0;
 }
 
 static int run_pull(struct invocation *invocation, struct error *err)

@@ -272,6 +272,25 @@ static void a_signed_package_goes_from_one_store_to_another(STATE)
 	assert_contains(run_expecting(1, "autotune pull nothing").err, "no package");
 }
 
+static void an_upgrade_names_what_it_passes_over(STATE)
+{
+	struct ran ran;
+
+	start_repository();
+	assert_contains(run_ok("autotune packages upgrade").err, "no package is installed");
+	write_file("cuda_v0.09.log", tvm_line(GPU, 1, 1, "1"));
+	ran = run_ok("autotune packages install cuda_v0.09.log www/team-1.jsonl.gz && autotune "
+		     "packages upgrade");
+	assert_contains(ran.out, "team 1: up to date");
+	assert_contains(ran.err, "cuda is not upgraded, since it was installed from a file");
+	assert_lacks(ran.err, "team is not");
+	assert_string_equal(run_ok("autotune packages upgrade --quiet").err, "");
+	run_ok("autotune packages remove team && autotune pull team");
+	assert_contains(
+		run_ok("sed -i '/^.repository/,$d' test.conf && autotune packages upgrade").err,
+		"team is not upgraded, since office is no longer known to offer it");
+}
+
 static void packing_is_reproducible(STATE)
 {
 	start_repository();
@@ -345,6 +364,7 @@ int main(void)
 		TEST(a_proxy_is_used_and_progress_is_shown),
 		TEST(a_package_is_installed_from_a_file),
 		TEST(a_signed_package_goes_from_one_store_to_another),
+		TEST(an_upgrade_names_what_it_passes_over),
 		TEST(packing_is_reproducible),
 		TEST(a_repository_that_was_tampered_with_changes_nothing),
 		TEST(minisigns_own_keys_sign),
