@@ -122,8 +122,7 @@ static int add_keys(struct target *target, const char *list, struct error *err)
 static int derive_keys(struct target *target, const struct kind *kind, struct error *err)
 {
 	const char *given = take_attribute(target, "keys");
-	const char *architecture = target_derive_architecture(target);
-	bool arm = architecture && (streq(architecture, "aarch64") || streq(architecture, "arm"));
+	bool arm = target_implies_arm_keys(target);
 
 	if (add_keys(target, given, err) < 0 ||
 	    add_keys(target, arm ? "arm_cpu,cpu" : NULL, err) < 0 ||

@@ -12,3 +12,4 @@ int target_finish(struct target *target, struct error *err);
 /* target_facts.c */
 int target_derive_facts(struct target *target, struct error *err);
 const char *target_derive_architecture(const struct target *target);
+bool target_implies_arm_keys(const struct target *target);

@@ -55,6 +55,9 @@ static const struct sign {
 	{ NULL, "x86_64", "x86_64", 0, 0 },
 	{ NULL, "x86", "x86_64", 0, 0 },
 	{ NULL, "arm_cpu", "aarch64", 0, 0 },
+	{ "mattr", "*+@(vfp|thumb)*", "arm", 0, 0 },
+	{ "mattr", "*+@(neon|sve|dotprod|i8mm)*", "aarch64", 0, 0 },
+	{ "mattr", "*+@(sse|ssse3)*", "x86_64", 0, 0 },
 };
 
 const char *fact_name(enum fact fact)
@@ -83,6 +86,15 @@ const char *target_derive_architecture(const struct target *target)
 	const struct sign *sign = find_sign(target);
 
 	return sign ? sign->architecture : NULL;
+}
+
+/* As in TVM, a feature such as +neon adds no key. */
+bool target_implies_arm_keys(const struct target *target)
+{
+	const struct sign *sign = find_sign(target);
+
+	return sign && sign->attribute && !streq(sign->attribute, "mattr") &&
+	       (streq(sign->architecture, "aarch64") || streq(sign->architecture, "arm"));
 }
 
 static int read_fact(const struct target *target, const char *attribute, int64_t *least,

@@ -81,6 +81,20 @@ static void an_arm_key_alone_rules_out_x86_records(STATE)
 	assert_int_equal(best(task, "", "llvm -keys=arm_cpu -model=rk3399"), 1);
 }
 
+static void a_feature_alone_rules_out_other_architectures(STATE)
+{
+	const struct task *task = task_with(SIZED);
+
+	add(task, "", X86, 2, 1);
+	assert_int_equal(best(task, "", "llvm -mattr=+neon"), 1);
+	assert_int_equal(best(task, "", "llvm -mattr=+v8.2a,+sve"), 1);
+	add(task, "", "llvm -mtriple=aarch64-linux-gnu", 3, 1);
+	add(task, "", "llvm -mtriple=armv7l-linux-gnueabihf", 4, 1);
+	assert_int_equal(best(task, "", "llvm -mattr=+sse4.2"), 2);
+	assert_int_equal(best(task, "", "llvm -mattr=+neon"), 3);
+	assert_int_equal(best(task, "", "llvm -mattr=+neon,+vfp4"), 4);
+}
+
 static void a_near_shape_stands_in_but_not_a_far_one(STATE)
 {
 	const struct task *task = task_with(SIZED);
@@ -311,6 +325,7 @@ int main(void)
 		TEST(levels_are_tried_in_order),
 		TEST(a_config_that_failed_here_is_not_taken_from_elsewhere),
 		TEST(an_arm_key_alone_rules_out_x86_records),
+		TEST(a_feature_alone_rules_out_other_architectures),
 		TEST(a_near_shape_stands_in_but_not_a_far_one),
 		TEST(a_near_config_must_meet_the_asked_shapes_constraints),
 		TEST(the_index_finds_what_a_full_scan_would),

@@ -51,6 +51,7 @@ static void keys_are_derived(STATE)
 	assert_json(at(described("llvm -target=armv7l-linux-gnueabihf -device=board"), "keys"),
 		    "['arm_cpu', 'cpu', 'board']");
 	assert_json(at(described("llvm -keys=x,y,x -device=z"), "keys"), "['x', 'y', 'z']");
+	assert_json(at(described("llvm -mattr=+neon"), "keys"), "['cpu']");
 	assert_json(at(described("ext_dev"), "keys"), "[]");
 }
 
