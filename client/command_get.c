@@ -1,6 +1,7 @@
 #include "client/format.h"
 #include "client/locked.h"
 #include "client/query_words.h"
+#include "client/tvm_macros.h"
 #include "core/file.h"
 #include "core/log.h"
 
@@ -62,6 +63,9 @@ static int print(struct invocation *invocation, const struct format *format,
 			return failure(err);
 		printable.shape = &shape;
 	}
+	if (format->needs_task && printable.tvm_text &&
+	    tvm_answer_check_macros(printable.tvm_text, err) < 0)
+		return failure(err);
 	format->print(text, &printable);
 	return text_check(text, err);
 }

@@ -68,3 +68,28 @@ void macros_of_tvm_answer(struct text *text, const char *answer, macro_writer *w
 		add_macros(text, &name, value, write);
 	}
 }
+
+static void write_name(struct text *text, const char *name, const char *value)
+{
+	(void)value;
+	text_add_line(text, name);
+}
+
+int tvm_answer_check_macros(const char *answer, struct error *err)
+{
+	autojson *seen = json_object();
+	autotext names = { 0 };
+	char *rest, *name;
+
+	macros_of_tvm_answer(&names, answer, write_name);
+	for (rest = names.data; (name = strsep(&rest, "\n")) && *name;) {
+		if (json_object_get(seen, name))
+			return fail_input(err,
+					  "two of the config's knobs would be the macro %s; use "
+					  "--format json",
+					  name);
+		if (json_put(seen, name, json_true(), err) < 0)
+			return failure(err);
+	}
+	return text_check(&names, err);
+}

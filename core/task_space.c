@@ -184,6 +184,19 @@ static int parse_shorthands(struct task_parser *p, json_t *shorthands)
 	return 0;
 }
 
+static int check_not_macro_of_dim(const struct task *task, const char *name, struct error *err)
+{
+	const char *rest = task->is_external ? NULL : after_prefix(name, "SHAPE_");
+
+	if (!rest || strpbrk(rest, "abcdefghijklmnopqrstuvwxyz"))
+		return 0;
+	for (size_t i = 0; i < task->dim_count; i++)
+		if (strcasecmp(task->dims[i].name, rest) == 0)
+			return fail_input(err, "%s and the dimension %s would be one macro", name,
+					  task->dims[i].name);
+	return 0;
+}
+
 int task_parse_params(struct task_parser *p, json_t *params, json_t *shorthands, json_t *defaults)
 {
 	struct task *task = p->task;
@@ -196,7 +209,8 @@ int task_parse_params(struct task_parser *p, json_t *params, json_t *shorthands,
 		size_t at = task->param_count++;
 
 		task->params[at].name = name;
-		if (task_declare(p, (struct expr_name){ name, SLOT_PARAMS + at, (uint64_t)1 << at,
+		if (check_not_macro_of_dim(task, name, p->err) < 0 ||
+		    task_declare(p, (struct expr_name){ name, SLOT_PARAMS + at, (uint64_t)1 << at,
 							NULL }) < 0)
 			return fail_at(p->err, "params");
 	}

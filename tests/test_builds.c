@@ -109,6 +109,32 @@ static void a_strangers_knobs_stay_text_in_every_format(STATE)
 	run_ok("%s cmake > k.cmake && cmake -P k.cmake && ! test -e hit", get);
 }
 
+static void knobs_that_would_be_one_macro_are_refused(STATE)
+{
+	static const char *const cases[][2] = {
+		{ "['t', 'sp', [1, 2]], ['t_0', 'ot', 3]", "TVM_t_0" },
+		{ "['a.b', 'ot', 1], ['a_b', 'ot', 2]", "TVM_a_b" },
+	};
+	static const char *const formats[] = { "cflags", "header", "cmake", "env" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const char *get =
+			format("autotune get --workload '[\"op\", %zu]' --target cuda --format", i);
+
+		write_file("in.log",
+			   quotes(format("{'input': ['cuda', 'op', [%zu], {}], 'result': [[1], 0], "
+					 "'config': {'entity': [%s]}}\n",
+					 i, cases[i][0])));
+		run_ok("autotune import in.log --strict && %s json", get);
+		for (size_t j = 0; j < ARRAY_SIZE(formats); j++) {
+			struct ran ran = run_expecting(2, "%s %s", get, formats[j]);
+
+			assert_contains(ran.err, cases[i][1]);
+			assert_string_equal(ran.out, "");
+		}
+	}
+}
+
 static void a_directory_on_the_path_is_not_taken_for_the_compiler(STATE)
 {
 	autofree char *found = NULL;
@@ -178,6 +204,7 @@ int main(void)
 		TEST(a_miss_or_a_changed_source_warns_or_under_frozen_fails),
 		TEST(a_lock_is_sorted_and_can_be_moved_with_its_project),
 		TEST(a_strangers_knobs_stay_text_in_every_format),
+		TEST(knobs_that_would_be_one_macro_are_refused),
 		TEST(a_directory_on_the_path_is_not_taken_for_the_compiler),
 		TEST(a_packages_config_must_be_one_of_the_tasks_own),
 		TEST(the_make_example_rebuilds_only_when_the_answer_changes),

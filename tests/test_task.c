@@ -22,6 +22,8 @@ static void faulty_tasks_are_refused_by_place_and_cause(STATE)
 {
 	static const char *const cases[][2] = {
 		{ "'nmae': 1", "unknown field \"nmae\"" },
+		{ "'shape': {'n': 1024}, 'params': {'SHAPE_N': [1]}",
+		  "params: SHAPE_N and the dimension n would be one macro" },
 		{ "'entry': null", "\"entry\" is missing" },
 		{ "'entry': 'f(); int g'", "entry: 'f(); int g' is not a function's name" },
 		{ "'name': '../up'", "name: '../up'" },
