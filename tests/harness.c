@@ -171,6 +171,8 @@ int sandbox_enter(STATE)
 	/* No test may reach the real TopHub, or go through the machine's proxy. */
 	setenv("TOPHUB_LOCATION", "NONE", 1);
 	unsetenv("http_proxy");
+	unsetenv("https_proxy");
+	unsetenv("HTTPS_PROXY");
 	unsetenv("all_proxy");
 	unsetenv("ALL_PROXY");
 	unsetenv("no_proxy");

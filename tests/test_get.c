@@ -1,9 +1,12 @@
 /* `autotune get` as a build uses it, and the command line in general. */
+#include <poll.h>
 #include <signal.h>
 #include <sys/stat.h>
 
 #include "core/unix_socket.h"
 #include "tests/gated.h"
+
+#define CONNECT_MILLISECONDS 30000
 
 static void write_awkward_task(void)
 {
@@ -126,8 +129,11 @@ static void junk_from_a_socket_gives_the_default(STATE)
 
 	for (size_t i = 0; i < ARRAY_SIZE(replies); i++) {
 		pid_t client = start("autotune get gemm --socket junk --json > out 2> err");
-		int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+		int fd;
 
+		expect(poll(&(struct pollfd){ listener, POLLIN, 0 }, 1, CONNECT_MILLISECONDS) == 1,
+		       "autotune did not connect: %s", read_file("err"));
+		fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
 		assert_int_equal(write(fd, replies[i], strlen(replies[i])), strlen(replies[i]));
 		close(fd);
 		assert_int_equal(finish(client, 0), 0);
