@@ -261,12 +261,17 @@ bool invocation_print_json(struct invocation *invocation, const json_t *json)
 
 void invocation_print(struct invocation *invocation, const char *format, ...)
 {
-	char line[4096];
+	autofree char *line = NULL;
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(line, sizeof(line), format, args);
+	if (vasprintf(&line, format, args) < 0)
+		line = NULL;
 	va_end(args);
+	if (!line) {
+		invocation->output.failed = true;
+		return;
+	}
 	make_printable(line);
 	text_add_line(&invocation->output, line);
 }

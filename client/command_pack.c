@@ -46,15 +46,24 @@ static int create_key(const char *path, struct error *err)
 	autotext secret = { 0 };
 	autotext public = { 0 };
 	autoclose int fd = -1;
+	int status;
 
 	if (!public_path || key_pair_generate(&secret, &public, err) < 0)
 		return public_path ? failure(err) : fail_memory(err);
 	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (fd < 0 || write_all(fd, secret.data, secret.length) < 0 || fsync(fd) < 0)
+	if (fd < 0)
 		return fail_errno(err, "cannot create the key %s", path);
+	status = write_all(fd, secret.data, secret.length) < 0 || fsync(fd) < 0
+			 ? fail_errno(err, "cannot write the key %s", path)
+			 : file_write(public_path, public.data, public.length, err);
+	if (status < 0) {
+		/* Or the next try would take half of a pair for a key. */
+		unlink(path);
+		return status;
+	}
 	log_info("made a new key; hosts that pull need the last line of %s in their config file",
 		 public_path);
-	return file_write(public_path, public.data, public.length, err);
+	return 0;
 }
 
 static int load_key(struct packing *packing, struct error *err)

@@ -43,8 +43,11 @@ static int run_backup(struct invocation *invocation, struct error *err)
 							      &(int){ STDOUT_FILENO }, &reply, err);
 	/* It has every user's source in it. */
 	umask(S_IRWXG | S_IRWXO);
-	if (check_not_in_store(path, err) < 0 || replacement_open(&file, path, err) < 0 ||
-	    call_patiently(invocation, "GET", "/v1/backup", &file.fd, &reply, err) < 0)
+	if (check_not_in_store(path, err) < 0 || replacement_open(&file, path, err) < 0)
+		return failure(err);
+	if (file.temporary)
+		fchmod(file.fd, S_IRUSR | S_IWUSR);
+	if (call_patiently(invocation, "GET", "/v1/backup", &file.fd, &reply, err) < 0)
 		return failure(err);
 	if (!file.temporary)
 		return replacement_commit(&file, err);

@@ -145,6 +145,7 @@ static bool is_special(const char *path)
 int replacement_open(struct replacement *r, const char *path, struct error *err)
 {
 	bool in_place = is_special(path);
+	struct stat old;
 
 	r->path = in_place ? NULL : realpath(path, NULL);
 	if (!r->path)
@@ -154,7 +155,12 @@ int replacement_open(struct replacement *r, const char *path, struct error *err)
 		return fail_memory(err);
 	r->fd = open(in_place ? r->path : r->temporary,
 		     (in_place ? O_WRONLY : O_RDWR) | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	return r->fd < 0 ? fail_errno(err, "cannot write %s", path) : 0;
+	if (r->fd < 0)
+		return fail_errno(err, "cannot write %s", path);
+	/* A file system with no modes refuses this, and loses nothing by it. */
+	if (!in_place && stat(r->path, &old) == 0)
+		fchmod(r->fd, old.st_mode & ACCESSPERMS);
+	return 0;
 }
 
 int replacement_commit(struct replacement *r, struct error *err)

@@ -16,8 +16,7 @@ int file_write(const char *path, const void *bytes, size_t count, struct error *
 /* Replaces a file in one step, and leaves it untouched if it already holds @content. */
 int file_update(const char *path, const struct text *content, struct error *err);
 
-/* A file that takes another's place only when it is whole. A device or a pipe is just written to.
- */
+/* A file that takes another's place and mode once whole. A device or a pipe is just written to. */
 struct replacement {
 	int fd;
 	char *path, *temporary;

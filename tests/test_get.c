@@ -57,6 +57,22 @@ static void a_stored_task_can_be_asked_for_by_name(STATE)
 	run_ok("autotune get t --require exact --target \"$(autotune target)\"");
 }
 
+static void a_replaced_file_keeps_its_mode_unless_it_is_a_backup(STATE)
+{
+	run_ok("umask 022 && touch g.h all.csv copy && chmod 660 g.h all.csv copy && "
+	       "autotune get gemm --format header -o g.h && autotune export --format csv -o "
+	       "all.csv && "
+	       "autotune backup copy");
+	assert_string_equal(run_ok("test -s g.h && stat -c %%a g.h all.csv copy").out,
+			    "660\n660\n600\n");
+}
+
+static void a_long_line_is_printed_whole(STATE)
+{
+	write_task("t", format("'params': {'P': ['x%05000d_end']}, 'args': []", 0), "");
+	assert_contains(run_ok("autotune space t.json").out, "_end");
+}
+
 static void output_is_written_only_when_it_changes(STATE)
 {
 	struct stat before, after;
@@ -202,6 +218,8 @@ int main(void)
 		TEST(every_format_carries_values_as_text),
 		TEST(a_stored_task_can_be_asked_for_by_name),
 		TEST(output_is_written_only_when_it_changes),
+		TEST(a_replaced_file_keeps_its_mode_unless_it_is_a_backup),
+		TEST(a_long_line_is_printed_whole),
 		TEST(only_a_missing_default_or_a_requirement_gives_status_3),
 		TEST(a_missing_refusing_or_silent_socket_gives_the_default),
 		TEST(junk_from_a_socket_gives_the_default),

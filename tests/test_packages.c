@@ -249,6 +249,14 @@ static struct web_server *start_repository(void)
 	return server;
 }
 
+static void half_of_a_key_pair_is_not_kept(STATE)
+{
+	write_gated_task("[1]", 1);
+	run_ok("autotune tune t.json --store maker --trials 1 && mkdir key.pub");
+	assert_contains(run_expecting(1, PACK " --new-key").err, "key.pub");
+	run_ok("rmdir key.pub && " PACK " --new-key && test -s key.pub");
+}
+
 static int64_t best_p(void)
 {
 	return integer_at(run_ok("autotune get t.json --require exact --json").json, "config.P");
@@ -368,6 +376,7 @@ int main(void)
 		TEST(packing_is_reproducible),
 		TEST(a_repository_that_was_tampered_with_changes_nothing),
 		TEST(minisigns_own_keys_sign),
+		TEST(half_of_a_key_pair_is_not_kept),
 	};
 
 	signal(SIGPIPE, SIG_IGN);
