@@ -90,7 +90,7 @@ static int external_number(const Onnx__TensorProto *proto, const char *key, int6
 	return 0;
 }
 
-/* A model from elsewhere must not get to read any file that its user can. */
+/* A model's file must not name just any file. Links are followed, since model caches use them. */
 static bool stays_below(const char *location)
 {
 	for (const char *at = location; (at = strstr(at, "..")); at += 2)
