@@ -74,8 +74,9 @@ libask_la_SOURCES = \
 	client/question.h
 
 libcommand_la_SOURCES = \
-	client/command.c client/command.h client/format.c client/format.h client/job_view.c \
-	client/job_view.h client/locked.c client/locked.h client/lockfile.c client/lockfile.h \
+	client/command.c client/command.h client/following.c client/following.h \
+	client/format.c client/format.h client/job_view.c client/job_view.h \
+	client/locked.c client/locked.h client/lockfile.c client/lockfile.h \
 	client/job_set.c client/job_set.h client/progress.c client/progress.h client/tvm_macros.c client/tvm_macros.h
 
 bin_PROGRAMS = autotune autotuned

@@ -1,4 +1,5 @@
-/* A vendor library's float32 GEMM, loaded so that several builds and settings can run side by side.
+/*
+ * A vendor library's float32 GEMM, loaded so that several builds and settings can run side by side.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* cudnn-race IMAGES LAYER LIBRARY...: compiled conv2ds against each of cuDNN's float32 algorithms.
+/*
+ * cudnn-race IMAGES LAYER LIBRARY...: compiled conv2ds against each of cuDNN's float32 algorithms.
  */
 #include <cudnn.h>
 #include <stdio.h>

@@ -33,7 +33,8 @@ enum victim {
 struct plan {
 	atomic_int victim, is_lasting, hits;
 	atomic_int countdown; /* of calls until the fault */
-	/* Unless 0, a call counts only if its innermost callers, so many, have never been failed.
+	/*
+	 * Unless 0, a call counts only if its innermost callers, so many, have never been failed.
 	 */
 	int depth, unused;
 	_Atomic uint64_t failed_chains[CHAIN_SLOTS];

@@ -22,7 +22,8 @@ struct meeting {
 		const struct runner *runner); /* NULL to time calls by the host's clock */
 };
 
-/* Prints a line for each runner: its name, its GFLOP/s, and the first one's speed over its speed.
+/*
+ * Prints a line for each runner: its name, its GFLOP/s, and the first one's speed over its speed.
  */
 void meeting_hold(const struct meeting *meeting);
 void stay_on_one_core(void);

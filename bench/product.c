@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "core/file.h"
+#include "core/paths.h"
 
 #define CHECKED_ELEMENTS 2000
 
@@ -57,9 +58,8 @@ static void unshare_symbols(char *image)
 int library_load_copy(const char *name, void **library, struct error *err)
 {
 	static unsigned copies;
-	const char *dir = env_value("TMPDIR");
 	autofree char *copy =
-		format_string("%s/peer-%ld-%u.so", dir ? dir : "/tmp", (long)getpid(), copies++);
+		format_string("%s/peer-%ld-%u.so", path_of_temporaries(), (long)getpid(), copies++);
 	void *original = dlopen(name, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
 	autotext bytes = { 0 };
 	struct link_map *map;

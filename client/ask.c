@@ -2,7 +2,8 @@
 
 #include "core/answer.h"
 
-/* A build must not wait for a stuck daemon. With no default to fall back on, it is worth waiting.
+/*
+ * A build must not wait for a stuck daemon. With no default to fall back on, it is worth waiting.
  */
 #define QUICK_SECONDS 0.15
 #define PATIENT_SECONDS 30

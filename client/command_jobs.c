@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "client/following.h"
 #include "client/job_view.h"
 
 static int call_for_job(struct invocation *invocation, const char *method, json_t **job,

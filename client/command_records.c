@@ -1,6 +1,7 @@
 /* The commands that bring records in: import, pull and packages. */
 #include <inttypes.h>
 
+#include "client/following.h"
 #include "client/job_view.h"
 #include "client/transfer.h"
 #include "core/file.h"

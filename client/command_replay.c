@@ -1,7 +1,9 @@
 /* The command that runs the search against a recording. */
+#include "client/following.h"
 #include "client/job_view.h"
 #include "client/transfer.h"
 #include "core/file.h"
+#include "core/paths.h"
 
 static int submit(struct invocation *invocation, int fd, json_t **job, struct error *err)
 {
@@ -19,7 +21,7 @@ static int submit(struct invocation *invocation, int fd, json_t **job, struct er
 
 static int make_throwaway_store(char **out, struct error *err)
 {
-	const char *parent = env_value("TMPDIR") ? env_value("TMPDIR") : "/tmp";
+	const char *parent = path_of_temporaries();
 	autofree char *dir = format_string("%s/autotune-replay.XXXXXX", parent);
 
 	if (!dir || !mkdtemp(dir))

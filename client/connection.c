@@ -120,7 +120,8 @@ static bool is_readable(int fd)
 	return poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, 0) > 0;
 }
 
-/* In chunks, since a pipe's length is not known. Without the last, empty one, nothing is imported.
+/*
+ * In chunks, since a pipe's length is not known. Without the last, empty one, nothing is imported.
  */
 static int send_file(int fd, int file, double deadline, struct error *err)
 {

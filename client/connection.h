@@ -17,7 +17,8 @@ struct connection {
 	bool engine_stays; /* to finish a detached job */
 };
 
-/* Applies the environment and the defaults. Afterwards "socket_path" is NULL for a private engine.
+/*
+ * Applies the environment and the defaults. Afterwards "socket_path" is NULL for a private engine.
  */
 void connection_choose(struct connection *connection);
 void connection_close(struct connection *connection);

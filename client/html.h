@@ -8,7 +8,8 @@
  * attributes alike. It knows only %s, %%, %lld, and %f and %g with a precision.
  */
 void html_printf(struct text *page, const char *format, ...) PRINTF_LIKE(2, 3);
-/* A config or a shape, as "A=1 B=2". Names in the object @skipped, if there is one, are left out.
+/*
+ * A config or a shape, as "A=1 B=2". Names in the object @skipped, if there is one, are left out.
  */
 void html_add_pairs(struct text *page, json_t *pairs, const json_t *skipped);
 void html_add_value(struct text *page, const json_t *value);

@@ -1,6 +1,7 @@
 /* Several jobs of one command, which a fleet runs at the same time. */
 #pragma once
 
+#include "client/following.h"
 #include "client/job_view.h"
 
 /* Start it zeroed, but for the first field. */

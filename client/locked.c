@@ -248,7 +248,8 @@ int locked_update(struct lockfile *lock, struct connection *connection,
 	    (!question->workload && ask_for_task(connection, question, out, err) < 0) ||
 	    make_key(question, out->task, &key, err) < 0)
 		return failure(err);
-	/* An AutoTVM config is kept as text, since its integers may be too long for a JSON parser.
+	/*
+	 * An AutoTVM config is kept as text, since its integers may be too long for a JSON parser.
 	 */
 	entry = json_pack("{s:o, s:o*, s:o*, s:o*, s:o*}", "answer",
 			  question->workload ? json_text(out->text.data) : json_incref(out->answer),

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "client/following.h"
 #include "client/job_view.h"
 #include "client/program_task.h"
 #include "client/program_version.h"

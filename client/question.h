@@ -24,7 +24,8 @@ int question_to_json(const struct question *question, struct task **task, json_t
 		     struct error *err);
 /* NULL if the question names no machine. */
 int question_backend(const struct question *question, const char **backend, struct error *err);
-/* Reads its task file or built-in task, unless *@task is set already. Leaves NULL for a stored one.
+/*
+ * Reads its task file or built-in task, unless *@task is set already. Leaves NULL for a stored one.
  */
 int question_load_task(const struct question *question, struct task **task, struct error *err);
 

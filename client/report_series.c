@@ -133,7 +133,8 @@ static void add_leaders(struct text *page, const json_t *series)
 		html_printf(page, "<p class=\"muted\">No trial succeeded.</p></section>\n");
 		return;
 	}
-	/* The default is in a play-off however slow it is, and would squeeze the others together.
+	/*
+	 * The default is in a play-off however slow it is, and would squeeze the others together.
 	 */
 	json_array_foreach(leaders, i, leader) {
 		double relative = json_get_number(leader, "relative"),

@@ -78,7 +78,8 @@ static size_t count_digits(const char *at)
 	return strspn(at, "0123456789");
 }
 
-/* Also takes commas between thousands. NaN for "0m1.5s" or "1:23", of which any part would mislead.
+/*
+ * Also takes commas between thousands. NaN for "0m1.5s" or "1:23", of which any part would mislead.
  */
 static double read_figure(const char *at, char **end)
 {

@@ -7,7 +7,8 @@
 
 /* Adds a parameter to a URL, unless @value is NULL. */
 void text_add_parameter(struct text *path, const char *name, const char *value);
-/* Adds the URL parameters for --target, and for "TASK DIM=VALUE..." in the first @word_count words.
+/*
+ * Adds the URL parameters for --target, and for "TASK DIM=VALUE..." in the first @word_count words.
  */
 int text_add_selection(struct text *path, const struct invocation *invocation, size_t word_count,
 		       struct error *err);

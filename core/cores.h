@@ -12,6 +12,7 @@ size_t cores_usable(void);
 
 /* Keeps this thread, and those that it starts, off @reserved, unless no other CPU is left to it. */
 void cores_leave(const cpu_set_t *reserved);
-/* Moves this thread onto @reserved. It keeps its present CPUs too if those are fewer than @wanted.
+/*
+ * Moves this thread onto @reserved. It keeps its present CPUs too if those are fewer than @wanted.
  */
 int cores_enter(const cpu_set_t *reserved, size_t wanted, struct error *err);

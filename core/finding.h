@@ -3,7 +3,8 @@
 
 #include "core/json.h"
 
-/* @status is "ok", "warning" or "failed". @advice says what to do, and is NULL if nothing need be.
+/*
+ * @status is "ok", "warning" or "failed". @advice says what to do, and is NULL if nothing need be.
  */
 static inline json_t *finding_to_json(const char *name, const char *status, const char *finding,
 				      const char *advice)

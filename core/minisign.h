@@ -1,4 +1,5 @@
-/* Ed25519 keys and signatures in minisign's file formats, so that it can make and check them too.
+/*
+ * Ed25519 keys and signatures in minisign's file formats, so that it can make and check them too.
  */
 #pragma once
 

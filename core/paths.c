@@ -52,6 +52,11 @@ int path_of_own(enum own_file file, char **out, struct error *err)
 	return fail(err, ERR_FAILED, "the installation is incomplete: %s is missing", last);
 }
 
+const char *path_of_temporaries(void)
+{
+	return env_value("TMPDIR") ? env_value("TMPDIR") : "/tmp";
+}
+
 int path_of_user_store(char **out, struct error *err)
 {
 	const char *data = env_value("XDG_DATA_HOME"), *home = env_value("HOME");

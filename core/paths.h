@@ -13,6 +13,9 @@ enum own_file {
 	OWN_TASKS,
 };
 
+/* $TMPDIR, or the usual place. */
+const char *path_of_temporaries(void);
+
 /* These give new strings. */
 int path_of_own(enum own_file file, char **out, struct error *err);
 int path_of_user_store(char **out, struct error *err);

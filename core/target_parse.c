@@ -40,7 +40,8 @@ static int next_word(char **rest, char **word, struct error *err)
 	return quote ? fail_input(err, "a quote is not closed") : 0;
 }
 
-/* Of the machine. A tag is only read in place of a kind, and `autotune target` derives "package".
+/*
+ * Of the machine. A tag is only read in place of a kind, and `autotune target` derives "package".
  */
 static bool says_nothing(const char *option)
 {

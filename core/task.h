@@ -15,6 +15,8 @@
 #define TASK_MAX_ARGS 64
 #define TASK_MAX_SIZES 16
 #define TASK_MAX_LAUNCHES 8
+/* Each argument may have one that prepares it. */
+#define TASK_MAX_CALLS (TASK_MAX_ARGS + TASK_MAX_LAUNCHES)
 #define TASK_MAX_CONDITIONS 1000 /* in "constraints", and in "requires" */
 
 #define BACKEND_COUNT 3
@@ -90,7 +92,8 @@ enum access {
 	ACCESS_SCRATCH,
 };
 
-/* What "tolerance" bounds: an element's error in one of three measures, or the sum of all errors.
+/*
+ * What "tolerance" bounds: an element's error in one of three measures, or the sum of all errors.
  */
 enum error_measure {
 	ERROR_SCALED,

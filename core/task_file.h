@@ -3,7 +3,8 @@
 
 #include "core/json.h"
 
-/* These read @name, relative to the task file, into "files" or "data", unless it is there already.
+/*
+ * These read @name, relative to the task file, into "files" or "data", unless it is there already.
  */
 int bundle_source(json_t *bundle, const char *task_path, const char *name, struct error *err);
 int bundle_data(json_t *bundle, const char *task_path, const char *name, struct error *err);

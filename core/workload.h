@@ -5,7 +5,8 @@
 
 #define PARAM_MAX_VALUES UINT16_MAX
 
-/* For each parameter, the position of its value. Unused picks are zero, so configs compare whole.
+/*
+ * For each parameter, the position of its value. Unused picks are zero, so configs compare whole.
  */
 struct config {
 	uint16_t picks[TASK_MAX_PARAMS];

@@ -142,7 +142,7 @@ bool graph_has_output(const struct graph *graph, const struct tensor *tensor);
 /* Gives back the pages of @bytes if they lie in a file. They are read again when needed. */
 void graph_forget_pages(const struct graph *graph, const void *bytes, size_t count);
 
-static inline int64_t tensor_count(const struct tensor *tensor)
+static inline int64_t tensor_elements(const struct tensor *tensor)
 {
 	return extent_count(&tensor->array.extent);
 }
@@ -159,7 +159,7 @@ static inline struct extent_text tensor_format(const struct tensor *tensor)
 
 static inline bool tensor_is_scalar_constant(const struct tensor *tensor)
 {
-	return tensor->role == CONSTANT && !tensor->scales && tensor_count(tensor) == 1;
+	return tensor->role == CONSTANT && !tensor->scales && tensor_elements(tensor) == 1;
 }
 
 /* True if a kernel can read its data as it is. */

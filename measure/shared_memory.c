@@ -5,13 +5,12 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "core/paths.h"
 #include "core/text.h"
 
 static char *path_of(const char *name)
 {
-	const char *dir = env_value("TMPDIR");
-
-	return format_string("%s/shm-%s", dir ? dir : "/tmp", name + strspn(name, "/"));
+	return format_string("%s/shm-%s", path_of_temporaries(), name + strspn(name, "/"));
 }
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)

@@ -13,7 +13,8 @@ struct export
 	const char *task, *shape;    /* as in a selection; for T4 and CSV */
 };
 
-/* Every AutoTVM line as it came in, or with a target, the line that answers each workload for it.
+/*
+ * Every AutoTVM line as it came in, or with a target, the line that answers each workload for it.
  */
 int export_autotvm(struct store *store, const struct export *export, struct error *err);
 /*

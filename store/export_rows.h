@@ -7,7 +7,8 @@
 
 struct row {
 	json_t *series; /* as surveyed_to_json() gives it */
-	/* As survey_trials() gives it, with a "timestamp" and its "place" in the play-off, if any.
+	/*
+	 * As survey_trials() gives it, with a "timestamp" and its "place" in the play-off, if any.
 	 */
 	json_t *trial;
 	bool is_only_series; /* of the whole export */

@@ -21,7 +21,8 @@ int lines_open(struct lines *lines, int fd, uint64_t max_bytes, struct error *er
 void lines_close(struct lines *lines);
 /* 1 with a line, without space at its ends, that is valid until the next call; 0 at the end. */
 int lines_next(struct lines *lines, const char **out, struct error *err);
-/* Instead of lines: adds bytes to @text until it has over @enough. A cut gzip stream is no error.
+/*
+ * Instead of lines: adds bytes to @text until it has over @enough. A cut gzip stream is no error.
  */
 int lines_take_all(struct lines *lines, size_t enough, struct text *text, bool *is_cut,
 		   struct error *err);

@@ -28,7 +28,8 @@ static double rating(const struct candidate *candidate, const struct candidate *
 	return candidate->rank.score / best;
 }
 
-/* What was tuned here last, or else by name: never by the order of imports from different machines.
+/*
+ * What was tuned here last, or else by name: never by the order of imports from different machines.
  */
 static bool wins_tie(const struct candidate *a, const struct candidate *b)
 {

@@ -20,7 +20,8 @@ struct recording_format {
 	/* @first is the first record, or NULL. */
 	int (*read_facts)(const struct recording_file *file, const struct py_node *first,
 			  struct recording_facts *facts, struct error *err);
-	/* The member of a record that holds its config, or NULL if that lies in the record itself.
+	/*
+	 * The member of a record that holds its config, or NULL if that lies in the record itself.
 	 */
 	const char *config_key;
 	/* 1 with the outcome, 0 for a config that was never tried, or ERR_INPUT. */

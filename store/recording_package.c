@@ -62,7 +62,8 @@ static int find_goal(json_t *bundle, const struct record *record, struct error *
 	return 0;
 }
 
-/* The hash of a command's task cannot be matched, but the score of any figure except 1 tells too.
+/*
+ * The hash of a command's task cannot be matched, but the score of any figure except 1 tells too.
  */
 static int note_figure(json_t *bundle, const struct record *record, struct error *err)
 {

@@ -18,6 +18,7 @@ const char *random_options(struct random *random);
 
 /* Thousands of shapes have a legal default on each kind of target. */
 void check_defaults(const char *name, shape_drawer *draw, unsigned most_bits);
-/* Against the reference. KERNEL_TEST_SHAPES and KERNEL_TEST_SEED ask for a longer or another run.
+/*
+ * Against the reference. KERNEL_TEST_SHAPES and KERNEL_TEST_SEED ask for a longer or another run.
  */
 void check_random_configs(const char *name, shape_drawer *draw, unsigned bits, size_t shapes);

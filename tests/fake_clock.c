@@ -1,4 +1,5 @@
-/* Linked into a daemon, this puts its clock ahead by a second for each byte of the file "skipped".
+/*
+ * Linked into a daemon, this puts its clock ahead by a second for each byte of the file "skipped".
  */
 #include <pthread.h>
 #include <sys/stat.h>

@@ -159,7 +159,8 @@ int sandbox_enter(STATE)
 	       1);
 	setenv("UBSAN_OPTIONS",
 	       format("log_path='%s/outbox/sanitizer':print_stacktrace=1", sandbox.dir), 1);
-	/* PoCL alone, whatever else is installed, with a cache that saves each test a few builds.
+	/*
+	 * PoCL alone, whatever else is installed, with a cache that saves each test a few builds.
 	 */
 	setenv("OCL_ICD_VENDORS", POCL_ICD, 1);
 	setenv("POCL_CACHE_DIR", TOP_BUILDDIR "/tests/pocl-cache", 1);

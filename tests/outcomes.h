@@ -11,6 +11,7 @@ struct task *external_task(const char *fields);
  */
 void add_outcomes(const struct workload *workload, const char *list);
 void add_places(const struct workload *workload, const char *list);
-/* Trials of X = 0 to @count - 1, in that order, of which each tenth crashes. Later ones are faster.
+/*
+ * Trials of X = 0 to @count - 1, in that order, of which each tenth crashes. Later ones are faster.
  */
 void add_many_outcomes(const char *pairs, int count);

@@ -287,7 +287,7 @@ static bool take_model(struct grower *grower, const char *statements)
 		return false;
 	}
 	FOR_EACH_NODE(node, &graph)
-		if (tensor_count(node->outputs[0]) > MAX_ELEMENTS)
+		if (tensor_elements(node->outputs[0]) > MAX_ELEMENTS)
 			return false;
 	graph_count_uses(&graph);
 	grower->count = 0;

@@ -82,7 +82,7 @@ static int load(struct graph *graph, const char *memory, const struct tensor *te
 		return fail_memory(err);
 	if (constant)
 		constant_load(root, constant);
-	if (tensor_count(tensor) > 0)
+	if (tensor_elements(tensor) > 0)
 		gather_elements(out->type, &out->extent,
 				(constant ? constant : memory + root->address) +
 					(size_t)tensor->place.offset * element_bytes(out->type),

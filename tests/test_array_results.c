@@ -66,7 +66,8 @@ static void floats_print_with_the_fewest_digits_that_read_back(STATE)
 		assert_shortest(ldexpf(1, power));
 		assert_shortest(nextafterf(ldexpf(1, power), INFINITY));
 	}
-	/* 7.038531e-26 gives one of these when read as a float, and the other by way of a double.
+	/*
+	 * 7.038531e-26 gives one of these when read as a float, and the other by way of a double.
 	 */
 	assert_shortest(0x1.5c87fap-84F);
 	assert_shortest(0x1.5c87fcp-84F);

@@ -1,4 +1,5 @@
-/* What the CUDA back end does with no GPU: it compiles, says what is missing, and handles faults.
+/*
+ * What the CUDA back end does with no GPU: it compiles, says what is missing, and handles faults.
  */
 #include "measure/cuda/cuda.h"
 #include "measure/plan.h"

@@ -1,4 +1,5 @@
-/* Each kind of built-in CUDA kernel, with its other parameters drawn: compiled, and on a GPU run.
+/*
+ * Each kind of built-in CUDA kernel, with its other parameters drawn: compiled, and on a GPU run.
  */
 #include <math.h>
 

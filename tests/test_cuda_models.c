@@ -1,4 +1,5 @@
-/* Whole models on CUDA: their kernels compile anywhere, and on a GPU they give the right results.
+/*
+ * Whole models on CUDA: their kernels compile anywhere, and on a GPU they give the right results.
  */
 #include "graph/exec/schedule.h"
 #include "tests/cards.h"

@@ -167,7 +167,8 @@ static int spoil(struct txn *txn, void *context)
 			       : table_delete(txn, spoiling->table, &key);
 }
 
-/* Restores "backup" as the store "spoilt", and replaces an entry of it, or for NULL deletes that.
+/*
+ * Restores "backup" as the store "spoilt", and replaces an entry of it, or for NULL deletes that.
  */
 static void spoil_first_entry(enum table table, const char *value)
 {

@@ -165,7 +165,8 @@ static void the_port_serves_only_metrics_and_health(STATE)
 	for (size_t i = 0; i < ARRAY_SIZE(crowd); i++)
 		close(crowd[i]);
 
-	/* A command's own engine leaves the port alone, and a second daemon says that it is taken.
+	/*
+	 * A command's own engine leaves the port alone, and a second daemon says that it is taken.
 	 */
 	write_file("c", format("[daemon]\nmetrics_listen = %s\n", announced_url() + 7));
 	run_ok("AUTOTUNE_CONFIG=c autotune jobs --store other");

@@ -110,7 +110,8 @@ static size_t count_repeats(const char *pattern)
 	return count;
 }
 
-/* Only "run" is timed, so a flush that is its own event is outside the time. Nothing is uploaded.
+/*
+ * Only "run" is timed, so a flush that is its own event is outside the time. Nothing is uploaded.
  */
 static void a_cold_call_has_one_flush_between_the_reset_and_itself(STATE)
 {

@@ -131,7 +131,8 @@ static void a_c_kernel_gets_every_kind_of_fill_and_is_checked(STATE)
 		    "['source']");
 }
 
-/* The first config errs by 0.5 in each of 4 elements of 100, the next by 0.05, the last not at all.
+/*
+ * The first config errs by 0.5 in each of 4 elements of 100, the next by 0.05, the last not at all.
  */
 static void references_hold_the_default_too_by_their_own_method(STATE)
 {

@@ -1,4 +1,5 @@
-/* A daemon on a shared host, and its users: real ids, and connections that a test drives by hand.
+/*
+ * A daemon on a shared host, and its users: real ids, and connections that a test drives by hand.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* A web server on loopback for the folder "www", which can be made to misbehave. It is a proxy too.
+/*
+ * A web server on loopback for the folder "www", which can be made to misbehave. It is a proxy too.
  */
 #pragma once
 

@@ -53,7 +53,7 @@ static int describe_matmul(const struct node *node, const struct task *task, jso
 	const struct size sizes[] = {
 		{ "m", extent_count(c) / n / batch },
 		{ "n", n },
-		{ "k", tensor_count(b) / n / batch },
+		{ "k", tensor_elements(b) / n / batch },
 		{ "batch", batch },
 	};
 

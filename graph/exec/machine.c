@@ -2,6 +2,7 @@
 
 #include "core/file.h"
 #include "core/log.h"
+#include "core/paths.h"
 
 static int pick_device(struct machine *machine, json_t *devices, const char *name,
 		       struct error *err)
@@ -33,7 +34,6 @@ static char *usual_cache(void)
 
 static int find_cache(struct machine *machine, struct error *err)
 {
-	const char *temporaries = env_value("TMPDIR");
 	autofree char *usual = usual_cache();
 
 	if (usual && directory_create(usual, err) == 0 && access(usual, W_OK) == 0) {
@@ -43,8 +43,7 @@ static int find_cache(struct machine *machine, struct error *err)
 	log_warning(
 		"kernels will not be kept, since %s cannot be written; set AUTOTUNE_KERNEL_CACHE",
 		usual ? usual : "the home directory");
-	machine->cache =
-		format_string("%s/autotune-run.XXXXXX", temporaries ? temporaries : "/tmp");
+	machine->cache = format_string("%s/autotune-run.XXXXXX", path_of_temporaries());
 	machine->cache_is_temporary = machine->cache && mkdtemp(machine->cache);
 	return machine->cache_is_temporary
 		       ? 0

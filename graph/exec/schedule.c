@@ -89,13 +89,14 @@ static void add_image_macros(struct text *source, const struct node *node, bool 
 	if (pixel_pitch(y) != y->array.extent.dims[1])
 		text_printf(source, "#define Y_PITCH ((offset)%" PRId64 ")\n", pixel_pitch(y));
 	if (!is_host && (x->place.root != x || y->place.root != y))
-		text_printf(source,
-			    "#define X_START %" PRId64 "\n#define Y_START %" PRId64
-			    "\n#define WIDEST_PITCH %" PRId64 "\n",
-			    x->place.offset, y->place.offset,
-			    MAX(tensor_count(x->place.root) / extent_span(&x->array.extent, 2, 4),
-				tensor_count(y->place.root) / extent_span(&y->array.extent, 2, 4)) +
-				    1);
+		text_printf(
+			source,
+			"#define X_START %" PRId64 "\n#define Y_START %" PRId64
+			"\n#define WIDEST_PITCH %" PRId64 "\n",
+			x->place.offset, y->place.offset,
+			MAX(tensor_elements(x->place.root) / extent_span(&x->array.extent, 2, 4),
+			    tensor_elements(y->place.root) / extent_span(&y->array.extent, 2, 4)) +
+				1);
 }
 
 static struct binding bind_argument(struct schedule *schedule, struct step *step,

@@ -118,10 +118,10 @@ int instance_load_inputs(struct instance *instance, uint64_t seed, struct error 
 		size_t at = GUARD_BYTES + input->address;
 		struct fill fill;
 
-		if (input->role != INPUT || tensor_count(input) == 0)
+		if (input->role != INPUT || tensor_elements(input) == 0)
 			continue;
 		fill = fill_of(element_dtype(input->array.type), grid_for(graph, input),
-			       (size_t)tensor_count(input), random_next(&seeds));
+			       (size_t)tensor_elements(input), random_next(&seeds));
 		if ((input->array.data ? instance->backend->upload(instance->context, arena, at,
 								   tensor_bytes(input),
 								   input->array.data, err)
@@ -154,7 +154,7 @@ int instance_read(struct instance *instance, const struct tensor *tensor, struct
 	data = array_allocate(out, arena);
 	if (!data)
 		return fail_memory(err);
-	if (tensor_count(tensor) == 0)
+	if (tensor_elements(tensor) == 0)
 		return 0;
 	if (place->root == tensor && tensor_is_row_major(tensor))
 		return read_root(instance, tensor, data, err);

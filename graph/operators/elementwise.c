@@ -148,7 +148,7 @@ static int read_bound(struct lowering *lowering, size_t index, const char *name,
 	void *data;
 
 	if (node_input(lowering->node, index)) {
-		if (tensor_count(lowering->node->inputs[index]) != 1)
+		if (tensor_elements(lowering->node->inputs[index]) != 1)
 			return fail_input(err, "its %s must be one number", name);
 		if (reshape_input(lowering, index, &bound.extent, err) < 0)
 			return failure(err);

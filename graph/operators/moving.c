@@ -172,7 +172,7 @@ int lower_gather(struct lowering *lowering, struct error *err)
 	    read_axis(lowering, 0, axis, err) < 0 ||
 	    need_rank(indices, 0, MAX_RANK + 1 - from->rank, err) < 0)
 		return failure(err);
-	if (from->dims[*axis] == 0 && tensor_count(indices) > 0)
+	if (from->dims[*axis] == 0 && tensor_elements(indices) > 0)
 		return fail_input(err, "it picks from an empty axis");
 	for (size_t i = 0; i < from->rank; i++) {
 		for (size_t j = 0; i == *axis && j < picks->rank; j++)
@@ -195,11 +195,11 @@ static int read_filler(struct lowering *lowering, struct error *err)
 		return fail_memory(err);
 	if (array.type == FLOAT32 && read_float(lowering, "value", data, err) < 0)
 		return failure(err);
-	if (!filler || tensor_count(filler) == 0)
+	if (!filler || tensor_elements(filler) == 0)
 		filler = constant_new(lowering->graph, "value", &array);
 	if (!filler)
 		return fail_memory(err);
-	if (tensor_count(filler) != 1)
+	if (tensor_elements(filler) != 1)
 		return fail_input(err, "its constant_value must be one number");
 	if (node_set_inputs(lowering->graph, node, (struct tensor *[]){ node->inputs[0], filler },
 			    2, err) < 0 ||

@@ -38,7 +38,7 @@ static int is_nonzero(struct lowering *lowering, size_t index, bool usual, struc
 		return usual;
 	if (tensor_evaluate(lowering->graph, input, err) < 0)
 		return fail_at(err, "whether it is in training mode must be known beforehand");
-	return tensor_count(input) > 0 && array_real(&input->array, 0) != 0;
+	return tensor_elements(input) > 0 && array_real(&input->array, 0) != 0;
 }
 
 int lower_dropout(struct lowering *lowering, struct error *err)

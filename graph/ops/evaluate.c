@@ -6,7 +6,7 @@
 static int evaluate_node(struct graph *graph, struct node *node, struct error *err)
 {
 	autofree struct array *inputs = calloc(node->input_count + 1, sizeof(*inputs));
-	bool is_empty = tensor_count(node->outputs[0]) == 0;
+	bool is_empty = tensor_elements(node->outputs[0]) == 0;
 	void *outputs[MAX_OUTPUTS] = { 0 };
 
 	if (node->op == &reshape_op) {

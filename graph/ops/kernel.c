@@ -211,7 +211,7 @@ static bool needs_wide_offsets(const struct kernel *kernel)
 {
 	for (size_t i = 0; i < kernel->operand_count; i++)
 		if (kernel->operands[i].root &&
-		    tensor_count(kernel->operands[i].root) > INT32_MAX / 2)
+		    tensor_elements(kernel->operands[i].root) > INT32_MAX / 2)
 			return true;
 	return kernel->is_for_host;
 }

@@ -6,7 +6,7 @@ bool node_is_heavy(const struct node *node)
 
 	if (node->op != &matmul_op && (node->op != &conv_op || data->array.extent.rank != 4))
 		return false;
-	return data->array.type == FLOAT32 && tensor_count(data) > 0 && !node_is_idle(node);
+	return data->array.type == FLOAT32 && tensor_elements(data) > 0 && !node_is_idle(node);
 }
 
 size_t node_part_count(const struct node *node)
@@ -16,7 +16,7 @@ size_t node_part_count(const struct node *node)
 
 bool node_is_idle(const struct node *node)
 {
-	return node->is_view || tensor_count(node->outputs[0]) == 0;
+	return node->is_view || tensor_elements(node->outputs[0]) == 0;
 }
 
 struct tensor *op_add(struct graph *graph, struct node *next, const struct op *op,

@@ -55,7 +55,7 @@ static int evaluate_pool(const struct node *node, const struct array *inputs, vo
 {
 	const struct extent positions = spatial_extent(&node->outputs[0]->array.extent);
 	struct array channel = { FLOAT32, spatial_extent(&inputs->extent), NULL };
-	int64_t at[SPATIAL_AXES] = { 0 }, count = tensor_count(node->outputs[0]);
+	int64_t at[SPATIAL_AXES] = { 0 }, count = tensor_elements(node->outputs[0]);
 
 	(void)err;
 	for (int64_t i = 0; i < count; i++, index_advance(at, &positions)) {

@@ -163,7 +163,7 @@ static void emit_concat(const struct node *node, size_t part, struct kernel *ker
 	const struct tensor *piece = node->inputs[part];
 	struct place to = place_of_piece(node, part);
 
-	if (tensor_count(piece) > 0 && !place_equal(&piece->array.extent, &piece->place, &to))
+	if (tensor_elements(piece) > 0 && !place_equal(&piece->array.extent, &piece->place, &to))
 		emit_transfer(&piece->array, &piece->place, &to, kernel);
 }
 

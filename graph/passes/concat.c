@@ -72,7 +72,7 @@ static int place_pieces(struct pass_run *run, struct error *err)
 	FOR_EACH_NODE_BACKWARDS(node, run->graph) {
 		for (size_t i = 0; node->op == &concat_op && i < node->input_count; i++) {
 			struct tensor *piece = node->inputs[i];
-			bool is_placed = run->is_enabled && tensor_count(piece) > 0 &&
+			bool is_placed = run->is_enabled && tensor_elements(piece) > 0 &&
 					 try_to_place(run, piece, place_of_piece(node, i));
 
 			run->figures[PIECES_IN_PLACE] += is_placed;

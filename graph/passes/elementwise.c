@@ -22,7 +22,7 @@ static bool can_take_in(const struct node *node, const struct tensor *input)
 	const struct node *producer = input->producer;
 
 	return producer && producer->op == &map_op && input->uses == uses_by(node, input) &&
-	       tensor_count(input) == tensor_count(node->outputs[0]) &&
+	       tensor_elements(input) == tensor_elements(node->outputs[0]) &&
 	       producer->settings.formula.count + node->settings.formula.count <= MAX_TERMS;
 }
 

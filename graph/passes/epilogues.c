@@ -33,7 +33,7 @@ static bool is_bias(const struct node *product, const struct tensor *addend)
 	for (size_t i = 0; i < filters.rank; i++)
 		filters.dims[i] = i == axis ? filters.dims[i] : 1;
 	return extent_broadcasts_to(&addend->array.extent, &filters) &&
-	       tensor_count(addend) == filters.dims[axis];
+	       tensor_elements(addend) == filters.dims[axis];
 }
 
 /* Returns which of the product's inputs the addend becomes, or 0 for none. */

@@ -62,7 +62,8 @@ static bool lies_like_result(const struct node *node, const struct tensor *root)
 				    &result->place.strides)))
 			return false;
 	}
-	return root->array.type == result->array.type && tensor_count(root) == tensor_count(result);
+	return root->array.type == result->array.type &&
+	       tensor_elements(root) == tensor_elements(result);
 }
 
 static void work_in_place(struct pass_run *run, struct slot *slots)

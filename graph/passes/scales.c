@@ -24,7 +24,7 @@ static bool is_per_channel(const struct tensor *tensor, const struct extent *cha
 
 static double value_at(const struct tensor *constant, int64_t channel)
 {
-	return array_float(&constant->array, tensor_count(constant) > 1 ? channel : 0);
+	return array_float(&constant->array, tensor_elements(constant) > 1 ? channel : 0);
 }
 
 /* @at is the position of x among the node's inputs. */

@@ -46,8 +46,8 @@ static bool epilogue_is_sound(const struct node *node)
 			    *residual = node->inputs[PRODUCT_RESIDUAL];
 	const struct extent *extent = &node->outputs[0]->array.extent;
 
-	return (!bias ||
-		tensor_count(bias) == extent->dims[node->op == &conv_op ? 1 : extent->rank - 1]) &&
+	return (!bias || tensor_elements(bias) ==
+				 extent->dims[node->op == &conv_op ? 1 : extent->rank - 1]) &&
 	       (!residual || extent_equal(&residual->array.extent, extent)) &&
 	       (node_is_heavy(node) || (!residual && node->settings.activation == ACTIVATION_NONE));
 }
@@ -65,7 +65,7 @@ static bool shapes_agree(const struct node *node)
 	if (node->op == &conv_op || node->op == &matmul_op)
 		return node->input_count == PRODUCT_INPUTS && epilogue_is_sound(node);
 	if (node->op == &reshape_op)
-		return tensor_count(result) == tensor_count(node->inputs[0]);
+		return tensor_elements(result) == tensor_elements(node->inputs[0]);
 	if (node->op == &copy_op || node->op == &softmax_op || node->op == &layer_norm_op ||
 	    node->op == &lrn_op)
 		return extent_equal(&result->array.extent, &node->inputs[0]->array.extent);

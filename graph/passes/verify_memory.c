@@ -74,7 +74,7 @@ static bool stays_in_root(const struct tensor *view)
 
 		*(reach < 0 ? &lowest : &highest) += reach;
 	}
-	return lowest >= 0 && highest < tensor_count(view->place.root);
+	return lowest >= 0 && highest < tensor_elements(view->place.root);
 }
 
 /* A view counts as reading all of what it is a view of. */
@@ -83,7 +83,7 @@ static int note_read(const struct ledger *ledger, const struct tensor *tensor, s
 	struct place place;
 	struct box box;
 
-	if (!tensor || tensor_count(tensor) == 0)
+	if (!tensor || tensor_elements(tensor) == 0)
 		return 0;
 	for (; tensor->producer && tensor->producer->is_view; tensor = tensor->producer->inputs[0])
 		if (!place_of_view(tensor->producer, &place) ||
@@ -94,7 +94,7 @@ static int note_read(const struct ledger *ledger, const struct tensor *tensor, s
 		return 0;
 	if (box_of(tensor, &tensor->place, &box, err) < 0)
 		return failure(err);
-	if (volume_written(ledger, &box) != tensor_count(tensor))
+	if (volume_written(ledger, &box) != tensor_elements(tensor))
 		return fail(err, ERR_FAILED, "'%s' is read where it is not written, or no longer",
 			    tensor->name);
 	return 0;
@@ -124,7 +124,7 @@ static int note_write(struct ledger *ledger, const struct tensor *tensor, const 
 {
 	struct box box;
 
-	if (!tensor || tensor_count(tensor) == 0)
+	if (!tensor || tensor_elements(tensor) == 0)
 		return 0;
 	if (box_of(tensor, place, &box, err) < 0)
 		return failure(err);

@@ -103,8 +103,9 @@ static int evaluate_plainly(struct instance *instance, const struct node *node, 
 		if (!outputs[i])
 			return fail_memory(err);
 	}
-	return tensor_count(node->outputs[0]) > 0 ? node->op->evaluate(node, inputs, outputs, err)
-						  : 0;
+	return tensor_elements(node->outputs[0]) > 0
+		       ? node->op->evaluate(node, inputs, outputs, err)
+		       : 0;
 }
 
 static int inspect_node(struct inspection *inspection, const struct node *node, size_t *step,

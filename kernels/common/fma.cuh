@@ -4,7 +4,8 @@
 #include "slices.cuh"
 
 struct engine {
-	/* A lane reads A along k, or with TRANSPOSE_A down its rows, which takes fewer registers.
+	/*
+	 * A lane reads A along k, or with TRANSPOSE_A down its rows, which takes fewer registers.
 	 */
 	typedef slice<TILE_M, A_IS_K_INNER && !TRANSPOSE_A> a_layout;
 	typedef slice<TILE_N, false> b_layout;

@@ -44,7 +44,8 @@ INLINE void multiply(const job &job, const a_source &a, const b_source &b,
 	{
 		UNROLLED
 		for (int step = 0; step < engine::STEPS; step++) {
-			/* The last step's operands are in registers, so the wait hides behind it.
+			/*
+			 * The last step's operands are in registers, so the wait hides behind it.
 			 */
 			if (step == engine::STEPS - 1) {
 				wait_for_copies<STAGES - 2>();

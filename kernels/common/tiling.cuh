@@ -30,7 +30,8 @@ constexpr offset ROW_TILES = ROUND_UP(DIVIDE_UP(M, TILE_M), 1 + PAIR),
 constexpr offset SLICES = DIVIDE_UP(K, TILE_K), SLICES_PER_JOB = DIVIDE_UP(SLICES, SPLIT);
 constexpr offset JOBS = PRODUCTS * ROW_TILES * COLUMN_TILES * SPLIT;
 
-/* Blocks go down a band of so many tiles before they go across, so that L2 holds what they share.
+/*
+ * Blocks go down a band of so many tiles before they go across, so that L2 holds what they share.
  */
 constexpr int BAND = 8;
 

@@ -16,7 +16,8 @@ typedef real vector;
 
 #include "transforms.h"
 
-/* Of a square that is kept with SIDE to a row: first its @BEFORE rows, and then its @AFTER columns.
+/*
+ * Of a square that is kept with SIDE to a row: first its @BEFORE rows, and then its @AFTER columns.
  */
 template <int BEFORE, int AFTER, class transformer>
 INLINE void transform_square(real *v, transformer transform)

@@ -14,7 +14,8 @@
 #define BLOCK_TILES EVENED(TILES, BLOCK)
 #define FETCH_LINES (PREFETCH ? DIVIDE_UP(NR, BLOCK_TILES * LINE) : 0)
 
-/* Both parts of the workspace are point x patch x channel. The extra line spreads the cache sets.
+/*
+ * Both parts of the workspace are point x patch x channel. The extra line spreads the cache sets.
  */
 #define INPUT_ROW ROUND_UP(CHANNELS, LANES)
 #define INPUT_PLANE (BLOCK_TILES * TALL * INPUT_ROW + LINE)

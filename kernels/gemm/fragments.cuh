@@ -6,7 +6,8 @@
 struct fragments {
 	static constexpr int DOWN = ROWS / 16, ACROSS = COLUMNS / 8;
 
-	/* A lane has two neighbours in one row of each fragment, and the two that are 8 rows lower.
+	/*
+	 * A lane has two neighbours in one row of each fragment, and the two that are 8 rows lower.
 	 */
 	float sums[DOWN][ACROSS][4] = {};
 	warp_place warp;

@@ -77,7 +77,8 @@ INLINE void release(barrier *emptied, int lane)
 
 template <class finder> INLINE void empty(ring *ring, finder result_of)
 {
-	/* The shuffle tells the compiler that the lanes agree, and it then uses scalar registers.
+	/*
+	 * The shuffle tells the compiler that the lanes agree, and it then uses scalar registers.
 	 */
 	int a_box = __shfl_sync(~0U, warp_place().row / BOX, 0);
 	turn turn;

@@ -24,7 +24,8 @@ enum b_prefetch {
 #define BLOCK_TILES EVENED(ROW_TILES, DIVIDE_UP(MC, TALL))
 #define BLOCK_PANELS EVENED(PANELS, DIVIDE_UP(NC, NR))
 
-/* A packed tile of A keeps its orientation. An odd count of lines per row spreads the cache sets.
+/*
+ * A packed tile of A keeps its orientation. An odd count of lines per row spreads the cache sets.
  */
 #define PACKED_A_ROW ((DIVIDE_UP(DEPTH, LINE) | 1) * LINE)
 #define PACKED_A_TILE (TALL * PACKED_A_ROW)

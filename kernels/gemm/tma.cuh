@@ -7,7 +7,8 @@ struct alignas(64) tensor_map {
 	unsigned long long opaque[16];
 };
 
-/* A phase ends when so many threads have arrived, and all the bytes that they announced have too.
+/*
+ * A phase ends when so many threads have arrived, and all the bytes that they announced have too.
  */
 struct barrier {
 	unsigned long long state;

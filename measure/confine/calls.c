@@ -134,7 +134,8 @@ static int install(uint32_t otherwise, uint32_t action, const struct rule *rules
 	scmp_filter_ctx filter = seccomp_init(otherwise);
 	int code = filter ? seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1) : -ENOMEM;
 
-	/* Or some kernels turn on a mitigation, and kernels run slower here than for their users.
+	/*
+	 * Or some kernels turn on a mitigation, and kernels run slower here than for their users.
 	 */
 	if (code == 0)
 		code = seccomp_attr_set(filter, SCMP_FLTATR_CTL_SSB, 1);

@@ -18,10 +18,10 @@ static const char signature_checker[] =
 	"\n#line 1 \"the call that args describes\"\n"
 	"#if __cplusplus >= 201103L\n"
 	"template <int...> struct autotune_sizes;\n"
-	"template <class autotune_T> struct autotune_size { enum { autotune_is = "
-	"sizeof(autotune_T) }; };\n"
-	"template <class autotune_T> struct autotune_size<autotune_T *> { enum { autotune_is = 0 "
-	"}; };\n"
+	"template <class autotune_T> struct autotune_size "
+	"{ enum { autotune_is = sizeof(autotune_T) }; };\n"
+	"template <class autotune_T> struct autotune_size<autotune_T *> "
+	"{ enum { autotune_is = 0 }; };\n"
 	"template <class> struct autotune_entry;\n"
 	"template <class... autotune_T> struct autotune_entry<void (*)(autotune_T...)> {\n"
 	"\ttypedef autotune_sizes<autotune_size<autotune_T>::autotune_is...> autotune_takes;\n};\n"
@@ -56,7 +56,8 @@ static int check_architecture(int64_t capability, struct error *err)
 		    capability);
 }
 
-/* A task may have been written for another card. -O is for nvcc's host code, and NVRTC refuses it.
+/*
+ * A task may have been written for another card. -O is for nvcc's host code, and NVRTC refuses it.
  */
 static bool is_ours_to_choose(const char *option)
 {
@@ -148,7 +149,8 @@ static int add_cubin(nvrtcProgram program, struct text *cubin, struct error *err
 	return text_check(cubin, err);
 }
 
-/* Appends to @cubin. Each of @names starts as an expression for an address, and ends as a symbol.
+/*
+ * Appends to @cubin. Each of @names starts as an expression for an address, and ends as a symbol.
  */
 static int compile(const struct device *device, const struct text *source, const json_t *given,
 		   json_t *names, struct text *cubin, struct error *err)

@@ -54,11 +54,14 @@ int cuda_load_services(struct context *context, struct error *err)
 	code = api.cudaLibraryLoadData(&context->service, cubin.data, NULL, NULL, 0, NULL, NULL, 0);
 	for (size_t i = 0; i < SERVICE_COUNT && code == cudaSuccess; i++) {
 		code = api.cudaLibraryGetKernel(&context->services[i], context->service, names[i]);
-		/* That loads it now. Left to its first launch, it might have to wait for the gate.
+		/*
+		 * That loads it now. Left to its first launch, it might have to wait for the gate.
 		 */
 		if (code == cudaSuccess)
 			code = api.cudaFuncGetAttributes(&attributes, context->services[i]);
 	}
+	if (code != cudaSuccess && context->service)
+		api.cudaLibraryUnload(STEAL(context->service));
 	return cuda_check(code, ERR_FAILED, "cannot load the fill kernel", err);
 }
 

@@ -5,8 +5,6 @@
 #include "measure/cuda/api.h"
 #include "measure/cuda/sample.h"
 
-#define MAX_CALLS (TASK_MAX_ARGS + TASK_MAX_LAUNCHES)
-
 enum service {
 	SERVICE_FILL,
 	SERVICE_EVICT,
@@ -44,7 +42,7 @@ struct program {
 		cudaKernel_t kernel;
 		size_t max_threads, dynamic_shared_bytes;
 		bool has_started;
-	} calls[MAX_CALLS];
+	} calls[TASK_MAX_CALLS];
 };
 
 /* cuda.c */

@@ -57,8 +57,8 @@ static int encode_map(const struct operand *operand, CUtensorMap *out, struct er
 		return fail(
 			err, ERR_CANDIDATE,
 			"the driver refuses a tensor map: it takes Hopper or later, rows of a "
-			"multiple "
-			"of 16 bytes, and a box of at most 256 a side whose rows fit the swizzle");
+			"multiple of 16 bytes, and a box of at most 256 a side whose rows fit the "
+			"swizzle");
 	return 0;
 }
 

@@ -99,7 +99,8 @@ int cuda_run(struct context *context, struct program *program, const struct call
 	if (cuda_load_services(context, err) < 0 ||
 	    (!context->sample && make_clocks(context, err) < 0))
 		return failure(err);
-	/* A first launch may wait for an idle device, to load code or to grow stacks: no gate then.
+	/*
+	 * A first launch may wait for an idle device, to load code or to grow stacks: no gate then.
 	 */
 	*context->sample =
 		(struct sample){ .is_queued = !program->calls[calls->index].has_started };

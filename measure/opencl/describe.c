@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "core/file.h"
+#include "core/paths.h"
 #include "measure/opencl/opencl.h"
 
 #include <CL/cl_ext.h>
@@ -149,8 +150,7 @@ static int take_census(struct census *census, struct error *err)
 
 int opencl_describe(const char *host_compiler, json_t *devices, struct error *err)
 {
-	const char *parent = env_value("TMPDIR");
-	autofree char *cache = format_string("%s/autotuned-pocl.XXXXXX", parent ? parent : "/tmp");
+	autofree char *cache = format_string("%s/autotuned-pocl.XXXXXX", path_of_temporaries());
 	/* PoCL shows no device unless it can make its cache, and a service's user has no home. */
 	bool has_cache = cache && !env_value("POCL_CACHE_DIR") && mkdtemp(cache);
 	int status;

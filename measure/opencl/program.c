@@ -4,14 +4,13 @@
 #include "core/file.h"
 #include "measure/opencl/opencl.h"
 
-#define MAX_CALLS (TASK_MAX_ARGS + TASK_MAX_LAUNCHES)
 #define LATE_COMPILE_SECONDS 30
 #define LATE_COMPILE_POLL_SECONDS 0.0005
 
 struct program {
 	cl_program cl;
-	cl_kernel kernels[MAX_CALLS];
-	bool has_run[MAX_CALLS];
+	cl_kernel kernels[TASK_MAX_CALLS];
+	bool has_run[TASK_MAX_CALLS];
 };
 
 static void release_program(cl_program *program)
@@ -191,7 +190,7 @@ int opencl_load(struct context *context, const char *path, const struct call *ca
 
 void opencl_unload(struct program *program)
 {
-	for (size_t i = 0; i < MAX_CALLS; i++)
+	for (size_t i = 0; i < TASK_MAX_CALLS; i++)
 		if (program->kernels[i])
 			clReleaseKernel(program->kernels[i]);
 	release_program(&program->cl);

@@ -100,7 +100,8 @@ static bool import_twice(const struct text *input, bool as_package)
 	return true;
 }
 
-/* A store is slow to make, so one is used only for what has a header or a comment, or is gzipped.
+/*
+ * A store is slow to make, so one is used only for what has a header or a comment, or is gzipped.
  */
 bool fuzz_log(const struct text *input)
 {
