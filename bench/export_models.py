@@ -48,5 +48,6 @@ def fetch_minilm(directory: Path) -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
+    Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
     export_mobilenet(Path(sys.argv[1]))
     fetch_minilm(Path(sys.argv[1]))
