@@ -4,7 +4,9 @@
 
 #include "core/digest.h"
 
-#define SLOTS 16384
+#define SETS 1536
+#define WAYS 8
+#define MAX_CREDIT 3
 #define NOTE_BYTES 1008
 
 struct note {
@@ -14,10 +16,18 @@ struct note {
 	char bytes[NOTE_BYTES];
 };
 
+/* Each recall earns a note credit, so questions that come once do not push out those that recur. */
+struct set {
+	uint32_t tags[WAYS];
+	uint8_t credits[WAYS];
+	uint8_t hand;
+};
+
 /* One block, since notes that came and went would pin pages all over the heap. */
 struct memo {
 	pthread_mutex_t mutex;
-	struct note slots[SLOTS];
+	struct set sets[SETS];
+	struct note notes[SETS][WAYS];
 };
 
 struct memo *memo_new(void)
@@ -34,24 +44,60 @@ void memo_free(struct memo *memo)
 	free(memo);
 }
 
-static struct note *slot_of(struct memo *memo, const struct text *question)
+struct address {
+	struct set *set;
+	struct note *notes;
+	uint32_t tag;
+};
+
+static struct address address_of(struct memo *memo, const struct text *question)
 {
-	return &memo->slots[(quick_hash(QUICK_HASH_START, question->data, question->length) >> 32) %
-			    SLOTS];
+	uint64_t hash = quick_hash(QUICK_HASH_START, question->data, question->length);
+	size_t set = (hash >> 32) % SETS;
+
+	return (struct address){ &memo->sets[set], memo->notes[set], (uint32_t)hash };
+}
+
+static int find_way(struct address at, const struct text *question)
+{
+	for (int way = 0; way < WAYS; way++)
+		if (at.set->tags[way] == at.tag &&
+		    at.notes[way].question_length == question->length &&
+		    memcmp(at.notes[way].bytes, question->data, question->length) == 0)
+			return way;
+	return -1;
+}
+
+/* The hand takes credit from each note that it passes, and stops at one that has none. */
+static int vacate_way(struct set *set)
+{
+	for (;;) {
+		int way = set->hand++ % WAYS;
+
+		if (set->credits[way] == 0)
+			return way;
+		set->credits[way]--;
+	}
 }
 
 bool memo_recall(struct memo *memo, const struct text *question, uint64_t version,
 		 struct text *answer, enum match *match)
 {
-	const struct note *note = slot_of(memo, question);
+	struct address at = address_of(memo, question);
 	bool found;
+	int way;
 
+	if (question->failed)
+		return false;
 	pthread_mutex_lock(&memo->mutex);
-	found = note->version == version && note->question_length == question->length &&
-		!question->failed && memcmp(note->bytes, question->data, question->length) == 0;
+	way = find_way(at, question);
+	found = way >= 0 && at.notes[way].version == version;
 	if (found) {
+		const struct note *note = &at.notes[way];
+
 		text_add_bytes(answer, note->bytes + note->question_length, note->answer_length);
 		*match = note->match;
+		at.set->credits[way] += at.set->credits[way] < MAX_CREDIT;
 	}
 	pthread_mutex_unlock(&memo->mutex);
 	return found;
@@ -60,11 +106,18 @@ bool memo_recall(struct memo *memo, const struct text *question, uint64_t versio
 void memo_note(struct memo *memo, const struct text *question, uint64_t version,
 	       const struct text *answer, enum match match)
 {
-	struct note *note = slot_of(memo, question);
+	struct address at = address_of(memo, question);
+	struct note *note;
+	int way;
 
 	if (question->failed || question->length + answer->length > NOTE_BYTES)
 		return;
 	pthread_mutex_lock(&memo->mutex);
+	way = find_way(at, question);
+	if (way < 0)
+		way = vacate_way(at.set);
+	at.set->tags[way] = at.tag;
+	note = &at.notes[way];
 	note->version = version;
 	note->question_length = (uint16_t)question->length;
 	note->answer_length = (uint16_t)answer->length;

@@ -1,4 +1,4 @@
-/* Recent answers, since builds ask the same again and again. It holds 17 MB at most. */
+/* Recent answers, since builds ask the same again and again. It holds 13 MB at most. */
 #pragma once
 
 #include "core/answer.h"

@@ -33,8 +33,7 @@ check_PROGRAMS += \
 	tests/test_damage tests/test_upkeep tests/test_service tests/test_settings \
 	tests/test_access tests/test_limits tests/test_metrics tests/test_queue tests/test_lane \
 	tests/test_properties tests/test_parser_limits tests/test_filters tests/test_traits \
-	tests/test_frozen \
-	tests/test_sharing
+	tests/test_frozen tests/test_sharing tests/test_memo
 if HAVE_OPENCL
 check_PROGRAMS += tests/test_opencl
 endif
@@ -58,6 +57,7 @@ tests_test_install_LDADD = libautotune.la $(LDADD)
 tests_test_filters_LDADD = libautotune.la $(LDADD)
 tests_test_properties_LDADD = tests/libfuzzed.la libask.la $(LDADD)
 tests_test_lane_SOURCES = tests/test_lane.c daemon/lane.c
+tests_test_memo_SOURCES = tests/test_memo.c daemon/memo.c
 tests_test_limits_SOURCES = tests/test_limits.c daemon/quota.c
 tests_test_metrics_SOURCES = tests/test_metrics.c daemon/prometheus.c
 
