@@ -215,8 +215,9 @@ static int check_not_failed_here(struct search *search, const struct config *con
 static int check(struct search *search, struct candidate *candidate, struct rank *rank)
 {
 	const struct query *query = search->query;
-	struct config config;
+	struct config *config = &candidate->config;
 
+	candidate->has_config = false;
 	if (query->tvm)
 		return check_tvm_config(search, rank);
 	if (candidate->distance == 1 && !filter_is_set(&query->filter) &&
@@ -225,10 +226,11 @@ static int check(struct search *search, struct candidate *candidate, struct rank
 		return 0;
 	rank->traits = NULL;
 	if (need_workload(search, candidate->machine->target) < 0 ||
-	    rank_read_config(search->txn, rank, search->workload, &config) < 0 ||
-	    filter_check(&query->filter, search->workload, &config, search->txn->err) < 0)
+	    rank_read_config(search->txn, rank, search->workload, config) < 0 ||
+	    filter_check(&query->filter, search->workload, config, search->txn->err) < 0)
 		return failure(search->txn->err);
-	return check_not_failed_here(search, &config);
+	candidate->has_config = true;
+	return check_not_failed_here(search, config);
 }
 
 int candidate_examine(struct search *search, struct candidate *candidate)
@@ -262,11 +264,12 @@ int candidate_examine(struct search *search, struct candidate *candidate)
 int candidate_spell(struct search *search, const struct candidate *candidate, struct text *spelling,
 		    struct text *traits)
 {
+	struct config config = candidate->config;
 	autojson *json = NULL;
-	struct config config;
 
 	if (need_workload(search, candidate->machine->target) < 0 ||
-	    rank_read_config(search->txn, &candidate->rank, search->workload, &config) < 0)
+	    (!candidate->has_config &&
+	     rank_read_config(search->txn, &candidate->rank, search->workload, &config) < 0))
 		return failure(search->txn->err);
 	json = config_to_json(search->workload, &config);
 	text_add_json(spelling, json, JSON_COMPACT);

@@ -31,6 +31,8 @@ struct candidate {
 
 	double best_score; /* of its first rank, usable or not */
 	struct rank rank; /* its first usable one; no config if there is none, or none was sought */
+	struct config config; /* that rank's, if checking it meant reading it */
+	bool has_config;
 };
 
 struct search {
