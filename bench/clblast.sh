@@ -13,16 +13,32 @@ tune_clblast() {
 	env -C large "${tuner[@]}" -fraction "${CLBLAST_LARGE_FRACTION:-2000}" >large/log
 }
 
+# race_gemm SIZE PARAMETERS: our answer for a square product against CLBlast, stock and with those.
+race_gemm() {
+	local size=$1 macro launch=()
+	autotune get gemm m="$size" n="$size" k="$size" --device opencl:0 --quiet --format source -o gemm.cl
+	for macro in GLOBAL_X GLOBAL_Y WX WY; do
+		launch+=("$(($(echo "$macro" | cat gemm.cl - | cc -E -P -x c - | tail -n 1)))")
+	done
+	clblast-race "$size" "$size" "$size" gemm.cl "${launch[@]}" "$2"
+}
+
 # Prints the best parameters for its gemm. CLBLAST_PARAMETERS gives those of an earlier run.
 clblast_parameters() (
-	local best=${CLBLAST_PARAMETERS:-}
-	if [[ ! $best ]]; then
-		set -e
-		cd "$work"
-		tune_clblast
-		best=$(jq -rs 'min_by(.best_time | tonumber) | "Xgemm:" + (.best_parameters | gsub(" "; ","))' {small,large}/*.json)
-		echo "CLBlast's tuner tried $(jq -s 'map(.results | length) | add' {small,large}/*.json) configs, and chose $best" >&2
-	fi
 	# Without this, CLBlast keeps its other, untuned kernel for all but the largest products.
-	echo "$best;GemmRoutine:XGEMM_MIN_INDIRECT_SIZE=0"
+	local routine='GemmRoutine:XGEMM_MIN_INDIRECT_SIZE=0' ranked parameters
+	[[ ! ${CLBLAST_PARAMETERS:-} ]] || { echo "$CLBLAST_PARAMETERS;$routine" && exit; }
+	set -e
+	cd "$work"
+	tune_clblast
+	mapfile -t ranked < <(jq -rs 'map(.results[]) | sort_by(.time)[].parameters |
+		"Xgemm:" + (to_entries | map("\(.key)=\(.value)") | join(","))' {small,large}/*.json)
+	# Its tuner checks the kernel alone, and passes some configs with which the routine is wrong.
+	for parameters in "${ranked[@]}"; do
+		race_gemm 512 "$parameters;$routine" >/dev/null || continue
+		echo "Of ${#ranked[@]} configs that CLBlast's tuner tried, the fastest right one is $parameters" >&2
+		echo "$parameters;$routine"
+		exit
+	done
+	exit 1
 )
