@@ -48,7 +48,7 @@ def overhear_jobs(rig: Rig) -> tuple[Any, list[Any]]:
 
 def gathered(log: list[Any], count: int) -> Iterator[Any]:
     """The same jobs again and again, each time on a new workload, with more trials in a message."""
-    number = int(time.time() * 1000) << 20
+    after, number = 0, int(time.time() * 1000) << 20
     entries: list[Any] = []
     while True:
         for message in log:
@@ -66,8 +66,9 @@ def gathered(log: list[Any], count: int) -> Iterator[Any]:
                     entries[-1]["trial"] = entry["trial"] | {"errand": errand}
             if sum("trial" in entry for entry in entries) >= TRIALS_PER_MESSAGE:
                 reports = [report | {"errand": errand} for report in message["reports"]]
-                yield message | {"member": "0" * 32, "entries": entries, "reports": reports}
-                entries, count = [], count - 1
+                heading = {"member": "0" * 32, "after": after, "last": number}
+                yield message | heading | {"entries": entries, "reports": reports}
+                entries, after, count = [], number, count - 1
                 if count == 0:
                     return
 
