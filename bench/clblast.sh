@@ -13,10 +13,11 @@ tune_clblast() {
 	env -C large "${tuner[@]}" -fraction "${CLBLAST_LARGE_FRACTION:-2000}" >large/log
 }
 
-# race_gemm SIZE PARAMETERS: our answer for a square product against CLBlast, stock and with those.
+# race_gemm SIZE PARAMETERS [GET_OPTION...]: our answer for a square product against CLBlast, stock
+# and with those parameters.
 race_gemm() {
 	local size=$1 macro launch=()
-	autotune get gemm m="$size" n="$size" k="$size" --device opencl:0 --quiet --format source -o gemm.cl
+	autotune get gemm m="$size" n="$size" k="$size" --device opencl:0 "${@:3}" --format source -o gemm.cl
 	for macro in GLOBAL_X GLOBAL_Y WX WY; do
 		launch+=("$(($(echo "$macro" | cat gemm.cl - | cc -E -P -x c - | tail -n 1)))")
 	done
@@ -35,7 +36,7 @@ clblast_parameters() (
 		"Xgemm:" + (to_entries | map("\(.key)=\(.value)") | join(","))' {small,large}/*.json)
 	# Its tuner checks the kernel alone, and passes some configs with which the routine is wrong.
 	for parameters in "${ranked[@]}"; do
-		race_gemm 512 "$parameters;$routine" >/dev/null || continue
+		race_gemm 512 "$parameters;$routine" --quiet >/dev/null || continue
 		echo "Of ${#ranked[@]} configs that CLBlast's tuner tried, the fastest right one is $parameters" >&2
 		echo "$parameters;$routine"
 		exit
