@@ -6,7 +6,7 @@ libmeasure_la_SOURCES = \
 	measure/session.h measure/session_open.c measure/tally.c measure/tally.h measure/truth.c measure/truth.h \
 	measure/load.c measure/load.h measure/confine/calls.c measure/confine/confine.c \
 	measure/confine/confine.h measure/confine/files.c \
-	measure/cpu/compile.c measure/cpu/cpu.c measure/cpu/cpu.h measure/cpu/flush.c \
+	measure/cpu/caller.c measure/cpu/compile.c measure/cpu/cpu.c measure/cpu/cpu.h measure/cpu/flush.c \
 	measure/cpu/flush.h measure/cpu/pool.c measure/cpu/pool.h measure/cpu/topology.c
 libmeasure_la_LIBADD = $(HWLOC_LIBS) $(SECCOMP_LIBS) $(OPENCL_LIBS)
 nodist_libmeasure_la_SOURCES = fill_element_source.c

@@ -1,4 +1,3 @@
-#include "core/file.h"
 #include "core/process.h"
 #include "measure/cpu/cpu.h"
 
@@ -22,37 +21,6 @@ static const char *const standard_options[] = {
 	"-Wl,-z,defs",
 };
 
-/* Buffers go as void pointers, which C converts to whatever the entry declares. */
-static void add_caller(struct text *text, const struct call *call)
-{
-	text_printf(text, "static void autotune_call_%zu(void **autotune_args)\n{\n\t%s(",
-		    call->index, call->launch.entry);
-	for (size_t i = 0; i < call->operand_count; i++) {
-		text_add(text, i > 0 ? ", " : "");
-		if (!call->operands[i].is_buffer)
-			text_printf(text, "*(%s *)", call->operands[i].type->scalar);
-		text_printf(text, "autotune_args[%zu]", i);
-	}
-	text_add(text, ");\n}\n");
-}
-
-static int write_source(const struct build *build, const char *path, struct error *err)
-{
-	autotext text = { 0 };
-
-	text_printf(&text, "%s\n#line 1 \"the call that args describes\"\n", build->source);
-	text_add(&text, "#pragma GCC diagnostic error \"-Wint-conversion\"\n");
-	for (size_t i = 0; i < build->call_count; i++)
-		add_caller(&text, &build->calls[i]);
-	text_add(&text, "__attribute__((__visibility__(\"default\"))) void (*const " CPU_ENTRIES
-			"[])(void **) = {\n");
-	for (size_t i = 0; i < build->call_count; i++)
-		text_printf(&text, "\tautotune_call_%zu,\n", i);
-	text_add(&text, "};\n");
-	return text_check(&text, err) < 0 ? failure(err)
-					  : file_write(path, text.data, text.length, err);
-}
-
 int cpu_compile(const char *compiler, const struct build *build, struct error *err)
 {
 	size_t count = 0, option_count = json_array_size(build->options);
@@ -75,7 +43,7 @@ int cpu_compile(const char *compiler, const struct build *build, struct error *e
 	/* Reading libm is a fifth of a small kernel's build, so others get it only if they must. */
 	argv[count] = strstr(build->source, "math.h") ? "-lm" : NULL;
 
-	status = write_source(build, source_path, err);
+	status = cpu_write_source(build, source_path, err);
 	if (status == 0)
 		status = process_capture(argv, &log, &wait_status, err);
 	if (status == 0 && wait_status != 0 && !argv[count] &&

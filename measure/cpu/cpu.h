@@ -3,8 +3,11 @@
 
 #include "measure/backend.h"
 
-/* compile.c. The result exports CPU_ENTRIES: for each call, a function of an array of pointers. */
+/* caller.c. The source exports CPU_ENTRIES: for each call, a function of an array of pointers. */
 #define CPU_ENTRIES "autotune_entries"
+int cpu_write_source(const struct build *build, const char *path, struct error *err);
+
+/* compile.c */
 int cpu_compile(const char *compiler, const struct build *build, struct error *err);
 /* Adds the first line of its --version, or nothing if it does not run. */
 void text_add_compiler_version(struct text *text, const char *compiler);
