@@ -278,6 +278,25 @@ static int hash_source(struct task *task, struct error *err)
 	return digest_of_text(&text, &task->source_hash, err);
 }
 
+static void add_exprs(struct text *text, const struct exprs *exprs)
+{
+	for (size_t i = 0; i < exprs->count; i++)
+		text_add_line(text, exprs->items[i]->text);
+	text_add(text, "\n");
+}
+
+static int hash_domain(struct task *task, struct error *err)
+{
+	autotext text = { 0 };
+
+	add_exprs(&text, &task->requires);
+	add_exprs(&text, &task->constraints);
+	for (size_t i = 0; i < task->param_count; i++)
+		if (task->params[i].values->marks & MARK_SHAPE)
+			text_add_line(&text, task->params[i].values->text);
+	return digest_of_text(&text, &task->domain, err);
+}
+
 /* Only for queries: trials are stored under this hash, so a task that runs cannot choose it. */
 static int take_source_hash(struct task *task, const char *hex, struct error *err)
 {
@@ -313,7 +332,7 @@ static int parse_bundle(json_t *bundle, struct task **out, struct error *err)
 	task->description = "";
 	task->is_external = streq(json_get_string(bundle, "backend"), EXTERNAL_BACKEND);
 	if ((task->is_external ? parse_external_fields : parse_fields)(&parser) < 0 ||
-	    hash_identity(task, err) < 0 ||
+	    hash_identity(task, err) < 0 || hash_domain(task, err) < 0 ||
 	    (parser.source_hash ? take_source_hash(task, parser.source_hash, err)
 				: hash_source(task, err)) < 0 ||
 	    hash_definition(task, err) < 0)

@@ -183,6 +183,7 @@ struct task {
 
 	struct digest identity;	   /* name, back end, and argument names and types */
 	struct digest source_hash; /* all that decides how a given config fares */
+	struct digest domain;	   /* all that decides at which shapes a given config is legal */
 	struct digest definition;  /* the whole bundle */
 };
 

@@ -73,14 +73,15 @@ json_t *outcome_to_json(const struct outcome *outcome)
 	if (outcome->status != TRIAL_OK)
 		return json_pack("{s:s, s:n, s:o, s:o*}", "status", status, "seconds", "reason",
 				 json_text(outcome->reason), "reported", reported);
-	return json_pack(
-		"{s:s, s:o, s:o*, s:o*, s:f, s:i, s:i, s:o*, s:o*, s:o*}", "status", status,
-		"seconds", outcome->has_figure ? json_null() : json_real(outcome->seconds),
-		"figure", outcome->has_figure ? json_real(outcome->figure) : NULL, "ratio",
-		outcome->reported ? NULL : json_real(outcome->ratio), "spread", outcome->spread,
-		"samples", (int)outcome->samples, "rounds", (int)outcome->rounds, "contended",
-		outcome->contended ? json_true() : NULL, "disturbed",
-		outcome->disturbed ? json_true() : NULL, "reported", reported);
+	return json_pack("{s:s, s:o, s:o*, s:o*, s:f, s:i, s:i, s:o*, s:o*, s:o*, s:o*}", "status",
+			 status, "seconds",
+			 outcome->has_figure ? json_null() : json_real(outcome->seconds), "figure",
+			 outcome->has_figure ? json_real(outcome->figure) : NULL, "ratio",
+			 outcome->reported ? NULL : json_real(outcome->ratio), "spread",
+			 outcome->spread, "samples", (int)outcome->samples, "rounds",
+			 (int)outcome->rounds, "contended", outcome->contended ? json_true() : NULL,
+			 "disturbed", outcome->disturbed ? json_true() : NULL, "varies",
+			 outcome->varies ? json_true() : NULL, "reported", reported);
 }
 
 int outcome_from_json(const json_t *json, struct outcome *out, struct error *err)
@@ -98,6 +99,7 @@ int outcome_from_json(const json_t *json, struct outcome *out, struct error *err
 	out->rounds = (unsigned)json_get_integer(json, "rounds");
 	out->contended = json_get_bool(json, "contended");
 	out->disturbed = json_get_bool(json, "disturbed");
+	out->varies = json_get_bool(json, "varies");
 	out->reported = json_get_bool(json, "reported");
 	out->has_figure = json_is_number(json_object_get(json, "figure"));
 	out->figure = json_get_number(json, "figure");

@@ -28,6 +28,7 @@ struct outcome {
 	bool contended;	  /* timed without the device's lock, after the wait for it ran out */
 	bool disturbed;	  /* other load took a good part of the CPUs that it was timed on */
 	bool reported;	  /* by a client or a recording: we did not time it, or check its output */
+	bool varies;	  /* two runs on the same inputs gave different bits */
 	bool has_figure;  /* in place of a time, for a task with another goal */
 	double figure;
 	char reason[4096]; /* for a failure: the cause on the first line, then any log */
@@ -40,6 +41,17 @@ struct trial {
 	double speedup; /* over the default; 0 if that has no time */
 	double timeout; /* that it ran under */
 	uint32_t terms; /* a hash of the confinement that it ran under; 0 for the usual */
+};
+
+/* How a config fared at awkward shapes around its workload's own. */
+struct nearby_check {
+	struct config config;
+	/*
+	 * It may be lent to a shape in reach whose sizes, multiplied together, are at most this
+	 * many times its own. 0 if it may not be lent at all.
+	 */
+	double max_growth;
+	char reason[512]; /* why not, in one line */
 };
 
 const char *trial_status_name(enum trial_status status);

@@ -27,6 +27,9 @@ struct journal {
 	/* From first place down. Those after the first @served were only there to be beaten. */
 	int (*playoff)(struct journal *self, const struct trial *places, size_t count,
 		       size_t served, struct error *err);
+	int (*nearby)(struct journal *self, const struct nearby_check *check, struct error *err);
+	/* 1 with what was kept for @check's config under the task's present domain, or 0. */
+	int (*find_nearby)(struct journal *self, struct nearby_check *check, struct error *err);
 };
 
 struct tuning {
