@@ -181,3 +181,9 @@ include graph/Makefile.inc
 include bench/Makefile.inc
 include tests/fuzz/Makefile.inc
 include tests/Makefile.inc
+include make/models.inc
+include make/formats.inc
+include make/safety.inc
+include make/builds.inc
+include make/lookup.inc
+include make/bundle.inc

@@ -1,0 +1,1 @@
+# Sources and tests to fold into the lists of the other makefiles.
