@@ -5,6 +5,7 @@
 
 #include "core/file.h"
 #include "core/log.h"
+#include "core/overwrite.h"
 
 #define CALL_SECONDS 120
 
@@ -189,8 +190,11 @@ static void add_option_help(struct text *text, const struct option_spec *spec)
 int command_invoke(const struct command *command, int argc, char **argv,
 		   struct invocation *invocation, struct error *err)
 {
-	if (parse(command, argc, argv, invocation, err) < 0)
+	/* A shell's >> would append to a store. */
+	if (parse(command, argc, argv, invocation, err) < 0 ||
+	    overwrite_check("/dev/stdout", true, err) < 0)
 		return failure(err);
+	overwrite_track_inputs();
 	if (!invocation->options[OPTION_HELP])
 		return command->run(invocation, err);
 	text_printf(&invocation->output, "Usage: autotune %s %s\n\n%s.\n\n", command->name,

@@ -8,6 +8,7 @@
 #include "core/file.h"
 #include "core/log.h"
 #include "core/minisign.h"
+#include "core/overwrite.h"
 #include "core/package.h"
 
 #define MAX_SMALL_FILE_BYTES ((size_t)4 << 20)
@@ -48,14 +49,16 @@ static int create_key(const char *path, struct error *err)
 	autoclose int fd = -1;
 	int status;
 
-	if (!public_path || key_pair_generate(&secret, &public, err) < 0)
-		return public_path ? failure(err) : fail_memory(err);
+	if (!public_path)
+		return fail_memory(err);
+	if (overwrite_check(path, false, err) < 0 || key_pair_generate(&secret, &public, err) < 0)
+		return failure(err);
 	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0)
 		return fail_errno(err, "cannot create the key %s", path);
 	status = write_all(fd, secret.data, secret.length) < 0 || fsync(fd) < 0
 			 ? fail_errno(err, "cannot write the key %s", path)
-			 : file_write(public_path, public.data, public.length, err);
+			 : file_update(public_path, &public, err);
 	if (status < 0) {
 		/* Or the next try would take half of a pair for a key. */
 		unlink(path);
@@ -76,6 +79,7 @@ static int load_key(struct packing *packing, struct error *err)
 	     create_key(path, err) < 0) ||
 	    file_read_text(path, MAX_SMALL_FILE_BYTES, &file, err) < 0)
 		return failure(err);
+	overwrite_forbid(path);
 	status = secret_key_parse(text_string(&file), getenv("AUTOTUNE_KEY_PASSWORD"),
 				  &packing->key, err);
 	if (status == ERR_FORBIDDEN && isatty(STDIN_FILENO))
@@ -202,7 +206,8 @@ static int run_pack(struct invocation *invocation, struct error *err)
 	if (!invocation->options[OPTION_NAME] || !invocation->options[OPTION_KEY])
 		return fail_input(err, "usage: autotune pack %s", pack_command.synopsis);
 	if (package_check_name(invocation->options[OPTION_NAME], "1", err) < 0 ||
-	    load_key(&packing, err) < 0 || directory_create(invocation->words[0], err) < 0)
+	    overwrite_check(invocation->words[0], false, err) < 0 || load_key(&packing, err) < 0 ||
+	    directory_create(invocation->words[0], err) < 0)
 		return failure(err);
 	folder = open(invocation->words[0], O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (folder < 0 || flock(folder, LOCK_EX) < 0)

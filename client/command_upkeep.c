@@ -1,6 +1,5 @@
 /* The commands that look after the store: backup, check and prune. */
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #include "client/transfer.h"
 #include "core/file.h"
@@ -17,23 +16,10 @@ static int call_patiently(struct invocation *invocation, const char *method, con
 	return connection_call(&invocation->connection, &call, reply, err);
 }
 
-/* A store in use whose file was replaced would lose what it wrote from then on. */
-static int check_not_in_store(const char *path, struct error *err)
-{
-	const char *slash = strrchr(path, '/');
-	autofree char *lock = path_beside(path, "lock.mdb");
-
-	if (!lock)
-		return fail_memory(err);
-	if (streq(slash ? slash + 1 : path, "data.mdb") && access(lock, F_OK) == 0)
-		return fail_input(err, "%s is a store's own file; name another", path);
-	return 0;
-}
-
 static int run_backup(struct invocation *invocation, struct error *err)
 {
 	const char *path = invocation->words[0];
-	autoreplacement file = { .fd = -1 };
+	autoreplacement file = { .fd = -1, .is_backup = true };
 	autojson *reply = NULL;
 	off_t bytes;
 
@@ -41,13 +27,8 @@ static int run_backup(struct invocation *invocation, struct error *err)
 		return isatty(STDOUT_FILENO) ? fail_input(err, "a backup is not text; name a file")
 					     : call_patiently(invocation, "GET", "/v1/backup",
 							      &(int){ STDOUT_FILENO }, &reply, err);
-	/* It has every user's source in it. */
-	umask(S_IRWXG | S_IRWXO);
-	if (check_not_in_store(path, err) < 0 || replacement_open(&file, path, err) < 0)
-		return failure(err);
-	if (file.temporary)
-		fchmod(file.fd, S_IRUSR | S_IWUSR);
-	if (call_patiently(invocation, "GET", "/v1/backup", &file.fd, &reply, err) < 0)
+	if (replacement_open(&file, path, err) < 0 ||
+	    call_patiently(invocation, "GET", "/v1/backup", &file.fd, &reply, err) < 0)
 		return failure(err);
 	if (!file.temporary)
 		return replacement_commit(&file, err);

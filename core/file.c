@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "core/overwrite.h"
+
 #define DEEPEST_REMOVAL 16
 
 static int read_to_end(int fd, const char *name, size_t limit, struct text *out, struct error *err)
@@ -147,24 +149,33 @@ int replacement_open(struct replacement *r, const char *path, struct error *err)
 	bool in_place = is_special(path);
 	struct stat old;
 
+	if (overwrite_check(path, r->is_backup, err) < 0)
+		return failure(err);
 	r->path = in_place ? NULL : realpath(path, NULL);
 	if (!r->path)
 		r->path = strdup(path);
 	if (!r->path ||
 	    (!in_place && !(r->temporary = format_string("%s.%ld.tmp", r->path, (long)getpid()))))
 		return fail_memory(err);
-	r->fd = open(in_place ? r->path : r->temporary,
-		     (in_place ? O_WRONLY : O_RDWR) | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	/* Its name is easy to guess, so it must not follow a link that waits there. */
+	if (!in_place)
+		unlink(r->temporary);
+	r->fd = in_place ? open(r->path, O_WRONLY | O_CLOEXEC)
+			 : open(r->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
+				r->is_backup ? 0600 : 0666);
 	if (r->fd < 0)
 		return fail_errno(err, "cannot write %s", path);
 	/* A file system with no modes refuses this, and loses nothing by it. */
-	if (!in_place && stat(r->path, &old) == 0)
+	if (!in_place && !r->is_backup && stat(r->path, &old) == 0)
 		fchmod(r->fd, old.st_mode & ACCESSPERMS);
 	return 0;
 }
 
 int replacement_commit(struct replacement *r, struct error *err)
 {
+	/* The command's own engine may have made a store there meanwhile. */
+	if (overwrite_check(r->path, r->is_backup, err) < 0)
+		return failure(err);
 	if (close(steal_descriptor(&r->fd)) < 0 ||
 	    (r->temporary && rename(r->temporary, r->path) < 0))
 		return fail_errno(err, "cannot write %s", r->path);

@@ -12,14 +12,19 @@ int file_read_from_start(int fd, struct text *out, struct error *err);
 
 /* A file in @dir that is gone once it is closed. */
 int file_create_nameless(const char *dir, int *fd, struct error *err);
+/* For paths that the program chooses. Those that users name go through a replacement. */
 int file_write(const char *path, const void *bytes, size_t count, struct error *err);
 /* Replaces a file in one step, and leaves it untouched if it already holds @content. */
 int file_update(const char *path, const struct text *content, struct error *err);
 
-/* A file that takes another's place and mode once whole. A device or a pipe is just written to. */
+/*
+ * A file that takes another's place and mode once whole. A device or a pipe is just written to.
+ * What core/overwrite.h protects is refused.
+ */
 struct replacement {
 	int fd;
 	char *path, *temporary;
+	bool is_backup; /* it may replace another, and only its owner can read it */
 };
 
 /* Start from { .fd = -1 }. */
