@@ -122,7 +122,7 @@ static int add_keys(struct target *target, const char *list, struct error *err)
 static int derive_keys(struct target *target, const struct kind *kind, struct error *err)
 {
 	const char *given = take_attribute(target, "keys");
-	bool arm = target_implies_arm_keys(target);
+	bool arm = target_implies_arm_keys(target, given);
 
 	if (add_keys(target, given, err) < 0 ||
 	    add_keys(target, arm ? "arm_cpu,cpu" : NULL, err) < 0 ||
@@ -178,10 +178,8 @@ int target_finish(struct target *target, struct error *err)
 	target->model = take_attribute(target, "model");
 	if (!target->model || !*target->model)
 		target->model = UNKNOWN_MODEL;
-	if (derive_keys(target, kind, err) < 0)
-		return failure(err);
-	target->architecture = target_derive_architecture(target);
-	if (target_derive_facts(target, err) < 0)
+	if (derive_keys(target, kind, err) < 0 || target_derive_architecture(target, err) < 0 ||
+	    target_derive_facts(target, err) < 0)
 		return failure(err);
 	return spell(target, err);
 }

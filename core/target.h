@@ -63,8 +63,18 @@ const char *target_attribute(const struct target *target, const char *name);
 bool target_has_key(const struct target *target, const char *key);
 /* The back end whose tasks run on it. EXTERNAL_BACKEND if its kind has none. */
 const char *target_backend(const struct target *target);
-/* Takes from @other the facts that @target only assumes. False if that changes none. */
-bool target_borrow_facts(struct target *target, const struct target *other);
+/* True if both state an attribute, or tell a fact, and disagree on it. */
+bool target_conflicts(const struct target *a, const struct target *b);
+/* One kind and model with nothing in conflict is one machine, whose times can be compared. */
+bool target_same_machine(const struct target *a, const struct target *b);
+/*
+ * The limit on threads per block that holds for a record from @origin. TVM prints
+ * -max_num_threads=256 when nobody stated one, so that refuses no record of the asker's own model,
+ * nor one that succeeded under the same option.
+ */
+int64_t target_thread_limit(const struct target *asked, const struct target *origin);
+/* Takes from @other the facts that @target only assumes. */
+void target_borrow_facts(struct target *target, const struct target *other);
 /* "device.cores" and so on. */
 const char *fact_name(enum fact fact);
 /* Adds @name as a model's name: lower case, with a dash for each run of other characters. */

@@ -1,6 +1,4 @@
 /* What can be told of a machine from its target's attributes. */
-#include <fnmatch.h>
-
 #include "core/target_build.h"
 
 static const struct {
@@ -26,75 +24,9 @@ static const struct {
 	[FACT_MAX_BLOCK_Z] = { "device.max_block_size_z", "max_block_size_z", NULL, NO_LIMIT },
 };
 
-/* Signs of a CPU's family, the most telling first. Zero leaves the vector unit open. */
-static const struct sign {
-	const char *attribute; /* NULL for a key */
-	const char *pattern;
-	const char *architecture;
-	int vector_bytes, vector_registers;
-} signs[] = {
-	{ "mtriple", "aarch64*", "aarch64", 16, 32 },
-	{ "mtriple", "arm64*", "aarch64", 16, 32 },
-	{ "mtriple", "arm*", "arm", 16, 16 },
-	{ "mtriple", "thumb*", "arm", 16, 16 },
-	{ "mtriple", "i[3-6]86*", "x86", 16, 8 },
-	{ "mtriple", "riscv64*", "riscv64", 0, 0 },
-	{ "mtriple", "p*pc64*", "ppc64", 16, 32 },
-	{ "mtriple", "s390x*", "s390x", 16, 32 },
-	{ "mcpu", "cortex-@(m*|r*|a[5789]|a1[257])", "arm", 16, 16 },
-	{ "mcpu", "@(cortex-|neoverse-|apple-)*", "aarch64", 16, 32 },
-	{ "mattr", "*+avx512f*", "x86_64", 64, 32 },
-	{ "mcpu", "@(*avx512|x86-64-v4|cascadelake|cooperlake|icelake*|*rapids|znver[4-9])",
-	  "x86_64", 64, 32 },
-	{ NULL, "avx512", "x86_64", 64, 32 },
-	{ "mattr", "*+avx*", "x86_64", 32, 16 },
-	{ "mcpu", "@(*avx*|x86-64-v3|haswell|broadwell|skylake|alderlake|znver[1-3])", "x86_64", 32,
-	  16 },
-	{ NULL, "avx2", "x86_64", 32, 16 },
-	{ "mtriple", "@(x86_64|amd64)*", "x86_64", 0, 0 },
-	{ NULL, "x86_64", "x86_64", 0, 0 },
-	{ NULL, "x86", "x86_64", 0, 0 },
-	{ NULL, "arm_cpu", "aarch64", 0, 0 },
-	{ "mattr", "*+@(vfp|thumb)*", "arm", 0, 0 },
-	{ "mattr", "*+@(neon|sve|dotprod|i8mm)*", "aarch64", 0, 0 },
-	{ "mattr", "*+@(sse|ssse3)*", "x86_64", 0, 0 },
-};
-
 const char *fact_name(enum fact fact)
 {
 	return facts[fact].name;
-}
-
-static const struct sign *find_sign(const struct target *target)
-{
-	if (!streq(target->kind, "llvm") && !streq(target->kind, "c"))
-		return NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
-		const struct sign *sign = &signs[i];
-		const char *value =
-			sign->attribute ? target_attribute(target, sign->attribute) : NULL;
-
-		if (value ? fnmatch(sign->pattern, value, FNM_EXTMATCH) == 0
-			  : !sign->attribute && target_has_key(target, sign->pattern))
-			return sign;
-	}
-	return NULL;
-}
-
-const char *target_derive_architecture(const struct target *target)
-{
-	const struct sign *sign = find_sign(target);
-
-	return sign ? sign->architecture : NULL;
-}
-
-/* As in TVM, a feature such as +neon adds no key. */
-bool target_implies_arm_keys(const struct target *target)
-{
-	const struct sign *sign = find_sign(target);
-
-	return sign && sign->attribute && !streq(sign->attribute, "mattr") &&
-	       (streq(sign->architecture, "aarch64") || streq(sign->architecture, "arm"));
 }
 
 static int read_fact(const struct target *target, const char *attribute, int64_t *least,
@@ -129,13 +61,13 @@ static void read_compute_capability(struct target *target)
 
 int target_derive_facts(struct target *target, struct error *err)
 {
-	const struct sign *sign = find_sign(target);
+	struct vector_unit unit = target_vector_unit(target);
 
 	for (size_t i = 0; i < FACT_COUNT; i++)
 		target->facts[i] = facts[i].assumed;
-	if (sign && sign->vector_bytes) {
-		target->facts[FACT_VECTOR_BYTES] = sign->vector_bytes;
-		target->facts[FACT_VECTOR_REGISTERS] = sign->vector_registers;
+	if (unit.bytes > 0) {
+		target->facts[FACT_VECTOR_BYTES] = unit.bytes;
+		target->facts[FACT_VECTOR_REGISTERS] = unit.registers;
 		target->known_facts |= 1U << FACT_VECTOR_BYTES | 1U << FACT_VECTOR_REGISTERS;
 	}
 	target->facts[FACT_GPU] = target_has_key(target, "gpu");
@@ -153,17 +85,4 @@ int target_derive_facts(struct target *target, struct error *err)
 		}
 	}
 	return 0;
-}
-
-bool target_borrow_facts(struct target *target, const struct target *other)
-{
-	bool changed = false;
-
-	for (size_t i = 0; i < FACT_COUNT; i++) {
-		if (!(target->known_facts & 1U << i) && target->facts[i] != other->facts[i]) {
-			target->facts[i] = other->facts[i];
-			changed = true;
-		}
-	}
-	return changed;
 }

@@ -1,22 +1,7 @@
 /* The three spellings of a target: a string of options, a JSON object, and a tag. */
 #include <ctype.h>
-#include <fnmatch.h>
 
 #include "core/target_build.h"
-
-/* A tag stands for these options. As in TVM, it names no model. */
-static const struct {
-	const char *pattern;
-	const char *meaning;
-} tags[] = {
-	{ "nvidia/?*", "cuda -max_threads_per_block=1024" },
-	{ "raspberry-pi/?*", "llvm -mtriple=aarch64-linux-gnu -mattr=+neon" },
-	{ "aws/cpu/?*", "llvm -keys=x86,cpu" },
-	{ "apple/?*-gpu*", "metal -max_threads_per_block=1024" },
-	{ "qcom/hexagon-?*", "hexagon" },
-	{ "qcom/adreno-opencl*", "opencl -device=adreno" },
-	{ "qcom/adreno-vulkan*", "vulkan -device=adreno" },
-};
 
 /* Cuts the next word out of *@rest, undoing its quotes in place. NULL at the end. */
 static int next_word(char **rest, char **word, struct error *err)
@@ -69,22 +54,17 @@ static int parse_option(struct target *target, char *word, char **rest, struct e
 
 static int parse_words(struct target *target, const char *text, struct error *err);
 
-/* Adds what @tag stands for, where the target does not already say otherwise. */
-static int expand_tag(struct target *target, const char *tag, struct error *err)
+/* Adds the options of @meaning, where the target does not already say otherwise. */
+static int add_meaning(struct target *target, const char *meaning, struct error *err)
 {
 	autotarget *meant = calloc(1, sizeof(*meant));
-	size_t i = 0;
 
 	if (!meant)
 		return fail_memory(err);
-	while (i < ARRAY_SIZE(tags) && fnmatch(tags[i].pattern, tag, 0) != 0)
-		i++;
-	if (i == ARRAY_SIZE(tags))
-		return fail_input(err, "unknown tag '%s'", tag);
-	if (parse_words(meant, tags[i].meaning, err) < 0)
+	if (parse_words(meant, meaning, err) < 0)
 		return failure(err);
 	target->kind = meant->kind;
-	for (i = 0; i < meant->attribute_count; i++) {
+	for (size_t i = 0; i < meant->attribute_count; i++) {
 		const struct attribute *option = &meant->attributes[i];
 
 		if (!target_attribute(target, option->name) &&
@@ -92,6 +72,17 @@ static int expand_tag(struct target *target, const char *tag, struct error *err)
 			return failure(err);
 	}
 	return 0;
+}
+
+static int expand_tag(struct target *target, const char *tag, struct error *err)
+{
+	const char *meaning;
+	size_t row = 0;
+
+	while ((meaning = tag_next_meaning(tag, &row)))
+		if (add_meaning(target, meaning, err) < 0)
+			return failure(err);
+	return target->kind ? 0 : fail_input(err, "unknown tag '%s'", tag);
 }
 
 static int set_kind_or_tag(struct target *target, const char *word, struct error *err)

@@ -1,1 +1,2 @@
 # Sources and tests to fold into the lists of the other makefiles.
+libcore_la_SOURCES += core/target_cpu.c core/target_match.c core/target_tags.c

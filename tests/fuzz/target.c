@@ -6,7 +6,7 @@
 static void check_same(const struct target *a, const struct target *b)
 {
 	must(streq(a->text, b->text));
-	must(a->architecture == b->architecture);
+	must(a->architecture == b->architecture || streq(a->architecture, b->architecture));
 	must(memcmp(a->facts, b->facts, sizeof(a->facts)) == 0);
 }
 
