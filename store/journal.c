@@ -1,7 +1,6 @@
 #include "store/journal.h"
 
 #include <sodium.h>
-#include <time.h>
 
 #include "store/errands.h"
 #include "store/record.h"
@@ -9,15 +8,39 @@
 #include "store/sharing.h"
 #include "store/tasks.h"
 
-#define TAG_MASK (((uint64_t)1 << TAG_BITS) - 1)
+/* An entry's first byte has its origin above its kind. */
+#define KIND_BITS 6
+#define KIND_MASK ((1 << KIND_BITS) - 1)
+#define MEMBER_FLAG "tag"
+#define JOURNAL_FORMAT 1
+
+/* Those that order records outside a fleet. */
+static const char *const counters[] = { "trial", "playoff", "stamp" };
 
 const char *const entry_kind_names[ENTRY_KIND_COUNT] = { "opening", "trial", "playoff", "task",
 							 "withdrawal" };
 
+/*
+ * Format 0 listed no heard entries, and passed over the messages of a member whose clock was far
+ * ahead. Reading the log again, and sending our own again, makes up for both.
+ */
+static int upgrade(struct txn *txn)
+{
+	uint64_t format;
+
+	if (counter_get(txn, "journal_format", &format) < 0)
+		return failure(txn->err);
+	if (format == JOURNAL_FORMAT)
+		return 0;
+	return bookmark_put(txn, &(struct bookmark){ 0 }) < 0
+		       ? failure(txn->err)
+		       : counter_set(txn, "journal_format", JOURNAL_FORMAT);
+}
+
 int sharing_begin(struct txn *txn, const char *host, struct digest *member)
 {
 	autotext identity = { 0 };
-	uint64_t salt, tag;
+	uint64_t salt;
 
 	if (counter_get(txn, "salt", &salt) < 0)
 		return failure(txn->err);
@@ -26,22 +49,22 @@ int sharing_begin(struct txn *txn, const char *host, struct digest *member)
 	text_add_bytes(&identity, &salt, sizeof(salt));
 	record_add_string(&identity, host);
 	record_add_string(&identity, store_dir(txn->store));
-	if (digest_of_text(&identity, member, txn->err) < 0 || counter_set(txn, "salt", salt) < 0)
+	if (digest_of_text(&identity, member, txn->err) < 0 || counter_set(txn, "salt", salt) < 0 ||
+	    upgrade(txn) < 0)
 		return failure(txn->err);
-	memcpy(&tag, member, sizeof(tag));
-	return counter_set(txn, "tag", 1 + tag % TAG_MASK);
+	return counter_set(txn, MEMBER_FLAG, true);
 }
 
 int sharing_end(struct txn *txn)
 {
-	return counter_set(txn, "tag", 0);
+	return counter_set(txn, MEMBER_FLAG, false);
 }
 
 int sharing_is_on(struct txn *txn)
 {
-	uint64_t tag;
+	uint64_t flag;
 
-	return counter_get(txn, "tag", &tag) < 0 ? failure(txn->err) : tag != 0;
+	return counter_get(txn, MEMBER_FLAG, &flag) < 0 ? failure(txn->err) : flag != 0;
 }
 
 int bookmark_get(struct txn *txn, struct bookmark *out)
@@ -62,7 +85,6 @@ int bookmark_put(struct txn *txn, const struct bookmark *bookmark)
 
 int journal_heed(struct txn *txn, uint64_t number)
 {
-	static const char *const counters[] = { "trial", "playoff", "stamp" };
 	uint64_t present;
 
 	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
@@ -72,22 +94,34 @@ int journal_heed(struct txn *txn, uint64_t number)
 	return 0;
 }
 
+int journal_put(struct txn *txn, uint64_t number, enum entry_kind kind, enum entry_origin origin,
+		const struct key *subject)
+{
+	const uint8_t head = (uint8_t)(origin << KIND_BITS | kind);
+	struct key key = key_of_number(number), value = key_of(&head, 1);
+
+	key_add(&value, subject->bytes, subject->length);
+	return table_put(txn, TABLE_JOURNAL, &key, value.bytes, value.length);
+}
+
 int journal_add(struct txn *txn, enum entry_kind kind, const struct key *subject, uint64_t *number)
 {
-	struct key key, value = key_of(&(uint8_t){ (uint8_t)kind }, 1);
-	uint64_t latest, tag, milliseconds;
-	struct timespec now;
+	uint64_t highest = 0, present;
 
-	if (counter_get(txn, "trial", &latest) < 0 || counter_get(txn, "tag", &tag) < 0)
-		return failure(txn->err);
-	clock_gettime(CLOCK_REALTIME, &now);
-	milliseconds = (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-	*number = MAX(milliseconds, (latest >> TAG_BITS) + 1) << TAG_BITS | tag;
-	key = key_of_number(*number);
-	key_add(&value, subject->bytes, subject->length);
-	if (journal_heed(txn, *number) < 0)
-		return failure(txn->err);
-	return table_put(txn, TABLE_JOURNAL, &key, value.bytes, value.length);
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
+		if (counter_get(txn, counters[i], &present) < 0)
+			return failure(txn->err);
+		highest = MAX(highest, present);
+	}
+	*number = ((highest >> TAG_BITS) + 1) << TAG_BITS | randombytes_uniform(1 << TAG_BITS);
+	return journal_heed(txn, *number) < 0
+		       ? failure(txn->err)
+		       : journal_put(txn, *number, kind, ORIGIN_OWN, subject);
+}
+
+enum entry_origin journal_origin(const MDB_val *entry)
+{
+	return entry->mv_size > 0 ? *(const uint8_t *)entry->mv_data >> KIND_BITS : ORIGIN_OWN;
 }
 
 int journal_decode(const struct scan *entry, enum entry_kind *kind, struct key *subject)
@@ -102,9 +136,12 @@ int journal_decode(const struct scan *entry, enum entry_kind *kind, struct key *
 	size_t length = entry->value.mv_size - 1;
 
 	if (entry->key.mv_size != sizeof(uint64_t) || length >= sizeof(subject->bytes) ||
-	    *bytes >= ENTRY_KIND_COUNT || (lengths[*bytes] && length != lengths[*bytes]))
+	    (*bytes & KIND_MASK) >= ENTRY_KIND_COUNT ||
+	    journal_origin(&entry->value) > ORIGIN_MISSING)
 		return fail_damaged(entry->txn, "the journal");
-	*kind = *bytes;
+	*kind = *bytes & KIND_MASK;
+	if (lengths[*kind] && length != lengths[*kind])
+		return fail_damaged(entry->txn, "the journal");
 	*subject = key_of(bytes + 1, length);
 	return 0;
 }
@@ -113,13 +150,16 @@ int journal_owes(struct txn *txn, uint64_t number)
 {
 	struct key key = key_of_number(number);
 	struct bookmark bookmark;
-	int is_on = sharing_is_on(txn);
+	int found = sharing_is_on(txn);
+	MDB_val entry;
 
-	if (is_on <= 0)
-		return is_on;
-	if (bookmark_get(txn, &bookmark) < 0)
-		return failure(txn->err);
-	return number > bookmark.echoed ? table_has(txn, TABLE_JOURNAL, &key) : 0;
+	if (found > 0)
+		found = table_get(txn, TABLE_JOURNAL, &key, &entry);
+	if (found <= 0)
+		return found;
+	if (journal_origin(&entry) != ORIGIN_OWN)
+		return journal_origin(&entry) == ORIGIN_MISSING;
+	return bookmark_get(txn, &bookmark) < 0 ? failure(txn->err) : number > bookmark.echoed;
 }
 
 struct task_counters {
@@ -283,7 +323,8 @@ int sharing_next(struct txn *txn, uint64_t *number, json_t **entry)
 
 	for (more = seek_after(&scan, txn, *number); more > 0; more = scan_next(&scan)) {
 		*number = key_number_at(&scan.key, 0);
-		if ((found = read_entry(&scan, entry)) != 0)
+		if (journal_origin(&scan.value) == ORIGIN_OWN &&
+		    (found = read_entry(&scan, entry)) != 0)
 			return found;
 	}
 	return more;
@@ -295,6 +336,6 @@ int sharing_count(struct txn *txn, uint64_t number, size_t *count)
 	int more = seek_after(&scan, txn, number);
 
 	for (*count = 0; more > 0; more = scan_next(&scan))
-		++*count;
+		*count += journal_origin(&scan.value) == ORIGIN_OWN;
 	return more;
 }

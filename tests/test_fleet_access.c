@@ -246,9 +246,9 @@ static void bad_messages_are_refused_and_the_fleet_goes_on(STATE)
 		  "do not agree" },
 		{ "log", "no json", "message 1 from the fleet is refused" },
 		{ "log",
-		  "{" SENDER ", 'after': 0, 'last': 1, 'reports': [], 'entries': [{'number': "
-		  "9000000000000000000, 'opening': true}]}",
-		  "clock is far ahead" },
+		  "{" SENDER
+		  ", 'after': 0, 'last': 9000000000000000000, 'reports': [], 'entries': []}",
+		  "impossibly high" },
 		{ "log",
 		  "{" SENDER ", 'after': 0, 'last': 0, 'entries': [], 'reports': [{'errand': "
 		  "'00000000000000000000000000000001', 'attempt': 1, 'state': 'done', "

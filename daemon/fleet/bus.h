@@ -19,7 +19,6 @@ struct delivery {
 	} kind;
 	uint64_t position, backlog; /* in the log, and how many messages follow */
 	uint64_t count;		    /* of those since the log was last followed */
-	double time;		    /* by the broker's clock, in Unix time */
 	struct digest_hex queue;
 	char receipt[256]; /* for bus_answer(); it stays good over a new connection */
 	size_t size;

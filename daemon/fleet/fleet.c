@@ -131,8 +131,8 @@ static int take_turn(struct fleet *fleet, struct error *err)
 		return failure(err);
 	if (!fleet->is_connected)
 		return 0;
-	if (presence_keep(fleet, err) < 0 || relay_send(fleet, false, err) < 0 ||
-	    guests_tend(fleet, err) < 0)
+	if (presence_keep(fleet, err) < 0 || relay_refill(fleet, err) < 0 ||
+	    relay_send(fleet, false, err) < 0 || guests_tend(fleet, err) < 0)
 		return failure(err);
 	if (clock_now() > fleet->linked_at + HELLO_SECONDS) {
 		fleet->has_looked = true;

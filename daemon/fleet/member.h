@@ -56,8 +56,11 @@ struct fleet {
 
 	/* relay.c */
 	struct bookmark bookmark;
-	uint64_t sent; /* the number of our last entry that went out on this connection */
+	uint64_t sent;	     /* the number of our last entry that went out on this connection */
+	uint64_t searched;   /* the journal has none of ours between that and this number */
+	uint64_t sent_after; /* the log's end when those began to go out */
 	double send_at;
+	double refill_at; /* when to send what others have not sent again, or INFINITY */
 
 	/* guests.c and sent.c */
 	struct guest *guests;
@@ -89,6 +92,8 @@ int relay_open(struct fleet *fleet, struct error *err);
 int relay_read(struct fleet *fleet, const struct delivery *first, struct error *err);
 /* Sends new entries, and then the guests' reports. Unless it @is_urgent, they may wait for more. */
 int relay_send(struct fleet *fleet, bool is_urgent, struct error *err);
+/* After the log has lost messages, takes on the entries that no other member has sent again. */
+int relay_refill(struct fleet *fleet, struct error *err);
 /* Takes over @report. */
 int relay_report(struct fleet *fleet, json_t *report, struct error *err);
 

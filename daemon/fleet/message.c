@@ -1,11 +1,15 @@
 #include "daemon/fleet/message.h"
 
+#include <math.h>
+
 #include "core/task.h"
 #include "store/errands.h"
 
 #define MAX_BEACON_SECONDS 86400
 #define MAX_ATTEMPT 1000000
 #define MAX_STATUS_DEPTH 4
+/* Every member's numbers follow the highest that it has seen, so one must not use them all up. */
+#define MAX_NUMBER (INT64_MAX - INT64_MAX / 32)
 
 static const struct {
 	const char *name;
@@ -203,6 +207,8 @@ static int check_order(const struct bulletin *bulletin, const json_t *entries, s
 	json_t *entry;
 	size_t i;
 
+	if (bulletin->last > MAX_NUMBER)
+		return fail_input(err, "its numbers are impossibly high");
 	json_array_foreach(entries, i, entry) {
 		is_in_order &= json_get_integer(entry, "number") > previous;
 		previous = json_get_integer(entry, "number");
@@ -212,8 +218,7 @@ static int check_order(const struct bulletin *bulletin, const json_t *entries, s
 		       : fail_input(err, "its numbers must rise from \"after\" to \"last\"");
 }
 
-int bulletin_read(const char *bytes, size_t count, double now, struct bulletin *out,
-		  struct error *err)
+int bulletin_read(const char *bytes, size_t count, struct bulletin *out, struct error *err)
 {
 	json_t *entries = NULL, *report;
 	const struct field fields[] = {
@@ -230,8 +235,9 @@ int bulletin_read(const char *bytes, size_t count, double now, struct bulletin *
 	json_array_foreach(out->reports, i, report)
 		if (check_report(report, err) < 0)
 			return fail_at(err, "reports[%zu]", i);
-	return entries_read(entries, now, &out->entries, err) < 0 ? failure(err)
-								  : check_order(out, entries, err);
+	return entries_read(entries, INFINITY, &out->entries, err) < 0
+		       ? failure(err)
+		       : check_order(out, entries, err);
 }
 
 void bulletin_free(struct bulletin *bulletin)

@@ -44,9 +44,7 @@ int beacon_read(const char *bytes, size_t count, struct beacon *out, struct erro
 void beacon_free(struct beacon *beacon);
 int offer_read(const char *bytes, size_t count, struct offer *out, struct error *err);
 void offer_free(struct offer *offer);
-/* @now is in Unix time. */
-int bulletin_read(const char *bytes, size_t count, double now, struct bulletin *out,
-		  struct error *err);
+int bulletin_read(const char *bytes, size_t count, struct bulletin *out, struct error *err);
 void bulletin_free(struct bulletin *bulletin);
 
 /* The fields of a job's status that a report carries. NULL if memory ran out. */

@@ -80,7 +80,6 @@ static void read_envelope(natsMsg *message, struct delivery *delivery)
 		delivery->position = about->Sequence.Stream;
 		delivery->count = about->Sequence.Consumer;
 		delivery->backlog = about->NumPending;
-		delivery->time = (double)about->Timestamp / 1e9;
 		snprintf(delivery->queue.string, sizeof(delivery->queue), "%s", about->Consumer);
 		snprintf(delivery->receipt, sizeof(delivery->receipt), "%s",
 			 natsMsg_GetReply(message));

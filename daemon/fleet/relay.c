@@ -1,5 +1,6 @@
 #include <inttypes.h>
 #include <math.h>
+#include <sodium.h>
 #include <stdio.h>
 
 #include "core/clock.h"
@@ -7,40 +8,80 @@
 #include "daemon/catalog.h"
 #include "daemon/fleet/member.h"
 #include "daemon/scheduler.h"
+#include "store/heard.h"
 
 /* Every message goes to every member, so in a large fleet each gathers more before it sends. */
 #define MESSAGES_PER_SECOND 100.0
 #define WANTED_MESSAGE_BYTES ((size_t)64 << 10)
+/* Long enough for those who made the missing entries to connect, and begin to send them. */
+#define REFILL_SECONDS 3
 
-static int save_bookmark(struct txn *txn, void *bookmark)
+static int start_over(struct txn *txn, void *context)
 {
-	return bookmark_put(txn, bookmark);
+	(void)context;
+	return bookmark_put(txn, &(struct bookmark){ 0 }) < 0 ? failure(txn->err)
+							      : heard_mark_missing(txn);
+}
+
+/* Members take turns at random, so that as a rule only one sends each entry. */
+static void put_off_refill(struct fleet *fleet)
+{
+	uint32_t tenths = randombytes_uniform(10 * ((uint32_t)roster_size(fleet->roster) + 1));
+
+	fleet->refill_at = clock_now() + REFILL_SECONDS + tenths / 10.0;
+}
+
+/* Goes back to the stored bookmark, and so sends again whatever has not been seen in the log. */
+static int load_bookmark(struct fleet *fleet, struct error *err)
+{
+	autotxn txn = { 0 };
+	int may_be_missing;
+
+	if (store_read(fleet->engine->store, &txn, err) < 0 ||
+	    bookmark_get(&txn, &fleet->bookmark) < 0 ||
+	    (may_be_missing = heard_may_be_missing(&txn)) < 0)
+		return failure(err);
+	txn_end(&txn);
+	fleet->sent = fleet->searched = fleet->bookmark.echoed;
+	fleet->refill_at = INFINITY;
+	if (may_be_missing)
+		put_off_refill(fleet);
+	return bus_log_end(fleet->bus, &fleet->sent_after, err);
 }
 
 int relay_open(struct fleet *fleet, struct error *err)
 {
-	struct bookmark *bookmark = &fleet->bookmark;
-	autotxn txn = { 0 };
-	uint64_t end;
+	const struct bookmark *bookmark = &fleet->bookmark;
 	int is_same_log;
 
-	if (store_read(fleet->engine->store, &txn, err) < 0 || bookmark_get(&txn, bookmark) < 0)
-		return failure(err);
-	txn_end(&txn);
-	is_same_log = bus_log_has(fleet->bus, bookmark->position, bookmark->hash, err);
-	if (is_same_log < 0 || bus_log_end(fleet->bus, &end, err) < 0)
+	if (load_bookmark(fleet, err) < 0 ||
+	    (is_same_log = bus_log_has(fleet->bus, bookmark->position, bookmark->hash, err)) < 0)
 		return failure(err);
 	if (!is_same_log) {
 		log_warning(
 			"the fleet's log has lost messages, so this host reads it from the start "
-			"and sends its own trials again");
-		*bookmark = (struct bookmark){ 0 };
-		if (store_write(fleet->engine->store, save_bookmark, bookmark, err) < 0)
+			"and sends its trials again");
+		if (store_write(fleet->engine->store, start_over, NULL, err) < 0 ||
+		    load_bookmark(fleet, err) < 0)
 			return failure(err);
 	}
-	fleet->sent = bookmark->echoed;
-	fleet->backlog = end - MIN(end, bookmark->position);
+	fleet->backlog = fleet->sent_after - MIN(fleet->sent_after, bookmark->position);
 	return bus_log_follow(fleet->bus, bookmark->position, err);
+}
+
+static int adopt_missing(struct txn *txn, void *context)
+{
+	(void)context;
+	return heard_adopt_missing(txn);
+}
+
+int relay_refill(struct fleet *fleet, struct error *err)
+{
+	if (clock_now() < fleet->refill_at || fleet->bookmark.position < fleet->sent_after)
+		return 0;
+	return store_write(fleet->engine->store, adopt_missing, NULL, err) < 0
+		       ? failure(err)
+		       : load_bookmark(fleet, err);
 }
 
 struct reading {
@@ -48,6 +89,7 @@ struct reading {
 	size_t count, capacity;
 	struct bookmark bookmark;
 	uint64_t trials;
+	bool has_missing_entries;
 };
 
 static void reading_free(struct reading *reading)
@@ -87,12 +129,12 @@ static int gather(struct fleet *fleet, struct reading *reading, const struct del
 	bookmark->position = delivery->position;
 	bookmark->hash = bus_hash(delivery->data, delivery->size);
 	snprintf(what, sizeof(what), "message %" PRIu64, delivery->position);
-	if (bulletin_read(delivery->data, delivery->size, fmax(delivery->time, (double)time(NULL)),
-			  &bulletin, err) < 0 ||
+	if (bulletin_read(delivery->data, delivery->size, &bulletin, err) < 0 ||
 	    check_tasks(fleet, &bulletin, err) < 0)
 		return fleet_refuse(fleet, what, err);
+	/* An earlier message in our name may be from a past that a restored store has forgotten. */
 	if (streq(bulletin.member, fleet->member.string) &&
-	    (uint64_t)bulletin.after <= bookmark->echoed)
+	    delivery->position > fleet->sent_after && (uint64_t)bulletin.after <= bookmark->echoed)
 		bookmark->echoed = MAX(bookmark->echoed, (uint64_t)bulletin.last);
 	if (!array_reserve(&reading->bulletins, &reading->capacity, reading->count,
 			   sizeof(bulletin)))
@@ -111,9 +153,12 @@ static int apply(struct txn *txn, void *context)
 	reading->trials = 0;
 	for (size_t i = 0; i < reading->count; i++) {
 		const struct bulletin *bulletin = &reading->bulletins[i];
+		int were_missing;
 
-		if (entries_apply(txn, bulletin->entries, &reading->trials) < 0)
+		if (entries_apply(txn, bulletin->entries, &reading->trials) < 0 ||
+		    (were_missing = heard_note(txn, bulletin->entries)) < 0)
 			return failure(txn->err);
+		reading->has_missing_entries |= were_missing;
 		json_array_foreach(bulletin->reports, j, report)
 			if (sent_hear(txn, bulletin, report) < 0)
 				return failure(txn->err);
@@ -131,6 +176,8 @@ int relay_read(struct fleet *fleet, const struct delivery *first, struct error *
 	if (store_write(fleet->engine->store, apply, &reading, err) < 0)
 		return failure(err);
 	fleet->bookmark = reading.bookmark;
+	if (reading.has_missing_entries)
+		put_off_refill(fleet);
 	fleet->tallies[TALLY_TRIALS_READ] += reading.trials;
 	for (const struct delivery *delivery = first; delivery; delivery = delivery->next) {
 		fleet->backlog = delivery->backlog;
@@ -144,8 +191,9 @@ int relay_read(struct fleet *fleet, const struct delivery *first, struct error *
 /* A bulletin in the making. */
 struct draft {
 	json_t *entries, *reports;
-	json_t *series; /* of the last entry that had one */
-	uint64_t last;
+	json_t *series;	   /* of the last entry that had one */
+	uint64_t last;	   /* of our last entry */
+	uint64_t searched; /* of the last in the journal that was looked at */
 	size_t bytes;
 };
 
@@ -200,17 +248,18 @@ static int add_entries(const struct fleet *fleet, struct txn *txn, struct draft 
 	size_t room = MIN(WANTED_MESSAGE_BYTES, fleet->max_bytes / 2);
 
 	for (;;) {
-		uint64_t number = draft->last;
+		uint64_t number = draft->searched;
 		autojson *entry = NULL;
 		int found = sharing_next(txn, &number, &entry);
 		size_t bytes = found > 0 ? json_dumpb(entry, NULL, 0, JSON_COMPACT) : 0;
 
 		if (found >= 0 && draft->bytes > 0 && draft->bytes + bytes > room)
 			return 1;
-		draft->last = number;
+		draft->searched = number;
 		/* One large entry leaves no room for reports. */
 		if (found <= 0)
 			return found < 0 ? found : draft->bytes > room;
+		draft->last = number;
 		if (add_entry(fleet, draft, entry, bytes, txn->err) < 0)
 			return failure(txn->err);
 	}
@@ -227,17 +276,26 @@ static int send_draft(struct fleet *fleet, const struct draft *draft, struct err
 	if (bus_log_append(fleet->bus, &message, err) < 0)
 		return failure(err);
 	fleet->sent = draft->last;
+	fleet->searched = draft->searched;
 	fleet->send_at = clock_now() + (double)roster_size(fleet->roster) / MESSAGES_PER_SECOND;
 	fleet->tallies[TALLY_MESSAGES_SENT]++;
 	fleet->tallies[TALLY_BYTES_SENT] += message.length;
 	return 0;
 }
 
+/* So that the entries of others are looked at once, and not whenever ours are sought or counted. */
+static void pass_over(struct fleet *fleet, uint64_t searched)
+{
+	fleet->searched = searched;
+	if (fleet->bookmark.echoed == fleet->sent)
+		fleet->bookmark.echoed = fleet->sent = searched;
+}
+
 /* One read gives both, so a report never comes before the trials that it speaks of. */
 static int send_some(struct fleet *fleet, bool is_urgent, struct error *err)
 {
 	CLEANUP(draft_free)
-	struct draft draft = { json_array(), json_array(), NULL, fleet->sent, 0 };
+	struct draft draft = { json_array(), json_array(), NULL, fleet->sent, fleet->searched, 0 };
 	autotxn txn = { 0 };
 	int has_ended, is_full;
 
@@ -251,8 +309,10 @@ static int send_some(struct fleet *fleet, bool is_urgent, struct error *err)
 	txn_end(&txn);
 	if (is_full)
 		json_array_clear(draft.reports);
-	if (draft.last == fleet->sent && json_array_size(draft.reports) == 0)
+	if (draft.last == fleet->sent && json_array_size(draft.reports) == 0) {
+		pass_over(fleet, draft.searched);
 		return 0;
+	}
 	if (send_draft(fleet, &draft, err) < 0)
 		return failure(err);
 	if (is_full)
@@ -274,7 +334,8 @@ int relay_send(struct fleet *fleet, bool is_urgent, struct error *err)
 int relay_report(struct fleet *fleet, json_t *report, struct error *err)
 {
 	CLEANUP(draft_free)
-	struct draft draft = { json_array(), json_pack("[o]", report), NULL, fleet->sent, 0 };
+	struct draft draft = { json_array(), json_pack("[o]", report), NULL,
+			       fleet->sent,  fleet->searched,	       0 };
 
 	return send_draft(fleet, &draft, err);
 }

@@ -4,8 +4,6 @@
 #include "store/audit.h"
 #include "tests/fuzz/fuzz.h"
 
-#define NOW 1800000000.0
-
 static void audit_table(struct txn *txn, enum table table)
 {
 	CLEANUP(audit_free) struct audit audit = { .txn = txn, .compares = true };
@@ -36,8 +34,7 @@ static bool try_bulletin(const struct text *input)
 	CLEANUP(bulletin_free) struct bulletin bulletin = { 0 };
 	static struct store *store;
 
-	if (!accepted(
-		    bulletin_read(text_string(input), input->length, NOW, &bulletin, &fuzz_error)))
+	if (!accepted(bulletin_read(text_string(input), input->length, &bulletin, &fuzz_error)))
 		return false;
 	if (!store) {
 		directory_remove("fuzzed-member");
