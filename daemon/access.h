@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "core/error.h"
+#include "store/privacy.h"
 
 #define TUNING_GROUP "autotune"
 
@@ -11,6 +11,12 @@ struct caller {
 	uint32_t uid;
 	bool is_admin; /* root, or the daemon's own user */
 };
+
+/* As store/privacy.h names them. */
+static inline uint32_t caller_as_viewer(const struct caller *caller)
+{
+	return caller->is_admin ? ADMIN_VIEWER : caller->uid;
+}
 
 int access_identify(int socket, struct caller *out, struct error *err);
 /* A job runs its sender's code on the daemon's host, so only admins and one group may send one. */

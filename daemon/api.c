@@ -1,6 +1,7 @@
 /* The table of routes, and those that only describe the daemon. */
 #include "daemon/api.h"
 
+#include "core/outline.h"
 #include "daemon/catalog.h"
 #include "daemon/devices.h"
 #include "daemon/fleet/fleet.h"
@@ -76,6 +77,9 @@ static int get_task(struct request *request, struct error *err)
 {
 	const char *backend = request_parameter(request, "backend");
 	autoshared *shared = NULL;
+	json_t *outline;
+	uint32_t owner;
+	int is_private;
 
 	if (backend && name_index(backend_names, BACKEND_COUNT + 1, backend) < 0)
 		return fail_input(err, "backend: '%s' is none of cpu, opencl, cuda and external",
@@ -84,7 +88,13 @@ static int get_task(struct request *request, struct error *err)
 		err->kind = err->kind == ERR_INPUT ? ERR_NOT_FOUND : err->kind;
 		return failure(err);
 	}
-	return request_reply(request, json_incref(shared->task->bundle), err);
+	is_private = catalog_is_private(request->engine->catalog, shared,
+					caller_as_viewer(&request->caller), &owner, err);
+	if (is_private == 0)
+		return request_reply(request, json_incref(shared->task->bundle), err);
+	if (is_private < 0 || task_to_outline(shared->task, &outline, err) < 0)
+		return failure(err);
+	return request_reply(request, outline, err);
 }
 
 static int list_misses(struct request *request, struct error *err)

@@ -22,6 +22,13 @@ struct cancellation {
 	struct caller caller;
 };
 
+static int reply_with_job(struct request *request, json_t *status, struct error *err)
+{
+	return privacy_filter_job(status, caller_as_viewer(&request->caller), err) < 0
+		       ? failure(err)
+		       : request_reply(request, json_incref(status), err);
+}
+
 /* @details are what the status has besides the fields of every job. */
 static int submit(struct request *request, const struct task *task, json_t *settled,
 		  json_t *details, struct error *err)
@@ -37,7 +44,7 @@ static int submit(struct request *request, const struct task *task, json_t *sett
 	    json_put(status, "trials", json_array(), err) < 0)
 		return failure(err);
 	request->status = 201;
-	return request_reply(request, json_incref(status), err);
+	return reply_with_job(request, status, err);
 }
 
 int api_submit_order(struct request *request, const struct order *order, json_t *details,
@@ -45,9 +52,20 @@ int api_submit_order(struct request *request, const struct order *order, json_t 
 {
 	const struct shared_task *shared = order->subject.shared;
 	autojson *settled = order_to_request(order);
+	autojson *status = details;
+	uint32_t owner;
+	int is_private =
+		json_is_string(json_object_get(order->request, "task"))
+			? catalog_is_private(request->engine->catalog, shared,
+					     caller_as_viewer(&request->caller), &owner, err)
+			: 0;
 
-	return submit(request, shared->built_in || order->is_bench ? NULL : shared->task, settled,
-		      details, err);
+	if (is_private < 0 ||
+	    (is_private && json_put(status, TASK_OWNER_FIELD, json_integer(owner), err) < 0))
+		return failure(err);
+	return submit(request,
+		      shared->built_in || order->is_bench || is_private ? NULL : shared->task,
+		      settled, STEAL(status), err);
 }
 
 static int submit_order(struct request *request, json_t *body, struct error *err)
@@ -122,7 +140,8 @@ int api_list_jobs(struct request *request, struct error *err)
 	    jobs_list(&txn, (size_t)MIN(limit, MAX_LISTED_JOBS), jobs) < 0)
 		return failure(err);
 	json_array_foreach(jobs, i, status)
-		if (correct_state(request->engine, status, err) < 0)
+		if (correct_state(request->engine, status, err) < 0 ||
+		    privacy_filter_job(status, caller_as_viewer(&request->caller), err) < 0)
 			return failure(err);
 	return request_reply(request, json_pack("{s:O}", "jobs", jobs), err);
 }
@@ -167,7 +186,7 @@ int api_get_job(struct request *request, struct error *err)
 		if (job_has_ended(status) || json_get_integer(status, "tried") > after ||
 		    left <= 0 ||
 		    !scheduler_await_change(scheduler, seen, fmin(left, LOOK_AGAIN_SECONDS)))
-			return request_reply(request, json_incref(status), err);
+			return reply_with_job(request, status, err);
 	}
 }
 
@@ -206,5 +225,5 @@ int api_cancel_job(struct request *request, struct error *err)
 	if (job_has_ended(status))
 		scheduler_forget(engine->scheduler, cancellation.id);
 	scheduler_announce(engine->scheduler);
-	return request_reply(request, json_incref(status), err);
+	return reply_with_job(request, status, err);
 }

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "core/builtin.h"
+#include "store/privacy.h"
 #include "store/tasks.h"
 
 #define CACHED_TASKS 32
@@ -172,6 +173,25 @@ int catalog_by_bundle(struct catalog *catalog, json_t *bundle, struct shared_tas
 				  sent->task->name);
 	*out = built_in;
 	return 0;
+}
+
+int catalog_is_private(struct catalog *catalog, const struct shared_task *shared, uint32_t viewer,
+		       uint32_t *owner, struct error *err)
+{
+	const struct task *task = shared->task;
+	struct stored_task stored;
+	autotxn txn = { 0 };
+	int found;
+
+	if (viewer == ADMIN_VIEWER || shared->built_in || task->is_external)
+		return 0;
+	if (store_read(catalog->store, &txn, err) < 0 ||
+	    (found = tasks_get(&txn, task->name, task->backend, &stored)) < 0)
+		return failure(err);
+	/* It may have been replaced since it was found. */
+	*owner = found && digest_equal(&stored.definition, &task->definition) ? stored.owner
+									      : NO_OWNER;
+	return *owner != viewer;
 }
 
 struct listing {

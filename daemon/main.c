@@ -3,9 +3,11 @@
 #include <sodium.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
+#include <sys/stat.h>
 
 #include "core/clock.h"
 #include "core/cores.h"
+#include "core/file.h"
 #include "core/log.h"
 #include "core/paths.h"
 #include "daemon/api.h"
@@ -22,6 +24,7 @@
 #include "daemon/memo.h"
 #include "daemon/misses.h"
 #include "daemon/scheduler.h"
+#include "store/check.h"
 
 #define SYSTEM_STORE "/var/lib/autotuned"
 
@@ -90,6 +93,32 @@ static int read_options(int argc, char **argv, struct options *out, struct error
 	return out->given.devices ? settings_check_devices(out->given.devices, err) : 0;
 }
 
+/* A store has every user's sources in it, and scratch directories have those of running jobs. */
+static int keep_private(const char *dir, struct error *err)
+{
+	autofree char *data = format_string("%s/" DATA_FILE, dir);
+	struct stat file;
+
+	if (!data)
+		return fail_memory(err);
+	/* The socket may lie in one of these directories, so they get the usual modes. */
+	if (access(dir, F_OK) < 0 && directory_create_durably(dir, err) < 0)
+		return failure(err);
+	umask(S_IRWXG | S_IRWXO);
+	/* On a read-only mount, or in another user's store, the modes are not ours to choose. */
+	if (stat(data, &file) == 0 && file.st_mode & (S_IRWXG | S_IRWXO))
+		chmod(data, file.st_mode & S_IRWXU);
+	return 0;
+}
+
+static bool is_user_store(const char *dir)
+{
+	autofree char *own = NULL;
+	struct error ignored;
+
+	return path_of_user_store(&own, &ignored) == 0 && streq(own, dir);
+}
+
 static int open_store(struct engine *engine, struct error *err)
 {
 	const char *dir = engine->settings->store;
@@ -99,6 +128,9 @@ static int open_store(struct engine *engine, struct error *err)
 		return failure(err);
 	if (!dir)
 		dir = own ? own : SYSTEM_STORE;
+	/* A store that a command names is a file of its user's, with the modes that they choose. */
+	if ((!engine->is_private || is_user_store(dir)) && keep_private(dir, err) < 0)
+		return failure(err);
 	/* A private engine starts for every command, and cannot afford to read the whole store. */
 	return engine->is_private ? store_open(dir, &engine->store, err)
 				  : store_open_checked(dir, &engine->store, err);

@@ -1,6 +1,6 @@
 # Sources and tests to fold into the lists of the other makefiles.
-libstore_la_SOURCES += store/heard.c store/heard.h
-libcore_la_SOURCES += core/overwrite.c core/overwrite.h
+libstore_la_SOURCES += store/heard.c store/heard.h store/privacy.c store/privacy.h
+libcore_la_SOURCES += core/outline.c core/outline.h core/overwrite.c core/overwrite.h
 if HAVE_CMOCKA
 check_PROGRAMS += tests/test_outputs
 if HAVE_NATS

@@ -31,7 +31,7 @@ static int keep_task(struct txn *txn, const json_t *status)
 	if (jobs_get_request(txn, (uint64_t)json_get_integer(status, "id"), &request) < 0)
 		return failure(txn->err);
 	bundle = json_object_get(request, "task");
-	if (!json_is_object(bundle))
+	if (!json_is_object(bundle) || json_object_get(status, TASK_OWNER_FIELD))
 		return 0;
 	if (task_parse(bundle, &task, txn->err) < 0)
 		return failure(txn->err);

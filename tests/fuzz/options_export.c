@@ -47,7 +47,8 @@ static void must_refuse_nameless(struct store *store, const char *shape,
 	CLEANUP(selected_list_free) struct selected_list list = { 0 };
 	autofree char *longer = format_string("%s=1,", shape);
 
-	must(!accepted(selection_list(store, &(struct selection){ RECORDED_TASK, longer, NULL },
+	must(!accepted(selection_list(store,
+				      &(struct selection){ .task = RECORDED_TASK, .shape = longer },
 				      patience, &list, &fuzz_error)));
 	must(strstr(fuzz_error.message, "'=1' is not NAME=VALUE"));
 }
@@ -71,8 +72,8 @@ int check_selection(struct invocation *invocation, struct error *err)
 	are_pairs = accepted(pairs_to_json(invocation->words + 1, invocation->word_count - 1,
 					   &wanted, err)) &&
 		    !json_object_get(wanted, "");
-	status = selection_list(store, &(struct selection){ task, shape.data, NULL }, &patience,
-				&list, err);
+	status = selection_list(store, &(struct selection){ .task = task, .shape = shape.data },
+				&patience, &list, err);
 	must((status == 0) == are_pairs);
 	if (status < 0)
 		return status;
