@@ -69,6 +69,15 @@ static void print_comparison(struct invocation *invocation, json_t *result, doub
 		json_get_integer(candidate, "rounds"));
 }
 
+static void print_withdrawal(struct invocation *invocation, json_t *withdrawn)
+{
+	autotext config = { 0 };
+
+	text_add_pairs(&config, json_object_get(withdrawn, "config"));
+	invocation_print(invocation, "An answer was withdrawn, %s, since %s", text_string(&config),
+			 json_get_string(withdrawn, "reason"));
+}
+
 int job_print_result(struct invocation *invocation, json_t *job, struct error *err)
 {
 	json_t *best = json_object_get(job, "best"), *result = json_object_get(job, "result");
@@ -79,6 +88,8 @@ int job_print_result(struct invocation *invocation, json_t *job, struct error *e
 			text_add_answer_for_people(&invocation->output, best, operations);
 		if (result)
 			print_comparison(invocation, result, operations);
+		if (json_object_get(job, "withdrawn"))
+			print_withdrawal(invocation, json_object_get(job, "withdrawn"));
 	}
 	if (error_from_json(job, err) < 0)
 		return failure(err);

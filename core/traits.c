@@ -69,13 +69,14 @@ uint64_t workspace_marks(const struct task *task)
 	return marks;
 }
 
-void text_add_traits(struct text *text, const struct workload *workload,
-		     const struct config *config)
+void text_add_seen_traits(struct text *text, const struct workload *workload,
+			  const struct config *config, bool varies)
 {
 	struct traits traits;
 	struct error ignored;
 
 	if (!workload->task->is_external && traits_of(workload, config, &traits, &ignored) == 0)
 		text_printf(text, ",\"workspace_bytes\":%" PRId64 ",\"reproducible\":%s",
-			    traits.workspace_bytes, traits.reproducible ? "true" : "false");
+			    traits.workspace_bytes,
+			    traits.reproducible && !varies ? "true" : "false");
 }

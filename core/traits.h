@@ -8,6 +8,8 @@ struct traits {
 	bool reproducible;
 };
 
+#define VARIES_REASON "it is not reproducible: two runs on the same inputs gave different bits"
+
 /* Of the config in @slots. An error is a fault in the task. */
 int traits_evaluate(const struct workload *workload, const struct value *slots, struct traits *out,
 		    struct error *err);
@@ -23,6 +25,15 @@ static inline bool traits_cover(struct traits traits, struct traits other)
 	       traits.reproducible >= other.reproducible;
 }
 
-/* As fields of an answer, each after a comma. Adds nothing where the task cannot say. */
-void text_add_traits(struct text *text, const struct workload *workload,
-		     const struct config *config);
+/*
+ * As fields of an answer, each after a comma. Adds nothing where the task cannot say. A config that
+ * @varies between runs is not reproducible, whatever it declares.
+ */
+void text_add_seen_traits(struct text *text, const struct workload *workload,
+			  const struct config *config, bool varies);
+
+static inline void text_add_traits(struct text *text, const struct workload *workload,
+				   const struct config *config)
+{
+	text_add_seen_traits(text, workload, config, false);
+}

@@ -7,8 +7,9 @@
 #include "daemon/metrics.h"
 #include "daemon/precedents.h"
 #include "daemon/scheduler.h"
+#include "daemon/served.h"
 #include "store/jobs.h"
-#include "store/lookup.h"
+#include "store/privacy.h"
 #include "store/recording_task.h"
 #include "store/sharing.h"
 #include "store/tasks.h"
@@ -142,9 +143,10 @@ static int write_trials(struct txn *txn, void *context)
 		struct trial trial = entry->trials[i];
 
 		trial.terms = terms_of(logbook);
-		if (series_add_trial(txn, &logbook->series, &trial, logbook->job,
+		if (note_withdrawal(txn, logbook->order, logbook->job, &trial) < 0 ||
+		    series_add_trial(txn, &logbook->series, &trial, logbook->job,
 				     entry->budgeted ? (uint64_t)logbook->tried + i : NOT_LISTED) <
-		    0)
+			    0)
 			return failure(txn->err);
 	}
 	return write_progress(
@@ -183,6 +185,9 @@ static int write_playoff(struct txn *txn, void *context)
 	const struct placing placing = { writing->entry.trials, writing->entry.count,
 					 writing->served, logbook->order->filter };
 
+	for (size_t i = 0; i < placing.count; i++)
+		if (note_withdrawal(txn, logbook->order, logbook->job, &placing.places[i]) < 0)
+			return failure(txn->err);
 	return series_add_playoff(txn, &logbook->series, &placing, logbook->job);
 }
 
@@ -195,12 +200,42 @@ static int keep_playoff(struct journal *self, const struct trial *places, size_t
 	return store_write(logbook->engine->store, write_playoff, &writing, err);
 }
 
+struct nearby_writing {
+	const struct series *series;
+	const struct nearby_check *check;
+};
+
+static int write_nearby(struct txn *txn, void *context)
+{
+	const struct nearby_writing *writing = context;
+
+	return series_add_nearby(txn, writing->series, writing->check);
+}
+
+static int keep_nearby(struct journal *self, const struct nearby_check *check, struct error *err)
+{
+	struct logbook *logbook = CONTAINER_OF(self, struct logbook, journal);
+
+	return store_write(logbook->engine->store, write_nearby,
+			   &(struct nearby_writing){ &logbook->series, check }, err);
+}
+
+static int find_nearby(struct journal *self, struct nearby_check *check, struct error *err)
+{
+	struct logbook *logbook = CONTAINER_OF(self, struct logbook, journal);
+	autotxn txn = { 0 };
+
+	return store_read(logbook->engine->store, &txn, err) < 0
+		       ? failure(err)
+		       : series_find_nearby(&txn, &logbook->series, check);
+}
+
 void logbook_init(struct logbook *logbook, struct engine *engine, uint64_t job,
 		  const json_t *status, const struct order *order)
 {
 	*logbook = (struct logbook){
 		.settings = engine->settings,
-		.journal = { keep_trial, keep_playoff },
+		.journal = { keep_trial, keep_playoff, keep_nearby, find_nearby },
 		.engine = engine,
 		.job = job,
 		.order = order,
@@ -208,6 +243,8 @@ void logbook_init(struct logbook *logbook, struct engine *engine, uint64_t job,
 		.started = clock_now() - json_get_number(status, "elapsed"),
 		.tried = json_get_integer(status, "tried"),
 		.failed = json_get_integer(status, "failed"),
+		/* Storing another user's kernel could make it this user's to read. */
+		.has_stored_task = json_object_get(status, TASK_OWNER_FIELD),
 		.errand = job_is_guest(status) ? job_errand(status) : NULL,
 		.inherited = json_get_integer(json_object_get(status, "fleet"), "inherited"),
 	};
@@ -220,41 +257,27 @@ void logbook_free(struct logbook *logbook)
 	precedents_free(&logbook->precedents);
 }
 
-/* 1 with the store's answer for the job's workload, or 0 if it has none. */
-static int stored_answer(const struct logbook *logbook, enum cache_mode cache, json_t **out,
-			 struct error *err)
+static int read_answer(const struct logbook *logbook, struct query query, json_t **out,
+		       struct error *err)
 {
-	const struct subject *subject = &logbook->order->subject;
-	bool is_ours = logbook->order->method == METHOD_MEASURED;
-	const struct query query = { &subject->shape,
-				     subject->target,
-				     is_ours ? subject->device->compiler : NULL,
-				     is_ours ? subject->device->driver : NULL,
-				     cache,
-				     NULL,
-				     logbook->order->filter };
-	bool is_exact;
-	autotext text = { 0 };
 	autotxn txn = { 0 };
-	int status = store_read(logbook->engine->store, &txn, err);
 
-	if (status == 0)
-		status = lookup_answer(&txn, &query, MATCH_KIND, &text, &is_exact);
-	if (status < 0)
-		return status == ERR_NO_ANSWER ? 0 : status;
-	return text_check(&text, err) < 0 || json_parse(text.data, text.length, out, err) < 0
-		       ? failure(err)
-		       : 1;
+	return store_read(logbook->engine->store, &txn, err) < 0 ? failure(err)
+								 : find_answer(&txn, &query, out);
 }
 
 /* The other cache method's winner is a good guess too, and `get` may be serving it. */
 int logbook_stored_config(const struct logbook *logbook, struct config *out, struct error *err)
 {
+	struct query query = query_of(logbook->order);
 	autojson *answer = NULL;
-	int found = stored_answer(logbook, logbook->order->cache, &answer, err);
+	int found;
 
+	query.takes_unchecked = !logbook->order->is_bench;
+	found = read_answer(logbook, query, &answer, err);
+	query.cache = CACHE_ANY;
 	if (found == 0)
-		found = stored_answer(logbook, CACHE_ANY, &answer, err);
+		found = read_answer(logbook, query, &answer, err);
 	if (found > 0 && workload_read_config(logbook->order->workload,
 					      json_object_get(answer, "config"), out, err) < 0)
 		return failure(err);
@@ -262,14 +285,58 @@ int logbook_stored_config(const struct logbook *logbook, struct config *out, str
 }
 
 struct loading {
+	struct txn *txn;
 	struct logbook *logbook;
 	struct error *err;
 	struct config_set listed; /* among the job's trials already */
+	struct config_set varied; /* and so may not win under the job's filter */
 };
 
 static void loading_free(struct loading *loading)
 {
 	config_set_free(&loading->listed);
+	config_set_free(&loading->varied);
+}
+
+/* With no reference, the others are checked against the default, whether it may win or not. */
+static bool gives_truth(const struct workload *workload, const struct config *config)
+{
+	struct config preset;
+	struct error ignored;
+
+	return !task_knows_outputs(workload->task) &&
+	       workload_default(workload, &preset, &ignored) == 0 && config_equal(&preset, config);
+}
+
+/* As a failure in the history, it is neither run again nor crowned. */
+static int rule_out(const struct trial *fault, void *context)
+{
+	struct loading *loading = context;
+	const struct order *order = loading->logbook->order;
+	struct trial trial = *fault;
+
+	if (fault->outcome.varies) {
+		if (!order->filter.reproducible)
+			return 0;
+		if (config_set_add(&loading->varied, &trial.config) < 0)
+			return fail_memory(loading->err);
+		if (gives_truth(order->workload, &trial.config))
+			return 0;
+		outcome_fail(&trial.outcome, TRIAL_WRONG, VARIES_REASON);
+	}
+	return history_record(&loading->logbook->history, &trial, loading->err);
+}
+
+/* This job's error may quote the trial, and so what another user's command printed. */
+static int recall(struct loading *loading, const struct trial *trial, uint64_t job, bool is_own)
+{
+	struct logbook *logbook = loading->logbook;
+	struct trial seen = *trial;
+
+	if (!is_own && seen.outcome.reported &&
+	    privacy_filter_outcome(loading->txn, job, &seen.outcome, logbook->owner) < 0)
+		return failure(loading->err);
+	return history_record(&logbook->history, &seen, loading->err);
 }
 
 static int reuse(const struct trial *trial, uint64_t job, void *context)
@@ -282,12 +349,17 @@ static int reuse(const struct trial *trial, uint64_t job, void *context)
 	bool is_own = job == logbook->job || job == SAME_ERRAND ||
 		      config_set_find(&loading->listed, &trial->config) >= 0;
 
+	/* It is ruled out already, but a wrong trial also has the cause. */
+	if (history_find(&logbook->history, &trial->config))
+		return trial->outcome.status == TRIAL_WRONG ? recall(loading, trial, job, is_own)
+							    : 0;
 	if ((!is_own && (logbook->order->retune || may_finish_now || may_work_now)) ||
-	    !order_allows(logbook->order, &trial->config))
+	    !order_allows(logbook->order, &trial->config) ||
+	    config_set_find(&loading->varied, &trial->config) >= 0)
 		return trial->outcome.reported || trial->outcome.status != TRIAL_OK
 			       ? 0
 			       : history_record(&logbook->set_aside, trial, loading->err);
-	return history_record(&logbook->history, trial, loading->err);
+	return recall(loading, trial, job, is_own);
 }
 
 /* What compiles and runs an external task is its client's to name, in the task's version. */
@@ -339,7 +411,8 @@ static int open_series(struct txn *txn, void *context)
 {
 	struct logbook *logbook = context;
 	const struct order *order = logbook->order;
-	CLEANUP(loading_free) struct loading loading = { .logbook = logbook, .err = txn->err };
+	CLEANUP(loading_free)
+	struct loading loading = { .txn = txn, .logbook = logbook, .err = txn->err };
 	autojson *changes = NULL;
 	char method[96];
 	const struct setup setup = setup_of(order, method, sizeof(method));
@@ -350,6 +423,7 @@ static int open_series(struct txn *txn, void *context)
 		return failure(txn->err);
 	logbook->series.errand = logbook->errand;
 	if (recall_listed(txn, &loading) < 0 ||
+	    series_each_fault(txn, &logbook->series, rule_out, &loading) < 0 ||
 	    series_each_trial(txn, &logbook->series, reuse, &loading) < 0)
 		return failure(txn->err);
 	logbook->reused_count = logbook->history.count;
@@ -373,6 +447,16 @@ int logbook_open_series(struct logbook *logbook, struct error *err)
 	if (!logbook->order->strategy->uses_precedents)
 		return 0;
 	return precedents_load(store, &logbook->series, &logbook->precedents, err);
+}
+
+int logbook_keep_finding(struct logbook *logbook, const struct trial *trial, struct error *err)
+{
+	if (!logbook->series.workload &&
+	    store_write(logbook->engine->store, open_series, logbook, err) < 0)
+		return failure(err);
+	if (history_record(&logbook->history, trial, err) < 0)
+		return failure(err);
+	return logbook_keep(logbook, &(struct entry){ .trials = trial, .count = 1 }, err);
 }
 
 static bool lacks_truth(const struct logbook *logbook)
@@ -414,7 +498,7 @@ int logbook_sum_up(const struct logbook *logbook, json_t *ending, struct error *
 	json_t *best = NULL;
 
 	if (history_leaders(&logbook->history, &leader, 1) > 0 &&
-	    stored_answer(logbook, logbook->order->cache, &best, err) < 0)
+	    read_answer(logbook, query_of(logbook->order), &best, err) < 0)
 		return failure(err);
 	if (best && (json_put(ending, "best", best, err) < 0 ||
 		     keep_to_list(logbook, leader, best, err) < 0))

@@ -39,11 +39,13 @@ void logbook_init(struct logbook *logbook, struct engine *engine, uint64_t job,
 		  const json_t *status, const struct order *order);
 void logbook_free(struct logbook *logbook);
 
-/* 1 with the config that the store now answers with, or 0 if it has none. */
+/* 1 with the store's answer, or 0. A tune, which checks it, also gets one that may not be lent. */
 int logbook_stored_config(const struct logbook *logbook, struct config *out, struct error *err);
 /* Opens the job's series, and loads the trials that may be reused, and any precedents of use. */
 int logbook_open_series(struct logbook *logbook, struct error *err);
 int logbook_keep(struct logbook *logbook, const struct entry *entry, struct error *err);
+/* For a job that only compares, and has seen a config fail. It opens the series if need be. */
+int logbook_keep_finding(struct logbook *logbook, const struct trial *trial, struct error *err);
 /* How much better than the default a config in the history is; 0 if that cannot be said. */
 double logbook_speedup(const struct logbook *logbook, const struct config *config);
 /* Adds "elapsed" and the "best" answer to @ending. */

@@ -5,6 +5,7 @@
 #include "store/journal.h"
 #include "store/setups.h"
 #include "store/tasks.h"
+#include "store/verdicts.h"
 
 #define NUMBER_BYTES sizeof(uint64_t)
 #define DIGEST_BYTES sizeof(struct digest)
@@ -382,6 +383,26 @@ static int audit_errand_trial(struct audit *audit, const struct scan *entry)
 		       "a trial is counted for no errand");
 }
 
+static int audit_verdict(struct audit *audit, const struct scan *entry)
+{
+	uint64_t batch = verdict_batch(entry);
+	autojson *verdict = NULL;
+	struct key key;
+	int status;
+
+	if (parse_object(audit, entry, entry->key.mv_size, "a verdict", &verdict) < 0)
+		return failure(audit->txn->err);
+	status = verdict_key(verdict, &key, audit->txn->err);
+	if (status < 0 && status != ERR_INPUT)
+		return status;
+	if (status < 0 || entry->key.mv_size != key.length + NUMBER_BYTES ||
+	    !key_starts_with(&entry->key, &key))
+		return fail_damaged(audit->txn, "a verdict");
+	return batch == NO_BATCH ? 0
+				 : require(audit, TABLE_BATCHES, key_of_number(batch),
+					   "a verdict's batch is missing");
+}
+
 int audit_entry(struct audit *audit, enum table table, const struct scan *entry)
 {
 	static int (*const audits[TABLE_COUNT])(struct audit *, const struct scan *) = {
@@ -406,6 +427,7 @@ int audit_entry(struct audit *audit, enum table table, const struct scan *entry)
 		[TABLE_JOURNAL] = audit_journal,
 		[TABLE_ERRANDS] = audit_errand,
 		[TABLE_ERRAND_TRIALS] = audit_errand_trial,
+		[TABLE_VERDICTS] = audit_verdict,
 	};
 
 	return audits[table](audit, entry);

@@ -2,6 +2,7 @@
 
 #include "store/batches.h"
 #include "store/setups.h"
+#include "store/verdicts.h"
 
 struct commit {
 	const struct batch_writer *before;
@@ -61,16 +62,22 @@ static int find_line(struct txn *txn, const struct batch_writer *writer,
 	return more;
 }
 
+static int begin_batch(struct txn *txn, struct batch_writer *writer)
+{
+	if (writer->id != 0)
+		return 0;
+	if (counter_next(txn, "batch", &writer->id) < 0)
+		return failure(txn->err);
+	return batch_put(txn, &(struct batch){ writer->id, false, writer->is_package, "", "", "" });
+}
+
 /* A batch's series are numbered after it, so that its records lie together, at the tables' ends. */
 int batch_open_series(struct txn *txn, struct batch_writer *writer, const struct target *target,
 		      struct series_info *info)
 {
 	struct key id;
 
-	if (writer->id == 0 &&
-	    (counter_next(txn, "batch", &writer->id) < 0 ||
-	     batch_put(txn, &(struct batch){ writer->id, false, writer->is_package, "", "", "" }) <
-		     0))
+	if (begin_batch(txn, writer) < 0)
 		return failure(txn->err);
 	id = key_of_number(writer->id);
 	key_add_number(&id, writer->series_count++);
@@ -107,13 +114,26 @@ static int write_record(struct txn *txn, struct batch_writer *writer, const stru
 	return table_put(txn, TABLE_LINES, &key, record->line, strlen(record->line));
 }
 
+static int write_verdict(struct txn *txn, struct batch_writer *writer, const struct record *record)
+{
+	autojson *verdict = NULL;
+	int is_new;
+
+	if (json_parse(record->line, strlen(record->line), &verdict, txn->err) < 0 ||
+	    begin_batch(txn, writer) < 0 || (is_new = verdict_put(txn, verdict, writer->id)) < 0)
+		return failure(txn->err);
+	writer->written += (uint64_t)is_new;
+	return 0;
+}
+
 static int write_records(struct txn *txn, void *context)
 {
 	struct commit *commit = context;
 
 	commit->after = *commit->before;
 	for (size_t i = 0; i < commit->count; i++)
-		if (write_record(txn, &commit->after, &commit->records[i]) < 0)
+		if ((commit->records[i].is_verdict ? write_verdict : write_record)(
+			    txn, &commit->after, &commit->records[i]) < 0)
 			return failure(txn->err);
 	return 0;
 }

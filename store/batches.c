@@ -5,6 +5,7 @@
 
 #include "store/index.h"
 #include "store/setups.h"
+#include "store/verdicts.h"
 
 #define DELETES_PER_COMMIT 4000
 #define TURN_POLL_SECONDS 0.02
@@ -132,6 +133,21 @@ static int unregister(struct txn *txn, const struct scan *entry)
 	return series_unregister(txn, &info, machine->target);
 }
 
+/* These lie among those of other batches, since their keys only end in its id. */
+static int delete_verdicts(struct txn *txn, uint64_t id, size_t *left)
+{
+	autoscan scan = { 0 };
+	int more = scan_start(&scan, txn, TABLE_VERDICTS, NULL);
+
+	while (more >= 0 && *left > 0 && (more = scan_next(&scan)) > 0) {
+		if (verdict_batch(&scan) == id) {
+			more = txn_check(txn, mdb_cursor_del(scan.cursor, 0));
+			--*left;
+		}
+	}
+	return MIN(more, 0);
+}
+
 /* Every key of a batch's in these tables starts with its id. */
 static int delete_some(struct txn *txn, void *context)
 {
@@ -145,6 +161,8 @@ static int delete_some(struct txn *txn, void *context)
 		autoscan scan = { 0 };
 		int more = scan_start(&scan, txn, tables[i], &prefix);
 
+		if (more == 0 && tables[i] == TABLE_BATCHES)
+			more = delete_verdicts(txn, sweep->id, &left);
 		for (; more >= 0 && left > 0 && (more = scan_seek(&scan, &prefix)) > 0; left--)
 			more = tables[i] == TABLE_SERIES
 				       ? unregister(txn, &scan)

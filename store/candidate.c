@@ -1,6 +1,5 @@
-/* Which series may answer, in what order, and with which of their configs. */
+/* Which series may answer, and in what order. */
 #include <ctype.h>
-#include <inttypes.h>
 #include <math.h>
 
 #include "store/search.h"
@@ -129,26 +128,35 @@ static void note_if_own(struct search *search, const struct candidate *candidate
 		search->own_series[search->own_count++] = candidate->header.series;
 }
 
-int candidate_consider(struct search *search, const struct scan *entry, double distance)
+/* A series that an earlier level listed had nothing usable then. An explanation repeats that. */
+static bool was_examined(const struct search *search, const struct machine *machine)
 {
-	size_t tail = entry->key.mv_size - INDEX_TAIL_BYTES;
-	struct candidate candidate = { .distance = distance };
+	for (const struct level *level = search->levels; level < search->level; level++)
+		if (!search->notes && level_includes(level, machine->target))
+			return true;
+	return false;
+}
+
+int candidate_consider(struct search *search, const struct scan *scan, double distance)
+{
+	struct candidate candidate;
+	struct index_entry entry;
 	const char *objection;
 
-	if (entry->key.mv_size < INDEX_TAIL_BYTES ||
-	    !record_read(&entry->value, &candidate.header, sizeof(candidate.header),
-			 &candidate.shape, 1))
-		return fail_damaged(search->txn, "the index");
-	if (machine_get(search->txn, (const char *)entry->key.mv_data + tail, &candidate.machine) <
-	    0)
+	if (index_decode(scan, &entry) < 0)
 		return failure(search->txn->err);
-	if (!level_includes(search->level, candidate.machine->target))
+	if (!entry.batch.is_live || !level_includes(search->level, entry.machine->target) ||
+	    was_examined(search, entry.machine))
 		return 0;
-	if (batch_get(search->txn, key_number_at(&entry->key, tail + sizeof(struct digest)),
-		      &candidate.batch) < 0)
-		return failure(search->txn->err);
-	if (!candidate.batch.is_live)
-		return 0;
+	candidate = (struct candidate){
+		.header = entry.header,
+		.machine = entry.machine,
+		.batch = entry.batch,
+		.shape = entry.shape,
+		.sizes = (const uint8_t *)scan->key.mv_data + scan->key.mv_size - INDEX_TAIL_BYTES -
+			 search->place.size_count * sizeof(uint64_t),
+		.distance = distance,
+	};
 	objection = objection_to(search->query, candidate.machine);
 	if (objection)
 		return distance == 1 ? note_candidate(search, &candidate, objection) : 0;
@@ -158,121 +166,7 @@ int candidate_consider(struct search *search, const struct scan *entry, double d
 			   sizeof(candidate)))
 		return fail_memory(search->txn->err);
 	search->candidates[search->count++] = candidate;
-	search->reach = fmin(search->reach, distance);
+	if (search->narrows)
+		search->reach = fmin(search->reach, distance);
 	return 0;
-}
-
-static int check_tvm_config(struct search *search, const struct rank *rank)
-{
-	int64_t limit = search->query->target->facts[FACT_MAX_THREADS];
-	double threads;
-
-	if (limit == NO_LIMIT)
-		return 0;
-	if (pyjson_parse(&search->scanner, rank->config, search->txn->err) < 0)
-		return search->txn->err->kind == ERR_INPUT ? fail_damaged(search->txn, "a config")
-							   : failure(search->txn->err);
-	threads = tvm_threads(search->query->tvm->task.data, search->scanner.nodes);
-	if (threads > (double)limit)
-		return fail(search->txn->err, ERR_NO_ANSWER,
-			    "it needs %.0f threads per block, and the limit is %" PRId64, threads,
-			    limit);
-	return 0;
-}
-
-/* What the asker does not say of its machine rules nothing out. */
-static int need_workload(struct search *search, const struct target *origin)
-{
-	struct target seen_as = *search->query->target;
-
-	target_borrow_facts(&seen_as, origin);
-	if (search->workload &&
-	    memcmp(seen_as.facts, search->seen_as.facts, sizeof(seen_as.facts)) == 0)
-		return 0;
-	workload_free(STEAL(search->workload));
-	search->seen_as = seen_as;
-	return workload_new(search->query->shape, &search->seen_as, &search->workload,
-			    search->txn->err);
-}
-
-static int check_not_failed_here(struct search *search, const struct config *config)
-{
-	for (size_t i = 0; i < search->own_count; i++) {
-		int failed = series_config_failed(search->txn,
-						  &(struct series){ .workload = search->workload,
-								    .id = search->own_series[i] },
-						  config);
-
-		if (failed != 0)
-			return failed < 0 ? failed
-					  : fail(search->txn->err, ERR_NO_ANSWER,
-						 "it failed with this shape on this machine");
-	}
-	return 0;
-}
-
-/* 0 if it is usable, or ERR_NO_ANSWER with the reason. Drops traits that may not hold here. */
-static int check(struct search *search, struct candidate *candidate, struct rank *rank)
-{
-	const struct query *query = search->query;
-	struct config *config = &candidate->config;
-
-	candidate->has_config = false;
-	if (query->tvm)
-		return check_tvm_config(search, rank);
-	if (candidate->distance == 1 && !filter_is_set(&query->filter) &&
-	    digest_equal(&rank->definition, &query->shape->task->definition) &&
-	    streq(candidate->machine->setup.target, query->target->text))
-		return 0;
-	rank->traits = NULL;
-	if (need_workload(search, candidate->machine->target) < 0 ||
-	    rank_read_config(search->txn, rank, search->workload, config) < 0 ||
-	    filter_check(&query->filter, search->workload, config, search->txn->err) < 0)
-		return failure(search->txn->err);
-	candidate->has_config = true;
-	return check_not_failed_here(search, config);
-}
-
-int candidate_examine(struct search *search, struct candidate *candidate)
-{
-	struct key prefix = key_of(&candidate->header.series, sizeof(struct digest));
-	struct error *err = search->txn->err;
-	autoscan scan = { 0 };
-	struct rank rank;
-	int more, status;
-
-	if (scan_start(&scan, search->txn, TABLE_RANKS, &prefix) < 0)
-		return failure(err);
-	while ((more = scan_next(&scan)) > 0) {
-		if (rank_decode(&scan, &rank) < 0)
-			return failure(err);
-		if (candidate->best_score == 0)
-			candidate->best_score = rank.score;
-		status = check(search, candidate, &rank);
-		if (status == 0)
-			candidate->rank = rank;
-		if (status != ERR_NO_ANSWER)
-			return status;
-		if (!search->first_skip.kind)
-			error_set(&search->first_skip, ERR_NO_ANSWER, "%s", err->message);
-		if (note_skipped_rank(search, &rank, err->message) < 0)
-			return failure(err);
-	}
-	return more;
-}
-
-int candidate_spell(struct search *search, const struct candidate *candidate, struct text *spelling,
-		    struct text *traits)
-{
-	struct config config = candidate->config;
-	autojson *json = NULL;
-
-	if (need_workload(search, candidate->machine->target) < 0 ||
-	    (!candidate->has_config &&
-	     rank_read_config(search->txn, &candidate->rank, search->workload, &config) < 0))
-		return failure(search->txn->err);
-	json = config_to_json(search->workload, &config);
-	text_add_json(spelling, json, JSON_COMPACT);
-	text_add_traits(traits, search->workload, &config);
-	return spelling->failed || traits->failed ? fail_memory(search->txn->err) : 0;
 }

@@ -8,6 +8,7 @@
 #include "store/setups.h"
 #include "store/standings.h"
 #include "store/tasks.h"
+#include "store/verdicts.h"
 
 /* 1 if the entry's series takes trials, as those of imports do not. */
 static int enter_series(struct txn *txn, const struct entry *entry)
@@ -73,7 +74,8 @@ static int apply_trial(struct txn *txn, const struct entry *entry, uint64_t *tri
 	struct key config, key;
 	int found;
 
-	if (config_key(&entry->record.series.id, json_object_get(entry->body, "config"), &config,
+	if (verdict_draw(txn, &entry->record.series.id, entry->body, false) < 0 ||
+	    config_key(&entry->record.series.id, json_object_get(entry->body, "config"), &config,
 		       txn->err) < 0)
 		return failure(txn->err);
 	key = config;
@@ -129,6 +131,8 @@ static int apply(struct txn *txn, const struct entry *entry, uint64_t *trials)
 		return failure(txn->err);
 	if (entry->kind == ENTRY_TASK)
 		return apply_task(txn, entry);
+	if (entry->kind == ENTRY_VERDICT)
+		return verdict_put(txn, entry->body, NO_BATCH) < 0 ? failure(txn->err) : 0;
 	if (entry->kind == ENTRY_WITHDRAWAL)
 		return errand_update(txn, json_string_value(entry->body),
 				     json_pack("{s:b}", "is_withdrawn", true));

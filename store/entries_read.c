@@ -1,5 +1,6 @@
 #include "store/entry.h"
 #include "store/errands.h"
+#include "store/verdicts.h"
 
 /* Every member's numbers follow the highest that it has seen, so one must not use them all up. */
 #define MAX_SECONDS_AHEAD (366 * 86400.0)
@@ -113,6 +114,8 @@ static int read_body(struct record_reader *reader, struct entry *entry, struct e
 	case ENTRY_WITHDRAWAL:
 		return errand_check_name(
 			json_is_string(entry->body) ? json_string_value(entry->body) : "", err);
+	case ENTRY_VERDICT:
+		return verdict_key(entry->body, &(struct key){ 0 }, err);
 	default:
 		return 0;
 	}

@@ -9,6 +9,7 @@
 #include "store/check.h"
 #include "store/guard.h"
 #include "store/setups.h"
+#include "store/upgrade.h"
 
 #define MAX_TABLES 32
 #define MAX_READERS 2048
@@ -16,9 +17,9 @@
 #define PROBE_BYTES (1 << 20)
 
 const char *const table_names[TABLE_COUNT] = {
-	"meta",	  "tasks",  "jobs",	"queue",  "job_trials", "setups",  "index",
-	"trials", "ranks",  "playoffs", "series", "names",	"batches", "seen",
-	"lines",  "misses", "sources",	"pruned", "journal",	"errands", "errand_trials",
+	"meta",	   "tasks",    "jobs",	  "queue",   "job_trials",    "setups",	  "index", "trials",
+	"ranks",   "playoffs", "series",  "names",   "batches",	      "seen",	  "lines", "misses",
+	"sources", "pruned",   "journal", "errands", "errand_trials", "verdicts",
 };
 
 /* LMDB calls a short write EIO, so we find out whether a file as large as ours could grow. */
@@ -89,19 +90,14 @@ int tables_open(struct txn *txn, unsigned flags)
 	for (; count < TABLE_COUNT; count++) {
 		int code = mdb_dbi_open(txn->mdb, table_names[count], flags, &store->tables[count]);
 
-		if (code == MDB_NOTFOUND && count == ORIGINAL_TABLE_COUNT)
+		if (code == MDB_NOTFOUND &&
+		    (count == ORIGINAL_TABLE_COUNT || count == TABLE_VERDICTS))
 			break;
 		if (txn_check(txn, code) < 0)
 			return failure(txn->err);
 	}
 	store->table_count = count;
 	return 0;
-}
-
-static int add_missing_tables(struct txn *txn, void *context)
-{
-	(void)context;
-	return tables_open(txn, MDB_CREATE);
 }
 
 static int settle_format(struct txn *txn, bool is_new)
@@ -114,7 +110,7 @@ static int settle_format(struct txn *txn, bool is_new)
 		return table_put(txn, TABLE_META, &key, format.bytes, format.length);
 	if (table_get(txn, TABLE_META, &key, &value) < 0)
 		return failure(txn->err);
-	return key_number_at(&value, 0) == STORE_FORMAT
+	return format_is_known(key_number_at(&value, 0))
 		       ? 0
 		       : fail(txn->err, ERR_FAILED, "the store %s has another format",
 			      txn->store->dir);
@@ -244,8 +240,8 @@ static int open_store(const char *dir, bool is_wary, struct store **out, struct 
 		return failure(err);
 	if (environment_reopen(store, err) < 0)
 		return explain_failure(store, err);
-	if (open_claims(store, err) < 0 || (store->table_count < TABLE_COUNT &&
-					    store_write(store, add_missing_tables, NULL, err) < 0))
+	if (open_claims(store, err) < 0 ||
+	    (store->table_count < TABLE_COUNT && store_write(store, upgrade_store, NULL, err) < 0))
 		return failure(err);
 	*out = STEAL(store);
 	return 0;
@@ -266,6 +262,7 @@ void store_init(struct store *store)
 	*store = (struct store){
 		.map_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
 		.write_lock = PTHREAD_MUTEX_INITIALIZER,
+		.machines_lock = PTHREAD_MUTEX_INITIALIZER,
 		.seal = { .data_fd = -1, .fd = -1 },
 		.claims_fd = -1,
 		.probe_fd = -1,
@@ -275,7 +272,7 @@ void store_init(struct store *store)
 void store_release(struct store *store)
 {
 	environment_close(store);
-	machines_free(store);
+	machine_cache_release(store->machines);
 	seal_close(&store->seal);
 	close_descriptor(&store->claims_fd);
 	close_descriptor(&store->probe_fd);

@@ -6,6 +6,11 @@
 #define FIRST_MAP_BYTES ((size_t)64 << 20)
 #define FORMAT_KEY "format"
 
+static inline bool format_is_known(uint64_t format)
+{
+	return format >= 1 && format <= STORE_FORMAT;
+}
+
 extern const char *const table_names[TABLE_COUNT];
 
 void store_init(struct store *store);

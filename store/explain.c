@@ -42,11 +42,17 @@ static json_t *rank_to_json(const struct rank *rank)
 	return json_object_set_new(json, "config", embedded(rank->config)) < 0 ? NULL : STEAL(json);
 }
 
+bool wants_skipped_rank(const struct search *search)
+{
+	return search->notes && json_array_size(search->notes) < MAX_NOTES &&
+	       json_array_size(search->skipped) < MAX_SKIPS_NOTED;
+}
+
 int note_skipped_rank(struct search *search, const struct rank *rank, const char *reason)
 {
 	autojson *json = NULL;
 
-	if (!search->notes || json_array_size(search->skipped) == MAX_SKIPS_NOTED)
+	if (!wants_skipped_rank(search))
 		return 0;
 	if (!search->skipped)
 		search->skipped = json_array();

@@ -7,12 +7,14 @@
 #include "core/package.h"
 #include "store/record.h"
 #include "store/search.h"
+#include "store/verdicts.h"
 #include "store/walk.h"
 
 struct exporter {
 	const struct target *target;
 	gzFile file;
 	uint64_t count;
+	json_t *families; /* of a package's series, as keys */
 };
 
 typedef int visitor(const struct scan *entry, void *exporter);
@@ -21,6 +23,7 @@ static void exporter_close(struct exporter *exporter)
 {
 	if (exporter->file)
 		gzclose(exporter->file);
+	json_decref(exporter->families);
 }
 
 static int exporter_open(struct exporter *exporter, int fd, const char *mode, struct error *err)
@@ -121,6 +124,25 @@ int export_autotvm(struct store *store, const struct export *export, struct erro
 	return exporter_finish(&exporter, err);
 }
 
+/* A config that is known to be wrong is no success, whatever this series saw. */
+static int write_rank(struct exporter *exporter, struct txn *txn, const struct series_info *info,
+		      const struct setup *setup, const struct rank *rank)
+{
+	const struct scope scope = { &info->place, &setup->source };
+	autopyjson scanner = { 0 };
+	autotext line = { 0 };
+	struct digest id;
+	int is_wrong = config_id(&scanner, rank->config, &id, txn->err);
+
+	if (is_wrong == 0)
+		is_wrong = verdict_find(txn, scope, VERDICT_WRONG, &id, AT_SHAPE);
+	if (is_wrong != 0)
+		return MIN(is_wrong, 0);
+	return text_add_package_line(&line, info, setup, rank, txn->err) < 0
+		       ? failure(txn->err)
+		       : write_line(exporter, line.data, line.length, txn->err);
+}
+
 static int write_ranks(struct exporter *exporter, struct txn *txn, const struct series_info *info,
 		       const struct setup *setup)
 {
@@ -131,14 +153,12 @@ static int write_ranks(struct exporter *exporter, struct txn *txn, const struct 
 	if (scan_start(&scan, txn, TABLE_RANKS, &prefix) < 0)
 		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0) {
-		autotext line = { 0 };
 		struct rank rank;
 
 		if (rank_decode(&scan, &rank) < 0 ||
 		    (*info->backend
-			     ? text_add_package_line(&line, info, setup, &rank, txn->err) < 0 ||
-				       write_line(exporter, line.data, line.length, txn->err) < 0
-			     : write_stored_line(exporter, txn, info->batch, rank.number) < 0))
+			     ? write_rank(exporter, txn, info, setup, &rank)
+			     : write_stored_line(exporter, txn, info->batch, rank.number)) < 0)
 			return failure(txn->err);
 	}
 	return more;
@@ -161,12 +181,29 @@ static int visit_for_package(const struct scan *entry, void *context)
 	if (!batch.is_live || batch.is_package ||
 	    (exporter->target && !level_includes(&levels[0], machine->target)))
 		return 0;
+	if (*info.backend && json_put(exporter->families, digest_hex(&info.place.family).string,
+				      json_true(), txn->err) < 0)
+		return failure(txn->err);
 	return write_ranks(exporter, txn, &info, &machine->setup);
+}
+
+/* Whichever machine a verdict came from, it holds for the package's. */
+static int visit_verdict(const struct scan *entry, void *context)
+{
+	struct exporter *exporter = context;
+	struct digest family = { 0 };
+	int counts = verdict_counts(entry, true);
+
+	memcpy(&family, entry->key.mv_data, MIN(entry->key.mv_size, sizeof(family)));
+	if (counts <= 0 || !json_object_get(exporter->families, digest_hex(&family).string))
+		return MIN(counts, 0);
+	return write_line(exporter, entry->value.mv_data, entry->value.mv_size, entry->txn->err);
 }
 
 int export_package(struct store *store, const struct export *export, struct error *err)
 {
-	CLEANUP(exporter_close) struct exporter exporter = { .target = export->target };
+	CLEANUP(exporter_close)
+	struct exporter exporter = { .target = export->target, .families = json_object() };
 
 	if (package_check_name(export->name, export->version, err) < 0 ||
 	    exporter_open(&exporter, export->fd, "w6", err) < 0)
@@ -179,6 +216,9 @@ int export_package(struct store *store, const struct export *export, struct erro
 		return fail_input(
 			err, "there is nothing to pack: no success was measured or imported here%s",
 			export->target ? " for this target" : "");
+	if (store_has_table(store, TABLE_VERDICTS) &&
+	    walk(store, TABLE_VERDICTS, visit_verdict, &exporter, export->patience, err) < 0)
+		return failure(err);
 	gzprintf(exporter.file, "{\"records\":%" PRIu64 "}\n", exporter.count);
 	return exporter_finish(&exporter, err);
 }

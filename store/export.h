@@ -11,6 +11,7 @@ struct export
 	const struct target *target; /* may be NULL */
 	const char *name, *version;  /* of a package */
 	const char *task, *shape;    /* as in a selection; for T4 and CSV */
+	uint32_t viewer;	     /* likewise */
 };
 
 /*

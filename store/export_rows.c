@@ -185,7 +185,8 @@ int export_rows(struct store *store, const struct export *export, row_writer *wr
 		struct error *err)
 {
 	CLEANUP(rows_free)
-	struct rows rows = { .selection = { export->task, export->shape, export->target },
+	struct rows rows = { .selection = { export->task, export->shape, export->target,
+					    export->viewer },
 			     .write = write,
 			     .context = context,
 			     .err = err };

@@ -5,6 +5,7 @@
 #include "store/index.h"
 #include "store/sharing.h"
 #include "store/tasks.h"
+#include "store/verdicts.h"
 
 #define MISSING_FLAG "missing"
 
@@ -38,6 +39,8 @@ static int find_subject(struct txn *txn, const struct entry *entry, struct key *
 		return errand_key(json_string_value(entry->body), out, txn->err) < 0
 			       ? failure(txn->err)
 			       : 1;
+	case ENTRY_VERDICT:
+		return verdict_key(entry->body, out, txn->err) < 0 ? failure(txn->err) : 1;
 	case ENTRY_KIND_COUNT:
 		break;
 	}

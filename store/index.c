@@ -1,5 +1,7 @@
 #include "store/index.h"
 
+#include <math.h>
+
 struct series_header {
 	struct digest setup, family;
 	uint64_t batch, size_count;
@@ -23,6 +25,25 @@ int place_of_shape(const struct shape *shape, struct place *out, struct error *e
 		record_add_string(&text, "");
 	}
 	return digest_of_text(&text, &out->family, err);
+}
+
+void key_add_sizes(struct key *key, const struct place *place)
+{
+	for (size_t i = 0; i < place->size_count; i++)
+		key_add_number(key, place->sizes[i]);
+}
+
+double distance_to(const struct place *place, const MDB_val *key, size_t offset)
+{
+	double product = 1;
+
+	for (size_t i = 0; i < place->size_count; i++) {
+		double one = size_ratio(place->sizes[i],
+					key_number_at(key, offset + i * sizeof(uint64_t)));
+
+		product *= one <= FURTHEST_RATIO ? one : INFINITY;
+	}
+	return product;
 }
 
 size_t levels_of(const struct target *target, struct level levels[MAX_LEVELS])
@@ -76,8 +97,7 @@ void index_add_sizes(struct key *key, const struct place *place)
 {
 	for (size_t i = 0; i < place->size_count; i++)
 		key_add(key, &(uint8_t){ cell_of(place->sizes[i]) }, 1);
-	for (size_t i = 0; i < place->size_count; i++)
-		key_add_number(key, place->sizes[i]);
+	key_add_sizes(key, place);
 }
 
 struct key names_prefix(const char *task)

@@ -17,6 +17,20 @@ struct place {
 
 int place_of_shape(const struct shape *shape, struct place *out, struct error *err);
 
+/* A shape is in reach of another if none of its sizes differs by more than this factor. */
+#define FURTHEST_RATIO 2.0
+/* Products of the same ratios in another order may differ in their last bits. */
+#define RATIO_SLACK (1 + 1e-12)
+
+static inline double size_ratio(uint64_t a, uint64_t b)
+{
+	return a > b ? (double)a / (double)b : (double)b / (double)a;
+}
+
+void key_add_sizes(struct key *key, const struct place *place);
+/* To the sizes at @offset in @key: the product of their ratios, or infinite if out of reach. */
+double distance_to(const struct place *place, const MDB_val *key, size_t offset);
+
 struct level {
 	enum match match;
 	const char *name; /* the model, device, key or kind */
@@ -81,8 +95,11 @@ int config_key(const struct digest *series, const json_t *config, struct key *ou
 	       struct error *err);
 /* Takes back the ranks of the trials whose keys start so. Returns 1 if there were any. */
 int config_unrank(struct txn *txn, const struct digest *series, const struct key *config);
-/* As series_config_failed(). */
+/* 1 if the config has last failed for another cause than a lack of time, or else 0. */
 int config_has_failed(struct txn *txn, const struct digest *series, const json_t *config);
+/* 1 with how it last failed, or 0. A timeout counts only where nothing else is known. */
+int config_get_failure(struct txn *txn, const struct digest *series, const json_t *config,
+		       enum trial_status *out);
 /* 1 unless a later trial of its config takes the rank, as all but a timeout do. */
 int trial_is_last_word(struct txn *txn, const struct key *trial);
 /* Leaves *@out alone if the series has none. */

@@ -7,6 +7,7 @@
 #include "store/setups.h"
 #include "store/sharing.h"
 #include "store/tasks.h"
+#include "store/verdicts.h"
 
 /* An entry's first byte has its origin above its kind. */
 #define KIND_BITS 6
@@ -17,8 +18,8 @@
 /* Those that order records outside a fleet. */
 static const char *const counters[] = { "trial", "playoff", "stamp" };
 
-const char *const entry_kind_names[ENTRY_KIND_COUNT] = { "opening", "trial", "playoff", "task",
-							 "withdrawal" };
+const char *const entry_kind_names[ENTRY_KIND_COUNT] = { "opening", "trial",	  "playoff",
+							 "task",    "withdrawal", "verdict" };
 
 /*
  * Format 0 listed no heard entries, and passed over the messages of a member whose clock was far
@@ -50,7 +51,7 @@ int sharing_begin(struct txn *txn, const char *host, struct digest *member)
 	record_add_string(&identity, host);
 	record_add_string(&identity, store_dir(txn->store));
 	if (digest_of_text(&identity, member, txn->err) < 0 || counter_set(txn, "salt", salt) < 0 ||
-	    upgrade(txn) < 0)
+	    upgrade(txn) < 0 || verdicts_share_backlog(txn) < 0)
 		return failure(txn->err);
 	return counter_set(txn, MEMBER_FLAG, true);
 }
@@ -253,6 +254,12 @@ static int add_series(struct txn *txn, const struct key *subject, json_t *entry)
 static int read_body(struct txn *txn, enum entry_kind kind, struct key key, uint64_t number,
 		     json_t **out)
 {
+	static const enum table tables[ENTRY_KIND_COUNT] = {
+		[ENTRY_TRIAL] = TABLE_TRIALS,
+		[ENTRY_PLAYOFF] = TABLE_PLAYOFFS,
+		[ENTRY_TASK] = TABLE_TASKS,
+		[ENTRY_VERDICT] = TABLE_VERDICTS,
+	};
 	struct stored_task task;
 	struct digest errand;
 	MDB_val value;
@@ -267,12 +274,8 @@ static int read_body(struct txn *txn, enum entry_kind kind, struct key key, uint
 			       : 1;
 	}
 	if (kind != ENTRY_TASK)
-		key_add_number(&key, number);
-	found = table_get(txn,
-			  kind == ENTRY_TASK	? TABLE_TASKS
-			  : kind == ENTRY_TRIAL ? TABLE_TRIALS
-						: TABLE_PLAYOFFS,
-			  &key, &value);
+		key_add_number(&key, kind == ENTRY_VERDICT ? NO_BATCH : number);
+	found = table_get(txn, tables[kind], &key, &value);
 	if (found <= 0)
 		return found;
 	if (kind == ENTRY_TASK) {

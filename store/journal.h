@@ -21,6 +21,7 @@ enum entry_kind {
 	ENTRY_PLAYOFF,
 	ENTRY_TASK,
 	ENTRY_WITHDRAWAL, /* of an errand */
+	ENTRY_VERDICT,
 	ENTRY_KIND_COUNT,
 };
 

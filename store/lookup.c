@@ -6,26 +6,47 @@
 void search_free(struct search *search)
 {
 	workload_free(search->workload);
+	reviews_free(search);
+	nearby_list_free(&search->checks);
 	pyjson_free(&search->scanner);
 	json_decref(search->skipped);
 	free(search->candidates);
 }
 
+static int by_origin(const struct candidate *a, const struct candidate *b)
+{
+	int order = memcmp(&a->machine->id, &b->machine->id, sizeof(struct digest));
+
+	return order != 0 ? order : strcmp(a->shape, b->shape);
+}
+
+/* Those whose scores can be compared end up side by side. */
 static int by_preference(const void *a, const void *b)
 {
-	return candidate_compare(a, b);
+	int order = candidate_compare(a, b);
+
+	return order != 0 ? order : by_origin(a, b);
+}
+
+static int by_distance(const void *first, const void *second)
+{
+	const struct candidate *a = first, *b = second;
+
+	return (a->distance > b->distance) - (a->distance < b->distance);
 }
 
 /* Times of different machines cannot be compared, but how near each is to its own best can. */
-static double rating(const struct candidate *candidate, const struct candidate *peers, size_t count)
+static double rating(const struct candidate *peers, size_t count, size_t own)
 {
-	double best = candidate->best_score;
+	double best = peers[own].best_score;
+	size_t i = own;
 
-	for (size_t i = 0; i < count; i++)
-		if (peers[i].machine == candidate->machine && peers[i].best_score > 0 &&
-		    streq(peers[i].shape, candidate->shape))
+	while (i > 0 && by_origin(&peers[i - 1], &peers[own]) == 0)
+		i--;
+	for (; i < count && by_origin(&peers[i], &peers[own]) == 0; i++)
+		if (peers[i].best_score > 0)
 			best = fmin(best, peers[i].best_score);
-	return candidate->rank.score / best;
+	return peers[own].rank.score / best;
 }
 
 /*
@@ -59,7 +80,7 @@ static int choose(struct search *search, struct candidate *peers, size_t count,
 				   peers[i].rank.config ? "usable" : "it has no usable config") < 0)
 			return failure(search->txn->err);
 	for (size_t i = 0; i < count; i++) {
-		double own = peers[i].rank.config ? rating(&peers[i], peers, count) : NAN;
+		double own = peers[i].rank.config ? rating(peers, count, i) : NAN;
 
 		if (own < best || (own == best && *winner && wins_tie(&peers[i], *winner))) {
 			best = own;
@@ -69,33 +90,53 @@ static int choose(struct search *search, struct candidate *peers, size_t count,
 	return 0;
 }
 
-static int choose_among_nearest(struct search *search, const struct candidate **winner)
+/* Among @count candidates that are as near as each other. */
+static int choose_by_preference(struct search *search, struct candidate *all, size_t count,
+				const struct candidate **winner)
 {
-	struct candidate *all = search->candidates;
 	size_t end = 0;
 
-	if (search->count > 1)
-		qsort(all, search->count, sizeof(*all), by_preference);
-	for (size_t start = 0; start < search->count && !*winner; start = end) {
-		while (end < search->count && candidate_compare(&all[start], &all[end]) == 0)
+	if (count > 1)
+		qsort(all, count, sizeof(*all), by_preference);
+	for (size_t start = 0; start < count && !*winner; start = end) {
+		while (end < count && candidate_compare(&all[start], &all[end]) == 0)
 			end++;
 		if (choose(search, all + start, end - start, winner) < 0)
 			return failure(search->txn->err);
 	}
-	for (; *winner && end < search->count; end++)
+	for (; *winner && end < count; end++)
 		if (note_outranked(search, &all[end], *winner) < 0)
 			return failure(search->txn->err);
 	return 0;
 }
 
+static int choose_by_distance(struct search *search, const struct candidate **winner)
+{
+	struct candidate *all = search->candidates;
+	size_t end = 0;
+
+	if (search->count > 1)
+		qsort(all, search->count, sizeof(*all), by_distance);
+	for (size_t start = 0; start < search->count && !*winner; start = end) {
+		while (end < search->count &&
+		       all[end].distance <= all[start].distance * RATIO_SLACK)
+			end++;
+		if (choose_by_preference(search, all + start, end - start, winner) < 0)
+			return failure(search->txn->err);
+	}
+	return 0;
+}
+
+/* The nearest shape nearly always answers. If it does not, the others are read once. */
 static int try_level(struct search *search, const struct candidate **winner)
 {
-	search->passed = 0;
-	do {
-		if (gather_nearest(search) < 0 || choose_among_nearest(search, winner) < 0)
-			return failure(search->txn->err);
-	} while (!*winner && search->count > 0);
-	return 0;
+	if (gather_nearest(search) < 0 ||
+	    choose_by_preference(search, search->candidates, search->count, winner) < 0)
+		return failure(search->txn->err);
+	if (*winner || search->count == 0)
+		return 0;
+	return gather_rest(search) < 0 ? failure(search->txn->err)
+				       : choose_by_distance(search, winner);
 }
 
 int search_run(struct search *search, struct level levels[MAX_LEVELS], json_t *trace,
@@ -123,15 +164,18 @@ static int add_default(const struct search *search, enum match required, struct 
 	const struct query *query = search->query;
 	const char *skipped = search->first_skip.kind ? search->first_skip.message : NULL;
 	struct error *err = search->txn->err;
-	autoworkload *workload = NULL;
 
 	if (query->tvm)
 		return fail(err, ERR_NO_ANSWER, "there is no usable record of this workload%s%s",
 			    skipped ? ": " : "", skipped ? skipped : "");
-	if (workload_new(query->shape, query->target, &workload, err) < 0 ||
-	    answer_require(&(struct answer){ .match = MATCH_DEFAULT }, required, err) < 0)
-		return failure(err);
-	return text_add_default_answer(text, workload, &query->filter, skipped, err);
+	if (answer_require(&(struct answer){ .match = MATCH_DEFAULT }, required, err) == 0)
+		return text_add_checked_default(search, text);
+	if (skipped) {
+		const struct error unmet = *err;
+
+		error_set(err, unmet.kind, "%s; one was skipped: %s", unmet.message, skipped);
+	}
+	return failure(err);
 }
 
 int lookup_answer(struct txn *txn, const struct query *query, enum match required,

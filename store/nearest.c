@@ -3,46 +3,19 @@
 
 #include "store/search.h"
 
-#define FURTHEST_RATIO 2.0
 #define LAST_CELL 124
-/* Products of the same ratios in another order may differ in their last bits. */
-#define SLACK (1 + 1e-12)
-
-static double ratio(uint64_t a, uint64_t b)
-{
-	return a > b ? (double)a / (double)b : (double)b / (double)a;
-}
-
-/* Infinite if any one size is too far off. */
-static double distance_of(const struct place *place, const MDB_val *key)
-{
-	size_t sizes_at = key->mv_size - INDEX_TAIL_BYTES - place->size_count * sizeof(uint64_t);
-	double product = 1;
-
-	for (size_t i = 0; i < place->size_count; i++) {
-		double one =
-			ratio(place->sizes[i], key_number_at(key, sizes_at + i * sizeof(uint64_t)));
-
-		product *= one <= FURTHEST_RATIO ? one : INFINITY;
-	}
-	return product;
-}
-
-static bool starts_with(const MDB_val *key, const struct key *prefix)
-{
-	return key->mv_size >= prefix->length &&
-	       memcmp(key->mv_data, prefix->bytes, prefix->length) == 0;
-}
 
 /* The scan stands at the first entry under @prefix, if there is one. */
 static int take_entries(struct search *search, struct scan *scan, const struct key *prefix,
 			int more)
 {
-	for (; more > 0 && starts_with(&scan->key, prefix); more = scan_next(scan)) {
-		double distance = distance_of(&search->place, &scan->key);
+	size_t tail = INDEX_TAIL_BYTES + search->place.size_count * sizeof(uint64_t);
 
-		if (isfinite(distance) && distance > search->passed * SLACK &&
-		    distance <= search->reach * SLACK &&
+	for (; more > 0 && key_starts_with(&scan->key, prefix); more = scan_next(scan)) {
+		double distance = distance_to(&search->place, &scan->key, scan->key.mv_size - tail);
+
+		if (isfinite(distance) && distance > search->passed * RATIO_SLACK &&
+		    distance <= search->reach * RATIO_SLACK &&
 		    candidate_consider(search, scan, distance) < 0)
 			return failure(search->txn->err);
 	}
@@ -53,7 +26,7 @@ static double ratio_to_cell(uint64_t size, unsigned cell)
 {
 	if (cell == cell_of(size))
 		return 1;
-	return ratio(size, cell > cell_of(size) ? cell_start(cell) : cell_start(cell + 1) - 1);
+	return size_ratio(size, cell > cell_of(size) ? cell_start(cell) : cell_start(cell + 1) - 1);
 }
 
 /* The first cell at or after @from that has entries under @prefix; past LAST_CELL if none has. */
@@ -64,7 +37,7 @@ static int first_cell(struct scan *scan, struct key *prefix, int from)
 	key_add(prefix, &(uint8_t){ (uint8_t)MAX(from, 0) }, 1);
 	found = scan_seek(scan, prefix);
 	prefix->length--;
-	if (found > 0 && scan->key.mv_size > prefix->length && starts_with(&scan->key, prefix))
+	if (found > 0 && scan->key.mv_size > prefix->length && key_starts_with(&scan->key, prefix))
 		return ((const uint8_t *)scan->key.mv_data)[prefix->length];
 	return found < 0 ? found : LAST_CELL + 1;
 }
@@ -90,7 +63,7 @@ static int visit(struct search *search, struct scan *scan, struct key *prefix, s
 				       ? INFINITY
 				       : ratio_to_cell(size, (unsigned)cell);
 
-		if (least > FURTHEST_RATIO || bound * least > search->reach * SLACK)
+		if (least > FURTHEST_RATIO || bound * least > search->reach * RATIO_SLACK)
 			continue;
 		key_add(prefix, &(uint8_t){ (uint8_t)cell }, 1);
 		if (visit(search, scan, prefix, dim + 1, bound * least) < 0)
@@ -105,26 +78,35 @@ static void drop_those_beyond_reach(struct search *search)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < search->count; i++)
-		if (search->candidates[i].distance <= search->reach * SLACK)
+		if (search->candidates[i].distance <= search->reach * RATIO_SLACK)
 			search->candidates[kept++] = search->candidates[i];
 	search->count = kept;
 }
 
-int gather_nearest(struct search *search)
+static int start_gathering(struct search *search, bool narrows, struct scan *scan)
 {
 	struct key prefix =
 		index_prefix(&search->place.family, search->query->tvm ? NULL : search->level);
-	struct key exact = prefix;
-	autoscan scan = { 0 };
 
 	search->count = 0;
 	search->reach = INFINITY;
-	if (scan_start(&scan, search->txn, TABLE_INDEX, &prefix) < 0)
+	search->narrows = narrows;
+	return scan_start(scan, search->txn, TABLE_INDEX, &prefix);
+}
+
+int gather_nearest(struct search *search)
+{
+	autoscan scan = { 0 };
+	struct key prefix, exact;
+
+	if (start_gathering(search, true, &scan) < 0)
 		return failure(search->txn->err);
+	prefix = exact = scan.prefix;
 	index_add_sizes(&exact, &search->place);
-	if (search->passed < 1 && take_entries(search, &scan, &exact, scan_seek(&scan, &exact)) < 0)
+	search->passed = 0;
+	if (take_entries(search, &scan, &exact, scan_seek(&scan, &exact)) < 0)
 		return failure(search->txn->err);
-	search->passed = fmax(search->passed, 1);
+	search->passed = 1;
 	if (search->count > 0 || search->place.size_count == 0)
 		return 0;
 	if (visit(search, &scan, &prefix, 0, 1) < 0)
@@ -132,4 +114,15 @@ int gather_nearest(struct search *search)
 	drop_those_beyond_reach(search);
 	search->passed = search->reach;
 	return 0;
+}
+
+int gather_rest(struct search *search)
+{
+	autoscan scan = { 0 };
+	struct key prefix;
+
+	if (start_gathering(search, false, &scan) < 0)
+		return failure(search->txn->err);
+	prefix = scan.prefix;
+	return search->place.size_count > 0 ? visit(search, &scan, &prefix, 0, 1) : 0;
 }

@@ -256,7 +256,7 @@ static int trial_goes(struct pruner *pruner, const struct key *key, json_t *tria
 		return MIN(verdict, 0);
 	if (streq(status, trial_status_name(TRIAL_OK)))
 		return leave_rank(pruner, key, trial);
-	if (streq(status, trial_status_name(TRIAL_TIMEOUT)))
+	if (streq(status, trial_status_name(TRIAL_TIMEOUT)) && !json_get_bool(trial, "default"))
 		return 1;
 	verdict = has_successor(pruner->txn, TABLE_TRIALS, key, TRIAL_NUMBER_OFFSET);
 	return verdict == 0 ? drop_log(pruner, key, trial) : verdict;

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "store/verdicts.h"
+
 #define MANY_TARGETS 256
 #define MAX_NAME_BYTES 512
 
@@ -170,7 +172,7 @@ static int read_tvm_line(struct record_reader *reader, struct record *out, struc
 	return rank_tvm_line(reader, &line, &out->rank, err);
 }
 
-static int read_sizes(json_t *sizes, struct place *out, struct error *err)
+int record_read_sizes(json_t *sizes, struct place *out, struct error *err)
 {
 	out->size_count = json_array_size(sizes);
 	for (size_t i = 0; i < out->size_count; i++) {
@@ -224,7 +226,7 @@ int record_read_series(struct record_reader *reader, json_t *json, struct record
 
 	if (json_read_fields(json, fields, ARRAY_SIZE(fields), err) < 0 ||
 	    digest_parse("family", family, &out->series.place.family, err) < 0 ||
-	    read_sizes(sizes, &out->series.place, err) < 0 ||
+	    record_read_sizes(sizes, &out->series.place, err) < 0 ||
 	    digest_parse("source", source, &out->setup.source, err) < 0 ||
 	    cache_mode_parse(cache, &out->setup.cache, err) < 0 ||
 	    find_target(reader, target, &out->target, err) < 0)
@@ -292,10 +294,16 @@ static int read_own_line(struct record_reader *reader, const char *line, struct 
 {
 	autojson *result = json_object();
 	autojson *json = NULL;
+	struct key key;
 
 	if (json_parse(line, strlen(line), &json, err) < 0 ||
 	    record_copy_result(json, result, err) < 0)
 		return failure(err);
+	if (json_object_get(json, "verdict")) {
+		out->is_verdict = true;
+		out->series.backend = "";
+		return verdict_key(json, &key, err);
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(result_fields); i++)
 		json_object_del(json, result_fields[i]);
 	return record_read_series(reader, json, out, err) < 0
@@ -324,19 +332,23 @@ int record_read_line(struct record_reader *reader, const char *line, struct reco
 	return status;
 }
 
-json_t *series_to_json(const struct series_info *info, const struct setup *setup)
+json_t *record_sizes_to_json(const struct place *place)
 {
 	autojson *sizes = json_array();
 
-	for (size_t i = 0; i < info->place.size_count; i++)
-		if (json_array_append_new(sizes, json_integer((json_int_t)info->place.sizes[i])) <
-		    0)
+	for (size_t i = 0; i < place->size_count; i++)
+		if (json_array_append_new(sizes, json_integer((json_int_t)place->sizes[i])) < 0)
 			return NULL;
-	return json_pack("{s:s, s:s, s:s, s:O, s:s, s:s, s:s, s:s, s:s, s:s}", "task", info->task,
+	return STEAL(sizes);
+}
+
+json_t *series_to_json(const struct series_info *info, const struct setup *setup)
+{
+	return json_pack("{s:s, s:s, s:s, s:o, s:s, s:s, s:s, s:s, s:s, s:s}", "task", info->task,
 			 "backend", info->backend, "family", digest_hex(&info->place.family).string,
-			 "sizes", sizes, "target", setup->target, "compiler", setup->compiler,
-			 "driver", setup->driver, "method", setup->method, "cache",
-			 cache_mode_name(setup->cache), "source",
+			 "sizes", record_sizes_to_json(&info->place), "target", setup->target,
+			 "compiler", setup->compiler, "driver", setup->driver, "method",
+			 setup->method, "cache", cache_mode_name(setup->cache), "source",
 			 digest_hex(&setup->source).string);
 }
 

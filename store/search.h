@@ -5,6 +5,7 @@
 #include "store/index.h"
 #include "store/lookup.h"
 #include "store/setups.h"
+#include "store/verdicts.h"
 
 /* What candidates of one shape are ordered by, before their scores. Lower is better. */
 enum preference {
@@ -24,15 +25,15 @@ struct candidate {
 	const struct machine *machine;
 	struct batch batch;
 	const char *shape;
-	double distance; /* the product of the sizes' ratios, each at least 1 */
+	const uint8_t *sizes; /* as in a key */
+	double distance;      /* the product of the sizes' ratios, each at least 1 */
 
 	double preferences[PREFERENCE_COUNT];
 	unsigned stale;
 
 	double best_score; /* of its first rank, usable or not */
 	struct rank rank; /* its first usable one; no config if there is none, or none was sought */
-	struct config config; /* that rank's, if checking it meant reading it */
-	bool has_config;
+	bool varies;	  /* that rank's config does */
 };
 
 struct search {
@@ -41,7 +42,8 @@ struct search {
 	struct place place;
 	const struct level *levels, *level;
 
-	double reach;  /* the distance of the candidates; those further off are of no interest */
+	double reach;  /* candidates further off are of no interest */
+	bool narrows;  /* that, to the nearest candidate so far */
 	double passed; /* shapes this near have been tried */
 	struct candidate *candidates;
 	size_t count, capacity;
@@ -53,6 +55,8 @@ struct search {
 	struct target seen_as; /* the asker's target, with facts borrowed from a record's */
 	struct workload
 		*workload; /* on that; made when first needed, as most queries can do without */
+	void *reviews;	   /* a tsearch() tree of what was found of each config on that workload */
+	struct nearby_list checks; /* of the candidate that is being examined */
 	struct pyjson scanner;
 	struct error first_skip; /* why the first unusable config was; kind 0 if none was */
 	json_t *notes;		 /* when explaining: the level's records */
@@ -64,21 +68,32 @@ void search_free(struct search *search);
 int search_run(struct search *search, struct level levels[MAX_LEVELS], json_t *trace,
 	       const struct candidate **winner);
 
-/* nearest.c: makes the candidates those of the nearest shape beyond search->passed. */
+/* nearest.c: makes the candidates those of the nearest shape, or all beyond search->passed. */
 int gather_nearest(struct search *search);
-/* candidate.c: adds the series of an index entry, unless the query rules it out. */
-int candidate_consider(struct search *search, const struct scan *entry, double distance);
-int candidate_compare(const struct candidate *a, const struct candidate *b);
-/* Looks for its first usable rank. */
-int candidate_examine(struct search *search, struct candidate *candidate);
+int gather_rest(struct search *search);
 
+/* candidate.c: adds the series of an index entry, unless the query rules it out. */
+int candidate_consider(struct search *search, const struct scan *scan, double distance);
+int candidate_compare(const struct candidate *a, const struct candidate *b);
+
+/* usable.c: looks for its first usable rank. */
+int candidate_examine(struct search *search, struct candidate *candidate);
 /* Its config as the task spells it, such as 1 for an imported 1.0, and its traits here. */
 int candidate_spell(struct search *search, const struct candidate *candidate, struct text *spelling,
 		    struct text *traits);
+
+void reviews_free(struct search *search);
+/* ERR_NO_ANSWER, with the reason, if the config is wrong. Sets *@varies if it does. */
+int config_check_verdicts(struct txn *txn, struct scope scope, const struct digest *config,
+			  enum extent extent, bool *varies);
+
+/* default_answer.c */
+int text_add_checked_default(const struct search *search, struct text *text);
 
 /* explain.c. The first sets search->notes, and without that the others do nothing. */
 int note_level(struct search *search, json_t *trace);
 int note_outranked(struct search *search, const struct candidate *loser,
 		   const struct candidate *winner);
 int note_candidate(struct search *search, const struct candidate *candidate, const char *verdict);
+bool wants_skipped_rank(const struct search *search);
 int note_skipped_rank(struct search *search, const struct rank *rank, const char *reason);

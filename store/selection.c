@@ -1,5 +1,8 @@
 #include "store/selection.h"
 
+#include <search.h>
+
+#include "store/privacy.h"
 #include "store/survey_entry.h"
 #include "store/walk.h"
 
@@ -128,6 +131,36 @@ static int count_trials(struct txn *txn, enum table table, struct selected *seri
 	return more;
 }
 
+static void free_target(void *target)
+{
+	target_free(target);
+}
+
+void selected_list_free(struct selected_list *list)
+{
+	tdestroy(list->targets, free_target);
+	free(list->items);
+}
+
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(((const struct target *)a)->text, ((const struct target *)b)->text);
+}
+
+/* Replaces *@target with a copy that outlasts the transaction. */
+static int keep_target(struct selected_list *list, const struct target **target, struct error *err)
+{
+	struct target **kept = tfind(*target, &list->targets, by_text);
+	autotarget *copy = NULL;
+
+	if (!kept && target_parse((*target)->text, &copy, err) < 0)
+		return failure(err);
+	if (!kept && !(kept = tsearch(copy, &list->targets, by_text)))
+		return fail_memory(err);
+	*target = *kept == copy ? STEAL(copy) : *kept;
+	return 0;
+}
+
 static int consider(const struct scan *entry, void *context)
 {
 	struct listing *listing = context;
@@ -141,12 +174,16 @@ static int consider(const struct scan *entry, void *context)
 		wanted = has_wanted_shape(listing, txn, &series);
 	if (wanted <= 0 || !selection_has_target(listing->selection, series.target))
 		return MIN(wanted, 0);
-	item = (struct selected){ series.id, series.target, !*series.backend, 0, 0 };
+	item = (struct selected){
+		series.id, series.target, !*series.backend, 0, 0, listing->selection->viewer
+	};
 	if (!item.is_autotvm && (count_trials(txn, TABLE_TRIALS, &item) < 0 ||
 				 (item.trials == 0 && count_trials(txn, TABLE_RANKS, &item) < 0)))
 		return failure(txn->err);
 	if (!item.is_autotvm && item.trials == 0)
 		return 0;
+	if (keep_target(list, &item.target, txn->err) < 0)
+		return failure(txn->err);
 	if (!array_reserve(&list->items, &list->capacity, list->count, sizeof(item)))
 		return fail_memory(txn->err);
 	list->items[list->count++] = item;
@@ -233,6 +270,7 @@ int selected_describe(struct store *store, const struct selected *series, json_t
 }
 
 struct trial_list {
+	const struct selected *series;
 	enum table table;
 	struct trial_key *keys;
 	size_t count, capacity;
@@ -281,7 +319,11 @@ static int visit_trial(struct txn *txn, const struct trial_list *list, const str
 		 (record_parse_json(txn, entry.value.mv_data, entry.value.mv_size, &trial) < 0 ||
 		  json_put(trial, "number", json_integer((json_int_t)at->number), txn->err) < 0))
 		return failure(txn->err);
-	return found <= 0 ? found : list->visit(trial, list->context);
+	if (found <= 0)
+		return found;
+	return privacy_filter_trial(txn, &list->series->id, trial, list->series->viewer) < 0
+		       ? failure(txn->err)
+		       : list->visit(trial, list->context);
 }
 
 int selected_trials(struct store *store, const struct selected *series,
@@ -289,7 +331,8 @@ int selected_trials(struct store *store, const struct selected *series,
 		    void *context, struct error *err)
 {
 	CLEANUP(trial_list_free)
-	struct trial_list list = { .table = series->latest ? TABLE_TRIALS : TABLE_RANKS,
+	struct trial_list list = { .series = series,
+				   .table = series->latest ? TABLE_TRIALS : TABLE_RANKS,
 				   .visit = visit,
 				   .context = context };
 	struct key prefix = trials_prefix(series, list.table);

@@ -12,27 +12,27 @@ struct selection {
 	const char *task;
 	const char *shape;	     /* such as "m=64,n=64"; the other dimensions are free */
 	const struct target *target; /* and all that share its most specific level */
+	uint32_t viewer;	     /* whose logs are given with the trials; see store/privacy.h */
 };
 
 struct selected {
 	struct digest id;
-	const struct target *target; /* lives until the store is closed */
+	const struct target *target; /* the list's */
 	bool is_autotvm;	     /* its trials are lines of a log, and are not counted */
 	size_t trials;
 	uint64_t latest; /* its last trial's number; 0 if only its ranks are known, as in a package
 			  */
+	uint32_t viewer;
 };
 
 struct selected_list {
 	struct selected *items;
 	size_t count, capacity;
+	void *targets;		/* a tsearch() tree, by their text */
 	struct error why_empty; /* of kind 0 if it is not, or if the whole store was selected */
 };
 
-static inline void selected_list_free(struct selected_list *list)
-{
-	free(list->items);
-}
+void selected_list_free(struct selected_list *list);
 
 /* Series with no trial are left out. Start from a zeroed list, and free it even after an error. */
 int selection_list(struct store *store, const struct selection *selection,

@@ -9,6 +9,7 @@
 #include "store/setups.h"
 #include "store/sharing.h"
 #include "store/standings.h"
+#include "store/verdicts.h"
 
 /* What a time may lose, relatively, on its way through a file in another unit. */
 #define ROUNDING 1e-9
@@ -202,6 +203,20 @@ static int add_shared_fields(json_t *record, const struct series *series, double
 	return json_object_update_new(record, fields) < 0 ? fail_memory(err) : 0;
 }
 
+/* A default that hangs is not served, so pruning must tell its timeouts from the others. */
+static int mark_default(json_t *record, const struct series *series, const struct trial *trial,
+			struct error *err)
+{
+	struct config preset;
+	struct error ignored;
+
+	if (trial->outcome.status != TRIAL_TIMEOUT ||
+	    workload_default(series->workload, &preset, &ignored) < 0 ||
+	    !config_equal(&preset, &trial->config))
+		return 0;
+	return json_put(record, "default", json_true(), err);
+}
+
 int series_add_trial(struct txn *txn, const struct series *series, const struct trial *trial,
 		     uint64_t job, uint64_t position)
 {
@@ -210,7 +225,7 @@ int series_add_trial(struct txn *txn, const struct series *series, const struct 
 	uint64_t number;
 	int repeated = 0;
 
-	if (stamp(record, job, txn->err) < 0 ||
+	if (stamp(record, job, txn->err) < 0 || mark_default(record, series, trial, txn->err) < 0 ||
 	    (series->is_shared && add_shared_fields(record, series, trial->speedup,
 						    position != NOT_LISTED, txn->err) < 0) ||
 	    config_key(&series->id, json_object_get(record, "config"), &key, txn->err) < 0 ||
@@ -219,7 +234,8 @@ int series_add_trial(struct txn *txn, const struct series *series, const struct 
 	     (repeated = config_unrank(txn, &series->id, &key)) < 0))
 		return failure(txn->err);
 	key_add_number(&key, number);
-	if (table_put_json(txn, TABLE_TRIALS, &key, record) < 0)
+	if (table_put_json(txn, TABLE_TRIALS, &key, record) < 0 ||
+	    verdict_draw(txn, &series->id, record, true) < 0)
 		return failure(txn->err);
 
 	other = key_of_number(job);
@@ -302,14 +318,17 @@ int series_add_playoff(struct txn *txn, const struct series *series, const struc
 	struct key key = key_of(&series->id, sizeof(series->id));
 	uint64_t number;
 
+	for (size_t i = 0; i < placing->count; i++) {
+		json_t *place = trial_to_json(series->workload, &placing->places[i]);
+
+		if (json_push(json_object_get(record, "places"), place, txn->err) < 0 ||
+		    verdict_draw(txn, &series->id, place, true) < 0)
+			return failure(txn->err);
+	}
 	if (stamp(record, job, txn->err) < 0 ||
 	    take_number(txn, series, ENTRY_PLAYOFF, &key, &number) < 0 ||
 	    rank_playoff(txn, series, placing, number) < 0)
 		return failure(txn->err);
-	for (size_t i = 0; i < placing->count; i++)
-		if (json_push(json_object_get(record, "places"),
-			      trial_to_json(series->workload, &placing->places[i]), txn->err) < 0)
-			return failure(txn->err);
 	key_add_number(&key, number);
 	return series->is_shared ? keep_shared_playoff(txn, series, &key, record)
 				 : table_put_json(txn, TABLE_PLAYOFFS, &key, record);
@@ -328,33 +347,36 @@ int playoff_get_latest(struct txn *txn, const struct digest *series, json_t **ou
 	return found ? record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, out) : 0;
 }
 
-int config_has_failed(struct txn *txn, const struct digest *series, const json_t *config)
+int config_get_failure(struct txn *txn, const struct digest *series, const json_t *config,
+		       enum trial_status *out)
 {
-	autojson *record = NULL;
 	autoscan scan = { 0 };
-	struct outcome outcome;
-	MDB_val latest = { 0 };
 	struct key prefix;
-	int more;
+	int more, is_known;
 
 	if (config_key(series, config, &prefix, txn->err) < 0 ||
+	    (is_known = table_has(txn, TABLE_PRUNED, &prefix)) < 0 ||
 	    scan_start(&scan, txn, TABLE_TRIALS, &prefix) < 0)
 		return failure(txn->err);
-	while ((more = scan_next(&scan)) > 0)
-		latest = scan.value;
-	if (more < 0 || !latest.mv_data)
-		return more;
-	if (record_parse_json(txn, latest.mv_data, latest.mv_size, &record) < 0 ||
-	    outcome_from_json(record, &outcome, txn->err) < 0)
-		return fail_damaged(txn, "a trial");
-	return outcome.status != TRIAL_OK && outcome.status != TRIAL_TIMEOUT;
+	for (*out = TRIAL_OK; (more = scan_next(&scan)) > 0; is_known = true) {
+		autojson *trial = NULL;
+		enum trial_status status;
+
+		if (record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, &trial) < 0 ||
+		    trial_status_parse(json_get_string(trial, "status"), &status, txn->err) < 0)
+			return fail_damaged(txn, "a trial");
+		if (status != TRIAL_TIMEOUT || !is_known)
+			*out = status;
+	}
+	return more < 0 ? more : *out != TRIAL_OK;
 }
 
-int series_config_failed(struct txn *txn, const struct series *series, const struct config *config)
+int config_has_failed(struct txn *txn, const struct digest *series, const json_t *config)
 {
-	autojson *json = config_to_json(series->workload, config);
+	enum trial_status status;
+	int found = config_get_failure(txn, series, config, &status);
 
-	return config_has_failed(txn, &series->id, json);
+	return found <= 0 ? found : status != TRIAL_TIMEOUT;
 }
 
 int series_has_trial(struct txn *txn, const struct series *series, const struct trial *trial)

@@ -47,8 +47,19 @@ struct placing {
 int series_add_playoff(struct txn *txn, const struct series *series, const struct placing *placing,
 		       uint64_t job);
 
-/* 1 if the config's latest trial failed for another cause than a lack of time, or else 0. */
-int series_config_failed(struct txn *txn, const struct series *series, const struct config *config);
+/*
+ * These hold for the workload's source and shape, whichever series of it they were learnt in. A
+ * check counts only under the task's present domain, and one that failed outranks any that passed.
+ */
+int series_add_nearby(struct txn *txn, const struct series *series,
+		      const struct nearby_check *check);
+/* 1 with what was kept for @check's config, or 0. */
+int series_find_nearby(struct txn *txn, const struct series *series, struct nearby_check *check);
+/* 1 if two runs of the config have ever given different bits, or else 0. */
+int series_config_varies(struct txn *txn, const struct series *series, const struct config *config);
+/* Visits the configs that have varied and then those that were wrong, as trials with no time. */
+int series_each_fault(struct txn *txn, const struct series *series,
+		      int (*visit)(const struct trial *trial, void *context), void *context);
 
 /* 1 if any of the config's trials had the same status and time as @trial, or else 0. */
 int series_has_trial(struct txn *txn, const struct series *series, const struct trial *trial);

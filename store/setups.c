@@ -1,5 +1,13 @@
 #include "store/setups.h"
 
+#define MAX_CACHED 256
+
+/* A full one is replaced by an empty one, and lasts until the transactions that hold it end. */
+struct machine_cache {
+	atomic_uint holders, count;
+	struct machine *_Atomic lists[256]; /* by the first byte of a setup's id */
+};
+
 struct setup_header {
 	struct digest source;
 	uint8_t cache;
@@ -62,12 +70,35 @@ static int read_machine(struct txn *txn, const void *id, struct machine **out)
 	return 0;
 }
 
+static int hold_cache(struct txn *txn)
+{
+	struct store *store = txn->store;
+	struct machine_cache *full = NULL;
+
+	pthread_mutex_lock(&store->machines_lock);
+	if (!store->machines || store->machines->count >= MAX_CACHED) {
+		full = store->machines;
+		store->machines = calloc(1, sizeof(*store->machines));
+		if (store->machines)
+			store->machines->holders = 1;
+	}
+	txn->machines = store->machines;
+	if (txn->machines)
+		txn->machines->holders++;
+	pthread_mutex_unlock(&store->machines_lock);
+	machine_cache_release(full);
+	return txn->machines ? 0 : fail_memory(txn->err);
+}
+
 /* The lists only grow, so readers need no lock. Two threads may add the same one, harmlessly. */
 int machine_get(struct txn *txn, const void *setup_id, const struct machine **out)
 {
-	struct machine *_Atomic *list = &txn->store->machines[*(const uint8_t *)setup_id];
+	struct machine *_Atomic *list;
 	struct machine *machine;
 
+	if (!txn->machines && hold_cache(txn) < 0)
+		return failure(txn->err);
+	list = &txn->machines->lists[*(const uint8_t *)setup_id];
 	for (*out = *list; *out; *out = (*out)->next)
 		if (memcmp(&(*out)->id, setup_id, sizeof(struct digest)) == 0)
 			return 0;
@@ -75,16 +106,33 @@ int machine_get(struct txn *txn, const void *setup_id, const struct machine **ou
 		return failure(txn->err);
 	while (!atomic_compare_exchange_weak(list, &machine->next, machine))
 		continue;
+	txn->machines->count++;
 	*out = machine;
 	return 0;
 }
 
-void machines_free(struct store *store)
+void machine_cache_release(struct machine_cache *cache)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(store->machines); i++) {
-		for (struct machine *machine = store->machines[i], *next; machine; machine = next) {
+	if (!cache || --cache->holders > 0)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(cache->lists); i++) {
+		for (struct machine *machine = cache->lists[i], *next; machine; machine = next) {
 			next = machine->next;
 			machine_free(machine);
 		}
 	}
+	free(cache);
+}
+
+int index_decode(const struct scan *scan, struct index_entry *out)
+{
+	size_t tail = scan->key.mv_size - INDEX_TAIL_BYTES;
+
+	if (scan->key.mv_size < INDEX_TAIL_BYTES ||
+	    !record_read(&scan->value, &out->header, sizeof(out->header), &out->shape, 1))
+		return fail_damaged(scan->txn, "the index");
+	if (machine_get(scan->txn, (const char *)scan->key.mv_data + tail, &out->machine) < 0)
+		return failure(scan->txn->err);
+	return batch_get(scan->txn, key_number_at(&scan->key, tail + sizeof(struct digest)),
+			 &out->batch);
 }

@@ -1,8 +1,8 @@
-/* Setups, private to store/. They never change, so each is read, and its target parsed, once. */
+/* Setups, private to store/. They never change, so those in use are kept parsed. */
 #pragma once
 
-#include "store/series.h"
-#include "store/table.h"
+#include "store/batches.h"
+#include "store/index.h"
 
 struct machine {
 	struct digest id;
@@ -12,6 +12,17 @@ struct machine {
 };
 
 int setup_put(struct txn *txn, const struct setup *setup, struct digest *id);
-/* The result lives until the store is closed. */
+/* The result lives until the transaction ends. */
 int machine_get(struct txn *txn, const void *setup_id, const struct machine **out);
-void machines_free(struct store *store);
+/* Accepts NULL. */
+void machine_cache_release(struct machine_cache *cache);
+
+/* An entry of TABLE_INDEX, with what its key leads to. */
+struct index_entry {
+	struct index_header header;
+	const char *shape;
+	const struct machine *machine;
+	struct batch batch;
+};
+
+int index_decode(const struct scan *scan, struct index_entry *out);

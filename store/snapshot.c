@@ -127,7 +127,7 @@ static int identify(struct pages *pages, struct contents *contents)
 		return 0;
 	if (contents->has[TABLE_META] && walk_table_pages(pages, contents, TABLE_META) < 0)
 		return failure(pages->err);
-	if (contents->format == STORE_FORMAT || findings->fault_count > 0)
+	if (format_is_known(contents->format) || findings->fault_count > 0)
 		return 1;
 	if (contents->format == 0 && contents->known_count > TABLE_COUNT / 2)
 		return findings_add(findings, "the table meta, or the format in it, is missing");
@@ -136,16 +136,18 @@ static int identify(struct pages *pages, struct contents *contents)
 		return findings_add(findings, "it is an LMDB database, but not an autotuned store; "
 					      "name another directory");
 	return findings_add(findings,
-			    "it has format %" PRIu64 ", and this version reads format %d; "
+			    "it has format %" PRIu64 ", and this version reads up to format %d; "
 			    "upgrade autotuned",
 			    contents->format, STORE_FORMAT);
 }
 
 static size_t count_of_tables(const struct contents *contents)
 {
-	for (size_t i = ORIGINAL_TABLE_COUNT; i < TABLE_COUNT; i++)
+	if (contents->has[TABLE_VERDICTS])
+		return TABLE_COUNT;
+	for (size_t i = ORIGINAL_TABLE_COUNT; i < TABLE_VERDICTS; i++)
 		if (contents->has[i])
-			return TABLE_COUNT;
+			return TABLE_VERDICTS;
 	return ORIGINAL_TABLE_COUNT;
 }
 

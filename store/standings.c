@@ -7,7 +7,7 @@
 
 struct merging {
 	struct txn *txn;
-	const struct workload *workload;
+	const struct series *series;
 	const struct placing *placing;
 	struct traits winner;
 	struct standings before;
@@ -29,14 +29,17 @@ static int insert(struct standings *list, size_t at, const struct standing *item
 }
 
 /* No filter admits a config whose traits cannot be worked out. */
-static struct traits traits_or_worst(const struct workload *workload, const struct config *config)
+static int find_traits(const struct merging *m, const struct config *config, struct traits *out)
 {
-	struct traits traits;
 	struct error ignored;
+	int varies;
 
-	return traits_of(workload, config, &traits, &ignored) < 0
-		       ? (struct traits){ .workspace_bytes = INT64_MAX }
-		       : traits;
+	if (traits_of(m->series->workload, config, out, &ignored) < 0)
+		*out = (struct traits){ .workspace_bytes = INT64_MAX };
+	varies = out->reproducible ? series_config_varies(m->txn, m->series, config) : 0;
+	if (varies > 0)
+		out->reproducible = false;
+	return MIN(varies, 0);
 }
 
 /* The winner also takes the place of what it could have met, and can stand in for everywhere. */
@@ -78,10 +81,11 @@ static int read_rank(struct merging *m, const struct scan *entry)
 	int status = rank_decode(entry, &item.rank);
 
 	if (status == 0)
-		status = rank_read_config(m->txn, &item.rank, m->workload, &item.config);
+		status = rank_read_config(m->txn, &item.rank, m->series->workload, &item.config);
+	if (status == 0)
+		status = find_traits(m, &item.config, &item.traits);
 	if (status < 0)
 		return status == ERR_NO_ANSWER ? 0 : status;
-	item.traits = traits_or_worst(m->workload, &item.config);
 	item.place = place_of(m, &item);
 	at = item.rank.tier == TIER_PLAYOFF ? (ssize_t)m->before.count
 					    : position_of_trial(&m->before, &item);
@@ -162,14 +166,11 @@ static int merge(const struct merging *m, struct standings *out)
 int standings_after(struct txn *txn, const struct series *series, const struct placing *placing,
 		    struct standings *out)
 {
-	struct merging m = {
-		.txn = txn,
-		.workload = series->workload,
-		.placing = placing,
-		.winner = traits_or_worst(series->workload, &placing->places[0].config),
-	};
-	int status = read_ranks(&m, &series->id);
+	struct merging m = { .txn = txn, .series = series, .placing = placing };
+	int status = find_traits(&m, &placing->places[0].config, &m.winner);
 
+	if (status == 0)
+		status = read_ranks(&m, &series->id);
 	if (status == 0)
 		status = merge(&m, out);
 	standings_free(&m.before);

@@ -2,6 +2,7 @@
 #include "core/clock.h"
 #include "store/environment.h"
 #include "store/guard.h"
+#include "store/setups.h"
 
 void store_allow_deletion(struct store *store)
 {
@@ -112,6 +113,7 @@ int store_read(struct store *store, struct txn *txn, struct error *err)
 
 void txn_end(struct txn *txn)
 {
+	machine_cache_release(STEAL(txn->machines));
 	if (!txn->mdb)
 		return;
 	mdb_txn_abort(STEAL(txn->mdb));

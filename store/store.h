@@ -8,7 +8,7 @@
 
 #include "core/error.h"
 
-#define STORE_FORMAT 1
+#define STORE_FORMAT 2
 
 struct store;
 
@@ -16,7 +16,8 @@ struct store;
 struct txn {
 	struct store *store;
 	MDB_txn *mdb;
-	struct error *err; /* where every call in this transaction reports */
+	struct error *err;		/* where every call in this transaction reports */
+	struct machine_cache *machines; /* held from the first use of a setup */
 	bool map_full;
 	const char *undecoded; /* the kind of record, if that is why a call failed */
 };

@@ -3,7 +3,7 @@
 
 #include "store/series.h"
 
-/* Its strings last as long as the transaction. */
+/* What it points to lasts as long as the transaction. */
 struct surveyed {
 	struct digest id;
 	const char *task, *backend;

@@ -43,6 +43,12 @@ uint64_t key_number_at(const MDB_val *key, size_t offset)
 	return be64toh(big_endian);
 }
 
+bool key_starts_with(const MDB_val *key, const struct key *prefix)
+{
+	return key->mv_size >= prefix->length &&
+	       memcmp(key->mv_data, prefix->bytes, prefix->length) == 0;
+}
+
 static MDB_val as_val(const struct key *key)
 {
 	return (MDB_val){ key->length, (void *)key->bytes };
@@ -155,8 +161,7 @@ static int move(struct scan *scan, MDB_cursor_op how)
 	scan->started = true;
 	if (code != MDB_SUCCESS)
 		return code == MDB_NOTFOUND ? 0 : txn_check(scan->txn, code);
-	return scan->key.mv_size >= scan->prefix.length &&
-	       memcmp(scan->key.mv_data, scan->prefix.bytes, scan->prefix.length) == 0;
+	return key_starts_with(&scan->key, &scan->prefix);
 }
 
 int scan_seek(struct scan *scan, const struct key *at_or_after)

@@ -31,10 +31,11 @@ enum table {
 	TABLE_JOURNAL,
 	TABLE_ERRANDS,
 	TABLE_ERRAND_TRIALS,
+	TABLE_VERDICTS,
 	TABLE_COUNT,
 };
 
-/* A store from before there were fleets lacks the others, until it is next opened for use. */
+/* An older store ends before this table or TABLE_VERDICTS, until it is opened for writing. */
 #define ORIGINAL_TABLE_COUNT TABLE_JOURNAL
 
 struct store {
@@ -47,10 +48,16 @@ struct store {
 	pthread_rwlock_t map_lock; /* shared by transactions; LMDB cannot remap under one */
 	pthread_mutex_t write_lock;
 	struct seal seal;
-	struct machine *_Atomic machines[256]; /* lists, by the first byte of a setup's id */
+	struct machine_cache *machines;
+	pthread_mutex_t machines_lock;
 	int claims_fd,
 		probe_fd; /* two opens of one file, since a holder cannot see its own locks */
 };
+
+static inline bool store_has_table(const struct store *store, enum table table)
+{
+	return table < store->table_count;
+}
 
 /* Numbers in keys are big-endian, so that keys sort as the numbers do. */
 struct key {
@@ -63,6 +70,7 @@ void key_add_number(struct key *key, uint64_t number);
 struct key key_of(const void *bytes, size_t count);
 struct key key_of_number(uint64_t number);
 uint64_t key_number_at(const MDB_val *key, size_t offset);
+bool key_starts_with(const MDB_val *key, const struct key *prefix);
 
 /* Between the commits of a long change, lets the other writers have their turn. */
 void store_yield(void);

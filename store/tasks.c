@@ -59,7 +59,8 @@ int tasks_put(struct txn *txn, const struct task *task, uint32_t owner, bool rep
 			    task->name, present.owner);
 	if (found && !replaces)
 		return 0;
-	if (found)
+	/* Sources are shown to the owner, so root's must not stay in another's name. */
+	if (found && task->is_external)
 		header.owner = present.owner;
 	text_add_bytes(&record, &header, sizeof(header));
 	text_add_json(&record, task->bundle, JSON_COMPACT);

@@ -15,8 +15,13 @@ struct records {
 	struct store *store; /* the test's if NULL */
 };
 
-/* @list is JSON, of [config, score] pairs. A score of 0 is a failure. */
+/*
+ * @list is JSON, of [config, score] pairs. A score of 0 is a crash, or the status in a third item.
+ * After a success, that may be "varies".
+ */
 void add_trials(struct records records, const char *list);
 void add_playoff(struct records records, const char *list, size_t served);
-/* The answer for the workload's shape and target, to an asker with that compiler and cache. */
+/* At nearby shapes. */
+void add_check(struct records records, const char *config, double max_growth);
+/* The answer to an asker with that workload, compiler and cache, or the error if there is none. */
 json_t *answer_for(struct records asker);

@@ -62,18 +62,24 @@ static const char *shortfall(const char *kind, const char *then, const char *now
 	return streq(then, now) ? NULL : "the text has changed";
 }
 
-/* A line with a kind and a command, and then its output, with a tab before each line. */
-static size_t replay(char *transcript)
+/*
+ * A line with a kind and a command, and then its output, with a tab before each line. Comments are
+ * passed over, and so are the commands that @amendments has.
+ */
+static size_t replay(char *transcript, const char *amendments)
 {
 	size_t count = 0;
 
 	for (char *line; (line = strsep(&transcript, "\n")) && *line; count++) {
-		struct ran ran = run_ok("%s", strchr(line, ' '));
 		autotext then = { 0 };
 		const char *fault;
+		struct ran ran;
 
 		while (transcript && *transcript == '\t')
 			text_printf(&then, "%s\n", strsep(&transcript, "\n") + 1);
+		if (*line == '#' || strstr(amendments, format("\n%s\n", line)))
+			continue;
+		ran = run_ok("%s", strchr(line, ' '));
 		fault = shortfall(line, text_string(&then), ran.out);
 		expect(then.length > 0 && !fault, "%s\n%s in: %s", line,
 		       fault ? fault : "nothing was recorded", ran.out);
@@ -97,6 +103,7 @@ static void every_release_keeps_its_promises(STATE)
 		glob("frozen/*/transcript", 0, NULL, keep_until_end(&releases, release_glob)), 0);
 	for (size_t i = 0; i < releases.gl_pathc; i++) {
 		char *transcript = format("%s", read_file(releases.gl_pathv[i]));
+		const char *amendments;
 		pid_t daemon;
 
 		run_ok("cp -r \"$(dirname %s)\" %zu && chmod -R u+w %zu", releases.gl_pathv[i], i,
@@ -104,7 +111,9 @@ static void every_release_keeps_its_promises(STATE)
 		assert_int_equal(chdir(format("%zu", i)), 0);
 		run_ok("mkdir store && gunzip <data.mdb.gz >store/data.mdb");
 		daemon = start_daemon("--devices cpu");
-		assert_true(replay(transcript) > 0);
+		amendments = access("amendments", F_OK) == 0 ? read_file("amendments") : "";
+		replay(format("%s", amendments), "");
+		assert_true(replay(transcript, amendments) > 0);
 		finish(daemon, SIGTERM);
 		assert_int_equal(chdir(".."), 0);
 	}

@@ -31,6 +31,7 @@ static void add(const struct task *task, const char *shape, const char *target, 
 		double seconds)
 {
 	add_trials(at_shape(task, shape, target), format("[[{'P': %d}, %g]]", p, seconds));
+	add_check(at_shape(task, shape, target), format("{'P': %d}", p), 4);
 }
 
 static int64_t best(const struct task *task, const char *shape, const char *target)
@@ -63,6 +64,8 @@ static void a_config_that_failed_here_is_not_taken_from_elsewhere(STATE)
 	const struct task *task = task_with(SIZED);
 
 	add_trials(at_shape(task, "m=16", X86), "[[{'P': 2}, 1], [{'P': 3}, 2]]");
+	add_check(at_shape(task, "m=16", X86), "{'P': 2}", 4);
+	add_check(at_shape(task, "m=16", X86), "{'P': 3}", 4);
 	add(task, "m=20", X86, 2, 0);
 	assert_int_equal(best(task, "m=20", X86), 3);
 	assert_int_equal(best(task, "m=21", X86), 2);

@@ -197,6 +197,8 @@ static void an_unfiltered_playoff_spares_the_answers_of_filters(STATE)
 static void a_record_of_another_shape_has_the_traits_of_the_asked_one(STATE)
 {
 	add_trials(under(NO_FILTER, "n=2"), "[[{'P': 30}, 1], [{'P': 20}, 2]]");
+	add_check(under(NO_FILTER, "n=2"), "{'P': 30}", 2);
+	add_check(under(NO_FILTER, "n=2"), "{'P': 20}", 2);
 	assert_int_equal(integer_at(answer_for(under(NO_FILTER, "n=2")), "workspace_bytes"), 6);
 	assert_int_equal(integer_at(answer_for(under(NO_FILTER, "n=3")), "workspace_bytes"), 9);
 	assert_int_equal(integer_at(answer_for(under(LIMIT(6), "n=3")), "config.P"), 20);

@@ -112,6 +112,8 @@ static void pruning_spares_the_leaders_and_changes_no_answer(STATE)
 	add_playoff(records, "[[{'P': 5}, 0.5], [{'P': 1}, 1]]", 1);
 	add_playoff(records, "[[{'P': 5}, 0.5], [{'P': 7}, 0.7]]", 1);
 	add_trials(with_values("range(1, 13)", "n=9"), "[[{'P': 2}, 0]]");
+	for (int i = 1; i <= CONFIGS; i++)
+		add_check(records, format("{'P': %d}", i), 2);
 	before = all_answers();
 	assert_int_equal(integer_at(run_ok("autotune prune --keep 1 --json").json, "bytes"), 0);
 	counted = run_ok("autotune prune --older-than 0 --keep 2 --dry-run --json").json;
