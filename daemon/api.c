@@ -20,9 +20,9 @@ int api_read_flag(const struct request *request, const char *name, bool *out, st
 
 struct recording_hints api_read_hints(const struct request *request)
 {
-	return (struct recording_hints){ request_parameter(request, "name"),
-					 request_parameter(request, "target"),
-					 request_parameter(request, "file") };
+	return (struct recording_hints){ .name = request_parameter(request, "name"),
+					 .target = request_parameter(request, "target"),
+					 .file = request_parameter(request, "file") };
 }
 
 static int get_health(struct request *request, struct error *err)
@@ -126,9 +126,9 @@ const struct route api_routes[] = {
 	{ "DELETE", "/v1/jobs/", " ", FOR_TUNERS, api_cancel_job },
 	{ "POST", "/v1/leases", " ", FOR_TUNERS, api_ask },
 	{ "POST", "/v1/leases/", " ", FOR_TUNERS, api_tell },
-	{ "POST", "/v1/replays", " trials seed strategy name target file ", FOR_TUNERS_FILES,
+	{ "POST", "/v1/replays", " trials seed strategy name target file goal ", FOR_TUNERS_FILES,
 	  api_replay },
-	{ "POST", "/v1/import", " strict name target file ", FOR_TUNERS_FILES, api_import },
+	{ "POST", "/v1/import", " strict name target file goal ", FOR_TUNERS_FILES, api_import },
 	{ "GET", "/v1/export", " format target name version task shape ", FOR_TUNERS, api_export },
 	{ "GET", "/v1/report", " task shape target ", FOR_ANYONE, api_report },
 	{ "GET", "/v1/packages", " ", FOR_ANYONE, api_list_packages },
