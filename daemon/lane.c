@@ -112,10 +112,27 @@ bool lane_join(struct lane *lane, struct place *place, uint32_t user, double now
 	return true;
 }
 
+/* An idle account that is not above the level is no different from a new one. */
+static void close_settled_accounts(struct lane *lane)
+{
+	for (struct account **link = &lane->accounts; *link;) {
+		struct account *account = *link;
+
+		if (account->count == 0 && account->used <= lane->level) {
+			*link = account->next;
+			free(account);
+		} else {
+			link = &account->next;
+		}
+	}
+}
+
 void lane_leave(struct place *place, double now)
 {
 	take_out(place, now);
 	place->account->count--;
+	charge(place->lane, now);
+	close_settled_accounts(place->lane);
 }
 
 size_t lane_count_waiting(const struct lane *lane)

@@ -140,6 +140,16 @@ static void a_wide_lane_is_bounded_for_each_and_for_all(STATE)
 	assert_null(lane_next(sim->lane, sim->now));
 }
 
+static void users_who_have_come_and_gone_take_no_memory(STATE)
+{
+	struct simulation *sim = simulate(1, 1);
+
+	for (char user = 'a'; user <= 'z'; user++)
+		submit(sim, user, PRIORITY_NORMAL, 2);
+	run_jobs(sim, 52);
+	assert_null(sim->lane->accounts);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -148,6 +158,7 @@ int main(void)
 		TEST(shares_are_of_time_and_leaving_clears_no_debt),
 		TEST(time_alone_costs_nothing),
 		TEST(a_running_job_owes_its_place_only_to_who_would_get_it),
+		TEST(users_who_have_come_and_gone_take_no_memory),
 		TEST(a_wide_lane_is_bounded_for_each_and_for_all),
 	};
 
