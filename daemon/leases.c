@@ -7,13 +7,18 @@
 /* A config that kills its client would otherwise kill each of its successors too. */
 #define MAX_ATTEMPTS 3
 
-/* Unlike clock_now(), it means the same after a reboot. */
 static double unix_time(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_REALTIME, &now);
 	return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* Unix time, which means the same after a reboot, but without the jumps of a clock that is set. */
+static double lease_time(const struct leases *leases)
+{
+	return leases->epoch + clock_now();
 }
 
 static int read_config(const struct leases *leases, const json_t *lease, struct config *out,
@@ -76,7 +81,16 @@ static void settle(struct leases *leases)
 {
 	if (json_array_size(leases->out) == 0)
 		find_next(leases, leases->out);
-	leases->last_heard = unix_time();
+	leases->last_heard = lease_time(leases);
+}
+
+/* The clock may have gone back since an earlier engine granted it. */
+static int limit_expiry(const struct leases *leases, json_t *lease, struct error *err)
+{
+	double latest = lease_time(leases) + json_get_number(lease, "seconds");
+
+	return json_put(lease, "expires",
+			json_real(fmin(json_get_number(lease, "expires"), latest)), err);
 }
 
 int leases_open(struct leases *leases, struct logbook *logbook, const struct tuning *tuning,
@@ -88,6 +102,7 @@ int leases_open(struct leases *leases, struct logbook *logbook, const struct tun
 
 	leases->logbook = logbook;
 	leases->tuning = tuning;
+	leases->epoch = unix_time() - clock_now();
 	leases->out = json_deep_copy(json_object_get(status, "leases"));
 	leases->issued = json_get_integer(status, "leases_issued");
 	search_init(&leases->search, tuning, &tuning->patience, &leases->cause);
@@ -95,7 +110,8 @@ int leases_open(struct leases *leases, struct logbook *logbook, const struct tun
 		return fail_memory(err);
 	json_array_foreach(leases->out, i, lease)
 		if (read_config(leases, lease, &config, err) < 0 ||
-		    history_add_pending(tuning->history, &config, err) < 0)
+		    history_add_pending(tuning->history, &config, err) < 0 ||
+		    limit_expiry(leases, lease, err) < 0)
 			return failure(err);
 	settle(leases);
 	return 0;
@@ -156,12 +172,13 @@ static int give_up_on_hopeless(struct leases *leases, double now, struct error *
 	return 0;
 }
 
-static int grant(json_t *lease, double seconds, json_t *granted, struct error *err)
+static int grant(const struct leases *leases, json_t *lease, double seconds, json_t *granted,
+		 struct error *err)
 {
 	if (json_object_update_new(
 		    lease, json_pack("{s:I, s:f, s:f}", "attempt",
 				     (json_int_t)json_get_integer(lease, "attempt") + 1, "seconds",
-				     seconds, "expires", unix_time() + seconds)) < 0)
+				     seconds, "expires", lease_time(leases) + seconds)) < 0)
 		return fail_memory(err);
 	return json_push(granted, json_copy(lease), err);
 }
@@ -205,7 +222,7 @@ static int grant_expired(struct leases *leases, size_t count, double now, double
 		return fail_memory(err);
 	json_array_foreach(out, i, lease)
 		if (json_array_size(granted) < count && json_get_number(lease, "expires") <= now &&
-		    grant(lease, seconds, granted, err) < 0)
+		    grant(leases, lease, seconds, granted, err) < 0)
 			return failure(err);
 	if (json_array_size(granted) > 0 &&
 	    logbook_keep(leases->logbook, &(struct entry){ .changes = changes }, err) < 0)
@@ -218,7 +235,7 @@ static int grant_expired(struct leases *leases, size_t count, double now, double
 int leases_ask(struct leases *leases, size_t count, double seconds, json_t *granted,
 	       struct error *err)
 {
-	double now = unix_time();
+	double now = lease_time(leases);
 
 	if (give_up_on_hopeless(leases, now, err) < 0)
 		return failure(err);
@@ -260,7 +277,7 @@ static bool is_abandoned(const struct leases *leases)
 
 	json_array_foreach(leases->out, i, lease)
 		awaited_until = fmax(awaited_until, json_get_number(lease, "expires"));
-	return unix_time() > awaited_until + leases->logbook->order->idle_timeout;
+	return lease_time(leases) > awaited_until + leases->logbook->order->idle_timeout;
 }
 
 int leases_verdict(const struct leases *leases, struct error *err)

@@ -14,6 +14,7 @@ struct leases {
 	struct search search;
 	json_t *out;	/* the leases that await an outcome */
 	int64_t issued; /* the number of the latest */
+	double epoch;	/* the Unix time at which clock_now() was 0 */
 	double last_heard;
 	bool has_next, is_exhausted;
 	struct config next; /* proposed, and not yet on lease */

@@ -38,33 +38,28 @@ static int64_t figure_on(const char *name, int n)
 				  "figure");
 }
 
-static pid_t start_member_ahead(const char *name, long long seconds)
+static void start_member_ahead(const char *name, long long seconds)
 {
 	const char *path = format("%s", getenv("PATH"));
-	pid_t pid;
 
-	run_ok("mkdir ahead && ln -s '%s' ahead/autotuned && truncate -s %lld skipped",
+	run_ok("mkdir bin && ln -s '%s' bin/autotuned && truncate -s %lld ahead",
 	       build_path("autotuned-fake-clock"), seconds);
-	setenv("PATH", format("ahead:%s", path), 1);
-	pid = start_member(name, "none");
+	setenv("PATH", format("bin:%s", path), 1);
+	start_member(name, "none");
 	setenv("PATH", path, 1);
-	return pid;
 }
 
 static void order_holds_when_a_clock_goes_years_ahead_and_back(STATE)
 {
-	pid_t odd;
-
 	start_broker("-js");
 	start_member("desk", "none");
-	odd = start_member_ahead("odd", TEN_YEARS);
+	start_member_ahead("odd", TEN_YEARS);
 	report("odd", 1, 5);
 	await_same("odd", "desk", 1);
 	report("desk", 1, 6);
 	await_same("desk", "odd", 2);
 	assert_int_equal(figure_on("odd", 1), 6);
-	finish(odd, SIGTERM);
-	start_member("odd", "none");
+	unlink("ahead");
 	report("odd", 1, 7);
 	await_same("odd", "desk", 3);
 	assert_int_equal(figure_on("desk", 1), 7);
