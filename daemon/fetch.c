@@ -49,6 +49,7 @@ int fetch(const struct download *download, json_t **result, struct error *err)
 	autofree char *program = NULL;
 	autoclose int channel = -1;
 	int ends[2], status;
+	autotext shown = { 0 };
 	pid_t pid;
 
 	if (path_of_own(OWN_FETCHER, &program, err) < 0)
@@ -68,5 +69,6 @@ int fetch(const struct download *download, json_t **result, struct error *err)
 	status = converse(download, channel, result, err);
 	kill(pid, SIGKILL);
 	process_wait(pid);
-	return status < 0 ? fail_at(err, "%s", download->url) : 0;
+	text_add_without_passwords(&shown, download->url);
+	return status < 0 ? fail_at(err, "%s", text_string(&shown)) : 0;
 }

@@ -69,9 +69,25 @@ int puller_installed(struct puller *puller, const char *name, json_t **out, stru
 	return found > 0 ? json_parse(batch.details, strlen(batch.details), out, err) : found;
 }
 
+int package_hide_password(json_t *package, struct error *err)
+{
+	static const char *const fields[] = { "location", "url" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		autotext url = { 0 };
+
+		text_add_without_passwords(&url, json_get_string(package, fields[i]));
+		if (text_check(&url, err) < 0 ||
+		    (url.length > 0 && json_put(package, fields[i], json_text(url.data), err) < 0))
+			return failure(err);
+	}
+	return 0;
+}
+
 static int report_unchanged(struct puller *puller, json_t *installed, struct error *err)
 {
-	if (json_put(installed, "changed", json_false(), err) < 0)
+	if (json_put(installed, "changed", json_false(), err) < 0 ||
+	    package_hide_password(installed, err) < 0)
 		return failure(err);
 	return json_push(puller->results, json_incref(installed), err);
 }
@@ -83,7 +99,8 @@ static int install(struct puller *puller, int fd, json_t *package, struct error 
 				       true, puller->patience, package };
 	autojson *report = NULL;
 
-	if (import_file(puller->engine->store, &import, &report, err) < 0)
+	if (import_file(puller->engine->store, &import, &report, err) < 0 ||
+	    package_hide_password(report, err) < 0)
 		return failure(err);
 	return json_push(puller->results, json_incref(report), err);
 }

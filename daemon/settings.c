@@ -53,7 +53,7 @@ int settings_check_url(const char *url, struct error *err)
 	return 0;
 }
 
-void text_add_fleet_url(struct text *text, const char *urls)
+void text_add_without_passwords(struct text *text, const char *urls)
 {
 	for (const char *url = urls, *end = urls; *end; url = end + 1) {
 		const char *host, *secret_end;

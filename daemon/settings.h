@@ -81,4 +81,4 @@ int settings_check_devices(const char *list, struct error *err);
 int settings_check_url(const char *url, struct error *err);
 int settings_check_fleet_url(const char *urls, struct error *err);
 /* Adds @urls without any password or token that they hold. */
-void text_add_fleet_url(struct text *text, const char *urls);
+void text_add_without_passwords(struct text *text, const char *urls);

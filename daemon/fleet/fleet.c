@@ -210,7 +210,7 @@ int fleet_start(struct engine *engine, struct error *err)
 				 .max_bytes = USUAL_MAX_BYTES,
 				 .linked_at = clock_now(),
 				 .unread_end = &fleet->unread };
-	text_add_fleet_url(&fleet->url, settings->url);
+	text_add_without_passwords(&fleet->url, settings->url);
 	if (!fleet->roster || fleet->url.failed)
 		return fail_memory(err);
 	if (store_write(engine->store, begin_sharing, fleet, err) < 0 ||
