@@ -218,10 +218,10 @@ static void what_a_candidate_starts_ends_with_its_trial(STATE)
 			  "\tclose(creat(\"ran\", 0600));\n"
 			  "\tfd = creat(\"%s/outbox/lock\", 0600);\n\tflock(fd, LOCK_EX);\n"
 			  "\tif (P == 0 && fork() == 0 && (setsid(), setpgid(0, 0), 1))\n"
-			  "\t\tsleep(30), _exit(0);\n\tclose(fd);\n}\n",
+			  "\t\tsleep(600), _exit(0);\n\tclose(fd);\n}\n",
 			  home()));
 	assert_string_equal(statuses_of(run_ok("autotune tune t.json --strategy exhaustive "
-					       "--trial-timeout 5s --json")
+					       "--trial-timeout 1m --json")
 						.json),
 			    "ok ok");
 }

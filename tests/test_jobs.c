@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "tests/gated.h"
+#include "tests/users.h"
 
 #define UNHURRIED "--strategy exhaustive --trial-timeout 5m"
 
@@ -99,21 +100,26 @@ static void a_tight_timeout_takes_no_answer_away(STATE)
 		800);
 }
 
-static void a_hang_is_recorded_even_under_a_short_budget(STATE)
+/* Or a hang would take the whole budget, and never be recorded. */
+static void a_short_budget_shortens_the_timeout(STATE)
 {
-	write_gated_task("[1, " GATED ", 2]", 1);
-	assert_string_equal(statuses_of(tune("--strategy exhaustive --budget 6s")),
-			    "ok timeout ok");
+	write_gated_task("[1]", 1);
+	assert_true(number_at(tune("--budget 1h"), "limits.trial_timeout") == 10);
+	assert_true(number_at(tune("--budget 6s"), "limits.trial_timeout") == 2);
 }
 
 static void the_default_is_timed_before_others_are_built(STATE)
 {
 	write_gated_task("[1, 2]", 1);
 	write_file("slow-cc",
-		   "#!/bin/sh\ngrep -qs 'define P 2' build-*.c && sleep 60\nexec cc \"$@\"\n");
+		   "#!/bin/sh\ngrep -qs 'define P 2' build-*.c && sleep 600\nexec cc \"$@\"\n");
 	run_ok("chmod +x slow-cc");
 	setenv("AUTOTUNE_CC", "./slow-cc", 1);
-	assert_string_equal(statuses_of(tune("--budget 3s")), "ok");
+	start_daemon("--devices cpu");
+	run_ok("autotune tune t.json --detach --trial-timeout 1d");
+	run_ok("timeout 120 sh -c 'until autotune jobs 1 --json | grep -q samples; do sleep 0.01; "
+	       "done'");
+	assert_string_equal(statuses_of(run_ok("autotune cancel 1 --json").json), "ok");
 }
 
 static void a_task_that_does_not_work_replaces_none_that_does(STATE)
@@ -287,11 +293,26 @@ static void the_wait_for_the_device_is_bounded_and_can_be_turned_off(STATE)
 	ran = run_ok("autotune tune t.json --json");
 	assert_true(json_is_true(at(ran.json, "trials.0.contended")));
 	assert_contains(ran.err, "without the device's lock");
-	/* A second full wait would not fit into this budget. */
-	configure("lock_wait = 1d");
-	assert_string_equal(statuses_of(tune("--retune --budget 6s")), "ok");
 	configure("device_lock = off");
 	assert_null(json_object_get(at(tune("--retune"), "trials.0"), "contended"));
+}
+
+static void a_stuck_lock_is_waited_for_once_and_for_a_third_of_the_budget(STATE)
+{
+	autoclose int held = open("autotuned-cpu.lock", O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+	pid_t daemon;
+
+	assert_int_equal(fcntl(held, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK }), 0);
+	write_gated_task("[1]", 1);
+	configure("lock_wait = 1d");
+	daemon = start_shared_daemon(HAS_FAKE_CLOCK);
+	run_ok("autotune tune t.json --detach --budget 30m --trial-timeout 1d");
+	run_ok("timeout 120 sh -c 'until ls -l /proc/%d/fd | grep -q cpu.lock; do sleep 0.01; "
+	       "done'",
+	       daemon);
+	skip_seconds(601);
+	assert_string_equal(statuses_of(run_ok("timeout 300 autotune jobs 1 -f --json").json),
+			    "ok");
 }
 
 static void bench_compares_with_the_default_and_stores_nothing(STATE)
@@ -321,7 +342,7 @@ int main(void)
 		TEST(tuning_after_an_edit_keeps_the_old_champion_in_the_race),
 		TEST(a_timeout_is_tried_again_only_under_a_longer_limit),
 		TEST(a_tight_timeout_takes_no_answer_away),
-		TEST(a_hang_is_recorded_even_under_a_short_budget),
+		TEST(a_short_budget_shortens_the_timeout),
 		TEST(the_default_is_timed_before_others_are_built),
 		TEST(a_task_that_does_not_work_replaces_none_that_does),
 		TEST(an_unchecked_winner_comes_with_a_warning),
@@ -335,6 +356,7 @@ int main(void)
 		TEST(a_detached_job_on_a_store_is_seen_by_other_commands),
 		TEST(engines_on_one_host_take_turns),
 		TEST(the_wait_for_the_device_is_bounded_and_can_be_turned_off),
+		TEST(a_stuck_lock_is_waited_for_once_and_for_a_third_of_the_budget),
 		TEST(bench_compares_with_the_default_and_stores_nothing),
 	};
 
