@@ -396,6 +396,7 @@ int series_has_trial(struct txn *txn, const struct series *series, const struct 
 		if (record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, &record) < 0)
 			return failure(txn->err);
 		if (streq(json_get_string(record, "status"), trial_status_name(outcome->status)) &&
+		    json_get_number(record, "figure") == outcome->figure &&
 		    fabs(json_get_number(record, "seconds") - outcome->seconds) <=
 			    ROUNDING * outcome->seconds)
 			break;
