@@ -449,14 +449,33 @@ int logbook_open_series(struct logbook *logbook, struct error *err)
 	return precedents_load(store, &logbook->series, &logbook->precedents, err);
 }
 
-int logbook_keep_finding(struct logbook *logbook, const struct trial *trial, struct error *err)
+static int write_finding(struct txn *txn, void *context)
 {
-	if (!logbook->series.workload &&
-	    store_write(logbook->engine->store, open_series, logbook, err) < 0)
-		return failure(err);
-	if (history_record(&logbook->history, trial, err) < 0)
-		return failure(err);
-	return logbook_keep(logbook, &(struct entry){ .trials = trial, .count = 1 }, err);
+	const struct writing *writing = context;
+	struct logbook *logbook = writing->logbook;
+	struct trial trial = *writing->entry.trials;
+	char method[96];
+	const struct setup setup = setup_of(logbook->order, method, sizeof(method));
+	struct series series;
+
+	trial.terms = terms_of(logbook);
+	if (note_withdrawal(txn, logbook->order, logbook->job, &trial) < 0 ||
+	    series_open(txn, logbook->order->workload, &setup, &series) < 0)
+		return failure(txn->err);
+	return trial.outcome.varies
+		       ? series_add_variation(txn, &series, &trial.config)
+		       : series_add_trial(txn, &series, &trial, logbook->job, NOT_LISTED);
+}
+
+int logbook_keep_finding(struct logbook *logbook, const struct config *config,
+			 const struct outcome *outcome, struct error *err)
+{
+	const struct trial trial = { .config = *config, .outcome = *outcome };
+	struct writing writing = { .logbook = logbook, .entry.trials = &trial };
+
+	if (outcome->status != TRIAL_WRONG && !outcome->varies)
+		return 0;
+	return store_write(logbook->engine->store, write_finding, &writing, err);
 }
 
 static bool lacks_truth(const struct logbook *logbook)

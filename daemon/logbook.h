@@ -44,8 +44,9 @@ int logbook_stored_config(const struct logbook *logbook, struct config *out, str
 /* Opens the job's series, and loads the trials that may be reused, and any precedents of use. */
 int logbook_open_series(struct logbook *logbook, struct error *err);
 int logbook_keep(struct logbook *logbook, const struct entry *entry, struct error *err);
-/* For a job that only compares, and has seen a config fail. It opens the series if need be. */
-int logbook_keep_finding(struct logbook *logbook, const struct trial *trial, struct error *err);
+/* For a job that keeps no trials. It notes only that a config is wrong, or that its runs vary. */
+int logbook_keep_finding(struct logbook *logbook, const struct config *config,
+			 const struct outcome *outcome, struct error *err);
 /* How much better than the default a config in the history is; 0 if that cannot be said. */
 double logbook_speedup(const struct logbook *logbook, const struct config *config);
 /* Adds "elapsed" and the "best" answer to @ending. */

@@ -55,6 +55,8 @@ int series_add_nearby(struct txn *txn, const struct series *series,
 		      const struct nearby_check *check);
 /* 1 with what was kept for @check's config, or 0. */
 int series_find_nearby(struct txn *txn, const struct series *series, struct nearby_check *check);
+/* Notes that two runs gave different bits, as a trial that varies does. */
+int series_add_variation(struct txn *txn, const struct series *series, const struct config *config);
 /* 1 if two runs of the config have ever given different bits, or else 0. */
 int series_config_varies(struct txn *txn, const struct series *series, const struct config *config);
 /* Visits the configs that have varied and then those that were wrong, as trials with no time. */

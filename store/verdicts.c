@@ -258,6 +258,12 @@ int verdict_draw(struct txn *txn, const struct digest *series, const json_t *tri
 		   json_pack("{s:O}", "config", json_object_get(trial, "config")), is_own);
 }
 
+int series_add_variation(struct txn *txn, const struct series *series, const struct config *config)
+{
+	return add(txn, &series->id, VERDICT_VARIES,
+		   json_pack("{s:o}", "config", config_to_json(series->workload, config)), true);
+}
+
 int series_add_nearby(struct txn *txn, const struct series *series,
 		      const struct nearby_check *check)
 {
