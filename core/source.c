@@ -38,6 +38,16 @@ void macros_of_config(struct text *text, json_t *config, macro_writer *write)
 			add_macro(text, name, value, write);
 }
 
+const char *source_bytes(struct arena *arena, const char *text)
+{
+	autotext bytes = { 0 };
+
+	if (!text_has_escapes(text))
+		return text;
+	text_add_unescaped(&bytes, text);
+	return bytes.failed ? NULL : arena_strdup(arena, bytes.data);
+}
+
 void source_add_unmarked(struct text *text, const char *code)
 {
 	while (code && *code) {

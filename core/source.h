@@ -11,5 +11,8 @@ void write_define(struct text *text, const char *name, const char *value);
 void macros_of_shape(struct text *text, const struct shape *shape, macro_writer *write);
 void macros_of_config(struct text *text, json_t *config, macro_writer *write);
 
+/* The bytes of a source from a bundle's "files": @text itself, or a copy. NULL if memory ran out.
+ */
+const char *source_bytes(struct arena *arena, const char *text);
 /* Adds @code without its #line markers. NULL adds nothing. */
 void source_add_unmarked(struct text *text, const char *code);

@@ -87,6 +87,50 @@ void text_add_utf8(struct text *text, const char *string)
 	}
 }
 
+/* All of U+10F000 to U+10FFFF start so. */
+#define ESCAPE_LEAD "\xf4\x8f"
+
+static bool is_escape(const char *at)
+{
+	return after_prefix(at, ESCAPE_LEAD "\xbe") || after_prefix(at, ESCAPE_LEAD "\xbf");
+}
+
+bool text_has_escapes(const char *string)
+{
+	return strstr(string, ESCAPE_LEAD);
+}
+
+void text_add_escaped(struct text *text, const char *bytes)
+{
+	const unsigned char *at = (const unsigned char *)bytes;
+
+	for (;; at++) {
+		const unsigned char *start = at;
+		size_t length;
+
+		while (*at && (length = *at < 0x80 ? 1 : character_length(at)) > 0 &&
+		       !(length == 4 && is_escape((const char *)at)))
+			at += length;
+		text_add_bytes(text, start, (size_t)(at - start));
+		if (!*at)
+			return;
+		text_printf(text, ESCAPE_LEAD "%c%c", 0xbc | *at >> 6, 0x80 | (*at & 0x3f));
+	}
+}
+
+void text_add_unescaped(struct text *text, const char *string)
+{
+	for (const char *at; (at = strstr(string, ESCAPE_LEAD)) && at[2] && at[3];
+	     string = at + 4) {
+		text_add_bytes(text, string, (size_t)(at - string));
+		if (is_escape(at))
+			text_printf(text, "%c", (at[2] & 3) << 6 | (at[3] & 0x3f));
+		else
+			text_add_bytes(text, at, 4);
+	}
+	text_add(text, string);
+}
+
 void text_add_quoted(struct text *text, const char *string)
 {
 	static const char special[] = "\"\\\1\2\3\4\5\6\7\10\11\12\13\14\15\16\17\20\21\22\23\24\25"

@@ -17,6 +17,14 @@ void text_add_bytes(struct text *text, const void *bytes, size_t count);
 void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Adds @string as valid UTF-8. A byte that is none is read as Latin-1. */
 void text_add_utf8(struct text *text, const char *string);
+/*
+ * Adds any @bytes as UTF-8, for JSON to carry. One that is no part of a character becomes the
+ * private character U+10FF00 plus its value. text_add_unescaped() gives the same bytes back.
+ */
+void text_add_escaped(struct text *text, const char *bytes);
+void text_add_unescaped(struct text *text, const char *string);
+/* False if text_add_unescaped() would change nothing. */
+bool text_has_escapes(const char *string);
 /* Adds @string in quotes, escaped for JSON. It must be UTF-8. */
 void text_add_quoted(struct text *text, const char *string);
 /* Adds @word so that a shell reads it back as one word. */
