@@ -1,5 +1,7 @@
 #include "core/include.h"
 
+#include <stdio.h>
+
 #include "core/digest.h"
 #include "core/file.h"
 
@@ -88,6 +90,26 @@ static int find_header(struct flattener *f, const char *includer, const char *na
 		free(STEAL(*path));
 	}
 	return 0;
+}
+
+bool include_next(const char **text, struct include *out)
+{
+	while (**text) {
+		const char *line = *text, *name = directive(line, "include");
+
+		*text += strcspn(line, "\n");
+		*text += **text == '\n';
+		if (name && after_prefix(name, "_next"))
+			name = directive(line, "include_next");
+		if (!name)
+			continue;
+		*out = (struct include){ .is_quoted = *name == '"' };
+		if (*name == '"' || *name == '<')
+			snprintf(out->name, sizeof(out->name), "%.*s",
+				 (int)strcspn(name + 1, "\">\n"), name + 1);
+		return true;
+	}
+	return false;
 }
 
 static int add_line(struct flattener *f, struct open_file *file, const char *line, size_t number)

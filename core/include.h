@@ -10,3 +10,11 @@
  */
 int include_flatten(const char *task_path, const char *name, json_t *include_dirs, struct text *out,
 		    struct error *err);
+
+struct include {
+	char name[PATH_MAX]; /* empty if a macro gives it */
+	bool is_quoted;
+};
+
+/* Moves *@text past its next #include, whether or not a condition holds there. False at the end. */
+bool include_next(const char **text, struct include *out);

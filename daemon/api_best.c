@@ -52,11 +52,16 @@ int api_get_best(struct request *request, struct error *err)
 	const struct {
 		const char *name, **value;
 	} parameters[] = {
-		{ "task", &question.words.task_name }, { "shape", &question.words.shape_pairs },
-		{ "workload", &question.workload },    { "target", &question.words.target_text },
-		{ "device", &question.words.device },  { "cache", &question.cache },
-		{ "require", &question.require },      { "workspace_limit", &workspace_limit },
+		{ "task", &question.words.task_name },
+		{ "shape", &question.words.shape_pairs },
+		{ "workload", &question.workload },
+		{ "target", &question.words.target_text },
+		{ "device", &question.words.device },
+		{ "cache", &question.cache },
+		{ "require", &question.require },
+		{ "workspace_limit", &workspace_limit },
 		{ "reproducible", &reproducible },
+		{ "compiler_version", &question.compiler_version },
 	};
 	double started = clock_now();
 	autotext key = { 0 };
@@ -70,12 +75,16 @@ int api_get_best(struct request *request, struct error *err)
 		text_add_bytes(&key, value ? value : "", value ? strlen(value) + 1 : 1);
 	}
 	if (!memo_recall(engine->memo, &key, version, &request->reply, &match)) {
-		if (filter_parse(workspace_limit, reproducible, &question.filter, err) < 0 ||
-		    question_answer(engine, &question, &request->reply, &is_exact, err) < 0)
+		int status = filter_parse(workspace_limit, reproducible, &question.filter, err);
+
+		if (status == 0)
+			status =
+				question_answer(engine, &question, &request->reply, &is_exact, err);
+		if (status < 0)
 			return count_failure(started, err);
 		match = match_of(request->reply.data);
 		/* A miss must be counted each time. */
-		if (is_exact || question.workload)
+		if (status == ANSWERED && (is_exact || question.workload))
 			memo_note(engine->memo, &key, version, &request->reply, match);
 	}
 	metrics_count_answer(match, clock_now() - started);
@@ -88,11 +97,14 @@ static int answer_json(struct engine *engine, json_t *json, struct text *reply, 
 	size_t start = reply->length;
 	double started = clock_now();
 	bool is_exact;
+	int status = question_from_json(json, &question, err);
 
-	if (question_from_json(json, &question, err) < 0 ||
-	    question_answer(engine, &question, reply, &is_exact, err) < 0)
+	if (status == 0)
+		status = question_answer(engine, &question, reply, &is_exact, err);
+	if (status < 0)
 		return count_failure(started, err);
-	metrics_count_answer(match_of(reply->data + start), clock_now() - started);
+	if (status != LISTED_DEPENDENCIES)
+		metrics_count_answer(match_of(reply->data + start), clock_now() - started);
 	return 0;
 }
 

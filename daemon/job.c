@@ -10,6 +10,7 @@
 #include "daemon/desk.h"
 #include "daemon/devices.h"
 #include "daemon/fleet/fleet.h"
+#include "daemon/job_toolchain.h"
 #include "daemon/logbook.h"
 #include "daemon/marshal.h"
 #include "daemon/pull.h"
@@ -180,9 +181,18 @@ static double lock_wait_of(const struct order *order, const struct settings *set
 		       : settings->lock_wait;
 }
 
+/* Root and the engine's own user can read whatever the engine can. */
+static bool has_trusted_owner(const struct job *job)
+{
+	int64_t owner = json_get_integer(job->status, "owner");
+
+	return !job_is_guest(job->status) && (owner == 0 || owner == geteuid());
+}
+
 static int measure(struct job *job, const char *scratch, struct error *err)
 {
-	const struct order *order = &job->order;
+	struct order *order = &job->order;
+	CLEANUP(tracker_free) struct dependency_tracker tracker = { 0 };
 	const struct settings *settings = job->logbook.settings;
 	struct locking locking = { settings, lock_wait_of(order, settings), false };
 	const struct workshop shop = {
@@ -195,12 +205,19 @@ static int measure(struct job *job, const char *scratch, struct error *err)
 		.seed = (uint64_t)order->seed,
 		.timeout = order->timeout,
 		.locking = &locking,
+		.compiler =
+			streq(order->subject.device->backend, CPU_DEVICE) ? order->compiler : NULL,
+		.environment = order->environment,
+		.trusts_caller = has_trusted_owner(job),
+		/* Built-in tasks use nothing but the C library. */
+		.tracker = order->subject.shared->built_in ? NULL : &tracker,
 	};
 	CLEANUP(marshal_free) struct marshal marshal = { 0 };
 	struct tuning tuning = tuning_of(job);
 
 	tuning.measurer = &marshal.measurer;
-	if (marshal_init(&marshal, &shop, err) < 0)
+	if (job_toolchain_settle(order, &shop, job->engine->store, &tuning.patience, err) < 0 ||
+	    marshal_init(&marshal, &shop, err) < 0)
 		return failure(err);
 	return order->is_bench ? run_bench(job, &tuning, err) : run_tuning(job, tuning, err);
 }
@@ -241,11 +258,6 @@ static int carry_out(struct job *job, struct error *err)
 		return failure(err);
 	if (order_read(engine, job->request, &job->order, err) < 0)
 		return failure(err);
-	if (!*job->order.subject.device->compiler)
-		return fail(err, ERR_FAILED,
-			    "the C compiler '%s' does not run; install one, or name it in "
-			    "AUTOTUNE_CC or the config file",
-			    engine->settings->compiler);
 	snprintf(name, sizeof(name), "%" PRIu64, job->id);
 	if (heed_confinement(job, err) < 0 || scratch_make(engine, name, &scratch, err) < 0)
 		return failure(err);

@@ -3,6 +3,7 @@
 #include <sodium.h>
 
 #include "core/argument.h"
+#include "core/build_environment.h"
 #include "daemon/devices.h"
 #include "daemon/fleet/placement.h"
 
@@ -80,6 +81,8 @@ static int read_fields(json_t *request, struct subject_words *words, struct orde
 		{ "spread", FIELD_BOOL, &out->spreads, OPTIONAL },
 		{ "wait", FIELD_BOOL, &out->waits, OPTIONAL },
 		{ "config", FIELD_OBJECT, &out->config, OPTIONAL },
+		{ "compiler", FIELD_STRING, &out->compiler, OPTIONAL },
+		{ "environment", FIELD_OBJECT, &out->environment, OPTIONAL },
 	};
 
 	out->seed = randombytes_random() >> 1;
@@ -90,6 +93,7 @@ static int read_fields(json_t *request, struct subject_words *words, struct orde
 	    read_duration("trial_timeout", timeout, &out->timeout, err) < 0 ||
 	    read_duration("idle_timeout", idle_timeout, &out->idle_timeout, err) < 0 ||
 	    filter_from_json(request, &out->filter, err) < 0 ||
+	    build_environment_check(out->environment, err) < 0 ||
 	    read_priority(priority, &out->priority, err) < 0 ||
 	    cache_mode_parse(cache, &out->cache, err) < 0 ||
 	    !(out->strategy = strategy_find(strategy, err)))
@@ -234,7 +238,9 @@ static int read_order(struct engine *engine, json_t *request, bool may_leave, st
 		    : check_measured(out, err) < 0 ||
 			      choose_device(engine, out, words.device, may_leave, err) < 0)
 		return failure(err);
+	/* The workload gets the task's copy, whose hash the job settles when it starts. */
 	if (filter_check_task(&out->filter, subject->shared->task, err) < 0 ||
+	    subject_set_source_hash(subject, subject->shared->task->source_hash, err) < 0 ||
 	    workload_new(&subject->shape, subject->target, &out->workload, err) < 0)
 		return failure(err);
 	if (out->timeout == 0)

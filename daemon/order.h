@@ -44,6 +44,9 @@ struct order {
 	double idle_timeout; /* for a client that has no lease running */
 	json_t *config;	     /* to bench; NULL for the stored one */
 
+	const char *compiler; /* the caller's command, or NULL for the engine's */
+	json_t *environment;  /* the caller's variables; may be NULL */
+
 	bool spreads, waits; /* as in struct demand */
 	json_t *route;	     /* its status's "fleet" if it is sent out, or else NULL */
 };

@@ -72,9 +72,14 @@ static int probe(struct engine *engine, const struct device *device, const char 
 	if (status == 0)
 		status = scratch_make(engine, name, &scratch, err);
 	if (status == 0) {
-		status = race_alone(&(struct workshop){ engine->settings, workload, device,
-							store_dir(engine->store), scratch,
-							CACHE_WARM, 0, TIMEOUT_SECONDS, &locking },
+		status = race_alone(&(struct workshop){ .settings = engine->settings,
+							.workload = workload,
+							.device = device,
+							.store = store_dir(engine->store),
+							.scratch = scratch,
+							.cache = CACHE_WARM,
+							.timeout = TIMEOUT_SECONDS,
+							.locking = &locking },
 				    patience, err);
 		directory_remove(scratch);
 	}

@@ -1,5 +1,9 @@
 #include "daemon/question.h"
 
+#include "core/build_environment.h"
+#include "core/compiler.h"
+#include "core/dependencies.h"
+#include "daemon/dependency_tracker.h"
 #include "daemon/misses.h"
 #include "store/lookup.h"
 #include "store/tasks.h"
@@ -9,12 +13,16 @@ struct resolved {
 	struct tvm_workload workload;
 	struct query query;
 	enum match required;
+	struct text driver;
+	json_t *dependencies; /* NULL if the task has none */
 };
 
 static void resolved_free(struct resolved *resolved)
 {
 	subject_free(&resolved->subject);
 	tvm_workload_free(&resolved->workload);
+	text_free(&resolved->driver);
+	json_decref(resolved->dependencies);
 }
 
 void question_free(struct question *question)
@@ -35,10 +43,15 @@ int question_from_json(json_t *json, struct question *out, struct error *err)
 		{ "require", FIELD_STRING, &out->require, OPTIONAL },
 		{ "workspace_limit", FIELD_ANY, &filter_part, OPTIONAL },
 		{ "reproducible", FIELD_ANY, &filter_part, OPTIONAL },
+		{ "compiler_version", FIELD_STRING, &out->compiler_version, OPTIONAL },
+		{ "environment", FIELD_OBJECT, &out->environment, OPTIONAL },
+		{ "reads_dependencies", FIELD_BOOL, &out->reads_dependencies, OPTIONAL },
+		{ "source_hash", FIELD_STRING, &out->source_hash, OPTIONAL },
 	};
 
 	if (json_read_fields(json, fields, ARRAY_SIZE(fields), err) < 0 ||
 	    filter_from_json(json, &out->filter, err) < 0 ||
+	    build_environment_check(out->environment, err) < 0 ||
 	    subject_words_from_json(&out->words, task, shape, target, err) < 0)
 		return failure(err);
 	if (workload && !json_is_string(workload))
@@ -76,6 +89,29 @@ static int resolve_task(struct engine *engine, const struct question *question,
 	return shape_check(&out->subject.shape, out->subject.target, err);
 }
 
+static int resolve_toolchain(const struct question *question, struct resolved *out,
+			     struct error *err)
+{
+	const struct subject *subject = &out->subject;
+	const struct device *device = subject->device;
+	const struct task *task = subject->shared ? subject->shared->task : NULL;
+	const char *compiler =
+		device ? device->compiler : target_attribute(subject->target, "compiler");
+	const char *driver = device ? device->driver : target_attribute(subject->target, "driver");
+
+	if (task && question->compiler_version && streq(task->backend, CPU_DEVICE) &&
+	    !(compiler && compiler_versions_match(compiler, question->compiler_version)))
+		compiler = question->compiler_version;
+	if (task && device) {
+		if (text_add_runtime(&out->driver, driver, task, question->environment, err) < 0)
+			return failure(err);
+		driver = out->driver.data;
+	}
+	out->query.compiler = unless_empty(compiler);
+	out->query.driver = unless_empty(driver);
+	return 0;
+}
+
 static int resolve(struct engine *engine, const struct question *question, struct resolved *out,
 		   struct error *err)
 {
@@ -91,12 +127,45 @@ static int resolve(struct engine *engine, const struct question *question, struc
 		return failure(err);
 	query->filter = question->filter;
 	query->target = subject->target;
-	query->compiler =
-		unless_empty(subject->device ? subject->device->compiler
-					     : target_attribute(subject->target, "compiler"));
-	query->driver = unless_empty(subject->device ? subject->device->driver
-						     : target_attribute(subject->target, "driver"));
-	return 0;
+	return resolve_toolchain(question, out, err);
+}
+
+/* The engine opens none of the files. Unless the asker reads them, it goes by their times. */
+static int resolve_source(struct txn *txn, const struct question *question, struct resolved *out)
+{
+	const struct shared_task *shared = out->subject.shared;
+	autojson *environment = NULL;
+	struct digest hash;
+
+	if (!shared || shared->built_in)
+		return 0;
+	if (question->source_hash)
+		return digest_parse("source_hash", question->source_hash, &hash, txn->err) < 0
+			       ? failure(txn->err)
+			       : subject_set_source_hash(&out->subject, hash, txn->err);
+	if (dependencies_load(txn, shared->task, &out->dependencies) < 0)
+		return failure(txn->err);
+	if (!out->dependencies || question->reads_dependencies)
+		return 0;
+	if (build_environment_read(question->environment, &environment, txn->err) < 0 ||
+	    dependencies_refresh(out->dependencies, environment, READ_NO_FILE, txn->err) < 0)
+		return failure(txn->err);
+	return subject_set_source_hash(&out->subject, dependencies_source_hash(out->dependencies),
+				       txn->err);
+}
+
+/* Starts @txn. 1 with the reply in *@list if the asker must read the dependencies first. */
+static int prepare(struct engine *engine, const struct question *question, struct txn *txn,
+		   struct resolved *out, json_t **list, struct error *err)
+{
+	if (resolve(engine, question, out, err) < 0 || store_read(engine->store, txn, err) < 0 ||
+	    resolve_source(txn, question, out) < 0)
+		return failure(err);
+	if (!out->dependencies || !question->reads_dependencies)
+		return 0;
+	return json_give(list, json_pack("{s:O}", "dependencies", out->dependencies), err) < 0
+		       ? failure(err)
+		       : 1;
 }
 
 /* A miss is of use only if a job could be started from its task's name. */
@@ -115,17 +184,23 @@ int question_answer(struct engine *engine, const struct question *question, stru
 		    bool *is_exact, struct error *err)
 {
 	CLEANUP(resolved_free) struct resolved resolved = { 0 };
+	autojson *list = NULL;
 	autotxn txn = { 0 };
 	int status;
 
-	if (resolve(engine, question, &resolved, err) < 0 ||
-	    store_read(engine->store, &txn, err) < 0)
+	if (prepare(engine, question, &txn, &resolved, &list, err) < 0)
 		return failure(err);
+	if (list) {
+		text_add_json(reply, list, JSON_COMPACT);
+		return text_check(reply, err) < 0 ? failure(err) : LISTED_DEPENDENCIES;
+	}
 	status = lookup_answer(&txn, &resolved.query, resolved.required, reply, is_exact);
 	if ((status == 0 || status == ERR_NO_ANSWER) && !*is_exact && !question->workload &&
 	    !question->is_uncounted && has_known_task(&txn, question, &resolved.subject))
 		misses_count(engine->misses, &resolved.subject, question->cache, &question->filter);
-	return status < 0 ? status : text_check(reply, err);
+	if (status < 0 || text_check(reply, err) < 0)
+		return failure(err);
+	return resolved.dependencies ? ANSWERED_BY_FILES : ANSWERED;
 }
 
 int question_explain(struct engine *engine, const struct question *question, json_t **out,
@@ -135,11 +210,11 @@ int question_explain(struct engine *engine, const struct question *question, jso
 	autotext answer = { 0 };
 	autotxn txn = { 0 };
 	bool is_exact;
-	int status;
+	int status = prepare(engine, question, &txn, &resolved, out, err);
 
-	if (resolve(engine, question, &resolved, err) < 0 ||
-	    store_read(engine->store, &txn, err) < 0 ||
-	    lookup_explain(&txn, &resolved.query, out) < 0)
+	if (status != 0)
+		return MIN(status, 0);
+	if (lookup_explain(&txn, &resolved.query, out) < 0)
 		return failure(err);
 	status = lookup_answer(&txn, &resolved.query, resolved.required, &answer, &is_exact);
 	if (status == ERR_NO_ANSWER)

@@ -10,7 +10,11 @@ struct question {
 	const char *cache;
 	const char *require;
 	struct filter filter;
-	bool is_uncounted; /* even if it is a miss */
+	const char *compiler_version; /* of the asker's build, if it names a compiler */
+	json_t *environment;	      /* the asker's variables; may be NULL */
+	bool reads_dependencies;      /* so it wants their list, if the task has any */
+	const char *source_hash;      /* what it made of that list */
+	bool is_uncounted;	      /* even if it is a miss */
 	struct text own_workload;
 };
 
@@ -19,7 +23,14 @@ void question_free(struct question *question);
 
 /* It borrows from @json. */
 int question_from_json(json_t *json, struct question *out, struct error *err);
-/* Adds the answer to @reply. */
+
+enum {
+	ANSWERED,	     /* for as long as the store and the devices stay as they are */
+	ANSWERED_BY_FILES,   /* and the task's dependencies too */
+	LISTED_DEPENDENCIES, /* in place of an answer, for the asker to read and ask again */
+};
+
+/* Adds the answer to @reply, and returns one of those or an error. */
 int question_answer(struct engine *engine, const struct question *question, struct text *reply,
 		    bool *is_exact, struct error *err);
 int question_explain(struct engine *engine, const struct question *question, json_t **out,

@@ -106,8 +106,33 @@ int subject_resolve_machine(struct engine *engine, const struct subject_words *w
 	return out->target ? 0 : assume_machine(engine, CPU_DEVICE, out, err);
 }
 
+int subject_set_source_hash(struct subject *subject, struct digest hash, struct error *err)
+{
+	if (!subject->own_task && !(subject->own_task = malloc(sizeof(*subject->own_task))))
+		return fail_memory(err);
+	*subject->own_task = *subject->shared->task;
+	subject->own_task->source_hash = hash;
+	subject->shape.task = subject->own_task;
+	return 0;
+}
+
+int subject_set_toolchain(struct subject *subject, const char *compiler, const char *driver,
+			  struct error *err)
+{
+	autojson *json = json_copy(subject->device->json);
+
+	if (json_put(json, "compiler", json_text(compiler), err) < 0 ||
+	    json_put(json, "driver", json_text(driver), err) < 0 ||
+	    device_from_json(json, &subject->own_device, err) < 0)
+		return failure(err);
+	subject->device = subject->own_device;
+	return 0;
+}
+
 void subject_free(struct subject *subject)
 {
+	free(subject->own_task);
+	device_free(subject->own_device);
 	shared_task_release(subject->shared);
 	target_free(subject->own_target);
 	free(subject->own_pairs);

@@ -25,6 +25,8 @@ struct subject {
 	const struct device *device; /* NULL if the target is not one of this host's */
 	char *own_pairs;
 	struct target *own_target;
+	struct task *own_task;	   /* a shallow copy, with another source hash */
+	struct device *own_device; /* a copy with another compiler or driver */
 };
 
 /* Sorts the JSON forms of "task", "shape" and "target" into @words. Each may be NULL. */
@@ -36,4 +38,9 @@ int subject_resolve(struct engine *engine, const struct subject_words *words, st
 /* Only the machine, which is this host's CPU unless the words name another. */
 int subject_resolve_machine(struct engine *engine, const struct subject_words *words,
 			    struct subject *out, struct error *err);
+/* From then on the shape's task has this hash. Later calls keep that task's address. */
+int subject_set_source_hash(struct subject *subject, struct digest hash, struct error *err);
+/* From then on its device has these. Only once. */
+int subject_set_toolchain(struct subject *subject, const char *compiler, const char *driver,
+			  struct error *err);
 void subject_free(struct subject *subject);

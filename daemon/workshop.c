@@ -2,26 +2,42 @@
 
 #include <dirent.h>
 
+#include "core/build_environment.h"
 #include "core/cores.h"
 #include "core/file.h"
 #include "daemon/confinement.h"
 #include "store/jobs.h"
 
+static json_t *toolchain_to_json(const struct workshop *shop, bool is_callers)
+{
+	const char *compiler =
+		is_callers && shop->compiler ? shop->compiler : shop->settings->compiler;
+	json_t *environment;
+	struct error ignored;
+
+	if (build_environment_read(is_callers ? shop->environment : NULL, &environment, &ignored) <
+	    0)
+		return NULL;
+	return json_pack("{s:o, s:o}", "compiler", json_text(compiler), "environment", environment);
+}
+
+/* The "trusted" toolchain shapes the worker's confinement, and the other applies within it. */
 json_t *workshop_opening(const struct workshop *shop, const char *role)
 {
 	autotext reserved = { 0 };
+	autojson *opening = NULL;
 
 	text_add_cores(&reserved, &shop->settings->reserved_cores);
-	return reserved.failed
-		       ? NULL
-		       : json_pack("{s:s, s:s, s:O, s:o, s:O, s:o, s:s, s:I, s:s, s:o}", "do",
-				   "open", "role", role, "task", shop->workload->task->bundle,
-				   "shape", shape_to_json(&shop->workload->shape), "device",
-				   shop->device->json, "compiler",
-				   json_text(shop->settings->compiler), "cache",
-				   cache_mode_name(shop->cache), "seed", (json_int_t)shop->seed,
-				   "reserved_cores", text_string(&reserved), "confinement",
-				   confinement_to_json(shop->settings, shop->store, shop->scratch));
+	opening = json_pack("{s:s, s:s, s:O, s:o, s:O, s:s, s:I, s:s, s:o, s:o}", "do", "open",
+			    "role", role, "task", shop->workload->task->bundle, "shape",
+			    shape_to_json(&shop->workload->shape), "device", shop->device->json,
+			    "cache", cache_mode_name(shop->cache), "seed", (json_int_t)shop->seed,
+			    "reserved_cores", text_string(&reserved), "confinement",
+			    confinement_to_json(shop->settings, shop->store, shop->scratch),
+			    "trusted", toolchain_to_json(shop, shop->trusts_caller));
+	if (reserved.failed || json_object_update_new(opening, toolchain_to_json(shop, true)) < 0)
+		return NULL;
+	return STEAL(opening);
 }
 
 /* Several stores may share a configured directory, so each has its own in it. */

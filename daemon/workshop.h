@@ -3,6 +3,7 @@
 
 #include "core/device.h"
 #include "core/trial.h"
+#include "daemon/dependency_tracker.h"
 #include "daemon/device_lock.h"
 #include "daemon/engine.h"
 
@@ -16,6 +17,11 @@ struct workshop {
 	uint64_t seed;
 	double timeout; /* for one call of a kernel */
 	struct locking *locking;
+
+	const char *compiler;		    /* the caller's command, or NULL for the engine's */
+	json_t *environment;		    /* the caller's variables; may be NULL */
+	bool trusts_caller;		    /* so workers may read the paths that those two name */
+	struct dependency_tracker *tracker; /* may be NULL */
 };
 
 /* The request that sets a worker up to "build", to "time", or to run the "reference". */

@@ -1,1 +1,9 @@
 # Sources and tests to fold into the lists of the other makefiles.
+libcore_la_SOURCES += \
+	core/build_environment.c core/build_environment.h core/compiler.c core/compiler.h \
+	core/dependencies.c core/dependencies.h core/standard_files.c core/standard_files.h \
+	core/user_cache.c core/user_cache.h
+libmeasure_la_SOURCES += measure/build_inputs.c measure/build_inputs.h
+autotuned_SOURCES += \
+	daemon/dependency_tracker.c daemon/dependency_tracker.h daemon/job_toolchain.c \
+	daemon/job_toolchain.h

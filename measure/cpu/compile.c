@@ -1,3 +1,4 @@
+#include "core/compiler.h"
 #include "core/process.h"
 #include "measure/cpu/cpu.h"
 
@@ -21,37 +22,97 @@ static const char *const standard_options[] = {
 	"-Wl,-z,defs",
 };
 
-int cpu_compile(const char *compiler, const struct build *build, struct error *err)
+static int push_word(json_t *words, const char *word, struct error *err)
 {
-	size_t count = 0, option_count = json_array_size(build->options);
-	autofree const char **argv =
-		calloc(ARRAY_SIZE(standard_options) + option_count + 6, sizeof(*argv));
+	return json_push(words, json_string_nocheck(word), err);
+}
+
+static int push_joined(json_t *words, const char *start, const char *middle, const char *end,
+		       struct error *err)
+{
+	autofree char *word = format_string("%s%s%s", start, middle, end);
+
+	return word ? push_word(words, word, err) : fail_memory(err);
+}
+
+/* A job's search path was not there when this process started, so the loader does not know it. */
+static int push_library_path(json_t *words, struct error *err)
+{
+	const char *dirs = env_value("LD_LIBRARY_PATH");
+
+	if (!dirs)
+		return 0;
+	if (push_word(words, "-Wl,--disable-new-dtags", err) < 0 ||
+	    push_word(words, "-Xlinker", err) < 0)
+		return failure(err);
+	return push_joined(words, "-rpath=", dirs, "", err);
+}
+
+static int push_input_lists(json_t *words, const char *path, struct error *err)
+{
+	if (push_word(words, "-MD", err) < 0 ||
+	    push_joined(words, "-MF", path, CPU_HEADER_LIST, err) < 0)
+		return failure(err);
+	return push_joined(words, "-Wl,--dependency-file=", path, CPU_LIBRARY_LIST, err);
+}
+
+static int list_words(const char *compiler, const struct build *build, const char *source_path,
+		      bool lists_inputs, json_t **out, struct error *err)
+{
+	autojson *words = NULL;
+
+	if (compiler_words(compiler, &words, err) < 0)
+		return failure(err);
+	for (size_t i = 0; i < ARRAY_SIZE(standard_options); i++)
+		if (push_word(words, standard_options[i], err) < 0)
+			return failure(err);
+	if (push_word(words, "-o", err) < 0 || push_word(words, build->path, err) < 0 ||
+	    push_word(words, source_path, err) < 0 ||
+	    (lists_inputs && push_library_path(words, err) < 0))
+		return failure(err);
+	if (build->options && json_array_extend(words, build->options) < 0)
+		return fail_memory(err);
+	if (lists_inputs && push_input_lists(words, build->path, err) < 0)
+		return failure(err);
+	*out = STEAL(words);
+	return 0;
+}
+
+static int run_compiler(const json_t *words, bool links_libm, struct text *log, int *wait_status,
+			struct error *err)
+{
+	size_t count = json_array_size(words);
+	autofree const char **argv = calloc(count + 2, sizeof(*argv));
+
+	if (!argv)
+		return fail_memory(err);
+	for (size_t i = 0; i < count; i++)
+		argv[i] = json_string_value(json_array_get(words, i));
+	argv[count] = links_libm ? "-lm" : NULL;
+	text_free(log);
+	return process_capture(argv, log, wait_status, err);
+}
+
+static int compile(const char *compiler, const struct build *build, bool lists_inputs,
+		   struct error *err)
+{
+	/* Reading libm is a fifth of a small kernel's build, so others get it only if they must. */
+	bool links_libm = strstr(build->source, "math.h");
 	autofree char *source_path = format_string("%s.c", build->path);
+	autojson *words = NULL;
 	autotext log = { 0 };
 	int status, wait_status = 0;
 
-	if (!argv || !source_path)
+	if (!source_path)
 		return fail_memory(err);
-	argv[count++] = compiler;
-	for (size_t i = 0; i < ARRAY_SIZE(standard_options); i++)
-		argv[count++] = standard_options[i];
-	argv[count++] = "-o";
-	argv[count++] = build->path;
-	argv[count++] = source_path;
-	for (size_t i = 0; i < option_count; i++)
-		argv[count++] = json_string_value(json_array_get(build->options, i));
-	/* Reading libm is a fifth of a small kernel's build, so others get it only if they must. */
-	argv[count] = strstr(build->source, "math.h") ? "-lm" : NULL;
-
+	if (list_words(compiler, build, source_path, lists_inputs, &words, err) < 0)
+		return failure(err);
 	status = cpu_write_source(build, source_path, err);
 	if (status == 0)
-		status = process_capture(argv, &log, &wait_status, err);
-	if (status == 0 && wait_status != 0 && !argv[count] &&
-	    strstr(text_string(&log), "undefined")) {
-		argv[count] = "-lm";
-		text_free(&log);
-		status = process_capture(argv, &log, &wait_status, err);
-	}
+		status = run_compiler(words, links_libm, &log, &wait_status, err);
+	if (status == 0 && wait_status != 0 && !links_libm &&
+	    strstr(text_string(&log), "undefined"))
+		status = run_compiler(words, true, &log, &wait_status, err);
 	unlink(source_path);
 	if (status < 0 || wait_status == 0)
 		return status;
@@ -60,13 +121,12 @@ int cpu_compile(const char *compiler, const struct build *build, struct error *e
 	return fail_with_build_log(text_string(&log), "the compiler failed", err);
 }
 
-void text_add_compiler_version(struct text *text, const char *compiler)
+int cpu_compile(const char *compiler, const struct build *build, struct error *err)
 {
-	const char *const argv[] = { compiler, "--version", NULL };
-	autotext output = { 0 };
-	struct error ignored;
-	int wait_status;
+	return compile(compiler, build, false, err);
+}
 
-	if (process_capture(argv, &output, &wait_status, &ignored) == 0 && wait_status == 0)
-		text_add_bytes(text, text_string(&output), strcspn(text_string(&output), "\n"));
+int cpu_compile_for_job(const char *compiler, const struct build *build, struct error *err)
+{
+	return compile(compiler, build, true, err);
 }

@@ -1,6 +1,7 @@
 /* What hwloc knows of the CPU. */
 #include <hwloc.h>
 
+#include "core/compiler.h"
 #include "core/isa.h"
 #include "measure/cpu/cpu.h"
 #include "measure/cpu/flush.h"

@@ -1,0 +1,25 @@
+/* Keeps the store's list of a task's dependencies in step with what a job's builds read. */
+#pragma once
+
+#include <pthread.h>
+
+#include "core/task.h"
+#include "daemon/worker.h"
+#include "store/store.h"
+
+struct dependency_tracker {
+	pthread_mutex_t mutex;
+	struct store *store;
+	json_t *dependencies;
+};
+
+/* *@out is NULL if no build of the task has read a file outside it. */
+int dependencies_load(struct txn *txn, const struct task *task, json_t **out);
+
+/* Starts from the stored list, with the files as @worker finds them now. Start from zero. */
+int tracker_start(struct dependency_tracker *tracker, struct store *store, const struct task *task,
+		  struct worker *worker, const struct patience *patience, struct error *err);
+/* Adds what @worker read to make @build. Any thread may call it. A NULL @tracker tracks nothing. */
+int tracker_note_build(struct dependency_tracker *tracker, struct worker *worker, const char *build,
+		       const struct patience *patience, struct error *err);
+void tracker_free(struct dependency_tracker *tracker);
