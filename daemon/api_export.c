@@ -70,7 +70,8 @@ int api_export(struct request *request, struct error *err)
 				 .name = name ? name : "local",
 				 .version = version ? version : "1",
 				 .task = request_parameter(request, "task"),
-				 .shape = request_parameter(request, "shape") };
+				 .shape = request_parameter(request, "shape"),
+				 .viewer = caller_as_viewer(&request->caller) };
 	autotarget *target = NULL;
 
 	if (!format)

@@ -12,9 +12,9 @@ int api_report(struct request *request, struct error *err)
 	if (request_take_turn(request, TOLL_ANALYSIS, err) < 0 ||
 	    (target_text && target_parse(target_text, &target, err) < 0) ||
 	    report_make(request->engine,
-			&(struct selection){ .task = request_parameter(request, "task"),
-					     .shape = request_parameter(request, "shape"),
-					     .target = target },
+			&(struct selection){ request_parameter(request, "task"),
+					     request_parameter(request, "shape"), target,
+					     caller_as_viewer(&request->caller) },
 			&patience, &report, err) < 0)
 		return failure(err);
 	return request_reply(request, report, err);
