@@ -69,6 +69,18 @@ int confinement_check(const struct settings *settings, struct error *err)
 	return 0;
 }
 
+int confinement_check_owner(const struct settings *settings, uint32_t owner, struct error *err)
+{
+	const char *gap = confinement_gap(settings);
+
+	if (!gap || settings->confine.mode == CONFINE_OFF || owner == 0 || owner == geteuid())
+		return 0;
+	return fail(err, ERR_FORBIDDEN,
+		    "this daemon runs only its admins' kernels and the built-in ones, unless "
+		    "[confine] has mode = off: %s",
+		    gap);
+}
+
 static uint32_t hash_of(const char *string)
 {
 	struct digest digest = string ? digest_of(string, strlen(string)) : (struct digest){ 0 };

@@ -8,6 +8,8 @@
 const char *confinement_gap(const struct settings *settings);
 /* Fails if the settings require what the kernel cannot do. */
 int confinement_check(const struct settings *settings, struct error *err);
+/* Fails for the code of anyone but an admin, if there is a gap that the settings did not choose. */
+int confinement_check_owner(const struct settings *settings, uint32_t owner, struct error *err);
 
 /* A hash of the settings by which a config might fail; 0 for the defaults. */
 uint32_t confinement_terms(const struct settings *settings);
