@@ -12,6 +12,7 @@
 static const struct option_spec options[OPTION_COUNT] = {
 	[OPTION_DEVICE] = { "device", "D", "a device from `autotune devices`", 0 },
 	[OPTION_TARGET] = { "target", "T", "any machine, as a TVM target", 0 },
+	[OPTION_COMPILER] = { "compiler", "CC", "the C compiler that your build uses ($CC)", 0 },
 	[OPTION_WORKLOAD] = { "workload", "JSON", "an AutoTVM workload: [task, argument...]", 0 },
 	[OPTION_MISSES] = { "misses", NULL,
 			    "instead of a task, each miss that there is a device for", 0 },

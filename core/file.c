@@ -85,7 +85,7 @@ static void unify_line_ends(char *string)
 	*out = '\0';
 }
 
-int file_read_text(const char *path, size_t limit, struct text *out, struct error *err)
+int file_read_source(const char *path, size_t limit, struct text *out, struct error *err)
 {
 	autotext raw = { 0 };
 	const char *after_mark;
@@ -101,7 +101,18 @@ int file_read_text(const char *path, size_t limit, struct text *out, struct erro
 		return fail_input(err, "%s holds a NUL byte; save it as UTF-8 text", path);
 	unify_line_ends(raw.data);
 	after_mark = after_prefix(raw.data, "\xef\xbb\xbf");
-	text_add_utf8(out, after_mark ? after_mark : raw.data);
+	text_add(out, after_mark ? after_mark : raw.data);
+	return text_check(out, err);
+}
+
+int file_read_text(const char *path, size_t limit, struct text *out, struct error *err)
+{
+	autotext bytes = { 0 };
+
+	if (file_read_source(path, limit, &bytes, err) < 0)
+		return failure(err);
+	if (bytes.data)
+		text_add_utf8(out, bytes.data);
 	return text_check(out, err);
 }
 

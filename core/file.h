@@ -5,7 +5,9 @@
 
 /* Appends a file's bytes. One that is missing, unreadable or over @limit is ERR_INPUT. */
 int file_read(const char *path, size_t limit, struct text *out, struct error *err);
-/* The same for text, as any editor saves it: the result is UTF-8 with LF and no byte-order mark. */
+/* The same for code, as any editor saves it: with LF, no byte-order mark and no UTF-16. */
+int file_read_source(const char *path, size_t limit, struct text *out, struct error *err);
+/* The same for other text. The result is UTF-8. */
 int file_read_text(const char *path, size_t limit, struct text *out, struct error *err);
 
 int file_read_from_start(int fd, struct text *out, struct error *err);
