@@ -8,6 +8,7 @@
 #include "core/log.h"
 #include "core/package.h"
 #include "core/target.h"
+#include "core/task.h"
 
 #define MAX_PROBLEMS_SHOWN 20
 
@@ -32,6 +33,8 @@ static int import_one(struct invocation *invocation, const char *file, json_t **
 	text_add_parameter(&path, "file", basename(file));
 	text_add_parameter(&path, "name", options[OPTION_NAME]);
 	text_add_parameter(&path, "target", options[OPTION_TARGET]);
+	if (text_add_goal(&path, invocation, err) < 0)
+		return failure(err);
 	return upload(invocation, &path, file, report, err);
 }
 
@@ -62,6 +65,12 @@ static void report_recording(struct invocation *invocation, json_t *report)
 			    json_get_integer(report, "unusable"));
 	if (json_get_integer(report, "usable") == 0 || invocation->options[OPTION_JSON])
 		return;
+	if (!streq(json_get_string(report, "objective"), "time"))
+		invocation_print(invocation, "  ranked by %s; %s is better",
+				 json_get_string(report, "objective"),
+				 streq(json_get_string(report, "goal"), goal_name(GOAL_MAXIMISE))
+					 ? "more"
+					 : "less");
 	text_printf(&command, "autotune get %s%s", task, json_object_size(shape) > 0 ? " " : "");
 	text_add_pairs(&command, shape);
 	add_target_option(&command, json_get_string(report, "target"));
@@ -276,7 +285,7 @@ const struct command import_command = {
 	"import",
 	"FILE...",
 	"Add the results of AutoTVM, Kernel Tuner, CLBlast, T4 or a package",
-	TAKES(STRICT) | TAKES(NAME) | TAKES(TARGET),
+	TAKES(STRICT) | TAKES(NAME) | TAKES(TARGET) | TAKES(MINIMISE) | TAKES(MAXIMISE),
 	1,
 	SIZE_MAX,
 	run_import,

@@ -16,6 +16,8 @@ static int submit(struct invocation *invocation, int fd, json_t **job, struct er
 	text_add_parameter(&path, "file", streq(file, "-") ? "" : basename(file));
 	for (size_t i = 0; i < ARRAY_SIZE(passed); i++)
 		text_add_parameter(&path, option_name(passed[i]), invocation->options[passed[i]]);
+	if (text_add_goal(&path, invocation, err) < 0)
+		return failure(err);
 	return transfer_upload(invocation, &path, file, fd, job, err);
 }
 
@@ -75,7 +77,8 @@ const struct command replay_command = {
 	"replay",
 	"RECORDING",
 	"Run the search against a Kernel Tuner cache or a T4 file",
-	TAKES(TARGET) | TAKES(NAME) | TAKES(TRIALS) | TAKES(STRATEGY) | TAKES(SEED) | TAKES(QUIET),
+	TAKES(TARGET) | TAKES(NAME) | TAKES(TRIALS) | TAKES(STRATEGY) | TAKES(SEED) | TAKES(QUIET) |
+		TAKES(MINIMISE) | TAKES(MAXIMISE),
 	1,
 	1,
 	run_replay,

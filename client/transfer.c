@@ -13,6 +13,19 @@ void text_add_parameter(struct text *path, const char *name, const char *value)
 	text_add_url_part(path, value);
 }
 
+int text_add_goal(struct text *path, const struct invocation *invocation, struct error *err)
+{
+	bool minimises = invocation->options[OPTION_MINIMISE];
+	bool maximises = invocation->options[OPTION_MAXIMISE];
+
+	if (minimises && maximises)
+		return fail_input(err, "give --minimise or --maximise, not both");
+	if (minimises || maximises)
+		text_add_parameter(path, "goal",
+				   goal_name(minimises ? GOAL_MINIMISE : GOAL_MAXIMISE));
+	return 0;
+}
+
 int text_add_selection(struct text *path, const struct invocation *invocation, size_t word_count,
 		       struct error *err)
 {

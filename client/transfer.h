@@ -7,6 +7,8 @@
 
 /* Adds a parameter to a URL, unless @value is NULL. */
 void text_add_parameter(struct text *path, const char *name, const char *value);
+/* Adds the URL parameter for --minimise or --maximise, if one is given. */
+int text_add_goal(struct text *path, const struct invocation *invocation, struct error *err);
 /*
  * Adds the URL parameters for --target, and for "TASK DIM=VALUE..." in the first @word_count words.
  */

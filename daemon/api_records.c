@@ -4,6 +4,7 @@
 #include "core/package.h"
 #include "daemon/api.h"
 #include "store/batches.h"
+#include "store/foreign.h"
 #include "store/recording_import.h"
 
 static int import_either(struct request *request, const struct import *import, json_t **report,
@@ -19,10 +20,12 @@ static int import_either(struct request *request, const struct import *import, j
 			"it is another tuner's recording, not a package; use `autotune import`");
 	if (is_recording)
 		return import_recording(store, import, &hints, request->caller.uid, report, err);
-	if (hints.name || hints.target)
-		return fail_input(err, "--name and --target are only for Kernel Tuner caches, T4 "
-				       "results and CLBlast tuner output, and it is none of them");
-	return import_file(store, import, report, err);
+	if (!hints.name && !hints.target && !hints.goal)
+		return import_file(store, import, report, err);
+	error_set(err, ERR_INPUT,
+		  "--name, --target and a goal are only for Kernel Tuner caches, T4 "
+		  "results and CLBlast tuner output, and it is none of them");
+	return explain_foreign_file(import->fd, err);
 }
 
 static int import_upload(struct request *request, bool strict, json_t *package, struct error *err)

@@ -35,6 +35,7 @@ static int adopt_if_alike(const struct stored_task *stored, void *context)
 	if (json_parse(stored->bundle, strlen(stored->bundle), &other, adoption->err) < 0)
 		return failure(adoption->err);
 	if (!streq(json_get_string(other, "backend"), EXTERNAL_BACKEND) ||
+	    !have_same_objective(other, adoption->task) ||
 	    !have_same_keys(json_object_get(other, "params"),
 			    json_object_get(adoption->task, "params")))
 		return 0;
@@ -117,7 +118,8 @@ static json_t *status_of(const struct order *order, const json_t *problems, bool
 			    json_get_string(first, "message"), is_served ? "" : "; ");
 	if (!is_served)
 		text_printf(&warning,
-			    "the stored task %s has other parameters or dimensions, so `get` will "
+			    "the stored task %s has other parameters or dimensions, or another "
+			    "objective, so `get` will "
 			    "not serve these trials; --name gives them a task of their own",
 			    order->workload->task->name);
 	if (warning.failed ||

@@ -4,7 +4,7 @@
 #define COMMIT_SECONDS 0.25
 #define MAX_HELD_TRIALS 512
 
-/* The request's table has a row for each config: its picks, then its time or its failure. */
+/* The request's table has a row for each config: its picks, then its result or its failure. */
 struct replay {
 	struct measurer measurer;
 	struct journal journal;
@@ -28,12 +28,15 @@ static int add_row(json_t *table, const struct order *order, const json_t *trial
 	for (size_t i = 0; i < order->workload->task->param_count; i++)
 		if (json_push(row, json_integer(config.picks[i]), err) < 0)
 			return failure(err);
-	return json_push(row,
-			 streq(status, trial_status_name(TRIAL_OK))
-				 ? json_incref(json_object_get(trial, "seconds"))
-				 : json_pack("{s:s, s:s}", "status", status, "reason",
-					     json_get_string(trial, "reason")),
-			 err);
+	return json_push(
+		row,
+		streq(status, trial_status_name(TRIAL_OK))
+			? json_incref(json_object_get(
+				  trial,
+				  order->workload->task->goal == GOAL_TIME ? "seconds" : "figure"))
+			: json_pack("{s:s, s:s}", "status", status, "reason",
+				    json_get_string(trial, "reason")),
+		err);
 }
 
 int replay_attach(struct order *order, const json_t *trials, struct error *err)
@@ -86,7 +89,9 @@ static int look_up(const struct replay *replay, const struct config *config, str
 
 	if (!result)
 		return fail(err, ERR_FAILED, "the search asked for a config that was not recorded");
-	if (json_is_number(result))
+	if (json_is_number(result) && order->workload->task->goal != GOAL_TIME)
+		*out = (struct outcome){ .has_figure = true, .figure = json_number_value(result) };
+	else if (json_is_number(result))
 		*out = (struct outcome){ .seconds = json_number_value(result) };
 	else if (outcome_from_json(result, out, err) < 0)
 		return failure(err);

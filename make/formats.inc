@@ -1,2 +1,3 @@
 # Sources and tests to fold into the lists of the other makefiles.
 libcore_la_SOURCES += core/target_cpu.c core/target_match.c core/target_tags.c
+libstore_la_SOURCES += store/foreign.c store/foreign.h store/recording_objective.c store/recording_objective.h

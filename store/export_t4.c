@@ -57,6 +57,22 @@ static json_t *success_to_json(const json_t *trial, const struct outcome *outcom
 		json_object_get(trial, "place"));
 }
 
+/* A trial does not hold its task's goal, but the score of any figure except 1 tells it. */
+static int note_goal(struct t4 *t4, const json_t *trial, const struct outcome *outcome,
+		     struct error *err)
+{
+	double score = json_get_number(trial, "score");
+	double if_minimised = fabs(score - outcome_absolute_score(outcome, GOAL_MINIMISE));
+	double if_maximised = fabs(score - outcome_absolute_score(outcome, GOAL_MAXIMISE));
+
+	if (if_minimised == if_maximised)
+		return 0;
+	return json_put(
+		t4->metadata, "goal",
+		json_string(goal_name(if_minimised < if_maximised ? GOAL_MINIMISE : GOAL_MAXIMISE)),
+		err);
+}
+
 static int write_result(const struct row *row, void *context, struct error *err)
 {
 	struct t4 *t4 = context;
@@ -65,7 +81,9 @@ static int write_result(const struct row *row, void *context, struct error *err)
 	struct outcome outcome;
 	bool ok;
 
-	if (outcome_from_json(row->trial, &outcome, err) < 0)
+	if (outcome_from_json(row->trial, &outcome, err) < 0 ||
+	    (outcome.has_figure && row->is_only_series &&
+	     note_goal(t4, row->trial, &outcome, err) < 0))
 		return failure(err);
 	ok = outcome.status == TRIAL_OK;
 	result = json_pack("{s:O*, s:O, s:s, s:i, s:b}", "timestamp",

@@ -6,6 +6,7 @@
 #include "core/package.h"
 #include "store/batch_writer.h"
 #include "store/batches.h"
+#include "store/foreign.h"
 #include "store/lines.h"
 #include "store/recording_package.h"
 
@@ -111,7 +112,7 @@ static int read_line(struct importer *im, const char *line)
 	if (im->lines.problem)
 		status = fail_input(im->err, "%s", im->lines.problem);
 	else if (*line == '<')
-		status = fail_input(im->err, "it is HTML, such as an error page");
+		status = fail_input(im->err, "it is XML or HTML, such as an error page");
 	if (status < 0 || pyjson_parse(&im->reader.json, line, im->err) < 0)
 		return note_problem(im);
 	root = im->reader.json.nodes;
@@ -231,6 +232,8 @@ int import_file(struct store *store, const struct import *import, json_t **repor
 	    batches_sweep(store, import->patience, err) < 0)
 		return failure(err);
 	status = read_all(&im);
+	if (status < 0 && im.read == 0)
+		status = explain_foreign_file(import->fd, err);
 	if (status == 0 && im.writer.written > 0)
 		status = store_write(store, publish, &im, err);
 	/* What this leaves undone is invisible, and the next import sweeps it. */

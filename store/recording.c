@@ -1,5 +1,6 @@
 #include "store/recording.h"
 
+#include "store/foreign.h"
 #include "store/recording_format.h"
 #include "store/recording_task.h"
 
@@ -25,6 +26,7 @@ void recording_free(struct recording *recording)
 	json_decref(recording->trials);
 	json_decref(recording->problems);
 	free(recording->target);
+	free(recording->objective);
 	*recording = (struct recording){ 0 };
 }
 
@@ -35,6 +37,7 @@ static void reader_free(struct reader *r)
 	text_free(&r->facts.device);
 	text_free(&r->facts.target);
 	text_free(&r->facts.objective);
+	text_free(&r->facts.unit);
 	json_decref(r->facts.shape);
 	json_decref(r->facts.sizes);
 	json_decref(r->facts.param_names);
@@ -63,7 +66,8 @@ static int list_names(struct reader *r, const struct py_node *config, json_t *na
 {
 	for (const struct py_node *key = config + 1; key < py_next(config);
 	     key = py_next(key + 1)) {
-		if (!r->format->config_key && (py_equals(key, "time") || py_equals(key, "times")))
+		if (!r->format->config_key && (py_equals(key, "time") || py_equals(key, "times") ||
+					       py_equals(key, r->facts.objective.data)))
 			break;
 		if (json_push(names, py_string_to_json(key), r->err) < 0)
 			return failure(r->err);
@@ -93,7 +97,29 @@ static int elect_names(struct reader *r)
 	return 0;
 }
 
-static int read_facts(struct reader *r)
+static int read_objective(struct reader *r, const char *goal)
+{
+	struct recording_facts *facts = &r->facts;
+	struct record_cursor cursor = { 0 };
+
+	while (r->format->read_objective && facts->objective.length == 0 &&
+	       recording_file_next(&r->file, &cursor, r->err) > 0)
+		r->format->read_objective(cursor.record, facts);
+	if (facts->objective.length == 0)
+		text_add(&facts->objective, "time");
+	if (facts->objective.failed || facts->unit.failed)
+		return fail_memory(r->err);
+	make_one_line(facts->objective.data);
+	if (objective_goal(facts->objective.data, text_string(&facts->unit),
+			   goal ? goal : facts->stated_goal, &facts->goal, r->err) < 0)
+		return failure(r->err);
+	if (facts->goal == GOAL_TIME && is_run_time(facts->objective.data))
+		return 0;
+	r->made.objective = strdup(facts->objective.data);
+	return r->made.objective ? 0 : fail_memory(r->err);
+}
+
+static int read_facts(struct reader *r, const struct recording_hints *hints)
 {
 	struct record_cursor first = { 0 };
 	struct recording_facts *facts = &r->facts;
@@ -101,9 +127,10 @@ static int read_facts(struct reader *r)
 	if (recording_file_next(&r->file, &first, r->err) < 0 ||
 	    r->format->read_facts(&r->file, first.record, facts, r->err) < 0)
 		return failure(r->err);
-	if (facts->kernel.failed || facts->device.failed || facts->target.failed ||
-	    facts->objective.failed)
+	if (facts->kernel.failed || facts->device.failed || facts->target.failed)
 		return fail_memory(r->err);
+	if (read_objective(r, hints->goal) < 0)
+		return failure(r->err);
 	if (json_array_size(facts->param_names) == 0 && elect_names(r) < 0)
 		return failure(r->err);
 	if (json_array_size(facts->param_names) > TASK_MAX_PARAMS)
@@ -187,6 +214,9 @@ static json_t *trial_of(json_t *config, const struct outcome *outcome)
 	if (outcome->status != TRIAL_OK)
 		return json_pack("{s:O, s:s, s:n, s:o}", "config", config, "status", status,
 				 "seconds", "reason", json_text(outcome->reason));
+	if (outcome->has_figure)
+		return json_pack("{s:O, s:s, s:f}", "config", config, "status", status, "figure",
+				 outcome->figure);
 	return json_pack("{s:O, s:s, s:f, s:o*, s:o*}", "config", config, "status", status,
 			 "seconds", outcome->seconds, "spread",
 			 outcome->samples > 1 ? json_real(outcome->spread) : NULL, "samples",
@@ -258,12 +288,13 @@ static int check_has_trials(const struct reader *r)
 static int add_to_digest(struct digest *digest, const json_t *trial, struct error *err)
 {
 	autotext text = { 0 };
-	double seconds = json_get_number(trial, "seconds");
+	double result =
+		json_get_number(trial, json_object_get(trial, "figure") ? "figure" : "seconds");
 
 	text_add_bytes(&text, digest, sizeof(*digest));
 	text_add_json(&text, json_object_get(trial, "config"), JSON_COMPACT | JSON_SORT_KEYS);
 	text_add(&text, json_get_string(trial, "status"));
-	text_add_real(&text, seconds);
+	text_add_real(&text, result);
 	return digest_of_text(&text, digest, err);
 }
 
@@ -314,6 +345,8 @@ static int make_task(struct reader *r, const struct recording_hints *hints)
 	    json_give(&r->made.task,
 		      recorded_task_new(text_string(&name), r->facts.shape, r->facts.sizes),
 		      r->err) < 0 ||
+	    recorded_task_set_objective(r->made.task, r->made.objective, r->facts.goal, r->err) <
+		    0 ||
 	    gather_trials(r) < 0)
 		return failure(r->err);
 	return task_parse(r->made.task, &task, r->err);
@@ -331,16 +364,18 @@ int recording_read(int fd, const struct recording_hints *hints, struct recording
 		.made = { .trials = json_array(), .problems = json_array() },
 		.err = err,
 	};
+	int status;
 
-	if (recording_file_load(&r.file, fd, err) < 0)
-		return failure(err);
+	status = recording_file_load(&r.file, fd, err);
 	r.format = recording_format_of(&r.file);
-	if (!r.format)
-		return fail_input(err, "it is no Kernel Tuner cache, T4 results or CLBlast tuner "
-				       "output: it has neither \"cache\" nor \"results\"");
+	if (status == 0 && !r.format)
+		status = fail_input(err, "it is no Kernel Tuner cache, T4 results or CLBlast tuner "
+					 "output: it has neither \"cache\" nor \"results\"");
+	if (status < 0)
+		return r.format ? status : explain_foreign_file(fd, err);
 	if (!r.file.records)
 		return fail_input(err, "it has no trials: \"cache\" or \"results\" is missing");
-	if (read_facts(&r) < 0 || read_records(&r) < 0 || check_has_trials(&r) < 0 ||
+	if (read_facts(&r, hints) < 0 || read_records(&r) < 0 || check_has_trials(&r) < 0 ||
 	    recording_choose_target(&r.facts, hints, &r.made.target, err) < 0 ||
 	    make_task(&r, hints) < 0)
 		return failure(err);

@@ -12,13 +12,15 @@ struct recording {
 	 * name is never a built-in task's.
 	 */
 	json_t *task;
-	bool has_name; /* false if the name came from the file's own name, or is a stand-in */
-	char *target;  /* in its canonical spelling */
+	char *objective; /* the name of what ranks its configs, or NULL if that is their run time */
+	bool has_name;	 /* false if the name came from the file's own name, or is a stand-in */
+	char *target;	 /* in its canonical spelling */
 	struct digest digest; /* of the configs and their outcomes */
 	/*
 	 * At least one. Each config comes once, in the file's order, with its last outcome:
 	 * {"config", "status", "seconds"}, and "reason" for a failure, or "samples" and "spread" if
-	 * the file has the single times.
+	 * the file has the single times. If the task's goal is not time, "figure" replaces
+	 * "seconds".
 	 */
 	json_t *trials;
 	json_t *problems; /* {"record", "message"} for each that was left out, counted from 1 */
@@ -28,6 +30,7 @@ struct recording {
 struct recording_hints {
 	const char *name, *target; /* in place of what the file says */
 	const char *file;	   /* its name, which stands in for what it does not say */
+	const char *goal;	   /* "minimise" or "maximise": which way its objective is better */
 };
 
 /* Tells from its start whether a file is meant as a recording. */

@@ -27,14 +27,6 @@ static const struct verdict {
 	{ "constraints", NOT_TRIED, "" },
 };
 
-static const struct unit {
-	const char *symbol, *prefix;
-	double per_second;
-} units[] = {
-	{ "s", "sec", 1 },	{ "ms", "mil", MILLISECONDS }, /* with one l or two */
-	{ "us", "micro", 1e6 }, { "µs", "μs", 1e6 },	       { "ns", "nano", 1e9 },
-};
-
 static void add_string(struct text *text, const struct py_node *node)
 {
 	if (py_is(node, PY_STRING))
@@ -94,6 +86,13 @@ static bool names_failure(const struct py_node *node)
 	       !is_word(node, "nan");
 }
 
+static bool tells_failure(const struct py_node *result)
+{
+	double number = number_in(result);
+
+	return names_failure(result) || (isfinite(number) && fabs(number) >= FAILED_TIME);
+}
+
 static int read_failure(const struct py_node *word, struct outcome *out)
 {
 	const struct verdict *verdict = find_verdict(word);
@@ -138,7 +137,7 @@ static int read_time(const struct py_node *time, const struct py_node *times, do
 {
 	double number = number_in(time), mean = NAN;
 
-	if (names_failure(time) || (isfinite(number) && number >= FAILED_TIME))
+	if (tells_failure(time))
 		return read_failure(time, out);
 	*out = (struct outcome){ .status = TRIAL_OK };
 	if (read_samples(times, out, &mean, err) < 0)
@@ -150,6 +149,48 @@ static int read_time(const struct py_node *time, const struct py_node *times, do
 		return fail_input(err, "it has no time");
 	return fail_input(err, "it succeeded, but %.*s is no time above zero",
 			  (int)MIN(time->length, 40), time->text);
+}
+
+static int read_figure(const struct py_node *figure, const char *name, struct outcome *out,
+		       struct error *err)
+{
+	double number = number_in(figure);
+
+	if (tells_failure(figure))
+		return read_failure(figure, out);
+	*out = (struct outcome){ .status = TRIAL_OK, .has_figure = true, .figure = number };
+	return isfinite(number) ? 1
+				: fail_input(err, "it succeeded, but has no finite %.100s", name);
+}
+
+/* The single run times say nothing of another objective. */
+static int read_result(const struct recording_facts *facts, const struct py_node *value,
+		       const struct py_node *run_times, double per_second, struct outcome *out,
+		       struct error *err)
+{
+	if (facts->goal != GOAL_TIME)
+		return read_figure(value, facts->objective.data, out, err);
+	return read_time(value, is_run_time(facts->objective.data) ? run_times : NULL, per_second,
+			 out, err);
+}
+
+/* Of several objectives, the first ranks. */
+static const struct py_node *first_of(const struct py_node *node)
+{
+	return py_is(node, PY_ARRAY) ? py_item(node, 0) : node;
+}
+
+/* Kernel Tuner's own word for it, or that of our export. */
+static const char *read_goal(const struct py_node *header)
+{
+	const struct py_node *higher = first_of(py_member(header, "objective_higher_is_better"));
+
+	if (py_is(higher, PY_BOOL))
+		return goal_name(py_number(higher) != 0 ? GOAL_MAXIMISE : GOAL_MINIMISE);
+	for (enum goal goal = GOAL_MINIMISE; goal <= GOAL_MAXIMISE; goal++)
+		if (is_word(py_member(header, "goal"), goal_name(goal)))
+			return goal_name(goal);
+	return NULL;
 }
 
 /* Kernel Tuner takes a missing size as 1. One that is an expression tells us nothing. */
@@ -178,7 +219,8 @@ static int read_cache_facts(const struct recording_file *file, const struct py_n
 	(void)first;
 	add_string(&facts->kernel, header_member(file, "kernel_name"));
 	add_string(&facts->device, header_member(file, "device_name"));
-	add_string(&facts->objective, header_member(file, "objective"));
+	add_string(&facts->objective, first_of(header_member(file, "objective")));
+	facts->stated_goal = read_goal(file->header.nodes);
 	facts->per_second = MILLISECONDS;
 	if (!py_is(names, PY_ARRAY))
 		names = header_member(file, "tune_params");
@@ -193,14 +235,16 @@ static int read_cache_facts(const struct recording_file *file, const struct py_n
 static int read_cache_outcome(const struct recording_facts *facts, const struct py_node *record,
 			      struct outcome *out, struct error *err)
 {
-	const struct py_node *failure_word = py_member(record, "__error__");
+	const struct py_node *error = py_member(record, "__error__");
+	const struct py_node *time = py_member(record, "time");
+	const struct py_node *result = py_member(record, facts->objective.data);
 
-	if (!names_failure(failure_word))
-		failure_word = py_member(record, text_string(&facts->objective));
-	if (names_failure(failure_word))
-		return read_failure(failure_word, out);
-	return read_time(py_member(record, "time"), py_member(record, "times"), facts->per_second,
-			 out, err);
+	if (names_failure(error))
+		return read_failure(error, out);
+	if (tells_failure(time) && !names_failure(result))
+		return read_failure(time, out);
+	return read_result(facts, result || !is_run_time(facts->objective.data) ? result : time,
+			   py_member(record, "times"), facts->per_second, out, err);
 }
 
 /* Leaves *@per_second alone if no unit is given. */
@@ -209,16 +253,8 @@ static int read_unit(const struct py_node *unit, double *per_second, struct erro
 	autotext text = { 0 };
 
 	add_string(&text, unit);
-	if (text.length == 0)
-		return text_check(&text, err);
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-		if (strcasecmp(text.data, units[i].symbol) == 0 ||
-		    strncasecmp(text.data, units[i].prefix, strlen(units[i].prefix)) == 0) {
-			*per_second = units[i].per_second;
-			return 0;
-		}
-	}
-	return fail_input(err, "its unit of time, '%.40s', is none of s, ms, us and ns", text.data);
+	return text.failed ? fail_memory(err)
+			   : time_unit_parse(text_string(&text), per_second, err);
 }
 
 /* Without a list, the sizes are the dimensions that are named as those of a cache. */
@@ -251,52 +287,93 @@ static int read_t4_shape(const struct py_node *metadata, struct recording_facts 
 static int read_t4_facts(const struct recording_file *file, const struct py_node *first,
 			 struct recording_facts *facts, struct error *err)
 {
+	static const char *const unit_keys[] = { "timeunit", "time_unit", "TimeUnit" };
 	const struct py_node *metadata = header_member(file, "metadata");
 
 	if (py_member(first, "task") && py_member(first, "target"))
 		return fail_input(err, "its results are of several workloads or machines, whose "
 				       "times cannot be compared; export one at a time");
+	if (py_member(first, "parameters") && !py_member(first, "configuration"))
+		return fail_input(err, "it is CLTune's JSON, which is read only as CLBlast's "
+				       "tuners write it, with a \"kernel_family\"");
+	facts->stated_goal = read_goal(metadata);
 	add_string(&facts->kernel, py_member(metadata, "task"));
 	add_string(&facts->target, py_member(metadata, "target"));
 	add_string(&facts->device, py_member(metadata, "device"));
 	facts->api = is_word(py_member(metadata, "compute_api"), "opencl") ? "opencl" : NULL;
 	facts->quotes_numbers = is_word(py_member(metadata, "autotuner"), "KTT");
 	facts->per_second = MILLISECONDS;
-	if (read_unit(py_member(metadata, "timeunit"), &facts->per_second, err) < 0)
-		return failure(err);
+	for (size_t i = 0; i < ARRAY_SIZE(unit_keys); i++)
+		if (read_unit(py_member(metadata, unit_keys[i]), &facts->per_second, err) < 0)
+			return failure(err);
 	return read_t4_shape(metadata, facts, err);
 }
 
-static const struct py_node *find_time(const struct py_node *measurements)
+static bool names_run_time(const struct py_node *name)
 {
-	if (!py_is(measurements, PY_ARRAY))
+	autotext text = { 0 };
+
+	add_string(&text, name);
+	return is_run_time(text_string(&text));
+}
+
+/* The run time may go by another of its names. */
+static const struct py_node *find_measurement(const struct py_node *record, const char *name)
+{
+	const struct py_node *all = py_member(record, "measurements"), *run_time = NULL;
+
+	if (!py_is(all, PY_ARRAY))
 		return NULL;
-	for (const struct py_node *at = measurements + 1; at < py_next(measurements);
-	     at = py_next(at))
-		if (is_word(py_member(at, "name"), "time"))
+	for (const struct py_node *at = all + 1; at < py_next(all); at = py_next(at)) {
+		if (is_word(py_member(at, "name"), name) || py_equals(py_member(at, "name"), name))
 			return at;
-	return NULL;
+		if (!run_time && names_run_time(py_member(at, "name")))
+			run_time = at;
+	}
+	return run_time && is_run_time(name) ? run_time : NULL;
+}
+
+static bool is_invalid(const struct py_node *record)
+{
+	const struct py_node *invalidity = py_member(record, "invalidity");
+	const struct verdict *verdict = find_verdict(invalidity);
+
+	return verdict ? verdict->status != TRIAL_OK : names_failure(invalidity);
+}
+
+/* A failure has nothing to rank, and may name any objective. */
+static void read_t4_objective(const struct py_node *record, struct recording_facts *facts)
+{
+	const struct py_node *name = first_of(py_member(record, "objectives"));
+
+	if (is_invalid(record) || !py_is(name, PY_STRING))
+		return;
+	add_string(&facts->objective, name);
+	add_string(&facts->unit,
+		   py_member(find_measurement(record, text_string(&facts->objective)), "unit"));
 }
 
 static int read_t4_outcome(const struct recording_facts *facts, const struct py_node *record,
 			   struct outcome *out, struct error *err)
 {
-	const struct py_node *invalidity = py_member(record, "invalidity");
-	const struct py_node *time = find_time(py_member(record, "measurements"));
-	const struct verdict *verdict = find_verdict(invalidity);
+	const struct py_node *result = find_measurement(record, facts->objective.data);
+	const struct py_node *value = py_member(result, "value"), *unit = py_member(result, "unit");
 	double per_second = facts->per_second;
 
-	if (verdict ? verdict->status != TRIAL_OK : names_failure(invalidity))
-		return read_failure(invalidity, out);
-	if (py_number(py_member(record, "correctness")) == 0 &&
-	    !names_failure(py_member(time, "value"))) {
+	if (is_invalid(record))
+		return read_failure(py_member(record, "invalidity"), out);
+	if (py_number(py_member(record, "correctness")) == 0 && !names_failure(value)) {
 		outcome_fail(out, TRIAL_WRONG, "its output was wrong");
 		return 1;
 	}
-	if (read_unit(py_member(time, "unit"), &per_second, err) < 0)
+	if (facts->goal == GOAL_TIME && read_unit(unit, &per_second, err) < 0)
 		return failure(err);
-	return read_time(py_member(time, "value"),
-			 py_member(py_member(record, "times"), "runtimes"), per_second, out, err);
+	if (facts->goal != GOAL_TIME && py_is(unit, PY_STRING) && !names_failure(value) &&
+	    !py_equals(unit, text_string(&facts->unit)))
+		return fail_input(err, "its %.100s is in another unit than the first record's",
+				  facts->objective.data);
+	return read_result(facts, value, py_member(py_member(record, "times"), "runtimes"),
+			   per_second, out, err);
 }
 
 /* Its arguments are sizes, but for the scalars alpha and beta. */
@@ -346,17 +423,27 @@ static int read_clblast_outcome(const struct recording_facts *facts, const struc
 	add_string(&kernel, py_member(record, "kernel"));
 	if (kernel.length > 0 && !streq(kernel.data, text_string(&facts->kernel)))
 		return fail_input(err, "it is of another kernel, %.100s", kernel.data);
-	return read_time(py_member(record, "time"), NULL, facts->per_second, out, err);
+	return read_result(facts, py_member(record, "time"), NULL, facts->per_second, out, err);
 }
 
 const struct recording_format *recording_format_of(const struct recording_file *file)
 {
-	static const struct recording_format cache = { true, read_cache_facts, NULL,
-						       read_cache_outcome },
-					     t4 = { false, read_t4_facts, "configuration",
-						    read_t4_outcome },
-					     clblast = { false, read_clblast_facts, "parameters",
-							 read_clblast_outcome };
+	static const struct recording_format cache = {
+		.may_stay_open = true,
+		.read_facts = read_cache_facts,
+		.read_outcome = read_cache_outcome,
+	};
+	static const struct recording_format t4 = {
+		.read_facts = read_t4_facts,
+		.read_objective = read_t4_objective,
+		.config_key = "configuration",
+		.read_outcome = read_t4_outcome,
+	};
+	static const struct recording_format clblast = {
+		.read_facts = read_clblast_facts,
+		.config_key = "parameters",
+		.read_outcome = read_clblast_outcome,
+	};
 
 	if (file->records ? *file->records == '{' : header_member(file, "kernel_name") != NULL)
 		return &cache;

@@ -4,10 +4,14 @@
 #include "core/trial.h"
 #include "store/recording.h"
 #include "store/recording_file.h"
+#include "store/recording_objective.h"
 
 /* What a file says of itself. Any of it may stay empty. */
 struct recording_facts {
-	struct text kernel, device, target, objective;
+	struct text kernel, device, target;
+	struct text objective, unit; /* of what ranks the configs */
+	const char *stated_goal;     /* NULL if the file does not tell */
+	enum goal goal;
 	const char *api; /* the target's kind, if the device's maker does not decide it */
 	bool is_cpu;
 	json_t *shape, *sizes, *param_names;
@@ -20,6 +24,8 @@ struct recording_format {
 	/* @first is the first record, or NULL. */
 	int (*read_facts)(const struct recording_file *file, const struct py_node *first,
 			  struct recording_facts *facts, struct error *err);
+	/* Leaves the objective empty unless @record names one. NULL if the header does that. */
+	void (*read_objective)(const struct py_node *record, struct recording_facts *facts);
 	/*
 	 * The member of a record that holds its config, or NULL if that lies in the record itself.
 	 */

@@ -79,9 +79,10 @@ static int adopt_stored_shape(struct importer *im, struct error *err)
 	json_t *bundle = im->recording.task, *sizes = json_object_get(im->stored->bundle, "sizes");
 	struct shape shape;
 
-	if (im->stored->goal != GOAL_TIME)
-		return fail_input(err, "the stored task %s is not tuned for time; " ANOTHER_NAME,
-				  im->stored->name);
+	if (!have_same_objective(bundle, im->stored->bundle))
+		return fail_input(err, "the stored task %s is not tuned for %s; " ANOTHER_NAME,
+				  im->stored->name,
+				  im->recording.objective ? im->recording.objective : "time");
 	shape_init(&shape, im->stored);
 	if (check_same_keys(im, "params", "parameters", err) < 0 ||
 	    check_same_keys(im, "shape", "dimensions", err) < 0 ||
@@ -104,7 +105,7 @@ static int count_usable(struct importer *im, struct error *err)
 	    workload_new(&shape, im->target, &users, err) < 0)
 		return failure(err);
 	json_array_foreach(im->recording.trials, i, trial) {
-		if (!json_is_number(json_object_get(trial, "seconds")))
+		if (!streq(json_get_string(trial, "status"), trial_status_name(TRIAL_OK)))
 			continue;
 		if (users &&
 		    workload_read_config(users, json_object_get(trial, "config"), &config, err) < 0)
@@ -179,10 +180,11 @@ static int read_trial(const struct importer *im, json_t *json, struct trial *out
 {
 	autojson *reported = json_copy(json);
 
-	*out = (struct trial){ .score = json_get_number(json, "seconds") };
+	*out = (struct trial){ 0 };
 	if (json_put(reported, "reported", json_true(), err) < 0 ||
 	    outcome_from_json(reported, &out->outcome, err) < 0)
 		return failure(err);
+	out->score = outcome_absolute_score(&out->outcome, im->task->goal);
 	return workload_read_config(im->workload, json_object_get(json, "config"), &out->config,
 				    err);
 }
@@ -318,12 +320,14 @@ static json_t *report_of(const struct importer *im)
 
 	while (json_array_size(problems) > MAX_PROBLEMS)
 		json_array_remove(problems, json_array_size(problems) - 1);
-	return json_pack("{s:I, s:I, s:I, s:O, s:s, s:o, s:s, s:I, s:I}", "imported",
+	return json_pack("{s:I, s:I, s:I, s:O, s:s, s:o, s:s, s:I, s:I, s:s, s:s}", "imported",
 			 (json_int_t)im->done.added, "duplicates",
 			 (json_int_t)(json_array_size(im->recording.trials) - im->done.added),
 			 "bad", (json_int_t)bad, "problems", problems, "task", im->task->name,
 			 "shape", shape_to_json(&im->workload->shape), "target", im->target->text,
-			 "usable", (json_int_t)im->usable, "unusable", (json_int_t)im->unusable);
+			 "usable", (json_int_t)im->usable, "unusable", (json_int_t)im->unusable,
+			 "objective", im->recording.objective ? im->recording.objective : "time",
+			 "goal", goal_name(im->task->goal));
 }
 
 int import_recording(struct store *store, const struct import *import,

@@ -6,6 +6,7 @@
 
 /* It also tells these tasks from those of users. */
 #define DESCRIPTION "Made from imported records"
+#define RANKED_BY DESCRIPTION ", ranked by "
 
 json_t *recorded_task_new(const char *name, json_t *shape, json_t *sizes)
 {
@@ -13,6 +14,15 @@ json_t *recorded_task_new(const char *name, json_t *shape, json_t *sizes)
 			 EXTERNAL_BACKEND, "description", DESCRIPTION, "shape",
 			 json_object_size(shape) > 0 ? shape : NULL, "sizes",
 			 json_array_size(sizes) > 0 ? sizes : NULL, "params");
+}
+
+int recorded_task_set_objective(json_t *bundle, const char *objective, enum goal goal,
+				struct error *err)
+{
+	if (objective &&
+	    json_put(bundle, "description", json_sprintf(RANKED_BY "%s", objective), err) < 0)
+		return failure(err);
+	return goal == GOAL_TIME ? 0 : json_put(bundle, "goal", json_string(goal_name(goal)), err);
 }
 
 int recorded_task_add_config(json_t *bundle, json_t *config, struct error *err)
@@ -91,7 +101,7 @@ bool task_is_recorded(const struct task *task)
 	json_object_foreach(json_object_get(task->bundle, "params"), name, values)
 		if (!json_is_array(values))
 			return false;
-	return streq(task->description, DESCRIPTION) && !task->has_default &&
+	return after_prefix(task->description, DESCRIPTION) && !task->has_default &&
 	       task->constraints.count == 0;
 }
 
@@ -151,9 +161,30 @@ int recorded_task_find(struct txn *txn, json_t *bundle, const struct target *tar
 	return external_task_get(txn, json_get_string(bundle, "name"), out);
 }
 
+static const char *goal_of(const json_t *bundle)
+{
+	const char *goal = json_get_string(bundle, "goal");
+
+	return *goal ? goal : goal_name(GOAL_TIME);
+}
+
+/* Only a recording names its objective. */
+bool have_same_objective(const json_t *bundle, const json_t *other)
+{
+	const char *a = json_get_string(bundle, "description"),
+		   *b = json_get_string(other, "description");
+
+	if (!streq(goal_of(bundle), goal_of(other)))
+		return false;
+	if (streq(goal_of(bundle), goal_name(GOAL_TIME)))
+		return streq(a, b) || (!after_prefix(a, RANKED_BY) && !after_prefix(b, RANKED_BY));
+	return streq(a, b) || !after_prefix(a, RANKED_BY) || !after_prefix(b, RANKED_BY);
+}
+
 bool have_same_names(const json_t *bundle, const json_t *other)
 {
-	return have_same_keys(json_object_get(bundle, "params"),
+	return have_same_objective(bundle, other) &&
+	       have_same_keys(json_object_get(bundle, "params"),
 			      json_object_get(other, "params")) &&
 	       have_same_keys(json_object_get(bundle, "shape"), json_object_get(other, "shape"));
 }

@@ -9,6 +9,9 @@
 
 /* A bundle with no parameters yet, or NULL if memory ran out. It shares @shape and @sizes. */
 json_t *recorded_task_new(const char *name, json_t *shape, json_t *sizes);
+/* Notes what ranks its configs. @objective is NULL for their run time. */
+int recorded_task_set_objective(json_t *bundle, const char *objective, enum goal goal,
+				struct error *err);
 /* Appends @config's values to their lists. */
 int recorded_task_add_config(json_t *bundle, json_t *config, struct error *err);
 /* Sorts the lists and drops the repeats. */
@@ -29,7 +32,9 @@ int recorded_task_store(struct txn *txn, json_t *bundle, uint32_t owner);
  */
 int recorded_task_find(struct txn *txn, json_t *bundle, const struct target *target,
 		       struct task **out);
-/* True if two bundles have the same parameters and dimensions. */
+/* False if the results of two bundles cannot be compared, such as times with figures. */
+bool have_same_objective(const json_t *bundle, const json_t *other);
+/* True if two bundles have the same parameters, dimensions and objective. */
 bool have_same_names(const json_t *bundle, const json_t *other);
 /*
  * ERR_INPUT if storing a user's @task would put it, or another user's task, out of the reach of

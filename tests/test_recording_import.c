@@ -345,6 +345,39 @@ static void real_caches_answer_for_their_own_machines(STATE)
 	assert_string_equal(take_census(), "2 series, 8724 trials, 116 failed, 8724 rows");
 }
 
+/* The fastest is x=1, and the figures are those of x=1, x=2 and x=3. */
+static void write_scores(const char *objective, double first, double second, double third)
+{
+	const double figures[] = { first, second, third };
+	const char *text = format("{'device_name': 'NVIDIA RTX A4000', 'kernel_name': 'blur', "
+				  "'objective': '%s', 'cache': {\n",
+				  objective);
+
+	for (int x = 1; x <= 3; x++)
+		text = format("%s'%d': {'x': %d, 'time': %d, '%s': %g},\n", text, x, x, x,
+			      objective, figures[x - 1]);
+	write_file("in.json", quotes(text));
+}
+
+static void a_score_ranks_in_its_own_direction(STATE)
+{
+	json_t *answer;
+
+	write_scores("GFLOP/s", 5, 9, 2);
+	answer = follow(run_ok("autotune import in.json"));
+	assert_true(integer_at(answer, "config.x") == 2 && number_at(answer, "figure") == 9);
+	assert_int_equal(integer_at(run_ok("autotune replay in.json --json").json, "best.config.x"),
+			 2);
+	assert_contains(run_ok("autotune import in.json").out, " 0 imported, 3 already");
+	run_ok("autotune export --format t4 blur | autotune import - --store other");
+	assert_int_equal(best_x("--store other"), 2);
+	write_scores("GB/s", 5, 9, 20);
+	assert_contains(run_expecting(2, "autotune import in.json").err, "not tuned for GB/s");
+	write_scores("energy", 5, 9, 2);
+	run_ok("autotune import in.json --store third");
+	assert_int_equal(best_x("--store third"), 3);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -362,6 +395,7 @@ int main(void)
 		TEST(a_task_of_another_hash_is_rebuilt_with_its_goal),
 		TEST(an_export_comes_back_as_it_was),
 		TEST(real_caches_answer_for_their_own_machines),
+		TEST(a_score_ranks_in_its_own_direction),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

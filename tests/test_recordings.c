@@ -257,6 +257,70 @@ static void a_real_cache_and_its_t4_form_agree(STATE)
 	assert_string_equal(string_at(t4->task, "name"), "convolution-A100");
 }
 
+static const char *t4_of(const char *objective, const char *unit)
+{
+	return format("{'results': [{'configuration': {'x': 0}, 'invalidity': 'compile', "
+		      "'objectives': ['time']}, {'configuration': {'x': 1}, 'times': {'runtimes': "
+		      "[7]}, 'objectives': ['%s'], 'measurements': [{'name': 'time', 'value': 7}, "
+		      "{'name': '%s', 'value': 250, 'unit': '%s'}]}]}",
+		      objective, objective, unit);
+}
+
+static void t4_ranks_by_its_objective_in_that_ones_unit(STATE)
+{
+	struct recording *ktt = read_text(
+		"{'results': [{'configuration': {'x': 1}, 'times': {'runtimes': [250]}, "
+		"'objectives': ['TotalDuration'], 'measurements': [{'name': 'TotalDuration', "
+		"'value': 250, 'unit': 'Microseconds'}]}]}");
+
+	assert_json(at(ktt->trials, "0.seconds"), "0.00025");
+	assert_null(ktt->objective);
+	assert_json(at(read_text(t4_of("TotalDuration", "us"))->trials, "1.seconds"), "0.00025");
+	assert_json(at(read_text(t4_of("wait", "ns"))->trials, "1.seconds"), "2.5e-7");
+}
+
+static void an_objective_that_is_no_time_has_a_direction(STATE)
+{
+	static const char *const cases[][3] = {
+		{ "GFLOP/s", "", "maximise" },	       { "GFLOPS/W", "", "maximise" },
+		{ "speed", "GB/s", "maximise" },       { "nvml_energy", "", "minimise" },
+		{ "used", "millijoules", "minimise" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct recording *t4 = read_text(t4_of(cases[i][0], cases[i][1]));
+
+		assert_string_equal(string_at(t4->task, "goal"), cases[i][2]);
+		assert_json(at(t4->trials, "1.figure"), "250.0");
+	}
+	assert_contains(refusal_of(t4_of("score", "")), "its objective is 'score'");
+	assert_contains(refusal_of(t4_of("energy_efficiency", "")), "'energy_efficiency'");
+	assert_contains(refusal_of("{'objective': 'mine', 'cache': {'1': {'x': 1, 'time': 1}}}"),
+			"'mine'");
+}
+
+static void other_tuners_own_files_are_named(STATE)
+{
+	static const char *const cases[][2] = {
+		{ "{\n'Metadata': {'KttVersion': '2.2.0'},\n'Results': [{'Configuration': []}]}",
+		  "KTT's own JSON" },
+		{ "<?xml version='1.0'?>\n<TuningOutput><Metadata KttVersion='2.2.0'/>",
+		  "KTT's own XML" },
+		{ "{'device': 'A', 'results': [{'kernel': 'k', 'time': 1, 'parameters': {'X': "
+		  "1}}]}",
+		  "CLTune's JSON" },
+		{ "{'ConfigurationSpace': {}}", "a T1 task file" },
+		{ "BZh91AY&SY", "bzip2" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		write_file("in", quotes(cases[i][0]));
+		assert_contains(run_expecting(2, "autotune import in").err, cases[i][1]);
+		assert_contains(run_expecting(2, "autotune import in --name k").err, cases[i][1]);
+		assert_contains(run_expecting(2, "gzip <in | autotune replay -").err, cases[i][1]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -274,6 +338,9 @@ int main(void)
 		TEST(a_failure_may_stand_in_place_of_the_objective),
 		TEST(a_record_cannot_take_all_memory),
 		TEST(a_real_cache_and_its_t4_form_agree),
+		TEST(t4_ranks_by_its_objective_in_that_ones_unit),
+		TEST(an_objective_that_is_no_time_has_a_direction),
+		TEST(other_tuners_own_files_are_named),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
