@@ -193,6 +193,24 @@ static int await_end(struct run *run, double started, struct error *err)
 	return 0;
 }
 
+/* A program that prints "900 ms" for one config may print "1.2 s" for the next. */
+static void take_figure(const struct run *run, const char *log, struct outcome *out)
+{
+	double *unit = run->program->unit;
+	struct figure figure;
+	struct error fault;
+
+	if (tail_figure(&run->output, &figure, &fault) < 0) {
+		outcome_fail(out, TRIAL_WRONG,
+			     "the command's last line of output %.100s: '%.200s'%s", fault.message,
+			     tail_last_line(&run->output), log);
+		return;
+	}
+	if (*unit == 0)
+		*unit = figure.scale;
+	out->figure = figure.scale == 0 ? figure.value : figure.value * (figure.scale / *unit);
+}
+
 static void judge(struct run *run, int wait_status, struct outcome *out)
 {
 	const char *log = tail_for_log(&run->errors);
@@ -206,10 +224,8 @@ static void judge(struct run *run, int wait_status, struct outcome *out)
 			     process_ending(wait_status).string, log);
 	else if (!out->has_figure)
 		out->seconds = run->seconds;
-	else if (!tail_figure(&run->output, &out->figure))
-		outcome_fail(out, TRIAL_WRONG,
-			     "the command's last line of output has no figure: '%.200s'%s",
-			     tail_last_line(&run->output), log);
+	else
+		take_figure(run, log, out);
 }
 
 int program_run(const struct program *program, json_t *values, struct outcome *out,

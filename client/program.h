@@ -9,6 +9,8 @@ struct program {
 	char *const *words; /* with their {NAME}s */
 	size_t word_count;
 	bool prints_figure;
+	double *unit; /* the scale of the first figure that had a unit, or 0: later ones are put in
+			 it */
 	double timeout;
 	/* Called now and then during a run. An error ends the run, and is returned. */
 	int (*watch)(void *context, struct error *err);

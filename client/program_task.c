@@ -29,6 +29,25 @@ static char *trim(char *word)
 	return word + strspn(word, " \t");
 }
 
+/* True if a comma cut it out of a longer value, such as (1,2) or 'a,b'. */
+static bool is_fragment(const char *word)
+{
+	size_t length = strlen(word);
+	int depth = 0;
+
+	for (const char *at = word; *at; at++)
+		depth += !!strchr("([{", *at) - !!strchr(")]}", *at);
+	return length > 0 && (depth > 0 || word[length - 1] == '\\' ||
+			      (strchr("'\"", *word) && !strchr(word + 1, *word)));
+}
+
+/* Expressions have no escapes, so a list that needs a backslash is JSON. */
+static int read_expression(const char *text, json_t **out, struct error *err)
+{
+	return strchr(text, '\\') ? json_parse(text, strlen(text), out, err)
+				  : json_give(out, json_string(text), err);
+}
+
 /* An empty value is of use among flags, and a slip among numbers. */
 static int read_values(char *text, json_t **out, struct error *err)
 {
@@ -37,9 +56,11 @@ static int read_values(char *text, json_t **out, struct error *err)
 	char *word;
 
 	if (is_expression(text))
-		return json_give(out, json_string(text), err);
+		return read_expression(text, out, err);
 	while ((word = strsep(&text, ","))) {
 		word = trim(word);
+		if (text && is_fragment(word))
+			return fail_input(err, "a comma would end the value at %s", word);
 		has_empty |= !*word;
 		has_word |= *word && !value_is_number(value_from_word(word));
 		if (json_push(values, word_to_json(word), err) < 0)
@@ -62,21 +83,54 @@ static int split_pair(char *pair, const json_t *known, char **value, struct erro
 	return json_object_get(known, trim(pair)) ? fail_input(err, "%s is given twice", pair) : 0;
 }
 
+static int show_quoting(const char *name, struct error *err)
+{
+	struct error cause = *err;
+
+	if (cause.kind != ERR_INPUT)
+		return failure(err);
+	return fail_input(err,
+			  "%.400s; for values with commas or brackets, quote each in a list: "
+			  "--param '%.100s=[\"a,b\", \"[c]\"]'",
+			  cause.message, name);
+}
+
 static int add_param(json_t *params, char *pair, struct error *err)
 {
 	json_t *values = NULL;
 	char *text;
 
-	if (split_pair(pair, params, &text, err) < 0 || read_values(text, &values, err) < 0)
+	if (split_pair(pair, params, &text, err) < 0)
 		return failure(err);
+	if (read_values(text, &values, err) < 0)
+		return show_quoting(trim(pair), err);
 	return json_put(params, trim(pair), values, err);
 }
 
-static int add_defaults(json_t *defaults, char *pairs, struct error *err)
+/* A comma ends a value only before the next parameter's name, so a value may hold commas. */
+static char *cut_default(char **rest, const json_t *params)
 {
+	char *pair = *rest;
+
+	for (*rest = pair; *rest && (*rest = strchr(*rest, ',')); ++*rest) {
+		const char *name = *rest + 1 + strspn(*rest + 1, " \t");
+		size_t length = strcspn(name, "=, \t");
+
+		if (json_object_getn(params, name, length) &&
+		    name[length + strspn(name + length, " \t")] == '=') {
+			*(*rest)++ = '\0';
+			break;
+		}
+	}
+	return pair;
+}
+
+static int add_defaults(json_t *bundle, char *pairs, struct error *err)
+{
+	json_t *defaults = json_object_get(bundle, "default");
 	char *pair, *word;
 
-	while ((pair = strsep(&pairs, ",")))
+	while ((pair = cut_default(&pairs, json_object_get(bundle, "params"))))
 		if (split_pair(pair, defaults, &word, err) < 0 ||
 		    json_put(defaults, trim(pair), word_to_json(word), err) < 0)
 			return failure(err);
@@ -94,14 +148,52 @@ static int add_option(json_t *bundle, const struct repeated *given, struct error
 	if (given->option == OPTION_PARAM)
 		return add_param(json_object_get(bundle, "params"), copy, err);
 	if (given->option == OPTION_DEFAULT)
-		return add_defaults(json_object_get(bundle, "default"), copy, err);
+		return add_defaults(bundle, copy, err);
 	return json_push(json_object_get(bundle, "constraints"), json_string(copy), err);
+}
+
+static int add_options(json_t *bundle, const struct invocation *invocation, enum option option,
+		       struct error *err)
+{
+	for (size_t i = 0; i < invocation->repeated_count; i++) {
+		const struct repeated *given = &invocation->repeated[i];
+
+		if (given->option == option && add_option(bundle, given, err) < 0)
+			return fail_at(err, "--%s %s", option_name(option), given->value);
+	}
+	return 0;
+}
+
+/* Values that start with a bracket are read as an expression, which they may not be meant as. */
+static int check_task(json_t *bundle, struct error *err)
+{
+	autotarget *target = NULL;
+	autoworkload *workload = NULL;
+	autotask *task = NULL;
+	struct shape shape;
+	const char *name;
+	json_t *values;
+
+	if (task_parse(bundle, &task, err) == 0) {
+		shape_init(&shape, task);
+		if (target_parse("llvm", &target, err) < 0)
+			return failure(err);
+		if (workload_new(&shape, target, &workload, err) == 0)
+			return 0;
+	}
+	json_object_foreach(json_object_get(bundle, "params"), name, values) {
+		autofree char *blame = format_string("params: %s: ", name);
+
+		if (blame && json_is_string(values) && after_prefix(err->message, blame))
+			return show_quoting(name, err);
+	}
+	return task ? 0 : failure(err);
 }
 
 static int from_options(const struct invocation *invocation, json_t **out, struct error *err)
 {
+	static const enum option order[] = { OPTION_PARAM, OPTION_WHERE, OPTION_DEFAULT };
 	const char *const *options = invocation->options;
-	autotask *task = NULL;
 
 	if (!options[OPTION_NAME] || !options[OPTION_PARAM])
 		return fail_input(err, "a command needs a --name and at least one --param, or the "
@@ -113,11 +205,10 @@ static int from_options(const struct invocation *invocation, json_t **out, struc
 				options[OPTION_DEFAULT] ? json_object() : NULL),
 		      err) < 0)
 		return failure(err);
-	for (size_t i = 0; i < invocation->repeated_count; i++)
-		if (add_option(*out, &invocation->repeated[i], err) < 0)
-			return fail_at(err, "--%s %s", option_name(invocation->repeated[i].option),
-				       invocation->repeated[i].value);
-	return task_parse(*out, &task, err);
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
+		if (add_options(*out, invocation, order[i], err) < 0)
+			return failure(err);
+	return check_task(*out, err);
 }
 
 static int from_file(const struct invocation *invocation, json_t **out, struct error *err)

@@ -250,6 +250,7 @@ int program_tune(struct invocation *invocation, json_t *request, struct error *e
 		.invocation = invocation,
 		.program = { .words = invocation->words + invocation->dashes_at,
 			     .word_count = invocation->word_count - invocation->dashes_at,
+			     .unit = &driver.version.unit,
 			     .watch = watch,
 			     .context = &driver },
 		.deadline = INFINITY,

@@ -154,6 +154,7 @@ void program_version_settle(struct program_version *version, const json_t *jobs)
 	for (size_t i = 0; i < version->count; i++)
 		version->files[i].was_output = json_get_bool(json_object_get(note, "outputs"),
 							     version->files[i].id.string);
+	version->unit = json_get_number(note, "unit");
 	version->name = digest_of_inputs(version);
 	if (streq(json_get_string(note, "inputs"), version->name.string) &&
 	    strlen(earlier) == strlen(version->name.string))
@@ -195,7 +196,7 @@ json_t *program_version_note(const struct program_version *version)
 		if (is_output(version, &version->files[i]) &&
 		    json_object_set_new(outputs, version->files[i].id.string, json_true()) < 0)
 			return NULL;
-	return json_pack("{s:s, s:s, s:O, s:s}", "words", digest_hex(&version->words).string,
+	return json_pack("{s:s, s:s, s:O, s:s, s:f}", "words", digest_hex(&version->words).string,
 			 "inputs", digest_of_inputs(version).string, "outputs", outputs, "version",
-			 version->name.string);
+			 version->name.string, "unit", version->unit);
 }

@@ -12,6 +12,7 @@ struct program_version {
 	struct named_file *files;
 	size_t count, capacity;
 	size_t runs;
+	double unit; /* of the figures: see struct program */
 	struct digest_hex name;
 };
 

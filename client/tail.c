@@ -2,10 +2,7 @@
 
 #include <ctype.h>
 #include <fcntl.h>
-#include <math.h>
 #include <stdio.h>
-
-#include "core/text.h"
 
 #define CHUNK_BYTES 65536
 /* More than a pipe holds. A process that left the command's group could go on writing for good. */
@@ -61,75 +58,11 @@ const char *tail_last_line(const struct tail *tail)
 	return end_of_previous ? end_of_previous + 1 : tail->bytes;
 }
 
-static bool is_word_part(char c)
+int tail_figure(const struct tail *tail, struct figure *out, struct error *err)
 {
-	return isalnum((unsigned char)c) || c == '_' || c == '.';
-}
+	const char *line = tail_last_line(tail);
 
-/* Steps over a terminal's code for a colour, such as "\033[0m", whose digits are no figure. */
-static const char *after_colour(const char *at)
-{
-	at += 2 + strspn(at + 2, "0123456789;");
-	return *at ? at + 1 : at;
-}
-
-static size_t count_digits(const char *at)
-{
-	return strspn(at, "0123456789");
-}
-
-/*
- * Also takes commas between thousands. NaN for "0m1.5s" or "1:23", of which any part would mislead.
- */
-static double read_figure(const char *at, char **end)
-{
-	const char *digits = at + (*at == '-' || *at == '+'), *rest = digits + count_digits(digits);
-	bool may_group = rest > digits && rest - digits <= 3 && *digits != '0';
-	double number = read_real(at, end);
-	autotext plain = { 0 };
-
-	text_add_bytes(&plain, at, (size_t)(rest - at));
-	for (; may_group && *rest == ',' && count_digits(rest + 1) == 3; rest += 4)
-		text_add_bytes(&plain, rest + 1, 3);
-	if (rest > *end && *end > at) {
-		size_t fraction = *rest == '.' ? 1 + count_digits(rest + 1) : 0;
-
-		text_add_bytes(&plain, rest, fraction);
-		number = plain.failed ? NAN : read_real(text_string(&plain), end);
-		*end = (char *)rest + fraction;
-	}
-	while (*end > at && **end && strchr(":hm", **end) && count_digits(*end + 1) > 0) {
-		read_real(*end + 1, end);
-		number = NAN;
-	}
-	return number;
-}
-
-/* "12ms" has a number and "fp32" has none. Nor has "info", though it starts like infinity. */
-bool tail_figure(const struct tail *tail, double *out)
-{
-	const char *at = tail_last_line(tail);
-	bool is_in_word = tail->is_cut && at == tail->bytes;
-
-	for (*out = NAN; *at;) {
-		char *end = NULL;
-		double number =
-			is_in_word || isspace((unsigned char)*at) ? 0 : read_figure(at, &end);
-
-		if (end && end > at &&
-		    (isdigit((unsigned char)end[-1]) || isfinite(number) ||
-		     !isalpha((unsigned char)*end))) {
-			*out = number;
-			at = end;
-			is_in_word = true;
-		} else if (after_prefix(at, "\033[")) {
-			at = after_colour(at);
-			is_in_word = false;
-		} else {
-			is_in_word = is_word_part(*at++);
-		}
-	}
-	return isfinite(*out);
+	return figure_read(line, tail->is_cut && line == tail->bytes, out, err);
 }
 
 const char *tail_for_log(struct tail *tail)

@@ -1,7 +1,7 @@
 /* The end of what a command prints on one stream, however much that is. */
 #pragma once
 
-#include "core/error.h"
+#include "client/figure.h"
 
 #define TAIL_BYTES 8192
 #define TAIL_LOG_BYTES 2048
@@ -24,7 +24,7 @@ void tail_drain(struct tail *tail);
 
 /* The last that is not blank. */
 const char *tail_last_line(const struct tail *tail);
-/* The last number on that line. False if there is none, or it is not finite. */
-bool tail_figure(const struct tail *tail, double *out);
+/* The last number on that line, as figure_read() gives it. */
+int tail_figure(const struct tail *tail, struct figure *out, struct error *err);
 /* To follow the cause of a failure: the last line, and below it the last few. May be empty. */
 const char *tail_for_log(struct tail *tail);

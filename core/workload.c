@@ -10,6 +10,11 @@ static int find_value(struct value list, struct value wanted)
 	return -1;
 }
 
+bool task_takes_string(const struct task *task, const char *string)
+{
+	return fits_macro(string) || (task->is_external && !has_control_character(string));
+}
+
 bool fits_macro(const char *string)
 {
 	for (const char *at = string; *at; at++)
@@ -50,7 +55,7 @@ static int keep_distinct(struct arena *arena, struct value *list, struct error *
 	return 0;
 }
 
-static int check_values(struct arena *arena, struct value *list, struct error *err)
+static int check_values(struct workload *workload, struct value *list, struct error *err)
 {
 	bool ascends = true;
 
@@ -59,12 +64,12 @@ static int check_values(struct arena *arena, struct value *list, struct error *e
 
 		if (item.kind == VALUE_LIST)
 			return fail_input(err, "a value cannot be a list");
-		if (item.kind == VALUE_STRING && !fits_macro(item.string))
+		if (item.kind == VALUE_STRING && !task_takes_string(workload->task, item.string))
 			return fail_input(
 				err, "a value cannot hold a line break, a backslash or a comment");
 		ascends = ascends && (i == 0 || value_order(list->items[i - 1], item) < 0);
 	}
-	return ascends ? 0 : keep_distinct(arena, list, err);
+	return ascends ? 0 : keep_distinct(&workload->arena, list, err);
 }
 
 static int evaluate_values(struct workload *workload, size_t param, const struct value *slots,
@@ -82,7 +87,7 @@ static int evaluate_values(struct workload *workload, size_t param, const struct
 		return fail_input(err, "it has no values");
 	if (list->count > PARAM_MAX_VALUES)
 		return fail_input(err, "it has more than %d values", PARAM_MAX_VALUES);
-	return check_values(&workload->arena, list, err);
+	return check_values(workload, list, err);
 }
 
 /* One that fails is left to fail where it is used, which may be nowhere for this shape. */

@@ -54,4 +54,6 @@ int constraint_holds_within(const struct expr *constraint, const struct value *s
 
 /* A string becomes the text of a macro, and must not reach beyond its line. */
 bool fits_macro(const char *string);
+/* An external task's values need not be macros, and may be globs or regular expressions. */
+bool task_takes_string(const struct task *task, const char *string);
 json_t *config_to_json(const struct workload *workload, const struct config *config);

@@ -246,18 +246,33 @@ static void progress_counts_up_to_the_end_of_a_small_space(STATE)
 	assert_contains(run_ok("autotune tune k.json").err, "] 0 trials");
 }
 
-static void a_figure_in_groups_is_read_whole_and_one_in_parts_is_refused(STATE)
+static void a_figure_keeps_the_unit_of_the_first(STATE)
 {
-	static const double figures[] = { 1234, -1234567.5, 0.53, 125, 3 };
+	const char *words = "--param 'P=range(4)' --minimise -- sh print {P}";
 	json_t *job;
 
-	write_file("print", "set -- \"$1\" '1,234 ops/s' x=-1,234,567.5 1024,0.53 0,125 '12:30 3' "
-			    "'7 0m1.5s' 1:23.5\n"
-			    "shift $(($1 + 1)); echo \"$1\"\n");
-	job = tune("--param 'P=range(7)' --maximise -- sh print {P}");
-	assert_string_equal(statuses_of(job), "ok ok ok ok ok wrong wrong");
-	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
-		assert_true(number_at(job, format("trials.%zu.figure", i)) == figures[i]);
+	write_file("print",
+		   "set -- \"$1\" '900 ms' 1.25s '1,5 s' '2 s'\nshift $(($1 + 1)); echo \"$1\"\n");
+	job = tune(format("--trials 3 %s", words));
+	assert_string_equal(statuses_of(job), "ok ok wrong");
+	assert_true(number_at(job, "trials.1.figure") == 1250);
+	assert_contains(string_at(job, "trials.2.reason"), "one finite number");
+	assert_true(number_at(tune(words), "trials.0.figure") == 2000);
+}
+
+static void a_value_may_hold_commas_brackets_and_globs(STATE)
+{
+	static const char *const unclear[] = { "[a],[b]",     "[a-z]*",	   "[[1,2],[3,4]]",
+					       "(1,2),(3,4)", "\"a,b\",c", "a\\,b" };
+
+	write_file("note", "printf '%s %s\\n' \"$1\" \"$2\" >>log\n");
+	tune("--default 'P=a,b=1,Q=x/*.c' --param 'P=[\"a,b=1\", \"[c]\\\\d\"]' --param 'Q=x/*.c' "
+	     "--repeat 1 -- sh note {P} {Q}");
+	assert_string_equal(read_file("log"), "a,b=1 x/*.c\n[c]\\d x/*.c\n");
+	assert_contains(run_ok("autotune get c --format env").out, "Q='x/*.c'");
+	for (size_t i = 0; i < ARRAY_SIZE(unclear); i++)
+		assert_contains(run_expecting(2, TUNE "--param 'P=%s' -- true {P}", unclear[i]).err,
+				"--param 'P=[\"a,b\", \"[c]\"]'");
 }
 
 int main(void)
@@ -276,7 +291,8 @@ int main(void)
 		TEST(bad_input_is_named),
 		TEST(no_task_hides_another_of_its_name),
 		TEST(progress_counts_up_to_the_end_of_a_small_space),
-		TEST(a_figure_in_groups_is_read_whole_and_one_in_parts_is_refused),
+		TEST(a_figure_keeps_the_unit_of_the_first),
+		TEST(a_value_may_hold_commas_brackets_and_globs),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
