@@ -52,7 +52,8 @@ static void allow_time(const struct server *server, struct client *client, uint6
 static enum MHD_Result refuse(const struct server *server, struct request *request,
 			      const struct error *err)
 {
-	if (request->announced_bytes > SMALL_BYTES && !request->engine->is_private) {
+	if (request->announced_bytes > SMALL_BYTES &&
+	    (!request->engine->is_private || request->upload >= 0)) {
 		door_turn_away(server->door, client_of(request->connection)->fd, err);
 		return MHD_NO;
 	}

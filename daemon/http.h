@@ -24,6 +24,7 @@ struct request {
 	struct caller caller;
 	struct text body;
 	int upload; /* or the body, in a file */
+	struct upload_check *upload_check;
 	uint64_t body_bytes;
 	struct error *refusal; /* found before the body's end */
 

@@ -8,6 +8,7 @@
 #include "daemon/heap.h"
 #include "daemon/metrics.h"
 #include "store/store.h"
+#include "store/upload.h"
 
 #define MAX_BODY_BYTES ((uint64_t)64 << 20)
 #define MAX_STRANGER_BODY_BYTES ((uint64_t)8 << 20)
@@ -152,15 +153,22 @@ int request_admit(struct request *request, const struct route *routes, const cha
 		       : 0;
 }
 
+static int keep_piece_of_file(struct request *request, const char *piece, size_t size,
+			      struct error *err)
+{
+	if (upload_check_piece(&request->upload_check, piece, size, err) < 0)
+		return failure(err);
+	return write_all(request->upload, piece, size) < 0 ? fail_errno(err, "cannot keep the file")
+							   : 0;
+}
+
 int request_take_piece(struct request *request, const char *piece, size_t size, struct error *err)
 {
 	request->body_bytes += size;
 	if (make_room_for_body(request, request->body_bytes, err) < 0)
 		return failure(err);
 	if (request->upload >= 0)
-		return write_all(request->upload, piece, size) < 0
-			       ? fail_errno(err, "cannot keep the file")
-			       : 0;
+		return keep_piece_of_file(request, piece, size, err);
 	text_add_bytes(&request->body, piece, size);
 	return 0;
 }
@@ -215,6 +223,7 @@ void request_free(struct request *request)
 	text_free(&request->body);
 	text_free(&request->reply);
 	close_descriptor(&request->upload);
+	upload_check_free(request->upload_check);
 	close_descriptor(&request->download);
 	free(request->refusal);
 	free(request);

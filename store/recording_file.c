@@ -1,8 +1,8 @@
 #include "store/recording_file.h"
 
 #include "store/lines.h"
+#include "store/upload.h"
 
-#define MAX_MEBIBYTES 512
 #define PEEK_BYTES ((size_t)1 << 16)
 #define MAX_VALUES_IN_PART ((size_t)1 << 20)
 #define MAX_RECORDS 10000000
@@ -206,13 +206,13 @@ void recording_file_peek(struct recording_file *file, int fd)
 
 int recording_file_load(struct recording_file *file, int fd, struct error *err)
 {
-	const size_t max_bytes = (size_t)MAX_MEBIBYTES << 20;
+	const size_t max_bytes = (size_t)MAX_RECORDING_MEBIBYTES << 20;
 
 	if (take_text(file, fd, max_bytes, err) < 0)
 		return failure(err);
 	if (file->text.length > max_bytes)
 		return fail(err, ERR_TOO_LARGE, "a recording may have %d MiB when decompressed",
-			    MAX_MEBIBYTES);
+			    MAX_RECORDING_MEBIBYTES);
 	/* A crash can leave zeros where the end was to be. */
 	for (size_t i = strlen(text_string(&file->text)); i < file->text.length; i++)
 		if (file->text.data[i])

@@ -162,6 +162,34 @@ static void records_are_bounded(STATE)
 	assert_contains(run_expecting(2, "autotune import open.json").err, "cut short");
 }
 
+static void assert_endless_input_is_refused(void)
+{
+	static const char *const cases[][2] = {
+		{ "autotune import /dev/zero", "hold none" },
+		{ "autotune replay /dev/zero", "hold none" },
+		{ "autotune packages install /dev/zero", "hold none" },
+		{ "(cat in.log; yes {}) | autotune import -", "hold none" },
+		{ "(gzip <in.log; cat /dev/zero) | autotune import -", "hold none" },
+		{ "gzip </dev/zero | autotune import -", "over 250 times" },
+	};
+
+	write_file("in.log", tvm_line("cuda", 1, 1, "1"));
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_contains(run_expecting(2, "%s", cases[i][0]).err, cases[i][1]);
+	assert_contains(run_expecting(2, "autotune import /dev/zero in.log").out, "1 imported");
+}
+
+static void endless_input_is_refused_by_a_private_engine(STATE)
+{
+	assert_endless_input_is_refused();
+}
+
+static void endless_input_is_refused_by_a_daemon(STATE)
+{
+	start_daemon("--devices none");
+	assert_endless_input_is_refused();
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -171,6 +199,8 @@ int main(void)
 		TEST(includes_are_bounded),
 		TEST(a_gzip_bomb_is_refused_wherever_it_comes_in),
 		TEST(records_are_bounded),
+		TEST(endless_input_is_refused_by_a_private_engine),
+		TEST(endless_input_is_refused_by_a_daemon),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
