@@ -11,7 +11,8 @@ nobase_dist_pkgdata_DATA = \
 	kernels/conv2d/cuda.json kernels/conv2d/depthwise.cuh kernels/conv2d/depthwise.h \
 	kernels/conv2d/direct.cl kernels/conv2d/direct.h kernels/conv2d/geometry.h \
 	kernels/conv2d/implicit.cl kernels/conv2d/implicit.cuh kernels/conv2d/implicit.h \
-	kernels/conv2d/indices.h kernels/conv2d/launches.cl kernels/conv2d/opencl.json \
+	kernels/conv2d/indices.h kernels/conv2d/lanes.h kernels/conv2d/launches.cl \
+	kernels/conv2d/opencl.json kernels/conv2d/outliers.h kernels/conv2d/patches.h \
 	kernels/conv2d/panels.h kernels/conv2d/pixels.cl kernels/conv2d/reference.c \
 	kernels/conv2d/rows.h kernels/conv2d/sweep.h kernels/conv2d/transforms.h \
 	kernels/conv2d/weights.cl kernels/conv2d/weights.cuh kernels/conv2d/winograd.cl \

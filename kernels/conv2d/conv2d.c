@@ -21,7 +21,7 @@ struct layer {
 };
 
 /*
- * Each method cuts y into TILES x PANELS pieces, of pixels and of filters. It provides PANEL_SIZE,
+ * Each method cuts y into TILES x PANELS pieces, of pixels and of filters. It provides PACKED_SIZE,
  * WORKSPACE_SIZE (for one thread), pack_panel() and convolve().
  */
 #if IS_DEPTHWISE
@@ -56,11 +56,11 @@ size_t conv2d_workspace_size(void)
 
 size_t conv2d_packed_size(void)
 {
-	return PANELS * PANEL_SIZE;
+	return PACKED_SIZE;
 }
 
 void conv2d_pack_weights(const real *w, real *packed)
 {
 	for (size_t panel = 0; panel < PANELS; panel++)
-		pack_panel(w, panel, packed + panel * PANEL_SIZE);
+		pack_panel(w, panel, packed);
 }

@@ -23,11 +23,15 @@
 #define K (RUNS * GROUP_CHANNELS)
 #define N_VECTORS DIVIDE_UP(N, VW)
 
-/* Each product's weights are panels of K x PANEL. After all of them come the zeros of padding. */
+/*
+ * Each product's weights are panels of K x PANEL. Winograd's are followed by each part's plain
+ * taps, laid out alike, for patches with outliers. Last come the zeros of padding.
+ */
 #define PANEL (IS_DEPTHWISE ? N : GROUP_COLUMNS)
 #define B_COLUMNS ROUND_UP(N, PANEL)
 #define B_SIZE (K * B_COLUMNS)
-#define ZEROS_AT (B_SIZE * PARTS * POINTS)
+#define PLAIN_PRODUCT(part) (PARTS * POINTS + (IS_WINOGRAD ? (part)*TAPS : 0))
+#define ZEROS_AT (B_SIZE * PLAIN_PRODUCT(PARTS))
 #define PACKED_SIZE (ZEROS_AT + GROUP_CHANNELS)
 
 /* clang-format off */

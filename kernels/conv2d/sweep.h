@@ -13,6 +13,7 @@ enum prefetch {
 };
 
 #define PANEL_SIZE (TAPS * TAP_SIZE)
+#define PACKED_SIZE (PANELS * PANEL_SIZE)
 #define WORKSPACE_SIZE 0
 #define BLOCK_TILES EVENED(TILES, BLOCK)
 #define FETCH_LINES \
@@ -22,9 +23,9 @@ INLINE void run_tile(const struct layer *layer, size_t tile, size_t panel, const
 /* The first pixel of x that @tile needs and those before it did not, roughly. */
 INLINE size_t newest_pixel(size_t tile);
 
-INLINE void pack_panel(const real *w, size_t panel, real *to)
+INLINE void pack_panel(const real *w, size_t panel, real *packed)
 {
-	pack_taps(w, panel, to);
+	pack_taps(w, panel, packed + panel * PANEL_SIZE);
 }
 
 INLINE struct tile_form form_of(size_t pixels, size_t width)

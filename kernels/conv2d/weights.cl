@@ -37,22 +37,26 @@ KERNEL void conv2d_pack_weights(global const real *restrict weights, global real
 		return;
 	if (column == 0 && part == 0)
 		packed[ZEROS_AT + channel] = 0;
-	packed += packed_column(part * POINTS, column) + channel * PANEL;
+	packed += channel * PANEL;
 #if IS_WINOGRAD
 	vector v[POINTS];
 
-	for (int tap = 0; tap < TAPS; tap++)
-		v[tap / 3 * SIDE + tap % 3] = load_tap(weights, part, column, channel, tap);
+	for (int tap = 0; tap < TAPS; tap++) {
+		vector plain = load_tap(weights, part, column, channel, tap);
+
+		store_vector(plain, packed + packed_column(PLAIN_PRODUCT(part) + tap, column));
+		v[tap / 3 * SIDE + tap % 3] = plain;
+	}
 	for (int r = 0; r < 3; r++)
 		transform_weights(v + r * SIDE, 1);
 	for (int j = 0; j < SIDE; j++)
 		transform_weights(v + j, SIDE);
 	for (int point = 0; point < POINTS; point++)
-		store_vector(v[point], packed + point * B_SIZE);
+		store_vector(v[point], packed + packed_column(part * POINTS + point, column));
 #else
 	for (int tap = 0; tap < TAPS; tap++)
 		store_lanes(load_tap(weights, part, column, channel, tap),
-			    packed + tap * GROUP_CHANNELS * PANEL,
+			    packed + packed_column(part, column) + tap * GROUP_CHANNELS * PANEL,
 			    lanes_within(column, 0, B_COLUMNS));
 #endif
 }

@@ -1,8 +1,10 @@
 /* The packed weights: a matrix of K x B_COLUMNS for each product, whose rows go tap by tap. */
 #pragma once
 
-constexpr offset B_COLUMNS = ROUND_UP(N, 4), B_SIZE = K * B_COLUMNS,
-		 PACKED_SIZE = PRODUCTS * B_SIZE;
+constexpr offset B_COLUMNS = ROUND_UP(N, 4), B_SIZE = K * B_COLUMNS;
+/* Winograd's are followed by each part's plain taps, for patches with outliers. */
+constexpr offset PLAIN_AT = PRODUCTS * B_SIZE, PLAIN_SIZE = IS_WINOGRAD ? TAPS * B_SIZE : 0;
+constexpr offset PACKED_SIZE = PLAIN_AT + PARTS * PLAIN_SIZE;
 constexpr offset PACKING_THREADS = PARTS * GROUP_CHANNELS * B_COLUMNS;
 
 INLINE matrix<B_COLUMNS, false> weights_of(const real *packed, const job &job)
@@ -47,19 +49,20 @@ LOOSE_KERNEL void conv2d_pack_weights(const real *__restrict__ weights, real *__
 
 	if (part >= PARTS)
 		return;
-	packed += part * POINTS * B_SIZE + channel * B_COLUMNS + column;
+	packed += channel * B_COLUMNS + column;
 #if IS_WINOGRAD
 	real v[POINTS];
 
 	UNROLLED
 	for (int tap = 0; tap < TAPS; tap++)
-		v[tap / 3 * SIDE + tap % 3] = weight(tap);
+		packed[PLAIN_AT + part * PLAIN_SIZE + tap * B_SIZE] = v[tap / 3 * SIDE + tap % 3] =
+			weight(tap);
 	transform_square<3, SIDE>(v, [](real *line, int step) { transform_weights(line, step); });
 	UNROLLED
 	for (int point = 0; point < POINTS; point++)
-		packed[point * B_SIZE] = v[point];
+		packed[(part * POINTS + point) * B_SIZE] = v[point];
 #else
 	for (int tap = 0; tap < TAPS; tap++)
-		packed[tap * GROUP_CHANNELS * B_COLUMNS] = weight(tap);
+		packed[part * B_SIZE + tap * GROUP_CHANNELS * B_COLUMNS] = weight(tap);
 #endif
 }

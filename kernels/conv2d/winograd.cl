@@ -32,19 +32,30 @@ INLINE void store_result(struct operands operands, vector sums, offset patch, of
 
 #include "../common/product.cl"
 
-/* Its first pixel in y. */
-struct patch {
-	offset image, row, column;
-};
+#define in_each_lane(value) ((vector)(value))
+#define absolute fabs
+#define load_weights load_vector
 
-INLINE struct patch patch_of(offset number)
+/* Unlike fmin(), it need not look for NaN. */
+INLINE vector lesser(vector a, vector b)
 {
-	struct patch patch = { number / (PATCH_ROWS * PATCH_COLUMNS),
-			       number / PATCH_COLUMNS % PATCH_ROWS * PATCH,
-			       number % PATCH_COLUMNS * PATCH };
-
-	return patch;
+	return a < b ? a : b;
 }
+
+/* The sum of the two halves of a vector, down to one lane. */
+#define HALVED(values) ((values).lo + (values).hi)
+#define SUM_OF_1(values) (values)
+#define SUM_OF_2(values) HALVED(values)
+#define SUM_OF_4(values) SUM_OF_2(HALVED(values))
+#define SUM_OF_8(values) SUM_OF_4(HALVED(values))
+#define SUM_OF_16(values) SUM_OF_8(HALVED(values))
+
+INLINE real sum_lanes(vector values)
+{
+	return JOIN(SUM_OF_, VW)(values);
+}
+
+#include "outliers.h"
 
 /* A work-item takes a vector of channels of one patch. */
 KERNEL void conv2d_spread(PARAMETERS)
@@ -61,13 +72,10 @@ KERNEL void conv2d_spread(PARAMETERS)
 	for (int i = 0; i < SIDE; i++) {
 		UNROLLED
 		for (int j = 0; j < SIDE; j++) {
-			offset row = IN_ROW(patch.row, i), column = IN_COLUMN(patch.column, j);
-
 			v[i * SIDE + j] = 0;
-			if (row >= 0 && row < IN_H && column >= 0 && column < IN_W)
+			if (has_input(patch, i, j))
 				v[i * SIDE + j] = load_lanes(
-					x + X_START + IN_PIXEL(patch.image, row, column) + channel,
-					lanes);
+					x + X_START + input_at(patch, i, j) + channel, lanes);
 		}
 		transform_inputs(v + i * SIDE, 1);
 	}
@@ -93,6 +101,20 @@ KERNEL void conv2d_multiply(PARAMETERS)
 	MULTIPLY(operands);
 }
 
+INLINE void redo_patch(struct plain plain, struct output output, offset filter, struct lanes lanes)
+{
+	vector sums[PATCH];
+
+	for (int i = 0; i < PATCH; i++) {
+		sum_directly(plain, i, sums);
+		UNROLLED
+		for (int j = 0; j < PATCH; j++)
+			if (has_output(plain.patch, i, j))
+				store_finished(output, sums[j], output_at(plain.patch, i, j),
+					       filter, lanes);
+	}
+}
+
 /* A work-item takes a vector of filters of one patch. */
 KERNEL void conv2d(PARAMETERS)
 {
@@ -101,6 +123,9 @@ KERNEL void conv2d(PARAMETERS)
 	struct lanes lanes = lanes_within(filter, 0, N);
 	struct output output = { y + Y_START, BIAS, RESIDUAL };
 	struct patch patch = patch_of(number);
+	struct plain plain = { patch, x + X_START + part * GROUP_CHANNELS,
+			       packed + packed_column(PLAIN_PRODUCT(part), filter), B_SIZE, PANEL };
+	struct magnitudes seen = no_magnitudes();
 	vector v[POINTS];
 
 	if (filter >= N || number >= PATCHES)
@@ -109,22 +134,22 @@ KERNEL void conv2d(PARAMETERS)
 	UNROLLED
 	for (int j = 0; j < SIDE; j++) {
 		UNROLLED
-		for (int i = 0; i < SIDE; i++)
+		for (int i = 0; i < SIDE; i++) {
 			v[i * SIDE + j] = load_vector(workspace + (i * SIDE + j) * PRODUCT_PLANE);
+			note_product(&seen, i, j, v[i * SIDE + j]);
+		}
 		transform_products(v + j, SIDE);
 	}
 	UNROLLED
 	for (int i = 0; i < PATCH; i++) {
 		transform_products(v + i * SIDE, 1);
+		note_row(&seen, patch, i, v + i * SIDE);
 		UNROLLED
-		for (int j = 0; j < PATCH; j++) {
-			offset row = patch.row + i, column = patch.column + j;
-
-			if ((OUT_H % PATCH == 0 || row < OUT_H) &&
-			    (OUT_W % PATCH == 0 || column < OUT_W))
-				store_finished(output, v[i * SIDE + j],
-					       OUT_PIXEL(patch.image, row, column),
+		for (int j = 0; j < PATCH; j++)
+			if (has_output(patch, i, j))
+				store_finished(output, v[i * SIDE + j], output_at(patch, i, j),
 					       part * N + filter, lanes);
-		}
 	}
+	if (!is_even(seen) && is_spoiled(plain, seen.total))
+		redo_patch(plain, output, part * N + filter, lanes);
 }

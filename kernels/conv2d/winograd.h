@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "lanes.h"
+#include "outliers.h"
 #include "panels.h"
 #include "transforms.h"
 
@@ -11,6 +13,9 @@
 #define TILES ROW_TILES
 #define POINTS (SIDE * SIDE)
 #define PANEL_SIZE (POINTS * TAP_SIZE)
+/* After all the transformed panels come the plain ones, for patches with outliers. */
+#define PLAIN_AT(panel) (PANELS * PANEL_SIZE + (panel)*TAPS * TAP_SIZE)
+#define PACKED_SIZE PLAIN_AT(PANELS)
 #define BLOCK_TILES EVENED(TILES, BLOCK)
 #define FETCH_LINES (PREFETCH ? DIVIDE_UP(NR, BLOCK_TILES * LINE) : 0)
 
@@ -22,35 +27,24 @@
 #define PRODUCT_PLANE (BLOCK_TILES * TALL * NR + LINE)
 #define WORKSPACE_SIZE (POINTS * (INPUT_PLANE + PRODUCT_PLANE))
 
-/* Transforms in place: the panel's first nine planes hold the plain taps. */
-INLINE void pack_panel(const real *w, size_t panel, real *to)
+INLINE void pack_panel(const real *w, size_t panel, real *packed)
 {
-	pack_taps(w, panel, to);
-	for (real *at = to; at < to + TAP_SIZE; at += LANES) {
+	real *plain = packed + PLAIN_AT(panel), *to = packed + panel * PANEL_SIZE;
+
+	pack_taps(w, panel, plain);
+	for (size_t at = 0; at < TAP_SIZE; at += LANES) {
 		vector v[POINTS];
 
 		for (int r = 0; r < 3; r++) {
 			for (int s = 0; s < 3; s++)
-				v[r * SIDE + s] = *(const vector *)(at + (r * 3 + s) * TAP_SIZE);
+				v[r * SIDE + s] = load_weights(plain + at + (r * 3 + s) * TAP_SIZE);
 			transform_weights(v + r * SIDE, 1);
 		}
 		for (int j = 0; j < SIDE; j++)
 			transform_weights(v + j, SIDE);
 		for (int point = 0; point < POINTS; point++)
-			*(vector *)(at + point * TAP_SIZE) = v[point];
+			*(vector *)(to + at + point * TAP_SIZE) = v[point];
 	}
-}
-
-/* Its first pixel in y. */
-struct patch {
-	offset image, row, column;
-};
-
-INLINE struct patch patch_of(size_t number)
-{
-	return (struct patch){ (offset)(number / (PATCH_ROWS * PATCH_COLUMNS)),
-			       (offset)(number / PATCH_COLUMNS % PATCH_ROWS * PATCH),
-			       (offset)(number % PATCH_COLUMNS * PATCH) };
 }
 
 INLINE void spread_channels(const real *const *pixels, offset channel, int lanes, real *to)
@@ -73,22 +67,25 @@ INLINE void spread_channels(const real *const *pixels, offset channel, int lanes
 	}
 }
 
+/* Division is quicker once the compiler knows that the number has no sign. */
+INLINE struct patch numbered_patch(size_t number)
+{
+	if (number >= M)
+		__builtin_unreachable();
+	return patch_of((offset)number);
+}
+
 __attribute__((noinline)) static void spread_patch(const real *x, size_t number, real *to)
 {
-	struct patch patch = patch_of(number);
+	struct patch patch = numbered_patch(number);
 	const real *pixels[POINTS];
 
 	UNROLLED
 	for (int i = 0; i < SIDE; i++) {
 		UNROLLED
-		for (int j = 0; j < SIDE; j++) {
-			offset row = IN_ROW(patch.row, i), column = IN_COLUMN(patch.column, j);
-
+		for (int j = 0; j < SIDE; j++)
 			pixels[i * SIDE + j] =
-				row >= 0 && row < IN_H && column >= 0 && column < IN_W
-					? x + IN_PIXEL(patch.image, row, column)
-					: zeros;
-		}
+				has_input(patch, i, j) ? x + input_at(patch, i, j) : zeros;
 	}
 	UNROLLED_BY(1)
 	for (offset channel = 0; channel + LANES <= CHANNELS; channel += LANES)
@@ -97,48 +94,82 @@ __attribute__((noinline)) static void spread_patch(const real *x, size_t number,
 		spread_channels(pixels, CHANNELS - CHANNELS % LANES, CHANNELS % LANES, to);
 }
 
-INLINE void gather_filters(const struct layer *layer, struct patch patch, const real *from,
-			   size_t filter, int lanes)
+INLINE void store_output(const struct layer *layer, vector sums, size_t at, size_t filter,
+			 int lanes)
 {
-	const struct addends addends = layer->addends;
-	real *y = layer->y + filter;
+	store_lanes(layer->y + at + filter,
+		    finish(sums, addends_at(layer->addends, at, filter), lanes), lanes);
+}
+
+/* For the vector of filters at @column of the panel. */
+__attribute__((noinline)) static void redo_if_spoiled(const struct layer *layer, size_t number,
+						      size_t panel, size_t column, int lanes,
+						      const vector *total)
+{
+	const struct plain plain = { numbered_patch(number), layer->x + first_channel(panel),
+				     layer->w + PLAIN_AT(panel) + column, TAP_SIZE, NR };
+	size_t filter = first_filter(panel) + column;
+	vector sums[PATCH];
+
+	if (!is_spoiled(plain, *total))
+		return;
+	for (int i = 0; i < PATCH; i++) {
+		sum_directly(plain, i, sums);
+		for (int j = 0; j < PATCH && has_output(plain.patch, i, j); j++) {
+			size_t at = (size_t)output_at(plain.patch, i, j);
+
+			if (lanes == LANES)
+				store_output(layer, sums[j], at, filter, LANES);
+			else
+				store_output(layer, sums[j], at, filter, LAST_WIDTH % LANES);
+		}
+	}
+}
+
+INLINE void gather_filters(const struct layer *shared, size_t number, size_t panel, size_t column,
+			   const real *from, int lanes)
+{
+	/* A store to y might change the original, for all that the compiler knows. */
+	const struct layer layer = *shared;
+	const struct patch patch = numbered_patch(number);
+	struct magnitudes seen = no_magnitudes();
 	vector v[POINTS];
 
 	UNROLLED
 	for (int j = 0; j < SIDE; j++) {
 		UNROLLED
-		for (int i = 0; i < SIDE; i++)
-			v[i * SIDE + j] = *(const vector *)(from + (i * SIDE + j) * PRODUCT_PLANE);
+		for (int i = 0; i < SIDE; i++) {
+			v[i * SIDE + j] =
+				*(const vector *)(from + column + (i * SIDE + j) * PRODUCT_PLANE);
+			note_product(&seen, i, j, v[i * SIDE + j]);
+		}
 		transform_products(v + j, SIDE);
 	}
 	UNROLLED
 	for (int i = 0; i < PATCH; i++) {
 		transform_products(v + i * SIDE, 1);
+		note_row(&seen, patch, i, v + i * SIDE);
 		UNROLLED
-		for (int j = 0; j < PATCH; j++) {
-			size_t at = (size_t)OUT_PIXEL(patch.image, patch.row + i, patch.column + j);
-
-			if ((OUT_H % PATCH == 0 || patch.row + i < OUT_H) &&
-			    (OUT_W % PATCH == 0 || patch.column + j < OUT_W))
-				store_lanes(y + at,
-					    finish(v[i * SIDE + j], addends_at(addends, at, filter),
-						   lanes),
-					    lanes);
-		}
+		for (int j = 0; j < PATCH; j++)
+			if (has_output(patch, i, j))
+				store_output(&layer, v[i * SIDE + j],
+					     (size_t)output_at(patch, i, j),
+					     first_filter(panel) + column, lanes);
 	}
+	if (__builtin_expect(!is_even(seen), 0))
+		redo_if_spoiled(shared, number, panel, column, lanes, (vector[]){ seen.total });
 }
 
 __attribute__((noinline)) static void gather_patch(const struct layer *layer, size_t number,
 						   size_t panel, const real *from)
 {
 	size_t width = is_narrow(panel) ? LAST_WIDTH : NR, j = 0;
-	struct patch patch = patch_of(number);
 
 	UNROLLED_BY(1)
 	for (; j + LANES <= width; j += LANES)
-		gather_filters(layer, patch, from + j, first_filter(panel) + j, LANES);
+		gather_filters(layer, number, panel, j, from, LANES);
 	if (LAST_WIDTH % LANES && j < width)
-		gather_filters(layer, patch, from + j, first_filter(panel) + j, LAST_WIDTH % LANES);
+		gather_filters(layer, number, panel, j, from, LAST_WIDTH % LANES);
 }
 
 INLINE void multiply_tile(size_t patches, size_t width, const real *inputs, const real *w,
