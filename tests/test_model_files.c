@@ -142,6 +142,19 @@ static void external_weights_are_read_from_beside_the_model(STATE)
 	}
 }
 
+static void a_link_to_weights_may_lead_only_to_where_the_model_is(STATE)
+{
+	write_model(PLUS_W "const w float32[2] location=w.bin");
+	run_ok("mkdir in inner blobs; printf '\\0\\0\\200\\77\\0\\0\\0\\100' | tee inner/secret "
+	       "in/own >blobs/1; cp m.onnx blobs/2; mv m.onnx in");
+	assert_contains(
+		run_expecting(2, "ln -s ../inner/secret in/w.bin; autotune run in/m.onnx").err,
+		"links to a file outside the model's directory");
+	run_ok("ln -sf own in/w.bin; autotune run in/m.onnx --input '[10,20]' --expect '[11,22]'");
+	run_ok("ln -sf ../blobs/1 in/w.bin; ln -sf ../blobs/2 in/m.onnx; "
+	       "autotune run in/m.onnx --input '[10,20]' --expect '[11,22]'");
+}
+
 /* Each letter more of a name moves the weights on by a byte. */
 static void weights_may_lie_at_any_address(STATE)
 {
@@ -305,6 +318,7 @@ int main(void)
 		MODEL_TEST(a_model_that_contradicts_itself_is_refused_at_its_fault),
 		MODEL_TEST(nodes_may_come_in_any_order_and_from_a_pipe),
 		MODEL_TEST(external_weights_are_read_from_beside_the_model),
+		MODEL_TEST(a_link_to_weights_may_lead_only_to_where_the_model_is),
 		MODEL_TEST(weights_may_lie_at_any_address),
 		MODEL_TEST(weights_may_be_listed_in_their_typed_fields),
 		MODEL_TEST(an_initializer_that_is_listed_as_an_input_is_its_default),

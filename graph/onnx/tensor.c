@@ -90,13 +90,34 @@ static int external_number(const Onnx__TensorProto *proto, const char *key, int6
 	return 0;
 }
 
-/* A model's file must not name just any file. Links are followed, since model caches use them. */
+/* A model's file must not name just any file. */
 static bool stays_below(const char *location)
 {
 	for (const char *at = location; (at = strstr(at, "..")); at += 2)
 		if ((at == location || at[-1] == '/') && (!at[2] || at[2] == '/'))
 			return false;
 	return *location != '/';
+}
+
+static bool is_beside(const char *real_path, const char *neighbour)
+{
+	autofree char *dir = neighbour ? path_beside(neighbour, ".") : NULL;
+	autofree char *real_dir = dir ? realpath(dir, NULL) : NULL;
+	const char *rest = real_dir ? after_prefix(real_path, real_dir) : NULL;
+
+	return rest && (*rest == '/' || streq(real_dir, "/"));
+}
+
+/*
+ * Nor must a link that came with it. Model caches link the model's file too, to the same directory
+ * as its weights. A file that cannot be found is reported when it is read.
+ */
+static bool links_outside(const char *model_path, const char *path)
+{
+	autofree char *real_model = realpath(model_path, NULL);
+	autofree char *real = realpath(path, NULL);
+
+	return real && !is_beside(real, model_path) && !is_beside(real, real_model);
 }
 
 static int read_external(struct graph *graph, const char *model_path,
@@ -110,12 +131,17 @@ static int read_external(struct graph *graph, const char *model_path,
 
 	if (!location || !*location)
 		return fail_input(err, "its data is external, but it names no file");
-	if (!stays_below(location))
-		return fail_input(err, "its data is in '%s', outside the model's directory",
-				  location);
 	path = path_beside(model_path, location);
 	if (!path)
 		return fail_memory(err);
+	if (!stays_below(location))
+		return fail_input(err, "its data is in '%s', outside the model's directory",
+				  location);
+	if (links_outside(model_path, path))
+		return fail_input(err,
+				  "its data is in '%s', which links to a file outside the model's "
+				  "directory; copy that file in",
+				  location);
 	if (external_number(proto, "offset", &offset, err) < 0 ||
 	    external_number(proto, "length", &length, err) < 0 ||
 	    graph_map_file(graph, path, &file, err) < 0)
