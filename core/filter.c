@@ -20,7 +20,7 @@ static double bytes_in(const char *unit)
 	return 0;
 }
 
-static int parse_size(const char *word, int64_t *out, struct error *err)
+int byte_size_parse(const char *what, const char *word, int64_t *out, struct error *err)
 {
 	size_t digits = strspn(word, "0123456789.");
 	double unit = bytes_in(word + digits + (word[digits] == ' ')), number;
@@ -30,9 +30,8 @@ static int parse_size(const char *word, int64_t *out, struct error *err)
 		return 0;
 	number = read_real(word, &end);
 	if (digits == 0 || end != word + digits || unit == 0 || number * unit >= 0x1p63)
-		return fail_input(
-			err, "the workspace limit must be a size such as 0, 64K or 1MiB, not '%s'",
-			word);
+		return fail_input(err, "%s must be a size such as 0, 64K or 1MiB, not '%s'", what,
+				  word);
 	*out = (int64_t)(number * unit);
 	return 0;
 }
@@ -47,7 +46,8 @@ int filter_parse(const char *workspace_limit, const char *reproducible, struct f
 	if (truth < 0)
 		return fail_input(err, "reproducible must be true or false, not '%s'",
 				  reproducible);
-	if (workspace_limit && parse_size(workspace_limit, &limit, err) < 0)
+	if (workspace_limit &&
+	    byte_size_parse("the workspace limit", workspace_limit, &limit, err) < 0)
 		return failure(err);
 	*out = (struct filter){ workspace_limit != NULL, limit, truth % 2 };
 	return 0;

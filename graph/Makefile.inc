@@ -2,7 +2,8 @@ if HAVE_ONNX
 noinst_LTLIBRARIES += libgraph.la
 libgraph_la_SOURCES = \
 	graph/array.c graph/array.h graph/dot.c graph/dot.h graph/exec/binaries.c \
-	graph/exec/binaries.h graph/exec/instance.c graph/exec/instance.h graph/exec/launch.c \
+	graph/exec/binaries.h graph/exec/cache.c graph/exec/cache.h graph/exec/eviction.c \
+	graph/exec/eviction.h graph/exec/instance.c graph/exec/instance.h graph/exec/launch.c \
 	graph/exec/layers.c graph/exec/layers.h graph/exec/machine.c graph/exec/machine.h \
 	graph/exec/schedule.c graph/exec/schedule.h graph/exec/transfer.c graph/graph.c \
 	graph/graph.h graph/onnx/load.c graph/onnx/onnx.h graph/onnx/support.c \

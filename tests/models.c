@@ -18,6 +18,18 @@ int sandbox_enter_with_kernels(void **state)
 		       : setenv("AUTOTUNE_KERNEL_CACHE", build_path("tests/kernel-cache"), 1);
 }
 
+void need_pocl(void)
+{
+#ifndef HAVE_OPENCL
+	skip();
+#endif
+	if (access(POCL_ICD, F_OK) < 0)
+		skip();
+	/* OpenCL drivers never free their compilers. */
+	write_file("leaks", "leak:libpocl\nleak:libLLVM\nleak:libclang\n");
+	setenv("LSAN_OPTIONS", "suppressions=leaks:print_suppressions=0", 1);
+}
+
 void write_model(const char *notation)
 {
 	autotext bytes = { 0 };

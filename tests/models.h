@@ -9,6 +9,9 @@ int sandbox_enter_with_kernels(void **state);
 #define MODEL_TEST(function) \
 	cmocka_unit_test_setup_teardown(function, sandbox_enter_with_kernels, sandbox_leave)
 
+/* Skips the test unless `autotune run --device opencl` can run. */
+void need_pocl(void);
+
 extern const struct pass_options host_options;
 
 /* To m.onnx. */

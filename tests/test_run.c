@@ -442,15 +442,8 @@ static void a_convolutional_network_gives_the_same_on_opencl(STATE)
 		"k = Gemm j float32[7,13] float32[7] transB=1; y = Softmax k; output y h");
 	json_t *report;
 
-#ifndef HAVE_OPENCL
-	skip();
-#endif
-	if (access(POCL_ICD, F_OK) < 0)
-		skip();
+	need_pocl();
 	run_against(truth, "cpu", "");
-	/* OpenCL drivers never free their compilers. */
-	write_file("leaks", "leak:libpocl\nleak:libLLVM\nleak:libclang\n");
-	setenv("LSAN_OPTIONS", "suppressions=leaks:print_suppressions=0", 1);
 	report = run_against(truth, "out", "--device opencl --expect cpu --profile trace.json");
 	assert_contains(string_at(report, "device"), "opencl");
 	assert_int_equal(integer_at(report, format("passes.%d.pieces_in_place", PASS_CONCAT)), 2);

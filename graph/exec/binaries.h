@@ -1,7 +1,4 @@
-/*
- * Compiled kernels. In the cache, a link named after all that went into one leads to a file named
- * after its own content. So parallel runs need no lock, and a damaged file is built again.
- */
+/* The kernels that a model needs, and the compiling of those that the cache lacks. */
 #pragma once
 
 #include "core/digest.h"

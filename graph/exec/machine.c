@@ -1,7 +1,5 @@
 #include "graph/exec/machine.h"
 
-#include "core/file.h"
-#include "core/log.h"
 #include "core/paths.h"
 
 static int pick_device(struct machine *machine, json_t *devices, const char *name,
@@ -20,49 +18,13 @@ static int pick_device(struct machine *machine, json_t *devices, const char *nam
 	return fail_input(err, "there is no device '%s'; see `autotune devices`", name);
 }
 
-static char *usual_cache(void)
-{
-	const char *own = env_value("AUTOTUNE_KERNEL_CACHE"), *caches = env_value("XDG_CACHE_HOME");
-
-	if (own)
-		return strdup(own);
-	if (caches)
-		return format_string("%s/autotuned/kernels", caches);
-	return env_value("HOME") ? format_string("%s/.cache/autotuned/kernels", env_value("HOME"))
-				 : NULL;
-}
-
-static int find_cache(struct machine *machine, struct error *err)
-{
-	autofree char *usual = usual_cache();
-
-	if (usual && directory_create(usual, err) == 0 && access(usual, W_OK) == 0) {
-		machine->cache = realpath(usual, NULL);
-		return machine->cache ? 0 : fail_errno(err, "cannot find %s", usual);
-	}
-	log_warning(
-		"kernels will not be kept, since %s cannot be written; set AUTOTUNE_KERNEL_CACHE",
-		usual ? usual : "the home directory");
-	machine->cache = format_string("%s/autotune-run.XXXXXX", path_of_temporaries());
-	machine->cache_is_temporary = machine->cache && mkdtemp(machine->cache);
-	return machine->cache_is_temporary
-		       ? 0
-		       : fail_errno(err, "cannot create a directory for kernels");
-}
-
-/* PoCL reads its setting as it is loaded, and has a cache of its own beside ours. */
 static int prepare_driver(struct machine *machine, struct error *err)
 {
-	autofree char *dir = NULL;
-
-	if (machine->backend->is_host)
+	if (!streq(machine->backend->name, "opencl"))
 		return 0;
-	if (find_cache(machine, err) < 0)
+	if (kernel_cache_open(&machine->cache, err) < 0)
 		return failure(err);
-	dir = format_string("%s/pocl", machine->cache);
-	if (!dir || setenv("POCL_CACHE_DIR", dir, !env_value("POCL_CACHE_DIR")) < 0)
-		return fail_memory(err);
-	return 0;
+	return kernel_cache_host_pocl(&machine->cache, err);
 }
 
 int machine_find(struct machine *machine, const char *device, size_t threads, struct error *err)
@@ -84,9 +46,7 @@ int machine_find(struct machine *machine, const char *device, size_t threads, st
 
 void machine_free(struct machine *machine)
 {
-	if (machine->cache_is_temporary)
-		directory_remove(machine->cache);
-	free(machine->cache);
+	kernel_cache_close(&machine->cache);
 	device_free(machine->device);
 }
 
@@ -97,7 +57,7 @@ int machine_open(struct machine *machine, struct context **out, struct error *er
 					 .host_compiler = machine->compiler,
 					 .for_model = true };
 
-	if (!machine->cache && find_cache(machine, err) < 0)
+	if (!machine->cache.dir && kernel_cache_open(&machine->cache, err) < 0)
 		return failure(err);
 	return machine->backend->open(&opening, out, err);
 }

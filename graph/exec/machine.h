@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/channel.h"
+#include "graph/exec/cache.h"
 #include "measure/backend.h"
 
 struct machine {
@@ -11,8 +12,7 @@ struct machine {
 	size_t threads;
 	struct pulse pulse; /* which nobody watches */
 
-	char *cache; /* a directory; NULL until it is needed */
-	bool cache_is_temporary;
+	struct kernel_cache cache; /* closed until it is needed */
 	size_t compiled_count;
 };
 
