@@ -18,7 +18,8 @@ libgraph_la_SOURCES = \
 	graph/passes/concat.c graph/passes/constants.c graph/passes/cse.c \
 	graph/passes/dead_nodes.c graph/passes/elementwise.c graph/passes/epilogues.c \
 	graph/passes/layer_norm.c graph/passes/layout.c graph/passes/memory.c \
-	graph/passes/passes.c graph/passes/passes.h graph/passes/scales.c graph/passes/shapes.c \
+	graph/passes/padding.c graph/passes/passes.c graph/passes/passes.h graph/passes/scales.c \
+	graph/passes/sensitivity.c graph/passes/shapes.c \
 	graph/passes/verify.c graph/passes/verify_memory.c graph/settings.h
 nodist_libgraph_la_SOURCES = onnx.pb-c.c onnx.pb-c.h
 libgraph_la_LIBADD = $(PROTOBUF_C_LIBS)

@@ -195,3 +195,30 @@ void gather_elements(enum element type, const struct extent *extent, const void 
 		       (const char *)from + index_offset(at, extent->rank, strides) * bytes,
 		       (size_t)bytes);
 }
+
+/* Without its sign, a float orders as its bits do. Several maxima at once become a vector. */
+float array_largest(const struct array *array)
+{
+	enum {
+		LANES = 16
+	};
+	int64_t count = extent_count(&array->extent);
+	int32_t tops[LANES] = { 0 }, top = 0;
+	float largest;
+
+	for (int64_t start = 0; start < count; start += LANES) {
+		const char *from = (const char *)array->data + start * 4;
+		int32_t bits[LANES] = { 0 };
+
+		if (start + LANES <= count)
+			memcpy(bits, from, sizeof(bits));
+		else
+			memcpy(bits, from, (size_t)(count - start) * 4);
+		for (size_t lane = 0; lane < LANES; lane++)
+			tops[lane] = MAX(tops[lane], bits[lane] & INT32_MAX);
+	}
+	for (size_t lane = 0; lane < LANES; lane++)
+		top = MAX(top, tops[lane]);
+	memcpy(&largest, &top, sizeof(largest));
+	return largest;
+}

@@ -104,6 +104,9 @@ static inline float array_float(const struct array *array, int64_t index)
 	return value;
 }
 
+/* The largest magnitude among floats. NaN counts as larger than any. */
+float array_largest(const struct array *array);
+
 /* These two read any type. */
 int64_t array_integer(const struct array *array, int64_t index);
 double array_real(const struct array *array, int64_t index);

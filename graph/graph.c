@@ -165,6 +165,14 @@ void graph_forget_pages(const struct graph *graph, const void *bytes, size_t cou
 	}
 }
 
+float tensor_largest(const struct graph *graph, const struct tensor *tensor)
+{
+	float largest = array_largest(&tensor->array);
+
+	graph_forget_pages(graph, tensor->array.data, tensor_bytes(tensor));
+	return largest;
+}
+
 void constant_load(const struct tensor *constant, void *to)
 {
 	const struct extent *extent = &constant->array.extent;

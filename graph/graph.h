@@ -11,6 +11,13 @@ enum role {
 	CONSTANT,
 };
 
+/* What a change in the last bits of a tensor can do to the results. */
+enum sensitivity {
+	SMOOTH,
+	AMPLIFIED,     /* it is magnified, as by cancellation, before the next sum rounds it away */
+	DISCONTINUOUS, /* it can flip a cast, a comparison or an index, however far on */
+};
+
 /* Where a tensor's elements lie within the storage of @root, which may be the tensor itself. */
 struct place {
 	struct tensor *root;
@@ -27,6 +34,7 @@ struct tensor {
 	struct array array;
 	/* A factor for each slice along axis 0. Loading applies it, to hold weights only once. */
 	const float *scales;
+	enum sensitivity sensitivity; /* from the pass "scales" on */
 	struct node *producer;
 	size_t uses; /* by nodes and as outputs, as graph_count_uses() last found */
 
@@ -161,6 +169,15 @@ static inline bool tensor_is_scalar_constant(const struct tensor *tensor)
 {
 	return tensor->role == CONSTANT && !tensor->scales && tensor_elements(tensor) == 1;
 }
+
+/* Of a constant with one element for each channel, or one for all. */
+static inline double channel_value(const struct tensor *constant, int64_t channel)
+{
+	return array_float(&constant->array, tensor_elements(constant) > 1 ? channel : 0);
+}
+
+/* As array_largest(), and then gives back the pages that it read. */
+float tensor_largest(const struct graph *graph, const struct tensor *tensor);
 
 /* True if a kernel can read its data as it is. */
 static inline bool constant_is_ready(const struct tensor *constant)

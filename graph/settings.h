@@ -81,6 +81,7 @@ struct settings {
 
 	struct window window;
 	int64_t groups;
+	bool sums_as_written; /* so that a convolution of whole numbers is exact */
 	bool averages, counts_padding, has_column_major_indices;
 
 	int64_t padding[MAX_RANK]; /* before each axis */

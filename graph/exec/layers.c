@@ -108,6 +108,17 @@ static int add_layer(struct layers *layers, const struct task *task, json_t *jso
 	return workload_new(&shape, machine->device->target, &layer->workload, err);
 }
 
+static bool offers_winograd(const struct node *conv)
+{
+	const struct window *window = &conv->settings.window;
+
+	for (size_t axis = 1; axis < SPATIAL_AXES; axis++)
+		if (window->size[axis] != 3 || window->stride[axis] != 1 ||
+		    window->dilation[axis] != 1)
+			return false;
+	return true;
+}
+
 static int add_node(struct layers *layers, const struct node *node, const struct machine *machine,
 		    struct error *err)
 {
@@ -127,6 +138,8 @@ static int add_node(struct layers *layers, const struct node *node, const struct
 	if (*number == layers->count && add_layer(layers, *task, shape, machine, err) < 0)
 		return failure(err);
 	layers->items[*number].node_count++;
+	layers->items[*number].avoids_winograd |=
+		node->settings.sums_as_written && offers_winograd(node);
 	return 0;
 }
 

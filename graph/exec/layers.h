@@ -10,6 +10,7 @@ struct layer {
 	char *words; /* the task and its shape, as commands take them */
 	struct workload *workload;
 	size_t node_count;
+	bool avoids_winograd; /* since one of its nodes must sum as written */
 
 	bool has_config, is_exact, is_locked;
 	struct config config;

@@ -1,4 +1,5 @@
-/* The largest value in each window, or the mean. */
+/* The largest value in each window, or the mean. NaN is the largest, and of equals the first wins.
+ */
 #include <inttypes.h>
 #include <math.h>
 
@@ -42,7 +43,8 @@ static struct pooled pool_window(const struct settings *settings, const struct a
 		value = array_float(channel, index_offset(from, SPATIAL_AXES, &strides));
 		if (settings->averages)
 			pooled.value += value;
-		else if (value > pooled.value || isnan(value))
+		else if (pooled.index < 0 || value > pooled.value ||
+			 (isnan(value) && !isnan(pooled.value)))
 			pooled = (struct pooled){ value,
 						  index_offset(from, SPATIAL_AXES, &counting) };
 	}

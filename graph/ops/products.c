@@ -43,12 +43,12 @@ static void add_tap(const struct sliding *sliding, int64_t first, const int64_t 
 		int64_t row = window_position(window, 1, line % positions[1], tap[1]);
 		int64_t column = window_position(window, 2, 0, tap[2]);
 		int64_t start = first + (layer * sizes[1] + row) * sizes[2];
+		bool has_row = layer >= 0 && layer < sizes[0] && row >= 0 && row < sizes[1];
 
-		if (layer < 0 || layer >= sizes[0] || row < 0 || row >= sizes[1])
-			continue;
 		for (int64_t i = 0; i < positions[2]; i++, column += window->stride[2])
-			if (column >= 0 && column < sizes[2])
-				sums[i] += weight * array_float(sliding->x, start + column);
+			sums[i] += weight * (has_row && column >= 0 && column < sizes[2]
+						     ? array_float(sliding->x, start + column)
+						     : 0);
 	}
 }
 

@@ -246,9 +246,13 @@ static void lay_out_sources(struct graph *graph)
 static int choose_layouts(struct pass_run *run, struct error *err)
 {
 	struct graph *graph = run->graph;
-	autofree bool *marks = calloc(graph->tensor_count, sizeof(*marks));
-	struct layout layout = { run, marks, graph->tensor_count };
+	autofree bool *marks = NULL;
+	struct layout layout;
 
+	if (graph_separate_padding(graph, err) < 0)
+		return failure(err);
+	marks = calloc(graph->tensor_count, sizeof(*marks));
+	layout = (struct layout){ run, marks, graph->tensor_count };
 	if (!marks)
 		return fail_memory(err);
 	if (graph_separate_outputs(graph, err) < 0)

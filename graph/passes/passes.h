@@ -59,6 +59,15 @@ void graph_remove_dead_nodes(struct graph *graph);
 /* cse.c. Gives each output a tensor of its own, by copies that all read the original. */
 int graph_separate_outputs(struct graph *graph, struct error *err);
 
+/* Folding a shift or a scale of this size, or the inverse scale, changes more than last bits. */
+#define LARGE_SHIFT 0x1p8F
+#define LARGE_SCALE 0x1p16F
+
+/* sensitivity.c. Sets that of each tensor, and sums_as_written. No formula may be fused yet. */
+void graph_find_sensitivity(struct graph *graph);
+/* padding.c. Moves a convolution's padding to a node of its own, unless its weights are finite. */
+int graph_separate_padding(struct graph *graph, struct error *err);
+
 /* layout.c */
 bool tensor_is_row_major(const struct tensor *tensor);
 /* The distance between the pixels of a channels-last image, or 0 if it has no such layout. */

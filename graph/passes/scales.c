@@ -1,10 +1,17 @@
 /*
  * Batch normalisation, and arithmetic with a constant for each channel, are all x * scale + shift.
  * That goes into the weights of a convolution before it, and elsewhere a chain of them becomes one.
+ * Both round differently, so a node stays as it is written if that could change more than last
+ * bits.
  */
 #include <math.h>
 
 #include "graph/passes/passes.h"
+
+/* Weights of this size, or the inverse, are still far from overflow or underflow when scaled. */
+#define LARGE_WEIGHT 0x1p80F
+/* Shifts that shrink so many times over are there to cancel. */
+#define CANCELLATION 16
 
 enum figure {
 	INTO_CONVOLUTIONS,
@@ -22,16 +29,11 @@ static bool is_per_channel(const struct tensor *tensor, const struct extent *cha
 	       extent_broadcasts_to(&tensor->array.extent, channels);
 }
 
-static double value_at(const struct tensor *constant, int64_t channel)
-{
-	return array_float(&constant->array, tensor_elements(constant) > 1 ? channel : 0);
-}
-
 /* @at is the position of x among the node's inputs. */
 static void coefficients_of(const struct node *node, size_t at, int64_t channel, double *scale,
 			    double *shift)
 {
-	double constant = value_at(node->inputs[at == 0], channel);
+	double constant = channel_value(node->inputs[at == 0], channel);
 
 	*scale = 1;
 	*shift = 0;
@@ -51,13 +53,13 @@ static void coefficients_of(const struct node *node, size_t at, int64_t channel,
 		break;
 	case FN_SCALE_SHIFT:
 		*scale = constant;
-		*shift = value_at(node->inputs[2], channel);
+		*shift = channel_value(node->inputs[2], channel);
 		break;
 	default:
-		*scale = constant /
-			 sqrt(value_at(node->inputs[4], channel) + value_at(node->inputs[5], 0));
-		*shift = value_at(node->inputs[2], channel) -
-			 value_at(node->inputs[3], channel) * *scale;
+		*scale = constant / sqrt(channel_value(node->inputs[4], channel) +
+					 channel_value(node->inputs[5], 0));
+		*shift = channel_value(node->inputs[2], channel) -
+			 channel_value(node->inputs[3], channel) * *scale;
 	}
 }
 
@@ -84,7 +86,7 @@ static int find_variable(const struct node *node, struct extent *channels)
 	return (int)at;
 }
 
-/* 1 if the node is affine, with finite coefficients, and 0 if not. */
+/* 1 if the node is affine, and 0 if not. */
 static int read_affine(struct graph *graph, const struct node *node, struct affine *out,
 		       struct error *err)
 {
@@ -105,32 +107,66 @@ static int read_affine(struct graph *graph, const struct node *node, struct affi
 		coefficients_of(node, (size_t)at, channel, &scale, &shift);
 		scales[channel] = (float)scale;
 		shifts[channel] = (float)shift;
-		if (!isfinite(scales[channel]) || !isfinite(shifts[channel]))
-			return 0;
 	}
 	return 1;
 }
 
-/* Makes @affine what it is when applied after x * @scales + @shifts. Either may be NULL. */
-static void compose(struct affine *affine, const float *scales, const struct array *shifts)
+static bool is_within(float magnitude, float bound)
+{
+	return magnitude >= 1 / bound && magnitude <= bound;
+}
+
+/* A layer is judged by its largest channel, since trained ones have others that are all but zero.
+ */
+static bool is_moderate(const struct node *node, const struct affine *affine)
+{
+	float scale = array_largest(&affine->scales);
+
+	return isfinite(array_largest(&affine->shifts)) &&
+	       (is_within(scale, LARGE_SCALE) ||
+		(scale == 0 && node_is_function(node, FN_BATCH_NORM)));
+}
+
+/*
+ * Makes @affine what it is when applied after x * @scales + @shifts. Either may be NULL. False if
+ * the result is unfit to stand for the two.
+ */
+static bool compose(const struct node *node, struct affine *affine, const float *scales,
+		    const struct array *shifts)
 {
 	float *own_scales = (float *)affine->scales.data,
-	      *own_shifts = (float *)affine->shifts.data;
+	      *own_shifts = (float *)affine->shifts.data, carried = 0;
 
 	for (int64_t i = 0; i < extent_count(&affine->scales.extent); i++) {
-		own_shifts[i] += shifts ? own_scales[i] * array_float(shifts, i) : 0;
+		float shift = shifts ? own_scales[i] * array_float(shifts, i) : 0;
+
+		carried = fmaxf(carried, fabsf(shift));
+		own_shifts[i] += shift;
 		own_scales[i] *= scales ? scales[i] : 1;
 	}
+	/* A normalisation is meant to cancel a bias, and its deviation says that this is safe. */
+	return is_moderate(node, affine) &&
+	       (node_is_function(node, FN_BATCH_NORM) ||
+		carried <= CANCELLATION * array_largest(&affine->shifts));
 }
 
-static bool can_take_scales(const struct node *conv)
+static bool can_take_scales(const struct graph *graph, const struct node *conv)
 {
-	return conv->op == &conv_op && conv->inputs[PRODUCT_WEIGHTS]->role == CONSTANT &&
-	       (!conv->inputs[PRODUCT_BIAS] || conv->inputs[PRODUCT_BIAS]->role == CONSTANT) &&
-	       !conv->inputs[PRODUCT_RESIDUAL] && conv->settings.activation == ACTIVATION_NONE;
+	const struct tensor *weights = node_input(conv, PRODUCT_WEIGHTS),
+			    *bias = node_input(conv, PRODUCT_BIAS);
+	float largest;
+
+	if (conv->op != &conv_op || weights->role != CONSTANT ||
+	    (bias && !(bias->role == CONSTANT && array_largest(&bias->array) < LARGE_SHIFT)))
+		return false;
+	largest = weights->scales ? 1 : tensor_largest(graph, weights);
+	return largest == 0 || is_within(largest, LARGE_WEIGHT);
 }
 
-/* The weights and the bias become new tensors, since other nodes may share the old ones. */
+/*
+ * 1 if it did, and 0 if it cannot. The weights and the bias become new tensors, since other nodes
+ * may share the old ones.
+ */
 static int fold_into_conv(struct graph *graph, struct node *node, struct affine *affine,
 			  struct error *err)
 {
@@ -138,14 +174,15 @@ static int fold_into_conv(struct graph *graph, struct node *node, struct affine 
 	struct tensor **weights = &conv->inputs[PRODUCT_WEIGHTS],
 		      **bias = &conv->inputs[PRODUCT_BIAS];
 
-	compose(affine, (*weights)->scales, *bias ? &(*bias)->array : NULL);
+	if (!compose(node, affine, (*weights)->scales, *bias ? &(*bias)->array : NULL))
+		return 0;
 	affine->shifts.extent = (struct extent){ 1, { affine->shifts.extent.dims[1] } };
 	*weights = constant_new(graph, (*weights)->name, &(*weights)->array);
 	*bias = constant_new(graph, name_derive(graph, conv->name, "bias"), &affine->shifts);
 	if (!*weights || !*bias)
 		return fail_memory(err);
 	(*weights)->scales = affine->scales.data;
-	return node_absorb(graph, node, conv, err);
+	return node_absorb(graph, node, conv, err) < 0 ? failure(err) : 1;
 }
 
 static int become_affine(struct graph *graph, struct node *node, const struct affine *affine,
@@ -163,45 +200,57 @@ static int become_affine(struct graph *graph, struct node *node, const struct af
 	return node_set_inputs(graph, node, inputs, ARRAY_SIZE(inputs), err);
 }
 
-static int fold_node(struct pass_run *run, struct node *node, struct error *err)
+/* 1 if it did, and 0 if it cannot. */
+static int fold_into_affine(struct graph *graph, struct node *node, struct affine *affine,
+			    struct error *err)
 {
-	struct affine affine, earlier;
-	int found = read_affine(run->graph, node, &affine, err);
-	struct node *producer;
+	struct node *producer = affine->x->producer;
+	struct affine earlier;
+	int found = read_affine(graph, producer, &earlier, err);
 
-	if (found <= 0)
-		return found;
-	producer = affine.x->uses == 1 ? affine.x->producer : NULL;
-	if (producer && can_take_scales(producer)) {
-		run->figures[INTO_CONVOLUTIONS]++;
-		return fold_into_conv(run->graph, node, &affine, err);
-	}
-	/* A chain without a normalisation is left alone: (x - c) * d may depend on the order. */
-	found = node_is_function(producer, FN_SCALE_SHIFT)
-			? read_affine(run->graph, producer, &earlier, err)
-			: 0;
-	if (found < 0)
-		return found;
-	if (found) {
-		compose(&affine, earlier.scales.data, &earlier.shifts);
-		affine.x = earlier.x;
-		run->figures[INTO_EACH_OTHER]++;
-		if (node_absorb(run->graph, node, producer, err) < 0)
-			return failure(err);
-	}
-	return found || node_is_function(node, FN_BATCH_NORM)
-		       ? become_affine(run->graph, node, &affine, err)
-		       : 0;
+	if (found <= 0 || !compose(node, affine, earlier.scales.data, &earlier.shifts))
+		return MIN(found, 0);
+	affine->x = earlier.x;
+	if (node_absorb(graph, node, producer, err) < 0 ||
+	    become_affine(graph, node, affine, err) < 0)
+		return failure(err);
+	return 1;
 }
 
+static int fold_node(struct pass_run *run, struct node *node, struct error *err)
+{
+	struct affine affine;
+	int status = read_affine(run->graph, node, &affine, err);
+	struct node *producer;
+
+	if (status <= 0 || affine.x->sensitivity != SMOOTH || !is_moderate(node, &affine))
+		return MIN(status, 0);
+	producer = affine.x->uses == 1 ? affine.x->producer : NULL;
+	if (producer && can_take_scales(run->graph, producer)) {
+		status = fold_into_conv(run->graph, node, &affine, err);
+		run->figures[INTO_CONVOLUTIONS] += status > 0;
+		return status;
+	}
+	/* A chain without a normalisation is left alone: (x - c) * d may depend on the order. */
+	if (node_is_function(producer, FN_SCALE_SHIFT)) {
+		status = fold_into_affine(run->graph, node, &affine, err);
+		run->figures[INTO_EACH_OTHER] += status > 0;
+		return status;
+	}
+	return node_is_function(node, FN_BATCH_NORM) ? become_affine(run->graph, node, &affine, err)
+						     : 0;
+}
+
+/* Even without folding, the choice of algorithms needs to know what is sensitive. */
 static int fold_scales(struct pass_run *run, struct error *err)
 {
+	graph_find_sensitivity(run->graph);
 	FOR_EACH_NODE(node, run->graph)
-		if (fold_node(run, node, err) < 0)
+		if (run->is_enabled && fold_node(run, node, err) < 0)
 			return failure(err);
 	return 0;
 }
 
 const struct pass scales_pass = {
-	"scales", fold_scales, false, { "folded_into_convolutions", "folded_into_each_other" }
+	"scales", fold_scales, true, { "folded_into_convolutions", "folded_into_each_other" }
 };

@@ -7,6 +7,17 @@
 /* Unlike a build, a run is worth waiting for a busy daemon. */
 #define ANSWER_SECONDS 30
 
+struct filter run_filter(const struct run *run, const struct layer *layer)
+{
+	struct filter filter = run->options.filter;
+
+	if (layer->avoids_winograd) {
+		filter.limits_workspace = true;
+		filter.workspace_limit = 0;
+	}
+	return filter;
+}
+
 static struct question question_of(const struct run *run, const struct layer *layer)
 {
 	return (struct question){
@@ -14,7 +25,7 @@ static struct question question_of(const struct run *run, const struct layer *la
 		.shape = layer->shape,
 		.device = run->machine.backend->is_host ? CPU_DEVICE : run->options.device,
 		.cache = run->invocation->options[OPTION_CACHE],
-		.filter = run->options.filter,
+		.filter = run_filter(run, layer),
 		.timeout = ANSWER_SECONDS,
 		.needs_engine = true,
 	};
@@ -29,13 +40,13 @@ static void warn(const struct run *run, const char *about, const char *message)
 /* The answer may be from another machine, or from an engine with other tasks. */
 static bool take_answer(const struct run *run, struct layer *layer, const json_t *answer)
 {
+	const struct filter filter = run_filter(run, layer);
 	struct error err;
 
 	layer->match = MATCH_DEFAULT;
-	layer->has_config =
-		workload_read_config(layer->workload, json_object_get(answer, "config"),
-				     &layer->config, &err) == 0 &&
-		filter_check(&run->options.filter, layer->workload, &layer->config, &err) == 0;
+	layer->has_config = workload_read_config(layer->workload, json_object_get(answer, "config"),
+						 &layer->config, &err) == 0 &&
+			    filter_check(&filter, layer->workload, &layer->config, &err) == 0;
 	if (!layer->has_config) {
 		error_prefix(&err, "a config is passed over");
 		warn(run, layer->words, err.message);
@@ -61,8 +72,9 @@ static int take_locked(const struct run *run, const struct lockfile *lock, struc
 
 static int take_default(const struct run *run, struct layer *layer, struct error *err)
 {
-	if (!layer->has_config &&
-	    filter_default(&run->options.filter, layer->workload, &layer->config, err) < 0)
+	const struct filter filter = run_filter(run, layer);
+
+	if (!layer->has_config && filter_default(&filter, layer->workload, &layer->config, err) < 0)
 		return fail_at(err, "%s", layer->words);
 	layer->has_config = true;
 	return 0;

@@ -109,10 +109,13 @@ int report_workloads(struct run *run, struct error *err)
 	autojson *list = json_array();
 
 	for (size_t i = 0; i < run->layers.count; i++) {
-		if (json_push(list, layer_to_json(&run->layers.items[i]), err) < 0)
+		const struct layer *layer = &run->layers.items[i];
+
+		if (json_push(list, layer_to_json(layer), err) < 0)
 			return failure(err);
 		if (given(run, RUN_LIST_WORKLOADS) && !run->invocation->options[OPTION_JSON])
-			invocation_print(run->invocation, "%s", run->layers.items[i].words);
+			invocation_print(run->invocation, "%s%s", layer->words,
+					 layer->avoids_winograd ? " --workspace-limit 0" : "");
 	}
 	return report_put(run, "workloads", STEAL(list), err);
 }

@@ -39,6 +39,8 @@ int run_fail_check(struct run *run, struct error *err);
 int run_choose_configs(struct run *run, struct error *err);
 /* The same after tuning, which also updates the lock file. */
 int run_choose_again(struct run *run, struct error *err);
+/* Which configs a layer may use. */
+struct filter run_filter(const struct run *run, const struct layer *layer);
 /* tune.c */
 int run_tune(struct run *run, struct error *err);
 

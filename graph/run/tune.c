@@ -90,6 +90,7 @@ static int make_request(const struct run *run, const struct layer *layer, double
 			json_t **out, struct error *err)
 {
 	const char *const *options = run->invocation->options;
+	const struct filter filter = run_filter(run, layer);
 	autofree char *duration = format_string("%.0fms", ceil(budget * 1e3));
 
 	*out = json_pack("{s:s, s:s, s:s, s:O, s:s, s:s*, s:s*}", "kind", "tune", "method",
@@ -103,7 +104,7 @@ static int make_request(const struct run *run, const struct layer *layer, double
 	    (options[OPTION_SEED] &&
 	     json_put(*out, "seed", json_integer(run->options.seed), err) < 0))
 		return failure(err);
-	return filter_to_json(&run->options.filter, *out, err);
+	return filter_to_json(&filter, *out, err);
 }
 
 static void log_gain(const char *label, const json_t *job)

@@ -1,4 +1,7 @@
-/* Gives each run a mean of 0 and a variance of 1, then scales and shifts it. */
+/*
+ * Gives each run a mean of 0 and a variance of 1, then scales and shifts it. It rounds at the same
+ * steps as the separate nodes that it may stand for.
+ */
 #include "runs.h"
 
 #ifdef SHIFT_AT
@@ -9,19 +12,19 @@
 
 COMPUTE
 {
-	float mean = 0, squares = 0, factor;
+	float mean = 0, squares = 0, deviation;
 
 	(void)lanes;
 	REDUCE(float, mean, PLUS, OF(x, X));
 	mean /= (float)LENGTH;
 	REDUCE(float, squares, PLUS, (OF(x, X) - mean) * (OF(x, X) - mean));
-	factor = 1 / square_root(squares / (float)LENGTH + EPSILON);
+	deviation = square_root(squares / (float)LENGTH + EPSILON);
 	EACH_ELEMENT
-		OF(y, Y) = MULTIPLY_ADD((OF(x, X) - mean) * factor, OF(scale, SCALE), SHIFT);
+		OF(y, Y) = (OF(x, X) - mean) / deviation * OF(scale, SCALE) + SHIFT;
 #ifdef MEANS_AT
 	means[MEANS_AT(0)] = mean;
 #endif
 #ifdef FACTORS_AT
-	factors[FACTORS_AT(0)] = factor;
+	factors[FACTORS_AT(0)] = 1 / deviation;
 #endif
 }

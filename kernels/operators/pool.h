@@ -29,7 +29,10 @@ COMPUTE
 			float value = x[X_AT(lane) + TAP_IN(X)];
 
 #ifdef INDICES_AT
-			where[lane] = WINS(value, pooled[lane]) ? TAP_IN(INDEX) : where[lane];
+			/* Of equals the first wins, even if it is NaN or minus infinity. */
+			if (counted == 1 ||
+			    (WINS(value, pooled[lane]) && pooled[lane] == pooled[lane]))
+				where[lane] = TAP_IN(INDEX);
 #endif
 			pooled[lane] = AVERAGES			   ? pooled[lane] + value
 				       : WINS(value, pooled[lane]) ? value
