@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "core/file.h"
+#include "core/overwrite.h"
 #include "graph/io/formats.h"
 #include "graph/onnx/onnx.h"
 
@@ -125,6 +126,7 @@ static int load(const char *path, struct text *out, struct error *err)
 {
 	struct stat status;
 
+	overwrite_forbid(path);
 	if (file_read(path, MAX_FILE_BYTES, out, err) < 0)
 		return failure(err);
 	if ((after_prefix(text_string(out), "\xff\xfe") ||

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "core/file.h"
+#include "core/overwrite.h"
 
 /* Protobuf's own limit. */
 #define MAX_PIPED_BYTES ((size_t)2 << 30)
@@ -54,6 +55,7 @@ int graph_map_file(struct graph *graph, const char *path, struct span *out, stru
 	while (mapping && !streq(mapping->path, path))
 		mapping = mapping->next;
 	if (!mapping) {
+		overwrite_forbid(path);
 		if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
 		    (fd = open(path, O_RDONLY | O_CLOEXEC)) < 0)
 			return read_whole(graph, path, out, err);
