@@ -179,7 +179,13 @@ static void however_a_job_is_stopped_it_leaves_no_child(STATE)
 	run_ok("autotune cancel 3");
 	assert_int_equal(WEXITSTATUS(finish(pid, 0)), 1);
 	assert_child_is_gone();
-	assert_int_equal(finish(start_hanging("--budget 2s --trial-timeout 1h"), 0), 0);
+	/* On a busy machine, a budget may end before the child is started. */
+	unlink("child");
+	for (int seconds = 2; access("child", F_OK) < 0; seconds *= 2) {
+		assert_in_range(seconds, 2, 64);
+		run_ok(TUNE "--param P=1,2 --budget %ds --trial-timeout 1h -- sh hang {P}",
+		       seconds);
+	}
 	assert_child_is_gone();
 }
 
