@@ -1,50 +1,10 @@
 /* autotune space: which configs a task has, and how many. */
-#include <math.h>
-
 #include "client/ask.h"
 #include "client/query_words.h"
-#include "tuner/space.h"
+#include "tuner/space_count.h"
 
 #define COUNTING_SECONDS 10
-#define SAMPLES 200000
 #define TOO_MANY_TO_COUNT 1e8
-
-static int estimate(struct space *space, double *out)
-{
-	struct random random = { 0 };
-	struct config config;
-	size_t legal = 0;
-
-	for (size_t i = 0; i < SAMPLES; i++) {
-		int found = space_draw(space, &random, 1, &config);
-
-		if (found < 0)
-			return found;
-		legal += (size_t)found;
-	}
-	*out = round(space_combinations(space) * (double)legal / SAMPLES);
-	return 0;
-}
-
-/* 1 if the count is exact, and 0 if it is an estimate. */
-static int count_legal(struct space *space, double *out)
-{
-	struct config config = { 0 };
-	size_t count = 0;
-	int found = estimate(space, out);
-
-	if (found < 0 || *out > TOO_MANY_TO_COUNT)
-		return found;
-	found = space_seek(space, &config);
-	while (found > 0)
-		found = ++count % 4096 == 0 && patience_check(space->patience, space->err) < 0
-				? ERR_STOPPED
-				: space_advance(space, &config);
-	if (found < 0 && found != ERR_STOPPED)
-		return found;
-	*out = found == 0 ? (double)count : fmax(*out, (double)count);
-	return found == 0;
-}
 
 static json_t *count_to_json(double count)
 {
@@ -76,7 +36,7 @@ static int describe(struct invocation *invocation, const struct workload *worklo
 	int is_exact;
 
 	space_init(&space, workload, &patience, err);
-	is_exact = count_legal(&space, &legal);
+	is_exact = space_count(&space, TOO_MANY_TO_COUNT, &legal);
 	if (is_exact < 0)
 		return is_exact;
 	json = json_pack("{s:s, s:s, s:{}, s:o, s:o, s:b}", "task", task->name, "backend",

@@ -219,7 +219,8 @@ static int translate(struct t1 *t1, json_t *document)
 
 	if (t1_read_fields(document, sections, ARRAY_SIZE(sections), t1->err) < 0 ||
 	    put_carried_files(t1, document, "files") < 0 ||
-	    put_carried_files(t1, document, "data") < 0)
+	    put_carried_files(t1, document, "data") < 0 || t1_keep_budget(t1, document) < 0 ||
+	    json_put(t1->bundle, "$t1", json_true(), t1->err) < 0)
 		return failure(t1->err);
 	if (t1_read_fields(t1->kernel, fields, ARRAY_SIZE(fields), t1->err) < 0 ||
 	    put_name(t1, kernel_name) < 0 || choose_backend(t1, language) < 0)

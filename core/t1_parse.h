@@ -50,6 +50,9 @@ int t1_translate_space(struct t1 *t1, json_t *space);
 int t1_translate_launch(struct t1 *t1);
 int t1_translate_args(struct t1 *t1);
 
+/* t1_budget.c */
+int t1_keep_budget(struct t1 *t1, json_t *document);
+
 /* t1_content.c: these add to the argument's own fields. */
 int t1_put_content(struct t1 *t1, const struct t1_arg *arg, bool *is_filled);
 int t1_put_expectation(struct t1 *t1, const struct t1_arg *arg, json_t *reference);

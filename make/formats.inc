@@ -7,3 +7,6 @@ if HAVE_CMOCKA
 check_PROGRAMS += tests/test_figure
 tests_test_figure_SOURCES = tests/test_figure.c client/figure.c
 endif
+libcore_la_SOURCES += core/t1_budget.c
+libtuner_la_SOURCES += tuner/space_count.c tuner/space_count.h
+autotuned_SOURCES += daemon/task_budget.c daemon/task_budget.h

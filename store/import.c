@@ -62,10 +62,12 @@ static int read_header(struct importer *im, const char *line)
 {
 	json_t *package = im->import->package;
 	autojson *header = NULL;
+	int64_t format;
 
 	if (json_parse(line, strlen(line), &header, im->err) < 0)
 		return failure(im->err);
-	if (json_get_integer(header, "autotune_package") != PACKAGE_FORMAT)
+	format = json_get_integer(header, "autotune_package");
+	if (format < 1 || format > PACKAGE_FORMAT)
 		return fail_input(im->err, "it is a package of a newer format; upgrade autotuned");
 	im->has_header = true;
 	if (package &&
