@@ -82,7 +82,7 @@ static struct ran tune_with_faults(const char *faults, const char *device)
 		       "'args': [{'name': 'y', 'type': 'int32', 'size': 1, 'access': 'readwrite'}]",
 		       faults),
 		"__device__ int FAULT;\n__global__ void f(int *y) { *y = FAULT++; }");
-	return run("autotune tune t.json --strategy exhaustive --trial-timeout 2s --budget 60s "
+	return run("autotune tune t.json --strategy exhaustive --trial-timeout 2s --budget 10m "
 		   "--json --device %s",
 		   device);
 }

@@ -230,15 +230,17 @@ static void write_spinning_task(const char *milliseconds, int first)
 			    NULL);
 }
 
-/* Without both limits, this would take minutes. */
+/* Each step holds at any speed: what must succeed has no limit, and what has one must hang. */
 static void hanging_candidates_meet_the_timeout_and_then_the_budget(STATE)
 {
 	json_t *job;
 
-	write_spinning_task("'[1] + list(range(60000, 60100))'", 1);
-	job = tune_all(0, "--trial-timeout 500ms --budget 10s");
-	assert_contains(statuses_of(job), "ok timeout");
-	assert_in_range(json_array_size(at(job, "trials")), 2, 21);
+	write_spinning_task("'[1] + list(range(600000, 600100))'", 1);
+	assert_string_equal(statuses_of(tune_all(0, "--trials 1 --trial-timeout 5m")), "ok");
+	assert_string_equal(statuses_of(tune_all(0, "--trials 2 --trial-timeout 1s")),
+			    "timeout timeout");
+	job = tune_all(0, "--trial-timeout 1d --budget 2s");
+	assert_string_equal(statuses_of(job), "");
 	assert_int_equal(integer_at(job, "best.config.MS"), 1);
 }
 

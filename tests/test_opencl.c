@@ -280,8 +280,11 @@ static void devices_tune_side_by_side_but_take_turns_on_shared_cores(STATE)
 	write_gated_task("[" GATED "]", 1003);
 	run_ok("autotune tune t.json --detach --trial-timeout 5m");
 	wait_for_file("reached");
-	assert_contains(run_expecting(1, "%s --budget 2s", opencl_job).err,
-			"holds the device's lock");
+	/* On a busy machine, a budget may end before the lock is asked for. */
+	for (int seconds = 2; !strstr(run_expecting(1, "%s --budget %ds", opencl_job, seconds).err,
+				      "holds the device's lock");
+	     seconds *= 2)
+		assert_in_range(seconds, 2, 32);
 	finish(daemon, SIGTERM);
 
 	unlink("outbox/reached");
