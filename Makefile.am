@@ -57,7 +57,8 @@ libstore_la_SOURCES = \
 libstore_la_LIBADD = $(STORE_LIBS)
 
 libtuner_la_SOURCES = \
-	tuner/adviser.c tuner/adviser.h tuner/axes.c tuner/axes.h tuner/config_set.c \
+	tuner/authority.c tuner/authority.h tuner/nearby.c tuner/nearby.h tuner/nearby_shapes.c \
+	tuner/nearby_shapes.h tuner/adviser.c tuner/adviser.h tuner/axes.c tuner/axes.h tuner/config_set.c \
 	tuner/config_set.h tuner/gaussian.c tuner/gaussian.h tuner/history.c tuner/history.h \
 	tuner/model.c tuner/model.h tuner/model_search.c tuner/opening.c tuner/opening.h \
 	tuner/playoff.c tuner/playoff.h tuner/pool.c tuner/pool.h tuner/precedent.c \
@@ -108,7 +109,8 @@ autotuned_SOURCES = \
 	daemon/json_memory.c daemon/lane.c daemon/lane.h daemon/leases.c daemon/leases.h \
 	daemon/listener.c daemon/listener.h daemon/logbook.c daemon/logbook.h daemon/loop.c \
 	daemon/loop.h daemon/main.c daemon/manager.c daemon/manager.h daemon/marshal.c \
-	daemon/marshal.h daemon/memo.c daemon/memo.h daemon/metrics.c daemon/metrics.h \
+	daemon/marshal.h daemon/race_request.c daemon/race_request.h daemon/reference.c \
+	daemon/reference.h daemon/memo.c daemon/memo.h daemon/metrics.c daemon/metrics.h \
 	daemon/misses.c daemon/misses.h daemon/order.c daemon/order.h daemon/precedents.c \
 	daemon/precedents.h daemon/probe.c daemon/probe.h daemon/prometheus.c \
 	daemon/prometheus.h daemon/pull.c daemon/pull.h daemon/puller.c daemon/puller.h \

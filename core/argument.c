@@ -252,6 +252,15 @@ static int check_argument(const struct workload *workload, size_t index, const s
 	return sample_fill(argument, &argument.spec->expected, slots, err);
 }
 
+static int check_has_output(const struct task *task, struct error *err)
+{
+	for (size_t i = 0; i < task->arg_count; i++)
+		if (task_arg_is_output(&task->args[i]))
+			return 0;
+	return fail_input(err, "it has no output, so nothing can be checked; give the buffer with "
+			       "the result the \"access\" write or readwrite");
+}
+
 int arguments_check(const struct workload *workload, const struct config *config, struct error *err)
 {
 	const struct task *task = workload->task;
@@ -272,5 +281,5 @@ int arguments_check(const struct workload *workload, const struct config *config
 		return fail_at(err, "threads");
 	if (task->operations && expr_number(task->operations, slots, &operations, err) < 0)
 		return fail_at(err, "operations");
-	return 0;
+	return check_has_output(task, err);
 }

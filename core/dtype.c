@@ -120,7 +120,7 @@ void dtype_decode_run(const struct dtype *type, const void *array, size_t first,
 			out[i] = dtype_decode(type, dtype_load(type, array, first + i));
 }
 
-uint64_t dtype_encode_float(const struct dtype *type, double number)
+static uint64_t encode_half(const struct dtype *type, double number)
 {
 	int fraction_bits = (int)type->digits - 1, bias = dtype_max_exponent(type);
 	int exponent = number == 0 ? 1 - bias : MAX(ilogb(number), 1 - bias);
@@ -131,6 +131,23 @@ uint64_t dtype_encode_float(const struct dtype *type, double number)
 	/* The significand's leading one carries into the exponent, as does a rounding up. */
 	return sign | (((uint64_t)(exponent + bias - 1) << fraction_bits) +
 		       (uint64_t)nearbyint(ldexp(fabs(number), fraction_bits - exponent)));
+}
+
+uint64_t dtype_encode_float(const struct dtype *type, double number)
+{
+	union {
+		uint64_t bits;
+		float narrow;
+		double wide;
+	} encoded = { 0 };
+
+	if (type->bits == 16)
+		return encode_half(type, number);
+	if (type->bits == 32)
+		encoded.narrow = (float)number;
+	else
+		encoded.wide = number;
+	return encoded.bits;
 }
 
 bool dtype_holds_integer(const struct dtype *type, int64_t integer)

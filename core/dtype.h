@@ -31,6 +31,11 @@ uint64_t dtype_load(const struct dtype *type, const void *array, size_t index);
 void dtype_store(const struct dtype *type, void *array, size_t index, uint64_t bits);
 
 double dtype_decode(const struct dtype *type, uint64_t bits);
+static inline double dtype_value(const struct dtype *type, const void *array, size_t index)
+{
+	return dtype_decode(type, dtype_load(type, array, index));
+}
+
 /* The same for so many elements from @first on, and several times as fast. */
 #define DTYPE_RUN 256
 void dtype_decode_run(const struct dtype *type, const void *array, size_t first,

@@ -1,5 +1,6 @@
 /* A task's top level and its hashes. */
 
+#include "core/outline.h"
 #include "core/source.h"
 #include "core/t1.h"
 #include "core/task_parse.h"
@@ -63,6 +64,9 @@ int task_check_source(const struct task *task, struct error *err)
 	if (task->is_external)
 		return fail_input(err, "%s is an external task, and has no source here",
 				  task->name);
+	if (task->cannot_run && streq(task->cannot_run, OUTLINE_NOTICE))
+		return fail(err, ERR_FORBIDDEN, "%s is another user's task: " OUTLINE_NOTICE,
+			    task->name);
 	if (task->source.is_missing)
 		return fail_input(err, "%s lacks its source, '%s'", task->name, task->source.name);
 	return 0;
@@ -79,10 +83,33 @@ bool task_knows_outputs(const struct task *task)
 	return task->reference_entry || (known > 0 && known == outputs);
 }
 
+static bool depends_on_shape(const struct expr *expr)
+{
+	return expr && expr->marks & MARK_SHAPE;
+}
+
+bool task_builds_per_shape(const struct task *task)
+{
+	bool does = strstr(task->source.text, "SHAPE") ||
+		    (task->reference.text && strstr(task->reference.text, "SHAPE"));
+
+	for (size_t i = 0; i < json_array_size(task->options); i++)
+		does |= strstr(json_string_value(json_array_get(task->options, i)), "SHAPE") !=
+			NULL;
+	for (size_t i = 0; i < task->arg_count; i++)
+		does |= depends_on_shape(task->args[i].when) ||
+			depends_on_shape(task->args[i].prepare.when);
+	for (size_t i = 0; i < task->launch_count; i++)
+		does |= depends_on_shape(task->launches[i].when);
+	return does;
+}
+
 static int find_source(struct task_parser *p, struct task_source *source)
 {
 	source->text = json_string_value(json_object_get(p->files, source->name));
 	source->is_missing = !source->text;
+	if (source->text && !(source->text = source_bytes(&p->task->arena, source->text)))
+		return fail_memory(p->err);
 	if (source->is_missing && p->task->cannot_run)
 		source->text = "#error \"the kernel's source file was not found\"\n";
 	if (!source->text)
@@ -330,6 +357,7 @@ static int parse_bundle(json_t *bundle, struct task **out, struct error *err)
 	task->bundle = json_incref(bundle);
 	task->backend = backend_names[0];
 	task->description = "";
+	task->is_t1 = json_get_bool(bundle, "$t1");
 	task->is_external = streq(json_get_string(bundle, "backend"), EXTERNAL_BACKEND);
 	if ((task->is_external ? parse_external_fields : parse_fields)(&parser) < 0 ||
 	    hash_identity(task, err) < 0 || hash_domain(task, err) < 0 ||

@@ -130,6 +130,8 @@ struct task_arg {
 	struct fixed_data input, expected;
 	enum error_measure measure;
 	const struct expr *tolerance; /* NULL for the type's own */
+	bool states_tolerance;	      /* or its measure; if not, each element gets a limit too */
+	bool is_constant;	      /* the output may well be all zeros, unchanged or infinite */
 	struct task_launch prepare;   /* has no entry if there is no such step */
 	const struct expr *prepared_size;
 	const char *symbol; /* the CUDA variable that it is copied to, or NULL */
@@ -156,6 +158,7 @@ struct task {
 	const char *description;
 	bool is_external; /* it has only a space: its source is empty, with no arguments or launches
 			   */
+	bool is_t1;	  /* a format in which inputs pass for outputs unless they are marked */
 	enum goal goal;
 	const char *cannot_run; /* why it only serves queries, or NULL */
 	struct task_source source, reference;
@@ -208,6 +211,9 @@ int task_check_runnable(const struct task *task, struct error *err);
 int task_check_source(const struct task *task, struct error *err);
 /* False if some output is right only by agreeing with that of the first config to run. */
 bool task_knows_outputs(const struct task *task);
+
+/* False if a config compiles to the same code whatever the sizes are. */
+bool task_builds_per_shape(const struct task *task);
 
 /* The back end to look a name up under at the @attempt-th try, given the machine's or NULL. NULL at
  * the end. */

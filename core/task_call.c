@@ -131,13 +131,17 @@ static int parse_expectation(struct task_parser *p, struct task_arg *arg, json_t
 static int parse_checks(struct task_parser *p, struct task_arg *arg, json_t *expect,
 			const char *measure)
 {
-	int found = name_index(measure_names, ARRAY_SIZE(measure_names), measure);
+	int found = measure ? name_index(measure_names, ARRAY_SIZE(measure_names), measure)
+			    : ERROR_SCALED;
 
 	if (found < 0)
 		return fail_input(p->err,
 				  "error: '%s' is none of scaled, absolute, relative and total",
 				  measure);
+	if (arg->is_constant && !task_arg_is_output(arg))
+		return fail_input(p->err, "only an output can be \"constant\"");
 	arg->measure = (enum error_measure)found;
+	arg->states_tolerance = measure || arg->tolerance;
 	return expect && parse_expectation(p, arg, expect) < 0 ? fail_at(p->err, "expect") : 0;
 }
 
@@ -227,7 +231,7 @@ static int parse_delivery(struct task_parser *p, struct task_arg *arg, bool is_a
 static int parse_arg(struct task_parser *p, json_t *json, struct task_arg *arg)
 {
 	json_t *value = NULL, *size = NULL, *range = NULL, *fill = NULL, *prepare = NULL;
-	const char *access = NULL, *file = NULL, *measure = measure_names[ERROR_SCALED];
+	const char *access = NULL, *file = NULL, *measure = NULL;
 	json_t *expect = NULL, *tolerance = p->tolerance, *when = NULL, *tensor_map = NULL;
 	bool is_also_passed = false;
 	const struct field fields[] = {
@@ -243,6 +247,7 @@ static int parse_arg(struct task_parser *p, json_t *json, struct task_arg *arg)
 		{ "when", FIELD_ANY, &when, OPTIONAL },
 		{ "error", FIELD_STRING, &measure, OPTIONAL },
 		{ "expect", FIELD_OBJECT, &expect, OPTIONAL },
+		{ "constant", FIELD_BOOL, &arg->is_constant, OPTIONAL },
 		{ "local", FIELD_BOOL, &arg->is_local, OPTIONAL },
 		{ "prepare", FIELD_OBJECT, &prepare, OPTIONAL },
 		{ "symbol", FIELD_STRING, &arg->symbol, OPTIONAL },

@@ -20,13 +20,14 @@ enum build_state {
 struct slot {
 	enum build_state state;
 	uint64_t requested; /* when last, in requests */
-	struct config config;
+	json_t *order;
 	struct built built;
 };
 
 struct builds {
 	const struct workshop *shop;
 	json_t *opening;
+	bool are_per_shape;
 	pthread_mutex_t mutex;
 	pthread_cond_t changed;
 	pthread_t *threads;
@@ -39,22 +40,31 @@ struct builds {
 	struct slot slots[KEPT_BUILDS];
 };
 
-int build_with(struct worker *worker, const struct workshop *shop, const struct config *config,
+json_t *build_order(const struct workload *workload, const struct config *config)
+{
+	return json_pack("{s:o, s:o}", "config", config_to_json(workload, config), "shape",
+			 shape_to_json(&workload->shape));
+}
+
+int build_with(struct worker *worker, const struct workshop *shop, const json_t *order,
 	       const struct patience *patience, struct built *out, struct error *err)
 {
 	double seconds = fmax(shop->timeout, MIN_COMPILE_SECONDS);
-	autojson *request = json_pack("{s:s, s:o, s:s}", "do", "build", "config",
-				      config_to_json(shop->workload, config), "path", out->path);
+	autojson *request = json_pack("{s:s, s:O, s:O, s:s}", "do", "build", "config",
+				      json_object_get(order, "config"), "shape",
+				      json_object_get(order, "shape"), "path", out->path);
 	autolock lock = { .fd = -1 };
 	autojson *reply = NULL;
 	struct casualty casualty;
 	int status =
 		device_lock_take(&lock, shop->locking, CPU_DEVICE, LOCK_TO_COMPILE, patience, err);
+	double start = clock_now();
 
 	if (status == 0)
 		status = worker_call(worker, request,
 				     &(struct call_limits){ patience, seconds, seconds }, &reply,
 				     &casualty, err);
+	out->seconds = clock_now() - start;
 	if (status > 0)
 		out->outcome = (struct outcome){ .status = TRIAL_OK };
 	else if (status == 0)
@@ -64,7 +74,9 @@ int build_with(struct worker *worker, const struct workshop *shop, const struct 
 			     "the compiler %s", casualty.outcome.reason);
 	else if (status == ERR_CANDIDATE)
 		outcome_fail(&out->outcome, TRIAL_COMPILE, "%s", err->message);
-	return status == ERR_CANDIDATE ? 0 : MIN(status, 0);
+	if (status < 0 && status != ERR_CANDIDATE)
+		return status;
+	return tracker_note_build(shop->tracker, worker, out->path, patience, err);
 }
 
 static struct slot *oldest(struct builds *builds, enum build_state state)
@@ -77,10 +89,13 @@ static struct slot *oldest(struct builds *builds, enum build_state state)
 	return found;
 }
 
-static struct slot *find(struct builds *builds, const struct config *config)
+static struct slot *find(struct builds *builds, const json_t *order)
 {
 	for (struct slot *slot = builds->slots; slot < builds->slots + KEPT_BUILDS; slot++)
-		if (slot->state != BUILD_UNUSED && config_equal(&slot->config, config))
+		if (slot->state != BUILD_UNUSED &&
+		    (builds->are_per_shape ? json_equal(slot->order, order)
+					   : json_equal(json_object_get(slot->order, "config"),
+							json_object_get(order, "config"))))
 			return slot;
 	return NULL;
 }
@@ -103,7 +118,7 @@ static void *builder_thread(void *context)
 		}
 		slot->state = BUILD_RUNNING;
 		pthread_mutex_unlock(&builds->mutex);
-		status = build_with(&worker, builds->shop, &slot->config, &patience, &slot->built,
+		status = build_with(&worker, builds->shop, slot->order, &patience, &slot->built,
 				    &err);
 		pthread_mutex_lock(&builds->mutex);
 		slot->state = status == 0 ? BUILD_DONE : BUILD_UNUSED;
@@ -124,6 +139,7 @@ int builds_new(const struct workshop *shop, size_t width, struct builds **out, s
 	if (!builds)
 		return fail_memory(err);
 	builds->shop = shop;
+	builds->are_per_shape = task_builds_per_shape(shop->workload->task);
 	builds->opening = workshop_opening(shop, "build");
 	builds->threads = calloc(width, sizeof(*builds->threads));
 	pthread_mutex_init(&builds->mutex, NULL);
@@ -151,6 +167,8 @@ void builds_free(struct builds *builds)
 	pthread_mutex_unlock(&builds->mutex);
 	for (size_t i = 0; i < builds->thread_count; i++)
 		pthread_join(builds->threads[i], NULL);
+	for (size_t i = 0; i < KEPT_BUILDS; i++)
+		json_decref(builds->slots[i].order);
 	json_decref(builds->opening);
 	free(builds->threads);
 	free(builds);
@@ -164,17 +182,22 @@ static void remove_file(const struct builds *builds, const struct slot *slot)
 		unlink(path);
 }
 
-int builds_request(struct builds *builds, const struct config *config, struct error *err)
+int builds_request(struct builds *builds, const struct workload *workload,
+		   const struct config *config, struct error *err)
 {
+	autojson *order = build_order(workload, config);
 	struct slot *slot;
 
+	if (!order)
+		return fail_memory(err);
 	pthread_mutex_lock(&builds->mutex);
-	slot = find(builds, config);
+	slot = find(builds, order);
 	if (!slot &&
 	    ((slot = oldest(builds, BUILD_UNUSED)) || (slot = oldest(builds, BUILD_DONE)))) {
 		remove_file(builds, slot);
 		slot->state = BUILD_QUEUED;
-		slot->config = *config;
+		json_decref(slot->order);
+		slot->order = json_incref(order);
 		snprintf(slot->built.path, sizeof(slot->built.path), "./build-%ju",
 			 (uintmax_t)builds->requests);
 		pthread_cond_broadcast(&builds->changed);
@@ -198,14 +221,15 @@ static int wait_a_little(struct builds *builds, const struct patience *patience,
 	return patience_check(patience, err);
 }
 
-int builds_wait(struct builds *builds, const struct config *config, const struct patience *patience,
-		struct built *out, struct error *err)
+int builds_wait(struct builds *builds, const struct workload *workload, const struct config *config,
+		const struct patience *patience, struct built *out, struct error *err)
 {
+	autojson *order = build_order(workload, config);
 	struct slot *slot = NULL;
-	int status = 0;
+	int status = order ? 0 : fail_memory(err);
 
 	pthread_mutex_lock(&builds->mutex);
-	while (status == 0 && (!(slot = find(builds, config)) || slot->state != BUILD_DONE))
+	while (status == 0 && (!(slot = find(builds, order)) || slot->state != BUILD_DONE))
 		status = wait_a_little(builds, patience, err);
 	if (status == 0)
 		*out = slot->built;

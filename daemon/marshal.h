@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/builds.h"
+#include "daemon/reference.h"
 #include "tuner/tuner.h"
 
 struct marshal {
@@ -10,7 +11,8 @@ struct marshal {
 	struct builds *builds;
 	json_t *opening;
 	struct worker timer;
-	bool has_run_reference;
+	struct reference reference;
+	bool has_met_moved_inputs;
 	bool is_host_busy; /* retakes were disturbed too, and no race since was calm */
 };
 

@@ -20,6 +20,7 @@ struct memory;
 struct program;
 
 struct operand {
+	const char *name; /* of a task's argument; NULL in code of our own making */
 	const struct dtype *type;
 	bool is_buffer;
 	struct memory *memory; /* NULL while only building */

@@ -41,13 +41,13 @@ static int fill_part(struct buffer *buffer, enum part part, const struct dtype *
 				      &fill, err);
 }
 
-static int sum_part(const struct buffer *buffer, enum part part, uint64_t *sum, struct error *err)
+static int add_part_to_sum(const struct buffer *buffer, enum part part, uint64_t *sum,
+			   struct error *err)
 {
 	struct station *station = buffer->station;
 	size_t total = bytes_of(buffer, part);
 	const uint64_t *words = station->staging;
 
-	*sum = 0;
 	for (size_t done = 0; done < total; done += STAGING_BYTES) {
 		size_t bytes = MIN(total - done, STAGING_BYTES),
 		       padded = roundup(bytes, sizeof(*words));
@@ -61,6 +61,12 @@ static int sum_part(const struct buffer *buffer, enum part part, uint64_t *sum, 
 			*sum = ((*sum << 23 | *sum >> 41) ^ words[i]) * 0x9e3779b97f4a7c15U;
 	}
 	return 0;
+}
+
+static int sum_part(const struct buffer *buffer, enum part part, uint64_t *sum, struct error *err)
+{
+	*sum = 0;
+	return add_part_to_sum(buffer, part, sum, err);
 }
 
 /*
@@ -127,6 +133,31 @@ int buffer_read(const struct buffer *buffer, size_t offset, size_t bytes, void *
 
 	return station->backend->download(station->context, buffer->memory, GUARD_BYTES + offset,
 					  bytes, to, err);
+}
+
+int buffer_download(const struct buffer *buffer, void **out, struct error *err)
+{
+	autofree void *bytes = malloc(buffer->bytes);
+
+	if (!bytes)
+		return fail_memory(err);
+	if (buffer_read(buffer, 0, buffer->bytes, bytes, err) < 0)
+		return failure(err);
+	*out = STEAL(bytes);
+	return 0;
+}
+
+int buffer_upload(struct buffer *buffer, const void *from, struct error *err)
+{
+	struct station *station = buffer->station;
+
+	return station->backend->upload(station->context, buffer->memory, GUARD_BYTES,
+					buffer->bytes, from, err);
+}
+
+int buffer_add_to_sum(const struct buffer *buffer, uint64_t *sum, struct error *err)
+{
+	return add_part_to_sum(buffer, CONTENT, sum, err);
 }
 
 int buffer_seal(struct buffer *buffer, struct error *err)

@@ -34,6 +34,11 @@ int buffer_randomise(struct buffer *buffer, struct value_grid grid, unsigned str
 int buffer_set(struct buffer *buffer, uint8_t byte, struct error *err);
 int buffer_read(const struct buffer *buffer, size_t offset, size_t bytes, void *to,
 		struct error *err);
+/* The whole content, for the caller to free. */
+int buffer_download(const struct buffer *buffer, void **out, struct error *err);
+int buffer_upload(struct buffer *buffer, const void *from, struct error *err);
+/* Continues the checksum in *@sum over the content. */
+int buffer_add_to_sum(const struct buffer *buffer, uint64_t *sum, struct error *err);
 /* From now on the content must not change. */
 int buffer_seal(struct buffer *buffer, struct error *err);
 /* ERR_CANDIDATE if a guard band, or sealed content, was written to. */

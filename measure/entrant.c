@@ -29,21 +29,23 @@ static int run(struct entrant *entrant, const struct call *calls, size_t count, 
 	return status;
 }
 
-static int prepare_input(struct entrant *entrant, unsigned index, struct call *call,
-			 struct error *err)
+int entrant_prepare(struct entrant *entrant, struct error *err)
 {
-	struct buffer *prepared = &entrant->own[index];
+	struct call *call = entrant->plan.calls;
 	double seconds;
 
-	if (buffer_init(prepared, &entrant->rig->station, &entrant->plan.arguments[index],
-			entrant->plan.prepared_counts[index], TASK_MAX_ARGS + index, err) < 0 ||
-	    buffer_set(prepared, poison_bytes[0], err) < 0)
-		return failure(err);
-	call->operands[0].memory = entrant->rig->buffers[index].memory;
-	call->operands[1].memory = prepared->memory;
-	if (run(entrant, call, 1, &seconds, err) < 0)
-		return failure(err);
-	return buffer_seal(prepared, err);
+	for (size_t i = 0; i < rig_arg_count(entrant->rig); i++) {
+		struct buffer *prepared = &entrant->own[i];
+
+		if (entrant->plan.prepared_counts[i] == 0)
+			continue;
+		call->operands[0].memory = entrant->rig->buffers[i].memory;
+		call->operands[1].memory = prepared->memory;
+		if (buffer_set(prepared, poison_bytes[0], err) < 0 ||
+		    run(entrant, call++, 1, &seconds, err) < 0 || buffer_seal(prepared, err) < 0)
+			return failure(err);
+	}
+	return 0;
 }
 
 static int make_scratch(struct entrant *entrant, unsigned index, struct error *err)
@@ -60,7 +62,6 @@ static int bind_arguments(struct entrant *entrant, struct error *err)
 {
 	const struct task *task = entrant->rig->workload->task;
 	struct plan *plan = &entrant->plan;
-	struct call *preparation = plan->calls;
 
 	for (unsigned i = 0; i < task->arg_count; i++) {
 		if (!plan->operand_of[i])
@@ -68,7 +69,8 @@ static int bind_arguments(struct entrant *entrant, struct error *err)
 		if (task->args[i].access == ACCESS_SCRATCH && make_scratch(entrant, i, err) < 0)
 			return failure(err);
 		if (plan->prepared_counts[i] > 0 &&
-		    prepare_input(entrant, i, preparation++, err) < 0)
+		    buffer_init(&entrant->own[i], &entrant->rig->station, &plan->arguments[i],
+				plan->prepared_counts[i], TASK_MAX_ARGS + i, err) < 0)
 			return failure(err);
 		plan->operand_of[i]->memory = entrant->own[i].memory
 						      ? entrant->own[i].memory
@@ -83,13 +85,23 @@ int entrant_load(struct entrant *entrant, struct rig *rig, unsigned number,
 	struct station *station = &rig->station;
 	struct plan *plan = &entrant->plan;
 
-	*entrant = (struct entrant){ .rig = rig, .number = number };
+	*entrant = (struct entrant){ .rig = rig, .number = number, .path = path };
 	rig->pulse->entrant = number;
 	if (plan_init(plan, rig->workload, config, rig->for_reference, err) < 0 ||
 	    station->backend->load(station->context, path, plan->calls, plan->call_count,
 				   &entrant->program, err) < 0)
 		return failure(err);
-	return bind_arguments(entrant, err);
+	return bind_arguments(entrant, err) < 0 ? failure(err) : entrant_prepare(entrant, err);
+}
+
+int entrant_change_inputs(struct entrant *entrant, enum input_set inputs, struct error *err)
+{
+	const struct config config = entrant->plan.config;
+
+	entrant_free(entrant);
+	if (rig_fill(entrant->rig, &config, inputs, err) < 0)
+		return failure(err);
+	return entrant_load(entrant, entrant->rig, entrant->number, &config, entrant->path, err);
 }
 
 void entrant_free(struct entrant *entrant)
@@ -108,7 +120,7 @@ int entrant_call(struct entrant *entrant, unsigned poison, double *seconds, stru
 	struct rig *rig = entrant->rig;
 
 	if (rig_reset(rig, poison, err) < 0 ||
-	    (rig->cache == CACHE_COLD &&
+	    (rig->cache == CACHE_COLD && !rig->is_nearby &&
 	     rig->station.backend->flush(rig->station.context, calls, count, err) < 0))
 		return failure(err);
 	return run(entrant, calls, count, seconds, err);

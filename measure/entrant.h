@@ -7,6 +7,7 @@
 struct entrant {
 	struct rig *rig;
 	unsigned number; /* in its race */
+	const char *path;
 	struct plan plan;
 	struct program *program;
 	struct buffer own[TASK_MAX_ARGS]; /* scratch space, and prepared inputs */
@@ -15,6 +16,10 @@ struct entrant {
 /* Loads the build at @path, and runs the steps that prepare its inputs. */
 int entrant_load(struct entrant *entrant, struct rig *rig, unsigned number,
 		 const struct config *config, const char *path, struct error *err);
+/* Runs those steps again, after the inputs have changed. */
+int entrant_prepare(struct entrant *entrant, struct error *err);
+/* Fills the rig with other inputs, and loads the entrant anew. It must be the rig's only one. */
+int entrant_change_inputs(struct entrant *entrant, enum input_set inputs, struct error *err);
 /* Safe on a zeroed entrant, and after a failed load. */
 void entrant_free(struct entrant *entrant);
 

@@ -25,8 +25,9 @@ static int plan_preparation(struct plan *plan, size_t index, const struct value 
 	operands = arena_alloc(&plan->arena, 2, sizeof(*operands));
 	if (!operands)
 		return fail_memory(err);
-	operands[0] = operands[1] =
-		(struct operand){ .type = plan->arguments[index].type, .is_buffer = true };
+	operands[0] = operands[1] = (struct operand){ .name = spec->name,
+						      .type = plan->arguments[index].type,
+						      .is_buffer = true };
 	add_call(plan, launch, operands, 2);
 	plan->prepare_count++;
 	return 0;
@@ -83,6 +84,7 @@ static int plan_operand(struct plan *plan, size_t index, const struct value *slo
 		return 0;
 	plan->operand_of[index] = &plan->operands[plan->operand_count++];
 	*plan->operand_of[index] = (struct operand){
+		.name = argument->spec->name,
 		.type = argument->type,
 		.is_buffer = argument->count > 0,
 		.scalar = argument->scalar,

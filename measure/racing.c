@@ -2,19 +2,22 @@
 
 #include "core/clock.h"
 #include "core/statistics.h"
-#include "measure/entrant.h"
+#include "measure/check/check.h"
 #include "measure/load.h"
 #include "measure/tally.h"
-#include "measure/truth.h"
 
 /* A turn is a few calls of one entrant, short against the machine's drift. */
 #define TURN_SECONDS 0.0005
 #define MAX_CALLS_PER_TURN 15
 /* A warm call shorter than this would still feel whose data the last entrant left in the caches. */
 #define WARMS_ITSELF_SECONDS 0.02
-/* A second call with the other poison finds outputs that are also read, but only if it is cheap. */
-#define CHEAP_SECONDS 0.25
 #define TIMED_POISON 1
+/* Outputs are read after every turn, as long as that takes no more of the race than this. */
+#define CHECKING_SHARE 0.1
+/* For a job that wants reproducible configs: the runs to compare, and the time for most of them. */
+#define WANTED_RUNS 32
+#define FEWEST_RUNS 4
+#define COMPARING_SECONDS 0.25
 
 struct racing {
 	struct rig *rig;
@@ -22,6 +25,8 @@ struct racing {
 	struct truth truth;
 	struct tally tally;
 	struct entrant entrants[RACE_MAX_ENTRANTS];
+	struct verdict verdicts[RACE_MAX_ENTRANTS];
+	double first_round, checking_seconds;
 	struct race_result *result;
 	bool was_held_back; /* in a sample that counts */
 	struct error *err;
@@ -38,18 +43,10 @@ static int blame(struct racing *r, size_t entrant, enum trial_status as, int sta
 	return status;
 }
 
-static int call(struct racing *r, size_t entrant, unsigned poison, double *seconds)
-{
-	r->truth.tolerances = r->entrants[entrant].plan.tolerances;
-	return blame(r, entrant, TRIAL_LAUNCH,
-		     entrant_call(&r->entrants[entrant], poison, seconds, r->err));
-}
-
 static int take_sample(struct racing *r, size_t entrant, double *seconds)
 {
 	int status = entrant_time(&r->entrants[entrant], TIMED_POISON, seconds, r->err);
 
-	r->truth.tolerances = r->entrants[entrant].plan.tolerances;
 	r->was_held_back |= status == RUN_WAS_HELD_BACK;
 	return blame(r, entrant, TRIAL_LAUNCH, status);
 }
@@ -59,11 +56,14 @@ static int check_bounds(struct racing *r, size_t entrant)
 	return blame(r, entrant, TRIAL_WRONG, entrant_check_bounds(&r->entrants[entrant], r->err));
 }
 
-static int check_last_call(struct racing *r, size_t entrant, unsigned poison)
+static int check_last_call(struct racing *r, size_t entrant)
 {
-	if (check_bounds(r, entrant) < 0)
-		return failure(r->err);
-	return blame(r, entrant, TRIAL_WRONG, truth_compare(&r->truth, poison, r->err));
+	double start = clock_now();
+	int status = check_outputs(&r->truth, &r->entrants[entrant], TIMED_POISON,
+				   &r->verdicts[entrant], r->err);
+
+	r->checking_seconds += clock_now() - start;
+	return blame(r, entrant, TRIAL_WRONG, status);
 }
 
 static bool needs_checks(const struct racing *r, size_t entrant)
@@ -71,35 +71,21 @@ static bool needs_checks(const struct racing *r, size_t entrant)
 	return r->race->kind != RACE_TRIAL || entrant == r->race->count - 1;
 }
 
-static int capture_truth(struct racing *r)
-{
-	for (unsigned poison = 0; poison < POISON_COUNT; poison++) {
-		double seconds;
-		int poison_shows;
-
-		if (call(r, 0, poison, &seconds) < 0 || check_bounds(r, 0) < 0 ||
-		    (poison_shows = blame(r, 0, TRIAL_WRONG, truth_capture(&r->truth, r->err))) < 0)
-			return failure(r->err);
-		if (!poison_shows && seconds > CHEAP_SECONDS)
-			break;
-	}
-	return blame(r, 0, TRIAL_WRONG, truth_validate(&r->truth, r->err));
-}
-
 /* The first call is never timed: it pays for page faults, and for whatever a driver put off. */
-static int admit(struct racing *r, size_t entrant, const char *path)
+static int admit(struct racing *r, size_t number, const char *path)
 {
-	double seconds;
+	struct entrant *entrant = &r->entrants[number];
+	struct verdict *verdict = &r->verdicts[number];
+	int status = entrant_load(entrant, r->rig, (unsigned)number, &r->race->entrants[number],
+				  path, r->err);
 
-	if (blame(r, entrant, TRIAL_LAUNCH,
-		  entrant_load(&r->entrants[entrant], r->rig, (unsigned)entrant,
-			       &r->race->entrants[entrant], path, r->err)) < 0)
-		return failure(r->err);
-	if (!r->truth.sets)
-		return capture_truth(r);
-	if (call(r, entrant, 0, &seconds) < 0)
-		return failure(r->err);
-	return needs_checks(r, entrant) ? check_last_call(r, entrant, 0) : 0;
+	verdict->blame = TRIAL_LAUNCH;
+	if (status >= 0 && (needs_checks(r, number) || !truth_header(&r->truth)))
+		status = check_first_call(&r->truth, entrant, verdict, r->err);
+	else if (status >= 0)
+		status = entrant_call(entrant, 0, &verdict->seconds, r->err);
+	r->result->outcomes[number].seconds = verdict->seconds;
+	return blame(r, number, verdict->blame, status);
 }
 
 static int take_turn(struct racing *r, size_t entrant, double *seconds)
@@ -123,11 +109,22 @@ static int take_turn(struct racing *r, size_t entrant, double *seconds)
 	return 0;
 }
 
+static int check_turn(struct racing *r, size_t entrant)
+{
+	size_t round = r->tally.rounds;
+	bool is_due = (round & (round - 1)) == 0 && (round == 0 || r->race->kind == RACE_PLAYOFF);
+
+	if (is_due && check_bounds(r, entrant) < 0)
+		return failure(r->err);
+	return is_due || r->checking_seconds < CHECKING_SHARE * (clock_now() - r->first_round)
+		       ? check_last_call(r, entrant)
+		       : 0;
+}
+
 /* The order rotates and reverses, so that no entrant always follows the same other. */
 static int run_round(struct racing *r)
 {
 	size_t round = r->tally.rounds, count = r->race->count;
-	bool checked = (round & (round - 1)) == 0 && (round == 0 || r->race->kind == RACE_PLAYOFF);
 	double seconds[RACE_MAX_ENTRANTS] = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
@@ -136,11 +133,23 @@ static int run_round(struct racing *r)
 		if (r->tally.lanes[entrant].retired)
 			continue;
 		if (take_turn(r, entrant, &seconds[entrant]) < 0 ||
-		    (checked && needs_checks(r, entrant) &&
-		     check_last_call(r, entrant, TIMED_POISON) < 0))
+		    (needs_checks(r, entrant) && check_turn(r, entrant) < 0))
 			return failure(r->err);
 	}
 	tally_add_round(&r->tally, seconds);
+	return 0;
+}
+
+/* A config that loses at once has run only twice. */
+static int compare_more_runs(struct racing *r, size_t entrant)
+{
+	const struct verdict *verdict = &r->verdicts[entrant];
+	double deadline = clock_now() + COMPARING_SECONDS, seconds;
+
+	while (!verdict->varies &&
+	       verdict->runs < (clock_now() < deadline ? WANTED_RUNS : FEWEST_RUNS))
+		if (take_sample(r, entrant, &seconds) < 0 || check_last_call(r, entrant) < 0)
+			return failure(r->err);
 	return 0;
 }
 
@@ -149,20 +158,22 @@ static int run_rounds(struct racing *r, double start)
 	struct race limits = *r->race;
 	size_t last = limits.count - 1;
 	struct load_watch load;
-	double first_round;
 	bool disturbed;
 
 	load_watch_start(&load, r->rig->fills_its_cores);
-	first_round = clock_now();
-	limits.max_seconds -= first_round - start;
+	r->first_round = clock_now();
+	limits.max_seconds -= r->first_round - start;
 	r->tally.race = &limits;
 	do {
 		if (run_round(r) < 0)
 			return failure(r->err);
-	} while (tally_goes_on(&r->tally, clock_now() - first_round));
+	} while (tally_goes_on(&r->tally, clock_now() - r->first_round));
 	disturbed =
 		r->was_held_back || (r->rig->uses_host_cores && load_watch_was_disturbed(&load));
 
+	for (size_t i = 0; i <= last && r->race->compares_runs; i++)
+		if (needs_checks(r, i) && compare_more_runs(r, i) < 0)
+			return failure(r->err);
 	if (check_bounds(r, last) < 0)
 		return failure(r->err);
 	for (size_t i = last + 1; i-- > 0;) {
@@ -171,15 +182,9 @@ static int run_rounds(struct racing *r, double start)
 				     fail(r->err, ERR_CANDIDATE,
 					  "the clock did not advance while it ran"));
 		r->result->outcomes[i].disturbed = disturbed;
+		r->result->outcomes[i].varies = r->verdicts[i].varies;
 	}
 	return 0;
-}
-
-static int return_to_scratch(struct racing *r)
-{
-	const char *scratch = r->rig->scratch;
-
-	return scratch && chdir(scratch) < 0 ? fail_errno(r->err, "cannot work in %s", scratch) : 0;
 }
 
 static int run(struct racing *r, const char *const *paths)
@@ -189,11 +194,12 @@ static int run(struct racing *r, const char *const *paths)
 	if (truth_open(&r->truth, r->rig, r->err) < 0)
 		return failure(r->err);
 	for (size_t i = 0; i < r->race->count; i++)
-		if (admit(r, i, paths[i]) < 0 || return_to_scratch(r) < 0)
+		if (admit(r, i, paths[i]) < 0 || rig_return_to_scratch(r->rig, r->err) < 0)
 			return failure(r->err);
-	if ((r->race->kind != RACE_CHECK && run_rounds(r, start) < 0) || return_to_scratch(r) < 0)
+	if ((r->race->kind != RACE_CHECK && run_rounds(r, start) < 0) ||
+	    rig_return_to_scratch(r->rig, r->err) < 0)
 		return failure(r->err);
-	return r->truth.from_file ? 0 : truth_save(&r->truth, r->err);
+	return truth_save(&r->truth, r->err);
 }
 
 int racing_run(struct rig *rig, const struct race *race, const char *const *paths,

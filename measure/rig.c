@@ -6,15 +6,39 @@ const uint8_t poison_bytes[POISON_COUNT] = { 0xff, 0xaa };
 static int load_fixed_data(struct buffer *buffer, const struct argument *argument,
 			   const struct value *slots, struct error *err)
 {
-	struct station *station = buffer->station;
 	autofree void *bytes = calloc(buffer->bytes, 1);
 
 	if (!bytes)
 		return fail_memory(err);
 	if (argument_fixed_data(argument, &argument->spec->input, slots, bytes, err) < 0)
 		return failure(err);
-	return station->backend->upload(station->context, buffer->memory, GUARD_BYTES,
-					buffer->bytes, bytes, err);
+	return buffer_upload(buffer, bytes, err);
+}
+
+static int load_random_data(const struct rig *rig, struct buffer *buffer,
+			    const struct argument *argument, unsigned index, struct error *err)
+{
+	struct value_grid grid = argument->grid;
+
+	if (rig->inputs == INPUTS_POSITIVE && argument->spec->range.count == 0 && grid.first < 0) {
+		grid.count += (uint64_t)grid.first;
+		grid.first = 0;
+	}
+	/* Each set has streams of its own, beyond those of the prepared inputs' guards. */
+	return buffer_randomise(buffer, grid, index + 2 * TASK_MAX_ARGS * rig->inputs, err);
+}
+
+bool rig_has_inputs(const struct rig *rig, enum input_set inputs)
+{
+	for (size_t i = 0; i < rig_arg_count(rig); i++) {
+		const struct task_arg *spec = rig_arg(rig, i);
+
+		if ((spec->access == ACCESS_READ || spec->access == ACCESS_READWRITE) &&
+		    !fixed_data_is_given(&spec->input) &&
+		    (inputs != INPUTS_POSITIVE || spec->range.count == 0))
+			return true;
+	}
+	return false;
 }
 
 static int fill_argument(struct rig *rig, unsigned index, const struct value *slots,
@@ -41,15 +65,19 @@ static int fill_argument(struct rig *rig, unsigned index, const struct value *sl
 		return failure(err);
 	if ((fixed_data_is_given(&spec->input)
 		     ? load_fixed_data(input, &argument, slots, err)
-		     : buffer_randomise(input, argument.grid, index, err)) < 0)
+		     : load_random_data(rig, input, &argument, index, err)) < 0)
 		return failure(err);
 	return buffer_seal(input, err);
 }
 
-int rig_fill(struct rig *rig, const struct config *config, struct error *err)
+int rig_fill(struct rig *rig, const struct config *config, enum input_set inputs, struct error *err)
 {
 	struct value slots[SLOT_COUNT];
 
+	if (rig->filled && rig->inputs == inputs)
+		return 0;
+	rig_free(rig);
+	rig->inputs = inputs;
 	rig->station.staging = malloc(STAGING_BYTES);
 	if (!rig->station.staging)
 		return fail_memory(err);
@@ -74,6 +102,13 @@ void rig_free(struct rig *rig)
 	}
 	free(STEAL(rig->station.staging));
 	rig->filled = false;
+}
+
+int rig_return_to_scratch(const struct rig *rig, struct error *err)
+{
+	if (rig->scratch && chdir(rig->scratch) < 0)
+		return fail_errno(err, "cannot work in %s", rig->scratch);
+	return 0;
 }
 
 int rig_reset(struct rig *rig, unsigned poison, struct error *err)

@@ -12,18 +12,33 @@
 #define POISON_COUNT 2
 extern const uint8_t poison_bytes[POISON_COUNT];
 
+/* What the random inputs are. The later ones are for outputs that the usual leave blank. */
+enum input_set {
+	INPUTS_USUAL,
+	INPUTS_POSITIVE, /* where the task gives no range */
+	INPUTS_REDRAWN,	 /* the usual with another seed, as are those that follow */
+	INPUTS_COUNT = INPUTS_REDRAWN + 4,
+};
+
+static inline uint64_t poison_element(const struct dtype *type, size_t poison)
+{
+	return poison_bytes[poison] * 0x0101010101010101U >> (64 - type->bits);
+}
+
 struct rig {
 	struct station station;
 	const struct workload *workload;
 	enum cache_mode cache;
 	bool for_reference;
+	bool is_nearby;	      /* at another shape than the job's, and only for checks */
 	bool uses_host_cores; /* so other load can disturb its timings */
 	bool fills_its_cores; /* it is pinned, or has a thread for each */
 	const char *scratch;  /* the working directory, unless a kernel has left it */
-	const char *truth_path;
+	char truth_path[64];
 	struct pulse *pulse;
 
 	bool filled;
+	enum input_set inputs;
 	bool spoiled;	   /* a kernel faulted or overran, and nothing here can be trusted */
 	bool has_crashed;  /* the back end says so, and the process lives on */
 	bool is_held_back; /* in the last timed call, and pauses did not help */
@@ -31,13 +46,40 @@ struct rig {
 	struct buffer originals[TASK_MAX_ARGS]; /* of the readwrite ones */
 };
 
-/* Makes the buffers, once the fields down to "pulse" are set. Any legal @config will do. */
-int rig_fill(struct rig *rig, const struct config *config, struct error *err);
+/*
+ * Makes the buffers, unless they hold those @inputs already. The fields down to "pulse" must be
+ * set, and no entrant loaded. Any legal @config will do.
+ */
+int rig_fill(struct rig *rig, const struct config *config, enum input_set inputs,
+	     struct error *err);
+/* Whether @inputs are others than the usual in this task. */
+bool rig_has_inputs(const struct rig *rig, enum input_set inputs);
 void rig_free(struct rig *rig);
+/* A kernel may change the working directory. */
+int rig_return_to_scratch(const struct rig *rig, struct error *err);
 /* Poisons the outputs and restores the readwrite buffers. */
 int rig_reset(struct rig *rig, unsigned poison, struct error *err);
 
+static inline const struct task_arg *rig_arg(const struct rig *rig, size_t index)
+{
+	return &rig->workload->task->args[index];
+}
+
+static inline size_t rig_arg_count(const struct rig *rig)
+{
+	return rig->workload->task->arg_count;
+}
+
+/* What the argument holds before each call, or NULL if it is no input. */
+static inline struct buffer *rig_input(struct rig *rig, size_t index)
+{
+	struct buffer *input = rig_arg(rig, index)->access == ACCESS_READ ? &rig->buffers[index]
+									  : &rig->originals[index];
+
+	return input->memory ? input : NULL;
+}
+
 static inline bool rig_is_output(const struct rig *rig, size_t index)
 {
-	return task_arg_is_output(&rig->workload->task->args[index]);
+	return task_arg_is_output(rig_arg(rig, index));
 }

@@ -1,5 +1,7 @@
 #include "measure/session.h"
 
+#include "measure/build_inputs.h"
+#include "measure/check/truth.h"
 #include "measure/confine/confine.h"
 #include "measure/isolate.h"
 #include "measure/plan.h"
@@ -84,7 +86,8 @@ static int serve_build(struct session *session, json_t *request, json_t **reply,
 	int finished;
 	char nothing;
 
-	if (workload_read_config(session->workload, json_object_get(request, "config"), &config,
+	if (session_set_shape(session, json_object_get(request, "shape"), err) < 0 ||
+	    workload_read_config(session->workload, json_object_get(request, "config"), &config,
 				 err) < 0 ||
 	    plan_init(&plan, session->workload, &config, session->rig.for_reference, err) < 0)
 		return failure(err);
@@ -117,6 +120,7 @@ static int read_heat(struct session *session, json_t *request, struct heat *heat
 	heat->race = (struct race){
 		.kind = (enum race_kind)json_get_integer(request, "kind"),
 		.count = MIN(json_array_size(entrants), RACE_MAX_ENTRANTS),
+		.compares_runs = json_get_bool(request, "compares_runs"),
 		.wanted_seconds = json_get_number(request, "wanted_seconds"),
 		.max_seconds = json_get_number(request, "max_seconds"),
 	};
@@ -151,8 +155,9 @@ static int serve_race(struct session *session, json_t *request, json_t **reply, 
 	struct heat heat;
 	int finished;
 
-	if (read_heat(session, request, &heat, err) < 0 ||
-	    (!rig->filled && rig_fill(rig, &heat.race.entrants[0], err) < 0))
+	if (session_set_shape(session, json_object_get(request, "shape"), err) < 0 ||
+	    read_heat(session, request, &heat, err) < 0 ||
+	    rig_fill(rig, &heat.race.entrants[0], truth_inputs(rig), err) < 0)
 		return failure(err);
 	finished = undertake(&(struct venture){ session, run_heat, &heat }, &result, sizeof(result),
 			     reply, err);
@@ -172,10 +177,9 @@ int session_serve(struct session *session, json_t *request, json_t **reply, stru
 			     struct error *err);
 		bool needs_device;
 	} services[] = {
-		{ "describe", serve_describe, false },
-		{ "open", session_open, false },
-		{ "build", serve_build, true },
-		{ "race", serve_race, true },
+		{ "describe", serve_describe, false }, { "open", session_open, false },
+		{ "compiler", serve_compiler, true },  { "dependencies", serve_dependencies, true },
+		{ "build", serve_build, true },	       { "race", serve_race, true },
 	};
 	const char *name = json_get_string(request, "do");
 
@@ -196,5 +200,6 @@ void session_free(struct session *session)
 	workload_free(session->workload);
 	device_free(session->device);
 	task_free(session->task);
+	json_decref(session->shape);
 	json_decref(session->opening);
 }

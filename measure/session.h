@@ -7,6 +7,7 @@ struct session {
 	json_t *opening; /* the request, which owns strings that the rest borrow */
 	struct task *task;
 	struct device *device;
+	json_t *shape; /* of the workload, which a request may change */
 	struct workload *workload;
 	bool is_confined;
 	struct rig rig;
@@ -15,6 +16,8 @@ struct session {
 /* Serves one request of the daemon's. docs/architecture.md lists them. */
 int session_serve(struct session *session, json_t *request, json_t **reply, struct error *err);
 int session_open(struct session *session, json_t *request, json_t **reply, struct error *err);
+/* Goes over to another shape of the task, for checks there. NULL is the one that it opened with. */
+int session_set_shape(struct session *session, json_t *shape, struct error *err);
 /* True if the daemon must end this worker, and with it whatever the job's code left running. */
 bool session_is_spent(const struct session *session);
 void session_free(struct session *session);

@@ -1,21 +1,57 @@
 /* The request that sets a worker up: its workload, its cores, its confinement and its device. */
+#include <stdio.h>
+
+#include "core/build_environment.h"
+#include "core/compiler.h"
 #include "core/cores.h"
-#include "core/process.h"
 #include "measure/confine/confine.h"
 #include "measure/session.h"
 
-static int open_workload(struct session *session, json_t *request, struct error *err)
+static int name_truth(struct rig *rig, const json_t *shape, struct error *err)
 {
+	autotext text = { 0 };
+	struct digest digest;
+
+	strcpy(rig->truth_path, "truth");
+	if (!rig->is_nearby)
+		return 0;
+	text_add_json(&text, shape, JSON_COMPACT);
+	if (digest_of_text(&text, &digest, err) < 0)
+		return failure(err);
+	snprintf(rig->truth_path, sizeof(rig->truth_path), "truth-%s", digest_hex(&digest).string);
+	return 0;
+}
+
+int session_set_shape(struct session *session, json_t *json, struct error *err)
+{
+	json_t *own = json_object_get(session->opening, "shape");
+	struct rig *rig = &session->rig;
+	struct workload *workload;
 	struct shape shape;
 
+	json = json ? json : own;
+	if (session->workload && (json == session->shape || json_equal(json, session->shape)))
+		return 0;
+	shape_init(&shape, session->task);
+	if (shape_read_json(&shape, json, err) < 0 ||
+	    workload_new(&shape, session->device->target, &workload, err) < 0)
+		return failure(err);
+	rig_free(rig);
+	workload_free(session->workload);
+	json_decref(session->shape);
+	session->shape = json_incref(json);
+	rig->workload = session->workload = workload;
+	rig->is_nearby = json != own && !json_equal(json, own);
+	return name_truth(rig, json, err);
+}
+
+static int open_workload(struct session *session, json_t *request, struct error *err)
+{
 	session->opening = json_incref(request);
 	if (task_parse(json_object_get(request, "task"), &session->task, err) < 0 ||
 	    device_from_json(json_object_get(request, "device"), &session->device, err) < 0)
 		return failure(err);
-	shape_init(&shape, session->task);
-	if (shape_read_json(&shape, json_object_get(request, "shape"), err) < 0)
-		return failure(err);
-	return workload_new(&shape, session->device->target, &session->workload, err);
+	return session_set_shape(session, NULL, err);
 }
 
 static int count_threads(const struct workload *workload, size_t *threads, struct error *err)
@@ -53,7 +89,7 @@ static int confine_session(struct session *session, const json_t *terms, const c
 {
 	struct station *station = &session->rig.station;
 	size_t memory_bytes = (size_t)json_get_integer(terms, "memory_bytes");
-	autofree char *compiler_path = process_find(compiler);
+	autofree char *compiler_path = compiler_find(compiler);
 	const struct confinement confinement = {
 		.compiler = compiler_path,
 		.readable = json_get_string(terms, "readable"),
@@ -82,6 +118,7 @@ int session_open(struct session *session, json_t *request, json_t **reply, struc
 				   .for_timing = streq(role, "time") };
 	struct rig *rig = &session->rig;
 	const json_t *terms = json_object_get(request, "confinement");
+	const json_t *trusted = json_object_get(request, "trusted");
 	size_t device_bytes;
 
 	if (session->opening)
@@ -90,8 +127,6 @@ int session_open(struct session *session, json_t *request, json_t **reply, struc
 	    count_threads(session->workload, &opening.threads, err) < 0 ||
 	    cache_mode_parse(json_get_string(request, "cache"), &rig->cache, err) < 0)
 		return failure(err);
-	rig->workload = session->workload;
-	rig->truth_path = "truth";
 	rig->for_reference = streq(role, "reference");
 	rig->station.seed = (uint64_t)json_get_integer(request, "seed");
 	device_bytes = rig->for_reference
@@ -109,8 +144,10 @@ int session_open(struct session *session, json_t *request, json_t **reply, struc
 	rig->fills_its_cores = opening.threads > 0 || rig->station.backend != &cpu_backend;
 	rig->uses_host_cores = session->device->uses_host_cores;
 	if (!rig->station.backend || take_seat(request, &opening, err) < 0 ||
+	    build_environment_apply(json_object_get(trusted, "environment"), err) < 0 ||
 	    (json_is_object(terms) &&
-	     confine_session(session, terms, opening.host_compiler, err) < 0) ||
+	     confine_session(session, terms, json_get_string(trusted, "compiler"), err) < 0) ||
+	    build_environment_apply(json_object_get(request, "environment"), err) < 0 ||
 	    rig->station.backend->open(&opening, &rig->station.context, err) < 0)
 		return failure(err);
 	return json_give(reply, json_object(), err);

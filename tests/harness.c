@@ -166,6 +166,8 @@ int sandbox_enter(STATE)
 	setenv("POCL_CACHE_DIR", TOP_BUILDDIR "/tests/pocl-cache", 1);
 	unsetenv("AUTOTUNE_SOCKET");
 	unsetenv("AUTOTUNE_CC");
+	unsetenv("CC");
+	unsetenv("XDG_CACHE_HOME");
 	unsetenv("AUTOTUNE_FLUSH");
 	unsetenv("XDG_DATA_HOME");
 	unsetenv("AUTOTUNE_LOCK");

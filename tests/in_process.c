@@ -1,5 +1,6 @@
 #include "tests/in_process.h"
 
+#include "measure/check/truth.h"
 #include "measure/racing.h"
 
 static void release_session(void *session)
@@ -59,8 +60,8 @@ struct race_result *race_here(struct session *session, struct race race)
 
 	for (size_t i = 0; i < race.count; i++)
 		paths[i] = build_config(session, &race.entrants[i]);
-	if (!session->rig.filled)
-		assert_ok(rig_fill(&session->rig, &race.entrants[0], &test_error));
+	assert_ok(rig_fill(&session->rig, &race.entrants[0], truth_inputs(&session->rig),
+			   &test_error));
 	assert_ok(racing_run(&session->rig, &race, paths, result, &test_error));
 	return result;
 }

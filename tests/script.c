@@ -74,7 +74,8 @@ struct script *script_of(const char *fields, const char *strategy, size_t trials
 {
 	struct script *script = keep_until_end(calloc(1, sizeof(*script)), release_script);
 
-	script->measurer = (struct measurer){ 2, false, scripted_prepare, scripted_race };
+	script->measurer =
+		(struct measurer){ .batch = 2, .prepare = scripted_prepare, .race = scripted_race };
 	script->journal = (struct journal){ note_trial, note_playoff };
 	script->cost = cost;
 	script->tuning = (struct tuning){

@@ -49,7 +49,7 @@ static struct rig *filled_rig(const char *backend, const char *settings)
 			      fillings[i].range);
 	session = open_session(task_of(format("'args': [%s]", args)), first_device(backend),
 			       settings);
-	assert_ok(rig_fill(&session->rig, &(struct config){ 0 }, &test_error));
+	assert_ok(rig_fill(&session->rig, &(struct config){ 0 }, INPUTS_USUAL, &test_error));
 	return &session->rig;
 }
 

@@ -97,7 +97,11 @@ static double slow_clock(void)
 
 static struct race pair(double max_seconds)
 {
-	return (struct race){ RACE_TRIAL, { { { 0 } }, { { 1 } } }, 2, 0.1, max_seconds };
+	return (struct race){ .kind = RACE_TRIAL,
+			      .entrants = { { { 0 } }, { { 1 } } },
+			      .count = 2,
+			      .wanted_seconds = 0.1,
+			      .max_seconds = max_seconds };
 }
 
 static size_t count_repeats(const char *pattern)

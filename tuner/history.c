@@ -48,6 +48,7 @@ int history_record(struct history *history, const struct trial *trial, struct er
 	*observation = (struct observation){
 		.config = trial->config,
 		.status = outcome->status,
+		.varies = outcome->varies,
 		.score = trial->score,
 		.seconds = outcome->seconds,
 		.figure = outcome->figure,

@@ -8,6 +8,7 @@ struct observation {
 	struct config config;
 	bool pending; /* proposed, with no outcome yet */
 	enum trial_status status;
+	bool varies; /* its runs differ, which under a filter counts as a failure */
 	double score;
 	double seconds;
 	double figure; /* if the task's goal is no time */

@@ -23,6 +23,7 @@ struct playoff {
 	struct race race;
 	size_t leader_count; /* the first entrants */
 	struct race_result result;
+	struct places *places;
 };
 
 static int find_entrant(const struct race *race, const struct config *config)
@@ -123,8 +124,19 @@ static int record_places(const struct playoff *playoff, double margin, struct er
 		};
 		if (order[i] < playoff->leader_count)
 			served = i + 1;
+		playoff->places->configs[i] = places[i].config;
 	}
+	playoff->places->count = count;
 	return tuning->journal->playoff(tuning->journal, places, count, served, err);
+}
+
+/* The entrant that failed, or else one that proved not to fit the filter, or -1. */
+static int find_fallen(const struct playoff *playoff)
+{
+	for (size_t i = 0; playoff->result.failed < 0 && i < playoff->race.count; i++)
+		if (tuning_rules_out(playoff->tuning, &playoff->result.outcomes[i]))
+			return (int)i;
+	return playoff->result.failed;
 }
 
 static int hold(struct playoff *playoff, const struct patience *patience, double seconds,
@@ -135,17 +147,21 @@ static int hold(struct playoff *playoff, const struct patience *patience, double
 	for (choose_entrants(playoff); playoff->leader_count > 0 && playoff->race.count > 1;
 	     choose_entrants(playoff)) {
 		struct trial fallen = { .timeout = tuning->timeout };
+		int entrant;
 
 		playoff->race.wanted_seconds = seconds;
+		playoff->race.compares_runs = tuning->filter.reproducible;
 		if (tuning->measurer->race(tuning->measurer, &playoff->race, patience,
 					   &playoff->result, err) < 0)
 			return failure(err);
-		if (playoff->result.failed < 0)
+		entrant = find_fallen(playoff);
+		if (entrant < 0)
 			return record_places(playoff,
 					     playoff->result.outcomes[0].disturbed ? CLEAR_LEAD : 0,
 					     err);
-		fallen.config = playoff->race.entrants[playoff->result.failed];
-		fallen.outcome = playoff->result.outcomes[playoff->result.failed];
+		fallen.config = playoff->race.entrants[entrant];
+		fallen.outcome = playoff->result.outcomes[entrant];
+		fallen.score = history_find(tuning->history, &fallen.config)->score;
 		if (tuning_record(tuning, &fallen, false, err) < 0)
 			return failure(err);
 	}
@@ -170,12 +186,16 @@ static int decide_on_trials(struct playoff *playoff, struct error *err)
 	return playoff->race.count > 1 ? record_places(playoff, CLEAR_LEAD, err) : 0;
 }
 
-int playoff_run(const struct tuning *tuning, const struct config *base, struct error *err)
+int playoff_run(const struct tuning *tuning, const struct config *base, double deadline,
+		struct places *out, struct error *err)
 {
-	struct playoff playoff = { .tuning = tuning, .base = base, .race.kind = RACE_PLAYOFF };
+	struct playoff playoff = {
+		.tuning = tuning, .base = base, .race.kind = RACE_PLAYOFF, .places = out
+	};
 	struct patience patience = tuning->patience;
 	int status = ERR_STOPPED;
 
+	patience.deadline = deadline;
 	if (patience_check(&patience, err) == 0)
 		status = hold(&playoff, &patience, WANTED_SECONDS, err);
 	/* Even a cancelled job has a short one. */

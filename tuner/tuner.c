@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "tuner/authority.h"
+#include "tuner/nearby.h"
 #include "tuner/playoff.h"
 
 /* Early trials differ widely, and need less timing to be told apart than later ones. */
@@ -29,10 +31,26 @@ struct tuner {
 	struct error *err;
 };
 
+/* The trial keeps its time, for the scale, and answers those who can do with varying bits. */
+static int record_unreproducible(const struct tuning *tuning, const struct trial *trial,
+				 struct error *err)
+{
+	struct trial failed = { .config = trial->config };
+
+	outcome_fail(&failed.outcome, TRIAL_WRONG,
+		     "it is not reproducible: two runs gave different bits");
+	failed.outcome.varies = true;
+	if (tuning->set_aside && history_record(tuning->set_aside, trial, err) < 0)
+		return failure(err);
+	return history_record(tuning->history, &failed, err);
+}
+
 int tuning_record(const struct tuning *tuning, const struct trial *trial, bool budgeted,
 		  struct error *err)
 {
-	if (history_record(tuning->history, trial, err) < 0)
+	if ((tuning_rules_out(tuning, &trial->outcome)
+		     ? record_unreproducible(tuning, trial, err)
+		     : history_record(tuning->history, trial, err)) < 0)
 		return failure(err);
 	/* That a config with a known time misses this job's limit is nothing to remember. */
 	if (!budgeted && trial->outcome.status == TRIAL_TIMEOUT)
@@ -43,6 +61,11 @@ int tuning_record(const struct tuning *tuning, const struct trial *trial, bool b
 static const struct observation *known(const struct tuner *t, const struct config *config)
 {
 	return history_find(t->tuning->history, config);
+}
+
+static bool has_failed(const struct observation *observation)
+{
+	return observation && observation->cause && !observation->varies;
 }
 
 static const struct observation *set_aside(const struct tuning *tuning, const struct config *config)
@@ -59,7 +82,8 @@ double tuning_default_score(const struct tuning *tuning)
 	if (workload_default(tuning->workload, &config, &ignored) < 0)
 		return INFINITY;
 	own = history_find(tuning->history, &config);
-	return observation_score(own ? own : set_aside(tuning, &config));
+	return observation_score(
+		observation_succeeded(own) || has_failed(own) ? own : set_aside(tuning, &config));
 }
 
 static const struct config *default_of(const struct tuner *t)
@@ -96,7 +120,7 @@ static const struct observation *yardstick_for(const struct tuner *t, const stru
 		return NULL;
 	for (size_t i = 0; i < others->count; i++)
 		if (observation_score(&others->items[i]) < observation_score(best) &&
-		    !known(t, &others->items[i].config))
+		    !has_failed(known(t, &others->items[i].config)))
 			best = &others->items[i];
 	return best;
 }
@@ -108,9 +132,11 @@ static int run_race(struct tuner *t, struct race *race)
 	race->wanted_seconds = fmin(SHORTEST_TRIAL_SECONDS + SECONDS_PER_EARLIER_TRIAL *
 								     (double)tuning->history->count,
 				    LONGEST_TRIAL_SECONDS);
+	race->compares_runs = tuning->filter.reproducible;
 	t->patience.deadline = tuning->patience.deadline;
 	if (t->is_searching && t->has_anchor)
-		t->patience.deadline -= playoff_reserve(tuning, default_of(t), t->budget);
+		t->patience.deadline -= playoff_reserve(tuning, default_of(t), t->budget) +
+					nearby_reserve(tuning, t->budget);
 	if (patience_check(&t->patience, t->err) < 0)
 		return failure(t->err);
 	return tuning->measurer->race(tuning->measurer, race, &t->patience, &t->result, t->err);
@@ -141,9 +167,11 @@ static void score(const struct tuner *t, const struct observation *yardstick, st
 static int confirm_win(struct tuner *t, struct race *race)
 {
 	struct outcome *latest = &t->result.outcomes[1], low = *latest, high = *latest;
+	bool varies = latest->varies;
 	int status = run_race(t, race);
 
 	if (status == 0 && t->result.failed < 0) {
+		varies |= latest->varies;
 		*(latest->ratio < low.ratio ? &low : &high) = *latest;
 		if (high.ratio > AGREEING_RATIO * low.ratio)
 			status = run_race(t, race);
@@ -152,11 +180,13 @@ static int confirm_win(struct tuner *t, struct race *race)
 	if (status == ERR_STOPPED && !must_stop_now(t->tuning)) {
 		t->result.failed = -1;
 		*latest = high;
-		return 0;
+		status = 0;
 	}
+	varies |= latest->varies;
 	if (status == 0 && t->result.failed < 0 &&
 	    (latest->ratio < low.ratio || latest->ratio > high.ratio))
 		*latest = latest->ratio < low.ratio ? low : high;
+	latest->varies = varies && t->result.failed < 0;
 	return status;
 }
 
@@ -226,30 +256,6 @@ static int refill(struct tuner *t)
 	return 0;
 }
 
-/* With no reference the default's output is the truth, so it must run before any stored leader. */
-static int establish_truth(struct tuner *t)
-{
-	struct race race = { .kind = RACE_CHECK, .count = 1 };
-	struct trial fallen = { .timeout = t->tuning->timeout };
-	const struct observation *base;
-
-	if (workload_default(t->tuning->workload, &race.entrants[0], t->err) < 0)
-		return failure(t->err);
-	base = known(t, &race.entrants[0]);
-	choose_anchor(t);
-	if (task_knows_outputs(t->tuning->workload->task) || (base && base->cause) ||
-	    (t->default_fits && !yardstick_for(t, &t->default_config)))
-		return 0;
-	if (run_race(t, &race) < 0)
-		return failure(t->err);
-	if (t->default_fits || t->result.failed < 0)
-		return 0;
-	/* It gets no trial of its own, and the job must know that it has no truth. */
-	fallen.config = race.entrants[0];
-	fallen.outcome = t->result.outcomes[0];
-	return tuning_record(t->tuning, &fallen, false, t->err);
-}
-
 /* Alone, so that no other config's slow compile can keep a short job from having a result. */
 static int try_first(struct tuner *t, const struct config *config)
 {
@@ -261,10 +267,46 @@ static int try_first(struct tuner *t, const struct config *config)
 	return try_config(t, config, budgeted);
 }
 
+/* 1 if @config has given the right output. That is its trial, unless it would race another. */
+static int try_authority(struct tuner *t, const struct config *config)
+{
+	struct race race = { .kind = RACE_CHECK, .entrants = { *config }, .count = 1 };
+	struct trial fallen = { .config = *config, .timeout = t->tuning->timeout };
+	int fits = space_contains(&t->search.space, config);
+
+	if (fits < 0 || has_failed(known(t, config)))
+		return MIN(fits, 0);
+	choose_anchor(t);
+	if (fits && !known(t, config) && !yardstick_for(t, config))
+		return try_first(t, config) < 0 ? failure(t->err) : !has_failed(known(t, config));
+	if (run_race(t, &race) < 0)
+		return failure(t->err);
+	if (fits || t->result.failed < 0)
+		return t->result.failed < 0;
+	/* It gets no trial of its own, and the job must know that it has no truth. */
+	fallen.outcome = t->result.outcomes[0];
+	return tuning_record(t->tuning, &fallen, false, t->err);
+}
+
+/* With no reference, the first config to run gives the truth, so no other may come before it. */
+static int establish_truth(struct tuner *t)
+{
+	struct authorities authorities = { .workload = t->tuning->workload,
+					   .patience = &t->patience };
+	struct config config;
+	int status;
+
+	while ((status = authorities_next(&authorities, &config, t->err)) > 0 &&
+	       (status = try_authority(t, &config)) == 0)
+		if (t->unproposed == 0 && !t->has_anchor && !t->tuning->champion)
+			break;
+	return MIN(status, 0);
+}
+
 /* Another series' champion is tried at once: a job cut short must not replace it with less. */
 static int spend_budget(struct tuner *t)
 {
-	if ((t->has_default && establish_truth(t) < 0) || try_first(t, default_of(t)) < 0 ||
+	if (establish_truth(t) < 0 || try_first(t, default_of(t)) < 0 ||
 	    try_first(t, t->tuning->champion) < 0)
 		return failure(t->err);
 	t->is_searching = true;
@@ -309,6 +351,21 @@ static int find_default(struct tuner *t)
 	return 0;
 }
 
+/* Asking a recording again would only give the same times. */
+static int conclude(struct tuner *t)
+{
+	const struct tuning *tuning = t->tuning;
+	double reserve = nearby_reserve(tuning, t->budget);
+	struct places places = { 0 };
+
+	if (tuning->workload->task->is_external)
+		return 0;
+	if (playoff_run(tuning, default_of(t), tuning->patience.deadline - reserve, &places,
+			t->err) < 0)
+		return failure(t->err);
+	return nearby_run(tuning, places.configs, places.count, t->err);
+}
+
 int tune(const struct tuning *tuning, struct error *err)
 {
 	struct tuner t = {
@@ -332,9 +389,7 @@ int tune(const struct tuning *tuning, struct error *err)
 		err->kind = ERR_FAILED;
 		return fail_at(err, "no trial could end");
 	}
-	/* Asking a recording again would only give the same times. */
-	if (!must_stop_now(tuning) && !tuning->workload->task->is_external &&
-	    playoff_run(tuning, default_of(&t), err) < 0)
+	if (!must_stop_now(tuning) && conclude(&t) < 0)
 		return failure(err);
 	if (must_stop_now(tuning))
 		return fail(err, ERR_STOPPED, "the daemon is stopping");

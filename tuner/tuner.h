@@ -6,6 +6,12 @@
 
 #define MEASURER_MAX_BATCH 16
 
+/* What a check at another shape will cost, going by the job's own. */
+struct nearby_costs {
+	double reference_seconds; /* for one call */
+	double build_seconds;	  /* 0 if a build serves every shape */
+};
+
 struct measurer {
 	size_t batch; /* how many configs to have building at once */
 	bool builds_while_timing;
@@ -17,6 +23,10 @@ struct measurer {
 	 */
 	int (*race)(struct measurer *self, const struct race *race, const struct patience *patience,
 		    struct race_result *out, struct error *err);
+	/* As prepare(), for a race at another shape. NULL if there can be none. */
+	int (*prepare_nearby)(struct measurer *self, const struct workload *workload,
+			      const struct config *config, struct error *err);
+	struct nearby_costs nearby_costs;
 };
 
 /* Each call returns when the record is safe. */
@@ -40,7 +50,7 @@ struct tuning {
 	double timeout;			     /* for the record: the measurer enforces it */
 	struct patience patience;	     /* for all of it, play-off included */
 	struct history *history;	     /* trials to reuse; gains the new ones */
-	const struct history *set_aside;     /* other trials on the same scale, or NULL */
+	struct history *set_aside;	     /* other trials on the same scale, or NULL */
 	struct filter filter;		     /* the history holds only trials that fit it */
 	const struct config *champion;	     /* what the store answers now, or NULL */
 	const struct config_set *listed;     /* the only configs that may be tried, or NULL */

@@ -1,18 +1,28 @@
 /* The file that is compiled: the kernel's source, and then functions that call its entries. */
 #include "core/file.h"
 #include "measure/cpu/cpu.h"
+#include "measure/cpu/signature.h"
 
-/* Buffers go as void pointers, which C converts to whatever the entry declares. */
+/* The first two are what cpu_check_signature() reads, whatever the task's options make of them. */
+static const char diagnostics[] =
+	"#pragma GCC diagnostic warning \"-Wincompatible-pointer-types\"\n"
+	"#pragma GCC diagnostic warning \"-Wfloat-conversion\"\n"
+	"#pragma GCC diagnostic ignored \"-Wpointer-sign\"\n"
+	"#pragma GCC diagnostic error \"-Wint-conversion\"\n";
+
+static const char *c_type_of(const struct dtype *type)
+{
+	return type->scalar ? type->scalar : type->bits == 16 ? "unsigned short" : "unsigned char";
+}
+
 static void add_caller(struct text *text, const struct call *call)
 {
 	text_printf(text, "static void autotune_call_%zu(void **autotune_args)\n{\n\t%s(",
 		    call->index, call->launch.entry);
-	for (size_t i = 0; i < call->operand_count; i++) {
-		text_add(text, i > 0 ? ", " : "");
-		if (!call->operands[i].is_buffer)
-			text_printf(text, "*(%s *)", call->operands[i].type->scalar);
-		text_printf(text, "autotune_args[%zu]", i);
-	}
+	for (size_t i = 0; i < call->operand_count; i++)
+		text_printf(text, "%s\n#line %zu\n\t\t%s(%s *)autotune_args[%zu]", i > 0 ? "," : "",
+			    line_of_operand(call->index, i), call->operands[i].is_buffer ? "" : "*",
+			    c_type_of(call->operands[i].type), i);
 	text_add(text, ");\n}\n");
 }
 
@@ -20,8 +30,7 @@ int cpu_write_source(const struct build *build, const char *path, struct error *
 {
 	autotext text = { 0 };
 
-	text_printf(&text, "%s\n#line 1 \"the call that args describes\"\n", build->source);
-	text_add(&text, "#pragma GCC diagnostic error \"-Wint-conversion\"\n");
+	text_printf(&text, "%s\n#line 1 \"" CALLER_NAME "\"\n%s", build->source, diagnostics);
 	for (size_t i = 0; i < build->call_count; i++)
 		add_caller(&text, &build->calls[i]);
 	text_add(&text, "__attribute__((__visibility__(\"default\"))) void (*const " CPU_ENTRIES

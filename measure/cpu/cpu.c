@@ -14,7 +14,7 @@
 struct context {
 	const char *compiler;
 	struct memory *ballast;
-	bool wants_huge_pages;
+	bool is_for_model;
 };
 
 struct memory {
@@ -42,7 +42,7 @@ static int cpu_allocate(struct context *context, size_t bytes, struct memory **o
 		munmap(map, bytes + 2 * MOAT_BYTES);
 		return fail_errno(err, "cannot allocate %zu MiB", bytes >> 20);
 	}
-	if (context->wants_huge_pages)
+	if (context->is_for_model)
 		madvise(map + MOAT_BYTES, bytes, MADV_HUGEPAGE);
 	*memory = (struct memory){ map + MOAT_BYTES, bytes, map + MOAT_BYTES + GUARD_BYTES };
 	*out = STEAL(memory);
@@ -88,7 +88,7 @@ static int cpu_open(const struct opening *opening, struct context **out, struct 
 	if (!context)
 		return fail_memory(err);
 	context->compiler = opening->host_compiler;
-	context->wants_huge_pages = opening->for_model;
+	context->is_for_model = opening->for_model;
 	if (opening->for_timing && opening->threads > 0)
 		cpu_pin(opening->threads);
 	if (opening->for_timing && opening->cold && streq(flush_method(), FLUSH_BY_EVICTION)) {
@@ -103,7 +103,8 @@ static int cpu_open(const struct opening *opening, struct context **out, struct 
 
 static int cpu_build(struct context *context, const struct build *build, struct error *err)
 {
-	return cpu_compile(context->compiler, build, err);
+	return (context->is_for_model ? cpu_compile : cpu_compile_for_job)(context->compiler, build,
+									   err);
 }
 
 static int cpu_load(struct context *context, const char *path, const struct call *calls,

@@ -7,27 +7,10 @@
 /* From Hopper on, only a cubin for "sm_90a" and so on may use all of a chip's instructions. */
 #define FIRST_WITH_OWN_FEATURES 90
 #define MAX_ARCHITECTURES 128
-#define TENSOR_MAP_BYTES 128
 
 static const char fill_prelude[] =
 	"typedef unsigned long long fill_word;\n#define FILL_FUNCTION static __device__\n"
 	"#define FILL_GLOBAL\n#define FILL_CLZ __clzll\n";
-
-/* A launch copies raw bytes, so nothing else would notice that a task and its kernel disagree. */
-static const char signature_checker[] =
-	"\n#line 1 \"the call that args describes\"\n"
-	"#if __cplusplus >= 201103L\n"
-	"template <int...> struct autotune_sizes;\n"
-	"template <class autotune_T> struct autotune_size "
-	"{ enum { autotune_is = sizeof(autotune_T) }; };\n"
-	"template <class autotune_T> struct autotune_size<autotune_T *> "
-	"{ enum { autotune_is = 0 }; };\n"
-	"template <class> struct autotune_entry;\n"
-	"template <class... autotune_T> struct autotune_entry<void (*)(autotune_T...)> {\n"
-	"\ttypedef autotune_sizes<autotune_size<autotune_T>::autotune_is...> autotune_takes;\n};\n"
-	"template <class, class> struct autotune_same { enum { autotune_is = 0 }; };\n"
-	"template <class autotune_T> struct autotune_same<autotune_T, autotune_T> { enum { "
-	"autotune_is = 1 }; };\n";
 
 static void destroy_program(nvrtcProgram *program)
 {
@@ -193,33 +176,6 @@ int cuda_compile_services(const struct device *device, struct text *cubin, struc
 	return fail_at(err, "cannot build the fill kernel");
 }
 
-static void add_signature_check(struct text *source, const struct call *call)
-{
-	autotext sizes = { 0 };
-	autotext words = { 0 };
-
-	for (size_t i = 0; i < call->operand_count; i++) {
-		const struct operand *operand = &call->operands[i];
-		unsigned size = operand->map.rank > 0 ? TENSOR_MAP_BYTES
-				: operand->is_buffer  ? 0
-						      : operand->type->bits / 8;
-
-		if (operand->is_withheld)
-			continue;
-		text_printf(&sizes, "%s%u", sizes.length > 0 ? ", " : "", size);
-		text_add_item(&words, operand->map.rank > 0 ? "tensor map"
-				      : operand->is_buffer  ? "pointer"
-							    : operand->type->name);
-	}
-	text_printf(source,
-		    "static_assert(autotune_same<autotune_entry<decltype(&%s)>::autotune_takes, "
-		    "autotune_sizes<%s>>::autotune_is,\n"
-		    "\"%s does not take what the task gives it: (%s)\");\n",
-		    call->launch.entry, text_string(&sizes), call->launch.entry,
-		    text_string(&words));
-	source->failed |= sizes.failed || words.failed;
-}
-
 static int add_names(json_t *names, const struct call *call, struct error *err)
 {
 	for (size_t i = 0; i <= call->operand_count; i++) {
@@ -239,13 +195,11 @@ int cuda_build(struct context *context, const struct build *build, struct error 
 	autotext cubin = { 0 };
 	autotext file = { 0 };
 
-	text_printf(&source, "%s%s", build->source, signature_checker);
-	for (size_t i = 0; i < build->call_count; i++) {
-		add_signature_check(&source, &build->calls[i]);
+	text_add(&source, build->source);
+	text_add_signature_checks(&source, build);
+	for (size_t i = 0; i < build->call_count; i++)
 		if (add_names(names, &build->calls[i], err) < 0)
 			return failure(err);
-	}
-	text_add(&source, "#endif\n");
 	if (compile(context->device, &source, build->options, names, &cubin, err) < 0)
 		return failure(err);
 	text_add_json(&file, names, JSON_COMPACT);

@@ -60,6 +60,9 @@ int cuda_find(const struct device *device, int *ordinal, struct error *err);
 int cuda_compile_services(const struct device *device, struct text *cubin, struct error *err);
 int cuda_build(struct context *context, const struct build *build, struct error *err);
 
+/* signature.c: assertions that the entries take what the calls give them. */
+void text_add_signature_checks(struct text *source, const struct build *build);
+
 /* program.c */
 int cuda_load(struct context *context, const char *path, const struct call *calls, size_t count,
 	      struct program **out, struct error *err);
@@ -80,5 +83,5 @@ int cuda_run(struct context *context, struct program *program, const struct call
 	     size_t count, double *seconds, struct error *err);
 bool cuda_was_held_back(const struct sample *sample, int usual_kilohertz);
 
-/* The texts of sample.h and service.cu. */
-extern const char cuda_sample_source[], cuda_service_source[];
+/* The texts of sample.h, service.cu and signature.cuh. */
+extern const char cuda_sample_source[], cuda_service_source[], cuda_signature_source[];

@@ -17,6 +17,7 @@ struct context {
 	bool has_ballast; /* or has found that it needs none */
 	size_t ballast_bytes;
 	cl_mem ballast;
+	struct digest asserted; /* the last assertions on typedefs that held */
 };
 
 struct memory {
@@ -39,6 +40,12 @@ int opencl_run(struct context *context, struct program *program, const struct ca
 	       size_t count, double *seconds, struct error *err);
 int opencl_start(struct context *context, struct program *program, const struct call *calls,
 		 size_t count, struct error *err);
+
+/* signature.c. The first leaves to @assertions the types that only the compiler can resolve. */
+int opencl_check_signature(cl_kernel kernel, const struct call *call, struct text *assertions,
+			   struct error *err);
+int opencl_check_assertions(struct context *context, const struct build *build, const char *options,
+			    const struct text *assertions, struct error *err);
 
 /* status.c. Returns 0 for CL_SUCCESS, and otherwise @kind, with "@doing: CL_SOMETHING". */
 int opencl_check(cl_int code, enum error_kind kind, const char *doing, struct error *err);

@@ -72,18 +72,23 @@ static int make_kernel(cl_program program, const struct call *call, cl_kernel *o
 	return 0;
 }
 
-static int check_entries(cl_program program, const struct build *build, struct error *err)
+static int check_entries(struct context *context, cl_program program, const struct build *build,
+			 const char *options, struct error *err)
 {
+	autotext assertions = { 0 };
 	int status = 0;
 
 	for (size_t i = 0; i < build->call_count && status == 0; i++) {
 		cl_kernel kernel = NULL;
 
 		status = make_kernel(program, &build->calls[i], &kernel, err);
+		if (status == 0)
+			status = opencl_check_signature(kernel, &build->calls[i], &assertions, err);
 		if (kernel)
 			clReleaseKernel(kernel);
 	}
-	return status;
+	return status < 0 ? status
+			  : opencl_check_assertions(context, build, options, &assertions, err);
 }
 
 static int save_binary(cl_program program, const char *path, struct error *err)
@@ -128,12 +133,13 @@ int opencl_build(struct context *context, const struct build *build, struct erro
 	CLEANUP(release_program) cl_program program = NULL;
 	autotext options = { 0 };
 
+	text_add(&options, "-cl-kernel-arg-info ");
 	for (size_t i = 0; i < json_array_size(build->options); i++)
 		text_printf(&options, "%s ", json_string_value(json_array_get(build->options, i)));
 	announce_local_sizes(build);
 	if (text_check(&options, err) < 0 ||
 	    opencl_compile(context, build->source, text_string(&options), &program, err) < 0 ||
-	    check_entries(program, build, err) < 0)
+	    check_entries(context, program, build, options.data, err) < 0)
 		return failure(err);
 	return save_binary(program, build->path, err);
 }

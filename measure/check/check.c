@@ -1,0 +1,134 @@
+#include "measure/check/check.h"
+
+#include "core/file.h"
+#include "measure/check/limits.h"
+#include "measure/check/self_test.h"
+
+/* A second call with the other poison finds outputs that are also read, but only if it is cheap. */
+#define CHEAP_SECONDS 0.25
+/* Of an output, what may be NaN or infinite before other inputs are tried, and in the end. */
+#define FEW_NONFINITE 0.125
+#define MOST_NONFINITE 0.5
+
+struct checking {
+	struct truth *truth;
+	struct entrant *entrant;
+	struct verdict *verdict;
+	struct error *err;
+};
+
+/* Whatever fails after a call that was made is a wrong result. */
+static int call(struct checking *c, unsigned poison)
+{
+	c->verdict->blame = TRIAL_LAUNCH;
+	if (entrant_call(c->entrant, poison, &c->verdict->seconds, c->err) < 0)
+		return failure(c->err);
+	c->verdict->blame = TRIAL_WRONG;
+	return entrant_check_bounds(c->entrant, c->err);
+}
+
+static int capture_truth(struct checking *c, enum input_set inputs)
+{
+	c->verdict->blame = TRIAL_LAUNCH;
+	if ((inputs != c->truth->rig->inputs &&
+	     entrant_change_inputs(c->entrant, inputs, c->err) < 0) ||
+	    truth_reset(c->truth, c->err) < 0)
+		return failure(c->err);
+	for (unsigned poison = 0; poison < POISON_COUNT; poison++) {
+		if (call(c, poison) < 0 || truth_capture(c->truth, c->entrant, c->err) < 0)
+			return failure(c->err);
+		if (!truth_header(c->truth)->shows_poison && c->verdict->seconds > CHEAP_SECONDS)
+			break;
+	}
+	return truth_validate(c->truth, c->entrant, c->err);
+}
+
+/* Takes the first inputs whose outputs say something. At a nearby shape, any are better than none.
+ */
+static int establish_truth(struct checking *c)
+{
+	struct rig *rig = c->truth->rig;
+	int status;
+
+	for (enum input_set inputs = INPUTS_USUAL; inputs < INPUTS_COUNT; inputs++) {
+		if (inputs != INPUTS_USUAL &&
+		    (!rig_has_inputs(rig, inputs) ||
+		     (inputs >= INPUTS_REDRAWN && c->verdict->seconds > CHEAP_SECONDS)))
+			continue;
+		if (capture_truth(c, inputs) < 0)
+			return failure(c->err);
+		status = self_test_outputs(c->truth, FEW_NONFINITE, c->err);
+		if (status != ERR_INPUT)
+			return status;
+	}
+	if (rig->inputs != INPUTS_USUAL && capture_truth(c, INPUTS_USUAL) < 0)
+		return failure(c->err);
+	status = self_test_outputs(c->truth, MOST_NONFINITE, c->err);
+	return status == ERR_INPUT && rig->is_nearby ? 0 : status;
+}
+
+/*
+ * The first entrant to come within the type's tolerance shows how sensitive each element is. It is
+ * fast where the reference may not be, and the limits are kept only if it meets them too.
+ */
+static int learn_limits(struct checking *c)
+{
+	if (truth_compare(c->truth, c->entrant, 0, c->err) < 0)
+		return failure(c->err);
+	c->verdict->blame = TRIAL_LAUNCH;
+	return limits_compute(c->truth, c->entrant, c->err) < 0 ? failure(c->err) : call(c, 0);
+}
+
+/* Configs may have tolerances of their own. An empty file marks those that have passed. */
+static int test_tolerances_once(const struct checking *c)
+{
+	const struct plan *plan = &c->entrant->plan;
+	struct digest digest = digest_of(plan->tolerances, sizeof(plan->tolerances));
+	autofree char *mark = format_string("%s.tested-%s", c->truth->rig->truth_path,
+					    digest_hex(&digest).string);
+
+	if (!mark)
+		return fail_memory(c->err);
+	if (access(mark, F_OK) == 0)
+		return 0;
+	return self_test_tolerances(c->truth, c->entrant, c->err) < 0
+		       ? failure(c->err)
+		       : file_write(mark, "", 0, c->err);
+}
+
+int check_first_call(struct truth *truth, struct entrant *entrant, struct verdict *verdict,
+		     struct error *err)
+{
+	struct checking c = { truth, entrant, verdict, .err = err };
+	struct rig *rig = truth->rig;
+
+	if (!truth_header(truth) && establish_truth(&c) < 0)
+		return failure(err);
+	if (rig->for_reference)
+		return 0;
+	if (call(&c, 0) < 0 || rig_return_to_scratch(rig, err) < 0 ||
+	    (truth->limit_count > 0 && !truth->limits.bytes && learn_limits(&c) < 0) ||
+	    check_outputs(truth, entrant, 0, verdict, err) < 0 ||
+	    rig_return_to_scratch(rig, err) < 0)
+		return failure(err);
+	return rig->is_nearby ? 0 : test_tolerances_once(&c);
+}
+
+int check_outputs(const struct truth *truth, const struct entrant *entrant, unsigned poison,
+		  struct verdict *verdict, struct error *err)
+{
+	unsigned kind = truth_header(truth)->shows_poison ? poison : 0;
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < rig_arg_count(truth->rig); i++)
+		if (rig_is_output(truth->rig, i) &&
+		    buffer_add_to_sum(&truth->rig->buffers[i], &sum, err) < 0)
+			return failure(err);
+	verdict->runs++;
+	if (verdict->has_sum[kind] && verdict->sums[kind] == sum)
+		return 0;
+	verdict->varies |= verdict->has_sum[kind];
+	verdict->has_sum[kind] = true;
+	verdict->sums[kind] = sum;
+	return truth_compare(truth, entrant, poison, err);
+}

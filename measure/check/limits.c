@@ -1,0 +1,211 @@
+#include "measure/check/limits.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "measure/check/sensitivity.h"
+
+/* An element may be off by this many times what it moved. */
+#define MARGIN 4
+/* And by this share of what it adds to a baseline, unless rounding explains more. */
+#define SIGNAL_SHARE (1.0 / 16)
+#define ROUNDING_MARGIN 8
+/* What formulas such as 1 + erf(x) lose, in float32, where they are near zero. */
+#define TAIL_ULPS 4
+
+/* The right content of one output, and how it responds. */
+struct output {
+	const struct sensitivity *sensitivity;
+	const struct dtype *type;
+	const void *expected;
+	const struct response *responses;
+	size_t count;
+	double epsilon, least_normal;
+	double *limits;
+};
+
+/* slope * input + offset: most of a result, which hides the rest. */
+struct baseline {
+	const struct dtype *type;
+	const void *input; /* NULL for a constant */
+	double slope, offset;
+};
+
+static double expected_at(const struct output *o, size_t i)
+{
+	return dtype_value(o->type, o->expected, i);
+}
+
+static double ulp(const struct output *o, double magnitude)
+{
+	return o->epsilon * MAX(magnitude, o->least_normal);
+}
+
+/* Arithmetic on 16-bit types is done in wider ones, or is short. */
+static double usual_ulps(const struct output *o)
+{
+	return o->type->bits == 16 ? 3 : 16;
+}
+
+static double movement(const struct response *response)
+{
+	return MAX(response->scattered, response->coherent);
+}
+
+/* Unlike the mean, it is not ruled by the largest few. */
+static double geometric_mean(const struct output *o)
+{
+	double sum = 0;
+	size_t counted = 0;
+
+	for (size_t i = 0; i < o->count; i++) {
+		double value = fabs(expected_at(o, i));
+
+		if (value > 0 && isfinite(value)) {
+			sum += log2(value);
+			counted++;
+		}
+	}
+	return counted > 0 ? exp2(sum / (double)counted) : 0;
+}
+
+/* Holds small elements to their own size, where a tolerance scaled by the mean would not. */
+static void limit_by_size(const struct output *o, double typical)
+{
+	const struct sensitivity *s = o->sensitivity;
+	/* In fewer runs, an element is likelier to have moved little by chance. */
+	double margin = MARGIN * exp2((MOST_SCATTERED_RUNS - s->scattered) / 2.0);
+	double unseen = s->is_partial ? o->type->tolerance * geometric_mean(o) : 0;
+	double tail = TAIL_ULPS * MIN(o->epsilon, FLT_EPSILON) * MIN(typical, 1);
+
+	for (size_t i = 0; i < o->count; i++) {
+		double size = fabs(expected_at(o, i)), moved = movement(&o->responses[i]);
+		bool follows_inputs = moved > 0 && moved <= MARGIN * s->step * size;
+
+		o->limits[i] = o->type->tolerance * size + usual_ulps(o) * ulp(o, 0) +
+			       margin * moved + unseen + (follows_inputs ? 0 : tail);
+	}
+}
+
+/* What element @i adds to the baseline, and the size of the terms that were rounded for it. */
+static double signal_at(const struct output *o, const struct baseline *b, size_t i,
+			double *magnitude)
+{
+	double value = expected_at(o, i),
+	       term = b->input ? b->slope * dtype_value(b->type, b->input, i) : 0;
+
+	*magnitude = MAX(fabs(value), MAX(fabs(term), fabs(b->offset)));
+	return value - term - b->offset;
+}
+
+/*
+ * What rounding may do to an element. If n terms of one sign are summed, their errors grow with the
+ * root of n, and that root is about the ratio of the two responses.
+ */
+static double rounding_at(const struct output *o, size_t i, double magnitude)
+{
+	const struct response *response = &o->responses[i];
+	double unit = ulp(o, MAX(magnitude, response->scattered / o->sensitivity->step));
+	double root = response->coherent / MAX(response->scattered, unit);
+
+	return unit * (usual_ulps(o) + (o->type->bits == 16 ? 0 : ROUNDING_MARGIN * root));
+}
+
+/* Holds a small update, or a small signal on an offset, to its own size. */
+static void limit_by_signal(const struct output *o, const struct baseline *b)
+{
+	double total = 0, noise = 0, magnitude;
+	size_t counted = 0, clear = 0;
+
+	for (size_t i = 0; i < o->count; i++) {
+		double signal = fabs(signal_at(o, b, i, &magnitude)), few = 4 * ulp(o, magnitude);
+
+		if (signal > 0 && isfinite(signal)) {
+			counted++;
+			clear += signal > few;
+			total += signal;
+			noise += fdim(o->responses[i].rounding, few);
+		}
+	}
+	/* Then the baseline is the whole result, and the rest only its rounding. */
+	if (clear <= counted / 10)
+		return;
+	for (size_t i = 0; i < o->count; i++) {
+		double signal = fabs(signal_at(o, b, i, &magnitude));
+		double limit = SIGNAL_SHARE * MAX(signal, total / (double)counted) +
+			       rounding_at(o, i, magnitude) +
+			       ROUNDING_MARGIN * noise / (double)counted;
+
+		if (limit < o->limits[i])
+			o->limits[i] = limit;
+	}
+}
+
+/* By least squares, updated one element at a time so that large offsets cost no digits. */
+static struct baseline fitted(const struct output *o, struct baseline b)
+{
+	double mean_x = 0, mean_y = 0, xx = 0, xy = 0, count = 0;
+
+	for (size_t i = 0; i < o->count; i++) {
+		double x = b.input ? dtype_value(b.type, b.input, i) : 0, y = expected_at(o, i);
+		double from_mean = x - mean_x;
+
+		if (!isfinite(x) || !isfinite(y))
+			continue;
+		mean_x += from_mean / ++count;
+		mean_y += (y - mean_y) / count;
+		xx += from_mean * (x - mean_x);
+		xy += from_mean * (y - mean_y);
+	}
+	b.slope = xx > 0 ? xy / xx : 0;
+	b.offset = mean_y - b.slope * mean_x;
+	return b;
+}
+
+static void limit_output(struct truth *truth, const struct sensitivity *s, size_t index)
+{
+	struct rig *rig = truth->rig;
+	const struct dtype *type = rig->buffers[index].type;
+	const struct output o = {
+		.sensitivity = s,
+		.type = type,
+		.expected = truth_expected(truth, index),
+		.responses = s->responses[index],
+		.count = rig->buffers[index].count,
+		.epsilon = ldexp(2, -(int)type->digits),
+		.least_normal = ldexp(2, -dtype_max_exponent(type)),
+		.limits = truth_limits(truth, index),
+	};
+	struct baseline baseline = fitted(&o, (struct baseline){ 0 });
+
+	limit_by_size(&o, truth_header(truth)->typical[index]);
+	limit_by_signal(&o, &baseline);
+	for (size_t i = 0; i < rig_arg_count(rig); i++) {
+		if (!s->inputs[i] || rig->buffers[i].count != o.count)
+			continue;
+		baseline = (struct baseline){ rig->buffers[i].type, s->inputs[i], 1, 0 };
+		limit_by_signal(&o, &baseline);
+		baseline = fitted(&o, baseline);
+		limit_by_signal(&o, &baseline);
+	}
+}
+
+int limits_compute(struct truth *truth, struct entrant *entrant, struct error *err)
+{
+	CLEANUP(sensitivity_free) struct sensitivity sensitivity = { 0 };
+	size_t count = rig_arg_count(truth->rig);
+	bool is_wanted[TASK_MAX_ARGS] = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		is_wanted[i] = truth_takes_limits(truth, i);
+	if (sensitivity_measure(&sensitivity, entrant, is_wanted, err) < 0)
+		return failure(err);
+	truth->limits.size = truth->limit_count * sizeof(double);
+	truth->limits.bytes = malloc(truth->limits.size);
+	if (!truth->limits.bytes)
+		return fail_memory(err);
+	for (size_t i = 0; i < count; i++)
+		if (is_wanted[i])
+			limit_output(truth, &sensitivity, i);
+	return 0;
+}

@@ -1,0 +1,241 @@
+#include "measure/check/sensitivity.h"
+
+#include <fcntl.h>
+#include <math.h>
+
+#include "core/clock.h"
+#include "core/race.h"
+#include "core/random.h"
+
+/* A slow kernel, or a large one, gets fewer runs. */
+#define WANTED_SECONDS 1.0
+#define FEWEST_SCATTERED_RUNS 2
+/* A random element is near zero by chance, and moves as if it were this share of the largest. */
+#define LEAST_SIZE (1.0 / 128)
+#define WIDEST_MOVE (1.0 / 8) /* of an input's range */
+
+enum move {
+	MOVE_NONE,
+	MOVE_TO_ZERO,
+	MOVE_SCATTERED,
+	MOVE_OPPOSITE, /* to the scattered one of the same run number */
+};
+
+/* Moves stay within the values that an input has, which may be all that the kernel takes. */
+struct input {
+	struct buffer *buffer; /* NULL if it is not moved */
+	const void *content;
+	double low, high;
+	bool is_random;
+};
+
+struct experiment {
+	struct sensitivity *sensitivity;
+	struct entrant *entrant;
+	struct input inputs[TASK_MAX_ARGS];
+	void *outputs[TASK_MAX_ARGS]; /* with the inputs as they are */
+	struct error *err;
+};
+
+void sensitivity_free(struct sensitivity *sensitivity)
+{
+	for (size_t i = 0; i < TASK_MAX_ARGS; i++) {
+		free(sensitivity->inputs[i]);
+		free(sensitivity->responses[i]);
+	}
+}
+
+static void experiment_free(struct experiment *e)
+{
+	for (size_t i = 0; i < TASK_MAX_ARGS; i++)
+		free(e->outputs[i]);
+}
+
+/* Several times the type's tolerance, but for 16-bit types only a few units in the last place. */
+static double step_of(const struct dtype *type)
+{
+	return type->bits == 16 ? ldexp(4, -(int)type->digits) : 5 * type->tolerance;
+}
+
+/* Whole numbers may be indices or masks. CUDA's symbols are copied only once. */
+static bool survey_input(struct input *input, const struct buffer *buffer,
+			 const struct task_arg *spec)
+{
+	bool is_whole = true;
+
+	input->low = INFINITY;
+	input->high = -INFINITY;
+	input->is_random = !fixed_data_is_given(&spec->input);
+	for (size_t i = 0; i < buffer->count; i++) {
+		double value = dtype_value(buffer->type, input->content, i);
+
+		if (isfinite(value)) {
+			input->low = MIN(input->low, value);
+			input->high = MAX(input->high, value);
+			is_whole = is_whole && value == floor(value);
+		}
+	}
+	return !spec->symbol && input->low < input->high && (input->is_random || !is_whole);
+}
+
+static int read_argument(struct experiment *e, size_t index, bool is_wanted, bool may_move)
+{
+	struct sensitivity *s = e->sensitivity;
+	struct rig *rig = e->entrant->rig;
+	struct buffer *input = rig_input(rig, index), *buffer = &rig->buffers[index];
+
+	if (buffer->memory && buffer->type->class == DTYPE_FLOAT)
+		s->step = MAX(s->step, step_of(buffer->type));
+	if (input && input->type->class == DTYPE_FLOAT) {
+		if (buffer_download(input, &s->inputs[index], e->err) < 0)
+			return failure(e->err);
+		e->inputs[index].content = s->inputs[index];
+		if (may_move && survey_input(&e->inputs[index], input, rig_arg(rig, index)))
+			e->inputs[index].buffer = input;
+	}
+	s->is_partial |= input && !e->inputs[index].buffer;
+	if (!is_wanted)
+		return 0;
+	s->responses[index] = calloc(buffer->count, sizeof(struct response));
+	return s->responses[index] ? buffer_download(buffer, &e->outputs[index], e->err)
+				   : fail_memory(e->err);
+}
+
+/*
+ * The move depends on the value and not on its place, so that equal elements stay equal, and a
+ * symmetric matrix symmetric. A move and its opposite are exact mirrors.
+ */
+static double moved(const struct input *input, uint64_t bits, double step, enum move move,
+		    uint64_t run)
+{
+	const struct dtype *type = input->buffer->type;
+	uint64_t draw = random_next(&(struct random){ bits * MOST_SCATTERED_RUNS + run });
+	double value = dtype_decode(type, bits), size = fabs(value), away, back;
+
+	if (!isfinite(value))
+		return value;
+	if (input->is_random)
+		size = MAX(size, LEAST_SIZE * MAX(-input->low, input->high));
+	size = MIN(step * size, WIDEST_MOVE * (input->high - input->low));
+	size *= 0.5 + 0x1p-64 * (double)draw;
+	away = dtype_decode(type, dtype_encode_float(type, value + copysign(size, value)));
+	back = value - (away - value);
+	if (MIN(away, back) < input->low || MAX(away, back) > input->high ||
+	    signbit(back) != signbit(value)) {
+		/* There is room on one side at most, and so no mirror. */
+		double inwards = away < input->low || away > input->high ? back : away;
+
+		return run > 0 && inwards >= input->low && inwards <= input->high ? inwards : value;
+	}
+	return move == MOVE_TO_ZERO || (draw & 1) == (move == MOVE_OPPOSITE) ? back : away;
+}
+
+static int move_input(struct experiment *e, const struct input *input, enum move move, uint64_t run)
+{
+	const struct dtype *type = input->buffer->type;
+	autofree void *bytes = NULL;
+
+	if (move == MOVE_NONE)
+		return buffer_upload(input->buffer, input->content, e->err);
+	bytes = malloc(input->buffer->bytes);
+	if (!bytes)
+		return fail_memory(e->err);
+	for (size_t i = 0; i < input->buffer->count; i++) {
+		uint64_t bits = dtype_load(type, input->content, i);
+		double value = moved(input, bits, e->sensitivity->step, move, run);
+
+		dtype_store(type, bytes, i,
+			    isfinite(value) ? dtype_encode_float(type, value) : bits);
+	}
+	return buffer_upload(input->buffer, bytes, e->err);
+}
+
+static int move_inputs(struct experiment *e, enum move move, uint64_t run)
+{
+	for (size_t i = 0; i < TASK_MAX_ARGS; i++)
+		if (e->inputs[i].buffer && move_input(e, &e->inputs[i], move, run) < 0)
+			return failure(e->err);
+	return entrant_prepare(e->entrant, e->err);
+}
+
+/* An element that turns NaN or infinite may be off by anything, as far as we can tell. */
+static void note_change(struct response *response, double change, enum move move, uint64_t run)
+{
+	double size = isfinite(change) ? fabs(change) : INFINITY;
+
+	if (move == MOVE_TO_ZERO)
+		response->coherent = size;
+	else if (move == MOVE_OPPOSITE)
+		response->rounding = fabs(response->rounding + change);
+	else
+		response->scattered = MAX(response->scattered, size);
+	if (move == MOVE_SCATTERED && run == 0)
+		response->rounding = change;
+}
+
+static int observe(struct experiment *e, enum move move, uint64_t run)
+{
+	double seconds;
+
+	if (move_inputs(e, move, run) < 0 || entrant_call(e->entrant, 0, &seconds, e->err) < 0)
+		return failure(e->err);
+	for (size_t index = 0; index < TASK_MAX_ARGS; index++) {
+		const struct buffer *buffer = &e->entrant->rig->buffers[index];
+		struct response *responses = e->sensitivity->responses[index];
+		autofree void *got = NULL;
+
+		if (responses && buffer_download(buffer, &got, e->err) < 0)
+			return failure(e->err);
+		for (size_t i = 0; responses && i < buffer->count; i++)
+			note_change(&responses[i],
+				    dtype_value(buffer->type, got, i) -
+					    dtype_value(buffer->type, e->outputs[index], i),
+				    move, run);
+	}
+	return 0;
+}
+
+static int run_experiment(struct experiment *e)
+{
+	double deadline = clock_now() + WANTED_SECONDS;
+	unsigned *runs = &e->sensitivity->scattered;
+
+	if (observe(e, MOVE_SCATTERED, (*runs)++) < 0 || observe(e, MOVE_OPPOSITE, 0) < 0 ||
+	    observe(e, MOVE_TO_ZERO, MOST_SCATTERED_RUNS) < 0)
+		return failure(e->err);
+	while (*runs < FEWEST_SCATTERED_RUNS ||
+	       (*runs < MOST_SCATTERED_RUNS && clock_now() < deadline))
+		if (observe(e, MOVE_SCATTERED, (*runs)++) < 0)
+			return failure(e->err);
+	/* That an overrun shows here is the one sign that the moves did harm. */
+	return move_inputs(e, MOVE_NONE, 0) < 0 ? failure(e->err)
+						: entrant_check_bounds(e->entrant, e->err);
+}
+
+int sensitivity_measure(struct sensitivity *out, struct entrant *entrant, const bool *is_wanted,
+			struct error *err)
+{
+	CLEANUP(experiment_free) struct experiment e = { out, entrant, .err = err };
+	autoclose int dir = open(".", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	bool may_move = access(MOVED_INPUTS_MARK, F_OK) < 0, moves = false;
+	autoclose int mark = -1;
+
+	*out = (struct sensitivity){ 0 };
+	for (size_t i = 0; i < rig_arg_count(entrant->rig); i++) {
+		if (read_argument(&e, i, is_wanted[i], may_move) < 0)
+			return failure(err);
+		moves |= e.inputs[i].buffer != NULL;
+	}
+	out->is_partial |= !moves;
+	if (!moves)
+		return 0;
+	mark = openat(dir, MOVED_INPUTS_MARK, O_CREAT | O_WRONLY | O_CLOEXEC, 0600);
+	if (mark < 0)
+		return fail_errno(err, "cannot create " MOVED_INPUTS_MARK);
+	if (run_experiment(&e) < 0) {
+		entrant->rig->spoiled = true;
+		return failure(err);
+	}
+	unlinkat(dir, MOVED_INPUTS_MARK, 0);
+	return 0;
+}

@@ -1,0 +1,278 @@
+#include "tuner/nearby.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "tuner/authority.h"
+#include "tuner/nearby_shapes.h"
+
+#define MAX_LEADERS 32
+/* Configs to check in one job: where a build serves all shapes, and where each shape needs one. */
+#define MAX_CHEAP_CHECKS 12
+#define MAX_COSTLY_CHECKS 3
+/* The largest shape is at least twice the own, and larger only while it takes no longer than this.
+ */
+#define LARGEST_SHAPE_SECONDS 1.0
+#define CHEAP_SHAPE_SECONDS 0.05
+#define LARGEST_SHARE 0.4 /* of a time budget */
+#define SECONDS_PER_SHAPE 0.03
+
+static const char *const failures[] = {
+	[TRIAL_COMPILE] = "it does not compile",
+	[TRIAL_LAUNCH] = "it does not start",
+	[TRIAL_CRASH] = "it crashes",
+	[TRIAL_TIMEOUT] = "it hangs",
+	[TRIAL_WRONG] = "it is wrong",
+};
+
+struct checking {
+	const struct tuning *tuning;
+	const struct nearby_costs *costs;
+	size_t pattern_count;
+	double max_growth;
+	struct config sound[MAX_LEADERS]; /* those that may be lent */
+	size_t sound_count, checked_count;
+	struct race_result result;
+	struct error *err;
+};
+
+/* The shapes for one config. */
+struct survey {
+	struct nearby_shape shapes[NEARBY_PATTERNS];
+	size_t count;
+};
+
+static void survey_free(struct survey *survey)
+{
+	for (size_t i = 0; i < survey->count; i++)
+		workload_free(survey->shapes[i].workload);
+}
+
+static bool is_applicable(const struct tuning *tuning)
+{
+	return tuning->measurer->prepare_nearby && task_count_sizes(tuning->workload->task) > 0;
+}
+
+/* Of the reference and a few calls of the kernel, at the job's own shape. */
+static double check_seconds(const struct tuning *tuning)
+{
+	const struct observation *best;
+	double call = history_leaders(tuning->history, &best, 1) > 0 ? best->seconds : 0;
+
+	return 2 * tuning->measurer->nearby_costs.reference_seconds + 4 * call;
+}
+
+static double affordable_growth(const struct tuning *tuning)
+{
+	double most = exp2((double)task_count_sizes(tuning->workload->task));
+
+	return fmin(most,
+		    fmax(2, exp2(floor(log2(LARGEST_SHAPE_SECONDS / check_seconds(tuning))))));
+}
+
+static size_t affordable_patterns(const struct tuning *tuning)
+{
+	return tuning->measurer->nearby_costs.build_seconds == 0 &&
+			       check_seconds(tuning) < CHEAP_SHAPE_SECONDS
+		       ? NEARBY_PATTERNS
+		       : NEARBY_MAIN_PATTERNS;
+}
+
+double nearby_reserve(const struct tuning *tuning, double budget)
+{
+	double each = SECONDS_PER_SHAPE + check_seconds(tuning) +
+		      tuning->measurer->nearby_costs.build_seconds;
+	double seconds = (double)affordable_patterns(tuning) * each +
+			 affordable_growth(tuning) * check_seconds(tuning);
+
+	/* Half of the checks prove nothing. */
+	if (!is_applicable(tuning) || seconds > 2 * LARGEST_SHARE * budget)
+		return 0;
+	return fmin(seconds, LARGEST_SHARE * budget);
+}
+
+static bool is_same_shape(const struct workload *a, const struct workload *b)
+{
+	for (size_t i = 0; i < a->task->dim_count; i++)
+		if (!value_equal(a->shape.values[i], b->shape.values[i]))
+			return false;
+	return true;
+}
+
+static int survey_make(const struct checking *c, const struct config *config, struct survey *out)
+{
+	for (size_t pattern = 0; pattern < c->pattern_count; pattern++) {
+		struct nearby_shape *shape = &out->shapes[out->count];
+		int is_new = nearby_shape_find(c->tuning->workload, config, pattern, c->max_growth,
+					       shape, c->err);
+
+		if (is_new < 0)
+			return is_new;
+		for (size_t i = 0; i < out->count && is_new; i++)
+			is_new = !is_same_shape(out->shapes[i].workload, shape->workload);
+		if (is_new)
+			out->count++;
+		else
+			workload_free(shape->workload);
+	}
+	return 0;
+}
+
+/* Whether a sound config can answer there, under every filter that this one fits. */
+static bool is_covered(const struct checking *c, const struct nearby_shape *shape)
+{
+	struct traits own, other;
+	struct error ignored;
+
+	for (size_t i = 0; i < c->sound_count; i++) {
+		autojson *json = config_to_json(c->tuning->workload, &c->sound[i]);
+		struct config config;
+
+		if (workload_read_config(shape->workload, json, &config, &ignored) == 0 &&
+		    traits_of(shape->workload, &config, &other, &ignored) == 0 &&
+		    traits_of(shape->workload, &shape->config, &own, &ignored) == 0 &&
+		    traits_cover(other, own))
+			return true;
+	}
+	return false;
+}
+
+static bool would_answer(const struct checking *c, const struct survey *survey)
+{
+	for (size_t i = 0; i < survey->count; i++)
+		if (!is_covered(c, &survey->shapes[i]))
+			return true;
+	return false;
+}
+
+static int race_at(struct checking *c, const struct workload *workload, const struct config *config,
+		   double seconds)
+{
+	const struct tuning *tuning = c->tuning;
+	/* A kernel that hangs at an odd size is soon told from one that is merely slower. */
+	const struct race race = { .kind = RACE_CHECK,
+				   .entrants = { *config },
+				   .count = 1,
+				   .nearby = workload,
+				   .timeout = fmin(2 * tuning->timeout, 3 + 200 * seconds) };
+
+	return tuning->measurer->race(tuning->measurer, &race, &tuning->patience, &c->result,
+				      c->err);
+}
+
+/* With no reference, the truth comes from the same config as it would in a job at that shape. */
+static int check_at(struct checking *c, const struct nearby_shape *shape, double seconds)
+{
+	struct authorities authorities = { .workload = shape->workload,
+					   .patience = &c->tuning->patience };
+	struct config authority;
+	int more;
+
+	while ((more = authorities_next(&authorities, &authority, c->err)) > 0 &&
+	       !config_equal(&authority, &shape->config)) {
+		if (race_at(c, shape->workload, &authority, INFINITY) < 0)
+			return failure(c->err);
+		if (c->result.failed < 0)
+			break;
+	}
+	return more < 0 ? more : race_at(c, shape->workload, &shape->config, seconds);
+}
+
+/* Every user sees the reason, so it has no values or logs. */
+static void refuse(struct nearby_check *check, const struct workload *where, const char *outcome)
+{
+	const struct task *task = where->task;
+	autotext sizes = { 0 };
+
+	for (size_t i = 0; i < task->dim_count; i++) {
+		if (task->dims[i].is_size) {
+			text_printf(&sizes, " %s=", task->dims[i].name);
+			text_add_value(&sizes, where->shape.values[i]);
+		}
+	}
+	check->max_growth = 0;
+	snprintf(check->reason, sizeof(check->reason), "at%s, %s", text_string(&sizes), outcome);
+}
+
+static int check_config(struct checking *c, const struct survey *survey, struct nearby_check *check)
+{
+	struct measurer *measurer = c->tuning->measurer;
+	double seconds = history_find(c->tuning->history, &check->config)->seconds;
+	const struct nearby_shape *shape, *end = survey->shapes + survey->count;
+
+	for (shape = survey->shapes; shape < end; shape++)
+		if (measurer->prepare_nearby(measurer, shape->workload, &shape->config, c->err) < 0)
+			return failure(c->err);
+	check->max_growth = c->max_growth;
+	for (shape = survey->shapes; shape < end && check->max_growth > 0; shape++) {
+		int status = check_at(c, shape, seconds);
+
+		if (status == ERR_INPUT)
+			refuse(check, shape->workload, "the reference fails");
+		else if (status < 0)
+			return status;
+		else if (c->result.failed >= 0)
+			refuse(check, shape->workload, failures[c->result.outcomes[0].status]);
+	}
+	return c->tuning->journal->nearby(c->tuning->journal, check, c->err);
+}
+
+static int consider(struct checking *c, const struct config *config)
+{
+	struct journal *journal = c->tuning->journal;
+	CLEANUP(survey_free) struct survey survey = { 0 };
+	struct nearby_check check = { .config = *config };
+	int is_known = journal->find_nearby(journal, &check, c->err);
+
+	if (is_known < 0 || (!is_known && survey_make(c, config, &survey) < 0))
+		return failure(c->err);
+	if (!is_known && would_answer(c, &survey)) {
+		c->checked_count++;
+		if (check_config(c, &survey, &check) < 0)
+			return failure(c->err);
+	}
+	if (check.max_growth > 0 && c->sound_count < MAX_LEADERS)
+		c->sound[c->sound_count++] = *config;
+	return 0;
+}
+
+static bool has_done_enough(const struct checking *c)
+{
+	if (c->costs->build_seconds == 0 && c->pattern_count == NEARBY_PATTERNS)
+		return c->checked_count >= MAX_CHEAP_CHECKS;
+	return c->sound_count > 0 || c->checked_count >= MAX_COSTLY_CHECKS;
+}
+
+static int consider_all(struct checking *c, const struct config *places, size_t place_count)
+{
+	const struct observation *leaders[MAX_LEADERS];
+	size_t count = history_leaders(c->tuning->history, leaders, MAX_LEADERS);
+
+	for (size_t i = 0; i < place_count + count && !has_done_enough(c); i++)
+		if (patience_check(&c->tuning->patience, c->err) < 0 ||
+		    consider(c, i < place_count ? &places[i] : &leaders[i - place_count]->config) <
+			    0)
+			return failure(c->err);
+	return 0;
+}
+
+int nearby_run(const struct tuning *tuning, const struct config *places, size_t count,
+	       struct error *err)
+{
+	autofree struct checking *checking = NULL;
+	int status;
+
+	if (!is_applicable(tuning))
+		return 0;
+	checking = malloc(sizeof(*checking));
+	if (!checking)
+		return fail_memory(err);
+	*checking = (struct checking){ .tuning = tuning,
+				       .costs = &tuning->measurer->nearby_costs,
+				       .pattern_count = affordable_patterns(tuning),
+				       .max_growth = affordable_growth(tuning),
+				       .err = err };
+	status = consider_all(checking, places, count);
+	/* The job's own result stands, though time ran out or a larger shape did not fit. */
+	return status == ERR_NO_SPACE ? status : 0;
+}

@@ -1,0 +1,23 @@
+/* The shapes at which a config is checked before it is lent: those that tend to break kernels. */
+#pragma once
+
+#include "core/workload.h"
+
+/* The first so many patterns matter most. The others are for kernels that need no new build. */
+#define NEARBY_MAIN_PATTERNS 5
+#define NEARBY_PATTERNS 16
+
+/* A workload within a factor of two of another in every size, and a config as it is spelt there. */
+struct nearby_shape {
+	struct workload *workload;
+	struct config config;
+};
+
+size_t task_count_sizes(const struct task *task);
+
+/*
+ * Finds the legal shape for @config that follows @pattern most closely, and is at most
+ * @max_growth times as large. 1 with a new workload in @out, or 0 if that is the workload's own.
+ */
+int nearby_shape_find(const struct workload *own, const struct config *config, size_t pattern,
+		      double max_growth, struct nearby_shape *out, struct error *err);
