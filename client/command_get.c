@@ -4,6 +4,7 @@
 #include "client/tvm_macros.h"
 #include "core/file.h"
 #include "core/log.h"
+#include "core/overwrite.h"
 
 static const struct format *choose_format(const struct invocation *invocation, struct error *err)
 {
@@ -33,6 +34,7 @@ static int find_answer(struct invocation *invocation, const struct question *que
 	if (frozen && !exists)
 		return fail(err, ERR_NO_ANSWER,
 			    "there is no lock file %s; `autotune lock` makes one", path);
+	overwrite_forbid(path);
 	if (exists)
 		found = lockfile_read(&lock, path, err) < 0
 				? failure(err)

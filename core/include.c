@@ -4,6 +4,7 @@
 
 #include "core/digest.h"
 #include "core/file.h"
+#include "core/overwrite.h"
 
 #define MAX_SOURCE_BYTES ((size_t)16 << 20)
 #define MAX_BYTES_READ (4 * MAX_SOURCE_BYTES)
@@ -157,6 +158,9 @@ static int add_file(struct flattener *f, const char *path, const char *name,
 		return fail_input(f->err, "%s: headers are nested over %d deep", name, MAX_DEPTH);
 	if (file_read_text(path, MAX_SOURCE_BYTES, &text, f->err) < 0)
 		return failure(f->err);
+	/* A source may include the header that `get` makes for it. */
+	if (!includer || !after_prefix(text_string(&text), "/* A config for "))
+		overwrite_forbid(path);
 	f->bytes_read += text.length;
 	if (f->bytes_read > MAX_BYTES_READ)
 		return fail_input(f->err, "%s: its includes read over %zu MiB", name,

@@ -4,6 +4,7 @@
 
 #include "core/file.h"
 #include "core/include.h"
+#include "core/overwrite.h"
 #include "core/t1.h"
 #include "core/task.h"
 
@@ -52,6 +53,7 @@ int bundle_data(json_t *bundle, const char *task_path, const char *name, struct 
 		return fail_memory(err);
 	if (file_read(path, MAX_DATA_BYTES, &raw, err) < 0)
 		return failure(err);
+	overwrite_forbid(path);
 	size = sodium_base64_encoded_len(raw.length, sodium_base64_VARIANT_ORIGINAL);
 	encoded = malloc(size);
 	if (!encoded)
@@ -96,6 +98,7 @@ int task_load(const char *path, struct task **out, struct error *err)
 
 	if (file_read_text(path, MAX_TASK_FILE_BYTES, &text, err) < 0)
 		return failure(err);
+	overwrite_forbid(path);
 	if (json_parse(text_string(&text), text.length, &document, err) < 0 ||
 	    make_bundle(document, path, &bundle, err) < 0 || task_parse(bundle, out, err) < 0)
 		return fail_at(err, "%s", path);
