@@ -138,6 +138,11 @@ static int run_bench(struct job *job, const struct tuning *tuning, struct error 
 			    "nothing is stored for this workload; tune it, or give a --config");
 	if (tune_compare(tuning, &config, &result, err) < 0)
 		return failure(err);
+	for (int i = 0; i < 2; i++)
+		if ((result.failed < 0 || result.failed == i) &&
+		    logbook_keep_finding(&job->logbook, i ? &config : &base, &result.outcomes[i],
+					 err) < 0)
+			return failure(err);
 	if (result.failed >= 0)
 		return fail(err, ERR_FAILED, "the %s failed, as %s: %s",
 			    result.failed ? "config" : "default",
