@@ -1,6 +1,7 @@
 #include "client/ask.h"
 
 #include "core/answer.h"
+#include "core/dependencies.h"
 
 /*
  * A build must not wait for a stuck daemon. With no default to fall back on, it is worth waiting.
@@ -13,6 +14,8 @@ void reply_free(struct reply *reply)
 	json_decref(reply->answer);
 	text_free(&reply->text);
 	text_free(&reply->warning);
+	text_free(&reply->silence);
+	json_decref(reply->dependencies);
 	task_free(reply->task);
 }
 
@@ -52,6 +55,7 @@ static int fall_back(const struct question *question, struct reply *reply, struc
 	if (!reply->task)
 		return fail(err, ERR_NO_ANSWER, "%s, and without it the task '%s' is unknown",
 			    cause.message, question->task);
+	text_add(&reply->silence, cause.message);
 	if (answer_with_default(question, reply, err) < 0)
 		return err->kind == ERR_NO_ANSWER ? fail_at(err, "%s", cause.message)
 						  : failure(err);
@@ -114,19 +118,61 @@ static double timeout_of(const struct connection *connection, const struct quest
 		       : PATIENT_SECONDS;
 }
 
+/* The engine opens no file for a client, so it is the client that sees what they hold. */
+static int put_source_hash(json_t *query, json_t *dependencies, struct error *err)
+{
+	struct digest hash;
+
+	if (dependencies_refresh(dependencies, json_object_get(query, "environment"),
+				 READ_CHANGED_FILES, err) < 0)
+		return failure(err);
+	hash = dependencies_source_hash(dependencies);
+	return json_put(query, "source_hash", json_string(digest_hex(&hash).string), err);
+}
+
+static int post(struct connection *connection, const char *path, const struct question *question,
+		json_t *query, struct reply *out, struct error *err)
+{
+	struct http_call call = {
+		.method = "POST", .path = path, .body = query, .text = &out->text
+	};
+
+	connection_choose(connection);
+	call.timeout = timeout_of(connection, question);
+	if (json_put(query, "reads_dependencies", json_true(), err) < 0 ||
+	    connection_call(connection, &call, &out->answer, err) < 0)
+		return failure(err);
+	out->dependencies = json_incref(json_object_get(out->answer, "dependencies"));
+	if (!out->dependencies)
+		return 0;
+	json_decref(STEAL(out->answer));
+	text_free(&out->text);
+	return put_source_hash(query, out->dependencies, err) < 0
+		       ? failure(err)
+		       : connection_call(connection, &call, &out->answer, err);
+}
+
+int ask_engine(struct connection *connection, const char *path, const struct question *question,
+	       json_t *more, struct reply *out, struct error *err)
+{
+	autojson *query = NULL;
+
+	if (question_to_json(question, &out->task, &query, err) < 0)
+		return failure(err);
+	if (more && json_object_update(query, more) < 0)
+		return fail_memory(err);
+	return post(connection, path, question, query, out, err);
+}
+
 int ask(struct connection *connection, const struct question *question, struct reply *out,
 	struct error *err)
 {
-	struct http_call call = { .method = "POST", .path = "/v1/best", .text = &out->text };
-	autojson *body = NULL;
+	autojson *query = NULL;
 	int status;
 
-	if (question_to_json(question, &out->task, &body, err) < 0)
+	if (question_to_json(question, &out->task, &query, err) < 0)
 		return failure(err);
-	connection_choose(connection);
-	call.body = body;
-	call.timeout = timeout_of(connection, question);
-	status = connection_call(connection, &call, &out->answer, err);
+	status = post(connection, "/v1/best", question, query, out, err);
 	if (status == 0 && !json_is_object(json_object_get(out->answer, "config"))) {
 		json_decref(STEAL(out->answer));
 		status = fail(err, ERR_UNREACHABLE, "the daemon sent something that is no answer");

@@ -5,7 +5,8 @@
  * child after fork(). The library prints nothing, installs no signal handler and never exits.
  *
  * Where no daemon's socket applies, the first query starts autotuned as a child process, to read
- * the store. It ends, and is waited for, in autotune_free().
+ * the store. It ends, and is waited for, in autotune_free(). Where "compiler" or CC names a
+ *compiler, a query runs it to learn its version, unless the user's cache has that.
  *
  * Functions that return int give 0, or a negative errno value:
  *
@@ -32,9 +33,9 @@ void autotune_free(struct autotune *context);
 
 /*
  * Changes what later queries ask. The names are those of the flags of `autotune get`: "socket",
- * "store", "target", "device", "cache", "require", "workspace-limit", "reproducible" (which takes
- * "true" or "false") and "timeout". The value is copied, and NULL restores the default. Setting
- * "socket" clears "store", "target" clears "device", and the reverse.
+ * "store", "target", "device", "compiler", "cache", "require", "workspace-limit", "reproducible"
+ * (which takes "true" or "false") and "timeout". The value is copied, and NULL restores the
+ * default. Setting "socket" clears "store", "target" clears "device", and the reverse.
  */
 int autotune_set(struct autotune *context, const char *name, const char *value);
 

@@ -1,6 +1,8 @@
 #include "client/format.h"
+#include "client/kept_output.h"
 #include "client/locked.h"
 #include "client/query_words.h"
+#include "client/task_options.h"
 #include "client/tvm_macros.h"
 #include "core/file.h"
 #include "core/log.h"
@@ -39,8 +41,10 @@ static int find_answer(struct invocation *invocation, const struct question *que
 		found = lockfile_read(&lock, path, err) < 0
 				? failure(err)
 				: locked_answer(&lock, question, frozen, reply, err);
-	if (found != 0)
-		return MIN(found, 0);
+	if (found > 0)
+		return locked_confirm_device(&invocation->connection, question, reply, err);
+	if (found < 0)
+		return found;
 	if (!exists)
 		error_set(err, ERR_NO_ANSWER, "there is no lock file %s", path);
 	if ((exists || !streq(path, DEFAULT_LOCK_FILE)) && !invocation->options[OPTION_QUIET])
@@ -55,21 +59,70 @@ static int print(struct invocation *invocation, const struct format *format,
 	struct printable printable = { .answer = reply->answer,
 				       .tvm_text = question->workload ? reply->text.data : NULL };
 	autofree char *storage = NULL;
+	autojson *options = NULL;
 	struct shape shape;
 
-	if (format->needs_task && question->task) {
+	if (format->write_macro && question->task) {
 		if (ask_for_task(&invocation->connection, question, reply, err) < 0 ||
 		    shape_from_question(question, reply->task, &shape, &storage, err) < 0)
 			return failure(err);
 		if (streq(format->name, "source") && task_check_source(reply->task, err) < 0)
 			return failure(err);
+		if (json_give(&options, task_options_list(reply->task), err) < 0)
+			return failure(err);
 		printable.shape = &shape;
+		printable.options = options;
 	}
-	if (format->needs_task && printable.tvm_text &&
+	if (format->write_macro && printable.tvm_text &&
 	    tvm_answer_check_macros(printable.tvm_text, err) < 0)
 		return failure(err);
 	format->print(text, &printable);
 	return text_check(text, err);
+}
+
+/* True if the reply now has the config that the file at @path holds. */
+static bool keep_config(const char *path, const struct format *format,
+			const struct question *question, struct reply *reply)
+{
+	json_t *config = kept_output_config(path, format, question, reply->task);
+
+	if (!config)
+		return false;
+	json_decref(reply->answer);
+	reply->answer = json_pack("{s:o}", "config", config);
+	text_free(&reply->warning);
+	text_printf(&reply->warning, "%s; keeping the config in %s", text_string(&reply->silence),
+		    path);
+	return true;
+}
+
+static int write_output(struct invocation *invocation, const struct format *format,
+			const struct question *question, struct reply *reply, struct error *err)
+{
+	const char *path = invocation->options[OPTION_OUTPUT];
+	int status = find_answer(invocation, question, reply, err);
+	bool is_kept = reply->silence.length > 0 && keep_config(path, format, question, reply);
+	autotext content = { 0 };
+
+	if (status < 0 && !is_kept)
+		return status;
+	/* Macros are written again, since the source or the options around them may be new. */
+	if (is_kept && !format->write_macro)
+		return 0;
+	if (print(invocation, format, question, reply, &content, err) < 0 ||
+	    file_update(path, &content, err) < 0)
+		return failure(err);
+	if (reply->silence.length == 0)
+		kept_output_remember(path, &content, question, reply);
+	return 0;
+}
+
+static int print_answer(struct invocation *invocation, const struct format *format,
+			const struct question *question, struct reply *reply, struct error *err)
+{
+	if (find_answer(invocation, question, reply, err) < 0)
+		return failure(err);
+	return print(invocation, format, question, reply, &invocation->output, err);
 }
 
 static int run_get(struct invocation *invocation, struct error *err)
@@ -78,16 +131,14 @@ static int run_get(struct invocation *invocation, struct error *err)
 	const struct format *format = choose_format(invocation, err);
 	autoquerywords words = { 0 };
 	autoreply reply = { 0 };
-	autotext content = { 0 };
 
 	if (!format || query_words_read(invocation, &words, err) < 0 ||
-	    find_answer(invocation, &words.question, &reply, err) < 0 ||
-	    print(invocation, format, &words.question, &reply,
-		  options[OPTION_OUTPUT] ? &content : &invocation->output, err) < 0)
+	    (options[OPTION_OUTPUT] ? write_output : print_answer)(
+		    invocation, format, &words.question, &reply, err) < 0)
 		return failure(err);
 	if (reply.warning.length > 0 && !options[OPTION_QUIET])
 		log_warning("%s", reply.warning.data);
-	return options[OPTION_OUTPUT] ? file_update(options[OPTION_OUTPUT], &content, err) : 0;
+	return 0;
 }
 
 const struct command get_command = {

@@ -20,7 +20,8 @@ static int check_one(struct locking *locking, const struct question *question, s
 {
 	autoreply reply = { 0 };
 
-	if (locked_answer(&locking->lock, question, true, &reply, err) >= 0)
+	if (locked_answer(&locking->lock, question, true, &reply, err) >= 0 &&
+	    locked_confirm(&locking->invocation->connection, question, &reply, err) == 0)
 		return 0;
 	if (err->kind != ERR_NO_ANSWER && err->kind != ERR_INPUT)
 		return failure(err);
@@ -57,6 +58,7 @@ static int treat_entry(struct locking *locking, struct question *question, const
 			  !streq(match, match_name(MATCH_DEFAULT));
 	int status;
 
+	question->compiler = callers_compiler(options[OPTION_COMPILER]);
 	question->require = is_guarded ? match : options[OPTION_REQUIRE];
 	status = treat(locking, question, err);
 	return status == ERR_NO_ANSWER && is_guarded
@@ -102,11 +104,14 @@ static int run_lock(struct invocation *invocation, struct error *err)
 	bool has_question = invocation->word_count > 0 || invocation->options[OPTION_WORKLOAD];
 	CLEANUP(locking_free)
 	struct locking locking = { .invocation = invocation, .problems = json_array() };
-	autoclose int held = lockfile_hold(path, err);
+	autoclose int held = -1;
 	autoquerywords words = { 0 };
 	autojson *summary = NULL;
 
-	if (held < 0 || lockfile_read(&locking.lock, path, err) < 0 ||
+	/* The file is replaced in one step, so only those who change it need to take turns. */
+	if (!invocation->options[OPTION_CHECK] && (held = lockfile_hold(path, err)) < 0)
+		return held;
+	if (lockfile_read(&locking.lock, path, err) < 0 ||
 	    (has_question && query_words_read(invocation, &words, err) < 0) ||
 	    (has_question ? treat(&locking, &words.question, err) : treat_all(&locking, err)) < 0 ||
 	    (!invocation->options[OPTION_CHECK] && lockfile_write(&locking.lock, err) < 0))

@@ -3,8 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "client/task_options.h"
 #include "client/tvm_macros.h"
-#include "core/source.h"
+#include "core/device.h"
 
 struct duration_text result_format(const json_t *result)
 {
@@ -100,7 +101,7 @@ static void add_macros(struct text *text, const struct printable *printable, mac
 		macros_of_tvm_answer(text, printable->tvm_text, write);
 		return;
 	}
-	if (strstr(printable->shape->task->source.text, "SHAPE_"))
+	if (task_may_use_shape_macros(printable->shape->task))
 		macros_of_shape(text, printable->shape, write);
 	macros_of_config(text, json_object_get(printable->answer, "config"), write);
 }
@@ -111,31 +112,103 @@ static void write_flag(struct text *text, const char *name, const char *value)
 	text_add_shell_word(text, value);
 }
 
+static void add_shell_words(struct text *text, const json_t *options)
+{
+	json_t *option;
+	size_t i;
+
+	json_array_foreach(options, i, option) {
+		text_add(text, text->length > 0 ? " " : "");
+		text_add_shell_word(text, json_string_value(option));
+	}
+}
+
 static void print_cflags(struct text *text, const struct printable *printable)
 {
 	add_macros(text, printable, write_flag);
+	add_shell_words(text, printable->options);
 	text_add(text, "\n");
+}
+
+static void add_title(struct text *text, const struct printable *printable)
+{
+	autotext options = { 0 };
+
+	text_printf(text, HEADER_START "%s, from autotune. */\n",
+		    printable->shape ? printable->shape->task->name : "an AutoTVM workload");
+	add_shell_words(&options, printable->options);
+	text->failed |= options.failed;
+	if (options.length == 0)
+		return;
+	make_one_line(options.data);
+	text_add(text, "/* It was timed with the options ");
+	/* A shell reads '' as nothing, and here it keeps an option from ending the comment. */
+	for (const char *at = options.data; *at; at++)
+		text_printf(text, after_prefix(at, "*/") || after_prefix(at, "/*") ? "%c''" : "%c",
+			    *at);
+	text_add(text, " */\n");
+}
+
+static void add_directives(struct text *text, const struct printable *printable)
+{
+	text_add_option_directives(text, printable->options);
+	add_macros(text, printable, write_define);
 }
 
 static void print_header(struct text *text, const struct printable *printable)
 {
-	text_printf(text, "/* A config for %s, from autotune. */\n",
-		    printable->shape ? printable->shape->task->name : "an AutoTVM workload");
-	add_macros(text, printable, write_define);
+	add_title(text, printable);
+	add_directives(text, printable);
+}
+
+static void add_cmake_argument(struct text *text, const char *value)
+{
+	text_add(text, is_plain_word(value) ? " " : " \"");
+	for (const char *at = value; *at; at++)
+		text_printf(text, strchr("\"\\$@;", *at) ? "\\%c" : "%c", *at);
+	text_add(text, is_plain_word(value) ? "" : "\"");
 }
 
 static void write_cmake(struct text *text, const char *name, const char *value)
 {
-	text_printf(text, "set(%s ", name);
-	text_add(text, is_plain_word(value) ? "" : "\"");
-	for (const char *at = value; *at; at++)
-		text_printf(text, strchr("\"\\$@;", *at) ? "\\%c" : "%c", *at);
-	text_add(text, is_plain_word(value) ? ")\n" : "\")\n");
+	text_printf(text, "set(%s", name);
+	add_cmake_argument(text, value);
+	text_add(text, ")\n");
+}
+
+/* Of the options that @is_wanted, or with NULL of all. An empty list is left out. */
+static void add_cmake_list(struct text *text, const char *name, const json_t *options,
+			   bool (*is_wanted)(const char *option))
+{
+	autotext list = { 0 };
+	json_t *option;
+	size_t i;
+
+	json_array_foreach(options, i, option)
+		if (!is_wanted || is_wanted(json_string_value(option)))
+			add_cmake_argument(&list, json_string_value(option));
+	if (list.length > 0)
+		text_printf(text, "set(%s%s)\n", name, list.data);
+	text->failed |= list.failed;
+}
+
+static bool is_for_cpu(const struct printable *printable)
+{
+	return printable->shape && streq(printable->shape->task->backend, CPU_DEVICE);
 }
 
 static void print_cmake(struct text *text, const struct printable *printable)
 {
+	macros_of_options(text, printable->options, write_cmake);
 	add_macros(text, printable, write_cmake);
+	if (is_for_cpu(printable)) {
+		add_cmake_list(text, "AUTOTUNE_OPTIONS", printable->options,
+			       option_is_for_compiler);
+		add_cmake_list(text, "AUTOTUNE_LINK_OPTIONS", printable->options,
+			       option_is_for_linker);
+	} else {
+		add_cmake_list(text, "AUTOTUNE_DEVICE_OPTIONS", printable->options, NULL);
+	}
 }
 
 static void write_variable(struct text *text, const char *name, const char *value)
@@ -147,22 +220,43 @@ static void write_variable(struct text *text, const char *name, const char *valu
 
 static void print_env(struct text *text, const struct printable *printable)
 {
+	autotext options = { 0 };
+
+	macros_of_options(text, printable->options, write_variable);
 	add_macros(text, printable, write_variable);
+	add_shell_words(&options, printable->options);
+	if (options.length > 0)
+		write_variable(text, "AUTOTUNE_OPTIONS", options.data);
+	text->failed |= options.failed;
 }
 
 static void print_source(struct text *text, const struct printable *printable)
 {
-	print_header(text, printable);
+	add_title(text, printable);
+	if (is_for_cpu(printable))
+		text_add_option_pragmas(text, printable->options);
+	add_directives(text, printable);
 	text_add(text, "\n");
 	source_add_unmarked(text, printable->shape->task->source.text);
 }
 
 static const struct format formats[] = {
-	{ "text", false, print_text },	  { "json", false, print_json },
-	{ "cflags", true, print_cflags }, { "header", true, print_header },
-	{ "cmake", true, print_cmake },	  { "env", true, print_env },
-	{ "source", true, print_source },
+	{ "text", NULL, print_text },
+	{ "json", NULL, print_json },
+	{ "cflags", write_flag, print_cflags },
+	{ "header", write_define, print_header },
+	{ "cmake", write_cmake, print_cmake },
+	{ "env", write_variable, print_env },
+	{ "source", write_define, print_source },
 };
+
+void format_add_config(struct text *text, const struct format *format, json_t *config)
+{
+	if (format->write_macro)
+		macros_of_config(text, config, format->write_macro);
+	else
+		text_add_config(text, config);
+}
 
 const struct format *format_find(const char *name, struct error *err)
 {

@@ -9,6 +9,7 @@ enum setting {
 	SET_STORE,
 	SET_TARGET,
 	SET_DEVICE,
+	SET_COMPILER,
 	SET_CACHE,
 	SET_REQUIRE,
 	SET_WORKSPACE_LIMIT,
@@ -18,8 +19,8 @@ enum setting {
 };
 
 static const char *const setting_names[SETTING_COUNT] = {
-	"socket",  "store",	      "target",	      "device", "cache",
-	"require", "workspace-limit", "reproducible", "timeout"
+	"socket", "store",   "target",		"device",	"compiler",
+	"cache",  "require", "workspace-limit", "reproducible", "timeout"
 };
 
 struct autotune {
@@ -103,6 +104,7 @@ static int get(struct autotune *context, const char *task, const char *shape,
 		.shape = pairs,
 		.target = settings[SET_TARGET],
 		.device = settings[SET_DEVICE],
+		.compiler = callers_compiler(settings[SET_COMPILER]),
 		.cache = settings[SET_CACHE],
 		.require = settings[SET_REQUIRE],
 		.timeout = context->timeout,

@@ -1,8 +1,10 @@
 #include "client/locked.h"
 
-#include "core/answer.h"
+#include "client/lock_staleness.h"
 #include "core/autotvm.h"
+#include "core/device.h"
 #include "core/file.h"
+#include "core/paths.h"
 
 /* A stored task is kept whole, since without a daemon nothing else would know it. */
 #define TASK_PREFIX "~task "
@@ -36,9 +38,8 @@ static int add_subject(struct text *key, const struct question *question, const 
 	return 0;
 }
 
-/* It never names this host, so that one lock gives the same build on all. */
-static int make_key(const struct question *question, const struct task *task, struct text *key,
-		    struct error *err)
+int locked_key(const struct question *question, const struct task *task, struct text *key,
+	       struct error *err)
 {
 	autotarget *target = NULL;
 
@@ -134,16 +135,29 @@ static int give_up(const struct lockfile *lock, bool frozen, struct reply *reply
 	return frozen ? ERR_NO_ANSWER : 0;
 }
 
-static int mark_source_stale(json_t *answer, struct error *err)
+/* A changed source is a warning, or with @frozen an error. */
+static int check_freshness(const struct lockfile *lock, const struct question *question,
+			   const char *key, const json_t *entry, bool frozen, struct reply *out,
+			   struct error *err)
 {
-	json_t *stale = json_object_get(answer, "stale");
+	autotext changed = { 0 };
 
-	if (!json_is_array(stale) ||
-	    streq(json_get_string(answer, "match"), match_name(MATCH_DEFAULT)) ||
-	    (json_is_string(json_array_get(stale, 0)) &&
-	     streq(json_string_value(json_array_get(stale, 0)), "source")))
+	if (out->task && lock_staleness_update(entry, question, out, &changed, err) < 0)
+		return failure(err);
+	if (changed.length == 0 &&
+	    (!out->task ||
+	     streq(json_get_string(entry, "source"), digest_hex(&out->task->source_hash).string))) {
+		reply_describe_doubts(question, out);
+		if (out->warning.length > 0)
+			text_printf(&out->warning, " (as locked in %s)", lock->path);
 		return 0;
-	return json_array_insert_new(stale, 0, json_string("source")) < 0 ? fail_memory(err) : 0;
+	}
+	text_printf(&out->warning, "%s: the source of '%s' has changed since it was locked%s%s",
+		    lock->path, key, changed.length > 0 ? ", in " : "", text_string(&changed));
+	if (frozen)
+		return fail(err, ERR_NO_ANSWER, "%s", text_string(&out->warning));
+	return answer_json_set_staleness(out->answer,
+					 answer_json_staleness(out->answer) | STALE_SOURCE, err);
 }
 
 int locked_answer(const struct lockfile *lock, const struct question *question, bool frozen,
@@ -158,7 +172,7 @@ int locked_answer(const struct lockfile *lock, const struct question *question, 
 	    (!question->workload && (question_load_task(question, &out->task, err) < 0 ||
 				     load_kept_task(lock, question, out, err) < 0)))
 		return failure(err);
-	if ((question->workload || out->task) && (make_key(question, out->task, &key, err) < 0 ||
+	if ((question->workload || out->task) && (locked_key(question, out->task, &key, err) < 0 ||
 						  lockfile_get(lock, key.data, &entry, err) < 0))
 		return failure(err);
 	if (!entry) {
@@ -171,20 +185,60 @@ int locked_answer(const struct lockfile *lock, const struct question *question, 
 		error_prefix(err, "the config for '%s' no longer fits the task", key.data);
 		return give_up(lock, frozen, out, err);
 	}
-	if (out->task &&
-	    !streq(json_get_string(entry, "source"), digest_hex(&out->task->source_hash).string)) {
-		text_printf(&out->warning, "%s: the source of '%s' has changed since it was locked",
-			    lock->path, key.data);
-		if (frozen)
-			return fail(err, ERR_NO_ANSWER, "%s", text_string(&out->warning));
-		if (mark_source_stale(out->answer, err) < 0)
-			return failure(err);
-	} else {
-		reply_describe_doubts(question, out);
-		if (out->warning.length > 0)
-			text_printf(&out->warning, " (as locked in %s)", lock->path);
-	}
+	if (check_freshness(lock, question, key.data, entry, frozen, out, err) < 0)
+		return failure(err);
 	return answer_json_require(out->answer, required, err) < 0 ? failure(err) : 1;
+}
+
+/* An engine that cannot be reached, or lacks the device, knows nothing against the answer. */
+static int confirm(struct connection *connection, const struct question *question,
+		   const struct reply *locked, struct error *err)
+{
+	autojson *more = json_pack("{s:O}", "answer", locked->answer);
+	struct question asked = *question;
+	autoreply reply = { 0 };
+
+	/* For the CPU, the lock has already been held to the compiler of this very build. */
+	if (streq(locked->task->backend, CPU_DEVICE))
+		asked.require = NULL;
+	asked.needs_engine = true;
+	if (!more)
+		return fail_memory(err);
+	return ask_engine(connection, "/v1/best", &asked, more, &reply, err) == ERR_NO_ANSWER
+		       ? ERR_NO_ANSWER
+		       : 0;
+}
+
+/* An engine would make an empty store where there is none. */
+static bool has_engine_or_store(struct connection *connection)
+{
+	autofree char *own_store = NULL;
+	struct error homeless;
+
+	connection_choose(connection);
+	if (connection->socket_path)
+		return true;
+	if (connection->store)
+		return access(connection->store, F_OK) == 0;
+	return path_of_user_store(&own_store, &homeless) == 0 && access(own_store, F_OK) == 0;
+}
+
+int locked_confirm(struct connection *connection, const struct question *question,
+		   const struct reply *locked, struct error *err)
+{
+	return locked->task && has_engine_or_store(connection)
+		       ? confirm(connection, question, locked, err)
+		       : 0;
+}
+
+int locked_confirm_device(struct connection *connection, const struct question *question,
+			  const struct reply *locked, struct error *err)
+{
+	if (!locked->task || locked->task->is_external ||
+	    streq(locked->task->backend, CPU_DEVICE) || question->target || !question->require ||
+	    !streq(question->require, match_name(MATCH_EXACT)))
+		return 0;
+	return confirm(connection, question, locked, err);
 }
 
 /* From the lock file's directory, so that both can be checked out anywhere. */
@@ -233,7 +287,7 @@ static int add_task_fields(struct lockfile *lock, const struct question *questio
 					     digest_hex(&task->source_hash).string, "definition",
 					     digest_hex(&task->definition).string)) < 0)
 		return fail_memory(err);
-	return 0;
+	return lock_staleness_record(entry, question, reply, err);
 }
 
 int locked_update(struct lockfile *lock, struct connection *connection,
@@ -246,7 +300,7 @@ int locked_update(struct lockfile *lock, struct connection *connection,
 	strict.needs_engine = true;
 	if (ask(connection, &strict, out, err) < 0 ||
 	    (!question->workload && ask_for_task(connection, question, out, err) < 0) ||
-	    make_key(question, out->task, &key, err) < 0)
+	    locked_key(question, out->task, &key, err) < 0)
 		return failure(err);
 	/*
 	 * An AutoTVM config is kept as text, since its integers may be too long for a JSON parser.

@@ -9,6 +9,12 @@
  */
 int locked_answer(const struct lockfile *lock, const struct question *question, bool frozen,
 		  struct reply *out, struct error *err);
+/* ERR_NO_ANSWER if a daemon or a store, where there is one, has since found the config wrong. */
+int locked_confirm(struct connection *connection, const struct question *question,
+		   const struct reply *locked, struct error *err);
+/* The same only for --require exact on OpenCL and CUDA, whose versions only an engine can tell. */
+int locked_confirm_device(struct connection *connection, const struct question *question,
+			  const struct reply *locked, struct error *err);
 /* Asks the engine, never taking a default for its silence, and sets the question's entry. */
 int locked_update(struct lockfile *lock, struct connection *connection,
 		  const struct question *question, struct reply *out, struct error *err);
@@ -16,5 +22,9 @@ int locked_update(struct lockfile *lock, struct connection *connection,
 /* The question that an entry answers. It borrows from @entry and from *@storage. */
 int locked_question(const struct lockfile *lock, json_t *entry, struct question *out,
 		    char **storage, struct error *err);
+/* Adds the question's key. It never names this host, so that one lock gives the same build on all.
+ */
+int locked_key(const struct question *question, const struct task *task, struct text *key,
+	       struct error *err);
 /* False for the lines that only hold a stored task. */
 bool locked_is_answer(const char *key);

@@ -18,12 +18,13 @@ void lockfile_free(struct lockfile *lock)
 int lockfile_hold(const char *path, struct error *err)
 {
 	autofree char *dir = path_beside(path, ".");
-	int fd = dir ? open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	autoclose int fd = dir ? open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
 
 	if (fd < 0)
 		return fail_errno(err, "cannot open the directory of %s", path);
-	flock(fd, LOCK_EX);
-	return fd;
+	if (TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) < 0)
+		return fail_errno(err, "cannot lock the directory of %s", path);
+	return steal_descriptor(&fd);
 }
 
 static int read_line(struct lockfile *lock, char *line, struct error *err)

@@ -21,6 +21,7 @@ int query_words_read(const struct invocation *invocation, struct query_words *ou
 		.workload = options[OPTION_WORKLOAD],
 		.target = options[OPTION_TARGET],
 		.device = options[OPTION_DEVICE],
+		.compiler = callers_compiler(options[OPTION_COMPILER]),
 		.cache = options[OPTION_CACHE],
 		.require = options[OPTION_REQUIRE],
 	};

@@ -5,9 +5,9 @@
 #include "client/question.h"
 
 #define QUERY_SYNOPSIS "TASK [DIM=VALUE...] | --workload JSON"
-#define QUERY_OPTIONS                                                                      \
-	(TAKES(DEVICE) | TAKES(TARGET) | TAKES(WORKLOAD) | TAKES(CACHE) | TAKES(REQUIRE) | \
-	 FILTER_OPTIONS)
+#define QUERY_OPTIONS                                                                       \
+	(TAKES(DEVICE) | TAKES(TARGET) | TAKES(COMPILER) | TAKES(WORKLOAD) | TAKES(CACHE) | \
+	 TAKES(REQUIRE) | FILTER_OPTIONS)
 
 struct query_words {
 	struct question question; /* it owns the shape */

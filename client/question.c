@@ -3,7 +3,9 @@
 #include <sys/stat.h>
 
 #include "core/answer.h"
+#include "core/build_environment.h"
 #include "core/builtin.h"
+#include "core/compiler.h"
 #include "core/device.h"
 #include "core/isa.h"
 #include "core/trial.h"
@@ -55,6 +57,62 @@ int question_check(const struct question *question, struct error *err)
 	return question->require ? match_parse(question->require, &required, err) : 0;
 }
 
+const char *callers_compiler(const char *given)
+{
+	const char *compiler = given ? given : env_value("CC");
+
+	return compiler && compiler[strspn(compiler, " \t")] ? compiler : NULL;
+}
+
+void question_add_compiler_version(struct text *text, const struct question *question)
+{
+	size_t start = text->length;
+
+	text_add_cached_compiler_version(text, question->compiler);
+	if (text->length == start)
+		text_printf(text, "%s, which does not run", question->compiler);
+}
+
+static int put_environment(json_t *request, struct error *err)
+{
+	autojson *environment = NULL;
+
+	if (build_environment_read(NULL, &environment, err) < 0)
+		return failure(err);
+	return json_object_size(environment) > 0
+		       ? json_put(request, "environment", STEAL(environment), err)
+		       : 0;
+}
+
+int job_add_toolchain(json_t *request, const char *given_compiler, struct error *err)
+{
+	const char *compiler = callers_compiler(given_compiler);
+	autotext command = { 0 };
+	autotext version = { 0 };
+
+	if (!compiler)
+		return put_environment(request, err);
+	/* So that the queries which follow find it in the cache. */
+	text_add_cached_compiler_version(&version, compiler);
+	if (text_add_compiler_command(&command, compiler, err) < 0 ||
+	    json_put(request, "compiler", json_text(command.data), err) < 0)
+		return failure(err);
+	return put_environment(request, err);
+}
+
+/* Only CPU tasks are built by the caller's compiler, and a task's name does not say which it is. */
+static int put_compiler_version(json_t *query, const struct question *question,
+				const struct task *task, struct error *err)
+{
+	autotext version = { 0 };
+
+	if (!question->compiler || !question->task || (task && !streq(task->backend, CPU_DEVICE)))
+		return 0;
+	question_add_compiler_version(&version, question);
+	return version.failed ? fail_memory(err)
+			      : json_put(query, "compiler_version", json_text(version.data), err);
+}
+
 int question_to_json(const struct question *question, struct task **task, json_t **out,
 		     struct error *err)
 {
@@ -70,7 +128,8 @@ int question_to_json(const struct question *question, struct task **task, json_t
 				json_text_or_null(question->device), "cache",
 				json_text_or_null(question->cache), "require",
 				json_text_or_null(question->require)),
-		      err) < 0)
+		      err) < 0 ||
+	    put_compiler_version(*out, question, *task, err) < 0 || put_environment(*out, err) < 0)
 		return failure(err);
 	return filter_to_json(&question->filter, *out, err);
 }

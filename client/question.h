@@ -10,6 +10,7 @@ struct question {
 	const char *workload; /* AutoTVM's */
 	const char *target;
 	const char *device;
+	const char *compiler; /* the command that the asker builds with */
 	const char *cache;
 	const char *require;
 	struct filter filter;
@@ -22,6 +23,12 @@ int question_check(const struct question *question, struct error *err);
 /* As the engine takes it. Sets *@task if the question names a file. */
 int question_to_json(const struct question *question, struct task **task, json_t **out,
 		     struct error *err);
+/* Adds the version of its compiler. One that does not run gets words that match no record. */
+void question_add_compiler_version(struct text *text, const struct question *question);
+/* @given, or else CC. NULL leaves the choice to the engine. */
+const char *callers_compiler(const char *given);
+/* Has a job build and run as the caller would: with that compiler, and this process's variables. */
+int job_add_toolchain(json_t *request, const char *given_compiler, struct error *err);
 /* NULL if the question names no machine. */
 int question_backend(const struct question *question, const char **backend, struct error *err);
 /*

@@ -46,14 +46,38 @@ int answer_require(const struct answer *answer, enum match required, struct erro
 int answer_json_require(const json_t *answer, enum match required, struct error *err)
 {
 	int match = name_index(match_names, MATCH_EXACT, json_get_string(answer, "match"));
-	int stale =
-		name_index(staleness_names, ARRAY_SIZE(staleness_names),
-			   json_string_value(json_array_get(json_object_get(answer, "stale"), 0)));
 
 	return answer_require(&(struct answer){ .match = (enum match)MAX(match, 0),
 						.exact_shape = json_get_bool(answer, "exact_shape"),
-						.stale = stale < 0 ? 0 : 1U << stale },
+						.stale = answer_json_staleness(answer) },
 			      required, err);
+}
+
+unsigned answer_json_staleness(const json_t *answer)
+{
+	unsigned stale = 0;
+	json_t *name;
+	size_t i;
+
+	json_array_foreach(json_object_get(answer, "stale"), i, name) {
+		int bit = name_index(staleness_names, ARRAY_SIZE(staleness_names),
+				     json_string_value(name));
+
+		stale |= bit < 0 ? 0 : 1U << bit;
+	}
+	return stale;
+}
+
+int answer_json_set_staleness(json_t *answer, unsigned stale, struct error *err)
+{
+	autojson *names = json_array();
+
+	if (streq(json_get_string(answer, "match"), match_name(MATCH_DEFAULT)))
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(staleness_names); i++)
+		if (stale & 1U << i && json_push(names, json_string(staleness_names[i]), err) < 0)
+			return failure(err);
+	return json_put(answer, "stale", STEAL(names), err);
 }
 
 static void add_string(struct text *text, const char *key, const char *string)

@@ -53,6 +53,9 @@ int answer_require(const struct answer *answer, enum match required, struct erro
 
 /* The same for an answer in JSON. */
 int answer_json_require(const json_t *answer, enum match required, struct error *err);
+/* Its "stale", as bits of enum staleness. A default is never stale, and stays so. */
+unsigned answer_json_staleness(const json_t *answer);
+int answer_json_set_staleness(json_t *answer, unsigned stale, struct error *err);
 
 void text_add_answer(struct text *text, const struct answer *answer);
 /* Printing a double takes as long as a lookup, so this part is stored printed. */

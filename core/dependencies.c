@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sodium.h>
 
+#include "core/build_environment.h"
 #include "core/user_cache.h"
 
 #define MAX_FILES 20000
@@ -308,6 +309,19 @@ const char *dependencies_first_change(const json_t *before, const json_t *after,
 			return json_get_string(file, "path");
 	}
 	return NULL;
+}
+
+bool dependencies_may_be_missing(const struct task *task, const char *reason)
+{
+	static const char *const signs[] = {
+		"No such file",		  "file not found",	     "cannot find -l",
+		"unable to find library", "cannot open source file", "could not open source file"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
+		if (strstr(reason, signs[i]))
+			return true;
+	return strstr(reason, "undefined") && task_links_libraries(task);
 }
 
 void dependencies_forget_stamps(json_t *dependencies)

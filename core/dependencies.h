@@ -39,5 +39,10 @@ char *dependencies_find(const json_t *dependencies, const json_t *environment,
 			enum dependency_kind kind, const char *name);
 /* The first file whose content is not as in @before, or NULL. Absent ones count if asked for. */
 const char *dependencies_first_change(const json_t *before, const json_t *after, bool or_absent);
+/*
+ * True if a build that failed for @reason may have lacked a header or a library. No list can name a
+ * file that is not there, so such a config is worth another try.
+ */
+bool dependencies_may_be_missing(const struct task *task, const char *reason);
 /* Drops what holds on this machine only, so that the list can be shared. */
 void dependencies_forget_stamps(json_t *dependencies);

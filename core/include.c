@@ -156,7 +156,7 @@ static int add_file(struct flattener *f, const char *path, const char *name,
 	file.depth = includer ? includer->depth + 1 : 0;
 	if (file.depth > MAX_DEPTH)
 		return fail_input(f->err, "%s: headers are nested over %d deep", name, MAX_DEPTH);
-	if (file_read_text(path, MAX_SOURCE_BYTES, &text, f->err) < 0)
+	if (file_read_source(path, MAX_SOURCE_BYTES, &text, f->err) < 0)
 		return failure(f->err);
 	/* A source may include the header that `get` makes for it. */
 	if (!includer || !after_prefix(text_string(&text), "/* A config for "))

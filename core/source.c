@@ -1,5 +1,8 @@
 #include "core/source.h"
 
+#include "core/include.h"
+#include "core/standard_files.h"
+
 void write_define(struct text *text, const char *name, const char *value)
 {
 	text_printf(text, "#define %s %s\n", name, value);
@@ -25,6 +28,30 @@ void macros_of_shape(struct text *text, const struct shape *shape, macro_writer 
 		add_macro(text, text_string(&name), shape->values[i], write);
 		text->failed |= name.failed;
 	}
+}
+
+bool task_may_use_shape_macros(const struct task *task)
+{
+	/* A device's compiler has headers of its own, and finds others only through options. */
+	bool finds_headers = streq(task->backend, "cpu");
+	const char *code = task->source.text;
+	json_t *option;
+	size_t i;
+
+	if (strstr(code, "SHAPE_"))
+		return true;
+	json_array_foreach(task->options, i, option) {
+		const char *word = json_string_value(option);
+
+		if (strstr(word, "SHAPE_") || after_prefix(word, "-include") ||
+		    after_prefix(word, "-imacros") || after_prefix(word, "--pre-include"))
+			return true;
+		finds_headers |= after_prefix(word, "-I") || after_prefix(word, "--include-path");
+	}
+	for (struct include include; finds_headers && include_next(&code, &include);)
+		if (!is_standard_header(include.name))
+			return true;
+	return false;
 }
 
 void macros_of_config(struct text *text, json_t *config, macro_writer *write)

@@ -9,6 +9,8 @@ typedef void macro_writer(struct text *text, const char *name, const char *value
 void write_define(struct text *text, const char *name, const char *value);
 /* SHAPE_N and so on. */
 void macros_of_shape(struct text *text, const struct shape *shape, macro_writer *write);
+/* False only if neither the source, nor an option, nor a header outside it can use those. */
+bool task_may_use_shape_macros(const struct task *task);
 void macros_of_config(struct text *text, json_t *config, macro_writer *write);
 
 /* The bytes of a source from a bundle's "files": @text itself, or a copy. NULL if memory ran out.

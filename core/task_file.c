@@ -30,12 +30,16 @@ static bool needs_reading(json_t *bundle, const char *shelf_name, const char *na
 
 int bundle_source(json_t *bundle, const char *task_path, const char *name, struct error *err)
 {
+	autotext bytes = { 0 };
 	autotext text = { 0 };
 
 	if (!needs_reading(bundle, "files", name))
 		return 0;
-	if (include_flatten(task_path, name, json_object_get(bundle, "include_dirs"), &text, err) <
+	if (include_flatten(task_path, name, json_object_get(bundle, "include_dirs"), &bytes, err) <
 	    0)
+		return failure(err);
+	text_add_escaped(&text, text_string(&bytes));
+	if (text_check(&text, err) < 0)
 		return failure(err);
 	return json_put(shelf(bundle, "files"), name, json_string(text_string(&text)), err);
 }

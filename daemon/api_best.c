@@ -103,7 +103,7 @@ static int answer_json(struct engine *engine, json_t *json, struct text *reply, 
 		status = question_answer(engine, &question, reply, &is_exact, err);
 	if (status < 0)
 		return count_failure(started, err);
-	if (status != LISTED_DEPENDENCIES)
+	if (status != LISTED_DEPENDENCIES && !question.answer)
 		metrics_count_answer(match_of(reply->data + start), clock_now() - started);
 	return 0;
 }

@@ -197,6 +197,7 @@ static bool has_trusted_owner(const struct job *job)
 static int measure(struct job *job, const char *scratch, struct error *err)
 {
 	struct order *order = &job->order;
+	bool is_built_in = order->subject.shared->built_in;
 	CLEANUP(tracker_free) struct dependency_tracker tracker = { 0 };
 	const struct settings *settings = job->logbook.settings;
 	struct locking locking = { settings, lock_wait_of(order, settings), false };
@@ -212,10 +213,11 @@ static int measure(struct job *job, const char *scratch, struct error *err)
 		.locking = &locking,
 		.compiler =
 			streq(order->subject.device->backend, CPU_DEVICE) ? order->compiler : NULL,
-		.environment = order->environment,
+		/* A built-in task may run unconfined, and a search path could add code to it. */
+		.environment = is_built_in && !has_trusted_owner(job) ? NULL : order->environment,
 		.trusts_caller = has_trusted_owner(job),
 		/* Built-in tasks use nothing but the C library. */
-		.tracker = order->subject.shared->built_in ? NULL : &tracker,
+		.tracker = is_built_in ? NULL : &tracker,
 	};
 	CLEANUP(marshal_free) struct marshal marshal = { 0 };
 	struct tuning tuning = tuning_of(job);
@@ -241,6 +243,9 @@ static int heed_confinement(struct job *job, struct error *err)
 	const struct settings *settings = job->logbook.settings;
 	const char *gap = confinement_gap(settings);
 
+	if ((!job->order.subject.shared->built_in || job->order.compiler) &&
+	    confinement_check_owner(settings, job->logbook.owner, err) < 0)
+		return failure(err);
 	if (gap && settings->confine.mode == CONFINE_AUTO)
 		return json_put(job->ending, "unconfined", json_string(gap), err);
 	return confinement_check(settings, err);

@@ -46,6 +46,7 @@ int question_from_json(json_t *json, struct question *out, struct error *err)
 		{ "compiler_version", FIELD_STRING, &out->compiler_version, OPTIONAL },
 		{ "environment", FIELD_OBJECT, &out->environment, OPTIONAL },
 		{ "reads_dependencies", FIELD_BOOL, &out->reads_dependencies, OPTIONAL },
+		{ "answer", FIELD_OBJECT, &out->answer, OPTIONAL },
 		{ "source_hash", FIELD_STRING, &out->source_hash, OPTIONAL },
 	};
 
@@ -180,6 +181,38 @@ static bool has_known_task(struct txn *txn, const struct question *question,
 		digest_equal(&stored.definition, &task->definition));
 }
 
+static bool differs(const char *asked, const char *stored)
+{
+	return asked && *stored && !compiler_versions_match(asked, stored);
+}
+
+/* Adds the same answer, with what is stale by now. ERR_NO_ANSWER if it has been found wrong. */
+static int confirm(struct txn *txn, const json_t *earlier, const struct resolved *resolved,
+		   struct text *reply)
+{
+	const struct query *query = &resolved->query;
+	const json_t *origin = json_object_get(earlier, "origin");
+	bool is_lent = !json_get_bool(earlier, "exact_shape") &&
+		       !streq(json_get_string(earlier, "match"), match_name(MATCH_DEFAULT));
+	unsigned stale = answer_json_staleness(earlier);
+	autojson *answer = json_deep_copy(earlier);
+
+	if (!json_is_object(json_object_get(earlier, "config")))
+		return fail_input(txn->err, "\"answer\" has no config");
+	if (differs(query->compiler, json_get_string(origin, "compiler")))
+		stale |= STALE_COMPILER;
+	if (differs(query->driver, json_get_string(origin, "driver")))
+		stale |= STALE_DRIVER;
+	if (lookup_check_config(txn, query, json_object_get(earlier, "config"), is_lent) < 0)
+		return fail_at(txn->err, "the config for %s has been withdrawn",
+			       query->shape ? query->shape->task->name : "the workload");
+	if (answer_json_set_staleness(answer, stale, txn->err) < 0 ||
+	    answer_json_require(answer, resolved->required, txn->err) < 0)
+		return failure(txn->err);
+	text_add_json(reply, answer, JSON_COMPACT);
+	return text_check(reply, txn->err);
+}
+
 int question_answer(struct engine *engine, const struct question *question, struct text *reply,
 		    bool *is_exact, struct error *err)
 {
@@ -188,12 +221,15 @@ int question_answer(struct engine *engine, const struct question *question, stru
 	autotxn txn = { 0 };
 	int status;
 
+	*is_exact = false;
 	if (prepare(engine, question, &txn, &resolved, &list, err) < 0)
 		return failure(err);
 	if (list) {
 		text_add_json(reply, list, JSON_COMPACT);
 		return text_check(reply, err) < 0 ? failure(err) : LISTED_DEPENDENCIES;
 	}
+	if (question->answer)
+		return confirm(&txn, question->answer, &resolved, reply);
 	status = lookup_answer(&txn, &resolved.query, resolved.required, reply, is_exact);
 	if ((status == 0 || status == ERR_NO_ANSWER) && !*is_exact && !question->workload &&
 	    !question->is_uncounted && has_known_task(&txn, question, &resolved.subject))

@@ -14,7 +14,8 @@ struct question {
 	json_t *environment;	      /* the asker's variables; may be NULL */
 	bool reads_dependencies;      /* so it wants their list, if the task has any */
 	const char *source_hash;      /* what it made of that list */
-	bool is_uncounted;	      /* even if it is a miss */
+	json_t *answer;	   /* an earlier one, to be confirmed instead of finding the best */
+	bool is_uncounted; /* even if it is a miss */
 	struct text own_workload;
 };
 

@@ -9,6 +9,10 @@
 # Each build asks again, and the file changes only if the answer has, so nothing is rebuilt in vain.
 # The file is put in the current binary directory. Other paths are relative to the source directory,
 # and so is the autotune.lock that is used if it exists.
+#
+# An answer that was tuned with another C compiler than the project's is stale. A CPU task's options
+# apply to the generated source, or with a header to all of the target's C files. They are read when
+# the project is configured.
 
 find_program(AUTOTUNE_EXECUTABLE autotune HINTS "${CMAKE_CURRENT_LIST_DIR}/../../../bin")
 if(NOT AUTOTUNE_EXECUTABLE)
@@ -16,6 +20,45 @@ if(NOT AUTOTUNE_EXECUTABLE)
   set(Autotune_NOT_FOUND_MESSAGE "the autotune program was not found")
   return()
 endif()
+
+# As a shell would read it, since that is how autotune reads CC.
+function(_autotune_compiler result)
+  string(REPLACE "'" "'\\''" program "${CMAKE_C_COMPILER}")
+  string(STRIP "'${program}' ${CMAKE_C_COMPILER_ARG1}" command)
+  set(${result} "${command}" PARENT_SCOPE)
+endfunction()
+
+# In a scope of its own, since the script also sets a variable for each parameter.
+function(_autotune_read_options script)
+  set(AUTOTUNE_OPTIONS "")
+  set(AUTOTUNE_LINK_OPTIONS "")
+  include("${script}")
+  set(compile_options "${AUTOTUNE_OPTIONS}" PARENT_SCOPE)
+  set(link_options "${AUTOTUNE_LINK_OPTIONS}" PARENT_SCOPE)
+endfunction()
+
+# The remaining arguments are the query. If that fails, so will the build, and it says why.
+function(_autotune_apply_options target output format task)
+  get_filename_component(task_file "${task}" ABSOLUTE)
+  if(EXISTS "${task_file}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${task_file}")
+  endif()
+  execute_process(COMMAND ${ARGN} --format cmake OUTPUT_VARIABLE script ERROR_QUIET
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  file(WRITE "${output}.cmake" "${script}")
+  _autotune_read_options("${output}.cmake")
+
+  if(format STREQUAL "source")
+    set_property(SOURCE "${output}" APPEND PROPERTY COMPILE_OPTIONS "${compile_options}")
+  else()
+    string(REPLACE ">" "$<ANGLE-R>" compile_options "${compile_options}")
+    set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS
+      "$<$<COMPILE_LANGUAGE:C>:${compile_options}>")
+  endif()
+  # As properties, since a target may use only one of target_link_libraries()'s two forms.
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${link_options})
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${link_options})
+endfunction()
 
 function(_autotune_generate target file format)
   cmake_parse_arguments(PARSE_ARGV 3 arg "FROZEN;REPRODUCIBLE"
@@ -25,8 +68,8 @@ function(_autotune_generate target file format)
   endif()
 
   set(output "${CMAKE_CURRENT_BINARY_DIR}/${file}")
-  set(command "${AUTOTUNE_EXECUTABLE}" get "${arg_TASK}" ${arg_SHAPE} --format ${format} -o "${output}")
-  foreach(option IN ITEMS target device cache workspace-limit require lock)
+  set(command "${AUTOTUNE_EXECUTABLE}" get "${arg_TASK}" ${arg_SHAPE})
+  foreach(option IN ITEMS target device cache workspace-limit lock)
     string(TOUPPER ${option} keyword)
     string(REPLACE - _ keyword ${keyword})
     if(DEFINED arg_${keyword})
@@ -35,6 +78,16 @@ function(_autotune_generate target file format)
   endforeach()
   if(arg_REPRODUCIBLE)
     list(APPEND command --reproducible)
+  endif()
+  if(CMAKE_C_COMPILER)
+    _autotune_compiler(compiler)
+    list(APPEND command --compiler "${compiler}")
+  endif()
+  _autotune_apply_options(${target} "${output}" ${format} "${arg_TASK}" ${command})
+
+  list(APPEND command --format ${format} -o "${output}")
+  if(DEFINED arg_REQUIRE)
+    list(APPEND command --require "${arg_REQUIRE}")
   endif()
   if(arg_FROZEN)
     list(APPEND command --frozen)

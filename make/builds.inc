@@ -7,3 +7,6 @@ libmeasure_la_SOURCES += measure/build_inputs.c measure/build_inputs.h
 autotuned_SOURCES += \
 	daemon/dependency_tracker.c daemon/dependency_tracker.h daemon/job_toolchain.c \
 	daemon/job_toolchain.h
+libcommand_la_SOURCES += \
+	client/lock_staleness.c client/lock_staleness.h client/task_options.c client/task_options.h
+autotune_SOURCES += client/kept_output.c client/kept_output.h

@@ -1,6 +1,6 @@
 # `make tune`, then `make`. It builds with the default config until something is tuned.
 CFLAGS = -O2 -march=native
-WORKLOAD = saxpy.json n=65536
+WORKLOAD = saxpy.json n=65536 --compiler '$(CC)'
 
 demo: main.c saxpy.c saxpy_config.h
 	$(CC) $(CFLAGS) -include saxpy_config.h -o $@ main.c saxpy.c
