@@ -3,6 +3,7 @@
 #include "core/minisign.h"
 #include "core/package.h"
 #include "daemon/api.h"
+#include "daemon/puller.h"
 #include "store/batches.h"
 #include "store/foreign.h"
 #include "store/recording_import.h"
@@ -53,9 +54,14 @@ int api_list_packages(struct request *request, struct error *err)
 {
 	autojson *packages = json_array();
 	autotxn txn = { 0 };
+	json_t *package;
+	size_t i;
 
 	if (store_read(request->engine->store, &txn, err) < 0 || packages_list(&txn, packages) < 0)
 		return failure(err);
+	json_array_foreach(packages, i, package)
+		if (package_hide_password(package, err) < 0)
+			return failure(err);
 	return request_reply(request, json_pack("{s:O}", "packages", packages), err);
 }
 
