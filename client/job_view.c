@@ -69,10 +69,13 @@ static void print_comparison(struct invocation *invocation, json_t *result, doub
 		json_get_integer(candidate, "rounds"));
 }
 
-static void print_withdrawal(struct invocation *invocation, json_t *withdrawn)
+static void print_withdrawal(struct invocation *invocation, const json_t *job)
 {
+	json_t *withdrawn = json_object_get(job, "withdrawn");
 	autotext config = { 0 };
 
+	if (!withdrawn)
+		return;
 	text_add_pairs(&config, json_object_get(withdrawn, "config"));
 	invocation_print(invocation, "An answer was withdrawn, %s, since %s", text_string(&config),
 			 json_get_string(withdrawn, "reason"));
@@ -88,8 +91,7 @@ int job_print_result(struct invocation *invocation, json_t *job, struct error *e
 			text_add_answer_for_people(&invocation->output, best, operations);
 		if (result)
 			print_comparison(invocation, result, operations);
-		if (json_object_get(job, "withdrawn"))
-			print_withdrawal(invocation, json_object_get(job, "withdrawn"));
+		print_withdrawal(invocation, job);
 	}
 	if (error_from_json(job, err) < 0)
 		return failure(err);
@@ -174,6 +176,7 @@ void job_print_trials(struct invocation *invocation, json_t *job)
 	json_t *trial;
 	size_t i;
 
+	print_withdrawal(invocation, job);
 	json_array_foreach(json_object_get(job, "trials"), i, trial) {
 		const char *reason = json_get_string(trial, "reason");
 		autotext config = { 0 };

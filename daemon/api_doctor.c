@@ -58,7 +58,12 @@ static void check_store(struct examination *e)
 	struct error err;
 
 	if (store_write(e->engine->store, change_nothing, NULL, &err) < 0) {
-		note(e, "store", "failed", "`autotune check` names the faults.", "%s", err.message);
+		if (store_is_read_only(e->engine->store))
+			note(e, "store", "warning",
+			     "It answers queries. To tune, name another store.", "%s", err.message);
+		else
+			note(e, "store", "failed", "`autotune check` names the faults.", "%s",
+			     err.message);
 		return;
 	}
 	if (stat(dir, &status) < 0 || statfs(dir, &disk) < 0) {

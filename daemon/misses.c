@@ -123,7 +123,7 @@ static int write_counts_if_room(struct engine *engine, json_t *counts, struct er
 {
 	int status;
 
-	if (json_object_size(counts) == 0)
+	if (json_object_size(counts) == 0 || store_is_read_only(engine->store))
 		return 0;
 	status = write_counts(engine, counts, err);
 	if (!atomic_exchange(&engine->misses->lacked_room, status == ERR_NO_SPACE) &&

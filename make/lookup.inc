@@ -3,3 +3,6 @@ libstore_la_SOURCES += \
 	store/default_answer.c store/upgrade.c store/upgrade.h store/usable.c store/verdicts.c \
 	store/verdicts.h store/verdicts_find.c
 autotuned_SOURCES += daemon/served.c daemon/served.h
+if HAVE_CMOCKA
+check_PROGRAMS += tests/test_verdicts tests/test_old_stores tests/test_store_growth
+endif

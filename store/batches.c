@@ -107,7 +107,11 @@ int batches_take_turn(struct store *store, const struct patience *patience, int 
 
 	if (!path)
 		return fail_memory(err);
-	*fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+	*fd = open(path, (store_is_read_only(store) ? O_RDONLY : O_RDWR | O_CREAT) | O_CLOEXEC,
+		   0666);
+	/* Then nothing has ever been imported, or this is a copy. */
+	if (*fd < 0 && errno == ENOENT && store_is_read_only(store))
+		return 0;
 	while (*fd < 0 || flock(*fd, LOCK_EX | LOCK_NB) < 0) {
 		if (errno != EWOULDBLOCK)
 			return fail_errno(err, "cannot lock %s", path);

@@ -9,7 +9,6 @@
 #include "store/check.h"
 #include "store/guard.h"
 #include "store/setups.h"
-#include "store/upgrade.h"
 
 #define MAX_TABLES 32
 #define MAX_READERS 2048
@@ -96,7 +95,9 @@ int tables_open(struct txn *txn, unsigned flags)
 		if (txn_check(txn, code) < 0)
 			return failure(txn->err);
 	}
-	store->table_count = count;
+	/* New tables are for store_upgrade() to announce, once they are committed. */
+	if (!(flags & MDB_CREATE))
+		store->table_count = count;
 	return 0;
 }
 
@@ -150,11 +151,15 @@ static int reserve_lock_file(const struct store *store, struct error *err)
 
 int environment_reopen(struct store *store, struct error *err)
 {
+	bool is_read_only = store_is_read_only(store);
+	autoclose int hold = -1;
 	int status;
 
 	environment_close(store);
-	if (reserve_lock_file(store, err) < 0 ||
-	    environment_map(store, store->dir, 0, FIRST_MAP_BYTES, err) < 0)
+	if ((is_read_only ? seal_take_hold(&store->seal, &hold, err)
+			  : reserve_lock_file(store, err)) < 0 ||
+	    environment_map(store, store->dir, is_read_only ? MDB_RDONLY | MDB_NOLOCK : 0,
+			    FIRST_MAP_BYTES, err) < 0)
 		return failure(err);
 	mdb_reader_check(store->env, NULL);
 	guard_watch(store);
@@ -215,12 +220,20 @@ static int explain_failure(struct store *store, struct error *err)
 {
 	struct error verdict;
 
-	store->seal.is_broken = true;
-	if (seal_enter(&store->seal, &verdict) < 0)
+	if (seal_inspect(&store->seal, &verdict) < 0)
 		*err = verdict;
-	else
-		seal_leave(&store->seal);
 	return failure(err);
+}
+
+/* On a full disk an old store answers as it is, and the first write to find room upgrades it. */
+static int prepare_for_writes(struct store *store, struct error *err)
+{
+	int status = open_claims(store, err);
+
+	if (status < 0)
+		return status;
+	status = store_upgrade(store, err);
+	return status == ERR_NO_SPACE ? 0 : status;
 }
 
 static int open_store(const char *dir, bool is_wary, struct store **out, struct error *err)
@@ -240,8 +253,7 @@ static int open_store(const char *dir, bool is_wary, struct store **out, struct 
 		return failure(err);
 	if (environment_reopen(store, err) < 0)
 		return explain_failure(store, err);
-	if (open_claims(store, err) < 0 ||
-	    (store->table_count < TABLE_COUNT && store_write(store, upgrade_store, NULL, err) < 0))
+	if (!store_is_read_only(store) && prepare_for_writes(store, err) < 0)
 		return failure(err);
 	*out = STEAL(store);
 	return 0;

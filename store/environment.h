@@ -23,5 +23,8 @@ int environment_map(struct store *store, const char *path, unsigned flags, size_
 int tables_open(struct txn *txn, unsigned flags);
 /* Closes the environment if it is open, and opens it. No transaction may be under way. */
 int environment_reopen(struct store *store, struct error *err);
+/* Brings an older store to the present format. The caller has the write lock, or the only thread.
+ */
+int store_upgrade(struct store *store, struct error *err);
 /* For a result of LMDB's other than success. */
 int environment_fail(struct store *store, int code, struct error *err);

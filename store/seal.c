@@ -32,6 +32,13 @@ int seal_hold_writers(int data_fd, struct error *err)
 	return await_byte(data_fd, BYTE_TURN, F_RDLCK, err);
 }
 
+int seal_take_hold(const struct seal *seal, int *fd, struct error *err)
+{
+	*fd = open(seal->data_path, O_RDONLY | O_CLOEXEC);
+	return *fd < 0 ? fail_errno(err, "cannot read the store %s", seal->dir)
+		       : seal_hold_writers(*fd, err);
+}
+
 void seal_release_writers(int data_fd)
 {
 	lock_byte(data_fd, BYTE_WRITING, F_UNLCK, F_OFD_SETLK);
@@ -145,6 +152,9 @@ static int vouch(struct seal *seal, struct error *err)
 
 int seal_enter(struct seal *seal, struct error *err)
 {
+	if (seal->write_errno)
+		return fail(err, ERR_FAILED, "the store %s can only be read: %s", seal->dir,
+			    strerror(seal->write_errno));
 	if (await_byte(seal->data_fd, BYTE_TURN, F_WRLCK, err) == 0 && vouch(seal, err) == 0)
 		return 0;
 	seal_release_writers(seal->data_fd);
@@ -172,6 +182,18 @@ static bool is_intact(const struct seal *seal)
 	return result;
 }
 
+int seal_inspect(struct seal *seal, struct error *err)
+{
+	struct file_mark mark;
+	int status = seal_hold_writers(seal->data_fd, err);
+
+	mark = mark_of(seal->data_path);
+	if (status == 0)
+		status = verify(seal, &mark, err);
+	seal_release_writers(seal->data_fd);
+	return status;
+}
+
 int seal_open(struct seal *seal, const char *dir, bool is_wary, struct error *err)
 {
 	autofree char *path = format_string("%s/seal", dir);
@@ -182,13 +204,19 @@ int seal_open(struct seal *seal, const char *dir, bool is_wary, struct error *er
 	if (!path || !seal->data_path)
 		return fail_memory(err);
 	seal->data_fd = open(seal->data_path, O_RDWR | O_CLOEXEC);
+	if (seal->data_fd < 0 && (errno == EROFS || errno == EACCES || errno == EPERM)) {
+		seal->write_errno = errno;
+		seal->data_fd = open(seal->data_path, O_RDONLY | O_CLOEXEC);
+	}
 	if (seal->data_fd < 0 || fstat(seal->data_fd, &file) < 0)
 		return fail_errno(err, "cannot open the store %s", dir);
 	seal->inode = file.st_ino;
-	seal->fd = open(path, O_RDWR | O_CLOEXEC);
+	seal->fd = open(path, (seal->write_errno ? O_RDONLY : O_RDWR) | O_CLOEXEC);
 	seal->is_broken = is_wary;
 	if (!is_wary && is_intact(seal))
 		return 0;
+	if (seal->write_errno)
+		return seal_inspect(seal, err);
 	if (seal_enter(seal, err) < 0)
 		return failure(err);
 	if (seal->fd < 0)

@@ -61,6 +61,9 @@ int snapshot_take(struct snapshot *snapshot, struct store *store, struct finding
 		status = pin(snapshot, store, err);
 	if (status == 0)
 		status = snapshot_open(snapshot, store->seal.data_path, findings, err);
+	/* Writers through another mount cannot see the pin. */
+	if (status == 0 && store_is_read_only(store))
+		status = seal_hold_writers(snapshot->fd, err);
 	seal_release_writers(store->seal.data_fd);
 	pthread_mutex_unlock(&store->write_lock);
 	return status;

@@ -3,6 +3,7 @@
 #include "store/environment.h"
 #include "store/guard.h"
 #include "store/setups.h"
+#include "store/upgrade.h"
 
 void store_allow_deletion(struct store *store)
 {
@@ -14,6 +15,11 @@ int store_check_health(struct store *store, struct error *err)
 	autotxn txn = { 0 };
 
 	return seal_check(&store->seal, err) < 0 ? failure(err) : store_read(store, &txn, err);
+}
+
+bool store_is_read_only(const struct store *store)
+{
+	return store->seal.write_errno != 0;
 }
 
 const char *store_dir(const struct store *store)
@@ -89,7 +95,7 @@ static int begin(struct store *store, unsigned flags, struct txn *txn, struct er
 {
 	int code, status;
 
-	*txn = (struct txn){ .store = store, .err = err };
+	*txn = (struct txn){ .store = store, .err = err, .hold = -1 };
 	do {
 		code = hold_map(store) ? mdb_txn_begin(store->env, NULL, flags, &txn->mdb)
 				       : MDB_PANIC;
@@ -108,7 +114,14 @@ static int begin(struct store *store, unsigned flags, struct txn *txn, struct er
 
 int store_read(struct store *store, struct txn *txn, struct error *err)
 {
-	return begin(store, MDB_RDONLY, txn, err);
+	autoclose int hold = -1;
+
+	*txn = (struct txn){ 0 };
+	if ((store_is_read_only(store) && seal_take_hold(&store->seal, &hold, err) < 0) ||
+	    begin(store, MDB_RDONLY, txn, err) < 0)
+		return failure(err);
+	txn->hold = steal_descriptor(&hold);
+	return 0;
 }
 
 void txn_end(struct txn *txn)
@@ -117,11 +130,13 @@ void txn_end(struct txn *txn)
 	if (!txn->mdb)
 		return;
 	mdb_txn_abort(STEAL(txn->mdb));
+	close_descriptor(&txn->hold);
 	release_map(txn->store);
 }
 
 MDB_txn *txn_detach(struct txn *txn)
 {
+	close_descriptor(&txn->hold);
 	release_map(txn->store);
 	return STEAL(txn->mdb);
 }
@@ -168,13 +183,28 @@ static int write_in_turn(struct store *store, int (*change)(struct txn *txn, voi
 	return status;
 }
 
+/* A read that began before the commit must not look for the new tables. */
+int store_upgrade(struct store *store, struct error *err)
+{
+	if (store->table_count == TABLE_COUNT)
+		return 0;
+	if (write_in_turn(store, upgrade_tables, NULL, err) < 0)
+		return failure(err);
+	pthread_rwlock_wrlock(&store->map_lock);
+	store->table_count = TABLE_COUNT;
+	pthread_rwlock_unlock(&store->map_lock);
+	return 0;
+}
+
 int store_write(struct store *store, int (*change)(struct txn *txn, void *context), void *context,
 		struct error *err)
 {
 	int status;
 
 	pthread_mutex_lock(&store->write_lock);
-	status = write_in_turn(store, change, context, err);
+	status = store_upgrade(store, err);
+	if (status == 0)
+		status = write_in_turn(store, change, context, err);
 	pthread_mutex_unlock(&store->write_lock);
 	return status;
 }

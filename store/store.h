@@ -18,6 +18,7 @@ struct txn {
 	MDB_txn *mdb;
 	struct error *err;		/* where every call in this transaction reports */
 	struct machine_cache *machines; /* held from the first use of a setup */
+	int hold; /* keeps writers off a read-only store, whose readers LMDB does not know of */
 	bool map_full;
 	const char *undecoded; /* the kind of record, if that is why a call failed */
 };
@@ -39,10 +40,16 @@ void store_allow_deletion(struct store *store);
 /* Fails if the store has shown damage, or has been replaced. It is quick, and never waits. */
 int store_check_health(struct store *store, struct error *err);
 
+/* As on a read-only mount. Every write then fails with the cause. */
+bool store_is_read_only(const struct store *store);
+
 /* The absolute path. */
 const char *store_dir(const struct store *store);
 
-/* Never waits for a writer. Keep it short: a reader stops old pages from being reused. */
+/*
+ * Keep it short: a reader stops old pages from being reused. It never waits for a writer, except in
+ * a read-only store that is being written through another mount.
+ */
 int store_read(struct store *store, struct txn *txn, struct error *err);
 /* Ends a read. Safe on a zeroed or ended transaction. */
 void txn_end(struct txn *txn);

@@ -37,7 +37,7 @@ static int draw_verdict(struct txn *txn, const MDB_val *trial_key, const json_t 
 	return found <= 0 ? found : verdict_draw(txn, &series, trial, true);
 }
 
-int upgrade_store(struct txn *txn, void *context)
+int upgrade_tables(struct txn *txn, void *context)
 {
 	autoscan scan = { 0 };
 	int more;

@@ -4,6 +4,6 @@
 #include "store/verdicts.h"
 
 /* For store_write(): adds the missing tables, and the verdicts that the trials imply. */
-int upgrade_store(struct txn *txn, void *context);
+int upgrade_tables(struct txn *txn, void *context);
 /* Stands in for verdict_find() where the store cannot be written. */
 int find_wrong_trial(struct txn *txn, struct scope scope, const struct digest *config);
