@@ -76,7 +76,7 @@ struct script *script_of(const char *fields, const char *strategy, size_t trials
 
 	script->measurer =
 		(struct measurer){ .batch = 2, .prepare = scripted_prepare, .race = scripted_race };
-	script->journal = (struct journal){ note_trial, note_playoff };
+	script->journal = (struct journal){ .trial = note_trial, .playoff = note_playoff };
 	script->cost = cost;
 	script->tuning = (struct tuning){
 		.workload = workload_of(task_of(fields), "", "llvm"),

@@ -7,7 +7,7 @@
 #include "graph/io/io.h"
 #include "tests/fuzz/fuzz.h"
 
-static void text_add_unescaped(struct text *out, const struct text *input)
+static void text_add_decoded(struct text *out, const struct text *input)
 {
 	const char *end = text_string(input) + input->length;
 
@@ -80,7 +80,7 @@ bool fuzz_array(const struct text *input)
 
 	for (size_t axis = 0; axis < expected.extent.rank; axis++)
 		expected.extent.dims[axis] = (int64_t[]){ -1, 1, 3 }[(input->length >> axis) % 3];
-	text_add_unescaped(&file, input);
+	text_add_decoded(&file, input);
 	fill_in_header_length(&file);
 	put_file("input", &file);
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
