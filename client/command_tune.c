@@ -9,7 +9,7 @@
 
 #define KERNEL_OPTIONS                                                                  \
 	(TAKES(CACHE) | TAKES(DETACH) | TAKES(WAIT) | TAKES(PRIORITY) | TAKES(MISSES) | \
-	 FILTER_OPTIONS)
+	 TAKES(COMPILER) | FILTER_OPTIONS)
 #define COMMAND_OPTIONS                                                                 \
 	(TAKES(NAME) | TAKES(PARAM) | TAKES(WHERE) | TAKES(DEFAULT) | TAKES(MINIMISE) | \
 	 TAKES(MAXIMISE) | TAKES(REPEAT))
@@ -110,6 +110,7 @@ static int run_on_words(struct invocation *invocation, const char *kind, struct 
 	json_t *task, *shape;
 
 	if (make_request(invocation, kind, &request, err) < 0 ||
+	    job_add_toolchain(request, invocation->options[OPTION_COMPILER], err) < 0 ||
 	    task_word_to_json(invocation->words[0], &file, &task, err) < 0 ||
 	    json_put(request, "task", task, err) < 0 ||
 	    pairs_to_json(invocation->words + 1, invocation->word_count - 1, &shape, err) < 0 ||
@@ -229,6 +230,7 @@ static int tune_misses(struct invocation *invocation, struct error *err)
 	json_t *miss;
 
 	if (make_request(invocation, "tune", &request, err) < 0 ||
+	    job_add_toolchain(request, invocation->options[OPTION_COMPILER], err) < 0 ||
 	    invocation_call(invocation, "GET", "/v1/misses", NULL, &reply, err) < 0 ||
 	    job_set_fit_to_fleet(&jobs, NULL, err) < 0)
 		return failure(err);
@@ -311,8 +313,9 @@ const struct command bench_command = {
 	"bench",
 	"TASK [DIM=VALUE...]",
 	"Measure the stored config, or a given one, against the default",
-	TAKES(DEVICE) | TAKES(TARGET) | TAKES(WAIT) | TAKES(CONFIG) | TAKES(CACHE) | TAKES(BUDGET) |
-		TAKES(TRIAL_TIMEOUT) | TAKES(SEED) | TAKES(QUIET) | FILTER_OPTIONS,
+	TAKES(DEVICE) | TAKES(TARGET) | TAKES(COMPILER) | TAKES(WAIT) | TAKES(CONFIG) |
+		TAKES(CACHE) | TAKES(BUDGET) | TAKES(TRIAL_TIMEOUT) | TAKES(SEED) | TAKES(QUIET) |
+		FILTER_OPTIONS,
 	1,
 	SIZE_MAX,
 	run_bench,
