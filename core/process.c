@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#define MAX_CAPTURED_BYTES 65536
+#define MAX_CAPTURED_BYTES (16 << 20)
 #define USUAL_PATH "/bin:/usr/bin"
 
 /* Copies above every source first, so that no descriptor is overwritten before it is used. */

@@ -1,6 +1,9 @@
+#include <fnmatch.h>
+
 #include "core/compiler.h"
 #include "core/process.h"
 #include "measure/cpu/cpu.h"
+#include "measure/cpu/signature.h"
 
 /* Code is generated as by the `cc -O2 -march=native` that users build tuned kernels with. */
 static const char *const standard_options[] = {
@@ -21,6 +24,11 @@ static const char *const standard_options[] = {
 	"-Werror=implicit-function-declaration",
 	"-Wl,-z,defs",
 };
+
+/* These would hide or reword the warnings that cpu_check_signature() reads. */
+#define MESSAGE_OPTIONS                                                                        \
+	"@(-w|--no-warnings|-fdiagnostics-*|-fno-diagnostics-*|-fcolor-diagnostics|-fmessage-" \
+	"length=*)"
 
 static int push_word(json_t *words, const char *word, struct error *err)
 {
@@ -57,7 +65,7 @@ static int push_input_lists(json_t *words, const char *path, struct error *err)
 }
 
 static int list_words(const char *compiler, const struct build *build, const char *source_path,
-		      bool lists_inputs, json_t **out, struct error *err)
+		      bool is_for_job, json_t **out, struct error *err)
 {
 	autojson *words = NULL;
 
@@ -68,11 +76,11 @@ static int list_words(const char *compiler, const struct build *build, const cha
 			return failure(err);
 	if (push_word(words, "-o", err) < 0 || push_word(words, build->path, err) < 0 ||
 	    push_word(words, source_path, err) < 0 ||
-	    (lists_inputs && push_library_path(words, err) < 0))
+	    (is_for_job && push_library_path(words, err) < 0))
 		return failure(err);
 	if (build->options && json_array_extend(words, build->options) < 0)
 		return fail_memory(err);
-	if (lists_inputs && push_input_lists(words, build->path, err) < 0)
+	if (is_for_job && push_input_lists(words, build->path, err) < 0)
 		return failure(err);
 	*out = STEAL(words);
 	return 0;
@@ -81,19 +89,21 @@ static int list_words(const char *compiler, const struct build *build, const cha
 static int run_compiler(const json_t *words, bool links_libm, struct text *log, int *wait_status,
 			struct error *err)
 {
-	size_t count = json_array_size(words);
-	autofree const char **argv = calloc(count + 2, sizeof(*argv));
+	autofree const char **argv = calloc(json_array_size(words) + 2, sizeof(*argv));
+	size_t count = 0, i;
+	json_t *word;
 
 	if (!argv)
 		return fail_memory(err);
-	for (size_t i = 0; i < count; i++)
-		argv[i] = json_string_value(json_array_get(words, i));
+	json_array_foreach(words, i, word)
+		if (fnmatch(MESSAGE_OPTIONS, json_string_value(word), FNM_EXTMATCH) != 0)
+			argv[count++] = json_string_value(word);
 	argv[count] = links_libm ? "-lm" : NULL;
 	text_free(log);
 	return process_capture(argv, log, wait_status, err);
 }
 
-static int compile(const char *compiler, const struct build *build, bool lists_inputs,
+static int compile(const char *compiler, const struct build *build, bool is_for_job,
 		   struct error *err)
 {
 	/* Reading libm is a fifth of a small kernel's build, so others get it only if they must. */
@@ -105,7 +115,7 @@ static int compile(const char *compiler, const struct build *build, bool lists_i
 
 	if (!source_path)
 		return fail_memory(err);
-	if (list_words(compiler, build, source_path, lists_inputs, &words, err) < 0)
+	if (list_words(compiler, build, source_path, is_for_job, &words, err) < 0)
 		return failure(err);
 	status = cpu_write_source(build, source_path, err);
 	if (status == 0)
@@ -114,8 +124,10 @@ static int compile(const char *compiler, const struct build *build, bool lists_i
 	    strstr(text_string(&log), "undefined"))
 		status = run_compiler(words, true, &log, &wait_status, err);
 	unlink(source_path);
-	if (status < 0 || wait_status == 0)
+	if (status < 0)
 		return status;
+	if (wait_status == 0)
+		return is_for_job ? cpu_check_signature(build, text_string(&log), err) : 0;
 	if (process_was_told_to_end(wait_status))
 		return fail(err, ERR_FAILED, "the compiler %s", process_ending(wait_status).string);
 	return fail_with_build_log(text_string(&log), "the compiler failed", err);

@@ -9,7 +9,10 @@ int cpu_write_source(const struct build *build, const char *path, struct error *
 
 /* compile.c */
 int cpu_compile(const char *compiler, const struct build *build, struct error *err);
-/* Also lists the files that it read, in make's syntax, at the build's path with these endings. */
+/*
+ * Also checks the entries' signatures, and lists the files that it read, in make's syntax, at the
+ * build's path with these endings.
+ */
 int cpu_compile_for_job(const char *compiler, const struct build *build, struct error *err);
 #define CPU_HEADER_LIST ".headers"
 #define CPU_LIBRARY_LIST ".libraries"
