@@ -3,6 +3,8 @@
 #include "client/query_words.h"
 #include "core/autotvm.h"
 
+#define EXPLAIN_SECONDS 120
+
 static void print_differences(struct invocation *invocation, json_t *record)
 {
 	json_t *difference;
@@ -129,6 +131,8 @@ static void add_advice(struct text *advice, struct invocation *invocation,
 		text_add_shell_word(advice, invocation->words[i]);
 	}
 	text_add_option(advice, OPTION_DEVICE, question->workload ? NULL : question->device);
+	text_add_option(advice, OPTION_COMPILER,
+			question->workload ? NULL : invocation->options[OPTION_COMPILER]);
 	text_add_option(advice, OPTION_CACHE, question->workload ? NULL : question->cache);
 	text_add_filter(advice, &question->filter);
 	text_add_option(
@@ -161,15 +165,18 @@ static int add_locked(const struct invocation *invocation, struct question quest
 static int run_explain(struct invocation *invocation, struct error *err)
 {
 	autoquerywords words = { 0 };
-	autojson *explanation = NULL;
-	autojson *body = NULL;
-	autotask *task = NULL;
+	autoreply reply = { 0 };
 	autotext advice = { 0 };
+	json_t *explanation;
 
-	if (query_words_read(invocation, &words, err) < 0 ||
-	    question_to_json(&words.question, &task, &body, err) < 0 ||
-	    invocation_call(invocation, "POST", "/v1/explain", body, &explanation, err) < 0 ||
-	    add_locked(invocation, words.question, explanation, err) < 0)
+	if (query_words_read(invocation, &words, err) < 0)
+		return failure(err);
+	words.question.timeout = EXPLAIN_SECONDS;
+	if (ask_engine(&invocation->connection, "/v1/explain", &words.question, NULL, &reply, err) <
+	    0)
+		return failure(err);
+	explanation = reply.answer;
+	if (add_locked(invocation, words.question, explanation, err) < 0)
 		return failure(err);
 	if (!json_get_bool(explanation, "exact"))
 		add_advice(&advice, invocation, &words.question, explanation);

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "core/dependencies.h"
 #include "daemon/fleet/fleet.h"
 #include "daemon/metrics.h"
 #include "daemon/precedents.h"
@@ -339,13 +340,21 @@ static int recall(struct loading *loading, const struct trial *trial, uint64_t j
 	return history_record(&logbook->history, &seen, loading->err);
 }
 
+static bool lacked_a_file(const struct logbook *logbook, const struct outcome *outcome)
+{
+	return (outcome->status == TRIAL_COMPILE || outcome->status == TRIAL_LAUNCH) &&
+	       dependencies_may_be_missing(logbook->order->workload->task, outcome->reason);
+}
+
 static int reuse(const struct trial *trial, uint64_t job, void *context)
 {
 	struct loading *loading = context;
 	struct logbook *logbook = loading->logbook;
 	bool may_finish_now =
 		trial->outcome.status == TRIAL_TIMEOUT && trial->timeout < logbook->order->timeout;
-	bool may_work_now = trial->outcome.status != TRIAL_OK && trial->terms != terms_of(logbook);
+	bool may_work_now =
+		trial->outcome.status != TRIAL_OK &&
+		(trial->terms != terms_of(logbook) || lacked_a_file(logbook, &trial->outcome));
 	bool is_own = job == logbook->job || job == SAME_ERRAND ||
 		      config_set_find(&loading->listed, &trial->config) >= 0;
 

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "core/compiler.h"
 #include "store/search.h"
 
 /* 3.10 is 3010000, so that it is nearer to 3.5.1 than to 3.3.1. Zero if there is no version. */
@@ -25,7 +26,7 @@ static double version_in(const char *text)
 static void weigh_version(struct candidate *candidate, enum staleness what, const char *asked,
 			  const char *stored)
 {
-	if (!asked || !*stored || streq(asked, stored))
+	if (!asked || !*stored || compiler_versions_match(asked, stored))
 		return;
 	candidate->stale |= what;
 	candidate->preferences[BY_STALENESS] += 1;
