@@ -2,7 +2,7 @@
  * fill-store DIR TASK.json TARGET COMPILER SHAPES TRIALS
  *
  * Stores TRIALS made-up trials of random legal configs for each of SHAPES random gemm shapes, by
- * the code that jobs use. Prints the shapes, one on a line.
+ * the code that jobs use, and lets the best of each be lent. Prints the shapes, one on a line.
  */
 #include <math.h>
 #include <stdio.h>
@@ -41,6 +41,8 @@ static int add_shape(struct txn *txn, const struct filling *filling, int64_t num
 	struct random random = { (uint64_t)number };
 	autoworkload *workload = NULL;
 	struct trial trial = { .outcome = { .spread = 0.01, .samples = 30, .rounds = 10 } };
+	struct nearby_check check = { .max_growth = 8 };
+	double best = INFINITY;
 	struct series series;
 	struct shape shape;
 	struct space space;
@@ -61,8 +63,12 @@ static int add_shape(struct txn *txn, const struct filling *filling, int64_t num
 		if (space_draw(&space, &random, SIZE_MAX, &trial.config) < 0 ||
 		    series_add_trial(txn, &series, &trial, (uint64_t)number + 1, (uint64_t)i) < 0)
 			return failure(txn->err);
+		if (trial.score < best) {
+			best = trial.score;
+			check.config = trial.config;
+		}
 	}
-	return 0;
+	return series_add_nearby(txn, &series, &check);
 }
 
 static int add_shapes(struct txn *txn, void *context)

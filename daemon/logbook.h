@@ -47,6 +47,8 @@ int logbook_keep(struct logbook *logbook, const struct entry *entry, struct erro
 /* For a job that keeps no trials. It notes only that a config is wrong, or that its runs vary. */
 int logbook_keep_finding(struct logbook *logbook, const struct config *config,
 			 const struct outcome *outcome, struct error *err);
+/* What its trials keep in "terms". */
+uint32_t logbook_terms(const struct logbook *logbook);
 /* How much better than the default a config in the history is; 0 if that cannot be said. */
 double logbook_speedup(const struct logbook *logbook, const struct config *config);
 /* Adds "elapsed" and the "best" answer to @ending. */

@@ -1,10 +1,10 @@
 /* The answer when no record is usable, unless the store knows better than to give it. */
-#include "store/search.h"
+#include "store/review.h"
 
-/* A default that does not compile fails in the asker's own build, where the cause shows best. */
+/* One that fails to build or to start may lack what the asker has, and fails loudly if not. */
 static int check_failure(enum trial_status status, struct error *err)
 {
-	if (status == TRIAL_COMPILE)
+	if (status == TRIAL_COMPILE || status == TRIAL_LAUNCH)
 		return 0;
 	return fail(err, ERR_NO_ANSWER, "it failed at this shape, as %s%s",
 		    trial_status_name(status),
@@ -40,7 +40,7 @@ static int check_runs(const struct search *search, const json_t *config)
 /* Runs that vary at a nearby shape say more than a task's silence about this one. */
 static int check_default(const struct search *search, const json_t *config, bool *varies)
 {
-	const struct scope scope = { &search->place, &search->query->shape->task->source_hash };
+	const struct scope scope = asked_scope(search);
 	struct txn *txn = search->txn;
 	struct digest id;
 	int found;
@@ -51,9 +51,7 @@ static int check_default(const struct search *search, const json_t *config, bool
 	    (found = verdict_find(txn, scope, VERDICT_VARIES, &id, IN_REACH)) < 0)
 		return failure(txn->err);
 	*varies = found;
-	return found && search->query->filter.reproducible
-		       ? fail(txn->err, ERR_NO_ANSWER, VARIES_REASON)
-		       : 0;
+	return check_repeats(txn, search->query, *varies);
 }
 
 int text_add_checked_default(const struct search *search, struct text *text)

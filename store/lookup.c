@@ -1,7 +1,7 @@
 /* Goes through the levels, and at each through the shapes, nearest first, until one answers. */
 #include <math.h>
 
-#include "store/search.h"
+#include "store/review.h"
 
 void search_free(struct search *search)
 {

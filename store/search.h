@@ -82,10 +82,6 @@ int candidate_examine(struct search *search, struct candidate *candidate);
 int candidate_spell(struct search *search, const struct candidate *candidate, struct text *spelling,
 		    struct text *traits);
 
-void reviews_free(struct search *search);
-/* ERR_NO_ANSWER, with the reason, if the config is wrong. Sets *@varies if it does. */
-int config_check_verdicts(struct txn *txn, struct scope scope, const struct digest *config,
-			  enum extent extent, bool *varies);
 
 /* default_answer.c */
 int text_add_checked_default(const struct search *search, struct text *text);

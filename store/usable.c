@@ -1,17 +1,7 @@
 /* Which configs of a series may answer a query. */
 #include <inttypes.h>
-#include <search.h>
 
-#include "store/search.h"
-
-/* What one config is worth at the asked shape, whichever series offers it. */
-struct review {
-	const char *config; /* as a rank spells it */
-	struct config picks;
-	struct digest id;
-	bool varies;
-	char objection[]; /* empty if there is none */
-};
+#include "store/review.h"
 
 /* A candidate whose ranks are being gone through. */
 struct examination {
@@ -21,13 +11,8 @@ struct examination {
 	bool is_own;	    /* fresh, of the asked shape and machine, with no filter to meet */
 	bool needs_check;   /* at nearby shapes */
 	double growth;	    /* from its shape to the asked one */
-	bool may_lend;	    /* some config has a check that covers that growth */
+	size_t checks_left; /* that cover that growth, and whose configs are yet to come */
 };
-
-void reviews_free(struct search *search)
-{
-	tdestroy(STEAL(search->reviews), free);
-}
 
 static int check_tvm_config(struct search *search, const struct rank *rank)
 {
@@ -47,132 +32,20 @@ static int check_tvm_config(struct search *search, const struct rank *rank)
 	return 0;
 }
 
-/* What the asker does not say of its machine rules nothing out. */
-static int need_workload(struct search *search, const struct target *origin)
-{
-	struct target seen_as = *search->query->target;
-
-	target_borrow_facts(&seen_as, origin);
-	if (search->workload &&
-	    memcmp(seen_as.facts, search->seen_as.facts, sizeof(seen_as.facts)) == 0)
-		return 0;
-	reviews_free(search);
-	workload_free(STEAL(search->workload));
-	search->seen_as = seen_as;
-	return workload_new(search->query->shape, &search->seen_as, &search->workload,
-			    search->txn->err);
-}
-
-int config_check_verdicts(struct txn *txn, struct scope scope, const struct digest *config,
-			  enum extent extent, bool *varies)
-{
-	int found = verdict_find(txn, scope, VERDICT_WRONG, config, extent);
-
-	if (found > 0)
-		return fail(txn->err, ERR_NO_ANSWER, "it was found wrong at this shape%s",
-			    extent == IN_REACH ? " or one near it" : "");
-	if (found == 0)
-		found = verdict_find(txn, scope, VERDICT_VARIES, config, extent);
-	*varies |= found > 0;
-	return MIN(found, 0);
-}
-
-static int check_repeats(struct txn *txn, const struct query *query, bool varies)
-{
-	return varies && query->filter.reproducible ? fail(txn->err, ERR_NO_ANSWER, VARIES_REASON)
-						    : 0;
-}
-
-static struct scope asked_scope(const struct search *search)
-{
-	return (struct scope){ &search->place, &search->query->shape->task->source_hash };
-}
-
-int lookup_check_config(struct txn *txn, const struct query *query, const json_t *config,
-			bool is_lent)
-{
-	struct search search = { .query = query };
-	bool varies = false;
-	struct digest id;
-
-	if (!query->shape)
-		return 0;
-	if (place_of_shape(query->shape, &search.place, txn->err) < 0 ||
-	    config_id_of_json(config, &id, txn->err) < 0 ||
-	    config_check_verdicts(txn, asked_scope(&search), &id,
-				  is_lent && !query->shape->task->is_external ? IN_REACH : AT_SHAPE,
-				  &varies) < 0)
-		return failure(txn->err);
-	return check_repeats(txn, query, varies);
-}
-
-static int check_not_failed_here(struct search *search, const struct config *config)
-{
-	autojson *json = search->own_count > 0 ? config_to_json(search->workload, config) : NULL;
-
-	for (size_t i = 0; i < search->own_count; i++) {
-		enum trial_status status;
-		int failed = config_get_failure(search->txn, &search->own_series[i], json, &status);
-
-		if (failed != 0)
-			return failed < 0 ? failed
-					  : fail(search->txn->err, ERR_NO_ANSWER,
-						 "it failed with this shape on this machine");
-	}
-	return 0;
-}
-
-static int judge(struct search *search, const struct rank *rank, struct review *review)
-{
-	struct txn *txn = search->txn;
-
-	if (rank_read_config(txn, rank, search->workload, &review->picks) < 0 ||
-	    filter_check(&search->query->filter, search->workload, &review->picks, txn->err) < 0 ||
-	    config_id(&search->scanner, rank->config, &review->id, txn->err) < 0 ||
-	    config_check_verdicts(txn, asked_scope(search), &review->id, AT_SHAPE,
-				  &review->varies) < 0)
-		return failure(txn->err);
-	return check_not_failed_here(search, &review->picks);
-}
-
-static int by_config(const void *a, const void *b)
-{
-	return strcmp(((const struct review *)a)->config, ((const struct review *)b)->config);
-}
-
-/* Many shapes offer the same configs, so each is judged once. */
-static int find_review(struct search *search, const struct rank *rank, const struct review **out)
-{
-	struct review draft = { .config = rank->config }, *review;
-	void *node = tfind(&draft, &search->reviews, by_config);
-	struct error *err = search->txn->err;
-	const char *objection;
-	int status;
-
-	if (node) {
-		*out = *(struct review **)node;
-		return 0;
-	}
-	status = judge(search, rank, &draft);
-	if (status < 0 && status != ERR_NO_ANSWER)
-		return status;
-	objection = status < 0 ? err->message : "";
-	review = malloc(sizeof(*review) + strlen(objection) + 1);
-	if (review) {
-		*review = draft;
-		stpcpy(review->objection, objection);
-	}
-	if (!review || !tsearch(review, &search->reviews, by_config)) {
-		free(review);
-		return fail_memory(err);
-	}
-	*out = review;
-	return 0;
-}
-
 static bool check_covers(const struct examination *e, const struct nearby_entry *check)
 {
-	return check->max_growth * RATIO_SLACK >= e->growth;
+	return check && check->max_growth * RATIO_SLACK >= e->growth;
+}
+
+/* A config may have two ranks: a play-off's and a trial's. */
+static void tick_off(struct examination *e, const struct digest *id)
+{
+	struct nearby_entry *check = nearby_list_find(&e->search->checks, id);
+
+	if (check_covers(e, check) && !check->is_met) {
+		check->is_met = true;
+		e->checks_left--;
+	}
 }
 
 static void add_sizes(struct text *text, const struct task *task, const struct place *place)
@@ -190,7 +63,7 @@ static int check_lendable(const struct examination *e, const struct digest *id)
 	autojson *verdict = NULL;
 	autotext why = { 0 };
 
-	if (check && check_covers(e, check))
+	if (check_covers(e, check))
 		return 0;
 	if (check &&
 	    record_parse_json(txn, check->verdict.mv_data, check->verdict.mv_size, &verdict) < 0)
@@ -212,21 +85,18 @@ static int check_lendable(const struct examination *e, const struct digest *id)
 /* A record is no better than its config was at its own shape, and under its own source. */
 static int check_origin(const struct examination *e, const struct digest *id, bool *varies)
 {
-	struct search *search = e->search;
-	const struct scope asked = asked_scope(search),
-			   own = { &e->place, &e->candidate->machine->setup.source };
-	int status = 0;
+	const struct scope own = { &e->place, &e->candidate->machine->setup.source };
+	struct txn *txn = e->search->txn;
+	int status;
 
-	if (e->needs_check)
-		return config_check_verdicts(search->txn, asked, id, IN_REACH, varies);
-	if (e->candidate->distance != 1 || e->candidate->stale & STALE_SOURCE)
-		status = config_check_verdicts(search->txn, own, id, AT_SHAPE, varies);
-	return status == ERR_NO_ANSWER
-		       ? fail(search->txn->err, ERR_NO_ANSWER, "it was found wrong %s",
-			      e->candidate->distance == 1
-				      ? "under the source that it was tuned with"
-				      : "at the shape that it was tuned for")
-		       : status;
+	if (e->candidate->distance == 1 && !(e->candidate->stale & STALE_SOURCE))
+		return 0;
+	status = config_check_verdicts(txn, own, id, AT_SHAPE, varies);
+	if (status != ERR_NO_ANSWER)
+		return status;
+	return fail(txn->err, ERR_NO_ANSWER, "it was found wrong %s",
+		    e->candidate->distance == 1 ? "under the source that it was tuned with"
+						: "at the shape that it was tuned for");
 }
 
 /* The usual query: its config is known to be legal, and most tasks have no verdict against any. */
@@ -255,20 +125,21 @@ static int check(struct examination *e, struct rank *rank)
 	const struct query *query = search->query;
 	bool *varies = &e->candidate->varies;
 	struct error *err = search->txn->err;
-	const struct review *review;
+	struct review *review;
 
 	if (query->tvm)
 		return check_tvm_config(search, rank);
 	if (e->is_own && digest_equal(&rank->definition, &query->shape->task->definition))
 		return check_own(e, rank);
 	rank->traits = NULL;
-	if (need_workload(search, e->candidate->machine->target) < 0 ||
-	    find_review(search, rank, &review) < 0)
+	if (review_find(search, e->candidate->machine->target, rank, &review) < 0)
 		return failure(err);
+	if (e->needs_check)
+		tick_off(e, &review->id);
 	if (*review->objection)
 		return fail(err, ERR_NO_ANSWER, "%s", review->objection);
 	*varies = review->varies;
-	if ((e->needs_check && check_lendable(e, &review->id) < 0) ||
+	if ((e->needs_check && (check_lendable(e, &review->id) < 0 || review_check_neighbours(search, review, varies) < 0)) ||
 	    check_origin(e, &review->id, varies) < 0)
 		return failure(err);
 	return check_repeats(search->txn, query, *varies);
@@ -298,14 +169,14 @@ static int prepare(struct examination *e)
 			     &task->domain, &search->checks) < 0)
 		return failure(search->txn->err);
 	for (size_t i = 0; i < search->checks.count; i++)
-		e->may_lend |= check_covers(e, &search->checks.items[i]);
+		e->checks_left += check_covers(e, &search->checks.items[i]);
 	return 0;
 }
 
 /* Without a check that would do, the ranks are only worth reading for their reasons. */
 static bool is_futile(const struct examination *e)
 {
-	return e->needs_check && !e->may_lend && e->search->first_skip.kind &&
+	return e->needs_check && e->checks_left == 0 && e->search->first_skip.kind &&
 	       !wants_skipped_rank(e->search);
 }
 
@@ -342,11 +213,10 @@ int candidate_examine(struct search *search, struct candidate *candidate)
 int candidate_spell(struct search *search, const struct candidate *candidate, struct text *spelling,
 		    struct text *traits)
 {
-	const struct review *review;
+	struct review *review;
 	autojson *json = NULL;
 
-	if (need_workload(search, candidate->machine->target) < 0 ||
-	    find_review(search, &candidate->rank, &review) < 0)
+	if (review_find(search, candidate->machine->target, &candidate->rank, &review) < 0)
 		return failure(search->txn->err);
 	json = config_to_json(search->workload, &review->picks);
 	text_add_json(spelling, json, JSON_COMPACT);

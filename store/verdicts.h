@@ -63,6 +63,7 @@ struct nearby_entry {
 	struct digest config;
 	double max_growth;
 	MDB_val verdict;
+	bool is_met; /* for the caller's use; false at first */
 };
 
 struct nearby_list {
@@ -75,7 +76,7 @@ struct nearby_list {
 /* Replaces what @out holds with the checks at that shape. */
 int nearby_list_read(struct txn *txn, struct scope scope, const struct digest *domain,
 		     struct nearby_list *out);
-const struct nearby_entry *nearby_list_find(const struct nearby_list *list,
+struct nearby_entry *nearby_list_find(const struct nearby_list *list,
 					    const struct digest *config);
 void nearby_list_free(struct nearby_list *list);
 

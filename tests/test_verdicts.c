@@ -141,7 +141,7 @@ static void wrong_near_the_asked_shape_ends_lending(STATE)
 
 static void a_default_that_failed_is_not_served(STATE)
 {
-	static const char *const statuses[] = { "wrong", "crash", "timeout", "launch" };
+	static const char *const statuses[] = { "wrong", "crash", "timeout" };
 
 	write_file("t.json", dump(bundle_of(FIELDS)));
 	add_trials(at_shape("m=8"), "[[{'P': 1}, 1]]");
@@ -156,6 +156,7 @@ static void a_default_that_failed_is_not_served(STATE)
 		assert_contains(ran.err, statuses[i]);
 		assert_string_equal(ran.out, "");
 	}
+	add_trials(at_shape("m=13"), "[[{'P': 1}, 0, 'compile']]");
 	run_ok(GET "m=13");
 	run_ok("autotune get t.json m=11 --target 'llvm -model=b'");
 	run_expecting(3, "autotune get t.json m=12 --target 'llvm -model=b'");
