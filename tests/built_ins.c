@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/argument.h"
+#include "core/filter.h"
 #include "tests/cards.h"
 #include "tests/dialect.h"
 #include "tests/in_process.h"
@@ -109,6 +110,11 @@ static void check_defaults_on(const char *backend, const char *name, shape_drawe
 					       : some_target(i / 2));
 		expect(workload_default(workload, &config, &test_error) == 0 &&
 			       arguments_check(workload, &config, &test_error) == 0,
+		       "%s on %s: %s", pairs.data, workload->target->text, test_error.message);
+		/* A model asks for that where Winograd's rounding would show. */
+		expect(!streq(name, "conv2d") ||
+			       filter_default(&(struct filter){ .limits_workspace = true }, workload,
+					      &config, &test_error) == 0,
 		       "%s on %s: %s", pairs.data, workload->target->text, test_error.message);
 	}
 }
