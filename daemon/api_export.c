@@ -40,8 +40,12 @@ int api_reply_with_file(struct request *request, file_writer *write, void *conte
 			struct error *err)
 {
 	const char *elsewhere = env_value("TMPDIR") ? env_value("TMPDIR") : "/var/tmp";
-	int status = write_in(store_dir(request->engine->store), request, write, context, err);
+	const struct store *store = request->engine->store;
+	int status;
 
+	if (store_is_read_only(store))
+		return write_in(elsewhere, request, write, context, err);
+	status = write_in(store_dir(store), request, write, context, err);
 	if (status != ERR_NO_SPACE)
 		return status;
 	if (write_in(elsewhere, request, write, context, err) < 0)

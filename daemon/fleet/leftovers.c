@@ -43,5 +43,7 @@ int leftovers_clear(struct engine *engine, struct error *err)
 		store_read(engine->store, &txn, err) < 0 ? failure(err) : sharing_is_on(&txn);
 
 	txn_end(&txn);
-	return was_member > 0 ? store_write(engine->store, clear, engine, err) : was_member;
+	if (was_member <= 0 || store_is_read_only(engine->store))
+		return MIN(was_member, 0);
+	return store_write(engine->store, clear, engine, err);
 }
