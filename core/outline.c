@@ -1,12 +1,13 @@
 #include "core/outline.h"
 
+#include "core/source.h"
+
 #define STAND_IN "#error \"" OUTLINE_NOTICE "\"\n"
 
 int task_to_outline(const struct task *task, json_t **out, struct error *err)
 {
 	/* Whether a source names the shape's macros decides whether they are printed. */
-	const char *source =
-		strstr(task->source.text, "SHAPE_") ? STAND_IN "/* SHAPE_ */\n" : STAND_IN;
+	const char *source = task_may_use_shape_macros(task) ? STAND_IN "/* SHAPE_ */\n" : STAND_IN;
 	autojson *bundle = json_copy(task->bundle);
 
 	json_object_del(bundle, "data");
