@@ -63,6 +63,11 @@ int api_submit_order(struct request *request, const struct order *order, json_t 
 	if (is_private < 0 ||
 	    (is_private && json_put(status, TASK_OWNER_FIELD, json_integer(owner), err) < 0))
 		return failure(err);
+	/* A compiler or a header of the caller's choice would get to read the sources. */
+	if (is_private) {
+		json_object_del(settled, "compiler");
+		json_object_del(settled, "environment");
+	}
 	return submit(request,
 		      shared->built_in || order->is_bench || is_private ? NULL : shared->task,
 		      settled, STEAL(status), err);
