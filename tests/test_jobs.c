@@ -7,6 +7,7 @@
 #include "tests/users.h"
 
 #define UNHURRIED "--strategy exhaustive --trial-timeout 5m"
+#define OUTPUT "'args': [{'name': 'y', 'type': 'int32', 'size': 1, 'access': 'write'}]"
 
 static json_t *tune(const char *options)
 {
@@ -157,8 +158,9 @@ static void a_job_of_failures_shows_the_commonest(STATE)
 {
 	struct ran ran;
 
-	write_task("t", "'params': {'P': [1, 2, 3]}, 'default': {'P': 1}",
-		   "#if P > 1\n#error too large\n#endif\nvoid kernel(void) { __builtin_trap(); }");
+	write_task(
+		"t", "'params': {'P': [1, 2, 3]}, 'default': {'P': 1}, " OUTPUT,
+		"#if P > 1\n#error too large\n#endif\nvoid kernel(int *y) { __builtin_trap(); }");
 	ran = run_expecting(1, "autotune tune t.json --json");
 	assert_string_equal(string_at(ran.json, "state"), "failed");
 	assert_true(json_is_null(at(ran.json, "best")));
@@ -269,8 +271,9 @@ static void engines_on_one_host_take_turns(STATE)
 	pid_t clients[3];
 
 	write_task(
-		"t", "'shape': {'n': 1}, 'params': {'P': [1, 2, 3]}",
-		format("#include <sys/stat.h>\n#include <unistd.h>\nvoid kernel(void)\n{\n"
+		"t", "'shape': {'n': 1}, 'params': {'P': [1, 2, 3]}, " OUTPUT,
+		format("#include <sys/stat.h>\n#include <unistd.h>\nvoid kernel(int *y)\n{\n*y = "
+		       "1;\n"
 		       "if (mkdir(\"%s/outbox/busy\", 0777) < 0) __builtin_trap();\nusleep(5000 * "
 		       "P);\nrmdir(\"%s/outbox/busy\");\n}",
 		       here, here));

@@ -93,6 +93,54 @@ static void keys_and_packages_stay_out_of_a_store(STATE)
 	assert_string_equal(contents("store"), before);
 }
 
+static void a_task_and_what_it_is_made_of_are_not_replaced(STATE)
+{
+	static const char *const inputs[] = { "t.json", "t.c",	 "./t.h",
+					      "x.bin",	"alias", "autotune.lock" };
+	const char *before;
+
+	write_task("t",
+		   "'params': {'P': [1]}, 'default': {'P': 1}, 'args': [{'name': 'x', 'type': "
+		   "'uint8', "
+		   "'size': 1, 'access': 'readwrite', 'file': 'x.bin'}]",
+		   "#include \"t.h\"\n#include \"tuned.h\"\nvoid kernel(unsigned char *x) { *x += "
+		   "P; }\n");
+	run_ok("echo '#define Q 1' >t.h && printf x >x.bin && touch tuned.h && ln -s t.c alias && "
+	       "autotune lock t.json");
+	before = run_ok("cat t.* x.bin autotune.lock").out;
+	for (size_t i = 0; i < ARRAY_SIZE(inputs); i++)
+		assert_contains(
+			run_expecting(2, "autotune get t.json --format source -o %s", inputs[i])
+				.err,
+			"is an input of this command");
+	assert_string_equal(run_ok("cat t.* x.bin autotune.lock").out, before);
+	run_ok("autotune get t.json --format header -o tuned.h && echo >>tuned.h && "
+	       "autotune get t.json --format header -o tuned.h && autotune lock");
+}
+
+static void a_model_is_not_replaced_by_what_its_run_writes(STATE)
+{
+#ifdef HAVE_ONNX
+	static const char *const options[] = { "--graph-before", "--io-dump", "--profile",
+					       "--fast-run --fast-run-algo-policy" };
+
+	if (run("cp /usr/share/libonnx-testdata/data/node/test_relu/model.onnx m.onnx").status != 0)
+		skip();
+	run_ok("cp m.onnx kept.onnx && autotune jobs && autotune run m.onnx --bin-io-dump in");
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
+		run_expecting(2, "autotune run m.onnx %s m.onnx", options[i]);
+		run_expecting(2, "autotune run m.onnx %s store/data.mdb", options[i]);
+	}
+	run_ok("cp in/x.npy in/y.npy");
+	assert_contains(
+		run_expecting(2, "autotune run m.onnx --input x=in/y.npy --bin-out-dump in").err,
+		"is an input");
+	run_ok("cmp m.onnx kept.onnx && cmp in/x.npy in/y.npy && autotune check");
+#else
+	skip();
+#endif
+}
+
 static void a_link_at_the_temporary_name_is_not_followed(STATE)
 {
 	write_file("precious", "kept");
@@ -109,6 +157,8 @@ int main(void)
 		TEST(a_store_that_the_command_itself_makes_is_kept),
 		TEST(only_a_backup_replaces_a_backup),
 		TEST(keys_and_packages_stay_out_of_a_store),
+		TEST(a_task_and_what_it_is_made_of_are_not_replaced),
+		TEST(a_model_is_not_replaced_by_what_its_run_writes),
 		TEST(a_link_at_the_temporary_name_is_not_followed),
 	};
 

@@ -66,6 +66,21 @@ static void a_missing_package_is_not_replaced_by_the_next_keys(STATE)
 	assert_int_equal(server->requests, 1);
 }
 
+static void the_password_of_a_mirror_is_never_shown(STATE)
+{
+	const char *address = after_prefix(start_mirror()->url, "http://");
+	const char *shown =
+		run("from='--from http://me:hush@%s'; exec 2>&1; autotune pull cuda $from --json; "
+		    "autotune packages upgrade --json; autotune pull llvm $from; "
+		    "autotune packages --json; autotune jobs --json",
+		    address)
+			.out;
+
+	assert_contains(shown, format("http://%s", address));
+	assert_lacks(shown, "hush");
+	assert_int_equal(tvm_id(GPU, 1), 1);
+}
+
 static void an_unchanged_package_is_not_downloaded_again(STATE)
 {
 	struct web_server *server = start_mirror();
@@ -361,6 +376,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(a_target_selects_its_package_and_the_answer_names_it),
 		TEST(a_missing_package_is_not_replaced_by_the_next_keys),
+		TEST(the_password_of_a_mirror_is_never_shown),
 		TEST(an_unchanged_package_is_not_downloaded_again),
 		TEST(the_date_of_a_file_that_just_changed_is_not_relied_on),
 		TEST(local_records_come_first_and_outlive_packages),
