@@ -80,6 +80,8 @@ static void add_doubts(struct text *doubts, json_t *answer)
 	json_array_foreach(json_object_get(answer, "stale"), i, stale)
 		text_printf(doubts, i > 0 ? " and %s" : "; it is stale, from another %s",
 			    json_is_string(stale) ? json_string_value(stale) : "?");
+	if (answer_json_staleness(answer) & STALE_DRIVER)
+		text_printf(doubts, " (%s)", json_get_string(origin, "driver"));
 }
 
 void reply_describe_doubts(const struct question *question, struct reply *reply)

@@ -2,8 +2,6 @@
 
 #include <fnmatch.h>
 
-#define BLANKS " \t\n"
-
 /* Flags whose value may be the next word, and how each starts a single word. */
 static const char *const joined_flags[][2] = {
 	{ "-D", "-D" },
@@ -51,25 +49,6 @@ static const char *option_at(const json_t *options, size_t index)
 	return json_string_value(json_array_get(options, index));
 }
 
-/* An OpenCL compiler gets its options as one string, so one of them may be several words. */
-static json_t *list_words(const struct task *task)
-{
-	const char *separators = streq(task->backend, "opencl") ? BLANKS : "";
-	autojson *words = json_array();
-
-	for (size_t i = 0; i < json_array_size(task->options); i++) {
-		for (const char *at = option_at(task->options, i);
-		     *(at += strspn(at, separators));) {
-			size_t length = strcspn(at, separators);
-
-			if (json_array_append_new(words, json_stringn(at, length)) < 0)
-				return NULL;
-			at += length;
-		}
-	}
-	return STEAL(words);
-}
-
 /* The length of the name that follows -D or -U, or 0 for any other option. */
 static int macro_name_length(const char *option)
 {
@@ -90,7 +69,7 @@ static bool is_overridden(const struct task *task, const char *option)
 
 json_t *task_options_list(const struct task *task)
 {
-	autojson *words = list_words(task);
+	autojson *words = task_option_words(task);
 	autojson *options = words ? json_array() : NULL;
 
 	for (size_t i = 0; i < json_array_size(words); i++) {

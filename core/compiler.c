@@ -1,10 +1,14 @@
 #include "core/compiler.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <wordexp.h>
 
 #include "core/process.h"
 #include "core/user_cache.h"
+
+/* These leave the code as it is. */
+#define NEUTRAL_OPTIONS "@(-pipe|-g|-g[0-3]|-ggdb*|-w|-W!([alp],*)|-fdiagnostics-*|-m64)"
 
 int compiler_words(const char *command, json_t **out, struct error *err)
 {
@@ -89,7 +93,8 @@ static void add_version(struct text *text, const json_t *words)
 		return;
 	text_add_bytes(text, text_string(&output), strcspn(text_string(&output), "\n"));
 	for (size_t i = count_programs(words); i < count; i++)
-		text_printf(text, " %s", word_at(words, i));
+		if (fnmatch(NEUTRAL_OPTIONS, word_at(words, i), FNM_EXTMATCH) != 0)
+			text_printf(text, " %s", word_at(words, i));
 }
 
 void text_add_compiler_version(struct text *text, const char *command)

@@ -10,7 +10,7 @@ char *compiler_find(const char *command);
 /* Adds the command with absolute paths, so that it means the same to another process. */
 int text_add_compiler_command(struct text *text, const char *command, struct error *err);
 
-/* Adds the first line of its --version, and the command's options. Nothing if it does not run. */
+/* Adds the first line of its --version, and its options that bear on the code, if it runs. */
 void text_add_compiler_version(struct text *text, const char *command);
 /* The same, from the user's cache while the programs' files are unchanged. */
 void text_add_cached_compiler_version(struct text *text, const char *command);

@@ -4,6 +4,7 @@
 #include <sodium.h>
 
 #include "core/build_environment.h"
+#include "core/source.h"
 #include "core/user_cache.h"
 
 #define MAX_FILES 20000
@@ -50,21 +51,24 @@ static void add_option_dirs(struct text *dirs, const json_t *options, const char
 
 		if (dir && !*dir)
 			dir = json_string_value(json_array_get(options, i + 1));
+		if (dir && *dir == '"')
+			dir++;
 		if (dir && *dir == '/')
-			text_printf(dirs, "%s:", dir);
+			text_printf(dirs, "%.*s:", (int)strcspn(dir, "\""), dir);
 	}
 }
 
 json_t *dependencies_new(const struct task *task)
 {
-	autojson *option_dirs = json_object();
+	autojson *options = task_option_words(task);
+	autojson *option_dirs = options ? json_object() : NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(search_steps); i++) {
 		const char *flag = search_steps[i].option;
 		autotext dirs = { 0 };
 
 		if (flag)
-			add_option_dirs(&dirs, task->options, flag);
+			add_option_dirs(&dirs, options, flag);
 		if (dirs.failed || (dirs.data && json_object_set_new(option_dirs, flag,
 								     json_string(dirs.data)) < 0))
 			return NULL;

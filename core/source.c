@@ -3,6 +3,8 @@
 #include "core/include.h"
 #include "core/standard_files.h"
 
+#define BLANKS " \t\n"
+
 void write_define(struct text *text, const char *name, const char *value)
 {
 	text_printf(text, "#define %s %s\n", name, value);
@@ -46,7 +48,7 @@ bool task_may_use_shape_macros(const struct task *task)
 		if (strstr(word, "SHAPE_") || after_prefix(word, "-include") ||
 		    after_prefix(word, "-imacros") || after_prefix(word, "--pre-include"))
 			return true;
-		finds_headers |= after_prefix(word, "-I") || after_prefix(word, "--include-path");
+		finds_headers |= strstr(word, "-I") || after_prefix(word, "--include-path");
 	}
 	for (struct include include; finds_headers && include_next(&code, &include);)
 		if (!is_standard_header(include.name))
@@ -63,6 +65,37 @@ void macros_of_config(struct text *text, json_t *config, macro_writer *write)
 	json_object_foreach(config, name, json)
 		if (value_from_json(json, &value))
 			add_macro(text, name, value, write);
+}
+
+static size_t opencl_word_length(const char *word)
+{
+	bool is_quoted = false;
+	size_t length = 0;
+
+	for (; word[length] && (is_quoted || !strchr(BLANKS, word[length])); length++)
+		is_quoted ^= word[length] == '"';
+	return length;
+}
+
+json_t *task_option_words(const struct task *task)
+{
+	bool is_opencl = streq(task->backend, "opencl");
+	autojson *words = json_array();
+	json_t *option;
+	size_t i;
+
+	json_array_foreach(task->options, i, option) {
+		const char *at = json_string_value(option);
+
+		while (*(at += is_opencl ? strspn(at, BLANKS) : 0)) {
+			size_t length = is_opencl ? opencl_word_length(at) : strlen(at);
+
+			if (json_array_append_new(words, json_stringn(at, length)) < 0)
+				return NULL;
+			at += length;
+		}
+	}
+	return STEAL(words);
 }
 
 const char *source_bytes(struct arena *arena, const char *text)

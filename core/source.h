@@ -13,6 +13,9 @@ void macros_of_shape(struct text *text, const struct shape *shape, macro_writer 
 bool task_may_use_shape_macros(const struct task *task);
 void macros_of_config(struct text *text, json_t *config, macro_writer *write);
 
+/* A new list. An OpenCL compiler gets its options as one string, so one may be several words. */
+json_t *task_option_words(const struct task *task);
+
 /* The bytes of a source from a bundle's "files": @text itself, or a copy. NULL if memory ran out.
  */
 const char *source_bytes(struct arena *arena, const char *text);

@@ -74,7 +74,8 @@ int api_get_best(struct request *request, struct error *err)
 		*parameters[i].value = value;
 		text_add_bytes(&key, value ? value : "", value ? strlen(value) + 1 : 1);
 	}
-	if (!memo_recall(engine->memo, &key, version, &request->reply, &match)) {
+	if (devices_compiler_has_changed(engine->devices) ||
+	    !memo_recall(engine->memo, &key, version, &request->reply, &match)) {
 		int status = filter_parse(workspace_limit, reproducible, &question.filter, err);
 
 		if (status == 0)

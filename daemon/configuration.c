@@ -181,3 +181,12 @@ bool configuration_has_settled(struct configuration *configuration)
 	}
 	return false;
 }
+
+void configuration_watch_compiler(struct configuration *configuration)
+{
+	if (configuration->is_probing ||
+	    !devices_compiler_has_changed(configuration->engine->devices))
+		return;
+	configuration->wants_probe = true;
+	configuration_has_settled(configuration);
+}

@@ -35,5 +35,7 @@ int configuration_reload(struct configuration *configuration, struct error *err)
  * wakes the main loop when it is done.
  */
 bool configuration_has_settled(struct configuration *configuration);
+/* Has the devices probed again, on that thread, if the compiler was replaced. */
+void configuration_watch_compiler(struct configuration *configuration);
 /* Before the engine is taken apart. */
 void configuration_await_probe(struct configuration *configuration);

@@ -2,7 +2,9 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <sys/stat.h>
 
+#include "core/compiler.h"
 #include "core/task.h"
 #include "daemon/worker.h"
 
@@ -14,6 +16,8 @@ struct survey {
 	json_t *reply;
 	struct device *devices[MAX_DEVICES];
 	size_t count;
+	char *compiler; /* the CPU's: its file, or NULL */
+	_Atomic uint64_t compiler_stamp;
 	struct survey *earlier; /* kept, since queries and jobs may still hold its devices */
 };
 
@@ -42,6 +46,7 @@ static void survey_free(struct survey *survey)
 	for (size_t i = 0; i < survey->count; i++)
 		device_free(survey->devices[i]);
 	json_decref(survey->reply);
+	free(survey->compiler);
 	free(survey);
 }
 
@@ -101,18 +106,40 @@ static int ask_worker(const struct settings *settings, const char *backend, json
 	return json_give(reply, error_to_json(err), err);
 }
 
+static uint64_t stamp_of(const char *path)
+{
+	struct stat status;
+
+	if (!path || stat(path, &status) < 0)
+		return 0;
+	return quick_hash(QUICK_HASH_START ^ status.st_ino, &status.st_ctim,
+			  sizeof(status.st_ctim));
+}
+
+static bool is_same_survey(const struct survey *a, const struct survey *b)
+{
+	return json_equal(a->reply, b->reply) &&
+	       streq(a->compiler ? a->compiler : "", b->compiler ? b->compiler : "");
+}
+
 static int probe(struct devices *devices, size_t backend, struct error *err)
 {
 	CLEANUP(survey_freep) struct survey *survey = calloc(1, sizeof(*survey));
+	const struct settings *settings = *devices->settings;
 	struct survey *present = devices->surveys[backend];
 	json_t *found;
 
 	if (!survey)
 		return fail_memory(err);
-	if (ask_worker(*devices->settings, backend_names[backend], &survey->reply, err) < 0)
+	if (streq(backend_names[backend], CPU_DEVICE))
+		survey->compiler = compiler_find(settings->compiler);
+	survey->compiler_stamp = stamp_of(survey->compiler);
+	if (ask_worker(settings, backend_names[backend], &survey->reply, err) < 0)
 		return failure(err);
-	if (present && json_equal(present->reply, survey->reply))
+	if (present && is_same_survey(present, survey)) {
+		present->compiler_stamp = survey->compiler_stamp;
 		return 0;
+	}
 	found = json_object_get(survey->reply, "devices");
 	for (; survey->count < MIN(json_array_size(found), MAX_DEVICES); survey->count++)
 		if (device_from_json(json_array_get(found, survey->count),
@@ -145,6 +172,13 @@ int devices_probe(struct devices *devices, const char *backend, struct error *er
 	const struct survey *survey;
 
 	return get_survey(devices, backend, true, &survey, err);
+}
+
+bool devices_compiler_has_changed(const struct devices *devices)
+{
+	const struct survey *cpu = devices->surveys[0];
+
+	return cpu && cpu->compiler_stamp != stamp_of(cpu->compiler);
 }
 
 uint64_t devices_version(const struct devices *devices)

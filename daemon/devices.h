@@ -20,6 +20,8 @@ int devices_find(struct devices *devices, const char *name, const struct device 
 		 struct error *err);
 /* A device of the target's model, or NULL. */
 const struct device *devices_find_model(struct devices *devices, const struct target *target);
+/* True from when the C compiler's file changes until the next probe. */
+bool devices_compiler_has_changed(const struct devices *devices);
 /* Rises with each probe, since new settings may choose anew among the same devices. */
 uint64_t devices_version(const struct devices *devices);
 /* False if the settings keep jobs off it. */

@@ -106,6 +106,7 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context)
 	struct error err;
 
 	(void)now;
+	configuration_watch_compiler(loop->configuration);
 	look_around(loop);
 	watchdog_tick(&loop->watchdog, loop->manager);
 	if (++loop->ticks % TICKS_PER_SAVE == 0 && misses_save(loop->engine, &err) < 0)

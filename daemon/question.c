@@ -4,6 +4,7 @@
 #include "core/compiler.h"
 #include "core/dependencies.h"
 #include "daemon/dependency_tracker.h"
+#include "daemon/devices.h"
 #include "daemon/misses.h"
 #include "store/lookup.h"
 #include "store/tasks.h"
@@ -90,8 +91,8 @@ static int resolve_task(struct engine *engine, const struct question *question,
 	return shape_check(&out->subject.shape, out->subject.target, err);
 }
 
-static int resolve_toolchain(const struct question *question, struct resolved *out,
-			     struct error *err)
+static int resolve_toolchain(struct engine *engine, const struct question *question,
+			     struct resolved *out, struct error *err)
 {
 	const struct subject *subject = &out->subject;
 	const struct device *device = subject->device;
@@ -100,9 +101,13 @@ static int resolve_toolchain(const struct question *question, struct resolved *o
 		device ? device->compiler : target_attribute(subject->target, "compiler");
 	const char *driver = device ? device->driver : target_attribute(subject->target, "driver");
 
-	if (task && question->compiler_version && streq(task->backend, CPU_DEVICE) &&
-	    !(compiler && compiler_versions_match(compiler, question->compiler_version)))
-		compiler = question->compiler_version;
+	if (task && streq(task->backend, CPU_DEVICE)) {
+		if (device && devices_compiler_has_changed(engine->devices))
+			compiler = "a new one, whose version is being asked";
+		if (unless_empty(question->compiler_version) &&
+		    !(compiler && compiler_versions_match(compiler, question->compiler_version)))
+			compiler = question->compiler_version;
+	}
 	if (task && device) {
 		if (text_add_runtime(&out->driver, driver, task, question->environment, err) < 0)
 			return failure(err);
@@ -128,14 +133,13 @@ static int resolve(struct engine *engine, const struct question *question, struc
 		return failure(err);
 	query->filter = question->filter;
 	query->target = subject->target;
-	return resolve_toolchain(question, out, err);
+	return resolve_toolchain(engine, question, out, err);
 }
 
 /* The engine opens none of the files. Unless the asker reads them, it goes by their times. */
 static int resolve_source(struct txn *txn, const struct question *question, struct resolved *out)
 {
 	const struct shared_task *shared = out->subject.shared;
-	autojson *environment = NULL;
 	struct digest hash;
 
 	if (!shared || shared->built_in)
@@ -148,8 +152,7 @@ static int resolve_source(struct txn *txn, const struct question *question, stru
 		return failure(txn->err);
 	if (!out->dependencies || question->reads_dependencies)
 		return 0;
-	if (build_environment_read(question->environment, &environment, txn->err) < 0 ||
-	    dependencies_refresh(out->dependencies, environment, READ_NO_FILE, txn->err) < 0)
+	if (dependencies_refresh(out->dependencies, NULL, READ_NO_FILE, txn->err) < 0)
 		return failure(txn->err);
 	return subject_set_source_hash(&out->subject, dependencies_source_hash(out->dependencies),
 				       txn->err);

@@ -55,9 +55,17 @@ function(_autotune_apply_options target output format task)
     set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS
       "$<$<COMPILE_LANGUAGE:C>:${compile_options}>")
   endif()
+  # CMake quotes a library's path for the shell, but not a flag.
+  set(libraries "")
+  foreach(option IN LISTS link_options)
+    if(option MATCHES "^-")
+      string(REPLACE " " "\\ " option "${option}")
+    endif()
+    list(APPEND libraries "${option}")
+  endforeach()
   # As properties, since a target may use only one of target_link_libraries()'s two forms.
-  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${link_options})
-  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${link_options})
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${libraries})
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${libraries})
 endfunction()
 
 function(_autotune_generate target file format)

@@ -10,3 +10,7 @@ autotuned_SOURCES += \
 libcommand_la_SOURCES += \
 	client/lock_staleness.c client/lock_staleness.h client/task_options.c client/task_options.h
 autotune_SOURCES += client/kept_output.c client/kept_output.h
+if HAVE_CMOCKA
+check_PROGRAMS += tests/test_dependencies tests/test_compilers tests/test_printed_code
+tests_libharness_la_SOURCES += tests/staleness.c tests/staleness.h
+endif

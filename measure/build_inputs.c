@@ -1,5 +1,6 @@
 #include "measure/build_inputs.h"
 
+#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include "core/build_environment.h"
@@ -13,6 +14,10 @@
 
 #define MAX_READ_BYTES ((size_t)16 << 20)
 #define MAX_INCLUDE_DEPTH 200
+/* Options that name a file to read: another source, a response file, a profile and so on. */
+#define INPUT_OPTIONS                                                                              \
+	"?(\\@|-include|-imacros|--pre-include=|-fprofile-use=|-fauto-profile=|-fplugin=|-specs=)" \
+	"/*"
 
 struct inputs {
 	json_t *dependencies;
@@ -176,17 +181,16 @@ static int scan_file(struct inputs *inputs, const char *path, unsigned depth)
 	return scan_text(inputs, path, text_string(&text), depth);
 }
 
-/* More sources, response files, profiles and scripts, as in /a/b.c, @/a/b and -fprofile-use=/a/b.
- */
 static int scan_options(struct inputs *inputs, const json_t *options)
 {
 	json_t *option;
 	size_t i;
 
 	json_array_foreach(options, i, option) {
-		const char *path = strchr(json_string_value(option), '/');
+		const char *word = json_string_value(option);
 
-		if (path && scan_file(inputs, path, 0) < 0)
+		if (fnmatch(INPUT_OPTIONS, word, FNM_EXTMATCH) == 0 &&
+		    scan_file(inputs, strchr(word, '/'), 0) < 0)
 			return failure(inputs->err);
 	}
 	return 0;
@@ -198,14 +202,13 @@ static int find_inputs(struct inputs *inputs, const struct session *session, con
 	const struct task_source *source = session->rig.for_reference && task->reference.text
 						   ? &task->reference
 						   : &task->source;
-	int is_listed;
+	int is_listed = note_listed(inputs, DEPENDENCY_HEADER, build, CPU_HEADER_LIST);
 
-	if (note_listed(inputs, DEPENDENCY_LINKED, build, CPU_LIBRARY_LIST) < 0 ||
-	    (inputs->links_shared_library && note_loaded(inputs, build) < 0) ||
-	    scan_options(inputs, task->options) < 0)
+	if (is_listed < 0 || (!is_listed && scan_text(inputs, "", source->text, 0) < 0) ||
+	    note_listed(inputs, DEPENDENCY_LINKED, build, CPU_LIBRARY_LIST) < 0 ||
+	    (inputs->links_shared_library && note_loaded(inputs, build) < 0))
 		return failure(inputs->err);
-	is_listed = note_listed(inputs, DEPENDENCY_HEADER, build, CPU_HEADER_LIST);
-	return is_listed != 0 ? MIN(is_listed, 0) : scan_text(inputs, "", source->text, 0);
+	return scan_options(inputs, task->options);
 }
 
 int serve_dependencies(struct session *session, json_t *request, json_t **reply, struct error *err)
