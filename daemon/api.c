@@ -22,7 +22,8 @@ struct recording_hints api_read_hints(const struct request *request)
 {
 	return (struct recording_hints){ .name = request_parameter(request, "name"),
 					 .target = request_parameter(request, "target"),
-					 .file = request_parameter(request, "file") };
+					 .file = request_parameter(request, "file"),
+					 .goal = request_parameter(request, "goal") };
 }
 
 static int get_health(struct request *request, struct error *err)
