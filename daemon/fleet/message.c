@@ -20,7 +20,7 @@ static const struct {
 	{ "elapsed", FIELD_NUMBER },	 { "leader", FIELD_OBJECT },
 	{ "best", FIELD_OBJECT },	 { "result", FIELD_OBJECT },
 	{ "error", FIELD_OBJECT },	 { "warning", FIELD_STRING },
-	{ "unconfined", FIELD_STRING },
+	{ "unconfined", FIELD_STRING },	 { "withdrawn", FIELD_OBJECT },
 };
 
 /* The last three are final. */
