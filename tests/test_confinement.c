@@ -150,7 +150,7 @@ static void the_compiler_reads_only_what_it_is_given(STATE)
 	trial = tune_kernel("", include, "");
 	assert_contains(string_at(trial, "reason"), "Permission denied (builds are confined");
 	assert_lacks(dump(trial), "password");
-	trial = tune_kernel(format("'options': ['-MD', '-MF', '%s/made'], ", home()), "", "");
+	trial = tune_kernel(format("'options': ['-Wl,-Map=%s/made'], ", home()), "", "");
 	assert_string_equal(string_at(trial, "status"), "compile");
 	run_expecting(1, "test -e made");
 	configure(format("[confine]\nreadable = %s/headers\n", home()));
