@@ -9,23 +9,11 @@ struct loading {
 	struct logbook *logbook;
 	struct error *err;
 	struct config_set listed; /* among the job's trials already */
-	struct config_set varied; /* and so may not win under the job's filter */
 };
 
 static void loading_free(struct loading *loading)
 {
 	config_set_free(&loading->listed);
-	config_set_free(&loading->varied);
-}
-
-/* With no reference, the others are checked against the default, whether it may win or not. */
-static bool gives_truth(const struct workload *workload, const struct config *config)
-{
-	struct config preset;
-	struct error ignored;
-
-	return !task_knows_outputs(workload->task) &&
-	       workload_default(workload, &preset, &ignored) == 0 && config_equal(&preset, config);
 }
 
 /* As a failure in the history, it is neither run again nor crowned. */
@@ -38,11 +26,8 @@ static int rule_out(const struct trial *fault, void *context)
 	if (fault->outcome.varies) {
 		if (!order->filter.reproducible)
 			return 0;
-		if (config_set_add(&loading->varied, &trial.config) < 0)
-			return fail_memory(loading->err);
-		if (gives_truth(order->workload, &trial.config))
-			return 0;
 		outcome_fail(&trial.outcome, TRIAL_WRONG, VARIES_REASON);
+		trial.outcome.varies = true;
 	}
 	return history_record(&loading->logbook->history, &trial, loading->err);
 }
@@ -74,16 +59,17 @@ static int reuse(const struct trial *trial, uint64_t job, void *context)
 	bool may_work_now =
 		trial->outcome.status != TRIAL_OK &&
 		(trial->terms != logbook_terms(logbook) || lacked_a_file(logbook, &trial->outcome));
+	const struct observation *ruled_out = history_find(&logbook->history, &trial->config);
 	bool is_own = job == logbook->job || job == SAME_ERRAND ||
 		      config_set_find(&loading->listed, &trial->config) >= 0;
 
-	/* It is ruled out already, but a wrong trial also has the cause. */
-	if (history_find(&logbook->history, &trial->config))
-		return trial->outcome.status == TRIAL_WRONG ? recall(loading, trial, job, is_own)
-							    : 0;
-	if ((!is_own && (logbook->order->retune || may_finish_now || may_work_now)) ||
-	    !order_allows(logbook->order, &trial->config) ||
-	    config_set_find(&loading->varied, &trial->config) >= 0)
+	/* A wrong trial has the cause, which a verdict lacks. */
+	if (trial->outcome.status == TRIAL_WRONG)
+		return recall(loading, trial, job, is_own);
+	if (ruled_out && !ruled_out->varies)
+		return 0;
+	if (ruled_out || (!is_own && (logbook->order->retune || may_finish_now || may_work_now)) ||
+	    !order_allows(logbook->order, &trial->config))
 		return trial->outcome.reported || trial->outcome.status != TRIAL_OK
 			       ? 0
 			       : history_record(&logbook->set_aside, trial, loading->err);

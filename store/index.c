@@ -1,6 +1,10 @@
 #include "store/index.h"
 
 #include <math.h>
+#include <zlib.h>
+
+/* No traits start so. */
+#define CHECKSUM_MARK '#'
 
 struct series_header {
 	struct digest setup, family;
@@ -248,29 +252,59 @@ struct key rank_key(const struct digest *series, enum tier tier, double score, u
 	return key;
 }
 
+static uint32_t checksum_of(const void *bytes, size_t count)
+{
+	return (uint32_t)crc32_z(0, bytes, count);
+}
+
 int rank_put(struct txn *txn, const struct digest *series, const struct rank *rank)
 {
 	struct key key = rank_key(series, rank->tier, rank->score, rank->number);
 	autotext record = { 0 };
+	uint32_t checksum;
 
 	text_add_bytes(&record, &rank->definition, sizeof(rank->definition));
 	record_add_string(&record, rank->config);
 	record_add_string(&record, rank->timing);
 	if (rank->traits)
 		record_add_string(&record, rank->traits);
+	if (text_check(&record, txn->err) < 0)
+		return failure(txn->err);
+	checksum = checksum_of(record.data, record.length);
+	text_add_bytes(&record, (char[]){ CHECKSUM_MARK }, 1);
+	text_add_bytes(&record, &checksum, sizeof(checksum));
 	return table_put_text(txn, TABLE_RANKS, &key, &record);
+}
+
+/* LMDB has no checksums, and one changed digit in a config would be served as a tuned value. */
+static bool is_intact(const MDB_val *value, const char *tail)
+{
+	size_t length = (size_t)(tail - (const char *)value->mv_data);
+	uint32_t checksum;
+
+	/* A rank of format 1 has none. */
+	if (length == value->mv_size)
+		return true;
+	if (*tail != CHECKSUM_MARK || value->mv_size != length + 1 + sizeof(checksum))
+		return false;
+	memcpy(&checksum, tail + 1, sizeof(checksum));
+	return checksum == checksum_of(value->mv_data, length);
 }
 
 int rank_decode(const struct scan *entry, struct rank *out)
 {
 	const size_t tier_at = sizeof(struct digest);
 	uint64_t bits = key_number_at(&entry->key, tier_at + 1);
-	const char *strings[3] = { NULL };
+	const char *strings[3] = { NULL }, *last;
 
 	/* The last string is optional. */
 	record_read(&entry->value, &out->definition, sizeof(out->definition), strings,
 		    ARRAY_SIZE(strings));
-	if (entry->key.mv_size != RANK_KEY_BYTES || !strings[1])
+	if (strings[2] && *strings[2] == CHECKSUM_MARK)
+		strings[2] = NULL;
+	last = strings[2] ? strings[2] : strings[1];
+	if (entry->key.mv_size != RANK_KEY_BYTES || !last ||
+	    !is_intact(&entry->value, last + strlen(last) + 1))
 		return fail_damaged(entry->txn, "a rank");
 	out->tier = ((const uint8_t *)entry->key.mv_data)[tier_at];
 	memcpy(&out->score, &bits, sizeof(bits));

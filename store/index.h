@@ -108,7 +108,7 @@ int playoff_get_latest(struct txn *txn, const struct digest *series, json_t **ou
 /*
  * The ranks hold a series' successes, best first:
  *
- *     series, tier, score, number  ->  definition, config, timing, traits
+ *     series, tier, score, number  ->  definition, config, timing, traits, checksum
  */
 enum tier {
 	TIER_PLAYOFF,

@@ -4,7 +4,7 @@
 #include "core/autotvm.h"
 #include "store/index.h"
 
-#define PACKAGE_FORMAT 1
+#define PACKAGE_FORMAT 2
 
 struct record {
 	const char *line;

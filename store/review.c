@@ -100,7 +100,8 @@ static int by_config(const void *a, const void *b)
 	return strcmp(((const struct review *)a)->config, ((const struct review *)b)->config);
 }
 
-int review_find(struct search *search, const struct target *origin, const struct rank *rank, struct review **out)
+int review_find(struct search *search, const struct target *origin, const struct rank *rank,
+		struct review **out)
 {
 	struct review draft = { .config = rank->config }, *review;
 	struct error *err = search->txn->err;

@@ -10,7 +10,7 @@ struct review {
 	bool varies;
 	struct {
 		bool is_known, is_wrong, varies;
-	} in_reach; /* of the asked shape; sought when the config is first about to be lent */
+	} in_reach;	  /* of the asked shape; sought when the config is first about to be lent */
 	char objection[]; /* empty if there is none */
 };
 

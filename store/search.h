@@ -82,7 +82,6 @@ int candidate_examine(struct search *search, struct candidate *candidate);
 int candidate_spell(struct search *search, const struct candidate *candidate, struct text *spelling,
 		    struct text *traits);
 
-
 /* default_answer.c */
 int text_add_checked_default(const struct search *search, struct text *text);
 

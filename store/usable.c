@@ -139,7 +139,8 @@ static int check(struct examination *e, struct rank *rank)
 	if (*review->objection)
 		return fail(err, ERR_NO_ANSWER, "%s", review->objection);
 	*varies = review->varies;
-	if ((e->needs_check && (check_lendable(e, &review->id) < 0 || review_check_neighbours(search, review, varies) < 0)) ||
+	if ((e->needs_check && (check_lendable(e, &review->id) < 0 ||
+				review_check_neighbours(search, review, varies) < 0)) ||
 	    check_origin(e, &review->id, varies) < 0)
 		return failure(err);
 	return check_repeats(search->txn, query, *varies);

@@ -76,8 +76,7 @@ struct nearby_list {
 /* Replaces what @out holds with the checks at that shape. */
 int nearby_list_read(struct txn *txn, struct scope scope, const struct digest *domain,
 		     struct nearby_list *out);
-struct nearby_entry *nearby_list_find(const struct nearby_list *list,
-					    const struct digest *config);
+struct nearby_entry *nearby_list_find(const struct nearby_list *list, const struct digest *config);
 void nearby_list_free(struct nearby_list *list);
 
 /* A failed check outranks any that passed, and of two that passed the wider counts. */

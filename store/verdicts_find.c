@@ -76,7 +76,8 @@ static int read_nearby(const struct scan *entry, struct nearby_list *list, struc
 
 static int add_nearby(const struct scan *scan, struct nearby_list *list)
 {
-	struct nearby_entry entry = { 0 }, *last = list->count > 0 ? &list->items[list->count - 1] : NULL;
+	struct nearby_entry entry = { 0 },
+			    *last = list->count > 0 ? &list->items[list->count - 1] : NULL;
 
 	if (read_nearby(scan, list, &entry) < 0)
 		return failure(scan->txn->err);
@@ -112,8 +113,7 @@ int nearby_list_read(struct txn *txn, struct scope scope, const struct digest *d
 	return more;
 }
 
-struct nearby_entry *nearby_list_find(const struct nearby_list *list,
-					    const struct digest *config)
+struct nearby_entry *nearby_list_find(const struct nearby_list *list, const struct digest *config)
 {
 	for (size_t i = 0; i < list->count; i++)
 		if (digest_equal(&list->items[i].config, config))

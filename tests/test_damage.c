@@ -266,9 +266,25 @@ static void another_programs_database_is_refused(STATE)
 	assert_non_null(strstr(refusal_of(image.data, image.length), "not an autotuned store"));
 }
 
+static void a_changed_digit_of_a_config_is_not_served(STATE)
+{
+	const char *fields = "'params': {'P': [1, 2, 3]}, 'default': {'P': 1}";
+	struct ran ran;
+
+	write_file("t.json", dump(bundle_of(fields)));
+	add_trials((struct records){ .workload = workload_of(task_of(fields), "", "llvm") },
+		   "[[{'P': 2}, 1]]");
+	run_ok("mkdir copy && LC_ALL=C sed 's/{\"P\":2}/{\"P\":3}/g' store/data.mdb "
+	       ">copy/data.mdb");
+	ran = run_ok("autotune get t.json --target llvm --store copy --format cflags");
+	assert_string_equal(ran.out, "-DP=1\n");
+	assert_contains(ran.err, "a rank does not decode");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		TEST(a_changed_digit_of_a_config_is_not_served),
 		TEST(any_page_in_use_that_is_spoilt_gets_the_store_refused),
 		TEST(no_flipped_bit_crashes_a_check),
 		TEST(a_store_that_is_cut_short_is_refused),

@@ -128,7 +128,7 @@ static void a_job_without_the_default_keeps_to_its_scale_and_spares_its_answer(S
 
 static void a_default_that_does_not_fit_is_still_the_truth(STATE)
 {
-	write_ladder("", "P == 1");
+	write_ladder("", "1 + (P == 1)");
 	assert_string_equal(statuses_of(tune("--workspace-limit 1K")), "wrong ok");
 	write_ladder("", "P == 2 ? (__builtin_trap(), 0) : 1");
 	assert_contains(string_at(tune("--workspace-limit 0"), "warning"), "no working default");
