@@ -281,5 +281,5 @@ int arguments_check(const struct workload *workload, const struct config *config
 		return fail_at(err, "threads");
 	if (task->operations && expr_number(task->operations, slots, &operations, err) < 0)
 		return fail_at(err, "operations");
-	return check_has_output(task, err);
+	return task->is_external ? 0 : check_has_output(task, err);
 }
