@@ -14,10 +14,12 @@
 #define TIMED_POISON 1
 /* Outputs are read after every turn, as long as that takes no more of the race than this. */
 #define CHECKING_SHARE 0.1
-/* For a job that wants reproducible configs: the runs to compare, and the time for most of them. */
+/* Runs in a row whose bits are compared, and the time for them: in any job, and under the filter.
+ */
 #define WANTED_RUNS 32
-#define FEWEST_RUNS 4
-#define COMPARING_SECONDS 0.25
+#define COMPARING_SECONDS 0.001
+#define FEWEST_FILTERED_RUNS 3
+#define FILTERED_COMPARING_SECONDS 0.25
 
 struct racing {
 	struct rig *rig;
@@ -140,16 +142,21 @@ static int run_round(struct racing *r)
 	return 0;
 }
 
-/* A config that loses at once has run only twice. */
-static int compare_more_runs(struct racing *r, size_t entrant)
+/* Of a turn, only the last call is seen, and a config that loses at once has had only one turn. */
+static int compare_runs(struct racing *r, size_t entrant)
 {
 	const struct verdict *verdict = &r->verdicts[entrant];
-	double deadline = clock_now() + COMPARING_SECONDS, seconds;
+	bool is_filtered = r->race->compares_runs;
+	double deadline = clock_now() - verdict->seconds +
+			  (is_filtered ? FILTERED_COMPARING_SECONDS : COMPARING_SECONDS);
+	double seconds;
 
-	while (!verdict->varies &&
-	       verdict->runs < (clock_now() < deadline ? WANTED_RUNS : FEWEST_RUNS))
+	for (int runs = 0; runs < WANTED_RUNS && !verdict->varies; runs++) {
+		if (clock_now() > deadline && (!is_filtered || runs >= FEWEST_FILTERED_RUNS))
+			break;
 		if (take_sample(r, entrant, &seconds) < 0 || check_last_call(r, entrant) < 0)
 			return failure(r->err);
+	}
 	return 0;
 }
 
@@ -171,8 +178,8 @@ static int run_rounds(struct racing *r, double start)
 	disturbed =
 		r->was_held_back || (r->rig->uses_host_cores && load_watch_was_disturbed(&load));
 
-	for (size_t i = 0; i <= last && r->race->compares_runs; i++)
-		if (needs_checks(r, i) && compare_more_runs(r, i) < 0)
+	for (size_t i = 0; i <= last; i++)
+		if (needs_checks(r, i) && compare_runs(r, i) < 0)
 			return failure(r->err);
 	if (check_bounds(r, last) < 0)
 		return failure(r->err);

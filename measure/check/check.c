@@ -124,7 +124,6 @@ int check_outputs(const struct truth *truth, const struct entrant *entrant, unsi
 		if (rig_is_output(truth->rig, i) &&
 		    buffer_add_to_sum(&truth->rig->buffers[i], &sum, err) < 0)
 			return failure(err);
-	verdict->runs++;
 	if (verdict->has_sum[kind] && verdict->sums[kind] == sum)
 		return 0;
 	verdict->varies |= verdict->has_sum[kind];

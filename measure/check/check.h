@@ -9,7 +9,6 @@ struct verdict {
 	bool has_sum[POISON_COUNT];
 	uint64_t sums[POISON_COUNT]; /* of outputs that were right */
 	double seconds;		     /* of the last untimed call */
-	unsigned runs;		     /* that were compared */
 	bool varies;
 };
 

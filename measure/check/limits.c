@@ -69,6 +69,25 @@ static double geometric_mean(const struct output *o)
 	return counted > 0 ? exp2(sum / (double)counted) : 0;
 }
 
+/* Such an element is small because its inputs are, and not because terms cancel. */
+static bool follows_inputs(const struct output *o, size_t i)
+{
+	double moved = movement(&o->responses[i]);
+
+	return moved > 0 && moved <= MARGIN * o->sensitivity->step * fabs(expected_at(o, i));
+}
+
+/* Where a tail is rounded to a few steps, single elements seem to follow their inputs by chance. */
+static bool has_tail(const struct output *o, double tail)
+{
+	ptrdiff_t votes = 0;
+
+	for (size_t i = 0; i < o->count; i++)
+		if (expected_at(o, i) != 0 && o->type->tolerance * fabs(expected_at(o, i)) < tail)
+			votes += follows_inputs(o, i) ? -1 : 1;
+	return votes > 0;
+}
+
 /* Holds small elements to their own size, where a tolerance scaled by the mean would not. */
 static void limit_by_size(const struct output *o, double typical)
 {
@@ -77,14 +96,12 @@ static void limit_by_size(const struct output *o, double typical)
 	double margin = MARGIN * exp2((MOST_SCATTERED_RUNS - s->scattered) / 2.0);
 	double unseen = s->is_partial ? o->type->tolerance * geometric_mean(o) : 0;
 	double tail = TAIL_ULPS * MIN(o->epsilon, FLT_EPSILON) * MIN(typical, 1);
+	bool is_all_tail = has_tail(o, tail);
 
-	for (size_t i = 0; i < o->count; i++) {
-		double size = fabs(expected_at(o, i)), moved = movement(&o->responses[i]);
-		bool follows_inputs = moved > 0 && moved <= MARGIN * s->step * size;
-
-		o->limits[i] = o->type->tolerance * size + usual_ulps(o) * ulp(o, 0) +
-			       margin * moved + unseen + (follows_inputs ? 0 : tail);
-	}
+	for (size_t i = 0; i < o->count; i++)
+		o->limits[i] = o->type->tolerance * fabs(expected_at(o, i)) +
+			       usual_ulps(o) * ulp(o, 0) + margin * movement(&o->responses[i]) +
+			       unseen + (is_all_tail || !follows_inputs(o, i) ? tail : 0);
 }
 
 /* What element @i adds to the baseline, and the size of the terms that were rounded for it. */

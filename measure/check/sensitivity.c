@@ -12,6 +12,7 @@
 #define FEWEST_SCATTERED_RUNS 2
 /* A random element is near zero by chance, and moves as if it were this share of the largest. */
 #define LEAST_SIZE (1.0 / 128)
+#define LEAST_STEP 5e-4
 #define WIDEST_MOVE (1.0 / 8) /* of an input's range */
 
 enum move {
@@ -51,10 +52,10 @@ static void experiment_free(struct experiment *e)
 		free(e->outputs[i]);
 }
 
-/* Several times the type's tolerance, but for 16-bit types only a few units in the last place. */
+/* A 16-bit type needs a few units in its last place. */
 static double step_of(const struct dtype *type)
 {
-	return type->bits == 16 ? ldexp(4, -(int)type->digits) : 5 * type->tolerance;
+	return fmax(LEAST_STEP, ldexp(4, -(int)type->digits));
 }
 
 /* Whole numbers may be indices or masks. CUDA's symbols are copied only once. */
