@@ -33,7 +33,8 @@ check_PROGRAMS += \
 	tests/test_damage tests/test_upkeep tests/test_service tests/test_settings \
 	tests/test_access tests/test_limits tests/test_metrics tests/test_queue tests/test_lane \
 	tests/test_properties tests/test_parser_limits tests/test_filters tests/test_traits \
-	tests/test_frozen tests/test_sharing tests/test_memo
+	tests/test_frozen tests/test_sharing tests/test_memo tests/test_checking tests/test_mutants \
+	tests/test_nearby
 if HAVE_OPENCL
 check_PROGRAMS += tests/test_opencl
 endif
@@ -99,4 +100,4 @@ endif
 
 clean-local:
 	rm -rf tests/kernel-cache tests/pocl-cache
-EXTRA_DIST += tests/cuda_stand_in.c tests/escapes.c tests/frozen tests/full-disk tests/guest
+EXTRA_DIST += tests/cuda_stand_in.c tests/mutants.cl tests/escapes.c tests/frozen tests/full-disk tests/guest

@@ -60,15 +60,22 @@ static void libm_is_there_even_without_its_header(STATE)
 
 static void arguments_must_match_the_entry(STATE)
 {
-	write_task("t", "'args': [{'name': 'n', 'type': 'int32', 'value': 1}]",
-		   "void kernel(int n, float *y) {}");
+	const char *args = "'args': [{'name': 'n', 'type': 'int32', 'value': 1}, {'name': 'y', "
+			   "'type': 'int32', 'size': 1, 'access': 'write'}]";
+
+	write_task("t", args, "void kernel(int n, int *y, float *z) {}");
 	assert_contains(run_expecting(1, "autotune tune t.json").err, "too few arguments");
-	write_task("t", "'args': [{'name': 'n', 'type': 'int32', 'value': 1}]",
-		   "void kernel(float *y) {}");
+	write_task("t", args, "void kernel(float *x, int *y) {}");
 	assert_contains(run_expecting(1, "autotune tune t.json").err,
 			"compile: the call that args describes");
-	write_task("t", "'args': []", "void other(void) {}");
+	write_task("t", args, "void other(void) {}");
 	assert_contains(run_expecting(1, "autotune tune t.json").err, "'kernel'");
+	write_task("t", format("'options': ['-w'], %s", args),
+		   "void kernel(int n, float y[][4]) {}");
+	assert_contains(run_expecting(1, "autotune tune t.json").err, "the argument y");
+	write_task("t", format("'options': ['-Wall', '-Werror'], %s", args),
+		   "void kernel(long n, unsigned y[][1]) { **y = n; }");
+	run_ok("autotune tune t.json");
 }
 
 static void options_scratch_and_preparation_work_together(STATE)

@@ -38,7 +38,7 @@ static void expect_no_faults(const char *args, const char *parameters, const cha
 	write_portable_task(
 		"t",
 		format("'args': [%s, {'name': 'faults', 'type': 'int32', 'size': 1, 'access': "
-		       "'write'}]",
+		       "'write', 'constant': true}]",
 		       args),
 		format("KERNEL void candidate(%s, GLOBAL int *faults) { int n = 0; %s; *faults = "
 		       "n; }",
@@ -52,7 +52,8 @@ static void every_element_of_odd_sized_inputs_is_filled(STATE)
 {
 	expect_no_faults(
 		"{'name': 'a', 'type': 'float32', 'size': 1027, 'access': 'read'},"
-		"{'name': 'b', 'type': 'float16', 'size': 333, 'access': 'readwrite'},"
+		"{'name': 'b', 'type': 'float16', 'size': 333, 'access': 'readwrite', 'constant': "
+		"true},"
 		"{'name': 'c', 'type': 'int8', 'size': 4099, 'access': 'read', 'range': [1, 100]}",
 		"GLOBAL float *a, GLOBAL short *b, GLOBAL char *c",
 		"for (int i = 0; i < 1027; i++) n += a[i] == 0 || !(a[i] >= -1 && a[i] < 1) || (i "

@@ -70,8 +70,8 @@ static struct session *watched_session(const char *settings, double (*clock)(voi
 	write_portable_task(
 		"t",
 		"'params': {'P': [0, 1]}, 'args': [{'name': 'x', 'type': 'float32', 'size': 9, "
-		"'access': 'readwrite'},"
-		"{'name': 'y', 'type': 'float32', 'size': 1, 'access': 'write'}]",
+		"'access': 'readwrite', 'tolerance': 0},"
+		"{'name': 'y', 'type': 'float32', 'size': 1, 'access': 'write', 'tolerance': 0}]",
 		"KERNEL void candidate(GLOBAL float *x, GLOBAL float *y) { *y = x[8] *= 2; }",
 		NULL);
 	assert_ok(task_load("t.json", &task, &test_error));

@@ -187,11 +187,13 @@ static void headers_travel_with_the_source(STATE)
 	struct digest before, after;
 	json_t *job;
 
-	write_task("t", "'params': {'P': [0, 1]}, 'include_dirs': ['lib']",
-		   "#include \"stdlib.h\"\n#include \"sub/a.h\"\n #  include \"once.h\" // again\n"
-		   "/*\n#include \"broken.h\"\n*/\nvoid kernel(void) { if (A + B + once != 6) "
-		   "abort(); }\n"
-		   "#if P\n#error line nine\n#endif\n");
+	write_task(
+		"t",
+		"'params': {'P': [0, 1]}, 'include_dirs': ['lib'], 'args': [{'name': 'y', 'type': "
+		"'int32', 'size': 1, 'access': 'write', 'expect': {'fill': [6]}}]",
+		"#include \"stdlib.h\"\n#include \"sub/a.h\"\n #  include \"once.h\" // again\n"
+		"/*\n#include \"broken.h\"\n*/\nvoid kernel(int *y) { *y = abs(A + B + once); }\n"
+		"#if P\n#error line nine\n#endif\n");
 	write_file("sub/a.h",
 		   "#ifndef A\n#define A 1\n#include \"b.h\"\n#include \"once.h\"\n#endif");
 	write_file("sub/b.h", "#include \"a.h\"\n#define B 2\n");
