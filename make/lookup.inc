@@ -6,3 +6,4 @@ autotuned_SOURCES += daemon/reuse.c daemon/reuse.h daemon/served.c daemon/served
 if HAVE_CMOCKA
 check_PROGRAMS += tests/test_verdicts tests/test_old_stores tests/test_store_growth
 endif
+libstore_la_SOURCES += store/same_machine.c

@@ -152,6 +152,7 @@ int candidate_consider(struct search *search, const struct scan *scan, double di
 	candidate = (struct candidate){
 		.header = entry.header,
 		.machine = entry.machine,
+		.timed_on = entry.machine,
 		.batch = entry.batch,
 		.shape = entry.shape,
 		.sizes = (const uint8_t *)scan->key.mv_data + scan->key.mv_size - INDEX_TAIL_BYTES -

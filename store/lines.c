@@ -4,10 +4,9 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
+#include "store/upload.h"
+
 #define BUFFER_BYTES (2 * MAX_LINE_BYTES)
-/* Real logs and recordings shrink some tens of times, and one repeated line about a thousand. */
-#define MAX_EXPANSION 250
-#define EXPANSION_FREE_BYTES ((uint64_t)16 << 20)
 
 int lines_open(struct lines *lines, int fd, uint64_t max_bytes, struct error *err)
 {
@@ -34,13 +33,7 @@ static int check_size(const struct lines *lines, struct error *err)
 		return fail(err, ERR_TOO_LARGE,
 			    "it is too large when decompressed: over %" PRIu64 " MiB",
 			    lines->max_bytes >> 20);
-	if (lines->bytes > EXPANSION_FREE_BYTES &&
-	    lines->bytes / MAX_EXPANSION > (uint64_t)gzoffset(lines->file))
-		return fail(err, ERR_TOO_LARGE,
-			    "it is too large when decompressed: over %d times its size; "
-			    "if that is right, decompress it first",
-			    MAX_EXPANSION);
-	return 0;
+	return check_expansion(lines->bytes, (uint64_t)gzoffset(lines->file), err);
 }
 
 /* Returns how many bytes came. Without @is_cut, a cut gzip stream is an error. */

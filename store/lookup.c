@@ -15,7 +15,7 @@ void search_free(struct search *search)
 
 static int by_origin(const struct candidate *a, const struct candidate *b)
 {
-	int order = memcmp(&a->machine->id, &b->machine->id, sizeof(struct digest));
+	int order = memcmp(&a->timed_on->id, &b->timed_on->id, sizeof(struct digest));
 
 	return order != 0 ? order : strcmp(a->shape, b->shape);
 }
@@ -96,6 +96,7 @@ static int choose_by_preference(struct search *search, struct candidate *all, si
 {
 	size_t end = 0;
 
+	candidates_join_machines(search->query, all, count);
 	if (count > 1)
 		qsort(all, count, sizeof(*all), by_preference);
 	for (size_t start = 0; start < count && !*winner; start = end) {

@@ -23,6 +23,7 @@ enum preference {
 struct candidate {
 	struct index_header header;
 	const struct machine *machine;
+	const struct machine *timed_on; /* that, or another spelling of it */
 	struct batch batch;
 	const char *shape;
 	const uint8_t *sizes; /* as in a key */
@@ -75,6 +76,9 @@ int gather_rest(struct search *search);
 /* candidate.c: adds the series of an index entry, unless the query rules it out. */
 int candidate_consider(struct search *search, const struct scan *scan, double distance);
 int candidate_compare(const struct candidate *a, const struct candidate *b);
+
+/* same_machine.c: makes peers of the candidates that are of one machine. Reorders them. */
+void candidates_join_machines(const struct query *query, struct candidate *all, size_t count);
 
 /* usable.c: looks for its first usable rank. */
 int candidate_examine(struct search *search, struct candidate *candidate);

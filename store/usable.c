@@ -14,9 +14,10 @@ struct examination {
 	size_t checks_left; /* that cover that growth, and whose configs are yet to come */
 };
 
-static int check_tvm_config(struct search *search, const struct rank *rank)
+static int check_tvm_config(struct search *search, const struct target *origin,
+			    const struct rank *rank)
 {
-	int64_t limit = search->query->target->facts[FACT_MAX_THREADS];
+	int64_t limit = target_thread_limit(search->query->target, origin);
 	double threads;
 
 	if (limit == NO_LIMIT)
@@ -128,7 +129,7 @@ static int check(struct examination *e, struct rank *rank)
 	struct review *review;
 
 	if (query->tvm)
-		return check_tvm_config(search, rank);
+		return check_tvm_config(search, e->candidate->machine->target, rank);
 	if (e->is_own && digest_equal(&rank->definition, &query->shape->task->definition))
 		return check_own(e, rank);
 	rank->traits = NULL;

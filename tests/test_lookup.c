@@ -322,6 +322,33 @@ static void misses_are_capped(STATE)
 	}
 }
 
+static void one_model_with_no_conflict_is_one_machine(STATE)
+{
+	write_file("a.log", format("%s%s%s%s", tvm_line("cuda -model=t4", 1, 1, "0.2"),
+				   tvm_line("cuda -model=t4 -mtriple=nvptx64", 1, 2, "0.1"),
+				   tvm_line("cuda -model=t4 -arch=sm_75", 2, 3, "0.2"),
+				   tvm_line("cuda -model=t4 -arch=sm_70", 2, 4, "0.1")));
+	run_ok("autotune import a.log");
+	assert_int_equal(tvm_id("cuda -model=t4", 1), 2);
+	assert_int_equal(tvm_id("cuda", 1), 2);
+	assert_int_equal(tvm_id("cuda -model=t4 -mtriple=other", 1), 1);
+	assert_int_equal(tvm_id("cuda -model=t4 -arch=sm_75", 2), 3);
+}
+
+static void tvms_default_thread_limit_spares_the_cards_own_records(STATE)
+{
+	const char *get = "autotune get --workload '[\"batch_matmul.cuda\", 1]' --target";
+
+	write_file("a.log",
+		   quotes("{'input': ['rocm -model=gfx906', 'batch_matmul.cuda', [1], {}], "
+			  "'config': {'entity': [['tile_y', 'sp', [-1, 32, 1]], ['tile_x', "
+			  "'sp', [-1, 16, 1]]]}, 'result': [[1], 0]}"));
+	run_ok("autotune import a.log");
+	run_ok("%s 'rocm -model=gfx906 -max_num_threads=256'", get);
+	run_expecting(3, "%s 'rocm -model=gfx900 -max_num_threads=256'", get);
+	run_expecting(3, "%s 'rocm -model=gfx906 -max_num_threads=128'", get);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -342,6 +369,8 @@ int main(void)
 		TEST(explains_advice_makes_the_answer_exact),
 		TEST(misses_are_counted_listed_and_tuned),
 		TEST(misses_are_capped),
+		TEST(one_model_with_no_conflict_is_one_machine),
+		TEST(tvms_default_thread_limit_spares_the_cards_own_records),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
