@@ -1,5 +1,6 @@
 #include "client/format.h"
 #include "client/kept_output.h"
+#include "client/lock_confirm.h"
 #include "client/locked.h"
 #include "client/query_words.h"
 #include "client/task_options.h"
@@ -42,7 +43,7 @@ static int find_answer(struct invocation *invocation, const struct question *que
 				? failure(err)
 				: locked_answer(&lock, question, frozen, reply, err);
 	if (found > 0)
-		return locked_confirm_device(&invocation->connection, question, reply, err);
+		return lock_confirm_device(&invocation->connection, question, reply, err);
 	if (found < 0)
 		return found;
 	if (!exists)

@@ -1,3 +1,4 @@
+#include "client/lock_confirm.h"
 #include "client/locked.h"
 #include "client/query_words.h"
 #include "core/answer.h"
@@ -21,7 +22,7 @@ static int check_one(struct locking *locking, const struct question *question, s
 	autoreply reply = { 0 };
 
 	if (locked_answer(&locking->lock, question, true, &reply, err) >= 0 &&
-	    locked_confirm(&locking->invocation->connection, question, &reply, err) == 0)
+	    lock_confirm(&locking->invocation->connection, question, &reply, err) == 0)
 		return 0;
 	if (err->kind != ERR_NO_ANSWER && err->kind != ERR_INPUT)
 		return failure(err);

@@ -9,12 +9,6 @@
  */
 int locked_answer(const struct lockfile *lock, const struct question *question, bool frozen,
 		  struct reply *out, struct error *err);
-/* ERR_NO_ANSWER if a daemon or a store, where there is one, has since found the config wrong. */
-int locked_confirm(struct connection *connection, const struct question *question,
-		   const struct reply *locked, struct error *err);
-/* The same only for --require exact on OpenCL and CUDA, whose versions only an engine can tell. */
-int locked_confirm_device(struct connection *connection, const struct question *question,
-			  const struct reply *locked, struct error *err);
 /* Asks the engine, never taking a default for its silence, and sets the question's entry. */
 int locked_update(struct lockfile *lock, struct connection *connection,
 		  const struct question *question, struct reply *out, struct error *err);

@@ -138,23 +138,33 @@ static json_t *read_content(const char *path, const struct stat *status)
 	return json_string(digest_hex(&digest).string);
 }
 
+/* A stamp vouches for a digest, so the other contents have none. */
+static int set_content(json_t *file, json_t *content, const char *stamp, struct error *err)
+{
+	return json_put(file, "content", content, err) < 0
+		       ? failure(err)
+		       : json_put(file, "stamp", json_string(stamp), err);
+}
+
 static int refresh_content(json_t *file, enum dependency_reading reading, struct error *err)
 {
 	const char *path = json_get_string(file, "path");
 	autotext stamp = { 0 };
-	json_t *content = NULL;
 	struct stat status;
+	json_t *digest;
 
-	if (stat(path, &status) == 0 && S_ISREG(status.st_mode)) {
-		text_add_file_stamp(&stamp, &status);
-		if (stamp.data && streq(stamp.data, json_get_string(file, "stamp")))
-			return 0;
-		content =
-			reading == READ_NO_FILE ? json_string(UNREAD) : read_content(path, &status);
-	}
-	if (json_put(file, "content", content ? content : json_string(ABSENT), err) < 0)
+	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+		return set_content(file, json_string(ABSENT), "", err);
+	text_add_file_stamp(&stamp, &status);
+	if (text_check(&stamp, err) < 0)
 		return failure(err);
-	return json_put(file, "stamp", json_string(content ? text_string(&stamp) : ""), err);
+	if (streq(text_string(&stamp), json_get_string(file, "stamp")))
+		return 0;
+	if (reading == READ_NO_FILE)
+		return set_content(file, json_string(UNREAD), "", err);
+	digest = read_content(path, &status);
+	return digest ? set_content(file, digest, stamp.data, err)
+		      : set_content(file, json_string(ABSENT), "", err);
 }
 
 int dependencies_refresh(json_t *dependencies, const json_t *environment,

@@ -140,6 +140,7 @@ static int resolve(struct engine *engine, const struct question *question, struc
 static int resolve_source(struct txn *txn, const struct question *question, struct resolved *out)
 {
 	const struct shared_task *shared = out->subject.shared;
+	autojson *environment = NULL;
 	struct digest hash;
 
 	if (!shared || shared->built_in)
@@ -150,9 +151,11 @@ static int resolve_source(struct txn *txn, const struct question *question, stru
 			       : subject_set_source_hash(&out->subject, hash, txn->err);
 	if (dependencies_load(txn, shared->task, &out->dependencies) < 0)
 		return failure(txn->err);
-	if (!out->dependencies || question->reads_dependencies)
+	if (!out->dependencies)
 		return 0;
-	if (dependencies_refresh(out->dependencies, NULL, READ_NO_FILE, txn->err) < 0)
+	/* By the engine's own search paths: the asker's would have it look wherever they say. */
+	if (build_environment_read(NULL, &environment, txn->err) < 0 ||
+	    dependencies_refresh(out->dependencies, environment, READ_NO_FILE, txn->err) < 0)
 		return failure(txn->err);
 	return subject_set_source_hash(&out->subject, dependencies_source_hash(out->dependencies),
 				       txn->err);

@@ -9,7 +9,8 @@ autotuned_SOURCES += \
 	daemon/job_toolchain.h
 libcommand_la_SOURCES += \
 	client/lock_staleness.c client/lock_staleness.h client/task_options.c client/task_options.h
-autotune_SOURCES += client/kept_output.c client/kept_output.h
+autotune_SOURCES += \
+	client/kept_output.c client/kept_output.h client/lock_confirm.c client/lock_confirm.h
 if HAVE_CMOCKA
 check_PROGRAMS += tests/test_dependencies tests/test_compilers tests/test_printed_code
 tests_libharness_la_SOURCES += tests/staleness.c tests/staleness.h

@@ -1,4 +1,6 @@
 /* Answers go stale with the headers, libraries and variables that their builds really used. */
+#include <signal.h>
+
 #include "tests/staleness.h"
 
 #define FRESH "[]"
@@ -58,6 +60,24 @@ static void a_daemon_follows_its_callers_search_path(STATE)
 	assert_json(at(http("GET", query, NULL).json, "stale"), STALE);
 	assert_stale("CPATH=a", STALE);
 	assert_int_equal(count_new_trials("CPATH=a"), 2);
+}
+
+static void a_daemons_own_search_path_serves_callers_with_none(STATE)
+{
+	pid_t daemon;
+
+	write_file("a/v.h", "#define V 1\n");
+	write_file("b/v.h", "#define V 2\n");
+	write_value_task("", "#include <v.h>", "V");
+	setenv("CPATH", "a", 1);
+	daemon = start_daemon("--devices cpu");
+	count_new_trials("CPATH=");
+	run_ok("touch a/v.h");
+	assert_stale("CPATH=", FRESH);
+	finish(daemon, SIGTERM);
+	setenv("CPATH", "b", 1);
+	start_daemon("--devices cpu");
+	assert_stale("CPATH=", STALE);
 }
 
 static void make_library(const char *dir, int value, const char *command)
@@ -233,6 +253,7 @@ int main(void)
 		TEST(a_header_counts_by_its_content),
 		TEST(a_header_of_one_config_counts_too),
 		TEST(a_daemon_follows_its_callers_search_path),
+		TEST(a_daemons_own_search_path_serves_callers_with_none),
 		TEST(a_static_library_counts),
 		TEST(a_library_that_only_another_loads_counts),
 		TEST(a_second_source_counts_and_a_path_in_a_macro_does_not),

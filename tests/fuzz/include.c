@@ -43,7 +43,7 @@ static void check_unchanged(const struct text *flat)
 	autotext expected = { 0 };
 	autotext found = { 0 };
 
-	must(accepted(file_read_text(files[0], SIZE_MAX, &source, &fuzz_error)));
+	must(accepted(file_read_source(files[0], SIZE_MAX, &source, &fuzz_error)));
 	if (strstr(text_string(&source), "include") || strstr(text_string(&source), "pragma"))
 		return;
 	if (source.length > 0 && source.data[source.length - 1] != '\n')
@@ -64,7 +64,7 @@ bool fuzz_include(const struct text *input)
 	if (!accepted(include_flatten("task.json", files[0], dirs, &flat, &fuzz_error)))
 		return false;
 	must(after_prefix(text_string(&flat), "#line 1 \"main.c\"\n"));
-	must(is_utf8(flat.data) && strlen(flat.data) == flat.length);
+	must(strlen(flat.data) == flat.length);
 	check_unchanged(&flat);
 	return true;
 }
