@@ -53,6 +53,21 @@ static int find_answer(struct invocation *invocation, const struct question *que
 	return ask(&invocation->connection, question, reply, err);
 }
 
+/* A command's value may be a glob, which in a header would start a comment. */
+static int check_fits_header(json_t *config, struct error *err)
+{
+	const char *name;
+	json_t *value;
+
+	json_object_foreach(config, name, value)
+		if (json_is_string(value) && !fits_macro(json_string_value(value)))
+			return fail_input(err,
+					  "the value of %s holds a backslash or a comment, so it "
+					  "cannot be a macro; use --format env or json",
+					  name);
+	return 0;
+}
+
 static int print(struct invocation *invocation, const struct format *format,
 		 const struct question *question, struct reply *reply, struct text *text,
 		 struct error *err)
@@ -66,6 +81,9 @@ static int print(struct invocation *invocation, const struct format *format,
 	if (format->write_macro && question->task) {
 		if (ask_for_task(&invocation->connection, question, reply, err) < 0 ||
 		    shape_from_question(question, reply->task, &shape, &storage, err) < 0)
+			return failure(err);
+		if (streq(format->name, "header") &&
+		    check_fits_header(json_object_get(reply->answer, "config"), err) < 0)
 			return failure(err);
 		if (streq(format->name, "source") && task_check_source(reply->task, err) < 0)
 			return failure(err);

@@ -80,7 +80,7 @@ static int check_values(const struct task *task, json_t *config, struct error *e
 
 	for (size_t i = 0; i < task->param_count; i++)
 		if (!value_from_json(json_object_get(config, task->params[i].name), &value) ||
-		    (value.kind == VALUE_STRING && !fits_macro(value.string)))
+		    (value.kind == VALUE_STRING && !task_takes_string(task, value.string)))
 			return fail(err, ERR_NO_ANSWER, "it has no value for %s",
 				    task->params[i].name);
 	return json_object_size(config) == task->param_count

@@ -6,6 +6,7 @@
 #include "core/build_environment.h"
 #include "daemon/devices.h"
 #include "daemon/fleet/placement.h"
+#include "daemon/task_budget.h"
 
 #define DEFAULT_TRIALS 100
 #define DEFAULT_TIMEOUT_SECONDS 10
@@ -241,7 +242,8 @@ static int read_order(struct engine *engine, json_t *request, bool may_leave, st
 	/* The workload gets the task's copy, whose hash the job settles when it starts. */
 	if (filter_check_task(&out->filter, subject->shared->task, err) < 0 ||
 	    subject_set_source_hash(subject, subject->shared->task->source_hash, err) < 0 ||
-	    workload_new(&subject->shape, subject->target, &out->workload, err) < 0)
+	    workload_new(&subject->shape, subject->target, &out->workload, err) < 0 ||
+	    order_take_task_budget(out, err) < 0)
 		return failure(err);
 	if (out->timeout == 0)
 		out->timeout = default_timeout(out);
