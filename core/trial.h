@@ -51,6 +51,7 @@ struct nearby_check {
 	 * many times its own. 0 if it may not be lent at all.
 	 */
 	double max_growth;
+	bool has_fault;	  /* it ran there, and was wrong, crashed or hung */
 	char reason[512]; /* why not, in one line */
 };
 

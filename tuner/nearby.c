@@ -213,6 +213,8 @@ static int check_config(struct checking *c, const struct survey *survey, struct 
 			return status;
 		else if (c->result.failed >= 0)
 			refuse(check, shape->workload, failures[c->result.outcomes[0].status]);
+		check->has_fault = status >= 0 && c->result.failed >= 0 &&
+				   c->result.outcomes[0].status > TRIAL_LAUNCH;
 	}
 	return c->tuning->journal->nearby(c->tuning->journal, check, c->err);
 }
