@@ -113,8 +113,8 @@ static void check_defaults_on(const char *backend, const char *name, shape_drawe
 		       "%s on %s: %s", pairs.data, workload->target->text, test_error.message);
 		/* A model asks for that where Winograd's rounding would show. */
 		expect(!streq(name, "conv2d") ||
-			       filter_default(&(struct filter){ .limits_workspace = true }, workload,
-					      &config, &test_error) == 0,
+			       filter_default(&(struct filter){ .limits_workspace = true },
+					      workload, &config, &test_error) == 0,
 		       "%s on %s: %s", pairs.data, workload->target->text, test_error.message);
 	}
 }

@@ -5,7 +5,8 @@
 
 static bool is_large(const struct tensor *tensor, float bound)
 {
-	return tensor->role == CONSTANT && !(array_largest(&tensor->array) < bound);
+	return tensor->role == CONSTANT && tensor->array.type == FLOAT32 &&
+	       !(array_largest(&tensor->array) < bound);
 }
 
 static bool has_tiny_element(const struct tensor *tensor)
@@ -48,16 +49,25 @@ static bool is_natural_number(const struct tensor *tensor)
 	return value >= 0 && value == floor(value);
 }
 
-/* Whether the node's result can change far more than this input does, as near a pole. */
-static bool amplifies(const struct node *node, size_t input)
+enum {
+	FIRST = 1,
+	SECOND = 2,
+	BOTH = FIRST | SECOND,
+};
+
+/* The inputs that can change the node's result far more than they change, as near a pole. */
+static unsigned amplified_inputs(const struct node *node)
 {
 	if (node_is_function(node, FN_MUL))
-		return is_large(node->inputs[!input], LARGE_SCALE);
+		return is_large(node->inputs[0], LARGE_SCALE) ||
+				       is_large(node->inputs[1], LARGE_SCALE)
+			       ? BOTH
+			       : 0;
 	if (node_is_function(node, FN_DIV))
-		return input == 1 || has_tiny_element(node->inputs[1]);
+		return has_tiny_element(node->inputs[1]) ? BOTH : SECOND;
 	if (node_is_function(node, FN_POW))
-		return !is_natural_number(node->inputs[1]);
-	return node_is_function(node, FN_SQRT) || shifts_far(node);
+		return is_natural_number(node->inputs[1]) ? 0 : BOTH;
+	return node_is_function(node, FN_SQRT) || shifts_far(node) ? BOTH : 0;
 }
 
 static bool jumps(const struct node *node, enum sensitivity of_result)
@@ -79,13 +89,20 @@ static bool rounds_a_sum(const struct node *node)
 	       (node->op == &pool_op && node->settings.averages);
 }
 
-static enum sensitivity of_input(const struct node *node, size_t input, enum sensitivity of_result)
+static void pass_to_inputs(const struct node *node, enum sensitivity of_result)
 {
+	unsigned amplified = amplified_inputs(node);
+	enum sensitivity of_all = rounds_a_sum(node) ? SMOOTH : of_result;
+
 	if (of_result == DISCONTINUOUS || jumps(node, of_result))
-		return DISCONTINUOUS;
-	if (amplifies(node, input))
-		return AMPLIFIED;
-	return rounds_a_sum(node) ? SMOOTH : of_result;
+		of_all = DISCONTINUOUS;
+	for (size_t i = 0; i < node->input_count; i++, amplified >>= 1) {
+		struct tensor *input = node->inputs[i];
+		enum sensitivity own = MAX(of_all, amplified & 1 ? AMPLIFIED : SMOOTH);
+
+		if (input && input->array.type == FLOAT32)
+			input->sensitivity = MAX(input->sensitivity, own);
+	}
 }
 
 void graph_find_sensitivity(struct graph *graph)
@@ -96,15 +113,7 @@ void graph_find_sensitivity(struct graph *graph)
 		for (size_t i = 0; i < MAX_OUTPUTS; i++)
 			if (node->outputs[i])
 				of_result = MAX(of_result, node->outputs[i]->sensitivity);
-		for (size_t i = 0; i < node->input_count; i++) {
-			struct tensor *input = node->inputs[i];
-
-			if (input && input->role != CONSTANT && input->array.type == FLOAT32) {
-				enum sensitivity here = of_input(node, i, of_result);
-
-				input->sensitivity = MAX(input->sensitivity, here);
-			}
-		}
+		pass_to_inputs(node, of_result);
 		node->settings.sums_as_written = node->op == &conv_op && of_result != SMOOTH;
 	}
 }
