@@ -37,6 +37,20 @@ static int check_runs(const struct search *search, const json_t *config)
 	return more;
 }
 
+/* What is unfit to be lent here is no better for being the default. */
+static int check_surroundings(const struct search *search, const struct digest *id)
+{
+	autojson *check = NULL;
+	int found = nearby_find_fault(search->txn, asked_scope(search),
+				      &search->query->shape->task->domain, id, &check);
+
+	if (found <= 0)
+		return found;
+	return fail(search->txn->err, ERR_NO_ANSWER,
+		    "it failed a check near this shape (%s); tune this shape to check it here",
+		    json_get_string(check, "reason"));
+}
+
 /* Runs that vary at a nearby shape say more than a task's silence about this one. */
 static int check_default(const struct search *search, const json_t *config, bool *varies)
 {
@@ -47,7 +61,7 @@ static int check_default(const struct search *search, const json_t *config, bool
 
 	if (config_id_of_json(config, &id, txn->err) < 0 ||
 	    config_check_verdicts(txn, scope, &id, AT_SHAPE, varies) < 0 ||
-	    check_runs(search, config) < 0 ||
+	    check_runs(search, config) < 0 || check_surroundings(search, &id) < 0 ||
 	    (found = verdict_find(txn, scope, VERDICT_VARIES, &id, IN_REACH)) < 0)
 		return failure(txn->err);
 	*varies = found;

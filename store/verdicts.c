@@ -77,6 +77,7 @@ int verdict_key(json_t *verdict, struct key *out, struct error *err)
 	const char *name = "", *family = "", *source_hex = "", *domain_hex = "", *reason = "";
 	json_t *sizes = NULL, *config = NULL;
 	double max_growth = -1;
+	bool has_fault;
 	const struct field fields[] = {
 		{ "verdict", FIELD_STRING, &name, REQUIRED },
 		{ "family", FIELD_STRING, &family, REQUIRED },
@@ -86,6 +87,7 @@ int verdict_key(json_t *verdict, struct key *out, struct error *err)
 		{ "reason", FIELD_STRING, &reason, OPTIONAL },
 		{ "domain", FIELD_STRING, &domain_hex, OPTIONAL },
 		{ "max_growth", FIELD_NUMBER, &max_growth, OPTIONAL },
+		{ "fault", FIELD_BOOL, &has_fault, OPTIONAL },
 	};
 	struct digest source, domain, id;
 	struct place place;
@@ -145,6 +147,8 @@ static int is_implied(const struct scan *entry, const json_t *verdict)
 		return failure(entry->txn->err);
 	if (growth != json_get_number(kept, "max_growth"))
 		return !growth_outranks(growth, json_get_number(kept, "max_growth"));
+	if (json_get_bool(verdict, "fault") != json_get_bool(kept, "fault"))
+		return json_get_bool(kept, "fault");
 	return strcmp(json_get_string(verdict, "reason"), json_get_string(kept, "reason")) >= 0;
 }
 
@@ -270,10 +274,11 @@ int series_add_nearby(struct txn *txn, const struct series *series,
 	const struct workload *workload = series->workload;
 
 	return add(txn, &series->id, VERDICT_NEARBY,
-		   json_pack("{s:o, s:s, s:f, s:o}", "config",
+		   json_pack("{s:o, s:s, s:f, s:o*, s:o}", "config",
 			     config_to_json(workload, &check->config), "domain",
 			     digest_hex(&workload->task->domain).string, "max_growth",
-			     fmin(check->max_growth, pow(FURTHEST_RATIO, TASK_MAX_SIZES)), "reason",
+			     fmin(check->max_growth, pow(FURTHEST_RATIO, TASK_MAX_SIZES)), "fault",
+			     check->has_fault ? json_true() : NULL, "reason",
 			     json_text(check->reason)),
 		   true);
 }

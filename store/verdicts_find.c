@@ -20,39 +20,83 @@ int verdicts_have_faults(struct txn *txn, struct scope scope)
 	       ((const uint8_t *)scan.key.mv_data)[prefix.length] != VERDICT_NEARBY;
 }
 
-/* The verdicts of one config are in the order of their first size, so those in reach are a run. */
+static int pass_out_of_reach(struct scan *scan, const struct place *place, int more)
+{
+	size_t sizes_at = scan->prefix.length;
+
+	for (; more > 0 && !isfinite(distance_to(place, &scan->key, sizes_at));
+	     more = scan_next(scan))
+		if ((double)key_number_at(&scan->key, sizes_at) >
+		    FURTHEST_RATIO * (double)place->sizes[0])
+			return 0;
+	return more;
+}
+
+/* For a scan whose prefix is followed by sizes. Those in reach lie in one run of the first. */
+static int next_in_reach(struct scan *scan, const struct place *place)
+{
+	struct key start;
+
+	if (scan->started || place->size_count == 0)
+		return pass_out_of_reach(scan, place, scan_next(scan));
+	start = scan->prefix;
+	key_add_number(&start, (uint64_t)((double)place->sizes[0] / FURTHEST_RATIO));
+	return pass_out_of_reach(scan, place, scan_seek(scan, &start));
+}
+
 int verdict_find(struct txn *txn, struct scope scope, enum verdict_kind kind,
 		 const struct digest *config, enum extent extent)
 {
-	const struct place *place = scope.place;
-	struct key prefix = verdicts_prefix(scope, kind), start;
-	double first_size = place->size_count > 0 ? (double)place->sizes[0] : INFINITY;
+	struct key prefix = verdicts_prefix(scope, kind);
 	autoscan scan = { 0 };
-	size_t sizes_at;
 	int more;
 
 	if (!store_has_table(txn->store, TABLE_VERDICTS))
 		return kind == VERDICT_WRONG ? find_wrong_trial(txn, scope, config) : 0;
 	key_add(&prefix, config, sizeof(*config));
-	sizes_at = prefix.length;
 	if (extent == AT_SHAPE)
-		key_add_sizes(&prefix, place);
-	start = prefix;
-	if (extent == IN_REACH && place->size_count > 0)
-		key_add_number(&start, (uint64_t)(first_size / FURTHEST_RATIO));
+		key_add_sizes(&prefix, scope.place);
 	if (scan_start(&scan, txn, TABLE_VERDICTS, &prefix) < 0)
 		return failure(txn->err);
-	for (more = scan_seek(&scan, &start);
-	     more > 0 && (double)key_number_at(&scan.key, sizes_at) <= FURTHEST_RATIO * first_size;
-	     more = scan_next(&scan)) {
-		int found = isfinite(distance_to(place, &scan.key, sizes_at))
-				    ? verdict_counts(&scan, false)
-				    : 0;
+	while ((more = extent == AT_SHAPE ? scan_next(&scan) : next_in_reach(&scan, scope.place)) >
+	       0)
+		if ((more = verdict_counts(&scan, false)) != 0)
+			break;
+	return more;
+}
 
-		if (found != 0)
-			return found;
+int nearby_find_fault(struct txn *txn, struct scope scope, const struct digest *domain,
+		      const struct digest *config, json_t **out)
+{
+	const struct key prefix = verdicts_prefix(scope, VERDICT_NEARBY);
+	size_t domain_at = prefix.length + scope.place->size_count * sizeof(uint64_t);
+	struct key wanted = key_of(domain, sizeof(*domain));
+	autoscan scan = { 0 };
+	int more;
+
+	if (!store_has_table(txn->store, TABLE_VERDICTS))
+		return 0;
+	key_add(&wanted, config, sizeof(*config));
+	if (scan_start(&scan, txn, TABLE_VERDICTS, &prefix) < 0)
+		return failure(txn->err);
+	while ((more = next_in_reach(&scan, scope.place)) > 0) {
+		autojson *check = NULL;
+		int counts;
+
+		if (scan.key.mv_size < domain_at + wanted.length ||
+		    memcmp((const char *)scan.key.mv_data + domain_at, wanted.bytes,
+			   wanted.length) != 0 ||
+		    distance_to(scope.place, &scan.key, prefix.length) == 1)
+			continue;
+		if ((counts = verdict_counts(&scan, false)) < 0 ||
+		    record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, &check) < 0)
+			return failure(txn->err);
+		if (counts && json_get_bool(check, "fault")) {
+			*out = STEAL(check);
+			break;
+		}
 	}
-	return MIN(more, 0);
+	return more;
 }
 
 /* With the scanner, since one lookup may read the checks of thousands of shapes. */
@@ -156,6 +200,7 @@ int series_find_nearby(struct txn *txn, const struct series *series, struct near
 	if (record_parse_json(txn, entry->verdict.mv_data, entry->verdict.mv_size, &verdict) < 0)
 		return failure(txn->err);
 	check->max_growth = entry->max_growth;
+	check->has_fault = json_get_bool(verdict, "fault");
 	snprintf(check->reason, sizeof(check->reason), "%s", json_get_string(verdict, "reason"));
 	return 1;
 }

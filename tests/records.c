@@ -116,7 +116,8 @@ static int write_check(struct txn *txn, void *context)
 
 void add_check(struct records records, const char *config, double max_growth)
 {
-	struct checking checking = { records, { .max_growth = max_growth } };
+	struct checking checking = { records,
+				     { .max_growth = max_growth, .has_fault = max_growth == 0 } };
 
 	stpcpy(checking.check.reason, max_growth == 0 ? "it is wrong at an odd size" : "");
 	assert_ok(workload_read_config(records.workload, parse(config), &checking.check.config,

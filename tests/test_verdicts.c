@@ -166,6 +166,24 @@ static void a_default_that_failed_is_not_served(STATE)
 	assert_int_equal(best(at_shape("m=10")), 1);
 }
 
+static void nor_is_one_that_failed_its_check_nearby(STATE)
+{
+	write_file("reference.c",
+		   "void reference(int *y, int n)\n{\n\twhile (n--)\n\t\ty[n] = 7;\n}\n");
+	write_task("t",
+		   "'shape': {'n': 64}, 'sizes': ['n'], 'params': {'P': [1]}, 'default': {'P': 1},"
+		   "'reference': {'source': 'reference.c', 'entry': 'reference'},"
+		   "'args': [{'name': 'y', 'type': 'int32', 'size': 'n', 'access': 'write'},"
+		   "{'name': 'n', 'type': 'int32', 'value': 'n'}]",
+		   "void kernel(int *y, int n)\n{\n\tfor (n &= ~3; n--;)\n\t\ty[n] = 7;\n}\n");
+	run_ok("autotune tune t.json");
+	assert_contains(run_expecting(3, "autotune get t.json n=63").err, "it is wrong");
+	run_ok("autotune get t.json n=64 --cache warm && autotune get t.json n=256");
+	run_ok("autotune tune t.json n=96 && autotune get t.json n=96 --require exact");
+	run_ok("sed -i 's/\"sizes\"/\"requires\": [\"n %% 4 == 0\"], &/' t.json && "
+	       "autotune get t.json n=60");
+}
+
 static void a_config_that_varied_is_never_reproducible(STATE)
 {
 	add_trials(at_shape(""), TWO_THEN_THREE);
@@ -374,6 +392,7 @@ int main(void)
 		TEST(a_verdict_knows_its_config_in_any_spelling),
 		TEST(wrong_near_the_asked_shape_ends_lending),
 		TEST(a_default_that_failed_is_not_served),
+		TEST(nor_is_one_that_failed_its_check_nearby),
 		TEST(a_config_that_varied_is_never_reproducible),
 		TEST(a_winner_that_varies_spares_the_reproducible_answer),
 		TEST(an_earlier_answer_can_be_checked),
