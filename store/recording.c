@@ -235,6 +235,9 @@ static int read_record(struct reader *r, const struct py_node *record)
 	if (read_config(r, config_of(r, record), config, &key) < 0)
 		return failure(r->err);
 	r->values += json_object_size(config) + VALUES_PER_RECORD;
+	if (streq(json_get_string(json_object_get(r->by_config, text_string(&key)), "status"),
+		  trial_status_name(TRIAL_WRONG)))
+		return 0;
 	return json_put(r->by_config, text_string(&key), trial_of(config, &outcome), r->err);
 }
 

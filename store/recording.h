@@ -17,7 +17,8 @@ struct recording {
 	char *target;	 /* in its canonical spelling */
 	struct digest digest; /* of the configs and their outcomes */
 	/*
-	 * At least one. Each config comes once, in the file's order, with its last outcome:
+	 * At least one. Each config comes once, in the file's order, with its last outcome, unless
+	 * it was ever wrong:
 	 * {"config", "status", "seconds"}, and "reason" for a failure, or "samples" and "spread" if
 	 * the file has the single times. If the task's goal is not time, "figure" replaces
 	 * "seconds".

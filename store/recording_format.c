@@ -1,5 +1,6 @@
 #include "store/recording_format.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <strings.h>
 
@@ -41,10 +42,15 @@ json_t *py_string_to_json(const struct py_node *string)
 	return text.failed ? NULL : json_text(text_string(&text));
 }
 
+/* In any case, and with any spaces around it. */
 static bool is_word(const struct py_node *node, const char *word)
 {
-	return py_is(node, PY_STRING) && node->length == strlen(word) + 2 &&
-	       strncasecmp(node->text + 1, word, node->length - 2) == 0;
+	const char *at = py_is(node, PY_STRING) ? node->text + 1 : NULL;
+	size_t length = strlen(word);
+
+	if (!at || strncasecmp(at += strspn(at, " "), word, length) != 0)
+		return false;
+	return at + length + strspn(at + length, " ") == node->text + node->length - 1;
 }
 
 /* A number, in quotes or not. NaN for all else. */
@@ -80,10 +86,11 @@ static const struct verdict *find_verdict(const struct py_node *word)
 	return NULL;
 }
 
+/* Text such as "1,5" or "12 ms" is a faulty number, and no failure. */
 static bool names_failure(const struct py_node *node)
 {
 	return py_is(node, PY_STRING) && node->length > 2 && isnan(number_in(node)) &&
-	       !is_word(node, "nan");
+	       !isdigit((unsigned char)node->text[1]) && !is_word(node, "nan");
 }
 
 static bool tells_failure(const struct py_node *result)
@@ -333,6 +340,11 @@ static const struct py_node *find_measurement(const struct py_node *record, cons
 	return run_time && is_run_time(name) ? run_time : NULL;
 }
 
+static bool is_false(const struct py_node *node)
+{
+	return py_number(node) == 0 || number_in(node) == 0 || is_word(node, "false");
+}
+
 static bool is_invalid(const struct py_node *record)
 {
 	const struct py_node *invalidity = py_member(record, "invalidity");
@@ -362,7 +374,7 @@ static int read_t4_outcome(const struct recording_facts *facts, const struct py_
 
 	if (is_invalid(record))
 		return read_failure(py_member(record, "invalidity"), out);
-	if (py_number(py_member(record, "correctness")) == 0 && !names_failure(value)) {
+	if (is_false(py_member(record, "correctness")) && !names_failure(value)) {
 		outcome_fail(out, TRIAL_WRONG, "its output was wrong");
 		return 1;
 	}

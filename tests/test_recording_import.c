@@ -378,6 +378,21 @@ static void a_score_ranks_in_its_own_direction(STATE)
 	assert_int_equal(best_x("--store third"), 3);
 }
 
+static void an_unknown_objective_needs_its_direction(STATE)
+{
+	write_scores("score", 5, 9, 2);
+	assert_contains(run_expecting(2, "autotune import in.json").err, "'score'");
+	assert_contains(run_ok("autotune import in.json --minimise").out,
+			"ranked by score; less is better");
+	assert_int_equal(best_x(""), 3);
+	write_scores("score", 1, 9, 2);
+	run_ok("autotune import in.json --minimise");
+	assert_int_equal(best_x(""), 1);
+	assert_int_equal(integer_at(run_ok("autotune replay in.json --maximise --json").json,
+				    "best.config.x"),
+			 2);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -396,6 +411,7 @@ int main(void)
 		TEST(an_export_comes_back_as_it_was),
 		TEST(real_caches_answer_for_their_own_machines),
 		TEST(a_score_ranks_in_its_own_direction),
+		TEST(an_unknown_objective_needs_its_direction),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

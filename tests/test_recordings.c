@@ -321,6 +321,18 @@ static void other_tuners_own_files_are_named(STATE)
 	}
 }
 
+static void a_config_that_was_ever_wrong_is_wrong(STATE)
+{
+	struct recording *t4 = read_text(format(
+		"{'results': [%s, %s, {'configuration': {'x': 2}, 'correctness': '0', 'times': "
+		"{'runtimes': [1]}}, %s, %s]}",
+		t4_result(1, "correctness", "1", ""), t4_result(1, "correct", "1", ""),
+		t4_result(3, " Correct ", "'1.5'", ""), t4_result(4, "correct", "'1,5'", "")));
+
+	assert_string_equal(statuses(t4), "wrong wrong ok");
+	assert_contains(string_at(t4->problems, "0.message"), "\"1,5\" is no time");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -341,6 +353,7 @@ int main(void)
 		TEST(t4_ranks_by_its_objective_in_that_ones_unit),
 		TEST(an_objective_that_is_no_time_has_a_direction),
 		TEST(other_tuners_own_files_are_named),
+		TEST(a_config_that_was_ever_wrong_is_wrong),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
