@@ -11,20 +11,6 @@ static json_t *count_to_json(double count)
 	return count < 0x1p53 ? json_integer((json_int_t)count) : json_real(count);
 }
 
-static int list_values(const struct workload *workload, json_t *params, struct error *err)
-{
-	for (size_t i = 0; i < workload->task->param_count; i++) {
-		json_t *values = json_array();
-
-		if (json_put(params, workload->task->params[i].name, values, err) < 0)
-			return failure(err);
-		for (size_t j = 0; j < workload->values[i].count; j++)
-			if (json_push(values, value_to_json(workload->values[i].items[j]), err) < 0)
-				return failure(err);
-	}
-	return 0;
-}
-
 static int describe(struct invocation *invocation, const struct workload *workload,
 		    struct error *err)
 {
@@ -43,7 +29,7 @@ static int describe(struct invocation *invocation, const struct workload *worklo
 			 task->backend, "params", "combinations",
 			 count_to_json(space_combinations(&space)), "legal", count_to_json(legal),
 			 "exact", is_exact);
-	if (list_values(workload, json_object_get(json, "params"), err) < 0)
+	if (workload_list_values(workload, json_object_get(json, "params"), err) < 0)
 		return failure(err);
 	if (invocation_print_json(invocation, json))
 		return 0;

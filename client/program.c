@@ -102,6 +102,37 @@ static char *fill_in(const char *word, json_t *values)
 	return text.failed ? NULL : strdup(text_string(&text));
 }
 
+static int expand_from(const char *word, json_t *lists, json_t *chosen, size_t most, json_t *words,
+		       struct error *err)
+{
+	const char *at = word;
+	autofree char *text = NULL;
+	json_t *value;
+	size_t i;
+
+	while (*at && (!placeholder_at(at, lists) || placeholder_at(at, chosen)))
+		at++;
+	text = *at ? strndup(at + 1, strcspn(at + 1, "}")) : fill_in(word, chosen);
+	if (!text)
+		return fail_memory(err);
+	if (!*at)
+		return json_push(words, json_string_nocheck(text), err);
+	json_array_foreach(json_object_get(lists, text), i, value)
+		if (json_array_size(words) < most &&
+		    (json_put(chosen, text, json_incref(value), err) < 0 ||
+		     expand_from(word, lists, chosen, most, words, err) < 0))
+			return failure(err);
+	json_object_del(chosen, text);
+	return 0;
+}
+
+int word_expand(const char *word, json_t *lists, size_t most, json_t *words, struct error *err)
+{
+	autojson *chosen = json_object();
+
+	return expand_from(word, lists, chosen, most, words, err);
+}
+
 static int prepare(struct run *run, json_t *values, struct error *err)
 {
 	const struct program *program = run->program;

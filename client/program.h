@@ -20,6 +20,8 @@ struct program {
 /* ERR_INPUT if no config could start it. @names is an object with a key for each {NAME}. */
 int program_check(const struct program *program, json_t *names, struct error *err);
 bool program_mentions(const struct program *program, const char *name);
+/* Adds to @words what @word becomes for each choice among @lists, up to @most in all. */
+int word_expand(const char *word, json_t *lists, size_t most, json_t *words, struct error *err);
 
 /*
  * Runs it with the object @values in its words and its environment. Its failure is an outcome, and

@@ -164,30 +164,47 @@ static int add_options(json_t *bundle, const struct invocation *invocation, enum
 	return 0;
 }
 
+int program_task_values(json_t *bundle, json_t *dims, json_t **out, struct error *err)
+{
+	autojson *lists = json_object();
+	autotask *task = NULL;
+	autotarget *target = NULL;
+	autoworkload *workload = NULL;
+	struct shape shape;
+
+	if (task_parse(bundle, &task, err) < 0 || target_parse("llvm", &target, err) < 0)
+		return failure(err);
+	shape_init(&shape, task);
+	if (shape_read_json(&shape, dims, err) < 0 ||
+	    workload_new(&shape, target, &workload, err) < 0)
+		return failure(err);
+	for (size_t i = 0; i < task->dim_count; i++)
+		if (json_put(lists, task->dims[i].name,
+			     json_pack("[o]", value_to_json(shape.values[i])), err) < 0)
+			return failure(err);
+	if (workload_list_values(workload, lists, err) < 0)
+		return failure(err);
+	*out = STEAL(lists);
+	return 0;
+}
+
 /* Values that start with a bracket are read as an expression, which they may not be meant as. */
 static int check_task(json_t *bundle, struct error *err)
 {
-	autotarget *target = NULL;
-	autoworkload *workload = NULL;
+	autojson *lists = NULL;
 	autotask *task = NULL;
-	struct shape shape;
 	const char *name;
 	json_t *values;
 
-	if (task_parse(bundle, &task, err) == 0) {
-		shape_init(&shape, task);
-		if (target_parse("llvm", &target, err) < 0)
-			return failure(err);
-		if (workload_new(&shape, target, &workload, err) == 0)
-			return 0;
-	}
+	if (program_task_values(bundle, NULL, &lists, err) == 0)
+		return 0;
 	json_object_foreach(json_object_get(bundle, "params"), name, values) {
 		autofree char *blame = format_string("params: %s: ", name);
 
 		if (blame && json_is_string(values) && after_prefix(err->message, blame))
 			return show_quoting(name, err);
 	}
-	return task ? 0 : failure(err);
+	return task_parse(bundle, &task, err);
 }
 
 static int from_options(const struct invocation *invocation, json_t **out, struct error *err)

@@ -207,13 +207,16 @@ static int check_program(struct driver *driver, json_t *task, struct error *err)
 	return 0;
 }
 
-static int put_version(struct driver *driver, json_t *task, struct error *err)
+static int put_version(struct driver *driver, json_t *task, json_t *shape, struct error *err)
 {
+	autojson *lists = NULL;
 	autojson *reply = NULL;
 	autotext outputs = { 0 };
 
+	/* A space that needs a device's facts is the daemon's to judge. */
+	program_task_values(task, shape, &lists, &(struct error){ 0 });
 	if (program_version_read(&driver->version, &driver->program,
-				 json_get_string(task, "version"), err) < 0 ||
+				 json_get_string(task, "version"), lists, err) < 0 ||
 	    (!driver->invocation->options[OPTION_RETUNE] &&
 	     invocation_call(driver->invocation, "GET", "/v1/jobs", NULL, &reply, err) < 0))
 		return failure(err);
@@ -234,7 +237,7 @@ static int complete_request(struct driver *driver, json_t *request, struct error
 	if (program_task_make(invocation, &task, err) < 0 ||
 	    pairs_to_json(invocation->words + 1, MAX(invocation->dashes_at, 1) - 1, &shape, err) <
 		    0 ||
-	    check_program(driver, task, err) < 0 || put_version(driver, task, err) < 0)
+	    check_program(driver, task, err) < 0 || put_version(driver, task, shape, err) < 0)
 		return failure(err);
 	if (json_object_update_new(request, json_pack("{s:O, s:O, s:s, s:i}", "task", task, "shape",
 						      shape, "method", "command", "idle_timeout",

@@ -1,23 +1,39 @@
 #include "client/program_version.h"
 
+#include <ctype.h>
 #include <sys/stat.h>
 
+#include "core/build_environment.h"
 #include "core/clock.h"
 #include "core/file.h"
 #include "core/process.h"
 
 /* A larger file is known by its size and its time. */
 #define MAX_READ_BYTES ((size_t)64 << 20)
+#define MAX_PATHS_OF_WORD 4096
 #define FILE_CLOCK_SECONDS 0.01
 /* What parts the names in "--input=a,b", or in the script of a shell. */
 #define SEPARATORS " \t\n=,:;<>|&()'\"`@"
 
 struct stamp {
-	int64_t inode, size, seconds, nanoseconds; /* all zero unless there is a regular file */
+	uint64_t inode, size, seconds, nanoseconds; /* all zero unless there is a regular file */
 };
 
+/* These count if they are set, as do those that steer kernels, and any that the words name. */
+static const char *const variables[] = { "CC",
+					 "CXX",
+					 "CFLAGS",
+					 "CXXFLAGS",
+					 "LDFLAGS",
+					 "LD_PRELOAD",
+					 "CUDA_VISIBLE_DEVICES",
+					 "LC_ALL",
+					 "LC_NUMERIC" };
+
+/* A name with a {NAME} in it stands for the files of all its values, taken as one. */
 struct named_file {
 	char *path;
+	json_t *paths;
 	struct digest_hex id;
 	struct digest content; /* before the first run */
 	bool existed, was_output;
@@ -31,19 +47,49 @@ static struct stamp stamp_of(const char *path)
 
 	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
 		return (struct stamp){ 0 };
-	return (struct stamp){ (int64_t)status.st_ino, status.st_size, status.st_ctim.tv_sec,
-			       status.st_ctim.tv_nsec };
+	return (struct stamp){ status.st_ino, (uint64_t)status.st_size,
+			       (uint64_t)status.st_ctim.tv_sec, (uint64_t)status.st_ctim.tv_nsec };
 }
 
-static struct digest content_of(const struct named_file *file)
+static struct stamp stamp_of_all(const json_t *paths)
+{
+	struct stamp sum = { 0 };
+
+	for (size_t i = 0; i < json_array_size(paths); i++) {
+		struct stamp own = stamp_of(json_string_value(json_array_get(paths, i)));
+
+		sum = (struct stamp){ sum.inode + own.inode, sum.size + own.size,
+				      sum.seconds + own.seconds,
+				      sum.nanoseconds + own.nanoseconds };
+	}
+	return sum;
+}
+
+static struct digest content_of(const char *path, const struct stamp *stamp)
 {
 	autotext bytes = { 0 };
 	struct error ignored;
 
-	if ((size_t)file->stamp.size > MAX_READ_BYTES ||
-	    file_read(file->path, MAX_READ_BYTES, &bytes, &ignored) < 0)
-		return digest_of(&file->stamp, sizeof(file->stamp));
+	if (stamp->size > MAX_READ_BYTES || file_read(path, MAX_READ_BYTES, &bytes, &ignored) < 0)
+		return digest_of(stamp, sizeof(*stamp));
 	return digest_of(text_string(&bytes), bytes.length);
+}
+
+static struct digest content_of_all(const json_t *paths)
+{
+	struct digest chain[2] = { 0 };
+	size_t count = 0;
+
+	for (size_t i = 0; i < json_array_size(paths); i++) {
+		const char *path = json_string_value(json_array_get(paths, i));
+		struct stamp stamp = stamp_of(path);
+
+		if (stamp.inode == 0)
+			continue;
+		chain[1] = content_of(path, &stamp);
+		chain[0] = count++ == 0 ? chain[1] : digest_of(chain, sizeof(chain));
+	}
+	return chain[0];
 }
 
 static bool is_worth_watching(const struct program_version *version, const char *path)
@@ -55,24 +101,33 @@ static bool is_worth_watching(const struct program_version *version, const char 
 	       (!after_prefix(path, "/dev/") || after_prefix(path, "/dev/shm/"));
 }
 
-static int add_file(struct program_version *version, const char *path, struct error *err)
+static int add_file(struct program_version *version, const char *path, json_t *lists,
+		    struct error *err)
 {
 	struct digest id = digest_of(path, strlen(path));
-	struct named_file file = { .id = digest_hex(&id), .stamp = stamp_of(path) };
+	struct named_file *file;
 
 	if (!is_worth_watching(version, path))
 		return 0;
-	if (!array_reserve(&version->files, &version->capacity, version->count, sizeof(file)) ||
-	    !version->files || !(file.path = strdup(path)))
+	if (!array_reserve(&version->files, &version->capacity, version->count, sizeof(*file)) ||
+	    !version->files)
 		return fail_memory(err);
-	file.existed = file.stamp.inode != 0;
-	if (file.existed)
-		file.content = content_of(&file);
-	version->files[version->count++] = file;
+	file = &version->files[version->count++];
+	*file = (struct named_file){ .path = strdup(path),
+				     .paths = json_array(),
+				     .id = digest_hex(&id) };
+	if (!file->path)
+		return fail_memory(err);
+	if (word_expand(path, lists, MAX_PATHS_OF_WORD, file->paths, err) < 0)
+		return failure(err);
+	file->stamp = stamp_of_all(file->paths);
+	file->existed = file->stamp.inode != 0;
+	file->content = content_of_all(file->paths);
 	return 0;
 }
 
-static int add_files_of_word(struct program_version *version, const char *word, struct error *err)
+static int add_files_of_word(struct program_version *version, const char *word, json_t *lists,
+			     struct error *err)
 {
 	autofree char *copy = strdup(word);
 	char *rest = copy;
@@ -81,13 +136,47 @@ static int add_files_of_word(struct program_version *version, const char *word, 
 	if (!copy)
 		return fail_memory(err);
 	while ((part = strsep(&rest, SEPARATORS)))
-		if (add_file(version, part, err) < 0)
+		if (add_file(version, part, lists, err) < 0)
 			return failure(err);
-	return add_file(version, word, err);
+	return add_file(version, word, lists, err);
+}
+
+static int note_variable(json_t *found, const char *name, size_t length, struct error *err)
+{
+	autofree char *copy = strndup(name, length);
+
+	if (!copy)
+		return fail_memory(err);
+	return env_value(copy) ? json_put(found, copy, json_text(env_value(copy)), err) : 0;
+}
+
+static int add_variables(struct text *text, const struct program *program, struct error *err)
+{
+	autojson *found = NULL;
+
+	if (build_environment_read(NULL, &found, err) < 0)
+		return failure(err);
+	for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
+		if (note_variable(found, variables[i], strlen(variables[i]), err) < 0)
+			return failure(err);
+	for (size_t i = 0; i < program->word_count; i++) {
+		for (const char *at = program->words[i]; (at = strchr(at, '$'));) {
+			size_t length = 0;
+
+			at += at[1] == '{' ? 2 : 1;
+			while (isalnum((unsigned char)at[length]) || at[length] == '_')
+				length++;
+			if (note_variable(found, at, length, err) < 0)
+				return failure(err);
+		}
+	}
+	if (json_object_size(found) > 0)
+		text_add_json(text, found, JSON_COMPACT | JSON_SORT_KEYS);
+	return 0;
 }
 
 int program_version_read(struct program_version *version, const struct program *program,
-			 const char *salt, struct error *err)
+			 const char *salt, json_t *lists, struct error *err)
 {
 	autofree char *executable = process_find(program->words[0]);
 	autotext words = { 0 };
@@ -95,18 +184,22 @@ int program_version_read(struct program_version *version, const struct program *
 	text_add_bytes(&words, salt, strlen(salt) + 1);
 	for (size_t i = 0; i < program->word_count; i++) {
 		text_add_bytes(&words, program->words[i], strlen(program->words[i]) + 1);
-		if (add_files_of_word(version, program->words[i], err) < 0)
+		if (add_files_of_word(version, program->words[i], lists, err) < 0)
 			return failure(err);
 	}
-	if (executable && add_file(version, executable, err) < 0)
+	if (executable && add_file(version, executable, NULL, err) < 0)
+		return failure(err);
+	if (add_variables(&words, program, err) < 0)
 		return failure(err);
 	return digest_of_text(&words, &version->words, err);
 }
 
 void program_version_free(struct program_version *version)
 {
-	for (size_t i = 0; i < version->count; i++)
+	for (size_t i = 0; i < version->count; i++) {
 		free(version->files[i].path);
+		json_decref(version->files[i].paths);
+	}
 	free(version->files);
 }
 
@@ -176,7 +269,7 @@ void program_version_look_again(struct program_version *version)
 	version->runs++;
 	for (size_t i = 0; i < version->count; i++) {
 		struct named_file *file = &version->files[i];
-		struct stamp stamp = stamp_of(file->path);
+		struct stamp stamp = stamp_of_all(file->paths);
 
 		if (memcmp(&stamp, &file->stamp, sizeof(stamp)) == 0)
 			continue;

@@ -1,6 +1,7 @@
 /*
- * What stands for a command's source: a digest of its words, and of the files that they name and
- * it only reads. Which files it writes is seen as it runs, and kept in a note with the job.
+ * What stands for a command's source: a digest of its words, of the variables that bear on it, and
+ * of the files that the words name and it only reads. Which files it writes is seen as it runs, and
+ * kept in a note with the job.
  */
 #pragma once
 
@@ -16,9 +17,10 @@ struct program_version {
 	struct digest_hex name;
 };
 
-/* @salt counts as one more word. Start from a zeroed one, and free it even after an error. */
+/* @salt counts as one more word, and @lists has the values of each {NAME}. Start from a zeroed one,
+ * and free it even after an error. */
 int program_version_read(struct program_version *version, const struct program *program,
-			 const char *salt, struct error *err);
+			 const char *salt, json_t *lists, struct error *err);
 void program_version_free(struct program_version *version);
 
 /* Sets the name, heeding the last of @jobs that ran the same words. @jobs may be NULL. */

@@ -285,3 +285,17 @@ json_t *config_to_json(const struct workload *workload, const struct config *con
 			return NULL;
 	return STEAL(object);
 }
+
+int workload_list_values(const struct workload *workload, json_t *params, struct error *err)
+{
+	for (size_t i = 0; i < workload->task->param_count; i++) {
+		json_t *values = json_array();
+
+		if (json_put(params, workload->task->params[i].name, values, err) < 0)
+			return failure(err);
+		for (size_t j = 0; j < workload->values[i].count; j++)
+			if (json_push(values, value_to_json(workload->values[i].items[j]), err) < 0)
+				return failure(err);
+	}
+	return 0;
+}

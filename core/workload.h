@@ -57,3 +57,5 @@ bool fits_macro(const char *string);
 /* An external task's values need not be macros, and may be globs or regular expressions. */
 bool task_takes_string(const struct task *task, const char *string);
 json_t *config_to_json(const struct workload *workload, const struct config *config);
+/* Puts each parameter's list of values in the object @params. */
+int workload_list_values(const struct workload *workload, json_t *params, struct error *err);

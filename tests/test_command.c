@@ -229,10 +229,19 @@ static void bad_input_is_named(STATE)
 		assert_contains(run_expecting(2, TUNE "%s", cases[i][0]).err, cases[i][1]);
 }
 
+static void write_kernel(const char *name, const char *params)
+{
+	write_task(name,
+		   format("'params': {%s}, 'args': [{'name': 'y', 'type': 'float32', 'size': 1, "
+			  "'access': 'write'}]",
+			  params),
+		   "void kernel(float *y) { *y = 1; }");
+}
+
 static void no_task_hides_another_of_its_name(STATE)
 {
-	write_task("k", "'params': {'A': [1, 2]}, 'args': []", "void kernel(void) {}");
-	write_task("c", "'params': {'A': [1, 2]}, 'args': []", "void kernel(void) {}");
+	write_kernel("k", "'A': [1, 2]");
+	write_kernel("c", "'A': [1, 2]");
 	run_ok("autotune tune k.json --trials 1");
 	assert_contains(run_expecting(2, "autotune tune --name k --param P=1 -- true {P}").err,
 			"a kernel's task called 'k'");
@@ -247,7 +256,7 @@ static void no_task_hides_another_of_its_name(STATE)
 
 static void progress_counts_up_to_the_end_of_a_small_space(STATE)
 {
-	write_task("k", "'params': {'A': [1, 2]}, 'args': []", "void kernel(void) {}");
+	write_kernel("k", "'A': [1, 2]");
 	assert_contains(run_ok("autotune tune k.json").err, "2/2 trials");
 	assert_contains(run_ok("autotune tune k.json").err, "] 0 trials");
 }
@@ -276,9 +285,28 @@ static void a_value_may_hold_commas_brackets_and_globs(STATE)
 	     "--repeat 1 -- sh note {P} {Q}");
 	assert_string_equal(read_file("log"), "a,b=1 x/*.c\n[c]\\d x/*.c\n");
 	assert_contains(run_ok("autotune get c --format env").out, "Q='x/*.c'");
+	assert_contains(run_expecting(2, "autotune get c --format header").err,
+			"cannot be a macro");
 	for (size_t i = 0; i < ARRAY_SIZE(unclear); i++)
 		assert_contains(run_expecting(2, TUNE "--param 'P=%s' -- true {P}", unclear[i]).err,
 				"--param 'P=[\"a,b\", \"[c]\"]'");
+}
+
+static void variables_and_files_of_each_value_are_inputs_too(STATE)
+{
+	const char *words =
+		"--param 'P=range(2)' --minimise -- sh -c 'date +%N >out_{P}; cat in_{P} $MORE'";
+
+	write_file("in_0", "1");
+	write_file("in_1", "2");
+	assert_int_equal(integer_at(tune(words), "best.config.P"), 0);
+	assert_string_equal(statuses_of(tune(words)), "");
+	write_file("in_1", "0");
+	assert_int_equal(integer_at(tune(words), "best.config.P"), 1);
+	assert_string_equal(statuses_of(run_ok("OTHER=1 " TUNE "%s", words).json), "");
+	assert_string_equal(statuses_of(run_ok("MORE=in_0 " TUNE "%s", words).json), "ok ok");
+	assert_string_equal(statuses_of(run_ok("OMP_NUM_THREADS=7 " TUNE "%s", words).json),
+			    "ok ok");
 }
 
 int main(void)
@@ -299,6 +327,7 @@ int main(void)
 		TEST(progress_counts_up_to_the_end_of_a_small_space),
 		TEST(a_figure_keeps_the_unit_of_the_first),
 		TEST(a_value_may_hold_commas_brackets_and_globs),
+		TEST(variables_and_files_of_each_value_are_inputs_too),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -272,7 +272,8 @@ static void the_kernels_name_is_made_valid(STATE)
 {
 	write_t1(ONE_PARAM, "'KernelName': 'ns::add<float>'", "");
 	assert_string_equal(load("t.json")->name, "ns__add_float_");
-	write_t1(ONE_PARAM, "'KernelName': 'gemm'", "void gemm(void) {}");
+	write_t1(ONE_PARAM, "'KernelName': 'gemm', 'Arguments': [{" VECTOR ", 'Size': 1}]",
+		 "void gemm(float *y) { *y = 1; }");
 	assert_string_equal(string_at(tune_all(), "task"), "gemm-t1");
 }
 
@@ -403,6 +404,37 @@ static void a_query_leaves_the_data_behind_but_not_its_hash(STATE)
 	assert_false(digest_equal(&load("t.json")->source_hash, &task->source_hash));
 }
 
+static json_t *tune_within(const char *budget, const char *options)
+{
+	json_t *document = document_of(
+		"'TuningParameters': [{'Name': 'P', 'Values': 'range(20)', 'Default': 0}], "
+		"'Conditions': [{'Expression': 'P < 10'}]",
+		"'Arguments': [{" VECTOR ", 'Size': 1, 'AccessType': 'WriteOnly'}]");
+
+	json_object_set(document, "Budget", parse(budget));
+	write_file("t.json", dump(document));
+	write_file("k.c", "void f(float *y) { *y = 1; }");
+	return run("autotune tune t.json --retune --cache warm --json %s", options).json;
+}
+
+static void a_budget_is_obeyed_unless_the_job_has_its_own(STATE)
+{
+	const char *both = "[{'Type': 'ConfigurationCount', 'BudgetValue': 2}, "
+			   "{'Type': 'TuningDuration', 'BudgetValue': 600}]";
+	const char *unknown = "[{'Type': 'Euros', 'BudgetValue': 5}]";
+	json_t *job = tune_within(both, "");
+
+	assert_int_equal(integer_at(job, "tried"), 2);
+	assert_true(number_at(job, "limits.budget") == 600);
+	job = tune_within(both, "--trials 3");
+	assert_int_equal(integer_at(job, "tried"), 3);
+	assert_json(at(job, "limits.budget"), "null");
+	job = tune_within("[{'Type': 'ConfigurationFraction', 'BudgetValue': 0.3}]", "");
+	assert_int_equal(integer_at(job, "tried"), 3);
+	assert_int_equal(integer_at(tune_within(unknown, "--trials 1"), "tried"), 1);
+	assert_contains(run_expecting(2, "autotune tune t.json").err, "Budget[0]: Type: 'Euros'");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -418,6 +450,7 @@ int main(void)
 		TEST(a_kernel_that_cannot_run_still_has_its_space),
 		TEST(the_daemon_takes_a_document_but_opens_none_of_its_files),
 		TEST(a_query_leaves_the_data_behind_but_not_its_hash),
+		TEST(a_budget_is_obeyed_unless_the_job_has_its_own),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
