@@ -115,7 +115,8 @@ static int clear_misses(struct request *request, struct error *err)
 
 const struct route api_routes[] = {
 	{ "GET", "/v1/best",
-	  " task shape workload target device cache require workspace_limit reproducible ",
+	  " task shape workload target device cache require workspace_limit reproducible "
+	  "compiler_version ",
 	  FOR_ANYONE, api_get_best },
 	{ "POST", "/v1/best", " ", FOR_ANYONE, api_post_best },
 	{ "POST", "/v1/explain", " ", FOR_ANYONE, api_explain },

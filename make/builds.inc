@@ -15,3 +15,4 @@ if HAVE_CMOCKA
 check_PROGRAMS += tests/test_dependencies tests/test_compilers tests/test_printed_code
 tests_libharness_la_SOURCES += tests/staleness.c tests/staleness.h
 endif
+nobase_dist_doc_DATA += docs/builds.md

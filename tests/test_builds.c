@@ -88,6 +88,19 @@ static void a_lock_is_sorted_and_can_be_moved_with_its_project(STATE)
 		"autotune.lock:1: expected a key");
 }
 
+static void a_lock_file_is_not_changed_without_holding_it(STATE)
+{
+	const char *refusing =
+		"LD_PRELOAD=./refuse.so ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0";
+
+	write_file("refuse.c",
+		   "#include <errno.h>\nint flock(void) { errno = ENOLCK; return -1; }\n");
+	run_ok("cc -shared -fPIC -o refuse.so refuse.c && autotune lock gemm && cp autotune.lock "
+	       "kept");
+	assert_contains(run_expecting(1, "%s autotune lock gemm m=3", refusing).err, "cannot lock");
+	run_ok("cmp autotune.lock kept && %s autotune lock --check --socket none", refusing);
+}
+
 static void a_strangers_knobs_stay_text_in_every_format(STATE)
 {
 	const char *get = "autotune get --workload '[\"op\"]' --target cuda --quiet --format";
@@ -203,6 +216,7 @@ int main(void)
 		TEST(a_locked_header_stays_the_same_with_a_faster_record_and_no_daemon),
 		TEST(a_miss_or_a_changed_source_warns_or_under_frozen_fails),
 		TEST(a_lock_is_sorted_and_can_be_moved_with_its_project),
+		TEST(a_lock_file_is_not_changed_without_holding_it),
 		TEST(a_strangers_knobs_stay_text_in_every_format),
 		TEST(knobs_that_would_be_one_macro_are_refused),
 		TEST(a_directory_on_the_path_is_not_taken_for_the_compiler),

@@ -105,6 +105,8 @@ static void a_daemon_notices_that_its_own_compiler_was_replaced(STATE)
 	start_daemon("--devices cpu");
 	count_new_trials("");
 	assert_json(at(http("GET", "/v1/best?task=t", NULL).json, "stale"), FRESH);
+	assert_json(at(http("GET", "/v1/best?task=t&compiler_version=2", NULL).json, "stale"),
+		    STALE);
 	write_compiler("own-cc", "cc 22");
 	assert_stale("", STALE);
 	assert_int_equal(count_new_trials(""), 2);
