@@ -283,6 +283,7 @@ static void nothing_is_folded_where_more_than_last_bits_could_change(STATE)
 			   "; y = Sub b " MAGIC },
 		{ 1, CONV "b = Add a 100.0; y = Sub b 100.0" },
 		{ 1, CONV "b = Mul a 1000.0; y = Mul b 1000.0" },
+		{ 0, CONV "y = BatchNormalization a" NORMALISE("float32[2]", "float32[2,3,3]") },
 		/* These are safe. */
 		{ 1, CONV "y = BatchNormalization a" NORMALISE("[0.0,0.0]", "float32[2]") },
 		{ 1, CONV "y = BatchNormalization a [1.0,1.0e-30] [0.0,0.0] [0.0,5.0] [1.0,0.0]" },

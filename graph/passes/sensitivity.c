@@ -17,17 +17,25 @@ static bool has_tiny_element(const struct tensor *tensor)
 	return false;
 }
 
+static bool is_constant_for(const struct tensor *tensor, int64_t channels)
+{
+	return tensor->role == CONSTANT &&
+	       (tensor_elements(tensor) == 1 || tensor_elements(tensor) == channels);
+}
+
 /* The mean is measured against the deviation, and a channel that is switched off hardly counts. */
 static bool norm_shifts_far(const struct node *norm)
 {
 	const struct tensor *scale = norm->inputs[1], *mean = norm->inputs[3],
 			    *variance = norm->inputs[4];
+	int64_t channels = MAX(tensor_elements(mean), tensor_elements(variance));
 	double bound;
 
-	if (scale->role != CONSTANT || mean->role != CONSTANT || variance->role != CONSTANT)
+	if (!is_constant_for(scale, channels) || !is_constant_for(mean, channels) ||
+	    !is_constant_for(variance, channels))
 		return false;
 	bound = LARGE_SHIFT * array_largest(&scale->array);
-	for (int64_t i = 0; i < tensor_elements(mean); i++)
+	for (int64_t i = 0; i < channels; i++)
 		if (fabs(channel_value(mean, i) * channel_value(scale, i)) >
 		    bound * sqrt(channel_value(variance, i) + channel_value(norm->inputs[5], 0)))
 			return true;
