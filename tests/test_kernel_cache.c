@@ -51,7 +51,7 @@ static void there_is_a_limit_by_default_and_other_files_are_left_alone(STATE)
 	run_size(1, "");
 	assert_true(exists(OLD_KERNEL "2.bin"));
 	assert_false(exists(OLD_KERNEL "3.bin"));
-	run_size(2, "0");
+	assert_int_equal(run_size(1, "0"), 0);
 	assert_string_equal(run_ok("cd kernels && find . ! -type d | sort").out,
 			    "./mine.bin\n./pocl/notes\n./pocl/src/lib/a.c\n");
 	assert_contains(run_expecting(2, "AUTOTUNE_KERNEL_CACHE_SIZE=big " RUN).err,

@@ -56,7 +56,7 @@ void kernel_cache_close(struct kernel_cache *cache)
 	close_descriptor(&cache->fd);
 	if (cache->is_temporary)
 		directory_remove(cache->dir);
-	else if (cache->may_have_grown)
+	else
 		eviction_run(cache->dir, cache->limit);
 	free(STEAL(cache->dir));
 }
@@ -71,7 +71,6 @@ int kernel_cache_host_pocl(struct kernel_cache *cache, struct error *err)
 		return fail_memory(err);
 	/* Nothing tells which of its programs are this run's, so one pin holds them all. */
 	eviction_pin(cache->fd, POCL_DIR);
-	cache->may_have_grown = true;
 	return 0;
 }
 
@@ -124,11 +123,10 @@ char *kernel_cache_add(const struct kernel_cache *cache, const struct digest *ke
 	return NULL;
 }
 
-char *kernel_cache_begin_building(struct kernel_cache *cache, struct error *err)
+char *kernel_cache_begin_building(const struct kernel_cache *cache, struct error *err)
 {
 	autofree char *dir = format_string("%s/" BUILDING_PREFIX "XXXXXX", cache->dir);
 
-	cache->may_have_grown = true;
 	if (dir && mkdtemp(dir))
 		return STEAL(dir);
 	(void)fail_errno(err, "cannot work in %s", cache->dir);
@@ -136,7 +134,7 @@ char *kernel_cache_begin_building(struct kernel_cache *cache, struct error *err)
 }
 
 /* Now as well as on closing, since a run may be killed. */
-void kernel_cache_end_building(struct kernel_cache *cache, const char *dir)
+void kernel_cache_end_building(const struct kernel_cache *cache, const char *dir)
 {
 	directory_remove(dir);
 	eviction_run(cache->dir, cache->limit);

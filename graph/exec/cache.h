@@ -12,11 +12,12 @@ struct kernel_cache {
 	char *dir;
 	int fd; /* of the directory. Its locks say which kernels this run uses */
 	int64_t limit;
-	bool is_temporary, may_have_grown;
+	bool is_temporary;
 };
 
 /* Where the environment says, or failing that in a temporary directory. */
 int kernel_cache_open(struct kernel_cache *cache, struct error *err);
+/* Also brings it within its limit. */
 void kernel_cache_close(struct kernel_cache *cache);
 /* Has PoCL keep its own files here, within the limit. It reads the setting as it is loaded. */
 int kernel_cache_host_pocl(struct kernel_cache *cache, struct error *err);
@@ -28,6 +29,6 @@ char *kernel_cache_add(const struct kernel_cache *cache, const struct digest *ke
 		       const char *built, struct error *err);
 
 /* A new string, or NULL: a new directory to build in. */
-char *kernel_cache_begin_building(struct kernel_cache *cache, struct error *err);
+char *kernel_cache_begin_building(const struct kernel_cache *cache, struct error *err);
 /* Removes that directory, and brings the cache back within its limit. */
-void kernel_cache_end_building(struct kernel_cache *cache, const char *dir);
+void kernel_cache_end_building(const struct kernel_cache *cache, const char *dir);
