@@ -1,5 +1,10 @@
 #include "tests/dialect.h"
 
+#include "core/digest.h"
+#include "tests/cards.h"
+#include "tests/compiling.h"
+#include "tests/in_process.h"
+
 #define COUNTING_SPIN                                                   \
 	"static unsigned spin(unsigned long milliseconds)\n"            \
 	"{\n"                                                           \
@@ -23,12 +28,15 @@ static const struct dialect {
 	const char *fields;
 	const char *prelude;
 } dialects[] = {
-	{ "cpu", false, "", "#define KERNEL\n#define GLOBAL\n" COUNTING_SPIN },
+	{ "cpu", false, "",
+	  "#define KERNEL\n#define GLOBAL\n#define HELPER static\n" COUNTING_SPIN },
 #ifdef HAVE_OPENCL
 	{ "opencl", false, ONE_WORK_ITEM,
-	  "#define KERNEL kernel\n#define GLOBAL global\n" COUNTING_SPIN },
+	  "#define KERNEL kernel\n#define GLOBAL global\n#define HELPER static\n" COUNTING_SPIN },
 #endif
-	{ "cuda", true, ONE_WORK_ITEM, "#define KERNEL __global__\n#define GLOBAL\n" CLOCKED_SPIN },
+	{ "cuda", true, ONE_WORK_ITEM,
+	  "#define KERNEL __global__\n#define GLOBAL\n#define HELPER static "
+	  "__device__\n" CLOCKED_SPIN },
 };
 
 static const char common_prelude[] =
@@ -63,17 +71,53 @@ const char *current_backend(void)
 	return current->backend;
 }
 
+static void write_in_dialect(const struct dialect *dialect, const char *name, const char *fields,
+			     const char *kernel)
+{
+	write_task(name,
+		   format("'backend': '%s', 'entry': 'candidate', %s%s", dialect->backend,
+			  dialect->fields, fields),
+		   format("%s%s%s", dialect->prelude, common_prelude, kernel));
+}
+
+#ifdef HAVE_CUDA
+/* Some kernels are broken on purpose, so NVRTC may refuse just what the current back end does. */
+static void compile_for_cuda(const char *name, const char *fields, const char *kernel)
+{
+	static struct digest previous;
+	struct digest digest = digest_of(kernel, strlen(kernel));
+	struct config configs[MAX_TRIED_CONFIGS];
+	const struct task *task;
+	size_t count;
+
+	if (memcmp(&digest, &previous, sizeof(digest)) == 0)
+		return;
+	previous = digest;
+	write_in_dialect(&dialects[ARRAY_SIZE(dialects) - 1], "for_cuda", fields, kernel);
+	task = load_task("for_cuda");
+	count = configs_to_compile(task, kernel, configs);
+	for (size_t i = 0; i < count; i++) {
+		const char *failure = build_failure(task, card_like(H100), &configs[i]);
+
+		expect(!failure || build_failure(load_task(name), first_device(current->backend),
+						 &configs[i]),
+		       "only NVRTC refuses this kernel: %s", failure);
+	}
+}
+#endif
+
 void write_portable_task(const char *name, const char *fields, const char *kernel,
 			 const char *reference)
 {
-	if (reference)
+	if (reference) {
 		write_file("reference.c", reference);
-	write_task(name,
-		   format("'backend': '%s', 'entry': 'candidate', %s%s%s", current->backend,
-			  current->fields,
-			  reference
-				  ? "'reference': {'source': 'reference.c', 'entry': 'reference'}, "
-				  : "",
-			  fields),
-		   format("%s%s%s", current->prelude, common_prelude, kernel));
+		fields = format("'reference': {'source': 'reference.c', 'entry': 'reference'}, %s",
+				fields);
+	}
+	write_in_dialect(current, name, fields, kernel);
+#ifdef HAVE_CUDA
+	/* Tests give OpenCL the same fields as CUDA. */
+	if (streq(current->backend, "opencl"))
+		compile_for_cuda(name, fields, kernel);
+#endif
 }

@@ -3,7 +3,8 @@
  *
  *     KERNEL void candidate(GLOBAL float *y) { spin(P); y[0] = 1; }
  *
- * BREAK_MEMORY() writes where nothing is mapped, and spin(N) takes about N milliseconds.
+ * BREAK_MEMORY() writes where nothing is mapped, and spin(N) takes about N milliseconds. Other
+ * functions start with HELPER. Along with OpenCL's tests, NVRTC compiles each kernel's CUDA form.
  */
 #pragma once
 

@@ -231,6 +231,8 @@ static void nvcc_takes_the_printed_sources_without_a_word(STATE)
 			run_ok("nvcc -gencode arch=compute_90a,code=sm_90a -c kernel.cu").err, "");
 		assert_contains(run_ok("nm kernel.o").out, "_launch\n");
 	}
+	write_file("main.cu", user_program);
+	run_ok("nvcc -DTYPE=nv_bfloat16 -c main.cu");
 }
 
 int main(void)

@@ -1,17 +1,31 @@
-/* What only CUDA has, through the real programs, on a real GPU. Without one, all is skipped. */
+/* What only CUDA has, through the real programs, on a real GPU. Without one, the kernels are
+ * compiled and the rest is skipped. */
 #include "core/enforcement.h"
 #include "measure/cuda/cuda.h"
 #include "tests/built_ins.h"
 #include "tests/cards.h"
+#include "tests/compiling.h"
 #include "tests/in_process.h"
 
 #define OUTPUT "{'name': 'y', 'type': 'int32', 'size': 64, 'access': 'write'"
 
 static json_t *tune_all(const char *fields, const char *source, const char *options)
 {
-	real_card();
+	struct config configs[MAX_TRIED_CONFIGS];
+	const struct task *task;
+	size_t count;
+
 	write_task("t", format("'backend': 'cuda', 'global': [64], 'local': [64], %s", fields),
 		   source);
+	task = load_task("t");
+	count = configs_to_compile(task, source, configs);
+	for (size_t i = 0; i < count; i++) {
+		const char *failure = build_failure(task, card_like(H100), &configs[i]);
+
+		/* A config may ask for more shared memory than the card has. */
+		expect(!failure || strstr(failure, "bytes of shared memory"), "%s", failure);
+	}
+	real_card();
 	return run("autotune tune t.json --strategy exhaustive --json %s", options).json;
 }
 
@@ -68,9 +82,10 @@ static void a_block_may_have_all_of_the_shared_memory(STATE)
 		"'entry': 'f', 'params': {'BYTES': '[256, 49156, "
 		"device.max_shared_memory_per_block, device.max_shared_memory_per_block + 4]'},"
 		"'dynamic_shared_bytes': 'BYTES', 'args': [" OUTPUT "}]",
-		"extern __shared__ int all[];\n__global__ void f(int *y) {\n"
-		"all[BYTES / 4 - 1 - threadIdx.x] = threadIdx.x; __syncthreads(); y[threadIdx.x] = "
-		"all[BYTES / 4 - 64 + threadIdx.x]; }",
+		"extern __shared__ int whole[];\n__global__ void f(int *y) {\n"
+		"whole[BYTES / 4 - 1 - threadIdx.x] = threadIdx.x; __syncthreads(); y[threadIdx.x] "
+		"= "
+		"whole[BYTES / 4 - 64 + threadIdx.x]; }",
 		"");
 
 	assert_string_equal(statuses_of(job), "ok ok ok");
