@@ -7,10 +7,12 @@
 #define USUAL_BLOCK 256
 /* Of the driver's interface, when tensor maps came. */
 #define TENSOR_MAP_VERSION 12000
+/* What CUDA 13 asks for. The headers of CUDA 12 give only 64. */
+#define TENSOR_MAP_ALIGNMENT 128
 
 /* Room for what cudaLaunchKernel() is given the addresses of. */
 struct arguments {
-	CUtensorMap maps[TASK_MAX_ARGS];
+	_Alignas(TENSOR_MAP_ALIGNMENT) CUtensorMap maps[TASK_MAX_ARGS];
 	void *addresses[TASK_MAX_ARGS];
 };
 
