@@ -101,14 +101,15 @@ static const struct rule no_sockets[] = { { "socket", { 0 } } };
 /*
  * NVIDIA's driver listens on a local socket as it starts, and looks for a server of its own. That
  * reaches nobody: accept() stays unknown, connect() finds nothing, and Landlock lets no socket be
- * made in a directory.
+ * made in a directory. It also asks which NUMA node its pages are on.
  */
-static const char cuda_calls[] = "socket setsockopt bind listen connect";
+static const char cuda_calls[] = "socket setsockopt bind listen connect move_pages";
 static const struct rule no_server[] = { { "connect", { 0 } } };
-static const struct rule only_cudas_socket[] = {
+static const struct rule only_cudas_uses[] = {
 	{ "socket", IS_NOT(0, AF_UNIX) },
 	{ "socket", MASKED(1, SOCKET_TYPE_MASK, SOCK_DGRAM) },
 	{ "socket", MASKED(1, SOCKET_TYPE_MASK, SOCK_RAW) },
+	{ "move_pages", IS_NOT(0, 0) },
 };
 
 /* A name that this architecture or this libseccomp lacks is passed over. */
@@ -163,7 +164,7 @@ int confine_calls(const struct confinement *confinement, struct error *err)
 		return failure(err);
 	if (!confinement->uses_cuda)
 		return refuse(no_sockets, ARRAY_SIZE(no_sockets), err);
-	if (refuse(only_cudas_socket, ARRAY_SIZE(only_cudas_socket), err) < 0)
+	if (refuse(only_cudas_uses, ARRAY_SIZE(only_cudas_uses), err) < 0)
 		return failure(err);
 	return install(SCMP_ACT_ALLOW, SCMP_ACT_ERRNO(ENOENT), no_server, ARRAY_SIZE(no_server),
 		       err);

@@ -10,7 +10,8 @@ struct confinement {
 	const char *readable, *writable; /* paths with colons between */
 	json_t *hidden;			 /* paths that stay closed even inside an open directory */
 	size_t memory_bytes;
-	bool uses_driver, uses_cuda;
+	bool uses_driver;
+	bool uses_cuda; /* NVIDIA's driver, whether through CUDA or OpenCL */
 };
 
 /*

@@ -8,6 +8,9 @@
 
 #include "core/file.h"
 #include "measure/confine/confine.h"
+#ifdef HAVE_CUDA
+#include "measure/cuda/api.h"
+#endif
 
 /* The rights of Linux 5.19. What later ones add is left to seccomp, so that all behave alike. */
 #define REFER (1ULL << 13)
@@ -28,20 +31,20 @@ static const struct place {
 	{ "/etc/ld.so.*:/etc/alternatives:/etc/clang:/etc/*-release:/etc/localtime", READ, false },
 	{ "/dev/null:/dev/zero:/dev/full", USE, false },
 	{ "/dev/random:/dev/urandom", READ, false },
-	{ "/etc/OpenCL:/etc/drirc:/etc/nvidia", READ, true },
-#ifdef HAVE_CUDA
-	{ CUDA_DIR, READ, true },
-#endif
+	{ "/etc/OpenCL:/etc/drirc:/etc/nvidia:/etc/nv_tegra_release", READ, true },
 	{ "/dev/dri:/dev/accel:/dev/kfd:/dev/nvidia*:/dev/mali*:/dev/dxg", USE, true },
+	/* Jetson's GPU, Adreno, and the allocators of memory that such GPUs share with the host. */
+	{ "/dev/nvgpu:/dev/nvhost-*gpu:/dev/nvhost-ctrl:/dev/nvmap:/dev/nvsciipc:/dev/host1x-fence",
+	  USE, true },
+	{ "/dev/kgsl-*:/dev/dma_heap:/dev/ion", USE, true },
 	/* Drivers name their threads through it. */
 	{ "/proc/self/task", USE, true },
 };
 
 /* Whoever starts the engine chooses these, and tools and drivers go by them. */
 static const char *const search_paths[] = {
-	"LD_LIBRARY_PATH", "LD_PRELOAD",	"LIBRARY_PATH",
-	"CPATH",	   "C_INCLUDE_PATH",	"COMPILER_PATH",
-	"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "AUTOTUNE_CUDA_DIR",
+	"LD_LIBRARY_PATH", "LD_PRELOAD",    "LIBRARY_PATH",    "CPATH",
+	"C_INCLUDE_PATH",  "COMPILER_PATH", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES",
 };
 static const char *const driver_caches[] = { "POCL_CACHE_DIR", "CUDA_CACHE_PATH" };
 
@@ -187,6 +190,21 @@ static void grant_compiler(struct ruleset *rules, const char *path)
 		grant_toolchain(rules, real_dir, READ);
 }
 
+#ifdef HAVE_CUDA
+/* Each part by itself, since it may be a link that leads out of the toolkit. */
+static void grant_cuda_toolkit(struct ruleset *rules)
+{
+	static const char *const parts[] = { ".", "include", "lib", "lib64" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		autofree char *path = format_string("%s/%s", cuda_toolkit(), parts[i]);
+
+		if (path)
+			grant_unless_home(rules, path, READ);
+	}
+}
+#endif
+
 static void grant_all(struct ruleset *rules, const struct confinement *confinement)
 {
 	for (const struct place *place = places; place < places + ARRAY_SIZE(places); place++)
@@ -197,6 +215,10 @@ static void grant_all(struct ruleset *rules, const struct confinement *confineme
 	for (size_t i = 0; i < ARRAY_SIZE(driver_caches) && confinement->uses_driver; i++)
 		for_each_path(rules, getenv(driver_caches[i]), grant_cache, CHANGE);
 	for_each_path(rules, getenv("PATH"), grant_toolchain, READ);
+#ifdef HAVE_CUDA
+	if (confinement->uses_driver)
+		grant_cuda_toolkit(rules);
+#endif
 	if (confinement->compiler)
 		grant_compiler(rules, confinement->compiler);
 	for_each_path(rules, confinement->readable, grant, READ);
