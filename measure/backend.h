@@ -22,7 +22,7 @@ struct program;
 struct operand {
 	const char *name; /* of a task's argument; NULL in code of our own making */
 	const struct dtype *type;
-	bool is_buffer;
+	bool is_buffer, is_scratch;
 	struct memory *memory; /* NULL while only building */
 	uint64_t scalar;
 	size_t local_bytes; /* if not 0, a device with local memory passes that instead of the

@@ -87,6 +87,7 @@ static int plan_operand(struct plan *plan, size_t index, const struct value *slo
 		.name = argument->spec->name,
 		.type = argument->type,
 		.is_buffer = argument->count > 0,
+		.is_scratch = argument->spec->access == ACCESS_SCRATCH,
 		.scalar = argument->scalar,
 		.local_bytes =
 			argument->spec->is_local ? dtype_bytes(argument->type, argument->count) : 0,

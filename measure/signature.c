@@ -47,6 +47,9 @@ bool element_type_suits(const struct element_type *declared, const struct operan
 	const struct dtype *type = operand->type;
 	bool is_float = type->class == DTYPE_FLOAT;
 
+	/* A workspace that is counted in bytes may hold anything. */
+	if (operand->is_scratch && type->bits == 8)
+		return true;
 	if (declared->dtype)
 		return streq(declared->dtype, type->name);
 	if (operand->is_buffer && (declared->bits == 8 || type->bits <= (is_float ? 16 : 8)))
