@@ -110,6 +110,28 @@ static void a_small_update_is_seen_through_a_prepared_input(STATE)
 	expect_only_the_default_right();
 }
 
+static void an_update_that_is_a_little_off_is_wrong(STATE)
+{
+	write_portable_task(
+		"t", "'params': {'P': [0, 1]}, 'args': [" X "," Y("'readwrite'") "]",
+		"KERNEL void candidate(GLOBAL const float *x, GLOBAL float *y)\n"
+		"{ for (int i = 0; i < 512; i++) y[i] -= (P ? 1.02e-3f : 1e-3f) * x[i]; }",
+		NULL);
+	expect_only_the_default_right();
+}
+
+static void terms_may_be_added_to_an_output_one_by_one(STATE)
+{
+	write_portable_task(
+		"t", "'params': {'P': [0, 1]}, 'args': [" X "," Y("'readwrite'") "]",
+		"KERNEL void candidate(GLOBAL const float *x, GLOBAL float *y)\n"
+		"{ for (int i = 0; i < 512; i++) { float sum = P ? y[i] : 0;\n"
+		"for (int k = 0; k < 512; k++) sum += 2e-5f * x[k] * x[(i + k + 1) % 512];\n"
+		"y[i] = P ? sum : y[i] + sum; } }",
+		NULL);
+	assert_string_equal(statuses_of(tune_all(0, "").json), "ok ok");
+}
+
 static void a_kernel_that_needs_its_data_exact_is_not_blamed_for_moved_inputs(STATE)
 {
 	write_loop("{'name': 'x', 'type': 'float32', 'size': 512, 'access': 'read', 'fill': "
@@ -194,6 +216,8 @@ int main(void)
 		TEST(a_tolerance_that_accepts_anything_is_refused),
 		TEST(a_stated_tolerance_stands_as_written),
 		TEST(a_small_update_is_seen_through_a_prepared_input),
+		TEST(an_update_that_is_a_little_off_is_wrong),
+		TEST(terms_may_be_added_to_an_output_one_by_one),
 		TEST(a_kernel_that_needs_its_data_exact_is_not_blamed_for_moved_inputs),
 		TEST(a_signature_that_contradicts_the_task_is_refused_by_name),
 		TEST(other_views_of_the_same_data_are_no_contradiction),

@@ -7,8 +7,14 @@
 
 /* An element may be off by this many times what it moved. */
 #define MARGIN 4
-/* And by this share of what it adds to a baseline, unless rounding explains more. */
-#define SIGNAL_SHARE (1.0 / 16)
+/*
+ * And by a share of what it adds to a baseline, on top of rounding. The share is fine where that
+ * leaves room for thousands of terms added to the baseline one by one, and coarse where it does
+ * not.
+ */
+#define FINE_SHARE (1.0 / 512)
+#define COARSE_SHARE (1.0 / 16)
+#define ACCUMULATED_ULPS 256
 #define ROUNDING_MARGIN 8
 /* What formulas such as 1 + erf(x) lose, in float32, where they are near zero. */
 #define TAIL_ULPS 4
@@ -148,8 +154,9 @@ static void limit_by_signal(const struct output *o, const struct baseline *b)
 	if (clear <= counted / 10)
 		return;
 	for (size_t i = 0; i < o->count; i++) {
-		double signal = fabs(signal_at(o, b, i, &magnitude));
-		double limit = SIGNAL_SHARE * MAX(signal, total / (double)counted) +
+		double signal = fmax(fabs(signal_at(o, b, i, &magnitude)), total / (double)counted);
+		double limit = MIN(COARSE_SHARE * signal,
+				   FINE_SHARE * signal + ACCUMULATED_ULPS * ulp(o, magnitude)) +
 			       rounding_at(o, i, magnitude) +
 			       ROUNDING_MARGIN * noise / (double)counted;
 
