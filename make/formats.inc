@@ -10,3 +10,4 @@ endif
 libcore_la_SOURCES += core/t1_budget.c
 libtuner_la_SOURCES += tuner/space_count.c tuner/space_count.h
 autotuned_SOURCES += daemon/task_budget.c daemon/task_budget.h
+libstore_la_SOURCES += store/recording_t4.c store/recording_values.c store/recording_values.h

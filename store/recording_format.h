@@ -35,6 +35,8 @@ struct recording_format {
 			    struct outcome *out, struct error *err);
 };
 
+extern const struct recording_format t4_format;
+
 /* NULL if it is none of them. */
 const struct recording_format *recording_format_of(const struct recording_file *file);
 

@@ -11,7 +11,7 @@
 #define GZIP_WINDOW_BITS (16 + MAX_WBITS)
 
 /* Every record has one of these keys. Finding one proves nothing, but finding none does. */
-static const char *const line_keys[] = { "\"result\"", "\"r\"", "\"config\"" };
+static const char *const line_keys[] = { "\"result\"", "\"r\":", "\"config\"" };
 static const char *const recording_keys[] = { "\"time", "\"configuration\"", "\"parameters\"" };
 
 struct upload_check {
