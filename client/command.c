@@ -20,7 +20,7 @@ static const struct option_spec options[OPTION_COUNT] = {
 	[OPTION_WHERE] = { "where", "EXPR", "try only the configs for which EXPR holds", 0 },
 	[OPTION_DEFAULT] = { "default", "PAIRS", "the config to beat, such as A=1,B=2", 0 },
 	[OPTION_MINIMISE] = { "minimise", NULL,
-			      "the last number that the command prints, not its time", 0 },
+			      "a recording's objective, or a command's last number", 0 },
 	[OPTION_MAXIMISE] = { "maximise", NULL, "the same, where more is better", 0 },
 	[OPTION_REPEAT] = { "repeat", "N",
 			    "run each config N times (3 if its time is near the best)", 0 },

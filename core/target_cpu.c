@@ -121,6 +121,8 @@ static const struct cpu *find_by_name(const struct target *target)
 	const char *given = target_attribute(target, "mcpu");
 	char name[MAX_CPU_WORD];
 
+	if (!given)
+		given = target_attribute(target, "march");
 	if (next_part(&given, "+", name, sizeof(name)))
 		for (size_t i = 0; i < ARRAY_SIZE(cpus); i++)
 			if (matches(cpus[i].pattern, name))

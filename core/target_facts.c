@@ -46,11 +46,12 @@ static int read_fact(const struct target *target, const char *attribute, int64_t
 	return 0;
 }
 
-/* From -arch=sm_90, or sm_90a. */
+/* From -arch=sm_90, or sm_90a. The kind nvptx has it as -mcpu. */
 static void read_compute_capability(struct target *target)
 {
 	const char *arch = target_attribute(target, "arch");
-	const char *digits = arch ? after_prefix(arch, "sm_") : NULL;
+	const char *name = arch ? arch : target_attribute(target, "mcpu");
+	const char *digits = name ? after_prefix(name, "sm_") : NULL;
 	long capability = digits ? strtol(digits, NULL, 10) : 0;
 
 	if (capability <= 0 || capability > INT32_MAX)

@@ -33,17 +33,25 @@ static bool says_nothing(const char *option)
 	return streq(option, "tag") || streq(option, "package");
 }
 
+/* Whether the next word belongs to @option. In "--mattr -avx512f", it turns a feature off. */
+static bool is_value(const char *option, const char *rest)
+{
+	rest += strspn(rest, " \t\r\n");
+	if (*rest != '-')
+		return *rest != '\0';
+	return streq(option, "mattr") && rest[1] != '-' && rest[strcspn(rest, "= \t\r\n")] != '=';
+}
+
 /* "-name=value", "--name value", or a bare "-flag". */
 static int parse_option(struct target *target, char *word, char **rest, struct error *err)
 {
 	char *name = word + strspn(word, "-"), *value = strchr(name, '=');
-	char following = (*rest)[strspn(*rest, " \t\r\n")];
 
 	if (name == word || !*name || name == value)
 		return fail_input(err, "'%s' is no option; write -name=value", word);
 	if (value)
 		*value++ = '\0';
-	else if (following && following != '-' && next_word(rest, &value, err) < 0)
+	else if (is_value(name, *rest) && next_word(rest, &value, err) < 0)
 		return failure(err);
 	if (value && !*value && !streq(name, "keys"))
 		return fail_input(err, "the option '%s' has no value", name);

@@ -166,7 +166,7 @@ static void assert_endless_input_is_refused(void)
 {
 	static const char *const cases[][2] = {
 		{ "autotune import /dev/zero", "hold none" },
-		{ "autotune replay /dev/zero", "hold none" },
+		{ "yes '\"r\"' | autotune replay -", "hold none" },
 		{ "autotune packages install /dev/zero", "hold none" },
 		{ "(cat in.log; yes {}) | autotune import -", "hold none" },
 		{ "(gzip <in.log; cat /dev/zero) | autotune import -", "hold none" },

@@ -128,6 +128,7 @@ static void features_are_turned_on_and_off_in_order(STATE)
 	assert_vector_bytes("-mcpu=tigerlake -mattr=-avx512vl", 64);
 	assert_vector_bytes("-mcpu=znver4 -mattr=+fma,-avx", 16);
 	assert_vector_bytes("-keys=avx512,cpu -mattr=-avx2", 32);
+	assert_vector_bytes("--mattr -avx512f --march tigerlake", 32);
 	assert_vector_bytes("-mattr=+avx512bw", 64);
 	assert_vector_bytes("-mattr=+avx512f,-avx512f", 32);
 	assert_vector_bytes("-mattr=-avx512f,+avx512f", 64);

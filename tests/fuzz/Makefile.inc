@@ -6,7 +6,8 @@ tests_libfuzzed_la_SOURCES = \
 	tests/fuzz/mutate.c tests/fuzz/options.c tests/fuzz/options.h tests/fuzz/options_export.c \
 	tests/fuzz/recording.c tests/fuzz/reply.c tests/fuzz/request.c tests/fuzz/served.c \
 	tests/fuzz/served.h tests/fuzz/target.c tests/fuzz/task.c tests/fuzz/words.c \
-	tests/fuzz/fleet.c client/program_task.c client/tail.c $(autotuned_SOURCES)
+	tests/fuzz/fleet.c client/figure.c client/program_task.c client/tail.c \
+	$(autotuned_SOURCES)
 # served.c says why two functions are replaced.
 tests_libfuzzed_la_CPPFLAGS = $(AM_CPPFLAGS) -DTOP_SRCDIR='"$(abs_top_srcdir)"' \
 	-Dbuiltin_load_all=served_built_ins -Dlog_line=served_log_line

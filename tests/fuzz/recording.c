@@ -12,7 +12,8 @@ static void check_trial(const struct workload *workload, const json_t *trial)
 	must(accepted(workload_read_config(workload, json_object_get(trial, "config"), &config,
 					   &fuzz_error)));
 	must(accepted(trial_status_parse(json_get_string(trial, "status"), &status, &fuzz_error)));
-	must((status == TRIAL_OK) == (json_get_number(trial, "seconds") > 0));
+	must((status == TRIAL_OK) ==
+	     (json_get_number(trial, "seconds") > 0 || json_object_get(trial, "figure")));
 }
 
 bool fuzz_recording(const struct text *input)

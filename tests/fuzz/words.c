@@ -110,14 +110,14 @@ static bool read_signature(const char *word)
 static bool read_figure(const struct text *output)
 {
 	struct tail tail = { .fd = open_as_file(output) };
-	double figure;
+	struct figure figure;
 
 	must(lseek(tail.fd, 0, SEEK_SET) == 0);
 	tail_drain(&tail);
 	close_descriptor(&tail.fd);
 	must(strlen(tail.bytes) == tail.length && !strchr(tail_last_line(&tail), '\n'));
 	must(!*tail_for_log(&tail) == (tail.length == 0));
-	if (!tail_figure(&tail, &figure))
+	if (!accepted(tail_figure(&tail, &figure, &fuzz_error)))
 		return false;
 	must(strpbrk(tail_last_line(&tail), "0123456789"));
 	return true;
