@@ -4,7 +4,8 @@ set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${BUILD_DIR:-$root/build}
-make -s -C "$build" all bench-programs >&2
+# A bundle comes built.
+[[ ! -f $build/Makefile ]] || make -s -C "$build" all bench-programs >&2
 PATH=$build:$build/bench:$PATH
 
 work=$(mktemp -d)
