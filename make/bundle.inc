@@ -27,3 +27,4 @@ gpu-programs: $(gpu_programs)
 	@echo $(gpu_programs)
 
 EXTRA_DIST += bench/with-cuda-libraries tests/bundle-checks
+nobase_dist_doc_DATA += docs/bundle.md
