@@ -106,14 +106,20 @@ int candidate_compare(const struct candidate *a, const struct candidate *b)
 	return 0;
 }
 
-/* AutoTVM's logs say neither how they timed, nor anything that a CPU could not compile. */
+/* TVM gives these CPUs' packages to every other CPU too. */
+static bool is_tophub_architecture(const char *name)
+{
+	return streq(name, "x86_64") || streq(name, "aarch64") || streq(name, "arm");
+}
+
+/* AutoTVM's logs do not say how they timed. */
 static const char *objection_to(const struct query *query, const struct machine *machine)
 {
 	const char *asked = query->target->architecture, *stored = machine->target->architecture;
 
-	if (query->tvm)
+	if (query->tvm && (!stored || is_tophub_architecture(stored)))
 		return NULL;
-	if (query->cache != CACHE_ANY && query->cache != machine->setup.cache)
+	if (!query->tvm && query->cache != CACHE_ANY && query->cache != machine->setup.cache)
 		return "it was timed with the other cache method";
 	if (asked && !(stored && streq(asked, stored)))
 		return "it is from a CPU of another architecture";

@@ -349,6 +349,16 @@ static void tvms_default_thread_limit_spares_the_cards_own_records(STATE)
 	run_expecting(3, "%s 'rocm -model=gfx906 -max_num_threads=128'", get);
 }
 
+static void a_rare_architecture_keeps_its_autotvm_records(STATE)
+{
+	write_file("a.log", format("%s%s", tvm_line("llvm -mtriple=wasm32", 1, 1, "1"),
+				   tvm_line("llvm -mcpu=haswell", 2, 2, "1")));
+	run_ok("autotune import a.log");
+	assert_int_equal(tvm_id("llvm -mtriple=wasm32-unknown-wasi", 1), 1);
+	assert_int_equal(tvm_id("llvm -mtriple=riscv32", 1), 0);
+	assert_int_equal(tvm_id("llvm -mtriple=riscv32", 2), 2);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -371,6 +381,7 @@ int main(void)
 		TEST(misses_are_capped),
 		TEST(one_model_with_no_conflict_is_one_machine),
 		TEST(tvms_default_thread_limit_spares_the_cards_own_records),
+		TEST(a_rare_architecture_keeps_its_autotvm_records),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
