@@ -3,7 +3,9 @@
 #include <search.h>
 
 #include "store/privacy.h"
+#include "store/setups.h"
 #include "store/survey_entry.h"
+#include "store/verdicts.h"
 #include "store/walk.h"
 
 /* Counting a series this large is enough for one read. */
@@ -253,6 +255,61 @@ int surveyed_to_json(const struct surveyed *series, json_t **out, struct error *
 			 err);
 }
 
+/* 1 if @trial is a success of a config that another trial found wrong, or else 0. */
+static int is_overruled(struct txn *txn, const struct digest *series, const json_t *trial)
+{
+	const struct key key = key_of(series, sizeof(*series));
+	const struct machine *machine;
+	struct series_info info;
+	struct scope scope;
+	struct digest id;
+	int found = table_has(txn, TABLE_SERIES, &key);
+
+	if (found <= 0 || !streq(json_get_string(trial, "status"), trial_status_name(TRIAL_OK)))
+		return MIN(found, 0);
+	if (series_get(txn, series, &info) < 0 || machine_get(txn, &info.setup, &machine) < 0)
+		return failure(txn->err);
+	scope = (struct scope){ &info.place, &machine->setup.source };
+	found = verdicts_have_faults(txn, scope);
+	if (found <= 0)
+		return found;
+	return config_id_of_json(json_object_get(trial, "config"), &id, txn->err) < 0
+		       ? failure(txn->err)
+		       : verdict_find(txn, scope, VERDICT_WRONG, &id, AT_SHAPE);
+}
+
+/* Or a report would crown it, and whoever imports an export would serve it. */
+static int heed_verdict(struct txn *txn, const struct digest *series, json_t *trial)
+{
+	static const char *const results[] = { "figure", "ratio", "spread", "samples",
+					       "rounds", "score", "speedup" };
+	int found = is_overruled(txn, series, trial);
+	struct outcome outcome;
+
+	if (found <= 0)
+		return found;
+	for (size_t i = 0; i < ARRAY_SIZE(results); i++)
+		json_object_del(trial, results[i]);
+	outcome_fail(&outcome, TRIAL_WRONG, "another trial found it wrong at this shape");
+	return json_object_update_new(trial, outcome_to_json(&outcome)) < 0 ? fail_memory(txn->err)
+									    : 0;
+}
+
+static int list_places(struct txn *txn, const struct digest *series, json_t *places)
+{
+	if (survey_playoff(txn, series, places) < 0)
+		return failure(txn->err);
+	for (size_t i = json_array_size(places); i-- > 0;) {
+		int found = is_overruled(txn, series, json_array_get(places, i));
+
+		if (found < 0)
+			return found;
+		if (found)
+			json_array_remove(places, i);
+	}
+	return 0;
+}
+
 int selected_describe(struct store *store, const struct selected *series, json_t **out,
 		      json_t *places, struct error *err)
 {
@@ -263,7 +320,7 @@ int selected_describe(struct store *store, const struct selected *series, json_t
 	if (store_read(store, &txn, err) < 0)
 		return failure(err);
 	found = survey_get(&txn, &series->id, &surveyed);
-	if (found > 0 && ((places && survey_playoff(&txn, &series->id, places) < 0) ||
+	if (found > 0 && ((places && list_places(&txn, &series->id, places) < 0) ||
 			  surveyed_to_json(&surveyed, out, err) < 0))
 		return failure(err);
 	return found;
@@ -321,6 +378,8 @@ static int visit_trial(struct txn *txn, const struct trial_list *list, const str
 		return failure(txn->err);
 	if (found <= 0)
 		return found;
+	if (heed_verdict(txn, &list->series->id, trial) < 0)
+		return failure(txn->err);
 	return privacy_filter_trial(txn, &list->series->id, trial, list->series->viewer) < 0
 		       ? failure(txn->err)
 		       : list->visit(trial, list->context);

@@ -118,6 +118,19 @@ static void wrong_in_one_series_is_wrong_in_all(STATE)
 	assert_int_equal(best(of(EDITED, "")), 2);
 }
 
+static void exports_and_reports_do_not_call_it_right(STATE)
+{
+	const char *export =
+		"autotune export --format t4 t -o t4.json && grep -c '\"correctness\": *1' t4.json";
+
+	add_trials(at_shape(""), "[[{'P': 2}, 0, 'wrong'], [{'P': 2}, 1], [{'P': 3}, 2]]");
+	add_playoff(at_shape(""), TWO_THEN_THREE, 2);
+	assert_string_equal(run_ok("%s", export).out, "1\n");
+	assert_int_equal(
+		integer_at(run_ok("autotune report --json").json, "series.0.leaders.0.config.P"),
+		3);
+}
+
 static void a_verdict_knows_its_config_in_any_spelling(STATE)
 {
 	const char *one = "'params': {'P': [1, 2], 'Q': [1]}",
@@ -389,6 +402,7 @@ int main(void)
 		TEST(a_check_holds_for_one_source_and_domain),
 		TEST(an_external_task_is_lent_unchecked),
 		TEST(wrong_in_one_series_is_wrong_in_all),
+		TEST(exports_and_reports_do_not_call_it_right),
 		TEST(a_verdict_knows_its_config_in_any_spelling),
 		TEST(wrong_near_the_asked_shape_ends_lending),
 		TEST(a_default_that_failed_is_not_served),
