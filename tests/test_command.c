@@ -80,12 +80,20 @@ static void failures_are_trials_with_their_cause(STATE)
 	write_file("fail", "case $1 in\n"
 			   "1) echo noise; printf 'first \\377\\nlast\\n' >&2; exit 3 ;;\n"
 			   "2) kill -SEGV $$ ;;\n"
-			   "3) " HANG " ;;\n"
 			   "esac\n");
-	job = tune("--param P=1,2,3,4 --trial-timeout 1s -- sh fail {P}");
-	assert_string_equal(statuses_of(job), "crash crash timeout ok");
+	job = tune("--param P=1,2,3 -- sh fail {P}");
+	assert_string_equal(statuses_of(job), "crash crash ok");
 	assert_contains(string_at(job, "trials.0.reason"), "exited with status 3: last\nfirst");
 	assert_contains(string_at(job, "trials.1.reason"), "SIGSEGV");
+	/* On a busy machine, the timeout may come before the child is started. */
+	write_file("hang", HANG);
+	for (int seconds = 1; access("child", F_OK) < 0; seconds *= 2) {
+		assert_in_range(seconds, 1, 64);
+		job = run_expecting(1, TUNE "--param P=1 --trial-timeout %ds -- sh hang {P}",
+				    seconds)
+			      .json;
+		assert_string_equal(statuses_of(job), "timeout");
+	}
 	assert_child_is_gone();
 	assert_string_equal(statuses_of(tune("--param P=./none,true -- {P}")), "launch ok");
 	assert_contains(run_expecting(1, TUNE "--param P=1,2 -- false {P}").err,

@@ -258,8 +258,10 @@ static void a_long_series_comes_whole_and_in_order(STATE)
 
 static void a_tuned_task_goes_out_also_by_way_of_a_package(STATE)
 {
-	write_task("t", "'params': {'X': [1, 2]}, 'default': {'X': 1}",
-		   "#if X == 2\n#error no\n#endif\nvoid kernel(void) {}\n");
+	write_task("t",
+		   "'params': {'X': [1, 2]}, 'default': {'X': 1}, 'args': [{'name': 'y', 'type': "
+		   "'float32', 'size': 1, 'access': 'write'}]",
+		   "#if X == 2\n#error no\n#endif\nvoid kernel(float *y) { *y = 1; }\n");
 	run_ok("autotune tune t.json && autotune export --format package -o p.gz && autotune "
 	       "import p.gz --store other");
 	assert_string_equal(column(at(t4("t.json"), "results"), "invalidity"), "correct|compile");

@@ -212,7 +212,10 @@ static void real_recordings_of_both_formats_share_a_task(STATE)
 
 static void it_is_named_as_an_import_is_and_says_if_it_is_not_served(STATE)
 {
-	write_task("k", "'params': {'A': [1, 2]}, 'args': []", "void kernel(void) {}");
+	write_task("k",
+		   "'params': {'A': [1, 2]}, 'args': [{'name': 'y', 'type': 'float32', 'size': 1, "
+		   "'access': 'write'}]",
+		   "void kernel(float *y) { *y = 1; }");
 	write_cache("a.json", "GPU", 1);
 	run_ok("autotune tune k.json --trials 1 --store s");
 	assert_string_equal(string_at(replay("a.json --store s --target llvm"), "task"),

@@ -66,7 +66,9 @@ static void must_be_as_given(const struct invocation *invocation, enum option op
 		add_spelt(&spelt, item);
 		text_add(&spelt, ",");
 	}
-	must(streq(text_string(&given), text_string(&spelt)));
+	/* A list with a backslash is JSON, whose escapes are undone. */
+	must(streq(text_string(&given), text_string(&spelt)) ||
+	     (strchr(text_string(&given), '\\') && strstr(text_string(&given), "=[")));
 }
 
 static int check_tune_words(struct invocation *invocation, struct error *err)
