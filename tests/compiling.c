@@ -56,10 +56,10 @@ size_t configs_to_compile(const struct task *task, const char *source,
 	for (size_t i = 0; i < task->param_count; i++) {
 		if (!has_word(source, task->params[i].name))
 			continue;
-		for (uint16_t pick = 1; pick < MIN(workload->values[i].count, MAX_TRIED_VALUES);
+		for (size_t pick = 1; pick < MIN(workload->values[i].count, MAX_TRIED_VALUES);
 		     pick++) {
 			expect(count < MAX_TRIED_CONFIGS, "%s has too many parameters", task->name);
-			configs[count++].picks[i] = pick;
+			configs[count++].picks[i] = (uint16_t)pick;
 		}
 	}
 	return count;

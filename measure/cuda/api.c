@@ -60,7 +60,9 @@ static const char *find_toolkit(void)
 {
 	const char *found = is_toolkit(CUDA_DIR) ? CUDA_DIR : toolkit_of_nvcc();
 
-	return found ? found : is_toolkit(USUAL_TOOLKIT) ? USUAL_TOOLKIT : CUDA_DIR;
+	if (!found && is_toolkit(USUAL_TOOLKIT))
+		found = USUAL_TOOLKIT;
+	return found ? found : CUDA_DIR;
 }
 
 const char *cuda_toolkit(void)
