@@ -6,6 +6,7 @@ libmeasure_la_SOURCES = \
 	measure/session.h measure/session_open.c measure/tally.c measure/tally.h \
 	measure/check/check.c measure/check/check.h measure/check/comparison.c \
 	measure/check/comparison.h measure/check/limits.c measure/check/limits.h \
+	measure/check/checking.h measure/check/establish.c measure/check/outliers.c \
 	measure/check/self_test.c measure/check/self_test.h measure/check/sensitivity.c \
 	measure/check/sensitivity.h measure/check/truth.c measure/check/truth.h \
 	measure/cpu/signature.c measure/cpu/signature.h measure/signature.c measure/signature.h \

@@ -27,18 +27,23 @@ static size_t bytes_of(const struct buffer *buffer, enum part part)
 	return start_of(buffer, part + 1) - start_of(buffer, part);
 }
 
+static int fill_at(struct buffer *buffer, size_t offset, const struct fill *fill, struct error *err)
+{
+	struct station *station = buffer->station;
+
+	return station->backend->fill(station->context, buffer->memory, offset, fill, err);
+}
+
 static int fill_part(struct buffer *buffer, enum part part, const struct dtype *type,
 		     struct value_grid grid, unsigned stream, struct error *err)
 {
-	struct station *station = buffer->station;
-	struct random random = { station->seed };
+	struct random random = { buffer->station->seed };
 	size_t count = part == CONTENT ? buffer->count : bytes_of(buffer, part) * 8 / type->bits;
 	struct fill fill;
 
 	random.state = random_next(&random) ^ (4 * stream + part);
 	fill = fill_of(type, grid, count, random_next(&random));
-	return station->backend->fill(station->context, buffer->memory, start_of(buffer, part),
-				      &fill, err);
+	return fill_at(buffer, start_of(buffer, part), &fill, err);
 }
 
 static int add_part_to_sum(const struct buffer *buffer, enum part part, uint64_t *sum,
@@ -116,6 +121,16 @@ int buffer_randomise(struct buffer *buffer, struct value_grid grid, unsigned str
 		     struct error *err)
 {
 	return fill_part(buffer, CONTENT, buffer->type, grid, stream, err);
+}
+
+int buffer_set_last(struct buffer *buffer, struct value_grid grid, struct error *err)
+{
+	size_t last = (buffer->count - 1) / (buffer->type->bits == 4 ? 2 : 1);
+	size_t offset = last * dtype_bytes(buffer->type, 1);
+	struct fill fill =
+		fill_of(buffer->type, grid, buffer->count - offset * 8 / buffer->type->bits, 0);
+
+	return fill_at(buffer, GUARD_BYTES + offset, &fill, err);
 }
 
 int buffer_set(struct buffer *buffer, uint8_t byte, struct error *err)

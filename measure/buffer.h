@@ -31,6 +31,8 @@ void buffer_free(struct buffer *buffer);
 
 int buffer_randomise(struct buffer *buffer, struct value_grid grid, unsigned stream,
 		     struct error *err);
+/* Draws the last element from @grid, and any that shares its byte. */
+int buffer_set_last(struct buffer *buffer, struct value_grid grid, struct error *err);
 int buffer_set(struct buffer *buffer, uint8_t byte, struct error *err);
 int buffer_read(const struct buffer *buffer, size_t offset, size_t bytes, void *to,
 		struct error *err);

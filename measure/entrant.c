@@ -94,12 +94,14 @@ int entrant_load(struct entrant *entrant, struct rig *rig, unsigned number,
 	return bind_arguments(entrant, err) < 0 ? failure(err) : entrant_prepare(entrant, err);
 }
 
-int entrant_change_inputs(struct entrant *entrant, enum input_set inputs, struct error *err)
+int entrant_change_inputs(struct entrant *entrant, enum input_set inputs, enum outlier outlier,
+			  struct error *err)
 {
 	const struct config config = entrant->plan.config;
 
 	entrant_free(entrant);
-	if (rig_fill(entrant->rig, &config, inputs, err) < 0)
+	if (rig_return_to_scratch(entrant->rig, err) < 0 ||
+	    rig_redraw(entrant->rig, inputs, outlier, err) < 0)
 		return failure(err);
 	return entrant_load(entrant, entrant->rig, entrant->number, &config, entrant->path, err);
 }

@@ -18,8 +18,9 @@ int entrant_load(struct entrant *entrant, struct rig *rig, unsigned number,
 		 const struct config *config, const char *path, struct error *err);
 /* Runs those steps again, after the inputs have changed. */
 int entrant_prepare(struct entrant *entrant, struct error *err);
-/* Fills the rig with other inputs, and loads the entrant anew. It must be the rig's only one. */
-int entrant_change_inputs(struct entrant *entrant, enum input_set inputs, struct error *err);
+/* Redraws the rig's inputs, and loads the entrant anew. Others must not run until they are back. */
+int entrant_change_inputs(struct entrant *entrant, enum input_set inputs, enum outlier outlier,
+			  struct error *err);
 /* Safe on a zeroed entrant, and after a failed load. */
 void entrant_free(struct entrant *entrant);
 

@@ -15,29 +15,48 @@ static int load_fixed_data(struct buffer *buffer, const struct argument *argumen
 	return buffer_upload(buffer, bytes, err);
 }
 
-static int load_random_data(const struct rig *rig, struct buffer *buffer,
-			    const struct argument *argument, unsigned index, struct error *err)
+static int draw_input(struct rig *rig, unsigned index, struct error *err)
 {
-	struct value_grid grid = argument->grid;
+	/* Each set has streams of its own, beyond those of the prepared inputs' guards. */
+	unsigned stream = index + 2 * TASK_MAX_ARGS * rig->inputs;
+	struct value_grid grid = rig->grids[index], end;
+	struct buffer *input = rig_input(rig, index);
+	bool is_low = rig->outlier == OUTLIER_LOW;
 
-	if (rig->inputs == INPUTS_POSITIVE && argument->spec->range.count == 0 && grid.first < 0) {
+	if (rig->inputs == INPUTS_POSITIVE && rig_arg(rig, index)->range.count == 0 &&
+	    grid.first < 0) {
 		grid.count += (uint64_t)grid.first;
 		grid.first = 0;
 	}
-	/* Each set has streams of its own, beyond those of the prepared inputs' guards. */
-	return buffer_randomise(buffer, grid, index + 2 * TASK_MAX_ARGS * rig->inputs, err);
+	if (rig->outlier == OUTLIER_NONE || grid.count < 2)
+		return buffer_randomise(input, grid, stream, err);
+	end = grid;
+	end.first = (int64_t)((uint64_t)grid.first + (is_low ? 0 : grid.count - 1));
+	end.count = 1;
+	grid.first += (int64_t)(grid.count / 4 + is_low);
+	grid.count /= 2;
+	if (buffer_randomise(input, grid, stream, err) < 0)
+		return failure(err);
+	return buffer_set_last(input, end, err);
+}
+
+int rig_redraw(struct rig *rig, enum input_set inputs, enum outlier outlier, struct error *err)
+{
+	rig->inputs = inputs;
+	rig->outlier = outlier;
+	for (unsigned i = 0; i < rig_arg_count(rig); i++)
+		if (rig_is_random(rig, i) &&
+		    (draw_input(rig, i, err) < 0 || buffer_seal(rig_input(rig, i), err) < 0))
+			return failure(err);
+	return 0;
 }
 
 bool rig_has_inputs(const struct rig *rig, enum input_set inputs)
 {
-	for (size_t i = 0; i < rig_arg_count(rig); i++) {
-		const struct task_arg *spec = rig_arg(rig, i);
-
-		if ((spec->access == ACCESS_READ || spec->access == ACCESS_READWRITE) &&
-		    !fixed_data_is_given(&spec->input) &&
-		    (inputs != INPUTS_POSITIVE || spec->range.count == 0))
+	for (size_t i = 0; i < rig_arg_count(rig); i++)
+		if (rig_is_random(rig, i) &&
+		    (inputs != INPUTS_POSITIVE || rig_arg(rig, i)->range.count == 0))
 			return true;
-	}
 	return false;
 }
 
@@ -63,21 +82,21 @@ static int fill_argument(struct rig *rig, unsigned index, const struct value *sl
 	if (spec->access == ACCESS_READWRITE &&
 	    buffer_init(input, &rig->station, &argument, argument.count, index, err) < 0)
 		return failure(err);
-	if ((fixed_data_is_given(&spec->input)
-		     ? load_fixed_data(input, &argument, slots, err)
-		     : load_random_data(rig, input, &argument, index, err)) < 0)
-		return failure(err);
-	return buffer_seal(input, err);
+	rig->grids[index] = argument.grid;
+	if (rig_is_random(rig, index))
+		return 0;
+	return load_fixed_data(input, &argument, slots, err) < 0 ? failure(err)
+								 : buffer_seal(input, err);
 }
 
 int rig_fill(struct rig *rig, const struct config *config, enum input_set inputs, struct error *err)
 {
 	struct value slots[SLOT_COUNT];
 
-	if (rig->filled && rig->inputs == inputs)
-		return 0;
-	rig_free(rig);
-	rig->inputs = inputs;
+	if (rig->filled)
+		return rig->inputs == inputs && rig->outlier == OUTLIER_NONE
+			       ? 0
+			       : rig_redraw(rig, inputs, OUTLIER_NONE, err);
 	rig->station.staging = malloc(STAGING_BYTES);
 	if (!rig->station.staging)
 		return fail_memory(err);
@@ -91,7 +110,7 @@ int rig_fill(struct rig *rig, const struct config *config, enum input_set inputs
 		}
 	}
 	rig->filled = true;
-	return 0;
+	return rig_redraw(rig, inputs, OUTLIER_NONE, err);
 }
 
 void rig_free(struct rig *rig)

@@ -20,6 +20,13 @@ enum input_set {
 	INPUTS_COUNT = INPUTS_REDRAWN + 4,
 };
 
+/* Random inputs may keep to the middle half of their range, but for a last element at one end. */
+enum outlier {
+	OUTLIER_NONE,
+	OUTLIER_HIGH,
+	OUTLIER_LOW,
+};
+
 static inline uint64_t poison_element(const struct dtype *type, size_t poison)
 {
 	return poison_bytes[poison] * 0x0101010101010101U >> (64 - type->bits);
@@ -39,6 +46,8 @@ struct rig {
 
 	bool filled;
 	enum input_set inputs;
+	enum outlier outlier;
+	struct value_grid grids[TASK_MAX_ARGS]; /* as the task has them */
 	bool spoiled;	   /* a kernel faulted or overran, and nothing here can be trusted */
 	bool has_crashed;  /* the back end says so, and the process lives on */
 	bool is_held_back; /* in the last timed call, and pauses did not help */
@@ -47,11 +56,13 @@ struct rig {
 };
 
 /*
- * Makes the buffers, unless they hold those @inputs already. The fields down to "pulse" must be
- * set, and no entrant loaded. Any legal @config will do.
+ * Makes the buffers if there are none, once the fields down to "pulse" are set, and has them hold
+ * @inputs. Any legal @config will do.
  */
 int rig_fill(struct rig *rig, const struct config *config, enum input_set inputs,
 	     struct error *err);
+/* Draws the random inputs of a filled rig anew. */
+int rig_redraw(struct rig *rig, enum input_set inputs, enum outlier outlier, struct error *err);
 /* Whether @inputs are others than the usual in this task. */
 bool rig_has_inputs(const struct rig *rig, enum input_set inputs);
 void rig_free(struct rig *rig);
@@ -77,6 +88,14 @@ static inline struct buffer *rig_input(struct rig *rig, size_t index)
 									  : &rig->originals[index];
 
 	return input->memory ? input : NULL;
+}
+
+static inline bool rig_is_random(const struct rig *rig, size_t index)
+{
+	const struct task_arg *spec = rig_arg(rig, index);
+
+	return (spec->access == ACCESS_READ || spec->access == ACCESS_READWRITE) &&
+	       rig->buffers[index].memory && !fixed_data_is_given(&spec->input);
 }
 
 static inline bool rig_is_output(const struct rig *rig, size_t index)

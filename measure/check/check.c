@@ -1,70 +1,30 @@
 #include "measure/check/check.h"
 
 #include "core/file.h"
+#include "measure/check/checking.h"
 #include "measure/check/limits.h"
 #include "measure/check/self_test.h"
 
-/* A second call with the other poison finds outputs that are also read, but only if it is cheap. */
-#define CHEAP_SECONDS 0.25
-/* Of an output, what may be NaN or infinite before other inputs are tried, and in the end. */
-#define FEW_NONFINITE 0.125
-#define MOST_NONFINITE 0.5
-
-struct checking {
-	struct truth *truth;
-	struct entrant *entrant;
-	struct verdict *verdict;
-	struct error *err;
-};
-
 /* Whatever fails after a call that was made is a wrong result. */
-static int call(struct checking *c, unsigned poison)
+int checking_call(struct checking *c, unsigned poison)
 {
 	c->verdict->blame = TRIAL_LAUNCH;
 	if (entrant_call(c->entrant, poison, &c->verdict->seconds, c->err) < 0)
 		return failure(c->err);
 	c->verdict->blame = TRIAL_WRONG;
+	if (rig_return_to_scratch(c->truth->rig, c->err) < 0)
+		return failure(c->err);
 	return entrant_check_bounds(c->entrant, c->err);
 }
 
-static int capture_truth(struct checking *c, enum input_set inputs)
+int checking_change_inputs(struct checking *c, enum input_set inputs, enum outlier outlier)
 {
+	const struct rig *rig = c->truth->rig;
+
 	c->verdict->blame = TRIAL_LAUNCH;
-	if ((inputs != c->truth->rig->inputs &&
-	     entrant_change_inputs(c->entrant, inputs, c->err) < 0) ||
-	    truth_reset(c->truth, c->err) < 0)
-		return failure(c->err);
-	for (unsigned poison = 0; poison < POISON_COUNT; poison++) {
-		if (call(c, poison) < 0 || truth_capture(c->truth, c->entrant, c->err) < 0)
-			return failure(c->err);
-		if (!truth_header(c->truth)->shows_poison && c->verdict->seconds > CHEAP_SECONDS)
-			break;
-	}
-	return truth_validate(c->truth, c->entrant, c->err);
-}
-
-/* Takes the first inputs whose outputs say something. At a nearby shape, any are better than none.
- */
-static int establish_truth(struct checking *c)
-{
-	struct rig *rig = c->truth->rig;
-	int status;
-
-	for (enum input_set inputs = INPUTS_USUAL; inputs < INPUTS_COUNT; inputs++) {
-		if (inputs != INPUTS_USUAL &&
-		    (!rig_has_inputs(rig, inputs) ||
-		     (inputs >= INPUTS_REDRAWN && c->verdict->seconds > CHEAP_SECONDS)))
-			continue;
-		if (capture_truth(c, inputs) < 0)
-			return failure(c->err);
-		status = self_test_outputs(c->truth, FEW_NONFINITE, c->err);
-		if (status != ERR_INPUT)
-			return status;
-	}
-	if (rig->inputs != INPUTS_USUAL && capture_truth(c, INPUTS_USUAL) < 0)
-		return failure(c->err);
-	status = self_test_outputs(c->truth, MOST_NONFINITE, c->err);
-	return status == ERR_INPUT && rig->is_nearby ? 0 : status;
+	return inputs == rig->inputs && outlier == rig->outlier
+		       ? 0
+		       : entrant_change_inputs(c->entrant, inputs, outlier, c->err);
 }
 
 /*
@@ -76,7 +36,8 @@ static int learn_limits(struct checking *c)
 	if (truth_compare(c->truth, c->entrant, 0, c->err) < 0)
 		return failure(c->err);
 	c->verdict->blame = TRIAL_LAUNCH;
-	return limits_compute(c->truth, c->entrant, c->err) < 0 ? failure(c->err) : call(c, 0);
+	return limits_compute(c->truth, c->entrant, c->err) < 0 ? failure(c->err)
+								: checking_call(c, 0);
 }
 
 /* Configs may have tolerances of their own. An empty file marks those that have passed. */
@@ -102,14 +63,13 @@ int check_first_call(struct truth *truth, struct entrant *entrant, struct verdic
 	struct checking c = { truth, entrant, verdict, .err = err };
 	struct rig *rig = truth->rig;
 
-	if (!truth_header(truth) && establish_truth(&c) < 0)
+	if ((!truth_header(truth) && establish_truth(&c) < 0) || check_outliers(&c) < 0)
 		return failure(err);
 	if (rig->for_reference)
 		return 0;
-	if (call(&c, 0) < 0 || rig_return_to_scratch(rig, err) < 0 ||
+	if (checking_call(&c, 0) < 0 ||
 	    (truth->limit_count > 0 && !truth->limits.bytes && learn_limits(&c) < 0) ||
-	    check_outputs(truth, entrant, 0, verdict, err) < 0 ||
-	    rig_return_to_scratch(rig, err) < 0)
+	    check_outputs(truth, entrant, 0, verdict, err) < 0)
 		return failure(err);
 	return rig->is_nearby ? 0 : test_tolerances_once(&c);
 }

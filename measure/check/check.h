@@ -14,7 +14,7 @@ struct verdict {
 
 /*
  * Makes a loaded entrant's first call, and judges it. If there is no truth yet, the entrant gives
- * it, and must be the rig's only one. ERR_INPUT means that this task's check could not fail.
+ * it, and must be the first of its race. ERR_INPUT means that this task's check could not fail.
  */
 int check_first_call(struct truth *truth, struct entrant *entrant, struct verdict *verdict,
 		     struct error *err);

@@ -17,10 +17,17 @@ enum input_set truth_inputs(const struct rig *rig)
 									      : INPUTS_USUAL;
 }
 
-static int map_part(const struct rig *rig, const char *suffix, struct truth_part *out,
+static char *path_of(const struct truth *truth, const char *suffix)
+{
+	static const char *const outliers[] = { "", ".high", ".low" };
+
+	return format_string("%s%s%s", truth->rig->truth_path, outliers[truth->outlier], suffix);
+}
+
+static int map_part(const struct truth *truth, const char *suffix, struct truth_part *out,
 		    struct error *err)
 {
-	autofree char *path = format_string("%s%s", rig->truth_path, suffix);
+	autofree char *path = path_of(truth, suffix);
 	autoclose int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 	struct stat status;
 	void *map;
@@ -38,10 +45,10 @@ static int map_part(const struct rig *rig, const char *suffix, struct truth_part
 	return 0;
 }
 
-static int save_part(const struct rig *rig, const char *suffix, const struct truth_part *part,
+static int save_part(const struct truth *truth, const char *suffix, const struct truth_part *part,
 		     struct error *err)
 {
-	autofree char *path = format_string("%s%s", rig->truth_path, suffix);
+	autofree char *path = path_of(truth, suffix);
 
 	if (!path)
 		return fail_memory(err);
@@ -69,7 +76,7 @@ bool truth_takes_limits(const struct truth *truth, size_t index)
 
 int truth_open(struct truth *truth, struct rig *rig, struct error *err)
 {
-	*truth = (struct truth){ .rig = rig };
+	*truth = (struct truth){ .rig = rig, .outlier = rig->outlier };
 	for (size_t i = 0; i < rig_arg_count(rig); i++) {
 		truth->offsets[i] = truth->set_bytes;
 		truth->first_limits[i] = truth->limit_count;
@@ -78,9 +85,9 @@ int truth_open(struct truth *truth, struct rig *rig, struct error *err)
 		if (truth_takes_limits(truth, i))
 			truth->limit_count += rig->buffers[i].count;
 	}
-	if (map_part(rig, "", &truth->outputs, err) < 0)
+	if (map_part(truth, "", &truth->outputs, err) < 0)
 		return failure(err);
-	return map_part(rig, LIMITS_SUFFIX, &truth->limits, err);
+	return map_part(truth, LIMITS_SUFFIX, &truth->limits, err);
 }
 
 void truth_close(struct truth *truth)
@@ -91,9 +98,9 @@ void truth_close(struct truth *truth)
 
 int truth_save(const struct truth *truth, struct error *err)
 {
-	if (save_part(truth->rig, "", &truth->outputs, err) < 0)
+	if (save_part(truth, "", &truth->outputs, err) < 0)
 		return failure(err);
-	return save_part(truth->rig, LIMITS_SUFFIX, &truth->limits, err);
+	return save_part(truth, LIMITS_SUFFIX, &truth->limits, err);
 }
 
 int truth_reset(struct truth *truth, struct error *err)

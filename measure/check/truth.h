@@ -23,6 +23,7 @@ struct truth_part {
 
 struct truth {
 	struct rig *rig;
+	enum outlier outlier;	   /* of the inputs that it is for */
 	struct truth_part outputs; /* the header, and then the sets */
 	struct truth_part limits;
 	size_t set_bytes, offsets[TASK_MAX_ARGS];
@@ -32,7 +33,7 @@ struct truth {
 /* The inputs that the rig's truth is for, or the usual if it has none yet. */
 enum input_set truth_inputs(const struct rig *rig);
 
-/* Maps the files of a filled rig, if there are any yet. */
+/* Maps the files for a filled rig's present inputs, if there are any yet. */
 int truth_open(struct truth *truth, struct rig *rig, struct error *err);
 void truth_close(struct truth *truth);
 /* Writes what is new. Only call it once the entrants that it came from have passed. */
