@@ -8,9 +8,9 @@ struct entries;
 
 /*
  * @list has entries from sharing_next(). One may leave out its "series" if the one before has the
- * same. ERR_INPUT says what is wrong, which includes a date far beyond @now, in Unix time.
+ * same. ERR_INPUT says what is wrong.
  */
-int entries_read(json_t *list, double now, struct entries **out, struct error *err);
+int entries_read(json_t *list, struct entries **out, struct error *err);
 void entries_free(struct entries *entries);
 
 /* Adds to *@trials the count of those that the store did not have. */

@@ -2,9 +2,6 @@
 #include "store/errands.h"
 #include "store/verdicts.h"
 
-/* Every member's numbers follow the highest that it has seen, so one must not use them all up. */
-#define MAX_SECONDS_AHEAD (366 * 86400.0)
-
 /* Such records are stored as they come, and so must be as plain as our own. */
 static int check_flat(const char *what, json_t *object, const char *except, struct error *err)
 {
@@ -121,7 +118,7 @@ static int read_body(struct record_reader *reader, struct entry *entry, struct e
 	}
 }
 
-static int read_entry(struct record_reader *reader, json_t *json, double now, struct entry *out,
+static int read_entry(struct record_reader *reader, json_t *json, struct entry *out,
 		      struct error *err)
 {
 	json_t *series = NULL, *bodies[ENTRY_KIND_COUNT] = { NULL };
@@ -138,9 +135,8 @@ static int read_entry(struct record_reader *reader, json_t *json, double now, st
 	if (json_read_fields(json, fields, ARRAY_SIZE(fields), err) < 0 ||
 	    (series && read_series(reader, series, &out->record, err) < 0))
 		return failure(err);
-	if (number < 1 || (double)(number >> TAG_BITS) / 1000 > now + MAX_SECONDS_AHEAD)
-		return fail_input(err,
-				  "its number is impossible, or its host's clock is far ahead");
+	if (number < 1)
+		return fail_input(err, "its number is impossible");
 	out->number = (uint64_t)number;
 	for (size_t i = 0; i < ENTRY_KIND_COUNT; i++) {
 		if (bodies[i]) {
@@ -157,7 +153,7 @@ static int read_entry(struct record_reader *reader, json_t *json, double now, st
 
 DEFINE_CLEANUP(struct entries, entries_free)
 
-int entries_read(json_t *list, double now, struct entries **out, struct error *err)
+int entries_read(json_t *list, struct entries **out, struct error *err)
 {
 	CLEANUP(entries_freep)
 	struct entries *entries =
@@ -174,7 +170,7 @@ int entries_read(json_t *list, double now, struct entries **out, struct error *e
 		if (i > 0)
 			entry->record = entry[-1].record;
 		entry->record.rank = (struct rank){ .tier = TIER_TRIAL };
-		if (read_entry(&entries->reader, json, now, entry, err) < 0)
+		if (read_entry(&entries->reader, json, entry, err) < 0)
 			return fail_at(err, "entries[%zu]", i);
 	}
 	*out = STEAL(entries);

@@ -79,7 +79,7 @@ static void deliver(struct store *from, struct store *to, struct random *random,
 		if (random_below(random, 100) < percent)
 			json_array_insert(list, random_below(random, json_array_size(list) + 1),
 					  entry);
-	assert_ok(entries_read(list, INFINITY, &entries, &test_error));
+	assert_ok(entries_read(list, &entries, &test_error));
 	assert_ok(store_write(to, apply, entries, &test_error));
 	entries_free(entries);
 }

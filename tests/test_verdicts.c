@@ -1,6 +1,4 @@
 /* Configs that are wrong, that vary or that were not checked nearby, and what may be served. */
-#include <math.h>
-
 #include "store/entries.h"
 #include "store/lookup.h"
 #include "store/sharing.h"
@@ -321,7 +319,7 @@ static size_t deliver(struct store *from, struct store *to)
 	while (sharing_next(&txn, &number, &entry) > 0)
 		json_array_insert_new(list, 0, entry);
 	txn_end(&txn);
-	assert_ok(entries_read(list, INFINITY, &entries, &test_error));
+	assert_ok(entries_read(list, &entries, &test_error));
 	assert_ok(store_write(to, apply, entries, &test_error));
 	entries_free(entries);
 	return json_array_size(list);

@@ -235,9 +235,8 @@ int bulletin_read(const char *bytes, size_t count, struct bulletin *out, struct 
 	json_array_foreach(out->reports, i, report)
 		if (check_report(report, err) < 0)
 			return fail_at(err, "reports[%zu]", i);
-	return entries_read(entries, INFINITY, &out->entries, err) < 0
-		       ? failure(err)
-		       : check_order(out, entries, err);
+	return entries_read(entries, &out->entries, err) < 0 ? failure(err)
+							     : check_order(out, entries, err);
 }
 
 void bulletin_free(struct bulletin *bulletin)

@@ -209,7 +209,7 @@ static int check_entry(const struct fleet *fleet, json_t *entry, size_t bytes, s
 {
 	autojson *list = json_pack("[O]", entry);
 	struct entries *checked = NULL;
-	int status = list ? entries_read(list, INFINITY, &checked, err) : fail_memory(err);
+	int status = list ? entries_read(list, &checked, err) : fail_memory(err);
 
 	entries_free(checked);
 	if (status == 0 && bytes + ENVELOPE_BYTES > fleet->max_bytes)
