@@ -87,14 +87,19 @@ static int probe(struct engine *engine, const struct device *device, const char 
 	return status;
 }
 
+static const char *test_kernel(const char *backend)
+{
+	if (streq(backend, CPU_DEVICE))
+		return "#include <stdint.h>\nvoid probe(int32_t *y) { *y = 1; }\n";
+	if (streq(backend, "cuda"))
+		return "__global__ void probe(int *y) { *y = 1; }\n";
+	return "kernel void probe(global int *y) { *y = 1; }\n";
+}
+
 int probe_device(struct engine *engine, const struct device *device,
 		 const struct patience *patience, struct error *err)
 {
-	return probe(engine, device,
-		     streq(device->backend, CPU_DEVICE)
-			     ? "#include <stdint.h>\nvoid probe(int32_t *y) { *y = 1; }\n"
-			     : "kernel void probe(global int *y) { *y = 1; }\n",
-		     patience, err);
+	return probe(engine, device, test_kernel(device->backend), patience, err);
 }
 
 int probe_confinement(struct engine *engine, const struct device *cpu,

@@ -79,7 +79,8 @@ static struct ran tune_with_faults(const char *faults, const char *device)
 	write_task(
 		"t",
 		format("'backend': 'cuda', 'entry': 'f', 'global': [1], 'params': {'FAULT': [%s]}, "
-		       "'args': [{'name': 'y', 'type': 'int32', 'size': 1, 'access': 'readwrite'}]",
+		       "'args': [{'name': 'y', 'type': 'int32', 'size': 1, 'access': 'readwrite', "
+		       "'constant': true}]",
 		       faults),
 		"__device__ int FAULT;\n__global__ void f(int *y) { *y = FAULT++; }");
 	return run("autotune tune t.json --strategy exhaustive --trial-timeout 2s --budget 10m "
@@ -102,6 +103,13 @@ static void a_kernels_fault_costs_one_trial_and_the_cards_costs_none(STATE)
 	job = tune_with_faults("'meets_bad_memory'", "cuda:0").json;
 	assert_string_equal(statuses_of(job), "");
 	assert_contains(string_at(job, "error.message"), "error 214");
+}
+
+/* The stand-in runs nothing, so the check of the result is as far as a kernel can get. */
+static void doctors_kernel_compiles_and_starts(STATE)
+{
+	use_stand_in();
+	assert_contains(run("autotune doctor").out, "Stand-in: a test kernel failed as wrong");
 }
 
 static void release_device(void *device)
@@ -234,6 +242,7 @@ int main(void)
 		TEST(with_no_toolkit_everything_else_works),
 		TEST(each_fault_of_a_driver_is_told_apart),
 		TEST(a_kernels_fault_costs_one_trial_and_the_cards_costs_none),
+		TEST(doctors_kernel_compiles_and_starts),
 		TEST(the_fill_kernel_compiles_for_each_generation),
 		TEST(entries_and_symbols_may_have_cpp_names),
 		TEST(the_toolkits_headers_and_nvccs_options_are_taken),
