@@ -84,6 +84,14 @@ static int take_seat(const json_t *request, const struct opening *opening, struc
 		streq(opening->device->backend, CPU_DEVICE) ? opening->threads : SIZE_MAX, err);
 }
 
+/* NVIDIA's OpenCL is a layer over the driver that CUDA uses. */
+static bool uses_cuda(const struct device *device)
+{
+	return streq(device->backend, "cuda") ||
+	       (!device->uses_host_cores &&
+		(strstr(device->driver, "NVIDIA") || strstr(device->name, "NVIDIA")));
+}
+
 static int confine_session(struct session *session, const json_t *terms, const char *compiler,
 			   struct error *err)
 {
@@ -97,7 +105,7 @@ static int confine_session(struct session *session, const json_t *terms, const c
 		.hidden = json_object_get(terms, "hidden"),
 		.memory_bytes = memory_bytes > 0 ? memory_bytes : host_memory_bytes(),
 		.uses_driver = station->backend != &cpu_backend,
-		.uses_cuda = streq(station->backend->name, "cuda"),
+		.uses_cuda = station->backend != &cpu_backend && uses_cuda(session->device),
 	};
 
 	session->is_confined = true;

@@ -8,8 +8,7 @@ tests_libharness_la_SOURCES = \
 	tests/script.h tests/tvm_log.h tests/web_server.c tests/web_server.h \
 	tests/filled_store.c tests/filled_store.h tests/users.c tests/users.h \
 	tests/members.c tests/members.h
-tests_libharness_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) \
-	-DTOP_SRCDIR='"$(abs_top_srcdir)"' -DTOP_BUILDDIR='"$(abs_top_builddir)"'
+tests_libharness_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 
 # The slowest come first, so that a parallel run ends sooner.
 check_PROGRAMS =

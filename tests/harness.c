@@ -81,14 +81,24 @@ char *format(const char *pattern, ...)
 	return string;
 }
 
-const char *source_path(const char *relative)
-{
-	return format("%s/%s", TOP_SRCDIR, relative);
-}
-
+/* A test program lies in the build's tests/, so a build or a bundle can be moved. */
 const char *build_path(const char *relative)
 {
-	return format("%s/%s", TOP_BUILDDIR, relative);
+	char *program = keep_until_end(realpath("/proc/self/exe", NULL), free);
+	char *tests = NULL;
+
+	for (char *next = program; (next = strstr(next, "/tests/")); next++)
+		tests = next;
+	expect(tests, "%s is in no folder called tests", program);
+	return format("%.*s/%s", (int)(tests - program), program, relative);
+}
+
+const char *source_path(const char *relative)
+{
+	char *root = realpath(build_path("built-in-tasks/.."), NULL);
+
+	expect(root, "%s is missing: run make", build_path("built-in-tasks"));
+	return format("%s/%s", (char *)keep_until_end(root, free), relative);
 }
 
 const char *corpus_path(const char *relative)
@@ -146,7 +156,7 @@ int sandbox_enter(STATE)
 	if (!mkdtemp(sandbox.dir) || chmod(sandbox.dir, 0755) < 0 || chdir(sandbox.dir) < 0)
 		return -1;
 	borrow_environment();
-	setenv("PATH", format("%s:%s", TOP_BUILDDIR, getenv("PATH")), 1);
+	setenv("PATH", format("%s:%s", build_path(""), getenv("PATH")), 1);
 	setenv("HOME", sandbox.dir, 1);
 	setenv("AUTOTUNE_STORE", "store", 1);
 	setenv("AUTOTUNE_CONFIG", format("%s/test.conf", sandbox.dir), 1);
@@ -159,11 +169,9 @@ int sandbox_enter(STATE)
 	       1);
 	setenv("UBSAN_OPTIONS",
 	       format("log_path='%s/outbox/sanitizer':print_stacktrace=1", sandbox.dir), 1);
-	/*
-	 * PoCL alone, whatever else is installed, with a cache that saves each test a few builds.
-	 */
-	setenv("OCL_ICD_VENDORS", POCL_ICD, 1);
-	setenv("POCL_CACHE_DIR", TOP_BUILDDIR "/tests/pocl-cache", 1);
+	/* One OpenCL driver alone. PoCL's cache saves each test a few builds. */
+	setenv("OCL_ICD_VENDORS", env_value("TEST_ICD") ? env_value("TEST_ICD") : POCL_ICD, 1);
+	setenv("POCL_CACHE_DIR", build_path("tests/pocl-cache"), 1);
 	unsetenv("AUTOTUNE_SOCKET");
 	unsetenv("AUTOTUNE_CC");
 	unsetenv("CC");

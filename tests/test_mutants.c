@@ -77,7 +77,6 @@ static const struct task *draw_task(struct random *random, const struct type *ty
 				    const struct kind *kind, bool has_reference)
 {
 	const char *source = read_file(source_path("tests/mutants.cl"));
-	const char *helper = streq(current_backend(), "cuda") ? "static __device__" : "static";
 	bool in_place = random_below(random, 2),
 	     is_offset = kind->is_offset && random_below(random, 2);
 	double offset = is_offset ? random_between(random, 0.5, type->most_offset) : 0;
@@ -105,8 +104,7 @@ static const struct task *draw_task(struct random *random, const struct type *ty
 		       (int)random_between(random, 100, (double)kind->most_elements), VARIANT_COUNT,
 		       FAULT_COUNT, kind - kinds, (int)random_below(random, 70), rate, in_place,
 		       buffer, type->name, buffer, in_place ? "readwrite" : "write", buffer),
-		format("%s#define %s\n#define HELPER %s\n#define ENTRY candidate\n%s", includes,
-		       type->macro, helper, source),
+		format("%s#define %s\n#define ENTRY candidate\n%s", includes, type->macro, source),
 		has_reference ? format("%s#define %s\n#define KERNEL\n#define GLOBAL\n#define "
 				       "HELPER static\n#define ENTRY reference\n%s",
 				       includes, type->macro, source)

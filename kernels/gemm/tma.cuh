@@ -3,7 +3,7 @@
 
 #include "../common/shared.cuh"
 
-struct alignas(64) tensor_map {
+struct alignas(128) tensor_map {
 	unsigned long long opaque[16];
 };
 
@@ -88,6 +88,8 @@ INLINE void start_box(void *to, const tensor_map *map, int product, int line, in
 }
 
 #ifndef __CUDACC_RTC__
+
+static_assert(alignof(tensor_map) >= alignof(CUtensorMap), "the driver fills one in place");
 
 /* Of @count dense matrices of 16-bit elements, in swizzled boxes of @box x @box. */
 static cudaError_t make_map(const void *values, size_t inner, size_t outer, size_t count,

@@ -66,7 +66,7 @@ extern struct cuda_api {
 	COMPILER_FUNCTIONS(POINTER_TO)
 } api;
 
-/* $AUTOTUNE_CUDA_DIR, or else the toolkit that we were built with. */
+/* $AUTOTUNE_CUDA_DIR, or else the first that exists of the build's, nvcc's and the usual one. */
 const char *cuda_toolkit(void);
 /* Call these from one thread. ERR_NOT_FOUND says what is missing. */
 int cuda_load_runtime(struct error *err);

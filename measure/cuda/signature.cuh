@@ -17,6 +17,12 @@ template <class autotune_T> struct autotune_parameter<autotune_T *> {
 template <class autotune_T>
 struct autotune_parameter<const autotune_T *> : autotune_parameter<autotune_T *> {
 };
+template <class autotune_T>
+struct autotune_parameter<volatile autotune_T *> : autotune_parameter<autotune_T *> {
+};
+template <class autotune_T>
+struct autotune_parameter<const volatile autotune_T *> : autotune_parameter<autotune_T *> {
+};
 
 template <int autotune_N, class... autotune_T> struct autotune_nth : autotune_parameter<char> {
 };

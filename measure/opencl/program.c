@@ -182,8 +182,9 @@ int opencl_load(struct context *context, const char *path, const struct call *ca
 	program->cl = clCreateProgramWithBinary(
 		context->cl, 1, &context->id, &binary.length,
 		&(const unsigned char *){ (unsigned char *)binary.data }, NULL, &code);
+	/* NULL stands for the options that made the binary. Any others have no defined effect. */
 	if (code == CL_SUCCESS)
-		code = clBuildProgram(program->cl, 1, &context->id, "", NULL, NULL);
+		code = clBuildProgram(program->cl, 1, &context->id, NULL, NULL, NULL);
 	status = opencl_check(code, ERR_CANDIDATE, "cannot load the binary", err);
 	for (size_t i = 0; i < count && status == 0; i++)
 		status = load_kernel(context, program, &calls[i], err);
@@ -212,8 +213,9 @@ static cl_int set_operand(cl_kernel kernel, cl_uint index, const struct operand 
 	return clSetKernelArg(kernel, index, operand->type->bits / 8, &operand->scalar);
 }
 
+/* @gate, if there is one, is an event to wait for. */
 static int enqueue(struct context *context, cl_kernel kernel, const struct call *call,
-		   cl_event *event, struct error *err)
+		   const cl_event *gate, cl_event *event, struct error *err)
 {
 	const struct launch *launch = &call->launch;
 
@@ -225,8 +227,8 @@ static int enqueue(struct context *context, cl_kernel kernel, const struct call 
 	}
 	return opencl_check(clEnqueueNDRangeKernel(context->queue, kernel, (cl_uint)launch->dims,
 						   NULL, launch->global,
-						   launch->local[0] > 0 ? launch->local : NULL, 0,
-						   NULL, event),
+						   launch->local[0] > 0 ? launch->local : NULL,
+						   gate != NULL, gate, event),
 			    ERR_CANDIDATE, launch->entry, err);
 }
 
@@ -278,21 +280,40 @@ int opencl_start(struct context *context, struct program *program, const struct 
 		 size_t count, struct error *err)
 {
 	for (size_t i = 0; i < count; i++)
-		if (enqueue(context, program->kernels[calls[i].index], &calls[i], NULL, err) < 0)
+		if (enqueue(context, program->kernels[calls[i].index], &calls[i], NULL, NULL, err) <
+		    0)
 			return failure(err);
 	return 0;
+}
+
+/* No kernel starts until all are queued, so the host's delay between them is not timed. */
+static int enqueue_together(struct context *context, struct program *program,
+			    const struct call *calls, size_t count, cl_event *events,
+			    struct error *err)
+{
+	cl_int code;
+	cl_event gate = clCreateUserEvent(context->cl, &code);
+	int status = 0;
+
+	if (opencl_check(code, ERR_FAILED, "cannot make an event", err) < 0)
+		return failure(err);
+	for (size_t i = 0; i < count && status == 0; i++)
+		status = enqueue(context, program->kernels[calls[i].index], &calls[i],
+				 i == 0 ? &gate : NULL, &events[i], err);
+	code = clSetUserEventStatus(gate, CL_COMPLETE);
+	clReleaseEvent(gate);
+	return status < 0 ? status
+			  : opencl_check(code, ERR_FAILED, "cannot start the kernels", err);
 }
 
 int opencl_run(struct context *context, struct program *program, const struct call *calls,
 	       size_t count, double *seconds, struct error *err)
 {
 	cl_event events[TASK_MAX_LAUNCHES] = { 0 };
-	int status = 0;
+	int status = enqueue_together(context, program, calls, count, events, err);
 
 	for (size_t i = 0; i < count && status == 0; i++) {
-		status = enqueue(context, program->kernels[calls[i].index], &calls[i], &events[i],
-				 err);
-		if (status == 0 && !program->has_run[calls[i].index])
+		if (!program->has_run[calls[i].index])
 			sit_out_late_compile(context, events[i]);
 		program->has_run[calls[i].index] = true;
 	}
