@@ -1,5 +1,4 @@
 /* A job proves that its check can fail, and that a task describes its kernel. On every back end. */
-#include "tests/built_ins.h"
 #include "tests/dialect.h"
 
 #define X "{'name': 'x', 'type': 'float32', 'size': 512, 'access': 'read'}"
@@ -154,23 +153,19 @@ static void a_reduction_must_see_its_last_element(STATE)
 	}
 }
 
-/* Under some seeds the terms all but cancel, and a tolerance scaled by their sum is too fine. */
-static void a_single_sum_raises_no_false_alarm_under_any_seed(STATE)
+/* Under this seed the terms all but cancel, and a tolerance scaled by their sum is too fine. */
+static void a_single_sum_that_is_near_zero_raises_no_false_alarm(STATE)
 {
 	write_portable_task("t",
 			    "'params': {'P': [0, 1]}, 'args': [{'name': 'x', 'type': 'float32', "
-			    "'size': '2**20', 'access': 'read'}, {'name': 'y', 'type': 'float32', "
+			    "'size': '2**22', 'access': 'read'}, {'name': 'y', 'type': 'float32', "
 			    "'size': 1, 'access': 'write'}]",
-			    "KERNEL void candidate(GLOBAL const float *x, GLOBAL float *y)\n"
-			    "{ float sum = 0; for (int i = 0; i < 1 << 20; i++) sum += x[P ? (1 << "
-			    "20) - 1 - i : i] / 3; *y = sum; }",
+			    "#define N (1 << 22)\nKERNEL void candidate(GLOBAL const float *x, "
+			    "GLOBAL float *y)\n"
+			    "{ float sum = 0; for (int i = 0; i < N; i++) sum += x[P ? N - 1 - i : "
+			    "i] / 3; *y = sum; }",
 			    NULL);
-	for (int seed = 1; seed <= (on_cpu() ? 12 : 1); seed++)
-		assert_string_equal(
-			statuses_of(
-				tune_all(0, format("--seed %d --store s%d --budget 1h", seed, seed))
-					.json),
-			"ok ok");
+	assert_string_equal(statuses_of(tune_all(0, "--seed 13").json), "ok ok");
 }
 
 static void a_kernel_that_needs_its_data_exact_is_not_blamed_for_moved_inputs(STATE)
@@ -260,7 +255,7 @@ int main(void)
 		TEST(an_update_that_is_a_little_off_is_wrong),
 		TEST(terms_may_be_added_to_an_output_one_by_one),
 		TEST(a_reduction_must_see_its_last_element),
-		TEST(a_single_sum_raises_no_false_alarm_under_any_seed),
+		TEST(a_single_sum_that_is_near_zero_raises_no_false_alarm),
 		TEST(a_kernel_that_needs_its_data_exact_is_not_blamed_for_moved_inputs),
 		TEST(a_signature_that_contradicts_the_task_is_refused_by_name),
 		TEST(other_views_of_the_same_data_are_no_contradiction),

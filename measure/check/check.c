@@ -60,10 +60,10 @@ static int test_tolerances_once(const struct checking *c)
 int check_first_call(struct truth *truth, struct entrant *entrant, struct verdict *verdict,
 		     struct error *err)
 {
-	struct checking c = { truth, entrant, verdict, .err = err };
+	struct checking c = { truth, entrant, verdict, !truth_header(truth), err };
 	struct rig *rig = truth->rig;
 
-	if ((!truth_header(truth) && establish_truth(&c) < 0) || check_outliers(&c) < 0)
+	if ((c.gives_truth && establish_truth(&c) < 0) || check_outliers(&c) < 0)
 		return failure(err);
 	if (rig->for_reference)
 		return 0;

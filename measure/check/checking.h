@@ -7,6 +7,7 @@ struct checking {
 	struct truth *truth;
 	struct entrant *entrant;
 	struct verdict *verdict;
+	bool gives_truth; /* as there was none */
 	struct error *err;
 };
 

@@ -47,7 +47,7 @@ static int check_outlier(struct checking *c, enum outlier outlier)
 	if (checking_change_inputs(c, rig->inputs, outlier) < 0 ||
 	    truth_open(&truth, rig, c->err) < 0 || checking_call(c, 0) < 0)
 		return failure(c->err);
-	if (c->truth->outputs.is_saved && truth_header(&truth))
+	if (!c->gives_truth && truth_header(&truth))
 		return compare_summaries(c, &truth);
 	if (truth_reset(&truth, c->err) < 0 || truth_capture(&truth, c->entrant, c->err) < 0)
 		return failure(c->err);
