@@ -1,13 +1,12 @@
 if HAVE_CMOCKA
 check_LTLIBRARIES = tests/libharness.la
 tests_libharness_la_SOURCES = \
-	tests/built_ins.c tests/built_ins.h tests/cards.c tests/cards.h \
-	tests/dialect.c tests/dialect.h tests/fixtures.c tests/gated.c tests/gated.h \
-	tests/harness.c tests/harness.h tests/in_process.c tests/in_process.h \
-	tests/outcomes.c tests/outcomes.h tests/records.c tests/records.h tests/script.c \
-	tests/script.h tests/tvm_log.h tests/web_server.c tests/web_server.h \
-	tests/filled_store.c tests/filled_store.h tests/users.c tests/users.h \
-	tests/members.c tests/members.h
+	tests/built_ins.c tests/built_ins.h tests/cards.c tests/cards.h tests/dialect.c \
+	tests/dialect.h tests/filled_store.c tests/filled_store.h tests/fixtures.c tests/gated.c \
+	tests/gated.h tests/harness.c tests/harness.h tests/in_process.c tests/in_process.h \
+	tests/members.c tests/members.h tests/outcomes.c tests/outcomes.h tests/records.c \
+	tests/records.h tests/script.c tests/script.h tests/staleness.c tests/staleness.h \
+	tests/tvm_log.h tests/users.c tests/users.h tests/web_server.c tests/web_server.h
 tests_libharness_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 
 # The slowest come first, so that a parallel run ends sooner.
@@ -16,12 +15,14 @@ if HAVE_ONNX
 check_PROGRAMS += tests/test_conformance tests/test_random_models
 endif
 if HAVE_NATS
-check_PROGRAMS += tests/test_fleet tests/test_fleet_faults tests/test_fleet_access
+check_PROGRAMS += tests/test_fleet tests/test_fleet_faults tests/test_fleet_access \
+	tests/test_fleet_history
+EXTRA_tests_test_fleet_history_DEPENDENCIES = autotuned-fake-clock
 tests_test_fleet_access_SOURCES = tests/test_fleet_access.c daemon/fleet/wish.c
 tests_test_fleet_access_LDADD = $(LDADD) $(NATS_LIBS)
 endif
 check_PROGRAMS += \
-	tests/test_conv2d \
+	tests/test_conv2d tests/test_checking tests/test_nearby tests/test_mutants \
 	tests/test_gemm tests/test_measuring tests/test_jobs tests/test_cpu tests/test_daemon \
 	tests/test_expr tests/test_fill tests/test_get tests/test_install tests/test_racing \
 	tests/test_store tests/test_target tests/test_task tests/test_tuner tests/test_packages \
@@ -32,8 +33,10 @@ check_PROGRAMS += \
 	tests/test_damage tests/test_upkeep tests/test_service tests/test_settings \
 	tests/test_access tests/test_limits tests/test_metrics tests/test_queue tests/test_lane \
 	tests/test_properties tests/test_parser_limits tests/test_filters tests/test_traits \
-	tests/test_frozen tests/test_sharing tests/test_memo tests/test_checking tests/test_mutants \
-	tests/test_nearby
+	tests/test_frozen tests/test_sharing tests/test_memo \
+	tests/test_dependencies tests/test_compilers tests/test_printed_code tests/test_figure \
+	tests/test_verdicts tests/test_old_stores tests/test_store_growth tests/test_outputs \
+	tests/test_privacy tests/test_clock_jumps
 if HAVE_OPENCL
 check_PROGRAMS += tests/test_opencl
 endif
@@ -46,7 +49,8 @@ endif
 if HAVE_ONNX
 check_PROGRAMS += \
 	tests/test_run tests/test_fast_run tests/test_concat tests/test_model_files \
-	tests/test_passes tests/test_arrays tests/test_array_results tests/test_examples
+	tests/test_passes tests/test_arrays tests/test_array_results tests/test_examples \
+	tests/test_rounding tests/test_kernel_cache
 endif
 TESTS = $(check_PROGRAMS)
 LDADD = tests/libharness.la libmeasure.la libtuner.la libstore.la libcore.la $(CMOCKA_LIBS) \
@@ -56,6 +60,7 @@ tests_test_install_CPPFLAGS = $(AM_CPPFLAGS) -DPREFIX='"$(prefix)"' -DCOMPILER='
 tests_test_install_LDADD = libautotune.la $(LDADD)
 tests_test_filters_LDADD = libautotune.la $(LDADD)
 tests_test_properties_LDADD = tests/libfuzzed.la libask.la $(LDADD)
+tests_test_figure_SOURCES = tests/test_figure.c client/figure.c
 tests_test_lane_SOURCES = tests/test_lane.c daemon/lane.c
 tests_test_memo_SOURCES = tests/test_memo.c daemon/memo.c
 tests_test_limits_SOURCES = tests/test_limits.c daemon/quota.c
@@ -76,9 +81,11 @@ tests_test_cuda_models_LDADD = $(MODELS_LDADD)
 tests_test_examples_LDADD = $(MODELS_LDADD)
 tests_test_fast_run_LDADD = $(MODELS_LDADD)
 tests_test_fleet_LDADD = $(MODELS_LDADD)
+tests_test_kernel_cache_LDADD = $(MODELS_LDADD)
 tests_test_model_files_LDADD = $(MODELS_LDADD)
 tests_test_passes_LDADD = $(MODELS_LDADD)
 tests_test_random_models_LDADD = $(MODELS_LDADD)
+tests_test_rounding_LDADD = $(MODELS_LDADD)
 tests_test_run_LDADD = $(MODELS_LDADD)
 else
 tests_test_fleet_LDADD = $(LDADD)
@@ -89,6 +96,8 @@ EXTRA_PROGRAMS += autotuned-fake-clock
 autotuned_fake_clock_SOURCES = $(autotuned_SOURCES) tests/fake_clock.c
 autotuned_fake_clock_LDADD = $(autotuned_LDADD)
 autotuned_fake_clock_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=clock_gettime,--wrap=pthread_cond_clockwait
+EXTRA_tests_test_clock_jumps_DEPENDENCIES = autotuned-fake-clock
+EXTRA_tests_test_jobs_DEPENDENCIES = autotuned-fake-clock
 EXTRA_tests_test_limits_DEPENDENCIES = autotuned-fake-clock
 EXTRA_tests_test_queue_DEPENDENCIES = autotuned-fake-clock
 EXTRA_tests_test_upkeep_DEPENDENCIES = autotuned-fake-clock
