@@ -195,7 +195,6 @@ int command_invoke(const struct command *command, int argc, char **argv,
 	if (parse(command, argc, argv, invocation, err) < 0 ||
 	    overwrite_check("/dev/stdout", true, err) < 0)
 		return failure(err);
-	overwrite_track_inputs();
 	if (!invocation->options[OPTION_HELP])
 		return command->run(invocation, err);
 	text_printf(&invocation->output, "Usage: autotune %s %s\n\n%s.\n\n", command->name,

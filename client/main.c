@@ -1,5 +1,6 @@
 /* autotune. Makefiles run it thousands of times, so it links nothing that is slow to load. */
 #include "client/command.h"
+#include "core/overwrite.h"
 #include "core/paths.h"
 
 static const struct command *const commands[] = {
@@ -75,5 +76,6 @@ int main(int argc, char **argv)
 	struct invocation invocation = { 0 };
 	struct error err;
 
+	overwrite_track_inputs();
 	return invocation_end(&invocation, run(argc, argv, &invocation, &err), &err);
 }

@@ -1,6 +1,7 @@
 /* autotune-run, which `autotune run` becomes. The model runs here, and never in the daemon. */
 #include "core/clock.h"
 #include "core/log.h"
+#include "core/overwrite.h"
 #include "graph/dot.h"
 #include "graph/run/report.h"
 
@@ -138,6 +139,7 @@ int main(int argc, char **argv)
 					 .own_option_count = run_option_count };
 	struct error err;
 
+	overwrite_track_inputs();
 	return invocation_end(&invocation,
 			      command_invoke(&run_command, argc - 1, argv + 1, &invocation, &err),
 			      &err);
