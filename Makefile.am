@@ -177,14 +177,14 @@ EXTRA_libautotune_la_DEPENDENCIES = client/libautotune.sym
 dist_man_MANS = man/autotune.1 man/autotune-run.1 man/libautotune.3 man/autotuned.8
 nobase_dist_doc_DATA = \
 	CHANGELOG.md README.md docs/answers.md docs/architecture.md docs/benchmarks.md \
-	docs/builds.md docs/checking.md docs/conv2d.md docs/cuda.md docs/external.md \
-	docs/fleet.md docs/fuzzing.md docs/gemm.md docs/http.md docs/limits.md docs/measuring.md \
-	docs/metrics.md docs/models.md docs/openapi.json docs/packages.md docs/recordings.md \
-	docs/report.md docs/report.png docs/search.md docs/security.md docs/service.md \
-	docs/t1.md docs/targets.md docs/tasks.md docs/upkeep.md examples/ask_tell.py \
-	examples/lookup.c examples/saxpy/CMakeLists.txt examples/saxpy/Makefile \
-	examples/saxpy/main.c examples/saxpy/reference.c examples/saxpy/saxpy.c \
-	examples/saxpy/saxpy.json
+	docs/builds.md docs/bundle.md docs/checking.md docs/conv2d.md docs/cuda.md \
+	docs/external.md docs/fleet.md docs/fuzzing.md docs/gemm.md docs/http.md docs/limits.md \
+	docs/measuring.md docs/metrics.md docs/models.md docs/openapi.json docs/packages.md \
+	docs/recordings.md docs/report.md docs/report.png docs/search.md docs/security.md \
+	docs/service.md docs/t1.md docs/targets.md docs/tasks.md docs/upkeep.md \
+	examples/ask_tell.py examples/lookup.c examples/saxpy/CMakeLists.txt \
+	examples/saxpy/Makefile examples/saxpy/main.c examples/saxpy/reference.c \
+	examples/saxpy/saxpy.c examples/saxpy/saxpy.json
 
 # How programs in the build tree find the built-in tasks.
 all-local: built-in-tasks
@@ -201,4 +201,3 @@ include graph/Makefile.inc
 include bench/Makefile.inc
 include tests/fuzz/Makefile.inc
 include tests/Makefile.inc
-include make/bundle.inc

@@ -45,9 +45,10 @@ static int gather(struct marshal *marshal, const struct race *race, const struct
 			out->outcomes[i] = built.outcome;
 			return 0;
 		}
-		if (i == 0 && task_builds_per_shape(workload->task))
+		if (i == 0 && !race->nearby && task_builds_per_shape(workload->task))
 			marshal->measurer.nearby_costs.build_seconds =
-				built.seconds / (double)marshal->measurer.batch;
+				built.seconds / (double)marshal->measurer.batch +
+				marshal->reference.built.seconds;
 		if (json_push(entrants, entrant_to_json(workload, &race->entrants[i], &built),
 			      err) < 0)
 			return failure(err);

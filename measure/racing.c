@@ -198,7 +198,7 @@ static int run(struct racing *r, const char *const *paths)
 {
 	double start = clock_now();
 
-	if (truth_open(&r->truth, r->rig, r->err) < 0)
+	if (truth_open(&r->truth, r->rig, OUTLIER_NONE, r->err) < 0)
 		return failure(r->err);
 	for (size_t i = 0; i < r->race->count; i++)
 		if (admit(r, i, paths[i]) < 0 || rig_return_to_scratch(r->rig, r->err) < 0)

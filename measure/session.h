@@ -17,7 +17,7 @@ struct session {
 int session_serve(struct session *session, json_t *request, json_t **reply, struct error *err);
 int session_open(struct session *session, json_t *request, json_t **reply, struct error *err);
 /* Goes over to another shape of the task, for checks there. NULL is the one that it opened with. */
-int session_set_shape(struct session *session, json_t *shape, struct error *err);
+int session_set_shape(struct session *session, json_t *json, struct error *err);
 /* True if the daemon must end this worker, and with it whatever the job's code left running. */
 bool session_is_spent(const struct session *session);
 void session_free(struct session *session);

@@ -1,12 +1,13 @@
 if HAVE_CMOCKA
 check_LTLIBRARIES = tests/libharness.la
 tests_libharness_la_SOURCES = \
-	tests/built_ins.c tests/built_ins.h tests/cards.c tests/cards.h tests/dialect.c \
-	tests/dialect.h tests/filled_store.c tests/filled_store.h tests/fixtures.c tests/gated.c \
-	tests/gated.h tests/harness.c tests/harness.h tests/in_process.c tests/in_process.h \
-	tests/members.c tests/members.h tests/outcomes.c tests/outcomes.h tests/records.c \
-	tests/records.h tests/script.c tests/script.h tests/staleness.c tests/staleness.h \
-	tests/tvm_log.h tests/users.c tests/users.h tests/web_server.c tests/web_server.h
+	tests/built_ins.c tests/built_ins.h tests/cards.c tests/cards.h tests/compiling.c \
+	tests/compiling.h tests/dialect.c tests/dialect.h tests/filled_store.c \
+	tests/filled_store.h tests/fixtures.c tests/gated.c tests/gated.h tests/harness.c \
+	tests/harness.h tests/in_process.c tests/in_process.h tests/members.c tests/members.h \
+	tests/outcomes.c tests/outcomes.h tests/records.c tests/records.h tests/script.c \
+	tests/script.h tests/staleness.c tests/staleness.h tests/tvm_log.h tests/users.c \
+	tests/users.h tests/web_server.c tests/web_server.h
 tests_libharness_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 
 # The slowest come first, so that a parallel run ends sooner.
@@ -33,15 +34,15 @@ check_PROGRAMS += \
 	tests/test_damage tests/test_upkeep tests/test_service tests/test_settings \
 	tests/test_access tests/test_limits tests/test_metrics tests/test_queue tests/test_lane \
 	tests/test_properties tests/test_parser_limits tests/test_filters tests/test_traits \
-	tests/test_frozen tests/test_sharing tests/test_memo \
+	tests/test_frozen tests/test_sharing tests/test_memo tests/test_gpu_confinement \
 	tests/test_dependencies tests/test_compilers tests/test_printed_code tests/test_figure \
 	tests/test_verdicts tests/test_old_stores tests/test_store_growth tests/test_outputs \
 	tests/test_privacy tests/test_clock_jumps
 if HAVE_OPENCL
-check_PROGRAMS += tests/test_opencl
+check_PROGRAMS += tests/test_opencl tests/test_opencl_launches
 endif
 if HAVE_CUDA
-check_PROGRAMS += tests/test_cuda_kernels tests/test_cuda tests/test_gpu
+check_PROGRAMS += tests/test_cuda_kernels tests/test_cuda tests/test_cuda_signatures tests/test_gpu
 if HAVE_ONNX
 check_PROGRAMS += tests/test_cuda_models
 endif
@@ -106,6 +107,28 @@ check-local:
 	@echo 'The tests need cmocka; install it and run configure again.' >&2; exit 1
 endif
 
+# What scripts/test-gpu runs. scripts/bundle reads the list.
+gpu_programs =
+if HAVE_CMOCKA
+if HAVE_CUDA
+gpu_programs += \
+	tests/test_checking tests/test_conv2d tests/test_cuda_kernels tests/test_fill \
+	tests/test_gemm tests/test_gpu tests/test_measuring tests/test_mutants tests/test_nearby \
+	tests/test_racing
+if HAVE_ONNX
+gpu_programs += tests/test_cuda_models
+endif
+endif
+endif
+if HAVE_CUDA_PEERS
+gpu_programs += bench/cublas-race bench/cudnn-race
+endif
+
+.PHONY: gpu-programs
+gpu-programs: $(gpu_programs)
+	@echo $(gpu_programs)
+
 clean-local:
 	rm -rf tests/kernel-cache tests/pocl-cache
 EXTRA_DIST += tests/cuda_stand_in.c tests/mutants.cl tests/escapes.c tests/frozen tests/full-disk tests/guest
+EXTRA_DIST += bench/with-cuda-libraries tests/bundle-checks

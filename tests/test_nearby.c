@@ -50,7 +50,7 @@ static void a_sound_config_is_lent_through_its_whole_reach(STATE)
 static void a_config_that_is_right_only_by_luck_keeps_to_its_shape(STATE)
 {
 	static const char *const faults[] = {
-		"n % 8",      "m != n",	     "m * n > 2048", "SHAPE_M < 17",
+		"n % 8",      "m != n",	     "m * n > 2048", "SHAPE_M < 20",
 		"n % 4 == 2", "n % 16 == 8", "m == 64",
 	};
 	size_t count = streq(current_backend(), "cpu") ? ARRAY_SIZE(faults) : 2;
@@ -92,7 +92,7 @@ static const char *shapes_for(const char *fields)
 					   "", "llvm");
 	const char *list = "";
 
-	for (size_t pattern = 0; pattern < NEARBY_MAIN_PATTERNS; pattern++) {
+	for (size_t pattern = 0; pattern < NEARBY_MAIN_PATTERNS + 2; pattern++) {
 		struct nearby_shape shape;
 
 		assert_ok(nearby_shape_find(own, &(struct config){ 0 }, pattern, 4, &shape,
@@ -108,13 +108,13 @@ static const char *shapes_for(const char *fields)
 static void the_shapes_are_as_awkward_as_the_constraints_allow(STATE)
 {
 	assert_string_equal(shapes_for("'shape': {'n': 1024}, 'sizes': ['n']"),
-			    " 2048 512 2039 521 1023");
+			    " 2039 521 2048 512 1023");
 	assert_string_equal(
 		shapes_for("'shape': {'n': 960}, 'sizes': ['n'], 'constraints': ['n % 48 == 0']"),
-		" 1920 480 1776 528 912");
+		" 1776 528 1920 480 912");
 	assert_string_equal(shapes_for("'shape': {'m': 64, 'n': 64}, 'sizes': ['m', 'n'], "
 				       "'requires': ['m == n']"),
-			    " 128x128 32x32 127x127 127x127 62x62");
+			    " 127x127 127x127 128x128 32x32 62x62");
 	assert_string_equal(
 		shapes_for("'shape': {'n': 64}, 'sizes': ['n'], 'requires': ['n == 64']"), "");
 }

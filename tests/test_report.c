@@ -50,8 +50,10 @@ static void a_real_job_is_reported_by_a_daemon(STATE)
 {
 	json_t *series;
 
-	write_task("t", "'params': {'X': [1, 2, 3]}, 'default': {'X': 2}",
-		   "#if X != 2\n#error no such tile\n#endif\nvoid kernel(void) {}\n");
+	write_task("t",
+		   "'params': {'X': [1, 2, 3]}, 'default': {'X': 2}, 'args': [{'name': 'y', "
+		   "'type': 'int32', 'size': 1, 'access': 'write'}]",
+		   "#if X != 2\n#error no such tile\n#endif\nvoid kernel(int *y) { *y = 1; }\n");
 	start_daemon("--devices cpu");
 	run_ok("autotune tune t.json");
 	series = at(http("GET", "/v1/report?task=t", NULL).json, "series.0");

@@ -13,7 +13,9 @@ static double bowl(const struct config *config, enum race_kind kind, size_t race
 	return config->picks[0] + config->picks[1] > 11 ? 0 : cost;
 }
 
-static const char big_space[] = "'params': {'a': 'range(10, 18)', 'b': 'range(10, 18)', 'c': "
+/* With a reference, the strategy chooses the first trial too. */
+static const char big_space[] = "'reference': {'entry': 'plain'}, 'params': {'a': 'range(10, 18)', "
+				"'b': 'range(10, 18)', 'c': "
 				"'range(10, 18)', 'd': 'range(10, 18)',"
 				"'e': 'range(10, 18)', 'f': 'range(10, 18)'}";
 

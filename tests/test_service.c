@@ -80,8 +80,10 @@ static void an_activated_daemon_uses_its_managers_places_and_tells_no_job(STATE)
 	autoclose int notices = listen_for_notices();
 	pid_t daemon;
 
-	write_task("t", "'params': {'P': [1]}, 'default': {'P': 1}",
-		   "#include <string.h>\nextern char **environ;\nvoid kernel(void)\n{\n"
+	write_task("t",
+		   "'params': {'P': [1]}, 'default': {'P': 1}, 'args': [{'name': 'y', 'type': "
+		   "'int32', 'size': 1, 'access': 'write'}]",
+		   "#include <string.h>\nextern char **environ;\nvoid kernel(int *y)\n{\n*y = 1;\n"
 		   "for (char **e = environ; *e; e++)\n"
 		   "if (!strncmp(*e, \"NOTIFY_\", 7) || !strncmp(*e, \"LISTEN_\", 7) || "
 		   "!strncmp(*e, \"WATCHDOG_\", 9))\n__builtin_trap();\n}\n");
@@ -135,8 +137,10 @@ static void the_status_counts_jobs_and_names_a_failure(STATE)
 
 	start_daemon("--devices cpu");
 	assert_contains(await_notice(notices, "READY=1"), "STATUS=Answering queries, with 0 jobs");
-	write_task("t", "'params': {'P': [1]}, 'default': {'P': 1}",
-		   "#include <unistd.h>\nvoid kernel(void) { pause(); }");
+	write_task("t",
+		   "'params': {'P': [1]}, 'default': {'P': 1}, 'args': [{'name': 'y', 'type': "
+		   "'int32', 'size': 1, 'access': 'write'}]",
+		   "#include <unistd.h>\nvoid kernel(int *y) { pause(); }");
 	run_ok("autotune tune t.json --detach --trial-timeout 10m");
 	await_notice(notices, "with 1 job ");
 	run_expecting(2, "autotuned --config 'absent\nREADY=1'");

@@ -7,15 +7,14 @@
 #include "tuner/nearby_shapes.h"
 
 #define MAX_LEADERS 32
-/* Configs to check in one job: where a build serves all shapes, and where each shape needs one. */
+/* Configs to check in one job: where all patterns take little time, and where they do not. */
 #define MAX_CHEAP_CHECKS 12
 #define MAX_COSTLY_CHECKS 3
-/* The largest shape is at least twice the own, and larger only while it takes no longer than this.
- */
-#define LARGEST_SHAPE_SECONDS 1.0
-#define CHEAP_SHAPE_SECONDS 0.05
+/* For one config. The main patterns, and a largest shape of twice the own, may take longer. */
+#define WANTED_SECONDS 1.2
+#define LARGEST_SHAPE_SECONDS 0.5
 #define LARGEST_SHARE 0.4 /* of a time budget */
-#define SECONDS_PER_SHAPE 0.03
+#define SECONDS_PER_SHAPE 0.01
 
 static const char *const failures[] = {
 	[TRIAL_COMPILE] = "it does not compile",
@@ -59,7 +58,7 @@ static double check_seconds(const struct tuning *tuning)
 	const struct observation *best;
 	double call = history_leaders(tuning->history, &best, 1) > 0 ? best->seconds : 0;
 
-	return 2 * tuning->measurer->nearby_costs.reference_seconds + 4 * call;
+	return tuning->measurer->nearby_costs.reference_seconds + 4 * call;
 }
 
 static double affordable_growth(const struct tuning *tuning)
@@ -70,19 +69,21 @@ static double affordable_growth(const struct tuning *tuning)
 		    fmax(2, exp2(floor(log2(LARGEST_SHAPE_SECONDS / check_seconds(tuning))))));
 }
 
+static double shape_seconds(const struct tuning *tuning)
+{
+	return SECONDS_PER_SHAPE + check_seconds(tuning) +
+	       tuning->measurer->nearby_costs.build_seconds;
+}
+
 static size_t affordable_patterns(const struct tuning *tuning)
 {
-	return tuning->measurer->nearby_costs.build_seconds == 0 &&
-			       check_seconds(tuning) < CHEAP_SHAPE_SECONDS
-		       ? NEARBY_PATTERNS
-		       : NEARBY_MAIN_PATTERNS;
+	return (size_t)fmin(fmax(WANTED_SECONDS / shape_seconds(tuning), NEARBY_MAIN_PATTERNS),
+			    NEARBY_PATTERNS);
 }
 
 double nearby_reserve(const struct tuning *tuning, double budget)
 {
-	double each = SECONDS_PER_SHAPE + check_seconds(tuning) +
-		      tuning->measurer->nearby_costs.build_seconds;
-	double seconds = (double)affordable_patterns(tuning) * each +
+	double seconds = (double)affordable_patterns(tuning) * shape_seconds(tuning) +
 			 affordable_growth(tuning) * check_seconds(tuning);
 
 	/* Half of the checks prove nothing. */

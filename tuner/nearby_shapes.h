@@ -3,8 +3,9 @@
 
 #include "core/workload.h"
 
-/* The first so many patterns matter most. The others are for kernels that need no new build. */
-#define NEARBY_MAIN_PATTERNS 5
+/* The first so many take each size to both ends of its reach, to primes, and all to their largest.
+ */
+#define NEARBY_MAIN_PATTERNS 3
 #define NEARBY_PATTERNS 16
 
 /* A workload within a factor of two of another in every size, and a config as it is spelt there. */

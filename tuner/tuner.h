@@ -9,7 +9,7 @@
 /* What a check at another shape will cost, going by the job's own. */
 struct nearby_costs {
 	double reference_seconds; /* for one call */
-	double build_seconds;	  /* 0 if a build serves every shape */
+	double build_seconds;	  /* of the kernel and the reference; 0 if one serves every shape */
 };
 
 struct measurer {

@@ -13,13 +13,16 @@
 
 static int capture_truth(struct checking *c, enum input_set inputs)
 {
+	const struct rig *rig = c->truth->rig;
+
 	if (checking_change_inputs(c, inputs, OUTLIER_NONE) < 0 ||
 	    truth_reset(c->truth, c->err) < 0)
 		return failure(c->err);
 	for (unsigned poison = 0; poison < POISON_COUNT; poison++) {
 		if (checking_call(c, poison) < 0 || truth_capture(c->truth, c->entrant, c->err) < 0)
 			return failure(c->err);
-		if (!truth_header(c->truth)->shows_poison && c->verdict->seconds > CHEAP_SECONDS)
+		if (!truth_header(c->truth)->shows_poison &&
+		    (c->verdict->seconds > CHEAP_SECONDS || (rig->is_nearby && rig->for_reference)))
 			break;
 	}
 	return truth_validate(c->truth, c->entrant, c->err);

@@ -5,8 +5,7 @@
 #define SUMMARY_RATIO 16
 #define OUTLIER_TOLERANCE 0.05
 
-/* The largest of many random numbers is about that of any part of them, and so it is with others.
- */
+/* The largest of many random numbers, for one, is about that of any part of them. */
 static bool is_summary(const struct rig *rig, size_t index)
 {
 	const struct task_arg *spec = rig_arg(rig, index);
@@ -21,14 +20,51 @@ static bool is_summary(const struct rig *rig, size_t index)
 	return false;
 }
 
+struct outliers {
+	struct truth truths[2]; /* high and low */
+};
+
+static void outliers_close(struct outliers *outliers)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(outliers->truths); i++)
+		truth_close(&outliers->truths[i]);
+}
+
+/* An output that neither outlier moves has nothing to show here. */
+static bool tells_them_apart(const struct outliers *outliers, size_t index)
+{
+	const struct truth *high = &outliers->truths[0], *low = &outliers->truths[1];
+
+	return is_summary(high->rig, index) &&
+	       memcmp(truth_expected(high, index), truth_expected(low, index),
+		      high->rig->buffers[index].bytes) != 0;
+}
+
+static int call_on(struct checking *c, const struct truth *truth)
+{
+	if (checking_change_inputs(c, truth->rig->inputs, truth->outlier) < 0)
+		return failure(c->err);
+	return checking_call(c, 0);
+}
+
+static int capture(struct checking *c, struct truth *truth)
+{
+	if (call_on(c, truth) < 0 || truth_reset(truth, c->err) < 0 ||
+	    truth_capture(truth, c->entrant, c->err) < 0)
+		return failure(c->err);
+	return truth_save(truth, c->err);
+}
+
 /* This looks only for what is grossly wrong, as no limits are known for these inputs. */
-static int compare_summaries(struct checking *c, const struct truth *truth)
+static int compare(struct checking *c, const struct outliers *outliers, const struct truth *truth)
 {
 	for (size_t i = 0; i < rig_arg_count(truth->rig); i++) {
 		struct comparison comparison;
 
-		if (!is_summary(truth->rig, i))
+		if (!tells_them_apart(outliers, i))
 			continue;
+		if (truth->rig->outlier != truth->outlier && call_on(c, truth) < 0)
+			return failure(c->err);
 		comparison = truth_comparison(truth, c->entrant, 0, i);
 		if (comparison.buffer->type->class == DTYPE_FLOAT)
 			comparison.tolerance = OUTLIER_TOLERANCE;
@@ -39,30 +75,23 @@ static int compare_summaries(struct checking *c, const struct truth *truth)
 	return 0;
 }
 
-static int check_outlier(struct checking *c, enum outlier outlier)
-{
-	CLEANUP(truth_close) struct truth truth = { 0 };
-	struct rig *rig = c->truth->rig;
-
-	if (checking_change_inputs(c, rig->inputs, outlier) < 0 ||
-	    truth_open(&truth, rig, c->err) < 0 || checking_call(c, 0) < 0)
-		return failure(c->err);
-	if (!c->gives_truth && truth_header(&truth))
-		return compare_summaries(c, &truth);
-	if (truth_reset(&truth, c->err) < 0 || truth_capture(&truth, c->entrant, c->err) < 0)
-		return failure(c->err);
-	return truth_save(&truth, c->err);
-}
-
 int check_outliers(struct checking *c)
 {
-	const struct rig *rig = c->truth->rig;
+	CLEANUP(outliers_close) struct outliers outliers = { 0 };
+	struct truth *high = &outliers.truths[0], *low = &outliers.truths[1];
+	struct rig *rig = c->truth->rig;
 	bool has_summary = false;
 
 	for (size_t i = 0; i < rig_arg_count(rig); i++)
 		has_summary |= is_summary(rig, i);
-	if (has_summary &&
-	    (check_outlier(c, OUTLIER_HIGH) < 0 || check_outlier(c, OUTLIER_LOW) < 0))
+	if (!has_summary)
+		return 0;
+	if (truth_open(high, rig, OUTLIER_HIGH, c->err) < 0 ||
+	    truth_open(low, rig, OUTLIER_LOW, c->err) < 0)
+		return failure(c->err);
+	if (c->gives_truth || !truth_header(high) || !truth_header(low)
+		    ? capture(c, high) < 0 || capture(c, low) < 0
+		    : compare(c, &outliers, high) < 0 || compare(c, &outliers, low) < 0)
 		return failure(c->err);
 	return checking_change_inputs(c, rig->inputs, OUTLIER_NONE);
 }

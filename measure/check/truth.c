@@ -74,9 +74,9 @@ bool truth_takes_limits(const struct truth *truth, size_t index)
 	       !rig_arg(rig, index)->states_tolerance;
 }
 
-int truth_open(struct truth *truth, struct rig *rig, struct error *err)
+int truth_open(struct truth *truth, struct rig *rig, enum outlier outlier, struct error *err)
 {
-	*truth = (struct truth){ .rig = rig, .outlier = rig->outlier };
+	*truth = (struct truth){ .rig = rig, .outlier = outlier };
 	for (size_t i = 0; i < rig_arg_count(rig); i++) {
 		truth->offsets[i] = truth->set_bytes;
 		truth->first_limits[i] = truth->limit_count;

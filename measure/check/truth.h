@@ -33,8 +33,8 @@ struct truth {
 /* The inputs that the rig's truth is for, or the usual if it has none yet. */
 enum input_set truth_inputs(const struct rig *rig);
 
-/* Maps the files for a filled rig's present inputs, if there are any yet. */
-int truth_open(struct truth *truth, struct rig *rig, struct error *err);
+/* Maps the files of a filled rig, if there are any yet. */
+int truth_open(struct truth *truth, struct rig *rig, enum outlier outlier, struct error *err);
 void truth_close(struct truth *truth);
 /* Writes what is new. Only call it once the entrants that it came from have passed. */
 int truth_save(const struct truth *truth, struct error *err);
