@@ -8,12 +8,12 @@
 
 #define DIGITS "0123456789"
 /* What may stand between the digits of one number, or of one quantity such as 1:23 or 2^10. */
-#define JOINERS ".,'_:/^*+-#xXdDeEhms"
+#define JOINERS ".,'_:/^*+-#xXdDeEqQhms"
 #define MAX_JOINERS 3
 
 #define EXPONENT "([eEdD][+-]?[0-9]+)?"
 #define DECIMAL "[+-]?([0-9]+\\.?[0-9]*|\\.[0-9]+)([eE][+-]?[0-9]+)?"
-#define FORTRAN "[+-]?([0-9]*\\.[0-9]*[dD][+-]?|[0-9]+[dD][+-])[0-9]+"
+#define FORTRAN "[+-]?([0-9]*\\.[0-9]*[dDqQ][+-]?|[0-9]+[dDqQ][+-])[0-9]+"
 #define HEXADECIMAL "[+-]?0[xX][0-9a-fA-F.]+([pP][+-]?[0-9]+)?"
 #define GROUPED "[+-]?[1-9][0-9]{0,2}((,[0-9]{3})+|('[0-9]{3})+|(_[0-9]{3})+)(\\.[0-9]*)?" EXPONENT
 #define DECIMAL_COMMA "[+-]?([0-9]+|[1-9][0-9]{0,2}([.'][0-9]{3})+),[0-9]+" EXPONENT
@@ -164,25 +164,42 @@ static const struct unit *unit_of(struct numeral numeral, const char **end)
 	return NULL;
 }
 
-/* As in "1m 30s", "1 000", "1.5 * 1000" and "1.5 +- 0.1". */
+/* As in "1m 30s", "1 000", "1.5 E+03", "1.5 * 1000" and "1.5 +- 0.1". */
 static bool goes_on_from(struct numeral before, struct numeral last)
 {
 	const char *end, *ignored;
 	const struct unit *larger = unit_of(before, &end), *smaller = unit_of(last, &ignored);
 
 	if (matches("[0-9.,]* 0[0-9][0-9]([.,].*)?", before.start, last.end) ||
-	    matches(" *([a-zA-Z%]* *\\+/?-|[*x]) *[0-9.].*", before.end, last.end))
+	    matches(" *([a-zA-Z%]* *\\+/?-|[*x]|[eEdD][+-]) *[0-9.].*", before.end, last.end))
 		return true;
 	return larger && smaller && larger->is_time && smaller->is_time &&
 	       larger->scale > smaller->scale && end + strspn(end, " ") == last.start;
 }
 
-/* Commas that no locale puts in a number part the items of a list. */
-static struct numeral last_item(struct numeral numeral)
+/* As in "time: 1 234" and "time: ,5", where a label leads one to expect a single number. */
+static bool is_end_of_labelled_number(const char *line, struct numeral last)
+{
+	return matches(".*(:| =) +[+-]?[1-9][0-9]{0,2}( [0-9]{3})+(\\.[0-9]*)?", line, last.end) ||
+	       matches("(.*[:=] *)?[+-]?,[0-9]+", line, last.end);
+}
+
+/* Whether it is in a JSON array, or in a row of CSV that has other fields too. */
+static bool is_in_list(const char *line, struct numeral numeral)
+{
+	if (numeral.start == line)
+		return numeral.end[0] == ',' && isgraph((unsigned char)numeral.end[1]);
+	return numeral.start[-1] == ',' ||
+	       (numeral.end[0] == ']' && matches("(.*\": ?)?\\[", line, numeral.start));
+}
+
+/* Commas part the items of a list, and so do any that no locale puts in a number. */
+static struct numeral last_item(const char *line, struct numeral numeral)
 {
 	const char *comma = memrchr(numeral.start, ',', (size_t)(numeral.end - numeral.start));
 
-	if (comma && !matches(GROUPED "|" DECIMAL_COMMA "|" LAKHS, numeral.start, numeral.end))
+	if (comma && (is_in_list(line, numeral) ||
+		      !matches(GROUPED "|" DECIMAL_COMMA "|" LAKHS, numeral.start, numeral.end)))
 		numeral.start = comma + 1;
 	return numeral;
 }
@@ -208,9 +225,7 @@ static double value_of(struct numeral numeral)
 		return NAN;
 	for (const char *at = numeral.start; at < numeral.end; at++)
 		if (!strchr(",'_", *at))
-			text_add_bytes(&plain,
-				       !is_hexadecimal && tolower((unsigned char)*at) == 'd' ? "e"
-											     : at,
+			text_add_bytes(&plain, !is_hexadecimal && strchr("dDqQ", *at) ? "e" : at,
 				       1);
 	if (plain.failed || !parse_real(text_string(&plain), &value))
 		return NAN;
@@ -227,12 +242,14 @@ int figure_read(const char *line, bool is_cut, struct figure *out, struct error 
 	add_plainly(&plain, line);
 	if (text_check(&plain, err) < 0)
 		return failure(err);
-	find_last_two(text_string(&plain), is_cut, &before, &last);
+	line = text_string(&plain);
+	find_last_two(line, is_cut, &before, &last);
 	if (!last.start)
 		return fail_input(err, "has no figure");
 	unit = unit_of(last, &end);
-	*out = (struct figure){ value_of(last_item(last)), unit ? unit->scale : 0 };
-	if (!isfinite(out->value) || (before.start && goes_on_from(before, last)))
+	*out = (struct figure){ value_of(last_item(line, last)), unit ? unit->scale : 0 };
+	if (!isfinite(out->value) || (before.start && goes_on_from(before, last)) ||
+	    is_end_of_labelled_number(line, last))
 		return fail_input(err, "does not end in one finite number, written as 1234.5 is");
 	return 0;
 }
