@@ -281,10 +281,17 @@ static void nothing_is_folded_where_more_than_last_bits_could_change(STATE)
 		{ 0, IMAGE "a = Conv x float32[2,2,1,1]~1e-38,2e-38; y = Mul a 0.001" },
 		{ 0, IMAGE "a = BatchNormalization x" ORDINARY "b = Add a " MAGIC
 			   "; y = Sub b " MAGIC },
+		{ 0, CONV "input c float32[1]; b = Div a 49.0; d = Add b c; y = Sub d c" },
+		{ 0, CONV "input c float32[1]; input n float32[1]; b = Div a 49.0; d = Add c b;"
+			  "y = Add n d" },
+		{ 0, CONV "c = Relu x; b = Div a 49.0; d = Sub b c; y = Add d c" },
+		{ 0, CONV
+		  "b = Div a 49.0; c = Conv b float32[2,2,1,1] [1.0e7,1.0e7]; y = Sub c 1.0e7" },
 		{ 1, CONV "b = Add a 100.0; y = Sub b 100.0" },
 		{ 1, CONV "b = Mul a 1000.0; y = Mul b 1000.0" },
 		{ 0, CONV "y = BatchNormalization a" NORMALISE("float32[2]", "float32[2,3,3]") },
 		/* These are safe. */
+		{ 1, CONV "b = Div a 49.0; c = Add b x; d = Relu x; y = Add c d" },
 		{ 1, CONV "y = BatchNormalization a" NORMALISE("[0.0,0.0]", "float32[2]") },
 		{ 1, CONV "y = BatchNormalization a [1.0,1.0e-30] [0.0,0.0] [0.0,5.0] [1.0,0.0]" },
 		{ 1,

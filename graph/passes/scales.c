@@ -116,8 +116,7 @@ static bool is_within(float magnitude, float bound)
 	return magnitude >= 1 / bound && magnitude <= bound;
 }
 
-/* A layer is judged by its largest channel, since trained ones have others that are all but zero.
- */
+/* A layer is judged by its largest channel, since trained ones have some that are all but zero. */
 static bool is_moderate(const struct node *node, const struct affine *affine)
 {
 	float scale = array_largest(&affine->scales);

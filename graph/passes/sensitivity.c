@@ -42,12 +42,51 @@ static bool norm_shifts_far(const struct node *norm)
 	return is_large(norm->inputs[2], LARGE_SHIFT);
 }
 
+static bool is_shift(const struct node *node)
+{
+	return node_is_function(node, FN_ADD) || node_is_function(node, FN_SUB);
+}
+
 static bool shifts_far(const struct node *node)
 {
-	if (node_is_function(node, FN_ADD) || node_is_function(node, FN_SUB))
+	if (is_shift(node))
 		return is_large(node->inputs[0], LARGE_SHIFT) ||
 		       is_large(node->inputs[1], LARGE_SHIFT);
 	return node_is_function(node, FN_BATCH_NORM) && norm_shifts_far(node);
+}
+
+static bool has_large_bias(const struct node *node)
+{
+	const struct tensor *bias = node->op == &conv_op || node->op == &matmul_op
+					    ? node_input(node, PRODUCT_BIAS)
+					    : NULL;
+
+	return bias && is_large(bias, LARGE_SHIFT);
+}
+
+/* An input or a computed scalar may have any size. Other results are as large as their peers. */
+static bool may_be_large(const struct tensor *tensor)
+{
+	return tensor->role == INPUT || is_large(tensor, LARGE_SHIFT) ||
+	       (tensor->role == COMPUTED && tensor_elements(tensor) == 1);
+}
+
+/* As in x + c - c, where the size of c need not be known. */
+static bool may_undo_shift(const struct node *node)
+{
+	for (size_t i = 0; is_shift(node) && i < 2; i++) {
+		const struct node *first = node->inputs[i]->producer;
+		const struct tensor *second_by = node->inputs[!i];
+
+		for (size_t j = 0; is_shift(first) && j < 2; j++) {
+			const struct tensor *first_by = first->inputs[j];
+
+			if ((may_be_large(first_by) && may_be_large(second_by)) ||
+			    (first_by == second_by && first_by->role == COMPUTED))
+				return true;
+		}
+	}
+	return false;
 }
 
 static bool is_natural_number(const struct tensor *tensor)
@@ -87,7 +126,8 @@ static bool jumps(const struct node *node, enum sensitivity of_result)
 		return node->inputs[0] != node->inputs[1];
 	/* Adding a large number and taking it away again is a way to round. */
 	return node_is_function(node, FN_CAST) || node_is_function(node, FN_REMAINDER) ||
-	       (of_result == AMPLIFIED && shifts_far(node));
+	       may_undo_shift(node) ||
+	       (of_result == AMPLIFIED && (shifts_far(node) || has_large_bias(node)));
 }
 
 static bool rounds_a_sum(const struct node *node)
