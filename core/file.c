@@ -10,11 +10,26 @@
 
 #define DEEPEST_REMOVAL 16
 
+/* Whether that is plain without reading it. A device such as /dev/zero has no end. */
+static bool is_larger_than(int fd, size_t limit)
+{
+	struct stat status;
+	char byte;
+
+	if (fstat(fd, &status) < 0)
+		return false;
+	if (S_ISCHR(status.st_mode))
+		return !isatty(fd) && read(fd, &byte, 1) == 1;
+	return S_ISREG(status.st_mode) && (uintmax_t)status.st_size > limit;
+}
+
 static int read_to_end(int fd, const char *name, size_t limit, struct text *out, struct error *err)
 {
 	char chunk[16384];
 	ssize_t count = -1;
 
+	if (fd >= 0 && is_larger_than(fd, limit))
+		return fail_input(err, "%s is too large", name);
 	while (fd >= 0 && (count = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof(chunk)))) > 0) {
 		if ((size_t)count > limit)
 			return fail_input(err, "%s is too large", name);

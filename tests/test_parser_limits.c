@@ -1,4 +1,5 @@
 /* Input that is small, but would take without end. Each is given to the real command or daemon. */
+#include "core/file.h"
 #include "tests/tvm_log.h"
 #include "tests/web_server.h"
 
@@ -179,6 +180,17 @@ static void assert_endless_input_is_refused(void)
 	assert_contains(run_expecting(2, "autotune import /dev/zero in.log").out, "1 imported");
 }
 
+static void a_file_that_is_plainly_too_large_is_not_read(STATE)
+{
+	autotext content = { 0 };
+
+	run_ok("truncate -s 2M large");
+	assert_int_equal(file_read("large", 1 << 20, &content, &test_error), ERR_INPUT);
+	assert_int_equal(file_read("/dev/zero", 1 << 20, &content, &test_error), ERR_INPUT);
+	assert_int_equal(content.length, 0);
+	assert_ok(file_read("/dev/null", 1 << 20, &content, &test_error));
+}
+
 static void endless_input_is_refused_by_a_private_engine(STATE)
 {
 	assert_endless_input_is_refused();
@@ -199,6 +211,7 @@ int main(void)
 		TEST(includes_are_bounded),
 		TEST(a_gzip_bomb_is_refused_wherever_it_comes_in),
 		TEST(records_are_bounded),
+		TEST(a_file_that_is_plainly_too_large_is_not_read),
 		TEST(endless_input_is_refused_by_a_private_engine),
 		TEST(endless_input_is_refused_by_a_daemon),
 	};
