@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#define TIME_NAMES "@(*[ _]time|*[ _]duration|latency)"
+#define TIME_NAMES "@(!(*[ _]per?([ _]*)|inv?(erse))[ _]@(time|duration)|latency)"
 #define MINIMISED_NAMES                                                                      \
 	"@(?(@(nvml|ps|pmt|gpu|total)_)@(energy|power)?(_consumption|_usage)|edp|cost|loss|" \
 	"cycles|?([mk])[jw]|?(milli|micro)@(joule|watt)?(s))"

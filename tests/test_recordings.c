@@ -294,6 +294,8 @@ static void an_objective_that_is_no_time_has_a_direction(STATE)
 		assert_json(at(t4->trials, "1.figure"), "250.0");
 	}
 	assert_contains(refusal_of(t4_of("score", "")), "its objective is 'score'");
+	assert_contains(refusal_of(t4_of("frames_per_time", "")), "'frames_per_time'");
+	assert_contains(refusal_of(t4_of("inverse_time", "")), "'inverse_time'");
 	assert_contains(refusal_of(t4_of("energy_efficiency", "")), "'energy_efficiency'");
 	assert_contains(refusal_of("{'objective': 'mine', 'cache': {'1': {'x': 1, 'time': 1}}}"),
 			"'mine'");
