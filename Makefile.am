@@ -88,6 +88,7 @@ libask_la_SOURCES = \
 libcommand_la_SOURCES = \
 	client/command.c client/command.h client/following.c client/following.h client/format.c \
 	client/format.h client/job_set.c client/job_set.h client/job_view.c client/job_view.h \
+	client/lock_confirm.c client/lock_confirm.h \
 	client/lock_staleness.c client/lock_staleness.h client/locked.c client/locked.h \
 	client/lockfile.c client/lockfile.h client/progress.c client/progress.h \
 	client/task_options.c client/task_options.h client/tvm_macros.c client/tvm_macros.h
@@ -102,7 +103,7 @@ autotune_SOURCES = \
 	client/command_replay.c client/command_report.c client/command_space.c \
 	client/command_tune.c client/command_upkeep.c client/figure.c client/figure.h \
 	client/html.c client/html.h client/kept_output.c client/kept_output.h \
-	client/lock_confirm.c client/lock_confirm.h client/main.c client/program.c \
+	client/main.c client/program.c \
 	client/program.h client/program_task.c client/program_task.h client/program_tune.c \
 	client/program_tune.h client/program_version.c client/program_version.h \
 	client/query_words.c client/query_words.h client/report_coverage.c client/report_page.c \
