@@ -1,5 +1,5 @@
 #include "client/format.h"
-#include "client/locked.h"
+#include "client/lock_confirm.h"
 #include "client/query_words.h"
 #include "core/autotvm.h"
 
@@ -148,8 +148,8 @@ static void add_advice(struct text *advice, struct invocation *invocation,
 					 : "  # on such a machine");
 }
 
-static int add_locked(const struct invocation *invocation, struct question question,
-		      json_t *explanation, struct error *err)
+static int add_locked(struct invocation *invocation, struct question question, json_t *explanation,
+		      struct error *err)
 {
 	autolockfile lock = { 0 };
 	autoreply reply = { 0 };
@@ -158,7 +158,8 @@ static int add_locked(const struct invocation *invocation, struct question quest
 	question.require = NULL;
 	if (lockfile_read(&lock, invocation_lock_path(invocation), err) < 0)
 		return failure(err);
-	found = locked_answer(&lock, &question, false, &reply, err);
+	found = lock_confirmed_answer(&lock, &invocation->connection, &question, false, &reply,
+				      err);
 	return found > 0 ? json_put(explanation, "locked", json_incref(reply.answer), err) : found;
 }
 

@@ -1,7 +1,6 @@
 #include "client/format.h"
 #include "client/kept_output.h"
 #include "client/lock_confirm.h"
-#include "client/locked.h"
 #include "client/query_words.h"
 #include "client/task_options.h"
 #include "client/tvm_macros.h"
@@ -41,11 +40,10 @@ static int find_answer(struct invocation *invocation, const struct question *que
 	if (exists)
 		found = lockfile_read(&lock, path, err) < 0
 				? failure(err)
-				: locked_answer(&lock, question, frozen, reply, err);
-	if (found > 0)
-		return lock_confirm_device(&invocation->connection, question, reply, err);
-	if (found < 0)
-		return found;
+				: lock_confirmed_answer(&lock, &invocation->connection, question,
+							frozen, reply, err);
+	if (found != 0)
+		return MIN(found, 0);
 	if (!exists)
 		error_set(err, ERR_NO_ANSWER, "there is no lock file %s", path);
 	if ((exists || !streq(path, DEFAULT_LOCK_FILE)) && !invocation->options[OPTION_QUIET])

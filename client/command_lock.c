@@ -1,5 +1,4 @@
 #include "client/lock_confirm.h"
-#include "client/locked.h"
 #include "client/query_words.h"
 #include "core/answer.h"
 #include "core/log.h"
@@ -19,10 +18,12 @@ static void locking_free(struct locking *locking)
 
 static int check_one(struct locking *locking, const struct question *question, struct error *err)
 {
+	struct question patient = *question;
 	autoreply reply = { 0 };
 
-	if (locked_answer(&locking->lock, question, true, &reply, err) >= 0 &&
-	    lock_confirm(&locking->invocation->connection, question, &reply, err) == 0)
+	patient.needs_engine = true;
+	if (lock_confirmed_answer(&locking->lock, &locking->invocation->connection, &patient, true,
+				  &reply, err) >= 0)
 		return 0;
 	if (err->kind != ERR_NO_ANSWER && err->kind != ERR_INPUT)
 		return failure(err);

@@ -3,54 +3,86 @@
 #include "core/answer.h"
 #include "core/device.h"
 #include "core/paths.h"
+#include "core/user_cache.h"
 
-/* An engine that cannot be reached, or lacks the device, knows nothing against the answer. */
-static int confirm(struct connection *connection, const struct question *question,
-		   const struct reply *locked, struct error *err)
+static int ask_about(struct connection *connection, const struct question *question,
+		     const struct reply *locked, struct error *err)
 {
 	autojson *more = json_pack("{s:O}", "answer", locked->answer);
-	struct question asked = *question;
 	autoreply reply = { 0 };
 
-	/* For the CPU, the lock has already been held to the compiler of this very build. */
-	if (streq(locked->task->backend, CPU_DEVICE))
-		asked.require = NULL;
-	asked.needs_engine = true;
-	if (!more)
-		return fail_memory(err);
-	return ask_engine(connection, "/v1/best", &asked, more, &reply, err) == ERR_NO_ANSWER
-		       ? ERR_NO_ANSWER
-		       : 0;
+	return more ? ask_engine(connection, "/v1/best", question, more, &reply, err)
+		    : fail_memory(err);
 }
 
-/* An engine would make an empty store where there is none. */
-static bool has_engine_or_store(struct connection *connection)
+/* False if there is no store, where an engine would make an empty one. */
+static bool add_store_stamp(struct text *key, const struct connection *connection)
 {
 	autofree char *own_store = NULL;
+	autofree char *path = NULL;
 	struct error homeless;
+	struct stat status;
 
-	connection_choose(connection);
-	if (connection->socket_path)
-		return true;
-	if (connection->store)
-		return access(connection->store, F_OK) == 0;
-	return path_of_user_store(&own_store, &homeless) == 0 && access(own_store, F_OK) == 0;
+	if (!connection->store && path_of_user_store(&own_store, &homeless) < 0)
+		return false;
+	path = format_string("%s/data.mdb", own_store ? own_store : connection->store);
+	if (!path || stat(path, &status) < 0)
+		return false;
+	text_add_file_stamp(key, &status);
+	return true;
 }
 
-int lock_confirm(struct connection *connection, const struct question *question,
-		 const struct reply *locked, struct error *err)
+/* An engine is slow to start, so it is asked again only when its store has changed. */
+static int ask_store_about(struct connection *connection, const struct question *question,
+			   const struct reply *locked, struct error *err)
 {
-	return locked->task && has_engine_or_store(connection)
-		       ? confirm(connection, question, locked, err)
-		       : 0;
-}
+	autotext note = { 0 };
+	autotext key = { 0 };
+	int status;
 
-int lock_confirm_device(struct connection *connection, const struct question *question,
-			const struct reply *locked, struct error *err)
-{
-	if (!locked->task || locked->task->is_external ||
-	    streq(locked->task->backend, CPU_DEVICE) || question->target || !question->require ||
-	    !streq(question->require, match_name(MATCH_EXACT)))
+	text_printf(&key, "confirmation of %s\n", digest_hex(&locked->task->source_hash).string);
+	text_add_json(&key, locked->answer, JSON_COMPACT);
+	if (question->shape)
+		text_add_json(&key, question->shape, JSON_COMPACT | JSON_ENCODE_ANY);
+	text_add_filter(&key, &question->filter);
+	if (!add_store_stamp(&key, connection) ||
+	    (!question->needs_engine && user_cache_get(&key, &note)))
 		return 0;
-	return confirm(connection, question, locked, err);
+	status = ask_about(connection, question, locked, err);
+	if (status != ERR_NO_ANSWER && status != ERR_UNREACHABLE)
+		user_cache_put(&key, "nothing against it");
+	return status;
+}
+
+/* An engine that cannot be reached, or lacks the device, knows nothing against the answer. */
+static bool is_withdrawn(struct connection *connection, struct question question,
+			 const struct reply *locked, struct error *err)
+{
+	question.require = NULL;
+	connection_choose(connection);
+	return (connection->socket_path ? ask_about : ask_store_about)(
+		       connection, &question, locked, err) == ERR_NO_ANSWER;
+}
+
+/* Only an engine knows the versions of OpenCL and CUDA. */
+static bool needs_device_versions(const struct question *question, const struct task *task)
+{
+	return !task->is_external && !streq(task->backend, CPU_DEVICE) && !question->target &&
+	       question->require && streq(question->require, match_name(MATCH_EXACT));
+}
+
+int lock_confirmed_answer(const struct lockfile *lock, struct connection *connection,
+			  const struct question *question, bool frozen, struct reply *out,
+			  struct error *err)
+{
+	int found = locked_answer(lock, question, frozen, out, err);
+
+	if (found <= 0 || !out->task)
+		return found;
+	if (is_withdrawn(connection, *question, out, err))
+		return locked_give_up(lock, frozen, out, err);
+	if (needs_device_versions(question, out->task) &&
+	    ask_about(connection, question, out, err) == ERR_NO_ANSWER)
+		return ERR_NO_ANSWER;
+	return 1;
 }

@@ -1,11 +1,12 @@
 /* Asks an engine whether a locked answer still holds. */
 #pragma once
 
-#include "client/ask.h"
+#include "client/locked.h"
 
-/* ERR_NO_ANSWER if a daemon or a store, where there is one, has since found the config wrong. */
-int lock_confirm(struct connection *connection, const struct question *question,
-		 const struct reply *locked, struct error *err);
-/* The same only for --require exact on OpenCL and CUDA, whose versions only an engine can tell. */
-int lock_confirm_device(struct connection *connection, const struct question *question,
-			const struct reply *locked, struct error *err);
+/*
+ * As locked_answer(), but a config no longer fits if a daemon or a store, where there is one, has
+ * since found it wrong.
+ */
+int lock_confirmed_answer(const struct lockfile *lock, struct connection *connection,
+			  const struct question *question, bool frozen, struct reply *out,
+			  struct error *err);

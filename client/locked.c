@@ -123,7 +123,7 @@ static int take_answer(const struct lockfile *lock, const struct question *quest
 	return question->workload ? 0 : check_still_legal(question, out, entry, err);
 }
 
-static int give_up(const struct lockfile *lock, bool frozen, struct reply *reply, struct error *err)
+int locked_give_up(const struct lockfile *lock, bool frozen, struct reply *reply, struct error *err)
 {
 	if (err->kind != ERR_NO_ANSWER)
 		return failure(err);
@@ -177,11 +177,11 @@ int locked_answer(const struct lockfile *lock, const struct question *question, 
 		error_set(err, ERR_NO_ANSWER,
 			  "'%s' is not locked; run `autotune lock` with the same arguments",
 			  key.data ? key.data : question->task);
-		return give_up(lock, frozen, out, err);
+		return locked_give_up(lock, frozen, out, err);
 	}
 	if (take_answer(lock, question, entry, out, err) < 0) {
 		error_prefix(err, "the config for '%s' no longer fits the task", key.data);
-		return give_up(lock, frozen, out, err);
+		return locked_give_up(lock, frozen, out, err);
 	}
 	if (check_freshness(lock, question, key.data, entry, frozen, out, err) < 0)
 		return failure(err);

@@ -9,6 +9,9 @@
  */
 int locked_answer(const struct lockfile *lock, const struct question *question, bool frozen,
 		  struct reply *out, struct error *err);
+/* Ends locked_answer() for an entry that, as @err says, is of no use. Empties @reply. */
+int locked_give_up(const struct lockfile *lock, bool frozen, struct reply *reply,
+		   struct error *err);
 /* Asks the engine, never taking a default for its silence, and sets the question's entry. */
 int locked_update(struct lockfile *lock, struct connection *connection,
 		  const struct question *question, struct reply *out, struct error *err);

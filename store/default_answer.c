@@ -8,7 +8,7 @@ static int check_failure(enum trial_status status, struct error *err)
 		return 0;
 	return fail(err, ERR_NO_ANSWER, "it failed at this shape, as %s%s",
 		    trial_status_name(status),
-		    status == TRIAL_TIMEOUT ? ": it hangs, or needs a longer --timeout" : "");
+		    status == TRIAL_TIMEOUT ? ": it hangs, or needs a longer --trial-timeout" : "");
 }
 
 /* A crash or a hang may be one machine's alone, so only those like the asker's have a say. */
