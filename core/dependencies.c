@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sodium.h>
+#include <sys/utsname.h>
 
 #include "core/build_environment.h"
 #include "core/source.h"
@@ -26,8 +27,11 @@ static const struct search_step {
 	{ DEPENDENCY_HEADER, "-I", "CPATH" },
 	{ DEPENDENCY_HEADER, "--include-path=", NULL },
 	{ DEPENDENCY_HEADER, "-isystem", "C_INCLUDE_PATH" },
+	{ DEPENDENCY_HEADER, "-idirafter", NULL },
 	{ DEPENDENCY_LINKED, "-L", "LIBRARY_PATH" },
 	{ DEPENDENCY_LOADED, NULL, "LD_LIBRARY_PATH" },
+	{ DEPENDENCY_LOADED, "-Wl,-rpath,", NULL },
+	{ DEPENDENCY_LOADED, "-Wl,-rpath=", NULL },
 };
 
 static json_t *files_of(const json_t *dependencies)
@@ -54,7 +58,9 @@ static void add_option_dirs(struct text *dirs, const json_t *options, const char
 		if (dir && *dir == '"')
 			dir++;
 		if (dir && *dir == '/')
-			text_printf(dirs, "%.*s:", (int)strcspn(dir, "\""), dir);
+			text_printf(dirs, "%.*s:",
+				    (int)strcspn(dir, after_prefix(flag, "-Wl,") ? "," : "\""),
+				    dir);
 	}
 }
 
@@ -92,18 +98,57 @@ static char *find_in(const char *search_path, const char *name)
 char *dependencies_find(const json_t *dependencies, const json_t *environment,
 			enum dependency_kind kind, const char *name)
 {
-	const json_t *option_dirs = json_object_get(dependencies, "dirs");
+	const json_t *dirs = json_object_get(dependencies, "dirs");
 	char *path = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(search_steps) && !path; i++) {
 		const struct search_step *step = &search_steps[i];
 
 		if (step->kind == kind && step->option)
-			path = find_in(json_get_string(option_dirs, step->option), name);
+			path = find_in(json_get_string(dirs, step->option), name);
 		if (step->kind == kind && step->variable && !path)
-			path = find_in(json_get_string(environment, step->variable), name);
+			path = find_in(json_get_string(json_object_get(environment, step->variable)
+							       ? environment
+							       : dirs,
+						       step->variable),
+				       name);
 	}
 	return path;
+}
+
+char *dependencies_find_in_system(enum dependency_kind kind, const char *name)
+{
+	autofree char *dirs = NULL;
+	struct utsname host;
+
+	uname(&host);
+	dirs = format_string(kind == DEPENDENCY_HEADER
+				     ? "/usr/local/include:/usr/include/%s-linux-gnu:/usr/include"
+				     : "/usr/local/lib:/usr/lib/%s-linux-gnu:/usr/lib64:/usr/lib",
+			     host.machine);
+	return dirs ? find_in(dirs, name) : NULL;
+}
+
+static char *find_anywhere(const json_t *dependencies, const json_t *environment,
+			   enum dependency_kind kind, const char *name)
+{
+	char *path = dependencies_find(dependencies, environment, kind, name);
+
+	return path ? path : dependencies_find_in_system(kind, name);
+}
+
+int dependencies_set_default_paths(json_t *dependencies, const json_t *environment,
+				   struct error *err)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(search_steps); i++) {
+		const char *variable = search_steps[i].variable;
+		json_t *value = variable ? json_object_get(environment, variable) : NULL;
+
+		if (value && json_put(json_object_get(dependencies, "dirs"), variable,
+				      json_incref(value), err) < 0)
+			return failure(err);
+	}
+	return 0;
 }
 
 static bool hash_file(const char *path, struct digest *out)
@@ -178,8 +223,8 @@ int dependencies_refresh(json_t *dependencies, const json_t *environment,
 				      json_get_string(file, "kind"));
 		const char *name = json_get_string(file, "name");
 		autofree char *found = kind >= 0 && *name
-					       ? dependencies_find(dependencies, environment,
-								   (enum dependency_kind)kind, name)
+					       ? find_anywhere(dependencies, environment,
+							       (enum dependency_kind)kind, name)
 					       : NULL;
 
 		if ((found && json_put(file, "path", json_text(found), err) < 0) ||
@@ -230,19 +275,21 @@ static bool is_same_file(const char *a, const char *b)
 static const char *name_of(const json_t *dependencies, const json_t *environment,
 			   enum dependency_kind kind, const char *path)
 {
-	const char *name = kind == DEPENDENCY_HEADER ? strstr(path, "/include/") : NULL;
+	const char *name = NULL;
 	autofree char *shadow = NULL;
 
 	for (const char *slash = path; slash; slash = strchr(slash + 1, '/')) {
-		autofree char *found =
-			dependencies_find(dependencies, environment, kind, slash + 1);
+		autofree char *found = find_anywhere(dependencies, environment, kind, slash + 1);
 
 		if (found && is_same_file(found, path))
-			return slash + 1;
+			name = slash + 1;
 	}
-	/* It is from one of the compiler's or the loader's own directories. */
+	if (name)
+		return name;
+	/* It is from a directory that only the compiler or the loader knows. */
+	name = kind == DEPENDENCY_HEADER ? strstr(path, "/include/") : NULL;
 	name = name ? name + strlen("/include/") : basename(path);
-	shadow = dependencies_find(dependencies, environment, kind, name);
+	shadow = find_anywhere(dependencies, environment, kind, name);
 	return shadow ? "" : name;
 }
 

@@ -37,6 +37,11 @@ struct digest dependencies_source_hash(const json_t *dependencies);
 /* A new string: the file of that name in the task's or the environment's directories, or NULL. */
 char *dependencies_find(const json_t *dependencies, const json_t *environment,
 			enum dependency_kind kind, const char *name);
+/* The same, in the directories that compilers and loaders search unasked. */
+char *dependencies_find_in_system(enum dependency_kind kind, const char *name);
+/* Makes the search paths in @environment stand for any that a later environment lacks. */
+int dependencies_set_default_paths(json_t *dependencies, const json_t *environment,
+				   struct error *err);
 /* The first file whose content is not as in @before, or NULL. Absent ones count if asked for. */
 const char *dependencies_first_change(const json_t *before, const json_t *after, bool or_absent);
 /*

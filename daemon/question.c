@@ -155,6 +155,7 @@ static int resolve_source(struct txn *txn, const struct question *question, stru
 		return 0;
 	/* By the engine's own search paths: the asker's would have it look wherever they say. */
 	if (build_environment_read(NULL, &environment, txn->err) < 0 ||
+	    dependencies_set_default_paths(out->dependencies, environment, txn->err) < 0 ||
 	    dependencies_refresh(out->dependencies, environment, READ_NO_FILE, txn->err) < 0)
 		return failure(txn->err);
 	return subject_set_source_hash(&out->subject, dependencies_source_hash(out->dependencies),

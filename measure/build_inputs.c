@@ -140,7 +140,6 @@ static int note_loaded(struct inputs *inputs, const char *build)
 static char *find_header(const struct inputs *inputs, const char *includer,
 			 const struct include *include)
 {
-	static const char *const system_dirs[] = { "/usr/local/include/", "/usr/include/" };
 	autofree char *path = path_beside(include->is_quoted ? includer : "", include->name);
 
 	if (path && *path == '/' && access(path, F_OK) == 0)
@@ -148,11 +147,8 @@ static char *find_header(const struct inputs *inputs, const char *includer,
 	free(path);
 	path = dependencies_find(inputs->dependencies, inputs->environment, DEPENDENCY_HEADER,
 				 include->name);
-	for (size_t i = 0; inputs->is_on_host && i < ARRAY_SIZE(system_dirs) && !path; i++) {
-		path = path_beside(system_dirs[i], include->name);
-		if (path && access(path, F_OK) < 0)
-			free(STEAL(path));
-	}
+	if (!path && inputs->is_on_host)
+		path = dependencies_find_in_system(DEPENDENCY_HEADER, include->name);
 	return STEAL(path);
 }
 

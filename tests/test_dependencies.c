@@ -119,6 +119,28 @@ static void a_library_that_only_another_loads_counts(STATE)
 	assert_stale(paths, STALE);
 }
 
+static void a_search_path_that_goes_away_uncovers_other_files(STATE)
+{
+	const char *shared = "cc -shared -o libv.so v.o", *here = readable_dir();
+
+	make_library("own", 1, shared);
+	make_library("other", 2, shared);
+	write_value_task(format("'-L%s/own', '-Wl,-rpath,%s/own', '-lv'", here, here),
+			 "int value(void);", "value()");
+	count_new_trials("LD_LIBRARY_PATH=other");
+	assert_stale("LD_LIBRARY_PATH=other", FRESH);
+	assert_stale("LD_LIBRARY_PATH=", STALE);
+	assert_int_equal(count_new_trials("LD_LIBRARY_PATH="), 2);
+
+	write_file("inc/zlib.h", "#define ZLIB_VERNUM 1\n");
+	write_value_task("", "#include <zlib.h>", "ZLIB_VERNUM");
+	count_new_trials("CPATH=inc");
+	assert_stale("CPATH=", STALE);
+	setenv("CPATH", "inc", 1);
+	start_daemon("--devices cpu");
+	assert_stale("CPATH=", FRESH);
+}
+
 static void a_second_source_counts_and_a_path_in_a_macro_does_not(STATE)
 {
 	const char *here = readable_dir();
@@ -198,20 +220,31 @@ static void a_lock_file_holds_the_headers_too(STATE)
 	run_expecting(1, "CPATH=moved autotune lock --check");
 }
 
-static void a_lock_check_fails_for_a_config_found_wrong(STATE)
+static void assert_lock_is_overruled(void)
 {
-	const char *here = readable_dir();
+	struct ran ran = run_ok("autotune get t.json --format env");
 
+	assert_string_equal(ran.out, "P=2\n");
+	assert_contains(ran.err, "withdrawn");
+	assert_contains(run_expecting(3, "autotune get t.json --frozen").err, "withdrawn");
+	assert_contains(run_expecting(1, "autotune lock --check").err, "withdrawn");
+}
+
+static void a_locked_config_that_is_found_wrong_is_withdrawn(STATE)
+{
 	write_task("t",
-		   "'params': {'P': [1]}, 'default': {'P': 1}, 'args': [{'name': 'y', 'type': "
+		   "'params': {'P': [1, 2]}, 'default': {'P': 1}, 'args': [{'name': 'y', 'type': "
 		   "'int32', 'size': 1, 'access': 'write', 'expect': {'fill': 1}}]",
 		   format("#include <unistd.h>\n"
-			  "void kernel(int *y) { *y = access(\"%s/fail\", F_OK) == 0 ? 2 : 1; }\n",
-			  here));
-	run_ok("autotune tune t.json && autotune lock t.json && autotune lock --check");
-	run_expecting(1, "touch fail && autotune tune t.json --retune");
-	assert_contains(run_expecting(1, "autotune lock --check").err, "withdrawn");
-	run_ok("autotune lock --check --socket none");
+			  "void kernel(int *y) { *y = P == 2 || access(\"%s/fail\", F_OK) < 0; }\n",
+			  readable_dir()));
+	run_ok("autotune tune t.json --trials 1 && autotune lock t.json && autotune lock --check");
+	assert_string_equal(run_ok("autotune get t.json --frozen --format env").out, "P=1\n");
+	run_ok("touch fail && autotune tune t.json --retune");
+	assert_lock_is_overruled();
+	run_ok("autotune lock --check --socket none && autotune get t.json --frozen --socket none");
+	start_daemon("--devices cpu");
+	assert_lock_is_overruled();
 }
 
 #ifdef HAVE_OPENCL
@@ -256,12 +289,13 @@ int main(void)
 		TEST(a_daemons_own_search_path_serves_callers_with_none),
 		TEST(a_static_library_counts),
 		TEST(a_library_that_only_another_loads_counts),
+		TEST(a_search_path_that_goes_away_uncovers_other_files),
 		TEST(a_second_source_counts_and_a_path_in_a_macro_does_not),
 		TEST(a_build_that_lacked_a_file_is_tried_again),
 		TEST(thread_variables_count_where_they_can_be_read),
 		TEST(a_request_sets_no_other_variable),
 		TEST(a_lock_file_holds_the_headers_too),
-		TEST(a_lock_check_fails_for_a_config_found_wrong),
+		TEST(a_locked_config_that_is_found_wrong_is_withdrawn),
 #ifdef HAVE_OPENCL
 		TEST(a_devices_headers_and_compiler_count),
 #endif
