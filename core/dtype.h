@@ -33,6 +33,9 @@ void dtype_store(const struct dtype *type, void *array, size_t index, uint64_t b
 double dtype_decode(const struct dtype *type, uint64_t bits);
 static inline double dtype_value(const struct dtype *type, const void *array, size_t index)
 {
+	/* The check reads large buffers dozens of times, and most are of this type. */
+	if (type->class == DTYPE_FLOAT && type->bits == 32)
+		return ((const float *)array)[index];
 	return dtype_decode(type, dtype_load(type, array, index));
 }
 
@@ -42,6 +45,22 @@ void dtype_decode_run(const struct dtype *type, const void *array, size_t first,
 		      double out[DTYPE_RUN]);
 /* The bits of the float nearest to @number. */
 uint64_t dtype_encode_float(const struct dtype *type, double number);
+/* Stores the float nearest to @number as element @index. */
+static inline void dtype_set_float(const struct dtype *type, void *array, size_t index,
+				   double number)
+{
+	if (type->bits == 32)
+		((float *)array)[index] = (float)number;
+	else
+		dtype_store(type, array, index, dtype_encode_float(type, number));
+}
+
+static inline double dtype_round(const struct dtype *type, double number)
+{
+	return type->bits == 32 ? (float)number
+				: dtype_decode(type, dtype_encode_float(type, number));
+}
+
 bool dtype_holds_integer(const struct dtype *type, int64_t integer);
 
 /* Of a float: its largest exponent, which is also its bias. */

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "core/argument.h"
 #include "tuner/authority.h"
 #include "tuner/nearby_shapes.h"
 
@@ -15,6 +16,7 @@
 #define LARGEST_SHAPE_SECONDS 0.5
 #define LARGEST_SHARE 0.4 /* of a time budget */
 #define SECONDS_PER_SHAPE 0.01
+#define SECONDS_PER_ELEMENT 1e-7 /* to fill the buffers, and to find the limits of the check */
 
 static const char *const failures[] = {
 	[TRIAL_COMPILE] = "it does not compile",
@@ -69,10 +71,28 @@ static double affordable_growth(const struct tuning *tuning)
 		    fmax(2, exp2(floor(log2(LARGEST_SHAPE_SECONDS / check_seconds(tuning))))));
 }
 
+static double count_elements(const struct workload *workload)
+{
+	struct value slots[SLOT_COUNT];
+	struct argument argument;
+	struct error ignored;
+	double count = 0;
+
+	workload_bind(workload, NULL, slots);
+	for (size_t i = 0; i < workload->task->arg_count; i++) {
+		enum access access = workload->task->args[i].access;
+
+		if (access != ACCESS_SCALAR && access != ACCESS_SCRATCH &&
+		    argument_evaluate(workload, i, slots, &argument, &ignored) == 0)
+			count += (double)argument.count;
+	}
+	return count;
+}
+
 static double shape_seconds(const struct tuning *tuning)
 {
-	return SECONDS_PER_SHAPE + check_seconds(tuning) +
-	       tuning->measurer->nearby_costs.build_seconds;
+	return SECONDS_PER_SHAPE + SECONDS_PER_ELEMENT * count_elements(tuning->workload) +
+	       check_seconds(tuning) + tuning->measurer->nearby_costs.build_seconds;
 }
 
 static size_t affordable_patterns(const struct tuning *tuning)

@@ -27,6 +27,7 @@ struct output {
 	const struct response *responses;
 	size_t count;
 	double epsilon, least_normal;
+	double typical, largest; /* magnitudes */
 	double *limits;
 };
 
@@ -56,6 +57,19 @@ static double usual_ulps(const struct output *o)
 static double movement(const struct response *response)
 {
 	return MAX(response->scattered, response->coherent);
+}
+
+static double largest_magnitude(const struct buffer *buffer, const void *content)
+{
+	double largest = 0;
+
+	for (size_t i = 0; i < buffer->count; i++) {
+		double size = fabs(dtype_value(buffer->type, content, i));
+
+		if (isfinite(size))
+			largest = MAX(largest, size);
+	}
+	return largest;
 }
 
 /* Unlike the mean, it is not ruled by the largest few. */
@@ -95,13 +109,13 @@ static bool has_tail(const struct output *o, double tail)
 }
 
 /* Holds small elements to their own size, where a tolerance scaled by the mean would not. */
-static void limit_by_size(const struct output *o, double typical)
+static void limit_by_size(const struct output *o)
 {
 	const struct sensitivity *s = o->sensitivity;
 	/* In fewer runs, an element is likelier to have moved little by chance. */
 	double margin = MARGIN * exp2((MOST_SCATTERED_RUNS - s->scattered) / 2.0);
 	double unseen = s->is_partial ? o->type->tolerance * geometric_mean(o) : 0;
-	double tail = TAIL_ULPS * MIN(o->epsilon, FLT_EPSILON) * MIN(typical, 1);
+	double tail = TAIL_ULPS * MIN(o->epsilon, FLT_EPSILON) * MIN(o->typical, 1);
 	bool is_all_tail = has_tail(o, tail);
 
 	for (size_t i = 0; i < o->count; i++)
@@ -111,8 +125,8 @@ static void limit_by_size(const struct output *o, double typical)
 }
 
 /* What element @i adds to the baseline, and the size of the terms that were rounded for it. */
-static double signal_at(const struct output *o, const struct baseline *b, size_t i,
-			double *magnitude)
+static inline double signal_at(const struct output *o, const struct baseline *b, size_t i,
+			       double *magnitude)
 {
 	double value = expected_at(o, i),
 	       term = b->input ? b->slope * dtype_value(b->type, b->input, i) : 0;
@@ -137,7 +151,7 @@ static double rounding_at(const struct output *o, size_t i, double magnitude)
 /* Holds a small update, or a small signal on an offset, to its own size. */
 static void limit_by_signal(const struct output *o, const struct baseline *b)
 {
-	double total = 0, noise = 0, magnitude;
+	double total = 0, noise = 0, mean, magnitude;
 	size_t counted = 0, clear = 0;
 
 	for (size_t i = 0; i < o->count; i++) {
@@ -147,14 +161,18 @@ static void limit_by_signal(const struct output *o, const struct baseline *b)
 			counted++;
 			clear += signal > few;
 			total += signal;
-			noise += fdim(o->responses[i].rounding, few);
+			noise += MAX(o->responses[i].rounding - few, 0);
 		}
 	}
 	/* Then the baseline is the whole result, and the rest only its rounding. */
 	if (clear <= counted / 10)
 		return;
+	mean = total / (double)counted;
+	/* A baseline that hides little gives no limit below the type's tolerance. */
+	if (FINE_SHARE * mean > o->type->tolerance * (o->largest + o->typical))
+		return;
 	for (size_t i = 0; i < o->count; i++) {
-		double signal = fmax(fabs(signal_at(o, b, i, &magnitude)), total / (double)counted);
+		double signal = fmax(fabs(signal_at(o, b, i, &magnitude)), mean);
 		double limit = MIN(COARSE_SHARE * signal,
 				   FINE_SHARE * signal + ACCUMULATED_ULPS * ulp(o, magnitude)) +
 			       rounding_at(o, i, magnitude) +
@@ -198,11 +216,13 @@ static void limit_output(struct truth *truth, const struct sensitivity *s, size_
 		.count = rig->buffers[index].count,
 		.epsilon = ldexp(2, -(int)type->digits),
 		.least_normal = ldexp(2, -dtype_max_exponent(type)),
+		.typical = truth_header(truth)->typical[index],
+		.largest = largest_magnitude(&rig->buffers[index], truth_expected(truth, index)),
 		.limits = truth_limits(truth, index),
 	};
 	struct baseline baseline = fitted(&o, (struct baseline){ 0 });
 
-	limit_by_size(&o, truth_header(truth)->typical[index]);
+	limit_by_size(&o);
 	limit_by_signal(&o, &baseline);
 	for (size_t i = 0; i < rig_arg_count(rig); i++) {
 		if (!s->inputs[i] || rig->buffers[i].count != o.count)

@@ -8,12 +8,13 @@
 #include "core/random.h"
 
 /* A slow kernel, or a large one, gets fewer runs. */
-#define WANTED_SECONDS 1.0
+#define WANTED_SECONDS 0.2
 #define FEWEST_SCATTERED_RUNS 2
 /* A random element is near zero by chance, and moves as if it were this share of the largest. */
 #define LEAST_SIZE (1.0 / 128)
 #define LEAST_STEP 5e-4
-#define WIDEST_MOVE (1.0 / 8) /* of an input's range */
+#define WIDEST_MOVE (1.0 / 8)	       /* of an input's range */
+#define RUN_STRIDE 0x2545f4914f6cdd1dU /* odd and large, so that runs share no draws */
 
 enum move {
 	MOVE_NONE,
@@ -106,20 +107,19 @@ static int read_argument(struct experiment *e, size_t index, bool is_wanted, boo
  * The move depends on the value and not on its place, so that equal elements stay equal, and a
  * symmetric matrix symmetric. A move and its opposite are exact mirrors.
  */
-static double moved(const struct input *input, uint64_t bits, double step, enum move move,
+static double moved(const struct input *input, double value, double step, enum move move,
 		    uint64_t run)
 {
-	const struct dtype *type = input->buffer->type;
-	uint64_t draw = random_next(&(struct random){ bits * MOST_SCATTERED_RUNS + run });
-	double value = dtype_decode(type, bits), size = fabs(value), away, back;
+	double size = fabs(value), away, back;
+	uint64_t bits, draw;
 
-	if (!isfinite(value))
-		return value;
+	memcpy(&bits, &value, sizeof(bits));
+	draw = random_next(&(struct random){ bits + run * RUN_STRIDE });
 	if (input->is_random)
 		size = MAX(size, LEAST_SIZE * MAX(-input->low, input->high));
 	size = MIN(step * size, WIDEST_MOVE * (input->high - input->low));
-	size *= 0.5 + 0x1p-64 * (double)draw;
-	away = dtype_decode(type, dtype_encode_float(type, value + copysign(size, value)));
+	size *= 0.5 + 0x1p-32 * (double)(draw >> 32);
+	away = dtype_round(input->buffer->type, value + copysign(size, value));
 	back = value - (away - value);
 	if (MIN(away, back) < input->low || MAX(away, back) > input->high ||
 	    signbit(back) != signbit(value)) {
@@ -128,7 +128,9 @@ static double moved(const struct input *input, uint64_t bits, double step, enum 
 
 		return run > 0 && inwards >= input->low && inwards <= input->high ? inwards : value;
 	}
-	return move == MOVE_TO_ZERO || (draw & 1) == (move == MOVE_OPPOSITE) ? back : away;
+	/* A branch here would be mispredicted for every other element. */
+	return (double[]){ away,
+			   back }[move == MOVE_TO_ZERO || (draw & 1) == (move == MOVE_OPPOSITE)];
 }
 
 static int move_input(struct experiment *e, const struct input *input, enum move move, uint64_t run)
@@ -141,12 +143,13 @@ static int move_input(struct experiment *e, const struct input *input, enum move
 	bytes = malloc(input->buffer->bytes);
 	if (!bytes)
 		return fail_memory(e->err);
+	memcpy(bytes, input->content, input->buffer->bytes);
 	for (size_t i = 0; i < input->buffer->count; i++) {
-		uint64_t bits = dtype_load(type, input->content, i);
-		double value = moved(input, bits, e->sensitivity->step, move, run);
+		double value = dtype_value(type, bytes, i);
 
-		dtype_store(type, bytes, i,
-			    isfinite(value) ? dtype_encode_float(type, value) : bits);
+		if (isfinite(value))
+			dtype_set_float(type, bytes, i,
+					moved(input, value, e->sensitivity->step, move, run));
 	}
 	return buffer_upload(input->buffer, bytes, e->err);
 }
