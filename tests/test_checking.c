@@ -3,6 +3,8 @@
 
 #define X "{'name': 'x', 'type': 'float32', 'size': 512, 'access': 'read'}"
 #define Y(more) "{'name': 'y', 'type': 'float32', 'size': 512, 'access': " more "}"
+#define WITH_MATH \
+	"#if !defined(__OPENCL_VERSION__) && !defined(__CUDACC__)\n#include <math.h>\n#endif\n"
 
 static struct ran tune_all(int status, const char *options)
 {
@@ -15,10 +17,8 @@ static void write_loop(const char *args, const char *statement)
 {
 	write_portable_task(
 		"t", format("'params': {'P': [0, 1]}, 'default': {'P': 0}, 'args': [%s]", args),
-		format("#if !defined(__OPENCL_VERSION__) && !defined(__CUDACC__)\n"
-		       "#include <math.h>\n#endif\n"
-		       "KERNEL void candidate(GLOBAL const float *x, GLOBAL float *y)\n"
-		       "{ for (int i = 0; i < 512 >> P; i++) %s; }",
+		format(WITH_MATH "KERNEL void candidate(GLOBAL const float *x, GLOBAL float *y)\n"
+				 "{ for (int i = 0; i < 512 >> P; i++) %s; }",
 		       statement),
 		NULL);
 }
@@ -130,6 +130,33 @@ static void terms_may_be_added_to_an_output_one_by_one(STATE)
 		"y[i] = P ? sum : y[i] + sum; } }",
 		NULL);
 	assert_string_equal(statuses_of(tune_all(0, "").json), "ok ok");
+}
+
+/* P=0 and P=1 compute y[i] by the two @formulas. */
+static void expect_both_right(const char *range, const char *formulas)
+{
+	write_portable_task(
+		"t",
+		format("'params': {'P': [0, 1]}, 'args': [{'name': 'x', 'type': 'float32', 'size': "
+		       "512, 'access': 'read', 'range': %s}," Y("'write'") "]",
+		       range),
+		format(WITH_MATH "KERNEL void candidate(GLOBAL const float *x, GLOBAL float *y)\n"
+				 "{ for (int i = 0; i < 512; i++) { %s; } }",
+		       formulas),
+		NULL);
+	assert_string_equal(statuses_of(tune_all(0, "--seed 1").json), "ok ok");
+}
+
+static void terms_that_cancel_may_leave_their_rounding(STATE)
+{
+	expect_both_right(
+		"[-1, 1]",
+		"int j = i % 4 ? 511 - i : i; float sum = 0, norms = 0, dot = 0;\n"
+		"for (int k = 0; k < 64; k++) { float a = x[(i + k) % 512], b = x[(j + k) % 512];\n"
+		"sum += (a - b) * (a - b); norms += a * a; norms += b * b; dot += a * b; }\n"
+		"y[i] = P ? norms - 2 * dot : sum");
+	expect_both_right("[20, 100]", "float t = (x[i] - 90) / 10;\n"
+				       "y[i] = x[i] * (float)(P ? 1 + (float)erf(t) : erfc(-t))");
 }
 
 static void a_reduction_must_see_its_last_element(STATE)
@@ -254,6 +281,7 @@ int main(void)
 		TEST(a_small_update_is_seen_through_a_prepared_input),
 		TEST(an_update_that_is_a_little_off_is_wrong),
 		TEST(terms_may_be_added_to_an_output_one_by_one),
+		TEST(terms_that_cancel_may_leave_their_rounding),
 		TEST(a_reduction_must_see_its_last_element),
 		TEST(a_single_sum_that_is_near_zero_raises_no_false_alarm),
 		TEST(a_kernel_that_needs_its_data_exact_is_not_blamed_for_moved_inputs),

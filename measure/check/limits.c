@@ -18,6 +18,8 @@
 #define ROUNDING_MARGIN 8
 /* What formulas such as 1 + erf(x) lose, in float32, where they are near zero. */
 #define TAIL_ULPS 4
+/* And what is left of terms that cancel exactly on paper, as in |a|^2 + |a|^2 - 2 a.a. */
+#define RESIDUE_ULPS 32
 
 /* The right content of one output, and how it responds. */
 struct output {
@@ -82,7 +84,7 @@ static double geometric_mean(const struct output *o)
 		double value = fabs(expected_at(o, i));
 
 		if (value > 0 && isfinite(value)) {
-			sum += log2(value);
+			sum += ilogb(value) + 0.5;
 			counted++;
 		}
 	}
@@ -108,20 +110,34 @@ static bool has_tail(const struct output *o, double tail)
 	return votes > 0;
 }
 
+/* The size of the terms that cancel in a tail: about 1, unless large inputs scale them. */
+static double cancelled_size(const struct output *o)
+{
+	double scaled = MIN(o->largest, o->sensitivity->largest_input);
+
+	return scaled > TAIL_ULPS ? scaled / TAIL_ULPS : MIN(o->typical, 1);
+}
+
 /* Holds small elements to their own size, where a tolerance scaled by the mean would not. */
 static void limit_by_size(const struct output *o)
 {
 	const struct sensitivity *s = o->sensitivity;
 	/* In fewer runs, an element is likelier to have moved little by chance. */
 	double margin = MARGIN * exp2((MOST_SCATTERED_RUNS - s->scattered) / 2.0);
-	double unseen = s->is_partial ? o->type->tolerance * geometric_mean(o) : 0;
-	double tail = TAIL_ULPS * MIN(o->epsilon, FLT_EPSILON) * MIN(o->typical, 1);
+	double usual = geometric_mean(o), epsilon = MIN(o->epsilon, FLT_EPSILON);
+	double unseen = s->is_partial ? o->type->tolerance * usual : 0;
+	double tail = TAIL_ULPS * epsilon * cancelled_size(o);
+	double residue = RESIDUE_ULPS * epsilon * usual;
 	bool is_all_tail = has_tail(o, tail);
 
-	for (size_t i = 0; i < o->count; i++)
+	for (size_t i = 0; i < o->count; i++) {
+		double moved = movement(&o->responses[i]);
+
 		o->limits[i] = o->type->tolerance * fabs(expected_at(o, i)) +
-			       usual_ulps(o) * ulp(o, 0) + margin * movement(&o->responses[i]) +
-			       unseen + (is_all_tail || !follows_inputs(o, i) ? tail : 0);
+			       usual_ulps(o) * ulp(o, 0) + margin * moved +
+			       (moved == 0 || expected_at(o, i) == 0 ? residue : 0) + unseen +
+			       (is_all_tail || !follows_inputs(o, i) ? tail : 0);
+	}
 }
 
 /* What element @i adds to the baseline, and the size of the terms that were rounded for it. */

@@ -59,6 +59,11 @@ static double step_of(const struct dtype *type)
 	return fmax(LEAST_STEP, ldexp(4, -(int)type->digits));
 }
 
+static double largest_of(const struct input *input)
+{
+	return MAX(-input->low, input->high);
+}
+
 /* Whole numbers may be indices or masks. CUDA's symbols are copied only once. */
 static bool survey_input(struct input *input, const struct buffer *buffer,
 			 const struct task_arg *spec)
@@ -92,8 +97,10 @@ static int read_argument(struct experiment *e, size_t index, bool is_wanted, boo
 		if (buffer_download(input, &s->inputs[index], e->err) < 0)
 			return failure(e->err);
 		e->inputs[index].content = s->inputs[index];
-		if (may_move && survey_input(&e->inputs[index], input, rig_arg(rig, index)))
+		if (may_move && survey_input(&e->inputs[index], input, rig_arg(rig, index))) {
 			e->inputs[index].buffer = input;
+			s->largest_input = MAX(s->largest_input, largest_of(&e->inputs[index]));
+		}
 	}
 	s->is_partial |= input && !e->inputs[index].buffer;
 	if (!is_wanted)
@@ -116,7 +123,7 @@ static double moved(const struct input *input, double value, double step, enum m
 	memcpy(&bits, &value, sizeof(bits));
 	draw = random_next(&(struct random){ bits + run * RUN_STRIDE });
 	if (input->is_random)
-		size = MAX(size, LEAST_SIZE * MAX(-input->low, input->high));
+		size = MAX(size, LEAST_SIZE * largest_of(input));
 	size = MIN(step * size, WIDEST_MOVE * (input->high - input->low));
 	size *= 0.5 + 0x1p-32 * (double)(draw >> 32);
 	away = dtype_round(input->buffer->type, value + copysign(size, value));

@@ -12,6 +12,7 @@ struct response {
 
 struct sensitivity {
 	double step;		     /* of the moves, relative to the input elements */
+	double largest_input;	     /* in magnitude, of those that were moved */
 	unsigned scattered;	     /* runs */
 	bool is_partial;	     /* not all inputs could be moved, as integers cannot */
 	void *inputs[TASK_MAX_ARGS]; /* copies of those that are floats */
