@@ -393,3 +393,30 @@ void dependencies_forget_stamps(json_t *dependencies)
 	json_array_foreach(files_of(dependencies), i, file)
 		json_object_del(file, "stamp");
 }
+
+json_t *dependencies_to_share(const json_t *dependencies)
+{
+	json_t *shared = json_deep_copy(dependencies), *file;
+	size_t i;
+
+	dependencies_forget_stamps(shared);
+	json_array_foreach(files_of(shared), i, file)
+		json_object_del(file, "content");
+	return shared;
+}
+
+int dependencies_check_shared(json_t *dependencies, struct digest *source, struct error *err)
+{
+	json_t *file;
+	size_t i;
+
+	if (!json_is_object(json_object_get(dependencies, "dirs")) ||
+	    !json_is_array(files_of(dependencies)) || dependencies_count(dependencies) > MAX_FILES)
+		return fail_input(err, "a list of dependencies has \"dirs\" and up to %d \"files\"",
+				  MAX_FILES);
+	json_array_foreach(files_of(dependencies), i, file)
+		if (*json_get_string(file, "path") != '/' || json_object_get(file, "stamp"))
+			return fail_input(
+				err, "a dependency has an absolute \"path\", and no \"stamp\"");
+	return digest_parse("source", json_get_string(dependencies, "source"), source, err);
+}

@@ -49,5 +49,9 @@ const char *dependencies_first_change(const json_t *before, const json_t *after,
  * file that is not there, so such a config is worth another try.
  */
 bool dependencies_may_be_missing(const struct task *task, const char *reason);
-/* Drops what holds on this machine only, so that the list can be shared. */
+/* Drops what holds on this machine only, so that a lock file can have the list. */
 void dependencies_forget_stamps(json_t *dependencies);
+/* A copy for other stores, which read the contents for themselves. NULL if memory ran out. */
+json_t *dependencies_to_share(const json_t *dependencies);
+/* ERR_INPUT if it is no such copy. *@source is its task's own hash. */
+int dependencies_check_shared(json_t *dependencies, struct digest *source, struct error *err);

@@ -2,17 +2,25 @@
 
 #include "core/dependencies.h"
 #include "store/notes.h"
+#include "store/tasks.h"
 
 #define READING_SECONDS 120
 
-int dependencies_load(struct txn *txn, const struct task *task, json_t **out)
+int dependencies_load(struct txn *txn, const struct task *task, bool or_shared, json_t **out)
 {
-	return notes_get(txn, SHELF_SOURCES, digest_hex(&task->source_hash).string, out);
+	if (notes_get(txn, SHELF_SOURCES, digest_hex(&task->source_hash).string, out) < 0)
+		return failure(txn->err);
+	return !*out && or_shared ? tasks_find_dependencies(txn, task, out) : 0;
 }
 
-static int save(struct txn *txn, void *dependencies)
+static int save(struct txn *txn, void *context)
 {
-	return notes_put(txn, SHELF_SOURCES, json_get_string(dependencies, "source"), dependencies);
+	const struct dependency_tracker *tracker = context;
+	const json_t *list = tracker->dependencies;
+
+	return notes_put(txn, SHELF_SOURCES, json_get_string(list, "source"), list) < 0
+		       ? failure(txn->err)
+		       : tasks_share_dependencies(txn, tracker->task, list);
 }
 
 static int update(struct dependency_tracker *tracker, struct worker *worker, const char *build,
@@ -36,14 +44,15 @@ static int update(struct dependency_tracker *tracker, struct worker *worker, con
 		return fail(err, ERR_FAILED, "the worker listed another task's files");
 	json_decref(tracker->dependencies);
 	tracker->dependencies = json_incref(current);
-	return store_write(tracker->store, save, current, err);
+	return store_write(tracker->store, save, tracker, err);
 }
 
 static int load(struct store *store, const struct task *task, json_t **out, struct error *err)
 {
 	autotxn txn = { 0 };
 
-	return store_read(store, &txn, err) < 0 ? failure(err) : dependencies_load(&txn, task, out);
+	return store_read(store, &txn, err) < 0 ? failure(err)
+						: dependencies_load(&txn, task, true, out);
 }
 
 int tracker_start(struct dependency_tracker *tracker, struct store *store, const struct task *task,
@@ -51,6 +60,7 @@ int tracker_start(struct dependency_tracker *tracker, struct store *store, const
 {
 	pthread_mutex_init(&tracker->mutex, NULL);
 	tracker->store = store;
+	tracker->task = task;
 	if (load(store, task, &tracker->dependencies, err) < 0)
 		return failure(err);
 	return tracker->dependencies

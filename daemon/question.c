@@ -149,7 +149,8 @@ static int resolve_source(struct txn *txn, const struct question *question, stru
 		return digest_parse("source_hash", question->source_hash, &hash, txn->err) < 0
 			       ? failure(txn->err)
 			       : subject_set_source_hash(&out->subject, hash, txn->err);
-	if (dependencies_load(txn, shared->task, &out->dependencies) < 0)
+	/* What another machine's builds read is not expected on this one. */
+	if (dependencies_load(txn, shared->task, out->subject.device, &out->dependencies) < 0)
 		return failure(txn->err);
 	if (!out->dependencies)
 		return 0;

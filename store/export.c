@@ -164,6 +164,11 @@ static int write_ranks(struct exporter *exporter, struct txn *txn, const struct 
 	return more;
 }
 
+static int note_family(struct exporter *exporter, struct digest family, struct error *err)
+{
+	return json_put(exporter->families, digest_hex(&family).string, json_true(), err);
+}
+
 static int visit_for_package(const struct scan *entry, void *context)
 {
 	struct exporter *exporter = context;
@@ -181,8 +186,8 @@ static int visit_for_package(const struct scan *entry, void *context)
 	if (!batch.is_live || batch.is_package ||
 	    (exporter->target && !level_includes(&levels[0], machine->target)))
 		return 0;
-	if (*info.backend && json_put(exporter->families, digest_hex(&info.place.family).string,
-				      json_true(), txn->err) < 0)
+	if (*info.backend && (note_family(exporter, info.place.family, txn->err) < 0 ||
+			      note_family(exporter, dependencies_family(info.task), txn->err) < 0))
 		return failure(txn->err);
 	return write_ranks(exporter, txn, &info, &machine->setup);
 }

@@ -6,7 +6,7 @@
 
 enum shelf {
 	SHELF_MISSES,  /* queries that got less than an exact answer */
-	SHELF_SOURCES, /* what each repository last served */
+	SHELF_SOURCES, /* what each repository last served, and each source's dependencies */
 };
 
 /* *@out is NULL if there is none. */

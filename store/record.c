@@ -311,6 +311,11 @@ static int read_own_line(struct record_reader *reader, const char *line, struct 
 		       : record_read_result(reader, result, out, err);
 }
 
+static bool is_own_line(const struct py_node *root)
+{
+	return py_member(root, "family") || py_member(root, "verdict");
+}
+
 int record_read_line(struct record_reader *reader, const char *line, struct record *out,
 		     struct error *err)
 {
@@ -322,8 +327,8 @@ int record_read_line(struct record_reader *reader, const char *line, struct reco
 				.rank.tier = TIER_TRIAL };
 	if (!out->line)
 		return fail_memory(err);
-	status = py_member(reader->json.nodes, "family") ? read_own_line(reader, line, out, err)
-							 : read_tvm_line(reader, out, err);
+	status = is_own_line(reader->json.nodes) ? read_own_line(reader, line, out, err)
+						 : read_tvm_line(reader, out, err);
 	/* Only good lines lead to the reader being emptied, so a bad one must leave nothing. */
 	if (status < 0) {
 		arena_rewind(&reader->arena, mark);

@@ -26,3 +26,8 @@ int task_decode(struct txn *txn, const MDB_val *value, struct stored_task *out);
 /* Calls @visit for each, in order of name, until it fails. */
 int tasks_each(struct txn *txn, int (*visit)(const struct stored_task *task, void *context),
 	       void *context);
+
+/* Has a task's list of dependencies go with its records, into packages and to the fleet. */
+int tasks_share_dependencies(struct txn *txn, const struct task *task, const json_t *dependencies);
+/* *@out is the list that came with its records, or NULL. It has yet to be refreshed. */
+int tasks_find_dependencies(struct txn *txn, const struct task *task, json_t **out);

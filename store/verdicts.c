@@ -3,15 +3,20 @@
 
 #include <math.h>
 
+#include "core/dependencies.h"
 #include "store/batches.h"
 #include "store/journal.h"
 #include "store/record.h"
 #include "store/setups.h"
 #include "store/sharing.h"
+#include "store/tasks.h"
 
 #define BACKLOG_FLAG "unshared_verdicts"
+/* Well within a line of a package, and a message of the fleet. */
+#define MAX_LIST_BYTES (256 << 10)
 
-static const char *const kind_names[VERDICT_KIND_COUNT] = { "wrong", "varies", "nearby" };
+static const char *const kind_names[VERDICT_KIND_COUNT] = { "wrong", "varies", "nearby",
+							    "dependencies" };
 
 static int by_name(const void *first, const void *second)
 {
@@ -72,7 +77,42 @@ struct key nearby_prefix(struct scope scope, const struct digest *domain)
 	return key;
 }
 
-int verdict_key(json_t *verdict, struct key *out, struct error *err)
+struct digest dependencies_family(const char *task_name)
+{
+	return digest_of(task_name, strlen(task_name));
+}
+
+struct key dependencies_prefix(const char *task_name, const struct digest *source)
+{
+	const struct place place = { .family = dependencies_family(task_name) };
+
+	return verdicts_prefix((struct scope){ &place, source }, VERDICT_DEPENDENCIES);
+}
+
+static int dependencies_key(json_t *verdict, struct key *out, struct error *err)
+{
+	const char *name = "", *task = "";
+	json_t *list = NULL;
+	const struct field fields[] = {
+		{ "verdict", FIELD_STRING, &name, REQUIRED },
+		{ "task", FIELD_STRING, &task, REQUIRED },
+		{ "list", FIELD_OBJECT, &list, REQUIRED },
+	};
+	autotext text = { 0 };
+	struct digest source, id;
+
+	if (json_read_fields(verdict, fields, ARRAY_SIZE(fields), err) < 0 ||
+	    dependencies_check_shared(list, &source, err) < 0)
+		return failure(err);
+	text_add_json(&text, list, JSON_COMPACT | JSON_SORT_KEYS);
+	if (digest_of_text(&text, &id, err) < 0)
+		return failure(err);
+	*out = dependencies_prefix(task, &source);
+	key_add(out, &id, sizeof(id));
+	return 0;
+}
+
+static int config_verdict_key(json_t *verdict, struct key *out, struct error *err)
 {
 	const char *name = "", *family = "", *source_hex = "", *domain_hex = "", *reason = "";
 	json_t *sizes = NULL, *config = NULL;
@@ -116,6 +156,13 @@ int verdict_key(json_t *verdict, struct key *out, struct error *err)
 	*out = nearby_prefix(scope, &domain);
 	key_add(out, &id, sizeof(id));
 	return 0;
+}
+
+int verdict_key(json_t *verdict, struct key *out, struct error *err)
+{
+	return streq(json_get_string(verdict, "verdict"), kind_names[VERDICT_DEPENDENCIES])
+		       ? dependencies_key(verdict, out, err)
+		       : config_verdict_key(verdict, out, err);
 }
 
 static size_t batch_offset(const struct scan *entry)
@@ -226,6 +273,17 @@ int verdicts_share_backlog(struct txn *txn)
 	return more < 0 ? more : counter_set(txn, BACKLOG_FLAG, false);
 }
 
+static int keep(struct txn *txn, json_t *verdict, bool is_own)
+{
+	struct key key;
+	int is_new;
+
+	if (verdict_key(verdict, &key, txn->err) < 0 ||
+	    (is_new = put(txn, key, verdict, NO_BATCH)) < 0)
+		return failure(txn->err);
+	return is_new && is_own ? share(txn, &key) : 0;
+}
+
 /* Takes over @details, the fields that do not come from the series. */
 static int add(struct txn *txn, const struct digest *series, enum verdict_kind kind,
 	       json_t *details, bool is_own)
@@ -234,8 +292,6 @@ static int add(struct txn *txn, const struct digest *series, enum verdict_kind k
 	autojson *verdict = NULL;
 	const struct machine *machine;
 	struct series_info info;
-	struct key key;
-	int is_new;
 
 	if (series_get(txn, series, &info) < 0 || machine_get(txn, &info.setup, &machine) < 0)
 		return failure(txn->err);
@@ -243,12 +299,8 @@ static int add(struct txn *txn, const struct digest *series, enum verdict_kind k
 			    digest_hex(&info.place.family).string, "sizes",
 			    record_sizes_to_json(&info.place), "source",
 			    digest_hex(&machine->setup.source).string);
-	if (json_object_update(verdict, rest) < 0)
-		return fail_memory(txn->err);
-	if (verdict_key(verdict, &key, txn->err) < 0 ||
-	    (is_new = put(txn, key, verdict, NO_BATCH)) < 0)
-		return failure(txn->err);
-	return is_new && is_own ? share(txn, &key) : 0;
+	return json_object_update(verdict, rest) < 0 ? fail_memory(txn->err)
+						     : keep(txn, verdict, is_own);
 }
 
 /* Without the trial's reason, which is for its owner alone. */
@@ -281,4 +333,17 @@ int series_add_nearby(struct txn *txn, const struct series *series,
 			     check->has_fault ? json_true() : NULL, "reason",
 			     json_text(check->reason)),
 		   true);
+}
+
+int tasks_share_dependencies(struct txn *txn, const struct task *task, const json_t *dependencies)
+{
+	autojson *verdict =
+		json_pack("{s:s, s:s, s:o}", "verdict", kind_names[VERDICT_DEPENDENCIES], "task",
+			  task->name, "list", dependencies_to_share(dependencies));
+
+	if (!verdict)
+		return fail_memory(txn->err);
+	return json_dumpb(verdict, NULL, 0, JSON_COMPACT) > MAX_LIST_BYTES
+		       ? 0
+		       : keep(txn, verdict, true);
 }

@@ -4,6 +4,7 @@
  *
  *     family, source, kind, config, sizes, batch          ->  the verdict, as JSON
  *     family, source, kind, sizes, domain, config, batch  ->  the same, for VERDICT_NEARBY
+ *     task, source, kind, hash of the list, batch         ->  the same, for VERDICT_DEPENDENCIES
  *
  * The JSON stands alone, and is what packages and the fleet carry.
  */
@@ -15,7 +16,8 @@
 enum verdict_kind {
 	VERDICT_WRONG,
 	VERDICT_VARIES,
-	VERDICT_NEARBY, /* a struct nearby_check */
+	VERDICT_NEARBY,	      /* a struct nearby_check */
+	VERDICT_DEPENDENCIES, /* of no one config: the files that the source's builds read */
 	VERDICT_KIND_COUNT,
 };
 
@@ -30,6 +32,9 @@ int config_id(struct pyjson *scanner, const char *config, struct digest *out, st
 int config_id_of_json(const json_t *config, struct digest *out, struct error *err);
 
 struct key verdicts_prefix(struct scope scope, enum verdict_kind kind);
+/* A list of dependencies holds for all shapes, so this stands where others have their family. */
+struct digest dependencies_family(const char *task_name);
+struct key dependencies_prefix(const char *task_name, const struct digest *source);
 /* Of the checks at that shape. */
 struct key nearby_prefix(struct scope scope, const struct digest *domain);
 /* Checks a verdict from outside, and gives its key without the batch. ERR_INPUT if it is none. */

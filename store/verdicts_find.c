@@ -2,6 +2,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "core/dependencies.h"
+#include "store/tasks.h"
 #include "store/upgrade.h"
 #include "store/verdicts.h"
 
@@ -17,7 +19,7 @@ int verdicts_have_faults(struct txn *txn, struct scope scope)
 	if (scan_start(&scan, txn, TABLE_VERDICTS, &prefix) < 0 || (found = scan_next(&scan)) < 0)
 		return failure(txn->err);
 	return found && scan.key.mv_size > prefix.length &&
-	       ((const uint8_t *)scan.key.mv_data)[prefix.length] != VERDICT_NEARBY;
+	       ((const uint8_t *)scan.key.mv_data)[prefix.length] < VERDICT_NEARBY;
 }
 
 static int pass_out_of_reach(struct scan *scan, const struct place *place, int more)
@@ -270,4 +272,36 @@ int series_each_fault(struct txn *txn, const struct series *series,
 	return each_of_kind(txn, series->workload, VERDICT_VARIES, visit, context) < 0
 		       ? failure(txn->err)
 		       : each_of_kind(txn, series->workload, VERDICT_WRONG, visit, context);
+}
+
+/* A list only grows, so the longest is the latest. */
+int tasks_find_dependencies(struct txn *txn, const struct task *task, json_t **out)
+{
+	const struct key prefix = dependencies_prefix(task->name, &task->source_hash);
+	autojson *longest = NULL;
+	autoscan scan = { 0 };
+	int more;
+
+	*out = NULL;
+	if (!store_has_table(txn->store, TABLE_VERDICTS))
+		return 0;
+	if (scan_start(&scan, txn, TABLE_VERDICTS, &prefix) < 0)
+		return failure(txn->err);
+	while ((more = scan_next(&scan)) > 0) {
+		int counts = verdict_counts(&scan, false);
+		autojson *verdict = NULL;
+		json_t *list;
+
+		if (counts < 0 ||
+		    record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, &verdict) < 0)
+			return failure(txn->err);
+		list = json_object_get(verdict, "list");
+		if (counts && dependencies_count(list) > dependencies_count(longest)) {
+			json_decref(longest);
+			longest = json_incref(list);
+		}
+	}
+	if (more == 0)
+		*out = STEAL(longest);
+	return more;
 }

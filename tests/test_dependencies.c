@@ -220,6 +220,24 @@ static void a_lock_file_holds_the_headers_too(STATE)
 	run_expecting(1, "CPATH=moved autotune lock --check");
 }
 
+static void a_package_brings_its_headers(STATE)
+{
+	write_file("inc/v.h", "#define V 1\n");
+	write_value_task("", "#include <v.h>", "V");
+	count_new_trials("CPATH=inc");
+	run_ok("autotune pack repo --name p --key k --new-key && rm -r store && mv inc moved && "
+	       "autotune packages install repo/p-*.jsonl.gz && autotune check");
+	assert_stale("CPATH=moved", FRESH);
+	write_file("moved/v.h", "#define V 2\n");
+	assert_stale("CPATH=moved", STALE);
+
+	/* A job here must not take what it finds for what the package was tuned with. */
+	run_ok("CPATH=moved autotune tune t.json n=100");
+	assert_stale("CPATH=moved", STALE);
+	write_file("moved/v.h", "#define V 1\n");
+	assert_stale("CPATH=moved", FRESH);
+}
+
 static void assert_lock_is_overruled(void)
 {
 	struct ran ran = run_ok("autotune get t.json --format env");
@@ -295,6 +313,7 @@ int main(void)
 		TEST(thread_variables_count_where_they_can_be_read),
 		TEST(a_request_sets_no_other_variable),
 		TEST(a_lock_file_holds_the_headers_too),
+		TEST(a_package_brings_its_headers),
 		TEST(a_locked_config_that_is_found_wrong_is_withdrawn),
 #ifdef HAVE_OPENCL
 		TEST(a_devices_headers_and_compiler_count),

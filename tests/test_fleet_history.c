@@ -5,6 +5,7 @@
 #include "store/journal.h"
 #include "store/sharing.h"
 #include "tests/members.h"
+#include "tests/staleness.h"
 
 #define TEN_YEARS (10 * 366 * 86400LL)
 
@@ -181,6 +182,22 @@ static void the_trials_and_tasks_of_a_member_that_is_gone_outlive_the_broker(STA
 	assert_int_equal(figure_on("late", 2), 6);
 }
 
+static void a_member_learns_which_headers_another_read(STATE)
+{
+	const char *there = "CPATH=inc AUTOTUNE_SOCKET=second.socket";
+
+	write_file("inc/v.h", "#define V 1\n");
+	write_value_task("", "#include <v.h>", "V");
+	start_broker("-js");
+	start_member("first", "cpu");
+	start_member("second", "cpu");
+	run_ok("CPATH=inc autotune tune t.json --socket first.socket --budget 5m");
+	await(run("%s autotune get t.json --require exact", there).status == 0);
+	write_file("inc/v.h", "#define V 2\n");
+	assert_stale(there, "['source']");
+	on("second", "check");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -189,6 +206,7 @@ int main(void)
 		TEST(new_trials_of_a_restored_member_are_not_taken_for_forgotten_ones),
 		TEST(a_restored_member_sends_again_what_it_had_read_back),
 		TEST(what_both_its_maker_and_the_broker_have_lost_comes_from_another_member),
+		TEST(a_member_learns_which_headers_another_read),
 		TEST(the_trials_and_tasks_of_a_member_that_is_gone_outlive_the_broker),
 	};
 
