@@ -31,9 +31,14 @@ static int draw_input(struct rig *rig, unsigned index, struct error *err)
 	if (rig->outlier == OUTLIER_NONE || grid.count < 2)
 		return buffer_randomise(input, grid, stream, err);
 	end = grid;
-	end.first = (int64_t)((uint64_t)grid.first + (is_low ? 0 : grid.count - 1));
+	/* A low float is not quite the lowest, so that its square differs from that of the highest.
+	 */
+	end.first = (int64_t)((uint64_t)grid.first + (!is_low ? grid.count - 1
+						      : input->type->class == DTYPE_FLOAT
+							      ? grid.count / 16
+							      : 0));
 	end.count = 1;
-	grid.first += (int64_t)(grid.count / 4 + is_low);
+	grid.first += (int64_t)(grid.count < 4 ? is_low : grid.count / 4);
 	grid.count /= 2;
 	if (buffer_randomise(input, grid, stream, err) < 0)
 		return failure(err);

@@ -180,6 +180,31 @@ static void a_reduction_must_see_its_last_element(STATE)
 	}
 }
 
+static void expect_end_of_rows_seen(int rows, int columns, const char *step)
+{
+	write_portable_task(
+		"t",
+		format("'params': {'P': [0, 1, 2]}, 'args': [{'name': 'x', 'type': 'float32', "
+		       "'size': %d, "
+		       "'access': 'read'}, {'name': 'y', 'type': 'float32', 'size': %d, 'access': "
+		       "'write'}]",
+		       rows * columns, rows),
+		format("#define N %d\nKERNEL void candidate(GLOBAL const float *x, GLOBAL float "
+		       "*y)\n"
+		       "{ for (int r = 0; r < %d; r++) { float all = 0; for (int i = 0; i < N - (P "
+		       "== 2); i++)\n"
+		       "{ float one = x[r * N + (P == 1 ? N - 1 - i : i)]; %s; } y[r] = all; } }",
+		       columns, rows, step),
+		NULL);
+	assert_string_equal(statuses_of(tune_all(0, "--seed 1").json), "ok ok wrong");
+}
+
+static void so_must_a_long_sum_and_the_largest_of_each_row(STATE)
+{
+	expect_end_of_rows_seen(1, 50000, "all += one * one");
+	expect_end_of_rows_seen(100, 4096, "all = one > all ? one : all");
+}
+
 /* Under this seed the terms all but cancel, and a tolerance scaled by their sum is too fine. */
 static void a_single_sum_that_is_near_zero_raises_no_false_alarm(STATE)
 {
@@ -283,6 +308,7 @@ int main(void)
 		TEST(terms_may_be_added_to_an_output_one_by_one),
 		TEST(terms_that_cancel_may_leave_their_rounding),
 		TEST(a_reduction_must_see_its_last_element),
+		TEST(so_must_a_long_sum_and_the_largest_of_each_row),
 		TEST(a_single_sum_that_is_near_zero_raises_no_false_alarm),
 		TEST(a_kernel_that_needs_its_data_exact_is_not_blamed_for_moved_inputs),
 		TEST(a_signature_that_contradicts_the_task_is_refused_by_name),

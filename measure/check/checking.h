@@ -3,6 +3,9 @@
 
 #include "measure/check/check.h"
 
+/* A call that takes no longer is repeated wherever that tells us more. */
+#define CHEAP_SECONDS 0.25
+
 struct checking {
 	struct truth *truth;
 	struct entrant *entrant;

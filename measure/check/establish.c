@@ -3,8 +3,6 @@
 #include "measure/check/checking.h"
 #include "measure/check/self_test.h"
 
-/* A second call with the other poison finds outputs that are also read, but only if it is cheap. */
-#define CHEAP_SECONDS 0.25
 /* Of an output, what may be NaN or infinite before other inputs are tried, and in the end. */
 #define FEW_NONFINITE 0.125
 #define MOST_NONFINITE 0.5
@@ -18,6 +16,7 @@ static int capture_truth(struct checking *c, enum input_set inputs)
 	if (checking_change_inputs(c, inputs, OUTLIER_NONE) < 0 ||
 	    truth_reset(c->truth, c->err) < 0)
 		return failure(c->err);
+	/* A second call with the other poison finds outputs that are also read. */
 	for (unsigned poison = 0; poison < POISON_COUNT; poison++) {
 		if (checking_call(c, poison) < 0 || truth_capture(c->truth, c->entrant, c->err) < 0)
 			return failure(c->err);

@@ -1,27 +1,41 @@
+#include <math.h>
+
 #include "measure/check/checking.h"
 
 /* An output this small may well sum up inputs so many times larger, without showing each part. */
 #define SUMMARY_ELEMENTS 64
 #define SUMMARY_RATIO 16
 #define OUTLIER_TOLERANCE 0.05
+/* A change that no order of summing would round away. */
+#define CLEAR_ULPS 16
 
-/* The largest of many random numbers, for one, is about that of any part of them. */
+/*
+ * The largest of many random numbers, for one, is about that of any part of them. So are the
+ * largest of each row of a single input, unless there are so many rows that one ends in its
+ * largest.
+ */
 static bool is_summary(const struct rig *rig, size_t index)
 {
 	const struct task_arg *spec = rig_arg(rig, index);
-	size_t count = rig->buffers[index].count;
+	size_t count = rig->buffers[index].count, inputs = 0, longest = 0;
 
-	if (!task_arg_is_output(spec) || count > SUMMARY_ELEMENTS || spec->states_tolerance ||
+	if (!task_arg_is_output(spec) || spec->states_tolerance ||
 	    fixed_data_is_given(&spec->expected))
 		return false;
-	for (size_t i = 0; i < rig_arg_count(rig); i++)
-		if (rig_is_random(rig, i) && rig->buffers[i].count >= SUMMARY_RATIO * count)
-			return true;
-	return false;
+	for (size_t i = 0; i < rig_arg_count(rig); i++) {
+		if (rig_is_random(rig, i)) {
+			inputs++;
+			longest = MAX(longest, rig->buffers[i].count);
+		}
+	}
+	return longest / count >= SUMMARY_RATIO &&
+	       (count <= SUMMARY_ELEMENTS ||
+		(inputs == 1 && count / (longest / count) < SUMMARY_RATIO));
 }
 
 struct outliers {
-	struct truth truths[2]; /* high and low */
+	struct truth truths[2];		 /* high and low */
+	uint64_t sums[2][TASK_MAX_ARGS]; /* of the entrant's outputs for each */
 };
 
 static void outliers_close(struct outliers *outliers)
@@ -40,38 +54,88 @@ static bool tells_them_apart(const struct outliers *outliers, size_t index)
 		      high->rig->buffers[index].bytes) != 0;
 }
 
-static int call_on(struct checking *c, const struct truth *truth)
+/* Whether the outliers move the right output by more than rounding or a race between threads. */
+static bool responds_clearly(const struct outliers *outliers, size_t index)
 {
-	if (checking_change_inputs(c, truth->rig->inputs, truth->outlier) < 0)
+	const struct truth *high = &outliers->truths[0], *low = &outliers->truths[1];
+	const struct buffer *buffer = &high->rig->buffers[index];
+	double clear = CLEAR_ULPS * ldexp(2, -(int)buffer->type->digits);
+
+	if (buffer->type->class != DTYPE_FLOAT || !truth_header(high)->repeats ||
+	    !truth_header(low)->repeats)
+		return false;
+	for (size_t i = 0; i < buffer->count; i++) {
+		double a = dtype_value(buffer->type, truth_expected(high, index), i),
+		       b = dtype_value(buffer->type, truth_expected(low, index), i);
+
+		if (fabs(a - b) > clear * MAX(fabs(a), truth_header(high)->typical[index]))
+			return true;
+	}
+	return false;
+}
+
+/* Leaves a checksum of each summary in @sums. */
+static int call_on(struct checking *c, const struct truth *truth, uint64_t *sums)
+{
+	const struct rig *rig = truth->rig;
+
+	if (checking_change_inputs(c, rig->inputs, truth->outlier) < 0 || checking_call(c, 0) < 0)
 		return failure(c->err);
-	return checking_call(c, 0);
+	for (size_t i = 0; i < rig_arg_count(rig); i++)
+		if (is_summary(rig, i) && buffer_add_to_sum(&rig->buffers[i], &sums[i], c->err) < 0)
+			return failure(c->err);
+	return 0;
 }
 
 static int capture(struct checking *c, struct truth *truth)
 {
-	if (call_on(c, truth) < 0 || truth_reset(truth, c->err) < 0 ||
-	    truth_capture(truth, c->entrant, c->err) < 0)
+	uint64_t first[TASK_MAX_ARGS] = { 0 }, second[TASK_MAX_ARGS] = { 0 };
+
+	if (call_on(c, truth, first) < 0 || truth_reset(truth, c->err) < 0 ||
+	    truth_capture(truth, c->entrant, c->err) < 0 ||
+	    (c->verdict->seconds <= CHEAP_SECONDS && call_on(c, truth, second) < 0))
 		return failure(c->err);
+	truth_header(truth)->repeats = memcmp(first, second, sizeof(first)) == 0;
 	return truth_save(truth, c->err);
 }
 
 /* This looks only for what is grossly wrong, as no limits are known for these inputs. */
-static int compare(struct checking *c, const struct outliers *outliers, const struct truth *truth)
+static int compare(struct checking *c, struct outliers *outliers, size_t which)
 {
+	const struct truth *truth = &outliers->truths[which];
+
 	for (size_t i = 0; i < rig_arg_count(truth->rig); i++) {
 		struct comparison comparison;
 
 		if (!tells_them_apart(outliers, i))
 			continue;
-		if (truth->rig->outlier != truth->outlier && call_on(c, truth) < 0)
+		if (truth->rig->outlier != truth->outlier &&
+		    call_on(c, truth, outliers->sums[which]) < 0)
 			return failure(c->err);
 		comparison = truth_comparison(truth, c->entrant, 0, i);
 		if (comparison.buffer->type->class == DTYPE_FLOAT)
 			comparison.tolerance = OUTLIER_TOLERANCE;
 		if (comparison_run(comparison, 0, c->err) < 0)
-			return fail_at(c->err, "when the inputs end in their %s value",
-				       truth->outlier == OUTLIER_HIGH ? "highest" : "lowest");
+			return fail_at(c->err, "when the inputs end in a %s value",
+				       truth->outlier == OUTLIER_HIGH ? "high" : "low");
 	}
+	return 0;
+}
+
+/* One term of a long sum is within any tolerance, but it does change the bits. */
+static int compare_both(struct checking *c, struct outliers *outliers)
+{
+	const struct rig *rig = c->truth->rig;
+
+	if (compare(c, outliers, 0) < 0 || compare(c, outliers, 1) < 0)
+		return failure(c->err);
+	for (size_t i = 0; i < rig_arg_count(rig); i++)
+		if (tells_them_apart(outliers, i) && responds_clearly(outliers, i) &&
+		    outliers->sums[0][i] == outliers->sums[1][i])
+			return fail(
+				c->err, ERR_CANDIDATE,
+				"%s should depend on the last element of the inputs, but does not",
+				rig->buffers[i].name);
 	return 0;
 }
 
@@ -91,7 +155,7 @@ int check_outliers(struct checking *c)
 		return failure(c->err);
 	if (c->gives_truth || !truth_header(high) || !truth_header(low)
 		    ? capture(c, high) < 0 || capture(c, low) < 0
-		    : compare(c, &outliers, high) < 0 || compare(c, &outliers, low) < 0)
+		    : compare_both(c, &outliers) < 0)
 		return failure(c->err);
 	return checking_change_inputs(c, rig->inputs, OUTLIER_NONE);
 }

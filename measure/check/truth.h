@@ -11,6 +11,7 @@ struct truth_header {
 	enum input_set inputs;
 	unsigned set_count; /* one for each poison, since a reference may leave elements alone */
 	bool shows_poison;  /* so runs under different poisons may differ */
+	bool repeats;	    /* of an outlier's truth: a second call gave the same bits */
 	double typical[TASK_MAX_ARGS];
 };
 
