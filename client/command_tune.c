@@ -110,7 +110,8 @@ static int run_on_words(struct invocation *invocation, const char *kind, struct 
 	json_t *task, *shape;
 
 	if (make_request(invocation, kind, &request, err) < 0 ||
-	    job_add_toolchain(request, invocation->options[OPTION_COMPILER], err) < 0 ||
+	    job_add_toolchain(request, callers_compiler(invocation->options[OPTION_COMPILER]),
+			      err) < 0 ||
 	    task_word_to_json(invocation->words[0], &file, &task, err) < 0 ||
 	    json_put(request, "task", task, err) < 0 ||
 	    pairs_to_json(invocation->words + 1, invocation->word_count - 1, &shape, err) < 0 ||
@@ -230,7 +231,8 @@ static int tune_misses(struct invocation *invocation, struct error *err)
 	json_t *miss;
 
 	if (make_request(invocation, "tune", &request, err) < 0 ||
-	    job_add_toolchain(request, invocation->options[OPTION_COMPILER], err) < 0 ||
+	    job_add_toolchain(request, callers_compiler(invocation->options[OPTION_COMPILER]),
+			      err) < 0 ||
 	    invocation_call(invocation, "GET", "/v1/misses", NULL, &reply, err) < 0 ||
 	    job_set_fit_to_fleet(&jobs, NULL, err) < 0)
 		return failure(err);

@@ -84,9 +84,8 @@ static int put_environment(json_t *request, struct error *err)
 		       : 0;
 }
 
-int job_add_toolchain(json_t *request, const char *given_compiler, struct error *err)
+int job_add_toolchain(json_t *request, const char *compiler, struct error *err)
 {
-	const char *compiler = callers_compiler(given_compiler);
 	autotext command = { 0 };
 	autotext version = { 0 };
 

@@ -27,8 +27,8 @@ int question_to_json(const struct question *question, struct task **task, json_t
 void question_add_compiler_version(struct text *text, const struct question *question);
 /* @given, or else CC. NULL leaves the choice to the engine. */
 const char *callers_compiler(const char *given);
-/* Has a job build and run as the caller would: with that compiler, and this process's variables. */
-int job_add_toolchain(json_t *request, const char *given_compiler, struct error *err);
+/* Has a job build and run as the caller would: with any @compiler, and this process's variables. */
+int job_add_toolchain(json_t *request, const char *compiler, struct error *err);
 /* NULL if the question names no machine. */
 int question_backend(const struct question *question, const char **backend, struct error *err);
 /*

@@ -50,6 +50,19 @@ static void identical_layers_are_tuned_once_through_the_daemon(STATE)
 			"workloads: 2 in 3 layers; matched by model 2 (2 exact)");
 }
 
+static void a_daemon_tunes_with_the_compiler_that_the_run_uses(STATE)
+{
+	write_model(ONE_LAYER);
+	start_daemon("--devices cpu");
+	report_of("--shape n=4 --tune-only " TUNE);
+	write_file("cc", "#!/bin/sh\n[ \"$1\" = --version ] && exec echo other\nexec cc \"$@\"\n");
+	run_ok("chmod +x cc");
+	setenv("AUTOTUNE_CC", keep_until_end(realpath("cc", NULL), free), 1);
+	assert_true(json_is_false(at(report_of("--shape n=4 --cache warm"), "workloads.0.exact")));
+	assert_true(
+		json_is_true(at(report_of("--shape n=4 --fast-run " TUNE), "workloads.0.exact")));
+}
+
 static void tuning_alone_fills_the_store_and_other_shapes_fall_back(STATE)
 {
 	json_t *report;

@@ -1,5 +1,5 @@
 /* Which config each layer runs with. */
-#include "client/locked.h"
+#include "client/lock_confirm.h"
 #include "core/file.h"
 #include "core/log.h"
 #include "graph/run/run.h"
@@ -18,12 +18,18 @@ struct filter run_filter(const struct run *run, const struct layer *layer)
 	return filter;
 }
 
+const char *run_named_compiler(const struct run *run)
+{
+	return run->machine.backend->is_host ? env_value("AUTOTUNE_CC") : NULL;
+}
+
 static struct question question_of(const struct run *run, const struct layer *layer)
 {
 	return (struct question){
 		.task = layer->workload->task->name,
 		.shape = layer->shape,
 		.device = run->machine.backend->is_host ? CPU_DEVICE : run->options.device,
+		.compiler = run_named_compiler(run),
 		.cache = run->invocation->options[OPTION_CACHE],
 		.filter = run_filter(run, layer),
 		.timeout = ANSWER_SECONDS,
@@ -62,10 +68,15 @@ static bool take_answer(const struct run *run, struct layer *layer, const json_t
 static int take_locked(const struct run *run, const struct lockfile *lock, struct layer *layer,
 		       struct error *err)
 {
-	const struct question question = question_of(run, layer);
+	struct question question = question_of(run, layer);
 	autoreply reply = { 0 };
-	int found = locked_answer(lock, &question, false, &reply, err);
+	int found;
 
+	/* The lock has an answer already, so a silent daemon is not worth the wait. */
+	question.timeout = 0;
+	question.needs_engine = false;
+	found = lock_confirmed_answer(lock, &run->invocation->connection, &question, false, &reply,
+				      err);
 	layer->is_locked = found > 0 && take_answer(run, layer, reply.answer);
 	return MIN(found, 0);
 }

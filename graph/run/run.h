@@ -41,6 +41,8 @@ int run_choose_configs(struct run *run, struct error *err);
 int run_choose_again(struct run *run, struct error *err);
 /* Which configs a layer may use. */
 struct filter run_filter(const struct run *run, const struct layer *layer);
+/* The compiler that the user chose for the layers, which a daemon must then use too; or NULL. */
+const char *run_named_compiler(const struct run *run);
 /* tune.c */
 int run_tune(struct run *run, struct error *err);
 

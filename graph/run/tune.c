@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "client/job_set.h"
+#include "client/question.h"
 #include "core/clock.h"
 #include "core/log.h"
 #include "graph/run/report.h"
@@ -99,7 +100,8 @@ static int make_request(const struct run *run, const struct layer *layer, double
 			 "cache", options[OPTION_CACHE]);
 	if (!*out || !duration)
 		return fail_memory(err);
-	if ((run->options.trials > 0 &&
+	if (job_add_toolchain(*out, run_named_compiler(run), err) < 0 ||
+	    (run->options.trials > 0 &&
 	     json_put(*out, "trials", json_integer(run->options.trials), err) < 0) ||
 	    (options[OPTION_SEED] &&
 	     json_put(*out, "seed", json_integer(run->options.seed), err) < 0))
