@@ -34,7 +34,8 @@ static const struct {
 	{ "\u00bc", "#1/4" }, { "\u00bd", "#1/2" }, { "\u00be", "#3/4" },
 };
 
-#define PER_PREFIX "(B|b|bit|Hz|FLOP|FLOPS|Flop|Flops|flop|flops|ops|J|W)"
+#define PER_PREFIX \
+	"(B|[Bb]ytes|b|bits?|bps|Hz|FLOPS?|[Ff]lops?|OPS?|[Oo]ps?|elem|items|H|pix(els)?|J|W)"
 
 static const struct unit {
 	const char *pattern;
@@ -48,15 +49,15 @@ static const struct unit {
 	{ "m|mins?|minutes?", 60, true },
 	{ "h|hours?", 3600, true },
 	{ "m[JW]", 1e-3, false },
-	{ PER_PREFIX "|bytes", 1, false },
+	{ PER_PREFIX, 1, false },
 	{ "[kK]" PER_PREFIX, 1e3, false },
 	{ "M" PER_PREFIX, 1e6, false },
 	{ "G" PER_PREFIX, 1e9, false },
 	{ "T" PER_PREFIX, 1e12, false },
-	{ "KiB", 0x1p10, false },
-	{ "MiB", 0x1p20, false },
-	{ "GiB", 0x1p30, false },
-	{ "TiB", 0x1p40, false },
+	{ "KiB?", 0x1p10, false },
+	{ "MiB?", 0x1p20, false },
+	{ "GiB?", 0x1p30, false },
+	{ "TiB?", 0x1p40, false },
 };
 
 /* A stretch of the line that looks like one number. */

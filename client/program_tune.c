@@ -217,10 +217,10 @@ static int put_version(struct driver *driver, json_t *task, json_t *shape, struc
 	program_task_values(task, shape, &lists, &(struct error){ 0 });
 	if (program_version_read(&driver->version, &driver->program,
 				 json_get_string(task, "version"), lists, err) < 0 ||
-	    (!driver->invocation->options[OPTION_RETUNE] &&
-	     invocation_call(driver->invocation, "GET", "/v1/jobs", NULL, &reply, err) < 0))
+	    invocation_call(driver->invocation, "GET", "/v1/jobs", NULL, &reply, err) < 0)
 		return failure(err);
-	program_version_settle(&driver->version, json_object_get(reply, "jobs"));
+	program_version_settle(&driver->version, json_object_get(reply, "jobs"),
+			       driver->invocation->options[OPTION_RETUNE] != NULL);
 	text_add_outputs(&outputs, &driver->version);
 	if (outputs.length > 0 && !driver->invocation->options[OPTION_QUIET])
 		log_info("the command was seen to write %s, so a change there needs --retune",

@@ -224,7 +224,7 @@ static struct digest_hex digest_of_inputs(const struct program_version *version)
 	return digest_hex(&chain[0]);
 }
 
-static const json_t *last_note(const struct program_version *version, const json_t *jobs)
+static const json_t *last_job(const struct program_version *version, const json_t *jobs)
 {
 	struct digest_hex words = digest_hex(&version->words);
 
@@ -233,25 +233,38 @@ static const json_t *last_note(const struct program_version *version, const json
 
 		if (json_get_integer(job, "owner") == geteuid() &&
 		    streq(json_get_string(note, "words"), words.string))
-			return note;
+			return job;
 	}
 	return NULL;
 }
 
-/* That job may have taken an output for an input at first. Its name stands all the same. */
-void program_version_settle(struct program_version *version, const json_t *jobs)
+static bool every_trial_failed(const json_t *job)
 {
-	const json_t *note = last_note(version, jobs);
+	return streq(json_get_string(job, "state"), "failed") &&
+	       json_get_integer(job, "failed") == json_get_integer(job, "tried");
+}
+
+/* That job may have taken an output for an input at first. Its name stands all the same. */
+void program_version_settle(struct program_version *version, const json_t *jobs, bool retunes)
+{
+	const json_t *job = last_job(version, jobs), *note = json_object_get(job, "note");
 	const char *earlier = json_get_string(note, "version");
 
 	for (size_t i = 0; i < version->count; i++)
-		version->files[i].was_output = json_get_bool(json_object_get(note, "outputs"),
-							     version->files[i].id.string);
+		version->files[i].was_output =
+			!retunes && json_get_bool(json_object_get(note, "outputs"),
+						  version->files[i].id.string);
 	version->unit = json_get_number(note, "unit");
 	version->name = digest_of_inputs(version);
 	if (streq(json_get_string(note, "inputs"), version->name.string) &&
 	    strlen(earlier) == strlen(version->name.string))
 		memcpy(version->name.string, earlier, sizeof(version->name.string));
+	/* The fault was the command's, so its configs must not stay wrong for good. */
+	if (retunes && every_trial_failed(job)) {
+		struct digest next = digest_of(&version->name, sizeof(version->name));
+
+		version->name = digest_hex(&next);
+	}
 }
 
 void text_add_outputs(struct text *text, const struct program_version *version)

@@ -17,14 +17,16 @@ struct program_version {
 	struct digest_hex name;
 };
 
-/* @salt counts as one more word, and @lists has the values of each {NAME}. Start from a zeroed one,
- * and free it even after an error. */
+/*
+ * @salt counts as one more word, and @lists has the values of each {NAME}. Start from a zeroed one,
+ * and free it even after an error.
+ */
 int program_version_read(struct program_version *version, const struct program *program,
 			 const char *salt, json_t *lists, struct error *err);
 void program_version_free(struct program_version *version);
 
-/* Sets the name, heeding the last of @jobs that ran the same words. @jobs may be NULL. */
-void program_version_settle(struct program_version *version, const json_t *jobs);
+/* Sets the name, heeding the last of @jobs that ran the same words. */
+void program_version_settle(struct program_version *version, const json_t *jobs, bool retunes);
 /* Lists the files that do not count. */
 void text_add_outputs(struct text *text, const struct program_version *version);
 /* After each run. */

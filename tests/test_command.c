@@ -283,6 +283,37 @@ static void a_figure_keeps_the_unit_of_the_first(STATE)
 	assert_true(number_at(tune(words), "trials.0.figure") == 2000);
 }
 
+static void a_retune_keeps_the_unit_of_the_trials_that_stay(STATE)
+{
+	static const char words[] = "--param P=1,2 --default P=2 --minimise -- sh print {P}";
+
+	write_file("print", "[ -e slow ] && echo $1 s || echo ${1}00 ms\n");
+	tune(words);
+	write_file("slow", "");
+	assert_true(number_at(tune(format("--retune --trials 1 %s", words)), "trials.0.figure") ==
+		    2000);
+}
+
+static void a_command_that_gave_no_figure_can_be_mended_and_retuned(STATE)
+{
+	static const char words[] = "--param P=1,2 --minimise -- sh outer {P}";
+
+	write_file("outer", ". ./inner\n");
+	for (int round = 0; round < 2; round++) {
+		write_file("inner", "echo $1,5\n");
+		run_expecting(1, TUNE "--retune %s", words);
+		run_expecting(1, TUNE "%s", words);
+		write_file("inner", "echo $1.5\n");
+		assert_string_equal(statuses_of(tune(format("--retune %s", words))), "ok ok");
+		assert_string_equal(statuses_of(tune(words)), "");
+	}
+	/* One that fails among others that work is at fault itself. */
+	write_file("inner", "[ $1 = 1 ] || echo $1\n");
+	tune(format("--retune %s", words));
+	write_file("inner", "echo $1\n");
+	assert_int_equal(integer_at(tune(format("--retune %s", words)), "best.config.P"), 2);
+}
+
 static void a_value_may_hold_commas_brackets_and_globs(STATE)
 {
 	static const char *const unclear[] = { "[a],[b]",     "[a-z]*",	   "[[1,2],[3,4]]",
@@ -334,6 +365,8 @@ int main(void)
 		TEST(no_task_hides_another_of_its_name),
 		TEST(progress_counts_up_to_the_end_of_a_small_space),
 		TEST(a_figure_keeps_the_unit_of_the_first),
+		TEST(a_retune_keeps_the_unit_of_the_trials_that_stay),
+		TEST(a_command_that_gave_no_figure_can_be_mended_and_retuned),
 		TEST(a_value_may_hold_commas_brackets_and_globs),
 		TEST(variables_and_files_of_each_value_are_inputs_too),
 	};

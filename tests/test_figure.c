@@ -55,6 +55,26 @@ static void a_number_is_read_whole(STATE)
 	}
 }
 
+static void a_unit_gives_its_scale(STATE)
+{
+	static const struct {
+		const char *line;
+		double scale;
+	} cases[] = {
+		{ "900 ms", 1e-3 },	   { "940 Mbits/sec", 1e6 },
+		{ "1.2 GBytes/sec", 1e9 }, { "bytes_per_second=1.2Gi/s", 0x1p30 },
+		{ "3 Kelem/s", 1e3 },	   { "900 elem/s", 1 },
+		{ "3 Tiles", 0 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct figure figure;
+
+		assert_ok(figure_read(cases[i].line, false, &figure, &test_error));
+		expect(figure.scale == cases[i].scale, "%s", cases[i].line);
+	}
+}
+
 static void a_part_of_a_number_is_never_taken(STATE)
 {
 	static const char *const lines[] = {
@@ -107,6 +127,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_number_is_read_whole),
+		TEST(a_unit_gives_its_scale),
 		TEST(a_part_of_a_number_is_never_taken),
 	};
 
