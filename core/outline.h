@@ -1,5 +1,4 @@
-/* A task without its sources and data: enough to ask for its answers, and to print them as macros.
- */
+/* A task without its sources and data: enough to ask for its answers and print them as macros. */
 #pragma once
 
 #include "core/task.h"

@@ -67,9 +67,9 @@ int privacy_filter_job(json_t *status, uint32_t viewer, struct error *err)
 
 	if (sees_logs(status, viewer))
 		return 0;
-	json_object_foreach_safe(status, next, name,
-				 json) if (name_index(open_fields, ARRAY_SIZE(open_fields), name) <
-					   0) json_object_del(status, name);
+	json_object_foreach_safe(status, next, name, json)
+		if (name_index(open_fields, ARRAY_SIZE(open_fields), name) < 0)
+			json_object_del(status, name);
 	json_array_foreach(json_object_get(status, "trials"), i, json)
 		if (withhold(json, "reason", err) < 0)
 			return failure(err);

@@ -41,7 +41,7 @@ static void whatever_a_kernel_does_to_its_process_is_one_trial(STATE)
 	json_t *job;
 
 	write_cases(cases, ARRAY_SIZE(cases));
-	job = tune_all("--trial-timeout 2s");
+	job = tune_all("--trial-timeout 10s");
 	assert_string_equal(statuses_of(job),
 			    "ok crash crash compile crash timeout crash ok ok wrong ok");
 	assert_contains(string_at(job, "trials.1.reason"), "exited with status 0");

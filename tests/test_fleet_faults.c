@@ -8,13 +8,13 @@
 #include "tests/gated.h"
 #include "tests/members.h"
 
-#define FOUR_CONFIGS "[9, 1, " GATED ", 5]"
+#define FOUR_CONFIGS "[200, 1, " GATED ", 100]"
 
 /* Job 1 of "desk" is then held up on "first", with two trials behind it. */
 static void begin_job(void)
 {
 	await_hosts("desk", 1);
-	write_gated_task(FOUR_CONFIGS, 9);
+	write_gated_task(FOUR_CONFIGS, 200);
 	on("desk", TUNE_GATED "--trials 4 --retune --detach");
 	wait_for_file("reached");
 	await(integer_at(job_on("desk", 1), "tried") == 2);

@@ -84,7 +84,8 @@ static void tuning_after_an_edit_keeps_the_old_champion_in_the_race(STATE)
 static void a_timeout_is_tried_again_only_under_a_longer_limit(STATE)
 {
 	write_gated_task("[1, " GATED "]", 1);
-	assert_string_equal(statuses_of(tune("--trial-timeout 1s")), "ok timeout");
+	assert_string_equal(statuses_of(tune("--trials 1")), "ok");
+	assert_string_equal(statuses_of(tune("--trial-timeout 1s")), "timeout");
 	write_file("open", "");
 	assert_string_equal(statuses_of(tune("--trial-timeout 1s")), "");
 	assert_string_equal(statuses_of(tune("--trial-timeout 1m")), "ok");

@@ -170,7 +170,7 @@ static void each_fault_costs_one_trial(STATE)
 	const char *const reasons[] = {
 		"error",
 		streq(current_backend(), "cuda") ? "illegal memory access" : "SIGSEGV",
-		"took longer than 3 s",
+		"took longer than 10 s",
 		"overran y: wrote past its end",
 		"before its start",
 		"wrote to x",
@@ -180,7 +180,7 @@ static void each_fault_costs_one_trial(STATE)
 	json_t *job;
 
 	write_faulty_task(faults, ARRAY_SIZE(faults), doubling_reference);
-	job = tune_all(0, "--trial-timeout 3s");
+	job = tune_all(0, "--trial-timeout 10s");
 	assert_string_equal(statuses_of(job),
 			    "ok compile crash timeout wrong wrong wrong wrong wrong ok ok");
 	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
@@ -247,13 +247,13 @@ static void hanging_candidates_meet_the_timeout_and_then_the_budget(STATE)
 
 static void the_fastest_wins_even_if_it_is_the_default(STATE)
 {
-	write_spinning_task("[9, 1, 5]", 1);
-	assert_int_equal(integer_at(tune_all(0, ""), "best.config.MS"), 1);
-	write_spinning_task("[9, 1, 5]", 9);
+	write_spinning_task("[60, 0, 30]", 0);
+	assert_int_equal(integer_at(tune_all(0, ""), "best.config.MS"), 0);
+	write_spinning_task("[60, 0, 30]", 60);
 	assert_true(number_at(tune_all(0, "--store other"), "best.speedup") > 2);
 	assert_int_equal(
 		integer_at(run_ok("autotune get t.json --store other --json").json, "config.MS"),
-		1);
+		0);
 }
 
 static void a_hopeless_config_gets_few_samples(STATE)

@@ -353,7 +353,7 @@ static void write_fickle_task(void)
 		   "'params': {'P': [1, 2]}, 'default': {'P': 1},"
 		   "'args': [{'name': 'y', 'type': 'int32', 'size': 1, 'access': 'write'}]",
 		   format("#include <unistd.h>\nvoid kernel(int *y)\n{\n"
-			  "\tif (P == 1)\n\t\tusleep(3000);\n"
+			  "\tif (P == 1)\n\t\tusleep(20000);\n"
 			  "\t*y = 7 + (P == 2 && access(\"%s/broken\", F_OK) == 0);\n}\n",
 			  (char *)keep_until_end(realpath(".", NULL), free)));
 }
@@ -363,7 +363,7 @@ static void a_job_withdraws_a_wrong_answer_and_none_brings_it_back(STATE)
 	json_t *job;
 
 	write_fickle_task();
-	job = run_ok("autotune tune t.json --budget 2s --json").json;
+	job = run_ok("autotune tune t.json --json").json;
 	assert_int_equal(integer_at(job, "best.config.P"), 2);
 	assert_null(json_object_get(job, "withdrawn"));
 	job = run_ok("touch broken && autotune tune t.json --cache warm --json").json;

@@ -1,5 +1,4 @@
-/* The largest value in each window, or the mean. NaN is the largest, and of equals the first wins.
- */
+/* The largest value in each window, or the mean. NaN is the largest, and the first wins a tie. */
 #include <inttypes.h>
 #include <math.h>
 
