@@ -31,8 +31,7 @@ static int draw_input(struct rig *rig, unsigned index, struct error *err)
 	if (rig->outlier == OUTLIER_NONE || grid.count < 2)
 		return buffer_randomise(input, grid, stream, err);
 	end = grid;
-	/* A low float is not quite the lowest, so that its square differs from that of the highest.
-	 */
+	/* A low float is not quite the lowest, so that its square differs from the highest's. */
 	end.first = (int64_t)((uint64_t)grid.first + (!is_low ? grid.count - 1
 						      : input->type->class == DTYPE_FLOAT
 							      ? grid.count / 16

@@ -180,6 +180,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		MODEL_TEST(workloads_are_listed_once_as_other_commands_take_them),
 		MODEL_TEST(identical_layers_are_tuned_once_through_the_daemon),
+		MODEL_TEST(a_daemon_tunes_with_the_compiler_that_the_run_uses),
 		MODEL_TEST(tuning_alone_fills_the_store_and_other_shapes_fall_back),
 		MODEL_TEST(a_budget_that_ends_early_goes_to_the_slowest_layer),
 		MODEL_TEST(an_ample_budget_reaches_every_layer_and_the_slowest_first),
