@@ -52,4 +52,4 @@ EXTRA_DIST += bench/common.sh bench/fourth-shape bench/gemm bench/import bench/l
 	bench/faults.py bench/kills bench/kills.py bench/ledger.py bench/conv bench/ceilings.c \
 	bench/onednn_conv.c bench/clblast.sh bench/conv-opencl bench/resnet50-layers bench/mobilenet2-layers \
 	bench/export_models.py bench/models bench/models.py bench/fleet bench/fleet.py \
-	bench/fleet_rig.py bench/fleet_traffic.py bench/conv-outliers
+	bench/fleet_rig.py bench/fleet_traffic.py bench/conv-outliers bench/check-cost
