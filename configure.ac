@@ -1,17 +1,11 @@
 AC_PREREQ([2.69])
 AC_INIT([autotuned], [0.1.0])
-AC_CONFIG_SRCDIR([daemon/main.c])
+AC_CONFIG_SRCDIR([daemon/service/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([build-aux])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
-
-# Autoconf removes a core dump after each test, and would complain each time of our core/.
-rm() {
-	for rm_word do shift; test "$rm_word" = core || set -- "$@" "$rm_word"; done
-	command rm "$@"
-}
 
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
@@ -24,7 +18,7 @@ PKG_INSTALLDIR
 AC_CHECK_FUNC([posix_spawn_file_actions_addclosefrom_np], [],
 	[AC_MSG_ERROR([Linux with glibc 2.34 or later is needed])])
 AC_DEFUN([NEED], [PKG_CHECK_MODULES([$1], [$2], [], [missing="${missing:+$missing; }$2"])])
-NEED([CORE], [jansson >= 2.13 libsodium])
+NEED([COMMON], [jansson >= 2.13 libsodium])
 NEED([STORE], [lmdb zlib])
 NEED([CURL], [libcurl >= 7.85])
 NEED([DAEMON], [libmicrohttpd >= 0.9.71 libsystemd >= 247 inih])
@@ -113,6 +107,6 @@ AS_IF([test "$enable_sanitizers" = yes],
 	[SANITIZERS="-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"])
 AC_SUBST([SANITIZERS])
 
-AC_CONFIG_FILES([Makefile client/libautotune.pc])
+AC_CONFIG_FILES([Makefile lib/libautotune.pc])
 AC_OUTPUT
 AC_MSG_NOTICE([OpenCL: $have_opencl; CUDA: ${CUDA_DIR:-no}; models: $have_onnx; fleets: $have_nats; tests: $have_cmocka])

@@ -1,48 +1,87 @@
-libmeasure_la_SOURCES = \
-	measure/accelerator.c measure/accelerator.h measure/backend.c measure/backend.h \
-	measure/buffer.c measure/buffer.h measure/build_inputs.c measure/build_inputs.h \
-	measure/check/check.c measure/check/check.h measure/check/checking.h \
-	measure/check/comparison.c measure/check/comparison.h measure/check/establish.c \
-	measure/check/limits.c measure/check/limits.h measure/check/outliers.c \
-	measure/check/self_test.c measure/check/self_test.h measure/check/sensitivity.c \
-	measure/check/sensitivity.h measure/check/truth.c measure/check/truth.h \
-	measure/confine/calls.c measure/confine/confine.c measure/confine/confine.h \
-	measure/confine/files.c measure/cpu/caller.c measure/cpu/compile.c measure/cpu/cpu.c \
-	measure/cpu/cpu.h measure/cpu/flush.c measure/cpu/flush.h measure/cpu/pool.c \
-	measure/cpu/pool.h measure/cpu/signature.c measure/cpu/signature.h \
-	measure/cpu/topology.c measure/entrant.c measure/entrant.h measure/fill.h \
-	measure/fill_element.h measure/isolate.c measure/isolate.h measure/load.c measure/load.h \
-	measure/plan.c measure/plan.h measure/racing.c measure/racing.h measure/rig.c \
-	measure/rig.h measure/session.c measure/session.h measure/session_open.c \
-	measure/signature.c measure/signature.h measure/tally.c measure/tally.h
-libmeasure_la_LIBADD = $(HWLOC_LIBS) $(SECCOMP_LIBS) $(OPENCL_LIBS)
-nodist_libmeasure_la_SOURCES = fill_element_source.c
+noinst_LIBRARIES += libmeasure.a
+libmeasure_a_SOURCES = \
+	measure/backends/accelerator.c measure/backends/accelerator.h \
+	measure/backends/cpu/caller.c \
+	measure/backends/cpu/compile.c \
+	measure/backends/cpu/cpu.c measure/backends/cpu/cpu.h \
+	measure/backends/cpu/flush.c measure/backends/cpu/flush.h \
+	measure/backends/cpu/pool.c measure/backends/cpu/pool.h \
+	measure/backends/cpu/signature.c measure/backends/cpu/signature.h \
+	measure/backends/cpu/topology.c \
+	measure/candidate/candidate.c measure/candidate/candidate.h \
+	measure/candidate/plan.c measure/candidate/plan.h \
+	measure/candidate/workload_buffers.c measure/candidate/workload_buffers.h \
+	measure/check/check.c measure/check/check.h \
+	measure/check/checking.h \
+	measure/check/comparison.c measure/check/comparison.h \
+	measure/check/establish.c \
+	measure/check/limits.c measure/check/limits.h \
+	measure/check/outliers.c \
+	measure/check/reference_output.c measure/check/reference_output.h \
+	measure/check/self_test.c measure/check/self_test.h \
+	measure/check/sensitivity.c measure/check/sensitivity.h \
+	measure/confine/calls.c \
+	measure/confine/confine.c measure/confine/confine.h \
+	measure/confine/files.c \
+	measure/device/backend.c measure/device/backend.h \
+	measure/device/buffer.c measure/device/buffer.h \
+	measure/device/fill.h \
+	measure/device/fill_element.h \
+	measure/device/signature.c measure/device/signature.h \
+	measure/runner/build_inputs.c measure/runner/build_inputs.h \
+	measure/runner/isolate.c measure/runner/isolate.h \
+	measure/runner/load.c measure/runner/load.h \
+	measure/runner/racing.c measure/runner/racing.h \
+	measure/runner/session.c measure/runner/session.h \
+	measure/runner/session_open.c \
+	measure/runner/timing_stats.c measure/runner/timing_stats.h
+nodist_libmeasure_a_SOURCES = fill_element_source.c
+MEASURE_LIBS = $(HWLOC_LIBS) $(SECCOMP_LIBS) $(OPENCL_LIBS)
 
 if HAVE_OPENCL
-libmeasure_la_SOURCES += \
-	measure/opencl/describe.c measure/opencl/opencl.c measure/opencl/opencl.h \
-	measure/opencl/program.c measure/opencl/signature.c measure/opencl/status.c
-nodist_libmeasure_la_SOURCES += service_source.c
+libmeasure_a_SOURCES += \
+	measure/backends/opencl/describe.c \
+	measure/backends/opencl/opencl.c measure/backends/opencl/opencl.h \
+	measure/backends/opencl/program.c \
+	measure/backends/opencl/signature.c \
+	measure/backends/opencl/status.c
+nodist_libmeasure_a_SOURCES += service_source.c
 endif
 
 if HAVE_CUDA
-libmeasure_la_SOURCES += \
-	measure/cuda/api.c measure/cuda/api.h measure/cuda/compile.c measure/cuda/cuda.c \
-	measure/cuda/cuda.h measure/cuda/describe.c measure/cuda/launch.c measure/cuda/program.c \
-	measure/cuda/sample.h measure/cuda/signature.c measure/cuda/timing.c
-nodist_libmeasure_la_SOURCES += cuda_sample_source.c cuda_service_source.c cuda_signature_source.c
+libmeasure_a_SOURCES += \
+	measure/backends/cuda/api.c measure/backends/cuda/api.h \
+	measure/backends/cuda/compile.c \
+	measure/backends/cuda/cuda.c measure/backends/cuda/cuda.h \
+	measure/backends/cuda/describe.c \
+	measure/backends/cuda/launch.c \
+	measure/backends/cuda/program.c \
+	measure/backends/cuda/sample.h \
+	measure/backends/cuda/signature.c \
+	measure/backends/cuda/timing.c
+nodist_libmeasure_a_SOURCES += cuda_sample_source.c cuda_service_source.c cuda_signature_source.c
 endif
 
-cuda_sample_source.c: measure/cuda/sample.h
+# A kernel that a program has loaded may run its parts on that program's threads.
+LENDS_THREADS = -Wl,--export-dynamic-symbol=autotune_run_parts
+
+pkglibexec_PROGRAMS += autotune-worker
+autotune_worker_SOURCES = measure/runner/main.c measure/runner/shared_memory.c
+autotune_worker_LDFLAGS = $(AM_LDFLAGS) $(LENDS_THREADS) -Wl,--export-dynamic-symbol=shm_open \
+	-Wl,--export-dynamic-symbol=shm_unlink
+autotune_worker_LDADD = libmeasure.a libcommon.la $(MEASURE_LIBS)
+
+cuda_sample_source.c: measure/backends/cuda/sample.h
 	$(EMBED)
-cuda_service_source.c: measure/cuda/service.cu
+cuda_service_source.c: measure/backends/cuda/service.cu
 	$(EMBED)
-cuda_signature_source.c: measure/cuda/signature.cuh
+cuda_signature_source.c: measure/backends/cuda/signature.cuh
 	$(EMBED)
-fill_element_source.c: measure/fill_element.h
+fill_element_source.c: measure/device/fill_element.h
 	$(EMBED)
-service_source.c: measure/opencl/service.cl
+service_source.c: measure/backends/opencl/service.cl
 	$(EMBED)
 CLEANFILES += cuda_sample_source.c cuda_service_source.c cuda_signature_source.c \
 	fill_element_source.c service_source.c
-EXTRA_DIST += measure/cuda/service.cu measure/cuda/signature.cuh measure/opencl/service.cl
+EXTRA_DIST += measure/backends/cuda/service.cu measure/backends/cuda/signature.cuh \
+	measure/backends/opencl/service.cl

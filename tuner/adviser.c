@@ -11,27 +11,27 @@ static int by_speed(const void *first, const void *second)
 	return a < b ? -1 : 1;
 }
 
-int adviser_init(struct adviser *adviser, const struct axes *axes,
-		 const struct precedent *precedent, struct error *err)
+int adviser_init(struct adviser *adviser, const struct axes *axes, const struct prior *prior,
+		 struct error *err)
 {
-	size_t count = precedent->configs.count;
+	size_t count = prior->configs.count;
 	autofree const float **ranked = calloc(count + 1, sizeof(*ranked));
 	struct column speeds = { .count = MIN(count, GAUSSIAN_MAX_POINTS) }, whitened;
 	const struct config *points[GAUSSIAN_MAX_POINTS];
 
-	*adviser = (struct adviser){ .gaussian = gaussian_new(axes),
-				     .weight = (float)precedent->weight };
+	*adviser =
+		(struct adviser){ .gaussian = gaussian_new(axes), .weight = (float)prior->weight };
 	if (!ranked || !adviser->gaussian)
 		return fail_memory(err);
 	for (size_t i = 0; i < count; i++)
-		ranked[i] = &precedent->speeds[i];
+		ranked[i] = &prior->speeds[i];
 	qsort(ranked, count, sizeof(*ranked), by_speed);
 	for (size_t i = 0; i < speeds.count; i++) {
-		size_t at = (size_t)(ranked[gaussian_sample(i, speeds.count, count)] -
-				     precedent->speeds);
+		size_t at =
+			(size_t)(ranked[gaussian_sample(i, speeds.count, count)] - prior->speeds);
 
-		points[i] = &precedent->configs.items[at];
-		speeds.at[i] = precedent->speeds[at];
+		points[i] = &prior->configs.items[at];
+		speeds.at[i] = prior->speeds[at];
 		if (i < ADVISER_FAVOURITES)
 			adviser->favourites[adviser->favourite_count++] = points[i];
 	}

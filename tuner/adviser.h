@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tuner/gaussian.h"
-#include "tuner/precedent.h"
+#include "tuner/prior.h"
 
 #define ADVISER_FAVOURITES 32
 
@@ -15,8 +15,8 @@ struct adviser {
 };
 
 /* @precedent has a success, and outlives the adviser. Free it even after an error. */
-int adviser_init(struct adviser *adviser, const struct axes *axes,
-		 const struct precedent *precedent, struct error *err);
+int adviser_init(struct adviser *adviser, const struct axes *axes, const struct prior *prior,
+		 struct error *err);
 void adviser_free(struct adviser *adviser);
 /* The speed to expect under the precedent's conditions, as a fraction of the best there. */
 float adviser_speed(const struct adviser *adviser, const struct config *config);

@@ -18,7 +18,7 @@ int authorities_next(struct authorities *a, struct config *out, struct error *er
 		if (workload_default(a->workload, out, err) == 0)
 			return 1;
 	}
-	space_init(&space, a->workload, a->patience, err);
+	space_init(&space, a->workload, a->cancel, err);
 	if (a->listed_count == MAX_LISTED ||
 	    (a->listed_count++ > 0 && !space_step(&space, &a->last_listed)))
 		return 0;

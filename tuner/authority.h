@@ -4,13 +4,13 @@
  */
 #pragma once
 
-#include "core/clock.h"
-#include "core/workload.h"
+#include "base/clock.h"
+#include "task/workload.h"
 
 /* Set the first two fields, and zero the others. */
 struct authorities {
 	const struct workload *workload;
-	const struct patience *patience;
+	const struct cancel_token *cancel;
 	bool is_past_default;
 	size_t listed_count;
 	struct config last_listed;

@@ -1,7 +1,7 @@
 /* Distinct configs, in the order that they were added. */
 #pragma once
 
-#include "core/workload.h"
+#include "task/workload.h"
 
 /* A zeroed set is empty. Adding to it moves the items. */
 struct config_set {

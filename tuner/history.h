@@ -1,7 +1,7 @@
 /* What a search knows: each config that has been tried or is being tried, once. */
 #pragma once
 
-#include "core/trial.h"
+#include "protocol/trial.h"
 #include "tuner/config_set.h"
 
 struct observation {

@@ -29,17 +29,17 @@ struct sample {
 	float speed_spread;
 };
 
-int model_init(struct model *model, const struct workload *workload,
-	       const struct precedents *precedents, struct error *err)
+int model_init(struct model *model, const struct workload *workload, const struct priors *priors,
+	       struct error *err)
 {
 	if (axes_init(&model->axes, workload, err) < 0)
 		return failure(err);
 	model->gaussian = gaussian_new(&model->axes);
 	if (!model->gaussian)
 		return fail_memory(err);
-	for (size_t i = 0; precedents && i < precedents->count; i++)
+	for (size_t i = 0; priors && i < priors->count; i++)
 		if (adviser_init(&model->advisers[model->adviser_count++], &model->axes,
-				 &precedents->items[i], err) < 0)
+				 &priors->items[i], err) < 0)
 			return failure(err);
 	return 0;
 }
@@ -118,8 +118,8 @@ static struct column left_by_trend(const struct model *model, const struct sampl
 /* Least squares with no negative trust, one adviser at a time. Returns the variance left. */
 static float fit_trend(struct model *model, const struct sample *sample)
 {
-	float means[MAX_PRECEDENTS] = { 0 }, weights = 0;
-	struct column advice[MAX_PRECEDENTS] = { 0 }, left;
+	float means[MAX_PRIORS] = { 0 }, weights = 0;
+	struct column advice[MAX_PRIORS] = { 0 }, left;
 
 	memset(model->trusts, 0, sizeof(model->trusts));
 	model->offset = 0;

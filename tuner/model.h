@@ -12,17 +12,17 @@
 /* It must not move. */
 struct model {
 	struct axes axes;
-	struct adviser advisers[MAX_PRECEDENTS];
+	struct adviser advisers[MAX_PRIORS];
 	size_t adviser_count;
-	float trusts[MAX_PRECEDENTS], offset; /* the trend */
+	float trusts[MAX_PRIORS], offset; /* the trend */
 	struct gaussian *gaussian;
 	float deviation; /* of what the trend leaves, times how bold the search is to be */
 	float best_merit;
 };
 
 /* Start from a zeroed model, and free it even after an error. @precedents may be NULL. */
-int model_init(struct model *model, const struct workload *workload,
-	       const struct precedents *precedents, struct error *err);
+int model_init(struct model *model, const struct workload *workload, const struct priors *priors,
+	       struct error *err);
 void model_free(struct model *model);
 
 /* @ranked has the @count finished trials of @history, best first: at least two, and one success. */

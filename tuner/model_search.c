@@ -220,8 +220,8 @@ int propose_by_model(struct search *search, struct config *out)
 		if (!search->prospector)
 			return fail_memory(search->err);
 		search->prospector->search = search;
-		if (model_init(&search->prospector->model, search->space.workload,
-			       search->precedents, search->err) < 0) {
+		if (model_init(&search->prospector->model, search->space.workload, search->priors,
+			       search->err) < 0) {
 			search_release(search);
 			return failure(search->err);
 		}

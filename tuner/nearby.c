@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "core/argument.h"
+#include "task/argument.h"
 #include "tuner/authority.h"
 #include "tuner/nearby_shapes.h"
 
@@ -177,15 +177,14 @@ static int race_at(struct checking *c, const struct workload *workload, const st
 				   .nearby = workload,
 				   .timeout = fmin(2 * tuning->timeout, 3 + 200 * seconds) };
 
-	return tuning->measurer->race(tuning->measurer, &race, &tuning->patience, &c->result,
-				      c->err);
+	return tuning->measurer->race(tuning->measurer, &race, &tuning->cancel, &c->result, c->err);
 }
 
 /* With no reference, the truth comes from the same config as it would in a job at that shape. */
 static int check_at(struct checking *c, const struct nearby_shape *shape, double seconds)
 {
 	struct authorities authorities = { .workload = shape->workload,
-					   .patience = &c->tuning->patience };
+					   .cancel = &c->tuning->cancel };
 	struct config authority;
 	int more;
 
@@ -272,7 +271,7 @@ static int consider_all(struct checking *c, const struct config *places, size_t 
 	size_t count = history_leaders(c->tuning->history, leaders, MAX_LEADERS);
 
 	for (size_t i = 0; i < place_count + count && !has_done_enough(c); i++)
-		if (patience_check(&c->tuning->patience, c->err) < 0 ||
+		if (cancel_check(&c->tuning->cancel, c->err) < 0 ||
 		    consider(c, i < place_count ? &places[i] : &leaders[i - place_count]->config) <
 			    0)
 			return failure(c->err);

@@ -1,7 +1,7 @@
 /* The shapes at which a config is checked before it is lent: those that tend to break kernels. */
 #pragma once
 
-#include "core/workload.h"
+#include "task/workload.h"
 
 /* The first so many take each size to both ends of its reach, to primes, and all to their largest.
  */

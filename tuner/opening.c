@@ -10,7 +10,7 @@
 struct portfolio {
 	struct search *search;
 	const struct model *model;
-	float served[MAX_PRECEDENTS]; /* the best speed so far, by each adviser */
+	float served[MAX_PRIORS]; /* the best speed so far, by each adviser */
 	float gain;
 	struct config *choice;
 };

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#include "core/statistics.h"
+#include "base/statistics.h"
 
 #define LEADERS 6
 #define WORST_LEADER 1.25 /* times the best score */
@@ -139,7 +139,7 @@ static int find_fallen(const struct playoff *playoff)
 	return playoff->result.failed;
 }
 
-static int hold(struct playoff *playoff, const struct patience *patience, double seconds,
+static int hold(struct playoff *playoff, const struct cancel_token *cancel, double seconds,
 		struct error *err)
 {
 	const struct tuning *tuning = playoff->tuning;
@@ -151,7 +151,7 @@ static int hold(struct playoff *playoff, const struct patience *patience, double
 
 		playoff->race.wanted_seconds = seconds;
 		playoff->race.compares_runs = tuning->filter.reproducible;
-		if (tuning->measurer->race(tuning->measurer, &playoff->race, patience,
+		if (tuning->measurer->race(tuning->measurer, &playoff->race, cancel,
 					   &playoff->result, err) < 0)
 			return failure(err);
 		entrant = find_fallen(playoff);
@@ -192,19 +192,19 @@ int playoff_run(const struct tuning *tuning, const struct config *base, double d
 	struct playoff playoff = {
 		.tuning = tuning, .base = base, .race.kind = RACE_PLAYOFF, .places = out
 	};
-	struct patience patience = tuning->patience;
+	struct cancel_token cancel = tuning->cancel;
 	int status = ERR_STOPPED;
 
-	patience.deadline = deadline;
-	if (patience_check(&patience, err) == 0)
-		status = hold(&playoff, &patience, WANTED_SECONDS, err);
+	cancel.deadline = deadline;
+	if (cancel_check(&cancel, err) == 0)
+		status = hold(&playoff, &cancel, WANTED_SECONDS, err);
 	/* Even a cancelled job has a short one. */
-	if (status == ERR_STOPPED && patience.stop && *patience.stop == STOP_SOON) {
-		patience.deadline = fmin(patience.deadline, clock_now() + HURRIED_LIMIT);
-		patience.yields_to = STOP_NOW;
-		status = hold(&playoff, &patience, HURRIED_SECONDS, err);
+	if (status == ERR_STOPPED && cancel.stop && *cancel.stop == STOP_SOON) {
+		cancel.deadline = fmin(cancel.deadline, clock_now() + HURRIED_LIMIT);
+		cancel.yields_to = STOP_NOW;
+		status = hold(&playoff, &cancel, HURRIED_SECONDS, err);
 	}
-	if (status == ERR_STOPPED && !(patience.stop && *patience.stop == STOP_NOW))
+	if (status == ERR_STOPPED && !(cancel.stop && *cancel.stop == STOP_NOW))
 		return decide_on_trials(&playoff, err);
 	return status == ERR_STOPPED ? 0 : status;
 }
@@ -217,5 +217,5 @@ int tune_compare(const struct tuning *tuning, const struct config *config, struc
 	race.entrants[1] = *config;
 	if (filter_default(&tuning->filter, tuning->workload, &race.entrants[0], err) < 0)
 		return failure(err);
-	return tuning->measurer->race(tuning->measurer, &race, &tuning->patience, out, err);
+	return tuning->measurer->race(tuning->measurer, &race, &tuning->cancel, out, err);
 }

@@ -1,15 +1,15 @@
 #include "tuner/space.h"
 
-#include "core/launch.h"
+#include "task/launch.h"
 
 #define STEPS_BETWEEN_CLOCKS 4096
 #define DRAWS_PER_VALUE 16
 
 void space_init(struct space *space, const struct workload *workload,
-		const struct patience *patience, struct error *err)
+		const struct cancel_token *cancel, struct error *err)
 {
 	space->workload = workload;
-	space->patience = patience;
+	space->cancel = cancel;
 	space->listed = NULL;
 	space->filter = (struct filter){ 0 };
 	space->param_count = workload->task->param_count;
@@ -72,8 +72,7 @@ int space_draw(struct space *space, struct random *random, size_t tries, struct 
 
 	*out = (struct config){ 0 };
 	for (size_t try = 1; try <= tries && status == 0; try++) {
-		if (try % STEPS_BETWEEN_CLOCKS == 0 &&
-		    patience_check(space->patience, space->err) < 0)
+		if (try % STEPS_BETWEEN_CLOCKS == 0 && cancel_check(space->cancel, space->err) < 0)
 			return failure(space->err);
 		if (space->listed && space->listed->count > 0)
 			*out = space->listed->items[random_below(random, space->listed->count)];
@@ -123,7 +122,7 @@ int space_seek_within(struct space *space, struct config *config, size_t *steps)
 		int holds = holds_at(space, config, depth);
 
 		if (holds < 0 || (step % STEPS_BETWEEN_CLOCKS == 0 &&
-				  patience_check(space->patience, space->err) < 0))
+				  cancel_check(space->cancel, space->err) < 0))
 			return failure(space->err);
 		depth = holds ? depth + 1 : skip(space, config, depth);
 		if (depth == 0 || (!holds && --*steps == 0))

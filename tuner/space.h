@@ -1,23 +1,23 @@
 /* The legal configs of a workload. They are never listed, so there may be any number. */
 #pragma once
 
-#include "core/clock.h"
-#include "core/filter.h"
-#include "core/random.h"
+#include "base/clock.h"
+#include "base/random.h"
+#include "task/filter.h"
 #include "tuner/config_set.h"
 
 struct space {
 	const struct workload *workload;
-	const struct patience *patience; /* a walk through a sparse space can be long */
-	const struct config_set *listed; /* if not NULL, no others are legal */
-	struct filter filter;		 /* nor are those that it rules out */
+	const struct cancel_token *cancel; /* a walk through a sparse space can be long */
+	const struct config_set *listed;   /* if not NULL, no others are legal */
+	struct filter filter;		   /* nor are those that it rules out */
 	size_t param_count;
 	struct value slots[SLOT_COUNT];
 	struct error *err;
 };
 
 void space_init(struct space *space, const struct workload *workload,
-		const struct patience *patience, struct error *err);
+		const struct cancel_token *cancel, struct error *err);
 
 static inline size_t space_values(const struct space *space, size_t param)
 {

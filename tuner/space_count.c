@@ -31,7 +31,7 @@ int space_count(struct space *space, double most, double *out)
 		return found;
 	found = space_seek(space, &config);
 	while (found > 0)
-		found = ++count % 4096 == 0 && patience_check(space->patience, space->err) < 0
+		found = ++count % 4096 == 0 && cancel_check(space->cancel, space->err) < 0
 				? ERR_STOPPED
 				: space_advance(space, &config);
 	if (found < 0 && found != ERR_STOPPED)

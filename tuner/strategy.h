@@ -2,13 +2,13 @@
 #pragma once
 
 #include "tuner/history.h"
-#include "tuner/precedent.h"
+#include "tuner/prior.h"
 #include "tuner/space.h"
 
 struct search {
 	struct space space;
 	const struct history *history; /* holds pending configs too, so a batch needs no more */
-	const struct precedents *precedents; /* may be NULL */
+	const struct priors *priors;   /* may be NULL */
 	struct random random;
 	struct config cursor;	       /* where a walk in order stands */
 	struct prospector *prospector; /* what "auto" keeps between steps */
@@ -21,7 +21,7 @@ struct strategy {
 	const char *name;
 	/* Gives a legal config that the history lacks. 1, or 0 when there is none left. */
 	int (*propose)(struct search *search, struct config *out);
-	bool uses_precedents;
+	bool uses_priors;
 };
 
 /* NULL, with ERR_INPUT set, for an unknown name. */

@@ -17,7 +17,7 @@
 struct tuner {
 	const struct tuning *tuning;
 	struct search search;
-	struct patience patience; /* the job's, less the play-off's share */
+	struct cancel_token cancel; /* the job's, less the play-off's share */
 	double budget;
 	bool has_default, has_anchor;
 	bool is_searching; /* past the default and the champion, which are worth all the time there
@@ -93,7 +93,7 @@ static const struct config *default_of(const struct tuner *t)
 
 static bool must_stop_now(const struct tuning *tuning)
 {
-	return tuning->patience.stop && *tuning->patience.stop == STOP_NOW;
+	return tuning->cancel.stop && *tuning->cancel.stop == STOP_NOW;
 }
 
 static void choose_anchor(struct tuner *t)
@@ -133,13 +133,13 @@ static int run_race(struct tuner *t, struct race *race)
 								     (double)tuning->history->count,
 				    LONGEST_TRIAL_SECONDS);
 	race->compares_runs = tuning->filter.reproducible;
-	t->patience.deadline = tuning->patience.deadline;
+	t->cancel.deadline = tuning->cancel.deadline;
 	if (t->is_searching && t->has_anchor)
-		t->patience.deadline -= playoff_reserve(tuning, default_of(t), t->budget) +
-					nearby_reserve(tuning, t->budget);
-	if (patience_check(&t->patience, t->err) < 0)
+		t->cancel.deadline -= playoff_reserve(tuning, default_of(t), t->budget) +
+				      nearby_reserve(tuning, t->budget);
+	if (cancel_check(&t->cancel, t->err) < 0)
 		return failure(t->err);
-	return tuning->measurer->race(tuning->measurer, race, &t->patience, &t->result, t->err);
+	return tuning->measurer->race(tuning->measurer, race, &t->cancel, &t->result, t->err);
 }
 
 static void score(const struct tuner *t, const struct observation *yardstick, struct trial *trial)
@@ -291,8 +291,7 @@ static int try_authority(struct tuner *t, const struct config *config)
 /* With no reference, the first config to run gives the truth, so no other may come before it. */
 static int establish_truth(struct tuner *t)
 {
-	struct authorities authorities = { .workload = t->tuning->workload,
-					   .patience = &t->patience };
+	struct authorities authorities = { .workload = t->tuning->workload, .cancel = &t->cancel };
 	struct config config;
 	int status;
 
@@ -322,14 +321,14 @@ static int spend_budget(struct tuner *t)
 	return 0;
 }
 
-void search_init(struct search *out, const struct tuning *tuning, const struct patience *patience,
+void search_init(struct search *out, const struct tuning *tuning, const struct cancel_token *cancel,
 		 struct error *err)
 {
 	*out = (struct search){ .history = tuning->history,
-				.precedents = tuning->precedents,
+				.priors = tuning->priors,
 				.random = { tuning->seed },
 				.err = err };
-	space_init(&out->space, tuning->workload, patience, err);
+	space_init(&out->space, tuning->workload, cancel, err);
 	out->space.listed = tuning->listed;
 	out->space.filter = tuning->filter;
 }
@@ -360,8 +359,8 @@ static int conclude(struct tuner *t)
 
 	if (tuning->workload->task->is_external)
 		return 0;
-	if (playoff_run(tuning, default_of(t), tuning->patience.deadline - reserve, &places,
-			t->err) < 0)
+	if (playoff_run(tuning, default_of(t), tuning->cancel.deadline - reserve, &places, t->err) <
+	    0)
 		return failure(t->err);
 	return nearby_run(tuning, places.configs, places.count, t->err);
 }
@@ -370,8 +369,8 @@ int tune(const struct tuning *tuning, struct error *err)
 {
 	struct tuner t = {
 		.tuning = tuning,
-		.patience = tuning->patience,
-		.budget = tuning->patience.deadline - clock_now(),
+		.cancel = tuning->cancel,
+		.budget = tuning->cancel.deadline - clock_now(),
 		.unproposed = tuning->trials,
 		.err = err,
 	};
@@ -380,7 +379,7 @@ int tune(const struct tuning *tuning, struct error *err)
 
 	if (find_default(&t) < 0)
 		return failure(err);
-	search_init(&t.search, tuning, &t.patience, err);
+	search_init(&t.search, tuning, &t.cancel, err);
 	status = spend_budget(&t);
 	search_release(&t.search);
 	if (status < 0 && status != ERR_STOPPED)

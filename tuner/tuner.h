@@ -1,7 +1,7 @@
 /* Turns a budget into trials. It knows no device and no store, only these two interfaces. */
 #pragma once
 
-#include "core/race.h"
+#include "protocol/race.h"
 #include "tuner/strategy.h"
 
 #define MEASURER_MAX_BATCH 16
@@ -21,8 +21,8 @@ struct measurer {
 	 * A config's failure is a result. An error is a fault of the host, or ERR_STOPPED. In a
 	 * task with no reference, the first config to get through a race defines the right output.
 	 */
-	int (*race)(struct measurer *self, const struct race *race, const struct patience *patience,
-		    struct race_result *out, struct error *err);
+	int (*race)(struct measurer *self, const struct race *race,
+		    const struct cancel_token *cancel, struct race_result *out, struct error *err);
 	/* As prepare(), for a race at another shape. NULL if there can be none. */
 	int (*prepare_nearby)(struct measurer *self, const struct workload *workload,
 			      const struct config *config, struct error *err);
@@ -46,21 +46,21 @@ struct tuning {
 	const struct workload *workload;
 	const struct strategy *strategy;
 	uint64_t seed;
-	size_t trials;			     /* at most this many new ones */
-	double timeout;			     /* for the record: the measurer enforces it */
-	struct patience patience;	     /* for all of it, play-off included */
-	struct history *history;	     /* trials to reuse; gains the new ones */
-	struct history *set_aside;	     /* other trials on the same scale, or NULL */
-	struct filter filter;		     /* the history holds only trials that fit it */
-	const struct config *champion;	     /* what the store answers now, or NULL */
-	const struct config_set *listed;     /* the only configs that may be tried, or NULL */
-	const struct precedents *precedents; /* may be NULL */
+	size_t trials;			 /* at most this many new ones */
+	double timeout;			 /* for the record: the measurer enforces it */
+	struct cancel_token cancel;	 /* for all of it, play-off included */
+	struct history *history;	 /* trials to reuse; gains the new ones */
+	struct history *set_aside;	 /* other trials on the same scale, or NULL */
+	struct filter filter;		 /* the history holds only trials that fit it */
+	const struct config *champion;	 /* what the store answers now, or NULL */
+	const struct config_set *listed; /* the only configs that may be tried, or NULL */
+	const struct priors *priors;	 /* may be NULL */
 	struct measurer *measurer;
 	struct journal *journal;
 };
 
-/* For a caller that has its trials measured elsewhere. @out keeps @patience and @err. */
-void search_init(struct search *out, const struct tuning *tuning, const struct patience *patience,
+/* For a caller that has its trials measured elsewhere. @out keeps @cancel and @err. */
+void search_init(struct search *out, const struct tuning *tuning, const struct cancel_token *cancel,
 		 struct error *err);
 
 /* 0 when out of budget or cancelled, if any config works. ERR_STOPPED on STOP_NOW. */

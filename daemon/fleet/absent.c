@@ -29,15 +29,15 @@ int fleet_check_link(struct fleet *fleet, struct error *err)
 	return refuse(err);
 }
 
-size_t fleet_count(struct fleet *fleet, const struct wish *wish)
+size_t fleet_count(struct fleet *fleet, const struct selector *selector)
 {
-	(void)fleet, (void)wish;
+	(void)fleet, (void)selector;
 	return 0;
 }
 
-json_t *fleet_choose(struct fleet *fleet, const struct wish *wish)
+json_t *fleet_choose(struct fleet *fleet, const struct selector *selector)
 {
-	(void)fleet, (void)wish;
+	(void)fleet, (void)selector;
 	return NULL;
 }
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "core/digest.h"
-#include "daemon/settings.h"
+#include "base/digest.h"
+#include "daemon/engine/settings.h"
 
 struct bus;
 

@@ -3,10 +3,10 @@
 #include <sodium.h>
 #include <stdio.h>
 
-#include "core/clock.h"
-#include "core/log.h"
+#include "base/clock.h"
+#include "base/log.h"
 #include "daemon/fleet/member.h"
-#include "daemon/scheduler.h"
+#include "daemon/jobs/scheduler.h"
 
 #define TICK_SECONDS 0.1
 #define RETRY_SECONDS 0.5
@@ -267,16 +267,17 @@ int fleet_check_link(struct fleet *fleet, struct error *err)
 	return ERR_FAILED;
 }
 
-size_t fleet_count(struct fleet *fleet, const struct wish *wish)
+size_t fleet_count(struct fleet *fleet, const struct selector *selector)
 {
-	return fleet->is_connected ? roster_count(fleet->roster, wish) : 0;
+	return fleet->is_connected ? roster_count(fleet->roster, selector) : 0;
 }
 
-json_t *fleet_choose(struct fleet *fleet, const struct wish *wish)
+json_t *fleet_choose(struct fleet *fleet, const struct selector *selector)
 {
 	struct error ignored;
 
-	return fleet_check_link(fleet, &ignored) == 0 ? roster_choose(fleet->roster, wish) : NULL;
+	return fleet_check_link(fleet, &ignored) == 0 ? roster_choose(fleet->roster, selector)
+						      : NULL;
 }
 
 int fleet_check_size(struct fleet *fleet, const json_t *request, struct error *err)

@@ -3,13 +3,14 @@
  * talking to the broker, and no request waits for it.
  *
  * A job's status has a "fleet" object if it is sent out, or is a guest from another member. Both
- * name their "errand" (store/errands.h), and a guest also the host that it is "from".
+ * name their "errand" (store/replication/outbound_jobs.h), and a guest also the host that it is
+ * "from".
  */
 #pragma once
 
-#include "core/json.h"
-#include "daemon/engine.h"
-#include "daemon/fleet/wish.h"
+#include "base/json.h"
+#include "daemon/engine/engine.h"
+#include "daemon/fleet/selector.h"
 
 /* Jobs that are sent out wait in it until they end, so that they count towards the limits. */
 #define FLEET_LANE "fleet"
@@ -39,8 +40,8 @@ void fleet_free(struct fleet *fleet);
 /* Fails with the reason if the broker cannot be reached, and so no other member can. */
 int fleet_check_link(struct fleet *fleet, struct error *err);
 /* As roster_count() and roster_choose(), but there is no device while that check fails. */
-size_t fleet_count(struct fleet *fleet, const struct wish *wish);
-json_t *fleet_choose(struct fleet *fleet, const struct wish *wish);
+size_t fleet_count(struct fleet *fleet, const struct selector *selector);
+json_t *fleet_choose(struct fleet *fleet, const struct selector *selector);
 /* ERR_TOO_LARGE if the broker would not carry a job with this request. */
 int fleet_check_size(struct fleet *fleet, const json_t *request, struct error *err);
 

@@ -1,8 +1,8 @@
 #include "daemon/fleet/leftovers.h"
 
 #include "daemon/fleet/fleet.h"
-#include "daemon/job.h"
-#include "store/sharing.h"
+#include "daemon/jobs/job.h"
+#include "store/replication/sharing.h"
 
 static int end_if_left(struct txn *txn, uint64_t id, bool stays)
 {

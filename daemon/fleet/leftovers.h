@@ -1,7 +1,7 @@
 /* What a service's last run in a fleet has left in its store. Builds without NATS need it too. */
 #pragma once
 
-#include "daemon/engine.h"
+#include "daemon/engine/engine.h"
 
 /*
  * Ends the guests, which are the fleet's to hand out again. If the service is in no fleet now, it

@@ -6,7 +6,7 @@
 #include "daemon/fleet/bus.h"
 #include "daemon/fleet/fleet.h"
 #include "daemon/fleet/roster.h"
-#include "store/sharing.h"
+#include "store/replication/sharing.h"
 
 /* What a message takes besides a request, or besides its entries. */
 #define ENVELOPE_BYTES 1024

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "core/task.h"
-#include "store/errands.h"
+#include "store/replication/outbound_jobs.h"
+#include "task/task.h"
 
 #define MAX_BEACON_SECONDS 86400
 #define MAX_ATTEMPT 1000000
@@ -200,7 +200,7 @@ static int check_report(json_t *report, struct error *err)
 }
 
 /* A number names one record, so no two may have the same. */
-static int check_order(const struct bulletin *bulletin, const json_t *entries, struct error *err)
+static int check_spec(const struct bulletin *bulletin, const json_t *entries, struct error *err)
 {
 	int64_t previous = bulletin->after;
 	bool is_in_order = previous >= 0;
@@ -236,7 +236,7 @@ int bulletin_read(const char *bytes, size_t count, struct bulletin *out, struct 
 		if (check_report(report, err) < 0)
 			return fail_at(err, "reports[%zu]", i);
 	return entries_read(entries, &out->entries, err) < 0 ? failure(err)
-							     : check_order(out, entries, err);
+							     : check_spec(out, entries, err);
 }
 
 void bulletin_free(struct bulletin *bulletin)

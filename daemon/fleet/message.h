@@ -1,9 +1,9 @@
 /* What members send each other. Each reader gives ERR_INPUT for what no member would have sent. */
 #pragma once
 
-#include "core/device.h"
-#include "daemon/settings.h"
-#include "store/entries.h"
+#include "daemon/engine/settings.h"
+#include "store/replication/entries.h"
+#include "task/device.h"
 
 #define FLEET_PROTOCOL 1
 #define MAX_HOST_DEVICES 192

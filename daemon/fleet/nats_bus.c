@@ -7,8 +7,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "core/file.h"
-#include "core/log.h"
+#include "base/file.h"
+#include "base/log.h"
 
 #define HOSTS_SUBJECT "autotuned.hosts"
 #define HELD_SUBJECT "autotuned.held.%s"

@@ -4,7 +4,7 @@
 #include <nats/nats.h>
 #include <pthread.h>
 
-#include "core/json.h"
+#include "base/json.h"
 #include "daemon/fleet/bus.h"
 
 #define LOG_STREAM "AUTOTUNED_LOG"

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "core/clock.h"
+#include "base/clock.h"
 #include "daemon/fleet/nats_bus.h"
 
 #define LOG_SUBJECT "autotuned.log"

@@ -1,15 +1,15 @@
 /* Where a new job runs: on a device of this host, or on one of the fleet's. */
 #pragma once
 
-#include "core/json.h"
-#include "daemon/engine.h"
-#include "daemon/fleet/wish.h"
+#include "base/json.h"
+#include "daemon/engine/engine.h"
+#include "daemon/fleet/selector.h"
 
 struct demand {
-	struct wish wish; /* a target or a device */
-	bool spreads;	  /* any device with the same setup as this host's will do */
-	bool waits;	  /* for a host, if there is none yet */
-	bool may_leave;	  /* this host, which must be in a fleet */
+	struct selector selector; /* a target or a device */
+	bool spreads;		  /* any device with the same setup as this host's will do */
+	bool waits;		  /* for a host, if there is none yet */
+	bool may_leave;		  /* this host, which must be in a fleet */
 };
 
 struct placement {

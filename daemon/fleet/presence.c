@@ -1,9 +1,9 @@
 #include <math.h>
 
-#include "core/clock.h"
-#include "daemon/confinement.h"
-#include "daemon/devices.h"
+#include "base/clock.h"
 #include "daemon/fleet/member.h"
+#include "daemon/workers/confinement.h"
+#include "daemon/workers/devices.h"
 
 /* In a large fleet each host speaks less often, so that none hears more than this. */
 #define BEACONS_PER_SECOND 10.0

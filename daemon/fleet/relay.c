@@ -3,12 +3,12 @@
 #include <sodium.h>
 #include <stdio.h>
 
-#include "core/clock.h"
-#include "core/log.h"
-#include "daemon/catalog.h"
+#include "base/clock.h"
+#include "base/log.h"
 #include "daemon/fleet/member.h"
-#include "daemon/scheduler.h"
-#include "store/heard.h"
+#include "daemon/jobs/scheduler.h"
+#include "daemon/query/catalog.h"
+#include "store/replication/received.h"
 
 /* Every message goes to every member, so in a large fleet each gathers more before it sends. */
 #define MESSAGES_PER_SECOND 100.0
@@ -20,7 +20,7 @@ static int start_over(struct txn *txn, void *context)
 {
 	(void)context;
 	return bookmark_put(txn, &(struct bookmark){ 0 }) < 0 ? failure(txn->err)
-							      : heard_mark_missing(txn);
+							      : received_mark_missing(txn);
 }
 
 /* Members take turns at random, so that as a rule only one sends each entry. */
@@ -39,7 +39,7 @@ static int load_bookmark(struct fleet *fleet, struct error *err)
 
 	if (store_read(fleet->engine->store, &txn, err) < 0 ||
 	    bookmark_get(&txn, &fleet->bookmark) < 0 ||
-	    (may_be_missing = heard_may_be_missing(&txn)) < 0)
+	    (may_be_missing = received_may_be_missing(&txn)) < 0)
 		return failure(err);
 	txn_end(&txn);
 	fleet->sent = fleet->searched = fleet->bookmark.echoed;
@@ -72,7 +72,7 @@ int relay_open(struct fleet *fleet, struct error *err)
 static int adopt_missing(struct txn *txn, void *context)
 {
 	(void)context;
-	return heard_adopt_missing(txn);
+	return received_adopt_missing(txn);
 }
 
 int relay_refill(struct fleet *fleet, struct error *err)
@@ -156,7 +156,7 @@ static int apply(struct txn *txn, void *context)
 		int were_missing;
 
 		if (entries_apply(txn, bulletin->entries, &reading->trials) < 0 ||
-		    (were_missing = heard_note(txn, bulletin->entries)) < 0)
+		    (were_missing = received_note(txn, bulletin->entries)) < 0)
 			return failure(txn->err);
 		reading->has_missing_entries |= were_missing;
 		json_array_foreach(bulletin->reports, j, report)

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "core/clock.h"
+#include "base/clock.h"
 
 #define MAX_HOSTS 10000
 
@@ -135,37 +135,37 @@ bool roster_has(struct roster *roster, const char *member)
 }
 
 /* As wish_fits(), without hashing anything again. */
-static bool fits(const struct wish *wish, const struct host *host, size_t device)
+static bool fits(const struct selector *selector, const struct host *host, size_t device)
 {
-	if (!wish->queue)
-		return wish_fits(wish, host->beacon.devices[device]);
+	if (!selector->queue)
+		return selector_fits(selector, host->beacon.devices[device]);
 	for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++)
-		if (streq(wish->queue, host->queues[device][likeness].string))
+		if (streq(selector->queue, host->queues[device][likeness].string))
 			return true;
 	return false;
 }
 
-static size_t count_fitting(const struct roster *roster, const struct wish *wish)
+static size_t count_fitting(const struct roster *roster, const struct selector *selector)
 {
 	size_t count = 0;
 
 	for (const struct host *host = roster->hosts; host; host = host->next)
 		for (size_t i = 0; i < host->beacon.device_count; i++)
-			count += fits(wish, host, i);
+			count += fits(selector, host, i);
 	return count;
 }
 
-size_t roster_count(struct roster *roster, const struct wish *wish)
+size_t roster_count(struct roster *roster, const struct selector *selector)
 {
 	size_t count;
 
 	pthread_mutex_lock(&roster->mutex);
-	count = count_fitting(roster, wish);
+	count = count_fitting(roster, selector);
 	pthread_mutex_unlock(&roster->mutex);
 	return count;
 }
 
-json_t *roster_choose(struct roster *roster, const struct wish *wish)
+json_t *roster_choose(struct roster *roster, const struct selector *selector)
 {
 	autojson *counted = json_object();
 	json_t *best = NULL;
@@ -174,10 +174,12 @@ json_t *roster_choose(struct roster *roster, const struct wish *wish)
 	pthread_mutex_lock(&roster->mutex);
 	for (const struct host *host = roster->hosts; host; host = host->next) {
 		for (size_t i = 0; i < host->beacon.device_count; i++) {
-			const struct wish model = { .queue = host->queues[i][SAME_MODEL].string };
+			const struct selector model = {
+				.queue = host->queues[i][SAME_MODEL].string
+			};
 			size_t count;
 
-			if (json_object_get(counted, model.queue) || !fits(wish, host, i))
+			if (json_object_get(counted, model.queue) || !fits(selector, host, i))
 				continue;
 			json_object_set(counted, model.queue, json_true());
 			count = count_fitting(roster, &model);

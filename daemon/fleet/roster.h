@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/fleet/message.h"
-#include "daemon/fleet/wish.h"
+#include "daemon/fleet/selector.h"
 
 struct roster;
 
@@ -19,8 +19,8 @@ void roster_extend(struct roster *roster);
 size_t roster_size(struct roster *roster);
 bool roster_has(struct roster *roster, const char *member);
 /* Of the devices that fit. */
-size_t roster_count(struct roster *roster, const struct wish *wish);
+size_t roster_count(struct roster *roster, const struct selector *selector);
 /* Among the models that fit, a device of the one that has most. NULL if there is none. */
-json_t *roster_choose(struct roster *roster, const struct wish *wish);
+json_t *roster_choose(struct roster *roster, const struct selector *selector);
 /* Appends {"name", "member", "devices"} for each, by name. */
 int roster_list(struct roster *roster, json_t *list, struct error *err);

@@ -1,6 +1,6 @@
 /* How a member stands, for `autotune devices`, the doctor and monitoring. */
+#include "daemon/engine/prometheus.h"
 #include "daemon/fleet/member.h"
-#include "daemon/prometheus.h"
 
 static int count_unsent(struct fleet *fleet, struct bookmark *bookmark, size_t *count,
 			struct error *err)

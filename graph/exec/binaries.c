@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "core/cores.h"
+#include "base/cores.h"
 
 #define MAX_BUILDERS 64
 

@@ -1,7 +1,7 @@
 /* The kernels that a model needs, and the compiling of those that the cache lacks. */
 #pragma once
 
-#include "core/digest.h"
+#include "base/digest.h"
 #include "graph/exec/machine.h"
 
 struct binary {

@@ -4,11 +4,11 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "core/file.h"
-#include "core/filter.h"
-#include "core/log.h"
-#include "core/paths.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/paths.h"
 #include "graph/exec/eviction.h"
+#include "task/filter.h"
 
 #define LIMIT_VARIABLE "AUTOTUNE_KERNEL_CACHE_SIZE"
 #define USUAL_LIMIT ((int64_t)256 << 20)

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "core/digest.h"
+#include "base/digest.h"
 
 /* A zeroed one is closed. */
 struct kernel_cache {

@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "core/digest.h"
-#include "core/file.h"
+#include "base/digest.h"
+#include "base/file.h"
 
 #define ABANDONED_SECONDS 86400
 /* PoCL has a directory for each program, as pocl/AB/CDEF, and leaves a file behind in each run. */

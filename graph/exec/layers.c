@@ -1,6 +1,6 @@
 #include "graph/exec/layers.h"
 
-#include "core/builtin.h"
+#include "task/load/builtin.h"
 
 struct size {
 	const char *name;

@@ -1,9 +1,9 @@
 /* A model's distinct heavy workloads. Nodes that share one are tuned once. */
 #pragma once
 
-#include "core/answer.h"
 #include "graph/exec/machine.h"
 #include "graph/ops/ops.h"
+#include "protocol/answer.h"
 
 struct layer {
 	json_t *shape;

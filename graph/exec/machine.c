@@ -1,6 +1,6 @@
 #include "graph/exec/machine.h"
 
-#include "core/paths.h"
+#include "base/paths.h"
 
 static int pick_device(struct machine *machine, json_t *devices, const char *name,
 		       struct error *err)

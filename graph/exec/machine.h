@@ -1,9 +1,9 @@
 /* The device that a model runs on, and the cache of what has been compiled for it. */
 #pragma once
 
-#include "core/channel.h"
 #include "graph/exec/cache.h"
-#include "measure/backend.h"
+#include "measure/device/backend.h"
+#include "protocol/channel.h"
 
 struct machine {
 	const struct backend *backend;

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "core/include.h"
-#include "core/paths.h"
+#include "base/paths.h"
 #include "graph/ops/kernel.h"
 #include "graph/passes/passes.h"
+#include "task/include.h"
 
 /* The built-in tasks' names for a product's inputs, in order. */
 static const char *const input_names[][PRODUCT_INPUTS] = {

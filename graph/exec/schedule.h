@@ -3,7 +3,7 @@
 
 #include "graph/exec/binaries.h"
 #include "graph/exec/layers.h"
-#include "measure/plan.h"
+#include "measure/candidate/plan.h"
 
 enum region {
 	REGION_ARENA,	/* the graph's, and after it scratch space and flags */

@@ -1,5 +1,5 @@
 /* Between the host and an instance: weights and inputs in, any tensor out. */
-#include "core/random.h"
+#include "base/random.h"
 #include "graph/exec/instance.h"
 #include "graph/passes/passes.h"
 

@@ -1,7 +1,7 @@
 /* Arrays as users bring them, and as we give them back. */
 #pragma once
 
-#include "graph/array.h"
+#include "graph/ir/array.h"
 
 /* What the model declares of a tensor. */
 struct expectation {

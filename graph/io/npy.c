@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "core/file.h"
+#include "base/file.h"
 #include "graph/io/formats.h"
 
 #define VERSION_AT (sizeof(NPY_MAGIC) - 1)

@@ -1,8 +1,8 @@
 /* Tells a literal from a file, and one kind of file from another. */
 #include <sys/stat.h>
 
-#include "core/file.h"
-#include "core/overwrite.h"
+#include "base/file.h"
+#include "base/overwrite.h"
 #include "graph/io/formats.h"
 #include "graph/onnx/onnx.h"
 

@@ -1,5 +1,5 @@
 /* From a ModelProto to a graph. */
-#include "core/json.h"
+#include "base/json.h"
 #include "graph/onnx/support.h"
 #include "graph/onnx/tensor.h"
 

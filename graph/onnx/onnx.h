@@ -1,7 +1,7 @@
 /* ONNX files. */
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/ir/graph.h"
 
 #define NEWEST_OPSET 29
 
@@ -28,6 +28,6 @@ struct stored_tensor {
 	const void *data; /* little-endian, and perhaps unaligned */
 };
 
-/* Takes any number type that core/dtype.h knows. The result lies in @arena or in @bytes. */
+/* Takes any number type that task/dtype.h knows. The result lies in @arena or in @bytes. */
 int onnx_parse_tensor(const uint8_t *bytes, size_t count, struct arena *arena,
 		      struct stored_tensor *out, struct error *err);

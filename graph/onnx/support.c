@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "core/json.h"
+#include "base/json.h"
 #include "graph/onnx/tensor.h"
 #include "graph/operators/operators.h"
 

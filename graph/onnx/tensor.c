@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "core/file.h"
-#include "core/overwrite.h"
+#include "base/file.h"
+#include "base/overwrite.h"
 
 /* Protobuf's own limit. */
 #define MAX_PIPED_BYTES ((size_t)2 << 30)

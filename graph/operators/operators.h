@@ -1,7 +1,7 @@
 /* ONNX's operators: how each is checked, given its shapes, and turned into one of graph/ops. */
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/ir/graph.h"
 
 struct lowering;
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "core/launch.h"
 #include "graph/ops/ops.h"
+#include "task/launch.h"
 
 #define KERNEL_ENTRY "operate"
 #define KERNEL_MAX_OPERANDS (MAX_FORMULA_INPUTS + 2)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/ir/graph.h"
 
 struct kernel;
 

@@ -1,5 +1,5 @@
 /* Common-subexpression elimination: one walk in order, so that merges cascade. */
-#include "core/digest.h"
+#include "base/digest.h"
 #include "graph/passes/passes.h"
 
 /* Weights differ within their first bytes, and the rest need not be read from the disk. */

@@ -1,7 +1,7 @@
 /* Which config each layer runs with. */
-#include "client/lock_confirm.h"
-#include "core/file.h"
-#include "core/log.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "cli/lock/confirm.h"
 #include "graph/run/run.h"
 
 /* Unlike a build, a run is worth waiting for a busy daemon. */

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "core/file.h"
+#include "base/file.h"
 #include "graph/io/io.h"
 
 /* Leaves room within the 255 bytes that a file's name may have. */

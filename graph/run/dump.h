@@ -1,8 +1,8 @@
 /* Tensors as npy files in a directory, named after themselves. */
 #pragma once
 
-#include "core/json.h"
-#include "graph/array.h"
+#include "base/json.h"
+#include "graph/ir/array.h"
 
 /* Set the directory, and leave the rest zero. */
 struct dump {

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "core/file.h"
+#include "base/file.h"
 #include "graph/io/io.h"
 #include "graph/run/dump.h"
 #include "graph/run/run.h"

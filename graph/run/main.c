@@ -1,8 +1,9 @@
 /* autotune-run, which `autotune run` becomes. The model runs here, and never in the daemon. */
-#include "core/clock.h"
-#include "core/log.h"
-#include "core/overwrite.h"
-#include "graph/dot.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/overwrite.h"
+#include "graph/ir/dot.h"
 #include "graph/run/report.h"
 
 static void run_free(struct run *run)
@@ -139,6 +140,7 @@ int main(int argc, char **argv)
 					 .own_option_count = run_option_count };
 	struct error err;
 
+	memory_exit_on_failure();
 	overwrite_track_inputs();
 	return invocation_end(&invocation,
 			      command_invoke(&run_command, argc - 1, argv + 1, &invocation, &err),

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "core/clock.h"
-#include "core/cores.h"
-#include "core/trial.h"
+#include "base/clock.h"
+#include "base/cores.h"
 #include "graph/passes/passes.h"
+#include "protocol/trial.h"
 
 #define MAX_THREADS 1024
 #define MAX_ITERATIONS 10000000

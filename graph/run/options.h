@@ -3,7 +3,7 @@
 
 #include <sched.h>
 
-#include "client/command.h"
+#include "cli/command.h"
 
 enum run_option {
 	RUN_CPU = OPTION_COUNT,

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <sys/stat.h>
 
-#include "core/log.h"
+#include "base/log.h"
 #include "graph/io/io.h"
 #include "graph/run/dump.h"
 #include "graph/run/report.h"

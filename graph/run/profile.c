@@ -1,6 +1,6 @@
 /* Each node's time, as a trace for Chrome or Perfetto. It comes from iterations of its own. */
-#include "core/clock.h"
-#include "core/file.h"
+#include "base/clock.h"
+#include "base/file.h"
 #include "graph/run/run.h"
 
 #define MAX_PROFILED_ITERATIONS 100

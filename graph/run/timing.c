@@ -2,9 +2,9 @@
 #include <math.h>
 #include <pthread.h>
 
-#include "core/clock.h"
+#include "base/clock.h"
 #include "graph/run/report.h"
-#include "measure/cpu/pool.h"
+#include "measure/backends/cpu/pool.h"
 
 struct runner {
 	struct run *run;

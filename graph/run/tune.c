@@ -2,11 +2,11 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "client/job_set.h"
-#include "client/question.h"
-#include "core/clock.h"
-#include "core/log.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "cli/jobs/job_set.h"
 #include "graph/run/report.h"
+#include "lib/query_request.h"
 
 #define USUAL_SECONDS_EACH 15
 #define USUAL_SECONDS_AT_MOST 600

@@ -1,6 +1,6 @@
 #include "measure/check/check.h"
 
-#include "core/file.h"
+#include "base/file.h"
 #include "measure/check/checking.h"
 #include "measure/check/limits.h"
 #include "measure/check/self_test.h"
@@ -12,17 +12,17 @@ int checking_call(struct checking *c, unsigned poison)
 	if (entrant_call(c->entrant, poison, &c->verdict->seconds, c->err) < 0)
 		return failure(c->err);
 	c->verdict->blame = TRIAL_WRONG;
-	if (rig_return_to_scratch(c->truth->rig, c->err) < 0)
+	if (workload_buffers_return_to_scratch(c->truth->buffers, c->err) < 0)
 		return failure(c->err);
 	return entrant_check_bounds(c->entrant, c->err);
 }
 
 int checking_change_inputs(struct checking *c, enum input_set inputs, enum outlier outlier)
 {
-	const struct rig *rig = c->truth->rig;
+	const struct workload_buffers *buffers = c->truth->buffers;
 
 	c->verdict->blame = TRIAL_LAUNCH;
-	return inputs == rig->inputs && outlier == rig->outlier
+	return inputs == buffers->inputs && outlier == buffers->outlier
 		       ? 0
 		       : entrant_change_inputs(c->entrant, inputs, outlier, c->err);
 }
@@ -45,7 +45,7 @@ static int test_tolerances_once(const struct checking *c)
 {
 	const struct plan *plan = &c->entrant->plan;
 	struct digest digest = digest_of(plan->tolerances, sizeof(plan->tolerances));
-	autofree char *mark = format_string("%s.tested-%s", c->truth->rig->truth_path,
+	autofree char *mark = format_string("%s.tested-%s", c->truth->buffers->truth_path,
 					    digest_hex(&digest).string);
 
 	if (!mark)
@@ -61,17 +61,17 @@ int check_first_call(struct truth *truth, struct entrant *entrant, struct verdic
 		     struct error *err)
 {
 	struct checking c = { truth, entrant, verdict, !truth_header(truth), err };
-	struct rig *rig = truth->rig;
+	struct workload_buffers *buffers = truth->buffers;
 
 	if ((c.gives_truth && establish_truth(&c) < 0) || check_outliers(&c) < 0)
 		return failure(err);
-	if (rig->for_reference)
+	if (buffers->for_reference)
 		return 0;
 	if (checking_call(&c, 0) < 0 ||
 	    (truth->limit_count > 0 && !truth->limits.bytes && learn_limits(&c) < 0) ||
 	    check_outputs(truth, entrant, 0, verdict, err) < 0)
 		return failure(err);
-	return rig->is_nearby ? 0 : test_tolerances_once(&c);
+	return buffers->is_nearby ? 0 : test_tolerances_once(&c);
 }
 
 int check_outputs(const struct truth *truth, const struct entrant *entrant, unsigned poison,
@@ -80,9 +80,9 @@ int check_outputs(const struct truth *truth, const struct entrant *entrant, unsi
 	unsigned kind = truth_header(truth)->shows_poison ? poison : 0;
 	uint64_t sum = 0;
 
-	for (size_t i = 0; i < rig_arg_count(truth->rig); i++)
-		if (rig_is_output(truth->rig, i) &&
-		    buffer_add_to_sum(&truth->rig->buffers[i], &sum, err) < 0)
+	for (size_t i = 0; i < workload_buffers_arg_count(truth->buffers); i++)
+		if (workload_buffers_is_output(truth->buffers, i) &&
+		    buffer_add_to_sum(&truth->buffers->buffers[i], &sum, err) < 0)
 			return failure(err);
 	if (verdict->has_sum[kind] && verdict->sums[kind] == sum)
 		return 0;

@@ -1,7 +1,7 @@
 /* Judges the entrants of one race. docs/checking.md gives the rules. */
 #pragma once
 
-#include "measure/check/truth.h"
+#include "measure/check/reference_output.h"
 
 /* What is known of one entrant's outputs. Start from a zeroed one. */
 struct verdict {

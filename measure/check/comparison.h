@@ -1,7 +1,7 @@
 /* One output against what it should hold. docs/checking.md gives the rules. */
 #pragma once
 
-#include "measure/rig.h"
+#include "measure/candidate/workload_buffers.h"
 
 struct comparison {
 	const struct buffer *buffer;

@@ -11,7 +11,7 @@
 
 static int capture_truth(struct checking *c, enum input_set inputs)
 {
-	const struct rig *rig = c->truth->rig;
+	const struct workload_buffers *buffers = c->truth->buffers;
 
 	if (checking_change_inputs(c, inputs, OUTLIER_NONE) < 0 ||
 	    truth_reset(c->truth, c->err) < 0)
@@ -21,7 +21,8 @@ static int capture_truth(struct checking *c, enum input_set inputs)
 		if (checking_call(c, poison) < 0 || truth_capture(c->truth, c->entrant, c->err) < 0)
 			return failure(c->err);
 		if (!truth_header(c->truth)->shows_poison &&
-		    (c->verdict->seconds > CHEAP_SECONDS || (rig->is_nearby && rig->for_reference)))
+		    (c->verdict->seconds > CHEAP_SECONDS ||
+		     (buffers->is_nearby && buffers->for_reference)))
 			break;
 	}
 	return truth_validate(c->truth, c->entrant, c->err);
@@ -32,8 +33,9 @@ static double distance_from_zero(const struct truth *truth)
 {
 	double sum = INFINITY;
 
-	for (size_t i = 0; i < rig_arg_count(truth->rig); i++)
-		if (truth_takes_limits(truth, i) && truth->rig->buffers[i].count < FEW_ELEMENTS &&
+	for (size_t i = 0; i < workload_buffers_arg_count(truth->buffers); i++)
+		if (truth_takes_limits(truth, i) &&
+		    truth->buffers->buffers[i].count < FEW_ELEMENTS &&
 		    truth_header(truth)->typical[i] > 0)
 			sum = (isinf(sum) ? 0 : sum) + log(truth_header(truth)->typical[i]);
 	return sum;
@@ -43,7 +45,7 @@ static bool is_worth_trying(const struct checking *c, enum input_set inputs, boo
 {
 	if (inputs == INPUTS_USUAL)
 		return true;
-	return rig_has_inputs(c->truth->rig, inputs) &&
+	return workload_buffers_has_inputs(c->truth->buffers, inputs) &&
 	       (inputs == INPUTS_POSITIVE ? !has_some : c->verdict->seconds <= CHEAP_SECONDS);
 }
 
@@ -67,8 +69,8 @@ int establish_truth(struct checking *c)
 			best = inputs;
 		}
 	}
-	if (c->truth->rig->inputs != best && capture_truth(c, best) < 0)
+	if (c->truth->buffers->inputs != best && capture_truth(c, best) < 0)
 		return failure(c->err);
 	status = furthest > -INFINITY ? 0 : self_test_outputs(c->truth, MOST_NONFINITE, c->err);
-	return status == ERR_INPUT && c->truth->rig->is_nearby ? 0 : status;
+	return status == ERR_INPUT && c->truth->buffers->is_nearby ? 0 : status;
 }

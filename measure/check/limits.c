@@ -222,28 +222,29 @@ static struct baseline fitted(const struct output *o, struct baseline b)
 
 static void limit_output(struct truth *truth, const struct sensitivity *s, size_t index)
 {
-	struct rig *rig = truth->rig;
-	const struct dtype *type = rig->buffers[index].type;
+	struct workload_buffers *buffers = truth->buffers;
+	const struct dtype *type = buffers->buffers[index].type;
 	const struct output o = {
 		.sensitivity = s,
 		.type = type,
 		.expected = truth_expected(truth, index),
 		.responses = s->responses[index],
-		.count = rig->buffers[index].count,
+		.count = buffers->buffers[index].count,
 		.epsilon = ldexp(2, -(int)type->digits),
 		.least_normal = ldexp(2, -dtype_max_exponent(type)),
 		.typical = truth_header(truth)->typical[index],
-		.largest = largest_magnitude(&rig->buffers[index], truth_expected(truth, index)),
+		.largest =
+			largest_magnitude(&buffers->buffers[index], truth_expected(truth, index)),
 		.limits = truth_limits(truth, index),
 	};
 	struct baseline baseline = fitted(&o, (struct baseline){ 0 });
 
 	limit_by_size(&o);
 	limit_by_signal(&o, &baseline);
-	for (size_t i = 0; i < rig_arg_count(rig); i++) {
-		if (!s->inputs[i] || rig->buffers[i].count != o.count)
+	for (size_t i = 0; i < workload_buffers_arg_count(buffers); i++) {
+		if (!s->inputs[i] || buffers->buffers[i].count != o.count)
 			continue;
-		baseline = (struct baseline){ rig->buffers[i].type, s->inputs[i], 1, 0 };
+		baseline = (struct baseline){ buffers->buffers[i].type, s->inputs[i], 1, 0 };
 		limit_by_signal(&o, &baseline);
 		baseline = fitted(&o, baseline);
 		limit_by_signal(&o, &baseline);
@@ -253,7 +254,7 @@ static void limit_output(struct truth *truth, const struct sensitivity *s, size_
 int limits_compute(struct truth *truth, struct entrant *entrant, struct error *err)
 {
 	CLEANUP(sensitivity_free) struct sensitivity sensitivity = { 0 };
-	size_t count = rig_arg_count(truth->rig);
+	size_t count = workload_buffers_arg_count(truth->buffers);
 	bool is_wanted[TASK_MAX_ARGS] = { 0 };
 
 	for (size_t i = 0; i < count; i++)

@@ -1,7 +1,7 @@
 /* The default tolerance of each floating-point element. docs/checking.md gives the rules. */
 #pragma once
 
-#include "measure/check/truth.h"
+#include "measure/check/reference_output.h"
 
 /*
  * Gives @truth its limits, from the sensitivity of @entrant, whose last call left outputs in the

@@ -14,18 +14,18 @@
  * largest of each row of a single input, unless there are so many rows that one ends in its
  * largest.
  */
-static bool is_summary(const struct rig *rig, size_t index)
+static bool is_summary(const struct workload_buffers *buffers, size_t index)
 {
-	const struct task_arg *spec = rig_arg(rig, index);
-	size_t count = rig->buffers[index].count, inputs = 0, longest = 0;
+	const struct task_arg *spec = workload_buffers_arg(buffers, index);
+	size_t count = buffers->buffers[index].count, inputs = 0, longest = 0;
 
 	if (!task_arg_is_output(spec) || spec->states_tolerance ||
 	    fixed_data_is_given(&spec->expected))
 		return false;
-	for (size_t i = 0; i < rig_arg_count(rig); i++) {
-		if (rig_is_random(rig, i)) {
+	for (size_t i = 0; i < workload_buffers_arg_count(buffers); i++) {
+		if (workload_buffers_is_random(buffers, i)) {
 			inputs++;
-			longest = MAX(longest, rig->buffers[i].count);
+			longest = MAX(longest, buffers->buffers[i].count);
 		}
 	}
 	return longest / count >= SUMMARY_RATIO &&
@@ -49,16 +49,16 @@ static bool tells_them_apart(const struct outliers *outliers, size_t index)
 {
 	const struct truth *high = &outliers->truths[0], *low = &outliers->truths[1];
 
-	return is_summary(high->rig, index) &&
+	return is_summary(high->buffers, index) &&
 	       memcmp(truth_expected(high, index), truth_expected(low, index),
-		      high->rig->buffers[index].bytes) != 0;
+		      high->buffers->buffers[index].bytes) != 0;
 }
 
 /* Whether the outliers move the right output by more than rounding or a race between threads. */
 static bool responds_clearly(const struct outliers *outliers, size_t index)
 {
 	const struct truth *high = &outliers->truths[0], *low = &outliers->truths[1];
-	const struct buffer *buffer = &high->rig->buffers[index];
+	const struct buffer *buffer = &high->buffers->buffers[index];
 	double clear = CLEAR_ULPS * ldexp(2, -(int)buffer->type->digits);
 
 	if (buffer->type->class != DTYPE_FLOAT || !truth_header(high)->repeats ||
@@ -77,12 +77,14 @@ static bool responds_clearly(const struct outliers *outliers, size_t index)
 /* Leaves a checksum of each summary in @sums. */
 static int call_on(struct checking *c, const struct truth *truth, uint64_t *sums)
 {
-	const struct rig *rig = truth->rig;
+	const struct workload_buffers *buffers = truth->buffers;
 
-	if (checking_change_inputs(c, rig->inputs, truth->outlier) < 0 || checking_call(c, 0) < 0)
+	if (checking_change_inputs(c, buffers->inputs, truth->outlier) < 0 ||
+	    checking_call(c, 0) < 0)
 		return failure(c->err);
-	for (size_t i = 0; i < rig_arg_count(rig); i++)
-		if (is_summary(rig, i) && buffer_add_to_sum(&rig->buffers[i], &sums[i], c->err) < 0)
+	for (size_t i = 0; i < workload_buffers_arg_count(buffers); i++)
+		if (is_summary(buffers, i) &&
+		    buffer_add_to_sum(&buffers->buffers[i], &sums[i], c->err) < 0)
 			return failure(c->err);
 	return 0;
 }
@@ -104,12 +106,12 @@ static int compare(struct checking *c, struct outliers *outliers, size_t which)
 {
 	const struct truth *truth = &outliers->truths[which];
 
-	for (size_t i = 0; i < rig_arg_count(truth->rig); i++) {
+	for (size_t i = 0; i < workload_buffers_arg_count(truth->buffers); i++) {
 		struct comparison comparison;
 
 		if (!tells_them_apart(outliers, i))
 			continue;
-		if (truth->rig->outlier != truth->outlier &&
+		if (truth->buffers->outlier != truth->outlier &&
 		    call_on(c, truth, outliers->sums[which]) < 0)
 			return failure(c->err);
 		comparison = truth_comparison(truth, c->entrant, 0, i);
@@ -125,17 +127,17 @@ static int compare(struct checking *c, struct outliers *outliers, size_t which)
 /* One term of a long sum is within any tolerance, but it does change the bits. */
 static int compare_both(struct checking *c, struct outliers *outliers)
 {
-	const struct rig *rig = c->truth->rig;
+	const struct workload_buffers *buffers = c->truth->buffers;
 
 	if (compare(c, outliers, 0) < 0 || compare(c, outliers, 1) < 0)
 		return failure(c->err);
-	for (size_t i = 0; i < rig_arg_count(rig); i++)
+	for (size_t i = 0; i < workload_buffers_arg_count(buffers); i++)
 		if (tells_them_apart(outliers, i) && responds_clearly(outliers, i) &&
 		    outliers->sums[0][i] == outliers->sums[1][i])
 			return fail(
 				c->err, ERR_CANDIDATE,
 				"%s should depend on the last element of the inputs, but does not",
-				rig->buffers[i].name);
+				buffers->buffers[i].name);
 	return 0;
 }
 
@@ -143,19 +145,19 @@ int check_outliers(struct checking *c)
 {
 	CLEANUP(outliers_close) struct outliers outliers = { 0 };
 	struct truth *high = &outliers.truths[0], *low = &outliers.truths[1];
-	struct rig *rig = c->truth->rig;
+	struct workload_buffers *buffers = c->truth->buffers;
 	bool has_summary = false;
 
-	for (size_t i = 0; i < rig_arg_count(rig); i++)
-		has_summary |= is_summary(rig, i);
+	for (size_t i = 0; i < workload_buffers_arg_count(buffers); i++)
+		has_summary |= is_summary(buffers, i);
 	if (!has_summary)
 		return 0;
-	if (truth_open(high, rig, OUTLIER_HIGH, c->err) < 0 ||
-	    truth_open(low, rig, OUTLIER_LOW, c->err) < 0)
+	if (truth_open(high, buffers, OUTLIER_HIGH, c->err) < 0 ||
+	    truth_open(low, buffers, OUTLIER_LOW, c->err) < 0)
 		return failure(c->err);
 	if (c->gives_truth || !truth_header(high) || !truth_header(low)
 		    ? capture(c, high) < 0 || capture(c, low) < 0
 		    : compare_both(c, &outliers) < 0)
 		return failure(c->err);
-	return checking_change_inputs(c, rig->inputs, OUTLIER_NONE);
+	return checking_change_inputs(c, buffers->inputs, OUTLIER_NONE);
 }

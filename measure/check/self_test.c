@@ -33,11 +33,11 @@ static bool is_written(const struct output *output, size_t element)
 static int output_read(struct output *output, const struct truth *truth, size_t index,
 		       struct error *err)
 {
-	const struct buffer *input = rig_input(truth->rig, index);
+	const struct buffer *input = workload_buffers_input(truth->buffers, index);
 
 	*output = (struct output){ .truth = truth,
 				   .index = index,
-				   .buffer = &truth->rig->buffers[index],
+				   .buffer = &truth->buffers->buffers[index],
 				   .expected = truth_expected(truth, index) };
 	if (input && buffer_download(input, &output->before, err) < 0)
 		return failure(err);
@@ -80,7 +80,7 @@ static bool may_be_blank(const struct task_arg *spec)
 
 int self_test_outputs(const struct truth *truth, double nonfinite_share, struct error *err)
 {
-	const struct task *task = truth->rig->workload->task;
+	const struct task *task = truth->buffers->workload->task;
 	bool has_blank = false, has_other = false;
 
 	for (size_t i = 0; i < task->arg_count; i++) {
@@ -153,8 +153,9 @@ static int test_tolerance(const struct truth *truth, const struct entrant *entra
 int self_test_tolerances(const struct truth *truth, const struct entrant *entrant,
 			 struct error *err)
 {
-	for (size_t i = 0; i < rig_arg_count(truth->rig); i++)
-		if (rig_is_output(truth->rig, i) && !rig_arg(truth->rig, i)->is_constant &&
+	for (size_t i = 0; i < workload_buffers_arg_count(truth->buffers); i++)
+		if (workload_buffers_is_output(truth->buffers, i) &&
+		    !workload_buffers_arg(truth->buffers, i)->is_constant &&
 		    test_tolerance(truth, entrant, i, err) < 0)
 			return failure(err);
 	return 0;

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "measure/check/truth.h"
+#include "measure/check/reference_output.h"
 
 /*
  * The right outputs must say something: none may be all zeros, unchanged, or NaN or infinite in

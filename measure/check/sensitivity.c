@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <math.h>
 
-#include "core/clock.h"
-#include "core/race.h"
-#include "core/random.h"
+#include "base/clock.h"
+#include "base/random.h"
+#include "protocol/race.h"
 
 /* A slow kernel, or a large one, gets fewer runs. */
 #define WANTED_SECONDS 0.2
@@ -88,8 +88,9 @@ static bool survey_input(struct input *input, const struct buffer *buffer,
 static int read_argument(struct experiment *e, size_t index, bool is_wanted, bool may_move)
 {
 	struct sensitivity *s = e->sensitivity;
-	struct rig *rig = e->entrant->rig;
-	struct buffer *input = rig_input(rig, index), *buffer = &rig->buffers[index];
+	struct workload_buffers *buffers = e->entrant->buffers;
+	struct buffer *input = workload_buffers_input(buffers, index),
+		      *buffer = &buffers->buffers[index];
 
 	if (buffer->memory && buffer->type->class == DTYPE_FLOAT)
 		s->step = MAX(s->step, step_of(buffer->type));
@@ -97,7 +98,8 @@ static int read_argument(struct experiment *e, size_t index, bool is_wanted, boo
 		if (buffer_download(input, &s->inputs[index], e->err) < 0)
 			return failure(e->err);
 		e->inputs[index].content = s->inputs[index];
-		if (may_move && survey_input(&e->inputs[index], input, rig_arg(rig, index))) {
+		if (may_move &&
+		    survey_input(&e->inputs[index], input, workload_buffers_arg(buffers, index))) {
 			e->inputs[index].buffer = input;
 			s->largest_input = MAX(s->largest_input, largest_of(&e->inputs[index]));
 		}
@@ -191,7 +193,7 @@ static int observe(struct experiment *e, enum move move, uint64_t run)
 	if (move_inputs(e, move, run) < 0 || entrant_call(e->entrant, 0, &seconds, e->err) < 0)
 		return failure(e->err);
 	for (size_t index = 0; index < TASK_MAX_ARGS; index++) {
-		const struct buffer *buffer = &e->entrant->rig->buffers[index];
+		const struct buffer *buffer = &e->entrant->buffers->buffers[index];
 		struct response *responses = e->sensitivity->responses[index];
 		autofree void *got = NULL;
 
@@ -232,7 +234,7 @@ int sensitivity_measure(struct sensitivity *out, struct entrant *entrant, const 
 	autoclose int mark = -1;
 
 	*out = (struct sensitivity){ 0 };
-	for (size_t i = 0; i < rig_arg_count(entrant->rig); i++) {
+	for (size_t i = 0; i < workload_buffers_arg_count(entrant->buffers); i++) {
 		if (read_argument(&e, i, is_wanted[i], may_move) < 0)
 			return failure(err);
 		moves |= e.inputs[i].buffer != NULL;
@@ -244,7 +246,7 @@ int sensitivity_measure(struct sensitivity *out, struct entrant *entrant, const 
 	if (mark < 0)
 		return fail_errno(err, "cannot create " MOVED_INPUTS_MARK);
 	if (run_experiment(&e) < 0) {
-		entrant->rig->spoiled = true;
+		entrant->buffers->spoiled = true;
 		return failure(err);
 	}
 	unlinkat(dir, MOVED_INPUTS_MARK, 0);

@@ -1,7 +1,7 @@
 /* How far each output element moves when the inputs move a little. */
 #pragma once
 
-#include "measure/entrant.h"
+#include "measure/candidate/candidate.h"
 
 /* Changes of one element, as magnitudes. */
 struct response {

@@ -10,8 +10,8 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
-#include "core/enforcement.h"
 #include "measure/confine/confine.h"
+#include "protocol/enforcement.h"
 
 /* The rest fail with ENOSYS, on which the C library falls back from clone3, openat2 and so on. */
 static const char known_calls[] =

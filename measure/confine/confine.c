@@ -7,8 +7,8 @@
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>
 
-#include "core/enforcement.h"
-#include "core/file.h"
+#include "base/file.h"
+#include "protocol/enforcement.h"
 
 #define MAX_DESCRIPTORS 1024
 #define MAX_NEW_THREADS 4096

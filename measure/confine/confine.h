@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "core/json.h"
+#include "base/json.h"
 
 struct confinement {
 	const char *compiler;

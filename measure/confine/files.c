@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "core/file.h"
+#include "base/file.h"
 #include "measure/confine/confine.h"
 #ifdef HAVE_CUDA
-#include "measure/cuda/api.h"
+#include "measure/backends/cuda/api.h"
 #endif
 
 /* The rights of Linux 5.19. What later ones add is left to seccomp, so that all behave alike. */

@@ -1,6 +1,6 @@
 /* The daemon's config file. */
-#include "core/minisign.h"
-#include "daemon/settings.h"
+#include "base/minisign.h"
+#include "daemon/engine/settings.h"
 #include "tests/fuzz/fuzz.h"
 
 #define PATH "fuzzed.conf"

@@ -1,5 +1,5 @@
 /* Expressions, parsed and evaluated. */
-#include "core/expr.h"
+#include "expr/expr.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* What the members of a fleet send each other: announcements, jobs and the log's messages. */
-#include "core/file.h"
+#include "base/file.h"
 #include "daemon/fleet/message.h"
-#include "store/audit.h"
+#include "store/check/audit.h"
 #include "tests/fuzz/fuzz.h"
 
 static void audit_table(struct txn *txn, enum table table)

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "core/file.h"
+#include "base/file.h"
 
 const struct fuzz_target fuzz_targets[] = {
 	{ "config", fuzz_config },   { "expr", fuzz_expr },   { "include", fuzz_include },

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "core/json.h"
-#include "core/random.h"
+#include "base/json.h"
+#include "base/random.h"
 
 struct fuzz_target {
 	const char *name;

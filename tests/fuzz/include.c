@@ -1,8 +1,8 @@
 /* The expansion of #include. The input is a source and its headers, with "@" between them. */
-#include "core/include.h"
+#include "task/include.h"
 
-#include "core/file.h"
-#include "core/source.h"
+#include "base/file.h"
+#include "task/source.h"
 #include "tests/fuzz/fuzz.h"
 
 static const char *const files[] = { "main.c", "a.h", "b.h", "dir/c.h" };

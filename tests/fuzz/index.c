@@ -4,12 +4,12 @@
  */
 #include <math.h>
 
-#include "core/file.h"
-#include "core/minisign.h"
-#include "core/package.h"
-#include "daemon/fetch.h"
-#include "daemon/pull.h"
-#include "store/batches.h"
+#include "base/file.h"
+#include "base/minisign.h"
+#include "daemon/pull/fetch.h"
+#include "daemon/pull/pull.h"
+#include "protocol/package.h"
+#include "store/records/batches.h"
 #include "tests/fuzz/fuzz.h"
 
 #define STORE "index-store"
@@ -45,8 +45,10 @@ static void add_served(struct text *text, const char *file)
 			add_package(text, &packages[i]);
 }
 
-/* The linker takes this for daemon/fetch.c, so no target can reach a network. */
-int fetch(const struct download *download, json_t **result, struct error *err)
+/* The linker calls this in place of fetch(), so no target can reach a network. */
+__typeof__(fetch) __wrap_fetch;
+
+int __wrap_fetch(const struct download *download, json_t **result, struct error *err)
 {
 	autotext content = { 0 };
 
@@ -136,8 +138,9 @@ static bool pull(struct engine *engine, const char *line, int64_t *serial)
 	/* As the daemon reads it, which allows a byte-order mark. */
 	json_parse(line, strlen(line), &index, &fuzz_error);
 	text_add_line(&served_index, line);
-	is_taken = accepted(pull_run(engine, 1, request, &(struct patience){ .deadline = INFINITY },
-				     ending, &fuzz_error));
+	is_taken = accepted(pull_run(engine, 1, request,
+				     &(struct cancel_token){ .deadline = INFINITY }, ending,
+				     &fuzz_error));
 	text_free(&served_index);
 	after = list_installed(engine->store);
 	check_changes(before, after, index);

@@ -1,5 +1,5 @@
 /* Lock files, and the answers that are taken from them. */
-#include "client/locked.h"
+#include "cli/lock/locked.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_macro_values(json_t *config)

@@ -1,11 +1,11 @@
 /* AutoTVM logs and packages, and the Python-style JSON that they are written in. */
 #include <math.h>
 
-#include "client/tvm_macros.h"
-#include "core/file.h"
-#include "core/package.h"
-#include "store/import.h"
-#include "store/record.h"
+#include "base/file.h"
+#include "cli/output/tvm_macros.h"
+#include "formats/import.h"
+#include "protocol/package.h"
+#include "store/records/record.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Standard JSON is a part of Python's, so jansson is a second opinion. */
@@ -80,11 +80,11 @@ static bool read_line(struct record_reader *reader, const char *line)
 /* Whatever a file holds, a second import of it adds nothing. */
 static bool import_twice(const struct text *input, bool as_package)
 {
-	const struct patience patience = { .deadline = INFINITY };
+	const struct cancel_token cancel = { .deadline = INFINITY };
 	autojson *package = json_pack("{s:s, s:s, s:s, s:s}", "name", "p", "version", "1",
 				      "repository", FROM_A_FILE, "sha256", "0");
 	autoclose int fd = open_as_file(input);
-	const struct import import = { fd, 1 << 20, false, &patience, as_package ? package : NULL };
+	const struct import import = { fd, 1 << 20, false, &cancel, as_package ? package : NULL };
 	autostore *store = NULL;
 	autojson *first = NULL;
 	autojson *second = NULL;

@@ -1,12 +1,12 @@
 /*
- * Models, through the loader and every pass. Text in the notation of tests/notation.h is compiled
- * first, since few changes to a model's bytes get past its loader.
+ * Models, through the loader and every pass. Text in the notation of tests/support/notation.h is
+ * compiled first, since few changes to a model's bytes get past its loader.
  */
 #include "graph/onnx/onnx.h"
 #include "graph/operators/operators.h"
 #include "tests/fuzz/fuzz.h"
-#include "tests/notation.h"
-#include "tests/simulation.h"
+#include "tests/support/notation.h"
+#include "tests/support/simulation.h"
 
 /* A few bytes can ask for any amount of folding. */
 #define MAX_ELEMENTS 4096

@@ -1,9 +1,9 @@
 /* Command lines. The input has a word on each line, and the first names the subcommand. */
 #include <ctype.h>
 
-#include "client/program_task.h"
-#include "core/task.h"
+#include "cli/program/task.h"
 #include "graph/run/options.h"
+#include "task/task.h"
 #include "tests/fuzz/options.h"
 
 #define MAX_WORDS 1024

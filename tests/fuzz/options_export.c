@@ -1,9 +1,9 @@
 /* The shape that limits an export or a report. The client's reader of pairs is a second opinion. */
 #include <math.h>
 
-#include "core/file.h"
-#include "store/import.h"
-#include "store/selection.h"
+#include "base/file.h"
+#include "formats/import.h"
+#include "store/records/selection.h"
 #include "tests/fuzz/options.h"
 
 #define STORE "selection-store"
@@ -14,7 +14,7 @@ static const struct {
 } shapes[] = { { 8, "a" }, { 8, "b" }, { 16, "a" }, { 16, "8" } };
 
 /* Nothing writes to it later, so it is made once. */
-static void fill_store(struct store *store, const struct patience *patience)
+static void fill_store(struct store *store, const struct cancel_token *cancel)
 {
 	autojson *report = NULL;
 	autotext records = { 0 };
@@ -23,7 +23,7 @@ static void fill_store(struct store *store, const struct patience *patience)
 	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++)
 		text_add_record(&records, shapes[i].n, shapes[i].t);
 	fd = open_as_file(&records);
-	must(import_file(store, &(struct import){ fd, 1 << 20, true, patience, NULL }, &report,
+	must(import_file(store, &(struct import){ fd, 1 << 20, true, cancel, NULL }, &report,
 			 &fuzz_error) == 0);
 }
 
@@ -42,20 +42,20 @@ static size_t count_matches(const json_t *wanted)
 }
 
 static void must_refuse_nameless(struct store *store, const char *shape,
-				 const struct patience *patience)
+				 const struct cancel_token *cancel)
 {
 	CLEANUP(selected_list_free) struct selected_list list = { 0 };
 	autofree char *longer = format_string("%s=1,", shape);
 
 	must(!accepted(selection_list(store,
 				      &(struct selection){ .task = RECORDED_TASK, .shape = longer },
-				      patience, &list, &fuzz_error)));
+				      cancel, &list, &fuzz_error)));
 	must(strstr(fuzz_error.message, "'=1' is not NAME=VALUE"));
 }
 
 int check_selection(struct invocation *invocation, struct error *err)
 {
-	const struct patience patience = { .deadline = INFINITY };
+	const struct cancel_token cancel = { .deadline = INFINITY };
 	CLEANUP(selected_list_free) struct selected_list list = { 0 };
 	const char *task = invocation->words[0];
 	bool is_new = access(STORE, F_OK) < 0, are_pairs;
@@ -66,19 +66,19 @@ int check_selection(struct invocation *invocation, struct error *err)
 
 	must(store_open(STORE, &store, err) == 0);
 	if (is_new)
-		fill_store(store, &patience);
+		fill_store(store, &cancel);
 	for (size_t i = 1; i < invocation->word_count; i++)
 		text_printf(&shape, "%s,", invocation->words[i]);
 	are_pairs = accepted(pairs_to_json(invocation->words + 1, invocation->word_count - 1,
 					   &wanted, err)) &&
 		    !json_object_get(wanted, "");
 	status = selection_list(store, &(struct selection){ .task = task, .shape = shape.data },
-				&patience, &list, err);
+				&cancel, &list, err);
 	must((status == 0) == are_pairs);
 	if (status < 0)
 		return status;
 	must(list.count == (streq(task, RECORDED_TASK) ? count_matches(wanted) : 0));
 	must((list.why_empty.kind < 0) == (list.count == 0));
-	must_refuse_nameless(store, text_string(&shape), &patience);
+	must_refuse_nameless(store, text_string(&shape), &cancel);
 	return 0;
 }

@@ -4,7 +4,7 @@
 #include "graph/onnx/onnx.h"
 #include "graph/run/run.h"
 #include "tests/fuzz/options.h"
-#include "tests/notation.h"
+#include "tests/support/notation.h"
 
 /* Names that start alike or have colons, shared and open sizes, any rank, and a default. */
 static const char many_inputs[] = "input x float32[n,3]; input x:0 int64[n,m]; input y int32[?,2]\n"

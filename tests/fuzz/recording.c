@@ -1,7 +1,7 @@
 /* Kernel Tuner caches, T4 results and CLBlast's output, plain or gzipped. */
-#include "store/recording.h"
+#include "formats/recordings/recording.h"
 
-#include "core/trial.h"
+#include "protocol/trial.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_trial(const struct workload *workload, const json_t *trial)

@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <sys/socket.h>
 
-#include "client/connection.h"
+#include "lib/connection.h"
 #include "tests/fuzz/fuzz.h"
 
 struct peer {

@@ -4,31 +4,35 @@
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 
-#include "core/builtin.h"
-#include "core/file.h"
-#include "core/log.h"
-#include "daemon/api.h"
-#include "daemon/catalog.h"
-#include "daemon/desk.h"
-#include "daemon/devices.h"
-#include "daemon/memo.h"
-#include "daemon/misses.h"
-#include "daemon/scheduler.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "daemon/api/api.h"
+#include "daemon/jobs/ask_tell.h"
+#include "daemon/jobs/scheduler.h"
+#include "daemon/query/answer_cache.h"
+#include "daemon/query/catalog.h"
+#include "daemon/query/misses.h"
+#include "daemon/workers/devices.h"
+#include "task/load/builtin.h"
 #include "tests/fuzz/fuzz.h"
 
 #define STORE "served-store"
 #define CALL_SECONDS 100
 
-/* Renamed by Makefile.inc. Loading the built-in tasks would take most of each input's time. */
-int builtin_load_all(struct task ***tasks, size_t *count, struct error *err)
+/* The linker calls these in place of the product's own. */
+__typeof__(builtin_load_all) __wrap_builtin_load_all;
+__typeof__(log_line) __wrap_log_line;
+
+/* Loading the built-in tasks would take most of each input's time. */
+int __wrap_builtin_load_all(struct task ***tasks, size_t *count, struct error *err)
 {
 	(void)tasks, (void)err;
 	*count = 0;
 	return 0;
 }
 
-/* Renamed too. A line for each job would bury a finding. */
-void log_line(int level, const char *format, ...)
+/* A line for each job would bury a finding. */
+void __wrap_log_line(int level, const char *format, ...)
 {
 	(void)level, (void)format;
 }
@@ -58,7 +62,7 @@ void served_start(struct served *served)
 				   .is_private = true,
 				   .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 				   .desks = desks_new(),
-				   .memo = memo_new(),
+				   .answers = answer_cache_new(),
 				   .misses = misses_new() };
 	directory_remove(STORE);
 	must(sodium_init() >= 0 && store_open(STORE, &engine->store, &fuzz_error) == 0);
@@ -78,7 +82,7 @@ void served_stop(struct served *served)
 	http_stop(served->http);
 	scheduler_free(engine->scheduler);
 	desks_free(engine->desks);
-	memo_free(engine->memo);
+	answer_cache_free(engine->answers);
 	misses_free(engine->misses);
 	devices_free(engine->devices);
 	catalog_free(engine->catalog);

@@ -1,8 +1,8 @@
 /* A daemon in this process, with a new store, no device and no built-in task, and its client. */
 #pragma once
 
-#include "client/connection.h"
-#include "daemon/http.h"
+#include "daemon/http/http.h"
+#include "lib/connection.h"
 
 struct served {
 	struct settings settings;

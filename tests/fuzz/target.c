@@ -1,5 +1,5 @@
 /* Targets, in all three spellings. */
-#include "core/target.h"
+#include "task/target/target.h"
 
 #include "tests/fuzz/fuzz.h"
 

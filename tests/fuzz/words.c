@@ -1,13 +1,13 @@
 /* The small parsers. Each gets the whole input. */
 #include <math.h>
 
-#include "client/tail.h"
-#include "core/autotvm.h"
-#include "core/clock.h"
-#include "core/cores.h"
-#include "core/filter.h"
-#include "core/minisign.h"
-#include "core/package.h"
+#include "base/clock.h"
+#include "base/cores.h"
+#include "base/minisign.h"
+#include "cli/program/tail.h"
+#include "protocol/package.h"
+#include "task/autotvm.h"
+#include "task/filter.h"
 #include "tests/fuzz/fuzz.h"
 
 /* The seeds have this key's signature of this message. */

@@ -1,0 +1,14 @@
+/* Short notes that save a user's later commands some work. Any of them may be gone at any time. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/text.h"
+
+/* True with the note added to @out. */
+bool user_cache_get(const struct text *key, struct text *out);
+/* A cache that cannot be written is only slower, so this reports nothing. */
+void user_cache_put(const struct text *key, const char *note);
+
+/* Adds what changes whenever the file may have: its inode, size and times. */
+void text_add_file_stamp(struct text *text, const struct stat *status);

@@ -1,0 +1,41 @@
+noinst_LIBRARIES += libcli.a
+libcli_a_SOURCES = \
+	cli/command.c cli/command.h \
+	cli/commands/doctor.c \
+	cli/commands/explain.c \
+	cli/commands/export.c \
+	cli/commands/get.c \
+	cli/commands/info.c \
+	cli/commands/jobs.c \
+	cli/commands/lock.c \
+	cli/commands/pack.c \
+	cli/commands/query_words.c cli/commands/query_words.h \
+	cli/commands/records.c \
+	cli/commands/replay.c \
+	cli/commands/report.c \
+	cli/commands/space.c \
+	cli/commands/transfer.c cli/commands/transfer.h \
+	cli/commands/tune.c \
+	cli/commands/upkeep.c \
+	cli/jobs/following.c cli/jobs/following.h \
+	cli/jobs/job_set.c cli/jobs/job_set.h \
+	cli/jobs/job_view.c cli/jobs/job_view.h \
+	cli/jobs/progress.c cli/jobs/progress.h \
+	cli/lock/confirm.c cli/lock/confirm.h \
+	cli/lock/locked.c cli/lock/locked.h \
+	cli/lock/lockfile.c cli/lock/lockfile.h \
+	cli/lock/staleness.c cli/lock/staleness.h \
+	cli/output/format.c cli/output/format.h \
+	cli/output/kept_output.c cli/output/kept_output.h \
+	cli/output/task_options.c cli/output/task_options.h \
+	cli/output/tvm_macros.c cli/output/tvm_macros.h \
+	cli/program/figure.c cli/program/figure.h \
+	cli/program/program.c cli/program/program.h \
+	cli/program/tail.c cli/program/tail.h \
+	cli/program/task.c cli/program/task.h \
+	cli/program/tune.c cli/program/tune.h \
+	cli/program/version.c cli/program/version.h
+
+bin_PROGRAMS += autotune
+autotune_SOURCES = cli/commands/main.c
+autotune_LDADD = libcli.a libreport.a libtuner.a libask.la libcommon.la

@@ -1,0 +1,200 @@
+#include "cli/commands/query_words.h"
+#include "cli/lock/confirm.h"
+#include "cli/output/format.h"
+#include "task/autotvm.h"
+
+#define EXPLAIN_SECONDS 120
+
+static void print_differences(struct invocation *invocation, json_t *record)
+{
+	json_t *difference;
+	size_t i;
+
+	json_array_foreach(json_object_get(record, "differences"), i, difference)
+		invocation_print(invocation, "      %s: asked %s, stored %s",
+				 json_get_string(difference, "field"),
+				 json_get_string(difference, "asked"),
+				 json_get_string(difference, "stored"));
+}
+
+static void print_rank(struct invocation *invocation, const char *label, json_t *rank)
+{
+	const char *reason = json_get_string(rank, "reason");
+	autotext line = { 0 };
+
+	text_add_config(&line, json_object_get(rank, "config"));
+	text_add(&line, ", at ");
+	text_add_speed(&line, rank, 0);
+	invocation_print(invocation, "      %s %s%s%s", label, text_string(&line),
+			 *reason ? ": " : "", reason);
+}
+
+static void print_record(struct invocation *invocation, json_t *record)
+{
+	const char *package = json_get_string(record, "package"),
+		   *verdict = json_get_string(record, "verdict");
+	json_t *rank;
+	size_t i;
+
+	invocation_print(invocation, "  %s (%s, %s%s)", json_get_string(record, "target"),
+			 json_get_string(record, "method"), *package ? "package " : "local",
+			 package);
+	if (*verdict)
+		invocation_print(invocation, "      %s%s",
+				 json_object_get(record, "best") ? "" : "skipped: ", verdict);
+	print_differences(invocation, record);
+	json_array_foreach(json_object_get(record, "skipped"), i, rank)
+		print_rank(invocation, "not", rank);
+	if (json_object_get(record, "best"))
+		print_rank(invocation, "best", json_object_get(record, "best"));
+}
+
+static void print_explanation(struct invocation *invocation, json_t *explanation)
+{
+	json_t *answer = json_object_get(explanation, "answer"), *level, *record;
+	json_t *locked = json_object_get(explanation, "locked");
+	size_t i, j;
+
+	invocation_print(invocation, "Asked as %s\n", json_get_string(explanation, "target"));
+	json_array_foreach(json_object_get(explanation, "levels"), i, level) {
+		json_t *records = json_object_get(level, "records");
+
+		invocation_print(invocation, "%s %s:%s", json_get_string(level, "match"),
+				 json_get_string(level, "name"),
+				 json_array_size(records) > 0 ? "" : " no record");
+		json_array_foreach(records, j, record)
+			print_record(invocation, record);
+	}
+	json_array_foreach(json_object_get(explanation, "near"), i, record) {
+		if (i == 0)
+			invocation_print(invocation, "\nRecords that differ in little:");
+		print_record(invocation, record);
+	}
+	text_add(&invocation->output, "\n");
+	if (json_is_object(answer))
+		text_add_answer_for_people(&invocation->output, answer, 0);
+	if (*json_get_string(explanation, "advice"))
+		invocation_print(invocation, "\nTo improve it: %s",
+				 json_get_string(explanation, "advice"));
+	if (locked) {
+		invocation_print(invocation,
+				 "\nBut `get` takes this from %s, until `autotune lock` renews it:",
+				 invocation_lock_path(invocation));
+		text_add_answer_for_people(&invocation->output, locked, 0);
+	}
+}
+
+static bool has_any_record(const json_t *explanation)
+{
+	const json_t *levels = json_object_get(explanation, "levels");
+
+	return json_array_size(json_object_get(json_array_get(levels, json_array_size(levels) - 1),
+					       "records")) > 0;
+}
+
+static bool is_installed(struct invocation *invocation, const char *name)
+{
+	autojson *reply = NULL;
+	struct error ignored;
+	json_t *package;
+	size_t i;
+
+	if (invocation_call(invocation, "GET", "/v1/packages", NULL, &reply, &ignored) < 0)
+		return false;
+	json_array_foreach(json_object_get(reply, "packages"), i, package)
+		if (streq(json_get_string(package, "name"), name))
+			return true;
+	return false;
+}
+
+/* We cannot tune AutoTVM's workloads, only find records of them. */
+static void add_advice(struct text *advice, struct invocation *invocation,
+		       const struct question *question, const json_t *explanation)
+{
+	const struct tophub_package *package = NULL;
+	autotarget *target = NULL;
+	struct error ignored;
+
+	if (question->workload &&
+	    target_parse(json_get_string(explanation, "target"), &target, &ignored) == 0 &&
+	    !has_any_record(explanation))
+		package = tophub_select(target);
+	if (package && is_installed(invocation, package->name))
+		package = NULL;
+	if (question->workload)
+		text_printf(advice, "autotune %s %s", package ? "pull" : "import",
+			    package ? package->name : "LOG");
+	else
+		text_add(advice, "autotune tune");
+	for (size_t i = 0; i < invocation->word_count; i++) {
+		text_add(advice, " ");
+		text_add_shell_word(advice, invocation->words[i]);
+	}
+	text_add_option(advice, OPTION_DEVICE, question->workload ? NULL : question->device);
+	text_add_option(advice, OPTION_COMPILER,
+			question->workload ? NULL : invocation->options[OPTION_COMPILER]);
+	text_add_option(advice, OPTION_CACHE, question->workload ? NULL : question->cache);
+	text_add_filter(advice, &question->filter);
+	text_add_option(
+		advice, OPTION_STORE,
+		question->target && !question->workload ? NULL : invocation->options[OPTION_STORE]);
+	text_add_option(advice, OPTION_SOCKET,
+			question->target && !question->workload
+				? NULL
+				: invocation->options[OPTION_SOCKET]);
+	if (question->workload ? !package : question->target != NULL)
+		text_add(advice, question->workload
+					 ? "  # after tuning it with TVM on such a machine"
+					 : "  # on such a machine");
+}
+
+static int add_locked(struct invocation *invocation, struct question question, json_t *explanation,
+		      struct error *err)
+{
+	autolockfile lock = { 0 };
+	autoreply reply = { 0 };
+	int found;
+
+	question.require = NULL;
+	if (lockfile_read(&lock, invocation_lock_path(invocation), err) < 0)
+		return failure(err);
+	found = lock_confirmed_answer(&lock, &invocation->connection, &question, false, &reply,
+				      err);
+	return found > 0 ? json_put(explanation, "locked", json_incref(reply.answer), err) : found;
+}
+
+static int run_explain(struct invocation *invocation, struct error *err)
+{
+	autoquerywords words = { 0 };
+	autoreply reply = { 0 };
+	autotext advice = { 0 };
+	json_t *explanation;
+
+	if (query_words_read(invocation, &words, err) < 0)
+		return failure(err);
+	words.question.timeout = EXPLAIN_SECONDS;
+	if (ask_engine(&invocation->connection, "/v1/explain", &words.question, NULL, &reply, err) <
+	    0)
+		return failure(err);
+	explanation = reply.answer;
+	if (add_locked(invocation, words.question, explanation, err) < 0)
+		return failure(err);
+	if (!json_get_bool(explanation, "exact"))
+		add_advice(&advice, invocation, &words.question, explanation);
+	if (json_put(explanation, "advice", advice.data ? json_text(advice.data) : json_null(),
+		     err) < 0)
+		return failure(err);
+	if (!invocation_print_json(invocation, explanation))
+		print_explanation(invocation, explanation);
+	return error_from_json(explanation, err);
+}
+
+const struct command explain_command = {
+	"explain",
+	QUERY_SYNOPSIS,
+	"Show how the answer is found, and what would improve it",
+	QUERY_OPTIONS | TAKES(LOCK),
+	0,
+	SIZE_MAX,
+	run_explain,
+};

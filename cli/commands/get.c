@@ -1,0 +1,170 @@
+#include "base/file.h"
+#include "base/log.h"
+#include "base/overwrite.h"
+#include "cli/commands/query_words.h"
+#include "cli/lock/confirm.h"
+#include "cli/output/format.h"
+#include "cli/output/kept_output.h"
+#include "cli/output/task_options.h"
+#include "cli/output/tvm_macros.h"
+
+static const struct format *choose_format(const struct invocation *invocation, struct error *err)
+{
+	const char *name = invocation->options[OPTION_FORMAT];
+
+	if (name && streq(name, "source") && invocation->options[OPTION_WORKLOAD]) {
+		error_set(err, ERR_INPUT, "an AutoTVM workload has no source here");
+		return NULL;
+	}
+	if (!invocation->options[OPTION_JSON])
+		return format_find(name ? name : "text", err);
+	if (name && !streq(name, "json")) {
+		error_set(err, ERR_INPUT, "give --json or --format %s, not both", name);
+		return NULL;
+	}
+	return format_find("json", err);
+}
+
+static int find_answer(struct invocation *invocation, const struct question *question,
+		       struct reply *reply, struct error *err)
+{
+	const char *path = invocation_lock_path(invocation);
+	bool frozen = invocation->options[OPTION_FROZEN], exists = access(path, F_OK) == 0;
+	autolockfile lock = { 0 };
+	int found = 0;
+
+	if (frozen && !exists)
+		return fail(err, ERR_NO_ANSWER,
+			    "there is no lock file %s; `autotune lock` makes one", path);
+	overwrite_forbid(path);
+	if (exists)
+		found = lockfile_read(&lock, path, err) < 0
+				? failure(err)
+				: lock_confirmed_answer(&lock, &invocation->connection, question,
+							frozen, reply, err);
+	if (found != 0)
+		return MIN(found, 0);
+	if (!exists)
+		error_set(err, ERR_NO_ANSWER, "there is no lock file %s", path);
+	if ((exists || !streq(path, DEFAULT_LOCK_FILE)) && !invocation->options[OPTION_QUIET])
+		log_warning("%s", err->message);
+	return ask(&invocation->connection, question, reply, err);
+}
+
+/* A command's value may be a glob, which in a header would start a comment. */
+static int check_fits_header(json_t *config, struct error *err)
+{
+	const char *name;
+	json_t *value;
+
+	json_object_foreach(config, name, value)
+		if (json_is_string(value) && !fits_macro(json_string_value(value)))
+			return fail_input(err,
+					  "the value of %s holds a backslash or a comment, so it "
+					  "cannot be a macro; use --format env or json",
+					  name);
+	return 0;
+}
+
+static int print(struct invocation *invocation, const struct format *format,
+		 const struct question *question, struct reply *reply, struct text *text,
+		 struct error *err)
+{
+	struct printable printable = { .answer = reply->answer,
+				       .tvm_text = question->workload ? reply->text.data : NULL };
+	autofree char *storage = NULL;
+	autojson *options = NULL;
+	struct shape shape;
+
+	if (format->write_macro && question->task) {
+		if (ask_for_task(&invocation->connection, question, reply, err) < 0 ||
+		    shape_from_question(question, reply->task, &shape, &storage, err) < 0)
+			return failure(err);
+		if (streq(format->name, "header") &&
+		    check_fits_header(json_object_get(reply->answer, "config"), err) < 0)
+			return failure(err);
+		if (streq(format->name, "source") && task_check_source(reply->task, err) < 0)
+			return failure(err);
+		if (json_give(&options, task_options_list(reply->task), err) < 0)
+			return failure(err);
+		printable.shape = &shape;
+		printable.options = options;
+	}
+	if (format->write_macro && printable.tvm_text &&
+	    tvm_answer_check_macros(printable.tvm_text, err) < 0)
+		return failure(err);
+	format->print(text, &printable);
+	return text_check(text, err);
+}
+
+/* True if the reply now has the config that the file at @path holds. */
+static bool keep_config(const char *path, const struct format *format,
+			const struct question *question, struct reply *reply)
+{
+	json_t *config = kept_output_config(path, format, question, reply->task);
+
+	if (!config)
+		return false;
+	json_decref(reply->answer);
+	reply->answer = json_pack("{s:o}", "config", config);
+	text_free(&reply->warning);
+	text_printf(&reply->warning, "%s; keeping the config in %s", text_string(&reply->silence),
+		    path);
+	return true;
+}
+
+static int write_output(struct invocation *invocation, const struct format *format,
+			const struct question *question, struct reply *reply, struct error *err)
+{
+	const char *path = invocation->options[OPTION_OUTPUT];
+	int status = find_answer(invocation, question, reply, err);
+	bool is_kept = reply->silence.length > 0 && keep_config(path, format, question, reply);
+	autotext content = { 0 };
+
+	if (status < 0 && !is_kept)
+		return status;
+	/* Macros are written again, since the source or the options around them may be new. */
+	if (is_kept && !format->write_macro)
+		return 0;
+	if (print(invocation, format, question, reply, &content, err) < 0 ||
+	    file_update(path, &content, err) < 0)
+		return failure(err);
+	if (reply->silence.length == 0)
+		kept_output_remember(path, &content, question, reply);
+	return 0;
+}
+
+static int print_answer(struct invocation *invocation, const struct format *format,
+			const struct question *question, struct reply *reply, struct error *err)
+{
+	if (find_answer(invocation, question, reply, err) < 0)
+		return failure(err);
+	return print(invocation, format, question, reply, &invocation->output, err);
+}
+
+static int run_get(struct invocation *invocation, struct error *err)
+{
+	const char *const *options = invocation->options;
+	const struct format *format = choose_format(invocation, err);
+	autoquerywords words = { 0 };
+	autoreply reply = { 0 };
+
+	if (!format || query_words_read(invocation, &words, err) < 0 ||
+	    (options[OPTION_OUTPUT] ? write_output : print_answer)(
+		    invocation, format, &words.question, &reply, err) < 0)
+		return failure(err);
+	if (reply.warning.length > 0 && !options[OPTION_QUIET])
+		log_warning("%s", reply.warning.data);
+	return 0;
+}
+
+const struct command get_command = {
+	"get",
+	QUERY_SYNOPSIS,
+	"Print the best config as text, json, cflags, header, cmake, env or source",
+	QUERY_OPTIONS | TAKES(FORMAT) | TAKES(OUTPUT) | TAKES(LOCK) | TAKES(FROZEN) |
+		TAKES(TIMEOUT) | TAKES(QUIET),
+	0,
+	SIZE_MAX,
+	run_get,
+};

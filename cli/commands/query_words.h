@@ -1,0 +1,21 @@
+/* The part of a command line that get, explain and lock share. */
+#pragma once
+
+#include "cli/command.h"
+#include "lib/query_request.h"
+
+#define QUERY_SYNOPSIS "TASK [DIM=VALUE...] | --workload JSON"
+#define QUERY_OPTIONS                                                                       \
+	(TAKES(DEVICE) | TAKES(TARGET) | TAKES(COMPILER) | TAKES(WORKLOAD) | TAKES(CACHE) | \
+	 TAKES(REQUIRE) | FILTER_OPTIONS)
+
+struct query_words {
+	struct question question; /* it owns the shape */
+};
+
+void query_words_free(struct query_words *words);
+#define autoquerywords CLEANUP(query_words_free) struct query_words
+
+int query_words_read(const struct invocation *invocation, struct query_words *out,
+		     struct error *err);
+const char *invocation_lock_path(const struct invocation *invocation);

@@ -1,0 +1,200 @@
+#include "cli/jobs/job_view.h"
+
+#include <inttypes.h>
+#include <pwd.h>
+#include <stdio.h>
+
+#include "base/log.h"
+#include "cli/output/format.h"
+
+static void warn_of_trials(const json_t *job)
+{
+	const json_t *trials = json_object_get(job, "trials"), *first_failure = NULL, *trial;
+	size_t contended = 0, disturbed = 0, i;
+
+	json_array_foreach(trials, i, trial) {
+		contended += json_get_bool(trial, "contended");
+		disturbed += json_get_bool(trial, "disturbed");
+		if (!first_failure && !streq(json_get_string(trial, "status"), "ok"))
+			first_failure = trial;
+	}
+	/* A recording's failures are old news. */
+	if (first_failure && !streq(json_get_string(job, "method"), "recorded"))
+		log_warning("%" PRId64
+			    " of %zu trials failed, the first as %s: %.*s; `autotune jobs %" PRId64
+			    "` lists them, and with --json has their logs",
+			    json_get_integer(job, "failed"), json_array_size(trials),
+			    json_get_string(first_failure, "status"),
+			    (int)strcspn(json_get_string(first_failure, "reason"), "\n"),
+			    json_get_string(first_failure, "reason"), json_get_integer(job, "id"));
+	if (*json_get_string(job, "warning"))
+		log_warning("%s", json_get_string(job, "warning"));
+	if (*json_get_string(job, "unconfined"))
+		log_warning("%s", json_get_string(job, "unconfined"));
+	if (disturbed > 0)
+		log_warning("%zu of %zu trials were timed beside other load or under a throttled "
+			    "clock; --retune on a quiet host measures them again",
+			    disturbed, json_array_size(trials));
+	if (json_get_bool(json_object_get(json_object_get(job, "result"), "candidate"),
+			  "disturbed"))
+		log_warning("this was timed beside other load or under a throttled clock");
+	if (contended > 0)
+		log_warning("%zu trials were timed without the device's lock, so other tuning may "
+			    "have disturbed them",
+			    contended);
+}
+
+static void print_side(struct invocation *invocation, const char *label, json_t *side,
+		       double operations)
+{
+	autotext speed = { 0 };
+	autotext config = { 0 };
+
+	text_add_speed(&speed, side, operations);
+	text_add_pairs(&config, json_object_get(side, "config"));
+	invocation_print(invocation, "%-8s %s\n         %s", label, text_string(&config),
+			 text_string(&speed));
+}
+
+static void print_comparison(struct invocation *invocation, json_t *result, double operations)
+{
+	json_t *candidate = json_object_get(result, "candidate");
+
+	print_side(invocation, "config", candidate, operations);
+	print_side(invocation, "default", json_object_get(result, "default"), operations);
+	invocation_print(
+		invocation,
+		"speedup  %.3fx, with a spread of %.1f%% over %" PRId64 " interleaved rounds",
+		json_get_number(result, "speedup"), 100 * json_get_number(candidate, "spread"),
+		json_get_integer(candidate, "rounds"));
+}
+
+static void print_withdrawal(struct invocation *invocation, const json_t *job)
+{
+	json_t *withdrawn = json_object_get(job, "withdrawn");
+	autotext config = { 0 };
+
+	if (!withdrawn)
+		return;
+	text_add_pairs(&config, json_object_get(withdrawn, "config"));
+	invocation_print(invocation, "An answer was withdrawn, %s, since %s", text_string(&config),
+			 json_get_string(withdrawn, "reason"));
+}
+
+int job_print_result(struct invocation *invocation, json_t *job, struct error *err)
+{
+	json_t *best = json_object_get(job, "best"), *result = json_object_get(job, "result");
+	double operations = json_get_number(job, "operations");
+
+	if (!invocation_print_json(invocation, job)) {
+		if (json_is_object(best))
+			text_add_answer_for_people(&invocation->output, best, operations);
+		if (result)
+			print_comparison(invocation, result, operations);
+		print_withdrawal(invocation, job);
+	}
+	if (error_from_json(job, err) < 0)
+		return failure(err);
+	if (!invocation->options[OPTION_QUIET])
+		warn_of_trials(job);
+	if (streq(json_get_string(job, "state"), "cancelled"))
+		return fail(err, ERR_STOPPED,
+			    "job %" PRId64 " was cancelled; its %" PRId64
+			    " finished trials are kept",
+			    json_get_integer(job, "id"), json_get_integer(job, "tried"));
+	return 0;
+}
+
+#define ROW "%5s  %-9s  %-8s  %-8s  %6s  %9s  %-8s  %s"
+
+void job_print_heading(struct invocation *invocation)
+{
+	invocation_print(invocation, ROW, "JOB", "STATE", "OWNER", "PRIORITY", "TRIALS", "BEST",
+			 "ON", "WORKLOAD");
+}
+
+static void add_owner(struct text *text, const json_t *job)
+{
+	uid_t uid = (uid_t)json_get_integer(job, "owner");
+	const struct passwd *user = getpwuid(uid);
+
+	if (json_object_get(json_object_get(job, "fleet"), "from"))
+		text_add(text, "(fleet)");
+	else if (user)
+		text_add(text, user->pw_name);
+	else
+		text_printf(text, "%u", uid);
+}
+
+static void add_host(struct text *text, const json_t *job)
+{
+	const char *sender = json_get_string(json_object_get(job, "fleet"), "from");
+
+	if (*sender)
+		text_printf(text, " (from %s)", sender);
+	else if (*json_get_string(job, "host"))
+		text_printf(text, " (on %s)", json_get_string(job, "host"));
+}
+
+void job_print_row(struct invocation *invocation, json_t *job)
+{
+	json_t *best = json_object_get(
+		job, json_is_object(json_object_get(job, "best")) ? "best" : "leader");
+	const char *priority = json_get_string(job, "priority");
+	autotext workload = { 0 };
+	autotext owner = { 0 };
+	char id[24], tried[24];
+
+	snprintf(id, sizeof(id), "%" PRId64, json_get_integer(job, "id"));
+	snprintf(tried, sizeof(tried), "%" PRId64, json_get_integer(job, "tried"));
+	text_printf(&workload, "%s ", json_get_string(job, "task"));
+	text_add_pairs(&workload, json_object_get(job, "shape"));
+	add_host(&workload, job);
+	add_owner(&owner, job);
+	invocation_print(invocation, ROW, id, json_get_string(job, "state"), text_string(&owner),
+			 *priority ? priority : "normal",
+			 streq(json_get_string(job, "kind"), "tune") ? tried
+								     : json_get_string(job, "kind"),
+			 json_is_object(best) ? result_format(best).string : "-",
+			 json_get_string(job, "backend"), text_string(&workload));
+}
+
+/* A reported trial's score is only its result again. */
+static struct duration_text score_format(const json_t *trial)
+{
+	struct duration_text score = { "-" };
+
+	if (!json_get_bool(trial, "reported"))
+		snprintf(score.string, sizeof(score.string), "%.3f",
+			 json_get_number(trial, "score"));
+	return score;
+}
+
+void job_print_trials(struct invocation *invocation, json_t *job)
+{
+	const char *goal = json_get_string(job, "goal");
+	json_t *trial;
+	size_t i;
+
+	print_withdrawal(invocation, job);
+	json_array_foreach(json_object_get(job, "trials"), i, trial) {
+		const char *reason = json_get_string(trial, "reason");
+		autotext config = { 0 };
+
+		if (i == 0)
+			invocation_print(invocation, "\n%5s  %-7s  %9s  %6s  %s", "TRIAL", "STATUS",
+					 *goal && !streq(goal, goal_name(GOAL_TIME)) ? "FIGURE"
+										     : "TIME",
+					 "SCORE", "CONFIG");
+		text_add_pairs(&config, json_object_get(trial, "config"));
+		if (*reason)
+			invocation_print(invocation, "%5zu  %-7s  %9s  %6s  %s\n       %.*s", i + 1,
+					 json_get_string(trial, "status"), "-", "-",
+					 text_string(&config), (int)strcspn(reason, "\n"), reason);
+		else
+			invocation_print(invocation, "%5zu  %-7s  %9s  %6s  %s", i + 1,
+					 json_get_string(trial, "status"),
+					 result_format(trial).string, score_format(trial).string,
+					 text_string(&config));
+	}
+}

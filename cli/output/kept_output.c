@@ -1,0 +1,175 @@
+#include "cli/output/kept_output.h"
+
+#include <ctype.h>
+
+#include "base/file.h"
+#include "base/user_cache.h"
+#include "cli/lock/locked.h"
+
+#define MAX_OUTPUT_BYTES ((size_t)32 << 20)
+
+static void add_note_key(struct text *key, const char *path, const struct text *content)
+{
+	struct digest digest = digest_of(text_string(content), content->length);
+	autofree char *real = realpath(path, NULL);
+
+	text_printf(key, "query of %s\n%s", real ? real : path, digest_hex(&digest).string);
+}
+
+static json_t *origin_of(const json_t *answer)
+{
+	return json_object_get(answer, "origin");
+}
+
+/* A note is the query as a lock file names it, and on a second line the machine that answered. */
+void kept_output_remember(const char *path, const struct text *content,
+			  const struct question *question, const struct reply *reply)
+{
+	autotext note = { 0 };
+	autotext key = { 0 };
+	struct error ignored;
+
+	if (!reply->task || locked_key(question, reply->task, &note, &ignored) < 0)
+		return;
+	text_printf(&note, "\n%s", json_get_string(origin_of(reply->answer), "target"));
+	add_note_key(&key, path, content);
+	if (!note.failed)
+		user_cache_put(&key, note.data);
+}
+
+/* False if the file is known to answer another query. Adds the answer's machine if that is known.
+ */
+static bool recall(const char *path, const struct text *content, const struct question *question,
+		   const struct task *task, struct text *machine)
+{
+	autotext query = { 0 };
+	autotext note = { 0 };
+	autotext key = { 0 };
+	struct error ignored;
+	const char *rest;
+
+	add_note_key(&key, path, content);
+	if (!user_cache_get(&key, &note))
+		return true;
+	if (locked_key(question, task, &query, &ignored) < 0)
+		return false;
+	rest = after_prefix(text_string(&note), text_string(&query));
+	if (!rest || *rest != '\n')
+		return false;
+	text_add(machine, rest + 1);
+	return true;
+}
+
+static bool has_words(const char *text, const struct text *words)
+{
+	for (const char *at = text; words->length > 0 && (at = strstr(at, words->data)); at++) {
+		const char *end = at + words->length;
+
+		if ((at == text || isspace((unsigned char)at[-1])) &&
+		    (end[-1] == '\n' || !*end || isspace((unsigned char)*end)))
+			return true;
+	}
+	return false;
+}
+
+/* The longest value that is there, since a string such as "unsigned" may start another. */
+static json_t *find_value(const char *head, const struct format *format, const char *name,
+			  struct value values)
+{
+	autojson *found = NULL;
+	size_t longest = 0;
+
+	for (size_t i = 0; i < values.count; i++) {
+		autojson *pair = json_pack("{s:o}", name, value_to_json(values.items[i]));
+		autotext words = { 0 };
+
+		format_add_config(&words, format, pair);
+		if (words.length > longest && has_words(head, &words)) {
+			json_decref(found);
+			found = json_incref(json_object_get(pair, name));
+			longest = words.length;
+		}
+	}
+	return STEAL(found);
+}
+
+static bool names_this_shape(const char *head, const struct format *format,
+			     const struct shape *shape)
+{
+	autotext macros = { 0 };
+
+	if (!format->write_macro || !strstr(head, "SHAPE_"))
+		return true;
+	macros_of_shape(&macros, shape, format->write_macro);
+	return macros.length == 0 || has_words(head, &macros);
+}
+
+static bool names_this_task(const char *head, const struct task *task)
+{
+	const char *name = after_prefix(head, HEADER_START);
+
+	return !name || ((name = after_prefix(name, task->name)) && *name == ',');
+}
+
+static json_t *read_config(struct text *content, const struct format *format,
+			   const struct workload *workload)
+{
+	const struct task *task = workload->task;
+	char *code = strstr(content->data, "\n\n");
+	autojson *config = json_object();
+
+	if (code)
+		code[1] = '\0';
+	if (!names_this_task(content->data, task) ||
+	    !names_this_shape(content->data, format, &workload->shape))
+		return NULL;
+	for (size_t i = 0; i < task->param_count; i++)
+		if (json_object_set_new(config, task->params[i].name,
+					find_value(content->data, format, task->params[i].name,
+						   workload->values[i])) < 0)
+			return NULL;
+	return STEAL(config);
+}
+
+/* An answer for exactly one shape says which. */
+static bool is_for_shape(const json_t *answer, const struct shape *shape)
+{
+	autojson *asked = shape_to_json(shape);
+
+	return !json_get_bool(answer, "exact_shape") ||
+	       json_equal(asked, json_object_get(origin_of(answer), "shape"));
+}
+
+json_t *kept_output_config(const char *path, const struct format *format,
+			   const struct question *question, const struct task *task)
+{
+	CLEANUP(local_workload_free) struct local_workload local = { 0 };
+	struct question there = *question;
+	autojson *answer = NULL;
+	autojson *config = NULL;
+	autotext content = { 0 };
+	autotext machine = { 0 };
+	struct error unusable;
+	struct config picks;
+	struct stat status;
+
+	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
+	    file_read_source(path, MAX_OUTPUT_BYTES, &content, &unusable) < 0 ||
+	    content.length == 0 || !recall(path, &content, question, task, &machine))
+		return NULL;
+	if (streq(format->name, "json"))
+		answer = json_parse_leniently(content.data, content.length);
+	if (machine.length == 0)
+		text_add(&machine, json_get_string(origin_of(answer), "target"));
+	there.target = machine.length > 0 ? machine.data : question->target;
+	if (local_workload_make(&there, task, &local, &unusable) < 0 ||
+	    !is_for_shape(answer, &local.workload->shape))
+		return NULL;
+	config = answer ? json_incref(json_object_get(answer, "config"))
+			: read_config(&content, format, local.workload);
+	if (!json_is_object(config) ||
+	    workload_read_config(local.workload, config, &picks, &unusable) < 0 ||
+	    filter_check(&question->filter, local.workload, &picks, &unusable) < 0)
+		return NULL;
+	return STEAL(config);
+}

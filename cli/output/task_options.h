@@ -1,0 +1,18 @@
+/* A task's compiler options, in the forms that get them into a user's build. */
+#pragma once
+
+#include "task/source.h"
+
+/* A new list, in which a flag and its value are one word. It lacks what a parameter overrides. */
+json_t *task_options_list(const struct task *task);
+
+bool option_is_for_compiler(const char *option);
+bool option_is_for_linker(const char *option);
+
+/* Writes the macros without arguments that the options leave defined. */
+void macros_of_options(struct text *text, const json_t *options, macro_writer *write);
+/* The #define, #undef and #include lines that stand for -D, -U and -include. */
+void text_add_option_directives(struct text *text, const json_t *options);
+/* For the top of a C file: pragmas for the options that have one, and checks for some that lack it.
+ */
+void text_add_option_pragmas(struct text *text, const json_t *options);

@@ -1,0 +1,271 @@
+#include "cli/program/task.h"
+
+#include <ctype.h>
+
+#include "lib/query_request.h"
+
+/* A number only if the command would get the same text back: 007 and 1.10 stay as they are. */
+static json_t *word_to_json(const char *word)
+{
+	struct value value = value_from_word(word);
+	autotext spelt = { 0 };
+
+	text_add_value(&spelt, value);
+	return streq(text_string(&spelt), word) ? value_to_json(value) : json_string(word);
+}
+
+/* Such as "[2**i for i in range(4)]" or "range(1, 9)". */
+static bool is_expression(const char *text)
+{
+	return *text == '[' || after_prefix(text, "range(") || after_prefix(text, "list(");
+}
+
+static char *trim(char *word)
+{
+	size_t length = strlen(word);
+
+	while (length > 0 && isspace((unsigned char)word[length - 1]))
+		word[--length] = '\0';
+	return word + strspn(word, " \t");
+}
+
+/* True if a comma cut it out of a longer value, such as (1,2) or 'a,b'. */
+static bool is_fragment(const char *word)
+{
+	size_t length = strlen(word);
+	int depth = 0;
+
+	for (const char *at = word; *at; at++)
+		depth += !!strchr("([{", *at) - !!strchr(")]}", *at);
+	return length > 0 && (depth > 0 || word[length - 1] == '\\' ||
+			      (strchr("'\"", *word) && !strchr(word + 1, *word)));
+}
+
+/* Expressions have no escapes, so a list that needs a backslash is JSON. */
+static int read_expression(const char *text, json_t **out, struct error *err)
+{
+	return strchr(text, '\\') ? json_parse(text, strlen(text), out, err)
+				  : json_give(out, json_string(text), err);
+}
+
+/* An empty value is of use among flags, and a slip among numbers. */
+static int read_values(char *text, json_t **out, struct error *err)
+{
+	autojson *values = json_array();
+	bool has_empty = false, has_word = false;
+	char *word;
+
+	if (is_expression(text))
+		return read_expression(text, out, err);
+	while ((word = strsep(&text, ","))) {
+		word = trim(word);
+		if (text && is_fragment(word))
+			return fail_input(err, "a comma would end the value at %s", word);
+		has_empty |= !*word;
+		has_word |= *word && !value_is_number(value_from_word(word));
+		if (json_push(values, word_to_json(word), err) < 0)
+			return failure(err);
+	}
+	if (has_empty && !has_word)
+		return fail_input(err, "a value is missing");
+	return json_give(out, STEAL(values), err);
+}
+
+/* Cuts @pair at its first "=". */
+static int split_pair(char *pair, const json_t *known, char **value, struct error *err)
+{
+	char *sign = strchr(pair, '=');
+
+	if (!sign)
+		return fail_input(err, "'%s' has no '=' after the parameter's name", pair);
+	*sign = '\0';
+	*value = trim(sign + 1);
+	return json_object_get(known, trim(pair)) ? fail_input(err, "%s is given twice", pair) : 0;
+}
+
+static int show_quoting(const char *name, struct error *err)
+{
+	struct error cause = *err;
+
+	if (cause.kind != ERR_INPUT)
+		return failure(err);
+	return fail_input(err,
+			  "%.400s; for values with commas or brackets, quote each in a list: "
+			  "--param '%.100s=[\"a,b\", \"[c]\"]'",
+			  cause.message, name);
+}
+
+static int add_param(json_t *params, char *pair, struct error *err)
+{
+	json_t *values = NULL;
+	char *text;
+
+	if (split_pair(pair, params, &text, err) < 0)
+		return failure(err);
+	if (read_values(text, &values, err) < 0)
+		return show_quoting(trim(pair), err);
+	return json_put(params, trim(pair), values, err);
+}
+
+/* A comma ends a value only before the next parameter's name, so a value may hold commas. */
+static char *cut_default(char **rest, const json_t *params)
+{
+	char *pair = *rest;
+
+	for (*rest = pair; *rest && (*rest = strchr(*rest, ',')); ++*rest) {
+		const char *name = *rest + 1 + strspn(*rest + 1, " \t");
+		size_t length = strcspn(name, "=, \t");
+
+		if (json_object_getn(params, name, length) &&
+		    name[length + strspn(name + length, " \t")] == '=') {
+			*(*rest)++ = '\0';
+			break;
+		}
+	}
+	return pair;
+}
+
+static int add_defaults(json_t *bundle, char *pairs, struct error *err)
+{
+	json_t *defaults = json_object_get(bundle, "default");
+	char *pair, *word;
+
+	while ((pair = cut_default(&pairs, json_object_get(bundle, "params"))))
+		if (split_pair(pair, defaults, &word, err) < 0 ||
+		    json_put(defaults, trim(pair), word_to_json(word), err) < 0)
+			return failure(err);
+	return 0;
+}
+
+static int add_option(json_t *bundle, const struct repeated *given, struct error *err)
+{
+	autofree char *copy = strdup(given->value);
+
+	if (!copy)
+		return fail_memory(err);
+	if (!is_utf8(copy))
+		return fail_input(err, "it is not UTF-8");
+	if (given->option == OPTION_PARAM)
+		return add_param(json_object_get(bundle, "params"), copy, err);
+	if (given->option == OPTION_DEFAULT)
+		return add_defaults(bundle, copy, err);
+	return json_push(json_object_get(bundle, "constraints"), json_string(copy), err);
+}
+
+static int add_options(json_t *bundle, const struct invocation *invocation, enum option option,
+		       struct error *err)
+{
+	for (size_t i = 0; i < invocation->repeated_count; i++) {
+		const struct repeated *given = &invocation->repeated[i];
+
+		if (given->option == option && add_option(bundle, given, err) < 0)
+			return fail_at(err, "--%s %s", option_name(option), given->value);
+	}
+	return 0;
+}
+
+int program_task_values(json_t *bundle, json_t *dims, json_t **out, struct error *err)
+{
+	autojson *lists = json_object();
+	autotask *task = NULL;
+	autotarget *target = NULL;
+	autoworkload *workload = NULL;
+	struct shape shape;
+
+	if (task_parse(bundle, &task, err) < 0 || target_parse("llvm", &target, err) < 0)
+		return failure(err);
+	shape_init(&shape, task);
+	if (shape_read_json(&shape, dims, err) < 0 ||
+	    workload_new(&shape, target, &workload, err) < 0)
+		return failure(err);
+	for (size_t i = 0; i < task->dim_count; i++)
+		if (json_put(lists, task->dims[i].name,
+			     json_pack("[o]", value_to_json(shape.values[i])), err) < 0)
+			return failure(err);
+	if (workload_list_values(workload, lists, err) < 0)
+		return failure(err);
+	*out = STEAL(lists);
+	return 0;
+}
+
+/* Values that start with a bracket are read as an expression, which they may not be meant as. */
+static int check_task(json_t *bundle, struct error *err)
+{
+	autojson *lists = NULL;
+	autotask *task = NULL;
+	const char *name;
+	json_t *values;
+
+	if (program_task_values(bundle, NULL, &lists, err) == 0)
+		return 0;
+	json_object_foreach(json_object_get(bundle, "params"), name, values) {
+		autofree char *blame = format_string("params: %s: ", name);
+
+		if (blame && json_is_string(values) && after_prefix(err->message, blame))
+			return show_quoting(name, err);
+	}
+	return task_parse(bundle, &task, err);
+}
+
+static int from_options(const struct invocation *invocation, json_t **out, struct error *err)
+{
+	static const enum option order[] = { OPTION_PARAM, OPTION_WHERE, OPTION_DEFAULT };
+	const char *const *options = invocation->options;
+
+	if (!options[OPTION_NAME] || !options[OPTION_PARAM])
+		return fail_input(err, "a command needs a --name and at least one --param, or the "
+				       "file of an external task");
+	if (json_give(out,
+		      json_pack("{s:o, s:s, s:{}, s:[], s:o*}", "name",
+				json_text(options[OPTION_NAME]), "backend", EXTERNAL_BACKEND,
+				"params", "constraints", "default",
+				options[OPTION_DEFAULT] ? json_object() : NULL),
+		      err) < 0)
+		return failure(err);
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
+		if (add_options(*out, invocation, order[i], err) < 0)
+			return failure(err);
+	return check_task(*out, err);
+}
+
+static int from_file(const struct invocation *invocation, json_t **out, struct error *err)
+{
+	const char *word = invocation->words[0];
+	autotask *task = NULL;
+
+	if (invocation->options[OPTION_NAME] || invocation->repeated_count > 0)
+		return fail_input(err,
+				  "give a task file such as '%s', or --name and --param, not both",
+				  word);
+	if (!names_a_file(word))
+		return fail_input(
+			err, "'%s' is no task file; a command needs one, or --name and --param",
+			word);
+	if (task_load(word, &task, err) < 0)
+		return failure(err);
+	if (!task->is_external)
+		return fail_input(err,
+				  "%s has a kernel of its own; a command needs a task whose "
+				  "backend is external",
+				  word);
+	return json_give(out, json_copy(task->bundle), err);
+}
+
+int program_task_make(const struct invocation *invocation, json_t **out, struct error *err)
+{
+	const char *const *options = invocation->options;
+	autojson *bundle = NULL;
+
+	if (options[OPTION_MINIMISE] && options[OPTION_MAXIMISE])
+		return fail_input(err, "give --minimise or --maximise, not both");
+	if ((invocation->dashes_at > 0 ? from_file : from_options)(invocation, &bundle, err) < 0)
+		return failure(err);
+	if ((options[OPTION_MINIMISE] || options[OPTION_MAXIMISE]) &&
+	    json_put(bundle, "goal",
+		     json_string(
+			     goal_name(options[OPTION_MINIMISE] ? GOAL_MINIMISE : GOAL_MAXIMISE)),
+		     err) < 0)
+		return failure(err);
+	*out = STEAL(bundle);
+	return 0;
+}

@@ -1,0 +1,280 @@
+#include "cli/program/tune.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/statistics.h"
+#include "cli/jobs/following.h"
+#include "cli/jobs/job_view.h"
+#include "cli/jobs/progress.h"
+#include "cli/program/task.h"
+#include "cli/program/version.h"
+
+#define MAX_REPEATS 1000
+/* A config whose first time is within this of the best is run again, and gets the median. */
+#define CONTENDER_RATIO 1.25
+#define CONTENDER_RUNS 3
+/* A run is repeated only if the budget has room for this many like the last. */
+#define ROOM_FOR_REPEAT 2
+#define LOOK_SECONDS 1
+/* How long a daemon waits for us beyond the runs, should we be killed. */
+#define GRACE_SECONDS 600
+#define LONGEST_LEASE_SECONDS (365 * 86400.0)
+
+struct driver {
+	struct invocation *invocation;
+	struct program program;
+	struct program_version version;
+	struct progress progress;
+	int64_t repeats; /* 0 for as many as the config deserves */
+	bool is_warm;
+	json_t *job; /* its latest status */
+	double deadline, looked_at;
+};
+
+static void driver_free(struct driver *driver)
+{
+	progress_end(&driver->progress);
+	program_version_free(&driver->version);
+	json_decref(driver->job);
+}
+
+static void take_status(struct driver *driver, json_t *job)
+{
+	json_decref(driver->job);
+	driver->job = json_incref(job);
+	driver->looked_at = clock_now();
+	if (!driver->invocation->options[OPTION_QUIET])
+		progress_show(&driver->progress, job);
+}
+
+/* A daemon that is being restarted is no reason to stop a run. */
+static int watch(void *context, struct error *err)
+{
+	struct driver *driver = context;
+	autojson *job = NULL;
+	char path[96];
+
+	if (clock_now() - driver->looked_at > LOOK_SECONDS) {
+		snprintf(path, sizeof(path), "/v1/jobs/%" PRId64 "?after=%" PRId64,
+			 json_get_integer(driver->job, "id"),
+			 json_get_integer(driver->job, "tried"));
+		driver->looked_at = clock_now();
+		if (invocation_call(driver->invocation, "GET", path, NULL, &job, err) == 0)
+			take_status(driver, job);
+	}
+	if (job_was_interrupted() || job_is_over(driver->job) || clock_now() >= driver->deadline)
+		return fail(err, ERR_STOPPED, "the job is over");
+	return 0;
+}
+
+static int run_once(struct driver *driver, json_t *values, struct outcome *out, struct error *err)
+{
+	int status = watch(driver, err);
+
+	if (status == 0)
+		status = program_run(&driver->program, values, out, err);
+	if (status == 0)
+		program_version_look_again(&driver->version);
+	return status;
+}
+
+static size_t runs_deserved(const struct driver *driver, double first)
+{
+	double best = json_get_number(json_object_get(driver->job, "leader"), "seconds");
+
+	if (driver->repeats > 0)
+		return (size_t)driver->repeats;
+	if (driver->program.prints_figure || (best > 0 && first > CONTENDER_RATIO * best))
+		return 1;
+	return CONTENDER_RUNS;
+}
+
+/* The job's first good run only fills the caches, unless there is no time for another. */
+static int measure(struct driver *driver, json_t *values, struct outcome *out, struct error *err)
+{
+	bool warms_up = !driver->is_warm && !driver->program.prints_figure && driver->repeats == 0;
+	double samples[MAX_REPEATS];
+	size_t count = 0;
+
+	for (bool goes_on = true; goes_on; warms_up = false) {
+		double started = clock_now(), now;
+
+		if (run_once(driver, values, out, err) < 0)
+			return failure(err);
+		if (out->status != TRIAL_OK)
+			return 0;
+		now = clock_now();
+		driver->is_warm = true;
+		goes_on = now + ROOM_FOR_REPEAT * (now - started) < driver->deadline;
+		if (warms_up && goes_on)
+			continue;
+		samples[count++] = out->has_figure ? out->figure : out->seconds;
+		goes_on = goes_on && count < runs_deserved(driver, samples[0]);
+	}
+	*(out->has_figure ? &out->figure : &out->seconds) = median(samples, count);
+	out->samples = (unsigned)count;
+	return 0;
+}
+
+static json_t *result_to_json(const struct driver *driver, const struct outcome *outcome)
+{
+	json_t *note = program_version_note(&driver->version);
+
+	if (outcome->status != TRIAL_OK)
+		return json_pack("{s:s, s:o, s:o}", "status", trial_status_name(outcome->status),
+				 "reason", json_text(outcome->reason), "note", note);
+	return json_pack("{s:f, s:i, s:o}", outcome->has_figure ? "figure" : "seconds",
+			 outcome->has_figure ? outcome->figure : outcome->seconds, "samples",
+			 (int)outcome->samples, "note", note);
+}
+
+/* Takes over @body, which may be NULL from a failed allocation. */
+static int post(struct driver *driver, const char *path, json_t *body, struct error *err)
+{
+	autojson *reply = NULL;
+	int status = body && path ? job_call(driver->invocation, "POST", path, body, &reply, err)
+				  : fail_memory(err);
+
+	json_decref(body);
+	if (status == 0)
+		take_status(driver, json_object_get(reply, "job"));
+	return status;
+}
+
+static int serve_lease(struct driver *driver, json_t *lease, struct error *err)
+{
+	autofree char *path = format_string("/v1/leases/%s", json_get_string(lease, "id"));
+	autojson *values = json_copy(json_object_get(driver->job, "shape"));
+	double budget = json_get_number(json_object_get(driver->job, "limits"), "budget");
+	struct outcome outcome;
+
+	if (json_object_update(values, json_object_get(lease, "config")) < 0)
+		return fail_memory(err);
+	if (budget > 0)
+		driver->deadline = clock_now() + budget - json_get_number(driver->job, "elapsed");
+	if (measure(driver, values, &outcome, err) < 0)
+		return failure(err);
+	return post(driver, path, result_to_json(driver, &outcome), err);
+}
+
+/* All the job's leases are ours, even one whose grant we never heard of. */
+static int drive(struct driver *driver, struct error *err)
+{
+	double runs = (double)(driver->repeats > 0 ? driver->repeats : CONTENDER_RUNS + 1);
+	json_int_t id = json_get_integer(driver->job, "id");
+	int status = 0;
+
+	driver->program.timeout =
+		json_get_number(json_object_get(driver->job, "limits"), "trial_timeout");
+	while (status == 0 && !job_is_over(driver->job) && !job_was_interrupted()) {
+		json_t *lease = json_array_get(json_object_get(driver->job, "leases"), 0);
+
+		status = lease ? serve_lease(driver, lease, err)
+			       : post(driver, "/v1/leases",
+				      json_pack("{s:I, s:f}", "job", id, "lease",
+						fmin(runs * driver->program.timeout,
+						     LONGEST_LEASE_SECONDS)),
+				      err);
+	}
+	return status == ERR_STOPPED ? 0 : status;
+}
+
+static int check_program(struct driver *driver, json_t *task, struct error *err)
+{
+	const char *repeats = driver->invocation->options[OPTION_REPEAT];
+	const char *goal = json_get_string(task, "goal"), *name;
+	autojson *names = json_copy(json_object_get(task, "params"));
+	json_t *values;
+
+	if (repeats && (!parse_integer(repeats, &driver->repeats) || driver->repeats < 1 ||
+			driver->repeats > MAX_REPEATS))
+		return fail_input(err, "--repeat must be from 1 to %d, not '%s'", MAX_REPEATS,
+				  repeats);
+	driver->program.prints_figure = *goal && !streq(goal, goal_name(GOAL_TIME));
+	json_object_update(names, json_object_get(task, "shape"));
+	if (program_check(&driver->program, names, err) < 0)
+		return failure(err);
+	json_object_foreach(json_object_get(task, "params"), name, values)
+		if (!program_mentions(&driver->program, name) &&
+		    !driver->invocation->options[OPTION_QUIET])
+			log_warning("the command has no {%s}, and gets it only "
+				    "as " PARAM_VARIABLE_PREFIX "%s in its environment",
+				    name, name);
+	return 0;
+}
+
+static int put_version(struct driver *driver, json_t *task, json_t *shape, struct error *err)
+{
+	autojson *lists = NULL;
+	autojson *reply = NULL;
+	autotext outputs = { 0 };
+
+	/* A space that needs a device's facts is the daemon's to judge. */
+	program_task_values(task, shape, &lists, &(struct error){ 0 });
+	if (program_version_read(&driver->version, &driver->program,
+				 json_get_string(task, "version"), lists, err) < 0 ||
+	    invocation_call(driver->invocation, "GET", "/v1/jobs", NULL, &reply, err) < 0)
+		return failure(err);
+	program_version_settle(&driver->version, json_object_get(reply, "jobs"),
+			       driver->invocation->options[OPTION_RETUNE] != NULL);
+	text_add_outputs(&outputs, &driver->version);
+	if (outputs.length > 0 && !driver->invocation->options[OPTION_QUIET])
+		log_info("the command was seen to write %s, so a change there needs --retune",
+			 outputs.data);
+	return json_put(task, "version", json_string(driver->version.name.string), err);
+}
+
+static int complete_request(struct driver *driver, json_t *request, struct error *err)
+{
+	const struct invocation *invocation = driver->invocation;
+	autojson *task = NULL;
+	autojson *shape = NULL;
+
+	if (program_task_make(invocation, &task, err) < 0 ||
+	    pairs_to_json(invocation->words + 1, MAX(invocation->dashes_at, 1) - 1, &shape, err) <
+		    0 ||
+	    check_program(driver, task, err) < 0 || put_version(driver, task, shape, err) < 0)
+		return failure(err);
+	if (json_object_update_new(request, json_pack("{s:O, s:O, s:s, s:i}", "task", task, "shape",
+						      shape, "method", "command", "idle_timeout",
+						      GRACE_SECONDS)) < 0)
+		return fail_memory(err);
+	return 0;
+}
+
+int program_tune(struct invocation *invocation, json_t *request, struct error *err)
+{
+	CLEANUP(driver_free)
+	struct driver driver = {
+		.invocation = invocation,
+		.program = { .words = invocation->words + invocation->dashes_at,
+			     .word_count = invocation->word_count - invocation->dashes_at,
+			     .unit = &driver.version.unit,
+			     .watch = watch,
+			     .context = &driver },
+		.deadline = INFINITY,
+	};
+	autojson *job = NULL;
+	struct error ignored;
+
+	if (complete_request(&driver, request, err) < 0)
+		return failure(err);
+	job_catch_all_interrupts();
+	if (invocation_call(invocation, "POST", "/v1/jobs", request, &job, err) < 0)
+		return failure(err);
+	driver.job = json_incref(job);
+	if (drive(&driver, err) < 0) {
+		if (err->kind != ERR_UNREACHABLE)
+			job_cancel(invocation, job, &ignored);
+		return failure(err);
+	}
+	if (job_follow(invocation, &job, true, false, err) < 0)
+		return failure(err);
+	take_status(&driver, job);
+	progress_end(&driver.progress);
+	return job_print_result(invocation, job, err);
+}

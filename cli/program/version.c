@@ -1,0 +1,308 @@
+#include "cli/program/version.h"
+
+#include <ctype.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "task/toolchain/build_environment.h"
+
+/* A larger file is known by its size and its time. */
+#define MAX_READ_BYTES ((size_t)64 << 20)
+#define MAX_PATHS_OF_WORD 4096
+#define FILE_CLOCK_SECONDS 0.01
+/* What parts the names in "--input=a,b", or in the script of a shell. */
+#define SEPARATORS " \t\n=,:;<>|&()'\"`@"
+
+struct stamp {
+	uint64_t inode, size, seconds, nanoseconds; /* all zero unless there is a regular file */
+};
+
+/* These count if they are set, as do those that steer kernels, and any that the words name. */
+static const char *const variables[] = { "CC",
+					 "CXX",
+					 "CFLAGS",
+					 "CXXFLAGS",
+					 "LDFLAGS",
+					 "LD_PRELOAD",
+					 "CUDA_VISIBLE_DEVICES",
+					 "LC_ALL",
+					 "LC_NUMERIC" };
+
+/* A name with a {NAME} in it stands for the files of all its values, taken as one. */
+struct named_file {
+	char *path;
+	json_t *paths;
+	struct digest_hex id;
+	struct digest content; /* before the first run */
+	bool existed, was_output;
+	struct stamp stamp;
+	size_t changes; /* runs during which it changed */
+};
+
+static struct stamp stamp_of(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+		return (struct stamp){ 0 };
+	return (struct stamp){ status.st_ino, (uint64_t)status.st_size,
+			       (uint64_t)status.st_ctim.tv_sec, (uint64_t)status.st_ctim.tv_nsec };
+}
+
+static struct stamp stamp_of_all(const json_t *paths)
+{
+	struct stamp sum = { 0 };
+
+	for (size_t i = 0; i < json_array_size(paths); i++) {
+		struct stamp own = stamp_of(json_string_value(json_array_get(paths, i)));
+
+		sum = (struct stamp){ sum.inode + own.inode, sum.size + own.size,
+				      sum.seconds + own.seconds,
+				      sum.nanoseconds + own.nanoseconds };
+	}
+	return sum;
+}
+
+static struct digest content_of(const char *path, const struct stamp *stamp)
+{
+	autotext bytes = { 0 };
+	struct error ignored;
+
+	if (stamp->size > MAX_READ_BYTES || file_read(path, MAX_READ_BYTES, &bytes, &ignored) < 0)
+		return digest_of(stamp, sizeof(*stamp));
+	return digest_of(text_string(&bytes), bytes.length);
+}
+
+static struct digest content_of_all(const json_t *paths)
+{
+	struct digest chain[2] = { 0 };
+	size_t count = 0;
+
+	for (size_t i = 0; i < json_array_size(paths); i++) {
+		const char *path = json_string_value(json_array_get(paths, i));
+		struct stamp stamp = stamp_of(path);
+
+		if (stamp.inode == 0)
+			continue;
+		chain[1] = content_of(path, &stamp);
+		chain[0] = count++ == 0 ? chain[1] : digest_of(chain, sizeof(chain));
+	}
+	return chain[0];
+}
+
+static bool is_worth_watching(const struct program_version *version, const char *path)
+{
+	for (size_t i = 0; i < version->count; i++)
+		if (streq(version->files[i].path, path))
+			return false;
+	return *path && !after_prefix(path, "/proc/") && !after_prefix(path, "/sys/") &&
+	       (!after_prefix(path, "/dev/") || after_prefix(path, "/dev/shm/"));
+}
+
+static int add_file(struct program_version *version, const char *path, json_t *lists,
+		    struct error *err)
+{
+	struct digest id = digest_of(path, strlen(path));
+	struct named_file *file;
+
+	if (!is_worth_watching(version, path))
+		return 0;
+	if (!array_reserve(&version->files, &version->capacity, version->count, sizeof(*file)) ||
+	    !version->files)
+		return fail_memory(err);
+	file = &version->files[version->count++];
+	*file = (struct named_file){ .path = strdup(path),
+				     .paths = json_array(),
+				     .id = digest_hex(&id) };
+	if (!file->path)
+		return fail_memory(err);
+	if (word_expand(path, lists, MAX_PATHS_OF_WORD, file->paths, err) < 0)
+		return failure(err);
+	file->stamp = stamp_of_all(file->paths);
+	file->existed = file->stamp.inode != 0;
+	file->content = content_of_all(file->paths);
+	return 0;
+}
+
+static int add_files_of_word(struct program_version *version, const char *word, json_t *lists,
+			     struct error *err)
+{
+	autofree char *copy = strdup(word);
+	char *rest = copy;
+	const char *part;
+
+	if (!copy)
+		return fail_memory(err);
+	while ((part = strsep(&rest, SEPARATORS)))
+		if (add_file(version, part, lists, err) < 0)
+			return failure(err);
+	return add_file(version, word, lists, err);
+}
+
+static int note_variable(json_t *found, const char *name, size_t length, struct error *err)
+{
+	autofree char *copy = strndup(name, length);
+
+	if (!copy)
+		return fail_memory(err);
+	return env_value(copy) ? json_put(found, copy, json_text(env_value(copy)), err) : 0;
+}
+
+static int add_variables(struct text *text, const struct program *program, struct error *err)
+{
+	autojson *found = NULL;
+
+	if (build_environment_read(NULL, &found, err) < 0)
+		return failure(err);
+	for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
+		if (note_variable(found, variables[i], strlen(variables[i]), err) < 0)
+			return failure(err);
+	for (size_t i = 0; i < program->word_count; i++) {
+		for (const char *at = program->words[i]; (at = strchr(at, '$'));) {
+			size_t length = 0;
+
+			at += at[1] == '{' ? 2 : 1;
+			while (isalnum((unsigned char)at[length]) || at[length] == '_')
+				length++;
+			if (note_variable(found, at, length, err) < 0)
+				return failure(err);
+		}
+	}
+	if (json_object_size(found) > 0)
+		text_add_json(text, found, JSON_COMPACT | JSON_SORT_KEYS);
+	return 0;
+}
+
+int program_version_read(struct program_version *version, const struct program *program,
+			 const char *salt, json_t *lists, struct error *err)
+{
+	autofree char *executable = process_find(program->words[0]);
+	autotext words = { 0 };
+
+	text_add_bytes(&words, salt, strlen(salt) + 1);
+	for (size_t i = 0; i < program->word_count; i++) {
+		text_add_bytes(&words, program->words[i], strlen(program->words[i]) + 1);
+		if (add_files_of_word(version, program->words[i], lists, err) < 0)
+			return failure(err);
+	}
+	if (executable && add_file(version, executable, NULL, err) < 0)
+		return failure(err);
+	if (add_variables(&words, program, err) < 0)
+		return failure(err);
+	return digest_of_text(&words, &version->words, err);
+}
+
+void program_version_free(struct program_version *version)
+{
+	for (size_t i = 0; i < version->count; i++) {
+		free(version->files[i].path);
+		json_decref(version->files[i].paths);
+	}
+	free(version->files);
+}
+
+/* A source that is saved now and then during a long job is still an input. */
+static bool is_output(const struct program_version *version, const struct named_file *file)
+{
+	if (file->changes == 0)
+		return file->was_output && version->runs == 0;
+	return file->was_output || !file->existed || 2 * file->changes > version->runs;
+}
+
+static struct digest_hex digest_of_inputs(const struct program_version *version)
+{
+	struct digest chain[2] = { version->words };
+
+	for (size_t i = 0; i < version->count; i++) {
+		if (!version->files[i].existed || is_output(version, &version->files[i]))
+			continue;
+		chain[1] = version->files[i].content;
+		chain[0] = digest_of(chain, sizeof(chain));
+	}
+	return digest_hex(&chain[0]);
+}
+
+static const json_t *last_job(const struct program_version *version, const json_t *jobs)
+{
+	struct digest_hex words = digest_hex(&version->words);
+
+	for (size_t i = json_array_size(jobs); i-- > 0;) {
+		const json_t *job = json_array_get(jobs, i), *note = json_object_get(job, "note");
+
+		if (json_get_integer(job, "owner") == geteuid() &&
+		    streq(json_get_string(note, "words"), words.string))
+			return job;
+	}
+	return NULL;
+}
+
+static bool every_trial_failed(const json_t *job)
+{
+	return streq(json_get_string(job, "state"), "failed") &&
+	       json_get_integer(job, "failed") == json_get_integer(job, "tried");
+}
+
+/* That job may have taken an output for an input at first. Its name stands all the same. */
+void program_version_settle(struct program_version *version, const json_t *jobs, bool retunes)
+{
+	const json_t *job = last_job(version, jobs), *note = json_object_get(job, "note");
+	const char *earlier = json_get_string(note, "version");
+
+	for (size_t i = 0; i < version->count; i++)
+		version->files[i].was_output =
+			!retunes && json_get_bool(json_object_get(note, "outputs"),
+						  version->files[i].id.string);
+	version->unit = json_get_number(note, "unit");
+	version->name = digest_of_inputs(version);
+	if (streq(json_get_string(note, "inputs"), version->name.string) &&
+	    strlen(earlier) == strlen(version->name.string))
+		memcpy(version->name.string, earlier, sizeof(version->name.string));
+	/* The fault was the command's, so its configs must not stay wrong for good. */
+	if (retunes && every_trial_failed(job)) {
+		struct digest next = digest_of(&version->name, sizeof(version->name));
+
+		version->name = digest_hex(&next);
+	}
+}
+
+void text_add_outputs(struct text *text, const struct program_version *version)
+{
+	for (size_t i = 0; i < version->count; i++)
+		if (is_output(version, &version->files[i]))
+			text_add_item(text, version->files[i].path);
+}
+
+/* A file system's clock is coarse, so a write just after the last would leave the same stamp. */
+void program_version_look_again(struct program_version *version)
+{
+	bool has_changed = false;
+
+	version->runs++;
+	for (size_t i = 0; i < version->count; i++) {
+		struct named_file *file = &version->files[i];
+		struct stamp stamp = stamp_of_all(file->paths);
+
+		if (memcmp(&stamp, &file->stamp, sizeof(stamp)) == 0)
+			continue;
+		file->changes++;
+		file->stamp = stamp;
+		has_changed |= !file->was_output;
+	}
+	if (has_changed)
+		clock_sleep(FILE_CLOCK_SECONDS);
+}
+
+json_t *program_version_note(const struct program_version *version)
+{
+	autojson *outputs = json_object();
+
+	for (size_t i = 0; i < version->count; i++)
+		if (is_output(version, &version->files[i]) &&
+		    json_object_set_new(outputs, version->files[i].id.string, json_true()) < 0)
+			return NULL;
+	return json_pack("{s:s, s:s, s:O, s:s, s:f}", "words", digest_hex(&version->words).string,
+			 "inputs", digest_of_inputs(version).string, "outputs", outputs, "version",
+			 version->name.string, "unit", version->unit);
+}

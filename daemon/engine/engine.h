@@ -1,0 +1,22 @@
+/* The parts of a running daemon, which is the same whether it is a service or a command's own. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "daemon/engine/settings.h"
+
+struct engine {
+	/* Replaced whole by a reload. Old ones stay valid, for the jobs that began with them. */
+	const struct settings *_Atomic settings;
+	bool is_private; /* it serves one client, and runs only that client's jobs */
+	int wake_fd;	 /* an eventfd that makes the main loop look around */
+	struct store *store;
+	struct catalog *catalog;
+	struct devices *devices;
+	struct scheduler *scheduler;
+	struct desks *desks;
+	struct answer_cache *answers;
+	struct misses *misses;
+	struct fleet *fleet; /* NULL unless it is a member of one */
+	atomic_int stop;     /* STOP_NOW once it is shutting down */
+};

@@ -1,0 +1,15 @@
+/* A job that downloads packages. It is the only thing that makes the daemon use the network. */
+#pragma once
+
+#include "base/clock.h"
+#include "base/json.h"
+#include "daemon/engine/engine.h"
+
+/* Pulls wait for each other as if they shared a device of this name. */
+#define PULL_LANE "network"
+
+/* Finds what is wrong with a request without asking any server. */
+int pull_check(struct engine *engine, json_t *request, struct error *err);
+/* Adds "packages" to @ending. A package that fails does not stop the others, but fails the job. */
+int pull_run(struct engine *engine, uint64_t job, json_t *request,
+	     const struct cancel_token *cancel, json_t *ending, struct error *err);

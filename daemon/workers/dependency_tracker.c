@@ -1,0 +1,87 @@
+#include "daemon/workers/dependency_tracker.h"
+
+#include "store/records/notes.h"
+#include "store/records/tasks.h"
+#include "task/toolchain/dependencies.h"
+
+#define READING_SECONDS 120
+
+int dependencies_load(struct txn *txn, const struct task *task, bool or_shared, json_t **out)
+{
+	if (notes_get(txn, SHELF_SOURCES, digest_hex(&task->source_hash).string, out) < 0)
+		return failure(txn->err);
+	return !*out && or_shared ? tasks_find_dependencies(txn, task, out) : 0;
+}
+
+static int save(struct txn *txn, void *context)
+{
+	const struct dependency_tracker *tracker = context;
+	const json_t *list = tracker->dependencies;
+
+	return notes_put(txn, SHELF_SOURCES, json_get_string(list, "source"), list) < 0
+		       ? failure(txn->err)
+		       : tasks_share_dependencies(txn, tracker->task, list);
+}
+
+static int update(struct dependency_tracker *tracker, struct worker *worker, const char *build,
+		  const struct cancel_token *cancel, struct error *err)
+{
+	const struct call_limits limits = { cancel, READING_SECONDS, READING_SECONDS };
+	autojson *request = json_pack("{s:s, s:O, s:s*}", "do", "dependencies", "dependencies",
+				      tracker->dependencies, "build", build);
+	autojson *reply = NULL;
+	struct casualty casualty;
+	int status = worker_call(worker, request, &limits, &reply, &casualty, err);
+	json_t *current = json_object_get(reply, "dependencies");
+
+	if (status == 0)
+		return fail(err, ERR_FAILED, "reading headers and libraries, the worker %s",
+			    casualty.outcome.reason);
+	if (status < 0 || json_equal(current, tracker->dependencies))
+		return MIN(status, 0);
+	if (!streq(json_get_string(current, "source"),
+		   json_get_string(tracker->dependencies, "source")))
+		return fail(err, ERR_FAILED, "the worker listed another task's files");
+	json_decref(tracker->dependencies);
+	tracker->dependencies = json_incref(current);
+	return store_write(tracker->store, save, tracker, err);
+}
+
+static int load(struct store *store, const struct task *task, json_t **out, struct error *err)
+{
+	autotxn txn = { 0 };
+
+	return store_read(store, &txn, err) < 0 ? failure(err)
+						: dependencies_load(&txn, task, true, out);
+}
+
+int tracker_start(struct dependency_tracker *tracker, struct store *store, const struct task *task,
+		  struct worker *worker, const struct cancel_token *cancel, struct error *err)
+{
+	pthread_mutex_init(&tracker->mutex, NULL);
+	tracker->store = store;
+	tracker->task = task;
+	if (load(store, task, &tracker->dependencies, err) < 0)
+		return failure(err);
+	return tracker->dependencies
+		       ? update(tracker, worker, NULL, cancel, err)
+		       : json_give(&tracker->dependencies, dependencies_new(task), err);
+}
+
+int tracker_note_build(struct dependency_tracker *tracker, struct worker *worker, const char *build,
+		       const struct cancel_token *cancel, struct error *err)
+{
+	int status;
+
+	if (!tracker)
+		return 0;
+	pthread_mutex_lock(&tracker->mutex);
+	status = update(tracker, worker, build, cancel, err);
+	pthread_mutex_unlock(&tracker->mutex);
+	return status;
+}
+
+void tracker_free(struct dependency_tracker *tracker)
+{
+	json_decref(tracker->dependencies);
+}

@@ -1,0 +1,34 @@
+/*
+ * An advisory lock per device, shared by all engines on the host. A timing holds it alone.
+ * Compilers hold the CPU's together, which keeps them off the cores while anything is timed there.
+ */
+#pragma once
+
+#include "base/clock.h"
+#include "daemon/engine/settings.h"
+
+enum lock_mode {
+	LOCK_TO_COMPILE,
+	LOCK_TO_TIME,
+};
+
+/* How the threads of one job wait. Anyone can hold a lock for good, so one full wait is enough. */
+struct locking {
+	const struct settings *settings;
+	double wait;
+	atomic_bool is_stuck; /* the last wait ran out */
+};
+
+struct device_lock {
+	int fd;	     /* closing it releases the lock */
+	bool missed; /* the wait ran out, or there is no file; the work goes on anyway */
+};
+
+/* Fails if the lock's file cannot be opened, in which case every timing would be "contended". */
+int device_lock_check(const struct settings *settings, const char *device, struct error *err);
+void device_lock_release(struct device_lock *lock);
+#define autolock CLEANUP(device_lock_release) struct device_lock
+
+/* Fails only when @cancel ends. Start from { .fd = -1 }. */
+int device_lock_take(struct device_lock *lock, struct locking *locking, const char *device,
+		     enum lock_mode mode, const struct cancel_token *cancel, struct error *err);

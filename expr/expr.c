@@ -1,0 +1,162 @@
+/* Makes an expression: parses it, and ties each name to what it stands for. */
+#include "expr/node.h"
+
+struct resolver {
+	const struct expr_scope *scope;
+	uint64_t marks;
+	unsigned depth;
+	struct error *err;
+};
+
+struct local_name {
+	const char *name;
+	const struct local_name *outer;
+};
+
+static int resolve(struct resolver *r, struct expr_node *node, const struct local_name *locals);
+
+static int resolve_name(struct resolver *r, struct expr_node *node, const struct local_name *locals)
+{
+	autotext known = { 0 };
+
+	for (size_t distance = 0; locals; locals = locals->outer, distance++) {
+		if (streq(locals->name, node->name)) {
+			node->op = OP_LOCAL;
+			node->slot = distance;
+			return 0;
+		}
+	}
+	for (size_t i = 0; i < r->scope->count; i++) {
+		const struct expr_name *entry = &r->scope->names[i];
+
+		if (!streq(entry->name, node->name))
+			continue;
+		node->slot = entry->slot;
+		if (entry->meaning) {
+			node->op = OP_SHORTHAND;
+			node->shorthand = entry->meaning->root;
+			r->marks |= entry->meaning->marks;
+		} else {
+			node->op = OP_SLOT;
+			r->marks |= entry->mark;
+		}
+		return 0;
+	}
+	/* The device's facts are many, so they are listed only to one who asked for one. */
+	for (size_t i = 0; i < r->scope->count; i++)
+		if (!strchr(r->scope->names[i].name, '.') == !strchr(node->name, '.'))
+			text_add_item(&known, r->scope->names[i].name);
+	return fail_input(r->err, "'%s' is not declared; known here: %s", node->name,
+			  known.length > 0 ? known.data : "nothing");
+}
+
+static int resolve_clauses(struct resolver *r, struct expr_node *clause, struct expr_node *result,
+			   const struct local_name *locals)
+{
+	struct local_name inner = { .outer = locals };
+	int status;
+
+	if (!clause)
+		return resolve(r, result, locals);
+	inner.name = clause->name;
+	r->depth++;
+	status = resolve(r, clause->a, locals);
+	if (status == 0)
+		status = resolve_clauses(r, clause->next, result,
+					 clause->op == OP_FOR ? &inner : locals);
+	r->depth--;
+	return status;
+}
+
+/* Resolves @node and its later siblings. */
+static int resolve(struct resolver *r, struct expr_node *node, const struct local_name *locals)
+{
+	int status = 0;
+
+	if (r->depth > EXPR_MAX_DEPTH)
+		return fail_nesting(r->err);
+	r->depth++;
+	for (; node && status == 0; node = node->next) {
+		if (node->op == OP_NAME)
+			status = resolve_name(r, node, locals);
+		else if (node->op == OP_COMPREHENSION)
+			status = resolve_clauses(r, node->b, node->a, locals);
+		else if (resolve(r, node->a, locals) < 0 || resolve(r, node->b, locals) < 0 ||
+			 resolve(r, node->c, locals) < 0)
+			status = failure(r->err);
+	}
+	r->depth--;
+	return status;
+}
+
+static int wrap(struct arena *arena, const char *text, const struct expr_node *root, uint64_t marks,
+		const struct expr **out, struct error *err)
+{
+	struct expr *expr = arena_alloc(arena, 1, sizeof(*expr));
+	const char *copy = arena_strdup(arena, text);
+
+	if (!expr || !copy)
+		return fail_memory(err);
+	*expr = (struct expr){ .text = copy, .marks = marks, .root = root };
+	*out = expr;
+	return 0;
+}
+
+int expr_parse(struct arena *arena, const char *text, const struct expr_scope *scope,
+	       const struct expr **out, struct error *err)
+{
+	struct resolver resolver = { .scope = scope, .err = err };
+	struct expr_node *root;
+
+	if (strlen(text) > EXPR_MAX_BYTES)
+		return fail_input(err, "an expression is at most %zu MiB long",
+				  EXPR_MAX_BYTES >> 20);
+	if (expr_parse_tree(arena, text, &root, err) < 0 || resolve(&resolver, root, NULL) < 0)
+		return fail_at(err, "in '%.200s'", text);
+	return wrap(arena, text, root, resolver.marks, out, err);
+}
+
+static int constant_from_json(struct arena *arena, const json_t *json, struct value *out,
+			      struct error *err)
+{
+	size_t count = json_array_size(json);
+	struct value *items;
+
+	if (!json_is_array(json))
+		return value_from_json(json, out)
+			       ? 0
+			       : fail_input(err, "expected a number or an expression");
+	items = arena_alloc(arena, count, sizeof(*items));
+	if (!items)
+		return fail_memory(err);
+	for (size_t i = 0; i < count; i++) {
+		if (!value_from_json(json_array_get(json, i), &items[i]))
+			return fail_input(err, "item %zu is not a number, a boolean or a string",
+					  i);
+		if (items[i].kind == VALUE_STRING &&
+		    !(items[i].string = arena_strdup(arena, items[i].string)))
+			return fail_memory(err);
+	}
+	*out = value_list(items, count);
+	return 0;
+}
+
+int expr_from_json(struct arena *arena, const json_t *json, const struct expr_scope *scope,
+		   const struct expr **out, struct error *err)
+{
+	autotext text = { 0 };
+	struct expr_node *node;
+
+	if (json_is_string(json))
+		return expr_parse(arena, json_string_value(json), scope, out, err);
+	node = arena_alloc(arena, 1, sizeof(*node));
+	if (!node)
+		return fail_memory(err);
+	node->op = OP_CONSTANT;
+	if (constant_from_json(arena, json, &node->constant, err) < 0)
+		return failure(err);
+	text_add_value(&text, node->constant);
+	if (text_check(&text, err) < 0)
+		return failure(err);
+	return wrap(arena, text_string(&text), node, 0, out, err);
+}

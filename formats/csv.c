@@ -1,0 +1,199 @@
+/*
+ * CSV as in RFC 4180, in which no text can pass for a formula. The header is known only after the
+ * last trial, so the rows wait in a file, and are then padded to its width.
+ */
+#include "base/file.h"
+#include "formats/export_rows.h"
+
+#define CLASH_PREFIX "param."
+
+static const char *const series_columns[] = { "task",	"backend", "shape",  "target", "compiler",
+					      "driver", "method",  "origin", "package" };
+static const char *const trial_columns[] = { "status", "seconds",   "figure", "score",
+					     "spread", "samples",   "place",  "reported",
+					     "job",    "timestamp", "reason" };
+
+struct csv {
+	FILE *waiting, *stream;
+	json_t *params; /* their names are its keys, in the order of their columns */
+};
+
+struct waiting_row {
+	size_t length, param_count;
+};
+
+static void csv_free(struct csv *csv)
+{
+	stream_close(&csv->waiting);
+	stream_close(&csv->stream);
+	json_decref(csv->params);
+}
+
+static size_t match_length(const char *string, const char *const *starts, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (after_prefix(string, starts[i]))
+			return strlen(starts[i]);
+	return 0;
+}
+
+/* Spreadsheets trim blanks, and some read the full-width signs as the plain ones. */
+static bool could_be_formula(const char *string)
+{
+	static const char *const signs[] = { "=",  "+",	     "-",      "@",	 "\t",
+					     "\r", "\uff1d", "\uff0b", "\uff0d", "\uff20" };
+	static const char *const blanks[] = { "\u00a0", "\u3000", "\ufeff" };
+
+	while (match_length(string, signs, ARRAY_SIZE(signs)) == 0) {
+		size_t blank = *string && (unsigned char)*string <= ' '
+				       ? 1
+				       : match_length(string, blanks, ARRAY_SIZE(blanks));
+
+		if (blank == 0)
+			return false;
+		string += blank;
+	}
+	return true;
+}
+
+static void add_text_cell(struct text *text, const char *string)
+{
+	const char *quote = strpbrk(string, ",;\"\t\r\n ") ? "\"" : "";
+
+	text_add(text, quote);
+	text_add(text, could_be_formula(string) ? "'" : "");
+	for (size_t plain; string[plain = strcspn(string, "\"")]; string += plain + 1) {
+		text_add_bytes(text, string, plain);
+		text_add(text, "\"\"");
+	}
+	text_add(text, string);
+	text_add(text, quote);
+}
+
+static void add_cell(struct text *text, json_t *value)
+{
+	autotext inner = { 0 };
+
+	if (!value || json_is_null(value))
+		return;
+	if (json_is_real(value)) {
+		text_add_real(text, json_real_value(value));
+	} else if (json_is_integer(value) || json_is_boolean(value)) {
+		text_add_json(text, value, 0);
+	} else {
+		if (json_is_string(value))
+			text_add(&inner, json_string_value(value));
+		else if (json_is_object(value))
+			text_add_pairs(&inner, value);
+		else
+			text_add_json(&inner, value, JSON_COMPACT);
+		text->failed |= inner.failed;
+		add_text_cell(text, text_string(&inner));
+	}
+}
+
+static void add_cells(struct text *text, const json_t *object, const char *const *names,
+		      size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		text_add(text, i > 0 ? "," : "");
+		add_cell(text, json_object_get(object, names[i]));
+	}
+}
+
+/* A cell takes the cause of a failure, without the log that follows it. */
+static int tidy(json_t *trial, struct error *err)
+{
+	const char *reason = json_get_string(trial, "reason");
+
+	if (json_put(trial, "reason", json_stringn(reason, strcspn(reason, "\n")), err) < 0)
+		return failure(err);
+	return json_put(trial, "reported", json_boolean(json_get_bool(trial, "reported")), err);
+}
+
+static int keep_row(const struct row *row, void *context, struct error *err)
+{
+	json_t *config = json_object_get(row->trial, "config"), *unused;
+	struct csv *csv = context;
+	autotext text = { 0 };
+	const char *name;
+
+	if (tidy(row->trial, err) < 0 || json_object_update_missing(csv->params, config) < 0)
+		return fail_memory(err);
+	add_cells(&text, row->series, series_columns, ARRAY_SIZE(series_columns));
+	text_add(&text, ",");
+	add_cells(&text, row->trial, trial_columns, ARRAY_SIZE(trial_columns));
+	json_object_foreach(csv->params, name, unused) {
+		text_add(&text, ",");
+		add_cell(&text, json_object_get(config, name));
+	}
+	fwrite(&(struct waiting_row){ text.length, json_object_size(csv->params) },
+	       sizeof(struct waiting_row), 1, csv->waiting);
+	return stream_write(csv->waiting, &text, err);
+}
+
+static bool clashes(const char *name)
+{
+	return name_index(series_columns, ARRAY_SIZE(series_columns), name) >= 0 ||
+	       name_index(trial_columns, ARRAY_SIZE(trial_columns), name) >= 0 ||
+	       after_prefix(name, CLASH_PREFIX);
+}
+
+static int write_header(const struct csv *csv, struct error *err)
+{
+	autotext text = { 0 };
+	const char *name;
+	json_t *unused;
+
+	for (size_t i = 0; i < ARRAY_SIZE(series_columns); i++)
+		text_printf(&text, "%s,", series_columns[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(trial_columns); i++)
+		text_printf(&text, i > 0 ? ",%s" : "%s", trial_columns[i]);
+	json_object_foreach(csv->params, name, unused) {
+		autofree char *heading =
+			format_string("%s%s", clashes(name) ? CLASH_PREFIX : "", name);
+
+		if (!heading)
+			return fail_memory(err);
+		text_add(&text, ",");
+		add_text_cell(&text, heading);
+	}
+	text_add(&text, "\r\n");
+	return stream_write(csv->stream, &text, err);
+}
+
+static int write_waiting_rows(const struct csv *csv, struct error *err)
+{
+	struct waiting_row row;
+
+	rewind(csv->waiting);
+	while (fread(&row, sizeof(row), 1, csv->waiting) == 1) {
+		autofree char *cells = malloc(row.length);
+
+		if (!cells)
+			return fail_memory(err);
+		if (fread(cells, 1, row.length, csv->waiting) != row.length)
+			return fail_errno(err, "cannot read the export's rows");
+		fwrite(cells, 1, row.length, csv->stream);
+		for (size_t i = row.param_count; i < json_object_size(csv->params); i++)
+			fputc(',', csv->stream);
+		fputs("\r\n", csv->stream);
+	}
+	return ferror(csv->waiting) ? fail_errno(err, "cannot read the export's rows")
+				    : stream_flush(csv->stream, err);
+}
+
+int export_csv(struct store *store, const struct export *export, struct error *err)
+{
+	CLEANUP(csv_free) struct csv csv = { 0 };
+	autoclose int waiting = -1;
+
+	if (json_give(&csv.params, json_object(), err) < 0 ||
+	    file_create_nameless(export->scratch_dir, &waiting, err) < 0 ||
+	    stream_open(waiting, &csv.waiting, err) < 0 ||
+	    stream_open(export->fd, &csv.stream, err) < 0 ||
+	    export_rows(store, export, keep_row, &csv, err) < 0 ||
+	    stream_flush(csv.waiting, err) < 0 || write_header(&csv, err) < 0)
+		return failure(err);
+	return write_waiting_rows(&csv, err);
+}

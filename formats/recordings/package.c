@@ -1,0 +1,161 @@
+#include "formats/recordings/package.h"
+
+#include "formats/recordings/task.h"
+#include "store/records/tasks.h"
+#include "task/load/builtin.h"
+
+/* Each dimension doubles the ways to choose the sizes. */
+#define MAX_DIMS_TO_SEARCH 12
+
+/* Makes sizes of the dimensions in @choice. Returns 1 if that gives @family. */
+static int try_sizes(struct task *task, unsigned choice, const struct digest *family,
+		     struct error *err)
+{
+	struct shape shape;
+	struct place place;
+
+	for (size_t i = 0; i < task->dim_count; i++) {
+		task->dims[i].is_size = choice & 1U << i;
+		if (task->dims[i].is_size && task->dims[i].preset.kind != VALUE_INTEGER)
+			return 0;
+	}
+	shape_init(&shape, task);
+	if (place_of_shape(&shape, &place, err) < 0)
+		return failure(err);
+	return digest_equal(&place.family, family);
+}
+
+/* A record does not name its sizes, but only one choice of them hashes to its family. */
+static int find_sizes(json_t *bundle, const struct place *place, json_t *sizes, struct error *err)
+{
+	autotask *task = NULL;
+	int found = 0;
+
+	if (task_parse(bundle, &task, err) < 0)
+		return failure(err);
+	for (unsigned choice = 0;
+	     found == 0 && choice < 1U << MIN(task->dim_count, MAX_DIMS_TO_SEARCH); choice++)
+		if ((size_t)__builtin_popcount(choice) == place->size_count)
+			found = try_sizes(task, choice, &place->family, err);
+	if (found <= 0)
+		return found < 0 ? found : fail_input(err, "its family is not that of its shape");
+	for (size_t i = 0; i < task->dim_count; i++)
+		if (task->dims[i].is_size &&
+		    json_push(sizes, json_text(task->dims[i].name), err) < 0)
+			return failure(err);
+	return 0;
+}
+
+/* The goal counts towards the source's hash, even if it is the default one spelled out. */
+static int find_goal(json_t *bundle, const struct record *record, struct error *err)
+{
+	for (enum goal goal = GOAL_TIME; goal <= GOAL_MAXIMISE; goal++) {
+		autotask *task = NULL;
+
+		if (json_put(bundle, "goal", json_string(goal_name(goal)), err) < 0 ||
+		    task_parse(bundle, &task, err) < 0)
+			return failure(err);
+		if (digest_equal(&task->source_hash, &record->setup.source))
+			return 0;
+	}
+	json_object_del(bundle, "goal");
+	return 0;
+}
+
+/*
+ * The hash of a command's task cannot be matched, but the score of any figure except 1 tells too.
+ */
+static int note_figure(json_t *bundle, const struct record *record, struct error *err)
+{
+	const struct outcome outcome = { .has_figure = true, .figure = record->timing.figure };
+	bool is_minimised = outcome_absolute_score(&outcome, GOAL_MINIMISE) == record->rank.score;
+
+	if (!record->timing.has_figure || (is_minimised && json_object_get(bundle, "goal")))
+		return 0;
+	return json_put(bundle, "goal",
+			json_string(goal_name(is_minimised ? GOAL_MINIMISE : GOAL_MAXIMISE)), err);
+}
+
+/* ERR_INPUT if no task can be made. */
+static int make_task(const struct record *record, json_t *config, json_t **out, struct error *err)
+{
+	const struct series_info *series = &record->series;
+	autojson *sizes = json_array();
+	autojson *shape = NULL;
+	autojson *unsized = NULL;
+	autojson *bundle = NULL;
+
+	if (is_built_in_name(series->task))
+		return fail_input(err, "its name is reserved");
+	if (json_parse(series->shape, strlen(series->shape), &shape, err) < 0 ||
+	    json_give(&unsized, recorded_task_new(series->task, shape, NULL), err) < 0 ||
+	    find_sizes(unsized, &series->place, sizes, err) < 0 ||
+	    json_give(&bundle, recorded_task_new(series->task, shape, sizes), err) < 0 ||
+	    recorded_task_add_config(bundle, config, err) < 0 || find_goal(bundle, record, err) < 0)
+		return failure(err);
+	*out = STEAL(bundle);
+	return 0;
+}
+
+/* One value that no workload takes would make the whole task useless. */
+static bool has_plain_values(json_t *config)
+{
+	struct value value;
+	const char *name;
+	json_t *json;
+
+	json_object_foreach(config, name, json)
+		if (!value_from_json(json, &value) ||
+		    (value.kind == VALUE_STRING && !fits_macro(value.string)))
+			return false;
+	return true;
+}
+
+/* Records of which no task can be made are noted with null. They still serve a task file. */
+static int gather(json_t *tasks, const struct record *record, struct error *err)
+{
+	autofree char *key = format_string("%s %s", digest_hex(&record->setup.source).string,
+					   record->series.task);
+	autojson *config = NULL;
+	json_t *bundle = json_object_get(tasks, key);
+
+	if (json_parse(record->rank.config, strlen(record->rank.config), &config, err) < 0)
+		return failure(err);
+	if (!has_plain_values(config))
+		return 0;
+	if (!bundle && ((make_task(record, config, &bundle, err) < 0 && err->kind != ERR_INPUT) ||
+			json_put(tasks, key, bundle ? bundle : json_null(), err) < 0))
+		return failure(err);
+	if (!json_is_object(bundle) || !have_same_keys(config, json_object_get(bundle, "params")))
+		return 0;
+	if (note_figure(bundle, record, err) < 0)
+		return failure(err);
+	return recorded_task_add_config(bundle, config, err);
+}
+
+int package_tasks_gather(json_t *tasks, const struct record *records, size_t count,
+			 struct error *err)
+{
+	const char *key;
+	json_t *bundle;
+
+	for (size_t i = 0; i < count; i++)
+		if (streq(records[i].series.backend, EXTERNAL_BACKEND) &&
+		    gather(tasks, &records[i], err) < 0)
+			return failure(err);
+	json_object_foreach(tasks, key, bundle)
+		if (recorded_task_tidy(bundle, err) < 0)
+			return failure(err);
+	return 0;
+}
+
+int package_tasks_store(struct txn *txn, json_t *tasks)
+{
+	const char *key;
+	json_t *bundle;
+
+	json_object_foreach(tasks, key, bundle)
+		if (json_is_object(bundle) && recorded_task_store(txn, bundle, NO_OWNER) < 0)
+			return failure(txn->err);
+	return 0;
+}

@@ -1,0 +1,215 @@
+#include "formats/recordings/task.h"
+
+#include "store/db/table.h"
+#include "store/records/tasks.h"
+#include "task/workload.h"
+
+/* It also tells these tasks from those of users. */
+#define DESCRIPTION "Made from imported records"
+#define RANKED_BY DESCRIPTION ", ranked by "
+
+json_t *recorded_task_new(const char *name, json_t *shape, json_t *sizes)
+{
+	return json_pack("{s:o, s:s, s:s, s:O*, s:O*, s:{}}", "name", json_text(name), "backend",
+			 EXTERNAL_BACKEND, "description", DESCRIPTION, "shape",
+			 json_object_size(shape) > 0 ? shape : NULL, "sizes",
+			 json_array_size(sizes) > 0 ? sizes : NULL, "params");
+}
+
+int recorded_task_set_objective(json_t *bundle, const char *objective, enum goal goal,
+				struct error *err)
+{
+	if (objective &&
+	    json_put(bundle, "description", json_sprintf(RANKED_BY "%s", objective), err) < 0)
+		return failure(err);
+	return goal == GOAL_TIME ? 0 : json_put(bundle, "goal", json_string(goal_name(goal)), err);
+}
+
+int recorded_task_add_config(json_t *bundle, json_t *config, struct error *err)
+{
+	json_t *params = json_object_get(bundle, "params"), *value;
+	const char *name;
+
+	json_object_foreach(config, name, value)
+		if ((!json_object_get(params, name) &&
+		     json_put(params, name, json_array(), err) < 0) ||
+		    json_push(json_object_get(params, name), json_incref(value), err) < 0)
+			return failure(err);
+	return 0;
+}
+
+/* Numbers come before strings. Of 1, true and 1.0, which are one value, the plainest is first. */
+static int ascending(const void *first, const void *second)
+{
+	const struct value *a = first, *b = second;
+	int order = value_order(*a, *b);
+
+	return order != 0 ? order : (int)a->kind - (int)b->kind;
+}
+
+static int tidy_list(json_t *params, const char *name, struct error *err)
+{
+	json_t *list = json_object_get(params, name);
+	autofree struct value *values = calloc(json_array_size(list) + 1, sizeof(*values));
+	autojson *sorted = json_array();
+	size_t count = 0;
+
+	if (!values)
+		return fail_memory(err);
+	for (size_t i = 0; i < json_array_size(list); i++)
+		count += value_from_json(json_array_get(list, i), &values[count]);
+	qsort(values, count, sizeof(*values), ascending);
+	for (size_t i = 0; i < count; i++)
+		if ((i == 0 || !value_equal(values[i - 1], values[i])) &&
+		    json_push(sorted, value_to_json(values[i]), err) < 0)
+			return failure(err);
+	if (json_array_size(sorted) > PARAM_MAX_VALUES)
+		return fail_input(err, "the parameter %s has more than %d values", name,
+				  PARAM_MAX_VALUES);
+	return json_put(params, name, STEAL(sorted), err);
+}
+
+int recorded_task_tidy(json_t *bundle, struct error *err)
+{
+	json_t *params = json_object_get(bundle, "params");
+
+	for (void *at = json_object_iter(params); at; at = json_object_iter_next(params, at))
+		if (tidy_list(params, json_object_iter_key(at), err) < 0)
+			return failure(err);
+	return 0;
+}
+
+/* Leaves *@out NULL if there is none. */
+static int external_task_get(struct txn *txn, const char *name, struct task **out)
+{
+	autojson *bundle = NULL;
+	struct stored_task stored;
+	int found = tasks_get(txn, name, EXTERNAL_BACKEND, &stored);
+
+	if (found <= 0)
+		return found;
+	if (record_parse_json(txn, stored.bundle, strlen(stored.bundle), &bundle) < 0)
+		return failure(txn->err);
+	return task_parse(bundle, out, txn->err);
+}
+
+bool task_is_recorded(const struct task *task)
+{
+	const char *name;
+	json_t *values;
+
+	json_object_foreach(json_object_get(task->bundle, "params"), name, values)
+		if (!json_is_array(values))
+			return false;
+	return after_prefix(task->description, DESCRIPTION) && !task->has_default &&
+	       task->constraints.count == 0;
+}
+
+bool have_same_keys(json_t *a, json_t *b)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(a, key, value)
+		if (!json_object_get(b, key))
+			return false;
+	return json_object_size(a) == json_object_size(b);
+}
+
+static int widen(json_t *bundle, json_t *params, struct error *err)
+{
+	json_t *own = json_object_get(bundle, "params"), *values;
+	const char *name;
+
+	json_object_foreach(params, name, values)
+		if (json_array_extend(json_object_get(own, name), values) < 0)
+			return fail_memory(err);
+	return recorded_task_tidy(bundle, err);
+}
+
+int recorded_task_store(struct txn *txn, json_t *bundle, uint32_t owner)
+{
+	json_t *params = json_object_get(bundle, "params");
+	autotask *stored = NULL;
+	autotask *task = NULL;
+	autojson *wider = NULL;
+
+	if (external_task_get(txn, json_get_string(bundle, "name"), &stored) < 0)
+		return failure(txn->err);
+	if (stored && !(task_is_recorded(stored) &&
+			have_same_keys(params, json_object_get(stored->bundle, "params"))))
+		return 0;
+	if (stored && (json_give(&wider, json_deep_copy(stored->bundle), txn->err) < 0 ||
+		       widen(wider, params, txn->err) < 0))
+		return failure(txn->err);
+	if (task_parse(stored ? wider : bundle, &task, txn->err) < 0)
+		return failure(txn->err);
+	return stored ? tasks_amend(txn, task) : tasks_put(txn, task, owner, true);
+}
+
+int recorded_task_find(struct txn *txn, json_t *bundle, const struct target *target,
+		       struct task **out)
+{
+	const char *name = json_get_string(bundle, "name"), *backend = target_backend(target);
+	struct stored_task other;
+	int found = streq(backend, EXTERNAL_BACKEND) ? 0 : tasks_get(txn, name, backend, &other);
+
+	if (found < 0 ||
+	    (found &&
+	     json_put(bundle, "name", json_sprintf("%s" RECORDED_SUFFIX, name), txn->err) < 0))
+		return failure(txn->err);
+	return external_task_get(txn, json_get_string(bundle, "name"), out);
+}
+
+static const char *goal_of(const json_t *bundle)
+{
+	const char *goal = json_get_string(bundle, "goal");
+
+	return *goal ? goal : goal_name(GOAL_TIME);
+}
+
+/* Only a recording names its objective. */
+bool have_same_objective(const json_t *bundle, const json_t *other)
+{
+	const char *a = json_get_string(bundle, "description"),
+		   *b = json_get_string(other, "description");
+
+	if (!streq(goal_of(bundle), goal_of(other)))
+		return false;
+	if (streq(goal_of(bundle), goal_name(GOAL_TIME)))
+		return streq(a, b) || (!after_prefix(a, RANKED_BY) && !after_prefix(b, RANKED_BY));
+	return streq(a, b) || !after_prefix(a, RANKED_BY) || !after_prefix(b, RANKED_BY);
+}
+
+bool have_same_names(const json_t *bundle, const json_t *other)
+{
+	return have_same_objective(bundle, other) &&
+	       have_same_keys(json_object_get(bundle, "params"),
+			      json_object_get(other, "params")) &&
+	       have_same_keys(json_object_get(bundle, "shape"), json_object_get(other, "shape"));
+}
+
+static int refuse_name(struct txn *txn, const struct task *task, const char *holder)
+{
+	return fail_input(txn->err,
+			  "name: the store has %s called '%s', and one would hide the other; "
+			  "choose another name",
+			  holder, task->name);
+}
+
+int task_check_name_is_free(struct txn *txn, const struct task *task)
+{
+	autotask *external = NULL;
+	struct stored_task kernel;
+	int found = external_task_get(txn, task->name, &external);
+
+	if (found < 0)
+		return found;
+	if (external && !task_is_recorded(external) && !task->is_external)
+		return refuse_name(txn, task, "an external task");
+	for (size_t i = 0; i < BACKEND_COUNT && task->is_external; i++)
+		if ((found = tasks_get(txn, task->name, backend_names[i], &kernel)) != 0)
+			return found < 0 ? found : refuse_name(txn, task, "a kernel's task");
+	return external && task_is_recorded(external) && task->is_external &&
+	       !have_same_names(task->bundle, external->bundle);
+}

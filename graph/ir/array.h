@@ -1,0 +1,122 @@
+/* Dense, row-major arrays on the host, and the arithmetic of their shapes. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "task/dtype.h"
+
+#define MAX_RANK 12
+/* Sizes, their products and the sums of a few then fit 64 bits with room to spare. */
+#define MAX_COUNT ((int64_t)1 << 36)
+
+enum element {
+	FLOAT32,
+	INT32,
+	INT64,
+	BOOLEAN, /* a byte */
+};
+
+/* A tensor's shape. "Shape" alone means a workload's. */
+struct extent {
+	size_t rank;
+	int64_t dims[MAX_RANK];
+};
+
+struct array {
+	enum element type;
+	struct extent extent;
+	const void *data; /* need not be aligned */
+};
+
+const struct dtype *element_dtype(enum element type);
+
+static inline const char *element_name(enum element type)
+{
+	return element_dtype(type)->name;
+}
+
+static inline size_t element_bytes(enum element type)
+{
+	return type == INT64 ? 8 : type == BOOLEAN ? 1 : 4;
+}
+
+/* ERR_INPUT if a size is negative, or if there are over MAX_COUNT elements. */
+int extent_check(const struct extent *extent, struct error *err);
+/* The product of the sizes from axis @first up to @end. */
+int64_t extent_span(const struct extent *extent, size_t first, size_t end);
+bool extent_equal(const struct extent *a, const struct extent *b);
+/* Widens @extent so that @other broadcasts to it. False if they do not agree. */
+bool extent_broadcast(struct extent *extent, const struct extent *other);
+bool extent_broadcasts_to(const struct extent *extent, const struct extent *whole);
+
+static inline int64_t extent_count(const struct extent *extent)
+{
+	return extent_span(extent, 0, extent->rank);
+}
+
+struct extent_text {
+	char string[MAX_RANK * 22 + 16];
+};
+
+/* Such as "[1,3,224,224]", and "float32[1,3,224,224]". */
+struct extent_text extent_format(const struct extent *extent);
+struct extent_text array_format(enum element type, const struct extent *extent);
+
+/* Strides count elements. Those of an axis of size 1 mean nothing. */
+struct strides {
+	int64_t of[MAX_RANK];
+};
+
+struct strides strides_row_major(const struct extent *extent);
+/* Dense too, but with axis 1 innermost. */
+struct strides strides_channels_last(const struct extent *extent);
+/* For walking over @whole, to which @extent broadcasts. */
+struct strides strides_broadcast(const struct extent *extent, const struct strides *strides,
+				 const struct extent *whole);
+bool strides_equal(const struct extent *extent, const struct strides *a, const struct strides *b);
+
+/* Moves the coordinates @at on by one element, in row-major order. */
+static inline void index_advance(int64_t *at, const struct extent *extent)
+{
+	for (size_t axis = extent->rank; axis-- > 0 && ++at[axis] == extent->dims[axis];)
+		at[axis] = 0;
+}
+
+static inline int64_t index_offset(const int64_t *at, size_t rank, const struct strides *strides)
+{
+	int64_t offset = 0;
+
+	for (size_t axis = 0; axis < rank; axis++)
+		offset += at[axis] * strides->of[axis];
+	return offset;
+}
+
+static inline size_t array_bytes(const struct array *array)
+{
+	return (size_t)extent_count(&array->extent) * element_bytes(array->type);
+}
+
+static inline float array_float(const struct array *array, int64_t index)
+{
+	float value;
+
+	memcpy(&value, (const char *)array->data + index * 4, sizeof(value));
+	return value;
+}
+
+/* The largest magnitude among floats. NaN counts as larger than any. */
+float array_largest(const struct array *array);
+
+/* These two read any type. */
+int64_t array_integer(const struct array *array, int64_t index);
+double array_real(const struct array *array, int64_t index);
+/* Wraps around in an int32. */
+void store_integer(enum element type, void *data, int64_t index, int64_t value);
+/* Rounds towards zero and saturates. NaN gives 0. */
+int64_t integer_of_real(double real);
+
+/* Zeroed room for @array's elements, which becomes its data. NULL if memory ran out. */
+void *array_allocate(struct array *array, struct arena *arena);
+/* Copies the elements that lie at @strides from @from, to @to in row-major order. */
+void gather_elements(enum element type, const struct extent *extent, const void *from,
+		     const struct strides *strides, void *to);

@@ -1,0 +1,197 @@
+#include "graph/ir/graph.h"
+
+#include <sys/mman.h>
+
+/* A long fused chain is named by its start. */
+#define MAX_TYPE_LENGTH 96
+
+void graph_free(struct graph *graph)
+{
+	for (const struct mapping *mapping = graph->mappings; mapping; mapping = mapping->next)
+		munmap((void *)mapping->bytes, mapping->count);
+	arena_free(&graph->arena);
+}
+
+struct tensor *tensor_new(struct graph *graph, const char *name)
+{
+	struct tensor *tensor = name ? arena_alloc(&graph->arena, 1, sizeof(*tensor)) : NULL;
+
+	if (tensor)
+		*tensor = (struct tensor){ .name = name, .id = graph->tensor_count++ };
+	return tensor;
+}
+
+struct tensor *constant_new(struct graph *graph, const char *name, const struct array *array)
+{
+	struct tensor *tensor = array->data ? tensor_new(graph, name) : NULL;
+
+	if (tensor) {
+		tensor->role = CONSTANT;
+		tensor->has_extent = true;
+		tensor->array = *array;
+	}
+	return tensor;
+}
+
+struct tensor *constant_of_real(struct graph *graph, const char *name, float value)
+{
+	struct array array = { .type = FLOAT32 };
+	float *data = array_allocate(&array, &graph->arena);
+
+	if (data)
+		*data = value;
+	return constant_new(graph, name, &array);
+}
+
+static const char *join(struct graph *graph, const char *first, char between, const char *second)
+{
+	autofree char *joined = format_string("%s%c%s", first, between, second);
+
+	return joined ? arena_strdup(&graph->arena, joined) : NULL;
+}
+
+const char *name_derive(struct graph *graph, const char *name, const char *suffix)
+{
+	return join(graph, name, ':', suffix);
+}
+
+struct node *node_new(struct graph *graph, struct node *next, const char *name, const char *type)
+{
+	struct node *node = name ? arena_alloc(&graph->arena, 1, sizeof(*node)) : NULL;
+
+	if (!node)
+		return NULL;
+	node->name = name;
+	node->type = type;
+	node->next = next;
+	node->previous = next ? next->previous : graph->last;
+	*(node->previous ? &node->previous->next : &graph->first) = node;
+	*(next ? &next->previous : &graph->last) = node;
+	return node;
+}
+
+int node_set_inputs(struct graph *graph, struct node *node, struct tensor *const *inputs,
+		    size_t count, struct error *err)
+{
+	struct tensor **own = arena_alloc(&graph->arena, count + 1, sizeof(void *));
+
+	if (!own)
+		return fail_memory(err);
+	for (size_t i = 0; i < count; i++)
+		own[i] = inputs[i];
+	node->inputs = own;
+	node->input_count = count;
+	return 0;
+}
+
+void node_set_output(struct node *node, size_t index, struct tensor *tensor)
+{
+	node->outputs[index] = tensor;
+	tensor->producer = node;
+}
+
+void node_remove(struct graph *graph, struct node *node)
+{
+	*(node->previous ? &node->previous->next : &graph->first) = node->next;
+	*(node->next ? &node->next->previous : &graph->last) = node->previous;
+}
+
+int node_absorb(struct graph *graph, struct node *node, struct node *absorbed, struct error *err)
+{
+	const char *type = strlen(absorbed->type) < MAX_TYPE_LENGTH
+				   ? join(graph, absorbed->type, '+', node->type)
+				   : absorbed->type;
+
+	if (!type)
+		return fail_memory(err);
+	node->name = absorbed->name;
+	node->type = type;
+	node->op = absorbed->op;
+	memcpy(&node->settings, &absorbed->settings, sizeof(node->settings));
+	node->inputs = absorbed->inputs;
+	node->input_count = absorbed->input_count;
+	node_remove(graph, absorbed);
+	return 0;
+}
+
+void graph_count_uses(struct graph *graph)
+{
+	FOR_EACH_NODE(node, graph) {
+		for (size_t i = 0; i < node->input_count; i++)
+			if (node->inputs[i])
+				node->inputs[i]->uses = 0;
+		for (size_t i = 0; i < MAX_OUTPUTS; i++)
+			if (node->outputs[i])
+				node->outputs[i]->uses = 0;
+	}
+	for (size_t i = 0; i < graph->output_count; i++)
+		graph->outputs[i].tensor->uses = 0;
+
+	FOR_EACH_NODE(node, graph)
+		for (size_t i = 0; i < node->input_count; i++)
+			if (node->inputs[i])
+				node->inputs[i]->uses++;
+	for (size_t i = 0; i < graph->output_count; i++)
+		graph->outputs[i].tensor->uses++;
+}
+
+size_t graph_node_count(const struct graph *graph)
+{
+	size_t count = 0;
+
+	FOR_EACH_NODE(node, graph)
+		count++;
+	return count;
+}
+
+bool graph_has_output(const struct graph *graph, const struct tensor *tensor)
+{
+	for (size_t i = 0; i < graph->output_count; i++)
+		if (graph->outputs[i].tensor == tensor)
+			return true;
+	return false;
+}
+
+void graph_forget_pages(const struct graph *graph, const void *bytes, size_t count)
+{
+	size_t page = (size_t)getpagesize();
+
+	for (const struct mapping *file = graph->mappings; file; file = file->next) {
+		size_t start = (uintptr_t)bytes - (uintptr_t)file->bytes;
+
+		if (start < file->count)
+			madvise((void *)(file->bytes + start - start % page), start % page + count,
+				MADV_DONTNEED);
+	}
+}
+
+float tensor_largest(const struct graph *graph, const struct tensor *tensor)
+{
+	float largest = array_largest(&tensor->array);
+
+	graph_forget_pages(graph, tensor->array.data, tensor_bytes(tensor));
+	return largest;
+}
+
+void constant_load(const struct tensor *constant, void *to)
+{
+	const struct extent *extent = &constant->array.extent;
+	int64_t length = extent_span(extent, 1, extent->rank);
+	float *row = to;
+
+	if (!constant->scales) {
+		memcpy(to, constant->array.data, tensor_bytes(constant));
+		return;
+	}
+	for (int64_t slice = 0; slice < extent->dims[0]; slice++, row += length) {
+		typedef float four __attribute__((vector_size(16), aligned(1), may_alias));
+		const char *from = (const char *)constant->array.data + slice * length * 4;
+		float scale = constant->scales[slice];
+		int64_t i = 0;
+
+		for (; i + 4 <= length; i += 4)
+			*(four *)(row + i) = *(const four *)(from + i * 4) * scale;
+		for (; i < length; i++)
+			row[i] = array_float(&constant->array, slice * length + i) * scale;
+	}
+}

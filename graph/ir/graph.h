@@ -1,0 +1,190 @@
+/* The one graph type that the loader, the passes and the executor share. */
+#pragma once
+
+#include "graph/ir/settings.h"
+
+#define MAX_OUTPUTS 3
+
+enum role {
+	COMPUTED,
+	INPUT,
+	CONSTANT,
+};
+
+/* What a change in the last bits of a tensor can do to the results. */
+enum sensitivity {
+	SMOOTH,
+	AMPLIFIED,     /* it is magnified, as by cancellation, before the next sum rounds it away */
+	DISCONTINUOUS, /* it can flip a cast, a comparison or an index, however far on */
+};
+
+/* Where a tensor's elements lie within the storage of @root, which may be the tensor itself. */
+struct place {
+	struct tensor *root;
+	int64_t offset;
+	struct strides strides;
+};
+
+struct tensor {
+	const char *name;
+	size_t id; /* below the graph's tensor_count */
+	enum role role;
+	bool has_extent; /* and a type */
+	/* Its data is a constant's, a given input's, or what a shape needed to know. Else NULL. */
+	struct array array;
+	/* A factor for each slice along axis 0. Loading applies it, to hold weights only once. */
+	const float *scales;
+	enum sensitivity sensitivity; /* from the pass "scales" on */
+	struct node *producer;
+	size_t uses; /* by nodes and as outputs, as graph_count_uses() last found */
+
+	struct place place;
+	const struct tensor *overwrites; /* the root whose storage its producer takes over */
+	size_t address;			 /* of a root in the arena, in bytes */
+};
+
+enum attribute_kind {
+	ATTRIBUTE_INTEGER,
+	ATTRIBUTE_INTEGERS,
+	ATTRIBUTE_REAL,
+	ATTRIBUTE_STRING,
+	ATTRIBUTE_TENSOR,
+	ATTRIBUTE_OTHER,
+};
+
+/* As the model spells it. Shape inference turns these into settings. */
+struct node_attribute {
+	const char *name;
+	enum attribute_kind kind;
+	struct array array;
+	const char *string;
+};
+
+struct node {
+	struct node *previous, *next;
+	const char *name;
+	const char *type;    /* for people: ONNX's name, or those of all that was fused */
+	const struct op *op; /* NULL before shape inference */
+	struct settings settings;
+	bool is_view; /* its result is its input's memory, seen differently, so nothing runs */
+
+	struct tensor **inputs; /* an optional one may be NULL, as may an output after the first */
+	size_t input_count;
+	struct tensor *outputs[MAX_OUTPUTS];
+	struct node_attribute *attributes;
+	size_t attribute_count;
+};
+
+struct graph_input {
+	struct tensor *tensor; /* a constant, if the model has a value for it */
+	bool has_rank;
+	struct extent declared;	       /* -1 where the model leaves a size open */
+	const char *symbols[MAX_RANK]; /* its name there, or NULL */
+};
+
+struct graph_output {
+	const char *name;
+	struct tensor *tensor;
+};
+
+struct mapping {
+	struct mapping *next;
+	const char *path;
+	const uint8_t *bytes;
+	size_t count;
+};
+
+/* A zeroed one is empty. Nodes are in the order in which they run. */
+struct graph {
+	struct arena arena;
+	struct mapping *mappings; /* the files that constants lie in */
+	int64_t opset;
+	struct node *first, *last;
+	size_t tensor_count;
+	struct graph_input *inputs;
+	size_t input_count;
+	struct graph_output *outputs;
+	size_t output_count;
+	size_t arena_bytes; /* once memory is planned */
+};
+
+void graph_free(struct graph *graph);
+#define autograph CLEANUP(graph_free) struct graph
+
+/* The body may remove @node, or add nodes before it. */
+#define FOR_EACH_NODE(node, graph)                             \
+	for (struct node *node = (graph)->first, *node##_next; \
+	     node && (node##_next = node->next, true); node = node##_next)
+#define FOR_EACH_NODE_BACKWARDS(node, graph)                      \
+	for (struct node *node = (graph)->last, *node##_previous; \
+	     node && (node##_previous = node->previous, true); node = node##_previous)
+
+/* Those that return a pointer give NULL if memory ran out. Names are borrowed. */
+struct tensor *tensor_new(struct graph *graph, const char *name);
+struct tensor *constant_new(struct graph *graph, const char *name, const struct array *array);
+struct tensor *constant_of_real(struct graph *graph, const char *name, float value);
+/* A new name: @name, a colon and @suffix. */
+const char *name_derive(struct graph *graph, const char *name, const char *suffix);
+
+/* A node with no tensors yet, before @next, or last if that is NULL. */
+struct node *node_new(struct graph *graph, struct node *next, const char *name, const char *type);
+/* Copies @inputs. */
+int node_set_inputs(struct graph *graph, struct node *node, struct tensor *const *inputs,
+		    size_t count, struct error *err);
+void node_set_output(struct node *node, size_t index, struct tensor *tensor);
+void node_remove(struct graph *graph, struct node *node);
+/* Makes @node do @absorbed's work, under its name, and removes that. Its outputs stay. */
+int node_absorb(struct graph *graph, struct node *node, struct node *absorbed, struct error *err);
+
+static inline struct tensor *node_input(const struct node *node, size_t index)
+{
+	return index < node->input_count ? node->inputs[index] : NULL;
+}
+
+/* Puts the node's name and type before the message. */
+#define fail_in_node(err, node) fail_at(err, "node '%s' (%s)", (node)->name, (node)->type)
+
+void graph_count_uses(struct graph *graph);
+size_t graph_node_count(const struct graph *graph);
+bool graph_has_output(const struct graph *graph, const struct tensor *tensor);
+/* Gives back the pages of @bytes if they lie in a file. They are read again when needed. */
+void graph_forget_pages(const struct graph *graph, const void *bytes, size_t count);
+
+static inline int64_t tensor_elements(const struct tensor *tensor)
+{
+	return extent_count(&tensor->array.extent);
+}
+
+static inline size_t tensor_bytes(const struct tensor *tensor)
+{
+	return array_bytes(&tensor->array);
+}
+
+static inline struct extent_text tensor_format(const struct tensor *tensor)
+{
+	return array_format(tensor->array.type, &tensor->array.extent);
+}
+
+static inline bool tensor_is_scalar_constant(const struct tensor *tensor)
+{
+	return tensor->role == CONSTANT && !tensor->scales && tensor_elements(tensor) == 1;
+}
+
+/* Of a constant with one element for each channel, or one for all. */
+static inline double channel_value(const struct tensor *constant, int64_t channel)
+{
+	return array_float(&constant->array, tensor_elements(constant) > 1 ? channel : 0);
+}
+
+/* As array_largest(), and then gives back the pages that it read. */
+float tensor_largest(const struct graph *graph, const struct tensor *tensor);
+
+/* True if a kernel can read its data as it is. */
+static inline bool constant_is_ready(const struct tensor *constant)
+{
+	return !constant->scales &&
+	       (uintptr_t)constant->array.data % element_bytes(constant->array.type) == 0;
+}
+
+/* Writes a constant's elements to @to, with its scales applied. */
+void constant_load(const struct tensor *constant, void *to);

@@ -1,0 +1,16 @@
+# The command and the library ask in the same way.
+noinst_LTLIBRARIES += libask.la
+libask_la_SOURCES = \
+	lib/ask.c lib/ask.h \
+	lib/connection.c lib/connection.h \
+	lib/query_request.c lib/query_request.h
+
+lib_LTLIBRARIES = libautotune.la
+include_HEADERS = lib/autotune.h
+pkgconfig_DATA = lib/libautotune.pc
+libautotune_la_SOURCES = lib/library.c
+libautotune_la_LIBADD = libask.la libcommon.la
+libautotune_la_LDFLAGS = $(AM_LDFLAGS) -version-info 1:0:0 \
+	-Wl,--version-script=$(srcdir)/lib/libautotune.sym
+EXTRA_libautotune_la_DEPENDENCIES = lib/libautotune.sym
+EXTRA_DIST += lib/libautotune.sym

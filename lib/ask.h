@@ -1,0 +1,33 @@
+/* Asking for the best config, and falling back to the default when no engine answers. */
+#pragma once
+
+#include "lib/connection.h"
+#include "lib/query_request.h"
+
+struct reply {
+	json_t *answer;
+	struct text text;     /* the same, with an AutoTVM config's numbers as they were written */
+	struct text warning;  /* one line, or empty for an exact and fresh answer */
+	struct task *task;    /* if it had to be read here */
+	json_t *dependencies; /* the task's, as they are now; NULL if it has none */
+	struct text silence;  /* why no engine answered, if a default may stand in */
+	bool task_is_stored;  /* so it came from the engine */
+};
+
+void reply_free(struct reply *reply);
+#define autoreply CLEANUP(reply_free) struct reply
+
+/*
+ * Posts the question to @path, with the fields of @more, which may be NULL. If the engine lists the
+ * task's dependencies, it reads them and asks again. Start from a zeroed reply.
+ */
+int ask_engine(struct connection *connection, const char *path, const struct question *question,
+	       json_t *more, struct reply *out, struct error *err);
+/* Start from a zeroed reply. */
+int ask(struct connection *connection, const struct question *question, struct reply *out,
+	struct error *err);
+/* Makes sure that @reply has its task, asking the engine for a stored one. */
+int ask_for_task(struct connection *connection, const struct question *question,
+		 struct reply *reply, struct error *err);
+/* Sets the warning, if the answer is less than exact. */
+void reply_describe_doubts(const struct question *question, struct reply *reply);

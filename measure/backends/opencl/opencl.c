@@ -1,0 +1,293 @@
+/* The OpenCL back end: its context, and memory. One queue runs everything in order. */
+#include "measure/backends/opencl/opencl.h"
+
+/* One size, so that a driver that compiles for each size compiles our kernels once. */
+#define SERVICE_GROUP 256
+#define EVICTED_PER_ITEM 32
+
+static const char fill_prelude[] = "typedef ulong fill_word;\n#define FILL_FUNCTION\n#define "
+				   "FILL_GLOBAL global\n#define FILL_CLZ clz\n";
+
+static void opencl_close(struct context *context)
+{
+	if (context->queue) {
+		clFinish(context->queue);
+		clReleaseCommandQueue(context->queue);
+	}
+	if (context->ballast)
+		clReleaseMemObject(context->ballast);
+	if (context->fill)
+		clReleaseKernel(context->fill);
+	if (context->evict)
+		clReleaseKernel(context->evict);
+	if (context->service)
+		clReleaseProgram(context->service);
+	if (context->cl)
+		clReleaseContext(context->cl);
+	free(context);
+}
+
+static int connect_to_device(struct context *context, struct error *err)
+{
+	autofree char *scratch = getcwd(NULL, 0);
+	autofree char *cache = scratch ? format_string("%s/pocl", scratch) : NULL;
+	cl_int code;
+
+	/* PoCL never drops a kernel, so a job's workers share a cache that ends with the job. */
+	if (!cache || setenv("POCL_CACHE_DIR", cache, !env_value("POCL_CACHE_DIR")) < 0)
+		return fail_errno(err, "cannot name a cache for PoCL");
+	if (opencl_find(context->device, &context->id, err) < 0)
+		return failure(err);
+	context->cl = clCreateContext(NULL, 1, &context->id, NULL, NULL, &code);
+	if (code == CL_SUCCESS)
+		context->queue = clCreateCommandQueue(context->cl, context->id,
+						      CL_QUEUE_PROFILING_ENABLE, &code);
+	return opencl_check(code, ERR_FAILED, "cannot open the device", err);
+}
+
+static int build_service(struct context *context, struct error *err)
+{
+	autofree char *source = NULL;
+	cl_int code;
+
+	if (context->evict)
+		return 0;
+	source = format_string("%s%s%s", fill_prelude, fill_element_source, service_source);
+	if (!source)
+		return fail_memory(err);
+	if (opencl_compile(context, source, "", &context->service, err) < 0) {
+		err->kind = ERR_FAILED;
+		return fail_at(err, "the device cannot build the fill kernel");
+	}
+	context->fill = clCreateKernel(context->service, "fill_buffer", &code);
+	if (code == CL_SUCCESS)
+		context->evict = clCreateKernel(context->service, "evict", &code);
+	return opencl_check(code, ERR_FAILED, "cannot load the fill kernel", err);
+}
+
+static int opencl_open(const struct opening *opening, struct context **out, struct error *err)
+{
+	struct context *context = calloc(1, sizeof(*context));
+
+	if (!context)
+		return fail_memory(err);
+	context->device = opening->device;
+	context->pulse = opening->pulse;
+	if (connect_to_device(context, err) < 0 ||
+	    (opening->for_timing && build_service(context, err) < 0)) {
+		opencl_close(context);
+		return failure(err);
+	}
+	*out = context;
+	return 0;
+}
+
+static cl_int launch_service(struct context *context, cl_kernel kernel, size_t items)
+{
+	size_t allowed = 1, group = SERVICE_GROUP;
+
+	clGetKernelWorkGroupInfo(kernel, context->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof(allowed),
+				 &allowed, NULL);
+	while (group > allowed && group > 1)
+		group /= 2;
+	items = roundup(items, group);
+	return clEnqueueNDRangeKernel(context->queue, kernel, 1, NULL, &items, &group, 0, NULL,
+				      NULL);
+}
+
+static void opencl_release(struct memory *memory)
+{
+	if (memory->inner)
+		clReleaseMemObject(memory->inner);
+	if (memory->whole)
+		clReleaseMemObject(memory->whole);
+	free(memory);
+}
+
+static int opencl_allocate(struct context *context, size_t bytes, struct memory **out,
+			   struct error *err)
+{
+	size_t largest = (size_t)json_get_integer(context->device->json, "max_buffer_bytes");
+	const cl_buffer_region inner = { GUARD_BYTES, bytes - GUARD_BYTES };
+	struct memory *memory;
+	cl_int code;
+
+	if (bytes > largest)
+		return fail(err, ERR_CANDIDATE,
+			    "it needs %zu MiB, and the device's largest buffer is %zu MiB",
+			    bytes >> 20, largest >> 20);
+	memory = calloc(1, sizeof(*memory));
+	if (!memory)
+		return fail_memory(err);
+	memory->whole = clCreateBuffer(context->cl, CL_MEM_READ_WRITE, bytes, NULL, &code);
+	if (code == CL_SUCCESS)
+		memory->inner = clCreateSubBuffer(memory->whole, CL_MEM_READ_WRITE,
+						  CL_BUFFER_CREATE_TYPE_REGION, &inner, &code);
+	if (code == CL_SUCCESS)
+		*out = memory;
+	else
+		opencl_release(memory);
+	return opencl_check(code, ERR_CANDIDATE, "cannot allocate it", err);
+}
+
+static int adopt(cl_mem inner, cl_int code, struct memory **out, struct error *err)
+{
+	if (opencl_check(code, ERR_FAILED, "cannot make a buffer", err) < 0)
+		return failure(err);
+	*out = calloc(1, sizeof(**out));
+	if (!*out) {
+		clReleaseMemObject(inner);
+		return fail_memory(err);
+	}
+	(*out)->inner = inner;
+	return 0;
+}
+
+static int opencl_view(struct memory *memory, size_t offset, size_t bytes, struct memory **out,
+		       struct error *err)
+{
+	const cl_buffer_region region = { GUARD_BYTES + offset, bytes };
+	cl_int code;
+	cl_mem inner = clCreateSubBuffer(memory->whole, CL_MEM_READ_WRITE,
+					 CL_BUFFER_CREATE_TYPE_REGION, &region, &code);
+
+	return adopt(inner, code, out, err);
+}
+
+static int opencl_wrap(struct context *context, const void *from, size_t bytes, struct memory **out,
+		       struct error *err)
+{
+	cl_int code;
+	cl_mem inner = clCreateBuffer(context->cl, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, bytes,
+				      (void *)from, &code);
+
+	return adopt(inner, code, out, err);
+}
+
+static int opencl_fill(struct context *context, struct memory *memory, size_t offset,
+		       const struct fill *fill, struct error *err)
+{
+	cl_ulong start = offset;
+	cl_int code;
+
+	if (build_service(context, err) < 0)
+		return failure(err);
+	code = clSetKernelArg(context->fill, 0, sizeof(cl_mem), &memory->whole);
+	if (code == CL_SUCCESS)
+		code = clSetKernelArg(context->fill, 1, sizeof(start), &start);
+	if (code == CL_SUCCESS)
+		code = clSetKernelArg(context->fill, 2, sizeof(*fill), fill);
+	if (code == CL_SUCCESS)
+		code = launch_service(context, context->fill, fill_units(*fill));
+	return opencl_check(code, ERR_FAILED, "cannot fill a buffer", err);
+}
+
+/* Drivers write a pattern at a time, so the widest that fits is many times faster. */
+static cl_int set_bytes(struct context *context, cl_mem memory, size_t offset, size_t bytes,
+			uint8_t byte)
+{
+	uint8_t pattern[64];
+	size_t wide = offset % sizeof(pattern) ? 0 : bytes - bytes % sizeof(pattern);
+	cl_int code = CL_SUCCESS;
+
+	memset(pattern, byte, sizeof(pattern));
+	if (wide > 0)
+		code = clEnqueueFillBuffer(context->queue, memory, pattern, sizeof(pattern), offset,
+					   wide, 0, NULL, NULL);
+	if (code == CL_SUCCESS && wide < bytes)
+		code = clEnqueueFillBuffer(context->queue, memory, pattern, 1, offset + wide,
+					   bytes - wide, 0, NULL, NULL);
+	return code;
+}
+
+static int opencl_set(struct context *context, struct memory *memory, size_t offset, size_t bytes,
+		      uint8_t byte, struct error *err)
+{
+	return opencl_check(set_bytes(context, memory->whole, offset, bytes, byte), ERR_FAILED,
+			    "cannot poison a buffer", err);
+}
+
+static int opencl_copy(struct context *context, struct memory *to, struct memory *from,
+		       size_t offset, size_t bytes, struct error *err)
+{
+	return opencl_check(clEnqueueCopyBuffer(context->queue, from->whole, to->whole, offset,
+						offset, bytes, 0, NULL, NULL),
+			    ERR_FAILED, "cannot restore a buffer", err);
+}
+
+static int opencl_upload(struct context *context, struct memory *memory, size_t offset,
+			 size_t bytes, const void *from, struct error *err)
+{
+	return opencl_check(clEnqueueWriteBuffer(context->queue, memory->whole, CL_TRUE, offset,
+						 bytes, from, 0, NULL, NULL),
+			    ERR_FAILED, "cannot write a buffer", err);
+}
+
+static int opencl_download(struct context *context, struct memory *memory, size_t offset,
+			   size_t bytes, void *to, struct error *err)
+{
+	return opencl_check(clEnqueueReadBuffer(context->queue, memory->whole, CL_TRUE, offset,
+						bytes, to, 0, NULL, NULL),
+			    ERR_FAILED, "cannot read a buffer", err);
+}
+
+static int make_ballast(struct context *context, struct error *err)
+{
+	cl_int code = CL_SUCCESS;
+
+	context->has_ballast = true;
+	context->ballast_bytes = accelerator_flush_bytes(context->device);
+	if (context->ballast_bytes == 0)
+		return 0;
+	if (build_service(context, err) < 0)
+		return failure(err);
+	context->ballast =
+		clCreateBuffer(context->cl, CL_MEM_READ_WRITE, context->ballast_bytes, NULL, &code);
+	if (code == CL_SUCCESS)
+		code = set_bytes(context, context->ballast, 0, context->ballast_bytes, 1);
+	if (code == CL_SUCCESS)
+		code = clSetKernelArg(context->evict, 0, sizeof(cl_mem), &context->ballast);
+	return opencl_check(code, ERR_FAILED, "cannot allocate the buffer that flushes the caches",
+			    err);
+}
+
+static int opencl_flush(struct context *context, const struct call *calls, size_t count,
+			struct error *err)
+{
+	(void)calls, (void)count;
+	if (!context->has_ballast && make_ballast(context, err) < 0)
+		return failure(err);
+	if (context->ballast_bytes == 0)
+		return 0;
+	return opencl_check(
+		launch_service(context, context->evict, context->ballast_bytes / EVICTED_PER_ITEM),
+		ERR_FAILED, "cannot flush the caches", err);
+}
+
+static int opencl_finish(struct context *context, struct error *err)
+{
+	return opencl_check(clFinish(context->queue), ERR_CANDIDATE, "a kernel faulted", err);
+}
+
+const struct backend opencl_backend = {
+	.name = "opencl",
+	.describe = opencl_describe,
+	.open = opencl_open,
+	.close = opencl_close,
+	.build = opencl_build,
+	.load = opencl_load,
+	.unload = opencl_unload,
+	.allocate = opencl_allocate,
+	.view = opencl_view,
+	.wrap = opencl_wrap,
+	.release = opencl_release,
+	.fill = opencl_fill,
+	.set = opencl_set,
+	.copy = opencl_copy,
+	.upload = opencl_upload,
+	.download = opencl_download,
+	.flush = opencl_flush,
+	.run = opencl_run,
+	.start = opencl_start,
+	.finish = opencl_finish,
+};

@@ -1,0 +1,45 @@
+#include "measure/backends/opencl/opencl.h"
+
+#define NAMED(code) [-(code)] = #code
+
+static const char *const names[] = {
+	NAMED(CL_DEVICE_NOT_FOUND),
+	NAMED(CL_DEVICE_NOT_AVAILABLE),
+	NAMED(CL_COMPILER_NOT_AVAILABLE),
+	NAMED(CL_MEM_OBJECT_ALLOCATION_FAILURE),
+	NAMED(CL_OUT_OF_RESOURCES),
+	NAMED(CL_OUT_OF_HOST_MEMORY),
+	NAMED(CL_PROFILING_INFO_NOT_AVAILABLE),
+	NAMED(CL_BUILD_PROGRAM_FAILURE),
+	NAMED(CL_MISALIGNED_SUB_BUFFER_OFFSET),
+	NAMED(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST),
+	NAMED(CL_INVALID_VALUE),
+	NAMED(CL_INVALID_DEVICE),
+	NAMED(CL_INVALID_CONTEXT),
+	NAMED(CL_INVALID_COMMAND_QUEUE),
+	NAMED(CL_INVALID_MEM_OBJECT),
+	NAMED(CL_INVALID_BINARY),
+	NAMED(CL_INVALID_BUILD_OPTIONS),
+	NAMED(CL_INVALID_PROGRAM_EXECUTABLE),
+	NAMED(CL_INVALID_KERNEL_NAME),
+	NAMED(CL_INVALID_ARG_VALUE),
+	NAMED(CL_INVALID_ARG_SIZE),
+	NAMED(CL_INVALID_KERNEL_ARGS),
+	NAMED(CL_INVALID_WORK_GROUP_SIZE),
+	NAMED(CL_INVALID_WORK_ITEM_SIZE),
+	NAMED(CL_INVALID_OPERATION),
+	NAMED(CL_INVALID_BUFFER_SIZE),
+	NAMED(CL_INVALID_GLOBAL_WORK_SIZE),
+};
+
+int opencl_check(cl_int code, enum error_kind kind, const char *doing, struct error *err)
+{
+	if (code == CL_SUCCESS)
+		return 0;
+	/* That is never the kernel's doing. */
+	if (code == CL_OUT_OF_HOST_MEMORY)
+		kind = ERR_FAILED;
+	if (code < 0 && code > -(cl_int)ARRAY_SIZE(names) && names[-code])
+		return fail(err, kind, "%s: %s", doing, names[-code]);
+	return fail(err, kind, "%s: OpenCL error %d", doing, code);
+}

@@ -1,0 +1,158 @@
+#include "measure/candidate/plan.h"
+
+#include "task/source.h"
+
+static void add_call(struct plan *plan, struct launch launch, struct operand *operands,
+		     size_t count)
+{
+	plan->calls[plan->call_count] = (struct call){ plan->call_count, launch, operands, count };
+	plan->call_count++;
+}
+
+static int plan_preparation(struct plan *plan, size_t index, const struct value *slots,
+			    struct error *err)
+{
+	const struct task_arg *spec = plan->arguments[index].spec;
+	struct operand *operands;
+	struct launch launch;
+
+	if (launch_evaluate(&spec->prepare, slots, &launch, err) < 0)
+		return failure(err);
+	if (!launch.entry)
+		return 0;
+	if (expr_count(spec->prepared_size, slots, &plan->prepared_counts[index], err) < 0)
+		return failure(err);
+	operands = arena_alloc(&plan->arena, 2, sizeof(*operands));
+	if (!operands)
+		return fail_memory(err);
+	operands[0] = operands[1] = (struct operand){ .name = spec->name,
+						      .type = plan->arguments[index].type,
+						      .is_buffer = true };
+	add_call(plan, launch, operands, 2);
+	plan->prepare_count++;
+	return 0;
+}
+
+/* What the entry gets may be the prepared buffer, and so this comes after the preparation. */
+static int plan_delivery(struct plan *plan, size_t index, const struct value *slots,
+			 struct error *err)
+{
+	const struct argument *argument = &plan->arguments[index];
+	size_t count =
+		plan->prepared_counts[index] ? plan->prepared_counts[index] : argument->count;
+	struct operand *operand = plan->operand_of[index];
+
+	operand->bytes = dtype_bytes(argument->type, MAX(count, 1));
+	operand->symbol = argument->spec->symbol;
+	operand->is_withheld = !argument->spec->is_passed;
+	return tensor_map_evaluate(&argument->spec->tensor_map, slots, count, &operand->map, err);
+}
+
+static int plan_calls(struct plan *plan, const struct value *slots, struct error *err)
+{
+	const struct task *task = plan->workload->task;
+	struct launch launch = { .entry = task->reference_entry };
+
+	if (plan->is_reference) {
+		add_call(plan, launch, plan->operands, plan->operand_count);
+		return 0;
+	}
+	for (size_t i = 0; i < task->arg_count; i++) {
+		if (plan->operand_of[i] && plan_preparation(plan, i, slots, err) < 0)
+			return fail_at(err, "args[%zu] (%s): prepare", i, task->args[i].name);
+		if (plan->operand_of[i] && plan_delivery(plan, i, slots, err) < 0)
+			return fail_at(err, "args[%zu] (%s)", i, task->args[i].name);
+	}
+	for (size_t i = 0; i < task->launch_count; i++) {
+		if (launch_evaluate(&task->launches[i], slots, &launch, err) < 0)
+			return failure(err);
+		if (launch.entry)
+			add_call(plan, launch, plan->operands, plan->operand_count);
+	}
+	return 0;
+}
+
+static int plan_operand(struct plan *plan, size_t index, const struct value *slots,
+			struct error *err)
+{
+	struct argument *argument = &plan->arguments[index];
+
+	if (argument_evaluate(plan->workload, index, slots, argument, err) < 0 ||
+	    argument_tolerance(argument, slots, &plan->tolerances[index], err) < 0)
+		return failure(err);
+	if (argument->is_absent)
+		return 0;
+	plan->operand_of[index] = &plan->operands[plan->operand_count++];
+	*plan->operand_of[index] = (struct operand){
+		.name = argument->spec->name,
+		.type = argument->type,
+		.is_buffer = argument->count > 0,
+		.is_scratch = argument->spec->access == ACCESS_SCRATCH,
+		.scalar = argument->scalar,
+		.local_bytes =
+			argument->spec->is_local ? dtype_bytes(argument->type, argument->count) : 0,
+	};
+	return 0;
+}
+
+int plan_init(struct plan *plan, const struct workload *workload, const struct config *config,
+	      bool is_reference, struct error *err)
+{
+	const struct task *task = workload->task;
+	struct value slots[SLOT_COUNT];
+
+	*plan = (struct plan){ .workload = workload,
+			       .config = *config,
+			       .is_reference = is_reference };
+	plan->operands = arena_alloc(&plan->arena, task->arg_count, sizeof(*plan->operands));
+	plan->calls = arena_alloc(&plan->arena, task->arg_count + task->launch_count,
+				  sizeof(*plan->calls));
+	if (!plan->operands || !plan->calls)
+		return fail_memory(err);
+	workload_bind(workload, config, slots);
+	for (size_t i = 0; i < task->arg_count; i++)
+		if (plan_operand(plan, i, slots, err) < 0)
+			return failure(err);
+	return plan_calls(plan, slots, err);
+}
+
+void plan_free(struct plan *plan)
+{
+	arena_free(&plan->arena);
+}
+
+/* The reference is always C for the host, and a device compiler's options would not suit it. */
+static json_t *options_of(const struct plan *plan)
+{
+	const struct task *task = plan->workload->task;
+
+	return !plan->is_reference || streq(task->backend, "cpu") ? task->options : NULL;
+}
+
+void text_add_plan_source(struct text *text, const struct plan *plan)
+{
+	const struct task *task = plan->workload->task;
+	const struct task_source *source = plan->is_reference ? &task->reference : &task->source;
+	autojson *config = config_to_json(plan->workload, &plan->config);
+
+	macros_of_shape(text, &plan->workload->shape, write_define);
+	/* A reference in a file of its own has no use for parameters, and might use their names. */
+	if (source->text == task->source.text)
+		macros_of_config(text, config, write_define);
+	text_add(text, source->text);
+	text->failed |= !config;
+}
+
+int plan_build(const struct plan *plan, const struct backend *backend, struct context *context,
+	       const char *path, struct error *err)
+{
+	autotext text = { 0 };
+
+	text_add_plan_source(&text, plan);
+	if (text.failed)
+		return fail_memory(err);
+	return backend->build(
+		context,
+		&(struct build){ text.data, options_of(plan), plan->calls, plan->call_count, path },
+		err);
+}

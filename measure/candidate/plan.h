@@ -1,0 +1,30 @@
+/* What one config comes to: its source text, its arguments and its calls. No device is involved. */
+#pragma once
+
+#include "measure/device/backend.h"
+
+struct plan {
+	struct arena arena;
+	const struct workload *workload;
+	struct config config;
+	bool is_reference;
+	struct argument arguments[TASK_MAX_ARGS];
+	size_t prepared_counts[TASK_MAX_ARGS]; /* 0 where the kernel takes the buffer as it is */
+	double tolerances[TASK_MAX_ARGS];
+	struct operand *operands; /* of the timed calls, which all take the task's arguments */
+	size_t operand_count;
+	struct operand *operand_of[TASK_MAX_ARGS]; /* NULL for one that is absent */
+	struct call
+		*calls; /* first those that prepare, in the arguments' order; then the timed ones */
+	size_t prepare_count, call_count;
+};
+
+/* The reference is planned like a config that has one call and prepares nothing. */
+int plan_init(struct plan *plan, const struct workload *workload, const struct config *config,
+	      bool is_reference, struct error *err);
+void plan_free(struct plan *plan);
+#define autoplan CLEANUP(plan_free) struct plan
+
+void text_add_plan_source(struct text *text, const struct plan *plan);
+int plan_build(const struct plan *plan, const struct backend *backend, struct context *context,
+	       const char *path, struct error *err);

@@ -1,0 +1,107 @@
+/* A workload's inputs and outputs on a device. All configs share them. */
+#pragma once
+
+#include "measure/device/buffer.h"
+#include "protocol/channel.h"
+#include "protocol/trial.h"
+
+/*
+ * What outputs hold before a call. There are two because any one pattern is also some integer's
+ * right answer. As floats, the first is NaN, and the second so small that adding to it shows.
+ */
+#define POISON_COUNT 2
+extern const uint8_t poison_bytes[POISON_COUNT];
+
+/* What the random inputs are. The later ones are for outputs that the usual leave blank. */
+enum input_set {
+	INPUTS_USUAL,
+	INPUTS_POSITIVE, /* where the task gives no range */
+	INPUTS_REDRAWN,	 /* the usual with another seed, as are those that follow */
+	INPUTS_COUNT = INPUTS_REDRAWN + 4,
+};
+
+/* Random inputs may keep to the middle half of their range, but for a last element at one end. */
+enum outlier {
+	OUTLIER_NONE,
+	OUTLIER_HIGH,
+	OUTLIER_LOW,
+};
+
+static inline uint64_t poison_element(const struct dtype *type, size_t poison)
+{
+	return poison_bytes[poison] * 0x0101010101010101U >> (64 - type->bits);
+}
+
+struct workload_buffers {
+	struct station station;
+	const struct workload *workload;
+	enum cache_mode cache;
+	bool for_reference;
+	bool is_nearby;	      /* at another shape than the job's, and only for checks */
+	bool uses_host_cores; /* so other load can disturb its timings */
+	bool fills_its_cores; /* it is pinned, or has a thread for each */
+	const char *scratch;  /* the working directory, unless a kernel has left it */
+	char truth_path[64];
+	struct pulse *pulse;
+
+	bool filled;
+	enum input_set inputs;
+	enum outlier outlier;
+	struct value_grid grids[TASK_MAX_ARGS]; /* as the task has them */
+	bool spoiled;	   /* a kernel faulted or overran, and nothing here can be trusted */
+	bool has_crashed;  /* the back end says so, and the process lives on */
+	bool is_held_back; /* in the last timed call, and pauses did not help */
+	struct buffer buffers[TASK_MAX_ARGS];	/* by argument; none for scalars and scratch */
+	struct buffer originals[TASK_MAX_ARGS]; /* of the readwrite ones */
+};
+
+/*
+ * Makes the buffers if there are none, once the fields down to "pulse" are set, and has them hold
+ * @inputs. Any legal @config will do.
+ */
+int workload_buffers_fill(struct workload_buffers *buffers, const struct config *config,
+			  enum input_set inputs, struct error *err);
+/* Draws the random inputs of a filled rig anew. */
+int workload_buffers_redraw(struct workload_buffers *buffers, enum input_set inputs,
+			    enum outlier outlier, struct error *err);
+/* Whether @inputs are others than the usual in this task. */
+bool workload_buffers_has_inputs(const struct workload_buffers *buffers, enum input_set inputs);
+void workload_buffers_free(struct workload_buffers *buffers);
+/* A kernel may change the working directory. */
+int workload_buffers_return_to_scratch(const struct workload_buffers *buffers, struct error *err);
+/* Poisons the outputs and restores the readwrite buffers. */
+int workload_buffers_reset(struct workload_buffers *buffers, unsigned poison, struct error *err);
+
+static inline const struct task_arg *workload_buffers_arg(const struct workload_buffers *buffers,
+							  size_t index)
+{
+	return &buffers->workload->task->args[index];
+}
+
+static inline size_t workload_buffers_arg_count(const struct workload_buffers *buffers)
+{
+	return buffers->workload->task->arg_count;
+}
+
+/* What the argument holds before each call, or NULL if it is no input. */
+static inline struct buffer *workload_buffers_input(struct workload_buffers *buffers, size_t index)
+{
+	struct buffer *input = workload_buffers_arg(buffers, index)->access == ACCESS_READ
+				       ? &buffers->buffers[index]
+				       : &buffers->originals[index];
+
+	return input->memory ? input : NULL;
+}
+
+static inline bool workload_buffers_is_random(const struct workload_buffers *buffers, size_t index)
+{
+	const struct task_arg *spec = workload_buffers_arg(buffers, index);
+
+	return (spec->access == ACCESS_READ || spec->access == ACCESS_READWRITE) &&
+	       buffers->buffers[index].memory && !fixed_data_is_given(&spec->input);
+}
+
+static inline bool workload_buffers_is_output(const struct workload_buffers *buffers, size_t index)
+{
+	return task_arg_is_output(workload_buffers_arg(buffers, index));
+}

@@ -1,0 +1,132 @@
+/*
+ * What a kind of device must provide. Everything else about measuring is written once, above this.
+ *
+ * An operation returns ERR_CANDIDATE where the kernel is at fault, and any other error where the
+ * host is. Operations on memory take effect in order, and are done before the next run starts.
+ */
+#pragma once
+
+#include "measure/device/fill.h"
+#include "task/device.h"
+#include "task/launch.h"
+
+/* A kernel's pointer is this far into its memory. */
+#define GUARD_BYTES ((size_t)4096)
+
+#define RUN_WAS_HELD_BACK 1
+
+struct context; /* each back end has its own idea of these three */
+struct memory;
+struct program;
+
+struct operand {
+	const char *name; /* of a task's argument; NULL in code of our own making */
+	const struct dtype *type;
+	bool is_buffer, is_scratch;
+	struct memory *memory; /* NULL while only building */
+	uint64_t scalar;
+	size_t local_bytes; /* if not 0, a device with local memory passes that instead of the
+			       buffer */
+	size_t bytes;	    /* of a buffer's content; only needed with a symbol */
+	const char *symbol; /* the variable to copy it to, or NULL */
+	bool is_withheld;   /* from the entry's parameters */
+	struct tensor_map map;
+};
+
+struct call {
+	size_t index; /* among the calls that the program was built for */
+	struct launch launch;
+	struct operand *operands;
+	size_t operand_count;
+};
+
+struct build {
+	const char *source;
+	json_t *options; /* strings for the compiler; may be NULL */
+	const struct call *calls;
+	size_t call_count;
+	const char *path; /* where the result goes */
+};
+
+struct opening {
+	const struct device *device;
+	struct pulse
+		*pulse; /* for a back end to show life during a wait that is not the kernel's */
+	const char *host_compiler;
+	bool for_timing; /* or only for building */
+	bool for_model;	 /* which has a few large buffers */
+	bool cold;	 /* flush() will be called */
+	size_t threads;	 /* that a CPU kernel uses; 0 if unknown */
+};
+
+struct backend {
+	const char *name; /* part of stored keys: never rename */
+	/* If a forked child can use the device, each race gets one, and nothing carries over. */
+	bool survives_fork;
+	/* Then a view may start at any element. */
+	bool is_host;
+	bool builds_in_parallel; /* on one context */
+
+	/* Appends devices for device_from_json(). ERR_NOT_FOUND says why there is none. */
+	int (*describe)(const char *host_compiler, json_t *devices, struct error *err);
+	int (*open)(const struct opening *opening, struct context **out, struct error *err);
+	void (*close)(struct context *context);
+
+	/* One process builds, and another loads. */
+	int (*build)(struct context *context, const struct build *build, struct error *err);
+	int (*load)(struct context *context, const char *path, const struct call *calls,
+		    size_t count, struct program **out, struct error *err);
+	void (*unload)(struct program *program);
+
+	int (*allocate)(struct context *context, size_t bytes, struct memory **out,
+			struct error *err);
+	/*
+	 * These two give memory that is only for operands and release(). A view starts @offset
+	 * bytes after @memory's pointer: off the host, a multiple of GUARD_BYTES. The host borrows
+	 * the bytes that it wraps, and other devices copy them. Kernels must not write to those.
+	 */
+	int (*view)(struct memory *memory, size_t offset, size_t bytes, struct memory **out,
+		    struct error *err);
+	int (*wrap)(struct context *context, const void *from, size_t bytes, struct memory **out,
+		    struct error *err);
+	void (*release)(struct memory *memory);
+	int (*fill)(struct context *context, struct memory *memory, size_t offset,
+		    const struct fill *fill, struct error *err);
+	int (*set)(struct context *context, struct memory *memory, size_t offset, size_t bytes,
+		   uint8_t byte, struct error *err);
+	int (*copy)(struct context *context, struct memory *to, struct memory *from, size_t offset,
+		    size_t bytes, struct error *err);
+	int (*upload)(struct context *context, struct memory *memory, size_t offset, size_t bytes,
+		      const void *from, struct error *err);
+	int (*download)(struct context *context, struct memory *memory, size_t offset, size_t bytes,
+			void *to, struct error *err);
+
+	/* Takes the calls' buffers out of every cache level. */
+	int (*flush)(struct context *context, const struct call *calls, size_t count,
+		     struct error *err);
+	/*
+	 * Makes the calls, which share their operands, and gives the time that they took together.
+	 * Returns RUN_WAS_HELD_BACK if the device, and not the kernel, made that too long.
+	 */
+	int (*run)(struct context *context, struct program *program, const struct call *calls,
+		   size_t count, double *seconds, struct error *err);
+	/* The same without a clock. They may not be done before finish() returns. */
+	int (*start)(struct context *context, struct program *program, const struct call *calls,
+		     size_t count, struct error *err);
+	int (*finish)(struct context *context, struct error *err);
+
+	/* The rest may be NULL. True once a kernel's fault has left the context of no more use. */
+	bool (*has_crashed)(struct context *context);
+	/* Between these two, start() only notes its calls. replay() then starts them all. */
+	int (*begin_recording)(struct context *context, struct error *err);
+	int (*end_recording)(struct context *context, struct error *err);
+	int (*replay)(struct context *context, struct error *err);
+};
+
+extern const struct backend cpu_backend, opencl_backend, cuda_backend;
+
+/* NULL, with ERR_NOT_FOUND set, if this build lacks it. */
+const struct backend *backend_find(const char *name, struct error *err);
+
+/* Makes ERR_CANDIDATE of a compiler's @log, led by its first error. A full disk is ERR_FAILED. */
+int fail_with_build_log(const char *log, const char *otherwise, struct error *err);

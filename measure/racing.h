@@ -1,9 +1,0 @@
-/* Runs a race on a rig: loads the entrants, checks them, and times them in turns. */
-#pragma once
-
-#include "core/race.h"
-#include "measure/rig.h"
-
-/* @paths are the entrants' builds. An entrant's failure is in @out; an error is the host's. */
-int racing_run(struct rig *rig, const struct race *race, const char *const *paths,
-	       struct race_result *out, struct error *err);

@@ -1,0 +1,78 @@
+/* autotune-worker: the only process that loads drivers and candidates. The daemon starts it. */
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "measure/runner/session.h"
+
+static void end_group(int number)
+{
+	(void)number;
+	kill(0, SIGKILL);
+}
+
+/* If the daemon is killed, no compiler or kernel of ours may run on and disturb the next one. */
+static void end_with_daemon(void)
+{
+	signal(SIGPWR, end_group);
+	prctl(PR_SET_PDEATHSIG, SIGPWR);
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+static int enter_scratch(const char *dir, struct error *err)
+{
+	if (chdir(dir) < 0 || setenv("TMPDIR", dir, 1) < 0)
+		return fail_errno(err, "cannot work in %s", dir);
+	return 0;
+}
+
+static int serve(struct session *session, const char *scratch, struct error *err)
+{
+	session->buffers.scratch = scratch;
+	for (;;) {
+		autojson *request = NULL;
+		autojson *reply = NULL;
+		int more = channel_receive(WORKER_CHANNEL_FD, &request, err);
+
+		if (more <= 0)
+			return more;
+		if ((scratch && enter_scratch(scratch, err) < 0) ||
+		    session_serve(session, request, &reply, err) < 0)
+			reply = error_to_json(err);
+		if ((session_is_spent(session) && json_put(reply, "spent", json_true(), err) < 0) ||
+		    channel_send(WORKER_CHANNEL_FD, reply, err) < 0)
+			return failure(err);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	static struct session session;
+	struct error err;
+	int status;
+
+	memory_exit_on_failure();
+	session.buffers.pulse = mmap(NULL, sizeof(struct pulse), PROT_READ | PROT_WRITE, MAP_SHARED,
+				     WORKER_PULSE_FD, 0);
+	if (session.buffers.pulse == MAP_FAILED ||
+	    fcntl(WORKER_CHANNEL_FD, F_SETFD, FD_CLOEXEC) < 0) {
+		log_error("this program is for autotuned to start; use autotune instead");
+		return 2;
+	}
+	close(WORKER_PULSE_FD);
+	end_with_daemon();
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+	/* The compiler's messages are read by us as well as by people. */
+	setenv("LC_ALL", "C", 1);
+
+	status = serve(&session, argc > 1 ? argv[1] : NULL, &err);
+	if (status < 0)
+		log_error("%s", err.message);
+	session_free(&session);
+	/* Exit handlers, a driver's or a leak checker's, may need rights that are gone. */
+	_exit(status < 0);
+}

@@ -1,0 +1,18 @@
+noinst_LIBRARIES += libreport.a
+libreport_a_SOURCES = \
+	report/analysis/effects.c report/analysis/effects.h \
+	report/analysis/failures.c report/analysis/failures.h \
+	report/analysis/report.c report/analysis/report.h \
+	report/analysis/scale.h \
+	report/analysis/series.c report/analysis/series.h \
+	report/page/chart.c report/page/chart.h \
+	report/page/coverage.c \
+	report/page/html.c report/page/html.h \
+	report/page/page.c report/page/page.h \
+	report/page/series.c
+nodist_libreport_a_SOURCES = report_style.c
+
+report_style.c: report/page/style.css
+	$(EMBED)
+CLEANFILES += report_style.c
+EXTRA_DIST += report/page/style.css

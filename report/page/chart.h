@@ -1,0 +1,29 @@
+/* Inline SVG. Places are percentages, so a chart fits any width while its text keeps its size. */
+#pragma once
+
+#include "report/page/html.h"
+
+/* Of results relative to the best: ratios on a log scale, or differences on a plain one. */
+struct axis {
+	bool is_ratio;
+	double low, high;
+};
+
+struct label {
+	char string[32];
+};
+
+/* It starts out with room only for the best. */
+struct axis axis_of_series(const json_t *series);
+void axis_include(struct axis *axis, double value);
+/* Such as "1.25×" or "+3". */
+struct label axis_label(const struct axis *axis, double value);
+
+/* For a row of a table: a bar from @from to @to, and a dot at @dot. */
+void chart_range(struct text *page, const struct axis *axis, double from, double to, double dot);
+/* The labels for a column of those. */
+void chart_ruler(struct text *page, const struct axis *axis);
+/* A bar that fills @share of its width. */
+void chart_bar(struct text *page, double share);
+/* Each trial of the series and the best so far, with a legend. */
+void chart_convergence(struct text *page, const json_t *series);

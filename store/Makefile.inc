@@ -1,0 +1,50 @@
+noinst_LIBRARIES += libstore.a
+libstore_a_SOURCES = \
+	store/check/audit.c store/check/audit.h \
+	store/check/backup.c store/check/backup.h \
+	store/check/check.c store/check/check.h \
+	store/check/prune.c store/check/prune.h \
+	store/db/environment.c store/db/environment.h \
+	store/db/findings.c store/db/findings.h \
+	store/db/guard.c store/db/guard.h \
+	store/db/pages.c store/db/pages.h \
+	store/db/seal.c store/db/seal.h \
+	store/db/snapshot.c store/db/snapshot.h \
+	store/db/store.c store/db/store.h \
+	store/db/table.c store/db/table.h \
+	store/db/upgrade.c store/db/upgrade.h \
+	store/db/walk.c store/db/walk.h \
+	store/lookup/candidate.c \
+	store/lookup/default_answer.c \
+	store/lookup/explain.c \
+	store/lookup/lookup.c store/lookup/lookup.h \
+	store/lookup/nearest.c \
+	store/lookup/review.c store/lookup/review.h \
+	store/lookup/same_machine.c \
+	store/lookup/state.h \
+	store/lookup/usable.c \
+	store/records/batch_writer.c store/records/batch_writer.h \
+	store/records/batches.c store/records/batches.h \
+	store/records/index.c store/records/index.h \
+	store/records/jobs.c store/records/jobs.h \
+	store/records/leaders.c store/records/leaders.h \
+	store/records/notes.c store/records/notes.h \
+	store/records/privacy.c store/records/privacy.h \
+	store/records/ranking.c store/records/ranking.h \
+	store/records/record.c store/records/record.h \
+	store/records/selection.c store/records/selection.h \
+	store/records/series.c store/records/series.h \
+	store/records/setups.c store/records/setups.h \
+	store/records/survey.c store/records/survey.h \
+	store/records/survey_entry.h \
+	store/records/tasks.c store/records/tasks.h \
+	store/records/verdicts.c store/records/verdicts.h \
+	store/records/verdicts_find.c \
+	store/replication/entries.h \
+	store/replication/entries_apply.c \
+	store/replication/entries_read.c \
+	store/replication/entry.h \
+	store/replication/journal.c store/replication/journal.h \
+	store/replication/outbound_jobs.c store/replication/outbound_jobs.h \
+	store/replication/received.c store/replication/received.h \
+	store/replication/sharing.h

@@ -1,0 +1,434 @@
+#include "store/check/audit.h"
+
+#include "store/records/batches.h"
+#include "store/records/index.h"
+#include "store/records/setups.h"
+#include "store/records/tasks.h"
+#include "store/records/verdicts.h"
+#include "store/replication/journal.h"
+
+#define NUMBER_BYTES sizeof(uint64_t)
+#define DIGEST_BYTES sizeof(struct digest)
+
+void audit_free(struct audit *audit)
+{
+	pyjson_free(&audit->scanner);
+	text_free(&audit->copy);
+}
+
+static int disagree_unless(struct audit *audit, bool holds, const char *otherwise)
+{
+	if (!holds && !audit->disagreement)
+		audit->disagreement = otherwise;
+	return 0;
+}
+
+static int require(struct audit *audit, enum table table, struct key key, const char *otherwise)
+{
+	int found = audit->compares ? table_has(audit->txn, table, &key) : 1;
+
+	return found < 0 ? found : disagree_unless(audit, found, otherwise);
+}
+
+/* 1 if the entry's key starts with the id of a series, as it must. */
+static int require_series(struct audit *audit, const struct scan *entry)
+{
+	struct key series = key_of(entry->key.mv_data, DIGEST_BYTES);
+	int found = audit->compares ? table_has(audit->txn, TABLE_SERIES, &series) : 1;
+	const char *otherwise = "a record belongs to no series";
+	struct batch batch;
+
+	if (found != 0)
+		return found;
+	/* A dead batch is deleted in many commits, its series first and itself last. */
+	if (batch_get(audit->txn, key_number_at(&entry->key, 0), &batch) < 0)
+		return failure(audit->txn->err);
+	disagree_unless(audit, !batch.is_live, otherwise);
+	return require(audit, TABLE_BATCHES, key_of_number(batch.id), otherwise);
+}
+
+/* Or its number would be given out again. */
+static int require_counted(struct audit *audit, const char *counter, uint64_t number)
+{
+	struct key key = key_of(counter, strlen(counter));
+	MDB_val value = { 0 };
+
+	if (!audit->compares)
+		return 0;
+	if (table_get(audit->txn, TABLE_META, &key, &value) < 0)
+		return failure(audit->txn->err);
+	return disagree_unless(audit, number <= key_number_at(&value, 0),
+			       "a record's number is above its counter");
+}
+
+/* With the scanner, which is quicker than jansson and takes all that AutoTVM writes. */
+static int scan_json(struct audit *audit, const char *json, const char *what)
+{
+	int status =
+		is_utf8(json) ? pyjson_parse(&audit->scanner, json, audit->txn->err) : ERR_INPUT;
+
+	return status == ERR_INPUT ? fail_damaged(audit->txn, what) : status;
+}
+
+static int scan_value(struct audit *audit, const MDB_val *value, const char *what)
+{
+	struct text *copy = &audit->copy;
+
+	copy->length = 0;
+	text_add_bytes(copy, value->mv_data, value->mv_size);
+	if (text_check(copy, audit->txn->err) < 0)
+		return failure(audit->txn->err);
+	return strlen(text_string(copy)) == value->mv_size
+		       ? scan_json(audit, text_string(copy), what)
+		       : fail_damaged(audit->txn, what);
+}
+
+static int parse_object(struct audit *audit, const struct scan *entry, size_t key_size,
+			const char *what, json_t **out)
+{
+	int status = json_parse(entry->value.mv_data, entry->value.mv_size, out, audit->txn->err);
+
+	if (status < 0 && status != ERR_INPUT)
+		return status;
+	return entry->key.mv_size == key_size && json_is_object(*out)
+		       ? 0
+		       : fail_damaged(audit->txn, what);
+}
+
+static bool is_digest_of(const MDB_val *key, const void *bytes, size_t count)
+{
+	struct digest digest = digest_of(bytes, count);
+
+	return key->mv_size == sizeof(digest) && memcmp(key->mv_data, &digest, sizeof(digest)) == 0;
+}
+
+static int audit_counter(struct audit *audit, const struct scan *entry)
+{
+	return entry->value.mv_size == NUMBER_BYTES ? 0 : fail_damaged(audit->txn, "a counter");
+}
+
+static int audit_task(struct audit *audit, const struct scan *entry)
+{
+	struct stored_task task;
+
+	if (task_decode(audit->txn, &entry->value, &task) < 0)
+		return failure(audit->txn->err);
+	return scan_json(audit, task.bundle, "a task");
+}
+
+static int count_listed_trials(struct txn *txn, const struct key *job, int64_t *count)
+{
+	autoscan scan = { 0 };
+	int more = scan_start(&scan, txn, TABLE_JOB_TRIALS, job);
+
+	for (*count = 0; more >= 0 && (more = scan_next(&scan)) > 0;)
+		++*count;
+	return more;
+}
+
+static int audit_job(struct audit *audit, const struct scan *entry)
+{
+	uint64_t id = key_number_at(&entry->key, 0);
+	struct key key = key_of_number(id);
+	autojson *status = NULL;
+	const char *state;
+	int64_t listed;
+	int is_queued;
+
+	if (parse_object(audit, entry, NUMBER_BYTES, "a job", &status) < 0)
+		return failure(audit->txn->err);
+	if (!audit->compares)
+		return 0;
+	if ((is_queued = table_has(audit->txn, TABLE_QUEUE, &key)) < 0 ||
+	    count_listed_trials(audit->txn, &key, &listed) < 0)
+		return failure(audit->txn->err);
+	state = json_get_string(status, "state");
+	disagree_unless(audit, (uint64_t)json_get_integer(status, "id") == id,
+			"a job has another's number");
+	disagree_unless(audit, is_queued == (streq(state, "queued") || streq(state, "running")),
+			"a job's state and the queue disagree");
+	disagree_unless(audit, listed == json_get_integer(status, "tried"),
+			"a job's list has more or fewer trials than it tried");
+	return require_counted(audit, "job", id);
+}
+
+static int audit_request(struct audit *audit, const struct scan *entry)
+{
+	autojson *request = NULL;
+
+	if (parse_object(audit, entry, NUMBER_BYTES, "a request", &request) < 0)
+		return failure(audit->txn->err);
+	return require(audit, TABLE_JOBS, key_of(entry->key.mv_data, NUMBER_BYTES),
+		       "a request belongs to no job");
+}
+
+static int audit_listed_trial(struct audit *audit, const struct scan *entry)
+{
+	if (entry->key.mv_size != 2 * NUMBER_BYTES || entry->value.mv_size != TRIAL_KEY_BYTES)
+		return fail_damaged(audit->txn, "a job's list of trials");
+	return require(audit, TABLE_TRIALS, key_of(entry->value.mv_data, TRIAL_KEY_BYTES),
+		       "a job lists a trial that is missing");
+}
+
+static int audit_setup(struct audit *audit, const struct scan *entry)
+{
+	return is_digest_of(&entry->key, entry->value.mv_data, entry->value.mv_size)
+		       ? 0
+		       : fail_damaged(audit->txn, "a setup");
+}
+
+static int audit_index_entry(struct audit *audit, const struct scan *entry)
+{
+	struct index_header header;
+	const char *shape;
+
+	if (entry->key.mv_size < DIGEST_BYTES + NUMBER_BYTES + INDEX_TAIL_BYTES ||
+	    !record_read(&entry->value, &header, sizeof(header), &shape, 1))
+		return fail_damaged(audit->txn, "the index");
+	if (*shape && scan_json(audit, shape, "the index") < 0)
+		return failure(audit->txn->err);
+	return require(audit, TABLE_SERIES, key_of(&header.series, DIGEST_BYTES),
+		       "the index lists a series that is missing");
+}
+
+static int compare_with_rank(struct audit *audit, const struct scan *entry, double score)
+{
+	struct key key = rank_key(entry->key.mv_data, TIER_TRIAL, score,
+				  key_number_at(&entry->key, TRIAL_NUMBER_OFFSET)),
+		   own = key_of(entry->key.mv_data, TRIAL_KEY_BYTES);
+	int is_ranked = table_has(audit->txn, TABLE_RANKS, &key),
+	    should_be = is_ranked < 0 ? is_ranked : trial_is_last_word(audit->txn, &own);
+
+	if (should_be < 0)
+		return should_be;
+	return disagree_unless(audit, is_ranked == should_be,
+			       is_ranked ? "a replaced trial still has its rank"
+					 : "a successful trial has no rank");
+}
+
+/* Trials are most of a store, and someone is waiting to use it. */
+static int skim_trial(struct audit *audit, const struct scan *entry)
+{
+	if (scan_value(audit, &entry->value, "a trial") < 0)
+		return failure(audit->txn->err);
+	if (entry->key.mv_size != TRIAL_KEY_BYTES ||
+	    !py_is(py_member(audit->scanner.nodes, "config"), PY_OBJECT) ||
+	    !py_is(py_member(audit->scanner.nodes, "status"), PY_STRING))
+		return fail_damaged(audit->txn, "a trial");
+	return 0;
+}
+
+static int audit_trial(struct audit *audit, const struct scan *entry)
+{
+	struct txn *txn = audit->txn;
+	autojson *trial = NULL;
+	struct outcome outcome;
+	int has_series;
+
+	if (!audit->compares)
+		return skim_trial(audit, entry);
+	if (parse_object(audit, entry, TRIAL_KEY_BYTES, "a trial", &trial) < 0)
+		return failure(txn->err);
+	if (outcome_from_json(trial, &outcome, txn->err) < 0 ||
+	    !json_is_object(json_object_get(trial, "config")))
+		return fail_damaged(txn, "a trial");
+	if ((has_series = require_series(audit, entry)) < 0 ||
+	    require_counted(audit, "trial", key_number_at(&entry->key, TRIAL_NUMBER_OFFSET)) < 0)
+		return failure(txn->err);
+	return has_series && outcome.status == TRIAL_OK
+		       ? compare_with_rank(audit, entry, json_get_number(trial, "score"))
+		       : 0;
+}
+
+static int audit_rank(struct audit *audit, const struct scan *entry)
+{
+	autotext both = { 0 };
+	struct rank rank;
+
+	if (rank_decode(entry, &rank) < 0)
+		return failure(audit->txn->err);
+	if (rank.tier > TIER_TRIAL)
+		return fail_damaged(audit->txn, "a rank");
+	text_printf(&both, "{\"config\":%s,%s%s}", rank.config, rank.timing,
+		    rank.traits ? rank.traits : "");
+	if (text_check(&both, audit->txn->err) < 0 || scan_json(audit, both.data, "a rank") < 0)
+		return failure(audit->txn->err);
+	return require_series(audit, entry);
+}
+
+static int audit_playoff(struct audit *audit, const struct scan *entry)
+{
+	autojson *playoff = NULL;
+
+	if (parse_object(audit, entry, DIGEST_BYTES + NUMBER_BYTES, "a play-off", &playoff) < 0)
+		return failure(audit->txn->err);
+	return json_is_array(json_object_get(playoff, "places"))
+		       ? require_series(audit, entry)
+		       : fail_damaged(audit->txn, "a play-off");
+}
+
+static int require_indexed(struct audit *audit, const struct series_info *info)
+{
+	struct level levels[MAX_LEVELS];
+	const struct machine *machine;
+
+	if (machine_get(audit->txn, &info->setup, &machine) < 0)
+		return failure(audit->txn->err);
+	for (size_t i = *info->backend ? levels_of(machine->target, levels) : 1; i-- > 0;)
+		if (require(audit, TABLE_INDEX, index_key(info, *info->backend ? &levels[i] : NULL),
+			    "a series is missing from the index") < 0)
+			return failure(audit->txn->err);
+	return 0;
+}
+
+static int audit_series(struct audit *audit, const struct scan *entry)
+{
+	struct error *err = audit->txn->err;
+	struct series_info info;
+
+	if (series_decode(audit->txn, &entry->key, &entry->value, &info) < 0 ||
+	    (*info.backend && scan_json(audit, info.shape, "a series") < 0) ||
+	    require(audit, TABLE_SETUPS, key_of(&info.setup, DIGEST_BYTES),
+		    "a series' setup is missing") < 0 ||
+	    require(audit, TABLE_NAMES, names_key(&info), "a series is missing from the names") <
+		    0 ||
+	    (info.batch != NO_BATCH && require(audit, TABLE_BATCHES, key_of_number(info.batch),
+					       "a series' batch is missing") < 0))
+		return failure(err);
+	return audit->compares && !audit->disagreement ? require_indexed(audit, &info) : 0;
+}
+
+static int audit_name(struct audit *audit, const struct scan *entry)
+{
+	if (entry->key.mv_size != NUMBER_BYTES + DIGEST_BYTES)
+		return fail_damaged(audit->txn, "a name");
+	return require(audit, TABLE_SERIES,
+		       key_of((const char *)entry->key.mv_data + NUMBER_BYTES, DIGEST_BYTES),
+		       "a name is of a series that is missing");
+}
+
+static int audit_batch(struct audit *audit, const struct scan *entry)
+{
+	struct batch batch;
+
+	if (entry->key.mv_size != NUMBER_BYTES)
+		return fail_damaged(audit->txn, "a batch");
+	if (batch_get(audit->txn, key_number_at(&entry->key, 0), &batch) < 0 ||
+	    (batch.is_live && batch.is_package && scan_json(audit, batch.details, "a batch") < 0))
+		return failure(audit->txn->err);
+	return require_counted(audit, "batch", batch.id);
+}
+
+static int audit_seen(struct audit *audit, const struct scan *entry)
+{
+	return entry->key.mv_size == 2 * DIGEST_BYTES ? require_series(audit, entry)
+						      : fail_damaged(audit->txn, "a line's mark");
+}
+
+static int audit_line(struct audit *audit, const struct scan *entry)
+{
+	if (scan_value(audit, &entry->value, "a line") < 0)
+		return failure(audit->txn->err);
+	if (entry->key.mv_size != 2 * NUMBER_BYTES)
+		return fail_damaged(audit->txn, "a line");
+	return require(audit, TABLE_BATCHES, key_of(entry->key.mv_data, NUMBER_BYTES),
+		       "a line belongs to no batch");
+}
+
+static int audit_note(struct audit *audit, const struct scan *entry)
+{
+	const char *strings[2];
+	char no_header;
+
+	if (!record_read(&entry->value, &no_header, 0, strings, ARRAY_SIZE(strings)) ||
+	    !is_digest_of(&entry->key, strings[0], strlen(strings[0])))
+		return fail_damaged(audit->txn, "a note");
+	return scan_json(audit, strings[1], "a note");
+}
+
+static int audit_pruned(struct audit *audit, const struct scan *entry)
+{
+	if (entry->key.mv_size != TRIAL_NUMBER_OFFSET || entry->value.mv_size != RANK_KEY_BYTES)
+		return fail_damaged(audit->txn, "a pruned trial");
+	return require(audit, TABLE_RANKS, key_of(entry->value.mv_data, RANK_KEY_BYTES),
+		       "a pruned trial has lost its rank");
+}
+
+static int audit_journal(struct audit *audit, const struct scan *entry)
+{
+	enum entry_kind kind;
+	struct key subject;
+
+	if (journal_decode(entry, &kind, &subject) < 0 ||
+	    require_counted(audit, "trial", key_number_at(&entry->key, 0)) < 0)
+		return failure(audit->txn->err);
+	return kind > ENTRY_PLAYOFF
+		       ? 0
+		       : require(audit, TABLE_SERIES, key_of(subject.bytes, DIGEST_BYTES),
+				 "the journal names a series that is missing");
+}
+
+static int audit_errand(struct audit *audit, const struct scan *entry)
+{
+	autojson *note = NULL;
+
+	return parse_object(audit, entry, DIGEST_BYTES, "an errand", &note);
+}
+
+static int audit_errand_trial(struct audit *audit, const struct scan *entry)
+{
+	if (entry->key.mv_size != DIGEST_BYTES + TRIAL_NUMBER_OFFSET)
+		return fail_damaged(audit->txn, "an errand's trial");
+	return require(audit, TABLE_ERRANDS, key_of(entry->key.mv_data, DIGEST_BYTES),
+		       "a trial is counted for no errand");
+}
+
+static int audit_verdict(struct audit *audit, const struct scan *entry)
+{
+	uint64_t batch = verdict_batch(entry);
+	autojson *verdict = NULL;
+	struct key key;
+	int status;
+
+	if (parse_object(audit, entry, entry->key.mv_size, "a verdict", &verdict) < 0)
+		return failure(audit->txn->err);
+	status = verdict_key(verdict, &key, audit->txn->err);
+	if (status < 0 && status != ERR_INPUT)
+		return status;
+	if (status < 0 || entry->key.mv_size != key.length + NUMBER_BYTES ||
+	    !key_starts_with(&entry->key, &key))
+		return fail_damaged(audit->txn, "a verdict");
+	return batch == NO_BATCH ? 0
+				 : require(audit, TABLE_BATCHES, key_of_number(batch),
+					   "a verdict's batch is missing");
+}
+
+int audit_entry(struct audit *audit, enum table table, const struct scan *entry)
+{
+	static int (*const audits[TABLE_COUNT])(struct audit *, const struct scan *) = {
+		[TABLE_META] = audit_counter,
+		[TABLE_TASKS] = audit_task,
+		[TABLE_JOBS] = audit_job,
+		[TABLE_QUEUE] = audit_request,
+		[TABLE_JOB_TRIALS] = audit_listed_trial,
+		[TABLE_SETUPS] = audit_setup,
+		[TABLE_INDEX] = audit_index_entry,
+		[TABLE_TRIALS] = audit_trial,
+		[TABLE_RANKS] = audit_rank,
+		[TABLE_PLAYOFFS] = audit_playoff,
+		[TABLE_SERIES] = audit_series,
+		[TABLE_NAMES] = audit_name,
+		[TABLE_BATCHES] = audit_batch,
+		[TABLE_SEEN] = audit_seen,
+		[TABLE_LINES] = audit_line,
+		[TABLE_MISSES] = audit_note,
+		[TABLE_SOURCES] = audit_note,
+		[TABLE_PRUNED] = audit_pruned,
+		[TABLE_JOURNAL] = audit_journal,
+		[TABLE_ERRANDS] = audit_errand,
+		[TABLE_ERRAND_TRIALS] = audit_errand_trial,
+		[TABLE_VERDICTS] = audit_verdict,
+	};
+
+	return audits[table](audit, entry);
+}

@@ -1,0 +1,347 @@
+#include "store/check/prune.h"
+
+#include "store/records/index.h"
+#include "store/records/jobs.h"
+#include "store/records/leaders.h"
+#include "store/replication/journal.h"
+#include "store/replication/outbound_jobs.h"
+
+#define ENTRIES_PER_COMMIT 1000
+
+/* A copy is what a commit changes, since it may be run again. */
+struct progress {
+	struct key from;
+	struct key stayed; /* the last trial that did */
+	bool is_done;
+	struct pruned pruned;
+};
+
+struct pruner {
+	const struct pruning *pruning;
+	enum table table;
+	int (*visit)(struct pruner *pruner, const struct key *key, json_t *record);
+	struct progress done, next;
+
+	/* These last for one transaction. */
+	struct txn *txn;
+	size_t work;
+	json_t *busy_tasks; /* the names of those with a job that has not ended */
+	bool has_series, is_series_spared;
+	struct digest series;
+	struct leaders leaders;
+};
+
+static int drop(struct pruner *pruner, enum table table, const struct key *key)
+{
+	MDB_val value = { 0 };
+
+	if (table_get(pruner->txn, table, key, &value) < 0)
+		return failure(pruner->txn->err);
+	pruner->work++;
+	pruner->next.pruned.bytes += key->length + value.mv_size;
+	return pruner->pruning->is_dry_run ? 0 : table_delete(pruner->txn, table, key);
+}
+
+/* 1 if it has ended, and long enough ago. */
+static int job_is_old(struct pruner *pruner, const struct key *key, const json_t *status)
+{
+	int is_queued = table_has(pruner->txn, TABLE_QUEUE, key);
+
+	if (is_queued != 0)
+		return MIN(is_queued, 0);
+	return json_get_number(status, "created") + json_get_number(status, "elapsed") <=
+	       pruner->pruning->until;
+}
+
+static int prune_job(struct pruner *pruner, const struct key *key, json_t *status)
+{
+	int is_old = job_is_old(pruner, key, status);
+
+	if (is_old <= 0)
+		return is_old;
+	for (int64_t i = 0; i < json_get_integer(status, "tried"); i++) {
+		struct key listed = *key;
+
+		key_add_number(&listed, (uint64_t)i);
+		if (drop(pruner, TABLE_JOB_TRIALS, &listed) < 0)
+			return failure(pruner->txn->err);
+	}
+	pruner->next.pruned.jobs++;
+	return drop(pruner, TABLE_JOBS, key);
+}
+
+static int list_busy_tasks(struct pruner *pruner)
+{
+	struct txn *txn = pruner->txn;
+	uint64_t id = 0;
+	int more;
+
+	if (json_give(&pruner->busy_tasks, json_object(), txn->err) < 0)
+		return failure(txn->err);
+	while ((more = jobs_next_queued(txn, &id)) > 0) {
+		autojson *status = NULL;
+
+		if (jobs_get(txn, id, &status) < 0 ||
+		    json_put(pruner->busy_tasks, json_get_string(status, "task"), json_true(),
+			     txn->err) < 0)
+			return failure(txn->err);
+	}
+	return more;
+}
+
+/* Imports are kept whole, since the next one must know what it repeats. */
+static int enter_series(struct pruner *pruner, const struct key *key)
+{
+	struct txn *txn = pruner->txn;
+	struct key series = key_of(key->bytes, sizeof(pruner->series));
+	struct series_info info;
+	int found;
+
+	if (pruner->has_series && memcmp(&pruner->series, key->bytes, sizeof(pruner->series)) == 0)
+		return 0;
+	memcpy(&pruner->series, key->bytes, sizeof(pruner->series));
+	pruner->has_series = true;
+	pruner->is_series_spared = true;
+	/* An import that is being deleted has trials, but no series. */
+	found = table_has(txn, TABLE_SERIES, &series);
+	if (found <= 0)
+		return found;
+	if ((!pruner->busy_tasks && list_busy_tasks(pruner) < 0) ||
+	    series_get(txn, &pruner->series, &info) < 0)
+		return failure(txn->err);
+	pruner->is_series_spared =
+		info.batch != NO_BATCH || json_object_get(pruner->busy_tasks, info.task);
+	leaders_free(&pruner->leaders);
+	return pruner->is_series_spared ? 0
+					: leaders_find(txn, &pruner->series, pruner->pruning->keep,
+						       &pruner->leaders);
+}
+
+/* 1 if the job that @record names is gone, or in a dry run would be. */
+static int has_lost_job(struct pruner *pruner, const json_t *record)
+{
+	uint64_t id = (uint64_t)json_get_integer(record, "job");
+	struct key job = key_of_number(id);
+	autojson *status = NULL;
+	int found = table_has(pruner->txn, TABLE_JOBS, &job);
+
+	if (found <= 0 || !pruner->pruning->is_dry_run)
+		return found < 0 ? found : !found;
+	return jobs_get(pruner->txn, id, &status) < 0 ? failure(pruner->txn->err)
+						      : job_is_old(pruner, &job, status);
+}
+
+/* That of a trial or a play-off ends its key. */
+static uint64_t number_in(const struct key *key)
+{
+	return key_number_at(&(MDB_val){ key->length, (void *)key->bytes },
+			     key->length - sizeof(uint64_t));
+}
+
+static int drop_numbered(struct pruner *pruner, const struct key *key)
+{
+	struct key entry = key_of_number(number_in(key));
+
+	if (!pruner->pruning->is_dry_run && table_delete(pruner->txn, TABLE_JOURNAL, &entry) < 0)
+		return failure(pruner->txn->err);
+	return drop(pruner, pruner->table, key);
+}
+
+/* 1 if a trial or a play-off is old, and neither the fleet nor any job has a use for it. */
+static int is_unwanted(struct pruner *pruner, const struct key *key, const json_t *record)
+{
+	const char *errand = json_get_string(record, "errand");
+	autojson *note = NULL;
+	int found;
+
+	if (json_get_number(record, "time") > pruner->pruning->until)
+		return 0;
+	if (enter_series(pruner, key) < 0)
+		return failure(pruner->txn->err);
+	if (pruner->is_series_spared)
+		return 0;
+	found = journal_owes(pruner->txn, number_in(key));
+	if (found != 0)
+		return MIN(found, 0);
+	found = has_lost_job(pruner, record);
+	if (found <= 0 || !*errand)
+		return found;
+	return errand_get(pruner->txn, errand, &note) < 0 ? failure(pruner->txn->err)
+							  : has_lost_job(pruner, note);
+}
+
+/* Any member may have to take over an errand that has not ended. */
+static int prune_errand(struct pruner *pruner, const struct key *key, json_t *note)
+{
+	bool has_ended = json_get_bool(note, "is_over") || json_get_bool(note, "is_withdrawn");
+	int goes = !has_ended || json_get_number(note, "time") > pruner->pruning->until
+			   ? 0
+			   : has_lost_job(pruner, note);
+
+	if (goes <= 0)
+		return goes;
+	if (!pruner->pruning->is_dry_run &&
+	    table_delete_all(pruner->txn, TABLE_ERRAND_TRIALS, key) < 0)
+		return failure(pruner->txn->err);
+	return drop(pruner, TABLE_ERRANDS, key);
+}
+
+/* 1 if a later entry starts with the same @length bytes. */
+static int has_successor(struct txn *txn, enum table table, const struct key *key, size_t length)
+{
+	struct key prefix = key_of(key->bytes, length);
+	autoscan scan = { 0 };
+
+	if (scan_start(&scan, txn, table, &prefix) < 0 || scan_seek(&scan, key) < 0)
+		return failure(txn->err);
+	return scan_next(&scan);
+}
+
+static int prune_playoff(struct pruner *pruner, const struct key *key, json_t *playoff)
+{
+	int goes = is_unwanted(pruner, key, playoff);
+
+	if (goes > 0)
+		goes = has_successor(pruner->txn, TABLE_PLAYOFFS, key, sizeof(struct digest));
+	if (goes <= 0)
+		return goes;
+	pruner->next.pruned.playoffs++;
+	return drop_numbered(pruner, key);
+}
+
+static int drop_log(struct pruner *pruner, const struct key *key, json_t *trial)
+{
+	const char *reason = json_get_string(trial, "reason");
+	size_t cause = strcspn(reason, "\n");
+
+	if (!reason[cause])
+		return 0;
+	pruner->next.pruned.logs++;
+	pruner->next.pruned.bytes += strlen(reason + cause);
+	if (pruner->pruning->is_dry_run)
+		return 0;
+	if (json_put(trial, "reason", json_stringn(reason, cause), pruner->txn->err) < 0)
+		return failure(pruner->txn->err);
+	return table_put_json(pruner->txn, TABLE_TRIALS, key, trial);
+}
+
+/* 1 if the trial may go. A later one of its config finds the rank that it leaves. */
+static int leave_rank(struct pruner *pruner, const struct key *key, const json_t *trial)
+{
+	uint64_t number = number_in(key);
+	struct key rank = rank_key(&pruner->series, TIER_TRIAL, json_get_number(trial, "score"),
+				   number),
+		   config = key_of(key->bytes, TRIAL_NUMBER_OFFSET);
+	int is_ranked = table_has(pruner->txn, TABLE_RANKS, &rank);
+
+	if (is_ranked <= 0)
+		return is_ranked < 0 ? is_ranked : 1;
+	if (leaders_include(&pruner->leaders, trial, number))
+		return 0;
+	if (!pruner->pruning->is_dry_run &&
+	    table_put(pruner->txn, TABLE_PRUNED, &config, rank.bytes, rank.length) < 0)
+		return failure(pruner->txn->err);
+	return 1;
+}
+
+/* 1 if it goes. Once one trial of a config stays, so do its later ones, which overrule it. */
+static int trial_goes(struct pruner *pruner, const struct key *key, json_t *trial)
+{
+	const char *status = json_get_string(trial, "status");
+	const struct key *stayed = &pruner->next.stayed;
+	int verdict = is_unwanted(pruner, key, trial);
+
+	if (verdict <= 0 ||
+	    (stayed->length > 0 && memcmp(stayed->bytes, key->bytes, TRIAL_NUMBER_OFFSET) == 0))
+		return MIN(verdict, 0);
+	if (streq(status, trial_status_name(TRIAL_OK)))
+		return leave_rank(pruner, key, trial);
+	if (streq(status, trial_status_name(TRIAL_TIMEOUT)) && !json_get_bool(trial, "default"))
+		return 1;
+	verdict = has_successor(pruner->txn, TABLE_TRIALS, key, TRIAL_NUMBER_OFFSET);
+	return verdict == 0 ? drop_log(pruner, key, trial) : verdict;
+}
+
+static int prune_trial(struct pruner *pruner, const struct key *key, json_t *trial)
+{
+	int goes = trial_goes(pruner, key, trial);
+
+	if (goes == 0)
+		pruner->next.stayed = *key;
+	if (goes <= 0)
+		return goes;
+	pruner->next.pruned.trials++;
+	return drop_numbered(pruner, key);
+}
+
+/* Each entry is sought afresh, since the visit before may have changed the table. */
+static int visit_next(struct pruner *pruner)
+{
+	struct progress *next = &pruner->next;
+	struct txn *txn = pruner->txn;
+	autojson *record = NULL;
+	autoscan scan = { 0 };
+	struct key key;
+	int more;
+
+	if (scan_start(&scan, txn, pruner->table, NULL) < 0 ||
+	    (more = scan_seek(&scan, &next->from)) < 0)
+		return failure(txn->err);
+	next->is_done = !more;
+	if (!more)
+		return 0;
+	key = next->from = key_of(scan.key.mv_data, MIN(scan.key.mv_size, TRIAL_KEY_BYTES));
+	key_add(&next->from, "", 1);
+	if (record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, &record) < 0)
+		return failure(txn->err);
+	return pruner->visit(pruner, &key, record);
+}
+
+static int prune_some(struct txn *txn, void *context)
+{
+	struct pruner *pruner = context;
+	int status = 0;
+
+	pruner->txn = txn;
+	pruner->next = pruner->done;
+	pruner->has_series = false;
+	for (pruner->work = 0;
+	     pruner->work < ENTRIES_PER_COMMIT && !pruner->next.is_done && status == 0;
+	     pruner->work++)
+		status = visit_next(pruner);
+	json_decref(STEAL(pruner->busy_tasks));
+	leaders_free(&pruner->leaders);
+	return status;
+}
+
+static int take_step(struct store *store, struct pruner *pruner, struct error *err)
+{
+	autotxn txn = { 0 };
+
+	if (!pruner->pruning->is_dry_run)
+		return store_write(store, prune_some, pruner, err);
+	return store_read(store, &txn, err) < 0 ? failure(err) : prune_some(&txn, pruner);
+}
+
+int prune(struct store *store, const struct pruning *pruning, struct pruned *out, struct error *err)
+{
+	/* The jobs come first, since a trial stays while its job does. */
+	struct pruner passes[] = {
+		{ .pruning = pruning, .table = TABLE_JOBS, .visit = prune_job },
+		{ .pruning = pruning, .table = TABLE_TRIALS, .visit = prune_trial },
+		{ .pruning = pruning, .table = TABLE_PLAYOFFS, .visit = prune_playoff },
+		{ .pruning = pruning, .table = TABLE_ERRANDS, .visit = prune_errand },
+	};
+
+	*out = (struct pruned){ 0 };
+	for (struct pruner *pass = passes; pass < passes + ARRAY_SIZE(passes); pass++) {
+		for (pass->done.pruned = *out; !pass->done.is_done; store_yield()) {
+			if (cancel_check(pruning->cancel, err) < 0 ||
+			    take_step(store, pass, err) < 0)
+				return failure(err);
+			pass->done = pass->next;
+			*out = pass->done.pruned;
+		}
+	}
+	return 0;
+}

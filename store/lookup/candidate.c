@@ -1,0 +1,180 @@
+/* Which series may answer, and in what order. */
+#include <ctype.h>
+#include <math.h>
+
+#include "store/lookup/state.h"
+#include "task/toolchain/compiler.h"
+
+/* 3.10 is 3010000, so that it is nearer to 3.5.1 than to 3.3.1. Zero if there is no version. */
+static double version_in(const char *text)
+{
+	for (const char *at = text; *(at += strcspn(at, "0123456789"));) {
+		double version = 0;
+		int parts = 0;
+		char *end;
+
+		do {
+			version += (double)strtoul(at, &end, 10) * pow(1000, 2 - parts++);
+			at = end + (*end == '.');
+		} while (*end == '.' && isdigit((unsigned char)*at));
+		if (parts > 1)
+			return version;
+	}
+	return 1e6 * (double)strtoul(text + strcspn(text, "0123456789"), NULL, 10);
+}
+
+static void weigh_version(struct candidate *candidate, enum staleness what, const char *asked,
+			  const char *stored)
+{
+	if (!asked || !*stored || compiler_versions_match(asked, stored))
+		return;
+	candidate->stale |= what;
+	candidate->preferences[BY_STALENESS] += 1;
+	candidate->preferences[BY_VERSION] += fabs(version_in(asked) - version_in(stored));
+}
+
+/* From 0 for the same to 1 for unrelated. Numbers and names can be in between. */
+static double difference(const char *a, const char *b)
+{
+	size_t common = 0;
+	double x, y;
+
+	if (streq(a, b))
+		return 0;
+	if (parse_real(a, &x) && parse_real(b, &y) && x > 0 && y > 0)
+		return 1 - fmin(x, y) / fmax(x, y);
+	while (a[common] && tolower((unsigned char)a[common]) == tolower((unsigned char)b[common]))
+		common++;
+	return 1 - 0.5 * (double)common / (double)MAX(strlen(a), strlen(b));
+}
+
+/* What only one of the two states counts for less than what they disagree on. */
+static double dissimilarity(const struct target *asked, const struct target *stored)
+{
+	unsigned both = asked->known_facts & stored->known_facts;
+	double sum =
+		streq(asked->model, UNKNOWN_MODEL) ? 0 : difference(asked->model, stored->model);
+	size_t shared = 0;
+
+	if (asked->architecture && stored->architecture &&
+	    !streq(asked->architecture, stored->architecture))
+		sum += 8;
+	if (both & 1U << FACT_VECTOR_BYTES &&
+	    asked->facts[FACT_VECTOR_BYTES] != stored->facts[FACT_VECTOR_BYTES])
+		sum += 4;
+	for (size_t i = 0; i < asked->key_count; i++)
+		sum += !target_has_key(stored, asked->keys[i]);
+	for (size_t i = 0; i < asked->attribute_count; i++) {
+		const struct attribute *attribute = &asked->attributes[i];
+		const char *value = target_attribute(stored, attribute->name);
+
+		sum += value ? difference(attribute->value, value) : 0.75;
+		shared += value != NULL;
+	}
+	return sum + 0.001 * (double)(stored->attribute_count - shared);
+}
+
+static void weigh(const struct query *query, struct candidate *candidate)
+{
+	const struct setup *setup = &candidate->machine->setup;
+	const struct target *stored = candidate->machine->target;
+	const struct tophub_package *selected =
+		candidate->batch.is_package ? tophub_select(query->target) : NULL;
+	double *preferences = candidate->preferences;
+
+	/* Another source text is further off than another compiler and driver together. */
+	if (query->shape && !digest_equal(&setup->source, &query->shape->task->source_hash)) {
+		candidate->stale = STALE_SOURCE;
+		preferences[BY_STALENESS] = 3;
+	}
+	weigh_version(candidate, STALE_COMPILER, query->compiler, setup->compiler);
+	weigh_version(candidate, STALE_DRIVER, query->driver, setup->driver);
+	preferences[BY_CACHE] = setup->cache != CACHE_COLD;
+	preferences[BY_KIND] = !streq(stored->kind, query->target->kind);
+	preferences[BY_ORIGIN] = candidate->batch.is_package;
+	preferences[BY_PACKAGE] = selected && !streq(selected->name, candidate->batch.name);
+	preferences[BY_ATTRIBUTES] = streq(setup->target, query->target->text)
+					     ? 0
+					     : dissimilarity(query->target, stored);
+}
+
+int candidate_compare(const struct candidate *a, const struct candidate *b)
+{
+	for (size_t i = 0; i < PREFERENCE_COUNT; i++)
+		if (a->preferences[i] != b->preferences[i])
+			return a->preferences[i] < b->preferences[i] ? -1 : 1;
+	return 0;
+}
+
+/* TVM gives these CPUs' packages to every other CPU too. */
+static bool is_tophub_architecture(const char *name)
+{
+	return streq(name, "x86_64") || streq(name, "aarch64") || streq(name, "arm");
+}
+
+/* AutoTVM's logs do not say how they timed. */
+static const char *objection_to(const struct query *query, const struct machine *machine)
+{
+	const char *asked = query->target->architecture, *stored = machine->target->architecture;
+
+	if (query->tvm && (!stored || is_tophub_architecture(stored)))
+		return NULL;
+	if (!query->tvm && query->cache != CACHE_ANY && query->cache != machine->setup.cache)
+		return "it was timed with the other cache method";
+	if (asked && !(stored && streq(asked, stored)))
+		return "it is from a CPU of another architecture";
+	return NULL;
+}
+
+/* Every level lists these series again, and the first is enough. */
+static void note_if_own(struct search *search, const struct candidate *candidate)
+{
+	if (candidate->distance == 1 && !candidate->stale && candidate->batch.id == NO_BATCH &&
+	    search->level == search->levels && search->own_count < ARRAY_SIZE(search->own_series) &&
+	    streq(candidate->machine->setup.target, search->query->target->text))
+		search->own_series[search->own_count++] = candidate->header.series;
+}
+
+/* A series that an earlier level listed had nothing usable then. An explanation repeats that. */
+static bool was_examined(const struct search *search, const struct machine *machine)
+{
+	for (const struct level *level = search->levels; level < search->level; level++)
+		if (!search->notes && level_includes(level, machine->target))
+			return true;
+	return false;
+}
+
+int candidate_consider(struct search *search, const struct scan *scan, double distance)
+{
+	struct candidate candidate;
+	struct index_entry entry;
+	const char *objection;
+
+	if (index_decode(scan, &entry) < 0)
+		return failure(search->txn->err);
+	if (!entry.batch.is_live || !level_includes(search->level, entry.machine->target) ||
+	    was_examined(search, entry.machine))
+		return 0;
+	candidate = (struct candidate){
+		.header = entry.header,
+		.machine = entry.machine,
+		.timed_on = entry.machine,
+		.batch = entry.batch,
+		.shape = entry.shape,
+		.sizes = (const uint8_t *)scan->key.mv_data + scan->key.mv_size - INDEX_TAIL_BYTES -
+			 search->place.size_count * sizeof(uint64_t),
+		.distance = distance,
+	};
+	objection = objection_to(search->query, candidate.machine);
+	if (objection)
+		return distance == 1 ? note_candidate(search, &candidate, objection) : 0;
+	weigh(search->query, &candidate);
+	note_if_own(search, &candidate);
+	if (!array_reserve(&search->candidates, &search->capacity, search->count,
+			   sizeof(candidate)))
+		return fail_memory(search->txn->err);
+	search->candidates[search->count++] = candidate;
+	if (search->narrows)
+		search->reach = fmin(search->reach, distance);
+	return 0;
+}

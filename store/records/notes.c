@@ -1,0 +1,70 @@
+#include "store/records/notes.h"
+
+#include "store/db/table.h"
+
+static const enum table tables[] = {
+	[SHELF_MISSES] = TABLE_MISSES, [SHELF_SOURCES] = TABLE_SOURCES
+};
+
+/* A name may be longer than a key, so the key is its hash and the record has it whole. */
+static struct key key_of_name(const char *name)
+{
+	struct digest digest = digest_of(name, strlen(name));
+
+	return key_of(&digest, sizeof(digest));
+}
+
+static int decode(struct txn *txn, const MDB_val *value, const char **name, json_t **out)
+{
+	const char *strings[2];
+	char no_header;
+
+	if (!record_read(value, &no_header, 0, strings, ARRAY_SIZE(strings)))
+		return fail_damaged(txn, "a note");
+	*name = strings[0];
+	return record_parse_json(txn, strings[1], strlen(strings[1]), out);
+}
+
+int notes_get(struct txn *txn, enum shelf shelf, const char *name, json_t **out)
+{
+	struct key key = key_of_name(name);
+	MDB_val value;
+	int found = table_get(txn, tables[shelf], &key, &value);
+
+	*out = NULL;
+	return found > 0 ? decode(txn, &value, &name, out) : found;
+}
+
+int notes_put(struct txn *txn, enum shelf shelf, const char *name, const json_t *note)
+{
+	struct key key = key_of_name(name);
+	autotext record = { 0 };
+
+	if (!note)
+		return table_delete(txn, tables[shelf], &key);
+	record_add_string(&record, name);
+	text_add_json(&record, note, JSON_COMPACT);
+	record_add_string(&record, "");
+	return table_put_text(txn, tables[shelf], &key, &record);
+}
+
+int notes_all(struct txn *txn, enum shelf shelf, json_t *object)
+{
+	autoscan scan = { 0 };
+	const char *name;
+	json_t *note;
+	int more;
+
+	if (scan_start(&scan, txn, tables[shelf], NULL) < 0)
+		return failure(txn->err);
+	while ((more = scan_next(&scan)) > 0)
+		if (decode(txn, &scan.value, &name, &note) < 0 ||
+		    json_put(object, name, note, txn->err) < 0)
+			return failure(txn->err);
+	return more;
+}
+
+int notes_count(struct txn *txn, enum shelf shelf, size_t *count)
+{
+	return table_count(txn, tables[shelf], count);
+}

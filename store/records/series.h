@@ -1,0 +1,81 @@
+/* A series is all the trials of one workload under one setup. Only they can be compared. */
+#pragma once
+
+#include "protocol/trial.h"
+#include "store/db/store.h"
+#include "task/filter.h"
+
+/* The conditions of a measurement. */
+struct setup {
+	const char *target;
+	const char *compiler;
+	const char *driver;
+	const char *method;
+	enum cache_mode cache;
+	struct digest source;
+};
+
+struct series {
+	const struct workload *workload;
+	struct digest id;
+	bool is_shared;	    /* with a fleet */
+	const char *errand; /* that the job runs for another member, or NULL; the caller's to set */
+};
+
+/* Creates the series if it is new. @setup must be of the workload's own target and source. */
+int series_open(struct txn *txn, const struct workload *workload, const struct setup *setup,
+		struct series *out);
+
+#define NOT_LISTED UINT64_MAX
+
+/*
+ * Keeps a trial of @job, as number @position in the job's list. An earlier trial of the same
+ * config is kept too, but no longer answers, unless this one only ran out of time.
+ */
+int series_add_trial(struct txn *txn, const struct series *series, const struct trial *trial,
+		     uint64_t job, uint64_t position);
+
+/* The result of a play-off. */
+struct placing {
+	const struct trial *places; /* from first place down */
+	size_t count;
+	size_t served;	      /* the rest were there only to be beaten */
+	struct filter filter; /* that the entrants were chosen under */
+};
+
+/* Its served places then outrank all single trials, but for the answers under other filters. */
+int series_add_playoff(struct txn *txn, const struct series *series, const struct placing *placing,
+		       uint64_t job);
+
+/*
+ * These hold for the workload's source and shape, whichever series of it they were learnt in. A
+ * check counts only under the task's present domain, and one that failed outranks any that passed.
+ */
+int series_add_nearby(struct txn *txn, const struct series *series,
+		      const struct nearby_check *check);
+/* 1 with what was kept for @check's config, or 0. */
+int series_find_nearby(struct txn *txn, const struct series *series, struct nearby_check *check);
+/* Notes that two runs gave different bits, as a trial that varies does. */
+int series_add_variation(struct txn *txn, const struct series *series, const struct config *config);
+/* 1 if two runs of the config have ever given different bits, or else 0. */
+int series_config_varies(struct txn *txn, const struct series *series, const struct config *config);
+/* Visits the configs that have varied and then those that were wrong, as trials with no time. */
+int series_each_fault(struct txn *txn, const struct series *series,
+		      int (*visit)(const struct trial *trial, void *context), void *context);
+
+/* 1 if any of the config's trials had the same status and time as @trial, or else 0. */
+int series_has_trial(struct txn *txn, const struct series *series, const struct trial *trial);
+
+/* Of all series, with those that later trials of their configs have replaced. */
+int series_count_all_trials(struct txn *txn, size_t *count);
+
+/* Stands for the job of any trial that was made for the series' errand, on whichever host. */
+#define SAME_ERRAND UINT64_MAX
+
+/* Visits the latest trial of each config that the workload still allows. */
+int series_each_trial(struct txn *txn, const struct series *series,
+		      int (*visit)(const struct trial *trial, uint64_t job, void *context),
+		      void *context);
+/* The same for any config, as JSON with its "number". Returns 1 if there was one. */
+int series_each_record(struct txn *txn, const struct digest *id,
+		       int (*visit)(json_t *record, void *context), void *context);

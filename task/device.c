@@ -1,0 +1,52 @@
+#include "task/device.h"
+
+#include "task/task.h"
+
+int device_from_json(json_t *json, struct device **out, struct error *err)
+{
+	CLEANUP(device_freep) struct device *device = malloc(sizeof(*device));
+
+	if (!device)
+		return fail_memory(err);
+	*device = (struct device){
+		.json = json_incref(json),
+		.id = json_get_string(json, "id"),
+		.alias = json_get_string(json, "alias"),
+		.backend = json_get_string(json, "backend"),
+		.name = json_get_string(json, "name"),
+		.compiler = json_get_string(json, "compiler"),
+		.driver = json_get_string(json, "driver"),
+		.flush = json_get_string(json, "flush"),
+		.uses_host_cores = json_get_bool(json, "uses_host_cores"),
+	};
+	if (target_parse(json_get_string(json, "target"), &device->target, err) < 0)
+		return fail_at(err, "device %s", device->id);
+	*out = STEAL(device);
+	return 0;
+}
+
+void device_free(struct device *device)
+{
+	if (!device)
+		return;
+	target_free(device->target);
+	json_decref(device->json);
+	free(device);
+}
+
+bool device_matches(const struct device *device, const char *name)
+{
+	return streq(name, device->id) || streq(name, device->alias) ||
+	       streq(name, device->backend);
+}
+
+const char *device_name_backend(const char *name)
+{
+	for (size_t i = 0; i < BACKEND_COUNT; i++) {
+		const char *rest = after_prefix(name, backend_names[i]);
+
+		if (rest && (!*rest || *rest == ':'))
+			return backend_names[i];
+	}
+	return NULL;
+}

@@ -1,0 +1,119 @@
+/*
+ * Mends a default that a filter rules out. A broken condition can only be mended by a parameter
+ * that it uses, so just those are varied: one, then two at a time, and so on.
+ */
+#include "base/clock.h"
+#include "task/filter.h"
+#include "task/launch.h"
+
+#define MAX_CONFIGS 10000
+/* Only a task with absurdly slow expressions gets this far. */
+#define MAX_SECONDS 5
+#define ALL_PARAMS (MARK_SHAPE - 1)
+
+struct mending {
+	const struct filter *filter;
+	const struct workload *workload;
+	struct config config, best;
+	size_t best_steps; /* along the lists of values, from the default; SIZE_MAX for no best */
+	size_t configs_left;
+	double deadline;
+	struct error *err;
+};
+
+/* 1 if the config is legal and fits. Else 0, with the parameters that are to blame. */
+static int is_sound(const struct mending *m, uint64_t *blamed)
+{
+	const struct task *task = m->workload->task;
+	struct value slots[SLOT_COUNT];
+	struct traits traits;
+	int status;
+
+	workload_bind(m->workload, &m->config, slots);
+	for (size_t i = 0; i < task->constraints.count; i++) {
+		*blamed = task->constraints.items[i]->marks;
+		status = constraint_holds(task->constraints.items[i], slots, m->err);
+		if (status <= 0)
+			return status;
+	}
+	*blamed = ALL_PARAMS;
+	status = launch_check_limits(task, m->workload->target, slots, m->err);
+	if (status < 0)
+		return status == ERR_NO_ANSWER ? 0 : status;
+	if (traits_evaluate(m->workload, slots, &traits, m->err) < 0)
+		return failure(m->err);
+	*blamed = m->filter->reproducible && !traits.reproducible ? task->reproducible->marks
+								  : workspace_marks(task);
+	return filter_check_traits(m->filter, traits, m->err) == 0;
+}
+
+static int mend(struct mending *m, uint64_t open, size_t changes, size_t steps);
+
+/* The nearest values first, and of two the earlier. */
+static int vary(struct mending *m, size_t param, uint64_t open, size_t changes, size_t steps)
+{
+	size_t own = m->config.picks[param], count = m->workload->values[param].count;
+
+	for (size_t turn = 2; turn < 2 * count && m->configs_left > 0; turn++) {
+		size_t away = turn / 2, pick = turn % 2 ? own + away : own - away;
+
+		if (pick >= count || steps + away >= m->best_steps)
+			continue;
+		m->config.picks[param] = (uint16_t)pick;
+		if (mend(m, open, changes - 1, steps + away) < 0)
+			return failure(m->err);
+	}
+	m->config.picks[param] = (uint16_t)own;
+	return 0;
+}
+
+/* Makes at most @changes more, among the @open parameters. */
+static int mend(struct mending *m, uint64_t open, size_t changes, size_t steps)
+{
+	uint64_t blamed = 0;
+	int sound = is_sound(m, &blamed);
+
+	m->configs_left = clock_now() < m->deadline ? m->configs_left - 1 : 0;
+	if (sound > 0) {
+		m->best = m->config;
+		m->best_steps = steps;
+	}
+	if (sound != 0 || changes == 0)
+		return MIN(sound, 0);
+	for (size_t param = 0; param < m->workload->task->param_count; param++) {
+		if (!((blamed & open) >> param & 1))
+			continue;
+		open &= ~((uint64_t)1 << param);
+		if (vary(m, param, open, changes, steps) < 0)
+			return failure(m->err);
+	}
+	return 0;
+}
+
+int filter_default(const struct filter *filter, const struct workload *workload, struct config *out,
+		   struct error *err)
+{
+	struct mending m = { filter, workload, .best_steps = SIZE_MAX, .configs_left = MAX_CONFIGS,
+			     .err = err };
+	int status;
+
+	if (filter_check_task(filter, workload->task, err) < 0 ||
+	    workload_default(workload, out, err) < 0)
+		return failure(err);
+	status = filter_check(filter, workload, out, err);
+	if (status != ERR_NO_ANSWER)
+		return status;
+	m.config = *out;
+	m.deadline = clock_now() + MAX_SECONDS;
+	for (size_t changes = 1; changes <= workload->task->param_count && m.configs_left > 0;
+	     changes++) {
+		if (mend(&m, ALL_PARAMS, changes, 0) < 0)
+			return failure(err);
+		if (m.best_steps != SIZE_MAX) {
+			*out = m.best;
+			return 0;
+		}
+	}
+	filter_check(filter, workload, out, err);
+	return fail_at(err, "no config that fits was found; as for the default");
+}

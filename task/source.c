@@ -1,0 +1,121 @@
+#include "task/source.h"
+
+#include "task/include.h"
+#include "task/standard_files.h"
+
+#define BLANKS " \t\n"
+
+void write_define(struct text *text, const char *name, const char *value)
+{
+	text_printf(text, "#define %s %s\n", name, value);
+}
+
+static void add_macro(struct text *text, const char *name, struct value value, macro_writer *write)
+{
+	autotext spelt = { 0 };
+
+	text_add_value(&spelt, value);
+	write(text, name, text_string(&spelt));
+	text->failed |= spelt.failed;
+}
+
+void macros_of_shape(struct text *text, const struct shape *shape, macro_writer *write)
+{
+	for (size_t i = 0; i < shape->task->dim_count; i++) {
+		autotext name = { 0 };
+
+		text_add(&name, "SHAPE_");
+		for (const char *at = shape->task->dims[i].name; *at; at++)
+			text_printf(&name, "%c", *at >= 'a' && *at <= 'z' ? *at - 'a' + 'A' : *at);
+		add_macro(text, text_string(&name), shape->values[i], write);
+		text->failed |= name.failed;
+	}
+}
+
+bool task_may_use_shape_macros(const struct task *task)
+{
+	/* A device's compiler has headers of its own, and finds others only through options. */
+	bool finds_headers = streq(task->backend, "cpu");
+	const char *code = task->source.text;
+	json_t *option;
+	size_t i;
+
+	if (strstr(code, "SHAPE_"))
+		return true;
+	json_array_foreach(task->options, i, option) {
+		const char *word = json_string_value(option);
+
+		if (strstr(word, "SHAPE_") || after_prefix(word, "-include") ||
+		    after_prefix(word, "-imacros") || after_prefix(word, "--pre-include"))
+			return true;
+		finds_headers |= strstr(word, "-I") || after_prefix(word, "--include-path");
+	}
+	for (struct include include; finds_headers && include_next(&code, &include);)
+		if (!is_standard_header(include.name))
+			return true;
+	return false;
+}
+
+void macros_of_config(struct text *text, json_t *config, macro_writer *write)
+{
+	struct value value;
+	const char *name;
+	json_t *json;
+
+	json_object_foreach(config, name, json)
+		if (value_from_json(json, &value))
+			add_macro(text, name, value, write);
+}
+
+static size_t opencl_word_length(const char *word)
+{
+	bool is_quoted = false;
+	size_t length = 0;
+
+	for (; word[length] && (is_quoted || !strchr(BLANKS, word[length])); length++)
+		is_quoted ^= word[length] == '"';
+	return length;
+}
+
+json_t *task_option_words(const struct task *task)
+{
+	bool is_opencl = streq(task->backend, "opencl");
+	autojson *words = json_array();
+	json_t *option;
+	size_t i;
+
+	json_array_foreach(task->options, i, option) {
+		const char *at = json_string_value(option);
+
+		while (*(at += is_opencl ? strspn(at, BLANKS) : 0)) {
+			size_t length = is_opencl ? opencl_word_length(at) : strlen(at);
+
+			if (json_array_append_new(words, json_stringn(at, length)) < 0)
+				return NULL;
+			at += length;
+		}
+	}
+	return STEAL(words);
+}
+
+const char *source_bytes(struct arena *arena, const char *text)
+{
+	autotext bytes = { 0 };
+
+	if (!text_has_escapes(text))
+		return text;
+	text_add_unescaped(&bytes, text);
+	return bytes.failed ? NULL : arena_strdup(arena, bytes.data);
+}
+
+void source_add_unmarked(struct text *text, const char *code)
+{
+	while (code && *code) {
+		size_t length = strcspn(code, "\n");
+
+		length += code[length] == '\n';
+		if (!after_prefix(code, "#line "))
+			text_add_bytes(text, code, length);
+		code += length;
+	}
+}

@@ -1,0 +1,23 @@
+/* How a shape and a config reach the source: as macros, the same when measured and when printed. */
+#pragma once
+
+#include "task/shape.h"
+
+typedef void macro_writer(struct text *text, const char *name, const char *value);
+
+/* "#define NAME VALUE" */
+void write_define(struct text *text, const char *name, const char *value);
+/* SHAPE_N and so on. */
+void macros_of_shape(struct text *text, const struct shape *shape, macro_writer *write);
+/* False only if neither the source, nor an option, nor a header outside it can use those. */
+bool task_may_use_shape_macros(const struct task *task);
+void macros_of_config(struct text *text, json_t *config, macro_writer *write);
+
+/* A new list. An OpenCL compiler gets its options as one string, so one may be several words. */
+json_t *task_option_words(const struct task *task);
+
+/* The bytes of a source from a bundle's "files": @text itself, or a copy. NULL if memory ran out.
+ */
+const char *source_bytes(struct arena *arena, const char *text);
+/* Adds @code without its #line markers. NULL adds nothing. */
+void source_add_unmarked(struct text *text, const char *code);

@@ -1,0 +1,226 @@
+/* The names that a task declares: its shape, its parameters and its shorthands. */
+#include <stdio.h>
+#include <strings.h>
+
+#include "task/parse.h"
+
+int task_declare(struct task_parser *p, struct expr_name name)
+{
+	if (!is_identifier(name.name))
+		return fail_input(p->err, "'%s' is not a name that C allows", name.name);
+	for (size_t i = 0; i < p->name_count; i++)
+		if (streq(p->names[i].name, name.name))
+			return fail_input(p->err, "the name '%s' is already taken", name.name);
+	p->names[p->name_count++] = name;
+	return 0;
+}
+
+int task_parse_expr(struct task_parser *p, const char *field, json_t *json, enum expr_reach reach,
+		    const struct expr **out)
+{
+	const struct expr_scope scope = { p->names, p->name_count };
+	uint64_t params;
+
+	*out = NULL;
+	if (!json)
+		return 0;
+	if (expr_from_json(&p->task->arena, json, &scope, out, p->err) < 0)
+		return fail_at(p->err, "%s", field);
+	params = (*out)->marks & ~MARK_SHAPE;
+	if (reach == SHAPE_ONLY && params)
+		return fail_input(
+			p->err,
+			"%s: '%s' must be the same for every config, but uses the parameter %s",
+			field, (*out)->text, p->task->params[__builtin_ctzll(params)].name);
+	return 0;
+}
+
+int task_parse_exprs(struct task_parser *p, const char *field, json_t *json, enum expr_reach reach,
+		     struct exprs *out)
+{
+	out->count = json_array_size(json);
+	if (out->count > TASK_MAX_CONDITIONS)
+		return fail_input(p->err, "%s: more than %d", field, TASK_MAX_CONDITIONS);
+	out->items = arena_alloc(&p->task->arena, out->count, sizeof(void *));
+	if (!out->items)
+		return fail_memory(p->err);
+	for (size_t i = 0; i < out->count; i++) {
+		char place[64];
+
+		snprintf(place, sizeof(place), "%s[%zu]", field, i);
+		if (task_parse_expr(p, place, json_array_get(json, i), reach, &out->items[i]) < 0)
+			return failure(p->err);
+	}
+	return 0;
+}
+
+static int parse_dim(struct task_parser *p, const char *name, json_t *preset)
+{
+	struct task *task = p->task;
+	size_t at = task->dim_count;
+	struct task_dim *dim = &task->dims[at];
+
+	if (at == TASK_MAX_DIMS)
+		return fail_input(p->err, "more than %d dimensions", TASK_MAX_DIMS);
+	if (!value_from_json(preset, &dim->preset) ||
+	    (dim->preset.kind == VALUE_STRING && !is_plain_word(dim->preset.string)))
+		return fail_input(p->err, "%s must be a number, a boolean or a plain word", name);
+	for (size_t i = 0; i < at; i++)
+		if (strcasecmp(task->dims[i].name, name) == 0)
+			return fail_input(p->err, "%s and %s would be one macro",
+					  task->dims[i].name, name);
+	if (task_declare(p, (struct expr_name){ name, SLOT_DIMS + at, MARK_SHAPE, NULL }) < 0)
+		return failure(p->err);
+	dim->name = name;
+	for (; at > 0 && strcmp(task->dims[task->dims_by_name[at - 1]].name, name) > 0; at--)
+		task->dims_by_name[at] = task->dims_by_name[at - 1];
+	task->dims_by_name[at] = (uint8_t)task->dim_count++;
+	return 0;
+}
+
+static int parse_size(struct task *task, const char *name, struct error *err)
+{
+	int at = name ? task_find_dim(task, name) : -1;
+	struct task_dim *dim;
+	int64_t preset;
+
+	if (at < 0)
+		return fail_input(err, "'%s' is not in \"shape\"", name ? name : "?");
+	dim = &task->dims[at];
+	if (!value_to_integer(dim->preset, &preset) || preset < 1)
+		return fail_input(err, "%s must be a whole number above zero in \"shape\"", name);
+	dim->preset = value_integer(preset);
+	dim->is_size = true;
+	return 0;
+}
+
+static int check_alias(const struct task *task, const char *name, json_t *dims, struct error *err)
+{
+	json_t *dim;
+	size_t i;
+
+	if (!is_identifier(name) || task_find_dim(task, name) >= 0)
+		return fail_input(err, "it needs a name that C allows, and that no dimension has");
+	if (json_array_size(dims) == 0)
+		return fail_input(err, "it must be a list of dimensions");
+	json_array_foreach(dims, i, dim)
+		if (!json_is_string(dim) || task_find_dim(task, json_string_value(dim)) < 0)
+			return fail_input(err, "item %zu is not in \"shape\"", i);
+	return 0;
+}
+
+int task_parse_shape(struct task_parser *p, json_t *shape, json_t *sizes)
+{
+	const char *name;
+	json_t *json;
+	size_t i;
+
+	for (i = 0; i < FACT_COUNT; i++)
+		p->names[p->name_count++] =
+			(struct expr_name){ fact_name(i), SLOT_FACTS + i, MARK_SHAPE, NULL };
+	json_object_foreach(shape, name, json)
+		if (parse_dim(p, name, json) < 0)
+			return fail_at(p->err, "shape");
+	if (json_array_size(sizes) > TASK_MAX_SIZES)
+		return fail_input(p->err, "sizes: more than %d", TASK_MAX_SIZES);
+	json_array_foreach(sizes, i, json)
+		if (parse_size(p->task, json_string_value(json), p->err) < 0)
+			return fail_at(p->err, "sizes[%zu]", i);
+	json_object_foreach(p->task->aliases, name, json)
+		if (check_alias(p->task, name, json, p->err) < 0)
+			return fail_at(p->err, "aliases: %s", name);
+	return 0;
+}
+
+static int parse_default(struct task_parser *p, struct task_param *param, json_t *json)
+{
+	if (!json)
+		return fail_input(p->err, "it has no value for %s", param->name);
+	if (!value_from_json(json, &param->default_literal))
+		return fail_input(p->err, "%s must be a number, a boolean or a string",
+				  param->name);
+	if (!json_is_string(json) ||
+	    task_parse_expr(p, param->name, json, SHAPE_ONLY, &param->default_expr) == 0)
+		return 0;
+	/* No expression, so it can only be one of the values. That is checked with the shape. */
+	param->default_expr = NULL;
+	param->default_problem = arena_strdup(&p->task->arena, p->err->message);
+	return p->err->kind == ERR_INPUT && param->default_problem ? 0 : fail_memory(p->err);
+}
+
+static int parse_defaults(struct task_parser *p, json_t *defaults)
+{
+	struct task *task = p->task;
+	const char *name;
+	json_t *json;
+
+	task->has_default = defaults;
+	json_object_foreach(defaults, name, json)
+		if (task_find_param(task, name) < 0)
+			return fail_input(p->err, "'%s' is not in \"params\"", name);
+	for (size_t i = 0; defaults && i < task->param_count; i++)
+		if (parse_default(p, &task->params[i],
+				  json_object_get(defaults, task->params[i].name)) < 0)
+			return failure(p->err);
+	return 0;
+}
+
+static int parse_shorthands(struct task_parser *p, json_t *shorthands)
+{
+	const char *name;
+	json_t *json;
+
+	if (json_object_size(shorthands) > TASK_MAX_SHORTHANDS)
+		return fail_input(p->err, "more than %d names", TASK_MAX_SHORTHANDS);
+	json_object_foreach(shorthands, name, json) {
+		struct expr_name shorthand = { .name = name,
+					       .slot = SLOT_SHORTHANDS + p->task->shorthand_count };
+
+		if (task_parse_expr(p, name, json, WITH_PARAMS, &shorthand.meaning) < 0 ||
+		    task_declare(p, shorthand) < 0)
+			return failure(p->err);
+		p->task->shorthands[p->task->shorthand_count++] = shorthand.meaning;
+	}
+	return 0;
+}
+
+static int check_not_macro_of_dim(const struct task *task, const char *name, struct error *err)
+{
+	const char *rest = task->is_external ? NULL : after_prefix(name, "SHAPE_");
+
+	if (!rest || strpbrk(rest, "abcdefghijklmnopqrstuvwxyz"))
+		return 0;
+	for (size_t i = 0; i < task->dim_count; i++)
+		if (strcasecmp(task->dims[i].name, rest) == 0)
+			return fail_input(err, "%s and the dimension %s would be one macro", name,
+					  task->dims[i].name);
+	return 0;
+}
+
+int task_parse_params(struct task_parser *p, json_t *params, json_t *shorthands, json_t *defaults)
+{
+	struct task *task = p->task;
+	const char *name;
+	json_t *json;
+
+	if (json_object_size(params) > TASK_MAX_PARAMS)
+		return fail_input(p->err, "params: more than %d", TASK_MAX_PARAMS);
+	json_object_foreach(params, name, json) {
+		size_t at = task->param_count++;
+
+		task->params[at].name = name;
+		if (check_not_macro_of_dim(task, name, p->err) < 0 ||
+		    task_declare(p, (struct expr_name){ name, SLOT_PARAMS + at, (uint64_t)1 << at,
+							NULL }) < 0)
+			return fail_at(p->err, "params");
+	}
+	if (parse_shorthands(p, shorthands) < 0)
+		return fail_at(p->err, "let");
+	for (size_t i = 0; i < task->param_count; i++) {
+		name = task->params[i].name;
+		if (task_parse_expr(p, name, json_object_get(params, name), SHAPE_ONLY,
+				    &task->params[i].values) < 0)
+			return fail_at(p->err, "params");
+	}
+	return parse_defaults(p, defaults) < 0 ? fail_at(p->err, "default") : 0;
+}

@@ -1,0 +1,40 @@
+#include "task/standard_files.h"
+
+#include <fnmatch.h>
+
+#include "base/util.h"
+
+/* One that is missing here is merely watched for changes like any other. */
+#define HEADERS                                                                                 \
+	"@(@(bits|sys|gnu|asm|asm-generic|linux)/*|@(*intrin|arm_*|omp|mm_malloc|cpuid|alloca|" \
+	"assert|byteswap|complex|ctype|dirent|dlfcn|endian|errno|fcntl|features|features-*|"    \
+	"fenv|float|inttypes|iso646|limits|locale|malloc|math|memory|poll|pthread|sched|"       \
+	"semaphore|setjmp|signal|stdalign|stdarg|stdatomic|stdbool|stdc-predef|stddef|stdint|"  \
+	"stdio|stdlib|stdnoreturn|string|strings|tgmath|threads|time|uchar|unistd|wchar|"       \
+	"wctype).h)"
+#define LIBRARIES                                                                           \
+	"@(?(S)crt[1in].o|ld-linux*|ld-musl*|ld64.so*|lib@(c|c_nonshared|m|m-*|mvec|dl|rt|" \
+	"pthread|gcc_s|atomic|gomp|omp|iomp5).@(a|so|so.*))"
+
+static bool matches(const char *pattern, const char *string)
+{
+	return fnmatch(pattern, string, FNM_EXTMATCH) == 0;
+}
+
+bool is_standard_header(const char *name)
+{
+	return matches(HEADERS, name);
+}
+
+bool is_standard_file(const char *path)
+{
+	const char *header = after_prefix(path, "/usr/include/");
+
+	if (header && matches("*-linux-*/*", header))
+		header = strchr(header, '/') + 1;
+	if (header)
+		return is_standard_header(header);
+	if (matches("*/lib?(64)/@(gcc|clang)/*", path))
+		return true;
+	return matches("?(/usr)/lib*", path) && matches(LIBRARIES, basename(path));
+}

@@ -1,0 +1,59 @@
+/* A T1 document's Budget: how long to tune, where a job does not say. */
+#include <math.h>
+
+#include "task/t1/parse.h"
+#include "task/t1/t1.h"
+
+#define BUDGET_FIELD "$budget"
+
+static int read_entry(json_t *entry, struct t1_budget *budget, struct error *err)
+{
+	const char *type = "";
+	double value = 0, *limit;
+	const struct field fields[] = {
+		{ "Type", FIELD_STRING, &type, REQUIRED },
+		{ "BudgetValue", FIELD_NUMBER, &value, REQUIRED },
+	};
+
+	if (t1_read_fields(entry, fields, ARRAY_SIZE(fields), err) < 0)
+		return failure(err);
+	if (streq(type, "TuningDuration"))
+		limit = &budget->seconds;
+	else if (streq(type, "ConfigurationCount"))
+		limit = &budget->count;
+	else if (streq(type, "ConfigurationFraction"))
+		limit = &budget->fraction;
+	else
+		return fail_input(err,
+				  "Type: '%s' is none of TuningDuration, ConfigurationCount and "
+				  "ConfigurationFraction",
+				  type);
+	if (value <= 0 || (limit == &budget->fraction && value > 1))
+		return fail_input(err, "BudgetValue: %g cannot be a %s", value, type);
+	*limit = fmin(*limit, value);
+	return 0;
+}
+
+/* It is kept as it stands, so that a fault in it stops only the jobs that would obey it. */
+int t1_keep_budget(struct t1 *t1, json_t *document)
+{
+	json_t *budget = json_object_get(document, "Budget");
+
+	if (!budget || json_is_null(budget))
+		return 0;
+	return json_put(t1->bundle, BUDGET_FIELD,
+			json_is_array(budget) ? json_incref(budget) : json_pack("[O]", budget),
+			t1->err);
+}
+
+int t1_read_budget(const json_t *bundle, struct t1_budget *out, struct error *err)
+{
+	json_t *entries = json_object_get(bundle, BUDGET_FIELD), *entry;
+	size_t i;
+
+	*out = (struct t1_budget){ INFINITY, INFINITY, INFINITY };
+	json_array_foreach(entries, i, entry)
+		if (read_entry(entry, out, err) < 0)
+			return fail_at(err, "Budget[%zu]", i);
+	return json_array_size(entries) > 0;
+}

@@ -1,0 +1,251 @@
+/* A T1 document's top level: its name, language, source and compiler options. */
+#include "task/t1/t1.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "task/load/builtin.h"
+#include "task/load/task_file.h"
+#include "task/t1/parse.h"
+
+#define RESERVED_NAME_SUFFIX "-t1"
+#define BLANKS " \t\r\n"
+
+/* In the order of backend_names. */
+static const char *const languages[BACKEND_COUNT] = { "C", "OpenCL", "CUDA" };
+
+bool t1_recognise(const json_t *document)
+{
+	return json_object_get(document, "ConfigurationSpace") ||
+	       json_object_get(document, "KernelSpecification");
+}
+
+int t1_read_fields(json_t *object, const struct field *fields, size_t count, struct error *err)
+{
+	autojson *listed = json_is_object(object) ? json_object() : json_null();
+
+	if (!listed)
+		return fail_memory(err);
+	for (size_t i = 0; i < count; i++) {
+		json_t *json = json_object_get(object, fields[i].name);
+
+		if (json && json_put(listed, fields[i].name, json_incref(json), err) < 0)
+			return failure(err);
+	}
+	return json_read_fields(listed, fields, count, err);
+}
+
+int t1_defer(struct t1 *t1, int status)
+{
+	if (status != ERR_INPUT && status != ERR_ZERO_DIVISION)
+		return status;
+	text_printf(&t1->obstacles, "%s%s", t1->obstacles.length > 0 ? "; " : "", t1->err->message);
+	return 0;
+}
+
+int t1_parse_expr(struct t1 *t1, const json_t *json, const struct expr **out)
+{
+	const struct expr_scope scope = { t1->names, t1->name_count };
+
+	if (json_is_array(json))
+		return fail_input(t1->err, "expected a number or an expression, not a list");
+	return expr_from_json(&t1->arena, json, &scope, out, t1->err);
+}
+
+static int find_content(struct t1 *t1, const char *shelf, const char *name, const char **out)
+{
+	*out = json_string_value(json_object_get(json_object_get(t1->bundle, shelf), name));
+	if (*out)
+		return 0;
+	if (!*name)
+		return fail_input(t1->err, "it names no file");
+	return fail_input(t1->err, "\"%s\" lacks the content of '%s'", shelf, name);
+}
+
+int t1_read_data(struct t1 *t1, const char *name, const char **base64)
+{
+	if (t1->path && bundle_data(t1->bundle, t1->path, name, t1->err) < 0)
+		return failure(t1->err);
+	return find_content(t1, "data", name, base64);
+}
+
+static int choose_backend(struct t1 *t1, const char *language)
+{
+	for (size_t i = 0; i < BACKEND_COUNT; i++)
+		if (strcasecmp(language, languages[i]) == 0)
+			t1->backend = backend_names[i];
+	if (!t1->backend)
+		return fail_input(t1->err, "Language: '%s' is none of C, OpenCL and CUDA",
+				  language);
+	return json_put(t1->bundle, "backend", json_string(t1->backend), t1->err);
+}
+
+/* A kernel's name may be C++'s, such as add<float>, or one that a built-in task has taken. */
+static int put_name(struct t1 *t1, const char *kernel_name)
+{
+	size_t length = MIN(strlen(kernel_name), TASK_MAX_NAME - strlen(RESERVED_NAME_SUFFIX));
+	autotext name = { 0 };
+
+	if (length == 0)
+		return fail_input(t1->err, "\"KernelName\" is empty");
+	for (size_t i = 0; i < length; i++) {
+		unsigned char c = (unsigned char)kernel_name[i];
+
+		text_printf(&name, "%c", c < 0x80 && isalnum(c) ? c : '_');
+	}
+	if (is_built_in_name(text_string(&name)))
+		text_add(&name, RESERVED_NAME_SUFFIX);
+	if (text_check(&name, t1->err) < 0)
+		return failure(t1->err);
+	return json_put(t1->bundle, "name", json_string(name.data), t1->err);
+}
+
+static int put_entry(struct t1 *t1, const char *kernel_name)
+{
+	bool is_valid = backend_takes_name(t1->backend, kernel_name);
+
+	if (json_put(t1->bundle, "entry", json_string(is_valid ? kernel_name : "unknown"),
+		     t1->err) < 0)
+		return failure(t1->err);
+	return is_valid ? 0
+			: fail_input(t1->err, "KernelName: '%s' is not a plain function's name",
+				     kernel_name);
+}
+
+/* Both tuners join their options with spaces, so one string may hold several, or none. */
+static int split_option(const char *at, json_t *words, struct error *err)
+{
+	const char *separators = strpbrk(at, "\"'") ? "" : BLANKS;
+
+	for (at += strspn(at, BLANKS); *at; at += strspn(at, BLANKS)) {
+		size_t length = strcspn(at, separators);
+
+		if (json_push(words, json_stringn(at, length), err) < 0)
+			return failure(err);
+		at += length;
+	}
+	return 0;
+}
+
+/* The compiler runs elsewhere, so the headers that -I leads to must travel with the source. */
+static int list_include_dirs(json_t *options, json_t *dirs, struct error *err)
+{
+	json_t *option;
+	size_t i;
+
+	json_array_foreach(options, i, option) {
+		const char *dir = after_prefix(json_string_value(option), "-I");
+
+		if (dir && !*dir)
+			dir = json_string_value(json_array_get(options, i + 1));
+		if (dir && json_push(dirs, json_string(dir), err) < 0)
+			return failure(err);
+	}
+	return 0;
+}
+
+static int put_options(struct t1 *t1)
+{
+	autojson *options = json_array();
+	autojson *dirs = json_array();
+	json_t *given = NULL, *option;
+	const struct field field = { "CompilerOptions", FIELD_ARRAY, &given, OPTIONAL };
+	size_t i;
+
+	if (t1_read_fields(t1->kernel, &field, 1, t1->err) < 0)
+		return failure(t1->err);
+	json_array_foreach(given, i, option) {
+		if (!json_is_string(option))
+			return fail_input(t1->err, "CompilerOptions[%zu] must be a string", i);
+		if (split_option(json_string_value(option), options, t1->err) < 0)
+			return failure(t1->err);
+	}
+	if (list_include_dirs(options, dirs, t1->err) < 0 ||
+	    json_put(t1->bundle, "options", STEAL(options), t1->err) < 0)
+		return failure(t1->err);
+	return json_put(t1->bundle, "include_dirs", STEAL(dirs), t1->err);
+}
+
+static int put_source(struct t1 *t1, const struct text *macros)
+{
+	const char *name = json_get_string(t1->kernel, "KernelFile"), *text;
+
+	if (json_put(t1->bundle, "source", json_string(name), t1->err) < 0 ||
+	    (t1->path && bundle_source(t1->bundle, t1->path, name, t1->err) < 0) ||
+	    find_content(t1, "files", name, &text) < 0)
+		return fail_at(t1->err, "KernelFile");
+	return json_put(json_object_get(t1->bundle, "files"), name,
+			json_sprintf("%s%s", text_string(macros), text), t1->err);
+}
+
+/* Copied, because the document must stay as it is. */
+static int put_carried_files(struct t1 *t1, json_t *document, const char *shelf)
+{
+	json_t *contents = NULL;
+	const struct field field = { shelf, FIELD_OBJECT, &contents, OPTIONAL };
+
+	if (t1_read_fields(document, &field, 1, t1->err) < 0)
+		return failure(t1->err);
+	return contents ? json_put(t1->bundle, shelf, json_copy(contents), t1->err) : 0;
+}
+
+static int translate_kernel(struct t1 *t1, const char *kernel_name)
+{
+	autotext macros = { 0 };
+
+	t1_add_macros(t1, &macros);
+	if (text_check(&macros, t1->err) < 0 || t1_defer(t1, put_options(t1)) < 0 ||
+	    t1_defer(t1, put_source(t1, &macros)) < 0 ||
+	    t1_defer(t1, put_entry(t1, kernel_name)) < 0 || t1_translate_launch(t1) < 0 ||
+	    t1_translate_args(t1) < 0 || text_check(&t1->obstacles, t1->err) < 0)
+		return failure(t1->err);
+	if (t1->obstacles.length == 0)
+		return 0;
+	return json_put(t1->bundle, "cannot_run", json_text(t1->obstacles.data), t1->err);
+}
+
+static int translate(struct t1 *t1, json_t *document)
+{
+	const char *language = "", *kernel_name = "";
+	json_t *space = NULL;
+	const struct field sections[] = {
+		{ "ConfigurationSpace", FIELD_OBJECT, &space, REQUIRED },
+		{ "KernelSpecification", FIELD_OBJECT, &t1->kernel, REQUIRED },
+	};
+	const struct field fields[] = {
+		{ "Language", FIELD_STRING, &language, REQUIRED },
+		{ "KernelName", FIELD_STRING, &kernel_name, REQUIRED },
+	};
+
+	if (t1_read_fields(document, sections, ARRAY_SIZE(sections), t1->err) < 0 ||
+	    put_carried_files(t1, document, "files") < 0 ||
+	    put_carried_files(t1, document, "data") < 0 || t1_keep_budget(t1, document) < 0 ||
+	    json_put(t1->bundle, "$t1", json_true(), t1->err) < 0)
+		return failure(t1->err);
+	if (t1_read_fields(t1->kernel, fields, ARRAY_SIZE(fields), t1->err) < 0 ||
+	    put_name(t1, kernel_name) < 0 || choose_backend(t1, language) < 0)
+		return fail_at(t1->err, "KernelSpecification");
+	if (t1_translate_space(t1, space) < 0)
+		return fail_at(t1->err, "ConfigurationSpace");
+	return translate_kernel(t1, kernel_name);
+}
+
+static void t1_free(struct t1 *t1)
+{
+	json_decref(t1->bundle);
+	arena_free(&t1->arena);
+	text_free(&t1->obstacles);
+}
+
+int t1_translate(json_t *document, const char *path, json_t **out, struct error *err)
+{
+	CLEANUP(t1_free)
+	struct t1 t1 = { .bundle = json_object(), .path = path, .work = EXPR_MAX_WORK, .err = err };
+
+	if (!t1.bundle)
+		return fail_memory(err);
+	if (translate(&t1, document) < 0)
+		return failure(err);
+	*out = STEAL(t1.bundle);
+	return 0;
+}

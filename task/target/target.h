@@ -1,0 +1,81 @@
+/* A machine, described as TVM describes one: kind, keys, device, model and attributes. */
+#pragma once
+
+#include "expr/value.h"
+
+#define TARGET_MAX_BYTES 8192
+#define TARGET_MAX_KEYS 16
+#define TARGET_MAX_ATTRIBUTES 64
+#define UNKNOWN_MODEL "unknown"
+#define EXTERNAL_BACKEND "external"
+
+/* What expressions know of a device, as device.NAME. */
+enum fact {
+	FACT_CORES,
+	FACT_VECTOR_BYTES,
+	FACT_VECTOR_REGISTERS,
+	FACT_L1_BYTES,
+	FACT_L2_BYTES,
+	FACT_L3_BYTES,
+	FACT_GPU,
+	FACT_COMPUTE_CAPABILITY,
+	FACT_MAX_THREADS,
+	FACT_MAX_SHARED_BYTES,
+	FACT_MAX_BLOCK_X,
+	FACT_MAX_BLOCK_Y,
+	FACT_MAX_BLOCK_Z,
+	FACT_COUNT,
+};
+
+/* A limit that a target does not state. */
+#define NO_LIMIT INT32_MAX
+
+struct attribute {
+	const char *name;
+	const char *value;
+};
+
+struct target {
+	struct arena arena;
+	const char *text; /* one canonical spelling, which parses back to the same */
+	const char *kind;
+	const char *device; /* or NULL */
+	const char *model;
+	const char *architecture; /* of a CPU, such as "x86_64"; NULL if the target does not tell */
+	const char *keys[TARGET_MAX_KEYS]; /* from specific to general */
+	size_t key_count;
+	struct attribute attributes[TARGET_MAX_ATTRIBUTES]; /* by name */
+	size_t attribute_count;
+	int64_t facts[FACT_COUNT];
+	unsigned known_facts; /* a bit for each that is not just assumed */
+};
+
+/* Takes "kind -option=value ...", a JSON object, or a tag such as "nvidia/nvidia-a100". */
+int target_parse(const char *text, struct target **out, struct error *err);
+int target_from_json(json_t *json, struct target **out, struct error *err);
+json_t *target_to_json(const struct target *target);
+void target_free(struct target *target);
+DEFINE_CLEANUP(struct target, target_free)
+#define autotarget CLEANUP(target_freep) struct target
+
+/* NULL if the target lacks it. */
+const char *target_attribute(const struct target *target, const char *name);
+bool target_has_key(const struct target *target, const char *key);
+/* The back end whose tasks run on it. EXTERNAL_BACKEND if its kind has none. */
+const char *target_backend(const struct target *target);
+/* True if both state an attribute, or tell a fact, and disagree on it. */
+bool target_conflicts(const struct target *a, const struct target *b);
+/* One kind and model with nothing in conflict is one machine, whose times can be compared. */
+bool target_same_machine(const struct target *a, const struct target *b);
+/*
+ * The limit on threads per block that holds for a record from @origin. TVM prints
+ * -max_num_threads=256 when nobody stated one, so that refuses no record of the asker's own model,
+ * nor one that succeeded under the same option.
+ */
+int64_t target_thread_limit(const struct target *asked, const struct target *origin);
+/* Takes from @other the facts that @target only assumes. */
+void target_borrow_facts(struct target *target, const struct target *other);
+/* "device.cores" and so on. */
+const char *fact_name(enum fact fact);
+/* Adds @name as a model's name: lower case, with a dash for each run of other characters. */
+void text_add_model(struct text *text, const char *name);

@@ -1,0 +1,229 @@
+/*
+ * A task: what can be tuned. docs/tasks.md describes the file. A parsed task never changes, and
+ * may be shared between threads.
+ */
+#pragma once
+
+#include "base/digest.h"
+#include "expr/expr.h"
+#include "task/target/target.h"
+
+#define TASK_MAX_NAME 128
+#define TASK_MAX_DIMS 32
+#define TASK_MAX_PARAMS 63
+#define TASK_MAX_SHORTHANDS 64
+#define TASK_MAX_ARGS 64
+#define TASK_MAX_SIZES 16
+#define TASK_MAX_LAUNCHES 8
+/* Each argument may have one that prepares it. */
+#define TASK_MAX_CALLS (TASK_MAX_ARGS + TASK_MAX_LAUNCHES)
+#define TASK_MAX_CONDITIONS 1000 /* in "constraints", and in "requires" */
+
+#define BACKEND_COUNT 3
+
+/*
+ * Every back end that runs kernels, whether or not this build has it. The CPU is first. After them
+ * comes EXTERNAL_BACKEND, that of tasks which others measure, on any machine.
+ */
+extern const char *const backend_names[BACKEND_COUNT + 1];
+
+/* What a trial gives: a time, or some other figure, as only those of an external task can. */
+enum goal {
+	GOAL_TIME,
+	GOAL_MINIMISE,
+	GOAL_MAXIMISE,
+};
+
+/* Where expressions find their variables. */
+enum {
+	SLOT_FACTS = 0,
+	SLOT_DIMS = SLOT_FACTS + FACT_COUNT,
+	SLOT_SHORTHANDS = SLOT_DIMS + TASK_MAX_DIMS,
+	SLOT_PARAMS = SLOT_SHORTHANDS + TASK_MAX_SHORTHANDS,
+	SLOT_INDEX = SLOT_PARAMS + TASK_MAX_PARAMS, /* the i of a "fill" */
+	SLOT_COUNT,
+};
+
+/* In expr.marks, bit N stands for parameter N, and this one for the shape and the device. */
+#define MARK_SHAPE ((uint64_t)1 << TASK_MAX_PARAMS)
+
+struct exprs {
+	const struct expr **items;
+	size_t count;
+};
+
+struct task_dim {
+	const char *name;
+	struct value preset;
+	bool is_size;
+};
+
+struct task_param {
+	const char *name;
+	const struct expr *values;
+	/* A string in "default" is one of the values if it can be, and otherwise an expression. */
+	struct value default_literal;
+	const struct expr *default_expr;
+	const char *default_problem; /* why a string is no expression */
+};
+
+/* One call of a function, or one launch of a kernel. */
+struct task_launch {
+	const char *entry;
+	const struct expr *when;		 /* NULL for always */
+	struct exprs global, local;		 /* in work-items; empty on the CPU */
+	const struct expr *dynamic_shared_bytes; /* may be NULL */
+};
+
+#define TENSOR_MAP_MAX_RANK 5
+
+/* How Hopper's copy engine sees a dense buffer. Both lists start with the innermost dimension. */
+struct task_tensor_map {
+	const struct expr *when; /* NULL for always */
+	struct exprs sizes, box; /* empty if the kernel gets a plain pointer */
+	int64_t swizzle_bytes;
+};
+
+enum access {
+	ACCESS_SCALAR,
+	ACCESS_READ,
+	ACCESS_WRITE,
+	ACCESS_READWRITE,
+	ACCESS_SCRATCH,
+};
+
+/*
+ * What "tolerance" bounds: an element's error in one of three measures, or the sum of all errors.
+ */
+enum error_measure {
+	ERROR_SCALED,
+	ERROR_ABSOLUTE,
+	ERROR_RELATIVE,
+	ERROR_TOTAL,
+};
+
+/* A buffer's content, where the task spells it out. At most one field is set. */
+struct fixed_data {
+	const struct expr *fill;
+	const char *base64;
+};
+
+static inline bool fixed_data_is_given(const struct fixed_data *data)
+{
+	return data->fill || data->base64;
+}
+
+static inline size_t base64_decoded_bytes(const char *base64)
+{
+	return strcspn(base64, "=") * 3 / 4;
+}
+
+struct task_arg {
+	const char *name;
+	const char *type; /* a type's name, or that of the dimension that holds one */
+	enum access access;
+	const struct expr *when;  /* the entry takes it; NULL for always */
+	const struct expr *value; /* of a scalar */
+	const struct expr *size;
+	struct exprs range; /* empty, or low and high */
+	bool is_local;	    /* scratch in a work-group's local memory */
+	struct fixed_data input, expected;
+	enum error_measure measure;
+	const struct expr *tolerance; /* NULL for the type's own */
+	bool states_tolerance;	      /* or its measure; if not, each element gets a limit too */
+	bool is_constant;	      /* the output may well be all zeros, unchanged or infinite */
+	struct task_launch prepare;   /* has no entry if there is no such step */
+	const struct expr *prepared_size;
+	const char *symbol; /* the CUDA variable that it is copied to, or NULL */
+	bool is_passed;	    /* to the entry */
+	struct task_tensor_map tensor_map;
+};
+
+static inline bool task_arg_is_output(const struct task_arg *arg)
+{
+	return arg->access == ACCESS_WRITE || arg->access == ACCESS_READWRITE;
+}
+
+struct task_source {
+	const char *name;
+	const char *text; /* with its headers in it */
+	bool is_missing;  /* only if the task cannot run; the text is then an #error */
+};
+
+struct task {
+	struct arena arena;
+	json_t *bundle; /* the file with all that it names, as it travels and is stored */
+	const char *name;
+	const char *backend;
+	const char *description;
+	bool is_external; /* it has only a space: its source is empty, with no arguments or launches
+			   */
+	bool is_t1;	  /* a format in which inputs pass for outputs unless they are marked */
+	enum goal goal;
+	const char *cannot_run; /* why it only serves queries, or NULL */
+	struct task_source source, reference;
+	const char *reference_entry; /* NULL if the default's output is the truth */
+	json_t *options;	     /* for the compiler; may be NULL */
+
+	struct task_dim dims[TASK_MAX_DIMS];
+	uint8_t dims_by_name[TASK_MAX_DIMS];
+	size_t dim_count;
+	json_t *aliases; /* a name to the list of dimensions that it sets; may be NULL */
+	struct task_param params[TASK_MAX_PARAMS];
+	size_t param_count;
+	bool has_default;
+	const struct expr *shorthands[TASK_MAX_SHORTHANDS];
+	size_t shorthand_count;
+	struct task_arg *args;
+	size_t arg_count;
+	struct task_launch launches[TASK_MAX_LAUNCHES];
+	size_t launch_count;
+
+	struct exprs requires; /* of the shape */
+	struct exprs constraints;
+	const struct expr *threads, *operations, *shared_bytes; /* each may be NULL */
+	const struct expr *workspace_bytes, *reproducible;	/* and so may these */
+
+	struct digest identity;	   /* name, back end, and argument names and types */
+	struct digest source_hash; /* all that decides how a given config fares */
+	struct digest domain;	   /* all that decides at which shapes a given config is legal */
+	struct digest definition;  /* the whole bundle */
+};
+
+/* Keeps a reference to @bundle, which must not change afterwards. It may be a T1 document. */
+int task_parse(json_t *bundle, struct task **out, struct error *err);
+void task_free(struct task *task);
+DEFINE_CLEANUP(struct task, task_free)
+#define autotask CLEANUP(task_freep) struct task
+
+/* Reads a task file and the files that it names. */
+int task_load(const char *path, struct task **out, struct error *err);
+
+/* ERR_INPUT unless the task is for @backend. NULL allows any, as does an external task. */
+int task_check_backend(const struct task *task, const char *backend, struct error *err);
+
+/* The bundle as a query sends it: without the data files, which would take too long to send. */
+int task_to_query(const struct task *task, json_t **out, struct error *err);
+
+/* ERR_INPUT, with the reason, for a task that only serves queries. */
+int task_check_runnable(const struct task *task, struct error *err);
+/* ERR_INPUT if it has no source to print. */
+int task_check_source(const struct task *task, struct error *err);
+/* False if some output is right only by agreeing with that of the first config to run. */
+bool task_knows_outputs(const struct task *task);
+
+/* False if a config compiles to the same code whatever the sizes are. */
+bool task_builds_per_shape(const struct task *task);
+
+/* The back end to look a name up under at the @attempt-th try, given the machine's or NULL. NULL at
+ * the end. */
+const char *backend_to_try(const char *backend, size_t attempt);
+/* As in a task file. */
+const char *goal_name(enum goal goal);
+
+/* Whether @name can name a function or a variable. On CUDA it may be C++'s: ns::add<float, 4>. */
+bool backend_takes_name(const char *backend, const char *name);
+
+/* Positions by name, or -1. */
+int task_find_dim(const struct task *task, const char *name);
+int task_find_param(const struct task *task, const char *name);

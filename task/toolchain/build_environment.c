@@ -1,0 +1,171 @@
+#include "task/toolchain/build_environment.h"
+
+#include <fnmatch.h>
+
+#include "task/device.h"
+
+#define MAX_VARIABLES 100
+#define MAX_VALUE_BYTES 65536
+
+static const struct variable {
+	const char *pattern;
+	const char *backend; /* whose kernels it steers; NULL for a search path */
+} variables[] = {
+	{ "CPATH", NULL },
+	{ "C_INCLUDE_PATH", NULL },
+	{ "LIBRARY_PATH", NULL },
+	{ "LD_LIBRARY_PATH", NULL },
+	{ "OMP_*", "cpu" },
+	{ "GOMP_*", "cpu" },
+	{ "KMP_*", "cpu" },
+	{ "*_NUM_THREADS", "cpu" },
+	{ "OPENBLAS_CORETYPE", "cpu" },
+	{ "BLIS_ARCH_TYPE", "cpu" },
+	{ "MKL_CBWR", "cpu" },
+	{ "MKL_DYNAMIC", "cpu" },
+	{ "MKL_ENABLE_INSTRUCTIONS", "cpu" },
+	{ "POCL_AFFINITY", "opencl" },
+	{ "POCL_CPU_MAX_CU_COUNT", "opencl" },
+	{ "POCL_EXTRA_BUILD_FLAGS", "opencl" },
+	{ "POCL_MAX_PTHREAD_COUNT", "opencl" },
+	{ "POCL_WORK_GROUP_METHOD", "opencl" },
+};
+
+static const struct variable *find_variable(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
+		if ((variables[i].pattern[0] == '*' || variables[i].pattern[0] == name[0]) &&
+		    fnmatch(variables[i].pattern, name, 0) == 0)
+			return is_identifier(name) ? &variables[i] : NULL;
+	return NULL;
+}
+
+/* Kernels are built in a scratch directory, where a relative path would lead nowhere. */
+static json_t *absolute_search_path(const char *list)
+{
+	autofree char *here = getcwd(NULL, 0);
+	autofree char *copy = strdup(list);
+	autotext paths = { 0 };
+
+	for (char *rest = copy, *dir; (dir = strsep(&rest, ":"));) {
+		if (!*dir || (*dir != '/' && !here))
+			continue;
+		text_add(&paths, paths.length > 0 ? ":" : "");
+		if (*dir != '/')
+			text_printf(&paths, "%s/", here);
+		text_add(&paths, dir);
+	}
+	return copy && !paths.failed ? json_text(text_string(&paths)) : NULL;
+}
+
+static int read_variable(const char *assignment, json_t *environment, struct error *err)
+{
+	const char *equals = strchr(assignment, '=');
+	const struct variable *variable;
+	char name[64];
+
+	if (!equals || !equals[1] || (size_t)(equals - assignment) >= sizeof(name))
+		return 0;
+	*(char *)mempcpy(name, assignment, (size_t)(equals - assignment)) = '\0';
+	variable = find_variable(name);
+	if (!variable || has_control_character(equals))
+		return 0;
+	return json_put(
+		environment, name,
+		variable->backend ? json_text(equals + 1) : absolute_search_path(equals + 1), err);
+}
+
+int build_environment_read(json_t *overrides, json_t **out, struct error *err)
+{
+	autojson *environment = json_object();
+
+	for (char **assignment = environ; assignment && *assignment; assignment++)
+		if (read_variable(*assignment, environment, err) < 0)
+			return failure(err);
+	if (overrides && json_object_update(environment, overrides) < 0)
+		return fail_memory(err);
+	return json_give(out, STEAL(environment), err);
+}
+
+int build_environment_check(json_t *environment, struct error *err)
+{
+	const char *name;
+	json_t *value;
+
+	if (json_object_size(environment) > MAX_VARIABLES)
+		return fail_input(err, "\"environment\" has over %d variables", MAX_VARIABLES);
+	json_object_foreach(environment, name, value) {
+		if (!find_variable(name))
+			return fail_input(err, "environment: %s does not reach kernels", name);
+		if (!json_is_string(value) || json_string_length(value) > MAX_VALUE_BYTES ||
+		    has_control_character(json_string_value(value)))
+			return fail_input(err, "environment: %s must be one line of up to %d bytes",
+					  name, MAX_VALUE_BYTES);
+	}
+	return 0;
+}
+
+int build_environment_apply(json_t *environment, struct error *err)
+{
+	const char *name;
+	json_t *value;
+
+	json_object_foreach(environment, name, value)
+		if (setenv(name, json_string_value(value), 1) < 0)
+			return fail_errno(err, "cannot set %s", name);
+	return 0;
+}
+
+static bool any_option_matches(const struct task *task, const char *pattern)
+{
+	json_t *option;
+	size_t i;
+
+	json_array_foreach(task->options, i, option)
+		if (fnmatch(pattern, json_string_value(option), FNM_EXTMATCH) == 0)
+			return true;
+	return false;
+}
+
+bool task_links_libraries(const struct task *task)
+{
+	return any_option_matches(task, "@(-l!(m)|-Wl,*-l*|*.a|*.o|*.so|*.so.*)");
+}
+
+/* A plain kernel reads no variable, so its records hold under any. */
+static bool may_read_variables(const struct task *task)
+{
+	return task_links_libraries(task) ||
+	       any_option_matches(task, "@(*openmp!(-simd)|-ftree-parallelize-loops*)") ||
+	       strstr(task->source.text, "getenv");
+}
+
+int text_add_runtime(struct text *text, const char *driver, const struct task *task,
+		     json_t *overrides, struct error *err)
+{
+	bool is_cpu = streq(task->backend, CPU_DEVICE);
+	autojson *environment = NULL;
+	autojson *relevant = NULL;
+	const char *name;
+	json_t *value;
+
+	text_add(text, driver);
+	if (is_cpu && !may_read_variables(task))
+		return text_check(text, err);
+	if (build_environment_read(overrides, &environment, err) < 0 ||
+	    json_give(&relevant, json_object(), err) < 0)
+		return failure(err);
+	json_object_foreach(environment, name, value) {
+		const char *backend = find_variable(name)->backend;
+
+		if (backend && streq(backend, task->backend) &&
+		    json_put(relevant, name, json_incref(value), err) < 0)
+			return failure(err);
+	}
+	/* An empty driver is an unknown one, which is never stale. */
+	if (is_cpu || json_object_size(relevant) > 0) {
+		text_add(text, *driver ? ", environment " : "environment ");
+		text_add_json(text, relevant, JSON_COMPACT | JSON_SORT_KEYS);
+	}
+	return text_check(text, err);
+}

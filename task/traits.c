@@ -1,0 +1,82 @@
+#include "task/traits.h"
+
+#include <inttypes.h>
+
+#include "task/argument.h"
+
+/* Far beyond any memory, and leaves room to add the largest arguments. */
+#define MAX_DECLARED_BYTES ((int64_t)1 << 62)
+
+static bool is_workspace(const struct task_arg *arg)
+{
+	return arg->access == ACCESS_SCRATCH && !arg->is_local;
+}
+
+static int evaluate_declared(const struct expr *expr, const struct value *slots, int64_t *out,
+			     struct error *err)
+{
+	struct value bytes;
+
+	if (expr_number(expr, slots, &bytes, err) < 0)
+		return failure(err);
+	if (!value_to_integer(bytes, out) || *out < 0 || *out > MAX_DECLARED_BYTES)
+		return fail_input(err, "'%s' gives %g, which is no count of bytes", expr->text,
+				  value_number(bytes));
+	return 0;
+}
+
+int traits_evaluate(const struct workload *workload, const struct value *slots, struct traits *out,
+		    struct error *err)
+{
+	const struct task *task = workload->task;
+
+	*out = (struct traits){ .reproducible = true };
+	if (task->reproducible &&
+	    expr_truth(task->reproducible, slots, &out->reproducible, err) < 0)
+		return fail_at(err, "reproducible");
+	if (task->workspace_bytes &&
+	    evaluate_declared(task->workspace_bytes, slots, &out->workspace_bytes, err) < 0)
+		return fail_at(err, "workspace_bytes");
+	for (size_t i = 0; i < task->arg_count; i++) {
+		struct argument scratch;
+
+		if (!is_workspace(&task->args[i]))
+			continue;
+		if (argument_evaluate(workload, i, slots, &scratch, err) < 0)
+			return failure(err);
+		if (!scratch.is_empty)
+			out->workspace_bytes += (int64_t)dtype_bytes(scratch.type, scratch.count);
+	}
+	return 0;
+}
+
+int traits_of(const struct workload *workload, const struct config *config, struct traits *out,
+	      struct error *err)
+{
+	struct value slots[SLOT_COUNT];
+
+	workload_bind(workload, config, slots);
+	return traits_evaluate(workload, slots, out, err);
+}
+
+uint64_t workspace_marks(const struct task *task)
+{
+	uint64_t marks = task->workspace_bytes ? task->workspace_bytes->marks : 0;
+
+	for (size_t i = 0; i < task->arg_count; i++)
+		if (is_workspace(&task->args[i]))
+			marks |= task->args[i].size->marks;
+	return marks;
+}
+
+void text_add_seen_traits(struct text *text, const struct workload *workload,
+			  const struct config *config, bool varies)
+{
+	struct traits traits;
+	struct error ignored;
+
+	if (!workload->task->is_external && traits_of(workload, config, &traits, &ignored) == 0)
+		text_printf(text, ",\"workspace_bytes\":%" PRId64 ",\"reproducible\":%s",
+			    traits.workspace_bytes,
+			    traits.reproducible && !varies ? "true" : "false");
+}

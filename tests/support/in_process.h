@@ -1,0 +1,15 @@
+/* A worker's session inside the test's own process, so that a test can watch its back end. */
+#pragma once
+
+#include "measure/runner/session.h"
+#include "protocol/race.h"
+#include "tests/support/harness.h"
+
+/* The first device of @backend, as JSON. */
+json_t *first_device(const char *backend);
+/* @settings may replace "role", "cache", "compiler" and "shape". */
+struct session *open_session(const struct task *task, json_t *device, const char *settings);
+/* Returns the build's path. */
+const char *build_config(struct session *session, const struct config *config);
+/* Builds the entrants and races them, with no fork. */
+struct race_result *race_here(struct session *session, struct race race);
