@@ -5,6 +5,8 @@ libformats_a_SOURCES = \
 	formats/export_rows.c formats/export_rows.h \
 	formats/export_t4.c \
 	formats/foreign.c formats/foreign.h \
+	formats/format.h \
+	formats/formats.c formats/formats.h \
 	formats/import.c formats/import.h \
 	formats/lines.c formats/lines.h \
 	formats/upload.c formats/upload.h \

@@ -1,5 +1,6 @@
 noinst_LIBRARIES += libstore.a
 libstore_a_SOURCES = \
+	store/store.h \
 	store/check/audit.c store/check/audit.h \
 	store/check/backup.c store/check/backup.h \
 	store/check/check.c store/check/check.h \
@@ -32,6 +33,7 @@ libstore_a_SOURCES = \
 	store/records/privacy.c store/records/privacy.h \
 	store/records/ranking.c store/records/ranking.h \
 	store/records/record.c store/records/record.h \
+	store/records/recorded_tasks.h \
 	store/records/selection.c store/records/selection.h \
 	store/records/series.c store/records/series.h \
 	store/records/setups.c store/records/setups.h \

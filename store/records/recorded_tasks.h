@@ -1,0 +1,3 @@
+#pragma once
+
+#include "formats/recordings/task.h"
