@@ -6,64 +6,15 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements are copied low byte first");
 
-static const struct dtype dtypes[] = {
-	{ "bool", "_Bool", DTYPE_UNSIGNED, 8, 1, 0 },
-	{ "int4", NULL, DTYPE_SIGNED, 4, 3, 0 },
-	{ "int8", "signed char", DTYPE_SIGNED, 8, 7, 0 },
-	{ "int16", "short", DTYPE_SIGNED, 16, 15, 0 },
-	{ "int32", "int", DTYPE_SIGNED, 32, 31, 0 },
-	{ "int64", "long long", DTYPE_SIGNED, 64, 63, 0 },
-	{ "uint4", NULL, DTYPE_UNSIGNED, 4, 4, 0 },
-	{ "uint8", "unsigned char", DTYPE_UNSIGNED, 8, 8, 0 },
-	{ "uint16", "unsigned short", DTYPE_UNSIGNED, 16, 16, 0 },
-	{ "uint32", "unsigned", DTYPE_UNSIGNED, 32, 32, 0 },
-	{ "uint64", "unsigned long long", DTYPE_UNSIGNED, 64, 64, 0 },
-	{ "float16", NULL, DTYPE_FLOAT, 16, 11, 4e-3 },
-	{ "bfloat16", NULL, DTYPE_FLOAT, 16, 8, 2e-2 },
-	{ "float32", "float", DTYPE_FLOAT, 32, 24, 1e-4 },
-	{ "float64", "double", DTYPE_FLOAT, 64, 53, 1e-10 },
-};
-
-const struct dtype *dtype_find(const char *name, struct error *err)
+static double decode_unsigned(const struct dtype *type, uint64_t bits)
 {
-	autotext known = { 0 };
-
-	for (size_t i = 0; i < ARRAY_SIZE(dtypes); i++)
-		if (streq(dtypes[i].name, name))
-			return &dtypes[i];
-	for (size_t i = 0; i < ARRAY_SIZE(dtypes); i++)
-		text_add_item(&known, dtypes[i].name);
-	error_set(err, ERR_INPUT, "unknown type '%s'; the types are %s", name, text_string(&known));
-	return NULL;
+	(void)type;
+	return (double)bits;
 }
 
-uint64_t dtype_load(const struct dtype *type, const void *array, size_t index)
+static double decode_signed(const struct dtype *type, uint64_t bits)
 {
-	const uint8_t *bytes = array;
-
-	switch (type->bits) {
-	case 4:
-		return bytes[index / 2] >> (index % 2 * 4) & 0xf;
-	case 8:
-		return bytes[index];
-	case 16:
-		return ((const uint16_t *)array)[index];
-	case 32:
-		return ((const uint32_t *)array)[index];
-	default:
-		return ((const uint64_t *)array)[index];
-	}
-}
-
-void dtype_store(const struct dtype *type, void *array, size_t index, uint64_t bits)
-{
-	uint8_t *at = (uint8_t *)array + index * type->bits / 8;
-	unsigned shift = index % 2 * 4;
-
-	if (type->bits == 4)
-		*at = (uint8_t)((*at & ~(0xfU << shift)) | (bits & 0xf) << shift);
-	else
-		memcpy(at, &bits, type->bits / 8);
+	return (double)dtype_widen(type, bits);
 }
 
 static double from_bits(uint64_t bits)
@@ -85,39 +36,25 @@ static inline double decode_half(unsigned fraction_bits, uint64_t bits)
 	return from_bits(moved) * from_bits((2 * (uint64_t)1023 - bias) << 52);
 }
 
-double dtype_decode(const struct dtype *type, uint64_t bits)
+static double decode_float(const struct dtype *type, uint64_t bits)
 {
-	union {
-		uint64_t bits;
-		float narrow;
-		double wide;
-	} number = { bits };
-	unsigned unused = 64 - type->bits;
+	float narrow;
 
-	if (type->class == DTYPE_UNSIGNED)
-		return (double)bits;
-	if (type->class == DTYPE_SIGNED)
-		return (double)((int64_t)(bits << unused) >> unused);
-	return type->bits == 16	  ? decode_half(type->digits - 1, bits)
-	       : type->bits == 32 ? number.narrow
-				  : number.wide;
+	if (type->bits == 16)
+		return decode_half(type->digits - 1, bits);
+	memcpy(&narrow, &bits, sizeof(narrow));
+	return type->bits == 32 ? narrow : from_bits(bits);
 }
 
-void dtype_decode_run(const struct dtype *type, const void *array, size_t first,
-		      double out[DTYPE_RUN])
+static uint64_t encode_bool(const struct dtype *type, double number)
 {
-	bool is_float = type->class == DTYPE_FLOAT;
-	unsigned fraction_bits = type->digits - 1;
+	(void)type;
+	return number != 0;
+}
 
-	if (is_float && type->bits == 32)
-		for (size_t i = 0; i < DTYPE_RUN; i++)
-			out[i] = ((const float *)array)[first + i];
-	else if (is_float && type->bits == 16)
-		for (size_t i = 0; i < DTYPE_RUN; i++)
-			out[i] = decode_half(fraction_bits, ((const uint16_t *)array)[first + i]);
-	else
-		for (size_t i = 0; i < DTYPE_RUN; i++)
-			out[i] = dtype_decode(type, dtype_load(type, array, first + i));
+static uint64_t encode_integer(const struct dtype *type, double number)
+{
+	return (uint64_t)integer_of_real(number) & UINT64_MAX >> (64 - type->bits);
 }
 
 static uint64_t encode_half(const struct dtype *type, double number)
@@ -133,7 +70,7 @@ static uint64_t encode_half(const struct dtype *type, double number)
 		       (uint64_t)nearbyint(ldexp(fabs(number), fraction_bits - exponent)));
 }
 
-uint64_t dtype_encode_float(const struct dtype *type, double number)
+static uint64_t encode_float(const struct dtype *type, double number)
 {
 	union {
 		uint64_t bits;
@@ -150,9 +87,118 @@ uint64_t dtype_encode_float(const struct dtype *type, double number)
 	return encoded.bits;
 }
 
+#define UNSIGNED(width) DTYPE_UNSIGNED, width, width, 0, decode_unsigned, encode_integer
+#define SIGNED(width) DTYPE_SIGNED, width, width - 1, 0, decode_signed, encode_integer
+#define FLOAT(width, digits, tolerance) \
+	DTYPE_FLOAT, width, digits, tolerance, decode_float, encode_float
+#define TRUTH DTYPE_UNSIGNED, 8, 1, 0, decode_unsigned, encode_bool
+
+/* clang-format off */
+const struct dtype dtypes[] = {
+	/*                   name        C                     device     NumPy ONNX */
+	[DTYPE_BOOL]     = { "bool",     "_Bool",              "boolean", "b1",  9, TRUTH },
+	[DTYPE_INT4]     = { "int4",     NULL,                 NULL,      NULL, 22, SIGNED(4) },
+	[DTYPE_INT8]     = { "int8",     "signed char",        NULL,      "i1",  3, SIGNED(8) },
+	[DTYPE_INT16]    = { "int16",    "short",              NULL,      "i2",  5, SIGNED(16) },
+	[DTYPE_INT32]    = { "int32",    "int",                "int",     "i4",  6, SIGNED(32) },
+	[DTYPE_INT64]    = { "int64",    "long long",          "int64",   "i8",  7, SIGNED(64) },
+	[DTYPE_UINT4]    = { "uint4",    NULL,                 NULL,      NULL, 21, UNSIGNED(4) },
+	[DTYPE_UINT8]    = { "uint8",    "unsigned char",      NULL,      "u1",  2, UNSIGNED(8) },
+	[DTYPE_UINT16]   = { "uint16",   "unsigned short",     NULL,      "u2",  4, UNSIGNED(16) },
+	[DTYPE_UINT32]   = { "uint32",   "unsigned",           NULL,      "u4", 12, UNSIGNED(32) },
+	[DTYPE_UINT64]   = { "uint64",   "unsigned long long", NULL,      "u8", 13, UNSIGNED(64) },
+	[DTYPE_FLOAT16]  = { "float16",  NULL,                 NULL,      "f2", 10, FLOAT(16, 11, 4e-3) },
+	[DTYPE_BFLOAT16] = { "bfloat16", NULL,                 NULL,      NULL, 16, FLOAT(16, 8, 2e-2) },
+	[DTYPE_FLOAT32]  = { "float32",  "float",              "float",   "f4",  1, FLOAT(32, 24, 1e-4) },
+	[DTYPE_FLOAT64]  = { "float64",  "double",             NULL,      "f8", 11, FLOAT(64, 53, 1e-10) },
+};
+/* clang-format on */
+
+const struct dtype *dtype_find(const char *name, struct error *err)
+{
+	autotext known = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(dtypes); i++)
+		if (streq(dtypes[i].name, name))
+			return &dtypes[i];
+	for (size_t i = 0; i < ARRAY_SIZE(dtypes); i++)
+		text_add_item(&known, dtypes[i].name);
+	error_set(err, ERR_INPUT, "unknown type '%s'; the types are %s", name, text_string(&known));
+	return NULL;
+}
+
+const struct dtype *dtype_of_onnx(int64_t code)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(dtypes); i++)
+		if (dtypes[i].onnx_code == code)
+			return &dtypes[i];
+	return NULL;
+}
+
+const struct dtype *dtype_of_numpy(const char *code)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(dtypes); i++)
+		if (dtypes[i].numpy_code && streq(dtypes[i].numpy_code, code))
+			return &dtypes[i];
+	return NULL;
+}
+
+/* Each size is a constant, so that its copy is one instruction. */
+uint64_t dtype_load(const struct dtype *type, const void *array, size_t index)
+{
+	const uint8_t *bytes = array;
+	uint64_t bits = 0;
+
+	if (type->bits == 4)
+		return bytes[index / 2] >> (index % 2 * 4) & 0xf;
+	if (type->bits == 8)
+		return bytes[index];
+	if (type->bits == 16)
+		memcpy(&bits, bytes + index * 2, 2);
+	else if (type->bits == 32)
+		memcpy(&bits, bytes + index * 4, 4);
+	else
+		memcpy(&bits, bytes + index * 8, 8);
+	return bits;
+}
+
+void dtype_store(const struct dtype *type, void *array, size_t index, uint64_t bits)
+{
+	uint8_t *at = (uint8_t *)array + index * type->bits / 8;
+	unsigned shift = index % 2 * 4;
+
+	if (type->bits == 4)
+		*at = (uint8_t)((*at & ~(0xfU << shift)) | (bits & 0xf) << shift);
+	else
+		memcpy(at, &bits, type->bits / 8);
+}
+
+void dtype_decode_run(const struct dtype *type, const void *array, size_t first,
+		      double out[DTYPE_RUN])
+{
+	unsigned fraction_bits = type->digits - 1;
+
+	if (type == &dtypes[DTYPE_FLOAT32])
+		for (size_t i = 0; i < DTYPE_RUN; i++)
+			out[i] = ((const float *)array)[first + i];
+	else if (type->decode == decode_float && type->bits == 16)
+		for (size_t i = 0; i < DTYPE_RUN; i++)
+			out[i] = decode_half(fraction_bits, ((const uint16_t *)array)[first + i]);
+	else
+		for (size_t i = 0; i < DTYPE_RUN; i++)
+			out[i] = dtype_decode(type, dtype_load(type, array, first + i));
+}
+
 bool dtype_holds_integer(const struct dtype *type, int64_t integer)
 {
 	if (integer < 0 && type->class == DTYPE_UNSIGNED)
 		return false;
 	return type->digits >= 63 || (integer < 0 ? ~integer : integer) >> type->digits == 0;
+}
+
+int64_t integer_of_real(double real)
+{
+	if (isnan(real))
+		return 0;
+	return real >= 0x1p63 ? INT64_MAX : real <= -0x1p63 ? INT64_MIN : (int64_t)real;
 }

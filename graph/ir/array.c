@@ -131,13 +131,6 @@ bool strides_equal(const struct extent *extent, const struct strides *a, const s
 	return true;
 }
 
-int64_t integer_of_real(double real)
-{
-	if (isnan(real))
-		return 0;
-	return real >= 0x1p63 ? INT64_MAX : real <= -0x1p63 ? INT64_MIN : (int64_t)real;
-}
-
 int64_t array_integer(const struct array *array, int64_t index)
 {
 	const char *at = (const char *)array->data + index * (int64_t)element_bytes(array->type);

@@ -112,8 +112,7 @@ int64_t array_integer(const struct array *array, int64_t index);
 double array_real(const struct array *array, int64_t index);
 /* Wraps around in an int32. */
 void store_integer(enum element type, void *data, int64_t index, int64_t value);
-/* Rounds towards zero and saturates. NaN gives 0. */
-int64_t integer_of_real(double real);
+
 
 /* Zeroed room for @array's elements, which becomes its data. NULL if memory ran out. */
 void *array_allocate(struct array *array, struct arena *arena);
