@@ -113,7 +113,6 @@ double array_real(const struct array *array, int64_t index);
 /* Wraps around in an int32. */
 void store_integer(enum element type, void *data, int64_t index, int64_t value);
 
-
 /* Zeroed room for @array's elements, which becomes its data. NULL if memory ran out. */
 void *array_allocate(struct array *array, struct arena *arena);
 /* Copies the elements that lie at @strides from @from, to @to in row-major order. */
