@@ -1,6 +1,9 @@
 noinst_LIBRARIES += libcli.a
 libcli_a_SOURCES = \
 	cli/command.c cli/command.h \
+	cli/invocation.c cli/invocation.h \
+	cli/option_mask.c cli/option_mask.h \
+	cli/options.c cli/options.h \
 	cli/commands/doctor.c \
 	cli/commands/explain.c \
 	cli/commands/export.c \

@@ -2,7 +2,32 @@
 
 #include <ctype.h>
 
+#include "base/memory.h"
 #include "lib/query_request.h"
+
+const struct option_spec param_option = {
+	.name = "param",
+	.value = "P=VALUES",
+	.help = "a command's {P}: such as 1,2,4 or range(1,9)",
+};
+
+const struct option_spec where_option = {
+	.name = "where",
+	.value = "EXPR",
+	.help = "try only the configs for which EXPR holds",
+};
+
+const struct option_spec default_option = {
+	.name = "default",
+	.value = "PAIRS",
+	.help = "the config to beat, such as A=1,B=2",
+};
+
+const struct option_spec repeat_option = {
+	.name = "repeat",
+	.value = "N",
+	.help = "run each config N times (3 if its time is near the best)",
+};
 
 /* A number only if the command would get the same text back: 007 and 1.10 stay as they are. */
 static json_t *word_to_json(const char *word)
@@ -137,30 +162,29 @@ static int add_defaults(json_t *bundle, char *pairs, struct error *err)
 	return 0;
 }
 
-static int add_option(json_t *bundle, const struct repeated *given, struct error *err)
+static int add_option(json_t *bundle, const struct option_spec *option, const char *value,
+		      struct error *err)
 {
-	autofree char *copy = strdup(given->value);
+	autofree char *copy = xstrdup(value);
 
-	if (!copy)
-		return fail_memory(err);
 	if (!is_utf8(copy))
 		return fail_input(err, "it is not UTF-8");
-	if (given->option == OPTION_PARAM)
+	if (option == &param_option)
 		return add_param(json_object_get(bundle, "params"), copy, err);
-	if (given->option == OPTION_DEFAULT)
+	if (option == &default_option)
 		return add_defaults(bundle, copy, err);
-	return json_push(json_object_get(bundle, "constraints"), json_string(copy), err);
+	json_array_append_new(json_object_get(bundle, "constraints"), json_string(copy));
+	return 0;
 }
 
-static int add_options(json_t *bundle, const struct invocation *invocation, enum option option,
-		       struct error *err)
+static int add_options(json_t *bundle, const struct invocation *invocation,
+		       const struct option_spec *option, struct error *err)
 {
-	for (size_t i = 0; i < invocation->repeated_count; i++) {
-		const struct repeated *given = &invocation->repeated[i];
+	const char *value;
 
-		if (given->option == option && add_option(bundle, given, err) < 0)
-			return fail_at(err, "--%s %s", option_name(option), given->value);
-	}
+	for (size_t next = 0; (value = option_next(invocation, option, &next));)
+		if (add_option(bundle, option, value, err) < 0)
+			return fail_at(err, "--%s %s", option->name, value);
 	return 0;
 }
 
@@ -209,22 +233,20 @@ static int check_task(json_t *bundle, struct error *err)
 
 static int from_options(const struct invocation *invocation, json_t **out, struct error *err)
 {
-	static const enum option order[] = { OPTION_PARAM, OPTION_WHERE, OPTION_DEFAULT };
-	const char *const *options = invocation->options;
-
-	if (!options[OPTION_NAME] || !options[OPTION_PARAM])
+	if (!option_value(invocation, &name_option) || !option_value(invocation, &param_option))
 		return fail_input(err, "a command needs a --name and at least one --param, or the "
 				       "file of an external task");
 	if (json_give(out,
 		      json_pack("{s:o, s:s, s:{}, s:[], s:o*}", "name",
-				json_text(options[OPTION_NAME]), "backend", EXTERNAL_BACKEND,
-				"params", "constraints", "default",
-				options[OPTION_DEFAULT] ? json_object() : NULL),
+				json_text(option_value(invocation, &name_option)), "backend",
+				EXTERNAL_BACKEND, "params", "constraints", "default",
+				option_value(invocation, &default_option) ? json_object() : NULL),
 		      err) < 0)
 		return failure(err);
-	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
-		if (add_options(*out, invocation, order[i], err) < 0)
-			return failure(err);
+	if (add_options(*out, invocation, &param_option, err) < 0 ||
+	    add_options(*out, invocation, &where_option, err) < 0 ||
+	    add_options(*out, invocation, &default_option, err) < 0)
+		return failure(err);
 	return check_task(*out, err);
 }
 
@@ -233,7 +255,8 @@ static int from_file(const struct invocation *invocation, json_t **out, struct e
 	const char *word = invocation->words[0];
 	autotask *task = NULL;
 
-	if (invocation->options[OPTION_NAME] || invocation->repeated_count > 0)
+	if (option_first_given(invocation, OPTIONS(&name_option, &param_option, &where_option,
+						   &default_option)))
 		return fail_input(err,
 				  "give a task file such as '%s', or --name and --param, not both",
 				  word);
@@ -253,17 +276,19 @@ static int from_file(const struct invocation *invocation, json_t **out, struct e
 
 int program_task_make(const struct invocation *invocation, json_t **out, struct error *err)
 {
-	const char *const *options = invocation->options;
 	autojson *bundle = NULL;
 
-	if (options[OPTION_MINIMISE] && options[OPTION_MAXIMISE])
+	if (option_given(invocation, &minimise_option) &&
+	    option_given(invocation, &maximise_option))
 		return fail_input(err, "give --minimise or --maximise, not both");
 	if ((invocation->dashes_at > 0 ? from_file : from_options)(invocation, &bundle, err) < 0)
 		return failure(err);
-	if ((options[OPTION_MINIMISE] || options[OPTION_MAXIMISE]) &&
+	if ((option_given(invocation, &minimise_option) ||
+	     option_given(invocation, &maximise_option)) &&
 	    json_put(bundle, "goal",
-		     json_string(
-			     goal_name(options[OPTION_MINIMISE] ? GOAL_MINIMISE : GOAL_MAXIMISE)),
+		     json_string(goal_name(option_given(invocation, &minimise_option)
+						   ? GOAL_MINIMISE
+						   : GOAL_MAXIMISE)),
 		     err) < 0)
 		return failure(err);
 	*out = STEAL(bundle);

@@ -3,6 +3,12 @@
 
 #include "cli/command.h"
 
+/* The options of `autotune tune` that are only for a command. */
+extern const struct option_spec param_option, where_option, default_option, repeat_option;
+#define COMMAND_OPTION_GROUP                                                            \
+	&name_option, &param_option, &where_option, &default_option, GOAL_OPTION_GROUP, \
+		&repeat_option
+
 /* A new bundle that makes a valid task. The caller gives it its version. */
 int program_task_make(const struct invocation *invocation, json_t **out, struct error *err);
 /*

@@ -124,20 +124,19 @@ static int run_model(struct invocation *invocation, struct error *err)
 }
 
 static const struct command run_command = {
-	"run",
-	"MODEL.onnx",
-	RUN_SUMMARY,
-	TAKES(DEVICE) | TAKES(TRIALS) | TAKES(BUDGET) | TAKES(SEED) | TAKES(CACHE) | TAKES(RETUNE) |
-		TAKES(QUIET) | FILTER_OPTIONS,
-	1,
-	1,
-	run_model,
+	.name = "run",
+	.synopsis = "MODEL.onnx",
+	.summary = RUN_SUMMARY,
+	.option_table = run_option_specs,
+	.options = OPTIONS(RUN_OPTION_GROUP),
+	.min_words = 1,
+	.max_words = 1,
+	.run = run_model,
 };
 
 int main(int argc, char **argv)
 {
-	struct invocation invocation = { .own_options = run_option_specs,
-					 .own_option_count = run_option_count };
+	struct invocation invocation = { 0 };
 	struct error err;
 
 	memory_exit_on_failure();

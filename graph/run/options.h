@@ -6,7 +6,7 @@
 #include "cli/command.h"
 
 enum run_option {
-	RUN_CPU = OPTION_COUNT,
+	RUN_CPU,
 	RUN_MULTITHREAD,
 	RUN_CORE_IDS,
 	RUN_THREAD,
@@ -41,7 +41,10 @@ enum run_option {
 };
 
 extern const struct option_spec run_option_specs[];
-extern const size_t run_option_count;
+/* The options that it shares with other commands. */
+#define RUN_OPTION_GROUP                                                             \
+	&device_option, &trials_option, &budget_option, &seed_option, &cache_option, \
+		FILTER_OPTION_GROUP, &retune_option, &quiet_option
 
 /* Those that need parsing. */
 struct run_options {
@@ -58,8 +61,16 @@ struct run_options {
 
 int run_options_read(const struct invocation *invocation, struct run_options *out,
 		     struct error *err);
+
 /* The last value given, "" for a flag, or NULL. */
-const char *run_option(const struct invocation *invocation, enum run_option option);
+static inline const char *run_option(const struct invocation *invocation, enum run_option option)
+{
+	return option_value(invocation, &run_option_specs[option]);
+}
+
 /* Each value in turn. Start with *@next at 0. */
-const char *run_option_next(const struct invocation *invocation, enum run_option option,
-			    size_t *next);
+static inline const char *run_option_next(const struct invocation *invocation,
+					  enum run_option option, size_t *next)
+{
+	return option_next(invocation, &run_option_specs[option], next);
+}

@@ -48,17 +48,17 @@ static void add_pairs(struct text *text, json_t *object)
 	}
 }
 
-static void must_be_as_given(const struct invocation *invocation, enum option option, json_t *made)
+static void must_be_as_given(const struct invocation *invocation, const struct option_spec *option,
+			     json_t *made)
 {
 	autotext given = { 0 };
 	autotext spelt = { 0 };
+	const char *value;
 	json_t *item;
 	size_t i;
 
-	for (i = 0; i < invocation->repeated_count; i++) {
-		if (invocation->repeated[i].option != option)
-			continue;
-		add_without_blanks(&given, invocation->repeated[i].value);
+	for (size_t next = 0; (value = option_next(invocation, option, &next));) {
+		add_without_blanks(&given, value);
 		text_add(&given, ",");
 	}
 	add_pairs(&spelt, made);
@@ -83,35 +83,51 @@ static int check_tune_words(struct invocation *invocation, struct error *err)
 	text_add_json(&sent, bundle, JSON_COMPACT);
 	must(json_parse(text_string(&sent), sent.length, &received, err) == 0);
 	must(task_parse(received, &task, err) == 0 && task->is_external);
-	must_be_as_given(invocation, OPTION_PARAM, json_object_get(received, "params"));
-	must_be_as_given(invocation, OPTION_WHERE, json_object_get(received, "constraints"));
-	must_be_as_given(invocation, OPTION_DEFAULT, json_object_get(received, "default"));
+	must_be_as_given(invocation, &param_option, json_object_get(received, "params"));
+	must_be_as_given(invocation, &where_option, json_object_get(received, "constraints"));
+	must_be_as_given(invocation, &default_option, json_object_get(received, "default"));
 	return 0;
 }
 
-/* Each takes every option, to try them all. With no words, tune reads no file. */
+/* With no words, tune reads no file. */
 static const struct command commands[] = {
-	{ "tune", "OPTION...", "", UINT64_MAX, 0, 0, check_tune_words },
-	{ "export", "TASK [DIM=VALUE...]", "", UINT64_MAX, 1, SIZE_MAX, check_selection },
+	{
+		.name = "tune",
+		.synopsis = "OPTION...",
+		.summary = "",
+		.options = OPTIONS(COMMAND_OPTION_GROUP, &trials_option, &budget_option,
+				   &seed_option, &strategy_option, &quiet_option),
+		.run = check_tune_words,
+	},
+	{
+		.name = "export",
+		.synopsis = "TASK [DIM=VALUE...]",
+		.summary = "",
+		.options = OPTIONS(&target_option, &name_option, &format_option, &output_option,
+				   &version_option),
+		.min_words = 1,
+		.max_words = SIZE_MAX,
+		.run = check_selection,
+	},
 #ifdef HAVE_ONNX
-	{ "run", "MODEL", "", UINT64_MAX, 1, 1, check_run_words },
+	{
+		.name = "run",
+		.synopsis = "MODEL",
+		.summary = "",
+		.option_table = run_option_specs,
+		.options = OPTIONS(RUN_OPTION_GROUP),
+		.min_words = 1,
+		.max_words = 1,
+		.run = check_run_words,
+	},
 #endif
 };
 
 static bool invoke(const struct command *command, int count, char **words)
 {
-	struct invocation invocation = { 0 };
-	int status;
+	CLEANUP(invocation_free) struct invocation invocation = { 0 };
 
-#ifdef HAVE_ONNX
-	if (command->run == check_run_words) {
-		invocation.own_options = run_option_specs;
-		invocation.own_option_count = run_option_count;
-	}
-#endif
-	status = command_invoke(command, count, words, &invocation, &fuzz_error);
-	text_free(&invocation.output);
-	return accepted(status);
+	return accepted(command_invoke(command, count, words, &invocation, &fuzz_error));
 }
 
 bool fuzz_options(const struct text *input)

@@ -63,7 +63,8 @@ static void check_declared(const struct graph_input *input, json_t *symbols)
 
 static void must_read_back(const struct graph *graph, const char *name)
 {
-	struct invocation invocation = { .repeated_count = 1 };
+	struct option_use shape = { .option = &run_option_specs[RUN_SHAPE] };
+	struct invocation invocation = { .uses = &shape, .use_count = 1 };
 	CLEANUP(loaded_free) struct loaded again = { .run.invocation = &invocation };
 	autotext word = { 0 };
 
@@ -78,7 +79,7 @@ static void must_read_back(const struct graph *graph, const char *name)
 				    tensor->array.extent.dims[axis]);
 		text_add(&word, "];");
 	}
-	invocation.repeated[0] = (struct repeated){ RUN_SHAPE, text_string(&word) };
+	shape.value = text_string(&word);
 	load(&again, name);
 	must(run_bind_inputs(&again.run, &fuzz_error) == 0);
 	for (size_t i = 0; i < graph->input_count; i++)
@@ -94,8 +95,8 @@ int check_run_words(struct invocation *invocation, struct error *err)
 	struct run *run = &loaded.run;
 
 	/* A value may be a path, and the host's files are not for reading. */
-	for (size_t i = 0; i < invocation->repeated_count; i++)
-		if (strchr(invocation->repeated[i].value, '/'))
+	for (size_t i = 0; i < invocation->use_count; i++)
+		if (strchr(invocation->uses[i].value, '/'))
 			return fail_input(err, "only the current directory is fuzzed");
 	if (run_options_read(invocation, &run->options, err) < 0)
 		return failure(err);
