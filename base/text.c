@@ -7,9 +7,6 @@
 
 #include "base/memory.h"
 
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
-#define DIGITS "0123456789"
-
 void text_free(struct text *text)
 {
 	free(text->data);
@@ -156,7 +153,7 @@ void text_add_quoted(struct text *text, const char *string)
 
 void text_add_shell_word(struct text *text, const char *word)
 {
-	if (*word && !word[strspn(word, LETTERS DIGITS ".+-/:=,")]) {
+	if (*word && !word[strspn(word, IDENTIFIER_CHARACTERS ".+-/:=,")]) {
 		text_add(text, word);
 		return;
 	}
@@ -241,12 +238,13 @@ bool is_utf8(const char *string)
 
 bool is_identifier(const char *string)
 {
-	return strspn(string, LETTERS) > 0 && !string[strspn(string, LETTERS DIGITS)];
+	return strspn(string, IDENTIFIER_START) > 0 &&
+	       !string[strspn(string, IDENTIFIER_CHARACTERS)];
 }
 
 bool is_plain_word(const char *string)
 {
-	return *string && !string[strspn(string, LETTERS DIGITS ".+-")];
+	return *string && !string[strspn(string, IDENTIFIER_CHARACTERS ".+-")];
 }
 
 bool parse_integer(const char *string, int64_t *out)

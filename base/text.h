@@ -3,6 +3,9 @@
 
 #include "base/error.h"
 
+#define IDENTIFIER_START "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+#define IDENTIFIER_CHARACTERS IDENTIFIER_START "0123456789"
+
 struct text {
 	char *data; /* NULL while empty, else terminated */
 	size_t length;

@@ -1,6 +1,7 @@
 libcommon_la_SOURCES += \
 	task/argument.c task/argument.h \
 	task/autotvm.c task/autotvm.h \
+	task/backend_kind.c task/backend_kind.h \
 	task/call.c \
 	task/device.c task/device.h \
 	task/dtype.c task/dtype.h \

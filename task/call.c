@@ -16,21 +16,9 @@ static const char *const measure_names[] = {
 	[ERROR_TOTAL] = "total",
 };
 
-bool backend_takes_name(const char *backend, const char *name)
+static int refuse_field(struct task_parser *p, const char *field)
 {
-	if (!streq(backend, "cuda"))
-		return is_identifier(name);
-	for (const char *at = name; *at; at++)
-		if (!is_identifier((char[]){ '_', *at, '\0' }) && !strchr(":<>,()*+- ", *at))
-			return false;
-	return *name == ':' || is_identifier((char[]){ *name, '\0' });
-}
-
-static int only_for_cuda(struct task_parser *p, const char *field, bool is_given)
-{
-	if (is_given && !streq(p->task->backend, "cuda"))
-		return fail_input(p->err, "\"%s\" is only for CUDA", field);
-	return 0;
+	return fail_input(p->err, "\"%s\" is only for CUDA", field);
 }
 
 int task_parse_launch(struct task_parser *p, const struct launch_fields *fields,
@@ -38,12 +26,12 @@ int task_parse_launch(struct task_parser *p, const struct launch_fields *fields,
 {
 	size_t dims = json_array_size(fields->global);
 
-	if (!backend_takes_name(p->task->backend, fields->entry))
+	if (!backend_takes_name(p->task->kind, fields->entry))
 		return fail_input(p->err, "entry: '%s' is not a function's name", fields->entry);
 	out->entry = fields->entry;
-	if (only_for_cuda(p, "dynamic_shared_bytes", fields->dynamic_shared_bytes) < 0)
-		return failure(p->err);
-	if (streq(p->task->backend, "cpu"))
+	if (fields->dynamic_shared_bytes && !p->task->kind->has_dynamic_shared_memory)
+		return refuse_field(p, "dynamic_shared_bytes");
+	if (p->task->kind->is_host)
 		return fields->global || fields->local
 			       ? fail_input(p->err, "\"global\" and \"local\" are not for the CPU")
 			       : 0;
@@ -209,17 +197,20 @@ static int parse_tensor_map(struct task_parser *p, json_t *json, struct task_ten
 static int parse_delivery(struct task_parser *p, struct task_arg *arg, bool is_also_passed,
 			  json_t *tensor_map)
 {
-	if (only_for_cuda(p, "symbol", arg->symbol) < 0 ||
-	    only_for_cuda(p, "tensor_map", tensor_map) < 0)
-		return failure(p->err);
-	if (arg->symbol && !backend_takes_name(p->task->backend, arg->symbol))
+	const struct backend_kind *kind = p->task->kind;
+
+	if (arg->symbol && !kind->has_symbols)
+		return refuse_field(p, "symbol");
+	if (tensor_map && !kind->has_tensor_maps)
+		return refuse_field(p, "tensor_map");
+	if (arg->symbol && !backend_takes_name(kind, arg->symbol))
 		return fail_input(p->err, "symbol: '%s' is not a variable's name", arg->symbol);
 	if (arg->symbol && arg->access != ACCESS_SCALAR && arg->access != ACCESS_READ)
 		return fail_input(p->err, "only what is read can be copied to a \"symbol\"");
 	if (is_also_passed && !arg->symbol)
 		return fail_input(p->err, "\"also_passed\" goes with a \"symbol\"");
 	arg->is_passed = is_also_passed ||
-			 !(arg->symbol || (arg->is_local && streq(p->task->backend, "cuda")));
+			 !(arg->symbol || (arg->is_local && kind->has_dynamic_shared_memory));
 	if (!tensor_map)
 		return 0;
 	if (arg->access == ACCESS_SCALAR || !arg->is_passed)

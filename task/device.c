@@ -1,6 +1,6 @@
 #include "task/device.h"
 
-#include "task/task.h"
+#include "base/json.h"
 
 int device_from_json(json_t *json, struct device **out, struct error *err)
 {
@@ -19,6 +19,9 @@ int device_from_json(json_t *json, struct device **out, struct error *err)
 		.flush = json_get_string(json, "flush"),
 		.uses_host_cores = json_get_bool(json, "uses_host_cores"),
 	};
+	device->kind = backend_kind_find(device->backend);
+	if (!device->kind)
+		device->kind = EXTERNAL_KIND;
 	if (target_parse(json_get_string(json, "target"), &device->target, err) < 0)
 		return fail_at(err, "device %s", device->id);
 	*out = STEAL(device);
@@ -42,11 +45,7 @@ bool device_matches(const struct device *device, const char *name)
 
 const char *device_name_backend(const char *name)
 {
-	for (size_t i = 0; i < BACKEND_COUNT; i++) {
-		const char *rest = after_prefix(name, backend_names[i]);
+	const struct backend_kind *kind = backend_kind_of_device(name);
 
-		if (rest && (!*rest || *rest == ':'))
-			return backend_names[i];
-	}
-	return NULL;
+	return kind ? kind->name : NULL;
 }

@@ -10,6 +10,8 @@ struct device {
 	const char *id;	   /* stays the same when devices come and go */
 	const char *alias; /* short, and by position: "opencl:0" */
 	const char *backend;
+	const struct backend_kind
+		*kind; /* EXTERNAL_KIND if a peer names one that is unknown here */
 	const char *name;
 	const char *compiler;
 	const char *driver;
@@ -24,5 +26,5 @@ DEFINE_CLEANUP(struct device, device_free)
 
 /* True if @name is the device's id or alias, or its back end's name. */
 bool device_matches(const struct device *device, const char *name);
-/* The back end that @name, such as "opencl:0", belongs to; NULL if it names none. */
+/* The name of backend_kind_of_device(), or NULL. */
 const char *device_name_backend(const char *name);

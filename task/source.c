@@ -35,7 +35,7 @@ void macros_of_shape(struct text *text, const struct shape *shape, macro_writer 
 bool task_may_use_shape_macros(const struct task *task)
 {
 	/* A device's compiler has headers of its own, and finds others only through options. */
-	bool finds_headers = streq(task->backend, "cpu");
+	bool finds_headers = task->kind->is_host;
 	const char *code = task->source.text;
 	json_t *option;
 	size_t i;
@@ -67,7 +67,7 @@ void macros_of_config(struct text *text, json_t *config, macro_writer *write)
 			add_macro(text, name, value, write);
 }
 
-static size_t opencl_word_length(const char *word)
+static size_t word_length(const char *word)
 {
 	bool is_quoted = false;
 	size_t length = 0;
@@ -79,7 +79,7 @@ static size_t opencl_word_length(const char *word)
 
 json_t *task_option_words(const struct task *task)
 {
-	bool is_opencl = streq(task->backend, "opencl");
+	bool splits = task->kind->splits_options;
 	autojson *words = json_array();
 	json_t *option;
 	size_t i;
@@ -87,8 +87,8 @@ json_t *task_option_words(const struct task *task)
 	json_array_foreach(task->options, i, option) {
 		const char *at = json_string_value(option);
 
-		while (*(at += is_opencl ? strspn(at, BLANKS) : 0)) {
-			size_t length = is_opencl ? opencl_word_length(at) : strlen(at);
+		while (*(at += splits ? strspn(at, BLANKS) : 0)) {
+			size_t length = splits ? word_length(at) : strlen(at);
 
 			if (json_array_append_new(words, json_stringn(at, length)) < 0)
 				return NULL;

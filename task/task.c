@@ -37,21 +37,14 @@ const char *goal_name(enum goal goal)
 	return goal_names[goal];
 }
 
-const char *backend_to_try(const char *backend, size_t attempt)
-{
-	if (!backend)
-		return attempt <= BACKEND_COUNT ? backend_names[attempt] : NULL;
-	return attempt == 0 ? backend : attempt == 1 ? EXTERNAL_BACKEND : NULL;
-}
-
 int task_check_backend(const struct task *task, const char *backend, struct error *err)
 {
 	if (!backend || task->is_external || streq(backend, task->backend))
 		return 0;
 	return fail_input(err,
 			  "the task %s is for the %s back end, but the device or target is %s%s",
-			  task->name, task->backend, streq(backend, EXTERNAL_BACKEND) ? "" : "for ",
-			  streq(backend, EXTERNAL_BACKEND) ? "of a kind that has none" : backend);
+			  task->name, task->backend, backend_is_external(backend) ? "" : "for ",
+			  backend_is_external(backend) ? "of a kind that has none" : backend);
 }
 
 int task_check_runnable(const struct task *task, struct error *err)
@@ -140,7 +133,7 @@ static int parse_reference(struct task_parser *p, json_t *json)
 	return 0;
 }
 
-static int check_header(const struct task *task, struct error *err)
+static int check_header(struct task *task, struct error *err)
 {
 	json_t *option;
 	size_t i;
@@ -149,9 +142,8 @@ static int check_header(const struct task *task, struct error *err)
 	    strlen(task->name) > TASK_MAX_NAME)
 		return fail_input(err, "name: '%s' must be 1 to %d letters, digits or \"_.+-\"",
 				  task->name, TASK_MAX_NAME);
-	if (name_index(backend_names, BACKEND_COUNT + 1, task->backend) < 0)
-		return fail_input(err, "backend: '%s' is none of cpu, opencl, cuda and external",
-				  task->backend);
+	if (backend_kind_parse(task->backend, &task->kind, err) < 0)
+		return failure(err);
 	json_array_foreach(task->options, i, option)
 		if (!json_is_string(option))
 			return fail_input(err, "options[%zu] must be a string", i);
@@ -355,10 +347,10 @@ static int parse_bundle(json_t *bundle, struct task **out, struct error *err)
 	if (!task)
 		return fail_memory(err);
 	task->bundle = json_incref(bundle);
-	task->backend = backend_names[0];
+	task->backend = HOST_KIND->name;
 	task->description = "";
 	task->is_t1 = json_get_bool(bundle, "$t1");
-	task->is_external = streq(json_get_string(bundle, "backend"), EXTERNAL_BACKEND);
+	task->is_external = backend_is_external(json_get_string(bundle, "backend"));
 	if ((task->is_external ? parse_external_fields : parse_fields)(&parser) < 0 ||
 	    hash_identity(task, err) < 0 || hash_domain(task, err) < 0 ||
 	    (parser.source_hash ? take_source_hash(task, parser.source_hash, err)

@@ -19,12 +19,7 @@
 #define TASK_MAX_CALLS (TASK_MAX_ARGS + TASK_MAX_LAUNCHES)
 #define TASK_MAX_CONDITIONS 1000 /* in "constraints", and in "requires" */
 
-#define BACKEND_COUNT 3
-
-/*
- * Every back end that runs kernels, whether or not this build has it. The CPU is first. After them
- * comes EXTERNAL_BACKEND, that of tasks which others measure, on any machine.
- */
+/* The names in backend_kinds[]. */
 extern const char *const backend_names[BACKEND_COUNT + 1];
 
 /* What a trial gives: a time, or some other figure, as only those of an external task can. */
@@ -154,7 +149,8 @@ struct task {
 	struct arena arena;
 	json_t *bundle; /* the file with all that it names, as it travels and is stored */
 	const char *name;
-	const char *backend;
+	const struct backend_kind *kind;
+	const char *backend; /* the name of its kind */
 	const char *description;
 	bool is_external; /* it has only a space: its source is empty, with no arguments or launches
 			   */
@@ -215,14 +211,8 @@ bool task_knows_outputs(const struct task *task);
 /* False if a config compiles to the same code whatever the sizes are. */
 bool task_builds_per_shape(const struct task *task);
 
-/* The back end to look a name up under at the @attempt-th try, given the machine's or NULL. NULL at
- * the end. */
-const char *backend_to_try(const char *backend, size_t attempt);
 /* As in a task file. */
 const char *goal_name(enum goal goal);
-
-/* Whether @name can name a function or a variable. On CUDA it may be C++'s: ns::add<float, 4>. */
-bool backend_takes_name(const char *backend, const char *name);
 
 /* Positions by name, or -1. */
 int task_find_dim(const struct task *task, const char *name);

@@ -223,7 +223,7 @@ static int reject_default(const struct workload *workload, struct error *err)
 	for (size_t i = 0; i < task->dim_count; i++)
 		if (!value_equal(workload->shape.values[i], task->dims[i].preset))
 			return fail_at(err, "the default config does not suit this shape");
-	if (!streq(task->backend, "cpu") && !task->is_external)
+	if (!task->kind->is_host && !task->is_external)
 		return fail_at(err, "the default config does not suit this device");
 	err->kind = ERR_INPUT;
 	return fail_at(err, "default");

@@ -41,7 +41,7 @@ int builtin_load_all(struct task ***tasks, size_t *count, struct error *err)
 		for (size_t j = 0; j < BACKEND_COUNT && status == 0; j++) {
 			if (!array_reserve(tasks, &capacity, *count, sizeof(void *)))
 				status = fail_memory(err);
-			else if (load_from(dir, entries[i]->d_name, backend_names[j],
+			else if (load_from(dir, entries[i]->d_name, backend_kinds[j].name,
 					   &(*tasks)[*count], err) == 0)
 				(*count)++;
 			else if (err->kind != ERR_NOT_FOUND)
@@ -60,7 +60,7 @@ bool is_built_in_name(const char *name)
 	for (size_t i = 0; i < BACKEND_COUNT; i++) {
 		autotask *task = NULL;
 
-		if (builtin_load(name, backend_names[i], &task, &ignored) == 0)
+		if (builtin_load(name, backend_kinds[i].name, &task, &ignored) == 0)
 			return true;
 	}
 	return false;

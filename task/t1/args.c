@@ -147,7 +147,7 @@ static int translate_symbol(struct t1 *t1, const struct t1_arg *arg, bool is_als
 {
 	const char *name = json_get_string(arg->given, "Name");
 
-	if (!backend_takes_name(t1->backend, name))
+	if (!backend_takes_name(t1->kind, name))
 		return fail_input(t1->err, "Name: '%s' is not that of a variable to copy it to",
 				  name);
 	if (json_object_update_new(arg->ours, json_pack("{s:s, s:b}", "symbol", name, "also_passed",
@@ -189,8 +189,8 @@ static int translate_arg(struct t1 *t1, struct t1_arg *arg)
 		memory = placement;
 	if (translate_memory(t1, arg, memory, size) < 0)
 		return failure(t1->err);
-	/* Only CUDA has symbols, and constant memory that is not like any other buffer. */
-	if (streq(t1->backend, "cuda") && (streq(memory, "Symbol") || streq(placement, "Constant")))
+	/* Without symbols, constant memory is a buffer like any other. */
+	if (t1->kind->has_symbols && (streq(memory, "Symbol") || streq(placement, "Constant")))
 		return translate_symbol(t1, arg, !streq(memory, "Symbol"));
 	return 0;
 }
@@ -265,7 +265,8 @@ static int put_shared_memory(struct t1 *t1)
 	json_t *bytes = json_object_get(t1->kernel, "SharedMemory");
 	const struct expr *expr;
 
-	if (!streq(t1->backend, "cuda") || !(json_is_string(bytes) || json_number_value(bytes) > 0))
+	if (!t1->kind->has_dynamic_shared_memory ||
+	    !(json_is_string(bytes) || json_number_value(bytes) > 0))
 		return 0;
 	if (t1_parse_expr(t1, bytes, &expr) < 0)
 		return fail_at(t1->err, "SharedMemory");

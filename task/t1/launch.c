@@ -161,7 +161,7 @@ static int spell_derived_global(struct t1 *t1, size_t dim, const char *local, st
 
 static int spell_given_global(struct t1 *t1, size_t dim, const char *local, struct text *global)
 {
-	const char *type = t1->backend;
+	const char *type = t1->kind->language;
 	json_t *sizes = NULL;
 	const struct field fields[] = {
 		{ "GlobalSize", FIELD_OBJECT, &sizes, REQUIRED },
@@ -205,7 +205,7 @@ static int put_sizes(struct t1 *t1)
 
 	if (declare_problem_size(t1) < 0)
 		return failure(t1->err);
-	if (streq(t1->backend, "cpu"))
+	if (t1->kind->is_host)
 		return 0;
 	if (t1_read_fields(t1->kernel, &field, 1, t1->err) < 0)
 		return failure(t1->err);
@@ -214,7 +214,7 @@ static int put_sizes(struct t1 *t1)
 			return failure(t1->err);
 	if (json_put(t1->bundle, "global", STEAL(globals), t1->err) < 0)
 		return failure(t1->err);
-	if (!sizes && !problem_size(t1) && !streq(t1->backend, "cuda"))
+	if (!sizes && !problem_size(t1) && t1->kind->chooses_local_size)
 		return 0;
 	return json_put(t1->bundle, "local", STEAL(locals), t1->err);
 }
@@ -223,7 +223,7 @@ int t1_translate_launch(struct t1 *t1)
 {
 	if (t1_defer(t1, put_sizes(t1)) < 0)
 		return failure(t1->err);
-	if (streq(t1->backend, "cpu") || json_object_get(t1->bundle, "global"))
+	if (t1->kind->is_host || json_object_get(t1->bundle, "global"))
 		return 0;
 	/* It will never be launched, and this size rules out no config. */
 	return json_put(t1->bundle, "global", json_pack("[i]", 1), t1->err);

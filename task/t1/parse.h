@@ -11,7 +11,7 @@ struct t1 {
 	json_t *bundle;
 	json_t *kernel; /* KernelSpecification */
 	const char *path;
-	const char *backend;
+	const struct backend_kind *kind;
 	struct arena arena;
 	struct expr_name names[TASK_MAX_PARAMS + 1]; /* the parameters, and then ProblemSize */
 	size_t name_count;

@@ -11,9 +11,6 @@
 #define RESERVED_NAME_SUFFIX "-t1"
 #define BLANKS " \t\r\n"
 
-/* In the order of backend_names. */
-static const char *const languages[BACKEND_COUNT] = { "C", "OpenCL", "CUDA" };
-
 bool t1_recognise(const json_t *document)
 {
 	return json_object_get(document, "ConfigurationSpace") ||
@@ -71,13 +68,19 @@ int t1_read_data(struct t1 *t1, const char *name, const char **base64)
 
 static int choose_backend(struct t1 *t1, const char *language)
 {
-	for (size_t i = 0; i < BACKEND_COUNT; i++)
-		if (strcasecmp(language, languages[i]) == 0)
-			t1->backend = backend_names[i];
-	if (!t1->backend)
-		return fail_input(t1->err, "Language: '%s' is none of C, OpenCL and CUDA",
-				  language);
-	return json_put(t1->bundle, "backend", json_string(t1->backend), t1->err);
+	autotext known = { 0 };
+
+	for (size_t i = 0; i < BACKEND_COUNT; i++) {
+		t1->kind = &backend_kinds[i];
+		if (strcasecmp(language, t1->kind->language) == 0)
+			return t1_put_string(t1, t1->bundle, "backend", t1->kind->name);
+		text_printf(&known, "%s%s",
+			    i == 0		    ? ""
+			    : i + 1 < BACKEND_COUNT ? ", "
+						    : " and ",
+			    t1->kind->language);
+	}
+	return fail_input(t1->err, "Language: '%s' is none of %s", language, text_string(&known));
 }
 
 /* A kernel's name may be C++'s, such as add<float>, or one that a built-in task has taken. */
@@ -102,7 +105,7 @@ static int put_name(struct t1 *t1, const char *kernel_name)
 
 static int put_entry(struct t1 *t1, const char *kernel_name)
 {
-	bool is_valid = backend_takes_name(t1->backend, kernel_name);
+	bool is_valid = backend_takes_name(t1->kind, kernel_name);
 
 	if (json_put(t1->bundle, "entry", json_string(is_valid ? kernel_name : "unknown"),
 		     t1->err) < 0)

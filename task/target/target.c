@@ -7,14 +7,13 @@
 static const struct kind {
 	const char *name;
 	const char *default_keys;
-	const char *backend;
 } kinds[] = {
-	{ "llvm", "cpu", "cpu" },	  { "c", "cpu", "cpu" },
-	{ "cuda", "cuda,gpu", "cuda" },	  { "nvptx", "cuda,gpu", "cuda" },
-	{ "rocm", "rocm,gpu", NULL },	  { "opencl", "opencl,gpu", "opencl" },
-	{ "metal", "metal,gpu", NULL },	  { "vulkan", "vulkan,gpu", NULL },
-	{ "webgpu", "webgpu,gpu", NULL }, { "hexagon", "hexagon,cpu", NULL },
-	{ "ext_dev", "", NULL },
+	{ "llvm", "cpu" },	    { "c", "cpu" },
+	{ "cuda", "cuda,gpu" },	    { "nvptx", "cuda,gpu" },
+	{ "rocm", "rocm,gpu" },	    { "opencl", "opencl,gpu" },
+	{ "metal", "metal,gpu" },   { "vulkan", "vulkan,gpu" },
+	{ "webgpu", "webgpu,gpu" }, { "hexagon", "hexagon,cpu" },
+	{ "ext_dev", "" },
 };
 
 static const struct kind *find_kind(const char *name)
@@ -41,9 +40,7 @@ int target_set_kind(struct target *target, const char *name, struct error *err)
 
 const char *target_backend(const struct target *target)
 {
-	const struct kind *kind = find_kind(target->kind);
-
-	return kind && kind->backend ? kind->backend : EXTERNAL_BACKEND;
+	return backend_kind_of_target(target->kind)->name;
 }
 
 const char *target_attribute(const struct target *target, const char *name)

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "expr/value.h"
+#include "task/backend_kind.h"
 
 #define TARGET_MAX_BYTES 8192
 #define TARGET_MAX_KEYS 16
 #define TARGET_MAX_ATTRIBUTES 64
 #define UNKNOWN_MODEL "unknown"
-#define EXTERNAL_BACKEND "external"
 
 /* What expressions know of a device, as device.NAME. */
 enum fact {
@@ -61,7 +61,7 @@ DEFINE_CLEANUP(struct target, target_free)
 /* NULL if the target lacks it. */
 const char *target_attribute(const struct target *target, const char *name);
 bool target_has_key(const struct target *target, const char *key);
-/* The back end whose tasks run on it. EXTERNAL_BACKEND if its kind has none. */
+/* The name of backend_kind_of_target(). */
 const char *target_backend(const struct target *target);
 /* True if both state an attribute, or tell a fact, and disagree on it. */
 bool target_conflicts(const struct target *a, const struct target *b);
