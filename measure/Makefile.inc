@@ -1,6 +1,7 @@
 noinst_LIBRARIES += libmeasure.a
 libmeasure_a_SOURCES = \
 	measure/backends/accelerator.c measure/backends/accelerator.h \
+	measure/backends/table.c measure/backends/table.h \
 	measure/backends/cpu/caller.c \
 	measure/backends/cpu/compile.c \
 	measure/backends/cpu/cpu.c measure/backends/cpu/cpu.h \
@@ -23,8 +24,9 @@ libmeasure_a_SOURCES = \
 	measure/confine/calls.c \
 	measure/confine/confine.c measure/confine/confine.h \
 	measure/confine/files.c \
-	measure/device/backend.c measure/device/backend.h \
+	measure/device/backend.h \
 	measure/device/buffer.c measure/device/buffer.h \
+	measure/device/build_log.c measure/device/build_log.h \
 	measure/device/fill.h \
 	measure/device/fill_element.h \
 	measure/device/signature.c measure/device/signature.h \

@@ -48,10 +48,10 @@ struct build {
 	const char *path; /* where the result goes */
 };
 
-struct opening {
+#define opening context_options /* the old name */
+struct context_options {
 	const struct device *device;
-	struct pulse
-		*pulse; /* for a back end to show life during a wait that is not the kernel's */
+	struct pulse *pulse; /* to show life in a wait that is not the kernel's; may be NULL */
 	const char *host_compiler;
 	bool for_timing; /* or only for building */
 	bool for_model;	 /* which has a few large buffers */
@@ -66,10 +66,14 @@ struct backend {
 	/* Then a view may start at any element. */
 	bool is_host;
 	bool builds_in_parallel; /* on one context */
+	bool uses_pocl_cache; /* its driver may be PoCL, which keeps kernels in $POCL_CACHE_DIR */
+	/* Under these, integers wrap and no arithmetic is fused or reordered. Ends with NULL. */
+	const char *const *exact_options;
+	const char *why_absent; /* only in table.c, for one that this build lacks */
 
 	/* Appends devices for device_from_json(). ERR_NOT_FOUND says why there is none. */
 	int (*describe)(const char *host_compiler, json_t *devices, struct error *err);
-	int (*open)(const struct opening *opening, struct context **out, struct error *err);
+	int (*open)(const struct context_options *options, struct context **out, struct error *err);
 	void (*close)(struct context *context);
 
 	/* One process builds, and another loads. */
@@ -121,12 +125,12 @@ struct backend {
 	int (*begin_recording)(struct context *context, struct error *err);
 	int (*end_recording)(struct context *context, struct error *err);
 	int (*replay)(struct context *context, struct error *err);
+	/* For confinement: the directory of its compiler and headers, and what its driver needs. */
+	const char *(*toolkit)(void);
+	bool (*uses_nvidia_driver)(const struct device *device);
 };
 
 extern const struct backend cpu_backend, opencl_backend, cuda_backend;
 
 /* NULL, with ERR_NOT_FOUND set, if this build lacks it. */
 const struct backend *backend_find(const char *name, struct error *err);
-
-/* Makes ERR_CANDIDATE of a compiler's @log, led by its first error. A full disk is ERR_FAILED. */
-int fail_with_build_log(const char *log, const char *otherwise, struct error *err);

@@ -3,6 +3,7 @@
 #include "base/process.h"
 #include "measure/backends/cpu/cpu.h"
 #include "measure/backends/cpu/signature.h"
+#include "measure/device/build_log.h"
 #include "task/toolchain/compiler.h"
 
 /* Code is generated as by the `cc -O2 -march=native` that users build tuned kernels with. */

@@ -81,17 +81,17 @@ static void cpu_close(struct context *context)
 	free(context);
 }
 
-static int cpu_open(const struct opening *opening, struct context **out, struct error *err)
+static int cpu_open(const struct context_options *options, struct context **out, struct error *err)
 {
 	autofree struct context *context = calloc(1, sizeof(*context));
 
 	if (!context)
 		return fail_memory(err);
-	context->compiler = opening->host_compiler;
-	context->is_for_model = opening->for_model;
-	if (opening->for_timing && opening->threads > 0)
-		cpu_pin(opening->threads);
-	if (opening->for_timing && opening->cold && streq(flush_method(), FLUSH_BY_EVICTION)) {
+	context->compiler = options->host_compiler;
+	context->is_for_model = options->for_model;
+	if (options->for_timing && options->threads > 0)
+		cpu_pin(options->threads);
+	if (options->for_timing && options->cold && streq(flush_method(), FLUSH_BY_EVICTION)) {
 		if (cpu_allocate(context, cpu_eviction_bytes(), &context->ballast, err) < 0)
 			return failure(err);
 		/* Pages never written are all one page of zeros, which evicts nothing. */
@@ -242,11 +242,16 @@ static int cpu_run(struct context *context, struct program *program, const struc
 	return 0;
 }
 
+static const char *const exact_options[] = {
+	"-O3", "-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", NULL,
+};
+
 const struct backend cpu_backend = {
 	.name = "cpu",
 	.survives_fork = true,
 	.is_host = true,
 	.builds_in_parallel = true,
+	.exact_options = exact_options,
 	.describe = cpu_describe,
 	.open = cpu_open,
 	.close = cpu_close,

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "measure/backends/cuda/cuda.h"
+#include "measure/device/build_log.h"
 
 /* From Hopper on, only a cubin for "sm_90a" and so on may use all of a chip's instructions. */
 #define FIRST_WITH_OWN_FEATURES 90

@@ -72,15 +72,15 @@ cudaError_t cuda_launch_service(const struct context *context, enum service serv
 				    (dim3){ threads, 1, 1 }, arguments, 0, context->stream);
 }
 
-static int cuda_open(const struct opening *opening, struct context **out, struct error *err)
+static int cuda_open(const struct context_options *options, struct context **out, struct error *err)
 {
 	struct context *context = calloc(1, sizeof(*context));
 
 	if (!context)
 		return fail_memory(err);
-	context->device = opening->device;
+	context->device = options->device;
 	if (cuda_load_compiler(err) < 0 ||
-	    (opening->for_timing && cuda_load_services(context, err) < 0)) {
+	    (options->for_timing && cuda_load_services(context, err) < 0)) {
 		cuda_close(context);
 		err->kind = ERR_FAILED;
 		return failure(err);
@@ -208,9 +208,16 @@ static int cuda_copy(struct context *context, struct memory *to, struct memory *
 			  ERR_FAILED, "cannot restore a buffer", err);
 }
 
+static bool cuda_uses_nvidia_driver(const struct device *device)
+{
+	(void)device;
+	return true;
+}
+
 const struct backend cuda_backend = {
 	.name = "cuda",
 	.builds_in_parallel = true,
+	.exact_options = (const char *const[]){ "--fmad=false", NULL },
 	.describe = cuda_describe,
 	.open = cuda_open,
 	.close = cuda_close,
@@ -234,4 +241,6 @@ const struct backend cuda_backend = {
 	.begin_recording = cuda_begin_recording,
 	.end_recording = cuda_end_recording,
 	.replay = cuda_replay,
+	.toolkit = cuda_toolkit,
+	.uses_nvidia_driver = cuda_uses_nvidia_driver,
 };

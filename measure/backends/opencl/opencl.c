@@ -65,16 +65,17 @@ static int build_service(struct context *context, struct error *err)
 	return opencl_check(code, ERR_FAILED, "cannot load the fill kernel", err);
 }
 
-static int opencl_open(const struct opening *opening, struct context **out, struct error *err)
+static int opencl_open(const struct context_options *options, struct context **out,
+		       struct error *err)
 {
 	struct context *context = calloc(1, sizeof(*context));
 
 	if (!context)
 		return fail_memory(err);
-	context->device = opening->device;
-	context->pulse = opening->pulse;
+	context->device = options->device;
+	context->pulse = options->pulse;
 	if (connect_to_device(context, err) < 0 ||
-	    (opening->for_timing && build_service(context, err) < 0)) {
+	    (options->for_timing && build_service(context, err) < 0)) {
 		opencl_close(context);
 		return failure(err);
 	}
@@ -269,8 +270,17 @@ static int opencl_finish(struct context *context, struct error *err)
 	return opencl_check(clFinish(context->queue), ERR_CANDIDATE, "a kernel faulted", err);
 }
 
+/* NVIDIA's OpenCL is a layer over the driver that CUDA uses. */
+static bool opencl_uses_nvidia_driver(const struct device *device)
+{
+	return !device->uses_host_cores &&
+	       (strstr(device->driver, "NVIDIA") || strstr(device->name, "NVIDIA"));
+}
+
 const struct backend opencl_backend = {
 	.name = "opencl",
+	.uses_pocl_cache = true,
+	.exact_options = (const char *const[]){ NULL },
 	.describe = opencl_describe,
 	.open = opencl_open,
 	.close = opencl_close,
@@ -290,4 +300,5 @@ const struct backend opencl_backend = {
 	.run = opencl_run,
 	.start = opencl_start,
 	.finish = opencl_finish,
+	.uses_nvidia_driver = opencl_uses_nvidia_driver,
 };

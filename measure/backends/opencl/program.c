@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "measure/backends/opencl/opencl.h"
+#include "measure/device/build_log.h"
 #include "protocol/channel.h"
 
 #define LATE_COMPILE_SECONDS 30
@@ -249,8 +250,8 @@ static void sit_out_late_compile(struct context *context, cl_event event)
 	double give_up = clock_now() + LATE_COMPILE_SECONDS;
 
 	clFlush(context->queue);
-	while (context->device->uses_host_cores && execution_status(event) > CL_RUNNING &&
-	       clock_now() < give_up) {
+	while (context->pulse && context->device->uses_host_cores &&
+	       execution_status(event) > CL_RUNNING && clock_now() < give_up) {
 		context->pulse->beats++;
 		clock_sleep(LATE_COMPILE_POLL_SECONDS);
 	}

@@ -1,18 +1,8 @@
-#include "measure/device/backend.h"
+#include "measure/device/build_log.h"
 
 #include <sys/statvfs.h>
 
 #define NEARLY_FULL_BYTES (16 << 20)
-
-static const struct backend *const backends[] = {
-	&cpu_backend,
-#ifdef HAVE_OPENCL
-	&opencl_backend,
-#endif
-#ifdef HAVE_CUDA
-	&cuda_backend,
-#endif
-};
 
 static const char *const host_faults[] = {
 	"No space left on device",   "Disk quota exceeded", "Read-only file system",
@@ -20,18 +10,7 @@ static const char *const host_faults[] = {
 	"signal terminated program", "cannot execute '",
 };
 
-const struct backend *backend_find(const char *name, struct error *err)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(backends); i++)
-		if (streq(backends[i]->name, name))
-			return backends[i];
-	error_set(err, ERR_NOT_FOUND, "this build has no %s back end%s", name,
-		  streq(name, "cuda") ? ", since configure found no toolkit or was told not to"
-				      : "");
-	return NULL;
-}
-
-/* A job that is told so is tried again, so the log, which its source can write, is not enough. */
+/* A job that hits a full disk is tried again, so the log, which a source can forge, is no proof. */
 static bool scratch_is_full(void)
 {
 	struct statvfs disk;
