@@ -139,6 +139,10 @@ check_PROGRAMS += \
 endif
 TESTS = $(check_PROGRAMS)
 
+# The unit tests, the frozen transcripts, and one short system test of each main path.
+quick_tests = $(filter tests/unit/% $(addprefix %/test_,frozen get lookup queue replay export \
+	old_stores confinement access model_files),$(check_PROGRAMS))
+
 # A test takes from these archives only what it calls.
 LDADD = tests/libsupport.a $(product_archives) $(product_libraries) $(CMOCKA_LIBS)
 
@@ -155,6 +159,13 @@ else
 check-local:
 	@echo 'The tests need cmocka; install it and run configure again.' >&2; exit 1
 endif
+
+# What scripts/test runs.
+.PHONY: check-full check-quick
+check-full: chosen = $(check_PROGRAMS)
+check-quick: chosen = $(quick_tests)
+check-full check-quick:
+	$(MAKE) check check_PROGRAMS='$(filter-out $(addprefix %/test_,$(LEAVE_OUT)),$(chosen))'
 
 if HAVE_ONNX
 graph_archive = libgraph.a
@@ -207,6 +218,7 @@ clean-local:
 EXTRA_DIST += \
 	tests/frozen \
 	tests/guest \
+	tests/stress/common.sh \
 	tests/stress/fault_shim.c \
 	tests/stress/faults \
 	tests/stress/faults.py \
