@@ -41,9 +41,17 @@ void pyjson_free(struct pyjson *json)
 
 static int expected(const struct scanner *s, const char *what)
 {
+	const char *line = s->start, *end;
+	size_t number = 1;
+
 	if (!*s->at)
 		return fail_input(s->err, "it is cut short");
-	return fail_input(s->err, "column %td: expected %s", s->at - s->start + 1, what);
+	for (; (end = memchr(line, '\n', (size_t)(s->at - line))); line = end + 1)
+		number++;
+	if (number == 1)
+		return fail_input(s->err, "column %td: expected %s", s->at - line + 1, what);
+	return fail_input(s->err, "line %zu, column %td: expected %s", number, s->at - line + 1,
+			  what);
 }
 
 static char peek(struct scanner *s)
@@ -87,6 +95,10 @@ static int scan_number(struct scanner *s)
 		s->at++;
 	else if (!scan_digits(s))
 		return expected(s, "a value");
+	if (*s->at == 'L' && s->json->takes_repr) {
+		s->at++;
+		return PY_NUMBER;
+	}
 	if (*s->at == '.' && (s->at++, !scan_digits(s)))
 		return expected(s, "a digit");
 	if (*s->at != 'e' && *s->at != 'E')
@@ -125,7 +137,7 @@ static int scan_children(struct scanner *s, char closer, uint32_t *count, unsign
 		if (*count > 0 && *s->at != separator)
 			return expected(s, separator == ':' ? "':'" : "',' or the closing bracket");
 		s->at += *count > 0;
-		if (peek(s) == closer && s->json->takes_repr && !is_object)
+		if (peek(s) == closer && s->json->takes_repr && separator == ',')
 			break;
 		if (is_object && *count % 2 == 0 && *s->at != '"' && *s->at != '\'')
 			return expected(s, "a key");

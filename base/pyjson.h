@@ -27,8 +27,7 @@ struct py_node {
 struct pyjson {
 	struct py_node *nodes;
 	size_t count, capacity;
-	bool takes_repr; /* tuples, 'strings', True and None too, as TVM's messages print workloads
-			  */
+	bool takes_repr;   /* Python's literals too: tuples, 'strings', True, None and 2L */
 	bool takes_printf; /* nan and inf too, as C prints them */
 	size_t max_count;  /* 0 for no limit */
 };
