@@ -2,24 +2,34 @@ noinst_LIBRARIES += libcli.a
 libcli_a_SOURCES = \
 	cli/command.c cli/command.h \
 	cli/invocation.c cli/invocation.h \
+	cli/long_call.c cli/long_call.h \
 	cli/option_mask.c cli/option_mask.h \
 	cli/options.c cli/options.h \
+	cli/signing_key.c cli/signing_key.h \
+	cli/url.c cli/url.h \
+	cli/commands/backup.c \
+	cli/commands/check.c \
+	cli/commands/devices.c \
 	cli/commands/doctor.c \
 	cli/commands/explain.c \
 	cli/commands/export.c \
 	cli/commands/get.c \
-	cli/commands/info.c \
+	cli/commands/import.c \
 	cli/commands/jobs.c \
 	cli/commands/lock.c \
+	cli/commands/misses.c \
 	cli/commands/pack.c \
+	cli/commands/packages.c \
+	cli/commands/prune.c \
+	cli/commands/pull.c cli/commands/pull.h \
 	cli/commands/query_words.c cli/commands/query_words.h \
-	cli/commands/records.c \
 	cli/commands/replay.c \
 	cli/commands/report.c \
 	cli/commands/space.c \
-	cli/commands/transfer.c cli/commands/transfer.h \
+	cli/commands/target.c \
+	cli/commands/tasks.c \
+	cli/commands/transfer.h \
 	cli/commands/tune.c \
-	cli/commands/upkeep.c \
 	cli/jobs/following.c cli/jobs/following.h \
 	cli/jobs/job_set.c cli/jobs/job_set.h \
 	cli/jobs/job_view.c cli/jobs/job_view.h \

@@ -1,24 +1,31 @@
-/* autotune doctor. The engine examines itself; only the way to it can be judged from here. */
+/* The engine runs the checks of the host. This adds whether the user can reach the engine. */
+#include "base/memory.h"
 #include "cli/command.h"
 #include "protocol/finding.h"
 
 /* More than the engine allows itself. */
-#define EXAMINATION_SECONDS 600
+#define DOCTOR_SECONDS 600
 
-static int add_engine(const struct connection *connection, const json_t *health,
-		      const struct error *problem, json_t *checks, struct error *err)
+/* False if no engine answers. */
+static bool check_engine(struct invocation *invocation, json_t *checks)
 {
-	const char *version = json_get_string(health, "version"), *status = "ok", *advice = NULL;
+	const struct connection *connection = &invocation->connection;
+	const char *status = "ok", *advice = NULL, *version;
+	autojson *health = NULL;
 	autotext finding = { 0 };
+	struct error problem;
+	bool answers =
+		invocation_call(invocation, "GET", "/v1/health", NULL, &health, &problem) == 0;
 
+	version = json_get_string(health, "version");
 	if (connection->socket_path)
 		text_printf(&finding, "the daemon at %s", connection->socket_path);
 	else
 		text_add(&finding, "a private one, with no daemon");
-	if (!health) {
+	if (!answers) {
 		status = "failed";
-		text_printf(&finding, ": %s", problem->message);
-		advice = connection->socket_path && problem->kind == ERR_UNREACHABLE
+		text_printf(&finding, ": %s", problem.message);
+		advice = connection->socket_path && problem.kind == ERR_UNREACHABLE
 				 ? "See `systemctl status autotuned.socket autotuned`, or give "
 				   "--store DIR to do without."
 				 : "Mend that, or name another store with --store.";
@@ -27,50 +34,42 @@ static int add_engine(const struct connection *connection, const json_t *health,
 		text_printf(&finding, ", of version %s where this is " PACKAGE_VERSION, version);
 		advice = "Restart the daemon, if it has been upgraded.";
 	}
-	return json_push(checks, finding_to_json("engine", status, text_string(&finding), advice),
-			 err);
+	json_array_append_new(checks, finding_to_json("engine", status, finding.data, advice));
+	return answers;
 }
 
-static int examine(struct invocation *invocation, json_t *checks, struct error *err)
+static int check_host(struct invocation *invocation, json_t *checks, struct error *err)
 {
-	autojson *health = NULL;
+	const struct http_call call = { .method = "POST",
+					.path = "/v1/doctor",
+					.timeout = DOCTOR_SECONDS };
 	autojson *reply = NULL;
-	struct error problem;
-	int status = invocation_call(invocation, "GET", "/v1/health", NULL, &health, &problem);
+	int status = connection_call(&invocation->connection, &call, &reply, err);
 
-	if (add_engine(&invocation->connection, status < 0 ? NULL : health, &problem, checks, err) <
-	    0)
-		return failure(err);
-	if (status < 0)
-		return 0;
-	status = connection_call(&invocation->connection,
-				 &(struct http_call){ .method = "POST",
-						      .path = "/v1/doctor",
-						      .timeout = EXAMINATION_SECONDS },
-				 &reply, err);
-	if (status == ERR_FORBIDDEN)
-		return json_push(
+	if (status == ERR_FORBIDDEN) {
+		json_array_append_new(
 			checks,
-			finding_to_json("access", "warning",
-					"you may query, but not tune or run the other checks",
-					"Have root run `usermod -aG autotune USER`, and log "
-					"in again."),
-			err);
-	if (status < 0 ||
-	    json_push(checks, finding_to_json("access", "ok", "you may query and tune", NULL),
-		      err) < 0)
-		return failure(err);
-	return json_array_extend(checks, json_object_get(reply, "checks")) < 0 ? fail_memory(err)
-									       : 0;
+			finding_to_json(
+				"access", "warning",
+				"you may query, but not tune or run the other checks",
+				"Have root run `usermod -aG autotune USER`, and log in again."));
+		return 0;
+	}
+	if (status < 0)
+		return status;
+	json_array_append_new(checks,
+			      finding_to_json("access", "ok", "you may query and tune", NULL));
+	json_array_extend(checks, json_object_get(reply, "checks"));
+	return 0;
 }
 
 static void print_check(struct invocation *invocation, const json_t *check)
 {
-	autofree char *lines = strdup(json_get_string(check, "finding"));
+	autofree char *lines = xstrdup(json_get_string(check, "finding"));
 	char *rest = lines, *line = strsep(&rest, "\n");
 
 	invocation_print(invocation, "%-8s %-12s %s", json_get_string(check, "status"),
-			 json_get_string(check, "name"), line ? line : "");
+			 json_get_string(check, "name"), line);
 	while ((line = strsep(&rest, "\n")))
 		if (*line)
 			invocation_print(invocation, "%-21s %s", "", line);
@@ -85,7 +84,7 @@ static int run_doctor(struct invocation *invocation, struct error *err)
 	size_t failed = 0, i;
 	bool is_printed;
 
-	if (examine(invocation, checks, err) < 0)
+	if (check_engine(invocation, checks) && check_host(invocation, checks, err) < 0)
 		return failure(err);
 	is_printed = invocation_print_json(invocation, report);
 	json_array_foreach(checks, i, check) {
@@ -97,6 +96,8 @@ static int run_doctor(struct invocation *invocation, struct error *err)
 }
 
 const struct command doctor_command = {
-	"doctor", "",	      "Check the compiler, devices, permissions and confinement", 0, 0,
-	0,	  run_doctor,
+	.name = "doctor",
+	.synopsis = "",
+	.summary = "Check the compiler, devices, permissions and confinement",
+	.run = run_doctor,
 };

@@ -1,27 +1,35 @@
 #include "base/file.h"
-#include "cli/commands/transfer.h"
+#include "cli/command.h"
+#include "cli/long_call.h"
+#include "cli/url.h"
 
+/* The daemon has the table of formats, and refuses a name that is not in it. */
 static int run_export(struct invocation *invocation, struct error *err)
 {
-	const char *const *options = invocation->options;
-	const char *format = options[OPTION_FORMAT] ? options[OPTION_FORMAT] : "";
+	const char *format = option_value(invocation, &format_option);
+	const char *output = option_value(invocation, &output_option);
 	autoreplacement file = { .fd = -1 };
+	autotext path = { 0 };
 
-	if (!options[OPTION_OUTPUT] && streq(format, "package") && isatty(STDOUT_FILENO))
+	if (!output && format && streq(format, "package") && isatty(STDOUT_FILENO))
 		return fail_input(err, "a package is not text; give -o FILE");
-	if ((options[OPTION_OUTPUT] && replacement_open(&file, options[OPTION_OUTPUT], err) < 0) ||
-	    transfer_export(invocation, invocation->word_count, format, options[OPTION_VERSION],
-			    options[OPTION_OUTPUT] ? file.fd : STDOUT_FILENO, err) < 0)
+	text_add(&path, "/v1/export");
+	text_add_parameter(&path, "format", format ? format : "");
+	text_add_parameter(&path, "name", option_value(invocation, &name_option));
+	text_add_parameter(&path, "version", option_value(invocation, &version_option));
+	if ((output && replacement_open(&file, output, err) < 0) ||
+	    text_add_selection(&path, invocation, err) < 0 ||
+	    download(invocation, path.data, output ? file.fd : STDOUT_FILENO, err) < 0)
 		return failure(err);
-	return options[OPTION_OUTPUT] ? replacement_commit(&file, err) : 0;
+	return output ? replacement_commit(&file, err) : 0;
 }
 
 const struct command export_command = {
-	"export",
-	"--format autotvm|t4|csv|package [TASK [DIM=VALUE...]]",
-	"Print the records, or only those of a task or a target",
-	TAKES(FORMAT) | TAKES(TARGET) | TAKES(OUTPUT) | TAKES(NAME) | TAKES(VERSION),
-	0,
-	SIZE_MAX,
-	run_export,
+	.name = "export",
+	.synopsis = "--format autotvm|t4|csv|package [TASK [DIM=VALUE...]]",
+	.summary = "Print the records, or only those of a task or a target",
+	.options = OPTIONS(&target_option, &name_option, &format_option, &output_option,
+			   &version_option),
+	.max_words = SIZE_MAX,
+	.run = run_export,
 };

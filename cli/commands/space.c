@@ -1,4 +1,3 @@
-/* autotune space: which configs a task has, and how many. */
 #include "cli/commands/query_words.h"
 #include "lib/ask.h"
 #include "tuner/space_count.h"
@@ -61,11 +60,11 @@ static int run_space(struct invocation *invocation, struct error *err)
 }
 
 const struct command space_command = {
-	"space",
-	"TASK [DIM=VALUE...]",
-	"List a task's values, and count its legal configs",
-	TAKES(TARGET),
-	1,
-	SIZE_MAX,
-	run_space,
+	.name = "space",
+	.synopsis = "TASK [DIM=VALUE...]",
+	.summary = "List a task's values, and count its legal configs",
+	.options = OPTIONS(&target_option),
+	.min_words = 1,
+	.max_words = SIZE_MAX,
+	.run = run_space,
 };

@@ -1,0 +1,63 @@
+#include "cli/long_call.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#define LONG_CALL_SECONDS (24 * 3600.0)
+
+int long_call(struct invocation *invocation, const char *method, const char *path, json_t **reply,
+	      struct error *err)
+{
+	const struct http_call call = { .method = method,
+					.path = path,
+					.timeout = LONG_CALL_SECONDS };
+
+	return connection_call(&invocation->connection, &call, reply, err);
+}
+
+int download(struct invocation *invocation, const char *path, int fd, struct error *err)
+{
+	const struct http_call call = {
+		.method = "GET", .path = path, .timeout = LONG_CALL_SECONDS, .download = &fd
+	};
+	autojson *reply = NULL;
+
+	return connection_call(&invocation->connection, &call, &reply, err);
+}
+
+int upload_open(const char *file, int *fd, struct error *err)
+{
+	struct stat status;
+
+	*fd = streq(file, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+			       : open(file, O_RDONLY | O_CLOEXEC);
+	if (*fd >= 0 && fstat(*fd, &status) == 0) {
+		if (!S_ISDIR(status.st_mode))
+			return 0;
+		errno = EISDIR;
+	}
+	return fail_errno_as(err, ERR_INPUT, "cannot read %s", file);
+}
+
+int upload(struct invocation *invocation, const struct text *path, const char *file, int fd,
+	   json_t **reply, struct error *err)
+{
+	const struct http_call call = {
+		.method = "POST", .path = path->data, .timeout = LONG_CALL_SECONDS, .upload = &fd
+	};
+
+	if (connection_call(&invocation->connection, &call, reply, err) < 0)
+		return fail_at(err, "%s", file);
+	return 0;
+}
+
+int upload_file(struct invocation *invocation, const struct text *path, const char *file,
+		json_t **reply, struct error *err)
+{
+	autoclose int fd = -1;
+
+	if (upload_open(file, &fd, err) < 0 || upload(invocation, path, file, fd, reply, err) < 0)
+		return failure(err);
+	json_object_set_new(*reply, "file", json_text(file));
+	return 0;
+}
