@@ -42,9 +42,10 @@ libcli_a_SOURCES = \
 	cli/output/kept_output.c cli/output/kept_output.h \
 	cli/output/task_options.c cli/output/task_options.h \
 	cli/output/tvm_macros.c cli/output/tvm_macros.h \
-	cli/program/figure.c cli/program/figure.h \
+	cli/program/capture.c cli/program/capture.h \
+	cli/program/last_number.c cli/program/last_number.h \
+	cli/program/placeholder.c cli/program/placeholder.h \
 	cli/program/program.c cli/program/program.h \
-	cli/program/tail.c cli/program/tail.h \
 	cli/program/task.c cli/program/task.h \
 	cli/program/tune.c cli/program/tune.h \
 	cli/program/version.c cli/program/version.h

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "task/task.h"
 
 #define CALL_SECONDS 120
 
@@ -70,6 +71,17 @@ int invocation_filter(const struct invocation *invocation, struct filter *out, s
 	return filter_parse(option_value(invocation, &workspace_limit_option),
 			    option_given(invocation, &reproducible_option) ? "true" : NULL, out,
 			    err);
+}
+
+int invocation_goal(const struct invocation *invocation, const char **out, struct error *err)
+{
+	bool minimises = option_given(invocation, &minimise_option);
+	bool maximises = option_given(invocation, &maximise_option);
+
+	if (minimises && maximises)
+		return fail_input(err, "give --minimise or --maximise, not both");
+	*out = minimises ? goal_name(GOAL_MINIMISE) : maximises ? goal_name(GOAL_MAXIMISE) : NULL;
+	return 0;
 }
 
 int invocation_call(struct invocation *invocation, const char *method, const char *path,

@@ -51,6 +51,8 @@ void text_add_shell_option(struct text *command, const struct option_spec *optio
 int pairs_to_json(char *const *words, size_t count, json_t **out, struct error *err);
 /* Reads the options of FILTER_OPTION_GROUP. */
 int invocation_filter(const struct invocation *invocation, struct filter *out, struct error *err);
+/* Reads those of GOAL_OPTION_GROUP as the name of a goal, or as NULL if neither is given. */
+int invocation_goal(const struct invocation *invocation, const char **out, struct error *err);
 
 /* Calls the engine, and waits up to two minutes for the reply. */
 int invocation_call(struct invocation *invocation, const char *method, const char *path,

@@ -12,14 +12,11 @@ void text_add_parameter(struct text *path, const char *name, const char *value)
 
 int text_add_goal(struct text *path, const struct invocation *invocation, struct error *err)
 {
-	bool minimises = option_given(invocation, &minimise_option);
-	bool maximises = option_given(invocation, &maximise_option);
+	const char *goal;
 
-	if (minimises && maximises)
-		return fail_input(err, "give --minimise or --maximise, not both");
-	if (minimises || maximises)
-		text_add_parameter(path, "goal",
-				   goal_name(minimises ? GOAL_MINIMISE : GOAL_MAXIMISE));
+	if (invocation_goal(invocation, &goal, err) < 0)
+		return failure(err);
+	text_add_parameter(path, "goal", goal);
 	return 0;
 }
 

@@ -95,7 +95,7 @@ check_PROGRAMS += \
 	tests/system/store/test_upkeep \
 	tests/unit/test_answer_cache \
 	tests/unit/test_expr \
-	tests/unit/test_figure \
+	tests/unit/test_last_number \
 	tests/unit/test_fill \
 	tests/unit/test_gpu_confinement \
 	tests/unit/test_hash_table \

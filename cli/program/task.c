@@ -66,34 +66,36 @@ static bool is_fragment(const char *word)
 			      (strchr("'\"", *word) && !strchr(word + 1, *word)));
 }
 
-/* Expressions have no escapes, so a list that needs a backslash is JSON. */
-static int read_expression(const char *text, json_t **out, struct error *err)
-{
-	return strchr(text, '\\') ? json_parse(text, strlen(text), out, err)
-				  : json_give(out, json_string(text), err);
-}
-
-/* An empty value is of use among flags, and a slip among numbers. */
-static int read_values(char *text, json_t **out, struct error *err)
+/* An empty value is useful among flags, but a mistake among numbers. */
+static int read_list(char *text, json_t **out, struct error *err)
 {
 	autojson *values = json_array();
 	bool has_empty = false, has_word = false;
 	char *word;
 
-	if (is_expression(text))
-		return read_expression(text, out, err);
 	while ((word = strsep(&text, ","))) {
 		word = trim(word);
 		if (text && is_fragment(word))
 			return fail_input(err, "a comma would end the value at %s", word);
 		has_empty |= !*word;
 		has_word |= *word && !value_is_number(value_from_word(word));
-		if (json_push(values, word_to_json(word), err) < 0)
-			return failure(err);
+		json_array_append_new(values, word_to_json(word));
 	}
 	if (has_empty && !has_word)
 		return fail_input(err, "a value is missing");
-	return json_give(out, STEAL(values), err);
+	*out = STEAL(values);
+	return 0;
+}
+
+/* Expressions have no escapes, so a list that needs a backslash is JSON. */
+static int read_values(char *text, json_t **out, struct error *err)
+{
+	if (!is_expression(text))
+		return read_list(text, out, err);
+	if (strchr(text, '\\'))
+		return json_parse(text, strlen(text), out, err);
+	*out = json_string(text);
+	return 0;
 }
 
 /* Cuts @pair at its first "=". */
@@ -108,7 +110,7 @@ static int split_pair(char *pair, const json_t *known, char **value, struct erro
 	return json_object_get(known, trim(pair)) ? fail_input(err, "%s is given twice", pair) : 0;
 }
 
-static int show_quoting(const char *name, struct error *err)
+static int advise_quoting(const char *name, struct error *err)
 {
 	struct error cause = *err;
 
@@ -128,8 +130,9 @@ static int add_param(json_t *params, char *pair, struct error *err)
 	if (split_pair(pair, params, &text, err) < 0)
 		return failure(err);
 	if (read_values(text, &values, err) < 0)
-		return show_quoting(trim(pair), err);
-	return json_put(params, trim(pair), values, err);
+		return advise_quoting(trim(pair), err);
+	json_object_set_new(params, trim(pair), values);
+	return 0;
 }
 
 /* A comma ends a value only before the next parameter's name, so a value may hold commas. */
@@ -155,10 +158,11 @@ static int add_defaults(json_t *bundle, char *pairs, struct error *err)
 	json_t *defaults = json_object_get(bundle, "default");
 	char *pair, *word;
 
-	while ((pair = cut_default(&pairs, json_object_get(bundle, "params"))))
-		if (split_pair(pair, defaults, &word, err) < 0 ||
-		    json_put(defaults, trim(pair), word_to_json(word), err) < 0)
+	while ((pair = cut_default(&pairs, json_object_get(bundle, "params")))) {
+		if (split_pair(pair, defaults, &word, err) < 0)
 			return failure(err);
+		json_object_set_new(defaults, trim(pair), word_to_json(word));
+	}
 	return 0;
 }
 
@@ -203,9 +207,8 @@ int program_task_values(json_t *bundle, json_t *dims, json_t **out, struct error
 	    workload_new(&shape, target, &workload, err) < 0)
 		return failure(err);
 	for (size_t i = 0; i < task->dim_count; i++)
-		if (json_put(lists, task->dims[i].name,
-			     json_pack("[o]", value_to_json(shape.values[i])), err) < 0)
-			return failure(err);
+		json_object_set_new(lists, task->dims[i].name,
+				    json_pack("[o]", value_to_json(shape.values[i])));
 	if (workload_list_values(workload, lists, err) < 0)
 		return failure(err);
 	*out = STEAL(lists);
@@ -223,26 +226,24 @@ static int check_task(json_t *bundle, struct error *err)
 	if (program_task_values(bundle, NULL, &lists, err) == 0)
 		return 0;
 	json_object_foreach(json_object_get(bundle, "params"), name, values) {
-		autofree char *blame = format_string("params: %s: ", name);
+		autofree char *prefix = format_string("params: %s: ", name);
 
-		if (blame && json_is_string(values) && after_prefix(err->message, blame))
-			return show_quoting(name, err);
+		if (json_is_string(values) && after_prefix(err->message, prefix))
+			return advise_quoting(name, err);
 	}
 	return task_parse(bundle, &task, err);
 }
 
 static int from_options(const struct invocation *invocation, json_t **out, struct error *err)
 {
-	if (!option_value(invocation, &name_option) || !option_value(invocation, &param_option))
+	const char *name = option_value(invocation, &name_option);
+
+	if (!name || !option_given(invocation, &param_option))
 		return fail_input(err, "a command needs a --name and at least one --param, or the "
 				       "file of an external task");
-	if (json_give(out,
-		      json_pack("{s:o, s:s, s:{}, s:[], s:o*}", "name",
-				json_text(option_value(invocation, &name_option)), "backend",
-				EXTERNAL_BACKEND, "params", "constraints", "default",
-				option_value(invocation, &default_option) ? json_object() : NULL),
-		      err) < 0)
-		return failure(err);
+	*out = json_pack("{s:o, s:s, s:{}, s:[], s:o*}", "name", json_text(name), "backend",
+			 EXTERNAL_BACKEND, "params", "constraints", "default",
+			 option_given(invocation, &default_option) ? json_object() : NULL);
 	if (add_options(*out, invocation, &param_option, err) < 0 ||
 	    add_options(*out, invocation, &where_option, err) < 0 ||
 	    add_options(*out, invocation, &default_option, err) < 0)
@@ -271,26 +272,20 @@ static int from_file(const struct invocation *invocation, json_t **out, struct e
 				  "%s has a kernel of its own; a command needs a task whose "
 				  "backend is external",
 				  word);
-	return json_give(out, json_copy(task->bundle), err);
+	*out = json_copy(task->bundle);
+	return 0;
 }
 
 int program_task_make(const struct invocation *invocation, json_t **out, struct error *err)
 {
 	autojson *bundle = NULL;
+	const char *goal;
 
-	if (option_given(invocation, &minimise_option) &&
-	    option_given(invocation, &maximise_option))
-		return fail_input(err, "give --minimise or --maximise, not both");
-	if ((invocation->dashes_at > 0 ? from_file : from_options)(invocation, &bundle, err) < 0)
+	if (invocation_goal(invocation, &goal, err) < 0 ||
+	    (invocation->dashes_at > 0 ? from_file : from_options)(invocation, &bundle, err) < 0)
 		return failure(err);
-	if ((option_given(invocation, &minimise_option) ||
-	     option_given(invocation, &maximise_option)) &&
-	    json_put(bundle, "goal",
-		     json_string(goal_name(option_given(invocation, &minimise_option)
-						   ? GOAL_MINIMISE
-						   : GOAL_MAXIMISE)),
-		     err) < 0)
-		return failure(err);
+	if (goal)
+		json_object_set_new(bundle, "goal", json_string(goal));
 	*out = STEAL(bundle);
 	return 0;
 }

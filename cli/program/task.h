@@ -1,7 +1,7 @@
 /* The external task that `tune -- COMMAND` describes, in a file or in its options. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/invocation.h"
 
 /* The options of `autotune tune` that are only for a command. */
 extern const struct option_spec param_option, where_option, default_option, repeat_option;
@@ -9,7 +9,7 @@ extern const struct option_spec param_option, where_option, default_option, repe
 	&name_option, &param_option, &where_option, &default_option, GOAL_OPTION_GROUP, \
 		&repeat_option
 
-/* A new bundle that makes a valid task. The caller gives it its version. */
+/* The JSON of a valid task. The caller adds its version. */
 int program_task_make(const struct invocation *invocation, json_t **out, struct error *err);
 /*
  * An object with the list of values of each parameter and dimension, on a plain CPU. @dims may be

@@ -5,21 +5,24 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/process.h"
+#include "cli/program/placeholder.h"
 #include "task/toolchain/build_environment.h"
 
 /* A larger file is known by its size and its time. */
 #define MAX_READ_BYTES ((size_t)64 << 20)
 #define MAX_PATHS_OF_WORD 4096
 #define FILE_CLOCK_SECONDS 0.01
-/* What parts the names in "--input=a,b", or in the script of a shell. */
+/* What separates the names in "--input=a,b", or in the script of a shell. */
 #define SEPARATORS " \t\n=,:;<>|&()'\"`@"
 
 struct stamp {
 	uint64_t inode, size, seconds, nanoseconds; /* all zero unless there is a regular file */
 };
 
-/* These count if they are set, as do those that steer kernels, and any that the words name. */
+/* These count if they are set, as do those of the build environment, and any that the words name.
+ */
 static const char *const variables[] = { "CC",
 					 "CXX",
 					 "CFLAGS",
@@ -101,53 +104,52 @@ static bool is_worth_watching(const struct program_version *version, const char 
 	       (!after_prefix(path, "/dev/") || after_prefix(path, "/dev/shm/"));
 }
 
-static int add_file(struct program_version *version, const char *path, json_t *lists,
-		    struct error *err)
+static void add_file(struct program_version *version, const char *path, const json_t *lists)
 {
 	struct digest id = digest_of(path, strlen(path));
-	struct named_file *file;
+	struct named_file file = { .id = digest_hex(&id) };
 
 	if (!is_worth_watching(version, path))
-		return 0;
-	if (!array_reserve(&version->files, &version->capacity, version->count, sizeof(*file)) ||
-	    !version->files)
-		return fail_memory(err);
-	file = &version->files[version->count++];
-	*file = (struct named_file){ .path = strdup(path),
-				     .paths = json_array(),
-				     .id = digest_hex(&id) };
-	if (!file->path)
-		return fail_memory(err);
-	if (word_expand(path, lists, MAX_PATHS_OF_WORD, file->paths, err) < 0)
-		return failure(err);
-	file->stamp = stamp_of_all(file->paths);
-	file->existed = file->stamp.inode != 0;
-	file->content = content_of_all(file->paths);
-	return 0;
+		return;
+	file.path = xstrdup(path);
+	file.paths = placeholders_expand(path, lists, MAX_PATHS_OF_WORD);
+	file.stamp = stamp_of_all(file.paths);
+	file.existed = file.stamp.inode != 0;
+	file.content = content_of_all(file.paths);
+	array_grow(&version->files, &version->capacity, version->count, sizeof(file));
+	version->files[version->count++] = file;
 }
 
-static int add_files_of_word(struct program_version *version, const char *word, json_t *lists,
-			     struct error *err)
+static void add_files_of_word(struct program_version *version, const char *word,
+			      const json_t *lists)
 {
-	autofree char *copy = strdup(word);
-	char *rest = copy;
+	autofree char *copy = xstrdup(word);
 	const char *part;
 
-	if (!copy)
-		return fail_memory(err);
-	while ((part = strsep(&rest, SEPARATORS)))
-		if (add_file(version, part, lists, err) < 0)
-			return failure(err);
-	return add_file(version, word, lists, err);
+	for (char *rest = copy; (part = strsep(&rest, SEPARATORS));)
+		add_file(version, part, lists);
+	add_file(version, word, lists);
 }
 
-static int note_variable(json_t *found, const char *name, size_t length, struct error *err)
+static void add_variable(json_t *found, const char *name)
 {
-	autofree char *copy = strndup(name, length);
+	if (env_value(name))
+		json_object_set_new(found, name, json_text(env_value(name)));
+}
 
-	if (!copy)
-		return fail_memory(err);
-	return env_value(copy) ? json_put(found, copy, json_text(env_value(copy)), err) : 0;
+/* Each $NAME and ${NAME}. */
+static void add_variables_of_word(json_t *found, const char *word)
+{
+	for (const char *at = word; (at = strchr(at, '$'));) {
+		autofree char *name = NULL;
+		size_t length = 0;
+
+		at += at[1] == '{' ? 2 : 1;
+		while (isalnum((unsigned char)at[length]) || at[length] == '_')
+			length++;
+		name = xstrndup(at, length);
+		add_variable(found, name);
+	}
 }
 
 static int add_variables(struct text *text, const struct program *program, struct error *err)
@@ -157,19 +159,9 @@ static int add_variables(struct text *text, const struct program *program, struc
 	if (build_environment_read(NULL, &found, err) < 0)
 		return failure(err);
 	for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
-		if (note_variable(found, variables[i], strlen(variables[i]), err) < 0)
-			return failure(err);
-	for (size_t i = 0; i < program->word_count; i++) {
-		for (const char *at = program->words[i]; (at = strchr(at, '$'));) {
-			size_t length = 0;
-
-			at += at[1] == '{' ? 2 : 1;
-			while (isalnum((unsigned char)at[length]) || at[length] == '_')
-				length++;
-			if (note_variable(found, at, length, err) < 0)
-				return failure(err);
-		}
-	}
+		add_variable(found, variables[i]);
+	for (size_t i = 0; i < program->word_count; i++)
+		add_variables_of_word(found, program->words[i]);
 	if (json_object_size(found) > 0)
 		text_add_json(text, found, JSON_COMPACT | JSON_SORT_KEYS);
 	return 0;
@@ -184,14 +176,14 @@ int program_version_read(struct program_version *version, const struct program *
 	text_add_bytes(&words, salt, strlen(salt) + 1);
 	for (size_t i = 0; i < program->word_count; i++) {
 		text_add_bytes(&words, program->words[i], strlen(program->words[i]) + 1);
-		if (add_files_of_word(version, program->words[i], lists, err) < 0)
-			return failure(err);
+		add_files_of_word(version, program->words[i], lists);
 	}
-	if (executable && add_file(version, executable, NULL, err) < 0)
-		return failure(err);
+	if (executable)
+		add_file(version, executable, NULL);
 	if (add_variables(&words, program, err) < 0)
 		return failure(err);
-	return digest_of_text(&words, &version->words, err);
+	version->words = digest_of(words.data, words.length);
+	return 0;
 }
 
 void program_version_free(struct program_version *version)
@@ -244,7 +236,7 @@ static bool every_trial_failed(const json_t *job)
 	       json_get_integer(job, "failed") == json_get_integer(job, "tried");
 }
 
-/* That job may have taken an output for an input at first. Its name stands all the same. */
+/* The last job may have hashed an output before it knew better. Its trials are still reused. */
 void program_version_settle(struct program_version *version, const json_t *jobs, bool retunes)
 {
 	const json_t *job = last_job(version, jobs), *note = json_object_get(job, "note");
@@ -259,7 +251,8 @@ void program_version_settle(struct program_version *version, const json_t *jobs,
 	if (streq(json_get_string(note, "inputs"), version->name.string) &&
 	    strlen(earlier) == strlen(version->name.string))
 		memcpy(version->name.string, earlier, sizeof(version->name.string));
-	/* The fault was the command's, so its configs must not stay wrong for good. */
+	/* If all failed, the command was at fault. A new version lets its configs be tried again.
+	 */
 	if (retunes && every_trial_failed(job)) {
 		struct digest next = digest_of(&version->name, sizeof(version->name));
 
@@ -296,13 +289,12 @@ void program_version_look_again(struct program_version *version)
 
 json_t *program_version_note(const struct program_version *version)
 {
-	autojson *outputs = json_object();
+	json_t *outputs = json_object();
 
 	for (size_t i = 0; i < version->count; i++)
-		if (is_output(version, &version->files[i]) &&
-		    json_object_set_new(outputs, version->files[i].id.string, json_true()) < 0)
-			return NULL;
-	return json_pack("{s:s, s:s, s:O, s:s, s:f}", "words", digest_hex(&version->words).string,
+		if (is_output(version, &version->files[i]))
+			json_object_set_new(outputs, version->files[i].id.string, json_true());
+	return json_pack("{s:s, s:s, s:o, s:s, s:f}", "words", digest_hex(&version->words).string,
 			 "inputs", digest_of_inputs(version).string, "outputs", outputs, "version",
 			 version->name.string, "unit", version->unit);
 }

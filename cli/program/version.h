@@ -1,7 +1,8 @@
 /*
- * What stands for a command's source: a digest of its words, of the variables that bear on it, and
- * of the files that the words name and it only reads. Which files it writes is seen as it runs, and
- * kept in a note with the job.
+ * The version of a command's task, which decides whether stored trials are reused. It is a digest
+ * of the command's words, of the variables that affect it, and of the input files that its words
+ * name. A file that changes while the command runs is an output; the job's note lists those for
+ * next time.
  */
 #pragma once
 
@@ -25,11 +26,11 @@ int program_version_read(struct program_version *version, const struct program *
 			 const char *salt, json_t *lists, struct error *err);
 void program_version_free(struct program_version *version);
 
-/* Sets the name, heeding the last of @jobs that ran the same words. */
+/* Sets the name, using the note of the last of @jobs that ran the same words. */
 void program_version_settle(struct program_version *version, const json_t *jobs, bool retunes);
-/* Lists the files that do not count. */
+/* Lists the files that were found to be outputs. */
 void text_add_outputs(struct text *text, const struct program_version *version);
-/* After each run. */
+/* Call it after each run, to see which files changed. */
 void program_version_look_again(struct program_version *version);
-/* For the job. It has only digests, since anyone may read it. */
+/* The note to store with the job. It has only digests, since anyone may read it. */
 json_t *program_version_note(const struct program_version *version);

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/cores.h"
 #include "base/minisign.h"
-#include "cli/program/tail.h"
+#include "cli/program/capture.h"
 #include "protocol/package.h"
 #include "task/autotvm.h"
 #include "task/filter.h"
@@ -107,19 +107,21 @@ static bool read_signature(const char *word)
 	return true;
 }
 
-static bool read_figure(const struct text *output)
+static bool read_last_number(const struct text *output)
 {
-	struct tail tail = { .fd = open_as_file(output) };
-	struct figure figure;
+	struct capture capture = { .fd = open_as_file(output) };
+	autotext excerpt = { 0 };
+	struct quantity number;
 
-	must(lseek(tail.fd, 0, SEEK_SET) == 0);
-	tail_drain(&tail);
-	close_descriptor(&tail.fd);
-	must(strlen(tail.bytes) == tail.length && !strchr(tail_last_line(&tail), '\n'));
-	must(!*tail_for_log(&tail) == (tail.length == 0));
-	if (!accepted(tail_figure(&tail, &figure, &fuzz_error)))
+	must(lseek(capture.fd, 0, SEEK_SET) == 0);
+	capture_drain(&capture);
+	close_descriptor(&capture.fd);
+	must(strlen(capture.bytes) == capture.length && !strchr(capture_last_line(&capture), '\n'));
+	text_add_excerpt(&excerpt, &capture);
+	must((excerpt.length == 0) == (capture.length == 0));
+	if (!accepted(capture_last_number(&capture, &number, &fuzz_error)))
 		return false;
-	must(strpbrk(tail_last_line(&tail), "0123456789"));
+	must(strpbrk(capture_last_line(&capture), "0123456789"));
 	return true;
 }
 
@@ -129,7 +131,7 @@ bool fuzz_words(const struct text *input)
 		read_duration,	   read_filter, read_cores,	read_value,
 		read_package_name, read_key,	read_signature,
 	};
-	bool is_taken = read_figure(input);
+	bool is_taken = read_last_number(input);
 
 	for (size_t i = 0; i < ARRAY_SIZE(readers); i++)
 		is_taken |= readers[i](text_string(input));

@@ -1,5 +1,5 @@
-/* The figure in a command's last line. */
-#include "cli/program/figure.h"
+/* The last number in a command's last line. */
+#include "cli/program/last_number.h"
 #include "tests/support/harness.h"
 
 static void a_number_is_read_whole(STATE)
@@ -47,10 +47,10 @@ static void a_number_is_read_whole(STATE)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct figure figure;
+		struct quantity number;
 
-		expect(figure_read(cases[i].line, false, &figure, &test_error) == 0 &&
-			       figure.value == cases[i].value,
+		expect(last_number_parse(cases[i].line, false, &number, &test_error) == 0 &&
+			       number.value == cases[i].value,
 		       "%s", cases[i].line);
 	}
 }
@@ -68,10 +68,10 @@ static void a_unit_gives_its_scale(STATE)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct figure figure;
+		struct quantity number;
 
-		assert_ok(figure_read(cases[i].line, false, &figure, &test_error));
-		expect(figure.scale == cases[i].scale, "%s", cases[i].line);
+		assert_ok(last_number_parse(cases[i].line, false, &number, &test_error));
+		expect(number.scale == cases[i].scale, "%s", cases[i].line);
 	}
 }
 
@@ -116,11 +116,11 @@ static void a_part_of_a_number_is_never_taken(STATE)
 		"fp32",
 		"",
 	};
-	struct figure figure;
+	struct quantity number;
 
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
-		expect(figure_read(lines[i], false, &figure, &test_error) == ERR_INPUT,
-		       "%s gave %g", lines[i], figure.value);
+		expect(last_number_parse(lines[i], false, &number, &test_error) == ERR_INPUT,
+		       "%s gave %g", lines[i], number.value);
 }
 
 int main(void)

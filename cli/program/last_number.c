@@ -1,9 +1,10 @@
-#include "cli/program/figure.h"
+#include "cli/program/last_number.h"
 
 #include <ctype.h>
 #include <math.h>
 #include <regex.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 
 #define DIGITS "0123456789"
@@ -68,26 +69,26 @@ struct numeral {
 static bool matches(const char *pattern, const char *start, const char *end)
 {
 	autofree char *whole = format_string("^(%s)$", pattern);
-	autofree char *text = strndup(start, (size_t)(end - start));
+	autofree char *text = xstrndup(start, (size_t)(end - start));
 	regex_t regex;
 	bool is_match;
 
-	if (!whole || !text || regcomp(&regex, whole, REG_EXTENDED | REG_NOSUB) != 0)
+	if (regcomp(&regex, whole, REG_EXTENDED | REG_NOSUB) != 0)
 		return false;
 	is_match = regexec(&regex, text, 0, NULL, 0) == 0;
 	regfree(&regex);
 	return is_match;
 }
 
-/* Steps over a terminal's code for a colour, such as "\033[0m", whose digits are no figure. */
+/* Steps over a terminal's code for a colour, such as "\033[0m", whose digits are no number. */
 static const char *after_colour(const char *at)
 {
 	at += 2 + strspn(at + 2, DIGITS ";");
 	return *at ? at + 1 : at;
 }
 
-/* A colour parts a word from a number, but not a number from its sign or its fraction. */
-static void add_plainly(struct text *text, const char *at)
+/* A colour code separates a word from a number, but not a number from its sign or fraction. */
+static void add_normalised(struct text *text, const char *at)
 {
 	while (*at) {
 		size_t i = 0;
@@ -153,7 +154,7 @@ static void find_last_two(const char *at, bool is_in_word, struct numeral *befor
 	}
 }
 
-/* NULL if none that we know follows @numeral. Sets *@end past whatever word does. */
+/* NULL if no known unit follows @numeral. Sets *@end past whatever word does. */
 static const struct unit *unit_of(struct numeral numeral, const char **end)
 {
 	const char *word = numeral.end + strspn(numeral.end, " '");
@@ -166,7 +167,7 @@ static const struct unit *unit_of(struct numeral numeral, const char **end)
 }
 
 /* As in "1m 30s", "1 000", "1.5 E+03", "1.5 * 1000" and "1.5 +- 0.1". */
-static bool goes_on_from(struct numeral before, struct numeral last)
+static bool is_continuation(struct numeral before, struct numeral last)
 {
 	const char *end, *ignored;
 	const struct unit *larger = unit_of(before, &end), *smaller = unit_of(last, &ignored);
@@ -194,7 +195,7 @@ static bool is_in_list(const char *line, struct numeral numeral)
 	       (numeral.end[0] == ']' && matches("(.*\": ?)?\\[", line, numeral.start));
 }
 
-/* Commas part the items of a list, and so do any that no locale puts in a number. */
+/* A comma is a separator in a list, and wherever no locale would put one in a number. */
 static struct numeral last_item(const char *line, struct numeral numeral)
 {
 	const char *comma = memrchr(numeral.start, ',', (size_t)(numeral.end - numeral.start));
@@ -228,28 +229,26 @@ static double value_of(struct numeral numeral)
 		if (!strchr(",'_", *at))
 			text_add_bytes(&plain, !is_hexadecimal && strchr("dDqQ", *at) ? "e" : at,
 				       1);
-	if (plain.failed || !parse_real(text_string(&plain), &value))
+	if (!parse_real(text_string(&plain), &value))
 		return NAN;
 	return value * multiplier_at(numeral.end);
 }
 
-int figure_read(const char *line, bool is_cut, struct figure *out, struct error *err)
+int last_number_parse(const char *line, bool is_cut, struct quantity *out, struct error *err)
 {
 	struct numeral before = { 0 }, last = { 0 };
 	const struct unit *unit;
 	autotext plain = { 0 };
 	const char *end;
 
-	add_plainly(&plain, line);
-	if (text_check(&plain, err) < 0)
-		return failure(err);
+	add_normalised(&plain, line);
 	line = text_string(&plain);
 	find_last_two(line, is_cut, &before, &last);
 	if (!last.start)
 		return fail_input(err, "has no figure");
 	unit = unit_of(last, &end);
-	*out = (struct figure){ value_of(last_item(line, last)), unit ? unit->scale : 0 };
-	if (!isfinite(out->value) || (before.start && goes_on_from(before, last)) ||
+	*out = (struct quantity){ value_of(last_item(line, last)), unit ? unit->scale : 0 };
+	if (!isfinite(out->value) || (before.start && is_continuation(before, last)) ||
 	    is_end_of_labelled_number(line, last))
 		return fail_input(err, "does not end in one finite number, written as 1234.5 is");
 	return 0;
