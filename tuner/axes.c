@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/memory.h"
+
 /* What two values add to a distance. These are small, so that the model is close to additive. */
 #define FOR_DIFFERING 0.025f
 #define FOR_OPPOSITE_ENDS 0.12f
@@ -15,8 +17,8 @@ static bool is_round(struct value value)
 	return !value_is_integer(value) || __builtin_popcountll((uint64_t)value.integer) <= 1;
 }
 
-/* Sizes stand by their logarithm, and a sorted list's own spacing counts as much. */
-static void place_sizes(struct axis *axis, struct mark *marks, struct value list)
+/* A size's position follows its logarithm, averaged with its rank if the list is sorted. */
+static void position_sizes(struct axis *axis, struct axis_value *values, struct value list)
 {
 	double least = INFINITY, most = 0;
 	bool is_sorted = true;
@@ -32,30 +34,27 @@ static void place_sizes(struct axis *axis, struct mark *marks, struct value list
 	for (size_t i = 0; i < list.count && axis->span > 0; i++) {
 		float share;
 
-		marks[i].logarithm = (float)(log(value_number(list.items[i])) - log(least));
-		share = marks[i].logarithm / axis->span;
-		marks[i].place = is_sorted ? (marks[i].place + share) / 2 : share;
+		values[i].logarithm = (float)(log(value_number(list.items[i])) - log(least));
+		share = values[i].logarithm / axis->span;
+		values[i].position = is_sorted ? (values[i].position + share) / 2 : share;
 	}
 }
 
-static int add_param(struct axes *axes, size_t param, struct value list, struct error *err)
+static void add_param(struct axes *axes, size_t param, struct value list)
 {
-	struct mark *marks = arena_alloc(&axes->arena, list.count, sizeof(*marks));
+	struct axis_value *values = xcalloc(list.count, sizeof(*values));
 	struct axis *axis = &axes->items[axes->count++];
 
-	if (!marks)
-		return fail_memory(err);
 	for (size_t i = 0; i < list.count; i++)
-		marks[i] = (struct mark){ .place = (float)i / (float)(list.count - 1),
-					  .is_word = list.items[i].kind == VALUE_STRING,
-					  .is_round = is_round(list.items[i]) };
-	*axis = (struct axis){ .param = param, .marks = marks };
-	place_sizes(axis, marks, list);
-	return 0;
+		values[i] = (struct axis_value){ .position = (float)i / (float)(list.count - 1),
+						 .is_word = list.items[i].kind == VALUE_STRING,
+						 .is_round = is_round(list.items[i]) };
+	*axis = (struct axis){ .param = param, .values = values };
+	position_sizes(axis, values, list);
 }
 
 /* Such as block_x and block_y. Names of one letter say nothing. */
-static bool are_twins(const char *a, const char *b)
+static bool differ_by_one_letter(const char *a, const char *b)
 {
 	size_t differences = 0, length = strlen(a);
 
@@ -64,7 +63,7 @@ static bool are_twins(const char *a, const char *b)
 	return length > 1 && length == strlen(b) && differences == 1;
 }
 
-/* Twins are mostly the sides of a block or a tile, whose area decides what it needs. */
+/* Such pairs are mostly the sides of a block or a tile, whose area decides what it needs. */
 static void add_products(struct axes *axes, const struct task *task)
 {
 	const struct axis *end = axes->items + axes->count;
@@ -72,7 +71,8 @@ static void add_products(struct axes *axes, const struct task *task)
 	for (const struct axis *a = axes->items; a < end && axes->count < MAX_AXES; a++) {
 		const struct axis *b = a + 1;
 
-		while (b < end && !(b->span > 0 && are_twins(task->params[a->param].name,
+		while (b < end &&
+		       !(b->span > 0 && differ_by_one_letter(task->params[a->param].name,
 							     task->params[b->param].name)))
 			b++;
 		if (b < end && a->span > 0)
@@ -81,47 +81,46 @@ static void add_products(struct axes *axes, const struct task *task)
 	}
 }
 
-int axes_init(struct axes *axes, const struct workload *workload, struct error *err)
+void axes_init(struct axes *axes, const struct workload *workload)
 {
 	*axes = (struct axes){ 0 };
 	for (size_t i = 0; i < workload->task->param_count; i++)
-		if (workload->values[i].count > 1 &&
-		    add_param(axes, i, workload->values[i], err) < 0)
-			return failure(err);
+		if (workload->values[i].count > 1)
+			add_param(axes, i, workload->values[i]);
 	axes->param_count = axes->count;
 	add_products(axes, workload->task);
-	return 0;
 }
 
 void axes_free(struct axes *axes)
 {
-	arena_free(&axes->arena);
+	for (size_t i = 0; i < axes->param_count; i++)
+		free(axes->items[i].values);
 }
 
-static const struct mark *mark_of(const struct axis *axis, const struct config *config)
+static const struct axis_value *value_of(const struct axis *axis, const struct config *config)
 {
-	return &axis->marks[config->picks[axis->param]];
+	return &axis->values[config->picks[axis->param]];
 }
 
 int axis_product_step(const struct axis *axis, const struct config *config)
 {
-	float logarithm =
-		mark_of(axis->first, config)->logarithm + mark_of(axis->second, config)->logarithm;
+	float logarithm = value_of(axis->first, config)->logarithm +
+			  value_of(axis->second, config)->logarithm;
 
 	return (int)((2 * PRODUCT_STEPS * logarithm / axis->span + 1) / 2);
 }
 
 float axis_distance(const struct axis *axis, int step, int other_step)
 {
-	const struct mark *a, *b;
+	const struct axis_value *a, *b;
 
 	if (axis->first || step == other_step)
 		return FOR_OPPOSITE_PRODUCTS * (float)abs(step - other_step) / PRODUCT_STEPS;
-	a = &axis->marks[step];
-	b = &axis->marks[other_step];
+	a = &axis->values[step];
+	b = &axis->values[other_step];
 	if (a->is_word || b->is_word)
 		return FOR_DIFFERING + FOR_OPPOSITE_ENDS;
-	return FOR_DIFFERING + FOR_OPPOSITE_ENDS * fabsf(a->place - b->place) +
+	return FOR_DIFFERING + FOR_OPPOSITE_ENDS * fabsf(a->position - b->position) +
 	       (a->is_round != b->is_round ? FOR_ONE_BEING_ROUND : 0);
 }
 
@@ -130,6 +129,6 @@ unsigned axes_count_unround(const struct axes *axes, const struct config *config
 	unsigned count = 0;
 
 	for (size_t i = 0; i < axes->param_count; i++)
-		count += !mark_of(&axes->items[i], config)->is_round;
+		count += !value_of(&axes->items[i], config)->is_round;
 	return count;
 }

@@ -5,29 +5,29 @@
 
 #define MAX_AXES (TASK_MAX_PARAMS + TASK_MAX_PARAMS / 2)
 
-struct mark {
-	float place;	 /* from 0 to 1 */
+/* One of a parameter's values. */
+struct axis_value {
+	float position;	 /* from 0 to 1 */
 	float logarithm; /* over the smallest value */
 	bool is_word, is_round;
 };
 
-/* A parameter that has a choice, or the product of two whose names are twins, as x and y are. */
+/* A parameter that has a choice, or the product of two named like block_x and block_y. */
 struct axis {
 	size_t param;
-	const struct mark *marks; /* one for each of its values */
-	float span;		  /* its largest logarithm; 0 unless all values are above zero */
+	struct axis_value *values; /* one for each of its values */
+	float span;		   /* its largest logarithm; 0 unless all values are above zero */
 	const struct axis *first, *second; /* of a product, and NULL otherwise */
 };
 
 /* It must not move. */
 struct axes {
-	struct arena arena;
 	struct axis items[MAX_AXES];
 	size_t count;
 	size_t param_count; /* the first ones, which are no products */
 };
 
-int axes_init(struct axes *axes, const struct workload *workload, struct error *err);
+void axes_init(struct axes *axes, const struct workload *workload);
 void axes_free(struct axes *axes);
 
 int axis_product_step(const struct axis *axis, const struct config *config);
@@ -39,5 +39,5 @@ static inline int axis_step(const struct axis *axis, const struct config *config
 }
 
 float axis_distance(const struct axis *axis, int step, int other_step);
-/* How many of its whole numbers are no power of two, which hardware tends to punish. */
+/* How many of its whole numbers are no power of two, which tends to be slow. */
 unsigned axes_count_unround(const struct axes *axes, const struct config *config);

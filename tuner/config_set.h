@@ -1,18 +1,50 @@
 /* Distinct configs, in the order that they were added. */
 #pragma once
 
+#include "base/hash_table.h"
 #include "task/workload.h"
 
-/* A zeroed set is empty. Adding to it moves the items. */
+/* A zeroed set is empty. Adding to it moves the configs. */
 struct config_set {
-	struct config *items;
-	size_t count, capacity;
-	uint32_t *table; /* positions plus one, by hash */
-	size_t table_size;
+	union {
+		struct hash_table table;
+		struct { /* the old form */
+			size_t key_size, item_size;
+			struct config *items;
+			size_t count;
+		};
+	};
 };
 
-void config_set_free(struct config_set *set);
+static inline void config_set_free(struct config_set *set)
+{
+	hash_table_free(&set->table);
+}
+
+static inline size_t config_set_count(const struct config_set *set)
+{
+	return set->table.count;
+}
+
+static inline const struct config *config_set_at(const struct config_set *set, size_t position)
+{
+	return (const struct config *)set->table.items + position;
+}
+
 /* Its position, or -1. */
-ssize_t config_set_find(const struct config_set *set, const struct config *config);
-/* Its position, old or new, or -1 if memory ran out. */
-ssize_t config_set_add(struct config_set *set, const struct config *config);
+static inline ssize_t config_set_find(const struct config_set *set, const struct config *config)
+{
+	const struct config *found = hash_table_find(&set->table, config);
+
+	return found ? found - config_set_at(set, 0) : -1;
+}
+
+/* Its position, old or new. */
+static inline ssize_t config_set_add(struct config_set *set, const struct config *config)
+{
+	const struct config *added;
+
+	set->table.key_size = set->table.item_size = sizeof(*config);
+	added = hash_table_add(&set->table, config);
+	return added - config_set_at(set, 0);
+}

@@ -4,6 +4,8 @@
 #include <assert.h>
 #include <math.h>
 
+#include "base/memory.h"
+
 #define NOISE 0.01f
 
 /* The logarithm of an axis's weight has a normal prior, and moves by a bounded step. */
@@ -45,10 +47,9 @@ struct gaussian {
 
 struct gaussian *gaussian_new(const struct axes *axes)
 {
-	struct gaussian *g = calloc(1, sizeof(*g) + axes->count * sizeof(*g->dimensions));
+	struct gaussian *g = xcalloc(1, sizeof(*g) + axes->count * sizeof(*g->dimensions));
 
-	if (g)
-		g->axes = axes;
+	g->axes = axes;
 	return g;
 }
 
@@ -77,7 +78,7 @@ static void covariances(struct gaussian *g, const struct config *config, union r
 
 	for (size_t i = 0; i < axis_count; i++)
 		factors[i] = factors_of(g, i, config);
-	/* Four at once, since each product is a chain that waits for itself. */
+	/* Four at once, since each multiplication must wait for the one before it. */
 	for (size_t v = 0; v < g->vector_count; v += 4) {
 		lanes a = { 1, 1, 1, 1 }, b = a, c = a, d = a;
 
@@ -173,7 +174,7 @@ void gaussian_set_values(struct gaussian *g, const float *values, size_t count)
 			(row->at[i] - dot(g, &g->cholesky[i], row, i)) * g->inverse_diagonal.at[i];
 }
 
-/* Adds to @slopes what the pairs of point @i with the earlier ones give the log likelihood's. */
+/* Adds the part of the log likelihood's gradient that pairs point @i with the earlier ones. */
 static void add_slopes(struct gaussian *g, size_t i, float variance, float *slopes)
 {
 	const float *coefficients = g->coefficients.at;
@@ -221,7 +222,7 @@ float gaussian_mean(struct gaussian *g, const struct config *config)
 }
 
 /* Knowing more points than the nearest can only lower the variance. */
-struct guess gaussian_glance(struct gaussian *g, const struct config *config)
+struct prediction gaussian_predict_quickly(struct gaussian *g, const struct config *config)
 {
 	lanes most = { 0 };
 	float nearest = 0;
@@ -235,18 +236,18 @@ struct guess gaussian_glance(struct gaussian *g, const struct config *config)
 	}
 	for (size_t i = 0; i < LANES; i++)
 		nearest = MAX(nearest, most[i]);
-	return (struct guess){ dot(g, &row, &g->coefficients, 0),
-			       1 - nearest * nearest / (1 + NOISE) };
+	return (struct prediction){ dot(g, &row, &g->coefficients, 0),
+				    1 - nearest * nearest / (1 + NOISE) };
 }
 
-struct guess gaussian_predict(struct gaussian *g, const struct config *config)
+struct prediction gaussian_predict(struct gaussian *g, const struct config *config)
 {
 	union row row = { 0 };
-	struct guess guess;
+	struct prediction prediction;
 
 	covariances(g, config, &row);
-	guess.mean = dot(g, &row, &g->coefficients, 0);
+	prediction.mean = dot(g, &row, &g->coefficients, 0);
 	solve_forward(g, &row, 0, g->count);
-	guess.variance = fmaxf(1 - dot(g, &row, &row, 0), 1e-6f);
-	return guess;
+	prediction.variance = fmaxf(1 - dot(g, &row, &row, 0), 1e-6f);
+	return prediction;
 }

@@ -1,4 +1,4 @@
-/* A Gaussian process over configs: from values at some, a guess at any other, and its doubt. */
+/* A Gaussian process over configs: from values at some, it predicts the value at any other. */
 #pragma once
 
 #include "tuner/axes.h"
@@ -7,18 +7,18 @@
 
 struct gaussian;
 
-/* For a prior of mean 0 and variance 1. */
-struct guess {
+/* On the scale of a process with mean 0 and variance 1. */
+struct prediction {
 	float mean, variance;
 };
 
-/* NULL if memory ran out. Release it with free(), before @axes. */
+/* Release it with free(), before @axes. */
 struct gaussian *gaussian_new(const struct axes *axes);
 
 /* Starts again with these points, but keeps what it has learnt of the axes. */
 void gaussian_set_points(struct gaussian *gaussian, const struct config *const *points,
 			 size_t count);
-/* Rids the first @count points' values of their correlation, so that least squares applies. */
+/* Decorrelates the values of the first @count points, so that least squares applies. */
 void gaussian_whiten(const struct gaussian *gaussian, float *values, size_t count);
 /* Gives the first @count points their values. The others are taken to turn out as predicted. */
 void gaussian_set_values(struct gaussian *gaussian, const float *values, size_t count);
@@ -31,8 +31,8 @@ void gaussian_learn(struct gaussian *gaussian, float variance);
 
 float gaussian_mean(struct gaussian *gaussian, const struct config *config);
 /* The variance is only bounded from above, which takes a fraction of the time. */
-struct guess gaussian_glance(struct gaussian *gaussian, const struct config *config);
-struct guess gaussian_predict(struct gaussian *gaussian, const struct config *config);
+struct prediction gaussian_predict_quickly(struct gaussian *gaussian, const struct config *config);
+struct prediction gaussian_predict(struct gaussian *gaussian, const struct config *config);
 
 /* Of a list of @count, best first, the position of point @i of @used: the best, then a sample. */
 static inline size_t gaussian_sample(size_t i, size_t used, size_t count)

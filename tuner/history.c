@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "base/memory.h"
+
 void history_free(struct history *history)
 {
 	for (size_t i = 0; i < history->count; i++)
@@ -25,25 +27,22 @@ static struct observation *find_or_add(struct history *history, const struct con
 
 	if (known)
 		return known;
-	if (!array_reserve(&history->items, &history->capacity, history->count, sizeof(*known)) ||
-	    !history->items || config_set_add(&history->configs, config) < 0)
-		return NULL;
+	array_grow(&history->items, &history->capacity, history->count, sizeof(*known));
+	config_set_add(&history->configs, config);
 	history->items[history->count] = (struct observation){ .config = *config, .pending = true };
 	return &history->items[history->count++];
 }
 
-int history_add_pending(struct history *history, const struct config *config, struct error *err)
+void history_mark_pending(struct history *history, const struct config *config)
 {
-	return find_or_add(history, config) ? 0 : fail_memory(err);
+	find_or_add(history, config);
 }
 
-int history_record(struct history *history, const struct trial *trial, struct error *err)
+void history_add(struct history *history, const struct trial *trial)
 {
 	struct observation *observation = find_or_add(history, &trial->config);
 	const struct outcome *outcome = &trial->outcome;
 
-	if (!observation)
-		return fail_memory(err);
 	free(observation->cause);
 	*observation = (struct observation){
 		.config = trial->config,
@@ -53,10 +52,8 @@ int history_record(struct history *history, const struct trial *trial, struct er
 		.seconds = outcome->seconds,
 		.figure = outcome->figure,
 	};
-	if (outcome->status == TRIAL_OK)
-		return 0;
-	observation->cause = strndup(outcome->reason, strcspn(outcome->reason, "\n"));
-	return observation->cause ? 0 : fail_memory(err);
+	if (outcome->status != TRIAL_OK)
+		observation->cause = xstrndup(outcome->reason, strcspn(outcome->reason, "\n"));
 }
 
 size_t history_leaders(const struct history *history, const struct observation **leaders,
@@ -91,14 +88,14 @@ static uint64_t cause_class(const struct observation *failure)
 	return hash;
 }
 
-struct classed {
+struct classified_failure {
 	uint64_t class;
 	const struct observation *failure;
 };
 
 static int by_class(const void *first, const void *second)
 {
-	const struct classed *a = first, *b = second;
+	const struct classified_failure *a = first, *b = second;
 
 	if (a->class != b->class)
 		return a->class < b->class ? -1 : 1;
@@ -107,16 +104,16 @@ static int by_class(const void *first, const void *second)
 
 int history_explain_failure(const struct history *history, struct error *err)
 {
-	autofree struct classed *failures = calloc(history->count + 1, sizeof(*failures));
+	autofree struct classified_failure *failures =
+		xcalloc(history->count + 1, sizeof(*failures));
 	const struct observation *commonest = NULL;
 	size_t count = 0, most = 0;
 
-	if (!failures)
-		return fail_memory(err);
 	for (size_t i = 0; i < history->count; i++)
 		if (history->items[i].cause)
-			failures[count++] = (struct classed){ cause_class(&history->items[i]),
-							      &history->items[i] };
+			failures[count++] =
+				(struct classified_failure){ cause_class(&history->items[i]),
+							     &history->items[i] };
 	qsort(failures, count, sizeof(*failures), by_class);
 	for (size_t start = 0, end = 0; start < count; start = end) {
 		while (end < count && failures[end].class == failures[start].class)

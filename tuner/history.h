@@ -24,13 +24,24 @@ struct history {
 
 void history_free(struct history *history);
 struct observation *history_find(const struct history *history, const struct config *config);
-int history_add_pending(struct history *history, const struct config *config, struct error *err);
+/* Notes that @config has been proposed, unless it is known already. */
+void history_mark_pending(struct history *history, const struct config *config);
 /* Adds a trial, or replaces what was known of its config. */
-int history_record(struct history *history, const struct trial *trial, struct error *err);
+void history_add(struct history *history, const struct trial *trial);
+/* The old forms. */
+#define history_add_pending(history, config, err) \
+	(history_mark_pending(history, config), (void)(err), 0)
+#define history_record(history, trial, err) (history_add(history, trial), (void)(err), 0)
 
 static inline bool observation_succeeded(const struct observation *observation)
 {
 	return observation && !observation->pending && observation->status == TRIAL_OK;
+}
+
+/* Varying bits do not count: the config works for whoever can accept them. */
+static inline bool observation_failed(const struct observation *observation)
+{
+	return observation && observation->cause && !observation->varies;
 }
 
 /* Infinite unless it succeeded. */

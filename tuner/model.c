@@ -10,15 +10,15 @@
 #define COST_OF_UNROUND_VALUE 0.15f
 #define USUAL_VARIANCE 1.5f
 #define USUAL_VARIANCE_WEIGHT 5 /* in trials */
-#define USUAL_TRUST 0.7f
-#define USUAL_TRUST_WEIGHT 0.3f
+#define USUAL_COEFFICIENT 0.7f
+#define USUAL_COEFFICIENT_WEIGHT 0.3f
 #define SMALLEST_SPREAD 0.1f /* of speeds */
-#define TRUST_SWEEPS 30
+#define DESCENT_SWEEPS 30
 
-/* The search is greedy while it gains, and looks further afield the longer it does not. */
-#define LEAST_BOLDNESS 0.7f
-#define MOST_BOLDNESS 2.0f
-#define BOLDNESS_PER_IDLE_TRIAL 0.025f
+/* The search is greedy while it gains, and explores more the longer it does not. */
+#define LEAST_EXPLORATION 0.7f
+#define MOST_EXPLORATION 2.0f
+#define EXPLORATION_PER_IDLE_TRIAL 0.025f
 #define SMALLEST_GAIN 1.01
 
 /* The trials that the model gets, and after them the pending configs. */
@@ -29,25 +29,19 @@ struct sample {
 	float speed_spread;
 };
 
-int model_init(struct model *model, const struct workload *workload, const struct priors *priors,
-	       struct error *err)
+void model_init(struct model *model, const struct workload *workload, const struct priors *priors)
 {
-	if (axes_init(&model->axes, workload, err) < 0)
-		return failure(err);
+	axes_init(&model->axes, workload);
 	model->gaussian = gaussian_new(&model->axes);
-	if (!model->gaussian)
-		return fail_memory(err);
-	for (size_t i = 0; priors && i < priors->count; i++)
-		if (adviser_init(&model->advisers[model->adviser_count++], &model->axes,
-				 &priors->items[i], err) < 0)
-			return failure(err);
-	return 0;
+	model->prior_count = priors ? priors->count : 0;
+	for (size_t i = 0; i < model->prior_count; i++)
+		prior_model_init(&model->priors[i], &model->axes, &priors->items[i]);
 }
 
 void model_free(struct model *model)
 {
-	for (size_t i = 0; i < model->adviser_count; i++)
-		adviser_free(&model->advisers[i]);
+	for (size_t i = 0; i < model->prior_count; i++)
+		prior_model_free(&model->priors[i]);
 	free(model->gaussian);
 	axes_free(&model->axes);
 }
@@ -100,65 +94,68 @@ static float trend(const struct model *model, const struct config *config)
 	float merit = model->offset -
 		      COST_OF_UNROUND_VALUE * (float)axes_count_unround(&model->axes, config);
 
-	for (size_t i = 0; i < model->adviser_count; i++)
-		if (model->trusts[i] > 0)
-			merit += model->trusts[i] * adviser_speed(&model->advisers[i], config);
+	for (size_t i = 0; i < model->prior_count; i++)
+		if (model->coefficients[i] > 0)
+			merit += model->coefficients[i] *
+				 prior_model_speed(&model->priors[i], config);
 	return merit;
 }
 
-static struct column left_by_trend(const struct model *model, const struct sample *sample)
+static struct column residuals_of(const struct model *model, const struct sample *sample)
 {
-	struct column left = sample->merits;
+	struct column residuals = sample->merits;
 
-	for (size_t i = 0; i < left.count; i++)
-		left.at[i] -= trend(model, sample->points[i]);
-	return left;
+	for (size_t i = 0; i < residuals.count; i++)
+		residuals.at[i] -= trend(model, sample->points[i]);
+	return residuals;
 }
 
-/* Least squares with no negative trust, one adviser at a time. Returns the variance left. */
+/* Non-negative least squares, by coordinate descent. Returns the residual variance. */
 static float fit_trend(struct model *model, const struct sample *sample)
 {
 	float means[MAX_PRIORS] = { 0 }, weights = 0;
-	struct column advice[MAX_PRIORS] = { 0 }, left;
+	struct column predictions[MAX_PRIORS] = { 0 }, residuals;
 
-	memset(model->trusts, 0, sizeof(model->trusts));
+	memset(model->coefficients, 0, sizeof(model->coefficients));
 	model->offset = 0;
-	left = left_by_trend(model, sample);
-	model->offset = column_centre(&left, model->gaussian);
-	for (size_t j = 0; j < model->adviser_count; j++) {
-		advice[j].count = left.count;
-		for (size_t i = 0; i < left.count; i++)
-			advice[j].at[i] = adviser_speed(&model->advisers[j], sample->points[i]);
-		means[j] = column_centre(&advice[j], model->gaussian);
-		weights += model->advisers[j].weight;
+	residuals = residuals_of(model, sample);
+	model->offset = column_centre(&residuals, model->gaussian);
+	for (size_t j = 0; j < model->prior_count; j++) {
+		predictions[j].count = residuals.count;
+		for (size_t i = 0; i < residuals.count; i++)
+			predictions[j].at[i] =
+				prior_model_speed(&model->priors[j], sample->points[i]);
+		means[j] = column_centre(&predictions[j], model->gaussian);
+		weights += model->priors[j].weight;
 	}
-	for (size_t turn = 0; turn < TRUST_SWEEPS * model->adviser_count; turn++) {
-		size_t j = turn % model->adviser_count;
-		float usual = USUAL_TRUST * model->advisers[j].weight / weights /
+	for (size_t turn = 0; turn < DESCENT_SWEEPS * model->prior_count; turn++) {
+		size_t j = turn % model->prior_count;
+		float usual = USUAL_COEFFICIENT * model->priors[j].weight / weights /
 			      fmaxf(sample->speed_spread, SMALLEST_SPREAD);
-		float pull = column_dot(&advice[j], &left) +
-			     USUAL_TRUST_WEIGHT * (usual - model->trusts[j]);
-		float change =
-			fmaxf(pull / (column_dot(&advice[j], &advice[j]) + USUAL_TRUST_WEIGHT),
-			      -model->trusts[j]);
+		float gradient = column_dot(&predictions[j], &residuals) +
+				 USUAL_COEFFICIENT_WEIGHT * (usual - model->coefficients[j]);
+		float change = fmaxf(gradient / (column_dot(&predictions[j], &predictions[j]) +
+						 USUAL_COEFFICIENT_WEIGHT),
+				     -model->coefficients[j]);
 
-		model->trusts[j] += change;
+		model->coefficients[j] += change;
 		model->offset -= change * means[j];
-		column_subtract(&left, &advice[j], change);
+		column_subtract(&residuals, &predictions[j], change);
 	}
-	return (column_dot(&left, &left) + USUAL_VARIANCE_WEIGHT * USUAL_VARIANCE) /
-	       (float)(left.count + USUAL_VARIANCE_WEIGHT);
+	return (column_dot(&residuals, &residuals) + USUAL_VARIANCE_WEIGHT * USUAL_VARIANCE) /
+	       (float)(residuals.count + USUAL_VARIANCE_WEIGHT);
 }
 
-static float boldness(const struct history *history, double best_score)
+static float exploration(const struct history *history, double best_score)
 {
 	size_t first = 0;
 
 	while (first < history->count &&
 	       observation_score(&history->items[first]) > SMALLEST_GAIN * best_score)
 		first++;
-	return fminf(LEAST_BOLDNESS + BOLDNESS_PER_IDLE_TRIAL * (float)(history->count - first),
-		     MOST_BOLDNESS);
+	return fminf(LEAST_EXPLORATION +
+			     EXPLORATION_PER_IDLE_TRIAL * (float)(history->count - first),
+		     MOST_EXPLORATION);
 }
 
 /* Pending configs are taken to turn out as predicted, which sends the next one elsewhere. */
@@ -166,36 +163,37 @@ void model_fit(struct model *model, const struct history *history,
 	       const struct observation *const *ranked, size_t count)
 {
 	struct sample sample;
-	struct column left;
+	struct column residuals;
 	float variance;
 
 	take_sample(history, ranked, count, &sample);
 	gaussian_set_points(model->gaussian, sample.points, sample.point_count);
 	variance = fit_trend(model, &sample);
-	left = left_by_trend(model, &sample);
-	gaussian_set_values(model->gaussian, left.at, left.count);
+	residuals = residuals_of(model, &sample);
+	gaussian_set_values(model->gaussian, residuals.at, residuals.count);
 	gaussian_learn(model->gaussian, variance);
-	model->deviation = sqrtf(variance) * boldness(history, ranked[0]->score);
+	model->deviation = sqrtf(variance) * exploration(history, ranked[0]->score);
 	model->best_merit = sample.merits.at[0];
 }
 
-static float expected_gain(const struct model *model, const struct config *config,
-			   struct guess guess)
+static float expected_improvement(const struct model *model, const struct config *config,
+				  struct prediction prediction)
 {
-	float deviation = model->deviation * sqrtf(guess.variance);
-	float z = (trend(model, config) + guess.mean - model->best_merit) / deviation;
+	float deviation = model->deviation * sqrtf(prediction.variance);
+	float z = (trend(model, config) + prediction.mean - model->best_merit) / deviation;
 
 	return fmaxf(deviation * (z * erfcf(-z * (float)M_SQRT1_2) / 2 +
 				  expf(-z * z / 2) / sqrtf(2 * (float)M_PI)),
 		     0);
 }
 
-float model_promise(const struct model *model, const struct config *config)
+float model_improvement(const struct model *model, const struct config *config)
 {
-	return expected_gain(model, config, gaussian_predict(model->gaussian, config));
+	return expected_improvement(model, config, gaussian_predict(model->gaussian, config));
 }
 
-float model_promise_at_most(const struct model *model, const struct config *config)
+float model_improvement_bound(const struct model *model, const struct config *config)
 {
-	return expected_gain(model, config, gaussian_glance(model->gaussian, config));
+	return expected_improvement(model, config,
+				    gaussian_predict_quickly(model->gaussian, config));
 }

@@ -1,28 +1,27 @@
 /*
- * What the trials so far, and the precedents, let us expect of any config. The model predicts
- * merit, which comes from a trial's rank, so that failures and very slow configs cannot drown the
- * differences among the good ones. A mix of the advisers is the trend, and a Gaussian process fits
- * what that leaves. Advisers that the trials contradict drop out of the mix.
+ * Predicts any config's merit from the trials so far and the priors. Merit comes from a trial's
+ * rank, so that failures and very slow configs cannot hide the differences among the good ones. A
+ * weighted sum of the priors' predictions is the trend, and a Gaussian process fits the rest.
+ * Priors that the trials contradict get a coefficient of zero.
  */
 #pragma once
 
-#include "tuner/adviser.h"
 #include "tuner/history.h"
+#include "tuner/prior_model.h"
 
 /* It must not move. */
 struct model {
 	struct axes axes;
-	struct adviser advisers[MAX_PRIORS];
-	size_t adviser_count;
-	float trusts[MAX_PRIORS], offset; /* the trend */
+	struct prior_model priors[MAX_PRIORS];
+	size_t prior_count;
+	float coefficients[MAX_PRIORS], offset; /* the trend */
 	struct gaussian *gaussian;
-	float deviation; /* of what the trend leaves, times how bold the search is to be */
+	float deviation; /* of what the trend leaves, times the exploration factor */
 	float best_merit;
 };
 
-/* Start from a zeroed model, and free it even after an error. @precedents may be NULL. */
-int model_init(struct model *model, const struct workload *workload, const struct priors *priors,
-	       struct error *err);
+/* Start from a zeroed model. @priors may be NULL. */
+void model_init(struct model *model, const struct workload *workload, const struct priors *priors);
 void model_free(struct model *model);
 
 /* @ranked has the @count finished trials of @history, best first: at least two, and one success. */
@@ -30,6 +29,6 @@ void model_fit(struct model *model, const struct history *history,
 	       const struct observation *const *ranked, size_t count);
 
 /* The gain in merit to expect from trying @config. */
-float model_promise(const struct model *model, const struct config *config);
+float model_improvement(const struct model *model, const struct config *config);
 /* No less than that, and much quicker. */
-float model_promise_at_most(const struct model *model, const struct config *config);
+float model_improvement_bound(const struct model *model, const struct config *config);

@@ -3,9 +3,10 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/memory.h"
 #include "task/argument.h"
-#include "tuner/authority.h"
 #include "tuner/nearby_shapes.h"
+#include "tuner/reference_config.h"
 
 #define MAX_LEADERS 32
 /* Configs to check in one job: where all patterns take little time, and where they do not. */
@@ -26,27 +27,27 @@ static const char *const failures[] = {
 	[TRIAL_WRONG] = "it is wrong",
 };
 
-struct checking {
+struct checker {
 	const struct tuning *tuning;
 	const struct nearby_costs *costs;
 	size_t pattern_count;
 	double max_growth;
-	struct config sound[MAX_LEADERS]; /* those that may be lent */
-	size_t sound_count, checked_count;
+	struct config passed[MAX_LEADERS]; /* and so may answer for other shapes */
+	size_t passed_count, checked_count;
 	struct race_result result;
 	struct error *err;
 };
 
 /* The shapes for one config. */
-struct survey {
+struct shape_list {
 	struct nearby_shape shapes[NEARBY_PATTERNS];
 	size_t count;
 };
 
-static void survey_free(struct survey *survey)
+static void shape_list_free(struct shape_list *list)
 {
-	for (size_t i = 0; i < survey->count; i++)
-		workload_free(survey->shapes[i].workload);
+	for (size_t i = 0; i < list->count; i++)
+		workload_free(list->shapes[i].workload);
 }
 
 static bool is_applicable(const struct tuning *tuning)
@@ -120,15 +121,14 @@ static bool is_same_shape(const struct workload *a, const struct workload *b)
 	return true;
 }
 
-static int survey_make(const struct checking *c, const struct config *config, struct survey *out)
+static void find_shapes(const struct checker *c, const struct config *config,
+			struct shape_list *out)
 {
 	for (size_t pattern = 0; pattern < c->pattern_count; pattern++) {
 		struct nearby_shape *shape = &out->shapes[out->count];
-		int is_new = nearby_shape_find(c->tuning->workload, config, pattern, c->max_growth,
-					       shape, c->err);
+		bool is_new = nearby_shape_find(c->tuning->workload, config, pattern, c->max_growth,
+						shape);
 
-		if (is_new < 0)
-			return is_new;
 		for (size_t i = 0; i < out->count && is_new; i++)
 			is_new = !is_same_shape(out->shapes[i].workload, shape->workload);
 		if (is_new)
@@ -136,17 +136,16 @@ static int survey_make(const struct checking *c, const struct config *config, st
 		else
 			workload_free(shape->workload);
 	}
-	return 0;
 }
 
-/* Whether a sound config can answer there, under every filter that this one fits. */
-static bool is_covered(const struct checking *c, const struct nearby_shape *shape)
+/* Whether a config that passed can answer there, under every filter that this one fits. */
+static bool is_covered(const struct checker *c, const struct nearby_shape *shape)
 {
 	struct traits own, other;
 	struct error ignored;
 
-	for (size_t i = 0; i < c->sound_count; i++) {
-		autojson *json = config_to_json(c->tuning->workload, &c->sound[i]);
+	for (size_t i = 0; i < c->passed_count; i++) {
+		autojson *json = config_to_json(c->tuning->workload, &c->passed[i]);
 		struct config config;
 
 		if (workload_read_config(shape->workload, json, &config, &ignored) == 0 &&
@@ -158,21 +157,21 @@ static bool is_covered(const struct checking *c, const struct nearby_shape *shap
 	return false;
 }
 
-static bool would_answer(const struct checking *c, const struct survey *survey)
+static bool would_answer(const struct checker *c, const struct shape_list *list)
 {
-	for (size_t i = 0; i < survey->count; i++)
-		if (!is_covered(c, &survey->shapes[i]))
+	for (size_t i = 0; i < list->count; i++)
+		if (!is_covered(c, &list->shapes[i]))
 			return true;
 	return false;
 }
 
-static int race_at(struct checking *c, const struct workload *workload, const struct config *config,
+static int race_at(struct checker *c, const struct workload *workload, const struct config *config,
 		   double seconds)
 {
 	const struct tuning *tuning = c->tuning;
 	/* A kernel that hangs at an odd size is soon told from one that is merely slower. */
 	const struct race race = { .kind = RACE_CHECK,
-				   .entrants = { *config },
+				   .configs = { *config },
 				   .count = 1,
 				   .nearby = workload,
 				   .timeout = fmin(2 * tuning->timeout, 3 + 200 * seconds) };
@@ -180,17 +179,18 @@ static int race_at(struct checking *c, const struct workload *workload, const st
 	return tuning->measurer->race(tuning->measurer, &race, &tuning->cancel, &c->result, c->err);
 }
 
-/* With no reference, the truth comes from the same config as it would in a job at that shape. */
-static int check_at(struct checking *c, const struct nearby_shape *shape, double seconds)
+/* With no reference, the right output comes from the same config as it would in a job at that
+ * shape. */
+static int check_at(struct checker *c, const struct nearby_shape *shape, double seconds)
 {
-	struct authorities authorities = { .workload = shape->workload,
-					   .cancel = &c->tuning->cancel };
-	struct config authority;
+	struct reference_configs references = { .workload = shape->workload,
+						.cancel = &c->tuning->cancel };
+	struct config reference;
 	int more;
 
-	while ((more = authorities_next(&authorities, &authority, c->err)) > 0 &&
-	       !config_equal(&authority, &shape->config)) {
-		if (race_at(c, shape->workload, &authority, INFINITY) < 0)
+	while ((more = reference_configs_next(&references, &reference, c->err)) > 0 &&
+	       !config_equal(&reference, &shape->config)) {
+		if (race_at(c, shape->workload, &reference, INFINITY) < 0)
 			return failure(c->err);
 		if (c->result.failed < 0)
 			break;
@@ -214,17 +214,18 @@ static void refuse(struct nearby_check *check, const struct workload *where, con
 	snprintf(check->reason, sizeof(check->reason), "at%s, %s", text_string(&sizes), outcome);
 }
 
-static int check_config(struct checking *c, const struct survey *survey, struct nearby_check *check)
+static int check_config(struct checker *c, const struct shape_list *list,
+			struct nearby_check *check)
 {
 	struct measurer *measurer = c->tuning->measurer;
 	double seconds = history_find(c->tuning->history, &check->config)->seconds;
-	const struct nearby_shape *shape, *end = survey->shapes + survey->count;
+	const struct nearby_shape *shape, *end = list->shapes + list->count;
 
-	for (shape = survey->shapes; shape < end; shape++)
+	for (shape = list->shapes; shape < end; shape++)
 		if (measurer->prepare_nearby(measurer, shape->workload, &shape->config, c->err) < 0)
 			return failure(c->err);
 	check->max_growth = c->max_growth;
-	for (shape = survey->shapes; shape < end && check->max_growth > 0; shape++) {
+	for (shape = list->shapes; shape < end && check->max_growth > 0; shape++) {
 		int status = check_at(c, shape, seconds);
 
 		if (status == ERR_INPUT)
@@ -236,65 +237,65 @@ static int check_config(struct checking *c, const struct survey *survey, struct 
 		check->has_fault = status >= 0 && c->result.failed >= 0 &&
 				   c->result.outcomes[0].status > TRIAL_LAUNCH;
 	}
-	return c->tuning->journal->nearby(c->tuning->journal, check, c->err);
+	return c->tuning->sink->nearby(c->tuning->sink, check, c->err);
 }
 
-static int consider(struct checking *c, const struct config *config)
+static int consider(struct checker *c, const struct config *config)
 {
-	struct journal *journal = c->tuning->journal;
-	CLEANUP(survey_free) struct survey survey = { 0 };
+	struct trial_sink *sink = c->tuning->sink;
+	CLEANUP(shape_list_free) struct shape_list list = { 0 };
 	struct nearby_check check = { .config = *config };
-	int is_known = journal->find_nearby(journal, &check, c->err);
+	int is_known = sink->find_nearby(sink, &check, c->err);
 
-	if (is_known < 0 || (!is_known && survey_make(c, config, &survey) < 0))
-		return failure(c->err);
-	if (!is_known && would_answer(c, &survey)) {
+	if (is_known < 0)
+		return is_known;
+	if (!is_known)
+		find_shapes(c, config, &list);
+	if (!is_known && would_answer(c, &list)) {
 		c->checked_count++;
-		if (check_config(c, &survey, &check) < 0)
+		if (check_config(c, &list, &check) < 0)
 			return failure(c->err);
 	}
-	if (check.max_growth > 0 && c->sound_count < MAX_LEADERS)
-		c->sound[c->sound_count++] = *config;
+	if (check.max_growth > 0 && c->passed_count < MAX_LEADERS)
+		c->passed[c->passed_count++] = *config;
 	return 0;
 }
 
-static bool has_done_enough(const struct checking *c)
+static bool has_done_enough(const struct checker *c)
 {
 	if (c->costs->build_seconds == 0 && c->pattern_count == NEARBY_PATTERNS)
 		return c->checked_count >= MAX_CHEAP_CHECKS;
-	return c->sound_count > 0 || c->checked_count >= MAX_COSTLY_CHECKS;
+	return c->passed_count > 0 || c->checked_count >= MAX_COSTLY_CHECKS;
 }
 
-static int consider_all(struct checking *c, const struct config *places, size_t place_count)
+static int consider_all(struct checker *c, const struct config *ranked, size_t ranked_count)
 {
 	const struct observation *leaders[MAX_LEADERS];
 	size_t count = history_leaders(c->tuning->history, leaders, MAX_LEADERS);
 
-	for (size_t i = 0; i < place_count + count && !has_done_enough(c); i++)
+	for (size_t i = 0; i < ranked_count + count && !has_done_enough(c); i++)
 		if (cancel_check(&c->tuning->cancel, c->err) < 0 ||
-		    consider(c, i < place_count ? &places[i] : &leaders[i - place_count]->config) <
-			    0)
+		    consider(c, i < ranked_count ? &ranked[i]
+						 : &leaders[i - ranked_count]->config) < 0)
 			return failure(c->err);
 	return 0;
 }
 
-int nearby_run(const struct tuning *tuning, const struct config *places, size_t count,
+int nearby_run(const struct tuning *tuning, const struct config *ranked, size_t count,
 	       struct error *err)
 {
-	autofree struct checking *checking = NULL;
+	autofree struct checker *checker = NULL;
 	int status;
 
 	if (!is_applicable(tuning))
 		return 0;
-	checking = malloc(sizeof(*checking));
-	if (!checking)
-		return fail_memory(err);
-	*checking = (struct checking){ .tuning = tuning,
-				       .costs = &tuning->measurer->nearby_costs,
-				       .pattern_count = affordable_patterns(tuning),
-				       .max_growth = affordable_growth(tuning),
-				       .err = err };
-	status = consider_all(checking, places, count);
+	checker = xmalloc(sizeof(*checker));
+	*checker = (struct checker){ .tuning = tuning,
+				     .costs = &tuning->measurer->nearby_costs,
+				     .pattern_count = affordable_patterns(tuning),
+				     .max_growth = affordable_growth(tuning),
+				     .err = err };
+	status = consider_all(checker, ranked, count);
 	/* The job's own result stands, though time ran out or a larger shape did not fit. */
 	return status == ERR_NO_SPACE ? status : 0;
 }

@@ -42,7 +42,7 @@ static const enum move patterns[NEARBY_PATTERNS][PATTERN_LENGTH] = {
 	{ LOW_PRIME, LOW_PRIME, LOW_PRIME, LOW_PRIME, LOW_PRIME, LOW_PRIME },
 };
 
-struct finding {
+struct finder {
 	const struct workload *own;
 	json_t *config;
 	double max_growth;
@@ -109,12 +109,12 @@ static int64_t moved(int64_t size, enum move move, int64_t step)
 	return size + (steps - own) * step;
 }
 
-static int64_t own_size(const struct finding *f, size_t dim)
+static int64_t own_size(const struct finder *f, size_t dim)
 {
 	return f->own->shape.values[dim].integer;
 }
 
-static bool is_within_reach(const struct finding *f, const struct shape *shape)
+static bool is_within_reach(const struct finder *f, const struct shape *shape)
 {
 	double growth = 1;
 
@@ -130,8 +130,8 @@ static bool is_within_reach(const struct finding *f, const struct shape *shape)
 	return growth <= f->max_growth;
 }
 
-/* Goes there if the config can run there. */
-static bool try_shape(struct finding *f, const struct shape *shape)
+/* Takes @shape if the config can run there. */
+static bool try_shape(struct finder *f, const struct shape *shape)
 {
 	autoworkload *workload = NULL;
 	struct error ignored;
@@ -149,7 +149,7 @@ static bool try_shape(struct finding *f, const struct shape *shape)
 }
 
 /* Sizes that are equal, or multiples of this one, may have to stay so. */
-static bool try_size(struct finding *f, size_t dim, int64_t size)
+static bool try_size(struct finder *f, size_t dim, int64_t size)
 {
 	int64_t own = own_size(f, dim);
 	struct shape shape = f->shape;
@@ -167,7 +167,7 @@ static bool try_size(struct finding *f, size_t dim, int64_t size)
 	return has_others && try_shape(f, &shape);
 }
 
-static void move_size(struct finding *f, size_t dim, enum move move)
+static void move_size(struct finder *f, size_t dim, enum move move)
 {
 	int64_t own = own_size(f, dim);
 
@@ -180,15 +180,13 @@ static void move_size(struct finding *f, size_t dim, enum move move)
 	}
 }
 
-int nearby_shape_find(const struct workload *own, const struct config *config, size_t pattern,
-		      double max_growth, struct nearby_shape *out, struct error *err)
+bool nearby_shape_find(const struct workload *own, const struct config *config, size_t pattern,
+		       double max_growth, struct nearby_shape *out)
 {
 	autojson *json = config_to_json(own, config);
-	struct finding f = { own, json, max_growth, own->shape, out };
+	struct finder f = { own, json, max_growth, own->shape, out };
 
 	*out = (struct nearby_shape){ 0 };
-	if (!json)
-		return fail_memory(err);
 	/* Sizes that shrink go first, and make room for those that grow. */
 	for (int grows = 0; grows <= 1; grows++) {
 		for (size_t dim = 0, count = 0; dim < own->task->dim_count; dim++) {

@@ -1,9 +1,10 @@
-/* The shapes at which a config is checked before it is lent: those that tend to break kernels. */
+/* The shapes at which a config is checked before it answers for others. They tend to break kernels.
+ */
 #pragma once
 
 #include "task/workload.h"
 
-/* The first so many take each size to both ends of its reach, to primes, and all to their largest.
+/* The main patterns take each size to primes at both ends of its range, and all to their largest.
  */
 #define NEARBY_MAIN_PATTERNS 3
 #define NEARBY_PATTERNS 16
@@ -18,7 +19,7 @@ size_t task_count_sizes(const struct task *task);
 
 /*
  * Finds the legal shape for @config that follows @pattern most closely, and is at most
- * @max_growth times as large. 1 with a new workload in @out, or 0 if that is the workload's own.
+ * @max_growth times as large. True with a new workload in @out; false if that shape is @own's.
  */
-int nearby_shape_find(const struct workload *own, const struct config *config, size_t pattern,
-		      double max_growth, struct nearby_shape *out, struct error *err);
+bool nearby_shape_find(const struct workload *own, const struct config *config, size_t pattern,
+		       double max_growth, struct nearby_shape *out);

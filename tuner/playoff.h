@@ -1,10 +1,12 @@
-/* The end of a job, private to tuner/. */
+/* The final race of a job, which ranks its best configs. */
 #pragma once
 
-#include "tuner/tuner.h"
+#include "tuner/tuning.h"
 
-struct places {
-	struct config configs[RACE_MAX_ENTRANTS]; /* from the first down */
+#define PLAYOFF_SECONDS 2.0 /* of timing */
+
+struct ranking {
+	struct config configs[RACE_MAX_CONFIGS]; /* best first */
 	size_t count;
 };
 
@@ -12,15 +14,4 @@ struct places {
 double playoff_reserve(const struct tuning *tuning, const struct config *base, double budget);
 /* @base is the default under the filter, or NULL. At the @deadline, single trials decide. */
 int playoff_run(const struct tuning *tuning, const struct config *base, double deadline,
-		struct places *out, struct error *err);
-
-/* tuner.c: that of the task's own default, which may be set aside. Infinite if it has none. */
-double tuning_default_score(const struct tuning *tuning);
-static inline bool tuning_rules_out(const struct tuning *tuning, const struct outcome *outcome)
-{
-	return tuning->filter.reproducible && outcome->varies;
-}
-
-/* To the history and the journal. */
-int tuning_record(const struct tuning *tuning, const struct trial *trial, bool budgeted,
-		  struct error *err);
+		struct ranking *out, struct error *err);

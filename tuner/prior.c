@@ -1,5 +1,7 @@
 #include "tuner/prior.h"
 
+#include "base/memory.h"
+
 void priors_free(struct priors *priors)
 {
 	for (size_t i = 0; i < MAX_PRIORS; i++) {
@@ -9,15 +11,12 @@ void priors_free(struct priors *priors)
 	*priors = (struct priors){ 0 };
 }
 
-int prior_add(struct prior *prior, const struct config *config, double speed, struct error *err)
+void prior_add_speed(struct prior *prior, const struct config *config, double speed)
 {
-	size_t count = prior->configs.count;
-	ssize_t at;
+	size_t count = config_set_count(&prior->configs);
+	size_t at = (size_t)config_set_add(&prior->configs, config);
 
-	if (!array_reserve(&prior->speeds, &prior->capacity, count, sizeof(float)) ||
-	    (at = config_set_add(&prior->configs, config)) < 0)
-		return fail_memory(err);
-	if ((size_t)at == count || speed > prior->speeds[at])
+	array_grow(&prior->speeds, &prior->capacity, count, sizeof(*prior->speeds));
+	if (at == count || speed > prior->speeds[at])
 		prior->speeds[at] = (float)speed;
-	return 0;
 }

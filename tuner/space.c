@@ -74,8 +74,10 @@ int space_draw(struct space *space, struct random *random, size_t tries, struct 
 	for (size_t try = 1; try <= tries && status == 0; try++) {
 		if (try % STEPS_BETWEEN_CLOCKS == 0 && cancel_check(space->cancel, space->err) < 0)
 			return failure(space->err);
-		if (space->listed && space->listed->count > 0)
-			*out = space->listed->items[random_below(random, space->listed->count)];
+		if (space->listed && config_set_count(space->listed) > 0)
+			*out = *config_set_at(
+				space->listed,
+				random_below(random, config_set_count(space->listed)));
 		else
 			for (size_t i = 0; i < space->param_count; i++)
 				out->picks[i] =

@@ -2,15 +2,15 @@
 
 #include <math.h>
 
-#include "tuner/authority.h"
 #include "tuner/nearby.h"
 #include "tuner/playoff.h"
+#include "tuner/reference_config.h"
 
 /* Early trials differ widely, and need less timing to be told apart than later ones. */
 #define SHORTEST_TRIAL_SECONDS 0.02
 #define LONGEST_TRIAL_SECONDS 0.2
 #define SECONDS_PER_EARLIER_TRIAL 0.002
-/* Each change of anchor adds a link's error to the chain, so a new one must be clearly better. */
+/* Each change of anchor adds an error to all later scores, so a new one must be clearly better. */
 #define NEW_ANCHOR_RATIO 0.96
 #define AGREEING_RATIO 1.05
 
@@ -20,8 +20,7 @@ struct tuner {
 	struct cancel_token cancel; /* the job's, less the play-off's share */
 	double budget;
 	bool has_default, has_anchor;
-	bool is_searching; /* past the default and the champion, which are worth all the time there
-			      is */
+	bool is_searching; /* past the default and the champion, which may use all the time */
 	bool default_fits; /* or else the nearest config that does stands in for it */
 	struct config default_config, anchor;
 	struct config queue[2 * MEASURER_MAX_BATCH]; /* proposed, and building */
@@ -31,59 +30,9 @@ struct tuner {
 	struct error *err;
 };
 
-/* The trial keeps its time, for the scale, and answers those who can do with varying bits. */
-static int record_unreproducible(const struct tuning *tuning, const struct trial *trial,
-				 struct error *err)
-{
-	struct trial failed = { .config = trial->config };
-
-	outcome_fail(&failed.outcome, TRIAL_WRONG,
-		     "it is not reproducible: two runs gave different bits");
-	failed.outcome.varies = true;
-	if (tuning->set_aside && history_record(tuning->set_aside, trial, err) < 0)
-		return failure(err);
-	return history_record(tuning->history, &failed, err);
-}
-
-int tuning_record(const struct tuning *tuning, const struct trial *trial, bool budgeted,
-		  struct error *err)
-{
-	if ((tuning_rules_out(tuning, &trial->outcome)
-		     ? record_unreproducible(tuning, trial, err)
-		     : history_record(tuning->history, trial, err)) < 0)
-		return failure(err);
-	/* That a config with a known time misses this job's limit is nothing to remember. */
-	if (!budgeted && trial->outcome.status == TRIAL_TIMEOUT)
-		return 0;
-	return tuning->journal->trial(tuning->journal, trial, budgeted, err);
-}
-
 static const struct observation *known(const struct tuner *t, const struct config *config)
 {
 	return history_find(t->tuning->history, config);
-}
-
-static bool has_failed(const struct observation *observation)
-{
-	return observation && observation->cause && !observation->varies;
-}
-
-static const struct observation *set_aside(const struct tuning *tuning, const struct config *config)
-{
-	return tuning->set_aside ? history_find(tuning->set_aside, config) : NULL;
-}
-
-double tuning_default_score(const struct tuning *tuning)
-{
-	const struct observation *own;
-	struct config config;
-	struct error ignored;
-
-	if (workload_default(tuning->workload, &config, &ignored) < 0)
-		return INFINITY;
-	own = history_find(tuning->history, &config);
-	return observation_score(
-		observation_succeeded(own) || has_failed(own) ? own : set_aside(tuning, &config));
 }
 
 static const struct config *default_of(const struct tuner *t)
@@ -109,7 +58,7 @@ static void choose_anchor(struct tuner *t)
  * What @config races, if anything. A job's first success joins the scale of the trials that were
  * set aside: by keeping its own score if it is one of them, and else by racing their best.
  */
-static const struct observation *yardstick_for(const struct tuner *t, const struct config *config)
+static const struct observation *baseline_for(const struct tuner *t, const struct config *config)
 {
 	const struct history *others = t->tuning->set_aside;
 	const struct observation *best = NULL;
@@ -120,7 +69,7 @@ static const struct observation *yardstick_for(const struct tuner *t, const stru
 		return NULL;
 	for (size_t i = 0; i < others->count; i++)
 		if (observation_score(&others->items[i]) < observation_score(best) &&
-		    !has_failed(known(t, &others->items[i].config)))
+		    !observation_failed(known(t, &others->items[i].config)))
 			best = &others->items[i];
 	return best;
 }
@@ -142,16 +91,16 @@ static int run_race(struct tuner *t, struct race *race)
 	return tuning->measurer->race(tuning->measurer, race, &t->cancel, &t->result, t->err);
 }
 
-static void score(const struct tuner *t, const struct observation *yardstick, struct trial *trial)
+static void score(const struct tuner *t, const struct observation *baseline, struct trial *trial)
 {
-	const struct observation *earlier = set_aside(t->tuning, &trial->config);
+	const struct observation *earlier = tuning_find_set_aside(t->tuning, &trial->config);
 	double base = tuning_default_score(t->tuning);
 
 	if (trial->outcome.reported)
 		trial->score =
 			outcome_absolute_score(&trial->outcome, t->tuning->workload->task->goal);
-	else if (yardstick)
-		trial->score = trial->outcome.ratio * yardstick->score;
+	else if (baseline)
+		trial->score = trial->outcome.ratio * baseline->score;
 	else
 		trial->score = observation_succeeded(earlier) ? earlier->score : 1;
 	if (t->has_default && t->default_fits && config_equal(&trial->config, &t->default_config))
@@ -176,7 +125,7 @@ static int confirm_win(struct tuner *t, struct race *race)
 		if (high.ratio > AGREEING_RATIO * low.ratio)
 			status = run_race(t, race);
 	}
-	/* With no time for a rematch, the win stands as far as it was seen. */
+	/* With no time to repeat it, the win stands as far as it was seen. */
 	if (status == ERR_STOPPED && !must_stop_now(t->tuning)) {
 		t->result.failed = -1;
 		*latest = high;
@@ -205,22 +154,22 @@ static int try_config(struct tuner *t, const struct config *config, bool budgete
 	for (bool done = false; !done;) {
 		struct race race = { .kind = RACE_TRIAL };
 		struct trial trial = { .timeout = t->tuning->timeout };
-		const struct observation *yardstick;
+		const struct observation *baseline;
 		size_t subject;
 
 		choose_anchor(t);
-		yardstick = yardstick_for(t, config);
-		if (yardstick)
-			race.entrants[race.count++] = yardstick->config;
-		race.entrants[race.count++] = *config;
+		baseline = baseline_for(t, config);
+		if (baseline)
+			race.configs[race.count++] = baseline->config;
+		race.configs[race.count++] = *config;
 		if (run_race(t, &race) < 0 || (makes_anchor(t, &race) && confirm_win(t, &race) < 0))
 			return failure(t->err);
 		subject = t->result.failed < 0 ? race.count - 1 : (size_t)t->result.failed;
 		done = subject == race.count - 1;
-		trial.config = race.entrants[subject];
+		trial.config = race.configs[subject];
 		trial.outcome = t->result.outcomes[subject];
 		if (t->result.failed < 0)
-			score(t, yardstick, &trial);
+			score(t, baseline, &trial);
 		if (tuning_record(t->tuning, &trial, done && budgeted, t->err) < 0)
 			return failure(t->err);
 	}
@@ -233,8 +182,7 @@ static int enqueue(struct tuner *t, const struct config *config)
 
 	t->queue[t->queued++] = *config;
 	t->unproposed--;
-	if (history_add_pending(t->tuning->history, config, t->err) < 0)
-		return failure(t->err);
+	history_mark_pending(t->tuning->history, config);
 	return measurer->prepare(measurer, config, t->err);
 }
 
@@ -268,35 +216,37 @@ static int try_first(struct tuner *t, const struct config *config)
 }
 
 /* 1 if @config has given the right output. That is its trial, unless it would race another. */
-static int try_authority(struct tuner *t, const struct config *config)
+static int try_as_reference(struct tuner *t, const struct config *config)
 {
-	struct race race = { .kind = RACE_CHECK, .entrants = { *config }, .count = 1 };
-	struct trial fallen = { .config = *config, .timeout = t->tuning->timeout };
+	struct race race = { .kind = RACE_CHECK, .configs = { *config }, .count = 1 };
+	struct trial failed = { .config = *config, .timeout = t->tuning->timeout };
 	int fits = space_contains(&t->search.space, config);
 
-	if (fits < 0 || has_failed(known(t, config)))
+	if (fits < 0 || observation_failed(known(t, config)))
 		return MIN(fits, 0);
 	choose_anchor(t);
-	if (fits && !known(t, config) && !yardstick_for(t, config))
-		return try_first(t, config) < 0 ? failure(t->err) : !has_failed(known(t, config));
+	if (fits && !known(t, config) && !baseline_for(t, config))
+		return try_first(t, config) < 0 ? failure(t->err)
+						: !observation_failed(known(t, config));
 	if (run_race(t, &race) < 0)
 		return failure(t->err);
 	if (fits || t->result.failed < 0)
 		return t->result.failed < 0;
-	/* It gets no trial of its own, and the job must know that it has no truth. */
-	fallen.outcome = t->result.outcomes[0];
-	return tuning_record(t->tuning, &fallen, false, t->err);
+	/* It gets no trial of its own, and the job must know that it has no reference output. */
+	failed.outcome = t->result.outcomes[0];
+	return tuning_record(t->tuning, &failed, false, t->err);
 }
 
-/* With no reference, the first config to run gives the truth, so no other may come before it. */
-static int establish_truth(struct tuner *t)
+/* With no reference, the first config to run defines the right output, so it is chosen here. */
+static int establish_reference(struct tuner *t)
 {
-	struct authorities authorities = { .workload = t->tuning->workload, .cancel = &t->cancel };
+	struct reference_configs references = { .workload = t->tuning->workload,
+						.cancel = &t->cancel };
 	struct config config;
 	int status;
 
-	while ((status = authorities_next(&authorities, &config, t->err)) > 0 &&
-	       (status = try_authority(t, &config)) == 0)
+	while ((status = reference_configs_next(&references, &config, t->err)) > 0 &&
+	       (status = try_as_reference(t, &config)) == 0)
 		if (t->unproposed == 0 && !t->has_anchor && !t->tuning->champion)
 			break;
 	return MIN(status, 0);
@@ -305,7 +255,7 @@ static int establish_truth(struct tuner *t)
 /* Another series' champion is tried at once: a job cut short must not replace it with less. */
 static int spend_budget(struct tuner *t)
 {
-	if (establish_truth(t) < 0 || try_first(t, default_of(t)) < 0 ||
+	if (establish_reference(t) < 0 || try_first(t, default_of(t)) < 0 ||
 	    try_first(t, t->tuning->champion) < 0)
 		return failure(t->err);
 	t->is_searching = true;
@@ -319,18 +269,6 @@ static int spend_budget(struct tuner *t)
 			return failure(t->err);
 	}
 	return 0;
-}
-
-void search_init(struct search *out, const struct tuning *tuning, const struct cancel_token *cancel,
-		 struct error *err)
-{
-	*out = (struct search){ .history = tuning->history,
-				.priors = tuning->priors,
-				.random = { tuning->seed },
-				.err = err };
-	space_init(&out->space, tuning->workload, cancel, err);
-	out->space.listed = tuning->listed;
-	out->space.filter = tuning->filter;
 }
 
 static int find_default(struct tuner *t)
@@ -355,14 +293,14 @@ static int conclude(struct tuner *t)
 {
 	const struct tuning *tuning = t->tuning;
 	double reserve = nearby_reserve(tuning, t->budget);
-	struct places places = { 0 };
+	struct ranking ranking = { 0 };
 
 	if (tuning->workload->task->is_external)
 		return 0;
-	if (playoff_run(tuning, default_of(t), tuning->cancel.deadline - reserve, &places, t->err) <
-	    0)
+	if (playoff_run(tuning, default_of(t), tuning->cancel.deadline - reserve, &ranking,
+			t->err) < 0)
 		return failure(t->err);
-	return nearby_run(tuning, places.configs, places.count, t->err);
+	return nearby_run(tuning, ranking.configs, ranking.count, t->err);
 }
 
 int tune(const struct tuning *tuning, struct error *err)
@@ -395,4 +333,15 @@ int tune(const struct tuning *tuning, struct error *err)
 	return history_leaders(tuning->history, &best, 1) > 0
 		       ? 0
 		       : history_explain_failure(tuning->history, err);
+}
+
+int tune_compare(const struct tuning *tuning, const struct config *config, struct race_result *out,
+		 struct error *err)
+{
+	struct race race = { .kind = RACE_PLAYOFF, .count = 2, .wanted_seconds = PLAYOFF_SECONDS };
+
+	race.configs[1] = *config;
+	if (filter_default(&tuning->filter, tuning->workload, &race.configs[0], err) < 0)
+		return failure(err);
+	return tuning->measurer->race(tuning->measurer, &race, &tuning->cancel, out, err);
 }

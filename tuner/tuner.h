@@ -1,71 +1,11 @@
-/* Turns a budget into trials. It knows no device and no store, only these two interfaces. */
+/* Turns a budget into trials. */
 #pragma once
 
-#include "protocol/race.h"
-#include "tuner/strategy.h"
-
-#define MEASURER_MAX_BATCH 16
-
-/* What a check at another shape will cost, going by the job's own. */
-struct nearby_costs {
-	double reference_seconds; /* for one call */
-	double build_seconds;	  /* of the kernel and the reference; 0 if one serves every shape */
-};
-
-struct measurer {
-	size_t batch; /* how many configs to have building at once */
-	bool builds_while_timing;
-	/* Starts building a config that will race soon. */
-	int (*prepare)(struct measurer *self, const struct config *config, struct error *err);
-	/*
-	 * A config's failure is a result. An error is a fault of the host, or ERR_STOPPED. In a
-	 * task with no reference, the first config to get through a race defines the right output.
-	 */
-	int (*race)(struct measurer *self, const struct race *race,
-		    const struct cancel_token *cancel, struct race_result *out, struct error *err);
-	/* As prepare(), for a race at another shape. NULL if there can be none. */
-	int (*prepare_nearby)(struct measurer *self, const struct workload *workload,
-			      const struct config *config, struct error *err);
-	struct nearby_costs nearby_costs;
-};
-
-/* Each call returns when the record is safe. */
-struct journal {
-	/* @budgeted is false for what is learnt on the side, as when an old leader fails. */
-	int (*trial)(struct journal *self, const struct trial *trial, bool budgeted,
-		     struct error *err);
-	/* From first place down. Those after the first @served were only there to be beaten. */
-	int (*playoff)(struct journal *self, const struct trial *places, size_t count,
-		       size_t served, struct error *err);
-	int (*nearby)(struct journal *self, const struct nearby_check *check, struct error *err);
-	/* 1 with what was kept for @check's config under the task's present domain, or 0. */
-	int (*find_nearby)(struct journal *self, struct nearby_check *check, struct error *err);
-};
-
-struct tuning {
-	const struct workload *workload;
-	const struct strategy *strategy;
-	uint64_t seed;
-	size_t trials;			 /* at most this many new ones */
-	double timeout;			 /* for the record: the measurer enforces it */
-	struct cancel_token cancel;	 /* for all of it, play-off included */
-	struct history *history;	 /* trials to reuse; gains the new ones */
-	struct history *set_aside;	 /* other trials on the same scale, or NULL */
-	struct filter filter;		 /* the history holds only trials that fit it */
-	const struct config *champion;	 /* what the store answers now, or NULL */
-	const struct config_set *listed; /* the only configs that may be tried, or NULL */
-	const struct priors *priors;	 /* may be NULL */
-	struct measurer *measurer;
-	struct journal *journal;
-};
-
-/* For a caller that has its trials measured elsewhere. @out keeps @cancel and @err. */
-void search_init(struct search *out, const struct tuning *tuning, const struct cancel_token *cancel,
-		 struct error *err);
+#include "tuner/tuning.h"
 
 /* 0 when out of budget or cancelled, if any config works. ERR_STOPPED on STOP_NOW. */
 int tune(const struct tuning *tuning, struct error *err);
 
-/* Races @config against the default under the filter, which is entrant 0. Records nothing. */
+/* Races @config against the default under the filter, which comes first. Records nothing. */
 int tune_compare(const struct tuning *tuning, const struct config *config, struct race_result *out,
 		 struct error *err);

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/statistics.h"
+#include "tuner/model_search.h"
 #include "tuner/tuner.h"
 
 #define TRIALS 1000
@@ -41,8 +42,7 @@ static int search_with(const struct tuning *tuning, double *seconds, struct erro
 			return failure(err);
 		seconds[i] = clock_now() - start;
 		trial.score = made_up_time(&trial.config, tuning->seed);
-		if (history_record(tuning->history, &trial, err) < 0)
-			return failure(err);
+		history_add(tuning->history, &trial);
 	}
 	return 0;
 }
@@ -59,9 +59,8 @@ static int add_prior(struct tuning tuning, struct prior *out, struct error *err)
 	if (search_with(&tuning, seconds, err) < 0 || history_leaders(&history, &best, 1) == 0)
 		return failure(err);
 	for (size_t i = 0; i < history.count; i++)
-		if (prior_add(out, &history.items[i].config, best->score / history.items[i].score,
-			      err) < 0)
-			return failure(err);
+		prior_add_speed(out, &history.items[i].config,
+				best->score / history.items[i].score);
 	return 0;
 }
 
@@ -83,7 +82,7 @@ static int report(const struct workload *workload, size_t prior_count, struct er
 		return failure(err);
 	for (size_t i = TRIALS - LAST_STEPS; i < TRIALS; i++)
 		slowest = fmax(slowest, seconds[i]);
-	printf("%-6s with %zu precedents: first step %.1f ms; of the last %d of %d, median %.1f "
+	printf("%-6s with %zu priors: first step %.1f ms; of the last %d of %d, median %.1f "
 	       "ms, slowest %.1f ms\n",
 	       workload->task->name, prior_count, 1e3 * seconds[0], LAST_STEPS, TRIALS,
 	       1e3 * median(seconds + TRIALS - LAST_STEPS, LAST_STEPS), 1e3 * slowest);

@@ -40,8 +40,8 @@ static int gather(struct worker_measurer *marshal, const struct race *race,
 	struct built built;
 
 	for (size_t i = 0; i < race->count; i++) {
-		if (builds_wait(marshal->builds, workload, &race->entrants[i], cancel, &built,
-				err) < 0)
+		if (builds_wait(marshal->builds, workload, &race->configs[i], cancel, &built, err) <
+		    0)
 			return failure(err);
 		if (built.outcome.status != TRIAL_OK) {
 			out->failed = (int)i;
@@ -52,8 +52,8 @@ static int gather(struct worker_measurer *marshal, const struct race *race,
 			marshal->measurer.nearby_costs.build_seconds =
 				built.seconds / (double)marshal->measurer.batch +
 				marshal->reference.built.seconds;
-		if (json_push(entrants, entrant_to_json(workload, &race->entrants[i], &built),
-			      err) < 0)
+		if (json_push(entrants, entrant_to_json(workload, &race->configs[i], &built), err) <
+		    0)
 			return failure(err);
 	}
 	return 0;
@@ -62,7 +62,7 @@ static int gather(struct worker_measurer *marshal, const struct race *race,
 /* True once in a job, if a kernel failed on inputs that were not the task's own. */
 static bool fell_on_moved_inputs(struct worker_measurer *marshal)
 {
-	autofree char *mark = format_string("%s/" MOVED_INPUTS_MARK, marshal->shop->scratch);
+	autofree char *mark = format_string("%s/" PERTURBED_INPUTS_MARK, marshal->shop->scratch);
 
 	if (marshal->has_met_moved_inputs || !mark || access(mark, F_OK) < 0)
 		return false;
@@ -152,7 +152,7 @@ static int hold_race(struct measurer *self, const struct race *race,
 	if (race->kind == RACE_PLAYOFF)
 		builds_abandon(marshal->builds);
 	for (size_t i = 0; i < race->count; i++)
-		if (prepare_at(self, workload, &race->entrants[i], err) < 0)
+		if (prepare_at(self, workload, &race->configs[i], err) < 0)
 			return failure(err);
 	if (reference_run(&marshal->reference, race, cancel, err) < 0)
 		return failure(err);

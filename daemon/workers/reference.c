@@ -47,7 +47,7 @@ static int run(struct reference *reference, const struct workload *workload, con
 	double seconds = of->nearby ? fmax(shop->timeout, 100 * reference->seconds)
 				    : fmax(MIN_SECONDS, 100 * shop->timeout);
 	autojson *entrants =
-		json_pack("[o]", entrant_to_json(workload, &of->entrants[0], &reference->built));
+		json_pack("[o]", entrant_to_json(workload, &of->configs[0], &reference->built));
 	autofree struct race_result *result = malloc(sizeof(*result));
 	autolock lock = { .fd = -1 };
 
@@ -72,7 +72,7 @@ int reference_run(struct reference *reference, const struct race *race,
 		  const struct cancel_token *cancel, struct error *err)
 {
 	const struct workload *workload = race->nearby ? race->nearby : reference->shop->workload;
-	autojson *spec = build_order(workload, &race->entrants[0]);
+	autojson *spec = build_order(workload, &race->configs[0]);
 	json_t *shape = json_object_get(spec, "shape");
 
 	if (!workload->task->reference_entry || has_run_at(reference, shape))

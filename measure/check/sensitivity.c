@@ -230,7 +230,7 @@ int sensitivity_measure(struct sensitivity *out, struct entrant *entrant, const 
 {
 	CLEANUP(experiment_free) struct experiment e = { out, entrant, .err = err };
 	autoclose int dir = open(".", O_PATH | O_DIRECTORY | O_CLOEXEC);
-	bool may_move = access(MOVED_INPUTS_MARK, F_OK) < 0, moves = false;
+	bool may_move = access(PERTURBED_INPUTS_MARK, F_OK) < 0, moves = false;
 	autoclose int mark = -1;
 
 	*out = (struct sensitivity){ 0 };
@@ -242,13 +242,13 @@ int sensitivity_measure(struct sensitivity *out, struct entrant *entrant, const 
 	out->is_partial |= !moves;
 	if (!moves)
 		return 0;
-	mark = openat(dir, MOVED_INPUTS_MARK, O_CREAT | O_WRONLY | O_CLOEXEC, 0600);
+	mark = openat(dir, PERTURBED_INPUTS_MARK, O_CREAT | O_WRONLY | O_CLOEXEC, 0600);
 	if (mark < 0)
-		return fail_errno(err, "cannot create " MOVED_INPUTS_MARK);
+		return fail_errno(err, "cannot create " PERTURBED_INPUTS_MARK);
 	if (run_experiment(&e) < 0) {
 		entrant->buffers->spoiled = true;
 		return failure(err);
 	}
-	unlinkat(dir, MOVED_INPUTS_MARK, 0);
+	unlinkat(dir, PERTURBED_INPUTS_MARK, 0);
 	return 0;
 }

@@ -26,8 +26,8 @@ struct racing {
 	const struct race *race;
 	struct truth truth;
 	struct tally tally;
-	struct entrant entrants[RACE_MAX_ENTRANTS];
-	struct verdict verdicts[RACE_MAX_ENTRANTS];
+	struct entrant entrants[RACE_MAX_CONFIGS];
+	struct verdict verdicts[RACE_MAX_CONFIGS];
 	double first_round, checking_seconds;
 	struct race_result *result;
 	bool was_held_back; /* in a sample that counts */
@@ -78,7 +78,7 @@ static int admit(struct racing *r, size_t number, const char *path)
 {
 	struct entrant *entrant = &r->entrants[number];
 	struct verdict *verdict = &r->verdicts[number];
-	int status = entrant_load(entrant, r->buffers, (unsigned)number, &r->race->entrants[number],
+	int status = entrant_load(entrant, r->buffers, (unsigned)number, &r->race->configs[number],
 				  path, r->err);
 
 	verdict->blame = TRIAL_LAUNCH;
@@ -127,7 +127,7 @@ static int check_turn(struct racing *r, size_t entrant)
 static int run_round(struct racing *r)
 {
 	size_t round = r->tally.rounds, count = r->race->count;
-	double seconds[RACE_MAX_ENTRANTS] = { 0 };
+	double seconds[RACE_MAX_CONFIGS] = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
 		size_t entrant = ((round % 2 ? count - 1 - i : i) + round / 2) % count;

@@ -102,7 +102,7 @@ static int serve_build(struct session *session, json_t *request, json_t **reply,
 struct heat {
 	struct workload_buffers *buffers;
 	struct race race;
-	const char *paths[RACE_MAX_ENTRANTS];
+	const char *paths[RACE_MAX_CONFIGS];
 };
 
 static int run_heat(void *context, void *result, struct error *err)
@@ -119,7 +119,7 @@ static int read_heat(struct session *session, json_t *request, struct heat *heat
 	heat->buffers = &session->buffers;
 	heat->race = (struct race){
 		.kind = (enum race_kind)json_get_integer(request, "kind"),
-		.count = MIN(json_array_size(entrants), RACE_MAX_ENTRANTS),
+		.count = MIN(json_array_size(entrants), RACE_MAX_CONFIGS),
 		.compares_runs = json_get_bool(request, "compares_runs"),
 		.wanted_seconds = json_get_number(request, "wanted_seconds"),
 		.max_seconds = json_get_number(request, "max_seconds"),
@@ -129,7 +129,7 @@ static int read_heat(struct session *session, json_t *request, struct heat *heat
 
 		heat->paths[i] = json_get_string(entrant, "path");
 		if (workload_read_config(session->workload, json_object_get(entrant, "config"),
-					 &heat->race.entrants[i], err) < 0)
+					 &heat->race.configs[i], err) < 0)
 			return failure(err);
 	}
 	return 0;
@@ -157,7 +157,7 @@ static int serve_race(struct session *session, json_t *request, json_t **reply, 
 
 	if (session_set_shape(session, json_object_get(request, "shape"), err) < 0 ||
 	    read_heat(session, request, &heat, err) < 0 ||
-	    workload_buffers_fill(buffers, &heat.race.entrants[0], truth_inputs(buffers), err) < 0)
+	    workload_buffers_fill(buffers, &heat.race.configs[0], truth_inputs(buffers), err) < 0)
 		return failure(err);
 	finished = undertake(&(struct venture){ session, run_heat, &heat }, &result, sizeof(result),
 			     reply, err);

@@ -62,7 +62,7 @@ bool tally_goes_on(struct tally *tally, double elapsed)
 {
 	const struct race *race = tally->race;
 	const struct rules *rules = &rules_by_kind[race->kind];
-	struct estimate estimates[RACE_MAX_ENTRANTS], best = { INFINITY, 0 };
+	struct estimate estimates[RACE_MAX_CONFIGS], best = { INFINITY, 0 };
 	double worst_error = 0;
 	size_t rivals = 0;
 

@@ -13,7 +13,7 @@ struct tally {
 		size_t kept;
 		unsigned samples;
 		double seconds[MAX_ROUNDS], ratios[MAX_ROUNDS];
-	} lanes[RACE_MAX_ENTRANTS];
+	} lanes[RACE_MAX_CONFIGS];
 };
 
 /* Takes each running entrant's time in one round. */

@@ -130,7 +130,7 @@ void check_defaults(const char *name, shape_drawer *draw, unsigned most_bits)
 static void expect_right(struct session *session, const struct config *config, const char *shape)
 {
 	struct race_result *result = race_here(
-		session, (struct race){ .kind = RACE_CHECK, .entrants = { *config }, .count = 1 });
+		session, (struct race){ .kind = RACE_CHECK, .configs = { *config }, .count = 1 });
 
 	expect(result->failed < 0, "{%s} with %s: %s", shape,
 	       dump(keep_json(config_to_json(session->workload, config))),

@@ -56,11 +56,11 @@ const char *build_config(struct session *session, const struct config *config)
 struct race_result *race_here(struct session *session, struct race race)
 {
 	struct race_result *result = keep_until_end(malloc(sizeof(*result)), free);
-	const char *paths[RACE_MAX_ENTRANTS];
+	const char *paths[RACE_MAX_CONFIGS];
 
 	for (size_t i = 0; i < race.count; i++)
-		paths[i] = build_config(session, &race.entrants[i]);
-	assert_ok(workload_buffers_fill(&session->buffers, &race.entrants[0],
+		paths[i] = build_config(session, &race.configs[i]);
+	assert_ok(workload_buffers_fill(&session->buffers, &race.configs[0],
 					truth_inputs(&session->buffers), &test_error));
 	assert_ok(racing_run(&session->buffers, &race, paths, result, &test_error));
 	return result;

@@ -24,7 +24,7 @@ static int scripted_race(struct measurer *self, const struct race *race,
 		return fail(err, ERR_STOPPED, "the time ran out");
 	out->failed = -1;
 	for (size_t i = 0; i < race->count && out->failed < 0; i++) {
-		double cost = script->cost(&race->entrants[i], race->kind, number);
+		double cost = script->cost(&race->configs[i], race->kind, number);
 
 		out->outcomes[i] =
 			(struct outcome){ .seconds = cost * drift, .samples = 9, .rounds = 9 };
@@ -32,16 +32,16 @@ static int scripted_race(struct measurer *self, const struct race *race,
 		if (cost <= 0) {
 			out->failed = (int)i;
 			outcome_fail(&out->outcomes[i], cost < 0 ? TRIAL_WRONG : TRIAL_CRASH,
-				     "y[%d] is off", race->entrants[i].picks[0]);
+				     "y[%d] is off", race->configs[i].picks[0]);
 		}
 	}
 	return 0;
 }
 
-static int note_trial(struct journal *self, const struct trial *trial, bool budgeted,
+static int note_trial(struct trial_sink *self, const struct trial *trial, bool budgeted,
 		      struct error *err)
 {
-	struct script *script = CONTAINER_OF(self, struct script, journal);
+	struct script *script = CONTAINER_OF(self, struct script, sink);
 
 	(void)err;
 	if (budgeted) {
@@ -52,14 +52,14 @@ static int note_trial(struct journal *self, const struct trial *trial, bool budg
 	return 0;
 }
 
-static int note_playoff(struct journal *self, const struct trial *places, size_t count,
-			size_t served, struct error *err)
+static int note_playoff(struct trial_sink *self, const struct trial *ranking, size_t count,
+			size_t leader_count, struct error *err)
 {
-	struct script *script = CONTAINER_OF(self, struct script, journal);
+	struct script *script = CONTAINER_OF(self, struct script, sink);
 
-	(void)served, (void)err;
-	for (script->place_count = 0; script->place_count < count; script->place_count++)
-		script->places[script->place_count] = places[script->place_count].config;
+	(void)leader_count, (void)err;
+	for (script->ranked_count = 0; script->ranked_count < count; script->ranked_count++)
+		script->ranking[script->ranked_count] = ranking[script->ranked_count].config;
 	return 0;
 }
 
@@ -76,7 +76,7 @@ struct script *script_of(const char *fields, const char *strategy, size_t trials
 
 	script->measurer =
 		(struct measurer){ .batch = 2, .prepare = scripted_prepare, .race = scripted_race };
-	script->journal = (struct journal){ .trial = note_trial, .playoff = note_playoff };
+	script->sink = (struct trial_sink){ .trial = note_trial, .playoff = note_playoff };
 	script->cost = cost;
 	script->tuning = (struct tuning){
 		.workload = workload_of(task_of(fields), "", "llvm"),
@@ -86,7 +86,7 @@ struct script *script_of(const char *fields, const char *strategy, size_t trials
 		.cancel.deadline = INFINITY,
 		.history = &script->history,
 		.measurer = &script->measurer,
-		.journal = &script->journal,
+		.sink = &script->sink,
 	};
 	return script;
 }

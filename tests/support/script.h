@@ -11,13 +11,13 @@ typedef double scripted_cost(const struct config *config, enum race_kind kind, s
 
 struct script {
 	struct measurer measurer;
-	struct journal journal;
+	struct trial_sink sink;
 	struct history history;
 	struct tuning tuning;
 	scripted_cost *cost;
 	bool has_no_time_for_playoff;
-	size_t races, tried_count, place_count;
-	struct config tried[MAX_RECORDED], places[RACE_MAX_ENTRANTS];
+	size_t races, tried_count, ranked_count;
+	struct config tried[MAX_RECORDED], ranking[RACE_MAX_CONFIGS];
 	double scores[MAX_RECORDED];
 };
 

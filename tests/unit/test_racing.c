@@ -98,7 +98,7 @@ static double slow_clock(void)
 static struct race pair(double max_seconds)
 {
 	return (struct race){ .kind = RACE_TRIAL,
-			      .entrants = { { { 0 } }, { { 1 } } },
+			      .configs = { { { 0 } }, { { 1 } } },
 			      .count = 2,
 			      .wanted_seconds = 0.1,
 			      .max_seconds = max_seconds };

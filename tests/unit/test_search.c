@@ -40,7 +40,7 @@ static double mean_gap(const char *strategy, size_t trials, scripted_cost *cost,
 
 		script->tuning.seed = seed;
 		script->tuning.priors = priors;
-		sum += bowl(&tuned(script)->places[0], RACE_TRIAL, 0) - 1;
+		sum += bowl(&tuned(script)->ranking[0], RACE_TRIAL, 0) - 1;
 	}
 	return sum / SEEDS;
 }
@@ -67,14 +67,13 @@ static const struct priors *learnt_from(scripted_cost *cost)
 {
 	struct priors *priors = keep_until_end(calloc(1, sizeof(*priors)), release_priors);
 	const struct script *script = tuned(script_of(big_space, "auto", 60, cost));
-	double best = cost(&script->places[0], RACE_TRIAL, 0);
+	double best = cost(&script->ranking[0], RACE_TRIAL, 0);
 
 	priors->items[priors->count++].weight = 1;
 	for (size_t i = 0; i < script->tried_count; i++) {
 		double own = cost(&script->tried[i], RACE_TRIAL, 0);
 
-		assert_ok(prior_add(priors->items, &script->tried[i], own > 0 ? best / own : 0,
-				    &test_error));
+		prior_add_speed(priors->items, &script->tried[i], own > 0 ? best / own : 0);
 	}
 	return priors;
 }
@@ -112,7 +111,7 @@ static void a_batch_of_pending_configs_still_leads_to_the_best(STATE)
 	struct script *script = script_of(big_space, "auto", 96, bowl);
 
 	script->measurer.batch = MEASURER_MAX_BATCH;
-	assert_less(bowl(&tuned(script)->places[0], RACE_TRIAL, 0), 1.07);
+	assert_less(bowl(&tuned(script)->ranking[0], RACE_TRIAL, 0), 1.07);
 }
 
 static double rising(const struct config *config, enum race_kind kind, size_t race)
@@ -151,7 +150,7 @@ static void it_goes_on_past_what_the_model_holds_with_values_of_any_kind(STATE)
 				"auto", SIZE_MAX, best_at_the_far_corner));
 
 	assert_int_equal(script->tried_count, 6 * 8 * 5);
-	assert_true(config_equal(&script->places[0], &(struct config){ { 5, 7, 4 } }));
+	assert_true(config_equal(&script->ranking[0], &(struct config){ { 5, 7, 4 } }));
 }
 
 static void a_seed_repeats_the_search(STATE)

@@ -20,7 +20,7 @@ static void scores_are_ratios_to_the_default_despite_drift(STATE)
 	for (size_t i = 0; i < 6; i++)
 		assert_true(fabs(script->scores[i] - 1.1 / (1 + 0.05 * script->tried[i].picks[0])) <
 			    1e-12);
-	assert_int_equal(script->places[0].picks[0], 5);
+	assert_int_equal(script->ranking[0].picks[0], 5);
 }
 
 static void every_strategy_finds_exactly_the_legal_configs(STATE)
@@ -81,7 +81,7 @@ static double first_is_lucky_in_trials(const struct config *config, enum race_ki
 static void the_playoff_overrules_a_lucky_trial(STATE)
 {
 	assert_int_equal(tuned(script_of(six_configs, "exhaustive", 100, first_is_lucky_in_trials))
-				 ->places[0]
+				 ->ranking[0]
 				 .picks[0],
 			 5);
 }
@@ -114,7 +114,7 @@ static void the_champion_defends_its_place_outside_the_budget(STATE)
 
 	script->tuning.champion = &champion;
 	assert_int_equal(tuned(script)->tried_count, 1);
-	assert_int_equal(script->places[0].picks[0], 4);
+	assert_int_equal(script->ranking[0].picks[0], 4);
 }
 
 static void with_no_time_for_a_playoff_only_a_clear_lead_wins(STATE)
@@ -125,7 +125,7 @@ static void with_no_time_for_a_playoff_only_a_clear_lead_wins(STATE)
 
 		script->tuning.champion = &champion;
 		script->has_no_time_for_playoff = true;
-		assert_int_equal(tuned(script)->places[0].picks[0], holder == 4 ? 4 : 5);
+		assert_int_equal(tuned(script)->ranking[0].picks[0], holder == 4 ? 4 : 5);
 	}
 }
 
@@ -141,9 +141,10 @@ static void a_tie_changes_nothing(STATE)
 	const struct config champion = { { 4 } };
 
 	assert_int_equal(
-		tuned(script_of(six_configs, "exhaustive", 100, all_equal))->places[0].picks[0], 2);
+		tuned(script_of(six_configs, "exhaustive", 100, all_equal))->ranking[0].picks[0],
+		2);
 	script->tuning.champion = &champion;
-	assert_int_equal(tuned(script)->places[0].picks[0], 4);
+	assert_int_equal(tuned(script)->ranking[0].picks[0], 4);
 }
 
 static double default_fails(const struct config *config, enum race_kind kind, size_t race)
@@ -157,7 +158,7 @@ static void the_first_success_stands_in_for_a_failed_default(STATE)
 
 	assert_int_equal(script->tried_count, 6);
 	assert_true(script->scores[1] == 1);
-	assert_int_equal(script->places[0].picks[0], 5);
+	assert_int_equal(script->ranking[0].picks[0], 5);
 }
 
 static double anchor_and_leader_turn_flaky(const struct config *config, enum race_kind kind,
@@ -178,7 +179,7 @@ static void a_config_that_fails_later_cannot_win_or_hurt_others(STATE)
 			 TRIAL_WRONG);
 	assert_int_equal(history_find(&script->history, &(struct config){ { 3 } })->status,
 			 TRIAL_OK);
-	assert_int_equal(script->places[0].picks[0], 4);
+	assert_int_equal(script->ranking[0].picks[0], 4);
 }
 
 static double mostly_wrong(const struct config *config, enum race_kind kind, size_t race)

@@ -95,8 +95,7 @@ static const char *shapes_for(const char *fields)
 	for (size_t pattern = 0; pattern < NEARBY_MAIN_PATTERNS + 2; pattern++) {
 		struct nearby_shape shape;
 
-		assert_ok(nearby_shape_find(own, &(struct config){ 0 }, pattern, 4, &shape,
-					    &test_error));
+		nearby_shape_find(own, &(struct config){ 0 }, pattern, 4, &shape);
 		for (size_t i = 0; shape.workload && i < own->task->dim_count; i++)
 			list = format("%s%s%d", list, i > 0 ? "x" : " ",
 				      (int)shape.workload->shape.values[i].integer);

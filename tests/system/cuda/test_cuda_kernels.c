@@ -154,8 +154,8 @@ static void on_gpu_each_variant_matches_the_reference(STATE)
 								: H100));
 		unlink("truth");
 		session = session_for(variant, device, "reference");
-		race.entrants[0] = draw_config(session->workload, variant->config, &random);
-		print_message("%s\n", described(variant, session->workload, &race.entrants[0]));
+		race.configs[0] = draw_config(session->workload, variant->config, &random);
+		print_message("%s\n", described(variant, session->workload, &race.configs[0]));
 		assert_int_equal(race_here(session, race)->failed, -1);
 		result = race_here(session_for(variant, device, "check"), race);
 		if (result->failed >= 0) {

@@ -136,7 +136,7 @@ static void each_sample_has_the_clock_that_it_ran_under(STATE)
 	const struct context *context = session->buffers.station.context;
 	struct race race = { .kind = RACE_CHECK, .count = 1 };
 
-	assert_ok(workload_default(session->workload, race.entrants, &test_error));
+	assert_ok(workload_default(session->workload, race.configs, &test_error));
 	for (int i = 0; i < 3; i++) {
 		const struct sample *sample;
 		double kilohertz;

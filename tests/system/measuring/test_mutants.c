@@ -119,10 +119,10 @@ static const char *judge(struct session *session, const char **build, int varian
 	struct race race = { .kind = RACE_CHECK, .count = 1 };
 	static struct race_result result;
 
-	race.entrants[0] = (struct config){ { (uint16_t)variant, (uint16_t)fault } };
+	race.configs[0] = (struct config){ { (uint16_t)variant, (uint16_t)fault } };
 	if (!*build)
-		*build = build_config(session, &race.entrants[0]);
-	assert_ok(workload_buffers_fill(&session->buffers, &race.entrants[0],
+		*build = build_config(session, &race.configs[0]);
+	assert_ok(workload_buffers_fill(&session->buffers, &race.configs[0],
 					truth_inputs(&session->buffers), &test_error));
 	expect(racing_run(&session->buffers, &race, build, &result, &test_error) == 0, "%s\n%s",
 	       test_error.message, read_file("t.json"));

@@ -1,32 +1,33 @@
-#include "tuner/opening.h"
+#include "tuner/first_trials.h"
 
 #include <math.h>
 
-#define ADVISED_FROM_POOL 1500
-#define SHARE_FOR_SPEED 0.001f /* which decides once every adviser is served */
+#define RATED_FROM_POOL 1500
+#define SHARE_FOR_SPEED 0.001f /* breaks the tie once each prior's best is tried */
 #define SPREAD_FROM_POOL 16
 #define COST_OF_UNROUND_VALUE 2 /* in differences from a tried config */
 
 struct portfolio {
 	struct search *search;
 	const struct model *model;
-	float served[MAX_PRIORS]; /* the best speed so far, by each adviser */
+	float best_speeds[MAX_PRIORS]; /* the best speed so far, as each prior predicts it */
 	float gain;
 	struct config *choice;
 };
 
-int opening_lean(struct search *search, struct config *out)
+int propose_without_workspace(struct search *search, struct config *out)
 {
 	const struct workload *workload = search->space.workload;
-	struct filter lean = search->space.filter;
+	struct filter no_workspace = search->space.filter;
 	struct error none;
 	struct traits traits;
 
-	lean.limits_workspace = true;
-	lean.workspace_limit = 0;
+	no_workspace.limits_workspace = true;
+	no_workspace.workspace_limit = 0;
 	if (workload_default(workload, out, &none) < 0 ||
 	    traits_of(workload, out, &traits, &none) < 0 || traits.workspace_bytes == 0 ||
-	    filter_default(&lean, workload, out, &none) < 0 || history_find(search->history, out))
+	    filter_default(&no_workspace, workload, out, &none) < 0 ||
+	    history_find(search->history, out))
 		return 0;
 	return space_contains(&search->space, out);
 }
@@ -37,11 +38,11 @@ static int consider(struct portfolio *portfolio, const struct config *config)
 	float gain = 0;
 	int legal;
 
-	for (size_t i = 0; i < model->adviser_count; i++) {
-		float speed = adviser_speed(&model->advisers[i], config);
+	for (size_t i = 0; i < model->prior_count; i++) {
+		float speed = prior_model_speed(&model->priors[i], config);
 
-		gain += model->advisers[i].weight *
-			(fmaxf(speed - portfolio->served[i], 0) + SHARE_FOR_SPEED * speed);
+		gain += model->priors[i].weight *
+			(fmaxf(speed - portfolio->best_speeds[i], 0) + SHARE_FOR_SPEED * speed);
 	}
 	if (gain <= portfolio->gain || history_find(portfolio->search->history, config))
 		return 0;
@@ -53,31 +54,31 @@ static int consider(struct portfolio *portfolio, const struct config *config)
 	return legal;
 }
 
-static float served_speed(const struct adviser *adviser, const struct history *history)
+static float best_predicted_speed(const struct prior_model *prior, const struct history *history)
 {
 	float speed = 0;
 
 	for (size_t i = 0; i < history->count; i++)
 		if (history->items[i].pending || history->items[i].status == TRIAL_OK)
-			speed = fmaxf(speed, adviser_speed(adviser, &history->items[i].config));
+			speed = fmaxf(speed, prior_model_speed(prior, &history->items[i].config));
 	return speed;
 }
 
-int opening_advised(struct search *search, const struct model *model, struct pool *pool,
-		    struct config *out)
+int propose_from_priors(struct search *search, const struct model *model, struct config_pool *pool,
+			struct config *out)
 {
 	struct portfolio portfolio = {
 		.search = search, .model = model, .gain = -INFINITY, .choice = out
 	};
 
-	for (size_t i = 0; i < model->adviser_count; i++)
-		portfolio.served[i] = served_speed(&model->advisers[i], search->history);
-	for (size_t i = 0; i < model->adviser_count; i++)
-		for (size_t j = 0; j < model->advisers[i].favourite_count; j++)
-			if (consider(&portfolio, model->advisers[i].favourites[j]) < 0)
+	for (size_t i = 0; i < model->prior_count; i++)
+		portfolio.best_speeds[i] = best_predicted_speed(&model->priors[i], search->history);
+	for (size_t i = 0; i < model->prior_count; i++)
+		for (size_t j = 0; j < model->priors[i].best_count; j++)
+			if (consider(&portfolio, model->priors[i].best[j]) < 0)
 				return failure(search->err);
-	for (size_t i = 0; i < MIN(pool->configs.count, ADVISED_FROM_POOL); i++)
-		if (consider(&portfolio, pool_next(pool)) < 0)
+	for (size_t i = 0; i < MIN(config_set_count(&pool->configs), RATED_FROM_POOL); i++)
+		if (consider(&portfolio, config_pool_next(pool)) < 0)
 			return failure(search->err);
 	return isfinite(portfolio.gain) ? 1 : propose_random(search, out);
 }
@@ -93,19 +94,19 @@ static size_t differences(const struct search *search, const struct config *conf
 	return count;
 }
 
-int opening_spread(struct search *search, const struct model *model, struct pool *pool,
-		   struct config *out)
+int propose_spread_out(struct search *search, const struct model *model, struct config_pool *pool,
+		       struct config *out)
 {
 	double most = -INFINITY;
 
-	for (size_t i = 0; i < MIN(pool->configs.count, SPREAD_FROM_POOL); i++) {
-		const struct config *config = pool_next(pool);
-		double appeal =
+	for (size_t i = 0; i < MIN(config_set_count(&pool->configs), SPREAD_FROM_POOL); i++) {
+		const struct config *config = config_pool_next(pool);
+		double novelty =
 			(double)differences(search, config) -
 			COST_OF_UNROUND_VALUE * (double)axes_count_unround(&model->axes, config);
 
-		if (appeal > most && !history_find(search->history, config)) {
-			most = appeal;
+		if (novelty > most && !history_find(search->history, config)) {
+			most = novelty;
 			*out = *config;
 		}
 	}

@@ -1,4 +1,4 @@
-#include "tuner/pool.h"
+#include "tuner/config_pool.h"
 
 #define ENOUGH_CONFIGS 16384
 #define MAX_ROUNDS 200
@@ -7,9 +7,9 @@
 #define PROBES_PER_ROUND 300
 
 /* Work is counted and not timed, so that a seed repeats on any machine. */
-int pool_grow(struct pool *pool, struct space *space, struct random *random)
+int config_pool_grow(struct config_pool *pool, struct space *space, struct random *random)
 {
-	size_t found = 0, before = pool->configs.count;
+	size_t found = 0, before = config_set_count(&pool->configs);
 
 	if (pool->is_full)
 		return 0;
@@ -21,11 +21,12 @@ int pool_grow(struct pool *pool, struct space *space, struct random *random)
 
 		if (legal < 0)
 			return legal;
-		if (legal && config_set_add(&pool->configs, &config) < 0)
-			return fail_memory(space->err);
+		if (legal)
+			config_set_add(&pool->configs, &config);
 		found += (size_t)legal;
 	}
-	pool->is_full = pool->configs.count >= ENOUGH_CONFIGS || ++pool->rounds == MAX_ROUNDS ||
-			pool->configs.count - before < found / 50;
+	pool->is_full = config_set_count(&pool->configs) >= ENOUGH_CONFIGS ||
+			++pool->rounds == MAX_ROUNDS ||
+			config_set_count(&pool->configs) - before < found / 50;
 	return 0;
 }
