@@ -63,8 +63,9 @@ libdaemon_a_SOURCES = \
 	daemon/workers/device_lock.c daemon/workers/device_lock.h \
 	daemon/workers/devices.c daemon/workers/devices.h \
 	daemon/workers/measurer.c daemon/workers/measurer.h \
-	daemon/workers/race_request.c daemon/workers/race_request.h \
 	daemon/workers/reference.c daemon/workers/reference.h \
+	daemon/workers/requests.c daemon/workers/requests.h \
+	daemon/workers/scratch.c daemon/workers/scratch.h \
 	daemon/workers/worker.c daemon/workers/worker.h
 
 if HAVE_NATS

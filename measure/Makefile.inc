@@ -21,9 +21,10 @@ libmeasure_a_SOURCES = \
 	measure/check/reference_output.c measure/check/reference_output.h \
 	measure/check/self_test.c measure/check/self_test.h \
 	measure/check/sensitivity.c measure/check/sensitivity.h \
-	measure/confine/calls.c \
+	measure/confine/calls.c measure/confine/calls.h \
 	measure/confine/confine.c measure/confine/confine.h \
-	measure/confine/files.c \
+	measure/confine/confinement.h \
+	measure/confine/files.c measure/confine/files.h \
 	measure/device/backend.h \
 	measure/device/buffer.c measure/device/buffer.h \
 	measure/device/build_log.c measure/device/build_log.h \
@@ -34,8 +35,8 @@ libmeasure_a_SOURCES = \
 	measure/runner/isolate.c measure/runner/isolate.h \
 	measure/runner/load.c measure/runner/load.h \
 	measure/runner/racing.c measure/runner/racing.h \
+	measure/runner/requests.c measure/runner/requests.h \
 	measure/runner/session.c measure/runner/session.h \
-	measure/runner/session_open.c \
 	measure/runner/timing_stats.c measure/runner/timing_stats.h
 nodist_libmeasure_a_SOURCES = fill_element_source.c
 MEASURE_LIBS = $(HWLOC_LIBS) $(SECCOMP_LIBS) $(OPENCL_LIBS)

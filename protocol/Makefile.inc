@@ -3,6 +3,9 @@ libcommon_la_SOURCES += \
 	protocol/channel.c protocol/channel.h \
 	protocol/enforcement.c protocol/enforcement.h \
 	protocol/finding.h \
+	protocol/heartbeat.h \
 	protocol/package.c protocol/package.h \
 	protocol/race.h \
-	protocol/trial.c protocol/trial.h
+	protocol/trial.c protocol/trial.h \
+	protocol/worker_reply.c protocol/worker_reply.h \
+	protocol/worker_request.c protocol/worker_request.h

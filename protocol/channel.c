@@ -11,8 +11,6 @@ int channel_send(int fd, const json_t *message, struct error *err)
 
 	text_add_bytes(&frame, &length, sizeof(length));
 	text_add_json(&frame, message, JSON_COMPACT);
-	if (text_check(&frame, err) < 0)
-		return failure(err);
 	length = (uint32_t)(frame.length - sizeof(length));
 	memcpy(frame.data, &length, sizeof(length));
 	for (size_t done = 0; done < frame.length;) {

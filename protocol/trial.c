@@ -44,7 +44,7 @@ int cache_mode_parse(const char *name, enum cache_mode *out, struct error *err)
 	return 0;
 }
 
-/* Figures at or below zero are folded in under the positive ones, which keep their ratios. */
+/* Figures at or below zero map to below all positive ones, which keep their ratios. */
 double outcome_absolute_score(const struct outcome *outcome, enum goal goal)
 {
 	double size = fmin(fmax(fabs(outcome->figure), SMALLEST_FIGURE), 1 / SMALLEST_FIGURE);

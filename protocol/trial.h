@@ -47,8 +47,8 @@ struct trial {
 struct nearby_check {
 	struct config config;
 	/*
-	 * It may be lent to a shape in reach whose sizes, multiplied together, are at most this
-	 * many times its own. 0 if it may not be lent at all.
+	 * It may answer for a shape within reach whose sizes, multiplied together, are at most this
+	 * many times its own. 0 if it may answer for no other.
 	 */
 	double max_growth;
 	bool has_fault;	  /* it ran there, and was wrong, crashed or hung */

@@ -4,10 +4,9 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#include "daemon/workers/device_lock.h"
+#include "base/memory.h"
 
 #define KEPT_BUILDS 256
-#define MIN_COMPILE_SECONDS 30
 #define WAIT_SLICE_SECONDS 0.025
 
 enum build_state {
@@ -19,14 +18,13 @@ enum build_state {
 
 struct slot {
 	enum build_state state;
-	uint64_t requested; /* when last, in requests */
-	json_t *spec;
-	struct built built;
+	uint64_t requested; /* the number of the last request for it */
+	struct build_spec spec;
+	struct build_result built;
 };
 
 struct builds {
-	const struct worker_config *shop;
-	json_t *opening;
+	const struct worker_config *worker_config;
 	bool are_per_shape;
 	pthread_mutex_t mutex;
 	pthread_cond_t changed;
@@ -40,45 +38,6 @@ struct builds {
 	struct slot slots[KEPT_BUILDS];
 };
 
-json_t *build_order(const struct workload *workload, const struct config *config)
-{
-	return json_pack("{s:o, s:o}", "config", config_to_json(workload, config), "shape",
-			 shape_to_json(&workload->shape));
-}
-
-int build_with(struct worker *worker, const struct worker_config *shop, const json_t *spec,
-	       const struct cancel_token *cancel, struct built *out, struct error *err)
-{
-	double seconds = fmax(shop->timeout, MIN_COMPILE_SECONDS);
-	autojson *request = json_pack("{s:s, s:O, s:O, s:s}", "do", "build", "config",
-				      json_object_get(spec, "config"), "shape",
-				      json_object_get(spec, "shape"), "path", out->path);
-	autolock lock = { .fd = -1 };
-	autojson *reply = NULL;
-	struct casualty casualty;
-	int status =
-		device_lock_take(&lock, shop->locking, CPU_DEVICE, LOCK_TO_COMPILE, cancel, err);
-	double start = clock_now();
-
-	if (status == 0)
-		status = worker_call(worker, request,
-				     &(struct call_limits){ cancel, seconds, seconds }, &reply,
-				     &casualty, err);
-	out->seconds = clock_now() - start;
-	if (status > 0)
-		out->outcome = (struct outcome){ .status = TRIAL_OK };
-	else if (status == 0)
-		outcome_fail(&out->outcome,
-			     casualty.outcome.status == TRIAL_TIMEOUT ? TRIAL_TIMEOUT
-								      : TRIAL_COMPILE,
-			     "the compiler %s", casualty.outcome.reason);
-	else if (status == ERR_CANDIDATE)
-		outcome_fail(&out->outcome, TRIAL_COMPILE, "%s", err->message);
-	if (status < 0 && status != ERR_CANDIDATE)
-		return status;
-	return tracker_note_build(shop->tracker, worker, out->path, cancel, err);
-}
-
 static struct slot *oldest(struct builds *builds, enum build_state state)
 {
 	struct slot *found = NULL;
@@ -89,13 +48,11 @@ static struct slot *oldest(struct builds *builds, enum build_state state)
 	return found;
 }
 
-static struct slot *find(struct builds *builds, const json_t *spec)
+static struct slot *find(struct builds *builds, const struct build_spec *spec)
 {
 	for (struct slot *slot = builds->slots; slot < builds->slots + KEPT_BUILDS; slot++)
-		if (slot->state != BUILD_UNUSED &&
-		    (builds->are_per_shape ? json_equal(slot->spec, spec)
-					   : json_equal(json_object_get(slot->spec, "config"),
-							json_object_get(spec, "config"))))
+		if (slot->state != BUILD_UNUSED && json_equal(slot->spec.config, spec->config) &&
+		    (!builds->are_per_shape || json_equal(slot->spec.shape, spec->shape)))
 			return slot;
 	return NULL;
 }
@@ -104,7 +61,7 @@ static void *builder_thread(void *context)
 {
 	struct builds *builds = context;
 	const struct cancel_token cancel = { INFINITY, &builds->stop, STOP_NOW };
-	autoworker worker = { .scratch = builds->shop->scratch, .opening = builds->opening };
+	autoworker worker = { .config = builds->worker_config, .role = WORKER_BUILD };
 	struct error err;
 
 	pthread_mutex_lock(&builds->mutex);
@@ -118,7 +75,7 @@ static void *builder_thread(void *context)
 		}
 		slot->state = BUILD_RUNNING;
 		pthread_mutex_unlock(&builds->mutex);
-		status = build_with(&worker, builds->shop, slot->spec, &cancel, &slot->built, &err);
+		status = worker_build(&worker, &slot->spec, &cancel, &slot->built, &err);
 		pthread_mutex_lock(&builds->mutex);
 		slot->state = status == 0 ? BUILD_DONE : BUILD_UNUSED;
 		if (status < 0 && status != ERR_STOPPED) {
@@ -131,26 +88,23 @@ static void *builder_thread(void *context)
 	return NULL;
 }
 
-int builds_new(const struct worker_config *shop, size_t width, struct builds **out,
+int builds_new(const struct worker_config *config, size_t width, struct builds **out,
 	       struct error *err)
 {
-	struct builds *builds = calloc(1, sizeof(*builds));
+	struct builds *builds = xcalloc(1, sizeof(*builds));
 
-	if (!builds)
-		return fail_memory(err);
-	builds->shop = shop;
-	builds->are_per_shape = task_builds_per_shape(shop->workload->task);
-	builds->opening = worker_config_opening(shop, "build");
-	builds->threads = calloc(width, sizeof(*builds->threads));
+	builds->worker_config = config;
+	builds->are_per_shape = task_builds_per_shape(config->workload->task);
+	builds->threads = xcalloc(width, sizeof(*builds->threads));
 	pthread_mutex_init(&builds->mutex, NULL);
 	pthread_cond_init(&builds->changed, NULL);
-	while (builds->opening && builds->threads && builds->thread_count < width &&
+	while (builds->thread_count < width &&
 	       pthread_create(&builds->threads[builds->thread_count], NULL, builder_thread,
 			      builds) == 0)
 		builds->thread_count++;
 	if (builds->thread_count == 0) {
 		builds_free(builds);
-		return fail_memory(err);
+		return fail(err, ERR_FAILED, "cannot start a thread to compile on");
 	}
 	*out = builds;
 	return 0;
@@ -168,36 +122,34 @@ void builds_free(struct builds *builds)
 	for (size_t i = 0; i < builds->thread_count; i++)
 		pthread_join(builds->threads[i], NULL);
 	for (size_t i = 0; i < KEPT_BUILDS; i++)
-		json_decref(builds->slots[i].spec);
-	json_decref(builds->opening);
+		build_spec_free(&builds->slots[i].spec);
 	free(builds->threads);
 	free(builds);
 }
 
 static void remove_file(const struct builds *builds, const struct slot *slot)
 {
-	autofree char *path = format_string("%s/%s", builds->shop->scratch, slot->built.path);
+	autofree char *path =
+		format_string("%s/%s", builds->worker_config->scratch, slot->built.path);
 
-	if (path && slot->state == BUILD_DONE)
+	if (slot->state == BUILD_DONE)
 		unlink(path);
 }
 
 int builds_request(struct builds *builds, const struct workload *workload,
 		   const struct config *config, struct error *err)
 {
-	autojson *spec = build_order(workload, config);
+	CLEANUP(build_spec_free) struct build_spec spec = build_spec_of(workload, config);
 	struct slot *slot;
 
-	if (!spec)
-		return fail_memory(err);
 	pthread_mutex_lock(&builds->mutex);
-	slot = find(builds, spec);
+	slot = find(builds, &spec);
 	if (!slot &&
 	    ((slot = oldest(builds, BUILD_UNUSED)) || (slot = oldest(builds, BUILD_DONE)))) {
 		remove_file(builds, slot);
 		slot->state = BUILD_QUEUED;
-		json_decref(slot->spec);
-		slot->spec = json_incref(spec);
+		build_spec_free(&slot->spec);
+		slot->spec = (struct build_spec){ STEAL(spec.shape), STEAL(spec.config) };
 		snprintf(slot->built.path, sizeof(slot->built.path), "./build-%ju",
 			 (uintmax_t)builds->requests);
 		pthread_cond_broadcast(&builds->changed);
@@ -223,14 +175,14 @@ static int wait_a_little(struct builds *builds, const struct cancel_token *cance
 }
 
 int builds_wait(struct builds *builds, const struct workload *workload, const struct config *config,
-		const struct cancel_token *cancel, struct built *out, struct error *err)
+		const struct cancel_token *cancel, struct build_result *out, struct error *err)
 {
-	autojson *spec = build_order(workload, config);
+	CLEANUP(build_spec_free) struct build_spec spec = build_spec_of(workload, config);
 	struct slot *slot = NULL;
-	int status = spec ? 0 : fail_memory(err);
+	int status = 0;
 
 	pthread_mutex_lock(&builds->mutex);
-	while (status == 0 && (!(slot = find(builds, spec)) || slot->state != BUILD_DONE))
+	while (status == 0 && (!(slot = find(builds, &spec)) || slot->state != BUILD_DONE))
 		status = wait_a_little(builds, cancel, err);
 	if (status == 0)
 		*out = slot->built;

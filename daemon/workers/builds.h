@@ -1,18 +1,12 @@
 /* A job's compiles, run side by side by a pool of workers. For use by the job's thread only. */
 #pragma once
 
-#include "daemon/workers/config.h"
-#include "daemon/workers/worker.h"
+#include "daemon/workers/requests.h"
 
 struct builds;
 
-struct built {
-	char path[32];		/* relative to the scratch directory */
-	struct outcome outcome; /* TRIAL_OK if there is a file */
-	double seconds;		/* that it took */
-};
-
-int builds_new(const struct worker_config *shop, size_t width, struct builds **out,
+/* @width is how many may run at once. */
+int builds_new(const struct worker_config *config, size_t width, struct builds **out,
 	       struct error *err);
 void builds_free(struct builds *builds);
 
@@ -21,14 +15,8 @@ int builds_request(struct builds *builds, const struct workload *workload,
 		   const struct config *config, struct error *err);
 /* Waits for a requested build. Its file stays until some hundreds of others have been requested. */
 int builds_wait(struct builds *builds, const struct workload *workload, const struct config *config,
-		const struct cancel_token *cancel, struct built *out, struct error *err);
+		const struct cancel_token *cancel, struct build_result *out, struct error *err);
 /* Waits until no compiler runs. */
 int builds_drain(struct builds *builds, const struct cancel_token *cancel, struct error *err);
 /* Gives up the builds that are not done. */
 void builds_abandon(struct builds *builds);
-
-/* What to build, as a worker is told. NULL if memory ran out. */
-json_t *build_order(const struct workload *workload, const struct config *config);
-/* One build by @worker, under the CPU's lock. A candidate's failure is in @out. */
-int build_with(struct worker *worker, const struct worker_config *shop, const json_t *spec,
-	       const struct cancel_token *cancel, struct built *out, struct error *err);

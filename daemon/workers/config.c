@@ -1,96 +1,50 @@
 #include "daemon/workers/config.h"
 
-#include <dirent.h>
-
 #include "base/cores.h"
-#include "base/file.h"
 #include "daemon/workers/confinement.h"
-#include "store/records/jobs.h"
 #include "task/toolchain/build_environment.h"
 
-static json_t *toolchain_to_json(const struct worker_config *shop, bool is_callers)
+int worker_config_encode(const struct worker_config *config, enum worker_role role, json_t **out,
+			 struct error *err)
 {
-	const char *compiler =
-		is_callers && shop->compiler ? shop->compiler : shop->settings->compiler;
-	json_t *environment;
-	struct error ignored;
-
-	if (build_environment_read(is_callers ? shop->environment : NULL, &environment, &ignored) <
-	    0)
-		return NULL;
-	return json_pack("{s:o, s:o}", "compiler", json_text(compiler), "environment", environment);
-}
-
-/* The "trusted" toolchain shapes the worker's confinement, and the other applies within it. */
-json_t *worker_config_opening(const struct worker_config *shop, const char *role)
-{
+	const struct settings *settings = config->settings;
+	const char *compiler = config->compiler ? config->compiler : settings->compiler;
+	autojson *shape = shape_to_json(&config->workload->shape);
+	autojson *hidden = confinement_hidden_paths(settings, config->store, config->scratch);
+	autojson *own_environment = NULL;
+	autojson *environment = NULL;
 	autotext reserved = { 0 };
-	autojson *opening = NULL;
+	struct worker_request request = { .action = WORKER_DO_OPEN };
 
-	text_add_cores(&reserved, &shop->settings->reserved_cores);
-	opening = json_pack("{s:s, s:s, s:O, s:o, s:O, s:s, s:I, s:s, s:o, s:o}", "do", "open",
-			    "role", role, "task", shop->workload->task->bundle, "shape",
-			    shape_to_json(&shop->workload->shape), "device", shop->device->json,
-			    "cache", cache_mode_name(shop->cache), "seed", (json_int_t)shop->seed,
-			    "reserved_cores", text_string(&reserved), "confinement",
-			    confinement_to_json(shop->settings, shop->store, shop->scratch),
-			    "trusted", toolchain_to_json(shop, shop->trusts_caller));
-	if (reserved.failed || json_object_update_new(opening, toolchain_to_json(shop, true)) < 0)
-		return NULL;
-	return STEAL(opening);
-}
-
-/* Several stores may share a configured directory, so each has its own in it. */
-static char *scratch_root(const struct engine *engine)
-{
-	const char *store = store_dir(engine->store);
-	struct digest digest = digest_of(store, strlen(store));
-
-	if (!engine->settings->scratch)
-		return format_string("%s/scratch", store);
-	return format_string("%s/autotuned-%s", engine->settings->scratch,
-			     digest_hex(&digest).string);
-}
-
-static bool is_abandoned(const struct engine *engine, const char *name)
-{
-	const char *thread = after_prefix(name, SCRATCH_OF_THREAD);
-	int64_t id;
-
-	if (!parse_integer(thread ? thread : name, &id))
-		return false;
-	return thread ? getpgid((pid_t)id) < 0 && errno == ESRCH
-		      : !jobs_is_claimed(engine->store, (uint64_t)id);
-}
-
-/* Removes the directories that killed engines left behind. */
-static void scratch_sweep(const struct engine *engine)
-{
-	autofree char *root = scratch_root(engine);
-	DIR *dir = root ? opendir(root) : NULL;
-	const struct dirent *entry;
-
-	while (dir && (entry = readdir(dir))) {
-		autofree char *path = format_string("%s/%s", root, entry->d_name);
-
-		if (path && is_abandoned(engine, entry->d_name))
-			directory_remove(path);
-	}
-	if (dir)
-		closedir(dir);
-}
-
-int scratch_make(const struct engine *engine, const char *name, char **out, struct error *err)
-{
-	autofree char *root = scratch_root(engine);
-	autofree char *path = root ? format_string("%s/%s", root, name) : NULL;
-
-	if (!path)
-		return fail_memory(err);
-	scratch_sweep(engine);
-	directory_remove(path);
-	if (directory_create(path, err) < 0)
+	if (build_environment_read(NULL, &own_environment, err) < 0 ||
+	    build_environment_read(config->environment, &environment, err) < 0)
 		return failure(err);
-	*out = realpath(path, NULL);
-	return *out ? 0 : fail_errno(err, "cannot use %s", path);
+	text_add_cores(&reserved, &settings->reserved_cores);
+	request.open = (struct open_request){
+		.role = role,
+		.task = config->workload->task->bundle,
+		.shape = shape,
+		.device = config->device->json,
+		.cache = config->cache,
+		.seed = config->seed,
+		.reserved_cores = text_string(&reserved),
+		.is_confined = settings->confine.mode != CONFINE_OFF,
+		.confinement = confinement_rules_of(settings, hidden),
+		.trusted = { settings->compiler, own_environment },
+		.toolchain = { compiler, environment },
+	};
+	if (config->trusts_caller)
+		request.open.trusted = request.open.toolchain;
+	*out = worker_request_to_json(&request);
+	return 0;
+}
+
+json_t *worker_config_opening(const struct worker_config *config, const char *role)
+{
+	struct error ignored;
+	json_t *json = NULL;
+
+	(void)role;
+	worker_config_encode(config, WORKER_REFERENCE, &json, &ignored);
+	return json;
 }

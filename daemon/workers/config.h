@@ -1,10 +1,9 @@
 /* What all the workers of one job have in common. */
 #pragma once
 
-#include "daemon/engine/engine.h"
-#include "daemon/workers/dependency_tracker.h"
 #include "daemon/workers/device_lock.h"
-#include "protocol/trial.h"
+#include "daemon/workers/scratch.h" /* its old place */
+#include "protocol/worker_request.h"
 #include "task/device.h"
 
 struct worker_config {
@@ -24,10 +23,8 @@ struct worker_config {
 	struct dependency_tracker *tracker; /* may be NULL */
 };
 
-/* The request that sets a worker up to "build", to "time", or to run the "reference". */
-json_t *worker_config_opening(const struct worker_config *shop, const char *role);
-
-#define SCRATCH_OF_THREAD "thread-"
-
-/* Makes an empty directory. @name is a job's number, or SCRATCH_OF_THREAD and a thread's. */
-int scratch_make(const struct engine *engine, const char *name, char **out, struct error *err);
+/* The encoded request that opens a worker in @role. */
+int worker_config_encode(const struct worker_config *config, enum worker_role role, json_t **out,
+			 struct error *err);
+/* The old form. */
+json_t *worker_config_opening(const struct worker_config *config, const char *role);

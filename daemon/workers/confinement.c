@@ -4,6 +4,7 @@
 
 #include "base/digest.h"
 #include "base/file.h"
+#include "base/memory.h"
 #include "protocol/enforcement.h"
 
 #define NEEDS_LANDLOCK "it takes Linux 5.19 or later, with landlock in the lsm= boot option"
@@ -100,42 +101,49 @@ uint32_t confinement_terms(const struct settings *settings)
 	       (uint32_t)confine->memory_mebibytes;
 }
 
-static bool hide(json_t *hidden, const char *path)
+json_t *confinement_hidden_paths(const struct settings *settings, const char *store,
+				 const char *scratch)
 {
-	autofree char *real = path ? realpath(path, NULL) : NULL;
-	struct stat status;
+	const struct fleet_settings *fleet = &settings->fleet;
+	autofree char *other_jobs = path_beside(scratch, ".");
+	const char *const paths[] = {
+		store,
+		settings->file,
+		other_jobs,
+		"/usr/local/etc",
+		"/usr/local/var",
+		/* With these, a job's code could speak for this host to the whole fleet. */
+		fleet->password_file,
+		fleet->token_file,
+		fleet->credentials_file,
+		fleet->key_file,
+	};
+	json_t *hidden = json_array();
 
-	if (!real)
-		return !path || errno != ENOMEM;
-	/* A config of /dev/null holds no secret, and no compiler runs without that. */
-	if (stat(real, &status) == 0 && S_ISCHR(status.st_mode))
-		return true;
-	return json_array_append_new(hidden, json_text(real)) == 0;
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		autofree char *real = paths[i] ? realpath(paths[i], NULL) : NULL;
+		struct stat status;
+
+		/* A path that is left out stays open. */
+		if (paths[i] && !real && errno == ENOMEM)
+			memory_ran_out();
+		/* A config of /dev/null holds no secret, and no compiler runs without that. */
+		if (real && !(stat(real, &status) == 0 && S_ISCHR(status.st_mode)))
+			json_array_append_new(hidden, json_text(real));
+	}
+	return hidden;
 }
 
-/* With them, a job's code could speak for this host to the whole fleet. */
-static bool hide_credentials(json_t *hidden, const struct fleet_settings *fleet)
-{
-	return hide(hidden, fleet->password_file) && hide(hidden, fleet->token_file) &&
-	       hide(hidden, fleet->credentials_file) && hide(hidden, fleet->key_file);
-}
-
-json_t *confinement_to_json(const struct settings *settings, const char *store, const char *scratch)
+struct confinement_rules confinement_rules_of(const struct settings *settings, json_t *hidden)
 {
 	const struct confine_settings *confine = &settings->confine;
-	autofree char *other_jobs = path_beside(scratch, ".");
-	autojson *hidden = json_array();
 
-	if (confine->mode == CONFINE_OFF)
-		return json_null();
-	if (!other_jobs || !hide(hidden, store) || !hide(hidden, settings->file) ||
-	    !hide(hidden, other_jobs) || !hide(hidden, "/usr/local/etc") ||
-	    !hide(hidden, "/usr/local/var") || !hide_credentials(hidden, &settings->fleet))
-		return NULL;
-	return json_pack("{s:O, s:o, s:o, s:I}", "hidden", hidden, "readable",
-			 json_text(confine->readable ? confine->readable : ""), "writable",
-			 json_text(confine->writable ? confine->writable : ""), "memory_bytes",
-			 (json_int_t)MIN(confine->memory_mebibytes, INT32_MAX) << 20);
+	return (struct confinement_rules){
+		.readable = confine->readable ? confine->readable : "",
+		.writable = confine->writable ? confine->writable : "",
+		.hidden = hidden,
+		.memory_bytes = (size_t)MIN(confine->memory_mebibytes, INT32_MAX) << 20,
+	};
 }
 
 static bool is_passed(const char *variable)
@@ -153,8 +161,8 @@ const char **confinement_environment(void)
 
 	while (environ[count])
 		count++;
-	variables = calloc(count + 1, sizeof(*variables));
-	for (size_t i = 0; variables && i < count; i++)
+	variables = xcalloc(count + 1, sizeof(*variables));
+	for (size_t i = 0; i < count; i++)
 		if (is_passed(environ[i]))
 			variables[kept++] = environ[i];
 	return variables;

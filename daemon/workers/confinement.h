@@ -1,8 +1,8 @@
 /* The daemon's side of confining workers: what it tells them, and what it tells people. */
 #pragma once
 
-#include "base/json.h"
 #include "daemon/engine/settings.h"
+#include "protocol/worker_request.h"
 
 /* A sentence on what jobs can do that they should not, or NULL if they are wholly confined. */
 const char *confinement_gap(const struct settings *settings);
@@ -14,8 +14,10 @@ int confinement_check_owner(const struct settings *settings, uint32_t owner, str
 /* A hash of the settings by which a config might fail; 0 for the defaults. */
 uint32_t confinement_terms(const struct settings *settings);
 
-/* For a worker's opening: null if confinement is off, and NULL if memory ran out. */
-json_t *confinement_to_json(const struct settings *settings, const char *store,
-			    const char *scratch);
-/* The variables of ours that toolchains and drivers read. Free the array alone. NULL as above. */
+/* A new list of what a worker in @scratch must not read, wherever it lies. */
+json_t *confinement_hidden_paths(const struct settings *settings, const char *store,
+				 const char *scratch);
+/* The result borrows from both arguments. */
+struct confinement_rules confinement_rules_of(const struct settings *settings, json_t *hidden);
+/* The variables of ours that toolchains and drivers read. Free the array alone. */
 const char **confinement_environment(void);

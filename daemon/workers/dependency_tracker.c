@@ -27,16 +27,16 @@ static int update(struct dependency_tracker *tracker, struct worker *worker, con
 		  const struct cancel_token *cancel, struct error *err)
 {
 	const struct call_limits limits = { cancel, READING_SECONDS, READING_SECONDS };
-	autojson *request = json_pack("{s:s, s:O, s:s*}", "do", "dependencies", "dependencies",
-				      tracker->dependencies, "build", build);
-	autojson *reply = NULL;
-	struct casualty casualty;
-	int status = worker_call(worker, request, &limits, &reply, &casualty, err);
-	json_t *current = json_object_get(reply, "dependencies");
+	const struct worker_request request = { WORKER_DO_DEPENDENCIES,
+						.dependencies = { tracker->dependencies, build } };
+	CLEANUP(worker_reply_free) struct worker_reply reply = { 0 };
+	struct worker_death death;
+	int status = worker_ask(worker, &request, &limits, &reply, &death, err);
+	json_t *current = reply.dependencies;
 
 	if (status == 0)
 		return fail(err, ERR_FAILED, "reading headers and libraries, the worker %s",
-			    casualty.outcome.reason);
+			    death.outcome.reason);
 	if (status < 0 || json_equal(current, tracker->dependencies))
 		return MIN(status, 0);
 	if (!streq(json_get_string(current, "source"),
@@ -63,9 +63,10 @@ int tracker_start(struct dependency_tracker *tracker, struct store *store, const
 	tracker->task = task;
 	if (load(store, task, &tracker->dependencies, err) < 0)
 		return failure(err);
-	return tracker->dependencies
-		       ? update(tracker, worker, NULL, cancel, err)
-		       : json_give(&tracker->dependencies, dependencies_new(task), err);
+	if (tracker->dependencies)
+		return update(tracker, worker, NULL, cancel, err);
+	tracker->dependencies = dependencies_new(task);
+	return 0;
 }
 
 int tracker_note_build(struct dependency_tracker *tracker, struct worker *worker, const char *build,

@@ -37,7 +37,7 @@ static char *lock_path(const struct settings *settings, const char *device)
 int device_lock_check(const struct settings *settings, const char *device, struct error *err)
 {
 	autofree char *path = lock_path(settings, device);
-	autoclose int fd = path ? open_shared_file(path) : -1;
+	autoclose int fd = open_shared_file(path);
 
 	return fd < 0 ? fail_errno(err, "cannot open a lock in %s", settings->lock_dir) : 0;
 }
@@ -72,8 +72,6 @@ int device_lock_take(struct device_lock *lock, struct locking *locking, const ch
 	if (!settings->device_lock)
 		return 0;
 	path = lock_path(settings, device);
-	if (!path)
-		return fail_memory(err);
 	lock->fd = open_shared_file(path);
 	lock->missed = lock->fd < 0;
 	if (wait_for(lock, TURNSTILE, F_WRLCK, give_up, cancel, err) < 0 ||

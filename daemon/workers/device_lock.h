@@ -12,7 +12,7 @@ enum lock_mode {
 	LOCK_TO_TIME,
 };
 
-/* How the threads of one job wait. Anyone can hold a lock for good, so one full wait is enough. */
+/* How the threads of one job wait. A lock may be held for ever, so only the first wait is long. */
 struct locking {
 	const struct settings *settings;
 	double wait;

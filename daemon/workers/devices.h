@@ -6,7 +6,9 @@
 
 struct devices;
 
-int devices_new(const struct settings *_Atomic *settings, struct devices **out, struct error *err);
+struct devices *devices_create(const struct settings *_Atomic *settings);
+/* The old form. */
+#define devices_new(settings, out, err) (*(out) = devices_create(settings), (void)(err), 0)
 void devices_free(struct devices *devices);
 
 /* Asks again, as a compiler or driver may have changed. Meanwhile the old answer serves. */

@@ -7,16 +7,15 @@
 
 struct worker_measurer {
 	struct measurer measurer;
-	const struct worker_config *shop;
+	const struct worker_config *worker_config;
 	struct builds *builds;
-	json_t *opening;
 	struct worker timer;
-	struct reference reference;
-	bool has_met_moved_inputs;
-	bool is_host_busy; /* retakes were disturbed too, and no race since was calm */
+	struct reference_runner reference;
+	bool has_seen_perturbed_inputs;
+	bool is_host_busy; /* repeated races were disturbed too, as were all since */
 };
 
-int worker_measurer_init(struct worker_measurer *marshal, const struct worker_config *shop,
+int worker_measurer_init(struct worker_measurer *self, const struct worker_config *config,
 			 struct error *err);
-/* Safe on a zeroed marshal. */
-void worker_measurer_free(struct worker_measurer *marshal);
+/* Safe on a zeroed one. */
+void worker_measurer_free(struct worker_measurer *self);

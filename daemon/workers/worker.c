@@ -9,16 +9,17 @@
 #include "base/paths.h"
 #include "base/process.h"
 #include "daemon/workers/confinement.h"
+#include "protocol/channel.h"
 
 #define WATCH_MILLISECONDS 25
 #define KEPT_ERROR_BYTES 2048
-#define OPENING_SECONDS 120
+#define OPEN_SECONDS 120
 
-struct exchange {
-	json_t *reply; /* NULL if the worker, or the child that it raced in, is gone */
-	int wait_status;
+/* What is known of a worker, or of the child that it forked, that gave no answer. */
+struct silence {
 	bool timed_out, in_kernel;
-	unsigned entrant;
+	int wait_status;
+	unsigned config;
 	char errors[KEPT_ERROR_BYTES + 1];
 };
 
@@ -33,39 +34,42 @@ static int fixed_file(const char *name, size_t bytes)
 	return steal_descriptor(&fd);
 }
 
-static int start(struct worker *worker, struct error *err)
+static int spawn(struct worker *worker, struct error *err)
 {
-	autoclose int pulse_fd = fixed_file("pulse", sizeof(struct pulse));
+	autoclose int heartbeat_fd = fixed_file("heartbeat", sizeof(struct heartbeat));
 	autoclose int errors = fixed_file("errors", KEPT_ERROR_BYTES);
 	autoclose int ours = -1;
 	autoclose int theirs = -1;
-	bool is_confined = json_is_object(json_object_get(worker->opening, "confinement"));
+	const struct worker_config *config = worker->config;
+	bool is_confined = config ? config->settings->confine.mode != CONFINE_OFF
+				  : json_is_object(json_object_get(worker->opening, "confinement"));
 	autofree const char **environment = is_confined ? confinement_environment() : NULL;
 	autofree char *program = NULL;
 	int ends[2];
 
-	if (is_confined && !environment)
-		return fail_memory(err);
 	if (path_of_own(OWN_WORKER, &program, err) < 0)
 		return failure(err);
-	if (pulse_fd < 0 || errors < 0 ||
+	if (heartbeat_fd < 0 || errors < 0 ||
 	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return fail_errno(err, "cannot start a worker");
 	ours = ends[0];
 	theirs = ends[1];
-	/* Half a message from a worker that then hangs must not hold us for good. */
+	/* Half a message from a worker that then hangs must not block us for ever. */
 	setsockopt(ours, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ .tv_sec = 5 },
 		   sizeof(struct timeval));
-	worker->pulse = mmap(NULL, sizeof(struct pulse), PROT_READ, MAP_SHARED, pulse_fd, 0);
-	if (worker->pulse == MAP_FAILED)
+	worker->heartbeat =
+		mmap(NULL, sizeof(struct heartbeat), PROT_READ, MAP_SHARED, heartbeat_fd, 0);
+	if (worker->heartbeat == MAP_FAILED)
 		return fail_errno(err, "cannot start a worker");
-	if (process_spawn_with(&(struct spawn){ (const char *[]){ program, worker->scratch, NULL },
-						{ -1, -1, errors, theirs, pulse_fd },
-						5,
-						true },
-			       environment ? environment : (const char **)environ, &worker->pid,
-			       err) < 0) {
-		munmap(worker->pulse, sizeof(struct pulse));
+	if (process_spawn_with(
+		    &(struct spawn){ (const char *[]){ program,
+						       config ? config->scratch : worker->scratch,
+						       NULL },
+				     { -1, -1, errors, theirs, heartbeat_fd },
+				     5,
+				     true },
+		    environment ? environment : (const char **)environ, &worker->pid, err) < 0) {
+		munmap(worker->heartbeat, sizeof(struct heartbeat));
 		worker->pid = 0;
 		return failure(err);
 	}
@@ -81,7 +85,7 @@ static int end_process(struct worker *worker)
 
 	kill(-worker->pid, SIGKILL);
 	wait_status = process_wait(worker->pid);
-	munmap(worker->pulse, sizeof(struct pulse));
+	munmap(worker->heartbeat, sizeof(struct heartbeat));
 	close(worker->channel);
 	close(worker->errors);
 	worker->pid = 0;
@@ -97,15 +101,15 @@ void worker_stop(struct worker *worker)
 /* 1 when there is something to read, 0 when a limit has passed. */
 static int watch(const struct worker *worker, const struct call_limits *limits, struct error *err)
 {
-	unsigned beats = worker->pulse->beats;
+	unsigned beats = worker->heartbeat->beats;
 	double since = clock_now();
 
 	while (poll(&(struct pollfd){ worker->channel, POLLIN, 0 }, 1, WATCH_MILLISECONDS) <= 0) {
-		double limit =
-			worker->pulse->in_kernel ? limits->kernel_seconds : limits->other_seconds;
+		double limit = worker->heartbeat->in_kernel ? limits->kernel_seconds
+							    : limits->other_seconds;
 
-		if (worker->pulse->beats != beats) {
-			beats = worker->pulse->beats;
+		if (worker->heartbeat->beats != beats) {
+			beats = worker->heartbeat->beats;
 			since = clock_now();
 		} else if (clock_now() - since > limit) {
 			return 0;
@@ -116,107 +120,121 @@ static int watch(const struct worker *worker, const struct call_limits *limits, 
 	return 1;
 }
 
-static void note_death(const struct worker *worker, struct exchange *exchange)
+static void note_last_signs(const struct worker *worker, struct silence *out)
 {
 	off_t written = lseek(worker->errors, 0, SEEK_CUR);
-	ssize_t count = pread(worker->errors, exchange->errors,
+	ssize_t count = pread(worker->errors, out->errors,
 			      (size_t)MIN(MAX(written, 0), KEPT_ERROR_BYTES), 0);
 
-	exchange->errors[MAX(count, 0)] = '\0';
-	exchange->entrant = worker->pulse->entrant;
-	exchange->in_kernel = worker->pulse->in_kernel;
+	out->errors[MAX(count, 0)] = '\0';
+	out->config = worker->heartbeat->config;
+	out->in_kernel = worker->heartbeat->in_kernel;
 }
 
-static int exchange_messages(struct worker *worker, const json_t *request,
-			     const struct call_limits *limits, struct exchange *out,
-			     struct error *err)
+/* 1 with a @reply to @request, or 0 with a @silence. The worker's own error is returned. */
+static int exchange(struct worker *worker, const json_t *request, const struct call_limits *limits,
+		    struct worker_reply *reply, struct silence *silence, struct error *err)
 {
-	autojson *reply = NULL;
+	autojson *message = NULL;
 	int status;
 
-	*out = (struct exchange){ 0 };
+	worker_reply_free(reply);
 	lseek(worker->errors, 0, SEEK_SET);
 	status = channel_send(worker->channel, request, err);
 	if (status == 0 || status == ERR_UNREACHABLE)
 		status = watch(worker, limits, err);
-	out->timed_out = status == 0;
+	*silence = (struct silence){ .timed_out = status == 0 };
 	if (status > 0)
-		status = channel_receive(worker->channel, &reply, err);
-	if (status < 0) {
+		status = channel_receive(worker->channel, &message, err);
+	if (status < 0 || (message && worker_reply_from_json(message, reply, err) < 0)) {
 		worker_stop(worker);
-		return status;
+		return failure(err);
 	}
-	if (!reply || json_object_get(reply, "ended")) {
-		note_death(worker, out);
-		out->wait_status =
-			reply ? (int)json_get_integer(reply, "ended") : end_process(worker);
-	} else {
-		out->reply = json_incref(reply);
+	if (!message || reply->child_died) {
+		note_last_signs(worker, silence);
+		silence->wait_status = message ? reply->wait_status : end_process(worker);
 	}
-	if (json_get_bool(reply, "spent"))
+	if (reply->must_restart)
 		worker_stop(worker);
-	return 0;
+	if (reply->error.kind == 0)
+		return message && !reply->child_died;
+	*err = reply->error;
+	return failure(err);
 }
 
-int worker_ready(struct worker *worker, const struct cancel_token *cancel, struct error *err)
+int worker_start(struct worker *worker, const struct cancel_token *cancel, struct error *err)
 {
-	const struct call_limits limits = { cancel, OPENING_SECONDS, OPENING_SECONDS };
-	struct exchange exchange;
+	const struct call_limits limits = { cancel, OPEN_SECONDS, OPEN_SECONDS };
+	CLEANUP(worker_reply_free) struct worker_reply reply = { 0 };
+	autojson *request = json_incref((json_t *)worker->opening);
+	struct silence silence;
 	int status;
 
 	if (worker->pid != 0)
 		return 0;
-	if (start(worker, err) < 0)
+	if ((worker->config &&
+	     worker_config_encode(worker->config, worker->role, &request, err) < 0) ||
+	    spawn(worker, err) < 0)
 		return failure(err);
-	if (!worker->opening)
+	status = request ? exchange(worker, request, &limits, &reply, &silence, err) : 1;
+	if (status > 0)
 		return 0;
-	if (exchange_messages(worker, worker->opening, &limits, &exchange, err) < 0)
-		return failure(err);
-	if (!exchange.reply)
-		return fail(err, ERR_FAILED, "the worker %s as it opened the device\n%s",
-			    exchange.timed_out ? "hung"
-					       : process_ending(exchange.wait_status).string,
-			    exchange.errors);
-	status = error_from_json(exchange.reply, err);
-	json_decref(exchange.reply);
+	worker_stop(worker);
 	if (status < 0)
-		worker_stop(worker);
-	return status;
+		return status;
+	return fail(err, ERR_FAILED, "the worker %s as it opened the device\n%s",
+		    silence.timed_out ? "hung" : process_ending(silence.wait_status).string,
+		    silence.errors);
 }
 
-static void describe_casualty(const struct exchange *exchange, const struct call_limits *limits,
-			      struct casualty *out)
+static void describe_death(const struct silence *silence, const struct call_limits *limits,
+			   struct worker_death *out)
 {
-	out->entrant = exchange->entrant;
-	if (exchange->timed_out)
+	double limit = silence->in_kernel ? limits->kernel_seconds : limits->other_seconds;
+
+	out->config = silence->config;
+	if (silence->timed_out)
 		outcome_fail(&out->outcome, TRIAL_TIMEOUT, "took longer than %s",
-			     duration_format(exchange->in_kernel ? limits->kernel_seconds
-								 : limits->other_seconds)
-				     .string);
+			     duration_format(limit).string);
 	else
 		outcome_fail(&out->outcome, TRIAL_CRASH, "%s%s%s",
-			     process_ending(exchange->wait_status).string,
-			     exchange->errors[0] ? "\n" : "", exchange->errors);
+			     process_ending(silence->wait_status).string,
+			     silence->errors[0] ? "\n" : "", silence->errors);
 }
 
-int worker_call(struct worker *worker, const json_t *request, const struct call_limits *limits,
-		json_t **reply, struct casualty *casualty, struct error *err)
+int worker_ask(struct worker *worker, const struct worker_request *request,
+	       const struct call_limits *limits, struct worker_reply *reply,
+	       struct worker_death *death, struct error *err)
 {
-	struct exchange exchange;
+	autojson *message = worker_request_to_json(request);
+	struct silence silence;
 
 	for (int attempt = 1;; attempt++) {
+		int status;
+
 		if (cancel_check(limits->cancel, err) < 0 ||
-		    worker_ready(worker, limits->cancel, err) < 0 ||
-		    exchange_messages(worker, request, limits, &exchange, err) < 0)
+		    worker_start(worker, limits->cancel, err) < 0)
 			return failure(err);
-		if (exchange.reply || exchange.timed_out || attempt == 2 ||
-		    !process_was_told_to_end(exchange.wait_status))
+		status = exchange(worker, message, limits, reply, &silence, err);
+		if (status != 0)
+			return status;
+		if (silence.timed_out || attempt == 2 ||
+		    !process_was_told_to_end(silence.wait_status))
 			break;
 	}
-	if (!exchange.reply) {
-		describe_casualty(&exchange, limits, casualty);
-		return 0;
-	}
-	*reply = exchange.reply;
-	return error_from_json(*reply, err) < 0 ? failure(err) : 1;
+	describe_death(&silence, limits, death);
+	return 0;
+}
+
+int worker_call(struct worker *worker, const json_t *json, const struct call_limits *limits,
+		json_t **out, struct worker_death *death, struct error *err)
+{
+	CLEANUP(worker_reply_free) struct worker_reply reply = { 0 };
+	struct worker_request request;
+	int status = worker_request_from_json(json, &request, err);
+
+	if (status == 0)
+		status = worker_ask(worker, &request, limits, &reply, death, err);
+	*out = worker_reply_to_json(&reply);
+	return status;
 }

@@ -4,16 +4,20 @@
 #include <sys/types.h>
 
 #include "base/clock.h"
-#include "protocol/channel.h"
-#include "protocol/trial.h"
+#include "daemon/workers/config.h"
+#include "protocol/heartbeat.h"
+#include "protocol/worker_reply.h"
 
+/* Set the first two fields, and zero the rest. The process starts when it is first needed. */
 struct worker {
-	const char *scratch;   /* its working directory; may be NULL */
-	const json_t *opening; /* sent first to each process; may be NULL */
+	const struct worker_config *config; /* NULL for one that only describes devices */
+	enum worker_role role;
+	const char *scratch;   /* the old form */
+	const json_t *opening; /* the old form */
 
 	pid_t pid; /* 0 while there is no process */
 	int channel, errors;
-	struct pulse *pulse;
+	struct heartbeat *heartbeat;
 };
 
 struct call_limits {
@@ -22,20 +26,27 @@ struct call_limits {
 	double other_seconds;  /* for any other stretch without a sign of life */
 };
 
-/* What became of a call that the worker did not survive. */
-struct casualty {
-	unsigned entrant;
+/* How a request ended that the worker did not survive. */
+struct worker_death {
+	unsigned config;	/* the index of the one that it was running */
 	struct outcome outcome; /* a crash or a timeout */
 };
 
 /*
- * Sends @request, starting a process if there is none. Returns 1 with a reply; 0 with a casualty;
- * or an error, the worker's own included. A death by a signal from outside is tried once more.
+ * Sends @request. Returns 1 with a @reply, 0 with a @death, or an error, the worker's own included.
+ * After a death by a signal from outside it tries once more. Free @reply, zeroed at first, in any
+ * case.
  */
-int worker_call(struct worker *worker, const json_t *request, const struct call_limits *limits,
-		json_t **reply, struct casualty *casualty, struct error *err);
+int worker_ask(struct worker *worker, const struct worker_request *request,
+	       const struct call_limits *limits, struct worker_reply *reply,
+	       struct worker_death *death, struct error *err);
 /* Starts a process and opens the device, unless there is one. */
-int worker_ready(struct worker *worker, const struct cancel_token *cancel, struct error *err);
-/* Kills the process and all that it started. The worker can be called again. */
+int worker_start(struct worker *worker, const struct cancel_token *cancel, struct error *err);
+/* Kills the process and all that it started. The worker can be asked again. */
 void worker_stop(struct worker *worker);
 #define autoworker CLEANUP(worker_stop) struct worker
+
+/* The old form. */
+#define casualty worker_death
+int worker_call(struct worker *worker, const json_t *request, const struct call_limits *limits,
+		json_t **reply, struct worker_death *death, struct error *err);

@@ -11,16 +11,16 @@ static int run(struct entrant *entrant, const struct call *calls, size_t count, 
 	       struct error *err)
 {
 	struct station *station = &entrant->buffers->station;
-	struct pulse *pulse = entrant->buffers->pulse;
+	struct heartbeat *heartbeat = entrant->buffers->heartbeat;
 	int status;
 
-	pulse->entrant = entrant->number;
-	pulse->beats++;
-	pulse->in_kernel = true;
+	heartbeat->config = entrant->number;
+	heartbeat->beats++;
+	heartbeat->in_kernel = true;
 	status = station->backend->run(station->context, entrant->program, calls, count, seconds,
 				       err);
-	pulse->beats++;
-	pulse->in_kernel = false;
+	heartbeat->beats++;
+	heartbeat->in_kernel = false;
 	/* After a fault, a device may be of no more use to this process. */
 	if (status < 0 && station->backend->has_crashed)
 		entrant->buffers->has_crashed = station->backend->has_crashed(station->context);
@@ -86,7 +86,7 @@ int entrant_load(struct entrant *entrant, struct workload_buffers *buffers, unsi
 	struct plan *plan = &entrant->plan;
 
 	*entrant = (struct entrant){ .buffers = buffers, .number = number, .path = path };
-	buffers->pulse->entrant = number;
+	buffers->heartbeat->config = number;
 	if (plan_init(plan, buffers->workload, config, buffers->for_reference, err) < 0 ||
 	    station->backend->load(station->context, path, plan->calls, plan->call_count,
 				   &entrant->program, err) < 0)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "measure/device/buffer.h"
-#include "protocol/channel.h"
 #include "protocol/trial.h"
 
 /*
@@ -42,7 +41,7 @@ struct workload_buffers {
 	bool fills_its_cores; /* it is pinned, or has a thread for each */
 	const char *scratch;  /* the working directory, unless a kernel has left it */
 	char truth_path[64];
-	struct pulse *pulse;
+	struct heartbeat *heartbeat;
 
 	bool filled;
 	enum input_set inputs;
@@ -56,7 +55,8 @@ struct workload_buffers {
 };
 
 /*
- * Makes the buffers if there are none, once the fields down to "pulse" are set, and has them hold
+ * Makes the buffers if there are none, once the fields down to "heartbeat" are set, and has them
+ * hold
  * @inputs. Any legal @config will do.
  */
 int workload_buffers_fill(struct workload_buffers *buffers, const struct config *config,

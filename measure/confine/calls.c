@@ -1,7 +1,5 @@
-/*
- * seccomp. One filter lists the system calls that exist at all. Others, stacked on it, refuse those
- * uses of them that reach outside the worker. A refusal is an error, so a compiler can report it.
- */
+#include "measure/confine/calls.h"
+
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <linux/sockios.h>
@@ -10,7 +8,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
-#include "measure/confine/confine.h"
+#include "base/memory.h"
 #include "protocol/enforcement.h"
 
 /* The rest fail with ENOSYS, on which the C library falls back from clone3, openat2 and so on. */
@@ -63,7 +61,7 @@ struct rule {
 };
 
 static const struct rule refusals[] = {
-	/* Unknown already, but people will read these errors. */
+	/* These would give ENOSYS anyway, but EPERM tells people more. */
 	{ "ptrace chmod fchmod fchmodat chown fchown fchownat truncate", { 0 } },
 	/* A datagram can be sent to any address. */
 	{ "socketpair", MASKED(1, SOCKET_TYPE_MASK, SOCK_DGRAM) },
@@ -103,9 +101,9 @@ static const struct rule no_sockets[] = { { "socket", { 0 } } };
  * reaches nobody: accept() stays unknown, connect() finds nothing, and Landlock lets no socket be
  * made in a directory. It also asks which NUMA node its pages are on.
  */
-static const char cuda_calls[] = "socket setsockopt bind listen connect move_pages";
+static const char nvidia_calls[] = "socket setsockopt bind listen connect move_pages";
 static const struct rule no_server[] = { { "connect", { 0 } } };
-static const struct rule only_cudas_uses[] = {
+static const struct rule only_nvidias_uses[] = {
 	{ "socket", IS_NOT(0, AF_UNIX) },
 	{ "socket", MASKED(1, SOCKET_TYPE_MASK, SOCK_DGRAM) },
 	{ "socket", MASKED(1, SOCKET_TYPE_MASK, SOCK_RAW) },
@@ -116,9 +114,9 @@ static const struct rule only_cudas_uses[] = {
 static int add_rules(scmp_filter_ctx filter, uint32_t action, const char *names,
 		     const struct scmp_arg_cmp *when)
 {
-	autofree char *copy = strdup(names);
+	autofree char *copy = xstrdup(names);
 	char *rest = copy, *name;
-	int code = copy ? 0 : -ENOMEM;
+	int code = 0;
 
 	while (code == 0 && (name = strsep(&rest, " "))) {
 		int number = seccomp_syscall_resolve_name(name);
@@ -135,8 +133,7 @@ static int install(uint32_t otherwise, uint32_t action, const struct rule *rules
 	scmp_filter_ctx filter = seccomp_init(otherwise);
 	int code = filter ? seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1) : -ENOMEM;
 
-	/*
-	 * Or some kernels turn on a mitigation, and kernels run slower here than for their users.
+	/* Otherwise Linux may turn on a mitigation that makes code slower here than for its users.
 	 */
 	if (code == 0)
 		code = seccomp_attr_set(filter, SCMP_FLTATR_CTL_SSB, 1);
@@ -156,15 +153,15 @@ static int refuse(const struct rule *rules, size_t count, struct error *err)
 
 int confine_calls(const struct confinement *confinement, struct error *err)
 {
-	const struct rule known[] = { { known_calls, { 0 } }, { cuda_calls, { 0 } } };
+	const struct rule known[] = { { known_calls, { 0 } }, { nvidia_calls, { 0 } } };
 
-	if (install(SCMP_ACT_ERRNO(ENOSYS), SCMP_ACT_ALLOW, known, 1 + confinement->uses_cuda,
-		    err) < 0 ||
+	if (install(SCMP_ACT_ERRNO(ENOSYS), SCMP_ACT_ALLOW, known,
+		    1 + confinement->uses_nvidia_driver, err) < 0 ||
 	    refuse(refusals, ARRAY_SIZE(refusals), err) < 0)
 		return failure(err);
-	if (!confinement->uses_cuda)
+	if (!confinement->uses_nvidia_driver)
 		return refuse(no_sockets, ARRAY_SIZE(no_sockets), err);
-	if (refuse(only_cudas_uses, ARRAY_SIZE(only_cudas_uses), err) < 0)
+	if (refuse(only_nvidias_uses, ARRAY_SIZE(only_nvidias_uses), err) < 0)
 		return failure(err);
 	return install(SCMP_ACT_ALLOW, SCMP_ACT_ERRNO(ENOENT), no_server, ARRAY_SIZE(no_server),
 		       err);

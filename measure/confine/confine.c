@@ -8,6 +8,8 @@
 #include <sys/sysinfo.h>
 
 #include "base/file.h"
+#include "measure/confine/calls.h"
+#include "measure/confine/files.h"
 #include "protocol/enforcement.h"
 
 #define MAX_DESCRIPTORS 1024
@@ -23,7 +25,7 @@ static int lower(int resource, rlim_t most)
 	return setrlimit(resource, &limit);
 }
 
-/* Next to nothing, unless a sanitizer has mapped its terabytes. */
+/* That is next to nothing, unless a sanitizer has mapped its terabytes. */
 static size_t data_bytes_so_far(void)
 {
 	autotext status = { 0 };
@@ -70,7 +72,7 @@ static int drop_privileges(struct error *err)
 int confine(const struct confinement *confinement, struct error *err)
 {
 	volunteer_for_oom();
-	if (limit_resources(confinement->memory_bytes, err) < 0 || drop_privileges(err) < 0 ||
+	if (limit_resources(confinement->rules.memory_bytes, err) < 0 || drop_privileges(err) < 0 ||
 	    (kernel_has_landlock() && confine_files(confinement, err) < 0) ||
 	    (kernel_has_seccomp() && confine_calls(confinement, err) < 0))
 		return fail_at(err, "cannot confine the worker");

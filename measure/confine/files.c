@@ -1,4 +1,5 @@
-/* Landlock: a worker reads the system and its toolchain, and writes its scratch directory. */
+#include "measure/confine/files.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -7,10 +8,7 @@
 #include <sys/syscall.h>
 
 #include "base/file.h"
-#include "measure/confine/confine.h"
-#ifdef HAVE_CUDA
-#include "measure/backends/cuda/api.h"
-#endif
+#include "base/memory.h"
 
 /* The rights of Linux 5.19. What later ones add is left to seccomp, so that all behave alike. */
 #define REFER (1ULL << 13)
@@ -22,11 +20,11 @@
 #define CHANGE \
 	(USE | RIGHT(MAKE_REG) | RIGHT(MAKE_DIR) | RIGHT(REMOVE_FILE) | RIGHT(REMOVE_DIR) | REFER)
 
-static const struct place {
+static const struct {
 	const char *patterns;
 	uint64_t rights;
 	bool for_driver;
-} places[] = {
+} system_paths[] = {
 	{ "/usr:/bin:/sbin:/lib*:/opt:/nix/store:/gnu/store:/proc:/sys", READ, false },
 	{ "/etc/ld.so.*:/etc/alternatives:/etc/clang:/etc/*-release:/etc/localtime", READ, false },
 	{ "/dev/null:/dev/zero:/dev/full", USE, false },
@@ -108,7 +106,7 @@ static void grant_around_hidden(struct ruleset *rules, const char *path, uint64_
 		autofree char *inner =
 			format_string("%s/%s", streq(path, "/") ? "" : path, entry->d_name);
 
-		if (inner && !streq(entry->d_name, ".") && !streq(entry->d_name, ".."))
+		if (!streq(entry->d_name, ".") && !streq(entry->d_name, ".."))
 			grant_around_hidden(rules, inner, rights);
 	}
 	if (dir)
@@ -153,8 +151,7 @@ static void grant_toolchain(struct ruleset *rules, const char *bin, uint64_t rig
 	for (size_t i = 0; i < ARRAY_SIZE(toolchain_parts) && streq(basename(real), "bin"); i++) {
 		autofree char *pattern = path_beside(real, toolchain_parts[i]);
 
-		if (pattern)
-			grant_matches(rules, pattern, rights);
+		grant_matches(rules, pattern, rights);
 	}
 }
 
@@ -169,7 +166,7 @@ static void grant_cache(struct ruleset *rules, const char *path, uint64_t rights
 static void for_each_path(struct ruleset *rules, const char *list, grant_function *function,
 			  uint64_t rights)
 {
-	autofree char *copy = list ? strdup(list) : NULL;
+	autofree char *copy = list ? xstrdup(list) : NULL;
 	char *rest = copy, *path;
 
 	while ((path = strsep(&rest, ":")))
@@ -190,39 +187,34 @@ static void grant_compiler(struct ruleset *rules, const char *path)
 		grant_toolchain(rules, real_dir, READ);
 }
 
-#ifdef HAVE_CUDA
 /* Each part by itself, since it may be a link that leads out of the toolkit. */
-static void grant_cuda_toolkit(struct ruleset *rules)
+static void grant_toolkit(struct ruleset *rules, const char *dir, uint64_t rights)
 {
 	static const char *const parts[] = { ".", "include", "lib", "lib64" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
-		autofree char *path = format_string("%s/%s", cuda_toolkit(), parts[i]);
+		autofree char *path = format_string("%s/%s", dir, parts[i]);
 
-		if (path)
-			grant_unless_home(rules, path, READ);
+		grant_unless_home(rules, path, rights);
 	}
 }
-#endif
 
 static void grant_all(struct ruleset *rules, const struct confinement *confinement)
 {
-	for (const struct place *place = places; place < places + ARRAY_SIZE(places); place++)
-		if (confinement->uses_driver || !place->for_driver)
-			for_each_path(rules, place->patterns, grant_matches, place->rights);
+	for (size_t i = 0; i < ARRAY_SIZE(system_paths); i++)
+		if (confinement->uses_driver || !system_paths[i].for_driver)
+			for_each_path(rules, system_paths[i].patterns, grant_matches,
+				      system_paths[i].rights);
 	for (size_t i = 0; i < ARRAY_SIZE(search_paths); i++)
 		for_each_path(rules, getenv(search_paths[i]), grant_unless_home, READ);
 	for (size_t i = 0; i < ARRAY_SIZE(driver_caches) && confinement->uses_driver; i++)
 		for_each_path(rules, getenv(driver_caches[i]), grant_cache, CHANGE);
 	for_each_path(rules, getenv("PATH"), grant_toolchain, READ);
-#ifdef HAVE_CUDA
-	if (confinement->uses_driver)
-		grant_cuda_toolkit(rules);
-#endif
+	for_each_path(rules, confinement->toolkits, grant_toolkit, READ);
 	if (confinement->compiler)
 		grant_compiler(rules, confinement->compiler);
-	for_each_path(rules, confinement->readable, grant, READ);
-	for_each_path(rules, confinement->writable, grant, CHANGE);
+	for_each_path(rules, confinement->rules.readable, grant, READ);
+	for_each_path(rules, confinement->rules.writable, grant, CHANGE);
 	add_rule(rules, ".", CHANGE);
 }
 
@@ -231,7 +223,7 @@ int confine_files(const struct confinement *confinement, struct error *err)
 	const struct landlock_ruleset_attr handled = { .handled_access_fs = HANDLED };
 	autoclose int fd = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);
 	autofree char *home = env_value("HOME") ? realpath(env_value("HOME"), NULL) : NULL;
-	struct ruleset rules = { fd, confinement->hidden, home, 0 };
+	struct ruleset rules = { fd, confinement->rules.hidden, home, 0 };
 
 	if (fd < 0)
 		return fail_errno(err, "Landlock");

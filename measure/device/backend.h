@@ -7,6 +7,7 @@
 #pragma once
 
 #include "measure/device/fill.h"
+#include "protocol/heartbeat.h"
 #include "task/device.h"
 #include "task/launch.h"
 
@@ -40,6 +41,10 @@ struct call {
 	size_t operand_count;
 };
 
+/* A build may list the files that it read, in make's syntax, at its path with these endings. */
+#define BUILD_HEADER_LIST ".headers"
+#define BUILD_LIBRARY_LIST ".libraries"
+
 struct build {
 	const char *source;
 	json_t *options; /* strings for the compiler; may be NULL */
@@ -51,7 +56,8 @@ struct build {
 #define opening context_options /* the old name */
 struct context_options {
 	const struct device *device;
-	struct pulse *pulse; /* to show life in a wait that is not the kernel's; may be NULL */
+	struct heartbeat
+		*heartbeat; /* to show life in a wait that is not the kernel's; may be NULL */
 	const char *host_compiler;
 	bool for_timing; /* or only for building */
 	bool for_model;	 /* which has a few large buffers */

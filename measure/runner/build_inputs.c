@@ -4,12 +4,11 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/process.h"
-#include "measure/backends/cpu/cpu.h"
 #include "task/include.h"
 #include "task/standard_files.h"
 #include "task/toolchain/build_environment.h"
-#include "task/toolchain/compiler.h"
 #include "task/toolchain/dependencies.h"
 
 #define MAX_READ_BYTES ((size_t)16 << 20)
@@ -22,24 +21,12 @@
 struct inputs {
 	json_t *dependencies;
 	json_t *environment;
-	json_t *paths; /* to their kinds */
+	json_t *paths; /* an object, from each path to its kind */
 	const char *scratch;
 	bool is_on_host;
 	bool links_shared_library;
 	struct error *err;
 };
-
-int serve_compiler(struct session *session, json_t *request, json_t **reply, struct error *err)
-{
-	autotext version = { 0 };
-
-	(void)request;
-	text_add_compiler_version(&version, json_get_string(session->opening, "compiler"));
-	if (text_check(&version, err) < 0)
-		return failure(err);
-	return json_give(reply, json_pack("{s:o}", "version", json_text(text_string(&version))),
-			 err);
-}
 
 /* The last part stays, since a link such as libz.so may come to lead elsewhere. */
 static char *without_dots(const char *path)
@@ -47,7 +34,7 @@ static char *without_dots(const char *path)
 	autofree char *dir = strstr(path, "/../") ? path_beside(path, ".") : NULL;
 	autofree char *real = dir ? realpath(dir, NULL) : NULL;
 
-	return real ? format_string("%s/%s", real, basename(path)) : strdup(path);
+	return real ? format_string("%s/%s", real, basename(path)) : xstrdup(path);
 }
 
 /* 1 if the file is new, and neither the job's own nor the toolchain's. */
@@ -56,8 +43,6 @@ static int note(struct inputs *inputs, enum dependency_kind kind, const char *gi
 	autofree char *path = without_dots(given);
 	struct stat status;
 
-	if (!path)
-		return fail_memory(inputs->err);
 	if (*path != '/' || after_prefix(path, inputs->scratch) || is_standard_file(path) ||
 	    stat(path, &status) < 0 || !S_ISREG(status.st_mode))
 		return 0;
@@ -68,13 +53,11 @@ static int note(struct inputs *inputs, enum dependency_kind kind, const char *gi
 	/* Where a library is both, the loader's choice is the one that runs. */
 	if (json_object_get(inputs->paths, path) && kind != DEPENDENCY_LOADED)
 		return 0;
-	return json_put(inputs->paths, path, json_integer(kind), inputs->err) < 0
-		       ? failure(inputs->err)
-		       : 1;
+	json_object_set_new(inputs->paths, path, json_integer(kind));
+	return 1;
 }
 
-/* Moves *@at past one prerequisite of a make rule. GNU ld escapes no spaces, and puts one on a
- * line. */
+/* Reads one prerequisite of a make rule. GNU ld escapes no spaces, and puts one on each line. */
 static void read_prerequisite(const char **at, bool is_whole_line, struct text *path)
 {
 	while (**at == ' ' || after_prefix(*at, "\\\n"))
@@ -86,7 +69,7 @@ static void read_prerequisite(const char **at, bool is_whole_line, struct text *
 	}
 }
 
-/* Notes the files in a list of the compiler's, and removes it. 1 if it is of the kernel's source.
+/* Notes the files in a list of the compiler's, and removes it. 1 if it names the kernel's source.
  */
 static int note_listed(struct inputs *inputs, enum dependency_kind kind, const char *build,
 		       const char *ending)
@@ -98,8 +81,6 @@ static int note_listed(struct inputs *inputs, enum dependency_kind kind, const c
 	struct error unlisted;
 	const char *at;
 
-	if (!list || !source)
-		return fail_memory(inputs->err);
 	if (file_read(list, MAX_READ_BYTES, &rule, &unlisted) < 0)
 		return 0;
 	unlink(list);
@@ -109,8 +90,7 @@ static int note_listed(struct inputs *inputs, enum dependency_kind kind, const c
 
 		read_prerequisite(&at, kind == DEPENDENCY_LINKED, &path);
 		has_source |= streq(basename(text_string(&path)), source);
-		if (text_check(&path, inputs->err) < 0 ||
-		    note(inputs, kind, text_string(&path)) < 0)
+		if (note(inputs, kind, text_string(&path)) < 0)
 			return failure(inputs->err);
 	}
 	return has_source;
@@ -142,7 +122,7 @@ static char *find_header(const struct inputs *inputs, const char *includer,
 {
 	autofree char *path = path_beside(include->is_quoted ? includer : "", include->name);
 
-	if (path && *path == '/' && access(path, F_OK) == 0)
+	if (*path == '/' && access(path, F_OK) == 0)
 		return STEAL(path);
 	free(path);
 	path = dependencies_find(inputs->dependencies, inputs->environment, DEPENDENCY_HEADER,
@@ -198,19 +178,20 @@ static int find_inputs(struct inputs *inputs, const struct session *session, con
 	const struct task_source *source = session->buffers.for_reference && task->reference.text
 						   ? &task->reference
 						   : &task->source;
-	int is_listed = note_listed(inputs, DEPENDENCY_HEADER, build, CPU_HEADER_LIST);
+	int is_listed = note_listed(inputs, DEPENDENCY_HEADER, build, BUILD_HEADER_LIST);
 
 	if (is_listed < 0 || (!is_listed && scan_text(inputs, "", source->text, 0) < 0) ||
-	    note_listed(inputs, DEPENDENCY_LINKED, build, CPU_LIBRARY_LIST) < 0 ||
+	    note_listed(inputs, DEPENDENCY_LINKED, build, BUILD_LIBRARY_LIST) < 0 ||
 	    (inputs->links_shared_library && note_loaded(inputs, build) < 0))
 		return failure(inputs->err);
 	return scan_options(inputs, task->options);
 }
 
-int serve_dependencies(struct session *session, json_t *request, json_t **reply, struct error *err)
+int build_inputs_update(const struct session *session, const struct dependencies_request *request,
+			json_t **out, struct error *err)
 {
-	const json_t *before = json_object_get(request, "dependencies");
-	const char *build = json_string_value(json_object_get(request, "build")), *changed;
+	const json_t *before = request->dependencies;
+	const char *build = request->build, *changed;
 	autojson *dependencies = json_deep_copy(before);
 	autojson *paths = json_object();
 	autojson *environment = NULL;
@@ -218,7 +199,7 @@ int serve_dependencies(struct session *session, json_t *request, json_t **reply,
 		.dependencies = dependencies,
 		.paths = paths,
 		.scratch = session->buffers.scratch,
-		.is_on_host = session->buffers.station.backend == &cpu_backend,
+		.is_on_host = session->buffers.station.backend->is_host,
 		.err = err,
 	};
 
@@ -232,5 +213,6 @@ int serve_dependencies(struct session *session, json_t *request, json_t **reply,
 	if (build && (find_inputs(&inputs, session, build) < 0 ||
 		      dependencies_add(dependencies, environment, paths, err) < 0))
 		return failure(err);
-	return json_give(reply, json_pack("{s:O}", "dependencies", dependencies), err);
+	*out = STEAL(dependencies);
+	return 0;
 }

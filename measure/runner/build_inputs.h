@@ -3,7 +3,6 @@
 
 #include "measure/runner/session.h"
 
-/* Replies with the "version" of the job's compiler. */
-int serve_compiler(struct session *session, json_t *request, json_t **reply, struct error *err);
-/* Replies with the request's "dependencies" as they are now, and with what its "build" read. */
-int serve_dependencies(struct session *session, json_t *request, json_t **reply, struct error *err);
+/* Gives the request's list as the files are now, and with those that its build read. */
+int build_inputs_update(const struct session *session, const struct dependencies_request *request,
+			json_t **out, struct error *err);

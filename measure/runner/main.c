@@ -7,7 +7,9 @@
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "measure/runner/session.h"
+#include "measure/runner/isolate.h"
+#include "measure/runner/requests.h"
+#include "protocol/channel.h"
 
 static void end_group(int number)
 {
@@ -30,9 +32,25 @@ static int enter_scratch(const char *dir, struct error *err)
 	return 0;
 }
 
-static int serve(struct session *session, const char *scratch, struct error *err)
+static json_t *answer(struct session *session, const json_t *message)
 {
-	session->buffers.scratch = scratch;
+	CLEANUP(worker_reply_free) struct worker_reply reply = { 0 };
+	const char *scratch = session->buffers.scratch;
+	struct worker_request request;
+	struct error err;
+
+	if ((scratch && enter_scratch(scratch, &err) < 0) ||
+	    worker_request_from_json(message, &request, &err) < 0 ||
+	    request_serve(session, &request, &reply, &err) < 0)
+		reply.error = err;
+	/* Ending the worker also ends whatever the job's code left running. */
+	reply.must_restart =
+		session->buffers.spoiled || (session->compiler && has_living_children());
+	return worker_reply_to_json(&reply);
+}
+
+static int serve(struct session *session, struct error *err)
+{
 	for (;;) {
 		autojson *request = NULL;
 		autojson *reply = NULL;
@@ -40,11 +58,8 @@ static int serve(struct session *session, const char *scratch, struct error *err
 
 		if (more <= 0)
 			return more;
-		if ((scratch && enter_scratch(scratch, err) < 0) ||
-		    session_serve(session, request, &reply, err) < 0)
-			reply = error_to_json(err);
-		if ((session_is_spent(session) && json_put(reply, "spent", json_true(), err) < 0) ||
-		    channel_send(WORKER_CHANNEL_FD, reply, err) < 0)
+		reply = answer(session, request);
+		if (channel_send(WORKER_CHANNEL_FD, reply, err) < 0)
 			return failure(err);
 	}
 }
@@ -56,20 +71,21 @@ int main(int argc, char **argv)
 	int status;
 
 	memory_exit_on_failure();
-	session.buffers.pulse = mmap(NULL, sizeof(struct pulse), PROT_READ | PROT_WRITE, MAP_SHARED,
-				     WORKER_PULSE_FD, 0);
-	if (session.buffers.pulse == MAP_FAILED ||
+	session.buffers.heartbeat = mmap(NULL, sizeof(struct heartbeat), PROT_READ | PROT_WRITE,
+					 MAP_SHARED, WORKER_HEARTBEAT_FD, 0);
+	if (session.buffers.heartbeat == MAP_FAILED ||
 	    fcntl(WORKER_CHANNEL_FD, F_SETFD, FD_CLOEXEC) < 0) {
 		log_error("this program is for autotuned to start; use autotune instead");
 		return 2;
 	}
-	close(WORKER_PULSE_FD);
+	close(WORKER_HEARTBEAT_FD);
 	end_with_daemon();
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
 	/* The compiler's messages are read by us as well as by people. */
 	setenv("LC_ALL", "C", 1);
 
-	status = serve(&session, argc > 1 ? argv[1] : NULL, &err);
+	session.buffers.scratch = argc > 1 ? argv[1] : NULL;
+	status = serve(&session, &err);
 	if (status < 0)
 		log_error("%s", err.message);
 	session_free(&session);

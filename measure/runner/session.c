@@ -1,195 +1,178 @@
 #include "measure/runner/session.h"
 
-#include "measure/candidate/plan.h"
-#include "measure/check/reference_output.h"
+#include <stdio.h>
+
+#include "base/cores.h"
+#include "base/memory.h"
+#include "measure/backends/table.h"
+#include "measure/confine/calls.h"
 #include "measure/confine/confine.h"
-#include "measure/runner/build_inputs.h"
-#include "measure/runner/isolate.h"
-#include "measure/runner/racing.h"
+#include "task/toolchain/build_environment.h"
+#include "task/toolchain/compiler.h"
 
-static int serve_describe(struct session *session, json_t *request, json_t **reply,
-			  struct error *err)
+static void name_reference_file(struct workload_buffers *buffers, const json_t *shape)
 {
-	const struct backend *backend = backend_find(json_get_string(request, "backend"), err);
-	autojson *devices = json_array();
+	autotext text = { 0 };
+	struct digest digest;
 
-	(void)session;
-	if (!backend || backend->describe(json_get_string(request, "compiler"), devices, err) < 0)
+	text_add_json(&text, shape, JSON_COMPACT);
+	digest = digest_of(text_string(&text), text.length);
+	snprintf(buffers->truth_path, sizeof(buffers->truth_path), "reference-%s",
+		 buffers->is_nearby ? digest_hex(&digest).string : "own");
+}
+
+int session_set_shape(struct session *session, json_t *json, struct error *err)
+{
+	json_t *own = session->own_shape;
+	struct workload_buffers *buffers = &session->buffers;
+	struct workload *workload;
+	struct shape shape;
+
+	json = json ? json : own;
+	if (session->workload && (json == session->shape || json_equal(json, session->shape)))
+		return 0;
+	shape_init(&shape, session->task);
+	if (shape_read_json(&shape, json, err) < 0 ||
+	    workload_new(&shape, session->device->target, &workload, err) < 0)
 		return failure(err);
-	return json_give(reply, json_pack("{s:O}", "devices", devices), err);
-}
-
-/* A step in which the job's code runs: in the compiler, or as a kernel. */
-struct venture {
-	struct session *session;
-	int (*run)(void *context, void *result, struct error *err);
-	void *context;
-};
-
-static int run_in_child(void *context, void *result, struct error *err)
-{
-	const struct venture *venture = context;
-
-	if (venture->session->is_confined && confine_signals(getpid(), err) < 0)
-		return failure(err);
-	return venture->run(venture->context, result, err);
-}
-
-/* 1 if the step came to its end. 0 if its process did not, with the @reply that says so. */
-static int undertake(struct venture *venture, void *result, size_t result_size, json_t **reply,
-		     struct error *err)
-{
-	struct isolation isolation = { .finished = true };
-
-	if ((venture->session->buffers.station.backend->survives_fork
-		     ? isolate(run_in_child, venture, result, result_size, &isolation, err)
-		     : venture->run(venture->context, result, err)) < 0)
-		return failure(err);
-	return isolation.finished
-		       ? 1
-		       : json_give(reply, json_pack("{s:i}", "ended", isolation.wait_status), err);
-}
-
-struct commission {
-	struct station *station;
-	struct plan *plan;
-	const char *path;
-};
-
-static int run_build(void *context, void *result, struct error *err)
-{
-	const struct commission *commission = context;
-	const struct station *station = commission->station;
-
-	(void)result;
-	return plan_build(commission->plan, station->backend, station->context, commission->path,
-			  err);
-}
-
-/* On the first line, which is all that most people see. */
-static int point_to_confinement(struct error *err)
-{
-	const struct error original = *err;
-	int length = (int)strcspn(original.message, "\n");
-
-	return fail(err, original.kind,
-		    "%.*s (builds are confined: name the path under [confine] readable)%s", length,
-		    original.message, original.message + length);
-}
-
-static int serve_build(struct session *session, json_t *request, json_t **reply, struct error *err)
-{
-	autoplan plan = { 0 };
-	struct commission commission = { &session->buffers.station, &plan,
-					 json_get_string(request, "path") };
-	struct config config;
-	int finished;
-	char nothing;
-
-	if (session_set_shape(session, json_object_get(request, "shape"), err) < 0 ||
-	    workload_read_config(session->workload, json_object_get(request, "config"), &config,
-				 err) < 0 ||
-	    plan_init(&plan, session->workload, &config, session->buffers.for_reference, err) < 0)
-		return failure(err);
-	finished = undertake(&(struct venture){ session, run_build, &commission }, &nothing, 0,
-			     reply, err);
-	if (finished == ERR_CANDIDATE && session->is_confined &&
-	    strstr(err->message, "Permission denied"))
-		return point_to_confinement(err);
-	return finished > 0 ? json_give(reply, json_object(), err) : finished;
-}
-
-struct heat {
-	struct workload_buffers *buffers;
-	struct race race;
-	const char *paths[RACE_MAX_CONFIGS];
-};
-
-static int run_heat(void *context, void *result, struct error *err)
-{
-	struct heat *heat = context;
-
-	return racing_run(heat->buffers, &heat->race, heat->paths, result, err);
-}
-
-static int read_heat(struct session *session, json_t *request, struct heat *heat, struct error *err)
-{
-	json_t *entrants = json_object_get(request, "entrants");
-
-	heat->buffers = &session->buffers;
-	heat->race = (struct race){
-		.kind = (enum race_kind)json_get_integer(request, "kind"),
-		.count = MIN(json_array_size(entrants), RACE_MAX_CONFIGS),
-		.compares_runs = json_get_bool(request, "compares_runs"),
-		.wanted_seconds = json_get_number(request, "wanted_seconds"),
-		.max_seconds = json_get_number(request, "max_seconds"),
-	};
-	for (size_t i = 0; i < heat->race.count; i++) {
-		json_t *entrant = json_array_get(entrants, i);
-
-		heat->paths[i] = json_get_string(entrant, "path");
-		if (workload_read_config(session->workload, json_object_get(entrant, "config"),
-					 &heat->race.configs[i], err) < 0)
-			return failure(err);
-	}
+	workload_buffers_free(buffers);
+	workload_free(session->workload);
+	json_decref(session->shape);
+	session->shape = json_incref(json);
+	buffers->workload = session->workload = workload;
+	buffers->is_nearby = json != own && !json_equal(json, own);
+	name_reference_file(buffers, json);
 	return 0;
 }
 
-static int reply_result(const struct race *race, const struct race_result *result, json_t **reply,
-			struct error *err)
+static int open_workload(struct session *session, const struct open_request *request,
+			 struct error *err)
 {
-	autojson *outcomes = json_array();
-
-	for (size_t i = 0; i < race->count; i++)
-		if (json_push(outcomes, outcome_to_json(&result->outcomes[i]), err) < 0)
-			return failure(err);
-	return json_give(reply,
-			 json_pack("{s:i, s:O}", "failed", result->failed, "outcomes", outcomes),
-			 err);
+	session->compiler = xstrdup(request->toolchain.compiler);
+	session->own_shape = json_incref(request->shape);
+	if (task_parse(request->task, &session->task, err) < 0 ||
+	    device_from_json(request->device, &session->device, err) < 0)
+		return failure(err);
+	return session_set_shape(session, NULL, err);
 }
 
-static int serve_race(struct session *session, json_t *request, json_t **reply, struct error *err)
+static int count_threads(const struct workload *workload, size_t *threads, struct error *err)
+{
+	struct value slots[SLOT_COUNT];
+
+	workload_bind(workload, NULL, slots);
+	return workload->task->threads ? expr_count(workload->task->threads, slots, threads, err)
+				       : 0;
+}
+
+static size_t host_memory_bytes(void)
+{
+	return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+/* The reference runs on the host, on inputs made there: the fill gives the same bits. */
+static int set_up_buffers(struct session *session, const struct open_request *request,
+			  size_t threads, struct error *err)
 {
 	struct workload_buffers *buffers = &session->buffers;
-	struct race_result result;
-	struct heat heat;
-	int finished;
+	bool for_reference = request->role == WORKER_REFERENCE;
+	const struct backend *backend =
+		for_reference ? backend_of_host() : backend_find(session->device->backend, err);
+	size_t device_bytes = (size_t)json_get_integer(session->device->json, "memory_bytes");
 
-	if (session_set_shape(session, json_object_get(request, "shape"), err) < 0 ||
-	    read_heat(session, request, &heat, err) < 0 ||
-	    workload_buffers_fill(buffers, &heat.race.configs[0], truth_inputs(buffers), err) < 0)
+	if (!backend)
 		return failure(err);
-	finished = undertake(&(struct venture){ session, run_heat, &heat }, &result, sizeof(result),
-			     reply, err);
-	return finished > 0 ? reply_result(&heat.race, &result, reply, err) : finished;
+	buffers->station.backend = backend;
+	buffers->station.seed = request->seed;
+	buffers->station.free_bytes =
+		device_bytes > 0 && !for_reference ? device_bytes : host_memory_bytes();
+	buffers->for_reference = for_reference;
+	buffers->cache = for_reference ? CACHE_WARM : request->cache;
+	buffers->fills_its_cores = threads > 0 || !backend->is_host;
+	buffers->uses_host_cores = session->device->uses_host_cores;
+	return 0;
 }
 
-bool session_is_spent(const struct session *session)
+/* Only a worker that times on the host's cores runs on the reserved ones. */
+static int choose_cores(const struct session *session, const struct open_request *request,
+			size_t threads, struct error *err)
 {
-	return session->buffers.spoiled || (session->opening && has_living_children());
+	cpu_set_t reserved;
+
+	if (cores_parse(request->reserved_cores, &reserved, err) < 0)
+		return failure(err);
+	if (request->role != WORKER_TIME || !session->device->uses_host_cores) {
+		cores_leave(&reserved);
+		return 0;
+	}
+	/* A driver that runs on the host starts a thread for each of its cores. */
+	return cores_enter(&reserved,
+			   session->buffers.station.backend->is_host ? threads : SIZE_MAX, err);
 }
 
-int session_serve(struct session *session, json_t *request, json_t **reply, struct error *err)
+static int confine_session(struct session *session, const struct open_request *request,
+			   struct error *err)
 {
-	static const struct {
-		const char *name;
-		int (*serve)(struct session *session, json_t *request, json_t **reply,
-			     struct error *err);
-		bool needs_device;
-	} services[] = {
-		{ "describe", serve_describe, false }, { "open", session_open, false },
-		{ "compiler", serve_compiler, true },  { "dependencies", serve_dependencies, true },
-		{ "build", serve_build, true },	       { "race", serve_race, true },
+	struct station *station = &session->buffers.station;
+	const struct backend *backend = station->backend;
+	autofree char *compiler_path = compiler_find(request->trusted.compiler);
+	autotext toolkits = { 0 };
+	struct confinement confinement = {
+		.rules = request->confinement,
+		.compiler = compiler_path,
+		.uses_driver = !backend->is_host,
+		.uses_nvidia_driver =
+			backend->uses_nvidia_driver && backend->uses_nvidia_driver(session->device),
 	};
-	const char *name = json_get_string(request, "do");
 
-	for (size_t i = 0; i < ARRAY_SIZE(services); i++)
-		if (streq(services[i].name, name) &&
-		    (session->buffers.station.context || !services[i].needs_device))
-			return services[i].serve(session, request, reply, err);
-	return fail(err, ERR_FAILED,
-		    "the worker cannot '%s' now; it may be of another version than the daemon",
-		    name);
+	/* Not only its own: PoCL may drive a GPU with parts of CUDA's toolkit. */
+	if (confinement.uses_driver)
+		text_add_backend_toolkits(&toolkits);
+	confinement.toolkits = toolkits.data;
+	if (confinement.rules.memory_bytes == 0)
+		confinement.rules.memory_bytes = host_memory_bytes();
+	session->is_confined = true;
+	if (session->device->uses_host_cores || session->buffers.for_reference)
+		station->free_bytes = MIN(station->free_bytes, confinement.rules.memory_bytes);
+	if (confine(&confinement, err) < 0)
+		return failure(err);
+	/* Caches that tools keep at home go to the scratch directory. */
+	if (setenv("HOME", session->buffers.scratch, 1) < 0 || setenv("CCACHE_DISABLE", "1", 1) < 0)
+		return fail_errno(err, "cannot set the worker's environment");
+	return backend->survives_fork ? 0 : confine_signals(0, err);
+}
+
+static int open_context(struct session *session, enum worker_role role, size_t threads,
+			struct error *err)
+{
+	struct workload_buffers *buffers = &session->buffers;
+	const struct context_options options = {
+		.device = session->device,
+		.heartbeat = buffers->heartbeat,
+		.host_compiler = session->compiler,
+		.for_timing = role == WORKER_TIME,
+		.cold = buffers->cache == CACHE_COLD,
+		.threads = threads,
+	};
+
+	return buffers->station.backend->open(&options, &buffers->station.context, err);
+}
+
+int session_open(struct session *session, const struct open_request *request, struct error *err)
+{
+	size_t threads = 0;
+
+	if (session->compiler)
+		return fail(err, ERR_FAILED, "a worker serves one workload");
+	if (open_workload(session, request, err) < 0 ||
+	    count_threads(session->workload, &threads, err) < 0 ||
+	    set_up_buffers(session, request, threads, err) < 0 ||
+	    choose_cores(session, request, threads, err) < 0 ||
+	    build_environment_apply(request->trusted.environment, err) < 0 ||
+	    (request->is_confined && confine_session(session, request, err) < 0) ||
+	    build_environment_apply(request->toolchain.environment, err) < 0)
+		return failure(err);
+	return open_context(session, request->role, threads, err);
 }
 
 void session_free(struct session *session)
@@ -201,5 +184,6 @@ void session_free(struct session *session)
 	device_free(session->device);
 	task_free(session->task);
 	json_decref(session->shape);
-	json_decref(session->opening);
+	json_decref(session->own_shape);
+	free(session->compiler);
 }

@@ -2,6 +2,7 @@
 
 #include "measure/check/reference_output.h"
 #include "measure/runner/racing.h"
+#include "measure/runner/requests.h"
 
 static void release_session(void *session)
 {
@@ -9,36 +10,43 @@ static void release_session(void *session)
 	free(session);
 }
 
-static json_t *serve(struct session *session, json_t *request)
+int serve_here(struct session *session, const json_t *message, json_t **devices)
 {
-	json_t *reply = NULL;
+	CLEANUP(worker_reply_free) struct worker_reply reply = { 0 };
+	struct worker_request request;
 
-	assert_ok(session_serve(session, request, &reply, &test_error));
-	return keep_json(reply);
+	if (worker_request_from_json(message, &request, &test_error) < 0 ||
+	    request_serve(session, &request, &reply, &test_error) < 0)
+		return failure(&test_error);
+	if (devices)
+		*devices = keep_json(STEAL(reply.devices));
+	return 0;
 }
 
 json_t *first_device(const char *backend)
 {
 	struct session session = { 0 };
+	json_t *devices = NULL;
 
-	return at(serve(&session,
-			parse(format("{'do': 'describe', 'backend': '%s', 'compiler': 'cc'}",
-				     backend))),
-		  "devices.0");
+	assert_ok(serve_here(
+		&session,
+		parse(format("{'do': 'describe', 'backend': '%s', 'compiler': 'cc'}", backend)),
+		&devices));
+	return at(devices, "0");
 }
 
 struct session *open_session(const struct task *task, json_t *device, const char *settings)
 {
-	static struct pulse pulse;
+	static struct heartbeat heartbeat;
 	struct session *session = keep_until_end(calloc(1, sizeof(*session)), release_session);
-	json_t *request = parse(
-		"{'do': 'open', 'role': 'time', 'cache': 'cold', 'compiler': 'cc', 'seed': 7}");
+	json_t *request = parse("{'do': 'open', 'role': 'time', 'cache': 'cold', 'seed': 7, "
+				"'toolchain': {'compiler': 'cc'}}");
 
 	json_object_update(request, parse(format("{%s}", settings)));
 	json_object_set(request, "task", task->bundle);
 	json_object_set(request, "device", device);
-	session->buffers.pulse = &pulse;
-	serve(session, request);
+	session->buffers.heartbeat = &heartbeat;
+	assert_ok(serve_here(session, request, NULL));
 	return session;
 }
 
@@ -47,9 +55,11 @@ const char *build_config(struct session *session, const struct config *config)
 	static unsigned count;
 	const char *path = format("./build-%u", count++);
 
-	serve(session,
-	      keep_json(json_pack("{s:s, s:o, s:s}", "do", "build", "config",
-				  config_to_json(session->workload, config), "path", path)));
+	assert_ok(serve_here(
+		session,
+		keep_json(json_pack("{s:s, s:o, s:s}", "do", "build", "config",
+				    config_to_json(session->workload, config), "path", path)),
+		NULL));
 	return path;
 }
 

@@ -13,3 +13,5 @@ struct session *open_session(const struct task *task, json_t *device, const char
 const char *build_config(struct session *session, const struct config *config);
 /* Builds the entrants and races them, with no fork. */
 struct race_result *race_here(struct session *session, struct race race);
+/* Serves a request as a worker would. *@devices, if wanted, gets the list from a "describe". */
+int serve_here(struct session *session, const json_t *message, json_t **devices);

@@ -9,7 +9,7 @@
 
 #include "base/file.h"
 #include "base/process.h"
-#include "measure/confine/confine.h"
+#include "measure/confine/files.h"
 #include "protocol/enforcement.h"
 #include "tests/support/in_process.h"
 
@@ -39,21 +39,20 @@ static bool sees_pages_of(pid_t pid)
 static int rights_on(const char *fields)
 {
 	json_t *request = parse(format("{'do': 'open', 'role': 'build', 'cache': 'warm', "
-				       "'compiler': 'cc', 'confinement': {}, "
+				       "'trusted': {'compiler': 'cc'}, 'confinement': {}, "
 				       "'device': {'id': 'x', 'alias': 'x', 'backend': 'opencl', "
 				       "'target': 'opencl', 'compiler': 'x', 'flush': 'none', %s}}",
 				       fields));
-	static struct pulse pulse;
-	struct session session = { .buffers.pulse = &pulse, .buffers.scratch = getenv("HOME") };
+	static struct heartbeat heartbeat;
+	struct session session = { .buffers.heartbeat = &heartbeat,
+				   .buffers.scratch = getenv("HOME") };
 	pid_t child;
 
 	json_object_set(request, "task", bundle_of("'backend': 'opencl', 'global': [1]"));
 	setenv("OCL_ICD_VENDORS", format("%s/outbox", getenv("HOME")), 1);
 	child = fork();
 	if (child == 0) {
-		json_t *reply = NULL;
-
-		session_serve(&session, request, &reply, &test_error);
+		serve_here(&session, request, NULL);
 		if (!session.is_confined)
 			_exit(BROKEN);
 		_exit((socket(AF_UNIX, SOCK_SEQPACKET, 0) >= 0 ? HAS_SOCKET : 0) |

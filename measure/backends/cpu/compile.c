@@ -60,9 +60,9 @@ static int push_library_path(json_t *words, struct error *err)
 static int push_input_lists(json_t *words, const char *path, struct error *err)
 {
 	if (push_word(words, "-MD", err) < 0 ||
-	    push_joined(words, "-MF", path, CPU_HEADER_LIST, err) < 0)
+	    push_joined(words, "-MF", path, BUILD_HEADER_LIST, err) < 0)
 		return failure(err);
-	return push_joined(words, "-Wl,--dependency-file=", path, CPU_LIBRARY_LIST, err);
+	return push_joined(words, "-Wl,--dependency-file=", path, BUILD_LIBRARY_LIST, err);
 }
 
 static int list_words(const char *compiler, const struct build *build, const char *source_path,

@@ -14,8 +14,6 @@ int cpu_compile(const char *compiler, const struct build *build, struct error *e
  * build's path with these endings.
  */
 int cpu_compile_for_job(const char *compiler, const struct build *build, struct error *err);
-#define CPU_HEADER_LIST ".headers"
-#define CPU_LIBRARY_LIST ".libraries"
 
 /* topology.c */
 int cpu_describe(const char *host_compiler, json_t *devices, struct error *err);

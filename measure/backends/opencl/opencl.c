@@ -73,7 +73,7 @@ static int opencl_open(const struct context_options *options, struct context **o
 	if (!context)
 		return fail_memory(err);
 	context->device = options->device;
-	context->pulse = options->pulse;
+	context->heartbeat = options->heartbeat;
 	if (connect_to_device(context, err) < 0 ||
 	    (options->for_timing && build_service(context, err) < 0)) {
 		opencl_close(context);

@@ -8,7 +8,7 @@
 
 struct context {
 	const struct device *device;
-	struct pulse *pulse;
+	struct heartbeat *heartbeat;
 	cl_device_id id;
 	cl_context cl;
 	cl_command_queue queue;

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "measure/backends/opencl/opencl.h"
 #include "measure/device/build_log.h"
-#include "protocol/channel.h"
 
 #define LATE_COMPILE_SECONDS 30
 #define LATE_COMPILE_POLL_SECONDS 0.0005
@@ -250,9 +249,9 @@ static void sit_out_late_compile(struct context *context, cl_event event)
 	double give_up = clock_now() + LATE_COMPILE_SECONDS;
 
 	clFlush(context->queue);
-	while (context->pulse && context->device->uses_host_cores &&
+	while (context->heartbeat && context->device->uses_host_cores &&
 	       execution_status(event) > CL_RUNNING && clock_now() < give_up) {
-		context->pulse->beats++;
+		context->heartbeat->beats++;
 		clock_sleep(LATE_COMPILE_POLL_SECONDS);
 	}
 }

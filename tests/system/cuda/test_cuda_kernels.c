@@ -152,7 +152,7 @@ static void on_gpu_each_variant_matches_the_reference(STATE)
 					    json_string(streq(variant->target, SMALL_HOPPER)
 								? SMALL_HOPPER
 								: H100));
-		unlink("truth");
+		run_ok("rm -f reference-own");
 		session = session_for(variant, device, "reference");
 		race.configs[0] = draw_config(session->workload, variant->config, &random);
 		print_message("%s\n", described(variant, session->workload, &race.configs[0]));

@@ -141,7 +141,7 @@ static void check_case(struct random *random, const struct type *type, const str
 	int first = (int)random_below(random, VARIANT_COUNT);
 	const char *reason;
 
-	run_ok("rm -f truth*");
+	run_ok("rm -f reference-*");
 	if (has_reference)
 		assert_null(judge(
 			open_session(task, device, format("%s, 'role': 'reference'", settings)),
