@@ -143,7 +143,7 @@ static void check_shape(const struct task *task, json_t *device, const char *sha
 	const char *settings =
 		format("'shape': {%s}, 'cache': 'warm', 'compiler': '%s'", shape, compiler);
 	struct session *session =
-		open_session(task, device, format("%s, 'role': 'check'", settings));
+		open_session(task, device, format("%s, 'role': 'build'", settings));
 	const struct cancel_token cancel = { .deadline = INFINITY };
 	struct config config;
 	struct space space;

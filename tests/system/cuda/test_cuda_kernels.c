@@ -157,7 +157,7 @@ static void on_gpu_each_variant_matches_the_reference(STATE)
 		race.configs[0] = draw_config(session->workload, variant->config, &random);
 		print_message("%s\n", described(variant, session->workload, &race.configs[0]));
 		assert_int_equal(race_here(session, race)->failed, -1);
-		result = race_here(session_for(variant, device, "check"), race);
+		result = race_here(session_for(variant, device, "build"), race);
 		if (result->failed >= 0) {
 			print_error("FAILS: %s\n", result->outcomes[0].reason);
 			wrong++;
