@@ -1,4 +1,4 @@
-/* What T4 and CSV share: the selected trials, one at a time. Private to store/. */
+/* What T4 and CSV share: the selected trials, one at a time. */
 #pragma once
 
 #include <stdio.h>

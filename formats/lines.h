@@ -1,4 +1,4 @@
-/* The lines of a file, plain or gzipped, one at a time. Private to store/. */
+/* The lines of a file, plain or gzipped, one at a time. */
 #pragma once
 
 #include <zlib.h>

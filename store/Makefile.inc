@@ -1,13 +1,16 @@
 noinst_LIBRARIES += libstore.a
 libstore_a_SOURCES = \
-	store/store.h \
+	store/store.c store/store.h \
+	store/upgrade.h \
 	store/check/audit.c store/check/audit.h \
 	store/check/backup.c store/check/backup.h \
 	store/check/check.c store/check/check.h \
 	store/check/prune.c store/check/prune.h \
+	store/db/cache.c store/db/cache.h \
 	store/db/environment.c store/db/environment.h \
 	store/db/findings.c store/db/findings.h \
 	store/db/guard.c store/db/guard.h \
+	store/db/layout.h \
 	store/db/pages.c store/db/pages.h \
 	store/db/seal.c store/db/seal.h \
 	store/db/snapshot.c store/db/snapshot.h \

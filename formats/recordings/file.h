@@ -1,7 +1,6 @@
 /*
  * A recording as text: one JSON object, of which one member holds the records. These are parsed one
  * at a time, since there are many, and a tuner that is running or was killed leaves the end out.
- * Private to store/.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* What differs between the formats of recordings. Private to store/. */
+/* What differs between the formats of recordings. */
 #pragma once
 
 #include "formats/recordings/file.h"

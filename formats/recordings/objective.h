@@ -1,4 +1,4 @@
-/* What ranks a recording's configs: a time in some unit, or another figure. Private to store/. */
+/* What ranks a recording's configs: a time in some unit, or another figure. */
 #pragma once
 
 #include "task/task.h"

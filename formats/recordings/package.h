@@ -1,6 +1,5 @@
 /*
  * An external task has no source, so a package's records say all that it takes to serve them.
- * Private to store/.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* Words, numbers and outcomes, as all formats of recordings spell them. Private to store/. */
+/* Words, numbers and outcomes, as all formats of recordings spell them. */
 #pragma once
 
 #include "formats/recordings/format.h"

@@ -1,4 +1,4 @@
-/* What must hold for each entry of each table. Private to store/. */
+/* What must hold for each entry of each table. */
 #pragma once
 
 #include "base/pyjson.h"

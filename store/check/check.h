@@ -5,8 +5,6 @@
 #include "store/db/findings.h"
 #include "store/db/store.h"
 
-#define DATA_FILE "data.mdb"
-
 /* Every page is sound, every record decodes, and the tables agree. Writers go on meanwhile. */
 int check_store(struct store *store, const struct cancel_token *cancel, struct findings *out,
 		struct error *err);

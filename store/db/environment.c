@@ -1,14 +1,12 @@
 #include "store/db/environment.h"
 
+#include <endian.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "store/check/check.h"
 #include "store/db/guard.h"
-#include "store/records/setups.h"
 
 #define MAX_TABLES 32
 #define MAX_READERS 2048
@@ -81,65 +79,70 @@ int environment_map(struct store *store, const char *path, unsigned flags, size_
 	return 0;
 }
 
-int tables_open(struct txn *txn, unsigned flags)
+int environment_open_tables(struct store *store, MDB_txn *txn, unsigned flags)
 {
-	struct store *store = txn->store;
 	size_t count = 0;
 
 	for (; count < TABLE_COUNT; count++) {
-		int code = mdb_dbi_open(txn->mdb, table_names[count], flags, &store->tables[count]);
+		int code = mdb_dbi_open(txn, table_names[count], flags, &store->tables[count]);
 
-		if (code == MDB_NOTFOUND &&
-		    (count == ORIGINAL_TABLE_COUNT || count == TABLE_VERDICTS))
+		if (code == MDB_NOTFOUND && count == TABLE_VERDICTS)
 			break;
-		if (txn_check(txn, code) < 0)
-			return failure(txn->err);
+		if (code != MDB_SUCCESS)
+			return code;
 	}
-	/* New tables are for store_upgrade() to announce, once they are committed. */
+	/* Readers may use a new table only once it is committed. */
 	if (!(flags & MDB_CREATE))
 		store->table_count = count;
-	return 0;
+	return MDB_SUCCESS;
 }
 
-static int settle_format(struct txn *txn, bool is_new)
+static int put_or_check_format(struct store *store, MDB_txn *txn, bool is_new)
 {
-	struct key key = key_of(FORMAT_KEY, strlen(FORMAT_KEY)),
-		   format = key_of_number(STORE_FORMAT);
-	MDB_val value = { 0 };
+	uint64_t format = htobe64(STORE_FORMAT);
+	MDB_val key = { strlen(FORMAT_KEY), (char[]){ FORMAT_KEY } },
+		value = { sizeof(format), &format };
+	int code;
 
 	if (is_new)
-		return table_put(txn, TABLE_META, &key, format.bytes, format.length);
-	if (table_get(txn, TABLE_META, &key, &value) < 0)
-		return failure(txn->err);
-	return format_is_known(key_number_at(&value, 0))
-		       ? 0
-		       : fail(txn->err, ERR_FAILED, "the store %s has another format",
-			      txn->store->dir);
+		return mdb_put(txn, store->tables[TABLE_META], &key, &value, 0);
+	code = mdb_get(txn, store->tables[TABLE_META], &key, &value);
+	if (code != MDB_SUCCESS)
+		return code;
+	memcpy(&format, value.mv_data, MIN(value.mv_size, sizeof(format)));
+	return value.mv_size == sizeof(format) && format_is_known(be64toh(format))
+		       ? MDB_SUCCESS
+		       : MDB_VERSION_MISMATCH;
 }
 
 /* Writes only to a new store, so that opening one never waits for another process's writer. */
 static int prepare_tables(struct store *store, bool is_new, struct error *err)
 {
-	struct txn txn = { .store = store, .err = err };
+	MDB_txn *txn = NULL;
 	int code;
 
 	do
-		code = mdb_txn_begin(store->env, NULL, is_new ? 0 : MDB_RDONLY, &txn.mdb);
+		code = mdb_txn_begin(store->env, NULL, is_new ? 0 : MDB_RDONLY, &txn);
 	while (code == MDB_MAP_RESIZED &&
 	       (code = mdb_env_set_mapsize(store->env, 0)) == MDB_SUCCESS);
-	if (txn_check(&txn, code) < 0)
-		return failure(err);
-	if (tables_open(&txn, is_new ? MDB_CREATE : 0) == 0 && settle_format(&txn, is_new) == 0)
-		return txn_check(&txn, mdb_txn_commit(txn.mdb));
-	mdb_txn_abort(txn.mdb);
-	return failure(err);
+	if (code == MDB_SUCCESS)
+		code = environment_open_tables(store, txn, is_new ? MDB_CREATE : 0);
+	if (code == MDB_SUCCESS)
+		code = put_or_check_format(store, txn, is_new);
+	if (code == MDB_SUCCESS)
+		code = mdb_txn_commit(STEAL(txn));
+	if (txn)
+		mdb_txn_abort(txn);
+	if (code == MDB_VERSION_MISMATCH)
+		return fail(err, ERR_FAILED, "the store %s has another format", store->dir);
+	return code == MDB_SUCCESS ? 0 : environment_fail(store, code, err);
 }
 
 /* LMDB maps this file with holes in it, and on a full disk a reader would die of touching one. */
 static int reserve_lock_file(const struct store *store, struct error *err)
 {
 	autofree char *path = format_string("%s/lock.mdb", store->dir);
-	autoclose int fd = path ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666) : -1;
+	autoclose int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
 	struct stat file;
 
 	if (fd < 0 || fstat(fd, &file) < 0 ||
@@ -151,7 +154,7 @@ static int reserve_lock_file(const struct store *store, struct error *err)
 
 int environment_reopen(struct store *store, struct error *err)
 {
-	bool is_read_only = store_is_read_only(store);
+	bool is_read_only = store->seal.write_errno != 0;
 	autoclose int hold = -1;
 	int status;
 
@@ -162,7 +165,7 @@ int environment_reopen(struct store *store, struct error *err)
 			    FIRST_MAP_BYTES, err) < 0)
 		return failure(err);
 	mdb_reader_check(store->env, NULL);
-	guard_watch(store);
+	guard_watch(&store->seal);
 	status = prepare_tables(store, false, err);
 	guard_watch(NULL);
 	if (status < 0)
@@ -181,19 +184,17 @@ static int write_empty_store(struct store *store, const char *path, struct error
 }
 
 /* The file gets its name only when it is whole, so one that is not whole is damaged. */
-static int create_if_missing(struct store *store, struct error *err)
+int environment_create(struct store *store, struct error *err)
 {
 	autofree char *path = format_string("%s/" DATA_FILE, store->dir);
 	autoreplacement draft = { .fd = -1 };
-	autoclose int turn = -1;
+	autoclose int lock = -1;
 	int status;
 
-	if (!path)
-		return fail_memory(err);
 	if (access(path, F_OK) == 0)
 		return 0;
-	turn = open(store->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (turn < 0 || TEMP_FAILURE_RETRY(flock(turn, LOCK_EX)) < 0)
+	lock = open(store->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) < 0)
 		return fail_errno(err, "cannot create the store %s", store->dir);
 	if (access(path, F_OK) == 0 || errno != ENOENT)
 		return 0;
@@ -203,97 +204,24 @@ static int create_if_missing(struct store *store, struct error *err)
 	return status < 0 ? status : replacement_commit_durably(&draft, err);
 }
 
-static int open_claims(struct store *store, struct error *err)
-{
-	autofree char *path = format_string("%s/jobs.lock", store->dir);
-
-	if (!path)
-		return fail_memory(err);
-	store->claims_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-	if (store->claims_fd >= 0)
-		store->probe_fd = open(path, O_RDWR | O_CLOEXEC);
-	return store->probe_fd < 0 ? fail_errno(err, "cannot open %s", path) : 0;
-}
-
-/* A newer version's store has an intact seal too. A check can say what is the matter with it. */
-static int explain_failure(struct store *store, struct error *err)
-{
-	struct error verdict;
-
-	if (seal_inspect(&store->seal, &verdict) < 0)
-		*err = verdict;
-	return failure(err);
-}
-
-/* On a full disk an old store answers as it is, and the first write to find room upgrades it. */
-static int prepare_for_writes(struct store *store, struct error *err)
-{
-	int status = open_claims(store, err);
-
-	if (status < 0)
-		return status;
-	status = store_upgrade(store, err);
-	return status == ERR_NO_SPACE ? 0 : status;
-}
-
-static int open_store(const char *dir, bool is_wary, struct store **out, struct error *err)
-{
-	autostore *store = malloc(sizeof(*store));
-
-	if (!store)
-		return fail_memory(err);
-	store_init(store);
-	if (access(dir, F_OK) < 0 && directory_create_durably(dir, err) < 0)
-		return failure(err);
-	store->dir = realpath(dir, NULL);
-	if (!store->dir)
-		return fail_errno(err, "cannot open the store %s", dir);
-	if (create_if_missing(store, err) < 0 ||
-	    seal_open(&store->seal, store->dir, is_wary, err) < 0)
-		return failure(err);
-	if (environment_reopen(store, err) < 0)
-		return explain_failure(store, err);
-	if (!store_is_read_only(store) && prepare_for_writes(store, err) < 0)
-		return failure(err);
-	*out = STEAL(store);
-	return 0;
-}
-
-int store_open(const char *dir, struct store **out, struct error *err)
-{
-	return open_store(dir, false, out, err);
-}
-
-int store_open_checked(const char *dir, struct store **out, struct error *err)
-{
-	return open_store(dir, true, out, err);
-}
-
-void store_init(struct store *store)
+void environment_init(struct store *store)
 {
 	*store = (struct store){
 		.map_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
 		.write_lock = PTHREAD_MUTEX_INITIALIZER,
-		.machines_lock = PTHREAD_MUTEX_INITIALIZER,
+		.setups.lock = PTHREAD_MUTEX_INITIALIZER,
 		.seal = { .data_fd = -1, .fd = -1 },
 		.claims_fd = -1,
 		.probe_fd = -1,
 	};
 }
 
-void store_release(struct store *store)
+void environment_release(struct store *store)
 {
 	environment_close(store);
-	machine_cache_release(store->machines);
+	cache_release(store->setups.current);
 	seal_close(&store->seal);
 	close_descriptor(&store->claims_fd);
 	close_descriptor(&store->probe_fd);
 	free(store->dir);
-}
-
-void store_close(struct store *store)
-{
-	if (store)
-		store_release(store);
-	free(store);
 }

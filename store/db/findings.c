@@ -40,12 +40,11 @@ int findings_refuse(const struct findings *findings, const char *dir, struct err
 
 json_t *findings_to_json(const struct findings *findings)
 {
-	autojson *faults = findings->faults.failed ? NULL : json_array();
+	autojson *faults = json_array();
 
 	for (const char *line = text_string(&findings->faults), *end; (end = strchr(line, '\n'));
 	     line = end + 1)
-		if (json_array_append_new(faults, json_stringn(line, (size_t)(end - line))) < 0)
-			return NULL;
+		json_array_append_new(faults, json_stringn(line, (size_t)(end - line)));
 	return json_pack("{s:b, s:I, s:I, s:I, s:O}", "sound", findings->fault_count == 0, "pages",
 			 (json_int_t)findings->pages, "records", (json_int_t)findings->records,
 			 "fault_count", (json_int_t)findings->fault_count, "faults", faults);

@@ -19,5 +19,5 @@ void findings_free(struct findings *findings);
 int findings_add(struct findings *findings, const char *format, ...) PRINTF_LIKE(2, 3);
 /* 0 if there is no fault. Otherwise an error with the first one, and what to do about it. */
 int findings_refuse(const struct findings *findings, const char *dir, struct error *err);
-/* {"sound", "pages", "records", "fault_count", "faults"}, or NULL if memory ran out. */
+/* {"sound", "pages", "records", "fault_count", "faults"} */
 json_t *findings_to_json(const struct findings *findings);

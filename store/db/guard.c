@@ -1,21 +1,21 @@
 #include "store/db/guard.h"
 
+#include <pthread.h>
 #include <signal.h>
 
 #include "base/file.h"
-#include "store/db/table.h"
 
-static _Thread_local struct store *watched;
+static _Thread_local struct seal *watched;
 static struct sigaction earlier_bus, earlier_segv;
 
-static void give_up(struct store *store)
+static void give_up(struct seal *seal)
 {
 	const char *const parts[] = {
-		program_invocation_short_name, ": reading the store ", store->dir,
+		program_invocation_short_name, ": reading the store ", seal->dir,
 		" failed, so it may be damaged; run `autotune check` on it\n"
 	};
 
-	seal_break(&store->seal);
+	seal_break(seal);
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		write_all(STDERR_FILENO, parts[i], strlen(parts[i]));
 	_exit(EXIT_FAILURE);
@@ -52,7 +52,7 @@ void guard_install(MDB_env *env)
 	mdb_env_set_assert(env, on_assertion);
 }
 
-void guard_watch(struct store *store)
+void guard_watch(struct seal *seal)
 {
-	watched = store;
+	watched = seal;
 }

@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include "base/memory.h"
+
 #define LMDB_MAGIC 0xBEEFC0DE
 #define LMDB_VERSION 1
 #define META_PAGES 2
@@ -281,12 +283,10 @@ static int descend(struct descent *descent, size_t number, unsigned depth)
 {
 	const struct pages *pages = descent->pages;
 	const bool is_leaf = depth == descent->tree->depth;
-	autofree uint8_t *page = malloc(pages->size);
+	autofree uint8_t *page = xmalloc(pages->size);
 	struct page_header header;
 	size_t count;
 
-	if (!page)
-		return fail_memory(pages->err);
 	if (!claim_in_file(descent, number))
 		return 0;
 	if (read_bytes(pages, page, pages->size, number * pages->size) < 0)

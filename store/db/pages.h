@@ -1,6 +1,6 @@
 /*
  * Reads an LMDB file without LMDB, which trusts its pages and crashes on a bad one. A file that
- * passes here is safe to hand to it. Private to store/.
+ * passes here is safe to hand to it.
  *
  * Faults go to the findings. An error means that the file could not be examined.
  */

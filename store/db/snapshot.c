@@ -4,8 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "store/db/environment.h"
-
 struct contents {
 	struct tree trees[TABLE_COUNT];
 	bool has[TABLE_COUNT];
@@ -20,10 +18,8 @@ int snapshot_open(struct snapshot *snapshot, const char *path, struct findings *
 	struct store *view = &snapshot->view;
 	int status;
 
-	store_init(view);
-	view->dir = strdup(path);
-	if (!view->dir)
-		return fail_memory(err);
+	environment_init(view);
+	view->seal.dir = view->dir = xstrdup(path);
 	snapshot->fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (snapshot->fd < 0)
 		return fail_errno(err, "cannot read %s", path);
@@ -73,7 +69,7 @@ void snapshot_close(struct snapshot *snapshot)
 {
 	txn_end(&snapshot->txn);
 	if (snapshot->view.dir)
-		store_release(&snapshot->view);
+		environment_release(&snapshot->view);
 	pages_close(&snapshot->pages);
 	close_descriptor(&snapshot->fd);
 	if (snapshot->pin) {
@@ -144,16 +140,6 @@ static int identify(struct pages *pages, struct contents *contents)
 			    contents->format, STORE_FORMAT);
 }
 
-static size_t count_of_tables(const struct contents *contents)
-{
-	if (contents->has[TABLE_VERDICTS])
-		return TABLE_COUNT;
-	for (size_t i = ORIGINAL_TABLE_COUNT; i < TABLE_VERDICTS; i++)
-		if (contents->has[i])
-			return TABLE_VERDICTS;
-	return ORIGINAL_TABLE_COUNT;
-}
-
 int snapshot_check_pages(struct snapshot *snapshot)
 {
 	struct pages *pages = &snapshot->pages;
@@ -167,12 +153,14 @@ int snapshot_check_pages(struct snapshot *snapshot)
 	status = identify(pages, &contents);
 	if (status <= 0)
 		return status;
-	for (enum table table = TABLE_META + 1; table < count_of_tables(&contents); table++)
-		if (walk_table_pages(pages, &contents, table) < 0)
+	for (enum table table = TABLE_META + 1; table < TABLE_COUNT; table++)
+		if ((table != TABLE_VERDICTS || contents.has[table]) &&
+		    walk_table_pages(pages, &contents, table) < 0)
 			return failure(pages->err);
 	if (pages_account(pages) < 0)
 		return failure(pages->err);
 	if (pages->findings->fault_count > 0)
 		return 0;
-	return tables_open(&snapshot->txn, 0) < 0 ? failure(pages->err) : 1;
+	status = environment_open_tables(&snapshot->view, snapshot->txn.mdb, 0);
+	return txn_check(&snapshot->txn, status) < 0 ? failure(pages->err) : 1;
 }

@@ -1,6 +1,6 @@
 /*
  * A store's file as one commit left it, for long reads that cannot trust it. A snapshot writes
- * nothing, and has a map of its own, so the store's can grow meanwhile. Private to store/.
+ * nothing, and has a map of its own, so the store's can grow meanwhile.
  */
 #pragma once
 

@@ -1,13 +1,12 @@
-/* Transactions. */
+#include "store/db/store.h"
+
 #include "base/clock.h"
 #include "store/db/environment.h"
 #include "store/db/guard.h"
-#include "store/db/upgrade.h"
-#include "store/records/setups.h"
 
 void store_allow_deletion(struct store *store)
 {
-	store->seal.is_waived = true;
+	store->seal.is_ignored = true;
 }
 
 int store_check_health(struct store *store, struct error *err)
@@ -48,7 +47,7 @@ void txn_set_damaged(struct txn *txn, const char *what)
 static bool hold_map(struct store *store)
 {
 	pthread_rwlock_rdlock(&store->map_lock);
-	guard_watch(store);
+	guard_watch(&store->seal);
 	return store->env && !store->is_unmapped;
 }
 
@@ -75,7 +74,7 @@ static int remap(struct store *store, bool grow)
 }
 
 /* After a failure to write a meta page or to grow the map, LMDB will not even read. */
-static int revive(struct store *store, struct error *err)
+static int reopen(struct store *store, struct error *err)
 {
 	int status;
 
@@ -103,7 +102,7 @@ static int begin(struct store *store, unsigned flags, struct txn *txn, struct er
 			return 0;
 		release_map(store);
 		if (code == MDB_PANIC)
-			status = revive(store, err);
+			status = reopen(store, err);
 		else
 			status = txn_check(txn,
 					   code == MDB_MAP_RESIZED ? remap(store, false) : code);
@@ -126,7 +125,7 @@ int store_read(struct store *store, struct txn *txn, struct error *err)
 
 void txn_end(struct txn *txn)
 {
-	machine_cache_release(STEAL(txn->machines));
+	cache_release(STEAL(txn->setups));
 	if (!txn->mdb)
 		return;
 	mdb_txn_abort(STEAL(txn->mdb));
@@ -161,14 +160,12 @@ static int check_follows_file(struct txn *txn)
 		    txn->store->seal.data_path);
 }
 
-static int write_in_turn(struct store *store, int (*change)(struct txn *txn, void *context),
-			 void *context, struct error *err)
+int txn_write(struct store *store, int (*change)(struct txn *txn, void *context), void *context,
+	      struct error *err)
 {
 	struct txn txn;
 	int status;
 
-	if (seal_enter(&store->seal, err) < 0)
-		return failure(err);
 	do {
 		status = begin(store, 0, &txn, err);
 		if (status == 0)
@@ -179,33 +176,6 @@ static int write_in_turn(struct store *store, int (*change)(struct txn *txn, voi
 			status = commit(&txn);
 		txn_end(&txn);
 	} while (status < 0 && txn.map_full && txn_check(&txn, remap(store, true)) == 0);
-	seal_leave(&store->seal);
-	return status;
-}
-
-/* A read that began before the commit must not look for the new tables. */
-int store_upgrade(struct store *store, struct error *err)
-{
-	if (store->table_count == TABLE_COUNT)
-		return 0;
-	if (write_in_turn(store, upgrade_tables, NULL, err) < 0)
-		return failure(err);
-	pthread_rwlock_wrlock(&store->map_lock);
-	store->table_count = TABLE_COUNT;
-	pthread_rwlock_unlock(&store->map_lock);
-	return 0;
-}
-
-int store_write(struct store *store, int (*change)(struct txn *txn, void *context), void *context,
-		struct error *err)
-{
-	int status;
-
-	pthread_mutex_lock(&store->write_lock);
-	status = store_upgrade(store, err);
-	if (status == 0)
-		status = write_in_turn(store, change, context, err);
-	pthread_mutex_unlock(&store->write_lock);
 	return status;
 }
 

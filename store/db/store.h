@@ -1,14 +1,10 @@
-/*
- * A directory with an LMDB environment in it. Any number of processes may share one, but a process
- * opens it once and never uses it after a fork. docs/architecture.md describes the tables.
- */
+/* Transactions on an open store. store/store.h opens one, and writes to it. */
 #pragma once
 
 #include <lmdb.h>
 
 #include "base/error.h"
-
-#define STORE_FORMAT 2
+#include "store/db/layout.h"
 
 struct store;
 
@@ -16,23 +12,12 @@ struct store;
 struct txn {
 	struct store *store;
 	MDB_txn *mdb;
-	struct error *err;		/* where every call in this transaction reports */
-	struct machine_cache *machines; /* held from the first use of a setup */
+	struct error *err;    /* where every call in this transaction reports */
+	struct cache *setups; /* held from the first use of a setup */
 	int hold; /* keeps writers off a read-only store, whose readers LMDB does not know of */
 	bool map_full;
 	const char *undecoded; /* the kind of record, if that is why a call failed */
 };
-
-/*
- * Creates the store if need be. A damaged or newer one is refused, and left as it is. It is read
- * whole only if something other than a finished write has touched it since it last was.
- */
-int store_open(const char *dir, struct store **out, struct error *err);
-/* Always reads it whole, and so also finds what a failing disk has changed. */
-int store_open_checked(const char *dir, struct store **out, struct error *err);
-void store_close(struct store *store);
-DEFINE_CLEANUP(struct store, store_close)
-#define autostore CLEANUP(store_closep) struct store
 
 /* Writes then go on after its files are deleted, where otherwise they would fail as lost. */
 void store_allow_deletion(struct store *store);
@@ -56,14 +41,25 @@ void txn_end(struct txn *txn);
 #define autotxn CLEANUP(txn_end) struct txn
 
 /*
- * Runs @change in a transaction, and returns once that is on disk. If the map fills up, it is
- * grown and @change runs again, so @change must have no effect that cannot be repeated.
- * ERR_NO_SPACE if the disk, a quota or the limit on a file's size leaves no room.
+ * Runs @change and commits it, growing the map as needed. This is the inner half of store_write(),
+ * which first waits for the other writers, and checks the store if need be.
  */
-int store_write(struct store *store, int (*change)(struct txn *txn, void *context), void *context,
-		struct error *err);
+int txn_write(struct store *store, int (*change)(struct txn *txn, void *context), void *context,
+	      struct error *err);
+/* Between the commits of a long change, lets the other writers go first. */
+void store_yield(void);
+
+/* Turns LMDB's result into ours. */
+int txn_check(struct txn *txn, int code);
+/* For a record that does not decode. Has the store checked before its next write. */
+#define fail_damaged(txn, what) (txn_set_damaged(txn, what), (int)ERR_FAILED)
+void txn_set_damaged(struct txn *txn, const char *what);
+/* Ends a read for us, but not for LMDB. The result may only be aborted. */
+MDB_txn *txn_detach(struct txn *txn);
 
 /* Rises with each commit, by any process. */
 uint64_t store_version(struct store *store);
 /* Frees the slots of readers that were killed. */
 void store_sweep_readers(struct store *store);
+
+#include "store/store.h"

@@ -34,6 +34,16 @@ struct key key_of_number(uint64_t number)
 	return key;
 }
 
+struct key key_of_digest(const struct digest *digest)
+{
+	return key_of(digest, sizeof(*digest));
+}
+
+struct key key_copy(const MDB_val *key)
+{
+	return key_of(key->mv_data, MIN(key->mv_size, KEY_MAX_BYTES));
+}
+
 uint64_t key_number_at(const MDB_val *key, size_t offset)
 {
 	uint64_t big_endian = 0;
@@ -80,8 +90,6 @@ int table_put(struct txn *txn, enum table table, const struct key *key, const vo
 int table_put_text(struct txn *txn, enum table table, const struct key *key,
 		   const struct text *text)
 {
-	if (text_check(text, txn->err) < 0)
-		return failure(txn->err);
 	return table_put(txn, table, key, text_string(text), text->length);
 }
 
@@ -109,7 +117,7 @@ int table_delete_all(struct txn *txn, enum table table, const struct key *prefix
 	if (scan_start(&scan, txn, table, prefix) < 0)
 		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0)
-		if (txn_check(txn, mdb_cursor_del(scan.cursor, 0)) < 0)
+		if (scan_delete(&scan) < 0)
 			return failure(txn->err);
 	return more;
 }
@@ -186,6 +194,11 @@ int scan_next(struct scan *scan)
 	return scan->started ? move(scan, MDB_NEXT) : scan_seek(scan, &scan->prefix);
 }
 
+int scan_delete(struct scan *scan)
+{
+	return txn_check(scan->txn, mdb_cursor_del(scan->cursor, 0));
+}
+
 void scan_end(struct scan *scan)
 {
 	if (scan->cursor)
@@ -222,4 +235,9 @@ int record_parse_json(struct txn *txn, const void *bytes, size_t count, json_t *
 	int status = json_parse(bytes, count, out, txn->err);
 
 	return status == ERR_INPUT ? fail_damaged(txn, "a JSON record") : status;
+}
+
+int scan_parse_json(const struct scan *scan, json_t **out)
+{
+	return record_parse_json(scan->txn, scan->value.mv_data, scan->value.mv_size, out);
 }

@@ -1,7 +1,7 @@
 #include "store/db/upgrade.h"
 
-#include "store/db/environment.h"
 #include "store/records/setups.h"
+#include "store/upgrade.h"
 
 /* Moves on to the next wrong trial of a scan. Most trials need not be parsed to tell. */
 static int next_wrong_trial(struct scan *scan, json_t **out)
@@ -43,7 +43,8 @@ int upgrade_tables(struct txn *txn, void *context)
 	int more;
 
 	(void)context;
-	if (tables_open(txn, MDB_CREATE) < 0 || counter_set(txn, FORMAT_KEY, STORE_FORMAT) < 0 ||
+	if (txn_check(txn, environment_open_tables(txn->store, txn->mdb, MDB_CREATE)) < 0 ||
+	    counter_set(txn, FORMAT_KEY, STORE_FORMAT) < 0 ||
 	    scan_start(&scan, txn, TABLE_TRIALS, NULL) < 0)
 		return failure(txn->err);
 	do {

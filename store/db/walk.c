@@ -17,7 +17,7 @@ static int walk_some(struct store *store, const struct walk *walk, struct key *f
 		more = enough < 0 ? failure(err) : scan_next(&scan);
 	}
 	if (more > 0)
-		*from = key_of(scan.key.mv_data, MIN(scan.key.mv_size, sizeof(from->bytes)));
+		*from = key_copy(&scan.key);
 	return more;
 }
 

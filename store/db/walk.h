@@ -1,4 +1,4 @@
-/* Goes through a table in many short reads. Private to store/. */
+/* Goes through a table in many short reads. */
 #pragma once
 
 #include "base/clock.h"

@@ -1,4 +1,4 @@
-/* Writes records into a batch that is not yet live. Private to store/. */
+/* Writes records into a batch that is not yet live. */
 #pragma once
 
 #include "store/records/record.h"

@@ -1,4 +1,4 @@
-/* The tables that lead a query to its answer, private to store/. */
+/* The tables that lead a query to its answer. */
 #pragma once
 
 #include "protocol/answer.h"

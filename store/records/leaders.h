@@ -1,4 +1,4 @@
-/* The trials of a series that later jobs build on, and pruning so spares. Private to store/. */
+/* The trials of a series that later jobs build on, and pruning so spares. */
 #pragma once
 
 #include "store/records/index.h"

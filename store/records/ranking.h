@@ -1,7 +1,6 @@
 /*
  * The order that a play-off leaves behind. A query takes the first rank that fits its filter, so
  * the ranks hold the answers for all filters, and a race under one must not unseat the others'.
- * Private to store/.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* One line of a log or a package, read and checked. Private to store/. */
+/* One line of a log or a package, read and checked. */
 #pragma once
 
 #include "store/records/index.h"

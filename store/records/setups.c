@@ -1,13 +1,5 @@
 #include "store/records/setups.h"
 
-#define MAX_CACHED 256
-
-/* A full one is replaced by an empty one, and lasts until the transactions that hold it end. */
-struct machine_cache {
-	atomic_uint holders, count;
-	struct machine *_Atomic lists[256]; /* by the first byte of a setup's id */
-};
-
 struct setup_header {
 	struct digest source;
 	uint8_t cache;
@@ -33,36 +25,31 @@ int setup_put(struct txn *txn, const struct setup *setup, struct digest *id)
 	return found == 0 ? table_put_text(txn, TABLE_SETUPS, &key, &record) : MIN(found, 0);
 }
 
-static void machine_free(struct machine *machine)
+static void machine_free(void *machine)
 {
-	if (machine)
-		target_free(machine->target);
+	target_free(((struct machine *)machine)->target);
 	free(machine);
 }
 
-DEFINE_CLEANUP(struct machine, machine_free)
-
+/* The record is copied to the end of the struct, for the setup's strings to point into. */
 static int read_machine(struct txn *txn, const void *id, struct machine **out)
 {
-	CLEANUP(machine_freep) struct machine *machine = calloc(1, sizeof(*machine));
 	struct key key = key_of(id, sizeof(struct digest));
+	autofree struct machine *machine = NULL;
 	struct setup_header header;
 	const char *strings[4];
-	MDB_val value = { 0 };
+	MDB_val value;
+	int found = table_get(txn, TABLE_SETUPS, &key, &value);
 
-	if (!machine)
-		return fail_memory(txn->err);
-	if (table_get(txn, TABLE_SETUPS, &key, &value) < 0)
-		return failure(txn->err);
+	if (found <= 0)
+		return found < 0 ? found : fail_damaged(txn, "a setup");
+	machine = xmalloc(sizeof(*machine) + value.mv_size);
+	value.mv_data = memcpy(machine + 1, value.mv_data, value.mv_size);
 	if (!record_read(&value, &header, sizeof(header), strings, ARRAY_SIZE(strings)) ||
 	    header.cache > CACHE_WARM)
 		return fail_damaged(txn, "a setup");
 	if (target_parse(strings[0], &machine->target, txn->err) < 0)
-		return txn->err->kind == ERR_INPUT ? fail_damaged(txn, "a target")
-						   : failure(txn->err);
-	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
-		if (!(strings[i] = arena_strdup(&machine->target->arena, strings[i])))
-			return fail_memory(txn->err);
+		return fail_damaged(txn, "a target");
 	memcpy(&machine->id, id, sizeof(machine->id));
 	machine->setup = (struct setup){ strings[0], strings[1],   strings[2],
 					 strings[3], header.cache, header.source };
@@ -70,58 +57,20 @@ static int read_machine(struct txn *txn, const void *id, struct machine **out)
 	return 0;
 }
 
-static int hold_cache(struct txn *txn)
-{
-	struct store *store = txn->store;
-	struct machine_cache *full = NULL;
-
-	pthread_mutex_lock(&store->machines_lock);
-	if (!store->machines || store->machines->count >= MAX_CACHED) {
-		full = store->machines;
-		store->machines = calloc(1, sizeof(*store->machines));
-		if (store->machines)
-			store->machines->holders = 1;
-	}
-	txn->machines = store->machines;
-	if (txn->machines)
-		txn->machines->holders++;
-	pthread_mutex_unlock(&store->machines_lock);
-	machine_cache_release(full);
-	return txn->machines ? 0 : fail_memory(txn->err);
-}
-
-/* The lists only grow, so readers need no lock. Two threads may add the same one, harmlessly. */
 int machine_get(struct txn *txn, const void *setup_id, const struct machine **out)
 {
-	struct machine *_Atomic *list;
 	struct machine *machine;
 
-	if (!txn->machines && hold_cache(txn) < 0)
-		return failure(txn->err);
-	list = &txn->machines->lists[*(const uint8_t *)setup_id];
-	for (*out = *list; *out; *out = (*out)->next)
-		if (memcmp(&(*out)->id, setup_id, sizeof(struct digest)) == 0)
-			return 0;
-	if (read_machine(txn, setup_id, &machine) < 0)
-		return failure(txn->err);
-	while (!atomic_compare_exchange_weak(list, &machine->next, machine))
-		continue;
-	txn->machines->count++;
+	if (!txn->setups)
+		txn->setups = cache_hold(&txn->store->setups);
+	machine = cache_find(txn->setups, setup_id);
+	if (!machine) {
+		if (read_machine(txn, setup_id, &machine) < 0)
+			return failure(txn->err);
+		cache_add(txn->setups, setup_id, machine, machine_free);
+	}
 	*out = machine;
 	return 0;
-}
-
-void machine_cache_release(struct machine_cache *cache)
-{
-	if (!cache || --cache->holders > 0)
-		return;
-	for (size_t i = 0; i < ARRAY_SIZE(cache->lists); i++) {
-		for (struct machine *machine = cache->lists[i], *next; machine; machine = next) {
-			next = machine->next;
-			machine_free(machine);
-		}
-	}
-	free(cache);
 }
 
 int index_decode(const struct scan *scan, struct index_entry *out)

@@ -1,4 +1,4 @@
-/* Setups, private to store/. They never change, so those in use are kept parsed. */
+/* Setups. They never change, so those in use are kept parsed. */
 #pragma once
 
 #include "store/records/batches.h"
@@ -6,16 +6,13 @@
 
 struct machine {
 	struct digest id;
-	struct setup setup; /* its strings are in the target's arena */
+	struct setup setup;
 	struct target *target;
-	struct machine *next;
 };
 
 int setup_put(struct txn *txn, const struct setup *setup, struct digest *id);
 /* The result lives until the transaction ends. */
 int machine_get(struct txn *txn, const void *setup_id, const struct machine **out);
-/* Accepts NULL. */
-void machine_cache_release(struct machine_cache *cache);
 
 /* An entry of TABLE_INDEX, with what its key leads to. */
 struct index_entry {

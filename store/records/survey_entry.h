@@ -1,4 +1,4 @@
-/* The survey's reading of single entries, for walks in short reads. Private to store/. */
+/* The survey's reading of single entries, for walks in short reads. */
 #pragma once
 
 #include "store/records/index.h"

@@ -1,6 +1,6 @@
 /*
  * A verdict is what is known of a config's results, for one source and shape. Unlike a time, it
- * holds on every machine and under every compiler, and no later trial undoes it. Private to store/.
+ * holds on every machine and under every compiler, and no later trial undoes it.
  *
  *     family, source, kind, config, sizes, batch          ->  the verdict, as JSON
  *     family, source, kind, sizes, domain, config, batch  ->  the same, for VERDICT_NEARBY

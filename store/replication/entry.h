@@ -1,4 +1,4 @@
-/* One checked entry, private to store/. */
+/* One checked entry. */
 #pragma once
 
 #include "store/records/record.h"

@@ -1,6 +1,6 @@
 /*
  * What a store in a fleet has told the others or heard from them, in order. The journal only
- * points at records, and is kept, so all of it can be sent again. Private to store/.
+ * points at records, and is kept, so all of it can be sent again.
  */
 #pragma once
 

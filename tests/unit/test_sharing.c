@@ -183,37 +183,12 @@ static void pruning_spares_what_is_unsent_and_is_not_undone_by_a_repeat(STATE)
 	assert_int_equal(json_array_size(journal_of(sender)), 3);
 }
 
-static int drop_later_tables(struct txn *txn, void *context)
-{
-	(void)context;
-	for (size_t i = ORIGINAL_TABLE_COUNT; i < TABLE_COUNT; i++)
-		if (txn_check(txn, mdb_drop(txn->mdb, txn->store->tables[i], 1)) < 0)
-			return failure(txn->err);
-	return 0;
-}
-
-static void a_store_from_before_fleets_gains_their_tables(STATE)
-{
-	struct store *old;
-
-	assert_ok(store_open("store", &old, &test_error));
-	add_trials(records_in(old, 0, 0), "[[{'P': 2}, 0.5]]");
-	assert_ok(store_write(old, drop_later_tables, NULL, &test_error));
-	store_close(old);
-	run_ok("install -D store/data.mdb copy/data.mdb && autotune check copy/data.mdb");
-	run_ok("autotune check --store copy");
-	old = open_member("store");
-	add_trials(records_in(old, 0, 0), "[[{'P': 3}, 0.7]]");
-	assert_int_equal(integer_at(answer_for(records_in(old, 0, 0)), "config.P"), 2);
-	assert_sound(old);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(answers_depend_on_neither_the_order_of_entries_nor_their_repeats),
 		TEST(pruning_spares_what_is_unsent_and_is_not_undone_by_a_repeat),
-		TEST(a_store_from_before_fleets_gains_their_tables),
+
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/random.h"
 #include "store/check/check.h"
-#include "store/db/environment.h"
+#include "store/db/table.h"
 #include "tests/support/filled_store.h"
 #include "tests/support/tvm_log.h"
 

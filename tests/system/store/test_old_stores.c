@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "store/db/environment.h"
+#include "store/db/table.h"
 #include "tests/support/records.h"
 
 #define FIELDS "'shape': {'n': 8}, 'sizes': ['n'], 'params': {'P': [1, 2, 3]}, 'default': {'P': 1}"
