@@ -1,7 +1,7 @@
-/* Submitting, listing, following and cancelling jobs. */
+#include "daemon/api/jobs.h"
+
 #include <math.h>
 
-#include "daemon/api/api.h"
 #include "daemon/fleet/fleet.h"
 #include "daemon/jobs/job.h"
 #include "daemon/jobs/scheduler.h"
@@ -47,11 +47,11 @@ static int submit(struct request *request, const struct task *task, json_t *sett
 	return reply_with_job(request, status, err);
 }
 
-int api_submit_spec(struct request *request, const struct job_spec *spec, json_t *details,
+int api_submit_plan(struct request *request, const struct job_plan *spec, json_t *details,
 		    struct error *err)
 {
 	const struct shared_task *shared = spec->resolved.shared;
-	autojson *settled = job_spec_to_request(spec);
+	autojson *settled = job_plan_to_request(spec);
 	autojson *status = details;
 	uint32_t owner;
 	int is_private =
@@ -75,14 +75,14 @@ int api_submit_spec(struct request *request, const struct job_spec *spec, json_t
 
 static int submit_spec(struct request *request, json_t *body, struct error *err)
 {
-	autospec spec = { 0 };
+	autoplan spec = { 0 };
 
 	if (json_object_get(body, RECORDING_FIELD))
 		return fail_input(err, "a recording goes to /v1/replays");
-	if (job_spec_receive(request->engine, body, &spec, err) < 0 ||
-	    job_spec_check(&spec, err) < 0)
+	if (job_plan_receive(request->engine, body, &spec, err) < 0 ||
+	    job_plan_check(&spec, err) < 0)
 		return failure(err);
-	return api_submit_spec(request, &spec, job_spec_to_status(&spec), err);
+	return api_submit_plan(request, &spec, job_plan_to_status(&spec), err);
 }
 
 int api_submit_job(struct request *request, struct error *err)

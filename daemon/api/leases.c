@@ -1,7 +1,7 @@
-/* Ask and tell: a client measures the trials of its own job. */
+#include "daemon/api/leases.h"
+
 #include <inttypes.h>
 
-#include "daemon/api/api.h"
 #include "daemon/jobs/ask_tell.h"
 #include "daemon/jobs/job.h"
 #include "daemon/jobs/scheduler.h"

@@ -1,5 +1,7 @@
-/* From an uploaded recording to a job that replays it. */
+#include "daemon/api/replays.h"
+
 #include "daemon/api/api.h"
+#include "daemon/api/jobs.h"
 #include "daemon/jobs/replay.h"
 #include "formats/recordings/recording.h"
 #include "formats/recordings/task.h"
@@ -105,10 +107,10 @@ static int put_subject(json_t *body, const struct recording *recording, struct e
 	return json_put(body, "task", json_incref(recording->task), err);
 }
 
-static json_t *status_of(const struct job_spec *spec, const json_t *problems, bool is_served)
+static json_t *status_of(const struct job_plan *spec, const json_t *problems, bool is_served)
 {
 	const json_t *first = json_array_get(problems, 0);
-	autojson *status = job_spec_to_status(spec);
+	autojson *status = job_plan_to_status(spec);
 	autotext warning = { 0 };
 
 	if (first)
@@ -133,7 +135,7 @@ int api_replay(struct request *request, struct error *err)
 	const struct recording_hints hints = api_read_hints(request);
 	autorecording recording = { 0 };
 	autojson *body = json_object();
-	autospec spec = { 0 };
+	autoplan spec = { 0 };
 	bool is_served = true;
 
 	if (read_options(request, body, err) < 0 ||
@@ -142,9 +144,9 @@ int api_replay(struct request *request, struct error *err)
 	     adopt_name(request->engine->store, recording.task, err) < 0) ||
 	    settle_name(request->engine->store, &recording, &is_served, err) < 0 ||
 	    put_subject(body, &recording, err) < 0 ||
-	    job_spec_read(request->engine, body, &spec, err) < 0 ||
+	    job_plan_read(request->engine, body, &spec, err) < 0 ||
 	    replay_attach(&spec, recording.trials, err) < 0)
 		return failure(err);
-	return api_submit_spec(request, &spec, status_of(&spec, recording.problems, is_served),
+	return api_submit_plan(request, &spec, status_of(&spec, recording.problems, is_served),
 			       err);
 }

@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "daemon/engine/fleet_hooks.h"
 #include "daemon/engine/settings.h"
 
 struct engine {
@@ -17,6 +18,8 @@ struct engine {
 	struct desks *desks;
 	struct answer_cache *answers;
 	struct misses *misses;
-	struct fleet *fleet; /* NULL unless it is a member of one */
-	atomic_int stop;     /* STOP_NOW once it is shutting down */
+	/* These two are NULL unless it is a member of a fleet. */
+	struct fleet *fleet;
+	const struct fleet_hooks *fleet_hooks;
+	atomic_int stop; /* STOP_NOW once it is shutting down */
 };

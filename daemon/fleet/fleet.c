@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "daemon/fleet/member.h"
+#include "daemon/fleet/placement.h"
 #include "daemon/jobs/scheduler.h"
 
 #define TICK_SECONDS 0.1
@@ -194,6 +195,18 @@ static void await_first_look(const struct fleet *fleet, double seconds)
 		clock_sleep(0.01);
 }
 
+static size_t count_peers(struct fleet *fleet, const struct device *device)
+{
+	return placement_count_peers(fleet->engine, device);
+}
+
+static size_t count_for_target(struct fleet *fleet, const struct target *target)
+{
+	return fleet_count(fleet, &(struct selector){ .target = target });
+}
+
+static const struct fleet_hooks hooks = { count_peers, count_for_target };
+
 int fleet_start(struct engine *engine, struct error *err)
 {
 	const struct fleet_settings *settings = &engine->settings->fleet;
@@ -210,6 +223,7 @@ int fleet_start(struct engine *engine, struct error *err)
 				 .max_bytes = USUAL_MAX_BYTES,
 				 .linked_at = clock_now(),
 				 .unread_end = &fleet->unread };
+	engine->fleet_hooks = &hooks;
 	text_add_without_passwords(&fleet->url, settings->url);
 	if (!fleet->roster || fleet->url.failed)
 		return fail_memory(err);

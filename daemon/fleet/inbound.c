@@ -194,7 +194,7 @@ static int fail_as_killer(struct fleet *fleet, struct guest *guest, struct error
 }
 
 /* A task that came by name could be one that a user of this host has stored. */
-static int read_spec(struct fleet *fleet, const struct guest *guest, struct job_spec *out,
+static int read_spec(struct fleet *fleet, const struct guest *guest, struct job_plan *out,
 		     struct error *err)
 {
 	autojson *request = json_copy(guest->offer.request);
@@ -203,12 +203,12 @@ static int read_spec(struct fleet *fleet, const struct guest *guest, struct job_
 	json_object_del(request, RECORDING_FIELD);
 	if (json_put(request, "device", json_string(guest->device->id), err) < 0 ||
 	    json_put(request, "detach", json_true(), err) < 0 ||
-	    job_spec_read(fleet->engine, request, out, err) < 0)
+	    job_plan_read(fleet->engine, request, out, err) < 0)
 		return failure(err);
 	if (out->method != METHOD_MEASURED ||
 	    (!out->resolved.shared->built_in && !json_is_object(json_object_get(request, "task"))))
 		return fail_input(err, "the fleet runs only built-in tasks and those sent whole");
-	return job_spec_check(out, err);
+	return job_plan_check(out, err);
 }
 
 /* The fleet hears of an attempt before it begins, in case it is this host's last act. */
@@ -217,7 +217,7 @@ static int begin(struct fleet *fleet, struct guest *guest, const json_t *note, s
 	struct submission submission = { .owner = NO_OWNER };
 	autojson *request = NULL;
 	autojson *status = NULL;
-	autospec spec = { 0 };
+	autoplan spec = { 0 };
 
 	guest->told = report_of(guest, "running", json_object());
 	if (bus_hold(fleet->bus, guest->offer.errand, err) < 0 ||
@@ -228,8 +228,8 @@ static int begin(struct fleet *fleet, struct guest *guest, const json_t *note, s
 		error_prefix(err, "on %s", fleet->host);
 		return end_at_once(fleet, guest, "failed", error_to_json(err), err);
 	}
-	submission.request = request = job_spec_to_request(&spec);
-	submission.status = status = submission_status(NO_OWNER, job_spec_to_status(&spec));
+	submission.request = request = job_plan_to_request(&spec);
+	submission.status = status = submission_status(NO_OWNER, job_plan_to_status(&spec));
 	if (!request ||
 	    json_object_update_new(status,
 				   json_pack("{s:f, s:{s:s, s:s, s:s, s:I}}", "elapsed",

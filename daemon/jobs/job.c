@@ -21,22 +21,22 @@
 /* About as long as another engine's play-off holds a lock. */
 #define PLAYOFF_LOCK_SECONDS 3
 
-struct job {
+struct job_run {
 	struct engine *engine;
 	uint64_t id;
 	json_t *status; /* as it was at the start */
 	json_t *request;
 	json_t *ending; /* what the last status gains */
 	const char *state;
-	struct job_spec spec;
+	struct job_plan spec;
 	struct recorder recorder;
 	struct cancel_token cancel;
 };
 
-static void job_free(struct job *job)
+static void job_run_free(struct job_run *job)
 {
 	recorder_free(&job->recorder);
-	job_spec_free(&job->spec);
+	job_plan_free(&job->spec);
 	json_decref(job->status);
 	json_decref(job->request);
 	json_decref(job->ending);
@@ -77,7 +77,7 @@ int job_end(struct txn *txn, uint64_t id, const char *state, json_t *changes)
 
 static int mark_running(struct txn *txn, void *context)
 {
-	struct job *job = context;
+	struct job_run *job = context;
 	autojson *changes = json_pack("{s:s}", "state", "running");
 
 	json_decref(STEAL(job->status));
@@ -91,9 +91,9 @@ static int mark_running(struct txn *txn, void *context)
 	return jobs_update(txn, job->id, changes);
 }
 
-static int run_tuning(struct job *job, struct tuning tuning, struct error *err)
+static int run_tuning(struct job_run *job, struct tuning tuning, struct error *err)
 {
-	const struct job_spec *spec = &job->spec;
+	const struct job_plan *spec = &job->spec;
 	struct recorder *recorder = &job->recorder;
 	struct config champion;
 	int found = recorder_stored_config(recorder, &champion, err);
@@ -120,7 +120,7 @@ static json_t *side_to_json(const struct workload *workload, const struct config
 	return json_object_update_new(side, outcome_to_json(outcome)) < 0 ? NULL : STEAL(side);
 }
 
-static int run_bench(struct job *job, const struct tuning *tuning, struct error *err)
+static int run_bench(struct job_run *job, const struct tuning *tuning, struct error *err)
 {
 	const struct workload *workload = job->spec.workload;
 	struct race_result result;
@@ -129,7 +129,7 @@ static int run_bench(struct job *job, const struct tuning *tuning, struct error 
 
 	if (filter_default(&job->spec.filter, workload, &base, err) < 0)
 		return failure(err);
-	found = job->spec.config ? job_spec_given_config(&job->spec, &config, err)
+	found = job->spec.config ? job_plan_given_config(&job->spec, &config, err)
 				 : recorder_stored_config(&job->recorder, &config, err);
 	if (found < 0)
 		return found;
@@ -156,9 +156,9 @@ static int run_bench(struct job *job, const struct tuning *tuning, struct error 
 }
 
 /* All but the measurer, the champion and the count of trials. */
-static struct tuning tuning_of(struct job *job)
+static struct tuning tuning_of(struct job_run *job)
 {
-	const struct job_spec *spec = &job->spec;
+	const struct job_plan *spec = &job->spec;
 	struct tuning tuning = {
 		.workload = spec->workload,
 		.strategy = spec->strategy,
@@ -179,7 +179,7 @@ static struct tuning tuning_of(struct job *job)
 }
 
 /* A stuck lock must not eat a whole budget. */
-static double lock_wait_of(const struct job_spec *spec, const struct settings *settings)
+static double lock_wait_of(const struct job_plan *spec, const struct settings *settings)
 {
 	return spec->budget > 0
 		       ? fmin(settings->lock_wait, fmax(spec->budget / 3, PLAYOFF_LOCK_SECONDS))
@@ -187,16 +187,16 @@ static double lock_wait_of(const struct job_spec *spec, const struct settings *s
 }
 
 /* Root and the engine's own user can read whatever the engine can. */
-static bool has_trusted_owner(const struct job *job)
+static bool has_trusted_owner(const struct job_run *job)
 {
 	int64_t owner = json_get_integer(job->status, "owner");
 
 	return !job_is_guest(job->status) && (owner == 0 || owner == geteuid());
 }
 
-static int measure(struct job *job, const char *scratch, struct error *err)
+static int measure(struct job_run *job, const char *scratch, struct error *err)
 {
-	struct job_spec *spec = &job->spec;
+	struct job_plan *spec = &job->spec;
 	bool is_built_in = spec->resolved.shared->built_in;
 	CLEANUP(tracker_free) struct dependency_tracker tracker = { 0 };
 	const struct settings *settings = job->recorder.settings;
@@ -229,16 +229,16 @@ static int measure(struct job *job, const char *scratch, struct error *err)
 	return spec->is_bench ? run_bench(job, &tuning, err) : run_tuning(job, tuning, err);
 }
 
-static int run_external(struct job *job, struct error *err)
+static int run_external(struct job_run *job, struct error *err)
 {
-	if (job_spec_read(job->engine, job->request, &job->spec, err) < 0 ||
+	if (job_plan_read(job->engine, job->request, &job->spec, err) < 0 ||
 	    (job->spec.method == METHOD_RECORDED && replay_list(&job->spec, err) < 0))
 		return failure(err);
 	return run_tuning(job, tuning_of(job), err);
 }
 
 /* A private engine has no log, so it is the job that tells of a gap that nobody chose. */
-static int heed_confinement(struct job *job, struct error *err)
+static int heed_confinement(struct job_run *job, struct error *err)
 {
 	const struct settings *settings = job->recorder.settings;
 	const char *gap = confinement_gap(settings);
@@ -251,7 +251,7 @@ static int heed_confinement(struct job *job, struct error *err)
 	return confinement_check(settings, err);
 }
 
-static int carry_out(struct job *job, struct error *err)
+static int carry_out(struct job_run *job, struct error *err)
 {
 	struct engine *engine = job->engine;
 	autofree char *scratch = NULL;
@@ -266,7 +266,7 @@ static int carry_out(struct job *job, struct error *err)
 	if (!engine->is_private &&
 	    devices_probe(engine->devices, json_get_string(job->status, "backend"), err) < 0)
 		return failure(err);
-	if (job_spec_read(engine, job->request, &job->spec, err) < 0)
+	if (job_plan_read(engine, job->request, &job->spec, err) < 0)
 		return failure(err);
 	snprintf(name, sizeof(name), "%" PRIu64, job->id);
 	if (heed_confinement(job, err) < 0 || scratch_make(engine, name, &scratch, err) < 0)
@@ -278,12 +278,12 @@ static int carry_out(struct job *job, struct error *err)
 
 static int record_end(struct txn *txn, void *context)
 {
-	struct job *job = context;
+	struct job_run *job = context;
 
 	return job_end(txn, job->id, job->state, job->ending);
 }
 
-static int conclude(struct job *job, int status, struct error *err)
+static int conclude(struct job_run *job, int status, struct error *err)
 {
 	bool cancelled = *job->cancel.stop == STOP_SOON;
 	autojson *problem = status < 0 && !cancelled ? error_to_json(err) : json_object();
@@ -301,8 +301,8 @@ static int conclude(struct job *job, int status, struct error *err)
 
 int job_run(struct engine *engine, uint64_t id, const atomic_int *stop, struct error *err)
 {
-	CLEANUP(job_free)
-	struct job job = {
+	CLEANUP(job_run_free)
+	struct job_run job = {
 		.engine = engine,
 		.id = id,
 		.ending = json_object(),

@@ -30,7 +30,7 @@ static int read_config(const struct leases *leases, const json_t *lease, struct 
 
 static bool is_untried(const struct leases *leases, const struct config *config)
 {
-	return config && job_spec_allows(leases->recorder->spec, config) &&
+	return config && job_plan_allows(leases->recorder->spec, config) &&
 	       !history_find(leases->tuning->history, config);
 }
 

@@ -6,8 +6,6 @@
 
 #include "daemon/jobs/recorder.h"
 
-#define MAX_LEASES 256
-
 struct leases {
 	struct recorder *recorder;
 	const struct tuning *tuning;

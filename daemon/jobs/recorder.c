@@ -234,7 +234,7 @@ static int find_nearby(struct journal *self, struct nearby_check *check, struct 
 }
 
 void recorder_init(struct recorder *recorder, struct engine *engine, uint64_t job,
-		   const json_t *status, const struct job_spec *spec)
+		   const json_t *status, const struct job_plan *spec)
 {
 	*recorder = (struct recorder){
 		.settings = engine->settings,
@@ -288,7 +288,7 @@ int recorder_stored_config(const struct recorder *recorder, struct config *out, 
 }
 
 /* What compiles and runs an external task is its client's to name, in the task's version. */
-static struct setup setup_of(const struct job_spec *spec, char *method, size_t size)
+static struct setup setup_of(const struct job_plan *spec, char *method, size_t size)
 {
 	const struct device *device = spec->resolved.device;
 	bool cold = spec->cache == CACHE_COLD;
@@ -310,7 +310,7 @@ static struct setup setup_of(const struct job_spec *spec, char *method, size_t s
 static int open_series(struct txn *txn, void *context)
 {
 	struct recorder *recorder = context;
-	const struct job_spec *spec = recorder->spec;
+	const struct job_plan *spec = recorder->spec;
 	autojson *changes = NULL;
 	char method[96];
 	const struct setup setup = setup_of(spec, method, sizeof(method));
@@ -387,20 +387,20 @@ static bool lacks_truth(const struct recorder *recorder)
 		return true;
 	/* A default that the filter rules out is in the history only if it failed. */
 	base = history_find(&recorder->history, &config);
-	return (base || job_spec_allows(recorder->spec, &config)) && !observation_succeeded(base);
+	return (base || job_plan_allows(recorder->spec, &config)) && !observation_succeeded(base);
 }
 
 /* The store knows nothing of the job's list, and may answer with a config that is not on it. */
 static int keep_to_list(const struct recorder *recorder, const struct observation *leader,
 			json_t *best, struct error *err)
 {
-	const struct job_spec *spec = recorder->spec;
+	const struct job_plan *spec = recorder->spec;
 	struct config config;
 
 	if (spec->listed.count == 0 ||
 	    (workload_read_config(spec->workload, json_object_get(best, "config"), &config, err) ==
 		     0 &&
-	     job_spec_allows(spec, &config)))
+	     job_plan_allows(spec, &config)))
 		return 0;
 	return json_object_update_new(best, observation_to_json(recorder, leader)) < 0
 		       ? fail_memory(err)

@@ -10,7 +10,7 @@ struct recorder {
 	struct engine *engine;
 	const struct settings *settings; /* as the job began */
 	uint64_t job;
-	const struct job_spec *spec;
+	const struct job_plan *spec;
 	uint32_t owner;
 	bool has_stored_task;
 	double started; /* moved back by the time spent before a restart */
@@ -36,7 +36,7 @@ struct entry {
 
 /* Goes on from @status, which must outlive it. @order need not have been read yet. */
 void recorder_init(struct recorder *recorder, struct engine *engine, uint64_t job,
-		   const json_t *status, const struct job_spec *spec);
+		   const json_t *status, const struct job_plan *spec);
 void recorder_free(struct recorder *recorder);
 
 /* 1 with the store's answer, or 0. A tune, which checks it, also gets one that may not be lent. */

@@ -15,7 +15,7 @@ struct replay {
 	double committed_at;
 };
 
-static int add_row(json_t *table, const struct job_spec *spec, const json_t *trial,
+static int add_row(json_t *table, const struct job_plan *spec, const json_t *trial,
 		   struct error *err)
 {
 	const char *status = json_get_string(trial, "status");
@@ -40,7 +40,7 @@ static int add_row(json_t *table, const struct job_spec *spec, const json_t *tri
 		err);
 }
 
-int replay_attach(struct job_spec *spec, const json_t *trials, struct error *err)
+int replay_attach(struct job_plan *spec, const json_t *trials, struct error *err)
 {
 	json_t *table = json_array(), *trial;
 	size_t i;
@@ -54,7 +54,7 @@ int replay_attach(struct job_spec *spec, const json_t *trials, struct error *err
 	return replay_list(spec, err);
 }
 
-int replay_list(struct job_spec *spec, struct error *err)
+int replay_list(struct job_plan *spec, struct error *err)
 {
 	json_t *row;
 	size_t i;
@@ -83,7 +83,7 @@ static int prepare_nothing(struct measurer *self, const struct config *config, s
 static int look_up(const struct replay *replay, const struct config *config, struct outcome *out,
 		   struct error *err)
 {
-	const struct job_spec *spec = replay->recorder->spec;
+	const struct job_plan *spec = replay->recorder->spec;
 	const json_t *row =
 		json_array_get(replay->table, (size_t)config_set_find(&spec->listed, config));
 	const json_t *result = json_array_get(row, spec->workload->task->param_count);

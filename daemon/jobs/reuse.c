@@ -20,7 +20,7 @@ static void loading_free(struct loading *loading)
 static int rule_out(const struct trial *fault, void *context)
 {
 	struct loading *loading = context;
-	const struct job_spec *spec = loading->recorder->spec;
+	const struct job_plan *spec = loading->recorder->spec;
 	struct trial trial = *fault;
 
 	if (fault->outcome.varies) {
@@ -69,7 +69,7 @@ static int reuse(const struct trial *trial, uint64_t job, void *context)
 	if (ruled_out && !ruled_out->varies)
 		return 0;
 	if (ruled_out || (!is_own && (recorder->spec->retune || may_finish_now || may_work_now)) ||
-	    !job_spec_allows(recorder->spec, &trial->config))
+	    !job_plan_allows(recorder->spec, &trial->config))
 		return trial->outcome.reported || trial->outcome.status != TRIAL_OK
 			       ? 0
 			       : history_record(&recorder->set_aside, trial, loading->err);

@@ -2,7 +2,7 @@
 
 #include "store/records/jobs.h"
 
-struct query query_of(const struct job_spec *spec)
+struct query query_of(const struct job_plan *spec)
 {
 	const struct resolved_workload *resolved = &spec->resolved;
 	bool is_ours = spec->method == METHOD_MEASURED;
@@ -40,7 +40,7 @@ static int is_answer(struct txn *txn, const struct query *query, const json_t *c
 }
 
 /* A wrong config is lost to every asker, and any other only to those like the job. */
-static int was_served(struct txn *txn, const struct job_spec *spec, const struct outcome *outcome,
+static int was_served(struct txn *txn, const struct job_plan *spec, const struct outcome *outcome,
 		      const json_t *config)
 {
 	struct query query = query_of(spec);
@@ -58,7 +58,7 @@ static int was_served(struct txn *txn, const struct job_spec *spec, const struct
 	return is_answer(txn, &query, config);
 }
 
-int note_withdrawal(struct txn *txn, const struct job_spec *spec, uint64_t job,
+int note_withdrawal(struct txn *txn, const struct job_plan *spec, uint64_t job,
 		    const struct trial *trial)
 {
 	const struct outcome *outcome = &trial->outcome;

@@ -21,11 +21,6 @@ static const char *const method_names[] = { "measured", "reported", "command", "
 
 const char *const priority_names[PRIORITY_COUNT] = { "low", "normal", "high" };
 
-const char *method_name(enum method method)
-{
-	return method_names[method];
-}
-
 int read_duration(const char *field, json_t *json, double *out, struct error *err)
 {
 	autotext text = { 0 };
@@ -51,7 +46,7 @@ static int read_priority(const char *name, enum priority *out, struct error *err
 	return 0;
 }
 
-static int read_fields(json_t *request, struct workload_words *words, struct job_spec *out,
+static int read_fields(json_t *request, struct workload_words *words, struct job_plan *out,
 		       struct error *err)
 {
 	json_t *task = NULL, *shape = NULL, *target = NULL, *budget = NULL, *timeout = NULL;
@@ -111,14 +106,14 @@ static int read_fields(json_t *request, struct workload_words *words, struct job
 	return 0;
 }
 
-static json_t *given(const struct job_spec *spec, const char *field)
+static json_t *given(const struct job_plan *spec, const char *field)
 {
 	json_t *json = json_object_get(spec->request, field);
 
 	return json_is_null(json) ? NULL : json;
 }
 
-static int check_measured(const struct job_spec *spec, struct error *err)
+static int check_measured(const struct job_plan *spec, struct error *err)
 {
 	static const char *const external_fields[] = { "configs", "idle_timeout" };
 	const char *method = json_string_value(given(spec, "method"));
@@ -135,7 +130,7 @@ static int check_measured(const struct job_spec *spec, struct error *err)
 }
 
 /* With no device known yet, the subject keeps the target that was asked for. */
-static int choose_device(struct engine *engine, struct job_spec *spec, const char *device,
+static int choose_device(struct engine *engine, struct job_plan *spec, const char *device,
 			 bool may_leave, struct error *err)
 {
 	struct resolved_workload *resolved = &spec->resolved;
@@ -161,7 +156,7 @@ static int choose_device(struct engine *engine, struct job_spec *spec, const cha
 	return status;
 }
 
-static int choose_method(struct job_spec *spec, struct error *err)
+static int choose_method(struct job_plan *spec, struct error *err)
 {
 	const char *method = json_string_value(given(spec, "method"));
 	int found = method ? name_index(method_names, METHOD_RECORDED, method) : METHOD_REPORTED;
@@ -184,7 +179,7 @@ static int choose_method(struct job_spec *spec, struct error *err)
 	return 0;
 }
 
-static int read_listed(struct job_spec *spec, json_t *configs, struct error *err)
+static int read_listed(struct job_plan *spec, json_t *configs, struct error *err)
 {
 	struct config config;
 	json_t *json;
@@ -204,7 +199,7 @@ static int read_listed(struct job_spec *spec, json_t *configs, struct error *err
 }
 
 /* Without the share, a hang would take each short job's whole budget, and never be recorded. */
-static double default_timeout(const struct job_spec *spec)
+static double default_timeout(const struct job_plan *spec)
 {
 	double timeout = spec->method == METHOD_MEASURED ? DEFAULT_TIMEOUT_SECONDS
 							 : EXTERNAL_TIMEOUT_SECONDS;
@@ -224,7 +219,7 @@ static int resolve(struct engine *engine, struct workload_words words, bool may_
 	return workload_resolve(engine, &words, out, err);
 }
 
-static int read_spec(struct engine *engine, json_t *request, bool may_leave, struct job_spec *out,
+static int read_spec(struct engine *engine, json_t *request, bool may_leave, struct job_plan *out,
 		     struct error *err)
 {
 	struct resolved_workload *resolved = &out->resolved;
@@ -244,25 +239,25 @@ static int read_spec(struct engine *engine, json_t *request, bool may_leave, str
 	    resolved_workload_set_source_hash(resolved, resolved->shared->task->source_hash, err) <
 		    0 ||
 	    workload_new(&resolved->shape, resolved->target, &out->workload, err) < 0 ||
-	    job_spec_take_task_budget(out, err) < 0)
+	    job_plan_take_task_budget(out, err) < 0)
 		return failure(err);
 	if (out->timeout == 0)
 		out->timeout = default_timeout(out);
 	return read_listed(out, given(out, "configs"), err);
 }
 
-int job_spec_read(struct engine *engine, json_t *request, struct job_spec *out, struct error *err)
+int job_plan_read(struct engine *engine, json_t *request, struct job_plan *out, struct error *err)
 {
 	return read_spec(engine, request, false, out, err);
 }
 
-int job_spec_receive(struct engine *engine, json_t *request, struct job_spec *out,
+int job_plan_receive(struct engine *engine, json_t *request, struct job_plan *out,
 		     struct error *err)
 {
 	return read_spec(engine, request, engine->fleet != NULL, out, err);
 }
 
-bool job_spec_allows(const struct job_spec *spec, const struct config *config)
+bool job_plan_allows(const struct job_plan *spec, const struct config *config)
 {
 	struct error ignored;
 
@@ -270,7 +265,7 @@ bool job_spec_allows(const struct job_spec *spec, const struct config *config)
 	       filter_check(&spec->filter, spec->workload, config, &ignored) == 0;
 }
 
-void job_spec_free(struct job_spec *spec)
+void job_plan_free(struct job_plan *spec)
 {
 	config_set_free(&spec->listed);
 	workload_free(spec->workload);
@@ -279,7 +274,7 @@ void job_spec_free(struct job_spec *spec)
 	json_decref(spec->route);
 }
 
-int job_spec_check(const struct job_spec *spec, struct error *err)
+int job_plan_check(const struct job_plan *spec, struct error *err)
 {
 	const struct cancel_token cancel = { .deadline = clock_now() + EXAMPLE_SECONDS };
 	struct config example;
@@ -303,10 +298,10 @@ int job_spec_check(const struct job_spec *spec, struct error *err)
 		err->kind = ERR_INPUT;
 		return fail_at(err, "there is nothing to compare with");
 	}
-	return spec->config ? job_spec_given_config(spec, &example, err) : 0;
+	return spec->config ? job_plan_given_config(spec, &example, err) : 0;
 }
 
-int job_spec_given_config(const struct job_spec *spec, struct config *out, struct error *err)
+int job_plan_given_config(const struct job_plan *spec, struct config *out, struct error *err)
 {
 	autojson *config = NULL;
 
@@ -322,7 +317,7 @@ int job_spec_given_config(const struct job_spec *spec, struct config *out, struc
 	return fail_at(err, "config");
 }
 
-json_t *job_spec_to_request(const struct job_spec *spec)
+json_t *job_plan_to_request(const struct job_plan *spec)
 {
 	const struct shared_task *shared = spec->resolved.shared;
 	const struct device *device = spec->resolved.device;
@@ -354,7 +349,7 @@ static json_t *operations_of(const struct workload *workload)
 }
 
 /* For telling the time left when the space ends before the budget. Null if there are many. */
-static json_t *count_configs(const struct job_spec *spec)
+static json_t *count_configs(const struct job_plan *spec)
 {
 	const struct cancel_token cancel = { .deadline = clock_now() + COUNTING_SECONDS };
 	struct config config = { 0 };
@@ -374,7 +369,7 @@ static json_t *count_configs(const struct job_spec *spec)
 	return found == 0 ? json_integer(count) : json_null();
 }
 
-static json_t *external_details(const struct job_spec *spec)
+static json_t *external_details(const struct job_plan *spec)
 {
 	bool leases = spec->method != METHOD_RECORDED;
 
@@ -384,7 +379,7 @@ static json_t *external_details(const struct job_spec *spec)
 			 leases ? json_integer(0) : NULL);
 }
 
-json_t *job_spec_to_status(const struct job_spec *spec)
+json_t *job_plan_to_status(const struct job_plan *spec)
 {
 	const struct task *task = spec->workload->task;
 	const struct device *device = spec->resolved.device;

@@ -2,29 +2,12 @@
 #pragma once
 
 #include "daemon/query/resolved_workload.h"
+#include "protocol/job.h"
 #include "tuner/strategy.h"
-
-/* In the stored request of a replay, and in none that a client sends. */
-#define RECORDING_FIELD "$recording"
-
-/* Who takes the times. All but the first are for external tasks. */
-enum method {
-	METHOD_MEASURED,
-	METHOD_REPORTED,
-	METHOD_COMMAND, /* reported by `autotune tune -- COMMAND` */
-	METHOD_RECORDED,
-};
-
-enum priority {
-	PRIORITY_LOW,
-	PRIORITY_NORMAL,
-	PRIORITY_HIGH,
-	PRIORITY_COUNT,
-};
 
 extern const char *const priority_names[PRIORITY_COUNT];
 
-struct job_spec {
+struct job_plan {
 	json_t *request;
 	struct resolved_workload resolved;
 	struct workload *workload;
@@ -52,23 +35,22 @@ struct job_spec {
 };
 
 /* Start from a zeroed order, and free it even after an error. */
-int job_spec_read(struct engine *engine, json_t *request, struct job_spec *out, struct error *err);
+int job_plan_read(struct engine *engine, json_t *request, struct job_plan *out, struct error *err);
 /* The same for one that has just arrived, and may yet go to a device of the fleet's. */
-int job_spec_receive(struct engine *engine, json_t *request, struct job_spec *out,
+int job_plan_receive(struct engine *engine, json_t *request, struct job_plan *out,
 		     struct error *err);
-void job_spec_free(struct job_spec *spec);
-#define autospec CLEANUP(job_spec_free) struct job_spec
+void job_plan_free(struct job_plan *spec);
+#define autoplan CLEANUP(job_plan_free) struct job_plan
 
-const char *method_name(enum method method);
 /* Reads the value of @field, a number of seconds or a string with units. NULL changes nothing. */
 int read_duration(const char *field, json_t *json, double *out, struct error *err);
-bool job_spec_allows(const struct job_spec *spec, const struct config *config);
+bool job_plan_allows(const struct job_plan *spec, const struct config *config);
 
 /* Finds what can be known to be wrong without a compiler. */
-int job_spec_check(const struct job_spec *spec, struct error *err);
+int job_plan_check(const struct job_plan *spec, struct error *err);
 /* The config to bench: the given values, and for the rest the default's under the filter. */
-int job_spec_given_config(const struct job_spec *spec, struct config *out, struct error *err);
+int job_plan_given_config(const struct job_plan *spec, struct config *out, struct error *err);
 /* The request with every choice made, so that it means the same after a restart. */
-json_t *job_spec_to_request(const struct job_spec *spec);
+json_t *job_plan_to_request(const struct job_plan *spec);
 /* What the job's status says of the order. */
-json_t *job_spec_to_status(const struct job_spec *spec);
+json_t *job_plan_to_status(const struct job_plan *spec);

@@ -19,7 +19,7 @@ static bool sets(const json_t *request, const char *field)
 	return json && !json_is_null(json);
 }
 
-int job_spec_take_task_budget(struct job_spec *spec, struct error *err)
+int job_plan_take_task_budget(struct job_plan *spec, struct error *err)
 {
 	const struct cancel_token cancel = { .deadline = clock_now() + COUNTING_SECONDS };
 	struct t1_budget budget;

@@ -4,4 +4,4 @@
 #include "daemon/jobs/spec.h"
 
 /* Gives @order its task's budget, unless the request has one. It needs the workload. */
-int job_spec_take_task_budget(struct job_spec *spec, struct error *err);
+int job_plan_take_task_budget(struct job_plan *spec, struct error *err);

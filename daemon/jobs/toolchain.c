@@ -20,7 +20,7 @@ static int add_version(struct text *version, struct worker *worker,
 	return text_check(version, err);
 }
 
-static int settle_device(struct job_spec *spec, const struct worker_config *shop,
+static int settle_device(struct job_plan *spec, const struct worker_config *shop,
 			 struct worker *worker, const struct cancel_token *cancel,
 			 struct error *err)
 {
@@ -50,7 +50,7 @@ static int settle_device(struct job_spec *spec, const struct worker_config *shop
 					       err);
 }
 
-int job_toolchain_settle(struct job_spec *spec, const struct worker_config *shop,
+int job_toolchain_settle(struct job_plan *spec, const struct worker_config *shop,
 			 struct store *store, const struct cancel_token *cancel, struct error *err)
 {
 	/* In this role it loads no driver, and it starts only if it is asked something. */

@@ -10,5 +10,5 @@
  * Gives the order's device and task the compiler, driver and source hash that its trials belong
  * under. The caller's compiler runs only in a worker that is confined like any of the job's.
  */
-int job_toolchain_settle(struct job_spec *spec, const struct worker_config *shop,
+int job_toolchain_settle(struct job_plan *spec, const struct worker_config *shop,
 			 struct store *store, const struct cancel_token *cancel, struct error *err);

@@ -36,6 +36,15 @@ int jobs_get(struct txn *txn, uint64_t id, json_t **status)
 	return get(txn, TABLE_JOBS, id, status);
 }
 
+int jobs_load(struct txn *txn, uint64_t id, struct job *job)
+{
+	autojson *json = NULL;
+
+	if (get(txn, TABLE_JOBS, id, &json) < 0)
+		return failure(txn->err);
+	return job_from_json(json, job, txn->err) < 0 ? fail_damaged(txn, "a job") : 0;
+}
+
 int jobs_get_request(struct txn *txn, uint64_t id, json_t **request)
 {
 	return get(txn, TABLE_QUEUE, id, request);

@@ -4,9 +4,11 @@
  */
 #pragma once
 
-#include "base/json.h"
+#include "protocol/job.h"
 #include "store/db/store.h"
 
+/* ERR_NOT_FOUND if there is none. As job_from_json(), it replaces what @job had. */
+int jobs_load(struct txn *txn, uint64_t id, struct job *job);
 /* Queues a job. Its status gains an "id". */
 int jobs_add(struct txn *txn, json_t *status, const json_t *request, uint64_t *id);
 /* ERR_NOT_FOUND if there is none. */
