@@ -4,15 +4,16 @@ libdaemon_a_SOURCES = \
 	daemon/api/best.c \
 	daemon/api/doctor.c \
 	daemon/api/export.c \
-	daemon/api/jobs.c \
-	daemon/api/leases.c \
+	daemon/api/jobs.c daemon/api/jobs.h \
+	daemon/api/leases.c daemon/api/leases.h \
 	daemon/api/metrics.c \
 	daemon/api/probe.c daemon/api/probe.h \
 	daemon/api/records.c \
-	daemon/api/replays.c \
+	daemon/api/replays.c daemon/api/replays.h \
 	daemon/api/report.c \
 	daemon/api/upkeep.c \
 	daemon/engine/engine.h \
+	daemon/engine/fleet_hooks.h \
 	daemon/engine/heap.h \
 	daemon/engine/metrics.c daemon/engine/metrics.h \
 	daemon/engine/prometheus.c daemon/engine/prometheus.h \

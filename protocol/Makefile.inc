@@ -4,6 +4,8 @@ libcommon_la_SOURCES += \
 	protocol/enforcement.c protocol/enforcement.h \
 	protocol/finding.h \
 	protocol/heartbeat.h \
+	protocol/job.c protocol/job.h \
+	protocol/job_spec.c protocol/job_spec.h \
 	protocol/package.c protocol/package.h \
 	protocol/race.h \
 	protocol/trial.c protocol/trial.h \

@@ -5,20 +5,22 @@
 #include "cli/jobs/following.h"
 #include "cli/jobs/job_view.h"
 
-static int submit(struct invocation *invocation, int fd, json_t **job, struct error *err)
+static int submit(struct invocation *invocation, int fd, struct job *job, struct error *err)
 {
 	static const enum option passed[] = { OPTION_TRIALS, OPTION_SEED, OPTION_STRATEGY,
 					      OPTION_NAME, OPTION_TARGET };
 	const char *file = invocation->words[0];
+	autojson *reply = NULL;
 	autotext path = { 0 };
 
 	text_add(&path, "/v1/replays");
 	text_add_parameter(&path, "file", streq(file, "-") ? "" : basename(file));
 	for (size_t i = 0; i < ARRAY_SIZE(passed); i++)
 		text_add_parameter(&path, option_name(passed[i]), invocation->options[passed[i]]);
-	if (text_add_goal(&path, invocation, err) < 0)
+	if (text_add_goal(&path, invocation, err) < 0 ||
+	    transfer_upload(invocation, &path, file, fd, &reply, err) < 0)
 		return failure(err);
-	return transfer_upload(invocation, &path, file, fd, job, err);
+	return job_from_json(reply, job, err);
 }
 
 static int make_throwaway_store(char **out, struct error *err)
@@ -35,19 +37,19 @@ static int make_throwaway_store(char **out, struct error *err)
 /* The engine has the store's files open by now, so nothing is left even if we are killed. */
 static int replay(struct invocation *invocation, int fd, const char *throwaway, struct error *err)
 {
-	autojson *job = NULL;
+	autojob job = { 0 };
 
 	if (submit(invocation, fd, &job, err) < 0)
 		return failure(err);
 	if (throwaway)
 		directory_remove(throwaway);
-	if (job_follow(invocation, &job, true, !invocation->options[OPTION_QUIET], err) < 0)
+	if (job_wait(invocation, &job, true, !invocation->options[OPTION_QUIET], err) < 0)
 		return failure(err);
 	if (throwaway && job_was_interrupted()) {
-		invocation_print_json(invocation, job);
+		job_print_json(invocation, &job);
 		return fail(err, ERR_STOPPED, "the replay was cancelled");
 	}
-	return job_print_result(invocation, job, err);
+	return job_print_result(invocation, &job, err);
 }
 
 static int run_replay(struct invocation *invocation, struct error *err)

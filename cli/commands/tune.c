@@ -1,6 +1,7 @@
 /* The commands that start a job: tune and bench. */
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "cli/jobs/job_set.h"
 #include "cli/program/tune.h"
@@ -14,126 +15,152 @@
 	(TAKES(NAME) | TAKES(PARAM) | TAKES(WHERE) | TAKES(DEFAULT) | TAKES(MINIMISE) | \
 	 TAKES(MAXIMISE) | TAKES(REPEAT))
 
-static int put_string(json_t *request, const char *field, const char *value, struct error *err)
+/* A spec, with the JSON that it borrows from. */
+struct job_request {
+	struct job_spec spec;
+	json_t *config, *toolchain;
+};
+
+static void job_request_free(struct job_request *request)
 {
-	return value ? json_put(request, field, json_text(value), err) : 0;
+	json_decref(request->config);
+	json_decref(request->toolchain);
 }
 
-static int put_integer(json_t *request, const char *field, const char *value, struct error *err)
-{
-	int64_t integer;
+#define autorequest CLEANUP(job_request_free) struct job_request
 
-	if (!value)
+static int read_integer(const char *option, const char *word, int64_t *out, struct error *err)
+{
+	if (!word || parse_integer(word, out))
 		return 0;
-	if (!parse_integer(value, &integer))
-		return fail_input(err, "--%s must be a whole number below 2**63, not '%s'", field,
-				  value);
-	return json_put(request, field, json_integer(integer), err);
+	return fail_input(err, "--%s must be a whole number below 2**63, not '%s'", option, word);
+}
+
+static int read_duration(const char *field, const char *word, double *out, struct error *err)
+{
+	return word && duration_parse(word, out, err) < 0 ? fail_at(err, "%s", field) : 0;
 }
 
 /* Takes JSON, such as an answer of `get --json` or its config, or else pairs. */
-static int put_config(json_t *request, const char *given, struct error *err)
+static int read_config(const char *word, json_t **out, struct error *err)
 {
 	autojson *config = NULL;
 	const char *name;
 	json_t *json;
 
-	if (!given)
-		return 0;
-	if (given[0] == '{') {
-		if (json_parse(given, strlen(given), &config, err) < 0)
+	if (word[0] == '{') {
+		if (json_parse(word, strlen(word), &config, err) < 0)
 			return fail_at(err, "--config");
 		json = json_object_get(config, "config");
-		return json_put(request, "config",
-				json_incref(json_is_object(json) ? json : config), err);
+		*out = json_incref(json_is_object(json) ? json : config);
+		return 0;
 	}
-	if (pairs_to_json((char *const[]){ (char *)given }, 1, &config, err) < 0)
+	if (pairs_to_json((char *const[]){ (char *)word }, 1, &config, err) < 0)
 		return fail_at(err, "--config");
 	json_object_foreach(config, name, json)
 		if (json_put(config, name, value_to_json(value_from_word(json_string_value(json))),
 			     err) < 0)
 			return failure(err);
-	return json_put(request, "config", STEAL(config), err);
+	*out = STEAL(config);
+	return 0;
+}
+
+/* What the options say, but for the config and the compiler. */
+static int read_spec(const struct invocation *invocation, const char *kind, struct job_spec *out,
+		     struct error *err)
+{
+	const char *const *options = invocation->options;
+	const char *priority = options[OPTION_PRIORITY], *cache = options[OPTION_CACHE];
+
+	*out = JOB_SPEC_INIT;
+	out->kind = kind;
+	out->method = method_name(METHOD_MEASURED);
+	out->device = options[OPTION_DEVICE];
+	out->target_text = options[OPTION_TARGET];
+	out->strategy = options[OPTION_STRATEGY];
+	out->has_seed = options[OPTION_SEED];
+	out->retune = options[OPTION_RETUNE];
+	out->detach = options[OPTION_DETACH];
+	out->wait = options[OPTION_WAIT];
+	if (invocation_filter(invocation, &out->filter, err) < 0 ||
+	    read_integer("trials", options[OPTION_TRIALS], &out->trials, err) < 0 ||
+	    read_integer("seed", options[OPTION_SEED], &out->seed, err) < 0 ||
+	    read_duration("budget", options[OPTION_BUDGET], &out->budget, err) < 0 ||
+	    read_duration("trial_timeout", options[OPTION_TRIAL_TIMEOUT], &out->trial_timeout,
+			  err) < 0 ||
+	    (priority && priority_parse(priority, &out->priority, err) < 0) ||
+	    (cache && cache_mode_parse(cache, &out->cache, err) < 0))
+		return failure(err);
+	return options[OPTION_TRIALS] ? job_spec_check_trials(out, err) : 0;
 }
 
 /* All but the task and its shape. */
-static int make_request(const struct invocation *invocation, const char *kind, json_t **out,
-			struct error *err)
+static int read_request(const struct invocation *invocation, const char *kind,
+			struct job_request *out, struct error *err)
 {
-	const char *const *options = invocation->options;
-	struct filter filter;
+	const char *config = invocation->options[OPTION_CONFIG];
 
-	if (invocation_filter(invocation, &filter, err) < 0 ||
-	    json_give(out,
-		      json_pack("{s:s, s:s, s:b, s:b}", "kind", kind, "method", "measured",
-				"retune", options[OPTION_RETUNE] != NULL, "detach",
-				options[OPTION_DETACH] != NULL),
-		      err) < 0 ||
-	    filter_to_json(&filter, *out, err) < 0 ||
-	    put_string(*out, "device", options[OPTION_DEVICE], err) < 0 ||
-	    put_string(*out, "target", options[OPTION_TARGET], err) < 0 ||
-	    (options[OPTION_WAIT] && json_put(*out, "wait", json_true(), err) < 0) ||
-	    put_string(*out, "budget", options[OPTION_BUDGET], err) < 0 ||
-	    put_string(*out, "trial_timeout", options[OPTION_TRIAL_TIMEOUT], err) < 0 ||
-	    put_string(*out, "strategy", options[OPTION_STRATEGY], err) < 0 ||
-	    put_string(*out, "priority", options[OPTION_PRIORITY], err) < 0 ||
-	    put_string(*out, "cache", options[OPTION_CACHE], err) < 0 ||
-	    put_integer(*out, "trials", options[OPTION_TRIALS], err) < 0 ||
-	    put_integer(*out, "seed", options[OPTION_SEED], err) < 0)
+	out->toolchain = json_object();
+	if (read_spec(invocation, kind, &out->spec, err) < 0 ||
+	    (config && read_config(config, &out->config, err) < 0) ||
+	    job_add_toolchain(out->toolchain,
+			      callers_compiler(invocation->options[OPTION_COMPILER]), err) < 0)
 		return failure(err);
-	return put_config(*out, options[OPTION_CONFIG], err);
+	out->spec.config = out->config;
+	out->spec.compiler = json_string_value(json_object_get(out->toolchain, "compiler"));
+	out->spec.environment = json_object_get(out->toolchain, "environment");
+	return 0;
 }
 
-static int run_job(struct invocation *invocation, const json_t *request, struct error *err)
+static int run_job(struct invocation *invocation, const struct job_spec *spec, struct error *err)
 {
-	bool shows_progress = !invocation->options[OPTION_QUIET] &&
-			      streq(json_get_string(request, "kind"), "tune");
-	autojson *job = NULL;
+	autojson *request = job_spec_to_json(spec);
+	autojob job = { 0 };
 
-	if (invocation_call(invocation, "POST", "/v1/jobs", request, &job, err) < 0)
+	if (job_call(invocation, "POST", "/v1/jobs", request, &job, err) < 0)
 		return failure(err);
-	if (invocation->options[OPTION_DETACH]) {
+	if (spec->detach) {
 		invocation->connection.engine_stays = true;
-		if (!invocation_print_json(invocation, job))
-			invocation_print(invocation, "%" PRId64, json_get_integer(job, "id"));
+		if (!job_print_json(invocation, &job))
+			invocation_print(invocation, "%" PRIu64, job.id);
 		return 0;
 	}
-	if (job_follow(invocation, &job, true, shows_progress, err) < 0)
+	if (job_wait(invocation, &job, true, job.is_search && !invocation->options[OPTION_QUIET],
+		     err) < 0)
 		return failure(err);
-	return job_print_result(invocation, job, err);
+	return job_print_result(invocation, &job, err);
 }
 
 static int run_on_words(struct invocation *invocation, const char *kind, struct error *err)
 {
-	autojson *request = NULL;
+	autorequest request = { 0 };
+	autojson *task = NULL;
+	autojson *shape = NULL;
 	autotask *file = NULL;
-	json_t *task, *shape;
 
-	if (make_request(invocation, kind, &request, err) < 0 ||
-	    job_add_toolchain(request, callers_compiler(invocation->options[OPTION_COMPILER]),
-			      err) < 0 ||
+	if (read_request(invocation, kind, &request, err) < 0 ||
 	    task_word_to_json(invocation->words[0], &file, &task, err) < 0 ||
-	    json_put(request, "task", task, err) < 0 ||
-	    pairs_to_json(invocation->words + 1, invocation->word_count - 1, &shape, err) < 0 ||
-	    json_put(request, "shape", shape, err) < 0)
+	    pairs_to_json(invocation->words + 1, invocation->word_count - 1, &shape, err) < 0)
 		return failure(err);
-	return run_job(invocation, request, err);
+	request.spec.task = task;
+	request.spec.shape = shape;
+	return run_job(invocation, &request.spec, err);
 }
 
-struct campaign {
+struct batch {
 	struct job_set *jobs;
-	json_t *request; /* what the jobs have in common */
+	const struct job_spec *spec; /* what the jobs have in common */
 	size_t failed;
 };
 
 /* One miss that fails does not stop the rest, but Ctrl-C does. */
-static int tolerate(struct campaign *campaign, int status, struct error *err)
+static int tolerate(struct batch *batch, int status, struct error *err)
 {
 	if (status >= 0 || status == ERR_STOPPED || status == ERR_UNREACHABLE ||
 	    status == ERR_FORBIDDEN)
 		return status;
 	log_error("%s", err->message);
-	campaign->failed++;
+	batch->failed++;
 	return 0;
 }
 
@@ -150,58 +177,61 @@ static void announce_miss(const struct invocation *invocation, json_t *miss)
 			 json_get_string(miss, "shape"), text_string(&options));
 }
 
-static int finish_miss(struct campaign *campaign, struct error *err)
+static int finish_miss(struct batch *batch, struct error *err)
 {
-	struct invocation *invocation = campaign->jobs->invocation;
-	autojson *job = NULL;
+	struct invocation *invocation = batch->jobs->invocation;
+	autojob job = { 0 };
 	void *miss;
 
-	if (job_set_take(campaign->jobs, !invocation->options[OPTION_QUIET], &job, &miss, err) < 0)
+	if (job_set_wait(batch->jobs, !invocation->options[OPTION_QUIET], &job, &miss, err) < 0)
 		return failure(err);
 	/* They end in any order, so each result needs its heading. */
-	if (campaign->jobs->width > 1 && !invocation->options[OPTION_JSON])
+	if (batch->jobs->width > 1 && !invocation->options[OPTION_JSON])
 		invocation_print(invocation, "%s %s", json_get_string(miss, "task"),
 				 json_get_string(miss, "shape"));
-	return tolerate(campaign, job_print_result(invocation, job, err), err);
+	return tolerate(batch, job_print_result(invocation, &job, err), err);
 }
 
-static int request_for_miss(const struct campaign *campaign, json_t *miss, json_t **out,
-			    struct error *err)
+static int spec_for_miss(json_t *miss, struct job_spec *spec, struct error *err)
 {
 	const char *device = json_get_string(
 		miss, *json_get_string(miss, "tunable_on") ? "tunable_on" : "device");
 	const char *cache = json_get_string(miss, "cache");
 	struct filter filter;
 
-	*out = json_copy(campaign->request);
-	json_object_del(*out, "device");
-	if (filter_from_json(miss, &filter, err) < 0 || filter_to_json(&filter, *out, err) < 0 ||
-	    put_string(*out, "task", json_get_string(miss, "task"), err) < 0 ||
-	    put_string(*out, "shape", json_get_string(miss, "shape"), err) < 0 ||
-	    put_string(*out, *device ? "device" : "target",
-		       *device ? device : json_get_string(miss, "target"), err) < 0 ||
-	    (json_get_bool(miss, "in_fleet") && json_put(*out, "spread", json_true(), err) < 0))
+	if (filter_from_json(miss, &filter, err) < 0)
 		return failure(err);
-	return put_string(*out, "cache", *cache ? cache : NULL, err);
+	if (filter.limits_workspace)
+		spec->filter.workspace_limit = filter.workspace_limit;
+	spec->filter.limits_workspace |= filter.limits_workspace;
+	spec->filter.reproducible |= filter.reproducible;
+	spec->task = json_object_get(miss, "task");
+	spec->shape = json_object_get(miss, "shape");
+	spec->device = *device ? device : NULL;
+	spec->target_text = *device ? NULL : json_get_string(miss, "target");
+	spec->spread = json_get_bool(miss, "in_fleet");
+	return *cache ? cache_mode_parse(cache, &spec->cache, err) : 0;
 }
 
-static int start_miss(struct campaign *campaign, json_t *miss, struct error *err)
+static int start_miss(struct batch *batch, json_t *miss, struct error *err)
 {
-	struct job_set *jobs = campaign->jobs;
+	struct job_set *jobs = batch->jobs;
+	struct job_spec spec = *batch->spec;
 	autojson *request = NULL;
 	int status;
 
-	if (request_for_miss(campaign, miss, &request, err) < 0)
+	if (spec_for_miss(miss, &spec, err) < 0)
 		return failure(err);
-	if (jobs->invocation->options[OPTION_DETACH]) {
+	if (spec.detach) {
 		announce_miss(jobs->invocation, miss);
-		return tolerate(campaign, run_job(jobs->invocation, request, err), err);
+		return tolerate(batch, run_job(jobs->invocation, &spec, err), err);
 	}
+	request = job_spec_to_json(&spec);
 	while ((status = job_set_add(jobs, request, miss, err)) == 0)
-		if (finish_miss(campaign, err) < 0)
+		if (finish_miss(batch, err) < 0)
 			return failure(err);
 	announce_miss(jobs->invocation, miss);
-	return tolerate(campaign, status, err);
+	return tolerate(batch, status, err);
 }
 
 static bool is_tunable(const json_t *miss, const char *device)
@@ -224,33 +254,30 @@ static bool is_tunable(const json_t *miss, const char *device)
 static int tune_misses(struct invocation *invocation, struct error *err)
 {
 	autojobset jobs = { .invocation = invocation };
-	struct campaign campaign = { &jobs, NULL, 0 };
-	autojson *request = NULL;
+	autorequest request = { 0 };
+	struct batch batch = { &jobs, &request.spec, 0 };
 	autojson *reply = NULL;
 	size_t elsewhere = 0, i;
 	json_t *miss;
 
-	if (make_request(invocation, "tune", &request, err) < 0 ||
-	    job_add_toolchain(request, callers_compiler(invocation->options[OPTION_COMPILER]),
-			      err) < 0 ||
+	if (read_request(invocation, "tune", &request, err) < 0 ||
 	    invocation_call(invocation, "GET", "/v1/misses", NULL, &reply, err) < 0 ||
 	    job_set_fit_to_fleet(&jobs, NULL, err) < 0)
 		return failure(err);
-	campaign.request = request;
 	json_array_foreach(json_object_get(reply, "misses"), i, miss) {
 		if (!is_tunable(miss, invocation->options[OPTION_DEVICE]))
 			elsewhere++;
-		else if (start_miss(&campaign, miss, err) < 0)
+		else if (start_miss(&batch, miss, err) < 0)
 			return failure(err);
 	}
 	while (jobs.count > 0)
-		if (finish_miss(&campaign, err) < 0)
+		if (finish_miss(&batch, err) < 0)
 			return failure(err);
 	if (elsewhere > 0 && !invocation->options[OPTION_QUIET])
 		log_warning("%zu of the misses are for other devices; `autotune misses` lists them",
 			    elsewhere);
-	return campaign.failed > 0 ? fail(err, ERR_FAILED, "%zu of the misses could not be tuned",
-					  campaign.failed)
+	return batch.failed > 0 ? fail(err, ERR_FAILED, "%zu of the misses could not be tuned",
+					  batch.failed)
 				   : 0;
 }
 
@@ -267,14 +294,14 @@ static enum option first_given(const struct invocation *invocation, uint64_t opt
 static int tune_program(struct invocation *invocation, struct error *err)
 {
 	enum option misplaced = first_given(invocation, KERNEL_OPTIONS);
-	autojson *request = NULL;
+	struct job_spec spec;
 
 	if (misplaced != OPTION_COUNT)
 		return fail_input(err, "--%s is not for a command, which runs here and as it is",
 				  option_name(misplaced));
-	if (make_request(invocation, "tune", &request, err) < 0)
+	if (read_spec(invocation, "tune", &spec, err) < 0)
 		return failure(err);
-	return program_tune(invocation, request, err);
+	return program_tune(invocation, spec, err);
 }
 
 static int run_tune(struct invocation *invocation, struct error *err)

@@ -60,14 +60,7 @@ bool job_was_interrupted(void)
 	return interrupted;
 }
 
-bool job_is_over(const json_t *job)
-{
-	const char *state = json_get_string(job, "state");
-
-	return !streq(state, "queued") && !streq(state, "running");
-}
-
-int job_call(struct invocation *invocation, const char *method, const char *path,
+int call_with_retries(struct invocation *invocation, const char *method, const char *path,
 	     const json_t *body, json_t **reply, struct error *err)
 {
 	double give_up = clock_now() + RECONNECT_SECONDS;
@@ -84,50 +77,70 @@ int job_call(struct invocation *invocation, const char *method, const char *path
 	return status;
 }
 
-/* Only the trials that are new travel each time. */
-int job_look_again(struct invocation *invocation, json_t **job, bool waits, struct error *err)
+int job_call(struct invocation *invocation, const char *method, const char *path,
+	     const json_t *body, struct job *job, struct error *err)
 {
-	json_t *trials = json_object_get(*job, "trials");
-	autojson *newer = NULL;
+	autojson *reply = NULL;
+
+	if (invocation_call(invocation, method, path, body, &reply, err) < 0)
+		return failure(err);
+	return job_from_json(reply, job, err);
+}
+
+/* Only the trials that are new travel each time. */
+int job_refresh(struct invocation *invocation, struct job *job, bool waits, struct error *err)
+{
+	autojson *trials = json_incref(job->trials);
+	autojson *reply = NULL;
 	char path[96];
 
-	snprintf(path, sizeof(path), "/v1/jobs/%" PRId64 "?after=%zu&wait=%s",
-		 json_get_integer(*job, "id"), json_array_size(trials), waits ? "200ms" : "0");
-	if (job_call(invocation, "GET", path, NULL, &newer, err) < 0)
+	snprintf(path, sizeof(path), "/v1/jobs/%" PRIu64 "?after=%zu&wait=%s", job->id,
+		 json_array_size(trials), waits ? "200ms" : "0");
+	if (call_with_retries(invocation, "GET", path, NULL, &reply, err) < 0 ||
+	    job_from_json(reply, job, err) < 0)
 		return failure(err);
-	if (json_array_extend(trials, json_object_get(newer, "trials")) < 0 ||
-	    json_object_set(newer, "trials", trials) < 0)
-		return fail_memory(err);
-	json_decref(*job);
-	*job = STEAL(newer);
+	json_array_extend(trials, job->trials);
+	job->trials = job_hold(job, STEAL(trials));
 	return 0;
 }
 
-int job_cancel(struct invocation *invocation, const json_t *job, struct error *err)
+int job_cancel(struct invocation *invocation, uint64_t id, struct error *err)
 {
 	autojson *reply = NULL;
 	char path[64];
 
-	snprintf(path, sizeof(path), "/v1/jobs/%" PRId64, json_get_integer(job, "id"));
-	return job_call(invocation, "DELETE", path, NULL, &reply, err);
+	snprintf(path, sizeof(path), "/v1/jobs/%" PRIu64, id);
+	return call_with_retries(invocation, "DELETE", path, NULL, &reply, err);
+}
+
+int job_wait(struct invocation *invocation, struct job *job, bool is_ours, bool shows_progress,
+	     struct error *err)
+{
+	CLEANUP(progress_end) struct progress progress = { 0 };
+
+	if (is_ours && !interrupted)
+		job_catch_all_interrupts();
+	while (!job_is_finished(job)) {
+		if (interrupted && !job->cancel_requested &&
+		    job_cancel(invocation, job->id, err) < 0)
+			return failure(err);
+		if (job_refresh(invocation, job, true, err) < 0)
+			return failure(err);
+		if (shows_progress)
+			progress_show(&progress, job);
+	}
+	return 0;
 }
 
 int job_follow(struct invocation *invocation, json_t **job, bool is_ours, bool shows_progress,
 	       struct error *err)
 {
-	CLEANUP(progress_end) struct progress progress = { 0 };
-	bool cancelled = false;
+	autojob read = { 0 };
 
-	if (is_ours && !interrupted)
-		job_catch_all_interrupts();
-	while (!job_is_over(*job)) {
-		if (interrupted && !cancelled && job_cancel(invocation, *job, err) < 0)
-			return failure(err);
-		cancelled = cancelled || json_get_bool(*job, "cancel_requested");
-		if (job_look_again(invocation, job, true, err) < 0)
-			return failure(err);
-		if (shows_progress)
-			progress_show(&progress, *job);
-	}
+	if (job_from_json(*job, &read, err) < 0 ||
+	    job_wait(invocation, &read, is_ours, shows_progress, err) < 0)
+		return failure(err);
+	json_decref(*job);
+	*job = job_to_json(&read);
 	return 0;
 }

@@ -1,14 +1,15 @@
 #include "cli/jobs/job_set.h"
 
 #include "base/clock.h"
+#include "base/memory.h"
 
 #define PAUSE_SECONDS 0.05
 
 static int cancel_all(struct job_set *set, struct error *err)
 {
 	for (size_t i = 0; i < set->count; i++)
-		if (!json_get_bool(set->members[i].job, "cancel_requested") &&
-		    job_cancel(set->invocation, set->members[i].job, err) < 0)
+		if (!set->members[i].job.cancel_requested &&
+		    job_cancel(set->invocation, set->members[i].job.id, err) < 0)
 			return failure(err);
 	return 0;
 }
@@ -20,7 +21,7 @@ void job_set_free(struct job_set *set)
 	if (set->width > 1)
 		cancel_all(set, &ignored);
 	for (size_t i = 0; i < set->count; i++)
-		json_decref(set->members[i].job);
+		job_free(&set->members[i].job);
 	free(set->members);
 }
 
@@ -52,21 +53,20 @@ int job_set_fit_to_fleet(struct job_set *set, const char *device, struct error *
 
 int job_set_add(struct job_set *set, json_t *request, void *tag, struct error *err)
 {
-	autojson *job = NULL;
+	struct set_member member = { .tag = tag };
 	int status;
 
 	if (set->count >= set->width)
 		return 0;
-	if (!array_reserve(&set->members, &set->capacity, set->count, sizeof(*set->members)))
-		return fail_memory(err);
 	if (!job_was_interrupted())
 		job_catch_all_interrupts();
-	if (set->width > 1 && json_put(request, "spread", json_true(), err) < 0)
-		return failure(err);
-	status = invocation_call(set->invocation, "POST", "/v1/jobs", request, &job, err);
+	if (set->width > 1)
+		json_object_set_new(request, "spread", json_true());
+	status = job_call(set->invocation, "POST", "/v1/jobs", request, &member.job, err);
 	if (status < 0)
 		return status == ERR_BUSY && set->count > 0 ? 0 : status;
-	set->members[set->count++] = (struct set_member){ STEAL(job), tag };
+	array_grow(&set->members, &set->capacity, set->count, sizeof(member));
+	set->members[set->count++] = member;
 	return 1;
 }
 
@@ -77,27 +77,38 @@ static int await_any(struct job_set *set, size_t *position, struct error *err)
 		if (job_was_interrupted() && cancel_all(set, err) < 0)
 			return failure(err);
 		for (*position = 0; *position < set->count; ++*position) {
-			json_t **job = &set->members[*position].job;
+			struct job *job = &set->members[*position].job;
 
-			if (job_look_again(set->invocation, job, false, err) < 0)
+			if (job_refresh(set->invocation, job, false, err) < 0)
 				return failure(err);
-			if (job_is_over(*job))
+			if (job_is_finished(job))
 				return 0;
 		}
 	}
 }
 
-int job_set_take(struct job_set *set, bool shows_progress, json_t **job, void **tag,
+int job_set_wait(struct job_set *set, bool shows_progress, struct job *job, void **tag,
 		 struct error *err)
 {
 	size_t position = 0;
 
 	if ((set->count == 1
-		     ? job_follow(set->invocation, &set->members->job, true, shows_progress, err)
+		     ? job_wait(set->invocation, &set->members->job, true, shows_progress, err)
 		     : await_any(set, &position, err)) < 0)
 		return failure(err);
 	*job = set->members[position].job;
 	*tag = set->members[position].tag;
 	set->members[position] = set->members[--set->count];
+	return 0;
+}
+
+int job_set_take(struct job_set *set, bool shows_progress, json_t **job, void **tag,
+		 struct error *err)
+{
+	autojob ended = { 0 };
+
+	if (job_set_wait(set, shows_progress, &ended, tag, err) < 0)
+		return failure(err);
+	*job = job_to_json(&ended);
 	return 0;
 }

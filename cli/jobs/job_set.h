@@ -9,7 +9,7 @@ struct job_set {
 	struct invocation *invocation;
 	size_t width; /* how many to keep going; at least 1 */
 	struct set_member {
-		json_t *job;
+		struct job job;
 		void *tag;
 	} * members;
 	size_t count, capacity;
@@ -27,5 +27,7 @@ int job_set_fit_to_fleet(struct job_set *set, const char *device, struct error *
  */
 int job_set_add(struct job_set *set, json_t *request, void *tag, struct error *err);
 /* Waits for any job to end, and takes it out. Ctrl-C cancels them all. */
+int job_set_wait(struct job_set *set, bool shows_progress, struct job *job, void **tag,
+		 struct error *err);
 int job_set_take(struct job_set *set, bool shows_progress, json_t **job, void **tag,
 		 struct error *err);

@@ -7,9 +7,9 @@
 #include "base/log.h"
 #include "cli/output/format.h"
 
-static void warn_of_trials(const json_t *job)
+static void warn_of_trials(const struct job *job)
 {
-	const json_t *trials = json_object_get(job, "trials"), *first_failure = NULL, *trial;
+	const json_t *trials = job->trials, *first_failure = NULL, *trial;
 	size_t contended = 0, disturbed = 0, i;
 
 	json_array_foreach(trials, i, trial) {
@@ -19,23 +19,23 @@ static void warn_of_trials(const json_t *job)
 			first_failure = trial;
 	}
 	/* A recording's failures are old news. */
-	if (first_failure && !streq(json_get_string(job, "method"), "recorded"))
+	if (first_failure && job->method != METHOD_RECORDED)
 		log_warning("%" PRId64
-			    " of %zu trials failed, the first as %s: %.*s; `autotune jobs %" PRId64
+			    " of %zu trials failed, the first as %s: %.*s; `autotune jobs %" PRIu64
 			    "` lists them, and with --json has their logs",
-			    json_get_integer(job, "failed"), json_array_size(trials),
+			    job->failed, json_array_size(trials),
 			    json_get_string(first_failure, "status"),
 			    (int)strcspn(json_get_string(first_failure, "reason"), "\n"),
-			    json_get_string(first_failure, "reason"), json_get_integer(job, "id"));
-	if (*json_get_string(job, "warning"))
-		log_warning("%s", json_get_string(job, "warning"));
-	if (*json_get_string(job, "unconfined"))
-		log_warning("%s", json_get_string(job, "unconfined"));
+			    json_get_string(first_failure, "reason"), job->id);
+	if (job->warning)
+		log_warning("%s", job->warning);
+	if (job->unconfined)
+		log_warning("%s", job->unconfined);
 	if (disturbed > 0)
 		log_warning("%zu of %zu trials were timed beside other load or under a throttled "
 			    "clock; --retune on a quiet host measures them again",
 			    disturbed, json_array_size(trials));
-	if (json_get_bool(json_object_get(json_object_get(job, "result"), "candidate"),
+	if (json_get_bool(json_object_get(job->result, "candidate"),
 			  "disturbed"))
 		log_warning("this was timed beside other load or under a throttled clock");
 	if (contended > 0)
@@ -69,39 +69,44 @@ static void print_comparison(struct invocation *invocation, json_t *result, doub
 		json_get_integer(candidate, "rounds"));
 }
 
-static void print_withdrawal(struct invocation *invocation, const json_t *job)
+static void print_withdrawal(struct invocation *invocation, const struct job *job)
 {
-	json_t *withdrawn = json_object_get(job, "withdrawn");
 	autotext config = { 0 };
 
-	if (!withdrawn)
+	if (!job->withdrawn.config)
 		return;
-	text_add_pairs(&config, json_object_get(withdrawn, "config"));
+	text_add_pairs(&config, job->withdrawn.config);
 	invocation_print(invocation, "An answer was withdrawn, %s, since %s", text_string(&config),
-			 json_get_string(withdrawn, "reason"));
+			 job->withdrawn.reason);
 }
 
-int job_print_result(struct invocation *invocation, json_t *job, struct error *err)
+bool job_print_json(struct invocation *invocation, const struct job *job)
 {
-	json_t *best = json_object_get(job, "best"), *result = json_object_get(job, "result");
-	double operations = json_get_number(job, "operations");
+	autojson *json = job_to_json(job);
 
-	if (!invocation_print_json(invocation, job)) {
-		if (json_is_object(best))
-			text_add_answer_for_people(&invocation->output, best, operations);
-		if (result)
-			print_comparison(invocation, result, operations);
+	return invocation_print_json(invocation, json);
+}
+
+int job_print_result(struct invocation *invocation, const struct job *job, struct error *err)
+{
+	double operations = json_number_value(job->operations);
+
+	if (!job_print_json(invocation, job)) {
+		if (job->best)
+			text_add_answer_for_people(&invocation->output, job->best, operations);
+		if (job->result)
+			print_comparison(invocation, job->result, operations);
 		print_withdrawal(invocation, job);
 	}
-	if (error_from_json(job, err) < 0)
+	if (job_get_error(job, err) < 0)
 		return failure(err);
 	if (!invocation->options[OPTION_QUIET])
 		warn_of_trials(job);
-	if (streq(json_get_string(job, "state"), "cancelled"))
+	if (job->state == JOB_CANCELLED)
 		return fail(err, ERR_STOPPED,
-			    "job %" PRId64 " was cancelled; its %" PRId64
+			    "job %" PRIu64 " was cancelled; its %" PRId64
 			    " finished trials are kept",
-			    json_get_integer(job, "id"), json_get_integer(job, "tried"));
+			    job->id, job->tried);
 	return 0;
 }
 
@@ -113,50 +118,43 @@ void job_print_heading(struct invocation *invocation)
 			 "ON", "WORKLOAD");
 }
 
-static void add_owner(struct text *text, const json_t *job)
+static void add_owner(struct text *text, const struct job *job)
 {
-	uid_t uid = (uid_t)json_get_integer(job, "owner");
-	const struct passwd *user = getpwuid(uid);
+	const struct passwd *user = getpwuid(job->owner);
 
-	if (json_object_get(json_object_get(job, "fleet"), "from"))
+	if (job_is_inbound(job))
 		text_add(text, "(fleet)");
 	else if (user)
 		text_add(text, user->pw_name);
 	else
-		text_printf(text, "%u", uid);
+		text_printf(text, "%" PRIu32, job->owner);
 }
 
-static void add_host(struct text *text, const json_t *job)
+static void add_workload(struct text *text, const struct job *job)
 {
-	const char *sender = json_get_string(json_object_get(job, "fleet"), "from");
-
-	if (*sender)
-		text_printf(text, " (from %s)", sender);
-	else if (*json_get_string(job, "host"))
-		text_printf(text, " (on %s)", json_get_string(job, "host"));
+	text_printf(text, "%s ", job->task ? job->task : "");
+	text_add_pairs(text, job->shape);
+	if (job_is_inbound(job))
+		text_printf(text, " (from %s)", job->fleet.from);
+	else if (job->host)
+		text_printf(text, " (on %s)", job->host);
 }
 
-void job_print_row(struct invocation *invocation, json_t *job)
+void job_print_row(struct invocation *invocation, const struct job *job)
 {
-	json_t *best = json_object_get(
-		job, json_is_object(json_object_get(job, "best")) ? "best" : "leader");
-	const char *priority = json_get_string(job, "priority");
+	json_t *best = job->best ? job->best : job->leader;
 	autotext workload = { 0 };
 	autotext owner = { 0 };
 	char id[24], tried[24];
 
-	snprintf(id, sizeof(id), "%" PRId64, json_get_integer(job, "id"));
-	snprintf(tried, sizeof(tried), "%" PRId64, json_get_integer(job, "tried"));
-	text_printf(&workload, "%s ", json_get_string(job, "task"));
-	text_add_pairs(&workload, json_object_get(job, "shape"));
-	add_host(&workload, job);
+	snprintf(id, sizeof(id), "%" PRIu64, job->id);
+	snprintf(tried, sizeof(tried), "%" PRId64, job->tried);
+	add_workload(&workload, job);
 	add_owner(&owner, job);
-	invocation_print(invocation, ROW, id, json_get_string(job, "state"), text_string(&owner),
-			 *priority ? priority : "normal",
-			 streq(json_get_string(job, "kind"), "tune") ? tried
-								     : json_get_string(job, "kind"),
-			 json_is_object(best) ? result_format(best).string : "-",
-			 json_get_string(job, "backend"), text_string(&workload));
+	invocation_print(invocation, ROW, id, job_state_name(job->state), text_string(&owner),
+			 priority_name(job->priority), job->is_search ? tried : job->kind,
+			 best ? result_format(best).string : "-", job->task ? job->backend : "",
+			 text_string(&workload));
 }
 
 /* A reported trial's score is only its result again. */
@@ -170,20 +168,19 @@ static struct duration_text score_format(const json_t *trial)
 	return score;
 }
 
-void job_print_trials(struct invocation *invocation, json_t *job)
+void job_print_trials(struct invocation *invocation, const struct job *job)
 {
-	const char *goal = json_get_string(job, "goal");
 	json_t *trial;
 	size_t i;
 
 	print_withdrawal(invocation, job);
-	json_array_foreach(json_object_get(job, "trials"), i, trial) {
+	json_array_foreach(job->trials, i, trial) {
 		const char *reason = json_get_string(trial, "reason");
 		autotext config = { 0 };
 
 		if (i == 0)
 			invocation_print(invocation, "\n%5s  %-7s  %9s  %6s  %s", "TRIAL", "STATUS",
-					 *goal && !streq(goal, goal_name(GOAL_TIME)) ? "FIGURE"
+					 job->goal != GOAL_TIME ? "FIGURE"
 										     : "TIME",
 					 "SCORE", "CONFIG");
 		text_add_pairs(&config, json_object_get(trial, "config"));

@@ -2,9 +2,12 @@
 #pragma once
 
 #include "cli/command.h"
+#include "protocol/job.h"
 
+/* Under --json it prints @job and returns true. */
+bool job_print_json(struct invocation *invocation, const struct job *job);
 /* Prints what an ended job found, and returns its error if it has one. */
-int job_print_result(struct invocation *invocation, json_t *job, struct error *err);
+int job_print_result(struct invocation *invocation, const struct job *job, struct error *err);
 void job_print_heading(struct invocation *invocation);
-void job_print_row(struct invocation *invocation, json_t *job);
-void job_print_trials(struct invocation *invocation, json_t *job);
+void job_print_row(struct invocation *invocation, const struct job *job);
+void job_print_trials(struct invocation *invocation, const struct job *job);

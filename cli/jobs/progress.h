@@ -1,7 +1,7 @@
 /* A job's progress on standard error: one line redrawn on a terminal, and a few lines in a log. */
 #pragma once
 
-#include "base/json.h"
+#include "protocol/job.h"
 
 struct progress {
 	bool is_shown;
@@ -11,5 +11,5 @@ struct progress {
 	int printed_tenths;
 };
 
-void progress_show(struct progress *progress, const json_t *job);
+void progress_show(struct progress *progress, const struct job *job);
 void progress_end(struct progress *progress);

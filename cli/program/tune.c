@@ -31,7 +31,7 @@ struct driver {
 	struct progress progress;
 	int64_t repeats; /* 0 for as many as the config deserves */
 	bool is_warm;
-	json_t *job; /* its latest status */
+	struct job job; /* its latest status */
 	double deadline, looked_at;
 };
 
@@ -39,34 +39,31 @@ static void driver_free(struct driver *driver)
 {
 	progress_end(&driver->progress);
 	program_version_free(&driver->version);
-	json_decref(driver->job);
+	job_free(&driver->job);
 }
 
-static void take_status(struct driver *driver, json_t *job)
+static void show_progress(struct driver *driver)
 {
-	json_decref(driver->job);
-	driver->job = json_incref(job);
 	driver->looked_at = clock_now();
 	if (!driver->invocation->options[OPTION_QUIET])
-		progress_show(&driver->progress, job);
+		progress_show(&driver->progress, &driver->job);
 }
 
 /* A daemon that is being restarted is no reason to stop a run. */
 static int watch(void *context, struct error *err)
 {
 	struct driver *driver = context;
-	autojson *job = NULL;
+	struct job *job = &driver->job;
 	char path[96];
 
 	if (clock_now() - driver->looked_at > LOOK_SECONDS) {
-		snprintf(path, sizeof(path), "/v1/jobs/%" PRId64 "?after=%" PRId64,
-			 json_get_integer(driver->job, "id"),
-			 json_get_integer(driver->job, "tried"));
+		snprintf(path, sizeof(path), "/v1/jobs/%" PRIu64 "?after=%" PRId64, job->id,
+			 job->tried);
 		driver->looked_at = clock_now();
-		if (invocation_call(driver->invocation, "GET", path, NULL, &job, err) == 0)
-			take_status(driver, job);
+		if (job_call(driver->invocation, "GET", path, NULL, job, err) == 0)
+			show_progress(driver);
 	}
-	if (job_was_interrupted() || job_is_over(driver->job) || clock_now() >= driver->deadline)
+	if (job_was_interrupted() || job_is_finished(job) || clock_now() >= driver->deadline)
 		return fail(err, ERR_STOPPED, "the job is over");
 	return 0;
 }
@@ -84,7 +81,7 @@ static int run_once(struct driver *driver, json_t *values, struct outcome *out, 
 
 static size_t runs_deserved(const struct driver *driver, double first)
 {
-	double best = json_get_number(json_object_get(driver->job, "leader"), "seconds");
+	double best = json_get_number(driver->job.leader, "seconds");
 
 	if (driver->repeats > 0)
 		return (size_t)driver->repeats;
@@ -132,54 +129,55 @@ static json_t *result_to_json(const struct driver *driver, const struct outcome 
 			 (int)outcome->samples, "note", note);
 }
 
-/* Takes over @body, which may be NULL from a failed allocation. */
+/* Takes over @body. */
 static int post(struct driver *driver, const char *path, json_t *body, struct error *err)
 {
+	autojson *owned = body;
 	autojson *reply = NULL;
-	int status = body && path ? job_call(driver->invocation, "POST", path, body, &reply, err)
-				  : fail_memory(err);
 
-	json_decref(body);
-	if (status == 0)
-		take_status(driver, json_object_get(reply, "job"));
-	return status;
+	if (call_with_retries(driver->invocation, "POST", path, owned, &reply, err) < 0 ||
+	    job_from_json(json_object_get(reply, "job"), &driver->job, err) < 0)
+		return failure(err);
+	show_progress(driver);
+	return 0;
 }
 
-static int serve_lease(struct driver *driver, json_t *lease, struct error *err)
+/* @lease lasts only until the first run begins, since the status is renewed meanwhile. */
+static int serve_lease(struct driver *driver, const struct lease *lease, struct error *err)
 {
-	autofree char *path = format_string("/v1/leases/%s", json_get_string(lease, "id"));
-	autojson *values = json_copy(json_object_get(driver->job, "shape"));
-	double budget = json_get_number(json_object_get(driver->job, "limits"), "budget");
+	const struct job *job = &driver->job;
+	autofree char *path = format_string("/v1/leases/%s", lease->id);
+	autojson *values = json_copy(job->shape);
 	struct outcome outcome;
 
-	if (json_object_update(values, json_object_get(lease, "config")) < 0)
-		return fail_memory(err);
-	if (budget > 0)
-		driver->deadline = clock_now() + budget - json_get_number(driver->job, "elapsed");
+	json_object_update(values, lease->config);
+	if (job->limits.budget > 0)
+		driver->deadline = clock_now() + job->limits.budget - job->elapsed;
 	if (measure(driver, values, &outcome, err) < 0)
 		return failure(err);
 	return post(driver, path, result_to_json(driver, &outcome), err);
 }
 
+static int ask_for_lease(struct driver *driver, struct error *err)
+{
+	double runs = (double)(driver->repeats > 0 ? driver->repeats : CONTENDER_RUNS + 1);
+
+	return post(driver, "/v1/leases",
+		    json_pack("{s:I, s:f}", "job", (json_int_t)driver->job.id, "lease",
+			      fmin(runs * driver->program.timeout, LONGEST_LEASE_SECONDS)),
+		    err);
+}
+
 /* All the job's leases are ours, even one whose grant we never heard of. */
 static int drive(struct driver *driver, struct error *err)
 {
-	double runs = (double)(driver->repeats > 0 ? driver->repeats : CONTENDER_RUNS + 1);
-	json_int_t id = json_get_integer(driver->job, "id");
+	const struct job *job = &driver->job;
 	int status = 0;
 
-	driver->program.timeout =
-		json_get_number(json_object_get(driver->job, "limits"), "trial_timeout");
-	while (status == 0 && !job_is_over(driver->job) && !job_was_interrupted()) {
-		json_t *lease = json_array_get(json_object_get(driver->job, "leases"), 0);
-
-		status = lease ? serve_lease(driver, lease, err)
-			       : post(driver, "/v1/leases",
-				      json_pack("{s:I, s:f}", "job", id, "lease",
-						fmin(runs * driver->program.timeout,
-						     LONGEST_LEASE_SECONDS)),
-				      err);
-	}
+	driver->program.timeout = job->limits.trial_timeout;
+	while (status == 0 && !job_is_finished(job) && !job_was_interrupted())
+		status = job->lease_count > 0 ? serve_lease(driver, job->leases, err)
+					      : ask_for_lease(driver, err);
 	return status == ERR_STOPPED ? 0 : status;
 }
 
@@ -228,25 +226,28 @@ static int put_version(struct driver *driver, json_t *task, json_t *shape, struc
 	return json_put(task, "version", json_string(driver->version.name.string), err);
 }
 
-static int complete_request(struct driver *driver, json_t *request, struct error *err)
+static int submit(struct driver *driver, struct job_spec spec, struct error *err)
 {
 	const struct invocation *invocation = driver->invocation;
 	autojson *task = NULL;
 	autojson *shape = NULL;
+	autojson *request = NULL;
 
 	if (program_task_make(invocation, &task, err) < 0 ||
 	    pairs_to_json(invocation->words + 1, MAX(invocation->dashes_at, 1) - 1, &shape, err) <
 		    0 ||
 	    check_program(driver, task, err) < 0 || put_version(driver, task, shape, err) < 0)
 		return failure(err);
-	if (json_object_update_new(request, json_pack("{s:O, s:O, s:s, s:i}", "task", task, "shape",
-						      shape, "method", "command", "idle_timeout",
-						      GRACE_SECONDS)) < 0)
-		return fail_memory(err);
-	return 0;
+	spec.task = task;
+	spec.shape = shape;
+	spec.method = method_name(METHOD_COMMAND);
+	spec.idle_timeout = GRACE_SECONDS;
+	request = job_spec_to_json(&spec);
+	job_catch_all_interrupts();
+	return job_call(driver->invocation, "POST", "/v1/jobs", request, &driver->job, err);
 }
 
-int program_tune(struct invocation *invocation, json_t *request, struct error *err)
+int program_tune(struct invocation *invocation, struct job_spec spec, struct error *err)
 {
 	CLEANUP(driver_free)
 	struct driver driver = {
@@ -258,23 +259,22 @@ int program_tune(struct invocation *invocation, json_t *request, struct error *e
 			     .context = &driver },
 		.deadline = INFINITY,
 	};
-	autojson *job = NULL;
+	struct job *job = &driver.job;
 	struct error ignored;
 
-	if (complete_request(&driver, request, err) < 0)
+	if (submit(&driver, spec, err) < 0)
 		return failure(err);
-	job_catch_all_interrupts();
-	if (invocation_call(invocation, "POST", "/v1/jobs", request, &job, err) < 0)
-		return failure(err);
-	driver.job = json_incref(job);
 	if (drive(&driver, err) < 0) {
 		if (err->kind != ERR_UNREACHABLE)
-			job_cancel(invocation, job, &ignored);
+			job_cancel(invocation, job->id, &ignored);
 		return failure(err);
 	}
-	if (job_follow(invocation, &job, true, false, err) < 0)
+	/* The statuses so far came without the trials, or with only the latest. */
+	job->trials = job_hold(job, json_array());
+	if (job_refresh(invocation, job, false, err) < 0 ||
+	    job_wait(invocation, job, true, false, err) < 0)
 		return failure(err);
-	take_status(&driver, job);
+	show_progress(&driver);
 	progress_end(&driver.progress);
 	return job_print_result(invocation, job, err);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "protocol/job_spec.h"
 
-/* @request has the job's options, and gains the task, its shape and the method. */
-int program_tune(struct invocation *invocation, json_t *request, struct error *err);
+/* @spec has the job's options, and gains the task, its shape and the method. */
+int program_tune(struct invocation *invocation, struct job_spec spec, struct error *err);
