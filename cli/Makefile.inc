@@ -8,6 +8,8 @@ libcli_a_SOURCES = \
 	cli/signing_key.c cli/signing_key.h \
 	cli/url.c cli/url.h \
 	cli/commands/backup.c \
+	cli/commands/bench.c \
+	cli/commands/cancel.c \
 	cli/commands/check.c \
 	cli/commands/devices.c \
 	cli/commands/doctor.c \
@@ -34,6 +36,8 @@ libcli_a_SOURCES = \
 	cli/jobs/job_set.c cli/jobs/job_set.h \
 	cli/jobs/job_view.c cli/jobs/job_view.h \
 	cli/jobs/progress.c cli/jobs/progress.h \
+	cli/jobs/request.c cli/jobs/request.h \
+	cli/jobs/tune_misses.c cli/jobs/tune_misses.h \
 	cli/lock/confirm.c cli/lock/confirm.h \
 	cli/lock/locked.c cli/lock/locked.h \
 	cli/lock/lockfile.c cli/lock/lockfile.h \

@@ -38,11 +38,11 @@ struct job_spec {
 	bool spread; /* any device of the fleet with the same setup will do */
 	bool wait;   /* for a host of the fleet, if none has the device yet */
 
-	json_t *config;	     /* to compare with the default */
-	json_t *configs;     /* the only ones to try */
-	json_t *recording;   /* the outcomes to replay */
+	json_t *config;	      /* to compare with the default */
+	json_t *configs;      /* the only ones to try */
+	json_t *recording;    /* the outcomes to replay */
 	const char *compiler; /* the caller's command */
-	json_t *environment; /* the caller's variables */
+	json_t *environment;  /* the caller's variables */
 };
 
 /* A spec that leaves everything open. */

@@ -7,8 +7,9 @@
 
 static int submit(struct invocation *invocation, int fd, struct job *job, struct error *err)
 {
-	static const enum option passed[] = { OPTION_TRIALS, OPTION_SEED, OPTION_STRATEGY,
-					      OPTION_NAME, OPTION_TARGET };
+	static const struct option_spec *const passed[] = { &trials_option, &seed_option,
+							    &strategy_option, &name_option,
+							    &target_option };
 	const char *file = invocation->words[0];
 	autojson *reply = NULL;
 	autotext path = { 0 };
@@ -16,36 +17,36 @@ static int submit(struct invocation *invocation, int fd, struct job *job, struct
 	text_add(&path, "/v1/replays");
 	text_add_parameter(&path, "file", streq(file, "-") ? "" : basename(file));
 	for (size_t i = 0; i < ARRAY_SIZE(passed); i++)
-		text_add_parameter(&path, option_name(passed[i]), invocation->options[passed[i]]);
+		text_add_parameter(&path, passed[i]->name, option_value(invocation, passed[i]));
 	if (text_add_goal(&path, invocation, err) < 0 ||
 	    transfer_upload(invocation, &path, file, fd, &reply, err) < 0)
 		return failure(err);
 	return job_from_json(reply, job, err);
 }
 
-static int make_throwaway_store(char **out, struct error *err)
+static int make_temporary_store(char **out, struct error *err)
 {
 	const char *parent = path_of_temporaries();
 	autofree char *dir = format_string("%s/autotune-replay.XXXXXX", parent);
 
-	if (!dir || !mkdtemp(dir))
+	if (!mkdtemp(dir))
 		return fail_errno(err, "cannot make a store in %s", parent);
 	*out = STEAL(dir);
 	return 0;
 }
 
 /* The engine has the store's files open by now, so nothing is left even if we are killed. */
-static int replay(struct invocation *invocation, int fd, const char *throwaway, struct error *err)
+static int replay(struct invocation *invocation, int fd, const char *temporary, struct error *err)
 {
 	autojob job = { 0 };
 
 	if (submit(invocation, fd, &job, err) < 0)
 		return failure(err);
-	if (throwaway)
-		directory_remove(throwaway);
-	if (job_wait(invocation, &job, true, !invocation->options[OPTION_QUIET], err) < 0)
+	if (temporary)
+		directory_remove(temporary);
+	if (job_wait(invocation, &job, true, !option_given(invocation, &quiet_option), err) < 0)
 		return failure(err);
-	if (throwaway && job_was_interrupted()) {
+	if (temporary && job_was_interrupted()) {
 		job_print_json(invocation, &job);
 		return fail(err, ERR_STOPPED, "the replay was cancelled");
 	}
@@ -55,7 +56,7 @@ static int replay(struct invocation *invocation, int fd, const char *throwaway, 
 static int run_replay(struct invocation *invocation, struct error *err)
 {
 	struct connection *connection = &invocation->connection;
-	autofree char *throwaway = NULL;
+	autofree char *temporary = NULL;
 	autoclose int fd = -1;
 	int status;
 
@@ -64,24 +65,24 @@ static int run_replay(struct invocation *invocation, struct error *err)
 	if (connection->store || connection->socket_path)
 		return replay(invocation, fd, NULL, err);
 	job_catch_all_interrupts();
-	if (make_throwaway_store(&throwaway, err) < 0)
+	if (make_temporary_store(&temporary, err) < 0)
 		return failure(err);
-	connection->store = throwaway;
+	connection->store = temporary;
 	connection->is_throwaway = true;
-	status = replay(invocation, fd, throwaway, err);
+	status = replay(invocation, fd, temporary, err);
 	connection_close(connection);
 	connection->store = NULL;
-	directory_remove(throwaway);
+	directory_remove(temporary);
 	return status;
 }
 
 const struct command replay_command = {
-	"replay",
-	"RECORDING",
-	"Run the search against a Kernel Tuner cache or a T4 file",
-	TAKES(TARGET) | TAKES(NAME) | TAKES(TRIALS) | TAKES(STRATEGY) | TAKES(SEED) | TAKES(QUIET) |
-		TAKES(MINIMISE) | TAKES(MAXIMISE),
-	1,
-	1,
-	run_replay,
+	.name = "replay",
+	.synopsis = "RECORDING",
+	.summary = "Run the search against a Kernel Tuner cache or a T4 file",
+	.options = OPTIONS(&target_option, &name_option, GOAL_OPTION_GROUP, &trials_option,
+			   &strategy_option, &seed_option, &quiet_option),
+	.min_words = 1,
+	.max_words = 1,
+	.run = run_replay,
 };

@@ -61,7 +61,7 @@ bool job_was_interrupted(void)
 }
 
 int call_with_retries(struct invocation *invocation, const char *method, const char *path,
-	     const json_t *body, json_t **reply, struct error *err)
+		      const json_t *body, json_t **reply, struct error *err)
 {
 	double give_up = clock_now() + RECONNECT_SECONDS;
 	int status;
@@ -85,6 +85,19 @@ int job_call(struct invocation *invocation, const char *method, const char *path
 	if (invocation_call(invocation, method, path, body, &reply, err) < 0)
 		return failure(err);
 	return job_from_json(reply, job, err);
+}
+
+int job_call_by_word(struct invocation *invocation, const char *method, struct job *job,
+		     struct error *err)
+{
+	char path[64];
+	int64_t id;
+
+	if (!parse_integer(invocation->words[0], &id))
+		return fail_input(err, "'%s' is no job's number; `autotune jobs` lists them",
+				  invocation->words[0]);
+	snprintf(path, sizeof(path), "/v1/jobs/%" PRId64, id);
+	return job_call(invocation, method, path, NULL, job, err);
 }
 
 /* Only the trials that are new travel each time. */

@@ -7,6 +7,9 @@
 /* Calls a route whose reply is a job's status, and replaces @job with that. */
 int job_call(struct invocation *invocation, const char *method, const char *path,
 	     const json_t *body, struct job *job, struct error *err);
+/* The same for the job whose number is the command's first word. */
+int job_call_by_word(struct invocation *invocation, const char *method, struct job *job,
+		     struct error *err);
 /* Updates @job until it has ended. If @is_ours, Ctrl-C cancels it; a second one just leaves. */
 int job_wait(struct invocation *invocation, struct job *job, bool is_ours, bool shows_progress,
 	     struct error *err);

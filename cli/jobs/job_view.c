@@ -35,8 +35,7 @@ static void warn_of_trials(const struct job *job)
 		log_warning("%zu of %zu trials were timed beside other load or under a throttled "
 			    "clock; --retune on a quiet host measures them again",
 			    disturbed, json_array_size(trials));
-	if (json_get_bool(json_object_get(job->result, "candidate"),
-			  "disturbed"))
+	if (json_get_bool(json_object_get(job->result, "candidate"), "disturbed"))
 		log_warning("this was timed beside other load or under a throttled clock");
 	if (contended > 0)
 		log_warning("%zu trials were timed without the device's lock, so other tuning may "
@@ -100,7 +99,7 @@ int job_print_result(struct invocation *invocation, const struct job *job, struc
 	}
 	if (job_get_error(job, err) < 0)
 		return failure(err);
-	if (!invocation->options[OPTION_QUIET])
+	if (!option_given(invocation, &quiet_option))
 		warn_of_trials(job);
 	if (job->state == JOB_CANCELLED)
 		return fail(err, ERR_STOPPED,
@@ -157,6 +156,14 @@ void job_print_row(struct invocation *invocation, const struct job *job)
 			 text_string(&workload));
 }
 
+void job_print_summary(struct invocation *invocation, const struct job *job)
+{
+	job_print_heading(invocation);
+	job_print_row(invocation, job);
+	if (job->error.code)
+		invocation_print(invocation, "\n%s", job->error.message);
+}
+
 /* A reported trial's score is only its result again. */
 static struct duration_text score_format(const json_t *trial)
 {
@@ -180,9 +187,8 @@ void job_print_trials(struct invocation *invocation, const struct job *job)
 
 		if (i == 0)
 			invocation_print(invocation, "\n%5s  %-7s  %9s  %6s  %s", "TRIAL", "STATUS",
-					 job->goal != GOAL_TIME ? "FIGURE"
-										     : "TIME",
-					 "SCORE", "CONFIG");
+					 job->goal != GOAL_TIME ? "FIGURE" : "TIME", "SCORE",
+					 "CONFIG");
 		text_add_pairs(&config, json_object_get(trial, "config"));
 		if (*reason)
 			invocation_print(invocation, "%5zu  %-7s  %9s  %6s  %s\n       %.*s", i + 1,

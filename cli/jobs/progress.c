@@ -96,8 +96,7 @@ void progress_show(struct progress *progress, const struct job *job)
 
 	if (!job->task && !job->download.file)
 		return;
-	if (!running || progress->seen_at == 0 ||
-	    progress->elapsed != job->elapsed)
+	if (!running || progress->seen_at == 0 || progress->elapsed != job->elapsed)
 		progress->seen_at = now;
 	progress->elapsed = job->elapsed;
 	elapsed = progress->elapsed + now - progress->seen_at;

@@ -45,7 +45,7 @@ static void driver_free(struct driver *driver)
 static void show_progress(struct driver *driver)
 {
 	driver->looked_at = clock_now();
-	if (!driver->invocation->options[OPTION_QUIET])
+	if (!option_given(driver->invocation, &quiet_option))
 		progress_show(&driver->progress, &driver->job);
 }
 
@@ -183,7 +183,7 @@ static int drive(struct driver *driver, struct error *err)
 
 static int check_program(struct driver *driver, json_t *task, struct error *err)
 {
-	const char *repeats = driver->invocation->options[OPTION_REPEAT];
+	const char *repeats = option_value(driver->invocation, &repeat_option);
 	const char *goal = json_get_string(task, "goal"), *name;
 	autojson *names = json_copy(json_object_get(task, "params"));
 	json_t *values;
@@ -198,7 +198,7 @@ static int check_program(struct driver *driver, json_t *task, struct error *err)
 		return failure(err);
 	json_object_foreach(json_object_get(task, "params"), name, values)
 		if (!program_mentions(&driver->program, name) &&
-		    !driver->invocation->options[OPTION_QUIET])
+		    !option_given(driver->invocation, &quiet_option))
 			log_warning("the command has no {%s}, and gets it only "
 				    "as " PARAM_VARIABLE_PREFIX "%s in its environment",
 				    name, name);
@@ -218,9 +218,9 @@ static int put_version(struct driver *driver, json_t *task, json_t *shape, struc
 	    invocation_call(driver->invocation, "GET", "/v1/jobs", NULL, &reply, err) < 0)
 		return failure(err);
 	program_version_settle(&driver->version, json_object_get(reply, "jobs"),
-			       driver->invocation->options[OPTION_RETUNE] != NULL);
+			       option_given(driver->invocation, &retune_option));
 	text_add_outputs(&outputs, &driver->version);
-	if (outputs.length > 0 && !driver->invocation->options[OPTION_QUIET])
+	if (outputs.length > 0 && !option_given(driver->invocation, &quiet_option))
 		log_info("the command was seen to write %s, so a change there needs --retune",
 			 outputs.data);
 	return json_put(task, "version", json_string(driver->version.name.string), err);

@@ -2,10 +2,12 @@
 #include "protocol/job.h"
 #include "tests/support/harness.h"
 
-#define COMMON "'id': 7, 'owner': 1000, 'created': 1700000000, 'elapsed': 1.5, 'tried': 3, 'failed': 1, "
-#define WORKLOAD \
-	"'task': 'saxpy', 'backend': 'cpu', 'shape': {'n': 8}, 'device': 'cpu', 'strategy': 'auto', " \
-	"'seed': 5, 'cache': 'cold', 'priority': 'high', 'operations': 16, " \
+#define COMMON \
+	"'id': 7, 'owner': 1000, 'created': 1700000000, 'elapsed': 1.5, 'tried': 3, 'failed': 1, "
+#define WORKLOAD                                                                              \
+	"'task': 'saxpy', 'backend': 'cpu', 'shape': {'n': 8}, 'device': 'cpu', 'strategy': " \
+	"'auto', "                                                                            \
+	"'seed': 5, 'cache': 'cold', 'priority': 'high', 'operations': 16, "                  \
 	"'limits': {'trials': 6, 'budget': null, 'trial_timeout': 10.0}, "
 
 /* As release 0.1.0 wrote them. */
@@ -27,32 +29,9 @@ static const char *const statuses[] = {
 	"'download': {'file': 'f', 'bytes': 1, 'total': 2}, 'packages': []}",
 };
 
-static void release_json(void *json)
-{
-	json_decref(json);
-}
-
-static json_t *kept(json_t *json)
-{
-	assert_non_null(json);
-	return keep_until_end(json, release_json);
-}
-
-static json_t *parse(const char *quoted)
-{
-	char *text = format("%s", quoted);
-
-	for (char *quote = text; (quote = strchr(quote, '\''));)
-		*quote = '"';
-	return kept(json_loads(text, 0, NULL));
-}
-
 static void assert_same(const json_t *got, const json_t *wanted)
 {
-	autotext text = { 0 };
-
-	text_add_json(&text, got, 0);
-	expect(json_equal(got, wanted), "got %s", format("%s", text_string(&text)));
+	expect(json_equal(got, wanted), "got %s", dump(got));
 }
 
 static void every_field_of_a_status_is_written_back_from_the_struct(STATE)
@@ -64,7 +43,7 @@ static void every_field_of_a_status_is_written_back_from_the_struct(STATE)
 
 		assert_int_equal(job_from_json(status, &job, &err), 0);
 		json_decref(STEAL(job.json));
-		assert_same(kept(job_to_json(&job)), status);
+		assert_same(keep_json(job_to_json(&job)), status);
 	}
 }
 
@@ -78,7 +57,7 @@ static void a_field_of_a_later_release_is_kept_and_a_cleared_one_is_null(STATE)
 	assert_int_equal(job_from_json(status, &job, &err), 0);
 	assert_true(job_is_outbound(&job) && !job_is_inbound(&job));
 	job.fleet = (struct job_fleet){ 0 };
-	written = kept(job_to_json(&job));
+	written = keep_json(job_to_json(&job));
 	assert_true(json_get_bool(written, "later"));
 	assert_true(json_is_null(json_object_get(written, "fleet")));
 }
@@ -112,8 +91,10 @@ static void an_end_is_final_and_ends_the_leases(STATE)
 static void a_spec_means_the_same_after_it_is_written(STATE)
 {
 	json_t *request = parse(
-		"{'kind': 'tune', 'task': 'saxpy', 'shape': 'n=8', 'target': 'llvm', 'device': 'cpu', "
-		"'method': 'measured', 'strategy': 'random', 'cache': 'warm', 'workspace_limit': 9, "
+		"{'kind': 'tune', 'task': 'saxpy', 'shape': 'n=8', 'target': 'llvm', 'device': "
+		"'cpu', "
+		"'method': 'measured', 'strategy': 'random', 'cache': 'warm', 'workspace_limit': "
+		"9, "
 		"'reproducible': true, 'seed': 0, 'retune': true, 'trials': 2, 'budget': 90.0, "
 		"'trial_timeout': 1e-5, 'idle_timeout': 3.0, 'priority': 'low', 'detach': true, "
 		"'spread': true, 'wait': true, 'config': {}, 'configs': [], '$recording': [], "
@@ -123,9 +104,9 @@ static void a_spec_means_the_same_after_it_is_written(STATE)
 	struct error err;
 
 	assert_int_equal(job_spec_from_json(request, &spec, &err), 0);
-	assert_same(kept(job_spec_to_json(&spec)), request);
+	assert_same(keep_json(job_spec_to_json(&spec)), request);
 	assert_int_equal(job_spec_from_json(bare, &spec, &err), 0);
-	assert_same(kept(job_spec_to_json(&spec)), bare);
+	assert_same(keep_json(job_spec_to_json(&spec)), bare);
 }
 
 int main(void)
