@@ -3,6 +3,7 @@ libcommon_la_SOURCES += \
 	base/clock.c base/clock.h \
 	base/cores.c base/cores.h \
 	base/digest.c base/digest.h \
+	base/directory.c base/directory.h \
 	base/error.c base/error.h \
 	base/file.c base/file.h \
 	base/hash_table.c base/hash_table.h \
@@ -16,6 +17,7 @@ libcommon_la_SOURCES += \
 	base/process.c base/process.h \
 	base/pyjson.c base/pyjson.h \
 	base/random.h \
+	base/replacement.c base/replacement.h \
 	base/statistics.c base/statistics.h \
 	base/text.c base/text.h \
 	base/unix_socket.h \

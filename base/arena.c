@@ -2,6 +2,8 @@
 
 #include <stdalign.h>
 
+#include "base/memory.h"
+
 #define BLOCK_BYTES 4096
 
 struct arena_block {
@@ -37,6 +39,16 @@ char *arena_strndup(struct arena *arena, const char *string, size_t length)
 	char *copy = arena_alloc(arena, length + 1, 1);
 
 	return copy ? memcpy(copy, string, length) : NULL;
+}
+
+void *xarena_alloc(struct arena *arena, size_t count, size_t size)
+{
+	return or_exit(arena_alloc(arena, count, size));
+}
+
+char *xarena_strdup(struct arena *arena, const char *string)
+{
+	return or_exit(arena_strdup(arena, string));
 }
 
 struct arena_mark arena_mark(const struct arena *arena)

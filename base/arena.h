@@ -12,6 +12,9 @@ struct arena {
 /* Zeroed memory, or NULL. */
 void *arena_alloc(struct arena *arena, size_t count, size_t size);
 char *arena_strndup(struct arena *arena, const char *string, size_t length);
+/* For programs: these exit as xmalloc() does. */
+void *xarena_alloc(struct arena *arena, size_t count, size_t size) ALLOCATES;
+char *xarena_strdup(struct arena *arena, const char *string) ALLOCATES;
 void arena_free(struct arena *arena);
 
 struct arena_mark {

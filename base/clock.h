@@ -34,5 +34,5 @@ struct cancel_token {
 	enum stop_request yields_to;
 };
 
-/* 0 while there is patience left, then ERR_STOPPED. */
+/* 0 until the token is cancelled or its deadline has passed, then ERR_STOPPED. */
 int cancel_check(const struct cancel_token *cancel, struct error *err);

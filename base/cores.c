@@ -1,5 +1,7 @@
 #include "base/cores.h"
 
+#include "base/memory.h"
+
 static bool parse_range(char *range, int64_t *first, int64_t *last)
 {
 	const char *start = strsep(&range, "-");
@@ -10,12 +12,10 @@ static bool parse_range(char *range, int64_t *first, int64_t *last)
 
 int cores_parse(const char *list, cpu_set_t *out, struct error *err)
 {
-	autofree char *copy = strdup(list);
+	autofree char *copy = xstrdup(list);
 	char *rest = copy, *range;
 	int64_t first, last;
 
-	if (!copy)
-		return fail_memory(err);
 	CPU_ZERO(out);
 	while ((range = strsep(&rest, ", \n"))) {
 		if (!*range)

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static const struct error_face faces[] = {
+static const struct error_face infos[] = {
 	[-ERR_FAILED] = { "failed", 500, 1 },
 	[-ERR_INPUT] = { "bad_input", 400, 2 },
 	[-ERR_NO_ANSWER] = { "no_answer", 404, 3 },
@@ -18,6 +18,8 @@ static const struct error_face faces[] = {
 	[-ERR_BUSY] = { "busy", 429, 1 },
 	[-ERR_NO_SPACE] = { "no_space", 507, 1 },
 };
+
+static void (*memory_handler)(void);
 
 static void append(struct error *err, const char *tail)
 {
@@ -56,7 +58,7 @@ void error_prefix(struct error *err, const char *format, ...)
 	struct error inner = *err;
 	va_list args;
 
-	/* Half at most, so that a long place cannot push the cause out. */
+	/* Half at most, so that a long prefix cannot push the cause out. */
 	va_start(args, format);
 	vsnprintf(err->message, sizeof(err->message) / 2, format, args);
 	va_end(args);
@@ -65,13 +67,24 @@ void error_prefix(struct error *err, const char *format, ...)
 
 const struct error_face *error_face(enum error_kind kind)
 {
-	return &faces[-kind];
+	return &infos[-kind];
 }
 
 enum error_kind error_kind_of_code(const char *code)
 {
-	for (int i = 1; i < (int)ARRAY_SIZE(faces); i++)
-		if (streq(faces[i].code, code))
+	for (int i = 1; i < (int)ARRAY_SIZE(infos); i++)
+		if (streq(infos[i].code, code))
 			return (enum error_kind)(-i);
 	return ERR_FAILED;
+}
+
+void memory_ran_out(void)
+{
+	if (memory_handler)
+		memory_handler();
+}
+
+void error_set_memory_handler(void (*handler)(void))
+{
+	memory_handler = handler;
 }

@@ -27,7 +27,7 @@ struct error {
 	char message[4096];
 };
 
-/* How a kind of error shows itself outside. */
+/* How a kind of error appears in JSON, over HTTP and to a shell. */
 struct error_face {
 	const char *code;
 	unsigned http_status;
@@ -38,11 +38,15 @@ void error_set(struct error *err, enum error_kind kind, const char *format, ...)
 /* Appends the text of errno. ERR_FAILED becomes ERR_NO_SPACE if that is what errno says. */
 void error_set_errno(struct error *err, enum error_kind kind, const char *format, ...)
 	PRINTF_LIKE(3, 4);
-/* Puts "place: " before the message. */
+/* Puts where it happened, and a colon, before the message. */
 void error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 
 const struct error_face *error_face(enum error_kind kind);
 enum error_kind error_kind_of_code(const char *code);
+
+/* For code that libautotune shares. Calls the handler, which only our programs set, to exit. */
+void memory_ran_out(void);
+void error_set_memory_handler(void (*handler)(void));
 
 /* A full disk, a quota, or the limit on a file's size. */
 static inline bool errno_is_no_space(int number)

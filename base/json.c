@@ -4,17 +4,19 @@ int json_parse(const char *bytes, size_t count, json_t **out, struct error *err)
 {
 	json_error_t problem;
 
-	if (count >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0) {
-		bytes += 3;
-		count -= 3;
+	if (count >= strlen(UTF8_BOM) && memcmp(bytes, UTF8_BOM, strlen(UTF8_BOM)) == 0) {
+		bytes += strlen(UTF8_BOM);
+		count -= strlen(UTF8_BOM);
 	}
 	*out = json_loadb(bytes, count, JSON_REJECT_DUPLICATES, &problem);
 	if (*out)
 		return 0;
 	if (json_error_code(&problem) == json_error_out_of_memory)
 		return fail_memory(err);
-	return fail_input(err, "line %d, column %d: not valid JSON: %s", problem.line,
-			  problem.column, problem.text);
+	return fail_input(
+		err, "line %d, column %d: not valid JSON: %s%s", problem.line, problem.column,
+		problem.text,
+		json_error_code(&problem) == json_error_invalid_utf8 ? "; it must be UTF-8" : "");
 }
 
 json_t *json_parse_leniently(const char *bytes, size_t count)

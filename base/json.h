@@ -9,10 +9,9 @@
 
 /* Parses an object or array. Duplicate keys are an error. */
 int json_parse(const char *bytes, size_t count, json_t **out, struct error *err);
-/* For what may hold a stranger's config: integers over 64 bits make all numbers reals. NULL on
- * failure. */
+/* For imported configs: one integer over 64 bits makes all numbers reals. NULL on failure. */
 json_t *json_parse_leniently(const char *bytes, size_t count);
-/* A JSON string from any bytes, or NULL if memory ran out. */
+/* A JSON string from any bytes, as text_add_utf8() writes them. NULL if memory ran out. */
 json_t *json_text(const char *string);
 /* The same, with JSON's null for NULL. */
 json_t *json_text_or_null(const char *string);

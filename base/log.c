@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-static bool stderr_is_journal(void)
+static bool stderr_is_journald(void)
 {
 	const char *stream = env_value("JOURNAL_STREAM");
 	struct stat status;
@@ -19,8 +19,8 @@ static bool stderr_is_journal(void)
 	return streq(stream, identity);
 }
 
-/* The journal reads a level from every line, which a message must not get to choose. */
-static void log_to_journal(int level, char *message)
+/* journald reads a level from every line, which a message must not get to choose. */
+static void log_to_journald(int level, char *message)
 {
 	const char *line;
 
@@ -40,8 +40,8 @@ void log_line(int level, const char *format, ...)
 	va_end(args);
 	make_printable(message);
 
-	if (stderr_is_journal())
-		log_to_journal(level, message);
+	if (stderr_is_journald())
+		log_to_journald(level, message);
 	else
 		fprintf(stderr, "%s: %s%s\n", program_invocation_short_name,
 			level == LOG_WARNING ? "warning: " : "", message);

@@ -1,4 +1,4 @@
-/* Lines on standard error. Under the journal they carry a syslog level instead of our name. */
+/* Lines on standard error. Under journald they carry a syslog level instead of our name. */
 #pragma once
 
 #include <syslog.h>

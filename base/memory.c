@@ -4,27 +4,23 @@
 
 #include "base/log.h"
 
-static bool exits_on_failure;
-
-static void *or_exit(void *memory)
+static _Noreturn void exit_out_of_memory(void)
 {
-	if (!memory) {
-		log_error("out of memory");
-		_exit(EXIT_FAILURE);
-	}
+	log_error("out of memory");
+	_exit(EXIT_FAILURE);
+}
+
+void *or_exit(void *memory)
+{
+	if (!memory)
+		exit_out_of_memory();
 	return memory;
 }
 
 void memory_exit_on_failure(void)
 {
-	exits_on_failure = true;
+	error_set_memory_handler(exit_out_of_memory);
 	json_set_alloc_funcs(xmalloc, free);
-}
-
-void memory_ran_out(void)
-{
-	if (exits_on_failure)
-		or_exit(NULL);
 }
 
 void *xmalloc(size_t size)
@@ -62,5 +58,5 @@ char *xstrndup(const char *string, size_t length)
 void array_grow(void *address, size_t *capacity, size_t count, size_t item_size)
 {
 	if (!array_reserve(address, capacity, count, item_size))
-		or_exit(NULL);
+		exit_out_of_memory();
 }

@@ -5,17 +5,16 @@
  */
 #pragma once
 
-#include "base/util.h"
-
-#define ALLOCATES __attribute__((returns_nonnull, warn_unused_result))
+#include "base/error.h"
 
 /*
  * Each main() calls this first. From then on jansson, struct text and format_string() never fail
  * for lack of memory. jansson must not: its parser would drop a character and go on.
  */
 void memory_exit_on_failure(void);
-/* For code that libautotune shares: exits in our programs, and returns in any other. */
-void memory_ran_out(void);
+
+/* Returns @memory, from an allocator that gives NULL on failure. */
+void *or_exit(void *memory) ALLOCATES;
 
 void *xmalloc(size_t size) ALLOCATES;
 void *xcalloc(size_t count, size_t size) ALLOCATES;

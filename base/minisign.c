@@ -11,7 +11,7 @@ struct secret_file {
 	struct {
 		struct secret_key key;
 		uint8_t checksum[32];
-	} sealed;
+	} encrypted;
 };
 
 struct signature {
@@ -60,11 +60,11 @@ static void checksum_of(const struct secret_file *file, uint8_t sum[32])
 {
 	crypto_generichash_state state;
 
-	crypto_generichash_init(&state, NULL, 0, sizeof(file->sealed.checksum));
+	crypto_generichash_init(&state, NULL, 0, sizeof(file->encrypted.checksum));
 	crypto_generichash_update(&state, file->algorithm, sizeof(file->algorithm));
-	crypto_generichash_update(&state, (const uint8_t *)&file->sealed.key,
-				  sizeof(file->sealed.key));
-	crypto_generichash_final(&state, sum, sizeof(file->sealed.checksum));
+	crypto_generichash_update(&state, (const uint8_t *)&file->encrypted.key,
+				  sizeof(file->encrypted.key));
+	crypto_generichash_final(&state, sum, sizeof(file->encrypted.checksum));
 }
 
 static uint64_t little_endian(const uint8_t bytes[8])
@@ -75,9 +75,9 @@ static uint64_t little_endian(const uint8_t bytes[8])
 	return le64toh(number);
 }
 
-static int unseal(struct secret_file *file, const char *password, struct error *err)
+static int decrypt(struct secret_file *file, const char *password, struct error *err)
 {
-	uint8_t stream[sizeof(file->sealed)], sum[sizeof(file->sealed.checksum)];
+	uint8_t stream[sizeof(file->encrypted)], sum[sizeof(file->encrypted.checksum)];
 
 	if (!password)
 		return fail(err, ERR_FORBIDDEN, "the key needs its password");
@@ -86,9 +86,9 @@ static int unseal(struct secret_file *file, const char *password, struct error *
 					       little_endian(file->memory)) < 0)
 		return fail_memory(err);
 	for (size_t i = 0; i < sizeof(stream); i++)
-		((uint8_t *)&file->sealed)[i] ^= stream[i];
+		((uint8_t *)&file->encrypted)[i] ^= stream[i];
 	checksum_of(file, sum);
-	return sodium_memcmp(sum, file->sealed.checksum, sizeof(sum)) == 0
+	return sodium_memcmp(sum, file->encrypted.checksum, sizeof(sum)) == 0
 		       ? 0
 		       : fail_input(err, "the password is wrong");
 }
@@ -101,9 +101,9 @@ int secret_key_parse(const char *text, const char *password, struct secret_key *
 	if (!decode_line(past_comment(text), &file, sizeof(file)) ||
 	    memcmp(file.algorithm, "Ed", 2) != 0)
 		return fail_input(err, "it is no secret key of minisign's or ours");
-	if (file.encryption[0] && unseal(&file, password, err) < 0)
+	if (file.encryption[0] && decrypt(&file, password, err) < 0)
 		return failure(err);
-	*out = file.sealed.key;
+	*out = file.encrypted.key;
 	return 0;
 }
 
@@ -115,14 +115,14 @@ int key_pair_generate(struct text *secret_file, struct text *public_file, struct
 	if (sodium_init() < 0)
 		return fail(err, ERR_FAILED, "there is no source of randomness");
 	randombytes_buf(public.id, sizeof(public.id));
-	memcpy(secret.sealed.key.id, public.id, sizeof(public.id));
-	crypto_sign_keypair(public.key, secret.sealed.key.key);
-	checksum_of(&secret, secret.sealed.checksum);
+	memcpy(secret.encrypted.key.id, public.id, sizeof(public.id));
+	crypto_sign_keypair(public.key, secret.encrypted.key.key);
+	checksum_of(&secret, secret.encrypted.checksum);
 	text_add_line(secret_file, "untrusted comment: autotune secret key");
 	add_encoded_line(secret_file, &secret, sizeof(secret));
 	text_add_line(public_file, "untrusted comment: autotune public key");
 	add_encoded_line(public_file, &public, sizeof(public));
-	return secret_file->failed || public_file->failed ? fail_memory(err) : 0;
+	return 0;
 }
 
 static void prehash(const struct text *message, uint8_t hash[PREHASH_BYTES])
@@ -155,7 +155,6 @@ void text_add_signature(struct text *file, const struct secret_key *key, const s
 	add_encoded_line(file, &signature, sizeof(signature));
 	text_printf(file, TRUSTED_PREFIX "%s\n", comment);
 	add_encoded_line(file, second, sizeof(second));
-	file->failed |= commented.failed;
 }
 
 int signature_verify(const char *file, const struct public_key *key, const struct text *message,
@@ -176,8 +175,6 @@ int signature_verify(const char *file, const struct public_key *key, const struc
 			    "its signature is by another key than the one in the config file");
 	prehash(message, hash);
 	add_commented(&commented, &signature, comment);
-	if (text_check(&commented, err) < 0)
-		return failure(err);
 	if (crypto_sign_verify_detached(signature.bytes, hash, sizeof(hash), key->key) < 0 ||
 	    crypto_sign_verify_detached(second, (const uint8_t *)commented.data, commented.length,
 					key->key) < 0)

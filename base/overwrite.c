@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
+#include "base/paths.h"
 
 #define LMDB_MAGIC 0xbeefc0de
 
@@ -66,11 +66,11 @@ static bool exists_beside(const char *path, const char *name)
 static bool is_in_store(const char *path)
 {
 	autofree char *real = realpath(path, NULL);
-	const char *place = real ? real : path, *name = basename(place);
+	const char *file = real ? real : path, *name = basename(file);
 
 	return name_index(store_files, ARRAY_SIZE(store_files), name) >= 0 &&
-	       exists_beside(place, "data.mdb") &&
-	       (!streq(name, "data.mdb") || exists_beside(place, "lock.mdb"));
+	       exists_beside(file, "data.mdb") &&
+	       (!streq(name, "data.mdb") || exists_beside(file, "lock.mdb"));
 }
 
 /* By its content, since a hard link or a backup may have any name. */

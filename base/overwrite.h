@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-/* From now on overwrite_forbid() counts. For commands: a daemon or a library would only grow. */
+/* Turns overwrite_forbid() on. Only commands do: in a daemon the list would grow without end. */
 void overwrite_track_inputs(void);
 /* Notes an input, under all of its names. Call it on the main thread. */
 void overwrite_forbid(const char *path);

@@ -3,12 +3,12 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include "base/file.h"
+#include "base/text.h"
 
-#define PLACES 5
+#define MAX_LOCATIONS 5
 
 /* Relative to the program or library: the build tree first, then a prefix, then as configured. */
-static const char *const places[][PLACES] = {
+static const char *const locations[][MAX_LOCATIONS] = {
 	[OWN_DAEMON] = { "../.libs/../autotuned", "autotuned", "../bin/autotuned",
 			 "../../bin/autotuned", BINDIR "/autotuned" },
 	[OWN_WORKER] = { "autotune-worker", "../libexec/autotuned/autotune-worker",
@@ -22,13 +22,22 @@ static const char *const places[][PLACES] = {
 			PKGDATADIR "/kernels" },
 };
 
+char *path_beside(const char *neighbour, const char *path)
+{
+	const char *slash = strrchr(neighbour, '/');
+
+	if (path[0] == '/' || !slash)
+		return strdup(path);
+	return format_string("%.*s/%s", (int)(slash - neighbour), neighbour, path);
+}
+
 /* The file that this code was loaded from: libautotune, or else the program. */
 static char *own_image(void)
 {
 	struct link_map *image;
 	Dl_info info;
 
-	if (dladdr1(places, &info, (void **)&image, RTLD_DL_LINKMAP) && image->l_name[0])
+	if (dladdr1(locations, &info, (void **)&image, RTLD_DL_LINKMAP) && image->l_name[0])
 		return realpath(image->l_name, NULL);
 	return realpath("/proc/self/exe", NULL);
 }
@@ -38,8 +47,8 @@ int path_of_own(enum own_file file, char **out, struct error *err)
 	autofree char *image = own_image();
 	const char *last = "";
 
-	for (size_t i = 0; i < PLACES && places[file][i]; i++) {
-		autofree char *path = path_beside(image ? image : "/", places[file][i]);
+	for (size_t i = 0; i < MAX_LOCATIONS && locations[file][i]; i++) {
+		autofree char *path = path_beside(image ? image : "/", locations[file][i]);
 
 		if (!path)
 			return fail_memory(err);
@@ -47,7 +56,7 @@ int path_of_own(enum own_file file, char **out, struct error *err)
 			*out = STEAL(path);
 			return 0;
 		}
-		last = places[file][i];
+		last = locations[file][i];
 	}
 	return fail(err, ERR_FAILED, "the installation is incomplete: %s is missing", last);
 }

@@ -1,4 +1,4 @@
-/* Where our own files are. An installation can be moved, and the build tree works as it stands. */
+/* Where files are. An installation can be moved, and the build tree works as it stands. */
 #pragma once
 
 #include "base/error.h"
@@ -13,8 +13,11 @@ enum own_file {
 	OWN_TASKS,
 };
 
-/* $TMPDIR, or the usual place. */
+/* $TMPDIR, or the usual directory. */
 const char *path_of_temporaries(void);
+
+/* A new string: @path as seen from the directory that holds the file @neighbour. */
+char *path_beside(const char *neighbour, const char *path);
 
 /* These give new strings. */
 int path_of_own(enum own_file file, char **out, struct error *err);

@@ -33,5 +33,5 @@ struct ending {
 
 /* "exited with status 3" or "was killed by SIGSEGV (Segmentation fault)". */
 struct ending process_ending(int wait_status);
-/* True for the signals by which people, service managers and the kernel end innocent processes. */
+/* True for the signals that come from outside, and not from a fault in the process. */
 bool process_was_told_to_end(int wait_status);

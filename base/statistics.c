@@ -12,12 +12,12 @@ static int ascending(const void *first, const void *second)
 
 static double quantile(const double *sorted, size_t count, double share)
 {
-	double place = share * (double)(count - 1);
-	size_t below = (size_t)place;
+	double position = share * (double)(count - 1);
+	size_t below = (size_t)position;
 
 	if (below + 1 == count)
 		return sorted[below];
-	return sorted[below] + (place - (double)below) * (sorted[below + 1] - sorted[below]);
+	return sorted[below] + (position - (double)below) * (sorted[below + 1] - sorted[below]);
 }
 
 double median(double *samples, size_t count)

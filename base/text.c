@@ -5,8 +5,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/memory.h"
-
 void text_free(struct text *text)
 {
 	free(text->data);
@@ -70,66 +68,26 @@ static size_t character_length(const unsigned char *at)
 	return length;
 }
 
+size_t utf8_span(const char *string)
+{
+	const unsigned char *start = (const unsigned char *)string, *at = start;
+
+	for (size_t length; *at && (length = *at < 0x80 ? 1 : character_length(at)) > 0;)
+		at += length;
+	return (size_t)(at - start);
+}
+
 void text_add_utf8(struct text *text, const char *string)
 {
-	const unsigned char *at = (const unsigned char *)string;
+	for (;; string++) {
+		size_t valid = utf8_span(string);
 
-	for (;;) {
-		const unsigned char *start = at;
-		size_t length;
-
-		while (*at && (length = *at < 0x80 ? 1 : character_length(at)) > 0)
-			at += length;
-		text_add_bytes(text, start, (size_t)(at - start));
-		if (!*at)
+		text_add_bytes(text, string, valid);
+		string += valid;
+		if (!*string)
 			return;
-		text_printf(text, "%c%c", 0xc0 | *at >> 6, 0x80 | (*at & 0x3f));
-		at++;
+		text_printf(text, "\\x%02x", (unsigned char)*string);
 	}
-}
-
-/* All of U+10F000 to U+10FFFF start so. */
-#define ESCAPE_LEAD "\xf4\x8f"
-
-static bool is_escape(const char *at)
-{
-	return after_prefix(at, ESCAPE_LEAD "\xbe") || after_prefix(at, ESCAPE_LEAD "\xbf");
-}
-
-bool text_has_escapes(const char *string)
-{
-	return strstr(string, ESCAPE_LEAD);
-}
-
-void text_add_escaped(struct text *text, const char *bytes)
-{
-	const unsigned char *at = (const unsigned char *)bytes;
-
-	for (;; at++) {
-		const unsigned char *start = at;
-		size_t length;
-
-		while (*at && (length = *at < 0x80 ? 1 : character_length(at)) > 0 &&
-		       !(length == 4 && is_escape((const char *)at)))
-			at += length;
-		text_add_bytes(text, start, (size_t)(at - start));
-		if (!*at)
-			return;
-		text_printf(text, ESCAPE_LEAD "%c%c", 0xbc | *at >> 6, 0x80 | (*at & 0x3f));
-	}
-}
-
-void text_add_unescaped(struct text *text, const char *string)
-{
-	for (const char *at; (at = strstr(string, ESCAPE_LEAD)) && at[2] && at[3];
-	     string = at + 4) {
-		text_add_bytes(text, string, (size_t)(at - string));
-		if (is_escape(at))
-			text_printf(text, "%c", (at[2] & 3) << 6 | (at[3] & 0x3f));
-		else
-			text_add_bytes(text, at, 4);
-	}
-	text_add(text, string);
 }
 
 void text_add_quoted(struct text *text, const char *string)
@@ -225,15 +183,6 @@ bool has_control_character(const char *string)
 	while ((unsigned char)*string >= ' ' && *string != 0x7f)
 		string++;
 	return *string;
-}
-
-bool is_utf8(const char *string)
-{
-	const unsigned char *at = (const unsigned char *)string;
-
-	for (size_t length; *at && (length = *at < 0x80 ? 1 : character_length(at)) > 0;)
-		at += length;
-	return !*at;
 }
 
 bool is_identifier(const char *string)

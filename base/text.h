@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 
+#define UTF8_BOM "\xef\xbb\xbf"
 #define IDENTIFIER_START "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 #define IDENTIFIER_CHARACTERS IDENTIFIER_START "0123456789"
 
@@ -18,16 +19,11 @@ struct text {
 void text_free(struct text *text);
 void text_add_bytes(struct text *text, const void *bytes, size_t count);
 void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Adds @string as valid UTF-8. A byte that is none is read as Latin-1. */
+/* Adds @string as valid UTF-8. A byte that is no part of a character is written like \xe9. */
 void text_add_utf8(struct text *text, const char *string);
-/*
- * Adds any @bytes as UTF-8, for JSON to carry. One that is no part of a character becomes the
- * private character U+10FF00 plus its value. text_add_unescaped() gives the same bytes back.
- */
+/* Declared in task/source/escape.h. */
 void text_add_escaped(struct text *text, const char *bytes);
 void text_add_unescaped(struct text *text, const char *string);
-/* False if text_add_unescaped() would change nothing. */
-bool text_has_escapes(const char *string);
 /* Adds @string in quotes, escaped for JSON. It must be UTF-8. */
 void text_add_quoted(struct text *text, const char *string);
 /* Adds @word so that a shell reads it back as one word. */
@@ -65,10 +61,17 @@ void make_printable(char *string);
 /* Replaces line breaks with spaces, so that a message cannot pass for several. Accepts NULL. */
 void make_one_line(char *string);
 bool has_control_character(const char *string);
-bool is_utf8(const char *string);
 bool is_identifier(const char *string);
 /* Letters, digits and "_.+-" only: safe unquoted in a shell, a URL or a target. */
 bool is_plain_word(const char *string);
+
+/* The length of the longest start of @string that is valid UTF-8. */
+size_t utf8_span(const char *string);
+
+static inline bool is_utf8(const char *string)
+{
+	return !string[utf8_span(string)];
+}
 
 /* Whole-string parsers that ignore the locale. */
 bool parse_integer(const char *string, int64_t *out);

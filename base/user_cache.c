@@ -1,11 +1,13 @@
 #include "base/user_cache.h"
 
 #include "base/digest.h"
+#include "base/directory.h"
 #include "base/file.h"
+#include "base/paths.h"
 
 /* Keys share this many files, which bounds the cache with no sweeping. */
 #define SLOTS 4096
-#define MAX_NOTE_BYTES 65536
+#define MAX_ENTRY_BYTES 65536
 
 /* NULL if the user has no home. */
 static char *slot_path(const struct digest *key)
@@ -24,18 +26,18 @@ bool user_cache_get(const struct text *key, struct text *out)
 	autofree char *path = slot_path(&digest);
 	autotext slot = { 0 };
 	struct error ignored;
-	const char *note;
+	const char *value;
 
-	if (key->failed || !path || file_read(path, MAX_NOTE_BYTES, &slot, &ignored) < 0)
+	if (key->failed || !path || file_read(path, MAX_ENTRY_BYTES, &slot, &ignored) < 0)
 		return false;
-	note = after_prefix(text_string(&slot), digest_hex(&digest).string);
-	if (!note || !*note)
+	value = after_prefix(text_string(&slot), digest_hex(&digest).string);
+	if (!value || !*value)
 		return false;
-	text_add(out, note);
+	text_add(out, value);
 	return true;
 }
 
-void user_cache_put(const struct text *key, const char *note)
+void user_cache_put(const struct text *key, const char *value)
 {
 	struct digest digest = digest_of(text_string(key), key->length);
 	autofree char *path = slot_path(&digest);
@@ -43,7 +45,7 @@ void user_cache_put(const struct text *key, const char *note)
 	autotext slot = { 0 };
 	struct error ignored;
 
-	text_printf(&slot, "%s%s", digest_hex(&digest).string, note);
+	text_printf(&slot, "%s%s", digest_hex(&digest).string, value);
 	if (!dir || key->failed || slot.failed || file_update(path, &slot, &ignored) == 0)
 		return;
 	if (directory_create(dir, &ignored) == 0)

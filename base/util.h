@@ -13,6 +13,7 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
+#define ALLOCATES __attribute__((returns_nonnull, warn_unused_result))
 
 /* A variable marked so is released when it leaves scope. STEAL() passes it on instead. */
 #define CLEANUP(function) __attribute__((cleanup(function)))

@@ -165,7 +165,9 @@ int pairs_read(const char *pairs, json_t *object, struct error *err)
 	autotext copy = { 0 };
 	char *rest, *pair;
 
-	text_add_utf8(&copy, pairs);
+	if (!is_utf8(pairs))
+		return fail_input(err, "'%s' is not UTF-8 text", pairs);
+	text_add(&copy, pairs);
 	for (rest = copy.data; (pair = strsep(&rest, ", "));) {
 		char *sign = strchr(pair, '=');
 

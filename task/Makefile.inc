@@ -20,6 +20,7 @@ libcommon_la_SOURCES += \
 	task/workload.c task/workload.h \
 	task/load/builtin.c task/load/builtin.h \
 	task/load/task_file.c task/load/task_file.h \
+	task/source/escape.c task/source/escape.h \
 	task/t1/args.c \
 	task/t1/budget.c \
 	task/t1/content.c \

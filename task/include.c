@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/overwrite.h"
+#include "base/paths.h"
 
 #define MAX_SOURCE_BYTES ((size_t)16 << 20)
 #define MAX_BYTES_READ (4 * MAX_SOURCE_BYTES)
@@ -69,7 +70,7 @@ static void add_marker(struct text *out, size_t line, const char *name)
 	text_add(out, "\n");
 }
 
-/* Sets *@path to the header's place, or to NULL if it is none of the task's own. */
+/* Sets *@path to the header's path, or to NULL if it is none of the task's own. */
 static int find_header(struct flattener *f, const char *includer, const char *name, char **path)
 {
 	for (size_t i = 0; i <= json_array_size(f->include_dirs); i++) {
@@ -156,7 +157,7 @@ static int add_file(struct flattener *f, const char *path, const char *name,
 	file.depth = includer ? includer->depth + 1 : 0;
 	if (file.depth > MAX_DEPTH)
 		return fail_input(f->err, "%s: headers are nested over %d deep", name, MAX_DEPTH);
-	if (file_read_source(path, MAX_SOURCE_BYTES, &text, f->err) < 0)
+	if (file_read_text(path, MAX_SOURCE_BYTES, &text, f->err) < 0)
 		return failure(f->err);
 	/* A source may include the header that `get` makes for it. */
 	if (!includer || !after_prefix(text_string(&text), "/* A config for "))

@@ -98,16 +98,6 @@ json_t *task_option_words(const struct task *task)
 	return STEAL(words);
 }
 
-const char *source_bytes(struct arena *arena, const char *text)
-{
-	autotext bytes = { 0 };
-
-	if (!text_has_escapes(text))
-		return text;
-	text_add_unescaped(&bytes, text);
-	return bytes.failed ? NULL : arena_strdup(arena, bytes.data);
-}
-
 void source_add_unmarked(struct text *text, const char *code)
 {
 	while (code && *code) {

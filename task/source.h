@@ -16,8 +16,5 @@ void macros_of_config(struct text *text, json_t *config, macro_writer *write);
 /* A new list. An OpenCL compiler gets its options as one string, so one may be several words. */
 json_t *task_option_words(const struct task *task);
 
-/* The bytes of a source from a bundle's "files": @text itself, or a copy. NULL if memory ran out.
- */
-const char *source_bytes(struct arena *arena, const char *text);
 /* Adds @code without its #line markers. NULL adds nothing. */
 void source_add_unmarked(struct text *text, const char *code);

@@ -3,6 +3,7 @@
 #include "task/outline.h"
 #include "task/parse.h"
 #include "task/source.h"
+#include "task/source/escape.h"
 #include "task/t1/t1.h"
 
 const char *const backend_names[BACKEND_COUNT + 1] = { "cpu", "opencl", "cuda", EXTERNAL_BACKEND };
@@ -101,7 +102,7 @@ static int find_source(struct task_parser *p, struct task_source *source)
 {
 	source->text = json_string_value(json_object_get(p->files, source->name));
 	source->is_missing = !source->text;
-	if (source->text && !(source->text = source_bytes(&p->task->arena, source->text)))
+	if (source->text && !(source->text = source_unescape(&p->task->arena, source->text)))
 		return fail_memory(p->err);
 	if (source->is_missing && p->task->cannot_run)
 		source->text = "#error \"the kernel's source file was not found\"\n";

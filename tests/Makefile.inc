@@ -94,6 +94,7 @@ check_PROGRAMS += \
 	tests/system/store/test_store \
 	tests/system/store/test_upkeep \
 	tests/unit/test_answer_cache \
+	tests/unit/test_base \
 	tests/unit/test_expr \
 	tests/unit/test_last_number \
 	tests/unit/test_fill \

@@ -21,20 +21,10 @@ static void write_files(const struct text *input)
 	}
 }
 
-/* The zeros of UTF-16 do not hide a path from it. */
 static bool may_leave_directory(const struct text *input)
 {
-	char before = '\0';
-
-	for (size_t i = 0; i < input->length; i++) {
-		char c = input->data[i];
-
-		if ((before == '"' && c == '/') || (before == '.' && c == '.'))
-			return true;
-		if (c)
-			before = c;
-	}
-	return false;
+	return memmem(text_string(input), input->length, "\"/", 2) ||
+	       memmem(text_string(input), input->length, "..", 2);
 }
 
 static void check_unchanged(const struct text *flat)
@@ -43,7 +33,7 @@ static void check_unchanged(const struct text *flat)
 	autotext expected = { 0 };
 	autotext found = { 0 };
 
-	must(accepted(file_read_source(files[0], SIZE_MAX, &source, &fuzz_error)));
+	must(accepted(file_read_text(files[0], SIZE_MAX, &source, &fuzz_error)));
 	if (strstr(text_string(&source), "include") || strstr(text_string(&source), "pragma"))
 		return;
 	if (source.length > 0 && source.data[source.length - 1] != '\n')

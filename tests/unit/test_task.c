@@ -18,7 +18,7 @@ static struct digest source_hash_of(const char *path)
 	return task->source_hash;
 }
 
-static void faulty_tasks_are_refused_by_place_and_cause(STATE)
+static void faulty_tasks_are_refused_by_field_and_cause(STATE)
 {
 	static const char *const cases[][2] = {
 		{ "'nmae': 1", "unknown field \"nmae\"" },
@@ -161,8 +161,6 @@ static void any_editors_file_is_the_same_task(STATE)
 		"sed 's/$/\\r/'",
 		"tr '\\n' '\\r'",
 		"(printf '\\357\\273\\277'; cat)",
-		"iconv -t UTF-16",
-		"(printf '\\376\\377'; iconv -t UTF-16BE)",
 	};
 	struct digest clean, other;
 
@@ -180,6 +178,37 @@ static void any_editors_file_is_the_same_task(STATE)
 					       "--store 'a store'")
 						.json),
 			    "ok");
+}
+
+static void another_encoding_is_refused_by_name(STATE)
+{
+	static const char *const cases[][2] = {
+		{ "iconv -t UTF-16 t.json > other.json", "other.json holds a NUL byte, as UTF-16" },
+		{ "iconv -t UTF-16BE t.c > wide.c; sed 's/t[.]c/wide.c/' t.json > other.json",
+		  "wide.c holds a NUL byte, as UTF-16" },
+		{ "printf '{\\n\"description\": \"caf\\351\"}' > other.json",
+		  "line 2, column 19: not valid JSON: unable to decode byte 0xe9" },
+	};
+
+	write_task("t", saxpy_fields, saxpy_source);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const char *message;
+
+		run_ok("%s", cases[i][0]);
+		message = run_expecting(2, "autotune get other.json").err;
+		assert_contains(message, cases[i][1]);
+		assert_contains(message, "UTF-8");
+	}
+}
+
+/* Trials are stored under this hash. */
+static void the_hash_of_a_latin_1_source_is_fixed(STATE)
+{
+	struct digest hash;
+
+	write_task("t", saxpy_fields, format("/* caf\xe9 \xf4\x8f\xbf\xa9 */\r\n%s", saxpy_source));
+	hash = source_hash_of("t.json");
+	assert_string_equal(digest_hex(&hash).string, "c5dd6980d991f7cad52ca74392c94b52");
 }
 
 static void headers_travel_with_the_source(STATE)
@@ -321,12 +350,14 @@ static void an_alias_sets_the_dimensions_that_are_not_named(STATE)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(faulty_tasks_are_refused_by_place_and_cause),
+		TEST(faulty_tasks_are_refused_by_field_and_cause),
 		TEST(faulty_checks_and_hashes_are_refused),
 		TEST(broken_json_is_refused_by_line),
 		TEST(faulty_shapes_are_refused),
 		TEST(an_alias_sets_the_dimensions_that_are_not_named),
 		TEST(any_editors_file_is_the_same_task),
+		TEST(another_encoding_is_refused_by_name),
+		TEST(the_hash_of_a_latin_1_source_is_fixed),
 		TEST(headers_travel_with_the_source),
 		TEST(hashes_cover_what_they_should),
 		TEST(values_and_defaults_follow_shape_and_device),
