@@ -1,9 +1,17 @@
 #include "protocol/answer.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 static const char *const match_names[] = { "default", "kind", "key", "device", "model", "exact" };
 static const char *const staleness_names[] = { "source", "compiler", "driver" };
+
+void answer_free(struct answer *answer)
+{
+	json_decref(answer->config);
+	free(answer->skipped);
+	json_decref(answer->json);
+}
 
 const char *match_name(enum match match)
 {
@@ -19,6 +27,11 @@ int match_parse(const char *name, enum match *out, struct error *err)
 			err, "require must be kind, key, device, model or exact, not '%s'", name);
 	*out = (enum match)found;
 	return 0;
+}
+
+const char *staleness_name(unsigned stale)
+{
+	return staleness_names[__builtin_ctz(stale)];
 }
 
 int answer_require(const struct answer *answer, enum match required, struct error *err)
@@ -39,94 +52,36 @@ int answer_require(const struct answer *answer, enum match required, struct erro
 		return fail(
 			err, ERR_NO_ANSWER,
 			"an exact match is required, but the best record is stale: its %s differs",
-			staleness_names[__builtin_ctz(answer->stale)]);
+			staleness_name(answer->stale));
 	return 0;
 }
 
-int answer_json_require(const json_t *answer, enum match required, struct error *err)
+static bool find_traits(const struct workload *workload, const struct config *config,
+			struct traits *out)
 {
-	int match = name_index(match_names, MATCH_EXACT, json_get_string(answer, "match"));
+	struct error ignored;
 
-	return answer_require(&(struct answer){ .match = (enum match)MAX(match, 0),
-						.exact_shape = json_get_bool(answer, "exact_shape"),
-						.stale = answer_json_staleness(answer) },
-			      required, err);
+	return !workload->task->is_external && traits_of(workload, config, out, &ignored) == 0;
 }
 
-unsigned answer_json_staleness(const json_t *answer)
+int answer_set_config(struct answer *answer, const struct workload *workload,
+		      const struct config *config, struct error *err)
 {
-	unsigned stale = 0;
-	json_t *name;
-	size_t i;
-
-	json_array_foreach(json_object_get(answer, "stale"), i, name) {
-		int bit = name_index(staleness_names, ARRAY_SIZE(staleness_names),
-				     json_string_value(name));
-
-		stale |= bit < 0 ? 0 : 1U << bit;
-	}
-	return stale;
+	answer->has_traits = find_traits(workload, config, &answer->traits);
+	return json_give(&answer->config, config_to_json(workload, config), err);
 }
 
-int answer_json_set_staleness(json_t *answer, unsigned stale, struct error *err)
+int answer_set_default(struct answer *answer, const struct workload *workload,
+		       const struct filter *filter, struct error *err)
 {
-	autojson *names = json_array();
+	struct config config, plain;
 
-	if (streq(json_get_string(answer, "match"), match_name(MATCH_DEFAULT)))
-		return 0;
-	for (size_t i = 0; i < ARRAY_SIZE(staleness_names); i++)
-		if (stale & 1U << i && json_push(names, json_string(staleness_names[i]), err) < 0)
-			return failure(err);
-	return json_put(answer, "stale", STEAL(names), err);
-}
-
-static void add_string(struct text *text, const char *key, const char *string)
-{
-	text_add(text, key);
-	if (string && *string)
-		text_add_quoted(text, string);
-	else
-		text_add(text, "null");
-}
-
-/* Written by hand, since building and dumping a jansson tree would double a query's cost. */
-void text_add_answer(struct text *text, const struct answer *answer)
-{
-	const char *separator = "\"";
-
-	text_add(text, "{\"config\":");
-	text_add(text, answer->config);
-	add_string(text, ",\"match\":", match_name(answer->match));
-	text_add(text, answer->exact_shape ? ",\"exact_shape\":true" : ",\"exact_shape\":false");
-	text_add(text, ",\"stale\":[");
-	for (size_t i = 0; i < ARRAY_SIZE(staleness_names); i++) {
-		if (answer->stale & 1U << i) {
-			text_printf(text, "%s%s\"", separator, staleness_names[i]);
-			separator = ",\"";
-		}
-	}
-	text_add(text, "],");
-	text_add(text, answer->timing ? answer->timing : "\"seconds\":null,\"speedup\":null");
-	if (answer->traits)
-		text_add(text, answer->traits);
-	if (answer->adapted)
-		text_add(text, ",\"adapted\":true");
-	if (answer->skipped) {
-		autojson *reason = json_text(answer->skipped);
-
-		text_add(text, ",\"skipped\":");
-		text_add_json(text, reason, 0);
-	}
-	add_string(text, ",\"origin\":{\"target\":", answer->target);
-	add_string(text, ",\"package\":", answer->package);
-	if (answer->version)
-		add_string(text, ",\"version\":", answer->version);
-	text_add(text, ",\"shape\":");
-	text_add(text, answer->shape && *answer->shape ? answer->shape : "null");
-	add_string(text, ",\"method\":", answer->method);
-	add_string(text, ",\"compiler\":", answer->compiler);
-	add_string(text, ",\"driver\":", answer->driver);
-	text_add(text, "}}");
+	if (workload_default(workload, &plain, err) < 0 ||
+	    filter_default(filter, workload, &config, err) < 0)
+		return err->kind == ERR_NO_ANSWER ? fail_at(err, "there is no usable record")
+						  : failure(err);
+	answer->adapted = !config_equal(&config, &plain);
+	return answer_set_config(answer, workload, &config, err);
 }
 
 void text_add_timing(struct text *text, const struct timing *timing)
@@ -142,26 +97,181 @@ void text_add_timing(struct text *text, const struct timing *timing)
 		text_add(text, ",\"reported\":true");
 }
 
-int text_add_default_answer(struct text *text, const struct workload *workload,
-			    const struct filter *filter, const char *skipped, struct error *err)
+json_t *printed_timing_to_json(const char *printed)
 {
-	autotext dump = { 0 };
-	autotext traits = { 0 };
-	autojson *json = NULL;
-	struct config config, plain;
+	autofree char *object = format_string("{%s}", printed);
 
-	if (workload_default(workload, &plain, err) < 0 ||
-	    filter_default(filter, workload, &config, err) < 0)
-		return err->kind == ERR_NO_ANSWER ? fail_at(err, "there is no usable record")
-						  : failure(err);
-	json = config_to_json(workload, &config);
-	text_add_json(&dump, json, JSON_COMPACT);
-	text_add_traits(&traits, workload, &config);
-	if (text_check(&dump, err) < 0 || text_check(&traits, err) < 0)
-		return failure(err);
-	text_add_answer(text, &(struct answer){ .config = dump.data,
-						.traits = traits.data,
-						.adapted = !config_equal(&config, &plain),
-						.skipped = skipped });
-	return 0;
+	return json_loads(object, 0, NULL);
+}
+
+struct timing timing_from_json(const json_t *json)
+{
+	return (struct timing){ .seconds = json_get_number(json, "seconds"),
+				.speedup = json_get_number(json, "speedup"),
+				.reported = json_get_bool(json, "reported"),
+				.has_figure = json_is_number(json_object_get(json, "figure")),
+				.figure = json_get_number(json, "figure") };
+}
+
+static void add_traits(struct text *text, struct traits traits)
+{
+	text_printf(text, ",\"workspace_bytes\":%" PRId64 ",\"reproducible\":%s",
+		    traits.workspace_bytes, traits.reproducible ? "true" : "false");
+}
+
+void text_add_config_traits(struct text *text, const struct workload *workload,
+			    const struct config *config)
+{
+	struct traits traits;
+
+	if (find_traits(workload, config, &traits))
+		add_traits(text, traits);
+}
+
+static void add_string(struct text *text, const char *key, const char *string)
+{
+	text_add(text, key);
+	if (string && *string)
+		text_add_quoted(text, string);
+	else
+		text_add(text, "null");
+}
+
+static void add_value(struct text *text, const char *key, const char *printed, const json_t *json)
+{
+	text_add(text, key);
+	if (printed && *printed)
+		text_add(text, printed);
+	else
+		text_add_json(text, json ? json : json_null(), JSON_COMPACT);
+}
+
+static void add_origin(struct text *text, const struct answer *answer)
+{
+	const struct answer_origin *origin = &answer->origin;
+
+	add_string(text, ",\"origin\":{\"target\":", origin->target);
+	add_string(text, ",\"package\":", origin->package);
+	if (origin->package && *origin->package)
+		add_string(text, ",\"version\":", origin->version);
+	add_value(text, ",\"shape\":", answer->printed.shape, origin->shape);
+	add_string(text, ",\"method\":", origin->method);
+	add_string(text, ",\"compiler\":", origin->compiler);
+	add_string(text, ",\"driver\":", origin->driver);
+	text_add(text, "}}");
+}
+
+/* Written by hand, since building and dumping a jansson tree would double a query's cost. */
+void text_add_answer(struct text *text, const struct answer *answer)
+{
+	add_value(text, "{\"config\":", answer->printed.config, answer->config);
+	add_string(text, ",\"match\":", match_name(answer->match));
+	text_add(text, answer->exact_shape ? ",\"exact_shape\":true" : ",\"exact_shape\":false");
+	text_add(text, ",\"stale\":[");
+	for (unsigned rest = answer->stale; rest; rest &= rest - 1)
+		add_string(text, rest == answer->stale ? "" : ",", staleness_name(rest));
+	text_add(text, "],");
+	if (answer->printed.timing)
+		text_add(text, answer->printed.timing);
+	else if (answer->match == MATCH_DEFAULT)
+		text_add(text, "\"seconds\":null,\"speedup\":null");
+	else
+		text_add_timing(text, &answer->timing);
+	if (answer->printed.traits)
+		text_add(text, answer->printed.traits);
+	else if (answer->has_traits)
+		add_traits(text, answer->traits);
+	if (answer->adapted)
+		text_add(text, ",\"adapted\":true");
+	if (answer->skipped) {
+		autojson *reason = json_text(answer->skipped);
+
+		text_add(text, ",\"skipped\":");
+		text_add_json(text, reason, 0);
+	}
+	add_origin(text, answer);
+}
+
+static unsigned staleness_from_json(const json_t *names)
+{
+	unsigned stale = 0;
+	json_t *name;
+	size_t i;
+
+	json_array_foreach(names, i, name) {
+		int bit = name_index(staleness_names, ARRAY_SIZE(staleness_names),
+				     json_string_value(name));
+
+		stale |= bit < 0 ? 0 : 1U << bit;
+	}
+	return stale;
+}
+
+static struct answer_origin origin_from_json(const json_t *json)
+{
+	return (struct answer_origin){ .target = json_get_string(json, "target"),
+				       .package = json_get_string(json, "package"),
+				       .version = json_get_string(json, "version"),
+				       .shape = json_object_get(json, "shape"),
+				       .method = json_get_string(json, "method"),
+				       .compiler = json_get_string(json, "compiler"),
+				       .driver = json_get_string(json, "driver") };
+}
+
+int answer_from_json(json_t *json, struct answer *out, struct error *err)
+{
+	int match = name_index(match_names, MATCH_EXACT, json_get_string(json, "match"));
+	const char *skipped = json_get_string(json, "skipped");
+	json_t *config = json_object_get(json, "config");
+
+	if (!json_is_object(config))
+		return fail_input(err, "\"answer\" has no config");
+	*out = (struct answer){
+		.config = json_incref(config),
+		.match = (enum match)MAX(match, MATCH_DEFAULT),
+		.exact_shape = json_get_bool(json, "exact_shape"),
+		.stale = staleness_from_json(json_object_get(json, "stale")),
+		.timing = timing_from_json(json),
+		.has_traits = json_is_boolean(json_object_get(json, "reproducible")),
+		.traits = { json_get_integer(json, "workspace_bytes"),
+			    json_get_bool(json, "reproducible") },
+		.adapted = json_get_bool(json, "adapted"),
+		.skipped = *skipped ? strdup(skipped) : NULL,
+		.origin = origin_from_json(json_object_get(json, "origin")),
+		.json = json_incref(json),
+	};
+	return *skipped && !out->skipped ? fail_memory(err) : 0;
+}
+
+static json_t *staleness_to_json(unsigned stale)
+{
+	json_t *names = json_array();
+
+	for (; stale; stale &= stale - 1)
+		json_array_append_new(names, json_string(staleness_name(stale)));
+	return names;
+}
+
+json_t *answer_to_json(const struct answer *answer)
+{
+	autotext text = { 0 };
+	json_t *json;
+
+	if (!answer->json) {
+		text_add_answer(&text, answer);
+		return json_parse_leniently(text_string(&text), text.length);
+	}
+	json = json_copy(answer->json);
+	if (answer->match != MATCH_DEFAULT)
+		json_object_set_new(json, "stale", staleness_to_json(answer->stale));
+	return json;
+}
+
+int answer_json_require(const json_t *json, enum match required, struct error *err)
+{
+	autoanswer answer = { 0 };
+
+	return answer_from_json((json_t *)json, &answer, err) < 0
+		       ? failure(err)
+		       : answer_require(&answer, required, err);
 }

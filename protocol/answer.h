@@ -27,39 +27,79 @@ struct timing {
 	double figure;
 };
 
-/* The strings are borrowed, and all but the config's are NULL or empty for a default. */
-struct answer {
-	const char *config; /* as JSON */
-	enum match match;
-	bool exact_shape;
-	unsigned stale;
-	const char *timing;  /* from text_add_timing() */
-	const char *traits;  /* from text_add_traits(), or NULL */
-	bool adapted;	     /* a default that was changed to fit the filter */
-	const char *skipped; /* why a better config was unusable, or NULL */
-	const char *shape;   /* as JSON: the one that was measured */
+/* Where a config was measured. A string that is not known is NULL or empty. */
+struct answer_origin {
 	const char *target;
 	const char *package, *version;
+	json_t *shape;
 	const char *method;
 	const char *compiler;
 	const char *driver;
 };
 
+/* Start from a zeroed one. What it does not own, it borrows from "json" or from a transaction. */
+struct answer {
+	json_t *config; /* owned */
+	enum match match;
+	bool exact_shape;
+	unsigned stale;	      /* bits of enum staleness; a default has none */
+	struct timing timing; /* a default has none */
+	bool has_traits;
+	struct traits traits;
+	bool adapted;  /* a default that was changed to fit the filter */
+	char *skipped; /* owned: why a better config was unusable, or NULL */
+	struct answer_origin origin;
+
+	/*
+	 * Printing one double takes as long as a whole lookup, so the store keeps these parts as
+	 * the codec printed them. Each that is set takes the place of the field of its name.
+	 */
+	struct {
+		const char *config, *timing, *traits, *shape;
+	} printed;
+
+	json_t *json; /* owned: what answer_from_json() read */
+};
+
+void answer_free(struct answer *answer);
+#define autoanswer CLEANUP(answer_free) struct answer
+
 const char *match_name(enum match match);
 /* Reads the level of --require. */
 int match_parse(const char *name, enum match *out, struct error *err);
+/* The name of the lowest bit in @stale. */
+const char *staleness_name(unsigned stale);
+
+static inline bool answer_is_exact(const struct answer *answer)
+{
+	return answer->match == MATCH_MODEL && answer->exact_shape && !answer->stale;
+}
+
 /* ERR_NO_ANSWER, saying what falls short, unless @answer is as good as @required. */
 int answer_require(const struct answer *answer, enum match required, struct error *err);
-
-/* The same for an answer in JSON. */
-int answer_json_require(const json_t *answer, enum match required, struct error *err);
-/* Its "stale", as bits of enum staleness. A default is never stale, and stays so. */
-unsigned answer_json_staleness(const json_t *answer);
-int answer_json_set_staleness(json_t *answer, unsigned stale, struct error *err);
+/* Sets the config, and its traits if the task can tell them. */
+int answer_set_config(struct answer *answer, const struct workload *workload,
+		      const struct config *config, struct error *err);
+/* The task's default, or the nearest config to it that fits @filter. */
+int answer_set_default(struct answer *answer, const struct workload *workload,
+		       const struct filter *filter, struct error *err);
 
 void text_add_answer(struct text *text, const struct answer *answer);
-/* Printing a double takes as long as a lookup, so this part is stored printed. */
+/*
+ * Leaves the origin's strings empty, never NULL, where @json has none. ERR_INPUT if it has no
+ * config, and every other field may be missing.
+ */
+int answer_from_json(json_t *json, struct answer *out, struct error *err);
+/* One that was read keeps its fields, even those of a later release, but gets its new "stale". */
+json_t *answer_to_json(const struct answer *answer);
+
+/* The printed parts, for the store. The second adds nothing if the task cannot tell the traits. */
 void text_add_timing(struct text *text, const struct timing *timing);
-/* Adds the answer that gives the task's default, or the nearest config that fits @filter. */
-int text_add_default_answer(struct text *text, const struct workload *workload,
-			    const struct filter *filter, const char *skipped, struct error *err);
+void text_add_config_traits(struct text *text, const struct workload *workload,
+			    const struct config *config);
+/* An object with the fields that text_add_timing() printed. */
+json_t *printed_timing_to_json(const char *printed);
+/* Reads those fields, from an answer or from any other result. */
+struct timing timing_from_json(const json_t *json);
+
+int answer_json_require(const json_t *answer, enum match required, struct error *err);

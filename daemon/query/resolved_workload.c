@@ -1,25 +1,7 @@
 #include "daemon/query/resolved_workload.h"
 
+#include "base/memory.h"
 #include "daemon/workers/devices.h"
-
-static int sort_word(const char *field, json_t *json, const char **string, json_t **object,
-		     struct error *err)
-{
-	*string = json_string_value(json);
-	*object = json_is_object(json) ? json : NULL;
-	return json && !*string && !*object
-		       ? fail_input(err, "\"%s\" must be a string or an object", field)
-		       : 0;
-}
-
-int workload_words_from_json(struct workload_words *words, json_t *task, json_t *shape,
-			     json_t *target, struct error *err)
-{
-	if (sort_word("task", task, &words->task_name, &words->task_bundle, err) < 0 ||
-	    sort_word("shape", shape, &words->shape_pairs, &words->shape_object, err) < 0)
-		return failure(err);
-	return sort_word("target", target, &words->target_text, &words->target_object, err);
-}
 
 /* Unlike the target of that name, it says nothing more: not even that an OpenCL device is a GPU. */
 static int assume_kind(const char *backend, struct resolved_workload *out, struct error *err)
@@ -91,8 +73,8 @@ int workload_resolve(struct engine *engine, const struct workload_words *words,
 	    (!out->target && assume_machine(engine, out->shared->task->backend, out, err) < 0))
 		return failure(err);
 	shape_init(&out->shape, out->shared->task);
-	if (words->shape_pairs && !(out->own_pairs = strdup(words->shape_pairs)))
-		return fail_memory(err);
+	if (words->shape_pairs)
+		out->own_pairs = xstrdup(words->shape_pairs);
 	if (shape_read_pairs(&out->shape, out->own_pairs, err) < 0)
 		return failure(err);
 	return shape_read_json(&out->shape, words->shape_object, err);
@@ -106,14 +88,20 @@ int workload_resolve_machine(struct engine *engine, const struct workload_words 
 	return out->target ? 0 : assume_machine(engine, CPU_DEVICE, out, err);
 }
 
-int resolved_workload_set_source_hash(struct resolved_workload *resolved, struct digest hash,
-				      struct error *err)
+void resolved_workload_set_source(struct resolved_workload *resolved, struct digest hash)
 {
-	if (!resolved->own_task && !(resolved->own_task = malloc(sizeof(*resolved->own_task))))
-		return fail_memory(err);
+	if (!resolved->own_task)
+		resolved->own_task = xmalloc(sizeof(*resolved->own_task));
 	*resolved->own_task = *resolved->shared->task;
 	resolved->own_task->source_hash = hash;
 	resolved->shape.task = resolved->own_task;
+}
+
+int resolved_workload_set_source_hash(struct resolved_workload *resolved, struct digest hash,
+				      struct error *err)
+{
+	(void)err;
+	resolved_workload_set_source(resolved, hash);
 	return 0;
 }
 
@@ -122,9 +110,9 @@ int resolved_workload_set_toolchain(struct resolved_workload *resolved, const ch
 {
 	autojson *json = json_copy(resolved->device->json);
 
-	if (json_put(json, "compiler", json_text(compiler), err) < 0 ||
-	    json_put(json, "driver", json_text(driver), err) < 0 ||
-	    device_from_json(json, &resolved->own_device, err) < 0)
+	json_object_set_new(json, "compiler", json_text(compiler));
+	json_object_set_new(json, "driver", json_text(driver));
+	if (device_from_json(json, &resolved->own_device, err) < 0)
 		return failure(err);
 	resolved->device = resolved->own_device;
 	return 0;

@@ -3,19 +3,9 @@
 
 #include "daemon/engine/engine.h"
 #include "daemon/query/catalog.h"
+#include "protocol/workload_words.h"
 #include "task/device.h"
 #include "task/shape.h"
-
-/* As a request gives them. Of each pair, at most one is set. */
-struct workload_words {
-	const char *task_name;
-	json_t *task_bundle;
-	const char *shape_pairs;
-	json_t *shape_object;
-	const char *target_text;
-	json_t *target_object;
-	const char *device;
-};
 
 /* It may borrow strings from the words. */
 struct resolved_workload {
@@ -29,16 +19,14 @@ struct resolved_workload {
 	struct device *own_device; /* a copy with another compiler or driver */
 };
 
-/* Sorts the JSON forms of "task", "shape" and "target" into @words. Each may be NULL. */
-int workload_words_from_json(struct workload_words *words, json_t *task, json_t *shape,
-			     json_t *target, struct error *err);
-/* Start from a zeroed subject, and free it even after an error. */
+/* Start from a zeroed @out, and free it even after an error. */
 int workload_resolve(struct engine *engine, const struct workload_words *words,
 		     struct resolved_workload *out, struct error *err);
 /* Only the machine, which is this host's CPU unless the words name another. */
 int workload_resolve_machine(struct engine *engine, const struct workload_words *words,
 			     struct resolved_workload *out, struct error *err);
 /* From then on the shape's task has this hash. Later calls keep that task's address. */
+void resolved_workload_set_source(struct resolved_workload *resolved, struct digest hash);
 int resolved_workload_set_source_hash(struct resolved_workload *resolved, struct digest hash,
 				      struct error *err);
 /* From then on its device has these. Only once. */

@@ -1,8 +1,10 @@
-/* Which series may answer, and in what order. */
+#include "store/lookup/candidate.h"
+
 #include <ctype.h>
 #include <math.h>
 
-#include "store/lookup/state.h"
+#include "base/memory.h"
+#include "store/lookup/trace.h"
 #include "task/toolchain/compiler.h"
 
 /* 3.10 is 3010000, so that it is nearer to 3.5.1 than to 3.3.1. Zero if there is no version. */
@@ -127,33 +129,33 @@ static const char *objection_to(const struct query *query, const struct machine 
 }
 
 /* Every level lists these series again, and the first is enough. */
-static void note_if_own(struct search *search, const struct candidate *candidate)
+static void note_if_own(struct lookup *lookup, const struct candidate *candidate)
 {
 	if (candidate->distance == 1 && !candidate->stale && candidate->batch.id == NO_BATCH &&
-	    search->level == search->levels && search->own_count < ARRAY_SIZE(search->own_series) &&
-	    streq(candidate->machine->setup.target, search->query->target->text))
-		search->own_series[search->own_count++] = candidate->header.series;
+	    lookup->level == lookup->levels && lookup->own_count < ARRAY_SIZE(lookup->own_series) &&
+	    streq(candidate->machine->setup.target, lookup->query->target->text))
+		lookup->own_series[lookup->own_count++] = candidate->header.series;
 }
 
 /* A series that an earlier level listed had nothing usable then. An explanation repeats that. */
-static bool was_examined(const struct search *search, const struct machine *machine)
+static bool was_examined(const struct lookup *lookup, const struct machine *machine)
 {
-	for (const struct level *level = search->levels; level < search->level; level++)
-		if (!search->notes && level_includes(level, machine->target))
+	for (const struct level *level = lookup->levels; level < lookup->level; level++)
+		if (!lookup->trace && level_includes(level, machine->target))
 			return true;
 	return false;
 }
 
-int candidate_consider(struct search *search, const struct scan *scan, double distance)
+int candidate_consider(struct lookup *lookup, const struct scan *scan, double distance)
 {
 	struct candidate candidate;
 	struct index_entry entry;
 	const char *objection;
 
 	if (index_decode(scan, &entry) < 0)
-		return failure(search->txn->err);
-	if (!entry.batch.is_live || !level_includes(search->level, entry.machine->target) ||
-	    was_examined(search, entry.machine))
+		return failure(lookup->txn->err);
+	if (!entry.batch.is_live || !level_includes(lookup->level, entry.machine->target) ||
+	    was_examined(lookup, entry.machine))
 		return 0;
 	candidate = (struct candidate){
 		.header = entry.header,
@@ -162,19 +164,17 @@ int candidate_consider(struct search *search, const struct scan *scan, double di
 		.batch = entry.batch,
 		.shape = entry.shape,
 		.sizes = (const uint8_t *)scan->key.mv_data + scan->key.mv_size - INDEX_TAIL_BYTES -
-			 search->place.size_count * sizeof(uint64_t),
+			 lookup->place.size_count * sizeof(uint64_t),
 		.distance = distance,
 	};
-	objection = objection_to(search->query, candidate.machine);
+	objection = objection_to(lookup->query, candidate.machine);
 	if (objection)
-		return distance == 1 ? note_candidate(search, &candidate, objection) : 0;
-	weigh(search->query, &candidate);
-	note_if_own(search, &candidate);
-	if (!array_reserve(&search->candidates, &search->capacity, search->count,
-			   sizeof(candidate)))
-		return fail_memory(search->txn->err);
-	search->candidates[search->count++] = candidate;
-	if (search->narrows)
-		search->reach = fmin(search->reach, distance);
+		return distance == 1 ? note_candidate(lookup, &candidate, objection) : 0;
+	weigh(lookup->query, &candidate);
+	note_if_own(lookup, &candidate);
+	array_grow(&lookup->candidates, &lookup->capacity, lookup->count, sizeof(candidate));
+	lookup->candidates[lookup->count++] = candidate;
+	if (lookup->narrows)
+		lookup->reach = fmin(lookup->reach, distance);
 	return 0;
 }

@@ -1,7 +1,8 @@
-/* The answer when no record is usable, unless the store knows better than to give it. */
+#include "store/lookup/default_answer.h"
+
 #include "store/lookup/review.h"
 
-/* One that fails to build or to start may lack what the asker has, and fails loudly if not. */
+/* A default that did not build or start here may do so for the asker, who would notice if not. */
 static int check_failure(enum trial_status status, struct error *err)
 {
 	if (status == TRIAL_COMPILE || status == TRIAL_LAUNCH)
@@ -11,16 +12,16 @@ static int check_failure(enum trial_status status, struct error *err)
 		    status == TRIAL_TIMEOUT ? ": it hangs, or needs a longer --trial-timeout" : "");
 }
 
-/* A crash or a hang may be one machine's alone, so only those like the asker's have a say. */
-static int check_runs(const struct search *search, const json_t *config)
+/* A crash or a hang may be one machine's alone, so only machines like the asker's count. */
+static int check_runs(const struct lookup *lookup, const json_t *config)
 {
-	struct key prefix = index_prefix(&search->place.family, &search->levels[0]);
-	const struct digest *source = &search->query->shape->task->source_hash;
-	struct txn *txn = search->txn;
+	struct key prefix = index_prefix(&lookup->place.family, &lookup->levels[0]);
+	const struct digest *source = &lookup->query->shape->task->source_hash;
+	struct txn *txn = lookup->txn;
 	autoscan scan = { 0 };
 	int more;
 
-	index_add_sizes(&prefix, &search->place);
+	index_add_sizes(&prefix, &lookup->place);
 	if (scan_start(&scan, txn, TABLE_INDEX, &prefix) < 0)
 		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0) {
@@ -37,69 +38,52 @@ static int check_runs(const struct search *search, const json_t *config)
 	return more;
 }
 
-/* What is unfit to be lent here is no better for being the default. */
-static int check_surroundings(const struct search *search, const struct digest *id)
+/* A config that failed a check near this shape is refused, even if it is the default. */
+static int check_surroundings(const struct lookup *lookup, const struct digest *id)
 {
 	autojson *check = NULL;
-	int found = nearby_find_fault(search->txn, asked_scope(search),
-				      &search->query->shape->task->domain, id, &check);
+	int found = nearby_find_fault(lookup->txn, asked_scope(lookup),
+				      &lookup->query->shape->task->domain, id, &check);
 
 	if (found <= 0)
 		return found;
-	return fail(search->txn->err, ERR_NO_ANSWER,
+	return fail(lookup->txn->err, ERR_NO_ANSWER,
 		    "it failed a check near this shape (%s); tune this shape to check it here",
 		    json_get_string(check, "reason"));
 }
 
-/* Runs that vary at a nearby shape say more than a task's silence about this one. */
-static int check_default(const struct search *search, const json_t *config, bool *varies)
+/* A default whose runs varied at a nearby shape is taken to vary at this one too. */
+static int check_default(const struct lookup *lookup, const json_t *config, bool *varies)
 {
-	const struct scope scope = asked_scope(search);
-	struct txn *txn = search->txn;
+	const struct scope scope = asked_scope(lookup);
+	struct txn *txn = lookup->txn;
 	struct digest id;
 	int found;
 
 	if (config_id_of_json(config, &id, txn->err) < 0 ||
 	    config_check_verdicts(txn, scope, &id, AT_SHAPE, varies) < 0 ||
-	    check_runs(search, config) < 0 || check_surroundings(search, &id) < 0 ||
+	    check_runs(lookup, config) < 0 || check_surroundings(lookup, &id) < 0 ||
 	    (found = verdict_find(txn, scope, VERDICT_VARIES, &id, IN_REACH)) < 0)
 		return failure(txn->err);
 	*varies = found;
-	return check_repeats(txn, search->query, *varies);
+	return check_repeats(txn, lookup->query, *varies);
 }
 
-int text_add_checked_default(const struct search *search, struct text *text)
+int lookup_default(const struct lookup *lookup, struct answer *out)
 {
-	const struct query *query = search->query;
-	struct error *err = search->txn->err;
+	const struct query *query = lookup->query;
+	struct error *err = lookup->txn->err;
 	autoworkload *workload = NULL;
-	autotext spelling = { 0 };
-	autotext traits = { 0 };
-	autojson *json = NULL;
-	struct config config, plain;
 	bool varies = false;
 
-	if (workload_new(query->shape, query->target, &workload, err) < 0)
+	if (workload_new(query->shape, query->target, &workload, err) < 0 ||
+	    answer_set_default(out, workload, &query->filter, err) < 0)
 		return failure(err);
-	if (workload_default(workload, &plain, err) < 0 ||
-	    filter_default(&query->filter, workload, &config, err) < 0)
-		return err->kind == ERR_NO_ANSWER ? fail_at(err, "there is no usable record")
-						  : failure(err);
-	json = config_to_json(workload, &config);
-	if (check_default(search, json, &varies) < 0)
+	if (check_default(lookup, out->config, &varies) < 0)
 		return err->kind == ERR_NO_ANSWER
 			       ? fail_at(err,
 					 "there is no usable record, and the default will not do")
 			       : failure(err);
-	text_add_json(&spelling, json, JSON_COMPACT);
-	text_add_seen_traits(&traits, workload, &config, varies);
-	if (text_check(&spelling, err) < 0 || text_check(&traits, err) < 0)
-		return failure(err);
-	text_add_answer(text, &(struct answer){ .config = spelling.data,
-						.traits = traits.data,
-						.adapted = !config_equal(&config, &plain),
-						.skipped = search->first_skip.kind
-								   ? search->first_skip.message
-								   : NULL });
+	out->traits.reproducible &= !varies;
 	return 0;
 }

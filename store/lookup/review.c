@@ -2,25 +2,27 @@
 
 #include <search.h>
 
-void reviews_free(struct search *search)
+#include "base/memory.h"
+
+void reviews_free(struct lookup *lookup)
 {
-	tdestroy(STEAL(search->reviews), free);
+	tdestroy(STEAL(lookup->reviews), free);
 }
 
 /* What the asker does not say of its machine rules nothing out. */
-static int need_workload(struct search *search, const struct target *origin)
+static int need_workload(struct lookup *lookup, const struct target *origin)
 {
-	struct target seen_as = *search->query->target;
+	struct target seen_as = *lookup->query->target;
 
 	target_borrow_facts(&seen_as, origin);
-	if (search->workload &&
-	    memcmp(seen_as.facts, search->seen_as.facts, sizeof(seen_as.facts)) == 0)
+	if (lookup->workload &&
+	    memcmp(seen_as.facts, lookup->seen_as.facts, sizeof(seen_as.facts)) == 0)
 		return 0;
-	reviews_free(search);
-	workload_free(STEAL(search->workload));
-	search->seen_as = seen_as;
-	return workload_new(search->query->shape, &search->seen_as, &search->workload,
-			    search->txn->err);
+	reviews_free(lookup);
+	workload_free(STEAL(lookup->workload));
+	lookup->seen_as = seen_as;
+	return workload_new(lookup->query->shape, &lookup->seen_as, &lookup->workload,
+			    lookup->txn->err);
 }
 
 static int fail_wrong(struct error *err, enum extent extent)
@@ -48,51 +50,33 @@ int check_repeats(struct txn *txn, const struct query *query, bool varies)
 						    : 0;
 }
 
-int lookup_check_config(struct txn *txn, const struct query *query, const json_t *config,
-			bool is_lent)
+static int check_not_failed_here(struct lookup *lookup, const struct config *config)
 {
-	struct search search = { .query = query };
-	bool varies = false;
-	struct digest id;
+	autojson *json = lookup->own_count > 0 ? config_to_json(lookup->workload, config) : NULL;
 
-	if (!query->shape)
-		return 0;
-	if (place_of_shape(query->shape, &search.place, txn->err) < 0 ||
-	    config_id_of_json(config, &id, txn->err) < 0 ||
-	    config_check_verdicts(txn, asked_scope(&search), &id,
-				  is_lent && !query->shape->task->is_external ? IN_REACH : AT_SHAPE,
-				  &varies) < 0)
-		return failure(txn->err);
-	return check_repeats(txn, query, varies);
-}
-
-static int check_not_failed_here(struct search *search, const struct config *config)
-{
-	autojson *json = search->own_count > 0 ? config_to_json(search->workload, config) : NULL;
-
-	for (size_t i = 0; i < search->own_count; i++) {
+	for (size_t i = 0; i < lookup->own_count; i++) {
 		enum trial_status status;
-		int failed = config_get_failure(search->txn, &search->own_series[i], json, &status);
+		int failed = config_get_failure(lookup->txn, &lookup->own_series[i], json, &status);
 
 		if (failed != 0)
 			return failed < 0 ? failed
-					  : fail(search->txn->err, ERR_NO_ANSWER,
+					  : fail(lookup->txn->err, ERR_NO_ANSWER,
 						 "it failed with this shape on this machine");
 	}
 	return 0;
 }
 
-static int judge(struct search *search, const struct rank *rank, struct review *review)
+static int judge(struct lookup *lookup, const struct rank *rank, struct review *review)
 {
-	struct txn *txn = search->txn;
+	struct txn *txn = lookup->txn;
 
-	if (rank_read_config(txn, rank, search->workload, &review->picks) < 0 ||
-	    filter_check(&search->query->filter, search->workload, &review->picks, txn->err) < 0 ||
-	    config_id(&search->scanner, rank->config, &review->id, txn->err) < 0 ||
-	    config_check_verdicts(txn, asked_scope(search), &review->id, AT_SHAPE,
+	if (rank_read_config(txn, rank, lookup->workload, &review->picks) < 0 ||
+	    filter_check(&lookup->query->filter, lookup->workload, &review->picks, txn->err) < 0 ||
+	    config_id(&lookup->scanner, rank->config, &review->id, txn->err) < 0 ||
+	    config_check_verdicts(txn, asked_scope(lookup), &review->id, AT_SHAPE,
 				  &review->varies) < 0)
 		return failure(txn->err);
-	return check_not_failed_here(search, &review->picks);
+	return check_not_failed_here(lookup, &review->picks);
 }
 
 static int by_config(const void *a, const void *b)
@@ -100,43 +84,39 @@ static int by_config(const void *a, const void *b)
 	return strcmp(((const struct review *)a)->config, ((const struct review *)b)->config);
 }
 
-int review_find(struct search *search, const struct target *origin, const struct rank *rank,
+int review_find(struct lookup *lookup, const struct target *origin, const struct rank *rank,
 		struct review **out)
 {
 	struct review draft = { .config = rank->config }, *review;
-	struct error *err = search->txn->err;
+	struct error *err = lookup->txn->err;
 	const char *objection;
 	void *node;
 	int status;
 
-	if (need_workload(search, origin) < 0)
+	if (need_workload(lookup, origin) < 0)
 		return failure(err);
-	node = tfind(&draft, &search->reviews, by_config);
+	node = tfind(&draft, &lookup->reviews, by_config);
 	if (node) {
 		*out = *(struct review **)node;
 		return 0;
 	}
-	status = judge(search, rank, &draft);
+	status = judge(lookup, rank, &draft);
 	if (status < 0 && status != ERR_NO_ANSWER)
 		return status;
 	objection = status < 0 ? err->message : "";
-	review = malloc(sizeof(*review) + strlen(objection) + 1);
-	if (review) {
-		*review = draft;
-		stpcpy(review->objection, objection);
-	}
-	if (!review || !tsearch(review, &search->reviews, by_config)) {
-		free(review);
-		return fail_memory(err);
-	}
+	review = xmalloc(sizeof(*review) + strlen(objection) + 1);
+	*review = draft;
+	stpcpy(review->objection, objection);
+	if (!tsearch(review, &lookup->reviews, by_config))
+		memory_ran_out();
 	*out = review;
 	return 0;
 }
 
-int review_check_neighbours(struct search *search, struct review *review, bool *varies)
+int review_check_neighbours(struct lookup *lookup, struct review *review, bool *varies)
 {
 	if (!review->in_reach.is_known) {
-		int status = config_check_verdicts(search->txn, asked_scope(search), &review->id,
+		int status = config_check_verdicts(lookup->txn, asked_scope(lookup), &review->id,
 						   IN_REACH, &review->in_reach.varies);
 
 		if (status < 0 && status != ERR_NO_ANSWER)
@@ -145,5 +125,5 @@ int review_check_neighbours(struct search *search, struct review *review, bool *
 		review->in_reach.is_wrong = status < 0;
 	}
 	*varies |= review->in_reach.varies;
-	return review->in_reach.is_wrong ? fail_wrong(search->txn->err, IN_REACH) : 0;
+	return review->in_reach.is_wrong ? fail_wrong(lookup->txn->err, IN_REACH) : 0;
 }

@@ -1,4 +1,4 @@
-/* What one config is worth at the asked shape, whichever series offers it. Private to store/. */
+/* What one config is worth at the asked shape, whichever series offers it. */
 #pragma once
 
 #include "store/lookup/state.h"
@@ -15,22 +15,22 @@ struct review {
 };
 
 /*
- * Many shapes offer the same configs, so each is judged once. The result, and search->workload,
+ * Many shapes offer the same configs, so each is judged once. The result, and lookup->workload,
  * last until a call with an @origin that differs in a fact which the asker leaves open.
  */
-int review_find(struct search *search, const struct target *origin, const struct rank *rank,
+int review_find(struct lookup *lookup, const struct target *origin, const struct rank *rank,
 		struct review **out);
-void reviews_free(struct search *search);
+void reviews_free(struct lookup *lookup);
 
 /* These return 0, or ERR_NO_ANSWER with the reason. The first two set *@varies if it does. */
 
 /* A fault at a shape near the asked one shows that a passed check missed something. */
-int review_check_neighbours(struct search *search, struct review *review, bool *varies);
+int review_check_neighbours(struct lookup *lookup, struct review *review, bool *varies);
 int config_check_verdicts(struct txn *txn, struct scope scope, const struct digest *config,
 			  enum extent extent, bool *varies);
 int check_repeats(struct txn *txn, const struct query *query, bool varies);
 
-static inline struct scope asked_scope(const struct search *search)
+static inline struct scope asked_scope(const struct lookup *lookup)
 {
-	return (struct scope){ &search->place, &search->query->shape->task->source_hash };
+	return (struct scope){ &lookup->place, &lookup->query->shape->task->source_hash };
 }

@@ -1,5 +1,6 @@
-/* Records of one machine may spell its target in several ways, and their times still compare. */
-#include "store/lookup/state.h"
+#include "store/lookup/same_machine.h"
+
+#include "store/lookup/candidate.h"
 
 static int by_model(const void *first, const void *second)
 {

@@ -1,7 +1,8 @@
-/* One lookup under way, private to store/. */
+/* The state of one lookup, which all its steps share. Private to store/lookup/. */
 #pragma once
 
-#include "store/lookup/lookup.h"
+#include "base/pyjson.h"
+#include "store/lookup/query.h"
 #include "store/records/batches.h"
 #include "store/records/index.h"
 #include "store/records/setups.h"
@@ -37,11 +38,12 @@ struct candidate {
 	bool varies;	  /* that rank's config does */
 };
 
-struct search {
+struct lookup {
 	struct txn *txn;
 	const struct query *query;
 	struct place place;
-	const struct level *levels, *level;
+	struct level levels[MAX_LEVELS];
+	const struct level *level; /* the one being tried */
 
 	double reach;  /* candidates further off are of no interest */
 	bool narrows;  /* that, to the nearest candidate so far */
@@ -54,45 +56,25 @@ struct search {
 	size_t own_count;
 
 	struct target seen_as; /* the asker's target, with facts borrowed from a record's */
-	struct workload
-		*workload; /* on that; made when first needed, as most queries can do without */
+	struct workload *workload; /* on that; made on demand, as most queries need none */
 	void *reviews;	   /* a tsearch() tree of what was found of each config on that workload */
 	struct nearby_list checks; /* of the candidate that is being examined */
 	struct pyjson scanner;
-	struct error first_skip; /* why the first unusable config was; kind 0 if none was */
-	json_t *notes;		 /* when explaining: the level's records */
-	json_t *skipped;	 /* and the unusable configs of the one being examined */
+	char *first_skip; /* why the first unusable config was, or NULL */
+
+	/* Only for an explanation. */
+	json_t *trace;	 /* the levels so far */
+	json_t *notes;	 /* the last level's records */
+	json_t *skipped; /* the unusable configs of the candidate that is being examined */
+};
+
+/* The old form of lookup_best_rank(). */
+struct search {
+	struct txn *txn;
+	const struct query *query;
+	struct candidate winner;
 };
 
 void search_free(struct search *search);
-/* 1 with the winner among the candidates and search->level set, or 0. @trace may be NULL. */
 int search_run(struct search *search, struct level levels[MAX_LEVELS], json_t *trace,
 	       const struct candidate **winner);
-
-/* nearest.c: makes the candidates those of the nearest shape, or all beyond search->passed. */
-int gather_nearest(struct search *search);
-int gather_rest(struct search *search);
-
-/* candidate.c: adds the series of an index entry, unless the query rules it out. */
-int candidate_consider(struct search *search, const struct scan *scan, double distance);
-int candidate_compare(const struct candidate *a, const struct candidate *b);
-
-/* same_machine.c: makes peers of the candidates that are of one machine. Reorders them. */
-void candidates_join_machines(const struct query *query, struct candidate *all, size_t count);
-
-/* usable.c: looks for its first usable rank. */
-int candidate_examine(struct search *search, struct candidate *candidate);
-/* Its config as the task spells it, such as 1 for an imported 1.0, and its traits here. */
-int candidate_spell(struct search *search, const struct candidate *candidate, struct text *spelling,
-		    struct text *traits);
-
-/* default_answer.c */
-int text_add_checked_default(const struct search *search, struct text *text);
-
-/* explain.c. The first sets search->notes, and without that the others do nothing. */
-int note_level(struct search *search, json_t *trace);
-int note_outranked(struct search *search, const struct candidate *loser,
-		   const struct candidate *winner);
-int note_candidate(struct search *search, const struct candidate *candidate, const char *verdict);
-bool wants_skipped_rank(const struct search *search);
-int note_skipped_rank(struct search *search, const struct rank *rank, const char *reason);

@@ -1,11 +1,14 @@
-/* Which configs of a series may answer a query. */
+#include "store/lookup/usable.h"
+
 #include <inttypes.h>
 
+#include "base/memory.h"
 #include "store/lookup/review.h"
+#include "store/lookup/trace.h"
 
 /* A candidate whose ranks are being gone through. */
 struct examination {
-	struct search *search;
+	struct lookup *lookup;
 	struct candidate *candidate;
 	struct place place; /* at which it was measured */
 	bool is_own;	    /* fresh, of the asked shape and machine, with no filter to meet */
@@ -14,20 +17,20 @@ struct examination {
 	size_t checks_left; /* that cover that growth, and whose configs are yet to come */
 };
 
-static int check_tvm_config(struct search *search, const struct target *origin,
+static int check_tvm_config(struct lookup *lookup, const struct target *origin,
 			    const struct rank *rank)
 {
-	int64_t limit = target_thread_limit(search->query->target, origin);
+	int64_t limit = target_thread_limit(lookup->query->target, origin);
 	double threads;
 
 	if (limit == NO_LIMIT)
 		return 0;
-	if (pyjson_parse(&search->scanner, rank->config, search->txn->err) < 0)
-		return search->txn->err->kind == ERR_INPUT ? fail_damaged(search->txn, "a config")
-							   : failure(search->txn->err);
-	threads = tvm_threads(search->query->tvm->task.data, search->scanner.nodes);
+	if (pyjson_parse(&lookup->scanner, rank->config, lookup->txn->err) < 0)
+		return lookup->txn->err->kind == ERR_INPUT ? fail_damaged(lookup->txn, "a config")
+							   : failure(lookup->txn->err);
+	threads = tvm_threads(lookup->query->tvm->task.data, lookup->scanner.nodes);
 	if (threads > (double)limit)
-		return fail(search->txn->err, ERR_NO_ANSWER,
+		return fail(lookup->txn->err, ERR_NO_ANSWER,
 			    "it needs %.0f threads per block, and the limit is %" PRId64, threads,
 			    limit);
 	return 0;
@@ -39,9 +42,9 @@ static bool check_covers(const struct examination *e, const struct nearby_entry 
 }
 
 /* A config may have two ranks: a play-off's and a trial's. */
-static void tick_off(struct examination *e, const struct digest *id)
+static void mark_check_met(struct examination *e, const struct digest *id)
 {
-	struct nearby_entry *check = nearby_list_find(&e->search->checks, id);
+	struct nearby_entry *check = nearby_list_find(&e->lookup->checks, id);
 
 	if (check_covers(e, check) && !check->is_met) {
 		check->is_met = true;
@@ -59,8 +62,8 @@ static void add_sizes(struct text *text, const struct task *task, const struct p
 
 static int check_lendable(const struct examination *e, const struct digest *id)
 {
-	const struct nearby_entry *check = nearby_list_find(&e->search->checks, id);
-	struct txn *txn = e->search->txn;
+	const struct nearby_entry *check = nearby_list_find(&e->lookup->checks, id);
+	struct txn *txn = e->lookup->txn;
 	autojson *verdict = NULL;
 	autotext why = { 0 };
 
@@ -69,7 +72,7 @@ static int check_lendable(const struct examination *e, const struct digest *id)
 	if (check &&
 	    record_parse_json(txn, check->verdict.mv_data, check->verdict.mv_size, &verdict) < 0)
 		return failure(txn->err);
-	add_sizes(&why, e->search->query->shape->task, &e->place);
+	add_sizes(&why, e->lookup->query->shape->task, &e->place);
 	if (!check)
 		text_add(&why,
 			 " and never checked at nearby shapes; tuning that shape again checks it");
@@ -83,11 +86,11 @@ static int check_lendable(const struct examination *e, const struct digest *id)
 	return fail(txn->err, ERR_NO_ANSWER, "it was tuned for%s", text_string(&why));
 }
 
-/* A record is no better than its config was at its own shape, and under its own source. */
+/* A config that was found wrong at the shape and source that it was tuned for is not lent. */
 static int check_origin(const struct examination *e, const struct digest *id, bool *varies)
 {
 	const struct scope own = { &e->place, &e->candidate->machine->setup.source };
-	struct txn *txn = e->search->txn;
+	struct txn *txn = e->lookup->txn;
 	int status;
 
 	if (e->candidate->distance == 1 && !(e->candidate->stale & STALE_SOURCE))
@@ -103,17 +106,17 @@ static int check_origin(const struct examination *e, const struct digest *id, bo
 /* The usual query: its config is known to be legal, and most tasks have no verdict against any. */
 static int check_own(const struct examination *e, struct rank *rank)
 {
-	struct search *search = e->search;
+	struct lookup *lookup = e->lookup;
 	bool *varies = &e->candidate->varies;
 	struct digest id;
-	int status = verdicts_have_faults(search->txn, asked_scope(search));
+	int status = verdicts_have_faults(lookup->txn, asked_scope(lookup));
 
 	*varies = false;
 	if (status <= 0)
 		return status;
-	if (config_id(&search->scanner, rank->config, &id, search->txn->err) < 0 ||
-	    config_check_verdicts(search->txn, asked_scope(search), &id, AT_SHAPE, varies) < 0)
-		return failure(search->txn->err);
+	if (config_id(&lookup->scanner, rank->config, &id, lookup->txn->err) < 0 ||
+	    config_check_verdicts(lookup->txn, asked_scope(lookup), &id, AT_SHAPE, varies) < 0)
+		return failure(lookup->txn->err);
 	if (*varies)
 		rank->traits = NULL;
 	return 0;
@@ -122,44 +125,44 @@ static int check_own(const struct examination *e, struct rank *rank)
 /* 0 if it is usable, or ERR_NO_ANSWER with the reason. Drops traits that may not hold here. */
 static int check(struct examination *e, struct rank *rank)
 {
-	struct search *search = e->search;
-	const struct query *query = search->query;
+	struct lookup *lookup = e->lookup;
+	const struct query *query = lookup->query;
 	bool *varies = &e->candidate->varies;
-	struct error *err = search->txn->err;
+	struct error *err = lookup->txn->err;
 	struct review *review;
 
 	if (query->tvm)
-		return check_tvm_config(search, e->candidate->machine->target, rank);
+		return check_tvm_config(lookup, e->candidate->machine->target, rank);
 	if (e->is_own && digest_equal(&rank->definition, &query->shape->task->definition))
 		return check_own(e, rank);
 	rank->traits = NULL;
-	if (review_find(search, e->candidate->machine->target, rank, &review) < 0)
+	if (review_find(lookup, e->candidate->machine->target, rank, &review) < 0)
 		return failure(err);
 	if (e->needs_check)
-		tick_off(e, &review->id);
+		mark_check_met(e, &review->id);
 	if (*review->objection)
 		return fail(err, ERR_NO_ANSWER, "%s", review->objection);
 	*varies = review->varies;
 	if ((e->needs_check && (check_lendable(e, &review->id) < 0 ||
-				review_check_neighbours(search, review, varies) < 0)) ||
+				review_check_neighbours(lookup, review, varies) < 0)) ||
 	    check_origin(e, &review->id, varies) < 0)
 		return failure(err);
-	return check_repeats(search->txn, query, *varies);
+	return check_repeats(lookup->txn, query, *varies);
 }
 
 static int prepare(struct examination *e)
 {
-	struct search *search = e->search;
+	struct lookup *lookup = e->lookup;
 	const struct candidate *candidate = e->candidate;
-	const struct query *query = search->query;
+	const struct query *query = lookup->query;
 	const struct task *task = query->shape->task;
-	const MDB_val sizes = { search->place.size_count * sizeof(uint64_t),
+	const MDB_val sizes = { lookup->place.size_count * sizeof(uint64_t),
 				(void *)candidate->sizes };
 
-	e->place = search->place;
+	e->place = lookup->place;
 	for (size_t i = 0; i < e->place.size_count; i++) {
 		e->place.sizes[i] = key_number_at(&sizes, i * sizeof(uint64_t));
-		e->growth *= (double)search->place.sizes[i] / (double)e->place.sizes[i];
+		e->growth *= (double)lookup->place.sizes[i] / (double)e->place.sizes[i];
 	}
 	e->is_own = candidate->distance == 1 && !candidate->stale &&
 		    !filter_is_set(&query->filter) &&
@@ -167,32 +170,32 @@ static int prepare(struct examination *e)
 	e->needs_check = candidate->distance != 1 && !task->is_external && !query->takes_unchecked;
 	if (!e->needs_check)
 		return 0;
-	if (nearby_list_read(search->txn, (struct scope){ &e->place, &task->source_hash },
-			     &task->domain, &search->checks) < 0)
-		return failure(search->txn->err);
-	for (size_t i = 0; i < search->checks.count; i++)
-		e->checks_left += check_covers(e, &search->checks.items[i]);
+	if (nearby_list_read(lookup->txn, (struct scope){ &e->place, &task->source_hash },
+			     &task->domain, &lookup->checks) < 0)
+		return failure(lookup->txn->err);
+	for (size_t i = 0; i < lookup->checks.count; i++)
+		e->checks_left += check_covers(e, &lookup->checks.items[i]);
 	return 0;
 }
 
 /* Without a check that would do, the ranks are only worth reading for their reasons. */
 static bool is_futile(const struct examination *e)
 {
-	return e->needs_check && e->checks_left == 0 && e->search->first_skip.kind &&
-	       !wants_skipped_rank(e->search);
+	return e->needs_check && e->checks_left == 0 && e->lookup->first_skip &&
+	       !wants_skipped_rank(e->lookup);
 }
 
-int candidate_examine(struct search *search, struct candidate *candidate)
+int candidate_examine(struct lookup *lookup, struct candidate *candidate)
 {
-	struct examination e = { .search = search, .candidate = candidate, .growth = 1 };
+	struct examination e = { .lookup = lookup, .candidate = candidate, .growth = 1 };
 	struct key prefix = key_of(&candidate->header.series, sizeof(struct digest));
-	struct error *err = search->txn->err;
+	struct error *err = lookup->txn->err;
 	autoscan scan = { 0 };
 	struct rank rank;
 	int more = 0, status;
 
-	if ((search->query->shape && prepare(&e) < 0) ||
-	    scan_start(&scan, search->txn, TABLE_RANKS, &prefix) < 0)
+	if ((lookup->query->shape && prepare(&e) < 0) ||
+	    scan_start(&scan, lookup->txn, TABLE_RANKS, &prefix) < 0)
 		return failure(err);
 	while (!is_futile(&e) && (more = scan_next(&scan)) > 0) {
 		if (rank_decode(&scan, &rank) < 0)
@@ -204,24 +207,9 @@ int candidate_examine(struct search *search, struct candidate *candidate)
 			candidate->rank = rank;
 		if (status != ERR_NO_ANSWER)
 			return status;
-		if (!search->first_skip.kind)
-			error_set(&search->first_skip, ERR_NO_ANSWER, "%s", err->message);
-		if (note_skipped_rank(search, &rank, err->message) < 0)
-			return failure(err);
+		if (!lookup->first_skip)
+			lookup->first_skip = xstrdup(err->message);
+		note_skipped_rank(lookup, &rank, err->message);
 	}
 	return MIN(more, 0);
-}
-
-int candidate_spell(struct search *search, const struct candidate *candidate, struct text *spelling,
-		    struct text *traits)
-{
-	struct review *review;
-	autojson *json = NULL;
-
-	if (review_find(search, candidate->machine->target, &candidate->rank, &review) < 0)
-		return failure(search->txn->err);
-	json = config_to_json(search->workload, &review->picks);
-	text_add_json(spelling, json, JSON_COMPACT);
-	text_add_seen_traits(traits, search->workload, &review->picks, candidate->varies);
-	return spelling->failed || traits->failed ? fail_memory(search->txn->err) : 0;
 }

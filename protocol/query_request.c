@@ -1,0 +1,68 @@
+#include "protocol/query_request.h"
+
+#include "protocol/workload_words.h"
+#include "task/toolchain/build_environment.h"
+
+int query_request_from_json(json_t *json, struct query_request *out, struct error *err)
+{
+	json_t *task = NULL, *shape = NULL, *target = NULL, *workload = NULL, *filter_part;
+	const struct field fields[] = {
+		{ "task", FIELD_ANY, &task, OPTIONAL },
+		{ "shape", FIELD_ANY, &shape, OPTIONAL },
+		{ "workload", FIELD_ANY, &workload, OPTIONAL },
+		{ "target", FIELD_ANY, &target, OPTIONAL },
+		{ "device", FIELD_STRING, &out->device, OPTIONAL },
+		{ "cache", FIELD_STRING, &out->cache, OPTIONAL },
+		{ "require", FIELD_STRING, &out->require, OPTIONAL },
+		{ "workspace_limit", FIELD_ANY, &filter_part, OPTIONAL },
+		{ "reproducible", FIELD_ANY, &filter_part, OPTIONAL },
+		{ "compiler_version", FIELD_STRING, &out->compiler_version, OPTIONAL },
+		{ "environment", FIELD_OBJECT, &out->environment, OPTIONAL },
+		{ "reads_dependencies", FIELD_BOOL, &out->reads_dependencies, OPTIONAL },
+		{ "answer", FIELD_OBJECT, &out->answer, OPTIONAL },
+		{ "source_hash", FIELD_STRING, &out->source_hash, OPTIONAL },
+	};
+
+	if (json_read_fields(json, fields, ARRAY_SIZE(fields), err) < 0 ||
+	    filter_from_json(json, &out->filter, err) < 0 ||
+	    build_environment_check(out->environment, err) < 0 ||
+	    string_or_object_from_json("task", task, &out->task, &out->task_bundle, err) < 0 ||
+	    string_or_object_from_json("shape", shape, &out->shape_pairs, &out->shape, err) < 0)
+		return failure(err);
+	out->workload = json_string_value(workload);
+	out->workload_json = out->workload ? NULL : workload;
+	return string_or_object_from_json("target", target, &out->target, &out->target_object, err);
+}
+
+int query_request_to_json(const struct query_request *request, json_t **out, struct error *err)
+{
+	const struct {
+		const char *name, *string;
+		json_t *value;
+	} fields[] = {
+		{ "task", request->task, request->task_bundle },
+		{ "shape", request->shape_pairs, request->shape },
+		{ "workload", request->workload, request->workload_json },
+		{ "target", request->target, request->target_object },
+		{ "device", request->device, NULL },
+		{ "cache", request->cache, NULL },
+		{ "require", request->require, NULL },
+		{ "compiler_version", request->compiler_version, NULL },
+		{ "environment", NULL, request->environment },
+		{ "reads_dependencies", NULL, request->reads_dependencies ? json_true() : NULL },
+		{ "answer", NULL, request->answer },
+		{ "source_hash", request->source_hash, NULL },
+	};
+
+	if (json_give(out, json_object(), err) < 0)
+		return failure(err);
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		const char *string = fields[i].string;
+
+		if ((string || fields[i].value) &&
+		    json_put(*out, fields[i].name,
+			     string ? json_text(string) : json_incref(fields[i].value), err) < 0)
+			return failure(err);
+	}
+	return filter_to_json(&request->filter, *out, err);
+}
