@@ -1,16 +1,15 @@
 #include "lib/ask.h"
 
-#include "protocol/answer.h"
+#include "task/toolchain/build_environment.h"
 #include "task/toolchain/dependencies.h"
 
-/*
- * A build must not wait for a stuck daemon. With no default to fall back on, it is worth waiting.
- */
+/* A build must not wait for a stuck daemon, unless there is no default to fall back on. */
 #define QUICK_SECONDS 0.15
 #define PATIENT_SECONDS 30
 
 void reply_free(struct reply *reply)
 {
+	answer_free(&reply->best);
 	json_decref(reply->answer);
 	text_free(&reply->text);
 	text_free(&reply->warning);
@@ -19,44 +18,50 @@ void reply_free(struct reply *reply)
 	task_free(reply->task);
 }
 
-static int answer_with_default(const struct question *question, struct reply *reply,
+static int answer_with_default(const struct query_request *request, struct reply *reply,
 			       struct error *err)
 {
 	CLEANUP(local_workload_free) struct local_workload local = { 0 };
+	autoanswer answer = { 0 };
+	autojson *json = NULL;
 
 	text_free(&reply->text);
-	if (local_workload_make(question, reply->task, &local, err) < 0 ||
-	    text_add_default_answer(&reply->text, local.workload, &question->filter, NULL, err) <
-		    0 ||
-	    text_check(&reply->text, err) < 0)
+	if (local_workload_make(request, reply->task, &local, err) < 0 ||
+	    answer_set_default(&answer, local.workload, &request->filter, err) < 0)
 		return failure(err);
-	return json_parse(reply->text.data, reply->text.length, &reply->answer, err);
+	/* It goes through the codec, so that it is in every way like an engine's. */
+	text_add_answer(&reply->text, &answer);
+	if (text_check(&reply->text, err) < 0 ||
+	    json_parse(reply->text.data, reply->text.length, &json, err) < 0)
+		return failure(err);
+	reply->answer = json_incref(json);
+	return answer_from_json(json, &reply->best, err);
 }
 
 static void add_use_of_default(struct reply *reply, const char *name)
 {
 	text_printf(&reply->warning, "; using the default config of %s%s", name,
-		    json_get_bool(reply->answer, "adapted") ? ", changed to fit the filter" : "");
+		    reply->best.adapted ? ", changed to fit the filter" : "");
 }
 
 /* On entry @err says why the engine gave no answer. */
-static int fall_back(const struct question *question, struct reply *reply, struct error *err)
+static int fall_back(const struct query_request *request, struct reply *reply, struct error *err)
 {
 	const struct error cause = *err;
 
-	if (question->task && question_load_task(question, &reply->task, err) < 0)
+	if (request->task && query_request_load_task(request, &reply->task, err) < 0)
 		return failure(err);
-	if (question->require)
+	if (request->require)
 		return fail(err, ERR_NO_ANSWER, "a match by '%s' is required, but %s",
-			    question->require, cause.message);
-	if (question->workload)
+			    request->require, cause.message);
+	if (request->workload)
 		return fail(err, ERR_NO_ANSWER, "%s, and an AutoTVM workload has no default",
 			    cause.message);
 	if (!reply->task)
 		return fail(err, ERR_NO_ANSWER, "%s, and without it the task '%s' is unknown",
-			    cause.message, question->task);
+			    cause.message, request->task);
 	text_add(&reply->silence, cause.message);
-	if (answer_with_default(question, reply, err) < 0)
+	if (answer_with_default(request, reply, err) < 0)
 		return err->kind == ERR_NO_ANSWER ? fail_at(err, "%s", cause.message)
 						  : failure(err);
 	text_add(&reply->warning, cause.message);
@@ -64,143 +69,190 @@ static int fall_back(const struct question *question, struct reply *reply, struc
 	return text_check(&reply->warning, err);
 }
 
-static void add_doubts(struct text *doubts, json_t *answer)
+static void add_doubts(struct text *doubts, const struct answer *answer)
 {
-	const char *match = json_get_string(answer, "match");
-	json_t *origin = json_object_get(answer, "origin"), *stale;
-	size_t i;
-
-	if (!streq(match, match_name(MATCH_MODEL)))
-		text_printf(doubts, "; it matches by %s only, and is from %s", match,
-			    json_get_string(origin, "target"));
-	if (!json_get_bool(answer, "exact_shape")) {
+	if (answer->match != MATCH_MODEL)
+		text_printf(doubts, "; it matches by %s only, and is from %s",
+			    match_name(answer->match), answer->origin.target);
+	if (!answer->exact_shape) {
 		text_add(doubts, "; it was tuned for ");
-		text_add_pairs(doubts, json_object_get(origin, "shape"));
+		text_add_pairs(doubts, answer->origin.shape);
 	}
-	json_array_foreach(json_object_get(answer, "stale"), i, stale)
-		text_printf(doubts, i > 0 ? " and %s" : "; it is stale, from another %s",
-			    json_is_string(stale) ? json_string_value(stale) : "?");
-	if (answer_json_staleness(answer) & STALE_DRIVER)
-		text_printf(doubts, " (%s)", json_get_string(origin, "driver"));
+	for (unsigned rest = answer->stale; rest; rest &= rest - 1)
+		text_printf(doubts, rest == answer->stale ? "; it is stale, from another %s" : " and %s",
+			    staleness_name(rest));
+	if (answer->stale & STALE_DRIVER)
+		text_printf(doubts, " (%s)", answer->origin.driver);
 }
 
-void reply_describe_doubts(const struct question *question, struct reply *reply)
+void reply_describe_doubts(const struct query_request *request, struct reply *reply)
 {
-	const char *name = reply->task	    ? reply->task->name
-			   : question->task ? question->task
-					    : "the workload";
-	const char *skipped = json_get_string(reply->answer, "skipped");
-	bool is_default = streq(json_get_string(reply->answer, "match"), match_name(MATCH_DEFAULT));
+	const char *name = reply->task ? reply->task->name : request->task ? request->task : "the workload";
+	const char *skipped = reply->best.skipped;
 	autotext doubts = { 0 };
 
-	if (!is_default)
-		add_doubts(&doubts, reply->answer);
-	if (is_default) {
+	add_doubts(&doubts, &reply->best);
+	if (reply->best.match == MATCH_DEFAULT) {
 		text_printf(&reply->warning, "nothing %s is tuned for this workload",
-			    *skipped ? "usable" : "near");
+			    skipped ? "usable" : "near");
 		add_use_of_default(reply, name);
 	} else if (doubts.length > 0) {
 		text_printf(&reply->warning, "the config for %s is not an exact match:%s", name,
 			    doubts.data + 1);
-	} else if (*skipped) {
+	} else if (skipped) {
 		text_printf(&reply->warning, "the config for %s is a runner-up", name);
 	}
-	if (*skipped)
+	if (skipped)
 		text_printf(&reply->warning, "; a better one was skipped: %s", skipped);
 	make_one_line(reply->warning.data);
 }
 
-static double timeout_of(const struct connection *connection, const struct question *question)
+static double timeout_of(const struct connection *connection, const struct query_request *request)
 {
-	if (question->timeout > 0)
-		return question->timeout;
-	return connection->socket_path && !question->require && !question->workload &&
-			       !question->needs_engine
+	if (request->timeout > 0)
+		return request->timeout;
+	return connection->socket_path && !request->require && !request->workload &&
+			       !request->needs_engine
 		       ? QUICK_SECONDS
 		       : PATIENT_SECONDS;
 }
 
-/* The engine opens no file for a client, so it is the client that sees what they hold. */
-static int put_source_hash(json_t *query, json_t *dependencies, struct error *err)
+/* A request with what only this process can add to it, which it owns. */
+struct outgoing {
+	struct query_request request;
+	struct text compiler_version;
+	struct digest_hex source_hash;
+};
+
+static void outgoing_free(struct outgoing *outgoing)
 {
+	json_decref(outgoing->request.task_bundle);
+	json_decref(outgoing->request.environment);
+	text_free(&outgoing->compiler_version);
+}
+
+/* Sets *@task if the request names a file. */
+static int prepare(const struct query_request *asked, struct task **task, struct outgoing *out,
+		   struct error *err)
+{
+	struct query_request *request = &out->request;
+
+	*request = *asked;
+	request->reads_dependencies = true;
+	if (query_request_check(asked, err) < 0)
+		return failure(err);
+	if (asked->task && names_a_file(asked->task)) {
+		request->task = NULL;
+		if (task_load(asked->task, task, err) < 0 ||
+		    task_to_query(*task, &request->task_bundle, err) < 0)
+			return failure(err);
+	}
+	/* The caller's compiler builds only host tasks, and a task's name does not say its kind. */
+	if (asked->compiler && asked->task && (!*task || (*task)->kind->is_host))
+		query_request_add_compiler_version(&out->compiler_version, asked);
+	request->compiler_version = out->compiler_version.data;
+	if (text_check(&out->compiler_version, err) < 0 ||
+	    build_environment_read(NULL, &request->environment, err) < 0)
+		return failure(err);
+	if (json_object_size(request->environment) == 0)
+		json_decref(STEAL(request->environment));
+	return 0;
+}
+
+static int post_once(struct connection *connection, const char *path,
+		     const struct query_request *request, struct text *text, json_t **json,
+		     struct error *err)
+{
+	struct http_call call = { .method = "POST", .path = path, .text = text };
+	autojson *body = NULL;
+
+	if (query_request_to_json(request, &body, err) < 0)
+		return failure(err);
+	connection_choose(connection);
+	call.timeout = timeout_of(connection, request);
+	call.body = body;
+	return connection_call(connection, &call, json, err);
+}
+
+/* The engine opens no file for a client, so it is the client that hashes the dependencies. */
+static int post(struct connection *connection, const char *path, struct outgoing *outgoing,
+		struct reply *out, json_t **json, struct error *err)
+{
+	struct query_request *request = &outgoing->request;
 	struct digest hash;
 
-	if (dependencies_refresh(dependencies, json_object_get(query, "environment"),
-				 READ_CHANGED_FILES, err) < 0)
+	if (post_once(connection, path, request, &out->text, json, err) < 0)
 		return failure(err);
-	hash = dependencies_source_hash(dependencies);
-	return json_put(query, "source_hash", json_string(digest_hex(&hash).string), err);
-}
-
-static int post(struct connection *connection, const char *path, const struct question *question,
-		json_t *query, struct reply *out, struct error *err)
-{
-	struct http_call call = {
-		.method = "POST", .path = path, .body = query, .text = &out->text
-	};
-
-	connection_choose(connection);
-	call.timeout = timeout_of(connection, question);
-	if (json_put(query, "reads_dependencies", json_true(), err) < 0 ||
-	    connection_call(connection, &call, &out->answer, err) < 0)
-		return failure(err);
-	out->dependencies = json_incref(json_object_get(out->answer, "dependencies"));
+	out->dependencies = json_incref(json_object_get(*json, "dependencies"));
 	if (!out->dependencies)
 		return 0;
-	json_decref(STEAL(out->answer));
+	json_decref(STEAL(*json));
 	text_free(&out->text);
-	return put_source_hash(query, out->dependencies, err) < 0
-		       ? failure(err)
-		       : connection_call(connection, &call, &out->answer, err);
-}
-
-int ask_engine(struct connection *connection, const char *path, const struct question *question,
-	       json_t *more, struct reply *out, struct error *err)
-{
-	autojson *query = NULL;
-
-	if (question_to_json(question, &out->task, &query, err) < 0)
+	if (dependencies_refresh(out->dependencies, request->environment, READ_CHANGED_FILES, err) < 0)
 		return failure(err);
-	if (more && json_object_update(query, more) < 0)
-		return fail_memory(err);
-	return post(connection, path, question, query, out, err);
+	hash = dependencies_source_hash(out->dependencies);
+	outgoing->source_hash = digest_hex(&hash);
+	request->source_hash = outgoing->source_hash.string;
+	return post_once(connection, path, request, &out->text, json, err);
 }
 
-int ask(struct connection *connection, const struct question *question, struct reply *out,
-	struct error *err)
+int ask_engine(struct connection *connection, const char *path, const struct query_request *request,
+	       struct reply *out, json_t **json, struct error *err)
 {
-	autojson *query = NULL;
+	CLEANUP(outgoing_free) struct outgoing outgoing = { 0 };
+
+	if (prepare(request, &out->task, &outgoing, err) < 0)
+		return failure(err);
+	return post(connection, path, &outgoing, out, json, err);
+}
+
+static int fetch_answer(struct connection *connection, struct outgoing *outgoing, struct reply *out,
+			struct error *err)
+{
+	autojson *json = NULL;
 	int status;
 
-	if (question_to_json(question, &out->task, &query, err) < 0)
+	if (post(connection, "/v1/best", outgoing, out, &json, err) < 0)
 		return failure(err);
-	status = post(connection, "/v1/best", question, query, out, err);
-	if (status == 0 && !json_is_object(json_object_get(out->answer, "config"))) {
-		json_decref(STEAL(out->answer));
-		status = fail(err, ERR_UNREACHABLE, "the daemon sent something that is no answer");
-	}
+	status = answer_from_json(json, &out->best, err);
+	if (status == 0)
+		out->answer = json_incref(json);
+	return status == ERR_INPUT
+		       ? fail(err, ERR_UNREACHABLE, "the daemon sent something that is no answer")
+		       : status;
+}
+
+int ask(struct connection *connection, const struct query_request *request, struct reply *out,
+	struct error *err)
+{
+	CLEANUP(outgoing_free) struct outgoing outgoing = { 0 };
+	int status;
+
+	if (prepare(request, &out->task, &outgoing, err) < 0)
+		return failure(err);
+	status = fetch_answer(connection, &outgoing, out, err);
 	if (status < 0)
-		return status == ERR_INPUT || status == ERR_NO_ANSWER || question->needs_engine
+		return status == ERR_INPUT || status == ERR_NO_ANSWER || request->needs_engine
 			       ? status
-			       : fall_back(question, out, err);
-	reply_describe_doubts(question, out);
+			       : fall_back(request, out, err);
+	reply_describe_doubts(request, out);
 	return text_check(&out->warning, err);
 }
 
-int ask_for_task(struct connection *connection, const struct question *question,
+int ask_for_task(struct connection *connection, const struct query_request *request,
 		 struct reply *reply, struct error *err)
 {
 	autojson *bundle = NULL;
 	autotext path = { 0 };
 	const char *backend;
 
-	if (question_load_task(question, &reply->task, err) < 0 ||
-	    question_backend(question, &backend, err) < 0)
+	if (query_request_load_task(request, &reply->task, err) < 0 ||
+	    query_request_backend(request, &backend, err) < 0)
 		return failure(err);
 	if (reply->task)
 		return 0;
 	text_add(&path, "/v1/tasks/");
-	text_add_url_part(&path, question->task);
+	text_add_url_part(&path, request->task);
 	text_printf(&path, "?backend=%s", backend ? backend : "");
 	if (text_check(&path, err) < 0 ||
 	    connection_call(connection,

@@ -3,10 +3,13 @@
 
 #include "lib/connection.h"
 #include "lib/query_request.h"
+#include "protocol/answer.h"
 
+/* Start from a zeroed one. */
 struct reply {
-	json_t *answer;
-	struct text text;     /* the same, with an AutoTVM config's numbers as they were written */
+	struct answer best;
+	json_t *answer;	      /* the old form of that */
+	struct text text;     /* as it came, so an AutoTVM config's numbers keep all their digits */
 	struct text warning;  /* one line, or empty for an exact and fresh answer */
 	struct task *task;    /* if it had to be read here */
 	json_t *dependencies; /* the task's, as they are now; NULL if it has none */
@@ -17,17 +20,16 @@ struct reply {
 void reply_free(struct reply *reply);
 #define autoreply CLEANUP(reply_free) struct reply
 
-/*
- * Posts the question to @path, with the fields of @more, which may be NULL. If the engine lists the
- * task's dependencies, it reads them and asks again. Start from a zeroed reply.
- */
-int ask_engine(struct connection *connection, const char *path, const struct question *question,
-	       json_t *more, struct reply *out, struct error *err);
-/* Start from a zeroed reply. */
-int ask(struct connection *connection, const struct question *question, struct reply *out,
+int ask(struct connection *connection, const struct query_request *request, struct reply *out,
 	struct error *err);
+/*
+ * Posts @request to @path, and gives whatever the engine replies in *@json. If the engine lists the
+ * task's dependencies, it reads them and asks again.
+ */
+int ask_engine(struct connection *connection, const char *path, const struct query_request *request,
+	       struct reply *out, json_t **json, struct error *err);
 /* Makes sure that @reply has its task, asking the engine for a stored one. */
-int ask_for_task(struct connection *connection, const struct question *question,
+int ask_for_task(struct connection *connection, const struct query_request *request,
 		 struct reply *reply, struct error *err);
 /* Sets the warning, if the answer is less than exact. */
-void reply_describe_doubts(const struct question *question, struct reply *reply);
+void reply_describe_doubts(const struct query_request *request, struct reply *reply);

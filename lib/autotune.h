@@ -6,7 +6,7 @@
  *
  * Where no daemon's socket applies, the first query starts autotuned as a child process, to read
  * the store. It ends, and is waited for, in autotune_free(). Where "compiler" or CC names a
- *compiler, a query runs it to learn its version, unless the user's cache has that.
+ * compiler, a query runs it to learn its version, unless the user's cache has that.
  *
  * Functions that return int give 0, or a negative errno value:
  *

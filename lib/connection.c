@@ -120,9 +120,7 @@ static bool is_readable(int fd)
 	return poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, 0) > 0;
 }
 
-/*
- * In chunks, since a pipe's length is not known. Without the last, empty one, nothing is imported.
- */
+/* In chunks, since a pipe's length is not known. Nothing is imported without the last one. */
 static int send_file(int fd, int file, double deadline, struct error *err)
 {
 	char chunk[CHUNK_BYTES], size[16];
@@ -255,8 +253,7 @@ int connection_call(struct connection *connection, const struct http_call *call,
 	double deadline = clock_now() + call->timeout;
 	autojson *json = NULL;
 
-	/* Between calls there is nothing to read, unless the other side has closed an idle
-	 * connection. */
+	/* An idle connection is readable only if the other side has closed it. */
 	if (connection->is_open && is_readable(connection->fd))
 		connection_close(connection);
 	connection_choose(connection);

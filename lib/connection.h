@@ -5,7 +5,7 @@
 
 #include "base/json.h"
 
-/* Set one of the two places, or neither for the environment's choice. */
+/* Set the socket or the store, or neither for the environment's choice. */
 struct connection {
 	const char *socket_path;
 	const char *store;
@@ -17,9 +17,7 @@ struct connection {
 	bool engine_stays; /* to finish a detached job */
 };
 
-/*
- * Applies the environment and the defaults. Afterwards "socket_path" is NULL for a private engine.
- */
+/* Applies the environment and the defaults. Then "socket_path" is NULL for a private engine. */
 void connection_choose(struct connection *connection);
 void connection_close(struct connection *connection);
 

@@ -3,28 +3,28 @@
 #include "lib/ask.h"
 #include "lib/autotune.h"
 
-/* Each of the first four is cleared by its neighbour. */
-enum setting {
-	SET_SOCKET,
-	SET_STORE,
-	SET_TARGET,
-	SET_DEVICE,
-	SET_COMPILER,
-	SET_CACHE,
-	SET_REQUIRE,
-	SET_WORKSPACE_LIMIT,
-	SET_REPRODUCIBLE,
-	SET_TIMEOUT,
-	SETTING_COUNT,
+/* The first four are two pairs, and setting one of a pair clears the other. */
+enum option {
+	OPTION_SOCKET,
+	OPTION_STORE,
+	OPTION_TARGET,
+	OPTION_DEVICE,
+	OPTION_COMPILER,
+	OPTION_CACHE,
+	OPTION_REQUIRE,
+	OPTION_WORKSPACE_LIMIT,
+	OPTION_REPRODUCIBLE,
+	OPTION_TIMEOUT,
+	OPTION_COUNT,
 };
 
-static const char *const setting_names[SETTING_COUNT] = {
+static const char *const option_names[OPTION_COUNT] = {
 	"socket", "store",   "target",		"device",	"compiler",
 	"cache",  "require", "workspace-limit", "reproducible", "timeout"
 };
 
 struct autotune {
-	char *settings[SETTING_COUNT];
+	char *options[OPTION_COUNT];
 	double timeout;
 	struct connection connection;
 	struct error error;
@@ -53,33 +53,33 @@ void autotune_free(struct autotune *context)
 	if (!context)
 		return;
 	connection_close(&context->connection);
-	for (size_t i = 0; i < SETTING_COUNT; i++)
-		free(context->settings[i]);
+	for (size_t i = 0; i < OPTION_COUNT; i++)
+		free(context->options[i]);
 	free(context);
 }
 
 static int set(struct autotune *context, const char *name, const char *value, struct error *err)
 {
-	int setting = name ? name_index(setting_names, SETTING_COUNT, name) : -1;
+	int option = name ? name_index(option_names, OPTION_COUNT, name) : -1;
 	char *copy;
 
-	if (setting < 0)
+	if (option < 0)
 		return fail_input(err, "there is no setting '%s'", name ? name : "");
-	if (setting == SET_TIMEOUT && !value)
+	if (option == OPTION_TIMEOUT && !value)
 		context->timeout = 0;
-	if (setting == SET_TIMEOUT)
+	if (option == OPTION_TIMEOUT)
 		return value ? duration_parse(value, &context->timeout, err) : 0;
 	copy = value ? strdup(value) : NULL;
 	if (value && !copy)
 		return fail_memory(err);
-	free(context->settings[setting]);
-	context->settings[setting] = copy;
-	if (value && setting <= SET_DEVICE)
-		free(STEAL(context->settings[setting ^ 1]));
-	if (setting <= SET_STORE) {
+	free(context->options[option]);
+	context->options[option] = copy;
+	if (value && option <= OPTION_DEVICE)
+		free(STEAL(context->options[option ^ 1]));
+	if (option <= OPTION_STORE) {
 		connection_close(&context->connection);
-		context->connection.socket_path = context->settings[SET_SOCKET];
-		context->connection.store = context->settings[SET_STORE];
+		context->connection.socket_path = context->options[OPTION_SOCKET];
+		context->connection.store = context->options[OPTION_STORE];
 	}
 	return 0;
 }
@@ -97,26 +97,25 @@ const char *autotune_error(const struct autotune *context)
 static int get(struct autotune *context, const char *task, const char *shape,
 	       struct autotune_answer *answer, struct error *err)
 {
-	autojson *pairs = json_text(shape ? shape : "");
-	char *const *settings = context->settings;
-	struct question question = {
+	char *const *options = context->options;
+	struct query_request request = {
 		.task = task,
-		.shape = pairs,
-		.target = settings[SET_TARGET],
-		.device = settings[SET_DEVICE],
-		.compiler = callers_compiler(settings[SET_COMPILER]),
-		.cache = settings[SET_CACHE],
-		.require = settings[SET_REQUIRE],
+		.shape_pairs = shape,
+		.target = options[OPTION_TARGET],
+		.device = options[OPTION_DEVICE],
+		.compiler = callers_compiler(options[OPTION_COMPILER]),
+		.cache = options[OPTION_CACHE],
+		.require = options[OPTION_REQUIRE],
 		.timeout = context->timeout,
 	};
 
 	if (!task)
 		return fail_input(err, "no task is given");
-	if (!answer || !pairs)
+	if (!answer)
 		return fail_memory(err);
-	if (filter_parse(settings[SET_WORKSPACE_LIMIT], settings[SET_REPRODUCIBLE],
-			 &question.filter, err) < 0 ||
-	    ask(&context->connection, &question, &answer->reply, err) < 0)
+	if (filter_parse(options[OPTION_WORKSPACE_LIMIT], options[OPTION_REPRODUCIBLE],
+			 &request.filter, err) < 0 ||
+	    ask(&context->connection, &request, &answer->reply, err) < 0)
 		return failure(err);
 	task_free(STEAL(answer->reply.task));
 	return text_check(&answer->reply.text, err);
@@ -140,14 +139,12 @@ void autotune_answer_free(struct autotune_answer *answer)
 	if (!answer)
 		return;
 	reply_free(&answer->reply);
-
 	free(answer);
 }
 
 static bool find_value(const struct autotune_answer *answer, const char *name, struct value *out)
 {
-	return value_from_json(
-		json_object_get(json_object_get(answer->reply.answer, "config"), name), out);
+	return value_from_json(json_object_get(answer->reply.best.config, name), out);
 }
 
 int autotune_answer_integer(const struct autotune_answer *answer, const char *name,
@@ -190,7 +187,7 @@ int autotune_answer_string(const struct autotune_answer *answer, const char *nam
 
 const char *autotune_answer_match(const struct autotune_answer *answer)
 {
-	return json_get_string(answer->reply.answer, "match");
+	return match_name(answer->reply.best.match);
 }
 
 const char *autotune_answer_warning(const struct autotune_answer *answer)

@@ -223,9 +223,13 @@ int answer_from_json(json_t *json, struct answer *out, struct error *err)
 	int match = name_index(match_names, MATCH_EXACT, json_get_string(json, "match"));
 	const char *skipped = json_get_string(json, "skipped");
 	json_t *config = json_object_get(json, "config");
+	char *copy;
 
 	if (!json_is_object(config))
 		return fail_input(err, "\"answer\" has no config");
+	copy = *skipped ? strdup(skipped) : NULL;
+	if (*skipped && !copy)
+		return fail_memory(err);
 	*out = (struct answer){
 		.config = json_incref(config),
 		.match = (enum match)MAX(match, MATCH_DEFAULT),
@@ -236,11 +240,11 @@ int answer_from_json(json_t *json, struct answer *out, struct error *err)
 		.traits = { json_get_integer(json, "workspace_bytes"),
 			    json_get_bool(json, "reproducible") },
 		.adapted = json_get_bool(json, "adapted"),
-		.skipped = *skipped ? strdup(skipped) : NULL,
+		.skipped = copy,
 		.origin = origin_from_json(json_object_get(json, "origin")),
 		.json = json_incref(json),
 	};
-	return *skipped && !out->skipped ? fail_memory(err) : 0;
+	return 0;
 }
 
 static json_t *staleness_to_json(unsigned stale)

@@ -107,60 +107,72 @@ static bool is_installed(struct invocation *invocation, const char *name)
 	return false;
 }
 
-/* We cannot tune AutoTVM's workloads, only find records of them. */
-static void add_advice(struct text *advice, struct invocation *invocation,
-		       const struct question *question, const json_t *explanation)
+static void add_words(struct text *advice, const struct invocation *invocation)
 {
-	const struct tophub_package *package = NULL;
-	autotarget *target = NULL;
-	struct error ignored;
-
-	if (question->workload &&
-	    target_parse(json_get_string(explanation, "target"), &target, &ignored) == 0 &&
-	    !has_any_record(explanation))
-		package = tophub_select(target);
-	if (package && is_installed(invocation, package->name))
-		package = NULL;
-	if (question->workload)
-		text_printf(advice, "autotune %s %s", package ? "pull" : "import",
-			    package ? package->name : "LOG");
-	else
-		text_add(advice, "autotune tune");
 	for (size_t i = 0; i < invocation->word_count; i++) {
 		text_add(advice, " ");
 		text_add_shell_word(advice, invocation->words[i]);
 	}
-	text_add_option(advice, OPTION_DEVICE, question->workload ? NULL : question->device);
-	text_add_option(advice, OPTION_COMPILER,
-			question->workload ? NULL : invocation->options[OPTION_COMPILER]);
-	text_add_option(advice, OPTION_CACHE, question->workload ? NULL : question->cache);
-	text_add_filter(advice, &question->filter);
-	text_add_option(
-		advice, OPTION_STORE,
-		question->target && !question->workload ? NULL : invocation->options[OPTION_STORE]);
-	text_add_option(advice, OPTION_SOCKET,
-			question->target && !question->workload
-				? NULL
-				: invocation->options[OPTION_SOCKET]);
-	if (question->workload ? !package : question->target != NULL)
-		text_add(advice, question->workload
-					 ? "  # after tuning it with TVM on such a machine"
-					 : "  # on such a machine");
 }
 
-static int add_locked(struct invocation *invocation, struct question question, json_t *explanation,
+static void repeat_option(struct text *advice, const struct invocation *invocation,
+			  const struct option_spec *option)
+{
+	text_add_shell_option(advice, option, option_value(invocation, option));
+}
+
+/* We cannot tune AutoTVM's workloads, only find records of them. */
+static void advise_on_workload(struct text *advice, struct invocation *invocation,
+			       const json_t *explanation)
+{
+	const struct tophub_package *package = NULL;
+	autotarget *target = NULL;
+	struct error ignored;
+	bool can_pull;
+
+	if (target_parse(json_get_string(explanation, "target"), &target, &ignored) == 0 &&
+	    !has_any_record(explanation))
+		package = tophub_select(target);
+	can_pull = package && !is_installed(invocation, package->name);
+	text_printf(advice, "autotune %s %s", can_pull ? "pull" : "import", can_pull ? package->name : "LOG");
+	repeat_option(advice, invocation, &store_option);
+	repeat_option(advice, invocation, &socket_option);
+	if (!can_pull)
+		text_add(advice, "  # after tuning it with TVM on such a machine");
+}
+
+static void advise_on_task(struct text *advice, const struct invocation *invocation,
+			   const struct query_request *request)
+{
+	text_add(advice, "autotune tune");
+	add_words(advice, invocation);
+	repeat_option(advice, invocation, &device_option);
+	repeat_option(advice, invocation, &compiler_option);
+	repeat_option(advice, invocation, &cache_option);
+	text_add_filter(advice, &request->filter);
+	if (request->target) {
+		text_add(advice, "  # on such a machine");
+		return;
+	}
+	repeat_option(advice, invocation, &store_option);
+	repeat_option(advice, invocation, &socket_option);
+}
+
+static int add_locked(struct invocation *invocation, struct query_request request, json_t *explanation,
 		      struct error *err)
 {
 	autolockfile lock = { 0 };
 	autoreply reply = { 0 };
 	int found;
 
-	question.require = NULL;
+	request.require = NULL;
 	if (lockfile_read(&lock, invocation_lock_path(invocation), err) < 0)
 		return failure(err);
-	found = lock_confirmed_answer(&lock, &invocation->connection, &question, false, &reply,
+	found = lock_confirmed_answer(&lock, &invocation->connection, &request, false, &reply,
 				      err);
-	return found > 0 ? json_put(explanation, "locked", json_incref(reply.answer), err) : found;
+	if (found > 0)
+		json_object_set_new(explanation, "locked", answer_to_json(&reply.best));
+	return MIN(found, 0);
 }
 
 static int run_explain(struct invocation *invocation, struct error *err)
@@ -168,33 +180,31 @@ static int run_explain(struct invocation *invocation, struct error *err)
 	autoquerywords words = { 0 };
 	autoreply reply = { 0 };
 	autotext advice = { 0 };
-	json_t *explanation;
+	autojson *explanation = NULL;
 
 	if (query_words_read(invocation, &words, err) < 0)
 		return failure(err);
-	words.question.timeout = EXPLAIN_SECONDS;
-	if (ask_engine(&invocation->connection, "/v1/explain", &words.question, NULL, &reply, err) <
-	    0)
+	words.request.timeout = EXPLAIN_SECONDS;
+	if (ask_engine(&invocation->connection, "/v1/explain", &words.request, &reply, &explanation, err) < 0 ||
+	    add_locked(invocation, words.request, explanation, err) < 0)
 		return failure(err);
-	explanation = reply.answer;
-	if (add_locked(invocation, words.question, explanation, err) < 0)
-		return failure(err);
-	if (!json_get_bool(explanation, "exact"))
-		add_advice(&advice, invocation, &words.question, explanation);
-	if (json_put(explanation, "advice", advice.data ? json_text(advice.data) : json_null(),
-		     err) < 0)
-		return failure(err);
+	if (!json_get_bool(explanation, "exact")) {
+		if (words.request.workload)
+			advise_on_workload(&advice, invocation, explanation);
+		else
+			advise_on_task(&advice, invocation, &words.request);
+	}
+	json_object_set_new(explanation, "advice", json_text_or_null(advice.data));
 	if (!invocation_print_json(invocation, explanation))
 		print_explanation(invocation, explanation);
 	return error_from_json(explanation, err);
 }
 
 const struct command explain_command = {
-	"explain",
-	QUERY_SYNOPSIS,
-	"Show how the answer is found, and what would improve it",
-	QUERY_OPTIONS | TAKES(LOCK),
-	0,
-	SIZE_MAX,
-	run_explain,
+	.name = "explain",
+	.synopsis = QUERY_SYNOPSIS,
+	.summary = "Show how the answer is found, and what would improve it",
+	.options = OPTIONS(QUERY_OPTION_GROUP, &lock_option),
+	.max_words = SIZE_MAX,
+	.run = run_explain,
 };

@@ -8,15 +8,17 @@
 #include "cli/output/task_options.h"
 #include "cli/output/tvm_macros.h"
 
+static const struct option_spec frozen_option = { .name = "frozen", .help = "exit 3 unless the lock file answers, for this very source" };
+
 static const struct format *choose_format(const struct invocation *invocation, struct error *err)
 {
-	const char *name = invocation->options[OPTION_FORMAT];
+	const char *name = option_value(invocation, &format_option);
 
-	if (name && streq(name, "source") && invocation->options[OPTION_WORKLOAD]) {
+	if (name && streq(name, "source") && option_given(invocation, &workload_option)) {
 		error_set(err, ERR_INPUT, "an AutoTVM workload has no source here");
 		return NULL;
 	}
-	if (!invocation->options[OPTION_JSON])
+	if (!option_given(invocation, &json_option))
 		return format_find(name ? name : "text", err);
 	if (name && !streq(name, "json")) {
 		error_set(err, ERR_INPUT, "give --json or --format %s, not both", name);
@@ -25,30 +27,29 @@ static const struct format *choose_format(const struct invocation *invocation, s
 	return format_find("json", err);
 }
 
-static int find_answer(struct invocation *invocation, const struct question *question,
+static int find_answer(struct invocation *invocation, const struct query_request *request,
 		       struct reply *reply, struct error *err)
 {
 	const char *path = invocation_lock_path(invocation);
-	bool frozen = invocation->options[OPTION_FROZEN], exists = access(path, F_OK) == 0;
+	bool frozen = option_given(invocation, &frozen_option), exists = access(path, F_OK) == 0;
 	autolockfile lock = { 0 };
-	int found = 0;
+	int found;
 
-	if (frozen && !exists)
-		return fail(err, ERR_NO_ANSWER,
-			    "there is no lock file %s; `autotune lock` makes one", path);
 	overwrite_forbid(path);
-	if (exists)
-		found = lockfile_read(&lock, path, err) < 0
-				? failure(err)
-				: lock_confirmed_answer(&lock, &invocation->connection, question,
-							frozen, reply, err);
+	if (!exists) {
+		error_set(err, ERR_NO_ANSWER, "there is no lock file %s%s", path,
+			  frozen ? "; `autotune lock` makes one" : "");
+		found = frozen ? ERR_NO_ANSWER : 0;
+	} else if (lockfile_read(&lock, path, err) < 0) {
+		return failure(err);
+	} else {
+		found = lock_confirmed_answer(&lock, &invocation->connection, request, frozen, reply, err);
+	}
 	if (found != 0)
 		return MIN(found, 0);
-	if (!exists)
-		error_set(err, ERR_NO_ANSWER, "there is no lock file %s", path);
-	if ((exists || !streq(path, DEFAULT_LOCK_FILE)) && !invocation->options[OPTION_QUIET])
+	if ((exists || !streq(path, DEFAULT_LOCK_FILE)) && !option_given(invocation, &quiet_option))
 		log_warning("%s", err->message);
-	return ask(&invocation->connection, question, reply, err);
+	return ask(&invocation->connection, request, reply, err);
 }
 
 /* A command's value may be a glob, which in a header would start a comment. */
@@ -67,26 +68,26 @@ static int check_fits_header(json_t *config, struct error *err)
 }
 
 static int print(struct invocation *invocation, const struct format *format,
-		 const struct question *question, struct reply *reply, struct text *text,
+		 const struct query_request *request, struct reply *reply, struct text *text,
 		 struct error *err)
 {
-	struct printable printable = { .answer = reply->answer,
-				       .tvm_text = question->workload ? reply->text.data : NULL };
+	autojson *answer = answer_to_json(&reply->best);
+	struct printable printable = { .answer = answer,
+				       .tvm_text = request->workload ? reply->text.data : NULL };
 	autofree char *storage = NULL;
 	autojson *options = NULL;
 	struct shape shape;
 
-	if (format->write_macro && question->task) {
-		if (ask_for_task(&invocation->connection, question, reply, err) < 0 ||
-		    shape_from_question(question, reply->task, &shape, &storage, err) < 0)
+	if (format->write_macro && request->task) {
+		if (ask_for_task(&invocation->connection, request, reply, err) < 0 ||
+		    query_request_shape(request, reply->task, &shape, &storage, err) < 0)
 			return failure(err);
 		if (streq(format->name, "header") &&
-		    check_fits_header(json_object_get(reply->answer, "config"), err) < 0)
+		    check_fits_header(reply->best.config, err) < 0)
 			return failure(err);
 		if (streq(format->name, "source") && task_check_source(reply->task, err) < 0)
 			return failure(err);
-		if (json_give(&options, task_options_list(reply->task), err) < 0)
-			return failure(err);
+		options = task_options_list(reply->task);
 		printable.shape = &shape;
 		printable.options = options;
 	}
@@ -94,19 +95,19 @@ static int print(struct invocation *invocation, const struct format *format,
 	    tvm_answer_check_macros(printable.tvm_text, err) < 0)
 		return failure(err);
 	format->print(text, &printable);
-	return text_check(text, err);
+	return 0;
 }
 
 /* True if the reply now has the config that the file at @path holds. */
 static bool keep_config(const char *path, const struct format *format,
-			const struct question *question, struct reply *reply)
+			const struct query_request *request, struct reply *reply)
 {
-	json_t *config = kept_output_config(path, format, question, reply->task);
+	json_t *config = kept_output_config(path, format, request, reply->task);
 
 	if (!config)
 		return false;
-	json_decref(reply->answer);
-	reply->answer = json_pack("{s:o}", "config", config);
+	answer_free(&reply->best);
+	reply->best = (struct answer){ .config = config };
 	text_free(&reply->warning);
 	text_printf(&reply->warning, "%s; keeping the config in %s", text_string(&reply->silence),
 		    path);
@@ -114,11 +115,11 @@ static bool keep_config(const char *path, const struct format *format,
 }
 
 static int write_output(struct invocation *invocation, const struct format *format,
-			const struct question *question, struct reply *reply, struct error *err)
+			const struct query_request *request, struct reply *reply, struct error *err)
 {
-	const char *path = invocation->options[OPTION_OUTPUT];
-	int status = find_answer(invocation, question, reply, err);
-	bool is_kept = reply->silence.length > 0 && keep_config(path, format, question, reply);
+	const char *path = option_value(invocation, &output_option);
+	int status = find_answer(invocation, request, reply, err);
+	bool is_kept = reply->silence.length > 0 && keep_config(path, format, request, reply);
 	autotext content = { 0 };
 
 	if (status < 0 && !is_kept)
@@ -126,45 +127,42 @@ static int write_output(struct invocation *invocation, const struct format *form
 	/* Macros are written again, since the source or the options around them may be new. */
 	if (is_kept && !format->write_macro)
 		return 0;
-	if (print(invocation, format, question, reply, &content, err) < 0 ||
+	if (print(invocation, format, request, reply, &content, err) < 0 ||
 	    file_update(path, &content, err) < 0)
 		return failure(err);
 	if (reply->silence.length == 0)
-		kept_output_remember(path, &content, question, reply);
+		kept_output_remember(path, &content, request, reply);
 	return 0;
 }
 
 static int print_answer(struct invocation *invocation, const struct format *format,
-			const struct question *question, struct reply *reply, struct error *err)
+			const struct query_request *request, struct reply *reply, struct error *err)
 {
-	if (find_answer(invocation, question, reply, err) < 0)
+	if (find_answer(invocation, request, reply, err) < 0)
 		return failure(err);
-	return print(invocation, format, question, reply, &invocation->output, err);
+	return print(invocation, format, request, reply, &invocation->output, err);
 }
 
 static int run_get(struct invocation *invocation, struct error *err)
 {
-	const char *const *options = invocation->options;
 	const struct format *format = choose_format(invocation, err);
 	autoquerywords words = { 0 };
 	autoreply reply = { 0 };
 
 	if (!format || query_words_read(invocation, &words, err) < 0 ||
-	    (options[OPTION_OUTPUT] ? write_output : print_answer)(
-		    invocation, format, &words.question, &reply, err) < 0)
+	    (option_given(invocation, &output_option) ? write_output : print_answer)(
+		    invocation, format, &words.request, &reply, err) < 0)
 		return failure(err);
-	if (reply.warning.length > 0 && !options[OPTION_QUIET])
+	if (reply.warning.length > 0 && !option_given(invocation, &quiet_option))
 		log_warning("%s", reply.warning.data);
 	return 0;
 }
 
 const struct command get_command = {
-	"get",
-	QUERY_SYNOPSIS,
-	"Print the best config as text, json, cflags, header, cmake, env or source",
-	QUERY_OPTIONS | TAKES(FORMAT) | TAKES(OUTPUT) | TAKES(LOCK) | TAKES(FROZEN) |
-		TAKES(TIMEOUT) | TAKES(QUIET),
-	0,
-	SIZE_MAX,
-	run_get,
+	.name = "get",
+	.synopsis = QUERY_SYNOPSIS,
+	.summary = "Print the best config as text, json, cflags, header, cmake, env or source",
+	.options = OPTIONS(QUERY_OPTION_GROUP, &format_option, &output_option, &lock_option, &frozen_option, &query_timeout_option, &quiet_option),
+	.max_words = SIZE_MAX,
+	.run = run_get,
 };

@@ -3,42 +3,48 @@
 #include "base/clock.h"
 #include "cli/lock/lockfile.h"
 
+const struct option_spec query_timeout_option = { .name = "timeout", .value = "TIME", .help = "how long to wait for the daemon (150ms)" };
+
+/* An option's value, or else that of an environment variable. */
+static const char *option_or_variable(const struct invocation *invocation,
+				      const struct option_spec *option, const char *variable)
+{
+	return option_given(invocation, option) ? option_value(invocation, option) : env_value(variable);
+}
+
 void query_words_free(struct query_words *words)
 {
-	json_decref(words->question.shape);
+	json_decref(words->request.shape);
 }
 
 int query_words_read(const struct invocation *invocation, struct query_words *out,
 		     struct error *err)
 {
-	const char *const *options = invocation->options;
-	const char *timeout =
-		options[OPTION_TIMEOUT] ? options[OPTION_TIMEOUT] : env_value("AUTOTUNE_TIMEOUT");
-	struct question *question = &out->question;
+	const char *timeout = option_or_variable(invocation, &query_timeout_option, "AUTOTUNE_TIMEOUT");
+	struct query_request *request = &out->request;
 
-	*question = (struct question){
+	*request = (struct query_request){
 		.task = invocation->word_count > 0 ? invocation->words[0] : NULL,
-		.workload = options[OPTION_WORKLOAD],
-		.target = options[OPTION_TARGET],
-		.device = options[OPTION_DEVICE],
-		.compiler = callers_compiler(options[OPTION_COMPILER]),
-		.cache = options[OPTION_CACHE],
-		.require = options[OPTION_REQUIRE],
+		.workload = option_value(invocation, &workload_option),
+		.target = option_value(invocation, &target_option),
+		.device = option_value(invocation, &device_option),
+		.compiler = callers_compiler(option_value(invocation, &compiler_option)),
+		.cache = option_value(invocation, &cache_option),
+		.require = option_value(invocation, &require_option),
 	};
-	if (timeout && duration_parse(timeout, &question->timeout, err) < 0)
+	if (timeout && duration_parse(timeout, &request->timeout, err) < 0)
 		return fail_at(err, "timeout");
-	if (invocation_filter(invocation, &question->filter, err) < 0)
+	if (invocation_filter(invocation, &request->filter, err) < 0)
 		return failure(err);
-	if (question->task && pairs_to_json(invocation->words + 1, invocation->word_count - 1,
-					    &question->shape, err) < 0)
+	if (request->task && pairs_to_json(invocation->words + 1, invocation->word_count - 1,
+					    &request->shape, err) < 0)
 		return failure(err);
-	return question_check(question, err);
+	return query_request_check(request, err);
 }
 
 const char *invocation_lock_path(const struct invocation *invocation)
 {
-	const char *path = invocation->options[OPTION_LOCK] ? invocation->options[OPTION_LOCK]
-							    : env_value("AUTOTUNE_LOCK");
+	const char *path = option_or_variable(invocation, &lock_option, "AUTOTUNE_LOCK");
 
 	return path ? path : DEFAULT_LOCK_FILE;
 }

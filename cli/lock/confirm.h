@@ -8,5 +8,5 @@
  * since found it wrong.
  */
 int lock_confirmed_answer(const struct lockfile *lock, struct connection *connection,
-			  const struct question *question, bool frozen, struct reply *out,
+			  const struct query_request *request, bool frozen, struct reply *out,
 			  struct error *err);

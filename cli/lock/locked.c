@@ -1,6 +1,7 @@
 #include "cli/lock/locked.h"
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "cli/lock/staleness.h"
 #include "task/autotvm.h"
 
@@ -12,20 +13,20 @@ bool locked_is_answer(const char *key)
 	return !after_prefix(key, TASK_PREFIX);
 }
 
-static int add_subject(struct text *key, const struct question *question, const struct task *task,
+static int add_workload(struct text *key, const struct query_request *request, const struct task *task,
 		       struct error *err)
 {
 	CLEANUP(tvm_workload_free) struct tvm_workload workload = { 0 };
 	autofree char *storage = NULL;
 	struct shape shape;
 
-	if (question->workload) {
-		if (tvm_workload_parse(question->workload, &workload, err) < 0)
+	if (request->workload) {
+		if (tvm_workload_parse(request->workload, &workload, err) < 0)
 			return failure(err);
 		text_add(key, workload.text.data);
 		return 0;
 	}
-	if (shape_from_question(question, task, &shape, &storage, err) < 0)
+	if (query_request_shape(request, task, &shape, &storage, err) < 0)
 		return failure(err);
 	text_printf(key, "%s %s", task->name, task->backend);
 	for (size_t i = 0; i < task->dim_count; i++) {
@@ -36,36 +37,34 @@ static int add_subject(struct text *key, const struct question *question, const 
 	return 0;
 }
 
-int locked_key(const struct question *question, const struct task *task, struct text *key,
+int locked_key(const struct query_request *request, const struct task *task, struct text *key,
 	       struct error *err)
 {
 	autotarget *target = NULL;
 
-	if (add_subject(key, question, task, err) < 0 ||
-	    (question->target && target_parse(question->target, &target, err) < 0))
+	if (add_workload(key, request, task, err) < 0 ||
+	    (request->target && target_parse(request->target, &target, err) < 0))
 		return failure(err);
-	if (question->cache)
-		text_printf(key, " %s", question->cache);
-	text_add_filter(key, &question->filter);
-	if (target || (question->device && !(task && streq(question->device, task->backend))))
-		text_printf(key, " on %s", target ? target->text : question->device);
-	return text_check(key, err);
+	if (request->cache)
+		text_printf(key, " %s", request->cache);
+	text_add_filter(key, &request->filter);
+	if (target || (request->device && !(task && streq(request->device, task->backend))))
+		text_printf(key, " on %s", target ? target->text : request->device);
+	return 0;
 }
 
-static int load_kept_task(const struct lockfile *lock, const struct question *question,
+static int load_kept_task(const struct lockfile *lock, const struct query_request *request,
 			  struct reply *reply, struct error *err)
 {
 	const char *backend;
 
-	if (question_backend(question, &backend, err) < 0)
+	if (query_request_backend(request, &backend, err) < 0)
 		return failure(err);
 	for (size_t i = 0; backend_to_try(backend, i) && !reply->task; i++) {
-		autofree char *key = format_string(TASK_PREFIX "%s %s", question->task,
+		autofree char *key = format_string(TASK_PREFIX "%s %s", request->task,
 						   backend_to_try(backend, i));
 		autojson *bundle = NULL;
 
-		if (!key)
-			return fail_memory(err);
 		if (lockfile_get(lock, key, &bundle, err) < 0 ||
 		    (bundle && task_parse(bundle, &reply->task, err) < 0))
 			return failure(err);
@@ -89,38 +88,39 @@ static int check_values(const struct task *task, json_t *config, struct error *e
 }
 
 /* After an edit of the task, the config must still be legal, on the machine that it is from. */
-static int check_still_legal(const struct question *question, const struct reply *reply,
+static int check_still_legal(const struct query_request *request, const struct reply *reply,
 			     const json_t *entry, struct error *err)
 {
-	const char *origin = json_get_string(json_object_get(reply->answer, "origin"), "target");
-	json_t *config = json_object_get(reply->answer, "config");
-	struct question there = *question;
+	const char *origin = reply->best.origin.target;
+	json_t *config = reply->best.config;
+	struct query_request there = *request;
 	CLEANUP(local_workload_free) struct local_workload local = { 0 };
 	struct config picks;
 
 	if (streq(json_get_string(entry, "definition"),
 		  digest_hex(&reply->task->definition).string))
 		return check_values(reply->task, config, err);
-	there.target = *origin ? origin : question->target;
+	there.target = *origin ? origin : request->target;
 	if (local_workload_make(&there, reply->task, &local, err) < 0 ||
 	    workload_read_config(local.workload, config, &picks, err) < 0)
 		return failure(err);
-	return filter_check(&question->filter, local.workload, &picks, err);
+	return filter_check(&request->filter, local.workload, &picks, err);
 }
 
-static int take_answer(const struct lockfile *lock, const struct question *question, json_t *entry,
+static int take_answer(const struct lockfile *lock, const struct query_request *request, json_t *entry,
 		       struct reply *out, struct error *err)
 {
 	json_t *answer = json_object_get(entry, "answer");
+	autojson *json = NULL;
 
 	if (json_is_string(answer))
 		text_add(&out->text, json_string_value(answer));
 	else
 		text_add_json(&out->text, answer, JSON_COMPACT);
-	out->answer = json_parse_leniently(text_string(&out->text), out->text.length);
-	if (!json_is_object(json_object_get(out->answer, "config")))
+	json = json_parse_leniently(text_string(&out->text), out->text.length);
+	if (answer_from_json(json, &out->best, err) < 0)
 		return fail_input(err, "%s: an entry has no answer", lock->path);
-	return question->workload ? 0 : check_still_legal(question, out, entry, err);
+	return request->workload ? 0 : check_still_legal(request, out, entry, err);
 }
 
 int locked_give_up(const struct lockfile *lock, bool frozen, struct reply *reply, struct error *err)
@@ -134,18 +134,18 @@ int locked_give_up(const struct lockfile *lock, bool frozen, struct reply *reply
 }
 
 /* A changed source is a warning, or with @frozen an error. */
-static int check_freshness(const struct lockfile *lock, const struct question *question,
+static int check_freshness(const struct lockfile *lock, const struct query_request *request,
 			   const char *key, const json_t *entry, bool frozen, struct reply *out,
 			   struct error *err)
 {
 	autotext changed = { 0 };
 
-	if (out->task && lock_staleness_update(entry, question, out, &changed, err) < 0)
+	if (out->task && lock_staleness_update(entry, request, out, &changed, err) < 0)
 		return failure(err);
 	if (changed.length == 0 &&
 	    (!out->task ||
 	     streq(json_get_string(entry, "source"), digest_hex(&out->task->source_hash).string))) {
-		reply_describe_doubts(question, out);
+		reply_describe_doubts(request, out);
 		if (out->warning.length > 0)
 			text_printf(&out->warning, " (as locked in %s)", lock->path);
 		return 0;
@@ -154,45 +154,46 @@ static int check_freshness(const struct lockfile *lock, const struct question *q
 		    lock->path, key, changed.length > 0 ? ", in " : "", text_string(&changed));
 	if (frozen)
 		return fail(err, ERR_NO_ANSWER, "%s", text_string(&out->warning));
-	return answer_json_set_staleness(out->answer,
-					 answer_json_staleness(out->answer) | STALE_SOURCE, err);
+	out->best.stale |= STALE_SOURCE;
+	return 0;
 }
 
-int locked_answer(const struct lockfile *lock, const struct question *question, bool frozen,
+int locked_answer(const struct lockfile *lock, const struct query_request *request, bool frozen,
 		  struct reply *out, struct error *err)
 {
 	enum match required = MATCH_DEFAULT;
 	autojson *entry = NULL;
 	autotext key = { 0 };
 
-	if (question_check(question, err) < 0 ||
-	    (question->require && match_parse(question->require, &required, err) < 0) ||
-	    (!question->workload && (question_load_task(question, &out->task, err) < 0 ||
-				     load_kept_task(lock, question, out, err) < 0)))
+	if (query_request_check(request, err) < 0 ||
+	    (request->require && match_parse(request->require, &required, err) < 0) ||
+	    (!request->workload && (query_request_load_task(request, &out->task, err) < 0 ||
+				     load_kept_task(lock, request, out, err) < 0)))
 		return failure(err);
-	if ((question->workload || out->task) && (locked_key(question, out->task, &key, err) < 0 ||
+	if ((request->workload || out->task) && (locked_key(request, out->task, &key, err) < 0 ||
 						  lockfile_get(lock, key.data, &entry, err) < 0))
 		return failure(err);
 	if (!entry) {
 		error_set(err, ERR_NO_ANSWER,
 			  "'%s' is not locked; run `autotune lock` with the same arguments",
-			  key.data ? key.data : question->task);
+			  key.data ? key.data : request->task);
 		return locked_give_up(lock, frozen, out, err);
 	}
-	if (take_answer(lock, question, entry, out, err) < 0) {
+	if (take_answer(lock, request, entry, out, err) < 0) {
 		error_prefix(err, "the config for '%s' no longer fits the task", key.data);
 		return locked_give_up(lock, frozen, out, err);
 	}
-	if (check_freshness(lock, question, key.data, entry, frozen, out, err) < 0)
+	if (check_freshness(lock, request, key.data, entry, frozen, out, err) < 0)
 		return failure(err);
-	return answer_json_require(out->answer, required, err) < 0 ? failure(err) : 1;
+	out->answer = answer_to_json(&out->best);
+	return answer_require(&out->best, required, err) < 0 ? failure(err) : 1;
 }
 
 /* From the lock file's directory, so that both can be checked out anywhere. */
 static char *path_from_lock(const struct lockfile *lock, const char *path)
 {
 	autofree char *lock_dir = path_beside(lock->path, ".");
-	autofree char *from = lock_dir ? realpath(lock_dir, NULL) : NULL;
+	autofree char *from = realpath(lock_dir, NULL);
 	autofree char *to = realpath(path, NULL);
 	autotext relative = { 0 };
 	size_t common = 0;
@@ -212,72 +213,72 @@ static json_t *optional_string(const char *string)
 	return string ? json_text(string) : NULL;
 }
 
-static int add_task_fields(struct lockfile *lock, const struct question *question,
+static int add_task_fields(struct lockfile *lock, const struct query_request *request,
 			   const struct reply *reply, json_t *entry, struct error *err)
 {
 	const struct task *task = reply->task;
-	autofree char *word = names_a_file(question->task) ? path_from_lock(lock, question->task)
-							   : strdup(question->task);
+	autofree char *word = names_a_file(request->task) ? path_from_lock(lock, request->task)
+							   : xstrdup(request->task);
 	autofree char *key = format_string(TASK_PREFIX "%s %s", task->name, task->backend);
 	autofree char *storage = NULL;
 	struct shape shape;
 
-	if (!word || !key)
+	if (!word)
 		return fail_errno(err, "cannot find the way from %s to %s", lock->path,
-				  question->task);
-	if (shape_from_question(question, task, &shape, &storage, err) < 0 ||
+				  request->task);
+	if (query_request_shape(request, task, &shape, &storage, err) < 0 ||
 	    (reply->task_is_stored && lockfile_put(lock, key, task->bundle, err) < 0))
 		return failure(err);
-	if (json_object_update_new(entry,
-				   json_pack("{s:o, s:o, s:s, s:s}", "task", json_text(word),
-					     "shape", shape_to_json(&shape), "source",
-					     digest_hex(&task->source_hash).string, "definition",
-					     digest_hex(&task->definition).string)) < 0)
-		return fail_memory(err);
-	return lock_staleness_record(entry, question, reply, err);
+	json_object_update_new(entry,
+			       json_pack("{s:o, s:o, s:s, s:s}", "task", json_text(word), "shape",
+					 shape_to_json(&shape), "source",
+					 digest_hex(&task->source_hash).string, "definition",
+					 digest_hex(&task->definition).string));
+	lock_staleness_record(entry, request, reply);
+	return 0;
 }
 
 int locked_update(struct lockfile *lock, struct connection *connection,
-		  const struct question *question, struct reply *out, struct error *err)
+		  const struct query_request *request, struct reply *out, struct error *err)
 {
-	struct question strict = *question;
+	struct query_request strict = *request;
 	autojson *entry = NULL;
 	autotext key = { 0 };
 
 	strict.needs_engine = true;
 	if (ask(connection, &strict, out, err) < 0 ||
-	    (!question->workload && ask_for_task(connection, question, out, err) < 0) ||
-	    locked_key(question, out->task, &key, err) < 0)
+	    (!request->workload && ask_for_task(connection, request, out, err) < 0) ||
+	    locked_key(request, out->task, &key, err) < 0)
 		return failure(err);
-	/*
-	 * An AutoTVM config is kept as text, since its integers may be too long for a JSON parser.
-	 */
+	/* An AutoTVM answer is kept as text, since its integers may be too long for jansson. */
 	entry = json_pack("{s:o, s:o*, s:o*, s:o*, s:o*}", "answer",
-			  question->workload ? json_text(out->text.data) : json_incref(out->answer),
-			  "workload", optional_string(question->workload), "target",
-			  optional_string(question->target), "device",
-			  optional_string(question->device), "cache",
-			  optional_string(question->cache));
-	if (filter_to_json(&question->filter, entry, err) < 0 ||
-	    (!question->workload && add_task_fields(lock, question, out, entry, err) < 0))
+			  request->workload ? json_text(out->text.data) : answer_to_json(&out->best),
+			  "workload", optional_string(request->workload), "target",
+			  optional_string(request->target), "device",
+			  optional_string(request->device), "cache",
+			  optional_string(request->cache));
+	if (filter_to_json(&request->filter, entry, err) < 0 ||
+	    (!request->workload && add_task_fields(lock, request, out, entry, err) < 0))
 		return failure(err);
 	return lockfile_put(lock, key.data, entry, err);
 }
 
-int locked_question(const struct lockfile *lock, json_t *entry, struct question *out,
+int locked_request(const struct lockfile *lock, json_t *entry, struct query_request *out,
 		    char **storage, struct error *err)
 {
-	*out = (struct question){
+	json_t *shape = json_object_get(entry, "shape");
+
+	*out = (struct query_request){
 		.task = json_string_value(json_object_get(entry, "task")),
-		.shape = json_object_get(entry, "shape"),
+		.shape_pairs = json_string_value(shape),
+		.shape = json_is_string(shape) ? NULL : shape,
 		.workload = json_string_value(json_object_get(entry, "workload")),
 		.target = json_string_value(json_object_get(entry, "target")),
 		.device = json_string_value(json_object_get(entry, "device")),
 		.cache = json_string_value(json_object_get(entry, "cache")),
 	};
-	if (out->task && strchr(out->task, '/') &&
-	    !(out->task = *storage = path_beside(lock->path, out->task)))
-		return fail_memory(err);
+	if (out->task && strchr(out->task, '/'))
+		out->task = *storage = path_beside(lock->path, out->task);
 	return filter_from_json(entry, &out->filter, err) < 0 ? failure(err)
-							      : question_check(out, err);
+							      : query_request_check(out, err);
 }

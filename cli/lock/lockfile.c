@@ -4,6 +4,7 @@
 #include <sys/file.h>
 
 #include "base/file.h"
+#include "base/memory.h"
 
 #define HEADER "# autotune lock "
 #define FORMAT "1"
@@ -18,13 +19,20 @@ void lockfile_free(struct lockfile *lock)
 int lockfile_hold(const char *path, struct error *err)
 {
 	autofree char *dir = path_beside(path, ".");
-	autoclose int fd = dir ? open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	autoclose int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	if (fd < 0)
 		return fail_errno(err, "cannot open the directory of %s", path);
 	if (TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) < 0)
 		return fail_errno(err, "cannot lock the directory of %s", path);
 	return steal_descriptor(&fd);
+}
+
+static int set_line(struct lockfile *lock, const char *key, const char *json, struct error *err)
+{
+	if (json_object_set_new(lock->lines, key, json_string_nocheck(json)) < 0)
+		return fail_input(err, "a key is not valid UTF-8");
+	return 0;
 }
 
 static int read_line(struct lockfile *lock, char *line, struct error *err)
@@ -42,7 +50,7 @@ static int read_line(struct lockfile *lock, char *line, struct error *err)
 	*brace = '\0';
 	if (json_object_get(lock->lines, line))
 		return fail_input(err, "'%s' is locked twice; remove one line", line);
-	return json_put(lock->lines, line, json_string_nocheck(brace + 1), err);
+	return set_line(lock, line, brace + 1, err);
 }
 
 int lockfile_read(struct lockfile *lock, const char *path, struct error *err)
@@ -51,8 +59,8 @@ int lockfile_read(struct lockfile *lock, const char *path, struct error *err)
 	char *rest, *line;
 
 	lock->path = path;
-	if (json_give(&lock->lines, json_object(), err) < 0 ||
-	    (access(path, F_OK) == 0 && file_read_text(path, MAX_BYTES, &text, err) < 0))
+	lock->lines = json_object();
+	if (access(path, F_OK) == 0 && file_read_text(path, MAX_BYTES, &text, err) < 0)
 		return failure(err);
 	rest = text.data;
 	for (size_t number = 1; (line = strsep(&rest, "\n")); number++)
@@ -68,21 +76,19 @@ static int by_text(const void *a, const void *b)
 
 int lockfile_write(const struct lockfile *lock, struct error *err)
 {
-	autofree const char **keys = calloc(json_object_size(lock->lines) + 1, sizeof(*keys));
+	autofree const char **keys = xcalloc(json_object_size(lock->lines), sizeof(*keys));
 	autotext text = { 0 };
 	size_t count = 0;
 	const char *key;
 	json_t *line;
 
-	if (!keys)
-		return fail_memory(err);
 	json_object_foreach(lock->lines, key, line)
 		keys[count++] = key;
 	qsort(keys, count, sizeof(*keys), by_text);
 	text_add_line(&text, HEADER FORMAT);
 	for (size_t i = 0; i < count; i++)
 		text_printf(&text, "%s\t%s\n", keys[i], json_get_string(lock->lines, keys[i]));
-	return text_check(&text, err) < 0 ? failure(err) : file_update(lock->path, &text, err);
+	return file_update(lock->path, &text, err);
 }
 
 int lockfile_get(const struct lockfile *lock, const char *key, json_t **entry, struct error *err)
@@ -100,6 +106,5 @@ int lockfile_put(struct lockfile *lock, const char *key, const json_t *entry, st
 	autotext text = { 0 };
 
 	text_add_json(&text, entry, JSON_COMPACT);
-	return text_check(&text, err) < 0 ? failure(err)
-					  : json_put(lock->lines, key, json_string(text.data), err);
+	return set_line(lock, key, text.data, err);
 }

@@ -3,72 +3,72 @@
 #include <pthread.h>
 
 #include "base/digest.h"
+#include "base/memory.h"
 
 #define SETS 1536
 #define WAYS 8
 #define MAX_CREDIT 3
-#define NOTE_BYTES 1008
+#define ENTRY_BYTES 1008
 
-struct note {
+struct entry {
 	uint64_t version;
-	uint16_t question_length, answer_length;
+	uint16_t key_length, answer_length;
 	enum match match;
-	char bytes[NOTE_BYTES];
+	char bytes[ENTRY_BYTES];
 };
 
-/* Each recall earns a note credit, so questions that come once do not push out those that recur. */
+/* Each hit earns an entry credit, so keys that come once do not push out those that recur. */
 struct set {
 	uint32_t tags[WAYS];
 	uint8_t credits[WAYS];
 	uint8_t hand;
 };
 
-/* One block, since notes that came and went would pin pages all over the heap. */
+/* One block, since entries that came and went would pin pages all over the heap. */
 struct answer_cache {
 	pthread_mutex_t mutex;
 	struct set sets[SETS];
-	struct note notes[SETS][WAYS];
+	struct entry entries[SETS][WAYS];
 };
 
 struct answer_cache *answer_cache_new(void)
 {
-	struct answer_cache *answers = calloc(1, sizeof(*answers));
+	struct answer_cache *cache = xcalloc(1, sizeof(*cache));
 
-	if (answers)
-		pthread_mutex_init(&answers->mutex, NULL);
-	return answers;
+	pthread_mutex_init(&cache->mutex, NULL);
+	return cache;
 }
 
-void answer_cache_free(struct answer_cache *answers)
+void answer_cache_free(struct answer_cache *cache)
 {
-	free(answers);
+	free(cache);
 }
 
 struct address {
 	struct set *set;
-	struct note *notes;
+	struct entry *entries;
 	uint32_t tag;
 };
 
-static struct address address_of(struct answer_cache *answers, const struct text *question)
+static struct address address_of(struct answer_cache *cache, const struct text *key)
 {
-	uint64_t hash = quick_hash(QUICK_HASH_START, question->data, question->length);
+	uint64_t hash = quick_hash(QUICK_HASH_START, key->data, key->length);
 	size_t set = (hash >> 32) % SETS;
 
-	return (struct address){ &answers->sets[set], answers->notes[set], (uint32_t)hash };
+	return (struct address){ &cache->sets[set], cache->entries[set], (uint32_t)hash };
 }
 
-static int find_way(struct address at, const struct text *question)
+static int find_way(struct address at, const struct text *key)
 {
 	for (int way = 0; way < WAYS; way++)
 		if (at.set->tags[way] == at.tag &&
-		    at.notes[way].question_length == question->length &&
-		    memcmp(at.notes[way].bytes, question->data, question->length) == 0)
+		    at.entries[way].key_length == key->length &&
+		    memcmp(at.entries[way].bytes, key->data, key->length) == 0)
 			return way;
 	return -1;
 }
 
-/* The hand takes credit from each note that it passes, and stops at one that has none. */
+/* The CLOCK algorithm: the hand takes credit from each entry, and stops at one with none. */
 static int vacate_way(struct set *set)
 {
 	for (;;) {
@@ -80,49 +80,47 @@ static int vacate_way(struct set *set)
 	}
 }
 
-bool answer_cache_recall(struct answer_cache *answers, const struct text *question,
+bool answer_cache_get(struct answer_cache *cache, const struct text *key,
 			 uint64_t version, struct text *answer, enum match *match)
 {
-	struct address at = address_of(answers, question);
+	struct address at = address_of(cache, key);
 	bool found;
 	int way;
 
-	if (question->failed)
-		return false;
-	pthread_mutex_lock(&answers->mutex);
-	way = find_way(at, question);
-	found = way >= 0 && at.notes[way].version == version;
+	pthread_mutex_lock(&cache->mutex);
+	way = find_way(at, key);
+	found = way >= 0 && at.entries[way].version == version;
 	if (found) {
-		const struct note *note = &at.notes[way];
+		const struct entry *entry = &at.entries[way];
 
-		text_add_bytes(answer, note->bytes + note->question_length, note->answer_length);
-		*match = note->match;
+		text_add_bytes(answer, entry->bytes + entry->key_length, entry->answer_length);
+		*match = entry->match;
 		at.set->credits[way] += at.set->credits[way] < MAX_CREDIT;
 	}
-	pthread_mutex_unlock(&answers->mutex);
+	pthread_mutex_unlock(&cache->mutex);
 	return found;
 }
 
-void answer_cache_note(struct answer_cache *answers, const struct text *question, uint64_t version,
+void answer_cache_put(struct answer_cache *cache, const struct text *key, uint64_t version,
 		       const struct text *answer, enum match match)
 {
-	struct address at = address_of(answers, question);
-	struct note *note;
+	struct address at = address_of(cache, key);
+	struct entry *entry;
 	int way;
 
-	if (question->failed || question->length + answer->length > NOTE_BYTES)
+	if (key->length + answer->length > ENTRY_BYTES)
 		return;
-	pthread_mutex_lock(&answers->mutex);
-	way = find_way(at, question);
+	pthread_mutex_lock(&cache->mutex);
+	way = find_way(at, key);
 	if (way < 0)
 		way = vacate_way(at.set);
 	at.set->tags[way] = at.tag;
-	note = &at.notes[way];
-	note->version = version;
-	note->question_length = (uint16_t)question->length;
-	note->answer_length = (uint16_t)answer->length;
-	note->match = match;
-	memcpy(mempcpy(note->bytes, question->data, question->length), answer->data,
+	entry = &at.entries[way];
+	entry->version = version;
+	entry->key_length = (uint16_t)key->length;
+	entry->answer_length = (uint16_t)answer->length;
+	entry->match = match;
+	memcpy(mempcpy(entry->bytes, key->data, key->length), answer->data,
 	       answer->length);
-	pthread_mutex_unlock(&answers->mutex);
+	pthread_mutex_unlock(&cache->mutex);
 }

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/memory.h"
 #include "store/records/privacy.h"
 #include "store/records/tasks.h"
 #include "task/load/builtin.h"
@@ -18,19 +19,17 @@ struct catalog {
 
 int catalog_new(struct store *store, struct catalog **out, struct error *err)
 {
-	struct catalog *catalog = calloc(1, sizeof(*catalog));
 	autofree struct task **tasks = NULL;
+	struct catalog *catalog;
 	size_t count = 0;
-	int status = builtin_load_all(&tasks, &count, err);
 
-	if (catalog)
-		catalog->built_in = calloc(count + 1, sizeof(*catalog->built_in));
-	if (status < 0 || !catalog || !catalog->built_in) {
+	if (builtin_load_all(&tasks, &count, err) < 0) {
 		while (count > 0)
 			task_free(tasks[--count]);
-		catalog_free(catalog);
-		return status < 0 ? status : fail_memory(err);
+		return failure(err);
 	}
+	catalog = xcalloc(1, sizeof(*catalog));
+	catalog->built_in = xcalloc(count, sizeof(*catalog->built_in));
 	catalog->store = store;
 	pthread_mutex_init(&catalog->mutex, NULL);
 	for (size_t i = 0; i < count; i++)
@@ -97,10 +96,8 @@ static struct shared_task *find_cached(struct catalog *catalog, const struct dig
 
 static int share(json_t *bundle, struct shared_task **out, struct error *err)
 {
-	autofree struct shared_task *shared = calloc(1, sizeof(*shared));
+	autofree struct shared_task *shared = xcalloc(1, sizeof(*shared));
 
-	if (!shared)
-		return fail_memory(err);
 	if (task_parse(bundle, &shared->task, err) < 0)
 		return fail_at(err, "task");
 	shared->holders = 1;
@@ -147,7 +144,7 @@ int catalog_by_name(struct catalog *catalog, const char *name, const char *backe
 			return found < 0 ? found : load_stored(catalog, &stored, out, err);
 	}
 	*out = find_built_in(catalog, name, NULL);
-	if (*out && backend && streq(backend, EXTERNAL_BACKEND))
+	if (*out && backend && backend_is_external(backend))
 		return task_check_backend((*out)->task, backend, err);
 	*out = NULL;
 	return fail_input(
@@ -199,18 +196,16 @@ struct listing {
 	struct error *err;
 };
 
-static int summarise(const struct listing *listing, json_t *bundle, json_t *owner)
+/* Takes over @owner, which is null for a built-in task. */
+static json_t *summary_of(json_t *bundle, json_t *owner)
 {
 	const char *backend = json_get_string(bundle, "backend");
 
-	return json_push(listing->list,
-			 json_pack("{s:s, s:s, s:b, s:o, s:s, s:O*}", "name",
-				   json_get_string(bundle, "name"), "backend",
-				   *backend ? backend : backend_names[0], "built_in",
-				   json_is_null(owner), "owner", owner, "description",
-				   json_get_string(bundle, "description"), "shape",
-				   json_object_get(bundle, "shape")),
-			 listing->err);
+	return json_pack("{s:s, s:s, s:b, s:o, s:s, s:O*}", "name", json_get_string(bundle, "name"),
+			 "backend", *backend ? backend : HOST_KIND->name, "built_in",
+			 json_is_null(owner), "owner", owner, "description",
+			 json_get_string(bundle, "description"), "shape",
+			 json_object_get(bundle, "shape"));
 }
 
 static int summarise_stored(const struct stored_task *stored, void *context)
@@ -220,7 +215,8 @@ static int summarise_stored(const struct stored_task *stored, void *context)
 
 	if (json_parse(stored->bundle, strlen(stored->bundle), &bundle, listing->err) < 0)
 		return failure(listing->err);
-	return summarise(listing, bundle, json_integer(stored->owner));
+	json_array_append_new(listing->list, summary_of(bundle, json_integer(stored->owner)));
+	return 0;
 }
 
 int catalog_list(struct catalog *catalog, json_t *list, struct error *err)
@@ -229,8 +225,7 @@ int catalog_list(struct catalog *catalog, json_t *list, struct error *err)
 	autotxn txn = { 0 };
 
 	for (size_t i = 0; i < catalog->built_in_count; i++)
-		if (summarise(&listing, catalog->built_in[i].task->bundle, json_null()) < 0)
-			return failure(err);
+		json_array_append_new(list, summary_of(catalog->built_in[i].task->bundle, json_null()));
 	return store_read(catalog->store, &txn, err) < 0
 		       ? failure(err)
 		       : tasks_each(&txn, summarise_stored, &listing);

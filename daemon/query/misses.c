@@ -3,17 +3,13 @@
 #include <pthread.h>
 
 #include "base/log.h"
-#include "daemon/fleet/fleet.h"
-#include "daemon/fleet/placement.h"
-#include "daemon/query/request.h"
-#include "daemon/workers/devices.h"
+#include "base/memory.h"
 #include "store/records/notes.h"
+#include "store/records/tasks.h"
+#include "store/store.h"
 
 #define MAX_MISSES 1000
 #define MAX_NAME_BYTES 2048
-
-/* A miss's name is these, with tabs between, and then any filter as JSON. None can hold a tab. */
-static const char *const parts[] = { "task", "shape", "device", "target", "cache" };
 
 struct misses {
 	pthread_mutex_t mutex;
@@ -23,10 +19,9 @@ struct misses {
 
 struct misses *misses_new(void)
 {
-	struct misses *misses = calloc(1, sizeof(*misses));
+	struct misses *misses = xcalloc(1, sizeof(*misses));
 
-	if (misses)
-		pthread_mutex_init(&misses->mutex, NULL);
+	pthread_mutex_init(&misses->mutex, NULL);
 	return misses;
 }
 
@@ -37,6 +32,17 @@ void misses_free(struct misses *misses)
 	free(misses);
 }
 
+void miss_list_free(struct miss_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		free(list->items[i].words);
+	free(list->items);
+}
+
+/*
+ * A miss's name is its task, shape, device, target and cache, and then any filter as JSON. Tabs
+ * separate them, and none can hold a tab.
+ */
 static void add_name(struct text *name, const struct resolved_workload *resolved, const char *cache)
 {
 	const struct task *task = resolved->shared->task;
@@ -61,21 +67,58 @@ static void add_filter(struct text *name, const struct filter *filter)
 	autojson *fields = json_object();
 	struct error ignored;
 
-	name->failed |= filter_to_json(filter, fields, &ignored) < 0;
+	filter_to_json(filter, fields, &ignored);
 	text_add(name, "\t");
 	text_add_json(name, fields, JSON_COMPACT);
 }
 
-void misses_count(struct misses *misses, const struct resolved_workload *resolved,
-		  const char *cache, const struct filter *filter)
+static const char *next_word(char **rest)
 {
+	const char *word = strsep(rest, "\t");
+
+	return word && *word ? word : NULL;
+}
+
+/* The result borrows from @name, which it cuts up. */
+static struct query_request request_of_name(char *name)
+{
+	struct query_request request = { 0 };
+	autojson *filter = NULL;
+	struct error ignored;
+
+	request.task = next_word(&name);
+	request.shape_pairs = next_word(&name);
+	request.device = next_word(&name);
+	request.target = next_word(&name);
+	request.cache = next_word(&name);
+	filter = name ? json_loads(name, 0, NULL) : NULL;
+	filter_from_json(filter, &request.filter, &ignored);
+	return request;
+}
+
+/* A miss is of use only if a job could be started from its task's name. */
+static bool has_known_task(struct resolved_query *resolved)
+{
+	const struct shared_task *shared = resolved->workload.shared;
+	struct stored_task stored;
+
+	return resolved->request->task || shared->built_in ||
+	       (tasks_get(&resolved->txn, shared->task->name, shared->task->backend, &stored) > 0 &&
+		digest_equal(&stored.definition, &shared->task->definition));
+}
+
+void misses_count(struct misses *misses, struct resolved_query *resolved)
+{
+	const struct query_request *request = resolved->request;
 	autotext name = { 0 };
 	json_t *count;
 
-	add_name(&name, resolved, cache);
-	if (filter_is_set(filter))
-		add_filter(&name, filter);
-	if (name.failed || name.length > MAX_NAME_BYTES)
+	if (resolved->query.tvm || !has_known_task(resolved))
+		return;
+	add_name(&name, &resolved->workload, request->cache);
+	if (filter_is_set(&request->filter))
+		add_filter(&name, &request->filter);
+	if (name.length > MAX_NAME_BYTES)
 		return;
 	pthread_mutex_lock(&misses->mutex);
 	if (!misses->counts)
@@ -151,116 +194,48 @@ static int read_all(struct engine *engine, json_t *all, struct error *err)
 	return notes_all(&txn, SHELF_MISSES, all);
 }
 
-static json_t *query_of(const char *name)
+/* A query that has become bad input, as when its task has changed, is no longer a miss. */
+static bool still_misses(struct engine *engine, const struct query_request *request)
 {
-	autojson *query = json_object();
-
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
-		size_t length = strcspn(name, "\t");
-
-		if (json_object_set_new(query, parts[i],
-					length > 0 ? json_stringn(name, length) : json_null()) < 0)
-			return NULL;
-		name += length + (name[length] != '\0');
-	}
-	if (*name && json_object_update_new(query, json_loads(name, 0, NULL)) < 0)
-		return NULL;
-	return STEAL(query);
-}
-
-/* A query that has become bad input, as when its task has changed, is over too. */
-static bool still_misses(struct engine *engine, json_t *query)
-{
-	autoquestion question = { .is_uncounted = true };
-	autotext answer = { 0 };
-	bool is_exact = false;
+	autoresolvedquery resolved = { 0 };
+	autoanswer answer = { 0 };
 	struct error err;
 
-	if (question_from_json(query, &question, &err) < 0 ||
-	    question_answer(engine, &question, &answer, &is_exact, &err) < 0)
+	if (query_resolve(engine, request, &resolved, &err) < 0 ||
+	    query_find_best(&resolved, &answer) < 0)
 		return err.kind != ERR_INPUT;
-	return !is_exact;
+	return !answer_is_exact(&answer);
 }
 
-struct remedy {
-	const struct device *device; /* of this host that could tune a miss, or NULL */
-	bool is_in_fleet;	     /* another host could */
-};
-
-static bool is_of_external_task(struct engine *engine, const json_t *query, const char *backend)
+static void insert_by_count(struct miss_list *list, struct miss miss)
 {
-	autoshared *shared = NULL;
-	struct error ignored;
+	size_t at = list->count;
 
-	return catalog_by_name(engine->catalog, json_get_string(query, "task"), backend, &shared,
-			       &ignored) == 0 &&
-	       shared->task->is_external;
+	array_grow(&list->items, &list->capacity, list->count++, sizeof(miss));
+	for (; at > 0 && list->items[at - 1].count < miss.count; at--)
+		list->items[at] = list->items[at - 1];
+	list->items[at] = miss;
 }
 
-/* Only the model that was asked about can make an answer exact. */
-static struct remedy remedy_for(struct engine *engine, const json_t *query)
-{
-	struct remedy remedy = { 0 };
-	autotarget *target = NULL;
-	struct error ignored;
-
-	if (*json_get_string(query, "device"))
-		devices_find(engine->devices, json_get_string(query, "device"), &remedy.device,
-			     &ignored);
-	else if (target_parse(json_get_string(query, "target"), &target, &ignored) == 0)
-		remedy.device = devices_find_model(engine->devices, target);
-	if (remedy.device)
-		remedy.is_in_fleet = placement_count_peers(engine, remedy.device) > 0;
-	else if (engine->fleet && target && !streq(target->model, UNKNOWN_MODEL))
-		remedy.is_in_fleet =
-			fleet_count(engine->fleet, &(struct selector){ .target = target }) > 0;
-	if ((remedy.device || remedy.is_in_fleet) &&
-	    is_of_external_task(engine, query,
-				remedy.device ? remedy.device->backend : target_backend(target)))
-		return (struct remedy){ 0 };
-	if (remedy.device && !devices_offers(engine->devices, remedy.device))
-		remedy.device = NULL;
-	return remedy;
-}
-
-static int insert_miss(struct engine *engine, json_t *list, json_t *query, int64_t count,
-		       struct error *err)
-{
-	const struct remedy remedy = remedy_for(engine, query);
-	const struct device *device = remedy.device;
-	size_t at = json_array_size(list);
-
-	while (at > 0 && json_get_integer(json_array_get(list, at - 1), "count") < count)
-		at--;
-	if (json_put(query, "count", json_integer(count), err) < 0 ||
-	    json_put(query, "tunable_on", device ? json_string(device->id) : json_null(), err) <
-		    0 ||
-	    (engine->fleet &&
-	     json_put(query, "in_fleet", json_boolean(remedy.is_in_fleet), err) < 0))
-		return failure(err);
-	return json_array_insert(list, at, query) < 0 ? fail_memory(err) : 0;
-}
-
-int misses_list(struct engine *engine, json_t *list, struct error *err)
+int misses_list(struct engine *engine, struct miss_list *out, struct error *err)
 {
 	autojson *all = json_object();
-	autojson *over = json_object();
+	autojson *mended = json_object();
 	const char *name;
 	json_t *note;
 
 	if (read_all(engine, all, err) < 0)
 		return failure(err);
 	json_object_foreach(all, name, note) {
-		autojson *query = query_of(name);
+		autofree char *words = xstrdup(name);
+		const struct query_request request = request_of_name(words);
 
-		if (!query)
-			return fail_memory(err);
-		if ((still_misses(engine, query) ? insert_miss(engine, list, query,
-							       json_get_integer(note, "count"), err)
-						 : json_put(over, name, json_null(), err)) < 0)
-			return failure(err);
+		if (still_misses(engine, &request))
+			insert_by_count(out, (struct miss){ request, json_get_integer(note, "count"), STEAL(words) });
+		else
+			json_object_set(mended, name, json_null());
 	}
-	return write_counts_if_room(engine, over, err);
+	return write_counts_if_room(engine, mended, err);
 }
 
 int misses_clear(struct engine *engine, struct error *err)

@@ -55,7 +55,7 @@ static int assume_machine(struct engine *engine, const char *backend, struct res
 {
 	int status;
 
-	if (streq(backend, EXTERNAL_BACKEND))
+	if (backend_is_external(backend))
 		backend = CPU_DEVICE;
 	status = devices_find(engine->devices, backend, &out->device, err);
 	if (status == ERR_NOT_FOUND)

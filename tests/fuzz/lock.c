@@ -13,16 +13,16 @@ static void check_macro_values(json_t *config)
 	}
 }
 
-static void ask_lock(const struct lockfile *lock, const struct question *question)
+static void ask_lock(const struct lockfile *lock, const struct query_request *request)
 {
 	autoreply reply = { 0 };
-	int status = locked_answer(lock, question, false, &reply, &fuzz_error);
-	json_t *config = json_object_get(reply.answer, "config");
+	int status = locked_answer(lock, request, false, &reply, &fuzz_error);
+	json_t *config = reply.best.config;
 
 	if (!accepted(status) || status == 0)
 		return;
 	must(json_is_object(config));
-	if (question->task)
+	if (request->task)
 		check_macro_values(config);
 }
 
@@ -34,10 +34,10 @@ bool fuzz_lock(const struct text *input)
 	put_file(DEFAULT_LOCK_FILE, input);
 	if (!accepted(lockfile_read(&lock, DEFAULT_LOCK_FILE, &fuzz_error)))
 		return false;
-	ask_lock(&lock, &(struct question){ .task = "kept", .target = "llvm" });
-	ask_lock(&lock, &(struct question){
+	ask_lock(&lock, &(struct query_request){ .task = "kept", .target = "llvm" });
+	ask_lock(&lock, &(struct query_request){
 				.task = "kept", .target = "llvm", .filter = { true, 0, true } });
-	ask_lock(&lock, &(struct question){ .workload = "[\"op\", 1]", .target = "cuda" });
+	ask_lock(&lock, &(struct query_request){ .workload = "[\"op\", 1]", .target = "cuda" });
 	must(accepted(lockfile_write(&lock, &fuzz_error)));
 	must(accepted(lockfile_read(&again, DEFAULT_LOCK_FILE, &fuzz_error)));
 	must(json_equal(lock.lines, again.lines));
