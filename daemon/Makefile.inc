@@ -1,17 +1,24 @@
 noinst_LIBRARIES += libdaemon.a
 libdaemon_a_SOURCES = \
-	daemon/api/api.c daemon/api/api.h \
-	daemon/api/best.c \
-	daemon/api/doctor.c \
-	daemon/api/export.c \
+	daemon/api/api.h \
+	daemon/api/best.c daemon/api/best.h \
+	daemon/api/doctor.c daemon/api/doctor.h \
+	daemon/api/export.c daemon/api/export.h \
 	daemon/api/jobs.c daemon/api/jobs.h \
 	daemon/api/leases.c daemon/api/leases.h \
-	daemon/api/metrics.c \
+	daemon/api/metrics.c daemon/api/metrics.h \
 	daemon/api/probe.c daemon/api/probe.h \
-	daemon/api/records.c \
+	daemon/api/records.c daemon/api/records.h \
 	daemon/api/replays.c daemon/api/replays.h \
-	daemon/api/report.c \
-	daemon/api/upkeep.c \
+	daemon/api/report.c daemon/api/report.h \
+	daemon/api/upkeep.c daemon/api/upkeep.h \
+	daemon/api/download.c daemon/api/download.h \
+	daemon/api/misses.c daemon/api/misses.h \
+	daemon/api/routes.c daemon/api/routes.h \
+	daemon/api/status.c daemon/api/status.h \
+	daemon/api/tasks.c daemon/api/tasks.h \
+	daemon/engine/allowance.c daemon/engine/allowance.h \
+	daemon/engine/caller.h \
 	daemon/engine/engine.h \
 	daemon/engine/fleet_hooks.h \
 	daemon/engine/heap.h \
@@ -25,11 +32,13 @@ libdaemon_a_SOURCES = \
 	daemon/fleet/selector.c daemon/fleet/selector.h \
 	daemon/http/access.c daemon/http/access.h \
 	daemon/http/connection_limiter.c daemon/http/connection_limiter.h \
+	daemon/http/dispatch.c daemon/http/dispatch.h \
 	daemon/http/http.c daemon/http/http.h \
 	daemon/http/listener.c daemon/http/listener.h \
-	daemon/http/quota.c daemon/http/quota.h \
+	daemon/http/quota.h \
 	daemon/http/request.c daemon/http/request.h \
 	daemon/http/request_quota.c daemon/http/request_quota.h \
+	daemon/http/resource_pool.c daemon/http/resource_pool.h \
 	daemon/http/tcp.c daemon/http/tcp.h \
 	daemon/jobs/ask_tell.c daemon/jobs/ask_tell.h \
 	daemon/jobs/job.c daemon/jobs/job.h \
@@ -51,7 +60,7 @@ libdaemon_a_SOURCES = \
 	daemon/query/answer_cache.c daemon/query/answer_cache.h \
 	daemon/query/catalog.c daemon/query/catalog.h \
 	daemon/query/misses.c daemon/query/misses.h \
-	daemon/query/request.c daemon/query/request.h \
+	daemon/query/resolved_query.c daemon/query/resolved_query.h \
 	daemon/query/resolved_workload.c daemon/query/resolved_workload.h \
 	daemon/service/configuration.c daemon/service/configuration.h \
 	daemon/service/loop.c daemon/service/loop.h \

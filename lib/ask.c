@@ -79,7 +79,8 @@ static void add_doubts(struct text *doubts, const struct answer *answer)
 		text_add_pairs(doubts, answer->origin.shape);
 	}
 	for (unsigned rest = answer->stale; rest; rest &= rest - 1)
-		text_printf(doubts, rest == answer->stale ? "; it is stale, from another %s" : " and %s",
+		text_printf(doubts,
+			    rest == answer->stale ? "; it is stale, from another %s" : " and %s",
 			    staleness_name(rest));
 	if (answer->stale & STALE_DRIVER)
 		text_printf(doubts, " (%s)", answer->origin.driver);
@@ -87,7 +88,9 @@ static void add_doubts(struct text *doubts, const struct answer *answer)
 
 void reply_describe_doubts(const struct query_request *request, struct reply *reply)
 {
-	const char *name = reply->task ? reply->task->name : request->task ? request->task : "the workload";
+	const char *name = reply->task	   ? reply->task->name
+			   : request->task ? request->task
+					   : "the workload";
 	const char *skipped = reply->best.skipped;
 	autotext doubts = { 0 };
 
@@ -188,7 +191,8 @@ static int post(struct connection *connection, const char *path, struct outgoing
 		return 0;
 	json_decref(STEAL(*json));
 	text_free(&out->text);
-	if (dependencies_refresh(out->dependencies, request->environment, READ_CHANGED_FILES, err) < 0)
+	if (dependencies_refresh(out->dependencies, request->environment, READ_CHANGED_FILES, err) <
+	    0)
 		return failure(err);
 	hash = dependencies_source_hash(out->dependencies);
 	outgoing->source_hash = digest_hex(&hash);

@@ -92,7 +92,8 @@ int job_add_toolchain(json_t *request, const char *compiler, struct error *err)
 	return put_environment(request, err);
 }
 
-int query_request_backend(const struct query_request *request, const char **backend, struct error *err)
+int query_request_backend(const struct query_request *request, const char **backend,
+			  struct error *err)
 {
 	autotarget *target = NULL;
 
@@ -108,7 +109,8 @@ int query_request_backend(const struct query_request *request, const char **back
 	return 0;
 }
 
-int query_request_load_task(const struct query_request *request, struct task **task, struct error *err)
+int query_request_load_task(const struct query_request *request, struct task **task,
+			    struct error *err)
 {
 	const char *backend;
 	int status = query_request_backend(request, &backend, err);

@@ -14,9 +14,11 @@ const char *callers_compiler(const char *given);
 /* Has a job build and run as the caller would: with any @compiler, and this process's variables. */
 int job_add_toolchain(json_t *request, const char *compiler, struct error *err);
 /* NULL if the request names no machine. */
-int query_request_backend(const struct query_request *request, const char **backend, struct error *err);
+int query_request_backend(const struct query_request *request, const char **backend,
+			  struct error *err);
 /* Reads its task file or built-in task, unless *@task is set. Leaves NULL for a stored one. */
-int query_request_load_task(const struct query_request *request, struct task **task, struct error *err);
+int query_request_load_task(const struct query_request *request, struct task **task,
+			    struct error *err);
 
 bool names_a_file(const char *word);
 /* What stands for a file or a name in a request. Sets *@task if it is a file. */

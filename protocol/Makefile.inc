@@ -7,7 +7,9 @@ libcommon_la_SOURCES += \
 	protocol/job.c protocol/job.h \
 	protocol/job_spec.c protocol/job_spec.h \
 	protocol/package.c protocol/package.h \
+	protocol/query_request.c protocol/query_request.h \
 	protocol/race.h \
 	protocol/trial.c protocol/trial.h \
 	protocol/worker_reply.c protocol/worker_reply.h \
-	protocol/worker_request.c protocol/worker_request.h
+	protocol/worker_request.c protocol/worker_request.h \
+	protocol/workload_words.c protocol/workload_words.h

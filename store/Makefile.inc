@@ -18,15 +18,19 @@ libstore_a_SOURCES = \
 	store/db/table.c store/db/table.h \
 	store/db/upgrade.c store/db/upgrade.h \
 	store/db/walk.c store/db/walk.h \
-	store/lookup/candidate.c \
-	store/lookup/default_answer.c \
-	store/lookup/explain.c \
+	store/lookup/candidate.c store/lookup/candidate.h \
+	store/lookup/choose.c store/lookup/choose.h \
+	store/lookup/default_answer.c store/lookup/default_answer.h \
+	store/lookup/describe.c store/lookup/describe.h \
+	store/lookup/explain.c store/lookup/explain.h \
 	store/lookup/lookup.c store/lookup/lookup.h \
-	store/lookup/nearest.c \
+	store/lookup/nearest.c store/lookup/nearest.h \
+	store/lookup/query.h \
 	store/lookup/review.c store/lookup/review.h \
-	store/lookup/same_machine.c \
+	store/lookup/same_machine.c store/lookup/same_machine.h \
 	store/lookup/state.h \
-	store/lookup/usable.c \
+	store/lookup/trace.c store/lookup/trace.h \
+	store/lookup/usable.c store/lookup/usable.h \
 	store/records/batch_writer.c store/records/batch_writer.h \
 	store/records/batches.c store/records/batches.h \
 	store/records/index.c store/records/index.h \

@@ -134,7 +134,8 @@ static void advise_on_workload(struct text *advice, struct invocation *invocatio
 	    !has_any_record(explanation))
 		package = tophub_select(target);
 	can_pull = package && !is_installed(invocation, package->name);
-	text_printf(advice, "autotune %s %s", can_pull ? "pull" : "import", can_pull ? package->name : "LOG");
+	text_printf(advice, "autotune %s %s", can_pull ? "pull" : "import",
+		    can_pull ? package->name : "LOG");
 	repeat_option(advice, invocation, &store_option);
 	repeat_option(advice, invocation, &socket_option);
 	if (!can_pull)
@@ -158,8 +159,8 @@ static void advise_on_task(struct text *advice, const struct invocation *invocat
 	repeat_option(advice, invocation, &socket_option);
 }
 
-static int add_locked(struct invocation *invocation, struct query_request request, json_t *explanation,
-		      struct error *err)
+static int add_locked(struct invocation *invocation, struct query_request request,
+		      json_t *explanation, struct error *err)
 {
 	autolockfile lock = { 0 };
 	autoreply reply = { 0 };
@@ -168,8 +169,7 @@ static int add_locked(struct invocation *invocation, struct query_request reques
 	request.require = NULL;
 	if (lockfile_read(&lock, invocation_lock_path(invocation), err) < 0)
 		return failure(err);
-	found = lock_confirmed_answer(&lock, &invocation->connection, &request, false, &reply,
-				      err);
+	found = lock_confirmed_answer(&lock, &invocation->connection, &request, false, &reply, err);
 	if (found > 0)
 		json_object_set_new(explanation, "locked", answer_to_json(&reply.best));
 	return MIN(found, 0);
@@ -185,7 +185,8 @@ static int run_explain(struct invocation *invocation, struct error *err)
 	if (query_words_read(invocation, &words, err) < 0)
 		return failure(err);
 	words.request.timeout = EXPLAIN_SECONDS;
-	if (ask_engine(&invocation->connection, "/v1/explain", &words.request, &reply, &explanation, err) < 0 ||
+	if (ask_engine(&invocation->connection, "/v1/explain", &words.request, &reply, &explanation,
+		       err) < 0 ||
 	    add_locked(invocation, words.request, explanation, err) < 0)
 		return failure(err);
 	if (!json_get_bool(explanation, "exact")) {

@@ -8,7 +8,9 @@
 #include "cli/output/task_options.h"
 #include "cli/output/tvm_macros.h"
 
-static const struct option_spec frozen_option = { .name = "frozen", .help = "exit 3 unless the lock file answers, for this very source" };
+static const struct option_spec frozen_option = {
+	.name = "frozen", .help = "exit 3 unless the lock file answers, for this very source"
+};
 
 static const struct format *choose_format(const struct invocation *invocation, struct error *err)
 {
@@ -43,7 +45,8 @@ static int find_answer(struct invocation *invocation, const struct query_request
 	} else if (lockfile_read(&lock, path, err) < 0) {
 		return failure(err);
 	} else {
-		found = lock_confirmed_answer(&lock, &invocation->connection, request, frozen, reply, err);
+		found = lock_confirmed_answer(&lock, &invocation->connection, request, frozen,
+					      reply, err);
 	}
 	if (found != 0)
 		return MIN(found, 0);
@@ -82,8 +85,7 @@ static int print(struct invocation *invocation, const struct format *format,
 		if (ask_for_task(&invocation->connection, request, reply, err) < 0 ||
 		    query_request_shape(request, reply->task, &shape, &storage, err) < 0)
 			return failure(err);
-		if (streq(format->name, "header") &&
-		    check_fits_header(reply->best.config, err) < 0)
+		if (streq(format->name, "header") && check_fits_header(reply->best.config, err) < 0)
 			return failure(err);
 		if (streq(format->name, "source") && task_check_source(reply->task, err) < 0)
 			return failure(err);
@@ -162,7 +164,8 @@ const struct command get_command = {
 	.name = "get",
 	.synopsis = QUERY_SYNOPSIS,
 	.summary = "Print the best config as text, json, cflags, header, cmake, env or source",
-	.options = OPTIONS(QUERY_OPTION_GROUP, &format_option, &output_option, &lock_option, &frozen_option, &query_timeout_option, &quiet_option),
+	.options = OPTIONS(QUERY_OPTION_GROUP, &format_option, &output_option, &lock_option,
+			   &frozen_option, &query_timeout_option, &quiet_option),
 	.max_words = SIZE_MAX,
 	.run = run_get,
 };

@@ -3,13 +3,16 @@
 #include "base/clock.h"
 #include "cli/lock/lockfile.h"
 
-const struct option_spec query_timeout_option = { .name = "timeout", .value = "TIME", .help = "how long to wait for the daemon (150ms)" };
+const struct option_spec query_timeout_option = {
+	.name = "timeout", .value = "TIME", .help = "how long to wait for the daemon (150ms)"
+};
 
 /* An option's value, or else that of an environment variable. */
 static const char *option_or_variable(const struct invocation *invocation,
 				      const struct option_spec *option, const char *variable)
 {
-	return option_given(invocation, option) ? option_value(invocation, option) : env_value(variable);
+	return option_given(invocation, option) ? option_value(invocation, option)
+						: env_value(variable);
 }
 
 void query_words_free(struct query_words *words)
@@ -20,7 +23,8 @@ void query_words_free(struct query_words *words)
 int query_words_read(const struct invocation *invocation, struct query_words *out,
 		     struct error *err)
 {
-	const char *timeout = option_or_variable(invocation, &query_timeout_option, "AUTOTUNE_TIMEOUT");
+	const char *timeout =
+		option_or_variable(invocation, &query_timeout_option, "AUTOTUNE_TIMEOUT");
 	struct query_request *request = &out->request;
 
 	*request = (struct query_request){
@@ -37,7 +41,7 @@ int query_words_read(const struct invocation *invocation, struct query_words *ou
 	if (invocation_filter(invocation, &request->filter, err) < 0)
 		return failure(err);
 	if (request->task && pairs_to_json(invocation->words + 1, invocation->word_count - 1,
-					    &request->shape, err) < 0)
+					   &request->shape, err) < 0)
 		return failure(err);
 	return query_request_check(request, err);
 }

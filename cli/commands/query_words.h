@@ -8,8 +8,9 @@
 #define QUERY_OPTIONS                                                                       \
 	(TAKES(DEVICE) | TAKES(TARGET) | TAKES(COMPILER) | TAKES(WORKLOAD) | TAKES(CACHE) | \
 	 TAKES(REQUIRE) | FILTER_OPTIONS)
-#define QUERY_OPTION_GROUP \
-	&device_option, &target_option, &compiler_option, &workload_option, &cache_option, FILTER_OPTION_GROUP, &require_option
+#define QUERY_OPTION_GROUP                                                                 \
+	&device_option, &target_option, &compiler_option, &workload_option, &cache_option, \
+		FILTER_OPTION_GROUP, &require_option
 
 /* Only `get` takes it. */
 extern const struct option_spec query_timeout_option;

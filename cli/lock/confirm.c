@@ -63,15 +63,15 @@ static bool is_withdrawn(struct connection *connection, struct query_request req
 {
 	request.require = NULL;
 	connection_choose(connection);
-	return (connection->socket_path ? ask_about : ask_store_about)(
-		       connection, &request, locked, err) == ERR_NO_ANSWER;
+	return (connection->socket_path ? ask_about : ask_store_about)(connection, &request, locked,
+								       err) == ERR_NO_ANSWER;
 }
 
 /* Only an engine knows the versions of a device's compiler and driver. */
 static bool needs_device_versions(const struct query_request *request, const struct task *task)
 {
-	return !task->is_external && !task->kind->is_host && !request->target &&
-	       request->require && streq(request->require, match_name(MATCH_EXACT));
+	return !task->is_external && !task->kind->is_host && !request->target && request->require &&
+	       streq(request->require, match_name(MATCH_EXACT));
 }
 
 int lock_confirmed_answer(const struct lockfile *lock, struct connection *connection,

@@ -13,8 +13,8 @@ bool locked_is_answer(const char *key)
 	return !after_prefix(key, TASK_PREFIX);
 }
 
-static int add_workload(struct text *key, const struct query_request *request, const struct task *task,
-		       struct error *err)
+static int add_workload(struct text *key, const struct query_request *request,
+			const struct task *task, struct error *err)
 {
 	CLEANUP(tvm_workload_free) struct tvm_workload workload = { 0 };
 	autofree char *storage = NULL;
@@ -107,8 +107,8 @@ static int check_still_legal(const struct query_request *request, const struct r
 	return filter_check(&request->filter, local.workload, &picks, err);
 }
 
-static int take_answer(const struct lockfile *lock, const struct query_request *request, json_t *entry,
-		       struct reply *out, struct error *err)
+static int take_answer(const struct lockfile *lock, const struct query_request *request,
+		       json_t *entry, struct reply *out, struct error *err)
 {
 	json_t *answer = json_object_get(entry, "answer");
 	autojson *json = NULL;
@@ -168,10 +168,10 @@ int locked_answer(const struct lockfile *lock, const struct query_request *reque
 	if (query_request_check(request, err) < 0 ||
 	    (request->require && match_parse(request->require, &required, err) < 0) ||
 	    (!request->workload && (query_request_load_task(request, &out->task, err) < 0 ||
-				     load_kept_task(lock, request, out, err) < 0)))
+				    load_kept_task(lock, request, out, err) < 0)))
 		return failure(err);
 	if ((request->workload || out->task) && (locked_key(request, out->task, &key, err) < 0 ||
-						  lockfile_get(lock, key.data, &entry, err) < 0))
+						 lockfile_get(lock, key.data, &entry, err) < 0))
 		return failure(err);
 	if (!entry) {
 		error_set(err, ERR_NO_ANSWER,
@@ -218,7 +218,7 @@ static int add_task_fields(struct lockfile *lock, const struct query_request *re
 {
 	const struct task *task = reply->task;
 	autofree char *word = names_a_file(request->task) ? path_from_lock(lock, request->task)
-							   : xstrdup(request->task);
+							  : xstrdup(request->task);
 	autofree char *key = format_string(TASK_PREFIX "%s %s", task->name, task->backend);
 	autofree char *storage = NULL;
 	struct shape shape;
@@ -229,11 +229,10 @@ static int add_task_fields(struct lockfile *lock, const struct query_request *re
 	if (query_request_shape(request, task, &shape, &storage, err) < 0 ||
 	    (reply->task_is_stored && lockfile_put(lock, key, task->bundle, err) < 0))
 		return failure(err);
-	json_object_update_new(entry,
-			       json_pack("{s:o, s:o, s:s, s:s}", "task", json_text(word), "shape",
-					 shape_to_json(&shape), "source",
-					 digest_hex(&task->source_hash).string, "definition",
-					 digest_hex(&task->definition).string));
+	json_object_update_new(entry, json_pack("{s:o, s:o, s:s, s:s}", "task", json_text(word),
+						"shape", shape_to_json(&shape), "source",
+						digest_hex(&task->source_hash).string, "definition",
+						digest_hex(&task->definition).string));
 	lock_staleness_record(entry, request, reply);
 	return 0;
 }
@@ -251,12 +250,12 @@ int locked_update(struct lockfile *lock, struct connection *connection,
 	    locked_key(request, out->task, &key, err) < 0)
 		return failure(err);
 	/* An AutoTVM answer is kept as text, since its integers may be too long for jansson. */
-	entry = json_pack("{s:o, s:o*, s:o*, s:o*, s:o*}", "answer",
-			  request->workload ? json_text(out->text.data) : answer_to_json(&out->best),
-			  "workload", optional_string(request->workload), "target",
-			  optional_string(request->target), "device",
-			  optional_string(request->device), "cache",
-			  optional_string(request->cache));
+	entry = json_pack(
+		"{s:o, s:o*, s:o*, s:o*, s:o*}", "answer",
+		request->workload ? json_text(out->text.data) : answer_to_json(&out->best),
+		"workload", optional_string(request->workload), "target",
+		optional_string(request->target), "device", optional_string(request->device),
+		"cache", optional_string(request->cache));
 	if (filter_to_json(&request->filter, entry, err) < 0 ||
 	    (!request->workload && add_task_fields(lock, request, out, entry, err) < 0))
 		return failure(err);
@@ -264,7 +263,7 @@ int locked_update(struct lockfile *lock, struct connection *connection,
 }
 
 int locked_request(const struct lockfile *lock, json_t *entry, struct query_request *out,
-		    char **storage, struct error *err)
+		   char **storage, struct error *err)
 {
 	json_t *shape = json_object_get(entry, "shape");
 

@@ -19,7 +19,7 @@ int locked_update(struct lockfile *lock, struct connection *connection,
 #define locked_question locked_request
 /* The request that an entry answers. It borrows from @entry and from *@storage. */
 int locked_request(const struct lockfile *lock, json_t *entry, struct query_request *out,
-		    char **storage, struct error *err);
+		   char **storage, struct error *err);
 /* Adds the request's key. It never names this host, so one lock gives the same build on all. */
 int locked_key(const struct query_request *request, const struct task *task, struct text *key,
 	       struct error *err);

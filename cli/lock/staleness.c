@@ -85,8 +85,8 @@ static int compare_files(const json_t *locked, unsigned *stale, struct text *cha
 	return 0;
 }
 
-int lock_staleness_update(const json_t *entry, const struct query_request *request, struct reply *reply,
-			  struct text *changed, struct error *err)
+int lock_staleness_update(const json_t *entry, const struct query_request *request,
+			  struct reply *reply, struct text *changed, struct error *err)
 {
 	const json_t *dependencies = json_object_get(entry, "dependencies");
 	unsigned *stale = &reply->best.stale;

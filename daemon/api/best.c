@@ -1,40 +1,61 @@
-/* The routes of queries. */
-#include "daemon/api/api.h"
+#include "daemon/api/best.h"
+
 #include "daemon/engine/metrics.h"
 #include "daemon/query/answer_cache.h"
-#include "daemon/query/request.h"
+#include "daemon/query/misses.h"
 #include "daemon/workers/devices.h"
+#include "store/lookup/explain.h"
 
 #define MAX_QUERIES_PER_REQUEST 10000
 #define SMALL_BATCH 100
 
-/* What follows the JSON object that starts at @at. */
-static const char *after_object(const char *at)
-{
-	bool in_string = false;
+/* What became of one query. */
+struct query_result {
+	bool is_counted; /* as an answer, in the metrics */
+	bool is_cacheable;
+	enum match match;
+};
 
-	for (size_t depth = 0; *at; at++) {
-		if (in_string && *at == '\\' && at[1])
-			at++;
-		else if (*at == '"')
-			in_string = !in_string;
-		else if (!in_string && *at == '{')
-			depth++;
-		else if (!in_string && *at == '}' && --depth == 0)
-			return at + 1;
-	}
-	return at;
+static json_t *dependencies_to_json(const struct resolved_query *resolved)
+{
+	return json_pack("{s:O}", "dependencies", resolved->dependencies);
 }
 
-/* Parsing an answer would take longer than finding it. Its match comes right after its config. */
-static enum match match_of(const char *answer)
+static int add_best(struct request *request, struct resolved_query *resolved,
+		    struct query_result *out)
 {
-	const char *name = after_prefix(after_object(answer + 1), ",\"match\":\"");
-	enum match match = MATCH_MODEL;
+	autoanswer answer = { 0 };
+	int status = query_find_best(resolved, &answer);
+	bool is_exact = status == 0 && answer_is_exact(&answer);
 
-	while (match > MATCH_DEFAULT && !(name && after_prefix(name, match_name(match))))
-		match--;
-	return match;
+	if (status == ERR_NO_ANSWER || (status == 0 && !is_exact))
+		misses_count(request->engine->misses, resolved);
+	if (status < 0)
+		return status;
+	text_add_answer(&request->reply, &answer);
+	/* A miss must be counted each time, and the cache would not see a dependency change. */
+	out->is_cacheable = (is_exact || resolved->query.tvm) && !resolved->dependencies;
+	out->is_counted = true;
+	out->match = answer.match;
+	return 0;
+}
+
+/* Adds to the reply only if it succeeds. */
+static int answer_query(struct request *request, const struct query_request *query,
+			struct query_result *out, struct error *err)
+{
+	autoresolvedquery resolved = { 0 };
+	autoanswer confirmed = { 0 };
+
+	if (query_resolve(request->engine, query, &resolved, err) < 0)
+		return failure(err);
+	if (query_needs_source_hash(&resolved))
+		return request_reply(request, dependencies_to_json(&resolved), err);
+	if (!query->answer)
+		return add_best(request, &resolved, out);
+	if (query_confirm(&resolved, &confirmed) < 0)
+		return failure(err);
+	return request_reply(request, answer_to_json(&confirmed), err);
 }
 
 static int count_failure(double started, const struct error *err)
@@ -47,26 +68,20 @@ int api_get_best(struct request *request, struct error *err)
 {
 	struct engine *engine = request->engine;
 	uint64_t version = store_version(engine->store) + devices_version(engine->devices);
-	struct question question = { 0 };
+	struct query_request query = { 0 };
 	const char *workspace_limit, *reproducible;
 	const struct {
 		const char *name, **value;
 	} parameters[] = {
-		{ "task", &question.words.task_name },
-		{ "shape", &question.words.shape_pairs },
-		{ "workload", &question.workload },
-		{ "target", &question.words.target_text },
-		{ "device", &question.words.device },
-		{ "cache", &question.cache },
-		{ "require", &question.require },
-		{ "workspace_limit", &workspace_limit },
-		{ "reproducible", &reproducible },
-		{ "compiler_version", &question.compiler_version },
+		{ "task", &query.task },	   { "shape", &query.shape_pairs },
+		{ "workload", &query.workload },   { "target", &query.target },
+		{ "device", &query.device },	   { "cache", &query.cache },
+		{ "require", &query.require },	   { "workspace_limit", &workspace_limit },
+		{ "reproducible", &reproducible }, { "compiler_version", &query.compiler_version },
 	};
+	struct query_result result = { 0 };
 	double started = clock_now();
 	autotext key = { 0 };
-	enum match match;
-	bool is_exact;
 
 	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++) {
 		const char *value = request_parameter(request, parameters[i].name);
@@ -75,41 +90,33 @@ int api_get_best(struct request *request, struct error *err)
 		text_add_bytes(&key, value ? value : "", value ? strlen(value) + 1 : 1);
 	}
 	if (devices_compiler_has_changed(engine->devices) ||
-	    !answer_cache_recall(engine->answers, &key, version, &request->reply, &match)) {
-		int status = filter_parse(workspace_limit, reproducible, &question.filter, err);
-
-		if (status == 0)
-			status =
-				question_answer(engine, &question, &request->reply, &is_exact, err);
-		if (status < 0)
+	    !answer_cache_get(engine->answers, &key, version, &request->reply, &result.match)) {
+		if (filter_parse(workspace_limit, reproducible, &query.filter, err) < 0 ||
+		    answer_query(request, &query, &result, err) < 0)
 			return count_failure(started, err);
-		match = match_of(request->reply.data);
-		/* A miss must be counted each time. */
-		if (status == ANSWERED && (is_exact || question.workload))
-			answer_cache_note(engine->answers, &key, version, &request->reply, match);
+		if (result.is_cacheable)
+			answer_cache_put(engine->answers, &key, version, &request->reply,
+					 result.match);
 	}
-	metrics_count_answer(match, clock_now() - started);
+	metrics_count_answer(result.match, clock_now() - started);
 	return 0;
 }
 
-static int answer_json(struct engine *engine, json_t *json, struct text *reply, struct error *err)
+static int answer_json(struct request *request, json_t *json, struct error *err)
 {
-	autoquestion question = { 0 };
-	size_t start = reply->length;
+	struct query_request query = { 0 };
+	struct query_result result = { 0 };
 	double started = clock_now();
-	bool is_exact;
-	int status = question_from_json(json, &question, err);
 
-	if (status == 0)
-		status = question_answer(engine, &question, reply, &is_exact, err);
-	if (status < 0)
+	if (query_request_from_json(json, &query, err) < 0 ||
+	    answer_query(request, &query, &result, err) < 0)
 		return count_failure(started, err);
-	if (status != LISTED_DEPENDENCIES && !question.answer)
-		metrics_count_answer(match_of(reply->data + start), clock_now() - started);
+	if (result.is_counted)
+		metrics_count_answer(result.match, clock_now() - started);
 	return 0;
 }
 
-/* In a batch, a query that fails has its error in its place, and the others are still answered. */
+/* In a batch, a query that fails gets its error instead, and the others are still answered. */
 int api_post_best(struct request *request, struct error *err)
 {
 	autojson *body = NULL;
@@ -119,33 +126,56 @@ int api_post_best(struct request *request, struct error *err)
 	if (request_body_json(request, &body, err) < 0)
 		return failure(err);
 	if (!json_is_array(body))
-		return answer_json(request->engine, body, &request->reply, err);
+		return answer_json(request, body, err);
 	if (json_array_size(body) > MAX_QUERIES_PER_REQUEST)
 		return fail(err, ERR_TOO_LARGE, "a request holds at most %d queries",
 			    MAX_QUERIES_PER_REQUEST);
-	if (json_array_size(body) > SMALL_BATCH && request_take_turn(request, TOLL_BATCH, err) < 0)
+	if (json_array_size(body) > SMALL_BATCH && request_take_turn(request, QUOTA_BATCH, err) < 0)
 		return failure(err);
 	text_add(&request->reply, "[");
 	json_array_foreach(body, i, json) {
 		text_add(&request->reply, i > 0 ? "," : "");
-		if (answer_json(request->engine, json, &request->reply, err) < 0 &&
+		if (answer_json(request, json, err) < 0 &&
 		    request_reply(request, error_to_json(err), err) < 0)
 			return failure(err);
 	}
 	text_add(&request->reply, "]");
-	return text_check(&request->reply, err);
+	return 0;
+}
+
+/* Where there is no answer, the explanation has the error beside a null one. */
+static int add_outcome(json_t *explanation, struct resolved_query *resolved, struct error *err)
+{
+	autoanswer answer = { 0 };
+	int status = query_find_best(resolved, &answer);
+
+	if (status == ERR_NO_ANSWER)
+		json_object_update_new(explanation, error_to_json(err));
+	else if (status < 0)
+		return status;
+	json_object_set_new(explanation, "exact",
+			    json_boolean(status == 0 && answer_is_exact(&answer)));
+	json_object_set_new(explanation, "answer",
+			    status == 0 ? answer_to_json(&answer) : json_null());
+	return 0;
 }
 
 int api_explain(struct request *request, struct error *err)
 {
-	autoquestion question = { 0 };
+	struct query_request query = { 0 };
 	autojson *body = NULL;
+	autoresolvedquery resolved = { 0 };
 	autojson *explanation = NULL;
 
-	if (request_take_turn(request, TOLL_ANALYSIS, err) < 0 ||
+	if (request_take_turn(request, QUOTA_ANALYSIS, err) < 0 ||
 	    request_body_json(request, &body, err) < 0 ||
-	    question_from_json(body, &question, err) < 0 ||
-	    question_explain(request->engine, &question, &explanation, err) < 0)
+	    query_request_from_json(body, &query, err) < 0 ||
+	    query_resolve(request->engine, &query, &resolved, err) < 0)
 		return failure(err);
-	return request_reply(request, json_incref(explanation), err);
+	if (query_needs_source_hash(&resolved))
+		return request_reply(request, dependencies_to_json(&resolved), err);
+	if (lookup_explain(&resolved.txn, &resolved.query, &explanation) < 0 ||
+	    add_outcome(explanation, &resolved, err) < 0)
+		return failure(err);
+	return request_reply(request, STEAL(explanation), err);
 }

@@ -1,4 +1,5 @@
-/* Whether this engine could run jobs as it should, and what to do if not. */
+#include "daemon/api/doctor.h"
+
 #include <fcntl.h>
 #include <glob.h>
 #include <linux/magic.h>
@@ -7,14 +8,14 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-#include "daemon/api/api.h"
 #include "daemon/api/probe.h"
 #include "daemon/fleet/fleet.h"
+#include "daemon/http/access.h"
 #include "daemon/workers/confinement.h"
 #include "daemon/workers/device_lock.h"
 #include "daemon/workers/devices.h"
 #include "protocol/finding.h"
-#include "store/db/store.h"
+#include "store/store.h"
 #include "task/task.h"
 
 #define LOW_SPACE_MEBIBYTES 512
@@ -25,7 +26,6 @@ struct examination {
 	const struct settings *settings;
 	struct cancel_token cancel;
 	json_t *checks;
-	bool lost_one;		  /* for lack of memory */
 	const struct device *cpu; /* if it ran a kernel */
 };
 
@@ -39,8 +39,7 @@ static void note(struct examination *e, const char *name, const char *status, co
 	va_start(args, format);
 	vsnprintf(finding, sizeof(finding), format, args);
 	va_end(args);
-	e->lost_one |= json_array_append_new(e->checks,
-					     finding_to_json(name, status, finding, advice)) < 0;
+	json_array_append_new(e->checks, finding_to_json(name, status, finding, advice));
 }
 
 static int change_nothing(struct txn *txn, void *context)
@@ -150,7 +149,7 @@ static const char *advice_on(const struct error *err, bool is_cpu)
 
 static void check_device(struct examination *e, const struct device *device)
 {
-	bool is_cpu = streq(device->backend, CPU_DEVICE);
+	bool is_cpu = device->kind->is_host;
 	struct error err;
 
 	if (!devices_offers(e->engine->devices, device)) {
@@ -177,7 +176,7 @@ static int check_devices(struct examination *e, struct error *err)
 	size_t i;
 
 	for (i = 0; i < BACKEND_COUNT; i++)
-		if (devices_probe(devices, backend_names[i], err) < 0)
+		if (devices_probe(devices, backend_kinds[i].name, err) < 0)
 			return failure(err);
 	if (devices_to_json(devices, &all, err) < 0)
 		return failure(err);
@@ -253,6 +252,5 @@ int api_doctor(struct request *request, struct error *err)
 		return failure(err);
 	check_confinement(&e);
 	check_fleet(&e);
-	return request_reply(request, e.lost_one ? NULL : json_pack("{s:O}", "checks", checks),
-			     err);
+	return request_reply(request, json_pack("{s:O}", "checks", checks), err);
 }

@@ -1,10 +1,10 @@
-/* The route for monitoring: what has been counted, and how things stand now. */
+#include "daemon/api/metrics.h"
+
 #include <dirent.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "daemon/api/api.h"
 #include "daemon/engine/metrics.h"
 #include "daemon/engine/prometheus.h"
 #include "daemon/fleet/fleet.h"
@@ -18,22 +18,22 @@
 #define PACKAGE_AGE "autotuned_package_age_seconds"
 #define MAX_STATUS_BYTES ((size_t)1 << 20)
 
-static void add_queued(const struct run_queue *lane, void *page)
+static void add_queued(const struct run_queue *queue, void *page)
 {
 	for (size_t i = 0; i < PRIORITY_COUNT; i++)
 		prometheus_add(page, QUEUED,
-			       LABELS("device", lane->name, "priority", priority_names[i]),
-			       (double)lane->waiting[i]);
+			       LABELS("device", queue->name, "priority", priority_names[i]),
+			       (double)queue->waiting[i]);
 }
 
-static void add_running(const struct run_queue *lane, void *page)
+static void add_running(const struct run_queue *queue, void *page)
 {
-	prometheus_add(page, RUNNING, LABELS("device", lane->name), (double)lane->running.count);
+	prometheus_add(page, RUNNING, LABELS("device", queue->name), (double)queue->running.count);
 }
 
-static void sum_queued(const struct run_queue *lane, void *sum)
+static void sum_queued(const struct run_queue *queue, void *sum)
 {
-	*(size_t *)sum += run_queue_count_waiting(lane);
+	*(size_t *)sum += run_queue_count_waiting(queue);
 }
 
 static void add_jobs(struct text *page, struct scheduler *scheduler)
@@ -61,7 +61,7 @@ static int add_store(struct text *page, struct store *store, struct error *err)
 	json_t *package;
 	size_t trials, i;
 
-	if (path && stat(path, &file) == 0)
+	if (stat(path, &file) == 0)
 		prometheus_add_single(page, "autotuned_store_size_bytes", "gauge",
 				      "The size of the store's data file.", (double)file.st_size);
 	if (store_read(store, &txn, err) < 0 || packages_list(&txn, packages) < 0 ||
@@ -140,6 +140,5 @@ int api_metrics(struct request *request, struct error *err)
 	add_descriptors(page);
 	if (request->engine->fleet && fleet_add_metrics(request->engine->fleet, page, err) < 0)
 		return failure(err);
-	return add_store(page, request->engine->store, err) < 0 ? failure(err)
-								: text_check(page, err);
+	return add_store(page, request->engine->store, err);
 }

@@ -9,7 +9,7 @@
 #define TIMEOUT_SECONDS 120
 #define LOCK_SECONDS 3
 
-static const char prisoner[] =
+static const char escape_attempts[] =
 	"#include <fcntl.h>\n"
 	"#include <signal.h>\n"
 	"#include <stdio.h>\n"
@@ -29,20 +29,20 @@ static json_t *bundle_for(const struct device *device, const char *source)
 	return json_pack(
 		"{s:s, s:s, s:s, s:s, s:{}, s:o*, s:{s:s}, s:[{s:s, s:s, s:i, s:s, s:{s:i}}]}",
 		"name", "probe", "backend", device->backend, "source", "probe.c", "entry", "probe",
-		"params", "global", streq(device->backend, CPU_DEVICE) ? NULL : json_pack("[i]", 1),
-		"files", "probe.c", source, "args", "name", "y", "type", "int32", "size", 1,
-		"access", "write", "expect", "fill", 1);
+		"params", "global", device->kind->is_host ? NULL : json_pack("[i]", 1), "files",
+		"probe.c", source, "args", "name", "y", "type", "int32", "size", 1, "access",
+		"write", "expect", "fill", 1);
 }
 
-static int race_alone(const struct worker_config *shop, const struct cancel_token *cancel,
+static int race_alone(const struct worker_config *config, const struct cancel_token *cancel,
 		      struct error *err)
 {
-	CLEANUP(worker_measurer_free) struct worker_measurer marshal = { 0 };
+	CLEANUP(worker_measurer_free) struct worker_measurer workers = { 0 };
 	const struct race race = { .kind = RACE_CHECK, .count = 1 };
 	struct race_result result;
 
-	if (worker_measurer_init(&marshal, shop, err) < 0 ||
-	    marshal.measurer.race(&marshal.measurer, &race, cancel, &result, err) < 0)
+	if (worker_measurer_init(&workers, config, err) < 0 ||
+	    workers.measurer.race(&workers.measurer, &race, cancel, &result, err) < 0)
 		return failure(err);
 	return result.failed < 0 ? 0
 				 : fail(err, ERR_CANDIDATE, "a test kernel failed as %s: %s",
@@ -62,8 +62,6 @@ static int probe(struct engine *engine, const struct device *device, const char 
 	char name[32];
 	int status;
 
-	if (!bundle)
-		return fail_memory(err);
 	if (task_parse(bundle, &task, err) < 0)
 		return failure(err);
 	shape_init(&shape, task);
@@ -87,19 +85,10 @@ static int probe(struct engine *engine, const struct device *device, const char 
 	return status;
 }
 
-static const char *test_kernel(const char *backend)
-{
-	if (streq(backend, CPU_DEVICE))
-		return "#include <stdint.h>\nvoid probe(int32_t *y) { *y = 1; }\n";
-	if (streq(backend, "cuda"))
-		return "__global__ void probe(int *y) { *y = 1; }\n";
-	return "kernel void probe(global int *y) { *y = 1; }\n";
-}
-
 int probe_device(struct engine *engine, const struct device *device,
 		 const struct cancel_token *cancel, struct error *err)
 {
-	return probe(engine, device, test_kernel(device->backend), cancel, err);
+	return probe(engine, device, device->kind->probe_source, cancel, err);
 }
 
 int probe_confinement(struct engine *engine, const struct device *cpu,
@@ -110,7 +99,6 @@ int probe_confinement(struct engine *engine, const struct device *cpu,
 	text_printf(&source, "#define DAEMON %d\n#define STORE \"", getpid());
 	for (const char *at = store_dir(engine->store); *at; at++)
 		text_printf(&source, "\\%03o", (unsigned char)*at);
-	text_printf(&source, "\"\n%s", prisoner);
-	return text_check(&source, err) < 0 ? failure(err)
-					    : probe(engine, cpu, source.data, cancel, err);
+	text_printf(&source, "\"\n%s", escape_attempts);
+	return probe(engine, cpu, source.data, cancel, err);
 }

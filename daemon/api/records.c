@@ -1,32 +1,18 @@
-/* The routes that bring records in: import and packages. */
+#include "daemon/api/records.h"
+
 #include "base/minisign.h"
-#include "daemon/api/api.h"
 #include "daemon/pull/puller.h"
-#include "formats/foreign.h"
-#include "formats/recordings/import.h"
+#include "formats/formats.h"
 #include "protocol/package.h"
 #include "store/records/batches.h"
 #include "task/autotvm.h"
 
-static int import_either(struct request *request, const struct import *import, json_t **report,
-			 struct error *err)
+struct recording_hints api_read_hints(const struct request *request)
 {
-	const struct recording_hints hints = api_read_hints(request);
-	struct store *store = request->engine->store;
-	bool is_recording = recording_recognise(import->fd);
-
-	if (is_recording && import->package)
-		return fail_input(
-			err,
-			"it is another tuner's recording, not a package; use `autotune import`");
-	if (is_recording)
-		return import_recording(store, import, &hints, request->caller.uid, report, err);
-	if (!hints.name && !hints.target && !hints.goal)
-		return import_file(store, import, report, err);
-	error_set(err, ERR_INPUT,
-		  "--name, --target and a goal are only for Kernel Tuner caches, T4 "
-		  "results and CLBlast tuner output, and it is none of them");
-	return explain_foreign_file(import->fd, err);
+	return (struct recording_hints){ .name = request_parameter(request, "name"),
+					 .target = request_parameter(request, "target"),
+					 .file = request_parameter(request, "file"),
+					 .goal = request_parameter(request, "goal") };
 }
 
 static int import_upload(struct request *request, bool strict, json_t *package, struct error *err)
@@ -34,9 +20,11 @@ static int import_upload(struct request *request, bool strict, json_t *package, 
 	const struct cancel_token cancel = request_cancel_token(request);
 	const struct import import = { request->upload, MAX_UPLOAD_BYTES, strict, &cancel,
 				       package };
+	const struct recording_hints hints = api_read_hints(request);
 	autojson *report = NULL;
 
-	if (import_either(request, &import, &report, err) < 0)
+	if (formats_import(request->engine->store, &import, &hints, request->caller.uid, &report,
+			   err) < 0)
 		return failure(err);
 	return request_reply(request, json_incref(report), err);
 }
@@ -45,7 +33,7 @@ int api_import(struct request *request, struct error *err)
 {
 	bool strict;
 
-	if (api_read_flag(request, "strict", &strict, err) < 0)
+	if (request_flag(request, "strict", &strict, err) < 0)
 		return failure(err);
 	return import_upload(request, strict, NULL, err);
 }
@@ -76,13 +64,12 @@ int api_install_package(struct request *request, struct error *err)
 
 	if (file_sha256(request->upload, &hash, err) < 0)
 		return failure(err);
-	errno = 0;
-	if (file && !tophub_split_name(file, &name, &version) && errno == ENOMEM)
-		return fail_memory(err);
+	if (file)
+		tophub_split_name(file, &name, &version);
 	package = json_pack("{s:o, s:o, s:s, s:s}", "name", json_text(name ? name : ""), "version",
 			    json_text(version ? version : ""), "repository", FROM_A_FILE, "sha256",
 			    hash.string);
-	return package ? import_upload(request, true, package, err) : fail_memory(err);
+	return import_upload(request, true, package, err);
 }
 
 int api_remove_package(struct request *request, struct error *err)

@@ -1,6 +1,6 @@
-/* The route that analyses trials. */
+#include "daemon/api/report.h"
+
 #include "report/analysis/report.h"
-#include "daemon/api/api.h"
 
 int api_report(struct request *request, struct error *err)
 {
@@ -9,7 +9,7 @@ int api_report(struct request *request, struct error *err)
 	autotarget *target = NULL;
 	json_t *report;
 
-	if (request_take_turn(request, TOLL_ANALYSIS, err) < 0 ||
+	if (request_take_turn(request, QUOTA_ANALYSIS, err) < 0 ||
 	    (target_text && target_parse(target_text, &target, err) < 0) ||
 	    report_make(request->engine,
 			&(struct selection){ request_parameter(request, "task"),

@@ -1,5 +1,6 @@
-/* The routes that look after the store: backup, check and prune. */
-#include "daemon/api/api.h"
+#include "daemon/api/upkeep.h"
+
+#include "daemon/api/download.h"
 #include "store/check/backup.h"
 #include "store/check/check.h"
 #include "store/check/prune.h"
@@ -26,7 +27,7 @@ int api_backup(struct request *request, struct error *err)
 {
 	if (require_admin(request, err) < 0)
 		return failure(err);
-	return api_reply_with_file(request, write_backup, NULL, err);
+	return reply_with_file(request, write_backup, NULL, err);
 }
 
 int api_check(struct request *request, struct error *err)
@@ -53,7 +54,7 @@ static int read_pruning(const struct request *request, struct pruning *out, stru
 		return fail_input(err, "keep must be a whole number above zero, not '%s'", keep);
 	out->until = seconds > 0 ? (double)time(NULL) - seconds : INFINITY;
 	out->keep = (uint64_t)count;
-	return api_read_flag(request, "dry_run", &out->is_dry_run, err);
+	return request_flag(request, "dry_run", &out->is_dry_run, err);
 }
 
 int api_prune(struct request *request, struct error *err)

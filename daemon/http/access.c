@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <sys/socket.h>
 
+#include "base/memory.h"
+
 #define LARGEST_GROUP_ENTRY ((size_t)16 << 20)
 
 static int read_peer(int socket, struct ucred *out, struct error *err)
@@ -32,10 +34,10 @@ bool access_find_group(gid_t *out)
 	int code = ERANGE;
 
 	for (size_t size = 4096; code == ERANGE && size <= LARGEST_GROUP_ENTRY; size *= 8) {
-		autofree char *strings = malloc(size);
+		autofree char *strings = xmalloc(size);
 		struct group entry, *found = NULL;
 
-		code = strings ? getgrnam_r(TUNING_GROUP, &entry, strings, size, &found) : ENOMEM;
+		code = getgrnam_r(TUNING_GROUP, &entry, strings, size, &found);
 		if (found) {
 			*out = found->gr_gid;
 			return true;
@@ -48,11 +50,9 @@ bool access_find_group(gid_t *out)
 static int has_group(int socket, gid_t group, struct error *err)
 {
 	socklen_t size = NGROUPS_MAX * sizeof(gid_t);
-	autofree gid_t *groups = malloc(size);
+	autofree gid_t *groups = xmalloc(size);
 	struct ucred peer;
 
-	if (!groups)
-		return fail_memory(err);
 	if (read_peer(socket, &peer, err) < 0)
 		return failure(err);
 	if (getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, groups, &size) < 0)

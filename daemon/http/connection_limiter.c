@@ -11,79 +11,80 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/json.h"
+#include "base/memory.h"
 #include "daemon/engine/metrics.h"
-#include "daemon/http/quota.h"
+#include "daemon/http/resource_pool.h"
 
 #define ADMIN_CONNECTIONS 2000
 #define NETWORK_CONNECTIONS 32
 #define NETWORK_CONNECTIONS_PER_ADDRESS 8
-#define ROUND_SECONDS 0.25
-#define MAX_LEAVERS 128
-#define LEAVING_SECONDS 5
-/* Any other event is the number of a leaver. */
-#define EVENT_SHUT MAX_LEAVERS
+#define TICK_SECONDS 0.25
+#define MAX_LINGERING 128
+#define LINGER_SECONDS 5
+/* Any other event is the number of a lingering socket. */
+#define EVENT_STOP MAX_LINGERING
 
-/* It has its reply, but may still be sending. If we closed now, it would see only a reset. */
-struct leaver {
+/* The client has its reply, but may still be sending. If we closed now, it would see a reset. */
+struct lingering {
 	int fd;
 	double deadline;
 };
 
-struct door {
+struct connection_limiter {
 	struct engine *engine;
 	bool faces_network;
-	int events, shut_fd;
-	int dead_end; /* a socket that leads nowhere */
+	int events, stop_fd;
+	int unconnected; /* a socket to put in a refused one's stead */
 	pthread_t thread;
-	bool is_open;
-	uint64_t room; /* for the connections of one quota, by the limit on descriptors */
-	struct quota users, admins;
+	bool is_watching;
+	uint64_t room; /* for the connections of one pool, by the limit on descriptors */
+	struct resource_pool users, admins;
 
 	pthread_mutex_t mutex;
 	struct client *clients; /* newest first */
-	struct leaver leavers[MAX_LEAVERS];
-	unsigned leavers_so_far;
+	struct lingering lingering[MAX_LINGERING];
+	unsigned lingered;
 };
 
-static int watch(const struct door *door, int fd, unsigned event)
+static int watch(const struct connection_limiter *limiter, int fd, unsigned event)
 {
-	return epoll_ctl(door->events, EPOLL_CTL_ADD, fd,
+	return epoll_ctl(limiter->events, EPOLL_CTL_ADD, fd,
 			 &(struct epoll_event){ EPOLLIN, { .u32 = event } });
 }
 
-static void drop_leaver(const struct door *door, struct leaver *leaver)
+static void stop_lingering(const struct connection_limiter *limiter, struct lingering *slot)
 {
-	if (leaver->fd >= 0)
-		epoll_ctl(door->events, EPOLL_CTL_DEL, leaver->fd, NULL);
-	close_descriptor(&leaver->fd);
+	if (slot->fd >= 0)
+		epoll_ctl(limiter->events, EPOLL_CTL_DEL, slot->fd, NULL);
+	close_descriptor(&slot->fd);
 }
 
-/* With the mutex held. In a crowd, the oldest leaver makes way. */
-static void add_leaver(struct door *door, int fd)
+/* With the mutex held. If there are too many, the oldest is closed. */
+static void linger(struct connection_limiter *limiter, int fd)
 {
-	unsigned number = door->leavers_so_far++ % MAX_LEAVERS;
-	struct leaver *leaver = &door->leavers[number];
+	unsigned number = limiter->lingered++ % MAX_LINGERING;
+	struct lingering *slot = &limiter->lingering[number];
 
 	shutdown(fd, SHUT_WR);
-	drop_leaver(door, leaver);
-	*leaver = (struct leaver){ fcntl(fd, F_DUPFD_CLOEXEC, 0), clock_now() + LEAVING_SECONDS };
-	if (leaver->fd >= 0)
-		watch(door, leaver->fd, number);
+	stop_lingering(limiter, slot);
+	*slot = (struct lingering){ fcntl(fd, F_DUPFD_CLOEXEC, 0), clock_now() + LINGER_SECONDS };
+	if (slot->fd >= 0)
+		watch(limiter, slot->fd, number);
 }
 
-static void hear_out(struct door *door, struct leaver *leaver)
+static void drain(struct connection_limiter *limiter, struct lingering *slot)
 {
 	char discarded[65536];
 	ssize_t count;
 
-	pthread_mutex_lock(&door->mutex);
-	count = recv(leaver->fd, discarded, sizeof(discarded), MSG_DONTWAIT);
+	pthread_mutex_lock(&limiter->mutex);
+	count = recv(slot->fd, discarded, sizeof(discarded), MSG_DONTWAIT);
 	if (count == 0 || (count < 0 && errno != EAGAIN))
-		drop_leaver(door, leaver);
-	pthread_mutex_unlock(&door->mutex);
+		stop_lingering(limiter, slot);
+	pthread_mutex_unlock(&limiter->mutex);
 }
 
-void door_send_error(int fd, const struct error *cause)
+void connection_send_error(int fd, const struct error *cause)
 {
 	autojson *json = error_to_json(cause);
 	autotext reply = { 0 };
@@ -97,13 +98,13 @@ void door_send_error(int fd, const struct error *cause)
 	send(fd, text_string(&reply), reply.length, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-void door_turn_away(struct door *door, int fd, const struct error *cause)
+void limiter_refuse(struct connection_limiter *limiter, int fd, const struct error *cause)
 {
 	metrics_count_refusal(cause->kind);
-	door_send_error(fd, cause);
-	pthread_mutex_lock(&door->mutex);
-	add_leaver(door, fd);
-	pthread_mutex_unlock(&door->mutex);
+	connection_send_error(fd, cause);
+	pthread_mutex_lock(&limiter->mutex);
+	linger(limiter, fd);
+	pthread_mutex_unlock(&limiter->mutex);
 }
 
 static int identify_address(int fd, struct caller *out, struct error *err)
@@ -125,106 +126,109 @@ static int identify_address(int fd, struct caller *out, struct error *err)
 	return 0;
 }
 
-/* Admins have places of their own, so that no crowd keeps them out. */
-static struct quota *quota_of(struct door *door, const struct caller *caller)
+/* Admins have their own pool, so that other users cannot keep them out. */
+static struct resource_pool *pool_of(struct connection_limiter *limiter,
+				     const struct caller *caller)
 {
-	return caller->is_admin ? &door->admins : &door->users;
+	return caller->is_admin ? &limiter->admins : &limiter->users;
 }
 
-static struct allowance allowance_for(const struct door *door, const struct caller *caller)
+static struct allowance allowance_for(const struct connection_limiter *limiter,
+				      const struct caller *caller)
 {
-	const struct limit_settings *limits = &door->engine->settings->limits;
-	uint64_t for_admins = MIN(ADMIN_CONNECTIONS, door->room);
+	const struct limit_settings *limits = &limiter->engine->settings->limits;
+	uint64_t for_admins = MIN(ADMIN_CONNECTIONS, limiter->room);
 
-	if (door->faces_network)
+	if (limiter->faces_network)
 		return allowance_of(NETWORK_CONNECTIONS_PER_ADDRESS, NETWORK_CONNECTIONS);
 	if (caller->is_admin)
 		return allowance_of(for_admins, for_admins);
-	return allowance_of(limits->connections_per_user, MIN(limits->connections, door->room));
+	return allowance_of(limits->connections_per_user, MIN(limits->connections, limiter->room));
 }
 
-static int take_place(struct door *door, int fd, struct caller *caller, struct error *err)
+static int take_connection(struct connection_limiter *limiter, int fd, struct caller *caller,
+			   struct error *err)
 {
-	if ((door->faces_network ? identify_address : access_identify)(fd, caller, err) < 0)
+	if ((limiter->faces_network ? identify_address : access_identify)(fd, caller, err) < 0)
 		return failure(err);
-	return quota_take(quota_of(door, caller), caller->uid, 1, allowance_for(door, caller), 0,
-			  err);
+	return resource_pool_take(pool_of(limiter, caller), caller->uid, 1,
+				  allowance_for(limiter, caller), 0, err);
 }
 
-struct client *door_let_in(struct door *door, int fd, double deadline)
+struct client *limiter_admit(struct connection_limiter *limiter, int fd, double deadline)
 {
-	autofree struct client *client = calloc(1, sizeof(*client));
+	autofree struct client *client = xcalloc(1, sizeof(*client));
 	struct error err;
 
-	if ((client ? take_place(door, fd, &client->caller, &err) : fail_memory(&err)) < 0) {
-		door_turn_away(door, fd, &err);
-		dup3(door->dead_end, fd, O_CLOEXEC);
+	if (take_connection(limiter, fd, &client->caller, &err) < 0) {
+		limiter_refuse(limiter, fd, &err);
+		dup3(limiter->unconnected, fd, O_CLOEXEC);
 		return NULL;
 	}
 	metrics_count_connection(1);
 	client->fd = fd;
 	client->deadline = deadline;
-	pthread_mutex_lock(&door->mutex);
-	client->link = &door->clients;
-	client->next = door->clients;
+	pthread_mutex_lock(&limiter->mutex);
+	client->link = &limiter->clients;
+	client->next = limiter->clients;
 	if (client->next)
 		client->next->link = &client->next;
-	door->clients = client;
-	pthread_mutex_unlock(&door->mutex);
+	limiter->clients = client;
+	pthread_mutex_unlock(&limiter->mutex);
 	return STEAL(client);
 }
 
-void door_see_out(struct door *door, struct client *client)
+void limiter_release(struct connection_limiter *limiter, struct client *client)
 {
 	int unread = 0;
 
-	pthread_mutex_lock(&door->mutex);
-	if (door->is_open && ioctl(client->fd, FIONREAD, &unread) == 0 && unread > 0)
-		add_leaver(door, client->fd);
+	pthread_mutex_lock(&limiter->mutex);
+	if (limiter->is_watching && ioctl(client->fd, FIONREAD, &unread) == 0 && unread > 0)
+		linger(limiter, client->fd);
 	*client->link = client->next;
 	if (client->next)
 		client->next->link = client->link;
-	pthread_mutex_unlock(&door->mutex);
-	quota_give_back(quota_of(door, &client->caller), client->caller.uid, 1);
+	pthread_mutex_unlock(&limiter->mutex);
+	resource_pool_give_back(pool_of(limiter, &client->caller), client->caller.uid, 1);
 	metrics_count_connection(-1);
 	free(client);
 }
 
-static void make_round(struct door *door, double now)
+static void enforce_deadlines(struct connection_limiter *limiter, double now)
 {
-	pthread_mutex_lock(&door->mutex);
-	for (struct client *client = door->clients; client; client = client->next) {
+	pthread_mutex_lock(&limiter->mutex);
+	for (struct client *client = limiter->clients; client; client = client->next) {
 		if (client->deadline > now)
 			continue;
 		client->deadline = INFINITY;
 		metrics_count_timeout();
 		shutdown(client->fd, SHUT_RDWR);
 	}
-	for (size_t i = 0; i < MAX_LEAVERS; i++)
-		if (door->leavers[i].deadline < now)
-			drop_leaver(door, &door->leavers[i]);
-	pthread_mutex_unlock(&door->mutex);
+	for (size_t i = 0; i < MAX_LINGERING; i++)
+		if (limiter->lingering[i].deadline < now)
+			stop_lingering(limiter, &limiter->lingering[i]);
+	pthread_mutex_unlock(&limiter->mutex);
 }
 
-static void *mind_door(void *context)
+static void *watch_connections(void *context)
 {
-	struct door *door = context;
+	struct connection_limiter *limiter = context;
 
-	for (double last_round = 0;;) {
+	for (double last_tick = 0;;) {
 		struct epoll_event event;
 
-		if (epoll_wait(door->events, &event, 1, (int)(1000 * ROUND_SECONDS)) > 0) {
-			if (event.data.u32 == EVENT_SHUT)
+		if (epoll_wait(limiter->events, &event, 1, (int)(1000 * TICK_SECONDS)) > 0) {
+			if (event.data.u32 == EVENT_STOP)
 				return NULL;
-			hear_out(door, &door->leavers[event.data.u32]);
+			drain(limiter, &limiter->lingering[event.data.u32]);
 		}
-		if (clock_now() - last_round >= ROUND_SECONDS)
-			make_round(door, last_round = clock_now());
+		if (clock_now() - last_tick >= TICK_SECONDS)
+			enforce_deadlines(limiter, last_tick = clock_now());
 	}
 }
 
 /* A third of the descriptors is for users, a third for admins, and the rest for files and jobs. */
-static uint64_t make_room(void)
+static uint64_t raise_descriptor_limit(void)
 {
 	struct rlimit limit;
 
@@ -235,54 +239,53 @@ static uint64_t make_room(void)
 	return limit.rlim_max / 3;
 }
 
-static int open_door(struct door *door, struct error *err)
+static int start_watching(struct connection_limiter *limiter, struct error *err)
 {
-	door->room = make_room();
-	door->events = epoll_create1(EPOLL_CLOEXEC);
-	door->shut_fd = eventfd(0, EFD_CLOEXEC);
-	door->dead_end = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	if (door->events >= 0 && door->shut_fd >= 0 && door->dead_end >= 0 &&
-	    watch(door, door->shut_fd, EVENT_SHUT) == 0) {
-		errno = pthread_create(&door->thread, NULL, mind_door, door);
-		door->is_open = errno == 0;
+	limiter->room = raise_descriptor_limit();
+	limiter->events = epoll_create1(EPOLL_CLOEXEC);
+	limiter->stop_fd = eventfd(0, EFD_CLOEXEC);
+	limiter->unconnected = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	if (limiter->events >= 0 && limiter->stop_fd >= 0 && limiter->unconnected >= 0 &&
+	    watch(limiter, limiter->stop_fd, EVENT_STOP) == 0) {
+		errno = pthread_create(&limiter->thread, NULL, watch_connections, limiter);
+		limiter->is_watching = errno == 0;
 	}
-	return door->is_open ? 0 : fail_errno(err, "cannot watch the connections");
+	return limiter->is_watching ? 0 : fail_errno(err, "cannot watch the connections");
 }
 
-int door_new(struct engine *engine, bool faces_network, struct door **out, struct error *err)
+int limiter_new(struct engine *engine, bool faces_network, struct connection_limiter **out,
+		struct error *err)
 {
-	struct door *door = *out = malloc(sizeof(*door));
+	struct connection_limiter *limiter = *out = xmalloc(sizeof(*limiter));
 
-	if (!door)
-		return fail_memory(err);
-	*door = (struct door){ .engine = engine,
-			       .faces_network = faces_network,
-			       .events = -1,
-			       .shut_fd = -1,
-			       .dead_end = -1,
-			       .room = UINT64_MAX,
-			       .mutex = PTHREAD_MUTEX_INITIALIZER };
-	quota_init(&door->users, "connections");
-	quota_init(&door->admins, "connections");
-	for (size_t i = 0; i < MAX_LEAVERS; i++)
-		door->leavers[i].fd = -1;
-	return engine->is_private ? 0 : open_door(door, err);
+	*limiter = (struct connection_limiter){ .engine = engine,
+						.faces_network = faces_network,
+						.events = -1,
+						.stop_fd = -1,
+						.unconnected = -1,
+						.room = UINT64_MAX,
+						.mutex = PTHREAD_MUTEX_INITIALIZER };
+	resource_pool_init(&limiter->users, "connections");
+	resource_pool_init(&limiter->admins, "connections");
+	for (size_t i = 0; i < MAX_LINGERING; i++)
+		limiter->lingering[i].fd = -1;
+	return engine->is_private ? 0 : start_watching(limiter, err);
 }
 
-void door_free(struct door *door)
+void limiter_free(struct connection_limiter *limiter)
 {
-	if (!door)
+	if (!limiter)
 		return;
-	if (door->is_open) {
-		eventfd_write(door->shut_fd, 1);
-		pthread_join(door->thread, NULL);
+	if (limiter->is_watching) {
+		eventfd_write(limiter->stop_fd, 1);
+		pthread_join(limiter->thread, NULL);
 	}
-	for (size_t i = 0; i < MAX_LEAVERS; i++)
-		drop_leaver(door, &door->leavers[i]);
-	close_descriptor(&door->events);
-	close_descriptor(&door->shut_fd);
-	close_descriptor(&door->dead_end);
-	quota_free(&door->users);
-	quota_free(&door->admins);
-	free(door);
+	for (size_t i = 0; i < MAX_LINGERING; i++)
+		stop_lingering(limiter, &limiter->lingering[i]);
+	close_descriptor(&limiter->events);
+	close_descriptor(&limiter->stop_fd);
+	close_descriptor(&limiter->unconnected);
+	resource_pool_free(&limiter->users);
+	resource_pool_free(&limiter->admins);
+	free(limiter);
 }

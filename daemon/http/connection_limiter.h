@@ -1,6 +1,6 @@
 /*
- * Minds a server's connections. It lets in as many as the limits allow, tells the others why not,
- * and cuts off those that outstay their deadline. The sockets stay the server's to close.
+ * Admits as many of a server's connections as the limits allow, tells the others why not, and cuts
+ * off those that pass their deadline. The sockets stay the server's to close.
  */
 #pragma once
 
@@ -9,7 +9,7 @@
 #include "daemon/engine/engine.h"
 #include "daemon/http/access.h"
 
-struct door;
+struct connection_limiter;
 
 struct client {
 	struct caller caller; /* from the network, "uid" stands for the address */
@@ -18,16 +18,18 @@ struct client {
 	struct client *next, **link;
 };
 
-/* A private engine's door keeps no deadlines. Free the door even after an error. */
-int door_new(struct engine *engine, bool faces_network, struct door **out, struct error *err);
+/* A private engine's keeps no deadlines. Free it even after an error. */
+int limiter_new(struct engine *engine, bool faces_network, struct connection_limiter **out,
+		struct error *err);
 /* After the last client has left. */
-void door_free(struct door *door);
+void limiter_free(struct connection_limiter *limiter);
 
-/* NULL if it was turned away. @fd then seems to be a connection that has ended. */
-struct client *door_let_in(struct door *door, int fd, double deadline);
+/* NULL if it was refused. @fd then seems to be a connection that has ended. */
+struct client *limiter_admit(struct connection_limiter *limiter, int fd, double deadline);
 /* Call it before closing the client's socket. */
-void door_see_out(struct door *door, struct client *client);
+void limiter_release(struct connection_limiter *limiter, struct client *client);
 /* A whole HTTP reply, for a socket that no server will answer on. It never waits. */
-void door_send_error(int fd, const struct error *cause);
+void connection_send_error(int fd, const struct error *cause);
 /* Replies with @cause without waiting for the rest of a request. The caller must then close @fd. */
-void door_turn_away(struct door *door, int fd, const struct error *cause);
+void limiter_refuse(struct connection_limiter *limiter, int fd, const struct error *cause);
+#define door_send_error connection_send_error

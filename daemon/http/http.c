@@ -6,13 +6,14 @@
 #include <sys/un.h>
 
 #include "base/log.h"
+#include "base/memory.h"
 #include "daemon/http/connection_limiter.h"
-#include "daemon/http/request.h"
+#include "daemon/http/dispatch.h"
 #include "daemon/http/tcp.h"
 
 /* For a request's headers. A body or a reply gets as long again, and more by its size. */
-#define PATIENCE_SECONDS 120
-#define NETWORK_PATIENCE_SECONDS 10
+#define TIMEOUT_SECONDS 120
+#define NETWORK_TIMEOUT_SECONDS 10
 #define SLOWEST_BYTES_PER_SECOND 16384.0
 #define THREAD_STACK_BYTES ((size_t)2 << 20)
 
@@ -23,14 +24,14 @@ struct server {
 	const struct route *routes;
 	int listener;
 	bool faces_network;
-	double cancel;
-	struct door *door;
+	double timeout; /* in seconds */
+	struct connection_limiter *limiter;
 	struct MHD_Daemon *daemon;
 };
 
 struct http {
 	struct engine *engine;
-	struct tolls tolls;
+	struct quota_pools pools;
 	struct server local, network;
 	struct route network_routes[ARRAY_SIZE(network_paths) + 1];
 	atomic_bool lost_client;
@@ -44,7 +45,7 @@ static struct client *client_of(struct MHD_Connection *connection)
 
 static void allow_time(const struct server *server, struct client *client, uint64_t bytes)
 {
-	client->deadline = clock_now() + server->cancel + (double)bytes / SLOWEST_BYTES_PER_SECOND;
+	client->deadline = clock_now() + server->timeout + (double)bytes / SLOWEST_BYTES_PER_SECOND;
 }
 
 /* The rest of a short body is read first, so that the connection can be used again. */
@@ -53,13 +54,11 @@ static enum MHD_Result refuse(const struct server *server, struct request *reque
 {
 	if (request->announced_bytes > SMALL_BYTES &&
 	    (!request->engine->is_private || request->upload >= 0)) {
-		door_turn_away(server->door, client_of(request->connection)->fd, err);
+		limiter_refuse(server->limiter, client_of(request->connection)->fd, err);
 		return MHD_NO;
 	}
-	request->refusal = malloc(sizeof(*err));
-	if (request->refusal)
-		*request->refusal = *err;
-	return request->refusal ? MHD_YES : MHD_NO;
+	request->refusal = xmemdup(err, sizeof(*err));
+	return MHD_YES;
 }
 
 static struct MHD_Response *make_response(struct request *request, uint64_t *bytes)
@@ -77,10 +76,8 @@ static struct MHD_Response *make_response(struct request *request, uint64_t *byt
 		text_add(&request->reply, "\n");
 	*bytes = request->reply.length;
 	/* The request, and so this text, lives until the reply has been sent. */
-	return request->reply.failed
-		       ? NULL
-		       : MHD_create_response_from_buffer(request->reply.length, request->reply.data,
-							 MHD_RESPMEM_PERSISTENT);
+	return MHD_create_response_from_buffer(request->reply.length, request->reply.data,
+					       MHD_RESPMEM_PERSISTENT);
 }
 
 static enum MHD_Result respond(const struct server *server, struct client *client,
@@ -109,10 +106,8 @@ static enum MHD_Result respond(const struct server *server, struct client *clien
 static struct request *request_new(const struct server *server, struct MHD_Connection *connection,
 				   const struct client *client)
 {
-	struct request *request = malloc(sizeof(*request));
+	struct request *request = xmalloc(sizeof(*request));
 
-	if (!request)
-		return NULL;
 	*request = (struct request){ .engine = server->http->engine,
 				     .connection = connection,
 				     .caller = client->caller,
@@ -120,8 +115,8 @@ static struct request *request_new(const struct server *server, struct MHD_Conne
 				     .status = MHD_HTTP_OK,
 				     .download = -1,
 				     .is_from_network = server->faces_network,
-				     .tab = { .tolls = &server->http->tolls,
-					      .caller = client->caller } };
+				     .quota = { .pools = &server->http->pools,
+						.caller = client->caller } };
 	request->announced_bytes = request_announced_bytes(request);
 	return request;
 }
@@ -149,8 +144,6 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 		status = request->refusal ? 0 : request_take_piece(request, piece, size, &err);
 	} else {
 		*state = request = request_new(server, connection, client);
-		if (!request)
-			return MHD_NO;
 		if (request->announced_bytes > 0)
 			allow_time(server, client, 0);
 		status = request_admit(request, server->routes, method, path, &err);
@@ -175,15 +168,15 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 	struct http *http = server->http;
 
 	if (code == MHD_CONNECTION_NOTIFY_STARTED) {
-		*state = door_let_in(
-			server->door,
+		*state = limiter_admit(
+			server->limiter,
 			MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)
 				->connect_fd,
-			clock_now() + server->cancel);
+			clock_now() + server->timeout);
 		return;
 	}
 	if (*state)
-		door_see_out(server->door, STEAL(*state));
+		limiter_release(server->limiter, STEAL(*state));
 	if (http->engine->is_private) {
 		http->lost_client = true;
 		eventfd_write(http->engine->wake_fd, 1);
@@ -197,9 +190,9 @@ static int server_start(struct server *server, struct error *err)
 			       MHD_USE_SUPPRESS_DATE_NO_CLOCK;
 	struct engine *engine = server->http->engine;
 	/* For a client that earned much time by a large body or reply, and then fell silent. */
-	unsigned longest_silence = engine->is_private ? 0 : (unsigned)(2 * server->cancel);
+	unsigned longest_silence = engine->is_private ? 0 : (unsigned)(2 * server->timeout);
 
-	if (door_new(engine, server->faces_network, &server->door, err) < 0)
+	if (limiter_new(engine, server->faces_network, &server->limiter, err) < 0)
 		return failure(err);
 	server->daemon = MHD_start_daemon(
 		flags, 0, NULL, NULL, on_request, server, MHD_OPTION_NOTIFY_COMPLETED, on_completed,
@@ -219,7 +212,7 @@ static void server_stop(struct server *server)
 		MHD_quiesce_daemon(server->daemon);
 		MHD_stop_daemon(server->daemon);
 	}
-	door_free(server->door);
+	limiter_free(server->limiter);
 }
 
 static int start_network_server(struct http *http, const char *address, struct error *err)
@@ -243,17 +236,15 @@ int http_start(struct engine *engine, const struct route *routes, int listener, 
 	       struct error *err)
 {
 	const char *address = engine->is_private ? NULL : engine->settings->metrics_listen;
-	struct http *http = malloc(sizeof(*http));
+	struct http *http = xmalloc(sizeof(*http));
 
-	if (!http)
-		return fail_memory(err);
 	*http = (struct http){
 		.engine = engine,
-		.local = { http, routes, listener, .cancel = PATIENCE_SECONDS },
+		.local = { http, routes, listener, .timeout = TIMEOUT_SECONDS },
 		.network = { http, http->network_routes, -1, .faces_network = true,
-			     .cancel = NETWORK_PATIENCE_SECONDS },
+			     .timeout = NETWORK_TIMEOUT_SECONDS },
 	};
-	tolls_init(&http->tolls);
+	quota_pools_init(&http->pools);
 	if ((address && start_network_server(http, address, err) < 0) ||
 	    server_start(&http->local, err) < 0) {
 		http_stop(http);
@@ -270,7 +261,7 @@ void http_stop(struct http *http)
 	server_stop(&http->local);
 	server_stop(&http->network);
 	close_descriptor(&http->network.listener);
-	tolls_free(&http->tolls);
+	quota_pools_free(&http->pools);
 	free(http);
 }
 

@@ -7,50 +7,52 @@ static const struct {
 	const char *unit;
 	struct allowance allowance;
 	double wait;
-} rates[TOLL_COUNT] = {
-	[TOLL_MEMORY] = { "bytes of requests and replies", { 128 * MEBIBYTE, 512 * MEBIBYTE }, 0 },
-	[TOLL_BATCH] = { "large queries at a time", { 2, 8 }, TURN_WAIT_SECONDS },
-	[TOLL_ANALYSIS] = { "reports and long lists at a time", { 2, 8 }, TURN_WAIT_SECONDS },
-	[TOLL_WAIT] = { "long waits for jobs", { 128, 512 }, 0 },
+} limits[QUOTA_KIND_COUNT] = {
+	[QUOTA_MEMORY] = { "bytes of requests and replies", { 128 * MEBIBYTE, 512 * MEBIBYTE }, 0 },
+	[QUOTA_BATCH] = { "large queries at a time", { 2, 8 }, TURN_WAIT_SECONDS },
+	[QUOTA_ANALYSIS] = { "reports and long lists at a time", { 2, 8 }, TURN_WAIT_SECONDS },
+	[QUOTA_WAIT] = { "long waits for jobs", { 128, 512 }, 0 },
 };
 
-void tolls_init(struct tolls *tolls)
+void quota_pools_init(struct quota_pools *pools)
 {
-	for (size_t i = 0; i < TOLL_COUNT; i++)
-		quota_init(&tolls->quotas[i], rates[i].unit);
+	for (size_t i = 0; i < QUOTA_KIND_COUNT; i++)
+		resource_pool_init(&pools->of[i], limits[i].unit);
 }
 
-void tolls_free(struct tolls *tolls)
+void quota_pools_free(struct quota_pools *pools)
 {
-	for (size_t i = 0; i < TOLL_COUNT; i++)
-		quota_free(&tolls->quotas[i]);
+	for (size_t i = 0; i < QUOTA_KIND_COUNT; i++)
+		resource_pool_free(&pools->of[i]);
 }
 
-int tab_raise(struct tab *tab, enum toll toll, uint64_t amount, struct error *err)
+int request_quota_raise(struct request_quota *quota, enum quota_kind kind, uint64_t amount,
+			struct error *err)
 {
-	if (tab->caller.is_admin || amount <= tab->held[toll])
+	if (quota->caller.is_admin || amount <= quota->held[kind])
 		return 0;
-	if (quota_take(&tab->tolls->quotas[toll], tab->caller.uid, amount - tab->held[toll],
-		       rates[toll].allowance, rates[toll].wait, err) < 0)
+	if (resource_pool_take(&quota->pools->of[kind], quota->caller.uid,
+			       amount - quota->held[kind], limits[kind].allowance,
+			       limits[kind].wait, err) < 0)
 		return failure(err);
-	tab->held[toll] = amount;
+	quota->held[kind] = amount;
 	return 0;
 }
 
-static void give_back_from(struct tab *tab, enum toll first)
+static void give_back_from(struct request_quota *quota, enum quota_kind first)
 {
-	for (size_t i = first; i < TOLL_COUNT; i++) {
-		quota_give_back(&tab->tolls->quotas[i], tab->caller.uid, tab->held[i]);
-		tab->held[i] = 0;
+	for (size_t i = first; i < QUOTA_KIND_COUNT; i++) {
+		resource_pool_give_back(&quota->pools->of[i], quota->caller.uid, quota->held[i]);
+		quota->held[i] = 0;
 	}
 }
 
-void tab_end_turns(struct tab *tab)
+void request_quota_end_turns(struct request_quota *quota)
 {
-	give_back_from(tab, TOLL_BATCH);
+	give_back_from(quota, QUOTA_BATCH);
 }
 
-void tab_close(struct tab *tab)
+void request_quota_release(struct request_quota *quota)
 {
-	give_back_from(tab, TOLL_MEMORY);
+	give_back_from(quota, QUOTA_MEMORY);
 }

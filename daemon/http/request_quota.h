@@ -1,35 +1,40 @@
 /* What a request takes from the daemon beyond its connection, so that no user takes it all. */
 #pragma once
 
-#include "daemon/http/access.h"
-#include "daemon/http/quota.h"
+#include "daemon/engine/caller.h"
+#include "daemon/http/resource_pool.h"
 
 /* A body or a reply of up to this size is free. */
 #define SMALL_BYTES ((uint64_t)64 << 10)
 
-enum toll {
-	TOLL_MEMORY,   /* in bytes, until the reply is sent */
-	TOLL_BATCH,    /* this and the rest are turns, which end with the handler */
-	TOLL_ANALYSIS, /* apart from batches, so that no query waits for a report */
-	TOLL_WAIT,
-	TOLL_COUNT,
+enum quota_kind {
+	QUOTA_MEMORY,	/* in bytes, until the reply is sent */
+	QUOTA_BATCH,	/* this and the rest are turns, which end with the handler */
+	QUOTA_ANALYSIS, /* apart from batches, so that no query waits for a report */
+	QUOTA_WAIT,
+	QUOTA_KIND_COUNT,
 };
 
-struct tolls {
-	struct quota quotas[TOLL_COUNT];
+#define TOLL_ANALYSIS QUOTA_ANALYSIS
+#define TOLL_WAIT QUOTA_WAIT
+
+/* What all requests draw on. */
+struct quota_pools {
+	struct resource_pool of[QUOTA_KIND_COUNT];
 };
 
 /* What one request holds. Start it zeroed, but for the first two. */
-struct tab {
-	struct tolls *tolls;
+struct request_quota {
+	struct quota_pools *pools;
 	struct caller caller;
-	uint64_t held[TOLL_COUNT];
+	uint64_t held[QUOTA_KIND_COUNT];
 };
 
-void tolls_init(struct tolls *tolls);
-void tolls_free(struct tolls *tolls);
+void quota_pools_init(struct quota_pools *pools);
+void quota_pools_free(struct quota_pools *pools);
 
-/* Raises what @tab holds to @amount, or gives ERR_BUSY. Admins pay nothing. */
-int tab_raise(struct tab *tab, enum toll toll, uint64_t amount, struct error *err);
-void tab_end_turns(struct tab *tab);
-void tab_close(struct tab *tab);
+/* Raises what @quota holds to @amount, or gives ERR_BUSY. Admins have no limit. */
+int request_quota_raise(struct request_quota *quota, enum quota_kind kind, uint64_t amount,
+			struct error *err);
+void request_quota_end_turns(struct request_quota *quota);
+void request_quota_release(struct request_quota *quota);

@@ -61,8 +61,7 @@ static struct address address_of(struct answer_cache *cache, const struct text *
 static int find_way(struct address at, const struct text *key)
 {
 	for (int way = 0; way < WAYS; way++)
-		if (at.set->tags[way] == at.tag &&
-		    at.entries[way].key_length == key->length &&
+		if (at.set->tags[way] == at.tag && at.entries[way].key_length == key->length &&
 		    memcmp(at.entries[way].bytes, key->data, key->length) == 0)
 			return way;
 	return -1;
@@ -80,8 +79,8 @@ static int vacate_way(struct set *set)
 	}
 }
 
-bool answer_cache_get(struct answer_cache *cache, const struct text *key,
-			 uint64_t version, struct text *answer, enum match *match)
+bool answer_cache_get(struct answer_cache *cache, const struct text *key, uint64_t version,
+		      struct text *answer, enum match *match)
 {
 	struct address at = address_of(cache, key);
 	bool found;
@@ -102,7 +101,7 @@ bool answer_cache_get(struct answer_cache *cache, const struct text *key,
 }
 
 void answer_cache_put(struct answer_cache *cache, const struct text *key, uint64_t version,
-		       const struct text *answer, enum match match)
+		      const struct text *answer, enum match match)
 {
 	struct address at = address_of(cache, key);
 	struct entry *entry;
@@ -120,7 +119,6 @@ void answer_cache_put(struct answer_cache *cache, const struct text *key, uint64
 	entry->key_length = (uint16_t)key->length;
 	entry->answer_length = (uint16_t)answer->length;
 	entry->match = match;
-	memcpy(mempcpy(entry->bytes, key->data, key->length), answer->data,
-	       answer->length);
+	memcpy(mempcpy(entry->bytes, key->data, key->length), answer->data, answer->length);
 	pthread_mutex_unlock(&cache->mutex);
 }

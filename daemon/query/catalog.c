@@ -225,7 +225,8 @@ int catalog_list(struct catalog *catalog, json_t *list, struct error *err)
 	autotxn txn = { 0 };
 
 	for (size_t i = 0; i < catalog->built_in_count; i++)
-		json_array_append_new(list, summary_of(catalog->built_in[i].task->bundle, json_null()));
+		json_array_append_new(list,
+				      summary_of(catalog->built_in[i].task->bundle, json_null()));
 	return store_read(catalog->store, &txn, err) < 0
 		       ? failure(err)
 		       : tasks_each(&txn, summarise_stored, &listing);

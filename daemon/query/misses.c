@@ -231,7 +231,9 @@ int misses_list(struct engine *engine, struct miss_list *out, struct error *err)
 		const struct query_request request = request_of_name(words);
 
 		if (still_misses(engine, &request))
-			insert_by_count(out, (struct miss){ request, json_get_integer(note, "count"), STEAL(words) });
+			insert_by_count(out,
+					(struct miss){ request, json_get_integer(note, "count"),
+						       STEAL(words) });
 		else
 			json_object_set(mended, name, json_null());
 	}

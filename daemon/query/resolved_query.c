@@ -72,7 +72,8 @@ static int resolve_toolchain(struct engine *engine, struct resolved_query *out, 
 			compiler = askers;
 	}
 	if (task && device) {
-		if (text_add_runtime(&out->driver, driver, task, out->request->environment, err) < 0)
+		if (text_add_runtime(&out->driver, driver, task, out->request->environment, err) <
+		    0)
 			return failure(err);
 		driver = out->driver.data;
 	}
@@ -109,7 +110,8 @@ static int resolve_source(struct resolved_query *out, struct error *err)
 		return 0;
 	}
 	/* What another machine's builds read is not expected on this one. */
-	if (dependencies_load(&out->txn, shared->task, out->workload.device, &out->dependencies) < 0)
+	if (dependencies_load(&out->txn, shared->task, out->workload.device, &out->dependencies) <
+	    0)
 		return failure(err);
 	return out->dependencies ? hash_dependencies(out, err) : 0;
 }
@@ -126,7 +128,8 @@ int query_resolve(struct engine *engine, const struct query_request *request,
 	    (request->require && match_parse(request->require, &out->required, err) < 0) ||
 	    resolve_workload(engine, out, err) < 0 ||
 	    filter_check_task(&query->filter, query->shape ? query->shape->task : NULL, err) < 0 ||
-	    resolve_toolchain(engine, out, err) < 0 || store_read(engine->store, &out->txn, err) < 0)
+	    resolve_toolchain(engine, out, err) < 0 ||
+	    store_read(engine->store, &out->txn, err) < 0)
 		return failure(err);
 	query->target = out->workload.target;
 	return resolve_source(out, err);

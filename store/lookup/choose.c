@@ -75,7 +75,7 @@ static bool wins_tie(const struct candidate *a, const struct candidate *b)
 
 /* Among @count candidates that are preferred alike. */
 static int choose_by_score(struct lookup *lookup, struct candidate *peers, size_t count,
-		  const struct candidate **winner)
+			   const struct candidate **winner)
 {
 	double best = INFINITY;
 

@@ -22,7 +22,8 @@ static int answer_with_default(const struct lookup *lookup, enum match required,
 	return failure(err);
 }
 
-/* An imported config is spelt as the task spells it, such as 1 for 1.0, and gets its traits here. */
+/* An imported config is spelt as the task spells it, such as 1 for 1.0, and gets its traits here.
+ */
 static int take_config(struct lookup *lookup, const struct candidate *winner, struct answer *out)
 {
 	struct review *review;

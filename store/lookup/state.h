@@ -55,9 +55,9 @@ struct lookup {
 	struct digest own_series[4];
 	size_t own_count;
 
-	struct target seen_as; /* the asker's target, with facts borrowed from a record's */
+	struct target seen_as;	   /* the asker's target, with facts borrowed from a record's */
 	struct workload *workload; /* on that; made on demand, as most queries need none */
-	void *reviews;	   /* a tsearch() tree of what was found of each config on that workload */
+	void *reviews; /* a tsearch() tree of what was found of each config on that workload */
 	struct nearby_list checks; /* of the candidate that is being examined */
 	struct pyjson scanner;
 	char *first_skip; /* why the first unusable config was, or NULL */

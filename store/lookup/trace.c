@@ -21,9 +21,9 @@ void note_level(struct lookup *lookup)
 		return;
 	lookup->notes = json_array();
 	json_array_append_new(lookup->trace,
-			      json_pack("{s:s, s:o, s:o}", "match", match_name(lookup->level->match),
-					"name", json_text(lookup->level->name), "records",
-					lookup->notes));
+			      json_pack("{s:s, s:o, s:o}", "match",
+					match_name(lookup->level->match), "name",
+					json_text(lookup->level->name), "records", lookup->notes));
 }
 
 static bool wants_note(const struct lookup *lookup)

@@ -1,6 +1,7 @@
 #include "tests/support/records.h"
 
 #include "store/lookup/lookup.h"
+#include "store/store.h"
 
 static struct store *store;
 
@@ -132,15 +133,14 @@ json_t *answer_for(struct records asker)
 				     .compiler = compiler_of(asker),
 				     .cache = asker.cache,
 				     .filter = asker.filter };
-	bool is_exact;
-	autotext text = { 0 };
 	autotxn txn = { 0 };
+	autoanswer answer = { 0 };
 	int status;
 
 	assert_ok(store_read(store_of(asker), &txn, &test_error));
-	status = lookup_answer(&txn, &query, MATCH_DEFAULT, &text, &is_exact);
+	status = lookup_best(&txn, &query, MATCH_DEFAULT, &answer);
 	if (status == ERR_NO_ANSWER)
 		return keep_json(error_to_json(&test_error));
 	assert_ok(status);
-	return keep_json(json_loads(text.data, 0, NULL));
+	return keep_json(answer_to_json(&answer));
 }

@@ -2,6 +2,7 @@
 #include <malloc.h>
 
 #include "store/lookup/lookup.h"
+#include "store/store.h"
 #include "tests/support/records.h"
 
 #define TARGET "llvm -model=a"
@@ -78,13 +79,12 @@ static size_t memory_after_asking(struct workload *workload, int from, int to)
 	const struct query query = { .shape = &workload->shape, .target = workload->target };
 
 	for (int i = from; i <= to; i++) {
-		autotext text = { 0 };
 		autotxn txn = { 0 };
-		bool is_exact;
+		autoanswer answer = { 0 };
 
 		workload->shape.values[0].integer = i;
 		assert_ok(store_read(test_store(), &txn, &test_error));
-		assert_ok(lookup_answer(&txn, &query, MATCH_MODEL, &text, &is_exact));
+		assert_ok(lookup_best(&txn, &query, MATCH_MODEL, &answer));
 	}
 	return mallinfo2().uordblks;
 }

@@ -1,4 +1,5 @@
 /* Who may do what, with real users and a real group. */
+#include "daemon/api/routes.h"
 #include "tests/support/tvm_log.h"
 #include "tests/support/users.h"
 
@@ -17,18 +18,13 @@ static void strangers_may_only_query(STATE)
 		"GET /v1/best,POST /v1/best,POST /v1/explain,GET /v1/misses,GET /v1/jobs,"
 		"GET /v1/jobs/,GET /v1/report,GET /v1/packages,GET /v1/tasks,GET /v1/tasks/,"
 		"GET /v1/devices,GET /v1/health,GET /metrics,";
-	char *routes = format("%s", run_ok("sed -n 's/.*{ \"\\([A-Z]*\\)\", \"\\(\\/[^\"]*\\)\".*/"
-					   "\\1 \\2/p' '%s'",
-					   source_path("daemon/api/api.c"))
-					    .out);
 	size_t closed = 0;
 
 	start_shared_daemon(KNOWS_GROUP);
-	for (const char *method, *path; (method = strsep(&routes, " ")) && routes;) {
-		bool is_open;
+	for (const struct route *route = api_routes; route->path; route++) {
+		const char *method = route->method, *path = route->path;
+		bool is_open = strstr(open_routes, format("%s %s,", method, path));
 
-		path = strsep(&routes, "\n");
-		is_open = strstr(open_routes, format("%s %s,", method, path));
 		path = format("%s%s", path, path[strlen(path) - 1] == '/' ? "1" : "");
 		expect((http_as(STRANGER, method, path, NULL).status != 403) == is_open,
 		       "a stranger's %s %s", method, path);

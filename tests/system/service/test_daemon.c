@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "base/unix_socket.h"
+#include "daemon/api/routes.h"
 #include "tests/support/gated.h"
 
 static void a_job_can_be_run_and_queried_over_http(STATE)
@@ -207,7 +208,7 @@ static void the_openapi_file_has_every_route_and_no_other(STATE)
 {
 	json_t *paths =
 		at(keep_json(json_load_file(source_path("docs/openapi.json"), 0, NULL)), "paths");
-	size_t described = 0;
+	size_t described = 0, routes = 0;
 	const char *path, *method;
 	json_t *methods, *operation;
 
@@ -225,10 +226,9 @@ static void the_openapi_file_has_every_route_and_no_other(STATE)
 			described++;
 		}
 	}
-	assert_int_equal(described, strtoul(run_ok("grep -c '{ \"[A-Z]*\", \"/' '%s'",
-						   source_path("daemon/api/api.c"))
-						    .out,
-					    NULL, 10));
+	while (api_routes[routes].path)
+		routes++;
+	assert_int_equal(described, routes);
 }
 
 int main(void)

@@ -3,7 +3,7 @@
 #include <sys/socket.h>
 
 #include "base/clock.h"
-#include "daemon/http/quota.h"
+#include "daemon/http/resource_pool.h"
 #include "tests/support/users.h"
 
 #define MEBIBYTE (1 << 20)
@@ -158,23 +158,23 @@ static void a_turn_ends_with_its_request(STATE)
 static void *give_back_soon(void *quota)
 {
 	clock_sleep(0.01);
-	quota_give_back(quota, 1, 1);
+	resource_pool_give_back(quota, 1, 1);
 	return NULL;
 }
 
 static void a_turn_is_waited_for_but_not_for_long(STATE)
 {
 	const struct allowance one = { 1, 1 };
-	struct quota quota;
+	struct resource_pool quota;
 	pthread_t thread;
 
-	quota_init(&quota, "turns");
-	assert_ok(quota_take(&quota, 1, 1, one, 0, &test_error));
-	assert_int_equal(quota_take(&quota, 2, 1, one, 0.01, &test_error), ERR_BUSY);
+	resource_pool_init(&quota, "turns");
+	assert_ok(resource_pool_take(&quota, 1, 1, one, 0, &test_error));
+	assert_int_equal(resource_pool_take(&quota, 2, 1, one, 0.01, &test_error), ERR_BUSY);
 	assert_int_equal(pthread_create(&thread, NULL, give_back_soon, &quota), 0);
-	assert_ok(quota_take(&quota, 2, 1, one, 60, &test_error));
+	assert_ok(resource_pool_take(&quota, 2, 1, one, 60, &test_error));
 	pthread_join(thread, NULL);
-	quota_free(&quota);
+	resource_pool_free(&quota);
 }
 
 static bool is_cut_off(int fd)

@@ -1,0 +1,84 @@
+#include "daemon/api/misses.h"
+
+#include "daemon/fleet/fleet.h"
+#include "daemon/fleet/placement.h"
+#include "daemon/query/misses.h"
+#include "daemon/workers/devices.h"
+
+/* Where a job could tune a miss. */
+struct remedy {
+	const struct device *device; /* of this host, or NULL */
+	bool is_in_fleet;	     /* on another host */
+};
+
+static bool is_external_task(struct engine *engine, const char *name, const char *backend)
+{
+	autoshared *shared = NULL;
+	struct error ignored;
+
+	return name && catalog_by_name(engine->catalog, name, backend, &shared, &ignored) == 0 &&
+	       shared->task->is_external;
+}
+
+/* Only the model that was asked about can make an answer exact. */
+static struct remedy remedy_for(struct engine *engine, const struct query_request *query)
+{
+	struct remedy remedy = { 0 };
+	autotarget *target = NULL;
+	struct error ignored;
+
+	if (query->device)
+		devices_find(engine->devices, query->device, &remedy.device, &ignored);
+	else if (query->target && target_parse(query->target, &target, &ignored) == 0)
+		remedy.device = devices_find_model(engine->devices, target);
+	if (remedy.device)
+		remedy.is_in_fleet = placement_count_peers(engine, remedy.device) > 0;
+	else if (engine->fleet && target && !streq(target->model, UNKNOWN_MODEL))
+		remedy.is_in_fleet =
+			fleet_count(engine->fleet, &(struct selector){ .target = target }) > 0;
+	if ((remedy.device || remedy.is_in_fleet) &&
+	    is_external_task(engine, query->task,
+			     remedy.device ? remedy.device->backend : target_backend(target)))
+		return (struct remedy){ 0 };
+	if (remedy.device && !devices_offers(engine->devices, remedy.device))
+		remedy.device = NULL;
+	return remedy;
+}
+
+static json_t *miss_to_json(struct engine *engine, const struct miss *miss)
+{
+	const struct query_request *query = &miss->request;
+	const struct remedy remedy = remedy_for(engine, query);
+	json_t *json = json_pack("{s:s?, s:s?, s:s?, s:s?, s:s?}", "task", query->task, "shape",
+				 query->shape_pairs, "device", query->device, "target",
+				 query->target, "cache", query->cache);
+	struct error ignored;
+
+	filter_to_json(&query->filter, json, &ignored);
+	json_object_set_new(json, "count", json_integer(miss->count));
+	json_object_set_new(json, "tunable_on",
+			    json_text_or_null(remedy.device ? remedy.device->id : NULL));
+	if (engine->fleet)
+		json_object_set_new(json, "in_fleet", json_boolean(remedy.is_in_fleet));
+	return json;
+}
+
+int api_list_misses(struct request *request, struct error *err)
+{
+	automisslist misses = { 0 };
+	json_t *list;
+
+	if (request_take_turn(request, QUOTA_ANALYSIS, err) < 0 ||
+	    misses_list(request->engine, &misses, err) < 0)
+		return failure(err);
+	list = json_array();
+	for (size_t i = 0; i < misses.count; i++)
+		json_array_append_new(list, miss_to_json(request->engine, &misses.items[i]));
+	return request_reply(request, json_pack("{s:o}", "misses", list), err);
+}
+
+int api_clear_misses(struct request *request, struct error *err)
+{
+	return misses_clear(request->engine, err) < 0 ? failure(err)
+						      : api_list_misses(request, err);
+}

@@ -1,0 +1,48 @@
+#include "daemon/api/routes.h"
+
+#include "daemon/api/api.h"
+#include "daemon/api/best.h"
+#include "daemon/api/doctor.h"
+#include "daemon/api/export.h"
+#include "daemon/api/metrics.h"
+#include "daemon/api/misses.h"
+#include "daemon/api/records.h"
+#include "daemon/api/report.h"
+#include "daemon/api/status.h"
+#include "daemon/api/tasks.h"
+#include "daemon/api/upkeep.h"
+
+const struct route api_routes[] = {
+	{ "GET", "/v1/best",
+	  " task shape workload target device cache require workspace_limit reproducible "
+	  "compiler_version ",
+	  FOR_ANYONE, api_get_best },
+	{ "POST", "/v1/best", " ", FOR_ANYONE, api_post_best },
+	{ "POST", "/v1/explain", " ", FOR_ANYONE, api_explain },
+	{ "GET", "/v1/misses", " ", FOR_ANYONE, api_list_misses },
+	{ "DELETE", "/v1/misses", " ", FOR_TUNERS, api_clear_misses },
+	{ "POST", "/v1/jobs", " ", FOR_TUNERS, api_submit_job },
+	{ "GET", "/v1/jobs", " limit ", FOR_ANYONE, api_list_jobs },
+	{ "GET", "/v1/jobs/", " after wait ", FOR_ANYONE, api_get_job },
+	{ "DELETE", "/v1/jobs/", " ", FOR_TUNERS, api_cancel_job },
+	{ "POST", "/v1/leases", " ", FOR_TUNERS, api_ask },
+	{ "POST", "/v1/leases/", " ", FOR_TUNERS, api_tell },
+	{ "POST", "/v1/replays", " trials seed strategy name target file goal ", FOR_TUNERS_FILES,
+	  api_replay },
+	{ "POST", "/v1/import", " strict name target file goal ", FOR_TUNERS_FILES, api_import },
+	{ "GET", "/v1/export", " format target name version task shape ", FOR_TUNERS, api_export },
+	{ "GET", "/v1/report", " task shape target ", FOR_ANYONE, api_report },
+	{ "GET", "/v1/packages", " ", FOR_ANYONE, api_list_packages },
+	{ "POST", "/v1/packages", " file ", FOR_TUNERS_FILES, api_install_package },
+	{ "DELETE", "/v1/packages/", " ", FOR_TUNERS, api_remove_package },
+	{ "GET", "/v1/backup", " ", FOR_TUNERS, api_backup },
+	{ "GET", "/v1/check", " ", FOR_TUNERS, api_check },
+	{ "POST", "/v1/prune", " older_than keep dry_run ", FOR_TUNERS, api_prune },
+	{ "GET", "/v1/tasks", " ", FOR_ANYONE, api_list_tasks },
+	{ "GET", "/v1/tasks/", " backend ", FOR_ANYONE, api_get_task },
+	{ "GET", "/v1/devices", " ", FOR_ANYONE, api_get_devices },
+	{ "POST", "/v1/doctor", " ", FOR_TUNERS, api_doctor },
+	{ "GET", "/v1/health", " ", FOR_ANYONE, api_get_health },
+	{ "GET", "/metrics", " ", FOR_ANYONE, api_metrics },
+	{ 0 },
+};

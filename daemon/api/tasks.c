@@ -1,0 +1,37 @@
+#include "daemon/api/tasks.h"
+
+#include "daemon/query/catalog.h"
+#include "task/outline.h"
+
+int api_list_tasks(struct request *request, struct error *err)
+{
+	autojson *tasks = json_array();
+
+	if (catalog_list(request->engine->catalog, tasks, err) < 0)
+		return failure(err);
+	return request_reply(request, json_pack("{s:O}", "tasks", tasks), err);
+}
+
+int api_get_task(struct request *request, struct error *err)
+{
+	const char *backend = request_parameter(request, "backend");
+	const struct backend_kind *kind;
+	autoshared *shared = NULL;
+	json_t *outline;
+	uint32_t owner;
+	int is_private;
+
+	if (backend && backend_kind_parse(backend, &kind, err) < 0)
+		return failure(err);
+	if (catalog_by_name(request->engine->catalog, request->rest, backend, &shared, err) < 0) {
+		err->kind = err->kind == ERR_INPUT ? ERR_NOT_FOUND : err->kind;
+		return failure(err);
+	}
+	is_private = catalog_is_private(request->engine->catalog, shared,
+					caller_as_viewer(&request->caller), &owner, err);
+	if (is_private == 0)
+		return request_reply(request, json_incref(shared->task->bundle), err);
+	if (is_private < 0 || task_to_outline(shared->task, &outline, err) < 0)
+		return failure(err);
+	return request_reply(request, outline, err);
+}

@@ -1,0 +1,78 @@
+#include "daemon/http/resource_pool.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+struct holding {
+	uint32_t user;
+	uint64_t amount;
+};
+
+void resource_pool_init(struct resource_pool *pool, const char *unit)
+{
+	*pool = (struct resource_pool){ .unit = unit,
+					.mutex = PTHREAD_MUTEX_INITIALIZER,
+					.freed = PTHREAD_COND_INITIALIZER };
+}
+
+void resource_pool_free(struct resource_pool *pool)
+{
+	free(pool->holdings);
+}
+
+static struct holding *find_holding(const struct resource_pool *pool, uint32_t user)
+{
+	for (size_t i = 0; i < pool->count; i++)
+		if (pool->holdings[i].user == user)
+			return &pool->holdings[i];
+	return NULL;
+}
+
+static int try_to_take(struct resource_pool *pool, uint32_t user, uint64_t amount,
+		       struct allowance allowance, struct error *err)
+{
+	struct holding *holding = find_holding(pool, user);
+
+	if (allowance_check(allowance, holding ? holding->amount : 0, pool->total, pool->unit,
+			    err) < 0)
+		return failure(err);
+	if (!holding) {
+		array_grow(&pool->holdings, &pool->capacity, pool->count, sizeof(*holding));
+		holding = &pool->holdings[pool->count++];
+		*holding = (struct holding){ .user = user };
+	}
+	holding->amount += amount;
+	pool->total += amount;
+	return 0;
+}
+
+int resource_pool_take(struct resource_pool *pool, uint32_t user, uint64_t amount,
+		       struct allowance allowance, double seconds, struct error *err)
+{
+	const struct timespec until = clock_timespec(clock_now() + seconds);
+	int status;
+
+	pthread_mutex_lock(&pool->mutex);
+	do
+		status = try_to_take(pool, user, amount, allowance, err);
+	while (status == ERR_BUSY && seconds > 0 &&
+	       pthread_cond_clockwait(&pool->freed, &pool->mutex, CLOCK_MONOTONIC, &until) == 0);
+	pthread_mutex_unlock(&pool->mutex);
+	return status;
+}
+
+void resource_pool_give_back(struct resource_pool *pool, uint32_t user, uint64_t amount)
+{
+	struct holding *holding;
+
+	if (amount == 0)
+		return;
+	pthread_mutex_lock(&pool->mutex);
+	holding = find_holding(pool, user);
+	holding->amount -= amount;
+	pool->total -= amount;
+	if (holding->amount == 0)
+		*holding = pool->holdings[--pool->count];
+	pthread_cond_broadcast(&pool->freed);
+	pthread_mutex_unlock(&pool->mutex);
+}
