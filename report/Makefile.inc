@@ -1,15 +1,18 @@
 noinst_LIBRARIES += libreport.a
 libreport_a_SOURCES = \
+	report/codec.c report/codec.h \
+	report/report.c report/report.h \
+	report/analysis/analysis.c report/analysis/analysis.h \
 	report/analysis/effects.c report/analysis/effects.h \
 	report/analysis/failures.c report/analysis/failures.h \
 	report/analysis/report.c report/analysis/report.h \
-	report/analysis/scale.h \
+	report/analysis/result.h \
 	report/analysis/series.c report/analysis/series.h \
 	report/page/chart.c report/page/chart.h \
-	report/page/coverage.c \
+	report/page/coverage.c report/page/coverage.h \
 	report/page/html.c report/page/html.h \
 	report/page/page.c report/page/page.h \
-	report/page/series.c
+	report/page/series_section.c report/page/series_section.h
 nodist_libreport_a_SOURCES = report_style.c
 
 report_style.c: report/page/style.css

@@ -1,12 +1,14 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/url.h"
+#include "report/codec.h"
 #include "report/page/page.h"
 
 static int run_report(struct invocation *invocation, struct error *err)
 {
 	const char *file = option_value(invocation, &output_option);
-	autojson *report = NULL;
+	autojson *json = NULL;
+	autoreport report = { 0 };
 	autotext path = { 0 };
 	autotext content = { 0 };
 
@@ -14,10 +16,12 @@ static int run_report(struct invocation *invocation, struct error *err)
 		return fail_input(err, "the report is a web page; give -o FILE");
 	text_add(&path, "/v1/report");
 	if (text_add_selection(&path, invocation, err) < 0 ||
-	    invocation_call(invocation, "GET", path.data, NULL, &report, err) < 0)
+	    invocation_call(invocation, "GET", path.data, NULL, &json, err) < 0)
 		return failure(err);
-	if (!invocation_print_json(invocation, report))
-		text_add_report_page(&invocation->output, report);
+	if (!invocation_print_json(invocation, json)) {
+		report_from_json(json, &report);
+		text_add_report_page(&invocation->output, &report);
+	}
 	if (!file)
 		return 0;
 	content = invocation->output;

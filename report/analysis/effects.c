@@ -1,10 +1,14 @@
 #include "report/analysis/effects.h"
 
+#include "base/digest.h"
+#include "base/hash_table.h"
+#include "base/memory.h"
 #include "base/statistics.h"
 
 #define MAX_VALUES 32
 
-struct value_tally {
+struct value_stats {
+	struct digest key; /* of the value's JSON text */
 	json_t *value;
 	struct result *results;
 	size_t count, capacity;
@@ -13,74 +17,77 @@ struct value_tally {
 	double rank_sum;
 };
 
+struct param_stats {
+	char *name;
+	struct hash_table values; /* of struct value_stats */
+	size_t trials;
+};
+
 void effects_free(struct effects *effects)
 {
 	for (size_t i = 0; i < effects->count; i++) {
-		struct param_tally *param = &effects->params[i];
+		struct param_stats *param = &effects->params[i];
+		struct value_stats *values = param->values.items;
 
-		for (size_t j = 0; j < param->count; j++) {
-			json_decref(param->values[j].value);
-			free(param->values[j].results);
+		for (size_t j = 0; j < param->values.count; j++) {
+			json_decref(values[j].value);
+			free(values[j].results);
 		}
-		free(param->values);
+		hash_table_free(&param->values);
 		free(param->name);
-		json_decref(param->positions);
 	}
+	free(effects->params);
 }
 
-static struct value_tally *find_or_add_value(struct param_tally *param, json_t *value)
+static struct value_stats *find_or_add_value(struct param_stats *param, json_t *value)
 {
-	autotext key = { 0 };
-	json_t *position;
+	struct value_stats *stats;
+	autotext text = { 0 };
+	struct digest key;
 
-	text_add_json(&key, value, JSON_COMPACT);
-	position = json_object_get(param->positions, text_string(&key));
-	if (position && !key.failed)
-		return &param->values[json_integer_value(position)];
-	if (key.failed ||
-	    !array_reserve(&param->values, &param->capacity, param->count,
-			   sizeof(*param->values)) ||
-	    json_object_set_new(param->positions, key.data,
-				json_integer((json_int_t)param->count)) < 0)
-		return NULL;
-	param->values[param->count] = (struct value_tally){ .value = json_incref(value),
-							    .position = param->count,
-							    .best_score = INFINITY };
-	return &param->values[param->count++];
+	text_add_json(&text, value, JSON_COMPACT);
+	key = digest_of(text.data, text.length);
+	stats = hash_table_add(&param->values, &key);
+	if (!stats->value) {
+		stats->value = json_incref(value);
+		stats->position = param->values.count;
+		stats->best_score = INFINITY;
+	}
+	return stats;
 }
 
-/* NULL for more parameters than a task can have, which only a stranger's package could list. */
-static struct param_tally *find_or_add_param(struct effects *effects, const char *name)
+/* NULL for more parameters than a task can have, which only someone else's package could list. */
+static struct param_stats *find_or_add_param(struct effects *effects, const char *name)
 {
 	for (size_t i = 0; i < effects->count; i++)
 		if (streq(effects->params[i].name, name))
 			return &effects->params[i];
-	if (effects->count == ARRAY_SIZE(effects->params))
+	if (effects->count == TASK_MAX_PARAMS)
 		return NULL;
+	array_grow(&effects->params, &effects->capacity, effects->count, sizeof(*effects->params));
 	effects->params[effects->count] =
-		(struct param_tally){ .name = strdup(name), .positions = json_object() };
+		(struct param_stats){ .name = xstrdup(name),
+				      .values = HASH_TABLE(struct digest, struct value_stats) };
 	return &effects->params[effects->count++];
 }
 
-int effects_add(struct effects *effects, json_t *config, struct result result, struct error *err)
+void effects_add(struct effects *effects, json_t *config, struct result result)
 {
 	const char *name;
 	json_t *value;
 
 	json_object_foreach(config, name, value) {
-		struct param_tally *param = find_or_add_param(effects, name);
-		struct value_tally *tally;
+		struct param_stats *param = find_or_add_param(effects, name);
+		struct value_stats *stats;
 
 		if (!param)
 			continue;
-		tally = param->name ? find_or_add_value(param, value) : NULL;
-		if (!tally ||
-		    !array_reserve(&tally->results, &tally->capacity, tally->count, sizeof(result)))
-			return fail_memory(err);
-		tally->results[tally->count++] = result;
-		tally->best_score = fmin(tally->best_score, result.score);
+		param->trials++;
+		stats = find_or_add_value(param, value);
+		array_grow(&stats->results, &stats->capacity, stats->count, sizeof(result));
+		stats->results[stats->count++] = result;
+		stats->best_score = fmin(stats->best_score, result.score);
 	}
-	return 0;
 }
 
 static int compare(double a, double b)
@@ -90,7 +97,7 @@ static int compare(double a, double b)
 
 struct ranked {
 	double score;
-	struct value_tally *tally;
+	struct value_stats *stats;
 };
 
 static int by_score(const void *first, const void *second)
@@ -111,7 +118,7 @@ static double sum_ranks(struct ranked *trials, size_t count)
 		for (size_t i = start; i < end; i++) {
 			double rank = ((double)(start + end) - (double)count) / 2;
 
-			trials[i].tally->rank_sum += rank;
+			trials[i].stats->rank_sum += rank;
 			squares += rank * rank;
 		}
 	}
@@ -122,34 +129,27 @@ static double sum_ranks(struct ranked *trials, size_t count)
  * The share of the variance in rank that lies between the parameter's values, less what so many
  * values would get by chance. Ranks let failures count, as the worst, and ignore outliers.
  */
-static int measure_influence(struct param_tally *param, double *out, struct error *err)
+static double influence_of(struct param_stats *param)
 {
-	autofree struct ranked *trials = NULL;
-	size_t count = 0, capacity = 0;
+	autofree struct ranked *trials = xcalloc(param->trials, sizeof(*trials));
+	struct value_stats *values = param->values.items;
+	size_t count = 0, value_count = param->values.count;
 	double between = 0, total;
 
-	for (size_t i = 0; i < param->count; i++) {
-		for (size_t j = 0; j < param->values[i].count; j++) {
-			if (!array_reserve(&trials, &capacity, count, sizeof(*trials)) || !trials)
-				return fail_memory(err);
-			trials[count++] = (struct ranked){ param->values[i].results[j].score,
-							   &param->values[i] };
-		}
-	}
-	*out = 0;
-	if (count <= param->count || (total = sum_ranks(trials, count)) == 0)
+	for (size_t i = 0; i < value_count; i++)
+		for (size_t j = 0; j < values[i].count; j++)
+			trials[count++] = (struct ranked){ values[i].results[j].score, &values[i] };
+	if (count <= value_count || (total = sum_ranks(trials, count)) == 0)
 		return 0;
-	for (size_t i = 0; i < param->count; i++)
-		between += pow(param->values[i].rank_sum, 2) / (double)param->values[i].count;
-	*out = fmax(1 - (1 - between / total) * (double)(count - 1) /
-				    (double)(count - param->count),
+	for (size_t i = 0; i < value_count; i++)
+		between += pow(values[i].rank_sum, 2) / (double)values[i].count;
+	return fmax(1 - (1 - between / total) * (double)(count - 1) / (double)(count - value_count),
 		    0);
-	return 0;
 }
 
 static int by_best(const void *first, const void *second)
 {
-	const struct value_tally *a = first, *b = second;
+	const struct value_stats *a = first, *b = second;
 	int order = compare(a->best_score, b->best_score);
 
 	return order != 0 ? order : compare((double)a->position, (double)b->position);
@@ -158,8 +158,8 @@ static int by_best(const void *first, const void *second)
 /* Numbers, then strings, then the rest. */
 static int by_value(const void *first, const void *second)
 {
-	const json_t *a = ((const struct value_tally *)first)->value,
-		     *b = ((const struct value_tally *)second)->value;
+	const json_t *a = ((const struct value_stats *)first)->value,
+		     *b = ((const struct value_stats *)second)->value;
 
 	if (json_is_number(a) && json_is_number(b))
 		return compare(json_number_value(a), json_number_value(b));
@@ -172,72 +172,69 @@ static int by_value(const void *first, const void *second)
 				   : (int)json_typeof(b) - (int)json_typeof(a);
 }
 
-static json_t *tally_to_json(const struct value_tally *tally, const struct scale *scale)
+static struct value_effect effect_of_value(const struct value_stats *stats,
+					   const struct scale *scale, struct report *report)
 {
-	autofree double *relatives = calloc(tally->count, sizeof(*relatives));
+	struct value_effect effect = { report_keep(report, stats->value), stats->count, 0, NAN,
+				       NAN };
+	autofree double *relatives = xcalloc(stats->count, sizeof(*relatives));
 	size_t count = 0;
-	double middle;
 
-	if (!relatives)
-		return NULL;
-	for (size_t i = 0; i < tally->count; i++)
-		if (result_is_ok(tally->results[i]))
-			relatives[count++] = scale_relative(scale, tally->results[i]);
-	middle = count > 0 ? median(relatives, count) : 0;
-	return json_pack("{s:O, s:I, s:I, s:o, s:o}", "value", tally->value, "trials",
-			 (json_int_t)tally->count, "failed", (json_int_t)(tally->count - count),
-			 "best", count > 0 ? json_real(relatives[0]) : json_null(), "median",
-			 count > 0 ? json_real(middle) : json_null());
+	for (size_t i = 0; i < stats->count; i++)
+		if (result_is_ok(stats->results[i]))
+			relatives[count++] = scale_relative(scale, stats->results[i]);
+	effect.failed = stats->count - count;
+	if (count > 0) {
+		effect.median = median(relatives, count); /* sorts them */
+		effect.best = relatives[0];
+	}
+	return effect;
 }
 
 /* Of many values, it lists those that did best. */
-static int param_to_json(struct param_tally *param, const struct scale *scale, json_t **out,
-			 struct error *err)
+static struct param_effect effect_of_param(struct param_stats *param, const struct scale *scale,
+					   struct report *report)
 {
-	size_t shown = MIN(param->count, MAX_VALUES);
-	autojson *values = json_array();
-	double influence = 0;
+	struct value_stats *values = param->values.items;
+	size_t count = param->values.count, shown = MIN(count, MAX_VALUES);
+	struct param_effect effect = {
+		.name = report_string(report, param->name),
+		.influence = influence_of(param),
+		.values = report_alloc(report, shown, sizeof(*effect.values)),
+		.value_count = shown,
+		.values_left_out = count - shown,
+	};
 
-	if (measure_influence(param, &influence, err) < 0)
-		return failure(err);
-	qsort(param->values, param->count, sizeof(*param->values), by_best);
-	qsort(param->values, shown, sizeof(*param->values), by_value);
+	qsort(values, count, sizeof(*values), by_best);
+	qsort(values, shown, sizeof(*values), by_value);
 	for (size_t i = 0; i < shown; i++)
-		if (json_push(values, tally_to_json(&param->values[i], scale), err) < 0)
-			return failure(err);
-	return json_give(out,
-			 json_pack("{s:s, s:f, s:O, s:I}", "name", param->name, "influence",
-				   influence, "values", values, "values_left_out",
-				   (json_int_t)(param->count - shown)),
-			 err);
+		effect.values[i] = effect_of_value(&values[i], scale, report);
+	return effect;
 }
 
-int effects_to_json(struct effects *effects, const struct scale *scale, json_t *out,
-		    struct error *err)
+static void insert_by_influence(struct series_analysis *series, struct param_effect effect)
 {
-	json_t *params = json_array(), *constants;
+	size_t at = series->param_count++;
 
-	if (json_put(out, "parameters", params, err) < 0 ||
-	    json_put(out, "constants", constants = json_object(), err) < 0)
-		return failure(err);
+	for (; at > 0 && series->params[at - 1].influence < effect.influence; at--)
+		series->params[at] = series->params[at - 1];
+	series->params[at] = effect;
+}
+
+void effects_finish(struct effects *effects, const struct scale *scale, struct report *report,
+		    struct series_analysis *out)
+{
+	autojson *constants = json_object();
+
+	out->constants = report_keep(report, constants);
+	out->params = report_alloc(report, effects->count, sizeof(*out->params));
 	for (size_t i = 0; i < effects->count; i++) {
-		struct param_tally *param = &effects->params[i];
-		json_t *json = NULL;
-		size_t at = 0;
+		struct param_stats *param = &effects->params[i];
+		const struct value_stats *first = param->values.items;
 
-		if (param->count == 1) {
-			if (json_object_set(constants, param->name, param->values[0].value) < 0)
-				return fail_memory(err);
-			continue;
-		}
-		if (param_to_json(param, scale, &json, err) < 0)
-			return failure(err);
-		while (at < json_array_size(params) &&
-		       json_get_number(json_array_get(params, at), "influence") >=
-			       json_get_number(json, "influence"))
-			at++;
-		if (json_array_insert_new(params, at, json) < 0)
-			return fail_memory(err);
+		if (param->values.count == 1)
+			json_object_set(constants, param->name, first->value);
+		else
+			insert_by_influence(out, effect_of_param(param, scale, report));
 	}
-	return 0;
 }

@@ -1,24 +1,16 @@
 /* What each parameter's values did to the trials of one series. */
 #pragma once
 
-#include "report/analysis/scale.h"
-#include "task/task.h"
-
-struct param_tally {
-	char *name;
-	json_t *positions; /* of its values, by their JSON text */
-	struct value_tally *values;
-	size_t count, capacity;
-};
+#include "report/analysis/result.h"
 
 /* A zeroed one is ready. */
 struct effects {
-	struct param_tally params[TASK_MAX_PARAMS];
-	size_t count;
+	struct param_stats *params;
+	size_t count, capacity;
 };
 
 void effects_free(struct effects *effects);
-int effects_add(struct effects *effects, json_t *config, struct result result, struct error *err);
-/* Sets "parameters", the most influential first, and "constants" in @out. */
-int effects_to_json(struct effects *effects, const struct scale *scale, json_t *out,
-		    struct error *err);
+void effects_add(struct effects *effects, json_t *config, struct result result);
+/* Sets the "params" and "constants" of @out. Nothing can be added afterwards. */
+void effects_finish(struct effects *effects, const struct scale *scale, struct report *report,
+		    struct series_analysis *out);

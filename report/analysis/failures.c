@@ -2,8 +2,22 @@
 
 #include <ctype.h>
 
+#include "base/digest.h"
+#include "base/memory.h"
+
 #define MAX_CAUSES 12
 #define MAX_CAUSE_BYTES 300
+
+struct cause_item {
+	struct digest key; /* of the status, and of the cause without its numbers */
+	size_t position;   /* in order of appearance */
+	struct failure_cause cause;
+};
+
+struct hash_table failures_new(void)
+{
+	return HASH_TABLE(struct digest, struct cause_item);
+}
 
 /* Of the reason's first line, cut between two characters if it is long. */
 static size_t cause_length(const char *reason)
@@ -15,9 +29,9 @@ static size_t cause_length(const char *reason)
 	return length;
 }
 
-static void add_without_numbers(struct text *text, const char *at, const char *end)
+static void add_without_numbers(struct text *text, const char *at)
 {
-	while (at < end) {
+	while (*at) {
 		char *after;
 
 		if (isdigit((unsigned char)at[*at == '-'])) {
@@ -30,57 +44,46 @@ static void add_without_numbers(struct text *text, const char *at, const char *e
 	}
 }
 
-int failures_add(json_t *causes, const json_t *trial, struct error *err)
+void failures_add(struct hash_table *failures, struct report *report, enum trial_status status,
+		  const char *reason, json_t *config)
 {
-	const char *status = json_get_string(trial, "status"),
-		   *reason = json_get_string(trial, "reason");
-	size_t length = cause_length(reason);
-	autotext class = { 0 };
-	json_t *known;
+	autofree char *cause = xstrndup(reason, cause_length(reason));
+	autotext pattern = { 0 };
+	struct cause_item *item;
+	struct digest key;
 
-	text_add_line(&class, status);
-	add_without_numbers(&class, reason, reason + length);
-	if (text_check(&class, err) < 0)
-		return failure(err);
-	known = json_object_get(causes, class.data);
-	if (known)
-		return json_put(known, "count", json_integer(json_get_integer(known, "count") + 1),
-				err);
-	return json_put(causes, class.data,
-			json_pack("{s:s, s:s%, s:i, s:O}", "status", status, "cause", reason,
-				  length, "count", 1, "config", json_object_get(trial, "config")),
-			err);
+	text_add_line(&pattern, trial_status_name(status));
+	add_without_numbers(&pattern, cause);
+	key = digest_of(pattern.data, pattern.length);
+	item = hash_table_add(failures, &key);
+	if (item->cause.count++ > 0)
+		return;
+	item->position = failures->count;
+	item->cause = (struct failure_cause){ status, report_string(report, cause), 1,
+					      report_keep(report, config) };
 }
 
-static const char *commonest(json_t *causes)
+static int commonest_first(const void *first, const void *second)
 {
-	const char *class, *found = NULL;
-	int64_t most = 0;
-	json_t *cause;
+	const struct cause_item *a = first, *b = second;
 
-	json_object_foreach(causes, class, cause) {
-		if (json_get_integer(cause, "count") > most) {
-			most = json_get_integer(cause, "count");
-			found = class;
-		}
-	}
-	return found;
+	if (a->cause.count != b->cause.count)
+		return a->cause.count > b->cause.count ? -1 : 1;
+	return a->position < b->position ? -1 : 1;
 }
 
-int failures_to_json(json_t *causes, json_t *out, struct error *err)
+void failures_finish(struct hash_table *failures, struct report *report,
+		     struct series_analysis *out)
 {
-	json_t *list = json_array(), *cause;
-	json_int_t left_out = 0;
-	const char *class;
+	struct cause_item *items = failures->items;
 
-	if (json_put(out, "failures", list, err) < 0)
-		return failure(err);
-	while (json_array_size(list) < MAX_CAUSES && (class = commonest(causes))) {
-		if (json_push(list, json_incref(json_object_get(causes, class)), err) < 0)
-			return failure(err);
-		json_object_del(causes, class);
-	}
-	json_object_foreach(causes, class, cause)
-		left_out += json_get_integer(cause, "count");
-	return json_put(out, "failures_left_out", json_integer(left_out), err);
+	if (failures->count == 0)
+		return;
+	qsort(items, failures->count, sizeof(*items), commonest_first);
+	out->failures = report_alloc(report, MAX_CAUSES, sizeof(*out->failures));
+	for (size_t i = 0; i < failures->count; i++)
+		if (i < MAX_CAUSES)
+			out->failures[out->failure_count++] = items[i].cause;
+		else
+			out->failures_left_out += items[i].cause.count;
 }

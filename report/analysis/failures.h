@@ -1,9 +1,14 @@
-/* A series' failures by status and cause. Causes that differ only in their numbers are one. */
+/* Counts a series' failures by status and cause. Causes that differ only in their numbers are one.
+ */
 #pragma once
 
-#include "base/json.h"
+#include "base/hash_table.h"
+#include "report/report.h"
 
-/* Counts a failed trial in @causes, which starts as an empty object. */
-int failures_add(json_t *causes, const json_t *trial, struct error *err);
-/* Sets "failures", the commonest first, and "failures_left_out" in @out. It uses up @causes. */
-int failures_to_json(json_t *causes, json_t *out, struct error *err);
+/* An empty table, for hash_table_free() to release. */
+struct hash_table failures_new(void);
+void failures_add(struct hash_table *failures, struct report *report, enum trial_status status,
+		  const char *reason, json_t *config);
+/* Sets the "failures" of @out. */
+void failures_finish(struct hash_table *failures, struct report *report,
+		     struct series_analysis *out);

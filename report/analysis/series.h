@@ -1,15 +1,17 @@
-/* The analysis of one series. Its trials pass by once, and only their numbers are kept. */
+/* The analysis of one series. Its trials are read once, and only their numbers are kept. */
 #pragma once
 
+#include "report/report.h"
 #include "store/records/selection.h"
 
-struct analysis_input {
+struct series_input {
 	struct store *store;
 	const struct selected *series;
 	const struct cancel_token *cancel;
-	json_t *places;		/* of its play-off; the analysis changes them */
+	json_t *playoff;	/* its entries, best first */
 	json_t *default_config; /* may be NULL */
 };
 
-/* Adds its findings to the object @out. */
-int series_analyse(const struct analysis_input *input, json_t *out, struct error *err);
+/* Fills in @out, whose summary is already set. */
+int series_analyse(const struct series_input *input, struct report *report,
+		   struct series_analysis *out, struct error *err);

@@ -3,7 +3,9 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/memory.h"
 #include "base/statistics.h"
+#include "report/page/html.h"
 
 #define MAX_TICKS 8
 #define DENSE_POINTS 300
@@ -16,11 +18,10 @@ struct ticks {
 	size_t count;
 };
 
-struct axis axis_of_series(const json_t *series)
+struct axis axis_of_series(const struct series_analysis *series)
 {
-	return streq(json_get_string(series, "scale"), "ratio")
-		       ? (struct axis){ true, 1, NARROWEST_RATIO }
-		       : (struct axis){ false, 0, 0 };
+	return series->is_difference ? (struct axis){ false, 0, 0 }
+				     : (struct axis){ true, 1, NARROWEST_RATIO };
 }
 
 void axis_include(struct axis *axis, double value)
@@ -32,7 +33,7 @@ void axis_include(struct axis *axis, double value)
 }
 
 /* From 0 to 100. What lies beyond the axis is put at its end. */
-static double axis_place(const struct axis *axis, double value)
+static double axis_position(const struct axis *axis, double value)
 {
 	double within = fmin(fmax(value, axis->low), axis->high);
 
@@ -104,7 +105,7 @@ void chart_range(struct text *page, const struct axis *axis, double from, double
 
 	html_printf(page, "<svg class=\"range\" aria-hidden=\"true\">");
 	for (size_t i = 0; i < ticks.count; i++) {
-		double x = axis_place(axis, ticks.values[i]);
+		double x = axis_position(axis, ticks.values[i]);
 
 		html_printf(page, "<line class=\"grid\" x1=\"%.1f%%\" x2=\"%.1f%%\" y2=\"100%%\"/>",
 			    x, x);
@@ -117,7 +118,8 @@ void chart_range(struct text *page, const struct axis *axis, double from, double
 			page,
 			"<line class=\"span\" x1=\"%.1f%%\" x2=\"%.1f%%\" y1=\"50%%\" y2=\"50%%\"/>"
 			"<circle cx=\"%.1f%%\" cy=\"50%%\" r=\"4\"/></svg>",
-			axis_place(axis, from), axis_place(axis, to), axis_place(axis, dot));
+			axis_position(axis, from), axis_position(axis, to),
+			axis_position(axis, dot));
 }
 
 void chart_ruler(struct text *page, const struct axis *axis)
@@ -127,7 +129,7 @@ void chart_ruler(struct text *page, const struct axis *axis)
 	html_printf(page, "<svg class=\"ruler\" aria-hidden=\"true\">");
 	for (size_t i = 0; i < ticks.count; i++)
 		html_printf(page, "<text x=\"%.1f%%\" y=\"12\">%s</text>",
-			    axis_place(axis, ticks.values[i]),
+			    axis_position(axis, ticks.values[i]),
 			    tick_label(axis, ticks.values[i]).string);
 	html_printf(page, "</svg>");
 }
@@ -145,14 +147,14 @@ struct plot {
 	struct axis trials, results;
 };
 
-static double x_of(const struct plot *plot, const json_t *point)
+static double x_of(const struct plot *plot, struct point point)
 {
-	return axis_place(&plot->trials, json_number_value(json_array_get(point, 0)));
+	return axis_position(&plot->trials, (double)point.trial);
 }
 
-static double y_of(const struct plot *plot, const json_t *point)
+static double y_of(const struct plot *plot, struct point point)
 {
-	return 100 - axis_place(&plot->results, json_number_value(json_array_get(point, 1)));
+	return 100 - axis_position(&plot->results, point.relative);
 }
 
 static void draw_axes(const struct plot *plot)
@@ -160,7 +162,7 @@ static void draw_axes(const struct plot *plot)
 	struct ticks ticks = axis_ticks(&plot->results, 5);
 
 	for (size_t i = 0; i < ticks.count; i++) {
-		double y = 100 - axis_place(&plot->results, ticks.values[i]);
+		double y = 100 - axis_position(&plot->results, ticks.values[i]);
 
 		html_printf(plot->page,
 			    "<line class=\"grid\" x2=\"100%%\" y1=\"%.1f%%\" y2=\"%.1f%%\"/>"
@@ -170,7 +172,7 @@ static void draw_axes(const struct plot *plot)
 	ticks = axis_ticks(&plot->trials, fmin(6, plot->trials.high));
 	for (size_t i = 0; i < ticks.count; i++)
 		html_printf(plot->page, "<text x=\"%.1f%%\" y=\"100%%\" dy=\"34\">%.0f</text>",
-			    axis_place(&plot->trials, ticks.values[i]), ticks.values[i]);
+			    axis_position(&plot->trials, ticks.values[i]), ticks.values[i]);
 }
 
 enum mark {
@@ -189,28 +191,26 @@ static const struct {
 	[MARK_FAILURE] = { "failures", "failure", "M%.2f 104v4" },
 };
 
-static enum mark mark_of(const struct plot *plot, const json_t *point)
+static enum mark mark_of(const struct plot *plot, struct point point)
 {
-	const json_t *relative = json_array_get(point, 1);
-
-	if (!json_is_number(relative))
+	if (isnan(point.relative))
 		return MARK_FAILURE;
-	return json_number_value(relative) > plot->results.high ? MARK_ABOVE : MARK_TRIAL;
+	return point.relative > plot->results.high ? MARK_ABOVE : MARK_TRIAL;
 }
 
 /* One path holds all the marks of a kind, which keeps thousands of them small. */
-static void draw_marks(const struct plot *plot, const json_t *convergence, bool used[MARK_COUNT])
+static void draw_marks(const struct plot *plot, const struct convergence *convergence,
+		       bool used[MARK_COUNT])
 {
-	json_t *points = json_object_get(convergence, "trials"),
-	       *steps = json_object_get(convergence, "best"), *point;
 	struct text *page = plot->page;
-	size_t i;
 
 	html_printf(page, "<svg class=\"%s\" viewBox=\"0 0 100 100\" preserveAspectRatio=\"none\">",
-		    json_array_size(points) > DENSE_POINTS ? "dense" : "sparse");
+		    convergence->trial_count > DENSE_POINTS ? "dense" : "sparse");
 	for (enum mark mark = 0; mark < MARK_COUNT; mark++) {
 		html_printf(page, "<path class=\"%s\" d=\"", marks[mark].class);
-		json_array_foreach(points, i, point) {
+		for (size_t i = 0; i < convergence->trial_count; i++) {
+			struct point point = convergence->trials[i];
+
 			if (mark_of(plot, point) != mark)
 				continue;
 			html_printf(page, marks[mark].path, x_of(plot, point), y_of(plot, point));
@@ -219,60 +219,57 @@ static void draw_marks(const struct plot *plot, const json_t *convergence, bool 
 		html_printf(page, "\"/>");
 	}
 	html_printf(page, "<path class=\"best\" d=\"");
-	json_array_foreach(steps, i, point)
-		html_printf(page, i == 0 ? "M%.2f %.1f" : "H%.2fV%.1f", x_of(plot, point),
-			    y_of(plot, point));
-	html_printf(page, "%s\"/></svg>", json_array_size(steps) > 0 ? "H100" : "");
+	for (size_t i = 0; i < convergence->best_count; i++)
+		html_printf(page, i == 0 ? "M%.2f %.1f" : "H%.2fV%.1f",
+			    x_of(plot, convergence->best[i]), y_of(plot, convergence->best[i]));
+	html_printf(page, "%s\"/></svg>", convergence->best_count > 0 ? "H100" : "");
 }
 
 /* The worst few trials would flatten the line, so they stay off the axis. */
-static void fit_results(struct plot *plot, const json_t *convergence)
+static void fit_results(struct plot *plot, const struct convergence *convergence)
 {
-	json_t *points = json_object_get(convergence, "trials"), *point;
-	autofree double *values = calloc(json_array_size(points) + 1, sizeof(*values));
-	size_t i, count = 0;
+	autofree double *values = xcalloc(convergence->trial_count, sizeof(*values));
+	size_t count = 0;
 
-	plot->page->failed |= !values;
-	json_array_foreach(points, i, point)
-		if (values && json_is_number(json_array_get(point, 1)))
-			values[count++] = json_number_value(json_array_get(point, 1));
+	for (size_t i = 0; i < convergence->trial_count; i++)
+		if (!isnan(convergence->trials[i].relative))
+			values[count++] = convergence->trials[i].relative;
 	if (count > 0) {
 		median(values, count); /* sorts them */
 		axis_include(&plot->results, values[(size_t)(SHARE_ON_CHART * (double)count)]);
 	}
-	json_array_foreach(json_object_get(convergence, "best"), i, point)
-		axis_include(&plot->results, json_number_value(json_array_get(point, 1)));
+	for (size_t i = 0; i < convergence->best_count; i++)
+		axis_include(&plot->results, convergence->best[i].relative);
 }
 
-static void draw_default(const struct plot *plot, const json_t *preset)
+static void draw_default(const struct plot *plot, struct point point)
 {
-	double y = 100 - axis_place(&plot->results, json_get_number(preset, "relative"));
+	double y = y_of(plot, point);
 
 	html_printf(plot->page,
 		    "<g class=\"default\"><line x2=\"100%%\" y1=\"%.1f%%\" y2=\"%.1f%%\"/>"
 		    "<circle cx=\"%.1f%%\" cy=\"%.1f%%\" r=\"5\"/></g>",
-		    y, y, axis_place(&plot->trials, json_get_number(preset, "trial")), y);
+		    y, y, x_of(plot, point), y);
 }
 
-void chart_convergence(struct text *page, const json_t *series)
+void chart_convergence(struct text *page, const struct series_analysis *series)
 {
-	const json_t *convergence = json_object_get(series, "convergence"),
-		     *preset = json_object_get(series, "default");
-	bool has_default = json_is_number(json_object_get(preset, "relative"));
+	struct point default_point = { series->default_trial.number,
+				       series->default_trial.relative };
 	struct plot plot = { page,
-			     { false, 0, json_get_number(series, "trials") },
+			     { false, 0, (double)series->summary.trials },
 			     axis_of_series(series) };
-	bool used[MARK_COUNT] = { false };
+	bool has_default = !isnan(default_point.relative), used[MARK_COUNT] = { false };
 
-	fit_results(&plot, convergence);
-	axis_include(&plot.results, json_get_number(preset, "relative"));
+	fit_results(&plot, &series->convergence);
+	axis_include(&plot.results, default_point.relative);
 	html_printf(
 		page,
 		"<div class=\"plot\"><svg role=\"img\" aria-label=\"The best so far, by trial\">");
 	draw_axes(&plot);
-	draw_marks(&plot, convergence, used);
+	draw_marks(&plot, &series->convergence, used);
 	if (has_default)
-		draw_default(&plot, preset);
+		draw_default(&plot, default_point);
 	html_printf(page, "</svg></div>\n<ul class=\"legend\"><li class=\"best\">best so far</li>");
 	if (has_default)
 		html_printf(page, "<li class=\"default\">default</li>");

@@ -1,7 +1,8 @@
-/* Inline SVG. Places are percentages, so a chart fits any width while its text keeps its size. */
+/* Inline SVG. Positions are percentages, so a chart fits any width while its text keeps its size.
+ */
 #pragma once
 
-#include "report/page/html.h"
+#include "report/report.h"
 
 /* Of results relative to the best: ratios on a log scale, or differences on a plain one. */
 struct axis {
@@ -14,7 +15,8 @@ struct label {
 };
 
 /* It starts out with room only for the best. */
-struct axis axis_of_series(const json_t *series);
+struct axis axis_of_series(const struct series_analysis *series);
+/* Widens it. NaN changes nothing. */
 void axis_include(struct axis *axis, double value);
 /* Such as "1.25×" or "+3". */
 struct label axis_label(const struct axis *axis, double value);
@@ -26,4 +28,4 @@ void chart_ruler(struct text *page, const struct axis *axis);
 /* A bar that fills @share of its width. */
 void chart_bar(struct text *page, double share);
 /* Each trial of the series and the best so far, with a legend. */
-void chart_convergence(struct text *page, const json_t *series);
+void chart_convergence(struct text *page, const struct series_analysis *series);

@@ -1,124 +1,142 @@
-/* Which workloads have trials on which targets: a grid for each task, so that gaps show. */
-#include "report/page/page.h"
+#include "report/page/coverage.h"
 
-static bool same(const json_t *a, const json_t *b, const char *key)
+#include "base/memory.h"
+#include "report/page/html.h"
+
+enum heading {
+	BY_TASK,
+	BY_SHAPE,
+	BY_TARGET,
+};
+
+/* The rows or columns of a grid: one series that stands for each. */
+struct headings {
+	const struct series_summary **items;
+	size_t count;
+};
+
+static void headings_free(struct headings *headings)
 {
-	return json_equal(json_object_get(a, key), json_object_get(b, key));
+	free(headings->items);
+}
+
+#define autoheadings CLEANUP(headings_free) struct headings
+
+static bool same(const struct series_summary *a, const struct series_summary *b, enum heading by)
+{
+	return by == BY_SHAPE  ? json_equal(a->shape, b->shape)
+	       : by == BY_TASK ? streq(a->task, b->task)
+			       : streq(a->target, b->target);
+}
+
+static void add_sort_key(struct text *key, const struct series_summary *series, enum heading by)
+{
+	if (by == BY_SHAPE)
+		text_add_json(key, series->shape, JSON_COMPACT);
+	else
+		text_add_quoted(key, by == BY_TASK ? series->task : series->target);
 }
 
 /* As people sort: 64 comes before 128. */
-static bool comes_before(const json_t *a, const json_t *b, const char *key)
+static bool comes_before(const struct series_summary *a, const struct series_summary *b,
+			 enum heading by)
 {
 	autotext first = { 0 };
 	autotext second = { 0 };
 
-	text_add_json(&first, json_object_get(a, key), JSON_COMPACT);
-	text_add_json(&second, json_object_get(b, key), JSON_COMPACT);
+	add_sort_key(&first, a, by);
+	add_sort_key(&second, b, by);
 	return strverscmp(text_string(&first), text_string(&second)) < 0;
 }
 
-/* A series of @coverage for each value of @key, in order. With @like, only those of its task. */
-static json_t *distinct(const json_t *coverage, const json_t *like, const char *key)
+/* In order, among the series of @task, or with NULL among all. */
+static struct headings list_headings(const struct report *report, const char *task, enum heading by)
 {
-	autojson *firsts = json_array();
-	json_t *series;
-	size_t i;
+	struct headings list = {
+		xcalloc(report->coverage_count, sizeof(const struct series_summary *)), 0
+	};
 
-	json_array_foreach(coverage, i, series) {
+	for (size_t i = 0; i < report->coverage_count; i++) {
+		const struct series_summary *series = &report->coverage[i];
 		size_t at = 0;
 
-		if (like && !same(series, like, "task"))
-			continue;
-		while (at < json_array_size(firsts) &&
-		       !same(json_array_get(firsts, at), series, key))
+		while (at < list.count && !same(list.items[at], series, by))
 			at++;
-		if (at < json_array_size(firsts))
+		if (at < list.count || (task && !streq(series->task, task)))
 			continue;
-		while (at > 0 && comes_before(series, json_array_get(firsts, at - 1), key))
-			at--;
-		if (json_array_insert(firsts, at, series) < 0)
-			return NULL;
+		for (list.count++; at > 0 && comes_before(series, list.items[at - 1], by); at--)
+			list.items[at] = list.items[at - 1];
+		list.items[at] = series;
 	}
-	return STEAL(firsts);
+	return list;
 }
 
-static void add_cell(struct text *page, const json_t *coverage, const json_t *row,
-		     const json_t *column)
+static void add_cell(struct text *page, const struct report *report,
+		     const struct series_summary *row, const struct series_summary *column)
 {
 	bool is_empty = true;
-	json_t *series;
-	size_t i;
 
 	html_printf(page, "<td>");
-	json_array_foreach(coverage, i, series) {
-		const char *origin = json_get_string(series, "origin");
+	for (size_t i = 0; i < report->coverage_count; i++) {
+		const struct series_summary *series = &report->coverage[i];
 
-		if (!same(series, column, "target") || !same(series, row, "task") ||
-		    !same(series, row, "shape"))
+		if (!same(series, column, BY_TARGET) || !same(series, row, BY_TASK) ||
+		    !same(series, row, BY_SHAPE))
 			continue;
-		html_printf(page,
-			    "<span class=\"tag %s\" title=\"%s %s %s\"><b>%lld</b> %s</span> ",
-			    origin, json_get_string(series, "method"),
-			    json_get_string(series, "compiler"), json_get_string(series, "package"),
-			    json_get_count(series, "trials"), origin);
+		html_printf(page, "<span class=\"tag %s\" title=\"%s %s %s\"><b>%zu</b> %s</span> ",
+			    series->origin, series->method, series->compiler,
+			    series->package ? series->package : "", series->trials, series->origin);
 		is_empty = false;
 	}
 	html_printf(page, "%s</td>", is_empty ? "\u2013" : "");
 }
 
-static void add_grid(struct text *page, const json_t *coverage, const json_t *task)
+static void add_grid(struct text *page, const struct report *report, const char *task)
 {
-	autojson *rows = distinct(coverage, task, "shape");
-	autojson *columns = distinct(coverage, task, "target");
-	json_t *row, *column;
-	size_t i, j;
+	autoheadings rows = list_headings(report, task, BY_SHAPE);
+	autoheadings columns = list_headings(report, task, BY_TARGET);
 
-	page->failed |= !rows || !columns;
-	html_printf(page,
-		    "<section class=\"card\"><h3>%s</h3><div "
-		    "class=\"scroll\"><table><thead><tr><th>Shape</th>",
-		    json_get_string(task, "task"));
-	json_array_foreach(columns, j, column)
-		html_printf(page, "<th title=\"%s\">%s</th>", json_get_string(column, "target"),
-			    json_get_string(column, "machine"));
+	html_printf(page, "<section class=\"card\"><h3>%s</h3><div class=\"scroll\">", task);
+	html_printf(page, "<table><thead><tr><th>Shape</th>");
+	for (size_t i = 0; i < columns.count; i++)
+		html_printf(page, "<th title=\"%s\">%s</th>", columns.items[i]->target,
+			    columns.items[i]->machine);
 	html_printf(page, "</tr></thead><tbody>\n");
-	json_array_foreach(rows, i, row) {
-		json_t *shape = json_object_get(row, "shape");
+	for (size_t i = 0; i < rows.count; i++) {
+		json_t *shape = rows.items[i]->shape;
 
 		html_printf(page, "<tr><th scope=\"row\">%s",
 			    json_object_size(shape) > 0 ? "" : "no dimensions");
 		html_add_pairs(page, shape, NULL);
 		html_printf(page, "</th>");
-		json_array_foreach(columns, j, column)
-			add_cell(page, coverage, row, column);
+		for (size_t j = 0; j < columns.count; j++)
+			add_cell(page, report, rows.items[i], columns.items[j]);
 		html_printf(page, "</tr>\n");
 	}
 	html_printf(page, "</tbody></table></div></section>\n");
 }
 
-static void add_targets(struct text *page, const json_t *targets)
+static void add_targets(struct text *page, const struct report *report)
 {
 	bool has_autotvm = false;
-	json_t *target;
-	size_t i;
 
-	json_array_foreach(targets, i, target)
-		has_autotvm |= json_get_count(target, "autotvm_series") > 0;
+	for (size_t i = 0; i < report->target_count; i++)
+		has_autotvm |= report->targets[i].autotvm_series > 0;
 	html_printf(page,
 		    "<section class=\"card\"><h3>Targets</h3><table><thead><tr><th>Machine</th>"
 		    "<th class=\"number\">Series</th><th class=\"number\">Trials</th>");
 	if (has_autotvm)
 		html_printf(page, "<th class=\"number\">AutoTVM series</th>");
 	html_printf(page, "</tr></thead><tbody>\n");
-	json_array_foreach(targets, i, target) {
+	for (size_t i = 0; i < report->target_count; i++) {
+		const struct target_summary *target = &report->targets[i];
+
 		html_printf(page,
 			    "<tr><td>%s<br><code class=\"muted\">%s</code></td>"
-			    "<td class=\"number\">%lld</td><td class=\"number\">%lld</td>",
-			    json_get_string(target, "machine"), json_get_string(target, "target"),
-			    json_get_count(target, "series"), json_get_count(target, "trials"));
+			    "<td class=\"number\">%zu</td><td class=\"number\">%zu</td>",
+			    target->machine, target->target, target->series, target->trials);
 		if (has_autotvm)
-			html_printf(page, "<td class=\"number\">%lld</td>",
-				    json_get_count(target, "autotvm_series"));
+			html_printf(page, "<td class=\"number\">%zu</td>", target->autotvm_series);
 		html_printf(page, "</tr>\n");
 	}
 	html_printf(page, "</tbody></table>");
@@ -129,26 +147,21 @@ static void add_targets(struct text *page, const json_t *targets)
 	html_printf(page, "</section>\n");
 }
 
-void html_add_coverage(struct text *page, const json_t *report)
+void html_add_coverage(struct text *page, const struct report *report)
 {
-	const json_t *coverage = json_object_get(report, "coverage"),
-		     *left_out = json_object_get(report, "left_out");
-	autojson *tasks = distinct(coverage, NULL, "task");
-	json_t *task;
-	size_t i;
+	autoheadings tasks = list_headings(report, NULL, BY_TASK);
 
-	page->failed |= !tasks;
 	html_printf(page, "<article id=\"coverage\"><h2>Coverage by target</h2>\n");
-	if (json_get_count(left_out, "coverage") > 0)
+	if (report->total_series > report->coverage_count)
 		html_printf(page,
-			    "<p class=\"note\">The grids leave out the oldest %lld series.</p>\n",
-			    json_get_count(left_out, "coverage"));
-	if (json_get_count(left_out, "targets") > 0)
+			    "<p class=\"note\">The grids leave out the oldest %zu series.</p>\n",
+			    report->total_series - report->coverage_count);
+	if (report->total_targets > report->target_count)
 		html_printf(page,
-			    "<p class=\"note\">The list of targets leaves out %lld more.</p>\n",
-			    json_get_count(left_out, "targets"));
-	json_array_foreach(tasks, i, task)
-		add_grid(page, coverage, task);
-	add_targets(page, json_object_get(report, "targets"));
+			    "<p class=\"note\">The list of targets leaves out %zu more.</p>\n",
+			    report->total_targets - report->target_count);
+	for (size_t i = 0; i < tasks.count; i++)
+		add_grid(page, report, tasks.items[i]->task);
+	add_targets(page, report);
 	html_printf(page, "</article>\n");
 }

@@ -8,7 +8,7 @@
 #include "expr/value.h"
 
 /* U+202A to U+202E and U+2066 to U+2069, which would show the text after them in another order. */
-static bool turns_text(const char *at)
+static bool is_bidi_control(const char *at)
 {
 	unsigned char last = at[0] == '\xe2' && at[1] ? (unsigned char)at[2] : 0;
 
@@ -23,7 +23,7 @@ static void add_escaped(struct text *page, const char *string)
 			text_printf(page, "&#%d;", *string);
 		} else if ((unsigned char)*string < ' ' || *string == 0x7f) {
 			text_add(page, strchr("\t\n\r", *string) ? " " : "\ufffd");
-		} else if (turns_text(string)) {
+		} else if (is_bidi_control(string)) {
 			text_add(page, "\ufffd");
 			string += 2;
 		} else {
@@ -38,18 +38,18 @@ void html_printf(struct text *page, const char *format, ...)
 
 	va_start(args, format);
 	for (size_t plain; format[plain = strcspn(format, "%")];) {
-		size_t length = strspn(format + plain + 1, ".0123456789l") + 2;
+		size_t length = strspn(format + plain + 1, ".0123456789z") + 2;
 		char conversion[16], kind = format[plain + length - 1];
 
-		assert(length < sizeof(conversion) && kind && strchr("s%dfg", kind));
+		assert(length < sizeof(conversion) && kind && strchr("s%ufg", kind));
 		snprintf(conversion, sizeof(conversion), "%.*s", (int)length, format + plain);
 		text_add_bytes(page, format, plain);
 		if (kind == 's')
 			add_escaped(page, va_arg(args, const char *));
 		else if (kind == '%')
 			text_add(page, "%");
-		else if (kind == 'd')
-			text_printf(page, "%lld", va_arg(args, long long));
+		else if (kind == 'u')
+			text_printf(page, "%zu", va_arg(args, size_t));
 		else
 			text_printf(page, conversion, va_arg(args, double));
 		format += plain + length;
@@ -67,7 +67,6 @@ void html_add_value(struct text *page, const json_t *value)
 		text_add_value(&text, simple);
 	else
 		text_add_json(&text, value, JSON_COMPACT);
-	page->failed |= text.failed;
 	add_escaped(page, text_string(&text));
 }
 

@@ -1,11 +1,6 @@
-/* Draws what GET /v1/report returns. */
+/* A report as one web page, which loads nothing and runs nothing. */
 #pragma once
 
-#include "report/page/html.h"
+#include "report/report.h"
 
-/* report_page.c */
-void text_add_report_page(struct text *page, const json_t *report);
-/* report_series.c */
-void html_add_series(struct text *page, const json_t *series, long long number);
-/* report_coverage.c */
-void html_add_coverage(struct text *page, const json_t *report);
+void text_add_report_page(struct text *page, const struct report *report);

@@ -1,0 +1,8 @@
+/* A report as the JSON that GET /v1/report returns. */
+#pragma once
+
+#include "report/report.h"
+
+json_t *report_to_json(const struct report *report);
+/* @json is our own daemon's, so what it lacks is read as zero or empty. */
+void report_from_json(json_t *json, struct report *out);
