@@ -73,7 +73,7 @@ static const struct race_result *check_two_kernels(const char *attribute)
 			  "kernel %s void second(global int *y) { *y += 1; }",
 			  attribute));
 	return race_here(open_session(load_task("t"), first_device("opencl"),
-				      "'role': 'check', 'cache': 'warm'"),
+				      "'role': 'build', 'cache': 'warm'"),
 			 (struct race){ .kind = RACE_CHECK, .count = 1 });
 }
 

@@ -137,7 +137,7 @@ static void check_case(struct random *random, const struct type *type, const str
 	const char *settings =
 		format("'cache': 'warm', 'seed': %d", (int)random_below(random, 9999));
 	struct session *session =
-		open_session(task, device, format("%s, 'role': 'check'", settings));
+		open_session(task, device, format("%s, 'role': 'build'", settings));
 	int first = (int)random_below(random, VARIANT_COUNT);
 	const char *reason;
 
