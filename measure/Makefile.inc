@@ -1,14 +1,13 @@
 noinst_LIBRARIES += libmeasure.a
 libmeasure_a_SOURCES = \
-	measure/backends/accelerator.c measure/backends/accelerator.h \
 	measure/backends/table.c measure/backends/table.h \
-	measure/backends/cpu/caller.c \
-	measure/backends/cpu/compile.c \
+	measure/backends/cpu/caller.c measure/backends/cpu/caller.h \
+	measure/backends/cpu/compile.c measure/backends/cpu/compile.h \
 	measure/backends/cpu/cpu.c measure/backends/cpu/cpu.h \
+	measure/backends/cpu/describe.c measure/backends/cpu/describe.h \
 	measure/backends/cpu/flush.c measure/backends/cpu/flush.h \
 	measure/backends/cpu/pool.c measure/backends/cpu/pool.h \
 	measure/backends/cpu/signature.c measure/backends/cpu/signature.h \
-	measure/backends/cpu/topology.c \
 	measure/candidate/candidate.c measure/candidate/candidate.h \
 	measure/candidate/plan.c measure/candidate/plan.h \
 	measure/candidate/workload_buffers.c measure/candidate/workload_buffers.h \
@@ -25,12 +24,14 @@ libmeasure_a_SOURCES = \
 	measure/confine/confine.c measure/confine/confine.h \
 	measure/confine/confinement.h \
 	measure/confine/files.c measure/confine/files.h \
+	measure/device/accelerator.c measure/device/accelerator.h \
 	measure/device/backend.h \
 	measure/device/buffer.c measure/device/buffer.h \
 	measure/device/build_log.c measure/device/build_log.h \
 	measure/device/fill.h \
 	measure/device/fill_element.h \
 	measure/device/signature.c measure/device/signature.h \
+	measure/device/topology.c measure/device/topology.h \
 	measure/runner/build_inputs.c measure/runner/build_inputs.h \
 	measure/runner/isolate.c measure/runner/isolate.h \
 	measure/runner/load.c measure/runner/load.h \
@@ -43,26 +44,30 @@ MEASURE_LIBS = $(HWLOC_LIBS) $(SECCOMP_LIBS) $(OPENCL_LIBS)
 
 if HAVE_OPENCL
 libmeasure_a_SOURCES += \
-	measure/backends/opencl/describe.c \
+	measure/backends/opencl/build.c measure/backends/opencl/build.h \
+	measure/backends/opencl/compile.c measure/backends/opencl/compile.h \
+	measure/backends/opencl/context.h \
+	measure/backends/opencl/describe.c measure/backends/opencl/describe.h \
 	measure/backends/opencl/opencl.c measure/backends/opencl/opencl.h \
-	measure/backends/opencl/program.c \
-	measure/backends/opencl/signature.c \
-	measure/backends/opencl/status.c
-nodist_libmeasure_a_SOURCES += service_source.c
+	measure/backends/opencl/program.c measure/backends/opencl/program.h \
+	measure/backends/opencl/signature.c measure/backends/opencl/signature.h \
+	measure/backends/opencl/status.c measure/backends/opencl/status.h
+nodist_libmeasure_a_SOURCES += opencl_utilities_source.c
 endif
 
 if HAVE_CUDA
 libmeasure_a_SOURCES += \
 	measure/backends/cuda/api.c measure/backends/cuda/api.h \
-	measure/backends/cuda/compile.c \
+	measure/backends/cuda/compile.c measure/backends/cuda/compile.h \
+	measure/backends/cuda/context.c measure/backends/cuda/context.h \
 	measure/backends/cuda/cuda.c measure/backends/cuda/cuda.h \
-	measure/backends/cuda/describe.c \
-	measure/backends/cuda/launch.c \
-	measure/backends/cuda/program.c \
+	measure/backends/cuda/describe.c measure/backends/cuda/describe.h \
+	measure/backends/cuda/launch.c measure/backends/cuda/launch.h \
+	measure/backends/cuda/program.c measure/backends/cuda/program.h \
 	measure/backends/cuda/sample.h \
-	measure/backends/cuda/signature.c \
-	measure/backends/cuda/timing.c
-nodist_libmeasure_a_SOURCES += cuda_sample_source.c cuda_service_source.c cuda_signature_source.c
+	measure/backends/cuda/signature.c measure/backends/cuda/signature.h \
+	measure/backends/cuda/timing.c measure/backends/cuda/timing.h
+nodist_libmeasure_a_SOURCES += cuda_sample_source.c cuda_utilities_source.c cuda_signature_source.c
 endif
 
 # A kernel that a program has loaded may run its parts on that program's threads.
@@ -76,15 +81,15 @@ autotune_worker_LDADD = libmeasure.a libcommon.la $(MEASURE_LIBS)
 
 cuda_sample_source.c: measure/backends/cuda/sample.h
 	$(EMBED)
-cuda_service_source.c: measure/backends/cuda/service.cu
+cuda_utilities_source.c: measure/backends/cuda/utilities.cu
 	$(EMBED)
 cuda_signature_source.c: measure/backends/cuda/signature.cuh
 	$(EMBED)
 fill_element_source.c: measure/device/fill_element.h
 	$(EMBED)
-service_source.c: measure/backends/opencl/service.cl
+opencl_utilities_source.c: measure/backends/opencl/utilities.cl
 	$(EMBED)
-CLEANFILES += cuda_sample_source.c cuda_service_source.c cuda_signature_source.c \
-	fill_element_source.c service_source.c
-EXTRA_DIST += measure/backends/cuda/service.cu measure/backends/cuda/signature.cuh \
-	measure/backends/opencl/service.cl
+CLEANFILES += cuda_sample_source.c cuda_utilities_source.c cuda_signature_source.c \
+	fill_element_source.c opencl_utilities_source.c
+EXTRA_DIST += measure/backends/cuda/utilities.cu measure/backends/cuda/signature.cuh \
+	measure/backends/opencl/utilities.cl

@@ -1,7 +1,9 @@
 #include "measure/backends/table.h"
 
-/* A back end that this build lacks has no operations. */
-#define ABSENT(its_name, why) (&(const struct backend){ .name = (its_name), .why_absent = (why) })
+#include "measure/backends/cpu/cpu.h"
+#include "measure/backends/cuda/cuda.h"
+#include "measure/backends/opencl/opencl.h"
+#include "task/backend_kind.h"
 
 static const struct backend *const backends[] = {
 	&cpu_backend,
@@ -10,22 +12,19 @@ static const struct backend *const backends[] = {
 #endif
 #ifdef HAVE_CUDA
 	&cuda_backend,
-#else
-	ABSENT("cuda", "configure found no toolkit or was told not to"),
 #endif
 };
 
 const struct backend *backend_find(const char *name, struct error *err)
 {
-	const struct backend *found = NULL;
+	const struct backend_kind *kind = backend_kind_find(name);
+	const char *why = kind ? kind->why_missing : NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(backends); i++)
 		if (streq(backends[i]->name, name))
-			found = backends[i];
-	if (found && !found->why_absent)
-		return found;
+			return backends[i];
 	error_set(err, ERR_NOT_FOUND, "this build has no %s back end%s%s", name,
-		  found ? ", since " : "", found ? found->why_absent : "");
+		  why ? ", since " : "", why ? why : "");
 	return NULL;
 }
 

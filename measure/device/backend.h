@@ -16,7 +16,7 @@
 
 #define RUN_WAS_HELD_BACK 1
 
-struct context; /* each back end has its own idea of these three */
+struct context; /* each back end defines these three for itself */
 struct memory;
 struct program;
 
@@ -26,8 +26,7 @@ struct operand {
 	bool is_buffer, is_scratch;
 	struct memory *memory; /* NULL while only building */
 	uint64_t scalar;
-	size_t local_bytes; /* if not 0, a device with local memory passes that instead of the
-			       buffer */
+	size_t local_bytes; /* if not 0, local memory of this size replaces the buffer */
 	size_t bytes;	    /* of a buffer's content; only needed with a symbol */
 	const char *symbol; /* the variable to copy it to, or NULL */
 	bool is_withheld;   /* from the entry's parameters */
@@ -69,13 +68,12 @@ struct backend {
 	const char *name; /* part of stored keys: never rename */
 	/* If a forked child can use the device, each race gets one, and nothing carries over. */
 	bool survives_fork;
-	/* Then a view may start at any element. */
+	/* It needs no driver, and a view may start at any element. */
 	bool is_host;
 	bool builds_in_parallel; /* on one context */
 	bool uses_pocl_cache; /* its driver may be PoCL, which keeps kernels in $POCL_CACHE_DIR */
 	/* Under these, integers wrap and no arithmetic is fused or reordered. Ends with NULL. */
 	const char *const *exact_options;
-	const char *why_absent; /* only in table.c, for one that this build lacks */
 
 	/* Appends devices for device_from_json(). ERR_NOT_FOUND says why there is none. */
 	int (*describe)(const char *host_compiler, json_t *devices, struct error *err);
@@ -135,8 +133,6 @@ struct backend {
 	const char *(*toolkit)(void);
 	bool (*uses_nvidia_driver)(const struct device *device);
 };
-
-extern const struct backend cpu_backend, opencl_backend, cuda_backend;
 
 /* NULL, with ERR_NOT_FOUND set, if this build lacks it. */
 const struct backend *backend_find(const char *name, struct error *err);

@@ -81,7 +81,7 @@ static int sum_part(const struct buffer *buffer, enum part part, uint64_t *sum, 
 static int fill_guards(struct buffer *buffer, unsigned stream, struct error *err)
 {
 	const struct dtype *type =
-		buffer->type->class == DTYPE_FLOAT ? buffer->type : dtype_find("uint8", err);
+		buffer->type->class == DTYPE_FLOAT ? buffer->type : &dtypes[DTYPE_UINT8];
 
 	if (fill_part(buffer, FRONT_GUARD, type, value_grid_default(type), stream, err) < 0 ||
 	    fill_part(buffer, BACK_GUARD, type, value_grid_default(type), stream, err) < 0 ||

@@ -2,12 +2,22 @@
 
 #include <ctype.h>
 
-const struct element_type element_types[] = {
-	{ "double", 64, "float64" },   { "float", 32, "float32" },  { "half", 16, "float16" },
-	{ "_Float16", 16, "float16" }, { "__fp16", 16, "float16" }, { "__bf16", 16, "bfloat16" },
-	{ "char", 8, NULL },	       { "uchar", 8, NULL },	    { "short", 16, NULL },
-	{ "ushort", 16, NULL },	       { "long", 64, NULL },	    { "ulong", 64, NULL },
-	{ "int", 32, NULL },	       { "uint", 32, NULL },	    { 0 },
+const struct c_type c_types[] = {
+	{ "double", 64, &dtypes[DTYPE_FLOAT64] },
+	{ "float", 32, &dtypes[DTYPE_FLOAT32] },
+	{ "half", 16, &dtypes[DTYPE_FLOAT16] },
+	{ "_Float16", 16, &dtypes[DTYPE_FLOAT16] },
+	{ "__fp16", 16, &dtypes[DTYPE_FLOAT16] },
+	{ "__bf16", 16, &dtypes[DTYPE_BFLOAT16] },
+	{ "char", 8, NULL },
+	{ "uchar", 8, NULL },
+	{ "short", 16, NULL },
+	{ "ushort", 16, NULL },
+	{ "long", 64, NULL },
+	{ "ulong", 64, NULL },
+	{ "int", 32, NULL },
+	{ "uint", 32, NULL },
+	{ 0 },
 };
 
 static bool is_in_name(char c)
@@ -28,9 +38,9 @@ static bool has_word(const char *text, const char *word)
 	return false;
 }
 
-const struct element_type *element_type_in(const char *declaration)
+const struct c_type *c_type_in(const char *declaration)
 {
-	const struct element_type *type = element_types;
+	const struct c_type *type = c_types;
 
 	while (type->word && !has_word(declaration, type->word))
 		type++;
@@ -42,7 +52,7 @@ const struct element_type *element_type_in(const char *declaration)
 }
 
 /* Any buffer may be seen as bytes, and small elements may be packed into wider integers. */
-bool element_type_suits(const struct element_type *declared, const struct operand *operand)
+bool c_type_suits(const struct c_type *declared, const struct operand *operand)
 {
 	const struct dtype *type = operand->type;
 	bool is_float = type->class == DTYPE_FLOAT;
@@ -51,7 +61,7 @@ bool element_type_suits(const struct element_type *declared, const struct operan
 	if (operand->is_scratch && type->bits == 8)
 		return true;
 	if (declared->dtype)
-		return streq(declared->dtype, type->name);
+		return declared->dtype == type;
 	if (operand->is_buffer && (declared->bits == 8 || type->bits <= (is_float ? 16 : 8)))
 		return true;
 	return !is_float && declared->bits == type->bits;

@@ -1,6 +1,6 @@
 #include "tests/support/cards.h"
 
-#include "measure/backends/accelerator.h"
+#include "measure/device/accelerator.h"
 
 json_t *card_like(const char *target)
 {
@@ -12,7 +12,7 @@ json_t *card_like(const char *target)
 					  .is_gpu = true };
 	json_t *devices = keep_json(json_array());
 
-	assert_ok(accelerator_describe(&card, devices, &test_error));
+	accelerator_describe(&card, devices);
 	json_object_set_new(at(devices, "0"), "target", json_string(target));
 	return at(devices, "0");
 }

@@ -2,7 +2,7 @@
 #include <dlfcn.h>
 
 #include "base/clock.h"
-#include "measure/backends/opencl/opencl.h"
+#include "measure/backends/opencl/context.h"
 #include "tests/support/compiling.h"
 #include "tests/support/in_process.h"
 

@@ -1,6 +1,6 @@
-/* The file that is compiled: the kernel's source, and then functions that call its entries. */
+#include "measure/backends/cpu/caller.h"
+
 #include "base/file.h"
-#include "measure/backends/cpu/cpu.h"
 #include "measure/backends/cpu/signature.h"
 
 /* The first two are what cpu_check_signature() reads, whatever the task's options make of them. */
@@ -10,11 +10,6 @@ static const char diagnostics[] =
 	"#pragma GCC diagnostic ignored \"-Wpointer-sign\"\n"
 	"#pragma GCC diagnostic error \"-Wint-conversion\"\n";
 
-static const char *c_type_of(const struct dtype *type)
-{
-	return type->scalar ? type->scalar : type->bits == 16 ? "unsigned short" : "unsigned char";
-}
-
 static void add_caller(struct text *text, const struct call *call)
 {
 	text_printf(text, "static void autotune_call_%zu(void **autotune_args)\n{\n\t%s(",
@@ -22,7 +17,7 @@ static void add_caller(struct text *text, const struct call *call)
 	for (size_t i = 0; i < call->operand_count; i++)
 		text_printf(text, "%s\n#line %zu\n\t\t%s(%s *)autotune_args[%zu]", i > 0 ? "," : "",
 			    line_of_operand(call->index, i), call->operands[i].is_buffer ? "" : "*",
-			    c_type_of(call->operands[i].type), i);
+			    dtype_c_type(call->operands[i].type), i);
 	text_add(text, ");\n}\n");
 }
 
@@ -38,6 +33,5 @@ int cpu_write_source(const struct build *build, const char *path, struct error *
 	for (size_t i = 0; i < build->call_count; i++)
 		text_printf(&text, "\tautotune_call_%zu,\n", i);
 	text_add(&text, "};\n");
-	return text_check(&text, err) < 0 ? failure(err)
-					  : file_write(path, text.data, text.length, err);
+	return file_write(path, text.data, text.length, err);
 }

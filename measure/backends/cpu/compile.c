@@ -1,7 +1,10 @@
+#include "measure/backends/cpu/compile.h"
+
 #include <fnmatch.h>
 
+#include "base/memory.h"
 #include "base/process.h"
-#include "measure/backends/cpu/cpu.h"
+#include "measure/backends/cpu/caller.h"
 #include "measure/backends/cpu/signature.h"
 #include "measure/device/build_log.h"
 #include "task/toolchain/compiler.h"
@@ -31,71 +34,57 @@ static const char *const standard_options[] = {
 	"@(-w|--no-warnings|-fdiagnostics-*|-fno-diagnostics-*|-fcolor-diagnostics|-fmessage-" \
 	"length=*)"
 
-static int push_word(json_t *words, const char *word, struct error *err)
+/* A path need not be UTF-8. */
+static void add_word(json_t *words, const char *word)
 {
-	return json_push(words, json_string_nocheck(word), err);
+	json_array_append_new(words, json_string_nocheck(word));
 }
 
-static int push_joined(json_t *words, const char *start, const char *middle, const char *end,
-		       struct error *err)
+static void add_joined(json_t *words, const char *start, const char *middle, const char *end)
 {
 	autofree char *word = format_string("%s%s%s", start, middle, end);
 
-	return word ? push_word(words, word, err) : fail_memory(err);
+	add_word(words, word);
 }
 
 /* A job's search path was not there when this process started, so the loader does not know it. */
-static int push_library_path(json_t *words, struct error *err)
+static void add_library_path(json_t *words)
 {
 	const char *dirs = env_value("LD_LIBRARY_PATH");
 
 	if (!dirs)
-		return 0;
-	if (push_word(words, "-Wl,--disable-new-dtags", err) < 0 ||
-	    push_word(words, "-Xlinker", err) < 0)
-		return failure(err);
-	return push_joined(words, "-rpath=", dirs, "", err);
+		return;
+	add_word(words, "-Wl,--disable-new-dtags");
+	add_word(words, "-Xlinker");
+	add_joined(words, "-rpath=", dirs, "");
 }
 
-static int push_input_lists(json_t *words, const char *path, struct error *err)
+static void add_options(json_t *words, const struct build *build, const char *source_path,
+			bool is_for_job)
 {
-	if (push_word(words, "-MD", err) < 0 ||
-	    push_joined(words, "-MF", path, BUILD_HEADER_LIST, err) < 0)
-		return failure(err);
-	return push_joined(words, "-Wl,--dependency-file=", path, BUILD_LIBRARY_LIST, err);
-}
-
-static int list_words(const char *compiler, const struct build *build, const char *source_path,
-		      bool is_for_job, json_t **out, struct error *err)
-{
-	autojson *words = NULL;
-
-	if (compiler_words(compiler, &words, err) < 0)
-		return failure(err);
 	for (size_t i = 0; i < ARRAY_SIZE(standard_options); i++)
-		if (push_word(words, standard_options[i], err) < 0)
-			return failure(err);
-	if (push_word(words, "-o", err) < 0 || push_word(words, build->path, err) < 0 ||
-	    push_word(words, source_path, err) < 0 ||
-	    (is_for_job && push_library_path(words, err) < 0))
-		return failure(err);
-	if (build->options && json_array_extend(words, build->options) < 0)
-		return fail_memory(err);
-	if (is_for_job && push_input_lists(words, build->path, err) < 0)
-		return failure(err);
-	*out = STEAL(words);
-	return 0;
+		add_word(words, standard_options[i]);
+	add_word(words, "-o");
+	add_word(words, build->path);
+	add_word(words, source_path);
+	if (is_for_job)
+		add_library_path(words);
+	if (build->options)
+		json_array_extend(words, build->options);
+	if (is_for_job) {
+		add_word(words, "-MD");
+		add_joined(words, "-MF", build->path, BUILD_HEADER_LIST);
+		add_joined(words, "-Wl,--dependency-file=", build->path, BUILD_LIBRARY_LIST);
+	}
 }
 
 static int run_compiler(const json_t *words, bool links_libm, struct text *log, int *wait_status,
 			struct error *err)
 {
-	autofree const char **argv = calloc(json_array_size(words) + 2, sizeof(*argv));
+	autofree const char **argv = xcalloc(json_array_size(words) + 2, sizeof(*argv));
 	size_t count = 0, i;
 	json_t *word;
 
-	if (!argv)
-		return fail_memory(err);
 	json_array_foreach(words, i, word)
 		if (fnmatch(MESSAGE_OPTIONS, json_string_value(word), FNM_EXTMATCH) != 0)
 			argv[count++] = json_string_value(word);
@@ -114,10 +103,9 @@ static int compile(const char *compiler, const struct build *build, bool is_for_
 	autotext log = { 0 };
 	int status, wait_status = 0;
 
-	if (!source_path)
-		return fail_memory(err);
-	if (list_words(compiler, build, source_path, is_for_job, &words, err) < 0)
+	if (compiler_words(compiler, &words, err) < 0)
 		return failure(err);
+	add_options(words, build, source_path, is_for_job);
 	status = cpu_write_source(build, source_path, err);
 	if (status == 0)
 		status = run_compiler(words, links_libm, &log, &wait_status, err);

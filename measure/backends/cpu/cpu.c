@@ -1,19 +1,23 @@
-/* The CPU back end: kernels are shared objects, called in this process. */
 #include "measure/backends/cpu/cpu.h"
 
 #include <dlfcn.h>
 #include <sys/mman.h>
 #include <time.h>
 
+#include "base/memory.h"
+#include "measure/backends/cpu/caller.h"
+#include "measure/backends/cpu/compile.h"
+#include "measure/backends/cpu/describe.h"
 #include "measure/backends/cpu/flush.h"
 #include "measure/backends/cpu/pool.h"
+#include "measure/device/topology.h"
 
 /* Unmapped on both sides of a buffer, so that an overrun past the guard band crashes. */
-#define MOAT_BYTES ((size_t)16 << 20)
+#define UNMAPPED_BYTES ((size_t)16 << 20)
 
 struct context {
 	const char *compiler;
-	struct memory *ballast;
+	struct memory *eviction_buffer;
 	bool is_for_model;
 };
 
@@ -27,36 +31,39 @@ struct program {
 	void (*const *entries)(void **arguments);
 };
 
+static struct memory *new_memory(unsigned char *start, size_t bytes, const void *inner)
+{
+	struct memory *memory = xmalloc(sizeof(*memory));
+
+	memory->start = start;
+	memory->bytes = bytes;
+	memory->inner = inner;
+	return memory;
+}
+
 static int cpu_allocate(struct context *context, size_t bytes, struct memory **out,
 			struct error *err)
 {
-	autofree struct memory *memory = malloc(sizeof(*memory));
-	unsigned char *map;
+	unsigned char *map = mmap(NULL, bytes + 2 * UNMAPPED_BYTES, PROT_NONE,
+				  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	if (!memory)
-		return fail_memory(err);
-	map = mmap(NULL, bytes + 2 * MOAT_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (map == MAP_FAILED)
 		return fail_errno(err, "cannot allocate %zu MiB", bytes >> 20);
-	if (mprotect(map + MOAT_BYTES, bytes, PROT_READ | PROT_WRITE) < 0) {
-		munmap(map, bytes + 2 * MOAT_BYTES);
+	if (mprotect(map + UNMAPPED_BYTES, bytes, PROT_READ | PROT_WRITE) < 0) {
+		munmap(map, bytes + 2 * UNMAPPED_BYTES);
 		return fail_errno(err, "cannot allocate %zu MiB", bytes >> 20);
 	}
 	if (context->is_for_model)
-		madvise(map + MOAT_BYTES, bytes, MADV_HUGEPAGE);
-	*memory = (struct memory){ map + MOAT_BYTES, bytes, map + MOAT_BYTES + GUARD_BYTES };
-	*out = STEAL(memory);
+		madvise(map + UNMAPPED_BYTES, bytes, MADV_HUGEPAGE);
+	*out = new_memory(map + UNMAPPED_BYTES, bytes, map + UNMAPPED_BYTES + GUARD_BYTES);
 	return 0;
 }
 
 static int cpu_wrap(struct context *context, const void *from, size_t bytes, struct memory **out,
 		    struct error *err)
 {
-	(void)context;
-	*out = malloc(sizeof(**out));
-	if (!*out)
-		return fail_memory(err);
-	**out = (struct memory){ NULL, bytes, from };
+	(void)context, (void)err;
+	*out = new_memory(NULL, bytes, from);
 	return 0;
 }
 
@@ -69,33 +76,32 @@ static int cpu_view(struct memory *memory, size_t offset, size_t bytes, struct m
 static void cpu_release(struct memory *memory)
 {
 	if (memory->start)
-		munmap(memory->start - MOAT_BYTES, memory->bytes + 2 * MOAT_BYTES);
+		munmap(memory->start - UNMAPPED_BYTES, memory->bytes + 2 * UNMAPPED_BYTES);
 	free(memory);
 }
 
 static void cpu_close(struct context *context)
 {
-	if (context->ballast)
-		cpu_release(context->ballast);
+	if (context->eviction_buffer)
+		cpu_release(context->eviction_buffer);
 	pool_stop();
 	free(context);
 }
 
 static int cpu_open(const struct context_options *options, struct context **out, struct error *err)
 {
-	autofree struct context *context = calloc(1, sizeof(*context));
+	autofree struct context *context = xcalloc(1, sizeof(*context));
 
-	if (!context)
-		return fail_memory(err);
 	context->compiler = options->host_compiler;
 	context->is_for_model = options->for_model;
 	if (options->for_timing && options->threads > 0)
-		cpu_pin(options->threads);
+		topology_pin(options->threads);
 	if (options->for_timing && options->cold && streq(flush_method(), FLUSH_BY_EVICTION)) {
-		if (cpu_allocate(context, cpu_eviction_bytes(), &context->ballast, err) < 0)
+		if (cpu_allocate(context, topology_eviction_bytes(), &context->eviction_buffer,
+				 err) < 0)
 			return failure(err);
 		/* Pages never written are all one page of zeros, which evicts nothing. */
-		memset(context->ballast->start, 1, context->ballast->bytes);
+		memset(context->eviction_buffer->start, 1, context->eviction_buffer->bytes);
 	}
 	*out = STEAL(context);
 	return 0;
@@ -110,12 +116,10 @@ static int cpu_build(struct context *context, const struct build *build, struct 
 static int cpu_load(struct context *context, const char *path, const struct call *calls,
 		    size_t count, struct program **out, struct error *err)
 {
-	autofree struct program *program = malloc(sizeof(*program));
+	autofree struct program *program = xmalloc(sizeof(*program));
 	void *library;
 
 	(void)context, (void)calls, (void)count;
-	if (!program)
-		return fail_memory(err);
 	library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
 	program->entries = library ? dlsym(library, CPU_ENTRIES) : NULL;
 	if (!program->entries) {
@@ -183,8 +187,8 @@ static int cpu_flush(struct context *context, const struct call *calls, size_t c
 		     struct error *err)
 {
 	(void)count, (void)err;
-	if (context->ballast) {
-		flush_by_eviction(context->ballast->start, context->ballast->bytes);
+	if (context->eviction_buffer) {
+		flush_by_eviction(context->eviction_buffer->start, context->eviction_buffer->bytes);
 		return 0;
 	}
 	for (size_t i = 0; i < calls->operand_count; i++) {

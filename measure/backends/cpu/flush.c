@@ -84,8 +84,8 @@ const char *flush_method(void)
 }
 
 /* Reading leaves clean lines, so the timed call does not pay for writing ours back. */
-void flush_by_eviction(const void *ballast, size_t bytes)
+void flush_by_eviction(const void *eviction_buffer, size_t bytes)
 {
 	for (size_t i = 0; i < bytes; i += SMALLEST_LINE)
-		(void)((const volatile char *)ballast)[i];
+		(void)((const volatile char *)eviction_buffer)[i];
 }

@@ -9,7 +9,7 @@
 #include "base/clock.h"
 
 #define MAX_HELPERS 1023
-/* Longer than the flush between two timed calls, so that those meet what a model's layers do. */
+/* Longer than the flush between two timed calls, so that they run as a model's layers do. */
 #define AWAKE_SECONDS 0.02
 #define SPINS_PER_YIELD 2048
 
@@ -18,7 +18,7 @@ enum state {
 	ASLEEP,
 	POSTED,
 	BUSY,
-	DISMISSED,
+	STOPPING,
 };
 
 struct helper {
@@ -33,7 +33,7 @@ struct helper {
 static _Thread_local struct {
 	struct helper *helpers[MAX_HELPERS];
 	int count;
-	bool is_full; /* a thread could not be had */
+	bool is_full; /* no more threads could be started */
 	cpu_set_t cores;
 	size_t first_core;
 } pool;
@@ -58,23 +58,23 @@ static bool spin(unsigned *spins)
 	return true;
 }
 
-/* False if it is dismissed instead. */
+/* False if it is told to stop instead. */
 static bool take_part(struct helper *helper)
 {
-	double bedtime = 0;
+	double sleep_at = 0;
 
 	for (unsigned spins = 0; !change(helper, POSTED, BUSY);) {
-		if (atomic_load_explicit(&helper->state, memory_order_relaxed) == DISMISSED)
+		if (atomic_load_explicit(&helper->state, memory_order_relaxed) == STOPPING)
 			return false;
 		if (!spin(&spins))
 			continue;
-		if (bedtime == 0)
-			bedtime = clock_now() + AWAKE_SECONDS;
-		if (clock_now() < bedtime || !change(helper, IDLE, ASLEEP))
+		if (sleep_at == 0)
+			sleep_at = clock_now() + AWAKE_SECONDS;
+		if (clock_now() < sleep_at || !change(helper, IDLE, ASLEEP))
 			continue;
 		while (helper->state == ASLEEP)
 			syscall(SYS_futex, &helper->state, FUTEX_WAIT_PRIVATE, ASLEEP, NULL);
-		bedtime = 0;
+		sleep_at = 0;
 	}
 	return true;
 }
@@ -152,7 +152,7 @@ static bool add_helper(void)
 	return status == 0;
 }
 
-/* A part always goes to the same thread, whose cache is warm, unless that has not come for it. */
+/* A part always goes to the same thread, whose cache is warm, unless that has not yet taken it. */
 void autotune_run_parts(void (*function)(void *context, int part), void *context, int count)
 {
 	int helped;
@@ -189,7 +189,7 @@ int pool_pin(const cpu_set_t *cores, size_t first, struct error *err)
 void pool_stop(void)
 {
 	for (int i = 0; i < pool.count; i++) {
-		post(pool.helpers[i], DISMISSED);
+		post(pool.helpers[i], STOPPING);
 		pthread_join(pool.helpers[i]->thread, NULL);
 	}
 	forget_helpers();

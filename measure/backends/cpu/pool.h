@@ -1,6 +1,7 @@
 /*
  * Threads that wait, awake, for the parts of a kernel. Starting one takes as long as a small layer
- * does, so a program that runs many in a row lends its own. Each calling thread has its pool.
+ * does, so a program that runs many in a row keeps its own for them. Each calling thread has its
+ * pool.
  */
 #pragma once
 

@@ -1,5 +1,6 @@
 #include "measure/backends/cpu/signature.h"
 
+#include "base/memory.h"
 #include "measure/device/signature.h"
 
 /*
@@ -15,22 +16,22 @@ static char *declaration_in(const char *warning)
 		end = strstr(warning, " but argument is of type");
 	end = end ? memrchr(warning, '\'', (size_t)(end - warning)) : NULL;
 	start = end ? memrchr(warning, '\'', (size_t)(end - warning)) : NULL;
-	return start ? strndup(start + 1, (size_t)(end - start - 1)) : NULL;
+	return start ? xstrndup(start + 1, (size_t)(end - start - 1)) : NULL;
 }
 
 static int check_warning(const struct call *call, size_t index, const char *warning,
 			 struct error *err)
 {
 	const struct operand *operand = &call->operands[index];
-	autofree char *line = strndup(warning, strcspn(warning, "\n"));
+	autofree char *line = xstrndup(warning, strcspn(warning, "\n"));
 	autofree char *declaration = declaration_in(warning);
-	const struct element_type *declared = declaration ? element_type_in(declaration) : NULL;
+	const struct c_type *declared = declaration ? c_type_in(declaration) : NULL;
 
-	if (!declared || !line || !operand->name ||
+	if (!declared || !operand->name ||
 	    !strstr(line, operand->is_buffer ? "incompatible pointer" : "float-conversion"))
 		return 0;
 	/* C converts a scalar, so only the loss of its fraction matters. */
-	if (operand->is_buffer ? element_type_suits(declared, operand) : declared->dtype != NULL)
+	if (operand->is_buffer ? c_type_suits(declared, operand) : declared->dtype != NULL)
 		return 0;
 	return fail_signature(call, index, declaration, err);
 }

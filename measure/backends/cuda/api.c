@@ -26,7 +26,7 @@ static char *library_in(const char *toolkit, const char *file)
 	for (size_t i = 0; i < ARRAY_SIZE(dirs); i++) {
 		autofree char *path = format_string("%s/%s/%s", toolkit, dirs[i], file);
 
-		if (path && access(path, R_OK) == 0)
+		if (access(path, R_OK) == 0)
 			return STEAL(path);
 	}
 	return NULL;
@@ -36,7 +36,7 @@ static char *library_in(const char *toolkit, const char *file)
 static bool is_toolkit(const char *dir)
 {
 	autofree char *file = format_string("libnvrtc.so.%d", MAJOR_VERSION);
-	autofree char *path = dir && file ? library_in(dir, file) : NULL;
+	autofree char *path = dir ? library_in(dir, file) : NULL;
 
 	return path;
 }
@@ -89,11 +89,8 @@ static int load(const char *stem, const struct slot *slots, size_t count, void *
 		struct error *err)
 {
 	autofree char *file = format_string("%s.so.%d", stem, MAJOR_VERSION);
-	void *library;
+	void *library = open_library(file);
 
-	if (!file)
-		return fail_memory(err);
-	library = open_library(file);
 	if (!library)
 		return fail(err, ERR_NOT_FOUND,
 			    "no CUDA toolkit with %s is in %s; put its nvcc on PATH, or set "

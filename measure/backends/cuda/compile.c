@@ -1,13 +1,20 @@
-/* NVRTC makes a cubin for the exact device, so the driver compiles nothing. No GPU is needed. */
+#include "measure/backends/cuda/compile.h"
+
 #include <inttypes.h>
 
 #include "base/file.h"
-#include "measure/backends/cuda/cuda.h"
+#include "base/memory.h"
+#include "measure/backends/cuda/api.h"
+#include "measure/backends/cuda/signature.h"
+#include "measure/device/accelerator.h"
 #include "measure/device/build_log.h"
 
 /* From Hopper on, only a cubin for "sm_90a" and so on may use all of a chip's instructions. */
 #define FIRST_WITH_OWN_FEATURES 90
 #define MAX_ARCHITECTURES 128
+
+/* The texts of sample.h and utilities.cu. */
+extern const char cuda_sample_source[], cuda_utilities_source[];
 
 static const char fill_prelude[] =
 	"typedef unsigned long long fill_word;\n#define FILL_FUNCTION static __device__\n"
@@ -40,9 +47,7 @@ static int check_architecture(int64_t capability, struct error *err)
 		    capability);
 }
 
-/*
- * A task may have been written for another card. -O is for nvcc's host code, and NVRTC refuses it.
- */
+/* A task may be written for another card. -O is for nvcc's host code, and NVRTC refuses it. */
 static bool is_ours_to_choose(const char *option)
 {
 	return after_prefix(option, "-arch") || after_prefix(option, "--gpu-architecture") ||
@@ -74,17 +79,18 @@ static int list_options(const struct device *device, const json_t *given, json_t
 	if (check_architecture(capability, err) < 0)
 		return failure(err);
 	/* For its cache, NVRTC would start the driver in every builder. */
-	if (compiler_has_cache() && json_push(options, json_string("--no-cache"), err) < 0)
-		return failure(err);
+	if (compiler_has_cache())
+		json_array_append_new(options, json_string("--no-cache"));
 	json_array_foreach(given, i, option) {
 		const char *word = json_string_value(option);
 
-		if (!is_ours_to_choose(word) && json_push(options, json_incref(option), err) < 0)
-			return failure(err);
+		if (!is_ours_to_choose(word))
+			json_array_append(options, option);
 		/* Its value is the next word. */
 		i += streq(word, "-arch") || streq(word, "--gpu-architecture");
 	}
-	return json_give(out, STEAL(options), err);
+	*out = STEAL(options);
+	return 0;
 }
 
 static int fail_with_log(nvrtcProgram program, nvrtcResult code, struct error *err)
@@ -93,8 +99,8 @@ static int fail_with_log(nvrtcProgram program, nvrtcResult code, struct error *e
 	size_t size = 0;
 
 	api.nvrtcGetProgramLogSize(program, &size);
-	log = calloc(size + 1, 1);
-	if (!log || code == NVRTC_ERROR_OUT_OF_MEMORY)
+	log = xcalloc(size + 1, 1);
+	if (code == NVRTC_ERROR_OUT_OF_MEMORY)
 		return fail_memory(err);
 	api.nvrtcGetProgramLog(program, log);
 	if (code == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE)
@@ -104,11 +110,9 @@ static int fail_with_log(nvrtcProgram program, nvrtcResult code, struct error *e
 
 static int run_compiler(nvrtcProgram program, const json_t *options, struct error *err)
 {
-	autofree const char **words = calloc(json_array_size(options), sizeof(*words));
+	autofree const char **words = xcalloc(json_array_size(options), sizeof(*words));
 	nvrtcResult code;
 
-	if (!words)
-		return fail_memory(err);
 	for (size_t i = 0; i < json_array_size(options); i++)
 		words[i] = json_string_value(json_array_get(options, i));
 	code = api.nvrtcCompileProgram(program, (int)json_array_size(options), words);
@@ -124,18 +128,14 @@ static int add_cubin(nvrtcProgram program, struct text *cubin, struct error *err
 		return failure(err);
 	if (size == 0)
 		return fail(err, ERR_CANDIDATE, "with these options, NVRTC makes no cubin");
-	bytes = malloc(size);
-	if (!bytes)
-		return fail_memory(err);
+	bytes = xmalloc(size);
 	if (check(api.nvrtcGetCUBIN(program, bytes), "cannot get the cubin", err) < 0)
 		return failure(err);
 	text_add_bytes(cubin, bytes, size);
-	return text_check(cubin, err);
+	return 0;
 }
 
-/*
- * Appends to @cubin. Each of @names starts as an expression for an address, and ends as a symbol.
- */
+/* Appends to @cubin. Each value of @names starts as an address expression, and ends as a symbol. */
 static int compile(const struct device *device, const struct text *source, const json_t *given,
 		   json_t *names, struct text *cubin, struct error *err)
 {
@@ -144,7 +144,7 @@ static int compile(const struct device *device, const struct text *source, const
 	const char *name, *lowered;
 	json_t *value;
 
-	if (text_check(source, err) < 0 || list_options(device, given, &options, err) < 0 ||
+	if (list_options(device, given, &options, err) < 0 ||
 	    check(api.nvrtcCreateProgram(&program, source->data, "kernel.cu", 0, NULL, NULL),
 		  "cannot make a program", err) < 0)
 		return failure(err);
@@ -159,37 +159,35 @@ static int compile(const struct device *device, const struct text *source, const
 		    NVRTC_SUCCESS)
 			return fail(err, ERR_CANDIDATE, "the source has no '%s' on the device",
 				    name);
-		if (json_string_set(value, lowered) < 0)
-			return fail_memory(err);
+		json_string_set_nocheck(value, lowered);
 	}
 	return add_cubin(program, cubin, err);
 }
 
-int cuda_compile_services(const struct device *device, struct text *cubin, struct error *err)
+int cuda_compile_utilities(const struct device *device, struct text *cubin, struct error *err)
 {
 	autotext source = { 0 };
 
 	text_printf(&source, "%s%s%s%s", fill_prelude, fill_element_source, cuda_sample_source,
-		    cuda_service_source);
+		    cuda_utilities_source);
 	if (compile(device, &source, NULL, NULL, cubin, err) == 0)
 		return 0;
 	err->kind = ERR_FAILED;
 	return fail_at(err, "cannot build the fill kernel");
 }
 
-static int add_names(json_t *names, const struct call *call, struct error *err)
+static void add_names(json_t *names, const struct call *call)
 {
 	for (size_t i = 0; i <= call->operand_count; i++) {
 		const char *name =
 			i < call->operand_count ? call->operands[i].symbol : call->launch.entry;
 
-		if (name && json_put(names, name, json_sprintf("&%s", name), err) < 0)
-			return failure(err);
+		if (name)
+			json_object_set_new(names, name, json_sprintf("&%s", name));
 	}
-	return 0;
 }
 
-int cuda_build(struct context *context, const struct build *build, struct error *err)
+int cuda_compile(const struct device *device, const struct build *build, struct error *err)
 {
 	autojson *names = json_object();
 	autotext source = { 0 };
@@ -199,13 +197,11 @@ int cuda_build(struct context *context, const struct build *build, struct error 
 	text_add(&source, build->source);
 	text_add_signature_checks(&source, build);
 	for (size_t i = 0; i < build->call_count; i++)
-		if (add_names(names, &build->calls[i], err) < 0)
-			return failure(err);
-	if (compile(context->device, &source, build->options, names, &cubin, err) < 0)
+		add_names(names, &build->calls[i]);
+	if (compile(device, &source, build->options, names, &cubin, err) < 0)
 		return failure(err);
 	text_add_json(&file, names, JSON_COMPACT);
 	text_add(&file, "\n");
 	text_add_bytes(&file, cubin.data, cubin.length);
-	return text_check(&file, err) < 0 ? failure(err)
-					  : file_write(build->path, file.data, file.length, err);
+	return file_write(build->path, file.data, file.length, err);
 }

@@ -1,104 +1,26 @@
-/* The CUDA back end: its context, and memory. */
 #include "measure/backends/cuda/cuda.h"
+
+#include "base/memory.h"
+#include "measure/backends/cuda/compile.h"
+#include "measure/backends/cuda/describe.h"
+#include "measure/backends/cuda/launch.h"
+#include "measure/backends/cuda/timing.h"
 
 #define FILL_THREADS 256
 #define MOST_FILL_BLOCKS 65536
 
-static void cuda_close(struct context *context)
+static int cuda_build(struct context *context, const struct build *build, struct error *err)
 {
-	if (context->stream) {
-		api.cudaStreamSynchronize(context->stream);
-		api.cudaStreamDestroy(context->stream);
-	}
-	if (context->recording)
-		api.cudaGraphExecDestroy(context->recording);
-	if (context->service)
-		api.cudaLibraryUnload(context->service);
-	if (context->ballast)
-		api.cudaFree(context->ballast);
-	if (context->sample)
-		api.cudaFreeHost(context->sample);
-	if (context->start)
-		api.cudaEventDestroy(context->start);
-	if (context->stop)
-		api.cudaEventDestroy(context->stop);
-	free(context);
+	return cuda_compile(context->device, build, err);
 }
 
-int cuda_enter(struct context *context, struct error *err)
+static struct memory *new_memory(void *allocation, char *inner)
 {
-	cudaError_t code;
+	struct memory *memory = xmalloc(sizeof(*memory));
 
-	if (!context->stream && cuda_find(context->device, &context->ordinal, err) < 0)
-		return failure(err);
-	code = api.cudaSetDevice(context->ordinal);
-	if (code == cudaSuccess && !context->stream)
-		code = api.cudaStreamCreateWithFlags(&context->stream, cudaStreamNonBlocking);
-	return cuda_check(code, ERR_FAILED, "cannot open the device", err);
-}
-
-int cuda_load_services(struct context *context, struct error *err)
-{
-	static const char *const names[SERVICE_COUNT] = { "fill_buffer", "evict", "gate",
-							  "stamp_end" };
-	struct cudaFuncAttributes attributes;
-	autotext cubin = { 0 };
-	cudaError_t code;
-
-	if (cuda_enter(context, err) < 0)
-		return failure(err);
-	if (context->service)
-		return 0;
-	if (cuda_compile_services(context->device, &cubin, err) < 0)
-		return failure(err);
-	code = api.cudaLibraryLoadData(&context->service, cubin.data, NULL, NULL, 0, NULL, NULL, 0);
-	for (size_t i = 0; i < SERVICE_COUNT && code == cudaSuccess; i++) {
-		code = api.cudaLibraryGetKernel(&context->services[i], context->service, names[i]);
-		/*
-		 * That loads it now. Left to its first launch, it might have to wait for the gate.
-		 */
-		if (code == cudaSuccess)
-			code = api.cudaFuncGetAttributes(&attributes, context->services[i]);
-	}
-	if (code != cudaSuccess && context->service)
-		api.cudaLibraryUnload(STEAL(context->service));
-	return cuda_check(code, ERR_FAILED, "cannot load the fill kernel", err);
-}
-
-cudaError_t cuda_launch_service(const struct context *context, enum service service, size_t blocks,
-				unsigned threads, void **arguments)
-{
-	return api.cudaLaunchKernel(context->services[service], (dim3){ (unsigned)blocks, 1, 1 },
-				    (dim3){ threads, 1, 1 }, arguments, 0, context->stream);
-}
-
-static int cuda_open(const struct context_options *options, struct context **out, struct error *err)
-{
-	struct context *context = calloc(1, sizeof(*context));
-
-	if (!context)
-		return fail_memory(err);
-	context->device = options->device;
-	if (cuda_load_compiler(err) < 0 ||
-	    (options->for_timing && cuda_load_services(context, err) < 0)) {
-		cuda_close(context);
-		err->kind = ERR_FAILED;
-		return failure(err);
-	}
-	*out = context;
-	return 0;
-}
-
-static int adopt(struct memory memory, struct memory **out, struct error *err)
-{
-	*out = malloc(sizeof(**out));
-	if (*out) {
-		**out = memory;
-		return 0;
-	}
-	if (memory.allocation)
-		api.cudaFree(memory.allocation);
-	return fail_memory(err);
+	memory->allocation = allocation;
+	memory->inner = inner;
+	return memory;
 }
 
 static void cuda_release(struct memory *memory)
@@ -118,10 +40,9 @@ static int cuda_allocate(struct context *context, size_t bytes, struct memory **
 	    cuda_check(api.cudaMalloc((void **)&allocation, bytes + GUARD_BYTES), ERR_CANDIDATE,
 		       "cannot allocate it", err) < 0)
 		return failure(err);
-	return adopt(
-		(struct memory){ allocation,
-				 allocation + -(uintptr_t)allocation % GUARD_BYTES + GUARD_BYTES },
-		out, err);
+	*out = new_memory(allocation,
+			  allocation + -(uintptr_t)allocation % GUARD_BYTES + GUARD_BYTES);
+	return 0;
 }
 
 static char *address_in(const struct memory *memory, size_t offset)
@@ -132,8 +53,9 @@ static char *address_in(const struct memory *memory, size_t offset)
 static int cuda_view(struct memory *memory, size_t offset, size_t bytes, struct memory **out,
 		     struct error *err)
 {
-	(void)bytes;
-	return adopt((struct memory){ NULL, memory->inner + offset }, out, err);
+	(void)bytes, (void)err;
+	*out = new_memory(NULL, memory->inner + offset);
+	return 0;
 }
 
 /* Returns once the host's side may be used or changed. */
@@ -181,9 +103,9 @@ static int cuda_fill(struct context *context, struct memory *memory, size_t offs
 	size_t blocks = MIN(fill_units(*fill) / FILL_THREADS + 1, MOST_FILL_BLOCKS);
 	char *array = address_in(memory, offset);
 
-	if (cuda_load_services(context, err) < 0)
+	if (cuda_load_utilities(context, err) < 0)
 		return failure(err);
-	return cuda_check(cuda_launch_service(context, SERVICE_FILL, blocks, FILL_THREADS,
+	return cuda_check(cuda_launch_utility(context, UTILITY_FILL, blocks, FILL_THREADS,
 					      (void *[]){ &array, (void *)fill }),
 			  ERR_FAILED, "cannot fill a buffer", err);
 }

@@ -1,8 +1,10 @@
-/* Finds the devices. CUDA_VISIBLE_DEVICES may change their order, so only ids name them. */
+#include "measure/backends/cuda/describe.h"
+
 #include <stdio.h>
 
 #include "base/file.h"
-#include "measure/backends/cuda/cuda.h"
+#include "measure/backends/cuda/api.h"
+#include "measure/device/accelerator.h"
 
 /* The runtime's own words for these would not tell anyone what to do. */
 static int count_devices(int *count, struct error *err)
@@ -61,9 +63,7 @@ static int add_device(int ordinal, const char *compiler, json_t *devices, struct
 		 gpu.pciDeviceID);
 	snprintf(architecture, sizeof(architecture), "sm_%d%d", gpu.major, gpu.minor);
 	add_driver_version(&driver);
-	if (driver.failed)
-		return fail_memory(err);
-	return accelerator_describe(
+	accelerator_describe(
 		&(struct accelerator){
 			.backend = "cuda",
 			.name = gpu.name,
@@ -83,7 +83,8 @@ static int add_device(int ordinal, const char *compiler, json_t *devices, struct
 			.max_buffer_bytes = gpu.totalGlobalMem,
 			.cache_bytes = (uint64_t)gpu.l2CacheSize,
 		},
-		devices, err);
+		devices);
+	return 0;
 }
 
 int cuda_describe(const char *host_compiler, json_t *devices, struct error *err)

@@ -1,8 +1,7 @@
-/* Starting kernels: one by one, or recorded in a graph. */
+#include "measure/backends/cuda/launch.h"
+
 #include <cuda.h>
 #include <limits.h>
-
-#include "measure/backends/cuda/cuda.h"
 
 #define USUAL_BLOCK 256
 /* Of the driver's interface, when tensor maps came. */

@@ -1,6 +1,8 @@
-/* A built file, loaded on the device, with its kernels held to the device's limits. */
+#include "measure/backends/cuda/program.h"
+
 #include "base/file.h"
-#include "measure/backends/cuda/cuda.h"
+#include "base/memory.h"
+#include "measure/device/accelerator.h"
 
 static size_t dynamic_shared_bytes(const struct call *call)
 {
@@ -67,9 +69,7 @@ int cuda_load(struct context *context, const char *path, const struct call *call
 
 	if (cuda_enter(context, err) < 0)
 		return failure(err);
-	program = calloc(1, sizeof(*program));
-	if (!program)
-		return fail_memory(err);
+	program = xcalloc(1, sizeof(*program));
 	status = load_file(program, path, err);
 	for (size_t i = 0; i < count && status == 0; i++)
 		status = load_call(context, program, &calls[i], err);

@@ -1,4 +1,4 @@
-/* What the host and the service kernels share around one timed call, in C and in CUDA. */
+/* What the host and the utility kernels share around one timed call, in C and in CUDA. */
 #ifndef SAMPLE_H
 #define SAMPLE_H
 

@@ -1,8 +1,11 @@
-/* A launch copies raw bytes, so nothing else would notice that a task and its kernel disagree. */
+#include "measure/backends/cuda/signature.h"
+
 #include "measure/device/signature.h"
-#include "measure/backends/cuda/cuda.h"
 
 #define TENSOR_MAP_BYTES 128
+
+/* The text of signature.cuh. */
+extern const char cuda_signature_source[];
 
 /* Vectors are not among them: kernels use float4 and int4 to move data of any type. */
 static const char *const scalar_types[] = {
@@ -34,7 +37,6 @@ static void add_size_check(struct text *source, const struct call *call)
 		    "\"%s does not take what the task gives it: (%s)\");\n",
 		    call->launch.entry, text_string(&sizes), call->launch.entry,
 		    text_string(&words));
-	source->failed |= sizes.failed || words.failed;
 }
 
 /* The operand at @index is the entry's parameter at @position. */
@@ -44,7 +46,7 @@ static void add_type_checks(struct text *source, const struct call *call, size_t
 	struct error mismatch;
 
 	for (size_t i = 0; i < ARRAY_SIZE(scalar_types); i++) {
-		if (element_type_suits(element_type_in(scalar_types[i]), &call->operands[index]))
+		if (c_type_suits(c_type_in(scalar_types[i]), &call->operands[index]))
 			continue;
 		fail_signature(call, index, scalar_types[i], &mismatch);
 		text_printf(source,

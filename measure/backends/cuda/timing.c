@@ -1,8 +1,9 @@
-/* A timed call: events around it, a gate before it, and a look at the clock that it ran under. */
-#include "measure/backends/cuda/cuda.h"
+#include "measure/backends/cuda/timing.h"
+
+#include "measure/backends/cuda/launch.h"
 
 /* L2 does not always replace its oldest line, so reading just its size would leave some. */
-#define BALLAST_PER_CACHE_BYTE 4
+#define EVICTED_PER_CACHE_BYTE 4
 #define EVICTING_THREADS 256
 #define EVICTED_PER_BLOCK ((size_t)16 * EVICTING_THREADS)
 /* Cards leave their top clock under any heavy load. Below this share of it, they are throttled. */
@@ -10,16 +11,16 @@
 /* Before Hopper, the nanoseconds tick only once in a microsecond. */
 #define TICK_NANOSECONDS 1024
 
-static int make_ballast(struct context *context, struct error *err)
+static int make_eviction_buffer(struct context *context, struct error *err)
 {
 	size_t cache_bytes = (size_t)json_get_integer(context->device->json, "cache_bytes");
 	cudaError_t code;
 
-	context->ballast_bytes =
-		roundup(BALLAST_PER_CACHE_BYTE * MAX(cache_bytes, 1), EVICTED_PER_BLOCK);
-	code = api.cudaMalloc(&context->ballast, context->ballast_bytes);
+	context->eviction_bytes =
+		roundup(EVICTED_PER_CACHE_BYTE * MAX(cache_bytes, 1), EVICTED_PER_BLOCK);
+	code = api.cudaMalloc(&context->eviction_buffer, context->eviction_bytes);
 	if (code == cudaSuccess)
-		code = api.cudaMemsetAsync(context->ballast, 0xff, context->ballast_bytes,
+		code = api.cudaMemsetAsync(context->eviction_buffer, 0xff, context->eviction_bytes,
 					   context->stream);
 	return cuda_check(code, ERR_FAILED, "cannot allocate the buffer that flushes L2", err);
 }
@@ -27,12 +28,13 @@ static int make_ballast(struct context *context, struct error *err)
 int cuda_flush(struct context *context, const struct call *calls, size_t count, struct error *err)
 {
 	(void)calls, (void)count;
-	if (cuda_load_services(context, err) < 0 ||
-	    (!context->ballast && make_ballast(context, err) < 0))
+	if (cuda_load_utilities(context, err) < 0 ||
+	    (!context->eviction_buffer && make_eviction_buffer(context, err) < 0))
 		return failure(err);
-	return cuda_check(cuda_launch_service(context, SERVICE_EVICT,
-					      context->ballast_bytes / EVICTED_PER_BLOCK,
-					      EVICTING_THREADS, (void *[]){ &context->ballast }),
+	return cuda_check(cuda_launch_utility(context, UTILITY_EVICT,
+					      context->eviction_bytes / EVICTED_PER_BLOCK,
+					      EVICTING_THREADS,
+					      (void *[]){ &context->eviction_buffer }),
 			  ERR_FAILED, "cannot flush L2", err);
 }
 
@@ -68,26 +70,26 @@ static int mark(struct context *context, cudaEvent_t event, struct error *err)
 			  "the kernel faulted", err);
 }
 
-static int launch_on_sample(struct context *context, enum service service, struct error *err)
+static int launch_on_sample(struct context *context, enum utility utility, struct error *err)
 {
-	size_t blocks = service == SERVICE_STAMP
+	size_t blocks = utility == UTILITY_STAMP
 				? 2 * (size_t)context->device->target->facts[FACT_CORES]
 				: 1;
 
 	return cuda_check(
-		cuda_launch_service(context, service, blocks, 1, (void *[]){ &context->sample }),
+		cuda_launch_utility(context, utility, blocks, 1, (void *[]){ &context->sample }),
 		ERR_CANDIDATE, "the kernel faulted", err);
 }
 
 static int queue_timed(struct context *context, struct program *program, const struct call *calls,
 		       size_t count, struct error *err)
 {
-	if (launch_on_sample(context, SERVICE_GATE, err) < 0 ||
+	if (launch_on_sample(context, UTILITY_GATE, err) < 0 ||
 	    mark(context, context->start, err) < 0 ||
 	    cuda_start(context, program, calls, count, err) < 0 ||
 	    mark(context, context->stop, err) < 0)
 		return failure(err);
-	return launch_on_sample(context, SERVICE_STAMP, err);
+	return launch_on_sample(context, UTILITY_STAMP, err);
 }
 
 int cuda_run(struct context *context, struct program *program, const struct call *calls,
@@ -96,12 +98,10 @@ int cuda_run(struct context *context, struct program *program, const struct call
 	float milliseconds = 0;
 	int status;
 
-	if (cuda_load_services(context, err) < 0 ||
+	if (cuda_load_utilities(context, err) < 0 ||
 	    (!context->sample && make_clocks(context, err) < 0))
 		return failure(err);
-	/*
-	 * A first launch may wait for an idle device, to load code or to grow stacks: no gate then.
-	 */
+	/* No gate for a first launch: to load code or grow stacks, it may need an idle device. */
 	*context->sample =
 		(struct sample){ .is_queued = !program->calls[calls->index].has_started };
 	status = queue_timed(context, program, calls, count, err);

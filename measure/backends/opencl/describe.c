@@ -1,9 +1,10 @@
-/* Finds the devices. Their order may change from one process to the next, so only ids name them. */
+#include "measure/backends/opencl/describe.h"
+
 #include <stdio.h>
 
 #include "base/file.h"
 #include "base/paths.h"
-#include "measure/backends/opencl/opencl.h"
+#include "measure/device/accelerator.h"
 
 #include <CL/cl_ext.h>
 
@@ -11,7 +12,7 @@
 #define MAX_DEVICES 64
 #define MAX_TEXT 512
 
-struct census {
+struct device_list {
 	json_t *devices;
 	cl_device_id ids[MAX_DEVICES];
 };
@@ -61,8 +62,7 @@ static bool find_address(cl_device_id device, char *address, size_t size)
 	return false;
 }
 
-static int add_device(struct census *census, cl_platform_id platform, cl_device_id device,
-		      struct error *err)
+static void add_device(struct device_list *list, cl_platform_id platform, cl_device_id device)
 {
 	struct info_text name = device_text(device, CL_DEVICE_NAME),
 			 vendor = device_text(device, CL_DEVICE_VENDOR);
@@ -74,12 +74,10 @@ static int add_device(struct census *census, cl_platform_id platform, cl_device_
 	size_t block_sizes[16] = { 0 };
 	char address[32];
 
-	if (!driver)
-		return fail_memory(err);
 	clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof(block_sizes), block_sizes,
 			NULL);
-	census->ids[json_array_size(census->devices)] = device;
-	return accelerator_describe(
+	list->ids[json_array_size(list->devices)] = device;
+	accelerator_describe(
 		&(struct accelerator){
 			.backend = "opencl",
 			.name = name.string,
@@ -106,28 +104,26 @@ static int add_device(struct census *census, cl_platform_id platform, cl_device_
 			.max_buffer_bytes = device_number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
 			.cache_bytes = device_number(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE),
 		},
-		census->devices, err);
+		list->devices);
 }
 
 /* A platform that fails, as when its hardware is absent, only has no devices. */
-static int add_platform(struct census *census, cl_platform_id platform, struct error *err)
+static void add_platform(struct device_list *list, cl_platform_id platform)
 {
 	cl_device_id devices[MAX_DEVICES];
 	cl_uint count = 0;
 
 	if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES, devices, &count) !=
 	    CL_SUCCESS)
-		return 0;
+		return;
 	for (cl_uint i = 0;
-	     i < MIN(count, MAX_DEVICES) && json_array_size(census->devices) < MAX_DEVICES; i++)
+	     i < MIN(count, MAX_DEVICES) && json_array_size(list->devices) < MAX_DEVICES; i++)
 		if (device_number(devices[i], CL_DEVICE_AVAILABLE) &&
-		    device_number(devices[i], CL_DEVICE_COMPILER_AVAILABLE) &&
-		    add_device(census, platform, devices[i], err) < 0)
-			return failure(err);
-	return 0;
+		    device_number(devices[i], CL_DEVICE_COMPILER_AVAILABLE))
+			add_device(list, platform, devices[i]);
 }
 
-static int take_census(struct census *census, struct error *err)
+static int list_devices(struct device_list *list, struct error *err)
 {
 	cl_platform_id platforms[MAX_PLATFORMS];
 	cl_uint count = 0;
@@ -139,9 +135,8 @@ static int take_census(struct census *census, struct error *err)
 	if (opencl_check(code, ERR_NOT_FOUND, "cannot list the OpenCL platforms", err) < 0)
 		return failure(err);
 	for (cl_uint i = 0; i < MIN(count, MAX_PLATFORMS); i++)
-		if (add_platform(census, platforms[i], err) < 0)
-			return failure(err);
-	if (json_array_size(census->devices) == 0)
+		add_platform(list, platforms[i]);
+	if (json_array_size(list->devices) == 0)
 		return fail(err, ERR_NOT_FOUND,
 			    "the OpenCL platform %s finds no device; is its driver loaded?",
 			    platform_text(platforms[0], CL_PLATFORM_NAME).string);
@@ -152,13 +147,13 @@ int opencl_describe(const char *host_compiler, json_t *devices, struct error *er
 {
 	autofree char *cache = format_string("%s/autotuned-pocl.XXXXXX", path_of_temporaries());
 	/* PoCL shows no device unless it can make its cache, and a service's user has no home. */
-	bool has_cache = cache && !env_value("POCL_CACHE_DIR") && mkdtemp(cache);
+	bool has_cache = !env_value("POCL_CACHE_DIR") && mkdtemp(cache);
 	int status;
 
 	(void)host_compiler;
 	if (has_cache)
 		setenv("POCL_CACHE_DIR", cache, 1);
-	status = take_census(&(struct census){ .devices = devices }, err);
+	status = list_devices(&(struct device_list){ .devices = devices }, err);
 	if (has_cache)
 		directory_remove(cache);
 	return status;
@@ -167,13 +162,13 @@ int opencl_describe(const char *host_compiler, json_t *devices, struct error *er
 int opencl_find(const struct device *device, cl_device_id *out, struct error *err)
 {
 	autojson *devices = json_array();
-	struct census census = { .devices = devices };
+	struct device_list list = { .devices = devices };
 
-	if (take_census(&census, err) < 0)
+	if (list_devices(&list, err) < 0)
 		return failure(err);
 	for (size_t i = 0; i < json_array_size(devices); i++) {
 		if (streq(json_get_string(json_array_get(devices, i), "id"), device->id)) {
-			*out = census.ids[i];
+			*out = list.ids[i];
 			return 0;
 		}
 	}

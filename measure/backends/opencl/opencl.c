@@ -1,9 +1,18 @@
-/* The OpenCL back end: its context, and memory. One queue runs everything in order. */
 #include "measure/backends/opencl/opencl.h"
 
+#include "base/memory.h"
+#include "measure/backends/opencl/build.h"
+#include "measure/backends/opencl/compile.h"
+#include "measure/backends/opencl/describe.h"
+#include "measure/backends/opencl/program.h"
+#include "measure/device/accelerator.h"
+
 /* One size, so that a driver that compiles for each size compiles our kernels once. */
-#define SERVICE_GROUP 256
+#define UTILITY_GROUP 256
 #define EVICTED_PER_ITEM 32
+
+/* The text of utilities.cl. */
+extern const char opencl_utilities_source[];
 
 static const char fill_prelude[] = "typedef ulong fill_word;\n#define FILL_FUNCTION\n#define "
 				   "FILL_GLOBAL global\n#define FILL_CLZ clz\n";
@@ -14,14 +23,14 @@ static void opencl_close(struct context *context)
 		clFinish(context->queue);
 		clReleaseCommandQueue(context->queue);
 	}
-	if (context->ballast)
-		clReleaseMemObject(context->ballast);
+	if (context->eviction_buffer)
+		clReleaseMemObject(context->eviction_buffer);
 	if (context->fill)
 		clReleaseKernel(context->fill);
 	if (context->evict)
 		clReleaseKernel(context->evict);
-	if (context->service)
-		clReleaseProgram(context->service);
+	if (context->utility_program)
+		clReleaseProgram(context->utility_program);
 	if (context->cl)
 		clReleaseContext(context->cl);
 	free(context);
@@ -45,37 +54,34 @@ static int connect_to_device(struct context *context, struct error *err)
 	return opencl_check(code, ERR_FAILED, "cannot open the device", err);
 }
 
-static int build_service(struct context *context, struct error *err)
+static int build_utilities(struct context *context, struct error *err)
 {
 	autofree char *source = NULL;
 	cl_int code;
 
 	if (context->evict)
 		return 0;
-	source = format_string("%s%s%s", fill_prelude, fill_element_source, service_source);
-	if (!source)
-		return fail_memory(err);
-	if (opencl_compile(context, source, "", &context->service, err) < 0) {
+	source =
+		format_string("%s%s%s", fill_prelude, fill_element_source, opencl_utilities_source);
+	if (opencl_compile(context, source, "", &context->utility_program, err) < 0) {
 		err->kind = ERR_FAILED;
 		return fail_at(err, "the device cannot build the fill kernel");
 	}
-	context->fill = clCreateKernel(context->service, "fill_buffer", &code);
+	context->fill = clCreateKernel(context->utility_program, "fill_buffer", &code);
 	if (code == CL_SUCCESS)
-		context->evict = clCreateKernel(context->service, "evict", &code);
+		context->evict = clCreateKernel(context->utility_program, "evict", &code);
 	return opencl_check(code, ERR_FAILED, "cannot load the fill kernel", err);
 }
 
 static int opencl_open(const struct context_options *options, struct context **out,
 		       struct error *err)
 {
-	struct context *context = calloc(1, sizeof(*context));
+	struct context *context = xcalloc(1, sizeof(*context));
 
-	if (!context)
-		return fail_memory(err);
 	context->device = options->device;
 	context->heartbeat = options->heartbeat;
 	if (connect_to_device(context, err) < 0 ||
-	    (options->for_timing && build_service(context, err) < 0)) {
+	    (options->for_timing && build_utilities(context, err) < 0)) {
 		opencl_close(context);
 		return failure(err);
 	}
@@ -83,9 +89,9 @@ static int opencl_open(const struct context_options *options, struct context **o
 	return 0;
 }
 
-static cl_int launch_service(struct context *context, cl_kernel kernel, size_t items)
+static cl_int launch_utility(struct context *context, cl_kernel kernel, size_t items)
 {
-	size_t allowed = 1, group = SERVICE_GROUP;
+	size_t allowed = 1, group = UTILITY_GROUP;
 
 	clGetKernelWorkGroupInfo(kernel, context->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof(allowed),
 				 &allowed, NULL);
@@ -117,9 +123,7 @@ static int opencl_allocate(struct context *context, size_t bytes, struct memory 
 		return fail(err, ERR_CANDIDATE,
 			    "it needs %zu MiB, and the device's largest buffer is %zu MiB",
 			    bytes >> 20, largest >> 20);
-	memory = calloc(1, sizeof(*memory));
-	if (!memory)
-		return fail_memory(err);
+	memory = xcalloc(1, sizeof(*memory));
 	memory->whole = clCreateBuffer(context->cl, CL_MEM_READ_WRITE, bytes, NULL, &code);
 	if (code == CL_SUCCESS)
 		memory->inner = clCreateSubBuffer(memory->whole, CL_MEM_READ_WRITE,
@@ -131,15 +135,11 @@ static int opencl_allocate(struct context *context, size_t bytes, struct memory 
 	return opencl_check(code, ERR_CANDIDATE, "cannot allocate it", err);
 }
 
-static int adopt(cl_mem inner, cl_int code, struct memory **out, struct error *err)
+static int new_memory(cl_mem inner, cl_int code, struct memory **out, struct error *err)
 {
 	if (opencl_check(code, ERR_FAILED, "cannot make a buffer", err) < 0)
 		return failure(err);
-	*out = calloc(1, sizeof(**out));
-	if (!*out) {
-		clReleaseMemObject(inner);
-		return fail_memory(err);
-	}
+	*out = xcalloc(1, sizeof(**out));
 	(*out)->inner = inner;
 	return 0;
 }
@@ -152,7 +152,7 @@ static int opencl_view(struct memory *memory, size_t offset, size_t bytes, struc
 	cl_mem inner = clCreateSubBuffer(memory->whole, CL_MEM_READ_WRITE,
 					 CL_BUFFER_CREATE_TYPE_REGION, &region, &code);
 
-	return adopt(inner, code, out, err);
+	return new_memory(inner, code, out, err);
 }
 
 static int opencl_wrap(struct context *context, const void *from, size_t bytes, struct memory **out,
@@ -162,7 +162,7 @@ static int opencl_wrap(struct context *context, const void *from, size_t bytes, 
 	cl_mem inner = clCreateBuffer(context->cl, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, bytes,
 				      (void *)from, &code);
 
-	return adopt(inner, code, out, err);
+	return new_memory(inner, code, out, err);
 }
 
 static int opencl_fill(struct context *context, struct memory *memory, size_t offset,
@@ -171,7 +171,7 @@ static int opencl_fill(struct context *context, struct memory *memory, size_t of
 	cl_ulong start = offset;
 	cl_int code;
 
-	if (build_service(context, err) < 0)
+	if (build_utilities(context, err) < 0)
 		return failure(err);
 	code = clSetKernelArg(context->fill, 0, sizeof(cl_mem), &memory->whole);
 	if (code == CL_SUCCESS)
@@ -179,7 +179,7 @@ static int opencl_fill(struct context *context, struct memory *memory, size_t of
 	if (code == CL_SUCCESS)
 		code = clSetKernelArg(context->fill, 2, sizeof(*fill), fill);
 	if (code == CL_SUCCESS)
-		code = launch_service(context, context->fill, fill_units(*fill));
+		code = launch_utility(context, context->fill, fill_units(*fill));
 	return opencl_check(code, ERR_FAILED, "cannot fill a buffer", err);
 }
 
@@ -232,22 +232,22 @@ static int opencl_download(struct context *context, struct memory *memory, size_
 			    ERR_FAILED, "cannot read a buffer", err);
 }
 
-static int make_ballast(struct context *context, struct error *err)
+static int make_eviction_buffer(struct context *context, struct error *err)
 {
 	cl_int code = CL_SUCCESS;
 
-	context->has_ballast = true;
-	context->ballast_bytes = accelerator_flush_bytes(context->device);
-	if (context->ballast_bytes == 0)
+	context->has_eviction_buffer = true;
+	context->eviction_bytes = accelerator_flush_bytes(context->device);
+	if (context->eviction_bytes == 0)
 		return 0;
-	if (build_service(context, err) < 0)
+	if (build_utilities(context, err) < 0)
 		return failure(err);
-	context->ballast =
-		clCreateBuffer(context->cl, CL_MEM_READ_WRITE, context->ballast_bytes, NULL, &code);
+	context->eviction_buffer = clCreateBuffer(context->cl, CL_MEM_READ_WRITE,
+						  context->eviction_bytes, NULL, &code);
 	if (code == CL_SUCCESS)
-		code = set_bytes(context, context->ballast, 0, context->ballast_bytes, 1);
+		code = set_bytes(context, context->eviction_buffer, 0, context->eviction_bytes, 1);
 	if (code == CL_SUCCESS)
-		code = clSetKernelArg(context->evict, 0, sizeof(cl_mem), &context->ballast);
+		code = clSetKernelArg(context->evict, 0, sizeof(cl_mem), &context->eviction_buffer);
 	return opencl_check(code, ERR_FAILED, "cannot allocate the buffer that flushes the caches",
 			    err);
 }
@@ -256,12 +256,12 @@ static int opencl_flush(struct context *context, const struct call *calls, size_
 			struct error *err)
 {
 	(void)calls, (void)count;
-	if (!context->has_ballast && make_ballast(context, err) < 0)
+	if (!context->has_eviction_buffer && make_eviction_buffer(context, err) < 0)
 		return failure(err);
-	if (context->ballast_bytes == 0)
+	if (context->eviction_bytes == 0)
 		return 0;
 	return opencl_check(
-		launch_service(context, context->evict, context->ballast_bytes / EVICTED_PER_ITEM),
+		launch_utility(context, context->evict, context->eviction_bytes / EVICTED_PER_ITEM),
 		ERR_FAILED, "cannot flush the caches", err);
 }
 

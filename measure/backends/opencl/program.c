@@ -1,8 +1,10 @@
-/* Candidates: built to a binary in one worker, and loaded and timed in another. */
+#include "measure/backends/opencl/program.h"
+
 #include "base/clock.h"
 #include "base/file.h"
-#include "measure/backends/opencl/opencl.h"
-#include "measure/device/build_log.h"
+#include "base/memory.h"
+#include "measure/backends/opencl/compile.h"
+#include "measure/device/accelerator.h"
 
 #define LATE_COMPILE_SECONDS 30
 #define LATE_COMPILE_POLL_SECONDS 0.0005
@@ -13,47 +15,7 @@ struct program {
 	bool has_run[TASK_MAX_CALLS];
 };
 
-static void release_program(cl_program *program)
-{
-	if (*program)
-		clReleaseProgram(*program);
-}
-
-static int fail_build(struct context *context, cl_program program, cl_int code, struct error *err)
-{
-	autofree char *log = NULL;
-	struct error status;
-	size_t size = 0;
-
-	if (opencl_check(code, ERR_CANDIDATE, "the build failed", &status) != ERR_CANDIDATE) {
-		*err = status;
-		return failure(err);
-	}
-	clGetProgramBuildInfo(program, context->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-	log = calloc(size + 1, 1);
-	if (!log)
-		return fail_memory(err);
-	clGetProgramBuildInfo(program, context->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-	return fail_with_build_log(log, status.message, err);
-}
-
-int opencl_compile(struct context *context, const char *source, const char *options,
-		   cl_program *out, struct error *err)
-{
-	cl_int code;
-	CLEANUP(release_program)
-	cl_program program = clCreateProgramWithSource(context->cl, 1, &source, NULL, &code);
-
-	if (opencl_check(code, ERR_FAILED, "cannot make a program", err) < 0)
-		return failure(err);
-	code = clBuildProgram(program, 1, &context->id, options, NULL, NULL);
-	if (code != CL_SUCCESS)
-		return fail_build(context, program, code, err);
-	*out = STEAL(program);
-	return 0;
-}
-
-static int make_kernel(cl_program program, const struct call *call, cl_kernel *out,
+int opencl_make_kernel(cl_program program, const struct call *call, cl_kernel *out,
 		       struct error *err)
 {
 	cl_uint count = 0;
@@ -72,78 +34,6 @@ static int make_kernel(cl_program program, const struct call *call, cl_kernel *o
 	return 0;
 }
 
-static int check_entries(struct context *context, cl_program program, const struct build *build,
-			 const char *options, struct error *err)
-{
-	autotext assertions = { 0 };
-	int status = 0;
-
-	for (size_t i = 0; i < build->call_count && status == 0; i++) {
-		cl_kernel kernel = NULL;
-
-		status = make_kernel(program, &build->calls[i], &kernel, err);
-		if (status == 0)
-			status = opencl_check_signature(kernel, &build->calls[i], &assertions, err);
-		if (kernel)
-			clReleaseKernel(kernel);
-	}
-	return status < 0 ? status
-			  : opencl_check_assertions(context, build, options, &assertions, err);
-}
-
-static int save_binary(cl_program program, const char *path, struct error *err)
-{
-	autofree unsigned char *binary = NULL;
-	size_t size = 0;
-
-	if (opencl_check(
-		    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof(size), &size, NULL),
-		    ERR_CANDIDATE, "cannot get the binary", err) < 0)
-		return failure(err);
-	binary = malloc(size + 1);
-	if (!binary)
-		return fail_memory(err);
-	if (opencl_check(
-		    clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof(binary), &binary, NULL),
-		    ERR_CANDIDATE, "cannot get the binary", err) < 0)
-		return failure(err);
-	return file_write(path, binary, size, err);
-}
-
-/* PoCL compiles a kernel for each local size. This has it do so now, not at the first launch. */
-static void announce_local_sizes(const struct build *build)
-{
-	autotext sizes = { 0 };
-
-	for (size_t i = 0; i < build->call_count; i++) {
-		const struct launch *launch = &build->calls[i].launch;
-		bool small = MAX(launch->global[0], MAX(launch->global[1], launch->global[2])) <
-			     UINT16_MAX;
-
-		if (launch->local[0] > 0)
-			text_printf(&sizes, "%s%zu-%zu-%zu-goffs0%s", sizes.length > 0 ? "," : "",
-				    launch->local[0], MAX(launch->local[1], 1),
-				    MAX(launch->local[2], 1), small ? "-smallgrid" : "");
-	}
-	setenv("POCL_BINARY_SPECIALIZE_WG", text_string(&sizes), 1);
-}
-
-int opencl_build(struct context *context, const struct build *build, struct error *err)
-{
-	CLEANUP(release_program) cl_program program = NULL;
-	autotext options = { 0 };
-
-	text_add(&options, "-cl-kernel-arg-info ");
-	for (size_t i = 0; i < json_array_size(build->options); i++)
-		text_printf(&options, "%s ", json_string_value(json_array_get(build->options, i)));
-	announce_local_sizes(build);
-	if (text_check(&options, err) < 0 ||
-	    opencl_compile(context, build->source, text_string(&options), &program, err) < 0 ||
-	    check_entries(context, program, build, options.data, err) < 0)
-		return failure(err);
-	return save_binary(program, build->path, err);
-}
-
 static int load_kernel(struct context *context, struct program *program, const struct call *call,
 		       struct error *err)
 {
@@ -151,7 +41,7 @@ static int load_kernel(struct context *context, struct program *program, const s
 	size_t max_threads = SIZE_MAX;
 	cl_ulong shared_bytes = 0;
 
-	if (make_kernel(program->cl, call, kernel, err) < 0)
+	if (opencl_make_kernel(program->cl, call, kernel, err) < 0)
 		return failure(err);
 	clGetKernelWorkGroupInfo(*kernel, context->id, CL_KERNEL_WORK_GROUP_SIZE,
 				 sizeof(max_threads), &max_threads, NULL);
@@ -176,9 +66,7 @@ int opencl_load(struct context *context, const char *path, const struct call *ca
 		err->kind = ERR_FAILED;
 		return failure(err);
 	}
-	program = calloc(1, sizeof(*program));
-	if (!program)
-		return fail_memory(err);
+	program = xcalloc(1, sizeof(*program));
 	program->cl = clCreateProgramWithBinary(
 		context->cl, 1, &context->id, &binary.length,
 		&(const unsigned char *){ (unsigned char *)binary.data }, NULL, &code);
@@ -200,7 +88,7 @@ void opencl_unload(struct program *program)
 	for (size_t i = 0; i < TASK_MAX_CALLS; i++)
 		if (program->kernels[i])
 			clReleaseKernel(program->kernels[i]);
-	release_program(&program->cl);
+	opencl_release_program(&program->cl);
 	free(program);
 }
 
@@ -244,7 +132,7 @@ static cl_int execution_status(cl_event event)
  * A CPU's driver may compile between a kernel's first launch and its start, and that must not count
  * against the trial's timeout. GPUs' drivers do not all report the start.
  */
-static void sit_out_late_compile(struct context *context, cl_event event)
+static void wait_for_late_compile(struct context *context, cl_event event)
 {
 	double give_up = clock_now() + LATE_COMPILE_SECONDS;
 
@@ -314,7 +202,7 @@ int opencl_run(struct context *context, struct program *program, const struct ca
 
 	for (size_t i = 0; i < count && status == 0; i++) {
 		if (!program->has_run[calls[i].index])
-			sit_out_late_compile(context, events[i]);
+			wait_for_late_compile(context, events[i]);
 		program->has_run[calls[i].index] = true;
 	}
 	if (status == 0)

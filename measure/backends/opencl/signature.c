@@ -1,6 +1,8 @@
-/* Holds a kernel's parameters to the task's arguments. A driver itself compares only sizes. */
+#include "measure/backends/opencl/signature.h"
+
+#include "base/memory.h"
+#include "measure/backends/opencl/compile.h"
 #include "measure/device/signature.h"
-#include "measure/backends/opencl/opencl.h"
 
 #define MAX_TYPE_NAME 128
 #define ASSERTION_MARK "autotune_signature_"
@@ -11,8 +13,8 @@ static void add_assertion(struct text *text, const struct call *call, size_t ind
 {
 	static const char *const widths[] = { "", "2", "4", "8", "16" };
 
-	for (const struct element_type *type = element_types; type->word; type++) {
-		if (type->word[0] == '_' || element_type_suits(type, &call->operands[index]))
+	for (const struct c_type *type = c_types; type->word; type++) {
+		if (type->word[0] == '_' || c_type_suits(type, &call->operands[index]))
 			continue;
 		text_printf(text, "#if %s\n",
 			    streq(type->word, "double") ? "defined(cl_khr_fp64)"
@@ -33,14 +35,14 @@ int opencl_check_signature(cl_kernel kernel, const struct call *call, struct tex
 			   struct error *err)
 {
 	for (cl_uint i = 0; i < call->operand_count; i++) {
-		const struct element_type *declared;
+		const struct c_type *declared;
 		char name[MAX_TYPE_NAME];
 
 		if (!call->operands[i].name ||
 		    clGetKernelArgInfo(kernel, i, CL_KERNEL_ARG_TYPE_NAME, sizeof(name), name,
 				       NULL) != CL_SUCCESS)
 			continue;
-		declared = element_type_in(name);
+		declared = c_type_in(name);
 		if (!strchr(name, '*') == call->operands[i].is_buffer && declared)
 			return fail_signature(call, i, name, err);
 		/* Local memory has only a size. */
@@ -48,7 +50,7 @@ int opencl_check_signature(cl_kernel kernel, const struct call *call, struct tex
 			continue;
 		if (!declared)
 			add_assertion(assertions, call, i, name);
-		else if (!element_type_suits(declared, &call->operands[i]))
+		else if (!c_type_suits(declared, &call->operands[i]))
 			return fail_signature(call, i, name, err);
 	}
 	return 0;
@@ -58,10 +60,8 @@ static int fail_by_assertion(const struct build *build, const char *mark, struct
 {
 	char *rest;
 	size_t call = strtoul(mark, &rest, 10), index = strtoul(rest, &rest, 10);
-	autofree char *name = strndup(rest + (*rest == ' '), strcspn(rest + (*rest == ' '), ";"));
+	autofree char *name = xstrndup(rest + (*rest == ' '), strcspn(rest + (*rest == ' '), ";"));
 
-	if (!name)
-		return fail_memory(err);
 	if (call >= build->call_count || index >= build->calls[call].operand_count)
 		return 0;
 	return fail_signature(&build->calls[call], index, name, err);
@@ -76,8 +76,6 @@ int opencl_check_assertions(struct context *context, const struct build *build, 
 	cl_program program = NULL;
 	const char *mark;
 
-	if (!source || assertions->failed)
-		return fail_memory(err);
 	if (assertions->length == 0 || digest_equal(&digest, &context->asserted))
 		return 0;
 	/* A compiler that lacks these extensions fails for another cause, and tells us nothing. */

@@ -1,4 +1,4 @@
-#include "measure/backends/opencl/opencl.h"
+#include "measure/backends/opencl/status.h"
 
 #define NAMED(code) [-(code)] = #code
 

@@ -1,7 +1,9 @@
 /*
  * What the CUDA back end does with no GPU: it compiles, says what is missing, and handles faults.
  */
+#include "measure/backends/cuda/compile.h"
 #include "measure/backends/cuda/cuda.h"
+#include "measure/backends/cuda/timing.h"
 #include "measure/candidate/plan.h"
 #include "tests/support/cards.h"
 
@@ -134,10 +136,11 @@ static void the_fill_kernel_compiles_for_each_generation(STATE)
 	for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
 		autotext cubin = { 0 };
 
-		assert_ok(cuda_compile_services(device_like(targets[i]), &cubin, &test_error));
+		assert_ok(cuda_compile_utilities(device_like(targets[i]), &cubin, &test_error));
 		assert_memory_equal(cubin.data, "\177ELF", 4);
 	}
-	assert_true(cuda_compile_services(device_like("cuda -arch=sm_20"), &none, &test_error) < 0);
+	assert_true(cuda_compile_utilities(device_like("cuda -arch=sm_20"), &none, &test_error) <
+		    0);
 	assert_contains(test_error.message, "cannot compile for sm_20");
 }
 

@@ -3,6 +3,7 @@
  */
 #include <math.h>
 
+#include "measure/backends/cuda/cuda.h"
 #include "measure/candidate/plan.h"
 #include "task/argument.h"
 #include "tests/support/built_ins.h"

@@ -1,6 +1,6 @@
 /* What only CUDA has, through the real programs, on a real GPU. Without one, the kernels are
  * compiled and the rest is skipped. */
-#include "measure/backends/cuda/cuda.h"
+#include "measure/backends/cuda/context.h"
 #include "protocol/enforcement.h"
 #include "tests/support/built_ins.h"
 #include "tests/support/cards.h"

@@ -1,5 +1,5 @@
 /* What only C kernels can do to their process, and what only the CPU back end has. */
-#include "measure/backends/cpu/cpu.h"
+#include "measure/device/topology.h"
 #include "tests/support/harness.h"
 
 static json_t *tune_all(const char *options)
@@ -130,7 +130,7 @@ static void eviction_covers_the_last_level(STATE)
 {
 	setenv("HWLOC_SYNTHETIC",
 	       "Package:1 L3Cache:1(size=268435456) L2Cache:2(size=4194304) Core:1 PU:1", 1);
-	assert_true(cpu_eviction_bytes() >= (size_t)(256 + 2 * 4) << 20);
+	assert_true(topology_eviction_bytes() >= (size_t)(256 + 2 * 4) << 20);
 }
 
 static void each_way_to_flush_is_its_own_method(STATE)

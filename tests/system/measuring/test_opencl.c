@@ -3,8 +3,8 @@
 #include <signal.h>
 
 #include "base/clock.h"
-#include "measure/backends/accelerator.h"
 #include "measure/candidate/plan.h"
+#include "measure/device/accelerator.h"
 #include "task/source.h"
 #include "tests/support/gated.h"
 #include "tuner/space.h"
@@ -137,16 +137,16 @@ static void a_driver_that_crashes_costs_only_its_back_end(STATE)
 
 static json_t *described(const char *name, const char *vendor, json_t *devices)
 {
-	assert_ok(accelerator_describe(&(struct accelerator){ .backend = "opencl",
-							      .name = name,
-							      .vendor = vendor,
-							      .compiler = "",
-							      .driver = "",
-							      .is_gpu = true,
-							      .memory_bytes = (uint64_t)32 << 30,
-							      .max_buffer_bytes = (uint64_t)8 << 30,
-							      .cache_bytes = 4 << 20 },
-				       devices, &test_error));
+	accelerator_describe(&(struct accelerator){ .backend = "opencl",
+						    .name = name,
+						    .vendor = vendor,
+						    .compiler = "",
+						    .driver = "",
+						    .is_gpu = true,
+						    .memory_bytes = (uint64_t)32 << 30,
+						    .max_buffer_bytes = (uint64_t)8 << 30,
+						    .cache_bytes = 4 << 20 },
+			     devices);
 	return json_array_get(devices, json_array_size(devices) - 1);
 }
 

@@ -1,8 +1,8 @@
-#include "measure/backends/accelerator.h"
+#include "measure/device/accelerator.h"
 
 #include <inttypes.h>
 
-#include "measure/backends/cpu/cpu.h"
+#include "measure/device/topology.h"
 
 /*
  * GPU drivers report an inner cache level as the last: 16 KB on cards with 128 MB. The real one has
@@ -57,7 +57,7 @@ static bool is_taken(const json_t *devices, const char *id)
 	return false;
 }
 
-/* Only twins that the driver cannot tell apart are numbered, and either then serves as well. */
+/* Only devices that the driver cannot tell apart are numbered, and either then serves as well. */
 static void add_id(struct text *id, const struct accelerator *a, const char *model,
 		   const json_t *devices)
 {
@@ -72,13 +72,13 @@ static void add_id(struct text *id, const struct accelerator *a, const char *mod
 		}
 	}
 	length = id->length;
-	for (int twin = 2; !id->failed && is_taken(devices, id->data); twin++) {
+	for (int number = 2; is_taken(devices, id->data); number++) {
 		id->length = length;
-		text_printf(id, ".%d", twin);
+		text_printf(id, ".%d", number);
 	}
 }
 
-int accelerator_describe(const struct accelerator *a, json_t *devices, struct error *err)
+void accelerator_describe(const struct accelerator *a, json_t *devices)
 {
 	autofree char *alias = format_string("%s:%zu", a->backend, json_array_size(devices));
 	autotext model = { 0 };
@@ -89,18 +89,15 @@ int accelerator_describe(const struct accelerator *a, json_t *devices, struct er
 	text_add(&model, model.length > 0 ? "" : "generic");
 	add_target(&target, a, text_string(&model));
 	add_id(&id, a, text_string(&model), devices);
-	if (model.failed || target.failed || id.failed)
-		return fail_memory(err);
-	return json_push(devices,
-			 json_pack("{s:s, s:s, s:s, s:o, s:s, s:o, s:o, s:s, s:b, s:I, s:I, s:I}",
+	json_array_append_new(
+		devices, json_pack("{s:s, s:s, s:s, s:o, s:s, s:o, s:o, s:s, s:b, s:I, s:I, s:I}",
 				   "id", id.data, "alias", alias, "backend", a->backend, "name",
 				   json_text(a->name), "target", target.data, "compiler",
 				   json_text(a->compiler), "driver", json_text(a->driver), "flush",
 				   a->has_no_cache ? "none" : "evict", "uses_host_cores",
 				   a->uses_host_cores, "memory_bytes", (json_int_t)a->memory_bytes,
 				   "max_buffer_bytes", (json_int_t)a->max_buffer_bytes,
-				   "cache_bytes", (json_int_t)a->cache_bytes),
-			 err);
+				   "cache_bytes", (json_int_t)a->cache_bytes));
 }
 
 size_t accelerator_flush_bytes(const struct device *device)
@@ -109,7 +106,7 @@ size_t accelerator_flush_bytes(const struct device *device)
 	uint64_t largest = (uint64_t)json_get_integer(device->json, "max_buffer_bytes");
 	uint64_t reported = (uint64_t)json_get_integer(device->json, "cache_bytes");
 	uint64_t suspected = device->uses_host_cores
-				     ? cpu_eviction_bytes()
+				     ? topology_eviction_bytes()
 				     : 2 * MIN(memory / MEMORY_PER_CACHE_BYTE, LARGEST_GPU_CACHE);
 
 	if (streq(device->flush, "none"))

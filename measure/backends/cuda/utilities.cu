@@ -15,13 +15,13 @@ extern "C" __global__ void fill_buffer(unsigned char *array, struct fill fill)
 		fill_unit(fill, array, unit);
 }
 
-/* Reading leaves clean lines. The ballast is all ones, so the write only keeps the read alive. */
-extern "C" __global__ void evict(uint4 *ballast)
+/* Reading leaves clean lines. The buffer is all ones, so the write only keeps the read alive. */
+extern "C" __global__ void evict(uint4 *eviction_buffer)
 {
-	uint4 words = ballast[thread_number()];
+	uint4 words = eviction_buffer[thread_number()];
 
 	if ((words.x | words.y | words.z | words.w) == 0)
-		ballast[thread_number()].x = 1;
+		eviction_buffer[thread_number()].x = 1;
 }
 
 static __device__ struct stamp now(void)

@@ -6,9 +6,9 @@ kernel void fill_buffer(global uchar *memory, ulong offset, struct fill fill)
 		fill_unit(fill, memory + offset, get_global_id(0));
 }
 
-/* Reading leaves clean lines. The ballast is all ones, so the write only keeps the read alive. */
-kernel void evict(global uint8 *ballast)
+/* Reading leaves clean lines. The buffer is all ones, so the write only keeps the read alive. */
+kernel void evict(global uint8 *eviction_buffer)
 {
-	if (ballast[get_global_id(0)].s0 == 0)
-		ballast[get_global_id(0)].s1 = 0;
+	if (eviction_buffer[get_global_id(0)].s0 == 0)
+		eviction_buffer[get_global_id(0)].s1 = 0;
 }

@@ -1,4 +1,4 @@
-/* What every accelerator's back end needs, whatever its API. */
+/* What the back ends that go through a driver share, whatever its API. */
 #pragma once
 
 #include "measure/device/backend.h"
@@ -19,7 +19,7 @@ struct accelerator {
 };
 
 /* Appends the device to those that its back end has described so far. */
-int accelerator_describe(const struct accelerator *accelerator, json_t *devices, struct error *err);
+void accelerator_describe(const struct accelerator *accelerator, json_t *devices);
 /* How much to read on a described device so that no level of its caches keeps anything else. */
 size_t accelerator_flush_bytes(const struct device *device);
 

@@ -1,0 +1,6 @@
+/* Builds a kernel to a binary, for another worker to load. */
+#pragma once
+
+#include "measure/backends/opencl/context.h"
+
+int opencl_build(struct context *context, const struct build *build, struct error *err);

@@ -1,0 +1,22 @@
+/* The host's cores and caches, as hwloc knows them. */
+#pragma once
+
+#include <hwloc.h>
+
+#include "base/util.h"
+
+/* NULL on failure. */
+hwloc_topology_t topology_load(unsigned long flags);
+
+static inline void topology_free(hwloc_topology_t *topology)
+{
+	if (*topology)
+		hwloc_topology_destroy(*topology);
+}
+
+#define autotopology CLEANUP(topology_free) hwloc_topology_t
+
+/* Keeps this process on @threads cores, if there are that many. */
+void topology_pin(size_t threads);
+/* Enough to push everything else out of all the caches together. */
+size_t topology_eviction_bytes(void);
