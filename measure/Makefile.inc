@@ -12,11 +12,11 @@ libmeasure_a_SOURCES = \
 	measure/candidate/plan.c measure/candidate/plan.h \
 	measure/candidate/workload_buffers.c measure/candidate/workload_buffers.h \
 	measure/check/check.c measure/check/check.h \
-	measure/check/checking.h \
+	measure/check/checker.c measure/check/checker.h \
+	measure/check/choose_inputs.c measure/check/choose_inputs.h \
 	measure/check/comparison.c measure/check/comparison.h \
-	measure/check/establish.c \
 	measure/check/limits.c measure/check/limits.h \
-	measure/check/outliers.c \
+	measure/check/outliers.c measure/check/outliers.h \
 	measure/check/reference_output.c measure/check/reference_output.h \
 	measure/check/self_test.c measure/check/self_test.h \
 	measure/check/sensitivity.c measure/check/sensitivity.h \

@@ -22,9 +22,7 @@ static int plan_preparation(struct plan *plan, size_t index, const struct value 
 		return 0;
 	if (expr_count(spec->prepared_size, slots, &plan->prepared_counts[index], err) < 0)
 		return failure(err);
-	operands = arena_alloc(&plan->arena, 2, sizeof(*operands));
-	if (!operands)
-		return fail_memory(err);
+	operands = xarena_alloc(&plan->arena, 2, sizeof(*operands));
 	operands[0] = operands[1] = (struct operand){ .name = spec->name,
 						      .type = plan->arguments[index].type,
 						      .is_buffer = true };
@@ -104,11 +102,9 @@ int plan_init(struct plan *plan, const struct workload *workload, const struct c
 	*plan = (struct plan){ .workload = workload,
 			       .config = *config,
 			       .is_reference = is_reference };
-	plan->operands = arena_alloc(&plan->arena, task->arg_count, sizeof(*plan->operands));
-	plan->calls = arena_alloc(&plan->arena, task->arg_count + task->launch_count,
-				  sizeof(*plan->calls));
-	if (!plan->operands || !plan->calls)
-		return fail_memory(err);
+	plan->operands = xarena_alloc(&plan->arena, task->arg_count, sizeof(*plan->operands));
+	plan->calls = xarena_alloc(&plan->arena, task->arg_count + task->launch_count,
+				   sizeof(*plan->calls));
 	workload_bind(workload, config, slots);
 	for (size_t i = 0; i < task->arg_count; i++)
 		if (plan_operand(plan, i, slots, err) < 0)
@@ -126,7 +122,7 @@ static json_t *options_of(const struct plan *plan)
 {
 	const struct task *task = plan->workload->task;
 
-	return !plan->is_reference || streq(task->backend, "cpu") ? task->options : NULL;
+	return !plan->is_reference || task->kind->is_host ? task->options : NULL;
 }
 
 void text_add_plan_source(struct text *text, const struct plan *plan)
@@ -140,7 +136,6 @@ void text_add_plan_source(struct text *text, const struct plan *plan)
 	if (source->text == task->source.text)
 		macros_of_config(text, config, write_define);
 	text_add(text, source->text);
-	text->failed |= !config;
 }
 
 int plan_build(const struct plan *plan, const struct backend *backend, struct context *context,
@@ -149,8 +144,6 @@ int plan_build(const struct plan *plan, const struct backend *backend, struct co
 	autotext text = { 0 };
 
 	text_add_plan_source(&text, plan);
-	if (text.failed)
-		return fail_memory(err);
 	return backend->build(
 		context,
 		&(struct build){ text.data, options_of(plan), plan->calls, plan->call_count, path },

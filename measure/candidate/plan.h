@@ -14,8 +14,7 @@ struct plan {
 	struct operand *operands; /* of the timed calls, which all take the task's arguments */
 	size_t operand_count;
 	struct operand *operand_of[TASK_MAX_ARGS]; /* NULL for one that is absent */
-	struct call
-		*calls; /* first those that prepare, in the arguments' order; then the timed ones */
+	struct call *calls; /* those that prepare, by argument; then the timed ones */
 	size_t prepare_count, call_count;
 };
 

@@ -1,5 +1,7 @@
 #include "measure/candidate/workload_buffers.h"
 
+#include "base/memory.h"
+
 /* Both halves of each are alike, so that a 4-bit element has one poison wherever it lies. */
 const uint8_t poison_bytes[POISON_COUNT] = { 0xff, 0xaa };
 
@@ -72,7 +74,7 @@ static int fill_argument(struct workload_buffers *buffers, unsigned index,
 {
 	const struct task_arg *spec = &buffers->workload->task->args[index];
 	struct buffer *input =
-		spec->access == ACCESS_READ ? &buffers->buffers[index] : &buffers->originals[index];
+		spec->access == ACCESS_READ ? &buffers->args[index] : &buffers->originals[index];
 	struct argument argument;
 
 	if (spec->access == ACCESS_SCALAR || spec->access == ACCESS_SCRATCH)
@@ -81,13 +83,13 @@ static int fill_argument(struct workload_buffers *buffers, unsigned index,
 		return failure(err);
 	if (argument.is_absent)
 		return 0;
-	if (buffer_init(&buffers->buffers[index], &buffers->station, &argument, argument.count,
-			index, err) < 0)
+	if (buffer_init(&buffers->args[index], &buffers->handle, &argument, argument.count, index,
+			err) < 0)
 		return failure(err);
 	if (spec->access == ACCESS_WRITE)
 		return 0;
 	if (spec->access == ACCESS_READWRITE &&
-	    buffer_init(input, &buffers->station, &argument, argument.count, index, err) < 0)
+	    buffer_init(input, &buffers->handle, &argument, argument.count, index, err) < 0)
 		return failure(err);
 	buffers->grids[index] = argument.grid;
 	if (workload_buffers_is_random(buffers, index))
@@ -105,9 +107,7 @@ int workload_buffers_fill(struct workload_buffers *buffers, const struct config 
 		return buffers->inputs == inputs && buffers->outlier == OUTLIER_NONE
 			       ? 0
 			       : workload_buffers_redraw(buffers, inputs, OUTLIER_NONE, err);
-	buffers->station.staging = malloc(STAGING_BYTES);
-	if (!buffers->station.staging)
-		return fail_memory(err);
+	buffers->handle.staging = xmalloc(STAGING_BYTES);
 	workload_bind(buffers->workload, config, slots);
 	for (unsigned i = 0; i < buffers->workload->task->arg_count; i++) {
 		if (fill_argument(buffers, i, slots, err) < 0) {
@@ -124,10 +124,10 @@ int workload_buffers_fill(struct workload_buffers *buffers, const struct config 
 void workload_buffers_free(struct workload_buffers *buffers)
 {
 	for (size_t i = 0; i < TASK_MAX_ARGS; i++) {
-		buffer_free(&buffers->buffers[i]);
+		buffer_free(&buffers->args[i]);
 		buffer_free(&buffers->originals[i]);
 	}
-	free(STEAL(buffers->station.staging));
+	free(STEAL(buffers->handle.staging));
 	buffers->filled = false;
 }
 
@@ -141,18 +141,18 @@ int workload_buffers_return_to_scratch(const struct workload_buffers *buffers, s
 int workload_buffers_reset(struct workload_buffers *buffers, unsigned poison, struct error *err)
 {
 	const struct task *task = buffers->workload->task;
-	struct station *station = &buffers->station;
+	struct device_handle *handle = &buffers->handle;
 
 	for (size_t i = 0; i < task->arg_count; i++) {
-		struct buffer *buffer = &buffers->buffers[i];
+		struct buffer *buffer = &buffers->args[i];
 
 		if (task->args[i].access == ACCESS_WRITE &&
 		    buffer_set(buffer, poison_bytes[poison], err) < 0)
 			return failure(err);
 		if (task->args[i].access == ACCESS_READWRITE &&
-		    station->backend->copy(station->context, buffer->memory,
-					   buffers->originals[i].memory, GUARD_BYTES, buffer->bytes,
-					   err) < 0)
+		    handle->backend->copy(handle->context, buffer->memory,
+					  buffers->originals[i].memory, GUARD_BYTES, buffer->bytes,
+					  err) < 0)
 			return failure(err);
 	}
 	return 0;

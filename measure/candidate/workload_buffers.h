@@ -32,7 +32,7 @@ static inline uint64_t poison_element(const struct dtype *type, size_t poison)
 }
 
 struct workload_buffers {
-	struct station station;
+	struct device_handle handle;
 	const struct workload *workload;
 	enum cache_mode cache;
 	bool for_reference;
@@ -40,17 +40,17 @@ struct workload_buffers {
 	bool uses_host_cores; /* so other load can disturb its timings */
 	bool fills_its_cores; /* it is pinned, or has a thread for each */
 	const char *scratch;  /* the working directory, unless a kernel has left it */
-	char truth_path[64];
+	char reference_path[64];
 	struct heartbeat *heartbeat;
 
 	bool filled;
 	enum input_set inputs;
 	enum outlier outlier;
 	struct value_grid grids[TASK_MAX_ARGS]; /* as the task has them */
-	bool spoiled;	   /* a kernel faulted or overran, and nothing here can be trusted */
+	bool is_corrupt;   /* a kernel faulted or overran, and nothing here can be trusted */
 	bool has_crashed;  /* the back end says so, and the process lives on */
 	bool is_held_back; /* in the last timed call, and pauses did not help */
-	struct buffer buffers[TASK_MAX_ARGS];	/* by argument; none for scalars and scratch */
+	struct buffer args[TASK_MAX_ARGS];	/* none for scalars and scratch */
 	struct buffer originals[TASK_MAX_ARGS]; /* of the readwrite ones */
 };
 
@@ -61,7 +61,7 @@ struct workload_buffers {
  */
 int workload_buffers_fill(struct workload_buffers *buffers, const struct config *config,
 			  enum input_set inputs, struct error *err);
-/* Draws the random inputs of a filled rig anew. */
+/* Draws the random inputs of filled buffers anew. */
 int workload_buffers_redraw(struct workload_buffers *buffers, enum input_set inputs,
 			    enum outlier outlier, struct error *err);
 /* Whether @inputs are others than the usual in this task. */
@@ -87,7 +87,7 @@ static inline size_t workload_buffers_arg_count(const struct workload_buffers *b
 static inline struct buffer *workload_buffers_input(struct workload_buffers *buffers, size_t index)
 {
 	struct buffer *input = workload_buffers_arg(buffers, index)->access == ACCESS_READ
-				       ? &buffers->buffers[index]
+				       ? &buffers->args[index]
 				       : &buffers->originals[index];
 
 	return input->memory ? input : NULL;
@@ -98,7 +98,7 @@ static inline bool workload_buffers_is_random(const struct workload_buffers *buf
 	const struct task_arg *spec = workload_buffers_arg(buffers, index);
 
 	return (spec->access == ACCESS_READ || spec->access == ACCESS_READWRITE) &&
-	       buffers->buffers[index].memory && !fixed_data_is_given(&spec->input);
+	       buffers->args[index].memory && !fixed_data_is_given(&spec->input);
 }
 
 static inline bool workload_buffers_is_output(const struct workload_buffers *buffers, size_t index)

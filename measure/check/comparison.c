@@ -52,8 +52,7 @@ bool comparison_accepts(struct comparison *c, size_t element, uint64_t bits)
 	return c->total_error <= c->tolerance;
 }
 
-/* A shortcut: a GPU makes millions of results in the time that it takes to judge hundreds singly.
- */
+/* A fast path: outputs have millions of elements, and nearly all are plainly right. */
 static bool run_is_plainly_right(const struct comparison *c, const void *piece, size_t at,
 				 size_t element)
 {
@@ -90,7 +89,7 @@ static int fail_element(const struct comparison *c, size_t element, uint64_t bit
 int comparison_run(struct comparison c, unsigned poison, struct error *err)
 {
 	const struct dtype *type = c.buffer->type;
-	void *piece = c.buffer->station->staging;
+	void *piece = c.buffer->handle->staging;
 
 	for (size_t done = 0; done < c.buffer->bytes; done += STAGING_BYTES) {
 		size_t bytes = MIN(c.buffer->bytes - done, STAGING_BYTES),

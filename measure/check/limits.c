@@ -8,9 +8,8 @@
 /* An element may be off by this many times what it moved. */
 #define MARGIN 4
 /*
- * And by a share of what it adds to a baseline, on top of rounding. The share is fine where that
- * leaves room for thousands of terms added to the baseline one by one, and coarse where it does
- * not.
+ * It may also be off by a share of what it adds to a baseline, on top of rounding. The fine share
+ * applies where it leaves room for thousands of terms added one by one, and else the coarse one.
  */
 #define FINE_SHARE (1.0 / 512)
 #define COARSE_SHARE (1.0 / 16)
@@ -118,7 +117,7 @@ static double cancelled_size(const struct output *o)
 	return scaled > TAIL_ULPS ? scaled / TAIL_ULPS : MIN(o->typical, 1);
 }
 
-/* Holds small elements to their own size, where a tolerance scaled by the mean would not. */
+/* Limits a small element by its own size, which a tolerance scaled by the mean would not. */
 static void limit_by_size(const struct output *o)
 {
 	const struct sensitivity *s = o->sensitivity;
@@ -164,7 +163,7 @@ static double rounding_at(const struct output *o, size_t i, double magnitude)
 	return unit * (usual_ulps(o) + (o->type->bits == 16 ? 0 : ROUNDING_MARGIN * root));
 }
 
-/* Holds a small update, or a small signal on an offset, to its own size. */
+/* Limits a small update, or a small signal on an offset, by its own size. */
 static void limit_by_signal(const struct output *o, const struct baseline *b)
 {
 	double total = 0, noise = 0, mean, magnitude;
@@ -220,53 +219,55 @@ static struct baseline fitted(const struct output *o, struct baseline b)
 	return b;
 }
 
-static void limit_output(struct truth *truth, const struct sensitivity *s, size_t index)
+static void limit_output(struct reference_output *reference, const struct sensitivity *s,
+			 size_t index)
 {
-	struct workload_buffers *buffers = truth->buffers;
-	const struct dtype *type = buffers->buffers[index].type;
+	struct workload_buffers *buffers = reference->buffers;
+	const struct dtype *type = buffers->args[index].type;
 	const struct output o = {
 		.sensitivity = s,
 		.type = type,
-		.expected = truth_expected(truth, index),
+		.expected = reference_expected(reference, index),
 		.responses = s->responses[index],
-		.count = buffers->buffers[index].count,
+		.count = buffers->args[index].count,
 		.epsilon = ldexp(2, -(int)type->digits),
 		.least_normal = ldexp(2, -dtype_max_exponent(type)),
-		.typical = truth_header(truth)->typical[index],
-		.largest =
-			largest_magnitude(&buffers->buffers[index], truth_expected(truth, index)),
-		.limits = truth_limits(truth, index),
+		.typical = reference_header(reference)->typical[index],
+		.largest = largest_magnitude(&buffers->args[index],
+					     reference_expected(reference, index)),
+		.limits = reference_limits(reference, index),
 	};
 	struct baseline baseline = fitted(&o, (struct baseline){ 0 });
 
 	limit_by_size(&o);
 	limit_by_signal(&o, &baseline);
 	for (size_t i = 0; i < workload_buffers_arg_count(buffers); i++) {
-		if (!s->inputs[i] || buffers->buffers[i].count != o.count)
+		if (!s->inputs[i] || buffers->args[i].count != o.count)
 			continue;
-		baseline = (struct baseline){ buffers->buffers[i].type, s->inputs[i], 1, 0 };
+		baseline = (struct baseline){ buffers->args[i].type, s->inputs[i], 1, 0 };
 		limit_by_signal(&o, &baseline);
 		baseline = fitted(&o, baseline);
 		limit_by_signal(&o, &baseline);
 	}
 }
 
-int limits_compute(struct truth *truth, struct entrant *entrant, struct error *err)
+int limits_compute(struct reference_output *reference, struct candidate *candidate,
+		   struct error *err)
 {
 	CLEANUP(sensitivity_free) struct sensitivity sensitivity = { 0 };
-	size_t count = workload_buffers_arg_count(truth->buffers);
+	size_t count = workload_buffers_arg_count(reference->buffers);
 	bool is_wanted[TASK_MAX_ARGS] = { 0 };
 
 	for (size_t i = 0; i < count; i++)
-		is_wanted[i] = truth_takes_limits(truth, i);
-	if (sensitivity_measure(&sensitivity, entrant, is_wanted, err) < 0)
+		is_wanted[i] = reference_takes_limits(reference, i);
+	if (sensitivity_measure(&sensitivity, candidate, is_wanted, err) < 0)
 		return failure(err);
-	truth->limits.size = truth->limit_count * sizeof(double);
-	truth->limits.bytes = malloc(truth->limits.size);
-	if (!truth->limits.bytes)
+	reference->limits.size = reference->limit_count * sizeof(double);
+	reference->limits.bytes = malloc(reference->limits.size);
+	if (!reference->limits.bytes)
 		return fail_memory(err);
 	for (size_t i = 0; i < count; i++)
 		if (is_wanted[i])
-			limit_output(truth, &sensitivity, i);
+			limit_output(reference, &sensitivity, i);
 	return 0;
 }

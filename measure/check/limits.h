@@ -4,7 +4,8 @@
 #include "measure/check/reference_output.h"
 
 /*
- * Gives @truth its limits, from the sensitivity of @entrant, whose last call left outputs in the
- * rig that are within the type's tolerance. The outputs are then undefined.
+ * Gives @reference its limits, from the sensitivity of @candidate, whose last call left outputs
+ * that are within the type's tolerance. The outputs are then undefined.
  */
-int limits_compute(struct truth *truth, struct entrant *entrant, struct error *err);
+int limits_compute(struct reference_output *reference, struct candidate *candidate,
+		   struct error *err);

@@ -1,6 +1,6 @@
-#include <math.h>
+#include "measure/check/outliers.h"
 
-#include "measure/check/checking.h"
+#include <math.h>
 
 /* An output this small may well sum up inputs so many times larger, without showing each part. */
 #define SUMMARY_ELEMENTS 64
@@ -17,7 +17,7 @@
 static bool is_summary(const struct workload_buffers *buffers, size_t index)
 {
 	const struct task_arg *spec = workload_buffers_arg(buffers, index);
-	size_t count = buffers->buffers[index].count, inputs = 0, longest = 0;
+	size_t count = buffers->args[index].count, inputs = 0, longest = 0;
 
 	if (!task_arg_is_output(spec) || spec->states_tolerance ||
 	    fixed_data_is_given(&spec->expected))
@@ -25,7 +25,7 @@ static bool is_summary(const struct workload_buffers *buffers, size_t index)
 	for (size_t i = 0; i < workload_buffers_arg_count(buffers); i++) {
 		if (workload_buffers_is_random(buffers, i)) {
 			inputs++;
-			longest = MAX(longest, buffers->buffers[i].count);
+			longest = MAX(longest, buffers->args[i].count);
 		}
 	}
 	return longest / count >= SUMMARY_RATIO &&
@@ -34,100 +34,102 @@ static bool is_summary(const struct workload_buffers *buffers, size_t index)
 }
 
 struct outliers {
-	struct truth truths[2];		 /* high and low */
-	uint64_t sums[2][TASK_MAX_ARGS]; /* of the entrant's outputs for each */
+	struct reference_output references[2]; /* high and low */
+	uint64_t sums[2][TASK_MAX_ARGS];       /* of the candidate's outputs for each */
 };
 
 static void outliers_close(struct outliers *outliers)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(outliers->truths); i++)
-		truth_close(&outliers->truths[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(outliers->references); i++)
+		reference_close(&outliers->references[i]);
 }
 
 /* An output that neither outlier moves has nothing to show here. */
 static bool tells_them_apart(const struct outliers *outliers, size_t index)
 {
-	const struct truth *high = &outliers->truths[0], *low = &outliers->truths[1];
+	const struct reference_output *high = &outliers->references[0],
+				      *low = &outliers->references[1];
 
 	return is_summary(high->buffers, index) &&
-	       memcmp(truth_expected(high, index), truth_expected(low, index),
-		      high->buffers->buffers[index].bytes) != 0;
+	       memcmp(reference_expected(high, index), reference_expected(low, index),
+		      high->buffers->args[index].bytes) != 0;
 }
 
 /* Whether the outliers move the right output by more than rounding or a race between threads. */
 static bool responds_clearly(const struct outliers *outliers, size_t index)
 {
-	const struct truth *high = &outliers->truths[0], *low = &outliers->truths[1];
-	const struct buffer *buffer = &high->buffers->buffers[index];
+	const struct reference_output *high = &outliers->references[0],
+				      *low = &outliers->references[1];
+	const struct buffer *buffer = &high->buffers->args[index];
 	double clear = CLEAR_ULPS * ldexp(2, -(int)buffer->type->digits);
 
-	if (buffer->type->class != DTYPE_FLOAT || !truth_header(high)->repeats ||
-	    !truth_header(low)->repeats)
+	if (buffer->type->class != DTYPE_FLOAT || !reference_header(high)->repeats ||
+	    !reference_header(low)->repeats)
 		return false;
 	for (size_t i = 0; i < buffer->count; i++) {
-		double a = dtype_value(buffer->type, truth_expected(high, index), i),
-		       b = dtype_value(buffer->type, truth_expected(low, index), i);
+		double a = dtype_value(buffer->type, reference_expected(high, index), i),
+		       b = dtype_value(buffer->type, reference_expected(low, index), i);
 
-		if (fabs(a - b) > clear * MAX(fabs(a), truth_header(high)->typical[index]))
+		if (fabs(a - b) > clear * MAX(fabs(a), reference_header(high)->typical[index]))
 			return true;
 	}
 	return false;
 }
 
 /* Leaves a checksum of each summary in @sums. */
-static int call_on(struct checking *c, const struct truth *truth, uint64_t *sums)
+static int call_on(struct checker *c, const struct reference_output *reference, uint64_t *sums)
 {
-	const struct workload_buffers *buffers = truth->buffers;
+	const struct workload_buffers *buffers = reference->buffers;
 
-	if (checking_change_inputs(c, buffers->inputs, truth->outlier) < 0 ||
-	    checking_call(c, 0) < 0)
+	if (checker_change_inputs(c, buffers->inputs, reference->outlier) < 0 ||
+	    checker_call(c, 0) < 0)
 		return failure(c->err);
 	for (size_t i = 0; i < workload_buffers_arg_count(buffers); i++)
 		if (is_summary(buffers, i) &&
-		    buffer_add_to_sum(&buffers->buffers[i], &sums[i], c->err) < 0)
+		    buffer_add_to_sum(&buffers->args[i], &sums[i], c->err) < 0)
 			return failure(c->err);
 	return 0;
 }
 
-static int capture(struct checking *c, struct truth *truth)
+static int capture(struct checker *c, struct reference_output *reference)
 {
 	uint64_t first[TASK_MAX_ARGS] = { 0 }, second[TASK_MAX_ARGS] = { 0 };
 
-	if (call_on(c, truth, first) < 0 || truth_reset(truth, c->err) < 0 ||
-	    truth_capture(truth, c->entrant, c->err) < 0 ||
-	    (c->verdict->seconds <= CHEAP_SECONDS && call_on(c, truth, second) < 0))
+	if (call_on(c, reference, first) < 0 || reference_reset(reference, c->err) < 0 ||
+	    reference_capture(reference, c->candidate, c->err) < 0 ||
+	    (c->state->seconds <= CHEAP_SECONDS && call_on(c, reference, second) < 0))
 		return failure(c->err);
-	truth_header(truth)->repeats = memcmp(first, second, sizeof(first)) == 0;
-	return truth_save(truth, c->err);
+	reference_header(reference)->repeats = memcmp(first, second, sizeof(first)) == 0;
+	return reference_save(reference, c->err);
 }
 
 /* This looks only for what is grossly wrong, as no limits are known for these inputs. */
-static int compare(struct checking *c, struct outliers *outliers, size_t which)
+static int compare(struct checker *c, struct outliers *outliers, size_t which)
 {
-	const struct truth *truth = &outliers->truths[which];
+	const struct reference_output *reference = &outliers->references[which];
 
-	for (size_t i = 0; i < workload_buffers_arg_count(truth->buffers); i++) {
+	for (size_t i = 0; i < workload_buffers_arg_count(reference->buffers); i++) {
 		struct comparison comparison;
 
 		if (!tells_them_apart(outliers, i))
 			continue;
-		if (truth->buffers->outlier != truth->outlier &&
-		    call_on(c, truth, outliers->sums[which]) < 0)
+		if (reference->buffers->outlier != reference->outlier &&
+		    call_on(c, reference, outliers->sums[which]) < 0)
 			return failure(c->err);
-		comparison = truth_comparison(truth, c->entrant, 0, i);
+		comparison = reference_comparison(reference, c->candidate, 0, i);
 		if (comparison.buffer->type->class == DTYPE_FLOAT)
 			comparison.tolerance = OUTLIER_TOLERANCE;
 		if (comparison_run(comparison, 0, c->err) < 0)
 			return fail_at(c->err, "when the inputs end in a %s value",
-				       truth->outlier == OUTLIER_HIGH ? "high" : "low");
+				       reference->outlier == OUTLIER_HIGH ? "high" : "low");
 	}
 	return 0;
 }
 
 /* One term of a long sum is within any tolerance, but it does change the bits. */
-static int compare_both(struct checking *c, struct outliers *outliers)
+static int compare_both(struct checker *c, struct outliers *outliers)
 {
-	const struct workload_buffers *buffers = c->truth->buffers;
+	const struct workload_buffers *buffers = c->reference->buffers;
 
 	if (compare(c, outliers, 0) < 0 || compare(c, outliers, 1) < 0)
 		return failure(c->err);
@@ -137,27 +139,27 @@ static int compare_both(struct checking *c, struct outliers *outliers)
 			return fail(
 				c->err, ERR_CANDIDATE,
 				"%s should depend on the last element of the inputs, but does not",
-				buffers->buffers[i].name);
+				buffers->args[i].name);
 	return 0;
 }
 
-int check_outliers(struct checking *c)
+int check_outliers(struct checker *c)
 {
 	CLEANUP(outliers_close) struct outliers outliers = { 0 };
-	struct truth *high = &outliers.truths[0], *low = &outliers.truths[1];
-	struct workload_buffers *buffers = c->truth->buffers;
+	struct reference_output *high = &outliers.references[0], *low = &outliers.references[1];
+	struct workload_buffers *buffers = c->reference->buffers;
 	bool has_summary = false;
 
 	for (size_t i = 0; i < workload_buffers_arg_count(buffers); i++)
 		has_summary |= is_summary(buffers, i);
 	if (!has_summary)
 		return 0;
-	if (truth_open(high, buffers, OUTLIER_HIGH, c->err) < 0 ||
-	    truth_open(low, buffers, OUTLIER_LOW, c->err) < 0)
+	if (reference_open(high, buffers, OUTLIER_HIGH, c->err) < 0 ||
+	    reference_open(low, buffers, OUTLIER_LOW, c->err) < 0)
 		return failure(c->err);
-	if (c->gives_truth || !truth_header(high) || !truth_header(low)
+	if (c->defines_reference || !reference_header(high) || !reference_header(low)
 		    ? capture(c, high) < 0 || capture(c, low) < 0
 		    : compare_both(c, &outliers) < 0)
 		return failure(c->err);
-	return checking_change_inputs(c, buffers->inputs, OUTLIER_NONE);
+	return checker_change_inputs(c, buffers->inputs, OUTLIER_NONE);
 }

@@ -7,65 +7,68 @@
 #include "measure/candidate/candidate.h"
 #include "measure/check/comparison.h"
 
-struct truth_header {
+struct reference_header {
 	enum input_set inputs;
 	unsigned set_count; /* one for each poison, since a reference may leave elements alone */
 	bool shows_poison;  /* so runs under different poisons may differ */
-	bool repeats;	    /* of an outlier's truth: a second call gave the same bits */
+	bool repeats;	    /* for inputs with an outlier: a second call gave the same bits */
 	double typical[TASK_MAX_ARGS];
 };
 
 /* Mapped from a file once it is final, and on the heap until then. */
-struct truth_part {
+struct reference_part {
 	void *bytes; /* NULL while unknown */
 	size_t size;
 	bool is_saved;
 };
 
-struct truth {
+struct reference_output {
 	struct workload_buffers *buffers;
-	enum outlier outlier;	   /* of the inputs that it is for */
-	struct truth_part outputs; /* the header, and then the sets */
-	struct truth_part limits;
+	enum outlier outlier;	       /* of the inputs that it is for */
+	struct reference_part outputs; /* the header, and then the sets */
+	struct reference_part limits;
 	size_t set_bytes, offsets[TASK_MAX_ARGS];
 	size_t limit_count, first_limits[TASK_MAX_ARGS];
 };
 
-/* The inputs that the rig's truth is for, or the usual if it has none yet. */
-enum input_set truth_inputs(const struct workload_buffers *buffers);
+/* The inputs that the reference output is for, or the usual if there is none yet. */
+enum input_set reference_inputs(const struct workload_buffers *buffers);
 
-/* Maps the files of a filled rig, if there are any yet. */
-int truth_open(struct truth *truth, struct workload_buffers *buffers, enum outlier outlier,
-	       struct error *err);
-void truth_close(struct truth *truth);
-/* Writes what is new. Only call it once the entrants that it came from have passed. */
-int truth_save(const struct truth *truth, struct error *err);
+/* Maps the files for @buffers, which are filled, if there are any yet. */
+int reference_open(struct reference_output *reference, struct workload_buffers *buffers,
+		   enum outlier outlier, struct error *err);
+void reference_close(struct reference_output *reference);
+/* Writes what is new. Only call it once the candidates that it came from have passed. */
+int reference_save(const struct reference_output *reference, struct error *err);
 
-static inline struct truth_header *truth_header(const struct truth *truth)
+static inline struct reference_header *reference_header(const struct reference_output *reference)
 {
-	return truth->outputs.bytes;
+	return reference->outputs.bytes;
 }
 
-/* Makes room for new outputs, of the rig's present inputs. */
-int truth_reset(struct truth *truth, struct error *err);
+/* Makes room for new outputs, for the present inputs. */
+int reference_reset(struct reference_output *reference, struct error *err);
 /*
- * Takes the outputs of @entrant's last call as the next set. Where the task spells an output out,
- * that is taken instead, and ERR_CANDIDATE means that the entrant's differs.
+ * Takes the outputs of @candidate's last call as the next set. Where the task states an output,
+ * that is taken instead, and ERR_CANDIDATE means that the candidate's differs.
  */
-int truth_capture(struct truth *truth, const struct entrant *entrant, struct error *err);
-/* ERR_CANDIDATE if the captured sets show that @entrant is no authority. */
-int truth_validate(const struct truth *truth, const struct entrant *entrant, struct error *err);
+int reference_capture(struct reference_output *reference, const struct candidate *candidate,
+		      struct error *err);
+/* ERR_CANDIDATE if the captured sets show that @candidate cannot be trusted to give them. */
+int reference_validate(const struct reference_output *reference, const struct candidate *candidate,
+		       struct error *err);
 
-const void *truth_expected(const struct truth *truth, size_t index);
+const void *reference_expected(const struct reference_output *reference, size_t index);
 /* Whether an element of a "write" output keeps its poison. */
-bool truth_leaves_alone(const struct truth *truth, size_t index, size_t element);
+bool reference_leaves_alone(const struct reference_output *reference, size_t index, size_t element);
 /* Whether the argument is an output whose elements have limits of their own. */
-bool truth_takes_limits(const struct truth *truth, size_t index);
+bool reference_takes_limits(const struct reference_output *reference, size_t index);
 /* Those limits, or NULL if it has none yet. */
-double *truth_limits(const struct truth *truth, size_t index);
+double *reference_limits(const struct reference_output *reference, size_t index);
 
-struct comparison truth_comparison(const struct truth *truth, const struct entrant *entrant,
-				   unsigned poison, size_t index);
-/* ERR_CANDIDATE, naming the first wrong element, unless the rig's outputs are right. */
-int truth_compare(const struct truth *truth, const struct entrant *entrant, unsigned poison,
-		  struct error *err);
+struct comparison reference_comparison(const struct reference_output *reference,
+				       const struct candidate *candidate, unsigned poison,
+				       size_t index);
+/* ERR_CANDIDATE, naming the first wrong element, unless the outputs are right. */
+int reference_compare(const struct reference_output *reference, const struct candidate *candidate,
+		      unsigned poison, struct error *err);

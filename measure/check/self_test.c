@@ -7,7 +7,7 @@
 	"it should be, mark the argument \"constant\": true"
 
 struct output {
-	const struct truth *truth;
+	const struct reference_output *reference;
 	size_t index;
 	const struct buffer *buffer;
 	const void *expected;
@@ -25,20 +25,20 @@ static bool is_written(const struct output *output, size_t element)
 	const struct dtype *type = output->buffer->type;
 
 	if (!output->before)
-		return !truth_leaves_alone(output->truth, output->index, element);
+		return !reference_leaves_alone(output->reference, output->index, element);
 	return dtype_load(type, output->before, element) !=
 	       dtype_load(type, output->expected, element);
 }
 
-static int output_read(struct output *output, const struct truth *truth, size_t index,
-		       struct error *err)
+static int output_read(struct output *output, const struct reference_output *reference,
+		       size_t index, struct error *err)
 {
-	const struct buffer *input = workload_buffers_input(truth->buffers, index);
+	const struct buffer *input = workload_buffers_input(reference->buffers, index);
 
-	*output = (struct output){ .truth = truth,
+	*output = (struct output){ .reference = reference,
 				   .index = index,
-				   .buffer = &truth->buffers->buffers[index],
-				   .expected = truth_expected(truth, index) };
+				   .buffer = &reference->buffers->args[index],
+				   .expected = reference_expected(reference, index) };
 	if (input && buffer_download(input, &output->before, err) < 0)
 		return failure(err);
 	for (size_t i = 0; i < output->buffer->count; i++) {
@@ -57,11 +57,12 @@ static int output_read(struct output *output, const struct truth *truth, size_t 
 static bool is_all_zeros(const struct output *output)
 {
 	return output->nonzero == 0 &&
-	       (!output->before || truth_header(output->truth)->typical[output->index] == 0);
+	       (!output->before ||
+		reference_header(output->reference)->typical[output->index] == 0);
 }
 
 /* Why a kernel that computes nothing would match the output, or NULL. */
-static const char *blankness_of(const struct output *output, double nonfinite_share)
+static const char *why_blank(const struct output *output, double nonfinite_share)
 {
 	if (output->written == 0)
 		return "left unchanged";
@@ -78,31 +79,31 @@ static bool may_be_blank(const struct task_arg *spec)
 	return spec->is_constant || fixed_data_is_given(&spec->expected);
 }
 
-int self_test_outputs(const struct truth *truth, double nonfinite_share, struct error *err)
+int self_test_outputs(const struct reference_output *reference, double nonfinite_share,
+		      struct error *err)
 {
-	const struct task *task = truth->buffers->workload->task;
+	const struct task *task = reference->buffers->workload->task;
 	bool has_blank = false, has_other = false;
 
 	for (size_t i = 0; i < task->arg_count; i++) {
 		CLEANUP(output_free) struct output output = { 0 };
-		const char *blankness;
+		const char *why;
 
 		if (!task_arg_is_output(&task->args[i]))
 			continue;
-		if (output_read(&output, truth, i, err) < 0)
+		if (output_read(&output, reference, i, err) < 0)
 			return failure(err);
-		blankness = may_be_blank(&task->args[i]) ? NULL
-							 : blankness_of(&output, nonfinite_share);
-		has_other |= !blankness;
-		has_blank |= blankness != NULL;
-		if (blankness)
+		why = may_be_blank(&task->args[i]) ? NULL : why_blank(&output, nonfinite_share);
+		has_other |= !why;
+		has_blank |= why != NULL;
+		if (why)
 			error_set(err, ERR_INPUT,
 				  "the check could not fail: the right content of %s is %s; %s",
-				  output.buffer->name, blankness,
+				  output.buffer->name, why,
 				  task->is_t1 ? "give the inputs values in a range that suits the "
 						"kernel"
 					      : CURE_OF_INPUTS);
-		if (blankness && (!task->is_t1 || output.nonfinite > 0))
+		if (why && (!task->is_t1 || output.nonfinite > 0))
 			return failure(err);
 	}
 	return has_blank && !has_other ? failure(err) : 0;
@@ -126,16 +127,16 @@ static bool accepts_unchanged_tail(const struct output *output, struct compariso
 	return true;
 }
 
-static int test_tolerance(const struct truth *truth, const struct entrant *entrant, size_t index,
-			  struct error *err)
+static int test_tolerance(const struct reference_output *reference,
+			  const struct candidate *candidate, size_t index, struct error *err)
 {
-	struct comparison c = truth_comparison(truth, entrant, 0, index);
+	struct comparison c = reference_comparison(reference, candidate, 0, index);
 	CLEANUP(output_free) struct output output = { 0 };
 	const char *accepted;
 
-	if (output_read(&output, truth, index, err) < 0)
+	if (output_read(&output, reference, index, err) < 0)
 		return failure(err);
-	if (blankness_of(&output, 1))
+	if (why_blank(&output, 1))
 		return 0;
 	if (accepts_zeros(&output, c))
 		accepted = "all zeros";
@@ -150,13 +151,13 @@ static int test_tolerance(const struct truth *truth, const struct entrant *entra
 				  : "it is lost in rounding, so " CURE_OF_INPUTS);
 }
 
-int self_test_tolerances(const struct truth *truth, const struct entrant *entrant,
-			 struct error *err)
+int self_test_tolerances(const struct reference_output *reference,
+			 const struct candidate *candidate, struct error *err)
 {
-	for (size_t i = 0; i < workload_buffers_arg_count(truth->buffers); i++)
-		if (workload_buffers_is_output(truth->buffers, i) &&
-		    !workload_buffers_arg(truth->buffers, i)->is_constant &&
-		    test_tolerance(truth, entrant, i, err) < 0)
+	for (size_t i = 0; i < workload_buffers_arg_count(reference->buffers); i++)
+		if (workload_buffers_is_output(reference->buffers, i) &&
+		    !workload_buffers_arg(reference->buffers, i)->is_constant &&
+		    test_tolerance(reference, candidate, i, err) < 0)
 			return failure(err);
 	return 0;
 }

@@ -1,5 +1,4 @@
-/* Shows that a check can fail. Each returns ERR_INPUT, with the cause and the cure, if it cannot.
- */
+/* Shows that a check can fail. If it cannot, these give ERR_INPUT with the cause and the cure. */
 #pragma once
 
 #include "measure/check/reference_output.h"
@@ -8,7 +7,9 @@
  * The right outputs must say something: none may be all zeros, unchanged, or NaN or infinite in
  * over @nonfinite_share of its elements.
  */
-int self_test_outputs(const struct truth *truth, double nonfinite_share, struct error *err);
-/* Under @entrant's tolerances, zeros must be rejected, as must an output that is left half done. */
-int self_test_tolerances(const struct truth *truth, const struct entrant *entrant,
-			 struct error *err);
+int self_test_outputs(const struct reference_output *reference, double nonfinite_share,
+		      struct error *err);
+/* Under @candidate's tolerances, zeros must be rejected, as must an output that is left half done.
+ */
+int self_test_tolerances(const struct reference_output *reference,
+			 const struct candidate *candidate, struct error *err);

@@ -16,11 +16,11 @@
 #define WIDEST_MOVE (1.0 / 8)	       /* of an input's range */
 #define RUN_STRIDE 0x2545f4914f6cdd1dU /* odd and large, so that runs share no draws */
 
-enum move {
-	MOVE_NONE,
-	MOVE_TO_ZERO,
-	MOVE_SCATTERED,
-	MOVE_OPPOSITE, /* to the scattered one of the same run number */
+enum perturbation {
+	PERTURB_NONE,
+	PERTURB_TO_ZERO,
+	PERTURB_SCATTERED,
+	PERTURB_OPPOSITE, /* to the scattered one of the same run number */
 };
 
 /* Moves stay within the values that an input has, which may be all that the kernel takes. */
@@ -33,7 +33,7 @@ struct input {
 
 struct experiment {
 	struct sensitivity *sensitivity;
-	struct entrant *entrant;
+	struct candidate *candidate;
 	struct input inputs[TASK_MAX_ARGS];
 	void *outputs[TASK_MAX_ARGS]; /* with the inputs as they are */
 	struct error *err;
@@ -65,8 +65,8 @@ static double largest_of(const struct input *input)
 }
 
 /* Whole numbers may be indices or masks. CUDA's symbols are copied only once. */
-static bool survey_input(struct input *input, const struct buffer *buffer,
-			 const struct task_arg *spec)
+static bool scan_input(struct input *input, const struct buffer *buffer,
+		       const struct task_arg *spec)
 {
 	bool is_whole = true;
 
@@ -85,12 +85,12 @@ static bool survey_input(struct input *input, const struct buffer *buffer,
 	return !spec->symbol && input->low < input->high && (input->is_random || !is_whole);
 }
 
-static int read_argument(struct experiment *e, size_t index, bool is_wanted, bool may_move)
+static int read_argument(struct experiment *e, size_t index, bool is_wanted, bool may_perturb)
 {
 	struct sensitivity *s = e->sensitivity;
-	struct workload_buffers *buffers = e->entrant->buffers;
+	struct workload_buffers *buffers = e->candidate->buffers;
 	struct buffer *input = workload_buffers_input(buffers, index),
-		      *buffer = &buffers->buffers[index];
+		      *buffer = &buffers->args[index];
 
 	if (buffer->memory && buffer->type->class == DTYPE_FLOAT)
 		s->step = MAX(s->step, step_of(buffer->type));
@@ -98,8 +98,8 @@ static int read_argument(struct experiment *e, size_t index, bool is_wanted, boo
 		if (buffer_download(input, &s->inputs[index], e->err) < 0)
 			return failure(e->err);
 		e->inputs[index].content = s->inputs[index];
-		if (may_move &&
-		    survey_input(&e->inputs[index], input, workload_buffers_arg(buffers, index))) {
+		if (may_perturb &&
+		    scan_input(&e->inputs[index], input, workload_buffers_arg(buffers, index))) {
 			e->inputs[index].buffer = input;
 			s->largest_input = MAX(s->largest_input, largest_of(&e->inputs[index]));
 		}
@@ -113,11 +113,11 @@ static int read_argument(struct experiment *e, size_t index, bool is_wanted, boo
 }
 
 /*
- * The move depends on the value and not on its place, so that equal elements stay equal, and a
+ * The move depends on the value and not on its position, so that equal elements stay equal, and a
  * symmetric matrix symmetric. A move and its opposite are exact mirrors.
  */
-static double moved(const struct input *input, double value, double step, enum move move,
-		    uint64_t run)
+static double perturbed(const struct input *input, double value, double step, enum perturbation how,
+			uint64_t run)
 {
 	double size = fabs(value), away, back;
 	uint64_t bits, draw;
@@ -138,16 +138,18 @@ static double moved(const struct input *input, double value, double step, enum m
 		return run > 0 && inwards >= input->low && inwards <= input->high ? inwards : value;
 	}
 	/* A branch here would be mispredicted for every other element. */
-	return (double[]){ away,
-			   back }[move == MOVE_TO_ZERO || (draw & 1) == (move == MOVE_OPPOSITE)];
+	return (double[]){
+		away, back
+	}[how == PERTURB_TO_ZERO || (draw & 1) == (how == PERTURB_OPPOSITE)];
 }
 
-static int move_input(struct experiment *e, const struct input *input, enum move move, uint64_t run)
+static int perturb_input(struct experiment *e, const struct input *input, enum perturbation how,
+			 uint64_t run)
 {
 	const struct dtype *type = input->buffer->type;
 	autofree void *bytes = NULL;
 
-	if (move == MOVE_NONE)
+	if (how == PERTURB_NONE)
 		return buffer_upload(input->buffer, input->content, e->err);
 	bytes = malloc(input->buffer->bytes);
 	if (!bytes)
@@ -158,42 +160,44 @@ static int move_input(struct experiment *e, const struct input *input, enum move
 
 		if (isfinite(value))
 			dtype_set_float(type, bytes, i,
-					moved(input, value, e->sensitivity->step, move, run));
+					perturbed(input, value, e->sensitivity->step, how, run));
 	}
 	return buffer_upload(input->buffer, bytes, e->err);
 }
 
-static int move_inputs(struct experiment *e, enum move move, uint64_t run)
+static int perturb_inputs(struct experiment *e, enum perturbation how, uint64_t run)
 {
 	for (size_t i = 0; i < TASK_MAX_ARGS; i++)
-		if (e->inputs[i].buffer && move_input(e, &e->inputs[i], move, run) < 0)
+		if (e->inputs[i].buffer && perturb_input(e, &e->inputs[i], how, run) < 0)
 			return failure(e->err);
-	return entrant_prepare(e->entrant, e->err);
+	return candidate_prepare(e->candidate, e->err);
 }
 
 /* An element that turns NaN or infinite may be off by anything, as far as we can tell. */
-static void note_change(struct response *response, double change, enum move move, uint64_t run)
+static void note_change(struct response *response, double change, enum perturbation how,
+			uint64_t run)
 {
 	double size = isfinite(change) ? fabs(change) : INFINITY;
 
-	if (move == MOVE_TO_ZERO)
+	if (how == PERTURB_TO_ZERO)
 		response->coherent = size;
-	else if (move == MOVE_OPPOSITE)
+	else if (how == PERTURB_OPPOSITE)
 		response->rounding = fabs(response->rounding + change);
 	else
 		response->scattered = MAX(response->scattered, size);
-	if (move == MOVE_SCATTERED && run == 0)
+	if (how == PERTURB_SCATTERED && run == 0)
 		response->rounding = change;
 }
 
-static int observe(struct experiment *e, enum move move, uint64_t run)
+static int observe(struct experiment *e, enum perturbation how, uint64_t run)
 {
 	double seconds;
 
-	if (move_inputs(e, move, run) < 0 || entrant_call(e->entrant, 0, &seconds, e->err) < 0)
+	if (perturb_inputs(e, how, run) < 0 ||
+	    candidate_call(e->candidate, 0, &seconds, e->err) < 0)
 		return failure(e->err);
 	for (size_t index = 0; index < TASK_MAX_ARGS; index++) {
-		const struct buffer *buffer = &e->entrant->buffers->buffers[index];
+		const struct buffer *buffer = &e->candidate->buffers->args[index];
 		struct response *responses = e->sensitivity->responses[index];
 		autofree void *got = NULL;
 
@@ -203,7 +207,7 @@ static int observe(struct experiment *e, enum move move, uint64_t run)
 			note_change(&responses[i],
 				    dtype_value(buffer->type, got, i) -
 					    dtype_value(buffer->type, e->outputs[index], i),
-				    move, run);
+				    how, run);
 	}
 	return 0;
 }
@@ -213,29 +217,30 @@ static int run_experiment(struct experiment *e)
 	double deadline = clock_now() + WANTED_SECONDS;
 	unsigned *runs = &e->sensitivity->scattered;
 
-	if (observe(e, MOVE_SCATTERED, (*runs)++) < 0 || observe(e, MOVE_OPPOSITE, 0) < 0 ||
-	    observe(e, MOVE_TO_ZERO, MOST_SCATTERED_RUNS) < 0)
+	if (observe(e, PERTURB_SCATTERED, (*runs)++) < 0 || observe(e, PERTURB_OPPOSITE, 0) < 0 ||
+	    observe(e, PERTURB_TO_ZERO, MOST_SCATTERED_RUNS) < 0)
 		return failure(e->err);
 	while (*runs < FEWEST_SCATTERED_RUNS ||
 	       (*runs < MOST_SCATTERED_RUNS && clock_now() < deadline))
-		if (observe(e, MOVE_SCATTERED, (*runs)++) < 0)
+		if (observe(e, PERTURB_SCATTERED, (*runs)++) < 0)
 			return failure(e->err);
 	/* That an overrun shows here is the one sign that the moves did harm. */
-	return move_inputs(e, MOVE_NONE, 0) < 0 ? failure(e->err)
-						: entrant_check_bounds(e->entrant, e->err);
+	return perturb_inputs(e, PERTURB_NONE, 0) < 0
+		       ? failure(e->err)
+		       : candidate_check_bounds(e->candidate, e->err);
 }
 
-int sensitivity_measure(struct sensitivity *out, struct entrant *entrant, const bool *is_wanted,
+int sensitivity_measure(struct sensitivity *out, struct candidate *candidate, const bool *is_wanted,
 			struct error *err)
 {
-	CLEANUP(experiment_free) struct experiment e = { out, entrant, .err = err };
+	CLEANUP(experiment_free) struct experiment e = { out, candidate, .err = err };
 	autoclose int dir = open(".", O_PATH | O_DIRECTORY | O_CLOEXEC);
-	bool may_move = access(PERTURBED_INPUTS_MARK, F_OK) < 0, moves = false;
+	bool may_perturb = access(PERTURBED_INPUTS_MARK, F_OK) < 0, moves = false;
 	autoclose int mark = -1;
 
 	*out = (struct sensitivity){ 0 };
-	for (size_t i = 0; i < workload_buffers_arg_count(entrant->buffers); i++) {
-		if (read_argument(&e, i, is_wanted[i], may_move) < 0)
+	for (size_t i = 0; i < workload_buffers_arg_count(candidate->buffers); i++) {
+		if (read_argument(&e, i, is_wanted[i], may_perturb) < 0)
 			return failure(err);
 		moves |= e.inputs[i].buffer != NULL;
 	}
@@ -246,7 +251,7 @@ int sensitivity_measure(struct sensitivity *out, struct entrant *entrant, const 
 	if (mark < 0)
 		return fail_errno(err, "cannot create " PERTURBED_INPUTS_MARK);
 	if (run_experiment(&e) < 0) {
-		entrant->buffers->spoiled = true;
+		candidate->buffers->is_corrupt = true;
 		return failure(err);
 	}
 	unlinkat(dir, PERTURBED_INPUTS_MARK, 0);

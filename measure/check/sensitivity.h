@@ -1,4 +1,4 @@
-/* How far each output element moves when the inputs move a little. */
+/* How far each output element moves when the inputs are perturbed a little. */
 #pragma once
 
 #include "measure/candidate/candidate.h"
@@ -22,10 +22,11 @@ struct sensitivity {
 #define MOST_SCATTERED_RUNS 8
 
 /*
- * Runs @entrant, whose last call left its outputs in the rig, on moved inputs. Each output that
+ * Runs @candidate, whose last call left its outputs in the buffers, on perturbed inputs. Each
+ * output that
  * @is_wanted gets responses. The inputs are put back, and the outputs are then undefined.
  */
-int sensitivity_measure(struct sensitivity *out, struct entrant *entrant, const bool *is_wanted,
+int sensitivity_measure(struct sensitivity *out, struct candidate *candidate, const bool *is_wanted,
 			struct error *err);
 /* Safe on a zeroed one. */
 void sensitivity_free(struct sensitivity *sensitivity);

@@ -134,5 +134,6 @@ struct backend {
 	bool (*uses_nvidia_driver)(const struct device *device);
 };
 
-/* NULL, with ERR_NOT_FOUND set, if this build lacks it. */
+/* Their old place. */
+extern const struct backend cuda_backend;
 const struct backend *backend_find(const char *name, struct error *err);

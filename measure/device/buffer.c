@@ -29,15 +29,15 @@ static size_t bytes_of(const struct buffer *buffer, enum part part)
 
 static int fill_at(struct buffer *buffer, size_t offset, const struct fill *fill, struct error *err)
 {
-	struct station *station = buffer->station;
+	struct device_handle *handle = buffer->handle;
 
-	return station->backend->fill(station->context, buffer->memory, offset, fill, err);
+	return handle->backend->fill(handle->context, buffer->memory, offset, fill, err);
 }
 
 static int fill_part(struct buffer *buffer, enum part part, const struct dtype *type,
 		     struct value_grid grid, unsigned stream, struct error *err)
 {
-	struct random random = { buffer->station->seed };
+	struct random random = { buffer->handle->seed };
 	size_t count = part == CONTENT ? buffer->count : bytes_of(buffer, part) * 8 / type->bits;
 	struct fill fill;
 
@@ -49,19 +49,19 @@ static int fill_part(struct buffer *buffer, enum part part, const struct dtype *
 static int add_part_to_sum(const struct buffer *buffer, enum part part, uint64_t *sum,
 			   struct error *err)
 {
-	struct station *station = buffer->station;
+	struct device_handle *handle = buffer->handle;
 	size_t total = bytes_of(buffer, part);
-	const uint64_t *words = station->staging;
+	const uint64_t *words = handle->staging;
 
 	for (size_t done = 0; done < total; done += STAGING_BYTES) {
 		size_t bytes = MIN(total - done, STAGING_BYTES),
 		       padded = roundup(bytes, sizeof(*words));
 
-		if (station->backend->download(station->context, buffer->memory,
-					       start_of(buffer, part) + done, bytes,
-					       station->staging, err) < 0)
+		if (handle->backend->download(handle->context, buffer->memory,
+					      start_of(buffer, part) + done, bytes, handle->staging,
+					      err) < 0)
 			return failure(err);
-		memset((char *)station->staging + bytes, 0, padded - bytes);
+		memset((char *)handle->staging + bytes, 0, padded - bytes);
 		for (size_t i = 0; i < padded / sizeof(*words); i++)
 			*sum = ((*sum << 23 | *sum >> 41) ^ words[i]) * 0x9e3779b97f4a7c15U;
 	}
@@ -90,22 +90,22 @@ static int fill_guards(struct buffer *buffer, unsigned stream, struct error *err
 	return sum_part(buffer, BACK_GUARD, &buffer->back_sum, err);
 }
 
-int buffer_init(struct buffer *buffer, struct station *station, const struct argument *argument,
-		size_t count, unsigned stream, struct error *err)
+int buffer_init(struct buffer *buffer, struct device_handle *handle,
+		const struct argument *argument, size_t count, unsigned stream, struct error *err)
 {
-	*buffer = (struct buffer){ .station = station,
+	*buffer = (struct buffer){ .handle = handle,
 				   .name = argument->spec->name,
 				   .type = argument->type,
 				   .count = count };
-	if ((double)count * buffer->type->bits / 8 + 3 * GUARD_BYTES > (double)station->free_bytes)
+	if ((double)count * buffer->type->bits / 8 + 3 * GUARD_BYTES > (double)handle->free_bytes)
 		return fail(err, ERR_CANDIDATE,
 			    "%s needs %.0f MiB, and the device has %zu MiB left", buffer->name,
-			    (double)count * buffer->type->bits / 0x1p23, station->free_bytes >> 20);
+			    (double)count * buffer->type->bits / 0x1p23, handle->free_bytes >> 20);
 	buffer->bytes = dtype_bytes(buffer->type, count);
-	if (station->backend->allocate(station->context, total_bytes(buffer), &buffer->memory,
-				       err) < 0)
+	if (handle->backend->allocate(handle->context, total_bytes(buffer), &buffer->memory, err) <
+	    0)
 		return fail_at(err, "%s", buffer->name);
-	station->free_bytes -= total_bytes(buffer);
+	handle->free_bytes -= total_bytes(buffer);
 	return fill_guards(buffer, stream, err);
 }
 
@@ -113,8 +113,8 @@ void buffer_free(struct buffer *buffer)
 {
 	if (!buffer->memory)
 		return;
-	buffer->station->free_bytes += total_bytes(buffer);
-	buffer->station->backend->release(STEAL(buffer->memory));
+	buffer->handle->free_bytes += total_bytes(buffer);
+	buffer->handle->backend->release(STEAL(buffer->memory));
 }
 
 int buffer_randomise(struct buffer *buffer, struct value_grid grid, unsigned stream,
@@ -135,19 +135,19 @@ int buffer_set_last(struct buffer *buffer, struct value_grid grid, struct error 
 
 int buffer_set(struct buffer *buffer, uint8_t byte, struct error *err)
 {
-	struct station *station = buffer->station;
+	struct device_handle *handle = buffer->handle;
 
-	return station->backend->set(station->context, buffer->memory, GUARD_BYTES, buffer->bytes,
-				     byte, err);
+	return handle->backend->set(handle->context, buffer->memory, GUARD_BYTES, buffer->bytes,
+				    byte, err);
 }
 
 int buffer_read(const struct buffer *buffer, size_t offset, size_t bytes, void *to,
 		struct error *err)
 {
-	struct station *station = buffer->station;
+	struct device_handle *handle = buffer->handle;
 
-	return station->backend->download(station->context, buffer->memory, GUARD_BYTES + offset,
-					  bytes, to, err);
+	return handle->backend->download(handle->context, buffer->memory, GUARD_BYTES + offset,
+					 bytes, to, err);
 }
 
 int buffer_download(const struct buffer *buffer, void **out, struct error *err)
@@ -164,10 +164,10 @@ int buffer_download(const struct buffer *buffer, void **out, struct error *err)
 
 int buffer_upload(struct buffer *buffer, const void *from, struct error *err)
 {
-	struct station *station = buffer->station;
+	struct device_handle *handle = buffer->handle;
 
-	return station->backend->upload(station->context, buffer->memory, GUARD_BYTES,
-					buffer->bytes, from, err);
+	return handle->backend->upload(handle->context, buffer->memory, GUARD_BYTES, buffer->bytes,
+				       from, err);
 }
 
 int buffer_add_to_sum(const struct buffer *buffer, uint64_t *sum, struct error *err)

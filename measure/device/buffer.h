@@ -4,7 +4,7 @@
 #include "measure/device/backend.h"
 
 /* An open device. */
-struct station {
+struct device_handle {
 	const struct backend *backend;
 	struct context *context;
 	void *staging; /* STAGING_BYTES on the host, for reading buffers back in pieces */
@@ -15,7 +15,7 @@ struct station {
 #define STAGING_BYTES ((size_t)1 << 20)
 
 struct buffer {
-	struct station *station;
+	struct device_handle *handle;
 	const char *name;
 	const struct dtype *type;
 	size_t count, bytes;
@@ -25,8 +25,8 @@ struct buffer {
 };
 
 /* Buffers of different @stream get different random values. The content starts undefined. */
-int buffer_init(struct buffer *buffer, struct station *station, const struct argument *argument,
-		size_t count, unsigned stream, struct error *err);
+int buffer_init(struct buffer *buffer, struct device_handle *handle,
+		const struct argument *argument, size_t count, unsigned stream, struct error *err);
 void buffer_free(struct buffer *buffer);
 
 int buffer_randomise(struct buffer *buffer, struct value_grid grid, unsigned stream,

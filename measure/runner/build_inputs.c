@@ -199,7 +199,7 @@ int build_inputs_update(const struct session *session, const struct dependencies
 		.dependencies = dependencies,
 		.paths = paths,
 		.scratch = session->buffers.scratch,
-		.is_on_host = session->buffers.station.backend->is_host,
+		.is_on_host = session->buffers.handle.backend->is_host,
 		.err = err,
 	};
 

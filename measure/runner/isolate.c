@@ -41,7 +41,7 @@ int isolate(int (*function)(void *context, void *result, struct error *err), voi
 	pid_t child;
 
 	if (mailbox == MAP_FAILED)
-		return fail_memory(err);
+		return fail_errno(err, "cannot share memory with a child");
 	child = fork();
 	if (child == 0) {
 		leave_worker_behind();

@@ -45,7 +45,7 @@ static json_t *answer(struct session *session, const json_t *message)
 		reply.error = err;
 	/* Ending the worker also ends whatever the job's code left running. */
 	reply.must_restart =
-		session->buffers.spoiled || (session->compiler && has_living_children());
+		session->buffers.is_corrupt || (session->compiler && has_living_children());
 	return worker_reply_to_json(&reply);
 }
 

@@ -1,21 +1,22 @@
 #include "measure/runner/racing.h"
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "base/statistics.h"
 #include "measure/check/check.h"
 #include "measure/runner/load.h"
 #include "measure/runner/timing_stats.h"
 
-/* A turn is a few calls of one entrant, short against the machine's drift. */
+/* A turn is a few calls of one candidate, short against the machine's drift. */
 #define TURN_SECONDS 0.0005
 #define MAX_CALLS_PER_TURN 15
-/* A warm call shorter than this would still feel whose data the last entrant left in the caches. */
+/* A warm call shorter than this would still feel whose data the last candidate left in the caches.
+ */
 #define WARMS_ITSELF_SECONDS 0.02
 #define TIMED_POISON 1
 /* Outputs are read after every turn, as long as that takes no more of the race than this. */
 #define CHECKING_SHARE 0.1
-/* Runs in a row whose bits are compared, and the time for them: in any job, and under the filter.
- */
+/* Runs in a row whose bits are compared, and the time for them, without the filter and with it. */
 #define WANTED_RUNS 32
 #define COMPARING_SECONDS 0.001
 #define FEWEST_FILTERED_RUNS 3
@@ -24,86 +25,87 @@
 struct racing {
 	struct workload_buffers *buffers;
 	const struct race *race;
-	struct truth truth;
-	struct tally tally;
-	struct entrant entrants[RACE_MAX_CONFIGS];
-	struct verdict verdicts[RACE_MAX_CONFIGS];
+	struct reference_output reference;
+	struct timing_stats stats;
+	struct candidate candidates[RACE_MAX_CONFIGS];
+	struct check_state states[RACE_MAX_CONFIGS];
 	double first_round, checking_seconds;
 	struct race_result *result;
 	bool was_held_back; /* in a sample that counts */
 	struct error *err;
 };
 
-/* Makes ERR_CANDIDATE the entrant's outcome, and passes any status on. */
-static int blame(struct racing *r, size_t entrant, enum trial_status as, int status)
+/* Makes ERR_CANDIDATE the candidate's outcome, and passes any status on. */
+static int record_failure(struct racing *r, size_t index, enum trial_status as, int status)
 {
 	if (status == ERR_CANDIDATE && r->result->failed < 0) {
-		r->result->failed = (int)entrant;
-		outcome_fail(&r->result->outcomes[entrant],
+		r->result->failed = (int)index;
+		outcome_fail(&r->result->outcomes[index],
 			     r->buffers->has_crashed ? TRIAL_CRASH : as, "%s", r->err->message);
 	}
 	return status;
 }
 
-static int take_sample(struct racing *r, size_t entrant, double *seconds)
+static int take_sample(struct racing *r, size_t index, double *seconds)
 {
-	int status = entrant_time(&r->entrants[entrant], TIMED_POISON, seconds, r->err);
+	int status = candidate_time(&r->candidates[index], TIMED_POISON, seconds, r->err);
 
 	r->was_held_back |= status == RUN_WAS_HELD_BACK;
-	return blame(r, entrant, TRIAL_LAUNCH, status);
+	return record_failure(r, index, TRIAL_LAUNCH, status);
 }
 
-static int check_bounds(struct racing *r, size_t entrant)
+static int check_bounds(struct racing *r, size_t index)
 {
-	return blame(r, entrant, TRIAL_WRONG, entrant_check_bounds(&r->entrants[entrant], r->err));
+	return record_failure(r, index, TRIAL_WRONG,
+			      candidate_check_bounds(&r->candidates[index], r->err));
 }
 
-static int check_last_call(struct racing *r, size_t entrant)
+static int check_last_call(struct racing *r, size_t index)
 {
 	double start = clock_now();
-	int status = check_outputs(&r->truth, &r->entrants[entrant], TIMED_POISON,
-				   &r->verdicts[entrant], r->err);
+	int status = check_outputs(&r->reference, &r->candidates[index], TIMED_POISON,
+				   &r->states[index], r->err);
 
 	r->checking_seconds += clock_now() - start;
-	return blame(r, entrant, TRIAL_WRONG, status);
+	return record_failure(r, index, TRIAL_WRONG, status);
 }
 
-static bool needs_checks(const struct racing *r, size_t entrant)
+static bool needs_checks(const struct racing *r, size_t index)
 {
-	return r->race->kind != RACE_TRIAL || entrant == r->race->count - 1;
+	return r->race->kind != RACE_TRIAL || index == r->race->count - 1;
 }
 
 /* The first call is never timed: it pays for page faults, and for whatever a driver put off. */
-static int admit(struct racing *r, size_t number, const char *path)
+static int load_and_check(struct racing *r, size_t number, const char *path)
 {
-	struct entrant *entrant = &r->entrants[number];
-	struct verdict *verdict = &r->verdicts[number];
-	int status = entrant_load(entrant, r->buffers, (unsigned)number, &r->race->configs[number],
-				  path, r->err);
+	struct candidate *candidate = &r->candidates[number];
+	struct check_state *state = &r->states[number];
+	int status = candidate_load(candidate, r->buffers, (unsigned)number,
+				    &r->race->configs[number], path, r->err);
 
-	verdict->blame = TRIAL_LAUNCH;
-	if (status >= 0 && (needs_checks(r, number) || !truth_header(&r->truth)))
-		status = check_first_call(&r->truth, entrant, verdict, r->err);
+	state->failure_status = TRIAL_LAUNCH;
+	if (status >= 0 && (needs_checks(r, number) || !reference_header(&r->reference)))
+		status = check_first_call(&r->reference, candidate, state, r->err);
 	else if (status >= 0)
-		status = entrant_call(entrant, 0, &verdict->seconds, r->err);
-	r->result->outcomes[number].seconds = verdict->seconds;
-	return blame(r, number, verdict->blame, status);
+		status = candidate_call(candidate, 0, &state->seconds, r->err);
+	r->result->outcomes[number].seconds = state->seconds;
+	return record_failure(r, number, state->failure_status, status);
 }
 
-static int take_turn(struct racing *r, size_t entrant, double *seconds)
+static int take_turn(struct racing *r, size_t index, double *seconds)
 {
 	double samples[MAX_CALLS_PER_TURN], start = clock_now(), sum = 0;
 	bool warm = r->buffers->cache == CACHE_COLD;
 	size_t count = 0;
 
 	while (count == 0 || (count < MAX_CALLS_PER_TURN && clock_now() - start < TURN_SECONDS)) {
-		if (take_sample(r, entrant, &samples[count]) < 0)
+		if (take_sample(r, index, &samples[count]) < 0)
 			return failure(r->err);
 		if (warm || samples[count] >= WARMS_ITSELF_SECONDS)
 			sum += samples[count++];
 		warm = true;
 	}
-	r->tally.lanes[entrant].samples += (unsigned)count;
+	r->stats.times[index].samples += (unsigned)count;
 	*seconds = median(samples, count);
 	/* A clock coarser than the kernel ticks in few of the calls. */
 	if (*seconds == 0)
@@ -111,50 +113,50 @@ static int take_turn(struct racing *r, size_t entrant, double *seconds)
 	return 0;
 }
 
-static int check_turn(struct racing *r, size_t entrant)
+static int check_turn(struct racing *r, size_t index)
 {
-	size_t round = r->tally.rounds;
+	size_t round = r->stats.rounds;
 	bool is_due = (round & (round - 1)) == 0 && (round == 0 || r->race->kind == RACE_PLAYOFF);
 
-	if (is_due && check_bounds(r, entrant) < 0)
+	if (is_due && check_bounds(r, index) < 0)
 		return failure(r->err);
 	return is_due || r->checking_seconds < CHECKING_SHARE * (clock_now() - r->first_round)
-		       ? check_last_call(r, entrant)
+		       ? check_last_call(r, index)
 		       : 0;
 }
 
-/* The order rotates and reverses, so that no entrant always follows the same other. */
+/* The order rotates and reverses, so that no candidate always follows the same other. */
 static int run_round(struct racing *r)
 {
-	size_t round = r->tally.rounds, count = r->race->count;
+	size_t round = r->stats.rounds, count = r->race->count;
 	double seconds[RACE_MAX_CONFIGS] = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
-		size_t entrant = ((round % 2 ? count - 1 - i : i) + round / 2) % count;
+		size_t index = ((round % 2 ? count - 1 - i : i) + round / 2) % count;
 
-		if (r->tally.lanes[entrant].retired)
+		if (r->stats.times[index].is_eliminated)
 			continue;
-		if (take_turn(r, entrant, &seconds[entrant]) < 0 ||
-		    (needs_checks(r, entrant) && check_turn(r, entrant) < 0))
+		if (take_turn(r, index, &seconds[index]) < 0 ||
+		    (needs_checks(r, index) && check_turn(r, index) < 0))
 			return failure(r->err);
 	}
-	tally_add_round(&r->tally, seconds);
+	timing_stats_add_round(&r->stats, seconds);
 	return 0;
 }
 
 /* Of a turn, only the last call is seen, and a config that loses at once has had only one turn. */
-static int compare_runs(struct racing *r, size_t entrant)
+static int compare_runs(struct racing *r, size_t index)
 {
-	const struct verdict *verdict = &r->verdicts[entrant];
+	const struct check_state *state = &r->states[index];
 	bool is_filtered = r->race->compares_runs;
-	double deadline = clock_now() - verdict->seconds +
+	double deadline = clock_now() - state->seconds +
 			  (is_filtered ? FILTERED_COMPARING_SECONDS : COMPARING_SECONDS);
 	double seconds;
 
-	for (int runs = 0; runs < WANTED_RUNS && !verdict->varies; runs++) {
+	for (int runs = 0; runs < WANTED_RUNS && !state->varies; runs++) {
 		if (clock_now() > deadline && (!is_filtered || runs >= FEWEST_FILTERED_RUNS))
 			break;
-		if (take_sample(r, entrant, &seconds) < 0 || check_last_call(r, entrant) < 0)
+		if (take_sample(r, index, &seconds) < 0 || check_last_call(r, index) < 0)
 			return failure(r->err);
 	}
 	return 0;
@@ -170,11 +172,11 @@ static int run_rounds(struct racing *r, double start)
 	load_watch_start(&load, r->buffers->fills_its_cores);
 	r->first_round = clock_now();
 	limits.max_seconds -= r->first_round - start;
-	r->tally.race = &limits;
+	r->stats.race = &limits;
 	do {
 		if (run_round(r) < 0)
 			return failure(r->err);
-	} while (tally_goes_on(&r->tally, clock_now() - r->first_round));
+	} while (timing_stats_goes_on(&r->stats, clock_now() - r->first_round));
 	disturbed = r->was_held_back ||
 		    (r->buffers->uses_host_cores && load_watch_was_disturbed(&load));
 
@@ -184,12 +186,12 @@ static int run_rounds(struct racing *r, double start)
 	if (check_bounds(r, last) < 0)
 		return failure(r->err);
 	for (size_t i = last + 1; i-- > 0;) {
-		if (!tally_outcome(&r->tally, i, &r->result->outcomes[i]))
-			return blame(r, i, TRIAL_LAUNCH,
-				     fail(r->err, ERR_CANDIDATE,
-					  "the clock did not advance while it ran"));
+		if (!timing_stats_outcome(&r->stats, i, &r->result->outcomes[i]))
+			return record_failure(r, i, TRIAL_LAUNCH,
+					      fail(r->err, ERR_CANDIDATE,
+						   "the clock did not advance while it ran"));
 		r->result->outcomes[i].disturbed = disturbed;
-		r->result->outcomes[i].varies = r->verdicts[i].varies;
+		r->result->outcomes[i].varies = r->states[i].varies;
 	}
 	return 0;
 }
@@ -198,26 +200,24 @@ static int run(struct racing *r, const char *const *paths)
 {
 	double start = clock_now();
 
-	if (truth_open(&r->truth, r->buffers, OUTLIER_NONE, r->err) < 0)
+	if (reference_open(&r->reference, r->buffers, OUTLIER_NONE, r->err) < 0)
 		return failure(r->err);
 	for (size_t i = 0; i < r->race->count; i++)
-		if (admit(r, i, paths[i]) < 0 ||
+		if (load_and_check(r, i, paths[i]) < 0 ||
 		    workload_buffers_return_to_scratch(r->buffers, r->err) < 0)
 			return failure(r->err);
 	if ((r->race->kind != RACE_CHECK && run_rounds(r, start) < 0) ||
 	    workload_buffers_return_to_scratch(r->buffers, r->err) < 0)
 		return failure(r->err);
-	return truth_save(&r->truth, r->err);
+	return reference_save(&r->reference, r->err);
 }
 
 int racing_run(struct workload_buffers *buffers, const struct race *race, const char *const *paths,
 	       struct race_result *out, struct error *err)
 {
-	autofree struct racing *racing = calloc(1, sizeof(*racing));
+	autofree struct racing *racing = xcalloc(1, sizeof(*racing));
 	int status;
 
-	if (!racing)
-		return fail_memory(err);
 	*out = (struct race_result){ .failed = -1 };
 	racing->buffers = buffers;
 	racing->race = race;
@@ -225,7 +225,7 @@ int racing_run(struct workload_buffers *buffers, const struct race *race, const 
 	racing->err = err;
 	status = run(racing, paths);
 	for (size_t i = 0; i < race->count; i++)
-		entrant_free(&racing->entrants[i]);
-	truth_close(&racing->truth);
+		candidate_free(&racing->candidates[i]);
+	reference_close(&racing->reference);
 	return out->failed >= 0 ? 0 : status;
 }

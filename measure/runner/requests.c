@@ -53,7 +53,7 @@ static int run_step(struct step *step, void *result, size_t result_size, struct 
 {
 	struct isolation isolation;
 
-	if (!step->session->buffers.station.backend->survives_fork)
+	if (!step->session->buffers.handle.backend->survives_fork)
 		return step->run(step->context, result, err);
 	if (isolate(run_in_child, step, result, result_size, &isolation, err) < 0)
 		return failure(err);
@@ -63,7 +63,7 @@ static int run_step(struct step *step, void *result, size_t result_size, struct 
 }
 
 struct build_step {
-	const struct station *station;
+	const struct device_handle *handle;
 	const struct plan *plan;
 	const char *path;
 };
@@ -73,8 +73,8 @@ static int run_build(void *context, void *result, struct error *err)
 	const struct build_step *build = context;
 
 	(void)result;
-	return plan_build(build->plan, build->station->backend, build->station->context,
-			  build->path, err);
+	return plan_build(build->plan, build->handle->backend, build->handle->context, build->path,
+			  err);
 }
 
 /* On the first line, which is all that most people see. */
@@ -92,7 +92,7 @@ static int serve_build(struct session *session, const struct build_request *requ
 		       struct worker_reply *reply, struct error *err)
 {
 	autoplan plan = { 0 };
-	struct build_step build = { &session->buffers.station, &plan, request->path };
+	struct build_step build = { &session->buffers.handle, &plan, request->path };
 	struct config config;
 	char nothing;
 	int status;
@@ -141,7 +141,7 @@ static int serve_race(struct session *session, const struct race_request *reques
 		if (workload_read_config(session->workload, request->configs[i], &race.configs[i],
 					 err) < 0)
 			return failure(err);
-	if (workload_buffers_fill(buffers, &race.configs[0], truth_inputs(buffers), err) < 0 ||
+	if (workload_buffers_fill(buffers, &race.configs[0], reference_inputs(buffers), err) < 0 ||
 	    run_step(&step, &reply->race, sizeof(reply->race), reply, err) < 0)
 		return failure(err);
 	reply->outcome_count = reply->child_died ? 0 : race.count;
@@ -151,7 +151,7 @@ static int serve_race(struct session *session, const struct race_request *reques
 int request_serve(struct session *session, const struct worker_request *request,
 		  struct worker_reply *reply, struct error *err)
 {
-	if (!session->buffers.station.context && request->action != WORKER_DO_DESCRIBE &&
+	if (!session->buffers.handle.context && request->action != WORKER_DO_DESCRIBE &&
 	    request->action != WORKER_DO_OPEN)
 		return fail(err, ERR_FAILED, "the worker has no open device");
 	switch (request->action) {

@@ -17,7 +17,7 @@ static void name_reference_file(struct workload_buffers *buffers, const json_t *
 
 	text_add_json(&text, shape, JSON_COMPACT);
 	digest = digest_of(text_string(&text), text.length);
-	snprintf(buffers->truth_path, sizeof(buffers->truth_path), "reference-%s",
+	snprintf(buffers->reference_path, sizeof(buffers->reference_path), "reference-%s",
 		 buffers->is_nearby ? digest_hex(&digest).string : "own");
 }
 
@@ -82,9 +82,9 @@ static int set_up_buffers(struct session *session, const struct open_request *re
 
 	if (!backend)
 		return failure(err);
-	buffers->station.backend = backend;
-	buffers->station.seed = request->seed;
-	buffers->station.free_bytes =
+	buffers->handle.backend = backend;
+	buffers->handle.seed = request->seed;
+	buffers->handle.free_bytes =
 		device_bytes > 0 && !for_reference ? device_bytes : host_memory_bytes();
 	buffers->for_reference = for_reference;
 	buffers->cache = for_reference ? CACHE_WARM : request->cache;
@@ -106,15 +106,15 @@ static int choose_cores(const struct session *session, const struct open_request
 		return 0;
 	}
 	/* A driver that runs on the host starts a thread for each of its cores. */
-	return cores_enter(&reserved,
-			   session->buffers.station.backend->is_host ? threads : SIZE_MAX, err);
+	return cores_enter(&reserved, session->buffers.handle.backend->is_host ? threads : SIZE_MAX,
+			   err);
 }
 
 static int confine_session(struct session *session, const struct open_request *request,
 			   struct error *err)
 {
-	struct station *station = &session->buffers.station;
-	const struct backend *backend = station->backend;
+	struct device_handle *handle = &session->buffers.handle;
+	const struct backend *backend = handle->backend;
 	autofree char *compiler_path = compiler_find(request->trusted.compiler);
 	autotext toolkits = { 0 };
 	struct confinement confinement = {
@@ -133,7 +133,7 @@ static int confine_session(struct session *session, const struct open_request *r
 		confinement.rules.memory_bytes = host_memory_bytes();
 	session->is_confined = true;
 	if (session->device->uses_host_cores || session->buffers.for_reference)
-		station->free_bytes = MIN(station->free_bytes, confinement.rules.memory_bytes);
+		handle->free_bytes = MIN(handle->free_bytes, confinement.rules.memory_bytes);
 	if (confine(&confinement, err) < 0)
 		return failure(err);
 	/* Caches that tools keep at home go to the scratch directory. */
@@ -155,7 +155,7 @@ static int open_context(struct session *session, enum worker_role role, size_t t
 		.threads = threads,
 	};
 
-	return buffers->station.backend->open(&options, &buffers->station.context, err);
+	return buffers->handle.backend->open(&options, &buffers->handle.context, err);
 }
 
 int session_open(struct session *session, const struct open_request *request, struct error *err)
@@ -178,8 +178,8 @@ int session_open(struct session *session, const struct open_request *request, st
 void session_free(struct session *session)
 {
 	workload_buffers_free(&session->buffers);
-	if (session->buffers.station.context)
-		session->buffers.station.backend->close(session->buffers.station.context);
+	if (session->buffers.handle.context)
+		session->buffers.handle.backend->close(session->buffers.handle.context);
 	workload_free(session->workload);
 	device_free(session->device);
 	task_free(session->task);

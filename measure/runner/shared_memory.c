@@ -18,12 +18,12 @@ int shm_open(const char *name, int flags, mode_t mode)
 {
 	autofree char *path = path_of(name);
 
-	return path ? open(path, flags | O_NOFOLLOW | O_CLOEXEC, mode) : -1;
+	return open(path, flags | O_NOFOLLOW | O_CLOEXEC, mode);
 }
 
 int shm_unlink(const char *name)
 {
 	autofree char *path = path_of(name);
 
-	return path ? unlink(path) : -1;
+	return unlink(path);
 }

@@ -23,85 +23,86 @@ struct estimate {
 	double ratio, error;
 };
 
-void tally_add_round(struct tally *tally, const double *seconds)
+void timing_stats_add_round(struct timing_stats *stats, const double *seconds)
 {
-	tally->rounds++;
-	for (size_t i = 0; i < tally->race->count; i++) {
-		struct lane *lane = &tally->lanes[i];
+	stats->rounds++;
+	for (size_t i = 0; i < stats->race->count; i++) {
+		struct candidate_times *times = &stats->times[i];
 		double ratio = seconds[i] / seconds[0];
 
-		if (lane->retired || !(seconds[i] > 0) || !isnormal(ratio) || ratio < 0)
+		if (times->is_eliminated || !(seconds[i] > 0) || !isnormal(ratio) || ratio < 0)
 			continue;
-		lane->seconds[lane->kept] = seconds[i];
-		lane->ratios[lane->kept++] = ratio;
+		times->seconds[times->kept] = seconds[i];
+		times->ratios[times->kept++] = ratio;
 	}
 }
 
 /* A few rounds can agree by chance, so the error has a floor, which more rounds lower. */
-static struct estimate estimate(struct lane *lane)
+static struct estimate estimate(struct candidate_times *times)
 {
 	double spread;
 
-	if (lane->kept == 0)
+	if (times->kept == 0)
 		return (struct estimate){ 1, INFINITY };
-	spread = fmax(relative_spread(lane->ratios, lane->kept), 0.05 / (double)lane->kept);
-	return (struct estimate){ median(lane->ratios, lane->kept),
-				  median_error(spread, lane->kept) };
+	spread = fmax(relative_spread(times->ratios, times->kept), 0.05 / (double)times->kept);
+	return (struct estimate){ median(times->ratios, times->kept),
+				  median_error(spread, times->kept) };
 }
 
-static bool has_lost(const struct rules *rules, const struct lane *lane, struct estimate own,
-		     struct estimate best)
+static bool has_lost(const struct rules *rules, const struct candidate_times *times,
+		     struct estimate own, struct estimate best)
 {
-	if (lane->kept < rules->min_rounds)
-		return rules == &rules_by_kind[RACE_TRIAL] && lane->kept > 0 &&
-		       lane->ratios[0] > (lane->kept == 1 ? HOPELESS_AT_ONCE : HOPELESS_TWICE);
+	if (times->kept < rules->min_rounds)
+		return rules == &rules_by_kind[RACE_TRIAL] && times->kept > 0 &&
+		       times->ratios[0] > (times->kept == 1 ? HOPELESS_AT_ONCE : HOPELESS_TWICE);
 	return own.ratio / best.ratio > 1 + rules->losing_margin + 3 * hypot(own.error, best.error);
 }
 
-bool tally_goes_on(struct tally *tally, double elapsed)
+bool timing_stats_goes_on(struct timing_stats *stats, double elapsed)
 {
-	const struct race *race = tally->race;
+	const struct race *race = stats->race;
 	const struct rules *rules = &rules_by_kind[race->kind];
 	struct estimate estimates[RACE_MAX_CONFIGS], best = { INFINITY, 0 };
 	double worst_error = 0;
-	size_t rivals = 0;
+	size_t contenders = 0;
 
 	for (size_t i = 0; i < race->count; i++) {
-		estimates[i] = estimate(&tally->lanes[i]);
+		estimates[i] = estimate(&stats->times[i]);
 		if (estimates[i].ratio < best.ratio)
 			best = estimates[i];
 	}
-	/* The first entrant never retires, since every ratio is to it. */
+	/* The first candidate never retires, since every ratio is to it. */
 	for (size_t i = 1; i < race->count; i++) {
-		struct lane *lane = &tally->lanes[i];
+		struct candidate_times *times = &stats->times[i];
 
-		lane->retired = lane->retired || has_lost(rules, lane, estimates[i], best);
-		if (!lane->retired) {
-			rivals++;
+		times->is_eliminated =
+			times->is_eliminated || has_lost(rules, times, estimates[i], best);
+		if (!times->is_eliminated) {
+			contenders++;
 			worst_error = fmax(worst_error, estimates[i].error);
 		}
 	}
-	if ((race->count > 1 && rivals == 0) || tally->rounds >= rules->max_rounds ||
-	    elapsed * (1 + 1 / (double)tally->rounds) > race->max_seconds)
+	if ((race->count > 1 && contenders == 0) || stats->rounds >= rules->max_rounds ||
+	    elapsed * (1 + 1 / (double)stats->rounds) > race->max_seconds)
 		return false;
-	if (tally->rounds < rules->min_rounds)
+	if (stats->rounds < rules->min_rounds)
 		return true;
 	return elapsed < race->wanted_seconds &&
-	       (tally->rounds < rules->settled_rounds || worst_error > rules->wanted_error);
+	       (stats->rounds < rules->settled_rounds || worst_error > rules->wanted_error);
 }
 
-bool tally_outcome(struct tally *tally, size_t entrant, struct outcome *out)
+bool timing_stats_outcome(struct timing_stats *stats, size_t index, struct outcome *out)
 {
-	struct lane *lane = &tally->lanes[entrant];
+	struct candidate_times *times = &stats->times[index];
 
-	if (lane->kept == 0)
+	if (times->kept == 0)
 		return false;
 	*out = (struct outcome){
-		.seconds = median(lane->seconds, lane->kept),
-		.ratio = median(lane->ratios, lane->kept),
-		.spread = relative_spread(entrant == 0 ? lane->seconds : lane->ratios, lane->kept),
-		.samples = lane->samples,
-		.rounds = (unsigned)lane->kept,
+		.seconds = median(times->seconds, times->kept),
+		.ratio = median(times->ratios, times->kept),
+		.spread = relative_spread(index == 0 ? times->seconds : times->ratios, times->kept),
+		.samples = times->samples,
+		.rounds = (unsigned)times->kept,
 	};
 	return true;
 }

@@ -5,20 +5,20 @@
 
 #define MAX_ROUNDS 600
 
-struct tally {
+struct timing_stats {
 	const struct race *race;
 	size_t rounds; /* begun; one that a stopped clock made useless is not kept */
-	struct lane {
-		bool retired; /* a clear loser */
+	struct candidate_times {
+		bool is_eliminated; /* a clear loser */
 		size_t kept;
 		unsigned samples;
 		double seconds[MAX_ROUNDS], ratios[MAX_ROUNDS];
-	} lanes[RACE_MAX_CONFIGS];
+	} times[RACE_MAX_CONFIGS];
 };
 
-/* Takes each running entrant's time in one round. */
-void tally_add_round(struct tally *tally, const double *seconds);
+/* Takes each running candidate's time in one round. */
+void timing_stats_add_round(struct timing_stats *stats, const double *seconds);
 /* Retires clear losers. False when another round is not worth its time. */
-bool tally_goes_on(struct tally *tally, double elapsed);
-/* False if the entrant has no usable time. */
-bool tally_outcome(struct tally *tally, size_t entrant, struct outcome *out);
+bool timing_stats_goes_on(struct timing_stats *stats, double elapsed);
+/* False if the candidate has no usable time. */
+bool timing_stats_outcome(struct timing_stats *stats, size_t index, struct outcome *out);

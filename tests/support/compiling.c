@@ -24,11 +24,11 @@ const struct task *load_task(const char *name)
 const char *build_failure(const struct task *task, json_t *device, const struct config *config)
 {
 	struct session *session = open_session(task, device, "'role': 'build'");
-	const struct station *station = &session->buffers.station;
+	const struct device_handle *handle = &session->buffers.handle;
 	autoplan plan = { 0 };
 
 	if (plan_init(&plan, session->workload, config, false, &test_error) < 0 ||
-	    plan_build(&plan, station->backend, station->context, "./built", &test_error) < 0)
+	    plan_build(&plan, handle->backend, handle->context, "./built", &test_error) < 0)
 		return format("%s", test_error.message);
 	return NULL;
 }

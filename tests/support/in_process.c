@@ -71,7 +71,7 @@ struct race_result *race_here(struct session *session, struct race race)
 	for (size_t i = 0; i < race.count; i++)
 		paths[i] = build_config(session, &race.configs[i]);
 	assert_ok(workload_buffers_fill(&session->buffers, &race.configs[0],
-					truth_inputs(&session->buffers), &test_error));
+					reference_inputs(&session->buffers), &test_error));
 	assert_ok(racing_run(&session->buffers, &race, paths, result, &test_error));
 	return result;
 }

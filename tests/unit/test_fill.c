@@ -37,7 +37,7 @@ static const struct filling fillings[] = {
 	{ "float64", "[-1e300, 5e299]", -1e300, 5e299 },
 };
 
-static struct workload_buffers *filled_rig(const char *backend, const char *settings)
+static struct workload_buffers *filled_buffers(const char *backend, const char *settings)
 {
 	const char *args = "";
 	struct session *session;
@@ -64,10 +64,10 @@ static void *content_of(const struct buffer *buffer)
 
 static void values_are_uniform_over_their_range(STATE)
 {
-	struct workload_buffers *buffers = filled_rig(current_backend(), "");
+	struct workload_buffers *buffers = filled_buffers(current_backend(), "");
 
 	for (size_t i = 0; i < ARRAY_SIZE(fillings); i++) {
-		const struct buffer *buffer = &buffers->buffers[i];
+		const struct buffer *buffer = &buffers->args[i];
 		double low = fillings[i].low, high = fillings[i].high, least = 1, most = 0,
 		       mean = 0;
 		bool is_float = buffer->type->class == DTYPE_FLOAT;
@@ -93,32 +93,31 @@ static void values_are_uniform_over_their_range(STATE)
 
 static void a_seed_gives_the_cpus_bits_and_another_does_not(STATE)
 {
-	struct workload_buffers *buffers = filled_rig(current_backend(), ""),
-				*host = filled_rig("cpu", "'role': 'reference'");
-	struct workload_buffers *other = filled_rig(current_backend(), "'seed': 8");
+	struct workload_buffers *buffers = filled_buffers(current_backend(), ""),
+				*host = filled_buffers("cpu", "'role': 'reference'");
+	struct workload_buffers *other = filled_buffers(current_backend(), "'seed': 8");
 
 	for (size_t i = 0; i < ARRAY_SIZE(fillings); i++) {
-		assert_memory_equal(content_of(&buffers->buffers[i]), content_of(&host->buffers[i]),
-				    buffers->buffers[i].bytes);
-		assert_memory_not_equal(content_of(&buffers->buffers[i]),
-					content_of(&other->buffers[i]), buffers->buffers[i].bytes);
+		assert_memory_equal(content_of(&buffers->args[i]), content_of(&host->args[i]),
+				    buffers->args[i].bytes);
+		assert_memory_not_equal(content_of(&buffers->args[i]), content_of(&other->args[i]),
+					buffers->args[i].bytes);
 	}
 }
 
 static void a_fill_of_1025_nibbles_writes_513_bytes(STATE)
 {
-	struct station *station = &filled_rig(current_backend(), "")->station;
-	const struct backend *backend = station->backend;
+	struct device_handle *handle = &filled_buffers(current_backend(), "")->handle;
+	const struct backend *backend = handle->backend;
 	const struct fill fill = fill_of(dtype_find("uint4", &test_error),
 					 (struct value_grid){ .first = 1, .count = 9 }, 1025, 1);
 	uint8_t bytes[3 * GUARD_BYTES];
 	struct memory *memory;
 
-	assert_ok(backend->allocate(station->context, sizeof(bytes), &memory, &test_error));
-	assert_ok(backend->set(station->context, memory, 0, sizeof(bytes), 0xee, &test_error));
-	assert_ok(backend->fill(station->context, memory, GUARD_BYTES, &fill, &test_error));
-	assert_ok(
-		backend->download(station->context, memory, 0, sizeof(bytes), bytes, &test_error));
+	assert_ok(backend->allocate(handle->context, sizeof(bytes), &memory, &test_error));
+	assert_ok(backend->set(handle->context, memory, 0, sizeof(bytes), 0xee, &test_error));
+	assert_ok(backend->fill(handle->context, memory, GUARD_BYTES, &fill, &test_error));
+	assert_ok(backend->download(handle->context, memory, 0, sizeof(bytes), bytes, &test_error));
 	backend->release(memory);
 	for (size_t i = 0; i < sizeof(bytes); i++)
 		assert_int_equal(bytes[i] != 0xee, i >= GUARD_BYTES && i < GUARD_BYTES + 513);

@@ -79,14 +79,14 @@ static struct session *watched_session(const char *settings, double (*clock)(voi
 	events = keep_until_end(calloc(1, sizeof(*events)), release_events);
 	fake_clock = clock;
 	is_throttled = NULL;
-	real = session->buffers.station.backend;
+	real = session->buffers.handle.backend;
 	spy = *real;
 	spy.set = spy_set;
 	spy.copy = spy_copy;
 	spy.upload = spy_upload;
 	spy.flush = spy_flush;
 	spy.run = spy_run;
-	session->buffers.station.backend = &spy;
+	session->buffers.handle.backend = &spy;
 	return session;
 }
 

@@ -122,7 +122,7 @@ static void each_variant_compiles_to_the_sizes_in_its_task(STATE)
 		assert_ok(plan_init(&plan, session->workload, &config, false, &test_error));
 		text_add_plan_source(&source, &plan);
 		add_size_checks(&source, &plan);
-		expect(cuda_backend.build(session->buffers.station.context,
+		expect(cuda_backend.build(session->buffers.handle.context,
 					  &(struct build){ source.data, NULL, plan.calls,
 							   plan.call_count, "built" },
 					  &test_error) == 0,

@@ -133,7 +133,7 @@ static void the_driver_and_its_compiler_work_confined(STATE)
 static void each_sample_has_the_clock_that_it_ran_under(STATE)
 {
 	struct session *session = open_session(built_in("gemm", "cuda"), real_card(), "");
-	const struct context *context = session->buffers.station.context;
+	const struct context *context = session->buffers.handle.context;
 	struct race race = { .kind = RACE_CHECK, .count = 1 };
 
 	assert_ok(workload_default(session->workload, race.configs, &test_error));

@@ -281,7 +281,7 @@ static void a_reference_is_held_to_the_signature_too(STATE)
 }
 
 /* A search would otherwise take whichever config it drew first to be right. */
-static void with_no_default_the_first_listed_config_gives_the_truth(STATE)
+static void with_no_default_the_first_listed_config_gives_the_right_output(STATE)
 {
 	write_portable_task("t", "'params': {'P': 'range(40)'}, 'args': [" X "," Y("'write'") "]",
 			    "KERNEL void candidate(GLOBAL const float *x, GLOBAL float *y)\n"
@@ -314,7 +314,7 @@ int main(void)
 		TEST(a_signature_that_contradicts_the_task_is_refused_by_name),
 		TEST(other_views_of_the_same_data_are_no_contradiction),
 		TEST(a_reference_is_held_to_the_signature_too),
-		TEST(with_no_default_the_first_listed_config_gives_the_truth),
+		TEST(with_no_default_the_first_listed_config_gives_the_right_output),
 	};
 
 	return run_on_every_backend(tests, ARRAY_SIZE(tests));

@@ -190,7 +190,7 @@ static void each_fault_costs_one_trial(STATE)
 		    integer_at(job, "trials.0.samples") > 1);
 }
 
-static void without_a_reference_the_default_stays_the_truth(STATE)
+static void without_a_reference_the_default_stays_the_right_output(STATE)
 {
 	static const char *const faults[] = { "BREAK_MEMORY()", "y[0] = 5" };
 
@@ -274,7 +274,7 @@ int main(void)
 		TEST(a_reference_may_leave_a_border_alone),
 		TEST(readwrite_buffers_are_restored_before_each_call),
 		TEST(each_fault_costs_one_trial),
-		TEST(without_a_reference_the_default_stays_the_truth),
+		TEST(without_a_reference_the_default_stays_the_right_output),
 		TEST(a_faulty_reference_fails_the_job_and_no_trial),
 		TEST(hanging_candidates_meet_the_timeout_and_then_the_budget),
 		TEST(the_fastest_wins_even_if_it_is_the_default),

@@ -123,7 +123,7 @@ static const char *judge(struct session *session, const char **build, int varian
 	if (!*build)
 		*build = build_config(session, &race.configs[0]);
 	assert_ok(workload_buffers_fill(&session->buffers, &race.configs[0],
-					truth_inputs(&session->buffers), &test_error));
+					reference_inputs(&session->buffers), &test_error));
 	expect(racing_run(&session->buffers, &race, build, &result, &test_error) == 0, "%s\n%s",
 	       test_error.message, read_file("t.json"));
 	return result.failed < 0 ? NULL : result.outcomes[0].reason;
