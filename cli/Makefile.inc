@@ -42,8 +42,14 @@ libcli_a_SOURCES = \
 	cli/lock/locked.c cli/lock/locked.h \
 	cli/lock/lockfile.c cli/lock/lockfile.h \
 	cli/lock/staleness.c cli/lock/staleness.h \
+	cli/output/c_code.c cli/output/c_code.h \
+	cli/output/cmake.c \
 	cli/output/format.c cli/output/format.h \
-	cli/output/kept_output.c cli/output/kept_output.h \
+	cli/output/formats.c cli/output/formats.h \
+	cli/output/plain.c \
+	cli/output/previous.c cli/output/previous.h \
+	cli/output/shell.c \
+	cli/output/summary.c cli/output/summary.h \
 	cli/output/task_options.c cli/output/task_options.h \
 	cli/output/tvm_macros.c cli/output/tvm_macros.h \
 	cli/program/capture.c cli/program/capture.h \

@@ -1,6 +1,6 @@
 #include "cli/commands/query_words.h"
 #include "cli/lock/confirm.h"
-#include "cli/output/format.h"
+#include "cli/output/summary.h"
 #include "task/autotvm.h"
 
 #define EXPLAIN_SECONDS 120
@@ -24,7 +24,7 @@ static void print_rank(struct invocation *invocation, const char *label, json_t 
 
 	text_add_config(&line, json_object_get(rank, "config"));
 	text_add(&line, ", at ");
-	text_add_speed(&line, rank, 0);
+	text_add_timing_summary(&line, timing_from_json(rank), 0);
 	invocation_print(invocation, "      %s %s%s%s", label, text_string(&line),
 			 *reason ? ": " : "", reason);
 }
@@ -49,6 +49,15 @@ static void print_record(struct invocation *invocation, json_t *record)
 		print_rank(invocation, "best", json_object_get(record, "best"));
 }
 
+static void print_answer(struct invocation *invocation, json_t *json)
+{
+	autoanswer answer = { 0 };
+	struct error absent;
+
+	if (answer_from_json(json, &answer, &absent) == 0)
+		text_add_answer_summary(&invocation->output, &answer, 0);
+}
+
 static void print_explanation(struct invocation *invocation, json_t *explanation)
 {
 	json_t *answer = json_object_get(explanation, "answer"), *level, *record;
@@ -71,8 +80,7 @@ static void print_explanation(struct invocation *invocation, json_t *explanation
 		print_record(invocation, record);
 	}
 	text_add(&invocation->output, "\n");
-	if (json_is_object(answer))
-		text_add_answer_for_people(&invocation->output, answer, 0);
+	print_answer(invocation, answer);
 	if (*json_get_string(explanation, "advice"))
 		invocation_print(invocation, "\nTo improve it: %s",
 				 json_get_string(explanation, "advice"));
@@ -80,7 +88,7 @@ static void print_explanation(struct invocation *invocation, json_t *explanation
 		invocation_print(invocation,
 				 "\nBut `get` takes this from %s, until `autotune lock` renews it:",
 				 invocation_lock_path(invocation));
-		text_add_answer_for_people(&invocation->output, locked, 0);
+		print_answer(invocation, locked);
 	}
 }
 

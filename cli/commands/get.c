@@ -3,30 +3,30 @@
 #include "base/overwrite.h"
 #include "cli/commands/query_words.h"
 #include "cli/lock/confirm.h"
-#include "cli/output/format.h"
-#include "cli/output/kept_output.h"
-#include "cli/output/task_options.h"
-#include "cli/output/tvm_macros.h"
+#include "cli/output/formats.h"
+#include "cli/output/previous.h"
 
 static const struct option_spec frozen_option = {
 	.name = "frozen", .help = "exit 3 unless the lock file answers, for this very source"
 };
 
-static const struct format *choose_format(const struct invocation *invocation, struct error *err)
+static const struct output_format *choose_format(const struct invocation *invocation,
+						 struct error *err)
 {
 	const char *name = option_value(invocation, &format_option);
+	bool wants_json = option_given(invocation, &json_option);
+	const struct output_format *format;
 
-	if (name && streq(name, "source") && option_given(invocation, &workload_option)) {
-		error_set(err, ERR_INPUT, "an AutoTVM workload has no source here");
-		return NULL;
-	}
-	if (!option_given(invocation, &json_option))
-		return format_find(name ? name : "text", err);
-	if (name && !streq(name, "json")) {
+	if (wants_json && name && !streq(name, "json")) {
 		error_set(err, ERR_INPUT, "give --json or --format %s, not both", name);
 		return NULL;
 	}
-	return format_find("json", err);
+	format = output_format_find(wants_json ? "json" : name ? name : "text", err);
+	if (format && format->needs_source && option_given(invocation, &workload_option)) {
+		error_set(err, ERR_INPUT, "an AutoTVM workload has no source here");
+		return NULL;
+	}
+	return format;
 }
 
 static int find_answer(struct invocation *invocation, const struct query_request *request,
@@ -55,56 +55,29 @@ static int find_answer(struct invocation *invocation, const struct query_request
 	return ask(&invocation->connection, request, reply, err);
 }
 
-/* A command's value may be a glob, which in a header would start a comment. */
-static int check_fits_header(json_t *config, struct error *err)
-{
-	const char *name;
-	json_t *value;
-
-	json_object_foreach(config, name, value)
-		if (json_is_string(value) && !fits_macro(json_string_value(value)))
-			return fail_input(err,
-					  "the value of %s holds a backslash or a comment, so it "
-					  "cannot be a macro; use --format env or json",
-					  name);
-	return 0;
-}
-
-static int print(struct invocation *invocation, const struct format *format,
+static int print(struct invocation *invocation, const struct output_format *format,
 		 const struct query_request *request, struct reply *reply, struct text *text,
 		 struct error *err)
 {
-	autojson *answer = answer_to_json(&reply->best);
-	struct printable printable = { .answer = answer,
+	struct printable printable = { .answer = &reply->best,
 				       .tvm_text = request->workload ? reply->text.data : NULL };
 	autofree char *storage = NULL;
-	autojson *options = NULL;
 	struct shape shape;
 
 	if (format->write_macro && request->task) {
 		if (ask_for_task(&invocation->connection, request, reply, err) < 0 ||
 		    query_request_shape(request, reply->task, &shape, &storage, err) < 0)
 			return failure(err);
-		if (streq(format->name, "header") && check_fits_header(reply->best.config, err) < 0)
-			return failure(err);
-		if (streq(format->name, "source") && task_check_source(reply->task, err) < 0)
-			return failure(err);
-		options = task_options_list(reply->task);
 		printable.shape = &shape;
-		printable.options = options;
 	}
-	if (format->write_macro && printable.tvm_text &&
-	    tvm_answer_check_macros(printable.tvm_text, err) < 0)
-		return failure(err);
-	format->print(text, &printable);
-	return 0;
+	return output_format_print(format, printable, text, err);
 }
 
 /* True if the reply now has the config that the file at @path holds. */
-static bool keep_config(const char *path, const struct format *format,
+static bool keep_config(const char *path, const struct output_format *format,
 			const struct query_request *request, struct reply *reply)
 {
-	json_t *config = kept_output_config(path, format, request, reply->task);
+	json_t *config = previous_output_config(path, format, request, reply->task);
 
 	if (!config)
 		return false;
@@ -116,7 +89,7 @@ static bool keep_config(const char *path, const struct format *format,
 	return true;
 }
 
-static int write_output(struct invocation *invocation, const struct format *format,
+static int write_output(struct invocation *invocation, const struct output_format *format,
 			const struct query_request *request, struct reply *reply, struct error *err)
 {
 	const char *path = option_value(invocation, &output_option);
@@ -133,11 +106,11 @@ static int write_output(struct invocation *invocation, const struct format *form
 	    file_update(path, &content, err) < 0)
 		return failure(err);
 	if (reply->silence.length == 0)
-		kept_output_remember(path, &content, request, reply);
+		previous_output_record(path, &content, request, reply);
 	return 0;
 }
 
-static int print_answer(struct invocation *invocation, const struct format *format,
+static int print_answer(struct invocation *invocation, const struct output_format *format,
 			const struct query_request *request, struct reply *reply, struct error *err)
 {
 	if (find_answer(invocation, request, reply, err) < 0)
@@ -147,7 +120,7 @@ static int print_answer(struct invocation *invocation, const struct format *form
 
 static int run_get(struct invocation *invocation, struct error *err)
 {
-	const struct format *format = choose_format(invocation, err);
+	const struct output_format *format = choose_format(invocation, err);
 	autoquerywords words = { 0 };
 	autoreply reply = { 0 };
 

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/jobs/following.h"
+#include "cli/jobs/job_view.h"
 #include "protocol/package.h"
 
 void print_package_change(struct invocation *invocation, const json_t *package)
@@ -60,26 +61,26 @@ int pull_packages(struct invocation *invocation, char *const *names, size_t coun
 		json_text_or_null(option_value(invocation, &target_option)), "from",
 		json_text_or_null(option_value(invocation, &from_option)), "tophub_location",
 		json_text_or_null(env_value("TOPHUB_LOCATION")), "only_installed", only_installed);
-	autojson *job = NULL;
+	bool is_quiet = option_given(invocation, &quiet_option);
+	autojob job = { 0 };
 	json_t *package;
 	size_t i;
 
 	for (i = 0; i < count; i++)
 		json_array_append_new(json_object_get(request, "names"), json_text(names[i]));
-	if (invocation_call(invocation, "POST", "/v1/jobs", request, &job, err) < 0 ||
-	    job_follow(invocation, &job, true, !option_given(invocation, &quiet_option), err) < 0)
+	if (job_call(invocation, "POST", "/v1/jobs", request, &job, err) < 0 ||
+	    job_wait(invocation, &job, true, !is_quiet, err) < 0)
 		return failure(err);
-	if (!invocation_print_json(invocation, job))
-		json_array_foreach(json_object_get(job, "packages"), i, package)
+	if (!job_print_json(invocation, &job))
+		json_array_foreach(job.packages, i, package)
 			print_package_change(invocation, package);
-	if (streq(json_get_string(job, "state"), "cancelled"))
+	if (job.state == JOB_CANCELLED)
 		return fail(err, ERR_STOPPED, "the pull was cancelled");
-	if (!streq(json_get_string(job, "state"), "done") ||
-	    option_given(invocation, &quiet_option))
-		return error_from_json(job, err);
+	if (job.state != JOB_DONE || is_quiet)
+		return job_get_error(&job, err);
 	if (only_installed && count == 0)
-		return warn_of_not_upgraded(invocation, json_object_get(job, "packages"), err);
-	if (json_array_size(json_object_get(job, "packages")) == 0)
+		return warn_of_not_upgraded(invocation, job.packages, err);
+	if (json_array_size(job.packages) == 0)
 		log_warning("there is nothing to pull; name a package or a --target, or add a "
 			    "repository to the config file");
 	return 0;

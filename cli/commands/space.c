@@ -53,8 +53,8 @@ static int run_space(struct invocation *invocation, struct error *err)
 	autoreply reply = { 0 };
 
 	if (query_words_read(invocation, &words, err) < 0 ||
-	    ask_for_task(&invocation->connection, &words.question, &reply, err) < 0 ||
-	    local_workload_make(&words.question, reply.task, &local, err) < 0)
+	    ask_for_task(&invocation->connection, &words.request, &reply, err) < 0 ||
+	    local_workload_make(&words.request, reply.task, &local, err) < 0)
 		return failure(err);
 	return describe(invocation, local.workload, err);
 }

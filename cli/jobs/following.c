@@ -144,16 +144,3 @@ int job_wait(struct invocation *invocation, struct job *job, bool is_ours, bool 
 	}
 	return 0;
 }
-
-int job_follow(struct invocation *invocation, json_t **job, bool is_ours, bool shows_progress,
-	       struct error *err)
-{
-	autojob read = { 0 };
-
-	if (job_from_json(*job, &read, err) < 0 ||
-	    job_wait(invocation, &read, is_ours, shows_progress, err) < 0)
-		return failure(err);
-	json_decref(*job);
-	*job = job_to_json(&read);
-	return 0;
-}

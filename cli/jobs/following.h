@@ -24,6 +24,3 @@ int call_with_retries(struct invocation *invocation, const char *method, const c
 void job_catch_all_interrupts(void);
 void job_stop_catching_interrupts(void);
 bool job_was_interrupted(void);
-
-int job_follow(struct invocation *invocation, json_t **job, bool is_ours, bool shows_progress,
-	       struct error *err);

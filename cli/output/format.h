@@ -1,35 +1,47 @@
-/* The forms in which `autotune get` prints an answer. None has a timestamp. */
+/* A form in which `autotune get` prints an answer. None has a timestamp. formats.c lists them. */
 #pragma once
 
-#include "base/clock.h"
+#include "protocol/answer.h"
 #include "task/source.h"
 
-/* How the "header" and "source" formats begin, before the task's name. */
-#define HEADER_START "/* A config for "
+#include "cli/output/summary.h"
 
+/* The old forms, for cli/jobs. */
+#define result_format(json) timing_format(timing_from_json(json))
+#define text_add_speed(text, json, operations) \
+	text_add_timing_summary(text, timing_from_json(json), operations)
+static inline void text_add_answer_for_people(struct text *text, json_t *json, double operations)
+{
+	autoanswer answer = { 0 };
+
+	if (answer_from_json(json, &answer, &(struct error){ 0 }) == 0)
+		text_add_answer_summary(text, &answer, operations);
+}
+
+/* What a format prints from. */
 struct printable {
-	json_t *answer;
+	const struct answer *answer;
 	const char *tvm_text;	   /* an AutoTVM answer as it came, or NULL */
-	const struct shape *shape; /* NULL unless the format needs the task */
+	const struct shape *shape; /* NULL for AutoTVM, and for a format without macros */
 	const json_t *options;	   /* from task_options_list(), if there is a shape */
 };
 
-struct format {
+struct output_format {
 	const char *name;
 	macro_writer *write_macro; /* NULL if it has no macros, and so needs no task */
+	bool needs_source;
+	/* Refuses what the format cannot express. Called only if there is a shape; may be NULL. */
+	int (*check)(const struct printable *printable, struct error *err);
 	void (*print)(struct text *text, const struct printable *printable);
 };
 
-/* NULL, with ERR_INPUT set, for an unknown name. */
-const struct format *format_find(const char *name, struct error *err);
-/* Adds the values of @config as @format spells them. */
-void format_add_config(struct text *text, const struct format *format, json_t *config);
+/* Adds the macros that the source is compiled with: the config's, and the shape's if it uses any.
+ */
+void text_add_macros(struct text *text, const struct printable *printable, macro_writer *write);
+/* Adds the task's compiler options as words for a shell. */
+void text_add_options(struct text *text, const struct printable *printable);
 
-/* "A=1 B=2", for our configs and for AutoTVM's. */
-void text_add_config(struct text *text, json_t *config);
-/* The "text" format. With @operations above zero it has a rate too. */
-void text_add_answer_for_people(struct text *text, json_t *answer, double operations);
-/* These take an answer or a trial, and give its time or its figure. */
-struct duration_text result_format(const json_t *result);
-/* Such as "41.2 us, 12.7 GFLOP/s, 1.31x the default's speed". Zeros leave their part out. */
-void text_add_speed(struct text *text, const json_t *result, double operations);
+static inline bool printable_is_for_host(const struct printable *printable)
+{
+	return printable->shape && printable->shape->task->kind->is_host;
+}

@@ -70,7 +70,7 @@ static bool is_overridden(const struct task *task, const char *option)
 json_t *task_options_list(const struct task *task)
 {
 	autojson *words = task_option_words(task);
-	autojson *options = words ? json_array() : NULL;
+	json_t *options = json_array();
 
 	for (size_t i = 0; i < json_array_size(words); i++) {
 		const char *start = "";
@@ -82,11 +82,10 @@ json_t *task_options_list(const struct task *task)
 				start = joined_flags[j][1];
 		i += *start != '\0';
 		option = json_sprintf("%s%s", start, option_at(words, i));
-		if (!option || (!is_overridden(task, json_string_value(option)) &&
-				json_array_append(options, option) < 0))
-			return NULL;
+		if (!is_overridden(task, json_string_value(option)))
+			json_array_append(options, option);
 	}
-	return STEAL(options);
+	return options;
 }
 
 bool option_is_for_compiler(const char *option)
@@ -121,7 +120,7 @@ void macros_of_options(struct text *text, const json_t *options, macro_writer *w
 		if (length > 0 && word[1] == 'U')
 			json_object_deln(macros, word + 2, length);
 		else if (length > 0 && word[2 + length] != '(')
-			text->failed |= json_object_setn(macros, word + 2, length, option) < 0;
+			json_object_setn(macros, word + 2, length, option);
 	}
 	json_object_foreach(macros, name, option) {
 		autotext value = { 0 };
@@ -129,7 +128,6 @@ void macros_of_options(struct text *text, const json_t *options, macro_writer *w
 		add_macro_value(&value, json_string_value(option));
 		if (is_identifier(name))
 			write(text, name, text_string(&value));
-		text->failed |= value.failed;
 	}
 }
 
@@ -177,5 +175,4 @@ void text_add_option_pragmas(struct text *text, const json_t *options)
 	if (pragmas.length > 0)
 		text_printf(text, "#if defined(__GNUC__) && !defined(__clang__)\n%s#endif\n",
 			    pragmas.data);
-	text->failed |= pragmas.failed;
 }

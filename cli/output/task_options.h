@@ -13,6 +13,5 @@ bool option_is_for_linker(const char *option);
 void macros_of_options(struct text *text, const json_t *options, macro_writer *write);
 /* The #define, #undef and #include lines that stand for -D, -U and -include. */
 void text_add_option_directives(struct text *text, const json_t *options);
-/* For the top of a C file: pragmas for the options that have one, and checks for some that lack it.
- */
+/* For the top of a C file: a pragma for each option that has one, and checks for some others. */
 void text_add_option_pragmas(struct text *text, const json_t *options);

@@ -16,7 +16,6 @@ static void add_literal(struct text *text, const struct py_node *node)
 	for (const unsigned char *at = (const unsigned char *)text_string(&content); *at; at++)
 		text_printf(text, isalnum(*at) || *at == '_' ? "%c" : "\\%03o", *at);
 	text_add(text, "\"");
-	text->failed |= content.failed;
 }
 
 static void add_macros(struct text *text, struct text *name, const struct py_node *node,
@@ -38,19 +37,16 @@ static void add_macros(struct text *text, struct text *name, const struct py_nod
 	else
 		add_literal(&value, node);
 	write(text, text_string(name), text_string(&value));
-	text->failed |= name->failed || value.failed;
 }
 
 void macros_of_tvm_answer(struct text *text, const char *answer, macro_writer *write)
 {
 	const struct py_node *knobs;
 	autopyjson json = { 0 };
-	struct error err;
+	struct error reported; /* by tvm_answer_check_macros() */
 
-	if (pyjson_parse(&json, answer, &err) < 0) {
-		text->failed = true;
+	if (pyjson_parse(&json, answer, &reported) < 0)
 		return;
-	}
 	knobs = tvm_knobs(py_member(json.nodes, "config"));
 	if (!knobs)
 		return;
@@ -79,8 +75,11 @@ int tvm_answer_check_macros(const char *answer, struct error *err)
 {
 	autojson *seen = json_object();
 	autotext names = { 0 };
+	autopyjson json = { 0 };
 	char *rest, *name;
 
+	if (pyjson_parse(&json, answer, err) < 0)
+		return failure(err);
 	macros_of_tvm_answer(&names, answer, write_name);
 	for (rest = names.data; (name = strsep(&rest, "\n")) && *name;) {
 		if (json_object_get(seen, name))
@@ -88,8 +87,7 @@ int tvm_answer_check_macros(const char *answer, struct error *err)
 					  "two of the config's knobs would be the macro %s; use "
 					  "--format json",
 					  name);
-		if (json_put(seen, name, json_true(), err) < 0)
-			return failure(err);
+		json_object_set_new(seen, name, json_true());
 	}
-	return text_check(&names, err);
+	return 0;
 }

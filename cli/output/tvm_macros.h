@@ -8,5 +8,5 @@
  * letters and digits become "_" in names. Strings become C literals, with those escaped.
  */
 void macros_of_tvm_answer(struct text *text, const char *answer, macro_writer *write);
-/* ERR_INPUT if two knobs would be one macro, as a list "t" and a "t_0" would. */
+/* Call it first. ERR_INPUT if two knobs would be one macro, as a list "t" and a "t_0" would. */
 int tvm_answer_check_macros(const char *answer, struct error *err);

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "cli/program/placeholder.h"
+#include "protocol/job.h"
 #include "task/toolchain/build_environment.h"
 
 /* A larger file is known by its size and its time. */
@@ -216,44 +217,41 @@ static struct digest_hex digest_of_inputs(const struct program_version *version)
 	return digest_hex(&chain[0]);
 }
 
-static const json_t *last_job(const struct program_version *version, const json_t *jobs)
+/* Leaves @job zeroed if this user has never run the same words. */
+static void find_last_job(const struct program_version *version, const json_t *jobs,
+			  struct job *job)
 {
 	struct digest_hex words = digest_hex(&version->words);
+	struct error unreadable;
 
-	for (size_t i = json_array_size(jobs); i-- > 0;) {
-		const json_t *job = json_array_get(jobs, i), *note = json_object_get(job, "note");
-
-		if (json_get_integer(job, "owner") == geteuid() &&
-		    streq(json_get_string(note, "words"), words.string))
-			return job;
-	}
-	return NULL;
-}
-
-static bool every_trial_failed(const json_t *job)
-{
-	return streq(json_get_string(job, "state"), "failed") &&
-	       json_get_integer(job, "failed") == json_get_integer(job, "tried");
+	for (size_t i = json_array_size(jobs); i-- > 0;)
+		if (job_from_json(json_array_get(jobs, i), job, &unreadable) == 0 &&
+		    job->owner == geteuid() &&
+		    streq(json_get_string(job->note, "words"), words.string))
+			return;
+	job_free(job);
 }
 
 /* The last job may have hashed an output before it knew better. Its trials are still reused. */
 void program_version_settle(struct program_version *version, const json_t *jobs, bool retunes)
 {
-	const json_t *job = last_job(version, jobs), *note = json_object_get(job, "note");
-	const char *earlier = json_get_string(note, "version");
+	autojob job = { 0 };
+	const char *earlier;
 
+	find_last_job(version, jobs, &job);
+	earlier = json_get_string(job.note, "version");
 	for (size_t i = 0; i < version->count; i++)
 		version->files[i].was_output =
-			!retunes && json_get_bool(json_object_get(note, "outputs"),
+			!retunes && json_get_bool(json_object_get(job.note, "outputs"),
 						  version->files[i].id.string);
-	version->unit = json_get_number(note, "unit");
+	version->unit = json_get_number(job.note, "unit");
 	version->name = digest_of_inputs(version);
-	if (streq(json_get_string(note, "inputs"), version->name.string) &&
+	if (streq(json_get_string(job.note, "inputs"), version->name.string) &&
 	    strlen(earlier) == strlen(version->name.string))
 		memcpy(version->name.string, earlier, sizeof(version->name.string));
 	/* If all failed, the command was at fault. A new version lets its configs be tried again.
 	 */
-	if (retunes && every_trial_failed(job)) {
+	if (retunes && job.state == JOB_FAILED && job.failed == job.tried) {
 		struct digest next = digest_of(&version->name, sizeof(version->name));
 
 		version->name = digest_hex(&next);

@@ -1,10 +1,12 @@
-#include "cli/output/kept_output.h"
+#include "cli/output/previous.h"
 
 #include <ctype.h>
 
 #include "base/file.h"
 #include "base/user_cache.h"
 #include "cli/lock/locked.h"
+#include "cli/output/c_code.h"
+#include "cli/output/summary.h"
 
 #define MAX_OUTPUT_BYTES ((size_t)32 << 20)
 
@@ -16,31 +18,26 @@ static void add_note_key(struct text *key, const char *path, const struct text *
 	text_printf(key, "query of %s\n%s", real ? real : path, digest_hex(&digest).string);
 }
 
-static json_t *origin_of(const json_t *answer)
+/* A note is the query as a lock file names it, and on a second line the answer's target. */
+void previous_output_record(const char *path, const struct text *content,
+			    const struct query_request *request, const struct reply *reply)
 {
-	return json_object_get(answer, "origin");
-}
-
-/* A note is the query as a lock file names it, and on a second line the machine that answered. */
-void kept_output_remember(const char *path, const struct text *content,
-			  const struct question *question, const struct reply *reply)
-{
+	const char *target = reply->best.origin.target;
 	autotext note = { 0 };
 	autotext key = { 0 };
 	struct error ignored;
 
-	if (!reply->task || locked_key(question, reply->task, &note, &ignored) < 0)
+	if (!reply->task || locked_key(request, reply->task, &note, &ignored) < 0)
 		return;
-	text_printf(&note, "\n%s", json_get_string(origin_of(reply->answer), "target"));
+	text_printf(&note, "\n%s", target ? target : "");
 	add_note_key(&key, path, content);
-	if (!note.failed)
-		user_cache_put(&key, note.data);
+	user_cache_put(&key, note.data);
 }
 
-/* False if the file is known to answer another query. Adds the answer's machine if that is known.
- */
-static bool recall(const char *path, const struct text *content, const struct question *question,
-		   const struct task *task, struct text *machine)
+/* False if the file is known to answer another query. Adds the answer's target, if known. */
+static bool matches_note(const char *path, const struct text *content,
+			 const struct query_request *request, const struct task *task,
+			 struct text *target)
 {
 	autotext query = { 0 };
 	autotext note = { 0 };
@@ -51,12 +48,12 @@ static bool recall(const char *path, const struct text *content, const struct qu
 	add_note_key(&key, path, content);
 	if (!user_cache_get(&key, &note))
 		return true;
-	if (locked_key(question, task, &query, &ignored) < 0)
+	if (locked_key(request, task, &query, &ignored) < 0)
 		return false;
 	rest = after_prefix(text_string(&note), text_string(&query));
 	if (!rest || *rest != '\n')
 		return false;
-	text_add(machine, rest + 1);
+	text_add(target, rest + 1);
 	return true;
 }
 
@@ -73,7 +70,7 @@ static bool has_words(const char *text, const struct text *words)
 }
 
 /* The longest value that is there, since a string such as "unsigned" may start another. */
-static json_t *find_value(const char *head, const struct format *format, const char *name,
+static json_t *find_value(const char *head, const struct output_format *format, const char *name,
 			  struct value values)
 {
 	autojson *found = NULL;
@@ -83,7 +80,10 @@ static json_t *find_value(const char *head, const struct format *format, const c
 		autojson *pair = json_pack("{s:o}", name, value_to_json(values.items[i]));
 		autotext words = { 0 };
 
-		format_add_config(&words, format, pair);
+		if (format->write_macro)
+			macros_of_config(&words, pair, format->write_macro);
+		else
+			text_add_config(&words, pair);
 		if (words.length > longest && has_words(head, &words)) {
 			json_decref(found);
 			found = json_incref(json_object_get(pair, name));
@@ -93,7 +93,7 @@ static json_t *find_value(const char *head, const struct format *format, const c
 	return STEAL(found);
 }
 
-static bool names_this_shape(const char *head, const struct format *format,
+static bool names_this_shape(const char *head, const struct output_format *format,
 			     const struct shape *shape)
 {
 	autotext macros = { 0 };
@@ -111,7 +111,7 @@ static bool names_this_task(const char *head, const struct task *task)
 	return !name || ((name = after_prefix(name, task->name)) && *name == ',');
 }
 
-static json_t *read_config(struct text *content, const struct format *format,
+static json_t *read_config(struct text *content, const struct output_format *format,
 			   const struct workload *workload)
 {
 	const struct task *task = workload->task;
@@ -132,44 +132,47 @@ static json_t *read_config(struct text *content, const struct format *format,
 }
 
 /* An answer for exactly one shape says which. */
-static bool is_for_shape(const json_t *answer, const struct shape *shape)
+static bool is_for_shape(const struct answer *answer, const struct shape *shape)
 {
 	autojson *asked = shape_to_json(shape);
 
-	return !json_get_bool(answer, "exact_shape") ||
-	       json_equal(asked, json_object_get(origin_of(answer), "shape"));
+	return !answer->exact_shape || json_equal(asked, answer->origin.shape);
 }
 
-json_t *kept_output_config(const char *path, const struct format *format,
-			   const struct question *question, const struct task *task)
+json_t *previous_output_config(const char *path, const struct output_format *format,
+			       const struct query_request *request, const struct task *task)
 {
 	CLEANUP(local_workload_free) struct local_workload local = { 0 };
-	struct question there = *question;
-	autojson *answer = NULL;
+	struct query_request previous = *request;
+	autoanswer answer = { 0 };
 	autojson *config = NULL;
 	autotext content = { 0 };
-	autotext machine = { 0 };
+	autotext target = { 0 };
 	struct error unusable;
 	struct config picks;
 	struct stat status;
 
 	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
-	    file_read_source(path, MAX_OUTPUT_BYTES, &content, &unusable) < 0 ||
-	    content.length == 0 || !recall(path, &content, question, task, &machine))
+	    file_read_text(path, MAX_OUTPUT_BYTES, &content, &unusable) < 0 ||
+	    content.length == 0 || !matches_note(path, &content, request, task, &target))
 		return NULL;
-	if (streq(format->name, "json"))
-		answer = json_parse_leniently(content.data, content.length);
-	if (machine.length == 0)
-		text_add(&machine, json_get_string(origin_of(answer), "target"));
-	there.target = machine.length > 0 ? machine.data : question->target;
-	if (local_workload_make(&there, task, &local, &unusable) < 0 ||
-	    !is_for_shape(answer, &local.workload->shape))
+	if (streq(format->name, "json")) {
+		autojson *json = json_parse_leniently(content.data, content.length);
+
+		if (answer_from_json(json, &answer, &unusable) < 0)
+			return NULL;
+		if (target.length == 0)
+			text_add(&target, answer.origin.target);
+	}
+	if (target.length > 0)
+		previous.target = target.data;
+	if (local_workload_make(&previous, task, &local, &unusable) < 0 ||
+	    !is_for_shape(&answer, &local.workload->shape))
 		return NULL;
-	config = answer ? json_incref(json_object_get(answer, "config"))
-			: read_config(&content, format, local.workload);
-	if (!json_is_object(config) ||
-	    workload_read_config(local.workload, config, &picks, &unusable) < 0 ||
-	    filter_check(&question->filter, local.workload, &picks, &unusable) < 0)
+	config = answer.config ? json_incref(answer.config)
+			       : read_config(&content, format, local.workload);
+	if (!config || workload_read_config(local.workload, config, &picks, &unusable) < 0 ||
+	    filter_check(&request->filter, local.workload, &picks, &unusable) < 0)
 		return NULL;
 	return STEAL(config);
 }

@@ -1,0 +1,15 @@
+/*
+ * The file of `get -o` holds the previous answer. While no engine answers, that is better than the
+ * default.
+ */
+#pragma once
+
+#include "cli/output/format.h"
+#include "lib/ask.h"
+
+/* Records in the user's cache which query @content answers, since the file itself may not say. */
+void previous_output_record(const char *path, const struct text *content,
+			    const struct query_request *request, const struct reply *reply);
+/* The config in the file, if it is for this query and still fits the task. Otherwise NULL. */
+json_t *previous_output_config(const char *path, const struct output_format *format,
+			       const struct query_request *request, const struct task *task);
