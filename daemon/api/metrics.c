@@ -22,7 +22,7 @@ static void add_queued(const struct run_queue *queue, void *page)
 {
 	for (size_t i = 0; i < PRIORITY_COUNT; i++)
 		prometheus_add(page, QUEUED,
-			       LABELS("device", queue->name, "priority", priority_names[i]),
+			       LABELS("device", queue->name, "priority", priority_name(i)),
 			       (double)queue->waiting[i]);
 }
 

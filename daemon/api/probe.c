@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "daemon/workers/measurer.h"
+#include "daemon/workers/scratch.h"
 #include "store/db/store.h"
 
 #define TIMEOUT_SECONDS 120

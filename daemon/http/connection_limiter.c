@@ -34,7 +34,7 @@ struct connection_limiter {
 	struct engine *engine;
 	bool faces_network;
 	int events, stop_fd;
-	int unconnected; /* a socket to put in a refused one's stead */
+	int unconnected; /* a socket that replaces a refused one */
 	pthread_t thread;
 	bool is_watching;
 	uint64_t room; /* for the connections of one pool, by the limit on descriptors */

@@ -220,7 +220,7 @@ static void insert_by_count(struct miss_list *list, struct miss miss)
 int misses_list(struct engine *engine, struct miss_list *out, struct error *err)
 {
 	autojson *all = json_object();
-	autojson *mended = json_object();
+	autojson *settled = json_object();
 	const char *name;
 	json_t *note;
 
@@ -235,9 +235,9 @@ int misses_list(struct engine *engine, struct miss_list *out, struct error *err)
 					(struct miss){ request, json_get_integer(note, "count"),
 						       STEAL(words) });
 		else
-			json_object_set(mended, name, json_null());
+			json_object_set(settled, name, json_null());
 	}
-	return write_counts_if_room(engine, mended, err);
+	return write_counts_if_room(engine, settled, err);
 }
 
 int misses_clear(struct engine *engine, struct error *err)

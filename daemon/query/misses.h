@@ -21,7 +21,7 @@ struct misses *misses_new(void);
 /* Accepts NULL. */
 void misses_free(struct misses *misses);
 
-/* Leaves out what no job could mend, and new misses once there are too many. */
+/* Leaves out what no job could tune, and new misses once there are too many. */
 void misses_count(struct misses *misses, struct resolved_query *resolved);
 /* Adds the counts to the store's. */
 int misses_save(struct engine *engine, struct error *err);

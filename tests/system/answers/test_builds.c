@@ -86,6 +86,9 @@ static void a_lock_is_sorted_and_can_be_moved_with_its_project(STATE)
 	assert_contains(
 		run_expecting(2, "echo '<<<<<<< HEAD' > autotune.lock && autotune get gemm").err,
 		"autotune.lock:1: expected a key");
+	write_file("autotune.lock", "caf\xe9\t{}\n");
+	assert_contains(run_expecting(2, "autotune get gemm").err,
+			"autotune.lock:1: a key is not valid UTF-8");
 }
 
 static void a_lock_file_is_not_changed_without_holding_it(STATE)
