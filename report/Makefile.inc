@@ -5,7 +5,6 @@ libreport_a_SOURCES = \
 	report/analysis/analysis.c report/analysis/analysis.h \
 	report/analysis/effects.c report/analysis/effects.h \
 	report/analysis/failures.c report/analysis/failures.h \
-	report/analysis/report.c report/analysis/report.h \
 	report/analysis/result.h \
 	report/analysis/series.c report/analysis/series.h \
 	report/page/chart.c report/page/chart.h \
