@@ -13,6 +13,7 @@ nobase_dist_doc_DATA = \
 	docs/fleet.md \
 	docs/fuzzing.md \
 	docs/gemm.md \
+	docs/glossary.md \
 	docs/http.md \
 	docs/limits.md \
 	docs/measuring.md \
@@ -29,6 +30,7 @@ nobase_dist_doc_DATA = \
 	docs/t1.md \
 	docs/targets.md \
 	docs/tasks.md \
+	docs/tutorial.md \
 	docs/upkeep.md \
 	examples/ask_tell.py \
 	examples/lookup.c \

@@ -80,6 +80,7 @@ check_PROGRAMS += \
 	tests/system/measuring/test_t1 \
 	tests/system/release/test_frozen \
 	tests/system/release/test_install \
+	tests/system/release/test_tutorial \
 	tests/system/service/test_access \
 	tests/system/service/test_daemon \
 	tests/system/service/test_doctor \
