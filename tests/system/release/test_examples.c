@@ -69,6 +69,21 @@ static void the_built_in_kernels(STATE)
 	assert_contains(run_example("docs/answers.md", 1), "ALGORITHM=");
 }
 
+static void searching_and_measuring(STATE)
+{
+	assert_contains(run_example("docs/search.md", 1), "combinations are legal");
+	assert_contains(run_example("docs/measuring.md", 1), "speedup");
+}
+
+static void targets(STATE)
+{
+	const char *printed = run_example("docs/targets.md", 1);
+
+	assert_contains(printed, "\"kind\": \"llvm\"");
+	assert_contains(printed, "[\"mali\", \"opencl\", \"gpu\"]");
+	assert_contains(printed, "ENGINE=");
+}
+
 static void models(STATE)
 {
 	const char *onnx_case = "/usr/share/libonnx-testdata/data/node/test_relu";
@@ -168,6 +183,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		MODEL_TEST(the_readme_and_what_builds_on_it),
 		MODEL_TEST(the_built_in_kernels),
+		TEST(searching_and_measuring),
+		TEST(targets),
 		MODEL_TEST(models),
 		TEST(other_kinds_of_task),
 		TEST(tophub),
