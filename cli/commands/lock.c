@@ -1,10 +1,14 @@
 #include "base/log.h"
 #include "cli/commands/query_words.h"
 #include "cli/lock/confirm.h"
-#include "protocol/answer.h"
+
+static const struct option_spec check_option = {
+	.name = "check", .help = "change nothing, and fail if an answer no longer fits its task"
+};
 
 struct locking {
 	struct invocation *invocation;
+	bool only_checks;
 	struct lockfile lock;
 	size_t count;
 	json_t *problems;
@@ -16,9 +20,10 @@ static void locking_free(struct locking *locking)
 	json_decref(locking->problems);
 }
 
-static int check_one(struct locking *locking, const struct question *question, struct error *err)
+static int check_one(struct locking *locking, const struct query_request *request,
+		     struct error *err)
 {
-	struct question patient = *question;
+	struct query_request patient = *request;
 	autoreply reply = { 0 };
 
 	patient.needs_engine = true;
@@ -28,41 +33,43 @@ static int check_one(struct locking *locking, const struct question *question, s
 	if (err->kind != ERR_NO_ANSWER && err->kind != ERR_INPUT)
 		return failure(err);
 	log_error("%s", err->message);
-	return json_push(locking->problems, json_text(err->message), err);
+	json_array_append_new(locking->problems, json_text(err->message));
+	return 0;
 }
 
-static int update_one(struct locking *locking, const struct question *question, struct error *err)
+static int update_one(struct locking *locking, const struct query_request *request,
+		      struct error *err)
 {
 	autoreply reply = { 0 };
 
-	if (locked_update(&locking->lock, &locking->invocation->connection, question, &reply, err) <
+	if (locked_update(&locking->lock, &locking->invocation->connection, request, &reply, err) <
 	    0)
 		return failure(err);
-	if (reply.warning.length > 0 && !locking->invocation->options[OPTION_QUIET])
+	if (reply.warning.length > 0 && !option_given(locking->invocation, &quiet_option))
 		log_warning("%s", reply.warning.data);
 	return 0;
 }
 
-static int treat(struct locking *locking, const struct question *question, struct error *err)
+static int process(struct locking *locking, const struct query_request *request, struct error *err)
 {
 	locking->count++;
-	return (locking->invocation->options[OPTION_CHECK] ? check_one : update_one)(locking,
-										     question, err);
+	return (locking->only_checks ? check_one : update_one)(locking, request, err);
 }
 
 /* Renewing from a store that knows less, such as a colleague's, must not lose what was tuned. */
-static int treat_entry(struct locking *locking, struct question *question, const json_t *entry,
-		       struct error *err)
+static int process_entry(struct locking *locking, struct query_request *request,
+			 const json_t *entry, struct error *err)
 {
-	const char *const *options = locking->invocation->options;
-	const char *match = json_get_string(json_object_get(entry, "answer"), "match");
-	bool is_guarded = !options[OPTION_REQUIRE] && !options[OPTION_CHECK] && *match &&
-			  !streq(match, match_name(MATCH_DEFAULT));
+	const char *require = option_value(locking->invocation, &require_option);
+	autoanswer locked = { 0 };
+	bool is_guarded = !require && !locking->only_checks &&
+			  answer_from_json(json_object_get(entry, "answer"), &locked, err) == 0 &&
+			  locked.match != MATCH_DEFAULT;
 	int status;
 
-	question->compiler = callers_compiler(options[OPTION_COMPILER]);
-	question->require = is_guarded ? match : options[OPTION_REQUIRE];
-	status = treat(locking, question, err);
+	request->compiler = callers_compiler(option_value(locking->invocation, &compiler_option));
+	request->require = is_guarded ? match_name(locked.match) : require;
+	status = process(locking, request, err);
 	return status == ERR_NO_ANSWER && is_guarded
 		       ? fail_at(err, "this store's answer is worse than the locked one; to take "
 				      "it, lock the task by name")
@@ -70,30 +77,29 @@ static int treat_entry(struct locking *locking, struct question *question, const
 }
 
 /* An entry's key may change with its task, so an update starts from an empty file. */
-static int treat_all(struct locking *locking, struct error *err)
+static int process_all(struct locking *locking, struct error *err)
 {
 	autolockfile before = { locking->lock.path, json_copy(locking->lock.lines) };
 	const char *key;
 	json_t *line;
 
 	if (json_object_size(before.lines) == 0)
-		return fail(err,
-			    locking->invocation->options[OPTION_CHECK] ? ERR_FAILED : ERR_INPUT,
+		return fail(err, locking->only_checks ? ERR_FAILED : ERR_INPUT,
 			    "%s locks nothing yet; run `autotune lock TASK [DIM=VALUE...]`",
 			    before.path);
-	if (!locking->invocation->options[OPTION_CHECK])
+	if (!locking->only_checks)
 		json_object_clear(locking->lock.lines);
 	json_object_foreach(before.lines, key, line) {
 		autofree char *storage = NULL;
 		autojson *entry = NULL;
-		struct question question;
+		struct query_request request;
 
 		if (!locked_is_answer(key))
 			continue;
 		if (lockfile_get(&before, key, &entry, err) < 0 ||
-		    locked_question(&before, entry, &question, &storage, err) < 0)
+		    locked_request(&before, entry, &request, &storage, err) < 0)
 			return failure(err);
-		if (treat_entry(locking, &question, entry, err) < 0)
+		if (process_entry(locking, &request, entry, err) < 0)
 			return fail_at(err, "%s", key);
 	}
 	return 0;
@@ -101,22 +107,26 @@ static int treat_all(struct locking *locking, struct error *err)
 
 static int run_lock(struct invocation *invocation, struct error *err)
 {
-	const char *path = invocation->options[OPTION_OUTPUT] ? invocation->options[OPTION_OUTPUT]
-							      : invocation_lock_path(invocation);
-	bool has_question = invocation->word_count > 0 || invocation->options[OPTION_WORKLOAD];
+	const char *path = option_given(invocation, &output_option)
+				   ? option_value(invocation, &output_option)
+				   : invocation_lock_path(invocation);
+	bool names_query = invocation->word_count > 0 || option_given(invocation, &workload_option);
 	CLEANUP(locking_free)
-	struct locking locking = { .invocation = invocation, .problems = json_array() };
+	struct locking locking = { .invocation = invocation,
+				   .only_checks = option_given(invocation, &check_option),
+				   .problems = json_array() };
 	autoclose int held = -1;
 	autoquerywords words = { 0 };
 	autojson *summary = NULL;
 
 	/* The file is replaced in one step, so only those who change it need to take turns. */
-	if (!invocation->options[OPTION_CHECK] && (held = lockfile_hold(path, err)) < 0)
+	if (!locking.only_checks && (held = lockfile_hold(path, err)) < 0)
 		return held;
 	if (lockfile_read(&locking.lock, path, err) < 0 ||
-	    (has_question && query_words_read(invocation, &words, err) < 0) ||
-	    (has_question ? treat(&locking, &words.question, err) : treat_all(&locking, err)) < 0 ||
-	    (!invocation->options[OPTION_CHECK] && lockfile_write(&locking.lock, err) < 0))
+	    (names_query && query_words_read(invocation, &words, err) < 0) ||
+	    (names_query ? process(&locking, &words.request, err) : process_all(&locking, err)) <
+		    0 ||
+	    (!locking.only_checks && lockfile_write(&locking.lock, err) < 0))
 		return failure(err);
 	summary = json_pack("{s:o, s:I, s:O}", "lock", json_text(path), "answers",
 			    (json_int_t)locking.count, "problems", locking.problems);
@@ -129,11 +139,11 @@ static int run_lock(struct invocation *invocation, struct error *err)
 }
 
 const struct command lock_command = {
-	"lock",
-	"[" QUERY_SYNOPSIS "]",
-	"Freeze an answer in a lock file, or renew or check all that it has",
-	QUERY_OPTIONS | TAKES(LOCK) | TAKES(OUTPUT) | TAKES(CHECK) | TAKES(QUIET),
-	0,
-	SIZE_MAX,
-	run_lock,
+	.name = "lock",
+	.synopsis = "[" QUERY_SYNOPSIS "]",
+	.summary = "Freeze an answer in a lock file, or renew or check all that it has",
+	.options = OPTIONS(QUERY_OPTION_GROUP, &output_option, &lock_option, &check_option,
+			   &quiet_option),
+	.max_words = SIZE_MAX,
+	.run = run_lock,
 };

@@ -5,9 +5,6 @@
 #include "lib/query_request.h"
 
 #define QUERY_SYNOPSIS "TASK [DIM=VALUE...] | --workload JSON"
-#define QUERY_OPTIONS                                                                       \
-	(TAKES(DEVICE) | TAKES(TARGET) | TAKES(COMPILER) | TAKES(WORKLOAD) | TAKES(CACHE) | \
-	 TAKES(REQUIRE) | FILTER_OPTIONS)
 #define QUERY_OPTION_GROUP                                                                 \
 	&device_option, &target_option, &compiler_option, &workload_option, &cache_option, \
 		FILTER_OPTION_GROUP, &require_option
@@ -16,10 +13,7 @@
 extern const struct option_spec query_timeout_option;
 
 struct query_words {
-	union {
-		struct query_request request; /* it owns the shape */
-		struct query_request question;
-	};
+	struct query_request request; /* it owns the shape */
 };
 
 void query_words_free(struct query_words *words);

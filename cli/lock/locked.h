@@ -16,7 +16,6 @@ int locked_give_up(const struct lockfile *lock, bool frozen, struct reply *reply
 int locked_update(struct lockfile *lock, struct connection *connection,
 		  const struct query_request *request, struct reply *out, struct error *err);
 
-#define locked_question locked_request
 /* The request that an entry answers. It borrows from @entry and from *@storage. */
 int locked_request(const struct lockfile *lock, json_t *entry, struct query_request *out,
 		   char **storage, struct error *err);
