@@ -1,314 +1,285 @@
+/* Each struct has one function that names its fields, and serves for both reading and writing. */
 #include "report/codec.h"
 
 #include <math.h>
 
-/* A new JSON array, with @encode's result for each of @count @items. */
-#define ENCODE_LIST(items, count, encode) encode_list(items, count, sizeof(*(items)), encode)
+struct codec {
+	struct report *report;
+	bool reads;
+	json_t *json; /* the object at hand; NULL if it is absent, and then nothing is written */
+};
 
-/* Fills @items and @count from the array under @key, by calling @decode(item's JSON, &item, ...).
- */
-#define DECODE_LIST(report, json, key, items, count, decode, ...)                     \
-	do {                                                                          \
-		const json_t *array = json_object_get(json, key);                     \
-		(count) = json_array_size(array);                                     \
-		(items) = report_alloc(report, count, sizeof(*(items)));              \
-		for (size_t i = 0; i < (count); i++)                                  \
-			decode(json_array_get(array, i), &(items)[i], ##__VA_ARGS__); \
-	} while (0)
-
-static json_t *encode_list(const void *items, size_t count, size_t size,
-			   json_t *(*encode)(const void *item))
+/* Takes over @json. NULL is written as null. */
+static void put(struct codec codec, const char *key, json_t *json)
 {
-	json_t *array = json_array();
-
-	for (size_t i = 0; i < count; i++)
-		json_array_append_new(array, encode((const char *)items + i * size));
-	return array;
+	json_object_set_new(codec.json, key, json ? json : json_null());
 }
 
-static size_t get_count(const json_t *object, const char *key)
+/* NULL is written as null, and null is read as "". */
+static void code_string(struct codec codec, const char *key, const char **string)
 {
-	return (size_t)json_get_integer(object, key);
+	if (codec.reads)
+		*string = json_get_string(codec.json, key);
+	else
+		put(codec, key, json_text_or_null(*string));
 }
 
-/* The reverse of json_real() under "o?", which gives null for NaN. */
+static void code_count(struct codec codec, const char *key, size_t *count)
+{
+	const json_t *json = json_object_get(codec.json, key);
+
+	if (codec.reads)
+		*count = json_is_null(json) ? UNKNOWN_COUNT : (size_t)json_integer_value(json);
+	else
+		put(codec, key, *count == UNKNOWN_COUNT ? NULL : json_integer((json_int_t)*count));
+}
+
 static double number_or_nan(const json_t *json)
 {
 	return json_is_number(json) ? json_number_value(json) : NAN;
 }
 
-static enum trial_status get_status(const json_t *object)
+/* NaN is null. */
+static void code_number(struct codec codec, const char *key, double *number)
 {
-	enum trial_status status = TRIAL_CRASH;
-
-	trial_status_parse(json_get_string(object, "status"), &status, &(struct error){ 0 });
-	return status;
+	if (codec.reads)
+		*number = number_or_nan(json_object_get(codec.json, key));
+	else
+		put(codec, key, json_real(*number));
 }
 
-static json_t *summary_to_json(const void *item)
+static void code_bool(struct codec codec, const char *key, bool *flag)
 {
-	const struct series_summary *series = item;
-
-	return json_pack("{s:s, s:s, s:O, s:s, s:s, s:s, s:s, s:s, s:s*, s:s, s:I}", "task",
-			 series->task, "backend", series->backend, "shape", series->shape, "target",
-			 series->target, "compiler", series->compiler, "driver", series->driver,
-			 "method", series->method, "origin", series->origin, "package",
-			 series->package, "machine", series->machine, "trials",
-			 (json_int_t)series->trials);
+	if (codec.reads)
+		*flag = json_get_bool(codec.json, key);
+	else
+		put(codec, key, json_boolean(*flag));
 }
 
-static void summary_from_json(const json_t *json, struct series_summary *out)
+static void code_json(struct codec codec, const char *key, json_t **json)
 {
-	*out = (struct series_summary){
-		.task = json_get_string(json, "task"),
-		.backend = json_get_string(json, "backend"),
-		.shape = json_object_get(json, "shape"),
-		.target = json_get_string(json, "target"),
-		.compiler = json_get_string(json, "compiler"),
-		.driver = json_get_string(json, "driver"),
-		.method = json_get_string(json, "method"),
-		.origin = json_get_string(json, "origin"),
-		.package = json_string_value(json_object_get(json, "package")),
-		.machine = json_get_string(json, "machine"),
-		.trials = get_count(json, "trials"),
-	};
+	if (codec.reads)
+		*json = json_object_get(codec.json, key);
+	else
+		put(codec, key, json_incref(*json));
 }
 
-static json_t *default_to_json(const struct default_trial *trial)
+static void code_status(struct codec codec, enum trial_status *status)
 {
-	if (!trial->config)
-		return json_null();
-	return json_pack("{s:O, s:s, s:I, s:o?}", "config", trial->config, "status",
-			 trial_status_name(trial->status), "trial", (json_int_t)trial->number,
-			 "relative", json_real(trial->relative));
+	const char *name = trial_status_name(*status);
+	struct error unknown;
+
+	code_string(codec, "status", &name);
+	trial_status_parse(name, status, &unknown);
 }
 
-static struct default_trial default_from_json(const json_t *json)
+static void code_goal(struct codec codec, enum goal *goal)
 {
-	return (struct default_trial){
-		.config = json_object_get(json, "config"),
-		.status = get_status(json),
-		.number = get_count(json, "trial"),
-		.relative = number_or_nan(json_object_get(json, "relative")),
-	};
+	const char *name = goal_name(*goal);
+
+	code_string(codec, "goal", &name);
+	for (enum goal each = GOAL_TIME; each <= GOAL_MAXIMISE; each++)
+		if (streq(name, goal_name(each)))
+			*goal = each;
 }
 
-static json_t *leader_to_json(const void *item)
+static void omit_if_null(struct codec codec, const char *key)
 {
-	const struct leader *leader = item;
-	bool has_spread = leader->spread > 0;
-
-	return json_pack("{s:O, s:o?, s:o*, s:f, s:f, s:o?, s:o?, s:o?, s:b, s:b, s:b}", "config",
-			 leader->config, "seconds", json_real(leader->seconds), "figure",
-			 json_real(leader->figure), "score", leader->score, "relative",
-			 leader->relative, "spread", has_spread ? json_real(leader->spread) : NULL,
-			 "error", has_spread ? json_real(leader->error) : NULL, "samples",
-			 leader->samples >= 0 ? json_integer(leader->samples) : NULL, "playoff",
-			 leader->in_playoff, "default", leader->is_default, "reported",
-			 leader->is_reported);
+	if (!codec.reads && json_is_null(json_object_get(codec.json, key)))
+		json_object_del(codec.json, key);
 }
 
-static void leader_from_json(const json_t *json, struct leader *out)
+/* The codec for the object under @key, which is written as null unless it @exists. */
+static struct codec enter(struct codec codec, const char *key, bool exists)
 {
-	const json_t *samples = json_object_get(json, "samples");
-
-	*out = (struct leader){
-		.config = json_object_get(json, "config"),
-		.seconds = number_or_nan(json_object_get(json, "seconds")),
-		.figure = number_or_nan(json_object_get(json, "figure")),
-		.score = json_get_number(json, "score"),
-		.relative = json_get_number(json, "relative"),
-		.spread = json_get_number(json, "spread"),
-		.error = json_get_number(json, "error"),
-		.samples = json_is_integer(samples) ? (int)json_integer_value(samples) : -1,
-		.in_playoff = json_get_bool(json, "playoff"),
-		.is_default = json_get_bool(json, "default"),
-		.is_reported = json_get_bool(json, "reported"),
-	};
+	if (!codec.reads)
+		put(codec, key, exists ? json_object() : NULL);
+	codec.json = json_object_get(codec.json, key);
+	return codec;
 }
 
-static json_t *point_to_json(const void *item)
+/* The array under @key. When reading, it also allocates the *@count items at @address. */
+static json_t *enter_list(struct codec codec, const char *key, void *address, size_t *count,
+			  size_t size)
 {
-	const struct point *point = item;
-
-	return json_pack("[I, o?]", (json_int_t)point->trial, json_real(point->relative));
+	if (codec.reads) {
+		*count = json_array_size(json_object_get(codec.json, key));
+		*(void **)address = report_alloc(codec.report, *count, size);
+	} else {
+		put(codec, key, json_array());
+	}
+	return json_object_get(codec.json, key);
 }
 
-static void point_from_json(const json_t *json, struct point *out)
+static struct codec enter_item(struct codec codec, const char *key, size_t index)
 {
-	*out = (struct point){ (size_t)json_integer_value(json_array_get(json, 0)),
-			       number_or_nan(json_array_get(json, 1)) };
+	json_t *list = json_object_get(codec.json, key);
+
+	if (!codec.reads)
+		json_array_append_new(list, json_object());
+	codec.json = json_array_get(list, index);
+	return codec;
 }
 
-static json_t *convergence_to_json(const struct convergence *convergence)
+#define CODE_LIST(codec, key, items, count, code_item)                        \
+	do {                                                                  \
+		enter_list(codec, key, &(items), &(count), sizeof(*(items))); \
+		for (size_t i = 0; i < (count); i++)                          \
+			code_item(enter_item(codec, key, i), &(items)[i]);    \
+	} while (0)
+
+/* A point is an array of two. */
+static void code_points(struct codec codec, const char *key, struct point **points, size_t *count)
 {
-	if (convergence->every == 0)
-		return json_null();
-	return json_pack("{s:I, s:o, s:o}", "every", (json_int_t)convergence->every, "trials",
-			 ENCODE_LIST(convergence->trials, convergence->trial_count, point_to_json),
-			 "best",
-			 ENCODE_LIST(convergence->best, convergence->best_count, point_to_json));
+	json_t *list = enter_list(codec, key, points, count, sizeof(**points));
+
+	for (size_t i = 0; i < *count; i++) {
+		const json_t *pair = json_array_get(list, i);
+		struct point *point = &(*points)[i];
+
+		if (codec.reads)
+			*point =
+				(struct point){ (size_t)json_integer_value(json_array_get(pair, 0)),
+						number_or_nan(json_array_get(pair, 1)) };
+		else
+			json_array_append_new(list, json_pack("[I, o?]", (json_int_t)point->trial,
+							      json_real(point->relative)));
+	}
 }
 
-static void convergence_from_json(const json_t *json, struct convergence *out,
-				  struct report *report)
+static void code_summary(struct codec codec, struct series_summary *series)
 {
-	out->every = get_count(json, "every");
-	DECODE_LIST(report, json, "trials", out->trials, out->trial_count, point_from_json);
-	DECODE_LIST(report, json, "best", out->best, out->best_count, point_from_json);
+	code_string(codec, "task", &series->task);
+	code_string(codec, "backend", &series->backend);
+	code_json(codec, "shape", &series->shape);
+	code_string(codec, "target", &series->target);
+	code_string(codec, "compiler", &series->compiler);
+	code_string(codec, "driver", &series->driver);
+	code_string(codec, "method", &series->method);
+	code_string(codec, "origin", &series->origin);
+	code_string(codec, "package", &series->package);
+	omit_if_null(codec, "package");
+	code_string(codec, "machine", &series->machine);
+	code_count(codec, "trials", &series->trials);
 }
 
-static json_t *value_effect_to_json(const void *item)
+static void code_default(struct codec codec, struct default_trial *trial)
 {
-	const struct value_effect *effect = item;
-
-	return json_pack("{s:O, s:I, s:I, s:o?, s:o?}", "value", effect->value, "trials",
-			 (json_int_t)effect->trials, "failed", (json_int_t)effect->failed, "best",
-			 json_real(effect->best), "median", json_real(effect->median));
+	code_json(codec, "config", &trial->config);
+	code_status(codec, &trial->status);
+	code_count(codec, "trial", &trial->number);
+	code_number(codec, "relative", &trial->relative);
 }
 
-static void value_effect_from_json(const json_t *json, struct value_effect *out)
+static void code_leader(struct codec codec, struct leader *leader)
 {
-	*out = (struct value_effect){
-		.value = json_object_get(json, "value"),
-		.trials = get_count(json, "trials"),
-		.failed = get_count(json, "failed"),
-		.best = number_or_nan(json_object_get(json, "best")),
-		.median = number_or_nan(json_object_get(json, "median")),
-	};
+	code_json(codec, "config", &leader->config);
+	code_number(codec, "seconds", &leader->seconds);
+	code_number(codec, "figure", &leader->figure);
+	omit_if_null(codec, "figure");
+	code_number(codec, "score", &leader->score);
+	code_number(codec, "relative", &leader->relative);
+	code_number(codec, "spread", &leader->spread);
+	code_number(codec, "error", &leader->error);
+	code_count(codec, "samples", &leader->samples);
+	code_bool(codec, "playoff", &leader->in_playoff);
+	code_bool(codec, "default", &leader->is_default);
+	code_bool(codec, "reported", &leader->is_reported);
 }
 
-static json_t *param_to_json(const void *item)
+static void code_convergence(struct codec codec, struct convergence *convergence)
 {
-	const struct param_effect *param = item;
-
-	return json_pack("{s:s, s:f, s:o, s:I}", "name", param->name, "influence", param->influence,
-			 "values",
-			 ENCODE_LIST(param->values, param->value_count, value_effect_to_json),
-			 "values_left_out", (json_int_t)param->values_left_out);
+	code_count(codec, "every", &convergence->every);
+	code_points(codec, "trials", &convergence->trials, &convergence->trial_count);
+	code_points(codec, "best", &convergence->best, &convergence->best_count);
 }
 
-static void param_from_json(const json_t *json, struct param_effect *out, struct report *report)
+static void code_value(struct codec codec, struct value_effect *effect)
 {
-	out->name = json_get_string(json, "name");
-	out->influence = json_get_number(json, "influence");
-	out->values_left_out = get_count(json, "values_left_out");
-	DECODE_LIST(report, json, "values", out->values, out->value_count, value_effect_from_json);
+	code_json(codec, "value", &effect->value);
+	code_count(codec, "trials", &effect->trials);
+	code_count(codec, "failed", &effect->failed);
+	code_number(codec, "best", &effect->best);
+	code_number(codec, "median", &effect->median);
 }
 
-static json_t *failure_to_json(const void *item)
+static void code_param(struct codec codec, struct param_effect *param)
 {
-	const struct failure_cause *cause = item;
-
-	return json_pack("{s:s, s:s, s:I, s:O}", "status", trial_status_name(cause->status),
-			 "cause", cause->cause, "count", (json_int_t)cause->count, "config",
-			 cause->config);
+	code_string(codec, "name", &param->name);
+	code_number(codec, "influence", &param->influence);
+	CODE_LIST(codec, "values", param->values, param->value_count, code_value);
+	code_count(codec, "values_left_out", &param->values_left_out);
 }
 
-static void failure_from_json(const json_t *json, struct failure_cause *out)
+static void code_failure(struct codec codec, struct failure_cause *cause)
 {
-	*out = (struct failure_cause){
-		.status = get_status(json),
-		.cause = json_get_string(json, "cause"),
-		.count = get_count(json, "count"),
-		.config = json_object_get(json, "config"),
-	};
+	code_status(codec, &cause->status);
+	code_string(codec, "cause", &cause->cause);
+	code_count(codec, "count", &cause->count);
+	code_json(codec, "config", &cause->config);
 }
 
-static json_t *series_to_json(const void *item)
+static void code_series(struct codec codec, struct series_analysis *series)
 {
-	const struct series_analysis *series = item;
-	json_t *json = summary_to_json(&series->summary);
+	const char *scale = series->is_difference ? "difference" : "ratio";
 
-	json_object_update_new(
-		json,
-		json_pack("{s:I, s:I, s:I, s:s, s:s, s:o, s:o, s:o, s:o, s:O, s:o, s:I}", "failed",
-			  (json_int_t)series->failed, "reported", (json_int_t)series->reported,
-			  "contended", (json_int_t)series->contended, "goal",
-			  goal_name(series->goal), "scale",
-			  series->is_difference ? "difference" : "ratio", "default",
-			  default_to_json(&series->default_trial), "leaders",
-			  ENCODE_LIST(series->leaders, series->leader_count, leader_to_json),
-			  "convergence", convergence_to_json(&series->convergence), "parameters",
-			  ENCODE_LIST(series->params, series->param_count, param_to_json),
-			  "constants", series->constants, "failures",
-			  ENCODE_LIST(series->failures, series->failure_count, failure_to_json),
-			  "failures_left_out", (json_int_t)series->failures_left_out));
+	code_summary(codec, &series->summary);
+	code_count(codec, "failed", &series->failed);
+	code_count(codec, "reported", &series->reported);
+	code_count(codec, "contended", &series->contended);
+	code_goal(codec, &series->goal);
+	code_string(codec, "scale", &scale);
+	series->is_difference = streq(scale, "difference");
+	code_default(enter(codec, "default", series->default_trial.config), &series->default_trial);
+	CODE_LIST(codec, "leaders", series->leaders, series->leader_count, code_leader);
+	code_convergence(enter(codec, "convergence", series->convergence.every > 0),
+			 &series->convergence);
+	CODE_LIST(codec, "parameters", series->params, series->param_count, code_param);
+	code_json(codec, "constants", &series->constants);
+	CODE_LIST(codec, "failures", series->failures, series->failure_count, code_failure);
+	code_count(codec, "failures_left_out", &series->failures_left_out);
+}
+
+static void code_target(struct codec codec, struct target_summary *target)
+{
+	code_string(codec, "target", &target->target);
+	code_string(codec, "machine", &target->machine);
+	code_count(codec, "series", &target->series);
+	code_count(codec, "trials", &target->trials);
+	code_count(codec, "autotvm_series", &target->autotvm_series);
+}
+
+static void code_report(struct codec codec, struct report *report)
+{
+	struct codec selection = enter(codec, "selection", true);
+	struct codec totals = enter(codec, "totals", true);
+	struct codec left_out = enter(codec, "left_out", true);
+
+	code_string(selection, "task", &report->task);
+	code_string(selection, "shape", &report->shape);
+	code_string(selection, "target", &report->target);
+	code_count(totals, "series", &report->total_series);
+	code_count(totals, "trials", &report->total_trials);
+	code_count(totals, "targets", &report->total_targets);
+	/* These follow from the totals, so what is read is not kept. */
+	code_count(left_out, "series", &(size_t){ report->total_series - report->series_count });
+	code_count(left_out, "coverage",
+		   &(size_t){ report->total_series - report->coverage_count });
+	code_count(left_out, "targets", &(size_t){ report->total_targets - report->target_count });
+	CODE_LIST(codec, "series", report->series, report->series_count, code_series);
+	CODE_LIST(codec, "coverage", report->coverage, report->coverage_count, code_summary);
+	CODE_LIST(codec, "targets", report->targets, report->target_count, code_target);
+}
+
+json_t *report_to_json(struct report *report)
+{
+	json_t *json = json_object();
+
+	code_report((struct codec){ report, false, json }, report);
 	return json;
-}
-
-static void series_from_json(const json_t *json, struct series_analysis *out, struct report *report)
-{
-	const char *goal = json_get_string(json, "goal");
-
-	summary_from_json(json, &out->summary);
-	out->failed = get_count(json, "failed");
-	out->reported = get_count(json, "reported");
-	out->contended = get_count(json, "contended");
-	out->goal = streq(goal, goal_name(GOAL_TIME))	    ? GOAL_TIME
-		    : streq(goal, goal_name(GOAL_MAXIMISE)) ? GOAL_MAXIMISE
-							    : GOAL_MINIMISE;
-	out->is_difference = streq(json_get_string(json, "scale"), "difference");
-	out->default_trial = default_from_json(json_object_get(json, "default"));
-	out->constants = json_object_get(json, "constants");
-	out->failures_left_out = get_count(json, "failures_left_out");
-	convergence_from_json(json_object_get(json, "convergence"), &out->convergence, report);
-	DECODE_LIST(report, json, "leaders", out->leaders, out->leader_count, leader_from_json);
-	DECODE_LIST(report, json, "failures", out->failures, out->failure_count, failure_from_json);
-	DECODE_LIST(report, json, "parameters", out->params, out->param_count, param_from_json,
-		    report);
-}
-
-static json_t *target_summary_to_json(const void *item)
-{
-	const struct target_summary *target = item;
-
-	return json_pack("{s:s, s:s, s:I, s:I, s:I}", "target", target->target, "machine",
-			 target->machine, "series", (json_int_t)target->series, "trials",
-			 (json_int_t)target->trials, "autotvm_series",
-			 (json_int_t)target->autotvm_series);
-}
-
-static void target_summary_from_json(const json_t *json, struct target_summary *out)
-{
-	*out = (struct target_summary){
-		.target = json_get_string(json, "target"),
-		.machine = json_get_string(json, "machine"),
-		.series = get_count(json, "series"),
-		.trials = get_count(json, "trials"),
-		.autotvm_series = get_count(json, "autotvm_series"),
-	};
-}
-
-json_t *report_to_json(const struct report *report)
-{
-	return json_pack(
-		"{s:{s:s?, s:s?, s:s?}, s:{s:I, s:I, s:I}, s:{s:I, s:I, s:I}, s:o, s:o, s:o}",
-		"selection", "task", report->task, "shape", report->shape, "target", report->target,
-		"totals", "series", (json_int_t)report->total_series, "trials",
-		(json_int_t)report->total_trials, "targets", (json_int_t)report->total_targets,
-		"left_out", "series", (json_int_t)(report->total_series - report->series_count),
-		"coverage", (json_int_t)(report->total_series - report->coverage_count), "targets",
-		(json_int_t)(report->total_targets - report->target_count), "series",
-		ENCODE_LIST(report->series, report->series_count, series_to_json), "coverage",
-		ENCODE_LIST(report->coverage, report->coverage_count, summary_to_json), "targets",
-		ENCODE_LIST(report->targets, report->target_count, target_summary_to_json));
 }
 
 void report_from_json(json_t *json, struct report *out)
 {
-	const json_t *selection = json_object_get(json, "selection"),
-		     *totals = json_object_get(json, "totals");
-
-	report_keep(out, json);
-	out->task = json_string_value(json_object_get(selection, "task"));
-	out->shape = json_string_value(json_object_get(selection, "shape"));
-	out->target = json_string_value(json_object_get(selection, "target"));
-	out->total_series = get_count(totals, "series");
-	out->total_trials = get_count(totals, "trials");
-	out->total_targets = get_count(totals, "targets");
-	DECODE_LIST(out, json, "coverage", out->coverage, out->coverage_count, summary_from_json);
-	DECODE_LIST(out, json, "targets", out->targets, out->target_count,
-		    target_summary_from_json);
-	DECODE_LIST(out, json, "series", out->series, out->series_count, series_from_json, out);
+	code_report((struct codec){ out, true, report_keep(out, json) }, out);
 }

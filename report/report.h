@@ -10,12 +10,14 @@
 #include "base/arena.h"
 #include "protocol/trial.h"
 
+#define UNKNOWN_COUNT SIZE_MAX
+
 /* One workload under one setup. */
 struct series_summary {
 	const char *task, *backend;
 	json_t *shape;
 	const char *target, *compiler, *driver, *method, *origin;
-	const char *package; /* or NULL */
+	const char *package; /* NULL or empty if it is from none */
 	const char *machine; /* a short name for the target */
 	size_t trials;
 };
@@ -32,8 +34,8 @@ struct leader {
 	double seconds, figure; /* one of the two is NaN */
 	double score;
 	double relative;      /* to the first leader */
-	double spread, error; /* 0 if unknown; "error" is the spread in the unit of "relative" */
-	int samples;	      /* -1 if unknown */
+	double spread, error; /* NaN if unknown; "error" is in the unit of "relative" */
+	size_t samples;	      /* may be UNKNOWN_COUNT */
 	bool in_playoff, is_default, is_reported;
 };
 
@@ -91,7 +93,7 @@ struct target_summary {
 
 /* Start from a zeroed one. It owns all that it points to. */
 struct report {
-	const char *task, *shape, *target; /* what was asked for; each may be NULL */
+	const char *task, *shape, *target; /* what was asked for; NULL or empty for any */
 	size_t total_series, total_trials, total_targets;
 	struct series_analysis *series; /* the latest first */
 	size_t series_count;

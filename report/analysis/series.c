@@ -45,10 +45,11 @@ static struct leader leader_of(const struct analysis *analysis, const json_t *tr
 		.seconds = number_or_nan(trial, "seconds"),
 		.figure = number_or_nan(trial, "figure"),
 		.score = json_get_number(trial, "score"),
-		.spread = json_get_number(trial, "spread"),
+		.spread = json_get_number(trial, "spread") > 0 ? json_get_number(trial, "spread")
+							       : NAN,
 		.samples = json_object_get(trial, "samples")
-				   ? (int)json_get_integer(trial, "samples")
-				   : -1,
+				   ? (size_t)json_get_integer(trial, "samples")
+				   : UNKNOWN_COUNT,
 		.is_default = json_equal(config, analysis->input->default_config),
 		.is_reported = json_get_bool(trial, "reported"),
 	};
@@ -88,10 +89,11 @@ static bool update_playoff(struct analysis *analysis, enum trial_status status,
 		if (status != TRIAL_OK && status != TRIAL_TIMEOUT) {
 			remove_leader(analysis, i);
 			analysis->playoff_count--;
-		} else if (status == TRIAL_OK && entry->samples <= 0) {
+		} else if (status == TRIAL_OK &&
+			   (entry->samples == 0 || entry->samples == UNKNOWN_COUNT)) {
 			/* A play-off that had no time to run knows only scores and times. */
 			entry->spread = trial->spread;
-			entry->samples = MAX(entry->samples, trial->samples);
+			entry->samples = trial->samples;
 			entry->is_reported |= trial->is_reported;
 		}
 		return true;
@@ -206,9 +208,10 @@ static void finish_leaders(const struct analysis *analysis, struct series_analys
 		report_keep(analysis->report, leader->config);
 		leader->in_playoff = i < analysis->playoff_count;
 		leader->relative = scale_relative(&scale, result);
-		leader->error = fmin(leader->spread * (scale.is_difference ? fabs(result.figure)
-									   : leader->relative),
-				     FURTHEST);
+		leader->error = leader->spread *
+				(scale.is_difference ? fabs(result.figure) : leader->relative);
+		if (leader->error > FURTHEST)
+			leader->error = FURTHEST;
 	}
 }
 

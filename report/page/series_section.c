@@ -101,6 +101,11 @@ static void add_convergence(struct text *page, const struct series_analysis *ser
 	html_printf(page, "</section>\n");
 }
 
+static double margin_of(const struct leader *leader)
+{
+	return isnan(leader->error) ? 0 : leader->error;
+}
+
 static void add_leader(struct text *page, const struct series_analysis *series,
 		       const struct axis *axis, size_t index)
 {
@@ -125,8 +130,8 @@ static void add_leader(struct text *page, const struct series_analysis *series,
 	else
 		html_printf(page, "\u2013");
 	html_printf(page, "</td><td class=\"chart\">");
-	chart_range(page, axis, leader->relative - leader->error, leader->relative + leader->error,
-		    leader->relative);
+	chart_range(page, axis, leader->relative - margin_of(leader),
+		    leader->relative + margin_of(leader), leader->relative);
 	html_printf(page, "</td></tr>\n");
 }
 
@@ -144,8 +149,8 @@ static void add_leaders(struct text *page, const struct series_analysis *series)
 		const struct leader *leader = &series->leaders[i];
 
 		if (i == 0 || !leader->is_default) {
-			axis_include(&axis, leader->relative - leader->error);
-			axis_include(&axis, leader->relative + leader->error);
+			axis_include(&axis, leader->relative - margin_of(leader));
+			axis_include(&axis, leader->relative + margin_of(leader));
 		}
 	}
 	html_printf(page,
