@@ -18,5 +18,5 @@ libformats_a_SOURCES = \
 	formats/recordings/package.c formats/recordings/package.h \
 	formats/recordings/recording.c formats/recordings/recording.h \
 	formats/recordings/t4.c \
-	formats/recordings/task.c formats/recordings/task.h \
+	formats/recordings/task.h \
 	formats/recordings/values.c formats/recordings/values.h

@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "protocol/package.h"
+#include "store/bulk/batch_removal.h"
 #include "store/db/walk.h"
 #include "store/lookup/state.h"
 #include "store/records/record.h"
@@ -51,13 +52,13 @@ static int write_line(struct exporter *exporter, const void *line, size_t length
 	return 0;
 }
 
-/* It takes the imports' turn, so that no batch comes or goes between two of its reads. */
+/* It takes the imports' lock, so that no batch comes or goes between two of its reads. */
 static int walk(struct store *store, enum table table, visitor *visit, struct exporter *exporter,
 		const struct cancel_token *cancel, struct error *err)
 {
-	autoclose int turn = -1;
+	autoclose int lock = -1;
 
-	if (batches_take_turn(store, cancel, &turn, err) < 0)
+	if (batches_lock(store, cancel, &lock, err) < 0)
 		return failure(err);
 	return walk_table(store, &(struct walk){ table, NULL, visit, exporter }, cancel, err);
 }
@@ -103,7 +104,7 @@ static int visit_for_best(const struct scan *entry, void *context)
 
 	if (series_decode(txn, &entry->key, &entry->value, &info) < 0)
 		return failure(txn->err);
-	workload.family = info.place.family;
+	workload.family = info.shape_key.family;
 	workload.task.data = (char *)info.task;
 	if (!*info.backend && search_run(&search, levels, NULL, &winner) < 0)
 		return failure(txn->err);
@@ -127,7 +128,7 @@ int export_autotvm(struct store *store, const struct export *export, struct erro
 static int write_rank(struct exporter *exporter, struct txn *txn, const struct series_info *info,
 		      const struct setup *setup, const struct rank *rank)
 {
-	const struct scope scope = { &info->place, &setup->source };
+	const struct scope scope = { &info->shape_key, &setup->source };
 	autopyjson scanner = { 0 };
 	autotext line = { 0 };
 	struct digest id;
@@ -145,7 +146,7 @@ static int write_rank(struct exporter *exporter, struct txn *txn, const struct s
 static int write_ranks(struct exporter *exporter, struct txn *txn, const struct series_info *info,
 		       const struct setup *setup)
 {
-	struct key prefix = key_of(&info->id, sizeof(info->id));
+	struct key prefix = key_of_digest(&info->id);
 	autoscan scan = { 0 };
 	int more;
 
@@ -185,7 +186,7 @@ static int visit_for_package(const struct scan *entry, void *context)
 	if (!batch.is_live || batch.is_package ||
 	    (exporter->target && !level_includes(&levels[0], machine->target)))
 		return 0;
-	if (*info.backend && (note_family(exporter, info.place.family, txn->err) < 0 ||
+	if (*info.backend && (note_family(exporter, info.shape_key.family, txn->err) < 0 ||
 			      note_family(exporter, dependencies_family(info.task), txn->err) < 0))
 		return failure(txn->err);
 	return write_ranks(exporter, txn, &info, &machine->setup);

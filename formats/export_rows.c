@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "store/bulk/batch_removal.h"
 #include "store/db/walk.h"
 #include "store/records/batches.h"
 #include "store/records/record.h"
@@ -133,8 +134,8 @@ static int write_tvm_record(struct rows *rows, const struct record *record,
 	autojson *series = NULL;
 	autojson *trial = NULL;
 
-	if (surveyed_to_json(&surveyed, &series, rows->err) < 0 ||
-	    json_give(&trial, tvm_line_to_trial(rows->reader.json.nodes, record->rank.score),
+	series = series_view_to_json(&surveyed);
+	if (json_give(&trial, tvm_line_to_trial(rows->reader.json.nodes, record->rank.score),
 		      rows->err) < 0)
 		return failure(rows->err);
 	rows->row.series = series;
@@ -161,7 +162,7 @@ static int visit_line(const struct scan *entry, void *context)
 		return rows->err->kind == ERR_INPUT ? fail_damaged(entry->txn, "a log's line")
 						    : failure(rows->err);
 	if ((rows->selection.task && !streq(rows->selection.task, record.series.task)) ||
-	    !selection_has_target(&rows->selection, record.target))
+	    !series_filter_has_target(&rows->selection, record.target))
 		return 0;
 	return write_tvm_record(rows, &record, &batch);
 }
@@ -191,10 +192,10 @@ int export_rows(struct store *store, const struct export *export, row_writer *wr
 			     .context = context,
 			     .err = err };
 	CLEANUP(selected_list_free) struct selected_list list = { 0 };
-	autoclose int turn = -1;
+	autoclose int lock = -1;
 
-	/* In the imports' turn, no batch comes or goes between two reads. */
-	if (batches_take_turn(store, export->cancel, &turn, err) < 0 ||
+	/* In the imports' lock, no batch comes or goes between two reads. */
+	if (batches_lock(store, export->cancel, &lock, err) < 0 ||
 	    selection_list(store, &rows.selection, export->cancel, &list, err) < 0 ||
 	    (!export->shape &&
 	     walk_table(store, &(struct walk){ TABLE_LINES, NULL, visit_line, &rows },

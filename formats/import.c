@@ -7,7 +7,8 @@
 #include "formats/lines.h"
 #include "formats/recordings/package.h"
 #include "protocol/package.h"
-#include "store/records/batch_writer.h"
+#include "store/bulk/batch_removal.h"
+#include "store/bulk/batch_writer.h"
 #include "store/records/batches.h"
 
 /* Bad lines bring no commit, and a stop must not wait for a huge file of them. */
@@ -225,12 +226,12 @@ int import_file(struct store *store, const struct import *import, json_t **repor
 		.external_tasks = json_object(),
 		.err = err,
 	};
-	autoclose int turn = -1;
+	autoclose int lock = -1;
 	struct error ignored;
 	int status;
 
 	if (lines_open(&im.lines, import->fd, import->max_bytes, err) < 0 ||
-	    batches_take_turn(store, import->cancel, &turn, err) < 0 ||
+	    batches_lock(store, import->cancel, &lock, err) < 0 ||
 	    batches_sweep(store, import->cancel, err) < 0)
 		return failure(err);
 	status = read_all(&im);

@@ -6,9 +6,10 @@
 
 #include <inttypes.h>
 
-#include "formats/recordings/task.h"
-#include "store/records/batch_writer.h"
+#include "store/bulk/batch_removal.h"
+#include "store/bulk/batch_writer.h"
 #include "store/records/batches.h"
+#include "store/records/recorded_tasks.h"
 #include "store/records/setups.h"
 #include "store/records/survey.h"
 
@@ -134,9 +135,7 @@ static int make_workload(struct importer *im, struct error *err)
 	im->done.series = (struct series_info){ .task = im->task->name,
 						.backend = EXTERNAL_BACKEND,
 						.shape = im->shape.data };
-	if (text_check(&im->shape, err) < 0 ||
-	    place_of_shape(&shape, &im->done.series.place, err) < 0)
-		return failure(err);
+	im->done.series.shape_key = shape_key_of(&shape);
 	return workload_new(&shape, im->target, &im->workload, err);
 }
 
@@ -160,7 +159,7 @@ static int note_if_earlier(const struct surveyed *series, void *context)
 	    batch_get(look->txn, info.batch, &batch) < 0)
 		return failure(look->txn->err);
 	if (streq(batch.name, BATCH_NAME) &&
-	    digest_equal(&info.place.family, &im->done.series.place.family))
+	    digest_equal(&info.shape_key.family, &im->done.series.shape_key.family))
 		im->earlier = (struct series_info){ .id = info.id, .batch = info.batch };
 	return 0;
 }
@@ -227,7 +226,7 @@ static int copy_entry(const struct scan *entry, enum table table, const struct d
 
 static int copy_some(struct txn *txn, const struct digest *earlier, struct progress *progress)
 {
-	const struct key prefix = key_of(earlier, sizeof(*earlier));
+	const struct key prefix = key_of_digest(earlier);
 	enum table table = copied_tables[progress->table];
 	autoscan scan = { 0 };
 	int more;
@@ -334,12 +333,12 @@ int import_recording(struct store *store, const struct import *import,
 		     struct error *err)
 {
 	CLEANUP(importer_free) struct importer im = { .owner = owner, .fresh = json_array() };
-	autoclose int turn = -1;
+	autoclose int lock = -1;
 	struct error ignored;
 	int status;
 
-	/* It is read in its turn, so that only one is in memory at a time. */
-	if (batches_take_turn(store, import->cancel, &turn, err) < 0 ||
+	/* It is read in its lock, so that only one is in memory at a time. */
+	if (batches_lock(store, import->cancel, &lock, err) < 0 ||
 	    recording_read(import->fd, hints, &im.recording, err) < 0 ||
 	    (import->strict && check_no_problem(&im.recording, err) < 0) ||
 	    target_parse(im.recording.target, &im.target, err) < 0 ||

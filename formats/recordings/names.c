@@ -2,7 +2,7 @@
 #include <ctype.h>
 
 #include "formats/recordings/format.h"
-#include "formats/recordings/task.h"
+#include "store/records/recorded_tasks.h"
 #include "task/load/builtin.h"
 
 #define STAND_IN_NAME "recording"

@@ -1,6 +1,6 @@
 #include "formats/recordings/package.h"
 
-#include "formats/recordings/task.h"
+#include "store/records/recorded_tasks.h"
 #include "store/records/tasks.h"
 #include "task/load/builtin.h"
 
@@ -8,11 +8,10 @@
 #define MAX_DIMS_TO_SEARCH 12
 
 /* Makes sizes of the dimensions in @choice. Returns 1 if that gives @family. */
-static int try_sizes(struct task *task, unsigned choice, const struct digest *family,
-		     struct error *err)
+static int try_sizes(struct task *task, unsigned choice, const struct digest *family)
 {
 	struct shape shape;
-	struct place place;
+	struct shape_key place;
 
 	for (size_t i = 0; i < task->dim_count; i++) {
 		task->dims[i].is_size = choice & 1U << i;
@@ -20,13 +19,13 @@ static int try_sizes(struct task *task, unsigned choice, const struct digest *fa
 			return 0;
 	}
 	shape_init(&shape, task);
-	if (place_of_shape(&shape, &place, err) < 0)
-		return failure(err);
+	place = shape_key_of(&shape);
 	return digest_equal(&place.family, family);
 }
 
 /* A record does not name its sizes, but only one choice of them hashes to its family. */
-static int find_sizes(json_t *bundle, const struct place *place, json_t *sizes, struct error *err)
+static int find_sizes(json_t *bundle, const struct shape_key *place, json_t *sizes,
+		      struct error *err)
 {
 	autotask *task = NULL;
 	int found = 0;
@@ -36,7 +35,7 @@ static int find_sizes(json_t *bundle, const struct place *place, json_t *sizes, 
 	for (unsigned choice = 0;
 	     found == 0 && choice < 1U << MIN(task->dim_count, MAX_DIMS_TO_SEARCH); choice++)
 		if ((size_t)__builtin_popcount(choice) == place->size_count)
-			found = try_sizes(task, choice, &place->family, err);
+			found = try_sizes(task, choice, &place->family);
 	if (found <= 0)
 		return found < 0 ? found : fail_input(err, "its family is not that of its shape");
 	for (size_t i = 0; i < task->dim_count; i++)
@@ -89,9 +88,9 @@ static int make_task(const struct record *record, json_t *config, json_t **out, 
 		return fail_input(err, "its name is reserved");
 	if (json_parse(series->shape, strlen(series->shape), &shape, err) < 0 ||
 	    json_give(&unsized, recorded_task_new(series->task, shape, NULL), err) < 0 ||
-	    find_sizes(unsized, &series->place, sizes, err) < 0 ||
+	    find_sizes(unsized, &series->shape_key, sizes, err) < 0 ||
 	    json_give(&bundle, recorded_task_new(series->task, shape, sizes), err) < 0 ||
-	    recorded_task_add_config(bundle, config, err) < 0 || find_goal(bundle, record, err) < 0)
+	    (recorded_task_add_config(bundle, config), find_goal(bundle, record, err) < 0))
 		return failure(err);
 	*out = STEAL(bundle);
 	return 0;
@@ -130,7 +129,8 @@ static int gather(json_t *tasks, const struct record *record, struct error *err)
 		return 0;
 	if (note_figure(bundle, record, err) < 0)
 		return failure(err);
-	return recorded_task_add_config(bundle, config, err);
+	recorded_task_add_config(bundle, config);
+	return 0;
 }
 
 int package_tasks_gather(json_t *tasks, const struct record *records, size_t count,

@@ -2,7 +2,7 @@
 
 #include "formats/foreign.h"
 #include "formats/recordings/format.h"
-#include "formats/recordings/task.h"
+#include "store/records/recorded_tasks.h"
 
 /* As JSON in memory, a value takes about 100 bytes, and the rest of a record as much as ten. */
 #define MAX_VALUES 10000000
@@ -308,10 +308,10 @@ static int gather_trials(struct reader *r)
 
 	json_object_foreach(r->by_config, key, trial)
 		if (json_push(r->made.trials, json_incref(trial), r->err) < 0 ||
-		    add_to_digest(&r->made.digest, trial, r->err) < 0 ||
-		    recorded_task_add_config(r->made.task, json_object_get(trial, "config"),
-					     r->err) < 0)
+		    add_to_digest(&r->made.digest, trial, r->err) < 0)
 			return failure(r->err);
+		else
+			recorded_task_add_config(r->made.task, json_object_get(trial, "config"));
 	return recorded_task_tidy(r->made.task, r->err);
 }
 
@@ -347,10 +347,10 @@ static int make_task(struct reader *r, const struct recording_hints *hints)
 	    rename_clashing_dims(r) < 0 ||
 	    json_give(&r->made.task,
 		      recorded_task_new(text_string(&name), r->facts.shape, r->facts.sizes),
-		      r->err) < 0 ||
-	    recorded_task_set_objective(r->made.task, r->made.objective, r->facts.goal, r->err) <
-		    0 ||
-	    gather_trials(r) < 0)
+		      r->err) < 0)
+		return failure(r->err);
+	recorded_task_set_objective(r->made.task, r->made.objective, r->facts.goal);
+	if (gather_trials(r) < 0)
 		return failure(r->err);
 	return task_parse(r->made.task, &task, r->err);
 }

@@ -1,19 +1,17 @@
 #include "store/check/audit.h"
 
-#include "store/records/batches.h"
 #include "store/records/index.h"
-#include "store/records/setups.h"
+#include "store/records/journal.h"
+#include "store/records/playoffs.h"
 #include "store/records/tasks.h"
-#include "store/records/verdicts.h"
-#include "store/replication/journal.h"
+#include "store/records/verdict.h"
 
 #define NUMBER_BYTES sizeof(uint64_t)
 #define DIGEST_BYTES sizeof(struct digest)
 
 void audit_free(struct audit *audit)
 {
-	pyjson_free(&audit->scanner);
-	text_free(&audit->copy);
+	json_scanner_free(&audit->scanner);
 }
 
 static int disagree_unless(struct audit *audit, bool holds, const char *otherwise)
@@ -64,23 +62,17 @@ static int require_counted(struct audit *audit, const char *counter, uint64_t nu
 /* With the scanner, which is quicker than jansson and takes all that AutoTVM writes. */
 static int scan_json(struct audit *audit, const char *json, const char *what)
 {
-	int status =
-		is_utf8(json) ? pyjson_parse(&audit->scanner, json, audit->txn->err) : ERR_INPUT;
+	int status = is_utf8(json) ? pyjson_parse(&audit->scanner.json, json, audit->txn->err)
+				   : ERR_INPUT;
 
 	return status == ERR_INPUT ? fail_damaged(audit->txn, what) : status;
 }
 
 static int scan_value(struct audit *audit, const MDB_val *value, const char *what)
 {
-	struct text *copy = &audit->copy;
-
-	copy->length = 0;
-	text_add_bytes(copy, value->mv_data, value->mv_size);
-	if (text_check(copy, audit->txn->err) < 0)
+	if (json_scanner_read(&audit->scanner, audit->txn, value, what) < 0)
 		return failure(audit->txn->err);
-	return strlen(text_string(copy)) == value->mv_size
-		       ? scan_json(audit, text_string(copy), what)
-		       : fail_damaged(audit->txn, what);
+	return is_utf8(text_string(&audit->scanner.copy)) ? 0 : fail_damaged(audit->txn, what);
 }
 
 static int parse_object(struct audit *audit, const struct scan *entry, size_t key_size,
@@ -197,7 +189,7 @@ static int compare_with_rank(struct audit *audit, const struct scan *entry, doub
 				  key_number_at(&entry->key, TRIAL_NUMBER_OFFSET)),
 		   own = key_of(entry->key.mv_data, TRIAL_KEY_BYTES);
 	int is_ranked = table_has(audit->txn, TABLE_RANKS, &key),
-	    should_be = is_ranked < 0 ? is_ranked : trial_is_last_word(audit->txn, &own);
+	    should_be = is_ranked < 0 ? is_ranked : trial_is_latest(audit->txn, &own);
 
 	if (should_be < 0)
 		return should_be;
@@ -212,8 +204,8 @@ static int skim_trial(struct audit *audit, const struct scan *entry)
 	if (scan_value(audit, &entry->value, "a trial") < 0)
 		return failure(audit->txn->err);
 	if (entry->key.mv_size != TRIAL_KEY_BYTES ||
-	    !py_is(py_member(audit->scanner.nodes, "config"), PY_OBJECT) ||
-	    !py_is(py_member(audit->scanner.nodes, "status"), PY_STRING))
+	    !py_is(py_member(audit->scanner.json.nodes, "config"), PY_OBJECT) ||
+	    !py_is(py_member(audit->scanner.json.nodes, "status"), PY_STRING))
 		return fail_damaged(audit->txn, "a trial");
 	return 0;
 }
@@ -221,22 +213,19 @@ static int skim_trial(struct audit *audit, const struct scan *entry)
 static int audit_trial(struct audit *audit, const struct scan *entry)
 {
 	struct txn *txn = audit->txn;
-	autojson *trial = NULL;
-	struct outcome outcome;
+	autostored_trial trial = { 0 };
 	int has_series;
 
 	if (!audit->compares)
 		return skim_trial(audit, entry);
-	if (parse_object(audit, entry, TRIAL_KEY_BYTES, "a trial", &trial) < 0)
-		return failure(txn->err);
-	if (outcome_from_json(trial, &outcome, txn->err) < 0 ||
-	    !json_is_object(json_object_get(trial, "config")))
+	if (entry->key.mv_size != TRIAL_KEY_BYTES)
 		return fail_damaged(txn, "a trial");
-	if ((has_series = require_series(audit, entry)) < 0 ||
+	if (trial_decode(txn, &entry->value, &trial) < 0 ||
+	    (has_series = require_series(audit, entry)) < 0 ||
 	    require_counted(audit, "trial", key_number_at(&entry->key, TRIAL_NUMBER_OFFSET)) < 0)
 		return failure(txn->err);
-	return has_series && outcome.status == TRIAL_OK
-		       ? compare_with_rank(audit, entry, json_get_number(trial, "score"))
+	return has_series && trial.outcome.status == TRIAL_OK
+		       ? compare_with_rank(audit, entry, trial.score)
 		       : 0;
 }
 
@@ -251,20 +240,20 @@ static int audit_rank(struct audit *audit, const struct scan *entry)
 		return fail_damaged(audit->txn, "a rank");
 	text_printf(&both, "{\"config\":%s,%s%s}", rank.config, rank.timing,
 		    rank.traits ? rank.traits : "");
-	if (text_check(&both, audit->txn->err) < 0 || scan_json(audit, both.data, "a rank") < 0)
+	if (scan_json(audit, both.data, "a rank") < 0)
 		return failure(audit->txn->err);
 	return require_series(audit, entry);
 }
 
 static int audit_playoff(struct audit *audit, const struct scan *entry)
 {
-	autojson *playoff = NULL;
+	autoplayoff playoff = { 0 };
 
-	if (parse_object(audit, entry, DIGEST_BYTES + NUMBER_BYTES, "a play-off", &playoff) < 0)
-		return failure(audit->txn->err);
-	return json_is_array(json_object_get(playoff, "places"))
-		       ? require_series(audit, entry)
-		       : fail_damaged(audit->txn, "a play-off");
+	if (entry->key.mv_size != DIGEST_BYTES + NUMBER_BYTES)
+		return fail_damaged(audit->txn, "a play-off");
+	return playoff_decode(audit->txn, &entry->value, &playoff) < 0
+		       ? failure(audit->txn->err)
+		       : require_series(audit, entry);
 }
 
 static int require_indexed(struct audit *audit, const struct series_info *info)

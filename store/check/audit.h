@@ -1,15 +1,14 @@
 /* What must hold for each entry of each table. */
 #pragma once
 
-#include "base/pyjson.h"
+#include "store/db/scanner.h"
 #include "store/db/table.h"
 
 struct audit {
 	struct txn *txn;
 	bool compares;		  /* an entry with the other tables, besides decoding it */
 	const char *disagreement; /* what that found */
-	struct pyjson scanner;
-	struct text copy; /* of a value, since the scanner needs a terminator */
+	struct json_scanner scanner;
 };
 
 void audit_free(struct audit *audit);

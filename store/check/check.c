@@ -10,7 +10,7 @@
 #include "store/db/snapshot.h"
 
 #define SHOWN_KEY_BYTES 48
-#define RECORDS_PER_LOOK_UP 4096
+#define RECORDS_PER_CANCEL_CHECK 4096
 
 static const struct cancel_token endless = { .deadline = INFINITY };
 
@@ -41,7 +41,7 @@ static int check_table(struct audit *audit, enum table table, const struct cance
 			add_fault(findings, table, &scan.key, txn->undecoded, " does not decode");
 		else if (audit->disagreement)
 			add_fault(findings, table, &scan.key, audit->disagreement, "");
-		if (++findings->records % RECORDS_PER_LOOK_UP == 0 &&
+		if (++findings->records % RECORDS_PER_CANCEL_CHECK == 0 &&
 		    cancel_check(cancel, txn->err) < 0)
 			return failure(txn->err);
 	}
@@ -94,10 +94,8 @@ int check_path(const char *path, struct findings *out, struct error *err)
 	struct stat status;
 	bool is_store = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 	autofree char *file = format_string(is_store ? "%s/" DATA_FILE : "%s", path);
-	autoclose int fd = file ? open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+	autoclose int fd = open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
-	if (!file)
-		return fail_memory(err);
 	if (fd < 0 || fstat(fd, &status) < 0)
 		return fail_errno_as(err, ERR_INPUT, "cannot read %s", file);
 	if (!S_ISREG(status.st_mode))

@@ -1,22 +1,9 @@
 #include "store/records/batches.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
-#include "store/records/index.h"
-#include "store/records/setups.h"
-#include "store/records/verdicts.h"
-
-#define DELETES_PER_COMMIT 4000
-#define TURN_POLL_SECONDS 0.02
+#include "store/db/table.h"
 
 struct batch_header {
 	uint8_t is_live, is_package;
-};
-
-struct sweep {
-	uint64_t id;
-	bool is_done;
 };
 
 static int decode(struct txn *txn, uint64_t id, const MDB_val *value, struct batch *out)
@@ -54,8 +41,7 @@ int batch_put(struct txn *txn, const struct batch *batch)
 	return table_put_text(txn, TABLE_BATCHES, &key, &record);
 }
 
-/* 1 with the next batch of a scan, or 0. */
-static int next_batch(struct txn *txn, struct scan *scan, struct batch *out)
+int batch_next(struct txn *txn, struct scan *scan, struct batch *out)
 {
 	int more = scan->cursor ? 0 : scan_start(scan, txn, TABLE_BATCHES, NULL);
 
@@ -71,7 +57,7 @@ int batch_find_package(struct txn *txn, const char *name, struct batch *out)
 	autoscan scan = { 0 };
 	int more;
 
-	while ((more = next_batch(txn, &scan, out)) > 0)
+	while ((more = batch_next(txn, &scan, out)) > 0)
 		if (out->is_live && out->is_package && streq(out->name, name))
 			break;
 	return more;
@@ -83,7 +69,7 @@ int packages_list(struct txn *txn, json_t *list)
 	struct batch batch;
 	int more;
 
-	while ((more = next_batch(txn, &scan, &batch)) > 0) {
+	while ((more = batch_next(txn, &scan, &batch)) > 0) {
 		size_t at = json_array_size(list);
 		json_t *details;
 
@@ -94,140 +80,7 @@ int packages_list(struct txn *txn, json_t *list)
 			at--;
 		if (record_parse_json(txn, batch.details, strlen(batch.details), &details) < 0)
 			return failure(txn->err);
-		if (json_array_insert_new(list, at, details) < 0)
-			return fail_memory(txn->err);
+		json_array_insert_new(list, at, details);
 	}
 	return more;
-}
-
-int batches_take_turn(struct store *store, const struct cancel_token *cancel, int *fd,
-		      struct error *err)
-{
-	autofree char *path = format_string("%s/batches.lock", store->dir);
-
-	if (!path)
-		return fail_memory(err);
-	*fd = open(path, (store_is_read_only(store) ? O_RDONLY : O_RDWR | O_CREAT) | O_CLOEXEC,
-		   0666);
-	/* Then nothing has ever been imported, or this is a copy. */
-	if (*fd < 0 && errno == ENOENT && store_is_read_only(store))
-		return 0;
-	while (*fd < 0 || flock(*fd, LOCK_EX | LOCK_NB) < 0) {
-		if (errno != EWOULDBLOCK)
-			return fail_errno(err, "cannot lock %s", path);
-		if (cancel_check(cancel, err) < 0)
-			return failure(err);
-		clock_sleep(TURN_POLL_SECONDS);
-	}
-	return 0;
-}
-
-/* The series' record lies in the map, which its own deletion changes, so a copy is decoded. */
-static int unregister(struct txn *txn, const struct scan *entry)
-{
-	autotext copy = { 0 };
-	const struct machine *machine;
-	struct series_info info;
-
-	text_add_bytes(&copy, entry->value.mv_data, entry->value.mv_size);
-	if (text_check(&copy, txn->err) < 0 ||
-	    series_decode(txn, &entry->key, &(MDB_val){ copy.length, copy.data }, &info) < 0 ||
-	    machine_get(txn, &info.setup, &machine) < 0)
-		return failure(txn->err);
-	return series_unregister(txn, &info, machine->target);
-}
-
-/* These lie among those of other batches, since their keys only end in its id. */
-static int delete_verdicts(struct txn *txn, uint64_t id, size_t *left)
-{
-	autoscan scan = { 0 };
-	int more = scan_start(&scan, txn, TABLE_VERDICTS, NULL);
-
-	while (more >= 0 && *left > 0 && (more = scan_next(&scan)) > 0) {
-		if (verdict_batch(&scan) == id) {
-			more = txn_check(txn, mdb_cursor_del(scan.cursor, 0));
-			--*left;
-		}
-	}
-	return MIN(more, 0);
-}
-
-/* Every key of a batch's in these tables starts with its id. */
-static int delete_some(struct txn *txn, void *context)
-{
-	static const enum table tables[] = { TABLE_SERIES, TABLE_TRIALS, TABLE_RANKS,
-					     TABLE_SEEN,   TABLE_LINES,	 TABLE_BATCHES };
-	struct sweep *sweep = context;
-	struct key prefix = key_of_number(sweep->id);
-	size_t left = DELETES_PER_COMMIT;
-
-	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
-		autoscan scan = { 0 };
-		int more = scan_start(&scan, txn, tables[i], &prefix);
-
-		if (more == 0 && tables[i] == TABLE_BATCHES)
-			more = delete_verdicts(txn, sweep->id, &left);
-		for (; more >= 0 && left > 0 && (more = scan_seek(&scan, &prefix)) > 0; left--)
-			more = tables[i] == TABLE_SERIES
-				       ? unregister(txn, &scan)
-				       : txn_check(txn, mdb_cursor_del(scan.cursor, 0));
-		if (more < 0)
-			return more;
-	}
-	sweep->is_done = left > 0;
-	return 0;
-}
-
-static int find_dead(struct store *store, struct sweep *out, struct error *err)
-{
-	autotxn txn = { 0 };
-	autoscan scan = { 0 };
-	struct batch batch = { 0 };
-	int more = store_read(store, &txn, err);
-
-	while (more >= 0 && (more = next_batch(&txn, &scan, &batch)) > 0 && batch.is_live)
-		continue;
-	*out = (struct sweep){ .id = batch.id };
-	return more;
-}
-
-int batches_sweep(struct store *store, const struct cancel_token *cancel, struct error *err)
-{
-	struct sweep sweep;
-	int found;
-
-	while ((found = find_dead(store, &sweep, err)) > 0) {
-		while (!sweep.is_done) {
-			if (cancel_check(cancel, err) < 0 ||
-			    store_write(store, delete_some, &sweep, err) < 0)
-				return failure(err);
-			store_yield();
-		}
-	}
-	return found;
-}
-
-static int retire_package(struct txn *txn, void *context)
-{
-	const char *name = context;
-	struct batch batch;
-	int found = batch_find_package(txn, name, &batch);
-
-	if (found <= 0)
-		return found < 0 ? found
-				 : fail(txn->err, ERR_NOT_FOUND, "no package '%s' is installed",
-					name);
-	batch.is_live = false;
-	return batch_put(txn, &batch);
-}
-
-int package_remove(struct store *store, const char *name, const struct cancel_token *cancel,
-		   struct error *err)
-{
-	autoclose int turn = -1;
-
-	if (batches_take_turn(store, cancel, &turn, err) < 0 ||
-	    store_write(store, retire_package, (void *)name, err) < 0)
-		return failure(err);
-	return batches_sweep(store, cancel, err);
 }

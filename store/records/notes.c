@@ -11,7 +11,7 @@ static struct key key_of_name(const char *name)
 {
 	struct digest digest = digest_of(name, strlen(name));
 
-	return key_of(&digest, sizeof(digest));
+	return key_of_digest(&digest);
 }
 
 static int decode(struct txn *txn, const MDB_val *value, const char **name, json_t **out)
@@ -57,10 +57,11 @@ int notes_all(struct txn *txn, enum shelf shelf, json_t *object)
 
 	if (scan_start(&scan, txn, tables[shelf], NULL) < 0)
 		return failure(txn->err);
-	while ((more = scan_next(&scan)) > 0)
-		if (decode(txn, &scan.value, &name, &note) < 0 ||
-		    json_put(object, name, note, txn->err) < 0)
+	while ((more = scan_next(&scan)) > 0) {
+		if (decode(txn, &scan.value, &name, &note) < 0)
 			return failure(txn->err);
+		json_object_set_new(object, name, note);
+	}
 	return more;
 }
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "store/records/verdicts.h"
+#include "store/records/verdict.h"
 
 #define MANY_TARGETS 256
 #define MAX_NAME_BYTES 512
@@ -66,7 +66,7 @@ static int find_target(struct record_reader *reader, const char *text, const str
 static int keep(struct record_reader *reader, const struct text *text, const char **out,
 		struct error *err)
 {
-	*out = text->failed ? NULL : arena_strdup(&reader->arena, text_string(text));
+	*out = text->failed ? NULL : xarena_strdup(&reader->arena, text_string(text));
 	return *out ? 0 : fail_memory(err);
 }
 
@@ -167,24 +167,9 @@ static int read_tvm_line(struct record_reader *reader, struct record *out, struc
 	    keep(reader, &reader->workload.text, &out->series.shape, err) < 0)
 		return failure(err);
 	out->series.backend = "";
-	out->series.place.family = reader->workload.family;
+	out->series.shape_key.family = reader->workload.family;
 	out->setup = (struct setup){ out->target->text, "", "", "autotvm", CACHE_WARM, { { 0 } } };
 	return rank_tvm_line(reader, &line, &out->rank, err);
-}
-
-int record_read_sizes(json_t *sizes, struct place *out, struct error *err)
-{
-	out->size_count = json_array_size(sizes);
-	for (size_t i = 0; i < out->size_count; i++) {
-		json_int_t size = json_integer_value(json_array_get(sizes, i));
-
-		if (size < 1 || i == TASK_MAX_SIZES)
-			return fail_input(err,
-					  "\"sizes\" must be at most %d whole numbers above zero",
-					  TASK_MAX_SIZES);
-		out->sizes[i] = (uint64_t)size;
-	}
-	return 0;
 }
 
 /* These are printed in warnings, each of which is one line. */
@@ -192,7 +177,7 @@ static int keep_name(struct record_reader *reader, const char **name, struct err
 {
 	if (strlen(*name) > MAX_NAME_BYTES || has_control_character(*name))
 		return fail_input(err, "a name is too long, or holds a control character");
-	*name = arena_strdup(&reader->arena, *name);
+	*name = xarena_strdup(&reader->arena, *name);
 	return *name ? 0 : fail_memory(err);
 }
 
@@ -225,13 +210,13 @@ int record_read_series(struct record_reader *reader, json_t *json, struct record
 	};
 
 	if (json_read_fields(json, fields, ARRAY_SIZE(fields), err) < 0 ||
-	    digest_parse("family", family, &out->series.place.family, err) < 0 ||
-	    record_read_sizes(sizes, &out->series.place, err) < 0 ||
+	    digest_parse("family", family, &out->series.shape_key.family, err) < 0 ||
+	    sizes_from_json(sizes, &out->series.shape_key, err) < 0 ||
 	    digest_parse("source", source, &out->setup.source, err) < 0 ||
 	    cache_mode_parse(cache, &out->setup.cache, err) < 0 ||
 	    find_target(reader, target, &out->target, err) < 0)
 		return failure(err);
-	if (name_index(backend_names, BACKEND_COUNT + 1, out->series.backend) < 0)
+	if (!backend_kind_find(out->series.backend))
 		return fail_input(err, "'%s' is no back end", out->series.backend);
 	out->setup.target = out->target->text;
 	if (keep_name(reader, &out->series.task, err) < 0 ||
@@ -246,15 +231,10 @@ int record_read_series(struct record_reader *reader, json_t *json, struct record
 static const char *const result_fields[] = { "playoff", "score",   "config",  "seconds",
 					     "figure",	"speedup", "reported" };
 
-int record_copy_result(const json_t *from, json_t *to, struct error *err)
+void record_copy_result(const json_t *from, json_t *to)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(result_fields); i++) {
-		json_t *field = json_object_get(from, result_fields[i]);
-
-		if (field && json_put(to, result_fields[i], json_incref(field), err) < 0)
-			return failure(err);
-	}
-	return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(result_fields); i++)
+		json_object_set(to, result_fields[i], json_object_get(from, result_fields[i]));
 }
 
 int record_read_result(struct record_reader *reader, json_t *json, struct record *out,
@@ -276,8 +256,7 @@ int record_read_result(struct record_reader *reader, json_t *json, struct record
 	if (json_read_fields(json, fields, ARRAY_SIZE(fields), err) < 0)
 		return failure(err);
 	timing.has_figure = !isnan(timing.figure);
-	if (timing.has_figure &&
-	    (timing.seconds != 0 || !streq(out->series.backend, EXTERNAL_BACKEND)))
+	if (timing.has_figure && (timing.seconds != 0 || !backend_is_external(out->series.backend)))
 		return fail_input(err, "only an external task has a figure, and then no time");
 	if (!((timing.has_figure || timing.seconds > 0) && out->rank.score > 0 &&
 	      timing.speedup < 1e15))
@@ -296,9 +275,9 @@ static int read_own_line(struct record_reader *reader, const char *line, struct 
 	autojson *json = NULL;
 	struct key key;
 
-	if (json_parse(line, strlen(line), &json, err) < 0 ||
-	    record_copy_result(json, result, err) < 0)
+	if (json_parse(line, strlen(line), &json, err) < 0)
 		return failure(err);
+	record_copy_result(json, result);
 	if (json_object_get(json, "verdict")) {
 		out->is_verdict = true;
 		out->series.backend = "";
@@ -323,7 +302,7 @@ int record_read_line(struct record_reader *reader, const char *line, struct reco
 	size_t target_count = reader->target_count;
 	int status;
 
-	*out = (struct record){ .line = arena_strdup(&reader->arena, line),
+	*out = (struct record){ .line = xarena_strdup(&reader->arena, line),
 				.rank.tier = TIER_TRIAL };
 	if (!out->line)
 		return fail_memory(err);
@@ -337,24 +316,14 @@ int record_read_line(struct record_reader *reader, const char *line, struct reco
 	return status;
 }
 
-json_t *record_sizes_to_json(const struct place *place)
-{
-	autojson *sizes = json_array();
-
-	for (size_t i = 0; i < place->size_count; i++)
-		if (json_array_append_new(sizes, json_integer((json_int_t)place->sizes[i])) < 0)
-			return NULL;
-	return STEAL(sizes);
-}
-
 json_t *series_to_json(const struct series_info *info, const struct setup *setup)
 {
-	return json_pack("{s:s, s:s, s:s, s:o, s:s, s:s, s:s, s:s, s:s, s:s}", "task", info->task,
-			 "backend", info->backend, "family", digest_hex(&info->place.family).string,
-			 "sizes", record_sizes_to_json(&info->place), "target", setup->target,
-			 "compiler", setup->compiler, "driver", setup->driver, "method",
-			 setup->method, "cache", cache_mode_name(setup->cache), "source",
-			 digest_hex(&setup->source).string);
+	return json_pack(
+		"{s:s, s:s, s:s, s:o, s:s, s:s, s:s, s:s, s:s, s:s}", "task", info->task, "backend",
+		info->backend, "family", digest_hex(&info->shape_key.family).string, "sizes",
+		sizes_to_json(&info->shape_key), "target", setup->target, "compiler",
+		setup->compiler, "driver", setup->driver, "method", setup->method, "cache",
+		cache_mode_name(setup->cache), "source", digest_hex(&setup->source).string);
 }
 
 int text_add_package_line(struct text *text, const struct series_info *info,

@@ -39,9 +39,7 @@ int record_read_series(struct record_reader *reader, json_t *json, struct record
 int record_read_result(struct record_reader *reader, json_t *json, struct record *out,
 		       struct error *err);
 /* Copies those fields that make the second half. */
-int record_copy_result(const json_t *from, json_t *to, struct error *err);
-int record_read_sizes(json_t *sizes, struct place *out, struct error *err);
-json_t *record_sizes_to_json(const struct place *place);
+void record_copy_result(const json_t *from, json_t *to);
 /* The first half, without the shape. NULL if memory ran out. */
 json_t *series_to_json(const struct series_info *info, const struct setup *setup);
 

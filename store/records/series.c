@@ -1,21 +1,22 @@
 #include "store/records/series.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <time.h>
 
 #include "store/records/index.h"
+#include "store/records/journal.h"
+#include "store/records/playoffs.h"
 #include "store/records/ranking.h"
-#include "store/records/setups.h"
+#include "store/records/trials.h"
+#include "store/records/verdict_writer.h"
 #include "store/records/verdicts.h"
-#include "store/replication/journal.h"
 #include "store/replication/outbound_jobs.h"
-#include "store/replication/sharing.h"
 
 /* What a time may lose, relatively, on its way through a file in another unit. */
 #define ROUNDING 1e-9
 
-static int name_series(const struct shape *shape, const struct digest *setup, struct digest *out,
-		       struct error *err)
+static struct digest series_id(const struct shape *shape, const struct digest *setup)
 {
 	const struct task *task = shape->task;
 	autotext text = { 0 };
@@ -27,7 +28,7 @@ static int name_series(const struct shape *shape, const struct digest *setup, st
 		text_add_value(&text, shape->values[task->dims_by_name[i]]);
 		record_add_string(&text, "");
 	}
-	return digest_of_text(&text, out, err);
+	return digest_of(text.data, text.length);
 }
 
 int series_open(struct txn *txn, const struct workload *workload, const struct setup *setup,
@@ -36,22 +37,21 @@ int series_open(struct txn *txn, const struct workload *workload, const struct s
 	struct series_info info = { .task = workload->task->name,
 				    .backend = workload->task->backend };
 	autojson *shape = shape_to_json(&workload->shape);
-	int is_shared = sharing_is_on(txn);
+	int is_shared = journal_is_on(txn);
 	autotext text = { 0 };
 	struct key key;
 	uint64_t stamp;
 
 	text_add_json(&text, shape, JSON_COMPACT);
 	info.shape = text.data;
-	if (is_shared < 0 || text_check(&text, txn->err) < 0 ||
-	    setup_put(txn, setup, &info.setup) < 0 ||
-	    place_of_shape(&workload->shape, &info.place, txn->err) < 0 ||
-	    name_series(&workload->shape, &info.setup, &info.id, txn->err) < 0)
+	if (is_shared < 0 || setup_put(txn, setup, &info.setup) < 0)
 		return failure(txn->err);
+	info.shape_key = shape_key_of(&workload->shape);
+	info.id = series_id(&workload->shape, &info.setup);
 	*out = (struct series){ .workload = workload, .id = info.id, .is_shared = is_shared };
 	if (!is_shared)
 		return series_register(txn, &info, workload->target);
-	key = key_of(&info.id, sizeof(info.id));
+	key = key_of_digest(&info.id);
 	return journal_add(txn, ENTRY_OPENING, &key, &stamp) < 0
 		       ? failure(txn->err)
 		       : series_register_at(txn, &info, workload->target, stamp);
@@ -70,9 +70,7 @@ static int rank_trial(struct txn *txn, const struct series *series, const struct
 	text_add_timing(&timing,
 			&(struct timing){ outcome->seconds, trial->speedup, outcome->reported,
 					  outcome->has_figure, outcome->figure });
-	text_add_traits(&traits, series->workload, &trial->config);
-	if (config.failed || timing.failed || traits.failed)
-		return fail_memory(txn->err);
+	text_add_config_traits(&traits, series->workload, &trial->config);
 	rank.definition = series->workload->task->definition;
 	rank.config = config.data;
 	rank.timing = timing.data;
@@ -80,50 +78,13 @@ static int rank_trial(struct txn *txn, const struct series *series, const struct
 	return rank_put(txn, &series->id, &rank);
 }
 
-/* Returns 1 if a pruned trial of the config had left its rank. */
-static int unrank_pruned_trial(struct txn *txn, const struct key *config)
-{
-	MDB_val value;
-	struct key rank;
-	int found = table_get(txn, TABLE_PRUNED, config, &value);
-
-	if (found <= 0)
-		return found;
-	rank = key_of(value.mv_data, MIN(value.mv_size, RANK_KEY_BYTES));
-	if (table_delete(txn, TABLE_RANKS, &rank) < 0 ||
-	    table_delete(txn, TABLE_PRUNED, config) < 0)
-		return failure(txn->err);
-	return 1;
-}
-
-int config_unrank(struct txn *txn, const struct digest *series, const struct key *config)
-{
-	autoscan scan = { 0 };
-	int more, found = unrank_pruned_trial(txn, config);
-
-	if (found < 0 || scan_start(&scan, txn, TABLE_TRIALS, config) < 0)
-		return failure(txn->err);
-	for (; (more = scan_next(&scan)) > 0; found = 1) {
-		autojson *earlier = NULL;
-		struct key key;
-
-		if (record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, &earlier) < 0)
-			return failure(txn->err);
-		key = rank_key(series, TIER_TRIAL, json_get_number(earlier, "score"),
-			       key_number_at(&scan.key, TRIAL_NUMBER_OFFSET));
-		if (table_delete(txn, TABLE_RANKS, &key) < 0)
-			return failure(txn->err);
-	}
-	return more < 0 ? more : found;
-}
-
 /*
- * Removes @only from the standing play-off, or with NULL, every config that the workload allows.
+ * Removes @only from the play-off tier, or with NULL, every config that the workload allows.
  * The others could not take part this time, and keep their place for tasks that allow them.
  */
 static int unrank_playoff(struct txn *txn, const struct series *series, const struct config *only)
 {
-	struct key prefix = ranking_prefix(&series->id);
+	struct key prefix = ranks_prefix(&series->id, TIER_PLAYOFF);
 	autoscan scan = { 0 };
 	int more;
 
@@ -137,52 +98,11 @@ static int unrank_playoff(struct txn *txn, const struct series *series, const st
 		if (status == 0)
 			status = rank_read_config(txn, &rank, series->workload, &config);
 		if (status == 0 && (!only || config_equal(&config, only)))
-			status = txn_check(txn, mdb_cursor_del(scan.cursor, 0));
+			status = scan_delete(&scan);
 		if (status < 0 && status != ERR_NO_ANSWER)
 			return status;
 	}
 	return more;
-}
-
-static int stamp(json_t *record, uint64_t job, struct error *err)
-{
-	if (json_put(record, "job", json_integer((json_int_t)job), err) < 0)
-		return failure(err);
-	return json_put(record, "time", json_integer(time(NULL)), err);
-}
-
-int config_key(const struct digest *series, const json_t *config, struct key *out,
-	       struct error *err)
-{
-	autotext text = { 0 };
-	struct digest digest;
-
-	text_add_json(&text, config, JSON_COMPACT | JSON_SORT_KEYS);
-	if (digest_of_text(&text, &digest, err) < 0)
-		return failure(err);
-	*out = key_of(series, sizeof(*series));
-	key_add(out, &digest, sizeof(digest));
-	return 0;
-}
-
-int trial_is_last_word(struct txn *txn, const struct key *trial)
-{
-	struct key config = key_of(trial->bytes, TRIAL_NUMBER_OFFSET), after = *trial;
-	autoscan scan = { 0 };
-	int more;
-
-	key_add(&after, "", 1);
-	if (scan_start(&scan, txn, TABLE_TRIALS, &config) < 0)
-		return failure(txn->err);
-	for (more = scan_seek(&scan, &after); more > 0; more = scan_next(&scan)) {
-		autojson *later = NULL;
-
-		if (record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, &later) < 0)
-			return failure(txn->err);
-		if (!streq(json_get_string(later, "status"), trial_status_name(TRIAL_TIMEOUT)))
-			return 0;
-	}
-	return more < 0 ? more : 1;
 }
 
 static int take_number(struct txn *txn, const struct series *series, enum entry_kind kind,
@@ -192,66 +112,65 @@ static int take_number(struct txn *txn, const struct series *series, enum entry_
 				 : counter_next(txn, entry_kind_names[kind], out);
 }
 
-/* What other members need to rank a trial, and to count it for its errand. */
-static int add_shared_fields(json_t *record, const struct series *series, double speedup,
-			     bool is_budgeted, struct error *err)
-{
-	json_t *fields = json_pack(
-		"{s:o*, s:s*, s:o*}", "speedup", speedup > 0 ? json_real(speedup) : NULL, "errand",
-		series->errand, "budgeted", series->errand ? json_boolean(is_budgeted) : NULL);
-
-	return json_object_update_new(record, fields) < 0 ? fail_memory(err) : 0;
-}
-
-/* A default that hangs is not served, so pruning must tell its timeouts from the others. */
-static int mark_default(json_t *record, const struct series *series, const struct trial *trial,
-			struct error *err)
+static bool is_default(const struct workload *workload, const struct config *config)
 {
 	struct config preset;
 	struct error ignored;
 
-	if (trial->outcome.status != TRIAL_TIMEOUT ||
-	    workload_default(series->workload, &preset, &ignored) < 0 ||
-	    !config_equal(&preset, &trial->config))
-		return 0;
-	return json_put(record, "default", json_true(), err);
+	return workload_default(workload, &preset, &ignored) == 0 && config_equal(&preset, config);
+}
+
+static void describe_trial(struct stored_trial *out, const struct series *series,
+			   const struct trial *trial, uint64_t job, uint64_t position)
+{
+	stored_trial_init(out, series->workload, trial);
+	out->job = job;
+	out->time = time(NULL);
+	out->is_default = trial->outcome.status == TRIAL_TIMEOUT &&
+			  is_default(series->workload, &trial->config);
+	if (!series->is_shared)
+		return;
+	out->speedup = trial->speedup;
+	out->is_budgeted = position != NOT_LISTED;
+	snprintf(out->errand, sizeof(out->errand), "%s", series->errand ? series->errand : "");
+}
+
+static int list_in_job(struct txn *txn, const struct series *series, const struct key *key,
+		       const struct stored_trial *trial, uint64_t position)
+{
+	struct key listed = key_of_number(trial->job);
+
+	key_add_number(&listed, position);
+	if (table_put(txn, TABLE_JOB_TRIALS, &listed, key->bytes, key->length) < 0)
+		return failure(txn->err);
+	/* At once, since without the broker its sender may be this host, and take the job back. */
+	return series->errand ? errand_count_trial(txn, series->errand, key,
+						   trial->outcome.status != TRIAL_OK)
+			      : 0;
 }
 
 int series_add_trial(struct txn *txn, const struct series *series, const struct trial *trial,
 		     uint64_t job, uint64_t position)
 {
-	autojson *record = trial_to_json(series->workload, trial);
-	struct key key, other;
+	const enum trial_status status = trial->outcome.status;
+	autostored_trial stored = { 0 };
+	struct key key;
 	uint64_t number;
 	int repeated = 0;
 
-	if (stamp(record, job, txn->err) < 0 || mark_default(record, series, trial, txn->err) < 0 ||
-	    (series->is_shared && add_shared_fields(record, series, trial->speedup,
-						    position != NOT_LISTED, txn->err) < 0) ||
-	    config_key(&series->id, json_object_get(record, "config"), &key, txn->err) < 0 ||
-	    take_number(txn, series, ENTRY_TRIAL, &key, &number) < 0 ||
-	    (trial->outcome.status != TRIAL_TIMEOUT &&
-	     (repeated = config_unrank(txn, &series->id, &key)) < 0))
+	describe_trial(&stored, series, trial, job, position);
+	key = config_key(&series->id, stored.config);
+	if (take_number(txn, series, ENTRY_TRIAL, &key, &number) < 0 ||
+	    (status != TRIAL_TIMEOUT && (repeated = config_unrank(txn, &series->id, &key)) < 0))
 		return failure(txn->err);
 	key_add_number(&key, number);
-	if (table_put_json(txn, TABLE_TRIALS, &key, record) < 0 ||
-	    verdict_draw(txn, &series->id, record, true) < 0)
+	if (trial_put(txn, &key, &stored) < 0 ||
+	    verdict_add_implied(txn, &series->id, &stored, true) < 0 ||
+	    (position != NOT_LISTED && list_in_job(txn, series, &key, &stored, position) < 0) ||
+	    (series->is_shared && (repeated || status != TRIAL_OK) &&
+	     playoff_restore_ranks(txn, &series->id) < 0))
 		return failure(txn->err);
-
-	other = key_of_number(job);
-	key_add_number(&other, position);
-	if (position != NOT_LISTED &&
-	    table_put(txn, TABLE_JOB_TRIALS, &other, key.bytes, key.length) < 0)
-		return failure(txn->err);
-	/* At once, since without the broker its sender may be this host, and take the job back. */
-	if (series->errand && position != NOT_LISTED &&
-	    errand_count_trial(txn, series->errand, &key, trial->outcome.status != TRIAL_OK) < 0)
-		return failure(txn->err);
-
-	if (series->is_shared && (repeated || trial->outcome.status != TRIAL_OK) &&
-	    ranking_settle(txn, &series->id) < 0)
-		return failure(txn->err);
-	if (trial->outcome.status != TRIAL_OK)
+	if (status != TRIAL_OK)
 		return repeated ? unrank_playoff(txn, series, &trial->config) : 0;
 	return rank_trial(
 		txn, series, trial,
@@ -271,15 +190,15 @@ static double score_of_place(const struct placing *placing, const struct trial *
 static int rank_playoff(struct txn *txn, const struct series *series, const struct placing *placing,
 			uint64_t number)
 {
-	CLEANUP(ranking_free) struct ranking standings = { 0 };
+	CLEANUP(ranking_free) struct ranking ranking = { 0 };
 	double score = 0;
 
-	if (ranking_after(txn, series, placing, &standings) < 0 ||
+	if (ranking_after(txn, series->workload, &series->id, placing, &ranking) < 0 ||
 	    unrank_playoff(txn, series, NULL) < 0)
 		return failure(txn->err);
-	for (size_t i = 0; i < standings.count; i++) {
-		const struct trial *place = standings.items[i].place;
-		struct rank rank = standings.items[i].rank;
+	for (size_t i = 0; i < ranking.count; i++) {
+		const struct trial *place = ranking.items[i].trial;
+		struct rank rank = ranking.items[i].rank;
 
 		score = fmax(score, place ? score_of_place(placing, place) : rank.score);
 		rank.tier = TIER_PLAYOFF;
@@ -292,113 +211,48 @@ static int rank_playoff(struct txn *txn, const struct series *series, const stru
 	return 0;
 }
 
-/* Another member may have seen one of them fail meanwhile. */
-static int keep_shared_playoff(struct txn *txn, const struct series *series, const struct key *key,
-			       json_t *record)
-{
-	json_t *standings = json_array(), *standing;
-	int has_failed = 0;
-	size_t i;
-
-	if (json_put(record, "standings", standings, txn->err) < 0 ||
-	    ranking_list(txn, &series->id, standings) < 0 ||
-	    table_put_json(txn, TABLE_PLAYOFFS, key, record) < 0)
-		return failure(txn->err);
-	json_array_foreach(standings, i, standing)
-		if ((has_failed = config_has_failed(txn, &series->id,
-						    json_object_get(standing, "config"))) != 0)
-			break;
-	return has_failed > 0 ? ranking_settle(txn, &series->id) : has_failed;
-}
-
 int series_add_playoff(struct txn *txn, const struct series *series, const struct placing *placing,
 		       uint64_t job)
 {
-	autojson *record = json_pack("{s:[]}", "places");
-	struct key key = key_of(&series->id, sizeof(series->id));
+	autoplayoff playoff = { .job = job, .time = time(NULL) };
+	const struct key key = key_of_digest(&series->id);
 	uint64_t number;
+	int has_failure;
 
 	for (size_t i = 0; i < placing->count; i++) {
-		json_t *place = trial_to_json(series->workload, &placing->places[i]);
-
-		if (json_push(json_object_get(record, "places"), place, txn->err) < 0 ||
-		    verdict_draw(txn, &series->id, place, true) < 0)
+		stored_trial_init(playoff_add_place(&playoff), series->workload,
+				  &placing->places[i]);
+		if (verdict_add_implied(txn, &series->id, &playoff.places[i], true) < 0)
 			return failure(txn->err);
 	}
-	if (stamp(record, job, txn->err) < 0 ||
-	    take_number(txn, series, ENTRY_PLAYOFF, &key, &number) < 0 ||
-	    rank_playoff(txn, series, placing, number) < 0)
+	if (take_number(txn, series, ENTRY_PLAYOFF, &key, &number) < 0 ||
+	    rank_playoff(txn, series, placing, number) < 0 ||
+	    (series->is_shared && playoff_copy_ranks(txn, &series->id, &playoff) < 0) ||
+	    playoff_put(txn, &series->id, number, &playoff) < 0)
 		return failure(txn->err);
-	key_add_number(&key, number);
-	return series->is_shared ? keep_shared_playoff(txn, series, &key, record)
-				 : table_put_json(txn, TABLE_PLAYOFFS, &key, record);
-}
-
-int playoff_get_latest(struct txn *txn, const struct digest *series, json_t **out)
-{
-	struct key prefix = key_of(series, sizeof(*series)), end = prefix;
-	autoscan scan = { 0 };
-	int found;
-
-	key_add_number(&end, UINT64_MAX);
-	if (scan_start(&scan, txn, TABLE_PLAYOFFS, &prefix) < 0 ||
-	    (found = scan_seek_before(&scan, &end)) < 0)
-		return failure(txn->err);
-	return found ? record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, out) : 0;
-}
-
-int config_get_failure(struct txn *txn, const struct digest *series, const json_t *config,
-		       enum trial_status *out)
-{
-	autoscan scan = { 0 };
-	struct key prefix;
-	int more, is_known;
-
-	if (config_key(series, config, &prefix, txn->err) < 0 ||
-	    (is_known = table_has(txn, TABLE_PRUNED, &prefix)) < 0 ||
-	    scan_start(&scan, txn, TABLE_TRIALS, &prefix) < 0)
-		return failure(txn->err);
-	for (*out = TRIAL_OK; (more = scan_next(&scan)) > 0; is_known = true) {
-		autojson *trial = NULL;
-		enum trial_status status;
-
-		if (record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, &trial) < 0 ||
-		    trial_status_parse(json_get_string(trial, "status"), &status, txn->err) < 0)
-			return fail_damaged(txn, "a trial");
-		if (status != TRIAL_TIMEOUT || !is_known)
-			*out = status;
-	}
-	return more < 0 ? more : *out != TRIAL_OK;
-}
-
-int config_has_failed(struct txn *txn, const struct digest *series, const json_t *config)
-{
-	enum trial_status status;
-	int found = config_get_failure(txn, series, config, &status);
-
-	return found <= 0 ? found : status != TRIAL_TIMEOUT;
+	/* Another member may have seen one of them fail meanwhile. */
+	has_failure = playoff_has_failure(txn, &series->id, &playoff);
+	return has_failure > 0 ? playoff_restore_ranks(txn, &series->id) : has_failure;
 }
 
 int series_has_trial(struct txn *txn, const struct series *series, const struct trial *trial)
 {
 	const struct outcome *outcome = &trial->outcome;
 	autojson *json = config_to_json(series->workload, &trial->config);
+	struct key prefix = config_key(&series->id, json);
 	autoscan scan = { 0 };
-	struct key prefix;
 	int more;
 
-	if (config_key(&series->id, json, &prefix, txn->err) < 0 ||
-	    scan_start(&scan, txn, TABLE_TRIALS, &prefix) < 0)
+	if (scan_start(&scan, txn, TABLE_TRIALS, &prefix) < 0)
 		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0) {
-		autojson *record = NULL;
+		autostored_trial stored = { 0 };
 
-		if (record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, &record) < 0)
+		if (trial_decode(txn, &scan.value, &stored) < 0)
 			return failure(txn->err);
-		if (streq(json_get_string(record, "status"), trial_status_name(outcome->status)) &&
-		    json_get_number(record, "figure") == outcome->figure &&
-		    fabs(json_get_number(record, "seconds") - outcome->seconds) <=
-			    ROUNDING * outcome->seconds)
+		if (stored.outcome.status == outcome->status &&
+		    stored.outcome.figure == outcome->figure &&
+		    fabs(stored.outcome.seconds - outcome->seconds) <= ROUNDING * outcome->seconds)
 			break;
 	}
 	return more;
@@ -409,42 +263,6 @@ int series_count_all_trials(struct txn *txn, size_t *count)
 	return table_count(txn, TABLE_TRIALS, count);
 }
 
-static int visit_record(struct txn *txn, const MDB_val *key, const MDB_val *value,
-			int (*visit)(json_t *record, void *context), void *context)
-{
-	json_int_t number = (json_int_t)key_number_at(key, TRIAL_NUMBER_OFFSET);
-	autojson *record = NULL;
-
-	if (record_parse_json(txn, value->mv_data, value->mv_size, &record) < 0 ||
-	    json_put(record, "number", json_integer(number), txn->err) < 0)
-		return failure(txn->err);
-	return visit(record, context);
-}
-
-int series_each_record(struct txn *txn, const struct digest *id,
-		       int (*visit)(json_t *record, void *context), void *context)
-{
-	struct key prefix = key_of(id, sizeof(*id));
-	autoscan scan = { 0 };
-	int more, found;
-
-	if (scan_start(&scan, txn, TABLE_TRIALS, &prefix) < 0)
-		return failure(txn->err);
-	for (found = more = scan_next(&scan); more > 0;) {
-		MDB_val key = scan.key, value = scan.value;
-
-		if (key.mv_size < TRIAL_NUMBER_OFFSET)
-			return fail_damaged(txn, "a trial's key");
-		more = scan_next(&scan);
-		if (more > 0 && scan.key.mv_size == key.mv_size &&
-		    memcmp(scan.key.mv_data, key.mv_data, TRIAL_NUMBER_OFFSET) == 0)
-			continue;
-		if (more >= 0 && visit_record(txn, &key, &value, visit, context) < 0)
-			return failure(txn->err);
-	}
-	return more < 0 ? more : found;
-}
-
 struct trial_walk {
 	struct txn *txn;
 	const struct series *series;
@@ -452,39 +270,34 @@ struct trial_walk {
 	void *context;
 };
 
-/* 1 if it is, or if it has only replaced one that was. */
-static int is_of_errand(struct txn *txn, const struct series *series, const json_t *record)
+/* 1 if it was made for the series' outbound job, or has only replaced one that was. */
+static int is_of_errand(struct txn *txn, const struct series *series,
+			const struct stored_trial *trial)
 {
 	struct key config;
 
-	if (streq(json_get_string(record, "errand"), series->errand))
+	if (streq(trial->errand, series->errand))
 		return 1;
-	return config_key(&series->id, json_object_get(record, "config"), &config, txn->err) < 0
-		       ? failure(txn->err)
-		       : errand_has_counted(txn, series->errand, &config);
+	config = config_key(&series->id, trial->config);
+	return errand_has_counted(txn, series->errand, &config);
 }
 
-static int visit_as_trial(json_t *record, void *context)
+static int visit_as_trial(const struct stored_trial *stored, void *context)
 {
 	const struct trial_walk *walk = context;
 	struct txn *txn = walk->txn;
-	struct trial trial;
-	int status = workload_read_config(walk->series->workload, json_object_get(record, "config"),
-					  &trial.config, txn->err);
+	struct trial trial = { .outcome = stored->outcome,
+			       .score = stored->score,
+			       .timeout = stored->timeout,
+			       .terms = stored->terms };
+	int status = workload_read_config(walk->series->workload, stored->config, &trial.config,
+					  txn->err);
 
 	if (status < 0)
 		return status == ERR_NO_ANSWER ? 0 : status;
-	if (outcome_from_json(record, &trial.outcome, txn->err) < 0)
-		return fail_damaged(txn, "a trial");
-	trial.score = json_get_number(record, "score");
-	trial.timeout = json_get_number(record, "timeout");
-	trial.terms = (uint32_t)json_get_integer(record, "terms");
-	trial.speedup = 0;
-	status = walk->series->errand ? is_of_errand(txn, walk->series, record) : 0;
-	if (status < 0)
-		return status;
-	return walk->visit(&trial, status ? SAME_ERRAND : (uint64_t)json_get_integer(record, "job"),
-			   walk->context);
+	status = walk->series->errand ? is_of_errand(txn, walk->series, stored) : 0;
+	return status < 0 ? status
+			  : walk->visit(&trial, status ? SAME_ERRAND : stored->job, walk->context);
 }
 
 int series_each_trial(struct txn *txn, const struct series *series,
@@ -492,7 +305,103 @@ int series_each_trial(struct txn *txn, const struct series *series,
 		      void *context)
 {
 	struct trial_walk walk = { txn, series, visit, context };
-	int status = series_each_record(txn, &series->id, visit_as_trial, &walk);
+	int status = trials_each_latest(txn, &series->id, visit_as_trial, &walk);
 
 	return MIN(status, 0);
+}
+
+static int add_verdict(struct txn *txn, const struct workload *workload,
+		       const struct config *config, struct verdict verdict)
+{
+	autojson *json = config_to_json(workload, config);
+
+	verdict.shape_key = shape_key_of(&workload->shape);
+	verdict.source = workload->task->source_hash;
+	verdict.config = json;
+	return verdict_add(txn, &verdict, true);
+}
+
+int series_add_variation(struct txn *txn, const struct series *series, const struct config *config)
+{
+	return add_verdict(txn, series->workload, config,
+			   (struct verdict){ .kind = VERDICT_VARIES });
+}
+
+int series_config_varies(struct txn *txn, const struct series *series, const struct config *config)
+{
+	return verdict_find_variation(txn, series->workload, config);
+}
+
+int series_add_nearby(struct txn *txn, const struct series *series,
+		      const struct nearby_check *check)
+{
+	const struct verdict verdict = {
+		.kind = VERDICT_NEARBY,
+		.domain = series->workload->task->domain,
+		.max_growth = fmin(check->max_growth, pow(FURTHEST_RATIO, TASK_MAX_SIZES)),
+		.has_fault = check->has_fault,
+		.reason = check->reason,
+	};
+
+	return add_verdict(txn, series->workload, &check->config, verdict);
+}
+
+int series_find_nearby(struct txn *txn, const struct series *series, struct nearby_check *check)
+{
+	const struct task *task = series->workload->task;
+	const struct shape_key shape_key = shape_key_of(&series->workload->shape);
+	CLEANUP(nearby_list_free) struct nearby_list list = { 0 };
+	autojson *config = config_to_json(series->workload, &check->config);
+	autojson *json = NULL;
+	const struct nearby_entry *entry;
+	struct verdict verdict;
+	struct digest id;
+
+	if (config_id_of_json(config, &id, txn->err) < 0 ||
+	    nearby_list_read(txn, (struct scope){ &shape_key, &task->source_hash }, &task->domain,
+			     &list) < 0)
+		return failure(txn->err);
+	entry = nearby_list_find(&list, &id);
+	if (!entry)
+		return 0;
+	if (verdict_decode(txn, &entry->verdict, &json, &verdict) < 0)
+		return failure(txn->err);
+	check->max_growth = verdict.max_growth;
+	check->has_fault = verdict.has_fault;
+	snprintf(check->reason, sizeof(check->reason), "%s", verdict.reason);
+	return 1;
+}
+
+struct fault_walk {
+	const struct workload *workload;
+	int (*visit)(const struct trial *trial, void *context);
+	void *context;
+	struct error *err;
+};
+
+static int visit_fault(const struct verdict *verdict, void *context)
+{
+	const struct fault_walk *walk = context;
+	struct trial trial = { .outcome.varies = true };
+	int status =
+		workload_read_config(walk->workload, verdict->config, &trial.config, walk->err);
+
+	if (status < 0)
+		return status == ERR_NO_ANSWER ? 0 : status;
+	if (verdict->kind == VERDICT_WRONG)
+		outcome_fail(&trial.outcome, TRIAL_WRONG,
+			     "an earlier job found it wrong at this shape");
+	return walk->visit(&trial, walk->context);
+}
+
+int series_each_fault(struct txn *txn, const struct series *series,
+		      int (*visit)(const struct trial *trial, void *context), void *context)
+{
+	const struct shape_key shape_key = shape_key_of(&series->workload->shape);
+	const struct scope scope = { &shape_key, &series->workload->task->source_hash };
+	struct fault_walk walk = { series->workload, visit, context, txn->err };
+
+	if (verdicts_each_at_shape(txn, scope, VERDICT_VARIES, visit_fault, &walk) < 0)
+		return failure(txn->err);
+	return verdicts_each_at_shape(txn, scope, VERDICT_WRONG, visit_fault, &walk);
 }

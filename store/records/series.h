@@ -1,25 +1,15 @@
 /* A series is all the trials of one workload under one setup. Only they can be compared. */
 #pragma once
 
-#include "protocol/trial.h"
-#include "store/db/store.h"
-#include "task/filter.h"
-
-/* The conditions of a measurement. */
-struct setup {
-	const char *target;
-	const char *compiler;
-	const char *driver;
-	const char *method;
-	enum cache_mode cache;
-	struct digest source;
-};
+#include "store/records/placing.h"
+#include "store/records/setups.h"
 
 struct series {
 	const struct workload *workload;
 	struct digest id;
 	bool is_shared;	    /* with a fleet */
-	const char *errand; /* that the job runs for another member, or NULL; the caller's to set */
+	const char *errand; /* the other member's job that this one runs, or NULL; the caller's to
+			       set */
 };
 
 /* Creates the series if it is new. @setup must be of the workload's own target and source. */
@@ -34,14 +24,6 @@ int series_open(struct txn *txn, const struct workload *workload, const struct s
  */
 int series_add_trial(struct txn *txn, const struct series *series, const struct trial *trial,
 		     uint64_t job, uint64_t position);
-
-/* The result of a play-off. */
-struct placing {
-	const struct trial *places; /* from first place down */
-	size_t count;
-	size_t served;	      /* the rest were there only to be beaten */
-	struct filter filter; /* that the entrants were chosen under */
-};
 
 /* Its served places then outrank all single trials, but for the answers under other filters. */
 int series_add_playoff(struct txn *txn, const struct series *series, const struct placing *placing,
@@ -76,6 +58,3 @@ int series_count_all_trials(struct txn *txn, size_t *count);
 int series_each_trial(struct txn *txn, const struct series *series,
 		      int (*visit)(const struct trial *trial, uint64_t job, void *context),
 		      void *context);
-/* The same for any config, as JSON with its "number". Returns 1 if there was one. */
-int series_each_record(struct txn *txn, const struct digest *id,
-		       int (*visit)(json_t *record, void *context), void *context);

@@ -1,5 +1,7 @@
 #include "store/records/setups.h"
 
+#include "store/db/table.h"
+
 struct setup_header {
 	struct digest source;
 	uint8_t cache;
@@ -18,9 +20,8 @@ int setup_put(struct txn *txn, const struct setup *setup, struct digest *id)
 	record_add_string(&record, setup->compiler);
 	record_add_string(&record, setup->driver);
 	record_add_string(&record, setup->method);
-	if (digest_of_text(&record, id, txn->err) < 0)
-		return failure(txn->err);
-	key = key_of(id, sizeof(*id));
+	*id = digest_of(record.data, record.length);
+	key = key_of_digest(id);
 	found = table_get(txn, TABLE_SETUPS, &key, &present);
 	return found == 0 ? table_put_text(txn, TABLE_SETUPS, &key, &record) : MIN(found, 0);
 }
@@ -71,17 +72,4 @@ int machine_get(struct txn *txn, const void *setup_id, const struct machine **ou
 	}
 	*out = machine;
 	return 0;
-}
-
-int index_decode(const struct scan *scan, struct index_entry *out)
-{
-	size_t tail = scan->key.mv_size - INDEX_TAIL_BYTES;
-
-	if (scan->key.mv_size < INDEX_TAIL_BYTES ||
-	    !record_read(&scan->value, &out->header, sizeof(out->header), &out->shape, 1))
-		return fail_damaged(scan->txn, "the index");
-	if (machine_get(scan->txn, (const char *)scan->key.mv_data + tail, &out->machine) < 0)
-		return failure(scan->txn->err);
-	return batch_get(scan->txn, key_number_at(&scan->key, tail + sizeof(struct digest)),
-			 &out->batch);
 }

@@ -1,6 +1,10 @@
 #include "store/records/tasks.h"
 
-#include "store/db/table.h"
+#include "store/records/verdict_writer.h"
+#include "task/toolchain/dependencies.h"
+
+/* Well within a line of a package, and a message of the fleet. */
+#define MAX_LIST_BYTES (256 << 10)
 
 struct task_header {
 	struct digest definition;
@@ -88,5 +92,48 @@ int tasks_each(struct txn *txn, int (*visit)(const struct stored_task *task, voi
 	while ((more = scan_next(&scan)) > 0)
 		if (task_decode(txn, &scan.value, &task) < 0 || visit(&task, context) < 0)
 			return failure(txn->err);
+	return more;
+}
+
+int tasks_share_dependencies(struct txn *txn, const struct task *task, const json_t *dependencies)
+{
+	autojson *list = dependencies_to_share(dependencies);
+	const struct verdict verdict = { .kind = VERDICT_DEPENDENCIES,
+					 .task = task->name,
+					 .list = list };
+	autojson *json = verdict_to_json(&verdict);
+
+	return json_dumpb(json, NULL, 0, JSON_COMPACT) > MAX_LIST_BYTES
+		       ? 0
+		       : verdict_add(txn, &verdict, true);
+}
+
+/* A list only grows, so the longest is the latest. */
+int tasks_find_dependencies(struct txn *txn, const struct task *task, json_t **out)
+{
+	const struct key prefix = dependencies_prefix(task->name, &task->source_hash);
+	autojson *longest = NULL;
+	autoscan scan = { 0 };
+	int more;
+
+	*out = NULL;
+	if (!store_has_table(txn->store, TABLE_VERDICTS))
+		return 0;
+	if (scan_start(&scan, txn, TABLE_VERDICTS, &prefix) < 0)
+		return failure(txn->err);
+	while ((more = scan_next(&scan)) > 0) {
+		int counts = verdict_counts(&scan, false);
+		autojson *json = NULL;
+		struct verdict verdict;
+
+		if (counts < 0 || verdict_decode(txn, &scan.value, &json, &verdict) < 0)
+			return failure(txn->err);
+		if (counts && dependencies_count(verdict.list) > dependencies_count(longest)) {
+			json_decref(longest);
+			longest = json_incref(verdict.list);
+		}
+	}
+	if (more == 0)
+		*out = STEAL(longest);
 	return more;
 }

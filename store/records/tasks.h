@@ -19,7 +19,6 @@ int tasks_put(struct txn *txn, const struct task *task, uint32_t owner, bool rep
 int tasks_amend(struct txn *txn, const struct task *task);
 /* 1 if found, else 0. */
 int tasks_get(struct txn *txn, const char *name, const char *backend, struct stored_task *out);
-/* Private to store/. */
 struct key task_key(const char *name, const char *backend);
 /* 1, or an error. */
 int task_decode(struct txn *txn, const MDB_val *value, struct stored_task *out);

@@ -2,23 +2,22 @@
  * The ranks that entries leave have no task's definition, so a lookup checks each config against
  * its own task before it serves it.
  */
-#include "formats/recordings/task.h"
-#include "store/records/ranking.h"
-#include "store/records/setups.h"
+#include "store/records/playoffs.h"
+#include "store/records/recorded_tasks.h"
 #include "store/records/tasks.h"
-#include "store/records/verdicts.h"
+#include "store/records/verdict_writer.h"
 #include "store/replication/entry.h"
 #include "store/replication/outbound_jobs.h"
+#include "store/replication/sharing.h"
 
 /* 1 if the entry's series takes trials, as those of imports do not. */
 static int enter_series(struct txn *txn, const struct entry *entry)
 {
 	struct series_info info = entry->record.series, present;
-	struct key key = key_of(&info.id, sizeof(info.id));
-	int found = table_has(txn, TABLE_SERIES, &key);
+	int found = series_find(txn, &info.id, &present);
 
-	if (found < 0 || (found && series_get(txn, &info.id, &present) < 0))
-		return failure(txn->err);
+	if (found < 0)
+		return found;
 	if (found && (present.batch != NO_BATCH || entry->kind != ENTRY_OPENING))
 		return present.batch == NO_BATCH;
 	if (setup_put(txn, &entry->record.setup, &info.setup) < 0 ||
@@ -28,16 +27,16 @@ static int enter_series(struct txn *txn, const struct entry *entry)
 	return 1;
 }
 
-/* The number of a job means nothing on another host. */
-static int put_record(struct txn *txn, enum table table, const struct key *key, json_t *body)
+/* It is stored as it came, but for its job, whose number means nothing on another host. */
+static int put_record(struct txn *txn, enum table table, const struct key *key, json_t *body,
+		      const char *errand)
 {
-	const char *errand = json_get_string(body, "errand");
 	autojson *record = json_copy(body);
 	autojson *note = NULL;
 
-	if ((*errand && errand_get(txn, errand, &note) < 0) ||
-	    json_put(record, "job", json_integer(json_get_integer(note, "job")), txn->err) < 0)
+	if (*errand && errand_get(txn, errand, &note) < 0)
 		return failure(txn->err);
+	json_object_set_new(record, "job", json_integer(json_get_integer(note, "job")));
 	return table_put_json(txn, table, key, record);
 }
 
@@ -50,59 +49,57 @@ static int was_pruned(struct txn *txn, const struct key *config, uint64_t number
 	return found <= 0 ? found : key_number_at(&rank, RANK_KEY_BYTES - sizeof(number)) >= number;
 }
 
-static int add_trial(struct txn *txn, const struct entry *entry, const struct key *config,
-		     const struct key *key)
+static int add_trial(struct txn *txn, const struct entry *entry, const struct stored_trial *trial,
+		     const struct key *config, const struct key *key)
 {
 	const struct digest *series = &entry->record.series.id;
 	struct rank rank = entry->record.rank;
-	int counts = streq(json_get_string(entry->body, "status"), trial_status_name(TRIAL_TIMEOUT))
-			     ? 0
-			     : trial_is_last_word(txn, key);
+	int counts = trial->outcome.status == TRIAL_TIMEOUT ? 0 : trial_is_latest(txn, key);
 
 	rank.number = entry->number;
 	if (counts < 0 || (counts && config_unrank(txn, series, config) < 0) ||
-	    put_record(txn, TABLE_TRIALS, key, entry->body) < 0 ||
+	    put_record(txn, TABLE_TRIALS, key, entry->body, trial->errand) < 0 ||
 	    (counts && rank.config && rank_put(txn, series, &rank) < 0))
 		return failure(txn->err);
-	return ranking_settle(txn, series);
+	return playoff_restore_ranks(txn, series);
 }
 
 /* Our own come back too, and change nothing. */
 static int apply_trial(struct txn *txn, const struct entry *entry, uint64_t *trials)
 {
-	const char *errand = json_get_string(entry->body, "errand");
+	autostored_trial trial = { 0 };
 	struct key config, key;
 	int found;
 
-	if (verdict_draw(txn, &entry->record.series.id, entry->body, false) < 0 ||
-	    config_key(&entry->record.series.id, json_object_get(entry->body, "config"), &config,
-		       txn->err) < 0)
+	if (stored_trial_from_json(entry->body, &trial, txn->err) < 0 ||
+	    verdict_add_implied(txn, &entry->record.series.id, &trial, false) < 0)
 		return failure(txn->err);
-	key = config;
+	key = config = config_key(&entry->record.series.id, trial.config);
 	key_add_number(&key, entry->number);
 	found = table_has(txn, TABLE_TRIALS, &key);
 	if (found == 0 && (found = was_pruned(txn, &config, entry->number)) > 0)
 		return 0;
-	if (found < 0 || (!found && add_trial(txn, entry, &config, &key) < 0))
+	if (found < 0 || (!found && add_trial(txn, entry, &trial, &config, &key) < 0))
 		return failure(txn->err);
 	*trials += !found;
-	if (!*errand || !json_get_bool(entry->body, "budgeted"))
+	if (!*trial.errand || !trial.is_budgeted)
 		return 0;
-	return errand_count_trial(txn, errand, &key, !entry->record.rank.config);
+	return errand_count_trial(txn, trial.errand, &key, trial.outcome.status != TRIAL_OK);
 }
 
 static int apply_playoff(struct txn *txn, const struct entry *entry)
 {
 	const struct digest *series = &entry->record.series.id;
-	struct key key = key_of(series, sizeof(*series));
+	struct key key = key_of_digest(series);
 	int found;
 
 	key_add_number(&key, entry->number);
 	found = table_has(txn, TABLE_PLAYOFFS, &key);
 	if (found != 0)
 		return MIN(found, 0);
-	return put_record(txn, TABLE_PLAYOFFS, &key, entry->body) < 0 ? failure(txn->err)
-								      : ranking_settle(txn, series);
+	return put_record(txn, TABLE_PLAYOFFS, &key, entry->body, "") < 0
+		       ? failure(txn->err)
+		       : playoff_restore_ranks(txn, series);
 }
 
 /* A task of one of this host's users stays, and is not hidden either. */
@@ -110,7 +107,7 @@ static int apply_task(struct txn *txn, const struct entry *entry)
 {
 	const struct task *task = entry->task;
 	struct stored_task present = { .owner = NO_OWNER };
-	int status = journal_note_task(txn, task, entry->number);
+	int status = sharing_note_task(txn, task, entry->number);
 
 	if (status <= 0)
 		return status;

@@ -1,4 +1,4 @@
-#include "store/records/verdicts.h"
+#include "store/records/verdict.h"
 #include "store/replication/entry.h"
 #include "store/replication/outbound_jobs.h"
 
@@ -42,19 +42,15 @@ static int read_trial(struct record_reader *reader, json_t *trial, struct record
 {
 	const json_t *errand = json_object_get(trial, "errand");
 	autojson *result = json_object();
-	struct outcome outcome;
+	autostored_trial stored = { 0 };
 
 	if (check_config_holder("a trial", trial, err) < 0 ||
-	    (errand && errand_check_name(json_get_string(trial, "errand"), err) < 0))
+	    (errand && errand_check_name(json_get_string(trial, "errand"), err) < 0) ||
+	    stored_trial_from_json(trial, &stored, err) < 0)
 		return failure(err);
-	if (outcome_from_json(trial, &outcome, err) < 0) {
-		err->kind = ERR_INPUT;
-		return failure(err);
-	}
-	if (outcome.status != TRIAL_OK)
+	if (stored.outcome.status != TRIAL_OK)
 		return 0;
-	if (record_copy_result(trial, result, err) < 0)
-		return failure(err);
+	record_copy_result(trial, result);
 	json_object_del(result, "playoff");
 	return record_read_result(reader, result, out, err);
 }
@@ -87,12 +83,13 @@ static int check_playoff(struct record_reader *reader, const struct entry *entry
 }
 
 /* The store's check reads tasks with the scanner, which has the lower limit on nesting. */
-static int read_task(struct record_reader *reader, struct entry *entry, struct error *err)
+static int read_task(struct entry *entry, struct error *err)
 {
+	autopyjson json = { 0 };
 	autotext text = { 0 };
 
 	text_add_json(&text, entry->body, JSON_COMPACT);
-	if (text_check(&text, err) < 0 || pyjson_parse(&reader->json, text.data, err) < 0)
+	if (pyjson_parse(&json, text.data, err) < 0)
 		return failure(err);
 	return task_parse(entry->body, &entry->task, err);
 }
@@ -107,7 +104,7 @@ static int read_body(struct record_reader *reader, struct entry *entry, struct e
 	case ENTRY_PLAYOFF:
 		return check_playoff(reader, entry, err);
 	case ENTRY_TASK:
-		return read_task(reader, entry, err);
+		return read_task(entry, err);
 	case ENTRY_WITHDRAWAL:
 		return errand_check_name(
 			json_is_string(entry->body) ? json_string_value(entry->body) : "", err);
@@ -161,6 +158,7 @@ int entries_read(json_t *list, struct entries **out, struct error *err)
 	json_t *json;
 	size_t i;
 
+	/* The sender sets the size. */
 	if (!entries)
 		return fail_memory(err);
 	entries->list = json_incref(list);

@@ -1,9 +1,9 @@
-/* One checked entry. */
+/* One checked entry. Only the files of this folder include it. */
 #pragma once
 
+#include "store/records/journal.h"
 #include "store/records/record.h"
 #include "store/replication/entries.h"
-#include "store/replication/journal.h"
 
 struct entry {
 	enum entry_kind kind;

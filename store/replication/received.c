@@ -1,8 +1,7 @@
 #include "store/replication/received.h"
 
-#include "store/records/index.h"
 #include "store/records/tasks.h"
-#include "store/records/verdicts.h"
+#include "store/records/verdict.h"
 #include "store/replication/entry.h"
 #include "store/replication/outbound_jobs.h"
 #include "store/replication/sharing.h"
@@ -21,14 +20,13 @@ static int find_subject(struct txn *txn, const struct entry *entry, struct key *
 	const struct digest *series = &entry->record.series.id;
 	struct series_info info;
 
-	*out = key_of(series, sizeof(*series));
+	*out = key_of_digest(series);
 	switch (entry->kind) {
 	case ENTRY_OPENING:
 		return series_get(txn, series, &info) < 0 ? failure(txn->err)
 							  : info.batch == NO_BATCH;
 	case ENTRY_TRIAL:
-		if (config_key(series, json_object_get(entry->body, "config"), out, txn->err) < 0)
-			return failure(txn->err);
+		*out = config_key(series, json_object_get(entry->body, "config"));
 		return has_record(txn, TABLE_TRIALS, *out, entry->number);
 	case ENTRY_PLAYOFF:
 		return has_record(txn, TABLE_PLAYOFFS, *out, entry->number);

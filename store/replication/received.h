@@ -8,9 +8,9 @@
 
 /* Call it after entries_apply(). Returns 1 if any of them was missing, or else 0. */
 int received_note(struct txn *txn, const struct entries *entries);
-/* The log has lost messages: each heard entry is missing until it is noted again. */
+/* The log has lost messages: each received entry is missing until it is noted again. */
 int received_mark_missing(struct txn *txn);
-/* 1 between that and heard_adopt_missing(), or else 0. */
+/* 1 between that and received_adopt_missing(), or else 0. */
 int received_may_be_missing(struct txn *txn);
 /* Makes the missing entries our own, and moves the bookmark's "echoed" before the first. */
 int received_adopt_missing(struct txn *txn);

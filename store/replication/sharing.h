@@ -28,6 +28,11 @@ int sharing_add_task(struct txn *txn, const char *name, const char *backend);
 /* Tells the fleet that an errand is no longer wanted. */
 int sharing_add_withdrawal(struct txn *txn, const char *errand);
 
+/* Notes that @task is the fleet's latest by its name, unless a later one is: then it returns 0. */
+int sharing_note_task(struct txn *txn, const struct task *task, uint64_t number);
+
+/* 1 if the record with this number has yet to reach the fleet, or else 0. */
+int sharing_is_pending(struct txn *txn, uint64_t number);
 /* 1 with our first entry above *@number, which becomes its own, or 0 if there is none. */
 int sharing_next(struct txn *txn, uint64_t *number, json_t **entry);
 /* Counts our entries above @number. */

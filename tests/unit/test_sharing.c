@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/random.h"
+#include "store/bulk/prune.h"
 #include "store/check/check.h"
-#include "store/check/prune.h"
 #include "store/db/table.h"
 #include "store/replication/entries.h"
 #include "store/replication/sharing.h"

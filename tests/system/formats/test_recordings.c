@@ -112,7 +112,7 @@ static void a_name_that_is_not_utf8_is_blamed_and_not_the_memory(STATE)
 {
 	assert_contains(refusal_of("{'kernel_family': 'k', 'arg_\xe9': '8', "
 				   "'results': [{'time': 1, 'parameters': {'A': 1}}]}"),
-			"'é' is not a name that C allows");
+			"'\\xe9' is not a name that C allows");
 }
 
 static void a_damaged_entry_costs_only_itself(STATE)

@@ -1,28 +1,17 @@
-#include "store/replication/journal.h"
+#include "store/replication/sharing.h"
 
 #include <sodium.h>
 
+#include "store/records/journal.h"
 #include "store/records/record.h"
-#include "store/records/setups.h"
 #include "store/records/tasks.h"
-#include "store/records/verdicts.h"
+#include "store/records/verdict_writer.h"
 #include "store/replication/outbound_jobs.h"
-#include "store/replication/sharing.h"
 
-/* An entry's first byte has its origin above its kind. */
-#define KIND_BITS 6
-#define KIND_MASK ((1 << KIND_BITS) - 1)
-#define MEMBER_FLAG "tag"
 #define JOURNAL_FORMAT 1
 
-/* Those that order records outside a fleet. */
-static const char *const counters[] = { "trial", "playoff", "stamp" };
-
-const char *const entry_kind_names[ENTRY_KIND_COUNT] = { "opening", "trial",	  "playoff",
-							 "task",    "withdrawal", "verdict" };
-
 /*
- * Format 0 listed no heard entries, and passed over the messages of a member whose clock was far
+ * Format 0 listed no received entries, and passed over the messages of a member whose clock was far
  * ahead. Reading the log again, and sending our own again, makes up for both.
  */
 static int upgrade(struct txn *txn)
@@ -50,22 +39,21 @@ int sharing_begin(struct txn *txn, const char *host, struct digest *member)
 	text_add_bytes(&identity, &salt, sizeof(salt));
 	record_add_string(&identity, host);
 	record_add_string(&identity, store_dir(txn->store));
-	if (digest_of_text(&identity, member, txn->err) < 0 || counter_set(txn, "salt", salt) < 0 ||
-	    upgrade(txn) < 0 || verdicts_share_backlog(txn) < 0)
+	*member = digest_of(identity.data, identity.length);
+	if (counter_set(txn, "salt", salt) < 0 || upgrade(txn) < 0 ||
+	    verdicts_share_backlog(txn) < 0)
 		return failure(txn->err);
-	return counter_set(txn, MEMBER_FLAG, true);
+	return journal_set_on(txn, true);
 }
 
 int sharing_end(struct txn *txn)
 {
-	return counter_set(txn, MEMBER_FLAG, false);
+	return journal_set_on(txn, false);
 }
 
 int sharing_is_on(struct txn *txn)
 {
-	uint64_t flag;
-
-	return counter_get(txn, MEMBER_FLAG, &flag) < 0 ? failure(txn->err) : flag != 0;
+	return journal_is_on(txn);
 }
 
 int bookmark_get(struct txn *txn, struct bookmark *out)
@@ -84,70 +72,7 @@ int bookmark_put(struct txn *txn, const struct bookmark *bookmark)
 	return counter_set(txn, "echoed", bookmark->echoed);
 }
 
-int journal_heed(struct txn *txn, uint64_t number)
-{
-	uint64_t present;
-
-	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
-		if (counter_get(txn, counters[i], &present) < 0 ||
-		    (present < number && counter_set(txn, counters[i], number) < 0))
-			return failure(txn->err);
-	return 0;
-}
-
-int journal_put(struct txn *txn, uint64_t number, enum entry_kind kind, enum entry_origin origin,
-		const struct key *subject)
-{
-	const uint8_t head = (uint8_t)(origin << KIND_BITS | kind);
-	struct key key = key_of_number(number), value = key_of(&head, 1);
-
-	key_add(&value, subject->bytes, subject->length);
-	return table_put(txn, TABLE_JOURNAL, &key, value.bytes, value.length);
-}
-
-int journal_add(struct txn *txn, enum entry_kind kind, const struct key *subject, uint64_t *number)
-{
-	uint64_t highest = 0, present;
-
-	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
-		if (counter_get(txn, counters[i], &present) < 0)
-			return failure(txn->err);
-		highest = MAX(highest, present);
-	}
-	*number = ((highest >> TAG_BITS) + 1) << TAG_BITS | randombytes_uniform(1 << TAG_BITS);
-	return journal_heed(txn, *number) < 0
-		       ? failure(txn->err)
-		       : journal_put(txn, *number, kind, ORIGIN_OWN, subject);
-}
-
-enum entry_origin journal_origin(const MDB_val *entry)
-{
-	return entry->mv_size > 0 ? *(const uint8_t *)entry->mv_data >> KIND_BITS : ORIGIN_OWN;
-}
-
-int journal_decode(const struct scan *entry, enum entry_kind *kind, struct key *subject)
-{
-	static const size_t lengths[ENTRY_KIND_COUNT] = {
-		[ENTRY_OPENING] = sizeof(struct digest),
-		[ENTRY_TRIAL] = TRIAL_NUMBER_OFFSET,
-		[ENTRY_PLAYOFF] = sizeof(struct digest),
-		[ENTRY_WITHDRAWAL] = sizeof(struct digest),
-	};
-	const uint8_t *bytes = entry->value.mv_data;
-	size_t length = entry->value.mv_size - 1;
-
-	if (entry->key.mv_size != sizeof(uint64_t) || length >= sizeof(subject->bytes) ||
-	    (*bytes & KIND_MASK) >= ENTRY_KIND_COUNT ||
-	    journal_origin(&entry->value) > ORIGIN_MISSING)
-		return fail_damaged(entry->txn, "the journal");
-	*kind = *bytes & KIND_MASK;
-	if (lengths[*kind] && length != lengths[*kind])
-		return fail_damaged(entry->txn, "the journal");
-	*subject = key_of(bytes + 1, length);
-	return 0;
-}
-
-int journal_owes(struct txn *txn, uint64_t number)
+int sharing_is_pending(struct txn *txn, uint64_t number)
 {
 	struct key key = key_of_number(number);
 	struct bookmark bookmark;
@@ -190,7 +115,7 @@ static int note_task(struct txn *txn, const struct task_counters *names, uint64_
 		       : counter_set(txn, names->definition, abridge(definition));
 }
 
-int journal_note_task(struct txn *txn, const struct task *task, uint64_t number)
+int sharing_note_task(struct txn *txn, const struct task *task, uint64_t number)
 {
 	const struct key key = task_key(task->name, task->backend);
 	const struct task_counters names = counters_of_task(&key);
@@ -240,14 +165,13 @@ static int add_series(struct txn *txn, const struct key *subject, json_t *entry)
 	json_t *shape, *series;
 
 	memcpy(&id, subject->bytes, sizeof(id));
-	if (series_get(txn, &id, &info) < 0 || machine_get(txn, &info.setup, &machine) < 0)
-		return failure(txn->err);
-	series = series_to_json(&info, &machine->setup);
-	if (json_put(entry, "series", series, txn->err) < 0 ||
-	    json_put(series, "id", json_string(digest_hex(&id).string), txn->err) < 0 ||
+	if (series_get(txn, &id, &info) < 0 || machine_get(txn, &info.setup, &machine) < 0 ||
 	    record_parse_json(txn, info.shape, strlen(info.shape), &shape) < 0)
 		return failure(txn->err);
-	return json_put(series, "shape", shape, txn->err);
+	series = series_to_json(&info, &machine->setup);
+	json_object_set_new(series, "id", json_string(digest_hex(&id).string));
+	json_object_set_new(series, "shape", shape);
+	return json_object_set_new(entry, "series", series) < 0 ? fail_damaged(txn, "a series") : 0;
 }
 
 /* 1 with what the entry says, or 0 if that has been pruned. */
@@ -265,13 +189,14 @@ static int read_body(struct txn *txn, enum entry_kind kind, struct key key, uint
 	MDB_val value;
 	int found;
 
-	if (kind == ENTRY_OPENING)
-		return json_give(out, json_true(), txn->err) < 0 ? failure(txn->err) : 1;
+	if (kind == ENTRY_OPENING) {
+		*out = json_true();
+		return 1;
+	}
 	if (kind == ENTRY_WITHDRAWAL) {
 		memcpy(&errand, key.bytes, sizeof(errand));
-		return json_give(out, json_string(digest_hex(&errand).string), txn->err) < 0
-			       ? failure(txn->err)
-			       : 1;
+		*out = json_string(digest_hex(&errand).string);
+		return 1;
 	}
 	if (kind != ENTRY_TASK)
 		key_add_number(&key, kind == ENTRY_VERDICT ? NO_BATCH : number);
@@ -303,8 +228,6 @@ static int read_entry(const struct scan *scan, json_t **out)
 	if (found <= 0)
 		return found;
 	entry = json_pack("{s:I, s:o}", "number", (json_int_t)number, entry_kind_names[kind], body);
-	if (!entry)
-		return fail_memory(txn->err);
 	if (kind <= ENTRY_PLAYOFF && add_series(txn, &subject, entry) < 0)
 		return failure(txn->err);
 	*out = STEAL(entry);

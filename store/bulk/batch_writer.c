@@ -1,8 +1,7 @@
-#include "store/records/batch_writer.h"
+#include "store/bulk/batch_writer.h"
 
-#include "store/records/batches.h"
-#include "store/records/setups.h"
-#include "store/records/verdicts.h"
+#include "store/records/verdict_writer.h"
+#include "store/store.h"
 
 struct commit {
 	const struct batch_writer *before;
@@ -13,7 +12,7 @@ struct commit {
 
 static struct key seen_key(const struct digest *series, const struct digest *line)
 {
-	struct key key = key_of(series, sizeof(*series));
+	struct key key = key_of_digest(series);
 
 	key_add(&key, line, sizeof(*line));
 	return key;
@@ -33,8 +32,8 @@ static int find_line(struct txn *txn, const struct batch_writer *writer,
 	int more;
 
 	levels_of(record->target, levels);
-	prefix = index_prefix(&info->place.family, *info->backend ? &levels[0] : NULL);
-	index_add_sizes(&prefix, &info->place);
+	prefix = index_prefix(&info->shape_key.family, *info->backend ? &levels[0] : NULL);
+	index_add_sizes(&prefix, &info->shape_key);
 	key_add(&prefix, &info->setup, sizeof(info->setup));
 	if (scan_start(&scan, txn, TABLE_INDEX, &prefix) < 0)
 		return failure(txn->err);

@@ -1,4 +1,4 @@
-#include "formats/recordings/task.h"
+#include "store/records/recorded_tasks.h"
 
 #include "store/db/table.h"
 #include "store/records/tasks.h"
@@ -16,26 +16,26 @@ json_t *recorded_task_new(const char *name, json_t *shape, json_t *sizes)
 			 json_array_size(sizes) > 0 ? sizes : NULL, "params");
 }
 
-int recorded_task_set_objective(json_t *bundle, const char *objective, enum goal goal,
-				struct error *err)
+void recorded_task_set_objective(json_t *bundle, const char *objective, enum goal goal)
 {
-	if (objective &&
-	    json_put(bundle, "description", json_sprintf(RANKED_BY "%s", objective), err) < 0)
-		return failure(err);
-	return goal == GOAL_TIME ? 0 : json_put(bundle, "goal", json_string(goal_name(goal)), err);
+	autofree char *description = objective ? format_string(RANKED_BY "%s", objective) : NULL;
+
+	if (description)
+		json_object_set_new(bundle, "description", json_text(description));
+	if (goal != GOAL_TIME)
+		json_object_set_new(bundle, "goal", json_string(goal_name(goal)));
 }
 
-int recorded_task_add_config(json_t *bundle, json_t *config, struct error *err)
+void recorded_task_add_config(json_t *bundle, json_t *config)
 {
 	json_t *params = json_object_get(bundle, "params"), *value;
 	const char *name;
 
-	json_object_foreach(config, name, value)
-		if ((!json_object_get(params, name) &&
-		     json_put(params, name, json_array(), err) < 0) ||
-		    json_push(json_object_get(params, name), json_incref(value), err) < 0)
-			return failure(err);
-	return 0;
+	json_object_foreach(config, name, value) {
+		if (!json_object_get(params, name))
+			json_object_set_new(params, name, json_array());
+		json_array_append(json_object_get(params, name), value);
+	}
 }
 
 /* Numbers come before strings. Of 1, true and 1.0, which are one value, the plainest is first. */
@@ -50,23 +50,21 @@ static int ascending(const void *first, const void *second)
 static int tidy_list(json_t *params, const char *name, struct error *err)
 {
 	json_t *list = json_object_get(params, name);
-	autofree struct value *values = calloc(json_array_size(list) + 1, sizeof(*values));
+	autofree struct value *values = xcalloc(json_array_size(list), sizeof(*values));
 	autojson *sorted = json_array();
 	size_t count = 0;
 
-	if (!values)
-		return fail_memory(err);
 	for (size_t i = 0; i < json_array_size(list); i++)
 		count += value_from_json(json_array_get(list, i), &values[count]);
 	qsort(values, count, sizeof(*values), ascending);
 	for (size_t i = 0; i < count; i++)
-		if ((i == 0 || !value_equal(values[i - 1], values[i])) &&
-		    json_push(sorted, value_to_json(values[i]), err) < 0)
-			return failure(err);
+		if (i == 0 || !value_equal(values[i - 1], values[i]))
+			json_array_append_new(sorted, value_to_json(values[i]));
 	if (json_array_size(sorted) > PARAM_MAX_VALUES)
 		return fail_input(err, "the parameter %s has more than %d values", name,
 				  PARAM_MAX_VALUES);
-	return json_put(params, name, STEAL(sorted), err);
+	json_object_set(params, name, sorted);
+	return 0;
 }
 
 int recorded_task_tidy(json_t *bundle, struct error *err)
@@ -122,8 +120,7 @@ static int widen(json_t *bundle, json_t *params, struct error *err)
 	const char *name;
 
 	json_object_foreach(params, name, values)
-		if (json_array_extend(json_object_get(own, name), values) < 0)
-			return fail_memory(err);
+		json_array_extend(json_object_get(own, name), values);
 	return recorded_task_tidy(bundle, err);
 }
 
@@ -139,8 +136,8 @@ int recorded_task_store(struct txn *txn, json_t *bundle, uint32_t owner)
 	if (stored && !(task_is_recorded(stored) &&
 			have_same_keys(params, json_object_get(stored->bundle, "params"))))
 		return 0;
-	if (stored && (json_give(&wider, json_deep_copy(stored->bundle), txn->err) < 0 ||
-		       widen(wider, params, txn->err) < 0))
+	wider = stored ? json_deep_copy(stored->bundle) : NULL;
+	if (stored && widen(wider, params, txn->err) < 0)
 		return failure(txn->err);
 	if (task_parse(stored ? wider : bundle, &task, txn->err) < 0)
 		return failure(txn->err);
@@ -150,14 +147,15 @@ int recorded_task_store(struct txn *txn, json_t *bundle, uint32_t owner)
 int recorded_task_find(struct txn *txn, json_t *bundle, const struct target *target,
 		       struct task **out)
 {
-	const char *name = json_get_string(bundle, "name"), *backend = target_backend(target);
+	const char *name = json_get_string(bundle, "name");
+	const struct backend_kind *kind = backend_kind_of_target(target->kind);
 	struct stored_task other;
-	int found = streq(backend, EXTERNAL_BACKEND) ? 0 : tasks_get(txn, name, backend, &other);
+	int found = kind->is_external ? 0 : tasks_get(txn, name, kind->name, &other);
 
-	if (found < 0 ||
-	    (found &&
-	     json_put(bundle, "name", json_sprintf("%s" RECORDED_SUFFIX, name), txn->err) < 0))
-		return failure(txn->err);
+	if (found < 0)
+		return found;
+	if (found)
+		json_object_set_new(bundle, "name", json_sprintf("%s" RECORDED_SUFFIX, name));
 	return external_task_get(txn, json_get_string(bundle, "name"), out);
 }
 
@@ -208,7 +206,7 @@ int task_check_name_is_free(struct txn *txn, const struct task *task)
 	if (external && !task_is_recorded(external) && !task->is_external)
 		return refuse_name(txn, task, "an external task");
 	for (size_t i = 0; i < BACKEND_COUNT && task->is_external; i++)
-		if ((found = tasks_get(txn, task->name, backend_names[i], &kernel)) != 0)
+		if ((found = tasks_get(txn, task->name, backend_kinds[i].name, &kernel)) != 0)
 			return found < 0 ? found : refuse_name(txn, task, "a kernel's task");
 	return external && task_is_recorded(external) && task->is_external &&
 	       !have_same_names(task->bundle, external->bundle);

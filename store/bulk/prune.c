@@ -1,10 +1,11 @@
-#include "store/check/prune.h"
+#include "store/bulk/prune.h"
 
+#include "store/bulk/spared_trials.h"
 #include "store/records/index.h"
 #include "store/records/jobs.h"
-#include "store/records/leaders.h"
-#include "store/replication/journal.h"
 #include "store/replication/outbound_jobs.h"
+#include "store/replication/sharing.h"
+#include "store/store.h"
 
 #define ENTRIES_PER_COMMIT 1000
 
@@ -19,7 +20,7 @@ struct progress {
 struct pruner {
 	const struct pruning *pruning;
 	enum table table;
-	int (*visit)(struct pruner *pruner, const struct key *key, json_t *record);
+	int (*visit)(struct pruner *pruner, const struct key *key, const MDB_val *value);
 	struct progress done, next;
 
 	/* These last for one transaction. */
@@ -28,7 +29,7 @@ struct pruner {
 	json_t *busy_tasks; /* the names of those with a job that has not ended */
 	bool has_series, is_series_spared;
 	struct digest series;
-	struct leaders leaders;
+	struct spared_trials spared;
 };
 
 static int drop(struct pruner *pruner, enum table table, const struct key *key)
@@ -53,10 +54,13 @@ static int job_is_old(struct pruner *pruner, const struct key *key, const json_t
 	       pruner->pruning->until;
 }
 
-static int prune_job(struct pruner *pruner, const struct key *key, json_t *status)
+static int prune_job(struct pruner *pruner, const struct key *key, const MDB_val *value)
 {
-	int is_old = job_is_old(pruner, key, status);
+	autojson *status = NULL;
+	int is_old = record_parse_json(pruner->txn, value->mv_data, value->mv_size, &status);
 
+	if (is_old == 0)
+		is_old = job_is_old(pruner, key, status);
 	if (is_old <= 0)
 		return is_old;
 	for (int64_t i = 0; i < json_get_integer(status, "tried"); i++) {
@@ -76,15 +80,14 @@ static int list_busy_tasks(struct pruner *pruner)
 	uint64_t id = 0;
 	int more;
 
-	if (json_give(&pruner->busy_tasks, json_object(), txn->err) < 0)
-		return failure(txn->err);
+	pruner->busy_tasks = json_object();
 	while ((more = jobs_next_queued(txn, &id)) > 0) {
 		autojson *status = NULL;
 
-		if (jobs_get(txn, id, &status) < 0 ||
-		    json_put(pruner->busy_tasks, json_get_string(status, "task"), json_true(),
-			     txn->err) < 0)
+		if (jobs_get(txn, id, &status) < 0)
 			return failure(txn->err);
+		json_object_set_new(pruner->busy_tasks, json_get_string(status, "task"),
+				    json_true());
 	}
 	return more;
 }
@@ -93,7 +96,6 @@ static int list_busy_tasks(struct pruner *pruner)
 static int enter_series(struct pruner *pruner, const struct key *key)
 {
 	struct txn *txn = pruner->txn;
-	struct key series = key_of(key->bytes, sizeof(pruner->series));
 	struct series_info info;
 	int found;
 
@@ -102,25 +104,23 @@ static int enter_series(struct pruner *pruner, const struct key *key)
 	memcpy(&pruner->series, key->bytes, sizeof(pruner->series));
 	pruner->has_series = true;
 	pruner->is_series_spared = true;
-	/* An import that is being deleted has trials, but no series. */
-	found = table_has(txn, TABLE_SERIES, &series);
+	found = series_find(txn, &pruner->series, &info);
 	if (found <= 0)
 		return found;
-	if ((!pruner->busy_tasks && list_busy_tasks(pruner) < 0) ||
-	    series_get(txn, &pruner->series, &info) < 0)
+	if (!pruner->busy_tasks && list_busy_tasks(pruner) < 0)
 		return failure(txn->err);
 	pruner->is_series_spared =
 		info.batch != NO_BATCH || json_object_get(pruner->busy_tasks, info.task);
-	leaders_free(&pruner->leaders);
-	return pruner->is_series_spared ? 0
-					: leaders_find(txn, &pruner->series, pruner->pruning->keep,
-						       &pruner->leaders);
+	spared_trials_free(&pruner->spared);
+	return pruner->is_series_spared
+		       ? 0
+		       : spared_trials_find(txn, &pruner->series, pruner->pruning->keep,
+					    &pruner->spared);
 }
 
-/* 1 if the job that @record names is gone, or in a dry run would be. */
-static int has_lost_job(struct pruner *pruner, const json_t *record)
+/* 1 if the job is gone, or in a dry run would be. */
+static int has_lost_job(struct pruner *pruner, uint64_t id)
 {
-	uint64_t id = (uint64_t)json_get_integer(record, "job");
 	struct key job = key_of_number(id);
 	autojson *status = NULL;
 	int found = table_has(pruner->txn, TABLE_JOBS, &job);
@@ -148,35 +148,42 @@ static int drop_numbered(struct pruner *pruner, const struct key *key)
 }
 
 /* 1 if a trial or a play-off is old, and neither the fleet nor any job has a use for it. */
-static int is_unwanted(struct pruner *pruner, const struct key *key, const json_t *record)
+static int is_unwanted(struct pruner *pruner, const struct key *key, int64_t time, uint64_t job,
+		       const char *errand)
 {
-	const char *errand = json_get_string(record, "errand");
 	autojson *note = NULL;
 	int found;
 
-	if (json_get_number(record, "time") > pruner->pruning->until)
+	if ((double)time > pruner->pruning->until)
 		return 0;
 	if (enter_series(pruner, key) < 0)
 		return failure(pruner->txn->err);
 	if (pruner->is_series_spared)
 		return 0;
-	found = journal_owes(pruner->txn, number_in(key));
+	found = sharing_is_pending(pruner->txn, number_in(key));
 	if (found != 0)
 		return MIN(found, 0);
-	found = has_lost_job(pruner, record);
+	found = has_lost_job(pruner, job);
 	if (found <= 0 || !*errand)
 		return found;
-	return errand_get(pruner->txn, errand, &note) < 0 ? failure(pruner->txn->err)
-							  : has_lost_job(pruner, note);
+	return errand_get(pruner->txn, errand, &note) < 0
+		       ? failure(pruner->txn->err)
+		       : has_lost_job(pruner, (uint64_t)json_get_integer(note, "job"));
 }
 
-/* Any member may have to take over an errand that has not ended. */
-static int prune_errand(struct pruner *pruner, const struct key *key, json_t *note)
+/* Any member may have to take over an outbound job that has not ended. */
+static int prune_errand(struct pruner *pruner, const struct key *key, const MDB_val *value)
 {
-	bool has_ended = json_get_bool(note, "is_over") || json_get_bool(note, "is_withdrawn");
-	int goes = !has_ended || json_get_number(note, "time") > pruner->pruning->until
-			   ? 0
-			   : has_lost_job(pruner, note);
+	autojson *note = NULL;
+	bool has_ended;
+	int goes;
+
+	if (record_parse_json(pruner->txn, value->mv_data, value->mv_size, &note) < 0)
+		return failure(pruner->txn->err);
+	has_ended = json_get_bool(note, "is_over") || json_get_bool(note, "is_withdrawn");
+	goes = !has_ended || json_get_number(note, "time") > pruner->pruning->until
+		       ? 0
+		       : has_lost_job(pruner, (uint64_t)json_get_integer(note, "job"));
 
 	if (goes <= 0)
 		return goes;
@@ -197,10 +204,13 @@ static int has_successor(struct txn *txn, enum table table, const struct key *ke
 	return scan_next(&scan);
 }
 
-static int prune_playoff(struct pruner *pruner, const struct key *key, json_t *playoff)
+static int prune_playoff(struct pruner *pruner, const struct key *key, const MDB_val *value)
 {
-	int goes = is_unwanted(pruner, key, playoff);
+	autoplayoff playoff = { 0 };
+	int goes = playoff_decode(pruner->txn, value, &playoff);
 
+	if (goes == 0)
+		goes = is_unwanted(pruner, key, playoff.time, playoff.job, "");
 	if (goes > 0)
 		goes = has_successor(pruner->txn, TABLE_PLAYOFFS, key, sizeof(struct digest));
 	if (goes <= 0)
@@ -209,9 +219,9 @@ static int prune_playoff(struct pruner *pruner, const struct key *key, json_t *p
 	return drop_numbered(pruner, key);
 }
 
-static int drop_log(struct pruner *pruner, const struct key *key, json_t *trial)
+static int drop_log(struct pruner *pruner, const struct key *key, struct stored_trial *trial)
 {
-	const char *reason = json_get_string(trial, "reason");
+	char *reason = trial->outcome.reason;
 	size_t cause = strcspn(reason, "\n");
 
 	if (!reason[cause])
@@ -220,23 +230,22 @@ static int drop_log(struct pruner *pruner, const struct key *key, json_t *trial)
 	pruner->next.pruned.bytes += strlen(reason + cause);
 	if (pruner->pruning->is_dry_run)
 		return 0;
-	if (json_put(trial, "reason", json_stringn(reason, cause), pruner->txn->err) < 0)
-		return failure(pruner->txn->err);
-	return table_put_json(pruner->txn, TABLE_TRIALS, key, trial);
+	reason[cause] = '\0';
+	return trial_put(pruner->txn, key, trial);
 }
 
 /* 1 if the trial may go. A later one of its config finds the rank that it leaves. */
-static int leave_rank(struct pruner *pruner, const struct key *key, const json_t *trial)
+static int leave_rank(struct pruner *pruner, const struct key *key,
+		      const struct stored_trial *trial)
 {
 	uint64_t number = number_in(key);
-	struct key rank = rank_key(&pruner->series, TIER_TRIAL, json_get_number(trial, "score"),
-				   number),
+	struct key rank = rank_key(&pruner->series, TIER_TRIAL, trial->score, number),
 		   config = key_of(key->bytes, TRIAL_NUMBER_OFFSET);
 	int is_ranked = table_has(pruner->txn, TABLE_RANKS, &rank);
 
 	if (is_ranked <= 0)
 		return is_ranked < 0 ? is_ranked : 1;
-	if (leaders_include(&pruner->leaders, trial, number))
+	if (spared_trials_include(&pruner->spared, trial, number))
 		return 0;
 	if (!pruner->pruning->is_dry_run &&
 	    table_put(pruner->txn, TABLE_PRUNED, &config, rank.bytes, rank.length) < 0)
@@ -245,27 +254,31 @@ static int leave_rank(struct pruner *pruner, const struct key *key, const json_t
 }
 
 /* 1 if it goes. Once one trial of a config stays, so do its later ones, which overrule it. */
-static int trial_goes(struct pruner *pruner, const struct key *key, json_t *trial)
+static int trial_goes(struct pruner *pruner, const struct key *key, struct stored_trial *trial)
 {
-	const char *status = json_get_string(trial, "status");
+	enum trial_status status = trial->outcome.status;
 	const struct key *stayed = &pruner->next.stayed;
-	int verdict = is_unwanted(pruner, key, trial);
+	int goes = is_unwanted(pruner, key, trial->time, trial->job, trial->errand);
 
-	if (verdict <= 0 ||
+	if (goes <= 0 ||
 	    (stayed->length > 0 && memcmp(stayed->bytes, key->bytes, TRIAL_NUMBER_OFFSET) == 0))
-		return MIN(verdict, 0);
-	if (streq(status, trial_status_name(TRIAL_OK)))
+		return MIN(goes, 0);
+	if (status == TRIAL_OK)
 		return leave_rank(pruner, key, trial);
-	if (streq(status, trial_status_name(TRIAL_TIMEOUT)) && !json_get_bool(trial, "default"))
+	if (status == TRIAL_TIMEOUT && !trial->is_default)
 		return 1;
-	verdict = has_successor(pruner->txn, TABLE_TRIALS, key, TRIAL_NUMBER_OFFSET);
-	return verdict == 0 ? drop_log(pruner, key, trial) : verdict;
+	goes = has_successor(pruner->txn, TABLE_TRIALS, key, TRIAL_NUMBER_OFFSET);
+	return goes == 0 ? drop_log(pruner, key, trial) : goes;
 }
 
-static int prune_trial(struct pruner *pruner, const struct key *key, json_t *trial)
+static int prune_trial(struct pruner *pruner, const struct key *key, const MDB_val *value)
 {
-	int goes = trial_goes(pruner, key, trial);
+	autostored_trial trial = { 0 };
+	int goes;
 
+	if (trial_decode(pruner->txn, value, &trial) < 0)
+		return failure(pruner->txn->err);
+	goes = trial_goes(pruner, key, &trial);
 	if (goes == 0)
 		pruner->next.stayed = *key;
 	if (goes <= 0)
@@ -279,7 +292,6 @@ static int visit_next(struct pruner *pruner)
 {
 	struct progress *next = &pruner->next;
 	struct txn *txn = pruner->txn;
-	autojson *record = NULL;
 	autoscan scan = { 0 };
 	struct key key;
 	int more;
@@ -292,9 +304,7 @@ static int visit_next(struct pruner *pruner)
 		return 0;
 	key = next->from = key_of(scan.key.mv_data, MIN(scan.key.mv_size, TRIAL_KEY_BYTES));
 	key_add(&next->from, "", 1);
-	if (record_parse_json(txn, scan.value.mv_data, scan.value.mv_size, &record) < 0)
-		return failure(txn->err);
-	return pruner->visit(pruner, &key, record);
+	return pruner->visit(pruner, &key, &scan.value);
 }
 
 static int prune_some(struct txn *txn, void *context)
@@ -310,7 +320,7 @@ static int prune_some(struct txn *txn, void *context)
 	     pruner->work++)
 		status = visit_next(pruner);
 	json_decref(STEAL(pruner->busy_tasks));
-	leaders_free(&pruner->leaders);
+	spared_trials_free(&pruner->spared);
 	return status;
 }
 

@@ -1,0 +1,44 @@
+/*
+ * The ranks hold a series' successes, best first:
+ *
+ *     series, tier, score, number  ->  definition, config, timing, traits, checksum
+ */
+#pragma once
+
+#include "protocol/answer.h"
+#include "store/db/table.h"
+#include "task/workload.h"
+
+enum tier {
+	TIER_PLAYOFF,
+	TIER_TRIAL,
+};
+
+struct rank {
+	enum tier tier;
+	double score;
+	uint64_t number; /* of the trial, or of the line in its batch */
+	/* The task under which the config was legal. While that is unchanged, it needs no check. */
+	struct digest definition;
+	const char *config;
+	const char *timing;
+	const char *
+		traits; /* from text_add_config_traits(), under that definition; NULL if not kept */
+};
+
+#define RANK_KEY_BYTES (sizeof(struct digest) + 1 + 2 * sizeof(uint64_t))
+
+struct key rank_key(const struct digest *series, enum tier tier, double score, uint64_t number);
+/* The start of the keys of one tier. */
+struct key ranks_prefix(const struct digest *series, enum tier tier);
+int rank_put(struct txn *txn, const struct digest *series, const struct rank *rank);
+int rank_decode(const struct scan *entry, struct rank *out);
+/* As workload_read_config(), for a rank's config. */
+int rank_read_config(struct txn *txn, const struct rank *rank, const struct workload *workload,
+		     struct config *out);
+
+/* Its config, timing and score, as one object. */
+int rank_to_json(struct txn *txn, const struct rank *rank, json_t **out);
+/* Stores that form again, without a definition or traits. */
+int rank_put_json(struct txn *txn, const struct digest *series, const json_t *json, enum tier tier,
+		  uint64_t number);

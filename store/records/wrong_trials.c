@@ -1,0 +1,87 @@
+#include "store/records/wrong_trials.h"
+
+#include "store/records/index.h"
+#include "store/records/trials.h"
+
+int wrong_trial_next(struct scan *scan, struct json_scanner *scanner, struct stored_trial *out)
+{
+	struct txn *txn = scan->txn;
+	int more;
+
+	while ((more = scan_next(scan)) > 0) {
+		if (json_scanner_read(scanner, txn, &scan->value, "a trial") < 0)
+			return failure(txn->err);
+		if (scan->key.mv_size == TRIAL_KEY_BYTES &&
+		    py_equals(py_member(scanner->json.nodes, "status"),
+			      trial_status_name(TRIAL_WRONG)))
+			return trial_decode(txn, &scan->value, out) < 0 ? failure(txn->err) : 1;
+	}
+	return more;
+}
+
+static int find_in_series(struct txn *txn, const struct digest *series, const struct digest *config)
+{
+	struct key prefix = key_of_digest(series);
+	CLEANUP(json_scanner_free) struct json_scanner scanner = { 0 };
+	autoscan scan = { 0 };
+	int more = scan_start(&scan, txn, TABLE_TRIALS, &prefix);
+
+	while (more >= 0) {
+		autostored_trial trial = { 0 };
+		struct digest id;
+
+		more = wrong_trial_next(&scan, &scanner, &trial);
+		if (more <= 0)
+			break;
+		if (config_id_of_json(trial.config, &id, txn->err) < 0)
+			return failure(txn->err);
+		if (digest_equal(&id, config))
+			break;
+	}
+	return more;
+}
+
+/* @level is the start of the index's keys for one of the family's levels. */
+static int find_at_level(struct txn *txn, struct key level, struct scope scope,
+			 const struct digest *config)
+{
+	autoscan scan = { 0 };
+	int more;
+
+	index_add_sizes(&level, scope.shape_key);
+	if (scan_start(&scan, txn, TABLE_INDEX, &level) < 0)
+		return failure(txn->err);
+	while ((more = scan_next(&scan)) > 0) {
+		struct index_entry entry;
+		int found = index_decode(&scan, &entry);
+
+		if (found == 0 && digest_equal(&entry.machine->setup.source, scope.source))
+			found = find_in_series(txn, &entry.header.series, config);
+		if (found != 0)
+			return found;
+	}
+	return more;
+}
+
+int wrong_trial_find(struct txn *txn, struct scope scope, const struct digest *config)
+{
+	const struct key family = key_of(&scope.shape_key->family, sizeof(struct digest));
+	autoscan scan = { 0 };
+	int more;
+
+	if (scan_start(&scan, txn, TABLE_INDEX, &family) < 0)
+		return failure(txn->err);
+	for (more = scan_next(&scan); more > 0;) {
+		uint64_t level = key_number_at(&scan.key, family.length);
+		struct key start = family, next = family;
+		int found;
+
+		key_add_number(&start, level);
+		key_add_number(&next, level + 1);
+		found = find_at_level(txn, start, scope, config);
+		if (found != 0 || level == UINT64_MAX)
+			return found;
+		more = scan_seek(&scan, &next);
+	}
+	return more;
+}
