@@ -27,6 +27,7 @@ libcli_a_SOURCES = \
 	cli/commands/query_words.c cli/commands/query_words.h \
 	cli/commands/replay.c \
 	cli/commands/report.c \
+	cli/commands/run.c \
 	cli/commands/space.c \
 	cli/commands/target.c \
 	cli/commands/tasks.c \

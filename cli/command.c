@@ -45,9 +45,9 @@ static bool names_option(const char *word, const struct option_spec *option, con
 		*attached = word[2] ? word + 2 : NULL;
 		return word[1] == option->letter;
 	}
-	rest = option->alias && streq(word + 2, option->alias)
-		       ? ""
-		       : after_prefix(word + 2, option->name);
+	rest = after_prefix(word + 2, option->name);
+	if (!rest && option->alias)
+		rest = after_prefix(word + 2, option->alias);
 	*attached = rest && *rest == '=' ? rest + 1 : NULL;
 	return rest && (!*rest || *attached);
 }

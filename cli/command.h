@@ -19,13 +19,10 @@ struct command {
 	/* For a command with dozens of its own: a table that ends with an empty row. May be NULL.
 	 */
 	const struct option_spec *option_table;
+	/* In place of all the above but the name and the summary: it gets the arguments unparsed.
+	 */
+	int (*exec)(char **argv, struct error *err);
 };
-
-extern const struct command tune_command, get_command, bench_command, jobs_command, cancel_command,
-	tasks_command, devices_command, target_command, explain_command, lock_command,
-	misses_command, import_command, export_command, pull_command, pack_command,
-	packages_command, report_command, space_command, replay_command, backup_command,
-	check_command, prune_command, doctor_command;
 
 #define RUN_SUMMARY "Optimise an ONNX model, tune it, run it and time it"
 

@@ -102,6 +102,7 @@ check_PROGRAMS += \
 	tests/unit/test_gpu_confinement \
 	tests/unit/test_hash_table \
 	tests/unit/test_job \
+	tests/unit/test_options \
 	tests/unit/test_query_codecs \
 	tests/unit/test_racing \
 	tests/unit/test_run_queue \

@@ -1,23 +1,36 @@
 /* autotune. Makefiles run it thousands of times, so it links nothing that is slow to load. */
 #include "base/memory.h"
 #include "base/overwrite.h"
-#include "base/paths.h"
 #include "cli/command.h"
 
-static const struct command *const commands[] = {
-	&tune_command,	&get_command,	  &explain_command,  &lock_command,   &bench_command,
-	&jobs_command,	&cancel_command,  &misses_command,   &import_command, &export_command,
-	&pull_command,	&pack_command,	  &packages_command, &report_command, &tasks_command,
-	&space_command, &devices_command, &target_command,   &replay_command, &backup_command,
-	&check_command, &prune_command,	  &doctor_command,
-};
+/* In the order of --help. Each NAME is the NAME_command of NAME.c. */
+/* clang-format off */
+#define COMMANDS(X) \
+	X(tune) X(get) X(explain) X(lock) X(bench) X(jobs) X(cancel) X(misses) \
+	X(import) X(export) X(pull) X(pack) X(packages) X(report) \
+	X(tasks) X(space) X(devices) X(target) X(replay) \
+	X(backup) X(check) X(prune) X(doctor) X(run)
+/* clang-format on */
+
+#define DECLARE(name) extern const struct command name##_command;
+#define ADDRESS(name) &name##_command,
+
+COMMANDS(DECLARE)
+static const struct command *const commands[] = { COMMANDS(ADDRESS) };
+
+static const struct command *find_command(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (streq(commands[i]->name, name))
+			return commands[i];
+	return NULL;
+}
 
 static void add_overview(struct text *text)
 {
 	text_add(text, "Usage: autotune COMMAND [OPTION...]\n\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		text_printf(text, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
-	text_printf(text, "  %-9s %s\n", "run", RUN_SUMMARY);
 	text_add(text, "\nSee autotune COMMAND --help, and autotune(1).\n");
 }
 
@@ -32,26 +45,11 @@ static int find_name(int argc, char **argv)
 	return at;
 }
 
-/* Models need drivers and protobuf, so another program takes this process over. */
-static int become_runner(char **argv, struct error *err)
-{
-	autofree char *runner = NULL;
-
-#ifndef HAVE_ONNX
-	return fail(err, ERR_FAILED,
-		    "this build cannot run models: it was configured without ONNX");
-#endif
-	if (path_of_own(OWN_RUNNER, &runner, err) < 0)
-		return failure(err);
-	argv[0] = "autotune";
-	execv(runner, argv);
-	return fail_errno(err, "cannot start %s", runner);
-}
-
 static int run(int argc, char **argv, struct invocation *invocation, struct error *err)
 {
 	int at = find_name(argc, argv);
 	const char *name = at < argc ? argv[at] : NULL;
+	const struct command *command;
 
 	if (!name)
 		return fail_input(err, "no command is given; see autotune --help");
@@ -63,13 +61,13 @@ static int run(int argc, char **argv, struct invocation *invocation, struct erro
 		text_add(&invocation->output, "autotune " PACKAGE_VERSION "\n");
 		return 0;
 	}
+	command = find_command(name);
+	if (!command)
+		return fail_input(err, "there is no command '%s'; see autotune --help", name);
+	/* The options before the name move up over it. */
 	memmove(argv + 2, argv + 1, (size_t)(at - 1) * sizeof(*argv));
-	if (streq(name, "run"))
-		return become_runner(argv + 1, err);
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (streq(commands[i]->name, name))
-			return command_invoke(commands[i], argc - 2, argv + 2, invocation, err);
-	return fail_input(err, "there is no command '%s'; see autotune --help", name);
+	return command->exec ? command->exec(argv + 1, err)
+			     : command_invoke(command, argc - 2, argv + 2, invocation, err);
 }
 
 int main(int argc, char **argv)
