@@ -1,8 +1,9 @@
 libcommon_la_SOURCES += \
-	expr/eval.c \
+	expr/eval.c expr/eval.h \
 	expr/expr.c expr/expr.h \
-	expr/function.c \
+	expr/function.c expr/function.h \
+	expr/limits.h \
 	expr/node.h \
-	expr/operator.c \
-	expr/parse.c \
+	expr/operator.c expr/operator.h \
+	expr/parse.c expr/parse.h \
 	expr/value.c expr/value.h

@@ -1,7 +1,8 @@
-/* Walks the syntax tree. */
+#include "expr/eval.h"
+
 #include <inttypes.h>
 
-#include "expr/node.h"
+#include "expr/function.h"
 
 #define MAX_CALL_ARGS 32
 
@@ -216,7 +217,7 @@ static int evaluate(struct evaluation *eval, const struct expr_node *node,
 	return status;
 }
 
-/* Callers read all of a list, so one that was computed is paid for whole. */
+/* Callers read all of a list, so all of a computed one counts as work. */
 int expr_eval_within(const struct expr *expr, const struct value *slots, size_t *work,
 		     struct arena *arena, struct value *out, struct error *err)
 {

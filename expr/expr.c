@@ -1,5 +1,6 @@
-/* Makes an expression: parses it, and ties each name to what it stands for. */
-#include "expr/node.h"
+#include "expr/expr.h"
+
+#include "expr/parse.h"
 
 struct resolver {
 	const struct expr_scope *scope;
@@ -42,7 +43,8 @@ static int resolve_name(struct resolver *r, struct expr_node *node, const struct
 		}
 		return 0;
 	}
-	/* The device's facts are many, so they are listed only to one who asked for one. */
+	/* The device's facts are many, so they are listed only if the unknown name looks like one.
+	 */
 	for (size_t i = 0; i < r->scope->count; i++)
 		if (!strchr(r->scope->names[i].name, '.') == !strchr(node->name, '.'))
 			text_add_item(&known, r->scope->names[i].name);

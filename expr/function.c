@@ -1,7 +1,6 @@
-/* The functions that expressions may call. */
-#include <math.h>
+#include "expr/function.h"
 
-#include "expr/node.h"
+#include <math.h>
 
 static int need_list(struct evaluation *eval, struct value value)
 {

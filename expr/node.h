@@ -1,9 +1,9 @@
-/* The syntax tree, private to the expr_*.c files. */
+/* The syntax tree, private to expr/. */
 #pragma once
 
-#include "expr/expr.h"
+#include "expr/limits.h"
+#include "expr/value.h"
 
-#define EXPR_MAX_DEPTH 200
 #define fail_nesting(err) \
 	fail_input(err, "nested too deeply: the limit is %d levels", EXPR_MAX_DEPTH)
 
@@ -58,35 +58,3 @@ struct expr_node {
 		const struct expr_function *function;
 	};
 };
-
-struct evaluation {
-	const struct value *slots;
-	struct arena *arena;
-	size_t work_left;
-	unsigned depth;
-	struct error *err;
-};
-
-struct expr_function {
-	const char *name;
-	size_t min_args, max_args;
-	int (*call)(struct evaluation *eval, const struct value *args, size_t count,
-		    struct value *out);
-};
-
-/* expr_parse.c: the tree of @text, with names still unresolved. */
-int expr_parse_tree(struct arena *arena, const char *text, struct expr_node **out,
-		    struct error *err);
-
-/* expr_function.c */
-const struct expr_function *expr_function_find(const char *name);
-
-/* expr_operator.c */
-int expr_spend(struct evaluation *eval, size_t work);
-/* Pays for reading all that is in @value. */
-int expr_spend_on(struct evaluation *eval, struct value value);
-int expr_new_list(struct evaluation *eval, size_t count, struct value **items);
-int expr_arithmetic(struct evaluation *eval, enum expr_op op, struct value a, struct value b,
-		    struct value *out);
-int expr_compare(struct evaluation *eval, enum expr_op op, struct value a, struct value b,
-		 bool *out);

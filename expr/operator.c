@@ -1,7 +1,6 @@
-/* Python's operators. Where Python would grow an integer past 64 bits, we report it. */
-#include <math.h>
+#include "expr/operator.h"
 
-#include "expr/node.h"
+#include <math.h>
 
 int expr_spend(struct evaluation *eval, size_t work)
 {

@@ -1,9 +1,11 @@
-/* Text to syntax tree, by recursive descent. A NULL node means that the error is set. */
+#include "expr/parse.h"
+
 #include <ctype.h>
 #include <math.h>
 
-#include "expr/node.h"
+#include "expr/function.h"
 
+/* Where a function gives a NULL node, it has set the error. */
 struct parser {
 	const char *text;
 	const char *at;

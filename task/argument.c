@@ -113,8 +113,7 @@ static int evaluate_buffer(struct argument *argument, const struct value *slots,
 	const struct task_arg *spec = argument->spec;
 	struct value size;
 
-	/* A config may need no scratch. It still gets a pointer, since devices have no empty
-	 * buffer. */
+	/* A config that needs no scratch gets one element, since devices have no empty buffer. */
 	argument->is_empty = spec->access == ACCESS_SCRATCH &&
 			     expr_number(spec->size, slots, &size, err) == 0 &&
 			     value_number(size) == 0;

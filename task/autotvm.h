@@ -34,6 +34,5 @@ struct tophub_package {
 /* Both give NULL if there is none. */
 const struct tophub_package *tophub_find(const char *name);
 const struct tophub_package *tophub_select(const struct target *target);
-/* Splits "cuda_v0.10", with any directory and extension, into new strings. False if it is not such
- * a name. */
+/* Splits "cuda_v0.10", with any directory and extension, into new strings. False for others. */
 bool tophub_split_name(const char *file, char **name, char **version);

@@ -93,6 +93,11 @@ const struct backend_kind *backend_kind_of_target(const char *target_kind)
 	return EXTERNAL_KIND;
 }
 
+const char *target_backend(const struct target *target)
+{
+	return backend_kind_of_target(target->kind)->name;
+}
+
 bool backend_is_external(const char *name)
 {
 	return backend_kind_find(name) == EXTERNAL_KIND;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/text.h"
+#include "task/target/target.h"
 
 /* The kinds that run kernels. The table has one more row, the last, for external tasks. */
 #define BACKEND_COUNT 3
@@ -51,6 +51,8 @@ int backend_kind_parse(const char *name, const struct backend_kind **out, struct
 const struct backend_kind *backend_kind_of_device(const char *device_name);
 /* The kind that runs on targets of the kind @target_kind, or EXTERNAL_KIND. */
 const struct backend_kind *backend_kind_of_target(const char *target_kind);
+/* The name of that kind. */
+const char *target_backend(const struct target *target);
 
 /* For a name that was stored or received. False for one that is unknown. */
 bool backend_is_external(const char *name);

@@ -1,6 +1,6 @@
 #include "task/device.h"
 
-#include "base/json.h"
+#include "task/target/parse.h"
 
 int device_from_json(json_t *json, struct device **out, struct error *err)
 {

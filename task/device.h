@@ -1,7 +1,7 @@
 /* A local device, as a worker describes it. The daemon knows devices in no other way. */
 #pragma once
 
-#include "task/target/target.h"
+#include "task/backend_kind.h"
 
 #define CPU_DEVICE "cpu"
 

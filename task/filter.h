@@ -1,4 +1,4 @@
-/* Which configs an asker can use. All filters share the trials of a workload. */
+/* Which configs a caller can use. All filters share the trials of a workload. */
 #pragma once
 
 #include "task/traits.h"
@@ -35,7 +35,7 @@ int filter_check(const struct filter *filter, const struct workload *workload,
 		 const struct config *config, struct error *err);
 
 /*
- * filter_default.c: the default if it fits, and else the legal config that fits with the fewest
+ * The default if it fits, and else the legal config that fits with the fewest
  * parameters changed. ERR_NO_ANSWER if there is no default, or a bounded search finds none.
  */
 int filter_default(const struct filter *filter, const struct workload *workload, struct config *out,

@@ -1,5 +1,5 @@
 /*
- * Mends a default that a filter rules out. A broken condition can only be mended by a parameter
+ * Repairs a default that a filter rules out. A broken condition can only be repaired by a parameter
  * that it uses, so just those are varied: one, then two at a time, and so on.
  */
 #include "base/clock.h"
@@ -11,7 +11,7 @@
 #define MAX_SECONDS 5
 #define ALL_PARAMS (MARK_SHAPE - 1)
 
-struct mending {
+struct repair {
 	const struct filter *filter;
 	const struct workload *workload;
 	struct config config, best;
@@ -22,70 +22,70 @@ struct mending {
 };
 
 /* 1 if the config is legal and fits. Else 0, with the parameters that are to blame. */
-static int is_sound(const struct mending *m, uint64_t *blamed)
+static int is_acceptable(const struct repair *r, uint64_t *blamed)
 {
-	const struct task *task = m->workload->task;
+	const struct task *task = r->workload->task;
 	struct value slots[SLOT_COUNT];
 	struct traits traits;
 	int status;
 
-	workload_bind(m->workload, &m->config, slots);
+	workload_bind(r->workload, &r->config, slots);
 	for (size_t i = 0; i < task->constraints.count; i++) {
 		*blamed = task->constraints.items[i]->marks;
-		status = constraint_holds(task->constraints.items[i], slots, m->err);
+		status = constraint_holds(task->constraints.items[i], slots, r->err);
 		if (status <= 0)
 			return status;
 	}
 	*blamed = ALL_PARAMS;
-	status = launch_check_limits(task, m->workload->target, slots, m->err);
+	status = launch_check_limits(task, r->workload->target, slots, r->err);
 	if (status < 0)
 		return status == ERR_NO_ANSWER ? 0 : status;
-	if (traits_evaluate(m->workload, slots, &traits, m->err) < 0)
-		return failure(m->err);
-	*blamed = m->filter->reproducible && !traits.reproducible ? task->reproducible->marks
+	if (traits_evaluate(r->workload, slots, &traits, r->err) < 0)
+		return failure(r->err);
+	*blamed = r->filter->reproducible && !traits.reproducible ? task->reproducible->marks
 								  : workspace_marks(task);
-	return filter_check_traits(m->filter, traits, m->err) == 0;
+	return filter_check_traits(r->filter, traits, r->err) == 0;
 }
 
-static int mend(struct mending *m, uint64_t open, size_t changes, size_t steps);
+static int repair(struct repair *r, uint64_t open, size_t changes, size_t steps);
 
 /* The nearest values first, and of two the earlier. */
-static int vary(struct mending *m, size_t param, uint64_t open, size_t changes, size_t steps)
+static int vary(struct repair *r, size_t param, uint64_t open, size_t changes, size_t steps)
 {
-	size_t own = m->config.picks[param], count = m->workload->values[param].count;
+	size_t own = r->config.picks[param], count = r->workload->values[param].count;
 
-	for (size_t turn = 2; turn < 2 * count && m->configs_left > 0; turn++) {
+	for (size_t turn = 2; turn < 2 * count && r->configs_left > 0; turn++) {
 		size_t away = turn / 2, pick = turn % 2 ? own + away : own - away;
 
-		if (pick >= count || steps + away >= m->best_steps)
+		if (pick >= count || steps + away >= r->best_steps)
 			continue;
-		m->config.picks[param] = (uint16_t)pick;
-		if (mend(m, open, changes - 1, steps + away) < 0)
-			return failure(m->err);
+		r->config.picks[param] = (uint16_t)pick;
+		if (repair(r, open, changes - 1, steps + away) < 0)
+			return failure(r->err);
 	}
-	m->config.picks[param] = (uint16_t)own;
+	r->config.picks[param] = (uint16_t)own;
 	return 0;
 }
 
 /* Makes at most @changes more, among the @open parameters. */
-static int mend(struct mending *m, uint64_t open, size_t changes, size_t steps)
+static int repair(struct repair *r, uint64_t open, size_t changes, size_t steps)
 {
 	uint64_t blamed = 0;
-	int sound = is_sound(m, &blamed);
+	int acceptable = is_acceptable(r, &blamed);
 
-	m->configs_left = clock_now() < m->deadline ? m->configs_left - 1 : 0;
-	if (sound > 0) {
-		m->best = m->config;
-		m->best_steps = steps;
+	r->configs_left = clock_now() < r->deadline ? r->configs_left - 1 : 0;
+	if (acceptable > 0) {
+		r->best = r->config;
+		r->best_steps = steps;
 	}
-	if (sound != 0 || changes == 0)
-		return MIN(sound, 0);
-	for (size_t param = 0; param < m->workload->task->param_count; param++) {
+	if (acceptable != 0 || changes == 0)
+		return MIN(acceptable, 0);
+	for (size_t param = 0; param < r->workload->task->param_count; param++) {
 		if (!((blamed & open) >> param & 1))
 			continue;
 		open &= ~((uint64_t)1 << param);
-		if (vary(m, param, open, changes, steps) < 0)
-			return failure(m->err);
+		if (vary(r, param, open, changes, steps) < 0)
+			return failure(r->err);
 	}
 	return 0;
 }
@@ -93,8 +93,8 @@ static int mend(struct mending *m, uint64_t open, size_t changes, size_t steps)
 int filter_default(const struct filter *filter, const struct workload *workload, struct config *out,
 		   struct error *err)
 {
-	struct mending m = { filter, workload, .best_steps = SIZE_MAX, .configs_left = MAX_CONFIGS,
-			     .err = err };
+	struct repair r = { filter, workload, .best_steps = SIZE_MAX, .configs_left = MAX_CONFIGS,
+			    .err = err };
 	int status;
 
 	if (filter_check_task(filter, workload->task, err) < 0 ||
@@ -103,14 +103,14 @@ int filter_default(const struct filter *filter, const struct workload *workload,
 	status = filter_check(filter, workload, out, err);
 	if (status != ERR_NO_ANSWER)
 		return status;
-	m.config = *out;
-	m.deadline = clock_now() + MAX_SECONDS;
-	for (size_t changes = 1; changes <= workload->task->param_count && m.configs_left > 0;
+	r.config = *out;
+	r.deadline = clock_now() + MAX_SECONDS;
+	for (size_t changes = 1; changes <= workload->task->param_count && r.configs_left > 0;
 	     changes++) {
-		if (mend(&m, ALL_PARAMS, changes, 0) < 0)
+		if (repair(&r, ALL_PARAMS, changes, 0) < 0)
 			return failure(err);
-		if (m.best_steps != SIZE_MAX) {
-			*out = m.best;
+		if (r.best_steps != SIZE_MAX) {
+			*out = r.best;
 			return 0;
 		}
 	}

@@ -195,3 +195,15 @@ int include_flatten(const char *task_path, const char *name, json_t *include_dir
 
 	return path ? add_file(&flattener, path, name, NULL) : fail_memory(err);
 }
+
+void source_add_unmarked(struct text *text, const char *code)
+{
+	while (code && *code) {
+		size_t length = strcspn(code, "\n");
+
+		length += code[length] == '\n';
+		if (!after_prefix(code, "#line "))
+			text_add_bytes(text, code, length);
+		code += length;
+	}
+}

@@ -11,6 +11,9 @@
 int include_flatten(const char *task_path, const char *name, json_t *include_dirs, struct text *out,
 		    struct error *err);
 
+/* Adds @code without its #line markers. NULL adds nothing. */
+void source_add_unmarked(struct text *text, const char *code);
+
 struct include {
 	char name[PATH_MAX]; /* empty if a macro gives it */
 	bool is_quoted;

@@ -3,8 +3,5 @@
 
 #include "task/task.h"
 
-/* The "cannot_run" of an outline. */
-#define OUTLINE_NOTICE "only its owner and admins may see its sources and data"
-
 /* Its hashes are those of the whole task. */
 int task_to_outline(const struct task *task, json_t **out, struct error *err);

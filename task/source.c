@@ -3,8 +3,6 @@
 #include "task/include.h"
 #include "task/standard_files.h"
 
-#define BLANKS " \t\n"
-
 void write_define(struct text *text, const char *name, const char *value)
 {
 	text_printf(text, "#define %s %s\n", name, value);
@@ -12,11 +10,11 @@ void write_define(struct text *text, const char *name, const char *value)
 
 static void add_macro(struct text *text, const char *name, struct value value, macro_writer *write)
 {
-	autotext spelt = { 0 };
+	autotext written = { 0 };
 
-	text_add_value(&spelt, value);
-	write(text, name, text_string(&spelt));
-	text->failed |= spelt.failed;
+	text_add_value(&written, value);
+	write(text, name, text_string(&written));
+	text->failed |= written.failed;
 }
 
 void macros_of_shape(struct text *text, const struct shape *shape, macro_writer *write)
@@ -65,47 +63,4 @@ void macros_of_config(struct text *text, json_t *config, macro_writer *write)
 	json_object_foreach(config, name, json)
 		if (value_from_json(json, &value))
 			add_macro(text, name, value, write);
-}
-
-static size_t word_length(const char *word)
-{
-	bool is_quoted = false;
-	size_t length = 0;
-
-	for (; word[length] && (is_quoted || !strchr(BLANKS, word[length])); length++)
-		is_quoted ^= word[length] == '"';
-	return length;
-}
-
-json_t *task_option_words(const struct task *task)
-{
-	bool splits = task->kind->splits_options;
-	autojson *words = json_array();
-	json_t *option;
-	size_t i;
-
-	json_array_foreach(task->options, i, option) {
-		const char *at = json_string_value(option);
-
-		while (*(at += splits ? strspn(at, BLANKS) : 0)) {
-			size_t length = splits ? word_length(at) : strlen(at);
-
-			if (json_array_append_new(words, json_stringn(at, length)) < 0)
-				return NULL;
-			at += length;
-		}
-	}
-	return STEAL(words);
-}
-
-void source_add_unmarked(struct text *text, const char *code)
-{
-	while (code && *code) {
-		size_t length = strcspn(code, "\n");
-
-		length += code[length] == '\n';
-		if (!after_prefix(code, "#line "))
-			text_add_bytes(text, code, length);
-		code += length;
-	}
 }

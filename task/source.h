@@ -1,6 +1,7 @@
 /* How a shape and a config reach the source: as macros, the same when measured and when printed. */
 #pragma once
 
+#include "task/include.h"
 #include "task/shape.h"
 
 typedef void macro_writer(struct text *text, const char *name, const char *value);
@@ -12,9 +13,3 @@ void macros_of_shape(struct text *text, const struct shape *shape, macro_writer 
 /* False only if neither the source, nor an option, nor a header outside it can use those. */
 bool task_may_use_shape_macros(const struct task *task);
 void macros_of_config(struct text *text, json_t *config, macro_writer *write);
-
-/* A new list. An OpenCL compiler gets its options as one string, so one may be several words. */
-json_t *task_option_words(const struct task *task);
-
-/* Adds @code without its #line markers. NULL adds nothing. */
-void source_add_unmarked(struct text *text, const char *code);

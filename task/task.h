@@ -5,7 +5,8 @@
 #pragma once
 
 #include "base/digest.h"
-#include "expr/expr.h"
+#include "expr/eval.h"
+#include "task/backend_kind.h"
 #include "task/target/target.h"
 
 #define TASK_MAX_NAME 128
@@ -22,7 +23,10 @@
 /* The names in backend_kinds[]. */
 extern const char *const backend_names[BACKEND_COUNT + 1];
 
-/* What a trial gives: a time, or some other figure, as only those of an external task can. */
+/* The "cannot_run" of a task whose sources are withheld. */
+#define REDACTED_NOTICE "only its owner and admins may see its sources and data"
+
+/* What a trial gives: a time, or for an external task any other figure. */
 enum goal {
 	GOAL_TIME,
 	GOAL_MINIMISE,
@@ -152,13 +156,12 @@ struct task {
 	const struct backend_kind *kind;
 	const char *backend; /* the name of its kind */
 	const char *description;
-	bool is_external; /* it has only a space: its source is empty, with no arguments or launches
-			   */
-	bool is_t1;	  /* a format in which inputs pass for outputs unless they are marked */
+	bool is_external; /* it has only a space: no source, arguments or launches */
+	bool is_t1;	  /* in T1, a buffer counts as an output unless it says otherwise */
 	enum goal goal;
 	const char *cannot_run; /* why it only serves queries, or NULL */
 	struct task_source source, reference;
-	const char *reference_entry; /* NULL if the default's output is the truth */
+	const char *reference_entry; /* NULL if the default's output is the reference */
 	json_t *options;	     /* for the compiler; may be NULL */
 
 	struct task_dim dims[TASK_MAX_DIMS];
@@ -186,14 +189,9 @@ struct task {
 	struct digest definition;  /* the whole bundle */
 };
 
-/* Keeps a reference to @bundle, which must not change afterwards. It may be a T1 document. */
-int task_parse(json_t *bundle, struct task **out, struct error *err);
 void task_free(struct task *task);
 DEFINE_CLEANUP(struct task, task_free)
 #define autotask CLEANUP(task_freep) struct task
-
-/* Reads a task file and the files that it names. */
-int task_load(const char *path, struct task **out, struct error *err);
 
 /* ERR_INPUT unless the task is for @backend. NULL allows any, as does an external task. */
 int task_check_backend(const struct task *task, const char *backend, struct error *err);
@@ -211,9 +209,17 @@ bool task_knows_outputs(const struct task *task);
 /* False if a config compiles to the same code whatever the sizes are. */
 bool task_builds_per_shape(const struct task *task);
 
+/* A new list of the words in its compiler options. NULL if memory ran out. */
+json_t *task_option_words(const struct task *task);
+
 /* As in a task file. */
 const char *goal_name(enum goal goal);
+int goal_from_name(const char *name, enum goal *out, struct error *err);
 
 /* Positions by name, or -1. */
 int task_find_dim(const struct task *task, const char *name);
 int task_find_param(const struct task *task, const char *name);
+
+/* Also declared in task/load/load.h. */
+int task_parse(json_t *bundle, struct task **out, struct error *err);
+int task_load(const char *path, struct task **out, struct error *err);

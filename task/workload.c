@@ -23,7 +23,7 @@ bool fits_macro(const char *string)
 	return !strstr(string, "/*") && !strstr(string, "?\?/");
 }
 
-static int by_value_then_place(const void *first, const void *second)
+static int by_value_then_position(const void *first, const void *second)
 {
 	const struct value *a = *(const struct value *const *)first;
 	const struct value *b = *(const struct value *const *)second;
@@ -44,7 +44,7 @@ static int keep_distinct(struct arena *arena, struct value *list, struct error *
 	memcpy(items, list->items, list->count * sizeof(*items));
 	for (size_t i = 0; i < list->count; i++)
 		sorted[i] = &items[i];
-	qsort(sorted, list->count, sizeof(void *), by_value_then_place);
+	qsort(sorted, list->count, sizeof(void *), by_value_then_position);
 	for (size_t i = list->count - 1; i > 0; i--)
 		if (value_equal(*sorted[i - 1], *sorted[i]))
 			sorted[i]->kind = VALUE_UNKNOWN;
@@ -213,7 +213,7 @@ static int pick_default(const struct workload *workload, size_t at, const struct
 	return not_a_value(workload, at, value, err);
 }
 
-/* A default that the task's own shape rules out is a mistake. With another shape it is bad luck. */
+/* A default that the task's own shape rules out is a fault in the task. At others it is none. */
 static int reject_default(const struct workload *workload, struct error *err)
 {
 	const struct task *task = workload->task;

@@ -5,9 +5,7 @@
 
 #define PARAM_MAX_VALUES UINT16_MAX
 
-/*
- * For each parameter, the position of its value. Unused picks are zero, so configs compare whole.
- */
+/* The position of each parameter's value. Unused picks are zero, so configs compare whole. */
 struct config {
 	uint16_t picks[TASK_MAX_PARAMS];
 };

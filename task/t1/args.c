@@ -1,7 +1,8 @@
-/* A T1 kernel's Arguments: their names, types, sizes and kinds of memory. */
+#include "task/t1/args.h"
+
 #include <math.h>
 
-#include "task/t1/parse.h"
+#include "task/t1/content.h"
 
 static const struct {
 	const char *theirs, *ours;
@@ -219,7 +220,8 @@ static int name_arg(struct t1 *t1, const struct t1_arg *args, size_t index)
 		       : t1_put_string(t1, args[index].ours, "name", name.data);
 }
 
-/* Names and types are the task's identity, so they outlast an obstacle, and its records answer. */
+/* Names and types are the task's identity, so a faulty argument keeps them and its records match.
+ */
 static int reduce_to_identity(struct t1 *t1, json_t *ours)
 {
 	const char *type = json_get_string(ours, "type");

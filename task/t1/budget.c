@@ -1,8 +1,8 @@
-/* A T1 document's Budget: how long to tune, where a job does not say. */
+#include "task/t1/budget.h"
+
 #include <math.h>
 
-#include "task/t1/parse.h"
-#include "task/t1/t1.h"
+#include "task/t1/translator.h"
 
 #define BUDGET_FIELD "$budget"
 
@@ -34,16 +34,15 @@ static int read_entry(json_t *entry, struct t1_budget *budget, struct error *err
 	return 0;
 }
 
-/* It is kept as it stands, so that a fault in it stops only the jobs that would obey it. */
-int t1_keep_budget(struct t1 *t1, json_t *document)
+int t1_keep_budget(json_t *document, json_t *bundle, struct error *err)
 {
 	json_t *budget = json_object_get(document, "Budget");
 
 	if (!budget || json_is_null(budget))
 		return 0;
-	return json_put(t1->bundle, BUDGET_FIELD,
+	return json_put(bundle, BUDGET_FIELD,
 			json_is_array(budget) ? json_incref(budget) : json_pack("[O]", budget),
-			t1->err);
+			err);
 }
 
 int t1_read_budget(const json_t *bundle, struct t1_budget *out, struct error *err)

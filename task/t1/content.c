@@ -1,7 +1,6 @@
-/* What a T1 buffer holds before the kernel runs, and what it must hold afterwards. */
-#include <math.h>
+#include "task/t1/content.h"
 
-#include "task/t1/parse.h"
+#include <math.h>
 
 /* How a buffer, or the reference for one, gets its content. */
 struct filling {

@@ -1,7 +1,6 @@
-/* A T1 kernel's launch sizes: KTT gives them, and Kernel Tuner derives them from a ProblemSize. */
-#include <strings.h>
+#include "task/t1/launch.h"
 
-#include "task/t1/parse.h"
+#include <strings.h>
 
 static const struct axis {
 	const char *name, *divisors;
@@ -107,7 +106,7 @@ static int declare_problem_size(struct t1 *t1)
 	return json_put(t1->bundle, "let", json_pack("{s:s}", name.name, list.data), t1->err);
 }
 
-static int spell_local(struct t1 *t1, const struct axis *axis, struct text *local)
+static int add_local(struct t1 *t1, const struct axis *axis, struct text *local)
 {
 	const json_t *json = local_size(t1, axis);
 
@@ -129,8 +128,7 @@ static bool is_tuned(struct t1 *t1, const json_t *json)
 	return json && t1_parse_expr(t1, json, &expr) == 0 && expr->marks;
 }
 
-static int spell_divisor(struct t1 *t1, const struct axis *axis, const char *local,
-			 struct text *text)
+static int add_divisor(struct t1 *t1, const struct axis *axis, const char *local, struct text *text)
 {
 	const json_t *divisors = given(t1->kernel, axis->divisors);
 
@@ -147,19 +145,19 @@ static int spell_divisor(struct t1 *t1, const struct axis *axis, const char *loc
 }
 
 /* Enough whole blocks to cover the problem. */
-static int spell_derived_global(struct t1 *t1, size_t dim, const char *local, struct text *global)
+static int add_derived_global(struct t1 *t1, size_t dim, const char *local, struct text *global)
 {
 	text_add(global, "ceil(");
 	if (add_factor(t1, item(problem_size(t1), dim), global) < 0)
 		return failure(t1->err);
 	text_add(global, " / (");
-	if (spell_divisor(t1, &axes[dim], local, global) < 0)
+	if (add_divisor(t1, &axes[dim], local, global) < 0)
 		return failure(t1->err);
 	text_printf(global, ")) * %s", local);
 	return 0;
 }
 
-static int spell_given_global(struct t1 *t1, size_t dim, const char *local, struct text *global)
+static int add_given_global(struct t1 *t1, size_t dim, const char *local, struct text *global)
 {
 	const char *type = t1->kind->language;
 	json_t *sizes = NULL;
@@ -187,9 +185,9 @@ static int add_dimension(struct t1 *t1, size_t dim, json_t *globals, json_t *loc
 	autotext global = { 0 };
 	autotext local = { 0 };
 
-	if (spell_local(t1, &axes[dim], &local) < 0 || text_check(&local, t1->err) < 0 ||
-	    (problem_size(t1) ? spell_derived_global : spell_given_global)(t1, dim, local.data,
-									   &global) < 0 ||
+	if (add_local(t1, &axes[dim], &local) < 0 || text_check(&local, t1->err) < 0 ||
+	    (problem_size(t1) ? add_derived_global : add_given_global)(t1, dim, local.data,
+								       &global) < 0 ||
 	    text_check(&global, t1->err) < 0 ||
 	    json_push(globals, json_string(global.data), t1->err) < 0)
 		return failure(t1->err);

@@ -1,5 +1,5 @@
-/* A T1 document's ConfigurationSpace: parameters, conditions and the default. */
-#include "task/t1/parse.h"
+#include "task/t1/space.h"
+
 #include "task/workload.h"
 
 /* Values are written by hand inside JSON, so its spelling of truth turns up too. */

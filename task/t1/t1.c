@@ -1,12 +1,13 @@
-/* A T1 document's top level: its name, language, source and compiler options. */
 #include "task/t1/t1.h"
 
 #include <ctype.h>
 #include <strings.h>
 
-#include "task/load/builtin.h"
-#include "task/load/task_file.h"
-#include "task/t1/parse.h"
+#include "task/builtin_path.h"
+#include "task/source/files.h"
+#include "task/t1/args.h"
+#include "task/t1/launch.h"
+#include "task/t1/space.h"
 
 #define RESERVED_NAME_SUFFIX "-t1"
 #define BLANKS " \t\r\n"
@@ -15,55 +16,6 @@ bool t1_recognise(const json_t *document)
 {
 	return json_object_get(document, "ConfigurationSpace") ||
 	       json_object_get(document, "KernelSpecification");
-}
-
-int t1_read_fields(json_t *object, const struct field *fields, size_t count, struct error *err)
-{
-	autojson *listed = json_is_object(object) ? json_object() : json_null();
-
-	if (!listed)
-		return fail_memory(err);
-	for (size_t i = 0; i < count; i++) {
-		json_t *json = json_object_get(object, fields[i].name);
-
-		if (json && json_put(listed, fields[i].name, json_incref(json), err) < 0)
-			return failure(err);
-	}
-	return json_read_fields(listed, fields, count, err);
-}
-
-int t1_defer(struct t1 *t1, int status)
-{
-	if (status != ERR_INPUT && status != ERR_ZERO_DIVISION)
-		return status;
-	text_printf(&t1->obstacles, "%s%s", t1->obstacles.length > 0 ? "; " : "", t1->err->message);
-	return 0;
-}
-
-int t1_parse_expr(struct t1 *t1, const json_t *json, const struct expr **out)
-{
-	const struct expr_scope scope = { t1->names, t1->name_count };
-
-	if (json_is_array(json))
-		return fail_input(t1->err, "expected a number or an expression, not a list");
-	return expr_from_json(&t1->arena, json, &scope, out, t1->err);
-}
-
-static int find_content(struct t1 *t1, const char *shelf, const char *name, const char **out)
-{
-	*out = json_string_value(json_object_get(json_object_get(t1->bundle, shelf), name));
-	if (*out)
-		return 0;
-	if (!*name)
-		return fail_input(t1->err, "it names no file");
-	return fail_input(t1->err, "\"%s\" lacks the content of '%s'", shelf, name);
-}
-
-int t1_read_data(struct t1 *t1, const char *name, const char **base64)
-{
-	if (t1->path && bundle_data(t1->bundle, t1->path, name, t1->err) < 0)
-		return failure(t1->err);
-	return find_content(t1, "data", name, base64);
 }
 
 static int choose_backend(struct t1 *t1, const char *language)
@@ -175,21 +127,21 @@ static int put_source(struct t1 *t1, const struct text *macros)
 
 	if (json_put(t1->bundle, "source", json_string(name), t1->err) < 0 ||
 	    (t1->path && bundle_source(t1->bundle, t1->path, name, t1->err) < 0) ||
-	    find_content(t1, "files", name, &text) < 0)
+	    t1_find_content(t1, "files", name, &text) < 0)
 		return fail_at(t1->err, "KernelFile");
 	return json_put(json_object_get(t1->bundle, "files"), name,
 			json_sprintf("%s%s", text_string(macros), text), t1->err);
 }
 
 /* Copied, because the document must stay as it is. */
-static int put_carried_files(struct t1 *t1, json_t *document, const char *shelf)
+static int put_carried_files(struct t1 *t1, json_t *document, const char *name)
 {
 	json_t *contents = NULL;
-	const struct field field = { shelf, FIELD_OBJECT, &contents, OPTIONAL };
+	const struct field field = { name, FIELD_OBJECT, &contents, OPTIONAL };
 
 	if (t1_read_fields(document, &field, 1, t1->err) < 0)
 		return failure(t1->err);
-	return contents ? json_put(t1->bundle, shelf, json_copy(contents), t1->err) : 0;
+	return contents ? json_put(t1->bundle, name, json_copy(contents), t1->err) : 0;
 }
 
 static int translate_kernel(struct t1 *t1, const char *kernel_name)
@@ -200,11 +152,11 @@ static int translate_kernel(struct t1 *t1, const char *kernel_name)
 	if (text_check(&macros, t1->err) < 0 || t1_defer(t1, put_options(t1)) < 0 ||
 	    t1_defer(t1, put_source(t1, &macros)) < 0 ||
 	    t1_defer(t1, put_entry(t1, kernel_name)) < 0 || t1_translate_launch(t1) < 0 ||
-	    t1_translate_args(t1) < 0 || text_check(&t1->obstacles, t1->err) < 0)
+	    t1_translate_args(t1) < 0 || text_check(&t1->cannot_run, t1->err) < 0)
 		return failure(t1->err);
-	if (t1->obstacles.length == 0)
+	if (t1->cannot_run.length == 0)
 		return 0;
-	return json_put(t1->bundle, "cannot_run", json_text(t1->obstacles.data), t1->err);
+	return json_put(t1->bundle, "cannot_run", json_text(t1->cannot_run.data), t1->err);
 }
 
 static int translate(struct t1 *t1, json_t *document)
@@ -222,7 +174,8 @@ static int translate(struct t1 *t1, json_t *document)
 
 	if (t1_read_fields(document, sections, ARRAY_SIZE(sections), t1->err) < 0 ||
 	    put_carried_files(t1, document, "files") < 0 ||
-	    put_carried_files(t1, document, "data") < 0 || t1_keep_budget(t1, document) < 0 ||
+	    put_carried_files(t1, document, "data") < 0 ||
+	    t1_keep_budget(document, t1->bundle, t1->err) < 0 ||
 	    json_put(t1->bundle, "$t1", json_true(), t1->err) < 0)
 		return failure(t1->err);
 	if (t1_read_fields(t1->kernel, fields, ARRAY_SIZE(fields), t1->err) < 0 ||
@@ -237,7 +190,7 @@ static void t1_free(struct t1 *t1)
 {
 	json_decref(t1->bundle);
 	arena_free(&t1->arena);
-	text_free(&t1->obstacles);
+	text_free(&t1->cannot_run);
 }
 
 int t1_translate(json_t *document, const char *path, json_t **out, struct error *err)

@@ -1,7 +1,7 @@
 /* T1, the task format of Kernel Tuner and KTT, translated into ours. docs/t1.md has the rules. */
 #pragma once
 
-#include "base/json.h"
+#include "task/t1/budget.h"
 
 bool t1_recognise(const json_t *document);
 
@@ -11,11 +11,3 @@ bool t1_recognise(const json_t *document);
  * the kernel from running, such as a missing file, goes into the bundle's "cannot_run".
  */
 int t1_translate(json_t *document, const char *path, json_t **out, struct error *err);
-
-/* The first limit that is reached ends a job. Each is infinite unless the document sets it. */
-struct t1_budget {
-	double seconds, count, fraction; /* the last is of the legal configs */
-};
-
-/* Returns 1 with the Budget of the document that @bundle was made from, or 0 if there is none. */
-int t1_read_budget(const json_t *bundle, struct t1_budget *out, struct error *err);

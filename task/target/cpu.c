@@ -1,7 +1,6 @@
-/* A CPU's architecture and vector unit, from LLVM's triples, CPU names and features. */
-#include <fnmatch.h>
+#include "task/target/cpu.h"
 
-#include "task/target/build.h"
+#include <fnmatch.h>
 
 #define MAX_CPU_WORD 64
 #define X86_64 "x86_64"
@@ -61,7 +60,7 @@ static const struct cpu {
 	{ "hexagonv*", "hexagon", 0 },
 };
 
-/* The keys that tell of a CPU, the most telling first. */
+/* The keys that imply a CPU, the most specific first. */
 static const struct cpu keys[] = {
 	{ "avx512", X86_64, 64 }, { "avx2", X86_64, 32 },      { X86_64, X86_64, 0 },
 	{ "x86", X86_64, 0 },	  { "arm_cpu", "aarch64", 0 }, { "riscv_cpu", "riscv64", 0 },
@@ -143,20 +142,20 @@ static bool is_for_cpu(const struct target *target)
 	return streq(target->kind, "llvm") || streq(target->kind, "c");
 }
 
-/* What the triple or else the CPU's name says, or NULL. It may lie in @room. */
-static const char *named_architecture(const struct target *target, char room[MAX_CPU_WORD])
+/* What the triple or else the CPU's name says, or NULL. It may lie in @buffer. */
+static const char *named_architecture(const struct target *target, char buffer[MAX_CPU_WORD])
 {
 	const char *triple = target_attribute(target, "mtriple");
 	const struct cpu *cpu;
 
-	if (!next_part(&triple, "-", room, MAX_CPU_WORD) || streq(room, "unknown")) {
+	if (!next_part(&triple, "-", buffer, MAX_CPU_WORD) || streq(buffer, "unknown")) {
 		cpu = find_by_name(target);
 		return cpu ? cpu->architecture : NULL;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(synonyms); i++)
-		if (matches(synonyms[i].pattern, room))
+		if (matches(synonyms[i].pattern, buffer))
 			return synonyms[i].architecture;
-	return room;
+	return buffer;
 }
 
 static const char *implied_architecture(const struct target *target)
@@ -176,12 +175,12 @@ static const char *implied_architecture(const struct target *target)
 
 int target_derive_architecture(struct target *target, struct error *err)
 {
-	char room[MAX_CPU_WORD];
+	char buffer[MAX_CPU_WORD];
 	const char *name = streq(target->kind, "hexagon") ? target->kind : NULL;
 
-	if (is_for_cpu(target) && !(name = named_architecture(target, room)))
+	if (is_for_cpu(target) && !(name = named_architecture(target, buffer)))
 		name = implied_architecture(target);
-	target->architecture = name == room ? arena_strdup(&target->arena, room) : name;
+	target->architecture = name == buffer ? arena_strdup(&target->arena, buffer) : name;
 	return name && !target->architecture ? fail_memory(err) : 0;
 }
 
@@ -193,9 +192,9 @@ int target_derive_architecture(struct target *target, struct error *err)
 bool target_implies_arm_keys(const struct target *target, bool has_given_keys)
 {
 	const char *triple = target_attribute(target, "mtriple");
-	char room[MAX_CPU_WORD];
+	char buffer[MAX_CPU_WORD];
 
-	if (!is_for_cpu(target) || !matches("@(arm|aarch64)*", named_architecture(target, room)))
+	if (!is_for_cpu(target) || !matches("@(arm|aarch64)*", named_architecture(target, buffer)))
 		return false;
 	return !has_given_keys || matches("@(arm|thumb|aarch64)*", triple) ||
 	       matches("@(cortex|neoverse|apple)-*", target_attribute(target, "mcpu"));

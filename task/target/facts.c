@@ -1,5 +1,6 @@
-/* What can be told of a machine from its target's attributes. */
-#include "task/target/build.h"
+#include "task/target/facts.h"
+
+#include "task/target/cpu.h"
 
 static const struct {
 	const char *name;

@@ -1,5 +1,4 @@
-/* How the asker's target and a record's bear on each other. */
-#include "task/target/target.h"
+#include "task/target/match.h"
 
 /* What TVM prints as -max_num_threads for a GPU when nobody stated a limit. */
 #define TVM_UNSTATED_THREADS "256"

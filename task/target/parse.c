@@ -1,7 +1,9 @@
-/* The three spellings of a target: a string of options, a JSON object, and a tag. */
+#include "task/target/parse.h"
+
 #include <ctype.h>
 
-#include "task/target/build.h"
+#include "task/target/canonical.h"
+#include "task/target/tags.h"
 
 /* Cuts the next word out of *@rest, undoing its quotes in place. NULL at the end. */
 static int next_word(char **rest, char **word, struct error *err)
@@ -25,10 +27,8 @@ static int next_word(char **rest, char **word, struct error *err)
 	return quote ? fail_input(err, "a quote is not closed") : 0;
 }
 
-/*
- * Of the machine. A tag is only read in place of a kind, and `autotune target` derives "package".
- */
-static bool says_nothing(const char *option)
+/* A tag is only read in place of a kind, and `autotune target` derives "package". */
+static bool is_ignored(const char *option)
 {
 	return streq(option, "tag") || streq(option, "package");
 }
@@ -55,7 +55,7 @@ static int parse_option(struct target *target, char *word, char **rest, struct e
 		return failure(err);
 	if (value && !*value && !streq(name, "keys"))
 		return fail_input(err, "the option '%s' has no value", name);
-	if (says_nothing(name))
+	if (is_ignored(name))
 		return 0;
 	return target_set_option(target, name, value ? value : "1", err);
 }
@@ -148,7 +148,7 @@ static int parse_object(struct target *target, json_t *object, struct error *err
 	json_object_foreach(object, name, json) {
 		autotext value = { 0 };
 
-		if (json_is_null(json) || streq(name, "kind") || says_nothing(name))
+		if (json_is_null(json) || streq(name, "kind") || is_ignored(name))
 			continue;
 		add_json_option(&value, json);
 		if (text_check(&value, err) < 0)

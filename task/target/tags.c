@@ -1,7 +1,6 @@
-/* What TVM's tags, such as nvidia/nvidia-a100, stand for. */
-#include <fnmatch.h>
+#include "task/target/tags.h"
 
-#include "task/target/build.h"
+#include <fnmatch.h>
 
 #define ARM32 "-mtriple=armv7a-linux-gnueabihf -mattr=+neon,+vfp4,+thumb2"
 #define ARM64 "-mtriple=aarch64-linux-gnu -mattr=+neon"

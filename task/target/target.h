@@ -1,8 +1,7 @@
-/* A machine, described as TVM describes one: kind, keys, device, model and attributes. */
+/* A device, described as TVM describes one: kind, keys, device, model and attributes. */
 #pragma once
 
 #include "expr/value.h"
-#include "task/backend_kind.h"
 
 #define TARGET_MAX_BYTES 8192
 #define TARGET_MAX_KEYS 16
@@ -50,9 +49,6 @@ struct target {
 	unsigned known_facts; /* a bit for each that is not just assumed */
 };
 
-/* Takes "kind -option=value ...", a JSON object, or a tag such as "nvidia/nvidia-a100". */
-int target_parse(const char *text, struct target **out, struct error *err);
-int target_from_json(json_t *json, struct target **out, struct error *err);
 json_t *target_to_json(const struct target *target);
 void target_free(struct target *target);
 DEFINE_CLEANUP(struct target, target_free)
@@ -61,21 +57,15 @@ DEFINE_CLEANUP(struct target, target_free)
 /* NULL if the target lacks it. */
 const char *target_attribute(const struct target *target, const char *name);
 bool target_has_key(const struct target *target, const char *key);
-/* The name of backend_kind_of_target(). */
-const char *target_backend(const struct target *target);
-/* True if both state an attribute, or tell a fact, and disagree on it. */
-bool target_conflicts(const struct target *a, const struct target *b);
-/* One kind and model with nothing in conflict is one machine, whose times can be compared. */
-bool target_same_machine(const struct target *a, const struct target *b);
-/*
- * The limit on threads per block that holds for a record from @origin. TVM prints
- * -max_num_threads=256 when nobody stated one, so that refuses no record of the asker's own model,
- * nor one that succeeded under the same option.
- */
-int64_t target_thread_limit(const struct target *asked, const struct target *origin);
-/* Takes from @other the facts that @target only assumes. */
-void target_borrow_facts(struct target *target, const struct target *other);
-/* "device.cores" and so on. */
-const char *fact_name(enum fact fact);
 /* Adds @name as a model's name: lower case, with a dash for each run of other characters. */
 void text_add_model(struct text *text, const char *name);
+
+/* Also declared in parse.h and match.h. */
+int target_parse(const char *text, struct target **out, struct error *err);
+int target_from_json(json_t *json, struct target **out, struct error *err);
+bool target_conflicts(const struct target *a, const struct target *b);
+bool target_same_machine(const struct target *a, const struct target *b);
+int64_t target_thread_limit(const struct target *asked, const struct target *origin);
+void target_borrow_facts(struct target *target, const struct target *other);
+const char *fact_name(enum fact fact);
+const char *target_backend(const struct target *target);

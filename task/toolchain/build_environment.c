@@ -2,42 +2,32 @@
 
 #include <fnmatch.h>
 
-#include "task/device.h"
-
 #define MAX_VARIABLES 100
 #define MAX_VALUE_BYTES 65536
 
-static const struct variable {
-	const char *pattern;
-	const char *backend; /* whose kernels it steers; NULL for a search path */
-} variables[] = {
-	{ "CPATH", NULL },
-	{ "C_INCLUDE_PATH", NULL },
-	{ "LIBRARY_PATH", NULL },
-	{ "LD_LIBRARY_PATH", NULL },
-	{ "OMP_*", "cpu" },
-	{ "GOMP_*", "cpu" },
-	{ "KMP_*", "cpu" },
-	{ "*_NUM_THREADS", "cpu" },
-	{ "OPENBLAS_CORETYPE", "cpu" },
-	{ "BLIS_ARCH_TYPE", "cpu" },
-	{ "MKL_CBWR", "cpu" },
-	{ "MKL_DYNAMIC", "cpu" },
-	{ "MKL_ENABLE_INSTRUCTIONS", "cpu" },
-	{ "POCL_AFFINITY", "opencl" },
-	{ "POCL_CPU_MAX_CU_COUNT", "opencl" },
-	{ "POCL_EXTRA_BUILD_FLAGS", "opencl" },
-	{ "POCL_MAX_PTHREAD_COUNT", "opencl" },
-	{ "POCL_WORK_GROUP_METHOD", "opencl" },
-};
+static const char *const search_paths[] = { "CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH",
+					    "LD_LIBRARY_PATH" };
 
-static const struct variable *find_variable(const char *name)
+static bool is_search_path(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
-		if ((variables[i].pattern[0] == '*' || variables[i].pattern[0] == name[0]) &&
-		    fnmatch(variables[i].pattern, name, 0) == 0)
-			return is_identifier(name) ? &variables[i] : NULL;
-	return NULL;
+	return name_index(search_paths, ARRAY_SIZE(search_paths), name) >= 0;
+}
+
+/* Every query tries all of its environment, so the first letter saves most calls of fnmatch(). */
+static bool steers_kernels_of(const struct backend_kind *kind, const char *name)
+{
+	for (const char *const *pattern = kind->variables; *pattern; pattern++)
+		if ((**pattern == '*' || **pattern == *name) && fnmatch(*pattern, name, 0) == 0)
+			return is_identifier(name);
+	return false;
+}
+
+static bool reaches_kernels(const char *name)
+{
+	for (size_t i = 0; i < BACKEND_COUNT; i++)
+		if (steers_kernels_of(&backend_kinds[i], name))
+			return true;
+	return is_search_path(name);
 }
 
 /* Kernels are built in a scratch directory, where a relative path would lead nowhere. */
@@ -61,18 +51,17 @@ static json_t *absolute_search_path(const char *list)
 static int read_variable(const char *assignment, json_t *environment, struct error *err)
 {
 	const char *equals = strchr(assignment, '=');
-	const struct variable *variable;
 	char name[64];
 
 	if (!equals || !equals[1] || (size_t)(equals - assignment) >= sizeof(name))
 		return 0;
 	*(char *)mempcpy(name, assignment, (size_t)(equals - assignment)) = '\0';
-	variable = find_variable(name);
-	if (!variable || has_control_character(equals))
+	if (!reaches_kernels(name) || has_control_character(equals))
 		return 0;
-	return json_put(
-		environment, name,
-		variable->backend ? json_text(equals + 1) : absolute_search_path(equals + 1), err);
+	return json_put(environment, name,
+			is_search_path(name) ? absolute_search_path(equals + 1)
+					     : json_text(equals + 1),
+			err);
 }
 
 int build_environment_read(json_t *overrides, json_t **out, struct error *err)
@@ -95,7 +84,7 @@ int build_environment_check(json_t *environment, struct error *err)
 	if (json_object_size(environment) > MAX_VARIABLES)
 		return fail_input(err, "\"environment\" has over %d variables", MAX_VARIABLES);
 	json_object_foreach(environment, name, value) {
-		if (!find_variable(name))
+		if (!reaches_kernels(name))
 			return fail_input(err, "environment: %s does not reach kernels", name);
 		if (!json_is_string(value) || json_string_length(value) > MAX_VALUE_BYTES ||
 		    has_control_character(json_string_value(value)))
@@ -143,27 +132,23 @@ static bool may_read_variables(const struct task *task)
 int text_add_runtime(struct text *text, const char *driver, const struct task *task,
 		     json_t *overrides, struct error *err)
 {
-	bool is_cpu = streq(task->backend, CPU_DEVICE);
 	autojson *environment = NULL;
 	autojson *relevant = NULL;
 	const char *name;
 	json_t *value;
 
 	text_add(text, driver);
-	if (is_cpu && !may_read_variables(task))
+	if (task->kind->is_host && !may_read_variables(task))
 		return text_check(text, err);
 	if (build_environment_read(overrides, &environment, err) < 0 ||
 	    json_give(&relevant, json_object(), err) < 0)
 		return failure(err);
-	json_object_foreach(environment, name, value) {
-		const char *backend = find_variable(name)->backend;
-
-		if (backend && streq(backend, task->backend) &&
+	json_object_foreach(environment, name, value)
+		if (steers_kernels_of(task->kind, name) &&
 		    json_put(relevant, name, json_incref(value), err) < 0)
 			return failure(err);
-	}
 	/* An empty driver is an unknown one, which is never stale. */
-	if (is_cpu || json_object_size(relevant) > 0) {
+	if (task->kind->is_host || json_object_size(relevant) > 0) {
 		text_add(text, *driver ? ", environment " : "environment ");
 		text_add_json(text, relevant, JSON_COMPACT | JSON_SORT_KEYS);
 	}

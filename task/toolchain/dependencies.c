@@ -5,7 +5,6 @@
 #include <sys/utsname.h>
 
 #include "base/user_cache.h"
-#include "task/source.h"
 #include "task/toolchain/build_environment.h"
 
 #define MAX_FILES 20000
@@ -19,10 +18,10 @@
 static const char *const kind_names[DEPENDENCY_KIND_COUNT] = { "header", "linked", "loaded" };
 
 /* Where each kind is sought, in order: after an option, or in a variable. */
-static const struct search_step {
+static const struct path_source {
 	enum dependency_kind kind;
 	const char *option, *variable;
-} search_steps[] = {
+} path_sources[] = {
 	{ DEPENDENCY_HEADER, "-iquote", NULL },
 	{ DEPENDENCY_HEADER, "-I", "CPATH" },
 	{ DEPENDENCY_HEADER, "--include-path=", NULL },
@@ -69,8 +68,8 @@ json_t *dependencies_new(const struct task *task)
 	autojson *options = task_option_words(task);
 	autojson *option_dirs = options ? json_object() : NULL;
 
-	for (size_t i = 0; i < ARRAY_SIZE(search_steps); i++) {
-		const char *flag = search_steps[i].option;
+	for (size_t i = 0; i < ARRAY_SIZE(path_sources); i++) {
+		const char *flag = path_sources[i].option;
 		autotext dirs = { 0 };
 
 		if (flag)
@@ -101,17 +100,18 @@ char *dependencies_find(const json_t *dependencies, const json_t *environment,
 	const json_t *dirs = json_object_get(dependencies, "dirs");
 	char *path = NULL;
 
-	for (size_t i = 0; i < ARRAY_SIZE(search_steps) && !path; i++) {
-		const struct search_step *step = &search_steps[i];
+	for (size_t i = 0; i < ARRAY_SIZE(path_sources) && !path; i++) {
+		const struct path_source *source = &path_sources[i];
 
-		if (step->kind == kind && step->option)
-			path = find_in(json_get_string(dirs, step->option), name);
-		if (step->kind == kind && step->variable && !path)
-			path = find_in(json_get_string(json_object_get(environment, step->variable)
-							       ? environment
-							       : dirs,
-						       step->variable),
-				       name);
+		if (source->kind == kind && source->option)
+			path = find_in(json_get_string(dirs, source->option), name);
+		if (source->kind == kind && source->variable && !path)
+			path = find_in(
+				json_get_string(json_object_get(environment, source->variable)
+							? environment
+							: dirs,
+						source->variable),
+				name);
 	}
 	return path;
 }
@@ -140,8 +140,8 @@ static char *find_anywhere(const json_t *dependencies, const json_t *environment
 int dependencies_set_default_paths(json_t *dependencies, const json_t *environment,
 				   struct error *err)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(search_steps); i++) {
-		const char *variable = search_steps[i].variable;
+	for (size_t i = 0; i < ARRAY_SIZE(path_sources); i++) {
+		const char *variable = path_sources[i].variable;
 		json_t *value = variable ? json_object_get(environment, variable) : NULL;
 
 		if (value && json_put(json_object_get(dependencies, "dirs"), variable,
@@ -183,7 +183,7 @@ static json_t *read_content(const char *path, const struct stat *status)
 	return json_string(digest_hex(&digest).string);
 }
 
-/* A stamp vouches for a digest, so the other contents have none. */
+/* Only a digest has a stamp, which says that the file need not be read again. */
 static int set_content(json_t *file, json_t *content, const char *stamp, struct error *err)
 {
 	return json_put(file, "content", content, err) < 0

@@ -1,5 +1,5 @@
 /* Expressions, parsed and evaluated. */
-#include "expr/expr.h"
+#include "expr/eval.h"
 
 #include <math.h>
 

@@ -1,58 +1,8 @@
-/* The names that a task declares: its shape, its parameters and its shorthands. */
-#include <stdio.h>
+#include "task/parse/space.h"
+
 #include <strings.h>
 
-#include "task/parse.h"
-
-int task_declare(struct task_parser *p, struct expr_name name)
-{
-	if (!is_identifier(name.name))
-		return fail_input(p->err, "'%s' is not a name that C allows", name.name);
-	for (size_t i = 0; i < p->name_count; i++)
-		if (streq(p->names[i].name, name.name))
-			return fail_input(p->err, "the name '%s' is already taken", name.name);
-	p->names[p->name_count++] = name;
-	return 0;
-}
-
-int task_parse_expr(struct task_parser *p, const char *field, json_t *json, enum expr_reach reach,
-		    const struct expr **out)
-{
-	const struct expr_scope scope = { p->names, p->name_count };
-	uint64_t params;
-
-	*out = NULL;
-	if (!json)
-		return 0;
-	if (expr_from_json(&p->task->arena, json, &scope, out, p->err) < 0)
-		return fail_at(p->err, "%s", field);
-	params = (*out)->marks & ~MARK_SHAPE;
-	if (reach == SHAPE_ONLY && params)
-		return fail_input(
-			p->err,
-			"%s: '%s' must be the same for every config, but uses the parameter %s",
-			field, (*out)->text, p->task->params[__builtin_ctzll(params)].name);
-	return 0;
-}
-
-int task_parse_exprs(struct task_parser *p, const char *field, json_t *json, enum expr_reach reach,
-		     struct exprs *out)
-{
-	out->count = json_array_size(json);
-	if (out->count > TASK_MAX_CONDITIONS)
-		return fail_input(p->err, "%s: more than %d", field, TASK_MAX_CONDITIONS);
-	out->items = arena_alloc(&p->task->arena, out->count, sizeof(void *));
-	if (!out->items)
-		return fail_memory(p->err);
-	for (size_t i = 0; i < out->count; i++) {
-		char place[64];
-
-		snprintf(place, sizeof(place), "%s[%zu]", field, i);
-		if (task_parse_expr(p, place, json_array_get(json, i), reach, &out->items[i]) < 0)
-			return failure(p->err);
-	}
-	return 0;
-}
+#include "task/target/facts.h"
 
 static int parse_dim(struct task_parser *p, const char *name, json_t *preset)
 {

@@ -1,6 +1,6 @@
-/* How a task's kernel is called: its arguments and its launches. */
+#include "task/parse/call.h"
+
 #include "task/dtype.h"
-#include "task/parse.h"
 
 static const char *const access_names[] = {
 	[ACCESS_READ] = "read",

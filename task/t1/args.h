@@ -1,0 +1,7 @@
+/* A T1 kernel's Arguments: their names, types, sizes and kinds of memory. */
+#pragma once
+
+#include "task/t1/translator.h"
+
+/* Needs the space and the launch. */
+int t1_translate_args(struct t1 *t1);

@@ -1,0 +1,14 @@
+/* A T1 document's Budget: how long to tune, where a job does not say. */
+#pragma once
+
+#include "base/json.h"
+
+/* The first limit that is reached ends a job. Each is infinite unless the document sets it. */
+struct t1_budget {
+	double seconds, count, fraction; /* the last is of the legal configs */
+};
+
+/* Returns 1 with the Budget of the document that @bundle was made from, or 0 if there is none. */
+int t1_read_budget(const json_t *bundle, struct t1_budget *out, struct error *err);
+/* Copies it unchecked, so that a fault in it stops only the jobs that would use it. */
+int t1_keep_budget(json_t *document, json_t *bundle, struct error *err);

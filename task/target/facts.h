@@ -1,0 +1,8 @@
+/* The numbers that expressions know of a device, from its target's attributes. */
+#pragma once
+
+#include "task/target/target.h"
+
+/* "device.cores" and so on. */
+const char *fact_name(enum fact fact);
+int target_derive_facts(struct target *target, struct error *err);
