@@ -142,8 +142,10 @@ static void add_value(struct text *text, const char *key, const char *printed, c
 	text_add(text, key);
 	if (printed && *printed)
 		text_add(text, printed);
+	else if (json)
+		text_add_json(text, json, JSON_COMPACT);
 	else
-		text_add_json(text, json ? json : json_null(), JSON_COMPACT);
+		text_add(text, "null");
 }
 
 static void add_origin(struct text *text, const struct answer *answer)
