@@ -112,7 +112,8 @@ check_PROGRAMS += \
 	tests/unit/test_target \
 	tests/unit/test_task \
 	tests/unit/test_traits \
-	tests/unit/test_tuner
+	tests/unit/test_tuner \
+	tests/unit/test_worker_protocol
 if HAVE_OPENCL
 check_PROGRAMS += \
 	tests/system/measuring/test_opencl \
