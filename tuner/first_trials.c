@@ -7,10 +7,11 @@
 #define SPREAD_FROM_POOL 16
 #define COST_OF_UNROUND_VALUE 2 /* in differences from a tried config */
 
+/* The choice of one more config, such that each prior finds a fast one among those tried. */
 struct portfolio {
 	struct search *search;
 	const struct model *model;
-	float best_speeds[MAX_PRIORS]; /* the best speed so far, as each prior predicts it */
+	float best_speeds[MAX_PRIORS]; /* so far, as each prior predicts it */
 	float gain;
 	struct config *choice;
 };

@@ -24,7 +24,7 @@ struct slot {
 };
 
 struct builds {
-	const struct worker_config *worker_config;
+	const struct worker_config *config;
 	bool are_per_shape;
 	pthread_mutex_t mutex;
 	pthread_cond_t changed;
@@ -61,7 +61,7 @@ static void *builder_thread(void *context)
 {
 	struct builds *builds = context;
 	const struct cancel_token cancel = { INFINITY, &builds->stop, STOP_NOW };
-	autoworker worker = { .config = builds->worker_config, .role = WORKER_BUILD };
+	autoworker worker = { .config = builds->config, .role = WORKER_BUILD };
 	struct error err;
 
 	pthread_mutex_lock(&builds->mutex);
@@ -93,7 +93,7 @@ int builds_new(const struct worker_config *config, size_t width, struct builds *
 {
 	struct builds *builds = xcalloc(1, sizeof(*builds));
 
-	builds->worker_config = config;
+	builds->config = config;
 	builds->are_per_shape = task_builds_per_shape(config->workload->task);
 	builds->threads = xcalloc(width, sizeof(*builds->threads));
 	pthread_mutex_init(&builds->mutex, NULL);
@@ -129,8 +129,7 @@ void builds_free(struct builds *builds)
 
 static void remove_file(const struct builds *builds, const struct slot *slot)
 {
-	autofree char *path =
-		format_string("%s/%s", builds->worker_config->scratch, slot->built.path);
+	autofree char *path = format_string("%s/%s", builds->config->scratch, slot->built.path);
 
 	if (slot->state == BUILD_DONE)
 		unlink(path);

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "daemon/engine/settings.h"
+#include "task/device.h"
 
 enum lock_mode {
 	LOCK_TO_COMPILE,
@@ -29,6 +30,13 @@ int device_lock_check(const struct settings *settings, const char *device, struc
 void device_lock_release(struct device_lock *lock);
 #define autolock CLEANUP(device_lock_release) struct device_lock
 
-/* Fails only when @cancel ends. Start from { .fd = -1 }. */
+/* These fail only when @cancel fires. Start from { .fd = -1 }. */
 int device_lock_take(struct device_lock *lock, struct locking *locking, const char *device,
 		     enum lock_mode mode, const struct cancel_token *cancel, struct error *err);
+
+/* For work on the host's cores that is not timed. */
+static inline int device_lock_share_cpu(struct device_lock *lock, struct locking *locking,
+					const struct cancel_token *cancel, struct error *err)
+{
+	return device_lock_take(lock, locking, CPU_DEVICE, LOCK_TO_COMPILE, cancel, err);
+}

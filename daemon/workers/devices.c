@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "daemon/workers/worker.h"
-#include "task/task.h"
+#include "task/backend_kind.h"
 #include "task/toolchain/compiler.h"
 
 #define PROBE_SECONDS 30
@@ -60,41 +60,40 @@ void devices_free(struct devices *devices)
 	free(devices);
 }
 
-/* True if the settings name @device, or with NULL, anything of @backend. */
-static bool is_listed(const struct settings *settings, const char *backend,
+/* True if the settings name @device, or with NULL, any of @kind. */
+static bool is_listed(const struct settings *settings, const struct backend_kind *kind,
 		      const struct device *device)
 {
 	autofree char *copy = settings->devices ? xstrdup(settings->devices) : NULL;
 	char *rest = copy, *name;
 
 	while ((name = strsep(&rest, ", ")))
-		if (device ? device_matches(device, name) : after_prefix(name, backend) != NULL)
+		if (device ? device_matches(device, name) : after_prefix(name, kind->name) != NULL)
 			return true;
 	return !settings->devices;
 }
 
 bool devices_offers(const struct devices *devices, const struct device *device)
 {
-	return is_listed(*devices->settings, device->backend, device);
+	return is_listed(*devices->settings, device->kind, device);
 }
 
 /* A driver that crashes or hangs only costs its own back end, so only the CPU's error is returned.
  */
-static int ask_worker(const struct settings *settings, const char *backend, struct inventory *out,
-		      struct error *err)
+static int ask_worker(const struct settings *settings, const struct backend_kind *kind,
+		      struct inventory *out, struct error *err)
 {
 	const struct worker_request request = { WORKER_DO_DESCRIBE,
-						.describe = { backend, settings->compiler } };
+						.describe = { kind->name, settings->compiler } };
 	const struct cancel_token cancel = { .deadline = INFINITY };
 	const struct call_limits limits = { &cancel, PROBE_SECONDS, PROBE_SECONDS };
 	CLEANUP(worker_reply_free) struct worker_reply reply = { 0 };
-	bool is_cpu = streq(backend, CPU_DEVICE);
 	autoworker worker = { 0 };
 	struct worker_death death;
 	int status;
 
 	/* The CPU is described even so, because a query with no target means this host. */
-	if (!is_cpu && !is_listed(settings, backend, NULL))
+	if (!kind->is_host && !is_listed(settings, kind, NULL))
 		status = fail(err, ERR_NOT_FOUND, "the daemon is set not to use it");
 	else
 		status = worker_ask(&worker, &request, &limits, &reply, &death, err);
@@ -104,7 +103,7 @@ static int ask_worker(const struct settings *settings, const char *backend, stru
 	if (status < 0)
 		out->error = *err;
 	out->described = reply.devices ? STEAL(reply.devices) : json_array();
-	return status < 0 && is_cpu ? status : 0;
+	return status < 0 && kind->is_host ? status : 0;
 }
 
 static uint64_t stamp_of(const char *path)
@@ -124,17 +123,17 @@ static bool is_same_inventory(const struct inventory *a, const struct inventory 
 	       streq(a->compiler ? a->compiler : "", b->compiler ? b->compiler : "");
 }
 
-static int probe(struct devices *devices, size_t backend, struct error *err)
+static int probe(struct devices *devices, const struct backend_kind *kind, struct error *err)
 {
 	CLEANUP(inventory_freep) struct inventory *inventory = xcalloc(1, sizeof(*inventory));
 	const struct settings *settings = *devices->settings;
-	struct inventory *present = devices->inventories[backend];
+	struct inventory *present = devices->inventories[kind - backend_kinds];
 	const json_t *found;
 
-	if (streq(backend_names[backend], CPU_DEVICE))
+	if (kind->is_host)
 		inventory->compiler = compiler_find(settings->compiler);
 	inventory->compiler_stamp = stamp_of(inventory->compiler);
-	if (ask_worker(settings, backend_names[backend], inventory, err) < 0)
+	if (ask_worker(settings, kind, inventory, err) < 0)
 		return failure(err);
 	if (present && is_same_inventory(present, inventory)) {
 		present->compiler_stamp = inventory->compiler_stamp;
@@ -146,20 +145,20 @@ static int probe(struct devices *devices, size_t backend, struct error *err)
 				     &inventory->devices[inventory->count], err) < 0)
 			return failure(err);
 	inventory->earlier = present;
-	devices->inventories[backend] = STEAL(inventory);
+	devices->inventories[kind - backend_kinds] = STEAL(inventory);
 	return 0;
 }
 
-static int get_inventory(struct devices *devices, const char *backend, bool afresh,
+static int get_inventory(struct devices *devices, const struct backend_kind *kind, bool afresh,
 			 const struct inventory **out, struct error *err)
 {
-	size_t at = (size_t)name_index(backend_names, BACKEND_COUNT, backend);
+	size_t at = (size_t)(kind - backend_kinds);
 	int status = 0;
 
 	if (afresh || !devices->inventories[at]) {
 		pthread_mutex_lock(&devices->probing);
 		if (afresh || !devices->inventories[at])
-			status = probe(devices, at, err);
+			status = probe(devices, kind, err);
 		devices->version++;
 		pthread_mutex_unlock(&devices->probing);
 	}
@@ -171,12 +170,12 @@ int devices_probe(struct devices *devices, const char *backend, struct error *er
 {
 	const struct inventory *inventory;
 
-	return get_inventory(devices, backend, true, &inventory, err);
+	return get_inventory(devices, backend_kind_find(backend), true, &inventory, err);
 }
 
 bool devices_compiler_has_changed(const struct devices *devices)
 {
-	const struct inventory *cpu = devices->inventories[0];
+	const struct inventory *cpu = devices->inventories[HOST_KIND - backend_kinds];
 
 	return cpu && cpu->compiler_stamp != stamp_of(cpu->compiler);
 }
@@ -189,12 +188,12 @@ uint64_t devices_version(const struct devices *devices)
 int devices_find(struct devices *devices, const char *name, const struct device **out,
 		 struct error *err)
 {
-	const char *backend = device_name_backend(name);
+	const struct backend_kind *kind = backend_kind_of_device(name);
 	const struct inventory *inventory;
 
-	if (!backend)
+	if (!kind)
 		return fail_input(err, "'%s' is no device; `autotune devices` lists them", name);
-	if (get_inventory(devices, backend, false, &inventory, err) < 0)
+	if (get_inventory(devices, kind, false, &inventory, err) < 0)
 		return failure(err);
 	*out = NULL;
 	for (size_t i = 0; i < inventory->count; i++)
@@ -212,11 +211,10 @@ int devices_find(struct devices *devices, const char *name, const struct device 
 const struct device *devices_find_model(struct devices *devices, const struct target *target)
 {
 	const struct inventory *inventory;
-	const char *backend = target_backend(target);
+	const struct backend_kind *kind = backend_kind_of_target(target->kind);
 	struct error ignored;
 
-	if (streq(backend, EXTERNAL_BACKEND) ||
-	    get_inventory(devices, backend, false, &inventory, &ignored) < 0)
+	if (kind->is_external || get_inventory(devices, kind, false, &inventory, &ignored) < 0)
 		return NULL;
 	for (size_t i = 0; i < inventory->count; i++)
 		if (streq(inventory->devices[i]->target->model, target->model))
@@ -255,10 +253,10 @@ int devices_to_json(struct devices *devices, json_t **out, struct error *err)
 	for (size_t i = 0; i < BACKEND_COUNT; i++) {
 		const struct inventory *inventory;
 
-		if (get_inventory(devices, backend_names[i], false, &inventory, err) < 0)
+		if (get_inventory(devices, &backend_kinds[i], false, &inventory, err) < 0)
 			return failure(err);
 		if (inventory->error.kind < 0)
-			json_object_set_new(unavailable, backend_names[i],
+			json_object_set_new(unavailable, backend_kinds[i].name,
 					    json_text(inventory->error.message));
 		for (size_t j = 0; j < inventory->count; j++)
 			json_array_append_new(list, listing_of(devices, inventory->devices[j]));

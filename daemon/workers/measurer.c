@@ -2,33 +2,32 @@
 
 #include <math.h>
 
-#include "base/memory.h"
-
 /* A wider batch would be chosen knowing less, and cost more trials than it saves time. */
 #define WIDEST_BATCH 8
 #define HOUSEKEEPING_SECONDS 60
 #define MAX_REPEATS 2
 #define PAUSE_BEFORE_REPEAT_SECONDS 0.05
 
+static struct worker_measurer *self_of(struct measurer *measurer)
+{
+	return CONTAINER_OF(measurer, struct worker_measurer, measurer);
+}
+
 static int prepare_at(struct measurer *measurer, const struct workload *workload,
 		      const struct config *config, struct error *err)
 {
-	return builds_request(CONTAINER_OF(measurer, struct worker_measurer, measurer)->builds,
-			      workload, config, err);
+	return builds_request(self_of(measurer)->builds, workload, config, err);
 }
 
 static int prepare(struct measurer *measurer, const struct config *config, struct error *err)
 {
-	return prepare_at(
-		measurer,
-		CONTAINER_OF(measurer, struct worker_measurer, measurer)->worker_config->workload,
-		config, err);
+	return prepare_at(measurer, self_of(measurer)->config->workload, config, err);
 }
 
 static const struct workload *workload_of(const struct worker_measurer *self,
 					  const struct race *race)
 {
-	return race->nearby ? race->nearby : self->worker_config->workload;
+	return race->nearby ? race->nearby : self->config->workload;
 }
 
 /* Fills @builds, or sets out->failed. */
@@ -59,8 +58,7 @@ static int wait_for_builds(struct worker_measurer *self, const struct race *race
 /* True once in a job, if a kernel failed on inputs that were not the task's own. */
 static bool failed_on_perturbed_inputs(struct worker_measurer *self)
 {
-	autofree char *mark =
-		format_string("%s/" PERTURBED_INPUTS_MARK, self->worker_config->scratch);
+	autofree char *mark = format_string("%s/" PERTURBED_INPUTS_MARK, self->config->scratch);
 
 	if (self->has_seen_perturbed_inputs || access(mark, F_OK) < 0)
 		return false;
@@ -72,7 +70,7 @@ static int race_on_device(struct worker_measurer *self, const struct race *race,
 			  const char *const *paths, const struct cancel_token *cancel,
 			  struct race_result *out, struct error *err)
 {
-	const struct worker_config *config = self->worker_config;
+	const struct worker_config *config = self->config;
 	const struct call_limits limits = { cancel, race->nearby ? race->timeout : config->timeout,
 					    fmax(config->timeout, HOUSEKEEPING_SECONDS) };
 	bool on_host = config->device->uses_host_cores, shares_cpu = on_host && race->nearby;
@@ -101,23 +99,21 @@ static int race_until_undisturbed(struct worker_measurer *self, const struct rac
 				  const char *const *paths, const struct cancel_token *cancel,
 				  struct race_result *out, struct error *err)
 {
-	autofree struct race_result *repeat = NULL;
 	double start = clock_now(), seconds;
 	int status = race_on_device(self, race, paths, cancel, out, err);
+	struct race_result repeat;
 
 	seconds = clock_now() - start;
 	for (int i = 1; status == 0 && was_disturbed(out) && !self->is_host_busy &&
 			clock_now() + 2 * seconds < cancel->deadline;
 	     i++) {
-		if (!repeat)
-			repeat = xmalloc(sizeof(*repeat));
 		clock_sleep(i * PAUSE_BEFORE_REPEAT_SECONDS);
-		status = race_on_device(self, race, paths, cancel, repeat, err);
+		status = race_on_device(self, race, paths, cancel, &repeat, err);
 		if (status < 0)
 			return status == ERR_STOPPED ? 0 : status;
-		for (size_t j = 0; repeat->failed < 0 && j < race->count; j++)
-			repeat->outcomes[j].varies |= out->outcomes[j].varies;
-		*out = *repeat;
+		for (size_t j = 0; repeat.failed < 0 && j < race->count; j++)
+			repeat.outcomes[j].varies |= out->outcomes[j].varies;
+		*out = repeat;
 		self->is_host_busy = i == MAX_REPEATS;
 	}
 	if (status == 0 && out->failed < 0 && !was_disturbed(out))
@@ -133,8 +129,7 @@ static int start_timer(struct worker_measurer *self, const struct cancel_token *
 
 	if (self->timer.pid != 0)
 		return 0;
-	if (device_lock_take(&lock, self->worker_config->locking, CPU_DEVICE, LOCK_TO_COMPILE,
-			     cancel, err) < 0)
+	if (device_lock_share_cpu(&lock, self->config->locking, cancel, err) < 0)
 		return failure(err);
 	return worker_start(&self->timer, cancel, err);
 }
@@ -142,7 +137,7 @@ static int start_timer(struct worker_measurer *self, const struct cancel_token *
 static int run_race(struct measurer *measurer, const struct race *race,
 		    const struct cancel_token *cancel, struct race_result *out, struct error *err)
 {
-	struct worker_measurer *self = CONTAINER_OF(measurer, struct worker_measurer, measurer);
+	struct worker_measurer *self = self_of(measurer);
 	const struct workload *workload = workload_of(self, race);
 	struct build_result builds[RACE_MAX_CONFIGS];
 	const char *paths[RACE_MAX_CONFIGS];
@@ -176,7 +171,7 @@ int worker_measurer_init(struct worker_measurer *self, const struct worker_confi
 			      .prepare = prepare,
 			      .race = run_race,
 			      .prepare_nearby = prepare_at },
-		.worker_config = config,
+		.config = config,
 		.timer = { .config = config, .role = WORKER_TIME },
 	};
 	reference_runner_init(&self->reference, config);

@@ -7,7 +7,7 @@
 
 struct worker_measurer {
 	struct measurer measurer;
-	const struct worker_config *worker_config;
+	const struct worker_config *config;
 	struct builds *builds;
 	struct worker timer;
 	struct reference_runner reference;

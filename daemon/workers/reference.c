@@ -49,8 +49,7 @@ static int run(struct reference_runner *runner, const struct race *of,
 	autolock lock = { .fd = -1 };
 	struct race_result result;
 
-	if (device_lock_take(&lock, config->locking, CPU_DEVICE, LOCK_TO_COMPILE, cancel, err) <
-		    0 ||
+	if (device_lock_share_cpu(&lock, config->locking, cancel, err) < 0 ||
 	    worker_race(&runner->worker, &race, &path, &limits, &result, err) < 0)
 		return failure(err);
 	if (result.failed >= 0)
@@ -68,8 +67,7 @@ int reference_runner_run(struct reference_runner *runner, const struct race *rac
 {
 	const struct workload *workload =
 		race->nearby ? race->nearby : runner->worker.config->workload;
-	CLEANUP(build_spec_free)
-	struct build_spec spec = build_spec_of(workload, &race->configs[0]);
+	CLEANUP(build_spec_free) struct build_spec spec = build_spec_of(workload, race->configs);
 
 	if (!workload->task->reference_entry || has_run_at(runner, spec.shape))
 		return 0;

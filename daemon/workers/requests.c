@@ -35,7 +35,7 @@ int worker_build(struct worker *worker, const struct build_spec *spec,
 	struct worker_death death;
 	int status;
 
-	if (device_lock_take(&lock, config->locking, CPU_DEVICE, LOCK_TO_COMPILE, cancel, err) < 0)
+	if (device_lock_share_cpu(&lock, config->locking, cancel, err) < 0)
 		return failure(err);
 	start = clock_now();
 	status = worker_ask(worker, &request, &limits, &reply, &death, err);

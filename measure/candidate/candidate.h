@@ -18,8 +18,7 @@ int candidate_load(struct candidate *candidate, struct workload_buffers *buffers
 		   const struct config *config, const char *path, struct error *err);
 /* Runs those steps again, after the inputs have changed. */
 int candidate_prepare(struct candidate *candidate, struct error *err);
-/* Redraws the shared inputs, and loads the candidate anew. Others must not run until they are back.
- */
+/* Redraws the shared inputs, and reloads it. No other may run until they are restored. */
 int candidate_change_inputs(struct candidate *candidate, enum input_set inputs,
 			    enum outlier outlier, struct error *err);
 /* Safe on a zeroed candidate, and after a failed load. */

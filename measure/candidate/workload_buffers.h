@@ -11,7 +11,7 @@
 #define POISON_COUNT 2
 extern const uint8_t poison_bytes[POISON_COUNT];
 
-/* What the random inputs are. The later ones are for outputs that the usual leave blank. */
+/* Which random inputs. The later ones are tried if the usual give outputs that show nothing. */
 enum input_set {
 	INPUTS_USUAL,
 	INPUTS_POSITIVE, /* where the task gives no range */
@@ -55,16 +55,15 @@ struct workload_buffers {
 };
 
 /*
- * Makes the buffers if there are none, once the fields down to "heartbeat" are set, and has them
- * hold
- * @inputs. Any legal @config will do.
+ * Allocates the buffers if there are none, and fills them with @inputs. The fields down to
+ * "heartbeat" must be set. Any legal @config will do.
  */
 int workload_buffers_fill(struct workload_buffers *buffers, const struct config *config,
 			  enum input_set inputs, struct error *err);
 /* Draws the random inputs of filled buffers anew. */
 int workload_buffers_redraw(struct workload_buffers *buffers, enum input_set inputs,
 			    enum outlier outlier, struct error *err);
-/* Whether @inputs are others than the usual in this task. */
+/* Whether @inputs differ from the usual ones in this task. */
 bool workload_buffers_has_inputs(const struct workload_buffers *buffers, enum input_set inputs);
 void workload_buffers_free(struct workload_buffers *buffers);
 /* A kernel may change the working directory. */

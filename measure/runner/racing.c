@@ -7,11 +7,10 @@
 #include "measure/runner/load.h"
 #include "measure/runner/timing_stats.h"
 
-/* A turn is a few calls of one candidate, short against the machine's drift. */
+/* A turn is a few calls of one candidate, short against the drift in the device's speed. */
 #define TURN_SECONDS 0.0005
 #define MAX_CALLS_PER_TURN 15
-/* A warm call shorter than this would still feel whose data the last candidate left in the caches.
- */
+/* A shorter warm call would still be slowed by the last candidate's data in the caches. */
 #define WARMS_ITSELF_SECONDS 0.02
 #define TIMED_POISON 1
 /* Outputs are read after every turn, as long as that takes no more of the race than this. */
@@ -144,7 +143,7 @@ static int run_round(struct racing *r)
 	return 0;
 }
 
-/* Of a turn, only the last call is seen, and a config that loses at once has had only one turn. */
+/* The rounds check only a turn's last call, and a config that loses at once has one turn. */
 static int compare_runs(struct racing *r, size_t index)
 {
 	const struct check_state *state = &r->states[index];

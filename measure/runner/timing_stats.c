@@ -71,7 +71,7 @@ bool timing_stats_goes_on(struct timing_stats *stats, double elapsed)
 		if (estimates[i].ratio < best.ratio)
 			best = estimates[i];
 	}
-	/* The first candidate never retires, since every ratio is to it. */
+	/* The first candidate is never eliminated, since every ratio is to it. */
 	for (size_t i = 1; i < race->count; i++) {
 		struct candidate_times *times = &stats->times[i];
 

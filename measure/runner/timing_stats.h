@@ -18,7 +18,7 @@ struct timing_stats {
 
 /* Takes each running candidate's time in one round. */
 void timing_stats_add_round(struct timing_stats *stats, const double *seconds);
-/* Retires clear losers. False when another round is not worth its time. */
+/* Eliminates clear losers. False when another round is not worth its time. */
 bool timing_stats_goes_on(struct timing_stats *stats, double elapsed);
 /* False if the candidate has no usable time. */
 bool timing_stats_outcome(struct timing_stats *stats, size_t index, struct outcome *out);

@@ -46,7 +46,7 @@ static void add_sizes(struct text *target, hwloc_topology_t topology)
 
 int cpu_describe(const char *host_compiler, json_t *devices, struct error *err)
 {
-	/* All of the machine, so that its target is the same inside a cpuset and outside. */
+	/* All of the host, so that its target is the same inside a cpuset and outside. */
 	autotopology topology = topology_load(HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
 	autotext target = { 0 };
 	autotext compiler = { 0 };
