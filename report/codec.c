@@ -83,9 +83,9 @@ static void code_goal(struct codec codec, enum goal *goal)
 			*goal = each;
 }
 
-static void omit_if_null(struct codec codec, const char *key)
+static void omit_unless(struct codec codec, const char *key, bool exists)
 {
-	if (!codec.reads && json_is_null(json_object_get(codec.json, key)))
+	if (!codec.reads && !exists)
 		json_object_del(codec.json, key);
 }
 
@@ -158,7 +158,7 @@ static void code_summary(struct codec codec, struct series_summary *series)
 	code_string(codec, "method", &series->method);
 	code_string(codec, "origin", &series->origin);
 	code_string(codec, "package", &series->package);
-	omit_if_null(codec, "package");
+	omit_unless(codec, "package", series->package && *series->package);
 	code_string(codec, "machine", &series->machine);
 	code_count(codec, "trials", &series->trials);
 }
@@ -176,7 +176,7 @@ static void code_leader(struct codec codec, struct leader *leader)
 	code_json(codec, "config", &leader->config);
 	code_number(codec, "seconds", &leader->seconds);
 	code_number(codec, "figure", &leader->figure);
-	omit_if_null(codec, "figure");
+	omit_unless(codec, "figure", !isnan(leader->figure));
 	code_number(codec, "score", &leader->score);
 	code_number(codec, "relative", &leader->relative);
 	code_number(codec, "spread", &leader->spread);
@@ -282,4 +282,9 @@ json_t *report_to_json(struct report *report)
 void report_from_json(json_t *json, struct report *out)
 {
 	code_report((struct codec){ out, true, report_keep(out, json) }, out);
+}
+
+void series_summary_from_json(struct report *report, json_t *json, struct series_summary *out)
+{
+	code_summary((struct codec){ report, true, report_keep(report, json) }, out);
 }

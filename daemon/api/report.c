@@ -36,9 +36,9 @@ int api_report(struct request *request, struct error *err)
 	if (request_take_turn(request, QUOTA_ANALYSIS, err) < 0 ||
 	    (target_text && target_parse(target_text, &target, err) < 0) ||
 	    report_analyse(&source,
-			   &(struct selection){ request_parameter(request, "task"),
-						request_parameter(request, "shape"), target,
-						caller_as_viewer(&request->caller) },
+			   &(struct series_filter){ request_parameter(request, "task"),
+						    request_parameter(request, "shape"), target,
+						    caller_as_viewer(&request->caller) },
 			   &report, err) < 0)
 		return failure(err);
 	return request_reply(request, report_to_json(&report), err);

@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/hash_table.h"
 #include "report/analysis/series.h"
+#include "report/codec.h"
 
 #define MAX_ANALYSED 12
 #define MAX_COVERED 400
@@ -15,7 +16,7 @@ struct target_item {
 
 static int latest_first(const void *first, const void *second)
 {
-	const struct selected *a = first, *b = second;
+	const struct listed_series *a = first, *b = second;
 
 	if (a->latest != b->latest)
 		return a->latest > b->latest ? -1 : 1;
@@ -33,7 +34,7 @@ static const char *machine_name(const struct target *target)
 }
 
 static void count_for_target(struct report *report, struct hash_table *targets,
-			     const struct selected *series)
+			     const struct listed_series *series)
 {
 	const char *text = series->target->text;
 	struct digest key = digest_of(text, strlen(text));
@@ -51,38 +52,21 @@ static void count_for_target(struct report *report, struct hash_table *targets,
 	item->summary->trials += series->trials;
 }
 
-static struct series_summary summarise(struct report *report, const struct selected *series,
-				       json_t *description)
-{
-	report_keep(report, description);
-	return (struct series_summary){
-		.task = json_get_string(description, "task"),
-		.backend = json_get_string(description, "backend"),
-		.shape = json_object_get(description, "shape"),
-		.target = json_get_string(description, "target"),
-		.compiler = json_get_string(description, "compiler"),
-		.driver = json_get_string(description, "driver"),
-		.method = json_get_string(description, "method"),
-		.origin = json_get_string(description, "origin"),
-		.package = json_string_value(json_object_get(description, "package")),
-		.machine = report_string(report, machine_name(series->target)),
-		.trials = series->trials,
-	};
-}
-
 static int add_series(const struct report_source *source, struct report *report,
-		      const struct selected *series, struct error *err)
+		      const struct listed_series *series, struct error *err)
 {
 	struct series_summary *summary = &report->coverage[report->coverage_count];
-	autojson *playoff = json_array();
+	autoplayoff playoff = { 0 };
 	autojson *description = NULL;
 	autojson *default_config = NULL;
 	struct series_analysis *analysis;
-	int found = selected_describe(source->store, series, &description, playoff, err);
+	int found = listed_series_describe(source->store, series, &description, &playoff, err);
 
 	if (found <= 0)
 		return found;
-	*summary = summarise(report, series, description);
+	series_summary_from_json(report, description, summary);
+	summary->machine = report_string(report, machine_name(series->target));
+	summary->trials = series->trials;
 	report->coverage_count++;
 	if (report->series_count == MAX_ANALYSED)
 		return 0;
@@ -90,33 +74,33 @@ static int add_series(const struct report_source *source, struct report *report,
 	analysis->summary = *summary;
 	default_config = source->default_config(summary, series->target, source->context);
 	return series_analyse(&(struct series_input){ source->store, series, source->cancel,
-						      playoff, default_config },
+						      &playoff, default_config },
 			      report, analysis, err);
 }
 
-int report_analyse(const struct report_source *source, const struct selection *selection,
+int report_analyse(const struct report_source *source, const struct series_filter *filter,
 		   struct report *out, struct error *err)
 {
 	CLEANUP(hash_table_free)
 	struct hash_table targets = HASH_TABLE(struct digest, struct target_item);
-	CLEANUP(selected_list_free) struct selected_list list = { 0 };
+	CLEANUP(series_list_free) struct series_list list = { 0 };
 
-	if (selection_list(source->store, selection, source->cancel, &list, err) < 0)
+	if (series_list_read(source->store, filter, source->cancel, &list, err) < 0)
 		return failure(err);
 	if (list.why_empty.kind) {
 		*err = list.why_empty;
 		return failure(err);
 	}
-	out->task = report_string(out, selection->task);
-	out->shape = report_string(out, selection->shape);
-	out->target = report_string(out, selection->target ? selection->target->text : NULL);
+	out->task = report_string(out, filter->task);
+	out->shape = report_string(out, filter->shape);
+	out->target = report_string(out, filter->target ? filter->target->text : NULL);
 	out->series = report_alloc(out, MAX_ANALYSED, sizeof(*out->series));
 	out->coverage = report_alloc(out, MAX_COVERED, sizeof(*out->coverage));
 	out->targets = report_alloc(out, MAX_TARGETS, sizeof(*out->targets));
 	if (list.count > 0)
 		qsort(list.items, list.count, sizeof(*list.items), latest_first);
 	for (size_t i = 0; i < list.count; i++) {
-		const struct selected *series = &list.items[i];
+		const struct listed_series *series = &list.items[i];
 
 		out->total_series += !series->is_autotvm;
 		out->total_trials += series->trials;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/report.h"
-#include "store/records/selection.h"
+#include "store/records/series_list.h"
 
 struct report_source {
 	struct store *store;
@@ -13,6 +13,7 @@ struct report_source {
 	void *context;
 };
 
-/* The report's size is bounded. An empty store is no error, but a selection that is empty is. */
-int report_analyse(const struct report_source *source, const struct selection *selection,
+/* The report's size is bounded. An empty store is no error, but a filter that matches nothing is.
+ */
+int report_analyse(const struct report_source *source, const struct series_filter *filter,
 		   struct report *out, struct error *err);

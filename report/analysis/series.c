@@ -30,28 +30,20 @@ static void analysis_free(struct analysis *analysis)
 		json_decref(analysis->leaders[i].config);
 }
 
-static double number_or_nan(const json_t *trial, const char *key)
-{
-	return json_is_number(json_object_get(trial, key)) ? json_get_number(trial, key) : NAN;
-}
-
 /* It borrows the trial's config. */
-static struct leader leader_of(const struct analysis *analysis, const json_t *trial)
+static struct leader leader_of(const struct analysis *analysis, const struct stored_trial *trial)
 {
-	json_t *config = json_object_get(trial, "config");
+	const struct outcome *outcome = &trial->outcome;
 
 	return (struct leader){
-		.config = config,
-		.seconds = number_or_nan(trial, "seconds"),
-		.figure = number_or_nan(trial, "figure"),
-		.score = json_get_number(trial, "score"),
-		.spread = json_get_number(trial, "spread") > 0 ? json_get_number(trial, "spread")
-							       : NAN,
-		.samples = json_object_get(trial, "samples")
-				   ? (size_t)json_get_integer(trial, "samples")
-				   : UNKNOWN_COUNT,
-		.is_default = json_equal(config, analysis->input->default_config),
-		.is_reported = json_get_bool(trial, "reported"),
+		.config = trial->config,
+		.seconds = outcome->has_figure ? NAN : outcome->seconds,
+		.figure = outcome->has_figure ? outcome->figure : NAN,
+		.score = outcome->status == TRIAL_OK ? trial->score : INFINITY,
+		.spread = outcome->spread > 0 ? outcome->spread : NAN,
+		.samples = trial->is_summary ? UNKNOWN_COUNT : outcome->samples,
+		.is_default = json_equal(trial->config, analysis->input->default_config),
+		.is_reported = outcome->reported,
 	};
 }
 
@@ -125,35 +117,31 @@ static void note_figure(struct analysis *analysis, struct result result)
 	analysis->scale.is_difference |= result.figure <= 0;
 }
 
-static int add_trial(json_t *json, void *context)
+static int add_trial(const struct stored_trial *stored, void *context)
 {
 	struct analysis *analysis = context;
 	struct series_analysis *out = analysis->out;
-	struct leader trial = leader_of(analysis, json);
+	struct leader trial = leader_of(analysis, stored);
 	struct result result = result_of(&trial);
-	enum trial_status status = TRIAL_CRASH;
-	bool in_playoff;
+	enum trial_status status = stored->outcome.status;
+	bool in_playoff = update_playoff(analysis, status, &trial);
 
-	trial_status_parse(json_get_string(json, "status"), &status, &(struct error){ 0 });
-	if (status != TRIAL_OK)
-		result.score = INFINITY;
-	in_playoff = update_playoff(analysis, status, &trial);
 	effects_add(&analysis->effects, trial.config, result);
 	array_grow(&analysis->results, &analysis->capacity, analysis->count, sizeof(result));
 	analysis->results[analysis->count++] = result;
 	out->reported += trial.is_reported;
-	out->contended += json_get_bool(json, "contended");
+	out->contended += stored->outcome.contended;
 	if (trial.is_default && !out->default_trial.config)
 		out->default_trial =
 			(struct default_trial){ report_keep(analysis->report, trial.config), status,
 						analysis->count, NAN };
 	if (status != TRIAL_OK) {
 		out->failed++;
-		failures_add(&analysis->failures, analysis->report, status,
-			     json_get_string(json, "reason"), trial.config);
+		failures_add(&analysis->failures, analysis->report, status, stored->outcome.reason,
+			     trial.config);
 		return 0;
 	}
-	if (!isnan(trial.figure))
+	if (stored->outcome.has_figure)
 		note_figure(analysis, result);
 	if (result.score < analysis->scale.best.score)
 		analysis->scale.best = result;
@@ -218,7 +206,7 @@ static void finish_leaders(const struct analysis *analysis, struct series_analys
 int series_analyse(const struct series_input *input, struct report *report,
 		   struct series_analysis *out, struct error *err)
 {
-	size_t entries = json_array_size(input->playoff);
+	size_t entries = input->playoff->count;
 	CLEANUP(analysis_free)
 	struct analysis analysis = {
 		.input = input,
@@ -231,10 +219,9 @@ int series_analyse(const struct series_input *input, struct report *report,
 	};
 
 	for (size_t i = 0; i < entries; i++)
-		insert_leader(&analysis, i,
-			      leader_of(&analysis, json_array_get(input->playoff, i)));
-	if (selected_trials(input->store, input->series, input->cancel, add_trial, &analysis, err) <
-	    0)
+		insert_leader(&analysis, i, leader_of(&analysis, &input->playoff->places[i]));
+	if (listed_series_each_trial(input->store, input->series, input->cancel, add_trial,
+				     &analysis, err) < 0)
 		return failure(err);
 	out->summary.trials = analysis.count;
 	out->is_difference = analysis.scale.is_difference;

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "report/report.h"
-#include "store/records/selection.h"
+#include "store/records/series_list.h"
 
 struct series_input {
 	struct store *store;
-	const struct selected *series;
+	const struct listed_series *series;
 	const struct cancel_token *cancel;
-	json_t *playoff;	/* its entries, best first */
+	const struct playoff *playoff;
 	json_t *default_config; /* may be NULL */
 };
 
