@@ -21,7 +21,7 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 	return (hash ^ hash >> 29 ^ word) * 0x9e3779b97f4a7c15U;
 }
 
-/* Where the search for @key starts. A word at a time, since the tuner's keys are long. */
+/* Where probing for @key starts. A word at a time, since the tuner's keys are long. */
 static size_t first_slot(const struct hash_table *table, const char *key)
 {
 	size_t left = table->key_size;
@@ -79,7 +79,7 @@ void *hash_table_add(struct hash_table *table, const void *key)
 	return item_of(table, *slot);
 }
 
-/* A search stops at an empty slot, so the items just after one are placed again. */
+/* Probing stops at an empty slot, so the items just after one are inserted again. */
 static void empty_slot(struct hash_table *table, size_t at)
 {
 	size_t mask = table->slot_count - 1;

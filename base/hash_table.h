@@ -24,5 +24,5 @@ void hash_table_free(struct hash_table *table);
 void *hash_table_find(const struct hash_table *table, const void *key);
 /* The item with @key. A new one is zeroed but for its key. */
 void *hash_table_add(struct hash_table *table, const void *key);
-/* The last item takes the place of the one that goes. */
+/* The last item moves into the gap. */
 void hash_table_remove(struct hash_table *table, const void *key);

@@ -2,12 +2,12 @@
 
 #include <sys/utsname.h>
 
-static void add_isa(struct text *text, const char *machine, const char *keys, int vector_bytes,
+static void add_isa(struct text *text, const char *architecture, const char *keys, int vector_bytes,
 		    int vector_registers)
 {
 	text_printf(text,
 		    "llvm -mtriple=%s-linux-gnu -keys=%s -vector_bytes=%d -vector_registers=%d",
-		    machine, keys, vector_bytes, vector_registers);
+		    architecture, keys, vector_bytes, vector_registers);
 }
 
 void text_add_host_isa(struct text *text)

@@ -1,4 +1,4 @@
-/* SplitMix64: the same numbers for a seed on every machine. */
+/* SplitMix64: the same numbers for a seed on every host. */
 #pragma once
 
 #include <stdint.h>

@@ -29,9 +29,9 @@ static inline struct value value_integer(int64_t integer)
 	return (struct value){ .kind = VALUE_INTEGER, .integer = integer };
 }
 
-static inline struct value value_bool(bool truth)
+static inline struct value value_bool(bool is_true)
 {
-	return (struct value){ .kind = VALUE_BOOL, .integer = truth };
+	return (struct value){ .kind = VALUE_BOOL, .integer = is_true };
 }
 
 static inline struct value value_real(double real)

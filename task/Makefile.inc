@@ -9,7 +9,7 @@ libcommon_la_SOURCES += \
 	task/filter_default.c \
 	task/include.c task/include.h \
 	task/launch.c task/launch.h \
-	task/outline.c task/outline.h \
+	task/outline.h \
 	task/shape.c task/shape.h \
 	task/source.c task/source.h \
 	task/standard_files.c task/standard_files.h \
@@ -25,6 +25,7 @@ libcommon_la_SOURCES += \
 	task/parse/space.c task/parse/space.h \
 	task/source/escape.c task/source/escape.h \
 	task/source/files.c task/source/files.h \
+	task/source/redact.c task/source/redact.h \
 	task/t1/args.c task/t1/args.h \
 	task/t1/budget.c task/t1/budget.h \
 	task/t1/content.c task/t1/content.h \

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/memory.h"
+
 #define MAX_WORKLOAD_VALUES 100000
 
 /* Threads per block are the product of one factor from each of these split knobs. */
@@ -52,8 +54,7 @@ int tvm_workload_set(struct tvm_workload *out, const struct py_node *task,
 		text_add_py_canonical(&out->text, arguments);
 	}
 	text_add(&out->text, "]");
-	return text_check(&out->task, err) < 0 ? failure(err)
-					       : digest_of_text(&out->text, &out->family, err);
+	return digest_of_text(&out->text, &out->family, err);
 }
 
 int tvm_workload_parse(const char *text, struct tvm_workload *out, struct error *err)
@@ -131,7 +132,7 @@ bool tophub_split_name(const char *file, char **name, char **version)
 		length--;
 	if (length == 0 || mark == base)
 		return false;
-	*name = strndup(base, (size_t)(mark - base));
-	*version = strndup(mark + 2, length);
-	return *name && *version;
+	*name = xstrndup(base, (size_t)(mark - base));
+	*version = xstrndup(mark + 2, length);
+	return true;
 }

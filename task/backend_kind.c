@@ -12,8 +12,6 @@ const struct backend_kind backend_kinds[] = {
 		.variables = LIST("OMP_*", "GOMP_*", "KMP_*", "*_NUM_THREADS", "OPENBLAS_CORETYPE",
 				  "BLIS_ARCH_TYPE", "MKL_CBWR", "MKL_DYNAMIC",
 				  "MKL_ENABLE_INSTRUCTIONS"),
-		.exact_math_options = LIST("-O3", "-fwrapv", "-ffp-contract=off", "-fno-math-errno",
-					   "-fno-trapping-math"),
 		.probe_source = "#include <stdint.h>\nvoid probe(int32_t *y) { *y = 1; }\n",
 	},
 	{
@@ -22,11 +20,9 @@ const struct backend_kind backend_kinds[] = {
 		.target_kinds = LIST("opencl"),
 		.splits_options = true,
 		.chooses_local_size = true,
-		.may_use_pocl = true,
 		.variables =
 			LIST("POCL_AFFINITY", "POCL_CPU_MAX_CU_COUNT", "POCL_EXTRA_BUILD_FLAGS",
 			     "POCL_MAX_PTHREAD_COUNT", "POCL_WORK_GROUP_METHOD"),
-		.exact_math_options = EMPTY_LIST,
 		.probe_source = "kernel void probe(global int *y) { *y = 1; }\n",
 	},
 	{
@@ -37,9 +33,7 @@ const struct backend_kind backend_kinds[] = {
 		.has_symbols = true,
 		.has_tensor_maps = true,
 		.has_dynamic_shared_memory = true,
-		.uses_cuda_driver = true,
 		.variables = EMPTY_LIST,
-		.exact_math_options = LIST("--fmad=false"),
 		.probe_source = "__global__ void probe(int *y) { *y = 1; }\n",
 		.why_missing = "configure found no toolkit or was told not to",
 	},
@@ -48,7 +42,6 @@ const struct backend_kind backend_kinds[] = {
 		.target_kinds = EMPTY_LIST,
 		.is_external = true,
 		.variables = EMPTY_LIST,
-		.exact_math_options = EMPTY_LIST,
 	},
 };
 

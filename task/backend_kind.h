@@ -1,6 +1,6 @@
 /*
- * The kinds of back end, with the facts about each that code outside measure/backends/ needs. Every
- * kind is listed, whether or not this build can run it. Ask a row; never compare its name.
+ * The kinds of back end, with the facts about each that programs need which load no driver.
+ * Every kind is listed, whether or not this build can run it. Ask a row; never compare its name.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ struct backend_kind {
 	const char *language;		 /* of its kernels, as T1 files spell it */
 	const char *const *target_kinds; /* that it runs on; like all lists here, ends in NULL */
 
-	bool is_external; /* its trials are measured by others, on any machine */
+	bool is_external; /* its trials are measured by others, on any device */
 	bool is_host;	  /* a kernel is a C function, built by the host's compiler */
 
 	/* What a task may use. */
@@ -26,13 +26,9 @@ struct backend_kind {
 	bool has_dynamic_shared_memory; /* which holds local buffers, so those are not passed */
 
 	/* How its compiler and driver behave. */
-	bool splits_options;	 /* at blanks, so one string may hold several */
-	bool chooses_local_size; /* if a launch states none */
-	bool uses_cuda_driver;
-	bool may_use_pocl;
+	bool splits_options;	      /* at blanks, so one string may hold several */
+	bool chooses_local_size;      /* if a launch states none */
 	const char *const *variables; /* patterns of environment variables that steer its kernels */
-	/* Integers wrap, and no arithmetic is fused or reordered unless the source says so. */
-	const char *const *exact_math_options;
 
 	const char *probe_source; /* a kernel, probe(), that stores 1 in an int32 */
 	const char *why_missing;  /* from a build; NULL if there is no more to say */
@@ -60,5 +56,5 @@ bool backend_is_external(const char *name);
 /* Whether @name can name a function or a variable in a kernel. */
 bool backend_takes_name(const struct backend_kind *kind, const char *name);
 
-/* The back end to look a task up under at try @attempt, given the machine's or NULL. Then NULL. */
+/* The back ends to seek a task under, one for each @attempt, then NULL. @backend may be NULL. */
 const char *backend_to_try(const char *backend, size_t attempt);

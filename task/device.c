@@ -1,13 +1,12 @@
 #include "task/device.h"
 
+#include "base/memory.h"
 #include "task/target/parse.h"
 
 int device_from_json(json_t *json, struct device **out, struct error *err)
 {
-	CLEANUP(device_freep) struct device *device = malloc(sizeof(*device));
+	CLEANUP(device_freep) struct device *device = xmalloc(sizeof(*device));
 
-	if (!device)
-		return fail_memory(err);
 	*device = (struct device){
 		.json = json_incref(json),
 		.id = json_get_string(json, "id"),

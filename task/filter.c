@@ -39,17 +39,17 @@ int byte_size_parse(const char *what, const char *word, int64_t *out, struct err
 int filter_parse(const char *workspace_limit, const char *reproducible, struct filter *out,
 		 struct error *err)
 {
-	static const char *const truths[] = { "false", "true", "0", "1" };
-	int truth = reproducible ? name_index(truths, ARRAY_SIZE(truths), reproducible) : 0;
+	static const char *const booleans[] = { "false", "true", "0", "1" };
+	int flag = reproducible ? name_index(booleans, ARRAY_SIZE(booleans), reproducible) : 0;
 	int64_t limit = 0;
 
-	if (truth < 0)
+	if (flag < 0)
 		return fail_input(err, "reproducible must be true or false, not '%s'",
 				  reproducible);
 	if (workspace_limit &&
 	    byte_size_parse("the workspace limit", workspace_limit, &limit, err) < 0)
 		return failure(err);
-	*out = (struct filter){ workspace_limit != NULL, limit, truth % 2 };
+	*out = (struct filter){ workspace_limit != NULL, limit, flag % 2 };
 	return 0;
 }
 
@@ -67,11 +67,11 @@ static const char *word_of(const json_t *object, const char *field, struct text 
 int filter_from_json(const json_t *object, struct filter *out, struct error *err)
 {
 	autotext limit = { 0 };
-	autotext truth = { 0 };
+	autotext flag = { 0 };
 	int status = filter_parse(word_of(object, "workspace_limit", &limit),
-				  word_of(object, "reproducible", &truth), out, err);
+				  word_of(object, "reproducible", &flag), out, err);
 
-	return limit.failed || truth.failed ? fail_memory(err) : status;
+	return limit.failed || flag.failed ? fail_memory(err) : status;
 }
 
 int filter_to_json(const struct filter *filter, json_t *object, struct error *err)

@@ -17,7 +17,7 @@ static inline bool filter_is_set(const struct filter *filter)
 
 /* Reads a size such as "64K". An error names @what. */
 int byte_size_parse(const char *what, const char *word, int64_t *out, struct error *err);
-/* Reads such a size, and a truth such as "true" or "0". NULL leaves that part unset. */
+/* Reads such a size, and a boolean such as "true" or "0". NULL leaves that part unset. */
 int filter_parse(const char *workspace_limit, const char *reproducible, struct filter *out,
 		 struct error *err);
 /* These read and add the fields "workspace_limit" and "reproducible", and leave others alone. */

@@ -1,7 +1,6 @@
-/* A task without its sources and data: enough to ask for its answers and print them as macros. */
+/* The old name of task/source/redact.h. */
 #pragma once
 
-#include "task/task.h"
+#include "task/source/redact.h"
 
-/* Its hashes are those of the whole task. */
-int task_to_outline(const struct task *task, json_t **out, struct error *err);
+#define task_to_outline(task, out, err) json_give(out, task_redact(task), err)

@@ -127,13 +127,12 @@ int shape_read_json(struct shape *shape, json_t *object, struct error *err)
 
 json_t *shape_to_json(const struct shape *shape)
 {
-	autojson *object = json_object();
+	json_t *object = json_object();
 
 	for (size_t i = 0; i < shape->task->dim_count; i++)
-		if (json_object_set_new(object, shape->task->dims[i].name,
-					value_to_json(shape->values[i])) < 0)
-			return NULL;
-	return STEAL(object);
+		json_object_set_new(object, shape->task->dims[i].name,
+				    value_to_json(shape->values[i]));
+	return object;
 }
 
 void shape_bind(const struct shape *shape, const struct target *target,

@@ -14,7 +14,6 @@ static void add_macro(struct text *text, const char *name, struct value value, m
 
 	text_add_value(&written, value);
 	write(text, name, text_string(&written));
-	text->failed |= written.failed;
 }
 
 void macros_of_shape(struct text *text, const struct shape *shape, macro_writer *write)
@@ -26,7 +25,6 @@ void macros_of_shape(struct text *text, const struct shape *shape, macro_writer 
 		for (const char *at = shape->task->dims[i].name; *at; at++)
 			text_printf(&name, "%c", *at >= 'a' && *at <= 'z' ? *at - 'a' + 'A' : *at);
 		add_macro(text, text_string(&name), shape->values[i], write);
-		text->failed |= name.failed;
 	}
 }
 

@@ -109,7 +109,7 @@ static size_t word_length(const char *word)
 json_t *task_option_words(const struct task *task)
 {
 	bool splits = task->kind->splits_options;
-	autojson *words = json_array();
+	json_t *words = json_array();
 	json_t *option;
 	size_t i;
 
@@ -119,12 +119,11 @@ json_t *task_option_words(const struct task *task)
 		while (*(at += splits ? strspn(at, BLANKS) : 0)) {
 			size_t length = splits ? word_length(at) : strlen(at);
 
-			if (json_array_append_new(words, json_stringn(at, length)) < 0)
-				return NULL;
+			json_array_append_new(words, json_stringn(at, length));
 			at += length;
 		}
 	}
-	return STEAL(words);
+	return words;
 }
 
 int task_to_query(const struct task *task, json_t **out, struct error *err)

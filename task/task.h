@@ -209,7 +209,7 @@ bool task_knows_outputs(const struct task *task);
 /* False if a config compiles to the same code whatever the sizes are. */
 bool task_builds_per_shape(const struct task *task);
 
-/* A new list of the words in its compiler options. NULL if memory ran out. */
+/* A new list of the words in its compiler options. Only for programs. */
 json_t *task_option_words(const struct task *task);
 
 /* As in a task file. */

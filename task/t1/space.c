@@ -2,7 +2,7 @@
 
 #include "task/workload.h"
 
-/* Values are written by hand inside JSON, so its spelling of truth turns up too. */
+/* Values are written by hand inside JSON, so its true and false occur too. */
 static int evaluate_values(struct t1 *t1, const json_t *json, struct value *out)
 {
 	static const struct expr_name names[] = { { .name = "false", .slot = 0 },

@@ -26,19 +26,17 @@ static json_t *attribute_to_json(const char *value)
 
 json_t *target_to_json(const struct target *target)
 {
-	autojson *json = json_pack("{s:s, s:o, s:o, s:[]}", "kind", target->kind, "device",
-				   target->device ? json_text(target->device) : json_null(),
-				   "model", json_text(target->model), "keys");
+	json_t *keys = json_array();
+	json_t *json = json_pack("{s:s, s:o, s:o, s:o}", "kind", target->kind, "device",
+				 json_text_or_null(target->device), "model",
+				 json_text(target->model), "keys", keys);
 
 	for (size_t i = 0; i < target->key_count; i++)
-		if (json_array_append_new(json_object_get(json, "keys"),
-					  json_text(target->keys[i])) < 0)
-			return NULL;
+		json_array_append_new(keys, json_text(target->keys[i]));
 	for (size_t i = 0; i < target->attribute_count; i++)
-		if (json_object_set_new(json, target->attributes[i].name,
-					attribute_to_json(target->attributes[i].value)) < 0)
-			return NULL;
-	return STEAL(json);
+		json_object_set_new(json, target->attributes[i].name,
+				    attribute_to_json(target->attributes[i].value));
+	return json;
 }
 
 void target_free(struct target *target)

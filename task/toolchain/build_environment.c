@@ -133,24 +133,22 @@ int text_add_runtime(struct text *text, const char *driver, const struct task *t
 		     json_t *overrides, struct error *err)
 {
 	autojson *environment = NULL;
-	autojson *relevant = NULL;
+	autojson *relevant = json_object();
 	const char *name;
 	json_t *value;
 
 	text_add(text, driver);
 	if (task->kind->is_host && !may_read_variables(task))
-		return text_check(text, err);
-	if (build_environment_read(overrides, &environment, err) < 0 ||
-	    json_give(&relevant, json_object(), err) < 0)
+		return 0;
+	if (build_environment_read(overrides, &environment, err) < 0)
 		return failure(err);
 	json_object_foreach(environment, name, value)
-		if (steers_kernels_of(task->kind, name) &&
-		    json_put(relevant, name, json_incref(value), err) < 0)
-			return failure(err);
+		if (steers_kernels_of(task->kind, name))
+			json_object_set(relevant, name, value);
 	/* An empty driver is an unknown one, which is never stale. */
 	if (task->kind->is_host || json_object_size(relevant) > 0) {
 		text_add(text, *driver ? ", environment " : "environment ");
 		text_add_json(text, relevant, JSON_COMPACT | JSON_SORT_KEYS);
 	}
-	return text_check(text, err);
+	return 0;
 }

@@ -70,9 +70,8 @@ int text_add_compiler_command(struct text *text, const char *command, struct err
 		text_add(&word, found ? found : word_at(words, i));
 		text_add(text, i > 0 ? " " : "");
 		text_add_shell_word(text, text_string(&word));
-		text->failed |= word.failed;
 	}
-	return text_check(text, err);
+	return 0;
 }
 
 static void add_version(struct text *text, const json_t *words)

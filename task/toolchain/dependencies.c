@@ -11,7 +11,7 @@
 /* Smaller files are hashed sooner than looked up. */
 #define CACHED_BYTES (256 << 10)
 
-/* In place of a digest. */
+/* Instead of a digest. */
 #define ABSENT "absent"
 #define UNREAD "unread"
 
@@ -66,7 +66,7 @@ static void add_option_dirs(struct text *dirs, const json_t *options, const char
 json_t *dependencies_new(const struct task *task)
 {
 	autojson *options = task_option_words(task);
-	autojson *option_dirs = options ? json_object() : NULL;
+	autojson *option_dirs = json_object();
 
 	for (size_t i = 0; i < ARRAY_SIZE(path_sources); i++) {
 		const char *flag = path_sources[i].option;
@@ -74,9 +74,8 @@ json_t *dependencies_new(const struct task *task)
 
 		if (flag)
 			add_option_dirs(&dirs, options, flag);
-		if (dirs.failed || (dirs.data && json_object_set_new(option_dirs, flag,
-								     json_string(dirs.data)) < 0))
-			return NULL;
+		if (dirs.data)
+			json_object_set_new(option_dirs, flag, json_string(dirs.data));
 	}
 	return json_pack("{s:s, s:O, s:[]}", "source", digest_hex(&task->source_hash).string,
 			 "dirs", option_dirs, "files");
@@ -271,7 +270,7 @@ static bool is_same_file(const char *a, const char *b)
 	       first.st_dev == second.st_dev;
 }
 
-/* The name that a search would find it by, so that another search path may find another. */
+/* Its name within the search path, so that under another search path it may be another file. */
 static const char *name_of(const json_t *dependencies, const json_t *environment,
 			   enum dependency_kind kind, const char *path)
 {
@@ -307,21 +306,20 @@ static int add_file(json_t *dependencies, const json_t *environment, enum depend
 		       : refresh_content(file, READ_CHANGED_FILES, err);
 }
 
-/* The kind and the file, since one file has many paths and may be both linked and loaded. */
-static int put_identity(json_t *set, const char *kind, const char *path, struct error *err)
+/* True if it is new. One file has many paths, and may be both linked and loaded. */
+static bool add_identity(json_t *set, const char *kind, const char *path)
 {
 	autofree char *identity = NULL;
 	struct stat status;
 
 	if (stat(path, &status) < 0)
-		return 0;
+		return false;
 	identity = format_string("%s %jx %jx", kind, (uintmax_t)status.st_dev,
 				 (uintmax_t)status.st_ino);
-	if (!identity)
-		return fail_memory(err);
 	if (json_object_get(set, identity))
-		return 0;
-	return json_put(set, identity, json_true(), err) < 0 ? failure(err) : 1;
+		return false;
+	json_object_set_new(set, identity, json_true());
+	return true;
 }
 
 int dependencies_add(json_t *dependencies, const json_t *environment, json_t *paths,
@@ -335,15 +333,12 @@ int dependencies_add(json_t *dependencies, const json_t *environment, json_t *pa
 	json_t *json;
 
 	json_array_foreach(files_of(dependencies), i, json)
-		if (put_identity(known, json_get_string(json, "kind"),
-				 json_get_string(json, "path"), err) < 0)
-			return failure(err);
+		add_identity(known, json_get_string(json, "kind"), json_get_string(json, "path"));
 	json_object_foreach(paths, path, json) {
 		enum dependency_kind kind = (enum dependency_kind)json_integer_value(json);
-		int is_new = put_identity(known, kind_names[kind], path, err);
 
-		if (is_new < 0 ||
-		    (is_new && add_file(dependencies, environment, kind, path, err) < 0))
+		if (add_identity(known, kind_names[kind], path) &&
+		    add_file(dependencies, environment, kind, path, err) < 0)
 			return failure(err);
 	}
 	if (dependencies_count(dependencies) == count)

@@ -22,7 +22,7 @@ enum dependency_reading {
 	READ_NO_FILE, /* one that may have changed then counts as changed */
 };
 
-/* An empty list. NULL if memory ran out. */
+/* An empty list. */
 json_t *dependencies_new(const struct task *task);
 size_t dependencies_count(const json_t *dependencies);
 
@@ -37,7 +37,7 @@ struct digest dependencies_source_hash(const json_t *dependencies);
 /* A new string: the file of that name in the task's or the environment's directories, or NULL. */
 char *dependencies_find(const json_t *dependencies, const json_t *environment,
 			enum dependency_kind kind, const char *name);
-/* The same, in the directories that compilers and loaders search unasked. */
+/* The same, in the directories that compilers and loaders search by default. */
 char *dependencies_find_in_system(enum dependency_kind kind, const char *name);
 /* Makes the search paths in @environment stand for any that a later environment lacks. */
 int dependencies_set_default_paths(json_t *dependencies, const json_t *environment,
@@ -49,9 +49,9 @@ const char *dependencies_first_change(const json_t *before, const json_t *after,
  * file that is not there, so such a config is worth another try.
  */
 bool dependencies_may_be_missing(const struct task *task, const char *reason);
-/* Drops what holds on this machine only, so that a lock file can have the list. */
+/* Drops what holds on this host only, so that a lock file can have the list. */
 void dependencies_forget_stamps(json_t *dependencies);
-/* A copy for other stores, which read the contents for themselves. NULL if memory ran out. */
+/* A copy for other stores, which read the contents for themselves. */
 json_t *dependencies_to_share(const json_t *dependencies);
 /* ERR_INPUT if it is no such copy. *@source is its task's own hash. */
 int dependencies_check_shared(json_t *dependencies, struct digest *source, struct error *err);
