@@ -22,13 +22,13 @@ libdaemon_a_SOURCES = \
 	daemon/engine/engine.h \
 	daemon/engine/fleet_hooks.h \
 	daemon/engine/heap.h \
+	daemon/engine/job_changes.c daemon/engine/job_changes.h \
 	daemon/engine/metrics.c daemon/engine/metrics.h \
 	daemon/engine/prometheus.c daemon/engine/prometheus.h \
 	daemon/engine/settings.c daemon/engine/settings.h \
 	daemon/fleet/fleet.h \
 	daemon/fleet/leftovers.c daemon/fleet/leftovers.h \
 	daemon/fleet/message.c daemon/fleet/message.h \
-	daemon/fleet/placement.c daemon/fleet/placement.h \
 	daemon/fleet/selector.c daemon/fleet/selector.h \
 	daemon/http/access.c daemon/http/access.h \
 	daemon/http/connection_limiter.c daemon/http/connection_limiter.h \
@@ -40,20 +40,30 @@ libdaemon_a_SOURCES = \
 	daemon/http/request_quota.c daemon/http/request_quota.h \
 	daemon/http/resource_pool.c daemon/http/resource_pool.h \
 	daemon/http/tcp.c daemon/http/tcp.h \
-	daemon/jobs/ask_tell.c daemon/jobs/ask_tell.h \
-	daemon/jobs/job.c daemon/jobs/job.h \
-	daemon/jobs/leases.c daemon/jobs/leases.h \
-	daemon/jobs/priors.c daemon/jobs/priors.h \
-	daemon/jobs/recorder.c daemon/jobs/recorder.h \
-	daemon/jobs/replay.c daemon/jobs/replay.h \
-	daemon/jobs/reuse.c daemon/jobs/reuse.h \
+	daemon/jobs/control.c daemon/jobs/control.h \
 	daemon/jobs/run_queue.c daemon/jobs/run_queue.h \
+	daemon/jobs/runner.c daemon/jobs/runner.h \
 	daemon/jobs/scheduler.c daemon/jobs/scheduler.h \
-	daemon/jobs/served.c daemon/jobs/served.h \
-	daemon/jobs/spec.c daemon/jobs/spec.h \
 	daemon/jobs/submission.c daemon/jobs/submission.h \
-	daemon/jobs/task_budget.c daemon/jobs/task_budget.h \
-	daemon/jobs/toolchain.c daemon/jobs/toolchain.h \
+	daemon/jobs/kinds/bench.c \
+	daemon/jobs/kinds/external.c \
+	daemon/jobs/kinds/kind.h \
+	daemon/jobs/kinds/pull.c \
+	daemon/jobs/kinds/replay.c \
+	daemon/jobs/kinds/table.c daemon/jobs/kinds/table.h \
+	daemon/jobs/kinds/tune.c \
+	daemon/jobs/tuning/ask_tell.c daemon/jobs/tuning/ask_tell.h \
+	daemon/jobs/tuning/current_answer.c daemon/jobs/tuning/current_answer.h \
+	daemon/jobs/tuning/device_choice.c daemon/jobs/tuning/device_choice.h \
+	daemon/jobs/tuning/job_workers.c daemon/jobs/tuning/job_workers.h \
+	daemon/jobs/tuning/leases.c daemon/jobs/tuning/leases.h \
+	daemon/jobs/tuning/plan.c daemon/jobs/tuning/plan.h \
+	daemon/jobs/tuning/priors.c daemon/jobs/tuning/priors.h \
+	daemon/jobs/tuning/recorder.c daemon/jobs/tuning/recorder.h \
+	daemon/jobs/tuning/reuse.c daemon/jobs/tuning/reuse.h \
+	daemon/jobs/tuning/search.c daemon/jobs/tuning/search.h \
+	daemon/jobs/tuning/task_budget.c daemon/jobs/tuning/task_budget.h \
+	daemon/jobs/tuning/toolchain.c daemon/jobs/tuning/toolchain.h \
 	daemon/pull/fetch.c daemon/pull/fetch.h \
 	daemon/pull/pull.c daemon/pull/pull.h \
 	daemon/pull/puller.c daemon/pull/puller.h \
@@ -80,17 +90,20 @@ libdaemon_a_SOURCES = \
 
 if HAVE_NATS
 libdaemon_a_SOURCES += \
-	daemon/fleet/bus.h \
+	daemon/fleet/broker/bus.c daemon/fleet/broker/bus.h \
+	daemon/fleet/broker/client.c daemon/fleet/broker/client.h \
+	daemon/fleet/broker/delivery.h \
+	daemon/fleet/broker/streams.c daemon/fleet/broker/streams.h \
 	daemon/fleet/fleet.c \
-	daemon/fleet/inbound.c \
-	daemon/fleet/member.h \
-	daemon/fleet/nats_bus.c daemon/fleet/nats_bus.h \
-	daemon/fleet/nats_streams.c \
-	daemon/fleet/outbound.c \
-	daemon/fleet/presence.c \
-	daemon/fleet/relay.c \
-	daemon/fleet/roster.c daemon/fleet/roster.h \
-	daemon/fleet/status.c
+	daemon/fleet/inbound.c daemon/fleet/inbound.h \
+	daemon/fleet/intake.c daemon/fleet/intake.h \
+	daemon/fleet/log_reader.c daemon/fleet/log_reader.h \
+	daemon/fleet/log_writer.c daemon/fleet/log_writer.h \
+	daemon/fleet/member.c daemon/fleet/member.h \
+	daemon/fleet/outbound.c daemon/fleet/outbound.h \
+	daemon/fleet/placement.c daemon/fleet/placement.h \
+	daemon/fleet/presence.c daemon/fleet/presence.h \
+	daemon/fleet/roster.c daemon/fleet/roster.h
 else
 libdaemon_a_SOURCES += daemon/fleet/absent.c
 endif

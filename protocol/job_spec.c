@@ -40,14 +40,15 @@ int job_spec_check_trials(const struct job_spec *spec, struct error *err)
 
 int job_spec_from_json(json_t *json, struct job_spec *out, struct error *err)
 {
+	json_t *task = NULL, *shape = NULL, *target = NULL;
 	json_t *budget = NULL, *trial_timeout = NULL, *idle_timeout = NULL, *filter_part;
 	const char *cache = NULL, *priority = NULL;
 	const struct field fields[] = {
 		{ "kind", FIELD_STRING, &out->kind, OPTIONAL },
-		{ "task", FIELD_ANY, &out->task, REQUIRED },
-		{ "shape", FIELD_ANY, &out->shape, OPTIONAL },
-		{ "device", FIELD_STRING, &out->device, OPTIONAL },
-		{ "target", FIELD_ANY, &out->target, OPTIONAL },
+		{ "task", FIELD_ANY, &task, REQUIRED },
+		{ "shape", FIELD_ANY, &shape, OPTIONAL },
+		{ "device", FIELD_STRING, &out->words.device, OPTIONAL },
+		{ "target", FIELD_ANY, &target, OPTIONAL },
 		{ "method", FIELD_STRING, &out->method, OPTIONAL },
 		{ "configs", FIELD_ARRAY, &out->configs, OPTIONAL },
 		{ "idle_timeout", FIELD_ANY, &idle_timeout, OPTIONAL },
@@ -71,6 +72,7 @@ int job_spec_from_json(json_t *json, struct job_spec *out, struct error *err)
 
 	*out = JOB_SPEC_INIT;
 	if (json_read_fields(json, fields, ARRAY_SIZE(fields), err) < 0 ||
+	    workload_words_from_json(&out->words, task, shape, target, err) < 0 ||
 	    duration_from_json("budget", budget, &out->budget, err) < 0 ||
 	    duration_from_json("trial_timeout", trial_timeout, &out->trial_timeout, err) < 0 ||
 	    duration_from_json("idle_timeout", idle_timeout, &out->idle_timeout, err) < 0 ||
@@ -81,9 +83,6 @@ int job_spec_from_json(json_t *json, struct job_spec *out, struct error *err)
 		return failure(err);
 	if (json_is_integer(json_object_get(json, "trials")) && job_spec_check_trials(out, err) < 0)
 		return failure(err);
-	out->target_text = json_string_value(out->target);
-	if (out->target_text)
-		out->target = NULL;
 	out->has_seed = json_is_integer(json_object_get(json, "seed"));
 	out->recording = json_object_get(json, RECORDING_FIELD);
 	return 0;
@@ -114,14 +113,17 @@ static void put_flag(json_t *object, const char *key, bool is_set)
 
 json_t *job_spec_to_json(const struct job_spec *spec)
 {
+	const struct workload_words *words = &spec->words;
 	json_t *json = json_object();
 
 	put_string(json, "kind", spec->kind);
-	put(json, "task", spec->task);
-	put(json, "shape", spec->shape);
-	put(json, "target", spec->target);
-	put_string(json, "target", spec->target_text);
-	put_string(json, "device", spec->device);
+	put_string(json, "task", words->task_name);
+	put(json, "task", words->task_bundle);
+	put_string(json, "shape", words->shape_pairs);
+	put(json, "shape", words->shape_object);
+	put_string(json, "target", words->target_text);
+	put(json, "target", words->target_object);
+	put_string(json, "device", words->device);
 	put_string(json, "method", spec->method);
 	put_string(json, "strategy", spec->strategy);
 	put_string(json, "cache", spec->cache == CACHE_ANY ? NULL : cache_mode_name(spec->cache));

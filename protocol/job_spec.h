@@ -2,6 +2,7 @@
 #pragma once
 
 #include "protocol/trial.h"
+#include "protocol/workload_words.h"
 #include "task/filter.h"
 
 /* In the stored request of a replay, and in none that a client may send. */
@@ -17,10 +18,7 @@ enum priority {
 /* Its pointers are borrowed. What the request leaves open is NULL or 0, unless a comment says. */
 struct job_spec {
 	const char *kind;
-	json_t *task, *shape; /* each a string or an object */
-	const char *target_text;
-	json_t *target; /* in any other form */
-	const char *device;
+	struct workload_words words;
 	const char *method; /* which ones are allowed depends on the task */
 	const char *strategy;
 	enum cache_mode cache; /* CACHE_ANY if it is left open */

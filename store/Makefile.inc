@@ -40,6 +40,7 @@ libstore_a_SOURCES = \
 	store/records/jobs.c store/records/jobs.h \
 	store/records/journal.c store/records/journal.h \
 	store/records/notes.c store/records/notes.h \
+	store/records/outbound_jobs.c store/records/outbound_jobs.h \
 	store/records/placing.h \
 	store/records/playoffs.c store/records/playoffs.h \
 	store/records/privacy.c store/records/privacy.h \
@@ -66,6 +67,5 @@ libstore_a_SOURCES = \
 	store/replication/entries_read.c \
 	store/replication/entry.h \
 	store/replication/journal.h \
-	store/replication/outbound_jobs.c store/replication/outbound_jobs.h \
 	store/replication/received.c store/replication/received.h \
 	store/replication/sharing.c store/replication/sharing.h

@@ -77,8 +77,8 @@ int job_spec_from_options(const struct invocation *invocation, const char *kind,
 	*out = JOB_SPEC_INIT;
 	out->kind = kind;
 	out->method = method_name(METHOD_MEASURED);
-	out->device = option_value(invocation, &device_option);
-	out->target_text = option_value(invocation, &target_option);
+	out->words.device = option_value(invocation, &device_option);
+	out->words.target_text = option_value(invocation, &target_option);
 	out->strategy = option_value(invocation, &strategy_option);
 	out->has_seed = option_given(invocation, &seed_option);
 	out->retune = option_given(invocation, &retune_option);
@@ -146,7 +146,8 @@ int job_submit_words(struct invocation *invocation, const char *kind, struct err
 	    task_word_to_json(invocation->words[0], &file, &task, err) < 0 ||
 	    pairs_to_json(invocation->words + 1, invocation->word_count - 1, &shape, err) < 0)
 		return failure(err);
-	request.spec.task = task;
-	request.spec.shape = shape;
+	request.spec.words.task_name = json_string_value(task);
+	request.spec.words.task_bundle = json_is_object(task) ? task : NULL;
+	request.spec.words.shape_object = shape;
 	return job_submit_and_print(invocation, &request.spec, err);
 }

@@ -63,10 +63,12 @@ static int spec_for_miss(json_t *miss, struct job_spec *spec, struct error *err)
 		spec->filter.workspace_limit = filter.workspace_limit;
 	spec->filter.limits_workspace |= filter.limits_workspace;
 	spec->filter.reproducible |= filter.reproducible;
-	spec->task = json_object_get(miss, "task");
-	spec->shape = json_object_get(miss, "shape");
-	spec->device = *device ? device : NULL;
-	spec->target_text = *device ? NULL : json_get_string(miss, "target");
+	spec->words = (struct workload_words){
+		.task_name = json_get_string(miss, "task"),
+		.shape_pairs = json_get_string(miss, "shape"),
+		.device = *device ? device : NULL,
+		.target_text = *device ? NULL : json_get_string(miss, "target"),
+	};
 	spec->spread = json_get_bool(miss, "in_fleet");
 	return *cache ? cache_mode_parse(cache, &spec->cache, err) : 0;
 }

@@ -1,10 +1,13 @@
 #include "daemon/api/leases.h"
 
 #include <inttypes.h>
+#include <math.h>
 
-#include "daemon/jobs/ask_tell.h"
-#include "daemon/jobs/job.h"
+#include "daemon/engine/job_changes.h"
+#include "daemon/jobs/control.h"
 #include "daemon/jobs/scheduler.h"
+#include "daemon/jobs/tuning/ask_tell.h"
+#include "store/records/jobs.h"
 
 #define LOOK_AGAIN_SECONDS 0.1
 /* A daemon adopts a job within this, if no other engine has it. */
@@ -14,91 +17,86 @@
 #define LONGEST_TIME 1e9
 #define MAX_NOTE_BYTES 65536
 
-struct visit {
+/* One request to ask or to tell. */
+struct lease_call {
 	struct request *request;
-	uint64_t job;
-	json_t *status;
+	struct job job;	       /* as last read */
 	bool may_come_back;    /* so it need not wait for a search that is slow to start */
-	struct leases *leases; /* NULL if the job has ended, or it is to come back */
+	struct leases *leases; /* NULL if the job has ended, or the client is to come back */
 };
 
-static void visit_end(struct visit *visit)
+static void lease_call_free(struct lease_call *call)
 {
-	if (visit->leases)
-		desk_leave(visit->leases);
-	json_decref(visit->status);
+	if (call->leases)
+		ask_tell_release(call->leases);
+	job_free(&call->job);
 }
 
-static int read_status(struct visit *visit, struct error *err)
+static int read_job(struct lease_call *call, uint64_t id, struct error *err)
 {
-	autotxn txn = { 0 };
-
-	json_decref(STEAL(visit->status));
-	if (store_read(visit->request->engine->store, &txn, err) < 0)
-		return failure(err);
-	return jobs_get(&txn, visit->job, &visit->status);
+	return jobs_read(call->request->engine->store, id, &call->job, err);
 }
 
-static int check_job(struct visit *visit, struct error *err)
+static int check_job(struct lease_call *call, uint64_t id, struct error *err)
 {
-	if (read_status(visit, err) < 0 ||
-	    job_check_owner(visit->status, &visit->request->caller, err) < 0)
+	if (read_job(call, id, err) < 0 ||
+	    job_check_owner(&call->job, &call->request->caller, err) < 0)
 		return failure(err);
-	if (!json_object_get(visit->status, "leases"))
+	if (!call->job.has_leases)
 		return fail_input(err,
 				  "job %" PRIu64 " has no leases: only the trials of an external "
 				  "task are measured by a client",
-				  visit->job);
+				  id);
 	return 0;
 }
 
-/* Until the job has ended, or if @enters, until its desk is open. */
-static int await_job(struct visit *visit, bool enters, struct error *err)
+/* Until the job has ended, or if it @acquires them, until it has the job's leases. */
+static int await_job(struct lease_call *call, bool acquires, struct error *err)
 {
-	struct engine *engine = visit->request->engine;
-	struct scheduler *scheduler = engine->scheduler;
+	struct engine *engine = call->request->engine;
+	uint64_t id = call->job.id;
 
 	for (double give_up = clock_now() + ADOPTION_SECONDS;;) {
-		unsigned seen = scheduler_changes(scheduler);
-		bool is_here = scheduler_holds(scheduler, visit->job);
+		unsigned seen = job_changes_count(engine->job_changes);
+		bool is_here = scheduler_holds(engine->scheduler, id);
 
-		if (enters && (visit->leases = desk_enter(engine, visit->job)))
+		if (acquires && (call->leases = ask_tell_acquire(engine, id)))
 			return 0;
-		if (read_status(visit, err) < 0)
+		if (read_job(call, id, err) < 0)
 			return failure(err);
-		if (job_has_ended(visit->status))
+		if (job_is_finished(&call->job))
 			return 0;
-		if (scheduler_check_job(scheduler, visit->job, err) < 0)
+		if (scheduler_check_job(engine->scheduler, id, err) < 0)
 			return failure(err);
 		if (!is_here && clock_now() > give_up)
-			return fail_input(err,
-					  "job %" PRIu64 " is run by another engine on this store",
-					  visit->job);
-		if (enters && visit->may_come_back && clock_now() > give_up)
+			return fail_input(
+				err, "job %" PRIu64 " is run by another engine on this store", id);
+		if (acquires && call->may_come_back && clock_now() > give_up)
 			return 0;
-		if (!scheduler_await_change(scheduler, seen, LOOK_AGAIN_SECONDS))
+		if (!job_changes_await(engine->job_changes, seen, LOOK_AGAIN_SECONDS))
 			return fail(err, ERR_UNREACHABLE, "the daemon is stopping");
 	}
 }
 
-/* Leaves the newest status in @visit: the last one, if this visit has ended the job. */
-static int leave(struct visit *visit, struct error *err)
+/* Reads the job's newest status: its last one, if this call has ended it. */
+static int release_leases(struct lease_call *call, struct error *err)
 {
 	bool has_ended_it;
 
-	if (!visit->leases)
+	if (!call->leases)
 		return 0;
-	has_ended_it = leases_are_over(visit->leases);
-	desk_leave(STEAL(visit->leases));
+	has_ended_it = leases_are_over(call->leases);
+	ask_tell_release(STEAL(call->leases));
 	if (!has_ended_it)
-		return read_status(visit, err);
-	scheduler_announce(visit->request->engine->scheduler);
-	return await_job(visit, false, err);
+		return read_job(call, call->job.id, err);
+	job_changes_announce(call->request->engine->job_changes);
+	return await_job(call, false, err);
 }
 
 int api_ask(struct request *request, struct error *err)
 {
-	CLEANUP(visit_end) struct visit visit = { .request = request, .may_come_back = true };
+	CLEANUP(lease_call_free)
+	struct lease_call call = { .request = request, .may_come_back = true };
 	autojson *granted = json_array();
 	autojson *body = NULL;
 	int64_t job = 0, count = 1;
@@ -115,28 +113,28 @@ int api_ask(struct request *request, struct error *err)
 		return failure(err);
 	if (job < 1 || count < 1)
 		return fail_input(err, "%s must be at least 1", job < 1 ? "job" : "count");
-	visit.job = (uint64_t)job;
-	if (check_job(&visit, err) < 0)
+	if (check_job(&call, (uint64_t)job, err) < 0)
 		return failure(err);
-	seconds = json_get_number(json_object_get(visit.status, "limits"), "trial_timeout");
-	if (read_duration("lease", lease, &seconds, err) < 0 || await_job(&visit, true, err) < 0 ||
-	    (visit.leases && leases_ask(visit.leases, (size_t)count, seconds, granted, err) < 0) ||
-	    leave(&visit, err) < 0)
+	seconds = call.job.limits.trial_timeout;
+	if (duration_from_json("lease", lease, &seconds, err) < 0 ||
+	    await_job(&call, true, err) < 0 ||
+	    (call.leases && leases_ask(call.leases, (size_t)count, seconds, granted, err) < 0) ||
+	    release_leases(&call, err) < 0)
 		return failure(err);
-	if (job_has_ended(visit.status))
+	if (job_is_finished(&call.job))
 		json_array_clear(granted);
 	return request_reply(request,
-			     json_pack("{s:s, s:O, s:O}", "state",
-				       job_has_ended(visit.status)    ? "over"
+			     json_pack("{s:s, s:O, s:o}", "state",
+				       job_is_finished(&call.job)     ? "over"
 				       : json_array_size(granted) > 0 ? "leased"
 								      : "wait",
-				       "leases", granted, "job", visit.status),
+				       "leases", granted, "job", job_to_json(&call.job)),
 			     err);
 }
 
-static int check_result(const struct outcome *outcome, const char *goal, struct error *err)
+static int check_result(const struct outcome *outcome, enum goal goal, struct error *err)
 {
-	bool wants_time = streq(goal, goal_name(GOAL_TIME)), has_time = !isnan(outcome->seconds);
+	bool wants_time = goal == GOAL_TIME, has_time = !isnan(outcome->seconds);
 
 	if (outcome->status != TRIAL_OK)
 		return has_time || outcome->has_figure
@@ -144,8 +142,8 @@ static int check_result(const struct outcome *outcome, const char *goal, struct 
 					    "a failure has neither \"seconds\" nor a \"figure\"")
 			       : 0;
 	if (has_time != wants_time || outcome->has_figure == wants_time)
-		return fail_input(err, "the task's goal is %s, so give \"%s\" and no \"%s\"", goal,
-				  wants_time ? "seconds" : "figure",
+		return fail_input(err, "the task's goal is %s, so give \"%s\" and no \"%s\"",
+				  goal_name(goal), wants_time ? "seconds" : "figure",
 				  wants_time ? "figure" : "seconds");
 	if (has_time && !(outcome->seconds >= SHORTEST_TIME && outcome->seconds <= LONGEST_TIME))
 		return fail_input(err, "\"seconds\" must be above zero, from %g to %g, not %g",
@@ -153,7 +151,7 @@ static int check_result(const struct outcome *outcome, const char *goal, struct 
 	return 0;
 }
 
-static int read_outcome(json_t *body, const char *goal, struct outcome *out, json_t **note,
+static int read_outcome(json_t *body, enum goal goal, struct outcome *out, json_t **note,
 			struct error *err)
 {
 	const char *status = trial_status_name(TRIAL_OK), *reason = "";
@@ -186,40 +184,37 @@ static int read_outcome(json_t *body, const char *goal, struct outcome *out, jso
 }
 
 /* An id is the job's number, a dash, and the lease's number. */
-static int find_lease(struct visit *visit, const char *id, struct error *err)
+static int find_lease(struct lease_call *call, const char *id, struct error *err)
 {
 	char *end;
 	uint64_t job = strtoull(id, &end, 10),
 		 number = *end == '-' ? strtoull(end + 1, NULL, 10) : 0;
 	autofree char *spelt = format_string("%" PRIu64 "-%" PRIu64, job, number);
 
-	if (!spelt)
-		return fail_memory(err);
-	visit->job = job;
-	if (streq(spelt, id) && check_job(visit, err) < 0)
+	if (streq(spelt, id) && check_job(call, job, err) < 0)
 		return failure(err);
-	if (number == 0 || number > (uint64_t)json_get_integer(visit->status, "leases_issued"))
+	if (number == 0 || number > (uint64_t)call->job.leases_issued)
 		return fail(err, ERR_NOT_FOUND, "there is no lease '%s'", id);
 	return 0;
 }
 
 int api_tell(struct request *request, struct error *err)
 {
-	CLEANUP(visit_end) struct visit visit = { .request = request };
+	CLEANUP(lease_call_free) struct lease_call call = { .request = request };
 	autojson *body = NULL;
 	struct outcome outcome;
 	json_t *note = NULL;
 	int kept = 0;
 
-	if (find_lease(&visit, request->rest, err) < 0 ||
+	if (find_lease(&call, request->rest, err) < 0 ||
 	    request_body_json(request, &body, err) < 0 ||
-	    read_outcome(body, json_get_string(visit.status, "goal"), &outcome, &note, err) < 0 ||
-	    await_job(&visit, true, err) < 0)
+	    read_outcome(body, call.job.goal, &outcome, &note, err) < 0 ||
+	    await_job(&call, true, err) < 0)
 		return failure(err);
-	if (visit.leases)
-		kept = leases_tell(visit.leases, request->rest, &outcome, note, err);
-	if (kept < 0 || leave(&visit, err) < 0)
+	if (call.leases)
+		kept = leases_tell(call.leases, request->rest, &outcome, note, err);
+	if (kept < 0 || release_leases(&call, err) < 0)
 		return failure(err);
-	return request_reply(request, json_pack("{s:b, s:O}", "kept", kept, "job", visit.status),
-			     err);
+	return request_reply(
+		request, json_pack("{s:b, s:o}", "kept", kept, "job", job_to_json(&call.job)), err);
 }

@@ -40,16 +40,16 @@ static void add_jobs(struct text *page, struct scheduler *scheduler)
 {
 	size_t queued = 0;
 
-	scheduler_each_lane(scheduler, sum_queued, &queued);
+	scheduler_each_queue(scheduler, sum_queued, &queued);
 	prometheus_add_single(page, "autotuned_queue_length", "gauge",
 			      "Jobs that wait, on all devices.", (double)queued);
 	prometheus_add_single(page, "autotuned_queue_on_hold", "gauge",
 			      "1 while jobs are held back by a fault, such as a full disk.",
 			      scheduler_is_paused(scheduler));
 	prometheus_begin(page, QUEUED, "gauge", "Jobs that wait, by device and priority.");
-	scheduler_each_lane(scheduler, add_queued, page);
+	scheduler_each_queue(scheduler, add_queued, page);
 	prometheus_begin(page, RUNNING, "gauge", "Jobs that run, by device.");
-	scheduler_each_lane(scheduler, add_running, page);
+	scheduler_each_queue(scheduler, add_running, page);
 }
 
 static int add_store(struct text *page, struct store *store, struct error *err)

@@ -1,7 +1,6 @@
 #include "daemon/api/misses.h"
 
 #include "daemon/fleet/fleet.h"
-#include "daemon/fleet/placement.h"
 #include "daemon/query/misses.h"
 #include "daemon/workers/devices.h"
 
@@ -32,10 +31,9 @@ static struct remedy remedy_for(struct engine *engine, const struct query_reques
 	else if (query->target && target_parse(query->target, &target, &ignored) == 0)
 		remedy.device = devices_find_model(engine->devices, target);
 	if (remedy.device)
-		remedy.is_in_fleet = placement_count_peers(engine, remedy.device) > 0;
+		remedy.is_in_fleet = fleet_count_peers(engine->fleet, remedy.device) > 0;
 	else if (engine->fleet && target && !streq(target->model, UNKNOWN_MODEL))
-		remedy.is_in_fleet =
-			fleet_count(engine->fleet, &(struct selector){ .target = target }) > 0;
+		remedy.is_in_fleet = fleet_count_for_target(engine->fleet, target) > 0;
 	if ((remedy.device || remedy.is_in_fleet) &&
 	    is_external_task(engine, query->task,
 			     remedy.device ? remedy.device->backend : target_backend(target)))

@@ -1,10 +1,9 @@
 #include "daemon/api/replays.h"
 
-#include "daemon/api/api.h"
 #include "daemon/api/jobs.h"
-#include "daemon/jobs/replay.h"
-#include "formats/recordings/recording.h"
-#include "formats/recordings/task.h"
+#include "daemon/api/records.h"
+#include "formats/formats.h"
+#include "store/records/recorded_tasks.h"
 #include "store/records/tasks.h"
 
 struct adoption {
@@ -14,17 +13,15 @@ struct adoption {
 };
 
 /* Without the other's dimensions, no query by that name would find the replay's trials. */
-static int adopt(json_t *task, json_t *other, struct error *err)
+static void adopt(json_t *task, json_t *other)
 {
 	bool has_shape = json_object_size(json_object_get(task, "shape")) > 0;
 	json_t *shape = has_shape ? NULL : json_object_get(other, "shape");
 	json_t *sizes = has_shape ? NULL : json_object_get(other, "sizes");
 
-	if (json_object_update_new(task, json_pack("{s:O, s:O*, s:O*}", "name",
-						   json_object_get(other, "name"), "shape", shape,
-						   "sizes", sizes)) < 0)
-		return fail_memory(err);
-	return 0;
+	json_object_update_new(task, json_pack("{s:O, s:O*, s:O*}", "name",
+					       json_object_get(other, "name"), "shape", shape,
+					       "sizes", sizes));
 }
 
 static int adopt_if_alike(const struct stored_task *stored, void *context)
@@ -36,13 +33,14 @@ static int adopt_if_alike(const struct stored_task *stored, void *context)
 		return 0;
 	if (json_parse(stored->bundle, strlen(stored->bundle), &other, adoption->err) < 0)
 		return failure(adoption->err);
-	if (!streq(json_get_string(other, "backend"), EXTERNAL_BACKEND) ||
+	if (!backend_is_external(json_get_string(other, "backend")) ||
 	    !have_same_objective(other, adoption->task) ||
 	    !have_same_keys(json_object_get(other, "params"),
 			    json_object_get(adoption->task, "params")))
 		return 0;
 	adoption->is_done = true;
-	return adopt(adoption->task, other, adoption->err);
+	adopt(adoption->task, other);
+	return 0;
 }
 
 /* Only trials under one name teach each other, and the same parameters mean the same kernel. */
@@ -81,36 +79,41 @@ static int put_integer(json_t *body, const struct request *request, const char *
 	if (!parse_integer(text, &integer))
 		return fail_input(err, "%s must be a whole number below 2**63, not '%s'", name,
 				  text);
-	return json_put(body, name, json_integer(integer), err);
+	json_object_set_new(body, name, json_integer(integer));
+	return 0;
 }
 
 static int read_options(const struct request *request, json_t *body, struct error *err)
 {
 	const char *strategy = request_parameter(request, "strategy");
 
-	if (put_integer(body, request, "trials", err) < 0 ||
-	    put_integer(body, request, "seed", err) < 0)
+	if (strategy)
+		json_object_set_new(body, "strategy", json_text(strategy));
+	if (put_integer(body, request, "trials", err) < 0)
 		return failure(err);
-	return strategy ? json_put(body, "strategy", json_text(strategy), err) : 0;
+	return put_integer(body, request, "seed", err);
 }
 
 /* Two recordings are two machines, even if they name the same device, or none. */
-static int put_subject(json_t *body, const struct recording *recording, struct error *err)
+static int put_recording(json_t *body, const struct recording *recording, struct error *err)
 {
 	autotarget *target = NULL;
+	json_t *json;
 
-	if (target_parse(recording->target, &target, err) < 0 ||
-	    json_put(body, "target", target_to_json(target), err) < 0 ||
-	    json_put(json_object_get(body, "target"), "recording",
-		     json_string(digest_hex(&recording->digest).string), err) < 0)
+	if (target_parse(recording->target, &target, err) < 0)
 		return failure(err);
-	return json_put(body, "task", json_incref(recording->task), err);
+	json = target_to_json(target);
+	json_object_set_new(json, "recording", json_string(digest_hex(&recording->digest).string));
+	json_object_set_new(body, "target", json);
+	json_object_set(body, "task", recording->task);
+	/* That makes it a replay, whose kind fills in the rows. */
+	json_object_set_new(body, RECORDING_FIELD, json_array());
+	return 0;
 }
 
-static json_t *status_of(const struct job_plan *spec, const json_t *problems, bool is_served)
+static void add_warning(struct job *job, const json_t *problems, bool is_served)
 {
 	const json_t *first = json_array_get(problems, 0);
-	autojson *status = job_plan_to_status(spec);
 	autotext warning = { 0 };
 
 	if (first)
@@ -121,32 +124,33 @@ static json_t *status_of(const struct job_plan *spec, const json_t *problems, bo
 	if (!is_served)
 		text_printf(&warning,
 			    "the stored task %s has other parameters or dimensions, or another "
-			    "objective, so `get` will "
-			    "not serve these trials; --name gives them a task of their own",
-			    spec->workload->task->name);
-	if (warning.failed ||
-	    (warning.data && json_object_set_new(status, "warning", json_text(warning.data)) < 0))
-		return NULL;
-	return STEAL(status);
+			    "objective, so `get` will not serve these trials; --name gives them a "
+			    "task of their own",
+			    job->task);
+	job->warning = job_hold_string(job, warning.data);
 }
 
 int api_replay(struct request *request, struct error *err)
 {
 	const struct recording_hints hints = api_read_hints(request);
+	struct store *store = request->engine->store;
 	autorecording recording = { 0 };
 	autojson *body = json_object();
-	autoplan spec = { 0 };
+	autosubmission submission = { .engine = request->engine,
+				      .caller = request->caller,
+				      .request = body,
+				      .must_stay = true };
 	bool is_served = true;
 
 	if (read_options(request, body, err) < 0 ||
-	    recording_read(request->upload, &hints, &recording, err) < 0 ||
-	    (!recording.has_name && !hints.name &&
-	     adopt_name(request->engine->store, recording.task, err) < 0) ||
-	    settle_name(request->engine->store, &recording, &is_served, err) < 0 ||
-	    put_subject(body, &recording, err) < 0 ||
-	    job_plan_read(request->engine, body, &spec, err) < 0 ||
-	    replay_attach(&spec, recording.trials, err) < 0)
+	    formats_read_recording(request->upload, &hints, &recording, err) < 0 ||
+	    (!recording.has_name && !hints.name && adopt_name(store, recording.task, err) < 0) ||
+	    settle_name(store, &recording, &is_served, err) < 0 ||
+	    put_recording(body, &recording, err) < 0)
 		return failure(err);
-	return api_submit_plan(request, &spec, status_of(&spec, recording.problems, is_served),
-			       err);
+	submission.recording = recording.trials;
+	if (submission_check(&submission, err) < 0)
+		return failure(err);
+	add_warning(&submission.job, recording.problems, is_served);
+	return api_queue_job(request, &submission, err);
 }

@@ -1,7 +1,6 @@
 #include "daemon/api/status.h"
 
 #include "daemon/fleet/fleet.h"
-#include "daemon/fleet/placement.h"
 #include "daemon/workers/devices.h"
 #include "store/store.h"
 
@@ -29,7 +28,7 @@ static int add_fleet(struct engine *engine, json_t *reply, struct error *err)
 			return failure(err);
 		json_object_set_new(
 			json, "peers",
-			json_integer((json_int_t)placement_count_peers(engine, device)));
+			json_integer((json_int_t)fleet_count_peers(engine->fleet, device)));
 	}
 	return 0;
 }

@@ -1,13 +1,37 @@
-/* The events at which jobs and queries involve a fleet. A member registers these when it joins. */
+/*
+ * The events at which a job involves the fleet. A member registers these when it joins. All else
+ * that it needs of jobs, it reads from the store when job_changes wakes it.
+ */
 #pragma once
 
+#include "protocol/job.h"
+#include "store/db/store.h"
 #include "task/device.h"
 
 struct fleet;
 
+/* Where a new job runs. */
+struct placement {
+	/* What it asks for: a target, or else a device as --device names it. */
+	const struct target *target;
+	const char *device;
+	bool spread, wait; /* as in its spec */
+
+	const struct device *own;  /* this host's device that fits, or NULL */
+	const struct device *home; /* the same, if it takes jobs */
+
+	/* The fleet sets these for a job that it takes. */
+	bool is_outbound;
+	struct digest_hex id;
+	struct digest_hex queue;      /* empty while no device that fits is known */
+	struct target *remote_target; /* owned: of such a device, if there is no home */
+};
+
 struct fleet_hooks {
-	/* How many devices of other hosts could take a job for @device, one of this host's. */
-	size_t (*count_peers)(struct fleet *fleet, const struct device *device);
-	/* The same for a job that names @target. */
-	size_t (*count_for_target)(struct fleet *fleet, const struct target *target);
+	/* A new job may run elsewhere. If it has no home, @why_not says why. */
+	int (*on_placement)(struct fleet *fleet, struct placement *placement,
+			    const struct error *why_not, struct error *err);
+	/* An outbound job has been added in @txn. An error undoes that. */
+	int (*on_outbound)(struct fleet *fleet, struct txn *txn, const struct job *job,
+			   const json_t *request);
 };

@@ -22,7 +22,6 @@ static void add_label_value(struct text *page, const char *value)
 	autotext valid = { 0 };
 
 	text_add_utf8(&valid, value);
-	page->failed |= valid.failed;
 	for (const char *at = text_string(&valid); *at; at++) {
 		if (strchr("\\\"\n", *at))
 			text_add(page, "\\");

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/cores.h"
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/minisign.h"
 #include "base/unix_socket.h"
 #include "protocol/package.h"
@@ -29,13 +30,11 @@ struct reader {
 
 int settings_check_devices(const char *list, struct error *err)
 {
-	autofree char *copy = strdup(list);
+	autofree char *copy = xstrdup(list);
 	char *rest = copy, *name;
 
-	if (!copy)
-		return fail_memory(err);
 	while (!streq(list, "none") && (name = strsep(&rest, ", ")))
-		if (*name && !device_name_backend(name))
+		if (*name && !backend_kind_of_device(name))
 			return fail_input(
 				err, "'%s' is no device; give a list such as cpu,opencl:0, or none",
 				name);
@@ -424,8 +423,6 @@ static int read_usual_file(struct settings *settings, struct error *err)
 				     : format_string("%s/.config/autotuned.conf", home ? home : "");
 	const char *system_wide = SYSCONFDIR "/autotuned.conf";
 
-	if (!own)
-		return fail_memory(err);
 	if (env_value("AUTOTUNE_CONFIG"))
 		return read_file(settings, env_value("AUTOTUNE_CONFIG"), err);
 	if (access(own, R_OK) == 0)

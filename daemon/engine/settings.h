@@ -42,6 +42,7 @@ struct limit_settings {
 
 #define MAX_FLEET_SERVERS 32
 #define MAX_HOST_NAME 128
+#define MAX_HOST_DEVICES 192
 
 struct fleet_settings {
 	const char *url;  /* of the broker's servers, with commas between; NULL for no fleet */

@@ -29,22 +29,16 @@ int fleet_check_link(struct fleet *fleet, struct error *err)
 	return refuse(err);
 }
 
-size_t fleet_count(struct fleet *fleet, const struct selector *selector)
+size_t fleet_count_peers(struct fleet *fleet, const struct device *device)
 {
-	(void)fleet, (void)selector;
+	(void)fleet, (void)device;
 	return 0;
 }
 
-json_t *fleet_choose(struct fleet *fleet, const struct selector *selector)
+size_t fleet_count_for_target(struct fleet *fleet, const struct target *target)
 {
-	(void)fleet, (void)selector;
-	return NULL;
-}
-
-int fleet_check_size(struct fleet *fleet, const json_t *request, struct error *err)
-{
-	(void)fleet, (void)request;
-	return refuse(err);
+	(void)fleet, (void)target;
+	return 0;
 }
 
 int fleet_describe(struct fleet *fleet, json_t **out, struct error *err)

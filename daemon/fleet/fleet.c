@@ -1,38 +1,28 @@
-/* The member's thread, and its connection over time. */
-#include <math.h>
+/* The member's thread, its connection over time, and how it stands. */
+#include "daemon/fleet/fleet.h"
+
 #include <sodium.h>
 #include <stdio.h>
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "daemon/fleet/member.h"
+#include "base/memory.h"
+#include "daemon/engine/job_changes.h"
+#include "daemon/engine/prometheus.h"
+#include "daemon/fleet/inbound.h"
+#include "daemon/fleet/intake.h"
+#include "daemon/fleet/log_reader.h"
+#include "daemon/fleet/log_writer.h"
+#include "daemon/fleet/outbound.h"
 #include "daemon/fleet/placement.h"
-#include "daemon/jobs/scheduler.h"
+#include "daemon/fleet/presence.h"
+#include "daemon/workers/devices.h"
 
 #define TICK_SECONDS 0.1
 #define RETRY_SECONDS 0.5
 #define HELLO_SECONDS 0.2
-#define START_SECONDS 1
 #define DELIVERIES_PER_TURN 256
 #define USUAL_MAX_BYTES ((size_t)1 << 20)
-
-void text_add_message(struct text *text, const struct fleet *fleet, json_t *fields)
-{
-	autojson *message = json_pack("{s:i, s:s, s:s}", "protocol", FLEET_PROTOCOL, "member",
-				      fleet->member.string, "host", fleet->host);
-
-	text->failed |= json_object_update_new(message, fields) < 0;
-	text_add_json(text, message, JSON_COMPACT);
-}
-
-int fleet_refuse(struct fleet *fleet, const char *what, struct error *err)
-{
-	if (err->kind == ERR_FAILED || err->kind == ERR_NO_SPACE)
-		return failure(err);
-	fleet->tallies[TALLY_REFUSED]++;
-	log_warning("%s from the fleet is refused: %s", what, err->message);
-	return 0;
-}
 
 static void drop_unread(struct fleet *fleet)
 {
@@ -50,11 +40,11 @@ static int read_if_due(struct fleet *fleet, struct error *err)
 {
 	int status;
 
-	if (!fleet->unread || (clock_now() < fleet->read_at && !guests_await_log(fleet) &&
+	if (!fleet->unread || (clock_now() < fleet->read_at && !intake_awaits_log(fleet) &&
 			       fleet->unread_count < DELIVERIES_PER_TURN))
 		return 0;
 	fleet->read_at = clock_now() + TICK_SECONDS;
-	status = relay_read(fleet, fleet->unread, err);
+	status = log_reader_apply(fleet, fleet->unread, err);
 	drop_unread(fleet);
 	return status;
 }
@@ -74,7 +64,7 @@ static int receive(struct fleet *fleet, struct error *err)
 			*fleet->unread_end = delivery;
 			fleet->unread_end = &STEAL(delivery)->next;
 			fleet->unread_count++;
-		} else if ((delivery->kind == DELIVERY_JOB ? guests_receive : presence_hear)(
+		} else if ((delivery->kind == DELIVERY_JOB ? intake_receive : presence_hear)(
 				   fleet, delivery, err) < 0) {
 			return failure(err);
 		}
@@ -87,11 +77,11 @@ static int join(struct fleet *fleet, struct error *err)
 	if (bus_connect(fleet->bus, err) < 0)
 		return failure(err);
 	fleet->max_bytes = bus_max_bytes(fleet->bus);
-	if (guests_reconnect(fleet, err) < 0 || relay_open(fleet, err) < 0 ||
+	if (inbound_reconnect(fleet, err) < 0 || log_reader_open(fleet, err) < 0 ||
 	    presence_say_hello(fleet, err) < 0)
 		return failure(err);
 	roster_extend(fleet->roster);
-	sent_reconnect(fleet);
+	outbound_reconnect(fleet);
 	fleet->connections++;
 	fleet->linked_at = clock_now();
 	fleet->is_connected = true;
@@ -113,12 +103,12 @@ static void note_problem(struct fleet *fleet, const struct error *problem)
 		log_info("in the fleet at %s, as %s", fleet->url.data, fleet->host);
 }
 
-static void part(struct fleet *fleet, const struct error *problem)
+static void disconnect(struct fleet *fleet, const struct error *problem)
 {
 	note_problem(fleet, problem);
 	if (atomic_exchange(&fleet->is_connected, false))
 		fleet->linked_at = clock_now();
-	fleet->has_looked = true;
+	fleet->has_tried = true;
 	drop_unread(fleet);
 	bus_disconnect(fleet->bus);
 }
@@ -128,93 +118,72 @@ static int take_turn(struct fleet *fleet, struct error *err)
 {
 	int more = fleet->is_connected ? receive(fleet, err) : 0;
 
-	if (more < 0 || sent_tend(fleet, err) < 0 || guests_heed_notes(fleet, err) < 0)
+	if (more < 0 || outbound_tend(fleet, err) < 0 || inbound_stop_unwanted(fleet, err) < 0)
 		return failure(err);
 	if (!fleet->is_connected)
 		return 0;
-	if (presence_keep(fleet, err) < 0 || relay_refill(fleet, err) < 0 ||
-	    relay_send(fleet, false, err) < 0 || guests_tend(fleet, err) < 0)
+	if (presence_keep(fleet, err) < 0 || log_reader_refill(fleet, err) < 0 ||
+	    log_writer_send(fleet, false, err) < 0 || intake_tend(fleet, err) < 0)
 		return failure(err);
 	if (clock_now() > fleet->linked_at + HELLO_SECONDS) {
-		fleet->has_looked = true;
+		fleet->has_tried = true;
 		note_problem(fleet, &(struct error){ 0 });
 	}
 	return more;
 }
 
-/* Every job's progress is announced to the scheduler, and so is every message's arrival. */
+/* It wakes for every job's progress, and for every message that arrives. */
 static void *run(void *context)
 {
 	struct fleet *fleet = context;
-	struct scheduler *scheduler = fleet->engine->scheduler;
+	struct job_changes *changes = fleet->engine->job_changes;
 	double retry_at = 0;
 	struct error err;
 	unsigned seen;
 	int status;
 
 	do {
-		seen = scheduler_changes(scheduler);
+		seen = job_changes_count(changes);
 		status = !fleet->is_connected && clock_now() >= retry_at ? join(fleet, &err) : 0;
 		if (status == 0)
 			status = take_turn(fleet, &err);
 		if (status < 0) {
-			part(fleet, &err);
-			/* So that a whole fleet does not come knocking at once. */
+			disconnect(fleet, &err);
+			/* So that a whole fleet does not try again at once. */
 			retry_at = clock_now() +
 				   RETRY_SECONDS * (1 + randombytes_uniform(100) / 100.0);
 		}
-	} while (scheduler_await_change(scheduler, seen, status > 0 ? 0 : TICK_SECONDS));
+	} while (job_changes_await(changes, seen, status > 0 ? 0 : TICK_SECONDS));
 	return NULL;
 }
 
-static void wake(void *scheduler)
+static void wake(void *changes)
 {
-	scheduler_announce(scheduler);
+	job_changes_announce(changes);
 }
 
 static int begin_sharing(struct txn *txn, void *context)
 {
 	struct fleet *fleet = context;
-	char machine[MAX_HOST_NAME + 1] = "";
+	char host_name[MAX_HOST_NAME + 1] = "";
 	struct digest member;
 
-	gethostname(machine, sizeof(machine) - 1);
+	gethostname(host_name, sizeof(host_name) - 1);
 	snprintf(fleet->host, sizeof(fleet->host), "%s",
-		 fleet->settings->name		      ? fleet->settings->name
-		 : *machine && is_plain_word(machine) ? machine
-						      : "unnamed");
-	if (sharing_begin(txn, machine, &member) < 0)
+		 fleet->settings->name			  ? fleet->settings->name
+		 : *host_name && is_plain_word(host_name) ? host_name
+							  : "unnamed");
+	if (sharing_begin(txn, host_name, &member) < 0)
 		return failure(txn->err);
 	fleet->member = digest_hex(&member);
 	return 0;
 }
 
-static void await_first_look(const struct fleet *fleet, double seconds)
-{
-	for (double until = clock_now() + seconds; !fleet->has_looked && clock_now() < until;)
-		clock_sleep(0.01);
-}
-
-static size_t count_peers(struct fleet *fleet, const struct device *device)
-{
-	return placement_count_peers(fleet->engine, device);
-}
-
-static size_t count_for_target(struct fleet *fleet, const struct target *target)
-{
-	return fleet_count(fleet, &(struct selector){ .target = target });
-}
-
-static const struct fleet_hooks hooks = { count_peers, count_for_target };
-
 int fleet_start(struct engine *engine, struct error *err)
 {
 	const struct fleet_settings *settings = &engine->settings->fleet;
-	struct fleet *fleet;
+	struct fleet *fleet = xmalloc(sizeof(*fleet));
 
-	fleet = engine->fleet = malloc(sizeof(*fleet));
-	if (!fleet)
-		return fail_memory(err);
 	*fleet = (struct fleet){ .engine = engine,
 				 .settings = settings,
 				 .roster = roster_new(),
@@ -223,12 +192,12 @@ int fleet_start(struct engine *engine, struct error *err)
 				 .max_bytes = USUAL_MAX_BYTES,
 				 .linked_at = clock_now(),
 				 .unread_end = &fleet->unread };
-	engine->fleet_hooks = &hooks;
+	engine->fleet = fleet;
+	engine->fleet_hooks = &placement_hooks;
 	text_add_without_passwords(&fleet->url, settings->url);
-	if (!fleet->roster || fleet->url.failed)
-		return fail_memory(err);
 	if (store_write(engine->store, begin_sharing, fleet, err) < 0 ||
-	    bus_new(settings, fleet->member.string, wake, engine->scheduler, &fleet->bus, err) < 0)
+	    bus_new(settings, fleet->member.string, wake, engine->job_changes, &fleet->bus, err) <
+		    0)
 		return failure(err);
 	fleet->has_thread = true;
 	errno = pthread_create(&fleet->thread, NULL, run, fleet);
@@ -237,7 +206,7 @@ int fleet_start(struct engine *engine, struct error *err)
 		return fail_errno(err, "cannot start a thread");
 	}
 	/* So that as a rule, a daemon that is ready knows the others and is known to them. */
-	await_first_look(fleet, START_SECONDS);
+	fleet_await_first_try(fleet);
 	return 0;
 }
 
@@ -250,8 +219,8 @@ void fleet_leave(struct fleet *fleet)
 	pthread_join(fleet->thread, NULL);
 	fleet->has_thread = false;
 	if (fleet->is_connected &&
-	    (relay_send(fleet, true, &err) < 0 || guests_give_back_unbegun(fleet, &err) < 0 ||
-	     presence_say_goodbye(fleet, &err) < 0))
+	    (log_writer_send(fleet, true, &err) < 0 ||
+	     inbound_give_back_unstarted(fleet, &err) < 0 || presence_say_goodbye(fleet, &err) < 0))
 		log_warning("the fleet was not told that this host leaves: %s", err.message);
 	bus_disconnect(fleet->bus);
 }
@@ -261,8 +230,8 @@ void fleet_free(struct fleet *fleet)
 	if (!fleet)
 		return;
 	drop_unread(fleet);
-	guests_free(fleet);
-	sent_free(fleet);
+	inbound_free(fleet);
+	outbound_free(fleet);
 	bus_free(fleet->bus);
 	roster_free(fleet->roster);
 	text_free(&fleet->url);
@@ -271,37 +240,88 @@ void fleet_free(struct fleet *fleet)
 
 int fleet_check_link(struct fleet *fleet, struct error *err)
 {
-	await_first_look(fleet, START_SECONDS);
-	if (fleet->is_connected)
-		return 0;
-	pthread_mutex_lock(&fleet->mutex);
-	error_set(err, ERR_FAILED, "this host is cut off from the fleet at %s: %s", fleet->url.data,
-		  fleet->problem.message);
-	pthread_mutex_unlock(&fleet->mutex);
-	return ERR_FAILED;
+	return fleet_require_link(fleet, err);
 }
 
-size_t fleet_count(struct fleet *fleet, const struct selector *selector)
+static size_t count_devices(struct fleet *fleet, struct selector selector)
 {
-	return fleet->is_connected ? roster_count(fleet->roster, selector) : 0;
+	return fleet && fleet->is_connected ? roster_count(fleet->roster, &selector) : 0;
 }
 
-json_t *fleet_choose(struct fleet *fleet, const struct selector *selector)
+size_t fleet_count_peers(struct fleet *fleet, const struct device *device)
 {
-	struct error ignored;
+	bool is_offered = fleet && devices_offers(fleet->engine->devices, device);
+	const struct digest_hex queue = queue_of(device, is_offered ? SAME_SETUP : SAME_MODEL);
 
-	return fleet_check_link(fleet, &ignored) == 0 ? roster_choose(fleet->roster, selector)
-						      : NULL;
+	return count_devices(fleet, (struct selector){ .queue = queue.string });
 }
 
-int fleet_check_size(struct fleet *fleet, const json_t *request, struct error *err)
+size_t fleet_count_for_target(struct fleet *fleet, const struct target *target)
 {
-	size_t size = json_dumpb(request, NULL, 0, JSON_COMPACT) + ENVELOPE_BYTES;
+	return count_devices(fleet, (struct selector){ .target = target });
+}
 
-	if (size <= fleet->max_bytes)
-		return 0;
-	return fail(err, ERR_TOO_LARGE,
-		    "with its sources and data, the job takes %zu bytes, and the fleet's broker "
-		    "carries at most %zu; raise max_payload there",
-		    size, (size_t)fleet->max_bytes);
+static int count_unsent(struct fleet *fleet, struct bookmark *bookmark, size_t *count,
+			struct error *err)
+{
+	autotxn txn = { 0 };
+
+	if (store_read(fleet->engine->store, &txn, err) < 0 || bookmark_get(&txn, bookmark) < 0)
+		return failure(err);
+	return sharing_count(&txn, bookmark->echoed, count);
+}
+
+int fleet_describe(struct fleet *fleet, json_t **out, struct error *err)
+{
+	struct error problem;
+	bool is_connected = fleet_check_link(fleet, &problem) == 0;
+	autojson *hosts = json_array();
+	struct bookmark bookmark;
+	size_t unsent;
+
+	if (count_unsent(fleet, &bookmark, &unsent, err) < 0)
+		return failure(err);
+	if (is_connected)
+		roster_list(fleet->roster, hosts);
+	*out = json_pack("{s:s, s:s, s:s, s:b, s:o, s:I, s:I, s:I, s:O}", "url", fleet->url.data,
+			 "name", fleet->host, "member", fleet->member.string, "connected",
+			 is_connected, "problem",
+			 is_connected ? json_null() : json_text(problem.message), "position",
+			 (json_int_t)bookmark.position, "backlog", (json_int_t)fleet->backlog,
+			 "unsent", (json_int_t)unsent, "hosts", hosts);
+	return 0;
+}
+
+int fleet_add_metrics(struct fleet *fleet, struct text *page, struct error *err)
+{
+	static const char *const metrics[COUNTER_COUNT][2] = {
+		{ "autotuned_fleet_sent_messages_total", "Messages added to the fleet's log." },
+		{ "autotuned_fleet_sent_bytes_total", "Their bytes." },
+		{ "autotuned_fleet_read_messages_total", "Messages read from the fleet's log." },
+		{ "autotuned_fleet_read_bytes_total", "Their bytes." },
+		{ "autotuned_fleet_read_trials_total", "Trials in them that the store lacked." },
+		{ "autotuned_fleet_refused_messages_total", "Messages refused as bad input." },
+		{ "autotuned_fleet_jobs_total", "Jobs taken from the fleet's queues." },
+		{ "autotuned_fleet_takeovers_total", "Those that another host had begun." },
+	};
+	struct bookmark bookmark;
+	size_t unsent;
+
+	if (count_unsent(fleet, &bookmark, &unsent, err) < 0)
+		return failure(err);
+	prometheus_add_single(page, "autotuned_fleet_connected", "gauge",
+			      "1 while the broker can be reached.", fleet->is_connected);
+	prometheus_add_single(page, "autotuned_fleet_hosts", "gauge",
+			      "Other members that are known to be there.",
+			      fleet->is_connected ? (double)roster_size(fleet->roster) : 0);
+	prometheus_add_single(page, "autotuned_fleet_backmessages", "gauge",
+			      "Messages in the log that have yet to be read.",
+			      (double)fleet->backlog);
+	prometheus_add_single(page, "autotuned_fleet_unsent_entries", "gauge",
+			      "Trials and other records that have yet to reach the log.",
+			      (double)unsent);
+	for (size_t i = 0; i < COUNTER_COUNT; i++)
+		prometheus_add_single(page, metrics[i][0], "counter", metrics[i][1],
+				      (double)fleet->counters[i]);
+	return 0;
 }

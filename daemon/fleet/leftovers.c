@@ -1,26 +1,24 @@
 #include "daemon/fleet/leftovers.h"
 
-#include "daemon/fleet/fleet.h"
-#include "daemon/jobs/job.h"
+#include "store/records/jobs.h"
 #include "store/replication/sharing.h"
 
 static int end_if_left(struct txn *txn, uint64_t id, bool stays)
 {
-	autojson *changes = NULL;
-	autojson *status = NULL;
+	autojob job = { 0 };
 
-	if (jobs_get(txn, id, &status) < 0)
+	if (jobs_load(txn, id, &job) < 0)
 		return failure(txn->err);
-	if (job_is_guest(status)) {
-		changes = json_pack("{s:s}", "warning",
-				    "the daemon stopped, and the job went back to the fleet");
-		return job_end(txn, id, "cancelled", changes);
+	if (job_is_inbound(&job)) {
+		job.warning = "the daemon stopped, and the job went back to the fleet";
+		return jobs_save_as(txn, &job, JOB_CANCELLED);
 	}
-	if (stays || !job_is_sent(status))
+	if (stays || !job_is_outbound(&job))
 		return 0;
-	changes = error_to_json(&(struct error){ ERR_FAILED, "the daemon has left the fleet" });
-	return job_withdraw(txn, status) < 0 ? failure(txn->err)
-					     : job_end(txn, id, "failed", changes);
+	job_set_error(&job, &(struct error){ ERR_FAILED, "the daemon has left the fleet" });
+	if (sharing_add_withdrawal(txn, job.fleet.id) < 0)
+		return failure(txn->err);
+	return jobs_save_as(txn, &job, JOB_FAILED);
 }
 
 static int clear(struct txn *txn, void *context)

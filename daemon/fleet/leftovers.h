@@ -4,7 +4,7 @@
 #include "daemon/engine/engine.h"
 
 /*
- * Ends the guests, which are the fleet's to hand out again. If the service is in no fleet now, it
- * also fails the jobs that were sent out, and the store stops sharing.
+ * Ends the inbound jobs, which are the fleet's to hand out again. If the service is in no fleet
+ * now, it also fails the outbound ones, and the store stops sharing.
  */
 int leftovers_clear(struct engine *engine, struct error *err);

@@ -2,10 +2,11 @@
 
 #include <math.h>
 
-#include "store/replication/outbound_jobs.h"
+#include "base/memory.h"
+#include "store/records/outbound_jobs.h"
 #include "task/task.h"
 
-#define MAX_BEACON_SECONDS 86400
+#define MAX_ANNOUNCEMENT_SECONDS 86400
 #define MAX_ATTEMPT 1000000
 #define MAX_STATUS_DEPTH 4
 /* Every member's numbers follow the highest that it has seen, so one must not use them all up. */
@@ -23,26 +24,39 @@ static const struct {
 	{ "unconfined", FIELD_STRING },	 { "withdrawn", FIELD_OBJECT },
 };
 
-/* The last three are final. */
-static const char *const report_states[] = { "running", "queued", "done", "failed", "cancelled" };
-
-json_t *report_status_of(const json_t *status)
+static json_t *reported_part(const json_t *status)
 {
-	autojson *part = json_object();
+	json_t *part = json_object();
 
 	for (size_t i = 0; i < ARRAY_SIZE(status_fields); i++) {
 		json_t *field = json_object_get(status, status_fields[i].name);
 
-		if (field && json_object_set(part, status_fields[i].name, field) < 0)
-			return NULL;
+		if (field)
+			json_object_set(part, status_fields[i].name, field);
 	}
-	return STEAL(part);
+	return part;
 }
 
-bool report_is_final(const json_t *report)
+json_t *job_report_status_of(const struct job *job)
 {
-	return name_index(report_states, ARRAY_SIZE(report_states),
-			  json_get_string(report, "state")) >= 2;
+	autojson *status = job_to_json(job);
+
+	return reported_part(status);
+}
+
+int job_report_apply(const struct job_report *report, struct job *job, struct error *err)
+{
+	autojson *status = job_to_json(job);
+
+	json_object_update(status, report->status);
+	return job_from_json(status, job, err);
+}
+
+json_t *job_report_to_json(const struct job_report *report)
+{
+	return json_pack("{s:s, s:I, s:s, s:O, s:O}", "errand", report->job_id, "attempt",
+			 (json_int_t)report->attempt, "state", job_state_name(report->state),
+			 "lost", report->lost, "status", report->status);
 }
 
 static int check_host_name(const char *name, struct error *err)
@@ -65,10 +79,11 @@ static int read_message(const char *bytes, size_t count, json_t **json, const ch
 		return fail_input(err, "it is not in version %d of the protocol", FLEET_PROTOCOL);
 	*member = json_get_string(*json, "member");
 	*host = json_get_string(*json, "host");
-	if (errand_check_name(*member, err) < 0)
+	if (outbound_check_id(*member, err) < 0)
 		return fail_input(err, "\"member\" must be 32 hexadecimal digits");
-	if (check_host_name(*host, err) < 0 || json_give(&rest, json_copy(*json), err) < 0)
+	if (check_host_name(*host, err) < 0)
 		return failure(err);
+	rest = json_copy(*json);
 	json_object_del(rest, "protocol");
 	json_object_del(rest, "member");
 	json_object_del(rest, "host");
@@ -97,12 +112,12 @@ static int read_device(json_t *json, struct device **out, struct error *err)
 	if (device_from_json(json, out, err) < 0)
 		return failure(err);
 	if (!streq((*out)->backend, target_backend((*out)->target)) ||
-	    !device_name_backend((*out)->id) || has_control_character((*out)->id))
+	    !backend_kind_of_device((*out)->id) || has_control_character((*out)->id))
 		return fail_input(err, "a device's id, back end and target do not agree");
 	return 0;
 }
 
-int beacon_read(const char *bytes, size_t count, struct beacon *out, struct error *err)
+int announcement_read(const char *bytes, size_t count, struct announcement *out, struct error *err)
 {
 	json_t *devices = NULL, *device;
 	const struct field fields[] = {
@@ -115,8 +130,9 @@ int beacon_read(const char *bytes, size_t count, struct beacon *out, struct erro
 	if (read_message(bytes, count, &out->json, &out->member, &out->host, fields,
 			 ARRAY_SIZE(fields), err) < 0)
 		return failure(err);
-	if (out->seconds < 0 || out->seconds > MAX_BEACON_SECONDS)
-		return fail_input(err, "\"seconds\" must be from 0 to %d", MAX_BEACON_SECONDS);
+	if (out->seconds < 0 || out->seconds > MAX_ANNOUNCEMENT_SECONDS)
+		return fail_input(err, "\"seconds\" must be from 0 to %d",
+				  MAX_ANNOUNCEMENT_SECONDS);
 	if (json_array_size(devices) > MAX_HOST_DEVICES)
 		return fail_input(err, "a host has at most %d devices", MAX_HOST_DEVICES);
 	json_array_foreach(devices, i, device)
@@ -125,24 +141,24 @@ int beacon_read(const char *bytes, size_t count, struct beacon *out, struct erro
 	return 0;
 }
 
-void beacon_free(struct beacon *beacon)
+void announcement_free(struct announcement *announcement)
 {
-	for (size_t i = 0; i < beacon->device_count; i++)
-		device_free(beacon->devices[i]);
-	json_decref(beacon->json);
+	for (size_t i = 0; i < announcement->device_count; i++)
+		device_free(announcement->devices[i]);
+	json_decref(announcement->json);
 }
 
 int offer_read(const char *bytes, size_t count, struct offer *out, struct error *err)
 {
 	const struct field fields[] = {
-		{ "errand", FIELD_STRING, &out->errand, REQUIRED },
+		{ "errand", FIELD_STRING, &out->job_id, REQUIRED },
 		{ "request", FIELD_OBJECT, &out->request, REQUIRED },
 	};
 
 	if (read_message(bytes, count, &out->json, &out->member, &out->host, fields,
 			 ARRAY_SIZE(fields), err) < 0)
 		return failure(err);
-	return errand_check_name(out->errand, err);
+	return outbound_check_id(out->job_id, err);
 }
 
 void offer_free(struct offer *offer)
@@ -153,7 +169,7 @@ void offer_free(struct offer *offer)
 static int check_status(json_t *status, struct error *err)
 {
 	struct field fields[ARRAY_SIZE(status_fields)];
-	autojson *known = report_status_of(status);
+	autojson *known = reported_part(status);
 	union {
 		const char *string;
 		int64_t integer;
@@ -172,75 +188,76 @@ static int check_status(json_t *status, struct error *err)
 	return 0;
 }
 
-static int check_report(json_t *report, struct error *err)
+static int job_report_from_json(json_t *json, struct job_report *out, struct error *err)
 {
-	const char *errand = "", *state = "";
-	json_t *lost = NULL, *status = NULL, *host;
-	int64_t attempt = 0;
+	const char *state = "";
 	const struct field fields[] = {
-		{ "errand", FIELD_STRING, &errand, REQUIRED },
-		{ "attempt", FIELD_INTEGER, &attempt, REQUIRED },
+		{ "errand", FIELD_STRING, &out->job_id, REQUIRED },
+		{ "attempt", FIELD_INTEGER, &out->attempt, REQUIRED },
 		{ "state", FIELD_STRING, &state, REQUIRED },
-		{ "lost", FIELD_ARRAY, &lost, REQUIRED },
-		{ "status", FIELD_OBJECT, &status, REQUIRED },
+		{ "lost", FIELD_ARRAY, &out->lost, REQUIRED },
+		{ "status", FIELD_OBJECT, &out->status, REQUIRED },
 	};
+	json_t *host;
 	size_t i;
 
-	if (json_read_fields(report, fields, ARRAY_SIZE(fields), err) < 0 ||
-	    errand_check_name(errand, err) < 0)
+	if (json_read_fields(json, fields, ARRAY_SIZE(fields), err) < 0 ||
+	    outbound_check_id(out->job_id, err) < 0 || job_state_parse(state, &out->state, err) < 0)
 		return failure(err);
-	if (name_index(report_states, ARRAY_SIZE(report_states), state) < 0)
-		return fail_input(err, "'%s' is no job's state", state);
-	if (attempt < 1 || attempt > MAX_ATTEMPT)
+	if (out->attempt < 1 || out->attempt > MAX_ATTEMPT)
 		return fail_input(err, "\"attempt\" must be from 1 to %d", MAX_ATTEMPT);
-	json_array_foreach(lost, i, host)
+	json_array_foreach(out->lost, i, host)
 		if (check_host_name(json_string_value(host), err) < 0)
 			return fail_at(err, "lost");
-	return check_status(status, err) < 0 ? fail_at(err, "status") : 0;
+	return check_status(out->status, err) < 0 ? fail_at(err, "status") : 0;
 }
 
 /* A number names one record, so no two may have the same. */
-static int check_spec(const struct bulletin *bulletin, const json_t *entries, struct error *err)
+static int check_numbers(const struct log_message *message, const json_t *entries,
+			 struct error *err)
 {
-	int64_t previous = bulletin->after;
+	int64_t previous = message->after;
 	bool is_in_order = previous >= 0;
 	json_t *entry;
 	size_t i;
 
-	if (bulletin->last > MAX_NUMBER)
+	if (message->last > MAX_NUMBER)
 		return fail_input(err, "its numbers are impossibly high");
 	json_array_foreach(entries, i, entry) {
 		is_in_order &= json_get_integer(entry, "number") > previous;
 		previous = json_get_integer(entry, "number");
 	}
-	return is_in_order && previous <= bulletin->last
+	return is_in_order && previous <= message->last
 		       ? 0
 		       : fail_input(err, "its numbers must rise from \"after\" to \"last\"");
 }
 
-int bulletin_read(const char *bytes, size_t count, struct bulletin *out, struct error *err)
+int log_message_read(const char *bytes, size_t count, struct log_message *out, struct error *err)
 {
-	json_t *entries = NULL, *report;
+	json_t *entries = NULL, *reports = NULL, *report;
 	const struct field fields[] = {
 		{ "after", FIELD_INTEGER, &out->after, REQUIRED },
 		{ "last", FIELD_INTEGER, &out->last, REQUIRED },
 		{ "entries", FIELD_ARRAY, &entries, REQUIRED },
-		{ "reports", FIELD_ARRAY, &out->reports, REQUIRED },
+		{ "reports", FIELD_ARRAY, &reports, REQUIRED },
 	};
 	size_t i;
 
 	if (read_message(bytes, count, &out->json, &out->member, &out->host, fields,
 			 ARRAY_SIZE(fields), err) < 0)
 		return failure(err);
-	json_array_foreach(out->reports, i, report)
-		if (check_report(report, err) < 0)
+	out->report_count = json_array_size(reports);
+	out->reports = xcalloc(out->report_count, sizeof(*out->reports));
+	json_array_foreach(reports, i, report)
+		if (job_report_from_json(report, &out->reports[i], err) < 0)
 			return fail_at(err, "reports[%zu]", i);
 	return entries_read(entries, &out->entries, err) < 0 ? failure(err)
-							     : check_spec(out, entries, err);
+							     : check_numbers(out, entries, err);
 }
 
-void bulletin_free(struct bulletin *bulletin)
+void log_message_free(struct log_message *message)
 {
-	entries_free(bulletin->entries);
-	json_decref(bulletin->json);
+	free(message->reports);
+	entries_free(message->entries);
+	json_decref(message->json);
 }

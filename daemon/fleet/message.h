@@ -2,14 +2,14 @@
 #pragma once
 
 #include "daemon/engine/settings.h"
+#include "protocol/job.h"
 #include "store/replication/entries.h"
 #include "task/device.h"
 
 #define FLEET_PROTOCOL 1
-#define MAX_HOST_DEVICES 192
 
 /* A host's announcement of the devices that it offers. */
-struct beacon {
+struct announcement {
 	json_t *json; /* owns the rest, as it does in each kind */
 	const char *member, *host;
 	double seconds; /* for which it holds; 0 from a host that leaves */
@@ -18,35 +18,42 @@ struct beacon {
 	size_t device_count;
 };
 
-/* A job in a queue. Its request has yet to be checked as an order. */
+/* A job in a queue. Its request has yet to be checked. */
 struct offer {
 	json_t *json;
-	const char *errand, *member, *host;
+	const char *job_id, *member, *host;
 	json_t *request;
 };
 
+/* How one attempt at a job stands. Its pointers are borrowed. */
+struct job_report {
+	const char *job_id;
+	int64_t attempt;
+	enum job_state state;
+	json_t *lost;	/* the names of the hosts that died with the job */
+	json_t *status; /* those fields of job_report_status_of() that have changed */
+};
+
 /* One message in the log. It has its sender's entries above @after, up to @last. */
-struct bulletin {
+struct log_message {
 	json_t *json;
 	const char *member, *host;
 	int64_t after, last;
 	struct entries *entries;
-	/*
-	 * How errands stand: {"errand", "attempt", "state", "lost", "status"}. "lost" names the
-	 * hosts that died with it, and "status" has those fields of the job's status that have
-	 * changed.
-	 */
-	json_t *reports;
+	struct job_report *reports;
+	size_t report_count;
 };
 
 /* Start from a zeroed one, and free it even after an error. */
-int beacon_read(const char *bytes, size_t count, struct beacon *out, struct error *err);
-void beacon_free(struct beacon *beacon);
+int announcement_read(const char *bytes, size_t count, struct announcement *out, struct error *err);
+void announcement_free(struct announcement *announcement);
 int offer_read(const char *bytes, size_t count, struct offer *out, struct error *err);
 void offer_free(struct offer *offer);
-int bulletin_read(const char *bytes, size_t count, struct bulletin *out, struct error *err);
-void bulletin_free(struct bulletin *bulletin);
+int log_message_read(const char *bytes, size_t count, struct log_message *out, struct error *err);
+void log_message_free(struct log_message *message);
 
-/* The fields of a job's status that a report carries. NULL if memory ran out. */
-json_t *report_status_of(const json_t *status);
-bool report_is_final(const json_t *report);
+json_t *job_report_to_json(const struct job_report *report);
+/* The fields of a job's status that a report carries. */
+json_t *job_report_status_of(const struct job *job);
+/* Sets those that @report has in @job. */
+int job_report_apply(const struct job_report *report, struct job *job, struct error *err);

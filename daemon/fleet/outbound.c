@@ -1,19 +1,22 @@
+#include "daemon/fleet/outbound.h"
+
 #include <inttypes.h>
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "daemon/fleet/member.h"
-#include "daemon/jobs/job.h"
+#include "base/memory.h"
+#include "daemon/engine/job_changes.h"
 #include "daemon/jobs/scheduler.h"
+#include "store/records/jobs.h"
+#include "store/records/outbound_jobs.h"
 #include "store/records/tasks.h"
-#include "store/replication/outbound_jobs.h"
 
 #define REVIEW_SECONDS 0.25
 /* In units of takeover_after: long enough for a host to boot. */
-#define PATIENCE_FOR_HOSTS 20
+#define WAIT_FOR_HOSTS 20
 
-struct sent_job {
-	struct sent_job *next;
+struct outbound_job {
+	struct outbound_job *next;
 	uint64_t id;
 	double offer_at;
 	double hosted_at;    /* when a device that could run it was last known */
@@ -21,154 +24,154 @@ struct sent_job {
 };
 
 /* As for a local job, a stored task is replaced only by one that has been seen to work. */
-static int keep_task(struct txn *txn, const json_t *status)
+static int keep_task(struct txn *txn, const struct job *job)
 {
 	autojson *request = NULL;
 	autotask *task = NULL;
-	json_t *bundle;
+	struct job_spec spec;
 	int result;
 
-	if (jobs_get_request(txn, (uint64_t)json_get_integer(status, "id"), &request) < 0)
+	if (jobs_get_request(txn, job->id, &request) < 0 ||
+	    job_spec_from_json(request, &spec, txn->err) < 0)
 		return failure(txn->err);
-	bundle = json_object_get(request, "task");
-	if (!json_is_object(bundle) || json_object_get(status, TASK_OWNER_FIELD))
+	if (!spec.words.task_bundle || job->has_task_owner)
 		return 0;
-	if (task_parse(bundle, &task, txn->err) < 0)
+	if (task_parse(spec.words.task_bundle, &task, txn->err) < 0)
 		return failure(txn->err);
-	result = tasks_put(txn, task, (uint32_t)json_get_integer(status, "owner"), true);
+	result = tasks_put(txn, task, job->owner, true);
 	if (result < 0)
 		return result == ERR_FORBIDDEN ? 0 : result;
 	return sharing_add_task(txn, task->name, task->backend);
 }
 
 /* Its sender did not ask for that, so an admin of the host did. */
-static int explain_cancel(json_t *changes, const char *host, struct error *err)
+static void explain_cancel(struct job *job, const struct job_report *report)
 {
-	const char *other = json_get_string(changes, "warning");
+	const char *other = json_get_string(report->status, "warning");
+	autofree char *warning = format_string("an admin of %s cancelled the job there%s%s",
+					       job->host, *other ? "; " : "", other);
 
-	return json_put(changes, "warning",
-			json_sprintf("an admin of %s cancelled the job there%s%s", host,
-				     *other ? "; " : "", other),
-			err);
+	job->warning = job_hold_string(job, warning);
 }
 
-static int update_job(struct txn *txn, uint64_t id, const char *host, json_t *report)
+static int update_job(struct txn *txn, uint64_t id, const char *host,
+		      const struct job_report *report)
 {
-	autojson *changes = json_copy(json_object_get(report, "status"));
-	const char *state = json_get_string(report, "state");
-	autojson *status = NULL;
-	int found = jobs_get(txn, id, &status);
+	autojob job = { 0 };
+	int found = jobs_load(txn, id, &job);
+	bool had_leader = job.leader;
 
-	if (found < 0 || job_has_ended(status) || !job_is_sent(status))
+	if (found < 0 || job_is_finished(&job) || !job_is_outbound(&job))
 		return found == ERR_NOT_FOUND ? 0 : found;
-	if (json_is_object(json_object_get(changes, "leader")) &&
-	    !json_is_object(json_object_get(status, "leader")) && keep_task(txn, status) < 0)
+	if (job_report_apply(report, &job, txn->err) < 0 ||
+	    (job.leader && !had_leader && keep_task(txn, &job) < 0))
 		return failure(txn->err);
-	if (streq(state, "cancelled") && !json_get_bool(status, "cancel_requested") &&
-	    explain_cancel(changes, host, txn->err) < 0)
-		return failure(txn->err);
-	if (json_put(changes, "host", json_string(host), txn->err) < 0 ||
-	    json_put(changes, "lost_hosts", json_incref(json_object_get(report, "lost")),
-		     txn->err) < 0 ||
-	    json_put(changes, "state", json_string(state), txn->err) < 0)
-		return failure(txn->err);
-	return report_is_final(report) ? job_end(txn, id, state, changes)
-				       : jobs_update(txn, id, changes);
+	job.host = host;
+	job.lost_hosts = report->lost;
+	if (report->state == JOB_CANCELLED && !job.cancel_requested)
+		explain_cancel(&job, report);
+	return jobs_save_as(txn, &job, report->state);
 }
 
-/* The latest attempt speaks for an errand, but any attempt may end it. */
-int sent_hear(struct txn *txn, const struct bulletin *bulletin, json_t *report)
+/* The latest attempt speaks for a job, but any attempt may end it. */
+int outbound_apply_report(struct txn *txn, const struct log_message *message,
+			  const struct job_report *report)
 {
-	const char *errand = json_get_string(report, "errand");
-	json_t *status = json_object_get(report, "status");
-	bool is_final = report_is_final(report);
-	autojson *note = NULL;
+	const json_t *elapsed = json_object_get(report->status, "elapsed");
+	bool is_final = job_state_is_final(report->state);
+	autonote note = { 0 };
 
-	if (errand_get(txn, errand, &note) < 0)
+	if (outbound_load(txn, report->job_id, &note) < 0)
 		return failure(txn->err);
-	if (json_get_bool(note, "is_over") ||
-	    (!is_final && json_get_integer(report, "attempt") < json_get_integer(note, "attempt")))
+	if (note.is_over || (!is_final && report->attempt < note.attempt))
 		return 0;
-	if (errand_update(txn, errand,
-			  json_pack("{s:O, s:O, s:O, s:s, s:s, s:O*, s:b, s:O*}", "attempt",
-				    json_object_get(report, "attempt"), "state",
-				    json_object_get(report, "state"), "lost",
-				    json_object_get(report, "lost"), "member", bulletin->member,
-				    "host", bulletin->host, "elapsed",
-				    json_object_get(status, "elapsed"), "is_over", is_final,
-				    "ending", is_final ? status : NULL)) < 0)
+	note.attempt = report->attempt;
+	note.state = report->state;
+	note.lost = report->lost;
+	note.member = message->member;
+	note.host = message->host;
+	note.elapsed = elapsed ? json_number_value(elapsed) : note.elapsed;
+	note.is_over = is_final;
+	note.ending = is_final ? report->status : NULL;
+	if (outbound_save(txn, report->job_id, &note) < 0)
 		return failure(txn->err);
-	return update_job(txn, (uint64_t)json_get_integer(note, "job"), bulletin->host, report);
+	return update_job(txn, note.job, message->host, report);
 }
 
+/* What the sender decides about a job. */
 struct change {
 	uint64_t id;
-	json_t *fields;
-	const char *ending; /* its last state, or NULL if it goes on */
-	bool withdraws;
+	enum job_state state;
+	const struct error *error; /* that it fails with, or NULL */
+	const char *queue;	   /* that it joins, or NULL */
+	bool comes_home;
 };
+
+/* Without the broker, no member would tell us of our own withdrawal. */
+static int withdraw(struct txn *txn, const struct job *job)
+{
+	if (sharing_add_withdrawal(txn, job->fleet.id) < 0)
+		return failure(txn->err);
+	return outbound_mark_withdrawn(txn, job->fleet.id, true);
+}
 
 static int write_change(struct txn *txn, void *context)
 {
 	const struct change *change = context;
-	autojson *status = NULL;
+	autojob job = { 0 };
 
-	if (jobs_get(txn, change->id, &status) < 0)
+	if (jobs_load(txn, change->id, &job) < 0)
 		return failure(txn->err);
-	if (job_has_ended(status))
+	if (job_is_finished(&job))
 		return 0;
-	/* Without the broker, no member would tell us of our own withdrawal. */
-	if (change->withdraws &&
-	    (job_withdraw(txn, status) < 0 ||
-	     errand_update(txn, job_errand(status),
-			   json_pack("{s:b, s:b}", "is_withdrawn", true, "is_over", true)) < 0))
+	if ((job_state_is_final(change->state) || change->comes_home) && withdraw(txn, &job) < 0)
 		return failure(txn->err);
-	return change->ending ? job_end(txn, change->id, change->ending, change->fields)
-			      : jobs_update(txn, change->id, change->fields);
+	if (change->error)
+		job_set_error(&job, change->error);
+	if (change->queue)
+		job.fleet.queue = change->queue;
+	if (change->comes_home) {
+		job.device = job.fleet.home;
+		job.fleet = (struct job_fleet){ 0 };
+		job.host = NULL;
+	}
+	return jobs_save_as(txn, &job, change->state);
 }
 
-/* Takes over its fields. */
 static int make_change(struct fleet *fleet, struct change change, struct error *err)
 {
-	autojson *fields = change.fields;
-
-	if (!fields)
-		return fail_memory(err);
 	if (store_write(fleet->engine->store, write_change, &change, err) < 0)
 		return failure(err);
-	scheduler_announce(fleet->engine->scheduler);
+	job_changes_announce(fleet->engine->job_changes);
 	return 0;
 }
 
+/* Fails the job with the error that is in @err. */
 static int give_up(struct fleet *fleet, uint64_t id, struct error *err)
 {
-	log_info("job %" PRIu64 " failed: %s", id, err->message);
-	return make_change(fleet, (struct change){ id, error_to_json(err), "failed", true }, err);
+	const struct error cause = *err;
+
+	log_info("job %" PRIu64 " failed: %s", id, cause.message);
+	return make_change(fleet, (struct change){ id, JOB_FAILED, .error = &cause }, err);
 }
 
 /* A job that this host can run itself does not wait for the broker to come back. */
-static int recall(struct fleet *fleet, uint64_t id, const char *home, struct error *err)
+static int take_back(struct fleet *fleet, uint64_t id, struct error *err)
 {
 	log_info("job %" PRIu64 " goes on here, without the fleet", id);
-	return make_change(fleet,
-			   (struct change){ id,
-					    json_pack("{s:n, s:n, s:s, s:s}", "fleet", "host",
-						      "device", home, "state", "queued"),
-					    NULL, true },
-			   err);
+	return make_change(fleet, (struct change){ id, JOB_QUEUED, .comes_home = true }, err);
 }
 
 /* For a job that has waited for any device of its kind. */
-static int choose_queue(struct fleet *fleet, uint64_t id, json_t *route, struct error *err)
+static int choose_queue(struct fleet *fleet, struct job *job, struct error *err)
 {
-	const char *wanted = json_get_string(route, "target");
-	struct selector selector = { .device = json_get_string(route, "device") };
+	struct selector selector = { .device = job->fleet.device };
 	CLEANUP(device_freep) struct device *chosen = NULL;
 	const struct device *device = NULL;
 	autotarget *target = NULL;
 	autojson *json = NULL;
 
-	if (*wanted && target_parse(wanted, &target, err) < 0)
+	if (job->fleet.target && target_parse(job->fleet.target, &target, err) < 0)
 		return failure(err);
 	selector.target = target;
 	json = roster_choose(fleet->roster, &selector);
@@ -179,16 +182,14 @@ static int choose_queue(struct fleet *fleet, uint64_t id, json_t *route, struct 
 		device = selector_fits(&selector, fleet->offered[i]) ? fleet->offered[i] : NULL;
 	if (!device)
 		return 0;
-	if (json_put(route, "queue", json_string(selector_queue(&selector, device).string), err) <
-	    0)
-		return failure(err);
-	return make_change(fleet, (struct change){ .id = id, json_pack("{s:O}", "fleet", route) },
+	job->fleet.queue = job_hold_string(job, selector_queue(&selector, device).string);
+	return make_change(fleet, (struct change){ job->id, job->state, .queue = job->fleet.queue },
 			   err);
 }
 
-static int offer(struct fleet *fleet, struct sent_job *job, const json_t *route, struct error *err)
+static int offer(struct fleet *fleet, struct outbound_job *job, const struct job_fleet *route,
+		 struct error *err)
 {
-	const char *errand = json_get_string(route, "errand");
 	autojson *request = NULL;
 	autotext message = { 0 };
 	autotxn txn = { 0 };
@@ -200,11 +201,11 @@ static int offer(struct fleet *fleet, struct sent_job *job, const json_t *route,
 	if (status < 0)
 		return status == ERR_NOT_FOUND ? 0 : status;
 	text_add_message(&message, fleet,
-			 json_pack("{s:s, s:O}", "errand", errand, "request", request));
-	status = bus_offer(fleet->bus, json_get_string(route, "queue"), errand, &message, err);
+			 json_pack("{s:s, s:O}", "errand", route->id, "request", request));
+	status = bus_offer(fleet->bus, route->queue, route->id, &message, err);
 	/* Again later, in case a host has taken it and its word of that was lost or refused. */
 	if (status == 0)
-		job->offer_at = clock_now() + PATIENCE_FOR_HOSTS * fleet->settings->takeover_after;
+		job->offer_at = clock_now() + WAIT_FOR_HOSTS * fleet->settings->takeover_after;
 	return status == ERR_TOO_LARGE ? give_up(fleet, job->id, err) : status;
 }
 
@@ -219,111 +220,104 @@ static bool has_host(struct fleet *fleet, const char *queue)
 }
 
 /* Shows a job whose host has gone as queued, and fails it if no other comes. */
-static int watch_hosts(struct fleet *fleet, struct sent_job *job, const json_t *status,
-		       const json_t *note, struct error *err)
+static int watch_hosts(struct fleet *fleet, struct outbound_job *job, const struct job *stored,
+		       const struct outbound_note *note, struct error *err)
 {
-	double cancel = PATIENCE_FOR_HOSTS * fleet->settings->takeover_after;
-	const json_t *route = json_object_get(status, "fleet");
-	const char *member = json_get_string(note, "member"), *host = json_get_string(note, "host");
+	double longest = WAIT_FOR_HOSTS * fleet->settings->takeover_after;
 
-	if (streq(json_get_string(status, "state"), "running") &&
-	    !streq(member, fleet->member.string) && !roster_has(fleet->roster, member))
-		return make_change(
-			fleet,
-			(struct change){ .id = job->id, json_pack("{s:s}", "state", "queued") },
-			err);
-	if (json_get_bool(route, "wait") || has_host(fleet, json_get_string(route, "queue")))
+	if (stored->state == JOB_RUNNING && !streq(note->member, fleet->member.string) &&
+	    !roster_has(fleet->roster, note->member))
+		return make_change(fleet, (struct change){ job->id, .state = JOB_QUEUED }, err);
+	if (stored->fleet.wait || has_host(fleet, stored->fleet.queue))
 		job->hosted_at = clock_now();
-	if (clock_now() < job->hosted_at + cancel)
+	if (clock_now() < job->hosted_at + longest)
 		return 0;
 	error_set(err, ERR_FAILED, "for %s, no host of the fleet has offered a device for it%s%s",
-		  duration_format(cancel).string, *host ? "; it last ran on " : "", host);
+		  duration_format(longest).string, *note->host ? "; it last ran on " : "",
+		  note->host);
 	return give_up(fleet, job->id, err);
 }
 
 /* Its host winds it up and reports. If that takes long, the host is taken to be gone. */
-static int watch_cancel(struct fleet *fleet, struct sent_job *job, struct error *err)
+static int watch_cancel(struct fleet *fleet, struct outbound_job *job, struct error *err)
 {
 	if (job->cancelled_at == 0)
 		job->cancelled_at = clock_now();
 	if (fleet->is_connected &&
 	    clock_now() < job->cancelled_at + fleet->settings->takeover_after)
 		return 0;
-	return make_change(fleet, (struct change){ job->id, json_object(), "cancelled", true },
-			   err);
+	return make_change(fleet, (struct change){ job->id, .state = JOB_CANCELLED }, err);
 }
 
-static int steer(struct fleet *fleet, struct sent_job *job, const json_t *status,
-		 const json_t *note, struct error *err)
+static int advance(struct fleet *fleet, struct outbound_job *job, struct job *stored,
+		   const struct outbound_note *note, struct error *err)
 {
-	json_t *route = json_object_get(status, "fleet");
-	const char *home = json_get_string(route, "home");
+	const struct job_fleet *route = &stored->fleet;
 
-	if (json_get_bool(status, "cancel_requested"))
+	if (stored->cancel_requested)
 		return watch_cancel(fleet, job, err);
 	if (!fleet->is_connected)
-		return *home && clock_now() > fleet->linked_at + fleet->settings->takeover_after
-			       ? recall(fleet, job->id, home, err)
+		return route->home && clock_now() >
+					       fleet->linked_at + fleet->settings->takeover_after
+			       ? take_back(fleet, job->id, err)
 			       : 0;
-	if (!*json_get_string(route, "queue") && choose_queue(fleet, job->id, route, err) < 0)
+	if (!route->queue && choose_queue(fleet, stored, err) < 0)
 		return failure(err);
-	if (!*json_get_string(route, "queue"))
+	if (!route->queue)
 		return 0;
 	if (clock_now() >= job->offer_at)
 		return offer(fleet, job, route, err);
-	return fleet->backlog > 0 ? 0 : watch_hosts(fleet, job, status, note, err);
+	return fleet->backlog > 0 ? 0 : watch_hosts(fleet, job, stored, note, err);
 }
 
-/* 1 once the job is no longer one that was sent out. */
-static int review(struct fleet *fleet, struct sent_job *job, struct error *err)
+/* 1 once the job has ended, or is no longer outbound. */
+static int review(struct fleet *fleet, struct outbound_job *job, struct error *err)
 {
 	struct scheduler *scheduler = fleet->engine->scheduler;
-	autojson *status = NULL;
-	autojson *note = NULL;
+	autojob stored = { 0 };
+	autonote note = { 0 };
 	autotxn txn = { 0 };
 	int found = store_read(fleet->engine->store, &txn, err);
 
 	if (found == 0)
-		found = jobs_get(&txn, job->id, &status);
+		found = jobs_load(&txn, job->id, &stored);
 	if (found < 0 && found != ERR_NOT_FOUND)
 		return found;
-	if (found == 0 && job_is_sent(status) && !job_has_ended(status)) {
-		if (errand_get(&txn, job_errand(status), &note) < 0)
+	if (job_is_outbound(&stored) && !job_is_finished(&stored)) {
+		if (outbound_load(&txn, stored.fleet.id, &note) < 0)
 			return failure(err);
 		txn_end(&txn);
-		return steer(fleet, job, status, note, err);
+		return advance(fleet, job, &stored, &note, err);
 	}
 	txn_end(&txn);
 	scheduler_forget(scheduler, job->id);
 	return scheduler_adopt(scheduler, job->id, err) < 0 ? failure(err) : 1;
 }
 
-static int find_new(struct fleet *fleet, struct sent_job **end, struct error *err)
+static int find_new(struct fleet *fleet, struct outbound_job **end, struct error *err)
 {
 	uint64_t id = fleet->last_seen_job;
 	autotxn txn = { 0 };
 	int more = store_read(fleet->engine->store, &txn, err);
 
 	for (; more >= 0 && (more = jobs_next_queued(&txn, &id)) > 0; fleet->last_seen_job = id) {
-		autojson *status = NULL;
+		autojob job = { 0 };
 
-		if (jobs_get(&txn, id, &status) < 0)
+		if (jobs_load(&txn, id, &job) < 0)
 			return failure(err);
-		if (!job_is_sent(status))
+		if (!job_is_outbound(&job))
 			continue;
-		*end = malloc(sizeof(**end));
-		if (!*end)
-			return fail_memory(err);
-		**end = (struct sent_job){ .id = id, .hosted_at = clock_now() };
+		*end = xmalloc(sizeof(**end));
+		**end = (struct outbound_job){ .id = id, .hosted_at = clock_now() };
 		end = &(*end)->next;
 	}
 	return more;
 }
 
 /* New ones are seen to at once. */
-int sent_tend(struct fleet *fleet, struct error *err)
+int outbound_tend(struct fleet *fleet, struct error *err)
 {
-	struct sent_job **link = &fleet->sent_jobs;
+	struct outbound_job **link = &fleet->outbound_jobs;
 
 	while (*link)
 		link = &(*link)->next;
@@ -331,10 +325,10 @@ int sent_tend(struct fleet *fleet, struct error *err)
 		return failure(err);
 	if (clock_now() >= fleet->review_at) {
 		fleet->review_at = clock_now() + REVIEW_SECONDS;
-		link = &fleet->sent_jobs;
+		link = &fleet->outbound_jobs;
 	}
 	while (*link) {
-		struct sent_job *job = *link;
+		struct outbound_job *job = *link;
 		int is_over = review(fleet, job, err);
 
 		if (is_over < 0)
@@ -350,19 +344,19 @@ int sent_tend(struct fleet *fleet, struct error *err)
 }
 
 /* The broker may have lost its queues. */
-void sent_reconnect(struct fleet *fleet)
+void outbound_reconnect(struct fleet *fleet)
 {
-	for (struct sent_job *job = fleet->sent_jobs; job; job = job->next) {
+	for (struct outbound_job *job = fleet->outbound_jobs; job; job = job->next) {
 		job->offer_at = 0;
 		job->hosted_at = clock_now();
 	}
 }
 
-void sent_free(struct fleet *fleet)
+void outbound_free(struct fleet *fleet)
 {
-	while (fleet->sent_jobs) {
-		autofree struct sent_job *job = fleet->sent_jobs;
+	while (fleet->outbound_jobs) {
+		autofree struct outbound_job *job = fleet->outbound_jobs;
 
-		fleet->sent_jobs = job->next;
+		fleet->outbound_jobs = job->next;
 	}
 }

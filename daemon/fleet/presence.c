@@ -1,35 +1,35 @@
+#include "daemon/fleet/presence.h"
+
 #include <math.h>
 
 #include "base/clock.h"
-#include "daemon/fleet/member.h"
 #include "daemon/workers/confinement.h"
 #include "daemon/workers/devices.h"
 
 /* In a large fleet each host speaks less often, so that none hears more than this. */
-#define BEACONS_PER_SECOND 10.0
-#define MISSED_BEACONS 3
+#define ANNOUNCEMENTS_PER_SECOND 10.0
+#define MISSED_ANNOUNCEMENTS 3
 /* All answer a hello, so a large fleet that comes back together goes by what it remembers. */
 #define MOST_HOSTS_TO_ASK_AGAIN 100
 
 static double interval_of(struct fleet *fleet)
 {
-	return fmax(fleet_pulse(fleet), (double)roster_size(fleet->roster) / BEACONS_PER_SECOND);
+	return fmax(heartbeat_seconds(fleet),
+		    (double)roster_size(fleet->roster) / ANNOUNCEMENTS_PER_SECOND);
 }
 
 static int announce(struct fleet *fleet, const char *to, double seconds, bool is_hello,
 		    struct error *err)
 {
 	autojson *devices = json_array();
-	autotext beacon = { 0 };
+	autotext announcement = { 0 };
 
 	for (size_t i = 0; i < fleet->offered_count; i++)
-		if (json_push(devices, json_deep_copy(fleet->offered[i]->json), err) < 0)
-			return failure(err);
-	text_add_message(&beacon, fleet,
+		json_array_append_new(devices, json_deep_copy(fleet->offered[i]->json));
+	text_add_message(&announcement, fleet,
 			 json_pack("{s:f, s:b, s:O}", "seconds", seconds, "hello", is_hello,
 				   "devices", devices));
-	return text_check(&beacon, err) < 0 ? failure(err)
-					    : bus_announce(fleet->bus, to, &beacon, err);
+	return bus_announce(fleet->bus, to, &announcement, err);
 }
 
 /* A host that would fail every job must not empty the queues. True if the list has changed. */
@@ -60,7 +60,7 @@ static int announce_to_all(struct fleet *fleet, bool is_hello, struct error *err
 	double interval = interval_of(fleet);
 
 	fleet->announce_at = clock_now() + interval;
-	return announce(fleet, NULL, MISSED_BEACONS * interval, is_hello, err);
+	return announce(fleet, NULL, MISSED_ANNOUNCEMENTS * interval, is_hello, err);
 }
 
 int presence_say_hello(struct fleet *fleet, struct error *err)
@@ -81,16 +81,18 @@ int presence_keep(struct fleet *fleet, struct error *err)
 
 int presence_hear(struct fleet *fleet, const struct delivery *delivery, struct error *err)
 {
-	CLEANUP(beacon_free) struct beacon beacon = { 0 };
+	CLEANUP(announcement_free) struct announcement announcement = { 0 };
 
-	if (beacon_read(delivery->data, delivery->size, &beacon, err) < 0)
+	if (announcement_read(delivery->data, delivery->size, &announcement, err) < 0)
 		return fleet_refuse(fleet, "an announcement", err);
-	if (streq(beacon.member, fleet->member.string))
+	if (streq(announcement.member, fleet->member.string))
 		return 0;
-	if (beacon.is_hello &&
-	    announce(fleet, beacon.member, MISSED_BEACONS * interval_of(fleet), false, err) < 0)
+	if (announcement.is_hello &&
+	    announce(fleet, announcement.member, MISSED_ANNOUNCEMENTS * interval_of(fleet), false,
+		     err) < 0)
 		return failure(err);
-	return roster_note(fleet->roster, &beacon, err);
+	roster_note(fleet->roster, &announcement);
+	return 0;
 }
 
 int presence_say_goodbye(struct fleet *fleet, struct error *err)

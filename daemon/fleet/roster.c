@@ -3,12 +3,13 @@
 #include <pthread.h>
 
 #include "base/clock.h"
+#include "base/memory.h"
 
 #define MAX_HOSTS 10000
 
 struct host {
 	struct host *next;
-	struct beacon beacon;
+	struct announcement announcement;
 	double until;
 	struct digest_hex queues[][LIKENESS_COUNT]; /* for each device */
 };
@@ -21,10 +22,9 @@ struct roster {
 
 struct roster *roster_new(void)
 {
-	struct roster *roster = calloc(1, sizeof(*roster));
+	struct roster *roster = xcalloc(1, sizeof(*roster));
 
-	if (roster)
-		pthread_mutex_init(&roster->mutex, NULL);
+	pthread_mutex_init(&roster->mutex, NULL);
 	return roster;
 }
 
@@ -34,7 +34,7 @@ static void drop(struct roster *roster, struct host **link)
 
 	*link = host->next;
 	roster->count--;
-	beacon_free(&host->beacon);
+	announcement_free(&host->announcement);
 	free(host);
 }
 
@@ -49,7 +49,7 @@ static struct host **link_to(struct roster *roster, const char *member)
 {
 	struct host **link = &roster->hosts;
 
-	while (*link && !streq((*link)->beacon.member, member))
+	while (*link && !streq((*link)->announcement.member, member))
 		link = &(*link)->next;
 	return link;
 }
@@ -58,36 +58,33 @@ static void insert(struct roster *roster, struct host *host)
 {
 	struct host **link = &roster->hosts;
 
-	while (*link && strcmp((*link)->beacon.host, host->beacon.host) <= 0)
+	while (*link && strcmp((*link)->announcement.host, host->announcement.host) <= 0)
 		link = &(*link)->next;
 	host->next = *link;
 	*link = host;
 	roster->count++;
 }
 
-int roster_note(struct roster *roster, struct beacon *beacon, struct error *err)
+void roster_note(struct roster *roster, struct announcement *announcement)
 {
 	autofree struct host *host =
-		malloc(sizeof(*host) + beacon->device_count * sizeof(host->queues[0]));
+		xmalloc(sizeof(*host) + announcement->device_count * sizeof(host->queues[0]));
 	struct host **link;
 
-	if (!host)
-		return fail_memory(err);
-	host->beacon = *beacon;
-	host->until = clock_now() + beacon->seconds;
-	for (size_t i = 0; i < beacon->device_count; i++)
+	host->announcement = *announcement;
+	host->until = clock_now() + announcement->seconds;
+	for (size_t i = 0; i < announcement->device_count; i++)
 		for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++)
-			host->queues[i][likeness] = queue_of(beacon->devices[i], likeness);
+			host->queues[i][likeness] = queue_of(announcement->devices[i], likeness);
 	pthread_mutex_lock(&roster->mutex);
-	link = link_to(roster, beacon->member);
+	link = link_to(roster, announcement->member);
 	if (*link)
 		drop(roster, link);
-	if (beacon->seconds > 0 && roster->count < MAX_HOSTS) {
+	if (announcement->seconds > 0 && roster->count < MAX_HOSTS) {
 		insert(roster, STEAL(host));
-		*beacon = (struct beacon){ 0 };
+		*announcement = (struct announcement){ 0 };
 	}
 	pthread_mutex_unlock(&roster->mutex);
-	return 0;
 }
 
 void roster_drop_silent(struct roster *roster)
@@ -110,7 +107,7 @@ void roster_extend(struct roster *roster)
 
 	pthread_mutex_lock(&roster->mutex);
 	for (struct host *host = roster->hosts; host; host = host->next)
-		host->until = now + host->beacon.seconds;
+		host->until = now + host->announcement.seconds;
 	pthread_mutex_unlock(&roster->mutex);
 }
 
@@ -134,11 +131,11 @@ bool roster_has(struct roster *roster, const char *member)
 	return has;
 }
 
-/* As wish_fits(), without hashing anything again. */
+/* As selector_fits(), without hashing anything again. */
 static bool fits(const struct selector *selector, const struct host *host, size_t device)
 {
 	if (!selector->queue)
-		return selector_fits(selector, host->beacon.devices[device]);
+		return selector_fits(selector, host->announcement.devices[device]);
 	for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++)
 		if (streq(selector->queue, host->queues[device][likeness].string))
 			return true;
@@ -150,7 +147,7 @@ static size_t count_fitting(const struct roster *roster, const struct selector *
 	size_t count = 0;
 
 	for (const struct host *host = roster->hosts; host; host = host->next)
-		for (size_t i = 0; i < host->beacon.device_count; i++)
+		for (size_t i = 0; i < host->announcement.device_count; i++)
 			count += fits(selector, host, i);
 	return count;
 }
@@ -173,7 +170,7 @@ json_t *roster_choose(struct roster *roster, const struct selector *selector)
 
 	pthread_mutex_lock(&roster->mutex);
 	for (const struct host *host = roster->hosts; host; host = host->next) {
-		for (size_t i = 0; i < host->beacon.device_count; i++) {
+		for (size_t i = 0; i < host->announcement.device_count; i++) {
 			const struct selector model = {
 				.queue = host->queues[i][SAME_MODEL].string
 			};
@@ -183,7 +180,7 @@ json_t *roster_choose(struct roster *roster, const struct selector *selector)
 				continue;
 			json_object_set(counted, model.queue, json_true());
 			count = count_fitting(roster, &model);
-			best = count > most ? host->beacon.devices[i]->json : best;
+			best = count > most ? host->announcement.devices[i]->json : best;
 			most = MAX(most, count);
 		}
 	}
@@ -192,18 +189,14 @@ json_t *roster_choose(struct roster *roster, const struct selector *selector)
 	return best;
 }
 
-int roster_list(struct roster *roster, json_t *list, struct error *err)
+void roster_list(struct roster *roster, json_t *list)
 {
-	int status = 0;
-
 	pthread_mutex_lock(&roster->mutex);
-	for (const struct host *host = roster->hosts; host && status == 0; host = host->next)
-		status = json_push(
-			list,
-			json_pack("{s:s, s:s, s:o}", "name", host->beacon.host, "member",
-				  host->beacon.member, "devices",
-				  json_deep_copy(json_object_get(host->beacon.json, "devices"))),
-			err);
+	for (const struct host *host = roster->hosts; host; host = host->next)
+		json_array_append_new(
+			list, json_pack("{s:s, s:s, s:o}", "name", host->announcement.host,
+					"member", host->announcement.member, "devices",
+					json_deep_copy(json_object_get(host->announcement.json,
+								       "devices"))));
 	pthread_mutex_unlock(&roster->mutex);
-	return status;
 }

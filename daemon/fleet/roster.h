@@ -6,12 +6,11 @@
 
 struct roster;
 
-/* NULL if memory ran out. */
 struct roster *roster_new(void);
 void roster_free(struct roster *roster);
 
-/* Takes over what @beacon holds. */
-int roster_note(struct roster *roster, struct beacon *beacon, struct error *err);
+/* Takes over what @announcement holds. */
+void roster_note(struct roster *roster, struct announcement *announcement);
 void roster_drop_silent(struct roster *roster);
 /* After a time without the broker, in which nobody could be heard. */
 void roster_extend(struct roster *roster);
@@ -23,4 +22,4 @@ size_t roster_count(struct roster *roster, const struct selector *selector);
 /* Among the models that fit, a device of the one that has most. NULL if there is none. */
 json_t *roster_choose(struct roster *roster, const struct selector *selector);
 /* Appends {"name", "member", "devices"} for each, by name. */
-int roster_list(struct roster *roster, json_t *list, struct error *err);
+void roster_list(struct roster *roster, json_t *list);

@@ -1,5 +1,7 @@
 #include "daemon/fleet/selector.h"
 
+#include "daemon/jobs/tuning/device_choice.h"
+
 struct digest_hex queue_of(const struct device *device, enum likeness likeness)
 {
 	const struct target *target = device->target;
@@ -17,34 +19,6 @@ struct digest_hex queue_of(const struct device *device, enum likeness likeness)
 		digests[i] = digest_of(parts[i], strlen(parts[i]));
 	all = digest_of(digests, sizeof(digests));
 	return digest_hex(&all);
-}
-
-static bool contradicts(const struct target *wanted, const struct target *own)
-{
-	for (size_t i = 0; i < wanted->attribute_count; i++) {
-		const char *value = target_attribute(own, wanted->attributes[i].name);
-
-		/* One architecture has many triples. */
-		if (value && !streq(value, wanted->attributes[i].value) &&
-		    !streq(wanted->attributes[i].name, "mtriple"))
-			return true;
-	}
-	return wanted->architecture &&
-	       !(own->architecture && streq(wanted->architecture, own->architecture));
-}
-
-/* By the first level that a lookup would try, so that the job's trials answer at that level. */
-static bool target_fits(const struct target *wanted, const struct target *own)
-{
-	if (!streq(target_backend(wanted), target_backend(own)))
-		return false;
-	if (!streq(wanted->model, UNKNOWN_MODEL))
-		return streq(wanted->model, own->model);
-	if (contradicts(wanted, own))
-		return false;
-	if (wanted->device)
-		return own->device && streq(wanted->device, own->device);
-	return wanted->key_count == 0 || target_has_key(own, wanted->keys[0]);
 }
 
 bool selector_fits(const struct selector *selector, const struct device *device)

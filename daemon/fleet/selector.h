@@ -22,5 +22,5 @@ struct selector {
 };
 
 bool selector_fits(const struct selector *selector, const struct device *device);
-/* The queue that leads to @device, which fits @wish, and to no device that does not. */
+/* The queue that leads to @device, which fits @selector, and to no device that does not. */
 struct digest_hex selector_queue(const struct selector *selector, const struct device *device);

@@ -2,123 +2,121 @@
 
 #include <math.h>
 
+#include "base/memory.h"
+
 struct account {
 	struct account *next;
 	uint32_t user;
 	double used;
 	size_t count, running;
-	struct line waiting[PRIORITY_COUNT];
+	struct entry_list waiting[PRIORITY_COUNT];
 };
 
-static void line_insert(struct line *line, struct place *place, struct place *before)
+static void list_insert(struct entry_list *list, struct queue_entry *entry,
+			struct queue_entry *before)
 {
-	place->next = before;
-	place->previous = before ? before->previous : line->last;
-	*(place->previous ? &place->previous->next : &line->first) = place;
-	*(before ? &before->previous : &line->last) = place;
-	line->count++;
+	entry->next = before;
+	entry->previous = before ? before->previous : list->last;
+	*(entry->previous ? &entry->previous->next : &list->first) = entry;
+	*(before ? &before->previous : &list->last) = entry;
+	list->count++;
 }
 
-static void line_remove(struct line *line, const struct place *place)
+static void list_remove(struct entry_list *list, const struct queue_entry *entry)
 {
-	*(place->previous ? &place->previous->next : &line->first) = place->next;
-	*(place->next ? &place->next->previous : &line->last) = place->previous;
-	line->count--;
+	*(entry->previous ? &entry->previous->next : &list->first) = entry->next;
+	*(entry->next ? &entry->next->previous : &list->last) = entry->previous;
+	list->count--;
 }
 
-struct run_queue *run_queue_new(const char *name, struct allowance width)
+struct run_queue *run_queue_new(const char *name, struct allowance concurrency)
 {
-	struct run_queue *lane = calloc(1, sizeof(*lane) + strlen(name) + 1);
+	struct run_queue *queue = xcalloc(1, sizeof(*queue) + strlen(name) + 1);
 
-	if (!lane)
-		return NULL;
-	lane->width = width;
-	memcpy(lane->name, name, strlen(name) + 1);
-	return lane;
+	queue->concurrency = concurrency;
+	memcpy(queue->name, name, strlen(name) + 1);
+	return queue;
 }
 
-void run_queue_free(struct run_queue *lane)
+void run_queue_free(struct run_queue *queue)
 {
-	for (struct account *account = lane->accounts, *next; account; account = next) {
+	for (struct account *account = queue->accounts, *next; account; account = next) {
 		next = account->next;
 		free(account);
 	}
-	free(lane);
+	free(queue);
 }
 
-/* Brings the accounts up to @now. Once nobody is left, all debts are forgiven. */
-static void charge(struct run_queue *lane, double now)
+/* Brings the accounts up to @now. Once the queue is empty, past use no longer counts. */
+static void charge(struct run_queue *queue, double now)
 {
 	double least = INFINITY, most = 0;
 
-	for (const struct place *place = lane->running.first; place; place = place->next)
-		place->account->used += (now - lane->charged_at) / (1 << place->priority);
-	lane->charged_at = now;
-	for (const struct account *account = lane->accounts; account; account = account->next) {
+	for (const struct queue_entry *entry = queue->running.first; entry; entry = entry->next)
+		entry->account->used += (now - queue->charged_at) / (1 << entry->priority);
+	queue->charged_at = now;
+	for (const struct account *account = queue->accounts; account; account = account->next) {
 		most = fmax(most, account->used);
 		if (account->count > 0)
 			least = fmin(least, account->used);
 	}
-	lane->level = fmin(least, most);
+	queue->baseline = fmin(least, most);
 }
 
-static struct account *find_account(const struct run_queue *lane, uint32_t user)
+static struct account *find_account(const struct run_queue *queue, uint32_t user)
 {
-	struct account *account = lane->accounts;
+	struct account *account = queue->accounts;
 
 	while (account && account->user != user)
 		account = account->next;
 	return account;
 }
 
-static void begin_wait(struct place *place, bool goes_first)
+static void begin_wait(struct queue_entry *entry, bool goes_first)
 {
-	struct line *line = &place->account->waiting[place->priority];
+	struct entry_list *list = &entry->account->waiting[entry->priority];
 
-	line_insert(line, place, goes_first ? line->first : NULL);
-	place->lane->waiting[place->priority]++;
-	place->is_running = false;
+	list_insert(list, entry, goes_first ? list->first : NULL);
+	entry->queue->waiting[entry->priority]++;
+	entry->is_running = false;
 }
 
-static void take_out(struct place *place, double now)
+static void take_out(struct queue_entry *entry, double now)
 {
-	charge(place->lane, now);
-	if (place->is_running) {
-		line_remove(&place->lane->running, place);
-		place->account->running--;
+	charge(entry->queue, now);
+	if (entry->is_running) {
+		list_remove(&entry->queue->running, entry);
+		entry->account->running--;
 	} else {
-		line_remove(&place->account->waiting[place->priority], place);
-		place->lane->waiting[place->priority]--;
+		list_remove(&entry->account->waiting[entry->priority], entry);
+		entry->queue->waiting[entry->priority]--;
 	}
 }
 
-bool run_queue_join(struct run_queue *lane, struct place *place, uint32_t user, double now)
+void run_queue_join(struct run_queue *queue, struct queue_entry *entry, uint32_t user, double now)
 {
-	struct account *account = find_account(lane, user);
+	struct account *account = find_account(queue, user);
 
 	if (!account) {
-		account = malloc(sizeof(*account));
-		if (!account)
-			return false;
-		*account = (struct account){ .next = lane->accounts, .user = user };
-		lane->accounts = account;
+		account = xmalloc(sizeof(*account));
+		*account = (struct account){ .next = queue->accounts, .user = user };
+		queue->accounts = account;
 	}
-	charge(lane, now);
-	account->used = fmax(account->used, lane->level);
+	charge(queue, now);
+	account->used = fmax(account->used, queue->baseline);
 	account->count++;
-	place->lane = lane;
-	place->account = account;
-	begin_wait(place, false);
-	return true;
+	entry->queue = queue;
+	entry->account = account;
+	begin_wait(entry, false);
 }
 
-/* An idle account that is not above the level is no different from a new one. */
-static void close_settled_accounts(struct run_queue *lane)
+/* An idle account that is not above the baseline is no different from a new one. */
+static void close_idle_accounts(struct run_queue *queue)
 {
-	for (struct account **link = &lane->accounts; *link;) {
+	for (struct account **link = &queue->accounts; *link;) {
 		struct account *account = *link;
 
-		if (account->count == 0 && account->used <= lane->level) {
+		if (account->count == 0 && account->used <= queue->baseline) {
 			*link = account->next;
 			free(account);
 		} else {
@@ -127,31 +125,31 @@ static void close_settled_accounts(struct run_queue *lane)
 	}
 }
 
-void run_queue_leave(struct place *place, double now)
+void run_queue_leave(struct queue_entry *entry, double now)
 {
-	take_out(place, now);
-	place->account->count--;
-	charge(place->lane, now);
-	close_settled_accounts(place->lane);
+	take_out(entry, now);
+	entry->account->count--;
+	charge(entry->queue, now);
+	close_idle_accounts(entry->queue);
 }
 
-size_t run_queue_count_waiting(const struct run_queue *lane)
+size_t run_queue_count_waiting(const struct run_queue *queue)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < PRIORITY_COUNT; i++)
-		count += lane->waiting[i];
+		count += queue->waiting[i];
 	return count;
 }
 
-size_t run_queue_count_of(const struct run_queue *lane, uint32_t user)
+size_t run_queue_count_of(const struct run_queue *queue, uint32_t user)
 {
-	const struct account *account = find_account(lane, user);
+	const struct account *account = find_account(queue, user);
 
 	return account ? account->count : 0;
 }
 
-static struct place *most_urgent(const struct account *account)
+static struct queue_entry *most_urgent(const struct account *account)
 {
 	for (size_t i = PRIORITY_COUNT; i-- > 0;)
 		if (account->waiting[i].first)
@@ -159,55 +157,55 @@ static struct place *most_urgent(const struct account *account)
 	return NULL;
 }
 
-static bool goes_before(const struct place *a, const struct place *b)
+static bool goes_before(const struct queue_entry *a, const struct queue_entry *b)
 {
 	if (a->account->used != b->account->used)
 		return a->account->used < b->account->used;
 	return a->priority != b->priority ? a->priority > b->priority : a->id < b->id;
 }
 
-struct place *run_queue_next(struct run_queue *lane, double now)
+struct queue_entry *run_queue_next(struct run_queue *queue, double now)
 {
-	struct place *best = NULL;
+	struct queue_entry *best = NULL;
 
-	if (lane->running.count >= lane->width.all)
+	if (queue->running.count >= queue->concurrency.all)
 		return NULL;
-	charge(lane, now);
-	for (const struct account *account = lane->accounts; account; account = account->next) {
-		struct place *place = most_urgent(account);
+	charge(queue, now);
+	for (const struct account *account = queue->accounts; account; account = account->next) {
+		struct queue_entry *entry = most_urgent(account);
 
-		if (place && account->running < lane->width.each &&
-		    (!best || goes_before(place, best)))
-			best = place;
+		if (entry && account->running < queue->concurrency.each &&
+		    (!best || goes_before(entry, best)))
+			best = entry;
 	}
 	return best;
 }
 
-void run_queue_start(struct place *place, double now)
+void run_queue_start(struct queue_entry *entry, double now)
 {
-	take_out(place, now);
-	line_insert(&place->lane->running, place, NULL);
-	place->account->running++;
-	place->is_running = true;
-	place->started = now;
+	take_out(entry, now);
+	list_insert(&entry->queue->running, entry, NULL);
+	entry->account->running++;
+	entry->is_running = true;
+	entry->started = now;
 }
 
-bool run_queue_is_owed(const struct place *place, double now)
+bool run_queue_should_preempt(const struct queue_entry *entry, double now)
 {
-	charge(place->lane, now);
-	for (const struct account *account = place->lane->accounts; account;
+	charge(entry->queue, now);
+	for (const struct account *account = entry->queue->accounts; account;
 	     account = account->next) {
-		const struct place *other = most_urgent(account);
+		const struct queue_entry *other = most_urgent(account);
 
-		if (other && (account == place->account ? other->priority > place->priority
-							: account->used < place->account->used))
+		if (other && (account == entry->account ? other->priority > entry->priority
+							: account->used < entry->account->used))
 			return true;
 	}
 	return false;
 }
 
-void run_queue_send_back(struct place *place, double now)
+void run_queue_requeue(struct queue_entry *entry, double now)
 {
-	take_out(place, now);
-	begin_wait(place, true);
+	take_out(entry, now);
+	begin_wait(entry, true);
 }

@@ -6,41 +6,48 @@
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
+#include "base/hash_table.h"
 #include "base/log.h"
+#include "base/memory.h"
 #include "daemon/engine/heap.h"
-#include "daemon/fleet/fleet.h"
-#include "daemon/jobs/job.h"
+#include "daemon/engine/job_changes.h"
+#include "daemon/jobs/kinds/table.h"
 #include "daemon/jobs/run_queue.h"
-#include "task/target/target.h"
+#include "daemon/jobs/runner.h"
+#include "store/records/jobs.h"
 
 /* A job whose end could not be written, as on a full disk, must not be adopted again at once. */
 #define PAUSE_AFTER_FAULT_SECONDS 10
 /* It doubles for a job each time, so that even one whose trials take longer gets on. */
 #define FIRST_SLICE_SECONDS 600
-#define REPLAY_LANE "replay"
-#define BUCKETS 4096
+/* Outbound jobs wait here until they end, so that they count towards the limits. None starts. */
+#define OUTBOUND_QUEUE "fleet"
 
-struct ticket {
-	struct place place;
+struct scheduled_job {
+	struct queue_entry entry;
 	struct scheduler *scheduler;
-	struct ticket *next_in_bucket;
-	bool detached;
-	double slice; /* how long it runs before it may have to give way */
-	atomic_bool is_giving_way;
-	bool has_ended; /* before it could give way */
+	const struct job_kind *kind;
+	bool is_detached;
+	double slice; /* how long it runs before it may be preempted */
+	atomic_bool is_preempted;
+	bool has_ended; /* before it could be preempted */
 	atomic_int stop;
+};
+
+struct job_by_id {
+	uint64_t id;
+	struct scheduled_job *job;
 };
 
 struct scheduler {
 	struct engine *engine;
-	pthread_mutex_t mutex;
-	pthread_cond_t changed;
-	struct run_queue *lanes;
-	struct ticket *buckets[BUCKETS]; /* by id */
-	size_t count, running;
-	uint64_t settled; /* every job up to this one has ended or is ours */
-	atomic_uint changes;
-	bool stopping;
+	pthread_mutex_t mutex; /* for the rest, and for every struct scheduled_job */
+	pthread_cond_t job_stopped;
+	struct run_queue *queues;
+	struct hash_table jobs;
+	size_t running;
+	uint64_t adopted; /* every job up to this one has ended or is ours */
+	bool is_stopping;
 	_Atomic double paused_until;
 	uint64_t faulted_job;
 	struct error fault;
@@ -48,56 +55,42 @@ struct scheduler {
 
 static void dispatch(struct scheduler *scheduler);
 
-int scheduler_new(struct engine *engine, struct scheduler **out, struct error *err)
+struct scheduler *scheduler_new(struct engine *engine)
 {
-	*out = malloc(sizeof(**out));
-	if (!*out)
-		return fail_memory(err);
-	**out = (struct scheduler){ .engine = engine,
-				    .mutex = PTHREAD_MUTEX_INITIALIZER,
-				    .changed = PTHREAD_COND_INITIALIZER };
-	return 0;
+	struct scheduler *scheduler = xmalloc(sizeof(*scheduler));
+
+	*scheduler = (struct scheduler){ .engine = engine,
+					 .mutex = PTHREAD_MUTEX_INITIALIZER,
+					 .job_stopped = PTHREAD_COND_INITIALIZER,
+					 .jobs = HASH_TABLE(uint64_t, struct job_by_id) };
+	return scheduler;
 }
 
-static void announce_locked(struct scheduler *scheduler)
+static struct scheduled_job *job_of(struct queue_entry *entry)
 {
-	scheduler->changes++;
-	pthread_cond_broadcast(&scheduler->changed);
+	return CONTAINER_OF(entry, struct scheduled_job, entry);
 }
 
-static struct ticket *ticket_of(struct place *place)
+static struct scheduled_job *job_at(const struct scheduler *scheduler, size_t position)
 {
-	return CONTAINER_OF(place, struct ticket, place);
+	return ((struct job_by_id *)scheduler->jobs.items)[position].job;
 }
 
-/* Where the job's ticket is, or would be. This and all that take a ticket need the mutex. */
-static struct ticket **link_to(struct scheduler *scheduler, uint64_t id)
+static struct scheduled_job *find_job(const struct scheduler *scheduler, uint64_t id)
 {
-	struct ticket **link = &scheduler->buckets[id % BUCKETS];
+	const struct job_by_id *found = hash_table_find(&scheduler->jobs, &id);
 
-	while (*link && (*link)->place.id != id)
-		link = &(*link)->next_in_bucket;
-	return link;
+	return found ? found->job : NULL;
 }
 
-static void each_ticket(struct scheduler *scheduler, void (*visit)(struct ticket *ticket))
+static void drop(struct scheduled_job *job)
 {
-	for (size_t i = 0; i < BUCKETS; i++)
-		for (struct ticket *ticket = scheduler->buckets[i], *next; ticket; ticket = next) {
-			next = ticket->next_in_bucket;
-			visit(ticket);
-		}
-}
+	struct scheduler *scheduler = job->scheduler;
 
-static void retire(struct ticket *ticket)
-{
-	struct scheduler *scheduler = ticket->scheduler;
-
-	*link_to(scheduler, ticket->place.id) = ticket->next_in_bucket;
-	scheduler->count--;
-	run_queue_leave(&ticket->place, clock_now());
-	jobs_release(scheduler->engine->store, ticket->place.id);
-	free(ticket);
+	hash_table_remove(&scheduler->jobs, &job->entry.id);
+	run_queue_leave(&job->entry, clock_now());
+	jobs_release(scheduler->engine->store, job->entry.id);
+	free(job);
 }
 
 static void put_on_hold(struct scheduler *scheduler, uint64_t id, struct error *err)
@@ -110,67 +103,66 @@ static void put_on_hold(struct scheduler *scheduler, uint64_t id, struct error *
 	scheduler->fault = *err;
 	scheduler->faulted_job = id;
 	scheduler->paused_until = clock_now() + PAUSE_AFTER_FAULT_SECONDS;
-	scheduler->settled = 0;
+	scheduler->adopted = 0;
 }
 
-/* A job that was cancelled while it gave way must not wait for another turn just to end. */
+/* A job that was cancelled while it was being preempted must not wait for a turn just to end. */
 static int end_if_cancelled(struct txn *txn, void *context)
 {
-	struct ticket *ticket = context;
-	autojson *changes = json_object();
-	autojson *job = NULL;
+	struct scheduled_job *job = context;
+	autojob stored = { 0 };
 
-	if (jobs_get(txn, ticket->place.id, &job) < 0)
+	if (jobs_load(txn, job->entry.id, &stored) < 0)
 		return failure(txn->err);
-	ticket->has_ended = job_has_ended(job) || json_get_bool(job, "cancel_requested");
-	return ticket->has_ended && !job_has_ended(job)
-		       ? job_end(txn, ticket->place.id, "cancelled", changes)
-		       : 0;
+	job->has_ended = job_is_finished(&stored) || stored.cancel_requested;
+	if (job_is_finished(&stored) || !stored.cancel_requested)
+		return 0;
+	return jobs_save_as(txn, &stored, JOB_CANCELLED);
 }
 
-static void send_back(struct ticket *ticket)
+static void requeue(struct scheduled_job *job)
 {
-	run_queue_send_back(&ticket->place, clock_now());
-	ticket->is_giving_way = false;
-	ticket->slice *= 2;
-	ticket->stop = STOP_NONE;
+	run_queue_requeue(&job->entry, clock_now());
+	job->is_preempted = false;
+	job->slice *= 2;
+	job->stop = STOP_NONE;
 }
 
 static void *job_thread(void *context)
 {
-	struct ticket *ticket = context;
-	struct scheduler *scheduler = ticket->scheduler;
+	struct scheduled_job *job = context;
+	struct scheduler *scheduler = job->scheduler;
 	struct error err;
-	int status = job_run(scheduler->engine, ticket->place.id, &ticket->stop, &err);
+	int status = job_run(scheduler->engine, job->entry.id, job->kind, &job->stop, &err);
 
 	heap_shrink();
-	if (status == 0 && ticket->is_giving_way)
-		status = store_write(scheduler->engine->store, end_if_cancelled, ticket, &err);
+	if (status == 0 && job->is_preempted)
+		status = store_write(scheduler->engine->store, end_if_cancelled, job, &err);
 	pthread_mutex_lock(&scheduler->mutex);
 	if (status < 0)
-		put_on_hold(scheduler, ticket->place.id, &err);
-	if (status == 0 && ticket->is_giving_way && !ticket->has_ended)
-		send_back(ticket);
+		put_on_hold(scheduler, job->entry.id, &err);
+	if (status == 0 && job->is_preempted && !job->has_ended)
+		requeue(job);
 	else
-		retire(ticket);
+		drop(job);
 	scheduler->running--;
 	dispatch(scheduler);
-	announce_locked(scheduler);
+	pthread_cond_broadcast(&scheduler->job_stopped);
+	job_changes_announce(scheduler->engine->job_changes);
 	eventfd_write(scheduler->engine->wake_fd, 1);
 	pthread_mutex_unlock(&scheduler->mutex);
 	return NULL;
 }
 
-static void give_way_if_due(struct ticket *ticket, double now)
+static void preempt_if_due(struct scheduled_job *job, double now)
 {
 	int expected = STOP_NONE;
 
-	if (now - ticket->place.started < ticket->slice ||
-	    !run_queue_is_owed(&ticket->place, now) ||
-	    !atomic_compare_exchange_strong(&ticket->stop, &expected, STOP_NOW))
+	if (now - job->entry.started < job->slice || !run_queue_should_preempt(&job->entry, now) ||
+	    !atomic_compare_exchange_strong(&job->stop, &expected, STOP_NOW))
 		return;
-	ticket->is_giving_way = true;
-	log_info("job %" PRIu64 " gives way, and will go on later", ticket->place.id);
+	job->is_preempted = true;
+	log_info("job %" PRIu64 " gives way, and will go on later", job->entry.id);
 }
 
 /* With the mutex held. If no thread can be had, the next tick tries again. */
@@ -178,80 +170,54 @@ static void dispatch(struct scheduler *scheduler)
 {
 	double now = clock_now();
 
-	for (struct run_queue *lane = scheduler->lanes; lane && !scheduler->stopping;
-	     lane = lane->next) {
-		struct place *place;
+	for (struct run_queue *queue = scheduler->queues; queue && !scheduler->is_stopping;
+	     queue = queue->next) {
+		struct queue_entry *entry;
 		pthread_t thread;
 
-		while ((place = run_queue_next(lane, now)) &&
-		       pthread_create(&thread, NULL, job_thread, ticket_of(place)) == 0) {
+		while ((entry = run_queue_next(queue, now)) &&
+		       pthread_create(&thread, NULL, job_thread, job_of(entry)) == 0) {
 			pthread_detach(thread);
-			run_queue_start(place, now);
+			run_queue_start(entry, now);
 			scheduler->running++;
 		}
-		for (place = lane->running.first; place; place = place->next)
-			give_way_if_due(ticket_of(place), now);
+		for (entry = queue->running.first; entry; entry = entry->next)
+			preempt_if_due(job_of(entry), now);
 	}
 }
 
-static struct allowance width_of(const char *lane)
+static struct run_queue *find_queue(struct scheduler *scheduler, const char *name,
+				    struct allowance concurrency)
 {
-	if (streq(lane, EXTERNAL_BACKEND))
-		return (struct allowance){ 128, 512 };
-	if (streq(lane, FLEET_LANE))
-		return (struct allowance){ 0, 0 };
-	return streq(lane, REPLAY_LANE) ? (struct allowance){ 4, 8 } : (struct allowance){ 1, 1 };
-}
-
-/* NULL if memory ran out. */
-static struct run_queue *find_lane(struct scheduler *scheduler, const char *name)
-{
-	struct run_queue **link = &scheduler->lanes;
+	struct run_queue **link = &scheduler->queues;
 
 	while (*link && !streq((*link)->name, name))
 		link = &(*link)->next;
 	if (!*link)
-		*link = run_queue_new(name, width_of(name));
+		*link = run_queue_new(name, concurrency);
 	return *link;
 }
 
-static enum priority priority_of(const json_t *status)
+static void add_job(struct scheduler *scheduler, const struct job *stored, bool is_detached)
 {
-	int found = name_index(priority_names, PRIORITY_COUNT, json_get_string(status, "priority"));
+	const struct job_kind *kind = job_kind_find(stored->kind, stored->method);
+	struct job_by_id *item = hash_table_add(&scheduler->jobs, &stored->id);
+	struct run_queue *queue;
 
-	return found < 0 ? PRIORITY_NORMAL : (enum priority)found;
-}
-
-/* A pull and an external job hold no device. */
-static bool can_give_way(const json_t *status)
-{
-	return !streq(json_get_string(status, "kind"), "pull") &&
-	       !streq(json_get_string(status, "device"), EXTERNAL_BACKEND);
-}
-
-static int add_ticket(struct scheduler *scheduler, const json_t *status, bool detached,
-		      struct error *err)
-{
-	const char *device = json_get_string(status, "device");
-	bool is_replay = streq(json_get_string(status, "method"), method_name(METHOD_RECORDED));
-	struct run_queue *lane = find_lane(scheduler, is_replay		    ? REPLAY_LANE
-						      : job_is_sent(status) ? FLEET_LANE
-									    : device);
-	autofree struct ticket *ticket = malloc(sizeof(*ticket));
-	uint64_t id = (uint64_t)json_get_integer(status, "id");
-
-	if (!lane || !ticket)
-		return fail_memory(err);
-	*ticket = (struct ticket){ .place = { .id = id, .priority = priority_of(status) },
-				   .scheduler = scheduler,
-				   .detached = detached,
-				   .slice = can_give_way(status) ? FIRST_SLICE_SECONDS : INFINITY };
-	if (!run_queue_join(lane, &ticket->place, (uint32_t)json_get_integer(status, "owner"),
-			    clock_now()))
-		return fail_memory(err);
-	*link_to(scheduler, id) = STEAL(ticket);
-	scheduler->count++;
-	return 0;
+	if (job_is_outbound(stored))
+		queue = find_queue(scheduler, OUTBOUND_QUEUE, (struct allowance){ 0, 0 });
+	else
+		queue = find_queue(scheduler, kind->queue ? kind->queue : stored->device,
+				   kind->concurrency);
+	item->job = xmalloc(sizeof(*item->job));
+	*item->job = (struct scheduled_job){
+		.entry = { .id = stored->id, .priority = stored->priority },
+		.scheduler = scheduler,
+		.kind = kind,
+		.is_detached = is_detached,
+		.slice = kind->is_preemptible ? FIRST_SLICE_SECONDS : INFINITY,
+	};
+	run_queue_join(queue, &item->job->entry, stored->owner, clock_now());
 }
 
 int scheduler_check_room(struct scheduler *scheduler, uint32_t owner, struct error *err)
@@ -260,54 +226,51 @@ int scheduler_check_room(struct scheduler *scheduler, uint32_t owner, struct err
 	size_t held = 0, total;
 
 	pthread_mutex_lock(&scheduler->mutex);
-	for (const struct run_queue *lane = scheduler->lanes; lane; lane = lane->next)
-		held += run_queue_count_of(lane, owner);
-	total = scheduler->count;
+	for (const struct run_queue *queue = scheduler->queues; queue; queue = queue->next)
+		held += run_queue_count_of(queue, owner);
+	total = scheduler->jobs.count;
 	pthread_mutex_unlock(&scheduler->mutex);
 	return allowance_check(allowance_of(limits->jobs_per_user, limits->jobs), held, total,
 			       "unfinished jobs", err);
 }
 
-int scheduler_add(struct scheduler *scheduler, uint64_t id, bool detached, struct error *err)
+void scheduler_add(struct scheduler *scheduler, const struct job *job, bool is_detached)
 {
-	struct store *store = scheduler->engine->store;
-	autojson *job = NULL;
-	autotxn txn = { 0 };
-	int status = store_read(store, &txn, err) < 0 ? failure(err) : jobs_get(&txn, id, &job);
-
-	txn_end(&txn);
 	pthread_mutex_lock(&scheduler->mutex);
-	if (status == 0)
-		status = add_ticket(scheduler, job, detached, err);
-	if (status < 0)
-		jobs_release(store, id);
+	add_job(scheduler, job, is_detached);
 	dispatch(scheduler);
 	pthread_mutex_unlock(&scheduler->mutex);
-	return status;
 }
 
-/* 1 if the job is ours now, or 0 if another engine has it. */
+/* Only a member can see to the fleet's jobs, and only a later release to its own kinds. */
+static bool can_run(const struct scheduler *scheduler, const struct job *job)
+{
+	return (scheduler->engine->fleet || !job->fleet.id) &&
+	       job_kind_find(job->kind, job->method);
+}
+
+/* 1 if the job is ours now, or 0 if it is for another engine. */
 static int adopt(struct scheduler *scheduler, struct txn *txn, uint64_t id)
 {
-	autojson *job = NULL;
+	autojob job = { 0 };
 	int status;
 
-	if (*link_to(scheduler, id))
+	if (find_job(scheduler, id))
 		return 1;
 	if (jobs_is_claimed(txn->store, id) || !jobs_claim(txn->store, id))
 		return 0;
-	status = jobs_get(txn, id, &job);
-	/* Only a member can see to the fleet's jobs. */
-	if (status == 0 && (scheduler->engine->fleet || !(job_is_sent(job) || job_is_guest(job))) &&
-	    (status = add_ticket(scheduler, job, true, txn->err)) == 0)
+	status = jobs_load(txn, id, &job);
+	if (status == 0 && can_run(scheduler, &job)) {
+		add_job(scheduler, &job, true);
 		return 1;
+	}
 	jobs_release(txn->store, id);
 	return status;
 }
 
 static int adopt_all(struct scheduler *scheduler, struct txn *txn)
 {
-	uint64_t id = scheduler->settled;
+	uint64_t id = scheduler->adopted;
 	bool all_are_ours = true;
 	int status;
 
@@ -315,7 +278,7 @@ static int adopt_all(struct scheduler *scheduler, struct txn *txn)
 	       (status = adopt(scheduler, txn, id)) >= 0) {
 		all_are_ours = all_are_ours && status > 0;
 		if (all_are_ours)
-			scheduler->settled = id;
+			scheduler->adopted = id;
 	}
 	return status;
 }
@@ -328,7 +291,7 @@ static int adopt_if_queued(struct scheduler *scheduler, struct txn *txn, uint64_
 	return found > 0 && next == id ? adopt(scheduler, txn, id) : found;
 }
 
-/* None starts until all have their places, or the oldest would go first whatever its priority. */
+/* None starts until all are queued, or the oldest would go first whatever its priority. */
 int scheduler_adopt(struct scheduler *scheduler, uint64_t only, struct error *err)
 {
 	autotxn txn = { 0 };
@@ -344,84 +307,77 @@ int scheduler_adopt(struct scheduler *scheduler, uint64_t only, struct error *er
 	return MIN(status, 0);
 }
 
-static void cancel(struct ticket *ticket)
+static void cancel(struct scheduled_job *job)
 {
 	int expected = STOP_NONE;
 
-	atomic_compare_exchange_strong(&ticket->stop, &expected, STOP_SOON);
+	atomic_compare_exchange_strong(&job->stop, &expected, STOP_SOON);
 }
 
-static int heed_cancel(struct ticket *ticket, struct txn *txn)
+static int stop_if_cancelled(struct scheduled_job *job, struct txn *txn)
 {
-	autojson *job = NULL;
-	int status = jobs_get(txn, ticket->place.id, &job);
+	autojob stored = { 0 };
+	int status = jobs_load(txn, job->entry.id, &stored);
 
-	if (status == 0 && json_get_bool(job, "cancel_requested"))
-		cancel(ticket);
+	if (status == 0 && stored.cancel_requested)
+		cancel(job);
 	/* A job newer than the transaction is for the next tick. */
 	return status == ERR_NOT_FOUND ? 0 : status;
 }
 
-int scheduler_heed_cancels(struct scheduler *scheduler, struct error *err)
+int scheduler_stop_cancelled(struct scheduler *scheduler, struct error *err)
 {
 	autotxn txn = { 0 };
 	int status = store_read(scheduler->engine->store, &txn, err);
 
 	pthread_mutex_lock(&scheduler->mutex);
 	dispatch(scheduler);
-	for (const struct run_queue *lane = scheduler->lanes; lane; lane = lane->next)
-		for (struct place *place = lane->running.first; place && status == 0;
-		     place = place->next)
-			status = heed_cancel(ticket_of(place), &txn);
+	for (const struct run_queue *queue = scheduler->queues; queue; queue = queue->next)
+		for (struct queue_entry *entry = queue->running.first; entry && status == 0;
+		     entry = entry->next)
+			status = stop_if_cancelled(job_of(entry), &txn);
 	pthread_mutex_unlock(&scheduler->mutex);
 	return status;
 }
 
 void scheduler_forget(struct scheduler *scheduler, uint64_t id)
 {
-	struct ticket *ticket;
+	struct scheduled_job *job;
 
 	pthread_mutex_lock(&scheduler->mutex);
-	ticket = *link_to(scheduler, id);
-	if (ticket && !ticket->place.is_running)
-		retire(ticket);
+	job = find_job(scheduler, id);
+	if (job && !job->entry.is_running)
+		drop(job);
 	pthread_mutex_unlock(&scheduler->mutex);
-}
-
-static void stop_now(struct ticket *ticket)
-{
-	ticket->stop = STOP_NOW;
-}
-
-static void wind_down(struct ticket *ticket)
-{
-	const char *lane = ticket->place.lane->name;
-
-	if (!ticket->detached)
-		cancel(ticket);
-	else if (streq(lane, EXTERNAL_BACKEND) || streq(lane, REPLAY_LANE))
-		stop_now(ticket);
 }
 
 bool scheduler_wind_down(struct scheduler *scheduler)
 {
-	bool idle;
+	bool is_idle;
 
 	pthread_mutex_lock(&scheduler->mutex);
-	each_ticket(scheduler, wind_down);
-	idle = scheduler->count == 0;
+	for (size_t i = 0; i < scheduler->jobs.count; i++) {
+		struct scheduled_job *job = job_at(scheduler, i);
+
+		if (!job->is_detached)
+			cancel(job);
+		else if (job->kind->needs_service)
+			job->stop = STOP_NOW;
+	}
+	is_idle = scheduler->jobs.count == 0;
 	pthread_mutex_unlock(&scheduler->mutex);
-	return idle;
+	return is_idle;
 }
 
 void scheduler_stop(struct scheduler *scheduler)
 {
 	pthread_mutex_lock(&scheduler->mutex);
-	scheduler->stopping = true;
-	each_ticket(scheduler, stop_now);
-	announce_locked(scheduler);
+	scheduler->is_stopping = true;
+	for (size_t i = 0; i < scheduler->jobs.count; i++)
+		job_at(scheduler, i)->stop = STOP_NOW;
+	job_changes_stop(scheduler->engine->job_changes);
 	while (scheduler->running > 0)
-		pthread_cond_wait(&scheduler->changed, &scheduler->mutex);
+		pthread_cond_wait(&scheduler->job_stopped, &scheduler->mutex);
 	pthread_mutex_unlock(&scheduler->mutex);
 }
 
@@ -429,10 +385,12 @@ void scheduler_free(struct scheduler *scheduler)
 {
 	if (!scheduler)
 		return;
-	each_ticket(scheduler, retire);
-	for (struct run_queue *lane = scheduler->lanes, *next; lane; lane = next) {
-		next = lane->next;
-		run_queue_free(lane);
+	while (scheduler->jobs.count > 0)
+		drop(job_at(scheduler, 0));
+	hash_table_free(&scheduler->jobs);
+	for (struct run_queue *queue = scheduler->queues, *next; queue; queue = next) {
+		next = queue->next;
+		run_queue_free(queue);
 	}
 	free(scheduler);
 }
@@ -442,29 +400,30 @@ bool scheduler_holds(struct scheduler *scheduler, uint64_t id)
 	bool holds;
 
 	pthread_mutex_lock(&scheduler->mutex);
-	holds = *link_to(scheduler, id);
+	holds = find_job(scheduler, id);
 	pthread_mutex_unlock(&scheduler->mutex);
 	return holds;
 }
 
 bool scheduler_keeps_waiting(struct scheduler *scheduler, uint64_t id)
 {
-	const struct ticket *ticket;
+	const struct scheduled_job *job;
 	bool waits;
 
 	pthread_mutex_lock(&scheduler->mutex);
-	ticket = *link_to(scheduler, id);
-	waits = ticket && !ticket->place.is_running;
+	job = find_job(scheduler, id);
+	waits = job && !job->entry.is_running;
 	pthread_mutex_unlock(&scheduler->mutex);
 	return waits;
 }
 
-void scheduler_each_lane(struct scheduler *scheduler,
-			 void (*visit)(const struct run_queue *lane, void *context), void *context)
+void scheduler_each_queue(struct scheduler *scheduler,
+			  void (*visit)(const struct run_queue *queue, void *context),
+			  void *context)
 {
 	pthread_mutex_lock(&scheduler->mutex);
-	for (const struct run_queue *lane = scheduler->lanes; lane; lane = lane->next)
-		visit(lane, context);
+	for (const struct run_queue *queue = scheduler->queues; queue; queue = queue->next)
+		visit(queue, context);
 	pthread_mutex_unlock(&scheduler->mutex);
 }
 
@@ -483,30 +442,4 @@ int scheduler_check_job(struct scheduler *scheduler, uint64_t id, struct error *
 		*err = scheduler->fault;
 	pthread_mutex_unlock(&scheduler->mutex);
 	return faulted ? failure(err) : 0;
-}
-
-unsigned scheduler_changes(struct scheduler *scheduler)
-{
-	return scheduler->changes;
-}
-
-bool scheduler_await_change(struct scheduler *scheduler, unsigned seen, double seconds)
-{
-	struct timespec until = clock_timespec(clock_now() + seconds);
-	bool stopping;
-
-	pthread_mutex_lock(&scheduler->mutex);
-	if (scheduler->changes == seen && !scheduler->stopping)
-		pthread_cond_clockwait(&scheduler->changed, &scheduler->mutex, CLOCK_MONOTONIC,
-				       &until);
-	stopping = scheduler->stopping;
-	pthread_mutex_unlock(&scheduler->mutex);
-	return !stopping;
-}
-
-void scheduler_announce(struct scheduler *scheduler)
-{
-	pthread_mutex_lock(&scheduler->mutex);
-	announce_locked(scheduler);
-	pthread_mutex_unlock(&scheduler->mutex);
 }

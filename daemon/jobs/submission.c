@@ -2,82 +2,135 @@
 
 #include <pthread.h>
 
-#include "daemon/fleet/fleet.h"
+#include "daemon/engine/job_changes.h"
+#include "daemon/jobs/kinds/table.h"
 #include "daemon/jobs/scheduler.h"
-#include "daemon/jobs/spec.h"
-#include "formats/recordings/task.h"
 #include "store/records/jobs.h"
+#include "store/records/recorded_tasks.h"
 #include "store/records/tasks.h"
-#include "store/replication/outbound_jobs.h"
 
-json_t *submission_status(uint32_t owner, json_t *details)
+/* A task that was found by name may be another user's, whose sources the caller must not see. */
+static int check_task_owner(struct submission *submission, struct error *err)
 {
-	autojson *status =
-		json_pack("{s:i, s:s, s:I, s:I, s:f, s:i, s:i, s:n}", "id", 0, "state", "queued",
-			  "owner", (json_int_t)owner, "created", (json_int_t)time(NULL), "elapsed",
-			  0.0, "tried", 0, "failed", 0, "best");
+	struct job_spec *spec = &submission->plan.spec;
+	const struct shared_task *shared = submission->plan.resolved.shared;
+	struct job *job = &submission->job;
+	int is_private = 0;
 
-	return json_object_update_new(status, details) < 0 ? NULL : STEAL(status);
+	if (spec->words.task_name)
+		is_private = catalog_is_private(submission->engine->catalog, shared,
+						caller_as_viewer(&submission->caller),
+						&job->task_owner, err);
+	if (is_private < 0)
+		return is_private;
+	job->has_task_owner = is_private;
+	if (is_private) {
+		/* A compiler or a header of the caller's choice would get to read the sources. */
+		spec->compiler = NULL;
+		spec->environment = NULL;
+	} else if (job->is_search && !shared->built_in) {
+		submission->task = shared->task;
+	}
+	return 0;
 }
 
-static int check_name(struct txn *txn, const struct submission *submission)
+/* Which of the kinds called @named->name it is depends on its task. */
+static int check_workload(struct submission *submission, const struct job_kind *named,
+			  struct error *err)
+{
+	struct job_plan *plan = &submission->plan;
+	const struct job_kind *kind;
+
+	plan->is_search = named->is_search;
+	plan->may_leave = submission->engine->fleet_hooks && !submission->must_stay;
+	if (job_plan_make(submission->engine, submission->request, plan, err) < 0)
+		return failure(err);
+	kind = job_kind_find(named->name, plan->method);
+	if (!kind)
+		return job_plan_refuse_external(plan, err);
+	if (kind->admit(submission, err) < 0)
+		return failure(err);
+	job_plan_describe(plan, &submission->job);
+	return check_task_owner(submission, err);
+}
+
+int submission_check(struct submission *submission, struct error *err)
+{
+	const struct job_kind *kind;
+
+	if (job_kind_of_request(submission->request, &kind, err) < 0)
+		return failure(err);
+	submission->job = job_new(submission->caller.uid);
+	submission->job.kind = kind->name;
+	return kind->methods ? check_workload(submission, kind, err) : kind->admit(submission, err);
+}
+
+/* A replay's task is a recording's own, so it hides none. */
+static int store_task(struct txn *txn, struct submission *submission)
 {
 	const struct task *task = submission->task;
-	int hides_recordings = task && !json_object_get(submission->request, RECORDING_FIELD)
-				       ? task_check_name_is_free(txn, task)
-				       : 0;
+	struct job *job = &submission->job;
+	int hides_recordings =
+		job->method == METHOD_RECORDED ? 0 : task_check_name_is_free(txn, task);
+	autotext warning = { 0 };
 
-	if (hides_recordings <= 0)
+	if (hides_recordings < 0)
 		return hides_recordings;
-	return json_put(
-		submission->status, "warning",
-		json_sprintf(
+	if (hides_recordings) {
+		text_printf(
+			&warning,
 			"the recordings called %s have other parameters or dimensions; they guide "
 			"the search, but for `get` to serve them, import them under another --name",
-			task->name),
-		txn->err);
+			task->name);
+		job->warning = job_hold_string(job, text_string(&warning));
+	}
+	return tasks_put(txn, task, job->owner, false);
 }
 
 /* The claim comes before the commit, or a service on the same store could take the job. */
 static int enqueue(struct txn *txn, void *context)
 {
 	struct submission *submission = context;
+	const struct engine *engine = submission->engine;
+	struct job *job = &submission->job;
+	autojson *request = job->task ? job_plan_to_request(&submission->plan)
+				      : json_incref(submission->request);
 
-	if (submission->id)
-		jobs_release(txn->store, submission->id);
-	if (check_name(txn, submission) < 0 ||
-	    (submission->task && tasks_put(txn, submission->task, submission->owner, false) < 0) ||
-	    jobs_add(txn, submission->status, submission->request, &submission->id) < 0)
+	if (job->id)
+		jobs_release(txn->store, job->id);
+	if ((submission->task && store_task(txn, submission) < 0) ||
+	    jobs_add(txn, job, request) < 0 ||
+	    (job_is_outbound(job) &&
+	     engine->fleet_hooks->on_outbound(engine->fleet, txn, job, request) < 0))
 		return failure(txn->err);
-	if (job_is_sent(submission->status) &&
-	    errand_update(txn, job_errand(submission->status),
-			  json_pack("{s:I}", "job", (json_int_t)submission->id)) < 0)
-		return failure(txn->err);
-	return jobs_claim(txn->store, submission->id)
-		       ? 0
-		       : fail_errno(txn->err, "cannot claim the job");
+	return jobs_claim(txn->store, job->id) ? 0 : fail_errno(txn->err, "cannot claim the job");
 }
 
 /* One at a time, so that two cannot both take the queue's last place. */
-int submission_queue(struct engine *engine, struct submission *submission, struct error *err)
+int submission_queue(struct submission *submission, struct error *err)
 {
 	static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+	struct engine *engine = submission->engine;
+	const struct job *job = &submission->job;
 	int status;
 
 	pthread_mutex_lock(&mutex);
-	/* A guest is taken only for a device that is idle. */
-	status = job_is_guest(submission->status)
-			 ? 0
-			 : scheduler_check_room(engine->scheduler, submission->owner, err);
+	/* An inbound job is taken only for a device that is idle. */
+	status = job_is_inbound(job) ? 0 : scheduler_check_room(engine->scheduler, job->owner, err);
 	if (status == 0)
 		status = store_write(engine->store, enqueue, submission, err);
 	if (status == 0)
-		status = scheduler_add(engine->scheduler, submission->id,
-				       json_get_bool(submission->request, "detach"), err);
-	else if (submission->id)
-		jobs_release(engine->store, submission->id);
+		scheduler_add(engine->scheduler, job, json_get_bool(submission->request, "detach"));
+	else if (job->id)
+		jobs_release(engine->store, job->id);
 	pthread_mutex_unlock(&mutex);
-	if (job_is_sent(submission->status))
-		scheduler_announce(engine->scheduler);
+	if (job_is_outbound(job))
+		job_changes_announce(engine->job_changes);
 	return status;
+}
+
+void submission_free(struct submission *submission)
+{
+	job_free(&submission->job);
+	job_plan_free(&submission->plan);
 }

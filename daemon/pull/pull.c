@@ -10,7 +10,7 @@ struct pull {
 	json_t *names;
 	const struct tophub_package *selected;	  /* by the target */
 	const char *from;			  /* the TopHub mirror; NULL if none is named */
-	bool is_narrowed;			  /* to one place, by the request */
+	bool is_narrowed;			  /* to one location, by the request */
 	const struct repository *from_repository; /* if "from" is one's URL */
 	bool only_installed;
 	struct text failures;
@@ -236,16 +236,14 @@ static int pull_all_wanted(struct pull *pull, struct error *err)
 }
 
 int pull_run(struct engine *engine, uint64_t job, json_t *request,
-	     const struct cancel_token *cancel, json_t *ending, struct error *err)
+	     const struct cancel_token *cancel, json_t *reports, struct error *err)
 {
-	struct pull pull = { .puller = { engine, job, cancel, NULL, json_array() } };
-	int status = json_put(ending, "packages", pull.puller.results, err);
+	struct pull pull = { .puller = { engine, job, cancel, NULL, reports } };
+	int status = read_request(&pull, request, err);
 
 	if (status == 0)
-		status = read_request(&pull, request, err);
-	if (status == 0)
 		status = pull_all_wanted(&pull, err);
-	if (status == 0 && (pull.failures.length > 0 || pull.failures.failed))
+	if (status == 0 && pull.failures.length > 0)
 		status = fail(err, ERR_FAILED, "%s", text_string(&pull.failures));
 	text_free(&pull.failures);
 	return status;

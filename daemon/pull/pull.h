@@ -5,11 +5,9 @@
 #include "base/json.h"
 #include "daemon/engine/engine.h"
 
-/* Pulls wait for each other as if they shared a device of this name. */
-#define PULL_LANE "network"
-
 /* Finds what is wrong with a request without asking any server. */
 int pull_check(struct engine *engine, json_t *request, struct error *err);
-/* Adds "packages" to @ending. A package that fails does not stop the others, but fails the job. */
+/* Appends to @reports for each package. One that fails does not stop the others, but fails the job.
+ */
 int pull_run(struct engine *engine, uint64_t job, json_t *request,
-	     const struct cancel_token *cancel, json_t *ending, struct error *err);
+	     const struct cancel_token *cancel, json_t *reports, struct error *err);

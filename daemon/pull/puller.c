@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/minisign.h"
 #include "daemon/pull/fetch.h"
-#include "formats/import.h"
+#include "formats/formats.h"
 #include "protocol/package.h"
 #include "store/records/batches.h"
 #include "store/records/jobs.h"
@@ -15,28 +15,30 @@
 #define MAX_INDEX_BYTES ((uint64_t)4 << 20)
 #define MAX_EXPANSION 50
 
-struct change {
-	uint64_t job;
-	const char *name;
-	json_t *json;
+struct download_progress {
+	const struct puller *puller;
+	const json_t *counts;
 };
 
 static int write_progress(struct txn *txn, void *context)
 {
-	const struct change *change = context;
+	const struct download_progress *progress = context;
+	autojob job = { 0 };
 
-	return jobs_update(txn, change->job, change->json);
+	if (jobs_load(txn, progress->puller->job, &job) < 0)
+		return failure(txn->err);
+	job.download.file = progress->puller->file;
+	job.download.bytes = json_get_integer(progress->counts, "bytes");
+	job.download.total = json_get_integer(progress->counts, "total");
+	return jobs_save(txn, &job);
 }
 
 static int on_progress(void *context, const json_t *counts, struct error *err)
 {
-	struct puller *puller = context;
-	autojson *changes = json_pack("{s:{s:s, s:I, s:I}}", "download", "file", puller->file,
-				      "bytes", (json_int_t)json_get_integer(counts, "bytes"),
-				      "total", (json_int_t)json_get_integer(counts, "total"));
+	const struct puller *puller = context;
 
 	return store_write(puller->engine->store, write_progress,
-			   &(struct change){ .job = puller->job, .json = changes }, err);
+			   &(struct download_progress){ puller, counts }, err);
 }
 
 static int download(struct puller *puller, const char *location, const char *file,
@@ -46,8 +48,6 @@ static int download(struct puller *puller, const char *location, const char *fil
 	autofree char *url = format_string("%s%s%s", location,
 					   location[strlen(location) - 1] == '/' ? "" : "/", file);
 
-	if (!url)
-		return fail_memory(err);
 	puller->file = file;
 	if (file_create_nameless(store_dir(puller->engine->store), fd, err) < 0)
 		return failure(err);
@@ -116,8 +116,6 @@ int pull_from_tophub(struct puller *puller, const char *location, const char *na
 	struct sha256_hex hash;
 	int replaces = 1;
 
-	if (!file)
-		return fail_memory(err);
 	if (package_check_name(name, version, err) < 0 ||
 	    puller_installed(puller, name, &installed, err) < 0 ||
 	    download(puller, location, file, UINT64_MAX, installed, &fd, &package, err) < 0 ||
@@ -126,11 +124,10 @@ int pull_from_tophub(struct puller *puller, const char *location, const char *na
 	if (!json_get_bool(package, "modified"))
 		return report_unchanged(puller, installed, err);
 	json_object_del(package, "modified");
-	if (json_object_update_new(package,
-				   json_pack("{s:s, s:s, s:s, s:s, s:s}", "name", name, "version",
-					     version, "repository", TOPHUB_REPOSITORY, "location",
-					     location, "sha256", hash.string)) < 0)
-		return fail_memory(err);
+	json_object_update_new(package,
+			       json_pack("{s:s, s:s, s:s, s:s, s:s}", "name", name, "version",
+					 version, "repository", TOPHUB_REPOSITORY, "location",
+					 location, "sha256", hash.string));
 	if (installed)
 		replaces = package_compare(installed, package, err);
 	if (replaces == 0)
@@ -149,11 +146,16 @@ static int read_source(struct puller *puller, const char *name, json_t **out, st
 		       : notes_get(&txn, SHELF_SOURCES, name, out);
 }
 
+struct source {
+	const char *name;
+	json_t *json;
+};
+
 static int write_source(struct txn *txn, void *context)
 {
-	const struct change *change = context;
+	const struct source *source = context;
 
-	return notes_put(txn, SHELF_SOURCES, change->name, change->json);
+	return notes_put(txn, SHELF_SOURCES, source->name, source->json);
 }
 
 static int verify_index(struct puller *puller, const struct repository *repository, int fd,
@@ -202,8 +204,6 @@ int pull_index(struct puller *puller, const struct repository *repository, json_
 	autojson *result = NULL;
 	autoclose int fd = -1;
 
-	if (!name)
-		return fail_memory(err);
 	if (read_source(puller, name, &known, err) < 0 ||
 	    download(puller, repository->url, INDEX_FILE, MAX_INDEX_BYTES, known, &fd, &result,
 		     err) < 0)
@@ -214,8 +214,8 @@ int pull_index(struct puller *puller, const struct repository *repository, json_
 	    check_serial(*index, json_object_get(known, "index"), err) < 0 ||
 	    json_put(result, "index", json_incref(*index), err) < 0)
 		return fail_at(err, "repository %s", repository->name);
-	return store_write(puller->engine->store, write_source,
-			   &(struct change){ .name = name, .json = result }, err);
+	return store_write(puller->engine->store, write_source, &(struct source){ name, result },
+			   err);
 }
 
 static int download_and_install(struct puller *puller, const struct repository *repository,
@@ -251,8 +251,6 @@ int pull_from_repository(struct puller *puller, const struct repository *reposit
 	autojson *installed = NULL;
 	int replaces = 1;
 
-	if (!package)
-		return fail_memory(err);
 	if (package_check_name(name, version, err) < 0 ||
 	    puller_installed(puller, name, &installed, err) < 0)
 		return failure(err);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/memory.h"
 #include "base/paths.h"
 #include "daemon/workers/devices.h"
 #include "task/task.h"
@@ -45,9 +46,7 @@ static int read_edition(const struct configuration *configuration, struct editio
 	const struct overrides *given = &configuration->given;
 	struct settings *settings;
 
-	*out = calloc(1, sizeof(**out));
-	if (!*out)
-		return fail_memory(err);
+	*out = xcalloc(1, sizeof(**out));
 	settings = &(*out)->settings;
 	if (settings_load(settings, given->config, err) < 0)
 		return failure(err);
@@ -141,7 +140,7 @@ int configuration_reload(struct configuration *configuration, struct error *err)
 int configuration_probe_devices(struct engine *engine, struct error *err)
 {
 	for (size_t i = 0; i < BACKEND_COUNT && engine->stop == STOP_NONE; i++)
-		if (devices_probe(engine->devices, backend_names[i], err) < 0)
+		if (devices_probe(engine->devices, backend_kinds[i].name, err) < 0)
 			return failure(err);
 	return 0;
 }

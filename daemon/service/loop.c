@@ -57,13 +57,13 @@ static void report_status(struct loop *loop)
 			   loop->was_reload_refused ? "; the last reload was refused" : "");
 }
 
-static void look_around(struct loop *loop)
+static void poll_engine(struct loop *loop)
 {
 	struct engine *engine = loop->engine;
 	struct error err;
 
 	if ((!engine->is_private && scheduler_adopt(engine->scheduler, 0, &err) < 0) ||
-	    scheduler_heed_cancels(engine->scheduler, &err) < 0)
+	    scheduler_stop_cancelled(engine->scheduler, &err) < 0)
 		log_error("%s", err.message);
 	if (engine->is_private && http_has_lost_client(loop->http) &&
 	    scheduler_wind_down(engine->scheduler))
@@ -86,7 +86,7 @@ static int on_hangup(sd_event_source *source, const struct signalfd_siginfo *sig
 	loop->was_reload_refused = configuration_reload(loop->configuration, &err) < 0;
 	if (loop->was_reload_refused)
 		log_error("the settings stay as they were: %s", err.message);
-	look_around(loop);
+	poll_engine(loop);
 	return 0;
 }
 
@@ -96,7 +96,7 @@ static int on_wake(sd_event_source *source, int fd, uint32_t events, void *conte
 
 	(void)source, (void)events;
 	eventfd_read(fd, &count);
-	look_around(context);
+	poll_engine(context);
 	return 0;
 }
 
@@ -107,7 +107,7 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context)
 
 	(void)now;
 	configuration_watch_compiler(loop->configuration);
-	look_around(loop);
+	poll_engine(loop);
 	watchdog_tick(&loop->watchdog, loop->manager);
 	if (++loop->ticks % TICKS_PER_SAVE == 0 && misses_save(loop->engine, &err) < 0)
 		log_error("%s", err.message);
@@ -148,7 +148,7 @@ int loop_run(struct engine *engine, struct http *http, struct configuration *con
 	if (code >= 0)
 		code = add_sources(&loop);
 	if (code >= 0) {
-		look_around(&loop);
+		poll_engine(&loop);
 		manager_say_ready(manager);
 		code = sd_event_loop(loop.event);
 	}

@@ -11,14 +11,15 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/paths.h"
-#include "daemon/api/api.h"
+#include "daemon/api/routes.h"
 #include "daemon/engine/heap.h"
+#include "daemon/engine/job_changes.h"
 #include "daemon/fleet/fleet.h"
 #include "daemon/fleet/leftovers.h"
 #include "daemon/http/connection_limiter.h"
 #include "daemon/http/listener.h"
-#include "daemon/jobs/ask_tell.h"
 #include "daemon/jobs/scheduler.h"
+#include "daemon/jobs/tuning/ask_tell.h"
 #include "daemon/query/answer_cache.h"
 #include "daemon/query/catalog.h"
 #include "daemon/query/misses.h"
@@ -100,8 +101,6 @@ static int keep_private(const char *dir, struct error *err)
 	autofree char *data = format_string("%s/" DATA_FILE, dir);
 	struct stat file;
 
-	if (!data)
-		return fail_memory(err);
 	/* The socket may lie in one of these directories, so they get the usual modes. */
 	if (access(dir, F_OK) < 0 && directory_create_durably(dir, err) < 0)
 		return failure(err);
@@ -137,7 +136,7 @@ static int open_store(struct engine *engine, struct error *err)
 				  : store_open_checked(dir, &engine->store, err);
 }
 
-static int assemble(struct engine *engine, struct error *err)
+static int engine_open(struct engine *engine, struct error *err)
 {
 	const char *gap = engine->is_private ? NULL : confinement_gap(engine->settings);
 
@@ -145,26 +144,26 @@ static int assemble(struct engine *engine, struct error *err)
 		log_warning("%s", gap);
 	cores_leave(&engine->settings->reserved_cores);
 	engine->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	engine->desks = desks_new();
+	engine->job_changes = job_changes_new();
+	engine->ask_tell = ask_tell_registry_new();
 	engine->answers = answer_cache_new();
 	engine->misses = misses_new();
-	if (engine->wake_fd < 0 || !engine->desks || !engine->answers || !engine->misses ||
-	    sodium_init() < 0)
+	if (engine->wake_fd < 0 || sodium_init() < 0)
 		return fail_errno(err, "cannot start");
-	if (open_store(engine, err) < 0 || catalog_new(engine->store, &engine->catalog, err) < 0 ||
-	    devices_new(&engine->settings, &engine->devices, err) < 0)
+	if (open_store(engine, err) < 0 || catalog_new(engine->store, &engine->catalog, err) < 0)
 		return failure(err);
+	engine->devices = devices_create(&engine->settings);
+	engine->scheduler = scheduler_new(engine);
 	/* A service looks now, so that no query waits for it. A private engine looks as needed. */
-	if (!engine->is_private && configuration_probe_devices(engine, err) < 0)
-		return failure(err);
-	return scheduler_new(engine, &engine->scheduler, err);
+	return engine->is_private ? 0 : configuration_probe_devices(engine, err);
 }
 
-static void dismantle(struct engine *engine)
+static void engine_close(struct engine *engine)
 {
 	fleet_free(engine->fleet);
 	scheduler_free(engine->scheduler);
-	desks_free(engine->desks);
+	ask_tell_registry_free(engine->ask_tell);
+	job_changes_free(engine->job_changes);
 	answer_cache_free(engine->answers);
 	misses_free(engine->misses);
 	devices_free(engine->devices);
@@ -229,17 +228,17 @@ static int run(const struct options *options, struct error *err)
 	if (status == 0)
 		status = configuration_load(&configuration, err);
 	if (status == 0)
-		status = assemble(&engine, err);
+		status = engine_open(&engine, err);
 	if (status == 0 && options->is_throwaway)
 		store_allow_deletion(engine.store);
 	/* A private engine has no standard error, so this is the reply to its first request. */
 	if (status < 0 && engine.is_private)
-		door_send_error(PRIVATE_ENGINE_FD, err);
+		connection_send_error(PRIVATE_ENGINE_FD, err);
 	if (status == 0)
 		status = serve(&engine, &listener, &configuration, &manager, err);
 	if (status < 0)
 		manager_set_status(&manager, "%s", err->message);
-	dismantle(&engine);
+	engine_close(&engine);
 	configuration_free(&configuration);
 	close_descriptor(&listener.fd);
 	close_descriptor(&manager.fd);

@@ -3,7 +3,7 @@
 #include "store/bulk/spared_trials.h"
 #include "store/records/index.h"
 #include "store/records/jobs.h"
-#include "store/replication/outbound_jobs.h"
+#include "store/records/outbound_jobs.h"
 #include "store/replication/sharing.h"
 #include "store/store.h"
 
@@ -43,27 +43,21 @@ static int drop(struct pruner *pruner, enum table table, const struct key *key)
 	return pruner->pruning->is_dry_run ? 0 : table_delete(pruner->txn, table, key);
 }
 
-/* 1 if it has ended, and long enough ago. */
-static int job_is_old(struct pruner *pruner, const struct key *key, const json_t *status)
+static bool job_is_old(const struct pruner *pruner, const struct job *job)
 {
-	int is_queued = table_has(pruner->txn, TABLE_QUEUE, key);
-
-	if (is_queued != 0)
-		return MIN(is_queued, 0);
-	return json_get_number(status, "created") + json_get_number(status, "elapsed") <=
-	       pruner->pruning->until;
+	return job_is_finished(job) &&
+	       (double)job->created + job->elapsed <= pruner->pruning->until;
 }
 
 static int prune_job(struct pruner *pruner, const struct key *key, const MDB_val *value)
 {
-	autojson *status = NULL;
-	int is_old = record_parse_json(pruner->txn, value->mv_data, value->mv_size, &status);
+	autojob job = { 0 };
 
-	if (is_old == 0)
-		is_old = job_is_old(pruner, key, status);
-	if (is_old <= 0)
-		return is_old;
-	for (int64_t i = 0; i < json_get_integer(status, "tried"); i++) {
+	if (jobs_parse(pruner->txn, value->mv_data, value->mv_size, &job) < 0)
+		return failure(pruner->txn->err);
+	if (!job_is_old(pruner, &job))
+		return 0;
+	for (int64_t i = 0; i < job.tried; i++) {
 		struct key listed = *key;
 
 		key_add_number(&listed, (uint64_t)i);
@@ -82,12 +76,12 @@ static int list_busy_tasks(struct pruner *pruner)
 
 	pruner->busy_tasks = json_object();
 	while ((more = jobs_next_queued(txn, &id)) > 0) {
-		autojson *status = NULL;
+		autojob job = { 0 };
 
-		if (jobs_get(txn, id, &status) < 0)
+		if (jobs_load(txn, id, &job) < 0)
 			return failure(txn->err);
-		json_object_set_new(pruner->busy_tasks, json_get_string(status, "task"),
-				    json_true());
+		if (job.task)
+			json_object_set_new(pruner->busy_tasks, job.task, json_true());
 	}
 	return more;
 }
@@ -121,14 +115,14 @@ static int enter_series(struct pruner *pruner, const struct key *key)
 /* 1 if the job is gone, or in a dry run would be. */
 static int has_lost_job(struct pruner *pruner, uint64_t id)
 {
-	struct key job = key_of_number(id);
-	autojson *status = NULL;
-	int found = table_has(pruner->txn, TABLE_JOBS, &job);
+	struct key key = key_of_number(id);
+	autojob job = { 0 };
+	int found = table_has(pruner->txn, TABLE_JOBS, &key);
 
 	if (found <= 0 || !pruner->pruning->is_dry_run)
 		return found < 0 ? found : !found;
-	return jobs_get(pruner->txn, id, &status) < 0 ? failure(pruner->txn->err)
-						      : job_is_old(pruner, &job, status);
+	return jobs_load(pruner->txn, id, &job) < 0 ? failure(pruner->txn->err)
+						    : job_is_old(pruner, &job);
 }
 
 /* That of a trial or a play-off ends its key. */
@@ -151,7 +145,7 @@ static int drop_numbered(struct pruner *pruner, const struct key *key)
 static int is_unwanted(struct pruner *pruner, const struct key *key, int64_t time, uint64_t job,
 		       const char *errand)
 {
-	autojson *note = NULL;
+	autonote note = { 0 };
 	int found;
 
 	if ((double)time > pruner->pruning->until)
@@ -166,25 +160,23 @@ static int is_unwanted(struct pruner *pruner, const struct key *key, int64_t tim
 	found = has_lost_job(pruner, job);
 	if (found <= 0 || !*errand)
 		return found;
-	return errand_get(pruner->txn, errand, &note) < 0
-		       ? failure(pruner->txn->err)
-		       : has_lost_job(pruner, (uint64_t)json_get_integer(note, "job"));
+	return outbound_load(pruner->txn, errand, &note) < 0 ? failure(pruner->txn->err)
+							     : has_lost_job(pruner, note.job);
 }
 
 /* Any member may have to take over an outbound job that has not ended. */
 static int prune_errand(struct pruner *pruner, const struct key *key, const MDB_val *value)
 {
-	autojson *note = NULL;
-	bool has_ended;
+	autojson *json = NULL;
+	autonote note = { 0 };
 	int goes;
 
-	if (record_parse_json(pruner->txn, value->mv_data, value->mv_size, &note) < 0)
+	if (record_parse_json(pruner->txn, value->mv_data, value->mv_size, &json) < 0)
 		return failure(pruner->txn->err);
-	has_ended = json_get_bool(note, "is_over") || json_get_bool(note, "is_withdrawn");
-	goes = !has_ended || json_get_number(note, "time") > pruner->pruning->until
-		       ? 0
-		       : has_lost_job(pruner, (uint64_t)json_get_integer(note, "job"));
-
+	note = outbound_note_from_json(json);
+	if (!(note.is_over || note.is_withdrawn) || (double)note.time > pruner->pruning->until)
+		return 0;
+	goes = has_lost_job(pruner, note.job);
 	if (goes <= 0)
 		return goes;
 	if (!pruner->pruning->is_dry_run &&

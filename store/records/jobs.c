@@ -5,68 +5,71 @@
 
 #include "store/db/table.h"
 
-int jobs_add(struct txn *txn, json_t *status, const json_t *request, uint64_t *id)
+int jobs_add(struct txn *txn, struct job *job, const json_t *request)
 {
 	struct key key;
 
-	if (counter_next(txn, "job", id) < 0 ||
-	    json_put(status, "id", json_integer((json_int_t)*id), txn->err) < 0)
+	if (counter_next(txn, "job", &job->id) < 0 || jobs_save(txn, job) < 0)
 		return failure(txn->err);
-	key = key_of_number(*id);
-	if (table_put_json(txn, TABLE_JOBS, &key, status) < 0)
-		return failure(txn->err);
+	key = key_of_number(job->id);
 	return table_put_json(txn, TABLE_QUEUE, &key, request);
 }
 
-static int get(struct txn *txn, enum table table, uint64_t id, json_t **out)
+static int find(struct txn *txn, enum table table, uint64_t id, MDB_val *out)
 {
 	struct key key = key_of_number(id);
-	MDB_val value;
-	int found = table_get(txn, table, &key, &value);
+	int found = table_get(txn, table, &key, out);
 
-	if (found < 0)
-		return found;
-	if (!found)
-		return fail(txn->err, ERR_NOT_FOUND, "there is no job %" PRIu64, id);
-	return record_parse_json(txn, value.mv_data, value.mv_size, out);
+	return found == 0 ? fail(txn->err, ERR_NOT_FOUND, "there is no job %" PRIu64, id) : found;
 }
 
-int jobs_get(struct txn *txn, uint64_t id, json_t **status)
-{
-	return get(txn, TABLE_JOBS, id, status);
-}
-
-int jobs_load(struct txn *txn, uint64_t id, struct job *job)
+int jobs_parse(struct txn *txn, const void *bytes, size_t count, struct job *job)
 {
 	autojson *json = NULL;
 
-	if (get(txn, TABLE_JOBS, id, &json) < 0)
+	if (record_parse_json(txn, bytes, count, &json) < 0)
 		return failure(txn->err);
 	return job_from_json(json, job, txn->err) < 0 ? fail_damaged(txn, "a job") : 0;
 }
 
+int jobs_load(struct txn *txn, uint64_t id, struct job *job)
+{
+	MDB_val value;
+
+	return find(txn, TABLE_JOBS, id, &value) < 0
+		       ? failure(txn->err)
+		       : jobs_parse(txn, value.mv_data, value.mv_size, job);
+}
+
+int jobs_read(struct store *store, uint64_t id, struct job *job, struct error *err)
+{
+	autotxn txn = { 0 };
+
+	return store_read(store, &txn, err) < 0 ? failure(err) : jobs_load(&txn, id, job);
+}
+
+int jobs_save(struct txn *txn, const struct job *job)
+{
+	struct key key = key_of_number(job->id);
+	autojson *json = job_to_json(job);
+
+	if (table_put_json(txn, TABLE_JOBS, &key, json) < 0)
+		return failure(txn->err);
+	return job_is_finished(job) ? table_delete(txn, TABLE_QUEUE, &key) : 0;
+}
+
+int jobs_save_as(struct txn *txn, struct job *job, enum job_state state)
+{
+	return job_set_state(job, state, txn->err) < 0 ? failure(txn->err) : jobs_save(txn, job);
+}
+
 int jobs_get_request(struct txn *txn, uint64_t id, json_t **request)
 {
-	return get(txn, TABLE_QUEUE, id, request);
-}
+	MDB_val value;
 
-int jobs_update(struct txn *txn, uint64_t id, json_t *changes)
-{
-	struct key key = key_of_number(id);
-	autojson *status = NULL;
-
-	if (jobs_get(txn, id, &status) < 0)
+	if (find(txn, TABLE_QUEUE, id, &value) < 0)
 		return failure(txn->err);
-	if (json_object_update(status, changes) < 0)
-		return fail_memory(txn->err);
-	return table_put_json(txn, TABLE_JOBS, &key, status);
-}
-
-int jobs_dequeue(struct txn *txn, uint64_t id)
-{
-	struct key key = key_of_number(id);
-
-	return table_delete(txn, TABLE_QUEUE, &key);
+	return record_parse_json(txn, value.mv_data, value.mv_size, request);
 }
 
 int jobs_next_queued(struct txn *txn, uint64_t *id)
@@ -83,19 +86,12 @@ int jobs_next_queued(struct txn *txn, uint64_t *id)
 	return found;
 }
 
-static int append_json(struct txn *txn, const MDB_val *value, json_t *list)
-{
-	json_t *json;
-
-	if (record_parse_json(txn, value->mv_data, value->mv_size, &json) < 0)
-		return failure(txn->err);
-	return json_push(list, json, txn->err);
-}
-
-int jobs_list(struct txn *txn, size_t limit, json_t *list)
+int jobs_each_recent(struct txn *txn, size_t limit, int (*visit)(struct job *job, void *context),
+		     void *context)
 {
 	struct key key = key_of_number(UINT64_MAX);
 	autoscan scan = { 0 };
+	autojob job = { 0 };
 	uint64_t last;
 	int more;
 
@@ -107,9 +103,20 @@ int jobs_list(struct txn *txn, size_t limit, json_t *list)
 	last = key_number_at(&scan.key, 0);
 	key = key_of_number(last - MIN(last, limit) + 1);
 	for (more = scan_seek(&scan, &key); more > 0; more = scan_next(&scan))
-		if (append_json(txn, &scan.value, list) < 0)
+		if (jobs_parse(txn, scan.value.mv_data, scan.value.mv_size, &job) < 0 ||
+		    visit(&job, context) < 0)
 			return failure(txn->err);
 	return more;
+}
+
+static int append_json(struct txn *txn, const MDB_val *value, json_t *list)
+{
+	json_t *json;
+
+	if (record_parse_json(txn, value->mv_data, value->mv_size, &json) < 0)
+		return failure(txn->err);
+	json_array_append_new(list, json);
+	return 0;
 }
 
 int jobs_list_trials(struct txn *txn, uint64_t id, uint64_t skipped, json_t *list)

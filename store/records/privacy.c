@@ -1,6 +1,5 @@
 #include "store/records/privacy.h"
 
-#include "store/records/index.h"
 #include "store/records/jobs.h"
 
 #define WITHHELD "only its owner and admins may see why"
@@ -11,7 +10,7 @@ static const char *const open_fields[] = {
 	"kind",
 	"state",
 	"owner",
-	TASK_OWNER_FIELD,
+	"task_owner",
 	"created",
 	"elapsed",
 	"priority",
@@ -45,44 +44,45 @@ static const char *const open_fields[] = {
 	"lost_hosts",
 };
 
-static bool sees_logs(const json_t *status, uint32_t viewer)
+static bool sees_logs(const struct job *job, uint32_t viewer)
 {
-	const char *field = json_object_get(status, TASK_OWNER_FIELD) ? TASK_OWNER_FIELD : "owner";
-
-	return viewer == ADMIN_VIEWER || json_get_integer(status, field) == viewer;
+	return viewer == ADMIN_VIEWER ||
+	       viewer == (job->has_task_owner ? job->task_owner : job->owner);
 }
 
-static int withhold(json_t *object, const char *field, struct error *err)
+static void withhold(json_t *object, const char *field)
 {
-	return *json_get_string(object, field) ? json_put(object, field, json_string(WITHHELD), err)
-					       : 0;
+	if (*json_get_string(object, field))
+		json_object_set_new(object, field, json_string(WITHHELD));
 }
 
-int privacy_filter_job(json_t *status, uint32_t viewer, struct error *err)
+json_t *privacy_job_to_json(const struct job *job, uint32_t viewer)
 {
+	json_t *status = job_to_json(job), *json;
 	const char *name;
-	json_t *json;
 	void *next;
 	size_t i;
 
-	if (sees_logs(status, viewer))
-		return 0;
+	if (sees_logs(job, viewer))
+		return status;
 	json_object_foreach_safe(status, next, name, json)
 		if (name_index(open_fields, ARRAY_SIZE(open_fields), name) < 0)
 			json_object_del(status, name);
-	json_array_foreach(json_object_get(status, "trials"), i, json)
-		if (withhold(json, "reason", err) < 0)
-			return failure(err);
-	return withhold(json_object_get(status, "error"), "message", err);
+	json_array_foreach(job->trials, i, json)
+		withhold(json, "reason");
+	withhold(json_object_get(status, "error"), "message");
+	return status;
 }
 
 /* 1 or 0. Those of a job that was pruned, or is another host's, are for admins. */
-static int sees_logs_of(struct txn *txn, uint64_t job, uint32_t viewer)
+static int sees_logs_of(struct txn *txn, uint64_t id, uint32_t viewer)
 {
-	autojson *status = NULL;
-	int found = jobs_get(txn, job, &status);
+	autojob job = { 0 };
+	int status = jobs_load(txn, id, &job);
 
-	return found < 0 && found != ERR_NOT_FOUND ? found : sees_logs(status, viewer);
+	if (status == ERR_NOT_FOUND)
+		return viewer == ADMIN_VIEWER;
+	return status < 0 ? status : sees_logs(&job, viewer);
 }
 
 int privacy_filter_outcome(struct txn *txn, uint64_t job, struct outcome *outcome, uint32_t viewer)
@@ -92,21 +92,4 @@ int privacy_filter_outcome(struct txn *txn, uint64_t job, struct outcome *outcom
 	if (is_seen == 0)
 		stpcpy(outcome->reason, WITHHELD);
 	return MIN(is_seen, 0);
-}
-
-int privacy_filter_trial(struct txn *txn, const struct digest *series, json_t *trial,
-			 uint32_t viewer)
-{
-	struct series_info info;
-	int is_seen;
-
-	if (viewer == ADMIN_VIEWER || !*json_get_string(trial, "reason"))
-		return 0;
-	if (series_get(txn, series, &info) < 0)
-		return failure(txn->err);
-	/* An import was published by whoever made it. */
-	is_seen = info.batch != NO_BATCH
-			  ? 1
-			  : sees_logs_of(txn, (uint64_t)json_get_integer(trial, "job"), viewer);
-	return is_seen != 0 ? MIN(is_seen, 0) : withhold(trial, "reason", txn->err);
 }

@@ -6,12 +6,12 @@
 
 #include "store/records/index.h"
 #include "store/records/journal.h"
+#include "store/records/outbound_jobs.h"
 #include "store/records/playoffs.h"
 #include "store/records/ranking.h"
 #include "store/records/trials.h"
 #include "store/records/verdict_writer.h"
 #include "store/records/verdicts.h"
-#include "store/replication/outbound_jobs.h"
 
 /* What a time may lose, relatively, on its way through a file in another unit. */
 #define ROUNDING 1e-9
@@ -144,8 +144,8 @@ static int list_in_job(struct txn *txn, const struct series *series, const struc
 	if (table_put(txn, TABLE_JOB_TRIALS, &listed, key->bytes, key->length) < 0)
 		return failure(txn->err);
 	/* At once, since without the broker its sender may be this host, and take the job back. */
-	return series->errand ? errand_count_trial(txn, series->errand, key,
-						   trial->outcome.status != TRIAL_OK)
+	return series->errand ? outbound_count_trial(txn, series->errand, key,
+						     trial->outcome.status != TRIAL_OK)
 			      : 0;
 }
 
@@ -279,7 +279,7 @@ static int is_of_errand(struct txn *txn, const struct series *series,
 	if (streq(trial->errand, series->errand))
 		return 1;
 	config = config_key(&series->id, trial->config);
-	return errand_has_counted(txn, series->errand, &config);
+	return outbound_has_counted(txn, series->errand, &config);
 }
 
 static int visit_as_trial(const struct stored_trial *stored, void *context)

@@ -2,12 +2,12 @@
  * The ranks that entries leave have no task's definition, so a lookup checks each config against
  * its own task before it serves it.
  */
+#include "store/records/outbound_jobs.h"
 #include "store/records/playoffs.h"
 #include "store/records/recorded_tasks.h"
 #include "store/records/tasks.h"
 #include "store/records/verdict_writer.h"
 #include "store/replication/entry.h"
-#include "store/replication/outbound_jobs.h"
 #include "store/replication/sharing.h"
 
 /* 1 if the entry's series takes trials, as those of imports do not. */
@@ -32,11 +32,11 @@ static int put_record(struct txn *txn, enum table table, const struct key *key, 
 		      const char *errand)
 {
 	autojson *record = json_copy(body);
-	autojson *note = NULL;
+	autonote note = { 0 };
 
-	if (*errand && errand_get(txn, errand, &note) < 0)
+	if (*errand && outbound_load(txn, errand, &note) < 0)
 		return failure(txn->err);
-	json_object_set_new(record, "job", json_integer(json_get_integer(note, "job")));
+	json_object_set_new(record, "job", json_integer((json_int_t)note.job));
 	return table_put_json(txn, table, key, record);
 }
 
@@ -84,7 +84,7 @@ static int apply_trial(struct txn *txn, const struct entry *entry, uint64_t *tri
 	*trials += !found;
 	if (!*trial.errand || !trial.is_budgeted)
 		return 0;
-	return errand_count_trial(txn, trial.errand, &key, trial.outcome.status != TRIAL_OK);
+	return outbound_count_trial(txn, trial.errand, &key, trial.outcome.status != TRIAL_OK);
 }
 
 static int apply_playoff(struct txn *txn, const struct entry *entry)
@@ -130,8 +130,7 @@ static int apply(struct txn *txn, const struct entry *entry, uint64_t *trials)
 	if (entry->kind == ENTRY_VERDICT)
 		return verdict_put(txn, entry->body, NO_BATCH) < 0 ? failure(txn->err) : 0;
 	if (entry->kind == ENTRY_WITHDRAWAL)
-		return errand_update(txn, json_string_value(entry->body),
-				     json_pack("{s:b}", "is_withdrawn", true));
+		return outbound_mark_withdrawn(txn, json_string_value(entry->body), false);
 	status = enter_series(txn, entry);
 	if (status <= 0 || entry->kind == ENTRY_OPENING)
 		return MIN(status, 0);

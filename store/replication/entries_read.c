@@ -1,6 +1,6 @@
+#include "store/records/outbound_jobs.h"
 #include "store/records/verdict.h"
 #include "store/replication/entry.h"
-#include "store/replication/outbound_jobs.h"
 
 /* Such records are stored as they come, and so must be as plain as our own. */
 static int check_flat(const char *what, json_t *object, const char *except, struct error *err)
@@ -45,7 +45,7 @@ static int read_trial(struct record_reader *reader, json_t *trial, struct record
 	autostored_trial stored = { 0 };
 
 	if (check_config_holder("a trial", trial, err) < 0 ||
-	    (errand && errand_check_name(json_get_string(trial, "errand"), err) < 0) ||
+	    (errand && outbound_check_id(json_get_string(trial, "errand"), err) < 0) ||
 	    stored_trial_from_json(trial, &stored, err) < 0)
 		return failure(err);
 	if (stored.outcome.status != TRIAL_OK)
@@ -106,7 +106,7 @@ static int read_body(struct record_reader *reader, struct entry *entry, struct e
 	case ENTRY_TASK:
 		return read_task(entry, err);
 	case ENTRY_WITHDRAWAL:
-		return errand_check_name(
+		return outbound_check_id(
 			json_is_string(entry->body) ? json_string_value(entry->body) : "", err);
 	case ENTRY_VERDICT:
 		return verdict_key(entry->body, &(struct key){ 0 }, err);

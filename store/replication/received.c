@@ -1,9 +1,9 @@
 #include "store/replication/received.h"
 
+#include "store/records/outbound_jobs.h"
 #include "store/records/tasks.h"
 #include "store/records/verdict.h"
 #include "store/replication/entry.h"
-#include "store/replication/outbound_jobs.h"
 #include "store/replication/sharing.h"
 
 #define MISSING_FLAG "missing"
@@ -34,7 +34,7 @@ static int find_subject(struct txn *txn, const struct entry *entry, struct key *
 		*out = task_key(entry->task->name, entry->task->backend);
 		return 1;
 	case ENTRY_WITHDRAWAL:
-		return errand_key(json_string_value(entry->body), out, txn->err) < 0
+		return outbound_key(json_string_value(entry->body), out, txn->err) < 0
 			       ? failure(txn->err)
 			       : 1;
 	case ENTRY_VERDICT:

@@ -3,10 +3,10 @@
 #include <sodium.h>
 
 #include "store/records/journal.h"
+#include "store/records/outbound_jobs.h"
 #include "store/records/record.h"
 #include "store/records/tasks.h"
 #include "store/records/verdict_writer.h"
-#include "store/replication/outbound_jobs.h"
 
 #define JOURNAL_FORMAT 1
 
@@ -152,7 +152,7 @@ int sharing_add_withdrawal(struct txn *txn, const char *errand)
 	struct key key;
 	uint64_t number;
 
-	if (errand_key(errand, &key, txn->err) < 0)
+	if (outbound_key(errand, &key, txn->err) < 0)
 		return failure(txn->err);
 	return journal_add(txn, ENTRY_WITHDRAWAL, &key, &number);
 }

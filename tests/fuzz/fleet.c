@@ -29,34 +29,36 @@ static int apply_twice(struct txn *txn, void *entries)
 	return fail(txn->err, ERR_STOPPED, "the store stays empty for the next input");
 }
 
-static bool try_bulletin(const struct text *input)
+static bool try_log_message(const struct text *input)
 {
-	CLEANUP(bulletin_free) struct bulletin bulletin = { 0 };
+	CLEANUP(log_message_free) struct log_message message = { 0 };
 	static struct store *store;
 
-	if (!accepted(bulletin_read(text_string(input), input->length, &bulletin, &fuzz_error)))
+	if (!accepted(log_message_read(text_string(input), input->length, &message, &fuzz_error)))
 		return false;
 	if (!store) {
 		directory_remove("fuzzed-member");
 		must(accepted(store_open("fuzzed-member", &store, &fuzz_error)));
 	}
-	must(store_write(store, apply_twice, bulletin.entries, &fuzz_error) == ERR_STOPPED);
+	must(store_write(store, apply_twice, message.entries, &fuzz_error) == ERR_STOPPED);
 	return true;
 }
 
 bool fuzz_fleet(const struct text *input)
 {
-	CLEANUP(beacon_free) struct beacon beacon = { 0 };
+	CLEANUP(announcement_free) struct announcement announcement = { 0 };
 	CLEANUP(offer_free) struct offer offer = { 0 };
 
-	if (accepted(beacon_read(text_string(input), input->length, &beacon, &fuzz_error))) {
-		must(is_plain_word(beacon.member) && !has_control_character(beacon.host));
+	if (accepted(announcement_read(text_string(input), input->length, &announcement,
+				       &fuzz_error))) {
+		must(is_plain_word(announcement.member) &&
+		     !has_control_character(announcement.host));
 		return true;
 	}
-	/* Its errand becomes a part of a subject. */
+	/* Its id becomes a part of a subject. */
 	if (accepted(offer_read(text_string(input), input->length, &offer, &fuzz_error))) {
-		must(strlen(offer.errand) == strspn(offer.errand, "0123456789abcdef"));
+		must(strlen(offer.job_id) == strspn(offer.job_id, "0123456789abcdef"));
 		return true;
 	}
-	return try_bulletin(input);
+	return try_log_message(input);
 }

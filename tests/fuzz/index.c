@@ -131,7 +131,7 @@ static bool pull(struct engine *engine, const char *line, int64_t *serial)
 	autojson *request = json_pack("{s:s, s:[s]}", "kind", "pull", "names", "farm");
 	autojson *before = list_installed(engine->store);
 	autojson *index = NULL;
-	autojson *ending = json_object();
+	autojson *reports = json_array();
 	autojson *after = NULL;
 	bool is_taken;
 
@@ -139,7 +139,7 @@ static bool pull(struct engine *engine, const char *line, int64_t *serial)
 	json_parse(line, strlen(line), &index, &fuzz_error);
 	text_add_line(&served_index, line);
 	is_taken = accepted(pull_run(engine, 1, request,
-				     &(struct cancel_token){ .deadline = INFINITY }, ending,
+				     &(struct cancel_token){ .deadline = INFINITY }, reports,
 				     &fuzz_error));
 	text_free(&served_index);
 	after = list_installed(engine->store);

@@ -6,9 +6,10 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "daemon/api/api.h"
-#include "daemon/jobs/ask_tell.h"
+#include "daemon/api/routes.h"
+#include "daemon/engine/job_changes.h"
 #include "daemon/jobs/scheduler.h"
+#include "daemon/jobs/tuning/ask_tell.h"
 #include "daemon/query/answer_cache.h"
 #include "daemon/query/catalog.h"
 #include "daemon/query/misses.h"
@@ -61,14 +62,15 @@ void served_start(struct served *served)
 	*engine = (struct engine){ .settings = &served->settings,
 				   .is_private = true,
 				   .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
-				   .desks = desks_new(),
+				   .job_changes = job_changes_new(),
+				   .ask_tell = ask_tell_registry_new(),
 				   .answers = answer_cache_new(),
 				   .misses = misses_new() };
 	directory_remove(STORE);
 	must(sodium_init() >= 0 && store_open(STORE, &engine->store, &fuzz_error) == 0);
 	must(catalog_new(engine->store, &engine->catalog, &fuzz_error) == 0);
-	must(devices_new(&engine->settings, &engine->devices, &fuzz_error) == 0);
-	must(scheduler_new(engine, &engine->scheduler, &fuzz_error) == 0);
+	engine->devices = devices_create(&engine->settings);
+	engine->scheduler = scheduler_new(engine);
 	must(http_start(engine, api_routes, -1, &served->http, &fuzz_error) == 0);
 }
 
@@ -81,7 +83,8 @@ void served_stop(struct served *served)
 	scheduler_stop(engine->scheduler);
 	http_stop(served->http);
 	scheduler_free(engine->scheduler);
-	desks_free(engine->desks);
+	ask_tell_registry_free(engine->ask_tell);
+	job_changes_free(engine->job_changes);
 	answer_cache_free(engine->answers);
 	misses_free(engine->misses);
 	devices_free(engine->devices);

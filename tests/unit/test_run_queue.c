@@ -2,27 +2,27 @@
 #include "daemon/jobs/run_queue.h"
 #include "tests/support/harness.h"
 
-#define MAX_PLACES 1000
+#define MAX_ENTRIES 1000
 
 struct simulation {
-	struct run_queue *lane;
+	struct run_queue *queue;
 	double now;
-	struct place places[MAX_PLACES];
-	char owners[MAX_PLACES];
+	struct queue_entry entries[MAX_ENTRIES];
+	char owners[MAX_ENTRIES];
 	size_t count;
 };
 
-static void release_lane(void *lane)
+static void release_queue(void *queue)
 {
-	run_queue_free(lane);
+	run_queue_free(queue);
 }
 
 static struct simulation *simulate(uint64_t each, uint64_t all)
 {
 	struct simulation *sim = keep_until_end(calloc(1, sizeof(*sim)), free);
 
-	sim->lane =
-		keep_until_end(run_queue_new("cpu", (struct allowance){ each, all }), release_lane);
+	sim->queue = keep_until_end(run_queue_new("cpu", (struct allowance){ each, all }),
+				    release_queue);
 	return sim;
 }
 
@@ -30,20 +30,20 @@ static struct simulation *simulate(uint64_t each, uint64_t all)
 static void submit(struct simulation *sim, char user, enum priority priority, size_t count)
 {
 	for (; count > 0; count--, sim->count++) {
-		sim->places[sim->count] = (struct place){ .id = sim->count, .priority = priority };
+		sim->entries[sim->count] =
+			(struct queue_entry){ .id = sim->count, .priority = priority };
 		sim->owners[sim->count] = user;
-		assert_true(run_queue_join(sim->lane, &sim->places[sim->count], (uint32_t)user,
-					   sim->now));
+		run_queue_join(sim->queue, &sim->entries[sim->count], (uint32_t)user, sim->now);
 	}
 }
 
-static struct place *start_next(struct simulation *sim)
+static struct queue_entry *start_next(struct simulation *sim)
 {
-	struct place *place = run_queue_next(sim->lane, sim->now);
+	struct queue_entry *entry = run_queue_next(sim->queue, sim->now);
 
-	expect(place, "no job is next");
-	run_queue_start(place, sim->now);
-	return place;
+	expect(entry, "no job is next");
+	run_queue_start(entry, sim->now);
+	return entry;
 }
 
 /* Runs @count jobs, and gives their owners. Those of 'L' take ten seconds, and others one. */
@@ -52,12 +52,12 @@ static const char *run_jobs(struct simulation *sim, size_t count)
 	char *owners = keep_until_end(calloc(1, count + 1), free);
 
 	for (size_t i = 0; i < count; i++) {
-		struct place *place = start_next(sim);
+		struct queue_entry *entry = start_next(sim);
 
-		assert_null(run_queue_next(sim->lane, sim->now));
-		owners[i] = sim->owners[place->id];
+		assert_null(run_queue_next(sim->queue, sim->now));
+		owners[i] = sim->owners[entry->id];
 		sim->now += owners[i] == 'L' ? 10 : 1;
-		run_queue_leave(place, sim->now);
+		run_queue_leave(entry, sim->now);
 	}
 	return owners;
 }
@@ -79,9 +79,9 @@ static void each_step_in_priority_doubles_the_share(STATE)
 	submit(sim, 'n', PRIORITY_NORMAL, 100);
 	submit(sim, 'h', PRIORITY_HIGH, 100);
 	run_jobs(sim, 70);
-	assert_int_equal(run_queue_count_of(sim->lane, 'l'), 90);
-	assert_int_equal(run_queue_count_of(sim->lane, 'n'), 80);
-	assert_int_equal(run_queue_count_of(sim->lane, 'h'), 60);
+	assert_int_equal(run_queue_count_of(sim->queue, 'l'), 90);
+	assert_int_equal(run_queue_count_of(sim->queue, 'n'), 80);
+	assert_int_equal(run_queue_count_of(sim->queue, 'h'), 60);
 }
 
 static void shares_are_of_time_and_leaving_clears_no_debt(STATE)
@@ -106,49 +106,49 @@ static void time_alone_costs_nothing(STATE)
 	assert_string_equal(run_jobs(sim, 6), "ababab");
 }
 
-static void a_running_job_owes_its_place_only_to_who_would_get_it(STATE)
+static void a_running_job_is_preempted_only_for_one_that_would_start(STATE)
 {
 	struct simulation *sim = simulate(1, 1);
-	struct place *running;
+	struct queue_entry *running;
 
 	submit(sim, 'a', PRIORITY_NORMAL, 2);
 	running = start_next(sim);
-	assert_false(run_queue_is_owed(running, sim->now += 100));
+	assert_false(run_queue_should_preempt(running, sim->now += 100));
 	submit(sim, 'b', PRIORITY_LOW, 1);
-	assert_true(run_queue_is_owed(running, sim->now += 100));
-	run_queue_send_back(running, sim->now);
+	assert_true(run_queue_should_preempt(running, sim->now += 100));
+	run_queue_requeue(running, sim->now);
 	running = start_next(sim);
 	assert_int_equal(running->id, 2);
-	assert_false(run_queue_is_owed(running, sim->now += 40));
-	assert_true(run_queue_is_owed(running, sim->now += 20));
+	assert_false(run_queue_should_preempt(running, sim->now += 40));
+	assert_true(run_queue_should_preempt(running, sim->now += 20));
 	run_queue_leave(running, sim->now);
 	running = start_next(sim);
 	assert_int_equal(running->id, 0);
 	submit(sim, 'a', PRIORITY_HIGH, 1);
-	assert_true(run_queue_is_owed(running, sim->now));
+	assert_true(run_queue_should_preempt(running, sim->now));
 }
 
-static void a_wide_lane_is_bounded_for_each_and_for_all(STATE)
+static void a_wide_queue_is_bounded_for_each_and_for_all(STATE)
 {
 	struct simulation *sim = simulate(2, 3);
 
 	submit(sim, 'a', PRIORITY_NORMAL, 5);
 	start_next(sim);
 	start_next(sim);
-	assert_null(run_queue_next(sim->lane, sim->now));
+	assert_null(run_queue_next(sim->queue, sim->now));
 	submit(sim, 'b', PRIORITY_NORMAL, 5);
 	assert_int_equal(start_next(sim)->id, 5);
-	assert_null(run_queue_next(sim->lane, sim->now));
+	assert_null(run_queue_next(sim->queue, sim->now));
 }
 
 static void users_who_have_come_and_gone_take_no_memory(STATE)
 {
 	struct simulation *sim = simulate(1, 1);
 
-	for (char user = 'a'; user <= 'z'; user++)
-		submit(sim, user, PRIORITY_NORMAL, 2);
+	for (int user = 'a'; user <= 'z'; user++)
+		submit(sim, (char)user, PRIORITY_NORMAL, 2);
 	run_jobs(sim, 52);
-	assert_null(sim->lane->accounts);
+	assert_null(sim->queue->accounts);
 }
 
 int main(void)
@@ -158,9 +158,9 @@ int main(void)
 		TEST(each_step_in_priority_doubles_the_share),
 		TEST(shares_are_of_time_and_leaving_clears_no_debt),
 		TEST(time_alone_costs_nothing),
-		TEST(a_running_job_owes_its_place_only_to_who_would_get_it),
+		TEST(a_running_job_is_preempted_only_for_one_that_would_start),
 		TEST(users_who_have_come_and_gone_take_no_memory),
-		TEST(a_wide_lane_is_bounded_for_each_and_for_all),
+		TEST(a_wide_queue_is_bounded_for_each_and_for_all),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

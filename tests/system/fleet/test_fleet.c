@@ -1,7 +1,7 @@
 /* A fleet in good health: who is in it, where jobs go, and what comes back. */
 #include <signal.h>
 
-#include "store/replication/outbound_jobs.h"
+#include "store/records/outbound_jobs.h"
 #include "tests/support/gated.h"
 #include "tests/support/members.h"
 #ifdef HAVE_ONNX
@@ -173,34 +173,34 @@ static void a_job_that_its_host_cancels_says_so(STATE)
 	assert_contains(read_file("errors"), "an admin of rig cancelled the job there");
 }
 
-static bool has_note(const char *member, const char *errand)
+static bool has_note(const char *member, const char *id)
 {
 	struct store *store = NULL;
-	autojson *note = NULL;
+	autonote note = { 0 };
 	struct txn txn = { 0 };
 	struct error err;
 
 	assert_int_equal(store_open(member, &store, &err), 0);
 	assert_int_equal(store_read(store, &txn, &err), 0);
-	assert_int_equal(errand_get(&txn, errand, &note), 0);
+	assert_int_equal(outbound_load(&txn, id, &note), 0);
 	txn_end(&txn);
 	store_close(store);
-	return json_object_size(note) > 0;
+	return note.time > 0;
 }
 
-static void pruning_drops_the_note_of_an_errand_with_its_job(STATE)
+static void pruning_drops_the_note_of_an_outbound_job_with_the_job(STATE)
 {
-	const char *errand;
+	const char *id;
 
 	start_pair();
 	write_gated_task("[1, " GATED "]", 1);
-	errand = string_at(at(on("desk", TUNE_GATED "--detach --json").json, "fleet"), "errand");
+	id = string_at(at(on("desk", TUNE_GATED "--detach --json").json, "fleet"), "errand");
 	await(integer_at(job_on("desk", 1), "tried") == 1);
 	start_member("spare", "none");
-	await(has_note("spare", errand));
+	await(has_note("spare", id));
 	on("desk", "prune --older-than 0");
 	on("spare", "prune --older-than 0");
-	assert_true(has_note("desk", errand) && has_note("spare", errand));
+	assert_true(has_note("desk", id) && has_note("spare", id));
 	write_file("open", "");
 	assert_string_equal(statuses_of(on("desk", "jobs 1 --follow --json").json), "ok ok");
 	await(integer_at(fleet_of("rig"), "position") == integer_at(fleet_of("desk"), "position"));
@@ -209,10 +209,10 @@ static void pruning_drops_the_note_of_an_errand_with_its_job(STATE)
 
 		on(member, "prune");
 		on(member, "prune --older-than 0 --dry-run");
-		assert_true(has_note(member, errand));
+		assert_true(has_note(member, id));
 		assert_int_equal(integer_at(on(member, "prune --older-than 0 --json").json, "jobs"),
 				 1);
-		assert_false(has_note(member, errand));
+		assert_false(has_note(member, id));
 		on(member, "check");
 	}
 	on("desk", TUNE_GATED "n=2 --trials 1");
@@ -329,7 +329,7 @@ int main(void)
 		TEST(with_no_such_host_a_job_is_refused_unless_it_may_wait),
 		TEST(cancelling_stops_a_job_on_its_host_and_in_the_queue),
 		TEST(a_job_that_its_host_cancels_says_so),
-		TEST(pruning_drops_the_note_of_an_errand_with_its_job),
+		TEST(pruning_drops_the_note_of_an_outbound_job_with_the_job),
 		TEST(misses_spread_over_all_hosts_that_match),
 		TEST(a_guest_leaves_the_tasks_of_its_hosts_users_alone),
 		TEST(a_job_that_the_broker_cannot_carry_is_refused),

@@ -75,7 +75,7 @@ static void a_label_may_hold_anything(STATE)
 
 	prometheus_add(&page, "a", LABELS("x", "\"} 1\n\\", "y", "\xe9"), 12345678901);
 	assert_string_equal(text_string(&page),
-			    "a{x=\"\\\"} 1\\n\\\\\",y=\"\xc3\xa9\"} 12345678901\n");
+			    "a{x=\"\\\"} 1\\n\\\\\",y=\"\\\\xe9\"} 12345678901\n");
 }
 
 static double queries(const char *match)

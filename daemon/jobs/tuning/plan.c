@@ -1,0 +1,297 @@
+#include "daemon/jobs/tuning/plan.h"
+
+#include <sodium.h>
+
+#include "daemon/jobs/tuning/device_choice.h"
+#include "daemon/jobs/tuning/task_budget.h"
+#include "daemon/workers/devices.h"
+#include "task/argument.h"
+
+#define DEFAULT_TRIALS 100
+#define DEFAULT_TIMEOUT_SECONDS 10
+/* A command may well be a whole build, or a whole training run. */
+#define EXTERNAL_TIMEOUT_SECONDS 600
+#define EXAMPLE_SECONDS 2
+#define COUNTING_SECONDS 0.2
+#define MAX_COUNTED_CONFIGS 100000
+
+/* A device that only the fleet may have says no more here than which back end is meant. */
+static int resolve(struct engine *engine, struct job_plan *plan, struct error *err)
+{
+	struct workload_words words = plan->spec.words;
+	const struct device *own;
+
+	if (plan->may_leave && words.device &&
+	    devices_find(engine->devices, words.device, &own, err) == ERR_NOT_FOUND) {
+		const struct backend_kind *kind = backend_kind_of_device(words.device);
+
+		words.device = kind ? kind->name : NULL;
+	}
+	return workload_resolve(engine, &words, &plan->resolved, err);
+}
+
+/* While no device is known, the workload keeps the target that was asked for. */
+static int place(struct engine *engine, struct job_plan *plan, struct error *err)
+{
+	const struct workload_words *words = &plan->spec.words;
+	struct resolved_workload *resolved = &plan->resolved;
+	struct placement *placement = &plan->placement;
+
+	if (words->target_text || words->target_object)
+		placement->target = resolved->target;
+	else
+		placement->device = words->device ? words->device : resolved->shared->task->backend;
+	placement->spread = plan->spec.spread;
+	placement->wait = plan->spec.wait;
+	if (device_choose(engine, placement, plan->may_leave, err) < 0)
+		return failure(err);
+	resolved->device = placement->home;
+	if (placement->home)
+		resolved->target = placement->home->target;
+	else if (placement->remote_target)
+		resolved->target = placement->remote_target;
+	return 0;
+}
+
+static int plan_measured(struct engine *engine, struct job_plan *plan, struct error *err)
+{
+	const struct job_spec *spec = &plan->spec;
+
+	if (spec->configs || spec->idle_timeout > 0)
+		return fail_input(err, "only the job of an external task takes \"%s\"",
+				  spec->configs ? "configs" : "idle_timeout");
+	if (spec->method && method_named(spec->method) != METHOD_MEASURED)
+		return fail_input(err,
+				  "%s is no external task, so its method is measured, not '%s'",
+				  plan->resolved.shared->task->name, spec->method);
+	plan->method = METHOD_MEASURED;
+	plan->cache = spec->cache == CACHE_ANY ? CACHE_COLD : spec->cache;
+	return place(engine, plan, err);
+}
+
+int job_plan_refuse_external(const struct job_plan *plan, struct error *err)
+{
+	return fail_input(err,
+			  "%s is an external task, with no kernel to run; tune it with "
+			  "`autotune tune FILE -- COMMAND`, with --name and --param in "
+			  "place of FILE, or through /v1/leases",
+			  plan->resolved.shared->task->name);
+}
+
+static int plan_external(struct job_plan *plan, struct error *err)
+{
+	const struct job_spec *spec = &plan->spec;
+	enum method asked = spec->method ? method_named(spec->method) : METHOD_REPORTED;
+
+	if (asked == METHOD_MEASURED)
+		return job_plan_refuse_external(plan, err);
+	if (asked != METHOD_REPORTED && asked != METHOD_COMMAND)
+		return fail_input(err, "method must be reported or command, not '%s'",
+				  spec->method);
+	if (spec->words.device && !plan->resolved.device)
+		return fail_input(err,
+				  "this host has no such device; name the machine with a target");
+	if (spec->cache == CACHE_COLD)
+		return fail_input(err, "cache: nothing is flushed for an external task");
+	plan->method = spec->recording ? METHOD_RECORDED : asked;
+	plan->cache = CACHE_WARM;
+	return 0;
+}
+
+/* The workload gets its own copy of the task, whose hash the job settles when it starts. */
+static int make_workload(struct job_plan *plan, struct error *err)
+{
+	struct resolved_workload *resolved = &plan->resolved;
+	const struct task *task = resolved->shared->task;
+
+	if (filter_check_task(&plan->spec.filter, task, err) < 0)
+		return failure(err);
+	resolved_workload_set_source(resolved, task->source_hash);
+	return workload_new(&resolved->shape, resolved->target, &plan->workload, err);
+}
+
+static int set_limits(struct job_plan *plan, struct error *err)
+{
+	const struct job_spec *spec = &plan->spec;
+	struct job_limits *limits = &plan->limits;
+
+	*limits = (struct job_limits){ spec->trials, spec->budget, spec->trial_timeout };
+	if (spec->trials == 0 && spec->budget == 0) {
+		limits->trials = streq(plan->strategy->name, "exhaustive") ? 0 : DEFAULT_TRIALS;
+		if (plan->is_search && task_budget_apply(plan->workload, limits, err) < 0)
+			return failure(err);
+	}
+	if (spec->trial_timeout > 0)
+		return 0;
+	limits->trial_timeout = plan->method == METHOD_MEASURED ? DEFAULT_TIMEOUT_SECONDS
+								: EXTERNAL_TIMEOUT_SECONDS;
+	/* Or a hang would take each short job's whole budget, and never be recorded. */
+	if (limits->budget > 0)
+		limits->trial_timeout = MIN(limits->trial_timeout, limits->budget / 3);
+	return 0;
+}
+
+static int list_configs(struct job_plan *plan, struct error *err)
+{
+	struct config config;
+	json_t *json;
+	size_t i;
+
+	if (plan->spec.configs && json_array_size(plan->spec.configs) == 0)
+		return fail_input(err, "\"configs\" is empty");
+	json_array_foreach(plan->spec.configs, i, json) {
+		if (workload_read_config(plan->workload, json, &config, err) < 0) {
+			err->kind = ERR_INPUT;
+			return fail_at(err, "configs[%zu]", i);
+		}
+		config_set_add(&plan->listed, &config);
+	}
+	return 0;
+}
+
+int job_plan_make(struct engine *engine, json_t *request, struct job_plan *plan, struct error *err)
+{
+	struct job_spec *spec = &plan->spec;
+
+	if (job_spec_from_json(request, spec, err) < 0 ||
+	    !(plan->strategy = strategy_find(spec->strategy ? spec->strategy : "auto", err)))
+		return failure(err);
+	if (plan->is_search && spec->config)
+		return fail_input(err, "only a bench job takes a config");
+	if (!spec->has_seed)
+		spec->seed = randombytes_random() >> 1;
+	spec->has_seed = true;
+	if (resolve(engine, plan, err) < 0 ||
+	    (plan->resolved.shared->task->is_external ? plan_external(plan, err)
+						      : plan_measured(engine, plan, err)) < 0 ||
+	    make_workload(plan, err) < 0 || set_limits(plan, err) < 0)
+		return failure(err);
+	return list_configs(plan, err);
+}
+
+void job_plan_free(struct job_plan *plan)
+{
+	config_set_free(&plan->listed);
+	workload_free(plan->workload);
+	resolved_workload_free(&plan->resolved);
+	target_free(plan->placement.remote_target);
+}
+
+bool job_plan_allows(const struct job_plan *plan, const struct config *config)
+{
+	struct error ignored;
+
+	return (config_set_count(&plan->listed) == 0 ||
+		config_set_find(&plan->listed, config) >= 0) &&
+	       filter_check(&plan->spec.filter, plan->workload, config, &ignored) == 0;
+}
+
+int job_plan_check(const struct job_plan *plan, struct error *err)
+{
+	const struct cancel_token cancel = { .deadline = clock_now() + EXAMPLE_SECONDS };
+	struct config example;
+	struct traits traits;
+	struct space space;
+	int status;
+
+	/* What fits an unknown device is for its host to say. */
+	if (plan->placement.is_outbound && !*plan->placement.queue.string)
+		return 0;
+	space_init(&space, plan->workload, &cancel, err);
+	space.filter = plan->spec.filter;
+	status = space_example(&space, &example);
+	/* In a space this sparse, the job itself must do the looking. */
+	if (status == ERR_STOPPED)
+		return 0;
+	if (status < 0 || arguments_check(plan->workload, &example, err) < 0 ||
+	    traits_of(plan->workload, &example, &traits, err) < 0)
+		return fail_at(err, "task %s", plan->workload->task->name);
+	return 1;
+}
+
+json_t *job_plan_to_request(const struct job_plan *plan)
+{
+	const struct resolved_workload *resolved = &plan->resolved;
+	const struct shared_task *shared = resolved->shared;
+	autojson *shape = shape_to_json(&resolved->shape);
+	struct job_spec spec = plan->spec;
+
+	spec.words = (struct workload_words){
+		.task_name = shared->built_in ? shared->task->name : NULL,
+		.task_bundle = shared->built_in ? NULL : shared->task->bundle,
+		.shape_object = shape,
+		.device = resolved->device ? resolved->device->id : NULL,
+		.target_text = resolved->device ? NULL : resolved->target->text,
+	};
+	return job_spec_to_json(&spec);
+}
+
+static json_t *operations_of(const struct workload *workload)
+{
+	struct value slots[SLOT_COUNT], count;
+	struct error ignored;
+
+	workload_bind(workload, NULL, slots);
+	if (!workload->task->operations ||
+	    expr_number(workload->task->operations, slots, &count, &ignored) < 0)
+		return NULL;
+	return value_to_json(count);
+}
+
+/* For telling the time left when the space ends before the budget. */
+static int64_t count_configs(const struct job_plan *plan)
+{
+	const struct cancel_token cancel = { .deadline = clock_now() + COUNTING_SECONDS };
+	int64_t count = (int64_t)config_set_count(&plan->listed);
+	struct config config = { 0 };
+	struct error ignored;
+	struct space space;
+	int found;
+
+	if (count > 0)
+		return count;
+	space_init(&space, plan->workload, &cancel, &ignored);
+	space.filter = plan->spec.filter;
+	if (space_combinations(&space) > MAX_COUNTED_CONFIGS)
+		return SPACE_UNCOUNTED;
+	for (found = space_seek(&space, &config); found > 0; found = space_advance(&space, &config))
+		count++;
+	return found == 0 ? count : SPACE_UNCOUNTED;
+}
+
+static struct job_fleet route_of(const struct placement *placement)
+{
+	return (struct job_fleet){
+		.id = placement->id.string,
+		.queue = *placement->queue.string ? placement->queue.string : NULL,
+		.target = placement->target ? placement->target->text : NULL,
+		.device = placement->device,
+		.home = placement->home ? placement->home->id : NULL,
+		.wait = placement->wait,
+	};
+}
+
+void job_plan_describe(const struct job_plan *plan, struct job *job)
+{
+	const struct task *task = plan->workload->task;
+	const struct device *device = plan->resolved.device;
+
+	job->device = device && !task->is_external ? device->id : task->backend;
+	job->priority = plan->spec.priority;
+	job->task = task->name;
+	job->backend = task->backend;
+	job->shape = job_hold(job, shape_to_json(&plan->resolved.shape));
+	job->operations = job_hold(job, operations_of(plan->workload));
+	job->method = plan->method;
+	job->goal = task->goal;
+	job->strategy = plan->strategy->name;
+	job->seed = plan->spec.seed;
+	job->cache = plan->cache;
+	job->filter = plan->spec.filter;
+	job->limits = plan->limits;
+	job->is_search = plan->is_search;
+	if (plan->is_search)
+		job->space_size = count_configs(plan);
+	if (plan->placement.is_outbound)
+		job->fleet = route_of(&plan->placement);
+}

@@ -1,0 +1,421 @@
+#include "daemon/jobs/tuning/recorder.h"
+
+#include <stdio.h>
+
+#include "daemon/engine/job_changes.h"
+#include "daemon/engine/metrics.h"
+#include "daemon/jobs/tuning/current_answer.h"
+#include "daemon/workers/confinement.h"
+#include "store/records/jobs.h"
+#include "store/records/recorded_tasks.h"
+#include "store/records/tasks.h"
+#include "store/replication/sharing.h"
+
+/* Raise it when times taken the new way can no longer be compared with stored ones. */
+#define METHOD_VERSION 1
+
+struct writing {
+	struct recorder *recorder;
+	struct job_commit commit;
+	size_t served; /* of a play-off */
+};
+
+/* Figures have a ratio only if both are above zero. */
+static double gain(const struct recorder *recorder, const struct observation *base,
+		   const struct observation *other)
+{
+	if (!observation_succeeded(base) || !observation_succeeded(other) ||
+	    (recorder->plan->workload->task->goal != GOAL_TIME &&
+	     !(base->figure > 0 && other->figure > 0)))
+		return 0;
+	return base->score / other->score;
+}
+
+double recorder_speedup(const struct recorder *recorder, const struct config *config)
+{
+	const struct observation *own;
+	struct config base;
+	struct error ignored;
+
+	if (workload_default(recorder->plan->workload, &base, &ignored) < 0)
+		return 0;
+	own = history_find(&recorder->history, &base);
+	return gain(recorder, own ? own : history_find(&recorder->set_aside, &base),
+		    history_find(&recorder->history, config));
+}
+
+static const struct observation *first_success(const struct recorder *recorder)
+{
+	if (recorder->had_success)
+		return history_find(&recorder->history, &recorder->first_success);
+	for (size_t i = recorder->reused_count; i < recorder->history.count; i++)
+		if (observation_succeeded(&recorder->history.items[i]))
+			return &recorder->history.items[i];
+	return NULL;
+}
+
+static json_t *observation_to_json(const struct recorder *recorder,
+				   const struct observation *success)
+{
+	const struct workload *workload = recorder->plan->workload;
+	double speedup = recorder_speedup(recorder, &success->config);
+	bool is_time = workload->task->goal == GOAL_TIME;
+
+	return json_pack("{s:o, s:o, s:o*, s:o, s:o*}", "config",
+			 config_to_json(workload, &success->config), "seconds",
+			 is_time ? json_real(success->seconds) : json_null(), "figure",
+			 is_time ? NULL : json_real(success->figure), "speedup",
+			 speedup > 0 ? json_real(speedup) : json_null(), "reported",
+			 workload->task->is_external ? json_true() : NULL);
+}
+
+/* NULL if no trial has succeeded. */
+static json_t *leader_to_json(const struct recorder *recorder)
+{
+	const struct observation *best;
+	double over_first;
+	json_t *leader;
+
+	if (history_leaders(&recorder->history, &best, 1) == 0)
+		return NULL;
+	leader = observation_to_json(recorder, best);
+	over_first = gain(recorder, first_success(recorder), best);
+	if (json_get_number(leader, "speedup") == 0 && over_first > 0)
+		json_object_set_new(leader, "gain_over_first", json_real(over_first));
+	return leader;
+}
+
+/* A replay only widens a task, or the answers for other machines could fall outside its space. */
+static int store_task(struct txn *txn, const struct recorder *recorder)
+{
+	const struct task *task = recorder->plan->workload->task;
+
+	/* An inbound job's task is its sender's to share. */
+	if (job_is_inbound(recorder->job))
+		return 0;
+	if ((recorder->plan->method == METHOD_RECORDED
+		     ? recorded_task_store(txn, task->bundle, recorder->job->owner)
+		     : tasks_put(txn, task, recorder->job->owner, true)) < 0)
+		return failure(txn->err);
+	return recorder->series.is_shared ? sharing_add_task(txn, task->name, task->backend) : 0;
+}
+
+static int save_progress(struct txn *txn, const struct recorder *recorder, struct job *job)
+{
+	job->elapsed = clock_now() - recorder->started;
+	job->leader = job_hold(job, leader_to_json(recorder));
+	/* A stored task is replaced only by one that has been seen to work. */
+	if (job->leader && !recorder->plan->resolved.shared->built_in &&
+	    !recorder->has_stored_task && store_task(txn, recorder) < 0)
+		return failure(txn->err);
+	return jobs_save(txn, job);
+}
+
+static int64_t count_failures(const struct job_commit *commit)
+{
+	int64_t failures = 0;
+
+	for (size_t i = 0; i < commit->count; i++)
+		failures += commit->trials[i].outcome.status != TRIAL_OK;
+	return failures;
+}
+
+uint32_t recorder_terms(const struct recorder *recorder)
+{
+	return recorder->plan->method == METHOD_MEASURED ? confinement_terms(recorder->settings)
+							 : 0;
+}
+
+static int write_trials(struct txn *txn, void *context)
+{
+	const struct writing *writing = context;
+	const struct recorder *recorder = writing->recorder;
+	const struct job_commit *commit = &writing->commit;
+	autojob job = { 0 };
+
+	for (size_t i = 0; i < commit->count; i++) {
+		struct trial trial = commit->trials[i];
+
+		trial.terms = recorder_terms(recorder);
+		if (current_answer_note_loss(txn, recorder->plan, recorder->job->id, &trial) < 0 ||
+		    series_add_trial(txn, &recorder->series, &trial, recorder->job->id,
+				     commit->budgeted ? (uint64_t)recorder->tried + i
+						      : NOT_LISTED) < 0)
+			return failure(txn->err);
+	}
+	if (jobs_load(txn, recorder->job->id, &job) < 0)
+		return failure(txn->err);
+	job.tried = recorder->tried + commit->budgeted * (int64_t)commit->count;
+	job.failed = recorder->failed + commit->budgeted * count_failures(commit);
+	if (commit->leases) {
+		job_set_leases(&job, commit->leases, commit->lease_count);
+		job.leases_issued = commit->leases_issued;
+	}
+	if (commit->note)
+		job.note = commit->note;
+	return save_progress(txn, recorder, &job);
+}
+
+int recorder_commit(struct recorder *recorder, const struct job_commit *commit, struct error *err)
+{
+	struct writing writing = { .recorder = recorder, .commit = *commit };
+	int64_t count = (int64_t)commit->count, failures = count_failures(commit);
+
+	if (store_write(recorder->engine->store, write_trials, &writing, err) < 0)
+		return failure(err);
+	for (size_t i = 0; i < commit->count; i++)
+		metrics_count_trial(commit->trials[i].outcome.status);
+	recorder->has_stored_task |= failures < count;
+	recorder->tried += commit->budgeted * count;
+	recorder->failed += commit->budgeted * failures;
+	job_changes_announce(recorder->engine->job_changes);
+	return 0;
+}
+
+static int keep_trial(struct trial_sink *self, const struct trial *trial, bool budgeted,
+		      struct error *err)
+{
+	return recorder_commit(
+		CONTAINER_OF(self, struct recorder, sink),
+		&(struct job_commit){ .trials = trial, .count = 1, .budgeted = budgeted }, err);
+}
+
+static int write_playoff(struct txn *txn, void *context)
+{
+	const struct writing *writing = context;
+	const struct recorder *recorder = writing->recorder;
+	const struct placing placing = { writing->commit.trials, writing->commit.count,
+					 writing->served, recorder->plan->spec.filter };
+
+	for (size_t i = 0; i < placing.count; i++)
+		if (current_answer_note_loss(txn, recorder->plan, recorder->job->id,
+					     &placing.places[i]) < 0)
+			return failure(txn->err);
+	return series_add_playoff(txn, &recorder->series, &placing, recorder->job->id);
+}
+
+static int keep_playoff(struct trial_sink *self, const struct trial *places, size_t count,
+			size_t served, struct error *err)
+{
+	struct recorder *recorder = CONTAINER_OF(self, struct recorder, sink);
+	struct writing writing = { recorder, { .trials = places, .count = count }, served };
+
+	return store_write(recorder->engine->store, write_playoff, &writing, err);
+}
+
+struct nearby_writing {
+	const struct series *series;
+	const struct nearby_check *check;
+};
+
+static int write_nearby(struct txn *txn, void *context)
+{
+	const struct nearby_writing *writing = context;
+
+	return series_add_nearby(txn, writing->series, writing->check);
+}
+
+static int keep_nearby(struct trial_sink *self, const struct nearby_check *check, struct error *err)
+{
+	struct recorder *recorder = CONTAINER_OF(self, struct recorder, sink);
+
+	return store_write(recorder->engine->store, write_nearby,
+			   &(struct nearby_writing){ &recorder->series, check }, err);
+}
+
+static int find_nearby(struct trial_sink *self, struct nearby_check *check, struct error *err)
+{
+	struct recorder *recorder = CONTAINER_OF(self, struct recorder, sink);
+	autotxn txn = { 0 };
+
+	return store_read(recorder->engine->store, &txn, err) < 0
+		       ? failure(err)
+		       : series_find_nearby(&txn, &recorder->series, check);
+}
+
+void recorder_init(struct recorder *recorder, struct engine *engine, const struct job *job,
+		   const struct job_plan *plan)
+{
+	*recorder = (struct recorder){
+		.sink = { keep_trial, keep_playoff, keep_nearby, find_nearby },
+		.engine = engine,
+		.settings = engine->settings,
+		.job = job,
+		.plan = plan,
+		/* Storing another user's kernel could make it this user's to read. */
+		.has_stored_task = job->has_task_owner,
+		.started = clock_now() - job->elapsed,
+		.tried = job->tried,
+		.failed = job->failed,
+	};
+}
+
+void recorder_free(struct recorder *recorder)
+{
+	history_free(&recorder->history);
+	history_free(&recorder->set_aside);
+	priors_free(&recorder->priors);
+}
+
+static int read_answer(const struct recorder *recorder, struct query query, json_t **out,
+		       struct error *err)
+{
+	autotxn txn = { 0 };
+	autoanswer answer = { 0 };
+	int found;
+
+	if (store_read(recorder->engine->store, &txn, err) < 0)
+		return failure(err);
+	found = current_answer_find(&txn, &query, &answer);
+	if (found > 0)
+		*out = answer_to_json(&answer);
+	return found;
+}
+
+/* The other cache method's winner is a good guess too, and `get` may be serving it. */
+int recorder_stored_config(const struct recorder *recorder, struct config *out, struct error *err)
+{
+	struct query query = job_plan_query(recorder->plan);
+	autojson *answer = NULL;
+	int found;
+
+	query.takes_unchecked = recorder->plan->is_search;
+	found = read_answer(recorder, query, &answer, err);
+	query.cache = CACHE_ANY;
+	if (found == 0)
+		found = read_answer(recorder, query, &answer, err);
+	if (found > 0 && workload_read_config(recorder->plan->workload,
+					      json_object_get(answer, "config"), out, err) < 0)
+		return failure(err);
+	return found;
+}
+
+/* What compiles and runs an external task is its client's to name, in the task's version. */
+static struct setup setup_of(const struct job_plan *plan, char *method, size_t size)
+{
+	const struct device *device = plan->resolved.device;
+	bool cold = plan->cache == CACHE_COLD;
+	struct setup setup = {
+		plan->resolved.target->text, "",	  "",
+		method_name(plan->method),   plan->cache, plan->workload->task->source_hash
+	};
+
+	if (plan->method != METHOD_MEASURED)
+		return setup;
+	snprintf(method, size, "%s%s%s/%d", cache_mode_name(plan->cache), cold ? ":" : "",
+		 cold ? device->flush : "", METHOD_VERSION);
+	setup.compiler = device->compiler;
+	setup.driver = device->driver;
+	setup.method = method;
+	return setup;
+}
+
+int recorder_open_series(struct txn *txn, struct recorder *recorder)
+{
+	char method[96];
+	const struct setup setup = setup_of(recorder->plan, method, sizeof(method));
+
+	history_free(&recorder->history);
+	history_free(&recorder->set_aside);
+	if (series_open(txn, recorder->plan->workload, &setup, &recorder->series) < 0)
+		return failure(txn->err);
+	recorder->series.errand = recorder->job->fleet.id;
+	return 0;
+}
+
+int recorder_write_start(struct txn *txn, struct recorder *recorder)
+{
+	char method[96];
+	const struct setup setup = setup_of(recorder->plan, method, sizeof(method));
+	autojob job = { 0 };
+
+	if (jobs_load(txn, recorder->job->id, &job) < 0)
+		return failure(txn->err);
+	recorder->reused_count = recorder->history.count;
+	job.reused = MAX((int64_t)recorder->reused_count - job.tried - job.fleet.inherited, 0);
+	job.setup = job_hold(&job, json_pack("{s:o, s:s, s:o, s:o, s:s}", "target",
+					     json_text(setup.target), "source",
+					     digest_hex(&setup.source).string, "compiler",
+					     json_text(setup.compiler), "driver",
+					     json_text(setup.driver), "method", setup.method));
+	return save_progress(txn, recorder, &job);
+}
+
+static int write_finding(struct txn *txn, void *context)
+{
+	const struct writing *writing = context;
+	struct recorder *recorder = writing->recorder;
+	struct trial trial = *writing->commit.trials;
+	char method[96];
+	const struct setup setup = setup_of(recorder->plan, method, sizeof(method));
+	struct series series;
+
+	trial.terms = recorder_terms(recorder);
+	if (current_answer_note_loss(txn, recorder->plan, recorder->job->id, &trial) < 0 ||
+	    series_open(txn, recorder->plan->workload, &setup, &series) < 0)
+		return failure(txn->err);
+	return trial.outcome.varies
+		       ? series_add_variation(txn, &series, &trial.config)
+		       : series_add_trial(txn, &series, &trial, recorder->job->id, NOT_LISTED);
+}
+
+int recorder_commit_finding(struct recorder *recorder, const struct config *config,
+			    const struct outcome *outcome, struct error *err)
+{
+	const struct trial trial = { .config = *config, .outcome = *outcome };
+	struct writing writing = { .recorder = recorder, .commit.trials = &trial };
+
+	if (outcome->status != TRIAL_WRONG && !outcome->varies)
+		return 0;
+	return store_write(recorder->engine->store, write_finding, &writing, err);
+}
+
+static bool lacks_reference(const struct recorder *recorder)
+{
+	const struct workload *workload = recorder->plan->workload;
+	const struct observation *base;
+	struct config config;
+	struct error ignored;
+
+	if (task_knows_outputs(workload->task) || workload->task->is_external)
+		return false;
+	if (workload_default(workload, &config, &ignored) < 0)
+		return true;
+	/* A default that the filter rules out is in the history only if it failed. */
+	base = history_find(&recorder->history, &config);
+	return (base || job_plan_allows(recorder->plan, &config)) && !observation_succeeded(base);
+}
+
+static bool is_listed(const struct job_plan *plan, const json_t *answer)
+{
+	struct config config;
+	struct error ignored;
+
+	return workload_read_config(plan->workload, json_object_get(answer, "config"), &config,
+				    &ignored) == 0 &&
+	       job_plan_allows(plan, &config);
+}
+
+int recorder_sum_up(const struct recorder *recorder, struct job *job, struct error *err)
+{
+	const struct job_plan *plan = recorder->plan;
+	const struct observation *leader;
+	json_t *best = NULL;
+	int found;
+
+	job->elapsed = clock_now() - recorder->started;
+	if (history_leaders(&recorder->history, &leader, 1) == 0)
+		return 0;
+	found = read_answer(recorder, job_plan_query(plan), &best, err);
+	if (found <= 0)
+		return found;
+	job->best = job_hold(job, best);
+	/* The store knows nothing of the job's list, and may answer with a config that is not on
+	 * it. */
+	if (config_set_count(&plan->listed) > 0 && !is_listed(plan, best))
+		json_object_update_new(best, observation_to_json(recorder, leader));
+	if (lacks_reference(recorder))
+		job->warning = "with no reference and no working default, the first config that "
+			       "ran was taken to be right";
+	return 0;
+}

@@ -1,0 +1,113 @@
+#include "daemon/jobs/tuning/reuse.h"
+
+#include "store/records/jobs.h"
+#include "store/records/privacy.h"
+#include "task/toolchain/dependencies.h"
+
+struct loading {
+	struct txn *txn;
+	struct recorder *recorder;
+	struct config_set listed; /* among the job's trials already */
+};
+
+static void loading_free(struct loading *loading)
+{
+	config_set_free(&loading->listed);
+}
+
+/* As a failure in the history, it is neither run again nor chosen. */
+static int rule_out(const struct trial *fault, void *context)
+{
+	struct loading *loading = context;
+	const struct job_plan *plan = loading->recorder->plan;
+	struct trial trial = *fault;
+
+	if (fault->outcome.varies) {
+		if (!plan->spec.filter.reproducible)
+			return 0;
+		outcome_fail(&trial.outcome, TRIAL_WRONG, VARIES_REASON);
+		trial.outcome.varies = true;
+	}
+	history_add(&loading->recorder->history, &trial);
+	return 0;
+}
+
+/* This job's error may quote the trial, and so what another user's command printed. */
+static int recall(struct loading *loading, const struct trial *trial, uint64_t job, bool is_own)
+{
+	struct recorder *recorder = loading->recorder;
+	struct trial seen = *trial;
+
+	if (!is_own && seen.outcome.reported &&
+	    privacy_filter_outcome(loading->txn, job, &seen.outcome, recorder->job->owner) < 0)
+		return failure(loading->txn->err);
+	history_add(&recorder->history, &seen);
+	return 0;
+}
+
+static bool lacked_a_file(const struct recorder *recorder, const struct outcome *outcome)
+{
+	return (outcome->status == TRIAL_COMPILE || outcome->status == TRIAL_LAUNCH) &&
+	       dependencies_may_be_missing(recorder->plan->workload->task, outcome->reason);
+}
+
+static int reuse(const struct trial *trial, uint64_t job, void *context)
+{
+	struct loading *loading = context;
+	struct recorder *recorder = loading->recorder;
+	bool may_finish_now = trial->outcome.status == TRIAL_TIMEOUT &&
+			      trial->timeout < recorder->plan->limits.trial_timeout;
+	bool may_work_now =
+		trial->outcome.status != TRIAL_OK && (trial->terms != recorder_terms(recorder) ||
+						      lacked_a_file(recorder, &trial->outcome));
+	const struct observation *ruled_out = history_find(&recorder->history, &trial->config);
+	bool is_own = job == recorder->job->id || job == SAME_ERRAND ||
+		      config_set_find(&loading->listed, &trial->config) >= 0;
+
+	/* A wrong trial has the cause, which a verdict lacks. */
+	if (trial->outcome.status == TRIAL_WRONG)
+		return recall(loading, trial, job, is_own);
+	if (ruled_out && !ruled_out->varies)
+		return 0;
+	if (!ruled_out && job_plan_allows(recorder->plan, &trial->config) &&
+	    (is_own || !(recorder->plan->spec.retune || may_finish_now || may_work_now)))
+		return recall(loading, trial, job, is_own);
+	if (!trial->outcome.reported && trial->outcome.status == TRIAL_OK)
+		history_add(&recorder->set_aside, trial);
+	return 0;
+}
+
+/* From before a restart, or from the fleet, where another job may have measured them since. */
+static int recall_listed(struct txn *txn, struct loading *loading)
+{
+	struct recorder *recorder = loading->recorder;
+	autojson *trials = json_array();
+	struct config config;
+	json_t *trial;
+	size_t i;
+
+	if (jobs_list_trials(txn, recorder->job->id, 0, trials) < 0)
+		return failure(txn->err);
+	json_array_foreach(trials, i, trial) {
+		if (workload_read_config(recorder->plan->workload, json_object_get(trial, "config"),
+					 &config, txn->err) < 0)
+			continue;
+		config_set_add(&loading->listed, &config);
+		if (!recorder->had_success && streq(json_get_string(trial, "status"), "ok")) {
+			recorder->had_success = true;
+			recorder->first_success = config;
+		}
+	}
+	return 0;
+}
+
+int reuse_trials(struct txn *txn, struct recorder *recorder)
+{
+	CLEANUP(loading_free)
+	struct loading loading = { .txn = txn, .recorder = recorder };
+
+	if (recall_listed(txn, &loading) < 0 ||
+	    series_each_fault(txn, &recorder->series, rule_out, &loading) < 0)
+		return failure(txn->err);
+	return series_each_trial(txn, &recorder->series, reuse, &loading);
+}
