@@ -31,7 +31,6 @@ libcli_a_SOURCES = \
 	cli/commands/space.c \
 	cli/commands/target.c \
 	cli/commands/tasks.c \
-	cli/commands/transfer.h \
 	cli/commands/tune.c \
 	cli/jobs/following.c cli/jobs/following.h \
 	cli/jobs/job_set.c cli/jobs/job_set.h \
@@ -53,13 +52,13 @@ libcli_a_SOURCES = \
 	cli/output/summary.c cli/output/summary.h \
 	cli/output/task_options.c cli/output/task_options.h \
 	cli/output/tvm_macros.c cli/output/tvm_macros.h \
-	cli/program/capture.c cli/program/capture.h \
-	cli/program/last_number.c cli/program/last_number.h \
-	cli/program/placeholder.c cli/program/placeholder.h \
-	cli/program/program.c cli/program/program.h \
-	cli/program/task.c cli/program/task.h \
-	cli/program/tune.c cli/program/tune.h \
-	cli/program/version.c cli/program/version.h
+	cli/external/capture.c cli/external/capture.h \
+	cli/external/last_number.c cli/external/last_number.h \
+	cli/external/placeholder.c cli/external/placeholder.h \
+	cli/external/program.c cli/external/program.h \
+	cli/external/task.c cli/external/task.h \
+	cli/external/tune.c cli/external/tune.h \
+	cli/external/version.c cli/external/version.h
 
 bin_PROGRAMS += autotune
 autotune_SOURCES = cli/commands/main.c

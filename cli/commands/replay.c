@@ -1,9 +1,11 @@
 /* The command that runs the search against a recording. */
 #include "base/file.h"
 #include "base/paths.h"
-#include "cli/commands/transfer.h"
+#include "cli/command.h"
 #include "cli/jobs/following.h"
 #include "cli/jobs/job_view.h"
+#include "cli/long_call.h"
+#include "cli/url.h"
 
 static int submit(struct invocation *invocation, int fd, struct job *job, struct error *err)
 {
@@ -19,7 +21,7 @@ static int submit(struct invocation *invocation, int fd, struct job *job, struct
 	for (size_t i = 0; i < ARRAY_SIZE(passed); i++)
 		text_add_parameter(&path, passed[i]->name, option_value(invocation, passed[i]));
 	if (text_add_goal(&path, invocation, err) < 0 ||
-	    transfer_upload(invocation, &path, file, fd, &reply, err) < 0)
+	    upload(invocation, &path, file, fd, &reply, err) < 0)
 		return failure(err);
 	return job_from_json(reply, job, err);
 }
@@ -60,7 +62,7 @@ static int run_replay(struct invocation *invocation, struct error *err)
 	autoclose int fd = -1;
 	int status;
 
-	if (transfer_open(invocation->words[0], &fd, err) < 0)
+	if (upload_open(invocation->words[0], &fd, err) < 0)
 		return failure(err);
 	if (connection->store || connection->socket_path)
 		return replay(invocation, fd, NULL, err);

@@ -1,8 +1,8 @@
 /* autotune tune: of a task, of the misses, or of a command. */
-#include "cli/program/tune.h"
+#include "cli/external/tune.h"
+#include "cli/external/task.h"
 #include "cli/jobs/request.h"
 #include "cli/jobs/tune_misses.h"
-#include "cli/program/task.h"
 
 static const struct option_spec misses_option = {
 	.name = "misses", .help = "instead of a task, each miss that there is a device for"

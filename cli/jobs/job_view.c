@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/log.h"
-#include "cli/output/format.h"
+#include "cli/output/summary.h"
 
 static void warn_of_trials(const struct job *job)
 {
@@ -49,7 +49,7 @@ static void print_side(struct invocation *invocation, const char *label, json_t 
 	autotext speed = { 0 };
 	autotext config = { 0 };
 
-	text_add_speed(&speed, side, operations);
+	text_add_timing_summary(&speed, timing_from_json(side), operations);
 	text_add_pairs(&config, json_object_get(side, "config"));
 	invocation_print(invocation, "%-8s %s\n         %s", label, text_string(&config),
 			 text_string(&speed));
@@ -91,8 +91,10 @@ int job_print_result(struct invocation *invocation, const struct job *job, struc
 	double operations = json_number_value(job->operations);
 
 	if (!job_print_json(invocation, job)) {
-		if (job->best)
-			text_add_answer_for_people(&invocation->output, job->best, operations);
+		autoanswer best = { 0 };
+
+		if (job->best && answer_from_json(job->best, &best, err) == 0)
+			text_add_answer_summary(&invocation->output, &best, operations);
 		if (job->result)
 			print_comparison(invocation, job->result, operations);
 		print_withdrawal(invocation, job);
@@ -152,8 +154,8 @@ void job_print_row(struct invocation *invocation, const struct job *job)
 	add_owner(&owner, job);
 	invocation_print(invocation, ROW, id, job_state_name(job->state), text_string(&owner),
 			 priority_name(job->priority), job->is_search ? tried : job->kind,
-			 best ? result_format(best).string : "-", job->task ? job->backend : "",
-			 text_string(&workload));
+			 best ? timing_format(timing_from_json(best)).string : "-",
+			 job->task ? job->backend : "", text_string(&workload));
 }
 
 void job_print_summary(struct invocation *invocation, const struct job *job)
@@ -197,7 +199,7 @@ void job_print_trials(struct invocation *invocation, const struct job *job)
 		else
 			invocation_print(invocation, "%5zu  %-7s  %9s  %6s  %s", i + 1,
 					 json_get_string(trial, "status"),
-					 result_format(trial).string, score_format(trial).string,
-					 text_string(&config));
+					 timing_format(timing_from_json(trial)).string,
+					 score_format(trial).string, text_string(&config));
 	}
 }

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 
-#include "cli/output/format.h"
+#include "cli/output/summary.h"
 
 #define BAR_WIDTH 20
 #define LOG_INTERVAL_SECONDS 30
@@ -60,7 +60,7 @@ static void add_trials(struct text *line, const struct job *job, double elapsed,
 	if (job->failed > 0)
 		text_printf(line, ", %" PRId64 " failed", job->failed);
 	if (leader)
-		text_printf(line, ", best %s", result_format(leader).string);
+		text_printf(line, ", best %s", timing_format(timing_from_json(leader)).string);
 	if (json_get_number(leader, "speedup") > 0)
 		text_printf(line, " (%.2fx)", json_get_number(leader, "speedup"));
 	else if (json_get_number(leader, "gain_over_first") > 0)

@@ -4,20 +4,6 @@
 #include "protocol/answer.h"
 #include "task/source.h"
 
-#include "cli/output/summary.h"
-
-/* The old forms, for cli/jobs. */
-#define result_format(json) timing_format(timing_from_json(json))
-#define text_add_speed(text, json, operations) \
-	text_add_timing_summary(text, timing_from_json(json), operations)
-static inline void text_add_answer_for_people(struct text *text, json_t *json, double operations)
-{
-	autoanswer answer = { 0 };
-
-	if (answer_from_json(json, &answer, &(struct error){ 0 }) == 0)
-		text_add_answer_summary(text, &answer, operations);
-}
-
 /* What a format prints from. */
 struct printable {
 	const struct answer *answer;

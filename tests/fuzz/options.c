@@ -1,7 +1,7 @@
 /* Command lines. The input has a word on each line, and the first names the subcommand. */
 #include <ctype.h>
 
-#include "cli/program/task.h"
+#include "cli/external/task.h"
 #include "graph/run/options.h"
 #include "task/task.h"
 #include "tests/fuzz/options.h"

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/cores.h"
 #include "base/minisign.h"
-#include "cli/program/capture.h"
+#include "cli/external/capture.h"
 #include "protocol/package.h"
 #include "task/autotvm.h"
 #include "task/filter.h"

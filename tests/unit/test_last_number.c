@@ -1,5 +1,5 @@
 /* The last number in a command's last line. */
-#include "cli/program/last_number.h"
+#include "cli/external/last_number.h"
 #include "tests/support/harness.h"
 
 static void a_number_is_read_whole(STATE)
