@@ -13,7 +13,6 @@ int file_read(const char *path, size_t limit, struct text *out, struct error *er
  * stay as they are. A NUL byte is ERR_INPUT.
  */
 int file_read_text(const char *path, size_t limit, struct text *out, struct error *err);
-#define file_read_source file_read_text
 /* Appends all that is in an open file, wherever its offset is. */
 int file_read_from_start(int fd, struct text *out, struct error *err);
 

@@ -1,7 +1,5 @@
 #include "task/traits.h"
 
-#include <inttypes.h>
-
 #include "task/argument.h"
 
 /* Far beyond any memory, and leaves room to add the largest arguments. */
@@ -67,16 +65,4 @@ uint64_t workspace_marks(const struct task *task)
 		if (is_workspace(&task->args[i]))
 			marks |= task->args[i].size->marks;
 	return marks;
-}
-
-void text_add_seen_traits(struct text *text, const struct workload *workload,
-			  const struct config *config, bool varies)
-{
-	struct traits traits;
-	struct error ignored;
-
-	if (!workload->task->is_external && traits_of(workload, config, &traits, &ignored) == 0)
-		text_printf(text, ",\"workspace_bytes\":%" PRId64 ",\"reproducible\":%s",
-			    traits.workspace_bytes,
-			    traits.reproducible && !varies ? "true" : "false");
 }

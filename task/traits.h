@@ -24,16 +24,3 @@ static inline bool traits_cover(struct traits traits, struct traits other)
 	return traits.workspace_bytes <= other.workspace_bytes &&
 	       traits.reproducible >= other.reproducible;
 }
-
-/*
- * As fields of an answer, each after a comma. Adds nothing where the task cannot say. A config that
- * @varies between runs is not reproducible, whatever it declares.
- */
-void text_add_seen_traits(struct text *text, const struct workload *workload,
-			  const struct config *config, bool varies);
-
-static inline void text_add_traits(struct text *text, const struct workload *workload,
-				   const struct config *config)
-{
-	text_add_seen_traits(text, workload, config, false);
-}
