@@ -1,22 +1,33 @@
 noinst_LIBRARIES += libformats.a
 libformats_a_SOURCES = \
+	formats/autotvm.c \
+	formats/clblast.c \
 	formats/csv.c \
-	formats/export.c formats/export.h \
-	formats/export_rows.c formats/export_rows.h \
-	formats/export_t4.c \
-	formats/foreign.c formats/foreign.h \
 	formats/format.h \
 	formats/formats.c formats/formats.h \
-	formats/import.c formats/import.h \
-	formats/lines.c formats/lines.h \
+	formats/import.h \
+	formats/kernel_tuner.c \
+	formats/package.c \
+	formats/t4.c \
 	formats/upload.c formats/upload.h \
-	formats/recordings/file.c formats/recordings/file.h \
-	formats/recordings/format.c formats/recordings/format.h \
+	formats/export/export.h \
+	formats/export/log_writer.c formats/export/log_writer.h \
+	formats/export/rows.c formats/export/rows.h \
+	formats/export/stream.c formats/export/stream.h \
+	formats/import/foreign.c formats/import/foreign.h \
+	formats/import/import.h \
+	formats/import/input.c formats/import/input.h \
+	formats/logs/external_tasks.c formats/logs/external_tasks.h \
+	formats/logs/import.c formats/logs/import.h \
+	formats/logs/line_reader.c formats/logs/line_reader.h \
+	formats/logs/tvm_line.c formats/logs/tvm_line.h \
+	formats/recordings/builder.c formats/recordings/builder.h \
+	formats/recordings/facts.h \
 	formats/recordings/import.c formats/recordings/import.h \
-	formats/recordings/names.c \
+	formats/recordings/json_file.c formats/recordings/json_file.h \
+	formats/recordings/json_reader.c formats/recordings/json_reader.h \
+	formats/recordings/names.c formats/recordings/names.h \
 	formats/recordings/objective.c formats/recordings/objective.h \
-	formats/recordings/package.c formats/recordings/package.h \
 	formats/recordings/recording.c formats/recordings/recording.h \
-	formats/recordings/t4.c \
 	formats/recordings/task.h \
 	formats/recordings/values.c formats/recordings/values.h

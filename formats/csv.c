@@ -3,7 +3,10 @@
  * last trial, so the rows wait in a file, and are then padded to its width.
  */
 #include "base/file.h"
-#include "formats/export_rows.h"
+#include "base/memory.h"
+#include "formats/export/rows.h"
+#include "formats/export/stream.h"
+#include "formats/format.h"
 
 #define CLASH_PREFIX "param."
 
@@ -87,7 +90,7 @@ static void add_cell(struct text *text, json_t *value)
 			text_add_pairs(&inner, value);
 		else
 			text_add_json(&inner, value, JSON_COMPACT);
-		text->failed |= inner.failed;
+
 		add_text_cell(text, text_string(&inner));
 	}
 }
@@ -102,27 +105,32 @@ static void add_cells(struct text *text, const json_t *object, const char *const
 }
 
 /* A cell takes the cause of a failure, without the log that follows it. */
-static int tidy(json_t *trial, struct error *err)
+static json_t *trial_cells(const struct row *row)
 {
-	const char *reason = json_get_string(trial, "reason");
+	const struct outcome *outcome = &row->trial->outcome;
+	autofree char *cause = xstrndup(outcome->reason, strcspn(outcome->reason, "\n"));
+	json_t *cells = stored_trial_to_json(row->trial);
 
-	if (json_put(trial, "reason", json_stringn(reason, strcspn(reason, "\n")), err) < 0)
-		return failure(err);
-	return json_put(trial, "reported", json_boolean(json_get_bool(trial, "reported")), err);
+	json_object_set_new(cells, "reason", json_text(cause));
+	json_object_set_new(cells, "reported", json_boolean(outcome->reported));
+	json_object_set_new(cells, "timestamp", json_text_or_null(row->timestamp));
+	if (row->playoff_place)
+		json_object_set_new(cells, "place", json_integer((json_int_t)row->playoff_place));
+	return cells;
 }
 
 static int keep_row(const struct row *row, void *context, struct error *err)
 {
-	json_t *config = json_object_get(row->trial, "config"), *unused;
+	json_t *config = row->trial->config, *unused;
+	autojson *trial = trial_cells(row);
 	struct csv *csv = context;
 	autotext text = { 0 };
 	const char *name;
 
-	if (tidy(row->trial, err) < 0 || json_object_update_missing(csv->params, config) < 0)
-		return fail_memory(err);
+	json_object_update_missing(csv->params, config);
 	add_cells(&text, row->series, series_columns, ARRAY_SIZE(series_columns));
 	text_add(&text, ",");
-	add_cells(&text, row->trial, trial_columns, ARRAY_SIZE(trial_columns));
+	add_cells(&text, trial, trial_columns, ARRAY_SIZE(trial_columns));
 	json_object_foreach(csv->params, name, unused) {
 		text_add(&text, ",");
 		add_cell(&text, json_object_get(config, name));
@@ -153,8 +161,6 @@ static int write_header(const struct csv *csv, struct error *err)
 		autofree char *heading =
 			format_string("%s%s", clashes(name) ? CLASH_PREFIX : "", name);
 
-		if (!heading)
-			return fail_memory(err);
 		text_add(&text, ",");
 		add_text_cell(&text, heading);
 	}
@@ -168,10 +174,8 @@ static int write_waiting_rows(const struct csv *csv, struct error *err)
 
 	rewind(csv->waiting);
 	while (fread(&row, sizeof(row), 1, csv->waiting) == 1) {
-		autofree char *cells = malloc(row.length);
+		autofree char *cells = xmalloc(row.length);
 
-		if (!cells)
-			return fail_memory(err);
 		if (fread(cells, 1, row.length, csv->waiting) != row.length)
 			return fail_errno(err, "cannot read the export's rows");
 		fwrite(cells, 1, row.length, csv->stream);
@@ -183,13 +187,12 @@ static int write_waiting_rows(const struct csv *csv, struct error *err)
 				    : stream_flush(csv->stream, err);
 }
 
-int export_csv(struct store *store, const struct export *export, struct error *err)
+static int export_csv(struct store *store, const struct export *export, struct error *err)
 {
-	CLEANUP(csv_free) struct csv csv = { 0 };
+	CLEANUP(csv_free) struct csv csv = { .params = json_object() };
 	autoclose int waiting = -1;
 
-	if (json_give(&csv.params, json_object(), err) < 0 ||
-	    file_create_nameless(export->scratch_dir, &waiting, err) < 0 ||
+	if (file_create_nameless(export->scratch_dir, &waiting, err) < 0 ||
 	    stream_open(waiting, &csv.waiting, err) < 0 ||
 	    stream_open(export->fd, &csv.stream, err) < 0 ||
 	    export_rows(store, export, keep_row, &csv, err) < 0 ||
@@ -197,3 +200,9 @@ int export_csv(struct store *store, const struct export *export, struct error *e
 		return failure(err);
 	return write_waiting_rows(&csv, err);
 }
+
+const struct format csv_format = {
+	.name = "csv",
+	.export = export_csv,
+	.exports_by_task = true,
+};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/format.h"
-#include "formats/recordings/import.h"
+#include "formats/logs/import.h"
 
 /* The format called @name, which may be NULL. ERR_INPUT unless it can write @export. */
 int formats_find_export(const char *name, const struct export *export, const struct format **out,
@@ -19,3 +19,6 @@ int formats_import(struct store *store, const struct import *import,
  */
 int formats_read_recording(int fd, const struct recording_hints *hints, struct recording *out,
 			   struct error *err);
+
+/* False if @text can hold no record of any recording's format, or else of any other format. */
+bool formats_may_hold_record(const void *text, size_t size, bool of_recording);

@@ -3,16 +3,13 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "base/memory.h"
+#include "formats/formats.h"
+#include "formats/import/input.h"
+
 #define MAX_MEBIBYTES_WITHOUT_RECORD 64
-/* Real logs and recordings shrink some tens of times, and one repeated line about a thousand. */
-#define MAX_EXPANSION 250
-#define EXPANSION_FREE_BYTES ((uint64_t)16 << 20)
 #define GZIP_FIRST_BYTE 0x1f
 #define GZIP_WINDOW_BITS (16 + MAX_WBITS)
-
-/* Every record has one of these keys. Finding one proves nothing, but finding none does. */
-static const char *const line_keys[] = { "\"result\"", "\"r\":", "\"config\"" };
-static const char *const recording_keys[] = { "\"time", "\"configuration\"", "\"parameters\"" };
 
 struct upload_check {
 	z_stream stream;
@@ -20,24 +17,6 @@ struct upload_check {
 	uint64_t received, bytes; /* before and after decompression */
 	uint64_t since_record;	  /* in both kinds of byte */
 };
-
-int check_expansion(uint64_t bytes, uint64_t compressed, struct error *err)
-{
-	if (bytes <= EXPANSION_FREE_BYTES || bytes / MAX_EXPANSION <= compressed)
-		return 0;
-	return fail(err, ERR_TOO_LARGE,
-		    "it is too large when decompressed: over %d times its size; "
-		    "if that is right, decompress it first",
-		    MAX_EXPANSION);
-}
-
-static bool has_any(const void *text, size_t size, const char *const *keys, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (memmem(text, size, keys[i], strlen(keys[i])))
-			return true;
-	return false;
-}
 
 static int count_without_record(struct upload_check *check, size_t size, struct error *err)
 {
@@ -54,11 +33,11 @@ static int check_text(struct upload_check *check, const void *text, size_t size,
 
 	if (check_expansion(check->bytes, check->received, err) < 0)
 		return failure(err);
-	if (has_any(text, size, line_keys, ARRAY_SIZE(line_keys))) {
+	if (formats_may_hold_record(text, size, false)) {
 		check->since_record = 0;
 		return 0;
 	}
-	if (!has_any(text, size, recording_keys, ARRAY_SIZE(recording_keys)))
+	if (!formats_may_hold_record(text, size, true))
 		return count_without_record(check, size, err);
 	if (!is_too_long)
 		check->since_record = 0;
@@ -93,8 +72,7 @@ int upload_check_piece(struct upload_check **check, const void *piece, size_t si
 		       struct error *err)
 {
 	if (!*check) {
-		if (!(*check = calloc(1, sizeof(**check))))
-			return fail_memory(err);
+		*check = xcalloc(1, sizeof(**check));
 		(*check)->is_gzip = size > 0 && *(const unsigned char *)piece == GZIP_FIRST_BYTE;
 		if ((*check)->is_gzip && inflateInit2(&(*check)->stream, GZIP_WINDOW_BITS) != Z_OK)
 			return fail_memory(err);

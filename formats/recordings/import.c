@@ -8,10 +8,10 @@
 
 #include "store/bulk/batch_removal.h"
 #include "store/bulk/batch_writer.h"
-#include "store/records/batches.h"
 #include "store/records/recorded_tasks.h"
-#include "store/records/setups.h"
-#include "store/records/survey.h"
+#include "store/records/series.h"
+#include "store/records/series_view.h"
+#include "store/store.h"
 
 #define METHOD "recorded"
 #define BATCH_NAME "recording"
@@ -87,10 +87,11 @@ static int adopt_stored_shape(struct importer *im, struct error *err)
 	shape_init(&shape, im->stored);
 	if (check_same_keys(im, "params", "parameters", err) < 0 ||
 	    check_same_keys(im, "shape", "dimensions", err) < 0 ||
-	    shape_read_json(&shape, json_object_get(bundle, "shape"), err) < 0 ||
-	    json_put(bundle, "shape", shape_to_json(&shape), err) < 0)
+	    shape_read_json(&shape, json_object_get(bundle, "shape"), err) < 0)
 		return failure(err);
-	return json_put(bundle, "sizes", sizes ? json_incref(sizes) : json_array(), err);
+	json_object_set_new(bundle, "shape", shape_to_json(&shape));
+	json_object_set_new(bundle, "sizes", sizes ? json_incref(sizes) : json_array());
+	return 0;
 }
 
 static int count_usable(struct importer *im, struct error *err)
@@ -139,15 +140,15 @@ static int make_workload(struct importer *im, struct error *err)
 	return workload_new(&shape, im->target, &im->workload, err);
 }
 
-struct look {
+struct earlier_search {
 	struct txn *txn;
 	struct importer *im;
 };
 
-static int note_if_earlier(const struct surveyed *series, void *context)
+static int note_if_earlier(const struct series_view *series, void *context)
 {
-	const struct look *look = context;
-	struct importer *im = look->im;
+	const struct earlier_search *search = context;
+	struct importer *im = search->im;
 	struct series_info info;
 	struct batch batch;
 
@@ -155,9 +156,9 @@ static int note_if_earlier(const struct surveyed *series, void *context)
 	    !streq(series->setup->target, im->setup.target) ||
 	    !digest_equal(&series->setup->source, &im->setup.source))
 		return 0;
-	if (series_get(look->txn, &series->id, &info) < 0 ||
-	    batch_get(look->txn, info.batch, &batch) < 0)
-		return failure(look->txn->err);
+	if (series_get(search->txn, &series->id, &info) < 0 ||
+	    batch_get(search->txn, info.batch, &batch) < 0)
+		return failure(search->txn->err);
 	if (streq(batch.name, BATCH_NAME) &&
 	    digest_equal(&info.shape_key.family, &im->done.series.shape_key.family))
 		im->earlier = (struct series_info){ .id = info.id, .batch = info.batch };
@@ -172,7 +173,8 @@ static int plan(struct store *store, struct importer *im, struct error *err)
 	    recorded_task_find(&txn, im->recording.task, im->target, &im->stored) < 0 ||
 	    make_workload(im, err) < 0)
 		return failure(err);
-	return survey_series(&txn, im->task->name, note_if_earlier, &(struct look){ &txn, im });
+	return series_view_each(&txn, im->task->name, note_if_earlier,
+				&(struct earlier_search){ &txn, im });
 }
 
 static int read_trial(const struct importer *im, json_t *json, struct trial *out, struct error *err)
@@ -180,8 +182,8 @@ static int read_trial(const struct importer *im, json_t *json, struct trial *out
 	autojson *reported = json_copy(json);
 
 	*out = (struct trial){ 0 };
-	if (json_put(reported, "reported", json_true(), err) < 0 ||
-	    outcome_from_json(reported, &out->outcome, err) < 0)
+	json_object_set_new(reported, "reported", json_true());
+	if (outcome_from_json(reported, &out->outcome, err) < 0)
 		return failure(err);
 	out->score = outcome_absolute_score(&out->outcome, im->task->goal);
 	return workload_read_config(im->workload, json_object_get(json, "config"), &out->config,
@@ -196,9 +198,10 @@ static int find_fresh(struct store *store, struct importer *im, struct error *er
 	json_t *json;
 	size_t i;
 
-	if (im->earlier.batch == NO_BATCH)
-		return json_array_extend(im->fresh, im->recording.trials) < 0 ? fail_memory(err)
-									      : 0;
+	if (im->earlier.batch == NO_BATCH) {
+		json_array_extend(im->fresh, im->recording.trials);
+		return 0;
+	}
 	json_array_foreach(im->recording.trials, i, json) {
 		int is_known;
 
@@ -206,9 +209,10 @@ static int find_fresh(struct store *store, struct importer *im, struct error *er
 		    (txn_end(&txn), store_read(store, &txn, err) < 0))
 			return failure(err);
 		if (read_trial(im, json, &trial, err) < 0 ||
-		    (is_known = series_has_trial(&txn, &earlier, &trial)) < 0 ||
-		    (!is_known && json_push(im->fresh, json_incref(json), err) < 0))
+		    (is_known = series_has_trial(&txn, &earlier, &trial)) < 0)
 			return failure(err);
+		if (!is_known)
+			json_array_append(im->fresh, json);
 	}
 	return 0;
 }
@@ -216,7 +220,7 @@ static int find_fresh(struct store *store, struct importer *im, struct error *er
 /* The value lies in the map, which the write changes. */
 static int copy_entry(const struct scan *entry, enum table table, const struct digest *series)
 {
-	struct key key = key_of(entry->key.mv_data, MIN(entry->key.mv_size, sizeof(key.bytes)));
+	struct key key = key_copy(&entry->key);
 	autotext value = { 0 };
 
 	memcpy(key.bytes, series, sizeof(*series));
@@ -237,8 +241,7 @@ static int copy_some(struct txn *txn, const struct digest *earlier, struct progr
 	for (size_t i = 0; i < RECORDS_PER_COMMIT && more > 0; i++)
 		more = copy_entry(&scan, table, &progress->series.id) < 0 ? failure(txn->err)
 									  : scan_next(&scan);
-	progress->from = key_of(more > 0 ? scan.key.mv_data : "",
-				more > 0 ? MIN(scan.key.mv_size, sizeof(prefix.bytes)) : 0);
+	progress->from = more > 0 ? key_copy(&scan.key) : key_of("", 0);
 	progress->table += more == 0;
 	return MIN(more, 0);
 }
@@ -328,7 +331,7 @@ static json_t *report_of(const struct importer *im)
 			 "goal", goal_name(im->task->goal));
 }
 
-int import_recording(struct store *store, const struct import *import,
+int import_recording(struct store *store, const struct import *import, recording_reader *read,
 		     const struct recording_hints *hints, uint32_t owner, json_t **report,
 		     struct error *err)
 {
@@ -337,9 +340,9 @@ int import_recording(struct store *store, const struct import *import,
 	struct error ignored;
 	int status;
 
-	/* It is read in its lock, so that only one is in memory at a time. */
+	/* It is read under the lock, so that only one is in memory at a time. */
 	if (batches_lock(store, import->cancel, &lock, err) < 0 ||
-	    recording_read(import->fd, hints, &im.recording, err) < 0 ||
+	    recording_build(read, import->fd, hints, &im.recording, err) < 0 ||
 	    (import->strict && check_no_problem(&im.recording, err) < 0) ||
 	    target_parse(im.recording.target, &im.target, err) < 0 ||
 	    batches_sweep(store, import->cancel, err) < 0 || plan(store, &im, err) < 0 ||
@@ -347,5 +350,7 @@ int import_recording(struct store *store, const struct import *import,
 		return failure(err);
 	status = write_all_trials(store, &im, import->cancel, err);
 	batches_sweep(store, import->cancel, &ignored);
-	return status < 0 ? status : json_give(report, report_of(&im), err);
+	if (status == 0)
+		*report = report_of(&im);
+	return status;
 }

@@ -1,7 +1,8 @@
-/* What to call a recording's task and its machine. */
+#include "formats/recordings/names.h"
+
 #include <ctype.h>
 
-#include "formats/recordings/format.h"
+#include "base/memory.h"
 #include "store/records/recorded_tasks.h"
 #include "task/load/builtin.h"
 
@@ -51,11 +52,10 @@ static void add_name(struct text *name, const struct text *wanted)
 	const char *string = text_string(wanted);
 
 	add_words(name, string + strspn(string, " .-"), "_.+-", "_");
-	name->failed |= wanted->failed;
 }
 
-int recording_choose_name(const struct recording_facts *facts, const struct recording_hints *hints,
-			  struct text *name, struct error *err)
+void recording_choose_name(const struct recording_facts *facts, const struct recording_hints *hints,
+			   struct text *name)
 {
 	autotext stem = { 0 };
 
@@ -68,7 +68,6 @@ int recording_choose_name(const struct recording_facts *facts, const struct reco
 		text_add(name, STAND_IN_NAME);
 	if (is_built_in_name(text_string(name)))
 		text_add(name, RECORDED_SUFFIX);
-	return text_check(name, err);
 }
 
 static const char *kind_of(const char *model)
@@ -97,7 +96,6 @@ static void add_guessed_target(struct text *target, const struct recording_facts
 	if (model.length > 0)
 		text_printf(target, " -model=%s", model.data);
 	text_add(target, facts->is_cpu ? " -keys=opencl,cpu" : "");
-	target->failed |= model.failed || device.failed || stem.failed;
 }
 
 int recording_choose_target(const struct recording_facts *facts,
@@ -110,8 +108,8 @@ int recording_choose_target(const struct recording_facts *facts,
 		text_add(&text, hints->target ? hints->target : facts->target.data);
 	else
 		add_guessed_target(&text, facts, hints->file);
-	if (text_check(&text, err) < 0 || target_parse(text_string(&text), &target, err) < 0)
+	if (target_parse(text_string(&text), &target, err) < 0)
 		return failure(err);
-	*out = strdup(target->text);
-	return *out ? 0 : fail_memory(err);
+	*out = xstrdup(target->text);
+	return 0;
 }

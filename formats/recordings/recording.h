@@ -1,4 +1,4 @@
-/* What another tuner measured: a Kernel Tuner cache, T4 results, or a CLBlast tuner's JSON. */
+/* What another tuner measured, in whichever format it came. */
 #pragma once
 
 #include "base/digest.h"
@@ -34,15 +34,10 @@ struct recording_hints {
 	const char *goal;	   /* "minimise" or "maximise": which way its objective is better */
 };
 
-/* Tells from its start whether a file is meant as a recording. */
-bool recording_recognise(int fd);
-
-/*
- * @fd is a regular file, plain or gzipped, and stays the caller's. ERR_INPUT says why it is no
- * recording, and ERR_TOO_LARGE which limit it is over. On failure *@out is left alone.
- */
-int recording_read(int fd, const struct recording_hints *hints, struct recording *out,
-		   struct error *err);
 /* Takes a zeroed one too. */
 void recording_free(struct recording *recording);
 #define autorecording CLEANUP(recording_free) struct recording
+
+/* Old form of formats_read_recording(). */
+int recording_read(int fd, const struct recording_hints *hints, struct recording *out,
+		   struct error *err);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <strings.h>
 
+#include "base/memory.h"
 #include "base/statistics.h"
 
 #define NOT_TRIED (-1)
@@ -11,11 +12,11 @@
 #define FAILED_TIME 1e20
 
 /* Kernel Tuner's words for an outcome, then T4's. Converted files mix them. */
-static const struct verdict {
+static const struct status_word {
 	const char *word;
 	int status;
 	const char *reason;
-} verdicts[] = {
+} status_words[] = {
 	{ "CompilationFailedConfig", TRIAL_COMPILE, "it did not compile" },
 	{ "RuntimeFailedConfig", TRIAL_LAUNCH, "it did not run" },
 	{ "InvalidConfig", NOT_TRIED, "" },
@@ -38,7 +39,7 @@ json_t *py_string_to_json(const struct py_node *string)
 	autotext text = { 0 };
 
 	add_string(&text, string);
-	return text.failed ? NULL : json_text(text_string(&text));
+	return json_text(text_string(&text));
 }
 
 bool is_word(const struct py_node *node, const char *word)
@@ -67,19 +68,18 @@ bool is_size(double number)
 	return number >= 1 && number < 0x1p53 && number == floor(number);
 }
 
-int add_dim(struct recording_facts *facts, const char *name, double value, bool may_vary,
-	    struct error *err)
+void add_dim(struct recording_facts *facts, const char *name, double value, bool may_vary)
 {
-	if (json_put(facts->shape, name, json_integer((json_int_t)value), err) < 0)
-		return failure(err);
-	return may_vary ? json_push(facts->sizes, json_text(name), err) : 0;
+	json_object_set_new(facts->shape, name, json_integer((json_int_t)value));
+	if (may_vary)
+		json_array_append_new(facts->sizes, json_text(name));
 }
 
-static const struct verdict *find_verdict(const struct py_node *word)
+static const struct status_word *find_status_word(const struct py_node *word)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(verdicts); i++)
-		if (is_word(word, verdicts[i].word))
-			return &verdicts[i];
+	for (size_t i = 0; i < ARRAY_SIZE(status_words); i++)
+		if (is_word(word, status_words[i].word))
+			return &status_words[i];
 	return NULL;
 }
 
@@ -91,9 +91,9 @@ bool names_failure(const struct py_node *node)
 
 bool is_invalid(const struct py_node *word)
 {
-	const struct verdict *verdict = find_verdict(word);
+	const struct status_word *known = find_status_word(word);
 
-	return verdict ? verdict->status != TRIAL_OK : names_failure(word);
+	return known ? known->status != TRIAL_OK : names_failure(word);
 }
 
 bool tells_failure(const struct py_node *result)
@@ -105,12 +105,12 @@ bool tells_failure(const struct py_node *result)
 
 int read_failure(const struct py_node *word, struct outcome *out)
 {
-	const struct verdict *verdict = find_verdict(word);
+	const struct status_word *known = find_status_word(word);
 
-	if (verdict && verdict->status == NOT_TRIED)
+	if (known && known->status == NOT_TRIED)
 		return 0;
-	if (verdict && verdict->status != TRIAL_OK)
-		outcome_fail(out, (enum trial_status)verdict->status, "%s", verdict->reason);
+	if (known && known->status != TRIAL_OK)
+		outcome_fail(out, (enum trial_status)known->status, "%s", known->reason);
 	else
 		outcome_fail(out, TRIAL_LAUNCH, "its tuner gave %.*s", (int)MIN(word->length, 200),
 			     word->text);
@@ -118,20 +118,17 @@ int read_failure(const struct py_node *word, struct outcome *out)
 }
 
 /* Sets the count and the spread, and gives the mean, unless one of them is no time. */
-static int read_samples(const struct py_node *times, struct outcome *out, double *mean,
-			struct error *err)
+static void read_samples(const struct py_node *times, struct outcome *out, double *mean)
 {
 	size_t count = py_is(times, PY_ARRAY) ? times->count : 0;
-	autofree double *samples = calloc(count + 1, sizeof(*samples));
+	autofree double *samples = xcalloc(count, sizeof(*samples));
 	const struct py_node *time = count > 0 ? times + 1 : NULL;
 	double sum = 0;
 
-	if (!samples)
-		return fail_memory(err);
 	for (size_t i = 0; i < count; i++, time = py_next(time)) {
 		samples[i] = number_in(time);
 		if (!(samples[i] > 1 / FAILED_TIME && samples[i] < FAILED_TIME))
-			return 0;
+			return;
 		sum += samples[i];
 	}
 	if (count > 0) {
@@ -139,7 +136,6 @@ static int read_samples(const struct py_node *times, struct outcome *out, double
 		out->samples = (unsigned)count;
 		out->spread = relative_spread(samples, count);
 	}
-	return 0;
 }
 
 static int read_time(const struct py_node *time, const struct py_node *times, double per_second,
@@ -150,8 +146,7 @@ static int read_time(const struct py_node *time, const struct py_node *times, do
 	if (tells_failure(time))
 		return read_failure(time, out);
 	*out = (struct outcome){ .status = TRIAL_OK };
-	if (read_samples(times, out, &mean, err) < 0)
-		return failure(err);
+	read_samples(times, out, &mean);
 	out->seconds = (time ? number : mean) / per_second;
 	if (out->seconds > 0 && isnormal(out->seconds))
 		return 1;

@@ -1,12 +1,16 @@
 /* Words, numbers and outcomes, as all formats of recordings spell them. */
 #pragma once
 
-#include "formats/recordings/format.h"
+#include "base/pyjson.h"
+#include "formats/recordings/facts.h"
+#include "formats/recordings/objective.h"
+#include "protocol/trial.h"
 
 #define MILLISECONDS 1e3
 
 /* Those that read a node take NULL too. */
 void add_string(struct text *text, const struct py_node *node);
+json_t *py_string_to_json(const struct py_node *string);
 /* In any case, and with any spaces around it. */
 bool is_word(const struct py_node *node, const char *word);
 /* A number, in quotes or not. NaN for all else. */
@@ -17,8 +21,7 @@ const struct py_node *first_of(const struct py_node *node);
 const char *read_goal(const struct py_node *header);
 
 bool is_size(double number);
-int add_dim(struct recording_facts *facts, const char *name, double value, bool may_vary,
-	    struct error *err);
+void add_dim(struct recording_facts *facts, const char *name, double value, bool may_vary);
 
 /* A word in place of a result. Text such as "1,5" or "12 ms" is a faulty number, and no failure. */
 bool names_failure(const struct py_node *node);

@@ -1,10 +1,11 @@
-/* One line of a log or a package, read and checked. */
+/* A result from outside the store, with its series: a line of a log or a package, or from a fleet.
+ */
 #pragma once
 
 #include "store/records/index.h"
-#include "task/autotvm.h"
+#include "store/records/ranks.h"
 
-#define PACKAGE_FORMAT 2
+#define MAX_NAME_BYTES 512
 
 struct record {
 	const char *line;
@@ -16,12 +17,9 @@ struct record {
 	struct rank rank;     /* has no config if the trial failed, or is of no use as an answer */
 };
 
-/* What reading lines needs. Zero it first. Records point into its arena, which the caller may
- * empty. */
+/* Zero it first. Records point into it, until it is emptied. */
 struct record_reader {
 	struct arena arena;
-	struct pyjson json;
-	struct tvm_workload workload;
 	struct known_target *targets;
 	size_t target_count, target_capacity;
 };
@@ -29,20 +27,19 @@ struct record_reader {
 void record_reader_free(struct record_reader *reader);
 /* Also frees the parsed targets, once there are many. */
 void record_reader_empty(struct record_reader *reader);
-/* @line must already be parsed into reader->json. ERR_INPUT says what is wrong with it. */
-int record_read_line(struct record_reader *reader, const char *line, struct record *out,
-		     struct error *err);
+/* Frees all the parsed targets but the first @kept. */
+void record_reader_trim_targets(struct record_reader *reader, size_t kept);
+/* Parses a target, unless it has that one already. */
+int record_reader_find_target(struct record_reader *reader, const char *text,
+			      const struct target **out, struct error *err);
+const char *record_reader_keep_timing(struct record_reader *reader, const struct timing *timing);
 
-/* The two halves of one of our own lines. The result is read second. */
+/* A record's JSON has two halves. The result is read second. */
 int record_read_series(struct record_reader *reader, json_t *json, struct record *out,
 		       struct error *err);
 int record_read_result(struct record_reader *reader, json_t *json, struct record *out,
 		       struct error *err);
-/* Copies those fields that make the second half. */
-void record_copy_result(const json_t *from, json_t *to);
-/* The first half, without the shape. NULL if memory ran out. */
+/* A new object with only the second half. */
+json_t *record_copy_result(const json_t *json);
+/* The first half, without the shape. */
 json_t *series_to_json(const struct series_info *info, const struct setup *setup);
-
-/* A line of one of our own packages, for a rank of one of our own tasks. */
-int text_add_package_line(struct text *text, const struct series_info *info,
-			  const struct setup *setup, const struct rank *rank, struct error *err);

@@ -41,7 +41,7 @@ static int read_trial(struct record_reader *reader, json_t *trial, struct record
 		      struct error *err)
 {
 	const json_t *errand = json_object_get(trial, "errand");
-	autojson *result = json_object();
+	autojson *result = record_copy_result(trial);
 	autostored_trial stored = { 0 };
 
 	if (check_config_holder("a trial", trial, err) < 0 ||
@@ -50,7 +50,6 @@ static int read_trial(struct record_reader *reader, json_t *trial, struct record
 		return failure(err);
 	if (stored.outcome.status != TRIAL_OK)
 		return 0;
-	record_copy_result(trial, result);
 	json_object_del(result, "playoff");
 	return record_read_result(reader, result, out, err);
 }

@@ -3,9 +3,9 @@
 
 #include "base/file.h"
 #include "cli/output/tvm_macros.h"
-#include "formats/import.h"
+#include "formats/logs/import.h"
+#include "formats/logs/line_reader.h"
 #include "protocol/package.h"
-#include "store/records/record.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Standard JSON is a part of Python's, so jansson is a second opinion. */
@@ -54,11 +54,11 @@ static void check_record(const struct record *record)
 	must(!macros.failed);
 }
 
-static bool read_line(struct record_reader *reader, const char *line)
+static bool read_line(struct line_reader *reader, const char *line)
 {
 	int status = pyjson_parse(&reader->json, line, &fuzz_error);
-	struct arena_mark before = arena_mark(&reader->arena);
-	size_t target_count = reader->target_count;
+	struct arena_mark before = arena_mark(&reader->records.arena);
+	size_t target_count = reader->records.target_count;
 	struct record record;
 
 	if (status == 0 || !strstr(fuzz_error.message, "nested too deeply"))
@@ -67,10 +67,10 @@ static bool read_line(struct record_reader *reader, const char *line)
 	if (status < 0)
 		return false;
 	must(reader->json.nodes->size == reader->json.count);
-	if (!accepted(record_read_line(reader, line, &record, &fuzz_error))) {
-		must(arena_mark(&reader->arena).block == before.block);
-		must(arena_mark(&reader->arena).used == before.used);
-		must(reader->target_count == target_count);
+	if (!accepted(line_reader_read(reader, line, &record, &fuzz_error))) {
+		must(arena_mark(&reader->records.arena).block == before.block);
+		must(arena_mark(&reader->records.arena).used == before.used);
+		must(reader->records.target_count == target_count);
 		return false;
 	}
 	check_record(&record);
@@ -105,7 +105,7 @@ static bool import_twice(const struct text *input, bool as_package)
  */
 bool fuzz_log(const struct text *input)
 {
-	CLEANUP(record_reader_free) struct record_reader reader = { 0 };
+	CLEANUP(line_reader_free) struct line_reader reader = { 0 };
 	const char *text = text_string(input);
 	autofree char *copy = strdup(text);
 	char *rest = copy, *line;

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/file.h"
-#include "formats/import.h"
-#include "store/records/selection.h"
+#include "formats/logs/import.h"
+#include "store/records/series_list.h"
 #include "tests/fuzz/options.h"
 
 #define STORE "selection-store"
@@ -44,19 +44,19 @@ static size_t count_matches(const json_t *wanted)
 static void must_refuse_nameless(struct store *store, const char *shape,
 				 const struct cancel_token *cancel)
 {
-	CLEANUP(selected_list_free) struct selected_list list = { 0 };
+	CLEANUP(series_list_free) struct series_list list = { 0 };
 	autofree char *longer = format_string("%s=1,", shape);
 
-	must(!accepted(selection_list(store,
-				      &(struct selection){ .task = RECORDED_TASK, .shape = longer },
-				      cancel, &list, &fuzz_error)));
+	must(!accepted(series_list_read(
+		store, &(struct series_filter){ .task = RECORDED_TASK, .shape = longer }, cancel,
+		&list, &fuzz_error)));
 	must(strstr(fuzz_error.message, "'=1' is not NAME=VALUE"));
 }
 
 int check_selection(struct invocation *invocation, struct error *err)
 {
 	const struct cancel_token cancel = { .deadline = INFINITY };
-	CLEANUP(selected_list_free) struct selected_list list = { 0 };
+	CLEANUP(series_list_free) struct series_list list = { 0 };
 	const char *task = invocation->words[0];
 	bool is_new = access(STORE, F_OK) < 0, are_pairs;
 	autostore *store = NULL;
@@ -72,8 +72,9 @@ int check_selection(struct invocation *invocation, struct error *err)
 	are_pairs = accepted(pairs_to_json(invocation->words + 1, invocation->word_count - 1,
 					   &wanted, err)) &&
 		    !json_object_get(wanted, "");
-	status = selection_list(store, &(struct selection){ .task = task, .shape = shape.data },
-				&cancel, &list, err);
+	status = series_list_read(store,
+				  &(struct series_filter){ .task = task, .shape = shape.data },
+				  &cancel, &list, err);
 	must((status == 0) == are_pairs);
 	if (status < 0)
 		return status;

@@ -1,5 +1,5 @@
 /* Kernel Tuner caches, T4 results and CLBlast's output, plain or gzipped. */
-#include "formats/recordings/recording.h"
+#include "formats/formats.h"
 
 #include "protocol/trial.h"
 #include "tests/fuzz/fuzz.h"
@@ -28,7 +28,7 @@ bool fuzz_recording(const struct text *input)
 	json_t *trial;
 	size_t i;
 
-	if (!accepted(recording_read(fd, &hints, &recording, &fuzz_error)))
+	if (!accepted(formats_read_recording(fd, &hints, &recording, &fuzz_error)))
 		return false;
 	must(accepted(task_parse(recording.task, &task, &fuzz_error)));
 	must(accepted(target_parse(recording.target, &target, &fuzz_error)));

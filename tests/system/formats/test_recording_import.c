@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "store/db/table.h"
-#include "store/records/survey.h"
+#include "store/records/series_view.h"
 #include "store/records/tasks.h"
 #include "tests/support/records.h"
 
@@ -49,25 +49,25 @@ struct census {
 	size_t series, trials, failures;
 };
 
-static int count_trial(json_t *trial, void *context)
+static int count_trial(const struct stored_trial *trial, void *context)
 {
 	struct census *census = context;
 
-	assert_true(json_get_bool(trial, "reported"));
+	assert_true(trial->outcome.reported);
 	census->trials++;
-	census->failures += !streq(json_get_string(trial, "status"), "ok");
+	census->failures += trial->outcome.status != TRIAL_OK;
 	return 0;
 }
 
-static int count_series(const struct surveyed *series, void *context)
+static int count_series(const struct series_view *series, void *context)
 {
 	struct census *census = context;
 
 	census->series++;
-	return survey_trials(census->txn, series, count_trial, census);
+	return series_view_each_trial(census->txn, series, count_trial, census);
 }
 
-/* What a survey finds, and how many rows the table of trials has. */
+/* What the live series hold, and how many rows the table of trials has. */
 static const char *take_census(void)
 {
 	autotxn txn = { 0 };
@@ -75,7 +75,7 @@ static const char *take_census(void)
 	MDB_stat table;
 
 	assert_ok(store_read(test_store(), &txn, &test_error));
-	assert_ok(survey_series(&txn, NULL, count_series, &census));
+	assert_ok(series_view_each(&txn, NULL, count_series, &census));
 	assert_int_equal(mdb_stat(txn.mdb, txn.store->tables[TABLE_TRIALS], &table), 0);
 	return format("%zu series, %zu trials, %zu failed, %zu rows", census.series, census.trials,
 		      census.failures, table.ms_entries);

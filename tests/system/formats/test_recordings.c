@@ -1,7 +1,7 @@
 /* Kernel Tuner caches, T4 results and CLBlast's tuner output. */
 #include <fcntl.h>
 
-#include "formats/recordings/recording.h"
+#include "formats/formats.h"
 #include "tests/support/harness.h"
 
 #define CACHE_HEAD                                                                          \
@@ -24,8 +24,8 @@ static struct recording *try_file(const char *path)
 	struct recording *recording = keep_until_end(calloc(1, sizeof(*recording)), release);
 	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-	return recording_read(fd, &(struct recording_hints){ .file = path }, recording,
-			      &test_error) < 0
+	return formats_read_recording(fd, &(struct recording_hints){ .file = path }, recording,
+				      &test_error) < 0
 		       ? NULL
 		       : recording;
 }
@@ -335,9 +335,46 @@ static void a_config_that_was_ever_wrong_is_wrong(STATE)
 	assert_contains(string_at(t4->problems, "0.message"), "\"1,5\" is no time");
 }
 
+/* As a new format would: a config and its time for each record. */
+static int read_toy(int fd, struct recording_builder *builder)
+{
+	static const struct {
+		const char *config;
+		double seconds;
+	} records[] = {
+		{ "{'A': 1, 'B': 2}", 0.5 }, { "{'B': 2, 'A': 1}", 0.25 },
+		{ "{'A': 2, 'B': 1}", 1 },   { "{'A': 3}", 1 },
+		{ "{'A': [1], 'B': 2}", 1 }, { "{'A': 4, 'B': 2}", 0 },
+	};
+
+	(void)fd;
+	for (size_t i = 0; i < ARRAY_SIZE(records); i++)
+		assert_ok(recording_add(builder, i + 1, parse(records[i].config),
+					&(struct outcome){ .seconds = records[i].seconds }));
+	return 0;
+}
+
+static void a_format_need_only_add_its_records(STATE)
+{
+	struct recording_hints hints = { .file = "toy.json" };
+	autorecording toy = { 0 };
+
+	assert_ok(recording_build(read_toy, -1, &hints, &toy, &test_error));
+	assert_json(at(toy.task, "params"), "{'A': [1, 2], 'B': [1, 2]}");
+	assert_contains(toy.target, "-model=toy");
+	assert_int_equal(json_array_size(toy.trials), 2);
+	assert_json(at(toy.trials, "0.seconds"), "0.25");
+	assert_contains(string_at(toy.problems, "0.message"), "other parameters");
+	assert_contains(string_at(toy.problems, "1.message"), "no number or string");
+	assert_contains(string_at(toy.problems, "2.message"), "no time above zero");
+	hints.goal = "maximise";
+	assert_int_equal(recording_build(read_toy, -1, &hints, &toy, &test_error), ERR_INPUT);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		TEST(a_format_need_only_add_its_records),
 		TEST(a_cache_gives_a_task_a_machine_and_trials),
 		TEST(a_cache_can_end_at_any_byte),
 		TEST(gzip_changes_nothing_and_may_be_cut),

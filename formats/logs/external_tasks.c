@@ -1,4 +1,4 @@
-#include "formats/recordings/package.h"
+#include "formats/logs/external_tasks.h"
 
 #include "store/records/recorded_tasks.h"
 #include "store/records/tasks.h"
@@ -7,41 +7,39 @@
 /* Each dimension doubles the ways to choose the sizes. */
 #define MAX_DIMS_TO_SEARCH 12
 
-/* Makes sizes of the dimensions in @choice. Returns 1 if that gives @family. */
-static int try_sizes(struct task *task, unsigned choice, const struct digest *family)
+/* Makes sizes of the dimensions in @choice. True if that gives @family. */
+static bool try_sizes(struct task *task, unsigned choice, const struct digest *family)
 {
 	struct shape shape;
-	struct shape_key place;
+	struct shape_key key;
 
 	for (size_t i = 0; i < task->dim_count; i++) {
 		task->dims[i].is_size = choice & 1U << i;
 		if (task->dims[i].is_size && task->dims[i].preset.kind != VALUE_INTEGER)
-			return 0;
+			return false;
 	}
 	shape_init(&shape, task);
-	place = shape_key_of(&shape);
-	return digest_equal(&place.family, family);
+	key = shape_key_of(&shape);
+	return digest_equal(&key.family, family);
 }
 
 /* A record does not name its sizes, but only one choice of them hashes to its family. */
-static int find_sizes(json_t *bundle, const struct shape_key *place, json_t *sizes,
-		      struct error *err)
+static int find_sizes(json_t *bundle, const struct shape_key *key, json_t *sizes, struct error *err)
 {
 	autotask *task = NULL;
-	int found = 0;
+	bool found = false;
 
 	if (task_parse(bundle, &task, err) < 0)
 		return failure(err);
-	for (unsigned choice = 0;
-	     found == 0 && choice < 1U << MIN(task->dim_count, MAX_DIMS_TO_SEARCH); choice++)
-		if ((size_t)__builtin_popcount(choice) == place->size_count)
-			found = try_sizes(task, choice, &place->family);
-	if (found <= 0)
-		return found < 0 ? found : fail_input(err, "its family is not that of its shape");
+	for (unsigned choice = 0; !found && choice < 1U << MIN(task->dim_count, MAX_DIMS_TO_SEARCH);
+	     choice++)
+		if ((size_t)__builtin_popcount(choice) == key->size_count)
+			found = try_sizes(task, choice, &key->family);
+	if (!found)
+		return fail_input(err, "its family is not that of its shape");
 	for (size_t i = 0; i < task->dim_count; i++)
-		if (task->dims[i].is_size &&
-		    json_push(sizes, json_text(task->dims[i].name), err) < 0)
-			return failure(err);
+		if (task->dims[i].is_size)
+			json_array_append_new(sizes, json_text(task->dims[i].name));
 	return 0;
 }
 
@@ -51,8 +49,8 @@ static int find_goal(json_t *bundle, const struct record *record, struct error *
 	for (enum goal goal = GOAL_TIME; goal <= GOAL_MAXIMISE; goal++) {
 		autotask *task = NULL;
 
-		if (json_put(bundle, "goal", json_string(goal_name(goal)), err) < 0 ||
-		    task_parse(bundle, &task, err) < 0)
+		json_object_set_new(bundle, "goal", json_string(goal_name(goal)));
+		if (task_parse(bundle, &task, err) < 0)
 			return failure(err);
 		if (digest_equal(&task->source_hash, &record->setup.source))
 			return 0;
@@ -64,15 +62,15 @@ static int find_goal(json_t *bundle, const struct record *record, struct error *
 /*
  * The hash of a command's task cannot be matched, but the score of any figure except 1 tells too.
  */
-static int note_figure(json_t *bundle, const struct record *record, struct error *err)
+static void note_figure(json_t *bundle, const struct record *record)
 {
 	const struct outcome outcome = { .has_figure = true, .figure = record->timing.figure };
 	bool is_minimised = outcome_absolute_score(&outcome, GOAL_MINIMISE) == record->rank.score;
 
 	if (!record->timing.has_figure || (is_minimised && json_object_get(bundle, "goal")))
-		return 0;
-	return json_put(bundle, "goal",
-			json_string(goal_name(is_minimised ? GOAL_MINIMISE : GOAL_MAXIMISE)), err);
+		return;
+	json_object_set_new(bundle, "goal",
+			    json_string(goal_name(is_minimised ? GOAL_MINIMISE : GOAL_MAXIMISE)));
 }
 
 /* ERR_INPUT if no task can be made. */
@@ -86,11 +84,14 @@ static int make_task(const struct record *record, json_t *config, json_t **out, 
 
 	if (is_built_in_name(series->task))
 		return fail_input(err, "its name is reserved");
-	if (json_parse(series->shape, strlen(series->shape), &shape, err) < 0 ||
-	    json_give(&unsized, recorded_task_new(series->task, shape, NULL), err) < 0 ||
-	    find_sizes(unsized, &series->shape_key, sizes, err) < 0 ||
-	    json_give(&bundle, recorded_task_new(series->task, shape, sizes), err) < 0 ||
-	    (recorded_task_add_config(bundle, config), find_goal(bundle, record, err) < 0))
+	if (json_parse(series->shape, strlen(series->shape), &shape, err) < 0)
+		return failure(err);
+	unsized = recorded_task_new(series->task, shape, NULL);
+	if (find_sizes(unsized, &series->shape_key, sizes, err) < 0)
+		return failure(err);
+	bundle = recorded_task_new(series->task, shape, sizes);
+	recorded_task_add_config(bundle, config);
+	if (find_goal(bundle, record, err) < 0)
 		return failure(err);
 	*out = STEAL(bundle);
 	return 0;
@@ -122,25 +123,26 @@ static int gather(json_t *tasks, const struct record *record, struct error *err)
 		return failure(err);
 	if (!has_plain_values(config))
 		return 0;
-	if (!bundle && ((make_task(record, config, &bundle, err) < 0 && err->kind != ERR_INPUT) ||
-			json_put(tasks, key, bundle ? bundle : json_null(), err) < 0))
-		return failure(err);
+	if (!bundle) {
+		if (make_task(record, config, &bundle, err) < 0 && err->kind != ERR_INPUT)
+			return failure(err);
+		json_object_set_new(tasks, key, bundle ? bundle : json_null());
+	}
 	if (!json_is_object(bundle) || !have_same_keys(config, json_object_get(bundle, "params")))
 		return 0;
-	if (note_figure(bundle, record, err) < 0)
-		return failure(err);
+	note_figure(bundle, record);
 	recorded_task_add_config(bundle, config);
 	return 0;
 }
 
-int package_tasks_gather(json_t *tasks, const struct record *records, size_t count,
-			 struct error *err)
+int external_tasks_gather(json_t *tasks, const struct record *records, size_t count,
+			  struct error *err)
 {
 	const char *key;
 	json_t *bundle;
 
 	for (size_t i = 0; i < count; i++)
-		if (streq(records[i].series.backend, EXTERNAL_BACKEND) &&
+		if (backend_is_external(records[i].series.backend) &&
 		    gather(tasks, &records[i], err) < 0)
 			return failure(err);
 	json_object_foreach(tasks, key, bundle)
@@ -149,7 +151,7 @@ int package_tasks_gather(json_t *tasks, const struct record *records, size_t cou
 	return 0;
 }
 
-int package_tasks_store(struct txn *txn, json_t *tasks)
+int external_tasks_store(struct txn *txn, json_t *tasks)
 {
 	const char *key;
 	json_t *bundle;

@@ -1,25 +1,26 @@
-#include "formats/import.h"
+#include "formats/logs/import.h"
 
 #include <inttypes.h>
 #include <time.h>
 
-#include "formats/foreign.h"
-#include "formats/lines.h"
-#include "formats/recordings/package.h"
+#include "formats/import/foreign.h"
+#include "formats/import/input.h"
+#include "formats/logs/external_tasks.h"
+#include "formats/logs/line_reader.h"
 #include "protocol/package.h"
 #include "store/bulk/batch_removal.h"
 #include "store/bulk/batch_writer.h"
-#include "store/records/batches.h"
+#include "store/store.h"
 
 /* Bad lines bring no commit, and a stop must not wait for a huge file of them. */
-#define LINES_PER_LOOK 65536
+#define LINES_PER_CANCEL_CHECK 65536
 #define BYTES_PER_COMMIT ((size_t)8 << 20)
 
 struct importer {
 	struct store *store;
 	const struct import *import;
 	struct lines lines;
-	struct record_reader reader;
+	struct line_reader reader;
 	struct batch_writer writer;
 	struct record *records; /* read, and not yet written */
 	size_t count, capacity, bytes;
@@ -32,7 +33,7 @@ struct importer {
 static void importer_free(struct importer *im)
 {
 	lines_close(&im->lines);
-	record_reader_free(&im->reader);
+	line_reader_free(&im->reader);
 	json_decref(im->problems);
 	json_decref(im->external_tasks);
 	free(im->records);
@@ -41,10 +42,10 @@ static void importer_free(struct importer *im)
 static int flush(struct importer *im)
 {
 	if (cancel_check(im->import->cancel, im->err) < 0 ||
-	    package_tasks_gather(im->external_tasks, im->records, im->count, im->err) < 0 ||
+	    external_tasks_gather(im->external_tasks, im->records, im->count, im->err) < 0 ||
 	    batch_write(im->store, &im->writer, im->records, im->count, im->err) < 0)
 		return failure(im->err);
-	record_reader_empty(&im->reader);
+	record_reader_empty(&im->reader.records);
 	im->count = im->bytes = 0;
 	return 0;
 }
@@ -56,7 +57,8 @@ static int adopt_name(json_t *package, const char *field, const char *own, struc
 	if (*expected && !streq(expected, own) &&
 	    !streq(json_get_string(package, "repository"), FROM_A_FILE))
 		return fail_input(err, "it calls its %s '%s', not '%s'", field, own, expected);
-	return json_put(package, field, json_string(own), err);
+	json_object_set_new(package, field, json_string(own));
+	return 0;
 }
 
 static int read_header(struct importer *im, const char *line)
@@ -80,9 +82,8 @@ static int read_header(struct importer *im, const char *line)
 
 static int add_record(struct importer *im, const char *line)
 {
-	if (!array_reserve(&im->records, &im->capacity, im->count, sizeof(*im->records)))
-		return fail_memory(im->err);
-	if (record_read_line(&im->reader, line, &im->records[im->count], im->err) < 0)
+	array_grow(&im->records, &im->capacity, im->count, sizeof(*im->records));
+	if (line_reader_read(&im->reader, line, &im->records[im->count], im->err) < 0)
 		return failure(im->err);
 	im->count++;
 	im->read++;
@@ -97,12 +98,11 @@ static int note_problem(struct importer *im)
 	make_one_line(im->err->message);
 	if (im->import->strict || im->import->package)
 		return fail_at(im->err, "line %" PRIu64, im->lines.number);
-	if (++im->bad > MAX_PROBLEMS)
-		return 0;
-	return json_push(im->problems,
-			 json_pack("{s:I, s:o}", "line", (json_int_t)im->lines.number, "message",
-				   json_text(im->err->message)),
-			 im->err);
+	if (++im->bad <= MAX_PROBLEMS)
+		json_array_append_new(im->problems,
+				      json_pack("{s:I, s:o}", "line", (json_int_t)im->lines.number,
+						"message", json_text(im->err->message)));
+	return 0;
 }
 
 static int read_line(struct importer *im, const char *line)
@@ -133,7 +133,7 @@ static int read_all(struct importer *im)
 
 	while ((more = lines_next(&im->lines, &line, im->err)) > 0)
 		if (read_line(im, line) < 0 ||
-		    (im->lines.number % LINES_PER_LOOK == 0 &&
+		    (im->lines.number % LINES_PER_CANCEL_CHECK == 0 &&
 		     cancel_check(im->import->cancel, im->err) < 0) ||
 		    ((im->count == RECORDS_PER_COMMIT || im->bytes > BYTES_PER_COMMIT) &&
 		     flush(im) < 0))
@@ -181,37 +181,34 @@ static int publish(struct txn *txn, void *context)
 			       "" };
 	autotext details = { 0 };
 
-	if (package_tasks_store(txn, im->external_tasks) < 0)
+	if (external_tasks_store(txn, im->external_tasks) < 0)
 		return failure(txn->err);
 	if (package) {
 		if (package_check_name(batch.name, batch.version, txn->err) < 0 ||
-		    replace_installed(txn, im, &batch) < 0 ||
-		    json_put(package, "records", json_integer((json_int_t)im->writer.written),
-			     txn->err) < 0 ||
-		    json_put(package, "installed", json_integer(time(NULL)), txn->err) < 0)
+		    replace_installed(txn, im, &batch) < 0)
 			return failure(txn->err);
+		json_object_set_new(package, "records",
+				    json_integer((json_int_t)im->writer.written));
+		json_object_set_new(package, "installed", json_integer(time(NULL)));
 		text_add_json(&details, package, JSON_COMPACT);
 	}
 	batch.details = text_string(&details);
 	batch.is_live = !im->is_unchanged;
-	return text_check(&details, txn->err) < 0 ? failure(txn->err) : batch_put(txn, &batch);
+	return batch_put(txn, &batch);
 }
 
-static int make_report(const struct importer *im, json_t **report)
+static json_t *report_of(const struct importer *im)
 {
 	uint64_t imported = im->is_unchanged ? 0 : im->writer.written;
+	json_t *report = json_pack("{s:I, s:I, s:I, s:O}", "imported", (json_int_t)imported,
+				   "duplicates", (json_int_t)(im->read - imported), "bad",
+				   (json_int_t)im->bad, "problems", im->problems);
 
-	if (json_give(report,
-		      json_pack("{s:I, s:I, s:I, s:O}", "imported", (json_int_t)imported,
-				"duplicates", (json_int_t)(im->read - imported), "bad",
-				(json_int_t)im->bad, "problems", im->problems),
-		      im->err) < 0)
-		return failure(im->err);
-	if (!im->import->package)
-		return 0;
-	if (json_object_update(*report, im->import->package) < 0)
-		return fail_memory(im->err);
-	return json_put(*report, "changed", json_boolean(!im->is_unchanged), im->err);
+	if (im->import->package) {
+		json_object_update(report, im->import->package);
+		json_object_set_new(report, "changed", json_boolean(!im->is_unchanged));
+	}
+	return report;
 }
 
 int import_file(struct store *store, const struct import *import, json_t **report,
@@ -241,5 +238,7 @@ int import_file(struct store *store, const struct import *import, json_t **repor
 		status = store_write(store, publish, &im, err);
 	/* What this leaves undone is invisible, and the next import sweeps it. */
 	batches_sweep(store, import->cancel, &ignored);
-	return status < 0 ? status : make_report(&im, report);
+	if (status == 0)
+		*report = report_of(&im);
+	return status;
 }

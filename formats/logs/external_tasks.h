@@ -6,7 +6,7 @@
 #include "store/records/record.h"
 
 /* Notes in the object @tasks what those @records that are external show of their tasks. */
-int package_tasks_gather(json_t *tasks, const struct record *records, size_t count,
-			 struct error *err);
+int external_tasks_gather(json_t *tasks, const struct record *records, size_t count,
+			  struct error *err);
 /* Stores or widens each of them, as recorded_task_store() does. */
-int package_tasks_store(struct txn *txn, json_t *tasks);
+int external_tasks_store(struct txn *txn, json_t *tasks);

@@ -1,20 +1,23 @@
-#include "formats/lines.h"
+#include "formats/import/input.h"
 
 #include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
 
-#include "formats/upload.h"
+#include "base/memory.h"
 
 #define BUFFER_BYTES (2 * MAX_LINE_BYTES)
+
+/* Real logs and recordings shrink some tens of times, and one repeated line about a thousand. */
+#define MAX_EXPANSION 250
+#define EXPANSION_FREE_BYTES ((uint64_t)16 << 20)
 
 int lines_open(struct lines *lines, int fd, uint64_t max_bytes, struct error *err)
 {
 	autoclose int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 
-	*lines = (struct lines){ .buffer = malloc(BUFFER_BYTES + 1), .max_bytes = max_bytes };
-	if (copy < 0 || lseek(copy, 0, SEEK_SET) < 0 || !lines->buffer ||
-	    !(lines->file = gzdopen(copy, "rb")))
+	*lines = (struct lines){ .buffer = xmalloc(BUFFER_BYTES + 1), .max_bytes = max_bytes };
+	if (copy < 0 || lseek(copy, 0, SEEK_SET) < 0 || !(lines->file = gzdopen(copy, "rb")))
 		return fail_errno(err, "cannot read the file");
 	steal_descriptor(&copy);
 	return 0;
@@ -25,6 +28,16 @@ void lines_close(struct lines *lines)
 	if (lines->file)
 		gzclose(lines->file);
 	free(lines->buffer);
+}
+
+int check_expansion(uint64_t bytes, uint64_t compressed, struct error *err)
+{
+	if (bytes <= EXPANSION_FREE_BYTES || bytes / MAX_EXPANSION <= compressed)
+		return 0;
+	return fail(err, ERR_TOO_LARGE,
+		    "it is too large when decompressed: over %d times its size; "
+		    "if that is right, decompress it first",
+		    MAX_EXPANSION);
 }
 
 static int check_size(const struct lines *lines, struct error *err)
@@ -59,7 +72,7 @@ static int refill(struct lines *lines, bool *is_cut, struct error *err)
 	return check_size(lines, err) < 0 ? failure(err) : count;
 }
 
-static int check_encoding(const char *start, size_t length, struct error *err)
+static int refuse_utf16(const char *start, size_t length, struct error *err)
 {
 	if (length >= 2 && (memcmp(start, "\xff\xfe", 2) == 0 || memcmp(start, "\xfe\xff", 2) == 0))
 		return fail_input(err, "it is UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`");
@@ -69,7 +82,7 @@ static int check_encoding(const char *start, size_t length, struct error *err)
 static int finish_line(struct lines *lines, char *line, size_t length, const char **out,
 		       struct error *err)
 {
-	if (++lines->number == 1 && check_encoding(line, length, err) < 0)
+	if (++lines->number == 1 && refuse_utf16(line, length, err) < 0)
 		return failure(err);
 	while (length > 0 && isspace((unsigned char)line[length - 1]))
 		length--;
@@ -77,7 +90,7 @@ static int finish_line(struct lines *lines, char *line, size_t length, const cha
 	if (!lines->problem && (strlen(line) != length || !is_utf8(line)))
 		lines->problem = "it is not UTF-8 text";
 	/* Files that were joined have a byte-order mark in the middle, too. */
-	line += after_prefix(line, "\xef\xbb\xbf") ? 3 : 0;
+	line += after_prefix(line, UTF8_BOM) ? strlen(UTF8_BOM) : 0;
 	*out = line + strspn(line, " \t");
 	return 1;
 }
@@ -104,17 +117,30 @@ int lines_next(struct lines *lines, const char **out, struct error *err)
 	return finish_line(lines, line, (size_t)(end - line), out, err);
 }
 
-int lines_take_all(struct lines *lines, size_t enough, struct text *text, bool *is_cut,
-		   struct error *err)
+static int take(struct lines *lines, size_t enough, struct text *text, bool *is_cut,
+		struct error *err)
 {
 	int count = 0;
 
-	while (text->length <= enough && !text->failed &&
-	       (count = refill(lines, is_cut, err)) > 0) {
+	while (text->length <= enough && (count = refill(lines, is_cut, err)) > 0) {
 		text_add_bytes(text, lines->buffer, lines->end);
 		lines->start = lines->end;
 	}
-	if (count < 0 || text_check(text, err) < 0)
-		return failure(err);
-	return check_encoding(text_string(text), text->length, err);
+	return count < 0 ? count : refuse_utf16(text_string(text), text->length, err);
+}
+
+int input_read(int fd, size_t enough, struct text *text, bool *is_cut, struct error *err)
+{
+	CLEANUP(lines_close) struct lines lines = { 0 };
+
+	return lines_open(&lines, fd, UINT64_MAX, err) < 0
+		       ? failure(err)
+		       : take(&lines, enough, text, is_cut, err);
+}
+
+int input_read_start(int fd, struct text *text, struct error *err)
+{
+	bool is_cut;
+
+	return input_read(fd, START_BYTES, text, &is_cut, err);
 }

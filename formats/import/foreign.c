@@ -1,8 +1,7 @@
-#include "formats/foreign.h"
+#include "formats/import/foreign.h"
 
-#include "formats/lines.h"
+#include "formats/import/input.h"
 
-#define START_BYTES ((size_t)1 << 16)
 #define ONLY_GZIP ", and only gzip is read; unpack it first"
 #define FROM_KTT "; have KTT write T4, with the output format JSON_T4"
 
@@ -48,14 +47,11 @@ static const char *recognise(const struct text *start)
 
 int explain_foreign_file(int fd, struct error *err)
 {
-	CLEANUP(lines_close) struct lines lines = { 0 };
 	autotext start = { 0 };
 	struct error ignored;
 	const char *what;
-	bool is_cut;
 
-	if (err->kind != ERR_INPUT || lines_open(&lines, fd, UINT64_MAX, &ignored) < 0 ||
-	    lines_take_all(&lines, START_BYTES, &start, &is_cut, &ignored) < 0)
+	if (err->kind != ERR_INPUT || input_read_start(fd, &start, &ignored) < 0)
 		return failure(err);
 	what = recognise(&start);
 	return what ? fail_input(err, "it is %s", what) : failure(err);

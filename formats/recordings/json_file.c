@@ -1,14 +1,13 @@
-#include "formats/recordings/file.h"
+#include "formats/recordings/json_file.h"
 
-#include "formats/lines.h"
-#include "formats/upload.h"
+#include "formats/import/import.h"
+#include "formats/import/input.h"
 
-#define PEEK_BYTES ((size_t)1 << 16)
 #define MAX_VALUES_IN_PART ((size_t)1 << 20)
 #define MAX_RECORDS 10000000
 #define SPACE " \t\r\n"
 
-void recording_file_free(struct recording_file *file)
+void json_file_free(struct json_file *file)
 {
 	text_free(&file->text);
 	text_free(&file->header_text);
@@ -30,7 +29,7 @@ static bool skip(const char **at, char wanted)
 	return is_there;
 }
 
-static int fail_at_line(const struct recording_file *file, const char *at, struct error *err)
+static int fail_at_line(const struct json_file *file, const char *at, struct error *err)
 {
 	size_t line = 1;
 
@@ -40,7 +39,7 @@ static int fail_at_line(const struct recording_file *file, const char *at, struc
 }
 
 /* The parser's own message counts columns from the value's start, which helps nobody here. */
-static int fail_syntax(const struct recording_file *file, const char *at, struct error *err)
+static int fail_syntax(const struct json_file *file, const char *at, struct error *err)
 {
 	size_t length = 0;
 
@@ -51,7 +50,7 @@ static int fail_syntax(const struct recording_file *file, const char *at, struct
 	return fail_input(err, "it is not valid JSON at '%.*s'", (int)length, at);
 }
 
-static int parse_value(struct recording_file *file, const char **at, struct error *err)
+static int parse_value(struct json_file *file, const char **at, struct error *err)
 {
 	int status = pyjson_parse_next(&file->part, at, err);
 
@@ -59,7 +58,7 @@ static int parse_value(struct recording_file *file, const char **at, struct erro
 }
 
 /* A key's node stays good when the next value is parsed, since it only points into the text. */
-static int parse_key(struct recording_file *file, const char **at, struct py_node *out,
+static int parse_key(struct json_file *file, const char **at, struct py_node *out,
 		     struct error *err)
 {
 	if (peek(at) != '"')
@@ -71,7 +70,7 @@ static int parse_key(struct recording_file *file, const char **at, struct py_nod
 }
 
 /* A cache's records start on lines of their own, so the one after a damaged one can be found. */
-static const char *find_next_entry(struct recording_file *file, const char *from)
+static const char *find_next_entry(struct json_file *file, const char *from)
 {
 	struct error ignored;
 
@@ -85,8 +84,7 @@ static const char *find_next_entry(struct recording_file *file, const char *from
 	return NULL;
 }
 
-int recording_file_next(struct recording_file *file, struct record_cursor *cursor,
-			struct error *err)
+int json_file_next(struct json_file *file, struct record_cursor *cursor, struct error *err)
 {
 	bool is_cache = *file->records == '{';
 	const char *start, *next;
@@ -114,20 +112,20 @@ int recording_file_next(struct recording_file *file, struct record_cursor *curso
 	return 1;
 }
 
-static int pass_records(struct recording_file *file, const char **at, struct error *err)
+static int pass_records(struct json_file *file, const char **at, struct error *err)
 {
 	struct record_cursor cursor = { 0 };
 	int more;
 
 	file->records = *at;
-	while ((more = recording_file_next(file, &cursor, err)) > 0)
+	while ((more = json_file_next(file, &cursor, err)) > 0)
 		continue;
 	file->is_open = !cursor.has_ended;
 	*at = cursor.at;
 	return more;
 }
 
-static int split_member(struct recording_file *file, const char **at, struct error *err)
+static int split_member(struct json_file *file, const char **at, struct error *err)
 {
 	const char *start = *at;
 	struct py_node key;
@@ -144,11 +142,11 @@ static int split_member(struct recording_file *file, const char **at, struct err
 	return 0;
 }
 
-static int split_members(struct recording_file *file, struct error *err)
+static int split_members(struct json_file *file, struct error *err)
 {
 	const char *at = text_string(&file->text);
 
-	at += after_prefix(at, "\xef\xbb\xbf") ? 3 : 0;
+	at += after_prefix(at, UTF8_BOM) ? strlen(UTF8_BOM) : 0;
 	if (!skip(&at, '{'))
 		return fail_input(err, "it is %s", *at ? "not a JSON object" : "empty");
 	for (; peek(&at) && !skip(&at, '}'); skip(&at, ','))
@@ -170,7 +168,7 @@ static const char *find_unfinished(const char *text)
 }
 
 /* Even after a fault, the header has the members that came before it. */
-static int split(struct recording_file *file, struct error *err)
+static int split(struct json_file *file, struct error *err)
 {
 	int status;
 
@@ -180,35 +178,25 @@ static int split(struct recording_file *file, struct error *err)
 	text_add(&file->header_text, "{");
 	status = split_members(file, err);
 	text_add(&file->header_text, "}");
-	if (text_check(&file->header_text, err) == 0 &&
-	    pyjson_parse(&file->header, file->header_text.data, err) == 0)
+	if (pyjson_parse(&file->header, file->header_text.data, err) == 0)
 		return status;
 	file->header.count = 0;
 	return failure(err);
 }
 
-static int take_text(struct recording_file *file, int fd, size_t enough, struct error *err)
-{
-	CLEANUP(lines_close) struct lines lines = { 0 };
-
-	if (lines_open(&lines, fd, UINT64_MAX, err) < 0)
-		return failure(err);
-	return lines_take_all(&lines, enough, &file->text, &file->is_stream_cut, err);
-}
-
-void recording_file_peek(struct recording_file *file, int fd)
+void json_file_peek(struct json_file *file, const struct text *start)
 {
 	struct error ignored;
 
-	take_text(file, fd, PEEK_BYTES, &ignored);
+	text_add(&file->text, text_string(start));
 	split(file, &ignored);
 }
 
-int recording_file_load(struct recording_file *file, int fd, struct error *err)
+int json_file_load(struct json_file *file, int fd, struct error *err)
 {
 	const size_t max_bytes = (size_t)MAX_RECORDING_MEBIBYTES << 20;
 
-	if (take_text(file, fd, max_bytes, err) < 0)
+	if (input_read(fd, max_bytes, &file->text, &file->is_stream_cut, err) < 0)
 		return failure(err);
 	if (file->text.length > max_bytes)
 		return fail(err, ERR_TOO_LARGE, "a recording may have %d MiB when decompressed",

@@ -6,7 +6,7 @@
 
 #include "base/pyjson.h"
 
-struct recording_file {
+struct json_file {
 	struct text text;
 	struct text header_text;
 	struct pyjson header; /* an object of all the other members */
@@ -24,16 +24,16 @@ struct record_cursor {
 	const struct py_node *record; /* NULL if it is cut short or damaged, as the error says */
 };
 
-void recording_file_free(struct recording_file *file);
-int recording_file_load(struct recording_file *file, int fd, struct error *err);
-/* Loads only the start. A fault leaves it with whatever came before. */
-void recording_file_peek(struct recording_file *file, int fd);
-/* Moves a cursor, zeroed at first, to the next record. Returns 1, or 0 at the end. */
-int recording_file_next(struct recording_file *file, struct record_cursor *cursor,
-			struct error *err);
+#define autojson_file CLEANUP(json_file_free) struct json_file
 
-static inline const struct py_node *header_member(const struct recording_file *file,
-						  const char *key)
+void json_file_free(struct json_file *file);
+int json_file_load(struct json_file *file, int fd, struct error *err);
+/* Takes the start of a file. A fault leaves it with whatever came before. */
+void json_file_peek(struct json_file *file, const struct text *start);
+/* Moves a cursor, zeroed at first, to the next record. Returns 1, or 0 at the end. */
+int json_file_next(struct json_file *file, struct record_cursor *cursor, struct error *err);
+
+static inline const struct py_node *header_member(const struct json_file *file, const char *key)
 {
 	return file->header.count > 0 ? py_member(file->header.nodes, key) : NULL;
 }
