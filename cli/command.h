@@ -19,8 +19,7 @@ struct command {
 	/* For a command with dozens of its own: a table that ends with an empty row. May be NULL.
 	 */
 	const struct option_spec *option_table;
-	/* In place of all the above but the name and the summary: it gets the arguments unparsed.
-	 */
+	/* Set instead of "run" to get the arguments unparsed, and pass them to another program. */
 	int (*exec)(char **argv, struct error *err);
 };
 

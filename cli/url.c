@@ -20,7 +20,8 @@ int text_add_goal(struct text *path, const struct invocation *invocation, struct
 	return 0;
 }
 
-int text_add_selection(struct text *path, const struct invocation *invocation, struct error *err)
+int text_add_series_filter(struct text *path, const struct invocation *invocation,
+			   struct error *err)
 {
 	const char *word = invocation->word_count > 0 ? invocation->words[0] : NULL;
 	autotask *task = NULL;

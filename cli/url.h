@@ -8,4 +8,5 @@ void text_add_parameter(struct text *path, const char *name, const char *value);
 /* Adds the parameter for --minimise or --maximise, if one is given. */
 int text_add_goal(struct text *path, const struct invocation *invocation, struct error *err);
 /* Adds the parameters for --target, and for the words "TASK DIM=VALUE...". */
-int text_add_selection(struct text *path, const struct invocation *invocation, struct error *err);
+int text_add_series_filter(struct text *path, const struct invocation *invocation,
+			   struct error *err);

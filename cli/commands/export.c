@@ -18,7 +18,7 @@ static int run_export(struct invocation *invocation, struct error *err)
 	text_add_parameter(&path, "name", option_value(invocation, &name_option));
 	text_add_parameter(&path, "version", option_value(invocation, &version_option));
 	if ((output && replacement_open(&file, output, err) < 0) ||
-	    text_add_selection(&path, invocation, err) < 0 ||
+	    text_add_series_filter(&path, invocation, err) < 0 ||
 	    download(invocation, path.data, output ? file.fd : STDOUT_FILENO, err) < 0)
 		return failure(err);
 	return output ? replacement_commit(&file, err) : 0;

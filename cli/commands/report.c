@@ -15,7 +15,7 @@ static int run_report(struct invocation *invocation, struct error *err)
 	if (!file && !option_given(invocation, &json_option) && isatty(STDOUT_FILENO))
 		return fail_input(err, "the report is a web page; give -o FILE");
 	text_add(&path, "/v1/report");
-	if (text_add_selection(&path, invocation, err) < 0 ||
+	if (text_add_series_filter(&path, invocation, err) < 0 ||
 	    invocation_call(invocation, "GET", path.data, NULL, &json, err) < 0)
 		return failure(err);
 	if (!invocation_print_json(invocation, json)) {
