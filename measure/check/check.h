@@ -8,8 +8,8 @@
  * candidate gives it, and must be the first of its race. ERR_INPUT means that this task's check
  * could not fail.
  */
-int check_first_call(struct reference_output *reference, struct candidate *candidate,
+int check_first_call(struct reference_output *ref, struct candidate *candidate,
 		     struct check_state *state, struct error *err);
 /* Judges the outputs of the candidate's last call, and compares their bits with earlier ones. */
-int check_outputs(const struct reference_output *reference, const struct candidate *candidate,
+int check_outputs(const struct reference_output *ref, const struct candidate *candidate,
 		  unsigned poison, struct check_state *state, struct error *err);

@@ -16,7 +16,7 @@ struct check_state {
 };
 
 struct checker {
-	struct reference_output *reference;
+	struct reference_output *ref;
 	struct candidate *candidate;
 	struct check_state *state;
 	bool defines_reference; /* there was no reference output, so this candidate's becomes it */

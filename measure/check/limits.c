@@ -219,23 +219,21 @@ static struct baseline fitted(const struct output *o, struct baseline b)
 	return b;
 }
 
-static void limit_output(struct reference_output *reference, const struct sensitivity *s,
-			 size_t index)
+static void limit_output(struct reference_output *ref, const struct sensitivity *s, size_t index)
 {
-	struct workload_buffers *buffers = reference->buffers;
+	struct workload_buffers *buffers = ref->buffers;
 	const struct dtype *type = buffers->args[index].type;
 	const struct output o = {
 		.sensitivity = s,
 		.type = type,
-		.expected = reference_expected(reference, index),
+		.expected = reference_expected(ref, index),
 		.responses = s->responses[index],
 		.count = buffers->args[index].count,
 		.epsilon = ldexp(2, -(int)type->digits),
 		.least_normal = ldexp(2, -dtype_max_exponent(type)),
-		.typical = reference_header(reference)->typical[index],
-		.largest = largest_magnitude(&buffers->args[index],
-					     reference_expected(reference, index)),
-		.limits = reference_limits(reference, index),
+		.typical = reference_header(ref)->typical[index],
+		.largest = largest_magnitude(&buffers->args[index], reference_expected(ref, index)),
+		.limits = reference_limits(ref, index),
 	};
 	struct baseline baseline = fitted(&o, (struct baseline){ 0 });
 
@@ -251,23 +249,22 @@ static void limit_output(struct reference_output *reference, const struct sensit
 	}
 }
 
-int limits_compute(struct reference_output *reference, struct candidate *candidate,
-		   struct error *err)
+int limits_compute(struct reference_output *ref, struct candidate *candidate, struct error *err)
 {
 	CLEANUP(sensitivity_free) struct sensitivity sensitivity = { 0 };
-	size_t count = workload_buffers_arg_count(reference->buffers);
+	size_t count = workload_buffers_arg_count(ref->buffers);
 	bool is_wanted[TASK_MAX_ARGS] = { 0 };
 
 	for (size_t i = 0; i < count; i++)
-		is_wanted[i] = reference_takes_limits(reference, i);
+		is_wanted[i] = reference_takes_limits(ref, i);
 	if (sensitivity_measure(&sensitivity, candidate, is_wanted, err) < 0)
 		return failure(err);
-	reference->limits.size = reference->limit_count * sizeof(double);
-	reference->limits.bytes = malloc(reference->limits.size);
-	if (!reference->limits.bytes)
+	ref->limits.size = ref->limit_count * sizeof(double);
+	ref->limits.bytes = malloc(ref->limits.size);
+	if (!ref->limits.bytes)
 		return fail_memory(err);
 	for (size_t i = 0; i < count; i++)
 		if (is_wanted[i])
-			limit_output(reference, &sensitivity, i);
+			limit_output(ref, &sensitivity, i);
 	return 0;
 }

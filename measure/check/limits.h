@@ -4,8 +4,7 @@
 #include "measure/check/reference_output.h"
 
 /*
- * Gives @reference its limits, from the sensitivity of @candidate, whose last call left outputs
+ * Gives @ref its limits, from the sensitivity of @candidate, whose last call left outputs
  * that are within the type's tolerance. The outputs are then undefined.
  */
-int limits_compute(struct reference_output *reference, struct candidate *candidate,
-		   struct error *err);
+int limits_compute(struct reference_output *ref, struct candidate *candidate, struct error *err);

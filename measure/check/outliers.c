@@ -34,21 +34,20 @@ static bool is_summary(const struct workload_buffers *buffers, size_t index)
 }
 
 struct outliers {
-	struct reference_output references[2]; /* high and low */
-	uint64_t sums[2][TASK_MAX_ARGS];       /* of the candidate's outputs for each */
+	struct reference_output refs[2]; /* high and low */
+	uint64_t sums[2][TASK_MAX_ARGS]; /* of the candidate's outputs for each */
 };
 
 static void outliers_close(struct outliers *outliers)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(outliers->references); i++)
-		reference_close(&outliers->references[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(outliers->refs); i++)
+		reference_close(&outliers->refs[i]);
 }
 
 /* An output that neither outlier moves has nothing to show here. */
 static bool tells_them_apart(const struct outliers *outliers, size_t index)
 {
-	const struct reference_output *high = &outliers->references[0],
-				      *low = &outliers->references[1];
+	const struct reference_output *high = &outliers->refs[0], *low = &outliers->refs[1];
 
 	return is_summary(high->buffers, index) &&
 	       memcmp(reference_expected(high, index), reference_expected(low, index),
@@ -58,8 +57,7 @@ static bool tells_them_apart(const struct outliers *outliers, size_t index)
 /* Whether the outliers move the right output by more than rounding or a race between threads. */
 static bool responds_clearly(const struct outliers *outliers, size_t index)
 {
-	const struct reference_output *high = &outliers->references[0],
-				      *low = &outliers->references[1];
+	const struct reference_output *high = &outliers->refs[0], *low = &outliers->refs[1];
 	const struct buffer *buffer = &high->buffers->args[index];
 	double clear = CLEAR_ULPS * ldexp(2, -(int)buffer->type->digits);
 
@@ -77,12 +75,11 @@ static bool responds_clearly(const struct outliers *outliers, size_t index)
 }
 
 /* Leaves a checksum of each summary in @sums. */
-static int call_on(struct checker *c, const struct reference_output *reference, uint64_t *sums)
+static int call_on(struct checker *c, const struct reference_output *ref, uint64_t *sums)
 {
-	const struct workload_buffers *buffers = reference->buffers;
+	const struct workload_buffers *buffers = ref->buffers;
 
-	if (checker_change_inputs(c, buffers->inputs, reference->outlier) < 0 ||
-	    checker_call(c, 0) < 0)
+	if (checker_change_inputs(c, buffers->inputs, ref->outlier) < 0 || checker_call(c, 0) < 0)
 		return failure(c->err);
 	for (size_t i = 0; i < workload_buffers_arg_count(buffers); i++)
 		if (is_summary(buffers, i) &&
@@ -91,37 +88,37 @@ static int call_on(struct checker *c, const struct reference_output *reference, 
 	return 0;
 }
 
-static int capture(struct checker *c, struct reference_output *reference)
+static int capture(struct checker *c, struct reference_output *ref)
 {
 	uint64_t first[TASK_MAX_ARGS] = { 0 }, second[TASK_MAX_ARGS] = { 0 };
 
-	if (call_on(c, reference, first) < 0 || reference_reset(reference, c->err) < 0 ||
-	    reference_capture(reference, c->candidate, c->err) < 0 ||
-	    (c->state->seconds <= CHEAP_SECONDS && call_on(c, reference, second) < 0))
+	if (call_on(c, ref, first) < 0 || reference_reset(ref, c->err) < 0 ||
+	    reference_capture(ref, c->candidate, c->err) < 0 ||
+	    (c->state->seconds <= CHEAP_SECONDS && call_on(c, ref, second) < 0))
 		return failure(c->err);
-	reference_header(reference)->repeats = memcmp(first, second, sizeof(first)) == 0;
-	return reference_save(reference, c->err);
+	reference_header(ref)->repeats = memcmp(first, second, sizeof(first)) == 0;
+	return reference_save(ref, c->err);
 }
 
 /* This looks only for what is grossly wrong, as no limits are known for these inputs. */
 static int compare(struct checker *c, struct outliers *outliers, size_t which)
 {
-	const struct reference_output *reference = &outliers->references[which];
+	const struct reference_output *ref = &outliers->refs[which];
 
-	for (size_t i = 0; i < workload_buffers_arg_count(reference->buffers); i++) {
+	for (size_t i = 0; i < workload_buffers_arg_count(ref->buffers); i++) {
 		struct comparison comparison;
 
 		if (!tells_them_apart(outliers, i))
 			continue;
-		if (reference->buffers->outlier != reference->outlier &&
-		    call_on(c, reference, outliers->sums[which]) < 0)
+		if (ref->buffers->outlier != ref->outlier &&
+		    call_on(c, ref, outliers->sums[which]) < 0)
 			return failure(c->err);
-		comparison = reference_comparison(reference, c->candidate, 0, i);
+		comparison = reference_comparison(ref, c->candidate, 0, i);
 		if (comparison.buffer->type->class == DTYPE_FLOAT)
 			comparison.tolerance = OUTLIER_TOLERANCE;
 		if (comparison_run(comparison, 0, c->err) < 0)
 			return fail_at(c->err, "when the inputs end in a %s value",
-				       reference->outlier == OUTLIER_HIGH ? "high" : "low");
+				       ref->outlier == OUTLIER_HIGH ? "high" : "low");
 	}
 	return 0;
 }
@@ -129,7 +126,7 @@ static int compare(struct checker *c, struct outliers *outliers, size_t which)
 /* One term of a long sum is within any tolerance, but it does change the bits. */
 static int compare_both(struct checker *c, struct outliers *outliers)
 {
-	const struct workload_buffers *buffers = c->reference->buffers;
+	const struct workload_buffers *buffers = c->ref->buffers;
 
 	if (compare(c, outliers, 0) < 0 || compare(c, outliers, 1) < 0)
 		return failure(c->err);
@@ -146,8 +143,8 @@ static int compare_both(struct checker *c, struct outliers *outliers)
 int check_outliers(struct checker *c)
 {
 	CLEANUP(outliers_close) struct outliers outliers = { 0 };
-	struct reference_output *high = &outliers.references[0], *low = &outliers.references[1];
-	struct workload_buffers *buffers = c->reference->buffers;
+	struct reference_output *high = &outliers.refs[0], *low = &outliers.refs[1];
+	struct workload_buffers *buffers = c->ref->buffers;
 	bool has_summary = false;
 
 	for (size_t i = 0; i < workload_buffers_arg_count(buffers); i++)

@@ -35,40 +35,40 @@ struct reference_output {
 enum input_set reference_inputs(const struct workload_buffers *buffers);
 
 /* Maps the files for @buffers, which are filled, if there are any yet. */
-int reference_open(struct reference_output *reference, struct workload_buffers *buffers,
+int reference_open(struct reference_output *ref, struct workload_buffers *buffers,
 		   enum outlier outlier, struct error *err);
-void reference_close(struct reference_output *reference);
+void reference_close(struct reference_output *ref);
 /* Writes what is new. Only call it once the candidates that it came from have passed. */
-int reference_save(const struct reference_output *reference, struct error *err);
+int reference_save(const struct reference_output *ref, struct error *err);
 
-static inline struct reference_header *reference_header(const struct reference_output *reference)
+static inline struct reference_header *reference_header(const struct reference_output *ref)
 {
-	return reference->outputs.bytes;
+	return ref->outputs.bytes;
 }
 
 /* Makes room for new outputs, for the present inputs. */
-int reference_reset(struct reference_output *reference, struct error *err);
+int reference_reset(struct reference_output *ref, struct error *err);
 /*
  * Takes the outputs of @candidate's last call as the next set. Where the task states an output,
  * that is taken instead, and ERR_CANDIDATE means that the candidate's differs.
  */
-int reference_capture(struct reference_output *reference, const struct candidate *candidate,
+int reference_capture(struct reference_output *ref, const struct candidate *candidate,
 		      struct error *err);
 /* ERR_CANDIDATE if the captured sets show that @candidate cannot be trusted to give them. */
-int reference_validate(const struct reference_output *reference, const struct candidate *candidate,
+int reference_validate(const struct reference_output *ref, const struct candidate *candidate,
 		       struct error *err);
 
-const void *reference_expected(const struct reference_output *reference, size_t index);
+const void *reference_expected(const struct reference_output *ref, size_t index);
 /* Whether an element of a "write" output keeps its poison. */
-bool reference_leaves_alone(const struct reference_output *reference, size_t index, size_t element);
+bool reference_leaves_alone(const struct reference_output *ref, size_t index, size_t element);
 /* Whether the argument is an output whose elements have limits of their own. */
-bool reference_takes_limits(const struct reference_output *reference, size_t index);
+bool reference_takes_limits(const struct reference_output *ref, size_t index);
 /* Those limits, or NULL if it has none yet. */
-double *reference_limits(const struct reference_output *reference, size_t index);
+double *reference_limits(const struct reference_output *ref, size_t index);
 
-struct comparison reference_comparison(const struct reference_output *reference,
+struct comparison reference_comparison(const struct reference_output *ref,
 				       const struct candidate *candidate, unsigned poison,
 				       size_t index);
 /* ERR_CANDIDATE, naming the first wrong element, unless the outputs are right. */
-int reference_compare(const struct reference_output *reference, const struct candidate *candidate,
+int reference_compare(const struct reference_output *ref, const struct candidate *candidate,
 		      unsigned poison, struct error *err);

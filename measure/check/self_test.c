@@ -7,7 +7,7 @@
 	"it should be, mark the argument \"constant\": true"
 
 struct output {
-	const struct reference_output *reference;
+	const struct reference_output *ref;
 	size_t index;
 	const struct buffer *buffer;
 	const void *expected;
@@ -25,20 +25,20 @@ static bool is_written(const struct output *output, size_t element)
 	const struct dtype *type = output->buffer->type;
 
 	if (!output->before)
-		return !reference_leaves_alone(output->reference, output->index, element);
+		return !reference_leaves_alone(output->ref, output->index, element);
 	return dtype_load(type, output->before, element) !=
 	       dtype_load(type, output->expected, element);
 }
 
-static int output_read(struct output *output, const struct reference_output *reference,
-		       size_t index, struct error *err)
+static int output_read(struct output *output, const struct reference_output *ref, size_t index,
+		       struct error *err)
 {
-	const struct buffer *input = workload_buffers_input(reference->buffers, index);
+	const struct buffer *input = workload_buffers_input(ref->buffers, index);
 
-	*output = (struct output){ .reference = reference,
+	*output = (struct output){ .ref = ref,
 				   .index = index,
-				   .buffer = &reference->buffers->args[index],
-				   .expected = reference_expected(reference, index) };
+				   .buffer = &ref->buffers->args[index],
+				   .expected = reference_expected(ref, index) };
 	if (input && buffer_download(input, &output->before, err) < 0)
 		return failure(err);
 	for (size_t i = 0; i < output->buffer->count; i++) {
@@ -57,8 +57,7 @@ static int output_read(struct output *output, const struct reference_output *ref
 static bool is_all_zeros(const struct output *output)
 {
 	return output->nonzero == 0 &&
-	       (!output->before ||
-		reference_header(output->reference)->typical[output->index] == 0);
+	       (!output->before || reference_header(output->ref)->typical[output->index] == 0);
 }
 
 /* Why a kernel that computes nothing would match the output, or NULL. */
@@ -79,10 +78,9 @@ static bool may_be_blank(const struct task_arg *spec)
 	return spec->is_constant || fixed_data_is_given(&spec->expected);
 }
 
-int self_test_outputs(const struct reference_output *reference, double nonfinite_share,
-		      struct error *err)
+int self_test_outputs(const struct reference_output *ref, double nonfinite_share, struct error *err)
 {
-	const struct task *task = reference->buffers->workload->task;
+	const struct task *task = ref->buffers->workload->task;
 	bool has_blank = false, has_other = false;
 
 	for (size_t i = 0; i < task->arg_count; i++) {
@@ -91,7 +89,7 @@ int self_test_outputs(const struct reference_output *reference, double nonfinite
 
 		if (!task_arg_is_output(&task->args[i]))
 			continue;
-		if (output_read(&output, reference, i, err) < 0)
+		if (output_read(&output, ref, i, err) < 0)
 			return failure(err);
 		why = may_be_blank(&task->args[i]) ? NULL : why_blank(&output, nonfinite_share);
 		has_other |= !why;
@@ -127,14 +125,14 @@ static bool accepts_unchanged_tail(const struct output *output, struct compariso
 	return true;
 }
 
-static int test_tolerance(const struct reference_output *reference,
-			  const struct candidate *candidate, size_t index, struct error *err)
+static int test_tolerance(const struct reference_output *ref, const struct candidate *candidate,
+			  size_t index, struct error *err)
 {
-	struct comparison c = reference_comparison(reference, candidate, 0, index);
+	struct comparison c = reference_comparison(ref, candidate, 0, index);
 	CLEANUP(output_free) struct output output = { 0 };
 	const char *accepted;
 
-	if (output_read(&output, reference, index, err) < 0)
+	if (output_read(&output, ref, index, err) < 0)
 		return failure(err);
 	if (why_blank(&output, 1))
 		return 0;
@@ -151,13 +149,13 @@ static int test_tolerance(const struct reference_output *reference,
 				  : "it is lost in rounding, so " CURE_OF_INPUTS);
 }
 
-int self_test_tolerances(const struct reference_output *reference,
-			 const struct candidate *candidate, struct error *err)
+int self_test_tolerances(const struct reference_output *ref, const struct candidate *candidate,
+			 struct error *err)
 {
-	for (size_t i = 0; i < workload_buffers_arg_count(reference->buffers); i++)
-		if (workload_buffers_is_output(reference->buffers, i) &&
-		    !workload_buffers_arg(reference->buffers, i)->is_constant &&
-		    test_tolerance(reference, candidate, i, err) < 0)
+	for (size_t i = 0; i < workload_buffers_arg_count(ref->buffers); i++)
+		if (workload_buffers_is_output(ref->buffers, i) &&
+		    !workload_buffers_arg(ref->buffers, i)->is_constant &&
+		    test_tolerance(ref, candidate, i, err) < 0)
 			return failure(err);
 	return 0;
 }

@@ -7,9 +7,9 @@
  * The right outputs must say something: none may be all zeros, unchanged, or NaN or infinite in
  * over @nonfinite_share of its elements.
  */
-int self_test_outputs(const struct reference_output *reference, double nonfinite_share,
+int self_test_outputs(const struct reference_output *ref, double nonfinite_share,
 		      struct error *err);
 /* Under @candidate's tolerances, zeros must be rejected, as must an output that is left half done.
  */
-int self_test_tolerances(const struct reference_output *reference,
-			 const struct candidate *candidate, struct error *err);
+int self_test_tolerances(const struct reference_output *ref, const struct candidate *candidate,
+			 struct error *err);

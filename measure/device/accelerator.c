@@ -49,12 +49,20 @@ static void add_target(struct text *target, const struct accelerator *a, const c
 	add_fact(target, "max_shared_memory_per_block", a->max_shared_bytes);
 }
 
-static bool is_taken(const json_t *devices, const char *id)
+static ssize_t position_of(const json_t *devices, const char *id)
 {
 	for (size_t i = 0; i < json_array_size(devices); i++)
 		if (streq(json_get_string(json_array_get(devices, i), "id"), id))
-			return true;
-	return false;
+			return (ssize_t)i;
+	return -1;
+}
+
+int accelerator_find(const json_t *devices, const struct device *device, struct error *err)
+{
+	ssize_t position = position_of(devices, device->id);
+
+	return position < 0 ? fail(err, ERR_FAILED, "the device %s has gone", device->id)
+			    : (int)position;
 }
 
 /* Only devices that the driver cannot tell apart are numbered, and either then serves as well. */
@@ -72,7 +80,7 @@ static void add_id(struct text *id, const struct accelerator *a, const char *mod
 		}
 	}
 	length = id->length;
-	for (int number = 2; is_taken(devices, id->data); number++) {
+	for (int number = 2; position_of(devices, id->data) >= 0; number++) {
 		id->length = length;
 		text_printf(id, ".%d", number);
 	}

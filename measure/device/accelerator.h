@@ -20,6 +20,8 @@ struct accelerator {
 
 /* Appends the device to those that its back end has described so far. */
 void accelerator_describe(const struct accelerator *accelerator, json_t *devices);
+/* Returns the position of @device among the @devices that there are now, or an error. */
+int accelerator_find(const json_t *devices, const struct device *device, struct error *err);
 /* How much to read on a described device so that no level of its caches keeps anything else. */
 size_t accelerator_flush_bytes(const struct device *device);
 

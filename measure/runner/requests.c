@@ -34,8 +34,10 @@ static int serve_compiler(const struct session *session, struct worker_reply *re
 /* A step in which the job's code runs: in the compiler, or as a kernel. */
 struct step {
 	struct session *session;
-	int (*run)(void *context, void *result, struct error *err);
-	void *context;
+	int (*run)(const struct step *step, void *result, struct error *err);
+	const struct plan *plan;  /* for a build */
+	const struct race *race;  /* or for a race */
+	const char *const *paths; /* of the builds to make or to race */
 };
 
 static int run_in_child(void *context, void *result, struct error *err)
@@ -44,7 +46,7 @@ static int run_in_child(void *context, void *result, struct error *err)
 
 	if (step->session->is_confined && confine_signals(getpid(), err) < 0)
 		return failure(err);
-	return step->run(step->context, result, err);
+	return step->run(step, result, err);
 }
 
 /* In a child, where the back end allows it. If that dies, @reply says so. */
@@ -54,7 +56,7 @@ static int run_step(struct step *step, void *result, size_t result_size, struct 
 	struct isolation isolation;
 
 	if (!step->session->buffers.handle.backend->survives_fork)
-		return step->run(step->context, result, err);
+		return step->run(step, result, err);
 	if (isolate(run_in_child, step, result, result_size, &isolation, err) < 0)
 		return failure(err);
 	reply->child_died = !isolation.finished;
@@ -62,19 +64,12 @@ static int run_step(struct step *step, void *result, size_t result_size, struct 
 	return 0;
 }
 
-struct build_step {
-	const struct device_handle *handle;
-	const struct plan *plan;
-	const char *path;
-};
-
-static int run_build(void *context, void *result, struct error *err)
+static int run_build(const struct step *step, void *result, struct error *err)
 {
-	const struct build_step *build = context;
+	const struct device_handle *handle = &step->session->buffers.handle;
 
 	(void)result;
-	return plan_build(build->plan, build->handle->backend, build->handle->context, build->path,
-			  err);
+	return plan_build(step->plan, handle->backend, handle->context, step->paths[0], err);
 }
 
 /* On the first line, which is all that most people see. */
@@ -92,7 +87,7 @@ static int serve_build(struct session *session, const struct build_request *requ
 		       struct worker_reply *reply, struct error *err)
 {
 	autoplan plan = { 0 };
-	struct build_step build = { &session->buffers.handle, &plan, request->path };
+	struct step step = { session, run_build, .plan = &plan, .paths = &request->path };
 	struct config config;
 	char nothing;
 	int status;
@@ -101,24 +96,16 @@ static int serve_build(struct session *session, const struct build_request *requ
 	    workload_read_config(session->workload, request->config, &config, err) < 0 ||
 	    plan_init(&plan, session->workload, &config, session->buffers.for_reference, err) < 0)
 		return failure(err);
-	status = run_step(&(struct step){ session, run_build, &build }, &nothing, 0, reply, err);
+	status = run_step(&step, &nothing, 0, reply, err);
 	if (status == ERR_CANDIDATE && session->is_confined &&
 	    strstr(err->message, "Permission denied"))
 		return point_to_confinement(err);
 	return status;
 }
 
-struct race_step {
-	struct workload_buffers *buffers;
-	const struct race *race;
-	const char *const *paths;
-};
-
-static int run_race(void *context, void *result, struct error *err)
+static int run_race(const struct step *step, void *result, struct error *err)
 {
-	const struct race_step *step = context;
-
-	return racing_run(step->buffers, step->race, step->paths, result, err);
+	return racing_run(&step->session->buffers, step->race, step->paths, result, err);
 }
 
 static int serve_race(struct session *session, const struct race_request *request,
@@ -132,8 +119,7 @@ static int serve_race(struct session *session, const struct race_request *reques
 		.max_seconds = request->max_seconds,
 		.compares_runs = request->compares_runs,
 	};
-	struct step step = { session, run_race,
-			     &(struct race_step){ buffers, &race, request->paths } };
+	struct step step = { session, run_race, .race = &race, .paths = request->paths };
 
 	if (session_set_shape(session, request->shape, err) < 0)
 		return failure(err);

@@ -112,9 +112,6 @@ int cuda_find(const struct device *device, int *ordinal, struct error *err)
 		err->kind = ERR_FAILED;
 		return failure(err);
 	}
-	for (*ordinal = 0; (size_t)*ordinal < json_array_size(devices); ++*ordinal)
-		if (streq(json_get_string(json_array_get(devices, (size_t)*ordinal), "id"),
-			  device->id))
-			return 0;
-	return fail(err, ERR_FAILED, "the device %s has gone", device->id);
+	*ordinal = accelerator_find(devices, device, err);
+	return MIN(*ordinal, 0);
 }

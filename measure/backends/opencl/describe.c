@@ -163,14 +163,10 @@ int opencl_find(const struct device *device, cl_device_id *out, struct error *er
 {
 	autojson *devices = json_array();
 	struct device_list list = { .devices = devices };
+	int position = list_devices(&list, err) < 0 ? failure(err)
+						    : accelerator_find(devices, device, err);
 
-	if (list_devices(&list, err) < 0)
-		return failure(err);
-	for (size_t i = 0; i < json_array_size(devices); i++) {
-		if (streq(json_get_string(json_array_get(devices, i), "id"), device->id)) {
-			*out = list.ids[i];
-			return 0;
-		}
-	}
-	return fail(err, ERR_FAILED, "the device %s has gone", device->id);
+	if (position >= 0)
+		*out = list.ids[position];
+	return MIN(position, 0);
 }
