@@ -37,7 +37,7 @@ static void write_spinning_task(const char *threads)
 		       getenv("HOME")));
 }
 
-static void a_timing_beside_other_load_is_retaken_and_then_marked(STATE)
+static void a_timing_beside_other_load_is_repeated_and_then_marked(STATE)
 {
 	const char *on_one_core = format("taskset -c %d", last_core());
 	struct ran ran;
@@ -108,7 +108,7 @@ static void lists_of_cores_read_back_as_written(STATE)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(a_timing_beside_other_load_is_retaken_and_then_marked),
+		TEST(a_timing_beside_other_load_is_repeated_and_then_marked),
 		TEST(a_timing_that_nothing_delays_is_not_marked),
 		TEST(timings_run_on_reserved_cores_and_compilers_do_not),
 		TEST(lists_of_cores_read_back_as_written),

@@ -295,7 +295,7 @@ static void devices_tune_side_by_side_but_take_turns_on_shared_cores(STATE)
 	assert_string_equal(string_at(run_ok("autotune jobs 1 --json").json, "state"), "running");
 }
 
-/* The rig has guard bands, in which Oclgrind would see nothing amiss. These buffers are exact. */
+/* Oclgrind sees no overrun into a worker's guard bands, so these buffers are exact. */
 static const char host_program[] =
 	"#define CL_TARGET_OPENCL_VERSION 120\n#include <CL/cl.h>\n#include <stdio.h>\n#include "
 	"<stdlib.h>\n"
