@@ -44,7 +44,7 @@ const struct route api_routes[] = {
 	{ "GET", "/v1/tasks/", " backend ", FOR_ANYONE, api_get_task },
 	{ "GET", "/v1/devices", " ", FOR_ANYONE, api_get_devices },
 	{ "POST", "/v1/doctor", " ", FOR_TUNERS, api_doctor },
-	{ "GET", "/v1/health", " ", FOR_ANYONE, api_get_health },
-	{ "GET", "/metrics", " ", FOR_ANYONE, api_metrics },
+	{ "GET", "/v1/health", " ", FOR_MONITORING, api_get_health },
+	{ "GET", "/metrics", " ", FOR_MONITORING, api_metrics },
 	{ 0 },
 };

@@ -41,7 +41,7 @@ struct connection_limiter {
 	struct resource_pool users, admins;
 
 	pthread_mutex_t mutex;
-	struct client *clients; /* newest first */
+	LIST_HEAD(, client) clients;
 	struct lingering lingering[MAX_LINGERING];
 	unsigned lingered;
 };
@@ -169,11 +169,7 @@ struct client *limiter_admit(struct connection_limiter *limiter, int fd, double 
 	client->fd = fd;
 	client->deadline = deadline;
 	pthread_mutex_lock(&limiter->mutex);
-	client->link = &limiter->clients;
-	client->next = limiter->clients;
-	if (client->next)
-		client->next->link = &client->next;
-	limiter->clients = client;
+	LIST_INSERT_HEAD(&limiter->clients, client, link);
 	pthread_mutex_unlock(&limiter->mutex);
 	return STEAL(client);
 }
@@ -185,9 +181,7 @@ void limiter_release(struct connection_limiter *limiter, struct client *client)
 	pthread_mutex_lock(&limiter->mutex);
 	if (limiter->is_watching && ioctl(client->fd, FIONREAD, &unread) == 0 && unread > 0)
 		linger(limiter, client->fd);
-	*client->link = client->next;
-	if (client->next)
-		client->next->link = client->link;
+	LIST_REMOVE(client, link);
 	pthread_mutex_unlock(&limiter->mutex);
 	resource_pool_give_back(pool_of(limiter, &client->caller), client->caller.uid, 1);
 	metrics_count_connection(-1);
@@ -197,7 +191,8 @@ void limiter_release(struct connection_limiter *limiter, struct client *client)
 static void enforce_deadlines(struct connection_limiter *limiter, double now)
 {
 	pthread_mutex_lock(&limiter->mutex);
-	for (struct client *client = limiter->clients; client; client = client->next) {
+	for (struct client *client = LIST_FIRST(&limiter->clients); client;
+	     client = LIST_NEXT(client, link)) {
 		if (client->deadline > now)
 			continue;
 		client->deadline = INFINITY;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <sys/queue.h>
 
 #include "daemon/engine/engine.h"
 #include "daemon/http/access.h"
@@ -15,7 +16,7 @@ struct client {
 	struct caller caller; /* from the network, "uid" stands for the address */
 	int fd;
 	_Atomic double deadline; /* the server's to move */
-	struct client *next, **link;
+	LIST_ENTRY(client) link;
 };
 
 /* A private engine's keeps no deadlines. Free it even after an error. */

@@ -54,6 +54,8 @@ static int find_route(struct request *request, const struct route *routes, const
 	bool path_exists = false;
 
 	for (const struct route *route = routes; route->path; route++) {
+		if (request->is_from_network && route->use != FOR_MONITORING)
+			continue;
 		request->rest = after_prefix(path, route->path);
 		if (!request->rest || (*request->rest != '\0') != (request->rest[-1] == '/'))
 			continue;
@@ -121,7 +123,7 @@ int request_admit(struct request *request, const struct route *routes, const cha
 	MHD_get_connection_values_n(request->connection, MHD_GET_ARGUMENT_KIND, check_parameter,
 				    &check);
 	if (check.status < 0 ||
-	    (request->route->use != FOR_ANYONE && check_tuner(request, err) < 0) ||
+	    (request->route->use >= FOR_TUNERS && check_tuner(request, err) < 0) ||
 	    (request->announced_bytes != UNKNOWN_LENGTH &&
 	     make_room_for_body(request, request->announced_bytes, err) < 0))
 		return failure(err);
@@ -156,7 +158,7 @@ static int run_handler(struct request *request, struct error *err)
 {
 	const struct route *route = request->route;
 
-	if (route->use != FOR_ANYONE)
+	if (route->use >= FOR_TUNERS)
 		return route->handle(request, err);
 	if ((request->body_bytes > SMALL_BYTES &&
 	     request_take_turn(request, QUOTA_BATCH, err) < 0) ||

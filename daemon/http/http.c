@@ -17,11 +17,8 @@
 #define SLOWEST_BYTES_PER_SECOND 16384.0
 #define THREAD_STACK_BYTES ((size_t)2 << 20)
 
-static const char *const network_paths[] = { "/metrics", "/v1/health" };
-
 struct server {
 	struct http *http;
-	const struct route *routes;
 	int listener;
 	bool faces_network;
 	double timeout; /* in seconds */
@@ -31,9 +28,9 @@ struct server {
 
 struct http {
 	struct engine *engine;
+	const struct route *routes;
 	struct quota_pools pools;
 	struct server local, network;
-	struct route network_routes[ARRAY_SIZE(network_paths) + 1];
 	atomic_bool lost_client;
 };
 
@@ -146,7 +143,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 		*state = request = request_new(server, connection, client);
 		if (request->announced_bytes > 0)
 			allow_time(server, client, 0);
-		status = request_admit(request, server->routes, method, path, &err);
+		status = request_admit(request, server->http->routes, method, path, &err);
 	}
 	return status == 0 ? MHD_YES : refuse(server, request, &err);
 }
@@ -217,13 +214,8 @@ static void server_stop(struct server *server)
 
 static int start_network_server(struct http *http, const char *address, struct error *err)
 {
-	struct route *next = http->network_routes;
 	struct tcp_name name;
 
-	for (const struct route *route = http->local.routes; route->path; route++)
-		if (streq(route->method, "GET") &&
-		    name_index(network_paths, ARRAY_SIZE(network_paths), route->path) >= 0)
-			*next++ = *route;
 	if (tcp_listen(address, &http->network.listener, &name, err) < 0)
 		return fail_at(err, "metrics_listen");
 	if (server_start(&http->network, err) < 0)
@@ -240,9 +232,9 @@ int http_start(struct engine *engine, const struct route *routes, int listener, 
 
 	*http = (struct http){
 		.engine = engine,
-		.local = { http, routes, listener, .timeout = TIMEOUT_SECONDS },
-		.network = { http, http->network_routes, -1, .faces_network = true,
-			     .timeout = NETWORK_TIMEOUT_SECONDS },
+		.routes = routes,
+		.local = { http, listener, .timeout = TIMEOUT_SECONDS },
+		.network = { http, -1, .faces_network = true, .timeout = NETWORK_TIMEOUT_SECONDS },
 	};
 	quota_pools_init(&http->pools);
 	if ((address && start_network_server(http, address, err) < 0) ||

@@ -33,7 +33,9 @@ struct request {
 	struct request_quota quota;
 };
 
+/* From the most open to the least. */
 enum route_use {
+	FOR_MONITORING, /* for anyone, and on the TCP port too */
 	FOR_ANYONE,
 	FOR_TUNERS,
 	FOR_TUNERS_FILES, /* whose body is a file of any size */

@@ -1,7 +1,6 @@
 #include "daemon/http/resource_pool.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
 
 struct holding {
 	uint32_t user;
@@ -12,35 +11,24 @@ void resource_pool_init(struct resource_pool *pool, const char *unit)
 {
 	*pool = (struct resource_pool){ .unit = unit,
 					.mutex = PTHREAD_MUTEX_INITIALIZER,
-					.freed = PTHREAD_COND_INITIALIZER };
+					.freed = PTHREAD_COND_INITIALIZER,
+					.holdings = HASH_TABLE(uint32_t, struct holding) };
 }
 
 void resource_pool_free(struct resource_pool *pool)
 {
-	free(pool->holdings);
-}
-
-static struct holding *find_holding(const struct resource_pool *pool, uint32_t user)
-{
-	for (size_t i = 0; i < pool->count; i++)
-		if (pool->holdings[i].user == user)
-			return &pool->holdings[i];
-	return NULL;
+	hash_table_free(&pool->holdings);
 }
 
 static int try_to_take(struct resource_pool *pool, uint32_t user, uint64_t amount,
 		       struct allowance allowance, struct error *err)
 {
-	struct holding *holding = find_holding(pool, user);
+	struct holding *holding = hash_table_find(&pool->holdings, &user);
 
 	if (allowance_check(allowance, holding ? holding->amount : 0, pool->total, pool->unit,
 			    err) < 0)
 		return failure(err);
-	if (!holding) {
-		array_grow(&pool->holdings, &pool->capacity, pool->count, sizeof(*holding));
-		holding = &pool->holdings[pool->count++];
-		*holding = (struct holding){ .user = user };
-	}
+	holding = hash_table_add(&pool->holdings, &user);
 	holding->amount += amount;
 	pool->total += amount;
 	return 0;
@@ -68,11 +56,11 @@ void resource_pool_give_back(struct resource_pool *pool, uint32_t user, uint64_t
 	if (amount == 0)
 		return;
 	pthread_mutex_lock(&pool->mutex);
-	holding = find_holding(pool, user);
+	holding = hash_table_find(&pool->holdings, &user);
 	holding->amount -= amount;
 	pool->total -= amount;
 	if (holding->amount == 0)
-		*holding = pool->holdings[--pool->count];
+		hash_table_remove(&pool->holdings, &user);
 	pthread_cond_broadcast(&pool->freed);
 	pthread_mutex_unlock(&pool->mutex);
 }

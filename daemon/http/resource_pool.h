@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "base/hash_table.h"
 #include "daemon/engine/allowance.h"
 
 struct resource_pool {
@@ -10,8 +11,7 @@ struct resource_pool {
 	pthread_mutex_t mutex;
 	pthread_cond_t freed;
 	uint64_t total;
-	struct holding *holdings;
-	size_t count, capacity;
+	struct hash_table holdings; /* by user */
 };
 
 void resource_pool_init(struct resource_pool *pool, const char *unit);
