@@ -5,7 +5,6 @@ libformats_a_SOURCES = \
 	formats/csv.c \
 	formats/format.h \
 	formats/formats.c formats/formats.h \
-	formats/import.h \
 	formats/kernel_tuner.c \
 	formats/package.c \
 	formats/t4.c \
@@ -29,5 +28,4 @@ libformats_a_SOURCES = \
 	formats/recordings/names.c formats/recordings/names.h \
 	formats/recordings/objective.c formats/recordings/objective.h \
 	formats/recordings/recording.c formats/recordings/recording.h \
-	formats/recordings/task.h \
 	formats/recordings/values.c formats/recordings/values.h

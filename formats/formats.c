@@ -131,9 +131,3 @@ bool formats_may_hold_record(const void *text, size_t size, bool of_recording)
 	}
 	return false;
 }
-
-int recording_read(int fd, const struct recording_hints *hints, struct recording *out,
-		   struct error *err)
-{
-	return formats_read_recording(fd, hints, out, err);
-}

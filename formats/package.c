@@ -59,11 +59,9 @@ static int write_ranks(struct exporter *exporter, struct txn *txn, const struct 
 		       const struct setup *setup)
 {
 	struct key prefix = key_of_digest(&info->id);
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_RANKS, &prefix);
 	int more;
 
-	if (scan_start(&scan, txn, TABLE_RANKS, &prefix) < 0)
-		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0) {
 		struct rank rank;
 

@@ -15,13 +15,12 @@ static int add_verdict(const struct scan *entry, const struct stored_trial *tria
 int upgrade_tables(struct txn *txn, void *context)
 {
 	CLEANUP(json_scanner_free) struct json_scanner scanner = { 0 };
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_TRIALS, NULL);
 	int more;
 
 	(void)context;
 	if (txn_check(txn, environment_open_tables(txn->store, txn->mdb, MDB_CREATE)) < 0 ||
-	    counter_set(txn, FORMAT_KEY, STORE_FORMAT) < 0 ||
-	    scan_start(&scan, txn, TABLE_TRIALS, NULL) < 0)
+	    counter_set(txn, FORMAT_KEY, STORE_FORMAT) < 0)
 		return failure(txn->err);
 	do {
 		autostored_trial trial = { 0 };

@@ -9,6 +9,7 @@
 
 #include "base/log.h"
 #include "store/records/series.h"
+#include "store/store.h"
 #include "tuner/space.h"
 
 #define SHAPES_PER_COMMIT 100

@@ -232,11 +232,9 @@ static int copy_some(struct txn *txn, const struct digest *earlier, struct progr
 {
 	const struct key prefix = key_of_digest(earlier);
 	enum table table = copied_tables[progress->table];
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, table, &prefix);
 	int more;
 
-	if (scan_start(&scan, txn, table, &prefix) < 0)
-		return failure(txn->err);
 	more = scan_seek(&scan, progress->from.length > 0 ? &progress->from : &prefix);
 	for (size_t i = 0; i < RECORDS_PER_COMMIT && more > 0; i++)
 		more = copy_entry(&scan, table, &progress->series.id) < 0 ? failure(txn->err)

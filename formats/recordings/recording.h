@@ -37,7 +37,3 @@ struct recording_hints {
 /* Takes a zeroed one too. */
 void recording_free(struct recording *recording);
 #define autorecording CLEANUP(recording_free) struct recording
-
-/* Old form of formats_read_recording(). */
-int recording_read(int fd, const struct recording_hints *hints, struct recording *out,
-		   struct error *err);

@@ -51,8 +51,8 @@ static int unregister(struct txn *txn, const struct scan *entry)
 /* These lie among those of other batches, since their keys only end in its id. */
 static int delete_verdicts(struct txn *txn, uint64_t id, size_t *left)
 {
-	autoscan scan = { 0 };
-	int more = scan_start(&scan, txn, TABLE_VERDICTS, NULL);
+	autoscan scan = scan_of(txn, TABLE_VERDICTS, NULL);
+	int more = 0;
 
 	while (more >= 0 && *left > 0 && (more = scan_next(&scan)) > 0) {
 		if (verdict_batch(&scan) == id) {
@@ -73,11 +73,9 @@ static int delete_some(struct txn *txn, void *context)
 	size_t left = DELETES_PER_COMMIT;
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
-		autoscan scan = { 0 };
-		int more = scan_start(&scan, txn, tables[i], &prefix);
+		autoscan scan = scan_of(txn, tables[i], &prefix);
+		int more = tables[i] == TABLE_BATCHES ? delete_verdicts(txn, sweep->id, &left) : 0;
 
-		if (more == 0 && tables[i] == TABLE_BATCHES)
-			more = delete_verdicts(txn, sweep->id, &left);
 		for (; more >= 0 && left > 0 && (more = scan_seek(&scan, &prefix)) > 0; left--)
 			more = tables[i] == TABLE_SERIES ? unregister(txn, &scan)
 							 : scan_delete(&scan);
@@ -91,11 +89,11 @@ static int delete_some(struct txn *txn, void *context)
 static int find_dead(struct store *store, struct sweep *out, struct error *err)
 {
 	autotxn txn = { 0 };
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(&txn, TABLE_BATCHES, NULL);
 	struct batch batch = { 0 };
 	int more = store_read(store, &txn, err);
 
-	while (more >= 0 && (more = batch_next(&txn, &scan, &batch)) > 0 && batch.is_live)
+	while (more >= 0 && (more = batch_next(&scan, &batch)) > 0 && batch.is_live)
 		continue;
 	*out = (struct sweep){ .id = batch.id };
 	return more;

@@ -35,8 +35,7 @@ static int find_line(struct txn *txn, const struct batch_writer *writer,
 	prefix = index_prefix(&info->shape_key.family, *info->backend ? &levels[0] : NULL);
 	index_add_sizes(&prefix, &info->shape_key);
 	key_add(&prefix, &info->setup, sizeof(info->setup));
-	if (scan_start(&scan, txn, TABLE_INDEX, &prefix) < 0)
-		return failure(txn->err);
+	scan = scan_of(txn, TABLE_INDEX, &prefix);
 	while ((more = scan_next(&scan)) > 0) {
 		struct index_header header;
 		struct batch batch;

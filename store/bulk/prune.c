@@ -189,9 +189,9 @@ static int prune_errand(struct pruner *pruner, const struct key *key, const MDB_
 static int has_successor(struct txn *txn, enum table table, const struct key *key, size_t length)
 {
 	struct key prefix = key_of(key->bytes, length);
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, table, &prefix);
 
-	if (scan_start(&scan, txn, table, &prefix) < 0 || scan_seek(&scan, key) < 0)
+	if (scan_seek(&scan, key) < 0)
 		return failure(txn->err);
 	return scan_next(&scan);
 }
@@ -283,17 +283,13 @@ static int prune_trial(struct pruner *pruner, const struct key *key, const MDB_v
 static int visit_next(struct pruner *pruner)
 {
 	struct progress *next = &pruner->next;
-	struct txn *txn = pruner->txn;
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(pruner->txn, pruner->table, NULL);
 	struct key key;
-	int more;
+	int more = scan_seek(&scan, &next->from);
 
-	if (scan_start(&scan, txn, pruner->table, NULL) < 0 ||
-	    (more = scan_seek(&scan, &next->from)) < 0)
-		return failure(txn->err);
-	next->is_done = !more;
-	if (!more)
-		return 0;
+	next->is_done = more == 0;
+	if (more <= 0)
+		return more;
 	key = next->from = key_of(scan.key.mv_data, MIN(scan.key.mv_size, TRIAL_KEY_BYTES));
 	key_add(&next->from, "", 1);
 	return pruner->visit(pruner, &key, &scan.value);

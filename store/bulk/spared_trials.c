@@ -25,14 +25,13 @@ int spared_trials_find(struct txn *txn, const struct digest *series, uint64_t ke
 {
 	struct key prefix = ranks_prefix(series, TIER_TRIAL);
 	autoplayoff playoff = { 0 };
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_RANKS, &prefix);
 	struct rank rank;
 	int more;
 
 	*out = (struct spared_trials){ .placed = json_array() };
 	if (playoff_get(txn, series, &playoff) < 0 ||
-	    trials_each_ranked(txn, series, TIER_PLAYOFF, add_placed, out->placed) < 0 ||
-	    scan_start(&scan, txn, TABLE_RANKS, &prefix) < 0)
+	    trials_each_ranked(txn, series, TIER_PLAYOFF, add_placed, out->placed) < 0)
 		return failure(txn->err);
 	for (size_t i = 0; i < playoff.count; i++)
 		add_placed(&playoff.places[i], out->placed);

@@ -1,5 +1,6 @@
 #include "store/check/audit.h"
 
+#include "protocol/job.h"
 #include "store/records/index.h"
 #include "store/records/journal.h"
 #include "store/records/playoffs.h"
@@ -75,16 +76,11 @@ static int scan_value(struct audit *audit, const MDB_val *value, const char *wha
 	return is_utf8(text_string(&audit->scanner.copy)) ? 0 : fail_damaged(audit->txn, what);
 }
 
-static int parse_object(struct audit *audit, const struct scan *entry, size_t key_size,
-			const char *what, json_t **out)
+static int parse_object(const struct scan *entry, const char *what, json_t **out)
 {
-	int status = json_parse(entry->value.mv_data, entry->value.mv_size, out, audit->txn->err);
-
-	if (status < 0 && status != ERR_INPUT)
-		return status;
-	return entry->key.mv_size == key_size && json_is_object(*out)
+	return scan_parse_json(entry, out) == 0 && json_is_object(*out)
 		       ? 0
-		       : fail_damaged(audit->txn, what);
+		       : fail_damaged(entry->txn, what);
 }
 
 static bool is_digest_of(const MDB_val *key, const void *bytes, size_t count)
@@ -92,11 +88,6 @@ static bool is_digest_of(const MDB_val *key, const void *bytes, size_t count)
 	struct digest digest = digest_of(bytes, count);
 
 	return key->mv_size == sizeof(digest) && memcmp(key->mv_data, &digest, sizeof(digest)) == 0;
-}
-
-static int audit_counter(struct audit *audit, const struct scan *entry)
-{
-	return entry->value.mv_size == NUMBER_BYTES ? 0 : fail_damaged(audit->txn, "a counter");
 }
 
 static int audit_task(struct audit *audit, const struct scan *entry)
@@ -110,10 +101,10 @@ static int audit_task(struct audit *audit, const struct scan *entry)
 
 static int count_listed_trials(struct txn *txn, const struct key *job, int64_t *count)
 {
-	autoscan scan = { 0 };
-	int more = scan_start(&scan, txn, TABLE_JOB_TRIALS, job);
+	autoscan scan = scan_of(txn, TABLE_JOB_TRIALS, job);
+	int more;
 
-	for (*count = 0; more >= 0 && (more = scan_next(&scan)) > 0;)
+	for (*count = 0; (more = scan_next(&scan)) > 0;)
 		++*count;
 	return more;
 }
@@ -122,24 +113,25 @@ static int audit_job(struct audit *audit, const struct scan *entry)
 {
 	uint64_t id = key_number_at(&entry->key, 0);
 	struct key key = key_of_number(id);
-	autojson *status = NULL;
-	const char *state;
+	struct txn *txn = audit->txn;
+	autojson *json = NULL;
+	autojob job = { 0 };
 	int64_t listed;
 	int is_queued;
 
-	if (parse_object(audit, entry, NUMBER_BYTES, "a job", &status) < 0)
-		return failure(audit->txn->err);
+	if (parse_object(entry, "a job", &json) < 0)
+		return failure(txn->err);
 	if (!audit->compares)
 		return 0;
-	if ((is_queued = table_has(audit->txn, TABLE_QUEUE, &key)) < 0 ||
-	    count_listed_trials(audit->txn, &key, &listed) < 0)
-		return failure(audit->txn->err);
-	state = json_get_string(status, "state");
-	disagree_unless(audit, (uint64_t)json_get_integer(status, "id") == id,
-			"a job has another's number");
-	disagree_unless(audit, is_queued == (streq(state, "queued") || streq(state, "running")),
+	if (job_from_json(json, &job, txn->err) < 0)
+		return fail_damaged(txn, "a job");
+	if ((is_queued = table_has(txn, TABLE_QUEUE, &key)) < 0 ||
+	    count_listed_trials(txn, &key, &listed) < 0)
+		return failure(txn->err);
+	disagree_unless(audit, job.id == id, "a job has another's number");
+	disagree_unless(audit, is_queued != job_is_finished(&job),
 			"a job's state and the queue disagree");
-	disagree_unless(audit, listed == json_get_integer(status, "tried"),
+	disagree_unless(audit, listed == job.tried,
 			"a job's list has more or fewer trials than it tried");
 	return require_counted(audit, "job", id);
 }
@@ -148,16 +140,13 @@ static int audit_request(struct audit *audit, const struct scan *entry)
 {
 	autojson *request = NULL;
 
-	if (parse_object(audit, entry, NUMBER_BYTES, "a request", &request) < 0)
+	if (parse_object(entry, "a request", &request) < 0)
 		return failure(audit->txn->err);
-	return require(audit, TABLE_JOBS, key_of(entry->key.mv_data, NUMBER_BYTES),
-		       "a request belongs to no job");
+	return require(audit, TABLE_JOBS, key_copy(&entry->key), "a request belongs to no job");
 }
 
 static int audit_listed_trial(struct audit *audit, const struct scan *entry)
 {
-	if (entry->key.mv_size != 2 * NUMBER_BYTES || entry->value.mv_size != TRIAL_KEY_BYTES)
-		return fail_damaged(audit->txn, "a job's list of trials");
 	return require(audit, TABLE_TRIALS, key_of(entry->value.mv_data, TRIAL_KEY_BYTES),
 		       "a job lists a trial that is missing");
 }
@@ -203,8 +192,7 @@ static int skim_trial(struct audit *audit, const struct scan *entry)
 {
 	if (scan_value(audit, &entry->value, "a trial") < 0)
 		return failure(audit->txn->err);
-	if (entry->key.mv_size != TRIAL_KEY_BYTES ||
-	    !py_is(py_member(audit->scanner.json.nodes, "config"), PY_OBJECT) ||
+	if (!py_is(py_member(audit->scanner.json.nodes, "config"), PY_OBJECT) ||
 	    !py_is(py_member(audit->scanner.json.nodes, "status"), PY_STRING))
 		return fail_damaged(audit->txn, "a trial");
 	return 0;
@@ -218,8 +206,6 @@ static int audit_trial(struct audit *audit, const struct scan *entry)
 
 	if (!audit->compares)
 		return skim_trial(audit, entry);
-	if (entry->key.mv_size != TRIAL_KEY_BYTES)
-		return fail_damaged(txn, "a trial");
 	if (trial_decode(txn, &entry->value, &trial) < 0 ||
 	    (has_series = require_series(audit, entry)) < 0 ||
 	    require_counted(audit, "trial", key_number_at(&entry->key, TRIAL_NUMBER_OFFSET)) < 0)
@@ -249,8 +235,6 @@ static int audit_playoff(struct audit *audit, const struct scan *entry)
 {
 	autoplayoff playoff = { 0 };
 
-	if (entry->key.mv_size != DIGEST_BYTES + NUMBER_BYTES)
-		return fail_damaged(audit->txn, "a play-off");
 	return playoff_decode(audit->txn, &entry->value, &playoff) < 0
 		       ? failure(audit->txn->err)
 		       : require_series(audit, entry);
@@ -289,8 +273,6 @@ static int audit_series(struct audit *audit, const struct scan *entry)
 
 static int audit_name(struct audit *audit, const struct scan *entry)
 {
-	if (entry->key.mv_size != NUMBER_BYTES + DIGEST_BYTES)
-		return fail_damaged(audit->txn, "a name");
 	return require(audit, TABLE_SERIES,
 		       key_of((const char *)entry->key.mv_data + NUMBER_BYTES, DIGEST_BYTES),
 		       "a name is of a series that is missing");
@@ -300,26 +282,16 @@ static int audit_batch(struct audit *audit, const struct scan *entry)
 {
 	struct batch batch;
 
-	if (entry->key.mv_size != NUMBER_BYTES)
-		return fail_damaged(audit->txn, "a batch");
 	if (batch_get(audit->txn, key_number_at(&entry->key, 0), &batch) < 0 ||
 	    (batch.is_live && batch.is_package && scan_json(audit, batch.details, "a batch") < 0))
 		return failure(audit->txn->err);
 	return require_counted(audit, "batch", batch.id);
 }
 
-static int audit_seen(struct audit *audit, const struct scan *entry)
-{
-	return entry->key.mv_size == 2 * DIGEST_BYTES ? require_series(audit, entry)
-						      : fail_damaged(audit->txn, "a line's mark");
-}
-
 static int audit_line(struct audit *audit, const struct scan *entry)
 {
 	if (scan_value(audit, &entry->value, "a line") < 0)
 		return failure(audit->txn->err);
-	if (entry->key.mv_size != 2 * NUMBER_BYTES)
-		return fail_damaged(audit->txn, "a line");
 	return require(audit, TABLE_BATCHES, key_of(entry->key.mv_data, NUMBER_BYTES),
 		       "a line belongs to no batch");
 }
@@ -337,8 +309,6 @@ static int audit_note(struct audit *audit, const struct scan *entry)
 
 static int audit_pruned(struct audit *audit, const struct scan *entry)
 {
-	if (entry->key.mv_size != TRIAL_NUMBER_OFFSET || entry->value.mv_size != RANK_KEY_BYTES)
-		return fail_damaged(audit->txn, "a pruned trial");
 	return require(audit, TABLE_RANKS, key_of(entry->value.mv_data, RANK_KEY_BYTES),
 		       "a pruned trial has lost its rank");
 }
@@ -357,19 +327,18 @@ static int audit_journal(struct audit *audit, const struct scan *entry)
 				 "the journal names a series that is missing");
 }
 
-static int audit_errand(struct audit *audit, const struct scan *entry)
+static int audit_outbound_trial(struct audit *audit, const struct scan *entry)
+{
+	return require(audit, TABLE_ERRANDS, key_of(entry->key.mv_data, DIGEST_BYTES),
+		       "a trial is counted for no errand");
+}
+
+static int audit_outbound_job(struct audit *audit, const struct scan *entry)
 {
 	autojson *note = NULL;
 
-	return parse_object(audit, entry, DIGEST_BYTES, "an errand", &note);
-}
-
-static int audit_errand_trial(struct audit *audit, const struct scan *entry)
-{
-	if (entry->key.mv_size != DIGEST_BYTES + TRIAL_NUMBER_OFFSET)
-		return fail_damaged(audit->txn, "an errand's trial");
-	return require(audit, TABLE_ERRANDS, key_of(entry->key.mv_data, DIGEST_BYTES),
-		       "a trial is counted for no errand");
+	(void)audit;
+	return parse_object(entry, "an errand", &note);
 }
 
 static int audit_verdict(struct audit *audit, const struct scan *entry)
@@ -377,47 +346,53 @@ static int audit_verdict(struct audit *audit, const struct scan *entry)
 	uint64_t batch = verdict_batch(entry);
 	autojson *verdict = NULL;
 	struct key key;
-	int status;
 
-	if (parse_object(audit, entry, entry->key.mv_size, "a verdict", &verdict) < 0)
-		return failure(audit->txn->err);
-	status = verdict_key(verdict, &key, audit->txn->err);
-	if (status < 0 && status != ERR_INPUT)
-		return status;
-	if (status < 0 || entry->key.mv_size != key.length + NUMBER_BYTES ||
-	    !key_starts_with(&entry->key, &key))
+	if (parse_object(entry, "a verdict", &verdict) < 0 ||
+	    verdict_key(verdict, &key, audit->txn->err) < 0 ||
+	    entry->key.mv_size != key.length + NUMBER_BYTES || !key_starts_with(&entry->key, &key))
 		return fail_damaged(audit->txn, "a verdict");
 	return batch == NO_BATCH ? 0
 				 : require(audit, TABLE_BATCHES, key_of_number(batch),
 					   "a verdict's batch is missing");
 }
 
+static const struct rule {
+	int (*audit)(struct audit *audit, const struct scan *entry); /* may be NULL */
+	const char *what;
+	size_t key_size, value_size; /* 0 for any */
+} rules[TABLE_COUNT] = {
+	[TABLE_META] = { NULL, "a counter", 0, NUMBER_BYTES },
+	[TABLE_TASKS] = { .audit = audit_task },
+	[TABLE_JOBS] = { audit_job, "a job", NUMBER_BYTES, 0 },
+	[TABLE_QUEUE] = { audit_request, "a request", NUMBER_BYTES, 0 },
+	[TABLE_JOB_TRIALS] = { audit_listed_trial, "a job's list of trials", 2 * NUMBER_BYTES,
+			       TRIAL_KEY_BYTES },
+	[TABLE_SETUPS] = { .audit = audit_setup },
+	[TABLE_INDEX] = { .audit = audit_index_entry },
+	[TABLE_TRIALS] = { audit_trial, "a trial", TRIAL_KEY_BYTES, 0 },
+	[TABLE_RANKS] = { .audit = audit_rank },
+	[TABLE_PLAYOFFS] = { audit_playoff, "a play-off", DIGEST_BYTES + NUMBER_BYTES, 0 },
+	[TABLE_SERIES] = { .audit = audit_series },
+	[TABLE_NAMES] = { audit_name, "a name", NUMBER_BYTES + DIGEST_BYTES, 0 },
+	[TABLE_BATCHES] = { audit_batch, "a batch", NUMBER_BYTES, 0 },
+	[TABLE_SEEN] = { require_series, "a line's mark", 2 * DIGEST_BYTES, 0 },
+	[TABLE_LINES] = { audit_line, "a line", 2 * NUMBER_BYTES, 0 },
+	[TABLE_MISSES] = { .audit = audit_note },
+	[TABLE_SOURCES] = { .audit = audit_note },
+	[TABLE_PRUNED] = { audit_pruned, "a pruned trial", TRIAL_NUMBER_OFFSET, RANK_KEY_BYTES },
+	[TABLE_JOURNAL] = { .audit = audit_journal },
+	[TABLE_ERRANDS] = { audit_outbound_job, "an errand", DIGEST_BYTES, 0 },
+	[TABLE_ERRAND_TRIALS] = { audit_outbound_trial, "an errand's trial",
+				  DIGEST_BYTES + TRIAL_NUMBER_OFFSET, 0 },
+	[TABLE_VERDICTS] = { .audit = audit_verdict },
+};
+
 int audit_entry(struct audit *audit, enum table table, const struct scan *entry)
 {
-	static int (*const audits[TABLE_COUNT])(struct audit *, const struct scan *) = {
-		[TABLE_META] = audit_counter,
-		[TABLE_TASKS] = audit_task,
-		[TABLE_JOBS] = audit_job,
-		[TABLE_QUEUE] = audit_request,
-		[TABLE_JOB_TRIALS] = audit_listed_trial,
-		[TABLE_SETUPS] = audit_setup,
-		[TABLE_INDEX] = audit_index_entry,
-		[TABLE_TRIALS] = audit_trial,
-		[TABLE_RANKS] = audit_rank,
-		[TABLE_PLAYOFFS] = audit_playoff,
-		[TABLE_SERIES] = audit_series,
-		[TABLE_NAMES] = audit_name,
-		[TABLE_BATCHES] = audit_batch,
-		[TABLE_SEEN] = audit_seen,
-		[TABLE_LINES] = audit_line,
-		[TABLE_MISSES] = audit_note,
-		[TABLE_SOURCES] = audit_note,
-		[TABLE_PRUNED] = audit_pruned,
-		[TABLE_JOURNAL] = audit_journal,
-		[TABLE_ERRANDS] = audit_errand,
-		[TABLE_ERRAND_TRIALS] = audit_errand_trial,
-		[TABLE_VERDICTS] = audit_verdict,
-	};
+	const struct rule *rule = &rules[table];
 
-	return audits[table](audit, entry);
+	if ((rule->key_size && entry->key.mv_size != rule->key_size) ||
+	    (rule->value_size && entry->value.mv_size != rule->value_size))
+		return fail_damaged(audit->txn, rule->what);
+	return rule->audit ? rule->audit(audit, entry) : 0;
 }

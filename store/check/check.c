@@ -28,11 +28,9 @@ static int check_table(struct audit *audit, enum table table, const struct cance
 		       struct findings *findings)
 {
 	struct txn *txn = audit->txn;
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, table, NULL);
 	int more;
 
-	if (scan_start(&scan, txn, table, NULL) < 0)
-		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0) {
 		txn->undecoded = audit->disagreement = NULL;
 		if (audit_entry(audit, table, &scan) < 0 && !txn->undecoded)

@@ -48,7 +48,7 @@ struct store {
 	pthread_mutex_t write_lock;
 	struct seal seal;
 	struct shared_cache setups;
-	/* Two descriptors of jobs.lock, since a process cannot see the locks of its own one. */
+	/* Two descriptors of jobs.lock, since a descriptor cannot see its own locks. */
 	int claims_fd, probe_fd;
 };
 

@@ -90,6 +90,10 @@ int table_put(struct txn *txn, enum table table, const struct key *key, const vo
 int table_put_text(struct txn *txn, enum table table, const struct key *key,
 		   const struct text *text)
 {
+	/* As after text_add_json() of a NaN, which jansson gives as NULL. */
+	if (text->failed)
+		return fail(txn->err, ERR_FAILED, "a record for the table %s is not JSON",
+			    table_names[table]);
 	return table_put(txn, table, key, text_string(text), text->length);
 }
 
@@ -111,11 +115,9 @@ int table_delete(struct txn *txn, enum table table, const struct key *key)
 
 int table_delete_all(struct txn *txn, enum table table, const struct key *prefix)
 {
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, table, prefix);
 	int more;
 
-	if (scan_start(&scan, txn, table, prefix) < 0)
-		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0)
 		if (scan_delete(&scan) < 0)
 			return failure(txn->err);
@@ -154,19 +156,35 @@ int counter_next(struct txn *txn, const char *name, uint64_t *out)
 	return counter_get(txn, name, out) < 0 ? failure(txn->err) : counter_set(txn, name, ++*out);
 }
 
+struct scan scan_of(struct txn *txn, enum table table, const struct key *prefix)
+{
+	return (struct scan){ .txn = txn,
+			      .table = table,
+			      .prefix = prefix ? *prefix : key_of("", 0) };
+}
+
 int scan_start(struct scan *scan, struct txn *txn, enum table table, const struct key *prefix)
 {
-	scan->txn = txn;
-	scan->prefix = prefix ? *prefix : key_of("", 0);
-	scan->started = false;
-	return txn_check(txn, mdb_cursor_open(txn->mdb, txn->store->tables[table], &scan->cursor));
+	*scan = scan_of(txn, table, prefix);
+	return 0;
+}
+
+/* Returns LMDB's result. */
+static int get(struct scan *scan, MDB_cursor_op how)
+{
+	struct txn *txn = scan->txn;
+	int code = scan->cursor ? MDB_SUCCESS
+				: mdb_cursor_open(txn->mdb, txn->store->tables[scan->table],
+						  &scan->cursor);
+
+	return code == MDB_SUCCESS ? mdb_cursor_get(scan->cursor, &scan->key, &scan->value, how)
+				   : code;
 }
 
 static int move(struct scan *scan, MDB_cursor_op how)
 {
-	int code = mdb_cursor_get(scan->cursor, &scan->key, &scan->value, how);
+	int code = get(scan, how);
 
-	scan->started = true;
 	if (code != MDB_SUCCESS)
 		return code == MDB_NOTFOUND ? 0 : txn_check(scan->txn, code);
 	return key_starts_with(&scan->key, &scan->prefix);
@@ -183,7 +201,7 @@ int scan_seek_before(struct scan *scan, const struct key *key)
 	int code;
 
 	scan->key = as_val(key);
-	code = mdb_cursor_get(scan->cursor, &scan->key, &scan->value, MDB_SET_RANGE);
+	code = get(scan, MDB_SET_RANGE);
 	if (code != MDB_SUCCESS && code != MDB_NOTFOUND)
 		return txn_check(scan->txn, code);
 	return move(scan, code == MDB_SUCCESS ? MDB_PREV : MDB_LAST);
@@ -191,7 +209,7 @@ int scan_seek_before(struct scan *scan, const struct key *key)
 
 int scan_next(struct scan *scan)
 {
-	return scan->started ? move(scan, MDB_NEXT) : scan_seek(scan, &scan->prefix);
+	return scan->cursor ? move(scan, MDB_NEXT) : scan_seek(scan, &scan->prefix);
 }
 
 int scan_delete(struct scan *scan)

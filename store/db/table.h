@@ -46,14 +46,18 @@ int counter_next(struct txn *txn, const char *name, uint64_t *out);
 /* A pass over the keys that start with a prefix. It must end before its transaction does. */
 struct scan {
 	struct txn *txn;
-	MDB_cursor *cursor;
+	enum table table;
+	MDB_cursor *cursor; /* opened by the first move */
 	struct key prefix;
-	bool started;
+
 	MDB_val key, value;
 };
 
 #define autoscan CLEANUP(scan_end) struct scan
 
+/* With no @prefix, of the whole table. */
+struct scan scan_of(struct txn *txn, enum table table, const struct key *prefix);
+/* Old form of scan_of(). */
 int scan_start(struct scan *scan, struct txn *txn, enum table table, const struct key *prefix);
 /* These move, and return 1 at an entry, 0 outside the prefix, or an error. */
 int scan_next(struct scan *scan);

@@ -5,11 +5,10 @@ static int walk_some(struct store *store, const struct walk *walk, struct key *f
 		     struct error *err)
 {
 	autotxn txn = { 0 };
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(&txn, walk->table, walk->prefix);
 	int more, enough = 0;
 
-	if (store_read(store, &txn, err) < 0 ||
-	    scan_start(&scan, &txn, walk->table, walk->prefix) < 0)
+	if (store_read(store, &txn, err) < 0)
 		return failure(err);
 	more = scan_seek(&scan, from);
 	for (size_t i = 0; i < ENTRIES_PER_READ && more > 0 && !enough; i++) {

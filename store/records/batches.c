@@ -41,12 +41,11 @@ int batch_put(struct txn *txn, const struct batch *batch)
 	return table_put_text(txn, TABLE_BATCHES, &key, &record);
 }
 
-int batch_next(struct txn *txn, struct scan *scan, struct batch *out)
+int batch_next(struct scan *scan, struct batch *out)
 {
-	int more = scan->cursor ? 0 : scan_start(scan, txn, TABLE_BATCHES, NULL);
+	struct txn *txn = scan->txn;
+	int more = scan_next(scan);
 
-	if (more == 0)
-		more = scan_next(scan);
 	return more > 0 && decode(txn, key_number_at(&scan->key, 0), &scan->value, out) < 0
 		       ? failure(txn->err)
 		       : more;
@@ -54,10 +53,10 @@ int batch_next(struct txn *txn, struct scan *scan, struct batch *out)
 
 int batch_find_package(struct txn *txn, const char *name, struct batch *out)
 {
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_BATCHES, NULL);
 	int more;
 
-	while ((more = batch_next(txn, &scan, out)) > 0)
+	while ((more = batch_next(&scan, out)) > 0)
 		if (out->is_live && out->is_package && streq(out->name, name))
 			break;
 	return more;
@@ -65,11 +64,11 @@ int batch_find_package(struct txn *txn, const char *name, struct batch *out)
 
 int packages_list(struct txn *txn, json_t *list)
 {
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_BATCHES, NULL);
 	struct batch batch;
 	int more;
 
-	while ((more = batch_next(txn, &scan, &batch)) > 0) {
+	while ((more = batch_next(&scan, &batch)) > 0) {
 		size_t at = json_array_size(list);
 		json_t *details;
 

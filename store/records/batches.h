@@ -23,8 +23,8 @@ struct batch {
 /* What was measured here counts as a live batch. One that is gone is not live. */
 int batch_get(struct txn *txn, uint64_t id, struct batch *out);
 int batch_put(struct txn *txn, const struct batch *batch);
-/* Moves a scan, zeroed at first, to the next batch. 1 with that, or 0. */
-int batch_next(struct txn *txn, struct scan *scan, struct batch *out);
+/* Moves a scan of TABLE_BATCHES on. 1 with the next batch, or 0. */
+int batch_next(struct scan *scan, struct batch *out);
 /* 1 with the live package of that name, or 0. */
 int batch_find_package(struct txn *txn, const char *name, struct batch *out);
 /* Appends each live package's details to @list, by name. */

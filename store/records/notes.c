@@ -50,13 +50,11 @@ int notes_put(struct txn *txn, enum shelf shelf, const char *name, const json_t 
 
 int notes_all(struct txn *txn, enum shelf shelf, json_t *object)
 {
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, tables[shelf], NULL);
 	const char *name;
 	json_t *note;
 	int more;
 
-	if (scan_start(&scan, txn, tables[shelf], NULL) < 0)
-		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0) {
 		if (decode(txn, &scan.value, &name, &note) < 0)
 			return failure(txn->err);

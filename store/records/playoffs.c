@@ -56,15 +56,12 @@ int playoff_decode(struct txn *txn, const MDB_val *value, struct playoff *out)
 static int find_latest(struct txn *txn, const struct digest *series, struct playoff *out)
 {
 	struct key prefix = key_of_digest(series), end = prefix;
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_PLAYOFFS, &prefix);
 	int found;
 
 	key_add_number(&end, UINT64_MAX);
-	if (scan_start(&scan, txn, TABLE_PLAYOFFS, &prefix) < 0 ||
-	    (found = scan_seek_before(&scan, &end)) < 0 ||
-	    (found && playoff_decode(txn, &scan.value, out) < 0))
-		return failure(txn->err);
-	return found;
+	found = scan_seek_before(&scan, &end);
+	return found > 0 && playoff_decode(txn, &scan.value, out) < 0 ? failure(txn->err) : found;
 }
 
 static int add_ranked_place(const struct stored_trial *trial, void *playoff)
@@ -85,11 +82,11 @@ int playoff_get(struct txn *txn, const struct digest *series, struct playoff *ou
 int playoff_copy_ranks(struct txn *txn, const struct digest *series, struct playoff *playoff)
 {
 	struct key prefix = ranks_prefix(series, TIER_PLAYOFF);
-	autoscan scan = { 0 };
-	int more = scan_start(&scan, txn, TABLE_RANKS, &prefix);
+	autoscan scan = scan_of(txn, TABLE_RANKS, &prefix);
+	int more;
 
 	playoff->ranks = json_array();
-	while (more >= 0 && (more = scan_next(&scan)) > 0) {
+	while ((more = scan_next(&scan)) > 0) {
 		struct rank rank;
 		json_t *json;
 

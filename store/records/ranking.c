@@ -96,11 +96,9 @@ static int read_rank(struct merging *m, const struct scan *entry)
 static int read_ranks(struct merging *m, const struct digest *series)
 {
 	struct key prefix = key_of_digest(series);
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(m->txn, TABLE_RANKS, &prefix);
 	int more;
 
-	if (scan_start(&scan, m->txn, TABLE_RANKS, &prefix) < 0)
-		return failure(m->txn->err);
 	while ((more = scan_next(&scan)) > 0)
 		if (read_rank(m, &scan) < 0)
 			return failure(m->txn->err);

@@ -160,10 +160,11 @@ int record_read_result(struct record_reader *reader, json_t *json, struct record
 
 json_t *series_to_json(const struct series_info *info, const struct setup *setup)
 {
-	return json_pack(
-		"{s:s, s:s, s:s, s:o, s:s, s:s, s:s, s:s, s:s, s:s}", "task", info->task, "backend",
-		info->backend, "family", digest_hex(&info->shape_key.family).string, "sizes",
-		sizes_to_json(&info->shape_key), "target", setup->target, "compiler",
-		setup->compiler, "driver", setup->driver, "method", setup->method, "cache",
-		cache_mode_name(setup->cache), "source", digest_hex(&setup->source).string);
+	return json_pack("{s:o, s:o, s:s, s:o, s:o, s:o, s:o, s:o, s:s, s:s}", "task",
+			 json_text(info->task), "backend", json_text(info->backend), "family",
+			 digest_hex(&info->shape_key.family).string, "sizes",
+			 sizes_to_json(&info->shape_key), "target", json_text(setup->target),
+			 "compiler", json_text(setup->compiler), "driver", json_text(setup->driver),
+			 "method", json_text(setup->method), "cache", cache_mode_name(setup->cache),
+			 "source", digest_hex(&setup->source).string);
 }

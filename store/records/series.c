@@ -85,11 +85,9 @@ static int rank_trial(struct txn *txn, const struct series *series, const struct
 static int unrank_playoff(struct txn *txn, const struct series *series, const struct config *only)
 {
 	struct key prefix = ranks_prefix(&series->id, TIER_PLAYOFF);
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_RANKS, &prefix);
 	int more;
 
-	if (scan_start(&scan, txn, TABLE_RANKS, &prefix) < 0)
-		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0) {
 		struct config config;
 		struct rank rank;
@@ -240,11 +238,9 @@ int series_has_trial(struct txn *txn, const struct series *series, const struct 
 	const struct outcome *outcome = &trial->outcome;
 	autojson *json = config_to_json(series->workload, &trial->config);
 	struct key prefix = config_key(&series->id, json);
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_TRIALS, &prefix);
 	int more;
 
-	if (scan_start(&scan, txn, TABLE_TRIALS, &prefix) < 0)
-		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0) {
 		autostored_trial stored = { 0 };
 

@@ -8,8 +8,7 @@ struct series {
 	const struct workload *workload;
 	struct digest id;
 	bool is_shared;	    /* with a fleet */
-	const char *errand; /* the other member's job that this one runs, or NULL; the caller's to
-			       set */
+	const char *errand; /* the job's id in the fleet, or NULL; the caller's to set */
 };
 
 /* Creates the series if it is new. @setup must be of the workload's own target and source. */
@@ -51,7 +50,8 @@ int series_has_trial(struct txn *txn, const struct series *series, const struct 
 /* Of all series, with those that later trials of their configs have replaced. */
 int series_count_all_trials(struct txn *txn, size_t *count);
 
-/* Stands for the job of any trial that was made for the series' errand, on whichever host. */
+/* Stands for the job of any trial that was made under the series' id in the fleet, on whichever
+ * host. */
 #define SAME_ERRAND UINT64_MAX
 
 /* Visits the latest trial of each config that the workload still allows. */

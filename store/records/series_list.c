@@ -109,11 +109,9 @@ static int count_trials(struct txn *txn, enum table table, struct listed_series 
 {
 	struct key prefix = trials_prefix(series, table);
 	struct trial_key key = { 0 };
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, table, &prefix);
 	int more;
 
-	if (scan_start(&scan, txn, table, &prefix) < 0)
-		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0) {
 		int repeats = read_trial_key(&scan, &key);
 

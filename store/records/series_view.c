@@ -43,11 +43,9 @@ int series_view_each(struct txn *txn, const char *task,
 		     int (*visit)(const struct series_view *series, void *context), void *context)
 {
 	struct key prefix = task ? names_prefix(task) : key_of("", 0);
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_NAMES, &prefix);
 	int more;
 
-	if (scan_start(&scan, txn, TABLE_NAMES, &prefix) < 0)
-		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0) {
 		struct series_view series;
 		int wanted = series_view_decode(&scan, task, &series);

@@ -83,12 +83,10 @@ int tasks_amend(struct txn *txn, const struct task *task)
 int tasks_each(struct txn *txn, int (*visit)(const struct stored_task *task, void *context),
 	       void *context)
 {
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_TASKS, NULL);
 	struct stored_task task;
 	int more;
 
-	if (scan_start(&scan, txn, TABLE_TASKS, NULL) < 0)
-		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0)
 		if (task_decode(txn, &scan.value, &task) < 0 || visit(&task, context) < 0)
 			return failure(txn->err);
@@ -113,14 +111,12 @@ int tasks_find_dependencies(struct txn *txn, const struct task *task, json_t **o
 {
 	const struct key prefix = dependencies_prefix(task->name, &task->source_hash);
 	autojson *longest = NULL;
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_VERDICTS, &prefix);
 	int more;
 
 	*out = NULL;
 	if (!store_has_table(txn->store, TABLE_VERDICTS))
 		return 0;
-	if (scan_start(&scan, txn, TABLE_VERDICTS, &prefix) < 0)
-		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0) {
 		int counts = verdict_counts(&scan, false);
 		autojson *json = NULL;

@@ -49,11 +49,9 @@ int trials_each_latest(struct txn *txn, const struct digest *series, trial_visit
 		       void *context)
 {
 	struct key prefix = key_of_digest(series);
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_TRIALS, &prefix);
 	int more, found;
 
-	if (scan_start(&scan, txn, TABLE_TRIALS, &prefix) < 0)
-		return failure(txn->err);
 	for (found = more = scan_next(&scan); more > 0;) {
 		MDB_val key = scan.key, value = scan.value;
 		autostored_trial trial = { 0 };
@@ -74,10 +72,10 @@ int trials_each_ranked(struct txn *txn, const struct digest *series, enum tier t
 		       trial_visitor *visit, void *context)
 {
 	struct key prefix = ranks_prefix(series, tier);
-	autoscan scan = { 0 };
-	int more = scan_start(&scan, txn, TABLE_RANKS, &prefix);
+	autoscan scan = scan_of(txn, TABLE_RANKS, &prefix);
+	int more;
 
-	while (more >= 0 && (more = scan_next(&scan)) > 0) {
+	while ((more = scan_next(&scan)) > 0) {
 		autostored_trial trial = { 0 };
 
 		if (trial_decode_rank(&scan, &trial) < 0 || visit(&trial, context) < 0)
@@ -89,12 +87,10 @@ int trials_each_ranked(struct txn *txn, const struct digest *series, enum tier t
 int trial_is_latest(struct txn *txn, const struct key *trial)
 {
 	struct key config = key_of(trial->bytes, TRIAL_NUMBER_OFFSET), after = *trial;
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_TRIALS, &config);
 	int more;
 
 	key_add(&after, "", 1);
-	if (scan_start(&scan, txn, TABLE_TRIALS, &config) < 0)
-		return failure(txn->err);
 	for (more = scan_seek(&scan, &after); more > 0; more = scan_next(&scan)) {
 		autostored_trial later = { 0 };
 
@@ -124,10 +120,10 @@ static int unrank_pruned_trial(struct txn *txn, const struct key *config)
 
 int config_unrank(struct txn *txn, const struct digest *series, const struct key *config)
 {
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_TRIALS, config);
 	int more, found = unrank_pruned_trial(txn, config);
 
-	if (found < 0 || scan_start(&scan, txn, TABLE_TRIALS, config) < 0)
+	if (found < 0)
 		return failure(txn->err);
 	for (; (more = scan_next(&scan)) > 0; found = 1) {
 		autostored_trial earlier = { 0 };
@@ -147,10 +143,10 @@ int config_get_failure(struct txn *txn, const struct digest *series, const json_
 		       enum trial_status *out)
 {
 	struct key prefix = config_key(series, config);
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_TRIALS, &prefix);
 	int more, is_known = table_has(txn, TABLE_PRUNED, &prefix);
 
-	if (is_known < 0 || scan_start(&scan, txn, TABLE_TRIALS, &prefix) < 0)
+	if (is_known < 0)
 		return failure(txn->err);
 	for (*out = TRIAL_OK; (more = scan_next(&scan)) > 0; is_known = true) {
 		autostored_trial trial = { 0 };

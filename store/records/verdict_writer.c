@@ -24,11 +24,11 @@ static int is_implied(const struct scan *entry, const struct verdict *verdict)
 static int is_known(struct txn *txn, const struct key *key, const struct verdict *verdict,
 		    uint64_t batch)
 {
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_VERDICTS, key);
 	struct batch own;
 	int more;
 
-	if (batch_get(txn, batch, &own) < 0 || scan_start(&scan, txn, TABLE_VERDICTS, key) < 0)
+	if (batch_get(txn, batch, &own) < 0)
 		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0) {
 		int found = verdict_batch(&scan) == batch;
@@ -110,11 +110,10 @@ int verdict_add_implied(struct txn *txn, const struct digest *series,
 int verdicts_share_backlog(struct txn *txn)
 {
 	uint64_t has_backlog, number;
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_VERDICTS, NULL);
 	int more;
 
-	if (counter_get(txn, BACKLOG_FLAG, &has_backlog) < 0 ||
-	    scan_start(&scan, txn, TABLE_VERDICTS, NULL) < 0)
+	if (counter_get(txn, BACKLOG_FLAG, &has_backlog) < 0)
 		return failure(txn->err);
 	if (!has_backlog)
 		return 0;

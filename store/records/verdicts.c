@@ -13,9 +13,11 @@ int verdicts_have_faults(struct txn *txn, struct scope scope)
 	if (!store_has_table(txn->store, TABLE_VERDICTS))
 		return 1;
 	prefix.length--;
-	if (scan_start(&scan, txn, TABLE_VERDICTS, &prefix) < 0 || (found = scan_next(&scan)) < 0)
-		return failure(txn->err);
-	return found && scan.key.mv_size > prefix.length &&
+	scan = scan_of(txn, TABLE_VERDICTS, &prefix);
+	found = scan_next(&scan);
+	if (found <= 0)
+		return found;
+	return scan.key.mv_size > prefix.length &&
 	       ((const uint8_t *)scan.key.mv_data)[prefix.length] < VERDICT_NEARBY;
 }
 
@@ -36,7 +38,7 @@ static int next_in_reach(struct scan *scan, const struct shape_key *shape_key)
 {
 	struct key start;
 
-	if (scan->started || shape_key->size_count == 0)
+	if (scan->cursor || shape_key->size_count == 0)
 		return pass_out_of_reach(scan, shape_key, scan_next(scan));
 	start = scan->prefix;
 	key_add_number(&start, (uint64_t)((double)shape_key->sizes[0] / FURTHEST_RATIO));
@@ -55,8 +57,7 @@ int verdict_find(struct txn *txn, struct scope scope, enum verdict_kind kind,
 	key_add(&prefix, config, sizeof(*config));
 	if (extent == AT_SHAPE)
 		key_add_sizes(&prefix, scope.shape_key);
-	if (scan_start(&scan, txn, TABLE_VERDICTS, &prefix) < 0)
-		return failure(txn->err);
+	scan = scan_of(txn, TABLE_VERDICTS, &prefix);
 	while ((more = extent == AT_SHAPE ? scan_next(&scan)
 					  : next_in_reach(&scan, scope.shape_key)) > 0)
 		if ((more = verdict_counts(&scan, false)) != 0)
@@ -70,14 +71,12 @@ int nearby_find_fault(struct txn *txn, struct scope scope, const struct digest *
 	const struct key prefix = verdicts_prefix(scope, VERDICT_NEARBY);
 	size_t domain_at = prefix.length + scope.shape_key->size_count * sizeof(uint64_t);
 	struct key wanted = key_of_digest(domain);
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_VERDICTS, &prefix);
 	int more;
 
 	if (!store_has_table(txn->store, TABLE_VERDICTS))
 		return 0;
 	key_add(&wanted, config, sizeof(*config));
-	if (scan_start(&scan, txn, TABLE_VERDICTS, &prefix) < 0)
-		return failure(txn->err);
 	while ((more = next_in_reach(&scan, scope.shape_key)) > 0) {
 		autojson *check = NULL;
 		struct verdict verdict;
@@ -134,14 +133,12 @@ int nearby_list_read(struct txn *txn, struct scope scope, const struct digest *d
 		     struct nearby_list *out)
 {
 	struct key prefix = nearby_prefix(scope, domain);
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_VERDICTS, &prefix);
 	int more;
 
 	out->count = 0;
 	if (!store_has_table(txn->store, TABLE_VERDICTS))
 		return 0;
-	if (scan_start(&scan, txn, TABLE_VERDICTS, &prefix) < 0)
-		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0) {
 		int counts = verdict_counts(&scan, false);
 
@@ -183,10 +180,10 @@ int verdicts_each_at_shape(struct txn *txn, struct scope scope, enum verdict_kin
 			   void *context)
 {
 	struct key prefix = verdicts_prefix(scope, kind);
-	autoscan scan = { 0 };
-	int more = scan_start(&scan, txn, TABLE_VERDICTS, &prefix);
+	autoscan scan = scan_of(txn, TABLE_VERDICTS, &prefix);
+	int more;
 
-	while (more >= 0 && (more = scan_next(&scan)) > 0) {
+	while ((more = scan_next(&scan)) > 0) {
 		autojson *json = NULL;
 		struct verdict verdict;
 		int counts;

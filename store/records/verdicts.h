@@ -40,8 +40,7 @@ int nearby_list_read(struct txn *txn, struct scope scope, const struct digest *d
 struct nearby_entry *nearby_list_find(const struct nearby_list *list, const struct digest *config);
 void nearby_list_free(struct nearby_list *list);
 
-/* 1 with a check under @domain in which the config failed to run right, at another shape in reach.
- */
+/* 1 with a check under @domain in which the config had a fault, at another shape in reach. */
 int nearby_find_fault(struct txn *txn, struct scope scope, const struct digest *domain,
 		      const struct digest *config, json_t **out);
 

@@ -23,8 +23,8 @@ static int find_in_series(struct txn *txn, const struct digest *series, const st
 {
 	struct key prefix = key_of_digest(series);
 	CLEANUP(json_scanner_free) struct json_scanner scanner = { 0 };
-	autoscan scan = { 0 };
-	int more = scan_start(&scan, txn, TABLE_TRIALS, &prefix);
+	autoscan scan = scan_of(txn, TABLE_TRIALS, &prefix);
+	int more = 0;
 
 	while (more >= 0) {
 		autostored_trial trial = { 0 };
@@ -49,8 +49,7 @@ static int find_at_level(struct txn *txn, struct key level, struct scope scope,
 	int more;
 
 	index_add_sizes(&level, scope.shape_key);
-	if (scan_start(&scan, txn, TABLE_INDEX, &level) < 0)
-		return failure(txn->err);
+	scan = scan_of(txn, TABLE_INDEX, &level);
 	while ((more = scan_next(&scan)) > 0) {
 		struct index_entry entry;
 		int found = index_decode(&scan, &entry);
@@ -66,11 +65,9 @@ static int find_at_level(struct txn *txn, struct key level, struct scope scope,
 int wrong_trial_find(struct txn *txn, struct scope scope, const struct digest *config)
 {
 	const struct key family = key_of(&scope.shape_key->family, sizeof(struct digest));
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_INDEX, &family);
 	int more;
 
-	if (scan_start(&scan, txn, TABLE_INDEX, &family) < 0)
-		return failure(txn->err);
 	for (more = scan_next(&scan); more > 0;) {
 		uint64_t level = key_number_at(&scan.key, family.length);
 		struct key start = family, next = family;

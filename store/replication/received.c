@@ -92,11 +92,9 @@ static int is_shadowed(struct txn *txn, const struct key *name)
 static int change_origins(struct txn *txn, enum entry_origin from, enum entry_origin to,
 			  uint64_t *before)
 {
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_JOURNAL, NULL);
 	int more;
 
-	if (scan_start(&scan, txn, TABLE_JOURNAL, NULL) < 0)
-		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0) {
 		enum entry_kind kind;
 		struct key subject;

@@ -171,7 +171,8 @@ static int add_series(struct txn *txn, const struct key *subject, json_t *entry)
 	series = series_to_json(&info, &machine->setup);
 	json_object_set_new(series, "id", json_string(digest_hex(&id).string));
 	json_object_set_new(series, "shape", shape);
-	return json_object_set_new(entry, "series", series) < 0 ? fail_damaged(txn, "a series") : 0;
+	json_object_set_new(entry, "series", series);
+	return 0;
 }
 
 /* 1 with what the entry says, or 0 if that has been pruned. */
@@ -234,20 +235,19 @@ static int read_entry(const struct scan *scan, json_t **out)
 	return 1;
 }
 
-static int seek_after(struct scan *scan, struct txn *txn, uint64_t number)
+static int seek_after(struct scan *scan, uint64_t number)
 {
 	struct key after = key_of_number(number + 1);
 
-	return scan_start(scan, txn, TABLE_JOURNAL, NULL) < 0 ? failure(txn->err)
-							      : scan_seek(scan, &after);
+	return scan_seek(scan, &after);
 }
 
 int sharing_next(struct txn *txn, uint64_t *number, json_t **entry)
 {
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_JOURNAL, NULL);
 	int more, found;
 
-	for (more = seek_after(&scan, txn, *number); more > 0; more = scan_next(&scan)) {
+	for (more = seek_after(&scan, *number); more > 0; more = scan_next(&scan)) {
 		*number = key_number_at(&scan.key, 0);
 		if (journal_origin(&scan.value) == ORIGIN_OWN &&
 		    (found = read_entry(&scan, entry)) != 0)
@@ -258,8 +258,8 @@ int sharing_next(struct txn *txn, uint64_t *number, json_t **entry)
 
 int sharing_count(struct txn *txn, uint64_t number, size_t *count)
 {
-	autoscan scan = { 0 };
-	int more = seek_after(&scan, txn, number);
+	autoscan scan = scan_of(txn, TABLE_JOURNAL, NULL);
+	int more = seek_after(&scan, number);
 
 	for (*count = 0; more > 0; more = scan_next(&scan))
 		*count += journal_origin(&scan.value) == ORIGIN_OWN;

@@ -6,6 +6,7 @@
 #include "formats/logs/import.h"
 #include "formats/logs/line_reader.h"
 #include "protocol/package.h"
+#include "store/store.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Standard JSON is a part of Python's, so jansson is a second opinion. */

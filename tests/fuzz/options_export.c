@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "formats/logs/import.h"
 #include "store/records/series_list.h"
+#include "store/store.h"
 #include "tests/fuzz/options.h"
 
 #define STORE "selection-store"

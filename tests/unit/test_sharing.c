@@ -7,6 +7,7 @@
 #include "store/db/table.h"
 #include "store/replication/entries.h"
 #include "store/replication/sharing.h"
+#include "store/store.h"
 #include "tests/support/records.h"
 
 #define MEMBERS 3

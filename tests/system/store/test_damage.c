@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "store/check/check.h"
 #include "store/db/table.h"
+#include "store/store.h"
 #include "tests/support/filled_store.h"
 #include "tests/support/tvm_log.h"
 
@@ -156,10 +157,10 @@ static void a_daemon_does_not_write_into_a_file_that_was_replaced(STATE)
 static int spoil(struct txn *txn, void *context)
 {
 	const struct spoiling *spoiling = context;
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, spoiling->table, NULL);
 	struct key key;
 
-	if (scan_start(&scan, txn, spoiling->table, NULL) < 0 || scan_next(&scan) != 1)
+	if (scan_next(&scan) != 1)
 		return fail(txn->err, ERR_FAILED, "table %d is empty", spoiling->table);
 	key = key_of(scan.key.mv_data, scan.key.mv_size);
 	return spoiling->value ? table_put(txn, spoiling->table, &key, spoiling->value,

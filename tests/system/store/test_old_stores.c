@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "store/db/table.h"
+#include "store/store.h"
 #include "tests/support/records.h"
 
 #define FIELDS "'shape': {'n': 8}, 'sizes': ['n'], 'params': {'P': [1, 2, 3]}, 'default': {'P': 1}"

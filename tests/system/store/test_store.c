@@ -1,6 +1,8 @@
+#include <math.h>
 #include <sys/stat.h>
 
 #include "store/db/table.h"
+#include "store/store.h"
 #include "tests/support/records.h"
 
 static const char machine[] = "llvm -model=a -mtriple=x86_64-linux-gnu";
@@ -128,6 +130,37 @@ static void the_map_grows_under_a_running_daemon(STATE)
 			 2);
 }
 
+static int put_nan(struct txn *txn, void *context)
+{
+	struct key key = key_of_number(1);
+
+	(void)context;
+	return table_put_json(txn, TABLE_JOBS, &key, json_pack("{s:f}", "elapsed", NAN));
+}
+
+static int add_nan_trial(struct txn *txn, void *workload)
+{
+	const struct setup setup = {
+		((struct workload *)workload)->target->text, "", "", "", CACHE_COLD, { { 0 } }
+	};
+	struct series series;
+
+	if (series_open(txn, workload, &setup, &series) < 0)
+		return failure(txn->err);
+	return series_add_trial(txn, &series, &(struct trial){ .score = NAN }, 0, NOT_LISTED);
+}
+
+static void what_json_cannot_hold_is_not_stored(STATE)
+{
+	assert_int_equal(store_write(test_store(), put_nan, NULL, &test_error), ERR_FAILED);
+	assert_contains(test_error.message, "is not JSON");
+	assert_int_equal(store_write(test_store(), add_nan_trial,
+				     (void *)with_values("[1]").workload, &test_error),
+			 ERR_FAILED);
+	assert_contains(test_error.message, "not finite");
+	run_ok("autotune check");
+}
+
 static int claim_next_format(struct txn *txn, void *context)
 {
 	struct key key = key_of("format", strlen("format")), next = key_of_number(STORE_FORMAT + 1);
@@ -159,6 +192,7 @@ int main(void)
 		TEST(a_stale_record_serves_until_there_is_a_fresh_one),
 		TEST(records_cross_models_but_not_architectures),
 		TEST(the_map_grows_under_a_running_daemon),
+		TEST(what_json_cannot_hold_is_not_stored),
 		TEST(other_stores_are_refused_and_left_alone),
 	};
 

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "formats/logs/import.h"
