@@ -1,6 +1,5 @@
 noinst_LIBRARIES += libdaemon.a
 libdaemon_a_SOURCES = \
-	daemon/api/api.h \
 	daemon/api/best.c daemon/api/best.h \
 	daemon/api/doctor.c daemon/api/doctor.h \
 	daemon/api/export.c daemon/api/export.h \
@@ -35,7 +34,6 @@ libdaemon_a_SOURCES = \
 	daemon/http/dispatch.c daemon/http/dispatch.h \
 	daemon/http/http.c daemon/http/http.h \
 	daemon/http/listener.c daemon/http/listener.h \
-	daemon/http/quota.h \
 	daemon/http/request.c daemon/http/request.h \
 	daemon/http/request_quota.c daemon/http/request_quota.h \
 	daemon/http/resource_pool.c daemon/http/resource_pool.h \

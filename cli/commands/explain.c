@@ -115,14 +115,6 @@ static bool is_installed(struct invocation *invocation, const char *name)
 	return false;
 }
 
-static void add_words(struct text *advice, const struct invocation *invocation)
-{
-	for (size_t i = 0; i < invocation->word_count; i++) {
-		text_add(advice, " ");
-		text_add_shell_word(advice, invocation->words[i]);
-	}
-}
-
 static void repeat_option(struct text *advice, const struct invocation *invocation,
 			  const struct option_spec *option)
 {
@@ -154,7 +146,10 @@ static void advise_on_task(struct text *advice, const struct invocation *invocat
 			   const struct query_request *request)
 {
 	text_add(advice, "autotune tune");
-	add_words(advice, invocation);
+	for (size_t i = 0; i < invocation->word_count; i++) {
+		text_add(advice, " ");
+		text_add_shell_word(advice, invocation->words[i]);
+	}
 	repeat_option(advice, invocation, &device_option);
 	repeat_option(advice, invocation, &compiler_option);
 	repeat_option(advice, invocation, &cache_option);

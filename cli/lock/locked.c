@@ -208,11 +208,6 @@ static char *path_from_lock(const struct lockfile *lock, const char *path)
 	return format_string("%s%s", relative.length > 0 ? relative.data : "./", to + common + 1);
 }
 
-static json_t *optional_string(const char *string)
-{
-	return string ? json_text(string) : NULL;
-}
-
 static int add_task_fields(struct lockfile *lock, const struct query_request *request,
 			   const struct reply *reply, json_t *entry, struct error *err)
 {
@@ -240,24 +235,28 @@ static int add_task_fields(struct lockfile *lock, const struct query_request *re
 int locked_update(struct lockfile *lock, struct connection *connection,
 		  const struct query_request *request, struct reply *out, struct error *err)
 {
+	const struct query_request recorded = { .workload = request->workload,
+						.target = request->target,
+						.device = request->device,
+						.cache = request->cache,
+						.filter = request->filter };
 	struct query_request strict = *request;
+	autojson *fields = NULL;
 	autojson *entry = NULL;
 	autotext key = { 0 };
 
 	strict.needs_engine = true;
 	if (ask(connection, &strict, out, err) < 0 ||
 	    (!request->workload && ask_for_task(connection, request, out, err) < 0) ||
-	    locked_key(request, out->task, &key, err) < 0)
+	    locked_key(request, out->task, &key, err) < 0 ||
+	    query_request_to_json(&recorded, &fields, err) < 0)
 		return failure(err);
 	/* An AutoTVM answer is kept as text, since its integers may be too long for jansson. */
-	entry = json_pack(
-		"{s:o, s:o*, s:o*, s:o*, s:o*}", "answer",
-		request->workload ? json_text(out->text.data) : answer_to_json(&out->best),
-		"workload", optional_string(request->workload), "target",
-		optional_string(request->target), "device", optional_string(request->device),
-		"cache", optional_string(request->cache));
-	if (filter_to_json(&request->filter, entry, err) < 0 ||
-	    (!request->workload && add_task_fields(lock, request, out, entry, err) < 0))
+	entry = json_pack("{s:o}", "answer",
+			  request->workload ? json_text(out->text.data)
+					    : answer_to_json(&out->best));
+	json_object_update(entry, fields);
+	if (!request->workload && add_task_fields(lock, request, out, entry, err) < 0)
 		return failure(err);
 	return lockfile_put(lock, key.data, entry, err);
 }

@@ -4,6 +4,7 @@
 #include "daemon/pull/puller.h"
 #include "formats/formats.h"
 #include "protocol/package.h"
+#include "store/bulk/batch_removal.h"
 #include "store/records/batches.h"
 #include "task/autotvm.h"
 

@@ -1,7 +1,7 @@
 #include "daemon/api/tasks.h"
 
 #include "daemon/query/catalog.h"
-#include "task/outline.h"
+#include "task/source/redact.h"
 
 int api_list_tasks(struct request *request, struct error *err)
 {
@@ -17,7 +17,6 @@ int api_get_task(struct request *request, struct error *err)
 	const char *backend = request_parameter(request, "backend");
 	const struct backend_kind *kind;
 	autoshared *shared = NULL;
-	json_t *outline;
 	uint32_t owner;
 	int is_private;
 
@@ -29,9 +28,9 @@ int api_get_task(struct request *request, struct error *err)
 	}
 	is_private = catalog_is_private(request->engine->catalog, shared,
 					caller_as_viewer(&request->caller), &owner, err);
-	if (is_private == 0)
-		return request_reply(request, json_incref(shared->task->bundle), err);
-	if (is_private < 0 || task_to_outline(shared->task, &outline, err) < 0)
+	if (is_private < 0)
 		return failure(err);
-	return request_reply(request, outline, err);
+	return request_reply(
+		request, is_private ? task_redact(shared->task) : json_incref(shared->task->bundle),
+		err);
 }

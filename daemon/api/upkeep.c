@@ -1,9 +1,9 @@
 #include "daemon/api/upkeep.h"
 
 #include "daemon/api/download.h"
+#include "store/bulk/prune.h"
 #include "store/check/backup.h"
 #include "store/check/check.h"
-#include "store/check/prune.h"
 
 #define DEFAULT_AGE "90d"
 #define DEFAULT_KEEP 20

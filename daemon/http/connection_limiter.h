@@ -33,4 +33,3 @@ void limiter_release(struct connection_limiter *limiter, struct client *client);
 void connection_send_error(int fd, const struct error *cause);
 /* Replies with @cause without waiting for the rest of a request. The caller must then close @fd. */
 void limiter_refuse(struct connection_limiter *limiter, int fd, const struct error *cause);
-#define door_send_error connection_send_error

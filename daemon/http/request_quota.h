@@ -15,9 +15,6 @@ enum quota_kind {
 	QUOTA_KIND_COUNT,
 };
 
-#define TOLL_ANALYSIS QUOTA_ANALYSIS
-#define TOLL_WAIT QUOTA_WAIT
-
 /* What all requests draw on. */
 struct quota_pools {
 	struct resource_pool of[QUOTA_KIND_COUNT];

@@ -97,14 +97,6 @@ void resolved_workload_set_source(struct resolved_workload *resolved, struct dig
 	resolved->shape.task = resolved->own_task;
 }
 
-int resolved_workload_set_source_hash(struct resolved_workload *resolved, struct digest hash,
-				      struct error *err)
-{
-	(void)err;
-	resolved_workload_set_source(resolved, hash);
-	return 0;
-}
-
 int resolved_workload_set_toolchain(struct resolved_workload *resolved, const char *compiler,
 				    const char *driver, struct error *err)
 {

@@ -27,8 +27,6 @@ int workload_resolve_machine(struct engine *engine, const struct workload_words 
 			     struct resolved_workload *out, struct error *err);
 /* From then on the shape's task has this hash. Later calls keep that task's address. */
 void resolved_workload_set_source(struct resolved_workload *resolved, struct digest hash);
-int resolved_workload_set_source_hash(struct resolved_workload *resolved, struct digest hash,
-				      struct error *err);
 /* From then on its device has these. Only once. */
 int resolved_workload_set_toolchain(struct resolved_workload *resolved, const char *compiler,
 				    const char *driver, struct error *err);

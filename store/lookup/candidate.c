@@ -164,7 +164,7 @@ int candidate_consider(struct lookup *lookup, const struct scan *scan, double di
 		.batch = entry.batch,
 		.shape = entry.shape,
 		.sizes = (const uint8_t *)scan->key.mv_data + scan->key.mv_size - INDEX_TAIL_BYTES -
-			 lookup->place.size_count * sizeof(uint64_t),
+			 lookup->shape_key.size_count * sizeof(uint64_t),
 		.distance = distance,
 	};
 	objection = objection_to(lookup->query, candidate.machine);

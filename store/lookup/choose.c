@@ -152,9 +152,9 @@ int lookup_choose(struct lookup *lookup, const struct candidate **winner)
 
 	*winner = NULL;
 	if (query->tvm)
-		lookup->place.family = query->tvm->family;
-	else if (place_of_shape(query->shape, &lookup->place, lookup->txn->err) < 0)
-		return failure(lookup->txn->err);
+		lookup->shape_key.family = query->tvm->family;
+	else
+		lookup->shape_key = shape_key_of(query->shape);
 	for (size_t i = 0; i < count && !*winner; i++) {
 		lookup->level = &lookup->levels[i];
 		note_level(lookup);

@@ -1,6 +1,7 @@
 #include "store/lookup/default_answer.h"
 
 #include "store/lookup/review.h"
+#include "store/records/trials.h"
 
 /* A default that did not build or start here may do so for the asker, who would notice if not. */
 static int check_failure(enum trial_status status, struct error *err)
@@ -15,13 +16,13 @@ static int check_failure(enum trial_status status, struct error *err)
 /* A crash or a hang may be one machine's alone, so only machines like the asker's count. */
 static int check_runs(const struct lookup *lookup, const json_t *config)
 {
-	struct key prefix = index_prefix(&lookup->place.family, &lookup->levels[0]);
+	struct key prefix = index_prefix(&lookup->shape_key.family, &lookup->levels[0]);
 	const struct digest *source = &lookup->query->shape->task->source_hash;
 	struct txn *txn = lookup->txn;
 	autoscan scan = { 0 };
 	int more;
 
-	index_add_sizes(&prefix, &lookup->place);
+	index_add_sizes(&prefix, &lookup->shape_key);
 	if (scan_start(&scan, txn, TABLE_INDEX, &prefix) < 0)
 		return failure(txn->err);
 	while ((more = scan_next(&scan)) > 0) {

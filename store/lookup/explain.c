@@ -40,7 +40,7 @@ static int consider_near(const struct lookup *lookup, const struct series_info *
 	if (describe_record(query, machine, &batch, info->shape, &record, txn->err) < 0)
 		return failure(txn->err);
 	if (count_differences(record) == 0 && query->shape &&
-	    !digest_equal(&lookup->place.family, &info->place.family))
+	    !digest_equal(&lookup->shape_key.family, &info->shape_key.family))
 		add_difference(json_object_get(record, "differences"), "arguments or sizes",
 			       "the present ones", "others");
 	keep_if_near(near, record);

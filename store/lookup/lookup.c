@@ -98,40 +98,11 @@ int lookup_check_config(struct txn *txn, const struct query *query, const json_t
 
 	if (!query->shape)
 		return 0;
-	if (place_of_shape(query->shape, &lookup.place, txn->err) < 0 ||
-	    config_id_of_json(config, &id, txn->err) < 0 ||
+	lookup.shape_key = shape_key_of(query->shape);
+	if (config_id_of_json(config, &id, txn->err) < 0 ||
 	    config_check_verdicts(txn, asked_scope(&lookup), &id,
 				  is_lent && !query->shape->task->is_external ? IN_REACH : AT_SHAPE,
 				  &varies) < 0)
 		return failure(txn->err);
 	return check_repeats(txn, query, varies);
-}
-
-int lookup_answer(struct txn *txn, const struct query *query, enum match required,
-		  struct text *text, bool *is_exact)
-{
-	autoanswer answer = { 0 };
-
-	*is_exact = false;
-	if (lookup_best(txn, query, required, &answer) < 0)
-		return failure(txn->err);
-	*is_exact = answer_is_exact(&answer);
-	text_add_answer(text, &answer);
-	return 0;
-}
-
-void search_free(struct search *search)
-{
-	(void)search;
-}
-
-int search_run(struct search *search, struct level levels[MAX_LEVELS], json_t *trace,
-	       const struct candidate **winner)
-{
-	int found = lookup_best_rank(search->txn, search->query, &search->winner.header.series,
-				     &search->winner.rank.number);
-
-	(void)levels, (void)trace;
-	*winner = found > 0 ? &search->winner : NULL;
-	return found;
 }

@@ -20,6 +20,3 @@ int lookup_best_rank(struct txn *txn, const struct query *query, struct digest *
  */
 int lookup_check_config(struct txn *txn, const struct query *query, const json_t *config,
 			bool is_lent);
-
-int lookup_answer(struct txn *txn, const struct query *query, enum match required,
-		  struct text *text, bool *is_exact);

@@ -10,10 +10,11 @@
 static int take_entries(struct lookup *lookup, struct scan *scan, const struct key *prefix,
 			int more)
 {
-	size_t tail = INDEX_TAIL_BYTES + lookup->place.size_count * sizeof(uint64_t);
+	size_t tail = INDEX_TAIL_BYTES + lookup->shape_key.size_count * sizeof(uint64_t);
 
 	for (; more > 0 && key_starts_with(&scan->key, prefix); more = scan_next(scan)) {
-		double distance = distance_to(&lookup->place, &scan->key, scan->key.mv_size - tail);
+		double distance =
+			distance_to(&lookup->shape_key, &scan->key, scan->key.mv_size - tail);
 
 		if (isfinite(distance) && distance > lookup->passed * RATIO_SLACK &&
 		    distance <= lookup->reach * RATIO_SLACK &&
@@ -51,9 +52,9 @@ static int visit(struct lookup *lookup, struct scan *scan, struct key *prefix, s
 	uint64_t size;
 	int own, first;
 
-	if (dim == lookup->place.size_count)
+	if (dim == lookup->shape_key.size_count)
 		return take_entries(lookup, scan, prefix, scan_seek(scan, prefix));
-	size = lookup->place.sizes[dim];
+	size = lookup->shape_key.sizes[dim];
 	own = cell_of(size);
 	first = first_cell(scan, prefix, own - 2);
 	if (first < 0)
@@ -87,7 +88,7 @@ static void drop_those_beyond_reach(struct lookup *lookup)
 static int start_gathering(struct lookup *lookup, bool narrows, struct scan *scan)
 {
 	struct key prefix =
-		index_prefix(&lookup->place.family, lookup->query->tvm ? NULL : lookup->level);
+		index_prefix(&lookup->shape_key.family, lookup->query->tvm ? NULL : lookup->level);
 
 	lookup->count = 0;
 	lookup->reach = INFINITY;
@@ -103,12 +104,12 @@ int gather_nearest(struct lookup *lookup)
 	if (start_gathering(lookup, true, &scan) < 0)
 		return failure(lookup->txn->err);
 	prefix = exact = scan.prefix;
-	index_add_sizes(&exact, &lookup->place);
+	index_add_sizes(&exact, &lookup->shape_key);
 	lookup->passed = 0;
 	if (take_entries(lookup, &scan, &exact, scan_seek(&scan, &exact)) < 0)
 		return failure(lookup->txn->err);
 	lookup->passed = 1;
-	if (lookup->count > 0 || lookup->place.size_count == 0)
+	if (lookup->count > 0 || lookup->shape_key.size_count == 0)
 		return 0;
 	if (visit(lookup, &scan, &prefix, 0, 1) < 0)
 		return failure(lookup->txn->err);
@@ -125,5 +126,5 @@ int gather_rest(struct lookup *lookup)
 	if (start_gathering(lookup, false, &scan) < 0)
 		return failure(lookup->txn->err);
 	prefix = scan.prefix;
-	return lookup->place.size_count > 0 ? visit(lookup, &scan, &prefix, 0, 1) : 0;
+	return lookup->shape_key.size_count > 0 ? visit(lookup, &scan, &prefix, 0, 1) : 0;
 }

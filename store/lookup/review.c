@@ -3,6 +3,7 @@
 #include <search.h>
 
 #include "base/memory.h"
+#include "store/records/trials.h"
 
 void reviews_free(struct lookup *lookup)
 {

@@ -32,5 +32,5 @@ int check_repeats(struct txn *txn, const struct query *query, bool varies);
 
 static inline struct scope asked_scope(const struct lookup *lookup)
 {
-	return (struct scope){ &lookup->place, &lookup->query->shape->task->source_hash };
+	return (struct scope){ &lookup->shape_key, &lookup->query->shape->task->source_hash };
 }

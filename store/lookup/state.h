@@ -5,7 +5,9 @@
 #include "store/lookup/query.h"
 #include "store/records/batches.h"
 #include "store/records/index.h"
+#include "store/records/ranks.h"
 #include "store/records/setups.h"
+#include "store/records/shape_key.h"
 #include "store/records/verdicts.h"
 
 /* What candidates of one shape are ordered by, before their scores. Lower is better. */
@@ -41,7 +43,7 @@ struct candidate {
 struct lookup {
 	struct txn *txn;
 	const struct query *query;
-	struct place place;
+	struct shape_key shape_key;
 	struct level levels[MAX_LEVELS];
 	const struct level *level; /* the one being tried */
 
@@ -67,14 +69,3 @@ struct lookup {
 	json_t *notes;	 /* the last level's records */
 	json_t *skipped; /* the unusable configs of the candidate that is being examined */
 };
-
-/* The old form of lookup_best_rank(). */
-struct search {
-	struct txn *txn;
-	const struct query *query;
-	struct candidate winner;
-};
-
-void search_free(struct search *search);
-int search_run(struct search *search, struct level levels[MAX_LEVELS], json_t *trace,
-	       const struct candidate **winner);

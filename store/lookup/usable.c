@@ -10,7 +10,7 @@
 struct examination {
 	struct lookup *lookup;
 	struct candidate *candidate;
-	struct place place; /* at which it was measured */
+	struct shape_key shape_key; /* at which it was measured */
 	bool is_own;	    /* fresh, of the asked shape and machine, with no filter to meet */
 	bool needs_check;   /* at nearby shapes */
 	double growth;	    /* from its shape to the asked one */
@@ -52,12 +52,12 @@ static void mark_check_met(struct examination *e, const struct digest *id)
 	}
 }
 
-static void add_sizes(struct text *text, const struct task *task, const struct place *place)
+static void add_sizes(struct text *text, const struct task *task, const struct shape_key *shape_key)
 {
 	for (size_t i = 0, count = 0; i < task->dim_count; i++)
 		if (task->dims[task->dims_by_name[i]].is_size)
 			text_printf(text, " %s=%" PRIu64, task->dims[task->dims_by_name[i]].name,
-				    place->sizes[count++]);
+				    shape_key->sizes[count++]);
 }
 
 static int check_lendable(const struct examination *e, const struct digest *id)
@@ -72,7 +72,7 @@ static int check_lendable(const struct examination *e, const struct digest *id)
 	if (check &&
 	    record_parse_json(txn, check->verdict.mv_data, check->verdict.mv_size, &verdict) < 0)
 		return failure(txn->err);
-	add_sizes(&why, e->lookup->query->shape->task, &e->place);
+	add_sizes(&why, e->lookup->query->shape->task, &e->shape_key);
 	if (!check)
 		text_add(&why,
 			 " and never checked at nearby shapes; tuning that shape again checks it");
@@ -89,7 +89,7 @@ static int check_lendable(const struct examination *e, const struct digest *id)
 /* A config that was found wrong at the shape and source that it was tuned for is not lent. */
 static int check_origin(const struct examination *e, const struct digest *id, bool *varies)
 {
-	const struct scope own = { &e->place, &e->candidate->machine->setup.source };
+	const struct scope own = { &e->shape_key, &e->candidate->machine->setup.source };
 	struct txn *txn = e->lookup->txn;
 	int status;
 
@@ -156,13 +156,13 @@ static int prepare(struct examination *e)
 	const struct candidate *candidate = e->candidate;
 	const struct query *query = lookup->query;
 	const struct task *task = query->shape->task;
-	const MDB_val sizes = { lookup->place.size_count * sizeof(uint64_t),
+	const MDB_val sizes = { lookup->shape_key.size_count * sizeof(uint64_t),
 				(void *)candidate->sizes };
 
-	e->place = lookup->place;
-	for (size_t i = 0; i < e->place.size_count; i++) {
-		e->place.sizes[i] = key_number_at(&sizes, i * sizeof(uint64_t));
-		e->growth *= (double)lookup->place.sizes[i] / (double)e->place.sizes[i];
+	e->shape_key = lookup->shape_key;
+	for (size_t i = 0; i < e->shape_key.size_count; i++) {
+		e->shape_key.sizes[i] = key_number_at(&sizes, i * sizeof(uint64_t));
+		e->growth *= (double)lookup->shape_key.sizes[i] / (double)e->shape_key.sizes[i];
 	}
 	e->is_own = candidate->distance == 1 && !candidate->stale &&
 		    !filter_is_set(&query->filter) &&
@@ -170,7 +170,7 @@ static int prepare(struct examination *e)
 	e->needs_check = candidate->distance != 1 && !task->is_external && !query->takes_unchecked;
 	if (!e->needs_check)
 		return 0;
-	if (nearby_list_read(lookup->txn, (struct scope){ &e->place, &task->source_hash },
+	if (nearby_list_read(lookup->txn, (struct scope){ &e->shape_key, &task->source_hash },
 			     &task->domain, &lookup->checks) < 0)
 		return failure(lookup->txn->err);
 	for (size_t i = 0; i < lookup->checks.count; i++)

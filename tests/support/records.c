@@ -1,7 +1,6 @@
 #include "tests/support/records.h"
 
 #include "store/lookup/lookup.h"
-#include "store/store.h"
 
 static struct store *store;
 

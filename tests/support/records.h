@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/records/series.h"
+#include "store/store.h"
 #include "tests/support/harness.h"
 
 /* Opened once per test. */

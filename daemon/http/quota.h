@@ -1,4 +1,0 @@
-/* The old home of struct allowance. */
-#pragma once
-
-#include "daemon/engine/allowance.h"
