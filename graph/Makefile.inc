@@ -5,18 +5,19 @@ libgraph_a_SOURCES = \
 	graph/exec/cache.c graph/exec/cache.h \
 	graph/exec/eviction.c graph/exec/eviction.h \
 	graph/exec/instance.c graph/exec/instance.h \
-	graph/exec/launch.c \
+	graph/exec/launch.c graph/exec/launch.h \
 	graph/exec/layers.c graph/exec/layers.h \
-	graph/exec/machine.c graph/exec/machine.h \
+	graph/exec/runtime.c graph/exec/runtime.h \
 	graph/exec/schedule.c graph/exec/schedule.h \
-	graph/exec/transfer.c \
+	graph/exec/transfer.c graph/exec/transfer.h \
 	graph/io/compare.c \
 	graph/io/convert.c \
 	graph/io/cursor.c \
 	graph/io/decimal.c \
+	graph/io/fields.c \
 	graph/io/formats.h \
 	graph/io/io.h \
-	graph/io/json_array.c \
+	graph/io/json.c \
 	graph/io/literal.c \
 	graph/io/netpbm.c \
 	graph/io/npy.c \
@@ -26,32 +27,38 @@ libgraph_a_SOURCES = \
 	graph/ir/array.c graph/ir/array.h \
 	graph/ir/dot.c graph/ir/dot.h \
 	graph/ir/graph.c graph/ir/graph.h \
-	graph/ir/settings.h \
-	graph/onnx/load.c \
-	graph/onnx/onnx.h \
+	graph/ir/names.h \
+	graph/onnx/onnx.c graph/onnx/onnx.h \
 	graph/onnx/support.c graph/onnx/support.h \
 	graph/onnx/tensor.c graph/onnx/tensor.h \
 	graph/onnx/wire.c graph/onnx/wire.h \
-	graph/operators/elementwise.c \
-	graph/operators/lowering.c graph/operators/lowering.h \
-	graph/operators/moving.c \
-	graph/operators/operators.h \
-	graph/operators/products.c \
-	graph/operators/reductions.c \
-	graph/operators/reshaping.c \
-	graph/operators/table.c \
-	graph/operators/windows.c \
-	graph/ops/evaluate.c \
-	graph/ops/gather.c \
+	graph/onnx/lower/elementwise.c \
+	graph/onnx/lower/lowering.c graph/onnx/lower/lowering.h \
+	graph/onnx/lower/moving.c \
+	graph/onnx/lower/operators.c graph/onnx/lower/operators.h \
+	graph/onnx/lower/products.c \
+	graph/onnx/lower/reductions.c \
+	graph/onnx/lower/reshaping.c \
+	graph/onnx/lower/windows.c \
+	graph/ops/concat.c graph/ops/concat.h \
+	graph/ops/conv.c graph/ops/conv.h \
+	graph/ops/copy.c graph/ops/copy.h \
+	graph/ops/evaluate.c graph/ops/evaluate.h \
+	graph/ops/functions.c graph/ops/functions.h \
+	graph/ops/gather.c graph/ops/gather.h \
 	graph/ops/kernel.c graph/ops/kernel.h \
-	graph/ops/lrn.c \
-	graph/ops/map.c \
-	graph/ops/ops.c graph/ops/ops.h \
-	graph/ops/pad.c \
-	graph/ops/pool.c \
-	graph/ops/products.c \
-	graph/ops/reductions.c \
-	graph/ops/views.c \
+	graph/ops/layer_norm.c graph/ops/layer_norm.h \
+	graph/ops/lrn.c graph/ops/lrn.h \
+	graph/ops/map.c graph/ops/map.h \
+	graph/ops/matmul.c graph/ops/matmul.h \
+	graph/ops/mean.c graph/ops/mean.h \
+	graph/ops/op.c graph/ops/op.h \
+	graph/ops/pad.c graph/ops/pad.h \
+	graph/ops/pool.c graph/ops/pool.h \
+	graph/ops/product.c graph/ops/product.h \
+	graph/ops/runs.c graph/ops/runs.h \
+	graph/ops/softmax.c graph/ops/softmax.h \
+	graph/ops/view.c graph/ops/view.h \
 	graph/ops/window.c graph/ops/window.h \
 	graph/passes/concat.c \
 	graph/passes/constants.c \
@@ -63,11 +70,12 @@ libgraph_a_SOURCES = \
 	graph/passes/layout.c \
 	graph/passes/memory.c \
 	graph/passes/padding.c \
+	graph/passes/pass.h \
 	graph/passes/passes.c graph/passes/passes.h \
 	graph/passes/scales.c \
 	graph/passes/sensitivity.c \
 	graph/passes/shapes.c \
-	graph/passes/verify.c \
+	graph/passes/verify.c graph/passes/verify.h \
 	graph/passes/verify_memory.c \
 	graph/run/choose.c \
 	graph/run/dump.c graph/run/dump.h \

@@ -101,14 +101,3 @@ int job_set_wait(struct job_set *set, bool shows_progress, struct job *job, void
 	set->members[position] = set->members[--set->count];
 	return 0;
 }
-
-int job_set_take(struct job_set *set, bool shows_progress, json_t **job, void **tag,
-		 struct error *err)
-{
-	autojob ended = { 0 };
-
-	if (job_set_wait(set, shows_progress, &ended, tag, err) < 0)
-		return failure(err);
-	*job = job_to_json(&ended);
-	return 0;
-}

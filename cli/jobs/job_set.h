@@ -29,5 +29,3 @@ int job_set_add(struct job_set *set, json_t *request, void *tag, struct error *e
 /* Waits for any job to end, and takes it out. Ctrl-C cancels them all. */
 int job_set_wait(struct job_set *set, bool shows_progress, struct job *job, void **tag,
 		 struct error *err);
-int job_set_take(struct job_set *set, bool shows_progress, json_t **job, void **tag,
-		 struct error *err);

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "base/cores.h"
+#include "base/memory.h"
 
 #define MAX_BUILDERS 64
 
@@ -15,8 +16,7 @@ void binaries_free(struct binaries *binaries)
 	free(binaries->items);
 }
 
-static int make_key(const struct device *device, const struct build *build, struct digest *out,
-		    struct error *err)
+static struct digest key_of(const struct device *device, const struct build *build)
 {
 	autotext text = { 0 };
 
@@ -30,30 +30,28 @@ static int make_key(const struct device *device, const struct build *build, stru
 			    call->launch.local[0], call->launch.local[1], call->launch.local[2]);
 	text_add(&text, "\n");
 	text_add(&text, build->source);
-	return digest_of_text(&text, out, err);
+	return digest_of(text.data, text.length);
 }
 
-int binaries_add(struct binaries *binaries, const struct machine *machine,
-		 const struct build *build, const char *user, size_t *index, struct error *err)
+size_t binaries_add(struct binaries *binaries, const struct runtime *runtime,
+		    const struct build *build, const char *user)
 {
-	struct binary binary = { .build = *build, .user = user };
+	struct binary binary = { .build = *build,
+				 .user = user,
+				 .key = key_of(runtime->device, build) };
 
-	if (make_key(machine->device, build, &binary.key, err) < 0)
-		return failure(err);
-	for (*index = 0; *index < binaries->count; (*index)++)
-		if (digest_equal(&binaries->items[*index].key, &binary.key))
-			return 0;
-	if (!array_reserve(&binaries->items, &binaries->capacity, binaries->count,
-			   sizeof(binary)) ||
-	    !(binary.build.source = strdup(build->source)))
-		return fail_memory(err);
-	binaries->items[binaries->count++] = binary;
-	return 0;
+	for (size_t i = 0; i < binaries->count; i++)
+		if (digest_equal(&binaries->items[i].key, &binary.key))
+			return i;
+	binary.build.source = xstrdup(build->source);
+	array_grow(&binaries->items, &binaries->capacity, binaries->count, sizeof(binary));
+	binaries->items[binaries->count] = binary;
+	return binaries->count++;
 }
 
 struct builders {
 	struct binaries *binaries;
-	struct machine *machine;
+	struct runtime *runtime;
 	struct context *context;
 	const char *dir;
 	atomic_size_t next;
@@ -68,11 +66,9 @@ static int build_one(const struct builders *builders, size_t index, struct error
 	struct build build = binary->build;
 
 	build.path = path;
-	if (!path)
-		return fail_memory(err);
-	if (builders->machine->backend->build(builders->context, &build, err) < 0)
+	if (builders->runtime->backend->build(builders->context, &build, err) < 0)
 		return fail_at(err, "cannot build the kernel of node '%s'", binary->user);
-	binary->path = kernel_cache_add(&builders->machine->cache, &binary->key, path, err);
+	binary->path = kernel_cache_add(&builders->runtime->cache, &binary->key, path, err);
 	return binary->path ? 0 : failure(err);
 }
 
@@ -92,10 +88,10 @@ static void *build_some(void *argument)
 
 static int build_missing(struct builders *builders, size_t missing, struct error *err)
 {
-	size_t wanted = builders->machine->backend->builds_in_parallel
+	size_t wanted = builders->runtime->backend->builds_in_parallel
 				? MIN(MIN(missing, cores_usable()), MAX_BUILDERS)
 				: 1;
-	autofree char *dir = kernel_cache_begin_building(&builders->machine->cache, err);
+	autofree char *dir = kernel_cache_begin_building(&builders->runtime->cache, err);
 	pthread_t threads[MAX_BUILDERS];
 	size_t started = 0;
 
@@ -108,16 +104,16 @@ static int build_missing(struct builders *builders, size_t missing, struct error
 	build_some(builders);
 	while (started > 0)
 		pthread_join(threads[--started], NULL);
-	kernel_cache_end_building(&builders->machine->cache, dir);
-	builders->machine->compiled_count += missing;
+	kernel_cache_end_building(&builders->runtime->cache, dir);
+	builders->runtime->compiled_count += missing;
 	return builders->status < 0 ? failure(err) : 0;
 }
 
-int binaries_build(struct binaries *binaries, struct machine *machine, struct context *context,
+int binaries_build(struct binaries *binaries, struct runtime *runtime, struct context *context,
 		   struct error *err)
 {
 	struct builders builders = {
-		.binaries = binaries, .machine = machine, .context = context, .err = err
+		.binaries = binaries, .runtime = runtime, .context = context, .err = err
 	};
 	size_t missing = 0;
 
@@ -125,7 +121,7 @@ int binaries_build(struct binaries *binaries, struct machine *machine, struct co
 		struct binary *binary = &binaries->items[i];
 
 		if (!binary->path)
-			binary->path = kernel_cache_find(&machine->cache, &binary->key);
+			binary->path = kernel_cache_find(&runtime->cache, &binary->key);
 		missing += !binary->path;
 	}
 	if (missing > 0 && build_missing(&builders, missing, err) < 0)

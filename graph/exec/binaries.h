@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/digest.h"
-#include "graph/exec/machine.h"
+#include "graph/exec/runtime.h"
 
 struct binary {
 	struct build build; /* its source is kept only if it has yet to be built */
@@ -18,9 +18,9 @@ struct binaries {
 };
 
 void binaries_free(struct binaries *binaries);
-/* Gives its place in the list, where it may be already. Its calls and options must outlive that. */
-int binaries_add(struct binaries *binaries, const struct machine *machine,
-		 const struct build *build, const char *user, size_t *index, struct error *err);
+/* Gives its index in the list, where it may be already. Its calls and options must outlive that. */
+size_t binaries_add(struct binaries *binaries, const struct runtime *runtime,
+		    const struct build *build, const char *user);
 /* Builds those that the cache lacks. */
-int binaries_build(struct binaries *binaries, struct machine *machine, struct context *context,
+int binaries_build(struct binaries *binaries, struct runtime *runtime, struct context *context,
 		   struct error *err);

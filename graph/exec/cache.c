@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/memory.h"
 #include "base/paths.h"
 #include "graph/exec/eviction.h"
 #include "task/filter.h"
@@ -18,7 +19,7 @@ static char *usual_dir(void)
 	const char *own = env_value("AUTOTUNE_KERNEL_CACHE"), *caches = env_value("XDG_CACHE_HOME");
 
 	if (own)
-		return strdup(own);
+		return xstrdup(own);
 	if (caches)
 		return format_string("%s/autotuned/kernels", caches);
 	return env_value("HOME") ? format_string("%s/.cache/autotuned/kernels", env_value("HOME"))
@@ -41,7 +42,7 @@ int kernel_cache_open(struct kernel_cache *cache, struct error *err)
 			    dir ? dir : "the home directory");
 		free(dir);
 		dir = format_string("%s/autotune-run.XXXXXX", path_of_temporaries());
-		if (!dir || !mkdtemp(dir))
+		if (!mkdtemp(dir))
 			return fail_errno(err, "cannot create a directory for kernels");
 	}
 	cache->dir = realpath(dir, NULL);
@@ -61,14 +62,14 @@ void kernel_cache_close(struct kernel_cache *cache)
 	free(STEAL(cache->dir));
 }
 
-int kernel_cache_host_pocl(struct kernel_cache *cache, struct error *err)
+int kernel_cache_include_pocl(struct kernel_cache *cache, struct error *err)
 {
 	autofree char *dir = format_string("%s/" POCL_DIR, cache->dir);
 
 	if (env_value("POCL_CACHE_DIR"))
 		return 0;
-	if (!dir || setenv("POCL_CACHE_DIR", dir, 1) < 0)
-		return fail_memory(err);
+	if (setenv("POCL_CACHE_DIR", dir, 1) < 0)
+		return fail_errno(err, "cannot set POCL_CACHE_DIR");
 	/* Nothing tells which of its programs are this run's, so one pin holds them all. */
 	eviction_pin(cache->fd, POCL_DIR);
 	return 0;
@@ -95,7 +96,7 @@ static const char *name_of(const char *path)
 char *kernel_cache_find(const struct kernel_cache *cache, const struct digest *key)
 {
 	autofree char *link = format_string("%s/%s", cache->dir, digest_hex(key).string);
-	autofree char *found = link ? realpath(link, NULL) : NULL;
+	autofree char *found = realpath(link, NULL);
 	autofree char *proper = NULL;
 
 	if (!found)
@@ -116,7 +117,7 @@ char *kernel_cache_add(const struct kernel_cache *cache, const struct digest *ke
 
 	if (path)
 		eviction_pin(cache->fd, name_of(path));
-	if (link && path && rename(built, path) == 0 && symlink(name_of(path), built) == 0 &&
+	if (path && rename(built, path) == 0 && symlink(name_of(path), built) == 0 &&
 	    rename(built, link) == 0)
 		return STEAL(path);
 	(void)fail_errno(err, "cannot keep a kernel in %s", cache->dir);
@@ -127,7 +128,7 @@ char *kernel_cache_begin_building(const struct kernel_cache *cache, struct error
 {
 	autofree char *dir = format_string("%s/" BUILDING_PREFIX "XXXXXX", cache->dir);
 
-	if (dir && mkdtemp(dir))
+	if (mkdtemp(dir))
 		return STEAL(dir);
 	(void)fail_errno(err, "cannot work in %s", cache->dir);
 	return NULL;

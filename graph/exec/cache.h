@@ -19,8 +19,8 @@ struct kernel_cache {
 int kernel_cache_open(struct kernel_cache *cache, struct error *err);
 /* Also brings it within its limit. */
 void kernel_cache_close(struct kernel_cache *cache);
-/* Has PoCL keep its own files here, within the limit. It reads the setting as it is loaded. */
-int kernel_cache_host_pocl(struct kernel_cache *cache, struct error *err);
+/* Has PoCL keep its own files here, within the limit. It reads its variable as it is loaded. */
+int kernel_cache_include_pocl(struct kernel_cache *cache, struct error *err);
 
 /* These two give a new string: the path of a file that stays until the cache is closed. */
 char *kernel_cache_find(const struct kernel_cache *cache, const struct digest *key);

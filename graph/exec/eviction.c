@@ -12,6 +12,7 @@
 
 #include "base/digest.h"
 #include "base/file.h"
+#include "base/memory.h"
 
 #define ABANDONED_SECONDS 86400
 /* PoCL has a directory for each program, as pocl/AB/CDEF, and leaves a file behind in each run. */
@@ -51,11 +52,11 @@ void eviction_pin(int fd, const char *name)
 {
 	struct flock byte = byte_of(name, F_RDLCK);
 	/* One of its own, since threads that share a descriptor share its flock() too. */
-	autoclose int gate = openat(fd, ".", O_RDONLY | O_CLOEXEC);
+	autoclose int own_fd = openat(fd, ".", O_RDONLY | O_CLOEXEC);
 
-	flock(gate, LOCK_SH);
+	flock(own_fd, LOCK_SH);
 	fcntl(fd, F_OFD_SETLK, &byte);
-	flock(gate, LOCK_UN);
+	flock(own_fd, LOCK_UN);
 }
 
 static bool is_pinned(int fd, const char *name)
@@ -81,19 +82,14 @@ static void add_file(struct entry *entry, const struct stat *status)
 						    1e-9 * (double)status->st_mtim.tv_nsec);
 }
 
-static bool add_entry(struct entries *entries, const FTSENT *file)
+static void add_entry(struct entries *entries, const FTSENT *file)
 {
-	struct entry entry = { .path = strdup(file->fts_path) };
+	struct entry entry = { .path = xstrdup(file->fts_path) };
 
-	if (!entry.path ||
-	    !array_reserve(&entries->items, &entries->capacity, entries->count, sizeof(entry))) {
-		free(entry.path);
-		return false;
-	}
+	array_grow(&entries->items, &entries->capacity, entries->count, sizeof(entry));
 	entry.pin = file->fts_level == 1 ? strrchr(entry.path, '/') + 1 : POCL_DIR;
 	add_file(&entry, file->fts_statp);
 	entries->items[entries->count++] = entry;
-	return true;
 }
 
 static bool is_abandoned(const FTSENT *file)
@@ -125,7 +121,7 @@ static void visit(FTS *tree, FTSENT *file, struct entries *entries, struct entri
 
 		goes_in = is_pocls;
 		if (is_pocls && (file->fts_level == POCL_PROGRAM_LEVEL || file->fts_info != FTS_D))
-			goes_in = add_entry(entries, file);
+			add_entry(entries, file);
 	}
 	if (!goes_in)
 		fts_set(tree, file, FTS_SKIP);

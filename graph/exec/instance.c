@@ -1,6 +1,6 @@
 #include "graph/exec/instance.h"
 
-#include "graph/passes/passes.h"
+#include "base/memory.h"
 
 /* Every float that it makes is NaN, so reading what was never written shows in the outputs. */
 #define POISON 0xff
@@ -9,10 +9,8 @@ static int load_programs(struct instance *instance, struct error *err)
 {
 	struct binaries *binaries = &instance->schedule->binaries;
 
-	instance->programs = arena_alloc(&instance->arena, binaries->count + 1, sizeof(void *));
-	if (!instance->programs)
-		return fail_memory(err);
-	if (binaries_build(binaries, instance->schedule->machine, instance->context, err) < 0)
+	instance->programs = xarena_alloc(&instance->arena, binaries->count, sizeof(void *));
+	if (binaries_build(binaries, instance->schedule->runtime, instance->context, err) < 0)
 		return failure(err);
 	for (size_t i = 0; i < binaries->count; i++) {
 		const struct binary *binary = &binaries->items[i];
@@ -50,9 +48,8 @@ static int view_of(struct instance *instance, const struct binding *binding, str
 			return 0;
 		}
 	}
-	if (!array_reserve(&instance->views, &instance->view_capacity, instance->view_count,
-			   sizeof(struct view)))
-		return fail_memory(err);
+	array_grow(&instance->views, &instance->view_capacity, instance->view_count,
+		   sizeof(struct view));
 	if ((binding->region == REGION_FILE
 		     ? backend->wrap(instance->context,
 				     (const char *)binding->data + binding->skipped, binding->bytes,
@@ -69,10 +66,8 @@ static int bind_calls(struct instance *instance, const struct call *calls, size_
 		      const struct binding *bindings, struct call *out, struct error *err)
 {
 	struct operand *operands =
-		arena_alloc(&instance->arena, calls->operand_count, sizeof(*operands));
+		xarena_alloc(&instance->arena, calls->operand_count, sizeof(*operands));
 
-	if (!operands || !out)
-		return fail_memory(err);
 	for (size_t i = 0; i < calls->operand_count; i++) {
 		operands[i] = calls->operands[i];
 		if (bindings[i].region != REGION_NONE &&
@@ -89,7 +84,7 @@ static int bind_calls(struct instance *instance, const struct call *calls, size_
 static int bind_step(struct instance *instance, const struct step *step, struct bound_step *bound,
 		     struct error *err)
 {
-	bound->calls = arena_alloc(&instance->arena, step->call_count, sizeof(*bound->calls));
+	bound->calls = xarena_alloc(&instance->arena, step->call_count, sizeof(*bound->calls));
 	if (bind_calls(instance, step->calls, step->call_count, step->bindings, bound->calls, err) <
 		    0 ||
 	    (step->packing && bind_calls(instance, step->packing, 1,
@@ -103,16 +98,13 @@ static int bind_step(struct instance *instance, const struct step *step, struct 
 				      err);
 }
 
-int instance_open(struct instance *instance, struct schedule *schedule, uint64_t seed,
-		  struct error *err)
+int instance_open(struct instance *instance, struct schedule *schedule, struct error *err)
 {
 	instance->schedule = schedule;
-	instance->backend = schedule->machine->backend;
+	instance->backend = schedule->runtime->backend;
 	instance->steps =
-		arena_alloc(&instance->arena, schedule->step_count + 1, sizeof(*instance->steps));
-	if (!instance->steps)
-		return fail_memory(err);
-	if (machine_open(schedule->machine, &instance->context, err) < 0 ||
+		xarena_alloc(&instance->arena, schedule->step_count, sizeof(*instance->steps));
+	if (runtime_open(schedule->runtime, &instance->context, err) < 0 ||
 	    load_programs(instance, err) < 0 ||
 	    allocate(instance, REGION_ARENA, schedule->arena_bytes, err) < 0 ||
 	    allocate(instance, REGION_WEIGHTS, schedule->weight_bytes, err) < 0 ||
@@ -122,10 +114,7 @@ int instance_open(struct instance *instance, struct schedule *schedule, uint64_t
 	for (size_t i = 0; i < schedule->step_count; i++)
 		if (bind_step(instance, &schedule->steps[i], &instance->steps[i], err) < 0)
 			return fail_in_node(err, schedule->steps[i].node);
-	if (instance_load_weights(instance, err) < 0 ||
-	    instance_load_inputs(instance, seed, err) < 0)
-		return failure(err);
-	return instance->backend->finish(instance->context, err);
+	return 0;
 }
 
 void instance_free(struct instance *instance)

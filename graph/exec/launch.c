@@ -1,8 +1,6 @@
-/* Running an instance's steps. */
-#include <inttypes.h>
+#include "graph/exec/launch.h"
 
-#include "graph/exec/instance.h"
-#include "graph/passes/passes.h"
+#include <inttypes.h>
 
 #define GUARD_PATTERN 0xa5
 
@@ -73,7 +71,7 @@ static int check_fault(struct instance *instance, const struct step *step, struc
 {
 	const struct node *node = step->node;
 	int32_t fault = 0;
-	int64_t size;
+	struct indexing bad;
 
 	if (step->fault &&
 	    instance->backend->download(instance->context, instance->memories[REGION_ARENA],
@@ -82,9 +80,9 @@ static int check_fault(struct instance *instance, const struct step *step, struc
 		return failure(err);
 	if (!fault)
 		return 0;
-	size = node->inputs[0]->array.extent.dims[node->settings.axis];
+	bad = node->op->indexing(node);
 	error_set(err, ERR_INPUT, "'%s' has an index outside %" PRId64 " to %" PRId64,
-		  node->inputs[1]->name, -size, size - 1);
+		  bad.indices->name, -bad.size, bad.size - 1);
 	return fail_in_node(err, node);
 }
 

@@ -1,8 +1,9 @@
-/* A model's distinct heavy workloads. Nodes that share one are tuned once. */
+/* The distinct workloads of a model's nodes that run as tasks. Nodes that share one are tuned once.
+ */
 #pragma once
 
-#include "graph/exec/machine.h"
-#include "graph/ops/ops.h"
+#include "graph/exec/runtime.h"
+#include "graph/ops/op.h"
 #include "protocol/answer.h"
 
 struct layer {
@@ -10,7 +11,7 @@ struct layer {
 	char *words; /* the task and its shape, as commands take them */
 	struct workload *workload;
 	size_t node_count;
-	bool avoids_winograd; /* since one of its nodes must sum as written */
+	bool forbids_workspace; /* since one of its nodes must sum as written */
 
 	bool has_config, is_exact, is_locked;
 	struct config config;
@@ -19,18 +20,19 @@ struct layer {
 
 /* Start from a zeroed one. */
 struct layers {
-	struct task *conv2d, *gemm;
+	struct task **tasks;
+	size_t task_count, task_capacity;
 	struct layer *items;
 	size_t count, capacity;
 	size_t *numbers; /* by the id of a node's result */
 };
 
-int layers_find(struct layers *layers, const struct graph *graph, const struct machine *machine,
+int layers_find(struct layers *layers, const struct graph *graph, const struct runtime *runtime,
 		struct error *err);
 void layers_free(struct layers *layers);
 
-/* NULL for a node that is not heavy. */
+/* NULL for a node that does not run as a task. */
 static inline struct layer *layer_of(const struct layers *layers, const struct node *node)
 {
-	return node_is_heavy(node) ? &layers->items[layers->numbers[node->outputs[0]->id]] : NULL;
+	return node_task(node) ? &layers->items[layers->numbers[node->outputs[0]->id]] : NULL;
 }

@@ -1,21 +1,23 @@
 #include "graph/exec/schedule.h"
 
-#include <inttypes.h>
-
 #include "base/paths.h"
+#include "graph/ir/names.h"
 #include "graph/ops/kernel.h"
-#include "graph/passes/passes.h"
 #include "task/include.h"
 
-/* The built-in tasks' names for a product's inputs, in order. */
-static const char *const input_names[][PRODUCT_INPUTS] = {
-	{ "x", "weights", "bias", "residual" },
-	{ "a", "b", "bias", "residual" },
+struct known_kernel {
+	struct digest key;
+	size_t binary;
+};
+
+struct body {
+	struct digest name;
+	const char *source;
 };
 
 static size_t guarded(const struct schedule *schedule, size_t bytes)
 {
-	return roundup(bytes + SLOT_GUARD_BYTES, machine_alignment(schedule->machine));
+	return roundup(bytes + SLOT_GUARD_BYTES, runtime_alignment(schedule->runtime));
 }
 
 static struct binding reserve_weights(struct schedule *schedule, size_t bytes)
@@ -42,7 +44,7 @@ static struct binding reserve_scratch(struct schedule *schedule, size_t *next, s
 
 static bool can_stay_in_file(const struct schedule *schedule, const struct tensor *constant)
 {
-	return schedule->maps_weights && schedule->machine->backend->is_host &&
+	return schedule->maps_weights && schedule->runtime->backend->is_host &&
 	       constant_is_ready(constant);
 }
 
@@ -55,7 +57,7 @@ static struct binding bind(struct schedule *schedule, const struct tensor *root,
 				   (size_t)offset * element_bytes(root->array.type),
 				   NULL,
 				   is_written };
-	struct placed_constant *constant = &schedule->constants[root->id];
+	struct resident_constant *constant = &schedule->constants[root->id];
 
 	if (root->role != CONSTANT)
 		return binding;
@@ -65,7 +67,7 @@ static struct binding bind(struct schedule *schedule, const struct tensor *root,
 		return binding;
 	}
 	if (!constant->tensor)
-		*constant = (struct placed_constant){
+		*constant = (struct resident_constant){
 			root, reserve_weights(schedule, binding.bytes).address
 		};
 	binding.region = REGION_WEIGHTS;
@@ -76,74 +78,79 @@ static struct binding bind(struct schedule *schedule, const struct tensor *root,
 static struct binding bind_tensor(struct schedule *schedule, const struct tensor *tensor,
 				  bool is_written)
 {
-	return bind(schedule, tensor->place.root,
-		    schedule->machine->backend->is_host ? tensor->place.offset : 0, is_written);
+	return bind(schedule, tensor->layout.root,
+		    schedule->runtime->backend->is_host ? tensor->layout.offset : 0, is_written);
 }
 
-static void add_image_macros(struct text *source, const struct node *node, bool is_host)
+static struct binding bind_input(struct schedule *schedule, struct step *step,
+				 const struct plan *plan, size_t index, const struct tensor *input,
+				 size_t *scratch)
 {
-	const struct tensor *x = node->inputs[PRODUCT_DATA], *y = node->outputs[0];
+	size_t packed_bytes =
+		dtype_bytes(plan->arguments[index].type, plan->prepared_counts[index]);
 
-	if (pixel_pitch(x) != x->array.extent.dims[1])
-		text_printf(source, "#define X_PITCH ((offset)%" PRId64 ")\n", pixel_pitch(x));
-	if (pixel_pitch(y) != y->array.extent.dims[1])
-		text_printf(source, "#define Y_PITCH ((offset)%" PRId64 ")\n", pixel_pitch(y));
-	if (!is_host && (x->place.root != x || y->place.root != y))
-		text_printf(
-			source,
-			"#define X_START %" PRId64 "\n#define Y_START %" PRId64
-			"\n#define WIDEST_PITCH %" PRId64 "\n",
-			x->place.offset, y->place.offset,
-			MAX(tensor_elements(x->place.root) / extent_span(&x->array.extent, 2, 4),
-			    tensor_elements(y->place.root) / extent_span(&y->array.extent, 2, 4)) +
-				1);
-}
-
-static struct binding bind_argument(struct schedule *schedule, struct step *step,
-				    const struct plan *plan, size_t index, size_t *scratch)
-{
-	const struct argument *argument = &plan->arguments[index];
-	const struct node *node = step->node;
-	int input = name_index(input_names[node->op == &matmul_op], PRODUCT_INPUTS,
-			       argument->spec->name);
-	size_t packed_bytes = dtype_bytes(argument->type, plan->prepared_counts[index]);
-
-	if (argument->spec->access == ACCESS_SCRATCH)
-		return reserve_scratch(schedule, scratch,
-				       dtype_bytes(argument->type, argument->count));
-	if (input < 0)
-		return bind_tensor(schedule, node->outputs[0], true);
 	if (packed_bytes == 0)
-		return bind_tensor(schedule, node->inputs[input], false);
+		return bind_tensor(schedule, input, false);
 	step->packing = plan->calls;
+	step->packed_input = input;
 	if (step_packs_once(step)) {
 		step->unpacked.region = REGION_NONE;
 		return step->packed = reserve_weights(schedule, packed_bytes);
 	}
-	step->unpacked = bind_tensor(schedule, node->inputs[input], false);
+	step->unpacked = bind_tensor(schedule, input, false);
 	return step->packed = reserve_scratch(schedule, scratch, packed_bytes);
+}
+
+static const struct tensor *input_named(const struct node *node, const char *name)
+{
+	for (size_t i = 0; i < node->input_count; i++)
+		if (streq(node_task(node)->inputs[i].name, name))
+			return node->inputs[i];
+	return NULL;
+}
+
+static int bind_argument(struct schedule *schedule, struct step *step, const struct plan *plan,
+			 size_t index, size_t *scratch, struct error *err)
+{
+	struct binding *binding = &step->bindings[plan->operand_of[index] - plan->operands];
+	const struct argument *argument = &plan->arguments[index];
+	const char *name = argument->spec->name;
+	const struct tensor *input = input_named(step->node, name);
+
+	if (argument->spec->access == ACCESS_SCRATCH)
+		*binding = reserve_scratch(schedule, scratch,
+					   dtype_bytes(argument->type, argument->count));
+	else if (input)
+		*binding = bind_input(schedule, step, plan, index, input, scratch);
+	else if (streq(name, node_task(step->node)->result.name))
+		*binding = bind_tensor(schedule, step->node->outputs[0], true);
+	else
+		return fail(err, ERR_FAILED, "it has no tensor for its task's argument %s", name);
+	return 0;
 }
 
 /* A @key is the little that sets a kernel apart, so that its long source is hashed only once. */
 static bool reuse_binary(const struct schedule *schedule, const char *key, struct step *step)
 {
-	const json_t *index = json_object_get(schedule->binary_of, key);
+	const struct known_kernel *known = name_find(&schedule->kernels, key);
 
-	step->binary = (size_t)json_integer_value(index);
-	return index != NULL;
+	if (known)
+		step->binary = known->binary;
+	return known != NULL;
 }
 
-static int add_binary(struct schedule *schedule, const char *key, const struct build *build,
-		      struct step *step, struct error *err)
+static void add_binary(struct schedule *schedule, const char *key, const struct build *build,
+		       struct step *step)
 {
-	if (binaries_add(&schedule->binaries, schedule->machine, build, step->node->name,
-			 &step->binary, err) < 0)
-		return failure(err);
-	return json_put(schedule->binary_of, key, json_integer((json_int_t)step->binary), err);
+	struct known_kernel *known = name_add(&schedule->kernels, key);
+
+	known->binary =
+		binaries_add(&schedule->binaries, schedule->runtime, build, step->node->name);
+	step->binary = known->binary;
 }
 
-static int add_heavy_step(struct schedule *schedule, const struct node *node,
-			  const struct plan *plan, size_t scratch, struct error *err)
+static int add_task_step(struct schedule *schedule, const struct node *node,
+			 const struct plan *plan, size_t scratch, struct error *err)
 {
 	const struct task *task = plan->workload->task;
 	struct step *step = &schedule->steps[schedule->step_count++];
@@ -153,70 +160,63 @@ static int add_heavy_step(struct schedule *schedule, const struct node *node,
 	*step = (struct step){ .node = node,
 			       .calls = plan->calls + plan->prepare_count,
 			       .call_count = plan->call_count - plan->prepare_count,
-			       .bindings = arena_alloc(&schedule->arena, plan->operand_count,
-						       sizeof(struct binding)) };
-	if (node->op == &conv_op)
-		add_image_macros(&source, node, schedule->machine->backend->is_host);
+			       .bindings = xarena_alloc(&schedule->arena, plan->operand_count,
+							sizeof(struct binding)) };
+	if (node_task(node)->add_macros)
+		node_task(node)->add_macros(node, schedule->runtime->backend->is_host, &source);
 	key = format_string("%td\n%s", plan - schedule->plans, text_string(&source));
-	if (!step->bindings || !key || source.failed)
-		return fail_memory(err);
 	for (size_t i = 0; i < task->arg_count; i++)
-		if (plan->operand_of[i])
-			step->bindings[plan->operand_of[i] - plan->operands] =
-				bind_argument(schedule, step, plan, i, &scratch);
+		if (plan->operand_of[i] &&
+		    bind_argument(schedule, step, plan, i, &scratch, err) < 0)
+			return failure(err);
 	if (reuse_binary(schedule, key, step))
 		return 0;
 	text_add_plan_source(&source, plan);
-	if (text_check(&source, err) < 0)
-		return failure(err);
-	return add_binary(
+	add_binary(
 		schedule, key,
 		&(struct build){ source.data, task->options, plan->calls, plan->call_count, NULL },
-		step, err);
+		step);
+	return 0;
 }
 
 static int add_body(struct schedule *schedule, const char *name, struct text *source,
 		    struct error *err)
 {
+	struct body *body = name_add(&schedule->bodies, name);
 	autofree char *tasks = NULL;
 	autofree char *path = NULL;
-	autotext body = { 0 };
+	autotext flat = { 0 };
 
-	if (!json_object_get(schedule->bodies, name)) {
+	if (!body->source) {
 		if (path_of_own(OWN_TASKS, &tasks, err) < 0)
 			return failure(err);
 		path = format_string("%s/operators/%s", tasks, name);
-		if (!path)
-			return fail_memory(err);
-		if (include_flatten(path, name, NULL, &body, err) < 0 ||
-		    json_put(schedule->bodies, name, json_text(text_string(&body)), err) < 0)
+		if (include_flatten(path, name, NULL, &flat, err) < 0)
 			return failure(err);
+		body->source = xarena_strdup(&schedule->arena, text_string(&flat));
 	}
-	text_add(source, json_get_string(schedule->bodies, name));
-	return text_check(source, err);
+	text_add(source, body->source);
+	return 0;
 }
 
 static int add_light_step(struct schedule *schedule, const struct node *node,
 			  const struct kernel *kernel, size_t *flags, struct error *err)
 {
 	struct operand *operands =
-		arena_alloc(&schedule->arena, kernel->operand_count, sizeof(*operands));
+		xarena_alloc(&schedule->arena, kernel->operand_count, sizeof(*operands));
 	struct binding *bindings =
-		arena_alloc(&schedule->arena, kernel->operand_count, sizeof(*bindings));
-	struct call *call = arena_alloc(&schedule->arena, 1, sizeof(*call));
+		xarena_alloc(&schedule->arena, kernel->operand_count, sizeof(*bindings));
+	struct call *call = xarena_alloc(&schedule->arena, 1, sizeof(*call));
 	struct step *step = &schedule->steps[schedule->step_count++];
 	autofree char *key = NULL;
 	autotext source = { 0 };
 
-	if (!operands || !bindings || !call)
-		return fail_memory(err);
 	*step = (struct step){ .node = node, .calls = call, .call_count = 1, .bindings = bindings };
 	*call = (struct call){ .operands = operands, .operand_count = kernel->operand_count };
 	for (size_t i = 0; i < kernel->operand_count; i++) {
 		const struct kernel_operand *operand = &kernel->operands[i];
 
-		operands[i] =
-			(struct operand){ .type = element_dtype(operand->type), .is_buffer = true };
+		operands[i] = (struct operand){ .type = operand->type, .is_buffer = true };
 		bindings[i] = operand->root ? bind(schedule, operand->root, operand->offset,
 						   operand->is_written)
 					    : reserve_scratch(schedule, flags, sizeof(int32_t));
@@ -224,23 +224,21 @@ static int add_light_step(struct schedule *schedule, const struct node *node,
 	}
 	kernel_finish(kernel, &source, &call->launch);
 	key = format_string("%s\n%s", kernel->body, text_string(&source));
-	if (!key || source.failed)
-		return fail_memory(err);
 	if (reuse_binary(schedule, key, step))
 		return 0;
 	if (add_body(schedule, kernel->body, &source, err) < 0)
 		return failure(err);
-	return add_binary(schedule, key,
-			  &(struct build){ source.data, schedule->options, call, 1, NULL }, step,
-			  err);
+	add_binary(schedule, key, &(struct build){ source.data, schedule->options, call, 1, NULL },
+		   step);
+	return 0;
 }
 
 static int add_light_steps(struct schedule *schedule, const struct node *node, size_t *flags,
 			   struct error *err)
 {
 	for (size_t part = 0; !node_is_idle(node) && part < node_part_count(node); part++) {
-		autokernel kernel = { .is_for_host = schedule->machine->backend->is_host,
-				      .threads = schedule->machine->threads };
+		autokernel kernel = { .is_for_host = schedule->runtime->backend->is_host,
+				      .threads = schedule->runtime->threads };
 
 		node->op->emit(node, part, &kernel);
 		if (kernel.body && add_light_step(schedule, node, &kernel, flags, err) < 0)
@@ -249,40 +247,28 @@ static int add_light_steps(struct schedule *schedule, const struct node *node, s
 	return 0;
 }
 
-/* Integers wrap, and nothing is fused or reordered unless the source says so. */
-static json_t *light_options(const struct backend *backend)
-{
-	if (streq(backend->name, "cuda"))
-		return json_pack("[s]", "--fmad=false");
-	if (!backend->is_host)
-		return json_array();
-	return json_pack("[s, s, s, s, s]", "-O3", "-fwrapv", "-ffp-contract=off",
-			 "-fno-math-errno", "-fno-trapping-math");
-}
-
 int schedule_make(struct schedule *schedule, const struct graph *graph, const struct layers *layers,
-		  struct machine *machine, bool maps_weights, struct error *err)
+		  struct runtime *runtime, bool maps_weights, struct error *err)
 {
-	size_t most_steps = 1, flags = graph->arena_bytes, scratch = flags;
+	size_t most_steps = 0, flags = graph->arena_bytes, scratch = flags;
 
 	*schedule = (struct schedule){ .graph = graph,
-				       .machine = machine,
+				       .runtime = runtime,
 				       .maps_weights = maps_weights,
-				       .binary_of = json_object(),
-				       .bodies = json_object(),
-				       .options = light_options(machine->backend),
+				       .kernels = NAME_TABLE(struct known_kernel),
+				       .bodies = NAME_TABLE(struct body),
+				       .options = json_array(),
 				       .arena_bytes = graph->arena_bytes };
+	for (const char *const *option = runtime->backend->exact_options; *option; option++)
+		json_array_append_new(schedule->options, json_string(*option));
 	FOR_EACH_NODE(node, graph) {
 		most_steps += node_part_count(node);
-		scratch += node->op == &gather_op ? guarded(schedule, sizeof(int32_t)) : 0;
+		scratch += node->op->indexing ? guarded(schedule, sizeof(int32_t)) : 0;
 	}
-	schedule->steps = arena_alloc(&schedule->arena, most_steps, sizeof(*schedule->steps));
-	schedule->plans =
-		arena_alloc(&schedule->arena, layers->count + 1, sizeof(*schedule->plans));
+	schedule->steps = xarena_alloc(&schedule->arena, most_steps, sizeof(*schedule->steps));
+	schedule->plans = xarena_alloc(&schedule->arena, layers->count, sizeof(*schedule->plans));
 	schedule->constants =
-		arena_alloc(&schedule->arena, graph->tensor_count, sizeof(*schedule->constants));
-	if (!schedule->steps || !schedule->plans || !schedule->constants || !schedule->options)
-		return fail_memory(err);
+		xarena_alloc(&schedule->arena, graph->tensor_count, sizeof(*schedule->constants));
 	for (const struct layer *layer = layers->items; layer < layers->items + layers->count;
 	     layer++)
 		if (plan_init(&schedule->plans[schedule->plan_count++], layer->workload,
@@ -291,8 +277,8 @@ int schedule_make(struct schedule *schedule, const struct graph *graph, const st
 	FOR_EACH_NODE(node, graph) {
 		const struct layer *layer = layer_of(layers, node);
 
-		if ((layer ? add_heavy_step(schedule, node, &schedule->plans[layer - layers->items],
-					    scratch, err)
+		if ((layer ? add_task_step(schedule, node, &schedule->plans[layer - layers->items],
+					   scratch, err)
 			   : add_light_steps(schedule, node, &flags, err)) < 0)
 			return fail_in_node(err, node);
 	}
@@ -304,8 +290,8 @@ void schedule_free(struct schedule *schedule)
 	for (size_t i = 0; i < schedule->plan_count; i++)
 		plan_free(&schedule->plans[i]);
 	binaries_free(&schedule->binaries);
-	json_decref(schedule->binary_of);
-	json_decref(schedule->bodies);
+	hash_table_free(&schedule->kernels);
+	hash_table_free(&schedule->bodies);
 	json_decref(schedule->options);
 	arena_free(&schedule->arena);
 }

@@ -1,6 +1,7 @@
 /* A planned graph as a list of launches, with every address worked out. No device is involved. */
 #pragma once
 
+#include "base/hash_table.h"
 #include "graph/exec/binaries.h"
 #include "graph/exec/layers.h"
 #include "measure/candidate/plan.h"
@@ -27,13 +28,14 @@ struct step {
 	size_t call_count;
 	struct binding *bindings;
 
-	/* If the task prepares its weights: in every run, unless they are constant. */
+	/* If the task prepares an input: in every run, unless that is constant. */
 	const struct call *packing;
+	const struct tensor *packed_input;
 	struct binding unpacked, packed;
 	const struct binding *fault; /* not 0 after a bad index; NULL if the step has none */
 };
 
-struct placed_constant {
+struct resident_constant {
 	const struct tensor *tensor; /* NULL for an id that is none, or that no kernel reads */
 	size_t address;
 };
@@ -42,28 +44,29 @@ struct placed_constant {
 struct schedule {
 	struct arena arena;
 	const struct graph *graph;
-	struct machine *machine;
+	struct runtime *runtime;
 	bool maps_weights;
 
 	struct step *steps;
 	size_t step_count;
 	struct binaries binaries;
-	json_t *binary_of;  /* a kernel's key, to its index among those */
-	struct plan *plans; /* for each layer */
+	struct hash_table kernels; /* by key: which of those it is */
+	struct plan *plans;	   /* for each layer */
 	size_t plan_count;
-	json_t *bodies, *options; /* of light kernels */
+	struct hash_table bodies; /* of light kernels, by name */
+	json_t *options;	  /* for compiling those */
 
-	struct placed_constant *constants; /* by id */
+	struct resident_constant *constants; /* by id */
 	size_t arena_bytes, weight_bytes;
 };
 
 /* Every layer must have its config. All arguments must outlive the schedule. */
 int schedule_make(struct schedule *schedule, const struct graph *graph, const struct layers *layers,
-		  struct machine *machine, bool maps_weights, struct error *err);
+		  struct runtime *runtime, bool maps_weights, struct error *err);
 void schedule_free(struct schedule *schedule);
 #define autoschedule CLEANUP(schedule_free) struct schedule
 
 static inline bool step_packs_once(const struct step *step)
 {
-	return step->packing && step->node->inputs[PRODUCT_WEIGHTS]->role == CONSTANT;
+	return step->packing && step->packed_input->role == CONSTANT;
 }

@@ -1,7 +1,6 @@
-/* Between the host and an instance: weights and inputs in, any tensor out. */
+#include "graph/exec/transfer.h"
+
 #include "base/random.h"
-#include "graph/exec/instance.h"
-#include "graph/passes/passes.h"
 
 /* A file's pages are given back after so many bytes, so that weights are not in memory twice. */
 #define CHUNK_BYTES ((size_t)4 << 20)
@@ -34,11 +33,11 @@ static const void *stage(const struct graph *graph, const struct tensor *constan
 	return staging->bytes;
 }
 
-static int upload_constant(struct instance *instance, const struct placed_constant *placed,
+static int upload_constant(struct instance *instance, const struct resident_constant *resident,
 			   struct staging *staging, struct error *err)
 {
 	const struct graph *graph = instance->schedule->graph;
-	const struct tensor *constant = placed->tensor;
+	const struct tensor *constant = resident->tensor;
 	const char *data =
 		constant->scales ? stage(graph, constant, staging) : constant->array.data;
 
@@ -47,7 +46,7 @@ static int upload_constant(struct instance *instance, const struct placed_consta
 	for (size_t done = 0, bytes; done < tensor_bytes(constant); done += bytes) {
 		bytes = MIN(tensor_bytes(constant) - done, CHUNK_BYTES);
 		if (instance->backend->upload(instance->context, instance->memories[REGION_WEIGHTS],
-					      GUARD_BYTES + placed->address + done, bytes,
+					      GUARD_BYTES + resident->address + done, bytes,
 					      data + done, err) < 0)
 			return failure(err);
 		graph_forget_pages(graph, data + done, bytes);
@@ -59,7 +58,7 @@ static int pack_weights(struct instance *instance, size_t index, struct staging 
 			struct error *err)
 {
 	const struct step *step = &instance->schedule->steps[index];
-	const struct tensor *weights = step->node->inputs[PRODUCT_WEIGHTS];
+	const struct tensor *weights = step->packed_input;
 	const void *data = stage(instance->schedule->graph, weights, staging);
 	const struct backend *backend = instance->backend;
 	struct call *call = &instance->steps[index].packing;
@@ -78,7 +77,7 @@ static int pack_weights(struct instance *instance, size_t index, struct staging 
 	return status;
 }
 
-int instance_load_weights(struct instance *instance, struct error *err)
+static int load_weights(struct instance *instance, struct error *err)
 {
 	const struct schedule *schedule = instance->schedule;
 	CLEANUP(staging_free) struct staging staging = { 0 };
@@ -99,15 +98,15 @@ static struct value_grid grid_for(const struct graph *graph, const struct tensor
 {
 	int64_t count = INT32_MAX;
 
-	if (input->array.type == FLOAT32)
-		return value_grid_default(element_dtype(FLOAT32));
+	if (is_real(input->array.type))
+		return value_grid_default(input->array.type);
 	FOR_EACH_NODE(node, graph)
-		if (node->op == &gather_op && node->inputs[1]->place.root == input)
-			count = MIN(count, node->inputs[0]->array.extent.dims[node->settings.axis]);
+		if (node->op->indexing && node->op->indexing(node).indices->layout.root == input)
+			count = MIN(count, node->op->indexing(node).size);
 	return (struct value_grid){ .count = count == INT32_MAX ? 2 : (uint64_t)MAX(count, 1) };
 }
 
-int instance_load_inputs(struct instance *instance, uint64_t seed, struct error *err)
+static int load_inputs(struct instance *instance, uint64_t seed, struct error *err)
 {
 	const struct graph *graph = instance->schedule->graph;
 	struct memory *arena = instance->memories[REGION_ARENA];
@@ -120,7 +119,7 @@ int instance_load_inputs(struct instance *instance, uint64_t seed, struct error 
 
 		if (input->role != INPUT || tensor_elements(input) == 0)
 			continue;
-		fill = fill_of(element_dtype(input->array.type), grid_for(graph, input),
+		fill = fill_of(input->array.type, grid_for(graph, input),
 			       (size_t)tensor_elements(input), random_next(&seeds));
 		if ((input->array.data ? instance->backend->upload(instance->context, arena, at,
 								   tensor_bytes(input),
@@ -130,6 +129,13 @@ int instance_load_inputs(struct instance *instance, uint64_t seed, struct error 
 			return fail_at(err, "input '%s'", input->name);
 	}
 	return 0;
+}
+
+int instance_load(struct instance *instance, uint64_t seed, struct error *err)
+{
+	if (load_weights(instance, err) < 0 || load_inputs(instance, seed, err) < 0)
+		return failure(err);
+	return instance->backend->finish(instance->context, err);
 }
 
 static int read_root(struct instance *instance, const struct tensor *root, void *to,
@@ -146,7 +152,7 @@ static int read_root(struct instance *instance, const struct tensor *root, void 
 int instance_read(struct instance *instance, const struct tensor *tensor, struct arena *arena,
 		  struct array *out, struct error *err)
 {
-	const struct place *place = &tensor->place;
+	const struct layout *layout = &tensor->layout;
 	autofree char *whole = NULL;
 	void *data;
 
@@ -156,15 +162,15 @@ int instance_read(struct instance *instance, const struct tensor *tensor, struct
 		return fail_memory(err);
 	if (tensor_elements(tensor) == 0)
 		return 0;
-	if (place->root == tensor && tensor_is_row_major(tensor))
+	if (layout->root == tensor && tensor_is_row_major(tensor))
 		return read_root(instance, tensor, data, err);
-	whole = malloc(tensor_bytes(place->root));
+	whole = malloc(tensor_bytes(layout->root));
 	if (!whole)
 		return fail_memory(err);
-	if (read_root(instance, place->root, whole, err) < 0)
+	if (read_root(instance, layout->root, whole, err) < 0)
 		return failure(err);
 	gather_elements(out->type, &out->extent,
-			whole + (size_t)place->offset * element_bytes(out->type), &place->strides,
+			whole + (size_t)layout->offset * element_bytes(out->type), &layout->strides,
 			data);
 	return 0;
 }

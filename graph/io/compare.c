@@ -6,11 +6,11 @@
 
 static double largest_finite(const struct array *array)
 {
-	int64_t count = array->type == FLOAT32 ? extent_count(&array->extent) : 0;
-	float largest = 0;
+	int64_t count = is_real(array->type) ? extent_count(&array->extent) : 0;
+	double largest = 0;
 
 	for (int64_t i = 0; i < count; i++) {
-		float magnitude = fabsf(array_float(array, i));
+		double magnitude = fabs(array_real(array, i));
 
 		if (isfinite(magnitude) && magnitude > largest)
 			largest = magnitude;
@@ -23,11 +23,11 @@ static double distance(const struct array *actual, const struct array *expected,
 {
 	double a, b;
 
-	if (actual->type != FLOAT32)
+	if (!is_real(actual->type))
 		return fabs((double)((__int128)array_integer(actual, index) -
 				     array_integer(expected, index)));
-	a = array_float(actual, index);
-	b = array_float(expected, index);
+	a = array_real(actual, index);
+	b = array_real(expected, index);
 	if (a == b || (isnan(a) && isnan(b)))
 		return 0;
 	return isfinite(a) && isfinite(b) ? fabs(a - b) : INFINITY;
@@ -64,7 +64,7 @@ int array_compare(const struct array *actual, const struct array *expected, doub
 			    *difference, tolerance);
 	return fail(err, ERR_FAILED,
 		    "%s is %s, but %s is expected%s; wrong elements: %" PRId64 " of %" PRId64,
-		    element_place(&expected->extent, worst).string,
+		    element_position(&expected->extent, worst).string,
 		    element_format(actual, worst).string, element_format(expected, worst).string,
 		    text_string(&excess), wrong, count);
 }

@@ -24,14 +24,15 @@ static int fit_element(struct number *number, const struct dtype *type, const st
 	if (!problem)
 		return 0;
 	text_add_number(&spelling, number);
-	return fail_input(err, "%s is %s, which %s %s", element_place(&array->extent, index).string,
-			  text_string(&spelling), problem, type->name);
+	return fail_input(err, "%s is %s, which %s %s",
+			  element_position(&array->extent, index).string, text_string(&spelling),
+			  problem, type->name);
 }
 
 int convert_numbers(number_source *next, void *context, const struct dtype *declared,
 		    struct arena *arena, struct array *out, struct error *err)
 {
-	const struct dtype *type = element_dtype(out->type);
+	const struct dtype *type = out->type;
 	int64_t count = extent_count(&out->extent);
 	void *data = array_allocate(out, arena);
 
@@ -43,8 +44,8 @@ int convert_numbers(number_source *next, void *context, const struct dtype *decl
 		if ((declared && fit_element(&number, declared, out, i, err) < 0) ||
 		    fit_element(&number, type, out, i, err) < 0)
 			return failure(err);
-		if (out->type == FLOAT32)
-			((float *)data)[i] = (float)number.real;
+		if (is_real(type))
+			store_real(type, data, i, number.real);
 		else
 			store_integer(out->type, data, i, (int64_t)number.whole);
 	}
@@ -72,11 +73,11 @@ static struct number next_stored(void *context)
 }
 
 /* Bools never are, since only 0 and 1 may come out. */
-static bool is_ready(const struct stored_array *stored, enum element type)
+static bool is_ready(const struct stored_array *stored, const struct dtype *type)
 {
 	struct strides row_major = strides_row_major(&stored->extent);
 
-	return type != BOOLEAN && stored->type == element_dtype(type) && !stored->is_big_endian &&
+	return type != BOOLEAN && stored->type == type && !stored->is_big_endian &&
 	       strides_equal(&stored->extent, &stored->strides, &row_major);
 }
 

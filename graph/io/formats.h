@@ -1,6 +1,7 @@
 /* What the files of this directory share. */
 #pragma once
 
+#include "base/pyjson.h"
 #include "graph/io/io.h"
 
 #define NPY_MAGIC "\x93NUMPY"
@@ -48,7 +49,7 @@ int convert_stored(const struct stored_array *stored, struct arena *arena, struc
 /* ERR_INPUT unless @stored takes just @count bytes. */
 int stored_check_size(const struct stored_array *stored, size_t count, struct error *err);
 
-/* cursor.c: the tokens of JSON and Python. Blanks before a token are skipped. */
+/* cursor.c: a position in a text. Blanks before a token are skipped. */
 
 struct cursor {
 	const char *start, *at; /* in a terminated string */
@@ -63,15 +64,6 @@ struct excerpt excerpt(const char *text, size_t length);
 
 char cursor_peek(struct cursor *cursor);
 bool cursor_take(struct cursor *cursor, char mark);
-/* Escapes are left as they are. */
-int cursor_read_string(struct cursor *cursor, struct excerpt *out, struct error *err);
-/* A string and its colon. */
-int cursor_read_key(struct cursor *cursor, struct excerpt *out, struct error *err);
-/* Sizes in a list or a tuple. */
-int cursor_read_extent(struct cursor *cursor, struct extent *out, struct error *err);
-/* Takes the comma after an item, or makes sure that @closer comes next. */
-int cursor_end_item(struct cursor *cursor, char closer, struct error *err);
-int cursor_end(struct cursor *cursor, struct error *err);
 
 /* Puts the line and column before the message. */
 void cursor_locate(const struct cursor *cursor, struct error *err);
@@ -79,6 +71,16 @@ void cursor_miss(struct cursor *cursor, const char *wanted, struct error *err);
 #define fail_here(cursor, err, ...) \
 	(error_set(err, ERR_INPUT, __VA_ARGS__), cursor_locate(cursor, err), (int)ERR_INPUT)
 #define fail_expecting(cursor, wanted, err) (cursor_miss(cursor, wanted, err), (int)ERR_INPUT)
+
+/* fields.c: what JSON files and npy headers have in common. @text is what was parsed. */
+
+/* Sets @out[i] to the value of the key @names[i], or NULL. No other key is allowed. */
+int fields_read(const char *text, const struct py_node *object, const char *const *names,
+		size_t count, const struct py_node **out, struct error *err);
+int field_string(const char *text, const struct py_node *value, struct excerpt *out,
+		 struct error *err);
+int field_extent(const char *text, const struct py_node *value, struct extent *out,
+		 struct error *err);
 
 /* literal.c */
 
@@ -119,4 +121,4 @@ struct element_text {
 
 struct element_text element_format(const struct array *array, int64_t index);
 /* Such as "element [0,2]", or "the value" in a scalar. */
-struct extent_text element_place(const struct extent *extent, int64_t index);
+struct extent_text element_position(const struct extent *extent, int64_t index);

@@ -5,7 +5,7 @@
 
 /* What the model declares of a tensor. */
 struct expectation {
-	enum element type;
+	const struct dtype *type;
 	bool has_rank;
 	struct extent extent; /* -1 where a size is open */
 };

@@ -1,4 +1,4 @@
-/* A number, or nested lists of numbers, as JSON and Python write them. */
+/* A number, or nested lists of numbers, as people type them: JSON would refuse .5 or inf. */
 #include <ctype.h>
 #include <inttypes.h>
 
@@ -39,10 +39,12 @@ static int measure(struct cursor *cursor, struct extent *extent, size_t axis, st
 	opening = *cursor;
 	if (!cursor_take(cursor, '['))
 		return fail_expecting(cursor, "'['", err);
-	for (count = 0; !cursor_take(cursor, ']'); count++)
-		if (measure(cursor, extent, axis + 1, err) < 0 ||
-		    cursor_end_item(cursor, ']', err) < 0)
+	for (count = 0; !cursor_take(cursor, ']'); count++) {
+		if (measure(cursor, extent, axis + 1, err) < 0)
 			return failure(err);
+		if (!cursor_take(cursor, ',') && cursor_peek(cursor) != ']')
+			return fail_expecting(cursor, "',' or ']'", err);
+	}
 	if (extent->dims[axis] != UNSEEN && extent->dims[axis] != count)
 		return fail_here(&opening, err,
 				 "the lists are ragged: this one has length %" PRId64
@@ -74,7 +76,7 @@ int literal_check(const char *text, struct extent *out, struct error *err)
 	if (cursor_peek(&cursor) == ',' || number_length(cursor.at) > 0)
 		return fail_here(&cursor, err,
 				 "several values need commas between, and [ ] around");
-	return cursor_end(&cursor, err);
+	return cursor_peek(&cursor) ? fail_expecting(&cursor, "nothing more", err) : 0;
 }
 
 static struct number next_number(void *context)

@@ -157,7 +157,7 @@ static int read_plain(struct cursor *cursor, const struct image *image, struct t
 		return fail_input(err,
 				  "it is %s: the image takes %" PRId64 " samples, but has %" PRId64,
 				  count < needed ? "cut short" : "too long", needed, count);
-	return text_check(out, err);
+	return 0;
 }
 
 int read_netpbm(const struct text *file, const struct expectation *expected, struct arena *arena,
@@ -174,7 +174,7 @@ int read_netpbm(const struct text *file, const struct expectation *expected, str
 			 err) < 0)
 		return failure(err);
 	lay_out(&image, choose_axes(&image, expected), &stored);
-	stored.type = dtype_find(is_plain || image.maxval > UINT8_MAX ? "uint16" : "uint8", err);
+	stored.type = &dtypes[is_plain || image.maxval > UINT8_MAX ? DTYPE_UINT16 : DTYPE_UINT8];
 	if (is_plain) {
 		if (strlen(file->data) < file->length)
 			return fail_input(err, "it is a plain image, but holds a NUL byte");

@@ -1,8 +1,8 @@
 /* NumPy's files: a magic string, a version, a length, a Python dict that long, the elements. */
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "graph/io/formats.h"
 
 #define VERSION_AT (sizeof(NPY_MAGIC) - 1)
@@ -17,93 +17,62 @@ enum key {
 	KEYS,
 };
 
-static const char *const key_names[KEYS] = { "descr", "fortran_order", "shape" };
-
 struct header {
-	bool has[KEYS];
 	struct excerpt descr;
 	bool is_fortran_order;
 	struct extent extent;
 };
 
-static const struct kind {
+/* For naming a type that cannot be read. */
+static const struct {
 	char letter;
 	const char *name;
 } kinds[] = {
-	{ 'b', "bool" },    { 'i', "int" },	 { 'u', "uint" },      { 'f', "float" },
-	{ 'c', "complex" }, { 'O', "object" },	 { 'S', "string" },    { 'U', "string" },
-	{ 'V', "void" },    { 'M', "datetime" }, { 'm', "timedelta" },
+	{ 'i', "int" },	     { 'u', "uint" },	   { 'f', "float" },  { 'c', "complex" },
+	{ 'O', "object" },   { 'S', "string" },	   { 'U', "string" }, { 'V', "void" },
+	{ 'M', "datetime" }, { 'm', "timedelta" },
 };
 
 /* @descr is a byte order, a kind and a size in bytes, such as "<f4". */
 static int find_type(const char *descr, struct stored_array *out, struct error *err)
 {
-	const char *code = descr + (*descr && strchr("<>|=", *descr));
-	char name[32] = "unknown";
+	const char *code = descr + (*descr && strchr("<>|=", *descr)), *kind = "unknown";
 	int64_t bytes;
 
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		if (kinds[i].letter != *code)
-			continue;
-		if (strchr("iufc", *code) && parse_integer(code + 1, &bytes) && bytes > 0 &&
-		    bytes <= 32)
-			snprintf(name, sizeof(name), "%s%d", kinds[i].name, (int)bytes * 8);
-		else if (*code != 'b' || streq(code, "b1"))
-			snprintf(name, sizeof(name), "%s", kinds[i].name);
-	}
 	out->is_big_endian = *descr == '>';
-	out->type = dtype_find(name, err);
-	if (!out->type)
-		return fail_input(err, "its dtype is %s ('%s'); " TYPES_TAKEN, name, descr);
-	return 0;
-}
-
-static int read_truth(struct cursor *cursor, bool *out, struct error *err)
-{
-	const char *end;
-
-	*out = cursor_peek(cursor) == 'T';
-	end = after_prefix(cursor->at, *out ? "True" : "False");
-	if (!end)
-		return fail_expecting(cursor, "True or False", err);
-	cursor->at = end;
-	return 0;
-}
-
-static int read_entry(struct cursor *cursor, struct header *out, struct error *err)
-{
-	struct excerpt name;
-	int key;
-
-	if (cursor_read_key(cursor, &name, err) < 0)
-		return failure(err);
-	key = name_index(key_names, KEYS, name.string);
-	if (key < 0 || out->has[key])
-		return fail_input(err, "the key '%s' is %s", name.string,
-				  key < 0 ? "unknown" : "given twice");
-	out->has[key] = true;
-	if (key == SHAPE)
-		return cursor_read_extent(cursor, &out->extent, err);
-	if (key == FORTRAN_ORDER)
-		return read_truth(cursor, &out->is_fortran_order, err);
-	if (cursor_peek(cursor) == '[')
-		return fail_input(err, "the dtype is structured; " TYPES_TAKEN);
-	return cursor_read_string(cursor, &out->descr, err);
+	out->type = dtype_of_numpy(code);
+	if (out->type)
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (kinds[i].letter == *code)
+			kind = kinds[i].name;
+	if (*code && strchr("iufc", *code) && parse_integer(code + 1, &bytes) && bytes > 0 &&
+	    bytes <= 32)
+		return fail_input(err, "its dtype is %s%d ('%s'); " TYPES_TAKEN, kind,
+				  (int)bytes * 8, descr);
+	return fail_input(err, "its dtype is %s ('%s'); " TYPES_TAKEN, kind, descr);
 }
 
 static int read_header(const char *text, struct header *out, struct error *err)
 {
-	struct cursor cursor = { text, text };
+	static const char *const names[KEYS] = { "descr", "fortran_order", "shape" };
+	autopyjson json = { .takes_repr = true };
+	const struct py_node *fields[KEYS];
 
-	if (!cursor_take(&cursor, '{'))
-		return fail_expecting(&cursor, "'{'", err);
-	while (!cursor_take(&cursor, '}'))
-		if (read_entry(&cursor, out, err) < 0 || cursor_end_item(&cursor, '}', err) < 0)
-			return failure(err);
+	if (pyjson_parse(&json, text, err) < 0 ||
+	    fields_read(text, json.nodes, names, KEYS, fields, err) < 0)
+		return failure(err);
+	if (py_is(fields[DESCR], PY_ARRAY))
+		return fail_input(err, "the dtype is structured; " TYPES_TAKEN);
 	for (size_t key = 0; key < KEYS; key++)
-		if (!out->has[key])
-			return fail_input(err, "'%s' is missing", key_names[key]);
-	return cursor_end(&cursor, err);
+		if (!fields[key])
+			return fail_input(err, "'%s' is missing", names[key]);
+	if (!py_is(fields[FORTRAN_ORDER], PY_BOOL))
+		return fail_input(err, "'fortran_order' must be True or False");
+	out->is_fortran_order = py_number(fields[FORTRAN_ORDER]) != 0;
+	if (field_string(text, fields[DESCR], &out->descr, err) < 0)
+		return failure(err);
+	return field_extent(text, fields[SHAPE], &out->extent, err);
 }
 
 static int find_header(const struct text *file, size_t *start, size_t *end, struct error *err)
@@ -145,9 +114,7 @@ int read_npy(const struct text *file, struct arena *arena, struct array *out, st
 
 	if (find_header(file, &start, &end, err) < 0)
 		return failure(err);
-	text = strndup(file->data + start, end - start);
-	if (!text)
-		return fail_memory(err);
+	text = xstrndup(file->data + start, end - start);
 	if (read_header(text, &header, err) < 0)
 		return fail_at(err, "in its npy header");
 	stored = (struct stored_array){
@@ -164,12 +131,8 @@ int read_npy(const struct text *file, struct arena *arena, struct array *out, st
 
 static void text_add_dict(struct text *text, const struct array *array)
 {
-	static const char *const descrs[] = {
-		[FLOAT32] = "<f4", [INT32] = "<i4", [INT64] = "<i8", [BOOLEAN] = "|b1"
-	};
-
-	text_printf(text, "{'descr': '%s', 'fortran_order': False, 'shape': (",
-		    descrs[array->type]);
+	text_printf(text, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
+		    array->type->bits > 8 ? '<' : '|', array->type->numpy_code);
 	for (size_t axis = 0; axis < array->extent.rank; axis++)
 		text_printf(text, "%s%" PRId64, axis > 0 ? ", " : "", array->extent.dims[axis]);
 	text_add(text, array->extent.rank == 1 ? ",), }" : "), }");
@@ -185,7 +148,7 @@ int array_write_npy(const char *path, const struct array *array, struct error *e
 	text_add_bytes(&header, &length, sizeof(length));
 	text_add_dict(&header, array);
 	text_printf(&header, "%*s", (int)(DATA_ALIGNMENT - header.length % DATA_ALIGNMENT), "\n");
-	if (text_check(&header, err) < 0 || replacement_open(&file, path, err) < 0)
+	if (replacement_open(&file, path, err) < 0)
 		return failure(err);
 	length = (uint16_t)(header.length - LENGTH_AT - sizeof(length));
 	memcpy(header.data + LENGTH_AT, &length, sizeof(length));

@@ -72,18 +72,18 @@ static bool parse_whole(const char *at, __int128 *out)
 {
 	const char *end = at + strspn(at, "0123456789.");
 	int64_t exponent = *end == 'e' || *end == 'E' ? strtoll(end + 1, NULL, 10) : 0;
-	int64_t places =
+	int64_t whole_digits =
 		(int64_t)digits_length(at) + MAX(MIN(exponent, MAX_EXPONENT), -MAX_EXPONENT);
 
 	for (*out = 0; at < end; at++) {
 		if (*at == '.')
 			continue;
-		if (places-- > 0)
+		if (whole_digits-- > 0)
 			*out = MIN(*out * 10 + (*at - '0'), BEYOND_INTEGERS);
 		else if (*at != '0')
 			return false;
 	}
-	for (; places > 0 && *out > 0 && *out < BEYOND_INTEGERS; places--)
+	for (; whole_digits > 0 && *out > 0 && *out < BEYOND_INTEGERS; whole_digits--)
 		*out *= 10;
 	return true;
 }
@@ -109,14 +109,12 @@ struct number number_parse(const char *at)
 
 struct number number_of_bits(const struct dtype *type, uint64_t bits)
 {
-	unsigned unused = 64 - type->bits;
-
 	if (type->class == DTYPE_FLOAT)
 		return number_of_real(dtype_decode(type, bits));
 	if (type->class == DTYPE_SIGNED)
-		return number_of_whole((int64_t)(bits << unused) >> unused);
+		return number_of_whole(dtype_widen(type, bits));
 	/* Any byte but 0 is a true bool. */
-	return number_of_whole(type->digits == 1 ? bits != 0 : bits);
+	return number_of_whole(type == BOOLEAN ? bits != 0 : bits);
 }
 
 static double round_to(const struct dtype *type, double real)

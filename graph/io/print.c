@@ -28,12 +28,12 @@ static void put_plain(struct element_text *text, const struct element_text *digi
 {
 	int count = (int)digits->length, last = MIN(power - count + 1, -1);
 
-	for (int place = MAX(power, 0); place >= last; place--) {
-		int i = power - place;
+	for (int position = MAX(power, 0); position >= last; position--) {
+		int i = power - position;
 
 		text->string[text->length++] =
 			(char)(i >= 0 && i < count ? digits->string[i] : '0');
-		if (place == 0)
+		if (position == 0)
 			put(text, ".");
 	}
 }
@@ -86,7 +86,7 @@ struct element_text element_format(const struct array *array, int64_t index)
 	return text;
 }
 
-struct extent_text element_place(const struct extent *extent, int64_t index)
+struct extent_text element_position(const struct extent *extent, int64_t index)
 {
 	struct extent_text text = { "the value" };
 	struct extent at = *extent;

@@ -1,10 +1,8 @@
 /* Tells a literal from a file, and one kind of file from another. */
-#include <sys/stat.h>
-
 #include "base/file.h"
 #include "base/overwrite.h"
 #include "graph/io/formats.h"
-#include "graph/onnx/onnx.h"
+#include "graph/onnx/tensor.h"
 
 #define MAX_FILE_BYTES ((size_t)4 << 30)
 #define FORMATS_TAKEN "an array can be an npy, PPM, PGM, JSON or ONNX TensorProto file"
@@ -12,7 +10,7 @@
 /* Files that are brought by mistake. */
 static const struct {
 	const char *magic, *name;
-} strangers[] = {
+} other_formats[] = {
 	{ "PK\3\4", "a zip archive, such as .npz (unzip it) or PyTorch's .pt" },
 	{ "\x1f\x8b", "compressed with gzip" },
 	{ "\x89PNG", "a PNG image" },
@@ -24,8 +22,8 @@ static const struct {
 	{ "\x89HDF", "an HDF5 file" },
 	{ "\x80\4\x95", "a Python pickle" },
 	{ "\x80\5\x95", "a Python pickle" },
-	{ "\xff\xfe", "UTF-16 text, which cannot come through a pipe" },
-	{ "\xfe\xff", "UTF-16 text, which cannot come through a pipe" },
+	{ "\xff\xfe", "UTF-16 text (save it as UTF-8)" },
+	{ "\xfe\xff", "UTF-16 text (save it as UTF-8)" },
 	{ "version https://git-lfs", "a Git LFS pointer, whose file was not fetched" },
 };
 
@@ -86,7 +84,7 @@ static int read_tensor(const struct text *file, struct arena *arena, struct arra
 		       struct error *err)
 {
 	autoarena scratch = { 0 };
-	struct stored_tensor tensor;
+	struct array tensor;
 	struct stored_array stored;
 
 	if (onnx_parse_tensor((const uint8_t *)file->data, file->length, &scratch, &tensor, err) <
@@ -113,29 +111,12 @@ static int read_content(const struct text *file, const struct expectation *expec
 		return read_npy(file, arena, out, err);
 	if (starts_like_netpbm(bytes))
 		return read_netpbm(file, expected, arena, out, err);
-	for (size_t i = 0; i < ARRAY_SIZE(strangers); i++)
-		if (after_prefix(bytes, strangers[i].magic))
-			return fail_input(err, "it is %s; " FORMATS_TAKEN, strangers[i].name);
+	for (size_t i = 0; i < ARRAY_SIZE(other_formats); i++)
+		if (after_prefix(bytes, other_formats[i].magic))
+			return fail_input(err, "it is %s; " FORMATS_TAKEN, other_formats[i].name);
 	if (is_text(file))
 		return read_text(bytes, expected, arena, out, err);
 	return read_tensor(file, arena, out, err);
-}
-
-/* Only its bytes tell whether a file is text, so one that needs decoding is read twice. */
-static int load(const char *path, struct text *out, struct error *err)
-{
-	struct stat status;
-
-	overwrite_forbid(path);
-	if (file_read(path, MAX_FILE_BYTES, out, err) < 0)
-		return failure(err);
-	if ((after_prefix(text_string(out), "\xff\xfe") ||
-	     after_prefix(text_string(out), "\xfe\xff")) &&
-	    stat(path, &status) == 0 && S_ISREG(status.st_mode)) {
-		text_free(out);
-		return file_read_text(path, MAX_FILE_BYTES, out, err);
-	}
-	return 0;
 }
 
 static int read_file(const char *path, const struct expectation *expected, struct arena *arena,
@@ -143,7 +124,8 @@ static int read_file(const char *path, const struct expectation *expected, struc
 {
 	autotext file = { 0 };
 
-	if (load(path, &file, err) < 0)
+	overwrite_forbid(path);
+	if (file_read(path, MAX_FILE_BYTES, &file, err) < 0)
 		return failure(err);
 	return read_content(&file, expected, arena, out, err) < 0 ? fail_at(err, "%s", path) : 0;
 }

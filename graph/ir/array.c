@@ -1,16 +1,7 @@
 #include "graph/ir/array.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
-
-const struct dtype *element_dtype(enum element type)
-{
-	static const char *const names[] = { "float32", "int32", "int64", "bool" };
-	struct error unused;
-
-	return dtype_find(names[type], &unused);
-}
 
 int extent_check(const struct extent *extent, struct error *err)
 {
@@ -88,9 +79,9 @@ struct extent_text extent_format(const struct extent *extent)
 	return format_after("", extent);
 }
 
-struct extent_text array_format(enum element type, const struct extent *extent)
+struct extent_text array_format(const struct dtype *type, const struct extent *extent)
 {
-	return format_after(element_name(type), extent);
+	return format_after(type->name, extent);
 }
 
 struct strides strides_row_major(const struct extent *extent)
@@ -131,42 +122,77 @@ bool strides_equal(const struct extent *extent, const struct strides *a, const s
 	return true;
 }
 
+/* From the inside out, each new axis is cut from a run of old ones that lie evenly in memory. */
+bool strides_reshape(const struct extent *from, const struct strides *strides,
+		     const struct extent *to, struct strides *out)
+{
+	int64_t left = 1, stride = 1;
+	size_t next = from->rank;
+
+	*out = strides_row_major(to);
+	for (size_t axis = to->rank; extent_count(to) > 0 && axis-- > 0;) {
+		while (left % to->dims[axis] != 0) {
+			if (from->dims[--next] == 1)
+				continue;
+			if (left == 1)
+				stride = strides->of[next];
+			else if (strides->of[next] != left * stride)
+				return false;
+			left *= from->dims[next];
+		}
+		out->of[axis] = stride;
+		stride *= to->dims[axis];
+		left /= to->dims[axis];
+	}
+	return true;
+}
+
+size_t axes_in_memory_order(const struct extent *extent, const struct strides *strides,
+			    size_t *axes)
+{
+	size_t count = 0;
+
+	for (size_t axis = 0; axis < extent->rank; axis++) {
+		size_t at = count;
+
+		if (extent->dims[axis] <= 1)
+			continue;
+		for (; at > 0 && llabs(strides->of[axes[at - 1]]) < llabs(strides->of[axis]); at--)
+			axes[at] = axes[at - 1];
+		axes[at] = axis;
+		count++;
+	}
+	return count;
+}
+
 int64_t array_integer(const struct array *array, int64_t index)
 {
-	const char *at = (const char *)array->data + index * (int64_t)element_bytes(array->type);
-	int32_t narrow;
-	int64_t wide;
+	const struct dtype *type = array->type;
+	uint64_t bits = dtype_load(type, array->data, (size_t)index);
 
-	switch (array->type) {
-	case INT32:
-		memcpy(&narrow, at, sizeof(narrow));
-		return narrow;
-	case INT64:
-		memcpy(&wide, at, sizeof(wide));
-		return wide;
-	case BOOLEAN:
-		return *at != 0;
-	default:
-		return integer_of_real(array_float(array, index));
-	}
+	if (is_real(type))
+		return integer_of_real(dtype_decode(type, bits));
+	return type == BOOLEAN ? bits != 0 : dtype_widen(type, bits);
 }
 
 double array_real(const struct array *array, int64_t index)
 {
-	return array->type == FLOAT32 ? array_float(array, index)
-				      : (double)array_integer(array, index);
+	if (!is_real(array->type))
+		return (double)array_integer(array, index);
+	return dtype_decode(array->type, dtype_load(array->type, array->data, (size_t)index));
 }
 
-void store_integer(enum element type, void *data, int64_t index, int64_t value)
+void store_integer(const struct dtype *type, void *data, int64_t index, int64_t value)
 {
-	if (type == FLOAT32)
-		((float *)data)[index] = (float)value;
-	else if (type == INT32)
-		((uint32_t *)data)[index] = (uint32_t)value;
-	else if (type == INT64)
-		((int64_t *)data)[index] = value;
+	if (is_real(type) || type == BOOLEAN)
+		store_real(type, data, index, (double)value);
 	else
-		((uint8_t *)data)[index] = value != 0;
+		dtype_store(type, data, (size_t)index, (uint64_t)value);
+}
+
+void store_real(const struct dtype *type, void *data, int64_t index, double value)
+{
+	dtype_store(type, data, (size_t)index, type->encode(type, value));
 }
 
 void *array_allocate(struct array *array, struct arena *arena)
@@ -177,7 +203,7 @@ void *array_allocate(struct array *array, struct arena *arena)
 	return data;
 }
 
-void gather_elements(enum element type, const struct extent *extent, const void *from,
+void gather_elements(const struct dtype *type, const struct extent *extent, const void *from,
 		     const struct strides *strides, void *to)
 {
 	int64_t at[MAX_RANK] = { 0 }, count = extent_count(extent);

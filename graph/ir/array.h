@@ -9,12 +9,10 @@
 /* Sizes, their products and the sums of a few then fit 64 bits with room to spare. */
 #define MAX_COUNT ((int64_t)1 << 36)
 
-enum element {
-	FLOAT32,
-	INT32,
-	INT64,
-	BOOLEAN, /* a byte */
-};
+#define FLOAT32 (&dtypes[DTYPE_FLOAT32])
+#define INT32 (&dtypes[DTYPE_INT32])
+#define INT64 (&dtypes[DTYPE_INT64])
+#define BOOLEAN (&dtypes[DTYPE_BOOL])
 
 /* A tensor's shape. "Shape" alone means a workload's. */
 struct extent {
@@ -23,21 +21,20 @@ struct extent {
 };
 
 struct array {
-	enum element type;
+	const struct dtype *type;
 	struct extent extent;
 	const void *data; /* need not be aligned */
 };
 
-const struct dtype *element_dtype(enum element type);
-
-static inline const char *element_name(enum element type)
+/* An array's elements are whole bytes. */
+static inline size_t element_bytes(const struct dtype *type)
 {
-	return element_dtype(type)->name;
+	return type->bits / 8;
 }
 
-static inline size_t element_bytes(enum element type)
+static inline bool is_real(const struct dtype *type)
 {
-	return type == INT64 ? 8 : type == BOOLEAN ? 1 : 4;
+	return type->class == DTYPE_FLOAT;
 }
 
 /* ERR_INPUT if a size is negative, or if there are over MAX_COUNT elements. */
@@ -60,7 +57,7 @@ struct extent_text {
 
 /* Such as "[1,3,224,224]", and "float32[1,3,224,224]". */
 struct extent_text extent_format(const struct extent *extent);
-struct extent_text array_format(enum element type, const struct extent *extent);
+struct extent_text array_format(const struct dtype *type, const struct extent *extent);
 
 /* Strides count elements. Those of an axis of size 1 mean nothing. */
 struct strides {
@@ -74,6 +71,12 @@ struct strides strides_channels_last(const struct extent *extent);
 struct strides strides_broadcast(const struct extent *extent, const struct strides *strides,
 				 const struct extent *whole);
 bool strides_equal(const struct extent *extent, const struct strides *a, const struct strides *b);
+/* The strides at which the same elements have the shape @to. False if there are none. */
+bool strides_reshape(const struct extent *from, const struct strides *strides,
+		     const struct extent *to, struct strides *out);
+/* The axes of over one element, by their strides, the largest first. Returns how many. */
+size_t axes_in_memory_order(const struct extent *extent, const struct strides *strides,
+			    size_t *axes);
 
 /* Moves the coordinates @at on by one element, in row-major order. */
 static inline void index_advance(int64_t *at, const struct extent *extent)
@@ -110,11 +113,12 @@ float array_largest(const struct array *array);
 /* These two read any type. */
 int64_t array_integer(const struct array *array, int64_t index);
 double array_real(const struct array *array, int64_t index);
-/* Wraps around in an int32. */
-void store_integer(enum element type, void *data, int64_t index, int64_t value);
+/* These two write any type. An integer that does not fit wraps around. */
+void store_integer(const struct dtype *type, void *data, int64_t index, int64_t value);
+void store_real(const struct dtype *type, void *data, int64_t index, double value);
 
-/* Zeroed room for @array's elements, which becomes its data. NULL if memory ran out. */
+/* Zeroed room for @array's elements, which becomes its data. A model can ask for too much: NULL. */
 void *array_allocate(struct array *array, struct arena *arena);
 /* Copies the elements that lie at @strides from @from, to @to in row-major order. */
-void gather_elements(enum element type, const struct extent *extent, const void *from,
+void gather_elements(const struct dtype *type, const struct extent *extent, const void *from,
 		     const struct strides *strides, void *to);

@@ -73,5 +73,5 @@ int graph_write_dot(const struct graph *graph, const char *path, struct error *e
 			add_edge(&text, graph->outputs[i].tensor, 'o', i);
 	}
 	text_add(&text, "}\n");
-	return text_check(&text, err) < 0 ? failure(err) : file_update(path, &text, err);
+	return file_update(path, &text, err);
 }

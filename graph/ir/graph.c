@@ -14,40 +14,37 @@ void graph_free(struct graph *graph)
 
 struct tensor *tensor_new(struct graph *graph, const char *name)
 {
-	struct tensor *tensor = name ? arena_alloc(&graph->arena, 1, sizeof(*tensor)) : NULL;
+	struct tensor *tensor = graph_alloc(graph, 1, sizeof(*tensor));
 
-	if (tensor)
-		*tensor = (struct tensor){ .name = name, .id = graph->tensor_count++ };
+	tensor->name = name;
+	tensor->id = graph->tensor_count++;
 	return tensor;
 }
 
 struct tensor *constant_new(struct graph *graph, const char *name, const struct array *array)
 {
-	struct tensor *tensor = array->data ? tensor_new(graph, name) : NULL;
+	struct tensor *tensor = tensor_new(graph, name);
 
-	if (tensor) {
-		tensor->role = CONSTANT;
-		tensor->has_extent = true;
-		tensor->array = *array;
-	}
+	tensor->role = CONSTANT;
+	tensor->has_extent = true;
+	tensor->array = *array;
 	return tensor;
 }
 
-struct tensor *constant_of_real(struct graph *graph, const char *name, float value)
+struct tensor *constant_scalar(struct graph *graph, const char *name, const struct dtype *type,
+			       double value)
 {
-	struct array array = { .type = FLOAT32 };
-	float *data = array_allocate(&array, &graph->arena);
+	void *data = graph_alloc(graph, 1, element_bytes(type));
 
-	if (data)
-		*data = value;
-	return constant_new(graph, name, &array);
+	store_real(type, data, 0, value);
+	return constant_new(graph, name, &(struct array){ .type = type, .data = data });
 }
 
 static const char *join(struct graph *graph, const char *first, char between, const char *second)
 {
 	autofree char *joined = format_string("%s%c%s", first, between, second);
 
-	return joined ? arena_strdup(&graph->arena, joined) : NULL;
+	return xarena_strdup(&graph->arena, joined);
 }
 
 const char *name_derive(struct graph *graph, const char *name, const char *suffix)
@@ -57,10 +54,8 @@ const char *name_derive(struct graph *graph, const char *name, const char *suffi
 
 struct node *node_new(struct graph *graph, struct node *next, const char *name, const char *type)
 {
-	struct node *node = name ? arena_alloc(&graph->arena, 1, sizeof(*node)) : NULL;
+	struct node *node = graph_alloc(graph, 1, sizeof(*node));
 
-	if (!node)
-		return NULL;
 	node->name = name;
 	node->type = type;
 	node->next = next;
@@ -70,18 +65,12 @@ struct node *node_new(struct graph *graph, struct node *next, const char *name, 
 	return node;
 }
 
-int node_set_inputs(struct graph *graph, struct node *node, struct tensor *const *inputs,
-		    size_t count, struct error *err)
+void node_set_inputs(struct graph *graph, struct node *node, struct tensor *const *inputs,
+		     size_t count)
 {
-	struct tensor **own = arena_alloc(&graph->arena, count + 1, sizeof(void *));
-
-	if (!own)
-		return fail_memory(err);
-	for (size_t i = 0; i < count; i++)
-		own[i] = inputs[i];
-	node->inputs = own;
+	node->inputs =
+		memcpy(graph_alloc(graph, count, sizeof(void *)), inputs, count * sizeof(void *));
 	node->input_count = count;
-	return 0;
 }
 
 void node_set_output(struct node *node, size_t index, struct tensor *tensor)
@@ -96,22 +85,18 @@ void node_remove(struct graph *graph, struct node *node)
 	*(node->next ? &node->next->previous : &graph->last) = node->previous;
 }
 
-int node_absorb(struct graph *graph, struct node *node, struct node *absorbed, struct error *err)
+void node_absorb(struct graph *graph, struct node *node, struct node *absorbed)
 {
-	const char *type = strlen(absorbed->type) < MAX_TYPE_LENGTH
-				   ? join(graph, absorbed->type, '+', node->type)
-				   : absorbed->type;
-
-	if (!type)
-		return fail_memory(err);
 	node->name = absorbed->name;
-	node->type = type;
+	node->type = strlen(absorbed->type) < MAX_TYPE_LENGTH
+			     ? join(graph, absorbed->type, '+', node->type)
+			     : absorbed->type;
 	node->op = absorbed->op;
-	memcpy(&node->settings, &absorbed->settings, sizeof(node->settings));
+	node->params = absorbed->params;
+	node->sums_as_written = absorbed->sums_as_written;
 	node->inputs = absorbed->inputs;
 	node->input_count = absorbed->input_count;
 	node_remove(graph, absorbed);
-	return 0;
 }
 
 void graph_count_uses(struct graph *graph)
@@ -163,6 +148,34 @@ void graph_forget_pages(const struct graph *graph, const void *bytes, size_t cou
 			madvise((void *)(file->bytes + start - start % page), start % page + count,
 				MADV_DONTNEED);
 	}
+}
+
+bool layout_equal(const struct extent *extent, const struct layout *a, const struct layout *b)
+{
+	return a->root == b->root && a->offset == b->offset &&
+	       strides_equal(extent, &a->strides, &b->strides);
+}
+
+bool tensor_is_row_major(const struct tensor *tensor)
+{
+	struct strides dense = strides_row_major(&tensor->array.extent);
+
+	return strides_equal(&tensor->array.extent, &tensor->layout.strides, &dense);
+}
+
+int64_t pixel_pitch(const struct tensor *image)
+{
+	const int64_t *dims = image->array.extent.dims, *strides = image->layout.strides.of;
+	int64_t pitch = dims[3] > 1   ? strides[3]
+			: dims[2] > 1 ? strides[2]
+			: dims[0] > 1 ? strides[0]
+				      : dims[1];
+	struct strides even = { { dims[2] * dims[3] * pitch, 1, dims[3] * pitch, pitch } };
+
+	return pitch >= dims[1] &&
+			       strides_equal(&image->array.extent, &image->layout.strides, &even)
+		       ? pitch
+		       : 0;
 }
 
 float tensor_largest(const struct graph *graph, const struct tensor *tensor)

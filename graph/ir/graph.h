@@ -1,9 +1,11 @@
 /* The one graph type that the loader, the passes and the executor share. */
 #pragma once
 
-#include "graph/ir/settings.h"
+#include "graph/ir/array.h"
 
 #define MAX_OUTPUTS 3
+/* Each buffer in the arena is followed by so many bytes that no kernel may touch. */
+#define SLOT_GUARD_BYTES 64
 
 enum role {
 	COMPUTED,
@@ -19,7 +21,7 @@ enum sensitivity {
 };
 
 /* Where a tensor's elements lie within the storage of @root, which may be the tensor itself. */
-struct place {
+struct layout {
 	struct tensor *root;
 	int64_t offset;
 	struct strides strides;
@@ -38,7 +40,7 @@ struct tensor {
 	struct node *producer;
 	size_t uses; /* by nodes and as outputs, as graph_count_uses() last found */
 
-	struct place place;
+	struct layout layout;
 	const struct tensor *overwrites; /* the root whose storage its producer takes over */
 	size_t address;			 /* of a root in the arena, in bytes */
 };
@@ -52,7 +54,7 @@ enum attribute_kind {
 	ATTRIBUTE_OTHER,
 };
 
-/* As the model spells it. Shape inference turns these into settings. */
+/* As the model spells it. Lowering turns these into an operation's parameters. */
 struct node_attribute {
 	const char *name;
 	enum attribute_kind kind;
@@ -65,8 +67,9 @@ struct node {
 	const char *name;
 	const char *type;    /* for people: ONNX's name, or those of all that was fused */
 	const struct op *op; /* NULL before shape inference */
-	struct settings settings;
+	void *params;	     /* of the type that the operation defines */
 	bool is_view; /* its result is its input's memory, seen differently, so nothing runs */
+	bool sums_as_written; /* its result is sensitive, so no other algorithm may stand in */
 
 	struct tensor **inputs; /* an optional one may be NULL, as may an output after the first */
 	size_t input_count;
@@ -119,22 +122,30 @@ void graph_free(struct graph *graph);
 	for (struct node *node = (graph)->last, *node##_previous; \
 	     node && (node##_previous = node->previous, true); node = node##_previous)
 
-/* Those that return a pointer give NULL if memory ran out. Names are borrowed. */
+/* Zeroed memory that lasts as long as the graph. */
+static inline void *graph_alloc(struct graph *graph, size_t count, size_t size)
+{
+	return xarena_alloc(&graph->arena, count, size);
+}
+
+/* Names are borrowed. */
 struct tensor *tensor_new(struct graph *graph, const char *name);
 struct tensor *constant_new(struct graph *graph, const char *name, const struct array *array);
-struct tensor *constant_of_real(struct graph *graph, const char *name, float value);
+/* An integer type takes @value rounded towards zero. */
+struct tensor *constant_scalar(struct graph *graph, const char *name, const struct dtype *type,
+			       double value);
 /* A new name: @name, a colon and @suffix. */
 const char *name_derive(struct graph *graph, const char *name, const char *suffix);
 
 /* A node with no tensors yet, before @next, or last if that is NULL. */
 struct node *node_new(struct graph *graph, struct node *next, const char *name, const char *type);
 /* Copies @inputs. */
-int node_set_inputs(struct graph *graph, struct node *node, struct tensor *const *inputs,
-		    size_t count, struct error *err);
+void node_set_inputs(struct graph *graph, struct node *node, struct tensor *const *inputs,
+		     size_t count);
 void node_set_output(struct node *node, size_t index, struct tensor *tensor);
 void node_remove(struct graph *graph, struct node *node);
 /* Makes @node do @absorbed's work, under its name, and removes that. Its outputs stay. */
-int node_absorb(struct graph *graph, struct node *node, struct node *absorbed, struct error *err);
+void node_absorb(struct graph *graph, struct node *node, struct node *absorbed);
 
 static inline struct tensor *node_input(const struct node *node, size_t index)
 {
@@ -175,6 +186,11 @@ static inline double channel_value(const struct tensor *constant, int64_t channe
 {
 	return array_float(&constant->array, tensor_elements(constant) > 1 ? channel : 0);
 }
+
+bool layout_equal(const struct extent *extent, const struct layout *a, const struct layout *b);
+bool tensor_is_row_major(const struct tensor *tensor);
+/* The distance between the pixels of a channels-last image, or 0 if it has no such layout. */
+int64_t pixel_pitch(const struct tensor *image);
 
 /* As array_largest(), and then gives back the pages that it read. */
 float tensor_largest(const struct graph *graph, const struct tensor *tensor);

@@ -3,8 +3,6 @@
 
 #include "graph/ir/graph.h"
 
-#define NEWEST_OPSET 29
-
 struct model_summary {
 	size_t nodes; /* as the file has them, Constant included */
 	size_t weight_bytes;
@@ -19,15 +17,3 @@ int onnx_load(const char *path, struct graph *graph, struct model_summary *summa
 /* The same for bytes that outlive the graph. External weights are looked for beside @path. */
 int onnx_parse(const char *path, const uint8_t *bytes, size_t count, struct graph *graph,
 	       struct model_summary *summary, struct error *err);
-
-/* A TensorProto, as a .pb file has it. */
-struct stored_tensor {
-	const char *name; /* may be empty */
-	const struct dtype *type;
-	struct extent extent;
-	const void *data; /* little-endian, and perhaps unaligned */
-};
-
-/* Takes any number type that task/dtype.h knows. The result lies in @arena or in @bytes. */
-int onnx_parse_tensor(const uint8_t *bytes, size_t count, struct arena *arena,
-		      struct stored_tensor *out, struct error *err);

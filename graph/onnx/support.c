@@ -4,19 +4,34 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/json.h"
+#include "graph/ir/names.h"
+#include "graph/onnx/lower/operators.h"
 #include "graph/onnx/tensor.h"
-#include "graph/operators/operators.h"
+#include "graph/ops/window.h"
 
+#define NEWEST_OPSET 29
 #define MAX_NAME_SHOWN 64
-/* With more, the places are left out so that the list fits a message. */
+/* With more, the names are left out so that the list fits a message. */
 #define MAX_LACKS_IN_FULL 25
 
-struct survey {
-	json_t *lacks; /* what is lacked, to [count, first place] */
-	json_t *used;  /* the names that something reads */
-	bool failed;
+/* Something that the model needs and that we do not have. */
+struct lack {
+	struct digest key;
+	char what[160];
+	const char *first_user;
+	size_t count;
 };
+
+struct survey {
+	struct hash_table lacks;
+	struct hash_table used; /* the names that something reads */
+};
+
+static void survey_free(struct survey *survey)
+{
+	hash_table_free(&survey->lacks);
+	hash_table_free(&survey->used);
+}
 
 static const char *or_empty(const char *string)
 {
@@ -24,43 +39,38 @@ static const char *or_empty(const char *string)
 }
 
 PRINTF_LIKE(3, 4)
-static void lack(struct survey *survey, const char *place, const char *format, ...)
+static void lack(struct survey *survey, const char *user, const char *format, ...)
 {
-	char what[160];
-	json_t *entry;
+	struct lack *entry;
+	char what[sizeof(entry->what)];
 	va_list args;
 
 	va_start(args, format);
 	vsnprintf(what, sizeof(what), format, args);
 	va_end(args);
-	entry = json_object_get(survey->lacks, what);
-	if (entry)
-		json_integer_set(json_array_get(entry, 0),
-				 json_integer_value(json_array_get(entry, 0)) + 1);
-	else
-		survey->failed |= json_object_set_new_nocheck(
-					  survey->lacks, what,
-					  json_pack("[i, o]", 1, json_text(or_empty(place)))) < 0;
+	entry = name_add(&survey->lacks, what);
+	if (entry->count++ == 0) {
+		memcpy(entry->what, what, sizeof(what));
+		entry->first_user = or_empty(user);
+	}
 }
 
-static void survey_type(struct survey *survey, const char *place, int64_t code)
+static void survey_type(struct survey *survey, const char *user, int64_t code)
 {
-	enum element unused;
-
-	if (!onnx_element(code, &unused))
-		lack(survey, place, "the type %s", onnx_type_name(code));
+	if (!onnx_element(code))
+		lack(survey, user, "the type %s", onnx_type_name(code));
 }
 
-static void survey_rank(struct survey *survey, const char *place, size_t rank)
+static void survey_rank(struct survey *survey, const char *user, size_t rank)
 {
 	if (rank > MAX_RANK)
-		lack(survey, place, "tensors with over %d axes", MAX_RANK);
+		lack(survey, user, "tensors with over %d axes", MAX_RANK);
 }
 
-static void survey_tensor(struct survey *survey, const char *place, const Onnx__TensorProto *tensor)
+static void survey_tensor(struct survey *survey, const char *user, const Onnx__TensorProto *tensor)
 {
-	survey_type(survey, place, tensor->data_type);
-	survey_rank(survey, place, tensor->n_dims);
+	survey_type(survey, user, tensor->data_type);
+	survey_rank(survey, user, tensor->n_dims);
 }
 
 static void survey_value(struct survey *survey, const Onnx__ValueInfoProto *value)
@@ -79,48 +89,47 @@ static void survey_value(struct survey *survey, const Onnx__ValueInfoProto *valu
 		survey_rank(survey, value->name, type->tensor_type->shape->n_dim);
 }
 
-static void survey_attribute(struct survey *survey, const char *place,
+static void survey_attribute(struct survey *survey, const char *user,
 			     const struct onnx_operator *known,
 			     const Onnx__AttributeProto *attribute)
 {
 	const char *name = or_empty(attribute->name);
 
 	if (after_prefix(name, "value_string"))
-		survey_type(survey, place, ONNX__TENSOR_PROTO__DATA_TYPE__STRING);
+		survey_type(survey, user, ONNX__TENSOR_PROTO__DATA_TYPE__STRING);
 	else if (!operator_takes_attribute(known, name))
-		lack(survey, place, "%s's attribute %s", known->name, name);
+		lack(survey, user, "%s's attribute %s", known->name, name);
 	else if (attribute->t)
-		survey_tensor(survey, place, attribute->t);
+		survey_tensor(survey, user, attribute->t);
 	else if (streq(name, "to") && attribute->has_i)
-		survey_type(survey, place, attribute->i);
+		survey_type(survey, user, attribute->i);
 	else if (streq(name, "training_mode") && attribute->i)
-		lack(survey, place, "%s in training mode", known->name);
+		lack(survey, user, "%s in training mode", known->name);
 	else if (streq(name, "kernel_shape") && attribute->n_ints > SPATIAL_AXES)
-		lack(survey, place, "%s over more than %d axes", known->name, SPATIAL_AXES);
+		lack(survey, user, "%s over more than %d axes", known->name, SPATIAL_AXES);
 }
 
 static void survey_node(struct survey *survey, const Onnx__NodeProto *node)
 {
 	const char *type = or_empty(node->op_type);
-	const char *place =
+	const char *user =
 		*or_empty(node->name) || node->n_output == 0 ? node->name : node->output[0];
 	const struct onnx_operator *known = operator_find(type);
 
 	for (size_t i = 0; i < node->n_input; i++)
-		survey->failed |=
-			json_object_set_new_nocheck(survey->used, node->input[i], json_true()) < 0;
+		name_add(&survey->used, node->input[i]);
 	if (!is_standard_domain(node->domain)) {
-		lack(survey, place, "the operator %s of the domain %s", type, node->domain);
+		lack(survey, user, "the operator %s of the domain %s", type, node->domain);
 		return;
 	}
 	if (!known) {
-		lack(survey, place, "the operator %s", type);
+		lack(survey, user, "the operator %s", type);
 		return;
 	}
 	for (size_t i = 0; i < node->n_attribute; i++)
-		survey_attribute(survey, place, known, node->attribute[i]);
+		survey_attribute(survey, user, known, node->attribute[i]);
 	if (streq(type, "BatchNormalization") && node->n_output > 1 && *node->output[1])
-		lack(survey, place, "%s in training mode", type);
+		lack(survey, user, "%s in training mode", type);
 }
 
 static void survey_graph(struct survey *survey, const Onnx__GraphProto *graph)
@@ -132,7 +141,7 @@ static void survey_graph(struct survey *survey, const Onnx__GraphProto *graph)
 	for (size_t i = 0; i < graph->n_output; i++)
 		survey_value(survey, graph->output[i]);
 	for (size_t i = 0; i < graph->n_initializer; i++)
-		if (json_object_get(survey->used, or_empty(graph->initializer[i]->name)))
+		if (name_find(&survey->used, or_empty(graph->initializer[i]->name)))
 			survey_tensor(survey, graph->initializer[i]->name, graph->initializer[i]);
 	for (size_t i = 0; i < graph->n_sparse_initializer; i++) {
 		const Onnx__TensorProto *values = graph->sparse_initializer[i]->values;
@@ -142,48 +151,44 @@ static void survey_graph(struct survey *survey, const Onnx__GraphProto *graph)
 }
 
 /* The end of a long name is what tells it from others. */
-static void add_place(struct text *text, const char *place)
+static void add_user(struct text *text, const char *user)
 {
-	const char *shown = place + MAX(strlen(place), MAX_NAME_SHOWN) - MAX_NAME_SHOWN;
+	autotext name = { 0 };
+	const char *shown;
 
+	text_add_utf8(&name, user);
+	shown = name.data + MAX(name.length, MAX_NAME_SHOWN) - MAX_NAME_SHOWN;
 	while ((*shown & 0xc0) == 0x80)
 		shown++;
-	text_printf(text, ", at '%s%s'", shown > place ? "..." : "", shown);
+	text_printf(text, ", at '%s%s'", shown > name.data ? "..." : "", shown);
 }
 
-static void add_lacks(struct text *text, json_t *lacks)
+static void add_lacks(struct text *text, const struct hash_table *lacks)
 {
-	const char *what;
-	json_t *entry;
+	const struct lack *entries = lacks->items;
 
-	json_object_foreach(lacks, what, entry) {
-		json_int_t count = json_integer_value(json_array_get(entry, 0));
-		const char *place = json_string_value(json_array_get(entry, 1));
-
-		text_printf(text, "\n  %s", what);
-		if (!*place || json_object_size(lacks) > MAX_LACKS_IN_FULL)
+	for (size_t i = 0; i < lacks->count; i++) {
+		text_printf(text, "\n  %s", entries[i].what);
+		if (!*entries[i].first_user || lacks->count > MAX_LACKS_IN_FULL)
 			continue;
-		add_place(text, place);
-		if (count > 1)
-			text_printf(text, " and %" JSON_INTEGER_FORMAT " more", count - 1);
+		add_user(text, entries[i].first_user);
+		if (entries[i].count > 1)
+			text_printf(text, " and %zu more", entries[i].count - 1);
 	}
 }
 
 int onnx_check_support(const Onnx__GraphProto *graph, int64_t opset, struct error *err)
 {
-	autojson *lacks = json_object();
-	autojson *used = json_object();
-	struct survey survey = { lacks, used, false };
+	CLEANUP(survey_free)
+	struct survey survey = { NAME_TABLE(struct lack), NAME_TABLE(struct digest) };
 	autotext list = { 0 };
 
 	if (opset > NEWEST_OPSET)
 		lack(&survey, NULL, "opset %" PRId64 "; the newest that is known is %d", opset,
 		     NEWEST_OPSET);
 	survey_graph(&survey, graph);
-	if (survey.failed)
-		return fail_memory(err);
-	add_lacks(&list, lacks);
-	if (json_object_size(lacks) > 0)
+	add_lacks(&list, &survey.lacks);
+	if (survey.lacks.count > 0)
 		return fail_input(err, "it needs what is not supported:%s", text_string(&list));
 	return 0;
 }

@@ -11,25 +11,27 @@
 /* Protobuf's own limit. */
 #define MAX_PIPED_BYTES ((size_t)2 << 30)
 
-bool onnx_element(int64_t code, enum element *out)
+const struct dtype *onnx_element(int64_t code)
 {
-	for (*out = FLOAT32; *out <= BOOLEAN; (*out)++)
-		if (streq(element_name(*out), onnx_type_name(code)))
-			return true;
-	return false;
+	const struct dtype *type = dtype_of_onnx(code);
+
+	return type && type->device_type ? type : NULL;
 }
 
 const char *onnx_type_name(int64_t code)
 {
-	static const char *const names[] = {
-		"undefined",	  "float32",  "uint8",	      "int8",		"uint16",
-		"int16",	  "int32",    "int64",	      "string",		"bool",
-		"float16",	  "float64",  "uint32",	      "uint64",		"complex64",
-		"complex128",	  "bfloat16", "float8e4m3fn", "float8e4m3fnuz", "float8e5m2",
-		"float8e5m2fnuz", "uint4",    "int4",	      "float4e2m1",	"float8e8m0",
+	/* Those that have no row in task/dtype.c. */
+	static const char *const others[] = {
+		[0] = "undefined",   [8] = "string",	      [14] = "complex64",
+		[15] = "complex128", [17] = "float8e4m3fn",   [18] = "float8e4m3fnuz",
+		[19] = "float8e5m2", [20] = "float8e5m2fnuz", [23] = "float4e2m1",
+		[24] = "float8e8m0",
 	};
+	const struct dtype *type = dtype_of_onnx(code);
 
-	return code >= 0 && code < (int64_t)ARRAY_SIZE(names) ? names[code] : "unknown";
+	if (type)
+		return type->name;
+	return code >= 0 && code < (int64_t)ARRAY_SIZE(others) ? others[code] : "unknown";
 }
 
 static int read_whole(struct graph *graph, const char *path, struct span *out, struct error *err)
@@ -59,9 +61,8 @@ int graph_map_file(struct graph *graph, const char *path, struct span *out, stru
 		if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
 		    (fd = open(path, O_RDONLY | O_CLOEXEC)) < 0)
 			return read_whole(graph, path, out, err);
-		mapping = arena_alloc(&graph->arena, 1, sizeof(*mapping));
-		if (!mapping || !(mapping->path = arena_strdup(&graph->arena, path)))
-			return fail_memory(err);
+		mapping = graph_alloc(graph, 1, sizeof(*mapping));
+		mapping->path = xarena_strdup(&graph->arena, path);
 		mapping->count = (size_t)status.st_size;
 		mapping->bytes = mmap(NULL, mapping->count, PROT_READ, MAP_PRIVATE, fd, 0);
 		if (mapping->bytes == MAP_FAILED)
@@ -134,8 +135,6 @@ static int read_external(struct graph *graph, const char *model_path,
 	if (!location || !*location)
 		return fail_input(err, "its data is external, but it names no file");
 	path = path_beside(model_path, location);
-	if (!path)
-		return fail_memory(err);
 	if (!stays_below(location))
 		return fail_input(err, "its data is in '%s', outside the model's directory",
 				  location);
@@ -172,10 +171,10 @@ static int read_listed(const Onnx__TensorProto *proto, const struct dtype *type,
 		{ proto->int32_data, proto->n_int32_data, 4 },
 	};
 	size_t bytes = type->bits / 8;
-	size_t list = type->bits < 32 || streq(type->name, "int32") ? 4
-		      : type->class == DTYPE_FLOAT		    ? type->bits == 64
-		      : type->class == DTYPE_SIGNED		    ? 2
-								    : 3;
+	size_t list = type->bits < 32 || type == INT32 ? 4
+		      : type->class == DTYPE_FLOAT     ? type->bits == 64
+		      : type->class == DTYPE_SIGNED    ? 2
+						       : 3;
 	uint8_t *data = arena_alloc(arena, lists[list].count + 1, bytes);
 
 	if (!data)
@@ -226,20 +225,20 @@ int onnx_read_array(struct graph *graph, const char *model_path, const Onnx__Ten
 {
 	struct span data;
 
-	if (!onnx_element(proto->data_type, &out->type))
+	out->type = onnx_element(proto->data_type);
+	if (!out->type)
 		return fail_input(err, "its type is %s", onnx_type_name(proto->data_type));
 	if (read_extent(proto, &out->extent, err) < 0 ||
 	    (is_external(proto)
 		     ? read_external(graph, model_path, proto, array_bytes(out), &data, err)
-		     : read_internal(proto, element_dtype(out->type), &graph->arena, &data, err)) <
-		    0)
+		     : read_internal(proto, out->type, &graph->arena, &data, err)) < 0)
 		return failure(err);
 	out->data = data.bytes;
-	return check_size(element_dtype(out->type), &out->extent, data, err);
+	return check_size(out->type, &out->extent, data, err);
 }
 
-int onnx_parse_tensor(const uint8_t *bytes, size_t count, struct arena *arena,
-		      struct stored_tensor *out, struct error *err)
+int onnx_parse_tensor(const uint8_t *bytes, size_t count, struct arena *arena, struct array *out,
+		      struct error *err)
 {
 	const Onnx__TensorProto *proto;
 	struct span data;
@@ -247,8 +246,7 @@ int onnx_parse_tensor(const uint8_t *bytes, size_t count, struct arena *arena,
 	if (wire_unpack(&onnx__tensor_proto__descriptor, (struct span){ bytes, count }, arena,
 			&proto, err) < 0)
 		return fail_at(err, "it is no ONNX tensor");
-	out->name = proto->name ? proto->name : "";
-	out->type = dtype_find(onnx_type_name(proto->data_type), err);
+	out->type = dtype_of_onnx(proto->data_type);
 	if (!out->type || out->type->bits < 8)
 		return fail_input(err, "it is an ONNX tensor of type %s, which cannot be read",
 				  onnx_type_name(proto->data_type));

@@ -61,8 +61,6 @@ static int copy_nested(struct copier *copier, const ProtobufCFieldDescriptor *fi
 		text_add_bytes(copy, &value, sizeof(value));
 	else if (copy_message(copier, field->descriptor, value, depth + 1, err) < 0)
 		return failure(err);
-	if (copy->failed)
-		return fail_memory(err);
 	length = copy->length - start;
 	for (size_t i = 0; i < LENGTH_BYTES; i++, length >>= 7)
 		copy->data[start - LENGTH_BYTES + i] =
@@ -112,7 +110,7 @@ static int copy_message(struct copier *copier, const ProtobufCMessageDescriptor 
 		if (copy_nested(copier, field, value, depth, err) < 0)
 			return failure(err);
 	}
-	return text_check(&copier->copy, err);
+	return 0;
 }
 
 static void *allocate(void *arena, size_t bytes)

@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "graph/onnx/onnx.h"
+#include "base/arena.h"
+#include "base/text.h"
 #include "onnx.pb-c.h"
 
 struct span {

@@ -1,29 +1,43 @@
-/* Working tensors out on the host, before the model runs. */
-#include "graph/ops/ops.h"
+#include "graph/ops/evaluate.h"
+
+#include "base/memory.h"
 
 #define MAX_DEPTH 2000
 
-static int evaluate_node(struct graph *graph, struct node *node, struct error *err)
+int node_evaluate(const struct node *node, const struct array *inputs, struct arena *arena,
+		  struct array results[MAX_OUTPUTS], struct error *err)
 {
-	autofree struct array *inputs = calloc(node->input_count + 1, sizeof(*inputs));
-	bool is_empty = tensor_elements(node->outputs[0]) == 0;
 	void *outputs[MAX_OUTPUTS] = { 0 };
 
-	if (node->op == &reshape_op) {
-		node->outputs[0]->array.data = node->inputs[0]->array.data;
-		return 0;
+	for (size_t i = 0; i < MAX_OUTPUTS; i++) {
+		if (!node->outputs[i])
+			continue;
+		results[i] = node->outputs[i]->array;
+		outputs[i] = array_allocate(&results[i], arena);
+		if (!outputs[i])
+			return fail_memory(err);
 	}
-	if (!inputs)
-		return fail_memory(err);
+	if (tensor_elements(node->outputs[0]) > 0 &&
+	    node->op->evaluate(node, inputs, outputs, err) < 0)
+		return fail_in_node(err, node);
+	return 0;
+}
+
+static int evaluate_outputs(struct graph *graph, struct node *node, struct error *err)
+{
+	autofree struct array *inputs = xcalloc(node->input_count, sizeof(*inputs));
+	struct array results[MAX_OUTPUTS] = { 0 };
+
 	for (size_t i = 0; i < node->input_count; i++)
 		if (node->inputs[i])
 			inputs[i] = node->inputs[i]->array;
+	if (node->op->keeps_order)
+		results[0].data = inputs[0].data;
+	else if (node_evaluate(node, inputs, &graph->arena, results, err) < 0)
+		return failure(err);
 	for (size_t i = 0; i < MAX_OUTPUTS; i++)
-		if (node->outputs[i] &&
-		    !(outputs[i] = array_allocate(&node->outputs[i]->array, &graph->arena)))
-			return fail_memory(err);
-	if (!is_empty && node->op->evaluate(node, inputs, outputs, err) < 0)
-		return fail_in_node(err, node);
+		if (node->outputs[i])
+			node->outputs[i]->array.data = results[i].data;
 	return 0;
 }
 
@@ -39,7 +53,7 @@ static int evaluate(struct graph *graph, struct tensor *tensor, size_t depth, st
 	for (size_t i = 0; i < tensor->producer->input_count; i++)
 		if (evaluate(graph, tensor->producer->inputs[i], depth + 1, err) < 0)
 			return failure(err);
-	return evaluate_node(graph, tensor->producer, err);
+	return evaluate_outputs(graph, tensor->producer, err);
 }
 
 int tensor_evaluate(struct graph *graph, struct tensor *tensor, struct error *err)

@@ -1,4 +1,5 @@
-/* Slices picked by an array of indices. */
+#include "graph/ops/gather.h"
+
 #include <inttypes.h>
 
 #include "graph/ops/kernel.h"
@@ -6,8 +7,9 @@
 static int evaluate_gather(const struct node *node, const struct array *inputs,
 			   void *const *outputs, struct error *err)
 {
+	const struct gather_params *params = node->params;
 	const struct extent *extent = &inputs[0].extent;
-	size_t axis = node->settings.axis;
+	size_t axis = params->axis;
 	int64_t size = extent->dims[axis], count = extent_count(&inputs[1].extent);
 	int64_t bytes =
 		extent_span(extent, axis + 1, extent->rank) * (int64_t)element_bytes(inputs->type);
@@ -33,18 +35,19 @@ static int evaluate_gather(const struct node *node, const struct array *inputs,
 
 static void emit_gather(const struct node *node, size_t part, struct kernel *kernel)
 {
+	const struct gather_params *params = node->params;
 	const struct tensor *data = node->inputs[0], *indices = node->inputs[1];
 	const struct tensor *result = node->outputs[0];
-	size_t axis = node->settings.axis, picked = indices->array.extent.rank;
-	struct strides strides[3] = { result->place.strides }, *of_data = &strides[1];
+	size_t axis = params->axis, picked = indices->array.extent.rank;
+	struct strides strides[3] = { result->layout.strides }, *of_data = &strides[1];
 	struct strides *of_indices = &strides[2];
 
 	(void)part;
 	for (size_t i = 0; i < result->array.extent.rank; i++) {
 		if (i >= axis && i < axis + picked)
-			of_indices->of[i] = indices->place.strides.of[i - axis];
+			of_indices->of[i] = indices->layout.strides.of[i - axis];
 		else
-			of_data->of[i] = data->place.strides.of[i < axis ? i : i + 1 - picked];
+			of_data->of[i] = data->layout.strides.of[i < axis ? i : i + 1 - picked];
 	}
 	kernel_start(kernel, "gather.h", &result->array.extent, strides, ARRAY_SIZE(strides));
 	if (of_indices->of[kernel_column_axis(kernel) % MAX_RANK] == 0)
@@ -53,9 +56,25 @@ static void emit_gather(const struct node *node, size_t part, struct kernel *ker
 	kernel_write(kernel, "y", result);
 	kernel_read(kernel, "x", data, of_data);
 	kernel_read(kernel, "indices", indices, of_indices);
-	kernel_add_operand(kernel, "fault", INT32, &(struct place){ 0 }, true);
-	kernel_define(kernel, "SIZE %" PRId64, data->array.extent.dims[axis]);
-	kernel_define(kernel, "STEP (%" PRId64 ")", data->place.strides.of[axis]);
+	kernel_add_operand(kernel, "fault", INT32, &(struct layout){ 0 }, true);
+	kernel_define_size(kernel, data->array.extent.dims[axis], "SIZE");
+	kernel_define_size(kernel, data->layout.strides.of[axis], "STEP");
 }
 
-const struct op gather_op = { "Gather", true, evaluate_gather, emit_gather };
+static struct indexing indexing_of(const struct node *node)
+{
+	const struct gather_params *params = node->params;
+
+	return (struct indexing){ node->inputs[1],
+				  node->inputs[0]->array.extent.dims[params->axis] };
+}
+
+const struct op gather_op = {
+	.name = "Gather",
+	.params_size = sizeof(struct gather_params),
+	.evaluate = evaluate_gather,
+	.emit = emit_gather,
+	.is_pure = true,
+	.is_sound = node_keeps_type,
+	.indexing = indexing_of,
+};

@@ -6,6 +6,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/memory.h"
+
 #define WORK_GROUP 64
 /* Less is done sooner than another thread can be told of it. */
 #define CYCLES_PER_THREAD 4000
@@ -22,24 +24,6 @@ void kernel_free(struct kernel *kernel)
 	text_free(&kernel->macros);
 	text_free(&kernel->parameters);
 	text_free(&kernel->arguments);
-}
-
-size_t axes_in_memory_order(const struct extent *extent, const struct strides *strides,
-			    size_t *axes)
-{
-	size_t count = 0;
-
-	for (size_t axis = 0; axis < extent->rank; axis++) {
-		size_t at = count;
-
-		if (extent->dims[axis] <= 1)
-			continue;
-		for (; at > 0 && llabs(strides->of[axes[at - 1]]) < llabs(strides->of[axis]); at--)
-			axes[at] = axes[at - 1];
-		axes[at] = axis;
-		count++;
-	}
-	return count;
 }
 
 static bool adjoin(size_t outer, size_t inner, const struct extent *extent,
@@ -84,17 +68,25 @@ size_t kernel_column_axis(const struct kernel *kernel)
 
 void kernel_define(struct kernel *kernel, const char *format, ...)
 {
-	char *definition;
+	autofree char *definition = NULL;
 	va_list args;
 
 	va_start(args, format);
-	if (vasprintf(&definition, format, args) < 0) {
-		kernel->macros.failed = true;
-	} else {
-		text_printf(&kernel->macros, "#define %s\n", definition);
-		free(definition);
-	}
+	if (vasprintf(&definition, format, args) < 0)
+		definition = NULL;
 	va_end(args);
+	text_printf(&kernel->macros, "#define %s\n", (char *)or_exit(definition));
+}
+
+void kernel_define_size(struct kernel *kernel, int64_t value, const char *name_format, ...)
+{
+	char name[32];
+	va_list args;
+
+	va_start(args, name_format);
+	vsnprintf(name, sizeof(name), name_format, args);
+	va_end(args);
+	kernel_define(kernel, "%s (%" PRId64 ")", name, value);
 }
 
 void kernel_define_index(struct kernel *kernel, const char *name, int64_t start,
@@ -119,44 +111,58 @@ void kernel_define_index(struct kernel *kernel, const char *name, int64_t start,
 	text_add(text, ")\n");
 }
 
-const char *element_c_type(enum element type)
+struct literal in_capitals(const char *name)
 {
-	static const char *const names[] = { "float", "int", "int64", "boolean" };
+	struct literal capitals = { "" };
 
-	return names[type];
+	for (size_t i = 0; name[i]; i++)
+		capitals.string[i] = (char)toupper(name[i]);
+	return capitals;
 }
 
-void kernel_add_operand(struct kernel *kernel, const char *name, enum element type,
-			const struct place *place, bool is_written)
+void kernel_add_operand(struct kernel *kernel, const char *name, const struct dtype *type,
+			const struct layout *layout, bool is_written)
 {
 	const char *comma = kernel->operand_count > 0 ? ", " : "";
 	/* With the offset in the pointer, layers that differ only in that share one kernel. */
-	int64_t in_pointer = kernel->is_for_host ? place->offset : 0;
-	char capitals[16] = "", index[24];
+	int64_t in_pointer = kernel->is_for_host ? layout->offset : 0;
+	const struct literal capitals = in_capitals(name);
+	char index[sizeof(capitals) + 3];
 
-	for (size_t i = 0; name[i]; i++)
-		capitals[i] = (char)toupper(name[i]);
-	snprintf(index, sizeof(index), "%s_AT", capitals);
-	kernel_define(kernel, "%s_TYPE %s", capitals, element_c_type(type));
-	kernel_define_index(kernel, index, place->offset - in_pointer, &place->strides);
+	snprintf(index, sizeof(index), "%s_AT", capitals.string);
+	kernel_define(kernel, "%s_TYPE %s", capitals.string, type->device_type);
+	kernel_define_index(kernel, index, layout->offset - in_pointer, &layout->strides);
 	text_printf(&kernel->parameters, "%sIN_MEMORY %s%s *restrict %s", comma,
-		    is_written ? "" : "const ", element_c_type(type), name);
+		    is_written ? "" : "const ", type->device_type, name);
 	text_printf(&kernel->arguments, "%s%s", comma, name);
 	kernel->operands[kernel->operand_count++] =
-		(struct kernel_operand){ place->root, in_pointer, type, is_written };
+		(struct kernel_operand){ layout->root, in_pointer, type, is_written };
 }
 
 void kernel_read(struct kernel *kernel, const char *name, const struct tensor *tensor,
 		 const struct strides *strides)
 {
 	kernel_add_operand(kernel, name, tensor->array.type,
-			   &(struct place){ tensor->place.root, tensor->place.offset, *strides },
+			   &(struct layout){ tensor->layout.root, tensor->layout.offset, *strides },
 			   false);
 }
 
 void kernel_write(struct kernel *kernel, const char *name, const struct tensor *tensor)
 {
-	kernel_add_operand(kernel, name, tensor->array.type, &tensor->place, true);
+	kernel_add_operand(kernel, name, tensor->array.type, &tensor->layout, true);
+}
+
+void kernel_copy(struct kernel *kernel, const struct array *like, const struct layout *from,
+		 const struct layout *to)
+{
+	kernel_start(kernel, "map.h", &like->extent,
+		     (struct strides[]){ to->strides, from->strides }, 2);
+	kernel->lanes = MAP_LANES;
+	kernel->cost =
+		llabs(from->strides.of[kernel_column_axis(kernel) % MAX_RANK]) > 1 ? 1 : 0.25;
+	kernel_add_operand(kernel, "y", like->type, to, true);
+	kernel_add_operand(kernel, "x", like->type, from, false);
+	kernel_define(kernel, "STATEMENTS(lane) y[Y_AT(lane)] = x[X_AT(lane)]");
 }
 
 struct literal literal_of_float(float value)
@@ -180,7 +186,7 @@ struct literal literal_of_array(const struct array *scalar)
 	if (scalar->type == FLOAT32)
 		return literal_of_float(array_float(scalar, 0));
 	snprintf(literal.string, sizeof(literal.string), "((%s)%#" PRIx64 ")",
-		 element_c_type(scalar->type), (uint64_t)array_integer(scalar, 0));
+		 scalar->type->device_type, (uint64_t)array_integer(scalar, 0));
 	return literal;
 }
 
@@ -194,7 +200,7 @@ static int64_t count_at(const struct kernel *kernel, enum level level)
 	return count;
 }
 
-/* The outermost that divides well, since the heavy kernels divide their pixels too. */
+/* The outermost that divides well, since the built-in tasks divide their pixels too. */
 static enum level level_to_share(const int64_t *counts, int64_t threads)
 {
 	enum level most = PLANES;
@@ -237,8 +243,6 @@ void kernel_finish(const struct kernel *kernel, struct text *source, struct laun
 	for (size_t i = 0; i < kernel->operand_count; i++)
 		text_printf(source, "%slist[%zu]", i > 0 ? ", " : "", i);
 	text_printf(source, "\n%s", text_string(&kernel->macros));
-	source->failed |=
-		kernel->macros.failed || kernel->parameters.failed || kernel->arguments.failed;
 
 	*launch = (struct launch){ .entry = KERNEL_ENTRY };
 	if (!kernel->is_for_host)

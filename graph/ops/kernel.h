@@ -1,14 +1,15 @@
 /*
  * A light kernel: one of the bodies in kernels/operators, and the macros that fit it to a node. It
  * runs over planes, rows and columns, and each operand has an offset that is a function of those.
+ * An operation needs no body of its own: map.h runs whatever it defines as STATEMENTS(lane).
  */
 #pragma once
 
-#include "graph/ops/ops.h"
+#include "graph/ops/op.h"
 #include "task/launch.h"
 
 #define KERNEL_ENTRY "operate"
-#define KERNEL_MAX_OPERANDS (MAX_FORMULA_INPUTS + 2)
+#define KERNEL_MAX_OPERANDS 18
 /* For map.h: long enough to stream, and short enough for threads to share a single row. */
 #define MAP_LANES 2048
 /* For a body that keeps a sum for each lane: as many as fit the registers. */
@@ -17,7 +18,7 @@
 struct kernel_operand {
 	const struct tensor *root; /* NULL for the flag that a kernel raises on a bad index */
 	int64_t offset;
-	enum element type;
+	const struct dtype *type;
 	bool is_written;
 };
 
@@ -44,9 +45,6 @@ struct kernel {
 void kernel_free(struct kernel *kernel);
 #define autokernel CLEANUP(kernel_free) struct kernel
 
-/* The axes of over one element, by their strides, the largest first. Returns how many. */
-size_t axes_in_memory_order(const struct extent *extent, const struct strides *strides,
-			    size_t *axes);
 /*
  * Runs over @extent in the order of the first of @strides. Two axes become one loop if all of them
  * allow it, so include a strides_of_axis() for each coordinate that the body needs.
@@ -58,23 +56,29 @@ struct strides strides_of_axis(size_t axis);
 size_t kernel_column_axis(const struct kernel *kernel);
 
 void kernel_define(struct kernel *kernel, const char *format, ...) PRINTF_LIKE(2, 3);
+/* For what follows from a shape or a layout, so that all such numbers take one path. */
+void kernel_define_size(struct kernel *kernel, int64_t value, const char *name_format, ...)
+	PRINTF_LIKE(3, 4);
 /* Defines NAME(lane): @start, plus each coordinate times its stride. */
 void kernel_define_index(struct kernel *kernel, const char *name, int64_t start,
 			 const struct strides *strides);
 /* Adds a parameter, such as x, with the macros X_TYPE and X_AT(lane). */
-void kernel_add_operand(struct kernel *kernel, const char *name, enum element type,
-			const struct place *place, bool is_written);
+void kernel_add_operand(struct kernel *kernel, const char *name, const struct dtype *type,
+			const struct layout *layout, bool is_written);
 /* The same for all of a tensor, with strides for the kernel's own axes. */
 void kernel_read(struct kernel *kernel, const char *name, const struct tensor *tensor,
 		 const struct strides *strides);
 void kernel_write(struct kernel *kernel, const char *name, const struct tensor *tensor);
-
-const char *element_c_type(enum element type);
+/* A whole kernel, which copies the elements of an array like @like. */
+void kernel_copy(struct kernel *kernel, const struct array *like, const struct layout *from,
+		 const struct layout *to);
 
 struct literal {
 	char string[48];
 };
 
+/* An operand's name as its macros have it. */
+struct literal in_capitals(const char *name);
 /* Exact, in C and in OpenCL. */
 struct literal literal_of_float(float value);
 struct literal literal_of_array(const struct array *scalar);

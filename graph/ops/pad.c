@@ -1,4 +1,5 @@
-/* Margins around a tensor. */
+#include "graph/ops/pad.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -24,6 +25,7 @@ static int64_t source_of(enum pad_mode mode, int64_t at, int64_t size)
 static int evaluate_pad(const struct node *node, const struct array *inputs, void *const *outputs,
 			struct error *err)
 {
+	const struct pad_params *params = node->params;
 	const struct extent *extent = &node->outputs[0]->array.extent;
 	const struct strides strides = strides_row_major(&inputs->extent);
 	int64_t at[MAX_RANK] = { 0 }, bytes = (int64_t)element_bytes(inputs->type);
@@ -34,8 +36,7 @@ static int evaluate_pad(const struct node *node, const struct array *inputs, voi
 		int64_t offset = 0, source = 0;
 
 		for (size_t axis = 0; axis < extent->rank && source >= 0; axis++) {
-			source = source_of(node->settings.pad_mode,
-					   at[axis] - node->settings.padding[axis],
+			source = source_of(params->mode, at[axis] - params->before[axis],
 					   inputs->extent.dims[axis]);
 			offset += source * strides.of[axis];
 		}
@@ -48,9 +49,10 @@ static int evaluate_pad(const struct node *node, const struct array *inputs, voi
 
 static void emit_pad(const struct node *node, size_t part, struct kernel *kernel)
 {
+	const struct pad_params *params = node->params;
 	const struct tensor *input = node->inputs[0], *result = node->outputs[0];
 	const struct extent *from = &input->array.extent, *to = &result->array.extent;
-	struct strides strides[2 + MAX_RANK] = { result->place.strides, input->place.strides };
+	struct strides strides[2 + MAX_RANK] = { result->layout.strides, input->layout.strides };
 	autotext margins = { 0 };
 	size_t count = 2;
 
@@ -65,7 +67,7 @@ static void emit_pad(const struct node *node, size_t part, struct kernel *kernel
 	kernel->lanes = MAP_LANES;
 	kernel_write(kernel, "y", result);
 	kernel_read(kernel, "x", input, &strides[1]);
-	if (node->settings.pad_mode == PAD_CONSTANT)
+	if (params->mode == PAD_CONSTANT)
 		kernel_read(kernel, "filler", node->inputs[1], &(struct strides){ 0 });
 	for (size_t axis = 0, next = 2; axis < to->rank; axis++) {
 		char name[32];
@@ -73,13 +75,20 @@ static void emit_pad(const struct node *node, size_t part, struct kernel *kernel
 		if (from->dims[axis] == to->dims[axis])
 			continue;
 		snprintf(name, sizeof(name), "AXIS_%zu", axis);
-		kernel_define_index(kernel, name, -node->settings.padding[axis], &strides[next++]);
+		kernel_define_index(kernel, name, -params->before[axis], &strides[next++]);
 		text_printf(&margins, " each(%s(lane), %" PRId64 ", %" PRId64 ")", name,
-			    from->dims[axis], input->place.strides.of[axis]);
+			    from->dims[axis], input->layout.strides.of[axis]);
 	}
-	kernel_define(kernel, "MODE_%s", pad_mode_names[node->settings.pad_mode]);
+	kernel_define(kernel, "MODE_%s", pad_mode_names[params->mode]);
 	kernel_define(kernel, "PADDED_AXES(each)%s", text_string(&margins));
-	kernel->macros.failed |= margins.failed;
 }
 
-const struct op pad_op = { "Pad", true, evaluate_pad, emit_pad };
+const struct op pad_op = {
+	.name = "Pad",
+	.params_size = sizeof(struct pad_params),
+	.evaluate = evaluate_pad,
+	.emit = emit_pad,
+	.is_pure = true,
+	.keeps_axes = true,
+	.is_sound = node_keeps_type,
+};

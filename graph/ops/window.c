@@ -1,6 +1,5 @@
 #include "graph/ops/window.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 /* The tensor's axis for a spatial one, or MAX_RANK if it has none. */
@@ -31,19 +30,19 @@ void kernel_define_steps(struct kernel *kernel, const char *name, const struct e
 			 const struct strides *strides)
 {
 	for (size_t i = 0; i < SPATIAL_AXES; i++)
-		kernel_define(kernel, "%s_STEP_%zu (%" PRId64 ")", name, i,
-			      tensor_axis(extent, i) < MAX_RANK
-				      ? strides->of[tensor_axis(extent, i)]
-				      : 0);
+		kernel_define_size(
+			kernel,
+			tensor_axis(extent, i) < MAX_RANK ? strides->of[tensor_axis(extent, i)] : 0,
+			"%s_STEP_%zu", name, i);
 }
 
-void kernel_start_window(struct kernel *kernel, const char *body, const struct node *node)
+void kernel_start_window(struct kernel *kernel, const char *body, const struct node *node,
+			 const struct window *window)
 {
 	const struct tensor *input = node->inputs[0], *result = node->outputs[0];
-	const struct window *window = &node->settings.window;
 	const struct extent sizes = spatial_extent(&input->array.extent),
 			    taps = window_extent(window);
-	struct strides strides[1 + MAX_RANK] = { result->place.strides };
+	struct strides strides[1 + MAX_RANK] = { result->layout.strides };
 	size_t rank = result->array.extent.rank;
 
 	for (size_t axis = 0; axis < rank; axis++)
@@ -51,7 +50,7 @@ void kernel_start_window(struct kernel *kernel, const char *body, const struct n
 	kernel_start(kernel, body, &result->array.extent, strides, 1 + rank);
 	kernel->cost = 0.2 * (double)extent_count(&taps);
 	kernel_write(kernel, "y", result);
-	kernel_define_steps(kernel, "X", &input->array.extent, &input->place.strides);
+	kernel_define_steps(kernel, "X", &input->array.extent, &input->layout.strides);
 	for (size_t i = 0; i < SPATIAL_AXES; i++) {
 		struct strides origin = strides_of_axis(tensor_axis(&result->array.extent, i));
 		char name[32];
@@ -60,10 +59,9 @@ void kernel_start_window(struct kernel *kernel, const char *body, const struct n
 			origin.of[axis] *= window->stride[i];
 		snprintf(name, sizeof(name), "ORIGIN_%zu", i);
 		kernel_define_index(kernel, name, -window->before[i], &origin);
-		kernel_define(kernel, "SIZE_%zu %" PRId64, i, sizes.dims[i]);
-		kernel_define(kernel, "PADDED_END_%zu %" PRId64, i,
-			      sizes.dims[i] + window->after[i]);
-		kernel_define(kernel, "TAPS_%zu %" PRId64, i, window->size[i]);
-		kernel_define(kernel, "DILATION_%zu %" PRId64, i, window->dilation[i]);
+		kernel_define_size(kernel, sizes.dims[i], "SIZE_%zu", i);
+		kernel_define_size(kernel, sizes.dims[i] + window->after[i], "PADDED_END_%zu", i);
+		kernel_define_size(kernel, window->size[i], "TAPS_%zu", i);
+		kernel_define_size(kernel, window->dilation[i], "DILATION_%zu", i);
 	}
 }

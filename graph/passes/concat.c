@@ -2,8 +2,7 @@
  * Has the producers of a Concat's pieces write straight into its result. The outermost Concat goes
  * first, so that nested ones end up in one buffer.
  */
-#include "graph/ops/kernel.h"
-#include "graph/passes/passes.h"
+#include "graph/passes/pass.h"
 
 enum figure {
 	PIECES_IN_PLACE,
@@ -24,59 +23,59 @@ static bool same_order(const struct extent *extent, const struct strides *a,
 static bool reads_from(const struct node *node, const struct tensor *root)
 {
 	for (size_t i = 0; i < node->input_count; i++)
-		if (node->inputs[i] && node->inputs[i]->place.root == root)
+		if (node->inputs[i] && node->inputs[i]->layout.root == root)
 			return true;
 	return false;
 }
 
 /* Moves the piece and its views. False if some node can no longer reach them. */
-static bool move(struct tensor *piece, struct place place, const struct pass_options *options)
+static bool move(struct tensor *piece, struct layout layout, const struct pass_options *options)
 {
-	piece->place = place;
+	piece->layout = layout;
 	if (!node_fits_layout(piece->producer, options))
 		return false;
 	for (struct node *node = piece->producer->next; node; node = node->next) {
-		if (!reads_from(node, place.root))
+		if (!reads_from(node, layout.root))
 			continue;
-		if (node->is_view ? !place_of_view(node, &node->outputs[0]->place)
+		if (node->is_view ? !node_view(node, &node->outputs[0]->layout)
 				  : !node_fits_layout(node, options))
 			return false;
 	}
 	return true;
 }
 
-static void move_back(struct tensor *piece, struct place place)
+static void move_back(struct tensor *piece, struct layout layout)
 {
-	piece->place = place;
+	piece->layout = layout;
 	for (struct node *node = piece->producer->next; node; node = node->next)
 		if (node->is_view)
-			place_of_view(node, &node->outputs[0]->place);
+			node_view(node, &node->outputs[0]->layout);
 }
 
-static bool try_to_place(const struct pass_run *run, struct tensor *piece, struct place place)
+static bool try_to_move(const struct pass_run *run, struct tensor *piece, struct layout layout)
 {
-	const struct place own = piece->place;
+	const struct layout own = piece->layout;
 
 	if (piece->role != COMPUTED || own.root != piece || graph_has_output(run->graph, piece) ||
-	    !same_order(&piece->array.extent, &own.strides, &place.strides))
+	    !same_order(&piece->array.extent, &own.strides, &layout.strides))
 		return false;
-	if (move(piece, place, run->options))
+	if (move(piece, layout, run->options))
 		return true;
 	move_back(piece, own);
 	return false;
 }
 
-static int place_pieces(struct pass_run *run, struct error *err)
+static int move_pieces(struct pass_run *run, struct error *err)
 {
 	(void)err;
 	FOR_EACH_NODE_BACKWARDS(node, run->graph) {
-		for (size_t i = 0; node->op == &concat_op && i < node->input_count; i++) {
+		for (size_t i = 0; node->op->piece && i < node->input_count; i++) {
 			struct tensor *piece = node->inputs[i];
-			bool is_placed = run->is_enabled && tensor_elements(piece) > 0 &&
-					 try_to_place(run, piece, place_of_piece(node, i));
+			bool is_moved = run->is_enabled && tensor_elements(piece) > 0 &&
+					try_to_move(run, piece, node->op->piece(node, i));
 
-			run->figures[PIECES_IN_PLACE] += is_placed;
-			run->figures[is_placed ? BYTES_NOT_COPIED : BYTES_COPIED] +=
+			run->figures[PIECES_IN_PLACE] += is_moved;
+			run->figures[is_moved ? BYTES_NOT_COPIED : BYTES_COPIED] +=
 				(int64_t)tensor_bytes(piece);
 		}
 	}
@@ -84,5 +83,5 @@ static int place_pieces(struct pass_run *run, struct error *err)
 }
 
 const struct pass concat_pass = {
-	"concat", place_pieces, true, { "pieces_in_place", "bytes_not_copied", "bytes_copied" }
+	"concat", move_pieces, true, { "pieces_in_place", "bytes_not_copied", "bytes_copied" }
 };

@@ -1,5 +1,6 @@
 /* Constant folding. */
-#include "graph/passes/passes.h"
+#include "graph/ops/evaluate.h"
+#include "graph/passes/pass.h"
 
 /* A few bytes of a model can ask for any amount, which is then better left to a view. */
 #define MAX_FOLDED_BYTES ((size_t)1 << 30)

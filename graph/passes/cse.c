@@ -1,6 +1,9 @@
 /* Common-subexpression elimination: one walk in order, so that merges cascade. */
 #include "base/digest.h"
-#include "graph/passes/passes.h"
+#include "base/hash_table.h"
+#include "base/memory.h"
+#include "graph/ops/copy.h"
+#include "graph/passes/pass.h"
 
 /* Weights differ within their first bytes, and the rest need not be read from the disk. */
 #define HASHED_BYTES 256
@@ -17,8 +20,7 @@ struct entry {
 
 struct merger {
 	struct pass_run *run;
-	struct entry *entries;
-	size_t capacity;
+	struct hash_table entries;
 	struct tensor **survivors; /* by id; NULL until a tensor has been looked at */
 };
 
@@ -34,17 +36,11 @@ static bool same_constant(const struct tensor *a, const struct tensor *b)
 		memcmp(a->array.data, b->array.data, tensor_bytes(a)) == 0);
 }
 
-/* Settings start zeroed, padding and all, and floats are the same only bit for bit. */
-static bool same_bits(const void *a, const void *b, size_t bytes)
-{
-	return memcmp(a, b, bytes) == 0;
-}
-
 static bool same_work(const struct node *a, const struct node *b)
 {
 	return a->op == b->op && a->input_count == b->input_count &&
 	       memcmp(a->inputs, b->inputs, a->input_count * sizeof(void *)) == 0 &&
-	       same_bits(&a->settings, &b->settings, sizeof(a->settings));
+	       memcmp(a->params, b->params, a->op->params_size) == 0;
 }
 
 /* The first tensor that has the same value, which may be this one. */
@@ -54,14 +50,14 @@ static struct tensor *intern(struct merger *merger, struct tensor *tensor, uint6
 	struct entry *entry;
 
 	hash = quick_hash(hash, extent->dims, extent->rank * sizeof(*extent->dims));
-	for (size_t i = hash; (entry = &merger->entries[i % merger->capacity])->tensor; i++)
-		if (entry->hash == hash && entry->tensor->role == tensor->role &&
-		    same_form(entry->tensor, tensor) &&
+	/* Different tensors can have one hash, and then the later takes the next. */
+	for (; (entry = hash_table_add(&merger->entries, &hash))->tensor; hash++)
+		if (entry->tensor->role == tensor->role && same_form(entry->tensor, tensor) &&
 		    (tensor->role == CONSTANT
 			     ? same_constant(entry->tensor, tensor)
 			     : same_work(entry->tensor->producer, tensor->producer)))
 			return entry->tensor;
-	*entry = (struct entry){ hash, tensor };
+	entry->tensor = tensor;
 	return tensor;
 }
 
@@ -81,7 +77,7 @@ static struct tensor *survivor_of(struct merger *merger, struct tensor *tensor)
 
 static void merge_node(struct merger *merger, struct node *node)
 {
-	uint64_t hash = quick_hash(QUICK_HASH_START, &node->settings, sizeof(node->settings));
+	uint64_t hash = quick_hash(QUICK_HASH_START, node->params, node->op->params_size);
 	struct node *first;
 
 	for (size_t i = 0; i < node->input_count; i++)
@@ -102,12 +98,10 @@ static void merge_node(struct merger *merger, struct node *node)
 	merger->run->figures[MERGED_NODES]++;
 }
 
-int graph_separate_outputs(struct graph *graph, struct error *err)
+void graph_separate_outputs(struct graph *graph)
 {
-	autofree bool *is_taken = calloc(graph->tensor_count, sizeof(*is_taken));
+	autofree bool *is_taken = xcalloc(graph->tensor_count, sizeof(*is_taken));
 
-	if (!is_taken)
-		return fail_memory(err);
 	for (size_t i = 0; i < graph->output_count; i++) {
 		struct tensor **tensor = &graph->outputs[i].tensor;
 
@@ -116,28 +110,25 @@ int graph_separate_outputs(struct graph *graph, struct error *err)
 			continue;
 		}
 		*tensor = op_add(graph, NULL, &copy_op, tensor, 1, (*tensor)->array.type,
-				 &(*tensor)->array.extent, "copy", err);
-		if (!*tensor)
-			return failure(err);
+				 &(*tensor)->array.extent, "copy");
 		(*tensor)->name = (*tensor)->producer->name = graph->outputs[i].name;
 	}
-	return 0;
 }
 
 static int eliminate_common_subexpressions(struct pass_run *run, struct error *err)
 {
 	struct graph *graph = run->graph;
-	autofree struct entry *entries = calloc(2 * graph->tensor_count + 1, sizeof(*entries));
-	autofree struct tensor **survivors = calloc(graph->tensor_count, sizeof(void *));
-	struct merger merger = { run, entries, 2 * graph->tensor_count + 1, survivors };
+	autofree struct tensor **survivors = xcalloc(graph->tensor_count, sizeof(void *));
+	struct merger merger = { run, HASH_TABLE(uint64_t, struct entry), survivors };
 
-	if (!entries || !survivors)
-		return fail_memory(err);
+	(void)err;
 	FOR_EACH_NODE(node, graph)
 		merge_node(&merger, node);
 	for (size_t i = 0; i < graph->output_count; i++)
 		graph->outputs[i].tensor = survivor_of(&merger, graph->outputs[i].tensor);
-	return graph_separate_outputs(graph, err);
+	hash_table_free(&merger.entries);
+	graph_separate_outputs(graph);
+	return 0;
 }
 
 const struct pass cse_pass = {

@@ -1,5 +1,5 @@
 /* Removes what no output depends on. */
-#include "graph/passes/passes.h"
+#include "graph/passes/pass.h"
 
 void graph_remove_dead_nodes(struct graph *graph)
 {
@@ -25,7 +25,7 @@ static struct tensor *behind_identities(struct tensor *tensor)
 {
 	const struct node *node = tensor ? tensor->producer : NULL;
 
-	return node && node->op == &reshape_op &&
+	return node && node->op->keeps_order && node->op->is_pure &&
 			       extent_equal(&tensor->array.extent, &node->inputs[0]->array.extent)
 		       ? node->inputs[0]
 		       : tensor;

@@ -1,11 +1,17 @@
 /* A formula takes in those whose results only it reads, so that these never reach memory. */
-#include "graph/passes/passes.h"
+#include "graph/ops/map.h"
+#include "graph/passes/pass.h"
 
 struct fusion {
 	struct formula formula;
 	struct tensor *inputs[2 * MAX_FORMULA_INPUTS];
 	size_t input_count;
 };
+
+static struct formula *formula_of(const struct node *node)
+{
+	return node->params;
+}
 
 static size_t uses_by(const struct node *node, const struct tensor *tensor)
 {
@@ -23,7 +29,7 @@ static bool can_take_in(const struct node *node, const struct tensor *input)
 
 	return producer && producer->op == &map_op && input->uses == uses_by(node, input) &&
 	       tensor_elements(input) == tensor_elements(node->outputs[0]) &&
-	       producer->settings.formula.count + node->settings.formula.count <= MAX_TERMS;
+	       formula_of(producer)->count + formula_of(node)->count <= MAX_TERMS;
 }
 
 static size_t number_input(struct fusion *fusion, struct tensor *input)
@@ -42,10 +48,10 @@ static void append_terms(struct fusion *fusion, const struct node *node, const s
 {
 	size_t first = fusion->formula.count;
 
-	for (size_t i = 0; i < node->settings.formula.count; i++) {
-		struct term term = node->settings.formula.terms[i];
+	for (size_t i = 0; i < formula_of(node)->count; i++) {
+		struct term term = formula_of(node)->terms[i];
 
-		for (size_t j = 0; j < function_arity(term.function); j++) {
+		for (size_t j = 0; j < term.function->arity; j++) {
 			size_t old = term.operands[j];
 
 			term.operands[j] =
@@ -58,38 +64,36 @@ static void append_terms(struct fusion *fusion, const struct node *node, const s
 	}
 }
 
-/* 1 if it did, and 0 if it cannot. */
-static int take_in(struct graph *graph, struct node *node, struct tensor *inner, struct error *err)
+/* False if it cannot. */
+static bool take_in(struct graph *graph, struct node *node, struct tensor *inner)
 {
 	struct fusion fusion = { 0 };
 
 	if (!can_take_in(node, inner))
-		return 0;
+		return false;
 	append_terms(&fusion, inner->producer, NULL);
 	append_terms(&fusion, node, inner);
 	if (fusion.input_count > MAX_FORMULA_INPUTS)
-		return 0;
+		return false;
 	for (size_t i = 0; i < fusion.input_count; i++)
 		fusion.inputs[i]->uses -= uses_by(node, fusion.inputs[i]) +
 					  uses_by(inner->producer, fusion.inputs[i]) - 1;
-	if (node_absorb(graph, node, inner->producer, err) < 0 ||
-	    node_set_inputs(graph, node, fusion.inputs, fusion.input_count, err) < 0)
-		return failure(err);
-	node->settings.formula = fusion.formula;
-	return 1;
+	node_absorb(graph, node, inner->producer);
+	node_set_inputs(graph, node, fusion.inputs, fusion.input_count);
+	*formula_of(node) = fusion.formula;
+	return true;
 }
 
 static int fuse_elementwise(struct pass_run *run, struct error *err)
 {
+	(void)err;
 	FOR_EACH_NODE(node, run->graph) {
 		for (size_t i = 0; node->op == &map_op && i < node->input_count;) {
 			struct tensor *inner = node->inputs[i];
-			int status = take_in(run->graph, node, inner, err);
+			bool is_fused = take_in(run->graph, node, inner);
 
-			if (status < 0)
-				return status;
-			run->figures[0] += status * (int64_t)tensor_bytes(inner);
-			i = status ? 0 : i + 1;
+			run->figures[0] += is_fused ? (int64_t)tensor_bytes(inner) : 0;
+			i = is_fused ? 0 : i + 1;
 		}
 	}
 	return 0;

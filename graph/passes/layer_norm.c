@@ -4,18 +4,22 @@
  *     centred = x - mean(x)
  *     y = centred / sqrt(mean(centred ** 2) + epsilon) * scale + shift
  */
-#include "graph/passes/passes.h"
+#include "graph/ops/layer_norm.h"
+#include "graph/ops/map.h"
+#include "graph/ops/mean.h"
+#include "graph/passes/pass.h"
 
 /* The matchers pass NULL through, so that a pattern reads as one expression. */
-static struct tensor *operand(const struct tensor *tensor, enum function function, size_t index)
+static struct tensor *operand(const struct tensor *tensor, const struct function *function,
+			      size_t index)
 {
-	return tensor && node_is_function(tensor->producer, function)
+	return tensor && node_function(tensor->producer) == function
 		       ? tensor->producer->inputs[index]
 		       : NULL;
 }
 
 /* Of a sum or a product with a constant: the other operand. */
-static struct tensor *beside_constant(const struct tensor *tensor, enum function function,
+static struct tensor *beside_constant(const struct tensor *tensor, const struct function *function,
 				      struct tensor **constant)
 {
 	size_t at = operand(tensor, function, 1) && operand(tensor, function, 1)->role == CONSTANT;
@@ -31,52 +35,55 @@ static struct tensor *averaged(const struct tensor *tensor)
 		       : NULL;
 }
 
-static struct tensor *squared(const struct tensor *tensor)
+static unsigned axes_averaged(const struct tensor *mean)
 {
-	const struct tensor *exponent = operand(tensor, FN_POW, 1);
-
-	if (exponent && tensor_is_scalar_constant(exponent) && array_real(&exponent->array, 0) == 2)
-		return operand(tensor, FN_POW, 0);
-	return operand(tensor, FN_MUL, 0) == operand(tensor, FN_MUL, 1) ? operand(tensor, FN_MUL, 0)
-									: NULL;
+	return ((const struct mean_params *)mean->producer->params)->axes;
 }
 
-/* Returns x, and sets @settings, if @tensor is x normalised. */
-static struct tensor *normalised(const struct tensor *tensor, struct settings *settings)
+static struct tensor *squared(const struct tensor *tensor)
 {
-	struct tensor *centred = operand(tensor, FN_DIV, 0), *epsilon;
-	struct tensor *x = operand(centred, FN_SUB, 0), *mean = operand(centred, FN_SUB, 1);
-	struct tensor *variance =
-		beside_constant(operand(operand(tensor, FN_DIV, 1), FN_SQRT, 0), FN_ADD, &epsilon);
+	const struct tensor *exponent = operand(tensor, &fn_pow, 1);
+
+	if (exponent && tensor_is_scalar_constant(exponent) && array_real(&exponent->array, 0) == 2)
+		return operand(tensor, &fn_pow, 0);
+	return operand(tensor, &fn_mul, 0) == operand(tensor, &fn_mul, 1)
+		       ? operand(tensor, &fn_mul, 0)
+		       : NULL;
+}
+
+/* Returns x, and sets @params, if @tensor is x normalised. */
+static struct tensor *normalised(const struct tensor *tensor, struct layer_norm_params *params)
+{
+	struct tensor *centred = operand(tensor, &fn_div, 0), *epsilon;
+	struct tensor *x = operand(centred, &fn_sub, 0), *mean = operand(centred, &fn_sub, 1);
+	struct tensor *variance = beside_constant(operand(operand(tensor, &fn_div, 1), &fn_sqrt, 0),
+						  &fn_add, &epsilon);
 
 	if (!x || averaged(mean) != x || squared(averaged(variance)) != centred ||
-	    !tensor_is_scalar_constant(epsilon) ||
-	    mean->producer->settings.axes != variance->producer->settings.axes)
+	    !tensor_is_scalar_constant(epsilon) || axes_averaged(mean) != axes_averaged(variance))
 		return NULL;
-	memset(settings, 0, sizeof(*settings));
-	settings->axes = mean->producer->settings.axes;
-	settings->epsilon = (float)array_real(&epsilon->array, 0);
+	params->axes = axes_averaged(mean);
+	params->epsilon = (float)array_real(&epsilon->array, 0);
 	return x;
 }
 
 static int fuse_layer_norms(struct pass_run *run, struct error *err)
 {
+	(void)err;
 	FOR_EACH_NODE(node, run->graph) {
 		const struct tensor *y = node->outputs[0];
 		struct tensor *inputs[3];
-		struct settings settings;
+		struct layer_norm_params params;
 
-		inputs[0] = normalised(
-			beside_constant(beside_constant(y, FN_ADD, &inputs[2]), FN_MUL, &inputs[1]),
-			&settings);
+		inputs[0] = normalised(beside_constant(beside_constant(y, &fn_add, &inputs[2]),
+						       &fn_mul, &inputs[1]),
+				       &params);
 		if (!inputs[0] || y->array.type != FLOAT32 ||
 		    !extent_equal(&inputs[0]->array.extent, &y->array.extent))
 			continue;
-		node->op = &layer_norm_op;
+		memcpy(node_set_op(run->graph, node, &layer_norm_op), &params, sizeof(params));
 		node->type = layer_norm_op.name;
-		memcpy(&node->settings, &settings, sizeof(settings));
-		if (node_set_inputs(run->graph, node, inputs, ARRAY_SIZE(inputs), err) < 0)
-			return failure(err);
+		node_set_inputs(run->graph, node, inputs, ARRAY_SIZE(inputs));
 		run->figures[0]++;
 	}
 	if (run->figures[0] > 0)

@@ -1,73 +1,61 @@
 /*
  * Gives every tensor its strides. Shapes stay as ONNX has them, but images lie with their channels
  * innermost, as convolutions want them. Reshapes, transposes and slices become views where strides
- * can express them. Light kernels take any strides, and heavy ones get a copy where they must.
+ * can express them. Light kernels take any strides, and built-in tasks get a copy where they must.
  */
-#include "graph/passes/passes.h"
+#include "base/memory.h"
+#include "graph/ops/copy.h"
+#include "graph/passes/pass.h"
 
 enum figure {
-	CHANNELS_LAST,
+	IMAGES,
 	VIEWS,
 	COPIES,
 };
 
-struct layout {
+struct planner {
 	struct pass_run *run;
-	bool *feeds_convolution; /* by id, for the tensors that were there at the start */
+	bool *feeds_image_task; /* by id, for the tensors that were there at the start */
 	size_t known_count;
 };
-
-bool tensor_is_row_major(const struct tensor *tensor)
-{
-	struct strides dense = strides_row_major(&tensor->array.extent);
-
-	return strides_equal(&tensor->array.extent, &tensor->place.strides, &dense);
-}
-
-int64_t pixel_pitch(const struct tensor *image)
-{
-	const int64_t *dims = image->array.extent.dims, *strides = image->place.strides.of;
-	int64_t pitch = dims[3] > 1   ? strides[3]
-			: dims[2] > 1 ? strides[2]
-			: dims[0] > 1 ? strides[0]
-				      : dims[1];
-	struct strides even = { { dims[2] * dims[3] * pitch, 1, dims[3] * pitch, pitch } };
-
-	return pitch >= dims[1] && strides_equal(&image->array.extent, &image->place.strides, &even)
-		       ? pitch
-		       : 0;
-}
 
 static bool has_channels_innermost(const struct tensor *tensor)
 {
 	const struct extent *extent = &tensor->array.extent;
 
 	return extent->rank > 2 && extent->dims[1] > 1 &&
-	       extent_span(extent, 2, extent->rank) > 1 && tensor->place.strides.of[1] == 1;
+	       extent_span(extent, 2, extent->rank) > 1 && tensor->layout.strides.of[1] == 1;
 }
 
-static bool is_image(const struct node *node, size_t input)
+static bool takes_image(const struct op_task *task, size_t input)
 {
-	return node->op == &conv_op && (input == PRODUCT_DATA || input == PRODUCT_RESIDUAL);
+	enum arrangement own = task->inputs[input].arrangement;
+
+	return (own == LIKE_RESULT ? task->result.arrangement : own) == CHANNELS_LAST;
 }
 
 static bool starts_a_buffer(const struct tensor *tensor, const struct pass_options *options)
 {
-	return options->has_pointers || tensor->place.offset == 0;
+	return options->has_pointers || tensor->layout.offset == 0;
 }
 
-static bool input_fits(const struct node *node, size_t index, const struct pass_options *options)
+static bool is_arranged(const struct node *node, const struct tensor *tensor,
+			enum arrangement arrangement, const struct pass_options *options)
 {
-	const struct tensor *input = node->inputs[index];
+	const struct tensor *result = node->outputs[0];
 
-	if (!input)
+	if (!tensor)
 		return true;
-	if (!is_image(node, index))
-		return tensor_is_row_major(input) && starts_a_buffer(input, options);
-	if (index == PRODUCT_DATA)
-		return pixel_pitch(input) > 0;
-	return pixel_pitch(input) == pixel_pitch(node->outputs[0]) &&
-	       starts_a_buffer(input, options);
+	switch (arrangement) {
+	case CHANNELS_LAST:
+		return pixel_pitch(tensor) > 0;
+	case LIKE_RESULT:
+		return strides_equal(&result->array.extent, &tensor->layout.strides,
+				     &result->layout.strides) &&
+		       starts_a_buffer(tensor, options) && starts_a_buffer(result, options);
+	default:
+		return tensor_is_row_major(tensor) && starts_a_buffer(tensor, options);
+	}
 }
 
 static bool can_copy_into_result(const struct node *node)
@@ -75,119 +63,81 @@ static bool can_copy_into_result(const struct node *node)
 	const struct tensor *result = node->outputs[0];
 	struct strides unused;
 
-	return strides_reshape(&result->array.extent, &result->place.strides,
+	return strides_reshape(&result->array.extent, &result->layout.strides,
 			       &node->inputs[0]->array.extent, &unused);
 }
 
 bool node_fits_layout(const struct node *node, const struct pass_options *options)
 {
-	const struct tensor *result = node->outputs[0];
+	const struct op_task *task = node_task(node);
 
-	if (node->op == &reshape_op && !node->is_view)
+	if (node->op->keeps_order && !node->is_view)
 		return can_copy_into_result(node);
-	if (!node_is_heavy(node))
+	if (!task)
 		return true;
 	for (size_t i = 0; i < node->input_count; i++)
-		if (!input_fits(node, i, options))
+		if (!is_arranged(node, node->inputs[i], task->inputs[i].arrangement, options))
 			return false;
-	if (node->op == &conv_op && pixel_pitch(result) == 0)
-		return false;
-	if (node->op == &conv_op)
-		return !node->inputs[PRODUCT_RESIDUAL] || starts_a_buffer(result, options);
-	return tensor_is_row_major(result) && starts_a_buffer(result, options);
+	return is_arranged(node, node->outputs[0], task->result.arrangement, options);
 }
 
 static void own_storage(struct tensor *tensor, bool channels_last)
 {
 	const struct extent *extent = &tensor->array.extent;
 
-	tensor->place =
-		(struct place){ tensor, 0,
-				channels_last && extent->rank > 2 ? strides_channels_last(extent)
-								  : strides_row_major(extent) };
+	tensor->layout =
+		(struct layout){ tensor, 0,
+				 channels_last && extent->rank > 2 ? strides_channels_last(extent)
+								   : strides_row_major(extent) };
 }
 
-static int copy_before(struct layout *layout, struct node *next, struct tensor **tensor,
-		       bool channels_last, struct error *err)
+static void copy_before(struct planner *planner, struct node *next, struct tensor **tensor,
+			bool channels_last)
 {
-	*tensor = op_add(layout->run->graph, next, &copy_op, tensor, 1, (*tensor)->array.type,
-			 &(*tensor)->array.extent, channels_last ? "channels_last" : "dense", err);
-	if (!*tensor)
-		return failure(err);
+	*tensor = op_add(planner->run->graph, next, &copy_op, tensor, 1, (*tensor)->array.type,
+			 &(*tensor)->array.extent, channels_last ? "channels_last" : "dense");
 	own_storage(*tensor, channels_last);
-	layout->run->figures[COPIES]++;
-	return 0;
+	planner->run->figures[COPIES]++;
 }
 
-/* The task transposes far quicker than a copy does. */
-static int turn_weights(struct layout *layout, struct node *node, struct error *err)
+static void lay_out_task(struct planner *planner, struct node *node, const struct op_task *task)
 {
-	struct tensor **b = &node->inputs[PRODUCT_WEIGHTS];
-	struct extent extent = (*b)->array.extent;
-	struct selection selection = selection_of_broadcast(&extent, &extent);
-	size_t rows = extent.rank - 2, columns = extent.rank - 1;
-
-	if (extent.dims[rows] == 1 || extent.dims[columns] == 1 ||
-	    (*b)->place.strides.of[rows] != 1)
-		return 0;
-	selection.axis[rows] = columns;
-	selection.axis[columns] = rows;
-	extent.dims[rows] = (*b)->array.extent.dims[columns];
-	extent.dims[columns] = (*b)->array.extent.dims[rows];
-	*b = op_add_selection(layout->run->graph, node, *b, &selection, &extent, err);
-	if (!*b)
-		return failure(err);
-	(*b)->producer->is_view = place_of_view((*b)->producer, &(*b)->place);
-	node->settings.transposes_b = !node->settings.transposes_b;
-	return 0;
-}
-
-static int lay_out_heavy(struct layout *layout, struct node *node, struct error *err)
-{
-	own_storage(node->outputs[0], node->op == &conv_op);
-	if (node->op == &matmul_op && turn_weights(layout, node, err) < 0)
-		return failure(err);
+	own_storage(node->outputs[0], task->result.arrangement == CHANNELS_LAST);
+	if (task->adapt_to_layout)
+		task->adapt_to_layout(planner->run->graph, node);
 	for (size_t i = 0; i < node->input_count; i++)
-		if (!input_fits(node, i, layout->run->options) &&
-		    copy_before(layout, node, &node->inputs[i], is_image(node, i), err) < 0)
-			return failure(err);
-	return 0;
+		if (!is_arranged(node, node->inputs[i], task->inputs[i].arrangement,
+				 planner->run->options))
+			copy_before(planner, node, &node->inputs[i], takes_image(task, i));
 }
 
-static bool keeps_axes(const struct node *node)
+static bool feeds_image_task(const struct planner *planner, const struct tensor *tensor)
 {
-	return node->op != &reshape_op && node->op != &select_op && node->op != &gather_op &&
-	       node->op != &matmul_op;
+	return tensor->id < planner->known_count && planner->feeds_image_task[tensor->id];
 }
 
-static bool feeds_convolution(const struct layout *layout, const struct tensor *tensor)
+static void find_images(struct planner *planner)
 {
-	return tensor->id < layout->known_count && layout->feeds_convolution[tensor->id];
-}
+	FOR_EACH_NODE_BACKWARDS(node, planner->run->graph) {
+		const struct op_task *task = node_task(node);
+		bool passes_on =
+			node->op->keeps_axes && feeds_image_task(planner, node->outputs[0]);
 
-static void find_images(struct layout *layout)
-{
-	FOR_EACH_NODE_BACKWARDS(node, layout->run->graph) {
 		for (size_t i = 0; i < node->input_count; i++)
-			if (node->inputs[i] &&
-			    (node_is_heavy(node)
-				     ? is_image(node, i)
-				     : keeps_axes(node) &&
-					       feeds_convolution(layout, node->outputs[0])))
-				layout->feeds_convolution[node->inputs[i]->id] = true;
+			if (node->inputs[i] && (task ? takes_image(task, i) : passes_on))
+				planner->feeds_image_task[node->inputs[i]->id] = true;
 	}
 }
 
-static bool prefers_channels_last(const struct layout *layout, const struct node *node)
+static bool prefers_channels_last(const struct planner *planner, const struct node *node)
 {
 	const struct tensor *result = node->outputs[0];
 
-	if (!layout->run->is_enabled)
+	if (!planner->run->is_enabled)
 		return false;
-	if (feeds_convolution(layout, result))
+	if (feeds_image_task(planner, result))
 		return true;
-	if (!keeps_axes(node) || node->op == &copy_op ||
-	    graph_has_output(layout->run->graph, result))
+	if (!node->op->keeps_axes || graph_has_output(planner->run->graph, result))
 		return false;
 	for (size_t i = 0; i < node->input_count; i++)
 		if (node->inputs[i] && has_channels_innermost(node->inputs[i]))
@@ -195,38 +145,33 @@ static bool prefers_channels_last(const struct layout *layout, const struct node
 	return false;
 }
 
-static int lay_out_node(struct layout *layout, struct node *node, struct error *err)
+static void lay_out_light(struct planner *planner, struct node *node)
 {
 	struct tensor *result = node->outputs[0];
 	bool channels_last;
 
-	if (node_is_heavy(node))
-		return lay_out_heavy(layout, node, err);
-	if (layout->run->is_enabled && !graph_has_output(layout->run->graph, result) &&
-	    place_of_view(node, &result->place)) {
+	if (planner->run->is_enabled && !graph_has_output(planner->run->graph, result) &&
+	    node_view(node, &result->layout)) {
 		node->is_view = true;
-		layout->run->figures[VIEWS]++;
-		return 0;
+		planner->run->figures[VIEWS]++;
+		return;
 	}
-	channels_last = prefers_channels_last(layout, node);
+	channels_last = prefers_channels_last(planner, node);
 	own_storage(result, channels_last);
 	for (size_t i = 1; i < MAX_OUTPUTS; i++)
 		if (node->outputs[i])
 			own_storage(node->outputs[i], channels_last);
-	if (!node_fits_layout(node, layout->run->options))
+	if (!node_fits_layout(node, planner->run->options))
 		own_storage(result, false);
-	return 0;
 }
 
 /* The caller gets each output dense, in row-major order, and in storage of its own. */
-static int lay_out_output(struct layout *layout, struct graph_output *output, struct error *err)
+static void lay_out_output(struct planner *planner, struct graph_output *output)
 {
 	if (output->tensor->role == COMPUTED && tensor_is_row_major(output->tensor))
-		return 0;
-	if (copy_before(layout, NULL, &output->tensor, false, err) < 0)
-		return failure(err);
+		return;
+	copy_before(planner, NULL, &output->tensor, false);
 	output->tensor->name = output->tensor->producer->name = output->name;
-	return 0;
 }
 
 /* Inputs and constants are row-major. */
@@ -246,27 +191,25 @@ static void lay_out_sources(struct graph *graph)
 static int choose_layouts(struct pass_run *run, struct error *err)
 {
 	struct graph *graph = run->graph;
-	autofree bool *marks = NULL;
-	struct layout layout;
+	struct planner planner = { .run = run };
 
 	if (graph_separate_padding(graph, err) < 0)
 		return failure(err);
-	marks = calloc(graph->tensor_count, sizeof(*marks));
-	layout = (struct layout){ run, marks, graph->tensor_count };
-	if (!marks)
-		return fail_memory(err);
-	if (graph_separate_outputs(graph, err) < 0)
-		return failure(err);
-	find_images(&layout);
+	planner.known_count = graph->tensor_count;
+	planner.feeds_image_task = xcalloc(planner.known_count, sizeof(bool));
+	graph_separate_outputs(graph);
+	find_images(&planner);
 	lay_out_sources(graph);
 	FOR_EACH_NODE(node, graph) {
-		if (lay_out_node(&layout, node, err) < 0)
-			return failure(err);
-		run->figures[CHANNELS_LAST] += has_channels_innermost(node->outputs[0]);
+		if (node_task(node))
+			lay_out_task(&planner, node, node_task(node));
+		else
+			lay_out_light(&planner, node);
+		run->figures[IMAGES] += has_channels_innermost(node->outputs[0]);
 	}
 	for (size_t i = 0; i < graph->output_count; i++)
-		if (lay_out_output(&layout, &graph->outputs[i], err) < 0)
-			return failure(err);
+		lay_out_output(&planner, &graph->outputs[i]);
+	free(planner.feeds_image_task);
 	return 0;
 }
 

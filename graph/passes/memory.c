@@ -1,5 +1,6 @@
 /* Gives each root an address in one arena. Those that are never alive together share memory. */
-#include "graph/passes/passes.h"
+#include "base/memory.h"
+#include "graph/passes/pass.h"
 
 #define FOREVER SIZE_MAX
 
@@ -13,12 +14,12 @@ enum figure {
 struct slot {
 	struct tensor *root; /* NULL for a tensor that is none */
 	size_t first, last, bytes, address;
-	struct slot *host; /* the one whose memory it took over, or NULL */
+	struct slot *owner; /* the one whose memory it took over, or NULL */
 };
 
 static void touch(struct slot *slots, const struct tensor *tensor, size_t moment)
 {
-	struct tensor *root = tensor ? tensor->place.root : NULL;
+	struct tensor *root = tensor ? tensor->layout.root : NULL;
 	struct slot *slot = root && root->role != CONSTANT ? &slots[root->id] : NULL;
 
 	if (slot && !slot->root)
@@ -55,11 +56,11 @@ static bool lies_like_result(const struct node *node, const struct tensor *root)
 	for (size_t i = 0; i < node->input_count; i++) {
 		const struct tensor *input = node->inputs[i];
 
-		if (input->place.root == root &&
+		if (input && input->layout.root == root &&
 		    (!extent_equal(&input->array.extent, &result->array.extent) ||
-		     input->place.offset != 0 ||
-		     !strides_equal(&result->array.extent, &input->place.strides,
-				    &result->place.strides)))
+		     input->layout.offset != 0 ||
+		     !strides_equal(&result->array.extent, &input->layout.strides,
+				    &result->layout.strides)))
 			return false;
 	}
 	return root->array.type == result->array.type &&
@@ -76,15 +77,17 @@ static void work_in_place(struct pass_run *run, struct slot *slots)
 
 		moment++;
 		for (size_t i = 0;
-		     node->op == &map_op && own->root && !own->host && i < node->input_count; i++) {
-			struct slot *taken = &slots[node->inputs[i]->place.root->id];
+		     node->op->works_in_place && own->root && !own->owner && i < node->input_count;
+		     i++) {
+			struct slot *taken =
+				node->inputs[i] ? &slots[node->inputs[i]->layout.root->id] : NULL;
 
-			if (!taken->root || taken->last != moment ||
+			if (!taken || !taken->root || taken->last != moment ||
 			    !lies_like_result(node, taken->root))
 				continue;
 			result->overwrites = taken->root;
-			own->host = taken->host ? taken->host : taken;
-			own->host->last = own->last;
+			own->owner = taken->owner ? taken->owner : taken;
+			own->owner->last = own->last;
 			run->figures[IN_PLACE]++;
 		}
 	}
@@ -100,7 +103,7 @@ static int larger_first(const void *left, const void *right)
 }
 
 /* Takes the lowest gap among the @count slots before it, and keeps all sorted by address. */
-static void place_slot(struct slot **slots, size_t count, bool may_share)
+static void find_address(struct slot **slots, size_t count, bool may_share)
 {
 	struct slot *slot = slots[count];
 	size_t at = count;
@@ -116,12 +119,11 @@ static void place_slot(struct slot **slots, size_t count, bool may_share)
 static int plan_memory(struct pass_run *run, struct error *err)
 {
 	struct graph *graph = run->graph;
-	autofree struct slot *slots = calloc(graph->tensor_count, sizeof(*slots));
-	autofree struct slot **order = calloc(graph->tensor_count, sizeof(void *));
+	autofree struct slot *slots = xcalloc(graph->tensor_count, sizeof(*slots));
+	autofree struct slot **order = xcalloc(graph->tensor_count, sizeof(void *));
 	size_t count = 0, unshared = 0;
 
-	if (!slots || !order)
-		return fail_memory(err);
+	(void)err;
 	find_lifetimes(graph, slots);
 	if (run->is_enabled)
 		work_in_place(run, slots);
@@ -129,17 +131,17 @@ static int plan_memory(struct pass_run *run, struct error *err)
 		if (slot->root)
 			slot->bytes = roundup(tensor_bytes(slot->root) + SLOT_GUARD_BYTES,
 					      run->options->alignment);
-		if (slot->root && !slot->host)
+		if (slot->root && !slot->owner)
 			order[count++] = slot;
 		unshared += slot->bytes;
 	}
 	qsort(order, count, sizeof(void *), larger_first);
 	for (size_t i = 0; i < count; i++)
-		place_slot(order, i, run->is_enabled);
+		find_address(order, i, run->is_enabled);
 	for (const struct slot *slot = slots; slot < slots + graph->tensor_count; slot++) {
 		if (!slot->root)
 			continue;
-		slot->root->address = (slot->host ? slot->host : slot)->address;
+		slot->root->address = (slot->owner ? slot->owner : slot)->address;
 		graph->arena_bytes = MAX(graph->arena_bytes, slot->root->address + slot->bytes);
 	}
 	run->figures[ARENA_BYTES] = (int64_t)graph->arena_bytes;

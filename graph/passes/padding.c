@@ -4,7 +4,9 @@
  */
 #include <math.h>
 
-#include "graph/passes/passes.h"
+#include "graph/ops/conv.h"
+#include "graph/ops/pad.h"
+#include "graph/passes/pass.h"
 
 /* An input that is not given is filled with finite numbers. */
 static bool are_finite(const struct graph *graph, const struct tensor *weights)
@@ -18,7 +20,7 @@ static bool are_finite(const struct graph *graph, const struct tensor *weights)
 static int pad_input(struct graph *graph, struct node *conv, struct error *err)
 {
 	struct tensor *inputs[] = { conv->inputs[PRODUCT_DATA], NULL }, *padded;
-	struct window *window = &conv->settings.window;
+	struct window *window = &((struct conv_params *)conv->params)->window;
 	struct extent extent = inputs[0]->array.extent;
 	int64_t before[MAX_RANK] = { 0 };
 
@@ -33,13 +35,9 @@ static int pad_input(struct graph *graph, struct node *conv, struct error *err)
 		return 0;
 	if (extent_check(&extent, err) < 0)
 		return fail_in_node(err, conv);
-	inputs[1] = constant_of_real(graph, "zero", 0);
-	if (!inputs[1])
-		return fail_memory(err);
-	padded = op_add(graph, conv, &pad_op, inputs, 2, FLOAT32, &extent, "padded", err);
-	if (!padded)
-		return failure(err);
-	memcpy(padded->producer->settings.padding, before, sizeof(before));
+	inputs[1] = constant_scalar(graph, "zero", inputs[0]->array.type, 0);
+	padded = op_add(graph, conv, &pad_op, inputs, 2, inputs[0]->array.type, &extent, "padded");
+	memcpy(((struct pad_params *)padded->producer->params)->before, before, sizeof(before));
 	memset(window->before, 0, sizeof(window->before));
 	memset(window->after, 0, sizeof(window->after));
 	conv->inputs[PRODUCT_DATA] = padded;

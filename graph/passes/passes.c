@@ -1,5 +1,7 @@
 #include "graph/passes/passes.h"
 
+#include "graph/passes/verify.h"
+
 const struct pass *const passes[PASS_COUNT] = {
 	[PASS_SHAPES] = &shapes_pass,	      [PASS_CONSTANTS] = &constants_pass,
 	[PASS_DEAD_NODES] = &dead_nodes_pass, [PASS_CSE] = &cse_pass,

@@ -6,7 +6,9 @@
  */
 #include <math.h>
 
-#include "graph/passes/passes.h"
+#include "graph/ops/conv.h"
+#include "graph/ops/map.h"
+#include "graph/passes/pass.h"
 
 /* Weights of this size, or the inverse, are still far from overflow or underflow when scaled. */
 #define LARGE_WEIGHT 0x1p80F
@@ -33,29 +35,22 @@ static bool is_per_channel(const struct tensor *tensor, const struct extent *cha
 static void coefficients_of(const struct node *node, size_t at, int64_t channel, double *scale,
 			    double *shift)
 {
+	const struct function *function = node_function(node);
 	double constant = channel_value(node->inputs[at == 0], channel);
 
 	*scale = 1;
 	*shift = 0;
-	switch (node->settings.formula.terms[0].function) {
-	case FN_ADD:
+	if (function == &fn_add) {
 		*shift = constant;
-		break;
-	case FN_SUB:
+	} else if (function == &fn_sub) {
 		*scale = at == 0 ? 1 : -1;
 		*shift = -*scale * constant;
-		break;
-	case FN_MUL:
-		*scale = constant;
-		break;
-	case FN_DIV:
-		*scale = 1 / constant;
-		break;
-	case FN_SCALE_SHIFT:
+	} else if (function == &fn_mul || function == &fn_div) {
+		*scale = function == &fn_mul ? constant : 1 / constant;
+	} else if (function == &fn_scale_shift) {
 		*scale = constant;
 		*shift = channel_value(node->inputs[2], channel);
-		break;
-	default:
+	} else {
 		*scale = constant / sqrt(channel_value(node->inputs[4], channel) +
 					 channel_value(node->inputs[5], 0));
 		*shift = channel_value(node->inputs[2], channel) -
@@ -66,13 +61,13 @@ static void coefficients_of(const struct node *node, size_t at, int64_t channel,
 /* The position of x, or -1 if the node is not of this kind. */
 static int find_variable(const struct node *node, struct extent *channels)
 {
-	bool either_way = node_is_function(node, FN_ADD) || node_is_function(node, FN_SUB) ||
-			  node_is_function(node, FN_MUL);
+	const struct function *function = node_function(node);
+	bool either_way = function == &fn_add || function == &fn_sub || function == &fn_mul;
 	const struct array *result = &node->outputs[0]->array;
 	size_t at = either_way && node->inputs[0]->role == CONSTANT;
 
-	if (!either_way && !node_is_function(node, FN_DIV) &&
-	    !node_is_function(node, FN_BATCH_NORM) && !node_is_function(node, FN_SCALE_SHIFT))
+	if (!either_way && function != &fn_div && function != &fn_batch_norm &&
+	    function != &fn_scale_shift)
 		return -1;
 	if (result->type != FLOAT32 || result->extent.rank < 2 ||
 	    !extent_equal(&node->inputs[at]->array.extent, &result->extent))
@@ -123,7 +118,7 @@ static bool is_moderate(const struct node *node, const struct affine *affine)
 
 	return isfinite(array_largest(&affine->shifts)) &&
 	       (is_within(scale, LARGE_SCALE) ||
-		(scale == 0 && node_is_function(node, FN_BATCH_NORM)));
+		(scale == 0 && node_function(node) == &fn_batch_norm));
 }
 
 /*
@@ -145,7 +140,7 @@ static bool compose(const struct node *node, struct affine *affine, const float 
 	}
 	/* A normalisation is meant to cancel a bias, and its deviation says that this is safe. */
 	return is_moderate(node, affine) &&
-	       (node_is_function(node, FN_BATCH_NORM) ||
+	       (node_function(node) == &fn_batch_norm ||
 		carried <= CANCELLATION * array_largest(&affine->shifts));
 }
 
@@ -162,30 +157,24 @@ static bool can_take_scales(const struct graph *graph, const struct node *conv)
 	return largest == 0 || is_within(largest, LARGE_WEIGHT);
 }
 
-/*
- * 1 if it did, and 0 if it cannot. The weights and the bias become new tensors, since other nodes
- * may share the old ones.
- */
-static int fold_into_conv(struct graph *graph, struct node *node, struct affine *affine,
-			  struct error *err)
+/* The weights and the bias become new tensors, since other nodes may share the old ones. */
+static bool fold_into_conv(struct graph *graph, struct node *node, struct affine *affine)
 {
 	struct node *conv = affine->x->producer;
 	struct tensor **weights = &conv->inputs[PRODUCT_WEIGHTS],
 		      **bias = &conv->inputs[PRODUCT_BIAS];
 
 	if (!compose(node, affine, (*weights)->scales, *bias ? &(*bias)->array : NULL))
-		return 0;
+		return false;
 	affine->shifts.extent = (struct extent){ 1, { affine->shifts.extent.dims[1] } };
 	*weights = constant_new(graph, (*weights)->name, &(*weights)->array);
 	*bias = constant_new(graph, name_derive(graph, conv->name, "bias"), &affine->shifts);
-	if (!*weights || !*bias)
-		return fail_memory(err);
 	(*weights)->scales = affine->scales.data;
-	return node_absorb(graph, node, conv, err) < 0 ? failure(err) : 1;
+	node_absorb(graph, node, conv);
+	return true;
 }
 
-static int become_affine(struct graph *graph, struct node *node, const struct affine *affine,
-			 struct error *err)
+static void become_affine(struct graph *graph, struct node *node, const struct affine *affine)
 {
 	struct tensor *inputs[] = {
 		affine->x,
@@ -193,10 +182,8 @@ static int become_affine(struct graph *graph, struct node *node, const struct af
 		constant_new(graph, name_derive(graph, node->name, "shifts"), &affine->shifts),
 	};
 
-	if (!inputs[1] || !inputs[2])
-		return fail_memory(err);
-	node_set_function(node, FN_SCALE_SHIFT, FLOAT32);
-	return node_set_inputs(graph, node, inputs, ARRAY_SIZE(inputs), err);
+	node_set_function(graph, node, &fn_scale_shift, FLOAT32);
+	node_set_inputs(graph, node, inputs, ARRAY_SIZE(inputs));
 }
 
 /* 1 if it did, and 0 if it cannot. */
@@ -210,9 +197,8 @@ static int fold_into_affine(struct graph *graph, struct node *node, struct affin
 	if (found <= 0 || !compose(node, affine, earlier.scales.data, &earlier.shifts))
 		return MIN(found, 0);
 	affine->x = earlier.x;
-	if (node_absorb(graph, node, producer, err) < 0 ||
-	    become_affine(graph, node, affine, err) < 0)
-		return failure(err);
+	node_absorb(graph, node, producer);
+	become_affine(graph, node, affine);
 	return 1;
 }
 
@@ -226,18 +212,18 @@ static int fold_node(struct pass_run *run, struct node *node, struct error *err)
 		return MIN(status, 0);
 	producer = affine.x->uses == 1 ? affine.x->producer : NULL;
 	if (producer && can_take_scales(run->graph, producer)) {
-		status = fold_into_conv(run->graph, node, &affine, err);
-		run->figures[INTO_CONVOLUTIONS] += status > 0;
-		return status;
+		run->figures[INTO_CONVOLUTIONS] += fold_into_conv(run->graph, node, &affine);
+		return 0;
 	}
 	/* A chain without a normalisation is left alone: (x - c) * d may depend on the order. */
-	if (node_is_function(producer, FN_SCALE_SHIFT)) {
+	if (node_function(producer) == &fn_scale_shift) {
 		status = fold_into_affine(run->graph, node, &affine, err);
 		run->figures[INTO_EACH_OTHER] += status > 0;
 		return status;
 	}
-	return node_is_function(node, FN_BATCH_NORM) ? become_affine(run->graph, node, &affine, err)
-						     : 0;
+	if (node_function(node) == &fn_batch_norm)
+		become_affine(run->graph, node, &affine);
+	return 0;
 }
 
 /* Even without folding, the choice of algorithms needs to know what is sensitive. */

@@ -1,7 +1,8 @@
 /* Finds the tensors whose last bits can grow into a visible change of the model's results. */
 #include <math.h>
 
-#include "graph/passes/passes.h"
+#include "graph/ops/map.h"
+#include "graph/passes/pass.h"
 
 static bool is_large(const struct tensor *tensor, float bound)
 {
@@ -44,7 +45,7 @@ static bool norm_shifts_far(const struct node *norm)
 
 static bool is_shift(const struct node *node)
 {
-	return node_is_function(node, FN_ADD) || node_is_function(node, FN_SUB);
+	return node_function(node) == &fn_add || node_function(node) == &fn_sub;
 }
 
 static bool shifts_far(const struct node *node)
@@ -52,14 +53,12 @@ static bool shifts_far(const struct node *node)
 	if (is_shift(node))
 		return is_large(node->inputs[0], LARGE_SHIFT) ||
 		       is_large(node->inputs[1], LARGE_SHIFT);
-	return node_is_function(node, FN_BATCH_NORM) && norm_shifts_far(node);
+	return node_function(node) == &fn_batch_norm && norm_shifts_far(node);
 }
 
 static bool has_large_bias(const struct node *node)
 {
-	const struct tensor *bias = node->op == &conv_op || node->op == &matmul_op
-					    ? node_input(node, PRODUCT_BIAS)
-					    : NULL;
+	const struct tensor *bias = node->op->epilogue ? *node->op->epilogue(node).bias : NULL;
 
 	return bias && is_large(bias, LARGE_SHIFT);
 }
@@ -96,51 +95,39 @@ static bool is_natural_number(const struct tensor *tensor)
 	return value >= 0 && value == floor(value);
 }
 
-enum {
-	FIRST = 1,
-	SECOND = 2,
-	BOTH = FIRST | SECOND,
-};
+#define BOTH 3U
 
-/* The inputs that can change the node's result far more than they change, as near a pole. */
+/* A bit for each input that can change the node's result far more than it changes itself. */
 static unsigned amplified_inputs(const struct node *node)
 {
-	if (node_is_function(node, FN_MUL))
-		return is_large(node->inputs[0], LARGE_SCALE) ||
-				       is_large(node->inputs[1], LARGE_SCALE)
-			       ? BOTH
-			       : 0;
-	if (node_is_function(node, FN_DIV))
-		return has_tiny_element(node->inputs[1]) ? BOTH : SECOND;
-	if (node_is_function(node, FN_POW))
-		return is_natural_number(node->inputs[1]) ? 0 : BOTH;
-	return node_is_function(node, FN_SQRT) || shifts_far(node) ? BOTH : 0;
+	const struct function *function = node_function(node);
+
+	if (!function || (function == &fn_pow && is_natural_number(node->inputs[1])))
+		return 0;
+	if (function == &fn_mul &&
+	    (is_large(node->inputs[0], LARGE_SCALE) || is_large(node->inputs[1], LARGE_SCALE)))
+		return BOTH;
+	if ((function == &fn_div && has_tiny_element(node->inputs[1])) || shifts_far(node))
+		return BOTH;
+	return function->amplifies;
 }
 
+static enum rounding rounding_of(const struct node *node)
+{
+	return node->op->rounding ? node->op->rounding(node) : PASSES_CHANGE_ON;
+}
+
+/* Adding a large number and taking it away again is a way to round. */
 static bool jumps(const struct node *node, enum sensitivity of_result)
 {
-	if (node->op == &pool_op)
-		return node->outputs[1] && node->outputs[1]->uses > 0;
-	/* A tensor is compared with itself to find NaN. */
-	if (node_is_function(node, FN_EQUAL))
-		return node->inputs[0] != node->inputs[1];
-	/* Adding a large number and taking it away again is a way to round. */
-	return node_is_function(node, FN_CAST) || node_is_function(node, FN_REMAINDER) ||
-	       may_undo_shift(node) ||
+	return rounding_of(node) == JUMPS || may_undo_shift(node) ||
 	       (of_result == AMPLIFIED && (shifts_far(node) || has_large_bias(node)));
-}
-
-static bool rounds_a_sum(const struct node *node)
-{
-	return node->op == &conv_op || node->op == &matmul_op || node->op == &mean_op ||
-	       node->op == &softmax_op || node->op == &layer_norm_op || node->op == &lrn_op ||
-	       (node->op == &pool_op && node->settings.averages);
 }
 
 static void pass_to_inputs(const struct node *node, enum sensitivity of_result)
 {
 	unsigned amplified = amplified_inputs(node);
-	enum sensitivity of_all = rounds_a_sum(node) ? SMOOTH : of_result;
+	enum sensitivity of_all = rounding_of(node) == ROUNDS_A_SUM ? SMOOTH : of_result;
 
 	if (of_result == DISCONTINUOUS || jumps(node, of_result))
 		of_all = DISCONTINUOUS;
@@ -148,7 +135,7 @@ static void pass_to_inputs(const struct node *node, enum sensitivity of_result)
 		struct tensor *input = node->inputs[i];
 		enum sensitivity own = MAX(of_all, amplified & 1 ? AMPLIFIED : SMOOTH);
 
-		if (input && input->array.type == FLOAT32)
+		if (input && is_real(input->array.type))
 			input->sensitivity = MAX(input->sensitivity, own);
 	}
 }
@@ -162,6 +149,6 @@ void graph_find_sensitivity(struct graph *graph)
 			if (node->outputs[i])
 				of_result = MAX(of_result, node->outputs[i]->sensitivity);
 		pass_to_inputs(node, of_result);
-		node->settings.sums_as_written = node->op == &conv_op && of_result != SMOOTH;
+		node->sums_as_written = of_result != SMOOTH;
 	}
 }

@@ -1,6 +1,6 @@
 /* Shape inference. It also parses the attributes, which only the shapes give a meaning. */
-#include "graph/operators/operators.h"
-#include "graph/passes/passes.h"
+#include "graph/onnx/lower/operators.h"
+#include "graph/passes/pass.h"
 
 static int infer_shapes(struct pass_run *run, struct error *err)
 {

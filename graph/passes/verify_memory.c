@@ -3,37 +3,37 @@
  * is covered exactly when its overlaps with them add up to its volume. A partial write adds a box
  * and leaves the others. Work in place needs what was there, and only then ends it.
  */
-#include "graph/ops/kernel.h"
-#include "graph/passes/passes.h"
+#include "base/memory.h"
+#include "graph/passes/verify.h"
 
 struct box {
 	const struct tensor *root;
 	int64_t start[MAX_RANK], end[MAX_RANK];
 };
 
-struct ledger {
+struct written {
 	bool has_addresses;
 	struct box *boxes;
 	size_t count, capacity;
 };
 
-static void ledger_free(struct ledger *ledger)
+static void written_free(struct written *written)
 {
-	free(ledger->boxes);
+	free(written->boxes);
 }
 
 /* From the offset and the strides alone, so as to trust nothing that the passes meant. */
-static int box_of(const struct tensor *tensor, const struct place *place, struct box *out,
+static int box_of(const struct tensor *tensor, const struct layout *layout, struct box *out,
 		  struct error *err)
 {
-	const struct extent *extent = &tensor->array.extent, *whole = &place->root->array.extent;
-	const struct strides *strides = &place->root->place.strides;
+	const struct extent *extent = &tensor->array.extent, *whole = &layout->root->array.extent;
+	const struct strides *strides = &layout->root->layout.strides;
 	size_t axes[MAX_RANK], count = axes_in_memory_order(whole, strides, axes);
-	bool fits = extent->rank == whole->rank && place->offset >= 0 &&
-		    strides_equal(extent, &place->strides, strides);
-	int64_t rest = place->offset;
+	bool fits = extent->rank == whole->rank && layout->offset >= 0 &&
+		    strides_equal(extent, &layout->strides, strides);
+	int64_t rest = layout->offset;
 
-	*out = (struct box){ .root = place->root };
+	*out = (struct box){ .root = layout->root };
 	for (size_t i = 0; i < count; i++) {
 		out->start[axes[i]] = rest / strides->of[axes[i]];
 		rest %= strides->of[axes[i]];
@@ -44,16 +44,16 @@ static int box_of(const struct tensor *tensor, const struct place *place, struct
 	}
 	if (!fits || rest != 0)
 		return fail(err, ERR_FAILED, "'%s' does not lie within '%s'", tensor->name,
-			    place->root->name);
+			    layout->root->name);
 	return 0;
 }
 
-static int64_t volume_written(const struct ledger *ledger, const struct box *box)
+static int64_t volume_written(const struct written *written, const struct box *box)
 {
 	int64_t total = 0;
 
-	for (size_t i = 0; i < ledger->count; i++) {
-		const struct box *other = &ledger->boxes[i];
+	for (size_t i = 0; i < written->count; i++) {
+		const struct box *other = &written->boxes[i];
 		int64_t volume = other->root == box->root;
 
 		for (size_t axis = 0; volume > 0 && axis < box->root->array.extent.rank; axis++)
@@ -67,34 +67,34 @@ static int64_t volume_written(const struct ledger *ledger, const struct box *box
 
 static bool stays_in_root(const struct tensor *view)
 {
-	int64_t lowest = view->place.offset, highest = lowest;
+	int64_t lowest = view->layout.offset, highest = lowest;
 
 	for (size_t axis = 0; axis < view->array.extent.rank; axis++) {
-		int64_t reach = (view->array.extent.dims[axis] - 1) * view->place.strides.of[axis];
+		int64_t reach = (view->array.extent.dims[axis] - 1) * view->layout.strides.of[axis];
 
 		*(reach < 0 ? &lowest : &highest) += reach;
 	}
-	return lowest >= 0 && highest < tensor_elements(view->place.root);
+	return lowest >= 0 && highest < tensor_elements(view->layout.root);
 }
 
 /* A view counts as reading all of what it is a view of. */
-static int note_read(const struct ledger *ledger, const struct tensor *tensor, struct error *err)
+static int note_read(const struct written *written, const struct tensor *tensor, struct error *err)
 {
-	struct place place;
+	struct layout layout;
 	struct box box;
 
 	if (!tensor || tensor_elements(tensor) == 0)
 		return 0;
 	for (; tensor->producer && tensor->producer->is_view; tensor = tensor->producer->inputs[0])
-		if (!place_of_view(tensor->producer, &place) ||
-		    !place_equal(&tensor->array.extent, &place, &tensor->place) ||
+		if (!node_view(tensor->producer, &layout) ||
+		    !layout_equal(&tensor->array.extent, &layout, &tensor->layout) ||
 		    !stays_in_root(tensor))
 			return fail(err, ERR_FAILED, "the view '%s' is out of place", tensor->name);
 	if (tensor->role == CONSTANT)
 		return 0;
-	if (box_of(tensor, &tensor->place, &box, err) < 0)
+	if (box_of(tensor, &tensor->layout, &box, err) < 0)
 		return failure(err);
-	if (volume_written(ledger, &box) != tensor_elements(tensor))
+	if (volume_written(written, &box) != tensor_elements(tensor))
 		return fail(err, ERR_FAILED, "'%s' is read where it is not written, or no longer",
 			    tensor->name);
 	return 0;
@@ -107,52 +107,51 @@ static bool share_memory(const struct tensor *a, const struct tensor *b)
 }
 
 /* Ends all that other roots held where @root is. */
-static void evict(struct ledger *ledger, const struct tensor *root, const struct tensor *spared)
+static void evict(struct written *written, const struct tensor *root, const struct tensor *spared)
 {
-	for (size_t i = 0; ledger->has_addresses && i < ledger->count;) {
-		const struct tensor *other = ledger->boxes[i].root;
+	for (size_t i = 0; written->has_addresses && i < written->count;) {
+		const struct tensor *other = written->boxes[i].root;
 
 		if (other != root && other != spared && share_memory(other, root))
-			ledger->boxes[i] = ledger->boxes[--ledger->count];
+			written->boxes[i] = written->boxes[--written->count];
 		else
 			i++;
 	}
 }
 
-static int note_write(struct ledger *ledger, const struct tensor *tensor, const struct place *place,
-		      struct error *err)
+static int note_write(struct written *written, const struct tensor *tensor,
+		      const struct layout *layout, struct error *err)
 {
 	struct box box;
 
 	if (!tensor || tensor_elements(tensor) == 0)
 		return 0;
-	if (box_of(tensor, place, &box, err) < 0)
+	if (box_of(tensor, layout, &box, err) < 0)
 		return failure(err);
-	if (volume_written(ledger, &box) > 0)
+	if (volume_written(written, &box) > 0)
 		return fail(err, ERR_FAILED, "'%s' is written over another part of '%s'",
 			    tensor->name, box.root->name);
-	if (!array_reserve(&ledger->boxes, &ledger->capacity, ledger->count, sizeof(box)))
-		return fail_memory(err);
-	ledger->boxes[ledger->count++] = box;
-	evict(ledger, box.root, NULL);
+	array_grow(&written->boxes, &written->capacity, written->count, sizeof(box));
+	written->boxes[written->count++] = box;
+	evict(written, box.root, NULL);
 	return 0;
 }
 
-static int follow_pieces(struct ledger *ledger, const struct node *concat, struct error *err)
+static int follow_pieces(struct written *written, const struct node *concat, struct error *err)
 {
 	for (size_t i = 0; i < concat->input_count; i++) {
 		const struct tensor *piece = concat->inputs[i];
-		struct place place = place_of_piece(concat, i);
+		struct layout layout = concat->op->piece(concat, i);
 
-		if (!place_equal(&piece->array.extent, &piece->place, &place) &&
-		    note_write(ledger, piece, &place, err) < 0)
+		if (!layout_equal(&piece->array.extent, &piece->layout, &layout) &&
+		    note_write(written, piece, &layout, err) < 0)
 			return failure(err);
 	}
-	return note_read(ledger, concat->outputs[0], err);
+	return note_read(written, concat->outputs[0], err);
 }
 
 /* A kernel writes while it reads, so what its results displace is gone from its start. */
-static int follow_node(struct ledger *ledger, const struct node *node, struct error *err)
+static int follow_node(struct written *written, const struct node *node, struct error *err)
 {
 	const struct tensor *result = node->outputs[0];
 
@@ -162,38 +161,38 @@ static int follow_node(struct ledger *ledger, const struct node *node, struct er
 		return fail(err, ERR_FAILED, "it is not where '%s' was", result->overwrites->name);
 	for (size_t i = 0; i < MAX_OUTPUTS; i++)
 		if (node->outputs[i])
-			evict(ledger, node->outputs[i]->place.root, node->outputs[i]->overwrites);
+			evict(written, node->outputs[i]->layout.root, node->outputs[i]->overwrites);
 	for (size_t i = 0; i < node->input_count; i++)
-		if (note_read(ledger, node->inputs[i], err) < 0)
+		if (note_read(written, node->inputs[i], err) < 0)
 			return failure(err);
-	if (node->op == &concat_op)
-		return follow_pieces(ledger, node, err);
+	if (node->op->piece)
+		return follow_pieces(written, node, err);
 	for (size_t i = 0; i < MAX_OUTPUTS; i++)
 		if (node->outputs[i] &&
-		    note_write(ledger, node->outputs[i], &node->outputs[i]->place, err) < 0)
+		    note_write(written, node->outputs[i], &node->outputs[i]->layout, err) < 0)
 			return failure(err);
 	return 0;
 }
 
 int graph_verify_memory(const struct graph *graph, bool has_addresses, struct error *err)
 {
-	CLEANUP(ledger_free) struct ledger ledger = { .has_addresses = has_addresses };
+	CLEANUP(written_free) struct written written = { .has_addresses = has_addresses };
 
 	for (size_t i = 0; i < graph->input_count; i++) {
 		const struct tensor *input = graph->inputs[i].tensor;
 
-		if (input->role == INPUT && note_write(&ledger, input, &input->place, err) < 0)
+		if (input->role == INPUT && note_write(&written, input, &input->layout, err) < 0)
 			return failure(err);
 	}
 	FOR_EACH_NODE(node, graph)
-		if (follow_node(&ledger, node, err) < 0)
+		if (follow_node(&written, node, err) < 0)
 			return fail_in_node(err, node);
 	for (size_t i = 0; i < graph->output_count; i++)
-		if (note_read(&ledger, graph->outputs[i].tensor, err) < 0)
+		if (note_read(&written, graph->outputs[i].tensor, err) < 0)
 			return failure(err);
 	/* The next iteration needs them again. */
 	for (size_t i = 0; i < graph->input_count; i++)
-		if (note_read(&ledger, graph->inputs[i].tensor, err) < 0)
+		if (note_read(&written, graph->inputs[i].tensor, err) < 0)
 			return failure(err);
 	return 0;
 }

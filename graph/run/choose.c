@@ -11,7 +11,7 @@ struct filter run_filter(const struct run *run, const struct layer *layer)
 {
 	struct filter filter = run->options.filter;
 
-	if (layer->avoids_winograd) {
+	if (layer->forbids_workspace) {
 		filter.limits_workspace = true;
 		filter.workspace_limit = 0;
 	}
@@ -20,7 +20,7 @@ struct filter run_filter(const struct run *run, const struct layer *layer)
 
 const char *run_named_compiler(const struct run *run)
 {
-	return run->machine.backend->is_host ? env_value("AUTOTUNE_CC") : NULL;
+	return run->runtime.backend->is_host ? env_value("AUTOTUNE_CC") : NULL;
 }
 
 static struct question question_of(const struct run *run, const struct layer *layer)
@@ -28,9 +28,9 @@ static struct question question_of(const struct run *run, const struct layer *la
 	return (struct question){
 		.task = layer->workload->task->name,
 		.shape = layer->shape,
-		.device = run->machine.backend->is_host ? CPU_DEVICE : run->options.device,
+		.device = run->runtime.backend->is_host ? CPU_DEVICE : run->options.device,
 		.compiler = run_named_compiler(run),
-		.cache = run->invocation->options[OPTION_CACHE],
+		.cache = option_value(run->invocation, &cache_option),
 		.filter = run_filter(run, layer),
 		.timeout = ANSWER_SECONDS,
 		.needs_engine = true,
@@ -39,7 +39,7 @@ static struct question question_of(const struct run *run, const struct layer *la
 
 static void warn(const struct run *run, const char *about, const char *message)
 {
-	if (!run->invocation->options[OPTION_QUIET])
+	if (!option_given(run->invocation, &quiet_option))
 		log_warning("%s: %s", about, message);
 }
 

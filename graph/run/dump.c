@@ -3,17 +3,24 @@
 #include <ctype.h>
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "graph/io/io.h"
+#include "graph/ir/names.h"
 
 /* Leaves room within the 255 bytes that a file's name may have. */
 #define MAX_STEM 200
 
-void dump_free(struct dump *dump)
+struct dump dump_in(const char *dir)
 {
-	json_decref(dump->taken);
+	return (struct dump){ dir, NAME_TABLE(struct digest) };
 }
 
-int dump_next_path(struct dump *dump, const char *name, char **out, struct error *err)
+void dump_free(struct dump *dump)
+{
+	hash_table_free(&dump->taken);
+}
+
+char *dump_next_path(struct dump *dump, const char *name)
 {
 	char stem[MAX_STEM + 1] = "_";
 
@@ -21,18 +28,14 @@ int dump_next_path(struct dump *dump, const char *name, char **out, struct error
 		stem[i] = (char)(isalnum((unsigned char)name[i]) || (i > 0 && strchr(".-", name[i]))
 					 ? name[i]
 					 : '_');
-	if (!dump->taken)
-		dump->taken = json_object();
 	for (size_t number = 1;; number++) {
 		autofree char *file =
-			number > 1 ? format_string("%s.%zu", stem, number) : strdup(stem);
+			number > 1 ? format_string("%s.%zu", stem, number) : xstrdup(stem);
 
-		if (file && json_object_get(dump->taken, file))
-			continue;
-		if (!file || json_put(dump->taken, file, json_true(), err) < 0)
-			return fail_memory(err);
-		*out = format_string("%s/%s.npy", dump->dir, file);
-		return *out ? 0 : fail_memory(err);
+		if (!name_find(&dump->taken, file)) {
+			name_add(&dump->taken, file);
+			return format_string("%s/%s.npy", dump->dir, file);
+		}
 	}
 }
 
@@ -42,8 +45,8 @@ int dump_array(struct dump *dump, const char *name, const struct array *array, s
 
 	if (!dump->dir)
 		return 0;
-	if ((!dump->taken && directory_create(dump->dir, err) < 0) ||
-	    dump_next_path(dump, name, &path, err) < 0)
+	if (dump->taken.count == 0 && directory_create(dump->dir, err) < 0)
 		return failure(err);
+	path = dump_next_path(dump, name);
 	return array_write_npy(path, array, err);
 }

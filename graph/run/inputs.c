@@ -2,13 +2,20 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "base/memory.h"
 #include "graph/io/io.h"
+#include "graph/ir/names.h"
 #include "graph/run/run.h"
+
+struct symbol {
+	struct digest name;
+	int64_t size;
+};
 
 struct binder {
 	struct graph *graph;
-	json_t *symbols;      /* each to its size */
-	const char **sources; /* for each input: what gave it its value, or NULL */
+	struct hash_table *symbols;
+	bool *is_given; /* for each input */
 };
 
 const char *value_after_name(const char *word, const char *name)
@@ -37,8 +44,7 @@ static struct graph_input *input_named_in(const struct graph *graph, const char 
 
 static void add_declared(struct text *text, const struct graph_input *input)
 {
-	text_printf(text, "%s[%s", element_name(input->tensor->array.type),
-		    input->has_rank ? "" : "...");
+	text_printf(text, "%s[%s", input->tensor->array.type->name, input->has_rank ? "" : "...");
 	for (size_t axis = 0; axis < input->declared.rank; axis++) {
 		text_add(text, axis > 0 ? "," : "");
 		if (input->declared.dims[axis] >= 0)
@@ -67,12 +73,13 @@ static int fail_unknown(const struct graph *graph, const char *option, const cha
 
 static int bind_symbol(struct binder *binder, const char *symbol, int64_t size, struct error *err)
 {
-	json_t *bound = json_object_get(binder->symbols, symbol);
+	const struct symbol *bound = name_find(binder->symbols, symbol);
 
-	if (bound && json_integer_value(bound) != size)
+	if (bound && bound->size != size)
 		return fail_input(err, "that makes %s %" PRId64 ", and it is already %" PRId64,
-				  symbol, size, (int64_t)json_integer_value(bound));
-	return json_put(binder->symbols, symbol, json_integer(size), err);
+				  symbol, size, bound->size);
+	((struct symbol *)name_add(binder->symbols, symbol))->size = size;
+	return 0;
 }
 
 static int bind_extent(struct binder *binder, struct graph_input *input,
@@ -108,12 +115,12 @@ static int bind_value(struct binder *binder, struct graph_input *input, const ch
 {
 	const struct expectation expected = { input->tensor->array.type, input->has_rank,
 					      input->declared };
-	const char **source = &binder->sources[input - binder->graph->inputs];
+	bool *is_given = &binder->is_given[input - binder->graph->inputs];
 	struct array array;
 
-	if (*source)
+	if (*is_given)
 		return fail_input(err, "the input '%s' is given twice", input->tensor->name);
-	*source = value;
+	*is_given = true;
 	if (array_read(value, &expected, &binder->graph->arena, &array, err) < 0 ||
 	    bind_extent(binder, input, &array.extent, err) < 0)
 		return fail_at(err, "input '%s'", input->tensor->name);
@@ -136,6 +143,7 @@ static int read_input_option(struct binder *binder, const char *word, struct err
 	struct graph *graph = binder->graph;
 	const char *value = word, *end, *unused = NULL;
 	struct graph_input *input = input_named_in(graph, word, &value);
+	autofree char *own = NULL;
 
 	if (!input && !nth_input(graph, 1) && (!strpbrk(word, "=:") || access(word, F_OK) == 0))
 		input = nth_input(graph, 0);
@@ -143,10 +151,8 @@ static int read_input_option(struct binder *binder, const char *word, struct err
 		return fail_unknown(graph, "--input", word, err);
 	for (end = value; *end && !(*end == ';' && input_named_in(graph, end + 1, &unused));)
 		end++;
-	value = arena_strndup(&graph->arena, value, (size_t)(end - value));
-	if (!value)
-		return fail_memory(err);
-	if (bind_value(binder, input, value, err) < 0)
+	own = xstrndup(value, (size_t)(end - value));
+	if (bind_value(binder, input, own, err) < 0)
 		return failure(err);
 	return *end ? read_input_option(binder, end + 1, err) : 0;
 }
@@ -157,12 +163,9 @@ static int read_data_set(struct binder *binder, const char *dir, struct error *e
 
 	for (size_t i = 0; (input = nth_input(binder->graph, i)); i++) {
 		autofree char *path = format_string("%s/input_%zu.pb", dir, i);
-		const char *kept = path ? arena_strdup(&binder->graph->arena, path) : NULL;
 
-		if (!kept)
-			return fail_memory(err);
-		if (!binder->sources[input - binder->graph->inputs] && access(kept, F_OK) == 0 &&
-		    bind_value(binder, input, kept, err) < 0)
+		if (!binder->is_given[input - binder->graph->inputs] && access(path, F_OK) == 0 &&
+		    bind_value(binder, input, path, err) < 0)
 			return failure(err);
 	}
 	return 0;
@@ -230,10 +233,10 @@ static int bind_declared(struct binder *binder, struct graph_input *input, struc
 
 	for (size_t axis = 0; axis < extent.rank; axis++) {
 		const char *symbol = input->symbols[axis];
-		json_t *size = symbol ? json_object_get(binder->symbols, symbol) : NULL;
+		const struct symbol *bound = symbol ? name_find(binder->symbols, symbol) : NULL;
 
-		if (size)
-			extent.dims[axis] = json_integer_value(size);
+		if (bound)
+			extent.dims[axis] = bound->size;
 		else if (symbol)
 			text_printf(&hint, " --shape %s=SIZE", symbol);
 		else
@@ -252,13 +255,11 @@ static int bind_declared(struct binder *binder, struct graph_input *input, struc
 
 int run_bind_inputs(struct run *run, struct error *err)
 {
-	autofree const char **sources = calloc(run->graph.input_count + 1, sizeof(*sources));
-	autojson *symbols = json_object();
-	struct binder binder = { &run->graph, symbols, sources };
+	autofree bool *is_given = xcalloc(run->graph.input_count, sizeof(*is_given));
+	autotable symbols = NAME_TABLE(struct symbol);
+	struct binder binder = { &run->graph, &symbols, is_given };
 	const char *word;
 
-	if (!sources || !symbols)
-		return fail_memory(err);
 	for (size_t next = 0; (word = run_option_next(run->invocation, RUN_SHAPE, &next));)
 		if (read_shape_option(&binder, word, err) < 0)
 			return failure(err);

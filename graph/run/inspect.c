@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "graph/io/io.h"
+#include "graph/ops/evaluate.h"
 #include "graph/run/dump.h"
 #include "graph/run/run.h"
 
@@ -46,8 +47,6 @@ static int dump_text(const struct inspection *inspection, const struct tensor *t
 		    tensor->producer ? tensor->producer->type : "input");
 	text_add_array(&text, array);
 	text_add(&text, "\n");
-	if (text_check(&text, err) < 0)
-		return failure(err);
 	return write_all(inspection->text_fd, text.data, text.length) < 0
 		       ? fail_errno(err, "cannot write %s", given(inspection->run, RUN_IO_DUMP))
 		       : 0;
@@ -57,14 +56,14 @@ static int check_range(struct inspection *inspection, const struct tensor *tenso
 		       const struct array *array, struct error *err)
 {
 	double limit = inspection->run->options.range;
-	int64_t count = array->type == FLOAT32 ? extent_count(&array->extent) : 0;
+	int64_t count = is_real(array->type) ? extent_count(&array->extent) : 0;
 
 	for (int64_t i = 0; inspection->checks_range && i < count; i++) {
-		if (fabsf(array_float(array, i)) <= limit)
+		if (fabs(array_real(array, i)) <= limit)
 			continue;
 		inspection->checks_range = false;
 		error_set(err, ERR_FAILED, "element %" PRId64 " of '%s' is %g, outside --range %g",
-			  i, tensor->name, array_float(array, i), limit);
+			  i, tensor->name, array_real(array, i), limit);
 		if (tensor->producer)
 			(void)fail_in_node(err, tensor->producer);
 		return run_fail_check(inspection->run, err);
@@ -86,26 +85,13 @@ static int look_at(struct inspection *inspection, const struct tensor *tensor, s
 static int evaluate_plainly(struct instance *instance, const struct node *node, struct arena *arena,
 			    struct array *results, struct error *err)
 {
-	struct array *inputs = arena_alloc(arena, node->input_count, sizeof(*inputs));
-	void *outputs[MAX_OUTPUTS] = { 0 };
+	struct array *inputs = xarena_alloc(arena, node->input_count, sizeof(*inputs));
 
-	if (!inputs)
-		return fail_memory(err);
 	for (size_t i = 0; i < node->input_count; i++)
 		if (node->inputs[i] &&
 		    instance_read(instance, node->inputs[i], arena, &inputs[i], err) < 0)
-			return failure(err);
-	for (size_t i = 0; i < MAX_OUTPUTS; i++) {
-		if (!node->outputs[i])
-			continue;
-		results[i] = node->outputs[i]->array;
-		outputs[i] = array_allocate(&results[i], arena);
-		if (!outputs[i])
-			return fail_memory(err);
-	}
-	return tensor_elements(node->outputs[0]) > 0
-		       ? node->op->evaluate(node, inputs, outputs, err)
-		       : 0;
+			return fail_in_node(err, node);
+	return node_evaluate(node, inputs, arena, results, err);
 }
 
 static int inspect_node(struct inspection *inspection, const struct node *node, size_t *step,
@@ -118,7 +104,7 @@ static int inspect_node(struct inspection *inspection, const struct node *node, 
 
 	if (given(run, RUN_CHECK_VALUES) &&
 	    evaluate_plainly(inspection->instance, node, &arena, plain, err) < 0)
-		return fail_in_node(err, node);
+		return failure(err);
 	for (; *step < run->schedule.step_count && run->schedule.steps[*step].node == node;
 	     (*step)++)
 		if (instance_run_step(inspection->instance, *step, !given(run, RUN_NO_SANITY_CHECK),
@@ -178,17 +164,17 @@ int run_inspect(struct run *run, struct error *err)
 {
 	CLEANUP(inspection_free)
 	struct inspection inspection = {
-		run,	      run->copies, { given(run, RUN_BIN_IO_DUMP), NULL },
+		run,	      run->copies, dump_in(given(run, RUN_BIN_IO_DUMP)),
 		{ .fd = -1 }, -1,	   given(run, RUN_RANGE) != NULL
 	};
-	struct error unheard;
+	struct error ignored;
 	int status;
 
 	if (open_text(&inspection, given(run, RUN_IO_DUMP), err) < 0)
 		return failure(err);
 	status = inspect_all(&inspection, err);
 	if (inspection.file.fd >= 0 && (status == 0 || run->failed_checks > 0) &&
-	    replacement_commit(&inspection.file, status < 0 ? &unheard : err) < 0)
+	    replacement_commit(&inspection.file, status < 0 ? &ignored : err) < 0)
 		return failure(err);
 	return status;
 }

@@ -26,14 +26,12 @@ static int read_expected(struct run *run, size_t index, const char *value, struc
 /* An ONNX test_data_set, or what --bin-out-dump wrote. */
 static int read_directory(struct run *run, const char *dir, struct error *err)
 {
-	autodump dump = { .dir = dir };
+	autodump dump = dump_in(dir);
 
 	for (size_t i = 0; i < run->graph.output_count; i++) {
 		autofree char *tensor = format_string("%s/output_%zu.pb", dir, i);
-		autofree char *npy = NULL;
+		autofree char *npy = dump_next_path(&dump, run->graph.outputs[i].name);
 
-		if (!tensor || dump_next_path(&dump, run->graph.outputs[i].name, &npy, err) < 0)
-			return fail_memory(err);
 		if (access(tensor, F_OK) < 0 && access(npy, F_OK) < 0)
 			return fail_input(err, "--expect: there is neither %s nor %s", tensor, npy);
 		if (read_expected(run, i, access(tensor, F_OK) == 0 ? tensor : npy, err) < 0)
@@ -72,10 +70,7 @@ int run_read_expected(struct run *run, struct error *err)
 {
 	const char *word;
 
-	run->expected =
-		arena_alloc(&run->graph.arena, run->graph.output_count, sizeof(*run->expected));
-	if (!run->expected)
-		return fail_memory(err);
+	run->expected = graph_alloc(&run->graph, run->graph.output_count, sizeof(*run->expected));
 	for (size_t next = 0; (word = run_option_next(run->invocation, RUN_EXPECT, &next));)
 		if (read_expect_option(run, word, err) < 0)
 			return failure(err);
@@ -156,8 +151,8 @@ static json_t *output_to_json(const char *name, const struct array *array)
 
 	for (size_t axis = 0; axis < array->extent.rank; axis++)
 		json_array_append_new(shape, json_integer(array->extent.dims[axis]));
-	return json_pack("{s:s, s:s, s:o}", "name", name, "type", element_name(array->type),
-			 "shape", shape);
+	return json_pack("{s:s, s:s, s:o}", "name", name, "type", array->type->name, "shape",
+			 shape);
 }
 
 static int compare_expected(struct run *run, size_t index, const struct array *array, json_t *entry,
@@ -181,13 +176,12 @@ static int compare_expected(struct run *run, size_t index, const struct array *a
 /* Every output is dumped, even after one that is not as expected. */
 int run_finish_outputs(struct run *run, struct error *err)
 {
-	autodump dump = { .dir = given(run, RUN_BIN_OUT_DUMP) };
+	autodump dump = dump_in(given(run, RUN_BIN_OUT_DUMP));
 	json_t *list = json_array();
 	struct error later;
 	int status = 0;
 
-	if (report_put(run, "outputs", list, err) < 0)
-		return failure(err);
+	report_put(run, "outputs", list);
 	for (size_t i = 0; i < run->graph.output_count; i++) {
 		const struct graph_output *output = &run->graph.outputs[i];
 		struct error *own = status < 0 ? &later : err;
@@ -196,9 +190,9 @@ int run_finish_outputs(struct run *run, struct error *err)
 		struct array array;
 
 		if (instance_read(run->copies, output->tensor, &arena, &array, err) < 0 ||
-		    dump_array(&dump, output->name, &array, err) < 0 ||
-		    json_push(list, output_to_json(output->name, &array), err) < 0)
+		    dump_array(&dump, output->name, &array, err) < 0)
 			return failure(err);
+		json_array_append_new(list, output_to_json(output->name, &array));
 		add_description(&line, output->name, &array);
 		if (report_line(run, err, "output %s", text_string(&line)) < 0)
 			return failure(err);

@@ -41,10 +41,8 @@ static int trace_iteration(struct tracer *tracer, size_t iteration, struct error
 			total += seconds;
 		}
 		tracer->end = tracer->by_host ? clock_now() - tracer->origin : start + total;
-		if (json_push(tracer->events,
-			      event_of(tracer->run, node, iteration, start, tracer->end - start),
-			      err) < 0)
-			return failure(err);
+		json_array_append_new(tracer->events, event_of(tracer->run, node, iteration, start,
+							       tracer->end - start));
 	}
 	return 0;
 }
@@ -63,7 +61,7 @@ static int write_trace(struct run *run, const char *path, bool by_host, struct e
 			return failure(err);
 	text_add_json(&text, document, JSON_COMPACT);
 	text_add(&text, "\n");
-	return text_check(&text, err) < 0 ? failure(err) : file_update(path, &text, err);
+	return file_update(path, &text, err);
 }
 
 int run_profile(struct run *run, struct error *err)

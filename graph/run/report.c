@@ -4,9 +4,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-int report_put(struct run *run, const char *key, json_t *value, struct error *err)
+void report_put(struct run *run, const char *key, json_t *value)
 {
-	return json_put(run->report, key, value, err);
+	json_object_set_new(run->report, key, value);
 }
 
 int report_line(struct run *run, struct error *err, const char *format, ...)
@@ -14,7 +14,7 @@ int report_line(struct run *run, struct error *err, const char *format, ...)
 	char line[4096];
 	va_list args;
 
-	if (run->invocation->options[OPTION_JSON] || given(run, RUN_LIST_WORKLOADS))
+	if (option_given(run->invocation, &json_option) || given(run, RUN_LIST_WORKLOADS))
 		return 0;
 	va_start(args, format);
 	vsnprintf(line, sizeof(line), format, args);
@@ -49,7 +49,7 @@ static void add_figure(struct text *text, const char *name, int64_t figure)
 static int report_pass(struct run *run, const struct pass *pass, const struct pass_result *result,
 		       json_t *list, struct error *err)
 {
-	autojson *entry =
+	json_t *entry =
 		json_pack("{s:s, s:b, s:I, s:I}", "name", pass->name, "enabled", result->is_enabled,
 			  "nodes_before", (json_int_t)result->nodes_before, "nodes_after",
 			  (json_int_t)result->nodes_after);
@@ -58,11 +58,9 @@ static int report_pass(struct run *run, const struct pass *pass, const struct pa
 	for (size_t i = 0; i < ARRAY_SIZE(pass->figures) && pass->figures[i]; i++) {
 		if (result->figures[i] != 0)
 			add_figure(&figures, pass->figures[i], result->figures[i]);
-		if (json_put(entry, pass->figures[i], json_integer(result->figures[i]), err) < 0)
-			return failure(err);
+		json_object_set_new(entry, pass->figures[i], json_integer(result->figures[i]));
 	}
-	if (json_push(list, STEAL(entry), err) < 0)
-		return failure(err);
+	json_array_append_new(list, entry);
 	return report_line(run, err, "  %-12s nodes: %zu -> %zu%s%s", pass->name,
 			   result->nodes_before, result->nodes_after,
 			   result->is_enabled ? "" : "; off", text_string(&figures));
@@ -81,12 +79,12 @@ int report_load(struct run *run, const struct model_summary *summary,
 	for (size_t id = 0; id < PASS_COUNT; id++)
 		if (report_pass(run, passes[id], &results[id], list, err) < 0)
 			return failure(err);
-	if (report_put(run, "model", json_text(run->invocation->words[0]), err) < 0 ||
-	    report_put(run, "device", json_string(run->machine.device->id), err) < 0 ||
-	    report_put(run, "threads", json_integer((json_int_t)run->options.threads), err) < 0 ||
-	    report_put(run, "load_seconds", json_real(seconds), err) < 0)
-		return failure(err);
-	return report_put(run, "passes", STEAL(list), err);
+	report_put(run, "model", json_text(run->invocation->words[0]));
+	report_put(run, "device", json_string(run->runtime.device->id));
+	report_put(run, "threads", json_integer((json_int_t)run->options.threads));
+	report_put(run, "load_seconds", json_real(seconds));
+	report_put(run, "passes", STEAL(list));
+	return 0;
 }
 
 static json_t *layer_to_json(const struct layer *layer)
@@ -94,7 +92,7 @@ static json_t *layer_to_json(const struct layer *layer)
 	json_t *json = json_pack("{s:s, s:O, s:I}", "task", layer->workload->task->name, "shape",
 				 layer->shape, "layers", (json_int_t)layer->node_count);
 
-	if (json && layer->has_config)
+	if (layer->has_config)
 		json_object_update_new(json,
 				       json_pack("{s:o, s:s, s:b, s:b}", "config",
 						 config_to_json(layer->workload, &layer->config),
@@ -104,26 +102,25 @@ static json_t *layer_to_json(const struct layer *layer)
 }
 
 /* A line is what `autotune tune`, `get` and `lock` take. */
-int report_workloads(struct run *run, struct error *err)
+void report_workloads(struct run *run)
 {
-	autojson *list = json_array();
+	json_t *list = json_array();
 
 	for (size_t i = 0; i < run->layers.count; i++) {
 		const struct layer *layer = &run->layers.items[i];
 
-		if (json_push(list, layer_to_json(layer), err) < 0)
-			return failure(err);
-		if (given(run, RUN_LIST_WORKLOADS) && !run->invocation->options[OPTION_JSON])
+		json_array_append_new(list, layer_to_json(layer));
+		if (given(run, RUN_LIST_WORKLOADS) && !option_given(run->invocation, &json_option))
 			invocation_print(run->invocation, "%s%s", layer->words,
-					 layer->avoids_winograd ? " --workspace-limit 0" : "");
+					 layer->forbids_workspace ? " --workspace-limit 0" : "");
 	}
-	return report_put(run, "workloads", STEAL(list), err);
+	report_put(run, "workloads", list);
 }
 
 int report_matches(struct run *run, struct error *err)
 {
 	size_t counts[MATCH_EXACT] = { 0 }, exact = 0, locked = 0, nodes = 0;
-	autojson *matches = json_object();
+	json_t *matches = json_object();
 	autotext levels = { 0 };
 
 	for (const struct layer *layer = run->layers.items;
@@ -138,14 +135,13 @@ int report_matches(struct run *run, struct error *err)
 			    match_name((enum match)level), counts[level]);
 		if (level == MATCH_MODEL)
 			text_printf(&levels, " (%zu exact)", exact);
-		if (json_put(matches, match_name((enum match)level),
-			     json_integer((json_int_t)counts[level]), err) < 0)
-			return failure(err);
+		json_object_set_new(matches, match_name((enum match)level),
+				    json_integer((json_int_t)counts[level]));
 	}
 	if (given(run, RUN_POLICY))
 		text_printf(&levels, "; %zu from the lock file", locked);
-	if (report_workloads(run, err) < 0 || report_put(run, "matches", STEAL(matches), err) < 0)
-		return failure(err);
+	report_workloads(run);
+	report_put(run, "matches", matches);
 	return report_line(run, err, "workloads: %zu in %zu layers; matched by %s",
 			   run->layers.count, nodes, text_string(&levels));
 }
@@ -154,15 +150,14 @@ int report_preparation(struct run *run, double seconds, struct error *err)
 {
 	const struct schedule *schedule = &run->schedule;
 
-	if (report_put(run, "prepare_seconds", json_real(seconds), err) < 0 ||
-	    report_put(run, "kernels",
-		       json_pack("{s:I, s:I, s:I}", "launches", (json_int_t)schedule->step_count,
-				 "distinct", (json_int_t)schedule->binaries.count, "compiled",
-				 (json_int_t)run->machine.compiled_count),
-		       err) < 0)
-		return failure(err);
+	report_put(run, "prepare_seconds", json_real(seconds));
+
+	report_put(run, "kernels",
+		   json_pack("{s:I, s:I, s:I}", "launches", (json_int_t)schedule->step_count,
+			     "distinct", (json_int_t)schedule->binaries.count, "compiled",
+			     (json_int_t)run->runtime.compiled_count));
 	return report_line(run, err,
 			   "prepare: %.3f ms; %zu launches of %zu kernels on %s, %zu compiled",
 			   seconds * 1e3, schedule->step_count, schedule->binaries.count,
-			   run->machine.device->id, run->machine.compiled_count);
+			   run->runtime.device->id, run->runtime.compiled_count);
 }

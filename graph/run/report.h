@@ -6,11 +6,11 @@
 #include "graph/run/run.h"
 
 /* Takes @value over. */
-int report_put(struct run *run, const char *key, json_t *value, struct error *err);
+void report_put(struct run *run, const char *key, json_t *value);
 int report_line(struct run *run, struct error *err, const char *format, ...) PRINTF_LIKE(3, 4);
 
 int report_load(struct run *run, const struct model_summary *summary,
 		const struct pass_result *results, double seconds, struct error *err);
-int report_workloads(struct run *run, struct error *err);
+void report_workloads(struct run *run);
 int report_matches(struct run *run, struct error *err);
 int report_preparation(struct run *run, double seconds, struct error *err);

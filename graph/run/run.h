@@ -1,7 +1,8 @@
 /* One `autotune run`, and the stages that it goes through. */
 #pragma once
 
-#include "graph/exec/instance.h"
+#include "graph/exec/launch.h"
+#include "graph/exec/transfer.h"
 #include "graph/run/options.h"
 
 struct run {
@@ -11,7 +12,7 @@ struct run {
 
 	struct graph graph;
 	struct array *expected; /* for each output; no data where there is nothing to compare */
-	struct machine machine;
+	struct runtime runtime;
 	struct layers layers;
 	struct schedule schedule;
 	struct instance *copies;

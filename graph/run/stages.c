@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/memory.h"
 #include "graph/ir/dot.h"
 #include "graph/run/report.h"
 
@@ -12,7 +13,7 @@ static void run_free(struct run *run)
 	free(run->copies);
 	schedule_free(&run->schedule);
 	layers_free(&run->layers);
-	machine_free(&run->machine);
+	runtime_free(&run->runtime);
 	graph_free(&run->graph);
 	json_decref(run->report);
 }
@@ -24,9 +25,9 @@ static int write_graph(const struct run *run, enum run_option option, struct err
 
 static int optimise(struct run *run, struct pass_result *results, struct error *err)
 {
-	bool is_host = run->machine.backend->is_host;
+	bool is_host = run->runtime.backend->is_host;
 	const struct pass_options options = { run->options.disabled_passes, is_host,
-					      machine_alignment(&run->machine) };
+					      runtime_alignment(&run->runtime) };
 
 	for (enum pass_id id = 0; id < PASS_COUNT; id++)
 		if (pass_apply(&run->graph, id, &options, &results[id], err) < 0)
@@ -43,25 +44,23 @@ static int load(struct run *run, struct error *err)
 
 	if (onnx_load(run->invocation->words[0], &run->graph, &summary, err) < 0 ||
 	    run_bind_inputs(run, err) < 0 || write_graph(run, RUN_GRAPH_BEFORE, err) < 0 ||
-	    machine_find(&run->machine, run->options.device, run->options.threads, err) < 0 ||
+	    runtime_find(&run->runtime, run->options.device, run->options.threads, err) < 0 ||
 	    optimise(run, results, err) < 0 || write_graph(run, RUN_GRAPH_AFTER, err) < 0 ||
 	    run_read_expected(run, err) < 0 ||
-	    layers_find(&run->layers, &run->graph, &run->machine, err) < 0)
+	    layers_find(&run->layers, &run->graph, &run->runtime, err) < 0)
 		return failure(err);
 	return report_load(run, &summary, results, clock_now() - start, err);
 }
 
 static int prepare(struct run *run, double start, struct error *err)
 {
-	run->copies = calloc(run->options.copies, sizeof(*run->copies));
-	if (!run->copies)
-		return fail_memory(err);
-	if (schedule_make(&run->schedule, &run->graph, &run->layers, &run->machine,
+	run->copies = xcalloc(run->options.copies, sizeof(*run->copies));
+	if (schedule_make(&run->schedule, &run->graph, &run->layers, &run->runtime,
 			  given(run, RUN_SHARE_PARAM_MEM) != NULL, err) < 0)
 		return failure(err);
 	for (size_t i = 0; i < run->options.copies; i++)
-		if (instance_open(&run->copies[i], &run->schedule, (uint64_t)run->options.seed,
-				  err) < 0 ||
+		if (instance_open(&run->copies[i], &run->schedule, err) < 0 ||
+		    instance_load(&run->copies[i], (uint64_t)run->options.seed, err) < 0 ||
 		    (given(run, RUN_RECORD) && instance_record(&run->copies[i], err) < 0))
 			return failure(err);
 	return report_preparation(run, clock_now() - start, err);
@@ -87,7 +86,7 @@ static int finish(struct run *run, struct error *err)
 	return run_finish_outputs(run, err);
 }
 
-static int go_through(struct run *run, struct error *err)
+static int run_in_order(struct run *run, struct error *err)
 {
 	double start;
 
@@ -97,8 +96,10 @@ static int go_through(struct run *run, struct error *err)
 		log_warning("--expect compares nothing, since the model does not run");
 	if (load(run, err) < 0)
 		return failure(err);
-	if (given(run, RUN_LIST_WORKLOADS))
-		return report_workloads(run, err);
+	if (given(run, RUN_LIST_WORKLOADS)) {
+		report_workloads(run);
+		return 0;
+	}
 	start = clock_now();
 	if (run_choose_configs(run, err) < 0 || (run->options.tunes && run_tune(run, err) < 0) ||
 	    report_matches(run, err) < 0)
@@ -115,7 +116,7 @@ static int go_through(struct run *run, struct error *err)
 int run_stages(struct invocation *invocation, struct error *err)
 {
 	CLEANUP(run_free) struct run run = { .invocation = invocation, .report = json_object() };
-	int status = go_through(&run, err);
+	int status = run_in_order(&run, err);
 
 	if (status == 0 || run.failed_checks > 0)
 		invocation_print_json(invocation, run.report);

@@ -3,15 +3,16 @@
 #include <pthread.h>
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "graph/run/report.h"
 #include "measure/backends/cpu/pool.h"
 
 struct runner {
 	struct run *run;
 	size_t copy;
-	pthread_rwlock_t *gate; /* held until all have been started */
-	double *seconds;	/* the warm-ups, then the iterations */
-	size_t first;		/* the one to start with */
+	pthread_rwlock_t *start_lock; /* held until all have been started */
+	double *seconds;	      /* the warm-ups, then the iterations */
+	size_t first;		      /* the one to start with */
 	pthread_t thread;
 	int status;
 	struct error err;
@@ -46,8 +47,8 @@ static void *run_copy(void *argument)
 
 	if (runner->copy > 0)
 		runner->status = pin(run, runner->copy, &runner->err);
-	pthread_rwlock_rdlock(runner->gate);
-	pthread_rwlock_unlock(runner->gate);
+	pthread_rwlock_rdlock(runner->start_lock);
+	pthread_rwlock_unlock(runner->start_lock);
 	for (size_t i = runner->first;
 	     runner->status == 0 && i < run->options.warm_ups + run->options.iterations; i++) {
 		double start = clock_now();
@@ -64,19 +65,19 @@ static void *run_copy(void *argument)
 
 static int run_together(struct runner *runners, size_t count, struct error *err)
 {
-	pthread_rwlock_t gate = PTHREAD_RWLOCK_INITIALIZER;
+	pthread_rwlock_t start_lock = PTHREAD_RWLOCK_INITIALIZER;
 	size_t started = 1;
 	int status = 0;
 
-	pthread_rwlock_wrlock(&gate);
+	pthread_rwlock_wrlock(&start_lock);
 	for (size_t i = 0; i < count; i++)
-		runners[i].gate = &gate;
+		runners[i].start_lock = &start_lock;
 	while (started < count && (errno = pthread_create(&runners[started].thread, NULL, run_copy,
 							  &runners[started])) == 0)
 		started++;
 	if (started < count)
 		status = fail_errno(err, "cannot start copy %zu", started + 1);
-	pthread_rwlock_unlock(&gate);
+	pthread_rwlock_unlock(&start_lock);
 	run_copy(runners);
 	for (size_t i = 0; i < started; i++) {
 		if (i > 0)
@@ -96,11 +97,12 @@ static int report_times(const struct runner *runner, const char *what, const dou
 				      ? format_string("copy %zu ", runner->copy + 1)
 				      : NULL;
 
-	for (size_t i = 0; i < count; i++)
-		if (json_push(list, json_real(seconds[i]), err) < 0 ||
-		    report_line(runner->run, err, "%s%s %zu: %.3f ms", copy ? copy : "", what,
+	for (size_t i = 0; i < count; i++) {
+		json_array_append_new(list, json_real(seconds[i]));
+		if (report_line(runner->run, err, "%s%s %zu: %.3f ms", copy ? copy : "", what,
 				i + 1, seconds[i] * 1e3) < 0)
 			return failure(err);
+	}
 	return 0;
 }
 
@@ -122,11 +124,9 @@ static int report_statistics(struct run *run, const json_t *times, struct error 
 	json_array_foreach(times, i, time)
 		squares += pow(json_real_value(time) - mean, 2);
 	deviation = sqrt(squares / fmax(count - 1, 1));
-	if (report_put(run, "seconds",
-		       json_pack("{s:f, s:f, s:f, s:f}", "mean", mean, "deviation", deviation,
-				 "min", least, "max", most),
-		       err) < 0)
-		return failure(err);
+	report_put(run, "seconds",
+		   json_pack("{s:f, s:f, s:f, s:f}", "mean", mean, "deviation", deviation, "min",
+			     least, "max", most));
 	return report_line(run, err, "mean %.3f ms, deviation %.3f ms, min %.3f ms, max %.3f ms",
 			   mean * 1e3, deviation * 1e3, least * 1e3, most * 1e3);
 }
@@ -143,9 +143,8 @@ static int report_runners(struct run *run, const struct runner *runners, struct 
 		    report_times(runner, "iteration", runner->seconds + options->warm_ups,
 				 options->iterations, iterations, err) < 0)
 			return failure(err);
-	if (report_put(run, "warmup_seconds", json_incref(warm_ups), err) < 0 ||
-	    report_put(run, "iteration_seconds", json_incref(iterations), err) < 0)
-		return failure(err);
+	report_put(run, "warmup_seconds", json_incref(warm_ups));
+	report_put(run, "iteration_seconds", json_incref(iterations));
 	return report_statistics(run, iterations, err);
 }
 
@@ -169,10 +168,10 @@ static int start_first_copy(struct run *run, struct runner *runner, struct error
 int run_time(struct run *run, struct error *err)
 {
 	size_t copies = run->options.copies, each = run->options.warm_ups + run->options.iterations;
-	autofree struct runner *runners = calloc(copies, sizeof(*runners));
+	autofree struct runner *runners = xcalloc(copies, sizeof(*runners));
 	autofree double *seconds = calloc(copies * each + 1, sizeof(*seconds));
 
-	if (!runners || !seconds)
+	if (!seconds)
 		return fail_memory(err);
 	for (size_t i = 0; i < copies; i++)
 		runners[i] = (struct runner){ .run = run,

@@ -71,7 +71,7 @@ static void check_same_values(const struct array *wide, const struct array *narr
 bool fuzz_array(const struct text *input)
 {
 	/* Each takes all that those before it take. */
-	static const enum element types[] = { BOOLEAN, INT32, INT64, FLOAT32 };
+	static const struct dtype *const types[] = { BOOLEAN, INT32, INT64, FLOAT32 };
 	struct expectation expected = { .has_rank = true, .extent.rank = input->length % 5 };
 	struct array array, narrower;
 	autoarena arena = { 0 };

@@ -3,7 +3,10 @@
  * compiled first, since few changes to a model's bytes get past its loader.
  */
 #include "graph/onnx/onnx.h"
-#include "graph/operators/operators.h"
+#include "graph/onnx/lower/operators.h"
+#include "graph/ops/evaluate.h"
+#include "graph/ops/pool.h"
+#include "graph/passes/verify.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/notation.h"
 #include "tests/support/simulation.h"
@@ -26,7 +29,8 @@ static bool is_small(const struct tensor *tensor)
 
 static bool is_quick(const struct node *node)
 {
-	const int64_t *window = node->settings.window.size;
+	const struct pool_params *pool = node->op == &pool_op ? node->params : NULL;
+	const int64_t *window = pool ? pool->window.size : (int64_t[SPATIAL_AXES]){ 0 };
 
 	for (size_t i = 0; i < node->input_count; i++)
 		if (!is_small(node->inputs[i]))

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "graph/io/io.h"
 #include "graph/onnx/onnx.h"
+#include "graph/ops/evaluate.h"
 #include "tests/support/notation.h"
 
 #define TOLERANCE 2e-5

@@ -101,11 +101,9 @@ static bool is_tensor(const char *word)
 }
 
 /* Types that we do not compute with are written as int64, which is enough to be refused. */
-static enum element element_of(const Onnx__TensorProto *tensor)
+static const struct dtype *element_of(const Onnx__TensorProto *tensor)
 {
-	enum element type;
-
-	return onnx_element(tensor->data_type, &type) ? type : INT64;
+	return onnx_element(tensor->data_type) ? onnx_element(tensor->data_type) : INT64;
 }
 
 static void allocate_values(struct writer *writer, Onnx__TensorProto *tensor, size_t count)
@@ -116,7 +114,7 @@ static void allocate_values(struct writer *writer, Onnx__TensorProto *tensor, si
 
 static void add_value(Onnx__TensorProto *tensor, double real, int64_t integer)
 {
-	enum element type = element_of(tensor);
+	const struct dtype *type = element_of(tensor);
 	uint8_t *end = tensor->raw_data.data + tensor->raw_data.len;
 
 	if (type == FLOAT32)

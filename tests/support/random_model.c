@@ -112,7 +112,7 @@ static bool was_used[ARRAY_SIZE(steps)];
 
 struct known {
 	char name[16];
-	enum element type;
+	const struct dtype *type;
 	struct extent extent;
 	bool is_input, is_read;
 };
@@ -253,7 +253,7 @@ static void add_step(struct text *text, const struct grower *grower, const char 
 		else if (*at == 'Z')
 			text_printf(text, "t%zu", grower->number);
 		else if (*at == 'T')
-			text_add(text, element_name(grower->x->type));
+			text_add(text, grower->x->type->name);
 		else if (strchr("DEMRVW", *at))
 			add_sizes(text, grower, *at);
 		else
@@ -322,6 +322,7 @@ static bool try_step(struct grower *grower, struct text *model)
 /* The first is an image, and the others have sizes in common with it. */
 static void add_inputs(struct text *model, const struct grower *grower)
 {
+	static const char *const types[] = { "float32", "int32", "int64", "bool" };
 	int64_t sizes[] = { 1 + below(grower, 3) / 2, some_size(grower), some_size(grower),
 			    some_size(grower), 2 };
 
@@ -329,7 +330,7 @@ static void add_inputs(struct text *model, const struct grower *grower)
 		size_t first = i > 0 ? (size_t)below(grower, 5) : 0;
 
 		text_printf(model, "input x%" PRId64 " %s[", i,
-			    element_name(i > 0 ? (enum element)below(grower, 4) : FLOAT32));
+			    types[i > 0 ? below(grower, 4) : 0]);
 		add_list(model, sizes + first, 4 - first + (i > 0 && below(grower, 4) == 0));
 		text_add(model, "]\n");
 	}

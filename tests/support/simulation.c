@@ -1,6 +1,7 @@
 #include "tests/support/simulation.h"
 
 #include "base/random.h"
+#include "graph/ops/evaluate.h"
 
 #define OPEN_SIZE 2
 #define MAX_INPUT_ELEMENTS (1 << 16)
@@ -56,15 +57,15 @@ int graph_apply_passes(struct graph *graph, enum pass_id first, enum pass_id end
 	return 0;
 }
 
-static void store(char *memory, const struct array *array, const struct place *place)
+static void store(char *memory, const struct array *array, const struct layout *layout)
 {
 	int64_t at[MAX_RANK] = { 0 }, bytes = (int64_t)element_bytes(array->type);
 
 	for (int64_t i = 0; i < extent_count(&array->extent);
 	     i++, index_advance(at, &array->extent))
-		memcpy(memory + place->root->address +
-			       (place->offset +
-				index_offset(at, array->extent.rank, &place->strides)) *
+		memcpy(memory + layout->root->address +
+			       (layout->offset +
+				index_offset(at, array->extent.rank, &layout->strides)) *
 				       bytes,
 		       (const char *)array->data + i * bytes, (size_t)bytes);
 }
@@ -72,7 +73,7 @@ static void store(char *memory, const struct array *array, const struct place *p
 static int load(struct graph *graph, const char *memory, const struct tensor *tensor,
 		struct array *out, struct error *err)
 {
-	const struct tensor *root = tensor->place.root;
+	const struct tensor *root = tensor->layout.root;
 	autofree char *constant = root->role == CONSTANT ? malloc(tensor_bytes(root) + 1) : NULL;
 	void *data;
 
@@ -85,8 +86,8 @@ static int load(struct graph *graph, const char *memory, const struct tensor *te
 	if (tensor_elements(tensor) > 0)
 		gather_elements(out->type, &out->extent,
 				(constant ? constant : memory + root->address) +
-					(size_t)tensor->place.offset * element_bytes(out->type),
-				&tensor->place.strides, data);
+					(size_t)tensor->layout.offset * element_bytes(out->type),
+				&tensor->layout.strides, data);
 	return 0;
 }
 
@@ -95,26 +96,17 @@ static int simulate_node(struct graph *graph, char *memory, const struct node *n
 {
 	autofree struct array *inputs = calloc(node->input_count, sizeof(*inputs));
 	struct array results[MAX_OUTPUTS] = { 0 };
-	void *outputs[MAX_OUTPUTS] = { 0 };
 
 	if (!inputs)
 		return fail_memory(err);
 	for (size_t i = 0; i < node->input_count; i++)
 		if (node->inputs[i] && load(graph, memory, node->inputs[i], &inputs[i], err) < 0)
 			return failure(err);
-	for (size_t i = 0; i < MAX_OUTPUTS; i++) {
-		if (!node->outputs[i])
-			continue;
-		results[i] = node->outputs[i]->array;
-		outputs[i] = array_allocate(&results[i], &graph->arena);
-		if (!outputs[i])
-			return fail_memory(err);
-	}
-	if (node->op->evaluate(node, inputs, outputs, err) < 0)
-		return fail_in_node(err, node);
+	if (node_evaluate(node, inputs, &graph->arena, results, err) < 0)
+		return failure(err);
 	for (size_t i = 0; i < MAX_OUTPUTS; i++)
-		if (outputs[i])
-			store(memory, &results[i], &node->outputs[i]->place);
+		if (node->outputs[i])
+			store(memory, &results[i], &node->outputs[i]->layout);
 	return 0;
 }
 
@@ -129,7 +121,7 @@ int graph_simulate(struct graph *graph, struct array **out, struct error *err)
 	for (size_t i = 0; i < graph->input_count; i++)
 		if (graph->inputs[i].tensor->role == INPUT)
 			store(memory, &graph->inputs[i].tensor->array,
-			      &graph->inputs[i].tensor->place);
+			      &graph->inputs[i].tensor->layout);
 	FOR_EACH_NODE(node, graph)
 		if (!node_is_idle(node) && simulate_node(graph, memory, node, err) < 0)
 			return failure(err);

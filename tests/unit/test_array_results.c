@@ -11,7 +11,7 @@
 static void arrays_print_as_the_literals_that_give_them(STATE)
 {
 	static const struct {
-		enum element type;
+		const struct dtype *type;
 		const char *text;
 	} cases[] = {
 		{ INT32, "[[[1, 2],\n  [3, 4]],\n [[5, 6],\n  [7, -8]]]" },
@@ -81,7 +81,7 @@ static void floats_print_with_the_fewest_digits_that_read_back(STATE)
 }
 
 /* The difference, after "ok" or the message. */
-static const char *comparison(enum element type, const char *actual, const char *expected,
+static const char *comparison(const struct dtype *type, const char *actual, const char *expected,
 			      double tolerance)
 {
 	struct array a = array_of(actual, ANY(type)), b = array_of(expected, ANY(type));

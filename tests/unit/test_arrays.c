@@ -272,16 +272,17 @@ static void written_npy_is_what_numpy_writes(STATE)
 		{ "[[1,0,1]]", "'|b1', 'fortran_order': False, 'shape': (1, 3), }" },
 	};
 
-	for (enum element type = FLOAT32; type <= BOOLEAN; type++) {
-		struct array array = array_of(cases[type][0], ANY(type));
+	const struct dtype *types[] = { FLOAT32, INT32, INT64, BOOLEAN };
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct array array = array_of(cases[i][0], ANY(types[i]));
 		autotext file = { 0 };
 
 		assert_ok(array_write_npy("out.npy", &array, &test_error));
 		assert_ok(file_read("out.npy", SIZE_MAX, &file, &test_error));
 		assert_int_equal(file.length, 128 + array_bytes(&array));
 		assert_memory_equal(file.data, "\x93NUMPY\1\0\x76\0", 10);
-		assert_memory_equal(file.data + 10, format("{'descr': %-107s\n", cases[type][1]),
-				    118);
+		assert_memory_equal(file.data + 10, format("{'descr': %-107s\n", cases[i][1]), 118);
 		assert_memory_equal(file.data + 128, array.data, array_bytes(&array));
 	}
 }
@@ -387,7 +388,11 @@ static void json_gives_a_shape_a_type_and_values(STATE)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		assert_reads(text_file(quotes(cases[i][0])), ANY(FLOAT32), cases[i][1]);
-	assert_reads(file_of(BYTES("\xff\xfe[\0007\0]\0")), ANY(INT32), "[1] 7");
+	assert_refused(file_of(BYTES("\xff\xfe[\0007\0]\0")), ANY(INT32),
+		       "UTF-16 text (save it as UTF-8)");
+	assert_reads(
+		text_file(quotes("{'shape': [2], 'raw': [9007199254740993, 9007199254740993.0]}")),
+		ANY(INT64), "[2] 9007199254740993 9007199254740993");
 }
 
 static void json_that_contradicts_itself_is_refused(STATE)
@@ -406,8 +411,10 @@ static void json_that_contradicts_itself_is_refused(STATE)
 		{ "{'raw': [1], 'raw': [2]}", "'raw' is given twice" },
 		{ "{'data': [1]}", "unknown key 'data'" },
 		{ "{'a': {'shape': [], 'raw': [1]}, 'b': {}}", "only one input" },
-		{ "{'shape': [], 'raw': [1]} {", "expected nothing more" },
-		{ "{'shape\\", "never closed" },
+		{ "{'shape': [], 'raw': [1]} {", "expected the end" },
+		{ "{'shape\\", "cut short" },
+		{ "{'shape': [1],\n 'raw': [x]}", "line 2, column 10: expected a value" },
+		{ "{'shape': [2], 'raw': [1, null]}", "column 27: expected a number, not 'null'" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)

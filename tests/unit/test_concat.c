@@ -1,4 +1,5 @@
 /* Concat with no fill and no copy, and the verifiers that stand behind it and the memory plan. */
+#include "graph/passes/verify.h"
 #include "tests/support/models.h"
 
 #define TWO_PIECES "input x float32[2,3,4]; a = Tanh x; b = Softmax x;"
@@ -114,12 +115,12 @@ static void a_gap_between_pieces_is_found(STATE)
 static void a_piece_over_another_or_beyond_the_result_is_found(STATE)
 {
 	struct graph *graph = planned(TWO_PIECES "y = Concat a b axis=1; output y");
-	struct place *place = &tensor_named(graph, "b")->place;
+	struct layout *layout = &tensor_named(graph, "b")->layout;
 
 	assert_string_equal(verdict(graph), "sound");
-	place->offset -= 4;
+	layout->offset -= 4;
 	assert_contains(verdict(graph), "'b' is written over another part of 'y'");
-	place->offset += 8;
+	layout->offset += 8;
 	assert_contains(verdict(graph), "'b' does not lie within 'y'");
 }
 
@@ -129,7 +130,7 @@ static void a_piece_may_be_read_before_the_later_ones_are_written_and_the_whole_
 				      "y = Concat a b c axis=1; output y");
 	struct tensor *b = tensor_named(graph, "b");
 
-	assert_ptr_equal(b->place.root, tensor_named(graph, "a")->place.root);
+	assert_ptr_equal(b->layout.root, tensor_named(graph, "a")->layout.root);
 	assert_string_equal(verdict(graph), "sound");
 	b->producer->inputs[0] = tensor_named(graph, "c");
 	assert_int_equal(graph_verify_memory(graph, true, &test_error), ERR_FAILED);
@@ -174,7 +175,7 @@ static void a_view_that_has_moved_is_found(STATE)
 {
 	struct graph *graph = planned(TWO_PIECES "v = Slice a [1] [2]; y = Erf v; output y");
 
-	tensor_named(graph, "v")->place.offset++;
+	tensor_named(graph, "v")->layout.offset++;
 	assert_contains(verdict(graph), "the view 'v' is out of place");
 }
 

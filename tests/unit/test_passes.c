@@ -1,4 +1,6 @@
 /* What each pass does, and what it must leave alone. optimise() checks the values every time. */
+#include "graph/ops/copy.h"
+#include "graph/ops/map.h"
 #include "tests/support/models.h"
 
 #define WITHOUT(pass) (1U << PASS_##pass)
@@ -337,7 +339,7 @@ static void moves_become_views_where_strides_can_say_them(STATE)
 			 0)
 			.graph;
 
-	assert_ptr_equal(tensor_named(graph, "c")->place.root, tensor_named(graph, "x"));
+	assert_ptr_equal(tensor_named(graph, "c")->layout.root, tensor_named(graph, "x"));
 	assert_false(tensor_named(graph, "d")->producer->is_view);
 	assert_false(tensor_named(graph, "y")->producer->is_view);
 }

@@ -27,12 +27,12 @@ static const char *const models[] = { convolutional, transformer, integers };
 
 static void their_kernels_compile(STATE)
 {
-	struct machine machine = { .backend = &cuda_backend, .threads = 1 };
-	const struct pass_options options = { .alignment = machine_alignment(&machine) };
+	struct runtime runtime = { .backend = &cuda_backend, .threads = 1 };
+	const struct pass_options options = { .alignment = runtime_alignment(&runtime) };
 	struct context *context;
 
-	assert_ok(device_from_json(card_like(H100), &machine.device, &test_error));
-	assert_ok(machine_open(&machine, &context, &test_error));
+	assert_ok(device_from_json(card_like(H100), &runtime.device, &test_error));
+	assert_ok(runtime_open(&runtime, &context, &test_error));
 	for (size_t i = 0; i < ARRAY_SIZE(models); i++) {
 		struct graph *graph = model_before(models[i], PASS_SHAPES);
 		CLEANUP(layers_free) struct layers layers = { 0 };
@@ -40,16 +40,16 @@ static void their_kernels_compile(STATE)
 
 		assert_ok(graph_apply_passes(graph, PASS_SHAPES + 1, PASS_COUNT, &options, NULL,
 					     &test_error));
-		assert_ok(layers_find(&layers, graph, &machine, &test_error));
+		assert_ok(layers_find(&layers, graph, &runtime, &test_error));
 		for (struct layer *layer = layers.items; layer < layers.items + layers.count;
 		     layer++)
 			assert_ok(workload_default(layer->workload, &layer->config, &test_error));
-		assert_ok(schedule_make(&schedule, graph, &layers, &machine, false, &test_error));
-		assert_ok(binaries_build(&schedule.binaries, &machine, context, &test_error));
+		assert_ok(schedule_make(&schedule, graph, &layers, &runtime, false, &test_error));
+		assert_ok(binaries_build(&schedule.binaries, &runtime, context, &test_error));
 	}
-	assert_true(machine.compiled_count > 10);
+	assert_true(runtime.compiled_count > 10);
 	cuda_backend.close(context);
-	machine_free(&machine);
+	runtime_free(&runtime);
 }
 
 static void on_gpu_they_give_the_same_with_a_graph_and_without(STATE)

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "graph/io/io.h"
+#include "graph/ops/evaluate.h"
 #include "tests/support/models.h"
 
 /* Of the largest output at the same pixel. */

@@ -1,0 +1,82 @@
+/* Lowering checks an ONNX node, works out its shapes, and turns it into operations of graph/ops. */
+#pragma once
+
+#include "graph/ops/op.h"
+
+struct lowering {
+	struct graph *graph;
+	struct node *node;
+	const struct onnx_operator *known;
+	const struct array *x; /* the first input */
+};
+
+#define MANY SIZE_MAX
+
+struct onnx_operator {
+	const char *name;
+	int (*lower)(struct lowering *lowering, struct error *err);
+	size_t min_inputs, max_inputs, max_outputs;
+	const char *attributes; /* the names of those that it may have, each after a space */
+	const struct function *function; /* of an element-wise one */
+};
+
+struct integers {
+	bool is_given;
+	size_t count;
+	int64_t items[2 * MAX_RANK];
+};
+
+#define NO_INPUT SIZE_MAX
+
+/* These leave *@out alone if the node has no such attribute. */
+int read_integer(const struct lowering *lowering, const char *name, int64_t *out,
+		 struct error *err);
+int read_flag(const struct lowering *lowering, const char *name, bool *out, struct error *err);
+int read_float(const struct lowering *lowering, const char *name, float *out, struct error *err);
+int read_array(const struct lowering *lowering, const char *name, struct array *out,
+	       struct error *err);
+int read_choice(const struct lowering *lowering, const char *name, const char *const *choices,
+		size_t count, int *out, struct error *err);
+/* From the attribute @name or, as later opsets have it, from the value of input number @input. */
+int read_integers(const struct lowering *lowering, const char *name, size_t input,
+		  struct integers *out, struct error *err);
+int need_integers(const struct lowering *lowering, const char *name, size_t input,
+		  struct integers *out, struct error *err);
+
+/* A negative axis counts from the end. */
+int resolve_axis(int64_t axis, size_t rank, size_t *out, struct error *err);
+/* The same for a list, in place. *@mask gets a bit for each. */
+int resolve_axes(struct integers *axes, size_t rank, unsigned *mask, struct error *err);
+/* The attribute "axis", or else @usual. */
+int read_axis(const struct lowering *lowering, int64_t usual, size_t *out, struct error *err);
+int extent_of_integers(const struct integers *sizes, struct extent *out, struct error *err);
+
+int need_type(const struct tensor *tensor, const struct dtype *type, struct error *err);
+int need_numbers(const struct tensor *tensor, struct error *err);
+int need_rank(const struct tensor *tensor, size_t least, size_t most, struct error *err);
+/* Of the inputs that are there, from @first on. */
+int need_one_type(const struct node *node, size_t first, struct error *err);
+
+/* Does nothing for an output that the node does not have. */
+int set_output(struct node *node, size_t index, const struct dtype *type,
+	       const struct extent *extent, struct error *err);
+/* Gives the node its operation, and returns the parameters to fill in. */
+void *set_op(struct lowering *lowering, const struct op *op);
+/* Finishes the node, which keeps its first @input_count inputs. */
+int set_result(struct lowering *lowering, size_t input_count, const struct dtype *type,
+	       const struct extent *extent, struct error *err);
+
+/* These finish the node too: as @function of all its inputs, or as its first in another shape. */
+int become_function(struct lowering *lowering, const struct function *function,
+		    const struct dtype *type, struct error *err);
+int become_reshape(struct lowering *lowering, const struct extent *extent, struct error *err);
+int lower_identity(struct lowering *lowering, struct error *err);
+/* For a row whose function takes floats. */
+int lower_real_function(struct lowering *lowering, struct error *err);
+
+/* A new node before this one takes over its work. This one is then unfinished, and reads that. */
+void move_work_ahead(struct lowering *lowering);
+/* Gives input number @index another shape. */
+void reshape_input(struct lowering *lowering, size_t index, const struct extent *extent);
+/* Reshapes what the lowered node gives. */
+int reshape_result(struct lowering *lowering, const struct extent *extent, struct error *err);

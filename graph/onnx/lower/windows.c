@@ -1,0 +1,206 @@
+/* The operators that slide a window over the axes after the channels. */
+#include <inttypes.h>
+
+#include "graph/onnx/lower/lowering.h"
+#include "graph/ops/conv.h"
+#include "graph/ops/pool.h"
+
+#define MAX_WINDOW_NUMBER (1 << 24)
+
+enum auto_pad {
+	NOTSET,
+	VALID,
+	SAME_UPPER,
+	SAME_LOWER,
+};
+
+/* Fills the last of @out, and gives the others @least, which is also the default. */
+static int spread(const struct integers *list, size_t first, size_t axes, const char *name,
+		  int64_t least, int64_t *out, struct error *err)
+{
+	for (size_t axis = 0; axis < SPATIAL_AXES; axis++)
+		out[axis] = least;
+	for (size_t i = 0; list->count > 0 && i < axes; i++) {
+		int64_t number = list->items[first + i];
+
+		if (number < least || number > MAX_WINDOW_NUMBER)
+			return fail_input(err, "its %s cannot be %" PRId64, name, number);
+		out[SPATIAL_AXES - axes + i] = number;
+	}
+	return 0;
+}
+
+static int read_list(const struct lowering *lowering, const char *name, size_t count,
+		     struct integers *out, struct error *err)
+{
+	if (read_integers(lowering, name, NO_INPUT, out, err) < 0)
+		return failure(err);
+	if (out->count > 0 && out->count != count)
+		return fail_input(err, "it has %zu %s, and %s needs %zu", out->count, name,
+				  extent_format(&lowering->x->extent).string, count);
+	return 0;
+}
+
+/* Sets the padding of one axis if that is automatic, and returns the size of the result. */
+static int64_t fit_axis(struct window *window, size_t axis, int64_t size, enum auto_pad way,
+			bool rounds_up)
+{
+	int64_t reach = (window->size[axis] - 1) * window->dilation[axis] + 1;
+	int64_t stride = window->stride[axis], count, room;
+
+	if (way != NOTSET) {
+		room = way == VALID ? 0
+				    : MAX((howmany(size, stride) - 1) * stride + reach - size, 0);
+		window->before[axis] = (room + (way == SAME_LOWER)) / 2;
+		window->after[axis] = room - window->before[axis];
+	}
+	room = size + window->before[axis] + window->after[axis] - reach;
+	room += rounds_up ? stride - 1 : 0;
+	count = room < 0 ? 0 : room / stride + 1;
+	/* A last window must not start in the padding. */
+	return count - (rounds_up && (count - 1) * stride >= size + window->before[axis]);
+}
+
+/* Sets @window, and the spatial sizes in @extent. */
+static int read_window(struct lowering *lowering, const struct integers *sizes,
+		       struct window *window, struct extent *extent, struct error *err)
+{
+	static const char *const ways[] = { "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER" };
+	size_t axes = lowering->x->extent.rank - 2;
+	struct integers strides, dilations, pads;
+	bool rounds_up = false;
+	int way = NOTSET;
+
+	if (read_list(lowering, "strides", axes, &strides, err) < 0 ||
+	    read_list(lowering, "dilations", axes, &dilations, err) < 0 ||
+	    read_list(lowering, "pads", 2 * axes, &pads, err) < 0 ||
+	    read_choice(lowering, "auto_pad", ways, ARRAY_SIZE(ways), &way, err) < 0 ||
+	    read_flag(lowering, "ceil_mode", &rounds_up, err) < 0 ||
+	    spread(sizes, 0, axes, "kernel_shape", 1, window->size, err) < 0 ||
+	    spread(&strides, 0, axes, "strides", 1, window->stride, err) < 0 ||
+	    spread(&dilations, 0, axes, "dilations", 1, window->dilation, err) < 0 ||
+	    spread(&pads, 0, axes, "pads", 0, window->before, err) < 0 ||
+	    spread(&pads, axes, axes, "pads", 0, window->after, err) < 0)
+		return failure(err);
+	*extent = lowering->x->extent;
+	for (size_t i = 0; i < axes; i++) {
+		int64_t *size = &extent->dims[2 + i];
+
+		*size = fit_axis(window, SPATIAL_AXES - axes + i, *size, (enum auto_pad)way,
+				 rounds_up);
+		if (*size < 1 || lowering->x->extent.dims[2 + i] == 0)
+			return fail_input(err, "its window is larger than axis %zu of %s", 2 + i,
+					  extent_format(&lowering->x->extent).string);
+	}
+	return 0;
+}
+
+static int need_images(const struct node *node, struct error *err)
+{
+	if (need_type(node->inputs[0], FLOAT32, err) < 0 || need_one_type(node, 0, err) < 0)
+		return failure(err);
+	return need_rank(node->inputs[0], 3, 2 + SPATIAL_AXES, err);
+}
+
+static int finish_pool(struct lowering *lowering, struct pool_params *params, struct error *err)
+{
+	struct node *node = lowering->node;
+	struct integers sizes;
+	struct extent extent;
+
+	if (need_images(node, err) < 0 ||
+	    read_list(lowering, "kernel_shape", lowering->x->extent.rank - 2, &sizes, err) < 0)
+		return failure(err);
+	if (sizes.count == 0)
+		return fail_input(err, "it has no kernel_shape");
+	if (read_window(lowering, &sizes, &params->window, &extent, err) < 0 ||
+	    read_flag(lowering, "storage_order", &params->has_column_major_indices, err) < 0 ||
+	    set_output(node, 1, INT64, &extent, err) < 0)
+		return failure(err);
+	return set_result(lowering, 1, FLOAT32, &extent, err);
+}
+
+static int lower_max_pool(struct lowering *lowering, struct error *err)
+{
+	return finish_pool(lowering, set_op(lowering, &pool_op), err);
+}
+
+static int lower_average_pool(struct lowering *lowering, struct error *err)
+{
+	struct pool_params *params = set_op(lowering, &pool_op);
+
+	params->averages = true;
+	if (read_flag(lowering, "count_include_pad", &params->counts_padding, err) < 0)
+		return failure(err);
+	return finish_pool(lowering, params, err);
+}
+
+static int check_filters(const struct node *node, int64_t groups, struct error *err)
+{
+	const struct tensor *x = node->inputs[0], *w = node->inputs[1], *bias = node_input(node, 2);
+	const int64_t *sizes = w->array.extent.dims;
+
+	if (need_rank(w, x->array.extent.rank, x->array.extent.rank, err) < 0)
+		return failure(err);
+	if (groups < 1 || sizes[0] % groups != 0 || x->array.extent.dims[1] % groups != 0 ||
+	    x->array.extent.dims[1] / groups != sizes[1])
+		return fail_input(err,
+				  "the weights %s do not fit the input %s in %" PRId64 " groups",
+				  extent_format(&w->array.extent).string,
+				  extent_format(&x->array.extent).string, groups);
+	if (bias && !extent_equal(&bias->array.extent, &(struct extent){ 1, { sizes[0] } }))
+		return fail_input(err, "the bias is %s, for %" PRId64 " filters",
+				  extent_format(&bias->array.extent).string, sizes[0]);
+	return 0;
+}
+
+/* The built-in task is for images, so a line is one with a single row. */
+static struct extent as_image(const struct extent *extent)
+{
+	const int64_t *dims = extent->dims;
+
+	return extent->rank == 3 ? (struct extent){ 4, { dims[0], dims[1], 1, dims[2] } } : *extent;
+}
+
+static int lower_conv(struct lowering *lowering, struct error *err)
+{
+	struct node *node = lowering->node;
+	struct tensor *inputs[PRODUCT_INPUTS] = { node->inputs[0], node->inputs[1],
+						  node_input(node, 2) };
+	struct conv_params *params = set_op(lowering, &conv_op);
+	const struct extent *filters = &inputs[1]->array.extent;
+	struct integers sizes = { 0 }, declared;
+	struct extent extent, image, flat_filters = as_image(filters);
+
+	params->groups = 1;
+	if (need_images(node, err) < 0 ||
+	    read_integer(lowering, "group", &params->groups, err) < 0 ||
+	    check_filters(node, params->groups, err) < 0 ||
+	    read_list(lowering, "kernel_shape", filters->rank - 2, &declared, err) < 0)
+		return failure(err);
+	for (; sizes.count < filters->rank - 2; sizes.count++)
+		sizes.items[sizes.count] = filters->dims[2 + sizes.count];
+	if (memcmp(declared.items, sizes.items, declared.count * sizeof(*sizes.items)) != 0)
+		return fail_input(err, "its kernel_shape is not that of the weights, %s",
+				  extent_format(filters).string);
+	image = as_image(&lowering->x->extent);
+	if (read_window(lowering, &sizes, &params->window, &extent, err) < 0)
+		return failure(err);
+	node_set_inputs(lowering->graph, node, inputs, PRODUCT_INPUTS);
+	reshape_input(lowering, 0, &image);
+	reshape_input(lowering, 1, &flat_filters);
+	extent.dims[1] = filters->dims[0];
+	image = as_image(&extent);
+	if (set_result(lowering, PRODUCT_INPUTS, FLOAT32, &image, err) < 0)
+		return failure(err);
+	return reshape_result(lowering, &extent, err);
+}
+
+#define WINDOW " auto_pad dilations kernel_shape pads strides"
+
+const struct onnx_operator windows_operators[] = {
+	{ "AveragePool", lower_average_pool, 1, 1, 1, WINDOW " ceil_mode count_include_pad", NULL },
+	{ "Conv", lower_conv, 2, 3, 1, WINDOW " group", NULL },
+	{ "MaxPool", lower_max_pool, 1, 1, 2, WINDOW " ceil_mode storage_order", NULL },
+	{ 0 },
+};

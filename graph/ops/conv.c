@@ -1,0 +1,191 @@
+#include "graph/ops/conv.h"
+
+#include <inttypes.h>
+
+struct sliding {
+	const struct window *window;
+	const struct array *x;
+	struct extent sizes, positions;
+	double *sums; /* for each position */
+};
+
+/* Adds one tap of one channel, which starts at element @first of x, to all the sums. */
+static void add_tap(const struct sliding *sliding, int64_t first, const int64_t *tap, double weight)
+{
+	const struct window *window = sliding->window;
+	const int64_t *sizes = sliding->sizes.dims, *positions = sliding->positions.dims;
+	double *sums = sliding->sums;
+
+	for (int64_t line = 0; line < positions[0] * positions[1]; line++, sums += positions[2]) {
+		int64_t layer = window_position(window, 0, line / positions[1], tap[0]);
+		int64_t row = window_position(window, 1, line % positions[1], tap[1]);
+		int64_t column = window_position(window, 2, 0, tap[2]);
+		int64_t start = first + (layer * sizes[1] + row) * sizes[2];
+		bool has_row = layer >= 0 && layer < sizes[0] && row >= 0 && row < sizes[1];
+
+		for (int64_t i = 0; i < positions[2]; i++, column += window->stride[2])
+			sums[i] += weight * (has_row && column >= 0 && column < sizes[2]
+						     ? array_float(sliding->x, start + column)
+						     : 0);
+	}
+}
+
+static int evaluate_conv(const struct node *node, const struct array *inputs, void *const *outputs,
+			 struct error *err)
+{
+	const struct conv_params *params = node->params;
+	const struct array *x = &inputs[PRODUCT_DATA], *w = &inputs[PRODUCT_WEIGHTS];
+	const struct extent *extent = &node->outputs[0]->array.extent;
+	const struct extent taps = window_extent(&params->window);
+	int64_t filters = extent->dims[1], channels = w->extent.dims[1];
+	int64_t area = extent_span(extent, 2, extent->rank), depth = channels * extent_count(&taps);
+	autofree double *sums = malloc((size_t)area * sizeof(*sums));
+	const struct sliding sliding = { &params->window, x, spatial_extent(&x->extent),
+					 spatial_extent(extent), sums };
+
+	if (!sums)
+		return fail_memory(err);
+	for (int64_t plane = 0; plane < extent->dims[0] * filters; plane++) {
+		int64_t filter = plane % filters, tap[SPATIAL_AXES] = { 0 };
+		int64_t first_channel = plane / (filters / params->groups) * channels;
+
+		memset(sums, 0, (size_t)area * sizeof(*sums));
+		for (int64_t i = 0; i < depth; i++, index_advance(tap, &taps))
+			add_tap(&sliding,
+				(first_channel + i / extent_count(&taps)) *
+					extent_count(&sliding.sizes),
+				tap, array_float(w, filter * depth + i));
+		for (int64_t i = 0; i < area; i++)
+			((float *)outputs[0])[plane * area + i] =
+				product_finish(node, inputs, sums[i], filter, plane * area + i);
+	}
+	return 0;
+}
+
+static void emit_conv(const struct node *node, size_t part, struct kernel *kernel)
+{
+	const struct conv_params *params = node->params;
+	const struct tensor *x = node->inputs[PRODUCT_DATA], *w = node->inputs[PRODUCT_WEIGHTS];
+	const struct tensor *bias = node->inputs[PRODUCT_BIAS];
+	const struct strides filter = strides_of_axis(1);
+
+	(void)part;
+	kernel_start_window(kernel, "convolve.h", node, &params->window);
+	kernel->cost *= 10 * (double)w->array.extent.dims[1];
+	kernel_read(kernel, "x", x, &(struct strides){ { x->layout.strides.of[0] } });
+	kernel_read(kernel, "w", w, &(struct strides){ { 0, w->layout.strides.of[0] } });
+	if (bias)
+		kernel_read(kernel, "bias", bias,
+			    &(struct strides){ { 0, bias->layout.strides.of[0] } });
+	kernel_define_steps(kernel, "W", &w->array.extent, &w->layout.strides);
+	kernel_define_index(kernel, "FILTER", 0, &filter);
+	kernel_define_size(kernel, w->array.extent.dims[0] / params->groups, "GROUP_FILTERS");
+	kernel_define_size(kernel, w->array.extent.dims[1], "GROUP_CHANNELS");
+	kernel_define_size(kernel, x->layout.strides.of[1], "X_CHANNEL_STEP");
+	kernel_define_size(kernel, w->layout.strides.of[1], "W_CHANNEL_STEP");
+}
+
+static json_t *shape_of(const struct node *node, const struct task *task)
+{
+	const struct conv_params *params = node->params;
+	const int64_t *x = node->inputs[PRODUCT_DATA]->array.extent.dims;
+	const struct window *window = &params->window;
+	const struct {
+		const char *name;
+		int64_t value;
+	} sizes[] = {
+		{ "n", x[0] },
+		{ "h", x[2] },
+		{ "w", x[3] },
+		{ "c", x[1] },
+		{ "k", node->outputs[0]->array.extent.dims[1] },
+		{ "r", window->size[1] },
+		{ "s", window->size[2] },
+		{ "groups", params->groups },
+		{ "stride_h", window->stride[1] },
+		{ "stride_w", window->stride[2] },
+		{ "dilation_h", window->dilation[1] },
+		{ "dilation_w", window->dilation[2] },
+		{ "pad_top", window->before[1] },
+		{ "pad_left", window->before[2] },
+		{ "pad_bottom", window->after[1] },
+		{ "pad_right", window->after[2] },
+	};
+	json_t *shape = json_object();
+
+	(void)task;
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
+		json_object_set_new(shape, sizes[i].name, json_integer(sizes[i].value));
+	return product_shape(node, shape);
+}
+
+static void add_image_macros(const struct node *node, bool is_host, struct text *source)
+{
+	const struct tensor *x = node->inputs[PRODUCT_DATA], *y = node->outputs[0];
+
+	if (pixel_pitch(x) != x->array.extent.dims[1])
+		text_printf(source, "#define X_PITCH ((offset)%" PRId64 ")\n", pixel_pitch(x));
+	if (pixel_pitch(y) != y->array.extent.dims[1])
+		text_printf(source, "#define Y_PITCH ((offset)%" PRId64 ")\n", pixel_pitch(y));
+	if (!is_host && (x->layout.root != x || y->layout.root != y))
+		text_printf(
+			source,
+			"#define X_START %" PRId64 "\n#define Y_START %" PRId64
+			"\n#define WIDEST_PITCH %" PRId64 "\n",
+			x->layout.offset, y->layout.offset,
+			MAX(tensor_elements(x->layout.root) / extent_span(&x->array.extent, 2, 4),
+			    tensor_elements(y->layout.root) / extent_span(&y->array.extent, 2, 4)) +
+				1);
+}
+
+static bool offers_winograd(const struct node *node)
+{
+	const struct conv_params *params = node->params;
+	const struct window *window = &params->window;
+
+	for (size_t axis = 1; axis < SPATIAL_AXES; axis++)
+		if (window->size[axis] != 3 || window->stride[axis] != 1 ||
+		    window->dilation[axis] != 1)
+			return false;
+	return true;
+}
+
+static const struct op_task conv2d_task = {
+	.name = "conv2d",
+	.inputs = (const struct task_argument[]){ { "x", CHANNELS_LAST },
+						  { "weights", ROW_MAJOR },
+						  { "bias", ROW_MAJOR },
+						  { "residual", LIKE_RESULT } },
+	.result = { "y", CHANNELS_LAST },
+	.shape = shape_of,
+	.add_macros = add_image_macros,
+	.workspace_changes_rounding = offers_winograd,
+};
+
+static const struct op_task *task_of(const struct node *node)
+{
+	const struct array *x = &node->inputs[PRODUCT_DATA]->array;
+
+	return x->type == FLOAT32 && x->extent.rank == 4 ? &conv2d_task : NULL;
+}
+
+static struct epilogue epilogue_of(const struct node *node)
+{
+	struct conv_params *params = node->params;
+
+	return (struct epilogue){ &node->inputs[PRODUCT_BIAS], &node->inputs[PRODUCT_RESIDUAL], 1,
+				  &params->activation };
+}
+
+const struct op conv_op = {
+	.name = "Conv",
+	.params_size = sizeof(struct conv_params),
+	.evaluate = evaluate_conv,
+	.emit = emit_conv,
+	.is_pure = true,
+	.keeps_axes = true,
+	.is_sound = product_is_sound,
+	.rounding = always_rounds_a_sum,
+	.task = task_of,
+	.epilogue = epilogue_of,
+};

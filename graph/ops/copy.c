@@ -1,0 +1,57 @@
+#include "graph/ops/copy.h"
+
+#include "graph/ops/kernel.h"
+
+static int evaluate_copy(const struct node *node, const struct array *inputs, void *const *outputs,
+			 struct error *err)
+{
+	(void)node, (void)err;
+	memcpy(outputs[0], inputs->data, array_bytes(inputs));
+	return 0;
+}
+
+/* The layout pass sees to it that the result can be seen in the input's shape. */
+static void emit_copy(const struct node *node, size_t part, struct kernel *kernel)
+{
+	const struct tensor *input = node->inputs[0], *result = node->outputs[0];
+	struct layout to = result->layout;
+
+	(void)part;
+	strides_reshape(&result->array.extent, &result->layout.strides, &input->array.extent,
+			&to.strides);
+	kernel_copy(kernel, &input->array, &input->layout, &to);
+}
+
+static bool view_reshaped(const struct node *node, struct layout *out)
+{
+	const struct tensor *input = node->inputs[0];
+
+	*out = input->layout;
+	return strides_reshape(&input->array.extent, &input->layout.strides,
+			       &node->outputs[0]->array.extent, &out->strides);
+}
+
+static bool keeps_count(const struct node *node)
+{
+	return node_keeps_type(node) &&
+	       tensor_elements(node->outputs[0]) == tensor_elements(node->inputs[0]);
+}
+
+const struct op copy_op = {
+	.name = "Copy",
+	.evaluate = evaluate_copy,
+	.emit = emit_copy,
+	.keeps_axes = true,
+	.keeps_order = true,
+	.is_sound = node_keeps_shape,
+};
+
+const struct op reshape_op = {
+	.name = "Reshape",
+	.evaluate = evaluate_copy,
+	.emit = emit_copy,
+	.is_pure = true,
+	.keeps_order = true,
+	.is_sound = keeps_count,
+	.view = view_reshaped,
+};

@@ -1,0 +1,49 @@
+#include "graph/ops/softmax.h"
+
+#include <math.h>
+
+#include "graph/ops/runs.h"
+
+static void softmax_of_run(const struct node *node, const struct array *inputs,
+			   const struct element_run *run, void *const *outputs)
+{
+	double largest = -INFINITY, sum = 0;
+
+	(void)node;
+	for (int64_t i = 0; i < run->length; i++)
+		largest = fmax(largest, run_element(run, inputs, i));
+	for (int64_t i = 0; i < run->length; i++)
+		sum += exp(run_element(run, inputs, i) - largest);
+	for (int64_t i = 0; i < run->length; i++)
+		store_real(inputs->type, outputs[0], run_index(run, inputs, i),
+			   exp(run_element(run, inputs, i) - largest) / sum);
+}
+
+static int evaluate_softmax(const struct node *node, const struct array *inputs,
+			    void *const *outputs, struct error *err)
+{
+	const struct softmax_params *params = node->params;
+
+	(void)err;
+	runs_evaluate(node, params->axes, inputs, outputs, softmax_of_run);
+	return 0;
+}
+
+static void emit_softmax(const struct node *node, size_t part, struct kernel *kernel)
+{
+	const struct softmax_params *params = node->params;
+
+	(void)part;
+	kernel_start_runs(kernel, "softmax.h", node, params->axes, (const char *[]){ "x" }, 1.5);
+}
+
+const struct op softmax_op = {
+	.name = "Softmax",
+	.params_size = sizeof(struct softmax_params),
+	.evaluate = evaluate_softmax,
+	.emit = emit_softmax,
+	.is_pure = true,
+	.keeps_axes = true,
+	.is_sound = node_keeps_shape,
+	.rounding = always_rounds_a_sum,
+};
