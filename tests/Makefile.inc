@@ -96,6 +96,7 @@ check_PROGRAMS += \
 	tests/system/store/test_upkeep \
 	tests/unit/test_answer_cache \
 	tests/unit/test_base \
+	tests/unit/test_dtype \
 	tests/unit/test_expr \
 	tests/unit/test_last_number \
 	tests/unit/test_fill \
@@ -141,6 +142,7 @@ check_PROGRAMS += \
 	tests/unit/test_array_results \
 	tests/unit/test_arrays \
 	tests/unit/test_concat \
+	tests/unit/test_operations \
 	tests/unit/test_passes
 endif
 TESTS = $(check_PROGRAMS)
