@@ -23,9 +23,9 @@ const char *run_named_compiler(const struct run *run)
 	return run->runtime.backend->is_host ? env_value("AUTOTUNE_CC") : NULL;
 }
 
-static struct question question_of(const struct run *run, const struct layer *layer)
+static struct query_request request_of(const struct run *run, const struct layer *layer)
 {
-	return (struct question){
+	return (struct query_request){
 		.task = layer->workload->task->name,
 		.shape = layer->shape,
 		.device = run->runtime.backend->is_host ? CPU_DEVICE : run->options.device,
@@ -44,13 +44,13 @@ static void warn(const struct run *run, const char *about, const char *message)
 }
 
 /* The answer may be from another machine, or from an engine with other tasks. */
-static bool take_answer(const struct run *run, struct layer *layer, const json_t *answer)
+static bool take_answer(const struct run *run, struct layer *layer, const struct answer *answer)
 {
 	const struct filter filter = run_filter(run, layer);
 	struct error err;
 
 	layer->match = MATCH_DEFAULT;
-	layer->has_config = workload_read_config(layer->workload, json_object_get(answer, "config"),
+	layer->has_config = workload_read_config(layer->workload, answer->config,
 						 &layer->config, &err) == 0 &&
 			    filter_check(&filter, layer->workload, &layer->config, &err) == 0;
 	if (!layer->has_config) {
@@ -58,26 +58,24 @@ static bool take_answer(const struct run *run, struct layer *layer, const json_t
 		warn(run, layer->words, err.message);
 		return false;
 	}
-	if (!streq(json_get_string(answer, "match"), match_name(MATCH_DEFAULT)))
-		match_parse(json_get_string(answer, "match"), &layer->match, &err);
-	layer->match = MIN(layer->match, MATCH_MODEL);
-	layer->is_exact = answer_json_require(answer, MATCH_EXACT, &err) == 0;
+	layer->match = MIN(answer->match, MATCH_MODEL);
+	layer->is_exact = answer_is_exact(answer);
 	return true;
 }
 
 static int take_locked(const struct run *run, const struct lockfile *lock, struct layer *layer,
 		       struct error *err)
 {
-	struct question question = question_of(run, layer);
+	struct query_request request = request_of(run, layer);
 	autoreply reply = { 0 };
 	int found;
 
 	/* The lock has an answer already, so a silent daemon is not worth the wait. */
-	question.timeout = 0;
-	question.needs_engine = false;
-	found = lock_confirmed_answer(lock, &run->invocation->connection, &question, false, &reply,
+	request.timeout = 0;
+	request.needs_engine = false;
+	found = lock_confirmed_answer(lock, &run->invocation->connection, &request, false, &reply,
 				      err);
-	layer->is_locked = found > 0 && take_answer(run, layer, reply.answer);
+	layer->is_locked = found > 0 && take_answer(run, layer, &reply.best);
 	return MIN(found, 0);
 }
 
@@ -94,13 +92,13 @@ static int take_default(const struct run *run, struct layer *layer, struct error
 /* After one failure the engine is not asked again, since each try may be a long wait. */
 static int take_stored(struct run *run, struct layer *layer, bool *has_engine, struct error *err)
 {
-	const struct question question = question_of(run, layer);
+	const struct query_request request = request_of(run, layer);
 	autoreply reply = { 0 };
 
 	if (!*has_engine)
 		return 0;
-	if (ask(&run->invocation->connection, &question, &reply, err) == 0) {
-		take_answer(run, layer, reply.answer);
+	if (ask(&run->invocation->connection, &request, &reply, err) == 0) {
+		take_answer(run, layer, &reply.best);
 		return 0;
 	}
 	if (run->options.tunes || err->kind == ERR_NO_ANSWER)
@@ -153,15 +151,15 @@ int run_choose_again(struct run *run, struct error *err)
 		return failure(err);
 	for (struct layer *layer = run->layers.items; layer < run->layers.items + run->layers.count;
 	     layer++) {
-		const struct question question = question_of(run, layer);
+		const struct query_request request = request_of(run, layer);
 		autoreply reply = { 0 };
 
 		if (layer->is_locked)
 			continue;
-		if ((path ? locked_update(&lock, connection, &question, &reply, err)
-			  : ask(connection, &question, &reply, err)) < 0)
+		if ((path ? locked_update(&lock, connection, &request, &reply, err)
+			  : ask(connection, &request, &reply, err)) < 0)
 			return fail_at(err, "%s", layer->words);
-		if (!take_answer(run, layer, reply.answer) && take_default(run, layer, err) < 0)
+		if (!take_answer(run, layer, &reply.best) && take_default(run, layer, err) < 0)
 			return failure(err);
 	}
 	return path ? lockfile_write(&lock, err) : 0;

@@ -4,6 +4,7 @@
 #include "graph/exec/schedule.h"
 #include "tests/support/cards.h"
 #include "tests/support/models.h"
+#include "measure/backends/cuda/cuda.h"
 
 static const char convolutional[] =
 	"input x float32[2,3,12,12]; p = Pad x [0,0,1,1,0,0,1,1] mode=reflect;"
