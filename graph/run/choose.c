@@ -50,9 +50,9 @@ static bool take_answer(const struct run *run, struct layer *layer, const struct
 	struct error err;
 
 	layer->match = MATCH_DEFAULT;
-	layer->has_config = workload_read_config(layer->workload, answer->config,
-						 &layer->config, &err) == 0 &&
-			    filter_check(&filter, layer->workload, &layer->config, &err) == 0;
+	layer->has_config =
+		workload_read_config(layer->workload, answer->config, &layer->config, &err) == 0 &&
+		filter_check(&filter, layer->workload, &layer->config, &err) == 0;
 	if (!layer->has_config) {
 		error_prefix(&err, "a config is passed over");
 		warn(run, layer->words, err.message);

@@ -183,7 +183,7 @@ static void a_new_task_gets_its_layouts_its_workload_and_its_packed_input(STATE)
 		check_model(
 			"input x float32[9,9]; t = Transpose x; y = Div float32[9,9] t; output y",
 			"Select Copy Premultiply"),
-		"gemm m=9 n=9 k=9 const_b=true");
+		"gemm m=9 n=9 k=9 const_b=1");
 }
 
 int main(void)

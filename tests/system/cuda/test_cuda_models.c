@@ -2,9 +2,9 @@
  * Whole models on CUDA: their kernels compile anywhere, and on a GPU they give the right results.
  */
 #include "graph/exec/schedule.h"
+#include "measure/backends/cuda/cuda.h"
 #include "tests/support/cards.h"
 #include "tests/support/models.h"
-#include "measure/backends/cuda/cuda.h"
 
 static const char convolutional[] =
 	"input x float32[2,3,12,12]; p = Pad x [0,0,1,1,0,0,1,1] mode=reflect;"
