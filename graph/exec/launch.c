@@ -82,7 +82,7 @@ static int check_fault(struct instance *instance, const struct step *step, struc
 		return 0;
 	bad = node->op->indexing(node);
 	error_set(err, ERR_INPUT, "'%s' has an index outside %" PRId64 " to %" PRId64,
-		  bad.indices->name, -bad.size, bad.size - 1);
+		  node->inputs[bad.input]->name, -bad.size, bad.size - 1);
 	return fail_in_node(err, node);
 }
 

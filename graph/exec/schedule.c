@@ -236,11 +236,12 @@ static int add_light_step(struct schedule *schedule, const struct node *node,
 static int add_light_steps(struct schedule *schedule, const struct node *node, size_t *flags,
 			   struct error *err)
 {
-	for (size_t part = 0; !node_is_idle(node) && part < node_part_count(node); part++) {
+	for (size_t piece = 0; !node_is_idle(node) && piece < node_launch_count(node); piece++) {
 		autokernel kernel = { .is_for_host = schedule->runtime->backend->is_host,
-				      .threads = schedule->runtime->threads };
+				      .threads = schedule->runtime->threads,
+				      .piece = piece };
 
-		node->op->emit(node, part, &kernel);
+		node->op->emit(node, &kernel);
 		if (kernel.body && add_light_step(schedule, node, &kernel, flags, err) < 0)
 			return failure(err);
 	}
@@ -262,7 +263,7 @@ int schedule_make(struct schedule *schedule, const struct graph *graph, const st
 	for (const char *const *option = runtime->backend->exact_options; *option; option++)
 		json_array_append_new(schedule->options, json_string(*option));
 	FOR_EACH_NODE(node, graph) {
-		most_steps += node_part_count(node);
+		most_steps += node_launch_count(node);
 		scratch += node->op->indexing ? guarded(schedule, sizeof(int32_t)) : 0;
 	}
 	schedule->steps = xarena_alloc(&schedule->arena, most_steps, sizeof(*schedule->steps));

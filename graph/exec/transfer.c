@@ -101,7 +101,8 @@ static struct value_grid grid_for(const struct graph *graph, const struct tensor
 	if (is_real(input->array.type))
 		return value_grid_default(input->array.type);
 	FOR_EACH_NODE(node, graph)
-		if (node->op->indexing && node->op->indexing(node).indices->layout.root == input)
+		if (node->op->indexing &&
+		    node->inputs[node->op->indexing(node).input]->layout.root == input)
 			count = MIN(count, node->op->indexing(node).size);
 	return (struct value_grid){ .count = count == INT32_MAX ? 2 : (uint64_t)MAX(count, 1) };
 }

@@ -13,14 +13,13 @@ static struct layout layout_of_piece(const struct node *node, size_t index)
 	return layout;
 }
 
-static int evaluate_concat(const struct node *node, const struct array *inputs,
-			   void *const *outputs, struct error *err)
+static void evaluate_concat(const struct node *node, const struct array *inputs,
+			    void *const *outputs)
 {
 	const struct concat_params *params = node->params;
 	size_t stretches = (size_t)extent_span(&inputs->extent, 0, params->axis);
 	char *to = outputs[0];
 
-	(void)err;
 	for (size_t stretch = 0; stretch < stretches; stretch++) {
 		for (size_t i = 0; i < node->input_count; i++) {
 			size_t bytes = array_bytes(&inputs[i]) / stretches;
@@ -30,14 +29,13 @@ static int evaluate_concat(const struct node *node, const struct array *inputs,
 					     bytes);
 		}
 	}
-	return 0;
 }
 
 /* The result is never filled first, and a piece that was made there is left. */
-static void emit_concat(const struct node *node, size_t part, struct kernel *kernel)
+static void emit_concat(const struct node *node, struct kernel *kernel)
 {
-	const struct tensor *piece = node->inputs[part];
-	struct layout to = layout_of_piece(node, part);
+	const struct tensor *piece = node->inputs[kernel->piece];
+	struct layout to = layout_of_piece(node, kernel->piece);
 
 	if (tensor_elements(piece) > 0 && !layout_equal(&piece->array.extent, &piece->layout, &to))
 		kernel_copy(kernel, &piece->array, &piece->layout, &to);

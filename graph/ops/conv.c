@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/memory.h"
+
 struct sliding {
 	const struct window *window;
 	const struct array *x;
@@ -30,8 +32,7 @@ static void add_tap(const struct sliding *sliding, int64_t first, const int64_t 
 	}
 }
 
-static int evaluate_conv(const struct node *node, const struct array *inputs, void *const *outputs,
-			 struct error *err)
+static void evaluate_conv(const struct node *node, const struct array *inputs, void *const *outputs)
 {
 	const struct conv_params *params = node->params;
 	const struct array *x = &inputs[PRODUCT_DATA], *w = &inputs[PRODUCT_WEIGHTS];
@@ -39,12 +40,10 @@ static int evaluate_conv(const struct node *node, const struct array *inputs, vo
 	const struct extent taps = window_extent(&params->window);
 	int64_t filters = extent->dims[1], channels = w->extent.dims[1];
 	int64_t area = extent_span(extent, 2, extent->rank), depth = channels * extent_count(&taps);
-	autofree double *sums = malloc((size_t)area * sizeof(*sums));
+	autofree double *sums = xcalloc((size_t)area, sizeof(*sums));
 	const struct sliding sliding = { &params->window, x, spatial_extent(&x->extent),
 					 spatial_extent(extent), sums };
 
-	if (!sums)
-		return fail_memory(err);
 	for (int64_t plane = 0; plane < extent->dims[0] * filters; plane++) {
 		int64_t filter = plane % filters, tap[SPATIAL_AXES] = { 0 };
 		int64_t first_channel = plane / (filters / params->groups) * channels;
@@ -59,17 +58,15 @@ static int evaluate_conv(const struct node *node, const struct array *inputs, vo
 			((float *)outputs[0])[plane * area + i] =
 				product_finish(node, inputs, sums[i], filter, plane * area + i);
 	}
-	return 0;
 }
 
-static void emit_conv(const struct node *node, size_t part, struct kernel *kernel)
+static void emit_conv(const struct node *node, struct kernel *kernel)
 {
 	const struct conv_params *params = node->params;
 	const struct tensor *x = node->inputs[PRODUCT_DATA], *w = node->inputs[PRODUCT_WEIGHTS];
 	const struct tensor *bias = node->inputs[PRODUCT_BIAS];
 	const struct strides filter = strides_of_axis(1);
 
-	(void)part;
 	kernel_start_window(kernel, "convolve.h", node, &params->window);
 	kernel->cost *= 10 * (double)w->array.extent.dims[1];
 	kernel_read(kernel, "x", x, &(struct strides){ { x->layout.strides.of[0] } });

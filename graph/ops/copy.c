@@ -2,21 +2,18 @@
 
 #include "graph/ops/kernel.h"
 
-static int evaluate_copy(const struct node *node, const struct array *inputs, void *const *outputs,
-			 struct error *err)
+static void evaluate_copy(const struct node *node, const struct array *inputs, void *const *outputs)
 {
-	(void)node, (void)err;
+	(void)node;
 	memcpy(outputs[0], inputs->data, array_bytes(inputs));
-	return 0;
 }
 
 /* The layout pass sees to it that the result can be seen in the input's shape. */
-static void emit_copy(const struct node *node, size_t part, struct kernel *kernel)
+static void emit_copy(const struct node *node, struct kernel *kernel)
 {
 	const struct tensor *input = node->inputs[0], *result = node->outputs[0];
 	struct layout to = result->layout;
 
-	(void)part;
 	strides_reshape(&result->array.extent, &result->layout.strides, &input->array.extent,
 			&to.strides);
 	kernel_copy(kernel, &input->array, &input->layout, &to);

@@ -1,8 +1,28 @@
 #include "graph/ops/evaluate.h"
 
+#include <inttypes.h>
+
 #include "base/memory.h"
 
 #define MAX_DEPTH 2000
+
+static int check_indices(const struct node *node, const struct array *inputs, struct error *err)
+{
+	const struct indexing indexing = node->op->indexing(node);
+	const struct array *indices = &inputs[indexing.input];
+
+	for (int64_t i = 0, count = extent_count(&indices->extent); i < count; i++) {
+		int64_t index = array_integer(indices, i);
+
+		if (index < -indexing.size || index >= indexing.size)
+			return fail_input(err,
+					  "element %" PRId64 " of '%s' is %" PRId64
+					  ", which is no index into %" PRId64 " rows",
+					  i, node->inputs[indexing.input]->name, index,
+					  indexing.size);
+	}
+	return 0;
+}
 
 int node_evaluate(const struct node *node, const struct array *inputs, struct arena *arena,
 		  struct array results[MAX_OUTPUTS], struct error *err)
@@ -17,9 +37,11 @@ int node_evaluate(const struct node *node, const struct array *inputs, struct ar
 		if (!outputs[i])
 			return fail_memory(err);
 	}
-	if (tensor_elements(node->outputs[0]) > 0 &&
-	    node->op->evaluate(node, inputs, outputs, err) < 0)
+	if (tensor_elements(node->outputs[0]) == 0)
+		return 0;
+	if (node->op->indexing && check_indices(node, inputs, err) < 0)
 		return fail_in_node(err, node);
+	node->op->evaluate(node, inputs, outputs);
 	return 0;
 }
 

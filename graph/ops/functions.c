@@ -2,114 +2,39 @@
 
 #include <math.h>
 
-static double real_cast(const struct scalar *v)
+/* An operand as a real, as a signed integer, and as one that wraps around. */
+#define R(i) v[i].real
+#define S(i) v[i].integer
+#define U(i) (uint64_t) v[i].integer
+
+static uint64_t quotient(int64_t a, int64_t b)
 {
-	return v[0].real;
-}
-
-static uint64_t integer_cast(const struct scalar *v)
-{
-	return (uint64_t)v[0].integer;
-}
-
-const struct function fn_cast = {
-	1, "$0", 0.1, .real = real_cast, .integer = integer_cast, .jumps = true
-};
-
-static uint64_t integer_truth(const struct scalar *v)
-{
-	return v[0].real != 0;
-}
-
-const struct function fn_truth = { 1, "$0 != 0", 0.1, .integer = integer_truth, .jumps = true };
-
-const struct function fn_truncate = { 1, "integer_of_real($0)", 0.1, .integer = integer_cast,
-				      .jumps = true };
-
-static double real_add(const struct scalar *v)
-{
-	return v[0].real + v[1].real;
-}
-
-static uint64_t integer_add(const struct scalar *v)
-{
-	return (uint64_t)v[0].integer + (uint64_t)v[1].integer;
-}
-
-const struct function fn_add = { 2, "$0 + $1", 0.1, .real = real_add, .integer = integer_add };
-
-static double real_sub(const struct scalar *v)
-{
-	return v[0].real - v[1].real;
-}
-
-static uint64_t integer_sub(const struct scalar *v)
-{
-	return (uint64_t)v[0].integer - (uint64_t)v[1].integer;
-}
-
-const struct function fn_sub = { 2, "$0 - $1", 0.1, .real = real_sub, .integer = integer_sub };
-
-static double real_mul(const struct scalar *v)
-{
-	return v[0].real * v[1].real;
-}
-
-static uint64_t integer_mul(const struct scalar *v)
-{
-	return (uint64_t)v[0].integer * (uint64_t)v[1].integer;
-}
-
-const struct function fn_mul = { 2, "$0 * $1", 0.1, .real = real_mul, .integer = integer_mul };
-
-static double real_div(const struct scalar *v)
-{
-	return v[0].real / v[1].real;
-}
-
-static uint64_t integer_div(const struct scalar *v)
-{
-	int64_t a = v[0].integer, b = v[1].integer;
-
 	return b == 0 ? 0 : b == -1 ? -(uint64_t)a : (uint64_t)(a / b);
 }
 
-const struct function fn_div = { 2,
-				 "$0 / $1",
-				 0.5,
-				 .real = real_div,
-				 .integer = integer_div,
-				 .integer_code = "integer_quotient($0, $1)",
-				 .amplifies = 1 << 1 };
-
-static double real_remainder(const struct scalar *v)
+static int64_t rest(int64_t a, int64_t b)
 {
-	return fmod(v[0].real, v[1].real);
+	return b == 0 || b == -1 ? 0 : a % b;
 }
 
-static uint64_t integer_remainder(const struct scalar *v)
+static int64_t modulo(int64_t a, int64_t b)
 {
-	int64_t b = v[1].integer;
-
-	return b == 0 || b == -1 ? 0 : (uint64_t)(v[0].integer % b);
+	a = rest(a, b);
+	return a != 0 && (a < 0) != (b < 0) ? a + b : a;
 }
 
-const struct function fn_remainder = { 2,
-				       "real_remainder($0, $1)",
-				       10,
-				       .real = real_remainder,
-				       .integer = integer_remainder,
-				       .integer_code = "integer_remainder($0, $1)",
-				       .jumps = true };
-
-static uint64_t integer_modulo(const struct scalar *v)
+static uint64_t whole_power(struct scalar base, struct scalar exponent)
 {
-	int64_t rest = (int64_t)integer_remainder(v), b = v[1].integer;
+	uint64_t power = 1, square = (uint64_t)base.integer;
 
-	return (uint64_t)(rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest);
+	if (exponent.is_real)
+		return (uint64_t)integer_of_real(pow(base.real, exponent.real));
+	if (exponent.integer < 0 && base.integer != 1 && base.integer != -1)
+		return 0;
+	for (uint64_t bits = (uint64_t)exponent.integer; bits; bits >>= 1, square *= square)
+		power *= bits & 1 ? square : 1;
+	return power;
 }
-
-const struct function fn_modulo = { 2, "integer_modulo($0, $1)", 10, .integer = integer_modulo };
 
 static const char *code_of_power(const struct dtype *type, const struct array *operands)
 {
@@ -122,137 +47,46 @@ static const char *code_of_power(const struct dtype *type, const struct array *o
 	return known == 2 ? "$0 * $0" : known == 3 ? "$0 * $0 * $0" : NULL;
 }
 
-static double real_pow(const struct scalar *v)
+/* NaN stays NaN. */
+static double clipped(double x, double low, double high)
 {
-	return pow(v[0].real, v[1].real);
+	x = x < low ? low : x;
+	return x > high ? high : x;
 }
 
-static uint64_t integer_pow(const struct scalar *v)
+static double gelu_by_tanh(double x)
 {
-	uint64_t power = 1, square = (uint64_t)v[0].integer;
-
-	if (v[1].is_real)
-		return (uint64_t)integer_of_real(real_pow(v));
-	if (v[1].integer < 0 && v[0].integer != 1 && v[0].integer != -1)
-		return 0;
-	for (uint64_t bits = (uint64_t)v[1].integer; bits; bits >>= 1, square *= square)
-		power *= bits & 1 ? square : 1;
-	return power;
-}
-
-const struct function fn_pow = { 2,
-				 "real_power($0, (float)$1)",
-				 20,
-				 .real = real_pow,
-				 .integer = integer_pow,
-				 .special_code = code_of_power,
-				 .amplifies = 1 << 0 | 1 << 1 };
-
-static uint64_t integer_equal(const struct scalar *v)
-{
-	return v[0].is_real ? v[0].real == v[1].real : v[0].integer == v[1].integer;
-}
-
-const struct function fn_equal = { 2, "$0 == $1", 0.1, .integer = integer_equal, .jumps = true };
-
-static double real_where(const struct scalar *v)
-{
-	return v[v[0].integer ? 1 : 2].real;
-}
-
-static uint64_t integer_where(const struct scalar *v)
-{
-	return (uint64_t)v[v[0].integer ? 1 : 2].integer;
-}
-
-const struct function fn_where = { 3, "$0 ? $1 : $2", 0.1, .real = real_where,
-				   .integer = integer_where };
-
-static double real_clip(const struct scalar *v)
-{
-	double x = v[0].real < v[1].real ? v[1].real : v[0].real;
-
-	return x > v[2].real ? v[2].real : x;
-}
-
-static uint64_t integer_clip(const struct scalar *v)
-{
-	return (uint64_t)MIN(MAX(v[0].integer, v[1].integer), v[2].integer);
-}
-
-const struct function fn_clip = { 3, "CLIPPED($0, $1, $2)", 0.2, .real = real_clip,
-				  .integer = integer_clip };
-
-static double real_relu(const struct scalar *v)
-{
-	return v[0].real < 0 ? 0 : v[0].real;
-}
-
-static uint64_t integer_relu(const struct scalar *v)
-{
-	return (uint64_t)MAX(v[0].integer, 0);
-}
-
-const struct function fn_relu = { 1, "$0 < 0 ? 0 : $0", 0.1, .real = real_relu,
-				  .integer = integer_relu };
-
-static double real_sqrt(const struct scalar *v)
-{
-	return sqrt(v[0].real);
-}
-
-const struct function fn_sqrt = { 1, "square_root($0)", 0.6, .real = real_sqrt,
-				  .amplifies = 1 << 0 };
-
-static double real_erf(const struct scalar *v)
-{
-	return erf(v[0].real);
-}
-
-const struct function fn_erf = { 1, "error_function($0)", 1.5, .real = real_erf };
-
-static double real_tanh(const struct scalar *v)
-{
-	return tanh(v[0].real);
-}
-
-const struct function fn_tanh = { 1, "hyperbolic_tangent($0)", 2, .real = real_tanh };
-
-static double real_sigmoid(const struct scalar *v)
-{
-	return 1 / (1 + exp(-v[0].real));
-}
-
-const struct function fn_sigmoid = { 1, "1 / (1 + exponential(-$0))", 1.5, .real = real_sigmoid };
-
-static double real_gelu(const struct scalar *v)
-{
-	return v[0].real / 2 * erfc(-v[0].real / M_SQRT2);
-}
-
-const struct function fn_gelu = { 1, "gelu($0)", 2, .real = real_gelu };
-
-static double real_gelu_tanh(const struct scalar *v)
-{
-	double x = v[0].real;
-
 	return x / 2 * (1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * x * x * x)));
 }
 
-const struct function fn_gelu_tanh = { 1, "gelu_by_tanh($0)", 2, .real = real_gelu_tanh };
+NUMBER_FUNCTION(cast, R(0), S(0), 1, "$0", 0.1, .jumps = true);
+INTEGER_FUNCTION(truth, R(0) != 0, 1, "$0 != 0", 0.1, .jumps = true);
+INTEGER_FUNCTION(truncate, S(0), 1, "integer_of_real($0)", 0.1, .jumps = true);
 
-static double real_scale_shift(const struct scalar *v)
-{
-	return v[0].real * v[1].real + v[2].real;
-}
+NUMBER_FUNCTION(add, R(0) + R(1), U(0) + U(1), 2, "$0 + $1", 0.1);
+NUMBER_FUNCTION(sub, R(0) - R(1), U(0) - U(1), 2, "$0 - $1", 0.1);
+NUMBER_FUNCTION(mul, R(0) * R(1), U(0) * U(1), 2, "$0 * $1", 0.1);
+NUMBER_FUNCTION(div, R(0) / R(1), quotient(S(0), S(1)), 2, "$0 / $1", 0.5,
+		.integer_code = "integer_quotient($0, $1)", .amplifies = 1 << 1);
+NUMBER_FUNCTION(remainder, fmod(R(0), R(1)), rest(S(0), S(1)), 2, "real_remainder($0, $1)", 10,
+		.integer_code = "integer_remainder($0, $1)", .jumps = true);
+INTEGER_FUNCTION(modulo, modulo(S(0), S(1)), 2, "integer_modulo($0, $1)", 10);
+NUMBER_FUNCTION(pow, pow(R(0), R(1)), whole_power(v[0], v[1]), 2, "real_power($0, (float)$1)", 20,
+		.special_code = code_of_power, .amplifies = 1 << 0 | 1 << 1);
 
-const struct function fn_scale_shift = { 3, "MULTIPLY_ADD($0, $1, $2)", 0.1,
-					 .real = real_scale_shift };
+INTEGER_FUNCTION(equal, v[0].is_real ? R(0) == R(1) : S(0) == S(1), 2, "$0 == $1", 0.1,
+		 .jumps = true);
+NUMBER_FUNCTION(where, S(0) ? R(1) : R(2), S(0) ? S(1) : S(2), 3, "$0 ? $1 : $2", 0.1);
+NUMBER_FUNCTION(clip, clipped(R(0), R(1), R(2)), MIN(MAX(S(0), S(1)), S(2)), 3,
+		"CLIPPED($0, $1, $2)", 0.2);
+NUMBER_FUNCTION(relu, R(0) < 0 ? 0 : R(0), MAX(S(0), 0), 1, "$0 < 0 ? 0 : $0", 0.1);
 
-static double real_batch_norm(const struct scalar *v)
-{
-	return (v[0].real - v[3].real) / sqrt(v[4].real + v[5].real) * v[1].real + v[2].real;
-}
-
-const struct function fn_batch_norm = { 6, "($0 - $3) / square_root($4 + $5) * $1 + $2", 1.5,
-					.real = real_batch_norm };
+REAL_FUNCTION(sqrt, sqrt(R(0)), 1, "square_root($0)", 0.6, .amplifies = 1 << 0);
+REAL_FUNCTION(erf, erf(R(0)), 1, "error_function($0)", 1.5);
+REAL_FUNCTION(tanh, tanh(R(0)), 1, "hyperbolic_tangent($0)", 2);
+REAL_FUNCTION(sigmoid, 1 / (1 + exp(-R(0))), 1, "1 / (1 + exponential(-$0))", 1.5);
+REAL_FUNCTION(gelu, R(0) / 2 * erfc(-R(0) / M_SQRT2), 1, "gelu($0)", 2);
+REAL_FUNCTION(gelu_tanh, gelu_by_tanh(R(0)), 1, "gelu_by_tanh($0)", 2);
+REAL_FUNCTION(scale_shift, R(0) * R(1) + R(2), 3, "MULTIPLY_ADD($0, $1, $2)", 0.1);
+REAL_FUNCTION(batch_norm, (R(0) - R(3)) / sqrt(R(4) + R(5)) * R(1) + R(2), 6,
+	      "($0 - $3) / square_root($4 + $5) * $1 + $2", 1.5);

@@ -29,6 +29,25 @@ struct function {
 	unsigned amplifies; /* a bit for each operand whose change can grow, as near a pole */
 };
 
+/*
+ * These define fn_NAME. Its definitions are expressions of the operands v[], and the remaining
+ * arguments are its other fields, from the arity on.
+ */
+#define REAL_FUNCTION(name, value, ...)        \
+	DEFINITION(double, real_##name, value) \
+	const struct function fn_##name = { __VA_ARGS__, .real = real_##name }
+#define INTEGER_FUNCTION(name, value, ...)          \
+	DEFINITION(uint64_t, integer_##name, value) \
+	const struct function fn_##name = { __VA_ARGS__, .integer = integer_##name }
+#define NUMBER_FUNCTION(name, real_value, integer_value, ...) \
+	DEFINITION(double, real_##name, real_value)           \
+	INTEGER_FUNCTION(name, integer_value, __VA_ARGS__, .real = real_##name)
+#define DEFINITION(type, name, value)            \
+	static type name(const struct scalar *v) \
+	{                                        \
+		return (type)(value);            \
+	}
+
 /* A cast to bool is fn_truth, and one from a float to an integer is fn_truncate. */
 extern const struct function fn_cast, fn_truth, fn_truncate;
 extern const struct function fn_add, fn_sub, fn_mul, fn_div, fn_pow, fn_equal, fn_where;

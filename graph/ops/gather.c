@@ -1,11 +1,9 @@
 #include "graph/ops/gather.h"
 
-#include <inttypes.h>
-
 #include "graph/ops/kernel.h"
 
-static int evaluate_gather(const struct node *node, const struct array *inputs,
-			   void *const *outputs, struct error *err)
+static void evaluate_gather(const struct node *node, const struct array *inputs,
+			    void *const *outputs)
 {
 	const struct gather_params *params = node->params;
 	const struct extent *extent = &inputs[0].extent;
@@ -19,21 +17,15 @@ static int evaluate_gather(const struct node *node, const struct array *inputs,
 		for (int64_t i = 0; i < count; i++) {
 			int64_t index = array_integer(&inputs[1], i);
 
-			if (index < -size || index >= size)
-				return fail_input(err,
-						  "element %" PRId64 " of '%s' is %" PRId64
-						  ", which is no index into %" PRId64 " rows",
-						  i, node->inputs[1]->name, index, size);
 			index += index < 0 ? size : 0;
 			to = mempcpy(to,
 				     (const char *)inputs->data + (outer * size + index) * bytes,
 				     (size_t)bytes);
 		}
 	}
-	return 0;
 }
 
-static void emit_gather(const struct node *node, size_t part, struct kernel *kernel)
+static void emit_gather(const struct node *node, struct kernel *kernel)
 {
 	const struct gather_params *params = node->params;
 	const struct tensor *data = node->inputs[0], *indices = node->inputs[1];
@@ -42,7 +34,6 @@ static void emit_gather(const struct node *node, size_t part, struct kernel *ker
 	struct strides strides[3] = { result->layout.strides }, *of_data = &strides[1];
 	struct strides *of_indices = &strides[2];
 
-	(void)part;
 	for (size_t i = 0; i < result->array.extent.rank; i++) {
 		if (i >= axis && i < axis + picked)
 			of_indices->of[i] = indices->layout.strides.of[i - axis];
@@ -65,8 +56,7 @@ static struct indexing indexing_of(const struct node *node)
 {
 	const struct gather_params *params = node->params;
 
-	return (struct indexing){ node->inputs[1],
-				  node->inputs[0]->array.extent.dims[params->axis] };
+	return (struct indexing){ 1, node->inputs[0]->array.extent.dims[params->axis] };
 }
 
 const struct op gather_op = {

@@ -27,10 +27,11 @@ struct loop {
 	size_t axis; /* the innermost of those that it runs over */
 };
 
-/* Set the first two fields, and leave the rest zero. */
+/* Set the first three fields, and leave the rest zero. */
 struct kernel {
 	bool is_for_host; /* which has pointers, threads and vectors, and no work-items */
 	size_t threads;
+	size_t piece; /* the input that it is for, where each has a launch of its own */
 
 	const char *body;
 	struct text macros, parameters, arguments;

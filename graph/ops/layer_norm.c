@@ -24,21 +24,18 @@ static void normalise_run(const struct node *node, const struct array *inputs,
 		store_real(inputs->type, outputs[2], run->number, factor);
 }
 
-static int evaluate_layer_norm(const struct node *node, const struct array *inputs,
-			       void *const *outputs, struct error *err)
+static void evaluate_layer_norm(const struct node *node, const struct array *inputs,
+				void *const *outputs)
 {
 	const struct layer_norm_params *params = node->params;
 
-	(void)err;
 	runs_evaluate(node, params->axes, inputs, outputs, normalise_run);
-	return 0;
 }
 
-static void emit_layer_norm(const struct node *node, size_t part, struct kernel *kernel)
+static void emit_layer_norm(const struct node *node, struct kernel *kernel)
 {
 	const struct layer_norm_params *params = node->params;
 
-	(void)part;
 	kernel_start_runs(kernel, "layer_norm.h", node, params->axes,
 			  (const char *[]){ "x", "scale", "shift" }, 1.5);
 	kernel_define(kernel, "EPSILON %s", literal_of_float(params->epsilon).string);

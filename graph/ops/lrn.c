@@ -4,14 +4,12 @@
 
 #include "graph/ops/kernel.h"
 
-static int evaluate_lrn(const struct node *node, const struct array *inputs, void *const *outputs,
-			struct error *err)
+static void evaluate_lrn(const struct node *node, const struct array *inputs, void *const *outputs)
 {
 	const struct lrn_params *params = node->params;
 	int64_t channels = inputs->extent.dims[1], count = extent_count(&inputs->extent);
 	int64_t area = extent_span(&inputs->extent, 2, inputs->extent.rank);
 
-	(void)err;
 	for (int64_t i = 0; i < count; i++) {
 		int64_t own = i / area % channels,
 			last = MIN(own + params->neighbours / 2, channels - 1);
@@ -24,10 +22,9 @@ static int evaluate_lrn(const struct node *node, const struct array *inputs, voi
 		((float *)outputs[0])[i] =
 			(float)(array_float(inputs, i) / pow(params->bias + squares, params->beta));
 	}
-	return 0;
 }
 
-static void emit_lrn(const struct node *node, size_t part, struct kernel *kernel)
+static void emit_lrn(const struct node *node, struct kernel *kernel)
 {
 	const struct lrn_params *params = node->params;
 	const struct tensor *x = node->inputs[0], *y = node->outputs[0];
@@ -35,7 +32,6 @@ static void emit_lrn(const struct node *node, size_t part, struct kernel *kernel
 					   strides_of_axis(1) };
 	int64_t channels = x->array.extent.dims[1];
 
-	(void)part;
 	kernel_start(kernel, "lrn.h", &y->array.extent, strides, ARRAY_SIZE(strides));
 	kernel->lanes = MAP_LANES;
 	kernel->cost = 3;

@@ -45,8 +45,7 @@ static struct scalar term_value(const struct term *term, const struct scalar *va
 	return (struct scalar){ (double)integer, integer, false };
 }
 
-static int evaluate_map(const struct node *node, const struct array *inputs, void *const *outputs,
-			struct error *err)
+static void evaluate_map(const struct node *node, const struct array *inputs, void *const *outputs)
 {
 	const struct formula *formula = node->params;
 	const struct array *result = &node->outputs[0]->array;
@@ -55,7 +54,6 @@ static int evaluate_map(const struct node *node, const struct array *inputs, voi
 	int64_t at[MAX_RANK] = { 0 }, count = extent_count(&result->extent);
 	struct strides strides[MAX_FORMULA_INPUTS];
 
-	(void)err;
 	for (size_t j = 0; j < node->input_count; j++) {
 		strides[j] = strides_row_major(&inputs[j].extent);
 		strides[j] = strides_broadcast(&inputs[j].extent, &strides[j], &result->extent);
@@ -75,7 +73,6 @@ static int evaluate_map(const struct node *node, const struct array *inputs, voi
 		else
 			store_integer(result->type, outputs[0], i, last->integer);
 	}
-	return 0;
 }
 
 /* Its type, and its data if the kernel has that as a literal. */
@@ -138,14 +135,13 @@ static void add_load(struct text *text, const struct node *node, size_t index,
 	}
 }
 
-static void emit_map(const struct node *node, size_t part, struct kernel *kernel)
+static void emit_map(const struct node *node, struct kernel *kernel)
 {
 	const struct formula *formula = node->params;
 	const struct tensor *result = node->outputs[0];
 	struct strides strides[1 + MAX_FORMULA_INPUTS] = { result->layout.strides };
 	autotext statements = { 0 };
 
-	(void)part;
 	for (size_t i = 0; i < node->input_count; i++)
 		strides[1 + i] =
 			strides_broadcast(&node->inputs[i]->array.extent,

@@ -26,8 +26,8 @@ static struct factor factor_of(const struct node *node, size_t index, const stru
 	return factor;
 }
 
-static int evaluate_matmul(const struct node *node, const struct array *inputs,
-			   void *const *outputs, struct error *err)
+static void evaluate_matmul(const struct node *node, const struct array *inputs,
+			    void *const *outputs)
 {
 	const struct extent *extent = &node->outputs[0]->array.extent;
 	const struct strides dense[] = { strides_row_major(&inputs[0].extent),
@@ -35,7 +35,6 @@ static int evaluate_matmul(const struct node *node, const struct array *inputs,
 	const struct factor a = factor_of(node, 0, &dense[0]), b = factor_of(node, 1, &dense[1]);
 	int64_t at[MAX_RANK] = { 0 }, count = extent_count(extent);
 
-	(void)err;
 	for (int64_t i = 0; i < count; i++, index_advance(at, extent)) {
 		int64_t in_a = index_offset(at, extent->rank, &a.strides);
 		int64_t in_b = index_offset(at, extent->rank, &b.strides);
@@ -56,16 +55,14 @@ static int evaluate_matmul(const struct node *node, const struct array *inputs,
 		else
 			store_integer(inputs->type, outputs[0], i, (int64_t)whole);
 	}
-	return 0;
 }
 
-static void emit_matmul(const struct node *node, size_t part, struct kernel *kernel)
+static void emit_matmul(const struct node *node, struct kernel *kernel)
 {
 	const struct tensor *result = node->outputs[0];
 	const struct factor a = factor_of(node, 0, &node->inputs[0]->layout.strides);
 	const struct factor b = factor_of(node, 1, &node->inputs[1]->layout.strides);
 
-	(void)part;
 	kernel_start(kernel, "multiply.h", &result->array.extent,
 		     (struct strides[]){ result->layout.strides, a.strides, b.strides }, 3);
 	kernel->lanes = SUM_LANES;

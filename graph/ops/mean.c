@@ -17,24 +17,20 @@ static void average_run(const struct node *node, const struct array *inputs,
 	store_integer(inputs->type, outputs[0], run->number, (int64_t)sum / MAX(run->length, 1));
 }
 
-static int evaluate_mean(const struct node *node, const struct array *inputs, void *const *outputs,
-			 struct error *err)
+static void evaluate_mean(const struct node *node, const struct array *inputs, void *const *outputs)
 {
 	const struct mean_params *params = node->params;
 
-	(void)err;
 	runs_evaluate(node, params->axes, inputs, outputs, average_run);
-	return 0;
 }
 
-static void emit_mean(const struct node *node, size_t part, struct kernel *kernel)
+static void emit_mean(const struct node *node, struct kernel *kernel)
 {
 	const struct mean_params *params = node->params;
 	const struct tensor *x = node->inputs[0];
 	size_t axes[MAX_RANK];
 	size_t count = axes_in_memory_order(&x->array.extent, &x->layout.strides, axes);
 
-	(void)part;
 	kernel_start_runs(kernel, "mean.h", node, params->axes, (const char *[]){ "x" }, 0.25);
 	/* Vectors go across the runs if that is how memory lies, and otherwise along each. */
 	if (count > 0 && axes[count - 1] == kernel_column_axis(kernel))

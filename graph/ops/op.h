@@ -50,7 +50,7 @@ struct epilogue {
 
 /* An input whose elements pick from an axis of @size. A negative one counts from the end. */
 struct indexing {
-	const struct tensor *indices;
+	size_t input;
 	int64_t size;
 };
 
@@ -66,10 +66,10 @@ struct op {
 	/* Parameters are compared as bytes, so set their fields one by one: padding stays zero. */
 	size_t params_size;
 	/* The definition, on dense arrays: for constants, and for checking the kernel. */
-	int (*evaluate)(const struct node *node, const struct array *inputs, void *const *outputs,
-			struct error *err);
-	/* Describes launch number @part, or leaves @kernel alone if there is nothing to do. */
-	void (*emit)(const struct node *node, size_t part, struct kernel *kernel);
+	void (*evaluate)(const struct node *node, const struct array *inputs, void *const *outputs);
+	/* Describes @kernel, or leaves it alone if there is nothing to do. Unused if a task runs.
+	 */
+	void (*emit)(const struct node *node, struct kernel *kernel);
 
 	/* The rest may be left out. */
 	bool is_pure;	  /* so that it may be merged with its like, or folded */
@@ -87,7 +87,8 @@ struct op {
 	bool (*view)(const struct node *node, struct layout *out);
 	/* For one that joins its inputs, a launch for each: where input @index belongs. */
 	struct layout (*piece)(const struct node *node, size_t index);
-	/* For one whose kernel raises a flag on a bad index. */
+	/* For one that takes indices. evaluate() gets only valid ones, and a kernel flags others.
+	 */
 	struct indexing (*indexing)(const struct node *node);
 };
 
@@ -110,7 +111,7 @@ const struct op_task *node_task(const struct node *node);
 bool node_view(const struct node *node, struct layout *out);
 
 /* How many launches emit() may describe. */
-static inline size_t node_part_count(const struct node *node)
+static inline size_t node_launch_count(const struct node *node)
 {
 	return node->op->piece ? node->input_count : 1;
 }

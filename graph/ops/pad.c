@@ -22,15 +22,13 @@ static int64_t source_of(enum pad_mode mode, int64_t at, int64_t size)
 	return at < size ? at : period - at;
 }
 
-static int evaluate_pad(const struct node *node, const struct array *inputs, void *const *outputs,
-			struct error *err)
+static void evaluate_pad(const struct node *node, const struct array *inputs, void *const *outputs)
 {
 	const struct pad_params *params = node->params;
 	const struct extent *extent = &node->outputs[0]->array.extent;
 	const struct strides strides = strides_row_major(&inputs->extent);
 	int64_t at[MAX_RANK] = { 0 }, bytes = (int64_t)element_bytes(inputs->type);
 
-	(void)err;
 	for (int64_t i = 0, count = extent_count(extent); i < count;
 	     i++, index_advance(at, extent)) {
 		int64_t offset = 0, source = 0;
@@ -44,10 +42,9 @@ static int evaluate_pad(const struct node *node, const struct array *inputs, voi
 		       source < 0 ? inputs[1].data : (const char *)inputs->data + offset * bytes,
 		       (size_t)bytes);
 	}
-	return 0;
 }
 
-static void emit_pad(const struct node *node, size_t part, struct kernel *kernel)
+static void emit_pad(const struct node *node, struct kernel *kernel)
 {
 	const struct pad_params *params = node->params;
 	const struct tensor *input = node->inputs[0], *result = node->outputs[0];
@@ -56,7 +53,6 @@ static void emit_pad(const struct node *node, size_t part, struct kernel *kernel
 	autotext margins = { 0 };
 	size_t count = 2;
 
-	(void)part;
 	for (size_t axis = 0; axis < to->rank; axis++) {
 		if (from->dims[axis] != to->dims[axis]) {
 			strides[1].of[axis] = 0;

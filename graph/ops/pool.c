@@ -49,14 +49,12 @@ static struct pooled pool_window(const struct pool_params *params, const struct 
 	return pooled;
 }
 
-static int evaluate_pool(const struct node *node, const struct array *inputs, void *const *outputs,
-			 struct error *err)
+static void evaluate_pool(const struct node *node, const struct array *inputs, void *const *outputs)
 {
 	const struct extent positions = spatial_extent(&node->outputs[0]->array.extent);
 	struct array channel = { FLOAT32, spatial_extent(&inputs->extent), NULL };
 	int64_t at[SPATIAL_AXES] = { 0 }, count = tensor_elements(node->outputs[0]);
 
-	(void)err;
 	for (int64_t i = 0; i < count; i++, index_advance(at, &positions)) {
 		int64_t first = i / extent_count(&positions) * extent_count(&channel.extent);
 		struct pooled pooled;
@@ -67,7 +65,6 @@ static int evaluate_pool(const struct node *node, const struct array *inputs, vo
 		if (node->outputs[1])
 			((int64_t *)outputs[1])[i] = first + MAX(pooled.index, 0);
 	}
-	return 0;
 }
 
 static void emit_indices(const struct node *node, struct kernel *kernel)
@@ -84,13 +81,12 @@ static void emit_indices(const struct node *node, struct kernel *kernel)
 		kernel_define_size(kernel, counting.of[i], "INDEX_STEP_%zu", i);
 }
 
-static void emit_pool(const struct node *node, size_t part, struct kernel *kernel)
+static void emit_pool(const struct node *node, struct kernel *kernel)
 {
 	const struct pool_params *params = node->params;
 	const struct tensor *input = node->inputs[0];
 	const int64_t *strides = input->layout.strides.of;
 
-	(void)part;
 	kernel_start_window(kernel, "pool.h", node, &params->window);
 	if (kernel_column_axis(kernel) < 2)
 		kernel->lanes = SUM_LANES;

@@ -19,21 +19,18 @@ static void softmax_of_run(const struct node *node, const struct array *inputs,
 			   exp(run_element(run, inputs, i) - largest) / sum);
 }
 
-static int evaluate_softmax(const struct node *node, const struct array *inputs,
-			    void *const *outputs, struct error *err)
+static void evaluate_softmax(const struct node *node, const struct array *inputs,
+			     void *const *outputs)
 {
 	const struct softmax_params *params = node->params;
 
-	(void)err;
 	runs_evaluate(node, params->axes, inputs, outputs, softmax_of_run);
-	return 0;
 }
 
-static void emit_softmax(const struct node *node, size_t part, struct kernel *kernel)
+static void emit_softmax(const struct node *node, struct kernel *kernel)
 {
 	const struct softmax_params *params = node->params;
 
-	(void)part;
 	kernel_start_runs(kernel, "softmax.h", node, params->axes, (const char *[]){ "x" }, 1.5);
 }
 

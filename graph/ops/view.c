@@ -37,25 +37,21 @@ static struct layout layout_within(const struct node *node, const struct layout 
 	return layout;
 }
 
-static int evaluate_view(const struct node *node, const struct array *inputs, void *const *outputs,
-			 struct error *err)
+static void evaluate_view(const struct node *node, const struct array *inputs, void *const *outputs)
 {
 	struct layout layout = layout_within(
 		node, &(struct layout){ .strides = strides_row_major(&inputs->extent) });
 
-	(void)err;
 	gather_elements(inputs->type, &node->outputs[0]->array.extent,
 			(const char *)inputs->data +
 				layout.offset * (int64_t)element_bytes(inputs->type),
 			&layout.strides, outputs[0]);
-	return 0;
 }
 
-static void emit_view(const struct node *node, size_t part, struct kernel *kernel)
+static void emit_view(const struct node *node, struct kernel *kernel)
 {
 	struct layout from = layout_within(node, &node->inputs[0]->layout);
 
-	(void)part;
 	kernel_copy(kernel, &node->outputs[0]->array, &from, &node->outputs[0]->layout);
 }
 

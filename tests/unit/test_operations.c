@@ -13,28 +13,24 @@ struct flip_params {
 	size_t axis;
 };
 
-static int evaluate_flip(const struct node *node, const struct array *inputs, void *const *outputs,
-			 struct error *err)
+static void evaluate_flip(const struct node *node, const struct array *inputs, void *const *outputs)
 {
 	const struct flip_params *params = node->params;
 	int64_t size = inputs->extent.dims[params->axis];
 	int64_t step = strides_row_major(&inputs->extent).of[params->axis];
 
-	(void)err;
 	for (int64_t i = 0; i < extent_count(&inputs->extent); i++)
 		store_real(inputs->type, outputs[0], i,
 			   array_real(inputs, i + (size - 1 - 2 * (i / step % size)) * step));
-	return 0;
 }
 
-static void emit_flip(const struct node *node, size_t part, struct kernel *kernel)
+static void emit_flip(const struct node *node, struct kernel *kernel)
 {
 	const struct flip_params *params = node->params;
 	const struct tensor *x = node->inputs[0], *y = node->outputs[0];
 	struct strides strides[] = { y->layout.strides, x->layout.strides };
 	int64_t *step = &strides[1].of[params->axis];
 
-	(void)part;
 	kernel_define_size(kernel, (x->array.extent.dims[params->axis] - 1) * *step, "LAST");
 	*step = -*step;
 	kernel_start(kernel, "map.h", &y->array.extent, strides, ARRAY_SIZE(strides));
@@ -51,20 +47,15 @@ static const struct op flip_op = {
 	.is_pure = true,
 };
 
-static double real_abs(const struct scalar *v)
-{
-	return fabs(v[0].real);
-}
-
-static const struct function fn_abs = { 1, "$0 < 0 ? -$0 : $0", 0.1, .real = real_abs };
+REAL_FUNCTION(abs, fabs(v[0].real), 1, "$0 < 0 ? -$0 : $0", 0.1);
 
 /* For square matrices: the second input times the first. */
-static int evaluate_premultiply(const struct node *node, const struct array *inputs,
-				void *const *outputs, struct error *err)
+static void evaluate_premultiply(const struct node *node, const struct array *inputs,
+				 void *const *outputs)
 {
 	int64_t n = inputs->extent.dims[0];
 
-	(void)node, (void)err;
+	(void)node;
 	for (int64_t i = 0; i < n * n; i++) {
 		double sum = 0;
 
@@ -73,7 +64,6 @@ static int evaluate_premultiply(const struct node *node, const struct array *inp
 			       array_real(&inputs[0], k * n + i % n);
 		store_real(inputs->type, outputs[0], i, sum);
 	}
-	return 0;
 }
 
 static json_t *premultiply_shape(const struct node *node, const struct task *task)
