@@ -91,12 +91,12 @@ static uint64_t encode_float(const struct dtype *type, double number)
 #define SIGNED(width) DTYPE_SIGNED, width, width - 1, 0, decode_signed, encode_integer
 #define FLOAT(width, digits, tolerance) \
 	DTYPE_FLOAT, width, digits, tolerance, decode_float, encode_float
-#define TRUTH DTYPE_UNSIGNED, 8, 1, 0, decode_unsigned, encode_bool
+#define BOOL DTYPE_UNSIGNED, 8, 1, 0, decode_unsigned, encode_bool
 
 /* clang-format off */
 const struct dtype dtypes[] = {
 	/*                   name        C                     device     NumPy ONNX */
-	[DTYPE_BOOL]     = { "bool",     "_Bool",              "boolean", "b1",  9, TRUTH },
+	[DTYPE_BOOL]     = { "bool",     "_Bool",              "boolean", "b1",  9, BOOL },
 	[DTYPE_INT4]     = { "int4",     NULL,                 NULL,      NULL, 22, SIGNED(4) },
 	[DTYPE_INT8]     = { "int8",     "signed char",        NULL,      "i1",  3, SIGNED(8) },
 	[DTYPE_INT16]    = { "int16",    "short",              NULL,      "i2",  5, SIGNED(16) },

@@ -60,7 +60,7 @@ static double gelu_by_tanh(double x)
 }
 
 NUMBER_FUNCTION(cast, R(0), S(0), 1, "$0", 0.1, .jumps = true);
-INTEGER_FUNCTION(truth, R(0) != 0, 1, "$0 != 0", 0.1, .jumps = true);
+INTEGER_FUNCTION(nonzero, R(0) != 0, 1, "$0 != 0", 0.1, .jumps = true);
 INTEGER_FUNCTION(truncate, S(0), 1, "integer_of_real($0)", 0.1, .jumps = true);
 
 NUMBER_FUNCTION(add, R(0) + R(1), U(0) + U(1), 2, "$0 + $1", 0.1);

@@ -48,8 +48,8 @@ struct function {
 		return (type)(value);            \
 	}
 
-/* A cast to bool is fn_truth, and one from a float to an integer is fn_truncate. */
-extern const struct function fn_cast, fn_truth, fn_truncate;
+/* A cast to bool is fn_nonzero, and one from a float to an integer is fn_truncate. */
+extern const struct function fn_cast, fn_nonzero, fn_truncate;
 extern const struct function fn_add, fn_sub, fn_mul, fn_div, fn_pow, fn_equal, fn_where;
 /* With the sign of the divisor, and with that of the dividend. */
 extern const struct function fn_modulo, fn_remainder;

@@ -90,16 +90,15 @@ static int make_request(const struct run *run, const struct layer *layer, double
 			json_t **out, struct error *err)
 {
 	const char *cache = option_value(run->invocation, &cache_option);
-	autojson *task = json_string(layer->workload->task->name);
 	struct job_spec spec = JOB_SPEC_INIT;
 
 	if (cache && cache_mode_parse(cache, &spec.cache, err) < 0)
 		return failure(err);
 	spec.kind = "tune";
 	spec.method = method_name(METHOD_MEASURED);
-	spec.task = task;
-	spec.shape = layer->shape;
-	spec.device = run->runtime.device->id;
+	spec.words.task_name = layer->workload->task->name;
+	spec.words.shape_object = layer->shape;
+	spec.words.device = run->runtime.device->id;
 	spec.filter = run_filter(run, layer);
 	spec.budget = ceil(budget * 1e3) / 1e3;
 	spec.trials = run->options.trials;

@@ -95,7 +95,7 @@ static int lower_cast(struct lowering *lowering, struct error *err)
 	if (type == lowering->x->type)
 		return lower_identity(lowering, err);
 	if (type == BOOLEAN)
-		return become_function(lowering, &fn_truth, type, err);
+		return become_function(lowering, &fn_nonzero, type, err);
 	if (is_real(lowering->x->type) && !is_real(type))
 		return become_function(lowering, &fn_truncate, type, err);
 	return become_function(lowering, &fn_cast, type, err);
