@@ -135,15 +135,15 @@ static int make_request(const struct inbound_job *job, json_t **out, struct erro
 static int check_submission(struct submission *submission, struct error *err)
 {
 	const struct job_plan *plan = &submission->plan;
+	int status = submission_check(submission, err);
+	const struct shared_task *shared = plan->resolved.shared;
 
-	if (submission_check(submission, err) < 0)
-		return failure(err);
-	if (!plan->workload || plan->method != METHOD_MEASURED ||
-	    (plan->spec.words.task_name && !plan->resolved.shared->built_in))
+	/* This goes before any other error, which could quote that user's task. */
+	if (shared && (shared->task->is_external || (plan->spec.words.task_name && !shared->built_in)))
 		return fail_input(err, "the fleet runs only built-in tasks and those sent whole");
-	/* It is its sender's to share. */
+	/* The task is its sender's to share. */
 	submission->task = NULL;
-	return 0;
+	return status;
 }
 
 /* The fleet hears of an attempt before it begins, in case the job kills this host. */

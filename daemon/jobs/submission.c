@@ -106,7 +106,7 @@ static int enqueue(struct txn *txn, void *context)
 	return jobs_claim(txn->store, job->id) ? 0 : fail_errno(txn->err, "cannot claim the job");
 }
 
-/* One at a time, so that two cannot both take the queue's last place. */
+/* One at a time, so that two cannot both pass the check for the last free slot. */
 int submission_queue(struct submission *submission, struct error *err)
 {
 	static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

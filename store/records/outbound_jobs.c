@@ -3,8 +3,8 @@
 #include <time.h>
 
 #include "store/db/table.h"
-#include "store/records/index.h"
 #include "store/records/jobs.h"
+#include "store/records/trials.h"
 
 int outbound_key(const char *id, struct key *out, struct error *err)
 {

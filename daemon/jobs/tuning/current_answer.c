@@ -38,7 +38,7 @@ static int is_answer(struct txn *txn, const struct query *query, const json_t *c
 	return json_equal(json_object_get(json, "config"), config);
 }
 
-/* A wrong config is lost to every asker, and any other only to those like the job. */
+/* A wrong config is lost to every query, and any other only to queries like the job's. */
 static int was_served(struct txn *txn, const struct job_plan *plan, const struct outcome *outcome,
 		      const json_t *config)
 {

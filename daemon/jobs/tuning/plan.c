@@ -31,7 +31,7 @@ static int resolve(struct engine *engine, struct job_plan *plan, struct error *e
 }
 
 /* While no device is known, the workload keeps the target that was asked for. */
-static int place(struct engine *engine, struct job_plan *plan, struct error *err)
+static int choose_device(struct engine *engine, struct job_plan *plan, struct error *err)
 {
 	const struct workload_words *words = &plan->spec.words;
 	struct resolved_workload *resolved = &plan->resolved;
@@ -66,7 +66,7 @@ static int plan_measured(struct engine *engine, struct job_plan *plan, struct er
 				  plan->resolved.shared->task->name, spec->method);
 	plan->method = METHOD_MEASURED;
 	plan->cache = spec->cache == CACHE_ANY ? CACHE_COLD : spec->cache;
-	return place(engine, plan, err);
+	return choose_device(engine, plan, err);
 }
 
 int job_plan_refuse_external(const struct job_plan *plan, struct error *err)

@@ -4,14 +4,14 @@
 
 #include "base/memory.h"
 #include "store/records/recorded_tasks.h"
-#include "store/records/survey.h"
+#include "store/records/series_view.h"
 
 /* Fewer say too little, unless nothing else is known. */
 #define ENOUGH_TRIALS 8
 #define MAX_WEIGHED 32
 
 struct relative {
-	struct surveyed series;
+	struct series_view series;
 	double distance;
 };
 
@@ -60,7 +60,7 @@ static double setup_distance(const struct setup *own, const struct setup *other)
 	       0.125 * !streq(own->driver, other->driver) + 0.25 * (own->cache != other->cache);
 }
 
-static int find_own_setup(const struct surveyed *series, void *context)
+static int find_own_setup(const struct series_view *series, void *context)
 {
 	struct prior_search *g = context;
 
@@ -69,7 +69,7 @@ static int find_own_setup(const struct surveyed *series, void *context)
 	return 0;
 }
 
-static int weigh_series(const struct surveyed *series, void *context)
+static int weigh_series(const struct series_view *series, void *context)
 {
 	struct prior_search *g = context;
 	const struct workload *workload = g->own->workload;
@@ -147,13 +147,13 @@ static bool translate(const struct reading *reading, json_t *json, struct config
 	return 2 * shared >= MAX(task->param_count, json_object_size(json));
 }
 
-static int read_trial(json_t *trial, void *context)
+static int read_trial(const struct stored_trial *trial, void *context)
 {
 	struct reading *reading = context;
-	double score = json_get_number(trial, "score");
+	double score = trial->score;
 	struct config config;
 
-	if (!translate(reading, json_object_get(trial, "config"), &config))
+	if (!translate(reading, trial->config, &config))
 		return 0;
 	if (reading->unit == 0)
 		reading->unit = score;
@@ -172,7 +172,7 @@ static int read_prior(struct txn *txn, const struct workload *workload,
 	if (workload_default(workload, &reading.base, &ignored) < 0)
 		reading.base = (struct config){ 0 };
 	config_set_free(&out->configs);
-	if (survey_trials(txn, &relative->series, read_trial, &reading) < 0)
+	if (series_view_each_trial(txn, &relative->series, read_trial, &reading) < 0)
 		return failure(txn->err);
 	for (size_t i = 0; i < config_set_count(&out->configs); i++)
 		best = fmaxf(best, out->speeds[i]);
@@ -191,10 +191,10 @@ static int weigh_same_name(struct txn *txn, struct prior_search *g)
 				       ? xstrndup(name, stem)
 				       : format_string("%s" RECORDED_SUFFIX, name);
 
-	if (survey_series(txn, name, find_own_setup, g) < 0 ||
-	    (g->setup && survey_series(txn, name, weigh_series, g) < 0))
+	if (series_view_each(txn, name, find_own_setup, g) < 0 ||
+	    (g->setup && series_view_each(txn, name, weigh_series, g) < 0))
 		return failure(txn->err);
-	return g->setup ? survey_series(txn, other, weigh_series, g) : 0;
+	return g->setup ? series_view_each(txn, other, weigh_series, g) : 0;
 }
 
 int priors_load(struct store *store, const struct series *own, struct priors *out,

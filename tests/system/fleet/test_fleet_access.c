@@ -277,10 +277,12 @@ static void bad_messages_are_refused_and_the_fleet_goes_on(STATE)
 	publish_job(2, "{'task': 't'}");
 	publish_job(3, "{'kind': 'pull', 'task': 'gemm'}");
 	publish_job(4, "{'task': {'name': 'x', 'backend': 'external', 'params': {'P': [1]}}}");
+	publish_job(5, "{'task': 't', 'shape': 'no_such_dimension=1'}");
 	start_member("desk", "none");
 	await_hosts("desk", 1);
 	on("desk", TUNE_GATED "n=2");
 	assert_int_equal(metric_on("rig", "autotuned_fleet_jobs_total"), 1);
+	assert_null(strstr(read_file("rig.log"), "no_such_dimension"));
 	assert_int_equal(metric_on("rig", "autotuned_fleet_refused_messages_total"),
 			 ARRAY_SIZE(cases) + 1);
 	assert_contains(read_file("rig.log"), "runs only built-in tasks and those sent whole");
