@@ -49,8 +49,7 @@ int api_list_packages(struct request *request, struct error *err)
 	if (store_read(request->engine->store, &txn, err) < 0 || packages_list(&txn, packages) < 0)
 		return failure(err);
 	json_array_foreach(packages, i, package)
-		if (package_hide_password(package, err) < 0)
-			return failure(err);
+		package_hide_password(package);
 	return request_reply(request, json_pack("{s:O}", "packages", packages), err);
 }
 

@@ -149,10 +149,9 @@ static int read_confine_mode(struct arena *arena, const char *value, void *out, 
 
 static int read_string(struct arena *arena, const char *value, void *out, struct error *err)
 {
-	const char **string = out;
-
-	*string = arena_strdup(arena, value);
-	return *string ? 0 : fail_memory(err);
+	(void)err;
+	*(const char **)out = xarena_strdup(arena, value);
+	return 0;
 }
 
 static int read_devices(struct arena *arena, const char *value, void *out, struct error *err)
@@ -173,7 +172,7 @@ static int read_socket(struct arena *arena, const char *value, void *out, struct
 static int read_paths(struct arena *arena, const char *value, void *out, struct error *err)
 {
 	const char *earlier = *(const char **)out;
-	autofree char *all = earlier ? format_string("%s:%s", earlier, value) : strdup(value);
+	autofree char *all = earlier ? format_string("%s:%s", earlier, value) : xstrdup(value);
 
 	for (const char *path = value, *end = value; *end; path = end + 1) {
 		end = strchrnul(path, ':');
@@ -181,9 +180,9 @@ static int read_paths(struct arena *arena, const char *value, void *out, struct 
 			return fail_input(err, "'%.*s' is no absolute path", (int)(end - path),
 					  path);
 	}
-	if (all && strlen(all) > MAX_PATHS_BYTES)
+	if (strlen(all) > MAX_PATHS_BYTES)
 		return fail_input(err, "the paths take more than %d bytes", MAX_PATHS_BYTES);
-	return all ? read_string(arena, all, out, err) : fail_memory(err);
+	return read_string(arena, all, out, err);
 }
 
 static int read_host_and_port(struct arena *arena, const char *value, void *out, struct error *err)
@@ -323,9 +322,10 @@ static int find_repository(struct settings *settings, const char *name, void **o
 		return fail_input(err, "a repository needs a plain name of its own");
 	while (*link && !streq((*link)->name, name))
 		link = &(*link)->next;
-	if (!*link && (!(*link = arena_alloc(&settings->arena, 1, sizeof(**link))) ||
-		       !((*link)->name = arena_strdup(&settings->arena, name))))
-		return fail_memory(err);
+	if (!*link) {
+		*link = xarena_alloc(&settings->arena, 1, sizeof(**link));
+		(*link)->name = xarena_strdup(&settings->arena, name);
+	}
 	*out = *link;
 	return 0;
 }

@@ -14,10 +14,10 @@ static json_t *request_of(const struct download *d)
 {
 	const json_t *known = streq(json_get_string(d->known, "url"), d->url) ? d->known : NULL;
 
-	return json_pack("{s:s, s:I, s:f, s:I, s:s?, s:s, s:s}", "url", d->url, "max_bytes",
+	return json_pack("{s:s, s:I, s:f, s:I, s:o, s:s, s:s}", "url", d->url, "max_bytes",
 			 (json_int_t)MIN(d->max_bytes, d->settings->max_bytes), "timeout",
 			 d->settings->timeout, "attempts", (json_int_t)d->settings->attempts,
-			 "proxy", d->settings->proxy, "etag", json_get_string(known, "etag"),
+			 "proxy", json_text_or_null(d->settings->proxy), "etag", json_get_string(known, "etag"),
 			 "last_modified", json_get_string(known, "last_modified"));
 }
 
@@ -37,8 +37,10 @@ static int converse(const struct download *download, int channel, json_t **resul
 			return status < 0 ? status : fail(err, ERR_FAILED, "the downloader died");
 		if (error_from_json(message, err) < 0)
 			return failure(err);
-		if (json_object_get(message, "url"))
-			return json_give(result, json_incref(message), err);
+		if (json_object_get(message, "url")) {
+			*result = STEAL(message);
+			return 0;
+		}
 		status = download->progress(download->context, message, err);
 	}
 	return status;

@@ -156,12 +156,10 @@ static int perform(struct transfer *t, bool is_conditional, json_t **result)
 			    *t->message ? t->message : curl_easy_strerror(code));
 	if (status != 200 && !(status == 304 && is_conditional))
 		return fail(t->err, ERR_FAILED, "the server answers with HTTP status %ld", status);
-	return json_give(result,
-			 json_pack("{s:O, s:b, s:o, s:o}", "url",
-				   json_object_get(t->request, "url"), "modified", status == 200,
-				   "etag", header_of(t->curl, "ETag"), "last_modified",
-				   reliable_date(t->curl)),
-			 t->err);
+	*result = json_pack("{s:O, s:b, s:o, s:o}", "url", json_object_get(t->request, "url"),
+			    "modified", status == 200, "etag", header_of(t->curl, "ETag"),
+			    "last_modified", reliable_date(t->curl));
+	return 0;
 }
 
 static int download(const json_t *request, json_t **result, struct error *err)
@@ -177,7 +175,7 @@ static int download(const json_t *request, json_t **result, struct error *err)
 					json_get_string(request, "last_modified"));
 	if (transfer.curl)
 		set_up(&transfer, headers);
-	status = transfer.curl ? perform(&transfer, headers, result) : fail_memory(err);
+	status = transfer.curl ? perform(&transfer, headers, result) : fail(err, ERR_FAILED, "cannot start libcurl");
 	curl_easy_cleanup(transfer.curl);
 	curl_slist_free_all(headers);
 	return status;

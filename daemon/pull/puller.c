@@ -69,7 +69,7 @@ int puller_installed(struct puller *puller, const char *name, json_t **out, stru
 	return found > 0 ? json_parse(batch.details, strlen(batch.details), out, err) : found;
 }
 
-int package_hide_password(json_t *package, struct error *err)
+void package_hide_password(json_t *package)
 {
 	static const char *const fields[] = { "location", "url" };
 
@@ -77,19 +77,17 @@ int package_hide_password(json_t *package, struct error *err)
 		autotext url = { 0 };
 
 		text_add_without_passwords(&url, json_get_string(package, fields[i]));
-		if (text_check(&url, err) < 0 ||
-		    (url.length > 0 && json_put(package, fields[i], json_text(url.data), err) < 0))
-			return failure(err);
+		if (url.length > 0)
+			json_object_set_new(package, fields[i], json_text(url.data));
 	}
-	return 0;
 }
 
-static int report_unchanged(struct puller *puller, json_t *installed, struct error *err)
+static int report_unchanged(struct puller *puller, json_t *installed)
 {
-	if (json_put(installed, "changed", json_false(), err) < 0 ||
-	    package_hide_password(installed, err) < 0)
-		return failure(err);
-	return json_push(puller->results, json_incref(installed), err);
+	json_object_set_new(installed, "changed", json_false());
+	package_hide_password(installed);
+	json_array_append(puller->results, installed);
+	return 0;
 }
 
 static int install(struct puller *puller, int fd, json_t *package, struct error *err)
@@ -99,10 +97,11 @@ static int install(struct puller *puller, int fd, json_t *package, struct error 
 				       true, puller->cancel, package };
 	autojson *report = NULL;
 
-	if (import_file(puller->engine->store, &import, &report, err) < 0 ||
-	    package_hide_password(report, err) < 0)
+	if (import_file(puller->engine->store, &import, &report, err) < 0)
 		return failure(err);
-	return json_push(puller->results, json_incref(report), err);
+	package_hide_password(report);
+	json_array_append(puller->results, report);
+	return 0;
 }
 
 /* TopHub has no checksums. All we can do is read strictly, and hold a version to its first hash. */
@@ -122,7 +121,7 @@ int pull_from_tophub(struct puller *puller, const char *location, const char *na
 	    file_sha256(fd, &hash, err) < 0)
 		return failure(err);
 	if (!json_get_bool(package, "modified"))
-		return report_unchanged(puller, installed, err);
+		return report_unchanged(puller, installed);
 	json_object_del(package, "modified");
 	json_object_update_new(package,
 			       json_pack("{s:s, s:s, s:s, s:s, s:s}", "name", name, "version",
@@ -131,7 +130,7 @@ int pull_from_tophub(struct puller *puller, const char *location, const char *na
 	if (installed)
 		replaces = package_compare(installed, package, err);
 	if (replaces == 0)
-		return report_unchanged(puller, installed, err);
+		return report_unchanged(puller, installed);
 	return replaces < 0 || install(puller, fd, package, err) < 0
 		       ? fail_at(err, "%s", json_get_string(package, "url"))
 		       : 0;
@@ -208,12 +207,14 @@ int pull_index(struct puller *puller, const struct repository *repository, json_
 	    download(puller, repository->url, INDEX_FILE, MAX_INDEX_BYTES, known, &fd, &result,
 		     err) < 0)
 		return failure(err);
-	if (!json_get_bool(result, "modified"))
-		return json_give(index, json_incref(json_object_get(known, "index")), err);
+	if (!json_get_bool(result, "modified")) {
+		*index = json_incref(json_object_get(known, "index"));
+		return 0;
+	}
 	if (verify_index(puller, repository, fd, index, err) < 0 ||
-	    check_serial(*index, json_object_get(known, "index"), err) < 0 ||
-	    json_put(result, "index", json_incref(*index), err) < 0)
+	    check_serial(*index, json_object_get(known, "index"), err) < 0)
 		return fail_at(err, "repository %s", repository->name);
+	json_object_set(result, "index", *index);
 	return store_write(puller->engine->store, write_source, &(struct source){ name, result },
 			   err);
 }
@@ -257,7 +258,7 @@ int pull_from_repository(struct puller *puller, const struct repository *reposit
 	if (installed)
 		replaces = package_compare(installed, package, err);
 	if (replaces == 0)
-		return report_unchanged(puller, installed, err);
+		return report_unchanged(puller, installed);
 	return replaces < 0 || download_and_install(puller, repository, entry, package, err) < 0
 		       ? fail_at(err, "%s", name)
 		       : 0;

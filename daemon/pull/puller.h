@@ -14,7 +14,7 @@ struct puller {
 };
 
 /* For a reply: a mirror's URL is kept whole for the next pull, which may be another user's. */
-int package_hide_password(json_t *package, struct error *err);
+void package_hide_password(json_t *package);
 /* *@out is NULL if it is not installed. */
 int puller_installed(struct puller *puller, const char *name, json_t **out, struct error *err);
 int pull_from_tophub(struct puller *puller, const char *location, const char *name,

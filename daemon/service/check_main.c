@@ -18,7 +18,8 @@ static int check(int argc, char **argv, json_t **report, struct error *err)
 		return fail(err, ERR_FAILED, "cannot start libsodium");
 	if (check_path(argv[1], &findings, err) < 0)
 		return failure(err);
-	return json_give(report, findings_to_json(&findings), err);
+	*report = findings_to_json(&findings);
+	return 0;
 }
 
 int main(int argc, char **argv)

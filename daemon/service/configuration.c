@@ -9,38 +9,37 @@
 #include "daemon/workers/devices.h"
 #include "task/task.h"
 
-struct edition {
+struct settings_version {
 	struct settings settings;
-	struct edition *earlier; /* kept, since jobs and requests may still read it */
+	struct settings_version *earlier; /* kept, since jobs and requests may still read it */
 };
 
-static void edition_free(struct edition *edition)
+static void version_free(struct settings_version *version)
 {
-	while (edition) {
-		struct edition *earlier = edition->earlier;
+	while (version) {
+		struct settings_version *earlier = version->earlier;
 
-		settings_free(&edition->settings);
-		free(edition);
-		edition = earlier;
+		settings_free(&version->settings);
+		free(version);
+		version = earlier;
 	}
 }
 
-DEFINE_CLEANUP(struct edition, edition_free)
-#define autoedition CLEANUP(edition_freep) struct edition
+DEFINE_CLEANUP(struct settings_version, version_free)
+#define autoversion CLEANUP(version_freep) struct settings_version
 
 /* Fills an empty setting from one of systemd's lists of directories. */
-static int default_to_first(struct settings *settings, const char **setting, const char *variable,
-			    struct error *err)
+static void default_to_first(struct settings *settings, const char **setting, const char *variable)
 {
-	const char *list = env_value(variable);
+	char *list;
 
-	if (*setting || !list)
-		return 0;
-	*setting = arena_strndup(&settings->arena, list, strcspn(list, ":"));
-	return *setting ? 0 : fail_memory(err);
+	if (*setting || !env_value(variable))
+		return;
+	list = xarena_strdup(&settings->arena, env_value(variable));
+	*setting = strsep(&list, ":");
 }
 
-static int read_edition(const struct configuration *configuration, struct edition **out,
+static int read_version(const struct configuration *configuration, struct settings_version **out,
 			struct error *err)
 {
 	const struct overrides *given = &configuration->given;
@@ -59,31 +58,31 @@ static int read_edition(const struct configuration *configuration, struct editio
 	/* A private engine may run within some other service, whose directories those are. */
 	if (configuration->engine->is_private)
 		return 0;
-	if (default_to_first(settings, &settings->store, "STATE_DIRECTORY", err) < 0)
-		return failure(err);
-	return default_to_first(settings, &settings->scratch, "CACHE_DIRECTORY", err);
+	default_to_first(settings, &settings->store, "STATE_DIRECTORY");
+	default_to_first(settings, &settings->scratch, "CACHE_DIRECTORY");
+	return 0;
 }
 
-static void publish(struct configuration *configuration, struct edition *edition)
+static void publish(struct configuration *configuration, struct settings_version *version)
 {
-	edition->earlier = configuration->newest;
-	configuration->newest = edition;
-	configuration->engine->settings = &edition->settings;
+	version->earlier = configuration->newest;
+	configuration->newest = version;
+	configuration->engine->settings = &version->settings;
 }
 
 int configuration_load(struct configuration *configuration, struct error *err)
 {
-	autoedition *edition = NULL;
+	autoversion *version = NULL;
 
-	if (read_edition(configuration, &edition, err) < 0)
+	if (read_version(configuration, &version, err) < 0)
 		return failure(err);
-	publish(configuration, STEAL(edition));
+	publish(configuration, STEAL(version));
 	return 0;
 }
 
 void configuration_free(struct configuration *configuration)
 {
-	edition_free(STEAL(configuration->newest));
+	version_free(STEAL(configuration->newest));
 }
 
 static bool differ(const char *a, const char *b)
@@ -126,13 +125,13 @@ static void keep_what_is_fixed(struct settings *fresh, const struct settings *pr
 
 int configuration_reload(struct configuration *configuration, struct error *err)
 {
-	autoedition *edition = NULL;
+	autoversion *version = NULL;
 
-	if (read_edition(configuration, &edition, err) < 0)
+	if (read_version(configuration, &version, err) < 0)
 		return failure(err);
-	keep_what_is_fixed(&edition->settings, &configuration->newest->settings);
-	log_info("reloaded %s", edition->settings.file ? edition->settings.file : "the defaults");
-	publish(configuration, STEAL(edition));
+	keep_what_is_fixed(&version->settings, &configuration->newest->settings);
+	log_info("reloaded %s", version->settings.file ? version->settings.file : "the defaults");
+	publish(configuration, STEAL(version));
 	configuration->wants_probe = true;
 	return 0;
 }

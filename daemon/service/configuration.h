@@ -14,7 +14,7 @@ struct overrides {
 struct configuration {
 	struct engine *engine;
 	struct overrides given;
-	struct edition *newest;
+	struct settings_version *newest;
 	pthread_t prober;
 	bool has_prober, wants_probe;
 	atomic_bool is_probing;

@@ -81,8 +81,6 @@ void manager_set_status(struct manager *manager, const char *format, ...)
 		return;
 	text_add(&message, "STATUS=");
 	text_add_utf8(&message, status);
-	if (message.failed)
-		return;
 	say(manager, message.data);
 	memcpy(manager->status, status, strlen(status) + 1);
 }
