@@ -265,12 +265,7 @@ static int read_replicas(struct arena *arena, const char *value, void *out, stru
 
 #define AT(field) offsetof(struct settings, field)
 
-/* Each is described in man/autotuned.8 and etc/autotuned.conf. */
-static const struct key {
-	const char *section, *name;
-	int (*read)(struct arena *arena, const char *value, void *out, struct error *err);
-	size_t offset; /* in the settings, or in a repository */
-} keys[] = {
+const struct setting_key setting_keys[] = {
 	{ "daemon", "store", read_string, AT(store) },
 	{ "daemon", "socket", read_socket, AT(socket) },
 	{ "daemon", "devices", read_devices, AT(devices) },
@@ -310,6 +305,7 @@ static const struct key {
 	{ "fleet", "key_file", read_string, AT(fleet.key_file) },
 	{ "repository", "url", read_url, offsetof(struct repository, url) },
 	{ "repository", "key", read_public_key, offsetof(struct repository, key) },
+	{ 0 },
 };
 
 /* Adds it if it is new. */
@@ -339,7 +335,7 @@ static int apply(struct settings *settings, const char *section, const char *nam
 
 	if (repository && find_repository(settings, repository, &holder, err) < 0)
 		return failure(err);
-	for (const struct key *key = keys; key < keys + ARRAY_SIZE(keys); key++)
+	for (const struct setting_key *key = setting_keys; key->name; key++)
 		if (streq(key->section, repository ? "repository" : section) &&
 		    streq(key->name, name))
 			return *value ? key->read(&settings->arena, value,

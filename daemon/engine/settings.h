@@ -75,6 +75,16 @@ struct settings {
 	struct fleet_settings fleet;
 };
 
+/* A key of the config file. Each is described in man/autotuned.8 and etc/autotuned.conf. */
+struct setting_key {
+	const char *section, *name;
+	int (*read)(struct arena *arena, const char *value, void *out, struct error *err);
+	size_t offset; /* in the settings, or in a repository */
+};
+
+/* It ends with an empty row. */
+extern const struct setting_key setting_keys[];
+
 /* Reads @path, or with NULL the first of the usual files that exists, and then the environment. */
 int settings_load(struct settings *settings, const char *path, struct error *err);
 void settings_free(struct settings *settings);

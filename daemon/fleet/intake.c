@@ -139,7 +139,8 @@ static int check_submission(struct submission *submission, struct error *err)
 	const struct shared_task *shared = plan->resolved.shared;
 
 	/* This goes before any other error, which could quote that user's task. */
-	if (shared && (shared->task->is_external || (plan->spec.words.task_name && !shared->built_in)))
+	if (shared &&
+	    (shared->task->is_external || (plan->spec.words.task_name && !shared->built_in)))
 		return fail_input(err, "the fleet runs only built-in tasks and those sent whole");
 	/* The task is its sender's to share. */
 	submission->task = NULL;

@@ -17,8 +17,9 @@ static json_t *request_of(const struct download *d)
 	return json_pack("{s:s, s:I, s:f, s:I, s:o, s:s, s:s}", "url", d->url, "max_bytes",
 			 (json_int_t)MIN(d->max_bytes, d->settings->max_bytes), "timeout",
 			 d->settings->timeout, "attempts", (json_int_t)d->settings->attempts,
-			 "proxy", json_text_or_null(d->settings->proxy), "etag", json_get_string(known, "etag"),
-			 "last_modified", json_get_string(known, "last_modified"));
+			 "proxy", json_text_or_null(d->settings->proxy), "etag",
+			 json_get_string(known, "etag"), "last_modified",
+			 json_get_string(known, "last_modified"));
 }
 
 static int converse(const struct download *download, int channel, json_t **result,

@@ -175,7 +175,8 @@ static int download(const json_t *request, json_t **result, struct error *err)
 					json_get_string(request, "last_modified"));
 	if (transfer.curl)
 		set_up(&transfer, headers);
-	status = transfer.curl ? perform(&transfer, headers, result) : fail(err, ERR_FAILED, "cannot start libcurl");
+	status = transfer.curl ? perform(&transfer, headers, result)
+			       : fail(err, ERR_FAILED, "cannot start libcurl");
 	curl_easy_cleanup(transfer.curl);
 	curl_slist_free_all(headers);
 	return status;

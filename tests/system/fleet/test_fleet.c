@@ -242,7 +242,7 @@ static void misses_spread_over_all_hosts_that_match(STATE)
 	assert_int_equal(json_array_size(at(on("desk", "misses --json").json, "misses")), 1);
 }
 
-static void a_guest_leaves_the_tasks_of_its_hosts_users_alone(STATE)
+static void an_inbound_job_leaves_the_tasks_of_its_hosts_users_alone(STATE)
 {
 	const char *own;
 
@@ -331,7 +331,7 @@ int main(void)
 		TEST(a_job_that_its_host_cancels_says_so),
 		TEST(pruning_drops_the_note_of_an_outbound_job_with_the_job),
 		TEST(misses_spread_over_all_hosts_that_match),
-		TEST(a_guest_leaves_the_tasks_of_its_hosts_users_alone),
+		TEST(an_inbound_job_leaves_the_tasks_of_its_hosts_users_alone),
 		TEST(a_job_that_the_broker_cannot_carry_is_refused),
 #ifdef HAVE_OPENCL
 		TEST(a_kind_of_device_that_this_host_lacks_is_found_elsewhere),

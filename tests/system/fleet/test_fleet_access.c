@@ -188,7 +188,7 @@ static void a_broker_without_jetstream_is_named_as_the_cause(STATE)
 	assert_stays_out("", "start nats-server with -js");
 }
 
-static void a_guest_is_confined_and_cannot_read_its_hosts_credentials(STATE)
+static void an_inbound_job_is_confined_and_cannot_read_its_hosts_credentials(STATE)
 {
 	const char *home = getenv("HOME");
 
@@ -297,7 +297,7 @@ int main(void)
 		TEST(passwords_and_tokens_work_and_are_never_shown),
 		TEST(a_credentials_file_admits_to_its_account),
 		TEST(a_broker_without_jetstream_is_named_as_the_cause),
-		TEST(a_guest_is_confined_and_cannot_read_its_hosts_credentials),
+		TEST(an_inbound_job_is_confined_and_cannot_read_its_hosts_credentials),
 		TEST(bad_messages_are_refused_and_the_fleet_goes_on),
 	};
 

@@ -205,7 +205,7 @@ static void a_sender_that_dies_finds_its_job_done(STATE)
 	assert_int_equal(metric_on("first", "autotuned_fleet_jobs_total"), 2);
 }
 
-/* The other host is held up, so the job begins as a guest on its own sender. */
+/* The other host is held up, so the job begins as an inbound one on its own sender. */
 static void a_job_that_could_run_at_home_does_not_wait_for_the_broker(STATE)
 {
 	pid_t broker = start_broker("-js");

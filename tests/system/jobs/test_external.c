@@ -216,7 +216,7 @@ static void bad_requests_are_refused_and_lose_nothing(STATE)
 		{ "{'status': 'crash', 'seconds': 1}", "a failure has neither" },
 		{ "{'status': 'broken'}", "not 'broken'" },
 	};
-	static const char *const orders[][2] = {
+	static const char *const specs[][2] = {
 		{ "'configs': [{'P': 1}, {'P': 9}]", "configs[1]: P=9" },
 		{ "'configs': []", "is empty" },
 		{ "'method': 'recorded'", "reported or command" },
@@ -225,9 +225,9 @@ static void bad_requests_are_refused_and_lose_nothing(STATE)
 	};
 
 	start_daemon("");
-	for (size_t i = 0; i < ARRAY_SIZE(orders); i++)
-		assert_contains(string_at(submit(THREE, orders[i][0]).json, "error.message"),
-				orders[i][1]);
+	for (size_t i = 0; i < ARRAY_SIZE(specs); i++)
+		assert_contains(string_at(submit(THREE, specs[i][0]).json, "error.message"),
+				specs[i][1]);
 	ask(open_job(THREE, IN_ORDER), 1, "1h");
 	for (size_t i = 0; i < ARRAY_SIZE(results); i++) {
 		struct ran reply = http("POST", "/v1/leases/1-1", results[i][0]);

@@ -338,6 +338,13 @@ static void bench_compares_with_the_default_and_stores_nothing(STATE)
 	assert_contains(run_ok("autotune bench t").out, "config   P=1\n");
 }
 
+static void an_unknown_kind_is_refused_with_a_list_of_the_known_ones(STATE)
+{
+	start_daemon("--devices none");
+	assert_contains(http("POST", "/v1/jobs", "{'kind': 'bake', 'task': 'gemm'}").out,
+			"kind must be tune, bench or pull, not 'bake'");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -356,6 +363,7 @@ int main(void)
 		TEST(a_job_resumes_after_the_daemon_is_stopped),
 		TEST(ctrl_c_keeps_what_was_found_even_over_an_older_playoff),
 		TEST(a_private_engine_ends_with_its_command),
+		TEST(an_unknown_kind_is_refused_with_a_list_of_the_known_ones),
 		TEST(queued_and_running_jobs_can_be_listed_and_cancelled),
 		TEST(a_detached_job_on_a_store_is_seen_by_other_commands),
 		TEST(engines_on_one_host_take_turns),

@@ -1,4 +1,5 @@
 /* The config file: its values, and the three places that list its keys. */
+#include "daemon/engine/settings.h"
 #include "tests/support/harness.h"
 
 static struct ran check(int status, const char *lines)
@@ -76,13 +77,12 @@ static void a_comment_may_follow_a_value(STATE)
 
 static void the_table_the_manual_and_the_shipped_file_have_the_same_keys(STATE)
 {
-	const char *keys =
-		run_ok("sed -nE 's/^\\t\\{ \"([a-z]+)\", \"([a-z_]+)\", read_.*/\\1 \\2/p' '%s'",
-		       source_path("daemon/engine/settings.c"))
-			.out;
+	const char *keys = "";
 	const char *shipped =
 		run_ok("sed -E 's/^#([[a-z])/\\1/' '%s'", source_path("etc/autotuned.conf")).out;
 
+	for (const struct setting_key *key = setting_keys; key->name; key++)
+		keys = format("%s%s %s\n", keys, key->section, key->name);
 	assert_contains(keys, "measure compiler\n");
 	check(0, shipped);
 	assert_string_equal(
