@@ -9,7 +9,6 @@ libstore_a_SOURCES = \
 	store/check/audit.c store/check/audit.h \
 	store/check/backup.c store/check/backup.h \
 	store/check/check.c store/check/check.h \
-	store/check/prune.h \
 	store/db/cache.c store/db/cache.h \
 	store/db/environment.c store/db/environment.h \
 	store/db/findings.c store/db/findings.h \
@@ -48,7 +47,6 @@ libstore_a_SOURCES = \
 	store/records/ranks.c store/records/ranks.h \
 	store/records/record.c store/records/record.h \
 	store/records/recorded_tasks.c store/records/recorded_tasks.h \
-	store/records/selection.h \
 	store/records/series.c store/records/series.h \
 	store/records/series_list.c store/records/series_list.h \
 	store/records/series_view.c store/records/series_view.h \

@@ -296,7 +296,7 @@ static int audit_line(struct audit *audit, const struct scan *entry)
 		       "a line belongs to no batch");
 }
 
-static int audit_note(struct audit *audit, const struct scan *entry)
+static int audit_document(struct audit *audit, const struct scan *entry)
 {
 	const char *strings[2];
 	char no_header;
@@ -377,8 +377,8 @@ static const struct rule {
 	[TABLE_BATCHES] = { audit_batch, "a batch", NUMBER_BYTES, 0 },
 	[TABLE_SEEN] = { require_series, "a line's mark", 2 * DIGEST_BYTES, 0 },
 	[TABLE_LINES] = { audit_line, "a line", 2 * NUMBER_BYTES, 0 },
-	[TABLE_MISSES] = { .audit = audit_note },
-	[TABLE_SOURCES] = { .audit = audit_note },
+	[TABLE_MISSES] = { .audit = audit_document },
+	[TABLE_SOURCES] = { .audit = audit_document },
 	[TABLE_PRUNED] = { audit_pruned, "a pruned trial", TRIAL_NUMBER_OFFSET, RANK_KEY_BYTES },
 	[TABLE_JOURNAL] = { .audit = audit_journal },
 	[TABLE_ERRANDS] = { audit_outbound_job, "an errand", DIGEST_BYTES, 0 },

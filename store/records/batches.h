@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "base/clock.h"
 #include "base/json.h"
 #include "store/db/store.h"
 
@@ -29,7 +28,3 @@ int batch_next(struct scan *scan, struct batch *out);
 int batch_find_package(struct txn *txn, const char *name, struct batch *out);
 /* Appends each live package's details to @list, by name. */
 int packages_list(struct txn *txn, json_t *list);
-
-/* Old form: see store/bulk/batch_removal.h. */
-int package_remove(struct store *store, const char *name, const struct cancel_token *cancel,
-		   struct error *err);

@@ -25,45 +25,45 @@ static int decode(struct txn *txn, const MDB_val *value, const char **name, json
 	return record_parse_json(txn, strings[1], strlen(strings[1]), out);
 }
 
-int notes_get(struct txn *txn, enum shelf shelf, const char *name, json_t **out)
+int notes_get(struct txn *txn, enum document_kind kind, const char *name, json_t **out)
 {
 	struct key key = key_of_name(name);
 	MDB_val value;
-	int found = table_get(txn, tables[shelf], &key, &value);
+	int found = table_get(txn, tables[kind], &key, &value);
 
 	*out = NULL;
 	return found > 0 ? decode(txn, &value, &name, out) : found;
 }
 
-int notes_put(struct txn *txn, enum shelf shelf, const char *name, const json_t *note)
+int notes_put(struct txn *txn, enum document_kind kind, const char *name, const json_t *document)
 {
 	struct key key = key_of_name(name);
 	autotext record = { 0 };
 
-	if (!note)
-		return table_delete(txn, tables[shelf], &key);
+	if (!document)
+		return table_delete(txn, tables[kind], &key);
 	record_add_string(&record, name);
-	text_add_json(&record, note, JSON_COMPACT);
+	text_add_json(&record, document, JSON_COMPACT);
 	record_add_string(&record, "");
-	return table_put_text(txn, tables[shelf], &key, &record);
+	return table_put_text(txn, tables[kind], &key, &record);
 }
 
-int notes_all(struct txn *txn, enum shelf shelf, json_t *object)
+int notes_all(struct txn *txn, enum document_kind kind, json_t *object)
 {
-	autoscan scan = scan_of(txn, tables[shelf], NULL);
+	autoscan scan = scan_of(txn, tables[kind], NULL);
 	const char *name;
-	json_t *note;
+	json_t *document;
 	int more;
 
 	while ((more = scan_next(&scan)) > 0) {
-		if (decode(txn, &scan.value, &name, &note) < 0)
+		if (decode(txn, &scan.value, &name, &document) < 0)
 			return failure(txn->err);
-		json_object_set_new(object, name, note);
+		json_object_set_new(object, name, document);
 	}
 	return more;
 }
 
-int notes_count(struct txn *txn, enum shelf shelf, size_t *count)
+int notes_count(struct txn *txn, enum document_kind kind, size_t *count)
 {
-	return table_count(txn, tables[shelf], count);
+	return table_count(txn, tables[kind], count);
 }

@@ -29,13 +29,3 @@ static inline double size_ratio(uint64_t a, uint64_t b)
 void key_add_sizes(struct key *key, const struct shape_key *shape);
 /* To the sizes at @offset in @key: the product of their ratios, or infinite if out of reach. */
 double distance_to(const struct shape_key *shape, const MDB_val *key, size_t offset);
-
-/* Old forms, for store/lookup/. */
-#define place shape_key
-static inline int place_of_shape(const struct shape *shape, struct shape_key *out,
-				 struct error *err)
-{
-	(void)err;
-	*out = shape_key_of(shape);
-	return 0;
-}
