@@ -2,13 +2,10 @@
 #pragma once
 
 #include "base/json.h"
-#include "protocol/heartbeat.h"
 
 /* The descriptors that a worker starts with. */
 #define WORKER_CHANNEL_FD 3
 #define WORKER_HEARTBEAT_FD 4
-
-#define pulse heartbeat /* the old name */
 
 /* A message is its length in 32 bits, then JSON. */
 int channel_send(int fd, const json_t *message, struct error *err);

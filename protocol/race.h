@@ -19,10 +19,7 @@ enum race_kind {
 
 struct race {
 	enum race_kind kind;
-	union {
-		struct config configs[RACE_MAX_CONFIGS];  /* ratios are to the first */
-		struct config entrants[RACE_MAX_CONFIGS]; /* the old name */
-	};
+	struct config configs[RACE_MAX_CONFIGS]; /* ratios are to the first */
 	size_t count;
 	double wanted_seconds;	       /* of timing; slow kernels get more, for a few rounds */
 	double max_seconds;	       /* set by whoever knows how long the builds took */

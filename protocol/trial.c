@@ -107,17 +107,3 @@ int outcome_from_json(const json_t *json, struct outcome *out, struct error *err
 		return fail(err, ERR_FAILED, "a trial has no valid time");
 	return 0;
 }
-
-json_t *trial_to_json(const struct workload *workload, const struct trial *trial)
-{
-	autojson *json = json_pack("{s:o}", "config", config_to_json(workload, &trial->config));
-	bool ok = trial->outcome.status == TRIAL_OK;
-
-	if (json_object_update_new(json, outcome_to_json(&trial->outcome)) < 0 ||
-	    json_object_set_new(json, ok ? "score" : "timeout",
-				json_real(ok ? trial->score : trial->timeout)) < 0 ||
-	    (!ok && trial->terms &&
-	     json_object_set_new(json, "terms", json_integer(trial->terms)) < 0))
-		return NULL;
-	return STEAL(json);
-}

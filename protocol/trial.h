@@ -67,4 +67,3 @@ void outcome_fail(struct outcome *outcome, enum trial_status status, const char 
 	PRINTF_LIKE(3, 4);
 json_t *outcome_to_json(const struct outcome *outcome);
 int outcome_from_json(const json_t *json, struct outcome *out, struct error *err);
-json_t *trial_to_json(const struct workload *workload, const struct trial *trial);

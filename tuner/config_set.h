@@ -6,14 +6,7 @@
 
 /* A zeroed set is empty. Adding to it moves the configs. */
 struct config_set {
-	union {
-		struct hash_table table;
-		struct { /* the old form */
-			size_t key_size, item_size;
-			struct config *items;
-			size_t count;
-		};
-	};
+	struct hash_table table;
 };
 
 static inline void config_set_free(struct config_set *set)
@@ -40,11 +33,11 @@ static inline ssize_t config_set_find(const struct config_set *set, const struct
 }
 
 /* Its position, old or new. */
-static inline ssize_t config_set_add(struct config_set *set, const struct config *config)
+static inline size_t config_set_add(struct config_set *set, const struct config *config)
 {
 	const struct config *added;
 
 	set->table.key_size = set->table.item_size = sizeof(*config);
 	added = hash_table_add(&set->table, config);
-	return added - config_set_at(set, 0);
+	return (size_t)(added - config_set_at(set, 0));
 }

@@ -28,10 +28,6 @@ struct observation *history_find(const struct history *history, const struct con
 void history_mark_pending(struct history *history, const struct config *config);
 /* Adds a trial, or replaces what was known of its config. */
 void history_add(struct history *history, const struct trial *trial);
-/* The old forms. */
-#define history_add_pending(history, config, err) \
-	(history_mark_pending(history, config), (void)(err), 0)
-#define history_record(history, trial, err) (history_add(history, trial), (void)(err), 0)
 
 static inline bool observation_succeeded(const struct observation *observation)
 {

@@ -14,7 +14,7 @@ void priors_free(struct priors *priors)
 void prior_add_speed(struct prior *prior, const struct config *config, double speed)
 {
 	size_t count = config_set_count(&prior->configs);
-	size_t at = (size_t)config_set_add(&prior->configs, config);
+	size_t at = config_set_add(&prior->configs, config);
 
 	array_grow(&prior->speeds, &prior->capacity, count, sizeof(*prior->speeds));
 	if (at == count || speed > prior->speeds[at])

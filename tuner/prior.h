@@ -22,5 +22,3 @@ struct priors {
 void priors_free(struct priors *priors);
 /* Of two speeds for one config, the higher stays. */
 void prior_add_speed(struct prior *prior, const struct config *config, double speed);
-/* The old form. */
-#define prior_add(prior, config, speed, err) (prior_add_speed(prior, config, speed), (void)(err), 0)

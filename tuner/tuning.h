@@ -42,14 +42,6 @@ struct trial_sink {
 	int (*find_nearby)(struct trial_sink *self, struct nearby_check *check, struct error *err);
 };
 
-/* The old form. */
-struct journal {
-	int (*trial)(struct journal *, const struct trial *, bool, struct error *);
-	int (*playoff)(struct journal *, const struct trial *, size_t, size_t, struct error *);
-	int (*nearby)(struct journal *, const struct nearby_check *, struct error *);
-	int (*find_nearby)(struct journal *, struct nearby_check *, struct error *);
-};
-
 struct tuning {
 	const struct workload *workload;
 	const struct strategy *strategy;
@@ -64,10 +56,7 @@ struct tuning {
 	const struct config_set *listed; /* the only configs that may be tried, or NULL */
 	const struct priors *priors;	 /* may be NULL */
 	struct measurer *measurer;
-	union {
-		struct trial_sink *sink;
-		struct journal *journal; /* the old form */
-	};
+	struct trial_sink *sink;
 };
 
 /* For a caller that has its trials measured elsewhere. @out keeps @cancel and @err. */

@@ -38,13 +38,3 @@ int worker_config_encode(const struct worker_config *config, enum worker_role ro
 	*out = worker_request_to_json(&request);
 	return 0;
 }
-
-json_t *worker_config_opening(const struct worker_config *config, const char *role)
-{
-	struct error ignored;
-	json_t *json = NULL;
-
-	(void)role;
-	worker_config_encode(config, WORKER_REFERENCE, &json, &ignored);
-	return json;
-}

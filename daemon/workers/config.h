@@ -2,7 +2,6 @@
 #pragma once
 
 #include "daemon/workers/device_lock.h"
-#include "daemon/workers/scratch.h" /* its old place */
 #include "protocol/worker_request.h"
 #include "task/device.h"
 
@@ -26,5 +25,3 @@ struct worker_config {
 /* The encoded request that opens a worker in @role. */
 int worker_config_encode(const struct worker_config *config, enum worker_role role, json_t **out,
 			 struct error *err);
-/* The old form. */
-json_t *worker_config_opening(const struct worker_config *config, const char *role);

@@ -7,8 +7,6 @@
 struct devices;
 
 struct devices *devices_create(const struct settings *_Atomic *settings);
-/* The old form. */
-#define devices_new(settings, out, err) (*(out) = devices_create(settings), (void)(err), 0)
 void devices_free(struct devices *devices);
 
 /* Asks again, as a compiler or driver may have changed. Meanwhile the old answer serves. */

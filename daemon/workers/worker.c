@@ -41,14 +41,15 @@ static int spawn(struct worker *worker, struct error *err)
 	autoclose int ours = -1;
 	autoclose int theirs = -1;
 	const struct worker_config *config = worker->config;
-	bool is_confined = config ? config->settings->confine.mode != CONFINE_OFF
-				  : json_is_object(json_object_get(worker->opening, "confinement"));
+	bool is_confined = config && config->settings->confine.mode != CONFINE_OFF;
 	autofree const char **environment = is_confined ? confinement_environment() : NULL;
 	autofree char *program = NULL;
+	const char *argv[] = { NULL, config ? config->scratch : NULL, NULL };
 	int ends[2];
 
 	if (path_of_own(OWN_WORKER, &program, err) < 0)
 		return failure(err);
+	argv[0] = program;
 	if (heartbeat_fd < 0 || errors < 0 ||
 	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return fail_errno(err, "cannot start a worker");
@@ -62,12 +63,7 @@ static int spawn(struct worker *worker, struct error *err)
 	if (worker->heartbeat == MAP_FAILED)
 		return fail_errno(err, "cannot start a worker");
 	if (process_spawn_with(
-		    &(struct spawn){ (const char *[]){ program,
-						       config ? config->scratch : worker->scratch,
-						       NULL },
-				     { -1, -1, errors, theirs, heartbeat_fd },
-				     5,
-				     true },
+		    &(struct spawn){ argv, { -1, -1, errors, theirs, heartbeat_fd }, 5, true },
 		    environment ? environment : (const char **)environ, &worker->pid, err) < 0) {
 		munmap(worker->heartbeat, sizeof(struct heartbeat));
 		worker->pid = 0;
@@ -166,7 +162,7 @@ int worker_start(struct worker *worker, const struct cancel_token *cancel, struc
 {
 	const struct call_limits limits = { cancel, OPEN_SECONDS, OPEN_SECONDS };
 	CLEANUP(worker_reply_free) struct worker_reply reply = { 0 };
-	autojson *request = json_incref((json_t *)worker->opening);
+	autojson *request = NULL;
 	struct silence silence;
 	int status;
 
@@ -224,17 +220,4 @@ int worker_ask(struct worker *worker, const struct worker_request *request,
 	}
 	describe_death(&silence, limits, death);
 	return 0;
-}
-
-int worker_call(struct worker *worker, const json_t *json, const struct call_limits *limits,
-		json_t **out, struct worker_death *death, struct error *err)
-{
-	CLEANUP(worker_reply_free) struct worker_reply reply = { 0 };
-	struct worker_request request;
-	int status = worker_request_from_json(json, &request, err);
-
-	if (status == 0)
-		status = worker_ask(worker, &request, limits, &reply, death, err);
-	*out = worker_reply_to_json(&reply);
-	return status;
 }

@@ -12,8 +12,6 @@
 struct worker {
 	const struct worker_config *config; /* NULL for one that only describes devices */
 	enum worker_role role;
-	const char *scratch;   /* the old form */
-	const json_t *opening; /* the old form */
 
 	pid_t pid; /* 0 while there is no process */
 	int channel, errors;
@@ -45,8 +43,3 @@ int worker_start(struct worker *worker, const struct cancel_token *cancel, struc
 /* Kills the process and all that it started. The worker can be asked again. */
 void worker_stop(struct worker *worker);
 #define autoworker CLEANUP(worker_stop) struct worker
-
-/* The old form. */
-#define casualty worker_death
-int worker_call(struct worker *worker, const json_t *request, const struct call_limits *limits,
-		json_t **reply, struct worker_death *death, struct error *err);

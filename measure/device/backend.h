@@ -52,7 +52,6 @@ struct build {
 	const char *path; /* where the result goes */
 };
 
-#define opening context_options /* the old name */
 struct context_options {
 	const struct device *device;
 	struct heartbeat
@@ -133,7 +132,3 @@ struct backend {
 	const char *(*toolkit)(void);
 	bool (*uses_nvidia_driver)(const struct device *device);
 };
-
-/* Their old place. */
-extern const struct backend cuda_backend;
-const struct backend *backend_find(const char *name, struct error *err);
