@@ -10,7 +10,6 @@
 void reply_free(struct reply *reply)
 {
 	answer_free(&reply->best);
-	json_decref(reply->answer);
 	text_free(&reply->text);
 	text_free(&reply->warning);
 	text_free(&reply->silence);
@@ -34,7 +33,6 @@ static int answer_with_default(const struct query_request *request, struct reply
 	if (text_check(&reply->text, err) < 0 ||
 	    json_parse(reply->text.data, reply->text.length, &json, err) < 0)
 		return failure(err);
-	reply->answer = json_incref(json);
 	return answer_from_json(json, &reply->best, err);
 }
 
@@ -219,8 +217,6 @@ static int fetch_answer(struct connection *connection, struct outgoing *outgoing
 	if (post(connection, "/v1/best", outgoing, out, &json, err) < 0)
 		return failure(err);
 	status = answer_from_json(json, &out->best, err);
-	if (status == 0)
-		out->answer = json_incref(json);
 	return status == ERR_INPUT
 		       ? fail(err, ERR_UNREACHABLE, "the daemon sent something that is no answer")
 		       : status;

@@ -8,7 +8,6 @@
 /* Start from a zeroed one. */
 struct reply {
 	struct answer best;
-	json_t *answer;	      /* the old form of that */
 	struct text text;     /* as it came, so an AutoTVM config's numbers keep all their digits */
 	struct text warning;  /* one line, or empty for an exact and fresh answer */
 	struct task *task;    /* if it had to be read here */

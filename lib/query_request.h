@@ -3,8 +3,6 @@
 
 #include "protocol/query_request.h"
 
-#define question query_request
-
 /* The same words are refused whether or not a daemon runs. */
 int query_request_check(const struct query_request *request, struct error *err);
 /* Adds the version of its compiler. One that does not run gets words that match no record. */

@@ -272,12 +272,3 @@ json_t *answer_to_json(const struct answer *answer)
 		json_object_set_new(json, "stale", staleness_to_json(answer->stale));
 	return json;
 }
-
-int answer_json_require(const json_t *json, enum match required, struct error *err)
-{
-	autoanswer answer = { 0 };
-
-	return answer_from_json((json_t *)json, &answer, err) < 0
-		       ? failure(err)
-		       : answer_require(&answer, required, err);
-}

@@ -101,5 +101,3 @@ void text_add_config_traits(struct text *text, const struct workload *workload,
 json_t *printed_timing_to_json(const char *printed);
 /* Reads those fields, from an answer or from any other result. */
 struct timing timing_from_json(const json_t *json);
-
-int answer_json_require(const json_t *answer, enum match required, struct error *err);

@@ -185,7 +185,6 @@ int locked_answer(const struct lockfile *lock, const struct query_request *reque
 	}
 	if (check_freshness(lock, request, key.data, entry, frozen, out, err) < 0)
 		return failure(err);
-	out->answer = answer_to_json(&out->best);
 	return answer_require(&out->best, required, err) < 0 ? failure(err) : 1;
 }
 

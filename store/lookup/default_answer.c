@@ -23,8 +23,7 @@ static int check_runs(const struct lookup *lookup, const json_t *config)
 	int more;
 
 	index_add_sizes(&prefix, &lookup->shape_key);
-	if (scan_start(&scan, txn, TABLE_INDEX, &prefix) < 0)
-		return failure(txn->err);
+	scan = scan_of(txn, TABLE_INDEX, &prefix);
 	while ((more = scan_next(&scan)) > 0) {
 		enum trial_status status = TRIAL_OK;
 		struct index_entry entry;

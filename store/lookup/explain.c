@@ -53,11 +53,9 @@ static int find_near(const struct lookup *lookup, json_t *near)
 	struct txn *txn = lookup->txn;
 	const char *task = query->tvm ? query->tvm->task.data : query->shape->task->name;
 	struct key prefix = names_prefix(task);
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_NAMES, &prefix);
 	int more = 0;
 
-	if (scan_start(&scan, txn, TABLE_NAMES, &prefix) < 0)
-		return failure(txn->err);
 	for (size_t seen = 0; seen < MAX_SERIES_SEEN && (more = scan_next(&scan)) > 0; seen++) {
 		struct series_info info;
 		struct digest id;

@@ -85,7 +85,7 @@ static void drop_those_beyond_reach(struct lookup *lookup)
 	lookup->count = kept;
 }
 
-static int start_gathering(struct lookup *lookup, bool narrows, struct scan *scan)
+static struct scan start_gathering(struct lookup *lookup, bool narrows)
 {
 	struct key prefix =
 		index_prefix(&lookup->shape_key.family, lookup->query->tvm ? NULL : lookup->level);
@@ -93,17 +93,14 @@ static int start_gathering(struct lookup *lookup, bool narrows, struct scan *sca
 	lookup->count = 0;
 	lookup->reach = INFINITY;
 	lookup->narrows = narrows;
-	return scan_start(scan, lookup->txn, TABLE_INDEX, &prefix);
+	return scan_of(lookup->txn, TABLE_INDEX, &prefix);
 }
 
 int gather_nearest(struct lookup *lookup)
 {
-	autoscan scan = { 0 };
-	struct key prefix, exact;
+	autoscan scan = start_gathering(lookup, true);
+	struct key prefix = scan.prefix, exact = scan.prefix;
 
-	if (start_gathering(lookup, true, &scan) < 0)
-		return failure(lookup->txn->err);
-	prefix = exact = scan.prefix;
 	index_add_sizes(&exact, &lookup->shape_key);
 	lookup->passed = 0;
 	if (take_entries(lookup, &scan, &exact, scan_seek(&scan, &exact)) < 0)
@@ -120,11 +117,8 @@ int gather_nearest(struct lookup *lookup)
 
 int gather_rest(struct lookup *lookup)
 {
-	autoscan scan = { 0 };
-	struct key prefix;
+	autoscan scan = start_gathering(lookup, false);
+	struct key prefix = scan.prefix;
 
-	if (start_gathering(lookup, false, &scan) < 0)
-		return failure(lookup->txn->err);
-	prefix = scan.prefix;
 	return lookup->shape_key.size_count > 0 ? visit(lookup, &scan, &prefix, 0, 1) : 0;
 }

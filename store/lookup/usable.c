@@ -190,12 +190,11 @@ int candidate_examine(struct lookup *lookup, struct candidate *candidate)
 	struct examination e = { .lookup = lookup, .candidate = candidate, .growth = 1 };
 	struct key prefix = key_of(&candidate->header.series, sizeof(struct digest));
 	struct error *err = lookup->txn->err;
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(lookup->txn, TABLE_RANKS, &prefix);
 	struct rank rank;
 	int more = 0, status;
 
-	if ((lookup->query->shape && prepare(&e) < 0) ||
-	    scan_start(&scan, lookup->txn, TABLE_RANKS, &prefix) < 0)
+	if (lookup->query->shape && prepare(&e) < 0)
 		return failure(err);
 	while (!is_futile(&e) && (more = scan_next(&scan)) > 0) {
 		if (rank_decode(&scan, &rank) < 0)
