@@ -3,7 +3,6 @@ libcli_a_SOURCES = \
 	cli/command.c cli/command.h \
 	cli/invocation.c cli/invocation.h \
 	cli/long_call.c cli/long_call.h \
-	cli/option_mask.c cli/option_mask.h \
 	cli/options.c cli/options.h \
 	cli/signing_key.c cli/signing_key.h \
 	cli/url.c cli/url.h \

@@ -29,9 +29,6 @@ static void list_options(const struct command *command, struct option_list *list
 		option_list_add(list, &command->option_table[i]);
 	for (size_t i = 0; command->options && command->options[i]; i++)
 		option_list_add(list, command->options[i]);
-	for (size_t i = 0; i < OPTION_SOCKET; i++)
-		if (command->mask >> i & 1)
-			option_list_add(list, &masked_options[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(common); i++)
 		option_list_add(list, common[i]);
 }
@@ -92,8 +89,6 @@ static int parse(const struct option_list *options, int argc, char **argv, struc
 		if (!options_ended)
 			out->dashes_at = out->word_count;
 	}
-	for (size_t i = 0; i < OPTION_COUNT; i++)
-		out->options[i] = option_value(out, &masked_options[i]);
 	out->connection.socket_path = option_value(out, &socket_option);
 	out->connection.store = option_value(out, &store_option);
 	return 0;

@@ -7,18 +7,12 @@ struct command {
 	const char *name;
 	const char *synopsis;
 	const char *summary;
-	uint64_t mask; /* the old form of "options" */
+	/* OPTIONS() in the order of --help, or NULL. All take --socket, --store and --json too. */
+	const struct option_spec *const *options;
+	/* For dozens of its own options: a table that ends with an empty row, or NULL. */
+	const struct option_spec *option_table;
 	size_t min_words, max_words;
 	int (*run)(struct invocation *invocation, struct error *err);
-	/*
-	 * OPTIONS(), in the order of --help; may be NULL. Every command also takes --socket,
-	 * --store,
-	 * --json and --help.
-	 */
-	const struct option_spec *const *options;
-	/* For a command with dozens of its own: a table that ends with an empty row. May be NULL.
-	 */
-	const struct option_spec *option_table;
 	/* Set instead of "run" to get the arguments unparsed, and pass them to another program. */
 	int (*exec)(char **argv, struct error *err);
 };

@@ -23,7 +23,7 @@ const char *option_next(const struct invocation *invocation, const struct option
 	while (*next < invocation->use_count) {
 		const struct option_use *use = &invocation->uses[(*next)++];
 
-		if (streq(use->option->name, option->name))
+		if (use->option == option)
 			return use->value;
 	}
 	return NULL;

@@ -1,7 +1,6 @@
 /* One run of a command: its parsed command line, its connection to an engine, and its output. */
 #pragma once
 
-#include "cli/option_mask.h"
 #include "cli/options.h"
 #include "lib/connection.h"
 #include "task/filter.h"
@@ -12,9 +11,8 @@ struct option_use {
 };
 
 struct invocation {
-	const char *name, *synopsis;	   /* the command's */
-	const char *options[OPTION_COUNT]; /* the old form of option_value() */
-	struct option_use *uses;	   /* in the order given */
+	const char *name, *synopsis; /* the command's */
+	struct option_use *uses;     /* in the order given */
 	size_t use_count;
 	char **words; /* the arguments that are not options */
 	size_t word_count;

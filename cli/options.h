@@ -1,6 +1,8 @@
 /* The options that several commands share. A command defines its own in its file. */
 #pragma once
 
+#include <stddef.h>
+
 /* An option is known by the address of its spec. */
 struct option_spec {
 	const char *name;
