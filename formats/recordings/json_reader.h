@@ -7,8 +7,7 @@
 /* What differs between them. */
 struct json_layout {
 	bool may_stay_open; /* its tuner writes the end only when it is done */
-	/* The member of a record that holds its config, or NULL if that lies in the record itself.
-	 */
+	/* The member that holds a record's config, or NULL if the record itself does. */
 	const char *config_key;
 
 	/* @first is the first record, or NULL. */

@@ -15,7 +15,6 @@ struct batch_writer {
 /* Sets the id and the batch in @info, and starts the batch if this is its first series. */
 int batch_open_series(struct txn *txn, struct batch_writer *writer, const struct target *target,
 		      struct series_info *info);
-/* One commit. Records that the batch, or for an import any earlier import, already has are left
- * out. */
+/* One commit. It skips what the batch has, and for an import what any earlier import has. */
 int batch_write(struct store *store, struct batch_writer *writer, const struct record *records,
 		size_t count, struct error *err);

@@ -9,10 +9,10 @@
 
 #define ENTRIES_PER_COMMIT 1000
 
-/* A copy is what a commit changes, since it may be run again. */
+/* A commit changes a copy of this, since it may be run again. */
 struct progress {
 	struct key from;
-	struct key stayed; /* the last trial that did */
+	struct key stayed; /* the last trial that was kept */
 	bool is_done;
 	struct pruned pruned;
 };
@@ -125,7 +125,7 @@ static int has_lost_job(struct pruner *pruner, uint64_t id)
 						    : job_is_old(pruner, &job);
 }
 
-/* That of a trial or a play-off ends its key. */
+/* The key of a trial or a play-off ends in its number. */
 static uint64_t number_in(const struct key *key)
 {
 	return key_number_at(&(MDB_val){ key->length, (void *)key->bytes },
@@ -143,7 +143,7 @@ static int drop_numbered(struct pruner *pruner, const struct key *key)
 
 /* 1 if a trial or a play-off is old, and neither the fleet nor any job has a use for it. */
 static int is_unwanted(struct pruner *pruner, const struct key *key, int64_t time, uint64_t job,
-		       const char *errand)
+		       const char *fleet_job)
 {
 	autonote note = { 0 };
 	int found;
@@ -158,14 +158,14 @@ static int is_unwanted(struct pruner *pruner, const struct key *key, int64_t tim
 	if (found != 0)
 		return MIN(found, 0);
 	found = has_lost_job(pruner, job);
-	if (found <= 0 || !*errand)
+	if (found <= 0 || !*fleet_job)
 		return found;
-	return outbound_load(pruner->txn, errand, &note) < 0 ? failure(pruner->txn->err)
-							     : has_lost_job(pruner, note.job);
+	return outbound_load(pruner->txn, fleet_job, &note) < 0 ? failure(pruner->txn->err)
+								: has_lost_job(pruner, note.job);
 }
 
 /* Any member may have to take over an outbound job that has not ended. */
-static int prune_errand(struct pruner *pruner, const struct key *key, const MDB_val *value)
+static int prune_outbound_job(struct pruner *pruner, const struct key *key, const MDB_val *value)
 {
 	autojson *json = NULL;
 	autonote note = { 0 };
@@ -250,7 +250,7 @@ static int trial_goes(struct pruner *pruner, const struct key *key, struct store
 {
 	enum trial_status status = trial->outcome.status;
 	const struct key *stayed = &pruner->next.stayed;
-	int goes = is_unwanted(pruner, key, trial->time, trial->job, trial->errand);
+	int goes = is_unwanted(pruner, key, trial->time, trial->job, trial->fleet_job);
 
 	if (goes <= 0 ||
 	    (stayed->length > 0 && memcmp(stayed->bytes, key->bytes, TRIAL_NUMBER_OFFSET) == 0))
@@ -328,7 +328,7 @@ int prune(struct store *store, const struct pruning *pruning, struct pruned *out
 		{ .pruning = pruning, .table = TABLE_JOBS, .visit = prune_job },
 		{ .pruning = pruning, .table = TABLE_TRIALS, .visit = prune_trial },
 		{ .pruning = pruning, .table = TABLE_PLAYOFFS, .visit = prune_playoff },
-		{ .pruning = pruning, .table = TABLE_ERRANDS, .visit = prune_errand },
+		{ .pruning = pruning, .table = TABLE_ERRANDS, .visit = prune_outbound_job },
 	};
 
 	*out = (struct pruned){ 0 };

@@ -31,8 +31,7 @@ int playoff_put(struct txn *txn, const struct digest *series, uint64_t number,
 		const struct playoff *playoff);
 /* These fill a zeroed one, which is to be freed even after an error. */
 int playoff_decode(struct txn *txn, const MDB_val *value, struct playoff *out);
-/* The series' latest. A package has no record of the race, so its places are read from the ranks.
- */
+/* The series' latest. A package has no such record, so its places are read from the ranks. */
 int playoff_get(struct txn *txn, const struct digest *series, struct playoff *out);
 
 /* Sets playoff->ranks to the series' present ranks in the play-off tier. */
@@ -40,6 +39,5 @@ int playoff_copy_ranks(struct txn *txn, const struct digest *series, struct play
 /* 1 if the latest trial of a config in playoff->ranks has failed, or else 0. */
 int playoff_has_failure(struct txn *txn, const struct digest *series,
 			const struct playoff *playoff);
-/* In a fleet: resets that tier to the latest play-off's ranks, less the configs that have failed.
- */
+/* In a fleet: resets that tier to the latest play-off's ranks, less the failed configs. */
 int playoff_restore_ranks(struct txn *txn, const struct digest *series);

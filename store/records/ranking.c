@@ -2,8 +2,7 @@
 
 #include "store/records/verdicts.h"
 
-/* The lead that decides between configs that have not raced each other. Their scores are chained,
- * and each link has its error. */
+/* Between configs that were never raced together, whose scores are only roughly comparable. */
 #define CLEAR_LEAD 1.1
 
 struct merging {

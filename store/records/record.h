@@ -1,5 +1,4 @@
-/* A result from outside the store, with its series: a line of a log or a package, or from a fleet.
- */
+/* A result with its series, as it comes in from a log, a package or a fleet. */
 #pragma once
 
 #include "store/records/index.h"

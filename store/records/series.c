@@ -130,7 +130,8 @@ static void describe_trial(struct stored_trial *out, const struct series *series
 		return;
 	out->speedup = trial->speedup;
 	out->is_budgeted = position != NOT_LISTED;
-	snprintf(out->errand, sizeof(out->errand), "%s", series->errand ? series->errand : "");
+	snprintf(out->fleet_job, sizeof(out->fleet_job), "%s",
+		 series->errand ? series->errand : "");
 }
 
 static int list_in_job(struct txn *txn, const struct series *series, const struct key *key,
@@ -267,12 +268,12 @@ struct trial_walk {
 };
 
 /* 1 if it was made for the series' outbound job, or has only replaced one that was. */
-static int is_of_errand(struct txn *txn, const struct series *series,
-			const struct stored_trial *trial)
+static int is_of_fleet_job(struct txn *txn, const struct series *series,
+			   const struct stored_trial *trial)
 {
 	struct key config;
 
-	if (streq(trial->errand, series->errand))
+	if (streq(trial->fleet_job, series->errand))
 		return 1;
 	config = config_key(&series->id, trial->config);
 	return outbound_has_counted(txn, series->errand, &config);
@@ -291,7 +292,7 @@ static int visit_as_trial(const struct stored_trial *stored, void *context)
 
 	if (status < 0)
 		return status == ERR_NO_ANSWER ? 0 : status;
-	status = walk->series->errand ? is_of_errand(txn, walk->series, stored) : 0;
+	status = walk->series->errand ? is_of_fleet_job(txn, walk->series, stored) : 0;
 	return status < 0 ? status
 			  : walk->visit(&trial, status ? SAME_ERRAND : stored->job, walk->context);
 }

@@ -50,8 +50,7 @@ int series_has_trial(struct txn *txn, const struct series *series, const struct 
 /* Of all series, with those that later trials of their configs have replaced. */
 int series_count_all_trials(struct txn *txn, size_t *count);
 
-/* Stands for the job of any trial that was made under the series' id in the fleet, on whichever
- * host. */
+/* Stands for the job of any trial that was made for the same job in the fleet, on any host. */
 #define SAME_ERRAND UINT64_MAX
 
 /* Visits the latest trial of each config that the workload still allows. */

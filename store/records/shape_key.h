@@ -1,5 +1,4 @@
-/* A shape as keys hold it: a hash of all that must match exactly, and the sizes, which may differ.
- */
+/* A shape as keys hold it: a hash of all that must match exactly, and the sizes. */
 #pragma once
 
 #include "store/db/table.h"

@@ -29,8 +29,8 @@ static void add_origin(json_t *json, const struct stored_trial *trial)
 		json_object_set_new(json, "default", json_true());
 	if (trial->speedup > 0)
 		json_object_set_new(json, "speedup", json_real(trial->speedup));
-	if (*trial->errand) {
-		json_object_set_new(json, "errand", json_string(trial->errand));
+	if (*trial->fleet_job) {
+		json_object_set_new(json, "errand", json_string(trial->fleet_job));
 		json_object_set_new(json, "budgeted", json_boolean(trial->is_budgeted));
 	}
 }
@@ -69,7 +69,7 @@ int stored_trial_from_json(const json_t *json, struct stored_trial *out, struct 
 	out->time = (int64_t)json_get_integer(json, "time");
 	out->is_default = json_get_bool(json, "default");
 	out->speedup = json_get_number(json, "speedup");
-	snprintf(out->errand, sizeof(out->errand), "%s", json_get_string(json, "errand"));
+	snprintf(out->fleet_job, sizeof(out->fleet_job), "%s", json_get_string(json, "errand"));
 	out->is_budgeted = json_get_bool(json, "budgeted");
 	out->is_summary = false;
 	return 0;

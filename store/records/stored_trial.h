@@ -17,7 +17,7 @@ struct stored_trial {
 
 	/* Kept only in a fleet, whose other members rank it and count it for its outbound job. */
 	double speedup;
-	char errand[sizeof(struct digest_hex)]; /* that job's id, or empty */
+	char fleet_job[sizeof(struct digest_hex)]; /* that job's id, or empty */
 	bool is_budgeted;
 
 	bool is_summary; /* it was read from a rank, which has only a config, a score and a result

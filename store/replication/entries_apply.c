@@ -29,12 +29,12 @@ static int enter_series(struct txn *txn, const struct entry *entry)
 
 /* It is stored as it came, but for its job, whose number means nothing on another host. */
 static int put_record(struct txn *txn, enum table table, const struct key *key, json_t *body,
-		      const char *errand)
+		      const char *fleet_job)
 {
 	autojson *record = json_copy(body);
 	autonote note = { 0 };
 
-	if (*errand && outbound_load(txn, errand, &note) < 0)
+	if (*fleet_job && outbound_load(txn, fleet_job, &note) < 0)
 		return failure(txn->err);
 	json_object_set_new(record, "job", json_integer((json_int_t)note.job));
 	return table_put_json(txn, table, key, record);
@@ -58,7 +58,7 @@ static int add_trial(struct txn *txn, const struct entry *entry, const struct st
 
 	rank.number = entry->number;
 	if (counts < 0 || (counts && config_unrank(txn, series, config) < 0) ||
-	    put_record(txn, TABLE_TRIALS, key, entry->body, trial->errand) < 0 ||
+	    put_record(txn, TABLE_TRIALS, key, entry->body, trial->fleet_job) < 0 ||
 	    (counts && rank.config && rank_put(txn, series, &rank) < 0))
 		return failure(txn->err);
 	return playoff_restore_ranks(txn, series);
@@ -82,9 +82,9 @@ static int apply_trial(struct txn *txn, const struct entry *entry, uint64_t *tri
 	if (found < 0 || (!found && add_trial(txn, entry, &trial, &config, &key) < 0))
 		return failure(txn->err);
 	*trials += !found;
-	if (!*trial.errand || !trial.is_budgeted)
+	if (!*trial.fleet_job || !trial.is_budgeted)
 		return 0;
-	return outbound_count_trial(txn, trial.errand, &key, trial.outcome.status != TRIAL_OK);
+	return outbound_count_trial(txn, trial.fleet_job, &key, trial.outcome.status != TRIAL_OK);
 }
 
 static int apply_playoff(struct txn *txn, const struct entry *entry)

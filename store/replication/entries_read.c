@@ -40,12 +40,12 @@ static int read_series(struct record_reader *reader, json_t *json, struct record
 static int read_trial(struct record_reader *reader, json_t *trial, struct record *out,
 		      struct error *err)
 {
-	const json_t *errand = json_object_get(trial, "errand");
+	const json_t *fleet_job = json_object_get(trial, "errand");
 	autojson *result = record_copy_result(trial);
 	autostored_trial stored = { 0 };
 
 	if (check_config_holder("a trial", trial, err) < 0 ||
-	    (errand && outbound_check_id(json_get_string(trial, "errand"), err) < 0) ||
+	    (fleet_job && outbound_check_id(json_get_string(trial, "errand"), err) < 0) ||
 	    stored_trial_from_json(trial, &stored, err) < 0)
 		return failure(err);
 	if (stored.outcome.status != TRIAL_OK)

@@ -147,12 +147,12 @@ int sharing_add_task(struct txn *txn, const char *name, const char *backend)
 	return note_task(txn, &names, number, &stored.definition);
 }
 
-int sharing_add_withdrawal(struct txn *txn, const char *errand)
+int sharing_add_withdrawal(struct txn *txn, const char *fleet_job)
 {
 	struct key key;
 	uint64_t number;
 
-	if (outbound_key(errand, &key, txn->err) < 0)
+	if (outbound_key(fleet_job, &key, txn->err) < 0)
 		return failure(txn->err);
 	return journal_add(txn, ENTRY_WITHDRAWAL, &key, &number);
 }
@@ -186,7 +186,7 @@ static int read_body(struct txn *txn, enum entry_kind kind, struct key key, uint
 		[ENTRY_VERDICT] = TABLE_VERDICTS,
 	};
 	struct stored_task task;
-	struct digest errand;
+	struct digest fleet_job;
 	MDB_val value;
 	int found;
 
@@ -195,8 +195,8 @@ static int read_body(struct txn *txn, enum entry_kind kind, struct key key, uint
 		return 1;
 	}
 	if (kind == ENTRY_WITHDRAWAL) {
-		memcpy(&errand, key.bytes, sizeof(errand));
-		*out = json_string(digest_hex(&errand).string);
+		memcpy(&fleet_job, key.bytes, sizeof(fleet_job));
+		*out = json_string(digest_hex(&fleet_job).string);
 		return 1;
 	}
 	if (kind != ENTRY_TASK)

@@ -26,7 +26,7 @@ int bookmark_put(struct txn *txn, const struct bookmark *bookmark);
 /* Shares the stored task of that name and back end, unless the fleet has it. */
 int sharing_add_task(struct txn *txn, const char *name, const char *backend);
 /* Tells the fleet that an outbound job is no longer wanted. */
-int sharing_add_withdrawal(struct txn *txn, const char *errand);
+int sharing_add_withdrawal(struct txn *txn, const char *fleet_job);
 
 /* Notes that @task is the fleet's latest by its name, unless a later one is: then it returns 0. */
 int sharing_note_task(struct txn *txn, const struct task *task, uint64_t number);
