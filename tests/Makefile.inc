@@ -163,6 +163,13 @@ tests_fuzz_test_properties_LDFLAGS = $(AM_LDFLAGS) $(fuzz_wraps)
 
 # The daemon with a clock that tests can put forward. It lies beside the helpers that it starts.
 check_DATA = autotuned-fake-clock
+
+# Tests that run a model in their own process look for the built-in tasks beside themselves.
+task_links = tests/unit/built-in-tasks tests/system/cuda/built-in-tasks
+check_DATA += $(task_links)
+CLEANFILES += $(task_links)
+$(task_links):
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(LN_S) -f -n -r built-in-tasks $@
 else
 check-local:
 	@echo 'The tests need cmocka; install it and run configure again.' >&2; exit 1
@@ -218,7 +225,7 @@ gpu_programs += bench/cublas-race bench/cudnn-race
 endif
 
 .PHONY: gpu-programs
-gpu-programs: $(gpu_programs)
+gpu-programs: $(gpu_programs) $(task_links)
 	@echo $(gpu_programs)
 
 clean-local:
