@@ -75,12 +75,9 @@ int jobs_get_request(struct txn *txn, uint64_t id, json_t **request)
 int jobs_next_queued(struct txn *txn, uint64_t *id)
 {
 	struct key after = key_of_number(*id + 1);
-	autoscan scan = { 0 };
-	int found;
+	autoscan scan = scan_of(txn, TABLE_QUEUE, NULL);
+	int found = scan_seek(&scan, &after);
 
-	if (scan_start(&scan, txn, TABLE_QUEUE, NULL) < 0)
-		return failure(txn->err);
-	found = scan_seek(&scan, &after);
 	if (found > 0)
 		*id = key_number_at(&scan.key, 0);
 	return found;
@@ -90,13 +87,11 @@ int jobs_each_recent(struct txn *txn, size_t limit, int (*visit)(struct job *job
 		     void *context)
 {
 	struct key key = key_of_number(UINT64_MAX);
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_JOBS, NULL);
 	autojob job = { 0 };
 	uint64_t last;
 	int more;
 
-	if (scan_start(&scan, txn, TABLE_JOBS, NULL) < 0)
-		return failure(txn->err);
 	more = scan_seek_before(&scan, &key);
 	if (more <= 0)
 		return more;
@@ -122,11 +117,9 @@ static int append_json(struct txn *txn, const MDB_val *value, json_t *list)
 int jobs_list_trials(struct txn *txn, uint64_t id, uint64_t skipped, json_t *list)
 {
 	struct key key = key_of_number(id);
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, TABLE_JOB_TRIALS, &key);
 	int more;
 
-	if (scan_start(&scan, txn, TABLE_JOB_TRIALS, &key) < 0)
-		return failure(txn->err);
 	key_add_number(&key, skipped);
 	for (more = scan_seek(&scan, &key); more > 0; more = scan_next(&scan)) {
 		MDB_val trial;

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "daemon/fleet/message.h"
 #include "store/check/audit.h"
+#include "store/store.h"
 #include "tests/fuzz/fuzz.h"
 
 static void audit_table(struct txn *txn, enum table table)

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "store/records/outbound_jobs.h"
+#include "store/store.h"
 #include "tests/support/gated.h"
 #include "tests/support/members.h"
 #ifdef HAVE_ONNX

@@ -2,8 +2,9 @@
 #include <signal.h>
 #include <time.h>
 
-#include "store/replication/journal.h"
+#include "store/records/journal.h"
 #include "store/replication/sharing.h"
+#include "store/store.h"
 #include "tests/support/members.h"
 #include "tests/support/staleness.h"
 
