@@ -57,7 +57,7 @@ struct strides strides_of_axis(size_t axis);
 size_t kernel_column_axis(const struct kernel *kernel);
 
 void kernel_define(struct kernel *kernel, const char *format, ...) PRINTF_LIKE(2, 3);
-/* For what follows from a shape or a layout, so that all such numbers take one path. */
+/* For a size or a stride: an operation does not print those into the source itself. */
 void kernel_define_size(struct kernel *kernel, int64_t value, const char *name_format, ...)
 	PRINTF_LIKE(3, 4);
 /* Defines NAME(lane): @start, plus each coordinate times its stride. */

@@ -28,7 +28,7 @@ struct op_task {
 	const char *name;
 	/* One for each input of the node. The task may prepare one of them, such as the weights. */
 	const struct task_argument *inputs;
-	struct task_argument result;
+	struct task_argument result; /* the node's only output */
 	/* A new object: the workload's shape, but for the host's threads. */
 	json_t *(*shape)(const struct node *node, const struct task *task);
 
@@ -75,7 +75,8 @@ struct op {
 	bool is_pure;	  /* so that it may be merged with its like, or folded */
 	bool keeps_axes;  /* axis 1 of the result is that of the inputs, so it may lie as they do */
 	bool keeps_order; /* the result is the first input's elements, in row-major order */
-	bool works_in_place; /* each element of the result needs only the same one of the inputs */
+	/* Its result may take over an input's memory. The kernel then reads that through the result. */
+bool works_in_place;
 
 	/* For the verifier: whether the inputs, the parameters and the result agree. */
 	bool (*is_sound)(const struct node *node);
