@@ -65,7 +65,7 @@ struct op {
 	const char *name;
 	/* Parameters are compared as bytes, so set their fields one by one: padding stays zero. */
 	size_t params_size;
-	/* The definition, on dense arrays: for constants, and for checking the kernel. */
+	/* The definition, for constants and for checks. Arrays are dense, and outputs zeroed. */
 	void (*evaluate)(const struct node *node, const struct array *inputs, void *const *outputs);
 	/* Describes @kernel, or leaves it alone if there is nothing to do. Unused if a task runs.
 	 */
