@@ -1,5 +1,4 @@
-/* The distinct workloads of a model's nodes that run as tasks. Nodes that share one are tuned once.
- */
+/* The distinct workloads of the nodes that run as tasks. Each is tuned once. */
 #pragma once
 
 #include "graph/exec/runtime.h"

@@ -32,8 +32,7 @@ struct op_task {
 	/* A new object: the workload's shape, but for the host's threads. */
 	json_t *(*shape)(const struct node *node, const struct task *task);
 
-	/* The rest may be NULL. This may put views before the node, so that fewer inputs are
-	 * copied. */
+	/* The rest may be NULL. This may put views before the node, to spare a copy. */
 	void (*adapt_to_layout)(struct graph *graph, struct node *node);
 	/* Adds what the kernel must know of the layouts. That is no part of the workload. */
 	void (*add_macros)(const struct node *node, bool is_host, struct text *source);
@@ -67,16 +66,15 @@ struct op {
 	size_t params_size;
 	/* The definition, for constants and for checks. Arrays are dense, and outputs zeroed. */
 	void (*evaluate)(const struct node *node, const struct array *inputs, void *const *outputs);
-	/* Describes @kernel, or leaves it alone if there is nothing to do. Unused if a task runs.
-	 */
+	/* For a node with no task: describes @kernel, unless there is nothing to do. */
 	void (*emit)(const struct node *node, struct kernel *kernel);
 
 	/* The rest may be left out. */
 	bool is_pure;	  /* so that it may be merged with its like, or folded */
 	bool keeps_axes;  /* axis 1 of the result is that of the inputs, so it may lie as they do */
 	bool keeps_order; /* the result is the first input's elements, in row-major order */
-	/* Its result may take over an input's memory. The kernel then reads that through the result. */
-bool works_in_place;
+	/* The result may overwrite an input, which the kernel must then read through it. */
+	bool works_in_place;
 
 	/* For the verifier: whether the inputs, the parameters and the result agree. */
 	bool (*is_sound)(const struct node *node);
@@ -88,8 +86,7 @@ bool works_in_place;
 	bool (*view)(const struct node *node, struct layout *out);
 	/* For one that joins its inputs, a launch for each: where input @index belongs. */
 	struct layout (*piece)(const struct node *node, size_t index);
-	/* For one that takes indices. evaluate() gets only valid ones, and a kernel flags others.
-	 */
+	/* For one that takes indices. evaluate() gets valid ones; a kernel flags others. */
 	struct indexing (*indexing)(const struct node *node);
 };
 

@@ -72,8 +72,8 @@ static void emit_pad(const struct node *node, struct kernel *kernel)
 		snprintf(name, sizeof(name), "AXIS_%zu", axis);
 		kernel_define_index(kernel, name, -params->before[axis], &strides[next++]);
 		kernel_define_size(kernel, from->dims[axis], "%s_SIZE", name);
-kernel_define_size(kernel, input->layout.strides.of[axis], "%s_STEP", name);
-text_printf(&margins, " each(%s(lane), %s_SIZE, %s_STEP)", name, name, name);
+		kernel_define_size(kernel, input->layout.strides.of[axis], "%s_STEP", name);
+		text_printf(&margins, " each(%s(lane), %s_SIZE, %s_STEP)", name, name, name);
 	}
 	kernel_define(kernel, "MODE_%s", pad_mode_names[params->mode]);
 	kernel_define(kernel, "PADDED_AXES(each)%s", text_string(&margins));

@@ -1,5 +1,4 @@
-/* Models for tests, written as tests/support/notation.h says. What these return lives until a test
- * ends. */
+/* Models in the notation of tests/support/notation.h. Results live until the test ends. */
 #pragma once
 
 #include "tests/support/harness.h"

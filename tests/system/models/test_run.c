@@ -309,7 +309,7 @@ static void any_name_stays_text_in_dumps_traces_and_drawings(STATE)
 	assert_string_equal(run_ok("ls -A in; ls in/all | wc -l").out, "all\n5\n");
 	assert_contains(read_file("all.txt"), "\n\"\\u001b[2J\\u000aoutput\" float32[2]");
 	assert_string_equal(string_at(events_in("trace.json"), "0.name"), "\"];}\\N<b>&amp;\\");
-	assert_string_equal(string_at(events_in("trace.json"), "1.name"), "*/\n#error\nÿ");
+	assert_string_equal(string_at(events_in("trace.json"), "1.name"), "*/\n#error\n\\xff");
 	assert_string_equal(string_at(report_of(""), "outputs.0.name"), "\033[2J\noutput");
 	if (run("command -v dot").status != 0)
 		skip();
