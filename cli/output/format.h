@@ -21,8 +21,7 @@ struct output_format {
 	void (*print)(struct text *text, const struct printable *printable);
 };
 
-/* Adds the macros that the source is compiled with: the config's, and the shape's if it uses any.
- */
+/* Adds the macros for the source: the config's, and the shape's if it uses any. */
 void text_add_macros(struct text *text, const struct printable *printable, macro_writer *write);
 /* Adds the task's compiler options as words for a shell. */
 void text_add_options(struct text *text, const struct printable *printable);

@@ -13,7 +13,6 @@ struct report_source {
 	void *context;
 };
 
-/* The report's size is bounded. An empty store is no error, but a filter that matches nothing is.
- */
+/* Its size is bounded. An empty store is no error, but a filter that matches nothing is. */
 int report_analyse(const struct report_source *source, const struct series_filter *filter,
 		   struct report *out, struct error *err);

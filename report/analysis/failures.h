@@ -1,5 +1,4 @@
-/* Counts a series' failures by status and cause. Causes that differ only in their numbers are one.
- */
+/* Counts failures by status and cause. Causes that differ only in their numbers are one. */
 #pragma once
 
 #include "base/hash_table.h"

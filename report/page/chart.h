@@ -1,5 +1,4 @@
-/* Inline SVG. Positions are percentages, so a chart fits any width while its text keeps its size.
- */
+/* Inline SVG. Positions are percentages, so a chart stretches but its text does not. */
 #pragma once
 
 #include "report/report.h"
