@@ -53,7 +53,6 @@ libstore_a_SOURCES = \
 	store/records/setups.c store/records/setups.h \
 	store/records/shape_key.c store/records/shape_key.h \
 	store/records/stored_trial.c store/records/stored_trial.h \
-	store/records/survey.h \
 	store/records/tasks.c store/records/tasks.h \
 	store/records/trials.c store/records/trials.h \
 	store/records/verdict.c store/records/verdict.h \
@@ -64,6 +63,5 @@ libstore_a_SOURCES = \
 	store/replication/entries_apply.c \
 	store/replication/entries_read.c \
 	store/replication/entry.h \
-	store/replication/journal.h \
 	store/replication/received.c store/replication/received.h \
 	store/replication/sharing.c store/replication/sharing.h

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "store/records/journal.h"
