@@ -5,6 +5,8 @@
 #include "protocol/worker_request.h"
 #include "task/device.h"
 
+struct dependency_tracker;
+
 struct worker_config {
 	const struct settings *settings;
 	const struct workload *workload;

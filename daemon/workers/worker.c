@@ -15,8 +15,8 @@
 #define KEPT_ERROR_BYTES 2048
 #define OPEN_SECONDS 120
 
-/* What is known of a worker, or of the child that it forked, that gave no answer. */
-struct silence {
+/* What is known when a worker, or the child that it forked, gives no reply. */
+struct last_signs {
 	bool timed_out, in_kernel;
 	int wait_status;
 	unsigned config;
@@ -116,7 +116,7 @@ static int watch(const struct worker *worker, const struct call_limits *limits, 
 	return 1;
 }
 
-static void note_last_signs(const struct worker *worker, struct silence *out)
+static void note_last_signs(const struct worker *worker, struct last_signs *out)
 {
 	off_t written = lseek(worker->errors, 0, SEEK_CUR);
 	ssize_t count = pread(worker->errors, out->errors,
@@ -127,9 +127,9 @@ static void note_last_signs(const struct worker *worker, struct silence *out)
 	out->in_kernel = worker->heartbeat->in_kernel;
 }
 
-/* 1 with a @reply to @request, or 0 with a @silence. The worker's own error is returned. */
+/* 1 with a @reply to @request, or 0 with @last. The worker's own error is returned. */
 static int exchange(struct worker *worker, const json_t *request, const struct call_limits *limits,
-		    struct worker_reply *reply, struct silence *silence, struct error *err)
+		    struct worker_reply *reply, struct last_signs *last, struct error *err)
 {
 	autojson *message = NULL;
 	int status;
@@ -139,7 +139,7 @@ static int exchange(struct worker *worker, const json_t *request, const struct c
 	status = channel_send(worker->channel, request, err);
 	if (status == 0 || status == ERR_UNREACHABLE)
 		status = watch(worker, limits, err);
-	*silence = (struct silence){ .timed_out = status == 0 };
+	*last = (struct last_signs){ .timed_out = status == 0 };
 	if (status > 0)
 		status = channel_receive(worker->channel, &message, err);
 	if (status < 0 || (message && worker_reply_from_json(message, reply, err) < 0)) {
@@ -147,8 +147,8 @@ static int exchange(struct worker *worker, const json_t *request, const struct c
 		return failure(err);
 	}
 	if (!message || reply->child_died) {
-		note_last_signs(worker, silence);
-		silence->wait_status = message ? reply->wait_status : end_process(worker);
+		note_last_signs(worker, last);
+		last->wait_status = message ? reply->wait_status : end_process(worker);
 	}
 	if (reply->must_restart)
 		worker_stop(worker);
@@ -163,7 +163,7 @@ int worker_start(struct worker *worker, const struct cancel_token *cancel, struc
 	const struct call_limits limits = { cancel, OPEN_SECONDS, OPEN_SECONDS };
 	CLEANUP(worker_reply_free) struct worker_reply reply = { 0 };
 	autojson *request = NULL;
-	struct silence silence;
+	struct last_signs last;
 	int status;
 
 	if (worker->pid != 0)
@@ -172,30 +172,29 @@ int worker_start(struct worker *worker, const struct cancel_token *cancel, struc
 	     worker_config_encode(worker->config, worker->role, &request, err) < 0) ||
 	    spawn(worker, err) < 0)
 		return failure(err);
-	status = request ? exchange(worker, request, &limits, &reply, &silence, err) : 1;
+	status = request ? exchange(worker, request, &limits, &reply, &last, err) : 1;
 	if (status > 0)
 		return 0;
 	worker_stop(worker);
 	if (status < 0)
 		return status;
 	return fail(err, ERR_FAILED, "the worker %s as it opened the device\n%s",
-		    silence.timed_out ? "hung" : process_ending(silence.wait_status).string,
-		    silence.errors);
+		    last.timed_out ? "hung" : process_ending(last.wait_status).string, last.errors);
 }
 
-static void describe_death(const struct silence *silence, const struct call_limits *limits,
+static void describe_death(const struct last_signs *last, const struct call_limits *limits,
 			   struct worker_death *out)
 {
-	double limit = silence->in_kernel ? limits->kernel_seconds : limits->other_seconds;
+	double limit = last->in_kernel ? limits->kernel_seconds : limits->other_seconds;
 
-	out->config = silence->config;
-	if (silence->timed_out)
+	out->config = last->config;
+	if (last->timed_out)
 		outcome_fail(&out->outcome, TRIAL_TIMEOUT, "took longer than %s",
 			     duration_format(limit).string);
 	else
 		outcome_fail(&out->outcome, TRIAL_CRASH, "%s%s%s",
-			     process_ending(silence->wait_status).string,
-			     silence->errors[0] ? "\n" : "", silence->errors);
+			     process_ending(last->wait_status).string, last->errors[0] ? "\n" : "",
+			     last->errors);
 }
 
 int worker_ask(struct worker *worker, const struct worker_request *request,
@@ -203,7 +202,7 @@ int worker_ask(struct worker *worker, const struct worker_request *request,
 	       struct worker_death *death, struct error *err)
 {
 	autojson *message = worker_request_to_json(request);
-	struct silence silence;
+	struct last_signs last;
 
 	for (int attempt = 1;; attempt++) {
 		int status;
@@ -211,13 +210,12 @@ int worker_ask(struct worker *worker, const struct worker_request *request,
 		if (cancel_check(limits->cancel, err) < 0 ||
 		    worker_start(worker, limits->cancel, err) < 0)
 			return failure(err);
-		status = exchange(worker, message, limits, reply, &silence, err);
+		status = exchange(worker, message, limits, reply, &last, err);
 		if (status != 0)
 			return status;
-		if (silence.timed_out || attempt == 2 ||
-		    !process_was_told_to_end(silence.wait_status))
+		if (last.timed_out || attempt == 2 || !process_was_told_to_end(last.wait_status))
 			break;
 	}
-	describe_death(&silence, limits, death);
+	describe_death(&last, limits, death);
 	return 0;
 }

@@ -24,16 +24,15 @@ struct call_limits {
 	double other_seconds;  /* for any other stretch without a sign of life */
 };
 
-/* How a request ended that the worker did not survive. */
+/* How a worker died, or was killed for taking too long, during a request. */
 struct worker_death {
 	unsigned config;	/* the index of the one that it was running */
 	struct outcome outcome; /* a crash or a timeout */
 };
 
 /*
- * Sends @request. Returns 1 with a @reply, 0 with a @death, or an error, the worker's own included.
- * After a death by a signal from outside it tries once more. Free @reply, zeroed at first, in any
- * case.
+ * Returns 1 with a @reply, 0 with a @death, or an error, the worker's own included. After a death
+ * by a signal from outside, it tries once more. Pass a zeroed @reply, and free it in every case.
  */
 int worker_ask(struct worker *worker, const struct worker_request *request,
 	       const struct call_limits *limits, struct worker_reply *reply,

@@ -54,8 +54,7 @@ struct build {
 
 struct context_options {
 	const struct device *device;
-	struct heartbeat
-		*heartbeat; /* to show life in a wait that is not the kernel's; may be NULL */
+	struct heartbeat *heartbeat; /* for long waits in the driver; may be NULL */
 	const char *host_compiler;
 	bool for_timing; /* or only for building */
 	bool for_model;	 /* which has a few large buffers */
