@@ -2,6 +2,7 @@
 
 #include "store/records/notes.h"
 #include "store/records/tasks.h"
+#include "store/store.h"
 #include "task/toolchain/dependencies.h"
 
 #define READING_SECONDS 120
