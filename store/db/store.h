@@ -61,5 +61,3 @@ MDB_txn *txn_detach(struct txn *txn);
 uint64_t store_version(struct store *store);
 /* Frees the slots of readers that were killed. */
 void store_sweep_readers(struct store *store);
-
-#include "store/store.h"
