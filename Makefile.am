@@ -8,7 +8,6 @@ AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_srcdir) \
 AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral \
 	-Wstrict-prototypes -Wmissing-prototypes $(WERROR) $(SANITIZERS) \
 	-ffunction-sections -fdata-sections
-AM_LIBTOOLFLAGS = --preserve-dup-deps
 AM_LDFLAGS = -Wl,--as-needed -Wl,--gc-sections
 
 # Each directory is an archive. The programs link them in, so they run from the build tree as they are.

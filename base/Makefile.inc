@@ -1,5 +1,6 @@
 libcommon_la_SOURCES += \
 	base/arena.c base/arena.h \
+	base/cancel.c base/cancel.h \
 	base/clock.c base/clock.h \
 	base/cores.c base/cores.h \
 	base/digest.c base/digest.h \
@@ -7,11 +8,9 @@ libcommon_la_SOURCES += \
 	base/error.c base/error.h \
 	base/file.c base/file.h \
 	base/hash_table.c base/hash_table.h \
-	base/isa.c base/isa.h \
 	base/json.c base/json.h \
 	base/log.c base/log.h \
 	base/memory.c base/memory.h \
-	base/minisign.c base/minisign.h \
 	base/overwrite.c base/overwrite.h \
 	base/paths.c base/paths.h \
 	base/process.c base/process.h \
@@ -20,6 +19,5 @@ libcommon_la_SOURCES += \
 	base/replacement.c base/replacement.h \
 	base/statistics.c base/statistics.h \
 	base/text.c base/text.h \
-	base/unix_socket.h \
 	base/user_cache.c base/user_cache.h \
 	base/util.h

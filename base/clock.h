@@ -1,7 +1,6 @@
-/* Time: the monotonic clock, durations as users write them, and how long to keep waiting. */
+/* Time: the monotonic clock, and durations as users write them. */
 #pragma once
 
-#include <stdatomic.h>
 #include <time.h>
 
 #include "base/error.h"
@@ -20,19 +19,3 @@ struct duration_text {
 
 /* Three digits and a fitting unit, such as "41.2 us". */
 struct duration_text duration_format(double seconds);
-
-enum stop_request {
-	STOP_NONE,
-	STOP_SOON, /* cancelled: keep what was found */
-	STOP_NOW,  /* shutting down: leave the job to be resumed */
-};
-
-/* Every wait in a job ends at the deadline, or when *stop reaches @yields_to. */
-struct cancel_token {
-	double deadline;
-	const atomic_int *stop; /* may be NULL */
-	enum stop_request yields_to;
-};
-
-/* 0 until the token is cancelled or its deadline has passed, then ERR_STOPPED. */
-int cancel_check(const struct cancel_token *cancel, struct error *err);

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static const struct error_face infos[] = {
+static const struct error_info infos[] = {
 	[-ERR_FAILED] = { "failed", 500, 1 },
 	[-ERR_INPUT] = { "bad_input", 400, 2 },
 	[-ERR_NO_ANSWER] = { "no_answer", 404, 3 },
@@ -65,7 +65,7 @@ void error_prefix(struct error *err, const char *format, ...)
 	append(err, inner.message);
 }
 
-const struct error_face *error_face(enum error_kind kind)
+const struct error_info *error_info(enum error_kind kind)
 {
 	return &infos[-kind];
 }

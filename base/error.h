@@ -28,7 +28,7 @@ struct error {
 };
 
 /* How a kind of error appears in JSON, over HTTP and to a shell. */
-struct error_face {
+struct error_info {
 	const char *code;
 	unsigned http_status;
 	int exit_status;
@@ -41,7 +41,7 @@ void error_set_errno(struct error *err, enum error_kind kind, const char *format
 /* Puts where it happened, and a colon, before the message. */
 void error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 
-const struct error_face *error_face(enum error_kind kind);
+const struct error_info *error_info(enum error_kind kind);
 enum error_kind error_kind_of_code(const char *code);
 
 /* For code that libautotune shares. Calls the handler, which only our programs set, to exit. */

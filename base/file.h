@@ -1,9 +1,6 @@
 /* Reading and writing whole files. */
 #pragma once
 
-#include "base/directory.h"
-#include "base/paths.h"
-#include "base/replacement.h"
 #include "base/text.h"
 
 /* Appends a file's bytes. One that is missing, unreadable or over @limit is ERR_INPUT. */

@@ -126,7 +126,7 @@ int json_read_fields(json_t *object, const struct field *fields, size_t count, s
 
 json_t *error_to_json(const struct error *err)
 {
-	return json_pack("{s:{s:s, s:o}}", "error", "code", error_face(err->kind)->code, "message",
+	return json_pack("{s:{s:s, s:o}}", "error", "code", error_info(err->kind)->code, "message",
 			 json_text(err->message));
 }
 

@@ -21,9 +21,6 @@ void text_add_bytes(struct text *text, const void *bytes, size_t count);
 void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Adds @string as valid UTF-8. A byte that is no part of a character is written like \xe9. */
 void text_add_utf8(struct text *text, const char *string);
-/* Declared in task/source/escape.h. */
-void text_add_escaped(struct text *text, const char *bytes);
-void text_add_unescaped(struct text *text, const char *string);
 /* Adds @string in quotes, escaped for JSON. It must be UTF-8. */
 void text_add_quoted(struct text *text, const char *string);
 /* Adds @word so that a shell reads it back as one word. */

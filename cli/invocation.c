@@ -135,5 +135,5 @@ int invocation_end(struct invocation *invocation, int status, struct error *err)
 	if (status < 0 || printed < 0)
 		log_error("%s", err->message);
 	invocation_free(invocation);
-	return status < 0 || printed < 0 ? error_face(err->kind)->exit_status : 0;
+	return status < 0 || printed < 0 ? error_info(err->kind)->exit_status : 0;
 }

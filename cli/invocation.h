@@ -3,7 +3,7 @@
 
 #include "cli/options.h"
 #include "lib/connection.h"
-#include "task/filter.h"
+#include "task/workload/filter.h"
 
 struct option_use {
 	const struct option_spec *option;

@@ -1,7 +1,7 @@
 /* The secret key of `autotune pack`, in minisign's format. It never reaches the daemon. */
 #pragma once
 
-#include "base/minisign.h"
+#include "protocol/minisign.h"
 
 /* Writes a new key to @path, which must not exist, and its public half to @path.pub. */
 int signing_key_create(const char *path, struct error *err);

@@ -1,6 +1,7 @@
 #include "cli/url.h"
 
-#include "lib/query_request.h"
+#include "lib/local_query.h"
+#include "task/load/load.h"
 
 void text_add_parameter(struct text *path, const char *name, const char *value)
 {

@@ -4,7 +4,7 @@
 
 struct resolver {
 	const struct expr_scope *scope;
-	uint64_t marks;
+	uint64_t uses;
 	unsigned depth;
 	struct error *err;
 };
@@ -36,10 +36,10 @@ static int resolve_name(struct resolver *r, struct expr_node *node, const struct
 		if (entry->meaning) {
 			node->op = OP_SHORTHAND;
 			node->shorthand = entry->meaning->root;
-			r->marks |= entry->meaning->marks;
+			r->uses |= entry->meaning->uses;
 		} else {
 			node->op = OP_SLOT;
-			r->marks |= entry->mark;
+			r->uses |= entry->bit;
 		}
 		return 0;
 	}
@@ -91,7 +91,7 @@ static int resolve(struct resolver *r, struct expr_node *node, const struct loca
 	return status;
 }
 
-static int wrap(struct arena *arena, const char *text, const struct expr_node *root, uint64_t marks,
+static int wrap(struct arena *arena, const char *text, const struct expr_node *root, uint64_t uses,
 		const struct expr **out, struct error *err)
 {
 	struct expr *expr = arena_alloc(arena, 1, sizeof(*expr));
@@ -99,7 +99,7 @@ static int wrap(struct arena *arena, const char *text, const struct expr_node *r
 
 	if (!expr || !copy)
 		return fail_memory(err);
-	*expr = (struct expr){ .text = copy, .marks = marks, .root = root };
+	*expr = (struct expr){ .text = copy, .uses = uses, .root = root };
 	*out = expr;
 	return 0;
 }
@@ -115,7 +115,7 @@ int expr_parse(struct arena *arena, const char *text, const struct expr_scope *s
 				  EXPR_MAX_BYTES >> 20);
 	if (expr_parse_tree(arena, text, &root, err) < 0 || resolve(&resolver, root, NULL) < 0)
 		return fail_at(err, "in '%.200s'", text);
-	return wrap(arena, text, root, resolver.marks, out, err);
+	return wrap(arena, text, root, resolver.uses, out, err);
 }
 
 static int constant_from_json(struct arena *arena, const json_t *json, struct value *out,

@@ -10,7 +10,7 @@
 struct expr_name {
 	const char *name;
 	size_t slot;
-	uint64_t mark; /* collected in expr.marks */
+	uint64_t bit; /* collected in expr.uses */
 	const struct expr *meaning;
 };
 
@@ -21,7 +21,7 @@ struct expr_scope {
 
 struct expr {
 	const char *text;
-	uint64_t marks; /* of every name that it uses */
+	uint64_t uses; /* the bits of all names in it */
 	const struct expr_node *root;
 };
 

@@ -3,7 +3,7 @@ noinst_LTLIBRARIES += libask.la
 libask_la_SOURCES = \
 	lib/ask.c lib/ask.h \
 	lib/connection.c lib/connection.h \
-	lib/query_request.c lib/query_request.h
+	lib/local_query.c lib/local_query.h
 
 lib_LTLIBRARIES = libautotune.la
 include_HEADERS = lib/autotune.h

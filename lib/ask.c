@@ -1,5 +1,6 @@
 #include "lib/ask.h"
 
+#include "task/load/load.h"
 #include "task/toolchain/build_environment.h"
 #include "task/toolchain/dependencies.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/connection.h"
-#include "lib/query_request.h"
+#include "lib/local_query.h"
 #include "protocol/answer.h"
 
 /* Start from a zeroed one. */

@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/process.h"
-#include "base/unix_socket.h"
+#include "protocol/unix_socket.h"
 
 #define CHUNK_BYTES 65536
 #define MAX_HEAD_BYTES 16384

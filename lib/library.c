@@ -39,7 +39,7 @@ static int to_errno(int status)
 	if (status >= 0)
 		return 0;
 	return status == ERR_NO_ANSWER		      ? -ENOENT
-	       : error_face(status)->exit_status == 2 ? -EINVAL
+	       : error_info(status)->exit_status == 2 ? -EINVAL
 						      : -EIO;
 }
 

@@ -6,10 +6,12 @@ libcommon_la_SOURCES += \
 	protocol/heartbeat.h \
 	protocol/job.c protocol/job.h \
 	protocol/job_spec.c protocol/job_spec.h \
+	protocol/minisign.c protocol/minisign.h \
 	protocol/package.c protocol/package.h \
 	protocol/query_request.c protocol/query_request.h \
 	protocol/race.h \
 	protocol/trial.c protocol/trial.h \
+	protocol/unix_socket.h \
 	protocol/worker_reply.c protocol/worker_reply.h \
 	protocol/worker_request.c protocol/worker_request.h \
 	protocol/workload_words.c protocol/workload_words.h

@@ -56,18 +56,18 @@ int answer_require(const struct answer *answer, enum match required, struct erro
 	return 0;
 }
 
-static bool find_traits(const struct workload *workload, const struct config *config,
-			struct traits *out)
+static bool find_properties(const struct workload *workload, const struct config *config,
+			    struct config_properties *out)
 {
 	struct error ignored;
 
-	return !workload->task->is_external && traits_of(workload, config, out, &ignored) == 0;
+	return !workload->task->is_external && properties_of(workload, config, out, &ignored) == 0;
 }
 
 int answer_set_config(struct answer *answer, const struct workload *workload,
 		      const struct config *config, struct error *err)
 {
-	answer->has_traits = find_traits(workload, config, &answer->traits);
+	answer->has_properties = find_properties(workload, config, &answer->properties);
 	return json_give(&answer->config, config_to_json(workload, config), err);
 }
 
@@ -113,19 +113,19 @@ struct timing timing_from_json(const json_t *json)
 				.figure = json_get_number(json, "figure") };
 }
 
-static void add_traits(struct text *text, struct traits traits)
+static void add_properties(struct text *text, struct config_properties properties)
 {
 	text_printf(text, ",\"workspace_bytes\":%" PRId64 ",\"reproducible\":%s",
-		    traits.workspace_bytes, traits.reproducible ? "true" : "false");
+		    properties.workspace_bytes, properties.reproducible ? "true" : "false");
 }
 
-void text_add_config_traits(struct text *text, const struct workload *workload,
-			    const struct config *config)
+void text_add_config_properties(struct text *text, const struct workload *workload,
+				const struct config *config)
 {
-	struct traits traits;
+	struct config_properties properties;
 
-	if (find_traits(workload, config, &traits))
-		add_traits(text, traits);
+	if (find_properties(workload, config, &properties))
+		add_properties(text, properties);
 }
 
 static void add_string(struct text *text, const char *key, const char *string)
@@ -179,10 +179,10 @@ void text_add_answer(struct text *text, const struct answer *answer)
 		text_add(text, "\"seconds\":null,\"speedup\":null");
 	else
 		text_add_timing(text, &answer->timing);
-	if (answer->printed.traits)
-		text_add(text, answer->printed.traits);
-	else if (answer->has_traits)
-		add_traits(text, answer->traits);
+	if (answer->printed.properties)
+		text_add(text, answer->printed.properties);
+	else if (answer->has_properties)
+		add_properties(text, answer->properties);
 	if (answer->adapted)
 		text_add(text, ",\"adapted\":true");
 	if (answer->skipped) {
@@ -238,9 +238,9 @@ int answer_from_json(json_t *json, struct answer *out, struct error *err)
 		.exact_shape = json_get_bool(json, "exact_shape"),
 		.stale = staleness_from_json(json_object_get(json, "stale")),
 		.timing = timing_from_json(json),
-		.has_traits = json_is_boolean(json_object_get(json, "reproducible")),
-		.traits = { json_get_integer(json, "workspace_bytes"),
-			    json_get_bool(json, "reproducible") },
+		.has_properties = json_is_boolean(json_object_get(json, "reproducible")),
+		.properties = { json_get_integer(json, "workspace_bytes"),
+				json_get_bool(json, "reproducible") },
 		.adapted = json_get_bool(json, "adapted"),
 		.skipped = copy,
 		.origin = origin_from_json(json_object_get(json, "origin")),

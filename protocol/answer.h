@@ -1,7 +1,7 @@
 /* What a query gets: a config, and how far it can be trusted. */
 #pragma once
 
-#include "task/filter.h"
+#include "task/workload/filter.h"
 
 /* From worst to best. */
 enum match {
@@ -44,8 +44,8 @@ struct answer {
 	bool exact_shape;
 	unsigned stale;	      /* bits of enum staleness; a default has none */
 	struct timing timing; /* a default has none */
-	bool has_traits;
-	struct traits traits;
+	bool has_properties;
+	struct config_properties properties;
 	bool adapted;  /* a default that was changed to fit the filter */
 	char *skipped; /* owned: why a better config was unusable, or NULL */
 	struct answer_origin origin;
@@ -55,7 +55,7 @@ struct answer {
 	 * the codec printed them. Each that is set takes the place of the field of its name.
 	 */
 	struct {
-		const char *config, *timing, *traits, *shape;
+		const char *config, *timing, *properties, *shape;
 	} printed;
 
 	json_t *json; /* owned: what answer_from_json() read */
@@ -77,7 +77,7 @@ static inline bool answer_is_exact(const struct answer *answer)
 
 /* ERR_NO_ANSWER, saying what falls short, unless @answer is as good as @required. */
 int answer_require(const struct answer *answer, enum match required, struct error *err);
-/* Sets the config, and its traits if the task can tell them. */
+/* Sets the config, and its properties if the task can tell them. */
 int answer_set_config(struct answer *answer, const struct workload *workload,
 		      const struct config *config, struct error *err);
 /* The task's default, or the nearest config to it that fits @filter. */
@@ -93,10 +93,11 @@ int answer_from_json(json_t *json, struct answer *out, struct error *err);
 /* One that was read keeps its fields, even those of a later release, but gets its new "stale". */
 json_t *answer_to_json(const struct answer *answer);
 
-/* The printed parts, for the store. The second adds nothing if the task cannot tell the traits. */
+/* The printed parts, for the store. The second adds nothing if the task cannot tell the properties.
+ */
 void text_add_timing(struct text *text, const struct timing *timing);
-void text_add_config_traits(struct text *text, const struct workload *workload,
-			    const struct config *config);
+void text_add_config_properties(struct text *text, const struct workload *workload,
+				const struct config *config);
 /* An object with the fields that text_add_timing() printed. */
 json_t *printed_timing_to_json(const char *printed);
 /* Reads those fields, from an answer or from any other result. */

@@ -101,7 +101,7 @@ void job_set_leases(struct job *job, const struct lease *leases, size_t count)
 
 void job_set_error(struct job *job, const struct error *cause)
 {
-	job->error.code = error_face(cause->kind)->code;
+	job->error.code = error_info(cause->kind)->code;
 	job->error.message = job_hold_string(job, cause->message);
 }
 

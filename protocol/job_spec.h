@@ -3,7 +3,7 @@
 
 #include "protocol/trial.h"
 #include "protocol/workload_words.h"
-#include "task/filter.h"
+#include "task/workload/filter.h"
 
 /* In the stored request of a replay, and in none that a client may send. */
 #define RECORDING_FIELD "$recording"

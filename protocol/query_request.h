@@ -1,7 +1,7 @@
 /* A query as the asker words it, and its JSON form: the body of POST /v1/best and /v1/explain. */
 #pragma once
 
-#include "task/filter.h"
+#include "task/workload/filter.h"
 
 /* It names a task or a workload; all else may be NULL or zero. It owns nothing. */
 struct query_request {

@@ -1,7 +1,7 @@
 /* One config tried on one device, and how it went. */
 #pragma once
 
-#include "task/workload.h"
+#include "task/workload/workload.h"
 
 enum trial_status {
 	TRIAL_OK,

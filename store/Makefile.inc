@@ -35,12 +35,12 @@ libstore_a_SOURCES = \
 	store/lookup/trace.c store/lookup/trace.h \
 	store/lookup/usable.c store/lookup/usable.h \
 	store/records/batches.c store/records/batches.h \
+	store/records/documents.c store/records/documents.h \
 	store/records/index.c store/records/index.h \
 	store/records/jobs.c store/records/jobs.h \
 	store/records/journal.c store/records/journal.h \
-	store/records/notes.c store/records/notes.h \
 	store/records/outbound_jobs.c store/records/outbound_jobs.h \
-	store/records/placing.h \
+	store/records/playoff_result.h \
 	store/records/playoffs.c store/records/playoffs.h \
 	store/records/privacy.c store/records/privacy.h \
 	store/records/ranking.c store/records/ranking.h \

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "store/check/check.h"

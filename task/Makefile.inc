@@ -1,21 +1,10 @@
 libcommon_la_SOURCES += \
-	task/argument.c task/argument.h \
 	task/autotvm.c task/autotvm.h \
 	task/backend_kind.c task/backend_kind.h \
 	task/builtin_path.c task/builtin_path.h \
 	task/device.c task/device.h \
 	task/dtype.c task/dtype.h \
-	task/filter.c task/filter.h \
-	task/filter_default.c \
-	task/include.c task/include.h \
-	task/launch.c task/launch.h \
-	task/outline.h \
-	task/shape.c task/shape.h \
-	task/source.c task/source.h \
-	task/standard_files.c task/standard_files.h \
 	task/task.c task/task.h \
-	task/traits.c task/traits.h \
-	task/workload.c task/workload.h \
 	task/load/builtin.c task/load/builtin.h \
 	task/load/load.c task/load/load.h \
 	task/parse/bundle.c task/parse/bundle.h \
@@ -25,7 +14,10 @@ libcommon_la_SOURCES += \
 	task/parse/space.c task/parse/space.h \
 	task/source/escape.c task/source/escape.h \
 	task/source/files.c task/source/files.h \
+	task/source/include.c task/source/include.h \
+	task/source/macros.c task/source/macros.h \
 	task/source/redact.c task/source/redact.h \
+	task/source/standard_files.c task/source/standard_files.h \
 	task/t1/args.c task/t1/args.h \
 	task/t1/budget.c task/t1/budget.h \
 	task/t1/content.c task/t1/content.h \
@@ -36,10 +28,18 @@ libcommon_la_SOURCES += \
 	task/target/canonical.c task/target/canonical.h \
 	task/target/cpu.c task/target/cpu.h \
 	task/target/facts.c task/target/facts.h \
+	task/target/host.c task/target/host.h \
 	task/target/match.c task/target/match.h \
 	task/target/parse.c task/target/parse.h \
 	task/target/tags.c task/target/tags.h \
 	task/target/target.c task/target/target.h \
 	task/toolchain/build_environment.c task/toolchain/build_environment.h \
 	task/toolchain/compiler.c task/toolchain/compiler.h \
-	task/toolchain/dependencies.c task/toolchain/dependencies.h
+	task/toolchain/dependencies.c task/toolchain/dependencies.h \
+	task/workload/argument.c task/workload/argument.h \
+	task/workload/filter.c task/workload/filter.h \
+	task/workload/filter_default.c \
+	task/workload/launch.c task/workload/launch.h \
+	task/workload/properties.c task/workload/properties.h \
+	task/workload/shape.c task/workload/shape.h \
+	task/workload/workload.c task/workload/workload.h

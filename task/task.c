@@ -2,7 +2,6 @@
 
 #define BLANKS " \t\n"
 
-const char *const backend_names[BACKEND_COUNT + 1] = { "cpu", "opencl", "cuda", EXTERNAL_BACKEND };
 static const char *const goal_names[] = { "time", "minimise", "maximise" };
 
 int task_find_dim(const struct task *task, const char *name)
@@ -77,7 +76,7 @@ bool task_knows_outputs(const struct task *task)
 
 static bool depends_on_shape(const struct expr *expr)
 {
-	return expr && expr->marks & MARK_SHAPE;
+	return expr && expr->uses & USES_SHAPE;
 }
 
 bool task_builds_per_shape(const struct task *task)

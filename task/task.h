@@ -20,9 +20,6 @@
 #define TASK_MAX_CALLS (TASK_MAX_ARGS + TASK_MAX_LAUNCHES)
 #define TASK_MAX_CONDITIONS 1000 /* in "constraints", and in "requires" */
 
-/* The names in backend_kinds[]. */
-extern const char *const backend_names[BACKEND_COUNT + 1];
-
 /* The "cannot_run" of a task whose sources are withheld. */
 #define REDACTED_NOTICE "only its owner and admins may see its sources and data"
 
@@ -43,8 +40,8 @@ enum {
 	SLOT_COUNT,
 };
 
-/* In expr.marks, bit N stands for parameter N, and this one for the shape and the device. */
-#define MARK_SHAPE ((uint64_t)1 << TASK_MAX_PARAMS)
+/* In expr.uses, bit N stands for parameter N, and this one for the shape and the device. */
+#define USES_SHAPE ((uint64_t)1 << TASK_MAX_PARAMS)
 
 struct exprs {
 	const struct expr **items;
@@ -219,7 +216,3 @@ int goal_from_name(const char *name, enum goal *out, struct error *err);
 /* Positions by name, or -1. */
 int task_find_dim(const struct task *task, const char *name);
 int task_find_param(const struct task *task, const char *name);
-
-/* Also declared in task/load/load.h. */
-int task_parse(json_t *bundle, struct task **out, struct error *err);
-int task_load(const char *path, struct task **out, struct error *err);

@@ -96,6 +96,7 @@ check_PROGRAMS += \
 	tests/system/store/test_upkeep \
 	tests/unit/test_answer_cache \
 	tests/unit/test_base \
+	tests/unit/test_config_properties \
 	tests/unit/test_dtype \
 	tests/unit/test_expr \
 	tests/unit/test_last_number \
@@ -112,7 +113,6 @@ check_PROGRAMS += \
 	tests/unit/test_store_growth \
 	tests/unit/test_target \
 	tests/unit/test_task \
-	tests/unit/test_traits \
 	tests/unit/test_tuner \
 	tests/unit/test_worker_protocol
 if HAVE_OPENCL
@@ -186,7 +186,7 @@ if HAVE_ONNX
 graph_archive = libgraph.a
 endif
 product_archives = $(graph_archive) libdaemon.a libmeasure.a libcli.a libreport.a libformats.a \
-	libtuner.a libstore.a libformats.a libstore.a libask.la libcommon.la
+	libtuner.a libstore.a libask.la libcommon.la
 product_libraries = $(DAEMON_LIBS) $(NATS_LIBS) $(STORE_LIBS) $(MEASURE_LIBS) $(PROTOBUF_C_LIBS)
 
 EXTRA_PROGRAMS += autotuned-fake-clock

@@ -1,7 +1,7 @@
 /* How far apart two configs are: a sum over axes, most of which are single parameters. */
 #pragma once
 
-#include "task/workload.h"
+#include "task/workload/workload.h"
 
 #define MAX_AXES (TASK_MAX_PARAMS + TASK_MAX_PARAMS / 2)
 

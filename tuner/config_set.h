@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/hash_table.h"
-#include "task/workload.h"
+#include "task/workload/workload.h"
 
 /* A zeroed set is empty. Adding to it moves the configs. */
 struct config_set {

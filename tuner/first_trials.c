@@ -21,12 +21,13 @@ int propose_without_workspace(struct search *search, struct config *out)
 	const struct workload *workload = search->space.workload;
 	struct filter no_workspace = search->space.filter;
 	struct error none;
-	struct traits traits;
+	struct config_properties properties;
 
 	no_workspace.limits_workspace = true;
 	no_workspace.workspace_limit = 0;
 	if (workload_default(workload, out, &none) < 0 ||
-	    traits_of(workload, out, &traits, &none) < 0 || traits.workspace_bytes == 0 ||
+	    properties_of(workload, out, &properties, &none) < 0 ||
+	    properties.workspace_bytes == 0 ||
 	    filter_default(&no_workspace, workload, out, &none) < 0 ||
 	    history_find(search->history, out))
 		return 0;

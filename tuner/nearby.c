@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
-#include "task/argument.h"
+#include "task/workload/argument.h"
 #include "tuner/nearby_shapes.h"
 #include "tuner/reference_config.h"
 
@@ -141,7 +141,7 @@ static void find_shapes(const struct checker *c, const struct config *config,
 /* Whether a config that passed can answer there, under every filter that this one fits. */
 static bool is_covered(const struct checker *c, const struct nearby_shape *shape)
 {
-	struct traits own, other;
+	struct config_properties own, other;
 	struct error ignored;
 
 	for (size_t i = 0; i < c->passed_count; i++) {
@@ -149,9 +149,9 @@ static bool is_covered(const struct checker *c, const struct nearby_shape *shape
 		struct config config;
 
 		if (workload_read_config(shape->workload, json, &config, &ignored) == 0 &&
-		    traits_of(shape->workload, &config, &other, &ignored) == 0 &&
-		    traits_of(shape->workload, &shape->config, &own, &ignored) == 0 &&
-		    traits_cover(other, own))
+		    properties_of(shape->workload, &config, &other, &ignored) == 0 &&
+		    properties_of(shape->workload, &shape->config, &own, &ignored) == 0 &&
+		    properties_cover(other, own))
 			return true;
 	}
 	return false;

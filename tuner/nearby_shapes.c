@@ -1,6 +1,6 @@
 #include "tuner/nearby_shapes.h"
 
-#include "task/argument.h"
+#include "task/workload/argument.h"
 
 /* Constraints mostly ask for multiples, of a divisor of the own size or of a power of two. */
 #define LARGEST_DIVISOR 4096

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "task/workload.h"
+#include "task/workload/workload.h"
 
 /* The main patterns take each size to primes at both ends of its range, and all to their largest.
  */

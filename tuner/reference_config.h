@@ -4,8 +4,9 @@
  */
 #pragma once
 
+#include "base/cancel.h"
 #include "base/clock.h"
-#include "task/workload.h"
+#include "task/workload/workload.h"
 
 /* An iterator over the configs to try for that. Set the first two fields, and zero the others. */
 struct reference_configs {

@@ -1,6 +1,6 @@
 #include "tuner/space.h"
 
-#include "task/launch.h"
+#include "task/workload/launch.h"
 
 #define STEPS_BETWEEN_CLOCKS 4096
 #define DRAWS_PER_VALUE 16
@@ -29,7 +29,7 @@ double space_combinations(const struct space *space)
 /* How many parameters must be bound before @constraint can be decided. */
 static size_t depth_of(const struct expr *constraint)
 {
-	uint64_t params = constraint->marks & ~MARK_SHAPE;
+	uint64_t params = constraint->uses & ~USES_SHAPE;
 
 	return params ? 64 - (size_t)__builtin_clzll(params) : 0;
 }

@@ -1,9 +1,10 @@
 /* The legal configs of a workload. They are never listed, so there may be any number. */
 #pragma once
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "base/random.h"
-#include "task/filter.h"
+#include "task/workload/filter.h"
 #include "tuner/config_set.h"
 
 struct space {

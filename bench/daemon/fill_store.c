@@ -10,6 +10,8 @@
 #include "base/log.h"
 #include "store/records/series.h"
 #include "store/store.h"
+#include "task/load/load.h"
+#include "task/target/parse.h"
 #include "tuner/space.h"
 
 #define SHAPES_PER_COMMIT 100

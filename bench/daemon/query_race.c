@@ -13,7 +13,7 @@
 #include "base/log.h"
 #include "base/random.h"
 #include "base/statistics.h"
-#include "base/unix_socket.h"
+#include "protocol/unix_socket.h"
 
 #define MAX_SERVERS 8
 #define ROUNDS 400

@@ -4,6 +4,8 @@
 
 #include "base/log.h"
 #include "base/statistics.h"
+#include "task/load/load.h"
+#include "task/target/parse.h"
 #include "tuner/model_search.h"
 #include "tuner/tuner.h"
 

@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "base/replacement.h"
 #include "cli/command.h"
 #include "cli/long_call.h"
 

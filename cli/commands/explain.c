@@ -2,6 +2,7 @@
 #include "cli/lock/confirm.h"
 #include "cli/output/summary.h"
 #include "task/autotvm.h"
+#include "task/target/parse.h"
 
 #define EXPLAIN_SECONDS 120
 

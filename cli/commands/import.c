@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/long_call.h"
 #include "cli/url.h"
+#include "task/target/parse.h"
 #include "task/target/target.h"
 #include "task/task.h"
 

@@ -3,8 +3,10 @@
 #include <inttypes.h>
 #include <sys/file.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/overwrite.h"
+#include "base/replacement.h"
 #include "cli/command.h"
 #include "cli/long_call.h"
 #include "cli/signing_key.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "lib/query_request.h"
+#include "lib/local_query.h"
 
 #define QUERY_SYNOPSIS "TASK [DIM=VALUE...] | --workload JSON"
 #define QUERY_OPTION_GROUP                                                                 \

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "task/autotvm.h"
 #include "task/device.h"
+#include "task/target/parse.h"
 
 /* With its compiler and driver, so that whoever asks with it learns what is stale. */
 static int describe_device(const struct device *device, struct target **out, struct error *err)

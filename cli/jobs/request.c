@@ -6,7 +6,7 @@
 #include "cli/jobs/following.h"
 #include "cli/jobs/job_view.h"
 #include "expr/value.h"
-#include "lib/query_request.h"
+#include "lib/local_query.h"
 
 const struct option_spec detach_option = {
 	.name = "detach", .help = "print the job's number, and do not wait for it"

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "cli/jobs/job_set.h"
 #include "cli/jobs/request.h"
+#include "task/target/parse.h"
 
 struct batch {
 	struct job_set *jobs;

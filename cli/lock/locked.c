@@ -2,8 +2,11 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/paths.h"
 #include "cli/lock/staleness.h"
 #include "task/autotvm.h"
+#include "task/load/load.h"
+#include "task/target/parse.h"
 
 /* A stored task is kept whole, since without a daemon nothing else would know it. */
 #define TASK_PREFIX "~task "

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/paths.h"
 
 #define HEADER "# autotune lock "
 #define FORMAT "1"

@@ -2,6 +2,7 @@
 
 #include "cli/output/format.h"
 #include "cli/output/task_options.h"
+#include "task/source/include.h"
 
 static void add_title(struct text *text, const struct printable *printable)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "protocol/answer.h"
-#include "task/source.h"
+#include "task/source/macros.h"
 
 /* What a format prints from. */
 struct printable {

@@ -58,10 +58,10 @@ void text_add_answer_summary(struct text *text, const struct answer *answer, dou
 
 	text_add(text, "config  ");
 	text_add_config(text, answer->config);
-	if (answer->traits.workspace_bytes > 0)
+	if (answer->properties.workspace_bytes > 0)
 		text_printf(text, "\nneeds   %" PRId64 " bytes of workspace",
-			    answer->traits.workspace_bytes);
-	if (answer->has_traits && !answer->traits.reproducible)
+			    answer->properties.workspace_bytes);
+	if (answer->has_properties && !answer->properties.reproducible)
 		text_add(text, "\nresults may differ from run to run");
 	text_printf(text, "\nmatch   %s%s", match_name(answer->match),
 		    answer->adapted ? ", changed to fit the filter" : "");

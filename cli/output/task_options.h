@@ -1,7 +1,7 @@
 /* A task's compiler options, in the forms that get them into a user's build. */
 #pragma once
 
-#include "task/source.h"
+#include "task/source/macros.h"
 
 /* A new list, in which a flag and its value are one word. It lacks what a parameter overrides. */
 json_t *task_options_list(const struct task *task);

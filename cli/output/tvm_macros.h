@@ -1,7 +1,7 @@
 /* An AutoTVM config as macros. It may come from anyone, so nothing in it is taken for code. */
 #pragma once
 
-#include "task/source.h"
+#include "task/source/macros.h"
 
 /*
  * Each knob becomes TVM_name, and a list's items TVM_name_0 and so on. Other characters than

@@ -2,6 +2,7 @@
 
 #include "daemon/api/download.h"
 #include "formats/formats.h"
+#include "task/target/parse.h"
 
 struct export_call {
 	const struct format *format;

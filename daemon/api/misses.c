@@ -3,6 +3,7 @@
 #include "daemon/fleet/fleet.h"
 #include "daemon/query/misses.h"
 #include "daemon/workers/devices.h"
+#include "task/target/parse.h"
 
 /* Where a job could tune a miss. */
 struct remedy {

@@ -2,10 +2,12 @@
 
 #include <stdio.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "daemon/workers/measurer.h"
 #include "daemon/workers/scratch.h"
 #include "store/db/store.h"
+#include "task/load/load.h"
 
 #define TIMEOUT_SECONDS 120
 #define LOCK_SECONDS 3

@@ -1,6 +1,7 @@
 /* Tiny kernels that go the whole way of a trial, to show that a job could. Nothing is stored. */
 #pragma once
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "daemon/engine/engine.h"
 #include "task/device.h"

@@ -1,8 +1,8 @@
 #include "daemon/api/records.h"
 
-#include "base/minisign.h"
 #include "daemon/pull/puller.h"
 #include "formats/formats.h"
+#include "protocol/minisign.h"
 #include "protocol/package.h"
 #include "store/bulk/batch_removal.h"
 #include "store/records/batches.h"

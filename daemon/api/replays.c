@@ -5,6 +5,7 @@
 #include "formats/formats.h"
 #include "store/records/recorded_tasks.h"
 #include "store/records/tasks.h"
+#include "task/target/parse.h"
 
 struct adoption {
 	json_t *task;

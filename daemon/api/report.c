@@ -3,6 +3,7 @@
 #include "daemon/query/catalog.h"
 #include "report/analysis/analysis.h"
 #include "report/codec.h"
+#include "task/target/parse.h"
 
 /* NULL if the task is not here, no longer allows this shape, or has no default. */
 static json_t *default_config(const struct series_summary *series, const struct target *target,

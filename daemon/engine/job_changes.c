@@ -1,6 +1,7 @@
 #include "daemon/engine/job_changes.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/clock.h"
 #include "base/memory.h"

@@ -114,7 +114,7 @@ static void add_clients(struct text *page)
 
 	prometheus_begin(page, name, "counter", "Requests and connections that were refused.");
 	for (size_t i = 0; i < ARRAY_SIZE(refusal_kinds); i++)
-		prometheus_add(page, name, LABELS("reason", error_face(refusal_kinds[i])->code),
+		prometheus_add(page, name, LABELS("reason", error_info(refusal_kinds[i])->code),
 			       (double)counts.refusals[i]);
 	prometheus_add_single(page, "autotuned_open_connections", "gauge",
 			      "Connections that are open.", (double)(opened - closed));

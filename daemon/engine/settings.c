@@ -10,9 +10,9 @@
 #include "base/cores.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/minisign.h"
-#include "base/unix_socket.h"
+#include "protocol/minisign.h"
 #include "protocol/package.h"
+#include "protocol/unix_socket.h"
 #include "task/autotvm.h"
 #include "task/device.h"
 

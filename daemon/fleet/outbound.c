@@ -10,6 +10,8 @@
 #include "store/records/jobs.h"
 #include "store/records/outbound_jobs.h"
 #include "store/records/tasks.h"
+#include "task/load/load.h"
+#include "task/target/parse.h"
 
 #define REVIEW_SECONDS 0.25
 /* In units of takeover_after: long enough for a host to boot. */

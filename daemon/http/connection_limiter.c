@@ -94,7 +94,7 @@ void connection_send_error(int fd, const struct error *cause)
 	text_printf(&reply,
 		    "HTTP/1.1 %u Refused\r\nConnection: close\r\n"
 		    "Content-Type: application/json\r\nContent-Length: %zu\r\n\r\n%s\n",
-		    error_face(cause->kind)->http_status, body.length + 1, text_string(&body));
+		    error_info(cause->kind)->http_status, body.length + 1, text_string(&body));
 	send(fd, text_string(&reply), reply.length, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 

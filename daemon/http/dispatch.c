@@ -181,7 +181,7 @@ void request_handle(struct request *request)
 		text_free(&request->reply);
 		close_descriptor(&request->download);
 		request->content_type = NULL;
-		request->status = error_face(cause->kind)->http_status;
+		request->status = error_info(cause->kind)->http_status;
 		request_reply(request, error_to_json(cause), &err);
 	}
 	request_quota_end_turns(&request->quota);

@@ -1,7 +1,7 @@
 /* The daemon's Unix socket: one that systemd passed in, or else its own. */
 #pragma once
 
-#include "base/unix_socket.h"
+#include "protocol/unix_socket.h"
 
 /* Start from { .fd = -1 }. */
 struct listener {

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "base/json.h"
 #include "daemon/engine/engine.h"

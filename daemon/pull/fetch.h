@@ -1,6 +1,7 @@
 /* One download, by autotune-fetch. libcurl would add 8 ms to each start of a private engine. */
 #pragma once
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "base/json.h"
 #include "daemon/engine/settings.h"

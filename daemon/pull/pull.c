@@ -4,6 +4,7 @@
 #include "daemon/pull/puller.h"
 #include "store/records/batches.h"
 #include "task/autotvm.h"
+#include "task/target/parse.h"
 
 struct pull {
 	struct puller puller;

@@ -1,6 +1,7 @@
 /* A job that downloads packages. It is the only thing that makes the daemon use the network. */
 #pragma once
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "base/json.h"
 #include "daemon/engine/engine.h"

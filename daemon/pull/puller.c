@@ -3,13 +3,13 @@
 #include <inttypes.h>
 
 #include "base/file.h"
-#include "base/minisign.h"
 #include "daemon/pull/fetch.h"
 #include "formats/formats.h"
+#include "protocol/minisign.h"
 #include "protocol/package.h"
 #include "store/records/batches.h"
+#include "store/records/documents.h"
 #include "store/records/jobs.h"
-#include "store/records/notes.h"
 #include "task/autotvm.h"
 
 #define MAX_INDEX_BYTES ((uint64_t)4 << 20)
@@ -142,7 +142,7 @@ static int read_source(struct puller *puller, const char *name, json_t **out, st
 
 	return store_read(puller->engine->store, &txn, err) < 0
 		       ? failure(err)
-		       : notes_get(&txn, SHELF_SOURCES, name, out);
+		       : documents_get(&txn, DOCUMENT_SOURCE, name, out);
 }
 
 struct source {
@@ -154,7 +154,7 @@ static int write_source(struct txn *txn, void *context)
 {
 	const struct source *source = context;
 
-	return notes_put(txn, SHELF_SOURCES, source->name, source->json);
+	return documents_put(txn, DOCUMENT_SOURCE, source->name, source->json);
 }
 
 static int verify_index(struct puller *puller, const struct repository *repository, int fd,

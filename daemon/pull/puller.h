@@ -1,6 +1,7 @@
 /* Brings single packages in, from a TopHub mirror or a signed repository. */
 #pragma once
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "base/json.h"
 #include "daemon/engine/engine.h"

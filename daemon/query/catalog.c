@@ -6,6 +6,7 @@
 #include "store/records/privacy.h"
 #include "store/records/tasks.h"
 #include "task/load/builtin.h"
+#include "task/load/load.h"
 
 #define CACHED_TASKS 32
 

@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "store/records/notes.h"
+#include "store/records/documents.h"
 #include "store/records/tasks.h"
 #include "store/store.h"
 
@@ -142,14 +142,15 @@ static int add_counts(struct txn *txn, void *counts)
 		autojson *sum = NULL;
 		size_t stored;
 
-		if (notes_get(txn, SHELF_MISSES, name, &present) < 0 ||
-		    notes_count(txn, SHELF_MISSES, &stored) < 0)
+		if (documents_get(txn, DOCUMENT_MISS, name, &present) < 0 ||
+		    documents_count(txn, DOCUMENT_MISS, &stored) < 0)
 			return failure(txn->err);
 		if (!json_is_null(count))
 			sum = json_pack("{s:I}", "count",
 					(json_int_t)json_get_integer(present, "count") +
 						json_integer_value(count));
-		if ((present || stored < MAX_MISSES) && notes_put(txn, SHELF_MISSES, name, sum) < 0)
+		if ((present || stored < MAX_MISSES) &&
+		    documents_put(txn, DOCUMENT_MISS, name, sum) < 0)
 			return failure(txn->err);
 	}
 	return 0;
@@ -191,7 +192,7 @@ static int read_all(struct engine *engine, json_t *all, struct error *err)
 
 	if (misses_save(engine, err) < 0 || store_read(engine->store, &txn, err) < 0)
 		return failure(err);
-	return notes_all(&txn, SHELF_MISSES, all);
+	return documents_all(&txn, DOCUMENT_MISS, all);
 }
 
 /* A query that has become bad input, as when its task has changed, is no longer a miss. */

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "daemon/workers/devices.h"
+#include "task/target/parse.h"
 
 /* Unlike the target of that name, it says nothing more: not even that an OpenCL device is a GPU. */
 static int assume_kind(const char *backend, struct resolved_workload *out, struct error *err)

@@ -5,7 +5,7 @@
 #include "daemon/query/catalog.h"
 #include "protocol/workload_words.h"
 #include "task/device.h"
-#include "task/shape.h"
+#include "task/workload/shape.h"
 
 /* It may borrow strings from the words. */
 struct resolved_workload {

@@ -2,7 +2,7 @@
 
 #include <sys/eventfd.h>
 
-#include "base/clock.h"
+#include "base/cancel.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/paths.h"

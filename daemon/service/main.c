@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/cores.h"
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
@@ -152,7 +153,7 @@ static int engine_open(struct engine *engine, struct error *err)
 		return fail_errno(err, "cannot start");
 	if (open_store(engine, err) < 0 || catalog_new(engine->store, &engine->catalog, err) < 0)
 		return failure(err);
-	engine->devices = devices_create(&engine->settings);
+	engine->devices = devices_new(&engine->settings);
 	engine->scheduler = scheduler_new(engine);
 	/* A service looks now, so that no query waits for it. A private engine looks as needed. */
 	return engine->is_private ? 0 : configuration_probe_devices(engine, err);
@@ -272,5 +273,5 @@ int main(int argc, char **argv)
 	if (status == 0)
 		return 0;
 	log_error("%s", err.message);
-	return error_face(err.kind)->exit_status;
+	return error_info(err.kind)->exit_status;
 }

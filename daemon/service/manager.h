@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/unix_socket.h"
+#include "protocol/unix_socket.h"
 
 struct manager {
 	int fd; /* -1 if there is none */

@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/paths.h"
 #include "protocol/enforcement.h"
 
 #define NEEDS_LANDLOCK "it takes Linux 5.19 or later, with landlock in the lsm= boot option"
@@ -91,7 +92,7 @@ static uint32_t hash_of(const char *string)
 	return hash;
 }
 
-uint32_t confinement_terms(const struct settings *settings)
+uint32_t confinement_hash(const struct settings *settings)
 {
 	const struct confine_settings *confine = &settings->confine;
 

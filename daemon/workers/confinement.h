@@ -12,7 +12,7 @@ int confinement_check(const struct settings *settings, struct error *err);
 int confinement_check_owner(const struct settings *settings, uint32_t owner, struct error *err);
 
 /* A hash of the settings by which a config might fail; 0 for the defaults. */
-uint32_t confinement_terms(const struct settings *settings);
+uint32_t confinement_hash(const struct settings *settings);
 
 /* A new list of what a worker in @scratch must not read, wherever it lies. */
 json_t *confinement_hidden_paths(const struct settings *settings, const char *store,

@@ -1,6 +1,6 @@
 #include "daemon/workers/dependency_tracker.h"
 
-#include "store/records/notes.h"
+#include "store/records/documents.h"
 #include "store/records/tasks.h"
 #include "store/store.h"
 #include "task/toolchain/dependencies.h"
@@ -9,7 +9,7 @@
 
 int dependencies_load(struct txn *txn, const struct task *task, bool or_shared, json_t **out)
 {
-	if (notes_get(txn, SHELF_SOURCES, digest_hex(&task->source_hash).string, out) < 0)
+	if (documents_get(txn, DOCUMENT_SOURCE, digest_hex(&task->source_hash).string, out) < 0)
 		return failure(txn->err);
 	return !*out && or_shared ? tasks_find_dependencies(txn, task, out) : 0;
 }
@@ -19,7 +19,7 @@ static int save(struct txn *txn, void *context)
 	const struct dependency_tracker *tracker = context;
 	const json_t *list = tracker->dependencies;
 
-	return notes_put(txn, SHELF_SOURCES, json_get_string(list, "source"), list) < 0
+	return documents_put(txn, DOCUMENT_SOURCE, json_get_string(list, "source"), list) < 0
 		       ? failure(txn->err)
 		       : tasks_share_dependencies(txn, tracker->task, list);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "daemon/engine/settings.h"
 #include "task/device.h"

@@ -30,7 +30,7 @@ struct devices {
 	struct inventory *_Atomic inventories[BACKEND_COUNT];
 };
 
-struct devices *devices_create(const struct settings *_Atomic *settings)
+struct devices *devices_new(const struct settings *_Atomic *settings)
 {
 	struct devices *devices = xcalloc(1, sizeof(*devices));
 

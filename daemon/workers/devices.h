@@ -6,7 +6,7 @@
 
 struct devices;
 
-struct devices *devices_create(const struct settings *_Atomic *settings);
+struct devices *devices_new(const struct settings *_Atomic *settings);
 void devices_free(struct devices *devices);
 
 /* Asks again, as a compiler or driver may have changed. Meanwhile the old answer serves. */

@@ -3,6 +3,7 @@
 #include <dirent.h>
 
 #include "base/digest.h"
+#include "base/directory.h"
 #include "base/file.h"
 #include "store/records/jobs.h"
 

@@ -1,6 +1,7 @@
 /* What to export, in any format. The same records always give the same bytes. */
 #pragma once
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "store/db/store.h"
 #include "task/target/target.h"

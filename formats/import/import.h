@@ -1,6 +1,7 @@
 /* A file to import, in any format. */
 #pragma once
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "base/json.h"
 #include "store/db/store.h"

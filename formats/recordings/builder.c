@@ -6,6 +6,7 @@
 #include "formats/recordings/names.h"
 #include "formats/recordings/objective.h"
 #include "store/records/recorded_tasks.h"
+#include "task/load/load.h"
 
 /* As JSON in memory, a value takes about 100 bytes, and the rest of a record as much as ten. */
 #define MAX_VALUES 10000000

@@ -12,6 +12,8 @@
 #include "store/records/series.h"
 #include "store/records/series_view.h"
 #include "store/store.h"
+#include "task/load/load.h"
+#include "task/target/parse.h"
 
 #define METHOD "recorded"
 #define BATCH_NAME "recording"

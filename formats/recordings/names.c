@@ -4,7 +4,8 @@
 
 #include "base/memory.h"
 #include "store/records/recorded_tasks.h"
-#include "task/load/builtin.h"
+#include "task/builtin_path.h"
+#include "task/target/parse.h"
 
 #define STAND_IN_NAME "recording"
 

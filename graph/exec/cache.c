@@ -4,12 +4,13 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/paths.h"
 #include "graph/exec/eviction.h"
-#include "task/filter.h"
+#include "task/workload/filter.h"
 
 #define LIMIT_VARIABLE "AUTOTUNE_KERNEL_CACHE_SIZE"
 #define USUAL_LIMIT ((int64_t)256 << 20)

@@ -11,6 +11,7 @@
 #include <time.h>
 
 #include "base/digest.h"
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/memory.h"
 

@@ -3,7 +3,7 @@
 #include "base/paths.h"
 #include "graph/ir/names.h"
 #include "graph/ops/kernel.h"
-#include "task/include.h"
+#include "task/source/include.h"
 
 struct known_kernel {
 	struct digest key;

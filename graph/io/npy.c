@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/replacement.h"
 #include "graph/io/formats.h"
 
 #define VERSION_AT (sizeof(NPY_MAGIC) - 1)

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/overwrite.h"
+#include "base/paths.h"
 
 /* Protobuf's own limit. */
 #define MAX_PIPED_BYTES ((size_t)2 << 30)

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "graph/ops/op.h"
-#include "task/launch.h"
+#include "task/workload/launch.h"
 
 #define KERNEL_ENTRY "operate"
 #define KERNEL_MAX_OPERANDS 18

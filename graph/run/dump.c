@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "graph/io/io.h"

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/file.h"
+#include "base/replacement.h"
 #include "graph/io/io.h"
 #include "graph/ops/evaluate.h"
 #include "graph/run/dump.h"

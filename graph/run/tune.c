@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "cli/jobs/job_set.h"
 #include "graph/run/report.h"
-#include "lib/query_request.h"
+#include "lib/local_query.h"
 
 #define USUAL_SECONDS_EACH 15
 #define USUAL_SECONDS_AT_MOST 600

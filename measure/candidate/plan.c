@@ -1,6 +1,6 @@
 #include "measure/candidate/plan.h"
 
-#include "task/source.h"
+#include "task/source/macros.h"
 
 static void add_call(struct plan *plan, struct launch launch, struct operand *operands,
 		     size_t count)

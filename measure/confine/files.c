@@ -7,8 +7,10 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/paths.h"
 
 /* The rights of Linux 5.19. What later ones add is left to seccomp, so that all behave alike. */
 #define REFER (1ULL << 13)

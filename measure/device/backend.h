@@ -9,7 +9,7 @@
 #include "measure/device/fill.h"
 #include "protocol/heartbeat.h"
 #include "task/device.h"
-#include "task/launch.h"
+#include "task/workload/launch.h"
 
 /* A kernel's pointer is this far into its memory. */
 #define GUARD_BYTES ((size_t)4096)

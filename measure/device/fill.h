@@ -1,7 +1,7 @@
 /* The random fill, as the host sees it. */
 #pragma once
 
-#include "task/argument.h"
+#include "task/workload/argument.h"
 
 typedef uint64_t fill_word;
 #define FILL_FUNCTION static inline

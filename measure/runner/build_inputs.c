@@ -5,9 +5,10 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/paths.h"
 #include "base/process.h"
-#include "task/include.h"
-#include "task/standard_files.h"
+#include "task/source/include.h"
+#include "task/source/standard_files.h"
 #include "task/toolchain/build_environment.h"
 #include "task/toolchain/dependencies.h"
 

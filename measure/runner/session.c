@@ -7,6 +7,7 @@
 #include "measure/backends/table.h"
 #include "measure/confine/calls.h"
 #include "measure/confine/confine.h"
+#include "task/load/load.h"
 #include "task/toolchain/build_environment.h"
 #include "task/toolchain/compiler.h"
 

@@ -1,6 +1,7 @@
 /* Deletes batches, in many short commits. */
 #pragma once
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "store/db/store.h"
 

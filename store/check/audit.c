@@ -225,7 +225,7 @@ static int audit_rank(struct audit *audit, const struct scan *entry)
 	if (rank.tier > TIER_TRIAL)
 		return fail_damaged(audit->txn, "a rank");
 	text_printf(&both, "{\"config\":%s,%s%s}", rank.config, rank.timing,
-		    rank.traits ? rank.traits : "");
+		    rank.properties ? rank.properties : "");
 	if (scan_json(audit, both.data, "a rank") < 0)
 		return failure(audit->txn->err);
 	return require_series(audit, entry);

@@ -1,6 +1,7 @@
 /* Finds damage in a store or a backup, and changes neither. Faults are findings, not errors. */
 #pragma once
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "store/db/findings.h"
 #include "store/db/store.h"

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/replacement.h"
 #include "store/db/guard.h"
 
 #define MAX_TABLES 32

@@ -1,6 +1,7 @@
 /* Goes through a table in many short reads. */
 #pragma once
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "store/db/table.h"
 

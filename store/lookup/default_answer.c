@@ -84,6 +84,6 @@ int lookup_default(const struct lookup *lookup, struct answer *out)
 			       ? fail_at(err,
 					 "there is no usable record, and the default will not do")
 			       : failure(err);
-	out->traits.reproducible &= !varies;
+	out->properties.reproducible &= !varies;
 	return 0;
 }

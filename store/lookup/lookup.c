@@ -22,21 +22,22 @@ static int answer_with_default(const struct lookup *lookup, enum match required,
 	return failure(err);
 }
 
-/* An imported config is spelt as the task spells it, such as 1 for 1.0, and gets its traits here.
+/* An imported config is spelt as the task spells it, such as 1 for 1.0, and gets its properties
+ * here.
  */
 static int take_config(struct lookup *lookup, const struct candidate *winner, struct answer *out)
 {
 	struct review *review;
 
-	if (lookup->query->tvm || (winner->batch.id == NO_BATCH && winner->rank.traits)) {
+	if (lookup->query->tvm || (winner->batch.id == NO_BATCH && winner->rank.properties)) {
 		out->printed.config = winner->rank.config;
-		out->printed.traits = winner->rank.traits;
+		out->printed.properties = winner->rank.properties;
 		return 0;
 	}
 	if (review_find(lookup, winner->machine->target, &winner->rank, &review) < 0 ||
 	    answer_set_config(out, lookup->workload, &review->picks, lookup->txn->err) < 0)
 		return failure(lookup->txn->err);
-	out->traits.reproducible &= !winner->varies;
+	out->properties.reproducible &= !winner->varies;
 	return 0;
 }
 

@@ -3,7 +3,7 @@
 
 #include "protocol/trial.h"
 #include "task/autotvm.h"
-#include "task/filter.h"
+#include "task/workload/filter.h"
 
 /* It has a shape or an AutoTVM workload. */
 struct query {

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "store/records/trials.h"
+#include "task/target/match.h"
 
 void reviews_free(struct lookup *lookup)
 {

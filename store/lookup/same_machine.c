@@ -1,6 +1,7 @@
 #include "store/lookup/same_machine.h"
 
 #include "store/lookup/candidate.h"
+#include "task/target/match.h"
 
 static int by_model(const void *first, const void *second)
 {

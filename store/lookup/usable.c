@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "store/lookup/review.h"
 #include "store/lookup/trace.h"
+#include "task/target/match.h"
 
 /* A candidate whose ranks are being gone through. */
 struct examination {
@@ -118,11 +119,11 @@ static int check_own(const struct examination *e, struct rank *rank)
 	    config_check_verdicts(lookup->txn, asked_scope(lookup), &id, AT_SHAPE, varies) < 0)
 		return failure(lookup->txn->err);
 	if (*varies)
-		rank->traits = NULL;
+		rank->properties = NULL;
 	return 0;
 }
 
-/* 0 if it is usable, or ERR_NO_ANSWER with the reason. Drops traits that may not hold here. */
+/* 0 if it is usable, or ERR_NO_ANSWER with the reason. Drops properties that may not hold here. */
 static int check(struct examination *e, struct rank *rank)
 {
 	struct lookup *lookup = e->lookup;
@@ -135,7 +136,7 @@ static int check(struct examination *e, struct rank *rank)
 		return check_tvm_config(lookup, e->candidate->machine->target, rank);
 	if (e->is_own && digest_equal(&rank->definition, &query->shape->task->definition))
 		return check_own(e, rank);
-	rank->traits = NULL;
+	rank->properties = NULL;
 	if (review_find(lookup, e->candidate->machine->target, rank, &review) < 0)
 		return failure(err);
 	if (e->needs_check)

@@ -27,7 +27,7 @@ int journal_set_on(struct txn *txn, bool is_on)
 	return counter_set(txn, MEMBER_FLAG, is_on);
 }
 
-int journal_heed(struct txn *txn, uint64_t number)
+int journal_advance_clock(struct txn *txn, uint64_t number)
 {
 	uint64_t present;
 
@@ -58,7 +58,7 @@ int journal_add(struct txn *txn, enum entry_kind kind, const struct key *subject
 		highest = MAX(highest, present);
 	}
 	*number = ((highest >> TAG_BITS) + 1) << TAG_BITS | randombytes_uniform(1 << TAG_BITS);
-	return journal_heed(txn, *number) < 0
+	return journal_advance_clock(txn, *number) < 0
 		       ? failure(txn->err)
 		       : journal_put(txn, *number, kind, ORIGIN_OWN, subject);
 }

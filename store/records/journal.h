@@ -41,6 +41,6 @@ int journal_add(struct txn *txn, enum entry_kind kind, const struct key *subject
 int journal_put(struct txn *txn, uint64_t number, enum entry_kind kind, enum entry_origin origin,
 		const struct key *subject);
 /* Keeps the numbers to come above another member's. */
-int journal_heed(struct txn *txn, uint64_t number);
+int journal_advance_clock(struct txn *txn, uint64_t number);
 int journal_decode(const struct scan *entry, enum entry_kind *kind, struct key *subject);
 enum entry_origin journal_origin(const MDB_val *entry);

@@ -8,8 +8,8 @@
 struct merging {
 	struct txn *txn;
 	const struct workload *workload;
-	const struct placing *placing;
-	struct traits winner;
+	const struct playoff_result *playoff_result;
+	struct config_properties winner;
 	struct ranking before;
 };
 
@@ -26,14 +26,15 @@ static void insert(struct ranking *list, size_t at, const struct ranked_config *
 	list->items[at] = *item;
 }
 
-/* No filter admits a config whose traits cannot be worked out. */
-static int find_traits(const struct merging *m, const struct config *config, struct traits *out)
+/* No filter admits a config whose properties cannot be worked out. */
+static int find_properties(const struct merging *m, const struct config *config,
+			   struct config_properties *out)
 {
 	struct error ignored;
 	int varies;
 
-	if (traits_of(m->workload, config, out, &ignored) < 0)
-		*out = (struct traits){ .workspace_bytes = INT64_MAX };
+	if (properties_of(m->workload, config, out, &ignored) < 0)
+		*out = (struct config_properties){ .workspace_bytes = INT64_MAX };
 	varies = out->reproducible ? verdict_find_variation(m->txn, m->workload, config) : 0;
 	if (varies > 0)
 		out->reproducible = false;
@@ -43,15 +44,15 @@ static int find_traits(const struct merging *m, const struct config *config, str
 /* The winner also takes the place of what it could have met, and can stand in for everywhere. */
 static const struct trial *place_of(const struct merging *m, const struct ranked_config *item)
 {
-	const struct placing *placing = m->placing;
+	const struct playoff_result *playoff_result = m->playoff_result;
 	struct error ignored;
 
-	for (size_t i = 0; i < placing->count; i++)
-		if (config_equal(&placing->places[i].config, &item->config))
-			return &placing->places[i];
-	if (traits_cover(m->winner, item->traits) &&
-	    filter_check_traits(&placing->filter, item->traits, &ignored) == 0)
-		return &placing->places[0];
+	for (size_t i = 0; i < playoff_result->count; i++)
+		if (config_equal(&playoff_result->places[i].config, &item->config))
+			return &playoff_result->places[i];
+	if (properties_cover(m->winner, item->properties) &&
+	    filter_check_properties(&playoff_result->filter, item->properties, &ignored) == 0)
+		return &playoff_result->places[0];
 	return NULL;
 }
 
@@ -66,7 +67,7 @@ static ssize_t position_of_trial(const struct ranking *list, const struct ranked
 	for (; at < list->count; at++) {
 		if (!trial->trial && CLEAR_LEAD * trial->rank.score < list->items[at].rank.score)
 			break;
-		if (traits_cover(list->items[at].traits, trial->traits))
+		if (properties_cover(list->items[at].properties, trial->properties))
 			return -1;
 	}
 	return (ssize_t)at;
@@ -81,7 +82,7 @@ static int read_rank(struct merging *m, const struct scan *entry)
 	if (status == 0)
 		status = rank_read_config(m->txn, &item.rank, m->workload, &item.config);
 	if (status == 0)
-		status = find_traits(m, &item.config, &item.traits);
+		status = find_properties(m, &item.config, &item.properties);
 	if (status < 0)
 		return status == ERR_NO_ANSWER ? 0 : status;
 	item.trial = place_of(m, &item);
@@ -107,15 +108,17 @@ static int read_ranks(struct merging *m, const struct digest *series)
 /* How many places go no later than @item did: those that beat it, in the race or clearly. */
 static size_t places_up_to(const struct merging *m, const struct ranked_config *item)
 {
-	const struct placing *placing = m->placing;
+	const struct playoff_result *playoff_result = m->playoff_result;
 	size_t count = 0;
 
 	if (item->trial) {
-		count = (size_t)(item->trial - placing->places) + 1;
-		return traits_cover(m->winner, item->traits) ? MIN(count, placing->served) : count;
+		count = (size_t)(item->trial - playoff_result->places) + 1;
+		return properties_cover(m->winner, item->properties)
+			       ? MIN(count, playoff_result->served)
+			       : count;
 	}
-	while (count < placing->served &&
-	       CLEAR_LEAD * placing->places[count].score < item->rank.score)
+	while (count < playoff_result->served &&
+	       CLEAR_LEAD * playoff_result->places[count].score < item->rank.score)
 		count++;
 	return count;
 }
@@ -124,7 +127,7 @@ static void add_places(const struct merging *m, size_t *added, size_t count, str
 {
 	for (; *added < count; ++*added)
 		insert(out, out->count,
-		       &(struct ranked_config){ .trial = &m->placing->places[*added] });
+		       &(struct ranked_config){ .trial = &m->playoff_result->places[*added] });
 }
 
 /* Its strings lie in the store, which is about to change. */
@@ -132,8 +135,8 @@ static void add_absent(struct ranked_config item, struct ranking *out)
 {
 	item.rank.config = xarena_strdup(&out->arena, item.rank.config);
 	item.rank.timing = xarena_strdup(&out->arena, item.rank.timing);
-	if (item.rank.traits)
-		item.rank.traits = xarena_strdup(&out->arena, item.rank.traits);
+	if (item.rank.properties)
+		item.rank.properties = xarena_strdup(&out->arena, item.rank.properties);
 	insert(out, out->count, &item);
 }
 
@@ -148,7 +151,7 @@ static void merge(const struct merging *m, struct ranking *out)
 		if (!item->trial)
 			add_absent(*item, out);
 	}
-	add_places(m, &added, m->placing->served, out);
+	add_places(m, &added, m->playoff_result->served, out);
 	/* Single trials that come last do so by their own ranks. */
 	while (out->count > 0 && !out->items[out->count - 1].trial &&
 	       out->items[out->count - 1].rank.tier == TIER_TRIAL)
@@ -156,10 +159,10 @@ static void merge(const struct merging *m, struct ranking *out)
 }
 
 int ranking_after(struct txn *txn, const struct workload *workload, const struct digest *series,
-		  const struct placing *placing, struct ranking *out)
+		  const struct playoff_result *playoff_result, struct ranking *out)
 {
-	struct merging m = { .txn = txn, .workload = workload, .placing = placing };
-	int status = find_traits(&m, &placing->places[0].config, &m.winner);
+	struct merging m = { .txn = txn, .workload = workload, .playoff_result = playoff_result };
+	int status = find_properties(&m, &playoff_result->places[0].config, &m.winner);
 
 	if (status == 0)
 		status = read_ranks(&m, series);

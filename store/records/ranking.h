@@ -4,14 +4,14 @@
  */
 #pragma once
 
-#include "store/records/placing.h"
+#include "store/records/playoff_result.h"
 #include "store/records/ranks.h"
 
 struct ranked_config {
 	const struct trial *trial; /* the place that stands for it in this play-off, or NULL */
 	struct rank rank;	   /* as it was */
 	struct config config;
-	struct traits traits;
+	struct config_properties properties;
 };
 
 struct ranking {
@@ -22,5 +22,5 @@ struct ranking {
 
 /* The served places, and the earlier ranks that must stay among them, best first. */
 int ranking_after(struct txn *txn, const struct workload *workload, const struct digest *series,
-		  const struct placing *placing, struct ranking *out);
+		  const struct playoff_result *playoff_result, struct ranking *out);
 void ranking_free(struct ranking *ranking);

@@ -2,7 +2,7 @@
 
 #include <zlib.h>
 
-/* No traits start so. */
+/* No properties start so. */
 #define CHECKSUM_MARK '#'
 
 struct key rank_key(const struct digest *series, enum tier tier, double score, uint64_t number)
@@ -39,8 +39,8 @@ int rank_put(struct txn *txn, const struct digest *series, const struct rank *ra
 	text_add_bytes(&record, &rank->definition, sizeof(rank->definition));
 	record_add_string(&record, rank->config);
 	record_add_string(&record, rank->timing);
-	if (rank->traits)
-		record_add_string(&record, rank->traits);
+	if (rank->properties)
+		record_add_string(&record, rank->properties);
 	checksum = checksum_of(record.data, record.length);
 	text_add_bytes(&record, (char[]){ CHECKSUM_MARK }, 1);
 	text_add_bytes(&record, &checksum, sizeof(checksum));
@@ -82,7 +82,7 @@ int rank_decode(const struct scan *entry, struct rank *out)
 	out->number = key_number_at(&entry->key, tier_at + 1 + sizeof(bits));
 	out->config = strings[0];
 	out->timing = strings[1];
-	out->traits = strings[2];
+	out->properties = strings[2];
 	return 0;
 }
 

@@ -1,13 +1,13 @@
 /*
  * The ranks hold a series' successes, best first:
  *
- *     series, tier, score, number  ->  definition, config, timing, traits, checksum
+ *     series, tier, score, number  ->  definition, config, timing, properties, checksum
  */
 #pragma once
 
 #include "protocol/answer.h"
 #include "store/db/table.h"
-#include "task/workload.h"
+#include "task/workload/workload.h"
 
 enum tier {
 	TIER_PLAYOFF,
@@ -22,8 +22,8 @@ struct rank {
 	struct digest definition;
 	const char *config;
 	const char *timing;
-	const char *
-		traits; /* from text_add_config_traits(), under that definition; NULL if not kept */
+	const char *properties; /* from text_add_config_properties(), under that definition; NULL if
+				   not kept */
 };
 
 #define RANK_KEY_BYTES (sizeof(struct digest) + 1 + 2 * sizeof(uint64_t))
@@ -39,6 +39,6 @@ int rank_read_config(struct txn *txn, const struct rank *rank, const struct work
 
 /* Its config, timing and score, as one object. */
 int rank_to_json(struct txn *txn, const struct rank *rank, json_t **out);
-/* Stores that form again, without a definition or traits. */
+/* Stores that form again, without a definition or properties. */
 int rank_put_json(struct txn *txn, const struct digest *series, const json_t *json, enum tier tier,
 		  uint64_t number);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "task/target/parse.h"
+
 #define MANY_TARGETS 256
 
 struct known_target {

@@ -2,7 +2,8 @@
 
 #include "store/db/table.h"
 #include "store/records/tasks.h"
-#include "task/workload.h"
+#include "task/load/load.h"
+#include "task/workload/workload.h"
 
 /* It also tells these tasks from those of users. */
 #define DESCRIPTION "Made from imported records"

@@ -64,17 +64,17 @@ static int rank_trial(struct txn *txn, const struct series *series, const struct
 	autojson *json = config_to_json(series->workload, &trial->config);
 	autotext config = { 0 };
 	autotext timing = { 0 };
-	autotext traits = { 0 };
+	autotext properties = { 0 };
 
 	text_add_json(&config, json, JSON_COMPACT);
 	text_add_timing(&timing,
 			&(struct timing){ outcome->seconds, trial->speedup, outcome->reported,
 					  outcome->has_figure, outcome->figure });
-	text_add_config_traits(&traits, series->workload, &trial->config);
+	text_add_config_properties(&properties, series->workload, &trial->config);
 	rank.definition = series->workload->task->definition;
 	rank.config = config.data;
 	rank.timing = timing.data;
-	rank.traits = text_string(&traits);
+	rank.properties = text_string(&properties);
 	return rank_put(txn, &series->id, &rank);
 }
 
@@ -177,29 +177,29 @@ int series_add_trial(struct txn *txn, const struct series *series, const struct 
 }
 
 /* The winner of a tie may have the slightly worse score, and must still sort first. */
-static double score_of_place(const struct placing *placing, const struct trial *place)
+static double score_of_place(const struct playoff_result *playoff_result, const struct trial *place)
 {
 	double score = place->score;
 
-	for (size_t i = 0; place == placing->places && i < placing->count; i++)
-		score = fmin(score, placing->places[i].score);
+	for (size_t i = 0; place == playoff_result->places && i < playoff_result->count; i++)
+		score = fmin(score, playoff_result->places[i].score);
 	return score;
 }
 
-static int rank_playoff(struct txn *txn, const struct series *series, const struct placing *placing,
-			uint64_t number)
+static int rank_playoff(struct txn *txn, const struct series *series,
+			const struct playoff_result *playoff_result, uint64_t number)
 {
 	CLEANUP(ranking_free) struct ranking ranking = { 0 };
 	double score = 0;
 
-	if (ranking_after(txn, series->workload, &series->id, placing, &ranking) < 0 ||
+	if (ranking_after(txn, series->workload, &series->id, playoff_result, &ranking) < 0 ||
 	    unrank_playoff(txn, series, NULL) < 0)
 		return failure(txn->err);
 	for (size_t i = 0; i < ranking.count; i++) {
 		const struct trial *place = ranking.items[i].trial;
 		struct rank rank = ranking.items[i].rank;
 
-		score = fmax(score, place ? score_of_place(placing, place) : rank.score);
+		score = fmax(score, place ? score_of_place(playoff_result, place) : rank.score);
 		rank.tier = TIER_PLAYOFF;
 		rank.score = score;
 		rank.number = ((number << 16) & INT64_MAX) + i;
@@ -210,22 +210,22 @@ static int rank_playoff(struct txn *txn, const struct series *series, const stru
 	return 0;
 }
 
-int series_add_playoff(struct txn *txn, const struct series *series, const struct placing *placing,
-		       uint64_t job)
+int series_add_playoff(struct txn *txn, const struct series *series,
+		       const struct playoff_result *playoff_result, uint64_t job)
 {
 	autoplayoff playoff = { .job = job, .time = time(NULL) };
 	const struct key key = key_of_digest(&series->id);
 	uint64_t number;
 	int has_failure;
 
-	for (size_t i = 0; i < placing->count; i++) {
+	for (size_t i = 0; i < playoff_result->count; i++) {
 		stored_trial_init(playoff_add_place(&playoff), series->workload,
-				  &placing->places[i]);
+				  &playoff_result->places[i]);
 		if (verdict_add_implied(txn, &series->id, &playoff.places[i], true) < 0)
 			return failure(txn->err);
 	}
 	if (take_number(txn, series, ENTRY_PLAYOFF, &key, &number) < 0 ||
-	    rank_playoff(txn, series, placing, number) < 0 ||
+	    rank_playoff(txn, series, playoff_result, number) < 0 ||
 	    (series->is_shared && playoff_copy_ranks(txn, &series->id, &playoff) < 0) ||
 	    playoff_put(txn, &series->id, number, &playoff) < 0)
 		return failure(txn->err);
@@ -293,8 +293,9 @@ static int visit_as_trial(const struct stored_trial *stored, void *context)
 	if (status < 0)
 		return status == ERR_NO_ANSWER ? 0 : status;
 	status = walk->series->errand ? is_of_fleet_job(txn, walk->series, stored) : 0;
-	return status < 0 ? status
-			  : walk->visit(&trial, status ? SAME_ERRAND : stored->job, walk->context);
+	return status < 0
+		       ? status
+		       : walk->visit(&trial, status ? SAME_FLEET_JOB : stored->job, walk->context);
 }
 
 int series_each_trial(struct txn *txn, const struct series *series,

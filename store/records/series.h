@@ -1,7 +1,7 @@
 /* A series is all the trials of one workload under one setup. Only they can be compared. */
 #pragma once
 
-#include "store/records/placing.h"
+#include "store/records/playoff_result.h"
 #include "store/records/setups.h"
 
 struct series {
@@ -25,8 +25,8 @@ int series_add_trial(struct txn *txn, const struct series *series, const struct 
 		     uint64_t job, uint64_t position);
 
 /* Its served places then outrank all single trials, but for the answers under other filters. */
-int series_add_playoff(struct txn *txn, const struct series *series, const struct placing *placing,
-		       uint64_t job);
+int series_add_playoff(struct txn *txn, const struct series *series,
+		       const struct playoff_result *playoff_result, uint64_t job);
 
 /*
  * These hold for the workload's source and shape, whichever series of it they were learnt in. A
@@ -51,7 +51,7 @@ int series_has_trial(struct txn *txn, const struct series *series, const struct 
 int series_count_all_trials(struct txn *txn, size_t *count);
 
 /* Stands for the job of any trial that was made for the same job in the fleet, on any host. */
-#define SAME_ERRAND UINT64_MAX
+#define SAME_FLEET_JOB UINT64_MAX
 
 /* Visits the latest trial of each config that the workload still allows. */
 int series_each_trial(struct txn *txn, const struct series *series,

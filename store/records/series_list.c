@@ -4,6 +4,7 @@
 #include "store/records/index.h"
 #include "store/records/privacy.h"
 #include "store/records/verdicts.h"
+#include "task/target/parse.h"
 
 /* Counting a series this large is enough for one read. */
 #define MANY_TRIALS 1000

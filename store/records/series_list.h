@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "base/hash_table.h"
 #include "store/records/playoffs.h"

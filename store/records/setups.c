@@ -1,6 +1,7 @@
 #include "store/records/setups.h"
 
 #include "store/db/table.h"
+#include "task/target/parse.h"
 
 struct setup_header {
 	struct digest source;

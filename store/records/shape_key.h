@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/db/table.h"
-#include "task/workload.h"
+#include "task/workload/workload.h"
 
 /* A family is a task with the dimensions that are not sizes, or an AutoTVM workload. */
 struct shape_key {

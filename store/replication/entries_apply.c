@@ -123,7 +123,7 @@ static int apply(struct txn *txn, const struct entry *entry, uint64_t *trials)
 {
 	int status;
 
-	if (journal_heed(txn, entry->number) < 0)
+	if (journal_advance_clock(txn, entry->number) < 0)
 		return failure(txn->err);
 	if (entry->kind == ENTRY_TASK)
 		return apply_task(txn, entry);

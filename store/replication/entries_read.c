@@ -1,6 +1,7 @@
 #include "store/records/outbound_jobs.h"
 #include "store/records/verdict.h"
 #include "store/replication/entry.h"
+#include "task/load/load.h"
 
 /* Such records are stored as they come, and so must be as plain as our own. */
 static int check_flat(const char *what, json_t *object, const char *except, struct error *err)

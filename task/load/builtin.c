@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/paths.h"
+#include "task/builtin_path.h"
 #include "task/load/load.h"
 
 int builtin_load(const char *name, const char *backend, struct task **out, struct error *err)

@@ -1,7 +1,6 @@
 /* Loads the built-in tasks. */
 #pragma once
 
-#include "task/builtin_path.h"
 #include "task/task.h"
 
 /* ERR_NOT_FOUND if there is no such task. */

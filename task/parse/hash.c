@@ -1,6 +1,6 @@
 #include "task/parse/hash.h"
 
-#include "task/include.h"
+#include "task/source/include.h"
 
 /* Fields that may change while the trials already made stay true. */
 static const char *const unhashed_fields[] = {
@@ -69,7 +69,7 @@ static int hash_domain(struct task *task, struct error *err)
 	add_exprs(&text, &task->requires);
 	add_exprs(&text, &task->constraints);
 	for (size_t i = 0; i < task->param_count; i++)
-		if (task->params[i].values->marks & MARK_SHAPE)
+		if (task->params[i].values->uses & USES_SHAPE)
 			text_add_line(&text, task->params[i].values->text);
 	return digest_of_text(&text, &task->domain, err);
 }

@@ -24,7 +24,7 @@ int task_parse_expr(struct task_parser *p, const char *field, json_t *json, enum
 		return 0;
 	if (expr_from_json(&p->task->arena, json, &scope, out, p->err) < 0)
 		return fail_at(p->err, "%s", field);
-	params = (*out)->marks & ~MARK_SHAPE;
+	params = (*out)->uses & ~USES_SHAPE;
 	if (inputs == SHAPE_ONLY && params)
 		return fail_input(
 			p->err,

@@ -19,7 +19,7 @@ static int parse_dim(struct task_parser *p, const char *name, json_t *preset)
 		if (strcasecmp(task->dims[i].name, name) == 0)
 			return fail_input(p->err, "%s and %s would be one macro",
 					  task->dims[i].name, name);
-	if (task_declare(p, (struct expr_name){ name, SLOT_DIMS + at, MARK_SHAPE, NULL }) < 0)
+	if (task_declare(p, (struct expr_name){ name, SLOT_DIMS + at, USES_SHAPE, NULL }) < 0)
 		return failure(p->err);
 	dim->name = name;
 	for (; at > 0 && strcmp(task->dims[task->dims_by_name[at - 1]].name, name) > 0; at--)
@@ -67,7 +67,7 @@ int task_parse_shape(struct task_parser *p, json_t *shape, json_t *sizes)
 
 	for (i = 0; i < FACT_COUNT; i++)
 		p->names[p->name_count++] =
-			(struct expr_name){ fact_name(i), SLOT_FACTS + i, MARK_SHAPE, NULL };
+			(struct expr_name){ fact_name(i), SLOT_FACTS + i, USES_SHAPE, NULL };
 	json_object_foreach(shape, name, json)
 		if (parse_dim(p, name, json) < 0)
 			return fail_at(p->err, "shape");

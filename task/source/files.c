@@ -5,8 +5,8 @@
 #include "base/file.h"
 #include "base/overwrite.h"
 #include "base/paths.h"
-#include "task/include.h"
 #include "task/source/escape.h"
+#include "task/source/include.h"
 
 #define MAX_DATA_BYTES ((size_t)32 << 20)
 

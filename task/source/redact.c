@@ -1,6 +1,6 @@
 #include "task/source/redact.h"
 
-#include "task/source.h"
+#include "task/source/macros.h"
 
 #define PLACEHOLDER "#error \"" REDACTED_NOTICE "\"\n"
 

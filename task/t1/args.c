@@ -54,9 +54,9 @@ static int evaluate_size(struct t1 *t1, const struct expr *expr, struct value *o
 			slots[SLOT_PARAMS + i] = t1->values[i].items[0];
 	if (expr_number(expr, slots, out, t1->err) == 0)
 		return 0;
-	return expr->marks ? fail_at(t1->err,
-				     "it must be the same for every config, as max(PARAMETER) is")
-			   : failure(t1->err);
+	return expr->uses ? fail_at(t1->err,
+				    "it must be the same for every config, as max(PARAMETER) is")
+			  : failure(t1->err);
 }
 
 static int put_size(struct t1 *t1, const struct t1_arg *arg, json_t *size)

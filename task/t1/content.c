@@ -41,7 +41,7 @@ static int put_generator(struct t1 *t1, json_t *object, const char *text)
 	memcpy(names + 1, t1->names, sizeof(t1->names));
 	if (expr_parse(&t1->arena, text, &scope, &expr, t1->err) < 0)
 		return failure(t1->err);
-	if (expr->marks)
+	if (expr->uses)
 		return fail_input(t1->err, "'%.200s' must be the same for every config", text);
 	return t1_put_string(t1, object, "fill", text);
 }

@@ -125,7 +125,7 @@ static bool is_tuned(struct t1 *t1, const json_t *json)
 {
 	const struct expr *expr;
 
-	return json && t1_parse_expr(t1, json, &expr) == 0 && expr->marks;
+	return json && t1_parse_expr(t1, json, &expr) == 0 && expr->uses;
 }
 
 static int add_divisor(struct t1 *t1, const struct axis *axis, const char *local, struct text *text)

@@ -1,6 +1,6 @@
 #include "task/t1/space.h"
 
-#include "task/workload.h"
+#include "task/workload/workload.h"
 
 /* Values are written by hand inside JSON, so its true and false occur too. */
 static int evaluate_values(struct t1 *t1, const json_t *json, struct value *out)

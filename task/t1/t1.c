@@ -6,6 +6,7 @@
 #include "task/builtin_path.h"
 #include "task/source/files.h"
 #include "task/t1/args.h"
+#include "task/t1/budget.h"
 #include "task/t1/launch.h"
 #include "task/t1/space.h"
 

@@ -1,7 +1,7 @@
 /* T1, the task format of Kernel Tuner and KTT, translated into ours. docs/t1.md has the rules. */
 #pragma once
 
-#include "task/t1/budget.h"
+#include "base/json.h"
 
 bool t1_recognise(const json_t *document);
 

@@ -59,13 +59,3 @@ const char *target_attribute(const struct target *target, const char *name);
 bool target_has_key(const struct target *target, const char *key);
 /* Adds @name as a model's name: lower case, with a dash for each run of other characters. */
 void text_add_model(struct text *text, const char *name);
-
-/* Also declared in parse.h and match.h. */
-int target_parse(const char *text, struct target **out, struct error *err);
-int target_from_json(json_t *json, struct target **out, struct error *err);
-bool target_conflicts(const struct target *a, const struct target *b);
-bool target_same_machine(const struct target *a, const struct target *b);
-int64_t target_thread_limit(const struct target *asked, const struct target *origin);
-void target_borrow_facts(struct target *target, const struct target *other);
-const char *fact_name(enum fact fact);
-const char *target_backend(const struct target *target);

@@ -1,6 +1,6 @@
 /* The daemon's config file. */
-#include "base/minisign.h"
 #include "daemon/engine/settings.h"
+#include "protocol/minisign.h"
 #include "tests/fuzz/fuzz.h"
 
 #define PATH "fuzzed.conf"

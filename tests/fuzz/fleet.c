@@ -1,4 +1,5 @@
 /* What the members of a fleet send each other: announcements, jobs and the log's messages. */
+#include "base/directory.h"
 #include "base/file.h"
 #include "daemon/fleet/message.h"
 #include "store/check/audit.h"

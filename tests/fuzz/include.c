@@ -1,8 +1,9 @@
 /* The expansion of #include. The input is a source and its headers, with "@" between them. */
-#include "task/include.h"
+#include "task/source/include.h"
+#include "base/directory.h"
 
 #include "base/file.h"
-#include "task/source.h"
+#include "task/source/macros.h"
 #include "tests/fuzz/fuzz.h"
 
 static const char *const files[] = { "main.c", "a.h", "b.h", "dir/c.h" };

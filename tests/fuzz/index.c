@@ -4,10 +4,11 @@
  */
 #include <math.h>
 
+#include "base/directory.h"
 #include "base/file.h"
-#include "base/minisign.h"
 #include "daemon/pull/fetch.h"
 #include "daemon/pull/pull.h"
+#include "protocol/minisign.h"
 #include "protocol/package.h"
 #include "store/records/batches.h"
 #include "tests/fuzz/fuzz.h"

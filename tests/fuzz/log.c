@@ -1,6 +1,7 @@
 /* AutoTVM logs and packages, and the Python-style JSON that they are written in. */
 #include <math.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "cli/output/tvm_macros.h"
 #include "formats/logs/import.h"

@@ -3,6 +3,7 @@
 
 #include "cli/external/task.h"
 #include "graph/run/options.h"
+#include "task/load/load.h"
 #include "task/task.h"
 #include "tests/fuzz/options.h"
 

@@ -1,5 +1,7 @@
 /* Kernel Tuner caches, T4 results and CLBlast's output, plain or gzipped. */
 #include "formats/formats.h"
+#include "task/load/load.h"
+#include "task/target/parse.h"
 
 #include "protocol/trial.h"
 #include "tests/fuzz/fuzz.h"

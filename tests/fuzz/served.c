@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "daemon/api/routes.h"
@@ -69,7 +70,7 @@ void served_start(struct served *served)
 	directory_remove(STORE);
 	must(sodium_init() >= 0 && store_open(STORE, &engine->store, &fuzz_error) == 0);
 	must(catalog_new(engine->store, &engine->catalog, &fuzz_error) == 0);
-	engine->devices = devices_create(&engine->settings);
+	engine->devices = devices_new(&engine->settings);
 	engine->scheduler = scheduler_new(engine);
 	must(http_start(engine, api_routes, -1, &served->http, &fuzz_error) == 0);
 }

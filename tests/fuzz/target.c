@@ -1,5 +1,6 @@
 /* Targets, in all three spellings. */
 #include "task/target/target.h"
+#include "task/target/parse.h"
 
 #include "tests/fuzz/fuzz.h"
 

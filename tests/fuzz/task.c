@@ -1,7 +1,9 @@
 /* Task files and T1 documents, with the shapes, configs and arguments that are made of them. */
-#include "task/argument.h"
-#include "task/filter.h"
+#include "task/load/load.h"
 #include "task/t1/t1.h"
+#include "task/target/parse.h"
+#include "task/workload/argument.h"
+#include "task/workload/filter.h"
 #include "tests/fuzz/fuzz.h"
 
 #define TARGET "opencl -max_threads_per_block=256 -max_shared_memory_per_block=4096"

@@ -3,11 +3,11 @@
 
 #include "base/clock.h"
 #include "base/cores.h"
-#include "base/minisign.h"
 #include "cli/external/capture.h"
+#include "protocol/minisign.h"
 #include "protocol/package.h"
 #include "task/autotvm.h"
-#include "task/filter.h"
+#include "task/workload/filter.h"
 #include "tests/fuzz/fuzz.h"
 
 /* The seeds have this key's signature of this message. */

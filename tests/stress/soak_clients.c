@@ -14,8 +14,8 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/random.h"
-#include "base/unix_socket.h"
 #include "lib/connection.h"
+#include "protocol/unix_socket.h"
 #include "tests/stress/soak_growth.h"
 
 #define BATCH 16

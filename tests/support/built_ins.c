@@ -2,8 +2,9 @@
 
 #include <math.h>
 
-#include "task/argument.h"
-#include "task/filter.h"
+#include "task/load/load.h"
+#include "task/workload/argument.h"
+#include "task/workload/filter.h"
 #include "tests/support/cards.h"
 #include "tests/support/dialect.h"
 #include "tests/support/in_process.h"

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "measure/candidate/plan.h"
+#include "task/load/load.h"
 #include "tests/support/cards.h"
 #include "tests/support/in_process.h"
 

@@ -1,4 +1,6 @@
 /* The part of the harness that makes tasks. */
+#include "task/load/load.h"
+#include "task/target/parse.h"
 #include "tests/support/harness.h"
 
 json_t *bundle_of(const char *fields)

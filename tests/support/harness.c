@@ -7,7 +7,9 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "base/directory.h"
 #include "base/file.h"
+#include "base/paths.h"
 #include "base/process.h"
 
 #define PATIENCE_SECONDS 60

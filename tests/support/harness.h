@@ -11,7 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "task/workload.h"
+#include "task/workload/workload.h"
 
 /* cmocka has a fail() of its own, which we do not use. */
 #pragma push_macro("fail")

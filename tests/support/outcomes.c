@@ -1,5 +1,7 @@
 #include "tests/support/outcomes.h"
 
+#include "task/load/load.h"
+
 struct outcomes {
 	const struct workload *workload;
 	json_t *list;
@@ -50,8 +52,9 @@ static int add(struct txn *txn, void *context)
 			status = series_add_trial(txn, &series, &trials[i], 1, NOT_LISTED);
 	}
 	return status == 0 && outcomes->are_places
-		       ? series_add_playoff(txn, &series,
-					    &(struct placing){ trials, count, .served = count }, 1)
+		       ? series_add_playoff(
+				 txn, &series,
+				 &(struct playoff_result){ trials, count, .served = count }, 1)
 		       : status;
 }
 

@@ -80,12 +80,12 @@ static int add(struct txn *txn, void *context)
 		     series_add_trial(txn, &series, &trials[i], 1, NOT_LISTED) < 0))
 			return failure(txn->err);
 	}
-	return addition->served
-		       ? series_add_playoff(txn, &series,
-					    &(struct placing){ trials, count, addition->served,
-							       addition->records.filter },
-					    1)
-		       : 0;
+	return addition->served ? series_add_playoff(
+					  txn, &series,
+					  &(struct playoff_result){ trials, count, addition->served,
+								    addition->records.filter },
+					  1)
+				: 0;
 }
 
 void add_playoff(struct records records, const char *list, size_t served)

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "base/unix_socket.h"
+#include "protocol/unix_socket.h"
 
 #define FIRST_UID 61000
 #define TUNING_GID 61100

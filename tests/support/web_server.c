@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/directory.h"
 #include "base/file.h"
 
 struct server {

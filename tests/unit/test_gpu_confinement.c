@@ -7,7 +7,9 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "base/directory.h"
 #include "base/file.h"
+#include "base/paths.h"
 #include "base/process.h"
 #include "measure/confine/files.h"
 #include "protocol/enforcement.h"

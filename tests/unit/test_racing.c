@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "task/load/load.h"
 #include "tests/support/dialect.h"
 #include "tests/support/in_process.h"
 

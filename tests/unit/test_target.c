@@ -1,3 +1,5 @@
+#include "task/target/match.h"
+#include "task/target/parse.h"
 #include "tests/support/harness.h"
 
 static json_t *described(const char *text)

@@ -1,4 +1,5 @@
 /* Task files: how they are read, what is refused, and what their hashes cover. */
+#include "task/load/load.h"
 #include "tests/support/harness.h"
 
 static const char saxpy_fields[] =

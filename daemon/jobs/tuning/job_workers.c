@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "daemon/jobs/tuning/toolchain.h"
 #include "daemon/workers/confinement.h"

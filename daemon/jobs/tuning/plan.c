@@ -5,7 +5,7 @@
 #include "daemon/jobs/tuning/device_choice.h"
 #include "daemon/jobs/tuning/task_budget.h"
 #include "daemon/workers/devices.h"
-#include "task/argument.h"
+#include "task/workload/argument.h"
 
 #define DEFAULT_TRIALS 100
 #define DEFAULT_TIMEOUT_SECONDS 10
@@ -190,7 +190,7 @@ int job_plan_check(const struct job_plan *plan, struct error *err)
 {
 	const struct cancel_token cancel = { .deadline = clock_now() + EXAMPLE_SECONDS };
 	struct config example;
-	struct traits traits;
+	struct config_properties properties;
 	struct space space;
 	int status;
 
@@ -204,7 +204,7 @@ int job_plan_check(const struct job_plan *plan, struct error *err)
 	if (status == ERR_STOPPED)
 		return 0;
 	if (status < 0 || arguments_check(plan->workload, &example, err) < 0 ||
-	    traits_of(plan->workload, &example, &traits, err) < 0)
+	    properties_of(plan->workload, &example, &properties, err) < 0)
 		return fail_at(err, "task %s", plan->workload->task->name);
 	return 1;
 }

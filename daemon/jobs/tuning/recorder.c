@@ -122,8 +122,7 @@ static int64_t count_failures(const struct job_commit *commit)
 
 uint32_t recorder_terms(const struct recorder *recorder)
 {
-	return recorder->plan->method == METHOD_MEASURED ? confinement_terms(recorder->settings)
-							 : 0;
+	return recorder->plan->method == METHOD_MEASURED ? confinement_hash(recorder->settings) : 0;
 }
 
 static int write_trials(struct txn *txn, void *context)
@@ -184,14 +183,15 @@ static int write_playoff(struct txn *txn, void *context)
 {
 	const struct writing *writing = context;
 	const struct recorder *recorder = writing->recorder;
-	const struct placing placing = { writing->commit.trials, writing->commit.count,
-					 writing->served, recorder->plan->spec.filter };
+	const struct playoff_result playoff_result = { writing->commit.trials,
+						       writing->commit.count, writing->served,
+						       recorder->plan->spec.filter };
 
-	for (size_t i = 0; i < placing.count; i++)
+	for (size_t i = 0; i < playoff_result.count; i++)
 		if (current_answer_note_loss(txn, recorder->plan, recorder->job->id,
-					     &placing.places[i]) < 0)
+					     &playoff_result.places[i]) < 0)
 			return failure(txn->err);
-	return series_add_playoff(txn, &recorder->series, &placing, recorder->job->id);
+	return series_add_playoff(txn, &recorder->series, &playoff_result, recorder->job->id);
 }
 
 static int keep_playoff(struct trial_sink *self, const struct trial *places, size_t count,

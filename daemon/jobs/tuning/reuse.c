@@ -61,7 +61,7 @@ static int reuse(const struct trial *trial, uint64_t job, void *context)
 		trial->outcome.status != TRIAL_OK && (trial->terms != recorder_terms(recorder) ||
 						      lacked_a_file(recorder, &trial->outcome));
 	const struct observation *ruled_out = history_find(&recorder->history, &trial->config);
-	bool is_own = job == recorder->job->id || job == SAME_ERRAND ||
+	bool is_own = job == recorder->job->id || job == SAME_FLEET_JOB ||
 		      config_set_find(&loading->listed, &trial->config) >= 0;
 
 	/* A wrong trial has the cause, which a verdict lacks. */

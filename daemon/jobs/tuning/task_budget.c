@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "task/t1/t1.h"
+#include "task/t1/budget.h"
 #include "tuner/space_count.h"
 
 #define COUNTING_SECONDS 5

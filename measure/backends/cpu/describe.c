@@ -1,8 +1,8 @@
 #include "measure/backends/cpu/describe.h"
 
-#include "base/isa.h"
 #include "measure/backends/cpu/flush.h"
 #include "measure/device/topology.h"
+#include "task/target/host.h"
 #include "task/toolchain/compiler.h"
 
 static const char *package_info(hwloc_topology_t topology, const char *name)

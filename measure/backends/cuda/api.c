@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 
 #include "base/file.h"
+#include "base/paths.h"
 #include "base/process.h"
 
 #define MAJOR_VERSION (CUDART_VERSION / 1000)

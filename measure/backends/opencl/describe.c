@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/paths.h"
 #include "measure/device/accelerator.h"

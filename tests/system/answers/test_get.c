@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-#include "base/unix_socket.h"
+#include "protocol/unix_socket.h"
 #include "tests/support/gated.h"
 
 #define CONNECT_MILLISECONDS 30000

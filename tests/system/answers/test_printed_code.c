@@ -1,4 +1,5 @@
 /* What `get` prints builds the code that was timed, and a file of it outlasts a silent daemon. */
+#include "task/source/escape.h"
 #include "tests/support/gated.h"
 #include "tests/support/staleness.h"
 

@@ -2,6 +2,7 @@
 #include "store/lookup/lookup.h"
 #include "store/replication/entries.h"
 #include "store/replication/sharing.h"
+#include "task/load/load.h"
 #include "tests/support/records.h"
 
 #define HERE "llvm -model=a"

@@ -5,6 +5,7 @@
 #include "measure/backends/cuda/cuda.h"
 #include "measure/backends/cuda/timing.h"
 #include "measure/candidate/plan.h"
+#include "task/load/load.h"
 #include "tests/support/cards.h"
 
 #define OUTPUT "{'name': 'y', 'type': 'int32', 'size': 1, 'access': 'write'}"

@@ -5,7 +5,7 @@
 
 #include "measure/backends/cuda/cuda.h"
 #include "measure/candidate/plan.h"
-#include "task/argument.h"
+#include "task/workload/argument.h"
 #include "tests/support/built_ins.h"
 #include "tests/support/cards.h"
 #include "tests/support/in_process.h"

@@ -78,7 +78,7 @@ static void change_store(const char *name, int (*change)(struct txn *, void *), 
 static int number_by_a_clock_far_ahead(struct txn *txn, void *context)
 {
 	(void)context;
-	return journal_heed(txn, (uint64_t)(time(NULL) + TEN_YEARS) * 1000 << TAG_BITS);
+	return journal_advance_clock(txn, (uint64_t)(time(NULL) + TEN_YEARS) * 1000 << TAG_BITS);
 }
 
 static int read_bookmark(struct txn *txn, void *bookmark)

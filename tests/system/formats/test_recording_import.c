@@ -7,6 +7,7 @@
 #include "store/records/series_view.h"
 #include "store/records/tasks.h"
 #include "store/store.h"
+#include "task/load/load.h"
 #include "tests/support/records.h"
 
 #define A4000 "--target 'cuda -model=nvidia-rtx-a4000'"

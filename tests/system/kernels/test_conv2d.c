@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "measure/candidate/plan.h"
-#include "task/source.h"
+#include "task/source/macros.h"
 #include "tests/support/built_ins.h"
 #include "tests/support/dialect.h"
 #include "tuner/space.h"

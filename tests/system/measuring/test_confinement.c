@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
-#include "base/unix_socket.h"
 #include "protocol/enforcement.h"
+#include "protocol/unix_socket.h"
 #include "tests/support/harness.h"
 
 #define ARGS "'args': [{'name': 'y', 'type': 'int32', 'size': 1, 'access': 'write'}]"

@@ -3,6 +3,7 @@
 
 #include "measure/check/reference_output.h"
 #include "measure/runner/racing.h"
+#include "task/load/load.h"
 #include "tests/support/built_ins.h"
 #include "tests/support/dialect.h"
 #include "tests/support/in_process.h"

@@ -5,7 +5,8 @@
 #include "base/clock.h"
 #include "measure/candidate/plan.h"
 #include "measure/device/accelerator.h"
-#include "task/source.h"
+#include "task/load/load.h"
+#include "task/source/macros.h"
 #include "tests/support/gated.h"
 #include "tuner/space.h"
 

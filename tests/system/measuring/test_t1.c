@@ -1,6 +1,7 @@
 /* T1 task files, in Kernel Tuner's dialect and in KTT's. */
 #include "base/file.h"
-#include "task/launch.h"
+#include "task/load/load.h"
+#include "task/workload/launch.h"
 #include "tests/support/harness.h"
 
 #define ONE_PARAM "'TuningParameters': [{'Name': 'P', 'Type': 'int', 'Values': '[1, 2]'}]"

@@ -170,7 +170,7 @@ static void without_its_daemon_a_model_runs_but_is_not_tuned(STATE)
 	assert_contains(ran.err, "using default configs");
 	assert_int_equal(integer_at(ran.json, "matches.default"), 2);
 	assert_string_equal(run_ok(RUN "--socket absent --quiet").err, "");
-	ran = run_expecting(error_face(ERR_UNREACHABLE)->exit_status,
+	ran = run_expecting(error_info(ERR_UNREACHABLE)->exit_status,
 			    RUN "--socket absent --fast-run");
 	assert_contains(ran.err, "absent");
 }

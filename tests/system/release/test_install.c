@@ -1,7 +1,7 @@
 /* What `make install` gives, after it has been moved, and the library as a program uses it. */
 #include <signal.h>
 
-#include "base/file.h"
+#include "base/directory.h"
 #include "base/paths.h"
 #include "lib/autotune.h"
 #include "tests/support/gated.h"

@@ -1,8 +1,8 @@
 /* The daemon as curl and an administrator meet it. */
 #include <signal.h>
 
-#include "base/unix_socket.h"
 #include "daemon/api/routes.h"
+#include "protocol/unix_socket.h"
 #include "tests/support/gated.h"
 
 static void a_job_can_be_run_and_queried_over_http(STATE)

@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/process.h"
-#include "base/unix_socket.h"
+#include "protocol/unix_socket.h"
 #include "tests/support/gated.h"
 
 #define PATIENCE_SECONDS 60

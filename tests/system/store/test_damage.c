@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/random.h"
 #include "store/check/check.h"

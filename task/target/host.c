@@ -1,4 +1,4 @@
-#include "base/isa.h"
+#include "task/target/host.h"
 
 #include <sys/utsname.h>
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "protocol/trial.h"
-#include "task/filter.h"
+#include "task/workload/filter.h"
 
-struct placing {
+struct playoff_result {
 	const struct trial *places; /* from first place down */
 	size_t count;
 	size_t served;	      /* the rest were there only to be beaten */

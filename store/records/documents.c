@@ -1,9 +1,9 @@
-#include "store/records/notes.h"
+#include "store/records/documents.h"
 
 #include "store/db/table.h"
 
 static const enum table tables[] = {
-	[SHELF_MISSES] = TABLE_MISSES, [SHELF_SOURCES] = TABLE_SOURCES
+	[DOCUMENT_MISS] = TABLE_MISSES, [DOCUMENT_SOURCE] = TABLE_SOURCES
 };
 
 /* A name may be longer than a key, so the key is its hash and the record has it whole. */
@@ -25,7 +25,7 @@ static int decode(struct txn *txn, const MDB_val *value, const char **name, json
 	return record_parse_json(txn, strings[1], strlen(strings[1]), out);
 }
 
-int notes_get(struct txn *txn, enum document_kind kind, const char *name, json_t **out)
+int documents_get(struct txn *txn, enum document_kind kind, const char *name, json_t **out)
 {
 	struct key key = key_of_name(name);
 	MDB_val value;
@@ -35,7 +35,8 @@ int notes_get(struct txn *txn, enum document_kind kind, const char *name, json_t
 	return found > 0 ? decode(txn, &value, &name, out) : found;
 }
 
-int notes_put(struct txn *txn, enum document_kind kind, const char *name, const json_t *document)
+int documents_put(struct txn *txn, enum document_kind kind, const char *name,
+		  const json_t *document)
 {
 	struct key key = key_of_name(name);
 	autotext record = { 0 };
@@ -48,7 +49,7 @@ int notes_put(struct txn *txn, enum document_kind kind, const char *name, const 
 	return table_put_text(txn, tables[kind], &key, &record);
 }
 
-int notes_all(struct txn *txn, enum document_kind kind, json_t *object)
+int documents_all(struct txn *txn, enum document_kind kind, json_t *object)
 {
 	autoscan scan = scan_of(txn, tables[kind], NULL);
 	const char *name;
@@ -63,7 +64,7 @@ int notes_all(struct txn *txn, enum document_kind kind, json_t *object)
 	return more;
 }
 
-int notes_count(struct txn *txn, enum document_kind kind, size_t *count)
+int documents_count(struct txn *txn, enum document_kind kind, size_t *count)
 {
 	return table_count(txn, tables[kind], count);
 }

@@ -1,4 +1,4 @@
-#include "task/shape.h"
+#include "task/workload/shape.h"
 
 void shape_init(struct shape *shape, const struct task *task)
 {

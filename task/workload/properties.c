@@ -1,6 +1,6 @@
-#include "task/traits.h"
+#include "task/workload/properties.h"
 
-#include "task/argument.h"
+#include "task/workload/argument.h"
 
 /* Far beyond any memory, and leaves room to add the largest arguments. */
 #define MAX_DECLARED_BYTES ((int64_t)1 << 62)
@@ -23,12 +23,12 @@ static int evaluate_declared(const struct expr *expr, const struct value *slots,
 	return 0;
 }
 
-int traits_evaluate(const struct workload *workload, const struct value *slots, struct traits *out,
-		    struct error *err)
+int properties_evaluate(const struct workload *workload, const struct value *slots,
+			struct config_properties *out, struct error *err)
 {
 	const struct task *task = workload->task;
 
-	*out = (struct traits){ .reproducible = true };
+	*out = (struct config_properties){ .reproducible = true };
 	if (task->reproducible &&
 	    expr_truth(task->reproducible, slots, &out->reproducible, err) < 0)
 		return fail_at(err, "reproducible");
@@ -48,21 +48,21 @@ int traits_evaluate(const struct workload *workload, const struct value *slots, 
 	return 0;
 }
 
-int traits_of(const struct workload *workload, const struct config *config, struct traits *out,
-	      struct error *err)
+int properties_of(const struct workload *workload, const struct config *config,
+		  struct config_properties *out, struct error *err)
 {
 	struct value slots[SLOT_COUNT];
 
 	workload_bind(workload, config, slots);
-	return traits_evaluate(workload, slots, out, err);
+	return properties_evaluate(workload, slots, out, err);
 }
 
-uint64_t workspace_marks(const struct task *task)
+uint64_t workspace_uses(const struct task *task)
 {
-	uint64_t marks = task->workspace_bytes ? task->workspace_bytes->marks : 0;
+	uint64_t uses = task->workspace_bytes ? task->workspace_bytes->uses : 0;
 
 	for (size_t i = 0; i < task->arg_count; i++)
 		if (is_workspace(&task->args[i]))
-			marks |= task->args[i].size->marks;
-	return marks;
+			uses |= task->args[i].size->uses;
+	return uses;
 }

@@ -1,4 +1,4 @@
-#include "task/standard_files.h"
+#include "task/source/standard_files.h"
 
 #include <fnmatch.h>
 

@@ -1,8 +1,7 @@
 /* How a shape and a config reach the source: as macros, the same when measured and when printed. */
 #pragma once
 
-#include "task/include.h"
-#include "task/shape.h"
+#include "task/workload/shape.h"
 
 typedef void macro_writer(struct text *text, const char *name, const char *value);
 

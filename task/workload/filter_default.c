@@ -3,13 +3,13 @@
  * that it uses, so just those are varied: one, then two at a time, and so on.
  */
 #include "base/clock.h"
-#include "task/filter.h"
-#include "task/launch.h"
+#include "task/workload/filter.h"
+#include "task/workload/launch.h"
 
 #define MAX_CONFIGS 10000
 /* Only a task with absurdly slow expressions gets this far. */
 #define MAX_SECONDS 5
-#define ALL_PARAMS (MARK_SHAPE - 1)
+#define ALL_PARAMS (USES_SHAPE - 1)
 
 struct repair {
 	const struct filter *filter;
@@ -26,12 +26,12 @@ static int is_acceptable(const struct repair *r, uint64_t *blamed)
 {
 	const struct task *task = r->workload->task;
 	struct value slots[SLOT_COUNT];
-	struct traits traits;
+	struct config_properties properties;
 	int status;
 
 	workload_bind(r->workload, &r->config, slots);
 	for (size_t i = 0; i < task->constraints.count; i++) {
-		*blamed = task->constraints.items[i]->marks;
+		*blamed = task->constraints.items[i]->uses;
 		status = constraint_holds(task->constraints.items[i], slots, r->err);
 		if (status <= 0)
 			return status;
@@ -40,11 +40,11 @@ static int is_acceptable(const struct repair *r, uint64_t *blamed)
 	status = launch_check_limits(task, r->workload->target, slots, r->err);
 	if (status < 0)
 		return status == ERR_NO_ANSWER ? 0 : status;
-	if (traits_evaluate(r->workload, slots, &traits, r->err) < 0)
+	if (properties_evaluate(r->workload, slots, &properties, r->err) < 0)
 		return failure(r->err);
-	*blamed = r->filter->reproducible && !traits.reproducible ? task->reproducible->marks
-								  : workspace_marks(task);
-	return filter_check_traits(r->filter, traits, r->err) == 0;
+	*blamed = r->filter->reproducible && !properties.reproducible ? task->reproducible->uses
+								      : workspace_uses(task);
+	return filter_check_properties(r->filter, properties, r->err) == 0;
 }
 
 static int repair(struct repair *r, uint64_t open, size_t changes, size_t steps);

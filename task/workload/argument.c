@@ -1,10 +1,10 @@
-#include "task/argument.h"
+#include "task/workload/argument.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <sodium.h>
 
-#include "task/launch.h"
+#include "task/workload/launch.h"
 
 #define MAX_ELEMENTS ((size_t)1 << 40)
 

@@ -1,4 +1,4 @@
-#include "base/minisign.h"
+#include "protocol/minisign.h"
 
 #include <endian.h>
 

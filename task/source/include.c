@@ -1,4 +1,4 @@
-#include "task/include.h"
+#include "task/source/include.h"
 
 #include <stdio.h>
 

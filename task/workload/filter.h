@@ -1,7 +1,7 @@
 /* Which configs a caller can use. All filters share the trials of a workload. */
 #pragma once
 
-#include "task/traits.h"
+#include "task/workload/properties.h"
 
 /* A zeroed one admits every config. */
 struct filter {
@@ -26,11 +26,12 @@ int filter_to_json(const struct filter *filter, json_t *object, struct error *er
 /* As the options of a command, each after a space. */
 void text_add_filter(struct text *text, const struct filter *filter);
 
-/* ERR_INPUT if it is set and @task has no traits. NULL stands for an AutoTVM workload. */
+/* ERR_INPUT if it is set and @task has no properties. NULL stands for an AutoTVM workload. */
 int filter_check_task(const struct filter *filter, const struct task *task, struct error *err);
 
 /* These return 0 for a config that fits, and else ERR_NO_ANSWER with the reason. */
-int filter_check_traits(const struct filter *filter, struct traits traits, struct error *err);
+int filter_check_properties(const struct filter *filter, struct config_properties properties,
+			    struct error *err);
 int filter_check(const struct filter *filter, const struct workload *workload,
 		 const struct config *config, struct error *err);
 

@@ -1,4 +1,4 @@
-#include "task/filter.h"
+#include "task/workload/filter.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -100,25 +100,26 @@ int filter_check_task(const struct filter *filter, const struct task *task, stru
 			  task ? "an external task" : "an AutoTVM workload");
 }
 
-int filter_check_traits(const struct filter *filter, struct traits traits, struct error *err)
+int filter_check_properties(const struct filter *filter, struct config_properties properties,
+			    struct error *err)
 {
-	if (filter->reproducible && !traits.reproducible)
+	if (filter->reproducible && !properties.reproducible)
 		return fail(err, ERR_NO_ANSWER, "it is not reproducible");
-	if (filter->limits_workspace && traits.workspace_bytes > filter->workspace_limit)
+	if (filter->limits_workspace && properties.workspace_bytes > filter->workspace_limit)
 		return fail(err, ERR_NO_ANSWER,
 			    "it needs %" PRId64 " bytes of workspace, and the limit is %" PRId64,
-			    traits.workspace_bytes, filter->workspace_limit);
+			    properties.workspace_bytes, filter->workspace_limit);
 	return 0;
 }
 
 int filter_check(const struct filter *filter, const struct workload *workload,
 		 const struct config *config, struct error *err)
 {
-	struct traits traits;
+	struct config_properties properties;
 
 	if (!filter_is_set(filter))
 		return 0;
-	if (traits_of(workload, config, &traits, err) < 0)
+	if (properties_of(workload, config, &properties, err) < 0)
 		return failure(err);
-	return filter_check_traits(filter, traits, err);
+	return filter_check_properties(filter, properties, err);
 }

@@ -2,7 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "task/source.h"
+#include "task/load/load.h"
+#include "task/source/macros.h"
 #include "tests/support/built_ins.h"
 #include "tests/support/records.h"
 #include "tuner/space.h"
@@ -46,15 +47,15 @@ static void workspace_is_the_global_scratch_and_what_is_declared(STATE)
 		"{'name': 'a', 'type': 'float64', 'size': 'P', 'access': 'scratch'},"
 		"{'name': 'b', 'type': 'int8', 'size': 5, 'access': 'scratch', 'when': 'more'},"
 		"{'name': 'c', 'type': 'int8', 'size': 7, 'access': 'scratch', 'local': true}]");
-	struct traits traits;
+	struct config_properties properties;
 
-	assert_ok(traits_of(workload_of(task, "", "opencl"), &(struct config){ { 0 } }, &traits,
-			    &test_error));
-	assert_int_equal(traits.workspace_bytes, 0);
-	assert_true(traits.reproducible);
-	assert_ok(traits_of(workload_of(task, "more=1", "opencl"), &(struct config){ { 1 } },
-			    &traits, &test_error));
-	assert_int_equal(traits.workspace_bytes, 300 + 24 + 5);
+	assert_ok(properties_of(workload_of(task, "", "opencl"), &(struct config){ { 0 } },
+				&properties, &test_error));
+	assert_int_equal(properties.workspace_bytes, 0);
+	assert_true(properties.reproducible);
+	assert_ok(properties_of(workload_of(task, "more=1", "opencl"), &(struct config){ { 1 } },
+				&properties, &test_error));
+	assert_int_equal(properties.workspace_bytes, 300 + 24 + 5);
 }
 
 /* The compiler works out the source's own figure. */
@@ -77,7 +78,7 @@ static void gemm_declares_the_workspace_that_it_takes(STATE)
 		const struct workload *workload =
 			workload_of(task, shape, "llvm -vector_bytes=64 -vector_registers=32");
 		struct config config;
-		struct traits traits;
+		struct config_properties properties;
 		struct space space;
 		autotext code = { 0 };
 
@@ -85,14 +86,14 @@ static void gemm_declares_the_workspace_that_it_takes(STATE)
 		assert_int_equal(space_draw(&space, &random, SIZE_MAX, &config), 1);
 		if (i % 4 == 0)
 			assert_ok(workload_default(workload, &config, &test_error));
-		assert_ok(traits_of(workload, &config, &traits, &test_error));
-		with_workspace += traits.workspace_bytes > 0;
+		assert_ok(properties_of(workload, &config, &properties, &test_error));
+		with_workspace += properties.workspace_bytes > 0;
 		macros_of_shape(&code, &workload->shape, write_define);
 		macros_of_config(&code, keep_json(config_to_json(workload, &config)), write_define);
 		write_file("k.c",
 			   format("%s%s\n_Static_assert(THREADS * WORKSPACE_SIZE * sizeof(real) == "
 				  "%" PRId64 ", \"%s\");\n",
-				  code.data, task->source.text, traits.workspace_bytes, shape));
+				  code.data, task->source.text, properties.workspace_bytes, shape));
 		run_ok("cc -w -fsyntax-only k.c");
 	}
 	assert_in_range(with_workspace, 16, 44);
@@ -194,7 +195,7 @@ static void an_unfiltered_playoff_spares_the_answers_of_filters(STATE)
 	assert_int_equal(answer_under(LIMIT(0)), 4);
 }
 
-static void a_record_of_another_shape_has_the_traits_of_the_asked_one(STATE)
+static void a_record_of_another_shape_has_the_properties_of_the_asked_one(STATE)
 {
 	add_trials(under(NO_FILTER, "n=2"), "[[{'P': 30}, 1], [{'P': 20}, 2]]");
 	add_check(under(NO_FILTER, "n=2"), "{'P': 30}", 2);
@@ -214,7 +215,7 @@ int main(void)
 		TEST(the_search_for_a_default_is_bounded),
 		TEST(a_filtered_playoff_unseats_a_better_answer_only_by_a_clear_lead),
 		TEST(an_unfiltered_playoff_spares_the_answers_of_filters),
-		TEST(a_record_of_another_shape_has_the_traits_of_the_asked_one),
+		TEST(a_record_of_another_shape_has_the_properties_of_the_asked_one),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,6 @@
-#include "task/workload.h"
+#include "task/workload/workload.h"
 
-#include "task/launch.h"
+#include "task/workload/launch.h"
 
 static int find_value(struct value list, struct value wanted)
 {
@@ -99,7 +99,7 @@ static void evaluate_shorthands(struct workload *workload, struct value *slots, 
 		const struct expr *expr = workload->task->shorthands[i];
 		struct value *value = &workload->shorthands[i];
 
-		if (expr->marks & ~MARK_SHAPE ||
+		if (expr->uses & ~USES_SHAPE ||
 		    expr_eval_within(expr, slots, work, &workload->arena, value, &ignored) < 0)
 			value->kind = VALUE_UNKNOWN;
 		slots[SLOT_SHORTHANDS + i] = *value;

@@ -1,7 +1,7 @@
-#include "task/source.h"
+#include "task/source/macros.h"
 
-#include "task/include.h"
-#include "task/standard_files.h"
+#include "task/source/include.h"
+#include "task/source/standard_files.h"
 
 void write_define(struct text *text, const char *name, const char *value)
 {

@@ -1,4 +1,4 @@
-#include "task/launch.h"
+#include "task/workload/launch.h"
 
 #include <inttypes.h>
 

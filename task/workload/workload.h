@@ -1,7 +1,7 @@
 /* A task at one shape on one target: here the parameters have their values, and configs exist. */
 #pragma once
 
-#include "task/shape.h"
+#include "task/workload/shape.h"
 
 #define PARAM_MAX_VALUES UINT16_MAX
 

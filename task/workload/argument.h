@@ -2,7 +2,7 @@
 #pragma once
 
 #include "task/dtype.h"
-#include "task/workload.h"
+#include "task/workload/workload.h"
 
 /*
  * The values that a random fill draws from: (first + a number below count) * 2^scale. They are all

@@ -1,12 +1,14 @@
-#include "lib/query_request.h"
+#include "lib/local_query.h"
 
 #include <sys/stat.h>
 
-#include "base/isa.h"
 #include "protocol/answer.h"
 #include "protocol/trial.h"
 #include "task/device.h"
 #include "task/load/builtin.h"
+#include "task/load/load.h"
+#include "task/target/host.h"
+#include "task/target/parse.h"
 #include "task/toolchain/build_environment.h"
 #include "task/toolchain/compiler.h"
 
