@@ -163,12 +163,6 @@ struct scan scan_of(struct txn *txn, enum table table, const struct key *prefix)
 			      .prefix = prefix ? *prefix : key_of("", 0) };
 }
 
-int scan_start(struct scan *scan, struct txn *txn, enum table table, const struct key *prefix)
-{
-	*scan = scan_of(txn, table, prefix);
-	return 0;
-}
-
 /* Returns LMDB's result. */
 static int get(struct scan *scan, MDB_cursor_op how)
 {

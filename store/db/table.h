@@ -57,8 +57,6 @@ struct scan {
 
 /* With no @prefix, of the whole table. */
 struct scan scan_of(struct txn *txn, enum table table, const struct key *prefix);
-/* Old form of scan_of(). */
-int scan_start(struct scan *scan, struct txn *txn, enum table table, const struct key *prefix);
 /* These move, and return 1 at an entry, 0 outside the prefix, or an error. */
 int scan_next(struct scan *scan);
 int scan_seek(struct scan *scan, const struct key *at_or_after);

@@ -131,7 +131,7 @@ static void describe_trial(struct stored_trial *out, const struct series *series
 	out->speedup = trial->speedup;
 	out->is_budgeted = position != NOT_LISTED;
 	snprintf(out->fleet_job, sizeof(out->fleet_job), "%s",
-		 series->errand ? series->errand : "");
+		 series->fleet_job ? series->fleet_job : "");
 }
 
 static int list_in_job(struct txn *txn, const struct series *series, const struct key *key,
@@ -143,9 +143,9 @@ static int list_in_job(struct txn *txn, const struct series *series, const struc
 	if (table_put(txn, TABLE_JOB_TRIALS, &listed, key->bytes, key->length) < 0)
 		return failure(txn->err);
 	/* At once, since without the broker its sender may be this host, and take the job back. */
-	return series->errand ? outbound_count_trial(txn, series->errand, key,
-						     trial->outcome.status != TRIAL_OK)
-			      : 0;
+	return series->fleet_job ? outbound_count_trial(txn, series->fleet_job, key,
+							trial->outcome.status != TRIAL_OK)
+				 : 0;
 }
 
 int series_add_trial(struct txn *txn, const struct series *series, const struct trial *trial,
@@ -273,10 +273,10 @@ static int is_of_fleet_job(struct txn *txn, const struct series *series,
 {
 	struct key config;
 
-	if (streq(trial->fleet_job, series->errand))
+	if (streq(trial->fleet_job, series->fleet_job))
 		return 1;
 	config = config_key(&series->id, trial->config);
-	return outbound_has_counted(txn, series->errand, &config);
+	return outbound_has_counted(txn, series->fleet_job, &config);
 }
 
 static int visit_as_trial(const struct stored_trial *stored, void *context)
@@ -292,7 +292,7 @@ static int visit_as_trial(const struct stored_trial *stored, void *context)
 
 	if (status < 0)
 		return status == ERR_NO_ANSWER ? 0 : status;
-	status = walk->series->errand ? is_of_fleet_job(txn, walk->series, stored) : 0;
+	status = walk->series->fleet_job ? is_of_fleet_job(txn, walk->series, stored) : 0;
 	return status < 0
 		       ? status
 		       : walk->visit(&trial, status ? SAME_FLEET_JOB : stored->job, walk->context);

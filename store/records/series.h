@@ -7,8 +7,8 @@
 struct series {
 	const struct workload *workload;
 	struct digest id;
-	bool is_shared;	    /* with a fleet */
-	const char *errand; /* the job's id in the fleet, or NULL; the caller's to set */
+	bool is_shared;	       /* with a fleet */
+	const char *fleet_job; /* the job's id in the fleet, or NULL; the caller's to set */
 };
 
 /* Creates the series if it is new. @setup must be of the workload's own target and source. */

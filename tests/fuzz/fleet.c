@@ -9,9 +9,8 @@
 static void audit_table(struct txn *txn, enum table table)
 {
 	CLEANUP(audit_free) struct audit audit = { .txn = txn, .compares = true };
-	autoscan scan = { 0 };
+	autoscan scan = scan_of(txn, table, NULL);
 
-	must(scan_start(&scan, txn, table, NULL) == 0);
 	while (scan_next(&scan) > 0) {
 		must(audit_entry(&audit, table, &scan) >= 0);
 		if (audit.disagreement)

@@ -319,7 +319,7 @@ int recorder_open_series(struct txn *txn, struct recorder *recorder)
 	history_free(&recorder->set_aside);
 	if (series_open(txn, recorder->plan->workload, &setup, &recorder->series) < 0)
 		return failure(txn->err);
-	recorder->series.errand = recorder->job->fleet.id;
+	recorder->series.fleet_job = recorder->job->fleet.id;
 	return 0;
 }
 
