@@ -114,7 +114,8 @@ check_PROGRAMS += \
 	tests/unit/test_target \
 	tests/unit/test_task \
 	tests/unit/test_tuner \
-	tests/unit/test_worker_protocol
+	tests/unit/test_worker_protocol \
+	tests/system/release/test_contributing
 if HAVE_OPENCL
 check_PROGRAMS += \
 	tests/system/measuring/test_opencl \
