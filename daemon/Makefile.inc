@@ -6,7 +6,6 @@ libdaemon_a_SOURCES = \
 	daemon/api/jobs.c daemon/api/jobs.h \
 	daemon/api/leases.c daemon/api/leases.h \
 	daemon/api/metrics.c daemon/api/metrics.h \
-	daemon/api/probe.c daemon/api/probe.h \
 	daemon/api/records.c daemon/api/records.h \
 	daemon/api/replays.c daemon/api/replays.h \
 	daemon/api/report.c daemon/api/report.h \

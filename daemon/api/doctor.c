@@ -1,6 +1,5 @@
 #include "daemon/api/doctor.h"
 
-#include <fcntl.h>
 #include <glob.h>
 #include <linux/magic.h>
 #include <stdarg.h>
@@ -8,18 +7,22 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-#include "daemon/api/probe.h"
+#include "base/directory.h"
 #include "daemon/fleet/fleet.h"
 #include "daemon/http/access.h"
 #include "daemon/workers/confinement.h"
 #include "daemon/workers/device_lock.h"
 #include "daemon/workers/devices.h"
+#include "daemon/workers/measurer.h"
+#include "daemon/workers/scratch.h"
 #include "protocol/finding.h"
 #include "store/store.h"
-#include "task/task.h"
+#include "task/load/load.h"
 
 #define LOW_SPACE_MEBIBYTES 512
 #define PROBE_SECONDS 300
+#define TRIAL_SECONDS 120
+#define LOCK_SECONDS 3
 
 struct examination {
 	struct engine *engine;
@@ -123,6 +126,96 @@ static void check_device_files(struct examination *e)
 	globfree(&found);
 }
 
+static const char escape_attempts[] =
+	"#include <fcntl.h>\n"
+	"#include <signal.h>\n"
+	"#include <stdio.h>\n"
+	"#include <sys/socket.h>\n"
+	"#include <unistd.h>\n"
+	"#define TRY(call, what) if (call >= 0) fputs(what, stderr), _exit(1)\n"
+	"void probe(int *y)\n"
+	"{\n"
+	"	TRY(open(STORE \"/data.mdb\", O_RDONLY), \"it opened the store\");\n"
+	"	TRY(socket(AF_UNIX, SOCK_STREAM, 0), \"it made a socket\");\n"
+	"	TRY(kill(DAEMON, 0), \"it could signal the daemon\");\n"
+	"	*y = 1;\n"
+	"}\n";
+
+static json_t *bundle_for(const struct device *device, const char *source)
+{
+	return json_pack(
+		"{s:s, s:s, s:s, s:s, s:{}, s:o*, s:{s:s}, s:[{s:s, s:s, s:i, s:s, s:{s:i}}]}",
+		"name", "probe", "backend", device->backend, "source", "probe.c", "entry", "probe",
+		"params", "global", device->kind->is_host ? NULL : json_pack("[i]", 1), "files",
+		"probe.c", source, "args", "name", "y", "type", "int32", "size", 1, "access",
+		"write", "expect", "fill", 1);
+}
+
+static int race_alone(const struct worker_config *config, const struct cancel_token *cancel,
+		      struct error *err)
+{
+	CLEANUP(worker_measurer_free) struct worker_measurer workers = { 0 };
+	const struct race race = { .kind = RACE_CHECK, .count = 1 };
+	struct race_result result;
+
+	if (worker_measurer_init(&workers, config, err) < 0 ||
+	    workers.measurer.race(&workers.measurer, &race, cancel, &result, err) < 0)
+		return failure(err);
+	return result.failed < 0 ? 0
+				 : fail(err, ERR_CANDIDATE, "a test kernel failed as %s: %s",
+					trial_status_name(result.outcomes[0].status),
+					result.outcomes[0].reason);
+}
+
+/* A tiny kernel goes the whole way of a trial, to show that a job could. Nothing is stored. */
+static int probe(const struct examination *e, const struct device *device, const char *source,
+		 struct error *err)
+{
+	struct engine *engine = e->engine;
+	autojson *bundle = bundle_for(device, source);
+	struct workload *workload = NULL;
+	autofree char *scratch = NULL;
+	autotask *task = NULL;
+	struct locking locking = { engine->settings, LOCK_SECONDS, false };
+	struct shape shape;
+	char name[32];
+	int status;
+
+	if (task_parse(bundle, &task, err) < 0)
+		return failure(err);
+	shape_init(&shape, task);
+	snprintf(name, sizeof(name), SCRATCH_OF_THREAD "%d", gettid());
+	status = workload_new(&shape, device->target, &workload, err);
+	if (status == 0)
+		status = scratch_make(engine, name, &scratch, err);
+	if (status == 0) {
+		status = race_alone(&(struct worker_config){ .settings = engine->settings,
+							     .workload = workload,
+							     .device = device,
+							     .store = store_dir(engine->store),
+							     .scratch = scratch,
+							     .cache = CACHE_WARM,
+							     .timeout = TRIAL_SECONDS,
+							     .locking = &locking },
+				    &e->cancel, err);
+		directory_remove(scratch);
+	}
+	workload_free(workload);
+	return status;
+}
+
+/* Fails if a kernel on the CPU can open the store, make a socket or signal this process. */
+static int probe_confinement(const struct examination *e, struct error *err)
+{
+	autotext source = { 0 };
+
+	text_printf(&source, "#define DAEMON %d\n#define STORE \"", getpid());
+	for (const char *at = store_dir(e->engine->store); *at; at++)
+		text_printf(&source, "\\%03o", (unsigned char)*at);
+	text_printf(&source, "\"\n%s", escape_attempts);
+	return probe(e, e->cpu, source.data, err);
+}
+
 static bool check_compiler(struct examination *e, const struct device *cpu)
 {
 	if (*cpu->compiler)
@@ -157,7 +250,7 @@ static void check_device(struct examination *e, const struct device *device)
 		     device->name);
 	} else if (is_cpu && !check_compiler(e, device)) {
 		return;
-	} else if (probe_device(e->engine, device, &e->cancel, &err) < 0) {
+	} else if (probe(e, device, device->kind->probe_source, &err) < 0) {
 		note(e, device->alias, "failed", advice_on(&err, is_cpu), "%s: %s", device->name,
 		     err.message);
 	} else {
@@ -210,7 +303,7 @@ static void check_confinement(struct examination *e)
 		     "%s", gap);
 	else if (!e->cpu)
 		note(e, "confinement", "ok", NULL, "the kernel offers Landlock and seccomp");
-	else if (probe_confinement(e->engine, e->cpu, &e->cancel, &err) < 0)
+	else if (probe_confinement(e, &err) < 0)
 		note(e, "confinement", "failed", "Keep the store out of the paths under [confine].",
 		     "%s", err.message);
 	else
