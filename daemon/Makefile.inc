@@ -1,20 +1,20 @@
 noinst_LIBRARIES += libdaemon.a
 libdaemon_a_SOURCES = \
-	daemon/api/best.c daemon/api/best.h \
-	daemon/api/doctor.c daemon/api/doctor.h \
-	daemon/api/export.c daemon/api/export.h \
-	daemon/api/jobs.c daemon/api/jobs.h \
-	daemon/api/leases.c daemon/api/leases.h \
-	daemon/api/metrics.c daemon/api/metrics.h \
-	daemon/api/records.c daemon/api/records.h \
-	daemon/api/replays.c daemon/api/replays.h \
-	daemon/api/report.c daemon/api/report.h \
-	daemon/api/upkeep.c daemon/api/upkeep.h \
-	daemon/api/download.c daemon/api/download.h \
-	daemon/api/misses.c daemon/api/misses.h \
+	daemon/api/best.c \
+	daemon/api/doctor.c \
+	daemon/api/jobs.c \
+	daemon/api/leases.c \
+	daemon/api/metrics.c \
+	daemon/api/records.c \
+	daemon/api/replays.c \
+	daemon/api/report.c \
+	daemon/api/upkeep.c \
+	daemon/api/download.c \
+	daemon/api/handlers.h \
+	daemon/api/misses.c \
 	daemon/api/routes.c daemon/api/routes.h \
-	daemon/api/status.c daemon/api/status.h \
-	daemon/api/tasks.c daemon/api/tasks.h \
+	daemon/api/status.c \
+	daemon/api/tasks.c \
 	daemon/engine/allowance.c daemon/engine/allowance.h \
 	daemon/engine/caller.h \
 	daemon/engine/engine.h \

@@ -1,5 +1,5 @@
-#include "daemon/api/best.h"
-
+/* The routes of queries. */
+#include "daemon/api/handlers.h"
 #include "daemon/engine/metrics.h"
 #include "daemon/query/answer_cache.h"
 #include "daemon/query/misses.h"

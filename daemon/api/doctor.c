@@ -1,5 +1,4 @@
-#include "daemon/api/doctor.h"
-
+/* The route that checks whether this engine could run jobs, and says what to do if not. */
 #include <glob.h>
 #include <linux/magic.h>
 #include <stdarg.h>
@@ -8,6 +7,7 @@
 #include <sys/vfs.h>
 
 #include "base/directory.h"
+#include "daemon/api/handlers.h"
 #include "daemon/fleet/fleet.h"
 #include "daemon/http/access.h"
 #include "daemon/workers/confinement.h"

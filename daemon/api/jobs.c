@@ -1,10 +1,11 @@
-#include "daemon/api/jobs.h"
-
+/* The routes under /v1/jobs. */
 #include <math.h>
 
+#include "daemon/api/handlers.h"
 #include "daemon/engine/job_changes.h"
 #include "daemon/jobs/control.h"
 #include "daemon/jobs/scheduler.h"
+#include "daemon/jobs/submission.h"
 #include "store/records/jobs.h"
 
 #define DEFAULT_LISTED_JOBS 1000

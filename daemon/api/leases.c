@@ -1,8 +1,8 @@
-#include "daemon/api/leases.h"
-
+/* The routes under /v1/leases: a client measures the trials of its own job. */
 #include <inttypes.h>
 #include <math.h>
 
+#include "daemon/api/handlers.h"
 #include "daemon/engine/job_changes.h"
 #include "daemon/jobs/control.h"
 #include "daemon/jobs/scheduler.h"

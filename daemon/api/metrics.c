@@ -1,10 +1,10 @@
-#include "daemon/api/metrics.h"
-
+/* The route for monitoring: what has been counted, and how things stand now. */
 #include <dirent.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "daemon/api/handlers.h"
 #include "daemon/engine/metrics.h"
 #include "daemon/engine/prometheus.h"
 #include "daemon/fleet/fleet.h"

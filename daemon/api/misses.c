@@ -1,7 +1,7 @@
-#include "daemon/api/misses.h"
-
-#include "daemon/fleet/fleet.h"
+/* The routes that list and clear the queries which got no exact answer. */
 #include "daemon/query/misses.h"
+#include "daemon/api/handlers.h"
+#include "daemon/fleet/fleet.h"
 #include "daemon/workers/devices.h"
 #include "task/target/parse.h"
 

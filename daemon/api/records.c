@@ -1,5 +1,5 @@
-#include "daemon/api/records.h"
-
+/* The routes that bring records in: import and packages. */
+#include "daemon/api/handlers.h"
 #include "daemon/pull/puller.h"
 #include "formats/formats.h"
 #include "protocol/minisign.h"

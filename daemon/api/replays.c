@@ -1,7 +1,6 @@
-#include "daemon/api/replays.h"
-
-#include "daemon/api/jobs.h"
-#include "daemon/api/records.h"
+/* POST /v1/replays: from an uploaded recording to a job that replays it. */
+#include "daemon/api/handlers.h"
+#include "daemon/jobs/submission.h"
 #include "formats/formats.h"
 #include "store/records/recorded_tasks.h"
 #include "store/records/tasks.h"

@@ -1,5 +1,5 @@
-#include "daemon/api/report.h"
-
+/* The route that analyses trials. */
+#include "daemon/api/handlers.h"
 #include "daemon/query/catalog.h"
 #include "report/analysis/analysis.h"
 #include "report/codec.h"

@@ -1,18 +1,6 @@
 #include "daemon/api/routes.h"
 
-#include "daemon/api/best.h"
-#include "daemon/api/doctor.h"
-#include "daemon/api/export.h"
-#include "daemon/api/jobs.h"
-#include "daemon/api/leases.h"
-#include "daemon/api/metrics.h"
-#include "daemon/api/misses.h"
-#include "daemon/api/records.h"
-#include "daemon/api/replays.h"
-#include "daemon/api/report.h"
-#include "daemon/api/status.h"
-#include "daemon/api/tasks.h"
-#include "daemon/api/upkeep.h"
+#include "daemon/api/handlers.h"
 
 const struct route api_routes[] = {
 	{ "GET", "/v1/best",
@@ -37,9 +25,9 @@ const struct route api_routes[] = {
 	{ "GET", "/v1/packages", " ", FOR_ANYONE, api_list_packages },
 	{ "POST", "/v1/packages", " file ", FOR_TUNERS_FILES, api_install_package },
 	{ "DELETE", "/v1/packages/", " ", FOR_TUNERS, api_remove_package },
-	{ "GET", "/v1/backup", " ", FOR_TUNERS, api_backup },
-	{ "GET", "/v1/check", " ", FOR_TUNERS, api_check },
-	{ "POST", "/v1/prune", " older_than keep dry_run ", FOR_TUNERS, api_prune },
+	{ "GET", "/v1/backup", " ", FOR_ADMINS, api_backup },
+	{ "GET", "/v1/check", " ", FOR_ADMINS, api_check },
+	{ "POST", "/v1/prune", " older_than keep dry_run ", FOR_ADMINS, api_prune },
 	{ "GET", "/v1/tasks", " ", FOR_ANYONE, api_list_tasks },
 	{ "GET", "/v1/tasks/", " backend ", FOR_ANYONE, api_get_task },
 	{ "GET", "/v1/devices", " ", FOR_ANYONE, api_get_devices },

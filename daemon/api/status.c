@@ -1,5 +1,5 @@
-#include "daemon/api/status.h"
-
+/* The routes that say whether the daemon is well, and which devices it has. */
+#include "daemon/api/handlers.h"
 #include "daemon/fleet/fleet.h"
 #include "daemon/workers/devices.h"
 #include "store/store.h"

@@ -1,5 +1,5 @@
-#include "daemon/api/tasks.h"
-
+/* The routes that show the built-in and the stored tasks. */
+#include "daemon/api/handlers.h"
 #include "daemon/query/catalog.h"
 #include "task/source/redact.h"
 

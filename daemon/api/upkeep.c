@@ -1,42 +1,17 @@
-#include "daemon/api/upkeep.h"
-
-#include "daemon/api/download.h"
+/* The routes that look after the store: check and prune. */
+#include "daemon/api/handlers.h"
 #include "store/bulk/prune.h"
-#include "store/check/backup.h"
 #include "store/check/check.h"
 
 #define DEFAULT_AGE "90d"
 #define DEFAULT_KEEP 20
-
-static int require_admin(const struct request *request, struct error *err)
-{
-	if (request->caller.is_admin)
-		return 0;
-	return fail(err, ERR_FORBIDDEN,
-		    "only root and the daemon's own user may back up, check or prune its store");
-}
-
-static int write_backup(struct store *store, const char *dir, int fd, void *context,
-			struct error *err)
-{
-	(void)dir, (void)context;
-	return backup_write(store, fd, err);
-}
-
-int api_backup(struct request *request, struct error *err)
-{
-	if (require_admin(request, err) < 0)
-		return failure(err);
-	return reply_with_file(request, write_backup, NULL, err);
-}
 
 int api_check(struct request *request, struct error *err)
 {
 	const struct cancel_token cancel = request_cancel_token(request);
 	autofindings findings = { 0 };
 
-	if (require_admin(request, err) < 0 ||
-	    check_store(request->engine->store, &cancel, &findings, err) < 0)
+	if (check_store(request->engine->store, &cancel, &findings, err) < 0)
 		return failure(err);
 	return request_reply(request, findings_to_json(&findings), err);
 }
@@ -63,7 +38,7 @@ int api_prune(struct request *request, struct error *err)
 	struct pruning pruning = { .cancel = &cancel };
 	struct pruned pruned;
 
-	if (require_admin(request, err) < 0 || read_pruning(request, &pruning, err) < 0 ||
+	if (read_pruning(request, &pruning, err) < 0 ||
 	    prune(request->engine->store, &pruning, &pruned, err) < 0)
 		return failure(err);
 	return request_reply(request,

@@ -92,6 +92,16 @@ static int check_tuner(struct request *request, struct error *err)
 	return 0;
 }
 
+static int check_access(struct request *request, struct error *err)
+{
+	if (request->route->use >= FOR_TUNERS && check_tuner(request, err) < 0)
+		return failure(err);
+	if (request->route->use != FOR_ADMINS || request->caller.is_admin)
+		return 0;
+	return fail(err, ERR_FORBIDDEN,
+		    "only root and the daemon's own user may back up, check or prune its store");
+}
+
 static int make_room_for_body(struct request *request, uint64_t bytes, struct error *err)
 {
 	bool is_file = request->route->use == FOR_TUNERS_FILES;
@@ -122,8 +132,7 @@ int request_admit(struct request *request, const struct route *routes, const cha
 		return failure(err);
 	MHD_get_connection_values_n(request->connection, MHD_GET_ARGUMENT_KIND, check_parameter,
 				    &check);
-	if (check.status < 0 ||
-	    (request->route->use >= FOR_TUNERS && check_tuner(request, err) < 0) ||
+	if (check.status < 0 || check_access(request, err) < 0 ||
 	    (request->announced_bytes != UNKNOWN_LENGTH &&
 	     make_room_for_body(request, request->announced_bytes, err) < 0))
 		return failure(err);

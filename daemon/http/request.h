@@ -40,6 +40,7 @@ enum route_use {
 	FOR_ANYONE,
 	FOR_TUNERS,
 	FOR_TUNERS_FILES, /* whose body is a file of any size */
+	FOR_ADMINS,
 };
 
 struct route {
