@@ -24,6 +24,7 @@ static void adopt(json_t *task, json_t *other)
 					       "sizes", sizes));
 }
 
+/* Only trials under one name teach each other, and the same parameters mean the same kernel. */
 static int adopt_if_alike(const struct stored_task *stored, void *context)
 {
 	struct adoption *adoption = context;
@@ -43,28 +44,19 @@ static int adopt_if_alike(const struct stored_task *stored, void *context)
 	return 0;
 }
 
-/* Only trials under one name teach each other, and the same parameters mean the same kernel. */
-static int adopt_name(struct store *store, json_t *task, struct error *err)
-{
-	autotxn txn = { 0 };
-
-	if (store_read(store, &txn, err) < 0)
-		return failure(err);
-	return tasks_each(&txn, adopt_if_alike, &(struct adoption){ task, false, err });
-}
-
 /* As an import would. Sets *@is_served unless queries by that name would pass its trials over. */
-static int settle_name(struct store *store, const struct recording *recording, bool *is_served,
-		       struct error *err)
+static int settle_name(struct store *store, json_t *task, bool has_name,
+		       const struct target *target, bool *is_served, struct error *err)
 {
-	autotarget *target = NULL;
+	struct adoption adoption = { task, false, err };
 	autotask *stored = NULL;
 	autotxn txn = { 0 };
 
-	if (target_parse(recording->target, &target, err) < 0 || store_read(store, &txn, err) < 0 ||
-	    recorded_task_find(&txn, recording->task, target, &stored) < 0)
+	if (store_read(store, &txn, err) < 0 ||
+	    (!has_name && tasks_each(&txn, adopt_if_alike, &adoption) < 0) ||
+	    recorded_task_find(&txn, task, target, &stored) < 0)
 		return failure(err);
-	*is_served = !stored || have_same_names(recording->task, stored->bundle);
+	*is_served = !stored || have_same_names(task, stored->bundle);
 	return 0;
 }
 
@@ -95,20 +87,16 @@ static int read_options(const struct request *request, json_t *body, struct erro
 }
 
 /* Two recordings are two machines, even if they name the same device, or none. */
-static int put_recording(json_t *body, const struct recording *recording, struct error *err)
+static void put_recording(json_t *body, const struct recording *recording,
+			  const struct target *target)
 {
-	autotarget *target = NULL;
-	json_t *json;
+	json_t *json = target_to_json(target);
 
-	if (target_parse(recording->target, &target, err) < 0)
-		return failure(err);
-	json = target_to_json(target);
 	json_object_set_new(json, "recording", json_string(digest_hex(&recording->digest).string));
 	json_object_set_new(body, "target", json);
 	json_object_set(body, "task", recording->task);
 	/* That makes it a replay, whose kind fills in the rows. */
 	json_object_set_new(body, RECORDING_FIELD, json_array());
-	return 0;
 }
 
 static void add_warning(struct job *job, const json_t *problems, bool is_served)
@@ -133,8 +121,8 @@ static void add_warning(struct job *job, const json_t *problems, bool is_served)
 int api_replay(struct request *request, struct error *err)
 {
 	const struct recording_hints hints = api_read_hints(request);
-	struct store *store = request->engine->store;
 	autorecording recording = { 0 };
+	autotarget *target = NULL;
 	autojson *body = json_object();
 	autosubmission submission = { .engine = request->engine,
 				      .caller = request->caller,
@@ -144,10 +132,11 @@ int api_replay(struct request *request, struct error *err)
 
 	if (read_options(request, body, err) < 0 ||
 	    formats_read_recording(request->upload, &hints, &recording, err) < 0 ||
-	    (!recording.has_name && !hints.name && adopt_name(store, recording.task, err) < 0) ||
-	    settle_name(store, &recording, &is_served, err) < 0 ||
-	    put_recording(body, &recording, err) < 0)
+	    target_parse(recording.target, &target, err) < 0 ||
+	    settle_name(request->engine->store, recording.task, recording.has_name || hints.name,
+			target, &is_served, err) < 0)
 		return failure(err);
+	put_recording(body, &recording, target);
 	submission.recording = recording.trials;
 	if (submission_check(&submission, err) < 0)
 		return failure(err);
