@@ -44,36 +44,36 @@ static struct remedy remedy_for(struct engine *engine, const struct query_reques
 	return remedy;
 }
 
-static json_t *miss_to_json(struct engine *engine, const struct miss *miss)
+/* The commonest come first. */
+static void list_miss(struct engine *engine, const struct query_request *query, int64_t count,
+		      void *list)
 {
-	const struct query_request *query = &miss->request;
 	const struct remedy remedy = remedy_for(engine, query);
 	json_t *json = json_pack("{s:s?, s:s?, s:s?, s:s?, s:s?}", "task", query->task, "shape",
 				 query->shape_pairs, "device", query->device, "target",
 				 query->target, "cache", query->cache);
+	size_t at = json_array_size(list);
 	struct error ignored;
 
 	filter_to_json(&query->filter, json, &ignored);
-	json_object_set_new(json, "count", json_integer(miss->count));
+	json_object_set_new(json, "count", json_integer(count));
 	json_object_set_new(json, "tunable_on",
 			    json_text_or_null(remedy.device ? remedy.device->id : NULL));
 	if (engine->fleet)
 		json_object_set_new(json, "in_fleet", json_boolean(remedy.is_in_fleet));
-	return json;
+	while (at > 0 && json_get_integer(json_array_get(list, at - 1), "count") < count)
+		at--;
+	json_array_insert_new(list, at, json);
 }
 
 int api_list_misses(struct request *request, struct error *err)
 {
-	automisslist misses = { 0 };
-	json_t *list;
+	autojson *list = json_array();
 
 	if (request_take_turn(request, QUOTA_ANALYSIS, err) < 0 ||
-	    misses_list(request->engine, &misses, err) < 0)
+	    misses_each(request->engine, list_miss, list, err) < 0)
 		return failure(err);
-	list = json_array();
-	for (size_t i = 0; i < misses.count; i++)
-		json_array_append_new(list, miss_to_json(request->engine, &misses.items[i]));
-	return request_reply(request, json_pack("{s:o}", "misses", list), err);
+	return request_reply(request, json_pack("{s:O}", "misses", list), err);
 }
 
 int api_clear_misses(struct request *request, struct error *err)

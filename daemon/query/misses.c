@@ -32,13 +32,6 @@ void misses_free(struct misses *misses)
 	free(misses);
 }
 
-void miss_list_free(struct miss_list *list)
-{
-	for (size_t i = 0; i < list->count; i++)
-		free(list->items[i].words);
-	free(list->items);
-}
-
 /*
  * A miss's name is its task, shape, device, target and cache, and then any filter as JSON. Tabs
  * separate them, and none can hold a tab.
@@ -156,12 +149,6 @@ static int add_counts(struct txn *txn, void *counts)
 	return 0;
 }
 
-static int write_counts(struct engine *engine, json_t *counts, struct error *err)
-{
-	return json_object_size(counts) > 0 ? store_write(engine->store, add_counts, counts, err)
-					    : 0;
-}
-
 /* Counts are only hints, and worth neither a failure nor a line in the log at every save. */
 static int write_counts_if_room(struct engine *engine, json_t *counts, struct error *err)
 {
@@ -169,7 +156,7 @@ static int write_counts_if_room(struct engine *engine, json_t *counts, struct er
 
 	if (json_object_size(counts) == 0 || store_is_read_only(engine->store))
 		return 0;
-	status = write_counts(engine, counts, err);
+	status = store_write(engine->store, add_counts, counts, err);
 	if (!atomic_exchange(&engine->misses->lacked_room, status == ERR_NO_SPACE) &&
 	    status == ERR_NO_SPACE)
 		log_warning("misses are not counted for now: %s", err->message);
@@ -208,33 +195,21 @@ static bool still_misses(struct engine *engine, const struct query_request *requ
 	return !answer_is_exact(&answer);
 }
 
-static void insert_by_count(struct miss_list *list, struct miss miss)
-{
-	size_t at = list->count;
-
-	array_grow(&list->items, &list->capacity, list->count++, sizeof(miss));
-	for (; at > 0 && list->items[at - 1].count < miss.count; at--)
-		list->items[at] = list->items[at - 1];
-	list->items[at] = miss;
-}
-
-int misses_list(struct engine *engine, struct miss_list *out, struct error *err)
+int misses_each(struct engine *engine, miss_visitor *visit, void *context, struct error *err)
 {
 	autojson *all = json_object();
 	autojson *settled = json_object();
 	const char *name;
-	json_t *note;
+	json_t *document;
 
 	if (read_all(engine, all, err) < 0)
 		return failure(err);
-	json_object_foreach(all, name, note) {
+	json_object_foreach(all, name, document) {
 		autofree char *words = xstrdup(name);
 		const struct query_request request = request_of_name(words);
 
 		if (still_misses(engine, &request))
-			insert_by_count(out,
-					(struct miss){ request, json_get_integer(note, "count"),
-						       STEAL(words) });
+			visit(engine, &request, json_get_integer(document, "count"), context);
 		else
 			json_object_set(settled, name, json_null());
 	}
@@ -245,11 +220,11 @@ int misses_clear(struct engine *engine, struct error *err)
 {
 	autojson *all = json_object();
 	const char *name;
-	json_t *note;
+	json_t *document;
 
 	if (read_all(engine, all, err) < 0)
 		return failure(err);
-	json_object_foreach(all, name, note)
+	json_object_foreach(all, name, document)
 		json_object_set(all, name, json_null());
-	return write_counts(engine, all, err);
+	return json_object_size(all) > 0 ? store_write(engine->store, add_counts, all, err) : 0;
 }

@@ -3,19 +3,9 @@
 
 #include "daemon/query/resolved_query.h"
 
-struct miss {
-	struct query_request request; /* a task's name, a shape, a machine, a cache and a filter */
-	int64_t count;
-	char *words; /* what the request points into */
-};
-
-struct miss_list {
-	struct miss *items;
-	size_t count, capacity;
-};
-
-void miss_list_free(struct miss_list *list);
-#define automisslist CLEANUP(miss_list_free) struct miss_list
+/* @query has a task's name, a shape, a machine, a cache and a filter. */
+typedef void miss_visitor(struct engine *engine, const struct query_request *query, int64_t count,
+			  void *context);
 
 struct misses *misses_new(void);
 /* Accepts NULL. */
@@ -25,6 +15,6 @@ void misses_free(struct misses *misses);
 void misses_count(struct misses *misses, struct resolved_query *resolved);
 /* Adds the counts to the store's. */
 int misses_save(struct engine *engine, struct error *err);
-/* Lists those that still miss, commonest first, and forgets the others. */
-int misses_list(struct engine *engine, struct miss_list *out, struct error *err);
+/* Visits those that still miss, and forgets the others. */
+int misses_each(struct engine *engine, miss_visitor *visit, void *context, struct error *err);
 int misses_clear(struct engine *engine, struct error *err);
