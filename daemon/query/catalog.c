@@ -20,24 +20,16 @@ struct catalog {
 
 int catalog_new(struct store *store, struct catalog **out, struct error *err)
 {
+	struct catalog *catalog = *out = xmalloc(sizeof(*catalog));
 	autofree struct task **tasks = NULL;
-	struct catalog *catalog;
 	size_t count = 0;
+	int status = builtin_load_all(&tasks, &count, err);
 
-	if (builtin_load_all(&tasks, &count, err) < 0) {
-		while (count > 0)
-			task_free(tasks[--count]);
-		return failure(err);
-	}
-	catalog = xcalloc(1, sizeof(*catalog));
-	catalog->built_in = xcalloc(count, sizeof(*catalog->built_in));
-	catalog->store = store;
-	pthread_mutex_init(&catalog->mutex, NULL);
+	*catalog = (struct catalog){ store, xcalloc(count, sizeof(*catalog->built_in)), count,
+				     .mutex = PTHREAD_MUTEX_INITIALIZER };
 	for (size_t i = 0; i < count; i++)
-		catalog->built_in[catalog->built_in_count++] =
-			(struct shared_task){ .task = tasks[i], .built_in = true };
-	*out = catalog;
-	return 0;
+		catalog->built_in[i] = (struct shared_task){ .task = tasks[i], .built_in = true };
+	return status;
 }
 
 void catalog_free(struct catalog *catalog)
@@ -222,13 +214,12 @@ static int summarise_stored(const struct stored_task *stored, void *context)
 
 int catalog_list(struct catalog *catalog, json_t *list, struct error *err)
 {
-	struct listing listing = { list, err };
 	autotxn txn = { 0 };
 
 	for (size_t i = 0; i < catalog->built_in_count; i++)
 		json_array_append_new(list,
 				      summary_of(catalog->built_in[i].task->bundle, json_null()));
-	return store_read(catalog->store, &txn, err) < 0
-		       ? failure(err)
-		       : tasks_each(&txn, summarise_stored, &listing);
+	if (store_read(catalog->store, &txn, err) < 0)
+		return failure(err);
+	return tasks_each(&txn, summarise_stored, &(struct listing){ list, err });
 }

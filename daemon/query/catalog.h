@@ -14,6 +14,7 @@ struct shared_task {
 	atomic_uint holders;
 };
 
+/* Free it even after an error. */
 int catalog_new(struct store *store, struct catalog **out, struct error *err);
 void catalog_free(struct catalog *catalog);
 
