@@ -34,7 +34,6 @@ libdaemon_a_SOURCES = \
 	daemon/http/http.c daemon/http/http.h \
 	daemon/http/listener.c daemon/http/listener.h \
 	daemon/http/request.c daemon/http/request.h \
-	daemon/http/request_quota.c daemon/http/request_quota.h \
 	daemon/http/resource_pool.c daemon/http/resource_pool.h \
 	daemon/http/tcp.c daemon/http/tcp.h \
 	daemon/jobs/control.c daemon/jobs/control.h \

@@ -14,12 +14,7 @@
 #define MAX_BODY_BYTES ((uint64_t)64 << 20)
 #define MAX_STRANGER_BODY_BYTES ((uint64_t)8 << 20)
 #define LARGE_BYTES ((uint64_t)1 << 20)
-
-static int request_socket(const struct request *request)
-{
-	return MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
-		->connect_fd;
-}
+#define UNKNOWN_LENGTH UINT64_MAX
 
 struct parameter_check {
 	const struct request *request;
@@ -74,7 +69,7 @@ static const char *header(const struct request *request, const char *name)
 	return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
-uint64_t request_announced_bytes(const struct request *request)
+static uint64_t announced_bytes(const struct request *request)
 {
 	const char *length = header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
 
@@ -85,8 +80,7 @@ uint64_t request_announced_bytes(const struct request *request)
 
 static int check_tuner(struct request *request, struct error *err)
 {
-	if (!request->is_tuner &&
-	    access_check_tuner(request_socket(request), &request->caller, err) < 0)
+	if (!request->is_tuner && access_check_tuner(request->socket, &request->caller, err) < 0)
 		return failure(err);
 	request->is_tuner = true;
 	return 0;
@@ -116,7 +110,7 @@ static int make_room_for_body(struct request *request, uint64_t bytes, struct er
 			    limit >> 20);
 	return is_file || bytes <= SMALL_BYTES
 		       ? 0
-		       : request_quota_raise(&request->quota, QUOTA_MEMORY, bytes, err);
+		       : request_raise_quota(request, QUOTA_MEMORY, bytes, err);
 }
 
 int request_admit(struct request *request, const struct route *routes, const char *method,
@@ -124,6 +118,7 @@ int request_admit(struct request *request, const struct route *routes, const cha
 {
 	struct parameter_check check = { request, err, 0 };
 
+	request->announced_bytes = announced_bytes(request);
 	if (MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)
 		    ->header_size > MAX_HEADER_BYTES)
 		return fail(err, ERR_TOO_LARGE, "a request's URL and headers are at most %zu KiB",
@@ -174,8 +169,7 @@ static int run_handler(struct request *request, struct error *err)
 	    route->handle(request, err) < 0)
 		return failure(err);
 	return request->reply.length > SMALL_BYTES
-		       ? request_quota_raise(&request->quota, QUOTA_MEMORY, request->reply.length,
-					     err)
+		       ? request_raise_quota(request, QUOTA_MEMORY, request->reply.length, err)
 		       : 0;
 }
 
@@ -193,7 +187,7 @@ void request_handle(struct request *request)
 		request->status = error_info(cause->kind)->http_status;
 		request_reply(request, error_to_json(cause), &err);
 	}
-	request_quota_end_turns(&request->quota);
+	request_release_quotas(request, QUOTA_BATCH);
 	text_free(&request->body);
 }
 
@@ -204,7 +198,7 @@ void request_free(struct request *request)
 	if (!request)
 		return;
 	was_large = MAX(request->body_bytes, request->reply.length) > LARGE_BYTES;
-	request_quota_release(&request->quota);
+	request_release_quotas(request, QUOTA_MEMORY);
 	text_free(&request->body);
 	text_free(&request->reply);
 	close_descriptor(&request->upload);

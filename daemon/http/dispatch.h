@@ -4,10 +4,7 @@
 #include "daemon/http/request.h"
 
 #define MAX_HEADER_BYTES ((size_t)16 << 10)
-#define UNKNOWN_LENGTH UINT64_MAX
 
-/* The length of the body, as the headers give it. */
-uint64_t request_announced_bytes(const struct request *request);
 /* All that can be decided before the body, so that a refused one is never kept. */
 int request_admit(struct request *request, const struct route *routes, const char *method,
 		  const char *path, struct error *err);

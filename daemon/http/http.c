@@ -29,7 +29,7 @@ struct server {
 struct http {
 	struct engine *engine;
 	const struct route *routes;
-	struct quota_pools pools;
+	struct resource_pool pools[QUOTA_KIND_COUNT];
 	struct server local, network;
 	atomic_bool lost_client;
 };
@@ -51,7 +51,7 @@ static enum MHD_Result refuse(const struct server *server, struct request *reque
 {
 	if (request->announced_bytes > SMALL_BYTES &&
 	    (!request->engine->is_private || request->upload >= 0)) {
-		limiter_refuse(server->limiter, client_of(request->connection)->fd, err);
+		limiter_refuse(server->limiter, request->socket, err);
 		return MHD_NO;
 	}
 	request->refusal = xmemdup(err, sizeof(*err));
@@ -112,9 +112,8 @@ static struct request *request_new(const struct server *server, struct MHD_Conne
 				     .status = MHD_HTTP_OK,
 				     .download = -1,
 				     .is_from_network = server->faces_network,
-				     .quota = { .pools = &server->http->pools,
-						.caller = client->caller } };
-	request->announced_bytes = request_announced_bytes(request);
+				     .socket = client->fd,
+				     .pools = server->http->pools };
 	return request;
 }
 
@@ -141,9 +140,9 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 		status = request->refusal ? 0 : request_take_piece(request, piece, size, &err);
 	} else {
 		*state = request = request_new(server, connection, client);
+		status = request_admit(request, server->http->routes, method, path, &err);
 		if (request->announced_bytes > 0)
 			allow_time(server, client, 0);
-		status = request_admit(request, server->http->routes, method, path, &err);
 	}
 	return status == 0 ? MHD_YES : refuse(server, request, &err);
 }
@@ -236,7 +235,7 @@ int http_start(struct engine *engine, const struct route *routes, int listener, 
 		.local = { http, listener, .timeout = TIMEOUT_SECONDS },
 		.network = { http, -1, .faces_network = true, .timeout = NETWORK_TIMEOUT_SECONDS },
 	};
-	quota_pools_init(&http->pools);
+	quota_pools_init(http->pools);
 	if ((address && start_network_server(http, address, err) < 0) ||
 	    server_start(&http->local, err) < 0) {
 		http_stop(http);
@@ -253,7 +252,8 @@ void http_stop(struct http *http)
 	server_stop(&http->local);
 	server_stop(&http->network);
 	close_descriptor(&http->network.listener);
-	quota_pools_free(&http->pools);
+	for (size_t i = 0; i < QUOTA_KIND_COUNT; i++)
+		resource_pool_free(&http->pools[i]);
 	free(http);
 }
 
