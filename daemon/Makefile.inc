@@ -35,7 +35,6 @@ libdaemon_a_SOURCES = \
 	daemon/http/listener.c daemon/http/listener.h \
 	daemon/http/request.c daemon/http/request.h \
 	daemon/http/resource_pool.c daemon/http/resource_pool.h \
-	daemon/http/tcp.c daemon/http/tcp.h \
 	daemon/jobs/control.c daemon/jobs/control.h \
 	daemon/jobs/run_queue.c daemon/jobs/run_queue.h \
 	daemon/jobs/runner.c daemon/jobs/runner.h \

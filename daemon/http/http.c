@@ -3,13 +3,12 @@
 #include <limits.h>
 #include <microhttpd.h>
 #include <sys/eventfd.h>
-#include <sys/un.h>
 
 #include "base/log.h"
 #include "base/memory.h"
 #include "daemon/http/connection_limiter.h"
 #include "daemon/http/dispatch.h"
-#include "daemon/http/tcp.h"
+#include "daemon/http/listener.h"
 
 /* For a request's headers. A body or a reply gets as long again, and more by its size. */
 #define TIMEOUT_SECONDS 120
