@@ -70,7 +70,6 @@ libdaemon_a_SOURCES = \
 	daemon/service/configuration.c daemon/service/configuration.h \
 	daemon/service/loop.c daemon/service/loop.h \
 	daemon/service/manager.c daemon/service/manager.h \
-	daemon/service/watchdog.c daemon/service/watchdog.h \
 	daemon/workers/builds.c daemon/workers/builds.h \
 	daemon/workers/config.c daemon/workers/config.h \
 	daemon/workers/confinement.c daemon/workers/confinement.h \

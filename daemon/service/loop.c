@@ -1,5 +1,6 @@
 #include "daemon/service/loop.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <systemd/sd-event.h>
@@ -7,22 +8,23 @@
 #include "base/log.h"
 #include "daemon/jobs/scheduler.h"
 #include "daemon/query/misses.h"
-#include "daemon/service/watchdog.h"
 #include "store/records/jobs.h"
 
 #define TICK_MICROSECONDS 250000
 #define TICKS_PER_SAVE 40
 #define TICKS_PER_SWEEP 240
+#define PROBES_PER_PERIOD 4
 
 struct loop {
 	struct engine *engine;
 	struct http *http;
 	struct configuration *configuration;
 	struct manager *manager;
-	struct watchdog watchdog;
 	sd_event *event;
 	bool is_reloading, was_reload_refused;
 	unsigned ticks;
+	int probe; /* for the watchdog: a connection that awaits its reply, or -1 */
+	double next_probe;
 };
 
 void loop_block_signals(void)
@@ -71,17 +73,60 @@ static void poll_engine(struct loop *loop)
 	report_status(loop);
 	if (loop->is_reloading && configuration_has_settled(loop->configuration)) {
 		loop->is_reloading = false;
-		manager_say_ready(loop->manager);
+		manager_notify(loop->manager, "READY=1");
 	}
+}
+
+/* As a client would, if we can. A restart would not cure a deleted socket or a full backlog. */
+static int connect_to_self(const struct loop *loop)
+{
+	const int type = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK;
+	autoclose int fd = socket(AF_UNIX, type, 0);
+	struct sockaddr_un address;
+	struct error ignored;
+	int ends[2];
+
+	if (fd >= 0 && unix_address(loop->engine->settings->socket, &address, &ignored) == 0 &&
+	    connect(fd, (const struct sockaddr *)&address, sizeof(address)) == 0)
+		return steal_descriptor(&fd);
+	if (socketpair(AF_UNIX, type, 0, ends) < 0)
+		return -1;
+	http_add_client(loop->http, ends[1]);
+	return ends[0];
+}
+
+/*
+ * Feeds the service manager's watchdog only while the daemon answers a request of its own, and
+ * never waits. Each tick first reads the store and locks the scheduler, so a hang in either starves
+ * it too.
+ */
+static void feed_watchdog(struct loop *loop)
+{
+	static const char request[] =
+		"GET /v1/health HTTP/1.1\r\nHost: autotuned\r\nConnection: close\r\n\r\n";
+
+	/* A refusal counts, or any user could have us killed by using up the connections. */
+	if (loop->probe >= 0 && poll(&(struct pollfd){ loop->probe, POLLIN, 0 }, 1, 0) > 0) {
+		close_descriptor(&loop->probe);
+		manager_notify(loop->manager, "WATCHDOG=1");
+	}
+	if (loop->probe >= 0 || clock_now() < loop->next_probe)
+		return;
+	loop->probe = connect_to_self(loop);
+	if (loop->probe >= 0)
+		send(loop->probe, request, strlen(request), MSG_NOSIGNAL);
+	loop->next_probe = clock_now() + loop->manager->watchdog_seconds / PROBES_PER_PERIOD;
 }
 
 static int on_hangup(sd_event_source *source, const struct signalfd_siginfo *signal, void *context)
 {
+	autofree char *message =
+		format_string("RELOADING=1\nMONOTONIC_USEC=%.0f", clock_now() * 1e6);
 	struct loop *loop = context;
 	struct error err;
 
 	(void)source, (void)signal;
-	manager_say_reloading(loop->manager);
+	manager_notify(loop->manager, message);
 	loop->is_reloading = true;
 	loop->was_reload_refused = configuration_reload(loop->configuration, &err) < 0;
 	if (loop->was_reload_refused)
@@ -108,7 +153,8 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context)
 	(void)now;
 	configuration_watch_compiler(loop->configuration);
 	poll_engine(loop);
-	watchdog_tick(&loop->watchdog, loop->manager);
+	if (loop->manager->watchdog_seconds > 0)
+		feed_watchdog(loop);
 	if (++loop->ticks % TICKS_PER_SAVE == 0 && misses_save(loop->engine, &err) < 0)
 		log_error("%s", err.message);
 	if (loop->ticks % TICKS_PER_SWEEP == 0)
@@ -138,22 +184,18 @@ static int add_sources(struct loop *loop)
 int loop_run(struct engine *engine, struct http *http, struct configuration *configuration,
 	     struct manager *manager, struct error *err)
 {
-	struct loop loop = { .engine = engine,
-			     .http = http,
-			     .configuration = configuration,
-			     .manager = manager,
-			     .watchdog = { http, engine->settings->socket, .probe = -1 } };
+	struct loop loop = { engine, http, configuration, manager, .probe = -1 };
 	int code = sd_event_new(&loop.event);
 
 	if (code >= 0)
 		code = add_sources(&loop);
 	if (code >= 0) {
 		poll_engine(&loop);
-		manager_say_ready(manager);
+		manager_notify(manager, "READY=1");
 		code = sd_event_loop(loop.event);
 	}
-	manager_say_stopping(manager);
-	watchdog_free(&loop.watchdog);
+	manager_notify(manager, "STOPPING=1\nSTATUS=Unfinished jobs go on at the next start");
+	close_descriptor(&loop.probe);
 	sd_event_unref(loop.event);
 	errno = -code;
 	return code < 0 ? fail_errno(err, "the event loop failed") : 0;

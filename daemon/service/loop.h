@@ -1,4 +1,4 @@
-/* The main thread: signals, and a tick for what other engines changed. */
+/* The main thread: signals, and a tick for the watchdog and for what other engines changed. */
 #pragma once
 
 #include "daemon/http/http.h"

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <systemd/sd-daemon.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 
 static int open_socket(struct manager *manager, const char *path, struct error *err)
@@ -35,34 +34,11 @@ int manager_init(struct manager *manager, bool is_service, struct error *err)
 }
 
 /* Addressed each time, since a manager that restarts itself binds a new socket. */
-static void say(const struct manager *manager, const char *message)
+void manager_notify(const struct manager *manager, const char *message)
 {
 	if (manager->fd >= 0)
 		sendto(manager->fd, message, strlen(message), MSG_NOSIGNAL,
 		       (const struct sockaddr *)&manager->address, manager->address_size);
-}
-
-void manager_say_ready(const struct manager *manager)
-{
-	say(manager, "READY=1");
-}
-
-void manager_say_reloading(const struct manager *manager)
-{
-	char message[64];
-
-	snprintf(message, sizeof(message), "RELOADING=1\nMONOTONIC_USEC=%.0f", clock_now() * 1e6);
-	say(manager, message);
-}
-
-void manager_say_stopping(const struct manager *manager)
-{
-	say(manager, "STOPPING=1\nSTATUS=Unfinished jobs go on at the next start");
-}
-
-void manager_say_alive(const struct manager *manager)
-{
-	say(manager, "WATCHDOG=1");
 }
 
 void manager_set_status(struct manager *manager, const char *format, ...)
@@ -81,6 +57,6 @@ void manager_set_status(struct manager *manager, const char *format, ...)
 		return;
 	text_add(&message, "STATUS=");
 	text_add_utf8(&message, status);
-	say(manager, message.data);
+	manager_notify(manager, message.data);
 	memcpy(manager->status, status, strlen(status) + 1);
 }

@@ -21,9 +21,7 @@ struct manager {
  */
 int manager_init(struct manager *manager, bool is_service, struct error *err);
 
-void manager_say_ready(const struct manager *manager);
-void manager_say_reloading(const struct manager *manager);
-void manager_say_stopping(const struct manager *manager);
-void manager_say_alive(const struct manager *manager);
+/* @message is lines of assignments, such as "READY=1". */
+void manager_notify(const struct manager *manager, const char *message);
 /* The line that `systemctl status` shows. It is sent only when it changes. */
 void manager_set_status(struct manager *manager, const char *format, ...) PRINTF_LIKE(2, 3);
