@@ -14,20 +14,6 @@ struct settings_version {
 	struct settings_version *earlier; /* kept, since jobs and requests may still read it */
 };
 
-static void version_free(struct settings_version *version)
-{
-	while (version) {
-		struct settings_version *earlier = version->earlier;
-
-		settings_free(&version->settings);
-		free(version);
-		version = earlier;
-	}
-}
-
-DEFINE_CLEANUP(struct settings_version, version_free)
-#define autoversion CLEANUP(version_freep) struct settings_version
-
 /* Fills an empty setting from one of systemd's lists of directories. */
 static void default_to_first(struct settings *settings, const char **setting, const char *variable)
 {
@@ -39,14 +25,11 @@ static void default_to_first(struct settings *settings, const char **setting, co
 	*setting = strsep(&list, ":");
 }
 
-static int read_version(const struct configuration *configuration, struct settings_version **out,
-			struct error *err)
+static int read_settings(const struct configuration *configuration, struct settings *settings,
+			 struct error *err)
 {
 	const struct overrides *given = &configuration->given;
-	struct settings *settings;
 
-	*out = xcalloc(1, sizeof(**out));
-	settings = &(*out)->settings;
 	if (settings_load(settings, given->config, err) < 0)
 		return failure(err);
 	settings->store = given->store ? given->store : settings->store;
@@ -61,28 +44,6 @@ static int read_version(const struct configuration *configuration, struct settin
 	default_to_first(settings, &settings->store, "STATE_DIRECTORY");
 	default_to_first(settings, &settings->scratch, "CACHE_DIRECTORY");
 	return 0;
-}
-
-static void publish(struct configuration *configuration, struct settings_version *version)
-{
-	version->earlier = configuration->newest;
-	configuration->newest = version;
-	configuration->engine->settings = &version->settings;
-}
-
-int configuration_load(struct configuration *configuration, struct error *err)
-{
-	autoversion *version = NULL;
-
-	if (read_version(configuration, &version, err) < 0)
-		return failure(err);
-	publish(configuration, STEAL(version));
-	return 0;
-}
-
-void configuration_free(struct configuration *configuration)
-{
-	version_free(STEAL(configuration->newest));
 }
 
 static bool differ(const char *a, const char *b)
@@ -123,17 +84,34 @@ static void keep_what_is_fixed(struct settings *fresh, const struct settings *pr
 	fresh->fleet = present->fleet;
 }
 
-int configuration_reload(struct configuration *configuration, struct error *err)
+int configuration_load(struct configuration *configuration, struct error *err)
 {
-	autoversion *version = NULL;
+	autofree struct settings_version *version = xcalloc(1, sizeof(*version));
+	struct settings *settings = &version->settings;
 
-	if (read_version(configuration, &version, err) < 0)
+	if (read_settings(configuration, settings, err) < 0) {
+		settings_free(settings);
 		return failure(err);
-	keep_what_is_fixed(&version->settings, &configuration->newest->settings);
-	log_info("reloaded %s", version->settings.file ? version->settings.file : "the defaults");
-	publish(configuration, STEAL(version));
-	configuration->wants_probe = true;
+	}
+	version->earlier = configuration->newest;
+	if (version->earlier) {
+		keep_what_is_fixed(settings, &version->earlier->settings);
+		log_info("reloaded %s", settings->file ? settings->file : "the defaults");
+		configuration->wants_probe = true;
+	}
+	configuration->newest = STEAL(version);
+	configuration->engine->settings = settings;
 	return 0;
+}
+
+void configuration_free(struct configuration *configuration)
+{
+	while (configuration->newest) {
+		autofree struct settings_version *version = configuration->newest;
+
+		configuration->newest = version->earlier;
+		settings_free(&version->settings);
+	}
 }
 
 int configuration_probe_devices(struct engine *engine, struct error *err)

@@ -20,7 +20,7 @@ struct configuration {
 	atomic_bool is_probing;
 };
 
-/* Gives the engine its first settings. */
+/* Gives the engine its settings, or replaces them. On failure it changes nothing. */
 int configuration_load(struct configuration *configuration, struct error *err);
 /* Once nothing reads the engine's settings any more. */
 void configuration_free(struct configuration *configuration);
@@ -28,8 +28,6 @@ void configuration_free(struct configuration *configuration);
 /* Has every back end look for its devices, and waits. */
 int configuration_probe_devices(struct engine *engine, struct error *err);
 
-/* Replaces the engine's settings, or on failure changes nothing. */
-int configuration_reload(struct configuration *configuration, struct error *err);
 /*
  * Call it after a reload until it is true. Devices are probed again meanwhile, on a thread that
  * wakes the main loop when it is done.

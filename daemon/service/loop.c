@@ -128,7 +128,7 @@ static int on_hangup(sd_event_source *source, const struct signalfd_siginfo *sig
 	(void)source, (void)signal;
 	manager_notify(loop->manager, message);
 	loop->is_reloading = true;
-	loop->was_reload_refused = configuration_reload(loop->configuration, &err) < 0;
+	loop->was_reload_refused = configuration_load(loop->configuration, &err) < 0;
 	if (loop->was_reload_refused)
 		log_error("the settings stay as they were: %s", err.message);
 	poll_engine(loop);

@@ -173,11 +173,12 @@ static void engine_close(struct engine *engine)
 	close_descriptor(&engine->wake_fd);
 }
 
-static int join_fleet(struct engine *engine, struct error *err)
+/* What a private engine does without. */
+static int start_service(struct engine *engine, struct listener *listener, struct error *err)
 {
-	if (engine->is_private)
-		return 0;
-	if (leftovers_clear(engine, err) < 0)
+	if ((!listener->is_inherited &&
+	     listener_open(listener, engine->settings->socket, err) < 0) ||
+	    leftovers_clear(engine, err) < 0)
 		return failure(err);
 	return engine->settings->fleet.url ? fleet_start(engine, err) : 0;
 }
@@ -186,12 +187,8 @@ static int serve(struct engine *engine, struct listener *listener,
 		 struct configuration *configuration, struct manager *manager, struct error *err)
 {
 	struct http *http = NULL;
-	int status = engine->is_private || listener->is_inherited
-			     ? 0
-			     : listener_open(listener, engine->settings->socket, err);
+	int status = engine->is_private ? 0 : start_service(engine, listener, err);
 
-	if (status == 0)
-		status = join_fleet(engine, err);
 	if (status == 0)
 		status = http_start(engine, api_routes, listener->fd, &http, err);
 	if (status == 0) {
