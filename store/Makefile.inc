@@ -23,14 +23,11 @@ libstore_a_SOURCES = \
 	store/db/walk.c store/db/walk.h \
 	store/lookup/candidate.c store/lookup/candidate.h \
 	store/lookup/choose.c store/lookup/choose.h \
-	store/lookup/default_answer.c store/lookup/default_answer.h \
-	store/lookup/describe.c store/lookup/describe.h \
 	store/lookup/explain.c store/lookup/explain.h \
 	store/lookup/lookup.c store/lookup/lookup.h \
 	store/lookup/nearest.c store/lookup/nearest.h \
 	store/lookup/query.h \
 	store/lookup/review.c store/lookup/review.h \
-	store/lookup/same_machine.c store/lookup/same_machine.h \
 	store/lookup/state.h \
 	store/lookup/trace.c store/lookup/trace.h \
 	store/lookup/usable.c store/lookup/usable.h \

@@ -7,3 +7,8 @@
 int candidate_consider(struct lookup *lookup, const struct scan *scan, double distance);
 /* By their preferences alone. The better one is less. */
 int candidate_compare(const struct candidate *a, const struct candidate *b);
+/*
+ * Records of one machine may spell its target in several ways, and their times still compare. This
+ * gives their candidates the same "timed_on" and preferences, and reorders them.
+ */
+void candidates_join_machines(const struct query *query, struct candidate *all, size_t count);

@@ -5,7 +5,6 @@
 #include "store/lookup/candidate.h"
 #include "store/lookup/nearest.h"
 #include "store/lookup/review.h"
-#include "store/lookup/same_machine.h"
 #include "store/lookup/trace.h"
 #include "store/lookup/usable.h"
 

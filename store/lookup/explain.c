@@ -1,7 +1,7 @@
 #include "store/lookup/explain.h"
 
 #include "store/lookup/choose.h"
-#include "store/lookup/describe.h"
+#include "store/lookup/trace.h"
 
 #define MAX_SERIES_SEEN 50000
 #define MAX_NEAR 5

@@ -1,7 +1,5 @@
 #include "store/lookup/trace.h"
 
-#include "store/lookup/describe.h"
-
 #define MAX_NOTES 50
 #define MAX_SKIPS_NOTED 5
 
@@ -14,6 +12,114 @@ static const char *const preference_names[PREFERENCE_COUNT] = {
 	[BY_PACKAGE] = "another is in the package that the target selects",
 	[BY_ATTRIBUTES] = "another is from a more similar machine",
 };
+
+/* Stored JSON as a value, or as a string if jansson cannot hold it. */
+static json_t *embedded(const char *text)
+{
+	json_t *json = *text ? json_parse_leniently(text, strlen(text)) : json_null();
+
+	return json ? json : json_text(text);
+}
+
+static json_t *describe_rank(const struct rank *rank)
+{
+	json_t *json = printed_timing_to_json(rank->timing);
+
+	json_object_set_new(json, "config", embedded(rank->config));
+	return json;
+}
+
+void add_difference(json_t *list, const char *field, const char *asked, const char *stored)
+{
+	if (asked && !streq(asked, stored))
+		json_array_append_new(list, json_pack("{s:o, s:o, s:o}", "field", json_text(field),
+						      "asked", json_text(asked), "stored",
+						      json_text(stored)));
+}
+
+static void add_task_differences(json_t *list, const struct query *query, const struct setup *setup,
+				 const char *stored_shape)
+{
+	const struct task *task = query->shape->task;
+	autojson *stored = embedded(stored_shape);
+
+	for (size_t i = 0; i < task->dim_count; i++) {
+		struct value value = value_string("none");
+		autotext ours = { 0 };
+		autotext theirs = { 0 };
+
+		value_from_json(json_object_get(stored, task->dims[i].name), &value);
+		text_add_value(&ours, query->shape->values[i]);
+		text_add_value(&theirs, value);
+		add_difference(list, task->dims[i].name, text_string(&ours), text_string(&theirs));
+	}
+	add_difference(list, "source", digest_hex(&task->source_hash).string,
+		       digest_hex(&setup->source).string);
+	if (query->cache != CACHE_ANY)
+		add_difference(list, "cache", cache_mode_name(query->cache),
+			       cache_mode_name(setup->cache));
+}
+
+static void add_item_text(struct text *text, const struct py_node *item)
+{
+	text_add_bytes(text, item ? item->text : "none", item ? item->length : strlen("none"));
+}
+
+static int add_workload_differences(json_t *list, const char *asked_text, const char *stored_text,
+				    struct error *err)
+{
+	autopyjson asked = { 0 };
+	autopyjson stored = { 0 };
+
+	if (pyjson_parse(&asked, asked_text, err) < 0 ||
+	    pyjson_parse(&stored, stored_text, err) < 0)
+		return failure(err);
+	for (size_t i = 1; i < MAX(asked.nodes->count, stored.nodes->count); i++) {
+		autotext field = { 0 };
+		autotext ours = { 0 };
+		autotext theirs = { 0 };
+
+		text_printf(&field, "argument %zu", i);
+		add_item_text(&ours, py_item(asked.nodes, i));
+		add_item_text(&theirs, py_item(stored.nodes, i));
+		add_difference(list, text_string(&field), text_string(&ours), text_string(&theirs));
+	}
+	return 0;
+}
+
+static void add_machine_differences(json_t *list, const struct query *query,
+				    const struct machine *machine)
+{
+	const struct target *asked = query->target, *stored = machine->target;
+
+	if (*machine->setup.compiler)
+		add_difference(list, "compiler", query->compiler, machine->setup.compiler);
+	if (*machine->setup.driver)
+		add_difference(list, "driver", query->driver, machine->setup.driver);
+	add_difference(list, "kind", asked->kind, stored->kind);
+	if (stored->architecture)
+		add_difference(list, "architecture", asked->architecture, stored->architecture);
+	if (!streq(asked->model, UNKNOWN_MODEL))
+		add_difference(list, "model", asked->model, stored->model);
+}
+
+int describe_record(const struct query *query, const struct machine *machine,
+		    const struct batch *batch, const char *shape, json_t **out, struct error *err)
+{
+	autojson *differences = json_array();
+
+	if (!query->tvm)
+		add_task_differences(differences, query, &machine->setup, shape);
+	else if (*shape &&
+		 add_workload_differences(differences, query->tvm->text.data, shape, err) < 0)
+		return failure(err);
+	add_machine_differences(differences, query, machine);
+	*out = json_pack("{s:o, s:o, s:o, s:o, s:O}", "target", json_text(machine->setup.target),
+			 "package", batch->is_package ? json_text(batch->name) : json_null(),
+			 "method", json_text(machine->setup.method), "shape", embedded(shape),
+			 "differences", differences);
+	return 0;
+}
 
 void note_level(struct lookup *lookup)
 {

@@ -1,8 +1,15 @@
-/* Notes the steps of a lookup, for an explanation. Without lookup->trace these do nothing. */
+/* The steps of a lookup and the records that it saw, as an explanation shows them. */
 #pragma once
 
 #include "store/lookup/state.h"
 
+/* Its "differences" list every field in which the record is not what @query asks for. */
+int describe_record(const struct query *query, const struct machine *machine,
+		    const struct batch *batch, const char *shape, json_t **out, struct error *err);
+/* Adds to such a @list, unless the two agree or nothing is @asked. */
+void add_difference(json_t *list, const char *field, const char *asked, const char *stored);
+
+/* Without lookup->trace these do nothing. */
 void note_level(struct lookup *lookup);
 /* The ranks that were skipped since the last such call go with @candidate. */
 int note_candidate(struct lookup *lookup, const struct candidate *candidate, const char *verdict);
