@@ -209,33 +209,25 @@ int ask_engine(struct connection *connection, const char *path, const struct que
 	return post(connection, path, &outgoing, out, json, err);
 }
 
-static int fetch_answer(struct connection *connection, struct outgoing *outgoing, struct reply *out,
-			struct error *err)
-{
-	autojson *json = NULL;
-	int status;
-
-	if (post(connection, "/v1/best", outgoing, out, &json, err) < 0)
-		return failure(err);
-	status = answer_from_json(json, &out->best, err);
-	return status == ERR_INPUT
-		       ? fail(err, ERR_UNREACHABLE, "the daemon sent something that is no answer")
-		       : status;
-}
-
 int ask(struct connection *connection, const struct query_request *request, struct reply *out,
 	struct error *err)
 {
 	CLEANUP(outgoing_free) struct outgoing outgoing = { 0 };
+	autojson *json = NULL;
 	int status;
 
 	if (prepare(request, &out->task, &outgoing, err) < 0)
 		return failure(err);
-	status = fetch_answer(connection, &outgoing, out, err);
+	status = post(connection, "/v1/best", &outgoing, out, &json, err);
+	if (status == 0 && answer_from_json(json, &out->best, err) < 0)
+		status = err->kind == ERR_INPUT
+				 ? fail(err, ERR_UNREACHABLE,
+					"the daemon sent something that is no answer")
+				 : failure(err);
+	if (status == ERR_INPUT || status == ERR_NO_ANSWER || (status < 0 && request->needs_engine))
+		return status;
 	if (status < 0)
-		return status == ERR_INPUT || status == ERR_NO_ANSWER || request->needs_engine
-			       ? status
-			       : fall_back(request, out, err);
+		return fall_back(request, out, err);
 	reply_describe_doubts(request, out);
 	return text_check(&out->warning, err);
 }

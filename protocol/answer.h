@@ -93,8 +93,7 @@ int answer_from_json(json_t *json, struct answer *out, struct error *err);
 /* One that was read keeps its fields, even those of a later release, but gets its new "stale". */
 json_t *answer_to_json(const struct answer *answer);
 
-/* The printed parts, for the store. The second adds nothing if the task cannot tell the properties.
- */
+/* The printed parts, for the store. The second adds nothing if the task has no properties. */
 void text_add_timing(struct text *text, const struct timing *timing);
 void text_add_config_properties(struct text *text, const struct workload *workload,
 				const struct config *config);
