@@ -1,12 +1,13 @@
 #include "cli/lock/locked.h"
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/paths.h"
-#include "cli/lock/staleness.h"
 #include "task/autotvm.h"
 #include "task/load/load.h"
 #include "task/target/parse.h"
+#include "task/toolchain/build_environment.h"
+#include "task/toolchain/compiler.h"
+#include "task/toolchain/dependencies.h"
 
 /* A stored task is kept whole, since without a daemon nothing else would know it. */
 #define TASK_PREFIX "~task "
@@ -136,6 +137,105 @@ int locked_give_up(const struct lockfile *lock, bool frozen, struct reply *reply
 	return frozen ? ERR_NO_ANSWER : 0;
 }
 
+static bool runs_on_cpu(const struct reply *reply)
+{
+	return reply->task->kind->is_host && *reply->best.origin.compiler;
+}
+
+/* Of the compiler that an engine here would use unless its config file names another. */
+static void add_usual_version(struct text *version)
+{
+	const char *compiler = env_value("AUTOTUNE_CC");
+
+	text_add_cached_compiler_version(version, compiler ? compiler : "cc");
+}
+
+/* Adds to a new @entry what update_staleness() needs besides the answer. */
+static void record_toolchain(json_t *entry, const struct query_request *request,
+			     const struct reply *reply)
+{
+	autotext usual = { 0 };
+
+	dependencies_forget_stamps(reply->dependencies);
+	if (reply->dependencies)
+		json_object_set(entry, "dependencies", reply->dependencies);
+	if (!runs_on_cpu(reply) || request->compiler || request->target ||
+	    reply->best.stale & STALE_COMPILER)
+		return;
+	/* If the engine was told to use another compiler, the usual one here stands for that. */
+	add_usual_version(&usual);
+	if (usual.length > 0 && !compiler_versions_match(usual.data, reply->best.origin.compiler))
+		json_object_set_new(entry, "usual_compiler", json_text(usual.data));
+}
+
+static void set_bit(unsigned *stale, enum staleness bit, bool is_stale)
+{
+	*stale = is_stale ? *stale | bit : *stale & ~(unsigned)bit;
+}
+
+static void compare_compiler(const json_t *entry, const struct query_request *request,
+			     const struct reply *reply, unsigned *stale)
+{
+	const char *usual = request->compiler ? "" : json_get_string(entry, "usual_compiler");
+	autotext version = { 0 };
+
+	if (request->compiler)
+		query_request_add_compiler_version(&version, request);
+	else if (!request->target)
+		add_usual_version(&version);
+	if (version.length > 0)
+		set_bit(stale, STALE_COMPILER,
+			!compiler_versions_match(version.data, reply->best.origin.compiler) &&
+				!compiler_versions_match(version.data, usual));
+}
+
+static int compare_variables(const struct reply *reply, unsigned *stale, struct error *err)
+{
+	autotext driver = { 0 };
+
+	if (text_add_runtime(&driver, "", reply->task, NULL, err) < 0)
+		return failure(err);
+	if (driver.length > 0 && *reply->best.origin.driver)
+		set_bit(stale, STALE_DRIVER, !streq(driver.data, reply->best.origin.driver));
+	return 0;
+}
+
+/* A file that this host lacks leaves the answer in doubt, but the build may have its own copy. */
+static int compare_files(const json_t *locked, unsigned *stale, struct text *changed,
+			 struct error *err)
+{
+	autojson *current = json_deep_copy(locked);
+	autojson *environment = NULL;
+	const char *path;
+
+	if (build_environment_read(NULL, &environment, err) < 0 ||
+	    dependencies_refresh(current, environment, READ_CHANGED_FILES, err) < 0)
+		return failure(err);
+	if (dependencies_first_change(locked, current, true))
+		*stale |= STALE_SOURCE;
+	path = dependencies_first_change(locked, current, false);
+	if (path)
+		text_add(changed, path);
+	return 0;
+}
+
+/*
+ * Compares what the answer was built with against what this host would use now, with no engine. If
+ * a header or a library is here but has changed, its path is added to @changed.
+ */
+static int update_staleness(const json_t *entry, const struct query_request *request,
+			    struct reply *reply, struct text *changed, struct error *err)
+{
+	const json_t *dependencies = json_object_get(entry, "dependencies");
+	unsigned *stale = &reply->best.stale;
+
+	if (runs_on_cpu(reply))
+		compare_compiler(entry, request, reply, stale);
+	if (runs_on_cpu(reply) && !request->target && compare_variables(reply, stale, err) < 0)
+		return failure(err);
+	return dependencies ? compare_files(dependencies, stale, changed, err) : 0;
+}
+
 /* A changed source is a warning, or with @frozen an error. */
 static int check_freshness(const struct lockfile *lock, const struct query_request *request,
 			   const char *key, const json_t *entry, bool frozen, struct reply *out,
@@ -143,7 +243,7 @@ static int check_freshness(const struct lockfile *lock, const struct query_reque
 {
 	autotext changed = { 0 };
 
-	if (out->task && lock_staleness_update(entry, request, out, &changed, err) < 0)
+	if (out->task && update_staleness(entry, request, out, &changed, err) < 0)
 		return failure(err);
 	if (changed.length == 0 &&
 	    (!out->task ||
@@ -230,7 +330,7 @@ static int add_task_fields(struct lockfile *lock, const struct query_request *re
 						"shape", shape_to_json(&shape), "source",
 						digest_hex(&task->source_hash).string, "definition",
 						digest_hex(&task->definition).string));
-	lock_staleness_record(entry, request, reply);
+	record_toolchain(entry, request, reply);
 	return 0;
 }
 
