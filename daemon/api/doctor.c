@@ -173,34 +173,30 @@ static int probe(const struct examination *e, const struct device *device, const
 {
 	struct engine *engine = e->engine;
 	autojson *bundle = bundle_for(device, source);
-	struct workload *workload = NULL;
+	autofree char *name = format_string(SCRATCH_OF_THREAD "%d", gettid());
 	autofree char *scratch = NULL;
 	autotask *task = NULL;
+	autoworkload *workload = NULL;
 	struct locking locking = { engine->settings, LOCK_SECONDS, false };
 	struct shape shape;
-	char name[32];
 	int status;
 
 	if (task_parse(bundle, &task, err) < 0)
 		return failure(err);
 	shape_init(&shape, task);
-	snprintf(name, sizeof(name), SCRATCH_OF_THREAD "%d", gettid());
-	status = workload_new(&shape, device->target, &workload, err);
-	if (status == 0)
-		status = scratch_make(engine, name, &scratch, err);
-	if (status == 0) {
-		status = race_alone(&(struct worker_config){ .settings = engine->settings,
-							     .workload = workload,
-							     .device = device,
-							     .store = store_dir(engine->store),
-							     .scratch = scratch,
-							     .cache = CACHE_WARM,
-							     .timeout = TRIAL_SECONDS,
-							     .locking = &locking },
-				    &e->cancel, err);
-		directory_remove(scratch);
-	}
-	workload_free(workload);
+	if (workload_new(&shape, device->target, &workload, err) < 0 ||
+	    scratch_make(engine, name, &scratch, err) < 0)
+		return failure(err);
+	status = race_alone(&(struct worker_config){ .settings = engine->settings,
+						     .workload = workload,
+						     .device = device,
+						     .store = store_dir(engine->store),
+						     .scratch = scratch,
+						     .cache = CACHE_WARM,
+						     .timeout = TRIAL_SECONDS,
+						     .locking = &locking },
+			    &e->cancel, err);
+	directory_remove(scratch);
 	return status;
 }
 

@@ -1,5 +1,5 @@
 /* The route for monitoring: what has been counted, and how things stand now. */
-#include <dirent.h>
+#include <glob.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -109,19 +109,15 @@ static void add_process_status(struct text *page)
 
 static void add_descriptors(struct text *page)
 {
-	DIR *dir = opendir("/proc/self/fd");
-	const struct dirent *entry;
 	struct rlimit limit;
-	size_t count = 0;
+	glob_t found;
 
-	if (!dir)
+	if (glob("/proc/self/fd/*", GLOB_NOSORT, NULL, &found) != 0)
 		return;
-	while ((entry = readdir(dir)))
-		count += entry->d_name[0] != '.';
-	closedir(dir);
 	/* One was the directory's own. */
 	prometheus_add_single(page, "process_open_fds", "gauge", "Open descriptors.",
-			      (double)count - 1);
+			      (double)found.gl_pathc - 1);
+	globfree(&found);
 	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
 		prometheus_add_single(page, "process_max_fds", "gauge",
 				      "The limit on open descriptors.", (double)limit.rlim_cur);
