@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/paths.h"
 #include "daemon/workers/devices.h"
-#include "task/task.h"
+#include "task/backend_kind.h"
 
 struct settings_version {
 	struct settings settings;

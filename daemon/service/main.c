@@ -5,10 +5,8 @@
 #include <sys/eventfd.h>
 #include <sys/stat.h>
 
-#include "base/clock.h"
 #include "base/cores.h"
 #include "base/directory.h"
-#include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/paths.h"

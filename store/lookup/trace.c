@@ -1,5 +1,7 @@
 #include "store/lookup/trace.h"
 
+#include "base/memory.h"
+
 #define MAX_NOTES 50
 #define MAX_SKIPS_NOTED 5
 
@@ -60,9 +62,9 @@ static void add_task_differences(json_t *list, const struct query *query, const 
 			       cache_mode_name(setup->cache));
 }
 
-static void add_item_text(struct text *text, const struct py_node *item)
+static char *item_text(const struct py_node *item)
 {
-	text_add_bytes(text, item ? item->text : "none", item ? item->length : strlen("none"));
+	return item ? xstrndup(item->text, item->length) : xstrdup("none");
 }
 
 static int add_workload_differences(json_t *list, const char *asked_text, const char *stored_text,
@@ -75,14 +77,11 @@ static int add_workload_differences(json_t *list, const char *asked_text, const 
 	    pyjson_parse(&stored, stored_text, err) < 0)
 		return failure(err);
 	for (size_t i = 1; i < MAX(asked.nodes->count, stored.nodes->count); i++) {
-		autotext field = { 0 };
-		autotext ours = { 0 };
-		autotext theirs = { 0 };
+		autofree char *field = format_string("argument %zu", i);
+		autofree char *ours = item_text(py_item(asked.nodes, i));
+		autofree char *theirs = item_text(py_item(stored.nodes, i));
 
-		text_printf(&field, "argument %zu", i);
-		add_item_text(&ours, py_item(asked.nodes, i));
-		add_item_text(&theirs, py_item(stored.nodes, i));
-		add_difference(list, text_string(&field), text_string(&ours), text_string(&theirs));
+		add_difference(list, field, ours, theirs);
 	}
 	return 0;
 }
