@@ -3,34 +3,23 @@
 #include "base/memory.h"
 #include "base/overwrite.h"
 
-/* All the options of a command, in the order of --help. */
-struct option_list {
-	const struct option_spec **items;
-	size_t count, capacity;
-};
-
-static void option_list_free(struct option_list *list)
-{
-	free(list->items);
-}
-
-static void option_list_add(struct option_list *list, const struct option_spec *option)
-{
-	array_grow(&list->items, &list->capacity, list->count, sizeof(const struct option_spec *));
-	list->items[list->count++] = option;
-}
-
-static void list_options(const struct command *command, struct option_list *list)
+/* A new array of all its options, in the order of --help, and then NULL. */
+static const struct option_spec **list_options(const struct command *command)
 {
 	static const struct option_spec *const common[] = { &socket_option, &store_option,
-							    &json_option, &help_option };
+							    &json_option, &help_option, NULL };
+	const struct option_spec **all;
+	size_t rows = 0, listed = 0;
 
-	for (size_t i = 0; command->option_table && command->option_table[i].name; i++)
-		option_list_add(list, &command->option_table[i]);
-	for (size_t i = 0; command->options && command->options[i]; i++)
-		option_list_add(list, command->options[i]);
-	for (size_t i = 0; i < ARRAY_SIZE(common); i++)
-		option_list_add(list, common[i]);
+	while (command->option_table && command->option_table[rows].name)
+		rows++;
+	while (command->options && command->options[listed])
+		listed++;
+	all = xcalloc(rows + listed + ARRAY_SIZE(common), sizeof(const struct option_spec *));
+	for (size_t i = 0; i < rows + listed; i++)
+		all[i] = i < rows ? &command->option_table[i] : command->options[i - rows];
+	memcpy(all + rows + listed, common, sizeof(common));
+	return all;
 }
 
 /* Sets *@attached to a value that is in the same word, or NULL. Names are never abbreviated. */
@@ -50,15 +39,14 @@ static bool names_option(const char *word, const struct option_spec *option, con
 }
 
 /* Returns how many words it used. */
-static int take_option(const struct option_list *options, char **argv, struct invocation *out,
+static int take_option(const struct option_spec **options, char **argv, struct invocation *out,
 		       struct error *err)
 {
-	const struct option_spec *option = NULL;
+	const struct option_spec *option;
 	const char *attached = NULL, *value;
 
-	for (size_t i = 0; !option && i < options->count; i++)
-		if (names_option(argv[0], options->items[i], &attached))
-			option = options->items[i];
+	while ((option = *options) && !names_option(argv[0], option, &attached))
+		options++;
 	if (!option)
 		return fail_input(err, "%s has no option %s; see autotune %s --help", out->name,
 				  argv[0], out->name);
@@ -71,7 +59,7 @@ static int take_option(const struct option_list *options, char **argv, struct in
 	return option->value && !attached ? 2 : 1;
 }
 
-static int parse(const struct option_list *options, int argc, char **argv, struct invocation *out,
+static int parse(const struct option_spec **options, int argc, char **argv, struct invocation *out,
 		 struct error *err)
 {
 	bool options_ended = false;
@@ -106,12 +94,11 @@ static int check_usage(const struct command *command, const struct invocation *i
 }
 
 static void add_help(struct text *text, const struct command *command,
-		     const struct option_list *options)
+		     const struct option_spec **options)
 {
 	text_printf(text, "Usage: autotune %s %s\n\n%s.\n\n", command->name, command->synopsis,
 		    command->summary);
-	for (size_t i = 0; i < options->count; i++) {
-		const struct option_spec *option = options->items[i];
+	for (const struct option_spec *option; (option = *options); options++) {
 		autofree char *spelling =
 			format_string("--%s %s", option->name, option->value ? option->value : "");
 
@@ -126,13 +113,12 @@ static void add_help(struct text *text, const struct command *command,
 int command_invoke(const struct command *command, int argc, char **argv,
 		   struct invocation *invocation, struct error *err)
 {
-	CLEANUP(option_list_free) struct option_list options = { 0 };
+	autofree const struct option_spec **options = list_options(command);
 	bool wants_help;
 
 	invocation->name = command->name;
 	invocation->synopsis = command->synopsis;
-	list_options(command, &options);
-	if (parse(&options, argc, argv, invocation, err) < 0)
+	if (parse(options, argc, argv, invocation, err) < 0)
 		return failure(err);
 	wants_help = option_given(invocation, &help_option);
 	if (!wants_help && check_usage(command, invocation, err) < 0)
@@ -142,6 +128,6 @@ int command_invoke(const struct command *command, int argc, char **argv,
 		return failure(err);
 	if (!wants_help)
 		return command->run(invocation, err);
-	add_help(&invocation->output, command, &options);
+	add_help(&invocation->output, command, options);
 	return 0;
 }

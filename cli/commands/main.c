@@ -18,14 +18,6 @@
 COMMANDS(DECLARE)
 static const struct command *const commands[] = { COMMANDS(ADDRESS) };
 
-static const struct command *find_command(const char *name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (streq(commands[i]->name, name))
-			return commands[i];
-	return NULL;
-}
-
 static void add_overview(struct text *text)
 {
 	text_add(text, "Usage: autotune COMMAND [OPTION...]\n\n");
@@ -49,7 +41,6 @@ static int run(int argc, char **argv, struct invocation *invocation, struct erro
 {
 	int at = find_name(argc, argv);
 	const char *name = at < argc ? argv[at] : NULL;
-	const struct command *command;
 
 	if (!name)
 		return fail_input(err, "no command is given; see autotune --help");
@@ -61,13 +52,14 @@ static int run(int argc, char **argv, struct invocation *invocation, struct erro
 		text_add(&invocation->output, "autotune " PACKAGE_VERSION "\n");
 		return 0;
 	}
-	command = find_command(name);
-	if (!command)
-		return fail_input(err, "there is no command '%s'; see autotune --help", name);
 	/* The options before the name move up over it. */
 	memmove(argv + 2, argv + 1, (size_t)(at - 1) * sizeof(*argv));
-	return command->exec ? command->exec(argv + 1, err)
-			     : command_invoke(command, argc - 2, argv + 2, invocation, err);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (streq(commands[i]->name, name))
+			return commands[i]->exec ? commands[i]->exec(argv + 1, err)
+						 : command_invoke(commands[i], argc - 2, argv + 2,
+								  invocation, err);
+	return fail_input(err, "there is no command '%s'; see autotune --help", name);
 }
 
 int main(int argc, char **argv)
