@@ -1,11 +1,10 @@
 noinst_LIBRARIES += libcli.a
 libcli_a_SOURCES = \
+	cli/call.c cli/call.h \
 	cli/command.c cli/command.h \
 	cli/invocation.c cli/invocation.h \
-	cli/long_call.c cli/long_call.h \
 	cli/options.c cli/options.h \
 	cli/signing_key.c cli/signing_key.h \
-	cli/url.c cli/url.h \
 	cli/commands/backup.c \
 	cli/commands/bench.c \
 	cli/commands/cancel.c \

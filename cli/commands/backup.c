@@ -1,7 +1,7 @@
 #include "base/file.h"
 #include "base/replacement.h"
+#include "cli/call.h"
 #include "cli/command.h"
-#include "cli/long_call.h"
 
 static int run_backup(struct invocation *invocation, struct error *err)
 {

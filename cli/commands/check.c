@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/process.h"
+#include "cli/call.h"
 #include "cli/command.h"
-#include "cli/long_call.h"
 
 static int check_without_engine(const char *path, json_t **report, struct error *err)
 {

@@ -1,8 +1,7 @@
 #include "base/file.h"
 #include "base/replacement.h"
+#include "cli/call.h"
 #include "cli/command.h"
-#include "cli/long_call.h"
-#include "cli/url.h"
 
 /* The daemon has the table of formats, and refuses a name that is not in it. */
 static int run_export(struct invocation *invocation, struct error *err)
@@ -16,8 +15,7 @@ static int run_export(struct invocation *invocation, struct error *err)
 		return fail_input(err, "a package is not text; give -o FILE");
 	text_add(&path, "/v1/export");
 	text_add_parameter(&path, "format", format ? format : "");
-	text_add_parameter(&path, "name", option_value(invocation, &name_option));
-	text_add_parameter(&path, "version", option_value(invocation, &version_option));
+	text_add_parameters(&path, invocation, OPTIONS(&name_option, &version_option));
 	if ((output && replacement_open(&file, output, err) < 0) ||
 	    text_add_series_filter(&path, invocation, err) < 0 ||
 	    download(invocation, path.data, output ? file.fd : STDOUT_FILENO, err) < 0)

@@ -2,9 +2,8 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "cli/call.h"
 #include "cli/command.h"
-#include "cli/long_call.h"
-#include "cli/url.h"
 #include "task/target/parse.h"
 #include "task/target/target.h"
 #include "task/task.h"
@@ -20,15 +19,16 @@ static int import_one(struct invocation *invocation, const char *file, json_t **
 		      struct error *err)
 {
 	autotext path = { 0 };
+	const char *goal;
 
+	if (invocation_goal(invocation, &goal, err) < 0)
+		return failure(err);
 	text_printf(&path, "/v1/import?strict=%s",
 		    option_given(invocation, &strict_option) ? "true" : "false");
 	text_add_parameter(&path, "file", basename(file));
-	text_add_parameter(&path, "name", option_value(invocation, &name_option));
-	text_add_parameter(&path, "target", option_value(invocation, &target_option));
-	if (text_add_goal(&path, invocation, err) < 0)
-		return failure(err);
-	return upload_file(invocation, &path, file, report, err);
+	text_add_parameters(&path, invocation, OPTIONS(&name_option, &target_option));
+	text_add_parameter(&path, "goal", goal);
+	return upload_file(invocation, path.data, file, report, err);
 }
 
 /* Leaves out the keys if they are the kind's own. */

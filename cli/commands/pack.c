@@ -7,10 +7,9 @@
 #include "base/file.h"
 #include "base/overwrite.h"
 #include "base/replacement.h"
+#include "cli/call.h"
 #include "cli/command.h"
-#include "cli/long_call.h"
 #include "cli/signing_key.h"
-#include "cli/url.h"
 #include "protocol/package.h"
 
 #define MAX_INDEX_BYTES ((size_t)4 << 20)

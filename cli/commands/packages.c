@@ -1,9 +1,8 @@
 #include <inttypes.h>
 
+#include "cli/call.h"
 #include "cli/command.h"
 #include "cli/commands/pull.h"
-#include "cli/long_call.h"
-#include "cli/url.h"
 
 static int list_packages(struct invocation *invocation, struct error *err)
 {
@@ -33,7 +32,7 @@ static int install_package(struct invocation *invocation, const char *file, stru
 
 	text_add(&path, "/v1/packages");
 	text_add_parameter(&path, "file", basename(file));
-	if (upload_file(invocation, &path, file, &reply, err) < 0)
+	if (upload_file(invocation, path.data, file, &reply, err) < 0)
 		return failure(err);
 	if (!invocation_print_json(invocation, reply))
 		print_package_change(invocation, reply);

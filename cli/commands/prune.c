@@ -1,8 +1,7 @@
 #include <inttypes.h>
 
+#include "cli/call.h"
 #include "cli/command.h"
-#include "cli/long_call.h"
-#include "cli/url.h"
 
 static const struct option_spec older_than_option = {
 	.name = "older-than",

@@ -2,40 +2,28 @@
 #include "base/directory.h"
 #include "base/file.h"
 #include "base/paths.h"
+#include "cli/call.h"
 #include "cli/command.h"
 #include "cli/jobs/following.h"
 #include "cli/jobs/job_view.h"
-#include "cli/long_call.h"
-#include "cli/url.h"
 
 static int submit(struct invocation *invocation, int fd, struct job *job, struct error *err)
 {
-	static const struct option_spec *const passed[] = { &trials_option, &seed_option,
-							    &strategy_option, &name_option,
-							    &target_option };
-	const char *file = invocation->words[0];
+	const char *file = invocation->words[0], *goal;
 	autojson *reply = NULL;
 	autotext path = { 0 };
 
+	if (invocation_goal(invocation, &goal, err) < 0)
+		return failure(err);
 	text_add(&path, "/v1/replays");
 	text_add_parameter(&path, "file", streq(file, "-") ? "" : basename(file));
-	for (size_t i = 0; i < ARRAY_SIZE(passed); i++)
-		text_add_parameter(&path, passed[i]->name, option_value(invocation, passed[i]));
-	if (text_add_goal(&path, invocation, err) < 0 ||
-	    upload(invocation, &path, file, fd, &reply, err) < 0)
+	text_add_parameters(&path, invocation,
+			    OPTIONS(&trials_option, &seed_option, &strategy_option, &name_option,
+				    &target_option));
+	text_add_parameter(&path, "goal", goal);
+	if (upload(invocation, path.data, file, fd, &reply, err) < 0)
 		return failure(err);
 	return job_from_json(reply, job, err);
-}
-
-static int make_temporary_store(char **out, struct error *err)
-{
-	const char *parent = path_of_temporaries();
-	autofree char *dir = format_string("%s/autotune-replay.XXXXXX", parent);
-
-	if (!mkdtemp(dir))
-		return fail_errno(err, "cannot make a store in %s", parent);
-	*out = STEAL(dir);
-	return 0;
 }
 
 /* The engine has the store's files open by now, so nothing is left even if we are killed. */
@@ -68,8 +56,9 @@ static int run_replay(struct invocation *invocation, struct error *err)
 	if (connection->store || connection->socket_path)
 		return replay(invocation, fd, NULL, err);
 	job_catch_all_interrupts();
-	if (make_temporary_store(&temporary, err) < 0)
-		return failure(err);
+	temporary = format_string("%s/autotune-replay.XXXXXX", path_of_temporaries());
+	if (!mkdtemp(temporary))
+		return fail_errno(err, "cannot make a store in %s", path_of_temporaries());
 	connection->store = temporary;
 	connection->is_throwaway = true;
 	status = replay(invocation, fd, temporary, err);

@@ -1,6 +1,6 @@
 #include "base/file.h"
+#include "cli/call.h"
 #include "cli/command.h"
-#include "cli/url.h"
 #include "report/codec.h"
 #include "report/page/page.h"
 
