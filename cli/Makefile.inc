@@ -4,7 +4,6 @@ libcli_a_SOURCES = \
 	cli/command.c cli/command.h \
 	cli/invocation.c cli/invocation.h \
 	cli/options.c cli/options.h \
-	cli/signing_key.c cli/signing_key.h \
 	cli/commands/backup.c \
 	cli/commands/bench.c \
 	cli/commands/cancel.c \

@@ -1,18 +1,19 @@
-/* Publishes a package in a folder, with a signed index. */
+/* Publishes a package in a folder, with a signed index. The key never reaches the daemon. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/file.h>
 
 #include "base/directory.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/overwrite.h"
 #include "base/replacement.h"
 #include "cli/call.h"
 #include "cli/command.h"
-#include "cli/signing_key.h"
+#include "protocol/minisign.h"
 #include "protocol/package.h"
 
-#define MAX_INDEX_BYTES ((size_t)4 << 20)
+#define MAX_FILE_BYTES ((size_t)4 << 20)
 
 static const struct option_spec key_option = {
 	.name = "key",
@@ -48,14 +49,51 @@ static void packing_free(struct packing *packing)
 	free(packing->package_path);
 }
 
-static int load_key(struct packing *packing, struct error *err)
+/* Writes a new key to @path, which must not exist, and its public half to @path.pub. */
+static int create_key(const char *path, struct error *err)
 {
-	const char *path = option_value(packing->invocation, &key_option);
+	autofree char *public_path = format_string("%s.pub", path);
+	autotext secret = { 0 };
+	autotext public = { 0 };
+	autoclose int fd = -1;
+	int status;
 
-	if (option_given(packing->invocation, &new_key_option) && access(path, F_OK) < 0 &&
-	    signing_key_create(path, err) < 0)
+	if (overwrite_check(path, false, err) < 0 || key_pair_generate(&secret, &public, err) < 0)
 		return failure(err);
-	return signing_key_load(path, &packing->key, err);
+	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return fail_errno(err, "cannot create the key %s", path);
+	status = write_all(fd, secret.data, secret.length) < 0 || fsync(fd) < 0
+			 ? fail_errno(err, "cannot write the key %s", path)
+			 : file_update(public_path, &public, err);
+	if (status < 0) {
+		/* Or the next try would take half of a pair for a key. */
+		unlink(path);
+		return status;
+	}
+	log_info("made a new key; hosts that pull need the last line of %s in their config file",
+		 public_path);
+	return 0;
+}
+
+/* Takes a password from AUTOTUNE_KEY_PASSWORD, or else from the terminal. */
+static int load_key(const struct invocation *invocation, struct secret_key *out, struct error *err)
+{
+	const char *path = option_value(invocation, &key_option);
+	bool is_new = option_given(invocation, &new_key_option) && access(path, F_OK) < 0;
+	autotext file = { 0 };
+	int status;
+
+	if ((is_new && create_key(path, err) < 0) ||
+	    file_read_text(path, MAX_FILE_BYTES, &file, err) < 0)
+		return failure(err);
+	overwrite_forbid(path);
+	status = secret_key_parse(text_string(&file), getenv("AUTOTUNE_KEY_PASSWORD"), out, err);
+	if (status == ERR_FORBIDDEN && isatty(STDIN_FILENO))
+		status = secret_key_parse(text_string(&file), getpass("Password: "), out, err);
+	else if (status == ERR_FORBIDDEN)
+		status = fail_input(err, "it needs its password, in AUTOTUNE_KEY_PASSWORD");
+	return status < 0 ? fail_at(err, "%s", path) : 0;
 }
 
 /* What someone else wrote into the index must not gain our signature. */
@@ -75,8 +113,8 @@ static int load_index(struct packing *packing, struct error *err)
 	}
 	memcpy(own.id, packing->key.id, sizeof(own.id));
 	crypto_sign_ed25519_sk_to_pk(own.key, packing->key.key);
-	if (file_read(path, MAX_INDEX_BYTES, &text, err) < 0 ||
-	    file_read_text(packing->signature_path, MAX_INDEX_BYTES, &signature, err) < 0)
+	if (file_read(path, MAX_FILE_BYTES, &text, err) < 0 ||
+	    file_read_text(packing->signature_path, MAX_FILE_BYTES, &signature, err) < 0)
 		return failure(err);
 	if (signature_verify(text_string(&signature), &own, &text, err) < 0)
 		return fail_input(err,
@@ -93,29 +131,22 @@ static int load_index(struct packing *packing, struct error *err)
 		       : fail_input(err, "%s is of a newer format", path);
 }
 
-static int download_package(struct packing *packing, const char *version, struct error *err)
-{
-	autotext path = { 0 };
-
-	text_add(&path, "/v1/export?format=package");
-	text_add_parameter(&path, "name", packing->name);
-	text_add_parameter(&path, "version", version);
-	text_add_parameter(&path, "target", option_value(packing->invocation, &target_option));
-	return download(packing->invocation, path.data, packing->file.fd, err);
-}
-
 /* Writes the package under a temporary name. Returns 1 if the index lists just that already. */
 static int make_package(struct packing *packing, const char *version, struct error *err)
 {
 	autofree char *file = format_string("%s-%s.jsonl.gz", packing->name, version);
+	autotext url = { 0 };
 	struct sha256_hex hash;
 
+	text_add(&url, "/v1/export?format=package");
+	text_add_parameter(&url, "version", version);
+	text_add_parameters(&url, packing->invocation, OPTIONS(&name_option, &target_option));
 	replacement_discard(&packing->file);
 	free(packing->package_path);
 	packing->package_path = format_string("%s/%s", packing->folder, file);
 	if (package_check_name(packing->name, version, err) < 0 ||
 	    replacement_open(&packing->file, packing->package_path, err) < 0 ||
-	    download_package(packing, version, err) < 0 ||
+	    download(packing->invocation, url.data, packing->file.fd, err) < 0 ||
 	    file_sha256(packing->file.fd, &hash, err) < 0)
 		return failure(err);
 	json_decref(packing->made);
@@ -183,8 +214,8 @@ static int run_pack(struct invocation *invocation, struct error *err)
 	if (!packing.name || !option_given(invocation, &key_option))
 		return fail_usage(invocation, err);
 	if (package_check_name(packing.name, "1", err) < 0 ||
-	    overwrite_check(folder, false, err) < 0 || load_key(&packing, err) < 0 ||
-	    directory_create(folder, err) < 0)
+	    overwrite_check(folder, false, err) < 0 ||
+	    load_key(invocation, &packing.key, err) < 0 || directory_create(folder, err) < 0)
 		return failure(err);
 	lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (lock < 0 || flock(lock, LOCK_EX) < 0)
