@@ -39,6 +39,8 @@ libcli_a_SOURCES = \
 	cli/lock/locked.c cli/lock/locked.h \
 	cli/lock/lockfile.c cli/lock/lockfile.h \
 	cli/output/c_code.c cli/output/c_code.h \
+	cli/lock/staleness.c cli/lock/staleness.h \
+	cli/output/c_code.c \
 	cli/output/cmake.c \
 	cli/output/format.c cli/output/format.h \
 	cli/output/formats.c cli/output/formats.h \

@@ -181,23 +181,23 @@ static int add_locked(struct invocation *invocation, struct query_request reques
 
 static int run_explain(struct invocation *invocation, struct error *err)
 {
-	autoquerywords words = { 0 };
+	autoquerywords request = { 0 };
 	autoreply reply = { 0 };
 	autotext advice = { 0 };
 	autojson *explanation = NULL;
 
-	if (query_words_read(invocation, &words, err) < 0)
+	if (query_words_read(invocation, &request, err) < 0)
 		return failure(err);
-	words.request.timeout = EXPLAIN_SECONDS;
-	if (ask_engine(&invocation->connection, "/v1/explain", &words.request, &reply, &explanation,
+	request.timeout = EXPLAIN_SECONDS;
+	if (ask_engine(&invocation->connection, "/v1/explain", &request, &reply, &explanation,
 		       err) < 0 ||
-	    add_locked(invocation, words.request, explanation, err) < 0)
+	    add_locked(invocation, request, explanation, err) < 0)
 		return failure(err);
 	if (!json_get_bool(explanation, "exact")) {
-		if (words.request.workload)
+		if (request.workload)
 			advise_on_workload(&advice, invocation, explanation);
 		else
-			advise_on_task(&advice, invocation, &words.request);
+			advise_on_task(&advice, invocation, &request);
 	}
 	json_object_set_new(explanation, "advice", json_text_or_null(advice.data));
 	if (!invocation_print_json(invocation, explanation))

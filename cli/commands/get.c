@@ -10,23 +10,19 @@ static const struct option_spec frozen_option = {
 	.name = "frozen", .help = "exit 3 unless the lock file answers, for this very source"
 };
 
-static const struct output_format *choose_format(const struct invocation *invocation,
-						 struct error *err)
+static int choose_format(const struct invocation *invocation, const struct output_format **out,
+			 struct error *err)
 {
 	const char *name = option_value(invocation, &format_option);
 	bool wants_json = option_given(invocation, &json_option);
-	const struct output_format *format;
 
-	if (wants_json && name && !streq(name, "json")) {
-		error_set(err, ERR_INPUT, "give --json or --format %s, not both", name);
-		return NULL;
-	}
-	format = output_format_find(wants_json ? "json" : name ? name : "text", err);
-	if (format && format->needs_source && option_given(invocation, &workload_option)) {
-		error_set(err, ERR_INPUT, "an AutoTVM workload has no source here");
-		return NULL;
-	}
-	return format;
+	if (wants_json && name && !streq(name, "json"))
+		return fail_input(err, "give --json or --format %s, not both", name);
+	if (output_format_find(wants_json ? "json" : name ? name : "text", out, err) < 0)
+		return failure(err);
+	if ((*out)->needs_source && option_given(invocation, &workload_option))
+		return fail_input(err, "an AutoTVM workload has no source here");
+	return 0;
 }
 
 static int find_answer(struct invocation *invocation, const struct query_request *request,
@@ -110,24 +106,22 @@ static int write_output(struct invocation *invocation, const struct output_forma
 	return 0;
 }
 
-static int print_answer(struct invocation *invocation, const struct output_format *format,
-			const struct query_request *request, struct reply *reply, struct error *err)
-{
-	if (find_answer(invocation, request, reply, err) < 0)
-		return failure(err);
-	return print(invocation, format, request, reply, &invocation->output, err);
-}
-
 static int run_get(struct invocation *invocation, struct error *err)
 {
-	const struct output_format *format = choose_format(invocation, err);
-	autoquerywords words = { 0 };
+	const struct output_format *format;
+	autoquerywords request = { 0 };
 	autoreply reply = { 0 };
 
-	if (!format || query_words_read(invocation, &words, err) < 0 ||
-	    (option_given(invocation, &output_option) ? write_output : print_answer)(
-		    invocation, format, &words.request, &reply, err) < 0)
+	if (choose_format(invocation, &format, err) < 0 ||
+	    query_words_read(invocation, &request, err) < 0)
 		return failure(err);
+	if (option_given(invocation, &output_option)) {
+		if (write_output(invocation, format, &request, &reply, err) < 0)
+			return failure(err);
+	} else if (find_answer(invocation, &request, &reply, err) < 0 ||
+		   print(invocation, format, &request, &reply, &invocation->output, err) < 0) {
+		return failure(err);
+	}
 	if (reply.warning.length > 0 && !option_given(invocation, &quiet_option))
 		log_warning("%s", reply.warning.data);
 	return 0;

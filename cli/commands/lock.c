@@ -116,16 +116,15 @@ static int run_lock(struct invocation *invocation, struct error *err)
 				   .only_checks = option_given(invocation, &check_option),
 				   .problems = json_array() };
 	autoclose int held = -1;
-	autoquerywords words = { 0 };
+	autoquerywords request = { 0 };
 	autojson *summary = NULL;
 
 	/* The file is replaced in one step, so only those who change it need to take turns. */
 	if (!locking.only_checks && (held = lockfile_hold(path, err)) < 0)
 		return held;
 	if (lockfile_read(&locking.lock, path, err) < 0 ||
-	    (names_query && query_words_read(invocation, &words, err) < 0) ||
-	    (names_query ? process(&locking, &words.request, err) : process_all(&locking, err)) <
-		    0 ||
+	    (names_query && query_words_read(invocation, &request, err) < 0) ||
+	    (names_query ? process(&locking, &request, err) : process_all(&locking, err)) < 0 ||
 	    (!locking.only_checks && lockfile_write(&locking.lock, err) < 0))
 		return failure(err);
 	summary = json_pack("{s:o, s:I, s:O}", "lock", json_text(path), "answers",

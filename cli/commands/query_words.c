@@ -15,17 +15,16 @@ static const char *option_or_variable(const struct invocation *invocation,
 						: env_value(variable);
 }
 
-void query_words_free(struct query_words *words)
+void query_words_free(struct query_request *request)
 {
-	json_decref(words->request.shape);
+	json_decref(request->shape);
 }
 
-int query_words_read(const struct invocation *invocation, struct query_words *out,
+int query_words_read(const struct invocation *invocation, struct query_request *request,
 		     struct error *err)
 {
 	const char *timeout =
 		option_or_variable(invocation, &query_timeout_option, "AUTOTUNE_TIMEOUT");
-	struct query_request *request = &out->request;
 
 	*request = (struct query_request){
 		.task = invocation->word_count > 0 ? invocation->words[0] : NULL,
@@ -38,10 +37,9 @@ int query_words_read(const struct invocation *invocation, struct query_words *ou
 	};
 	if (timeout && duration_parse(timeout, &request->timeout, err) < 0)
 		return fail_at(err, "timeout");
-	if (invocation_filter(invocation, &request->filter, err) < 0)
-		return failure(err);
-	if (request->task && pairs_to_json(invocation->words + 1, invocation->word_count - 1,
-					   &request->shape, err) < 0)
+	if (invocation_filter(invocation, &request->filter, err) < 0 ||
+	    (request->task && pairs_to_json(invocation->words + 1, invocation->word_count - 1,
+					    &request->shape, err) < 0))
 		return failure(err);
 	return query_request_check(request, err);
 }

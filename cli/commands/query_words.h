@@ -12,13 +12,10 @@
 /* Only `get` takes it. */
 extern const struct option_spec query_timeout_option;
 
-struct query_words {
-	struct query_request request; /* it owns the shape */
-};
+/* A request that was read from the command line owns its shape. */
+void query_words_free(struct query_request *request);
+#define autoquerywords CLEANUP(query_words_free) struct query_request
 
-void query_words_free(struct query_words *words);
-#define autoquerywords CLEANUP(query_words_free) struct query_words
-
-int query_words_read(const struct invocation *invocation, struct query_words *out,
+int query_words_read(const struct invocation *invocation, struct query_request *request,
 		     struct error *err);
 const char *invocation_lock_path(const struct invocation *invocation);

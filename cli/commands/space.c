@@ -49,12 +49,12 @@ static int describe(struct invocation *invocation, const struct workload *worklo
 static int run_space(struct invocation *invocation, struct error *err)
 {
 	CLEANUP(local_workload_free) struct local_workload local = { 0 };
-	autoquerywords words = { 0 };
+	autoquerywords request = { 0 };
 	autoreply reply = { 0 };
 
-	if (query_words_read(invocation, &words, err) < 0 ||
-	    ask_for_task(&invocation->connection, &words.request, &reply, err) < 0 ||
-	    local_workload_make(&words.request, reply.task, &local, err) < 0)
+	if (query_words_read(invocation, &request, err) < 0 ||
+	    ask_for_task(&invocation->connection, &request, &reply, err) < 0 ||
+	    local_workload_make(&request, reply.task, &local, err) < 0)
 		return failure(err);
 	return describe(invocation, local.workload, err);
 }

@@ -1,5 +1,4 @@
-#include "cli/output/c_code.h"
-
+/* The formats that a C compiler reads: "header" and "source". */
 #include "cli/output/format.h"
 #include "cli/output/task_options.h"
 #include "task/source/include.h"
@@ -22,12 +21,6 @@ static void add_title(struct text *text, const struct printable *printable)
 	text_add(text, " */\n");
 }
 
-static void add_directives(struct text *text, const struct printable *printable)
-{
-	text_add_option_directives(text, printable->options);
-	text_add_macros(text, printable, write_define);
-}
-
 /* A command's value may be a glob, which in a header would start a comment. */
 static int check_header(const struct printable *printable, struct error *err)
 {
@@ -46,7 +39,8 @@ static int check_header(const struct printable *printable, struct error *err)
 static void print_header(struct text *text, const struct printable *printable)
 {
 	add_title(text, printable);
-	add_directives(text, printable);
+	text_add_option_directives(text, printable->options);
+	text_add_macros(text, printable, write_define);
 }
 
 const struct output_format header_output = {
@@ -66,7 +60,8 @@ static void print_source(struct text *text, const struct printable *printable)
 	add_title(text, printable);
 	if (printable_is_for_host(printable))
 		text_add_option_pragmas(text, printable->options);
-	add_directives(text, printable);
+	text_add_option_directives(text, printable->options);
+	text_add_macros(text, printable, write_define);
 	text_add(text, "\n");
 	source_add_unmarked(text, printable->shape->task->source.text);
 }

@@ -4,6 +4,9 @@
 #include "protocol/answer.h"
 #include "task/source/macros.h"
 
+/* How the formats for a C compiler begin, before the task's name. */
+#define HEADER_START "/* A config for "
+
 /* What a format prints from. */
 struct printable {
 	const struct answer *answer;

@@ -12,18 +12,17 @@
 OUTPUT_FORMATS(DECLARE)
 static const struct output_format *const formats[] = { OUTPUT_FORMATS(ADDRESS) };
 
-const struct output_format *output_format_find(const char *name, struct error *err)
+int output_format_find(const char *name, const struct output_format **out, struct error *err)
 {
 	autotext known = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		*out = formats[i];
 		if (streq(formats[i]->name, name))
-			return formats[i];
-	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+			return 0;
 		text_add_item(&known, formats[i]->name);
-	error_set(err, ERR_INPUT, "unknown format '%s'; the formats are %s", name,
-		  text_string(&known));
-	return NULL;
+	}
+	return fail_input(err, "unknown format '%s'; the formats are %s", name, known.data);
 }
 
 int output_format_print(const struct output_format *format, struct printable printable,

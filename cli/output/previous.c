@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/user_cache.h"
 #include "cli/lock/locked.h"
-#include "cli/output/c_code.h"
 #include "cli/output/summary.h"
 
 #define MAX_OUTPUT_BYTES ((size_t)32 << 20)
