@@ -55,6 +55,13 @@ void text_add_shell_option(struct text *command, const struct option_spec *optio
 	text_add_shell_word(command, value);
 }
 
+void text_add_given_options(struct text *command, const struct invocation *invocation,
+			    const struct option_spec *const *options)
+{
+	for (; *options; options++)
+		text_add_shell_option(command, *options, option_value(invocation, *options));
+}
+
 int pairs_to_json(char *const *words, size_t count, json_t **out, struct error *err)
 {
 	autojson *object = json_object();

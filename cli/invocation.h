@@ -41,6 +41,9 @@ static inline bool option_given(const struct invocation *invocation,
 /* Adds " --NAME VALUE" to a command for a shell, unless @value is NULL. */
 void text_add_shell_option(struct text *command, const struct option_spec *option,
 			   const char *value);
+/* The same for each of the OPTIONS(), with the value that it was given. */
+void text_add_given_options(struct text *command, const struct invocation *invocation,
+			    const struct option_spec *const *options);
 
 #define fail_usage(invocation, err) \
 	fail_input(err, "usage: autotune %s %s", (invocation)->name, (invocation)->synopsis)

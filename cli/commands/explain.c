@@ -1,3 +1,4 @@
+#include "cli/commands/pull.h"
 #include "cli/commands/query_words.h"
 #include "cli/lock/confirm.h"
 #include "cli/output/summary.h"
@@ -5,18 +6,6 @@
 #include "task/target/parse.h"
 
 #define EXPLAIN_SECONDS 120
-
-static void print_differences(struct invocation *invocation, json_t *record)
-{
-	json_t *difference;
-	size_t i;
-
-	json_array_foreach(json_object_get(record, "differences"), i, difference)
-		invocation_print(invocation, "      %s: asked %s, stored %s",
-				 json_get_string(difference, "field"),
-				 json_get_string(difference, "asked"),
-				 json_get_string(difference, "stored"));
-}
 
 static void print_rank(struct invocation *invocation, const char *label, json_t *rank)
 {
@@ -34,7 +23,7 @@ static void print_record(struct invocation *invocation, json_t *record)
 {
 	const char *package = json_get_string(record, "package"),
 		   *verdict = json_get_string(record, "verdict");
-	json_t *rank;
+	json_t *difference, *rank;
 	size_t i;
 
 	invocation_print(invocation, "  %s (%s, %s%s)", json_get_string(record, "target"),
@@ -43,7 +32,11 @@ static void print_record(struct invocation *invocation, json_t *record)
 	if (*verdict)
 		invocation_print(invocation, "      %s%s",
 				 json_object_get(record, "best") ? "" : "skipped: ", verdict);
-	print_differences(invocation, record);
+	json_array_foreach(json_object_get(record, "differences"), i, difference)
+		invocation_print(invocation, "      %s: asked %s, stored %s",
+				 json_get_string(difference, "field"),
+				 json_get_string(difference, "asked"),
+				 json_get_string(difference, "stored"));
 	json_array_foreach(json_object_get(record, "skipped"), i, rank)
 		print_rank(invocation, "not", rank);
 	if (json_object_get(record, "best"))
@@ -105,21 +98,9 @@ static bool is_installed(struct invocation *invocation, const char *name)
 {
 	autojson *reply = NULL;
 	struct error ignored;
-	json_t *package;
-	size_t i;
 
-	if (invocation_call(invocation, "GET", "/v1/packages", NULL, &reply, &ignored) < 0)
-		return false;
-	json_array_foreach(json_object_get(reply, "packages"), i, package)
-		if (streq(json_get_string(package, "name"), name))
-			return true;
-	return false;
-}
-
-static void repeat_option(struct text *advice, const struct invocation *invocation,
-			  const struct option_spec *option)
-{
-	text_add_shell_option(advice, option, option_value(invocation, option));
+	return invocation_call(invocation, "GET", "/v1/packages", NULL, &reply, &ignored) == 0 &&
+	       lists_package(json_object_get(reply, "packages"), name);
 }
 
 /* We cannot tune AutoTVM's workloads, only find records of them. */
@@ -137,8 +118,7 @@ static void advise_on_workload(struct text *advice, struct invocation *invocatio
 	can_pull = package && !is_installed(invocation, package->name);
 	text_printf(advice, "autotune %s %s", can_pull ? "pull" : "import",
 		    can_pull ? package->name : "LOG");
-	repeat_option(advice, invocation, &store_option);
-	repeat_option(advice, invocation, &socket_option);
+	text_add_given_options(advice, invocation, OPTIONS(&store_option, &socket_option));
 	if (!can_pull)
 		text_add(advice, "  # after tuning it with TVM on such a machine");
 }
@@ -151,16 +131,13 @@ static void advise_on_task(struct text *advice, const struct invocation *invocat
 		text_add(advice, " ");
 		text_add_shell_word(advice, invocation->words[i]);
 	}
-	repeat_option(advice, invocation, &device_option);
-	repeat_option(advice, invocation, &compiler_option);
-	repeat_option(advice, invocation, &cache_option);
+	text_add_given_options(advice, invocation,
+			       OPTIONS(&device_option, &compiler_option, &cache_option));
 	text_add_filter(advice, &request->filter);
-	if (request->target) {
+	if (request->target)
 		text_add(advice, "  # on such a machine");
-		return;
-	}
-	repeat_option(advice, invocation, &store_option);
-	repeat_option(advice, invocation, &socket_option);
+	else
+		text_add_given_options(advice, invocation, OPTIONS(&store_option, &socket_option));
 }
 
 static int add_locked(struct invocation *invocation, struct query_request request,

@@ -67,8 +67,7 @@ static void print_recording(struct invocation *invocation, json_t *report)
 	text_printf(&command, "autotune get %s%s", task, json_object_size(shape) > 0 ? " " : "");
 	text_add_pairs(&command, shape);
 	add_target_option(&command, json_get_string(report, "target"));
-	text_add_shell_option(&command, &store_option, option_value(invocation, &store_option));
-	text_add_shell_option(&command, &socket_option, option_value(invocation, &socket_option));
+	text_add_given_options(&command, invocation, OPTIONS(&store_option, &socket_option));
 	invocation_print(invocation, "  %s", text_string(&command));
 }
 

@@ -16,7 +16,7 @@ void print_package_change(struct invocation *invocation, const json_t *package)
 			 json_get_integer(package, "records"));
 }
 
-static bool lists_package(const json_t *packages, const char *name)
+bool lists_package(const json_t *packages, const char *name)
 {
 	for (size_t i = 0; i < json_array_size(packages); i++)
 		if (streq(json_get_string(json_array_get(packages, i), "name"), name))
