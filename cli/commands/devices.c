@@ -3,19 +3,21 @@
 #include "cli/command.h"
 #include "task/device.h"
 
-static void print_field(struct invocation *invocation, const json_t *object, const char *name)
+static int print_device(struct invocation *invocation, json_t *json, struct error *err)
 {
-	if (*json_get_string(object, name))
-		invocation_print(invocation, "  %-9s %s", name, json_get_string(object, name));
-}
-
-static int print_limits(struct invocation *invocation, json_t *json, struct error *err)
-{
+	static const char *const fields[] = { "id", "target", "compiler", "driver" };
+	bool is_withheld = json_is_false(json_object_get(json, "offered"));
 	CLEANUP(device_freep) struct device *device = NULL;
 	const int64_t *facts;
 
 	if (device_from_json(json, &device, err) < 0)
 		return failure(err);
+	invocation_print(invocation, "%-11s %s%s", device->alias, device->name,
+			 is_withheld ? " (takes no jobs)" : "");
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		if (*json_get_string(json, fields[i]))
+			invocation_print(invocation, "  %-9s %s", fields[i],
+					 json_get_string(json, fields[i]));
 	facts = device->target->facts;
 	if (facts[FACT_MAX_THREADS] != NO_LIMIT)
 		invocation_print(invocation,
@@ -31,20 +33,12 @@ static int print_limits(struct invocation *invocation, json_t *json, struct erro
 
 static int print_devices(struct invocation *invocation, const json_t *host, struct error *err)
 {
-	static const char *const fields[] = { "id", "target", "compiler", "driver" };
 	json_t *json;
 	size_t i;
 
-	json_array_foreach(json_object_get(host, "devices"), i, json) {
-		invocation_print(
-			invocation, "%-11s %s%s", json_get_string(json, "alias"),
-			json_get_string(json, "name"),
-			json_is_false(json_object_get(json, "offered")) ? " (takes no jobs)" : "");
-		for (size_t j = 0; j < ARRAY_SIZE(fields); j++)
-			print_field(invocation, json, fields[j]);
-		if (print_limits(invocation, json, err) < 0)
+	json_array_foreach(json_object_get(host, "devices"), i, json)
+		if (print_device(invocation, json, err) < 0)
 			return failure(err);
-	}
 	return 0;
 }
 

@@ -38,12 +38,11 @@ static int run_misses(struct invocation *invocation, struct error *err)
 		return failure(err);
 	if (invocation_print_json(invocation, reply))
 		return 0;
-	json_array_foreach(json_object_get(reply, "misses"), i, miss) {
-		if (i == 0)
-			invocation_print(invocation, "%7s  %s", "ASKED", "WORKLOAD");
+	if (json_array_size(json_object_get(reply, "misses")) > 0)
+		invocation_print(invocation, "%7s  %s", "ASKED", "WORKLOAD");
+	json_array_foreach(json_object_get(reply, "misses"), i, miss)
 		if (print_miss(invocation, miss, err) < 0)
 			return failure(err);
-	}
 	return 0;
 }
 

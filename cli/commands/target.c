@@ -13,39 +13,27 @@ static int describe_device(const struct device *device, struct target **out, str
 	return target_from_json(json, out, err);
 }
 
-/* 1 if @host has a device of that name. */
-static int find_target(const json_t *host, const char *name, struct target **out, struct error *err)
-{
-	json_t *json;
-	size_t i;
-
-	json_array_foreach(json_object_get(host, "devices"), i, json) {
-		CLEANUP(device_freep) struct device *device = NULL;
-
-		if (device_from_json(json, &device, err) < 0)
-			return failure(err);
-		if (device_matches(device, name))
-			return describe_device(device, out, err) < 0 ? failure(err) : 1;
-	}
-	return 0;
-}
-
 /* This host's, or else the first in the fleet. */
 static int target_of_device(struct invocation *invocation, const char *name, struct target **out,
 			    struct error *err)
 {
 	autojson *reply = NULL;
-	json_t *hosts;
-	int found;
+	json_t *devices, *json;
+	size_t i;
 
 	if (invocation_call(invocation, "GET", "/v1/devices", NULL, &reply, err) < 0)
 		return failure(err);
-	hosts = json_object_get(json_object_get(reply, "fleet"), "hosts");
-	found = find_target(reply, name, out, err);
-	for (size_t i = 0; found == 0 && i < json_array_size(hosts); i++)
-		found = find_target(json_array_get(hosts, i), name, out, err);
-	if (found != 0)
-		return MIN(found, 0);
+	devices = json_object_get(reply, "devices");
+	json_array_foreach(json_object_get(json_object_get(reply, "fleet"), "hosts"), i, json)
+		json_array_extend(devices, json_object_get(json, "devices"));
+	json_array_foreach(devices, i, json) {
+		CLEANUP(device_freep) struct device *device = NULL;
+
+		if (device_from_json(json, &device, err) < 0)
+			return failure(err);
+		if (device_matches(device, name))
+			return describe_device(device, out, err);
+	}
 	return fail_input(err, "there is no device %s; `autotune devices` lists those there are",
 			  name);
 }
