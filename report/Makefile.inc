@@ -4,7 +4,6 @@ libreport_a_SOURCES = \
 	report/report.c report/report.h \
 	report/analysis/analysis.c report/analysis/analysis.h \
 	report/analysis/effects.c report/analysis/effects.h \
-	report/analysis/failures.c report/analysis/failures.h \
 	report/analysis/result.h \
 	report/analysis/series.c report/analysis/series.h \
 	report/page/chart.c report/page/chart.h \

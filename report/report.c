@@ -1,7 +1,5 @@
 #include "report/report.h"
 
-#include "base/memory.h"
-
 void report_free(struct report *report)
 {
 	arena_free(&report->arena);
@@ -10,11 +8,7 @@ void report_free(struct report *report)
 
 void *report_alloc(struct report *report, size_t count, size_t size)
 {
-	void *memory = arena_alloc(&report->arena, count, size);
-
-	if (!memory)
-		memory_ran_out();
-	return memory;
+	return xarena_alloc(&report->arena, count, size);
 }
 
 json_t *report_keep(struct report *report, json_t *json)

@@ -1,11 +1,20 @@
 #include "report/analysis/series.h"
 
+#include <ctype.h>
+
 #include "base/memory.h"
 #include "report/analysis/effects.h"
-#include "report/analysis/failures.h"
 
 #define MAX_LEADERS 10
 #define MAX_POINTS 2000
+#define MAX_CAUSES 12
+#define MAX_CAUSE_BYTES 300
+
+struct cause_item {
+	struct digest key; /* of the status, and of the cause without its numbers */
+	size_t position;   /* in order of appearance */
+	struct failure_cause cause;
+};
 
 struct analysis {
 	const struct series_input *input;
@@ -15,7 +24,7 @@ struct analysis {
 	size_t count, capacity;
 	struct scale scale;
 	struct effects effects;
-	struct hash_table failures;
+	struct hash_table failures; /* of struct cause_item */
 	/* The play-off's entries in its order, and then the best of the other trials by score. */
 	struct leader *leaders;
 	size_t leader_count, playoff_count;
@@ -117,6 +126,52 @@ static void note_figure(struct analysis *analysis, struct result result)
 	analysis->scale.is_difference |= result.figure <= 0;
 }
 
+/* Of the reason's first line, cut between two characters if it is long. */
+static size_t cause_length(const char *reason)
+{
+	size_t length = MIN(strcspn(reason, "\n"), MAX_CAUSE_BYTES);
+
+	while (length > 0 && (reason[length] & 0xc0) == 0x80)
+		length--;
+	return length;
+}
+
+static void add_without_numbers(struct text *text, const char *at)
+{
+	while (*at) {
+		char *after;
+
+		if (isdigit((unsigned char)at[*at == '-'])) {
+			read_real(at, &after);
+			at = after;
+			text_add(text, "#");
+		} else {
+			text_add_bytes(text, at++, 1);
+		}
+	}
+}
+
+/* Causes that differ only in their numbers count as one. */
+static void add_failure(struct analysis *analysis, const struct stored_trial *trial)
+{
+	const struct outcome *outcome = &trial->outcome;
+	autofree char *cause = xstrndup(outcome->reason, cause_length(outcome->reason));
+	autotext pattern = { 0 };
+	struct cause_item *item;
+	struct digest key;
+
+	text_add_line(&pattern, trial_status_name(outcome->status));
+	add_without_numbers(&pattern, cause);
+	key = digest_of(pattern.data, pattern.length);
+	item = hash_table_add(&analysis->failures, &key);
+	if (item->cause.count++ > 0)
+		return;
+	item->position = analysis->failures.count;
+	item->cause =
+		(struct failure_cause){ outcome->status, report_string(analysis->report, cause), 1,
+					report_keep(analysis->report, trial->config) };
+}
+
 static int add_trial(const struct stored_trial *stored, void *context)
 {
 	struct analysis *analysis = context;
@@ -137,8 +192,7 @@ static int add_trial(const struct stored_trial *stored, void *context)
 						analysis->count, NAN };
 	if (status != TRIAL_OK) {
 		out->failed++;
-		failures_add(&analysis->failures, analysis->report, status, stored->outcome.reason,
-			     trial.config);
+		add_failure(analysis, stored);
 		return 0;
 	}
 	if (stored->outcome.has_figure)
@@ -203,6 +257,31 @@ static void finish_leaders(const struct analysis *analysis, struct series_analys
 	}
 }
 
+static int commonest_first(const void *first, const void *second)
+{
+	const struct cause_item *a = first, *b = second;
+
+	if (a->cause.count != b->cause.count)
+		return a->cause.count > b->cause.count ? -1 : 1;
+	return a->position < b->position ? -1 : 1;
+}
+
+static void finish_failures(struct hash_table *failures, struct report *report,
+			    struct series_analysis *out)
+{
+	struct cause_item *items = failures->items;
+
+	if (failures->count == 0)
+		return;
+	qsort(items, failures->count, sizeof(*items), commonest_first);
+	out->failures = report_alloc(report, MAX_CAUSES, sizeof(*out->failures));
+	for (size_t i = 0; i < failures->count; i++)
+		if (i < MAX_CAUSES)
+			out->failures[out->failure_count++] = items[i].cause;
+		else
+			out->failures_left_out += items[i].cause.count;
+}
+
 int series_analyse(const struct series_input *input, struct report *report,
 		   struct series_analysis *out, struct error *err)
 {
@@ -213,7 +292,7 @@ int series_analyse(const struct series_input *input, struct report *report,
 		.report = report,
 		.out = out,
 		.scale.best.score = INFINITY,
-		.failures = failures_new(),
+		.failures = HASH_TABLE(struct digest, struct cause_item),
 		.leaders = report_alloc(report, entries + MAX_LEADERS + 1, sizeof(struct leader)),
 		.playoff_count = entries,
 	};
@@ -233,6 +312,6 @@ int series_analyse(const struct series_input *input, struct report *report,
 		finish_convergence(&analysis, &out->convergence);
 	finish_leaders(&analysis, out);
 	effects_finish(&analysis.effects, &analysis.scale, report, out);
-	failures_finish(&analysis.failures, report, out);
+	finish_failures(&analysis.failures, report, out);
 	return 0;
 }
