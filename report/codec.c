@@ -76,11 +76,10 @@ static void code_status(struct codec codec, enum trial_status *status)
 static void code_goal(struct codec codec, enum goal *goal)
 {
 	const char *name = goal_name(*goal);
+	struct error unknown;
 
 	code_string(codec, "goal", &name);
-	for (enum goal each = GOAL_TIME; each <= GOAL_MAXIMISE; each++)
-		if (streq(name, goal_name(each)))
-			*goal = each;
+	goal_from_name(name, goal, &unknown);
 }
 
 static void omit_unless(struct codec codec, const char *key, bool exists)

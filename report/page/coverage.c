@@ -9,19 +9,6 @@ enum heading {
 	BY_TARGET,
 };
 
-/* The rows or columns of a grid: one series that stands for each. */
-struct headings {
-	const struct series_summary **items;
-	size_t count;
-};
-
-static void headings_free(struct headings *headings)
-{
-	free(headings->items);
-}
-
-#define autoheadings CLEANUP(headings_free) struct headings
-
 static bool same(const struct series_summary *a, const struct series_summary *b, enum heading by)
 {
 	return by == BY_SHAPE  ? json_equal(a->shape, b->shape)
@@ -49,24 +36,27 @@ static bool comes_before(const struct series_summary *a, const struct series_sum
 	return strverscmp(text_string(&first), text_string(&second)) < 0;
 }
 
-/* In order, among the series of @task, or with NULL among all. */
-static struct headings list_headings(const struct report *report, const char *task, enum heading by)
+/*
+ * The rows or columns of a grid, among the series of @task or with NULL among all: a new array with
+ * one series that stands for each, in order, and then NULL.
+ */
+static const struct series_summary **list_headings(const struct report *report, const char *task,
+						   enum heading by)
 {
-	struct headings list = {
-		xcalloc(report->coverage_count, sizeof(const struct series_summary *)), 0
-	};
+	const struct series_summary **list =
+		xcalloc(report->coverage_count + 1, sizeof(const struct series_summary *));
 
 	for (size_t i = 0; i < report->coverage_count; i++) {
 		const struct series_summary *series = &report->coverage[i];
 		size_t at = 0;
 
-		while (at < list.count && !same(list.items[at], series, by))
+		while (list[at] && !same(list[at], series, by))
 			at++;
-		if (at < list.count || (task && !streq(series->task, task)))
+		if (list[at] || (task && !streq(series->task, task)))
 			continue;
-		for (list.count++; at > 0 && comes_before(series, list.items[at - 1], by); at--)
-			list.items[at] = list.items[at - 1];
-		list.items[at] = series;
+		for (; at > 0 && comes_before(series, list[at - 1], by); at--)
+			list[at] = list[at - 1];
+		list[at] = series;
 	}
 	return list;
 }
@@ -93,24 +83,24 @@ static void add_cell(struct text *page, const struct report *report,
 
 static void add_grid(struct text *page, const struct report *report, const char *task)
 {
-	autoheadings rows = list_headings(report, task, BY_SHAPE);
-	autoheadings columns = list_headings(report, task, BY_TARGET);
+	autofree const struct series_summary **rows = list_headings(report, task, BY_SHAPE);
+	autofree const struct series_summary **columns = list_headings(report, task, BY_TARGET);
 
 	html_printf(page, "<section class=\"card\"><h3>%s</h3><div class=\"scroll\">", task);
 	html_printf(page, "<table><thead><tr><th>Shape</th>");
-	for (size_t i = 0; i < columns.count; i++)
-		html_printf(page, "<th title=\"%s\">%s</th>", columns.items[i]->target,
-			    columns.items[i]->machine);
+	for (size_t i = 0; columns[i]; i++)
+		html_printf(page, "<th title=\"%s\">%s</th>", columns[i]->target,
+			    columns[i]->machine);
 	html_printf(page, "</tr></thead><tbody>\n");
-	for (size_t i = 0; i < rows.count; i++) {
-		json_t *shape = rows.items[i]->shape;
+	for (size_t i = 0; rows[i]; i++) {
+		json_t *shape = rows[i]->shape;
 
 		html_printf(page, "<tr><th scope=\"row\">%s",
 			    json_object_size(shape) > 0 ? "" : "no dimensions");
 		html_add_pairs(page, shape, NULL);
 		html_printf(page, "</th>");
-		for (size_t j = 0; j < columns.count; j++)
-			add_cell(page, report, rows.items[i], columns.items[j]);
+		for (size_t j = 0; columns[j]; j++)
+			add_cell(page, report, rows[i], columns[j]);
 		html_printf(page, "</tr>\n");
 	}
 	html_printf(page, "</tbody></table></div></section>\n");
@@ -149,7 +139,7 @@ static void add_targets(struct text *page, const struct report *report)
 
 void html_add_coverage(struct text *page, const struct report *report)
 {
-	autoheadings tasks = list_headings(report, NULL, BY_TASK);
+	autofree const struct series_summary **tasks = list_headings(report, NULL, BY_TASK);
 
 	html_printf(page, "<article id=\"coverage\"><h2>Coverage by target</h2>\n");
 	if (report->total_series > report->coverage_count)
@@ -160,8 +150,8 @@ void html_add_coverage(struct text *page, const struct report *report)
 		html_printf(page,
 			    "<p class=\"note\">The list of targets leaves out %zu more.</p>\n",
 			    report->total_targets - report->target_count);
-	for (size_t i = 0; i < tasks.count; i++)
-		add_grid(page, report, tasks.items[i]->task);
+	for (size_t i = 0; tasks[i]; i++)
+		add_grid(page, report, tasks[i]->task);
 	add_targets(page, report);
 	html_printf(page, "</article>\n");
 }
