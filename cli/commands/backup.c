@@ -1,4 +1,3 @@
-#include "base/file.h"
 #include "base/replacement.h"
 #include "cli/call.h"
 #include "cli/command.h"

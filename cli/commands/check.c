@@ -1,6 +1,5 @@
 #include <inttypes.h>
 
-#include "base/file.h"
 #include "base/paths.h"
 #include "base/process.h"
 #include "cli/call.h"

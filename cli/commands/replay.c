@@ -1,6 +1,5 @@
 /* The command that runs the search against a recording. */
 #include "base/directory.h"
-#include "base/file.h"
 #include "base/paths.h"
 #include "cli/call.h"
 #include "cli/command.h"
