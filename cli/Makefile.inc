@@ -38,8 +38,6 @@ libcli_a_SOURCES = \
 	cli/lock/confirm.c cli/lock/confirm.h \
 	cli/lock/locked.c cli/lock/locked.h \
 	cli/lock/lockfile.c cli/lock/lockfile.h \
-	cli/output/c_code.c cli/output/c_code.h \
-	cli/lock/staleness.c cli/lock/staleness.h \
 	cli/output/c_code.c \
 	cli/output/cmake.c \
 	cli/output/format.c cli/output/format.h \

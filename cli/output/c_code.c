@@ -21,14 +21,30 @@ static void add_title(struct text *text, const struct printable *printable)
 	text_add(text, " */\n");
 }
 
-/* A command's value may be a glob, which in a header would start a comment. */
+static bool has_line_comment(const char *value)
+{
+	for (bool is_quoted = false; *value; value++) {
+		is_quoted ^= *value == '"';
+		if (!is_quoted && after_prefix(value, "//"))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A command's value may be a glob or a URL, which in a header would start a comment. A kernel's
+ * values were macros already when it was timed.
+ */
 static int check_header(const struct printable *printable, struct error *err)
 {
+	bool is_external = printable->shape->task->is_external;
 	const char *name;
 	json_t *value;
 
 	json_object_foreach(printable->answer->config, name, value)
-		if (json_is_string(value) && !fits_macro(json_string_value(value)))
+		if (json_is_string(value) &&
+		    (!fits_macro(json_string_value(value)) ||
+		     (is_external && has_line_comment(json_string_value(value)))))
 			return fail_input(err,
 					  "the value of %s holds a backslash or a comment, so it "
 					  "cannot be a macro; use --format env or json",

@@ -142,7 +142,8 @@ void text_add_option_directives(struct text *text, const json_t *options)
 			    (int)strcspn(option + 2, "=\r\n"), option + 2);
 		if (option[1] == 'D')
 			add_macro_value(text, option);
-		text_add(text, "\n");
+		/* A backslash at the end would join the next line to this one. */
+		text_add(text, matches("*\\\\*([[:blank:]])", option) ? "/**/\n" : "\n");
 	}
 	/* Compilers read these after all of the command line's macros. */
 	for (size_t i = 0; i < json_array_size(options); i++) {

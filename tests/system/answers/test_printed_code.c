@@ -33,6 +33,29 @@ static void every_format_has_the_options(STATE)
 		assert_string_equal(run_ok("rm -f a.out; %s && ./a.out", builds[i]).out, "3187");
 }
 
+static void a_macro_that_ends_in_a_backslash_leaves_the_next_line_alone(STATE)
+{
+	static const char *const builds[] = {
+		"autotune get t.json --format header -o t.h && cc -include t.h main.c t.c",
+		"autotune get t.json --format source -o out.c && cc main.c out.c",
+	};
+
+	write_file("main.c", MAIN);
+	write_value_task("'-DFOLDER=dir\\\\'", "#ifndef P\n#define P 7\n#endif", "P");
+	for (size_t i = 0; i < ARRAY_SIZE(builds); i++)
+		assert_string_equal(run_ok("rm -f a.out; %s && ./a.out", builds[i]).out, "1");
+}
+
+static void a_header_never_cuts_a_commands_value_short(STATE)
+{
+	run_ok("autotune tune --name bare --param URL=ftp://a --repeat 1 -- true {URL}");
+	assert_contains(run_expecting(2, "autotune get bare --format header").err,
+			"the value of URL holds a backslash or a comment");
+	run_ok("autotune tune --name quoted --param 'URL=\"ftp://a\"' --repeat 1 -- true {URL}");
+	assert_contains(run_ok("autotune get quoted --format header").out,
+			"#define URL \"ftp://a\"\n");
+}
+
 static void a_source_asks_for_what_it_cannot_set(STATE)
 {
 	write_file("main.c", MAIN);
@@ -141,6 +164,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(every_format_has_the_options),
+		TEST(a_macro_that_ends_in_a_backslash_leaves_the_next_line_alone),
+		TEST(a_header_never_cuts_a_commands_value_short),
 		TEST(a_source_asks_for_what_it_cannot_set),
 		TEST(shape_macros_are_printed_where_an_outside_header_may_use_them),
 		TEST(the_cmake_functions_compile_and_link_with_the_options),
