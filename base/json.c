@@ -102,26 +102,30 @@ static int check_known(const char *key, const struct field *fields, size_t count
 	return fail_input(err, "unknown field \"%s\"; the fields are %s", key, text_string(&known));
 }
 
+int json_pick_fields(json_t *object, const struct field *fields, size_t count, struct error *err)
+{
+	if (!json_is_object(object))
+		return fail_input(err, "expected a JSON object");
+	for (size_t i = 0; i < count; i++) {
+		json_t *json = json_get_present(object, fields[i].name);
+
+		if (!json && fields[i].need == REQUIRED)
+			return fail_input(err, "\"%s\" is missing", fields[i].name);
+		if (json && read_field(json, &fields[i], err) < 0)
+			return failure(err);
+	}
+	return 0;
+}
+
 int json_read_fields(json_t *object, const struct field *fields, size_t count, struct error *err)
 {
 	const char *key;
 	json_t *json;
 
-	if (!json_is_object(object))
-		return fail_input(err, "expected a JSON object");
 	json_object_foreach(object, key, json)
 		if (check_known(key, fields, count, err) < 0)
 			return failure(err);
-	for (size_t i = 0; i < count; i++) {
-		json = json_object_get(object, fields[i].name);
-		if (json && !json_is_null(json)) {
-			if (read_field(json, &fields[i], err) < 0)
-				return failure(err);
-		} else if (fields[i].need == REQUIRED) {
-			return fail_input(err, "\"%s\" is missing", fields[i].name);
-		}
-	}
-	return 0;
+	return json_pick_fields(object, fields, count, err);
 }
 
 json_t *error_to_json(const struct error *err)

@@ -44,6 +44,16 @@ struct field {
 
 /* Reads an object's fields. An unlisted one is an error, unless it is named like a comment. */
 int json_read_fields(json_t *object, const struct field *fields, size_t count, struct error *err);
+/* The same, but unlisted fields are passed over. */
+int json_pick_fields(json_t *object, const struct field *fields, size_t count, struct error *err);
+
+/* NULL if the field is absent or null. */
+static inline json_t *json_get_present(const json_t *object, const char *key)
+{
+	json_t *json = json_object_get(object, key);
+
+	return json_is_null(json) ? NULL : json;
+}
 
 /* Lenient getters for JSON that we wrote ourselves: "" and 0 stand for what is absent. */
 static inline const char *json_get_string(const json_t *object, const char *key)

@@ -33,11 +33,6 @@ void *xcalloc(size_t count, size_t size)
 	return or_exit(calloc(MAX(count, 1), MAX(size, 1)));
 }
 
-void *xreallocarray(void *pointer, size_t count, size_t size)
-{
-	return or_exit(reallocarray(pointer, MAX(count, 1), MAX(size, 1)));
-}
-
 void *xmemdup(const void *bytes, size_t count)
 {
 	void *copy = xmalloc(count);

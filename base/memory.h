@@ -18,7 +18,6 @@ void *or_exit(void *memory) ALLOCATES;
 
 void *xmalloc(size_t size) ALLOCATES;
 void *xcalloc(size_t count, size_t size) ALLOCATES;
-void *xreallocarray(void *pointer, size_t count, size_t size) ALLOCATES;
 void *xmemdup(const void *bytes, size_t count) ALLOCATES;
 char *xstrdup(const char *string) ALLOCATES;
 char *xstrndup(const char *string, size_t length) ALLOCATES;

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <fnmatch.h>
 #include <locale.h>
 #include <math.h>
 #include <stdarg.h>
@@ -194,6 +195,11 @@ bool is_identifier(const char *string)
 bool is_plain_word(const char *string)
 {
 	return *string && !string[strspn(string, IDENTIFIER_CHARACTERS ".+-")];
+}
+
+bool pattern_matches(const char *pattern, const char *string)
+{
+	return string && fnmatch(pattern, string, FNM_EXTMATCH) == 0;
 }
 
 bool parse_integer(const char *string, int64_t *out)

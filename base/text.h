@@ -61,6 +61,8 @@ bool has_control_character(const char *string);
 bool is_identifier(const char *string);
 /* Letters, digits and "_.+-" only: safe unquoted in a shell, a URL or a target. */
 bool is_plain_word(const char *string);
+/* A shell pattern, with ksh's @(a|b) and the like. None matches a NULL @string. */
+bool pattern_matches(const char *pattern, const char *string);
 
 /* The length of the longest start of @string that is valid UTF-8. */
 size_t utf8_span(const char *string);

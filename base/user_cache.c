@@ -46,9 +46,7 @@ void user_cache_put(const struct text *key, const char *value)
 	struct error ignored;
 
 	text_printf(&slot, "%s%s", digest_hex(&digest).string, value);
-	if (!dir || key->failed || slot.failed || file_update(path, &slot, &ignored) == 0)
-		return;
-	if (directory_create(dir, &ignored) == 0)
+	if (dir && !key->failed && !slot.failed && directory_create(dir, &ignored) == 0)
 		file_update(path, &slot, &ignored);
 }
 

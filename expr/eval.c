@@ -108,7 +108,7 @@ static int evaluate_call(struct evaluation *eval, const struct expr_node *node,
 				  count);
 	if (evaluate_siblings(eval, node->a, locals, args) < 0)
 		return failure(eval->err);
-	if (function->call(eval, args, count, out) < 0)
+	if (function->call(eval, value_list(args, count), out) < 0)
 		return fail_at(eval->err, "%s()", function->name);
 	return 0;
 }

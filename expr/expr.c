@@ -43,8 +43,7 @@ static int resolve_name(struct resolver *r, struct expr_node *node, const struct
 		}
 		return 0;
 	}
-	/* The device's facts are many, so they are listed only if the unknown name looks like one.
-	 */
+	/* The device's facts are many, so they are listed only for a name that looks like one. */
 	for (size_t i = 0; i < r->scope->count; i++)
 		if (!strchr(r->scope->names[i].name, '.') == !strchr(node->name, '.'))
 			text_add_item(&known, r->scope->names[i].name);

@@ -16,17 +16,16 @@ static int need_number(struct evaluation *eval, struct value value)
 	return 0;
 }
 
-static int call_range(struct evaluation *eval, const struct value *args, size_t count,
-		      struct value *out)
+static int call_range(struct evaluation *eval, struct value args, struct value *out)
 {
-	int64_t start = count > 1 ? args[0].integer : 0;
-	int64_t stop = args[count > 1].integer;
-	int64_t step = count > 2 ? args[2].integer : 1;
+	int64_t start = args.count > 1 ? args.items[0].integer : 0;
+	int64_t stop = args.items[args.count > 1].integer;
+	int64_t step = args.count > 2 ? args.items[2].integer : 1;
 	uint64_t length = 0;
 	struct value *items;
 
-	for (size_t i = 0; i < count; i++)
-		if (!value_is_integer(args[i]))
+	for (size_t i = 0; i < args.count; i++)
+		if (!value_is_integer(args.items[i]))
 			return fail_input(eval->err, "takes whole numbers; divide with //");
 	if (step == 0)
 		return fail_input(eval->err, "the step is zero");
@@ -42,38 +41,33 @@ static int call_range(struct evaluation *eval, const struct value *args, size_t 
 	return 0;
 }
 
-static int call_list(struct evaluation *eval, const struct value *args, size_t count,
-		     struct value *out)
+static int call_list(struct evaluation *eval, struct value args, struct value *out)
 {
-	*out = count > 0 ? args[0] : value_list(NULL, 0);
+	*out = args.count > 0 ? args.items[0] : value_list(NULL, 0);
 	return need_list(eval, *out);
 }
 
-static int call_len(struct evaluation *eval, const struct value *args, size_t count,
-		    struct value *out)
+static int call_len(struct evaluation *eval, struct value args, struct value *out)
 {
-	(void)count;
-	*out = value_integer(args[0].count);
-	return need_list(eval, args[0]);
+	*out = value_integer(args.items[0].count);
+	return need_list(eval, args.items[0]);
 }
 
-static int call_sum(struct evaluation *eval, const struct value *args, size_t count,
-		    struct value *out)
+static int call_sum(struct evaluation *eval, struct value args, struct value *out)
 {
-	(void)count;
-	if (need_list(eval, args[0]) < 0)
+	if (need_list(eval, args.items[0]) < 0)
 		return failure(eval->err);
 	*out = value_integer(0);
-	for (size_t i = 0; i < args[0].count; i++)
-		if (expr_arithmetic(eval, OP_ADD, *out, args[0].items[i], out) < 0)
+	for (size_t i = 0; i < args.items[0].count; i++)
+		if (expr_arithmetic(eval, OP_ADD, *out, args.items[0].items[i], out) < 0)
 			return failure(eval->err);
 	return 0;
 }
 
-static int extreme(struct evaluation *eval, enum expr_op beats, const struct value *args,
-		   size_t count, struct value *out)
+static int extreme(struct evaluation *eval, enum expr_op beats, struct value args,
+		   struct value *out)
 {
-	struct value list = count == 1 ? args[0] : value_list(args, count);
+	struct value list = args.count == 1 ? args.items[0] : args;
 
 	if (need_list(eval, list) < 0)
 		return failure(eval->err);
@@ -91,42 +85,34 @@ static int extreme(struct evaluation *eval, enum expr_op beats, const struct val
 	return 0;
 }
 
-static int call_min(struct evaluation *eval, const struct value *args, size_t count,
-		    struct value *out)
+static int call_min(struct evaluation *eval, struct value args, struct value *out)
 {
-	return extreme(eval, OP_LESS, args, count, out);
+	return extreme(eval, OP_LESS, args, out);
 }
 
-static int call_max(struct evaluation *eval, const struct value *args, size_t count,
-		    struct value *out)
+static int call_max(struct evaluation *eval, struct value args, struct value *out)
 {
-	return extreme(eval, OP_GREATER, args, count, out);
+	return extreme(eval, OP_GREATER, args, out);
 }
 
-static int call_abs(struct evaluation *eval, const struct value *args, size_t count,
-		    struct value *out)
+static int call_abs(struct evaluation *eval, struct value args, struct value *out)
 {
-	(void)count;
-	if (need_number(eval, args[0]) < 0)
+	if (need_number(eval, args.items[0]) < 0)
 		return failure(eval->err);
-	return expr_arithmetic(eval, OP_MULTIPLY, args[0],
-			       value_integer(value_number(args[0]) < 0 ? -1 : 1), out);
+	return expr_arithmetic(eval, OP_MULTIPLY, args.items[0],
+			       value_integer(value_number(args.items[0]) < 0 ? -1 : 1), out);
 }
 
-static int call_pow(struct evaluation *eval, const struct value *args, size_t count,
-		    struct value *out)
+static int call_pow(struct evaluation *eval, struct value args, struct value *out)
 {
-	(void)count;
-	return expr_arithmetic(eval, OP_POWER, args[0], args[1], out);
+	return expr_arithmetic(eval, OP_POWER, args.items[0], args.items[1], out);
 }
 
-static int call_float(struct evaluation *eval, const struct value *args, size_t count,
-		      struct value *out)
+static int call_float(struct evaluation *eval, struct value args, struct value *out)
 {
-	(void)count;
-	if (need_number(eval, args[0]) < 0)
+	if (need_number(eval, args.items[0]) < 0)
 		return failure(eval->err);
-	*out = value_real(value_number(args[0]));
+	*out = value_real(value_number(args.items[0]));
 	return 0;
 }
 
@@ -143,25 +129,19 @@ static int round_with(struct evaluation *eval, double (*rounding)(double), struc
 	return 0;
 }
 
-static int call_int(struct evaluation *eval, const struct value *args, size_t count,
-		    struct value *out)
+static int call_int(struct evaluation *eval, struct value args, struct value *out)
 {
-	(void)count;
-	return round_with(eval, trunc, args[0], out);
+	return round_with(eval, trunc, args.items[0], out);
 }
 
-static int call_ceil(struct evaluation *eval, const struct value *args, size_t count,
-		     struct value *out)
+static int call_ceil(struct evaluation *eval, struct value args, struct value *out)
 {
-	(void)count;
-	return round_with(eval, ceil, args[0], out);
+	return round_with(eval, ceil, args.items[0], out);
 }
 
-static int call_floor(struct evaluation *eval, const struct value *args, size_t count,
-		      struct value *out)
+static int call_floor(struct evaluation *eval, struct value args, struct value *out)
 {
-	(void)count;
-	return round_with(eval, floor, args[0], out);
+	return round_with(eval, floor, args.items[0], out);
 }
 
 static const struct expr_function functions[] = {

@@ -6,8 +6,8 @@
 struct expr_function {
 	const char *name;
 	size_t min_args, max_args;
-	int (*call)(struct evaluation *eval, const struct value *args, size_t count,
-		    struct value *out);
+	/* @args is a list. */
+	int (*call)(struct evaluation *eval, struct value args, struct value *out);
 };
 
 /* NULL if there is none of that name. */

@@ -177,19 +177,15 @@ int expr_arithmetic(struct evaluation *eval, enum expr_op op, struct value a, st
 			  value_kind_name(b));
 }
 
-static int contains(struct value whole, struct value part, bool *out, struct error *err)
+/* 1 or 0, or an error. */
+static int contains(struct value whole, struct value part, struct error *err)
 {
-	if (whole.kind == VALUE_STRING && part.kind == VALUE_STRING) {
-		*out = strstr(whole.string, part.string);
-		return 0;
-	}
+	if (whole.kind == VALUE_STRING && part.kind == VALUE_STRING)
+		return strstr(whole.string, part.string) != NULL;
 	if (whole.kind != VALUE_LIST)
 		return fail_input(err, "'in' needs a list on its right, not %s",
 				  value_kind_name(whole));
-	*out = false;
-	for (size_t i = 0; i < whole.count && !*out; i++)
-		*out = value_equal(whole.items[i], part);
-	return 0;
+	return value_find(whole, part) >= 0;
 }
 
 int expr_compare(struct evaluation *eval, enum expr_op op, struct value a, struct value b,
@@ -204,10 +200,10 @@ int expr_compare(struct evaluation *eval, enum expr_op op, struct value a, struc
 		return 0;
 	}
 	if (op == OP_IN || op == OP_NOT_IN) {
-		if (contains(b, a, out, eval->err) < 0)
-			return failure(eval->err);
-		*out = *out == (op == OP_IN);
-		return 0;
+		int found = contains(b, a, eval->err);
+
+		*out = found == (op == OP_IN);
+		return MIN(found, 0);
 	}
 	if (a.kind == VALUE_LIST || b.kind == VALUE_LIST ||
 	    value_is_number(a) != value_is_number(b))

@@ -47,6 +47,14 @@ bool value_equal(struct value a, struct value b)
 	return true;
 }
 
+int value_find(struct value list, struct value wanted)
+{
+	for (size_t i = 0; i < list.count; i++)
+		if (value_equal(list.items[i], wanted))
+			return (int)i;
+	return -1;
+}
+
 bool value_to_integer(struct value value, int64_t *out)
 {
 	if (value_is_integer(value)) {

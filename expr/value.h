@@ -67,6 +67,8 @@ static inline double value_number(struct value value)
 /* Python's truth and equality: 1, 1.0 and True are equal. */
 bool value_truth(struct value value);
 bool value_equal(struct value a, struct value b);
+/* The position of the first equal item, or -1. */
+int value_find(struct value list, struct value wanted);
 /* As strcmp(), for all but lists. Numbers come before strings. */
 int value_order(struct value a, struct value b);
 /* True for integers, and for reals such as 4.0. */

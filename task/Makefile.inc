@@ -31,7 +31,6 @@ libcommon_la_SOURCES += \
 	task/target/host.c task/target/host.h \
 	task/target/match.c task/target/match.h \
 	task/target/parse.c task/target/parse.h \
-	task/target/tags.c task/target/tags.h \
 	task/target/target.c task/target/target.h \
 	task/toolchain/build_environment.c task/toolchain/build_environment.h \
 	task/toolchain/compiler.c task/toolchain/compiler.h \

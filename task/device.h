@@ -10,8 +10,7 @@ struct device {
 	const char *id;	   /* stays the same when devices come and go */
 	const char *alias; /* short, and by position: "opencl:0" */
 	const char *backend;
-	const struct backend_kind
-		*kind; /* EXTERNAL_KIND if a peer names one that is unknown here */
+	const struct backend_kind *kind; /* EXTERNAL_KIND for one that is unknown here */
 	const char *name;
 	const char *compiler;
 	const char *driver;

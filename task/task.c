@@ -74,6 +74,17 @@ bool task_knows_outputs(const struct task *task)
 	return task->reference_entry || (known > 0 && known == outputs);
 }
 
+bool task_has_option(const struct task *task, const char *pattern)
+{
+	json_t *option;
+	size_t i;
+
+	json_array_foreach(task->options, i, option)
+		if (pattern_matches(pattern, json_string_value(option)))
+			return true;
+	return false;
+}
+
 static bool depends_on_shape(const struct expr *expr)
 {
 	return expr && expr->uses & USES_SHAPE;
@@ -81,12 +92,9 @@ static bool depends_on_shape(const struct expr *expr)
 
 bool task_builds_per_shape(const struct task *task)
 {
-	bool does = strstr(task->source.text, "SHAPE") ||
+	bool does = strstr(task->source.text, "SHAPE") || task_has_option(task, "*SHAPE*") ||
 		    (task->reference.text && strstr(task->reference.text, "SHAPE"));
 
-	for (size_t i = 0; i < json_array_size(task->options); i++)
-		does |= strstr(json_string_value(json_array_get(task->options, i)), "SHAPE") !=
-			NULL;
 	for (size_t i = 0; i < task->arg_count; i++)
 		does |= depends_on_shape(task->args[i].when) ||
 			depends_on_shape(task->args[i].prepare.when);

@@ -7,7 +7,6 @@
 #include "base/digest.h"
 #include "expr/eval.h"
 #include "task/backend_kind.h"
-#include "task/target/target.h"
 
 #define TASK_MAX_NAME 128
 #define TASK_MAX_DIMS 32
@@ -88,9 +87,7 @@ enum access {
 	ACCESS_SCRATCH,
 };
 
-/*
- * What "tolerance" bounds: an element's error in one of three measures, or the sum of all errors.
- */
+/* What "tolerance" bounds: an element's error in one of three measures, or the sum of errors. */
 enum error_measure {
 	ERROR_SCALED,
 	ERROR_ABSOLUTE,
@@ -206,6 +203,8 @@ bool task_knows_outputs(const struct task *task);
 /* False if a config compiles to the same code whatever the sizes are. */
 bool task_builds_per_shape(const struct task *task);
 
+/* True if a compiler option matches @pattern. */
+bool task_has_option(const struct task *task, const char *pattern);
 /* A new list of the words in its compiler options. Only for programs. */
 json_t *task_option_words(const struct task *task);
 

@@ -1,6 +1,4 @@
-/*
- * Makes a task of a bundle: a task file in our own format, with the content of the files it names.
- */
+/* Makes a task of a bundle: a task file in our own format, with the files that it names. */
 #pragma once
 
 #include "task/task.h"

@@ -2,17 +2,6 @@
 
 #include <stdio.h>
 
-int task_declare(struct task_parser *p, struct expr_name name)
-{
-	if (!is_identifier(name.name))
-		return fail_input(p->err, "'%s' is not a name that C allows", name.name);
-	for (size_t i = 0; i < p->name_count; i++)
-		if (streq(p->names[i].name, name.name))
-			return fail_input(p->err, "the name '%s' is already taken", name.name);
-	p->names[p->name_count++] = name;
-	return 0;
-}
-
 int task_parse_expr(struct task_parser *p, const char *field, json_t *json, enum expr_inputs inputs,
 		    const struct expr **out)
 {

@@ -20,8 +20,6 @@ enum expr_inputs {
 	WITH_PARAMS,
 };
 
-/* Lets the expressions that are parsed from now on use @name. */
-int task_declare(struct task_parser *p, struct expr_name name);
 /* An absent @json gives NULL, or an empty list. */
 int task_parse_expr(struct task_parser *p, const char *field, json_t *json, enum expr_inputs inputs,
 		    const struct expr **out);

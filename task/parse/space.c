@@ -4,6 +4,18 @@
 
 #include "task/target/facts.h"
 
+/* Lets the expressions that are parsed from now on use @name. */
+static int declare(struct task_parser *p, struct expr_name name)
+{
+	if (!is_identifier(name.name))
+		return fail_input(p->err, "'%s' is not a name that C allows", name.name);
+	for (size_t i = 0; i < p->name_count; i++)
+		if (streq(p->names[i].name, name.name))
+			return fail_input(p->err, "the name '%s' is already taken", name.name);
+	p->names[p->name_count++] = name;
+	return 0;
+}
+
 static int parse_dim(struct task_parser *p, const char *name, json_t *preset)
 {
 	struct task *task = p->task;
@@ -19,7 +31,7 @@ static int parse_dim(struct task_parser *p, const char *name, json_t *preset)
 		if (strcasecmp(task->dims[i].name, name) == 0)
 			return fail_input(p->err, "%s and %s would be one macro",
 					  task->dims[i].name, name);
-	if (task_declare(p, (struct expr_name){ name, SLOT_DIMS + at, USES_SHAPE, NULL }) < 0)
+	if (declare(p, (struct expr_name){ name, SLOT_DIMS + at, USES_SHAPE, NULL }) < 0)
 		return failure(p->err);
 	dim->name = name;
 	for (; at > 0 && strcmp(task->dims[task->dims_by_name[at - 1]].name, name) > 0; at--)
@@ -127,7 +139,7 @@ static int parse_shorthands(struct task_parser *p, json_t *shorthands)
 					       .slot = SLOT_SHORTHANDS + p->task->shorthand_count };
 
 		if (task_parse_expr(p, name, json, WITH_PARAMS, &shorthand.meaning) < 0 ||
-		    task_declare(p, shorthand) < 0)
+		    declare(p, shorthand) < 0)
 			return failure(p->err);
 		p->task->shorthands[p->task->shorthand_count++] = shorthand.meaning;
 	}
@@ -160,8 +172,8 @@ int task_parse_params(struct task_parser *p, json_t *params, json_t *shorthands,
 
 		task->params[at].name = name;
 		if (check_not_macro_of_dim(task, name, p->err) < 0 ||
-		    task_declare(p, (struct expr_name){ name, SLOT_PARAMS + at, (uint64_t)1 << at,
-							NULL }) < 0)
+		    declare(p, (struct expr_name){ name, SLOT_PARAMS + at, (uint64_t)1 << at,
+						   NULL }) < 0)
 			return fail_at(p->err, "params");
 	}
 	if (parse_shorthands(p, shorthands) < 0)

@@ -1,8 +1,6 @@
 #include "task/source/standard_files.h"
 
-#include <fnmatch.h>
-
-#include "base/util.h"
+#include "base/text.h"
 
 /* One that is missing here is merely watched for changes like any other. */
 #define HEADERS                                                                                 \
@@ -16,25 +14,20 @@
 	"@(?(S)crt[1in].o|ld-linux*|ld-musl*|ld64.so*|lib@(c|c_nonshared|m|m-*|mvec|dl|rt|" \
 	"pthread|gcc_s|atomic|gomp|omp|iomp5).@(a|so|so.*))"
 
-static bool matches(const char *pattern, const char *string)
-{
-	return fnmatch(pattern, string, FNM_EXTMATCH) == 0;
-}
-
 bool is_standard_header(const char *name)
 {
-	return matches(HEADERS, name);
+	return pattern_matches(HEADERS, name);
 }
 
 bool is_standard_file(const char *path)
 {
 	const char *header = after_prefix(path, "/usr/include/");
 
-	if (header && matches("*-linux-*/*", header))
+	if (header && pattern_matches("*-linux-*/*", header))
 		header = strchr(header, '/') + 1;
 	if (header)
 		return is_standard_header(header);
-	if (matches("*/lib?(64)/@(gcc|clang)/*", path))
+	if (pattern_matches("*/lib?(64)/@(gcc|clang)/*", path))
 		return true;
-	return matches("?(/usr)/lib*", path) && matches(LIBRARIES, basename(path));
+	return pattern_matches("?(/usr)/lib*", path) && pattern_matches(LIBRARIES, basename(path));
 }

@@ -1,7 +1,5 @@
 #include "task/target/cpu.h"
 
-#include <fnmatch.h>
-
 #define MAX_CPU_WORD 64
 #define X86_64 "x86_64"
 #define X86_FEATURES "[+-]@(avx*|sse*|ssse3|evex512|fma|fma4|f16c|xop|vaes|vpclmulqdq|amx-*)"
@@ -75,11 +73,6 @@ static const struct {
 	{ "arm?(eb)", { 16, 16 } },
 };
 
-static bool matches(const char *pattern, const char *word)
-{
-	return word && fnmatch(pattern, word, FNM_EXTMATCH) == 0;
-}
-
 /* Copies what comes before a @separator, and moves *@rest past it. False at the end. */
 static bool next_part(const char **rest, const char *separators, char *part, size_t size)
 {
@@ -109,7 +102,7 @@ static bool has_feature(const struct target *target, const char *pattern)
 	char feature[MAX_CPU_WORD];
 
 	for (const char *rest = target_attribute(target, "mattr"); next_feature(&rest, feature);)
-		if (matches(pattern, feature))
+		if (pattern_matches(pattern, feature))
 			return true;
 	return false;
 }
@@ -124,7 +117,7 @@ static const struct cpu *find_by_name(const struct target *target)
 		given = target_attribute(target, "march");
 	if (next_part(&given, "+", name, sizeof(name)))
 		for (size_t i = 0; i < ARRAY_SIZE(cpus); i++)
-			if (matches(cpus[i].pattern, name))
+			if (pattern_matches(cpus[i].pattern, name))
 				return &cpus[i];
 	return NULL;
 }
@@ -153,7 +146,7 @@ static const char *named_architecture(const struct target *target, char buffer[M
 		return cpu ? cpu->architecture : NULL;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(synonyms); i++)
-		if (matches(synonyms[i].pattern, buffer))
+		if (pattern_matches(synonyms[i].pattern, buffer))
 			return synonyms[i].architecture;
 	return buffer;
 }
@@ -194,24 +187,25 @@ bool target_implies_arm_keys(const struct target *target, bool has_given_keys)
 	const char *triple = target_attribute(target, "mtriple");
 	char buffer[MAX_CPU_WORD];
 
-	if (!is_for_cpu(target) || !matches("@(arm|aarch64)*", named_architecture(target, buffer)))
+	if (!is_for_cpu(target) ||
+	    !pattern_matches("@(arm|aarch64)*", named_architecture(target, buffer)))
 		return false;
-	return !has_given_keys || matches("@(arm|thumb|aarch64)*", triple) ||
-	       matches("@(cortex|neoverse|apple)-*", target_attribute(target, "mcpu"));
+	return !has_given_keys || pattern_matches("@(arm|thumb|aarch64)*", triple) ||
+	       pattern_matches("@(cortex|neoverse|apple)-*", target_attribute(target, "mcpu"));
 }
 
 /* Turning a feature on turns on what it builds on, and turning it off, what builds on it. */
 static int apply_x86_feature(const char *feature, int bytes)
 {
-	if (matches("+@(avx512*|avx10.+([0-9])?(-512))", feature))
+	if (pattern_matches("+@(avx512*|avx10.+([0-9])?(-512))", feature))
 		return 64;
-	if (matches("+@(avx*|fma|fma4|f16c|xop|vaes|vpclmulqdq)", feature))
+	if (pattern_matches("+@(avx*|fma|fma4|f16c|xop|vaes|vpclmulqdq)", feature))
 		return MAX(bytes, 32);
-	if (matches("-@(avx512f|evex512|avx2|fma|f16c)", feature))
+	if (pattern_matches("-@(avx512f|evex512|avx2|fma|f16c)", feature))
 		return MIN(MAX(bytes, 16), 32);
-	if (matches("-@(avx|sse?([23]|4.[12])|ssse3)", feature))
+	if (pattern_matches("-@(avx|sse?([23]|4.[12])|ssse3)", feature))
 		return 16;
-	return matches("+@(sse*|ssse3)", feature) ? MAX(bytes, 16) : bytes;
+	return pattern_matches("+@(sse*|ssse3)", feature) ? MAX(bytes, 16) : bytes;
 }
 
 static struct vector_unit x86_unit(const struct target *target)
@@ -237,7 +231,7 @@ static struct vector_unit riscv_unit(const struct target *target)
 	int bytes = 0;
 
 	for (const char *rest = target_attribute(target, "mattr"); next_feature(&rest, feature);) {
-		if (matches("+zvl[1-9][0-9]?([0-9])?([0-9])b", feature))
+		if (pattern_matches("+zvl[1-9][0-9]?([0-9])?([0-9])b", feature))
 			bytes = MAX(bytes, (int)strtol(feature + strlen("+zvl"), NULL, 10) / 8);
 		else if (streq(feature, "+v"))
 			bytes = MAX(bytes, 16);
@@ -247,12 +241,12 @@ static struct vector_unit riscv_unit(const struct target *target)
 
 struct vector_unit target_vector_unit(const struct target *target)
 {
-	if (matches("x86*", target->architecture))
+	if (pattern_matches("x86*", target->architecture))
 		return x86_unit(target);
-	if (matches("riscv*", target->architecture))
+	if (pattern_matches("riscv*", target->architecture))
 		return riscv_unit(target);
 	for (size_t i = 0; i < ARRAY_SIZE(fixed_units); i++)
-		if (matches(fixed_units[i].pattern, target->architecture))
+		if (pattern_matches(fixed_units[i].pattern, target->architecture))
 			return fixed_units[i].unit;
 	return (struct vector_unit){ 0 };
 }

@@ -105,27 +105,16 @@ int build_environment_apply(json_t *environment, struct error *err)
 	return 0;
 }
 
-static bool any_option_matches(const struct task *task, const char *pattern)
-{
-	json_t *option;
-	size_t i;
-
-	json_array_foreach(task->options, i, option)
-		if (fnmatch(pattern, json_string_value(option), FNM_EXTMATCH) == 0)
-			return true;
-	return false;
-}
-
 bool task_links_libraries(const struct task *task)
 {
-	return any_option_matches(task, "@(-l!(m)|-Wl,*-l*|*.a|*.o|*.so|*.so.*)");
+	return task_has_option(task, "@(-l!(m)|-Wl,*-l*|*.a|*.o|*.so|*.so.*)");
 }
 
 /* A plain kernel reads no variable, so its records hold under any. */
 static bool may_read_variables(const struct task *task)
 {
 	return task_links_libraries(task) ||
-	       any_option_matches(task, "@(*openmp!(-simd)|-ftree-parallelize-loops*)") ||
+	       task_has_option(task, "@(*openmp!(-simd)|-ftree-parallelize-loops*)") ||
 	       strstr(task->source.text, "getenv");
 }
 

@@ -1,7 +1,6 @@
 #include "task/toolchain/compiler.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <wordexp.h>
 
 #include "base/process.h"
@@ -92,7 +91,7 @@ static void add_version(struct text *text, const json_t *words)
 		return;
 	text_add_bytes(text, text_string(&output), strcspn(text_string(&output), "\n"));
 	for (size_t i = count_programs(words); i < count; i++)
-		if (fnmatch(NEUTRAL_OPTIONS, word_at(words, i), FNM_EXTMATCH) != 0)
+		if (!pattern_matches(NEUTRAL_OPTIONS, word_at(words, i)))
 			text_printf(text, " %s", word_at(words, i));
 }
 

@@ -101,15 +101,15 @@ char *dependencies_find(const json_t *dependencies, const json_t *environment,
 
 	for (size_t i = 0; i < ARRAY_SIZE(path_sources) && !path; i++) {
 		const struct path_source *source = &path_sources[i];
+		bool is_set = source->variable && json_object_get(environment, source->variable);
 
-		if (source->kind == kind && source->option)
+		if (source->kind != kind)
+			continue;
+		if (source->option)
 			path = find_in(json_get_string(dirs, source->option), name);
-		if (source->kind == kind && source->variable && !path)
+		if (!path && source->variable)
 			path = find_in(
-				json_get_string(json_object_get(environment, source->variable)
-							? environment
-							: dirs,
-						source->variable),
+				json_get_string(is_set ? environment : dirs, source->variable),
 				name);
 	}
 	return path;

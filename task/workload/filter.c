@@ -56,9 +56,9 @@ int filter_parse(const char *workspace_limit, const char *reproducible, struct f
 /* NULL if the field is absent or null. */
 static const char *word_of(const json_t *object, const char *field, struct text *storage)
 {
-	const json_t *json = json_object_get(object, field);
+	const json_t *json = json_get_present(object, field);
 
-	if (!json || json_is_null(json) || json_is_string(json))
+	if (!json || json_is_string(json))
 		return json_string_value(json);
 	text_add_json(storage, json, JSON_COMPACT);
 	return text_string(storage);

@@ -2,14 +2,6 @@
 
 #include "task/workload/launch.h"
 
-static int find_value(struct value list, struct value wanted)
-{
-	for (size_t i = 0; i < list.count; i++)
-		if (value_equal(list.items[i], wanted))
-			return (int)i;
-	return -1;
-}
-
 bool task_takes_string(const struct task *task, const char *string)
 {
 	return fits_macro(string) || (task->is_external && !has_control_character(string));
@@ -198,13 +190,13 @@ static int pick_default(const struct workload *workload, size_t at, const struct
 {
 	const struct task_param *param = &workload->task->params[at];
 	struct value value = param->default_literal;
-	int pick = find_value(workload->values[at], value);
+	int pick = value_find(workload->values[at], value);
 	autoarena arena = { 0 };
 
 	if (pick < 0 && param->default_expr) {
 		if (expr_eval(param->default_expr, slots, &arena, &value, err) < 0)
 			return fail_at(err, "default: %s", param->name);
-		pick = find_value(workload->values[at], value);
+		pick = value_find(workload->values[at], value);
 	}
 	if (pick >= 0)
 		return pick;
@@ -266,7 +258,7 @@ int workload_read_config(const struct workload *workload, json_t *object, struct
 		if (!value_from_json(json_object_get(object, task->params[i].name), &value))
 			return fail(err, ERR_NO_ANSWER, "it has no value for %s",
 				    task->params[i].name);
-		pick = find_value(workload->values[i], value);
+		pick = value_find(workload->values[i], value);
 		if (pick < 0)
 			return not_a_value(workload, i, value, err);
 		out->picks[i] = (uint16_t)pick;
