@@ -27,12 +27,24 @@ json_t *json_parse_leniently(const char *bytes, size_t count)
 		    : json_loadb(bytes, count, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
 }
 
+json_t *json_copy_object(json_t *object)
+{
+	autojson *copy = json_object();
+
+	return json_object_update(copy, object) < 0 ? NULL : STEAL(copy);
+}
+
+json_t *json_of_text(const struct text *text)
+{
+	return text->failed ? NULL : json_string(text_string(text));
+}
+
 json_t *json_text(const char *string)
 {
 	autotext clean = { 0 };
 
 	text_add_utf8(&clean, string);
-	return clean.failed ? NULL : json_string(text_string(&clean));
+	return json_of_text(&clean);
 }
 
 json_t *json_text_or_null(const char *string)

@@ -11,6 +11,10 @@
 int json_parse(const char *bytes, size_t count, json_t **out, struct error *err);
 /* For imported configs: one integer over 64 bits makes all numbers reals. NULL on failure. */
 json_t *json_parse_leniently(const char *bytes, size_t count);
+/* NULL if memory ran out, where json_copy() would leave fields out and say nothing. */
+json_t *json_copy_object(json_t *object);
+/* A JSON string from a text that is UTF-8. NULL if memory ran out, in the text or here. */
+json_t *json_of_text(const struct text *text);
 /* A JSON string from any bytes, as text_add_utf8() writes them. NULL if memory ran out. */
 json_t *json_text(const char *string);
 /* The same, with JSON's null for NULL. */

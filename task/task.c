@@ -135,7 +135,7 @@ json_t *task_option_words(const struct task *task)
 
 int task_to_query(const struct task *task, json_t **out, struct error *err)
 {
-	autojson *bundle = json_copy(task->bundle);
+	autojson *bundle = json_copy_object(task->bundle);
 
 	if (json_object_del(bundle, "data") == 0 &&
 	    json_object_update_new(bundle, json_pack("{s:s, s:s}", "cannot_run",

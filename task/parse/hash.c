@@ -87,7 +87,7 @@ static int take_source_hash(struct task *task, const char *hex, struct error *er
 static int hash_definition(struct task *task, struct error *err)
 {
 	static const char *const left_out[] = { "files", "data", "cannot_run", "source_hash" };
-	autojson *rest = json_copy(task->bundle);
+	autojson *rest = json_copy_object(task->bundle);
 	autotext text = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(left_out); i++)

@@ -29,18 +29,16 @@ static bool needs_reading(json_t *bundle, const char *field, const char *name)
 
 int bundle_source(json_t *bundle, const char *task_path, const char *name, struct error *err)
 {
+	json_t *include_dirs = json_object_get(bundle, "include_dirs");
 	autotext bytes = { 0 };
 	autotext text = { 0 };
 
 	if (!needs_reading(bundle, "files", name))
 		return 0;
-	if (include_flatten(task_path, name, json_object_get(bundle, "include_dirs"), &bytes, err) <
-	    0)
+	if (include_flatten(task_path, name, include_dirs, &bytes, err) < 0)
 		return failure(err);
 	text_add_escaped(&text, text_string(&bytes));
-	if (text_check(&text, err) < 0)
-		return failure(err);
-	return json_put(contents_in(bundle, "files"), name, json_string(text_string(&text)), err);
+	return json_put(contents_in(bundle, "files"), name, json_of_text(&text), err);
 }
 
 int bundle_data(json_t *bundle, const char *task_path, const char *name, struct error *err)
