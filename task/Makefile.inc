@@ -20,7 +20,6 @@ libcommon_la_SOURCES += \
 	task/source/standard_files.c task/source/standard_files.h \
 	task/t1/args.c task/t1/args.h \
 	task/t1/budget.c task/t1/budget.h \
-	task/t1/content.c task/t1/content.h \
 	task/t1/launch.c task/t1/launch.h \
 	task/t1/space.c task/t1/space.h \
 	task/t1/t1.c task/t1/t1.h \

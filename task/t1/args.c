@@ -2,7 +2,22 @@
 
 #include <math.h>
 
-#include "task/t1/content.h"
+#include "task/dtype.h"
+
+struct t1_arg {
+	json_t *given; /* in Arguments */
+	json_t *ours;  /* in the bundle */
+	const struct dtype *type;
+	int64_t lanes;	/* our elements in one of T1's: 4 for float4 */
+	bool is_opaque; /* a custom type, which we take as bytes */
+};
+
+/* How a buffer, or the reference for one, gets its content. */
+struct filling {
+	const char *type; /* NULL if it says nothing */
+	json_t *value;
+	const char *source;
+};
 
 static const struct {
 	const char *theirs, *ours;
@@ -13,6 +28,134 @@ static const struct {
 
 static const char *const access_types[] = { "ReadOnly", "WriteOnly", "ReadWrite" };
 static const char *const float_lanes[] = { "", "2", "4", "8", "16" };
+static const char *const validation_methods[] = { "SideBySideComparison",
+						  "SideBySideRelativeComparison",
+						  "AbsoluteDifference" };
+static const char *const error_measures[] = { "absolute", "relative", "total" };
+
+static int read_filling(struct t1 *t1, json_t *json, struct filling *out)
+{
+	const struct field fields[] = {
+		{ "FillType", FIELD_STRING, &out->type, OPTIONAL },
+		{ "FillValue", FIELD_ANY, &out->value, OPTIONAL },
+		{ "DataSource", FIELD_STRING, &out->source, OPTIONAL },
+	};
+
+	*out = (struct filling){ .source = "" };
+	if (json_pick_fields(json, fields, ARRAY_SIZE(fields), t1->err) < 0)
+		return failure(t1->err);
+	if (out->value && !json_is_number(out->value) && !json_is_boolean(out->value))
+		return fail_input(t1->err, "\"FillValue\" must be a number");
+	if (out->value && !out->type)
+		out->type = "Constant";
+	return 0;
+}
+
+static int put_generator(struct t1 *t1, json_t *object, const char *text)
+{
+	struct expr_name names[ARRAY_SIZE(t1->names) + 1] = { { .name = "i", .slot = SLOT_INDEX } };
+	const struct expr_scope scope = { names, t1->name_count + 1 };
+	const struct expr *expr;
+
+	memcpy(names + 1, t1->names, sizeof(t1->names));
+	if (expr_parse(&t1->arena, text, &scope, &expr, t1->err) < 0)
+		return failure(t1->err);
+	if (expr->uses)
+		return fail_input(t1->err, "'%.200s' must be the same for every config", text);
+	t1_put(t1, object, "fill", json_string(text));
+	return 0;
+}
+
+/* Puts "fill" or "file" in @object. */
+static int put_fixed_data(struct t1 *t1, const struct t1_arg *arg, const struct filling *filling,
+			  json_t *object)
+{
+	bool is_constant = streq(filling->type, "Constant");
+	const char *base64;
+
+	if (streq(filling->type, "BinaryRaw")) {
+		if (t1_read_data(t1, filling->source, &base64) < 0)
+			return fail_at(t1->err, "DataSource");
+		t1_put(t1, object, "file", json_string(filling->source));
+		return 0;
+	}
+	if (arg->is_opaque && (!is_constant || json_number_value(filling->value) != 0))
+		return fail_input(t1->err,
+				  "a custom Type can only be filled from a file or with 0");
+	if (is_constant)
+		t1_put(t1, object, "fill",
+		       filling->value ? json_pack("[O]", filling->value) : json_pack("[i]", 0));
+	else if (!streq(filling->type, "Generator"))
+		return fail_input(t1->err, "FillType: '%s' is not supported here", filling->type);
+	else if (put_generator(t1, object, filling->source) < 0)
+		return fail_at(t1->err, "DataSource");
+	return 0;
+}
+
+static int put_content(struct t1 *t1, const struct t1_arg *arg, bool *is_filled)
+{
+	struct filling filling;
+	double bound;
+
+	if (read_filling(t1, arg->given, &filling) < 0)
+		return failure(t1->err);
+	*is_filled = filling.type;
+	if (!filling.type)
+		return 0;
+	if (!streq(filling.type, "Random") || arg->is_opaque)
+		return put_fixed_data(t1, arg, &filling, arg->ours);
+	bound = json_number_value(filling.value);
+	if (bound != 0)
+		t1_put(t1, arg->ours, "range", json_pack("[f, f]", fmin(bound, 0), fmax(bound, 0)));
+	return 0;
+}
+
+/* Whole numbers must be equal, whatever the threshold. */
+static int put_threshold(struct t1 *t1, const struct t1_arg *arg, json_t *reference)
+{
+	const char *method = validation_methods[0];
+	double threshold = NAN;
+	const struct field fields[] = {
+		{ "ValidationMethod", FIELD_STRING, &method, OPTIONAL },
+		{ "ValidationThreshold", FIELD_NUMBER, &threshold, OPTIONAL },
+	};
+	int found;
+
+	if (json_pick_fields(reference, fields, ARRAY_SIZE(fields), t1->err) < 0)
+		return failure(t1->err);
+	found = name_index(validation_methods, ARRAY_SIZE(validation_methods), method);
+	if (found < 0)
+		return fail_input(t1->err, "ValidationMethod: '%s' is not one of T1's", method);
+	if (threshold < 0)
+		return fail_input(t1->err, "\"ValidationThreshold\" cannot be negative");
+	if (isnan(threshold) || arg->type->class != DTYPE_FLOAT)
+		return 0;
+	t1_put(t1, arg->ours, "tolerance", json_real(threshold));
+	t1_put(t1, arg->ours, "error", json_string(error_measures[found]));
+	return 0;
+}
+
+static int put_expectation(struct t1 *t1, const struct t1_arg *arg, json_t *reference)
+{
+	const char *access = json_get_string(arg->ours, "access");
+	autojson *expect = json_object();
+	struct filling filling;
+
+	if (!*access || streq(access, "scratch"))
+		return fail_input(t1->err, "its target is no Vector");
+	if (json_object_get(arg->ours, "expect"))
+		return fail_input(t1->err, "its target has a reference already");
+	if (read_filling(t1, reference, &filling) < 0)
+		return failure(t1->err);
+	if (!filling.type)
+		return fail_input(t1->err, "\"FillType\" is missing");
+	if (put_fixed_data(t1, arg, &filling, expect) < 0 || put_threshold(t1, arg, reference) < 0)
+		return failure(t1->err);
+	if (streq(access, "read"))
+		t1_put(t1, arg->ours, "access", json_string("readwrite"));
+	t1_put(t1, arg->ours, "expect", STEAL(expect));
+	return 0;
+}
 
 /* In T1, float16 is sixteen floats. */
 static int find_type(struct t1 *t1, struct t1_arg *arg, const char *name)
@@ -79,7 +222,8 @@ static int put_size(struct t1 *t1, const struct t1_arg *arg, json_t *size)
 	}
 	if (!(count >= 1 && count < 0x1p53))
 		return fail_input(t1->err, "a buffer cannot have %.15g elements", count);
-	return json_put(arg->ours, "size", json_integer((json_int_t)count), t1->err);
+	t1_put(t1, arg->ours, "size", json_integer((json_int_t)count));
+	return 0;
 }
 
 /* A T1 kernel may rely on what even a WriteOnly buffer was filled with, so that is restored too. */
@@ -90,8 +234,8 @@ static int translate_vector(struct t1 *t1, const struct t1_arg *arg, json_t *siz
 	const struct field field = { "AccessType", FIELD_STRING, &access_type, OPTIONAL };
 	bool is_filled;
 
-	if (t1_read_fields(arg->given, &field, 1, t1->err) < 0 ||
-	    t1_put_content(t1, arg, &is_filled) < 0)
+	if (json_pick_fields(arg->given, &field, 1, t1->err) < 0 ||
+	    put_content(t1, arg, &is_filled) < 0)
 		return failure(t1->err);
 	if (name_index(access_types, ARRAY_SIZE(access_types), access_type) < 0)
 		return fail_input(t1->err,
@@ -104,7 +248,8 @@ static int translate_vector(struct t1 *t1, const struct t1_arg *arg, json_t *siz
 		access = "write";
 	if (put_size(t1, arg, size) < 0)
 		return fail_at(t1->err, "Size");
-	return t1_put_string(t1, arg->ours, "access", access);
+	t1_put(t1, arg->ours, "access", json_string(access));
+	return 0;
 }
 
 static int translate_scalar(struct t1 *t1, const struct t1_arg *arg)
@@ -116,31 +261,25 @@ static int translate_scalar(struct t1 *t1, const struct t1_arg *arg)
 		return fail_input(t1->err, "a Scalar of this Type is not supported");
 	if (t1_parse_expr(t1, value, &expr) < 0)
 		return fail_at(t1->err, "FillValue");
-	return json_put(arg->ours, "value", json_incref(value), t1->err);
-}
-
-static int add_shared_bytes(struct t1 *t1, const char *count, int64_t element_bytes)
-{
-	const char *before = json_get_string(t1->bundle, "shared_bytes");
-
-	return json_put(t1->bundle, "shared_bytes",
-			json_sprintf("%s%s(%s) * %lld", before, *before ? " + " : "", count,
-				     (long long)element_bytes),
-			t1->err);
+	t1_put(t1, arg->ours, "value", json_incref(value));
+	return 0;
 }
 
 static int translate_local(struct t1 *t1, const struct t1_arg *arg, json_t *size)
 {
+	const char *shared = json_get_string(t1->bundle, "shared_bytes");
+	long long lanes = arg->lanes;
 	const struct expr *expr;
 
 	if (t1_parse_expr(t1, size, &expr) < 0)
 		return fail_at(t1->err, "Size");
-	if (json_object_update_new(
-		    arg->ours,
-		    json_pack("{s:s, s:b, s:o}", "access", "scratch", "local", true, "size",
-			      json_sprintf("(%s) * %lld", expr->text, (long long)arg->lanes))) < 0)
-		return fail_memory(t1->err);
-	return add_shared_bytes(t1, expr->text, arg->lanes * arg->type->bits / 8);
+	t1_put(t1, arg->ours, "access", json_string("scratch"));
+	t1_put(t1, arg->ours, "local", json_true());
+	t1_put(t1, arg->ours, "size", json_sprintf("(%s) * %lld", expr->text, lanes));
+	t1_put(t1, t1->bundle, "shared_bytes",
+	       json_sprintf("%s%s(%s) * %lld", shared, *shared ? " + " : "", expr->text,
+			    lanes * arg->type->bits / 8));
+	return 0;
 }
 
 /* Kernel Tuner passes its constant memory as well, and KTT does not pass a Symbol. */
@@ -151,11 +290,11 @@ static int translate_symbol(struct t1 *t1, const struct t1_arg *arg, bool is_als
 	if (!backend_takes_name(t1->kind, name))
 		return fail_input(t1->err, "Name: '%s' is not that of a variable to copy it to",
 				  name);
-	if (json_object_update_new(arg->ours, json_pack("{s:s, s:b}", "symbol", name, "also_passed",
-							is_also_passed)) < 0)
-		return fail_memory(t1->err);
-	return json_object_get(arg->ours, "access") ? t1_put_string(t1, arg->ours, "access", "read")
-						    : 0;
+	t1_put(t1, arg->ours, "symbol", json_string(name));
+	t1_put(t1, arg->ours, "also_passed", json_boolean(is_also_passed));
+	if (json_object_get(arg->ours, "access"))
+		t1_put(t1, arg->ours, "access", json_string("read"));
+	return 0;
 }
 
 static int translate_memory(struct t1 *t1, const struct t1_arg *arg, const char *memory,
@@ -182,10 +321,10 @@ static int translate_arg(struct t1 *t1, struct t1_arg *arg)
 		{ "Size", FIELD_ANY, &size, OPTIONAL },
 	};
 
-	if (t1_read_fields(arg->given, fields, ARRAY_SIZE(fields), t1->err) < 0 ||
-	    find_type(t1, arg, type) < 0 ||
-	    t1_put_string(t1, arg->ours, "type", arg->type->name) < 0)
+	if (json_pick_fields(arg->given, fields, ARRAY_SIZE(fields), t1->err) < 0 ||
+	    find_type(t1, arg, type) < 0)
 		return failure(t1->err);
+	t1_put(t1, arg->ours, "type", json_string(arg->type->name));
 	if (streq(placement, "Local") || streq(placement, "Symbol"))
 		memory = placement;
 	if (translate_memory(t1, arg, memory, size) < 0)
@@ -204,7 +343,7 @@ static bool is_taken(const struct t1_arg *args, size_t count, const char *name)
 	return false;
 }
 
-static int name_arg(struct t1 *t1, const struct t1_arg *args, size_t index)
+static json_t *unique_name(const struct t1_arg *args, size_t index)
 {
 	const char *given = json_get_string(args[index].given, "Name");
 	autotext name = { 0 };
@@ -215,38 +354,30 @@ static int name_arg(struct t1 *t1, const struct t1_arg *args, size_t index)
 		text_printf(&name, "arg%zu", index);
 	while (!name.failed && is_taken(args, index, name.data))
 		text_add(&name, "_");
-	return text_check(&name, t1->err) < 0
-		       ? failure(t1->err)
-		       : t1_put_string(t1, args[index].ours, "name", name.data);
+	return json_of_text(&name);
 }
 
-/* Names and types are the task's identity, so a faulty argument keeps them and its records match.
- */
-static int reduce_to_identity(struct t1 *t1, json_t *ours)
-{
-	const char *type = json_get_string(ours, "type");
-	autojson *reduced = json_pack("{s:s, s:s, s:i, s:s}", "name", json_get_string(ours, "name"),
-				      "type", *type ? type : "uint8", "size", 1, "access", "read");
-
-	json_object_clear(ours);
-	return json_object_update(ours, reduced) < 0 ? fail_memory(t1->err) : 0;
-}
-
-static int add_arg(struct t1 *t1, struct t1_arg *args, size_t index)
+static void add_arg(struct t1 *t1, json_t *list, struct t1_arg *args, size_t index)
 {
 	struct t1_arg *arg = &args[index];
+	autojson *ours = json_object();
+	const char *name, *type;
 
-	arg->ours = json_object();
-	if (json_push(json_object_get(t1->bundle, "args"), arg->ours, t1->err) < 0 ||
-	    name_arg(t1, args, index) < 0)
-		return failure(t1->err);
-	if (translate_arg(t1, arg) == 0)
-		return 0;
-	arg->type = NULL;
-	if (t1_defer(t1, fail_at(t1->err, "Arguments[%zu] (%s)", index,
-				 json_get_string(arg->ours, "name"))) < 0)
-		return failure(t1->err);
-	return reduce_to_identity(t1, arg->ours);
+	arg->ours = ours;
+	t1_put(t1, ours, "name", unique_name(args, index));
+	if (translate_arg(t1, arg) == 0) {
+		t1_push(t1, list, STEAL(ours));
+	} else {
+		/* Names and types are the task's identity. They stay, so that its records match. */
+		name = json_get_string(ours, "name");
+		type = json_get_string(ours, "type");
+		arg->type = NULL;
+		t1_defer(t1, fail_at(t1->err, "Arguments[%zu] (%s)", index, name));
+		t1_push(t1, list,
+			json_pack("{s:s, s:s, s:i, s:s}", "name", name, "type",
+				  *type ? type : "uint8", "size", 1, "access", "read"));
+	}
+	arg->ours = json_array_get(list, index);
 }
 
 static int add_reference(struct t1 *t1, const struct t1_arg *args, size_t count, json_t *reference)
@@ -254,11 +385,11 @@ static int add_reference(struct t1 *t1, const struct t1_arg *args, size_t count,
 	const char *target = "";
 	const struct field field = { "TargetName", FIELD_STRING, &target, REQUIRED };
 
-	if (t1_read_fields(reference, &field, 1, t1->err) < 0)
+	if (json_pick_fields(reference, &field, 1, t1->err) < 0)
 		return failure(t1->err);
 	for (size_t i = 0; i < count; i++)
 		if (streq(json_get_string(args[i].given, "Name"), target))
-			return args[i].type ? t1_put_expectation(t1, &args[i], reference) : 0;
+			return args[i].type ? put_expectation(t1, &args[i], reference) : 0;
 	return fail_input(t1->err, "TargetName: no argument is called '%s'", target);
 }
 
@@ -272,10 +403,11 @@ static int put_shared_memory(struct t1 *t1)
 		return 0;
 	if (t1_parse_expr(t1, bytes, &expr) < 0)
 		return fail_at(t1->err, "SharedMemory");
-	return json_put(t1->bundle, "dynamic_shared_bytes", json_incref(bytes), t1->err);
+	t1_put(t1, t1->bundle, "dynamic_shared_bytes", json_incref(bytes));
+	return 0;
 }
 
-static int add_args(struct t1 *t1)
+int t1_translate_args(struct t1 *t1)
 {
 	struct t1_arg args[TASK_MAX_ARGS] = { 0 };
 	json_t *list = NULL, *references = NULL, *json;
@@ -285,24 +417,17 @@ static int add_args(struct t1 *t1)
 	};
 	size_t i;
 
-	if (t1_read_fields(t1->kernel, fields, ARRAY_SIZE(fields), t1->err) < 0)
+	t1_put(t1, t1->bundle, "args", json_array());
+	if (json_pick_fields(t1->kernel, fields, ARRAY_SIZE(fields), t1->err) < 0)
 		return failure(t1->err);
 	if (json_array_size(list) > TASK_MAX_ARGS)
 		return fail_input(t1->err, "Arguments: more than %d", TASK_MAX_ARGS);
 	json_array_foreach(list, i, json) {
 		args[i].given = json;
-		if (add_arg(t1, args, i) < 0)
-			return failure(t1->err);
+		add_arg(t1, json_object_get(t1->bundle, "args"), args, i);
 	}
 	json_array_foreach(references, i, json)
 		if (add_reference(t1, args, json_array_size(list), json) < 0)
 			return fail_at(t1->err, "ReferenceArguments[%zu]", i);
 	return put_shared_memory(t1);
-}
-
-int t1_translate_args(struct t1 *t1)
-{
-	if (json_put(t1->bundle, "args", json_array(), t1->err) < 0)
-		return failure(t1->err);
-	return t1_defer(t1, add_args(t1));
 }

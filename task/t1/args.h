@@ -1,4 +1,4 @@
-/* A T1 kernel's Arguments: their names, types, sizes and kinds of memory. */
+/* A T1 kernel's Arguments: their types, sizes, memory, content and expected content. */
 #pragma once
 
 #include "task/t1/translator.h"

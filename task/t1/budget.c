@@ -2,10 +2,6 @@
 
 #include <math.h>
 
-#include "task/t1/translator.h"
-
-#define BUDGET_FIELD "$budget"
-
 static int read_entry(json_t *entry, struct t1_budget *budget, struct error *err)
 {
 	const char *type = "";
@@ -15,7 +11,7 @@ static int read_entry(json_t *entry, struct t1_budget *budget, struct error *err
 		{ "BudgetValue", FIELD_NUMBER, &value, REQUIRED },
 	};
 
-	if (t1_read_fields(entry, fields, ARRAY_SIZE(fields), err) < 0)
+	if (json_pick_fields(entry, fields, ARRAY_SIZE(fields), err) < 0)
 		return failure(err);
 	if (streq(type, "TuningDuration"))
 		limit = &budget->seconds;
@@ -34,20 +30,9 @@ static int read_entry(json_t *entry, struct t1_budget *budget, struct error *err
 	return 0;
 }
 
-int t1_keep_budget(json_t *document, json_t *bundle, struct error *err)
-{
-	json_t *budget = json_object_get(document, "Budget");
-
-	if (!budget || json_is_null(budget))
-		return 0;
-	return json_put(bundle, BUDGET_FIELD,
-			json_is_array(budget) ? json_incref(budget) : json_pack("[O]", budget),
-			err);
-}
-
 int t1_read_budget(const json_t *bundle, struct t1_budget *out, struct error *err)
 {
-	json_t *entries = json_object_get(bundle, BUDGET_FIELD), *entry;
+	json_t *entries = json_object_get(bundle, T1_BUDGET_FIELD), *entry;
 	size_t i;
 
 	*out = (struct t1_budget){ INFINITY, INFINITY, INFINITY };

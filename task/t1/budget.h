@@ -3,6 +3,9 @@
 
 #include "base/json.h"
 
+/* A bundle has it here, unchecked, so that a fault in it stops only the jobs that would use it. */
+#define T1_BUDGET_FIELD "$budget"
+
 /* The first limit that is reached ends a job. Each is infinite unless the document sets it. */
 struct t1_budget {
 	double seconds, count, fraction; /* the last is of the legal configs */
@@ -10,5 +13,3 @@ struct t1_budget {
 
 /* Returns 1 with the Budget of the document that @bundle was made from, or 0 if there is none. */
 int t1_read_budget(const json_t *bundle, struct t1_budget *out, struct error *err);
-/* Copies it unchecked, so that a fault in it stops only the jobs that would use it. */
-int t1_keep_budget(json_t *document, json_t *bundle, struct error *err);

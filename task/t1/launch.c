@@ -12,21 +12,14 @@ static const struct axis {
 	{ "Z", "GridDivZ", "block_size_z", 1 },
 };
 
-static json_t *given(const json_t *object, const char *key)
-{
-	json_t *json = json_object_get(object, key);
-
-	return json_is_null(json) ? NULL : json;
-}
-
 static json_t *problem_size(const struct t1 *t1)
 {
-	return given(t1->kernel, T1_PROBLEM_SIZE);
+	return json_get_present(t1->kernel, T1_PROBLEM_SIZE);
 }
 
 static json_t *local_size(const struct t1 *t1, const struct axis *axis)
 {
-	return given(given(t1->kernel, "LocalSize"), axis->name);
+	return json_get_present(json_get_present(t1->kernel, "LocalSize"), axis->name);
 }
 
 static bool has_block_param(const struct t1 *t1, const struct axis *axis)
@@ -103,7 +96,8 @@ static int declare_problem_size(struct t1 *t1)
 	    expr_parse(&t1->arena, list.data, &scope, &name.meaning, t1->err) < 0)
 		return failure(t1->err);
 	t1->names[t1->name_count++] = name;
-	return json_put(t1->bundle, "let", json_pack("{s:s}", name.name, list.data), t1->err);
+	t1_put(t1, t1->bundle, "let", json_pack("{s:s}", name.name, list.data));
+	return 0;
 }
 
 static int add_local(struct t1 *t1, const struct axis *axis, struct text *local)
@@ -130,7 +124,7 @@ static bool is_tuned(struct t1 *t1, const json_t *json)
 
 static int add_divisor(struct t1 *t1, const struct axis *axis, const char *local, struct text *text)
 {
-	const json_t *divisors = given(t1->kernel, axis->divisors);
+	const json_t *divisors = json_get_present(t1->kernel, axis->divisors);
 
 	if (item_count(divisors) == 0)
 		text_add(text, has_block_param(t1, axis)	    ? axis->block_param
@@ -166,11 +160,11 @@ static int add_given_global(struct t1 *t1, size_t dim, const char *local, struct
 		{ "GlobalSizeType", FIELD_STRING, &type, OPTIONAL },
 	};
 
-	if (t1_read_fields(t1->kernel, fields, ARRAY_SIZE(fields), t1->err) < 0)
+	if (json_pick_fields(t1->kernel, fields, ARRAY_SIZE(fields), t1->err) < 0)
 		return failure(t1->err);
-	if (dim == 0 && !given(sizes, axes[dim].name))
+	if (dim == 0 && !json_get_present(sizes, axes[dim].name))
 		return fail_input(t1->err, "GlobalSize: \"X\" is missing");
-	if (add_factor(t1, given(sizes, axes[dim].name), global) < 0)
+	if (add_factor(t1, json_get_present(sizes, axes[dim].name), global) < 0)
 		return fail_at(t1->err, "GlobalSize: %s", axes[dim].name);
 	if (strcasecmp(type, "CUDA") == 0 || strcasecmp(type, "Vulkan") == 0)
 		text_printf(global, " * %s", local);
@@ -180,21 +174,7 @@ static int add_given_global(struct t1 *t1, size_t dim, const char *local, struct
 	return 0;
 }
 
-static int add_dimension(struct t1 *t1, size_t dim, json_t *globals, json_t *locals)
-{
-	autotext global = { 0 };
-	autotext local = { 0 };
-
-	if (add_local(t1, &axes[dim], &local) < 0 || text_check(&local, t1->err) < 0 ||
-	    (problem_size(t1) ? add_derived_global : add_given_global)(t1, dim, local.data,
-								       &global) < 0 ||
-	    text_check(&global, t1->err) < 0 ||
-	    json_push(globals, json_string(global.data), t1->err) < 0)
-		return failure(t1->err);
-	return json_push(locals, json_string(local.data), t1->err);
-}
-
-static int put_sizes(struct t1 *t1)
+int t1_translate_launch(struct t1 *t1)
 {
 	autojson *globals = json_array();
 	autojson *locals = json_array();
@@ -205,24 +185,21 @@ static int put_sizes(struct t1 *t1)
 		return failure(t1->err);
 	if (t1->kind->is_host)
 		return 0;
-	if (t1_read_fields(t1->kernel, &field, 1, t1->err) < 0)
+	if (json_pick_fields(t1->kernel, &field, 1, t1->err) < 0)
 		return failure(t1->err);
-	for (size_t dim = 0; dim < ARRAY_SIZE(axes); dim++)
-		if (add_dimension(t1, dim, globals, locals) < 0)
-			return failure(t1->err);
-	if (json_put(t1->bundle, "global", STEAL(globals), t1->err) < 0)
-		return failure(t1->err);
-	if (!sizes && !problem_size(t1) && t1->kind->chooses_local_size)
-		return 0;
-	return json_put(t1->bundle, "local", STEAL(locals), t1->err);
-}
+	for (size_t dim = 0; dim < ARRAY_SIZE(axes); dim++) {
+		autotext global = { 0 };
+		autotext local = { 0 };
 
-int t1_translate_launch(struct t1 *t1)
-{
-	if (t1_defer(t1, put_sizes(t1)) < 0)
-		return failure(t1->err);
-	if (t1->kind->is_host || json_object_get(t1->bundle, "global"))
-		return 0;
-	/* It will never be launched, and this size rules out no config. */
-	return json_put(t1->bundle, "global", json_pack("[i]", 1), t1->err);
+		if (add_local(t1, &axes[dim], &local) < 0 ||
+		    (problem_size(t1) ? add_derived_global : add_given_global)(
+			    t1, dim, text_string(&local), &global) < 0)
+			return failure(t1->err);
+		t1_push(t1, globals, json_of_text(&global));
+		t1_push(t1, locals, json_of_text(&local));
+	}
+	t1_put(t1, t1->bundle, "global", STEAL(globals));
+	if (sizes || problem_size(t1) || !t1->kind->chooses_local_size)
+		t1_put(t1, t1->bundle, "local", STEAL(locals));
+	return 0;
 }

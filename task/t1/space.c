@@ -36,18 +36,18 @@ static int translate_param(struct t1 *t1, json_t *json, json_t *params)
 		{ "Values", FIELD_ANY, &given, REQUIRED },
 	};
 
-	if (t1_read_fields(json, fields, ARRAY_SIZE(fields), t1->err) < 0)
+	if (json_pick_fields(json, fields, ARRAY_SIZE(fields), t1->err) < 0)
 		return failure(t1->err);
 	if (json_object_get(params, name))
 		return fail_input(t1->err, "the name is already taken");
 	if (evaluate_values(t1, given, values) < 0)
 		return fail_at(t1->err, "Values");
 	for (size_t i = 0; i < values->count; i++)
-		if (json_push(list, value_to_json(values->items[i]), t1->err) < 0)
-			return failure(t1->err);
+		t1_push(t1, list, value_to_json(values->items[i]));
 	t1->names[at] = (struct expr_name){ name, SLOT_PARAMS + at, (uint64_t)1 << at, NULL };
 	t1->name_count = ++t1->param_count;
-	return json_put(params, name, STEAL(list), t1->err);
+	t1_put(t1, params, name, STEAL(list));
+	return 0;
 }
 
 static int translate_params(struct t1 *t1, json_t *list)
@@ -62,56 +62,48 @@ static int translate_params(struct t1 *t1, json_t *list)
 		if (translate_param(t1, json, params) < 0)
 			return fail_at(t1->err, "TuningParameters[%zu] (%s)", i,
 				       json_get_string(json, "Name"));
-	return json_put(t1->bundle, "params", STEAL(params), t1->err);
-}
-
-static bool find_value(struct value list, struct value wanted, struct value *out)
-{
-	for (size_t i = 0; i < list.count; i++) {
-		*out = list.items[i];
-		if (value_equal(*out, wanted))
-			return true;
-	}
-	return false;
+	t1_put(t1, t1->bundle, "params", STEAL(params));
+	return 0;
 }
 
 /* Real files wrap a Default in a list, and give one that a sole value contradicts. */
-static bool pick_default(struct value values, const json_t *given, struct value *out)
+static int find_default(struct value values, const json_t *given)
 {
 	struct value wanted;
+	int at;
 
 	if (json_array_size(given) == 1)
 		given = json_array_get(given, 0);
-	if (values.count == 1) {
-		*out = values.items[0];
-		return true;
-	}
+	if (values.count == 1)
+		return 0;
 	if (!value_from_json(given, &wanted))
-		return false;
-	return find_value(values, wanted, out) ||
-	       (wanted.kind == VALUE_STRING &&
-		find_value(values, value_from_word(wanted.string), out));
+		return -1;
+	at = value_find(values, wanted);
+	if (at < 0 && wanted.kind == VALUE_STRING)
+		at = value_find(values, value_from_word(wanted.string));
+	return at;
 }
 
 static bool bind_default(const struct t1 *t1, json_t *params, struct value *slots)
 {
-	for (size_t i = 0; i < t1->param_count; i++)
-		if (!pick_default(t1->values[i],
-				  json_object_get(json_array_get(params, i), "Default"),
-				  &slots[SLOT_PARAMS + i]))
+	for (size_t i = 0; i < t1->param_count; i++) {
+		int at = find_default(t1->values[i],
+				      json_object_get(json_array_get(params, i), "Default"));
+
+		if (at < 0)
 			return false;
+		slots[SLOT_PARAMS + i] = t1->values[i].items[at];
+	}
 	return true;
 }
 
-static int put_default(struct t1 *t1, const struct value *slots)
+static void put_default(struct t1 *t1, const struct value *slots)
 {
-	autojson *config = json_object();
+	json_t *config = json_object();
 
 	for (size_t i = 0; i < t1->param_count; i++)
-		if (json_put(config, t1->names[i].name, value_to_json(slots[SLOT_PARAMS + i]),
-			     t1->err) < 0)
-			return failure(t1->err);
-	return json_put(t1->bundle, "default", STEAL(config), t1->err);
+		t1_put(t1, config, t1->names[i].name, value_to_json(slots[SLOT_PARAMS + i]));
+	t1_put(t1, t1->bundle, "default", config);
 }
 
 /* "Parameters" is not read: real files leave names out of it. */
@@ -120,7 +112,7 @@ static int parse_condition(struct t1 *t1, json_t *json, const struct expr **out)
 	json_t *expression = NULL;
 	const struct field field = { "Expression", FIELD_ANY, &expression, REQUIRED };
 
-	if (t1_read_fields(json, &field, 1, t1->err) < 0)
+	if (json_pick_fields(json, &field, 1, t1->err) < 0)
 		return failure(t1->err);
 	return t1_parse_expr(t1, expression, out);
 }
@@ -137,7 +129,7 @@ int t1_translate_space(struct t1 *t1, json_t *space)
 		{ "Conditions", FIELD_ARRAY, &conditions, OPTIONAL },
 	};
 
-	if (t1_read_fields(space, fields, ARRAY_SIZE(fields), t1->err) < 0 ||
+	if (json_pick_fields(space, fields, ARRAY_SIZE(fields), t1->err) < 0 ||
 	    translate_params(t1, params) < 0)
 		return failure(t1->err);
 	if (json_array_size(conditions) > TASK_MAX_CONDITIONS)
@@ -146,13 +138,14 @@ int t1_translate_space(struct t1 *t1, json_t *space)
 	json_array_foreach(conditions, i, json) {
 		const struct expr *condition;
 
-		if (parse_condition(t1, json, &condition) < 0 ||
-		    json_push(constraints, json_string(condition->text), t1->err) < 0)
+		if (parse_condition(t1, json, &condition) < 0)
 			return fail_at(t1->err, "Conditions[%zu]", i);
+		t1_push(t1, constraints, json_string(condition->text));
 		has_default = has_default &&
 			      constraint_holds_within(condition, slots, &t1->work, t1->err) > 0;
 	}
-	if (has_default && put_default(t1, slots) < 0)
-		return failure(t1->err);
-	return json_put(t1->bundle, "constraints", STEAL(constraints), t1->err);
+	if (has_default)
+		put_default(t1, slots);
+	t1_put(t1, t1->bundle, "constraints", STEAL(constraints));
+	return 0;
 }

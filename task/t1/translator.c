@@ -2,28 +2,13 @@
 
 #include "task/source/files.h"
 
-int t1_read_fields(json_t *object, const struct field *fields, size_t count, struct error *err)
+void t1_defer(struct t1 *t1, int status)
 {
-	autojson *listed = json_is_object(object) ? json_object() : json_null();
-
-	if (!listed)
-		return fail_memory(err);
-	for (size_t i = 0; i < count; i++) {
-		json_t *json = json_object_get(object, fields[i].name);
-
-		if (json && json_put(listed, fields[i].name, json_incref(json), err) < 0)
-			return failure(err);
-	}
-	return json_read_fields(listed, fields, count, err);
-}
-
-int t1_defer(struct t1 *t1, int status)
-{
-	if (status != ERR_INPUT && status != ERR_ZERO_DIVISION)
-		return status;
-	text_printf(&t1->cannot_run, "%s%s", t1->cannot_run.length > 0 ? "; " : "",
-		    t1->err->message);
-	return 0;
+	if (status == ERR_INPUT || status == ERR_ZERO_DIVISION)
+		text_printf(&t1->cannot_run, "%s%s", t1->cannot_run.length > 0 ? "; " : "",
+			    t1->err->message);
+	else if (status < 0)
+		t1->out_of_memory = true;
 }
 
 int t1_parse_expr(struct t1 *t1, const json_t *json, const struct expr **out)

@@ -18,18 +18,23 @@ struct t1 {
 	size_t param_count;
 	size_t work;		/* left for the values and the conditions */
 	struct text cannot_run; /* the faults that only keep the kernel from running */
+	bool out_of_memory;	/* checked once, at the end; jansson accepts the NULLs until then */
 	struct error *err;
 };
 
-static inline int t1_put_string(struct t1 *t1, json_t *object, const char *key, const char *string)
+/* These two take over @value. */
+static inline void t1_put(struct t1 *t1, json_t *object, const char *key, json_t *value)
 {
-	return json_put(object, key, json_string(string), t1->err);
+	t1->out_of_memory |= json_object_set_new(object, key, value) < 0;
 }
 
-/* Like json_read_fields(), but unlisted fields are passed over. */
-int t1_read_fields(json_t *object, const struct field *fields, size_t count, struct error *err);
-/* If @status means bad input, adds the error to cannot_run and returns 0. Else returns @status. */
-int t1_defer(struct t1 *t1, int status);
+static inline void t1_push(struct t1 *t1, json_t *array, json_t *value)
+{
+	t1->out_of_memory |= json_array_append_new(array, value) < 0;
+}
+
+/* If @status is an error, adds its message to cannot_run. */
+void t1_defer(struct t1 *t1, int status);
 /* A number, or an expression over the names that are declared so far. */
 int t1_parse_expr(struct t1 *t1, const json_t *json, const struct expr **out);
 /* The content of the file @name in the bundle's @field, "files" or "data". */

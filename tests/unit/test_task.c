@@ -348,6 +348,51 @@ static void an_alias_sets_the_dimensions_that_are_not_named(STATE)
 	}
 }
 
+static size_t allocations_left;
+
+static void *malloc_failing_once(size_t size)
+{
+	return allocations_left-- == 0 ? NULL : malloc(size);
+}
+
+/* The library does not exit when memory runs out, so it must not go on with part of a task. */
+static void a_failed_allocation_never_gives_another_task(STATE)
+{
+	json_t *document = parse(
+		"{'ConfigurationSpace': {'TuningParameters': [{'Name': 'P', 'Values': '[1, 2]', "
+		"'Default': 2}], 'Conditions': [{'Expression': 'P > 0'}]}, "
+		"'KernelSpecification': {'Language': 'CUDA', 'KernelName': 'f', 'KernelFile': "
+		"'k.cu', 'ProblemSize': [8], 'CompilerOptions': ['-I inc'], 'Arguments': ["
+		"{'Name': 'y', 'Type': 'float', 'MemoryType': 'Vector', 'Size': 8}, "
+		"{'Type': 'float', 'MemoryType': 'Local', 'Size': 'P'}, {'Type': 'faulty'}], "
+		"'ReferenceArguments': [{'TargetName': 'y', 'FillValue': 1}]}, "
+		"'Budget': {'Type': 'ConfigurationCount', 'BudgetValue': 1}, "
+		"'files': {'k.cu': 'code', 'other.h': ''}}");
+	autotask *whole = NULL;
+	json_malloc_t usual_malloc;
+	json_free_t usual_free;
+	bool has_failed = true;
+
+	assert_ok(task_parse(document, &whole, &test_error));
+	json_get_alloc_funcs(&usual_malloc, &usual_free);
+	for (size_t granted = 0; has_failed; granted++) {
+		autotask *task = NULL;
+		int status;
+
+		allocations_left = granted;
+		json_set_alloc_funcs(malloc_failing_once, free);
+		status = task_parse(document, &task, &test_error);
+		json_set_alloc_funcs(usual_malloc, usual_free);
+		has_failed = allocations_left > granted;
+		assert_true(has_failed || granted > 0);
+		if (status < 0)
+			assert_contains(test_error.message, "out of memory");
+		else
+			expect(digest_equal(&task->definition, &whole->definition),
+			       "the failure of allocation %zu went unnoticed", granted);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -361,6 +406,7 @@ int main(void)
 		TEST(the_hash_of_a_latin_1_source_is_fixed),
 		TEST(headers_travel_with_the_source),
 		TEST(hashes_cover_what_they_should),
+		TEST(a_failed_allocation_never_gives_another_task),
 		TEST(values_and_defaults_follow_shape_and_device),
 	};
 
