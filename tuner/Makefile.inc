@@ -1,9 +1,7 @@
 noinst_LIBRARIES += libtuner.a
 libtuner_a_SOURCES = \
 	tuner/axes.c tuner/axes.h \
-	tuner/config_pool.c tuner/config_pool.h \
 	tuner/config_set.h \
-	tuner/first_trials.c tuner/first_trials.h \
 	tuner/gaussian.c tuner/gaussian.h \
 	tuner/history.c tuner/history.h \
 	tuner/model.c tuner/model.h \
@@ -12,9 +10,7 @@ libtuner_a_SOURCES = \
 	tuner/nearby_shapes.c tuner/nearby_shapes.h \
 	tuner/playoff.c tuner/playoff.h \
 	tuner/prior.c tuner/prior.h \
-	tuner/prior_model.c tuner/prior_model.h \
 	tuner/reference_config.c tuner/reference_config.h \
-	tuner/regression.h \
 	tuner/search.c tuner/search.h \
 	tuner/space.c tuner/space.h \
 	tuner/space_count.c tuner/space_count.h \

@@ -33,11 +33,3 @@ float gaussian_mean(struct gaussian *gaussian, const struct config *config);
 /* The variance is only bounded from above, which takes a fraction of the time. */
 struct prediction gaussian_predict_quickly(struct gaussian *gaussian, const struct config *config);
 struct prediction gaussian_predict(struct gaussian *gaussian, const struct config *config);
-
-/* Of a list of @count, best first, the position of point @i of @used: the best, then a sample. */
-static inline size_t gaussian_sample(size_t i, size_t used, size_t count)
-{
-	size_t top = used / 2;
-
-	return i < top ? i : top + (i - top) * (count - top) / (used - top);
-}

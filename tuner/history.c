@@ -16,12 +16,12 @@ void history_free(struct history *history)
 
 struct observation *history_find(const struct history *history, const struct config *config)
 {
-	ssize_t position = config_set_find(&history->configs, config);
+	ssize_t position = history ? config_set_find(&history->configs, config) : -1;
 
 	return position < 0 ? NULL : &history->items[position];
 }
 
-static struct observation *find_or_add(struct history *history, const struct config *config)
+struct observation *history_mark_pending(struct history *history, const struct config *config)
 {
 	struct observation *known = history_find(history, config);
 
@@ -33,14 +33,9 @@ static struct observation *find_or_add(struct history *history, const struct con
 	return &history->items[history->count++];
 }
 
-void history_mark_pending(struct history *history, const struct config *config)
-{
-	find_or_add(history, config);
-}
-
 void history_add(struct history *history, const struct trial *trial)
 {
-	struct observation *observation = find_or_add(history, &trial->config);
+	struct observation *observation = history_mark_pending(history, &trial->config);
 	const struct outcome *outcome = &trial->outcome;
 
 	free(observation->cause);
@@ -88,46 +83,35 @@ static uint64_t cause_class(const struct observation *failure)
 	return hash;
 }
 
-struct classified_failure {
+struct cause {
 	uint64_t class;
-	const struct observation *failure;
+	size_t count;
+	const struct observation *first;
 };
-
-static int by_class(const void *first, const void *second)
-{
-	const struct classified_failure *a = first, *b = second;
-
-	if (a->class != b->class)
-		return a->class < b->class ? -1 : 1;
-	return a->failure < b->failure ? -1 : 1;
-}
 
 int history_explain_failure(const struct history *history, struct error *err)
 {
-	autofree struct classified_failure *failures =
-		xcalloc(history->count + 1, sizeof(*failures));
-	const struct observation *commonest = NULL;
-	size_t count = 0, most = 0;
+	CLEANUP(hash_table_free) struct hash_table causes = HASH_TABLE(uint64_t, struct cause);
+	struct cause commonest = { 0 }, *cause;
+	size_t count = 0;
 
-	for (size_t i = 0; i < history->count; i++)
-		if (history->items[i].cause)
-			failures[count++] =
-				(struct classified_failure){ cause_class(&history->items[i]),
-							     &history->items[i] };
-	qsort(failures, count, sizeof(*failures), by_class);
-	for (size_t start = 0, end = 0; start < count; start = end) {
-		while (end < count && failures[end].class == failures[start].class)
-			end++;
-		if (end - start > most) {
-			most = end - start;
-			commonest = failures[start].failure;
-		}
+	for (size_t i = 0; i < history->count; i++) {
+		if (!history->items[i].cause)
+			continue;
+		count++;
+		cause = hash_table_add(&causes, &(uint64_t){ cause_class(&history->items[i]) });
+		if (cause->count++ == 0)
+			cause->first = &history->items[i];
+		if (cause->count > commonest.count ||
+		    (cause->count == commonest.count && cause->class < commonest.class))
+			commonest = *cause;
 	}
-	if (!commonest)
+	if (!commonest.first)
 		return fail(err, ERR_FAILED, "the time ran out before the first trial ended");
 	return fail(err, ERR_FAILED,
-		    "every trial failed; the commonest cause, in %zu of %zu, is %s: %s", most,
-		    count, trial_status_name(commonest->status), commonest->cause);
+		    "every trial failed; the commonest cause, in %zu of %zu, is %s: %s",
+		    commonest.count, count, trial_status_name(commonest.first->status),
+		    commonest.first->cause);
 }
 
 double observation_score(const struct observation *observation)

@@ -23,9 +23,10 @@ struct history {
 };
 
 void history_free(struct history *history);
+/* NULL if @config is unknown, or there is no @history. */
 struct observation *history_find(const struct history *history, const struct config *config);
 /* Notes that @config has been proposed, unless it is known already. */
-void history_mark_pending(struct history *history, const struct config *config);
+struct observation *history_mark_pending(struct history *history, const struct config *config);
 /* Adds a trial, or replaces what was known of its config. */
 void history_add(struct history *history, const struct trial *trial);
 

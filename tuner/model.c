@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "tuner/regression.h"
+#include "base/memory.h"
 
 #define MAX_PENDING 32
 
@@ -21,6 +21,12 @@
 #define EXPLORATION_PER_IDLE_TRIAL 0.025f
 #define SMALLEST_GAIN 1.01
 
+/* One number for each of the first @count points. */
+struct column {
+	float at[GAUSSIAN_MAX_POINTS];
+	size_t count;
+};
+
 /* The trials that the model gets, and after them the pending configs. */
 struct sample {
 	const struct config *points[GAUSSIAN_MAX_POINTS];
@@ -28,6 +34,90 @@ struct sample {
 	struct column merits;
 	float speed_spread;
 };
+
+static float column_dot(const struct column *a, const struct column *b)
+{
+	float sum = 0;
+
+	for (size_t i = 0; i < a->count; i++)
+		sum += a->at[i] * b->at[i];
+	return sum;
+}
+
+static void column_subtract(struct column *column, const struct column *other, float scale)
+{
+	for (size_t i = 0; i < column->count; i++)
+		column->at[i] -= scale * other->at[i];
+}
+
+/* Whitens @column, and takes out the constant that fits it best. Returns that constant. */
+static float column_centre(struct column *column, const struct gaussian *gaussian)
+{
+	struct column ones = { .count = column->count };
+	float mean;
+
+	for (size_t i = 0; i < ones.count; i++)
+		ones.at[i] = 1;
+	gaussian_whiten(gaussian, ones.at, ones.count);
+	gaussian_whiten(gaussian, column->at, column->count);
+	mean = column_dot(&ones, column) / column_dot(&ones, &ones);
+	column_subtract(column, &ones, mean);
+	return mean;
+}
+
+/* Of a list of @count, best first, the position of point @i of @used: the best, then a sample. */
+static size_t sample_position(size_t i, size_t used, size_t count)
+{
+	size_t top = used / 2;
+
+	return i < top ? i : top + (i - top) * (count - top) / (used - top);
+}
+
+static int by_speed(const void *first, const void *second)
+{
+	const float *a = *(const float *const *)first, *b = *(const float *const *)second;
+
+	if (*a != *b)
+		return *a > *b ? -1 : 1;
+	return a < b ? -1 : 1;
+}
+
+/* @prior has a success, and outlives the model. */
+static void prior_model_init(struct prior_model *model, const struct axes *axes,
+			     const struct prior *prior)
+{
+	size_t count = config_set_count(&prior->configs);
+	autofree const float **ranked = xcalloc(count + 1, sizeof(*ranked));
+	struct column speeds = { .count = MIN(count, GAUSSIAN_MAX_POINTS) }, whitened;
+	const struct config *points[GAUSSIAN_MAX_POINTS];
+
+	*model = (struct prior_model){ .gaussian = gaussian_new(axes),
+				       .weight = (float)prior->weight };
+	for (size_t i = 0; i < count; i++)
+		ranked[i] = &prior->speeds[i];
+	qsort(ranked, count, sizeof(*ranked), by_speed);
+	for (size_t i = 0; i < speeds.count; i++) {
+		size_t at =
+			(size_t)(ranked[sample_position(i, speeds.count, count)] - prior->speeds);
+
+		points[i] = config_set_at(&prior->configs, at);
+		speeds.at[i] = prior->speeds[at];
+		if (i < PRIOR_BEST_CONFIGS)
+			model->best[model->best_count++] = points[i];
+	}
+	gaussian_set_points(model->gaussian, points, speeds.count);
+	whitened = speeds;
+	/* A search tries the promising ones, so those that it left out are mostly slower. */
+	model->base = 0.75f * column_centre(&whitened, model->gaussian);
+	for (size_t i = 0; i < speeds.count; i++)
+		speeds.at[i] -= model->base;
+	gaussian_set_values(model->gaussian, speeds.at, speeds.count);
+}
+
+float prior_model_speed(const struct prior_model *model, const struct config *config)
+{
+	return model->base + gaussian_mean(model->gaussian, config);
+}
 
 void model_init(struct model *model, const struct workload *workload, const struct priors *priors)
 {
@@ -41,7 +131,7 @@ void model_init(struct model *model, const struct workload *workload, const stru
 void model_free(struct model *model)
 {
 	for (size_t i = 0; i < model->prior_count; i++)
-		prior_model_free(&model->priors[i]);
+		free(model->priors[i].gaussian);
 	free(model->gaussian);
 	axes_free(&model->axes);
 }
@@ -73,7 +163,7 @@ static void take_sample(const struct history *history, const struct observation 
 
 	*out = (struct sample){ .point_count = used, .merits.count = used };
 	for (size_t i = 0; i < used; i++) {
-		const struct observation *item = ranked[gaussian_sample(i, used, count)];
+		const struct observation *item = ranked[sample_position(i, used, count)];
 
 		if (observation_score(item) != previous)
 			beaten = observation_succeeded(item) ? 1 - (float)i / (float)used : 0;

@@ -6,8 +6,20 @@
  */
 #pragma once
 
+#include "tuner/gaussian.h"
 #include "tuner/history.h"
-#include "tuner/prior_model.h"
+#include "tuner/prior.h"
+
+#define PRIOR_BEST_CONFIGS 32
+
+/* Predicts a speed for every config from a prior, which has only those that were tried. */
+struct prior_model {
+	struct gaussian *gaussian;
+	float base;   /* the speed of a config that is far from all that were tried */
+	float weight; /* the prior's */
+	const struct config *best[PRIOR_BEST_CONFIGS]; /* fastest first */
+	size_t best_count;
+};
 
 /* It must not move. */
 struct model {
@@ -28,6 +40,8 @@ void model_free(struct model *model);
 void model_fit(struct model *model, const struct history *history,
 	       const struct observation *const *ranked, size_t count);
 
+/* The speed to expect under the prior's conditions, as a fraction of the best there. */
+float prior_model_speed(const struct prior_model *model, const struct config *config);
 /* The gain in merit to expect from trying @config. */
 float model_improvement(const struct model *model, const struct config *config);
 /* No less than that, and much quicker. */

@@ -3,10 +3,22 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "tuner/first_trials.h"
+#include "tuner/model.h"
 
+/* The pool is a sample of the legal configs. It grows with each step, until it is all or enough. */
+#define ENOUGH_CONFIGS 16384
+#define MAX_ROUNDS 200
+#define WANTED_PER_ROUND 1500
+#define DRAWS_PER_ROUND 10000
+#define PROBES_PER_ROUND 300
+
+/* Before there are enough trials to fit a model to. */
 #define FIRST_TRIALS 8
 #define TRIALS_FROM_PRIORS 5
+#define SHARE_FOR_SPEED 0.001f /* breaks the tie once each prior's best is tried */
+#define SPREAD_FROM_POOL 16
+#define COST_OF_UNROUND_VALUE 2 /* in differences from a tried config */
+
 #define FROM_POOL 1500
 #define FROM_EACH_PRIOR 4
 #define SHORTLIST 128
@@ -29,11 +41,147 @@ struct shortlist {
 struct model_search {
 	struct search *search;
 	struct model model;
-	struct config_pool pool;
+	struct config_set pool;
+	size_t pool_rounds, pool_cursor;
+	bool pool_is_full;
 	size_t taken_from_priors;
 	struct shortlist shortlist, earlier;
 	struct rated_config choice; /* its improvement is negative while there is none */
 };
+
+/* Work is counted and not timed, so that a seed repeats on any machine. */
+static int grow_pool(struct model_search *s)
+{
+	struct search *search = s->search;
+	size_t found = 0, before = config_set_count(&s->pool);
+
+	for (size_t i = 0; i < DRAWS_PER_ROUND + PROBES_PER_ROUND && found < WANTED_PER_ROUND;
+	     i++) {
+		struct config config;
+		int legal = i < DRAWS_PER_ROUND
+				    ? space_draw(&search->space, &search->random, 1, &config)
+				    : space_probe(&search->space, &search->random, &config);
+
+		if (legal < 0)
+			return legal;
+		if (legal)
+			config_set_add(&s->pool, &config);
+		found += (size_t)legal;
+	}
+	s->pool_is_full = config_set_count(&s->pool) >= ENOUGH_CONFIGS ||
+			  ++s->pool_rounds == MAX_ROUNDS ||
+			  config_set_count(&s->pool) - before < found / 50;
+	return 0;
+}
+
+/* Each in turn, starting again after the last. The pool must not be empty. */
+static const struct config *next_from_pool(struct model_search *s)
+{
+	return config_set_at(&s->pool, s->pool_cursor++ % config_set_count(&s->pool));
+}
+
+/*
+ * The default, changed to need no workspace; 0 if that is known or there is none. Without this
+ * trial, a query that allows no workspace would get whichever config happened to need none.
+ */
+static int propose_without_workspace(struct search *search, struct config *out)
+{
+	const struct workload *workload = search->space.workload;
+	struct filter no_workspace = search->space.filter;
+	struct error none;
+	struct config_properties properties;
+
+	no_workspace.limits_workspace = true;
+	no_workspace.workspace_limit = 0;
+	if (workload_default(workload, out, &none) < 0 ||
+	    properties_of(workload, out, &properties, &none) < 0 ||
+	    properties.workspace_bytes == 0 ||
+	    filter_default(&no_workspace, workload, out, &none) < 0 ||
+	    history_find(search->history, out))
+		return 0;
+	return space_contains(&search->space, out);
+}
+
+/* @best_speeds are those so far, as each prior predicts them. */
+static int rate_by_priors(struct model_search *s, const float *best_speeds,
+			  const struct config *config)
+{
+	float gain = 0;
+	int legal;
+
+	for (size_t i = 0; i < s->model.prior_count; i++) {
+		float speed = prior_model_speed(&s->model.priors[i], config);
+
+		gain += s->model.priors[i].weight *
+			(fmaxf(speed - best_speeds[i], 0) + SHARE_FOR_SPEED * speed);
+	}
+	if (gain <= s->choice.improvement || history_find(s->search->history, config))
+		return 0;
+	legal = space_contains(&s->search->space, config);
+	if (legal > 0)
+		s->choice = (struct rated_config){ *config, gain };
+	return legal;
+}
+
+static float best_predicted_speed(const struct prior_model *prior, const struct history *history)
+{
+	float speed = 0;
+
+	for (size_t i = 0; i < history->count; i++)
+		if (history->items[i].pending || history->items[i].status == TRIAL_OK)
+			speed = fmaxf(speed, prior_model_speed(prior, &history->items[i].config));
+	return speed;
+}
+
+/* The config that most raises the best speed so far, summed over the priors' predictions. */
+static int propose_from_priors(struct model_search *s, struct config *out)
+{
+	const struct model *model = &s->model;
+	float best_speeds[MAX_PRIORS] = { 0 };
+
+	s->choice.improvement = -INFINITY;
+	for (size_t i = 0; i < model->prior_count; i++)
+		best_speeds[i] = best_predicted_speed(&model->priors[i], s->search->history);
+	for (size_t i = 0; i < model->prior_count; i++)
+		for (size_t j = 0; j < model->priors[i].best_count; j++)
+			if (rate_by_priors(s, best_speeds, model->priors[i].best[j]) < 0)
+				return failure(s->search->err);
+	for (size_t i = 0; i < MIN(config_set_count(&s->pool), FROM_POOL); i++)
+		if (rate_by_priors(s, best_speeds, next_from_pool(s)) < 0)
+			return failure(s->search->err);
+	*out = s->choice.config;
+	return isfinite(s->choice.improvement) ? 1 : propose_random(s->search, out);
+}
+
+static size_t differences(const struct search *search, const struct config *config)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < search->history->count; i++)
+		for (size_t param = 0; param < search->space.param_count; param++)
+			count += config->picks[param] !=
+				 search->history->items[i].config.picks[param];
+	return count;
+}
+
+/* One that has round values, and is unlike those that have been tried. */
+static int propose_spread_out(struct model_search *s, struct config *out)
+{
+	double most = -INFINITY;
+
+	for (size_t i = 0; i < MIN(config_set_count(&s->pool), SPREAD_FROM_POOL); i++) {
+		const struct config *config = next_from_pool(s);
+		double novelty =
+			(double)differences(s->search, config) -
+			COST_OF_UNROUND_VALUE * (double)axes_count_unround(&s->model.axes, config);
+
+		if (novelty > most && !history_find(s->search->history, config)) {
+			most = novelty;
+			*out = *config;
+		}
+	}
+	return isfinite(most) ? 1 : propose_random(s->search, out);
+}
 
 static bool is_shortlisted(const struct shortlist *list, size_t before,
 			   const struct rated_config *rated)
@@ -117,9 +265,8 @@ static int rate_broadly(struct model_search *s)
 	s->shortlist.count = 0;
 	for (size_t i = 0; i < s->earlier.count && status == 0; i++)
 		status = rate(s, &s->earlier.items[i].config);
-	for (size_t i = 0; i < MIN(config_set_count(&s->pool.configs), FROM_POOL) && status == 0;
-	     i++)
-		status = rate(s, config_pool_next(&s->pool));
+	for (size_t i = 0; i < MIN(config_set_count(&s->pool), FROM_POOL) && status == 0; i++)
+		status = rate(s, next_from_pool(s));
 	for (size_t i = 0; i < FROM_EACH_PRIOR * s->model.prior_count && status == 0; i++) {
 		const struct prior_model *prior = &s->model.priors[i / FROM_EACH_PRIOR];
 
@@ -192,17 +339,17 @@ static int propose(struct model_search *s, struct config *out)
 	autofree const struct observation **ranked = xcalloc(history->count + 1, sizeof(void *));
 	size_t count = 0;
 
-	if (config_pool_grow(&s->pool, &search->space, &search->random) < 0)
+	if (!s->pool_is_full && grow_pool(s) < 0)
 		return failure(search->err);
 	if (history->count + 1 < FIRST_TRIALS && s->model.prior_count > 0 &&
 	    s->taken_from_priors++ < MIN(s->model.prior_count + 1, TRIALS_FROM_PRIORS))
-		return propose_from_priors(search, &s->model, &s->pool, out);
+		return propose_from_priors(s, out);
 	for (size_t i = 0; i < history->count; i++)
 		if (!history->items[i].pending)
 			ranked[count++] = &history->items[i];
 	qsort(ranked, count, sizeof(void *), by_score);
 	if (needs_spread(s))
-		return propose_spread_out(search, &s->model, &s->pool, out);
+		return propose_spread_out(s, out);
 	if (count < 2 || !observation_succeeded(ranked[0]))
 		return propose_random(search, out);
 	return choose(s, ranked, count, out);
@@ -213,7 +360,7 @@ static void free_state(void *state)
 	struct model_search *s = state;
 
 	model_free(&s->model);
-	config_set_free(&s->pool.configs);
+	config_set_free(&s->pool);
 	free(s);
 }
 

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "base/memory.h"
 #include "task/workload/argument.h"
 #include "tuner/nearby_shapes.h"
 #include "tuner/reference_config.h"
@@ -29,7 +28,6 @@ static const char *const failures[] = {
 
 struct checker {
 	const struct tuning *tuning;
-	const struct nearby_costs *costs;
 	size_t pattern_count;
 	double max_growth;
 	struct config passed[MAX_LEADERS]; /* and so may answer for other shapes */
@@ -179,8 +177,7 @@ static int race_at(struct checker *c, const struct workload *workload, const str
 	return tuning->measurer->race(tuning->measurer, &race, &tuning->cancel, &c->result, c->err);
 }
 
-/* With no reference, the right output comes from the same config as it would in a job at that
- * shape. */
+/* With no reference, the right output comes from the same config as in a job at that shape. */
 static int check_at(struct checker *c, const struct nearby_shape *shape, double seconds)
 {
 	struct reference_configs references = { .workload = shape->workload,
@@ -263,7 +260,8 @@ static int consider(struct checker *c, const struct config *config)
 
 static bool has_done_enough(const struct checker *c)
 {
-	if (c->costs->build_seconds == 0 && c->pattern_count == NEARBY_PATTERNS)
+	if (c->tuning->measurer->nearby_costs.build_seconds == 0 &&
+	    c->pattern_count == NEARBY_PATTERNS)
 		return c->checked_count >= MAX_CHEAP_CHECKS;
 	return c->passed_count > 0 || c->checked_count >= MAX_COSTLY_CHECKS;
 }
@@ -284,18 +282,12 @@ static int consider_all(struct checker *c, const struct config *ranked, size_t r
 int nearby_run(const struct tuning *tuning, const struct config *ranked, size_t count,
 	       struct error *err)
 {
-	autofree struct checker *checker = NULL;
-	int status;
+	struct checker checker = { .tuning = tuning, .err = err };
 
 	if (!is_applicable(tuning))
 		return 0;
-	checker = xmalloc(sizeof(*checker));
-	*checker = (struct checker){ .tuning = tuning,
-				     .costs = &tuning->measurer->nearby_costs,
-				     .pattern_count = affordable_patterns(tuning),
-				     .max_growth = affordable_growth(tuning),
-				     .err = err };
-	status = consider_all(checker, ranked, count);
+	checker.pattern_count = affordable_patterns(tuning);
+	checker.max_growth = affordable_growth(tuning);
 	/* The job's own result stands, though time ran out or a larger shape did not fit. */
-	return status == ERR_NO_SPACE ? status : 0;
+	return consider_all(&checker, ranked, count) == ERR_NO_SPACE ? ERR_NO_SPACE : 0;
 }

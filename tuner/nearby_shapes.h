@@ -1,11 +1,9 @@
-/* The shapes at which a config is checked before it answers for others. They tend to break kernels.
- */
+/* Shapes that tend to break kernels. A config is checked there before it answers for others. */
 #pragma once
 
 #include "task/workload/workload.h"
 
-/* The main patterns take each size to primes at both ends of its range, and all to their largest.
- */
+/* These take each size to primes at both ends of its range, and all sizes to their largest. */
 #define NEARBY_MAIN_PATTERNS 3
 #define NEARBY_PATTERNS 16
 

@@ -203,7 +203,7 @@ int playoff_run(const struct tuning *tuning, const struct config *base, double d
 		cancel.yields_to = STOP_NOW;
 		status = run_races(&playoff, &cancel, HURRIED_SECONDS, err);
 	}
-	if (status == ERR_STOPPED && !(cancel.stop && *cancel.stop == STOP_NOW))
+	if (status == ERR_STOPPED && !tuning_must_stop(tuning))
 		return decide_on_trials(&playoff, err);
 	return status == ERR_STOPPED ? 0 : status;
 }

@@ -8,12 +8,10 @@
 void space_init(struct space *space, const struct workload *workload,
 		const struct cancel_token *cancel, struct error *err)
 {
-	space->workload = workload;
-	space->cancel = cancel;
-	space->listed = NULL;
-	space->filter = (struct filter){ 0 };
-	space->param_count = workload->task->param_count;
-	space->err = err;
+	*space = (struct space){ .workload = workload,
+				 .cancel = cancel,
+				 .param_count = workload->task->param_count,
+				 .err = err };
 	workload_bind(workload, NULL, space->slots);
 }
 

@@ -40,11 +40,6 @@ static const struct config *default_of(const struct tuner *t)
 	return t->has_default ? &t->default_config : NULL;
 }
 
-static bool must_stop_now(const struct tuning *tuning)
-{
-	return tuning->cancel.stop && *tuning->cancel.stop == STOP_NOW;
-}
-
 static void choose_anchor(struct tuner *t)
 {
 	const struct observation *best, *present = t->has_anchor ? known(t, &t->anchor) : NULL;
@@ -93,7 +88,7 @@ static int run_race(struct tuner *t, struct race *race)
 
 static void score(const struct tuner *t, const struct observation *baseline, struct trial *trial)
 {
-	const struct observation *earlier = tuning_find_set_aside(t->tuning, &trial->config);
+	const struct observation *earlier = history_find(t->tuning->set_aside, &trial->config);
 	double base = tuning_default_score(t->tuning);
 
 	if (trial->outcome.reported)
@@ -126,7 +121,7 @@ static int confirm_win(struct tuner *t, struct race *race)
 			status = run_race(t, race);
 	}
 	/* With no time to repeat it, the win stands as far as it was seen. */
-	if (status == ERR_STOPPED && !must_stop_now(t->tuning)) {
+	if (status == ERR_STOPPED && !tuning_must_stop(t->tuning)) {
 		t->result.failed = -1;
 		*latest = high;
 		status = 0;
@@ -176,30 +171,25 @@ static int try_config(struct tuner *t, const struct config *config, bool budgete
 	return 0;
 }
 
-static int enqueue(struct tuner *t, const struct config *config)
-{
-	struct measurer *measurer = t->tuning->measurer;
-
-	t->queue[t->queued++] = *config;
-	t->unproposed--;
-	history_mark_pending(t->tuning->history, config);
-	return measurer->prepare(measurer, config, t->err);
-}
-
 /* Where builds cannot overlap timing, a batch is proposed only when the last is all measured. */
 static int refill(struct tuner *t)
 {
-	const struct measurer *measurer = t->tuning->measurer;
+	struct measurer *measurer = t->tuning->measurer;
 	size_t wanted = measurer->builds_while_timing ? measurer->batch + 1 : measurer->batch;
 
 	while (t->queued < wanted && t->unproposed > 0) {
 		struct config config;
 		int found = t->tuning->strategy->propose(&t->search, &config);
 
-		if (found < 0 || (found && enqueue(t, &config) < 0))
-			return failure(t->err);
-		if (!found)
+		if (found == 0)
 			t->unproposed = 0;
+		if (found <= 0)
+			return found;
+		t->queue[t->queued++] = config;
+		t->unproposed--;
+		history_mark_pending(t->tuning->history, &config);
+		if (measurer->prepare(measurer, &config, t->err) < 0)
+			return failure(t->err);
 	}
 	return 0;
 }
@@ -322,13 +312,14 @@ int tune(const struct tuning *tuning, struct error *err)
 	search_release(&t.search);
 	if (status < 0 && status != ERR_STOPPED)
 		return status;
-	if (status == ERR_STOPPED && tuning->history->count == t.queued && !must_stop_now(tuning)) {
+	if (status == ERR_STOPPED && tuning->history->count == t.queued &&
+	    !tuning_must_stop(tuning)) {
 		err->kind = ERR_FAILED;
 		return fail_at(err, "no trial could end");
 	}
-	if (!must_stop_now(tuning) && conclude(&t) < 0)
+	if (!tuning_must_stop(tuning) && conclude(&t) < 0)
 		return failure(err);
-	if (must_stop_now(tuning))
+	if (tuning_must_stop(tuning))
 		return fail(err, ERR_STOPPED, "the daemon is stopping");
 	return history_leaders(tuning->history, &best, 1) > 0
 		       ? 0

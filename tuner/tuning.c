@@ -40,12 +40,6 @@ int tuning_record(const struct tuning *tuning, const struct trial *trial, bool b
 	return tuning->sink->trial(tuning->sink, trial, budgeted, err);
 }
 
-const struct observation *tuning_find_set_aside(const struct tuning *tuning,
-						const struct config *config)
-{
-	return tuning->set_aside ? history_find(tuning->set_aside, config) : NULL;
-}
-
 double tuning_default_score(const struct tuning *tuning)
 {
 	const struct observation *own;
@@ -57,5 +51,5 @@ double tuning_default_score(const struct tuning *tuning)
 	own = history_find(tuning->history, &config);
 	return observation_score(observation_succeeded(own) || observation_failed(own)
 					 ? own
-					 : tuning_find_set_aside(tuning, &config));
+					 : history_find(tuning->set_aside, &config));
 }

@@ -66,13 +66,15 @@ void search_init(struct search *out, const struct tuning *tuning, const struct c
 /* Adds @trial to the history, and gives it to the sink. */
 int tuning_record(const struct tuning *tuning, const struct trial *trial, bool budgeted,
 		  struct error *err);
-/* The trial of @config that was set aside, or NULL. */
-const struct observation *tuning_find_set_aside(const struct tuning *tuning,
-						const struct config *config);
 /* The score of the task's own default, which may be set aside. Infinite if it has none. */
 double tuning_default_score(const struct tuning *tuning);
 
 static inline bool tuning_rules_out(const struct tuning *tuning, const struct outcome *outcome)
 {
 	return tuning->filter.reproducible && outcome->varies;
+}
+
+static inline bool tuning_must_stop(const struct tuning *tuning)
+{
+	return tuning->cancel.stop && *tuning->cancel.stop == STOP_NOW;
 }
