@@ -3,26 +3,21 @@ libmeasure_a_SOURCES = \
 	measure/backends/table.c measure/backends/table.h \
 	measure/backends/cpu/caller.c measure/backends/cpu/caller.h \
 	measure/backends/cpu/compile.c measure/backends/cpu/compile.h \
-	measure/backends/cpu/cpu.c measure/backends/cpu/cpu.h \
+	measure/backends/cpu/cpu.c \
 	measure/backends/cpu/describe.c measure/backends/cpu/describe.h \
 	measure/backends/cpu/flush.c measure/backends/cpu/flush.h \
 	measure/backends/cpu/pool.c measure/backends/cpu/pool.h \
-	measure/backends/cpu/signature.c measure/backends/cpu/signature.h \
 	measure/candidate/candidate.c measure/candidate/candidate.h \
 	measure/candidate/plan.c measure/candidate/plan.h \
 	measure/candidate/workload_buffers.c measure/candidate/workload_buffers.h \
 	measure/check/check.c measure/check/check.h \
-	measure/check/checker.c measure/check/checker.h \
-	measure/check/choose_inputs.c measure/check/choose_inputs.h \
 	measure/check/comparison.c measure/check/comparison.h \
 	measure/check/limits.c measure/check/limits.h \
-	measure/check/outliers.c measure/check/outliers.h \
 	measure/check/reference_output.c measure/check/reference_output.h \
 	measure/check/self_test.c measure/check/self_test.h \
 	measure/check/sensitivity.c measure/check/sensitivity.h \
 	measure/confine/calls.c measure/confine/calls.h \
 	measure/confine/confine.c measure/confine/confine.h \
-	measure/confine/confinement.h \
 	measure/confine/files.c measure/confine/files.h \
 	measure/device/accelerator.c measure/device/accelerator.h \
 	measure/device/backend.h \
@@ -33,7 +28,6 @@ libmeasure_a_SOURCES = \
 	measure/device/signature.c measure/device/signature.h \
 	measure/device/topology.c measure/device/topology.h \
 	measure/runner/build_inputs.c measure/runner/build_inputs.h \
-	measure/runner/isolate.c measure/runner/isolate.h \
 	measure/runner/load.c measure/runner/load.h \
 	measure/runner/racing.c measure/runner/racing.h \
 	measure/runner/requests.c measure/runner/requests.h \
@@ -45,13 +39,10 @@ MEASURE_LIBS = $(HWLOC_LIBS) $(SECCOMP_LIBS) $(OPENCL_LIBS)
 if HAVE_OPENCL
 libmeasure_a_SOURCES += \
 	measure/backends/opencl/build.c measure/backends/opencl/build.h \
-	measure/backends/opencl/compile.c measure/backends/opencl/compile.h \
-	measure/backends/opencl/context.h \
+	measure/backends/opencl/context.c measure/backends/opencl/context.h \
 	measure/backends/opencl/describe.c measure/backends/opencl/describe.h \
-	measure/backends/opencl/opencl.c measure/backends/opencl/opencl.h \
-	measure/backends/opencl/program.c measure/backends/opencl/program.h \
-	measure/backends/opencl/signature.c measure/backends/opencl/signature.h \
-	measure/backends/opencl/status.c measure/backends/opencl/status.h
+	measure/backends/opencl/opencl.c \
+	measure/backends/opencl/program.c measure/backends/opencl/program.h
 nodist_libmeasure_a_SOURCES += opencl_utilities_source.c
 endif
 
@@ -62,10 +53,8 @@ libmeasure_a_SOURCES += \
 	measure/backends/cuda/context.c measure/backends/cuda/context.h \
 	measure/backends/cuda/cuda.c measure/backends/cuda/cuda.h \
 	measure/backends/cuda/describe.c measure/backends/cuda/describe.h \
-	measure/backends/cuda/launch.c measure/backends/cuda/launch.h \
 	measure/backends/cuda/program.c measure/backends/cuda/program.h \
 	measure/backends/cuda/sample.h \
-	measure/backends/cuda/signature.c measure/backends/cuda/signature.h \
 	measure/backends/cuda/timing.c measure/backends/cuda/timing.h
 nodist_libmeasure_a_SOURCES += cuda_sample_source.c cuda_utilities_source.c cuda_signature_source.c
 endif

@@ -1,9 +1,8 @@
 #include "measure/backends/table.h"
 
-#include "measure/backends/cpu/cpu.h"
-#include "measure/backends/cuda/cuda.h"
-#include "measure/backends/opencl/opencl.h"
 #include "task/backend_kind.h"
+
+extern const struct backend cpu_backend, opencl_backend, cuda_backend;
 
 static const struct backend *const backends[] = {
 	&cpu_backend,

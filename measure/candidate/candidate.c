@@ -126,7 +126,7 @@ int candidate_call(struct candidate *candidate, unsigned poison, double *seconds
 
 	if (workload_buffers_reset(buffers, poison, err) < 0 ||
 	    (buffers->cache == CACHE_COLD && !buffers->is_nearby &&
-	     buffers->handle.backend->flush(buffers->handle.context, calls, count, err) < 0))
+	     buffers->handle.backend->flush(buffers->handle.context, calls, err) < 0))
 		return failure(err);
 	return run(candidate, calls, count, seconds, err);
 }

@@ -9,7 +9,6 @@
  */
 int self_test_outputs(const struct reference_output *ref, double nonfinite_share,
 		      struct error *err);
-/* Under @candidate's tolerances, zeros must be rejected, as must an output that is left half done.
- */
+/* @candidate's tolerances must reject zeros, and an output that is left half done. */
 int self_test_tolerances(const struct reference_output *ref, const struct candidate *candidate,
 			 struct error *err);

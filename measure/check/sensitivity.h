@@ -23,8 +23,7 @@ struct sensitivity {
 
 /*
  * Runs @candidate, whose last call left its outputs in the buffers, on perturbed inputs. Each
- * output that
- * @is_wanted gets responses. The inputs are put back, and the outputs are then undefined.
+ * output that @is_wanted gets responses. The inputs are put back, and the outputs left undefined.
  */
 int sensitivity_measure(struct sensitivity *out, struct candidate *candidate, const bool *is_wanted,
 			struct error *err);

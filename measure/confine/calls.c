@@ -133,8 +133,7 @@ static int install(uint32_t otherwise, uint32_t action, const struct rule *rules
 	scmp_filter_ctx filter = seccomp_init(otherwise);
 	int code = filter ? seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1) : -ENOMEM;
 
-	/* Otherwise Linux may turn on a mitigation that makes code slower here than for its users.
-	 */
+	/* Or Linux may turn on a mitigation that makes code slower here than for its users. */
 	if (code == 0)
 		code = seccomp_attr_set(filter, SCMP_FLTATR_CTL_SSB, 1);
 	for (size_t i = 0; i < count && code == 0; i++)
@@ -151,15 +150,15 @@ static int refuse(const struct rule *rules, size_t count, struct error *err)
 	return install(SCMP_ACT_ALLOW, SCMP_ACT_ERRNO(EPERM), rules, count, err);
 }
 
-int confine_calls(const struct confinement *confinement, struct error *err)
+int confine_calls(bool uses_nvidia_driver, struct error *err)
 {
 	const struct rule known[] = { { known_calls, { 0 } }, { nvidia_calls, { 0 } } };
 
-	if (install(SCMP_ACT_ERRNO(ENOSYS), SCMP_ACT_ALLOW, known,
-		    1 + confinement->uses_nvidia_driver, err) < 0 ||
+	if (install(SCMP_ACT_ERRNO(ENOSYS), SCMP_ACT_ALLOW, known, 1 + uses_nvidia_driver, err) <
+		    0 ||
 	    refuse(refusals, ARRAY_SIZE(refusals), err) < 0)
 		return failure(err);
-	if (!confinement->uses_nvidia_driver)
+	if (!uses_nvidia_driver)
 		return refuse(no_sockets, ARRAY_SIZE(no_sockets), err);
 	if (refuse(only_nvidias_uses, ARRAY_SIZE(only_nvidias_uses), err) < 0)
 		return failure(err);

@@ -6,9 +6,9 @@
 
 #include <sys/types.h>
 
-#include "measure/confine/confinement.h"
+#include "base/error.h"
 
-int confine_calls(const struct confinement *confinement, struct error *err);
+int confine_calls(bool uses_nvidia_driver, struct error *err);
 /*
  * The last step, for the very process that runs the job's code, since a filter knows processes only
  * by number. After it, raise() works, and kill() works on @sole_target alone.

@@ -9,7 +9,6 @@
 
 #include "base/file.h"
 #include "measure/confine/calls.h"
-#include "measure/confine/files.h"
 #include "protocol/enforcement.h"
 
 #define MAX_DESCRIPTORS 1024
@@ -74,7 +73,7 @@ int confine(const struct confinement *confinement, struct error *err)
 	volunteer_for_oom();
 	if (limit_resources(confinement->rules.memory_bytes, err) < 0 || drop_privileges(err) < 0 ||
 	    (kernel_has_landlock() && confine_files(confinement, err) < 0) ||
-	    (kernel_has_seccomp() && confine_calls(confinement, err) < 0))
+	    (kernel_has_seccomp() && confine_calls(confinement->uses_nvidia_driver, err) < 0))
 		return fail_at(err, "cannot confine the worker");
 	return 0;
 }

@@ -1,7 +1,7 @@
 /* A worker gives up its rights before it meets any code of a job's. See docs/security.md. */
 #pragma once
 
-#include "measure/confine/confinement.h"
+#include "measure/confine/files.h"
 
 /*
  * For good, and for all that this process starts. It must have one thread, and its scratch

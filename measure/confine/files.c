@@ -8,7 +8,6 @@
 #include <sys/syscall.h>
 
 #include "base/directory.h"
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/paths.h"
 

@@ -107,9 +107,8 @@ struct backend {
 	int (*download)(struct context *context, struct memory *memory, size_t offset, size_t bytes,
 			void *to, struct error *err);
 
-	/* Takes the calls' buffers out of every cache level. */
-	int (*flush)(struct context *context, const struct call *calls, size_t count,
-		     struct error *err);
+	/* Takes the call's buffers out of every cache level. */
+	int (*flush)(struct context *context, const struct call *call, struct error *err);
 	/*
 	 * Makes the calls, which share their operands, and gives the time that they took together.
 	 * Returns RUN_WAS_HELD_BACK if the device, and not the kernel, made that too long.

@@ -46,8 +46,8 @@ static int fill_part(struct buffer *buffer, enum part part, const struct dtype *
 	return fill_at(buffer, start_of(buffer, part), &fill, err);
 }
 
-static int add_part_to_sum(const struct buffer *buffer, enum part part, uint64_t *sum,
-			   struct error *err)
+/* Continues the checksum in *@sum. */
+static int sum_part(const struct buffer *buffer, enum part part, uint64_t *sum, struct error *err)
 {
 	struct device_handle *handle = buffer->handle;
 	size_t total = bytes_of(buffer, part);
@@ -66,12 +66,6 @@ static int add_part_to_sum(const struct buffer *buffer, enum part part, uint64_t
 			*sum = ((*sum << 23 | *sum >> 41) ^ words[i]) * 0x9e3779b97f4a7c15U;
 	}
 	return 0;
-}
-
-static int sum_part(const struct buffer *buffer, enum part part, uint64_t *sum, struct error *err)
-{
-	*sum = 0;
-	return add_part_to_sum(buffer, part, sum, err);
 }
 
 /*
@@ -172,18 +166,19 @@ int buffer_upload(struct buffer *buffer, const void *from, struct error *err)
 
 int buffer_add_to_sum(const struct buffer *buffer, uint64_t *sum, struct error *err)
 {
-	return add_part_to_sum(buffer, CONTENT, sum, err);
+	return sum_part(buffer, CONTENT, sum, err);
 }
 
 int buffer_seal(struct buffer *buffer, struct error *err)
 {
 	buffer->sealed = true;
+	buffer->content_sum = 0;
 	return sum_part(buffer, CONTENT, &buffer->content_sum, err);
 }
 
 int buffer_check(const struct buffer *buffer, struct error *err)
 {
-	uint64_t front, back, content = buffer->content_sum;
+	uint64_t front = 0, back = 0, content = 0;
 
 	if (!buffer->memory)
 		return 0;
@@ -195,7 +190,7 @@ int buffer_check(const struct buffer *buffer, struct error *err)
 		return fail(err, ERR_CANDIDATE, "overran %s: wrote past its end", buffer->name);
 	if (front != buffer->front_sum)
 		return fail(err, ERR_CANDIDATE, "overran %s: wrote before its start", buffer->name);
-	if (content != buffer->content_sum)
+	if (buffer->sealed && content != buffer->content_sum)
 		return fail(err, ERR_CANDIDATE, "wrote to %s, which is only to be read",
 			    buffer->name);
 	return 0;

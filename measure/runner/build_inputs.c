@@ -70,8 +70,7 @@ static void read_prerequisite(const char **at, bool is_whole_line, struct text *
 	}
 }
 
-/* Notes the files in a list of the compiler's, and removes it. 1 if it names the kernel's source.
- */
+/* Notes the files in a compiler's list, and removes it. 1 if it names the kernel's source. */
 static int note_listed(struct inputs *inputs, enum dependency_kind kind, const char *build,
 		       const char *ending)
 {

@@ -4,10 +4,10 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "measure/runner/isolate.h"
 #include "measure/runner/requests.h"
 #include "protocol/channel.h"
 
@@ -23,6 +23,16 @@ static void end_with_daemon(void)
 	signal(SIGPWR, end_group);
 	prctl(PR_SET_PDEATHSIG, SIGPWR);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+/* The worker is a subreaper, so whatever a job's code left running is the worker's own child. */
+static bool has_living_children(void)
+{
+	pid_t reaped;
+
+	while ((reaped = waitpid(-1, NULL, WNOHANG | __WALL)) > 0)
+		continue;
+	return reaped == 0;
 }
 
 static int enter_scratch(const char *dir, struct error *err)

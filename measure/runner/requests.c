@@ -1,13 +1,17 @@
 #include "measure/runner/requests.h"
 
+#include <signal.h>
+#include <sys/mman.h>
+
 #include "base/memory.h"
+#include "base/process.h"
 #include "measure/backends/table.h"
 #include "measure/candidate/plan.h"
 #include "measure/check/reference_output.h"
 #include "measure/confine/calls.h"
 #include "measure/runner/build_inputs.h"
-#include "measure/runner/isolate.h"
 #include "measure/runner/racing.h"
+#include "protocol/channel.h"
 #include "task/toolchain/compiler.h"
 
 static int serve_describe(const struct describe_request *request, struct worker_reply *reply,
@@ -22,54 +26,72 @@ static int serve_describe(const struct describe_request *request, struct worker_
 	return 0;
 }
 
-static int serve_compiler(const struct session *session, struct worker_reply *reply)
-{
-	autotext version = { 0 };
-
-	text_add_compiler_version(&version, session->compiler);
-	reply->compiler_version = xstrdup(text_string(&version));
-	return 0;
-}
-
 /* A step in which the job's code runs: in the compiler, or as a kernel. */
 struct step {
-	struct session *session;
-	int (*run)(const struct step *step, void *result, struct error *err);
 	const struct plan *plan;  /* for a build */
 	const struct race *race;  /* or for a race */
 	const char *const *paths; /* of the builds to make or to race */
 };
 
-static int run_in_child(void *context, void *result, struct error *err)
-{
-	const struct step *step = context;
+/* What a forked child leaves in shared memory. */
+struct child_result {
+	bool finished; /* or else it died, or exited on its own */
+	int status;
+	struct error error;
+	struct race_result race;
+};
 
-	if (step->session->is_confined && confine_signals(getpid(), err) < 0)
-		return failure(err);
-	return step->run(step, result, err);
-}
-
-/* In a child, where the back end allows it. If that dies, @reply says so. */
-static int run_step(struct step *step, void *result, size_t result_size, struct worker_reply *reply,
+static int run_here(struct session *session, const struct step *step, struct race_result *out,
 		    struct error *err)
 {
-	struct isolation isolation;
+	const struct device_handle *handle = &session->buffers.handle;
 
-	if (!step->session->buffers.handle.backend->survives_fork)
-		return step->run(step, result, err);
-	if (isolate(run_in_child, step, result, result_size, &isolation, err) < 0)
-		return failure(err);
-	reply->child_died = !isolation.finished;
-	reply->wait_status = isolation.wait_status;
-	return 0;
+	if (step->race)
+		return racing_run(&session->buffers, step->race, step->paths, out, err);
+	return plan_build(step->plan, handle->backend, handle->context, step->paths[0], err);
 }
 
-static int run_build(const struct step *step, void *result, struct error *err)
+static _Noreturn void run_as_child(struct session *session, const struct step *step,
+				   struct child_result *out)
 {
-	const struct device_handle *handle = &step->session->buffers.handle;
+	close(WORKER_CHANNEL_FD);
+	for (int number = 1; number < SIGSYS; number++)
+		signal(number, SIG_DFL);
+	out->status = session->is_confined ? confine_signals(getpid(), &out->error) : 0;
+	if (out->status == 0)
+		out->status = run_here(session, step, &out->race, &out->error);
+	out->finished = true;
+	_exit(0);
+}
 
-	(void)result;
-	return plan_build(step->plan, handle->backend, handle->context, step->paths[0], err);
+/* In a child if the back end allows it, so that what a kernel does to its process ends with it. */
+static int run_step(struct session *session, const struct step *step, struct worker_reply *reply,
+		    struct error *err)
+{
+	struct child_result *result;
+	int status;
+	pid_t child;
+
+	if (!session->buffers.handle.backend->survives_fork)
+		return run_here(session, step, &reply->race, err);
+	result = mmap(NULL, sizeof(*result), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
+		      0);
+	if (result == MAP_FAILED)
+		return fail_errno(err, "cannot share memory with a child");
+	child = fork();
+	if (child == 0)
+		run_as_child(session, step, result);
+	if (child < 0) {
+		status = fail_errno(err, "cannot fork");
+	} else {
+		reply->wait_status = process_wait(child);
+		reply->child_died = !result->finished;
+		reply->race = result->race;
+		*err = result->error;
+		status = result->status < 0 ? failure(err) : 0;
+	}
+	munmap(result, sizeof(*result));
+	return status;
 }
 
 /* On the first line, which is all that most people see. */
@@ -87,25 +109,19 @@ static int serve_build(struct session *session, const struct build_request *requ
 		       struct worker_reply *reply, struct error *err)
 {
 	autoplan plan = { 0 };
-	struct step step = { session, run_build, .plan = &plan, .paths = &request->path };
+	const struct step step = { .plan = &plan, .paths = &request->path };
 	struct config config;
-	char nothing;
 	int status;
 
 	if (session_set_shape(session, request->shape, err) < 0 ||
 	    workload_read_config(session->workload, request->config, &config, err) < 0 ||
 	    plan_init(&plan, session->workload, &config, session->buffers.for_reference, err) < 0)
 		return failure(err);
-	status = run_step(&step, &nothing, 0, reply, err);
+	status = run_step(session, &step, reply, err);
 	if (status == ERR_CANDIDATE && session->is_confined &&
 	    strstr(err->message, "Permission denied"))
 		return point_to_confinement(err);
 	return status;
-}
-
-static int run_race(const struct step *step, void *result, struct error *err)
-{
-	return racing_run(&step->session->buffers, step->race, step->paths, result, err);
 }
 
 static int serve_race(struct session *session, const struct race_request *request,
@@ -119,7 +135,7 @@ static int serve_race(struct session *session, const struct race_request *reques
 		.max_seconds = request->max_seconds,
 		.compares_runs = request->compares_runs,
 	};
-	struct step step = { session, run_race, .race = &race, .paths = request->paths };
+	const struct step step = { .race = &race, .paths = request->paths };
 
 	if (session_set_shape(session, request->shape, err) < 0)
 		return failure(err);
@@ -128,7 +144,7 @@ static int serve_race(struct session *session, const struct race_request *reques
 					 err) < 0)
 			return failure(err);
 	if (workload_buffers_fill(buffers, &race.configs[0], reference_inputs(buffers), err) < 0 ||
-	    run_step(&step, &reply->race, sizeof(reply->race), reply, err) < 0)
+	    run_step(session, &step, reply, err) < 0)
 		return failure(err);
 	reply->outcome_count = reply->child_died ? 0 : race.count;
 	return 0;
@@ -137,6 +153,8 @@ static int serve_race(struct session *session, const struct race_request *reques
 int request_serve(struct session *session, const struct worker_request *request,
 		  struct worker_reply *reply, struct error *err)
 {
+	autotext version = { 0 };
+
 	if (!session->buffers.handle.context && request->action != WORKER_DO_DESCRIBE &&
 	    request->action != WORKER_DO_OPEN)
 		return fail(err, ERR_FAILED, "the worker has no open device");
@@ -146,7 +164,9 @@ int request_serve(struct session *session, const struct worker_request *request,
 	case WORKER_DO_OPEN:
 		return session_open(session, &request->open, err);
 	case WORKER_DO_COMPILER:
-		return serve_compiler(session, reply);
+		text_add_compiler_version(&version, session->compiler);
+		reply->compiler_version = xstrdup(text_string(&version));
+		return 0;
 	case WORKER_DO_DEPENDENCIES:
 		return build_inputs_update(session, &request->dependencies, &reply->dependencies,
 					   err);

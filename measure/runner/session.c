@@ -46,24 +46,20 @@ int session_set_shape(struct session *session, json_t *json, struct error *err)
 	return 0;
 }
 
+/* Sets *@threads only if the task says how many its kernel uses. */
 static int open_workload(struct session *session, const struct open_request *request,
-			 struct error *err)
-{
-	session->compiler = xstrdup(request->toolchain.compiler);
-	session->own_shape = json_incref(request->shape);
-	if (task_parse(request->task, &session->task, err) < 0 ||
-	    device_from_json(request->device, &session->device, err) < 0)
-		return failure(err);
-	return session_set_shape(session, NULL, err);
-}
-
-static int count_threads(const struct workload *workload, size_t *threads, struct error *err)
+			 size_t *threads, struct error *err)
 {
 	struct value slots[SLOT_COUNT];
 
-	workload_bind(workload, NULL, slots);
-	return workload->task->threads ? expr_count(workload->task->threads, slots, threads, err)
-				       : 0;
+	session->compiler = xstrdup(request->toolchain.compiler);
+	session->own_shape = json_incref(request->shape);
+	if (task_parse(request->task, &session->task, err) < 0 ||
+	    device_from_json(request->device, &session->device, err) < 0 ||
+	    session_set_shape(session, NULL, err) < 0)
+		return failure(err);
+	workload_bind(session->workload, NULL, slots);
+	return session->task->threads ? expr_count(session->task->threads, slots, threads, err) : 0;
 }
 
 static size_t host_memory_bytes(void)
@@ -143,37 +139,25 @@ static int confine_session(struct session *session, const struct open_request *r
 	return backend->survives_fork ? 0 : confine_signals(0, err);
 }
 
-static int open_context(struct session *session, enum worker_role role, size_t threads,
-			struct error *err)
-{
-	struct workload_buffers *buffers = &session->buffers;
-	const struct context_options options = {
-		.device = session->device,
-		.heartbeat = buffers->heartbeat,
-		.host_compiler = session->compiler,
-		.for_timing = role == WORKER_TIME,
-		.cold = buffers->cache == CACHE_COLD,
-		.threads = threads,
-	};
-
-	return buffers->handle.backend->open(&options, &buffers->handle.context, err);
-}
-
 int session_open(struct session *session, const struct open_request *request, struct error *err)
 {
-	size_t threads = 0;
+	struct workload_buffers *buffers = &session->buffers;
+	struct context_options options = { .heartbeat = buffers->heartbeat,
+					   .for_timing = request->role == WORKER_TIME };
 
 	if (session->compiler)
 		return fail(err, ERR_FAILED, "a worker serves one workload");
-	if (open_workload(session, request, err) < 0 ||
-	    count_threads(session->workload, &threads, err) < 0 ||
-	    set_up_buffers(session, request, threads, err) < 0 ||
-	    choose_cores(session, request, threads, err) < 0 ||
+	if (open_workload(session, request, &options.threads, err) < 0 ||
+	    set_up_buffers(session, request, options.threads, err) < 0 ||
+	    choose_cores(session, request, options.threads, err) < 0 ||
 	    build_environment_apply(request->trusted.environment, err) < 0 ||
 	    (request->is_confined && confine_session(session, request, err) < 0) ||
 	    build_environment_apply(request->toolchain.environment, err) < 0)
 		return failure(err);
-	return open_context(session, request->role, threads, err);
+	options.device = session->device;
+	options.host_compiler = session->compiler;
+	options.cold = buffers->cache == CACHE_COLD;
+	return buffers->handle.backend->open(&options, &buffers->handle.context, err);
 }
 
 void session_free(struct session *session)

@@ -35,11 +35,10 @@ static int spy_upload(struct context *context, struct memory *memory, size_t off
 	return real->upload(context, memory, offset, bytes, from, err);
 }
 
-static int spy_flush(struct context *context, const struct call *calls, size_t count,
-		     struct error *err)
+static int spy_flush(struct context *context, const struct call *call, struct error *err)
 {
 	text_add(events, "F");
-	return real->flush(context, calls, count, err);
+	return real->flush(context, call, err);
 }
 
 static int spy_run(struct context *context, struct program *program, const struct call *calls,

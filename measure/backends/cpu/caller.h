@@ -7,3 +7,8 @@
 #define CPU_ENTRIES "autotune_entries"
 
 int cpu_write_source(const struct build *build, const char *path, struct error *err);
+/*
+ * C cannot ask for the type of a parameter, but a compiler names it when it warns of a mismatch.
+ * ERR_CANDIDATE if the @log of a build that succeeded shows a type that contradicts the task.
+ */
+int cpu_check_signature(const struct build *build, const char *log, struct error *err);

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "measure/backends/cpu/caller.h"
-#include "measure/backends/cpu/signature.h"
 #include "measure/device/build_log.h"
 #include "task/toolchain/compiler.h"
 
@@ -93,8 +92,7 @@ static int run_compiler(const json_t *words, bool links_libm, struct text *log, 
 	return process_capture(argv, log, wait_status, err);
 }
 
-static int compile(const char *compiler, const struct build *build, bool is_for_job,
-		   struct error *err)
+int cpu_compile(const char *compiler, const struct build *build, bool is_for_job, struct error *err)
 {
 	/* Reading libm is a fifth of a small kernel's build, so others get it only if they must. */
 	bool links_libm = strstr(build->source, "math.h");
@@ -120,14 +118,4 @@ static int compile(const char *compiler, const struct build *build, bool is_for_
 	if (process_was_told_to_end(wait_status))
 		return fail(err, ERR_FAILED, "the compiler %s", process_ending(wait_status).string);
 	return fail_with_build_log(text_string(&log), "the compiler failed", err);
-}
-
-int cpu_compile(const char *compiler, const struct build *build, struct error *err)
-{
-	return compile(compiler, build, false, err);
-}
-
-int cpu_compile_for_job(const char *compiler, const struct build *build, struct error *err)
-{
-	return compile(compiler, build, true, err);
 }

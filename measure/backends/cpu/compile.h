@@ -3,6 +3,6 @@
 
 #include "measure/device/backend.h"
 
-int cpu_compile(const char *compiler, const struct build *build, struct error *err);
-/* Also checks the entries' signatures, and lists the files that the build read. */
-int cpu_compile_for_job(const char *compiler, const struct build *build, struct error *err);
+/* For a job, it also checks the entries' signatures, and lists the files that the build read. */
+int cpu_compile(const char *compiler, const struct build *build, bool is_for_job,
+		struct error *err);

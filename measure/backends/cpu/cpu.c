@@ -1,5 +1,4 @@
-#include "measure/backends/cpu/cpu.h"
-
+/* The CPU back end: kernels are shared objects, called in this process. */
 #include <dlfcn.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -109,8 +108,7 @@ static int cpu_open(const struct context_options *options, struct context **out,
 
 static int cpu_build(struct context *context, const struct build *build, struct error *err)
 {
-	return (context->is_for_model ? cpu_compile : cpu_compile_for_job)(context->compiler, build,
-									   err);
+	return cpu_compile(context->compiler, build, !context->is_for_model, err);
 }
 
 static int cpu_load(struct context *context, const char *path, const struct call *calls,
@@ -183,16 +181,15 @@ static int cpu_copy(struct context *context, struct memory *to, struct memory *f
 	return cpu_upload(context, to, offset, bytes, from->start + offset, err);
 }
 
-static int cpu_flush(struct context *context, const struct call *calls, size_t count,
-		     struct error *err)
+static int cpu_flush(struct context *context, const struct call *call, struct error *err)
 {
-	(void)count, (void)err;
+	(void)err;
 	if (context->eviction_buffer) {
 		flush_by_eviction(context->eviction_buffer->start, context->eviction_buffer->bytes);
 		return 0;
 	}
-	for (size_t i = 0; i < calls->operand_count; i++) {
-		const struct memory *memory = calls->operands[i].memory;
+	for (size_t i = 0; i < call->operand_count; i++) {
+		const struct memory *memory = call->operands[i].memory;
 
 		if (memory)
 			flush_lines(memory->start + GUARD_BYTES, memory->bytes - 2 * GUARD_BYTES);

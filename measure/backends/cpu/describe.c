@@ -50,7 +50,7 @@ int cpu_describe(const char *host_compiler, json_t *devices, struct error *err)
 	autotopology topology = topology_load(HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
 	autotext target = { 0 };
 	autotext compiler = { 0 };
-	autotext name = { 0 };
+	const char *name;
 
 	if (!topology)
 		return fail_errno(err, "cannot read the CPU's topology");
@@ -58,12 +58,12 @@ int cpu_describe(const char *host_compiler, json_t *devices, struct error *err)
 	add_model(&target, topology);
 	add_sizes(&target, topology);
 	text_add_compiler_version(&compiler, host_compiler);
-	text_add(&name, package_info(topology, "CPUModel"));
-	json_array_append_new(
-		devices, json_pack("{s:s, s:s, s:s, s:o, s:s, s:o, s:s, s:s, s:b}", "id",
-				   CPU_DEVICE, "alias", "cpu:0", "backend", "cpu", "name",
-				   json_text(name.length > 0 ? name.data : "CPU"), "target",
-				   target.data, "compiler", json_text(text_string(&compiler)),
-				   "driver", "", "flush", flush_method(), "uses_host_cores", true));
+	name = package_info(topology, "CPUModel");
+	json_array_append_new(devices,
+			      json_pack("{s:s, s:s, s:s, s:o, s:s, s:o, s:s, s:s, s:b}", "id",
+					CPU_DEVICE, "alias", "cpu:0", "backend", "cpu", "name",
+					json_text(*name ? name : "CPU"), "target", target.data,
+					"compiler", json_text(text_string(&compiler)), "driver", "",
+					"flush", flush_method(), "uses_host_cores", true));
 	return 0;
 }

@@ -20,10 +20,7 @@ static bool has_clflushopt(void)
 	return known;
 }
 
-static const char *instruction(void)
-{
-	return "clflush";
-}
+#define INSTRUCTION "clflush"
 
 void flush_lines(const void *start, size_t bytes)
 {
@@ -43,10 +40,7 @@ void flush_lines(const void *start, size_t bytes)
 
 #elif defined(__aarch64__)
 
-static const char *instruction(void)
-{
-	return "dc-civac";
-}
+#define INSTRUCTION "dc-civac"
 
 void flush_lines(const void *start, size_t bytes)
 {
@@ -63,10 +57,7 @@ void flush_lines(const void *start, size_t bytes)
 
 #else
 
-static const char *instruction(void)
-{
-	return FLUSH_BY_EVICTION;
-}
+#define INSTRUCTION FLUSH_BY_EVICTION
 
 void flush_lines(const void *start, size_t bytes)
 {
@@ -80,7 +71,7 @@ const char *flush_method(void)
 {
 	const char *asked = getenv("AUTOTUNE_FLUSH");
 
-	return asked && strcmp(asked, FLUSH_BY_EVICTION) == 0 ? FLUSH_BY_EVICTION : instruction();
+	return asked && strcmp(asked, FLUSH_BY_EVICTION) == 0 ? FLUSH_BY_EVICTION : INSTRUCTION;
 }
 
 /* Reading leaves clean lines, so the timed call does not pay for writing ours back. */

@@ -10,6 +10,5 @@
 const char *flush_method(void);
 /* Flushes from every level of every core, and waits. Not for FLUSH_BY_EVICTION. */
 void flush_lines(const void *start, size_t bytes);
-/* Pushes all else out of the caches by reading @eviction_buffer, which must have been written once.
- */
+/* Evicts all else from the caches by reading @eviction_buffer, which must have been written. */
 void flush_by_eviction(const void *eviction_buffer, size_t bytes);

@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <sys/utsname.h>
 
-#include "base/file.h"
 #include "base/paths.h"
 #include "base/process.h"
 

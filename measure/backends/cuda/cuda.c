@@ -1,9 +1,8 @@
-#include "measure/backends/cuda/cuda.h"
-
+/* The CUDA back end. */
 #include "base/memory.h"
 #include "measure/backends/cuda/compile.h"
 #include "measure/backends/cuda/describe.h"
-#include "measure/backends/cuda/launch.h"
+#include "measure/backends/cuda/program.h"
 #include "measure/backends/cuda/timing.h"
 
 #define FILL_THREADS 256

@@ -3,15 +3,11 @@ template <int...> struct autotune_sizes;
 
 /* A pointer has the size 0 here. */
 template <class autotune_T> struct autotune_parameter {
-	enum {
-		autotune_size = sizeof(autotune_T)
-	};
+	static constexpr int autotune_size = sizeof(autotune_T);
 	typedef autotune_T autotune_element;
 };
 template <class autotune_T> struct autotune_parameter<autotune_T *> {
-	enum {
-		autotune_size = 0
-	};
+	static constexpr int autotune_size = 0;
 	typedef autotune_T autotune_element;
 };
 template <class autotune_T>
@@ -41,12 +37,8 @@ template <class... autotune_T> struct autotune_entry<void (*)(autotune_T...)> {
 };
 
 template <class, class> struct autotune_same {
-	enum {
-		autotune_is = 0
-	};
+	static constexpr int autotune_is = 0;
 };
 template <class autotune_T> struct autotune_same<autotune_T, autotune_T> {
-	enum {
-		autotune_is = 1
-	};
+	static constexpr int autotune_is = 1;
 };

@@ -1,7 +1,5 @@
 #include "measure/backends/cuda/timing.h"
 
-#include "measure/backends/cuda/launch.h"
-
 /* L2 does not always replace its oldest line, so reading just its size would leave some. */
 #define EVICTED_PER_CACHE_BYTE 4
 #define EVICTING_THREADS 256
@@ -25,9 +23,9 @@ static int make_eviction_buffer(struct context *context, struct error *err)
 	return cuda_check(code, ERR_FAILED, "cannot allocate the buffer that flushes L2", err);
 }
 
-int cuda_flush(struct context *context, const struct call *calls, size_t count, struct error *err)
+int cuda_flush(struct context *context, const struct call *call, struct error *err)
 {
-	(void)calls, (void)count;
+	(void)call;
 	if (cuda_load_utilities(context, err) < 0 ||
 	    (!context->eviction_buffer && make_eviction_buffer(context, err) < 0))
 		return failure(err);

@@ -1,4 +1,4 @@
-/* Builds a kernel to a binary, for another worker to load. */
+/* Builds a binary for another worker to load, and checks its kernels' parameters. */
 #pragma once
 
 #include "measure/backends/opencl/context.h"

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/digest.h"
 #include "base/directory.h"
-#include "base/file.h"
 #include "base/paths.h"
 #include "measure/device/accelerator.h"
 

@@ -1,8 +1,6 @@
-#include "measure/backends/opencl/opencl.h"
-
+/* The OpenCL back end. */
 #include "base/memory.h"
 #include "measure/backends/opencl/build.h"
-#include "measure/backends/opencl/compile.h"
 #include "measure/backends/opencl/describe.h"
 #include "measure/backends/opencl/program.h"
 #include "measure/device/accelerator.h"
@@ -85,6 +83,8 @@ static int opencl_open(const struct context_options *options, struct context **o
 		opencl_close(context);
 		return failure(err);
 	}
+	if (options->for_timing && options->cold)
+		context->eviction_bytes = accelerator_flush_bytes(context->device);
 	*out = context;
 	return 0;
 }
@@ -234,14 +234,8 @@ static int opencl_download(struct context *context, struct memory *memory, size_
 
 static int make_eviction_buffer(struct context *context, struct error *err)
 {
-	cl_int code = CL_SUCCESS;
+	cl_int code;
 
-	context->has_eviction_buffer = true;
-	context->eviction_bytes = accelerator_flush_bytes(context->device);
-	if (context->eviction_bytes == 0)
-		return 0;
-	if (build_utilities(context, err) < 0)
-		return failure(err);
 	context->eviction_buffer = clCreateBuffer(context->cl, CL_MEM_READ_WRITE,
 						  context->eviction_bytes, NULL, &code);
 	if (code == CL_SUCCESS)
@@ -252,14 +246,13 @@ static int make_eviction_buffer(struct context *context, struct error *err)
 			    err);
 }
 
-static int opencl_flush(struct context *context, const struct call *calls, size_t count,
-			struct error *err)
+static int opencl_flush(struct context *context, const struct call *call, struct error *err)
 {
-	(void)calls, (void)count;
-	if (!context->has_eviction_buffer && make_eviction_buffer(context, err) < 0)
-		return failure(err);
+	(void)call;
 	if (context->eviction_bytes == 0)
 		return 0;
+	if (!context->eviction_buffer && make_eviction_buffer(context, err) < 0)
+		return failure(err);
 	return opencl_check(
 		launch_utility(context, context->evict, context->eviction_bytes / EVICTED_PER_ITEM),
 		ERR_FAILED, "cannot flush the caches", err);

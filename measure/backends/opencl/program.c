@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "measure/backends/opencl/compile.h"
 #include "measure/device/accelerator.h"
 
 #define LATE_COMPILE_SECONDS 30

@@ -2,8 +2,8 @@
  * What the CUDA back end does with no GPU: it compiles, says what is missing, and handles faults.
  */
 #include "measure/backends/cuda/compile.h"
-#include "measure/backends/cuda/cuda.h"
 #include "measure/backends/cuda/timing.h"
+#include "measure/backends/table.h"
 #include "measure/candidate/plan.h"
 #include "task/load/load.h"
 #include "tests/support/cards.h"
@@ -161,9 +161,25 @@ static const char *build(const char *fields, const char *source)
 	workload = workload_of(task, "", H100);
 	if (workload_default(workload, &config, &test_error) < 0 ||
 	    plan_init(&plan, workload, &config, false, &test_error) < 0 ||
-	    plan_build(&plan, &cuda_backend, &context, "built", &test_error) < 0)
+	    plan_build(&plan, backend_find("cuda", &test_error), &context, "built", &test_error) <
+		    0)
 		return test_error.message;
 	return run_ok("head -n 1 built").out;
+}
+
+static void the_toolkits_path_need_not_be_utf8(STATE)
+{
+	const char *names;
+
+	assert_ok(cuda_load_compiler(&test_error));
+	assert_ok(symlink(cuda_toolkit(), "caf\xe9"));
+	setenv("AUTOTUNE_CUDA_DIR", "caf\xe9", 1);
+	names = build("'entry': 'f', 'args': [" OUTPUT "]",
+		      "#include <cuda_fp16.h>\nstatic_assert(__CUDA_ARCH__ == 900, \"not for the "
+		      "card\");\n"
+		      "__global__ void f(int *y) { *y = 1; }");
+	unsetenv("AUTOTUNE_CUDA_DIR");
+	assert_contains(names, "_Z1fPi");
 }
 
 static void entries_and_symbols_may_have_cpp_names(STATE)
@@ -248,6 +264,7 @@ int main(void)
 		TEST(a_kernels_fault_costs_one_trial_and_the_cards_costs_none),
 		TEST(doctors_kernel_compiles_and_starts),
 		TEST(the_fill_kernel_compiles_for_each_generation),
+		TEST(the_toolkits_path_need_not_be_utf8),
 		TEST(entries_and_symbols_may_have_cpp_names),
 		TEST(the_toolkits_headers_and_nvccs_options_are_taken),
 		TEST(mistakes_are_named),

@@ -3,7 +3,6 @@
  */
 #include <math.h>
 
-#include "measure/backends/cuda/cuda.h"
 #include "measure/candidate/plan.h"
 #include "task/workload/argument.h"
 #include "tests/support/built_ins.h"
@@ -122,10 +121,11 @@ static void each_variant_compiles_to_the_sizes_in_its_task(STATE)
 		assert_ok(plan_init(&plan, session->workload, &config, false, &test_error));
 		text_add_plan_source(&source, &plan);
 		add_size_checks(&source, &plan);
-		expect(cuda_backend.build(session->buffers.handle.context,
-					  &(struct build){ source.data, NULL, plan.calls,
-							   plan.call_count, "built" },
-					  &test_error) == 0,
+		expect(session->buffers.handle.backend->build(
+			       session->buffers.handle.context,
+			       &(struct build){ source.data, NULL, plan.calls, plan.call_count,
+						"built" },
+			       &test_error) == 0,
 		       "%s: %s", described(variant, session->workload, &config),
 		       test_error.message);
 	}
