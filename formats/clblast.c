@@ -1,6 +1,5 @@
 /* The JSON that CLBlast's tuners write. */
 #include "formats/format.h"
-#include "formats/recordings/json_reader.h"
 #include "formats/recordings/values.h"
 
 /* Its arguments are sizes, but for the scalars alpha and beta. */
@@ -52,29 +51,17 @@ static int read_clblast_outcome(const struct recording_facts *facts, const struc
 	return read_result(facts, py_member(record, "time"), NULL, facts->per_second, out, err);
 }
 
-static int read_clblast(int fd, struct recording_builder *builder)
+static bool is_clblast(const struct json_file *file)
 {
-	static const struct json_layout layout = {
-		.config_key = "parameters",
-		.read_facts = read_clblast_facts,
-		.read_outcome = read_clblast_outcome,
-	};
-
-	return json_recording_read(&layout, fd, builder);
-}
-
-static bool is_clblast(const struct text *start)
-{
-	autojson_file file = { 0 };
-
-	json_file_peek(&file, start);
-	return header_member(&file, "kernel_family");
+	return header_member(file, "kernel_family");
 }
 
 const struct format clblast_format = {
 	.name = "clblast",
 	.title = "CLBlast tuner output",
-	.recognise = is_clblast,
-	.read = read_clblast,
+	.json = { .recognise = is_clblast,
+		  .config_key = "parameters",
+		  .read_facts = read_clblast_facts,
+		  .read_outcome = read_clblast_outcome },
 	.record_marks = { "\"parameters\"" },
 };

@@ -6,7 +6,7 @@
 
 #include "formats/export/export.h"
 #include "formats/import/import.h"
-#include "formats/recordings/builder.h"
+#include "formats/recordings/json_reader.h"
 
 struct format {
 	const char *name;  /* as `export --format` takes it */
@@ -16,6 +16,8 @@ struct format {
 	bool (*recognise)(const struct text *start);
 	/* For another tuner's trials of one kernel. `import` and `replay` do the rest. */
 	recording_reader *read;
+	/* In place of those two, for such trials in one JSON object. */
+	struct json_layout json;
 	/* For any other file: writes it to the store, and reports as import_file() does. */
 	int (*import)(struct store *store, const struct import *import, json_t **report,
 		      struct error *err);

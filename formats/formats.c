@@ -1,9 +1,7 @@
 #include "formats/formats.h"
 
 #include "formats/import/foreign.h"
-#include "formats/import/input.h"
 #include "formats/recordings/import.h"
-#include "formats/recordings/json_reader.h"
 
 /* The first that recognises a file reads it. */
 #define FORMATS(ROW)      \
@@ -32,7 +30,7 @@ static const char *name_if_exported_by_task(const struct format *format)
 
 static const char *title_if_recording(const struct format *format)
 {
-	return format->read ? format->title : NULL;
+	return format->title;
 }
 
 /* Gives "a, b and c", from the formats that have a word. */
@@ -74,14 +72,36 @@ int formats_find_export(const char *name, const struct export *export, const str
 /* A log has no header, and its first lines may be bad, so any other file is tried as one. */
 static const struct format *format_of(int fd)
 {
-	autotext start = { 0 };
-	struct error ignored; /* the format's own read meets it again */
+	autojson_file start = { 0 };
 
-	input_read_start(fd, &start, &ignored);
+	json_file_peek(&start, fd);
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
-		if (formats[i]->recognise && formats[i]->recognise(&start))
+		if ((formats[i]->recognise && formats[i]->recognise(&start.text)) ||
+		    (formats[i]->json.recognise && formats[i]->json.recognise(&start)))
 			return formats[i];
 	return &autotvm_format;
+}
+
+static int read_json_recording(int fd, struct recording_builder *builder)
+{
+	autojson_file file = { 0 };
+	int status = json_file_load(&file, fd, builder->err);
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		if (formats[i]->json.recognise && formats[i]->json.recognise(&file))
+			return status < 0 ? status
+					  : json_recording_read(&formats[i]->json, &file, builder);
+	if (status == 0)
+		error_set(builder->err, ERR_INPUT,
+			  "it is no Kernel Tuner cache, T4 results or CLBlast tuner "
+			  "output: it has neither \"cache\" nor \"results\"");
+	return explain_foreign_file(fd, builder->err);
+}
+
+/* NULL unless it is a recording's format. */
+static recording_reader *reader_of(const struct format *format)
+{
+	return format->json.recognise ? read_json_recording : format->read;
 }
 
 int formats_import(struct store *store, const struct import *import,
@@ -91,12 +111,13 @@ int formats_import(struct store *store, const struct import *import,
 	const struct format *format = format_of(import->fd);
 	autotext list = { 0 };
 
-	if (format->read && import->package)
+	if (reader_of(format) && import->package)
 		return fail_input(
 			err,
 			"it is another tuner's recording, not a package; use `autotune import`");
-	if (format->read)
-		return import_recording(store, import, format->read, hints, owner, report, err);
+	if (reader_of(format))
+		return import_recording(store, import, reader_of(format), hints, owner, report,
+					err);
 	if (!hints->name && !hints->target && !hints->goal)
 		return format->import(store, import, report, err);
 	error_set(err, ERR_INPUT,
@@ -108,12 +129,9 @@ int formats_import(struct store *store, const struct import *import,
 int formats_read_recording(int fd, const struct recording_hints *hints, struct recording *out,
 			   struct error *err)
 {
-	const struct format *format = format_of(fd);
+	recording_reader *read = format_of(fd)->read;
 
-	if (format->read)
-		return recording_build(format->read, fd, hints, out, err);
-	json_recording_refuse(fd, err);
-	return explain_foreign_file(fd, err);
+	return recording_build(read ? read : read_json_recording, fd, hints, out, err);
 }
 
 bool formats_may_hold_record(const void *text, size_t size, bool of_recording)
@@ -124,7 +142,7 @@ bool formats_may_hold_record(const void *text, size_t size, bool of_recording)
 		for (size_t j = 0; j < ARRAY_SIZE(format->record_marks); j++) {
 			const char *mark = format->record_marks[j];
 
-			if (mark && (format->read != NULL) == of_recording &&
+			if (mark && (reader_of(format) != NULL) == of_recording &&
 			    memmem(text, size, mark, strlen(mark)))
 				return true;
 		}

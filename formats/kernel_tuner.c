@@ -1,6 +1,5 @@
 /* Kernel Tuner's cache files. */
 #include "formats/format.h"
-#include "formats/recordings/json_reader.h"
 #include "formats/recordings/values.h"
 
 /* Kernel Tuner takes a missing size as 1. One that is an expression tells us nothing. */
@@ -55,29 +54,17 @@ static int read_cache_outcome(const struct recording_facts *facts, const struct 
 			   py_member(record, "times"), facts->per_second, out, err);
 }
 
-static int read_cache(int fd, struct recording_builder *builder)
+static bool is_cache(const struct json_file *file)
 {
-	static const struct json_layout layout = {
-		.may_stay_open = true,
-		.read_facts = read_cache_facts,
-		.read_outcome = read_cache_outcome,
-	};
-
-	return json_recording_read(&layout, fd, builder);
-}
-
-static bool is_cache(const struct text *start)
-{
-	autojson_file file = { 0 };
-
-	json_file_peek(&file, start);
-	return file.records ? *file.records == '{' : header_member(&file, "kernel_name") != NULL;
+	return file->records ? *file->records == '{' : header_member(file, "kernel_name") != NULL;
 }
 
 const struct format kernel_tuner_format = {
 	.name = "kernel-tuner",
 	.title = "Kernel Tuner caches",
-	.recognise = is_cache,
-	.read = read_cache,
+	.json = { .recognise = is_cache,
+		  .may_stay_open = true,
+		  .read_facts = read_cache_facts,
+		  .read_outcome = read_cache_outcome },
 	.record_marks = { "\"time" },
 };

@@ -5,7 +5,6 @@
 #include "formats/export/rows.h"
 #include "formats/export/stream.h"
 #include "formats/format.h"
-#include "formats/recordings/json_reader.h"
 #include "formats/recordings/values.h"
 
 /* Leaves *@per_second alone if no unit is given. */
@@ -133,26 +132,11 @@ static int read_t4_outcome(const struct recording_facts *facts, const struct py_
 			   per_second, out, err);
 }
 
-static int read_t4(int fd, struct recording_builder *builder)
-{
-	static const struct json_layout layout = {
-		.config_key = "configuration",
-		.read_facts = read_t4_facts,
-		.read_objective = read_t4_objective,
-		.read_outcome = read_t4_outcome,
-	};
-
-	return json_recording_read(&layout, fd, builder);
-}
-
 /* CLBlast's output has a list of results too. */
-static bool is_t4(const struct text *start)
+static bool is_t4(const struct json_file *file)
 {
-	autojson_file file = { 0 };
-
-	json_file_peek(&file, start);
-	return !header_member(&file, "kernel_family") &&
-	       (file.records || header_member(&file, "schema_version"));
+	return !header_member(file, "kernel_family") &&
+	       (file->records || header_member(file, "schema_version"));
 }
 
 /* In place of a time, Kernel Tuner has a word of its own for a failure. */
@@ -265,8 +249,11 @@ static int export_t4(struct store *store, const struct export *export, struct er
 const struct format t4_format = {
 	.name = "t4",
 	.title = "T4 results",
-	.recognise = is_t4,
-	.read = read_t4,
+	.json = { .recognise = is_t4,
+		  .config_key = "configuration",
+		  .read_facts = read_t4_facts,
+		  .read_objective = read_t4_objective,
+		  .read_outcome = read_t4_outcome },
 	.record_marks = { "\"configuration\"" },
 	.export = export_t4,
 	.exports_by_task = true,

@@ -184,11 +184,11 @@ static int split(struct json_file *file, struct error *err)
 	return failure(err);
 }
 
-void json_file_peek(struct json_file *file, const struct text *start)
+void json_file_peek(struct json_file *file, int fd)
 {
-	struct error ignored;
+	struct error ignored; /* the format's own read meets it again */
 
-	text_add(&file->text, text_string(start));
+	input_read_start(fd, &file->text, &ignored);
 	split(file, &ignored);
 }
 

@@ -28,8 +28,8 @@ struct record_cursor {
 
 void json_file_free(struct json_file *file);
 int json_file_load(struct json_file *file, int fd, struct error *err);
-/* Takes the start of a file. A fault leaves it with whatever came before. */
-void json_file_peek(struct json_file *file, const struct text *start);
+/* Reads only the start of a file. A fault leaves it with whatever came before. */
+void json_file_peek(struct json_file *file, int fd);
 /* Moves a cursor, zeroed at first, to the next record. Returns 1, or 0 at the end. */
 int json_file_next(struct json_file *file, struct record_cursor *cursor, struct error *err);
 

@@ -6,17 +6,12 @@
 #define VOTERS 15
 
 struct reader {
-	struct json_file file;
+	struct json_file *file;
 	const struct json_layout *layout;
 	struct recording_builder *builder;
 	struct recording_facts *facts;
 	struct error *err;
 };
-
-static void reader_free(struct reader *r)
-{
-	json_file_free(&r->file);
-}
 
 static const struct py_node *config_of(const struct reader *r, const struct py_node *record)
 {
@@ -43,7 +38,7 @@ static void elect_names(struct reader *r)
 	struct record_cursor cursor = { 0 };
 	size_t lead = 0;
 
-	while (cursor.number < VOTERS && json_file_next(&r->file, &cursor, r->err) > 0) {
+	while (cursor.number < VOTERS && json_file_next(r->file, &cursor, r->err) > 0) {
 		const struct py_node *config = config_of(r, cursor.record);
 		autojson *names = json_array();
 
@@ -63,11 +58,11 @@ static int read_facts(struct reader *r)
 {
 	struct record_cursor first = { 0 }, cursor = { 0 };
 
-	if (json_file_next(&r->file, &first, r->err) < 0 ||
-	    r->layout->read_facts(&r->file, first.record, r->facts, r->err) < 0)
+	if (json_file_next(r->file, &first, r->err) < 0 ||
+	    r->layout->read_facts(r->file, first.record, r->facts, r->err) < 0)
 		return failure(r->err);
 	while (r->layout->read_objective && r->facts->objective.length == 0 &&
-	       json_file_next(&r->file, &cursor, r->err) > 0)
+	       json_file_next(r->file, &cursor, r->err) > 0)
 		r->layout->read_objective(cursor.record, r->facts);
 	if (recording_choose_goal(r->builder) < 0)
 		return failure(r->err);
@@ -141,36 +136,22 @@ static int read_records(struct reader *r)
 	struct record_cursor cursor = { 0 };
 	int more;
 
-	while ((more = json_file_next(&r->file, &cursor, r->err)) > 0)
+	while ((more = json_file_next(r->file, &cursor, r->err)) > 0)
 		if (read_record(r, &cursor) < 0)
 			return failure(r->err);
 	if (more < 0 || !cursor.record ||
-	    !(r->file.is_stream_cut || (r->file.is_open && !r->layout->may_stay_open)))
+	    !(r->file->is_stream_cut || (r->file->is_open && !r->layout->may_stay_open)))
 		return more;
 	error_set(r->err, ERR_INPUT, "the file is cut short");
 	return recording_skip(r->builder, cursor.number + 1);
 }
 
-int json_recording_read(const struct json_layout *layout, int fd, struct recording_builder *builder)
+int json_recording_read(const struct json_layout *layout, struct json_file *file,
+			struct recording_builder *builder)
 {
-	CLEANUP(reader_free)
-	struct reader r = {
-		.layout = layout, .builder = builder, .facts = &builder->facts, .err = builder->err
-	};
+	struct reader r = { file, layout, builder, &builder->facts, builder->err };
 
-	if (json_file_load(&r.file, fd, r.err) < 0)
-		return failure(r.err);
-	if (!r.file.records)
+	if (!file->records)
 		return fail_input(r.err, "it has no trials: \"cache\" or \"results\" is missing");
 	return read_facts(&r) < 0 ? failure(r.err) : read_records(&r);
-}
-
-int json_recording_refuse(int fd, struct error *err)
-{
-	autojson_file file = { 0 };
-
-	if (json_file_load(&file, fd, err) < 0)
-		return failure(err);
-	return fail_input(err, "it is no Kernel Tuner cache, T4 results or CLBlast tuner "
-			       "output: it has neither \"cache\" nor \"results\"");
 }

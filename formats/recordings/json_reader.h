@@ -6,6 +6,8 @@
 
 /* What differs between them. */
 struct json_layout {
+	/* Keys come in any order, so the answer for the whole file overrules that for its start. */
+	bool (*recognise)(const struct json_file *file);
 	bool may_stay_open; /* its tuner writes the end only when it is done */
 	/* The member that holds a record's config, or NULL if the record itself does. */
 	const char *config_key;
@@ -20,7 +22,5 @@ struct json_layout {
 			    struct outcome *out, struct error *err);
 };
 
-int json_recording_read(const struct json_layout *layout, int fd,
+int json_recording_read(const struct json_layout *layout, struct json_file *file,
 			struct recording_builder *builder);
-/* For a file that no format recognises: fails with what it lacks. */
-int json_recording_refuse(int fd, struct error *err);

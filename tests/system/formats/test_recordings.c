@@ -125,6 +125,30 @@ static void a_damaged_entry_costs_only_itself(STATE)
 	assert_json(at(cache->problems, "1"), "{'record': 5, 'message': 'it has no value for y'}");
 }
 
+/* Reads a file that has 3 MiB of other text between @head and @tail. */
+static struct recording *read_padded(const char *head, const char *tail)
+{
+	return read_text(format("%s 'notes': '%*s', %s", head, 3 << 20, "", tail));
+}
+
+static void the_keys_that_tell_the_format_may_come_late(STATE)
+{
+	const char *t4 = "'results': [{'configuration': {'A': 1}, "
+			 "'measurements': [{'name': 'time', 'value': 2}]}]}";
+	struct recording *clblast = read_padded(
+		"{'results': [{'time': 2, 'parameters': {'A': 1}}],", "'kernel_family': 'xdot'}");
+
+	assert_string_equal(string_at(clblast->task, "name"), "xdot");
+	assert_string_equal(statuses(clblast), "ok");
+	assert_string_equal(statuses(read_padded("{", t4)), "ok");
+	assert_string_equal(statuses(read_padded("{'kernel_name': 'k',", t4)), "ok");
+	assert_string_equal(statuses(read_padded("{", "'cache': {" THREE_ENTRIES)),
+			    "ok compile ok");
+	assert_string_equal(
+		statuses(read_padded("{'schema_version': '1.0.0',", "'cache': {" THREE_ENTRIES)),
+		"ok compile ok");
+}
+
 static void an_old_cache_needs_no_header(STATE)
 {
 	struct recording *cache = read_text("{'device_name': '', 'cache': {"
@@ -380,6 +404,7 @@ int main(void)
 		TEST(gzip_changes_nothing_and_may_be_cut),
 		TEST(a_name_that_is_not_utf8_is_blamed_and_not_the_memory),
 		TEST(a_damaged_entry_costs_only_itself),
+		TEST(the_keys_that_tell_the_format_may_come_late),
 		TEST(an_old_cache_needs_no_header),
 		TEST(values_may_be_of_any_kind),
 		TEST(t4_times_come_in_any_unit),
