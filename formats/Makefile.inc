@@ -10,9 +10,8 @@ libformats_a_SOURCES = \
 	formats/t4.c \
 	formats/upload.c formats/upload.h \
 	formats/export/export.h \
-	formats/export/log_writer.c formats/export/log_writer.h \
 	formats/export/rows.c formats/export/rows.h \
-	formats/export/stream.c formats/export/stream.h \
+	formats/export/writer.c formats/export/writer.h \
 	formats/import/foreign.c formats/import/foreign.h \
 	formats/import/import.h \
 	formats/import/input.c formats/import/input.h \

@@ -1,34 +1,28 @@
 /* AutoTVM's logs, which TopHub's packages are too. */
-#include "formats/export/log_writer.h"
+#include "formats/export/writer.h"
 #include "formats/format.h"
 #include "formats/logs/import.h"
 #include "store/lookup/lookup.h"
 #include "store/records/index.h"
 
-struct exporter {
-	struct log_writer writer;
-	const struct target *target;
-};
-
-static int write_if_live(const struct scan *entry, void *context)
+static int write_if_live(const struct scan *entry, void *writer)
 {
-	struct exporter *exporter = context;
 	struct batch batch;
 
 	if (batch_get(entry->txn, key_number_at(&entry->key, 0), &batch) < 0)
 		return failure(entry->txn->err);
-	return batch.is_live ? log_writer_add(&exporter->writer, entry->value.mv_data,
-					      entry->value.mv_size, entry->txn->err)
+	return batch.is_live ? writer_add_line(writer, entry->value.mv_data, entry->value.mv_size,
+					       entry->txn->err)
 			     : 0;
 }
 
 /* A workload has many series, and is written at the one that answers. */
 static int write_if_best(const struct scan *entry, void *context)
 {
-	struct exporter *exporter = context;
+	struct writer *writer = context;
 	struct txn *txn = entry->txn;
 	struct tvm_workload workload = { 0 };
-	const struct query query = { .target = exporter->target,
+	const struct query query = { .target = writer->export->target,
 				     .cache = CACHE_ANY,
 				     .tvm = &workload };
 	struct series_info info;
@@ -43,25 +37,20 @@ static int write_if_best(const struct scan *entry, void *context)
 	found = *info.backend ? 0 : lookup_best_rank(txn, &query, &best, &number);
 	if (found <= 0 || !digest_equal(&best, &info.id))
 		return MIN(found, 0);
-	return log_writer_add_stored(&exporter->writer, txn, info.batch, number);
-}
-
-static void exporter_close(struct exporter *exporter)
-{
-	log_writer_close(&exporter->writer);
+	return writer_add_stored_line(writer, txn, info.batch, number);
 }
 
 /* Every line as it came in, or with a target, the line that answers each workload for it. */
 static int export_autotvm(struct store *store, const struct export *export, struct error *err)
 {
-	CLEANUP(exporter_close) struct exporter exporter = { .target = export->target };
-	const struct walk all = { TABLE_LINES, NULL, write_if_live, &exporter };
-	const struct walk best = { TABLE_SERIES, NULL, write_if_best, &exporter };
+	autowriter writer = { 0 };
+	const struct walk all = { TABLE_LINES, NULL, write_if_live, &writer };
+	const struct walk best = { TABLE_SERIES, NULL, write_if_best, &writer };
 
-	if (log_writer_open(&exporter.writer, export->fd, false, err) < 0 ||
+	if (writer_open(&writer, export, false, err) < 0 ||
 	    export_walk(store, export, export->target ? &best : &all, err) < 0)
 		return failure(err);
-	return log_writer_finish(&exporter.writer, err);
+	return writer_finish(&writer, err);
 }
 
 const struct format autotvm_format = {

@@ -2,10 +2,12 @@
  * CSV as in RFC 4180, in which no text can pass for a formula. The header is known only after the
  * last trial, so the rows wait in a file, and are then padded to its width.
  */
+#include <stdio.h>
+
 #include "base/file.h"
 #include "base/memory.h"
 #include "formats/export/rows.h"
-#include "formats/export/stream.h"
+#include "formats/export/writer.h"
 #include "formats/format.h"
 
 #define CLASH_PREFIX "param."
@@ -17,7 +19,8 @@ static const char *const trial_columns[] = { "status", "seconds",   "figure", "s
 					     "job",    "timestamp", "reason" };
 
 struct csv {
-	FILE *waiting, *stream;
+	struct writer writer;
+	FILE *waiting;
 	json_t *params; /* their names are its keys, in the order of their columns */
 };
 
@@ -27,8 +30,9 @@ struct waiting_row {
 
 static void csv_free(struct csv *csv)
 {
-	stream_close(&csv->waiting);
-	stream_close(&csv->stream);
+	writer_close(&csv->writer);
+	if (csv->waiting)
+		fclose(csv->waiting);
 	json_decref(csv->params);
 }
 
@@ -137,7 +141,8 @@ static int keep_row(const struct row *row, void *context, struct error *err)
 	}
 	fwrite(&(struct waiting_row){ text.length, json_object_size(csv->params) },
 	       sizeof(struct waiting_row), 1, csv->waiting);
-	return stream_write(csv->waiting, &text, err);
+	fwrite(text.data, 1, text.length, csv->waiting);
+	return ferror(csv->waiting) ? fail_errno(err, "cannot write the export") : 0;
 }
 
 static bool clashes(const char *name)
@@ -147,7 +152,7 @@ static bool clashes(const char *name)
 	       after_prefix(name, CLASH_PREFIX);
 }
 
-static int write_header(const struct csv *csv, struct error *err)
+static int write_header(struct csv *csv, struct error *err)
 {
 	autotext text = { 0 };
 	const char *name;
@@ -165,26 +170,30 @@ static int write_header(const struct csv *csv, struct error *err)
 		add_text_cell(&text, heading);
 	}
 	text_add(&text, "\r\n");
-	return stream_write(csv->stream, &text, err);
+	return writer_add(&csv->writer, &text, err);
 }
 
-static int write_waiting_rows(const struct csv *csv, struct error *err)
+static int write_waiting_rows(struct csv *csv, struct error *err)
 {
 	struct waiting_row row;
 
-	rewind(csv->waiting);
+	if (fseek(csv->waiting, 0, SEEK_SET) < 0)
+		return fail_errno(err, "cannot write the export");
 	while (fread(&row, sizeof(row), 1, csv->waiting) == 1) {
-		autofree char *cells = xmalloc(row.length);
+		autotext line = { .data = xcalloc(row.length + 1, 1),
+				  .length = row.length,
+				  .capacity = row.length + 1 };
 
-		if (fread(cells, 1, row.length, csv->waiting) != row.length)
+		if (fread(line.data, 1, row.length, csv->waiting) != row.length)
 			return fail_errno(err, "cannot read the export's rows");
-		fwrite(cells, 1, row.length, csv->stream);
 		for (size_t i = row.param_count; i < json_object_size(csv->params); i++)
-			fputc(',', csv->stream);
-		fputs("\r\n", csv->stream);
+			text_add(&line, ",");
+		text_add(&line, "\r\n");
+		if (writer_add(&csv->writer, &line, err) < 0)
+			return failure(err);
 	}
 	return ferror(csv->waiting) ? fail_errno(err, "cannot read the export's rows")
-				    : stream_flush(csv->stream, err);
+				    : writer_finish(&csv->writer, err);
 }
 
 static int export_csv(struct store *store, const struct export *export, struct error *err)
@@ -193,10 +202,10 @@ static int export_csv(struct store *store, const struct export *export, struct e
 	autoclose int waiting = -1;
 
 	if (file_create_nameless(export->scratch_dir, &waiting, err) < 0 ||
-	    stream_open(waiting, &csv.waiting, err) < 0 ||
-	    stream_open(export->fd, &csv.stream, err) < 0 ||
-	    export_rows(store, export, keep_row, &csv, err) < 0 ||
-	    stream_flush(csv.waiting, err) < 0 || write_header(&csv, err) < 0)
+	    writer_open(&csv.writer, export, false, err) < 0)
+		return failure(err);
+	csv.waiting = or_exit(fdopen(steal_descriptor(&waiting), "r+"));
+	if (export_rows(store, export, keep_row, &csv, err) < 0 || write_header(&csv, err) < 0)
 		return failure(err);
 	return write_waiting_rows(&csv, err);
 }

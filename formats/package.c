@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/hash_table.h"
-#include "formats/export/log_writer.h"
+#include "formats/export/writer.h"
 #include "formats/format.h"
 #include "formats/logs/import.h"
 #include "formats/logs/line_reader.h"
@@ -12,14 +12,13 @@
 #define HEADER_START "{\"autotune_package\":"
 
 struct exporter {
-	struct log_writer writer;
-	const struct target *target;
+	struct writer writer;
 	struct hash_table families; /* of the series that were written */
 };
 
 static void exporter_close(struct exporter *exporter)
 {
-	log_writer_close(&exporter->writer);
+	writer_close(&exporter->writer);
 	hash_table_free(&exporter->families);
 }
 
@@ -52,7 +51,7 @@ static int write_rank(struct exporter *exporter, struct txn *txn, const struct s
 	if (is_wrong != 0)
 		return MIN(is_wrong, 0);
 	add_line(&line, info, setup, rank);
-	return log_writer_add(&exporter->writer, line.data, line.length, txn->err);
+	return writer_add_line(&exporter->writer, line.data, line.length, txn->err);
 }
 
 static int write_ranks(struct exporter *exporter, struct txn *txn, const struct series_info *info,
@@ -67,8 +66,8 @@ static int write_ranks(struct exporter *exporter, struct txn *txn, const struct 
 
 		if (rank_decode(&scan, &rank) < 0 ||
 		    (*info->backend ? write_rank(exporter, txn, info, setup, &rank)
-				    : log_writer_add_stored(&exporter->writer, txn, info->batch,
-							    rank.number)) < 0)
+				    : writer_add_stored_line(&exporter->writer, txn, info->batch,
+							     rank.number)) < 0)
 			return failure(txn->err);
 	}
 	return more;
@@ -78,7 +77,7 @@ static int write_series(const struct scan *entry, void *context)
 {
 	struct exporter *exporter = context;
 	struct txn *txn = entry->txn;
-	struct level levels[MAX_LEVELS];
+	const struct target *target = exporter->writer.export->target;
 	const struct machine *machine;
 	struct series_info info;
 	struct batch batch;
@@ -86,10 +85,8 @@ static int write_series(const struct scan *entry, void *context)
 	if (series_decode(txn, &entry->key, &entry->value, &info) < 0 ||
 	    batch_get(txn, info.batch, &batch) < 0 || machine_get(txn, &info.setup, &machine) < 0)
 		return failure(txn->err);
-	if (exporter->target)
-		levels_of(exporter->target, levels);
 	if (!batch.is_live || batch.is_package ||
-	    (exporter->target && !level_includes(&levels[0], machine->target)))
+	    (target && !first_level_includes(target, machine->target)))
 		return 0;
 	if (*info.backend) {
 		const struct digest dependencies = dependencies_family(info.task);
@@ -110,8 +107,8 @@ static int write_verdict(const struct scan *entry, void *context)
 	memcpy(&family, entry->key.mv_data, MIN(entry->key.mv_size, sizeof(family)));
 	if (counts <= 0 || !hash_table_find(&exporter->families, &family))
 		return MIN(counts, 0);
-	return log_writer_add(&exporter->writer, entry->value.mv_data, entry->value.mv_size,
-			      entry->txn->err);
+	return writer_add_line(&exporter->writer, entry->value.mv_data, entry->value.mv_size,
+			       entry->txn->err);
 }
 
 /*
@@ -121,14 +118,13 @@ static int write_verdict(const struct scan *entry, void *context)
 static int export_package(struct store *store, const struct export *export, struct error *err)
 {
 	CLEANUP(exporter_close)
-	struct exporter exporter = { .target = export->target,
-				     .families = HASH_TABLE(struct digest, struct digest) };
+	struct exporter exporter = { .families = HASH_TABLE(struct digest, struct digest) };
 	const struct walk series = { TABLE_SERIES, NULL, write_series, &exporter };
 	const struct walk verdicts = { TABLE_VERDICTS, NULL, write_verdict, &exporter };
-	struct log_writer *writer = &exporter.writer;
+	struct writer *writer = &exporter.writer;
 
 	if (package_check_name(export->name, export->version, err) < 0 ||
-	    log_writer_open(writer, export->fd, true, err) < 0)
+	    writer_open(writer, export, true, err) < 0)
 		return failure(err);
 	gzprintf(writer->file, HEADER_START "%d,\"name\":\"%s\",\"version\":\"%s\"}\n",
 		 PACKAGE_FORMAT, export->name, export->version);
@@ -142,7 +138,7 @@ static int export_package(struct store *store, const struct export *export, stru
 	    export_walk(store, export, &verdicts, err) < 0)
 		return failure(err);
 	gzprintf(writer->file, "{\"records\":%" PRIu64 "}\n", writer->count);
-	return log_writer_finish(writer, err);
+	return writer_finish(writer, err);
 }
 
 static bool is_package(const struct text *start)

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "formats/export/rows.h"
-#include "formats/export/stream.h"
+#include "formats/export/writer.h"
 #include "formats/format.h"
 #include "formats/recordings/values.h"
 
@@ -152,14 +152,14 @@ static const struct {
 };
 
 struct t4 {
-	FILE *stream;
+	struct writer writer;
 	json_t *metadata;
 	const char *separator;
 };
 
 static void t4_free(struct t4 *t4)
 {
-	stream_close(&t4->stream);
+	writer_close(&t4->writer);
 	json_decref(t4->metadata);
 }
 
@@ -225,7 +225,7 @@ static int write_result(const struct row *row, void *context, struct error *err)
 	text_add(&text, t4->separator);
 	text_add_json(&text, result, JSON_COMPACT);
 	t4->separator = ",\n";
-	return stream_write(t4->stream, &text, err);
+	return writer_add(&t4->writer, &text, err);
 }
 
 static int export_t4(struct store *store, const struct export *export, struct error *err)
@@ -235,15 +235,16 @@ static int export_t4(struct store *store, const struct export *export, struct er
 			 .separator = "\n" };
 	autotext end = { 0 };
 
-	if (stream_open(export->fd, &t4.stream, err) < 0)
+	if (writer_open(&t4.writer, export, false, err) < 0)
 		return failure(err);
-	fputs("{\"schema_version\":\"1.0.0\",\"results\":[", t4.stream);
+	gzputs(t4.writer.file, "{\"schema_version\":\"1.0.0\",\"results\":[");
 	if (export_rows(store, export, write_result, &t4, err) < 0)
 		return failure(err);
 	text_add(&end, "\n],\"metadata\":");
 	text_add_json(&end, t4.metadata, JSON_COMPACT);
 	text_add(&end, "}\n");
-	return stream_write(t4.stream, &end, err) < 0 ? failure(err) : stream_flush(t4.stream, err);
+	return writer_add(&t4.writer, &end, err) < 0 ? failure(err)
+						     : writer_finish(&t4.writer, err);
 }
 
 const struct format t4_format = {

@@ -28,6 +28,14 @@ bool level_includes(const struct level *level, const struct target *target)
 	return streq(level->match == MATCH_MODEL ? target->model : target->kind, level->name);
 }
 
+bool first_level_includes(const struct target *target, const struct target *other)
+{
+	struct level levels[MAX_LEVELS];
+
+	levels_of(target, levels);
+	return level_includes(&levels[0], other);
+}
+
 /* The cells start at 1, 2, 3, 4, 6, 8, 12 and so on. */
 uint8_t cell_of(uint64_t size)
 {

@@ -17,6 +17,8 @@ struct level {
 /* The levels of @target, in the order that a lookup tries them. Returns their count. */
 size_t levels_of(const struct target *target, struct level levels[MAX_LEVELS]);
 bool level_includes(const struct level *level, const struct target *target);
+/* True if @other shares the most specific level of @target. */
+bool first_level_includes(const struct target *target, const struct target *other);
 
 /* What a series is of. */
 struct series_info {

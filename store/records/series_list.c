@@ -66,15 +66,13 @@ static int has_wanted_shape(struct listing *listing, struct txn *txn,
 bool series_filter_has_target(const struct series_filter *filter, const struct target *target)
 {
 	const char *recording = target_attribute(target, "recording"), *wanted;
-	struct level levels[MAX_LEVELS];
 
 	if (!filter->target)
 		return true;
 	wanted = target_attribute(filter->target, "recording");
 	if (wanted && !streq(wanted, recording ? recording : "none"))
 		return false;
-	levels_of(filter->target, levels);
-	return level_includes(&levels[0], target);
+	return first_level_includes(filter->target, target);
 }
 
 /* Where a trial is: in TABLE_TRIALS, or for a series that has none there, in TABLE_RANKS. */
