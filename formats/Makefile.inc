@@ -18,13 +18,10 @@ libformats_a_SOURCES = \
 	formats/logs/external_tasks.c formats/logs/external_tasks.h \
 	formats/logs/import.c formats/logs/import.h \
 	formats/logs/line_reader.c formats/logs/line_reader.h \
-	formats/logs/tvm_line.c formats/logs/tvm_line.h \
 	formats/recordings/builder.c formats/recordings/builder.h \
-	formats/recordings/facts.h \
 	formats/recordings/import.c formats/recordings/import.h \
 	formats/recordings/json_file.c formats/recordings/json_file.h \
 	formats/recordings/json_reader.c formats/recordings/json_reader.h \
-	formats/recordings/names.c formats/recordings/names.h \
 	formats/recordings/objective.c formats/recordings/objective.h \
 	formats/recordings/recording.c formats/recordings/recording.h \
 	formats/recordings/values.c formats/recordings/values.h

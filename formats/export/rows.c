@@ -3,7 +3,6 @@
 #include <time.h>
 
 #include "formats/logs/line_reader.h"
-#include "formats/logs/tvm_line.h"
 #include "store/bulk/batch_removal.h"
 #include "store/db/walk.h"
 #include "store/records/series_list.h"

@@ -29,30 +29,20 @@ static const struct {
 
 static bool holds(const struct text *start, const char *word)
 {
-	return memmem(text_string(start), MIN(start->length, START_BYTES), word, strlen(word));
-}
-
-static const char *recognise(const struct text *start)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		bool fits = !kinds[i].magic || after_prefix(text_string(start), kinds[i].magic);
-
-		for (size_t j = 0; j < ARRAY_SIZE(kinds[i].words) && kinds[i].words[j]; j++)
-			fits = fits && holds(start, kinds[i].words[j]);
-		if (fits)
-			return kinds[i].what;
-	}
-	return NULL;
+	return !word ||
+	       memmem(text_string(start), MIN(start->length, START_BYTES), word, strlen(word));
 }
 
 int explain_foreign_file(int fd, struct error *err)
 {
 	autotext start = { 0 };
 	struct error ignored;
-	const char *what;
 
 	if (err->kind != ERR_INPUT || input_read_start(fd, &start, &ignored) < 0)
 		return failure(err);
-	what = recognise(&start);
-	return what ? fail_input(err, "it is %s", what) : failure(err);
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if ((!kinds[i].magic || after_prefix(text_string(&start), kinds[i].magic)) &&
+		    holds(&start, kinds[i].words[0]) && holds(&start, kinds[i].words[1]))
+			return fail_input(err, "it is %s", kinds[i].what);
+	return failure(err);
 }

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 
+#define MAX_LINE_BYTES ((size_t)1 << 20)
 #define BUFFER_BYTES (2 * MAX_LINE_BYTES)
 
 /* Real logs and recordings shrink some tens of times, and one repeated line about a thousand. */
@@ -40,15 +41,6 @@ int check_expansion(uint64_t bytes, uint64_t compressed, struct error *err)
 		    MAX_EXPANSION);
 }
 
-static int check_size(const struct lines *lines, struct error *err)
-{
-	if (lines->bytes > lines->max_bytes)
-		return fail(err, ERR_TOO_LARGE,
-			    "it is too large when decompressed: over %" PRIu64 " MiB",
-			    lines->max_bytes >> 20);
-	return check_expansion(lines->bytes, (uint64_t)gzoffset(lines->file), err);
-}
-
 /* Returns how many bytes came. Without @is_cut, a cut gzip stream is an error. */
 static int refill(struct lines *lines, bool *is_cut, struct error *err)
 {
@@ -69,7 +61,13 @@ static int refill(struct lines *lines, bool *is_cut, struct error *err)
 				  code == Z_BUF_ERROR ? "cut short" : "damaged");
 	lines->bytes += (uint64_t)count;
 	lines->end += (size_t)count;
-	return check_size(lines, err) < 0 ? failure(err) : count;
+	if (lines->bytes > lines->max_bytes)
+		return fail(err, ERR_TOO_LARGE,
+			    "it is too large when decompressed: over %" PRIu64 " MiB",
+			    lines->max_bytes >> 20);
+	return check_expansion(lines->bytes, (uint64_t)gzoffset(lines->file), err) < 0
+		       ? failure(err)
+		       : count;
 }
 
 static int refuse_utf16(const char *start, size_t length, struct error *err)
@@ -117,25 +115,16 @@ int lines_next(struct lines *lines, const char **out, struct error *err)
 	return finish_line(lines, line, (size_t)(end - line), out, err);
 }
 
-static int take(struct lines *lines, size_t enough, struct text *text, bool *is_cut,
-		struct error *err)
-{
-	int count = 0;
-
-	while (text->length <= enough && (count = refill(lines, is_cut, err)) > 0) {
-		text_add_bytes(text, lines->buffer, lines->end);
-		lines->start = lines->end;
-	}
-	return count < 0 ? count : refuse_utf16(text_string(text), text->length, err);
-}
-
 int input_read(int fd, size_t enough, struct text *text, bool *is_cut, struct error *err)
 {
 	CLEANUP(lines_close) struct lines lines = { 0 };
+	int count = lines_open(&lines, fd, UINT64_MAX, err);
 
-	return lines_open(&lines, fd, UINT64_MAX, err) < 0
-		       ? failure(err)
-		       : take(&lines, enough, text, is_cut, err);
+	while (count >= 0 && text->length <= enough && (count = refill(&lines, is_cut, err)) > 0) {
+		text_add_bytes(text, lines.buffer, lines.end);
+		lines.start = lines.end;
+	}
+	return count < 0 ? count : refuse_utf16(text_string(text), text->length, err);
 }
 
 int input_read_start(int fd, struct text *text, struct error *err)

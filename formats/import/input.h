@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 
-#define MAX_LINE_BYTES ((size_t)1 << 20)
 #define START_BYTES ((size_t)1 << 16)
 
 struct lines {

@@ -61,9 +61,7 @@ static int find_goal(json_t *bundle, const struct record *record, struct error *
 	return 0;
 }
 
-/*
- * The hash of a command's task cannot be matched, but the score of any figure except 1 tells too.
- */
+/* A command's task has a hash that cannot be matched, but any figure except 1 implies the goal. */
 static void note_figure(json_t *bundle, const struct record *record)
 {
 	const struct outcome outcome = { .has_figure = true, .figure = record->timing.figure };

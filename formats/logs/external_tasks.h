@@ -1,6 +1,4 @@
-/*
- * An external task has no source, so a package's records say all that it takes to serve them.
- */
+/* An external task has no source, so a package's records say all that it takes to serve them. */
 #pragma once
 
 #include "store/records/record.h"

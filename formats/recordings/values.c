@@ -143,8 +143,6 @@ static int read_time(const struct py_node *time, const struct py_node *times, do
 {
 	double number = number_in(time), mean = NAN;
 
-	if (tells_failure(time))
-		return read_failure(time, out);
 	*out = (struct outcome){ .status = TRIAL_OK };
 	read_samples(times, out, &mean);
 	out->seconds = (time ? number : mean) / per_second;
@@ -156,26 +154,23 @@ static int read_time(const struct py_node *time, const struct py_node *times, do
 			  (int)MIN(time->length, 40), time->text);
 }
 
-static int read_figure(const struct py_node *figure, const char *name, struct outcome *out,
-		       struct error *err)
-{
-	double number = number_in(figure);
-
-	if (tells_failure(figure))
-		return read_failure(figure, out);
-	*out = (struct outcome){ .status = TRIAL_OK, .has_figure = true, .figure = number };
-	return isfinite(number) ? 1
-				: fail_input(err, "it succeeded, but has no finite %.100s", name);
-}
-
 int read_result(const struct recording_facts *facts, const struct py_node *value,
 		const struct py_node *run_times, double per_second, struct outcome *out,
 		struct error *err)
 {
-	if (facts->goal != GOAL_TIME)
-		return read_figure(value, facts->objective.data, out, err);
-	return read_time(value, is_run_time(facts->objective.data) ? run_times : NULL, per_second,
-			 out, err);
+	const char *objective = facts->objective.data;
+
+	if (tells_failure(value))
+		return read_failure(value, out);
+	if (facts->goal == GOAL_TIME)
+		return read_time(value, is_run_time(objective) ? run_times : NULL, per_second, out,
+				 err);
+	*out = (struct outcome){ .status = TRIAL_OK,
+				 .has_figure = true,
+				 .figure = number_in(value) };
+	return isfinite(out->figure)
+		       ? 1
+		       : fail_input(err, "it succeeded, but has no finite %.100s", objective);
 }
 
 const struct py_node *first_of(const struct py_node *node)

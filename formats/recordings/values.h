@@ -2,9 +2,8 @@
 #pragma once
 
 #include "base/pyjson.h"
-#include "formats/recordings/facts.h"
+#include "formats/recordings/builder.h"
 #include "formats/recordings/objective.h"
-#include "protocol/trial.h"
 
 #define MILLISECONDS 1e3
 
