@@ -59,17 +59,14 @@ static int write_ranks(struct exporter *exporter, struct txn *txn, const struct 
 {
 	struct key prefix = key_of_digest(&info->id);
 	autoscan scan = scan_of(txn, TABLE_RANKS, &prefix);
+	struct rank rank;
 	int more;
 
-	while ((more = scan_next(&scan)) > 0) {
-		struct rank rank;
-
-		if (rank_decode(&scan, &rank) < 0 ||
-		    (*info->backend ? write_rank(exporter, txn, info, setup, &rank)
+	while ((more = rank_next(&scan, &rank)) > 0)
+		if ((*info->backend ? write_rank(exporter, txn, info, setup, &rank)
 				    : writer_add_stored_line(&exporter->writer, txn, info->batch,
 							     rank.number)) < 0)
 			return failure(txn->err);
-	}
 	return more;
 }
 

@@ -4,30 +4,23 @@
 #include "store/records/verdict_writer.h"
 #include "store/records/wrong_trials.h"
 
-static int add_verdict(const struct scan *entry, const struct stored_trial *trial)
-{
-	struct series_info info;
-	int found = series_find(entry->txn, entry->key.mv_data, &info);
-
-	return found <= 0 ? found : verdict_add_implied(entry->txn, &info.id, trial, true);
-}
-
 int upgrade_tables(struct txn *txn, void *context)
 {
 	CLEANUP(json_scanner_free) struct json_scanner scanner = { 0 };
 	autoscan scan = scan_of(txn, TABLE_TRIALS, NULL);
+	autostored_trial trial = { 0 };
+	struct series_info info;
 	int more;
 
 	(void)context;
 	if (txn_check(txn, environment_open_tables(txn->store, txn->mdb, MDB_CREATE)) < 0 ||
 	    counter_set(txn, FORMAT_KEY, STORE_FORMAT) < 0)
 		return failure(txn->err);
-	do {
-		autostored_trial trial = { 0 };
+	while ((more = wrong_trial_next(&scan, &scanner, &trial)) > 0) {
+		int found = series_find(txn, scan.key.mv_data, &info);
 
-		more = wrong_trial_next(&scan, &scanner, &trial);
-		if (more > 0 && add_verdict(&scan, &trial) < 0)
+		if (found < 0 || (found && verdict_add_implied(txn, &info.id, &trial, true) < 0))
 			return failure(txn->err);
-	} while (more > 0);
+	}
 	return more;
 }

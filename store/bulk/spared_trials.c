@@ -35,9 +35,7 @@ int spared_trials_find(struct txn *txn, const struct digest *series, uint64_t ke
 		return failure(txn->err);
 	for (size_t i = 0; i < playoff.count; i++)
 		add_placed(&playoff.places[i], out->placed);
-	for (uint64_t count = 0; (more = scan_next(&scan)) > 0; count++) {
-		if (rank_decode(&scan, &rank) < 0)
-			return failure(txn->err);
+	for (uint64_t count = 0; (more = rank_next(&scan, &rank)) > 0; count++) {
 		note_if_anchor(out, rank.number);
 		if (count < keep) {
 			out->last_score = rank.score;

@@ -83,14 +83,13 @@ int playoff_copy_ranks(struct txn *txn, const struct digest *series, struct play
 {
 	struct key prefix = ranks_prefix(series, TIER_PLAYOFF);
 	autoscan scan = scan_of(txn, TABLE_RANKS, &prefix);
+	struct rank rank;
+	json_t *json;
 	int more;
 
 	playoff->ranks = json_array();
-	while ((more = scan_next(&scan)) > 0) {
-		struct rank rank;
-		json_t *json;
-
-		if (rank_decode(&scan, &rank) < 0 || rank_to_json(txn, &rank, &json) < 0)
+	while ((more = rank_next(&scan, &rank)) > 0) {
+		if (rank_to_json(txn, &rank, &json) < 0)
 			return failure(txn->err);
 		json_array_append_new(playoff->ranks, json);
 	}

@@ -8,7 +8,7 @@
 struct merging {
 	struct txn *txn;
 	const struct workload *workload;
-	const struct playoff_result *playoff_result;
+	const struct playoff_result *result;
 	struct config_properties winner;
 	struct ranking before;
 };
@@ -44,15 +44,14 @@ static int find_properties(const struct merging *m, const struct config *config,
 /* The winner also takes the place of what it could have met, and can stand in for everywhere. */
 static const struct trial *place_of(const struct merging *m, const struct ranked_config *item)
 {
-	const struct playoff_result *playoff_result = m->playoff_result;
 	struct error ignored;
 
-	for (size_t i = 0; i < playoff_result->count; i++)
-		if (config_equal(&playoff_result->places[i].config, &item->config))
-			return &playoff_result->places[i];
+	for (size_t i = 0; i < m->result->count; i++)
+		if (config_equal(&m->result->places[i].config, &item->config))
+			return &m->result->places[i];
 	if (properties_cover(m->winner, item->properties) &&
-	    filter_check_properties(&playoff_result->filter, item->properties, &ignored) == 0)
-		return &playoff_result->places[0];
+	    filter_check_properties(&m->result->filter, item->properties, &ignored) == 0)
+		return &m->result->places[0];
 	return NULL;
 }
 
@@ -73,52 +72,42 @@ static ssize_t position_of_trial(const struct ranking *list, const struct ranked
 	return (ssize_t)at;
 }
 
-static int read_rank(struct merging *m, const struct scan *entry)
-{
-	struct ranked_config item = { 0 };
-	ssize_t at;
-	int status = rank_decode(entry, &item.rank);
-
-	if (status == 0)
-		status = rank_read_config(m->txn, &item.rank, m->workload, &item.config);
-	if (status == 0)
-		status = find_properties(m, &item.config, &item.properties);
-	if (status < 0)
-		return status == ERR_NO_ANSWER ? 0 : status;
-	item.trial = place_of(m, &item);
-	at = item.rank.tier == TIER_PLAYOFF ? (ssize_t)m->before.count
-					    : position_of_trial(&m->before, &item);
-	if (at >= 0)
-		insert(&m->before, (size_t)at, &item);
-	return 0;
-}
-
 static int read_ranks(struct merging *m, const struct digest *series)
 {
 	struct key prefix = key_of_digest(series);
 	autoscan scan = scan_of(m->txn, TABLE_RANKS, &prefix);
+	struct ranked_config item = { 0 };
 	int more;
 
-	while ((more = scan_next(&scan)) > 0)
-		if (read_rank(m, &scan) < 0)
+	while ((more = rank_next(&scan, &item.rank)) > 0) {
+		int status = rank_read_config(m->txn, &item.rank, m->workload, &item.config);
+		ssize_t at = (ssize_t)m->before.count;
+
+		if (status == ERR_NO_ANSWER)
+			continue;
+		if (status < 0 || find_properties(m, &item.config, &item.properties) < 0)
 			return failure(m->txn->err);
+		item.trial = place_of(m, &item);
+		if (item.rank.tier != TIER_PLAYOFF)
+			at = position_of_trial(&m->before, &item);
+		if (at >= 0)
+			insert(&m->before, (size_t)at, &item);
+	}
 	return more;
 }
 
 /* How many places go no later than @item did: those that beat it, in the race or clearly. */
 static size_t places_up_to(const struct merging *m, const struct ranked_config *item)
 {
-	const struct playoff_result *playoff_result = m->playoff_result;
 	size_t count = 0;
 
 	if (item->trial) {
-		count = (size_t)(item->trial - playoff_result->places) + 1;
-		return properties_cover(m->winner, item->properties)
-			       ? MIN(count, playoff_result->served)
-			       : count;
+		count = (size_t)(item->trial - m->result->places) + 1;
+		return properties_cover(m->winner, item->properties) ? MIN(count, m->result->served)
+								     : count;
 	}
-	while (count < playoff_result->served &&
-	       CLEAR_LEAD * playoff_result->places[count].score < item->rank.score)
+	while (count < m->result->served &&
+	       CLEAR_LEAD * m->result->places[count].score < item->rank.score)
 		count++;
 	return count;
 }
@@ -127,7 +116,7 @@ static void add_places(const struct merging *m, size_t *added, size_t count, str
 {
 	for (; *added < count; ++*added)
 		insert(out, out->count,
-		       &(struct ranked_config){ .trial = &m->playoff_result->places[*added] });
+		       &(struct ranked_config){ .trial = &m->result->places[*added] });
 }
 
 /* Its strings lie in the store, which is about to change. */
@@ -151,7 +140,7 @@ static void merge(const struct merging *m, struct ranking *out)
 		if (!item->trial)
 			add_absent(*item, out);
 	}
-	add_places(m, &added, m->playoff_result->served, out);
+	add_places(m, &added, m->result->served, out);
 	/* Single trials that come last do so by their own ranks. */
 	while (out->count > 0 && !out->items[out->count - 1].trial &&
 	       out->items[out->count - 1].rank.tier == TIER_TRIAL)
@@ -159,10 +148,10 @@ static void merge(const struct merging *m, struct ranking *out)
 }
 
 int ranking_after(struct txn *txn, const struct workload *workload, const struct digest *series,
-		  const struct playoff_result *playoff_result, struct ranking *out)
+		  const struct playoff_result *result, struct ranking *out)
 {
-	struct merging m = { .txn = txn, .workload = workload, .playoff_result = playoff_result };
-	int status = find_properties(&m, &playoff_result->places[0].config, &m.winner);
+	struct merging m = { .txn = txn, .workload = workload, .result = result };
+	int status = find_properties(&m, &result->places[0].config, &m.winner);
 
 	if (status == 0)
 		status = read_ranks(&m, series);

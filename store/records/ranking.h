@@ -22,5 +22,5 @@ struct ranking {
 
 /* The served places, and the earlier ranks that must stay among them, best first. */
 int ranking_after(struct txn *txn, const struct workload *workload, const struct digest *series,
-		  const struct playoff_result *playoff_result, struct ranking *out);
+		  const struct playoff_result *result, struct ranking *out);
 void ranking_free(struct ranking *ranking);

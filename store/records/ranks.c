@@ -86,6 +86,13 @@ int rank_decode(const struct scan *entry, struct rank *out)
 	return 0;
 }
 
+int rank_next(struct scan *scan, struct rank *out)
+{
+	int more = scan_next(scan);
+
+	return more > 0 && rank_decode(scan, out) < 0 ? failure(scan->txn->err) : more;
+}
+
 int rank_read_config(struct txn *txn, const struct rank *rank, const struct workload *workload,
 		     struct config *out)
 {

@@ -33,6 +33,8 @@ struct key rank_key(const struct digest *series, enum tier tier, double score, u
 struct key ranks_prefix(const struct digest *series, enum tier tier);
 int rank_put(struct txn *txn, const struct digest *series, const struct rank *rank);
 int rank_decode(const struct scan *entry, struct rank *out);
+/* Moves a scan of TABLE_RANKS on. 1 with the next rank, or 0. */
+int rank_next(struct scan *scan, struct rank *out);
 /* As workload_read_config(), for a rank's config. */
 int rank_read_config(struct txn *txn, const struct rank *rank, const struct workload *workload,
 		     struct config *out);

@@ -86,15 +86,13 @@ static int unrank_playoff(struct txn *txn, const struct series *series, const st
 {
 	struct key prefix = ranks_prefix(&series->id, TIER_PLAYOFF);
 	autoscan scan = scan_of(txn, TABLE_RANKS, &prefix);
+	struct config config;
+	struct rank rank;
 	int more;
 
-	while ((more = scan_next(&scan)) > 0) {
-		struct config config;
-		struct rank rank;
-		int status = rank_decode(&scan, &rank);
+	while ((more = rank_next(&scan, &rank)) > 0) {
+		int status = rank_read_config(txn, &rank, series->workload, &config);
 
-		if (status == 0)
-			status = rank_read_config(txn, &rank, series->workload, &config);
 		if (status == 0 && (!only || config_equal(&config, only)))
 			status = scan_delete(&scan);
 		if (status < 0 && status != ERR_NO_ANSWER)
@@ -177,29 +175,29 @@ int series_add_trial(struct txn *txn, const struct series *series, const struct 
 }
 
 /* The winner of a tie may have the slightly worse score, and must still sort first. */
-static double score_of_place(const struct playoff_result *playoff_result, const struct trial *place)
+static double score_of_place(const struct playoff_result *result, const struct trial *place)
 {
 	double score = place->score;
 
-	for (size_t i = 0; place == playoff_result->places && i < playoff_result->count; i++)
-		score = fmin(score, playoff_result->places[i].score);
+	for (size_t i = 0; place == result->places && i < result->count; i++)
+		score = fmin(score, result->places[i].score);
 	return score;
 }
 
 static int rank_playoff(struct txn *txn, const struct series *series,
-			const struct playoff_result *playoff_result, uint64_t number)
+			const struct playoff_result *result, uint64_t number)
 {
 	CLEANUP(ranking_free) struct ranking ranking = { 0 };
 	double score = 0;
 
-	if (ranking_after(txn, series->workload, &series->id, playoff_result, &ranking) < 0 ||
+	if (ranking_after(txn, series->workload, &series->id, result, &ranking) < 0 ||
 	    unrank_playoff(txn, series, NULL) < 0)
 		return failure(txn->err);
 	for (size_t i = 0; i < ranking.count; i++) {
 		const struct trial *place = ranking.items[i].trial;
 		struct rank rank = ranking.items[i].rank;
 
-		score = fmax(score, place ? score_of_place(playoff_result, place) : rank.score);
+		score = fmax(score, place ? score_of_place(result, place) : rank.score);
 		rank.tier = TIER_PLAYOFF;
 		rank.score = score;
 		rank.number = ((number << 16) & INT64_MAX) + i;
@@ -211,21 +209,21 @@ static int rank_playoff(struct txn *txn, const struct series *series,
 }
 
 int series_add_playoff(struct txn *txn, const struct series *series,
-		       const struct playoff_result *playoff_result, uint64_t job)
+		       const struct playoff_result *result, uint64_t job)
 {
 	autoplayoff playoff = { .job = job, .time = time(NULL) };
 	const struct key key = key_of_digest(&series->id);
 	uint64_t number;
 	int has_failure;
 
-	for (size_t i = 0; i < playoff_result->count; i++) {
+	for (size_t i = 0; i < result->count; i++) {
 		stored_trial_init(playoff_add_place(&playoff), series->workload,
-				  &playoff_result->places[i]);
+				  &result->places[i]);
 		if (verdict_add_implied(txn, &series->id, &playoff.places[i], true) < 0)
 			return failure(txn->err);
 	}
 	if (take_number(txn, series, ENTRY_PLAYOFF, &key, &number) < 0 ||
-	    rank_playoff(txn, series, playoff_result, number) < 0 ||
+	    rank_playoff(txn, series, result, number) < 0 ||
 	    (series->is_shared && playoff_copy_ranks(txn, &series->id, &playoff) < 0) ||
 	    playoff_put(txn, &series->id, number, &playoff) < 0)
 		return failure(txn->err);
@@ -240,18 +238,14 @@ int series_has_trial(struct txn *txn, const struct series *series, const struct 
 	autojson *json = config_to_json(series->workload, &trial->config);
 	struct key prefix = config_key(&series->id, json);
 	autoscan scan = scan_of(txn, TABLE_TRIALS, &prefix);
+	autostored_trial stored = { 0 };
 	int more;
 
-	while ((more = scan_next(&scan)) > 0) {
-		autostored_trial stored = { 0 };
-
-		if (trial_decode(txn, &scan.value, &stored) < 0)
-			return failure(txn->err);
+	while ((more = trial_next(&scan, &stored)) > 0)
 		if (stored.outcome.status == outcome->status &&
 		    stored.outcome.figure == outcome->figure &&
 		    fabs(stored.outcome.seconds - outcome->seconds) <= ROUNDING * outcome->seconds)
 			break;
-	}
 	return more;
 }
 
@@ -325,11 +319,6 @@ int series_add_variation(struct txn *txn, const struct series *series, const str
 			   (struct verdict){ .kind = VERDICT_VARIES });
 }
 
-int series_config_varies(struct txn *txn, const struct series *series, const struct config *config)
-{
-	return verdict_find_variation(txn, series->workload, config);
-}
-
 int series_add_nearby(struct txn *txn, const struct series *series,
 		      const struct nearby_check *check)
 {
@@ -370,36 +359,10 @@ int series_find_nearby(struct txn *txn, const struct series *series, struct near
 	return 1;
 }
 
-struct fault_walk {
-	const struct workload *workload;
-	int (*visit)(const struct trial *trial, void *context);
-	void *context;
-	struct error *err;
-};
-
-static int visit_fault(const struct verdict *verdict, void *context)
-{
-	const struct fault_walk *walk = context;
-	struct trial trial = { .outcome.varies = true };
-	int status =
-		workload_read_config(walk->workload, verdict->config, &trial.config, walk->err);
-
-	if (status < 0)
-		return status == ERR_NO_ANSWER ? 0 : status;
-	if (verdict->kind == VERDICT_WRONG)
-		outcome_fail(&trial.outcome, TRIAL_WRONG,
-			     "an earlier job found it wrong at this shape");
-	return walk->visit(&trial, walk->context);
-}
-
 int series_each_fault(struct txn *txn, const struct series *series,
 		      int (*visit)(const struct trial *trial, void *context), void *context)
 {
-	const struct shape_key shape_key = shape_key_of(&series->workload->shape);
-	const struct scope scope = { &shape_key, &series->workload->task->source_hash };
-	struct fault_walk walk = { series->workload, visit, context, txn->err };
-
-	if (verdicts_each_at_shape(txn, scope, VERDICT_VARIES, visit_fault, &walk) < 0)
+	if (verdicts_each_fault(txn, series->workload, VERDICT_VARIES, visit, context) < 0)
 		return failure(txn->err);
-	return verdicts_each_at_shape(txn, scope, VERDICT_WRONG, visit_fault, &walk);
+	return verdicts_each_fault(txn, series->workload, VERDICT_WRONG, visit, context);
 }

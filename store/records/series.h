@@ -26,7 +26,7 @@ int series_add_trial(struct txn *txn, const struct series *series, const struct 
 
 /* Its served places then outrank all single trials, but for the answers under other filters. */
 int series_add_playoff(struct txn *txn, const struct series *series,
-		       const struct playoff_result *playoff_result, uint64_t job);
+		       const struct playoff_result *result, uint64_t job);
 
 /*
  * These hold for the workload's source and shape, whichever series of it they were learnt in. A
@@ -38,8 +38,6 @@ int series_add_nearby(struct txn *txn, const struct series *series,
 int series_find_nearby(struct txn *txn, const struct series *series, struct nearby_check *check);
 /* Notes that two runs gave different bits, as a trial that varies does. */
 int series_add_variation(struct txn *txn, const struct series *series, const struct config *config);
-/* 1 if two runs of the config have ever given different bits, or else 0. */
-int series_config_varies(struct txn *txn, const struct series *series, const struct config *config);
 /* Visits the configs that have varied and then those that were wrong, as trials with no time. */
 int series_each_fault(struct txn *txn, const struct series *series,
 		      int (*visit)(const struct trial *trial, void *context), void *context);

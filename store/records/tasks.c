@@ -115,16 +115,13 @@ int tasks_find_dependencies(struct txn *txn, const struct task *task, json_t **o
 	int more;
 
 	*out = NULL;
-	if (!store_has_table(txn->store, TABLE_VERDICTS))
-		return 0;
-	while ((more = scan_next(&scan)) > 0) {
-		int counts = verdict_counts(&scan, false);
+	while ((more = verdict_next(&scan)) > 0) {
 		autojson *json = NULL;
 		struct verdict verdict;
 
-		if (counts < 0 || verdict_decode(txn, &scan.value, &json, &verdict) < 0)
+		if (verdict_decode(txn, &scan.value, &json, &verdict) < 0)
 			return failure(txn->err);
-		if (counts && dependencies_count(verdict.list) > dependencies_count(longest)) {
+		if (dependencies_count(verdict.list) > dependencies_count(longest)) {
 			json_decref(longest);
 			longest = json_incref(verdict.list);
 		}

@@ -30,6 +30,15 @@ int trial_decode(struct txn *txn, const MDB_val *value, struct stored_trial *out
 	return 0;
 }
 
+int trial_next(struct scan *scan, struct stored_trial *out)
+{
+	int more = scan_next(scan);
+
+	stored_trial_free(out);
+	return more > 0 && trial_decode(scan->txn, &scan->value, out) < 0 ? failure(scan->txn->err)
+									  : more;
+}
+
 int trial_decode_rank(const struct scan *entry, struct stored_trial *out)
 {
 	struct txn *txn = entry->txn;
@@ -121,18 +130,15 @@ static int unrank_pruned_trial(struct txn *txn, const struct key *config)
 int config_unrank(struct txn *txn, const struct digest *series, const struct key *config)
 {
 	autoscan scan = scan_of(txn, TABLE_TRIALS, config);
+	autostored_trial earlier = { 0 };
 	int more, found = unrank_pruned_trial(txn, config);
 
 	if (found < 0)
 		return failure(txn->err);
-	for (; (more = scan_next(&scan)) > 0; found = 1) {
-		autostored_trial earlier = { 0 };
-		struct key key;
+	for (; (more = trial_next(&scan, &earlier)) > 0; found = 1) {
+		struct key key = rank_key(series, TIER_TRIAL, earlier.score,
+					  key_number_at(&scan.key, TRIAL_NUMBER_OFFSET));
 
-		if (trial_decode(txn, &scan.value, &earlier) < 0)
-			return failure(txn->err);
-		key = rank_key(series, TIER_TRIAL, earlier.score,
-			       key_number_at(&scan.key, TRIAL_NUMBER_OFFSET));
 		if (table_delete(txn, TABLE_RANKS, &key) < 0)
 			return failure(txn->err);
 	}
@@ -144,18 +150,14 @@ int config_get_failure(struct txn *txn, const struct digest *series, const json_
 {
 	struct key prefix = config_key(series, config);
 	autoscan scan = scan_of(txn, TABLE_TRIALS, &prefix);
+	autostored_trial trial = { 0 };
 	int more, is_known = table_has(txn, TABLE_PRUNED, &prefix);
 
 	if (is_known < 0)
 		return failure(txn->err);
-	for (*out = TRIAL_OK; (more = scan_next(&scan)) > 0; is_known = true) {
-		autostored_trial trial = { 0 };
-
-		if (trial_decode(txn, &scan.value, &trial) < 0)
-			return failure(txn->err);
+	for (*out = TRIAL_OK; (more = trial_next(&scan, &trial)) > 0; is_known = true)
 		if (trial.outcome.status != TRIAL_TIMEOUT || !is_known)
 			*out = trial.outcome.status;
-	}
 	return more < 0 ? more : *out != TRIAL_OK;
 }
 

@@ -16,6 +16,8 @@ struct key config_key(const struct digest *series, const json_t *config);
 
 int trial_put(struct txn *txn, const struct key *key, const struct stored_trial *trial);
 int trial_decode(struct txn *txn, const MDB_val *value, struct stored_trial *out);
+/* Moves a scan of TABLE_TRIALS on. 1 with the next trial in place of what @out held, or 0. */
+int trial_next(struct scan *scan, struct stored_trial *out);
 /* For an entry of TABLE_RANKS. Of a package's series, the ranks are all that is known. */
 int trial_decode_rank(const struct scan *entry, struct stored_trial *out);
 

@@ -206,3 +206,16 @@ int verdict_counts(const struct scan *entry, bool own_only)
 		return failure(entry->txn->err);
 	return batch.is_live && !(own_only && batch.is_package);
 }
+
+int verdict_next(struct scan *scan)
+{
+	int more = store_has_table(scan->txn->store, TABLE_VERDICTS);
+
+	while (more > 0 && (more = scan_next(scan)) > 0) {
+		int counts = verdict_counts(scan, false);
+
+		if (counts != 0)
+			return counts;
+	}
+	return more;
+}

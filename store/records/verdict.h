@@ -56,6 +56,8 @@ int verdict_decode(struct txn *txn, const MDB_val *value, json_t **json, struct 
 uint64_t verdict_batch(const struct scan *entry);
 /* 1 if the entry's batch is live, and for @own_only no package, or else 0. */
 int verdict_counts(const struct scan *entry, bool own_only);
+/* Moves a scan of TABLE_VERDICTS to the next entry that counts. A store of format 1 has none. */
+int verdict_next(struct scan *scan);
 
 /* The same for every spelling and order of a config's values. @config is JSON. */
 int config_id(struct pyjson *scanner, const char *config, struct digest *out, struct error *err);

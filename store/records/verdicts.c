@@ -21,28 +21,26 @@ int verdicts_have_faults(struct txn *txn, struct scope scope)
 	       ((const uint8_t *)scan.key.mv_data)[prefix.length] < VERDICT_NEARBY;
 }
 
-static int pass_out_of_reach(struct scan *scan, const struct shape_key *shape_key, int more)
-{
-	size_t sizes_at = scan->prefix.length;
-
-	for (; more > 0 && !isfinite(distance_to(shape_key, &scan->key, sizes_at));
-	     more = scan_next(scan))
-		if ((double)key_number_at(&scan->key, sizes_at) >
-		    FURTHEST_RATIO * (double)shape_key->sizes[0])
-			return 0;
-	return more;
-}
-
 /* For a scan whose prefix is followed by sizes. Those in reach lie in one run of the first. */
 static int next_in_reach(struct scan *scan, const struct shape_key *shape_key)
 {
-	struct key start;
+	const size_t sizes_at = scan->prefix.length;
+	const double first = (double)shape_key->sizes[0];
+	int more;
 
-	if (scan->cursor || shape_key->size_count == 0)
-		return pass_out_of_reach(scan, shape_key, scan_next(scan));
-	start = scan->prefix;
-	key_add_number(&start, (uint64_t)((double)shape_key->sizes[0] / FURTHEST_RATIO));
-	return pass_out_of_reach(scan, shape_key, scan_seek(scan, &start));
+	if (scan->cursor || shape_key->size_count == 0) {
+		more = scan_next(scan);
+	} else {
+		struct key start = scan->prefix;
+
+		key_add_number(&start, (uint64_t)(first / FURTHEST_RATIO));
+		more = scan_seek(scan, &start);
+	}
+	for (; more > 0 && !isfinite(distance_to(shape_key, &scan->key, sizes_at));
+	     more = scan_next(scan))
+		if ((double)key_number_at(&scan->key, sizes_at) > FURTHEST_RATIO * first)
+			return 0;
+	return more;
 }
 
 int verdict_find(struct txn *txn, struct scope scope, enum verdict_kind kind,
@@ -99,33 +97,24 @@ int nearby_find_fault(struct txn *txn, struct scope scope, const struct digest *
 }
 
 /* With the scanner, since one lookup may read the checks of thousands of shapes. */
-static int read_nearby(const struct scan *entry, struct nearby_list *list, struct nearby_entry *out)
-{
-	if (entry->key.mv_size != entry->prefix.length + sizeof(out->config) + sizeof(uint64_t))
-		return fail_damaged(entry->txn, "a verdict");
-	if (json_scanner_read(&list->scanner, entry->txn, &entry->value, "a verdict") < 0)
-		return failure(entry->txn->err);
-	memcpy(&out->config, (const char *)entry->key.mv_data + entry->prefix.length,
-	       sizeof(out->config));
-	out->max_growth = py_number(py_member(list->scanner.json.nodes, "max_growth"));
-	out->verdict = entry->value;
-	return 0;
-}
-
 static int add_nearby(const struct scan *scan, struct nearby_list *list)
 {
-	struct nearby_entry entry = { 0 },
-			    *last = list->count > 0 ? &list->items[list->count - 1] : NULL;
+	struct nearby_entry *last = list->count > 0 ? &list->items[list->count - 1] : NULL;
+	struct nearby_entry entry = { .verdict = scan->value };
 
-	if (read_nearby(scan, list, &entry) < 0)
+	if (scan->key.mv_size != scan->prefix.length + sizeof(entry.config) + sizeof(uint64_t))
+		return fail_damaged(scan->txn, "a verdict");
+	if (json_scanner_read(&list->scanner, scan->txn, &scan->value, "a verdict") < 0)
 		return failure(scan->txn->err);
-	if (last && digest_equal(&last->config, &entry.config)) {
-		if (growth_outranks(entry.max_growth, last->max_growth))
-			*last = entry;
-		return 0;
+	memcpy(&entry.config, (const char *)scan->key.mv_data + scan->prefix.length,
+	       sizeof(entry.config));
+	entry.max_growth = py_number(py_member(list->scanner.json.nodes, "max_growth"));
+	if (!last || !digest_equal(&last->config, &entry.config)) {
+		array_grow(&list->items, &list->capacity, list->count, sizeof(entry));
+		list->items[list->count++] = entry;
+	} else if (growth_outranks(entry.max_growth, last->max_growth)) {
+		*last = entry;
 	}
-	array_grow(&list->items, &list->capacity, list->count, sizeof(entry));
-	list->items[list->count++] = entry;
 	return 0;
 }
 
@@ -137,14 +126,9 @@ int nearby_list_read(struct txn *txn, struct scope scope, const struct digest *d
 	int more;
 
 	out->count = 0;
-	if (!store_has_table(txn->store, TABLE_VERDICTS))
-		return 0;
-	while ((more = scan_next(&scan)) > 0) {
-		int counts = verdict_counts(&scan, false);
-
-		if (counts < 0 || (counts && add_nearby(&scan, out) < 0))
+	while ((more = verdict_next(&scan)) > 0)
+		if (add_nearby(&scan, out) < 0)
 			return failure(txn->err);
-	}
 	return more;
 }
 
@@ -175,26 +159,30 @@ int verdict_find_variation(struct txn *txn, const struct workload *workload,
 			    VERDICT_VARIES, &id, AT_SHAPE);
 }
 
-int verdicts_each_at_shape(struct txn *txn, struct scope scope, enum verdict_kind kind,
-			   int (*visit)(const struct verdict *verdict, void *context),
-			   void *context)
+int verdicts_each_fault(struct txn *txn, const struct workload *workload, enum verdict_kind kind,
+			int (*visit)(const struct trial *trial, void *context), void *context)
 {
-	struct key prefix = verdicts_prefix(scope, kind);
+	const struct shape_key shape_key = shape_key_of(&workload->shape);
+	struct key prefix =
+		verdicts_prefix((struct scope){ &shape_key, &workload->task->source_hash }, kind);
 	autoscan scan = scan_of(txn, TABLE_VERDICTS, &prefix);
 	int more;
 
-	while ((more = scan_next(&scan)) > 0) {
+	while ((more = verdict_next(&scan)) > 0) {
+		struct trial trial = { .outcome.varies = true };
 		autojson *json = NULL;
 		struct verdict verdict;
-		int counts;
+		int status;
 
-		if (distance_to(scope.shape_key, &scan.key,
-				prefix.length + sizeof(struct digest)) != 1)
+		if (distance_to(&shape_key, &scan.key, prefix.length + sizeof(struct digest)) != 1)
 			continue;
-		counts = verdict_counts(&scan, false);
-		if (counts < 0 ||
-		    (counts && (verdict_decode(txn, &scan.value, &json, &verdict) < 0 ||
-				visit(&verdict, context) < 0)))
+		if (verdict_decode(txn, &scan.value, &json, &verdict) < 0)
+			return failure(txn->err);
+		if (kind == VERDICT_WRONG)
+			outcome_fail(&trial.outcome, TRIAL_WRONG,
+				     "an earlier job found it wrong at this shape");
+		status = workload_read_config(workload, verdict.config, &trial.config, txn->err);
+		if (status != ERR_NO_ANSWER && (status < 0 || visit(&trial, context) < 0))
 			return failure(txn->err);
 	}
 	return more;

@@ -44,7 +44,6 @@ void nearby_list_free(struct nearby_list *list);
 int nearby_find_fault(struct txn *txn, struct scope scope, const struct digest *domain,
 		      const struct digest *config, json_t **out);
 
-/* For VERDICT_WRONG and VERDICT_VARIES: visits those of every config at that very shape. */
-int verdicts_each_at_shape(struct txn *txn, struct scope scope, enum verdict_kind kind,
-			   int (*visit)(const struct verdict *verdict, void *context),
-			   void *context);
+/* For VERDICT_WRONG and VERDICT_VARIES: visits those at the workload's shape, as trials. */
+int verdicts_each_fault(struct txn *txn, const struct workload *workload, enum verdict_kind kind,
+			int (*visit)(const struct trial *trial, void *context), void *context);

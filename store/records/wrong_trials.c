@@ -8,6 +8,7 @@ int wrong_trial_next(struct scan *scan, struct json_scanner *scanner, struct sto
 	struct txn *txn = scan->txn;
 	int more;
 
+	stored_trial_free(out);
 	while ((more = scan_next(scan)) > 0) {
 		if (json_scanner_read(scanner, txn, &scan->value, "a trial") < 0)
 			return failure(txn->err);
@@ -24,15 +25,11 @@ static int find_in_series(struct txn *txn, const struct digest *series, const st
 	struct key prefix = key_of_digest(series);
 	CLEANUP(json_scanner_free) struct json_scanner scanner = { 0 };
 	autoscan scan = scan_of(txn, TABLE_TRIALS, &prefix);
-	int more = 0;
+	autostored_trial trial = { 0 };
+	struct digest id;
+	int more;
 
-	while (more >= 0) {
-		autostored_trial trial = { 0 };
-		struct digest id;
-
-		more = wrong_trial_next(&scan, &scanner, &trial);
-		if (more <= 0)
-			break;
+	while ((more = wrong_trial_next(&scan, &scanner, &trial)) > 0) {
 		if (config_id_of_json(trial.config, &id, txn->err) < 0)
 			return failure(txn->err);
 		if (digest_equal(&id, config))

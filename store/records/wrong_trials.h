@@ -5,7 +5,7 @@
 #include "store/records/stored_trial.h"
 #include "store/records/verdict.h"
 
-/* Moves a scan of TABLE_TRIALS on. 1 with the next wrong trial, or 0. */
+/* As trial_next(), for the wrong trials only. */
 int wrong_trial_next(struct scan *scan, struct json_scanner *scanner, struct stored_trial *out);
 /* Stands in for verdict_find() where such a store cannot be upgraded. */
 int wrong_trial_find(struct txn *txn, struct scope scope, const struct digest *config);
