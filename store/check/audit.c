@@ -49,15 +49,13 @@ static int require_series(struct audit *audit, const struct scan *entry)
 /* Or its number would be given out again. */
 static int require_counted(struct audit *audit, const char *counter, uint64_t number)
 {
-	struct key key = key_of(counter, strlen(counter));
-	MDB_val value = { 0 };
+	uint64_t last;
 
 	if (!audit->compares)
 		return 0;
-	if (table_get(audit->txn, TABLE_META, &key, &value) < 0)
+	if (counter_get(audit->txn, counter, &last) < 0)
 		return failure(audit->txn->err);
-	return disagree_unless(audit, number <= key_number_at(&value, 0),
-			       "a record's number is above its counter");
+	return disagree_unless(audit, number <= last, "a record's number is above its counter");
 }
 
 /* With the scanner, which is quicker than jansson and takes all that AutoTVM writes. */
@@ -78,7 +76,9 @@ static int scan_value(struct audit *audit, const MDB_val *value, const char *wha
 
 static int parse_object(const struct scan *entry, const char *what, json_t **out)
 {
-	return scan_parse_json(entry, out) == 0 && json_is_object(*out)
+	return record_parse_json(entry->txn, entry->value.mv_data, entry->value.mv_size, out) ==
+				       0 &&
+			       json_is_object(*out)
 		       ? 0
 		       : fail_damaged(entry->txn, what);
 }
@@ -140,15 +140,8 @@ static int audit_request(struct audit *audit, const struct scan *entry)
 {
 	autojson *request = NULL;
 
-	if (parse_object(entry, "a request", &request) < 0)
-		return failure(audit->txn->err);
-	return require(audit, TABLE_JOBS, key_copy(&entry->key), "a request belongs to no job");
-}
-
-static int audit_listed_trial(struct audit *audit, const struct scan *entry)
-{
-	return require(audit, TABLE_TRIALS, key_of(entry->value.mv_data, TRIAL_KEY_BYTES),
-		       "a job lists a trial that is missing");
+	(void)audit;
+	return parse_object(entry, "a request", &request);
 }
 
 static int audit_setup(struct audit *audit, const struct scan *entry)
@@ -271,13 +264,6 @@ static int audit_series(struct audit *audit, const struct scan *entry)
 	return audit->compares && !audit->disagreement ? require_indexed(audit, &info) : 0;
 }
 
-static int audit_name(struct audit *audit, const struct scan *entry)
-{
-	return require(audit, TABLE_SERIES,
-		       key_of((const char *)entry->key.mv_data + NUMBER_BYTES, DIGEST_BYTES),
-		       "a name is of a series that is missing");
-}
-
 static int audit_batch(struct audit *audit, const struct scan *entry)
 {
 	struct batch batch;
@@ -290,10 +276,7 @@ static int audit_batch(struct audit *audit, const struct scan *entry)
 
 static int audit_line(struct audit *audit, const struct scan *entry)
 {
-	if (scan_value(audit, &entry->value, "a line") < 0)
-		return failure(audit->txn->err);
-	return require(audit, TABLE_BATCHES, key_of(entry->key.mv_data, NUMBER_BYTES),
-		       "a line belongs to no batch");
+	return scan_value(audit, &entry->value, "a line");
 }
 
 static int audit_document(struct audit *audit, const struct scan *entry)
@@ -305,12 +288,6 @@ static int audit_document(struct audit *audit, const struct scan *entry)
 	    !is_digest_of(&entry->key, strings[0], strlen(strings[0])))
 		return fail_damaged(audit->txn, "a note");
 	return scan_json(audit, strings[1], "a note");
-}
-
-static int audit_pruned(struct audit *audit, const struct scan *entry)
-{
-	return require(audit, TABLE_RANKS, key_of(entry->value.mv_data, RANK_KEY_BYTES),
-		       "a pruned trial has lost its rank");
 }
 
 static int audit_journal(struct audit *audit, const struct scan *entry)
@@ -325,12 +302,6 @@ static int audit_journal(struct audit *audit, const struct scan *entry)
 		       ? 0
 		       : require(audit, TABLE_SERIES, key_of(subject.bytes, DIGEST_BYTES),
 				 "the journal names a series that is missing");
-}
-
-static int audit_outbound_trial(struct audit *audit, const struct scan *entry)
-{
-	return require(audit, TABLE_ERRANDS, key_of(entry->key.mv_data, DIGEST_BYTES),
-		       "a trial is counted for no errand");
 }
 
 static int audit_outbound_job(struct audit *audit, const struct scan *entry)
@@ -365,34 +336,61 @@ static const struct rule {
 	[TABLE_TASKS] = { .audit = audit_task },
 	[TABLE_JOBS] = { audit_job, "a job", NUMBER_BYTES, 0 },
 	[TABLE_QUEUE] = { audit_request, "a request", NUMBER_BYTES, 0 },
-	[TABLE_JOB_TRIALS] = { audit_listed_trial, "a job's list of trials", 2 * NUMBER_BYTES,
-			       TRIAL_KEY_BYTES },
+	[TABLE_JOB_TRIALS] = { NULL, "a job's list of trials", 2 * NUMBER_BYTES, TRIAL_KEY_BYTES },
 	[TABLE_SETUPS] = { .audit = audit_setup },
 	[TABLE_INDEX] = { .audit = audit_index_entry },
 	[TABLE_TRIALS] = { audit_trial, "a trial", TRIAL_KEY_BYTES, 0 },
 	[TABLE_RANKS] = { .audit = audit_rank },
 	[TABLE_PLAYOFFS] = { audit_playoff, "a play-off", DIGEST_BYTES + NUMBER_BYTES, 0 },
 	[TABLE_SERIES] = { .audit = audit_series },
-	[TABLE_NAMES] = { audit_name, "a name", NUMBER_BYTES + DIGEST_BYTES, 0 },
+	[TABLE_NAMES] = { NULL, "a name", NUMBER_BYTES + DIGEST_BYTES, 0 },
 	[TABLE_BATCHES] = { audit_batch, "a batch", NUMBER_BYTES, 0 },
 	[TABLE_SEEN] = { require_series, "a line's mark", 2 * DIGEST_BYTES, 0 },
 	[TABLE_LINES] = { audit_line, "a line", 2 * NUMBER_BYTES, 0 },
 	[TABLE_MISSES] = { .audit = audit_document },
 	[TABLE_SOURCES] = { .audit = audit_document },
-	[TABLE_PRUNED] = { audit_pruned, "a pruned trial", TRIAL_NUMBER_OFFSET, RANK_KEY_BYTES },
+	[TABLE_PRUNED] = { NULL, "a pruned trial", TRIAL_NUMBER_OFFSET, RANK_KEY_BYTES },
 	[TABLE_JOURNAL] = { .audit = audit_journal },
 	[TABLE_ERRANDS] = { audit_outbound_job, "an errand", DIGEST_BYTES, 0 },
-	[TABLE_ERRAND_TRIALS] = { audit_outbound_trial, "an errand's trial",
-				  DIGEST_BYTES + TRIAL_NUMBER_OFFSET, 0 },
+	[TABLE_ERRAND_TRIALS] = { NULL, "an errand's trial", DIGEST_BYTES + TRIAL_NUMBER_OFFSET,
+				  0 },
 	[TABLE_VERDICTS] = { .audit = audit_verdict },
+};
+
+/* The part of an entry, whose size its rule fixes, that must be a key in another table. */
+static const struct reference {
+	enum table table;
+	enum {
+		IN_KEY,
+		IN_VALUE
+	} part;
+	size_t offset, size;
+	const char *otherwise;
+} references[TABLE_COUNT] = {
+	[TABLE_QUEUE] = { TABLE_JOBS, IN_KEY, 0, NUMBER_BYTES, "a request belongs to no job" },
+	[TABLE_JOB_TRIALS] = { TABLE_TRIALS, IN_VALUE, 0, TRIAL_KEY_BYTES,
+			       "a job lists a trial that is missing" },
+	[TABLE_NAMES] = { TABLE_SERIES, IN_KEY, NUMBER_BYTES, DIGEST_BYTES,
+			  "a name is of a series that is missing" },
+	[TABLE_LINES] = { TABLE_BATCHES, IN_KEY, 0, NUMBER_BYTES, "a line belongs to no batch" },
+	[TABLE_PRUNED] = { TABLE_RANKS, IN_VALUE, 0, RANK_KEY_BYTES,
+			   "a pruned trial has lost its rank" },
+	[TABLE_ERRAND_TRIALS] = { TABLE_ERRANDS, IN_KEY, 0, DIGEST_BYTES,
+				  "a trial is counted for no errand" },
 };
 
 int audit_entry(struct audit *audit, enum table table, const struct scan *entry)
 {
+	const struct reference *to = &references[table];
+	const char *part = to->part == IN_KEY ? entry->key.mv_data : entry->value.mv_data;
 	const struct rule *rule = &rules[table];
 
 	if ((rule->key_size && entry->key.mv_size != rule->key_size) ||
 	    (rule->value_size && entry->value.mv_size != rule->value_size))
 		return fail_damaged(audit->txn, rule->what);
-	return rule->audit ? rule->audit(audit, entry) : 0;
+	if (rule->audit && rule->audit(audit, entry) < 0)
+		return failure(audit->txn->err);
+	return to->size ? require(audit, to->table, key_of(part + to->offset, to->size),
+				  to->otherwise)
+			: 0;
 }

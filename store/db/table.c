@@ -248,8 +248,3 @@ int record_parse_json(struct txn *txn, const void *bytes, size_t count, json_t *
 
 	return status == ERR_INPUT ? fail_damaged(txn, "a JSON record") : status;
 }
-
-int scan_parse_json(const struct scan *scan, json_t **out)
-{
-	return record_parse_json(scan->txn, scan->value.mv_data, scan->value.mv_size, out);
-}

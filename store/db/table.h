@@ -71,5 +71,3 @@ void record_add_string(struct text *record, const char *string);
 bool record_read(const MDB_val *value, void *header, size_t header_size, const char **strings,
 		 size_t count);
 int record_parse_json(struct txn *txn, const void *bytes, size_t count, json_t **out);
-/* The same for the value that a scan is at. */
-int scan_parse_json(const struct scan *scan, json_t **out);
