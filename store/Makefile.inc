@@ -5,7 +5,6 @@ libstore_a_SOURCES = \
 	store/bulk/batch_removal.c store/bulk/batch_removal.h \
 	store/bulk/batch_writer.c store/bulk/batch_writer.h \
 	store/bulk/prune.c store/bulk/prune.h \
-	store/bulk/spared_trials.c store/bulk/spared_trials.h \
 	store/check/audit.c store/check/audit.h \
 	store/check/backup.c store/check/backup.h \
 	store/check/check.c store/check/check.h \
@@ -15,7 +14,6 @@ libstore_a_SOURCES = \
 	store/db/guard.c store/db/guard.h \
 	store/db/layout.h \
 	store/db/pages.c store/db/pages.h \
-	store/db/scanner.c store/db/scanner.h \
 	store/db/seal.c store/db/seal.h \
 	store/db/snapshot.c store/db/snapshot.h \
 	store/db/store.c store/db/store.h \

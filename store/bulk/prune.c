@@ -1,13 +1,23 @@
 #include "store/bulk/prune.h"
 
-#include "store/bulk/spared_trials.h"
 #include "store/records/index.h"
 #include "store/records/jobs.h"
 #include "store/records/outbound_jobs.h"
+#include "store/records/playoffs.h"
 #include "store/replication/sharing.h"
 #include "store/store.h"
 
 #define ENTRIES_PER_COMMIT 1000
+#define SCORE_OF_BASE 1.0
+
+/* The successes of a series that later jobs build on. */
+struct spared_trials {
+	double last_score; /* of the last of the best ones */
+	uint64_t last_number;
+	uint64_t *anchors; /* the numbers of those that were the best when they were made */
+	size_t anchor_count, anchor_capacity;
+	json_t *placed; /* the configs of the latest play-off, and of its tier of the ranks */
+};
 
 /* A commit changes a copy of this, since it may be run again. */
 struct progress {
@@ -31,6 +41,69 @@ struct pruner {
 	struct digest series;
 	struct spared_trials spared;
 };
+
+static int add_placed(const struct stored_trial *trial, void *placed)
+{
+	json_array_append(placed, trial->config);
+	return 0;
+}
+
+/* The ranks come best first, so one that is older than all before it was once the best. */
+static void note_if_anchor(struct spared_trials *spared, uint64_t number)
+{
+	if (spared->anchor_count > 0 && number > spared->anchors[spared->anchor_count - 1])
+		return;
+	array_grow(&spared->anchors, &spared->anchor_capacity, spared->anchor_count,
+		   sizeof(number));
+	spared->anchors[spared->anchor_count++] = number;
+}
+
+/* With the @keep best among them. */
+static int spared_trials_find(struct txn *txn, const struct digest *series, uint64_t keep,
+			      struct spared_trials *out)
+{
+	struct key prefix = ranks_prefix(series, TIER_TRIAL);
+	autoplayoff playoff = { 0 };
+	autoscan scan = scan_of(txn, TABLE_RANKS, &prefix);
+	struct rank rank;
+	int more;
+
+	*out = (struct spared_trials){ .placed = json_array() };
+	if (playoff_get(txn, series, &playoff) < 0 ||
+	    trials_each_ranked(txn, series, TIER_PLAYOFF, add_placed, out->placed) < 0)
+		return failure(txn->err);
+	for (size_t i = 0; i < playoff.count; i++)
+		add_placed(&playoff.places[i], out->placed);
+	for (uint64_t count = 0; (more = rank_next(&scan, &rank)) > 0; count++) {
+		note_if_anchor(out, rank.number);
+		if (count < keep) {
+			out->last_score = rank.score;
+			out->last_number = rank.number;
+		}
+	}
+	return more;
+}
+
+static void spared_trials_free(struct spared_trials *spared)
+{
+	free(spared->anchors);
+	json_decref(spared->placed);
+	*spared = (struct spared_trials){ 0 };
+}
+
+/* For a successful trial that has a rank. */
+static bool spared_trials_include(const struct spared_trials *spared,
+				  const struct stored_trial *trial, uint64_t number)
+{
+	for (size_t i = 0; i < spared->anchor_count; i++)
+		if (spared->anchors[i] == number)
+			return true;
+	for (size_t i = 0; i < json_array_size(spared->placed); i++)
+		if (json_equal(json_array_get(spared->placed, i), trial->config))
+			return true;
+	return trial->score == SCORE_OF_BASE || trial->score < spared->last_score ||
+	       (trial->score == spared->last_score && number <= spared->last_number);
+}
 
 static int drop(struct pruner *pruner, enum table table, const struct key *key)
 {

@@ -1,7 +1,6 @@
 /* What must hold for each entry of each table. */
 #pragma once
 
-#include "store/db/scanner.h"
 #include "store/db/table.h"
 
 struct audit {

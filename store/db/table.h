@@ -4,6 +4,7 @@
 #include "base/digest.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "base/pyjson.h"
 #include "store/db/environment.h"
 #include "store/db/store.h"
 
@@ -71,3 +72,14 @@ void record_add_string(struct text *record, const char *string);
 bool record_read(const MDB_val *value, void *header, size_t header_size, const char **strings,
 		 size_t count);
 int record_parse_json(struct txn *txn, const void *bytes, size_t count, json_t **out);
+
+/* Reads JSON records where jansson would be too slow. A zeroed one is ready, and is reusable. */
+struct json_scanner {
+	struct pyjson json;
+	struct text copy; /* of the record, since pyjson needs a terminator */
+};
+
+void json_scanner_free(struct json_scanner *scanner);
+/* The root is then scanner->json.nodes. @what names the record, if it is damaged. */
+int json_scanner_read(struct json_scanner *scanner, struct txn *txn, const MDB_val *record,
+		      const char *what);

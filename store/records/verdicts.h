@@ -1,7 +1,6 @@
 /* Finds verdicts. */
 #pragma once
 
-#include "store/db/scanner.h"
 #include "store/records/trials.h"
 #include "store/records/verdict.h"
 

@@ -1,7 +1,6 @@
 /* A store of format 1 has no table of verdicts. Only its trials tell which configs are wrong. */
 #pragma once
 
-#include "store/db/scanner.h"
 #include "store/records/stored_trial.h"
 #include "store/records/verdict.h"
 
