@@ -1,6 +1,4 @@
-/*
- * Ed25519 keys and signatures in minisign's file formats, so that it can make and check them too.
- */
+/* Ed25519 keys and signatures in minisign's file formats, so that it can work with them too. */
 #pragma once
 
 #include <sodium.h>

@@ -85,7 +85,7 @@ static bool is_meta_page(const struct meta_page *meta, size_t number)
 	       meta->last_page >= META_PAGES - 1 && (meta->commit % 2 == number || !meta->commit);
 }
 
-/* Commits write the two in lock. If either is bad, there is no telling which was the later. */
+/* Commits write the two in turn. If either is bad, there is no telling which was the later. */
 static int read_newest_meta(struct pages *pages, size_t file_size, struct meta_page *out)
 {
 	struct meta_page metas[META_PAGES];

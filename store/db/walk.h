@@ -11,9 +11,7 @@
 struct walk {
 	enum table table;
 	const struct key *prefix; /* may be NULL */
-	/*
-	 * Runs inside a read. A result above zero ends that read, and the walk goes on in another.
-	 */
+	/* Runs inside a read. A result above zero ends that read; the walk goes on in another. */
 	int (*visit)(const struct scan *entry, void *context);
 	void *context;
 };

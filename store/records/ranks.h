@@ -22,8 +22,7 @@ struct rank {
 	struct digest definition;
 	const char *config;
 	const char *timing;
-	const char *properties; /* from text_add_config_properties(), under that definition; NULL if
-				   not kept */
+	const char *properties; /* under that definition; NULL if they were not kept */
 };
 
 #define RANK_KEY_BYTES (sizeof(struct digest) + 1 + 2 * sizeof(uint64_t))

@@ -23,8 +23,7 @@ struct listed_series {
 	const struct target *target; /* the list's */
 	bool is_autotvm;	     /* its trials are lines of a log, and are not counted */
 	size_t trials;
-	uint64_t latest; /* its last trial's number; 0 if only its ranks are known, as in a package
-			  */
+	uint64_t latest; /* its last trial's number; 0 if it has only ranks, as in a package */
 	uint32_t viewer;
 };
 

@@ -20,8 +20,7 @@ struct stored_trial {
 	char fleet_job[sizeof(struct digest_hex)]; /* that job's id, or empty */
 	bool is_budgeted;
 
-	bool is_summary; /* it was read from a rank, which has only a config, a score and a result
-			  */
+	bool is_summary; /* read from a rank, so it has only a config, a score and a result */
 };
 
 #define autostored_trial CLEANUP(stored_trial_free) struct stored_trial
