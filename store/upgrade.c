@@ -6,7 +6,6 @@
 
 int upgrade_tables(struct txn *txn, void *context)
 {
-	CLEANUP(json_scanner_free) struct json_scanner scanner = { 0 };
 	autoscan scan = scan_of(txn, TABLE_TRIALS, NULL);
 	autostored_trial trial = { 0 };
 	struct series_info info;
@@ -16,7 +15,7 @@ int upgrade_tables(struct txn *txn, void *context)
 	if (txn_check(txn, environment_open_tables(txn->store, txn->mdb, MDB_CREATE)) < 0 ||
 	    counter_set(txn, FORMAT_KEY, STORE_FORMAT) < 0)
 		return failure(txn->err);
-	while ((more = wrong_trial_next(&scan, &scanner, &trial)) > 0) {
+	while ((more = wrong_trial_next(&scan, &trial)) > 0) {
 		int found = series_find(txn, scan.key.mv_data, &info);
 
 		if (found < 0 || (found && verdict_add_implied(txn, &info.id, &trial, true) < 0))

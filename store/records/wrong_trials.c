@@ -3,19 +3,21 @@
 #include "store/records/index.h"
 #include "store/records/trials.h"
 
-int wrong_trial_next(struct scan *scan, struct json_scanner *scanner, struct stored_trial *out)
+/* A lookup may pass thousands of trials. Format 1 wrote compact JSON, so few need parsing. */
+int wrong_trial_next(struct scan *scan, struct stored_trial *out)
 {
-	struct txn *txn = scan->txn;
+	static const char mark[] = "\"status\":\"wrong\"";
 	int more;
 
-	stored_trial_free(out);
 	while ((more = scan_next(scan)) > 0) {
-		if (json_scanner_read(scanner, txn, &scan->value, "a trial") < 0)
-			return failure(txn->err);
-		if (scan->key.mv_size == TRIAL_KEY_BYTES &&
-		    py_equals(py_member(scanner->json.nodes, "status"),
-			      trial_status_name(TRIAL_WRONG)))
-			return trial_decode(txn, &scan->value, out) < 0 ? failure(txn->err) : 1;
+		if (scan->key.mv_size != TRIAL_KEY_BYTES ||
+		    !memmem(scan->value.mv_data, scan->value.mv_size, mark, strlen(mark)))
+			continue;
+		stored_trial_free(out);
+		if (trial_decode(scan->txn, &scan->value, out) < 0)
+			return failure(scan->txn->err);
+		if (out->outcome.status == TRIAL_WRONG)
+			break;
 	}
 	return more;
 }
@@ -23,13 +25,12 @@ int wrong_trial_next(struct scan *scan, struct json_scanner *scanner, struct sto
 static int find_in_series(struct txn *txn, const struct digest *series, const struct digest *config)
 {
 	struct key prefix = key_of_digest(series);
-	CLEANUP(json_scanner_free) struct json_scanner scanner = { 0 };
 	autoscan scan = scan_of(txn, TABLE_TRIALS, &prefix);
 	autostored_trial trial = { 0 };
 	struct digest id;
 	int more;
 
-	while ((more = wrong_trial_next(&scan, &scanner, &trial)) > 0) {
+	while ((more = wrong_trial_next(&scan, &trial)) > 0) {
 		if (config_id_of_json(trial.config, &id, txn->err) < 0)
 			return failure(txn->err);
 		if (digest_equal(&id, config))

@@ -5,6 +5,6 @@
 #include "store/records/verdict.h"
 
 /* As trial_next(), for the wrong trials only. */
-int wrong_trial_next(struct scan *scan, struct json_scanner *scanner, struct stored_trial *out);
+int wrong_trial_next(struct scan *scan, struct stored_trial *out);
 /* Stands in for verdict_find() where such a store cannot be upgraded. */
 int wrong_trial_find(struct txn *txn, struct scope scope, const struct digest *config);
