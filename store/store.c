@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include "base/directory.h"
-#include "base/file.h"
 #include "base/memory.h"
 #include "store/check/check.h"
 #include "store/db/environment.h"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/cancel.h"
-#include "base/clock.h"
 #include "base/json.h"
 #include "store/db/store.h"
 

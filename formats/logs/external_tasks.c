@@ -3,7 +3,6 @@
 #include "store/records/recorded_tasks.h"
 #include "store/records/tasks.h"
 #include "task/builtin_path.h"
-#include "task/load/builtin.h"
 #include "task/load/load.h"
 
 /* Each dimension doubles the ways to choose the sizes. */

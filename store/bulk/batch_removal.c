@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include "base/clock.h"
 #include "store/records/index.h"
 #include "store/records/verdict.h"
 #include "store/store.h"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/cancel.h"
-#include "base/clock.h"
 #include "store/db/store.h"
 
 /* ERR_NOT_FOUND if there is none. Nothing but that package's records goes. */

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "base/cancel.h"
-#include "base/clock.h"
 #include "store/db/store.h"
 
 struct pruning {

@@ -76,11 +76,9 @@ static int scan_value(struct audit *audit, const MDB_val *value, const char *wha
 
 static int parse_object(const struct scan *entry, const char *what, json_t **out)
 {
-	return record_parse_json(entry->txn, entry->value.mv_data, entry->value.mv_size, out) ==
-				       0 &&
-			       json_is_object(*out)
-		       ? 0
-		       : fail_damaged(entry->txn, what);
+	int status = json_parse(entry->value.mv_data, entry->value.mv_size, out, entry->txn->err);
+
+	return status == 0 && json_is_object(*out) ? 0 : fail_damaged(entry->txn, what);
 }
 
 static bool is_digest_of(const MDB_val *key, const void *bytes, size_t count)
@@ -357,13 +355,15 @@ static const struct rule {
 	[TABLE_VERDICTS] = { .audit = audit_verdict },
 };
 
+enum part {
+	IN_KEY,
+	IN_VALUE,
+};
+
 /* The part of an entry, whose size its rule fixes, that must be a key in another table. */
 static const struct reference {
 	enum table table;
-	enum {
-		IN_KEY,
-		IN_VALUE
-	} part;
+	enum part part;
 	size_t offset, size;
 	const char *otherwise;
 } references[TABLE_COUNT] = {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/cancel.h"
-#include "base/clock.h"
 #include "store/db/table.h"
 
 /* A long read would hold back old pages, and a growing map. */

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "base/cancel.h"
-#include "base/clock.h"
 #include "base/hash_table.h"
 #include "store/records/playoffs.h"
 #include "store/records/series_view.h"
