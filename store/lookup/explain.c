@@ -12,16 +12,14 @@ static size_t count_differences(const json_t *record)
 	return json_array_size(json_object_get(record, "differences"));
 }
 
-/* Keeps the few with the fewest differences, in that order. */
+/* Keeps the few with the fewest differences, in that order. Takes over @record. */
 static void keep_if_near(json_t *near, json_t *record)
 {
 	size_t count = count_differences(record), at = json_array_size(near);
 
-	if (count == 0 || count > MAX_DIFFERENCES)
-		return;
 	while (at > 0 && count_differences(json_array_get(near, at - 1)) > count)
 		at--;
-	json_array_insert(near, at, record);
+	json_array_insert_new(near, at, record);
 	json_array_remove(near, MAX_NEAR);
 }
 
@@ -30,20 +28,20 @@ static int consider_near(const struct lookup *lookup, const struct series_info *
 	const struct query *query = lookup->query;
 	struct txn *txn = lookup->txn;
 	const struct machine *machine;
-	autojson *record = NULL;
+	autojson *differences = json_array();
 	struct batch batch;
 
 	if (machine_get(txn, &info->setup, &machine) < 0 || batch_get(txn, info->batch, &batch) < 0)
 		return failure(txn->err);
 	if (!batch.is_live || !streq(info->backend, query->tvm ? "" : query->shape->task->backend))
 		return 0;
-	if (describe_record(query, machine, &batch, info->shape, &record, txn->err) < 0)
+	if (add_differences(differences, query, machine, info->shape, txn->err) < 0)
 		return failure(txn->err);
-	if (count_differences(record) == 0 && query->shape &&
+	if (json_array_size(differences) == 0 && query->shape &&
 	    !digest_equal(&lookup->shape_key.family, &info->shape_key.family))
-		add_difference(json_object_get(record, "differences"), "arguments or sizes",
-			       "the present ones", "others");
-	keep_if_near(near, record);
+		add_difference(differences, "arguments or sizes", "the present ones", "others");
+	if (json_array_size(differences) > 0 && json_array_size(differences) <= MAX_DIFFERENCES)
+		keep_if_near(near, describe_record(machine, &batch, info->shape, differences));
 	return 0;
 }
 

@@ -86,11 +86,15 @@ static int add_workload_differences(json_t *list, const char *asked_text, const 
 	return 0;
 }
 
-static void add_machine_differences(json_t *list, const struct query *query,
-				    const struct machine *machine)
+int add_differences(json_t *list, const struct query *query, const struct machine *machine,
+		    const char *shape, struct error *err)
 {
 	const struct target *asked = query->target, *stored = machine->target;
 
+	if (!query->tvm)
+		add_task_differences(list, query, &machine->setup, shape);
+	else if (*shape && add_workload_differences(list, query->tvm->text.data, shape, err) < 0)
+		return failure(err);
 	if (*machine->setup.compiler)
 		add_difference(list, "compiler", query->compiler, machine->setup.compiler);
 	if (*machine->setup.driver)
@@ -100,24 +104,16 @@ static void add_machine_differences(json_t *list, const struct query *query,
 		add_difference(list, "architecture", asked->architecture, stored->architecture);
 	if (!streq(asked->model, UNKNOWN_MODEL))
 		add_difference(list, "model", asked->model, stored->model);
+	return 0;
 }
 
-int describe_record(const struct query *query, const struct machine *machine,
-		    const struct batch *batch, const char *shape, json_t **out, struct error *err)
+json_t *describe_record(const struct machine *machine, const struct batch *batch, const char *shape,
+			json_t *differences)
 {
-	autojson *differences = json_array();
-
-	if (!query->tvm)
-		add_task_differences(differences, query, &machine->setup, shape);
-	else if (*shape &&
-		 add_workload_differences(differences, query->tvm->text.data, shape, err) < 0)
-		return failure(err);
-	add_machine_differences(differences, query, machine);
-	*out = json_pack("{s:o, s:o, s:o, s:o, s:O}", "target", json_text(machine->setup.target),
+	return json_pack("{s:o, s:o, s:o, s:o, s:O}", "target", json_text(machine->setup.target),
 			 "package", batch->is_package ? json_text(batch->name) : json_null(),
 			 "method", json_text(machine->setup.method), "shape", embedded(shape),
 			 "differences", differences);
-	return 0;
 }
 
 void note_level(struct lookup *lookup)
@@ -157,13 +153,17 @@ void note_skipped_rank(struct lookup *lookup, const struct rank *rank, const cha
 int note_candidate(struct lookup *lookup, const struct candidate *candidate, const char *verdict)
 {
 	autojson *skipped = STEAL(lookup->skipped);
+	autojson *differences = NULL;
 	json_t *note;
 
 	if (!wants_note(lookup))
 		return 0;
-	if (describe_record(lookup->query, candidate->machine, &candidate->batch, candidate->shape,
-			    &note, lookup->txn->err) < 0)
+	differences = json_array();
+	if (add_differences(differences, lookup->query, candidate->machine, candidate->shape,
+			    lookup->txn->err) < 0)
 		return failure(lookup->txn->err);
+	note = describe_record(candidate->machine, &candidate->batch, candidate->shape,
+			       differences);
 	json_object_set_new(note, "verdict", json_string(verdict));
 	json_object_set_new(note, "skipped", skipped ? STEAL(skipped) : json_array());
 	if (candidate->rank.config)

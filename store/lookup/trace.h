@@ -3,9 +3,11 @@
 
 #include "store/lookup/state.h"
 
-/* Its "differences" list every field in which the record is not what @query asks for. */
-int describe_record(const struct query *query, const struct machine *machine,
-		    const struct batch *batch, const char *shape, json_t **out, struct error *err);
+json_t *describe_record(const struct machine *machine, const struct batch *batch, const char *shape,
+			json_t *differences);
+/* Adds to @list every field in which a record is not what @query asks for. */
+int add_differences(json_t *list, const struct query *query, const struct machine *machine,
+		    const char *shape, struct error *err);
 /* Adds to such a @list, unless the two agree or nothing is @asked. */
 void add_difference(json_t *list, const char *field, const char *asked, const char *stored);
 
