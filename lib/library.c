@@ -1,4 +1,4 @@
-/* The public face of lib/ask.c. */
+/* The public API, on top of lib/ask.c. */
 #include "base/clock.h"
 #include "lib/ask.h"
 #include "lib/autotune.h"

@@ -1,7 +1,4 @@
-/*
- * The table of routes, above the modules that handle them. A new route is a handler, a row here,
- * and its description in docs/openapi.json.
- */
+/* A new route is a handler in handlers.h, a row here, and a description in docs/openapi.json. */
 #pragma once
 
 #include "daemon/http/request.h"

@@ -137,23 +137,17 @@ int request_admit(struct request *request, const struct route *routes, const cha
 		       : 0;
 }
 
-static int keep_piece_of_file(struct request *request, const char *piece, size_t size,
-			      struct error *err)
-{
-	if (upload_check_piece(&request->upload_check, piece, size, err) < 0)
-		return failure(err);
-	return write_all(request->upload, piece, size) < 0 ? fail_errno(err, "cannot keep the file")
-							   : 0;
-}
-
 int request_take_piece(struct request *request, const char *piece, size_t size, struct error *err)
 {
 	request->body_bytes += size;
 	if (make_room_for_body(request, request->body_bytes, err) < 0)
 		return failure(err);
-	if (request->upload >= 0)
-		return keep_piece_of_file(request, piece, size, err);
-	text_add_bytes(&request->body, piece, size);
+	if (request->upload < 0)
+		text_add_bytes(&request->body, piece, size);
+	else if (upload_check_piece(&request->upload_check, piece, size, err) < 0)
+		return failure(err);
+	else if (write_all(request->upload, piece, size) < 0)
+		return fail_errno(err, "cannot keep the file");
 	return 0;
 }
 

@@ -1,4 +1,4 @@
-/* Parsed tasks: the built-in ones, and a cache of those that are stored or sent. */
+/* Parsed tasks: the built-in ones, and a cache of those that are stored. */
 #pragma once
 
 #include <stdatomic.h>
