@@ -2,61 +2,56 @@
 
 #include <inttypes.h>
 
-#include "base/memory.h"
+/* Worked out together, along one line of the result. A model sets its length, so it is cut up. */
+#define MAX_SUMS 512
 
-struct sliding {
-	const struct window *window;
-	const struct array *x;
-	struct extent sizes, positions;
-	double *sums; /* for each position */
-};
-
-/* Adds one tap of one channel, which starts at element @first of x, to all the sums. */
-static void add_tap(const struct sliding *sliding, int64_t first, const int64_t *tap, double weight)
+/* Adds all products to @count @sums, from the position @at on in one @plane of the result. */
+static void add_products(const struct conv_params *params, const struct array *inputs,
+			 int64_t plane, const int64_t *at, double *sums, int64_t count)
 {
-	const struct window *window = sliding->window;
-	const int64_t *sizes = sliding->sizes.dims, *positions = sliding->positions.dims;
-	double *sums = sliding->sums;
+	const struct array *x = &inputs[PRODUCT_DATA], *w = &inputs[PRODUCT_WEIGHTS];
+	const struct window *window = &params->window;
+	const struct extent sizes = spatial_extent(&x->extent), taps = window_extent(window);
+	int64_t filters = w->extent.dims[0], channels = w->extent.dims[1];
+	int64_t tap_count = extent_count(&taps), depth = channels * tap_count;
+	int64_t first_channel = plane / (filters / params->groups) * channels;
+	int64_t first_weight = plane % filters * depth, tap[SPATIAL_AXES] = { 0 };
 
-	for (int64_t line = 0; line < positions[0] * positions[1]; line++, sums += positions[2]) {
-		int64_t layer = window_position(window, 0, line / positions[1], tap[0]);
-		int64_t row = window_position(window, 1, line % positions[1], tap[1]);
-		int64_t column = window_position(window, 2, 0, tap[2]);
-		int64_t start = first + (layer * sizes[1] + row) * sizes[2];
-		bool has_row = layer >= 0 && layer < sizes[0] && row >= 0 && row < sizes[1];
+	for (int64_t i = 0; i < depth; i++, index_advance(tap, &taps)) {
+		int64_t layer = window_position(window, 0, at[0], tap[0]);
+		int64_t row = window_position(window, 1, at[1], tap[1]);
+		int64_t column = window_position(window, 2, at[2], tap[2]);
+		int64_t channel = first_channel + i / tap_count, width = sizes.dims[2];
+		int64_t line = (channel * sizes.dims[0] + layer) * sizes.dims[1] + row;
+		bool has_line =
+			layer >= 0 && layer < sizes.dims[0] && row >= 0 && row < sizes.dims[1];
+		double weight = array_float(w, first_weight + i);
 
-		for (int64_t i = 0; i < positions[2]; i++, column += window->stride[2])
-			sums[i] += weight * (has_row && column >= 0 && column < sizes[2]
-						     ? array_float(sliding->x, start + column)
+		for (int64_t j = 0; j < count; j++, column += window->stride[2])
+			sums[j] += weight * (has_line && column >= 0 && column < width
+						     ? array_float(x, line * width + column)
 						     : 0);
 	}
 }
 
 static void evaluate_conv(const struct node *node, const struct array *inputs, void *const *outputs)
 {
-	const struct conv_params *params = node->params;
-	const struct array *x = &inputs[PRODUCT_DATA], *w = &inputs[PRODUCT_WEIGHTS];
 	const struct extent *extent = &node->outputs[0]->array.extent;
-	const struct extent taps = window_extent(&params->window);
-	int64_t filters = extent->dims[1], channels = w->extent.dims[1];
-	int64_t area = extent_span(extent, 2, extent->rank), depth = channels * extent_count(&taps);
-	autofree double *sums = xcalloc((size_t)area, sizeof(*sums));
-	const struct sliding sliding = { &params->window, x, spatial_extent(&x->extent),
-					 spatial_extent(extent), sums };
+	const struct extent positions = spatial_extent(extent);
+	int64_t height = positions.dims[1], width = positions.dims[2];
+	double sums[MAX_SUMS];
 
-	for (int64_t plane = 0; plane < extent->dims[0] * filters; plane++) {
-		int64_t filter = plane % filters, tap[SPATIAL_AXES] = { 0 };
-		int64_t first_channel = plane / (filters / params->groups) * channels;
+	for (int64_t first = 0, count; first < extent_count(extent); first += count) {
+		int64_t plane = first / extent_count(&positions), line = first / width;
+		const int64_t at[] = { line / height % positions.dims[0], line % height,
+				       first % width };
 
-		memset(sums, 0, (size_t)area * sizeof(*sums));
-		for (int64_t i = 0; i < depth; i++, index_advance(tap, &taps))
-			add_tap(&sliding,
-				(first_channel + i / extent_count(&taps)) *
-					extent_count(&sliding.sizes),
-				tap, array_float(w, filter * depth + i));
-		for (int64_t i = 0; i < area; i++)
-			((float *)outputs[0])[plane * area + i] =
-				product_finish(node, inputs, sums[i], filter, plane * area + i);
+		count = MIN(width - at[2], MAX_SUMS);
+		memset(sums, 0, (size_t)count * sizeof(*sums));
+		add_products(node->params, inputs, plane, at, sums, count);
+		for (int64_t i = 0; i < count; i++)
+			((float *)outputs[0])[first + i] = product_finish(
+				node, inputs, sums[i], plane % extent->dims[1], first + i);
 	}
 }
 
