@@ -5,8 +5,10 @@
 
 #include "base/clock.h"
 #include "base/cores.h"
+#include "base/memory.h"
 #include "graph/passes/passes.h"
 #include "protocol/trial.h"
+#include "task/backend_kind.h"
 
 #define MAX_THREADS 1024
 #define MAX_ITERATIONS 10000000
@@ -165,22 +167,20 @@ static int read_magnitude(const struct invocation *invocation, enum run_option o
 	return 0;
 }
 
-static int disable_pass(const char *name, size_t length, unsigned *disabled, struct error *err)
+static int disable_pass(const char *name, unsigned *disabled, struct error *err)
 {
-	bool is_all = length == strlen("all") && after_prefix(name, "all"), is_known = is_all;
 	autotext names = { 0 };
+	unsigned named = 0;
 
 	for (size_t id = PASS_SHAPES + 1; id < PASS_COUNT; id++) {
-		if (is_all ||
-		    (length == strlen(passes[id]->name) && after_prefix(name, passes[id]->name))) {
-			*disabled |= 1U << id;
-			is_known = true;
-		}
+		if (streq(name, "all") || streq(name, passes[id]->name))
+			named |= 1U << id;
 		text_add_item(&names, passes[id]->name);
 	}
-	return is_known ? 0
-			: fail_input(err, "'%.*s' is none of the passes that can be left out: %s",
-				     (int)length, name, text_string(&names));
+	*disabled |= named;
+	return named ? 0
+		     : fail_input(err, "'%s' is none of the passes that can be left out: %s", name,
+				  text_string(&names));
 }
 
 static int read_passes(const struct invocation *invocation, unsigned *disabled, struct error *err)
@@ -189,10 +189,13 @@ static int read_passes(const struct invocation *invocation, unsigned *disabled, 
 
 	if (run_option(invocation, RUN_DISABLE_MEM_OPT))
 		*disabled |= 1U << PASS_CONCAT | 1U << PASS_MEMORY;
-	for (size_t next = 0; (list = run_option_next(invocation, RUN_DISABLE_PASS, &next));)
-		for (size_t length; *list; list += length + (list[length] == ','))
-			if (disable_pass(list, length = strcspn(list, ","), disabled, err) < 0)
+	for (size_t next = 0; (list = run_option_next(invocation, RUN_DISABLE_PASS, &next));) {
+		autofree char *names = xstrdup(list);
+
+		for (char *rest = names; rest && *rest;)
+			if (disable_pass(strsep(&rest, ","), disabled, err) < 0)
 				return failure(err);
+	}
 	return 0;
 }
 
@@ -247,8 +250,9 @@ int run_options_read(const struct invocation *invocation, struct run_options *ou
 		     struct error *err)
 {
 	const char *device = option_value(invocation, &device_option);
+	const struct backend_kind *kind = device ? backend_kind_of_device(device) : HOST_KIND;
 
-	*out = (struct run_options){ .device = device ? device : "cpu",
+	*out = (struct run_options){ .device = device ? device : HOST_KIND->name,
 				     .threads = 1,
 				     .copies = 1,
 				     .iterations = 10,
@@ -266,7 +270,7 @@ int run_options_read(const struct invocation *invocation, struct run_options *ou
 	    read_passes(invocation, &out->disabled_passes, err) < 0 ||
 	    read_cores(invocation, out, err) < 0 || read_tuning(invocation, out, err) < 0)
 		return failure(err);
-	if (after_prefix(out->device, "cpu"))
+	if (kind && kind->is_host)
 		return 0;
 	if (run_option(invocation, RUN_CPU))
 		return fail_input(err, "give --cpu or --device %s, not both", device);
