@@ -17,10 +17,8 @@ static void align_input(struct lowering *lowering, size_t index, size_t axis)
 
 static int become_binary(struct lowering *lowering, const struct dtype *type, struct error *err)
 {
-	int64_t axis = -1;
+	int64_t axis = read_integer(lowering, "axis", -1);
 
-	if (read_integer(lowering, "axis", &axis, err) < 0)
-		return failure(err);
 	if (axis >= 0)
 		align_input(lowering, 1, (size_t)axis);
 	return become_function(lowering, lowering->known->function, type, err);
@@ -50,11 +48,10 @@ static int lower_pow(struct lowering *lowering, struct error *err)
 
 static int lower_mod(struct lowering *lowering, struct error *err)
 {
-	bool as_in_c = false;
+	bool as_in_c = read_flag(lowering, "fmod", false);
 
 	if (need_numbers(lowering->node->inputs[0], err) < 0 ||
-	    need_one_type(lowering->node, 0, err) < 0 ||
-	    read_flag(lowering, "fmod", &as_in_c, err) < 0)
+	    need_one_type(lowering->node, 0, err) < 0)
 		return failure(err);
 	if (!as_in_c && is_real(lowering->x->type))
 		return fail_input(err, "floats need fmod=1");
@@ -65,10 +62,9 @@ static int lower_mod(struct lowering *lowering, struct error *err)
 static int lower_gelu(struct lowering *lowering, struct error *err)
 {
 	static const char *const ways[] = { "none", "tanh" };
-	int way = 0;
+	int way = read_choice(lowering, "approximate", ways, ARRAY_SIZE(ways), err);
 
-	if (need_type(lowering->node->inputs[0], FLOAT32, err) < 0 ||
-	    read_choice(lowering, "approximate", ways, ARRAY_SIZE(ways), &way, err) < 0)
+	if (way < 0 || need_floats(lowering->node, err) < 0)
 		return failure(err);
 	return become_function(lowering, way ? &fn_gelu_tanh : &fn_gelu, FLOAT32, err);
 }
@@ -84,12 +80,8 @@ static int lower_where(struct lowering *lowering, struct error *err)
 
 static int lower_cast(struct lowering *lowering, struct error *err)
 {
-	const struct dtype *type;
-	int64_t code = 0;
+	const struct dtype *type = dtype_of_onnx(read_integer(lowering, "to", 0));
 
-	if (read_integer(lowering, "to", &code, err) < 0)
-		return failure(err);
-	type = dtype_of_onnx(code);
 	if (!type || !type->device_type)
 		return fail_input(err, "it names no type to cast to");
 	if (type == lowering->x->type)
@@ -127,7 +119,7 @@ static int read_bound(struct lowering *lowering, size_t index, const char *name,
 	const struct dtype *type = lowering->x->type;
 	double limit = ldexp(1, (int)type->digits);
 	double integer = sign > 0 ? limit - 1 : type->class == DTYPE_SIGNED ? -limit : 0;
-	float real = (float)sign * FLT_MAX;
+	float real;
 
 	if (node_input(lowering->node, index)) {
 		if (tensor_elements(lowering->node->inputs[index]) != 1)
@@ -136,8 +128,7 @@ static int read_bound(struct lowering *lowering, size_t index, const char *name,
 		*out = lowering->node->inputs[index];
 		return 0;
 	}
-	if (read_float(lowering, name, &real, err) < 0)
-		return failure(err);
+	real = read_float(lowering, name, (float)sign * FLT_MAX);
 	*out = constant_scalar(lowering->graph, name, type, is_real(type) ? real : integer);
 	return 0;
 }
@@ -157,10 +148,9 @@ static int lower_batch_norm(struct lowering *lowering, struct error *err)
 {
 	struct node *node = lowering->node;
 	struct tensor *inputs[6];
-	float epsilon = 1e-5F;
+	float epsilon = read_float(lowering, "epsilon", 1e-5F);
 
-	if (need_type(node->inputs[0], FLOAT32, err) < 0 || need_one_type(node, 0, err) < 0 ||
-	    read_float(lowering, "epsilon", &epsilon, err) < 0)
+	if (need_floats(node, err) < 0)
 		return failure(err);
 	for (size_t i = 1; i < 5; i++) {
 		align_input(lowering, i, 1);

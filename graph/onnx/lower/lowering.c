@@ -6,99 +6,74 @@
 #include "graph/ops/evaluate.h"
 #include "graph/ops/map.h"
 
-/* 1 if it is there, and 0 if not. */
-static int find_attribute(const struct lowering *lowering, const char *name,
-			  enum attribute_kind kind, const struct node_attribute **out,
-			  struct error *err)
+static const struct node_attribute *find_attribute(struct lowering *lowering, const char *name,
+						   enum attribute_kind kind)
 {
-	static const char *const kinds[] = { "an integer", "a list of integers", "a float",
-					     "a string", "a tensor" };
+	for (size_t i = 0; !lowering->mistyped && i < lowering->node->attribute_count; i++) {
+		const struct node_attribute *attribute = &lowering->node->attributes[i];
 
-	for (size_t i = 0; i < lowering->node->attribute_count; i++) {
-		*out = &lowering->node->attributes[i];
-		if (!streq((*out)->name, name))
+		if (!streq(attribute->name, name))
 			continue;
-		return (*out)->kind == kind
-			       ? 1
-			       : fail_input(err, "its attribute %s must be %s", name, kinds[kind]);
+		if (attribute->kind == kind)
+			return attribute;
+		lowering->mistyped = name;
+		lowering->wanted_kind = kind;
 	}
-	return 0;
+	return NULL;
 }
 
-int read_integer(const struct lowering *lowering, const char *name, int64_t *out, struct error *err)
+int64_t read_integer(struct lowering *lowering, const char *name, int64_t usual)
 {
-	const struct node_attribute *attribute;
-	int found = find_attribute(lowering, name, ATTRIBUTE_INTEGER, &attribute, err);
+	const struct node_attribute *attribute = find_attribute(lowering, name, ATTRIBUTE_INTEGER);
 
-	if (found > 0)
-		*out = array_integer(&attribute->array, 0);
-	return MIN(found, 0);
+	return attribute ? array_integer(&attribute->array, 0) : usual;
 }
 
-int read_flag(const struct lowering *lowering, const char *name, bool *out, struct error *err)
+bool read_flag(struct lowering *lowering, const char *name, bool usual)
 {
-	int64_t value = *out;
-	int status = read_integer(lowering, name, &value, err);
-
-	*out = value != 0;
-	return status;
+	return read_integer(lowering, name, usual) != 0;
 }
 
-int read_float(const struct lowering *lowering, const char *name, float *out, struct error *err)
+float read_float(struct lowering *lowering, const char *name, float usual)
 {
-	const struct node_attribute *attribute;
-	int found = find_attribute(lowering, name, ATTRIBUTE_REAL, &attribute, err);
+	const struct node_attribute *attribute = find_attribute(lowering, name, ATTRIBUTE_REAL);
 
-	if (found > 0)
-		*out = array_float(&attribute->array, 0);
-	return MIN(found, 0);
+	return attribute ? array_float(&attribute->array, 0) : usual;
 }
 
-int read_array(const struct lowering *lowering, const char *name, struct array *out,
-	       struct error *err)
+struct array read_array(struct lowering *lowering, const char *name, struct array usual)
 {
-	const struct node_attribute *attribute;
-	int found = find_attribute(lowering, name, ATTRIBUTE_TENSOR, &attribute, err);
+	const struct node_attribute *attribute = find_attribute(lowering, name, ATTRIBUTE_TENSOR);
 
-	if (found > 0)
-		*out = attribute->array;
-	return MIN(found, 0);
+	return attribute ? attribute->array : usual;
 }
 
-int read_choice(const struct lowering *lowering, const char *name, const char *const *choices,
-		size_t count, int *out, struct error *err)
+int read_choice(struct lowering *lowering, const char *name, const char *const *choices,
+		size_t count, struct error *err)
 {
-	const struct node_attribute *attribute;
-	int found = find_attribute(lowering, name, ATTRIBUTE_STRING, &attribute, err);
+	const struct node_attribute *attribute = find_attribute(lowering, name, ATTRIBUTE_STRING);
+	int choice =
+		attribute && *attribute->string ? name_index(choices, count, attribute->string) : 0;
 
-	if (found <= 0 || !*attribute->string)
-		return MIN(found, 0);
-	*out = name_index(choices, count, attribute->string);
-	return *out < 0 ? fail_input(err, "there is no %s '%s'", name, attribute->string) : 0;
+	return choice < 0 ? fail_input(err, "there is no %s '%s'", name, attribute->string)
+			  : choice;
 }
 
-int read_integers(const struct lowering *lowering, const char *name, size_t input,
-		  struct integers *out, struct error *err)
+int read_integers(struct lowering *lowering, const char *name, size_t input, struct integers *out,
+		  struct error *err)
 {
 	struct tensor *tensor = node_input(lowering->node, input);
-	const struct node_attribute *attribute;
-	const struct array *array;
-	int found;
+	const struct node_attribute *attribute =
+		tensor ? NULL : find_attribute(lowering, name, ATTRIBUTE_INTEGERS);
+	const struct array *array = tensor ? &tensor->array : attribute ? &attribute->array : NULL;
 
-	*out = (struct integers){ 0 };
-	if (tensor) {
-		if (tensor->array.type != INT32 && need_type(tensor, INT64, err) < 0)
-			return failure(err);
-		if (tensor_evaluate(lowering->graph, tensor, err) < 0)
-			return fail_at(err, "its %s must be known beforehand", name);
-		array = &tensor->array;
-	} else {
-		found = find_attribute(lowering, name, ATTRIBUTE_INTEGERS, &attribute, err);
-		if (found <= 0)
-			return found;
-		array = &attribute->array;
-	}
-	out->is_given = true;
+	*out = (struct integers){ .is_given = array != NULL };
+	if (!array)
+		return 0;
+	if (tensor && array->type != INT32 && need_type(tensor, INT64, err) < 0)
+		return failure(err);
+	if (tensor && tensor_evaluate(lowering->graph, tensor, err) < 0)
+		return fail_at(err, "its %s must be known beforehand", name);
 	if (extent_count(&array->extent) > (int64_t)ARRAY_SIZE(out->items))
 		return fail_input(err, "its %s has too many numbers: a tensor has at most %d axes",
 				  name, MAX_RANK);
@@ -107,8 +82,8 @@ int read_integers(const struct lowering *lowering, const char *name, size_t inpu
 	return 0;
 }
 
-int need_integers(const struct lowering *lowering, const char *name, size_t input,
-		  struct integers *out, struct error *err)
+int need_integers(struct lowering *lowering, const char *name, size_t input, struct integers *out,
+		  struct error *err)
 {
 	if (read_integers(lowering, name, input, out, err) < 0)
 		return failure(err);
@@ -123,25 +98,31 @@ int resolve_axis(int64_t axis, size_t rank, size_t *out, struct error *err)
 	return 0;
 }
 
-int resolve_axes(struct integers *axes, size_t rank, unsigned *mask, struct error *err)
+int resolve_axes(struct integers *axes, size_t rank, struct error *err)
 {
-	*mask = 0;
 	for (size_t i = 0, axis; i < axes->count; i++) {
 		if (resolve_axis(axes->items[i], rank, &axis, err) < 0)
 			return failure(err);
-		if (*mask >> axis & 1)
+		if (axes->mask >> axis & 1)
 			return fail_input(err, "it names axis %zu twice", axis);
-		*mask |= 1U << axis;
+		axes->mask |= 1U << axis;
 		axes->items[i] = (int64_t)axis;
 	}
 	return 0;
 }
 
-int read_axis(const struct lowering *lowering, int64_t usual, size_t *out, struct error *err)
+int read_axis(struct lowering *lowering, int64_t usual, size_t *out, struct error *err)
 {
-	if (read_integer(lowering, "axis", &usual, err) < 0)
+	return resolve_axis(read_integer(lowering, "axis", usual), lowering->x->extent.rank, out,
+			    err);
+}
+
+int read_axes(struct lowering *lowering, const char *name, size_t input, struct integers *out,
+	      struct error *err)
+{
+	if (read_integers(lowering, name, input, out, err) < 0)
 		return failure(err);
-	return resolve_axis(usual, lowering->x->extent.rank, out, err);
+	return resolve_axes(out, lowering->x->extent.rank, err);
 }
 
 int extent_of_integers(const struct integers *sizes, struct extent *out, struct error *err)
@@ -189,6 +170,21 @@ int need_one_type(const struct node *node, size_t first, struct error *err)
 		if (node->inputs[i] &&
 		    need_type(node->inputs[i], node->inputs[first]->array.type, err) < 0)
 			return failure(err);
+	return 0;
+}
+
+int need_floats(const struct node *node, struct error *err)
+{
+	return need_type(node->inputs[0], FLOAT32, err) < 0 ? failure(err)
+							    : need_one_type(node, 0, err);
+}
+
+int need_broadcast_to(const struct tensor *tensor, const struct extent *whole, struct error *err)
+{
+	if (!extent_broadcasts_to(&tensor->array.extent, whole))
+		return fail_input(err, "'%s' is %s, which does not broadcast to %s", tensor->name,
+				  extent_format(&tensor->array.extent).string,
+				  extent_format(whole).string);
 	return 0;
 }
 
@@ -246,7 +242,7 @@ int lower_identity(struct lowering *lowering, struct error *err)
 
 int lower_real_function(struct lowering *lowering, struct error *err)
 {
-	if (need_type(lowering->node->inputs[0], FLOAT32, err) < 0)
+	if (need_floats(lowering->node, err) < 0)
 		return failure(err);
 	return become_function(lowering, lowering->known->function, FLOAT32, err);
 }

@@ -8,6 +8,8 @@ struct lowering {
 	struct node *node;
 	const struct onnx_operator *known;
 	const struct array *x; /* the first input */
+	const char *mistyped; /* the first attribute that was not of the kind that it was read as */
+	enum attribute_kind wanted_kind;
 };
 
 #define MANY SIZE_MAX
@@ -24,31 +26,36 @@ struct integers {
 	bool is_given;
 	size_t count;
 	int64_t items[2 * MAX_RANK];
+	unsigned mask; /* of axes, once they are resolved: a bit for each */
 };
 
 #define NO_INPUT SIZE_MAX
 
-/* These leave *@out alone if the node has no such attribute. */
-int read_integer(const struct lowering *lowering, const char *name, int64_t *out,
-		 struct error *err);
-int read_flag(const struct lowering *lowering, const char *name, bool *out, struct error *err);
-int read_float(const struct lowering *lowering, const char *name, float *out, struct error *err);
-int read_array(const struct lowering *lowering, const char *name, struct array *out,
-	       struct error *err);
-int read_choice(const struct lowering *lowering, const char *name, const char *const *choices,
-		size_t count, int *out, struct error *err);
+/*
+ * These give @usual if the node has no such attribute. They do so too if it is of another kind,
+ * and operator_lower() then fails.
+ */
+int64_t read_integer(struct lowering *lowering, const char *name, int64_t usual);
+bool read_flag(struct lowering *lowering, const char *name, bool usual);
+float read_float(struct lowering *lowering, const char *name, float usual);
+struct array read_array(struct lowering *lowering, const char *name, struct array usual);
+/* Returns a position among @choices, of which the first is the default. */
+int read_choice(struct lowering *lowering, const char *name, const char *const *choices,
+		size_t count, struct error *err);
 /* From the attribute @name or, as later opsets have it, from the value of input number @input. */
-int read_integers(const struct lowering *lowering, const char *name, size_t input,
-		  struct integers *out, struct error *err);
-int need_integers(const struct lowering *lowering, const char *name, size_t input,
-		  struct integers *out, struct error *err);
+int read_integers(struct lowering *lowering, const char *name, size_t input, struct integers *out,
+		  struct error *err);
+int need_integers(struct lowering *lowering, const char *name, size_t input, struct integers *out,
+		  struct error *err);
 
 /* A negative axis counts from the end. */
 int resolve_axis(int64_t axis, size_t rank, size_t *out, struct error *err);
-/* The same for a list, in place. *@mask gets a bit for each. */
-int resolve_axes(struct integers *axes, size_t rank, unsigned *mask, struct error *err);
-/* The attribute "axis", or else @usual. */
-int read_axis(const struct lowering *lowering, int64_t usual, size_t *out, struct error *err);
+/* The same for a list, in place. */
+int resolve_axes(struct integers *axes, size_t rank, struct error *err);
+/* These two resolve axes of the first input. One reads the attribute "axis", or else @usual. */
+int read_axis(struct lowering *lowering, int64_t usual, size_t *out, struct error *err);
+int read_axes(struct lowering *lowering, const char *name, size_t input, struct integers *out,
+	      struct error *err);
 int extent_of_integers(const struct integers *sizes, struct extent *out, struct error *err);
 
 int need_type(const struct tensor *tensor, const struct dtype *type, struct error *err);
@@ -56,6 +63,8 @@ int need_numbers(const struct tensor *tensor, struct error *err);
 int need_rank(const struct tensor *tensor, size_t least, size_t most, struct error *err);
 /* Of the inputs that are there, from @first on. */
 int need_one_type(const struct node *node, size_t first, struct error *err);
+int need_floats(const struct node *node, struct error *err);
+int need_broadcast_to(const struct tensor *tensor, const struct extent *whole, struct error *err);
 
 /* Does nothing for an output that the node does not have. */
 int set_output(struct node *node, size_t index, const struct dtype *type,

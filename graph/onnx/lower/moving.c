@@ -29,10 +29,8 @@ static int lower_transpose(struct lowering *lowering, struct error *err)
 	const struct extent *from = &lowering->x->extent;
 	struct extent extent = { .rank = from->rank };
 	struct integers order;
-	unsigned mask;
 
-	if (read_integers(lowering, "perm", NO_INPUT, &order, err) < 0 ||
-	    resolve_axes(&order, from->rank, &mask, err) < 0)
+	if (read_axes(lowering, "perm", NO_INPUT, &order, err) < 0)
 		return failure(err);
 	if (order.is_given && order.count != from->rank)
 		return fail_input(err, "its perm has %zu axes, and its input %zu", order.count,
@@ -75,12 +73,12 @@ static int lower_expand(struct lowering *lowering, struct error *err)
 static int lower_constant_of_shape(struct lowering *lowering, struct error *err)
 {
 	static const float zero;
-	struct array value = { .type = FLOAT32, .data = &zero };
+	struct array value =
+		read_array(lowering, "value", (struct array){ FLOAT32, .data = &zero });
 	struct tensor **input = &lowering->node->inputs[0];
 	struct extent extent;
 
-	if (read_extent(lowering, 0, &extent, err) < 0 ||
-	    read_array(lowering, "value", &value, err) < 0)
+	if (read_extent(lowering, 0, &extent, err) < 0)
 		return failure(err);
 	if (extent_count(&value.extent) != 1)
 		return fail_input(err, "its value must be one number");
@@ -112,10 +110,9 @@ static int64_t slice_axis(int64_t size, int64_t *start, int64_t end, int64_t ste
 
 static int lower_slice(struct lowering *lowering, struct error *err)
 {
-	struct view_params view = { 0 };
 	struct extent extent = lowering->x->extent;
+	struct view_params view = view_of_broadcast(&extent, &extent);
 	struct integers starts, ends, axes, steps;
-	unsigned mask;
 
 	if (need_integers(lowering, "starts", 1, &starts, err) < 0 ||
 	    need_integers(lowering, "ends", 2, &ends, err) < 0 ||
@@ -127,9 +124,8 @@ static int lower_slice(struct lowering *lowering, struct error *err)
 	if (ends.count != starts.count || axes.count != starts.count ||
 	    (steps.is_given && steps.count != starts.count))
 		return fail_input(err, "its starts, ends, axes and steps differ in length");
-	if (resolve_axes(&axes, extent.rank, &mask, err) < 0)
+	if (resolve_axes(&axes, extent.rank, err) < 0)
 		return failure(err);
-	view = view_of_broadcast(&extent, &extent);
 	for (size_t i = 0; i < axes.count; i++) {
 		size_t axis = (size_t)axes.items[i];
 
@@ -194,10 +190,8 @@ static int read_filler(struct lowering *lowering, struct error *err)
 {
 	struct node *node = lowering->node;
 	struct tensor *filler = node_input(node, 2);
-	float value = 0;
+	float value = is_real(lowering->x->type) ? read_float(lowering, "value", 0) : 0;
 
-	if (is_real(lowering->x->type) && read_float(lowering, "value", &value, err) < 0)
-		return failure(err);
 	if (!filler || tensor_elements(filler) == 0)
 		filler = constant_scalar(lowering->graph, "value", lowering->x->type, value);
 	if (tensor_elements(filler) != 1)
@@ -236,11 +230,9 @@ static int read_pads(struct lowering *lowering, int64_t *before, int64_t *after,
 {
 	size_t rank = lowering->x->extent.rank;
 	struct integers pads, axes;
-	unsigned mask;
 
 	if (need_integers(lowering, "pads", 1, &pads, err) < 0 ||
-	    read_integers(lowering, "axes", 3, &axes, err) < 0 ||
-	    resolve_axes(&axes, rank, &mask, err) < 0)
+	    read_axes(lowering, "axes", 3, &axes, err) < 0)
 		return failure(err);
 	for (; !axes.is_given && axes.count < rank; axes.count++)
 		axes.items[axes.count] = (int64_t)axes.count;
@@ -260,13 +252,11 @@ static int lower_pad(struct lowering *lowering, struct error *err)
 {
 	struct pad_params *params = set_op(lowering, &pad_op);
 	int64_t before[MAX_RANK] = { 0 }, after[MAX_RANK] = { 0 };
-	int mode = PAD_CONSTANT;
+	int mode = read_choice(lowering, "mode", pad_mode_names, ARRAY_SIZE(pad_mode_names), err);
 	struct extent extent;
 
-	if (read_choice(lowering, "mode", pad_mode_names, ARRAY_SIZE(pad_mode_names), &mode, err) <
-		    0 ||
-	    read_pads(lowering, before, after, err) < 0 || read_filler(lowering, err) < 0 ||
-	    crop(lowering, before, after, err) < 0)
+	if (mode < 0 || read_pads(lowering, before, after, err) < 0 ||
+	    read_filler(lowering, err) < 0 || crop(lowering, before, after, err) < 0)
 		return failure(err);
 	params->mode = (enum pad_mode)mode;
 	extent = lowering->x->extent;

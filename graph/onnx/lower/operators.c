@@ -60,10 +60,17 @@ static int check_counts(const struct onnx_operator *known, const struct node *no
 
 int operator_lower(struct graph *graph, struct node *node, struct error *err)
 {
-	struct lowering lowering = { graph, node, operator_find(node->type), NULL };
+	static const char *const kinds[] = { "an integer", "a list of integers", "a float",
+					     "a string", "a tensor" };
+	struct lowering lowering = { graph, node, .known = operator_find(node->type) };
+	int status;
 
 	if (check_counts(lowering.known, node, err) < 0)
 		return failure(err);
 	lowering.x = &node->inputs[0]->array;
-	return lowering.known->lower(&lowering, err);
+	status = lowering.known->lower(&lowering, err);
+	if (lowering.mistyped)
+		return fail_input(err, "its attribute %s must be %s", lowering.mistyped,
+				  kinds[lowering.wanted_kind]);
+	return status;
 }

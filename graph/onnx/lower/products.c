@@ -101,13 +101,10 @@ static void follow_with(struct lowering *lowering, const struct function *functi
 static int add_addend(struct lowering *lowering, struct tensor *addend, float beta,
 		      struct error *err)
 {
-	const struct extent *extent = &lowering->node->outputs[0]->array.extent;
 	struct tensor *factors[2] = { addend };
 
-	if (!extent_broadcasts_to(&addend->array.extent, extent))
-		return fail_input(err, "'%s' is %s, which does not broadcast to %s", addend->name,
-				  extent_format(&addend->array.extent).string,
-				  extent_format(extent).string);
+	if (need_broadcast_to(addend, &lowering->node->outputs[0]->array.extent, err) < 0)
+		return failure(err);
 	if (beta != 1) {
 		factors[1] = constant_scalar(lowering->graph, "beta", FLOAT32, beta);
 		addend = op_add(lowering->graph, lowering->node, &map_op, factors, 2, FLOAT32,
@@ -124,15 +121,12 @@ static int lower_gemm(struct lowering *lowering, struct error *err)
 {
 	struct node *node = lowering->node;
 	struct tensor *addend = node_input(node, 2);
-	bool transposes_a = false, transposes_b = false;
-	float alpha = 1, beta = 1;
+	bool transposes_a = read_flag(lowering, "transA", false);
+	bool transposes_b = read_flag(lowering, "transB", false);
+	float alpha = read_float(lowering, "alpha", 1), beta = read_float(lowering, "beta", 1);
 
 	if (need_rank(node->inputs[0], 2, 2, err) < 0 ||
 	    need_rank(node->inputs[1], 2, 2, err) < 0 ||
-	    read_flag(lowering, "transA", &transposes_a, err) < 0 ||
-	    read_flag(lowering, "transB", &transposes_b, err) < 0 ||
-	    read_float(lowering, "alpha", &alpha, err) < 0 ||
-	    read_float(lowering, "beta", &beta, err) < 0 ||
 	    ((alpha != 1 || (beta != 1 && beta != 0)) &&
 	     need_type(node->inputs[0], FLOAT32, err) < 0) ||
 	    become_product(lowering, transposes_a, transposes_b, err) < 0)

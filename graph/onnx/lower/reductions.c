@@ -35,19 +35,15 @@ static int become_mean(struct lowering *lowering, unsigned axes, bool keeps_axes
 
 static int lower_reduce_mean(struct lowering *lowering, struct error *err)
 {
-	size_t rank = lowering->x->extent.rank;
-	bool keeps_axes = true, none_means_none = false;
+	bool keeps_axes = read_flag(lowering, "keepdims", true);
+	unsigned all = axes_from(0, lowering->x->extent.rank);
 	struct integers axes;
-	unsigned mask;
 
-	if (read_integers(lowering, "axes", 1, &axes, err) < 0 ||
-	    resolve_axes(&axes, rank, &mask, err) < 0 ||
-	    read_flag(lowering, "keepdims", &keeps_axes, err) < 0 ||
-	    read_flag(lowering, "noop_with_empty_axes", &none_means_none, err) < 0)
+	if (read_axes(lowering, "axes", 1, &axes, err) < 0)
 		return failure(err);
-	if (!mask && none_means_none)
+	if (read_flag(lowering, "noop_with_empty_axes", false) && !axes.mask)
 		return lower_identity(lowering, err);
-	return become_mean(lowering, mask ? mask : axes_from(0, rank), keeps_axes, err);
+	return become_mean(lowering, axes.mask ? axes.mask : all, keeps_axes, err);
 }
 
 static int lower_global_average_pool(struct lowering *lowering, struct error *err)
@@ -65,7 +61,7 @@ static int lower_softmax(struct lowering *lowering, struct error *err)
 	const struct extent *extent = &lowering->x->extent;
 	size_t axis;
 
-	if (need_type(lowering->node->inputs[0], FLOAT32, err) < 0 ||
+	if (need_floats(lowering->node, err) < 0 ||
 	    read_axis(lowering, flattens && extent->rank > 1 ? 1 : -1, &axis, err) < 0)
 		return failure(err);
 	params->axes = flattens ? axes_from(axis, extent->rank) : 1U << axis;
@@ -81,17 +77,11 @@ static int lower_layer_norm(struct lowering *lowering, struct error *err)
 	struct extent statistics;
 	size_t axis;
 
-	params->epsilon = 1e-5F;
-	if (need_type(inputs[0], FLOAT32, err) < 0 || need_one_type(node, 0, err) < 0 ||
-	    read_axis(lowering, -1, &axis, err) < 0 ||
-	    read_float(lowering, "epsilon", &params->epsilon, err) < 0)
+	params->epsilon = read_float(lowering, "epsilon", 1e-5F);
+	if (need_floats(node, err) < 0 || read_axis(lowering, -1, &axis, err) < 0 ||
+	    need_broadcast_to(inputs[1], extent, err) < 0 ||
+	    (inputs[2] && need_broadcast_to(inputs[2], extent, err) < 0))
 		return failure(err);
-	for (size_t i = 1; i < ARRAY_SIZE(inputs); i++)
-		if (inputs[i] && !extent_broadcasts_to(&inputs[i]->array.extent, extent))
-			return fail_input(err, "'%s' is %s, which does not broadcast to %s",
-					  inputs[i]->name,
-					  extent_format(&inputs[i]->array.extent).string,
-					  extent_format(extent).string);
 	params->axes = axes_from(axis, extent->rank);
 	statistics = reduced(extent, params->axes, true);
 	if (extent_count(extent) == 0 && extent_count(&statistics) > 0)
@@ -107,15 +97,12 @@ static int lower_lrn(struct lowering *lowering, struct error *err)
 {
 	struct lrn_params *params = set_op(lowering, &lrn_op);
 
-	params->alpha = 1e-4F;
-	params->beta = 0.75F;
-	params->bias = 1;
-	if (need_type(lowering->node->inputs[0], FLOAT32, err) < 0 ||
-	    need_rank(lowering->node->inputs[0], 2, MAX_RANK, err) < 0 ||
-	    read_float(lowering, "alpha", &params->alpha, err) < 0 ||
-	    read_float(lowering, "beta", &params->beta, err) < 0 ||
-	    read_float(lowering, "bias", &params->bias, err) < 0 ||
-	    read_integer(lowering, "size", &params->neighbours, err) < 0)
+	params->alpha = read_float(lowering, "alpha", 1e-4F);
+	params->beta = read_float(lowering, "beta", 0.75F);
+	params->bias = read_float(lowering, "bias", 1);
+	params->neighbours = read_integer(lowering, "size", 0);
+	if (need_floats(lowering->node, err) < 0 ||
+	    need_rank(lowering->node->inputs[0], 2, MAX_RANK, err) < 0)
 		return failure(err);
 	if (params->neighbours < 1 || params->neighbours > MAX_COUNT)
 		return fail_input(err, "it needs a size of at least 1");

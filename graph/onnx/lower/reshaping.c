@@ -46,28 +46,25 @@ static int lower_flatten(struct lowering *lowering, struct error *err)
 {
 	const struct extent *from = &lowering->x->extent;
 	size_t axis = from->rank;
-	int64_t given = 1;
+	int64_t given = read_integer(lowering, "axis", 1);
+	struct extent matrix = { .rank = 2 };
 
-	if (read_integer(lowering, "axis", &given, err) < 0 ||
-	    (given != (int64_t)from->rank && resolve_axis(given, from->rank, &axis, err) < 0))
+	if (given != (int64_t)from->rank && resolve_axis(given, from->rank, &axis, err) < 0)
 		return failure(err);
-	return become_reshape(
-		lowering,
-		&(struct extent){
-			2, { extent_span(from, 0, axis), extent_span(from, axis, from->rank) } },
-		err);
+	matrix.dims[0] = extent_span(from, 0, axis);
+	matrix.dims[1] = extent_span(from, axis, from->rank);
+	return become_reshape(lowering, &matrix, err);
 }
 
 static int lower_reshape(struct lowering *lowering, struct error *err)
 {
 	const struct extent *from = &lowering->x->extent;
 	struct extent asked, extent;
-	bool allows_zero = false;
+	bool allows_zero = read_flag(lowering, "allowzero", false);
 	struct integers sizes;
 	int64_t *open = NULL;
 
 	if (need_integers(lowering, "shape", 1, &sizes, err) < 0 ||
-	    read_flag(lowering, "allowzero", &allows_zero, err) < 0 ||
 	    extent_of_integers(&sizes, &asked, err) < 0)
 		return failure(err);
 	extent = asked;
@@ -95,13 +92,11 @@ static int lower_squeeze(struct lowering *lowering, struct error *err)
 	const struct extent *from = &lowering->x->extent;
 	struct extent extent = { 0 };
 	struct integers axes;
-	unsigned mask;
 
-	if (read_integers(lowering, "axes", 1, &axes, err) < 0 ||
-	    resolve_axes(&axes, from->rank, &mask, err) < 0)
+	if (read_axes(lowering, "axes", 1, &axes, err) < 0)
 		return failure(err);
 	for (size_t axis = 0; axis < from->rank; axis++) {
-		if (mask ? !(mask >> axis & 1) : from->dims[axis] != 1)
+		if (axes.mask ? !(axes.mask >> axis & 1) : from->dims[axis] != 1)
 			extent.dims[extent.rank++] = from->dims[axis];
 		else if (from->dims[axis] != 1)
 			return fail_input(err, "axis %zu of %s is not of size 1", axis,
@@ -115,7 +110,6 @@ static int lower_unsqueeze(struct lowering *lowering, struct error *err)
 	const struct extent *from = &lowering->x->extent;
 	struct extent extent = { 0 };
 	struct integers axes;
-	unsigned mask;
 
 	if (need_integers(lowering, "axes", 1, &axes, err) < 0)
 		return failure(err);
@@ -123,10 +117,10 @@ static int lower_unsqueeze(struct lowering *lowering, struct error *err)
 	if (extent.rank > MAX_RANK)
 		return fail_input(err, "it asks for %zu axes, and the most is %d", extent.rank,
 				  MAX_RANK);
-	if (resolve_axes(&axes, extent.rank, &mask, err) < 0)
+	if (resolve_axes(&axes, extent.rank, err) < 0)
 		return failure(err);
 	for (size_t axis = 0, next = 0; axis < extent.rank; axis++)
-		extent.dims[axis] = mask >> axis & 1 ? 1 : from->dims[next++];
+		extent.dims[axis] = axes.mask >> axis & 1 ? 1 : from->dims[next++];
 	return become_reshape(lowering, &extent, err);
 }
 
@@ -137,18 +131,15 @@ static int64_t clamp_axis(int64_t axis, int64_t rank)
 
 static int lower_shape(struct lowering *lowering, struct error *err)
 {
-	int64_t rank = (int64_t)lowering->x->extent.rank, start = 0, end = rank;
+	int64_t rank = (int64_t)lowering->x->extent.rank;
+	int64_t start = clamp_axis(read_integer(lowering, "start", 0), rank);
+	int64_t end = clamp_axis(read_integer(lowering, "end", rank), rank);
 	struct tensor *shape = lowering->node->outputs[0];
 
-	if (read_integer(lowering, "start", &start, err) < 0 ||
-	    read_integer(lowering, "end", &end, err) < 0)
+	if (set_result(lowering, 1, INT64, &(struct extent){ 1, { MAX(end - start, 0) } }, err) < 0)
 		return failure(err);
-	start = clamp_axis(start, rank);
-	shape->array =
-		(struct array){ INT64, { 1, { MAX(clamp_axis(end, rank) - start, 0) } }, NULL };
 	shape->array.data = memcpy(graph_alloc(lowering->graph, MAX_RANK, sizeof(int64_t)),
 				   lowering->x->extent.dims + start, tensor_bytes(shape));
-	shape->has_extent = true;
 	node_fold(lowering->graph, lowering->node);
 	return 0;
 }

@@ -30,7 +30,7 @@ static int spread(const struct integers *list, size_t first, size_t axes, const 
 	return 0;
 }
 
-static int read_list(const struct lowering *lowering, const char *name, size_t count,
+static int read_list(struct lowering *lowering, const char *name, size_t count,
 		     struct integers *out, struct error *err)
 {
 	if (read_integers(lowering, name, NO_INPUT, out, err) < 0)
@@ -68,14 +68,12 @@ static int read_window(struct lowering *lowering, const struct integers *sizes,
 	static const char *const ways[] = { "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER" };
 	size_t axes = lowering->x->extent.rank - 2;
 	struct integers strides, dilations, pads;
-	bool rounds_up = false;
-	int way = NOTSET;
+	bool rounds_up = read_flag(lowering, "ceil_mode", false);
+	int way = read_choice(lowering, "auto_pad", ways, ARRAY_SIZE(ways), err);
 
-	if (read_list(lowering, "strides", axes, &strides, err) < 0 ||
+	if (way < 0 || read_list(lowering, "strides", axes, &strides, err) < 0 ||
 	    read_list(lowering, "dilations", axes, &dilations, err) < 0 ||
 	    read_list(lowering, "pads", 2 * axes, &pads, err) < 0 ||
-	    read_choice(lowering, "auto_pad", ways, ARRAY_SIZE(ways), &way, err) < 0 ||
-	    read_flag(lowering, "ceil_mode", &rounds_up, err) < 0 ||
 	    spread(sizes, 0, axes, "kernel_shape", 1, window->size, err) < 0 ||
 	    spread(&strides, 0, axes, "strides", 1, window->stride, err) < 0 ||
 	    spread(&dilations, 0, axes, "dilations", 1, window->dilation, err) < 0 ||
@@ -97,7 +95,7 @@ static int read_window(struct lowering *lowering, const struct integers *sizes,
 
 static int need_images(const struct node *node, struct error *err)
 {
-	if (need_type(node->inputs[0], FLOAT32, err) < 0 || need_one_type(node, 0, err) < 0)
+	if (need_floats(node, err) < 0)
 		return failure(err);
 	return need_rank(node->inputs[0], 3, 2 + SPATIAL_AXES, err);
 }
@@ -113,8 +111,8 @@ static int finish_pool(struct lowering *lowering, struct pool_params *params, st
 		return failure(err);
 	if (sizes.count == 0)
 		return fail_input(err, "it has no kernel_shape");
+	params->has_column_major_indices = read_flag(lowering, "storage_order", false);
 	if (read_window(lowering, &sizes, &params->window, &extent, err) < 0 ||
-	    read_flag(lowering, "storage_order", &params->has_column_major_indices, err) < 0 ||
 	    set_output(node, 1, INT64, &extent, err) < 0)
 		return failure(err);
 	return set_result(lowering, 1, FLOAT32, &extent, err);
@@ -130,8 +128,7 @@ static int lower_average_pool(struct lowering *lowering, struct error *err)
 	struct pool_params *params = set_op(lowering, &pool_op);
 
 	params->averages = true;
-	if (read_flag(lowering, "count_include_pad", &params->counts_padding, err) < 0)
-		return failure(err);
+	params->counts_padding = read_flag(lowering, "count_include_pad", false);
 	return finish_pool(lowering, params, err);
 }
 
@@ -172,10 +169,8 @@ static int lower_conv(struct lowering *lowering, struct error *err)
 	struct integers sizes = { 0 }, declared;
 	struct extent extent, image, flat_filters = as_image(filters);
 
-	params->groups = 1;
-	if (need_images(node, err) < 0 ||
-	    read_integer(lowering, "group", &params->groups, err) < 0 ||
-	    check_filters(node, params->groups, err) < 0 ||
+	params->groups = read_integer(lowering, "group", 1);
+	if (need_images(node, err) < 0 || check_filters(node, params->groups, err) < 0 ||
 	    read_list(lowering, "kernel_shape", filters->rank - 2, &declared, err) < 0)
 		return failure(err);
 	for (; sizes.count < filters->rank - 2; sizes.count++)
