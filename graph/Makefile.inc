@@ -47,17 +47,17 @@ libgraph_a_SOURCES = \
 	graph/ops/functions.c graph/ops/functions.h \
 	graph/ops/gather.c graph/ops/gather.h \
 	graph/ops/kernel.c graph/ops/kernel.h \
-	graph/ops/layer_norm.c graph/ops/layer_norm.h \
+	graph/ops/layer_norm.c \
 	graph/ops/lrn.c graph/ops/lrn.h \
 	graph/ops/map.c graph/ops/map.h \
 	graph/ops/matmul.c graph/ops/matmul.h \
-	graph/ops/mean.c graph/ops/mean.h \
+	graph/ops/mean.c \
 	graph/ops/op.c graph/ops/op.h \
 	graph/ops/pad.c graph/ops/pad.h \
 	graph/ops/pool.c graph/ops/pool.h \
 	graph/ops/product.c graph/ops/product.h \
 	graph/ops/runs.c graph/ops/runs.h \
-	graph/ops/softmax.c graph/ops/softmax.h \
+	graph/ops/softmax.c \
 	graph/ops/view.c graph/ops/view.h \
 	graph/ops/window.c graph/ops/window.h \
 	graph/passes/concat.c \

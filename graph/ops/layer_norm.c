@@ -1,5 +1,4 @@
-#include "graph/ops/layer_norm.h"
-
+/* Layer normalisation along some axes. */
 #include <math.h>
 
 #include "graph/ops/runs.h"
@@ -7,7 +6,7 @@
 static void normalise_run(const struct node *node, const struct array *inputs,
 			  const struct element_run *run, void *const *outputs)
 {
-	const struct layer_norm_params *params = node->params;
+	const struct reduction_params *params = node->params;
 	double mean = run_mean(run, inputs), squares = 0, factor;
 
 	for (int64_t i = 0; i < run->length; i++)
@@ -27,17 +26,15 @@ static void normalise_run(const struct node *node, const struct array *inputs,
 static void evaluate_layer_norm(const struct node *node, const struct array *inputs,
 				void *const *outputs)
 {
-	const struct layer_norm_params *params = node->params;
-
-	runs_evaluate(node, params->axes, inputs, outputs, normalise_run);
+	runs_evaluate(node, inputs, outputs, normalise_run);
 }
 
 static void emit_layer_norm(const struct node *node, struct kernel *kernel)
 {
-	const struct layer_norm_params *params = node->params;
+	const struct reduction_params *params = node->params;
 
-	kernel_start_runs(kernel, "layer_norm.h", node, params->axes,
-			  (const char *[]){ "x", "scale", "shift" }, 1.5);
+	kernel_start_runs(kernel, "layer_norm.h", node, (const char *[]){ "x", "scale", "shift" },
+			  1.5);
 	kernel_define(kernel, "EPSILON %s", literal_of_float(params->epsilon).string);
 	if (node->outputs[1])
 		kernel_write(kernel, "means", node->outputs[1]);
@@ -47,7 +44,7 @@ static void emit_layer_norm(const struct node *node, struct kernel *kernel)
 
 const struct op layer_norm_op = {
 	.name = "LayerNormalization",
-	.params_size = sizeof(struct layer_norm_params),
+	.params_size = sizeof(struct reduction_params),
 	.evaluate = evaluate_layer_norm,
 	.emit = emit_layer_norm,
 	.is_pure = true,

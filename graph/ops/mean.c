@@ -1,5 +1,4 @@
-#include "graph/ops/mean.h"
-
+/* The mean along some axes. */
 #include "graph/ops/runs.h"
 
 static void average_run(const struct node *node, const struct array *inputs,
@@ -19,19 +18,16 @@ static void average_run(const struct node *node, const struct array *inputs,
 
 static void evaluate_mean(const struct node *node, const struct array *inputs, void *const *outputs)
 {
-	const struct mean_params *params = node->params;
-
-	runs_evaluate(node, params->axes, inputs, outputs, average_run);
+	runs_evaluate(node, inputs, outputs, average_run);
 }
 
 static void emit_mean(const struct node *node, struct kernel *kernel)
 {
-	const struct mean_params *params = node->params;
 	const struct tensor *x = node->inputs[0];
 	size_t axes[MAX_RANK];
 	size_t count = axes_in_memory_order(&x->array.extent, &x->layout.strides, axes);
 
-	kernel_start_runs(kernel, "mean.h", node, params->axes, (const char *[]){ "x" }, 0.25);
+	kernel_start_runs(kernel, "mean.h", node, (const char *[]){ "x" }, 0.25);
 	/* Vectors go across the runs if that is how memory lies, and otherwise along each. */
 	if (count > 0 && axes[count - 1] == kernel_column_axis(kernel))
 		kernel->lanes = SUM_LANES;
@@ -40,7 +36,7 @@ static void emit_mean(const struct node *node, struct kernel *kernel)
 
 const struct op mean_op = {
 	.name = "Mean",
-	.params_size = sizeof(struct mean_params),
+	.params_size = sizeof(struct reduction_params),
 	.evaluate = evaluate_mean,
 	.emit = emit_mean,
 	.is_pure = true,

@@ -5,22 +5,23 @@
 #define MAX_RUN_INPUTS 3
 
 /* Returns the first run, and the shape that the runs' starts make. */
-static struct element_run first_run(const struct node *node, unsigned axes, struct extent *starts)
+static struct element_run first_run(const struct node *node, struct extent *starts)
 {
+	const struct reduction_params *params = node->params;
 	struct element_run run = { .extent = node->inputs[0]->array.extent };
 
 	*starts = run.extent;
 	for (size_t axis = 0; axis < starts->rank; axis++)
-		(axes >> axis & 1 ? starts : &run.extent)->dims[axis] = 1;
+		(params->axes >> axis & 1 ? starts : &run.extent)->dims[axis] = 1;
 	run.length = extent_count(&run.extent);
 	return run;
 }
 
-void runs_evaluate(const struct node *node, unsigned axes, const struct array *inputs,
-		   void *const *outputs, run_function *function)
+void runs_evaluate(const struct node *node, const struct array *inputs, void *const *outputs,
+		   run_function *function)
 {
 	struct extent starts;
-	struct element_run run = first_run(node, axes, &starts);
+	struct element_run run = first_run(node, &starts);
 
 	for (int64_t count = extent_count(&starts); run.number < count; run.number++) {
 		function(node, inputs, &run, outputs);
@@ -82,11 +83,11 @@ static void define_along(struct kernel *kernel, const char *name, const struct e
 }
 
 void kernel_start_runs(struct kernel *kernel, const char *body, const struct node *node,
-		       unsigned axes, const char *const *names, double cost)
+		       const char *const *names, double cost)
 {
 	struct strides strides[MAX_RUN_INPUTS + MAX_OUTPUTS] = { 0 };
 	struct extent starts;
-	const struct element_run run = first_run(node, axes, &starts);
+	const struct element_run run = first_run(node, &starts);
 
 	for (size_t i = 0; i < node->input_count; i++)
 		if (node->inputs[i])

@@ -6,6 +6,16 @@
 
 #include "graph/ops/kernel.h"
 
+struct reduction_params {
+	unsigned axes; /* a bit for each axis of a run */
+	float epsilon; /* only for a layer normalisation */
+};
+
+/* The result of a mean keeps those axes, with a size of 1. */
+extern const struct op mean_op, softmax_op;
+/* It takes x, a scale and perhaps a shift. It gives y, the mean and 1 / the deviation. */
+extern const struct op layer_norm_op;
+
 /* One run of a dense array. */
 struct element_run {
 	struct extent extent; /* of the array's rank, with ones for the other axes */
@@ -17,9 +27,9 @@ struct element_run {
 typedef void run_function(const struct node *node, const struct array *inputs,
 			  const struct element_run *run, void *const *outputs);
 
-/* Calls @function for each run of the first input. @axes has a bit for each axis of a run. */
-void runs_evaluate(const struct node *node, unsigned axes, const struct array *inputs,
-		   void *const *outputs, run_function *function);
+/* Calls @function for each run of the first input. */
+void runs_evaluate(const struct node *node, const struct array *inputs, void *const *outputs,
+		   run_function *function);
 /* Where element @i of the run is in @array, which broadcasts to the whole. */
 int64_t run_index(const struct element_run *run, const struct array *array, int64_t i);
 double run_element(const struct element_run *run, const struct array *array, int64_t i);
@@ -30,4 +40,4 @@ double run_mean(const struct element_run *run, const struct array *array);
  * and the node's inputs under @names. See kernels/operators/runs.h.
  */
 void kernel_start_runs(struct kernel *kernel, const char *body, const struct node *node,
-		       unsigned axes, const char *const *names, double cost);
+		       const char *const *names, double cost);

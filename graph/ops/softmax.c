@@ -1,5 +1,4 @@
-#include "graph/ops/softmax.h"
-
+/* Exponentials, scaled so that those along some axes add up to 1. */
 #include <math.h>
 
 #include "graph/ops/runs.h"
@@ -22,21 +21,17 @@ static void softmax_of_run(const struct node *node, const struct array *inputs,
 static void evaluate_softmax(const struct node *node, const struct array *inputs,
 			     void *const *outputs)
 {
-	const struct softmax_params *params = node->params;
-
-	runs_evaluate(node, params->axes, inputs, outputs, softmax_of_run);
+	runs_evaluate(node, inputs, outputs, softmax_of_run);
 }
 
 static void emit_softmax(const struct node *node, struct kernel *kernel)
 {
-	const struct softmax_params *params = node->params;
-
-	kernel_start_runs(kernel, "softmax.h", node, params->axes, (const char *[]){ "x" }, 1.5);
+	kernel_start_runs(kernel, "softmax.h", node, (const char *[]){ "x" }, 1.5);
 }
 
 const struct op softmax_op = {
 	.name = "Softmax",
-	.params_size = sizeof(struct softmax_params),
+	.params_size = sizeof(struct reduction_params),
 	.evaluate = evaluate_softmax,
 	.emit = emit_softmax,
 	.is_pure = true,

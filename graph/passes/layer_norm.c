@@ -4,9 +4,8 @@
  *     centred = x - mean(x)
  *     y = centred / sqrt(mean(centred ** 2) + epsilon) * scale + shift
  */
-#include "graph/ops/layer_norm.h"
 #include "graph/ops/map.h"
-#include "graph/ops/mean.h"
+#include "graph/ops/runs.h"
 #include "graph/passes/pass.h"
 
 /* The matchers pass NULL through, so that a pattern reads as one expression. */
@@ -37,7 +36,7 @@ static struct tensor *averaged(const struct tensor *tensor)
 
 static unsigned axes_averaged(const struct tensor *mean)
 {
-	return ((const struct mean_params *)mean->producer->params)->axes;
+	return ((const struct reduction_params *)mean->producer->params)->axes;
 }
 
 static struct tensor *squared(const struct tensor *tensor)
@@ -52,7 +51,7 @@ static struct tensor *squared(const struct tensor *tensor)
 }
 
 /* Returns x, and sets @params, if @tensor is x normalised. */
-static struct tensor *normalised(const struct tensor *tensor, struct layer_norm_params *params)
+static struct tensor *normalised(const struct tensor *tensor, struct reduction_params *params)
 {
 	struct tensor *centred = operand(tensor, &fn_div, 0), *epsilon;
 	struct tensor *x = operand(centred, &fn_sub, 0), *mean = operand(centred, &fn_sub, 1);
@@ -73,7 +72,7 @@ static int fuse_layer_norms(struct pass_run *run, struct error *err)
 	FOR_EACH_NODE(node, run->graph) {
 		const struct tensor *y = node->outputs[0];
 		struct tensor *inputs[3];
-		struct layer_norm_params params;
+		struct reduction_params params;
 
 		inputs[0] = normalised(beside_constant(beside_constant(y, &fn_add, &inputs[2]),
 						       &fn_mul, &inputs[1]),

@@ -1,9 +1,7 @@
 /* The operators that sum along axes. */
 #include "graph/onnx/lower/lowering.h"
-#include "graph/ops/layer_norm.h"
 #include "graph/ops/lrn.h"
-#include "graph/ops/mean.h"
-#include "graph/ops/softmax.h"
+#include "graph/ops/runs.h"
 
 static unsigned axes_from(size_t first, size_t rank)
 {
@@ -22,7 +20,7 @@ static struct extent reduced(const struct extent *from, unsigned axes, bool keep
 
 static int become_mean(struct lowering *lowering, unsigned axes, bool keeps_axes, struct error *err)
 {
-	struct mean_params *params = set_op(lowering, &mean_op);
+	struct reduction_params *params = set_op(lowering, &mean_op);
 	struct extent kept = reduced(&lowering->x->extent, axes, true);
 	struct extent extent = reduced(&lowering->x->extent, axes, keeps_axes);
 
@@ -56,7 +54,7 @@ static int lower_global_average_pool(struct lowering *lowering, struct error *er
 /* Before opset 13, all the axes from the given one on count as one. */
 static int lower_softmax(struct lowering *lowering, struct error *err)
 {
-	struct softmax_params *params = set_op(lowering, &softmax_op);
+	struct reduction_params *params = set_op(lowering, &softmax_op);
 	bool flattens = lowering->graph->opset < 13;
 	const struct extent *extent = &lowering->x->extent;
 	size_t axis;
@@ -73,7 +71,7 @@ static int lower_layer_norm(struct lowering *lowering, struct error *err)
 	struct node *node = lowering->node;
 	const struct extent *extent = &lowering->x->extent;
 	struct tensor *inputs[] = { node->inputs[0], node->inputs[1], node_input(node, 2) };
-	struct layer_norm_params *params = set_op(lowering, &layer_norm_op);
+	struct reduction_params *params = set_op(lowering, &layer_norm_op);
 	struct extent statistics;
 	size_t axis;
 
