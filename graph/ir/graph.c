@@ -18,6 +18,8 @@ struct tensor *tensor_new(struct graph *graph, const char *name)
 
 	tensor->name = name;
 	tensor->id = graph->tensor_count++;
+	tensor->older = graph->newest_tensor;
+	graph->newest_tensor = tensor;
 	return tensor;
 }
 
@@ -101,17 +103,8 @@ void node_absorb(struct graph *graph, struct node *node, struct node *absorbed)
 
 void graph_count_uses(struct graph *graph)
 {
-	FOR_EACH_NODE(node, graph) {
-		for (size_t i = 0; i < node->input_count; i++)
-			if (node->inputs[i])
-				node->inputs[i]->uses = 0;
-		for (size_t i = 0; i < MAX_OUTPUTS; i++)
-			if (node->outputs[i])
-				node->outputs[i]->uses = 0;
-	}
-	for (size_t i = 0; i < graph->output_count; i++)
-		graph->outputs[i].tensor->uses = 0;
-
+	for (struct tensor *tensor = graph->newest_tensor; tensor; tensor = tensor->older)
+		tensor->uses = 0;
 	FOR_EACH_NODE(node, graph)
 		for (size_t i = 0; i < node->input_count; i++)
 			if (node->inputs[i])
@@ -172,10 +165,9 @@ int64_t pixel_pitch(const struct tensor *image)
 				      : dims[1];
 	struct strides even = { { dims[2] * dims[3] * pitch, 1, dims[3] * pitch, pitch } };
 
-	return pitch >= dims[1] &&
-			       strides_equal(&image->array.extent, &image->layout.strides, &even)
-		       ? pitch
-		       : 0;
+	if (pitch < dims[1] || !strides_equal(&image->array.extent, &image->layout.strides, &even))
+		return 0;
+	return pitch;
 }
 
 float tensor_largest(const struct graph *graph, const struct tensor *tensor)

@@ -29,7 +29,8 @@ struct layout {
 
 struct tensor {
 	const char *name;
-	size_t id; /* below the graph's tensor_count */
+	size_t id;	      /* below the graph's tensor_count */
+	struct tensor *older; /* the one with the id before, even if nothing uses it any more */
 	enum role role;
 	bool has_extent; /* and a type */
 	/* Its data is a constant's, a given input's, or what a shape needed to know. Else NULL. */
@@ -103,6 +104,7 @@ struct graph {
 	struct mapping *mappings; /* the files that constants lie in */
 	int64_t opset;
 	struct node *first, *last;
+	struct tensor *newest_tensor;
 	size_t tensor_count;
 	struct graph_input *inputs;
 	size_t input_count;

@@ -16,7 +16,6 @@ enum figure {
 struct planner {
 	struct pass_run *run;
 	bool *feeds_image_task; /* by id, for the tensors that were there at the start */
-	size_t known_count;
 };
 
 static bool has_channels_innermost(const struct tensor *tensor)
@@ -111,17 +110,12 @@ static void lay_out_task(struct planner *planner, struct node *node, const struc
 			copy_before(planner, node, &node->inputs[i], takes_image(task, i));
 }
 
-static bool feeds_image_task(const struct planner *planner, const struct tensor *tensor)
-{
-	return tensor->id < planner->known_count && planner->feeds_image_task[tensor->id];
-}
-
 static void find_images(struct planner *planner)
 {
 	FOR_EACH_NODE_BACKWARDS(node, planner->run->graph) {
 		const struct op_task *task = node_task(node);
 		bool passes_on =
-			node->op->keeps_axes && feeds_image_task(planner, node->outputs[0]);
+			node->op->keeps_axes && planner->feeds_image_task[node->outputs[0]->id];
 
 		for (size_t i = 0; i < node->input_count; i++)
 			if (node->inputs[i] && (task ? takes_image(task, i) : passes_on))
@@ -135,7 +129,7 @@ static bool prefers_channels_last(const struct planner *planner, const struct no
 
 	if (!planner->run->is_enabled)
 		return false;
-	if (feeds_image_task(planner, result))
+	if (planner->feeds_image_task[result->id])
 		return true;
 	if (!node->op->keeps_axes || graph_has_output(planner->run->graph, result))
 		return false;
@@ -174,20 +168,6 @@ static void lay_out_output(struct planner *planner, struct graph_output *output)
 	output->tensor->name = output->tensor->producer->name = output->name;
 }
 
-/* Inputs and constants are row-major. */
-static void lay_out_sources(struct graph *graph)
-{
-	for (size_t i = 0; i < graph->input_count; i++)
-		own_storage(graph->inputs[i].tensor, false);
-	FOR_EACH_NODE(node, graph)
-		for (size_t i = 0; i < node->input_count; i++)
-			if (node->inputs[i] && node->inputs[i]->role == CONSTANT)
-				own_storage(node->inputs[i], false);
-	for (size_t i = 0; i < graph->output_count; i++)
-		if (graph->outputs[i].tensor->role == CONSTANT)
-			own_storage(graph->outputs[i].tensor, false);
-}
-
 static int choose_layouts(struct pass_run *run, struct error *err)
 {
 	struct graph *graph = run->graph;
@@ -195,11 +175,12 @@ static int choose_layouts(struct pass_run *run, struct error *err)
 
 	if (graph_separate_padding(graph, err) < 0)
 		return failure(err);
-	planner.known_count = graph->tensor_count;
-	planner.feeds_image_task = xcalloc(planner.known_count, sizeof(bool));
 	graph_separate_outputs(graph);
+	planner.feeds_image_task = xcalloc(graph->tensor_count, sizeof(bool));
 	find_images(&planner);
-	lay_out_sources(graph);
+	for (struct tensor *tensor = graph->newest_tensor; tensor; tensor = tensor->older)
+		if (tensor->role != COMPUTED)
+			own_storage(tensor, false);
 	FOR_EACH_NODE(node, graph) {
 		if (node_task(node))
 			lay_out_task(&planner, node, node_task(node));
