@@ -3,7 +3,6 @@ noinst_LIBRARIES += libgraph.a
 libgraph_a_SOURCES = \
 	graph/exec/binaries.c graph/exec/binaries.h \
 	graph/exec/cache.c graph/exec/cache.h \
-	graph/exec/eviction.c graph/exec/eviction.h \
 	graph/exec/instance.c graph/exec/instance.h \
 	graph/exec/launch.c graph/exec/launch.h \
 	graph/exec/layers.c graph/exec/layers.h \

@@ -54,7 +54,6 @@ void runtime_free(struct runtime *runtime)
 int runtime_open(struct runtime *runtime, struct context **out, struct error *err)
 {
 	const struct context_options options = { .device = runtime->device,
-
 						 .host_compiler = runtime->compiler,
 						 .for_model = true };
 
