@@ -85,7 +85,6 @@ libgraph_a_SOURCES = \
 	graph/run/profile.c \
 	graph/run/report.c graph/run/report.h \
 	graph/run/run.h \
-	graph/run/stages.c graph/run/stages.h \
 	graph/run/timing.c \
 	graph/run/tune.c
 nodist_libgraph_a_SOURCES = onnx.pb-c.c onnx.pb-c.h

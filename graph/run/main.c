@@ -1,8 +1,127 @@
 /* autotune-run, which `autotune run` becomes. The model runs here, and never in the daemon. */
+#include "base/clock.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/overwrite.h"
-#include "graph/run/options.h"
-#include "graph/run/stages.h"
+#include "graph/ir/dot.h"
+#include "graph/run/report.h"
+
+static void run_free(struct run *run)
+{
+	for (size_t i = 0; run->copies && i < run->options.copies; i++)
+		instance_free(&run->copies[i]);
+	free(run->copies);
+	schedule_free(&run->schedule);
+	layers_free(&run->layers);
+	runtime_free(&run->runtime);
+	graph_free(&run->graph);
+	json_decref(run->report);
+}
+
+static int write_graph(const struct run *run, enum run_option option, struct error *err)
+{
+	return given(run, option) ? graph_write_dot(&run->graph, given(run, option), err) : 0;
+}
+
+static int optimise(struct run *run, struct pass_result *results, struct error *err)
+{
+	bool is_host = run->runtime.backend->is_host;
+	const struct pass_options options = { run->options.disabled_passes, is_host,
+					      runtime_alignment(&run->runtime) };
+
+	for (enum pass_id id = 0; id < PASS_COUNT; id++)
+		if (pass_apply(&run->graph, id, &options, &results[id], err) < 0)
+			return fail_at(err, "%s", run->invocation->words[0]);
+	return 0;
+}
+
+/* All that can be wrong with the model or its inputs shows here. */
+static int load(struct run *run, struct error *err)
+{
+	struct pass_result results[PASS_COUNT];
+	struct model_summary summary;
+	double start = clock_now();
+
+	if (onnx_load(run->invocation->words[0], &run->graph, &summary, err) < 0 ||
+	    run_bind_inputs(run, err) < 0 || write_graph(run, RUN_GRAPH_BEFORE, err) < 0 ||
+	    runtime_find(&run->runtime, run->options.device, run->options.threads, err) < 0 ||
+	    optimise(run, results, err) < 0 || write_graph(run, RUN_GRAPH_AFTER, err) < 0 ||
+	    run_read_expected(run, err) < 0 ||
+	    layers_find(&run->layers, &run->graph, &run->runtime, err) < 0)
+		return failure(err);
+	return report_load(run, &summary, results, clock_now() - start, err);
+}
+
+static int prepare(struct run *run, double start, struct error *err)
+{
+	run->copies = xcalloc(run->options.copies, sizeof(*run->copies));
+	if (schedule_make(&run->schedule, &run->graph, &run->layers, &run->runtime,
+			  given(run, RUN_SHARE_PARAM_MEM) != NULL, err) < 0)
+		return failure(err);
+	for (size_t i = 0; i < run->options.copies; i++)
+		if (instance_open(&run->copies[i], &run->schedule, err) < 0 ||
+		    instance_load(&run->copies[i], (uint64_t)run->options.seed, err) < 0 ||
+		    (given(run, RUN_RECORD) && instance_record(&run->copies[i], err) < 0))
+			return failure(err);
+	return report_preparation(run, clock_now() - start, err);
+}
+
+static bool all_copies_have_run(const struct run *run)
+{
+	for (size_t i = 0; i < run->options.copies; i++)
+		if (!run->copies[i].has_run && run->schedule.step_count > 0)
+			return false;
+	return true;
+}
+
+/* With no iterations there may be no outputs yet, and some options need them. */
+static int finish(struct run *run, struct error *err)
+{
+	if (!all_copies_have_run(run) && !given(run, RUN_EXPECT) && !given(run, RUN_BIN_OUT_DUMP))
+		return 0;
+	for (size_t i = 0; i < run->options.copies; i++)
+		if (!run->copies[i].has_run && (instance_run(&run->copies[i], err) < 0 ||
+						instance_check_faults(&run->copies[i], err) < 0))
+			return failure(err);
+	return run_finish_outputs(run, err);
+}
+
+static int run_in_order(struct run *run, struct error *err)
+{
+	double start;
+
+	if (run_options_read(run->invocation, &run->options, err) < 0)
+		return failure(err);
+	if (given(run, RUN_EXPECT) && (given(run, RUN_TUNE_ONLY) || given(run, RUN_LIST_WORKLOADS)))
+		log_warning("--expect compares nothing, since the model does not run");
+	if (load(run, err) < 0)
+		return failure(err);
+	if (given(run, RUN_LIST_WORKLOADS)) {
+		report_workloads(run);
+		return 0;
+	}
+	start = clock_now();
+	if (run_choose_configs(run, err) < 0 || (run->options.tunes && run_tune(run, err) < 0) ||
+	    report_matches(run, err) < 0)
+		return failure(err);
+	connection_close(&run->invocation->connection);
+	if (given(run, RUN_TUNE_ONLY))
+		return 0;
+	if (prepare(run, run->options.tunes ? clock_now() : start, err) < 0 ||
+	    run_time(run, err) < 0 || run_profile(run, err) < 0)
+		return failure(err);
+	return finish(run, err);
+}
+
+static int run_stages(struct invocation *invocation, struct error *err)
+{
+	CLEANUP(run_free) struct run run = { .invocation = invocation, .report = json_object() };
+	int status = run_in_order(&run, err);
+
+	if (status == 0 || run.failed_checks > 0)
+		invocation_print_json(invocation, run.report);
+	return status;
+}
 
 static const struct command run_command = {
 	.name = "run",
