@@ -11,7 +11,6 @@
 
 struct inspection {
 	struct run *run;
-	struct instance *instance;
 	struct dump dump;
 	struct replacement file;
 	int text_fd;	   /* -1 for no dump as text */
@@ -75,7 +74,7 @@ static int check_range(struct inspection *inspection, const struct tensor *tenso
 static int look_at(struct inspection *inspection, const struct tensor *tensor, struct arena *arena,
 		   struct array *array, struct error *err)
 {
-	if (instance_read(inspection->instance, tensor, arena, array, err) < 0 ||
+	if (instance_read(inspection->run->copies, tensor, arena, array, err) < 0 ||
 	    dump_text(inspection, tensor, array, err) < 0 ||
 	    dump_array(&inspection->dump, tensor->name, array, err) < 0)
 		return failure(err);
@@ -104,12 +103,12 @@ static int inspect_node(struct inspection *inspection, const struct node *node, 
 	double difference;
 
 	if (given(run, RUN_CHECK_VALUES) &&
-	    evaluate_plainly(inspection->instance, node, &arena, plain, err) < 0)
+	    evaluate_plainly(run->copies, node, &arena, plain, err) < 0)
 		return failure(err);
 	for (; *step < run->schedule.step_count && run->schedule.steps[*step].node == node;
 	     (*step)++)
-		if (instance_run_step(inspection->instance, *step, !given(run, RUN_NO_SANITY_CHECK),
-				      err) < 0)
+		if (instance_run_step(run->copies, *step, !given(run, RUN_NO_SANITY_CHECK), err) <
+		    0)
 			return failure(err);
 	for (size_t i = 0; run_looks_at_values(run) && i < MAX_OUTPUTS; i++) {
 		if (!node->outputs[i])
@@ -164,10 +163,11 @@ static int inspect_all(struct inspection *inspection, struct error *err)
 int run_inspect(struct run *run, struct error *err)
 {
 	CLEANUP(inspection_free)
-	struct inspection inspection = {
-		run,	      run->copies, dump_in(given(run, RUN_BIN_IO_DUMP)),
-		{ .fd = -1 }, -1,	   given(run, RUN_RANGE) != NULL
-	};
+	struct inspection inspection = { .run = run,
+					 .dump = dump_in(given(run, RUN_BIN_IO_DUMP)),
+					 .file.fd = -1,
+					 .text_fd = -1,
+					 .checks_range = given(run, RUN_RANGE) != NULL };
 	struct error ignored;
 	int status;
 

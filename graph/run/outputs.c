@@ -166,11 +166,12 @@ static int compare_expected(struct run *run, size_t index, const struct array *a
 	json_object_set_new(entry, "matches", json_boolean(matches));
 	if (isfinite(difference))
 		json_object_set_new(entry, "difference", json_real(difference));
-	if (matches)
-		return report_line(run, err, "  as expected, within %.2g of the largest value",
-				   difference);
-	error_prefix(err, "the output '%s' is not as expected", name);
-	return run_fail_check(run, err);
+	if (!matches) {
+		error_prefix(err, "the output '%s' is not as expected", name);
+		return run_fail_check(run, err);
+	}
+	report_line(run, "  as expected, within %.2g of the largest value", difference);
+	return 0;
 }
 
 /* Every output is dumped, even after one that is not as expected. */
@@ -194,7 +195,8 @@ int run_finish_outputs(struct run *run, struct error *err)
 			return failure(err);
 		json_array_append_new(list, output_to_json(output->name, &array));
 		add_description(&line, output->name, &array);
-		if (report_line(run, err, "output %s", text_string(&line)) < 0)
+		report_line(run, "output %s", text_string(&line));
+		if (invocation_flush(run->invocation, err) < 0)
 			return failure(err);
 		if (compare_copies(run, output, &array, own) < 0 ||
 		    (run->expected[i].data &&

@@ -9,18 +9,17 @@ void report_put(struct run *run, const char *key, json_t *value)
 	json_object_set_new(run->report, key, value);
 }
 
-int report_line(struct run *run, struct error *err, const char *format, ...)
+void report_line(struct run *run, const char *format, ...)
 {
 	char line[4096];
 	va_list args;
 
 	if (option_given(run->invocation, &json_option) || given(run, RUN_LIST_WORKLOADS))
-		return 0;
+		return;
 	va_start(args, format);
 	vsnprintf(line, sizeof(line), format, args);
 	va_end(args);
 	invocation_print(run->invocation, "%s", line);
-	return invocation_flush(run->invocation, err);
 }
 
 static void add_bytes(struct text *text, int64_t bytes)
@@ -46,8 +45,8 @@ static void add_figure(struct text *text, const char *name, int64_t figure)
 		text_printf(text, ": %" PRId64, figure);
 }
 
-static int report_pass(struct run *run, const struct pass *pass, const struct pass_result *result,
-		       json_t *list, struct error *err)
+static json_t *report_pass(struct run *run, const struct pass *pass,
+			   const struct pass_result *result)
 {
 	json_t *entry =
 		json_pack("{s:s, s:b, s:I, s:I}", "name", pass->name, "enabled", result->is_enabled,
@@ -60,31 +59,28 @@ static int report_pass(struct run *run, const struct pass *pass, const struct pa
 			add_figure(&figures, pass->figures[i], result->figures[i]);
 		json_object_set_new(entry, pass->figures[i], json_integer(result->figures[i]));
 	}
-	json_array_append_new(list, entry);
-	return report_line(run, err, "  %-12s nodes: %zu -> %zu%s%s", pass->name,
-			   result->nodes_before, result->nodes_after,
-			   result->is_enabled ? "" : "; off", text_string(&figures));
+	report_line(run, "  %-12s nodes: %zu -> %zu%s%s", pass->name, result->nodes_before,
+		    result->nodes_after, result->is_enabled ? "" : "; off", text_string(&figures));
+	return entry;
 }
 
 int report_load(struct run *run, const struct model_summary *summary,
 		const struct pass_result *results, double seconds, struct error *err)
 {
-	autojson *list = json_array();
+	json_t *list = json_array();
 	autotext weights = { 0 };
 
 	add_bytes(&weights, (int64_t)summary->weight_bytes);
-	if (report_line(run, err, "load: %.3f ms; opset %" PRId64 ", %zu nodes, %s of weights",
-			seconds * 1e3, run->graph.opset, summary->nodes, text_string(&weights)) < 0)
-		return failure(err);
+	report_line(run, "load: %.3f ms; opset %" PRId64 ", %zu nodes, %s of weights",
+		    seconds * 1e3, run->graph.opset, summary->nodes, text_string(&weights));
 	for (size_t id = 0; id < PASS_COUNT; id++)
-		if (report_pass(run, passes[id], &results[id], list, err) < 0)
-			return failure(err);
+		json_array_append_new(list, report_pass(run, passes[id], &results[id]));
 	report_put(run, "model", json_text(run->invocation->words[0]));
 	report_put(run, "device", json_string(run->runtime.device->id));
 	report_put(run, "threads", json_integer((json_int_t)run->options.threads));
 	report_put(run, "load_seconds", json_real(seconds));
-	report_put(run, "passes", STEAL(list));
-	return 0;
+	report_put(run, "passes", list);
+	return invocation_flush(run->invocation, err);
 }
 
 static json_t *layer_to_json(const struct layer *layer)
@@ -142,8 +138,9 @@ int report_matches(struct run *run, struct error *err)
 		text_printf(&levels, "; %zu from the lock file", locked);
 	report_workloads(run);
 	report_put(run, "matches", matches);
-	return report_line(run, err, "workloads: %zu in %zu layers; matched by %s",
-			   run->layers.count, nodes, text_string(&levels));
+	report_line(run, "workloads: %zu in %zu layers; matched by %s", run->layers.count, nodes,
+		    text_string(&levels));
+	return invocation_flush(run->invocation, err);
 }
 
 int report_preparation(struct run *run, double seconds, struct error *err)
@@ -151,13 +148,12 @@ int report_preparation(struct run *run, double seconds, struct error *err)
 	const struct schedule *schedule = &run->schedule;
 
 	report_put(run, "prepare_seconds", json_real(seconds));
-
 	report_put(run, "kernels",
 		   json_pack("{s:I, s:I, s:I}", "launches", (json_int_t)schedule->step_count,
 			     "distinct", (json_int_t)schedule->binaries.count, "compiled",
 			     (json_int_t)run->runtime.compiled_count));
-	return report_line(run, err,
-			   "prepare: %.3f ms; %zu launches of %zu kernels on %s, %zu compiled",
-			   seconds * 1e3, schedule->step_count, schedule->binaries.count,
-			   run->runtime.device->id, run->runtime.compiled_count);
+	report_line(run, "prepare: %.3f ms; %zu launches of %zu kernels on %s, %zu compiled",
+		    seconds * 1e3, schedule->step_count, schedule->binaries.count,
+		    run->runtime.device->id, run->runtime.compiled_count);
+	return invocation_flush(run->invocation, err);
 }

@@ -7,8 +7,9 @@
 
 /* Takes @value over. */
 void report_put(struct run *run, const char *key, json_t *value);
-int report_line(struct run *run, struct error *err, const char *format, ...) PRINTF_LIKE(3, 4);
+void report_line(struct run *run, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Those that can fail also print the lines so far. */
 int report_load(struct run *run, const struct model_summary *summary,
 		const struct pass_result *results, double seconds, struct error *err);
 void report_workloads(struct run *run);

@@ -90,23 +90,7 @@ static int run_together(struct runner *runners, size_t count, struct error *err)
 	return status;
 }
 
-static int report_times(const struct runner *runner, const char *what, const double *seconds,
-			size_t count, json_t *list, struct error *err)
-{
-	autofree char *copy = runner->run->options.copies > 1
-				      ? format_string("copy %zu ", runner->copy + 1)
-				      : NULL;
-
-	for (size_t i = 0; i < count; i++) {
-		json_array_append_new(list, json_real(seconds[i]));
-		if (report_line(runner->run, err, "%s%s %zu: %.3f ms", copy ? copy : "", what,
-				i + 1, seconds[i] * 1e3) < 0)
-			return failure(err);
-	}
-	return 0;
-}
-
-static int report_statistics(struct run *run, const json_t *times, struct error *err)
+static void report_statistics(struct run *run, const json_t *times)
 {
 	double count = (double)json_array_size(times), mean = 0, squares = 0, least = INFINITY,
 	       most = 0;
@@ -114,8 +98,6 @@ static int report_statistics(struct run *run, const json_t *times, struct error 
 	const json_t *time;
 	size_t i;
 
-	if (count == 0)
-		return 0;
 	json_array_foreach(times, i, time) {
 		mean += json_real_value(time) / count;
 		least = fmin(least, json_real_value(time));
@@ -127,25 +109,33 @@ static int report_statistics(struct run *run, const json_t *times, struct error 
 	report_put(run, "seconds",
 		   json_pack("{s:f, s:f, s:f, s:f}", "mean", mean, "deviation", deviation, "min",
 			     least, "max", most));
-	return report_line(run, err, "mean %.3f ms, deviation %.3f ms, min %.3f ms, max %.3f ms",
-			   mean * 1e3, deviation * 1e3, least * 1e3, most * 1e3);
+	report_line(run, "mean %.3f ms, deviation %.3f ms, min %.3f ms, max %.3f ms", mean * 1e3,
+		    deviation * 1e3, least * 1e3, most * 1e3);
 }
 
-static int report_runners(struct run *run, const struct runner *runners, struct error *err)
+static void report_times(struct run *run, const struct runner *runners)
 {
 	const struct run_options *options = &run->options;
-	autojson *warm_ups = json_array();
-	autojson *iterations = json_array();
+	json_t *warm_ups = json_array(), *iterations = json_array();
 
-	for (const struct runner *runner = runners; runner < runners + options->copies; runner++)
-		if (report_times(runner, "warm-up", runner->seconds, options->warm_ups, warm_ups,
-				 err) < 0 ||
-		    report_times(runner, "iteration", runner->seconds + options->warm_ups,
-				 options->iterations, iterations, err) < 0)
-			return failure(err);
-	report_put(run, "warmup_seconds", json_incref(warm_ups));
-	report_put(run, "iteration_seconds", json_incref(iterations));
-	return report_statistics(run, iterations, err);
+	for (size_t copy = 0; copy < options->copies; copy++) {
+		autofree char *label = format_string("copy %zu ", copy + 1);
+
+		for (size_t i = 0; i < options->warm_ups + options->iterations; i++) {
+			bool is_warm_up = i < options->warm_ups;
+			double seconds = runners[copy].seconds[i];
+
+			json_array_append_new(is_warm_up ? warm_ups : iterations,
+					      json_real(seconds));
+			report_line(run, "%s%s %zu: %.3f ms", options->copies > 1 ? label : "",
+				    is_warm_up ? "warm-up" : "iteration",
+				    1 + (is_warm_up ? i : i - options->warm_ups), seconds * 1e3);
+		}
+	}
+	report_put(run, "warmup_seconds", warm_ups);
+	report_put(run, "iteration_seconds", iterations);
+	if (options->iterations > 0)
+		report_statistics(run, iterations);
 }
 
 /* The inspection counts as the first warm-up, unless it dumps or compares values. */
@@ -181,5 +171,6 @@ int run_time(struct run *run, struct error *err)
 						       run->options.warm_ups > 0 };
 	if (start_first_copy(run, runners, err) < 0 || run_together(runners, copies, err) < 0)
 		return failure(err);
-	return report_runners(run, runners, err);
+	report_times(run, runners);
+	return invocation_flush(run->invocation, err);
 }

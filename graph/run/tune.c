@@ -229,6 +229,7 @@ int run_tune(struct run *run, struct error *err)
 		   json_pack("{s:I, s:I, s:I, s:f}", "jobs", (json_int_t)done, "left",
 			     (json_int_t)(count - done), "trials", (json_int_t)trials, "seconds",
 			     clock_now() - start));
-	return report_line(run, err, "tune: %.1f s; jobs: %zu; trials: %" PRId64,
-			   clock_now() - start, done, trials);
+	report_line(run, "tune: %.1f s; jobs: %zu; trials: %" PRId64, clock_now() - start, done,
+		    trials);
+	return 0;
 }
