@@ -14,14 +14,9 @@ struct loader {
 	struct graph *graph;
 	const char *path;
 	const Onnx__GraphProto *proto;
-	struct hash_table tensors;
+	struct hash_table *tensors;
 	size_t weight_bytes;
 };
-
-static void loader_free(struct loader *loader)
-{
-	hash_table_free(&loader->tensors);
-}
 
 /* Protobuf's strings are not always UTF-8, but all that we print must be. */
 static const char *keep_name(struct loader *loader, const char *name)
@@ -34,7 +29,7 @@ static const char *keep_name(struct loader *loader, const char *name)
 
 static struct tensor *find(const struct loader *loader, const char *name)
 {
-	const struct named_tensor *named = name_find(&loader->tensors, name ? name : "");
+	const struct named_tensor *named = name_find(loader->tensors, name ? name : "");
 
 	return named ? named->tensor : NULL;
 }
@@ -46,7 +41,7 @@ static int define(struct loader *loader, const char *name, struct tensor **out, 
 	if (find(loader, name))
 		return fail_input(err, "the tensor '%s' is defined twice", name);
 	*out = tensor_new(loader->graph, keep_name(loader, name));
-	((struct named_tensor *)name_add(&loader->tensors, name))->tensor = *out;
+	((struct named_tensor *)name_add(loader->tensors, name))->tensor = *out;
 	return 0;
 }
 
@@ -314,21 +309,21 @@ static int64_t opset_of(const Onnx__ModelProto *model)
 	return 0;
 }
 
-static int parse(const char *path, struct span bytes, struct graph *graph,
-		 struct model_summary *summary, struct error *err)
+int onnx_parse(const char *path, const uint8_t *bytes, size_t count, struct graph *graph,
+	       struct model_summary *summary, struct error *err)
 {
 	static const char lfs_pointer[] = "version https://git-lfs";
-	CLEANUP(loader_free)
-	struct loader loader = { graph, path, .tensors = NAME_TABLE(struct named_tensor) };
+	autotable tensors = NAME_TABLE(struct named_tensor);
+	struct loader loader = { graph, path, .tensors = &tensors };
 	const Onnx__ModelProto *model;
 	autoarena unpacked = { 0 };
 
-	if (bytes.count == 0)
+	if (count == 0)
 		return fail_input(err, "the file is empty");
-	if (bytes.count >= strlen(lfs_pointer) &&
-	    memcmp(bytes.bytes, lfs_pointer, strlen(lfs_pointer)) == 0)
+	if (count >= strlen(lfs_pointer) && memcmp(bytes, lfs_pointer, strlen(lfs_pointer)) == 0)
 		return fail_input(err, "it is only a pointer to a model; run `git lfs pull`");
-	if (wire_unpack(&onnx__model_proto__descriptor, bytes, &unpacked, &model, err) < 0)
+	if (wire_unpack(&onnx__model_proto__descriptor, (struct span){ bytes, count }, &unpacked,
+			&model, err) < 0)
 		return fail_at(err, "it is damaged, or no ONNX model");
 	if (!model->graph)
 		return fail_input(err, "it has no graph, so it is damaged, or no ONNX model");
@@ -344,22 +339,15 @@ static int parse(const char *path, struct span bytes, struct graph *graph,
 	return 0;
 }
 
-int onnx_parse(const char *path, const uint8_t *bytes, size_t count, struct graph *graph,
-	       struct model_summary *summary, struct error *err)
-{
-	return parse(path, (struct span){ bytes, count }, graph, summary, err) < 0
-		       ? fail_at(err, "%s", path)
-		       : 0;
-}
-
 int onnx_load(const char *path, struct graph *graph, struct model_summary *summary,
 	      struct error *err)
 {
 	struct span file;
 
-	if (graph_map_file(graph, path, &file, err) < 0 ||
-	    onnx_parse(path, file.bytes, file.count, graph, summary, err) < 0)
+	if (graph_map_file(graph, path, &file, err) < 0)
 		return failure(err);
+	if (onnx_parse(path, file.bytes, file.count, graph, summary, err) < 0)
+		return fail_at(err, "%s", path);
 	/* Reading the tensors' headers has mapped their neighbourhoods. */
 	graph_forget_pages(graph, file.bytes, file.count);
 	return 0;

@@ -14,6 +14,6 @@ struct model_summary {
  */
 int onnx_load(const char *path, struct graph *graph, struct model_summary *summary,
 	      struct error *err);
-/* The same for bytes that outlive the graph. External weights are looked for beside @path. */
+/* The same for bytes that outlive the graph. @path only says where external weights are. */
 int onnx_parse(const char *path, const uint8_t *bytes, size_t count, struct graph *graph,
 	       struct model_summary *summary, struct error *err);

@@ -157,9 +157,10 @@ static int read_external(struct graph *graph, const char *model_path,
 	return 0;
 }
 
-/* Each of the typed fields serves several types, the narrower ones in its low bytes. */
-static int read_listed(const Onnx__TensorProto *proto, const struct dtype *type,
-		       struct arena *arena, struct span *out, struct error *err)
+/* Without raw data, each of the typed fields serves several types, the narrower ones in its low
+ * bytes. */
+static int read_internal(const Onnx__TensorProto *proto, const struct dtype *type,
+			 struct arena *arena, struct span *out, struct error *err)
 {
 	const struct {
 		const void *items;
@@ -176,8 +177,12 @@ static int read_listed(const Onnx__TensorProto *proto, const struct dtype *type,
 		      : type->class == DTYPE_FLOAT     ? type->bits == 64
 		      : type->class == DTYPE_SIGNED    ? 2
 						       : 3;
-	uint8_t *data = arena_alloc(arena, lists[list].count + 1, bytes);
+	uint8_t *data;
 
+	*out = raw_data_of(proto);
+	if (out->count > 0)
+		return 0;
+	data = arena_alloc(arena, lists[list].count + 1, bytes);
 	if (!data)
 		return fail_memory(err);
 	for (size_t i = 0; i < lists[list].count; i++)
@@ -203,21 +208,13 @@ static bool is_external(const Onnx__TensorProto *proto)
 	return proto->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL;
 }
 
-static int read_internal(const Onnx__TensorProto *proto, const struct dtype *type,
-			 struct arena *arena, struct span *out, struct error *err)
+static int take_data(struct array *array, struct span data, struct error *err)
 {
-	*out = raw_data_of(proto);
-	return out->count > 0 ? 0 : read_listed(proto, type, arena, out, err);
-}
-
-static int check_size(const struct dtype *type, const struct extent *extent, struct span data,
-		      struct error *err)
-{
-	size_t bytes = dtype_bytes(type, (size_t)extent_count(extent));
-
-	if (data.count != bytes)
-		return fail_input(err, "it has %zu bytes of data, but %s%s takes %zu", data.count,
-				  type->name, extent_format(extent).string, bytes);
+	array->data = data.bytes;
+	if (data.count != array_bytes(array))
+		return fail_input(err, "it has %zu bytes of data, but %s takes %zu", data.count,
+				  array_format(array->type, &array->extent).string,
+				  array_bytes(array));
 	return 0;
 }
 
@@ -234,8 +231,7 @@ int onnx_read_array(struct graph *graph, const char *model_path, const Onnx__Ten
 		     ? read_external(graph, model_path, proto, array_bytes(out), &data, err)
 		     : read_internal(proto, out->type, &graph->arena, &data, err)) < 0)
 		return failure(err);
-	out->data = data.bytes;
-	return check_size(out->type, &out->extent, data, err);
+	return take_data(out, data, err);
 }
 
 int onnx_parse_tensor(const uint8_t *bytes, size_t count, struct arena *arena, struct array *out,
@@ -256,6 +252,5 @@ int onnx_parse_tensor(const uint8_t *bytes, size_t count, struct arena *arena, s
 	if (read_extent(proto, &out->extent, err) < 0 ||
 	    read_internal(proto, out->type, arena, &data, err) < 0)
 		return failure(err);
-	out->data = data.bytes;
-	return check_size(out->type, &out->extent, data, err);
+	return take_data(out, data, err);
 }
