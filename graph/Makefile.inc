@@ -12,7 +12,6 @@ libgraph_a_SOURCES = \
 	graph/io/compare.c \
 	graph/io/convert.c \
 	graph/io/cursor.c \
-	graph/io/decimal.c \
 	graph/io/fields.c \
 	graph/io/formats.h \
 	graph/io/io.h \

@@ -103,16 +103,7 @@ bool starts_like_netpbm(const char *bytes);
 int read_netpbm(const struct text *file, const struct expectation *expected, struct arena *arena,
 		struct array *out, struct error *err);
 
-/* decimal.c and print.c */
-
-/* It stands for digits * 10**exponent. */
-struct decimal {
-	uint32_t digits;
-	int exponent;
-};
-
-/* The fewest digits that read back as @value, which must be finite and above zero. */
-struct decimal shortest_decimal(float value);
+/* print.c */
 
 struct element_text {
 	char string[32];

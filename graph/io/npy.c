@@ -18,12 +18,6 @@ enum key {
 	KEYS,
 };
 
-struct header {
-	struct excerpt descr;
-	bool is_fortran_order;
-	struct extent extent;
-};
-
 /* For naming a type that cannot be read. */
 static const struct {
 	char letter;
@@ -54,7 +48,17 @@ static int find_type(const char *descr, struct stored_array *out, struct error *
 	return fail_input(err, "its dtype is %s ('%s'); " TYPES_TAKEN, kind, descr);
 }
 
-static int read_header(const char *text, struct header *out, struct error *err)
+static struct strides strides_column_major(const struct extent *extent)
+{
+	struct strides strides = { 0 };
+
+	for (size_t axis = 0; axis < extent->rank; axis++)
+		strides.of[axis] = extent_span(extent, 0, axis);
+	return strides;
+}
+
+static int read_header(const char *text, struct stored_array *out, struct excerpt *descr,
+		       struct error *err)
 {
 	static const char *const names[KEYS] = { "descr", "fortran_order", "shape" };
 	autopyjson json = { .takes_repr = true };
@@ -70,10 +74,12 @@ static int read_header(const char *text, struct header *out, struct error *err)
 			return fail_input(err, "'%s' is missing", names[key]);
 	if (!py_is(fields[FORTRAN_ORDER], PY_BOOL))
 		return fail_input(err, "'fortran_order' must be True or False");
-	out->is_fortran_order = py_number(fields[FORTRAN_ORDER]) != 0;
-	if (field_string(text, fields[DESCR], &out->descr, err) < 0)
+	if (field_string(text, fields[DESCR], descr, err) < 0 ||
+	    field_extent(text, fields[SHAPE], &out->extent, err) < 0)
 		return failure(err);
-	return field_extent(text, fields[SHAPE], &out->extent, err);
+	out->strides = py_number(fields[FORTRAN_ORDER]) != 0 ? strides_column_major(&out->extent)
+							     : strides_row_major(&out->extent);
+	return 0;
 }
 
 static int find_header(const struct text *file, size_t *start, size_t *end, struct error *err)
@@ -97,34 +103,20 @@ static int find_header(const struct text *file, size_t *start, size_t *end, stru
 	return 0;
 }
 
-static struct strides strides_column_major(const struct extent *extent)
-{
-	struct strides strides = { 0 };
-
-	for (size_t axis = 0; axis < extent->rank; axis++)
-		strides.of[axis] = extent_span(extent, 0, axis);
-	return strides;
-}
-
 int read_npy(const struct text *file, struct arena *arena, struct array *out, struct error *err)
 {
-	struct header header = { 0 };
 	struct stored_array stored;
+	struct excerpt descr;
 	autofree char *text = NULL;
 	size_t start, end;
 
 	if (find_header(file, &start, &end, err) < 0)
 		return failure(err);
 	text = xstrndup(file->data + start, end - start);
-	if (read_header(text, &header, err) < 0)
+	if (read_header(text, &stored, &descr, err) < 0)
 		return fail_at(err, "in its npy header");
-	stored = (struct stored_array){
-		.extent = header.extent,
-		.strides = header.is_fortran_order ? strides_column_major(&header.extent)
-						   : strides_row_major(&header.extent),
-		.data = file->data + end,
-	};
-	if (find_type(header.descr.string, &stored, err) < 0 ||
+	stored.data = file->data + end;
+	if (find_type(descr.string, &stored, err) < 0 ||
 	    stored_check_size(&stored, file->length - end, err) < 0)
 		return failure(err);
 	return convert_stored(&stored, arena, out, err);

@@ -39,7 +39,7 @@ static bool is_text(const struct text *file)
 static int read_text(const char *text, const struct expectation *expected, struct arena *arena,
 		     struct array *out, struct error *err)
 {
-	const char *after_mark = after_prefix(text, "\xef\xbb\xbf");
+	const char *after_mark = after_prefix(text, UTF8_BOM);
 	struct cursor cursor;
 
 	text = after_mark ? after_mark : text;
