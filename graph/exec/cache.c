@@ -232,12 +232,15 @@ void kernel_cache_close(struct kernel_cache *cache)
 	free(STEAL(cache->dir));
 }
 
-int kernel_cache_include_pocl(struct kernel_cache *cache, struct error *err)
+int kernel_cache_open_for_pocl(struct kernel_cache *cache, struct error *err)
 {
-	autofree char *dir = format_string("%s/" POCL_DIR, cache->dir);
+	autofree char *dir = NULL;
 
+	if (kernel_cache_open(cache, err) < 0)
+		return failure(err);
 	if (env_value("POCL_CACHE_DIR"))
 		return 0;
+	dir = format_string("%s/" POCL_DIR, cache->dir);
 	if (setenv("POCL_CACHE_DIR", dir, 1) < 0)
 		return fail_errno(err, "cannot set POCL_CACHE_DIR");
 	/* Nothing tells which of its programs are this run's, so one pin holds them all. */

@@ -17,10 +17,10 @@ struct kernel_cache {
 
 /* Where the environment says, or failing that in a temporary directory. */
 int kernel_cache_open(struct kernel_cache *cache, struct error *err);
+/* Also has PoCL keep its files there, within the limit. It reads its variable as it is loaded. */
+int kernel_cache_open_for_pocl(struct kernel_cache *cache, struct error *err);
 /* Also brings it within its limit. */
 void kernel_cache_close(struct kernel_cache *cache);
-/* Has PoCL keep its own files here, within the limit. It reads its variable as it is loaded. */
-int kernel_cache_include_pocl(struct kernel_cache *cache, struct error *err);
 
 /* These two give a new string: the path of a file that stays until the cache is closed. */
 char *kernel_cache_find(const struct kernel_cache *cache, const struct digest *key);

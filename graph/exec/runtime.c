@@ -1,6 +1,5 @@
 #include "graph/exec/runtime.h"
 
-#include "base/paths.h"
 #include "measure/backends/table.h"
 
 static int pick_device(struct runtime *runtime, json_t *devices, const char *name,
@@ -19,15 +18,6 @@ static int pick_device(struct runtime *runtime, json_t *devices, const char *nam
 	return fail_input(err, "there is no device '%s'; see `autotune devices`", name);
 }
 
-static int prepare_driver(struct runtime *runtime, struct error *err)
-{
-	if (!runtime->backend->uses_pocl_cache)
-		return 0;
-	if (kernel_cache_open(&runtime->cache, err) < 0)
-		return failure(err);
-	return kernel_cache_include_pocl(&runtime->cache, err);
-}
-
 int runtime_find(struct runtime *runtime, const char *device, size_t threads, struct error *err)
 {
 	const char *backend = device_name_backend(device);
@@ -38,7 +28,9 @@ int runtime_find(struct runtime *runtime, const char *device, size_t threads, st
 	if (!backend)
 		return pick_device(runtime, devices, device, err);
 	runtime->backend = backend_find(backend, err);
-	if (runtime->backend && prepare_driver(runtime, err) == 0 &&
+	if (runtime->backend &&
+	    (!runtime->backend->uses_pocl_cache ||
+	     kernel_cache_open_for_pocl(&runtime->cache, err) == 0) &&
 	    runtime->backend->describe(runtime->compiler, devices, err) == 0)
 		return pick_device(runtime, devices, device, err);
 	err->kind = err->kind == ERR_NOT_FOUND ? ERR_INPUT : err->kind;

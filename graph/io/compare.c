@@ -42,7 +42,7 @@ int array_compare(const struct array *actual, const struct array *expected, doub
 	autotext excess = { 0 };
 
 	*difference = INFINITY;
-	if (actual->type != expected->type || !extent_equal(&actual->extent, &expected->extent))
+	if (!array_same_form(actual, expected))
 		return fail(err, ERR_FAILED, "it is %s, but %s is expected",
 			    array_format(actual->type, &actual->extent).string,
 			    array_format(expected->type, &expected->extent).string);

@@ -99,6 +99,11 @@ static inline size_t array_bytes(const struct array *array)
 	return (size_t)extent_count(&array->extent) * element_bytes(array->type);
 }
 
+static inline bool array_same_form(const struct array *a, const struct array *b)
+{
+	return a->type == b->type && extent_equal(&a->extent, &b->extent);
+}
+
 static inline float array_float(const struct array *array, int64_t index)
 {
 	float value;

@@ -245,11 +245,9 @@ void kernel_finish(const struct kernel *kernel, struct text *source, struct laun
 	text_printf(source, "\n%s", text_string(&kernel->macros));
 
 	*launch = (struct launch){ .entry = KERNEL_ENTRY };
-	if (!kernel->is_for_host)
-		*launch = (struct launch){
-			.entry = KERNEL_ENTRY,
-			.dims = 1,
-			.global = { roundup((size_t)elements, WORK_GROUP) },
-			.local = { WORK_GROUP },
-		};
+	if (!kernel->is_for_host) {
+		launch->dims = 1;
+		launch->global[0] = roundup((size_t)elements, WORK_GROUP);
+		launch->local[0] = WORK_GROUP;
+	}
 }

@@ -7,8 +7,7 @@ bool node_keeps_type(const struct node *node)
 
 bool node_keeps_shape(const struct node *node)
 {
-	return node_keeps_type(node) &&
-	       extent_equal(&node->outputs[0]->array.extent, &node->inputs[0]->array.extent);
+	return array_same_form(&node->outputs[0]->array, &node->inputs[0]->array);
 }
 
 enum rounding always_rounds_a_sum(const struct node *node)

@@ -24,11 +24,6 @@ struct merger {
 	struct tensor **survivors; /* by id; NULL until a tensor has been looked at */
 };
 
-static bool same_form(const struct tensor *a, const struct tensor *b)
-{
-	return a->array.type == b->array.type && extent_equal(&a->array.extent, &b->array.extent);
-}
-
 static bool same_constant(const struct tensor *a, const struct tensor *b)
 {
 	return a->scales == b->scales &&
@@ -52,7 +47,8 @@ static struct tensor *intern(struct merger *merger, struct tensor *tensor, uint6
 	hash = quick_hash(hash, extent->dims, extent->rank * sizeof(*extent->dims));
 	/* Different tensors can have one hash, and then the later takes the next. */
 	for (; (entry = hash_table_add(&merger->entries, &hash))->tensor; hash++)
-		if (entry->tensor->role == tensor->role && same_form(entry->tensor, tensor) &&
+		if (entry->tensor->role == tensor->role &&
+		    array_same_form(&entry->tensor->array, &tensor->array) &&
 		    (tensor->role == CONSTANT
 			     ? same_constant(entry->tensor, tensor)
 			     : same_work(entry->tensor->producer, tensor->producer)))

@@ -1,5 +1,4 @@
 /* Which config each layer runs with. */
-#include "base/file.h"
 #include "base/log.h"
 #include "base/replacement.h"
 #include "cli/lock/confirm.h"

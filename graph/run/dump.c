@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #include "base/directory.h"
-#include "base/file.h"
 #include "base/memory.h"
 #include "graph/io/io.h"
 #include "graph/ir/names.h"
