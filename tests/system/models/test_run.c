@@ -352,6 +352,26 @@ static void only_nodes_that_are_alike_in_all_share_a_kernel(STATE)
 	assert_int_equal(integer_at(joined, "kernels.distinct"), 7);
 }
 
+static void a_long_line_is_convolved_as_its_kernel_does(STATE)
+{
+	run_against(truth_of("input x float32[2,4,2,2300]; y = Conv x float32[4,2,2,3] float32[4]"
+			     " group=2 strides=[1,2] pads=[1,2,0,1]; output y"),
+		    "out", "");
+}
+
+/* The result takes 128 MiB, and a double for each element of it would take twice that. */
+static void folding_a_convolution_takes_only_the_memory_of_its_result(STATE)
+{
+#ifdef __SANITIZE_ADDRESS__
+	print_message("AddressSanitizer does not work under a limit on memory\n");
+	skip();
+#endif
+	write_model("y = Conv float32[1,1,1] float32[1,1,1] pads=[16777216,16777216]; output y");
+	assert_int_equal(integer_at(run_ok("ulimit -d 300000; " RUN "--list-workloads --json").json,
+				    format("passes.%d.nodes_after", PASS_CONSTANTS)),
+			 0);
+}
+
 static void kernels_are_kept_at_home_or_not_at_all(STATE)
 {
 	write_model("input x float32[2]; y = Relu x; output y");
@@ -476,6 +496,8 @@ int main(void)
 		MODEL_TEST(any_name_stays_text_in_dumps_traces_and_drawings),
 		MODEL_TEST(a_second_start_compiles_nothing_unless_the_cache_is_damaged),
 		MODEL_TEST(only_nodes_that_are_alike_in_all_share_a_kernel),
+		MODEL_TEST(a_long_line_is_convolved_as_its_kernel_does),
+		MODEL_TEST(folding_a_convolution_takes_only_the_memory_of_its_result),
 		MODEL_TEST(kernels_are_kept_at_home_or_not_at_all),
 		MODEL_TEST(a_failed_compiler_is_quoted_and_leaves_nothing_behind),
 		MODEL_TEST(copies_run_at_once_and_must_agree),
