@@ -314,7 +314,7 @@ int fleet_add_metrics(struct fleet *fleet, struct text *page, struct error *err)
 	prometheus_add_single(page, "autotuned_fleet_hosts", "gauge",
 			      "Other members that are known to be there.",
 			      fleet->is_connected ? (double)roster_size(fleet->roster) : 0);
-	prometheus_add_single(page, "autotuned_fleet_backmessages", "gauge",
+	prometheus_add_single(page, "autotuned_fleet_backlog_messages", "gauge",
 			      "Messages in the log that have yet to be read.",
 			      (double)fleet->backlog);
 	prometheus_add_single(page, "autotuned_fleet_unsent_entries", "gauge",

@@ -93,6 +93,7 @@ static void new_and_returning_members_catch_up(STATE)
 		    on("rig", "get t n=2 --json --require exact").out));
 	assert_int_equal(count_trials_on("desk"), 4);
 	assert_int_equal(metric_on("desk", "autotuned_fleet_read_trials_total"), 2);
+	await(metric_on("desk", "autotuned_fleet_backlog_messages") == 0);
 }
 
 static void a_log_with_an_age_limit_forgets_and_goes_on(STATE)
