@@ -55,10 +55,7 @@ libdaemon_a_SOURCES = \
 	daemon/jobs/tuning/plan.c daemon/jobs/tuning/plan.h \
 	daemon/jobs/tuning/priors.c daemon/jobs/tuning/priors.h \
 	daemon/jobs/tuning/recorder.c daemon/jobs/tuning/recorder.h \
-	daemon/jobs/tuning/reuse.c daemon/jobs/tuning/reuse.h \
 	daemon/jobs/tuning/search.c daemon/jobs/tuning/search.h \
-	daemon/jobs/tuning/task_budget.c daemon/jobs/tuning/task_budget.h \
-	daemon/jobs/tuning/toolchain.c daemon/jobs/tuning/toolchain.h \
 	daemon/pull/fetch.c daemon/pull/fetch.h \
 	daemon/pull/pull.c daemon/pull/pull.h \
 	daemon/pull/puller.c daemon/pull/puller.h \
@@ -71,13 +68,11 @@ libdaemon_a_SOURCES = \
 	daemon/service/loop.c daemon/service/loop.h \
 	daemon/service/manager.c daemon/service/manager.h \
 	daemon/workers/builds.c daemon/workers/builds.h \
-	daemon/workers/config.c daemon/workers/config.h \
 	daemon/workers/confinement.c daemon/workers/confinement.h \
 	daemon/workers/dependency_tracker.c daemon/workers/dependency_tracker.h \
 	daemon/workers/device_lock.c daemon/workers/device_lock.h \
 	daemon/workers/devices.c daemon/workers/devices.h \
 	daemon/workers/measurer.c daemon/workers/measurer.h \
-	daemon/workers/reference.c daemon/workers/reference.h \
 	daemon/workers/requests.c daemon/workers/requests.h \
 	daemon/workers/scratch.c daemon/workers/scratch.h \
 	daemon/workers/worker.c daemon/workers/worker.h
@@ -86,7 +81,6 @@ if HAVE_NATS
 libdaemon_a_SOURCES += \
 	daemon/fleet/broker/bus.c daemon/fleet/broker/bus.h \
 	daemon/fleet/broker/client.c daemon/fleet/broker/client.h \
-	daemon/fleet/broker/delivery.h \
 	daemon/fleet/broker/streams.c daemon/fleet/broker/streams.h \
 	daemon/fleet/fleet.c \
 	daemon/fleet/inbound.c daemon/fleet/inbound.h \
@@ -95,7 +89,7 @@ libdaemon_a_SOURCES += \
 	daemon/fleet/log_writer.c daemon/fleet/log_writer.h \
 	daemon/fleet/member.c daemon/fleet/member.h \
 	daemon/fleet/outbound.c daemon/fleet/outbound.h \
-	daemon/fleet/placement.c daemon/fleet/placement.h \
+	daemon/fleet/placement.c \
 	daemon/fleet/presence.c daemon/fleet/presence.h \
 	daemon/fleet/roster.c daemon/fleet/roster.h
 else

@@ -89,7 +89,7 @@ struct job {
 	int64_t tried, failed, reused;
 	json_t *setup;
 	json_t *leader; /* the best single trial so far */
-	struct {
+	struct job_download {
 		const char *file;
 		int64_t bytes, total;
 	} download;

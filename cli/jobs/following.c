@@ -11,6 +11,7 @@
 #define RECONNECT_SECONDS 10
 #define RECONNECT_PAUSE_SECONDS 0.1
 
+static const int interrupts[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE };
 static volatile sig_atomic_t interrupted;
 
 static void note_interrupt(int number)
@@ -19,40 +20,26 @@ static void note_interrupt(int number)
 	interrupted = 1;
 }
 
-static void catch_once(int number)
-{
-	sigaction(number,
-		  &(struct sigaction){ .sa_handler = note_interrupt, .sa_flags = SA_RESETHAND },
-		  NULL);
-}
-
-static const int other_interrupts[] = { SIGTERM, SIGHUP, SIGQUIT, SIGPIPE };
-
-static void stop_catching(int number)
-{
-	struct sigaction present;
-
-	if (sigaction(number, NULL, &present) == 0 && present.sa_handler == note_interrupt)
-		signal(number, SIG_DFL);
-}
-
 void job_stop_catching_interrupts(void)
 {
-	stop_catching(SIGINT);
-	for (size_t i = 0; i < ARRAY_SIZE(other_interrupts); i++)
-		stop_catching(other_interrupts[i]);
-}
-
-void job_catch_all_interrupts(void)
-{
 	struct sigaction present;
 
-	catch_once(SIGINT);
-	/* One that is ignored, as under nohup, stays so. */
-	for (size_t i = 0; i < ARRAY_SIZE(other_interrupts); i++)
-		if (sigaction(other_interrupts[i], NULL, &present) == 0 &&
-		    present.sa_handler != SIG_IGN)
-			catch_once(other_interrupts[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(interrupts); i++)
+		if (sigaction(interrupts[i], NULL, &present) == 0 &&
+		    present.sa_handler == note_interrupt)
+			signal(interrupts[i], SIG_DFL);
+}
+
+/* But for Ctrl-C, one that is ignored, as under nohup, stays so. */
+void job_catch_all_interrupts(void)
+{
+	const struct sigaction once = { .sa_handler = note_interrupt, .sa_flags = SA_RESETHAND };
+	struct sigaction present;
+
+	for (size_t i = 0; i < ARRAY_SIZE(interrupts); i++)
+		if (sigaction(interrupts[i], NULL, &present) == 0 &&
+		    (interrupts[i] == SIGINT || present.sa_handler != SIG_IGN))
+			sigaction(interrupts[i], &once, NULL);
 }
 
 bool job_was_interrupted(void)

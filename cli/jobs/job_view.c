@@ -166,17 +166,6 @@ void job_print_summary(struct invocation *invocation, const struct job *job)
 		invocation_print(invocation, "\n%s", job->error.message);
 }
 
-/* A reported trial's score is only its result again. */
-static struct duration_text score_format(const json_t *trial)
-{
-	struct duration_text score = { "-" };
-
-	if (!json_get_bool(trial, "reported"))
-		snprintf(score.string, sizeof(score.string), "%.3f",
-			 json_get_number(trial, "score"));
-	return score;
-}
-
 void job_print_trials(struct invocation *invocation, const struct job *job)
 {
 	json_t *trial;
@@ -186,6 +175,7 @@ void job_print_trials(struct invocation *invocation, const struct job *job)
 	json_array_foreach(job->trials, i, trial) {
 		const char *reason = json_get_string(trial, "reason");
 		autotext config = { 0 };
+		char score[32] = "-";
 
 		if (i == 0)
 			invocation_print(invocation, "\n%5s  %-7s  %9s  %6s  %s", "TRIAL", "STATUS",
@@ -193,13 +183,13 @@ void job_print_trials(struct invocation *invocation, const struct job *job)
 					 "CONFIG");
 		text_add_pairs(&config, json_object_get(trial, "config"));
 		if (*reason)
-			invocation_print(invocation, "%5zu  %-7s  %9s  %6s  %s\n       %.*s", i + 1,
-					 json_get_string(trial, "status"), "-", "-",
-					 text_string(&config), (int)strcspn(reason, "\n"), reason);
-		else
-			invocation_print(invocation, "%5zu  %-7s  %9s  %6s  %s", i + 1,
-					 json_get_string(trial, "status"),
-					 timing_format(timing_from_json(trial)).string,
-					 score_format(trial).string, text_string(&config));
+			text_printf(&config, "\n       %.*s", (int)strcspn(reason, "\n"), reason);
+		/* A reported trial's score is only its result again. */
+		if (!*reason && !json_get_bool(trial, "reported"))
+			snprintf(score, sizeof(score), "%.3f", json_get_number(trial, "score"));
+		invocation_print(invocation, "%5zu  %-7s  %9s  %6s  %s", i + 1,
+				 json_get_string(trial, "status"),
+				 *reason ? "-" : timing_format(timing_from_json(trial)).string,
+				 score, text_string(&config));
 	}
 }

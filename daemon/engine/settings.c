@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <ini.h>
-#include <sched.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -88,11 +87,10 @@ int settings_check_fleet_url(const char *urls, struct error *err)
 	return 0;
 }
 
-static int read_switch(struct arena *arena, const char *value, void *out, struct error *err)
+static int read_switch(const char *value, void *out, struct error *err)
 {
 	static const char *const words[] = { "off", "on", "no", "yes", "false", "true", "0", "1" };
 
-	(void)arena;
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
 		if (strcasecmp(words[i], value) == 0) {
 			*(bool *)out = i % 2;
@@ -102,90 +100,93 @@ static int read_switch(struct arena *arena, const char *value, void *out, struct
 	return fail_input(err, "'%s' is neither on nor off", value);
 }
 
-static int read_count(struct arena *arena, const char *value, void *out, struct error *err)
+static int read_count(const char *value, void *out, struct error *err)
 {
 	int64_t count;
 
-	(void)arena;
 	if (!parse_integer(value, &count) || count < 1 || count > MAX_COUNT)
 		return fail_input(err, "'%s' is not a whole number from 1 to %d", value, MAX_COUNT);
 	*(size_t *)out = (size_t)count;
 	return 0;
 }
 
-static int read_mebibytes(struct arena *arena, const char *value, void *out, struct error *err)
+static int read_mebibytes(const char *value, void *out, struct error *err)
 {
 	size_t count = 0;
 
-	if (read_count(arena, value, &count, err) < 0)
+	if (read_count(value, &count, err) < 0)
 		return failure(err);
 	*(uint64_t *)out = (uint64_t)count << 20;
 	return 0;
 }
 
-static int read_seconds(struct arena *arena, const char *value, void *out, struct error *err)
+static int read_replicas(const char *value, void *out, struct error *err)
 {
-	(void)arena;
+	if (read_count(value, out, err) < 0 || *(size_t *)out > MAX_REPLICAS)
+		return fail_input(err, "'%s' is not from 1 to %d", value, MAX_REPLICAS);
+	return 0;
+}
+
+static int read_seconds(const char *value, void *out, struct error *err)
+{
 	return duration_parse(value, out, err);
 }
 
-static int read_cores(struct arena *arena, const char *value, void *out, struct error *err)
+static int read_seconds_up_to(double most, const char *in_words, const char *value, double *out,
+			      struct error *err)
 {
-	(void)arena;
+	if (duration_parse(value, out, err) < 0)
+		return failure(err);
+	if (*out < 1 || *out > most)
+		return fail_input(err, "'%s' is not from 1s to %s", value, in_words);
+	return 0;
+}
+
+static int read_takeover(const char *value, void *out, struct error *err)
+{
+	return read_seconds_up_to(3600, "1h", value, out, err);
+}
+
+static int read_keep_log(const char *value, void *out, struct error *err)
+{
+	return read_seconds_up_to(3650 * 86400.0, "3650d", value, out, err);
+}
+
+static int read_cores(const char *value, void *out, struct error *err)
+{
 	return cores_parse(value, out, err);
 }
 
-static int read_confine_mode(struct arena *arena, const char *value, void *out, struct error *err)
+static int read_confine_mode(const char *value, void *out, struct error *err)
 {
 	static const char *const words[] = { "off", "auto", "required" };
 	int found = name_index(words, ARRAY_SIZE(words), value);
 
-	(void)arena;
 	if (found < 0)
 		return fail_input(err, "'%s' is none of auto, required and off", value);
 	*(enum confine_mode *)out = (enum confine_mode)found;
 	return 0;
 }
 
-static int read_string(struct arena *arena, const char *value, void *out, struct error *err)
+static int check_socket(const char *value, struct error *err)
 {
-	(void)err;
-	*(const char **)out = xarena_strdup(arena, value);
-	return 0;
+	return unix_address(value, &(struct sockaddr_un){ 0 }, err);
 }
 
-static int read_devices(struct arena *arena, const char *value, void *out, struct error *err)
+static int check_paths(const char *value, struct error *err)
 {
-	return settings_check_devices(value, err) < 0 ? failure(err)
-						      : read_string(arena, value, out, err);
-}
-
-static int read_socket(struct arena *arena, const char *value, void *out, struct error *err)
-{
-	struct sockaddr_un address;
-
-	return unix_address(value, &address, err) < 0 ? failure(err)
-						      : read_string(arena, value, out, err);
-}
-
-/* Lines are short, so each adds to those before it. */
-static int read_paths(struct arena *arena, const char *value, void *out, struct error *err)
-{
-	const char *earlier = *(const char **)out;
-	autofree char *all = earlier ? format_string("%s:%s", earlier, value) : xstrdup(value);
-
 	for (const char *path = value, *end = value; *end; path = end + 1) {
 		end = strchrnul(path, ':');
 		if (*path != '/')
 			return fail_input(err, "'%.*s' is no absolute path", (int)(end - path),
 					  path);
 	}
-	if (strlen(all) > MAX_PATHS_BYTES)
+	if (strlen(value) > MAX_PATHS_BYTES)
 		return fail_input(err, "the paths take more than %d bytes", MAX_PATHS_BYTES);
-	return read_string(arena, all, out, err);
+	return 0;
 }
 
-static int read_host_and_port(struct arena *arena, const char *value, void *out, struct error *err)
+static int check_host_and_port(const char *value, struct error *err)
 {
 	const char *colon = strrchr(value, ':');
 	bool is_bracketed = *value == '[';
@@ -198,113 +199,69 @@ static int read_host_and_port(struct arena *arena, const char *value, void *out,
 	    !parse_integer(colon + 1, &port) || port > UINT16_MAX)
 		return fail_input(
 			err, "'%s' is not HOST:PORT, such as 127.0.0.1:9464 or [::1]:9464", value);
-	return read_string(arena, value, out, err);
+	return 0;
 }
 
-static int read_url(struct arena *arena, const char *value, void *out, struct error *err)
+static int check_mirror(const char *value, struct error *err)
 {
-	return settings_check_url(value, err) < 0 ? failure(err)
-						  : read_string(arena, value, out, err);
+	return streq(value, NO_DOWNLOADS) ? 0 : settings_check_url(value, err);
 }
 
-static int read_mirror(struct arena *arena, const char *value, void *out, struct error *err)
+static int check_public_key(const char *value, struct error *err)
 {
-	return (streq(value, NO_DOWNLOADS) ? read_string : read_url)(arena, value, out, err);
+	return public_key_parse(value, &(struct public_key){ 0 }, err);
 }
 
-static int read_public_key(struct arena *arena, const char *value, void *out, struct error *err)
-{
-	struct public_key key;
-
-	return public_key_parse(value, &key, err) < 0 ? failure(err)
-						      : read_string(arena, value, out, err);
-}
-
-static int read_fleet_url(struct arena *arena, const char *value, void *out, struct error *err)
-{
-	return settings_check_fleet_url(value, err) < 0 ? failure(err)
-							: read_string(arena, value, out, err);
-}
-
-static int read_host_name(struct arena *arena, const char *value, void *out, struct error *err)
+static int check_host_name(const char *value, struct error *err)
 {
 	if (!is_plain_word(value) || strlen(value) > MAX_HOST_NAME)
 		return fail_input(err, "'%s' is not up to %d letters, digits and _.+-", value,
 				  MAX_HOST_NAME);
-	return read_string(arena, value, out, err);
-}
-
-static int read_seconds_up_to(double most, const char *in_words, const char *value, double *out,
-			      struct error *err)
-{
-	if (duration_parse(value, out, err) < 0)
-		return failure(err);
-	return *out < 1 || *out > most
-		       ? fail_input(err, "'%s' is not from 1s to %s", value, in_words)
-		       : 0;
-}
-
-static int read_takeover(struct arena *arena, const char *value, void *out, struct error *err)
-{
-	(void)arena;
-	return read_seconds_up_to(3600, "1h", value, out, err);
-}
-
-static int read_keep_log(struct arena *arena, const char *value, void *out, struct error *err)
-{
-	(void)arena;
-	return read_seconds_up_to(3650 * 86400.0, "3650d", value, out, err);
-}
-
-static int read_replicas(struct arena *arena, const char *value, void *out, struct error *err)
-{
-	return read_count(arena, value, out, err) < 0 || *(size_t *)out > MAX_REPLICAS
-		       ? fail_input(err, "'%s' is not from 1 to %d", value, MAX_REPLICAS)
-		       : 0;
+	return 0;
 }
 
 #define AT(field) offsetof(struct settings, field)
 
 const struct setting_key setting_keys[] = {
-	{ "daemon", "store", read_string, AT(store) },
-	{ "daemon", "socket", read_socket, AT(socket) },
-	{ "daemon", "devices", read_devices, AT(devices) },
-	{ "daemon", "metrics_listen", read_host_and_port, AT(metrics_listen) },
-	{ "limits", "connections", read_count, AT(limits.connections) },
-	{ "limits", "connections_per_user", read_count, AT(limits.connections_per_user) },
-	{ "limits", "jobs", read_count, AT(limits.jobs) },
-	{ "limits", "jobs_per_user", read_count, AT(limits.jobs_per_user) },
-	{ "confine", "mode", read_confine_mode, AT(confine.mode) },
-	{ "confine", "readable", read_paths, AT(confine.readable) },
-	{ "confine", "writable", read_paths, AT(confine.writable) },
-	{ "confine", "memory_mebibytes", read_count, AT(confine.memory_mebibytes) },
-	{ "measure", "compiler", read_string, AT(compiler) },
-	{ "measure", "compile_jobs", read_count, AT(compile_jobs) },
-	{ "measure", "scratch", read_string, AT(scratch) },
-	{ "measure", "reserved_cores", read_cores, AT(reserved_cores) },
-	{ "measure", "device_lock", read_switch, AT(device_lock) },
-	{ "measure", "lock_dir", read_string, AT(lock_dir) },
-	{ "measure", "lock_wait", read_seconds, AT(lock_wait) },
-	{ "download", "tophub_location", read_mirror, AT(download.tophub) },
-	{ "download", "proxy", read_string, AT(download.proxy) },
-	{ "download", "timeout", read_seconds, AT(download.timeout) },
-	{ "download", "attempts", read_count, AT(download.attempts) },
-	{ "download", "max_mebibytes", read_mebibytes, AT(download.max_bytes) },
-	{ "fleet", "url", read_fleet_url, AT(fleet.url) },
-	{ "fleet", "name", read_host_name, AT(fleet.name) },
-	{ "fleet", "takeover_after", read_takeover, AT(fleet.takeover_after) },
-	{ "fleet", "attempts", read_count, AT(fleet.attempts) },
-	{ "fleet", "replicas", read_replicas, AT(fleet.replicas) },
-	{ "fleet", "keep_log", read_keep_log, AT(fleet.keep_log) },
-	{ "fleet", "user", read_string, AT(fleet.user) },
-	{ "fleet", "password_file", read_string, AT(fleet.password_file) },
-	{ "fleet", "token_file", read_string, AT(fleet.token_file) },
-	{ "fleet", "credentials_file", read_string, AT(fleet.credentials_file) },
-	{ "fleet", "ca_file", read_string, AT(fleet.ca_file) },
-	{ "fleet", "certificate_file", read_string, AT(fleet.certificate_file) },
-	{ "fleet", "key_file", read_string, AT(fleet.key_file) },
-	{ "repository", "url", read_url, offsetof(struct repository, url) },
-	{ "repository", "key", read_public_key, offsetof(struct repository, key) },
+	{ "daemon", "store", .offset = AT(store) },
+	{ "daemon", "socket", AT(socket), .check = check_socket },
+	{ "daemon", "devices", AT(devices), .check = settings_check_devices },
+	{ "daemon", "metrics_listen", AT(metrics_listen), .check = check_host_and_port },
+	{ "limits", "connections", AT(limits.connections), .read = read_count },
+	{ "limits", "connections_per_user", AT(limits.connections_per_user), .read = read_count },
+	{ "limits", "jobs", AT(limits.jobs), .read = read_count },
+	{ "limits", "jobs_per_user", AT(limits.jobs_per_user), .read = read_count },
+	{ "confine", "mode", AT(confine.mode), .read = read_confine_mode },
+	{ "confine", "readable", AT(confine.readable), .check = check_paths, .is_list = true },
+	{ "confine", "writable", AT(confine.writable), .check = check_paths, .is_list = true },
+	{ "confine", "memory_mebibytes", AT(confine.memory_mebibytes), .read = read_count },
+	{ "measure", "compiler", .offset = AT(compiler) },
+	{ "measure", "compile_jobs", AT(compile_jobs), .read = read_count },
+	{ "measure", "scratch", .offset = AT(scratch) },
+	{ "measure", "reserved_cores", AT(reserved_cores), .read = read_cores },
+	{ "measure", "device_lock", AT(device_lock), .read = read_switch },
+	{ "measure", "lock_dir", .offset = AT(lock_dir) },
+	{ "measure", "lock_wait", AT(lock_wait), .read = read_seconds },
+	{ "download", "tophub_location", AT(download.tophub), .check = check_mirror },
+	{ "download", "proxy", .offset = AT(download.proxy) },
+	{ "download", "timeout", AT(download.timeout), .read = read_seconds },
+	{ "download", "attempts", AT(download.attempts), .read = read_count },
+	{ "download", "max_mebibytes", AT(download.max_bytes), .read = read_mebibytes },
+	{ "fleet", "url", AT(fleet.url), .check = settings_check_fleet_url },
+	{ "fleet", "name", AT(fleet.name), .check = check_host_name },
+	{ "fleet", "takeover_after", AT(fleet.takeover_after), .read = read_takeover },
+	{ "fleet", "attempts", AT(fleet.attempts), .read = read_count },
+	{ "fleet", "replicas", AT(fleet.replicas), .read = read_replicas },
+	{ "fleet", "keep_log", AT(fleet.keep_log), .read = read_keep_log },
+	{ "fleet", "user", .offset = AT(fleet.user) },
+	{ "fleet", "password_file", .offset = AT(fleet.password_file) },
+	{ "fleet", "token_file", .offset = AT(fleet.token_file) },
+	{ "fleet", "credentials_file", .offset = AT(fleet.credentials_file) },
+	{ "fleet", "ca_file", .offset = AT(fleet.ca_file) },
+	{ "fleet", "certificate_file", .offset = AT(fleet.certificate_file) },
+	{ "fleet", "key_file", .offset = AT(fleet.key_file) },
+	{ "repository", "url", offsetof(struct repository, url), .check = settings_check_url },
+	{ "repository", "key", offsetof(struct repository, key), .check = check_public_key },
 	{ 0 },
 };
 
@@ -326,6 +283,21 @@ static int find_repository(struct settings *settings, const char *name, void **o
 	return 0;
 }
 
+static int set(struct arena *arena, const struct setting_key *key, const char *value, void *out,
+	       struct error *err)
+{
+	const char **string = out;
+	autofree char *all =
+		key->is_list && *string ? format_string("%s:%s", *string, value) : NULL;
+
+	if (!*value)
+		return fail_input(err, "it has no value");
+	if (key->read)
+		return key->read(value, out, err);
+	*string = xarena_strdup(arena, all ? all : value);
+	return key->check ? key->check(*string, err) : 0;
+}
+
 static int apply(struct settings *settings, const char *section, const char *name,
 		 const char *value, struct error *err)
 {
@@ -338,9 +310,7 @@ static int apply(struct settings *settings, const char *section, const char *nam
 	for (const struct setting_key *key = setting_keys; key->name; key++)
 		if (streq(key->section, repository ? "repository" : section) &&
 		    streq(key->name, name))
-			return *value ? key->read(&settings->arena, value,
-						  (char *)holder + key->offset, err)
-				      : fail_input(err, "it has no value");
+			return set(&settings->arena, key, value, (char *)holder + key->offset, err);
 	return fail_input(err, "there is no such setting; see autotuned(8)");
 }
 
@@ -408,7 +378,8 @@ static int read_file(struct settings *settings, const char *path, struct error *
 	if (!settings->fleet.certificate_file != !settings->fleet.key_file)
 		return fail_input(err, "%s: [fleet] certificate_file and key_file go together",
 				  path);
-	return read_string(&settings->arena, path, &settings->file, err);
+	settings->file = xarena_strdup(&settings->arena, path);
+	return 0;
 }
 
 static int read_usual_file(struct settings *settings, struct error *err)
@@ -449,9 +420,11 @@ static int anchor_compiler(struct settings *settings, struct error *err)
 	if (settings->compiler[0] == '/' || !strchr(settings->compiler, '/'))
 		return 0;
 	here = getcwd(NULL, 0);
-	path = here ? format_string("%s/%s", here, settings->compiler) : NULL;
-	return path ? read_string(&settings->arena, path, &settings->compiler, err)
-		    : fail_errno(err, "cannot find %s", settings->compiler);
+	if (!here)
+		return fail_errno(err, "cannot find %s", settings->compiler);
+	path = format_string("%s/%s", here, settings->compiler);
+	settings->compiler = xarena_strdup(&settings->arena, path);
+	return 0;
 }
 
 int settings_load(struct settings *settings, const char *path, struct error *err)

@@ -78,8 +78,10 @@ struct settings {
 /* A key of the config file. Each is described in man/autotuned.8 and etc/autotuned.conf. */
 struct setting_key {
 	const char *section, *name;
-	int (*read)(struct arena *arena, const char *value, void *out, struct error *err);
 	size_t offset; /* in the settings, or in a repository */
+	int (*read)(const char *value, void *out, struct error *err); /* NULL for a string */
+	int (*check)(const char *string, struct error *err);	      /* may be NULL */
+	bool is_list; /* lines are short, so each adds to those before it */
 };
 
 /* It ends with an empty row. */

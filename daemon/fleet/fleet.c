@@ -14,7 +14,6 @@
 #include "daemon/fleet/log_reader.h"
 #include "daemon/fleet/log_writer.h"
 #include "daemon/fleet/outbound.h"
-#include "daemon/fleet/placement.h"
 #include "daemon/fleet/presence.h"
 #include "daemon/workers/devices.h"
 
@@ -23,6 +22,8 @@
 #define HELLO_SECONDS 0.2
 #define DELIVERIES_PER_TURN 256
 #define USUAL_MAX_BYTES ((size_t)1 << 20)
+
+extern const struct fleet_hooks placement_hooks;
 
 static void drop_unread(struct fleet *fleet)
 {
@@ -231,7 +232,7 @@ void fleet_free(struct fleet *fleet)
 		return;
 	drop_unread(fleet);
 	inbound_free(fleet);
-	outbound_free(fleet);
+	free(fleet->outbound);
 	bus_free(fleet->bus);
 	roster_free(fleet->roster);
 	text_free(&fleet->url);

@@ -17,6 +17,11 @@ struct draft {
 	size_t bytes;
 };
 
+static struct draft draft_new(const struct fleet *fleet)
+{
+	return (struct draft){ json_array(), json_array(), NULL, fleet->sent, fleet->searched, 0 };
+}
+
 static void draft_free(struct draft *draft)
 {
 	json_decref(draft->entries);
@@ -115,8 +120,7 @@ static void pass_over(struct fleet *fleet, uint64_t searched)
 /* One read gives both, so a report never comes before the trials that it speaks of. */
 static int send_some(struct fleet *fleet, bool is_urgent, struct error *err)
 {
-	CLEANUP(draft_free)
-	struct draft draft = { json_array(), json_array(), NULL, fleet->sent, fleet->searched, 0 };
+	CLEANUP(draft_free) struct draft draft = draft_new(fleet);
 	autotxn txn = { 0 };
 	int has_ended, is_full;
 
@@ -154,13 +158,8 @@ int log_writer_send(struct fleet *fleet, bool is_urgent, struct error *err)
 
 int log_writer_report(struct fleet *fleet, const struct job_report *report, struct error *err)
 {
-	CLEANUP(draft_free)
-	struct draft draft = { json_array(),
-			       json_pack("[o]", job_report_to_json(report)),
-			       NULL,
-			       fleet->sent,
-			       fleet->searched,
-			       0 };
+	CLEANUP(draft_free) struct draft draft = draft_new(fleet);
 
+	json_array_append_new(draft.reports, job_report_to_json(report));
 	return send_draft(fleet, &draft, err);
 }

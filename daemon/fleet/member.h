@@ -64,7 +64,8 @@ struct fleet {
 
 	/* inbound.c and outbound.c */
 	struct inbound_job *inbound_jobs;
-	struct outbound_job *outbound_jobs;
+	struct outbound_job *outbound; /* oldest first */
+	size_t outbound_count, outbound_capacity;
 	uint64_t last_seen_job;
 	double review_at;
 };

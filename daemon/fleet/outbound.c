@@ -18,7 +18,6 @@
 #define WAIT_FOR_HOSTS 20
 
 struct outbound_job {
-	struct outbound_job *next;
 	uint64_t id;
 	double offer_at;
 	double hosted_at;    /* when a device that could run it was last known */
@@ -164,24 +163,28 @@ static int take_back(struct fleet *fleet, uint64_t id, struct error *err)
 	return make_change(fleet, (struct change){ id, JOB_QUEUED, .comes_home = true }, err);
 }
 
+static const struct device *find_offered(const struct fleet *fleet, const struct selector *selector)
+{
+	for (size_t i = 0; i < fleet->offered_count; i++)
+		if (selector_fits(selector, fleet->offered[i]))
+			return fleet->offered[i];
+	return NULL;
+}
+
 /* For a job that has waited for any device of its kind. */
 static int choose_queue(struct fleet *fleet, struct job *job, struct error *err)
 {
 	struct selector selector = { .device = job->fleet.device };
 	CLEANUP(device_freep) struct device *chosen = NULL;
-	const struct device *device = NULL;
+	const struct device *device;
 	autotarget *target = NULL;
-	autojson *json = NULL;
 
 	if (job->fleet.target && target_parse(job->fleet.target, &target, err) < 0)
 		return failure(err);
 	selector.target = target;
-	json = roster_choose(fleet->roster, &selector);
-	if (json && device_from_json(json, &chosen, err) < 0)
+	if (roster_choose(fleet->roster, &selector, &chosen, err) < 0)
 		return failure(err);
-	device = chosen;
-	for (size_t i = 0; i < fleet->offered_count && !device; i++)
-		device = selector_fits(&selector, fleet->offered[i]) ? fleet->offered[i] : NULL;
+	device = chosen ? chosen : find_offered(fleet, &selector);
 	if (!device)
 		return 0;
 	job->fleet.queue = job_hold_string(job, selector_queue(&selector, device).string);
@@ -211,26 +214,18 @@ static int offer(struct fleet *fleet, struct outbound_job *job, const struct job
 	return status == ERR_TOO_LARGE ? give_up(fleet, job->id, err) : status;
 }
 
-static bool has_host(struct fleet *fleet, const char *queue)
-{
-	const struct selector selector = { .queue = queue };
-
-	for (size_t i = 0; i < fleet->offered_count; i++)
-		if (selector_fits(&selector, fleet->offered[i]))
-			return true;
-	return roster_count(fleet->roster, &selector) > 0;
-}
-
 /* Shows a job whose host has gone as queued, and fails it if no other comes. */
 static int watch_hosts(struct fleet *fleet, struct outbound_job *job, const struct job *stored,
 		       const struct outbound_note *note, struct error *err)
 {
 	double longest = WAIT_FOR_HOSTS * fleet->settings->takeover_after;
+	const struct selector selector = { .queue = stored->fleet.queue };
 
 	if (stored->state == JOB_RUNNING && !streq(note->member, fleet->member.string) &&
 	    !roster_has(fleet->roster, note->member))
 		return make_change(fleet, (struct change){ job->id, .state = JOB_QUEUED }, err);
-	if (stored->fleet.wait || has_host(fleet, stored->fleet.queue))
+	if (stored->fleet.wait || find_offered(fleet, &selector) ||
+	    roster_count(fleet->roster, &selector) > 0)
 		job->hosted_at = clock_now();
 	if (clock_now() < job->hosted_at + longest)
 		return 0;
@@ -296,7 +291,7 @@ static int review(struct fleet *fleet, struct outbound_job *job, struct error *e
 	return scheduler_adopt(scheduler, job->id, err) < 0 ? failure(err) : 1;
 }
 
-static int find_new(struct fleet *fleet, struct outbound_job **end, struct error *err)
+static int find_new(struct fleet *fleet, struct error *err)
 {
 	uint64_t id = fleet->last_seen_job;
 	autotxn txn = { 0 };
@@ -309,9 +304,10 @@ static int find_new(struct fleet *fleet, struct outbound_job **end, struct error
 			return failure(err);
 		if (!job_is_outbound(&job))
 			continue;
-		*end = xmalloc(sizeof(**end));
-		**end = (struct outbound_job){ .id = id, .hosted_at = clock_now() };
-		end = &(*end)->next;
+		array_grow(&fleet->outbound, &fleet->outbound_capacity, fleet->outbound_count,
+			   sizeof(*fleet->outbound));
+		fleet->outbound[fleet->outbound_count++] =
+			(struct outbound_job){ .id = id, .hosted_at = clock_now() };
 	}
 	return more;
 }
@@ -319,46 +315,25 @@ static int find_new(struct fleet *fleet, struct outbound_job **end, struct error
 /* New ones are seen to at once. */
 int outbound_tend(struct fleet *fleet, struct error *err)
 {
-	struct outbound_job **link = &fleet->outbound_jobs;
+	size_t kept = fleet->outbound_count;
+	int status = find_new(fleet, err);
 
-	while (*link)
-		link = &(*link)->next;
-	if (find_new(fleet, link, err) < 0)
-		return failure(err);
-	if (clock_now() >= fleet->review_at) {
+	if (status == 0 && clock_now() >= fleet->review_at) {
 		fleet->review_at = clock_now() + REVIEW_SECONDS;
-		link = &fleet->outbound_jobs;
+		kept = 0;
 	}
-	while (*link) {
-		struct outbound_job *job = *link;
-		int is_over = review(fleet, job, err);
-
-		if (is_over < 0)
-			return is_over;
-		if (is_over) {
-			*link = job->next;
-			free(job);
-		} else {
-			link = &job->next;
-		}
-	}
-	return 0;
+	for (size_t i = kept; i < fleet->outbound_count; i++)
+		if (status < 0 || (status = review(fleet, &fleet->outbound[i], err)) <= 0)
+			fleet->outbound[kept++] = fleet->outbound[i];
+	fleet->outbound_count = kept;
+	return MIN(status, 0);
 }
 
 /* The broker may have lost its queues. */
 void outbound_reconnect(struct fleet *fleet)
 {
-	for (struct outbound_job *job = fleet->outbound_jobs; job; job = job->next) {
-		job->offer_at = 0;
-		job->hosted_at = clock_now();
-	}
-}
-
-void outbound_free(struct fleet *fleet)
-{
-	while (fleet->outbound_jobs) {
-		autofree struct outbound_job *job = fleet->outbound_jobs;
-
-		fleet->outbound_jobs = job->next;
+	for (size_t i = 0; i < fleet->outbound_count; i++) {
+		fleet->outbound[i].offer_at = 0;
+		fleet->outbound[i].hosted_at = clock_now();
 	}
 }

@@ -9,4 +9,3 @@ int outbound_apply_report(struct txn *txn, const struct log_message *message,
 /* Offers new jobs to the fleet, and ends or takes back those that cannot go on there. */
 int outbound_tend(struct fleet *fleet, struct error *err);
 void outbound_reconnect(struct fleet *fleet);
-void outbound_free(struct fleet *fleet);

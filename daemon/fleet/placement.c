@@ -1,5 +1,4 @@
-#include "daemon/fleet/placement.h"
-
+/* Whether a new job stays on this host, and if not, which queue it joins. */
 #include <sodium.h>
 
 #include "daemon/fleet/member.h"
@@ -22,8 +21,7 @@ static int on_placement(struct fleet *fleet, struct placement *placement,
 {
 	struct selector selector = { .target = placement->target, .device = placement->device };
 	const struct device *own = placement->own, *home = placement->home;
-	CLEANUP(device_freep) struct device *chosen = NULL;
-	autojson *remote = NULL;
+	CLEANUP(device_freep) struct device *remote = NULL;
 	struct digest id;
 
 	if (home && !placement->target && !placement->spread)
@@ -33,17 +31,16 @@ static int on_placement(struct fleet *fleet, struct placement *placement,
 							      : selector_queue(&selector, own);
 		selector.queue = placement->queue.string;
 	}
-	if (fleet_require_link(fleet, err) == 0)
-		remote = roster_choose(fleet->roster, &selector);
+	if (fleet_require_link(fleet, err) == 0 &&
+	    roster_choose(fleet->roster, &selector, &remote, err) < 0)
+		return failure(err);
 	if (!remote && home)
 		return 0;
 	if (!remote && !placement->wait)
 		return refuse(fleet, own, why_not, err);
 	if (remote && !home) {
-		if (device_from_json(remote, &chosen, err) < 0)
-			return failure(err);
-		placement->queue = selector_queue(&selector, chosen);
-		placement->remote_target = STEAL(chosen->target);
+		placement->queue = selector_queue(&selector, remote);
+		placement->remote_target = STEAL(remote->target);
 	}
 	randombytes_buf(&id, sizeof(id));
 	placement->id = digest_hex(&id);

@@ -1,6 +1,7 @@
 #include "daemon/fleet/roster.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -17,7 +18,7 @@ struct host {
 struct roster {
 	pthread_mutex_t mutex;
 	struct host *hosts; /* by name */
-	size_t count;
+	atomic_size_t count;
 };
 
 struct roster *roster_new(void)
@@ -113,12 +114,7 @@ void roster_extend(struct roster *roster)
 
 size_t roster_size(struct roster *roster)
 {
-	size_t count;
-
-	pthread_mutex_lock(&roster->mutex);
-	count = roster->count;
-	pthread_mutex_unlock(&roster->mutex);
-	return count;
+	return roster->count;
 }
 
 bool roster_has(struct roster *roster, const char *member)
@@ -162,10 +158,12 @@ size_t roster_count(struct roster *roster, const struct selector *selector)
 	return count;
 }
 
-json_t *roster_choose(struct roster *roster, const struct selector *selector)
+int roster_choose(struct roster *roster, const struct selector *selector, struct device **out,
+		  struct error *err)
 {
 	autojson *counted = json_object();
-	json_t *best = NULL;
+	autojson *copy = NULL;
+	const json_t *best = NULL;
 	size_t most = 0;
 
 	pthread_mutex_lock(&roster->mutex);
@@ -184,9 +182,9 @@ json_t *roster_choose(struct roster *roster, const struct selector *selector)
 			most = MAX(most, count);
 		}
 	}
-	best = json_deep_copy(best);
+	copy = json_deep_copy(best);
 	pthread_mutex_unlock(&roster->mutex);
-	return best;
+	return copy ? device_from_json(copy, out, err) : 0;
 }
 
 void roster_list(struct roster *roster, json_t *list)

@@ -19,7 +19,8 @@ size_t roster_size(struct roster *roster);
 bool roster_has(struct roster *roster, const char *member);
 /* Of the devices that fit. */
 size_t roster_count(struct roster *roster, const struct selector *selector);
-/* Among the models that fit, a device of the one that has most. NULL if there is none. */
-json_t *roster_choose(struct roster *roster, const struct selector *selector);
+/* Among the models that fit, a new device of the one that has most. Leaves NULL for none. */
+int roster_choose(struct roster *roster, const struct selector *selector, struct device **out,
+		  struct error *err);
 /* Appends {"name", "member", "devices"} for each, by name. */
 void roster_list(struct roster *roster, json_t *list);

@@ -35,10 +35,12 @@ static int make_plan(struct job_run *run, struct error *err)
 	struct engine *engine = run->engine;
 
 	/* A driver or a compiler may have changed since a service last looked. */
-	if (!engine->is_private && run->job.method == METHOD_MEASURED &&
-	    devices_probe(engine->devices, run->job.backend, err) < 0)
+	if ((!engine->is_private && run->job.method == METHOD_MEASURED &&
+	     devices_probe(engine->devices, run->job.backend, err) < 0) ||
+	    job_plan_make(engine, run->request, &run->plan, err) < 0)
 		return failure(err);
-	return job_plan_make(engine, run->request, &run->plan, err);
+	recorder_set_tuning(&run->recorder, run->cancel);
+	return 0;
 }
 
 /* The stored status has the job's progress, and gains its results. */
@@ -74,7 +76,7 @@ static int finish(struct job_run *run, bool has_failed, struct error *err)
 	} else {
 		log_info("job %" PRIu64 " %s", job->id, job_state_name(state));
 	}
-	if (job_set_state(job, state, err) < 0 || recorder_sum_up(&run->recorder, job, err) < 0)
+	if (job_set_state(job, state, err) < 0 || recorder_sum_up(&run->recorder, err) < 0)
 		return failure(err);
 	return store_write(run->engine->store, record_end, job, err);
 }

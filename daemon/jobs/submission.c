@@ -72,18 +72,15 @@ static int store_task(struct txn *txn, struct submission *submission)
 	struct job *job = &submission->job;
 	int hides_recordings =
 		job->method == METHOD_RECORDED ? 0 : task_check_name_is_free(txn, task);
-	autotext warning = { 0 };
+	autofree char *warning = format_string(
+		"the recordings called %s have other parameters or dimensions; they guide the "
+		"search, but for `get` to serve them, import them under another --name",
+		task->name);
 
 	if (hides_recordings < 0)
 		return hides_recordings;
-	if (hides_recordings) {
-		text_printf(
-			&warning,
-			"the recordings called %s have other parameters or dimensions; they guide "
-			"the search, but for `get` to serve them, import them under another --name",
-			task->name);
-		job->warning = job_hold_string(job, text_string(&warning));
-	}
+	if (hides_recordings)
+		job->warning = job_hold_string(job, warning);
 	return tasks_put(txn, task, job->owner, false);
 }
 

@@ -42,7 +42,8 @@ static int converse(const struct download *download, int channel, json_t **resul
 			*result = STEAL(message);
 			return 0;
 		}
-		status = download->progress(download->context, message, err);
+		status = download->progress(download->context, json_get_integer(message, "bytes"),
+					    json_get_integer(message, "total"), err);
 	}
 	return status;
 }

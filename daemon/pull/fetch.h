@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/cancel.h"
-#include "base/clock.h"
 #include "base/json.h"
 #include "daemon/engine/settings.h"
 
@@ -11,11 +10,9 @@ struct download {
 	const struct cancel_token *cancel;
 	const char *url;
 	uint64_t max_bytes;
-	const json_t
-		*known; /* an earlier result, to ask only if the file has changed; may be NULL */
-	int fd;		/* an empty file */
-	int (*progress)(void *context, const json_t *counts,
-			struct error *err); /* gets {"bytes", "total"} */
+	const json_t *known; /* an earlier result, or NULL; an unchanged file is not sent again */
+	int fd;		     /* an empty file */
+	int (*progress)(void *context, int64_t bytes, int64_t total, struct error *err);
 	void *context;
 };
 

@@ -16,7 +16,6 @@
 #define FIRST_PAUSE_SECONDS 0.5
 #define LONGEST_PAUSE_SECONDS 10
 #define REPORT_SECONDS 0.2
-
 #define SETTLED_SECONDS 60
 
 struct transfer {
@@ -122,14 +121,10 @@ static json_t *reliable_date(CURL *curl)
 {
 	autojson *modified = header_of(curl, "Last-Modified");
 	autojson *now = header_of(curl, "Date");
+	time_t age = curl_getdate(json_string_value(now), NULL) -
+		     curl_getdate(json_string_value(modified), NULL);
 
-	if (!modified || !now)
-		return NULL;
-	return curl_getdate(json_string_value(now), NULL) -
-				       curl_getdate(json_string_value(modified), NULL) >=
-			       SETTLED_SECONDS
-		       ? json_incref(modified)
-		       : json_text("");
+	return age >= SETTLED_SECONDS ? json_incref(modified) : json_text("");
 }
 
 /* Each attempt starts from nothing, since a server may not honour a range. */

@@ -219,19 +219,17 @@ static int pull_everything(struct pull *pull, struct error *err)
 
 static int pull_all_wanted(struct pull *pull, struct error *err)
 {
-	size_t count = json_array_size(pull->names);
+	json_t *name;
+	size_t i;
 
-	if (!pull->selected && count == 0)
+	if (!pull->selected && json_array_size(pull->names) == 0)
 		return pull_everything(pull, err);
 	if (pull->selected &&
 	    carry_on(pull, pull_tophub(pull, pull->selected->name, pull->selected->version, err),
 		     err) < 0)
 		return failure(err);
-	for (size_t i = 0; i < count; i++)
-		if (carry_on(
-			    pull,
-			    pull_name(pull, json_string_value(json_array_get(pull->names, i)), err),
-			    err) < 0)
+	json_array_foreach(pull->names, i, name)
+		if (carry_on(pull, pull_name(pull, json_string_value(name), err), err) < 0)
 			return failure(err);
 	return 0;
 }
@@ -239,7 +237,7 @@ static int pull_all_wanted(struct pull *pull, struct error *err)
 int pull_run(struct engine *engine, uint64_t job, json_t *request,
 	     const struct cancel_token *cancel, json_t *reports, struct error *err)
 {
-	struct pull pull = { .puller = { engine, job, cancel, NULL, reports } };
+	struct pull pull = { .puller = { engine, job, cancel, .results = reports } };
 	int status = read_request(&pull, request, err);
 
 	if (status == 0)

@@ -2,13 +2,10 @@
 #pragma once
 
 #include "base/cancel.h"
-#include "base/clock.h"
-#include "base/json.h"
 #include "daemon/engine/engine.h"
 
 /* Finds what is wrong with a request without asking any server. */
 int pull_check(struct engine *engine, json_t *request, struct error *err);
-/* Appends to @reports for each package. One that fails does not stop the others, but fails the job.
- */
+/* Appends to @reports for each package. One that fails stops no other, but fails the job. */
 int pull_run(struct engine *engine, uint64_t job, json_t *request,
 	     const struct cancel_token *cancel, json_t *reports, struct error *err);

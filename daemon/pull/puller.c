@@ -15,30 +15,24 @@
 #define MAX_INDEX_BYTES ((uint64_t)4 << 20)
 #define MAX_EXPANSION 50
 
-struct download_progress {
-	const struct puller *puller;
-	const json_t *counts;
-};
-
 static int write_progress(struct txn *txn, void *context)
 {
-	const struct download_progress *progress = context;
+	const struct puller *puller = context;
 	autojob job = { 0 };
 
-	if (jobs_load(txn, progress->puller->job, &job) < 0)
+	if (jobs_load(txn, puller->job, &job) < 0)
 		return failure(txn->err);
-	job.download.file = progress->puller->file;
-	job.download.bytes = json_get_integer(progress->counts, "bytes");
-	job.download.total = json_get_integer(progress->counts, "total");
+	job.download = puller->download;
 	return jobs_save(txn, &job);
 }
 
-static int on_progress(void *context, const json_t *counts, struct error *err)
+static int on_progress(void *context, int64_t bytes, int64_t total, struct error *err)
 {
-	const struct puller *puller = context;
+	struct puller *puller = context;
 
-	return store_write(puller->engine->store, write_progress,
-			   &(struct download_progress){ puller, counts }, err);
+	puller->download.bytes = bytes;
+	puller->download.total = total;
+	return store_write(puller->engine->store, write_progress, puller, err);
 }
 
 static int download(struct puller *puller, const char *location, const char *file,
@@ -48,7 +42,7 @@ static int download(struct puller *puller, const char *location, const char *fil
 	autofree char *url = format_string("%s%s%s", location,
 					   location[strlen(location) - 1] == '/' ? "" : "/", file);
 
-	puller->file = file;
+	puller->download.file = file;
 	if (file_create_nameless(store_dir(puller->engine->store), fd, err) < 0)
 		return failure(err);
 	return fetch(&(struct download){ &puller->engine->settings->download, puller->cancel, url,

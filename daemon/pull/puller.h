@@ -2,16 +2,14 @@
 #pragma once
 
 #include "base/cancel.h"
-#include "base/clock.h"
-#include "base/json.h"
 #include "daemon/engine/engine.h"
 
 struct puller {
 	struct engine *engine;
 	uint64_t job;
 	const struct cancel_token *cancel;
-	const char *file; /* being downloaded */
-	json_t *results;  /* a report for each package */
+	json_t *results; /* a report for each package */
+	struct job_download download;
 };
 
 /* For a reply: a mirror's URL is kept whole for the next pull, which may be another user's. */

@@ -32,8 +32,7 @@ struct builds {
 	size_t thread_count;
 	atomic_int stop;
 	bool closing;
-	bool failed; /* by a fault of the host, which ends the job */
-	struct error error;
+	struct error error; /* a fault of the host, which ends the job; its kind is 0 until then */
 	uint64_t requests;
 	struct slot slots[KEPT_BUILDS];
 };
@@ -78,10 +77,8 @@ static void *builder_thread(void *context)
 		status = worker_build(&worker, &slot->spec, &cancel, &slot->built, &err);
 		pthread_mutex_lock(&builds->mutex);
 		slot->state = status == 0 ? BUILD_DONE : BUILD_UNUSED;
-		if (status < 0 && status != ERR_STOPPED) {
-			builds->failed = true;
+		if (status < 0 && status != ERR_STOPPED)
 			builds->error = err;
-		}
 		pthread_cond_broadcast(&builds->changed);
 	}
 	pthread_mutex_unlock(&builds->mutex);
@@ -165,7 +162,7 @@ static int wait_a_little(struct builds *builds, const struct cancel_token *cance
 {
 	struct timespec until = clock_timespec(clock_now() + WAIT_SLICE_SECONDS);
 
-	if (builds->failed) {
+	if (builds->error.kind < 0) {
 		*err = builds->error;
 		return failure(err);
 	}

@@ -135,18 +135,6 @@ json_t *confinement_hidden_paths(const struct settings *settings, const char *st
 	return hidden;
 }
 
-struct confinement_rules confinement_rules_of(const struct settings *settings, json_t *hidden)
-{
-	const struct confine_settings *confine = &settings->confine;
-
-	return (struct confinement_rules){
-		.readable = confine->readable ? confine->readable : "",
-		.writable = confine->writable ? confine->writable : "",
-		.hidden = hidden,
-		.memory_bytes = (size_t)MIN(confine->memory_mebibytes, INT32_MAX) << 20,
-	};
-}
-
 static bool is_passed(const char *variable)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(passed_prefixes); i++)

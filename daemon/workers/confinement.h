@@ -1,8 +1,8 @@
 /* The daemon's side of confining workers: what it tells them, and what it tells people. */
 #pragma once
 
+#include "base/json.h"
 #include "daemon/engine/settings.h"
-#include "protocol/worker_request.h"
 
 /* A sentence on what jobs can do that they should not, or NULL if they are wholly confined. */
 const char *confinement_gap(const struct settings *settings);
@@ -17,7 +17,5 @@ uint32_t confinement_hash(const struct settings *settings);
 /* A new list of what a worker in @scratch must not read, wherever it lies. */
 json_t *confinement_hidden_paths(const struct settings *settings, const char *store,
 				 const char *scratch);
-/* The result borrows from both arguments. */
-struct confinement_rules confinement_rules_of(const struct settings *settings, json_t *hidden);
 /* The variables of ours that toolchains and drivers read. Free the array alone. */
 const char **confinement_environment(void);

@@ -48,22 +48,16 @@ static int update(struct dependency_tracker *tracker, struct worker *worker, con
 	return store_write(tracker->store, save, tracker, err);
 }
 
-static int load(struct store *store, const struct task *task, json_t **out, struct error *err)
-{
-	autotxn txn = { 0 };
-
-	return store_read(store, &txn, err) < 0 ? failure(err)
-						: dependencies_load(&txn, task, true, out);
-}
-
 int tracker_start(struct dependency_tracker *tracker, struct store *store, const struct task *task,
 		  struct worker *worker, const struct cancel_token *cancel, struct error *err)
 {
-	pthread_mutex_init(&tracker->mutex, NULL);
-	tracker->store = store;
-	tracker->task = task;
-	if (load(store, task, &tracker->dependencies, err) < 0)
+	autotxn txn = { 0 };
+
+	*tracker = (struct dependency_tracker){ PTHREAD_MUTEX_INITIALIZER, store, task, NULL };
+	if (store_read(store, &txn, err) < 0 ||
+	    dependencies_load(&txn, task, true, &tracker->dependencies) < 0)
 		return failure(err);
+	txn_end(&txn);
 	if (tracker->dependencies)
 		return update(tracker, worker, NULL, cancel, err);
 	tracker->dependencies = dependencies_new(task);

@@ -78,8 +78,7 @@ bool devices_offers(const struct devices *devices, const struct device *device)
 	return is_listed(*devices->settings, device->kind, device);
 }
 
-/* A driver that crashes or hangs only costs its own back end, so only the CPU's error is returned.
- */
+/* A driver that crashes or hangs costs only its back end, so only the CPU's error is returned. */
 static int ask_worker(const struct settings *settings, const struct backend_kind *kind,
 		      struct inventory *out, struct error *err)
 {
@@ -149,8 +148,10 @@ static int probe(struct devices *devices, const struct backend_kind *kind, struc
 	return 0;
 }
 
-static int get_inventory(struct devices *devices, const struct backend_kind *kind, bool afresh,
-			 const struct inventory **out, struct error *err)
+/* Probes if there is none yet, or if it must be @afresh. NULL after an error. */
+static const struct inventory *get_inventory(struct devices *devices,
+					     const struct backend_kind *kind, bool afresh,
+					     struct error *err)
 {
 	size_t at = (size_t)(kind - backend_kinds);
 	int status = 0;
@@ -162,15 +163,12 @@ static int get_inventory(struct devices *devices, const struct backend_kind *kin
 		devices->version++;
 		pthread_mutex_unlock(&devices->probing);
 	}
-	*out = devices->inventories[at];
-	return status;
+	return status < 0 ? NULL : devices->inventories[at];
 }
 
 int devices_probe(struct devices *devices, const char *backend, struct error *err)
 {
-	const struct inventory *inventory;
-
-	return get_inventory(devices, backend_kind_find(backend), true, &inventory, err);
+	return get_inventory(devices, backend_kind_find(backend), true, err) ? 0 : failure(err);
 }
 
 bool devices_compiler_has_changed(const struct devices *devices)
@@ -193,7 +191,7 @@ int devices_find(struct devices *devices, const char *name, const struct device 
 
 	if (!kind)
 		return fail_input(err, "'%s' is no device; `autotune devices` lists them", name);
-	if (get_inventory(devices, kind, false, &inventory, err) < 0)
+	if (!(inventory = get_inventory(devices, kind, false, err)))
 		return failure(err);
 	*out = NULL;
 	for (size_t i = 0; i < inventory->count; i++)
@@ -210,13 +208,12 @@ int devices_find(struct devices *devices, const char *name, const struct device 
 
 const struct device *devices_find_model(struct devices *devices, const struct target *target)
 {
-	const struct inventory *inventory;
 	const struct backend_kind *kind = backend_kind_of_target(target->kind);
 	struct error ignored;
+	const struct inventory *inventory =
+		kind->is_external ? NULL : get_inventory(devices, kind, false, &ignored);
 
-	if (kind->is_external || get_inventory(devices, kind, false, &inventory, &ignored) < 0)
-		return NULL;
-	for (size_t i = 0; i < inventory->count; i++)
+	for (size_t i = 0; inventory && i < inventory->count; i++)
 		if (streq(inventory->devices[i]->target->model, target->model))
 			return inventory->devices[i];
 	return NULL;
@@ -251,9 +248,10 @@ int devices_to_json(struct devices *devices, json_t **out, struct error *err)
 	autojson *unavailable = json_object();
 
 	for (size_t i = 0; i < BACKEND_COUNT; i++) {
-		const struct inventory *inventory;
+		const struct inventory *inventory =
+			get_inventory(devices, &backend_kinds[i], false, err);
 
-		if (get_inventory(devices, &backend_kinds[i], false, &inventory, err) < 0)
+		if (!inventory)
 			return failure(err);
 		if (inventory->error.kind < 0)
 			json_object_set_new(unavailable, backend_kinds[i].name,

@@ -5,6 +5,7 @@
 /* A wider batch would be chosen knowing less, and cost more trials than it saves time. */
 #define WIDEST_BATCH 8
 #define HOUSEKEEPING_SECONDS 60
+#define MIN_REFERENCE_SECONDS 600
 #define MAX_REPEATS 2
 #define PAUSE_BEFORE_REPEAT_SECONDS 0.05
 
@@ -30,6 +31,69 @@ static const struct workload *workload_of(const struct worker_measurer *self,
 	return race->nearby ? race->nearby : self->config->workload;
 }
 
+static int build_reference(struct worker_measurer *self, const struct build_spec *spec,
+			   const struct cancel_token *cancel, struct error *err)
+{
+	struct build_result *built = &self->reference_build;
+
+	if (*built->path && !task_builds_per_shape(self->config->workload->task))
+		return 0;
+	strcpy(built->path, "./reference");
+	if (worker_build(&self->reference, spec, cancel, built, err) < 0)
+		return failure(err);
+	if (built->outcome.status != TRIAL_OK)
+		return fail_input(err, "the reference does not compile: %s", built->outcome.reason);
+	return 0;
+}
+
+/* The race's first config only sizes the scratch arguments. */
+static int run_reference(struct worker_measurer *self, const struct race *of,
+			 const struct cancel_token *cancel, struct error *err)
+{
+	const struct worker_config *config = self->config;
+	const struct race race = {
+		.kind = RACE_CHECK, .configs = { of->configs[0] }, .count = 1, .nearby = of->nearby
+	};
+	double *own_seconds = &self->measurer.nearby_costs.reference_seconds;
+	double seconds = of->nearby ? fmax(config->timeout, 100 * *own_seconds)
+				    : fmax(MIN_REFERENCE_SECONDS, 100 * config->timeout);
+	const struct call_limits limits = { cancel, seconds, fmax(seconds, MIN_REFERENCE_SECONDS) };
+	const char *path = self->reference_build.path;
+	autolock lock = { .fd = -1 };
+	struct race_result result;
+
+	if (device_lock_share_cpu(&lock, config->locking, cancel, err) < 0 ||
+	    worker_race(&self->reference, &race, &path, &limits, &result, err) < 0)
+		return failure(err);
+	if (result.failed >= 0)
+		return fail_input(err, "the reference failed: %s", result.outcomes[0].reason);
+	if (!of->nearby) {
+		*own_seconds = result.outcomes[0].seconds;
+		/* Its buffers would take memory for the whole search. */
+		worker_stop(&self->reference);
+	}
+	return 0;
+}
+
+/* A task's reference runs once at each shape, on the host. Its failure is ERR_INPUT. */
+static int make_right_outputs(struct worker_measurer *self, const struct race *race,
+			      const struct cancel_token *cancel, struct error *err)
+{
+	const struct workload *workload = workload_of(self, race);
+	CLEANUP(build_spec_free) struct build_spec spec = build_spec_of(workload, race->configs);
+
+	if (!workload->task->reference_entry)
+		return 0;
+	for (size_t i = 0; i < json_array_size(self->reference_shapes); i++)
+		if (json_equal(json_array_get(self->reference_shapes, i), spec.shape))
+			return 0;
+	if (build_reference(self, &spec, cancel, err) < 0 ||
+	    run_reference(self, race, cancel, err) < 0)
+		return failure(err);
+	json_array_append(self->reference_shapes, spec.shape);
+	return 0;
+}
+
 /* Fills @builds, or sets out->failed. */
 static int wait_for_builds(struct worker_measurer *self, const struct race *race,
 			   const struct cancel_token *cancel, struct build_result *builds,
@@ -50,7 +114,7 @@ static int wait_for_builds(struct worker_measurer *self, const struct race *race
 		if (i == 0 && !race->nearby && task_builds_per_shape(workload->task))
 			self->measurer.nearby_costs.build_seconds =
 				built->seconds / (double)self->measurer.batch +
-				self->reference.built.seconds;
+				self->reference_build.seconds;
 	}
 	return 0;
 }
@@ -147,12 +211,8 @@ static int run_race(struct measurer *measurer, const struct race *race,
 	for (size_t i = 0; i < race->count; i++)
 		if (prepare_at(measurer, workload, &race->configs[i], err) < 0)
 			return failure(err);
-	if (reference_runner_run(&self->reference, race, cancel, err) < 0)
-		return failure(err);
-	measurer->nearby_costs.reference_seconds = self->reference.seconds;
-
 	*out = (struct race_result){ .failed = -1 };
-	if (start_timer(self, cancel, err) < 0 ||
+	if (make_right_outputs(self, race, cancel, err) < 0 || start_timer(self, cancel, err) < 0 ||
 	    wait_for_builds(self, race, cancel, builds, out, err) < 0)
 		return failure(err);
 	for (size_t i = 0; i < race->count; i++)
@@ -173,14 +233,16 @@ int worker_measurer_init(struct worker_measurer *self, const struct worker_confi
 			      .prepare_nearby = prepare_at },
 		.config = config,
 		.timer = { .config = config, .role = WORKER_TIME },
+		.reference = { .config = config, .role = WORKER_REFERENCE },
+		.reference_shapes = json_array(),
 	};
-	reference_runner_init(&self->reference, config);
 	return builds_new(config, width, &self->builds, err);
 }
 
 void worker_measurer_free(struct worker_measurer *self)
 {
 	worker_stop(&self->timer);
-	reference_runner_free(&self->reference);
+	worker_stop(&self->reference);
+	json_decref(self->reference_shapes);
 	builds_free(self->builds);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "daemon/workers/builds.h"
-#include "daemon/workers/reference.h"
 #include "tuner/tuner.h"
 
 struct worker_measurer {
@@ -10,7 +9,9 @@ struct worker_measurer {
 	const struct worker_config *config;
 	struct builds *builds;
 	struct worker timer;
-	struct reference_runner reference;
+	struct worker reference; /* leaves the right outputs in the scratch directory */
+	struct build_result reference_build;
+	json_t *reference_shapes; /* that it has run at */
 	bool has_seen_perturbed_inputs;
 	bool is_host_busy; /* repeated races were disturbed too, as were all since */
 };

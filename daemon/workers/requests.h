@@ -20,8 +20,7 @@ struct build_result {
 /* Builds to out->path, under the CPU's lock. The config's failure is in @out. */
 int worker_build(struct worker *worker, const struct build_spec *spec,
 		 const struct cancel_token *cancel, struct build_result *out, struct error *err);
-/* @paths are the configs' builds. If the worker dies or hangs, the config that it ran has failed.
- */
+/* @paths are the configs' builds. If the worker dies or hangs, the one it ran has failed. */
 int worker_race(struct worker *worker, const struct race *race, const char *const *paths,
 		const struct call_limits *limits, struct race_result *out, struct error *err);
 /* Adds the version of the job's compiler, or nothing if that does not run. */

@@ -6,17 +6,19 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
+#include "base/cores.h"
 #include "base/paths.h"
 #include "base/process.h"
 #include "daemon/workers/confinement.h"
 #include "protocol/channel.h"
+#include "task/toolchain/build_environment.h"
 
 #define WATCH_MILLISECONDS 25
 #define KEPT_ERROR_BYTES 2048
 #define OPEN_SECONDS 120
 
 /* What is known when a worker, or the child that it forked, gives no reply. */
-struct last_signs {
+struct no_reply {
 	bool timed_out, in_kernel;
 	int wait_status;
 	unsigned config;
@@ -116,7 +118,7 @@ static int watch(const struct worker *worker, const struct call_limits *limits, 
 	return 1;
 }
 
-static void note_last_signs(const struct worker *worker, struct last_signs *out)
+static void note_no_reply(const struct worker *worker, struct no_reply *out)
 {
 	off_t written = lseek(worker->errors, 0, SEEK_CUR);
 	ssize_t count = pread(worker->errors, out->errors,
@@ -129,7 +131,7 @@ static void note_last_signs(const struct worker *worker, struct last_signs *out)
 
 /* 1 with a @reply to @request, or 0 with @last. The worker's own error is returned. */
 static int exchange(struct worker *worker, const json_t *request, const struct call_limits *limits,
-		    struct worker_reply *reply, struct last_signs *last, struct error *err)
+		    struct worker_reply *reply, struct no_reply *last, struct error *err)
 {
 	autojson *message = NULL;
 	int status;
@@ -139,7 +141,7 @@ static int exchange(struct worker *worker, const json_t *request, const struct c
 	status = channel_send(worker->channel, request, err);
 	if (status == 0 || status == ERR_UNREACHABLE)
 		status = watch(worker, limits, err);
-	*last = (struct last_signs){ .timed_out = status == 0 };
+	*last = (struct no_reply){ .timed_out = status == 0 };
 	if (status > 0)
 		status = channel_receive(worker->channel, &message, err);
 	if (status < 0 || (message && worker_reply_from_json(message, reply, err) < 0)) {
@@ -147,7 +149,7 @@ static int exchange(struct worker *worker, const json_t *request, const struct c
 		return failure(err);
 	}
 	if (!message || reply->child_died) {
-		note_last_signs(worker, last);
+		note_no_reply(worker, last);
 		last->wait_status = message ? reply->wait_status : end_process(worker);
 	}
 	if (reply->must_restart)
@@ -158,19 +160,56 @@ static int exchange(struct worker *worker, const json_t *request, const struct c
 	return failure(err);
 }
 
+static int encode_open(const struct worker *worker, json_t **out, struct error *err)
+{
+	const struct worker_config *config = worker->config;
+	const struct settings *settings = config->settings;
+	const struct confine_settings *confine = &settings->confine;
+	const char *compiler = config->compiler ? config->compiler : settings->compiler;
+	autojson *shape = shape_to_json(&config->workload->shape);
+	autojson *hidden = confinement_hidden_paths(settings, config->store, config->scratch);
+	autojson *own_environment = NULL;
+	autojson *environment = NULL;
+	autotext reserved = { 0 };
+	struct worker_request request = { .action = WORKER_DO_OPEN };
+
+	if (build_environment_read(NULL, &own_environment, err) < 0 ||
+	    build_environment_read(config->environment, &environment, err) < 0)
+		return failure(err);
+	text_add_cores(&reserved, &settings->reserved_cores);
+	request.open = (struct open_request){
+		.role = worker->role,
+		.task = config->workload->task->bundle,
+		.shape = shape,
+		.device = config->device->json,
+		.cache = config->cache,
+		.seed = config->seed,
+		.reserved_cores = text_string(&reserved),
+		.is_confined = confine->mode != CONFINE_OFF,
+		.confinement.readable = confine->readable ? confine->readable : "",
+		.confinement.writable = confine->writable ? confine->writable : "",
+		.confinement.hidden = hidden,
+		.confinement.memory_bytes = (size_t)MIN(confine->memory_mebibytes, INT32_MAX) << 20,
+		.trusted = { settings->compiler, own_environment },
+		.toolchain = { compiler, environment },
+	};
+	if (config->trusts_caller)
+		request.open.trusted = request.open.toolchain;
+	*out = worker_request_to_json(&request);
+	return 0;
+}
+
 int worker_start(struct worker *worker, const struct cancel_token *cancel, struct error *err)
 {
 	const struct call_limits limits = { cancel, OPEN_SECONDS, OPEN_SECONDS };
 	CLEANUP(worker_reply_free) struct worker_reply reply = { 0 };
 	autojson *request = NULL;
-	struct last_signs last;
+	struct no_reply last;
 	int status;
 
 	if (worker->pid != 0)
 		return 0;
-	if ((worker->config &&
-	     worker_config_encode(worker->config, worker->role, &request, err) < 0) ||
-	    spawn(worker, err) < 0)
+	if ((worker->config && encode_open(worker, &request, err) < 0) || spawn(worker, err) < 0)
 		return failure(err);
 	status = request ? exchange(worker, request, &limits, &reply, &last, err) : 1;
 	if (status > 0)
@@ -182,7 +221,7 @@ int worker_start(struct worker *worker, const struct cancel_token *cancel, struc
 		    last.timed_out ? "hung" : process_ending(last.wait_status).string, last.errors);
 }
 
-static void describe_death(const struct last_signs *last, const struct call_limits *limits,
+static void describe_death(const struct no_reply *last, const struct call_limits *limits,
 			   struct worker_death *out)
 {
 	double limit = last->in_kernel ? limits->kernel_seconds : limits->other_seconds;
@@ -202,7 +241,7 @@ int worker_ask(struct worker *worker, const struct worker_request *request,
 	       struct worker_death *death, struct error *err)
 {
 	autojson *message = worker_request_to_json(request);
-	struct last_signs last;
+	struct no_reply last;
 
 	for (int attempt = 1;; attempt++) {
 		int status;

@@ -4,9 +4,28 @@
 #include <sys/types.h>
 
 #include "base/clock.h"
-#include "daemon/workers/config.h"
+#include "daemon/workers/device_lock.h"
 #include "protocol/heartbeat.h"
 #include "protocol/worker_reply.h"
+#include "protocol/worker_request.h"
+
+/* What all the workers of one job have in common. */
+struct worker_config {
+	const struct settings *settings;
+	const struct workload *workload;
+	const struct device *device;
+	const char *store;   /* its directory, to be kept from the workers */
+	const char *scratch; /* an empty directory of the job's own */
+	enum cache_mode cache;
+	uint64_t seed;
+	double timeout; /* for one call of a kernel */
+	struct locking *locking;
+
+	const char *compiler;		    /* the caller's command, or NULL for the engine's */
+	json_t *environment;		    /* the caller's variables; may be NULL */
+	bool trusts_caller;		    /* so workers may read the paths that those two name */
+	struct dependency_tracker *tracker; /* may be NULL */
+};
 
 /* Set the first two fields, and zero the rest. The process starts when it is first needed. */
 struct worker {

@@ -1,7 +1,4 @@
-/*
- * The client is not left to reconnect, since a new
- * connection may meet a broker that has forgotten what it was told.
- */
+/* The client may not reconnect itself: the broker may have forgotten what it was told. */
 #include "daemon/fleet/broker/bus.h"
 
 #include <stdio.h>
@@ -26,6 +23,7 @@ int bus_new(const struct fleet_settings *settings, const char *member, void (*wa
 			      .wake = wake,
 			      .context = context,
 			      .mutex = PTHREAD_MUTEX_INITIALIZER,
+			      .holds = HASH_TABLE(struct digest, struct hold),
 			      .last = &(*out)->first };
 	return bus_check(nats_Open(-1), "start the NATS client", err);
 }
@@ -79,9 +77,9 @@ static void on_message(natsConnection *connection, natsSubscription *subscriptio
 		memcpy(delivery->data, natsMsg_GetData(message), size);
 	natsMsg_Destroy(message);
 	pthread_mutex_lock(&bus->mutex);
-	if (connection == bus->connection && !bus->first)
-		bus->wake(bus->context);
 	if (connection == bus->connection) {
+		if (!bus->first)
+			bus->wake(bus->context);
 		*bus->last = delivery;
 		bus->last = &STEAL(delivery)->next;
 	}
@@ -238,8 +236,9 @@ void bus_disconnect(struct bus *bus)
 	pthread_mutex_lock(&bus->mutex);
 	connection = STEAL(bus->connection);
 	pthread_mutex_unlock(&bus->mutex);
-	while (bus->holds)
-		bus_release(bus, bus->holds->job_id.string);
+	for (size_t i = 0; i < bus->holds.count; i++)
+		natsSubscription_Destroy(((struct hold *)bus->holds.items)[i].subscription);
+	hash_table_free(&bus->holds);
 	for (size_t i = 0; i < ARRAY_SIZE(bus->subscriptions); i++)
 		natsSubscription_Destroy(STEAL(bus->subscriptions[i]));
 	jsCtx_Destroy(STEAL(bus->jetstream));
@@ -286,31 +285,25 @@ static void on_who_holds(natsConnection *connection, natsSubscription *subscript
 
 int bus_hold(struct bus *bus, const char *job_id, struct error *err)
 {
-	autofree struct hold *hold = xcalloc(1, sizeof(*hold));
+	const struct digest job = digest_of(job_id, strlen(job_id));
+	struct hold *hold = hash_table_add(&bus->holds, &job);
 
-	if (bus_check(natsConnection_Subscribe(&hold->subscription, bus->connection,
-					       subject_format(HELD_SUBJECT, job_id).string,
-					       on_who_holds, NULL),
-		      "hold a job", err) < 0)
-		return failure(err);
-	snprintf(hold->job_id.string, sizeof(hold->job_id), "%s", job_id);
-	hold->next = bus->holds;
-	bus->holds = STEAL(hold);
-	return 0;
+	natsSubscription_Destroy(STEAL(hold->subscription));
+	return bus_check(natsConnection_Subscribe(&hold->subscription, bus->connection,
+						  subject_format(HELD_SUBJECT, job_id).string,
+						  on_who_holds, NULL),
+			 "hold a job", err);
 }
 
 void bus_release(struct bus *bus, const char *job_id)
 {
-	struct hold **link = &bus->holds, *hold;
+	const struct digest job = digest_of(job_id, strlen(job_id));
+	const struct hold *hold = hash_table_find(&bus->holds, &job);
 
-	while (*link && !streq((*link)->job_id.string, job_id))
-		link = &(*link)->next;
-	hold = *link;
 	if (!hold)
 		return;
-	*link = hold->next;
 	natsSubscription_Destroy(hold->subscription);
-	free(hold);
+	hash_table_remove(&bus->holds, &job);
 }
 
 /* A host that has frozen is still subscribed, and only keeps silent. */

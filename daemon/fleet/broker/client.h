@@ -4,9 +4,10 @@
 #include <nats/nats.h>
 #include <pthread.h>
 
+#include "base/digest.h"
+#include "base/hash_table.h"
 #include "base/json.h"
 #include "daemon/engine/settings.h"
-#include "daemon/fleet/broker/delivery.h"
 
 #define LOG_STREAM "AUTOTUNED_LOG"
 #define JOB_STREAM "AUTOTUNED_JOBS"
@@ -17,9 +18,8 @@ struct subject_text {
 };
 
 struct hold {
-	struct hold *next;
+	struct digest job; /* a hash of its id */
 	natsSubscription *subscription;
-	struct digest_hex job_id;
 };
 
 struct bus {
@@ -36,7 +36,7 @@ struct bus {
 	jsCtx *jetstream;
 	natsInbox *inbox;
 	natsSubscription *subscriptions[3];
-	struct hold *holds;
+	struct hash_table holds;
 	json_t *asked_until; /* by queue, for those whose consumer is known to exist */
 
 	char *reader; /* the name of our consumer of the log */

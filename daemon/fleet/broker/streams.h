@@ -1,11 +1,26 @@
-/* The broker's streams: one log that all members read, and a queue of jobs for each kind of device.
- */
+/* The broker's streams: one log that all members read, and a job queue for each kind of device. */
 #pragma once
 
-#include "base/text.h"
-#include "daemon/fleet/broker/delivery.h"
+#include "base/digest.h"
 
 struct bus;
+
+/* A message that has come from the broker. */
+struct delivery {
+	struct delivery *next;
+	enum delivery_kind {
+		DELIVERY_LOG,
+		DELIVERY_JOB,
+		DELIVERY_ANNOUNCEMENT,
+		DELIVERY_STATUS, /* the bus keeps these to itself */
+	} kind;
+	uint64_t position, backlog; /* in the log, and how many messages follow */
+	uint64_t count;		    /* of those since the log was last followed */
+	struct digest_hex queue;
+	char receipt[256]; /* for bus_answer(); it stays good over a new connection */
+	size_t size;
+	char data[];
+};
 
 enum ack {
 	ACK_DONE,

@@ -1,7 +1,6 @@
 /* Races one config against the default, and keeps no trials. */
 #include "daemon/jobs/kinds/kind.h"
 #include "daemon/jobs/tuning/job_workers.h"
-#include "daemon/jobs/tuning/search.h"
 
 /* As tune_compare() orders them. */
 enum {
@@ -80,16 +79,16 @@ static json_t *result_to_json(const struct workload *workload, const struct conf
 
 static int run_bench(struct job_run *run, struct error *err)
 {
-	struct tuning tuning = job_tuning(&run->recorder, run->cancel);
+	const struct tuning *tuning = &run->recorder.tuning;
 	struct config configs[SIDE_COUNT];
 	autojobworkers workers = { 0 };
 	struct job *job = &run->job;
 	struct race_result race;
 
-	if (job_workers_start(&workers, run->engine, job, &run->plan, &tuning, err) < 0 ||
-	    filter_default(&tuning.filter, tuning.workload, &configs[DEFAULT], err) < 0 ||
+	if (job_workers_start(&workers, &run->recorder, err) < 0 ||
+	    filter_default(&tuning->filter, tuning->workload, &configs[DEFAULT], err) < 0 ||
 	    choose_candidate(run, &configs[CANDIDATE], err) < 0 ||
-	    tune_compare(&tuning, &configs[CANDIDATE], &race, err) < 0 ||
+	    tune_compare(tuning, &configs[CANDIDATE], &race, err) < 0 ||
 	    keep_findings(&run->recorder, configs, &race, err) < 0)
 		return failure(err);
 	if (race.failed >= 0)
@@ -97,7 +96,7 @@ static int run_bench(struct job_run *run, struct error *err)
 			    race.failed == DEFAULT ? "default" : "config",
 			    trial_status_name(race.outcomes[race.failed].status),
 			    race.outcomes[race.failed].reason);
-	job->result = job_hold(job, result_to_json(tuning.workload, configs, race.outcomes));
+	job->result = job_hold(job, result_to_json(tuning->workload, configs, race.outcomes));
 	return job->result ? 0 : fail(err, ERR_FAILED, "the two times have no finite ratio");
 }
 

@@ -6,16 +6,14 @@
 static int admit_external(struct submission *submission, struct error *err)
 {
 	submission->job.has_leases = true;
-	return job_plan_check(&submission->plan, err) < 0 ? failure(err) : 0;
+	return job_plan_check(&submission->plan, err);
 }
 
 static int run_external(struct job_run *run, struct error *err)
 {
-	struct job_search search = { .tuning = job_tuning(&run->recorder, run->cancel) };
-
-	if (job_search_open(&search, &run->recorder, err) < 0)
+	if (job_search_open(&run->recorder, err) < 0)
 		return failure(err);
-	return ask_tell_serve(&run->recorder, &search.tuning, err);
+	return ask_tell_serve(&run->recorder, err);
 }
 
 const struct job_kind external_job = {

@@ -41,7 +41,7 @@ struct job_kind {
 	bool is_preemptible;
 	bool needs_service; /* once its client has gone, so a private engine leaves it queued */
 
-	/* Checks what the plan does not, and adds what is special to the job's status. */
+	/* Checks what the plan does not, and adds to the job's status. Below 0 refuses the job. */
 	int (*admit)(struct submission *submission, struct error *err);
 	/* Returns 0 if the job is done, and ERR_STOPPED on STOP_NOW. */
 	int (*run)(struct job_run *run, struct error *err);

@@ -138,7 +138,7 @@ static int hold_trial(struct trial_sink *self, const struct trial *trial, bool b
 
 static int run_replay(struct job_run *run, struct error *err)
 {
-	struct job_search search = { 0 };
+	struct tuning *tuning = &run->recorder.tuning;
 	autofree struct trial *held = xcalloc(MAX_HELD_TRIALS, sizeof(*held));
 	struct replay replay = {
 		.measurer = { .batch = 1, .prepare = prepare_nothing, .race = race },
@@ -148,16 +148,13 @@ static int run_replay(struct job_run *run, struct error *err)
 	};
 	int status;
 
-	if (list_rows(&run->plan, err) < 0)
+	if (list_rows(&run->plan, err) < 0 || job_search_open(&run->recorder, err) < 0)
 		return failure(err);
-	search.tuning = job_tuning(&run->recorder, run->cancel);
-	if (job_search_open(&search, &run->recorder, err) < 0)
-		return failure(err);
-	search.tuning.champion = NULL;
-	search.tuning.measurer = &replay.measurer;
-	search.tuning.sink = &replay.sink;
+	tuning->champion = NULL;
+	tuning->measurer = &replay.measurer;
+	tuning->sink = &replay.sink;
 	replay.committed_at = clock_now();
-	status = tune(&search.tuning, err);
+	status = tune(tuning, err);
 	return commit_held(&replay, err) < 0 ? failure(err) : status;
 }
 

@@ -7,27 +7,20 @@ static const struct job_kind *const kinds[] = {
 	&tune_job, &external_job, &replay_job, &bench_job, &pull_job,
 };
 
-static int fail_unknown(const char *name, struct error *err)
-{
-	const char *last = kinds[ARRAY_SIZE(kinds) - 1]->name;
-	autotext others = { 0 };
-
-	for (size_t i = 1; i < ARRAY_SIZE(kinds); i++)
-		if (!streq(kinds[i - 1]->name, kinds[i]->name))
-			text_add_item(&others, kinds[i - 1]->name);
-	return fail_input(err, "kind must be %s or %s, not '%s'", text_string(&others), last, name);
-}
-
 int job_kind_of_request(const json_t *request, const struct job_kind **out, struct error *err)
 {
 	const char *name = json_string_value(json_object_get(request, "kind"));
+	autotext others = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 		*out = kinds[i];
 		if (!name || streq(name, kinds[i]->name))
 			return 0;
+		if (i > 0 && !streq(kinds[i - 1]->name, kinds[i]->name))
+			text_add_item(&others, kinds[i - 1]->name);
 	}
-	return fail_unknown(name, err);
+	return fail_input(err, "kind must be %s or %s, not '%s'", text_string(&others),
+			  (*out)->name, name);
 }
 
 const struct job_kind *job_kind_find(const char *name, enum method method)

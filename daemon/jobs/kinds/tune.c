@@ -5,19 +5,17 @@
 
 static int admit_tune(struct submission *submission, struct error *err)
 {
-	return job_plan_check(&submission->plan, err) < 0 ? failure(err) : 0;
+	return job_plan_check(&submission->plan, err);
 }
 
 static int run_tune(struct job_run *run, struct error *err)
 {
-	struct job_search search = { .tuning = job_tuning(&run->recorder, run->cancel) };
-	struct tuning *tuning = &search.tuning;
 	autojobworkers workers = { 0 };
 
-	if (job_workers_start(&workers, run->engine, &run->job, &run->plan, tuning, err) < 0 ||
-	    job_search_open(&search, &run->recorder, err) < 0)
+	if (job_workers_start(&workers, &run->recorder, err) < 0 ||
+	    job_search_open(&run->recorder, err) < 0)
 		return failure(err);
-	return tune(tuning, err);
+	return tune(&run->recorder.tuning, err);
 }
 
 const struct job_kind tune_job = {

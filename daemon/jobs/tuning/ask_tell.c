@@ -73,11 +73,11 @@ static int await_end(struct ask_tell_state *state, struct job_changes *changes, 
 	}
 }
 
-int ask_tell_serve(struct recorder *recorder, const struct tuning *tuning, struct error *err)
+int ask_tell_serve(struct recorder *recorder, struct error *err)
 {
 	struct engine *engine = recorder->engine;
 	struct ask_tell_state state = { .mutex = PTHREAD_MUTEX_INITIALIZER };
-	int result = leases_open(&state.leases, recorder, tuning, err);
+	int result = leases_open(&state.leases, recorder, err);
 
 	if (result == 0) {
 		add_state(engine->ask_tell, &state);

@@ -7,7 +7,7 @@ struct ask_tell_registry *ask_tell_registry_new(void);
 void ask_tell_registry_free(struct ask_tell_registry *registry);
 
 /* Serves the job's leases until it ends, and returns what tune() would. */
-int ask_tell_serve(struct recorder *recorder, const struct tuning *tuning, struct error *err);
+int ask_tell_serve(struct recorder *recorder, struct error *err);
 
 /* Waits for sole use of a job's leases. NULL if they are not being served, or no longer. */
 struct leases *ask_tell_acquire(struct engine *engine, uint64_t job);

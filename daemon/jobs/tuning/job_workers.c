@@ -4,10 +4,11 @@
 #include <math.h>
 
 #include "base/directory.h"
-#include "base/file.h"
-#include "daemon/jobs/tuning/toolchain.h"
 #include "daemon/workers/confinement.h"
 #include "daemon/workers/scratch.h"
+#include "task/toolchain/build_environment.h"
+#include "task/toolchain/compiler.h"
+#include "task/toolchain/dependencies.h"
 
 /* About as long as another engine's play-off holds a lock. */
 #define PLAYOFF_LOCK_SECONDS 3
@@ -40,10 +41,66 @@ static bool has_trusted_owner(const struct job *job)
 	return !job_is_inbound(job) && (job->owner == 0 || job->owner == geteuid());
 }
 
-int job_workers_start(struct job_workers *workers, struct engine *engine, struct job *job,
-		      struct job_plan *plan, struct tuning *tuning, struct error *err)
+static int settle_device(struct job_plan *plan, const struct worker_config *workers,
+			 struct worker *worker, const struct cancel_token *cancel,
+			 struct error *err)
 {
-	const struct settings *settings = engine->settings;
+	const struct device *device = plan->resolved.device;
+	const char *compiler = device->compiler;
+	autotext version = { 0 };
+	autotext driver = { 0 };
+
+	if ((workers->compiler && worker_compiler_version(worker, cancel, &version, err) < 0) ||
+	    text_add_runtime(&driver, device->driver, plan->workload->task, workers->environment,
+			     err) < 0)
+		return failure(err);
+	if (workers->compiler && !compiler_versions_match(text_string(&version), compiler))
+		compiler = text_string(&version);
+	if (!*compiler && workers->compiler)
+		return fail(err, ERR_FAILED,
+			    "the C compiler '%s', from --compiler or CC, does not run; if it is "
+			    "installed, name its directory under [confine] readable",
+			    workers->compiler);
+	if (!*compiler)
+		return fail(
+			err, ERR_FAILED,
+			"the C compiler '%s' does not run; install one, or name it in CC or the "
+			"config file",
+			workers->settings->compiler);
+	return resolved_workload_set_toolchain(&plan->resolved, compiler, text_string(&driver),
+					       err);
+}
+
+/*
+ * Gives the plan the compiler, driver and source hash that its trials belong under. The caller's
+ * compiler runs only in a worker that is confined like any of the job's.
+ */
+static int settle_toolchain(struct job_plan *plan, const struct worker_config *workers,
+			    struct store *store, const struct cancel_token *cancel,
+			    struct error *err)
+{
+	/* In this role it loads no driver, and it starts only if it is asked something. */
+	autoworker worker = { .config = workers, .role = WORKER_REFERENCE };
+
+	if (settle_device(plan, workers, &worker, cancel, err) < 0)
+		return failure(err);
+	if (!workers->tracker)
+		return 0;
+	if (tracker_start(workers->tracker, store, plan->resolved.shared->task, &worker, cancel,
+			  err) < 0)
+		return failure(err);
+	resolved_workload_set_source(&plan->resolved,
+				     dependencies_source_hash(workers->tracker->dependencies));
+	return 0;
+}
+
+int job_workers_start(struct job_workers *workers, struct recorder *recorder, struct error *err)
+{
+	const struct settings *settings = recorder->settings;
+	struct engine *engine = recorder->engine;
+	struct job_plan *plan = recorder->plan;
+	struct tuning *tuning = &recorder->tuning;
+	struct job *job = recorder->job;
 	const struct job_spec *spec = &plan->spec;
 	bool is_built_in = plan->resolved.shared->built_in;
 	autofree char *name = format_string("%" PRIu64, job->id);
@@ -71,7 +128,7 @@ int job_workers_start(struct job_workers *workers, struct engine *engine, struct
 		.tracker = is_built_in ? NULL : &workers->tracker,
 	};
 	tuning->measurer = &workers->measurer.measurer;
-	if (job_toolchain_settle(plan, &workers->config, engine->store, &tuning->cancel, err) < 0)
+	if (settle_toolchain(plan, &workers->config, engine->store, &tuning->cancel, err) < 0)
 		return failure(err);
 	return worker_measurer_init(&workers->measurer, &workers->config, err);
 }

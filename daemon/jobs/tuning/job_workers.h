@@ -1,7 +1,7 @@
 /* The workers of a job that is measured here, and the scratch directory that they work in. */
 #pragma once
 
-#include "daemon/jobs/tuning/plan.h"
+#include "daemon/jobs/tuning/recorder.h"
 #include "daemon/workers/dependency_tracker.h"
 #include "daemon/workers/measurer.h"
 
@@ -15,10 +15,9 @@ struct job_workers {
 };
 
 /*
- * Becomes the measurer of @tuning. It settles the plan's toolchain, and gives @job any gap in the
- * confinement. Start from a zeroed one, and free it even after an error.
+ * Becomes the measurer of the recorder's tuning. It settles the plan's toolchain, and gives the job
+ * any gap in the confinement. Start from a zeroed one, and free it even after an error.
  */
-int job_workers_start(struct job_workers *workers, struct engine *engine, struct job *job,
-		      struct job_plan *plan, struct tuning *tuning, struct error *err);
+int job_workers_start(struct job_workers *workers, struct recorder *recorder, struct error *err);
 void job_workers_free(struct job_workers *workers);
 #define autojobworkers CLEANUP(job_workers_free) struct job_workers

@@ -78,9 +78,9 @@ static void end_turn(struct leases *leases)
 	leases->last_heard = lease_time(leases);
 }
 
-int leases_open(struct leases *leases, struct recorder *recorder, const struct tuning *tuning,
-		struct error *err)
+int leases_open(struct leases *leases, struct recorder *recorder, struct error *err)
 {
+	const struct tuning *tuning = &recorder->tuning;
 	const struct job *job = recorder->job;
 
 	leases->recorder = recorder;

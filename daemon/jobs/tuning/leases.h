@@ -27,8 +27,7 @@ struct leases {
 };
 
 /* Goes on from the job's status. Start from a zeroed one, and free it even after an error. */
-int leases_open(struct leases *leases, struct recorder *recorder, const struct tuning *tuning,
-		struct error *err);
+int leases_open(struct leases *leases, struct recorder *recorder, struct error *err);
 void leases_free(struct leases *leases);
 
 /* Appends up to @count leases of @seconds each to @granted: expired ones, then new ones. */

@@ -1,11 +1,13 @@
 #include "daemon/jobs/tuning/plan.h"
 
+#include <math.h>
 #include <sodium.h>
 
 #include "daemon/jobs/tuning/device_choice.h"
-#include "daemon/jobs/tuning/task_budget.h"
 #include "daemon/workers/devices.h"
+#include "task/t1/budget.h"
 #include "task/workload/argument.h"
+#include "tuner/space_count.h"
 
 #define DEFAULT_TRIALS 100
 #define DEFAULT_TIMEOUT_SECONDS 10
@@ -13,7 +15,12 @@
 #define EXTERNAL_TIMEOUT_SECONDS 600
 #define EXAMPLE_SECONDS 2
 #define COUNTING_SECONDS 0.2
+#define BUDGET_COUNTING_SECONDS 5
+/* Of more configs than this, a fraction is near enough when estimated. */
 #define MAX_COUNTED_CONFIGS 100000
+#define MOST_TRIALS 1e15
+/* So that 0.07 of 100 is 7. */
+#define ROUNDING 1e-9
 
 /* A device that only the fleet may have says no more here than which back end is meant. */
 static int resolve(struct engine *engine, struct job_plan *plan, struct error *err)
@@ -110,6 +117,30 @@ static int make_workload(struct job_plan *plan, struct error *err)
 	return workload_new(&resolved->shape, resolved->target, &plan->workload, err);
 }
 
+/* A T1 task may set the limits of its own jobs. */
+static int apply_task_budget(const struct workload *workload, struct job_limits *limits,
+			     struct error *err)
+{
+	const struct cancel_token cancel = { .deadline = clock_now() + BUDGET_COUNTING_SECONDS };
+	struct t1_budget budget;
+	struct space space;
+	double legal;
+	int found = t1_read_budget(workload->task->bundle, &budget, err);
+
+	if (found <= 0)
+		return found;
+	if (isfinite(budget.fraction)) {
+		space_init(&space, workload, &cancel, err);
+		if (space_count(&space, MAX_COUNTED_CONFIGS, &legal) < 0)
+			return failure(err);
+		budget.count = fmin(budget.count, budget.fraction * legal);
+	}
+	limits->budget = isfinite(budget.seconds) ? budget.seconds : 0;
+	limits->trials =
+		budget.count < MOST_TRIALS ? (int64_t)fmax(ceil(budget.count - ROUNDING), 1) : 0;
+	return 0;
+}
+
 static int set_limits(struct job_plan *plan, struct error *err)
 {
 	const struct job_spec *spec = &plan->spec;
@@ -118,7 +149,7 @@ static int set_limits(struct job_plan *plan, struct error *err)
 	*limits = (struct job_limits){ spec->trials, spec->budget, spec->trial_timeout };
 	if (spec->trials == 0 && spec->budget == 0) {
 		limits->trials = streq(plan->strategy->name, "exhaustive") ? 0 : DEFAULT_TRIALS;
-		if (plan->is_search && task_budget_apply(plan->workload, limits, err) < 0)
+		if (plan->is_search && apply_task_budget(plan->workload, limits, err) < 0)
 			return failure(err);
 	}
 	if (spec->trial_timeout > 0)

@@ -62,37 +62,36 @@ static double setup_distance(const struct setup *own, const struct setup *other)
 
 static int find_own_setup(const struct series_view *series, void *context)
 {
-	struct prior_search *g = context;
+	struct prior_search *search = context;
 
-	if (digest_equal(&series->id, &g->own->id))
-		g->setup = series->setup;
+	if (digest_equal(&series->id, &search->own->id))
+		search->setup = series->setup;
 	return 0;
 }
 
 static int weigh_series(const struct series_view *series, void *context)
 {
-	struct prior_search *g = context;
-	const struct workload *workload = g->own->workload;
+	struct prior_search *search = context;
+	const struct workload *workload = search->own->workload;
 	struct relative relative = { *series, 0 };
-	size_t at = g->count;
+	size_t at = search->count;
 
-	if (digest_equal(&series->id, &g->own->id))
+	if (digest_equal(&series->id, &search->own->id))
 		return 0;
 	relative.distance = shape_distance(&workload->shape, series->shape) +
 			    target_distance(workload->target, series->target) +
-			    setup_distance(g->setup, series->setup);
-	/* Another back end's kernel has other parameters, and would only crowd out a better prior.
-	 */
+			    setup_distance(search->setup, series->setup);
+	/* Another back end's kernel has other parameters, and would crowd out a better prior. */
 	if (!streq(series->backend, workload->task->backend))
 		relative.distance +=
 			workload->task->is_external || backend_is_external(series->backend) ? 0.25
 											    : 16;
-	for (; at > 0 && g->nearest[at - 1].distance > relative.distance; at--)
+	for (; at > 0 && search->nearest[at - 1].distance > relative.distance; at--)
 		if (at < MAX_WEIGHED)
-			g->nearest[at] = g->nearest[at - 1];
+			search->nearest[at] = search->nearest[at - 1];
 	if (at < MAX_WEIGHED)
-		g->nearest[at] = relative;
-	g->count = MIN(g->count + 1, MAX_WEIGHED);
+		search->nearest[at] = relative;
+	search->count = MIN(search->count + 1, MAX_WEIGHED);
 	return 0;
 }
 
@@ -183,31 +182,31 @@ static int read_prior(struct txn *txn, const struct workload *workload,
 }
 
 /* Recordings of a task with source are stored under a longer name. */
-static int weigh_same_name(struct txn *txn, struct prior_search *g)
+static int weigh_same_name(struct txn *txn, struct prior_search *search)
 {
-	const char *name = g->own->workload->task->name;
+	const char *name = search->own->workload->task->name;
 	size_t length = strlen(name), stem = length - MIN(length, strlen(RECORDED_SUFFIX));
 	autofree char *other = streq(name + stem, RECORDED_SUFFIX)
 				       ? xstrndup(name, stem)
 				       : format_string("%s" RECORDED_SUFFIX, name);
 
-	if (series_view_each(txn, name, find_own_setup, g) < 0 ||
-	    (g->setup && series_view_each(txn, name, weigh_series, g) < 0))
+	if (series_view_each(txn, name, find_own_setup, search) < 0 ||
+	    (search->setup && series_view_each(txn, name, weigh_series, search) < 0))
 		return failure(txn->err);
-	return g->setup ? series_view_each(txn, other, weigh_series, g) : 0;
+	return search->setup ? series_view_each(txn, other, weigh_series, search) : 0;
 }
 
 int priors_load(struct store *store, const struct series *own, struct priors *out,
 		struct error *err)
 {
-	struct prior_search g = { .own = own };
+	struct prior_search search = { .own = own };
 	autotxn txn = { 0 };
 
-	if (store_read(store, &txn, err) < 0 || weigh_same_name(&txn, &g) < 0)
+	if (store_read(store, &txn, err) < 0 || weigh_same_name(&txn, &search) < 0)
 		return failure(err);
-	for (size_t i = 0; i < g.count && out->count < MAX_PRIORS; i++) {
+	for (size_t i = 0; i < search.count && out->count < MAX_PRIORS; i++) {
 		struct prior *next = &out->items[out->count];
-		int useful = read_prior(&txn, own->workload, &g.nearest[i], next);
+		int useful = read_prior(&txn, own->workload, &search.nearest[i], next);
 
 		if (useful < 0)
 			return useful;

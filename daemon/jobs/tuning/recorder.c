@@ -18,6 +18,7 @@ struct writing {
 	struct recorder *recorder;
 	struct job_commit commit;
 	size_t served; /* of a play-off */
+	const struct nearby_check *nearby;
 };
 
 /* Figures have a ratio only if both are above zero. */
@@ -198,21 +199,18 @@ static int keep_playoff(struct trial_sink *self, const struct trial *places, siz
 			size_t served, struct error *err)
 {
 	struct recorder *recorder = CONTAINER_OF(self, struct recorder, sink);
-	struct writing writing = { recorder, { .trials = places, .count = count }, served };
+	struct writing writing = { recorder,
+				   { .trials = places, .count = count },
+				   .served = served };
 
 	return store_write(recorder->engine->store, write_playoff, &writing, err);
 }
 
-struct nearby_writing {
-	const struct series *series;
-	const struct nearby_check *check;
-};
-
 static int write_nearby(struct txn *txn, void *context)
 {
-	const struct nearby_writing *writing = context;
+	const struct writing *writing = context;
 
-	return series_add_nearby(txn, writing->series, writing->check);
+	return series_add_nearby(txn, &writing->recorder->series, writing->nearby);
 }
 
 static int keep_nearby(struct trial_sink *self, const struct nearby_check *check, struct error *err)
@@ -220,7 +218,7 @@ static int keep_nearby(struct trial_sink *self, const struct nearby_check *check
 	struct recorder *recorder = CONTAINER_OF(self, struct recorder, sink);
 
 	return store_write(recorder->engine->store, write_nearby,
-			   &(struct nearby_writing){ &recorder->series, check }, err);
+			   &(struct writing){ recorder, .nearby = check }, err);
 }
 
 static int find_nearby(struct trial_sink *self, struct nearby_check *check, struct error *err)
@@ -233,8 +231,8 @@ static int find_nearby(struct trial_sink *self, struct nearby_check *check, stru
 		       : series_find_nearby(&txn, &recorder->series, check);
 }
 
-void recorder_init(struct recorder *recorder, struct engine *engine, const struct job *job,
-		   const struct job_plan *plan)
+void recorder_init(struct recorder *recorder, struct engine *engine, struct job *job,
+		   struct job_plan *plan)
 {
 	*recorder = (struct recorder){
 		.sink = { keep_trial, keep_playoff, keep_nearby, find_nearby },
@@ -250,6 +248,26 @@ void recorder_init(struct recorder *recorder, struct engine *engine, const struc
 	};
 }
 
+void recorder_set_tuning(struct recorder *recorder, struct cancel_token cancel)
+{
+	const struct job_plan *plan = recorder->plan;
+
+	if (plan->limits.budget > 0)
+		cancel.deadline = recorder->started + plan->limits.budget;
+	recorder->tuning = (struct tuning){
+		.workload = plan->workload,
+		.strategy = plan->strategy,
+		.seed = (uint64_t)plan->spec.seed,
+		.timeout = plan->limits.trial_timeout,
+		.cancel = cancel,
+		.history = &recorder->history,
+		.set_aside = &recorder->set_aside,
+		.filter = plan->spec.filter,
+		.priors = &recorder->priors,
+		.sink = &recorder->sink,
+	};
+}
+
 void recorder_free(struct recorder *recorder)
 {
 	history_free(&recorder->history);
@@ -261,15 +279,10 @@ static int read_answer(const struct recorder *recorder, struct query query, json
 		       struct error *err)
 {
 	autotxn txn = { 0 };
-	autoanswer answer = { 0 };
-	int found;
 
 	if (store_read(recorder->engine->store, &txn, err) < 0)
 		return failure(err);
-	found = current_answer_find(&txn, &query, &answer);
-	if (found > 0)
-		*out = answer_to_json(&answer);
-	return found;
+	return current_answer_find(&txn, &query, out);
 }
 
 /* The other cache method's winner is a good guess too, and `get` may be serving it. */
@@ -295,10 +308,12 @@ static struct setup setup_of(const struct job_plan *plan, char *method, size_t s
 {
 	const struct device *device = plan->resolved.device;
 	bool cold = plan->cache == CACHE_COLD;
-	struct setup setup = {
-		plan->resolved.target->text, "",	  "",
-		method_name(plan->method),   plan->cache, plan->workload->task->source_hash
-	};
+	struct setup setup = { plan->resolved.target->text,
+			       "",
+			       "",
+			       method_name(plan->method),
+			       .cache = plan->cache,
+			       .source = plan->workload->task->source_hash };
 
 	if (plan->method != METHOD_MEASURED)
 		return setup;
@@ -315,12 +330,7 @@ int recorder_open_series(struct txn *txn, struct recorder *recorder)
 	char method[96];
 	const struct setup setup = setup_of(recorder->plan, method, sizeof(method));
 
-	history_free(&recorder->history);
-	history_free(&recorder->set_aside);
-	if (series_open(txn, recorder->plan->workload, &setup, &recorder->series) < 0)
-		return failure(txn->err);
-	recorder->series.fleet_job = recorder->job->fleet.id;
-	return 0;
+	return series_open(txn, recorder->plan->workload, &setup, &recorder->series);
 }
 
 int recorder_write_start(struct txn *txn, struct recorder *recorder)
@@ -346,17 +356,15 @@ static int write_finding(struct txn *txn, void *context)
 	const struct writing *writing = context;
 	struct recorder *recorder = writing->recorder;
 	struct trial trial = *writing->commit.trials;
-	char method[96];
-	const struct setup setup = setup_of(recorder->plan, method, sizeof(method));
-	struct series series;
+	const struct series *series = &recorder->series;
 
 	trial.terms = recorder_terms(recorder);
 	if (current_answer_note_loss(txn, recorder->plan, recorder->job->id, &trial) < 0 ||
-	    series_open(txn, recorder->plan->workload, &setup, &series) < 0)
+	    recorder_open_series(txn, recorder) < 0)
 		return failure(txn->err);
 	return trial.outcome.varies
-		       ? series_add_variation(txn, &series, &trial.config)
-		       : series_add_trial(txn, &series, &trial, recorder->job->id, NOT_LISTED);
+		       ? series_add_variation(txn, series, &trial.config)
+		       : series_add_trial(txn, series, &trial, recorder->job->id, NOT_LISTED);
 }
 
 int recorder_commit_finding(struct recorder *recorder, const struct config *config,
@@ -396,8 +404,9 @@ static bool is_listed(const struct job_plan *plan, const json_t *answer)
 	       job_plan_allows(plan, &config);
 }
 
-int recorder_sum_up(const struct recorder *recorder, struct job *job, struct error *err)
+int recorder_sum_up(const struct recorder *recorder, struct error *err)
 {
+	struct job *job = recorder->job;
 	const struct job_plan *plan = recorder->plan;
 	const struct observation *leader;
 	json_t *best = NULL;
@@ -410,8 +419,7 @@ int recorder_sum_up(const struct recorder *recorder, struct job *job, struct err
 	if (found <= 0)
 		return found;
 	job->best = job_hold(job, best);
-	/* The store knows nothing of the job's list, and may answer with a config that is not on
-	 * it. */
+	/* The store knows nothing of the job's list, and may answer with a config outside it. */
 	if (config_set_count(&plan->listed) > 0 && !is_listed(plan, best))
 		json_object_update_new(best, observation_to_json(recorder, leader));
 	if (lacks_reference(recorder))

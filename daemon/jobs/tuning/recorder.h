@@ -9,8 +9,8 @@ struct recorder {
 	struct trial_sink sink;
 	struct engine *engine;
 	const struct settings *settings; /* as the job began */
-	const struct job *job;		 /* likewise */
-	const struct job_plan *plan;
+	struct job *job;		 /* likewise, and then with its results */
+	struct job_plan *plan;
 	bool has_stored_task;
 	double started; /* moved back by the time spent before a restart */
 	int64_t tried, failed;
@@ -21,6 +21,8 @@ struct recorder {
 	struct history history;
 	struct history set_aside; /* measured trials that the filter or a retune keeps from it */
 	struct priors priors;
+	struct config champion;
+	struct tuning tuning; /* for the tuner; it points at the members above */
 };
 
 /* What one commit adds. The trials must be in the history already. */
@@ -36,11 +38,13 @@ struct job_commit {
 };
 
 /* Goes on from where @job stands. @plan need not have been made yet. */
-void recorder_init(struct recorder *recorder, struct engine *engine, const struct job *job,
-		   const struct job_plan *plan);
+void recorder_init(struct recorder *recorder, struct engine *engine, struct job *job,
+		   struct job_plan *plan);
+/* Once it has: gives the tuning all that comparing configs needs, but for a measurer. */
+void recorder_set_tuning(struct recorder *recorder, struct cancel_token cancel);
 void recorder_free(struct recorder *recorder);
 
-/* Opens the job's series, with an empty history. */
+/* Opens the job's series. */
 int recorder_open_series(struct txn *txn, struct recorder *recorder);
 /* Once the history has what the job reuses: puts that count and the setup in the job's status. */
 int recorder_write_start(struct txn *txn, struct recorder *recorder);
@@ -48,11 +52,10 @@ int recorder_commit(struct recorder *recorder, const struct job_commit *commit, 
 /* For a job that keeps no trials. It notes only that a config is wrong, or that its runs vary. */
 int recorder_commit_finding(struct recorder *recorder, const struct config *config,
 			    const struct outcome *outcome, struct error *err);
-/* Gives @job its time so far, and the best answer if there is one. */
-int recorder_sum_up(const struct recorder *recorder, struct job *job, struct error *err);
+/* Gives the job its time so far, and the best answer if there is one. */
+int recorder_sum_up(const struct recorder *recorder, struct error *err);
 
-/* 1 with the store's answer, or 0. A search, which checks it, also gets one that may not be lent.
- */
+/* 1 with the store's answer, or 0. A search, which checks it, also gets an unchecked one. */
 int recorder_stored_config(const struct recorder *recorder, struct config *out, struct error *err);
 /* What its trials keep in "terms". */
 uint32_t recorder_terms(const struct recorder *recorder);
