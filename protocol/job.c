@@ -6,18 +6,6 @@
 
 #include "base/memory.h"
 
-#define TO(state) (1U << (state))
-#define TO_ANY_END (TO(JOB_DONE) | TO(JOB_FAILED) | TO(JOB_CANCELLED))
-
-/*
- * A running job is queued again when it is preempted, or loses its engine or its host. A queued one
- * may be done with no word of its start, if another host ran it. Nothing follows an end.
- */
-static const unsigned transitions[JOB_STATE_COUNT] = {
-	[JOB_QUEUED] = TO(JOB_QUEUED) | TO(JOB_RUNNING) | TO_ANY_END,
-	[JOB_RUNNING] = TO(JOB_QUEUED) | TO(JOB_RUNNING) | TO_ANY_END,
-};
-
 static const char *const state_names[JOB_STATE_COUNT] = { "queued", "running", "done", "failed",
 							  "cancelled" };
 static const char *const method_names[METHOD_COUNT] = { "measured", "reported", "command",
@@ -83,7 +71,7 @@ const char *job_hold_string(struct job *job, const char *string)
 
 int job_set_state(struct job *job, enum job_state state, struct error *err)
 {
-	if (!(transitions[job->state] & TO(state)))
+	if (job_is_finished(job))
 		return fail(err, ERR_FAILED, "job %" PRIu64 " is %s, and cannot become %s", job->id,
 			    job_state_name(job->state), job_state_name(state));
 	job->state = state;
@@ -126,23 +114,17 @@ static const char *get_string(const json_t *object, const char *key)
 	return json_string_value(json_object_get(object, key));
 }
 
-static int read_method_and_goal(const json_t *json, struct job *job, struct error *err)
+static int read_workload(const json_t *json, struct job *job, struct error *err)
 {
-	const char *method = get_string(json, "method"), *goal = json_get_string(json, "goal");
+	const json_t *limits = get(json, "limits"), *size = json_object_get(json, "space_size");
+	const char *method = get_string(json, "method");
 
 	job->method = method ? method_named(method) : METHOD_MEASURED;
 	if (job->method == METHOD_COUNT)
 		return fail_input(err, "'%s' is no job's method", method);
-	for (enum goal each = GOAL_TIME; each <= GOAL_MAXIMISE; each++)
-		if (streq(goal, goal_name(each)))
-			job->goal = each;
-	return 0;
-}
-
-static int read_workload(const json_t *json, struct job *job, struct error *err)
-{
-	const json_t *limits = get(json, "limits"), *size = json_object_get(json, "space_size");
-
+	for (enum goal goal = GOAL_TIME; goal <= GOAL_MAXIMISE; goal++)
+		if (streq(json_get_string(json, "goal"), goal_name(goal)))
+			job->goal = goal;
 	job->backend = json_get_string(json, "backend");
 	job->shape = get(json, "shape");
 	job->operations = get(json, "operations");
@@ -156,10 +138,9 @@ static int read_workload(const json_t *json, struct job *job, struct error *err)
 	job->has_task_owner = get(json, "task_owner");
 	job->task_owner = (uint32_t)json_get_integer(json, "task_owner");
 	if (cache_mode_parse(json_get_string(json, "cache"), &job->cache, err) < 0 ||
-	    priority_parse(json_get_string(json, "priority"), &job->priority, err) < 0 ||
-	    filter_from_json(json, &job->filter, err) < 0)
+	    priority_parse(json_get_string(json, "priority"), &job->priority, err) < 0)
 		return failure(err);
-	return read_method_and_goal(json, job, err);
+	return filter_from_json(json, &job->filter, err);
 }
 
 static void read_progress(const json_t *json, struct job *job)

@@ -142,7 +142,10 @@ json_t *lease_to_json(const struct lease *lease);
 
 const char *job_state_name(enum job_state state);
 int job_state_parse(const char *name, enum job_state *out, struct error *err);
-/* ERR_FAILED unless a job may go from its state to @state. Its leases end with it. */
+/*
+ * ERR_FAILED if the job has finished. Any other may go to any state: a running one is queued again
+ * when it is preempted, and a queued one is done if another host ran it. Its leases end with it.
+ */
 int job_set_state(struct job *job, enum job_state state, struct error *err);
 void job_set_leases(struct job *job, const struct lease *leases, size_t count);
 void job_set_error(struct job *job, const struct error *cause);

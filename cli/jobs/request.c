@@ -61,9 +61,8 @@ static int read_config(const char *word, json_t **out, struct error *err)
 	if (pairs_to_json((char *const[]){ (char *)word }, 1, &config, err) < 0)
 		return fail_at(err, "--config");
 	json_object_foreach(config, name, json)
-		if (json_put(config, name, value_to_json(value_from_word(json_string_value(json))),
-			     err) < 0)
-			return failure(err);
+		json_object_set_new(config, name,
+				    value_to_json(value_from_word(json_string_value(json))));
 	*out = STEAL(config);
 	return 0;
 }

@@ -158,11 +158,6 @@ static void *run(void *context)
 	return NULL;
 }
 
-static void wake(void *changes)
-{
-	job_changes_announce(changes);
-}
-
 static int begin_sharing(struct txn *txn, void *context)
 {
 	struct fleet *fleet = context;
@@ -197,8 +192,7 @@ int fleet_start(struct engine *engine, struct error *err)
 	engine->fleet_hooks = &placement_hooks;
 	text_add_without_passwords(&fleet->url, settings->url);
 	if (store_write(engine->store, begin_sharing, fleet, err) < 0 ||
-	    bus_new(settings, fleet->member.string, wake, engine->job_changes, &fleet->bus, err) <
-		    0)
+	    bus_new(settings, fleet->member.string, engine->job_changes, &fleet->bus, err) < 0)
 		return failure(err);
 	fleet->has_thread = true;
 	errno = pthread_create(&fleet->thread, NULL, run, fleet);

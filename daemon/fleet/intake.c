@@ -34,7 +34,7 @@ static bool is_idle(struct fleet *fleet, const struct device *device)
 	struct inquiry inquiry = { device->id, scheduler_is_paused(fleet->engine->scheduler) };
 
 	for (const struct inbound_job *job = fleet->inbound_jobs; job; job = job->next)
-		inquiry.is_busy |= job->device && streq(job->device->id, device->id);
+		inquiry.is_busy |= streq(job->device->id, device->id);
 	scheduler_each_queue(fleet->engine->scheduler, note_if_busy, &inquiry);
 	return !inquiry.is_busy;
 }

@@ -1,10 +1,7 @@
 #include "daemon/fleet/message.h"
 
-#include <math.h>
-
 #include "base/memory.h"
 #include "store/records/outbound_jobs.h"
-#include "task/task.h"
 
 #define MAX_ANNOUNCEMENT_SECONDS 86400
 #define MAX_ATTEMPT 1000000

@@ -107,7 +107,7 @@ int pull_from_tophub(struct puller *puller, const char *location, const char *na
 	autojson *package = NULL;
 	autoclose int fd = -1;
 	struct sha256_hex hash;
-	int replaces = 1;
+	int replaces;
 
 	if (package_check_name(name, version, err) < 0 ||
 	    puller_installed(puller, name, &installed, err) < 0 ||
@@ -121,22 +121,12 @@ int pull_from_tophub(struct puller *puller, const char *location, const char *na
 			       json_pack("{s:s, s:s, s:s, s:s, s:s}", "name", name, "version",
 					 version, "repository", TOPHUB_REPOSITORY, "location",
 					 location, "sha256", hash.string));
-	if (installed)
-		replaces = package_compare(installed, package, err);
+	replaces = installed ? package_compare(installed, package, err) : 1;
 	if (replaces == 0)
 		return report_unchanged(puller, installed);
 	return replaces < 0 || install(puller, fd, package, err) < 0
 		       ? fail_at(err, "%s", json_get_string(package, "url"))
 		       : 0;
-}
-
-static int read_source(struct puller *puller, const char *name, json_t **out, struct error *err)
-{
-	autotxn txn = { 0 };
-
-	return store_read(puller->engine->store, &txn, err) < 0
-		       ? failure(err)
-		       : documents_get(&txn, DOCUMENT_SOURCE, name, out);
 }
 
 struct source {
@@ -196,9 +186,13 @@ int pull_index(struct puller *puller, const struct repository *repository, json_
 	autojson *known = NULL;
 	autojson *result = NULL;
 	autoclose int fd = -1;
+	autotxn txn = { 0 };
 
-	if (read_source(puller, name, &known, err) < 0 ||
-	    download(puller, repository->url, INDEX_FILE, MAX_INDEX_BYTES, known, &fd, &result,
+	if (store_read(puller->engine->store, &txn, err) < 0 ||
+	    documents_get(&txn, DOCUMENT_SOURCE, name, &known) < 0)
+		return failure(err);
+	txn_end(&txn);
+	if (download(puller, repository->url, INDEX_FILE, MAX_INDEX_BYTES, known, &fd, &result,
 		     err) < 0)
 		return failure(err);
 	if (!json_get_bool(result, "modified")) {
@@ -244,13 +238,12 @@ int pull_from_repository(struct puller *puller, const struct repository *reposit
 		json_pack("{s:s, s:s, s:s, s:s}", "name", name, "version", version, "repository",
 			  repository->name, "sha256", json_get_string(entry, "sha256"));
 	autojson *installed = NULL;
-	int replaces = 1;
+	int replaces;
 
 	if (package_check_name(name, version, err) < 0 ||
 	    puller_installed(puller, name, &installed, err) < 0)
 		return failure(err);
-	if (installed)
-		replaces = package_compare(installed, package, err);
+	replaces = installed ? package_compare(installed, package, err) : 1;
 	if (replaces == 0)
 		return report_unchanged(puller, installed);
 	return replaces < 0 || download_and_install(puller, repository, entry, package, err) < 0

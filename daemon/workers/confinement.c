@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include "base/digest.h"
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/paths.h"
 #include "protocol/enforcement.h"

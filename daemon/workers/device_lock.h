@@ -5,7 +5,6 @@
 #pragma once
 
 #include "base/cancel.h"
-#include "base/clock.h"
 #include "daemon/engine/settings.h"
 #include "task/device.h"
 

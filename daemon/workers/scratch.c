@@ -4,7 +4,6 @@
 
 #include "base/digest.h"
 #include "base/directory.h"
-#include "base/file.h"
 #include "store/records/jobs.h"
 
 /* Several stores may share a configured directory, so each has its own in it. */

@@ -90,9 +90,8 @@ int jobs_each_recent(struct txn *txn, size_t limit, int (*visit)(struct job *job
 	autoscan scan = scan_of(txn, TABLE_JOBS, NULL);
 	autojob job = { 0 };
 	uint64_t last;
-	int more;
+	int more = scan_seek_before(&scan, &key);
 
-	more = scan_seek_before(&scan, &key);
 	if (more <= 0)
 		return more;
 	last = key_number_at(&scan.key, 0);
@@ -104,16 +103,6 @@ int jobs_each_recent(struct txn *txn, size_t limit, int (*visit)(struct job *job
 	return more;
 }
 
-static int append_json(struct txn *txn, const MDB_val *value, json_t *list)
-{
-	json_t *json;
-
-	if (record_parse_json(txn, value->mv_data, value->mv_size, &json) < 0)
-		return failure(txn->err);
-	json_array_append_new(list, json);
-	return 0;
-}
-
 int jobs_list_trials(struct txn *txn, uint64_t id, uint64_t skipped, json_t *list)
 {
 	struct key key = key_of_number(id);
@@ -122,6 +111,7 @@ int jobs_list_trials(struct txn *txn, uint64_t id, uint64_t skipped, json_t *lis
 
 	key_add_number(&key, skipped);
 	for (more = scan_seek(&scan, &key); more > 0; more = scan_next(&scan)) {
+		json_t *json = NULL;
 		MDB_val trial;
 		int found;
 
@@ -129,8 +119,11 @@ int jobs_list_trials(struct txn *txn, uint64_t id, uint64_t skipped, json_t *lis
 			return fail_damaged(txn, "a job's list of trials");
 		key = key_of(scan.value.mv_data, scan.value.mv_size);
 		found = table_get(txn, TABLE_TRIALS, &key, &trial);
-		if (found < 0 || (found && append_json(txn, &trial, list) < 0))
+		if (found < 0 ||
+		    (found && record_parse_json(txn, trial.mv_data, trial.mv_size, &json) < 0))
 			return failure(txn->err);
+		if (found)
+			json_array_append_new(list, json);
 	}
 	return more;
 }

@@ -14,14 +14,13 @@
 #define HELD_MILLISECONDS 1000
 #define MAX_SECRET_BYTES 4096
 
-int bus_new(const struct fleet_settings *settings, const char *member, void (*wake)(void *context),
-	    void *context, struct bus **out, struct error *err)
+int bus_new(const struct fleet_settings *settings, const char *member, struct job_changes *changes,
+	    struct bus **out, struct error *err)
 {
 	*out = xmalloc(sizeof(**out));
 	**out = (struct bus){ .settings = settings,
 			      .member = member,
-			      .wake = wake,
-			      .context = context,
+			      .changes = changes,
 			      .mutex = PTHREAD_MUTEX_INITIALIZER,
 			      .holds = HASH_TABLE(struct digest, struct hold),
 			      .last = &(*out)->first };
@@ -79,7 +78,7 @@ static void on_message(natsConnection *connection, natsSubscription *subscriptio
 	pthread_mutex_lock(&bus->mutex);
 	if (connection == bus->connection) {
 		if (!bus->first)
-			bus->wake(bus->context);
+			job_changes_announce(bus->changes);
 		*bus->last = delivery;
 		bus->last = &STEAL(delivery)->next;
 	}

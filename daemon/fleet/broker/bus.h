@@ -4,12 +4,13 @@
  */
 #pragma once
 
+#include "daemon/engine/job_changes.h"
 #include "daemon/engine/settings.h"
 #include "daemon/fleet/broker/streams.h"
 
-/* Another thread calls @wake when there is something to receive. */
-int bus_new(const struct fleet_settings *settings, const char *member, void (*wake)(void *context),
-	    void *context, struct bus **out, struct error *err);
+/* Another thread announces to @changes when there is something to receive. */
+int bus_new(const struct fleet_settings *settings, const char *member, struct job_changes *changes,
+	    struct bus **out, struct error *err);
 void bus_free(struct bus *bus);
 
 /* Creates the streams if they are missing. */

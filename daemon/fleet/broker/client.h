@@ -25,8 +25,7 @@ struct hold {
 struct bus {
 	const struct fleet_settings *settings;
 	const char *member;
-	void (*wake)(void *context);
-	void *context;
+	struct job_changes *changes;
 
 	/* Shared with the client's threads. */
 	pthread_mutex_t mutex;

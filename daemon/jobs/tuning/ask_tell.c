@@ -1,6 +1,7 @@
 #include "daemon/jobs/tuning/ask_tell.h"
 
 #include <pthread.h>
+#include <sys/queue.h>
 
 #include "base/memory.h"
 #include "daemon/engine/job_changes.h"
@@ -10,7 +11,7 @@
 
 struct ask_tell_state {
 	struct leases leases;
-	struct ask_tell_state *next;
+	LIST_ENTRY(ask_tell_state) link;
 	unsigned users;	       /* under the mutex of the registry */
 	pthread_mutex_t mutex; /* for the leases and what follows */
 	bool is_closed;
@@ -19,7 +20,7 @@ struct ask_tell_state {
 struct ask_tell_registry {
 	pthread_mutex_t mutex;
 	pthread_cond_t released;
-	struct ask_tell_state *first;
+	LIST_HEAD(, ask_tell_state) states;
 };
 
 struct ask_tell_registry *ask_tell_registry_new(void)
@@ -34,27 +35,6 @@ struct ask_tell_registry *ask_tell_registry_new(void)
 void ask_tell_registry_free(struct ask_tell_registry *registry)
 {
 	free(registry);
-}
-
-static void add_state(struct ask_tell_registry *registry, struct ask_tell_state *state)
-{
-	pthread_mutex_lock(&registry->mutex);
-	state->next = registry->first;
-	registry->first = state;
-	pthread_mutex_unlock(&registry->mutex);
-}
-
-static void remove_state(struct ask_tell_registry *registry, struct ask_tell_state *state)
-{
-	struct ask_tell_state **link = &registry->first;
-
-	pthread_mutex_lock(&registry->mutex);
-	while (*link != state)
-		link = &(*link)->next;
-	*link = state->next;
-	while (state->users > 0)
-		pthread_cond_wait(&registry->released, &registry->mutex);
-	pthread_mutex_unlock(&registry->mutex);
 }
 
 static int await_end(struct ask_tell_state *state, struct job_changes *changes, struct error *err)
@@ -75,15 +55,23 @@ static int await_end(struct ask_tell_state *state, struct job_changes *changes, 
 
 int ask_tell_serve(struct recorder *recorder, struct error *err)
 {
-	struct engine *engine = recorder->engine;
+	struct ask_tell_registry *registry = recorder->engine->ask_tell;
+	struct job_changes *changes = recorder->engine->job_changes;
 	struct ask_tell_state state = { .mutex = PTHREAD_MUTEX_INITIALIZER };
 	int result = leases_open(&state.leases, recorder, err);
 
 	if (result == 0) {
-		add_state(engine->ask_tell, &state);
-		job_changes_announce(engine->job_changes);
-		result = await_end(&state, engine->job_changes, err);
-		remove_state(engine->ask_tell, &state);
+		pthread_mutex_lock(&registry->mutex);
+		LIST_INSERT_HEAD(&registry->states, &state, link);
+		pthread_mutex_unlock(&registry->mutex);
+		job_changes_announce(changes);
+		result = await_end(&state, changes, err);
+
+		pthread_mutex_lock(&registry->mutex);
+		LIST_REMOVE(&state, link);
+		while (state.users > 0)
+			pthread_cond_wait(&registry->released, &registry->mutex);
+		pthread_mutex_unlock(&registry->mutex);
 	}
 	leases_free(&state.leases);
 	return result;
@@ -95,8 +83,9 @@ struct leases *ask_tell_acquire(struct engine *engine, uint64_t job)
 	struct ask_tell_state *state;
 
 	pthread_mutex_lock(&engine->ask_tell->mutex);
-	for (state = engine->ask_tell->first; state && state->leases.recorder->job->id != job;)
-		state = state->next;
+	state = LIST_FIRST(&engine->ask_tell->states);
+	while (state && state->leases.recorder->job->id != job)
+		state = LIST_NEXT(state, link);
 	if (state)
 		state->users++;
 	pthread_mutex_unlock(&engine->ask_tell->mutex);
