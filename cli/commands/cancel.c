@@ -2,7 +2,7 @@
 #include "cli/jobs/following.h"
 #include "cli/jobs/job_view.h"
 
-/* It waits for the job to wind up, so that the device is free and the answer final on return. */
+/* It waits for the job to end, so that the device is free and the answer final on return. */
 static int run_cancel(struct invocation *invocation, struct error *err)
 {
 	autojob job = { 0 };

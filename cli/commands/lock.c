@@ -20,14 +20,12 @@ static void locking_free(struct locking *locking)
 	json_decref(locking->problems);
 }
 
-static int check_one(struct locking *locking, const struct query_request *request,
-		     struct error *err)
+static int check_one(struct locking *locking, struct query_request *request, struct error *err)
 {
-	struct query_request patient = *request;
 	autoreply reply = { 0 };
 
-	patient.needs_engine = true;
-	if (lock_confirmed_answer(&locking->lock, &locking->invocation->connection, &patient, true,
+	request->needs_engine = true;
+	if (lock_confirmed_answer(&locking->lock, &locking->invocation->connection, request, true,
 				  &reply, err) >= 0)
 		return 0;
 	if (err->kind != ERR_NO_ANSWER && err->kind != ERR_INPUT)
@@ -37,23 +35,19 @@ static int check_one(struct locking *locking, const struct query_request *reques
 	return 0;
 }
 
-static int update_one(struct locking *locking, const struct query_request *request,
-		      struct error *err)
+static int process(struct locking *locking, struct query_request *request, struct error *err)
 {
+	struct invocation *invocation = locking->invocation;
 	autoreply reply = { 0 };
 
-	if (locked_update(&locking->lock, &locking->invocation->connection, request, &reply, err) <
-	    0)
+	locking->count++;
+	if (locking->only_checks)
+		return check_one(locking, request, err);
+	if (locked_update(&locking->lock, &invocation->connection, request, &reply, err) < 0)
 		return failure(err);
-	if (reply.warning.length > 0 && !option_given(locking->invocation, &quiet_option))
+	if (reply.warning.length > 0 && !option_given(invocation, &quiet_option))
 		log_warning("%s", reply.warning.data);
 	return 0;
-}
-
-static int process(struct locking *locking, const struct query_request *request, struct error *err)
-{
-	locking->count++;
-	return (locking->only_checks ? check_one : update_one)(locking, request, err);
 }
 
 /* Renewing from a store that knows less, such as a colleague's, must not lose what was tuned. */
