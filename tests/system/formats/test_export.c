@@ -1,4 +1,9 @@
 /* T4 and CSV. The other formats are tested with imports and packages. */
+#include <fcntl.h>
+#include <math.h>
+
+#include "formats/formats.h"
+#include "store/store.h"
 #include "tests/support/outcomes.h"
 #include "tests/support/tvm_log.h"
 
@@ -278,6 +283,32 @@ static void a_row_has_its_place_in_the_playoff(STATE)
 	assert_string_equal(column(csv(""), "place"), "2|1|");
 }
 
+static void a_full_disk_fails_an_export_in_every_format(STATE)
+{
+	static const char *const names[] = { "csv", "t4", "autotvm", "package" };
+	const struct cancel_token cancel = { .deadline = INFINITY };
+	struct import import = { .max_bytes = UINT64_MAX, .cancel = &cancel };
+	autoclose int full = open("/dev/full", O_WRONLY | O_CLOEXEC);
+	const struct export export = {
+		.fd = full, .scratch_dir = ".", .cancel = &cancel, .name = "p", .version = "1"
+	};
+	const struct format *format;
+	autostore *store = NULL;
+	autojson *report = NULL;
+	autoclose int log = -1;
+
+	write_file("in.log", tvm_line("cuda", 1, 1, "1"));
+	log = open("in.log", O_RDONLY | O_CLOEXEC);
+	import.fd = log;
+	assert_ok(store_open("own", &store, &test_error));
+	assert_ok(formats_import(store, &import, &(struct recording_hints){ 0 }, 0, &report,
+				 &test_error));
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		assert_ok(formats_find_export(names[i], &export, &format, &test_error));
+		assert_int_equal(format->export(store, &export, &test_error), ERR_NO_SPACE);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -292,6 +323,7 @@ int main(void)
 		TEST(a_long_series_comes_whole_and_in_order),
 		TEST(a_tuned_task_goes_out_also_by_way_of_a_package),
 		TEST(a_row_has_its_place_in_the_playoff),
+		TEST(a_full_disk_fails_an_export_in_every_format),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
