@@ -2,7 +2,7 @@
  * Whole models on CUDA: their kernels compile anywhere, and on a GPU they give the right results.
  */
 #include "graph/exec/schedule.h"
-#include "measure/backends/cuda/cuda.h"
+#include "measure/backends/table.h"
 #include "tests/support/cards.h"
 #include "tests/support/models.h"
 
@@ -28,7 +28,7 @@ static const char *const models[] = { convolutional, transformer, integers };
 
 static void their_kernels_compile(STATE)
 {
-	struct runtime runtime = { .backend = &cuda_backend, .threads = 1 };
+	struct runtime runtime = { .backend = backend_find("cuda", &test_error), .threads = 1 };
 	const struct pass_options options = { .alignment = runtime_alignment(&runtime) };
 	struct context *context;
 
@@ -49,7 +49,7 @@ static void their_kernels_compile(STATE)
 		assert_ok(binaries_build(&schedule.binaries, &runtime, context, &test_error));
 	}
 	assert_true(runtime.compiled_count > 10);
-	cuda_backend.close(context);
+	runtime.backend->close(context);
 	runtime_free(&runtime);
 }
 
