@@ -1,6 +1,6 @@
 /*
  * Threads that wait, awake, for the parts of a kernel. Starting one takes as long as a small layer
- * does, so a program that runs many in a row keeps its own for them. Each caller has its own pool.
+ * does, so a program that runs many in a row keeps its own for them. Each thread has its own pool.
  */
 #pragma once
 
