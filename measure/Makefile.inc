@@ -51,7 +51,7 @@ libmeasure_a_SOURCES += \
 	measure/backends/cuda/api.c measure/backends/cuda/api.h \
 	measure/backends/cuda/compile.c measure/backends/cuda/compile.h \
 	measure/backends/cuda/context.c measure/backends/cuda/context.h \
-	measure/backends/cuda/cuda.c measure/backends/cuda/cuda.h \
+	measure/backends/cuda/cuda.c \
 	measure/backends/cuda/describe.c measure/backends/cuda/describe.h \
 	measure/backends/cuda/program.c measure/backends/cuda/program.h \
 	measure/backends/cuda/sample.h \
