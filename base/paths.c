@@ -9,7 +9,7 @@
 
 /* Relative to the program or library: the build tree first, then a prefix, then as configured. */
 static const char *const locations[][MAX_LOCATIONS] = {
-	[OWN_DAEMON] = { "../.libs/../autotuned", "autotuned", "../bin/autotuned",
+	[OWN_DAEMON] = { "autotuned", "../.libs/../autotuned", "../bin/autotuned",
 			 "../../bin/autotuned", BINDIR "/autotuned" },
 	[OWN_WORKER] = { "autotune-worker", "../libexec/autotuned/autotune-worker",
 			 PKGLIBEXECDIR "/autotune-worker" },

@@ -1,6 +1,7 @@
 #include "measure/runner/requests.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <sys/mman.h>
 
 #include "base/memory.h"
@@ -51,10 +52,19 @@ static int run_here(struct session *session, const struct step *step, struct rac
 	return plan_build(step->plan, handle->backend, handle->context, step->paths[0], err);
 }
 
+/* For a kernel that calls exit(). The worker's exit handlers may need rights that are gone. */
+static void skip_exit_handlers(int status, void *unused)
+{
+	(void)unused;
+	fflush(NULL);
+	_exit(status);
+}
+
 static _Noreturn void run_as_child(struct session *session, const struct step *step,
 				   struct child_result *out)
 {
 	close(WORKER_CHANNEL_FD);
+	on_exit(skip_exit_handlers, NULL);
 	for (int number = 1; number < SIGSYS; number++)
 		signal(number, SIG_DFL);
 	out->status = session->is_confined ? confine_signals(getpid(), &out->error) : 0;

@@ -52,6 +52,15 @@ static void a_program_exits_when_memory_runs_out(STATE)
 }
 
 /* The linker drops what is not reached, so a call of xmalloc() would show as an import of _exit. */
+/* As the sanitized build does, which would otherwise test the plain build's daemon. */
+static void a_build_inside_another_starts_its_own_daemon(STATE)
+{
+	write_file("autotuned", "#!/bin/sh\nexit 1\n");
+	run_ok("chmod +x autotuned && mkdir .libs inner && cp '%s' inner && ln -s '%s' inner && "
+	       "inner/autotune jobs",
+	       build_path("autotune"), build_path("autotuned"));
+}
+
 static void the_library_reaches_no_allocator_that_exits(STATE)
 {
 	const char *imports = run_ok("nm -D -u '%s'", build_path(".libs/libautotune.so")).out;
@@ -67,6 +76,7 @@ int main(void)
 		TEST(a_text_file_keeps_all_but_its_line_ends_and_bom),
 		TEST(pairs_must_be_utf8),
 		TEST(a_program_exits_when_memory_runs_out),
+		TEST(a_build_inside_another_starts_its_own_daemon),
 		TEST(the_library_reaches_no_allocator_that_exits),
 	};
 
