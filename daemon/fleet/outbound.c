@@ -322,9 +322,12 @@ int outbound_tend(struct fleet *fleet, struct error *err)
 		fleet->review_at = clock_now() + REVIEW_SECONDS;
 		kept = 0;
 	}
-	for (size_t i = kept; i < fleet->outbound_count; i++)
-		if (status < 0 || (status = review(fleet, &fleet->outbound[i], err)) <= 0)
+	for (size_t i = kept; i < fleet->outbound_count; i++) {
+		/* After an error the rest are only kept. */
+		status = status < 0 ? status : review(fleet, &fleet->outbound[i], err);
+		if (status <= 0)
 			fleet->outbound[kept++] = fleet->outbound[i];
+	}
 	fleet->outbound_count = kept;
 	return MIN(status, 0);
 }
