@@ -2,6 +2,8 @@
 #include <signal.h>
 
 #include "base/clock.h"
+#include "store/records/jobs.h"
+#include "store/store.h"
 #include "tests/support/harness.h"
 
 #define THREE "'params': {'P': [1, 2, 3]}, 'default': {'P': 2}"
@@ -289,6 +291,46 @@ static void the_gain_keeps_its_base_through_a_restart(STATE)
 	}
 }
 
+/* Release 0.1.0 stored a request much as it came, with its units, nulls and comments. */
+static int add_old_job(struct txn *txn, void *unused)
+{
+	json_t *request =
+		parse("{'task': {'name': 'x', 'backend': 'external', 'params': {'P': [1, 2, 3]}}, "
+		      "'configs': [{'P': 1}, {'P': 3}], 'idle_timeout': '1h', 'budget': '2h30m', "
+		      "'trials': null, '$comment': 'c', 'seed': 1, 'shape': {}, 'target': 'llvm'}");
+	json_t *status = parse(
+		"{'id': 1, 'state': 'running', 'owner': 0, 'created': 1700000000, 'elapsed': 0.5, "
+		"'tried': 0, 'failed': 0, 'best': null, 'kind': 'tune', 'task': 'x', 'backend': "
+		"'external', 'shape': {}, 'device': 'external', 'strategy': 'auto', 'seed': 1, "
+		"'cache': 'warm', 'limits': {'trials': null, 'budget': 9000.0, 'trial_timeout': "
+		"600.0}, 'operations': null, 'priority': 'normal', 'space_size': 2, 'method': "
+		"'reported', 'goal': 'time', 'leases_issued': 1, 'leases': [{'id': '1-1', "
+		"'config': {'P': 3}, 'attempt': 1, 'seconds': 600.0, 'expires': 9e9}]}");
+	autojob job = { 0 };
+
+	(void)unused;
+	return job_from_json(status, &job, txn->err) < 0 ? failure(txn->err)
+							 : jobs_add(txn, &job, request);
+}
+
+static void a_job_that_the_first_release_left_goes_on(STATE)
+{
+	struct store *store;
+	json_t *reply;
+
+	assert_ok(store_open("store", &store, &test_error));
+	assert_ok(store_write(store, add_old_job, NULL, &test_error));
+	store_close(store);
+	start_bare_daemon();
+	reply = ask(1, 3, "1h");
+	assert_int_equal(json_array_size(at(reply, "leases")), 1);
+	assert_json(at(reply, "leases.0.config"), "{'P': 1}");
+	tell("1-2", "{'seconds': 2}");
+	reply = tell("1-1", "{'seconds': 1}");
+	assert_string_equal(string_at(reply, "job.state"), "done");
+	assert_json(at(reply, "job.best.config"), "{'P': 3}");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -304,6 +346,7 @@ int main(void)
 		TEST(the_python_example_tunes_its_function),
 		TEST(a_search_that_finds_nothing_legal_does_not_hold_the_asker),
 		TEST(the_gain_keeps_its_base_through_a_restart),
+		TEST(a_job_that_the_first_release_left_goes_on),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
