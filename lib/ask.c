@@ -13,7 +13,7 @@ void reply_free(struct reply *reply)
 	answer_free(&reply->best);
 	text_free(&reply->text);
 	text_free(&reply->warning);
-	text_free(&reply->silence);
+	text_free(&reply->why_no_reply);
 	json_decref(reply->dependencies);
 	task_free(reply->task);
 }
@@ -59,7 +59,7 @@ static int fall_back(const struct query_request *request, struct reply *reply, s
 	if (!reply->task)
 		return fail(err, ERR_NO_ANSWER, "%s, and without it the task '%s' is unknown",
 			    cause.message, request->task);
-	text_add(&reply->silence, cause.message);
+	text_add(&reply->why_no_reply, cause.message);
 	if (answer_with_default(request, reply, err) < 0)
 		return err->kind == ERR_NO_ANSWER ? fail_at(err, "%s", cause.message)
 						  : failure(err);

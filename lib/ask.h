@@ -12,8 +12,8 @@ struct reply {
 	struct text warning;  /* one line, or empty for an exact and fresh answer */
 	struct task *task;    /* if it had to be read here */
 	json_t *dependencies; /* the task's, as they are now; NULL if it has none */
-	struct text silence;  /* why no engine answered, if a default may stand in */
-	bool task_is_stored;  /* so it came from the engine */
+	struct text why_no_reply; /* why no engine answered, if a default may stand in */
+	bool task_is_stored;	  /* so it came from the engine */
 };
 
 void reply_free(struct reply *reply);

@@ -80,8 +80,8 @@ static bool keep_config(const char *path, const struct output_format *format,
 	answer_free(&reply->best);
 	reply->best = (struct answer){ .config = config };
 	text_free(&reply->warning);
-	text_printf(&reply->warning, "%s; keeping the config in %s", text_string(&reply->silence),
-		    path);
+	text_printf(&reply->warning, "%s; keeping the config in %s",
+		    text_string(&reply->why_no_reply), path);
 	return true;
 }
 
@@ -90,7 +90,7 @@ static int write_output(struct invocation *invocation, const struct output_forma
 {
 	const char *path = option_value(invocation, &output_option);
 	int status = find_answer(invocation, request, reply, err);
-	bool is_kept = reply->silence.length > 0 && keep_config(path, format, request, reply);
+	bool is_kept = reply->why_no_reply.length > 0 && keep_config(path, format, request, reply);
 	autotext content = { 0 };
 
 	if (status < 0 && !is_kept)
@@ -101,7 +101,7 @@ static int write_output(struct invocation *invocation, const struct output_forma
 	if (print(invocation, format, request, reply, &content, err) < 0 ||
 	    file_update(path, &content, err) < 0)
 		return failure(err);
-	if (reply->silence.length == 0)
+	if (reply->why_no_reply.length == 0)
 		previous_output_record(path, &content, request, reply);
 	return 0;
 }

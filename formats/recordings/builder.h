@@ -15,7 +15,7 @@ struct recording_facts {
 	enum goal goal;		     /* set by recording_choose_goal() */
 	const char *api; /* the target's kind, if the device's maker does not decide it */
 	bool is_cpu;
-	json_t *shape, *sizes; /* an object of dimensions, and an array of those that may vary */
+	json_t *shape, *sizes; /* to add to: the dimensions, and the names of those that vary */
 
 	/* Only for formats that are read by json_reader.c. */
 	json_t *param_names;

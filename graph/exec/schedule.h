@@ -53,7 +53,7 @@ struct schedule {
 	struct hash_table kernels; /* by key: which of those it is */
 	struct plan *plans;	   /* for each layer */
 	size_t plan_count;
-	struct hash_table bodies; /* of light kernels, by name */
+	struct hash_table bodies; /* of generated kernels, by name */
 	json_t *options;	  /* for compiling those */
 
 	struct resident_constant *constants; /* by id */

@@ -1,7 +1,7 @@
 /*
- * A light kernel: one of the bodies in kernels/operators, and the macros that fit it to a node. It
- * runs over planes, rows and columns, and each operand has an offset that is a function of those.
- * An operation needs no body of its own: map.h runs whatever it defines as STATEMENTS(lane).
+ * A generated kernel: one of the bodies in kernels/operators, and the macros that fit it to a node.
+ * It runs over planes, rows and columns, and each operand has an offset that is a function of
+ * those. An operation needs no body of its own: map.h runs whatever it defines as STATEMENTS(lane).
  */
 #pragma once
 

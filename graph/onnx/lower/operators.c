@@ -2,7 +2,7 @@
 
 /* A row for each file of operators. The file NAME.c defines NAME_operators[], ended by { 0 }. */
 /* clang-format off */
-#define FAMILIES(row) \
+#define OPERATOR_FILES(row) \
 	row(elementwise) \
 	row(moving) \
 	row(products) \
@@ -14,14 +14,14 @@
 #define DECLARE(name) extern const struct onnx_operator name##_operators[];
 #define LIST(name) name##_operators,
 
-FAMILIES(DECLARE)
+OPERATOR_FILES(DECLARE)
 
 const struct onnx_operator *operator_find(const char *name)
 {
-	static const struct onnx_operator *const families[] = { FAMILIES(LIST) };
+	static const struct onnx_operator *const files[] = { OPERATOR_FILES(LIST) };
 
-	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
-		for (const struct onnx_operator *known = families[i]; known->name; known++)
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		for (const struct onnx_operator *known = files[i]; known->name; known++)
 			if (streq(known->name, name))
 				return known;
 	return NULL;
