@@ -68,39 +68,39 @@ static int fall_back(const struct query_request *request, struct reply *reply, s
 	return text_check(&reply->warning, err);
 }
 
-static void add_doubts(struct text *doubts, const struct answer *answer)
+static void add_caveats(struct text *caveats, const struct answer *answer)
 {
 	if (answer->match != MATCH_MODEL)
-		text_printf(doubts, "; it matches by %s only, and is from %s",
+		text_printf(caveats, "; it matches by %s only, and is from %s",
 			    match_name(answer->match), answer->origin.target);
 	if (!answer->exact_shape) {
-		text_add(doubts, "; it was tuned for ");
-		text_add_pairs(doubts, answer->origin.shape);
+		text_add(caveats, "; it was tuned for ");
+		text_add_pairs(caveats, answer->origin.shape);
 	}
 	for (unsigned rest = answer->stale; rest; rest &= rest - 1)
-		text_printf(doubts,
+		text_printf(caveats,
 			    rest == answer->stale ? "; it is stale, from another %s" : " and %s",
 			    staleness_name(rest));
 	if (answer->stale & STALE_DRIVER)
-		text_printf(doubts, " (%s)", answer->origin.driver);
+		text_printf(caveats, " (%s)", answer->origin.driver);
 }
 
-void reply_describe_doubts(const struct query_request *request, struct reply *reply)
+void reply_describe_caveats(const struct query_request *request, struct reply *reply)
 {
 	const char *name = reply->task	   ? reply->task->name
 			   : request->task ? request->task
 					   : "the workload";
 	const char *skipped = reply->best.skipped;
-	autotext doubts = { 0 };
+	autotext caveats = { 0 };
 
-	add_doubts(&doubts, &reply->best);
+	add_caveats(&caveats, &reply->best);
 	if (reply->best.match == MATCH_DEFAULT) {
 		text_printf(&reply->warning, "nothing %s is tuned for this workload",
 			    skipped ? "usable" : "near");
 		add_use_of_default(reply, name);
-	} else if (doubts.length > 0) {
+	} else if (caveats.length > 0) {
 		text_printf(&reply->warning, "the config for %s is not an exact match:%s", name,
-			    doubts.data + 1);
+			    caveats.data + 1);
 	} else if (skipped) {
 		text_printf(&reply->warning, "the config for %s is a runner-up", name);
 	}
@@ -228,7 +228,7 @@ int ask(struct connection *connection, const struct query_request *request, stru
 		return status;
 	if (status < 0)
 		return fall_back(request, out, err);
-	reply_describe_doubts(request, out);
+	reply_describe_caveats(request, out);
 	return text_check(&out->warning, err);
 }
 

@@ -31,4 +31,4 @@ int ask_engine(struct connection *connection, const char *path, const struct que
 int ask_for_task(struct connection *connection, const struct query_request *request,
 		 struct reply *reply, struct error *err);
 /* Sets the warning, if the answer is less than exact. */
-void reply_describe_doubts(const struct query_request *request, struct reply *reply);
+void reply_describe_caveats(const struct query_request *request, struct reply *reply);

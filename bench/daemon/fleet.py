@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from fleet_setup import Member, Rig, Server, Tap, sleeping_job, wait_for
+from fleet_setup import Fleet, Member, Server, Tap, sleeping_job, wait_for
 from fleet_traffic import measure_traffic
 from ledger import BrokenPromise, Refusal, require
 
@@ -23,10 +23,10 @@ LONGEST_PAUSE_SECONDS = 2
 
 def seconds_for_jobs(work: Path, daemons: int, jobs: int, naps: list[int]) -> float:
     """From the first request to the last result, all at one daemon. One alone is in no fleet."""
-    with Rig(work) as rig:
-        sender, *_ = [rig.add("cpu", joins=daemons > 1) for _ in range(daemons)]
+    with Fleet(work) as fleet:
+        sender, *_ = [fleet.add("cpu", joins=daemons > 1) for _ in range(daemons)]
         if daemons > 1:
-            rig.await_acquaintance()
+            fleet.await_acquaintance()
         started = time.monotonic()
         requests = [sleeping_job(n + 1, naps) for n in range(jobs)]
         for number in [sender.call("POST", "/v1/jobs", request)["id"] for request in requests]:
@@ -76,19 +76,19 @@ class Accepted:
                 self.look(sender, number)
 
 
-def kill_at_random(rig: Rig, accepted: Accepted, kills: int, chance: random.Random) -> Counter[str]:
+def kill_at_random(fleet: Fleet, accepted: Accepted, kills: int, chance: random.Random) -> Counter[str]:
     """Up to two are down at once, and the broker is picked as often as two daemons are."""
     killed: Counter[str] = Counter()
     down: list[Server] = []
     for _ in range(kills):
         for _ in range(JOBS_PER_KILL):
-            accepted.submit(chance.choice([m for m in rig.members if m.process]), chance)
+            accepted.submit(chance.choice([m for m in fleet.members if m.process]), chance)
         time.sleep(chance.uniform(0, LONGEST_PAUSE_SECONDS))
         accepted.look_at_all()
-        victim = chance.choice([s for s in [*rig.members, rig.broker, rig.broker] if s.process])
+        victim = chance.choice([s for s in [*fleet.members, fleet.broker, fleet.broker] if s.process])
         victim.require_alive()
         victim.kill()
-        killed["the broker" if victim is rig.broker else "daemons"] += 1
+        killed["the broker" if victim is fleet.broker else "daemons"] += 1
         down.append(victim)
         time.sleep(chance.uniform(0, LONGEST_PAUSE_SECONDS / 2))
         while len(down) > chance.randint(0, 1):
@@ -119,19 +119,19 @@ def trials_in_log(length: int) -> Counter[int]:
     return numbers
 
 
-def require_agreement(rig: Rig, shapes: int) -> Counter[int]:
+def require_agreement(fleet: Fleet, shapes: int) -> Counter[int]:
     """Returns the trials in the log."""
 
     def have_read_all() -> bool:
-        sent = all(m.is_idle() and m.fleet()["unsent"] == 0 for m in rig.members)
-        return sent and len({m.fleet()["position"] for m in rig.members}) == 1
+        sent = all(m.is_idle() and m.fleet()["unsent"] == 0 for m in fleet.members)
+        return sent and len({m.fleet()["position"] for m in fleet.members}) == 1
 
     wait_for("all have read the whole log", have_read_all)
     queries = [{"task": "nap", "shape": {"n": n + 1}} for n in range(shapes)]
-    first = rig.members[0]
+    first = fleet.members[0]
     logged = trials_in_log(first.fleet()["position"])
     trials, answers = first.trials(), first.call("POST", "/v1/best", queries)
-    for member in rig.members:
+    for member in fleet.members:
         name, count = member.home.name, member.metric("store_trials")
         require(count == len(logged), f"{name} has {count} trials, and the log {len(logged)}")
         require(member.trials() == trials, f"{name} has other trials")
@@ -142,22 +142,22 @@ def require_agreement(rig: Rig, shapes: int) -> Counter[int]:
 
 
 def measure_kills(work: Path, options: argparse.Namespace) -> None:
-    with Rig(work / "kills", "takeover_after = 2s") as rig:
+    with Fleet(work / "kills", "takeover_after = 2s") as fleet:
         for devices in ["none", "cpu", "cpu", "cpu", "cpu"]:
-            rig.add(devices)
-        rig.await_acquaintance()
+            fleet.add(devices)
+        fleet.await_acquaintance()
         accepted = Accepted()
-        killed = kill_at_random(rig, accepted, options.kills, random.Random(options.seed))
+        killed = kill_at_random(fleet, accepted, options.kills, random.Random(options.seed))
         for sender, number in accepted.seen:
             sender.await_job(number)
-        rig.add("none")
-        logged = require_agreement(rig, accepted.shapes)
+        fleet.add("none")
+        logged = require_agreement(fleet, accepted.shapes)
         endings = Counter(ending_of(accepted.look(*job)) for job in accepted.seen)
         print("Killed:", ", ".join(f"{what} {count} times" for what, count in killed.items()))
         print("Jobs:", ", ".join(f"{count} {what}" for what, count in endings.items()))
         print(f"Trials: {sum(map(len, accepted.seen.values()))} listed by jobs, none twice")
         print(f"The log has {len(logged)}, and {logged.total() - len(logged)} repeats")
-        print(f"All {len(rig.members)} stores, one of them new, have each of those once,")
+        print(f"All {len(fleet.members)} stores, one of them new, have each of those once,")
         print(f"and give the same answers for {accepted.shapes} workloads")
 
 

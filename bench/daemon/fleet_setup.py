@@ -121,7 +121,7 @@ class Tap:
         return json.loads(replies[0][1])
 
 
-class Rig:
+class Fleet:
     """Ends all that it started when its `with` block does."""
 
     def __init__(self, work: Path, settings: str = "") -> None:
@@ -131,7 +131,7 @@ class Rig:
         self.broker = Server(work / "broker", command, "Server is ready")
         self.members: list[Member] = []
 
-    def __enter__(self) -> "Rig":
+    def __enter__(self) -> "Fleet":
         self.broker.start()
         return self
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from fleet_setup import Member, Rig, Tap, wait_for
+from fleet_setup import Fleet, Member, Tap, wait_for
 from ledger import require
 
 JOBS, TRIALS_PER_JOB = 3, 40
@@ -22,12 +22,12 @@ MESSAGES_PER_SECOND, TRIALS_PER_MESSAGE = 100, 10
 PLAYED_SECONDS = 20
 
 
-def overhear_jobs(rig: Rig) -> tuple[Any, list[Any]]:
+def overhear_jobs(fleet: Fleet) -> tuple[Any, list[Any]]:
     """Returns a host's announcement, and the log's messages."""
     tap = Tap()
     tap.socket.sendall(b"SUB autotuned.> 1\r\n")
-    sender, _ = rig.add("none"), rig.add("cpu")
-    rig.await_acquaintance()
+    sender, _ = fleet.add("none"), fleet.add("cpu")
+    fleet.await_acquaintance()
     heard: list[tuple[str, bytes]] = []
     seconds = 0.0
     for n in range(JOBS):
@@ -84,9 +84,9 @@ def play(messages: list[Any]) -> None:
         tap.publish("autotuned.log", message)
 
 
-def measure_member(rig: Rig, messages: list[Any]) -> None:
+def measure_member(fleet: Fleet, messages: list[Any]) -> None:
     trials = sum("trial" in entry for message in messages for entry in message["entries"])
-    reader = rig.add("none")
+    reader = fleet.add("none")
     cpu, started = reader.cpu_seconds(), time.monotonic()
     play(messages)
     await_trials(reader, trials)
@@ -96,7 +96,7 @@ def measure_member(rig: Rig, messages: list[Any]) -> None:
     print(f"Store: {reader.metric('store_size_bytes') / trials:.0f} B a trial")
     print(f"Reading {trials / seconds:.0f} trials a second takes {cpu / seconds:.0%} of a core")
     started = time.monotonic()
-    await_trials(rig.add("none"), trials)
+    await_trials(fleet.add("none"), trials)
     print(f"A new member reads {trials / (time.monotonic() - started):.0f} trials a second")
 
 
@@ -111,14 +111,14 @@ def start_reader(count: int) -> Tap:
     return tap
 
 
-def measure_broker(rig: Rig, messages: list[Any]) -> None:
+def measure_broker(fleet: Fleet, messages: list[Any]) -> None:
     """So many real members would leave the broker no core, so these only count bytes."""
-    rig.add("none").kill()
+    fleet.add("none").kill()
     taps = [start_reader(len(messages)) for _ in range(READERS)]
     size = sum(len(json.dumps(message, separators=(",", ":"))) for message in messages)
     owed = {tap.socket: size for tap in taps}
     player = threading.Thread(target=play, args=(messages,))
-    cpu = rig.broker.cpu_seconds()
+    cpu = fleet.broker.cpu_seconds()
     player.start()
     while waiting := [end for end, left in owed.items() if left > 0]:
         ready = select.select(waiting, [], [], 10)[0]
@@ -126,7 +126,7 @@ def measure_broker(rig: Rig, messages: list[Any]) -> None:
         for end in ready:
             owed[end] -= len(end.recv(1 << 20))
     player.join()
-    each = (rig.broker.cpu_seconds() - cpu) / READERS / len(messages)
+    each = (fleet.broker.cpu_seconds() - cpu) / READERS / len(messages)
     print(f"With {READERS} readers, the broker takes {each * 1e6:.0f} us of a core for a delivery")
 
 
@@ -141,11 +141,11 @@ def play_announcements(member: Member, beacon: Any) -> None:
 
 
 def measure_traffic(work: Path, _: argparse.Namespace) -> None:
-    with Rig(work / "real") as rig:
-        beacon, log = overhear_jobs(rig)
-        play_announcements(rig.members[0], beacon)
+    with Fleet(work / "real") as fleet:
+        beacon, log = overhear_jobs(fleet)
+        play_announcements(fleet.members[0], beacon)
     messages = list(gathered(log, MESSAGES_PER_SECOND * PLAYED_SECONDS))
-    with Rig(work / "member") as rig:
-        measure_member(rig, messages)
-    with Rig(work / "broker") as rig:
-        measure_broker(rig, messages)
+    with Fleet(work / "member") as fleet:
+        measure_member(fleet, messages)
+    with Fleet(work / "broker") as fleet:
+        measure_broker(fleet, messages)

@@ -248,7 +248,7 @@ static int check_freshness(const struct lockfile *lock, const struct query_reque
 	if (changed.length == 0 &&
 	    (!out->task ||
 	     streq(json_get_string(entry, "source"), digest_hex(&out->task->source_hash).string))) {
-		reply_describe_doubts(request, out);
+		reply_describe_caveats(request, out);
 		if (out->warning.length > 0)
 			text_printf(&out->warning, " (as locked in %s)", lock->path);
 		return 0;

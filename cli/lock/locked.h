@@ -12,7 +12,7 @@ int locked_answer(const struct lockfile *lock, const struct query_request *reque
 /* Ends locked_answer() for an entry that, as @err says, is of no use. Empties @reply. */
 int locked_give_up(const struct lockfile *lock, bool frozen, struct reply *reply,
 		   struct error *err);
-/* Asks the engine, never taking a default for its silence, and sets the request's entry. */
+/* Asks the engine, and takes no default if it does not reply, and sets the request's entry. */
 int locked_update(struct lockfile *lock, struct connection *connection,
 		  const struct query_request *request, struct reply *out, struct error *err);
 
