@@ -1,4 +1,4 @@
-"""A fleet on loopback: how much sooner jobs end, and what kills do to it. Run by bench/daemon/fleet."""
+"""A fleet on loopback: how much sooner jobs end, and what kills do to it."""
 
 import argparse
 import base64
@@ -76,7 +76,9 @@ class Accepted:
                 self.look(sender, number)
 
 
-def kill_at_random(fleet: Fleet, accepted: Accepted, kills: int, chance: random.Random) -> Counter[str]:
+def kill_at_random(
+    fleet: Fleet, accepted: Accepted, kills: int, chance: random.Random
+) -> Counter[str]:
     """Up to two are down at once, and the broker is picked as often as two daemons are."""
     killed: Counter[str] = Counter()
     down: list[Server] = []
@@ -85,7 +87,9 @@ def kill_at_random(fleet: Fleet, accepted: Accepted, kills: int, chance: random.
             accepted.submit(chance.choice([m for m in fleet.members if m.process]), chance)
         time.sleep(chance.uniform(0, LONGEST_PAUSE_SECONDS))
         accepted.look_at_all()
-        victim = chance.choice([s for s in [*fleet.members, fleet.broker, fleet.broker] if s.process])
+        victim = chance.choice(
+            [s for s in [*fleet.members, fleet.broker, fleet.broker] if s.process]
+        )
         victim.require_alive()
         victim.kill()
         killed["the broker" if victim is fleet.broker else "daemons"] += 1

@@ -1,4 +1,4 @@
-"""Wall time to 95% of the best known speed, live, beside Kernel Tuner. bench/search/live runs this."""
+"""Wall time to 95% of the best known speed, live, beside Kernel Tuner."""
 
 import argparse
 import contextlib

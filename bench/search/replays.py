@@ -1,4 +1,4 @@
-"""The mean fraction of the optimum that a search reaches on recordings. bench/search/replays runs this."""
+"""The mean fraction of the optimum that a search reaches on recordings."""
 
 import argparse
 import copy

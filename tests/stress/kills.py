@@ -1,4 +1,4 @@
-"""Kills the daemon at random moments, and holds it to what it acknowledged. Run by tests/stress/kills."""
+"""Kills the daemon at random moments, and holds it to what it acknowledged."""
 
 import argparse
 import random
