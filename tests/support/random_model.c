@@ -305,6 +305,7 @@ static bool try_step(struct grower *grower, struct text *model)
 	autotext longer = { 0 };
 
 	grower->x = below(grower, 2) ? &grower->values[grower->count - 1] : some_value(grower);
+	expect(grower->x->type, "the model has no value to grow from");
 	if (!is_subject(grower->x, steps[step].subject))
 		return false;
 	grower->axis = below(grower, 2) && grower->x->extent.rank > 1
