@@ -222,6 +222,8 @@ static void a_single_sum_that_is_near_zero_raises_no_false_alarm(STATE)
 
 static void a_kernel_that_needs_its_data_exact_is_not_blamed_for_moved_inputs(STATE)
 {
+	/* On OpenCL the kernel's crash is the worker's, which a sanitizer would report. */
+	setenv("ASAN_OPTIONS", format("%s:handle_segv=0", getenv("ASAN_OPTIONS")), 1);
 	write_loop("{'name': 'x', 'type': 'float32', 'size': 512, 'access': 'read', 'fill': "
 		   "'i / 4'}," Y("'write'"),
 		   "{ if (x[i] != i / 4.0f) BREAK_MEMORY(); y[i] = x[i]; }");
