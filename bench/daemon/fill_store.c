@@ -2,7 +2,7 @@
  * fill-store DIR TASK.json TARGET COMPILER SHAPES TRIALS
  *
  * Stores TRIALS made-up trials of random legal configs for each of SHAPES random gemm shapes, by
- * the code that jobs use, and lets the best of each be lent. Prints the shapes, one on a line.
+ * the code that jobs use, and lets the best of each answer for nearby shapes. Prints the shapes.
  */
 #include <math.h>
 #include <stdio.h>

@@ -1,7 +1,5 @@
 #include "store/records/verdicts.h"
 
-#include <math.h>
-
 #include "store/records/wrong_trials.h"
 
 int verdicts_have_faults(struct txn *txn, struct scope scope)
@@ -21,25 +19,52 @@ int verdicts_have_faults(struct txn *txn, struct scope scope)
 	       ((const uint8_t *)scan.key.mv_data)[prefix.length] < VERDICT_NEARBY;
 }
 
-/* For a scan whose prefix is followed by sizes. Those in reach lie in one run of the first. */
+/* For a scan whose prefix is followed by sizes. */
+static uint64_t size_at(const struct scan *scan, size_t dim)
+{
+	return key_number_at(&scan->key, scan->prefix.length + dim * sizeof(uint64_t));
+}
+
+/* The first of the entry's sizes that is out of reach, or the count of sizes if none is. */
+static size_t first_out_of_reach(const struct scan *scan, const struct shape_key *shape_key)
+{
+	size_t dim = 0;
+
+	while (dim < shape_key->size_count &&
+	       size_ratio(size_at(scan, dim), shape_key->sizes[dim]) <= FURTHEST_RATIO)
+		dim++;
+	return dim;
+}
+
+/* Skips all the entries that are out of reach for the same reason as this one, at size @dim. */
+static int skip_out_of_reach(struct scan *scan, const struct shape_key *shape_key, size_t dim)
+{
+	uint64_t least = (uint64_t)((double)shape_key->sizes[dim] / FURTHEST_RATIO);
+	struct key next = scan->prefix;
+
+	if (size_at(scan, dim) > shape_key->sizes[dim]) {
+		if (dim == 0)
+			return 0;
+		dim--;
+		least = 0;
+	}
+	for (size_t i = 0; i < dim; i++)
+		key_add_number(&next, size_at(scan, i));
+	key_add_number(&next, MAX(least, size_at(scan, dim) + 1));
+	return scan_seek(scan, &next);
+}
+
 static int next_in_reach(struct scan *scan, const struct shape_key *shape_key)
 {
-	const size_t sizes_at = scan->prefix.length;
-	const double first = (double)shape_key->sizes[0];
-	int more;
+	size_t dim, count = shape_key->size_count;
+	int more = scan_next(scan);
 
-	if (scan->cursor || shape_key->size_count == 0) {
-		more = scan_next(scan);
-	} else {
-		struct key start = scan->prefix;
-
-		key_add_number(&start, (uint64_t)(first / FURTHEST_RATIO));
-		more = scan_seek(scan, &start);
+	for (; more > 0; more = skip_out_of_reach(scan, shape_key, dim)) {
+		if (scan->key.mv_size < scan->prefix.length + count * sizeof(uint64_t))
+			return fail_damaged(scan->txn, "a verdict");
+		if ((dim = first_out_of_reach(scan, shape_key)) == count)
+			break;
 	}
-	for (; more > 0 && !isfinite(distance_to(shape_key, &scan->key, sizes_at));
-	     more = scan_next(scan))
-		if ((double)key_number_at(&scan->key, sizes_at) > FURTHEST_RATIO * first)
-			return 0;
 	return more;
 }
 

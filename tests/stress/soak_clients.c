@@ -170,6 +170,9 @@ static bool is_right(const struct asked *asked, const char *answer)
 	if (*first)
 		return *first == hash;
 	*first = hash;
+	/* A shape's winner is not legal at all of its neighbours. */
+	if (asked->kind == KIND_NEAR && strstr(answer, "\"skipped\":\""))
+		return true;
 	snprintf(origin, sizeof(origin), "\"m\":%ld,\"n\":%ld,\"k\":%ld,", shape->m, shape->n,
 		 shape->k);
 	return strstr(answer, kinds[asked->kind].mark) &&
