@@ -4,7 +4,8 @@
 
 struct resolver {
 	const struct expr_scope *scope;
-	uint64_t uses;
+	bool *is_read; /* by slot */
+	size_t slot_count;
 	unsigned depth;
 	struct error *err;
 };
@@ -36,10 +37,11 @@ static int resolve_name(struct resolver *r, struct expr_node *node, const struct
 		if (entry->meaning) {
 			node->op = OP_SHORTHAND;
 			node->shorthand = entry->meaning->root;
-			r->uses |= entry->meaning->uses;
+			for (size_t j = 0; j < entry->meaning->read_count; j++)
+				r->is_read[entry->meaning->reads[j]] = true;
 		} else {
 			node->op = OP_SLOT;
-			r->uses |= entry->bit;
+			r->is_read[entry->slot] = true;
 		}
 		return 0;
 	}
@@ -90,15 +92,22 @@ static int resolve(struct resolver *r, struct expr_node *node, const struct loca
 	return status;
 }
 
-static int wrap(struct arena *arena, const char *text, const struct expr_node *root, uint64_t uses,
-		const struct expr **out, struct error *err)
+static int wrap(struct arena *arena, const char *text, const struct expr_node *root,
+		const struct resolver *r, const struct expr **out, struct error *err)
 {
 	struct expr *expr = arena_alloc(arena, 1, sizeof(*expr));
 	const char *copy = arena_strdup(arena, text);
+	size_t count = 0, *reads;
 
-	if (!expr || !copy)
+	for (size_t slot = 0; slot < r->slot_count; slot++)
+		count += r->is_read[slot];
+	reads = arena_alloc(arena, count, sizeof(*reads));
+	if (!expr || !copy || !reads)
 		return fail_memory(err);
-	*expr = (struct expr){ .text = copy, .uses = uses, .root = root };
+	*expr = (struct expr){ .text = copy, .reads = reads, .root = root };
+	for (size_t slot = 0; slot < r->slot_count; slot++)
+		if (r->is_read[slot])
+			reads[expr->read_count++] = slot;
 	*out = expr;
 	return 0;
 }
@@ -107,14 +116,20 @@ int expr_parse(struct arena *arena, const char *text, const struct expr_scope *s
 	       const struct expr **out, struct error *err)
 {
 	struct resolver resolver = { .scope = scope, .err = err };
+	autofree bool *is_read = NULL;
 	struct expr_node *root;
 
+	for (size_t i = 0; i < scope->count; i++)
+		resolver.slot_count = MAX(resolver.slot_count, scope->names[i].slot + 1);
+	resolver.is_read = is_read = calloc(resolver.slot_count + 1, sizeof(*is_read));
+	if (!is_read)
+		return fail_memory(err);
 	if (strlen(text) > EXPR_MAX_BYTES)
 		return fail_input(err, "an expression is at most %zu MiB long",
 				  EXPR_MAX_BYTES >> 20);
 	if (expr_parse_tree(arena, text, &root, err) < 0 || resolve(&resolver, root, NULL) < 0)
 		return fail_at(err, "in '%.200s'", text);
-	return wrap(arena, text, root, resolver.uses, out, err);
+	return wrap(arena, text, root, &resolver, out, err);
 }
 
 static int constant_from_json(struct arena *arena, const json_t *json, struct value *out,
@@ -159,5 +174,13 @@ int expr_from_json(struct arena *arena, const json_t *json, const struct expr_sc
 	text_add_value(&text, node->constant);
 	if (text_check(&text, err) < 0)
 		return failure(err);
-	return wrap(arena, text_string(&text), node, 0, out, err);
+	return wrap(arena, text_string(&text), node, &(struct resolver){ 0 }, out, err);
+}
+
+bool expr_reads(const struct expr *expr, size_t first, size_t end)
+{
+	for (size_t i = 0; expr && i < expr->read_count; i++)
+		if (expr->reads[i] >= first)
+			return expr->reads[i] < end;
+	return false;
 }

@@ -10,7 +10,6 @@
 struct expr_name {
 	const char *name;
 	size_t slot;
-	uint64_t bit; /* collected in expr.uses */
 	const struct expr *meaning;
 };
 
@@ -21,9 +20,13 @@ struct expr_scope {
 
 struct expr {
 	const char *text;
-	uint64_t uses; /* the bits of all names in it */
+	const size_t *reads; /* the slots of its variables, ascending; through shorthands too */
+	size_t read_count;
 	const struct expr_node *root;
 };
+
+/* True if it reads a slot from @first up to, but not including, @end. NULL reads none. */
+bool expr_reads(const struct expr *expr, size_t first, size_t end);
 
 /* The result lives in @arena. An undeclared name is an error here, not at evaluation. */
 int expr_parse(struct arena *arena, const char *text, const struct expr_scope *scope,

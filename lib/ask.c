@@ -48,7 +48,7 @@ static int fall_back(const struct query_request *request, struct reply *reply, s
 {
 	const struct error cause = *err;
 
-	if (request->task && query_request_load_task(request, &reply->task, err) < 0)
+	if (request->words.task_name && query_request_load_task(request, &reply->task, err) < 0)
 		return failure(err);
 	if (request->require)
 		return fail(err, ERR_NO_ANSWER, "a match by '%s' is required, but %s",
@@ -58,7 +58,7 @@ static int fall_back(const struct query_request *request, struct reply *reply, s
 			    cause.message);
 	if (!reply->task)
 		return fail(err, ERR_NO_ANSWER, "%s, and without it the task '%s' is unknown",
-			    cause.message, request->task);
+			    cause.message, request->words.task_name);
 	text_add(&reply->why_no_reply, cause.message);
 	if (answer_with_default(request, reply, err) < 0)
 		return err->kind == ERR_NO_ANSWER ? fail_at(err, "%s", cause.message)
@@ -87,9 +87,9 @@ static void add_caveats(struct text *caveats, const struct answer *answer)
 
 void reply_describe_caveats(const struct query_request *request, struct reply *reply)
 {
-	const char *name = reply->task	   ? reply->task->name
-			   : request->task ? request->task
-					   : "the workload";
+	const char *name = reply->task		      ? reply->task->name
+			   : request->words.task_name ? request->words.task_name
+						      : "the workload";
 	const char *skipped = reply->best.skipped;
 	autotext caveats = { 0 };
 
@@ -128,7 +128,7 @@ struct outgoing {
 
 static void outgoing_free(struct outgoing *outgoing)
 {
-	json_decref(outgoing->request.task_bundle);
+	json_decref(outgoing->request.words.task_definition);
 	json_decref(outgoing->request.environment);
 	text_free(&outgoing->compiler_version);
 }
@@ -143,14 +143,14 @@ static int prepare(const struct query_request *asked, struct task **task, struct
 	request->reads_dependencies = true;
 	if (query_request_check(asked, err) < 0)
 		return failure(err);
-	if (asked->task && names_a_file(asked->task)) {
-		request->task = NULL;
-		if (task_load(asked->task, task, err) < 0 ||
-		    task_to_query(*task, &request->task_bundle, err) < 0)
+	if (asked->words.task_name && names_a_file(asked->words.task_name)) {
+		request->words.task_name = NULL;
+		if (task_load(asked->words.task_name, task, err) < 0 ||
+		    task_to_query(*task, &request->words.task_definition, err) < 0)
 			return failure(err);
 	}
 	/* The caller's compiler builds only host tasks, and a task's name does not say its kind. */
-	if (asked->compiler && asked->task && (!*task || (*task)->kind->is_host))
+	if (asked->compiler && asked->words.task_name && (!*task || (*task)->kind->is_host))
 		query_request_add_compiler_version(&out->compiler_version, asked);
 	request->compiler_version = out->compiler_version.data;
 	if (text_check(&out->compiler_version, err) < 0 ||
@@ -235,7 +235,7 @@ int ask(struct connection *connection, const struct query_request *request, stru
 int ask_for_task(struct connection *connection, const struct query_request *request,
 		 struct reply *reply, struct error *err)
 {
-	autojson *bundle = NULL;
+	autojson *definition = NULL;
 	autotext path = { 0 };
 	const char *backend;
 
@@ -245,15 +245,15 @@ int ask_for_task(struct connection *connection, const struct query_request *requ
 	if (reply->task)
 		return 0;
 	text_add(&path, "/v1/tasks/");
-	text_add_url_part(&path, request->task);
+	text_add_url_part(&path, request->words.task_name);
 	text_printf(&path, "?backend=%s", backend ? backend : "");
 	if (text_check(&path, err) < 0 ||
 	    connection_call(connection,
 			    &(struct http_call){ .method = "GET",
 						 .path = path.data,
 						 .timeout = PATIENT_SECONDS },
-			    &bundle, err) < 0)
+			    &definition, err) < 0)
 		return failure(err);
 	reply->task_is_stored = true;
-	return task_parse(bundle, &reply->task, err);
+	return task_parse(definition, &reply->task, err);
 }

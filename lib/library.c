@@ -99,10 +99,10 @@ static int get(struct autotune *context, const char *task, const char *shape,
 {
 	char *const *options = context->options;
 	struct query_request request = {
-		.task = task,
-		.shape_pairs = shape,
-		.target = options[OPTION_TARGET],
-		.device = options[OPTION_DEVICE],
+		.words.task_name = task,
+		.words.shape_pairs = shape,
+		.words.target_text = options[OPTION_TARGET],
+		.words.device = options[OPTION_DEVICE],
 		.compiler = callers_compiler(options[OPTION_COMPILER]),
 		.cache = options[OPTION_CACHE],
 		.require = options[OPTION_REQUIRE],

@@ -32,7 +32,7 @@ int task_word_to_json(const char *word, struct task **task, json_t **out, struct
 	/* The engine would look for a device first, and its absence would hide a missing file. */
 	if (task_check_runnable(*task, err) < 0)
 		return fail_at(err, "%s", word);
-	*out = json_incref((*task)->bundle);
+	*out = json_incref((*task)->definition);
 	return 0;
 }
 
@@ -41,9 +41,9 @@ int query_request_check(const struct query_request *request, struct error *err)
 	enum cache_mode cache;
 	enum match required;
 
-	if (!request->task == !request->workload)
+	if (!request->words.task_name == !request->workload)
 		return fail_input(err, "give either a task or a --workload");
-	if (request->target && request->device)
+	if (request->words.target_text && request->words.device)
 		return fail_input(err, "give a device or a target, not both");
 	if (request->workload && filter_check_task(&request->filter, NULL, err) < 0)
 		return failure(err);
@@ -99,13 +99,13 @@ int query_request_backend(const struct query_request *request, const char **back
 {
 	autotarget *target = NULL;
 
-	*backend = request->device ? device_name_backend(request->device) : NULL;
-	if (request->device && !*backend)
+	*backend = request->words.device ? device_name_backend(request->words.device) : NULL;
+	if (request->words.device && !*backend)
 		return fail_input(err, "'%s' is no device; `autotune devices` lists them",
-				  request->device);
-	if (!request->target)
+				  request->words.device);
+	if (!request->words.target_text)
 		return 0;
-	if (target_parse(request->target, &target, err) < 0)
+	if (target_parse(request->words.target_text, &target, err) < 0)
 		return failure(err);
 	*backend = target_backend(target);
 	return 0;
@@ -118,10 +118,10 @@ int query_request_load_task(const struct query_request *request, struct task **t
 	int status = query_request_backend(request, &backend, err);
 
 	if (status == 0 && !*task)
-		status = names_a_file(request->task)
-				 ? task_load(request->task, task, err)
-				 : builtin_load(request->task, backend ? backend : HOST_KIND->name,
-						task, err);
+		status = names_a_file(request->words.task_name)
+				 ? task_load(request->words.task_name, task, err)
+				 : builtin_load(request->words.task_name,
+						backend ? backend : HOST_KIND->name, task, err);
 	if (status == 0)
 		status = task_check_backend(*task, backend, err);
 	return status == ERR_NOT_FOUND ? 0 : status;
@@ -131,9 +131,9 @@ int query_request_shape(const struct query_request *request, const struct task *
 			struct shape *shape, char **storage, struct error *err)
 {
 	shape_init(shape, task);
-	if (!request->shape_pairs)
-		return shape_read_json(shape, request->shape, err);
-	*storage = strdup(request->shape_pairs);
+	if (!request->words.shape_pairs)
+		return shape_read_json(shape, request->words.shape_object, err);
+	*storage = strdup(request->words.shape_pairs);
 	return *storage ? shape_read_pairs(shape, *storage, err) : fail_memory(err);
 }
 
@@ -144,8 +144,8 @@ int local_workload_make(const struct query_request *request, const struct task *
 	autotext target = { 0 };
 	struct shape shape;
 
-	if (request->target)
-		text_add(&target, request->target);
+	if (request->words.target_text)
+		text_add(&target, request->words.target_text);
 	else if (task->kind->is_host || task->is_external)
 		text_add_host_isa(&target);
 	else

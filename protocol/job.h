@@ -15,7 +15,7 @@ enum job_state {
 	JOB_STATE_COUNT,
 };
 
-/* Who takes the times. All but the first are for external tasks. */
+/* How its trials are timed. All but the first are for external tasks, and go into the setup. */
 enum method {
 	METHOD_MEASURED,
 	METHOD_REPORTED,

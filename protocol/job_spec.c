@@ -118,7 +118,7 @@ json_t *job_spec_to_json(const struct job_spec *spec)
 
 	put_string(json, "kind", spec->kind);
 	put_string(json, "task", words->task_name);
-	put(json, "task", words->task_bundle);
+	put(json, "task", words->task_definition);
 	put_string(json, "shape", words->shape_pairs);
 	put(json, "shape", words->shape_object);
 	put_string(json, "target", words->target_text);

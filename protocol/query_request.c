@@ -1,6 +1,5 @@
 #include "protocol/query_request.h"
 
-#include "protocol/workload_words.h"
 #include "task/toolchain/build_environment.h"
 
 int query_request_from_json(json_t *json, struct query_request *out, struct error *err)
@@ -11,7 +10,7 @@ int query_request_from_json(json_t *json, struct query_request *out, struct erro
 		{ "shape", FIELD_ANY, &shape, OPTIONAL },
 		{ "workload", FIELD_ANY, &workload, OPTIONAL },
 		{ "target", FIELD_ANY, &target, OPTIONAL },
-		{ "device", FIELD_STRING, &out->device, OPTIONAL },
+		{ "device", FIELD_STRING, &out->words.device, OPTIONAL },
 		{ "cache", FIELD_STRING, &out->cache, OPTIONAL },
 		{ "require", FIELD_STRING, &out->require, OPTIONAL },
 		{ "workspace_limit", FIELD_ANY, &filter_part, OPTIONAL },
@@ -26,12 +25,11 @@ int query_request_from_json(json_t *json, struct query_request *out, struct erro
 	if (json_read_fields(json, fields, ARRAY_SIZE(fields), err) < 0 ||
 	    filter_from_json(json, &out->filter, err) < 0 ||
 	    build_environment_check(out->environment, err) < 0 ||
-	    string_or_object_from_json("task", task, &out->task, &out->task_bundle, err) < 0 ||
-	    string_or_object_from_json("shape", shape, &out->shape_pairs, &out->shape, err) < 0)
+	    workload_words_from_json(&out->words, task, shape, target, err) < 0)
 		return failure(err);
 	out->workload = json_string_value(workload);
 	out->workload_json = out->workload ? NULL : workload;
-	return string_or_object_from_json("target", target, &out->target, &out->target_object, err);
+	return 0;
 }
 
 int query_request_to_json(const struct query_request *request, json_t **out, struct error *err)
@@ -40,11 +38,11 @@ int query_request_to_json(const struct query_request *request, json_t **out, str
 		const char *name, *string;
 		json_t *value;
 	} fields[] = {
-		{ "task", request->task, request->task_bundle },
-		{ "shape", request->shape_pairs, request->shape },
+		{ "task", request->words.task_name, request->words.task_definition },
+		{ "shape", request->words.shape_pairs, request->words.shape_object },
 		{ "workload", request->workload, request->workload_json },
-		{ "target", request->target, request->target_object },
-		{ "device", request->device, NULL },
+		{ "target", request->words.target_text, request->words.target_object },
+		{ "device", request->words.device, NULL },
 		{ "cache", request->cache, NULL },
 		{ "require", request->require, NULL },
 		{ "compiler_version", request->compiler_version, NULL },

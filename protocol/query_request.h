@@ -1,21 +1,15 @@
 /* A query as the asker words it, and its JSON form: the body of POST /v1/best and /v1/explain. */
 #pragma once
 
+#include "protocol/workload_words.h"
 #include "task/workload/filter.h"
 
 /* It names a task or a workload; all else may be NULL or zero. It owns nothing. */
 struct query_request {
-	/* Of each of these pairs, at most one is set. */
-	const char *task; /* a name, or in a client also a task file */
-	json_t *task_bundle;
-	const char *workload; /* AutoTVM's */
+	struct workload_words words; /* in a client, the task's name may be a task file */
+	const char *workload;	     /* AutoTVM's, as text or else as JSON */
 	json_t *workload_json;
-	const char *shape_pairs;
-	json_t *shape;
-	const char *target;
-	json_t *target_object;
 
-	const char *device;
 	const char *cache;
 	const char *require;
 	struct filter filter;

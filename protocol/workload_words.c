@@ -1,7 +1,7 @@
 #include "protocol/workload_words.h"
 
-int string_or_object_from_json(const char *field, json_t *json, const char **string,
-			       json_t **object, struct error *err)
+static int string_or_object_from_json(const char *field, json_t *json, const char **string,
+				      json_t **object, struct error *err)
 {
 	*string = json_string_value(json);
 	*object = json_is_object(json) ? json : NULL;
@@ -13,8 +13,8 @@ int string_or_object_from_json(const char *field, json_t *json, const char **str
 int workload_words_from_json(struct workload_words *words, json_t *task, json_t *shape,
 			     json_t *target, struct error *err)
 {
-	if (string_or_object_from_json("task", task, &words->task_name, &words->task_bundle, err) <
-		    0 ||
+	if (string_or_object_from_json("task", task, &words->task_name, &words->task_definition,
+				       err) < 0 ||
 	    string_or_object_from_json("shape", shape, &words->shape_pairs, &words->shape_object,
 				       err) < 0)
 		return failure(err);

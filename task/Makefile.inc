@@ -7,8 +7,8 @@ libcommon_la_SOURCES += \
 	task/task.c task/task.h \
 	task/load/builtin.c task/load/builtin.h \
 	task/load/load.c task/load/load.h \
-	task/parse/bundle.c task/parse/bundle.h \
 	task/parse/call.c task/parse/call.h \
+	task/parse/definition.c task/parse/definition.h \
 	task/parse/hash.c task/parse/hash.h \
 	task/parse/parser.c task/parse/parser.h \
 	task/parse/space.c task/parse/space.h \

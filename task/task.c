@@ -85,21 +85,15 @@ bool task_has_option(const struct task *task, const char *pattern)
 	return false;
 }
 
-static bool depends_on_shape(const struct expr *expr)
-{
-	return expr && expr->uses & USES_SHAPE;
-}
-
 bool task_builds_per_shape(const struct task *task)
 {
 	bool does = strstr(task->source.text, "SHAPE") || task_has_option(task, "*SHAPE*") ||
 		    (task->reference.text && strstr(task->reference.text, "SHAPE"));
 
 	for (size_t i = 0; i < task->arg_count; i++)
-		does |= depends_on_shape(task->args[i].when) ||
-			depends_on_shape(task->args[i].prepare.when);
+		does |= uses_shape(task->args[i].when) || uses_shape(task->args[i].prepare.when);
 	for (size_t i = 0; i < task->launch_count; i++)
-		does |= depends_on_shape(task->launches[i].when);
+		does |= uses_shape(task->launches[i].when);
 	return does;
 }
 
@@ -135,14 +129,15 @@ json_t *task_option_words(const struct task *task)
 
 int task_to_query(const struct task *task, json_t **out, struct error *err)
 {
-	autojson *bundle = json_copy_object(task->bundle);
+	autojson *definition = json_copy_object(task->definition);
 
-	if (json_object_del(bundle, "data") == 0 &&
-	    json_object_update_new(bundle, json_pack("{s:s, s:s}", "cannot_run",
-						     "its data was left out", "source_hash",
-						     digest_hex(&task->source_hash).string)) < 0)
+	if (json_object_del(definition, "data") == 0 &&
+	    json_object_update_new(definition, json_pack("{s:s, s:s}", "cannot_run",
+							 "its data was left out", "source_hash",
+							 digest_hex(&task->source_hash).string)) <
+		    0)
 		return fail_memory(err);
-	return json_give(out, STEAL(bundle), err);
+	return json_give(out, STEAL(definition), err);
 }
 
 void task_free(struct task *task)
@@ -150,6 +145,6 @@ void task_free(struct task *task)
 	if (!task)
 		return;
 	arena_free(&task->arena);
-	json_decref(task->bundle);
+	json_decref(task->definition);
 	free(task);
 }

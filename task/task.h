@@ -10,7 +10,7 @@
 
 #define TASK_MAX_NAME 128
 #define TASK_MAX_DIMS 32
-#define TASK_MAX_PARAMS 63
+#define TASK_MAX_PARAMS 1024
 #define TASK_MAX_SHORTHANDS 64
 #define TASK_MAX_ARGS 64
 #define TASK_MAX_SIZES 16
@@ -34,13 +34,29 @@ enum {
 	SLOT_FACTS = 0,
 	SLOT_DIMS = SLOT_FACTS + FACT_COUNT,
 	SLOT_SHORTHANDS = SLOT_DIMS + TASK_MAX_DIMS,
-	SLOT_PARAMS = SLOT_SHORTHANDS + TASK_MAX_SHORTHANDS,
-	SLOT_INDEX = SLOT_PARAMS + TASK_MAX_PARAMS, /* the i of a "fill" */
-	SLOT_COUNT,
+	SLOT_INDEX = SLOT_SHORTHANDS + TASK_MAX_SHORTHANDS, /* the i of a "fill" */
+	SLOT_PARAMS,
+	SLOT_COUNT = SLOT_PARAMS + TASK_MAX_PARAMS,
 };
 
-/* In expr.uses, bit N stands for parameter N, and this one for the shape and the device. */
-#define USES_SHAPE ((uint64_t)1 << TASK_MAX_PARAMS)
+/* The device's facts count as part of the shape. */
+static inline bool uses_shape(const struct expr *expr)
+{
+	return expr_reads(expr, SLOT_FACTS, SLOT_SHORTHANDS);
+}
+
+static inline bool uses_param(const struct expr *expr, size_t param)
+{
+	return expr_reads(expr, SLOT_PARAMS + param, SLOT_PARAMS + param + 1);
+}
+
+/* How many of the first parameters it takes to evaluate @expr. 0 if it uses none. */
+static inline size_t params_needed(const struct expr *expr)
+{
+	size_t last = expr && expr->read_count > 0 ? expr->reads[expr->read_count - 1] : 0;
+
+	return last >= SLOT_PARAMS ? last - SLOT_PARAMS + 1 : 0;
+}
 
 struct exprs {
 	const struct expr **items;
@@ -145,7 +161,7 @@ struct task_source {
 
 struct task {
 	struct arena arena;
-	json_t *bundle; /* the file with all that it names, as it travels and is stored */
+	json_t *definition; /* the file with all that it names, as it travels and is stored */
 	const char *name;
 	const struct backend_kind *kind;
 	const char *backend; /* the name of its kind */
@@ -162,7 +178,7 @@ struct task {
 	uint8_t dims_by_name[TASK_MAX_DIMS];
 	size_t dim_count;
 	json_t *aliases; /* a name to the list of dimensions that it sets; may be NULL */
-	struct task_param params[TASK_MAX_PARAMS];
+	struct task_param *params;
 	size_t param_count;
 	bool has_default;
 	const struct expr *shorthands[TASK_MAX_SHORTHANDS];
@@ -180,7 +196,7 @@ struct task {
 	struct digest identity;	   /* name, back end, and argument names and types */
 	struct digest source_hash; /* all that decides how a given config fares */
 	struct digest domain;	   /* all that decides at which shapes a given config is legal */
-	struct digest definition;  /* the whole bundle */
+	struct digest definition_hash;
 };
 
 void task_free(struct task *task);
@@ -190,7 +206,7 @@ DEFINE_CLEANUP(struct task, task_free)
 /* ERR_INPUT unless the task is for @backend. NULL allows any, as does an external task. */
 int task_check_backend(const struct task *task, const char *backend, struct error *err);
 
-/* The bundle as a query sends it: without the data files, which would take too long to send. */
+/* The definition as a query sends it: without the data files, which would take too long to send. */
 int task_to_query(const struct task *task, json_t **out, struct error *err);
 
 /* ERR_INPUT, with the reason, for a task that only serves queries. */

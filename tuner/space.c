@@ -24,14 +24,6 @@ double space_combinations(const struct space *space)
 	return count;
 }
 
-/* How many parameters must be bound before @constraint can be decided. */
-static size_t depth_of(const struct expr *constraint)
-{
-	uint64_t params = constraint->uses & ~USES_SHAPE;
-
-	return params ? 64 - (size_t)__builtin_clzll(params) : 0;
-}
-
 /* Binds the last of the first @depth parameters, and checks what that decides. */
 static int holds_at(struct space *space, const struct config *config, size_t depth)
 {
@@ -43,7 +35,7 @@ static int holds_at(struct space *space, const struct config *config, size_t dep
 		space->slots[SLOT_PARAMS + depth - 1] =
 			workload->values[depth - 1].items[config->picks[depth - 1]];
 	for (size_t i = 0; i < constraints->count && status > 0; i++)
-		if (depth_of(constraints->items[i]) == depth)
+		if (params_needed(constraints->items[i]) == depth)
 			status = constraint_holds(constraints->items[i], space->slots, space->err);
 	if (status <= 0 || depth < space->param_count)
 		return status;

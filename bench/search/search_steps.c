@@ -21,12 +21,13 @@ static const char sparse_task[] =
 	"== 5000\"]}";
 
 /* A rough slope, which differs a little by @machine. */
-static double made_up_time(const struct config *config, uint64_t machine)
+static double made_up_time(const struct task *task, const struct config *config, uint64_t machine)
 {
-	struct random random = { quick_hash(machine, config, sizeof(*config)) };
+	struct random random = { quick_hash(machine, config,
+					    task->param_count * sizeof(*config->picks)) };
 	double time = 1 + (double)random_below(&random, 100) / 100;
 
-	for (size_t i = 0; i < TASK_MAX_PARAMS; i++)
+	for (size_t i = 0; i < task->param_count; i++)
 		time += fabs(config->picks[i] - 2.0) / 4;
 	return time;
 }
@@ -43,7 +44,7 @@ static int search_with(const struct tuning *tuning, double *seconds, struct erro
 		if (propose_by_model(&search, &trial.config) < 0)
 			return failure(err);
 		seconds[i] = clock_now() - start;
-		trial.score = made_up_time(&trial.config, tuning->seed);
+		trial.score = made_up_time(tuning->workload->task, &trial.config, tuning->seed);
 		history_add(tuning->history, &trial);
 	}
 	return 0;
@@ -107,13 +108,13 @@ static int report_task(const struct task *task, struct error *err)
 int main(int argc, char **argv)
 {
 	struct error err = { ERR_INPUT, "usage: search-steps TASK_FILE" };
-	autojson *bundle = NULL;
+	autojson *definition = NULL;
 	autotask *sparse = NULL;
 	autotask *given = NULL;
 
 	if (argc != 2 || task_load(argv[1], &given, &err) < 0 || report_task(given, &err) < 0 ||
-	    json_parse(sparse_task, strlen(sparse_task), &bundle, &err) < 0 ||
-	    task_parse(bundle, &sparse, &err) < 0 || report_task(sparse, &err) < 0) {
+	    json_parse(sparse_task, strlen(sparse_task), &definition, &err) < 0 ||
+	    task_parse(definition, &sparse, &err) < 0 || report_task(sparse, &err) < 0) {
 		log_error("%s", err.message);
 		return 1;
 	}

@@ -134,7 +134,7 @@ static void advise_on_task(struct text *advice, const struct invocation *invocat
 	text_add_given_options(advice, invocation,
 			       OPTIONS(&device_option, &compiler_option, &cache_option));
 	text_add_filter(advice, &request->filter);
-	if (request->target)
+	if (request->words.target_text)
 		text_add(advice, "  # on such a machine");
 	else
 		text_add_given_options(advice, invocation, OPTIONS(&store_option, &socket_option));

@@ -60,7 +60,7 @@ static int print(struct invocation *invocation, const struct output_format *form
 	autofree char *storage = NULL;
 	struct shape shape;
 
-	if (format->write_macro && request->task) {
+	if (format->write_macro && request->words.task_name) {
 		if (ask_for_task(&invocation->connection, request, reply, err) < 0 ||
 		    query_request_shape(request, reply->task, &shape, &storage, err) < 0)
 			return failure(err);

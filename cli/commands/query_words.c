@@ -17,7 +17,7 @@ static const char *option_or_variable(const struct invocation *invocation,
 
 void query_words_free(struct query_request *request)
 {
-	json_decref(request->shape);
+	json_decref(request->words.shape_object);
 }
 
 int query_words_read(const struct invocation *invocation, struct query_request *request,
@@ -27,10 +27,10 @@ int query_words_read(const struct invocation *invocation, struct query_request *
 		option_or_variable(invocation, &query_timeout_option, "AUTOTUNE_TIMEOUT");
 
 	*request = (struct query_request){
-		.task = invocation->word_count > 0 ? invocation->words[0] : NULL,
+		.words.task_name = invocation->word_count > 0 ? invocation->words[0] : NULL,
 		.workload = option_value(invocation, &workload_option),
-		.target = option_value(invocation, &target_option),
-		.device = option_value(invocation, &device_option),
+		.words.target_text = option_value(invocation, &target_option),
+		.words.device = option_value(invocation, &device_option),
 		.compiler = callers_compiler(option_value(invocation, &compiler_option)),
 		.cache = option_value(invocation, &cache_option),
 		.require = option_value(invocation, &require_option),
@@ -38,8 +38,9 @@ int query_words_read(const struct invocation *invocation, struct query_request *
 	if (timeout && duration_parse(timeout, &request->timeout, err) < 0)
 		return fail_at(err, "timeout");
 	if (invocation_filter(invocation, &request->filter, err) < 0 ||
-	    (request->task && pairs_to_json(invocation->words + 1, invocation->word_count - 1,
-					    &request->shape, err) < 0))
+	    (request->words.task_name &&
+	     pairs_to_json(invocation->words + 1, invocation->word_count - 1,
+			   &request->words.shape_object, err) < 0))
 		return failure(err);
 	return query_request_check(request, err);
 }

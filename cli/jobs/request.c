@@ -146,7 +146,7 @@ int job_submit_words(struct invocation *invocation, const char *kind, struct err
 	    pairs_to_json(invocation->words + 1, invocation->word_count - 1, &shape, err) < 0)
 		return failure(err);
 	request.spec.words.task_name = json_string_value(task);
-	request.spec.words.task_bundle = json_is_object(task) ? task : NULL;
+	request.spec.words.task_definition = json_is_object(task) ? task : NULL;
 	request.spec.words.shape_object = shape;
 	return job_submit_and_print(invocation, &request.spec, err);
 }

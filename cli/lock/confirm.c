@@ -43,10 +43,10 @@ static int ask_store_about(struct connection *connection, const struct query_req
 
 	text_printf(&key, "confirmation of %s\n", digest_hex(&locked->task->source_hash).string);
 	text_add_json(&key, answer, JSON_COMPACT);
-	if (request->shape)
-		text_add_json(&key, request->shape, JSON_COMPACT);
-	if (request->shape_pairs)
-		text_add(&key, request->shape_pairs);
+	if (request->words.shape_object)
+		text_add_json(&key, request->words.shape_object, JSON_COMPACT);
+	if (request->words.shape_pairs)
+		text_add(&key, request->words.shape_pairs);
 	text_add_filter(&key, &request->filter);
 	if (!add_store_stamp(&key, connection) ||
 	    (!request->needs_engine && user_cache_get(&key, &note)))
@@ -70,8 +70,8 @@ static bool is_withdrawn(struct connection *connection, struct query_request req
 /* Only an engine knows the versions of a device's compiler and driver. */
 static bool needs_device_versions(const struct query_request *request, const struct task *task)
 {
-	return !task->is_external && !task->kind->is_host && !request->target && request->require &&
-	       streq(request->require, match_name(MATCH_EXACT));
+	return !task->is_external && !task->kind->is_host && !request->words.target_text &&
+	       request->require && streq(request->require, match_name(MATCH_EXACT));
 }
 
 int lock_confirmed_answer(const struct lockfile *lock, struct connection *connection,

@@ -47,13 +47,15 @@ int locked_key(const struct query_request *request, const struct task *task, str
 	autotarget *target = NULL;
 
 	if (add_workload(key, request, task, err) < 0 ||
-	    (request->target && target_parse(request->target, &target, err) < 0))
+	    (request->words.target_text &&
+	     target_parse(request->words.target_text, &target, err) < 0))
 		return failure(err);
 	if (request->cache)
 		text_printf(key, " %s", request->cache);
 	text_add_filter(key, &request->filter);
-	if (target || (request->device && !(task && streq(request->device, task->backend))))
-		text_printf(key, " on %s", target ? target->text : request->device);
+	if (target ||
+	    (request->words.device && !(task && streq(request->words.device, task->backend))))
+		text_printf(key, " on %s", target ? target->text : request->words.device);
 	return 0;
 }
 
@@ -65,12 +67,12 @@ static int load_kept_task(const struct lockfile *lock, const struct query_reques
 	if (query_request_backend(request, &backend, err) < 0)
 		return failure(err);
 	for (size_t i = 0; backend_to_try(backend, i) && !reply->task; i++) {
-		autofree char *key = format_string(TASK_PREFIX "%s %s", request->task,
+		autofree char *key = format_string(TASK_PREFIX "%s %s", request->words.task_name,
 						   backend_to_try(backend, i));
-		autojson *bundle = NULL;
+		autojson *definition = NULL;
 
-		if (lockfile_get(lock, key, &bundle, err) < 0 ||
-		    (bundle && task_parse(bundle, &reply->task, err) < 0))
+		if (lockfile_get(lock, key, &definition, err) < 0 ||
+		    (definition && task_parse(definition, &reply->task, err) < 0))
 			return failure(err);
 	}
 	return 0;
@@ -102,9 +104,9 @@ static int check_still_legal(const struct query_request *request, const struct r
 	struct config picks;
 
 	if (streq(json_get_string(entry, "definition"),
-		  digest_hex(&reply->task->definition).string))
+		  digest_hex(&reply->task->definition_hash).string))
 		return check_values(reply->task, config, err);
-	there.target = *origin ? origin : request->target;
+	there.words.target_text = *origin ? origin : request->words.target_text;
 	if (local_workload_make(&there, reply->task, &local, err) < 0 ||
 	    workload_read_config(local.workload, config, &picks, err) < 0)
 		return failure(err);
@@ -159,7 +161,7 @@ static void record_toolchain(json_t *entry, const struct query_request *request,
 	dependencies_forget_stamps(reply->dependencies);
 	if (reply->dependencies)
 		json_object_set(entry, "dependencies", reply->dependencies);
-	if (!runs_on_cpu(reply) || request->compiler || request->target ||
+	if (!runs_on_cpu(reply) || request->compiler || request->words.target_text ||
 	    reply->best.stale & STALE_COMPILER)
 		return;
 	/* If the engine was told to use another compiler, the usual one here stands for that. */
@@ -181,7 +183,7 @@ static void compare_compiler(const json_t *entry, const struct query_request *re
 
 	if (request->compiler)
 		query_request_add_compiler_version(&version, request);
-	else if (!request->target)
+	else if (!request->words.target_text)
 		add_usual_version(&version);
 	if (version.length > 0)
 		set_bit(stale, STALE_COMPILER,
@@ -231,7 +233,8 @@ static int update_staleness(const json_t *entry, const struct query_request *req
 
 	if (runs_on_cpu(reply))
 		compare_compiler(entry, request, reply, stale);
-	if (runs_on_cpu(reply) && !request->target && compare_variables(reply, stale, err) < 0)
+	if (runs_on_cpu(reply) && !request->words.target_text &&
+	    compare_variables(reply, stale, err) < 0)
 		return failure(err);
 	return dependencies ? compare_files(dependencies, stale, changed, err) : 0;
 }
@@ -279,7 +282,7 @@ int locked_answer(const struct lockfile *lock, const struct query_request *reque
 	if (!entry) {
 		error_set(err, ERR_NO_ANSWER,
 			  "'%s' is not locked; run `autotune lock` with the same arguments",
-			  key.data ? key.data : request->task);
+			  key.data ? key.data : request->words.task_name);
 		return locked_give_up(lock, frozen, out, err);
 	}
 	if (take_answer(lock, request, entry, out, err) < 0) {
@@ -314,22 +317,23 @@ static int add_task_fields(struct lockfile *lock, const struct query_request *re
 			   const struct reply *reply, json_t *entry, struct error *err)
 {
 	const struct task *task = reply->task;
-	autofree char *word = names_a_file(request->task) ? path_from_lock(lock, request->task)
-							  : xstrdup(request->task);
+	autofree char *word = names_a_file(request->words.task_name)
+				      ? path_from_lock(lock, request->words.task_name)
+				      : xstrdup(request->words.task_name);
 	autofree char *key = format_string(TASK_PREFIX "%s %s", task->name, task->backend);
 	autofree char *storage = NULL;
 	struct shape shape;
 
 	if (!word)
 		return fail_errno(err, "cannot find the way from %s to %s", lock->path,
-				  request->task);
+				  request->words.task_name);
 	if (query_request_shape(request, task, &shape, &storage, err) < 0 ||
-	    (reply->task_is_stored && lockfile_put(lock, key, task->bundle, err) < 0))
+	    (reply->task_is_stored && lockfile_put(lock, key, task->definition, err) < 0))
 		return failure(err);
 	json_object_update_new(entry, json_pack("{s:o, s:o, s:s, s:s}", "task", json_text(word),
 						"shape", shape_to_json(&shape), "source",
 						digest_hex(&task->source_hash).string, "definition",
-						digest_hex(&task->definition).string));
+						digest_hex(&task->definition_hash).string));
 	record_toolchain(entry, request, reply);
 	return 0;
 }
@@ -338,8 +342,8 @@ int locked_update(struct lockfile *lock, struct connection *connection,
 		  const struct query_request *request, struct reply *out, struct error *err)
 {
 	const struct query_request recorded = { .workload = request->workload,
-						.target = request->target,
-						.device = request->device,
+						.words.target_text = request->words.target_text,
+						.words.device = request->words.device,
 						.cache = request->cache,
 						.filter = request->filter };
 	struct query_request strict = *request;
@@ -369,16 +373,16 @@ int locked_request(const struct lockfile *lock, json_t *entry, struct query_requ
 	json_t *shape = json_object_get(entry, "shape");
 
 	*out = (struct query_request){
-		.task = json_string_value(json_object_get(entry, "task")),
-		.shape_pairs = json_string_value(shape),
-		.shape = json_is_string(shape) ? NULL : shape,
+		.words.task_name = json_string_value(json_object_get(entry, "task")),
+		.words.shape_pairs = json_string_value(shape),
+		.words.shape_object = json_is_string(shape) ? NULL : shape,
 		.workload = json_string_value(json_object_get(entry, "workload")),
-		.target = json_string_value(json_object_get(entry, "target")),
-		.device = json_string_value(json_object_get(entry, "device")),
+		.words.target_text = json_string_value(json_object_get(entry, "target")),
+		.words.device = json_string_value(json_object_get(entry, "device")),
 		.cache = json_string_value(json_object_get(entry, "cache")),
 	};
-	if (out->task && strchr(out->task, '/'))
-		out->task = *storage = path_beside(lock->path, out->task);
+	if (out->words.task_name && strchr(out->words.task_name, '/'))
+		out->words.task_name = *storage = path_beside(lock->path, out->words.task_name);
 	return filter_from_json(entry, &out->filter, err) < 0 ? failure(err)
 							      : query_request_check(out, err);
 }

@@ -164,7 +164,7 @@ json_t *previous_output_config(const char *path, const struct output_format *for
 			text_add(&target, answer.origin.target);
 	}
 	if (target.length > 0)
-		previous.target = target.data;
+		previous.words.target_text = target.data;
 	if (local_workload_make(&previous, task, &local, &unusable) < 0 ||
 	    !is_for_shape(&answer, &local.workload->shape))
 		return NULL;

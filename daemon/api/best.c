@@ -73,11 +73,11 @@ int api_get_best(struct request *request, struct error *err)
 	const struct {
 		const char *name, **value;
 	} parameters[] = {
-		{ "task", &query.task },	   { "shape", &query.shape_pairs },
-		{ "workload", &query.workload },   { "target", &query.target },
-		{ "device", &query.device },	   { "cache", &query.cache },
-		{ "require", &query.require },	   { "workspace_limit", &workspace_limit },
-		{ "reproducible", &reproducible }, { "compiler_version", &query.compiler_version },
+		{ "task", &query.words.task_name }, { "shape", &query.words.shape_pairs },
+		{ "workload", &query.workload },    { "target", &query.words.target_text },
+		{ "device", &query.words.device },  { "cache", &query.cache },
+		{ "require", &query.require },	    { "workspace_limit", &workspace_limit },
+		{ "reproducible", &reproducible },  { "compiler_version", &query.compiler_version },
 	};
 	struct query_result result = { 0 };
 	double started = clock_now();

@@ -141,7 +141,7 @@ static const char escape_attempts[] =
 	"	*y = 1;\n"
 	"}\n";
 
-static json_t *bundle_for(const struct device *device, const char *source)
+static json_t *definition_for(const struct device *device, const char *source)
 {
 	return json_pack(
 		"{s:s, s:s, s:s, s:s, s:{}, s:o*, s:{s:s}, s:[{s:s, s:s, s:i, s:s, s:{s:i}}]}",
@@ -172,7 +172,7 @@ static int probe(const struct examination *e, const struct device *device, const
 		 struct error *err)
 {
 	struct engine *engine = e->engine;
-	autojson *bundle = bundle_for(device, source);
+	autojson *definition = definition_for(device, source);
 	autofree char *name = format_string(SCRATCH_OF_THREAD "%d", gettid());
 	autofree char *scratch = NULL;
 	autotask *task = NULL;
@@ -181,7 +181,7 @@ static int probe(const struct examination *e, const struct device *device, const
 	struct shape shape;
 	int status;
 
-	if (task_parse(bundle, &task, err) < 0)
+	if (task_parse(definition, &task, err) < 0)
 		return failure(err);
 	shape_init(&shape, task);
 	if (workload_new(&shape, device->target, &workload, err) < 0 ||

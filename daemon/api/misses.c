@@ -27,16 +27,17 @@ static struct remedy remedy_for(struct engine *engine, const struct query_reques
 	autotarget *target = NULL;
 	struct error ignored;
 
-	if (query->device)
-		devices_find(engine->devices, query->device, &remedy.device, &ignored);
-	else if (query->target && target_parse(query->target, &target, &ignored) == 0)
+	if (query->words.device)
+		devices_find(engine->devices, query->words.device, &remedy.device, &ignored);
+	else if (query->words.target_text &&
+		 target_parse(query->words.target_text, &target, &ignored) == 0)
 		remedy.device = devices_find_model(engine->devices, target);
 	if (remedy.device)
 		remedy.is_in_fleet = fleet_count_peers(engine->fleet, remedy.device) > 0;
 	else if (engine->fleet && target && !streq(target->model, UNKNOWN_MODEL))
 		remedy.is_in_fleet = fleet_count_for_target(engine->fleet, target) > 0;
 	if ((remedy.device || remedy.is_in_fleet) &&
-	    is_external_task(engine, query->task,
+	    is_external_task(engine, query->words.task_name,
 			     remedy.device ? remedy.device->backend : target_backend(target)))
 		return (struct remedy){ 0 };
 	if (remedy.device && !devices_offers(engine->devices, remedy.device))
@@ -49,9 +50,9 @@ static void list_miss(struct engine *engine, const struct query_request *query, 
 		      void *list)
 {
 	const struct remedy remedy = remedy_for(engine, query);
-	json_t *json = json_pack("{s:s?, s:s?, s:s?, s:s?, s:s?}", "task", query->task, "shape",
-				 query->shape_pairs, "device", query->device, "target",
-				 query->target, "cache", query->cache);
+	json_t *json = json_pack("{s:s?, s:s?, s:s?, s:s?, s:s?}", "task", query->words.task_name,
+				 "shape", query->words.shape_pairs, "device", query->words.device,
+				 "target", query->words.target_text, "cache", query->cache);
 	size_t at = json_array_size(list);
 	struct error ignored;
 

@@ -32,7 +32,7 @@ static int adopt_if_alike(const struct stored_task *stored, void *context)
 
 	if (adoption->is_done)
 		return 0;
-	if (json_parse(stored->bundle, strlen(stored->bundle), &other, adoption->err) < 0)
+	if (json_parse(stored->definition, strlen(stored->definition), &other, adoption->err) < 0)
 		return failure(adoption->err);
 	if (!backend_is_external(json_get_string(other, "backend")) ||
 	    !have_same_objective(other, adoption->task) ||
@@ -56,7 +56,7 @@ static int settle_name(struct store *store, json_t *task, bool has_name,
 	    (!has_name && tasks_each(&txn, adopt_if_alike, &adoption) < 0) ||
 	    recorded_task_find(&txn, task, target, &stored) < 0)
 		return failure(err);
-	*is_served = !stored || have_same_names(task, stored->bundle);
+	*is_served = !stored || have_same_names(task, stored->definition);
 	return 0;
 }
 

@@ -30,7 +30,8 @@ int api_get_task(struct request *request, struct error *err)
 					caller_as_viewer(&request->caller), &owner, err);
 	if (is_private < 0)
 		return failure(err);
-	return request_reply(
-		request, is_private ? task_redact(shared->task) : json_incref(shared->task->bundle),
-		err);
+	return request_reply(request,
+			     is_private ? task_redact(shared->task)
+					: json_incref(shared->task->definition),
+			     err);
 }

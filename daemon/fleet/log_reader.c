@@ -106,11 +106,11 @@ static int check_tasks(struct fleet *fleet, const struct log_message *message, s
 	size_t i;
 
 	json_array_foreach(json_object_get(message->json, "entries"), i, entry) {
-		json_t *bundle = json_object_get(entry, "task");
+		json_t *definition = json_object_get(entry, "task");
 		autoshared *shared = NULL;
 
-		if (json_is_object(bundle) &&
-		    catalog_by_bundle(fleet->engine->catalog, bundle, &shared, err) < 0)
+		if (json_is_object(definition) &&
+		    catalog_by_definition(fleet->engine->catalog, definition, &shared, err) < 0)
 			return failure(err);
 	}
 	return 0;

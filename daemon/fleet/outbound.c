@@ -35,9 +35,9 @@ static int keep_task(struct txn *txn, const struct job *job)
 	if (jobs_get_request(txn, job->id, &request) < 0 ||
 	    job_spec_from_json(request, &spec, txn->err) < 0)
 		return failure(txn->err);
-	if (!spec.words.task_bundle || job->has_task_owner)
+	if (!spec.words.task_definition || job->has_task_owner)
 		return 0;
-	if (task_parse(spec.words.task_bundle, &task, txn->err) < 0)
+	if (task_parse(spec.words.task_definition, &task, txn->err) < 0)
 		return failure(txn->err);
 	result = tasks_put(txn, task, job->owner, true);
 	if (result < 0)

@@ -63,7 +63,7 @@ static int has_group(int socket, gid_t group, struct error *err)
 	return peer.gid == group;
 }
 
-int access_check_tuner(int socket, const struct caller *caller, struct error *err)
+int access_check_may_tune(int socket, const struct caller *caller, struct error *err)
 {
 	int is_member = 0;
 	gid_t group;

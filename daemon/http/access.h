@@ -9,6 +9,6 @@
 
 int access_identify(int socket, struct caller *out, struct error *err);
 /* A job runs its sender's code on the daemon's host, so only admins and one group may send one. */
-int access_check_tuner(int socket, const struct caller *caller, struct error *err);
+int access_check_may_tune(int socket, const struct caller *caller, struct error *err);
 /* False if this host has no TUNING_GROUP. */
 bool access_find_group(gid_t *out);

@@ -78,17 +78,17 @@ static uint64_t announced_bytes(const struct request *request)
 	return length ? MIN(strtoull(length, NULL, 10), UNKNOWN_LENGTH - 1) : 0;
 }
 
-static int check_tuner(struct request *request, struct error *err)
+static int check_may_tune(struct request *request, struct error *err)
 {
-	if (!request->is_tuner && access_check_tuner(request->socket, &request->caller, err) < 0)
+	if (!request->may_tune && access_check_may_tune(request->socket, &request->caller, err) < 0)
 		return failure(err);
-	request->is_tuner = true;
+	request->may_tune = true;
 	return 0;
 }
 
 static int check_access(struct request *request, struct error *err)
 {
-	if (request->route->use >= FOR_TUNERS && check_tuner(request, err) < 0)
+	if (request->route->use >= FOR_TUNING && check_may_tune(request, err) < 0)
 		return failure(err);
 	if (request->route->use != FOR_ADMINS || request->caller.is_admin)
 		return 0;
@@ -98,12 +98,12 @@ static int check_access(struct request *request, struct error *err)
 
 static int make_room_for_body(struct request *request, uint64_t bytes, struct error *err)
 {
-	bool is_file = request->route->use == FOR_TUNERS_FILES;
+	bool is_file = request->route->use == FOR_TUNING_FILES;
 	uint64_t limit = is_file ? MAX_UPLOAD_BYTES : MAX_BODY_BYTES;
 
 	if (bytes > 0 && request->is_from_network)
 		return fail(err, ERR_TOO_LARGE, "a request to this port has no body");
-	if (bytes > MAX_STRANGER_BODY_BYTES && check_tuner(request, err) < 0)
+	if (bytes > MAX_STRANGER_BODY_BYTES && check_may_tune(request, err) < 0)
 		limit = MAX_STRANGER_BODY_BYTES;
 	if (bytes > limit)
 		return fail(err, ERR_TOO_LARGE, "this request is at most %" PRIu64 " MiB",
@@ -131,7 +131,7 @@ int request_admit(struct request *request, const struct route *routes, const cha
 	    (request->announced_bytes != UNKNOWN_LENGTH &&
 	     make_room_for_body(request, request->announced_bytes, err) < 0))
 		return failure(err);
-	return request->route->use == FOR_TUNERS_FILES
+	return request->route->use == FOR_TUNING_FILES
 		       ? file_create_nameless(store_dir(request->engine->store), &request->upload,
 					      err)
 		       : 0;
@@ -156,7 +156,7 @@ static int run_handler(struct request *request, struct error *err)
 {
 	const struct route *route = request->route;
 
-	if (route->use >= FOR_TUNERS)
+	if (route->use >= FOR_TUNING)
 		return route->handle(request, err);
 	if ((request->body_bytes > SMALL_BYTES &&
 	     request_take_turn(request, QUOTA_BATCH, err) < 0) ||

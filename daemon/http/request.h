@@ -43,7 +43,7 @@ struct request {
 	/* The server's own. */
 	int socket;
 	uint64_t announced_bytes; /* of the body, by the headers */
-	bool is_from_network, is_tuner;
+	bool is_from_network, may_tune;
 	struct resource_pool *pools; /* what all requests draw on, by quota kind */
 	uint64_t held[QUOTA_KIND_COUNT];
 };
@@ -52,8 +52,8 @@ struct request {
 enum route_use {
 	FOR_MONITORING, /* for anyone, and on the TCP port too */
 	FOR_ANYONE,
-	FOR_TUNERS,
-	FOR_TUNERS_FILES, /* whose body is a file of any size */
+	FOR_TUNING,
+	FOR_TUNING_FILES, /* whose body is a file of any size */
 	FOR_ADMINS,
 };
 

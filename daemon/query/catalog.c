@@ -77,7 +77,7 @@ static struct shared_task *find_cached(struct catalog *catalog, const struct dig
 
 	pthread_mutex_lock(&catalog->mutex);
 	for (size_t i = 0; i < CACHED_TASKS && catalog->cache[i] && !found; i++) {
-		if (digest_equal(&catalog->cache[i]->task->definition, definition)) {
+		if (digest_equal(&catalog->cache[i]->task->definition_hash, definition)) {
 			found = catalog->cache[i];
 			found->holders++;
 			put_first(catalog, i, found);
@@ -87,11 +87,11 @@ static struct shared_task *find_cached(struct catalog *catalog, const struct dig
 	return found;
 }
 
-static int share(json_t *bundle, struct shared_task **out, struct error *err)
+static int share(json_t *definition, struct shared_task **out, struct error *err)
 {
 	autofree struct shared_task *shared = xcalloc(1, sizeof(*shared));
 
-	if (task_parse(bundle, &shared->task, err) < 0)
+	if (task_parse(definition, &shared->task, err) < 0)
 		return fail_at(err, "task");
 	shared->holders = 1;
 	*out = STEAL(shared);
@@ -101,14 +101,14 @@ static int share(json_t *bundle, struct shared_task **out, struct error *err)
 static int load_stored(struct catalog *catalog, const struct stored_task *stored,
 		       struct shared_task **out, struct error *err)
 {
-	autojson *bundle = NULL;
+	autojson *definition = NULL;
 	struct shared_task *evicted;
 
-	*out = find_cached(catalog, &stored->definition);
+	*out = find_cached(catalog, &stored->definition_hash);
 	if (*out)
 		return 0;
-	if (json_parse(stored->bundle, strlen(stored->bundle), &bundle, err) < 0 ||
-	    share(bundle, out, err) < 0)
+	if (json_parse(stored->definition, strlen(stored->definition), &definition, err) < 0 ||
+	    share(definition, out, err) < 0)
 		return failure(err);
 	(*out)->holders++;
 	pthread_mutex_lock(&catalog->mutex);
@@ -145,20 +145,21 @@ int catalog_by_name(struct catalog *catalog, const char *name, const char *backe
 		name, backend ? " for " : "", backend ? backend : "");
 }
 
-int catalog_by_bundle(struct catalog *catalog, json_t *bundle, struct shared_task **out,
-		      struct error *err)
+int catalog_by_definition(struct catalog *catalog, json_t *definition, struct shared_task **out,
+			  struct error *err)
 {
 	autoshared *sent = NULL;
 	struct shared_task *built_in;
 
-	if (share(bundle, &sent, err) < 0)
+	if (share(definition, &sent, err) < 0)
 		return failure(err);
 	if (!find_built_in(catalog, sent->task->name, NULL)) {
 		*out = STEAL(sent);
 		return 0;
 	}
 	built_in = find_built_in(catalog, sent->task->name, sent->task->backend);
-	if (!built_in || !digest_equal(&built_in->task->definition, &sent->task->definition))
+	if (!built_in ||
+	    !digest_equal(&built_in->task->definition_hash, &sent->task->definition_hash))
 		return fail_input(err, "name: '%s' is reserved for a built-in task; choose another",
 				  sent->task->name);
 	*out = built_in;
@@ -179,8 +180,9 @@ int catalog_is_private(struct catalog *catalog, const struct shared_task *shared
 	    (found = tasks_get(&txn, task->name, task->backend, &stored)) < 0)
 		return failure(err);
 	/* It may have been replaced since it was found. */
-	*owner = found && digest_equal(&stored.definition, &task->definition) ? stored.owner
-									      : NO_OWNER;
+	*owner = found && digest_equal(&stored.definition_hash, &task->definition_hash)
+			 ? stored.owner
+			 : NO_OWNER;
 	return *owner != viewer;
 }
 
@@ -190,25 +192,26 @@ struct listing {
 };
 
 /* Takes over @owner, which is null for a built-in task. */
-static json_t *summary_of(json_t *bundle, json_t *owner)
+static json_t *summary_of(json_t *definition, json_t *owner)
 {
-	const char *backend = json_get_string(bundle, "backend");
+	const char *backend = json_get_string(definition, "backend");
 
-	return json_pack("{s:s, s:s, s:b, s:o, s:s, s:O*}", "name", json_get_string(bundle, "name"),
-			 "backend", *backend ? backend : HOST_KIND->name, "built_in",
-			 json_is_null(owner), "owner", owner, "description",
-			 json_get_string(bundle, "description"), "shape",
-			 json_object_get(bundle, "shape"));
+	return json_pack("{s:s, s:s, s:b, s:o, s:s, s:O*}", "name",
+			 json_get_string(definition, "name"), "backend",
+			 *backend ? backend : HOST_KIND->name, "built_in", json_is_null(owner),
+			 "owner", owner, "description", json_get_string(definition, "description"),
+			 "shape", json_object_get(definition, "shape"));
 }
 
 static int summarise_stored(const struct stored_task *stored, void *context)
 {
 	struct listing *listing = context;
-	autojson *bundle = NULL;
+	autojson *definition = NULL;
 
-	if (json_parse(stored->bundle, strlen(stored->bundle), &bundle, listing->err) < 0)
+	if (json_parse(stored->definition, strlen(stored->definition), &definition, listing->err) <
+	    0)
 		return failure(listing->err);
-	json_array_append_new(listing->list, summary_of(bundle, json_integer(stored->owner)));
+	json_array_append_new(listing->list, summary_of(definition, json_integer(stored->owner)));
 	return 0;
 }
 
@@ -217,8 +220,8 @@ int catalog_list(struct catalog *catalog, json_t *list, struct error *err)
 	autotxn txn = { 0 };
 
 	for (size_t i = 0; i < catalog->built_in_count; i++)
-		json_array_append_new(list,
-				      summary_of(catalog->built_in[i].task->bundle, json_null()));
+		json_array_append_new(
+			list, summary_of(catalog->built_in[i].task->definition, json_null()));
 	if (store_read(catalog->store, &txn, err) < 0)
 		return failure(err);
 	return tasks_each(&txn, summarise_stored, &(struct listing){ list, err });

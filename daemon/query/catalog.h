@@ -22,8 +22,8 @@ void catalog_free(struct catalog *catalog);
 int catalog_by_name(struct catalog *catalog, const char *name, const char *backend,
 		    struct shared_task **out, struct error *err);
 /* A task that a client sent. It may have a built-in name only if it is that very task. */
-int catalog_by_bundle(struct catalog *catalog, json_t *bundle, struct shared_task **out,
-		      struct error *err);
+int catalog_by_definition(struct catalog *catalog, json_t *definition, struct shared_task **out,
+			  struct error *err);
 /* For a task found by name: 1 with its *@owner if @viewer may not see its sources, or 0. */
 int catalog_is_private(struct catalog *catalog, const struct shared_task *shared, uint32_t viewer,
 		       uint32_t *owner, struct error *err);

@@ -79,10 +79,10 @@ static struct query_request request_of_name(char *name)
 	autojson *filter = NULL;
 	struct error ignored;
 
-	request.task = next_word(&name);
-	request.shape_pairs = next_word(&name);
-	request.device = next_word(&name);
-	request.target = next_word(&name);
+	request.words.task_name = next_word(&name);
+	request.words.shape_pairs = next_word(&name);
+	request.words.device = next_word(&name);
+	request.words.target_text = next_word(&name);
 	request.cache = next_word(&name);
 	filter = name ? json_loads(name, 0, NULL) : NULL;
 	filter_from_json(filter, &request.filter, &ignored);
@@ -95,9 +95,9 @@ static bool has_known_task(struct resolved_query *resolved)
 	const struct shared_task *shared = resolved->workload.shared;
 	struct stored_task stored;
 
-	return resolved->request->task || shared->built_in ||
+	return resolved->request->words.task_name || shared->built_in ||
 	       (tasks_get(&resolved->txn, shared->task->name, shared->task->backend, &stored) > 0 &&
-		digest_equal(&stored.definition, &shared->task->definition));
+		digest_equal(&stored.definition_hash, &shared->task->definition_hash));
 }
 
 void misses_count(struct misses *misses, struct resolved_query *resolved)

@@ -15,13 +15,13 @@ void resolved_query_free(struct resolved_query *resolved)
 	text_free(&resolved->driver);
 }
 
-static int resolve_tvm(struct engine *engine, const struct workload_words *words,
-		       struct resolved_query *out, struct error *err)
+static int resolve_tvm(struct engine *engine, struct resolved_query *out, struct error *err)
 {
 	const struct query_request *request = out->request;
+	const struct workload_words *words = &request->words;
 	autotext text = { 0 };
 
-	if (words->task_name || words->task_bundle || words->shape_pairs ||
+	if (words->task_name || words->task_definition || words->shape_pairs ||
 	    json_object_size(words->shape_object) > 0)
 		return fail_input(err, "give a workload, or a task with a shape, not both");
 	if (request->workload_json)
@@ -35,18 +35,11 @@ static int resolve_tvm(struct engine *engine, const struct workload_words *words
 static int resolve_workload(struct engine *engine, struct resolved_query *out, struct error *err)
 {
 	const struct query_request *request = out->request;
-	const struct workload_words words = { .task_name = request->task,
-					      .task_bundle = request->task_bundle,
-					      .shape_pairs = request->shape_pairs,
-					      .shape_object = request->shape,
-					      .target_text = request->target,
-					      .target_object = request->target_object,
-					      .device = request->device };
 
 	if (request->workload || request->workload_json)
-		return resolve_tvm(engine, &words, out, err);
+		return resolve_tvm(engine, out, err);
 	out->query.shape = &out->workload.shape;
-	if (workload_resolve(engine, &words, &out->workload, err) < 0)
+	if (workload_resolve(engine, &request->words, &out->workload, err) < 0)
 		return failure(err);
 	return shape_check(&out->workload.shape, out->workload.target, err);
 }

@@ -43,9 +43,9 @@ static int resolve_task(struct engine *engine, const struct workload_words *word
 	if (words->task_name)
 		return catalog_by_name(engine->catalog, words->task_name, backend, &out->shared,
 				       err);
-	if (!words->task_bundle)
+	if (!words->task_definition)
 		return fail_input(err, "\"task\" is missing");
-	if (catalog_by_bundle(engine->catalog, words->task_bundle, &out->shared, err) < 0)
+	if (catalog_by_definition(engine->catalog, words->task_definition, &out->shared, err) < 0)
 		return failure(err);
 	return task_check_backend(out->shared->task, backend, err);
 }

@@ -179,7 +179,7 @@ static int encode_open(const struct worker *worker, json_t **out, struct error *
 	text_add_cores(&reserved, &settings->reserved_cores);
 	request.open = (struct open_request){
 		.role = worker->role,
-		.task = config->workload->task->bundle,
+		.task = config->workload->task->definition,
 		.shape = shape,
 		.device = config->device->json,
 		.cache = config->cache,

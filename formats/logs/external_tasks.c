@@ -25,12 +25,13 @@ static bool try_sizes(struct task *task, unsigned choice, const struct digest *f
 }
 
 /* A record does not name its sizes, but only one choice of them hashes to its family. */
-static int find_sizes(json_t *bundle, const struct shape_key *key, json_t *sizes, struct error *err)
+static int find_sizes(json_t *definition, const struct shape_key *key, json_t *sizes,
+		      struct error *err)
 {
 	autotask *task = NULL;
 	bool found = false;
 
-	if (task_parse(bundle, &task, err) < 0)
+	if (task_parse(definition, &task, err) < 0)
 		return failure(err);
 	for (unsigned choice = 0; !found && choice < 1U << MIN(task->dim_count, MAX_DIMS_TO_SEARCH);
 	     choice++)
@@ -45,30 +46,30 @@ static int find_sizes(json_t *bundle, const struct shape_key *key, json_t *sizes
 }
 
 /* The goal counts towards the source's hash, even if it is the default one spelled out. */
-static int find_goal(json_t *bundle, const struct record *record, struct error *err)
+static int find_goal(json_t *definition, const struct record *record, struct error *err)
 {
 	for (enum goal goal = GOAL_TIME; goal <= GOAL_MAXIMISE; goal++) {
 		autotask *task = NULL;
 
-		json_object_set_new(bundle, "goal", json_string(goal_name(goal)));
-		if (task_parse(bundle, &task, err) < 0)
+		json_object_set_new(definition, "goal", json_string(goal_name(goal)));
+		if (task_parse(definition, &task, err) < 0)
 			return failure(err);
 		if (digest_equal(&task->source_hash, &record->setup.source))
 			return 0;
 	}
-	json_object_del(bundle, "goal");
+	json_object_del(definition, "goal");
 	return 0;
 }
 
 /* A command's task has a hash that cannot be matched, but any figure except 1 implies the goal. */
-static void note_figure(json_t *bundle, const struct record *record)
+static void note_figure(json_t *definition, const struct record *record)
 {
 	const struct outcome outcome = { .has_figure = true, .figure = record->timing.figure };
 	bool is_minimised = outcome_absolute_score(&outcome, GOAL_MINIMISE) == record->rank.score;
 
-	if (!record->timing.has_figure || (is_minimised && json_object_get(bundle, "goal")))
+	if (!record->timing.has_figure || (is_minimised && json_object_get(definition, "goal")))
 		return;
-	json_object_set_new(bundle, "goal",
+	json_object_set_new(definition, "goal",
 			    json_string(goal_name(is_minimised ? GOAL_MINIMISE : GOAL_MAXIMISE)));
 }
 
@@ -79,7 +80,7 @@ static int make_task(const struct record *record, json_t *config, json_t **out, 
 	autojson *sizes = json_array();
 	autojson *shape = NULL;
 	autojson *unsized = NULL;
-	autojson *bundle = NULL;
+	autojson *definition = NULL;
 
 	if (is_built_in_name(series->task))
 		return fail_input(err, "its name is reserved");
@@ -88,11 +89,11 @@ static int make_task(const struct record *record, json_t *config, json_t **out, 
 	unsized = recorded_task_new(series->task, shape, NULL);
 	if (find_sizes(unsized, &series->shape_key, sizes, err) < 0)
 		return failure(err);
-	bundle = recorded_task_new(series->task, shape, sizes);
-	recorded_task_add_config(bundle, config);
-	if (find_goal(bundle, record, err) < 0)
+	definition = recorded_task_new(series->task, shape, sizes);
+	recorded_task_add_config(definition, config);
+	if (find_goal(definition, record, err) < 0)
 		return failure(err);
-	*out = STEAL(bundle);
+	*out = STEAL(definition);
 	return 0;
 }
 
@@ -116,21 +117,22 @@ static int gather(json_t *tasks, const struct record *record, struct error *err)
 	autofree char *key = format_string("%s %s", digest_hex(&record->setup.source).string,
 					   record->series.task);
 	autojson *config = NULL;
-	json_t *bundle = json_object_get(tasks, key);
+	json_t *definition = json_object_get(tasks, key);
 
 	if (json_parse(record->rank.config, strlen(record->rank.config), &config, err) < 0)
 		return failure(err);
 	if (!has_plain_values(config))
 		return 0;
-	if (!bundle) {
-		if (make_task(record, config, &bundle, err) < 0 && err->kind != ERR_INPUT)
+	if (!definition) {
+		if (make_task(record, config, &definition, err) < 0 && err->kind != ERR_INPUT)
 			return failure(err);
-		json_object_set_new(tasks, key, bundle ? bundle : json_null());
+		json_object_set_new(tasks, key, definition ? definition : json_null());
 	}
-	if (!json_is_object(bundle) || !have_same_keys(config, json_object_get(bundle, "params")))
+	if (!json_is_object(definition) ||
+	    !have_same_keys(config, json_object_get(definition, "params")))
 		return 0;
-	note_figure(bundle, record);
-	recorded_task_add_config(bundle, config);
+	note_figure(definition, record);
+	recorded_task_add_config(definition, config);
 	return 0;
 }
 
@@ -138,14 +140,14 @@ int external_tasks_gather(json_t *tasks, const struct record *records, size_t co
 			  struct error *err)
 {
 	const char *key;
-	json_t *bundle;
+	json_t *definition;
 
 	for (size_t i = 0; i < count; i++)
 		if (backend_is_external(records[i].series.backend) &&
 		    gather(tasks, &records[i], err) < 0)
 			return failure(err);
-	json_object_foreach(tasks, key, bundle)
-		if (recorded_task_tidy(bundle, err) < 0)
+	json_object_foreach(tasks, key, definition)
+		if (recorded_task_tidy(definition, err) < 0)
 			return failure(err);
 	return 0;
 }
@@ -153,10 +155,11 @@ int external_tasks_gather(json_t *tasks, const struct record *records, size_t co
 int external_tasks_store(struct txn *txn, json_t *tasks)
 {
 	const char *key;
-	json_t *bundle;
+	json_t *definition;
 
-	json_object_foreach(tasks, key, bundle)
-		if (json_is_object(bundle) && recorded_task_store(txn, bundle, NO_OWNER) < 0)
+	json_object_foreach(tasks, key, definition)
+		if (json_is_object(definition) &&
+		    recorded_task_store(txn, definition, NO_OWNER) < 0)
 			return failure(txn->err);
 	return 0;
 }

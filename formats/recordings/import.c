@@ -60,7 +60,7 @@ static void importer_free(struct importer *im)
 static int check_same_keys(const struct importer *im, const char *field, const char *what,
 			   struct error *err)
 {
-	json_t *objects[] = { json_object_get(im->stored->bundle, field),
+	json_t *objects[] = { json_object_get(im->stored->definition, field),
 			      json_object_get(im->recording.task, field) };
 	autotext stored = { 0 };
 	autotext own = { 0 };
@@ -79,20 +79,21 @@ static int check_same_keys(const struct importer *im, const char *field, const c
 /* A file that tells no shape is taken to be of the stored task's. */
 static int adopt_stored_shape(struct importer *im, struct error *err)
 {
-	json_t *bundle = im->recording.task, *sizes = json_object_get(im->stored->bundle, "sizes");
+	json_t *definition = im->recording.task,
+	       *sizes = json_object_get(im->stored->definition, "sizes");
 	struct shape shape;
 
-	if (!have_same_objective(bundle, im->stored->bundle))
+	if (!have_same_objective(definition, im->stored->definition))
 		return fail_input(err, "the stored task %s is not tuned for %s; " ANOTHER_NAME,
 				  im->stored->name,
 				  im->recording.objective ? im->recording.objective : "time");
 	shape_init(&shape, im->stored);
 	if (check_same_keys(im, "params", "parameters", err) < 0 ||
 	    check_same_keys(im, "shape", "dimensions", err) < 0 ||
-	    shape_read_json(&shape, json_object_get(bundle, "shape"), err) < 0)
+	    shape_read_json(&shape, json_object_get(definition, "shape"), err) < 0)
 		return failure(err);
-	json_object_set_new(bundle, "shape", shape_to_json(&shape));
-	json_object_set_new(bundle, "sizes", sizes ? json_incref(sizes) : json_array());
+	json_object_set_new(definition, "shape", shape_to_json(&shape));
+	json_object_set_new(definition, "sizes", sizes ? json_incref(sizes) : json_array());
 	return 0;
 }
 

@@ -7,9 +7,9 @@
 /* One kernel at one size on one machine. */
 struct recording {
 	/*
-	 * The bundle of an external task, which makes a valid workload. Its shape is the recorded
-	 * one, each parameter has the sorted values of the trials, and there is no default. The
-	 * name is never a built-in task's.
+	 * The definition of an external task, which makes a valid workload. Its shape is the
+	 * recorded one, each parameter has the sorted values of the trials, and there is no
+	 * default. The name is never a built-in task's.
 	 */
 	json_t *task;
 	char *objective; /* the name of what ranks its configs, or NULL if that is their run time */

@@ -26,9 +26,9 @@ const char *run_named_compiler(const struct run *run)
 static struct query_request request_of(const struct run *run, const struct layer *layer)
 {
 	return (struct query_request){
-		.task = layer->workload->task->name,
-		.shape = layer->shape,
-		.device = run->runtime.backend->is_host ? CPU_DEVICE : run->options.device,
+		.words.task_name = layer->workload->task->name,
+		.words.shape_object = layer->shape,
+		.words.device = run->runtime.backend->is_host ? CPU_DEVICE : run->options.device,
 		.compiler = run_named_compiler(run),
 		.cache = option_value(run->invocation, &cache_option),
 		.filter = run_filter(run, layer),

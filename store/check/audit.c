@@ -94,7 +94,7 @@ static int audit_task(struct audit *audit, const struct scan *entry)
 
 	if (task_decode(audit->txn, &entry->value, &task) < 0)
 		return failure(audit->txn->err);
-	return scan_json(audit, task.bundle, "a task");
+	return scan_json(audit, task.definition, "a task");
 }
 
 static int count_listed_trials(struct txn *txn, const struct key *job, int64_t *count)

@@ -134,7 +134,7 @@ static int check(struct examination *e, struct rank *rank)
 
 	if (query->tvm)
 		return check_tvm_config(lookup, e->candidate->machine->target, rank);
-	if (e->is_own && digest_equal(&rank->definition, &query->shape->task->definition))
+	if (e->is_own && digest_equal(&rank->definition_hash, &query->shape->task->definition_hash))
 		return check_own(e, rank);
 	rank->properties = NULL;
 	if (review_find(lookup, e->candidate->machine->target, rank, &review) < 0)

@@ -36,7 +36,7 @@ int rank_put(struct txn *txn, const struct digest *series, const struct rank *ra
 	autotext record = { 0 };
 	uint32_t checksum;
 
-	text_add_bytes(&record, &rank->definition, sizeof(rank->definition));
+	text_add_bytes(&record, &rank->definition_hash, sizeof(rank->definition_hash));
 	record_add_string(&record, rank->config);
 	record_add_string(&record, rank->timing);
 	if (rank->properties)
@@ -69,7 +69,7 @@ int rank_decode(const struct scan *entry, struct rank *out)
 	const char *strings[3] = { NULL }, *last;
 
 	/* The last string is optional. */
-	record_read(&entry->value, &out->definition, sizeof(out->definition), strings,
+	record_read(&entry->value, &out->definition_hash, sizeof(out->definition_hash), strings,
 		    ARRAY_SIZE(strings));
 	if (strings[2] && *strings[2] == CHECKSUM_MARK)
 		strings[2] = NULL;

@@ -19,7 +19,7 @@ struct rank {
 	double score;
 	uint64_t number; /* of the trial, or of the line in its batch */
 	/* The task under which the config was legal. While that is unchanged, it needs no check. */
-	struct digest definition;
+	struct digest definition_hash;
 	const char *config;
 	const char *timing;
 	const char *properties; /* under that definition; NULL if they were not kept */

@@ -17,19 +17,19 @@ json_t *recorded_task_new(const char *name, json_t *shape, json_t *sizes)
 			 json_array_size(sizes) > 0 ? sizes : NULL, "params");
 }
 
-void recorded_task_set_objective(json_t *bundle, const char *objective, enum goal goal)
+void recorded_task_set_objective(json_t *definition, const char *objective, enum goal goal)
 {
 	autofree char *description = objective ? format_string(RANKED_BY "%s", objective) : NULL;
 
 	if (description)
-		json_object_set_new(bundle, "description", json_text(description));
+		json_object_set_new(definition, "description", json_text(description));
 	if (goal != GOAL_TIME)
-		json_object_set_new(bundle, "goal", json_string(goal_name(goal)));
+		json_object_set_new(definition, "goal", json_string(goal_name(goal)));
 }
 
-void recorded_task_add_config(json_t *bundle, json_t *config)
+void recorded_task_add_config(json_t *definition, json_t *config)
 {
-	json_t *params = json_object_get(bundle, "params"), *value;
+	json_t *params = json_object_get(definition, "params"), *value;
 	const char *name;
 
 	json_object_foreach(config, name, value) {
@@ -68,9 +68,9 @@ static int tidy_list(json_t *params, const char *name, struct error *err)
 	return 0;
 }
 
-int recorded_task_tidy(json_t *bundle, struct error *err)
+int recorded_task_tidy(json_t *definition, struct error *err)
 {
-	json_t *params = json_object_get(bundle, "params");
+	json_t *params = json_object_get(definition, "params");
 
 	for (void *at = json_object_iter(params); at; at = json_object_iter_next(params, at))
 		if (tidy_list(params, json_object_iter_key(at), err) < 0)
@@ -81,15 +81,15 @@ int recorded_task_tidy(json_t *bundle, struct error *err)
 /* Leaves *@out NULL if there is none. */
 static int external_task_get(struct txn *txn, const char *name, struct task **out)
 {
-	autojson *bundle = NULL;
+	autojson *definition = NULL;
 	struct stored_task stored;
 	int found = tasks_get(txn, name, EXTERNAL_BACKEND, &stored);
 
 	if (found <= 0)
 		return found;
-	if (record_parse_json(txn, stored.bundle, strlen(stored.bundle), &bundle) < 0)
+	if (record_parse_json(txn, stored.definition, strlen(stored.definition), &definition) < 0)
 		return failure(txn->err);
-	return task_parse(bundle, out, txn->err);
+	return task_parse(definition, out, txn->err);
 }
 
 bool task_is_recorded(const struct task *task)
@@ -97,7 +97,7 @@ bool task_is_recorded(const struct task *task)
 	const char *name;
 	json_t *values;
 
-	json_object_foreach(json_object_get(task->bundle, "params"), name, values)
+	json_object_foreach(json_object_get(task->definition, "params"), name, values)
 		if (!json_is_array(values))
 			return false;
 	return after_prefix(task->description, DESCRIPTION) && !task->has_default &&
@@ -115,40 +115,40 @@ bool have_same_keys(json_t *a, json_t *b)
 	return json_object_size(a) == json_object_size(b);
 }
 
-static int widen(json_t *bundle, json_t *params, struct error *err)
+static int widen(json_t *definition, json_t *params, struct error *err)
 {
-	json_t *own = json_object_get(bundle, "params"), *values;
+	json_t *own = json_object_get(definition, "params"), *values;
 	const char *name;
 
 	json_object_foreach(params, name, values)
 		json_array_extend(json_object_get(own, name), values);
-	return recorded_task_tidy(bundle, err);
+	return recorded_task_tidy(definition, err);
 }
 
-int recorded_task_store(struct txn *txn, json_t *bundle, uint32_t owner)
+int recorded_task_store(struct txn *txn, json_t *definition, uint32_t owner)
 {
-	json_t *params = json_object_get(bundle, "params");
+	json_t *params = json_object_get(definition, "params");
 	autotask *stored = NULL;
 	autotask *task = NULL;
 	autojson *wider = NULL;
 
-	if (external_task_get(txn, json_get_string(bundle, "name"), &stored) < 0)
+	if (external_task_get(txn, json_get_string(definition, "name"), &stored) < 0)
 		return failure(txn->err);
 	if (stored && !(task_is_recorded(stored) &&
-			have_same_keys(params, json_object_get(stored->bundle, "params"))))
+			have_same_keys(params, json_object_get(stored->definition, "params"))))
 		return 0;
-	wider = stored ? json_deep_copy(stored->bundle) : NULL;
+	wider = stored ? json_deep_copy(stored->definition) : NULL;
 	if (stored && widen(wider, params, txn->err) < 0)
 		return failure(txn->err);
-	if (task_parse(stored ? wider : bundle, &task, txn->err) < 0)
+	if (task_parse(stored ? wider : definition, &task, txn->err) < 0)
 		return failure(txn->err);
 	return stored ? tasks_amend(txn, task) : tasks_put(txn, task, owner, true);
 }
 
-int recorded_task_find(struct txn *txn, json_t *bundle, const struct target *target,
+int recorded_task_find(struct txn *txn, json_t *definition, const struct target *target,
 		       struct task **out)
 {
-	const char *name = json_get_string(bundle, "name");
+	const char *name = json_get_string(definition, "name");
 	const struct backend_kind *kind = backend_kind_of_target(target->kind);
 	struct stored_task other;
 	int found = kind->is_external ? 0 : tasks_get(txn, name, kind->name, &other);
@@ -156,36 +156,37 @@ int recorded_task_find(struct txn *txn, json_t *bundle, const struct target *tar
 	if (found < 0)
 		return found;
 	if (found)
-		json_object_set_new(bundle, "name", json_sprintf("%s" RECORDED_SUFFIX, name));
-	return external_task_get(txn, json_get_string(bundle, "name"), out);
+		json_object_set_new(definition, "name", json_sprintf("%s" RECORDED_SUFFIX, name));
+	return external_task_get(txn, json_get_string(definition, "name"), out);
 }
 
-static const char *goal_of(const json_t *bundle)
+static const char *goal_of(const json_t *definition)
 {
-	const char *goal = json_get_string(bundle, "goal");
+	const char *goal = json_get_string(definition, "goal");
 
 	return *goal ? goal : goal_name(GOAL_TIME);
 }
 
 /* Only a recording names its objective. */
-bool have_same_objective(const json_t *bundle, const json_t *other)
+bool have_same_objective(const json_t *definition, const json_t *other)
 {
-	const char *a = json_get_string(bundle, "description"),
+	const char *a = json_get_string(definition, "description"),
 		   *b = json_get_string(other, "description");
 
-	if (!streq(goal_of(bundle), goal_of(other)))
+	if (!streq(goal_of(definition), goal_of(other)))
 		return false;
-	if (streq(goal_of(bundle), goal_name(GOAL_TIME)))
+	if (streq(goal_of(definition), goal_name(GOAL_TIME)))
 		return streq(a, b) || (!after_prefix(a, RANKED_BY) && !after_prefix(b, RANKED_BY));
 	return streq(a, b) || !after_prefix(a, RANKED_BY) || !after_prefix(b, RANKED_BY);
 }
 
-bool have_same_names(const json_t *bundle, const json_t *other)
+bool have_same_names(const json_t *definition, const json_t *other)
 {
-	return have_same_objective(bundle, other) &&
-	       have_same_keys(json_object_get(bundle, "params"),
+	return have_same_objective(definition, other) &&
+	       have_same_keys(json_object_get(definition, "params"),
 			      json_object_get(other, "params")) &&
-	       have_same_keys(json_object_get(bundle, "shape"), json_object_get(other, "shape"));
+	       have_same_keys(json_object_get(definition, "shape"),
+			      json_object_get(other, "shape"));
 }
 
 static int refuse_name(struct txn *txn, const struct task *task, const char *holder)
@@ -210,5 +211,5 @@ int task_check_name_is_free(struct txn *txn, const struct task *task)
 		if ((found = tasks_get(txn, task->name, backend_kinds[i].name, &kernel)) != 0)
 			return found < 0 ? found : refuse_name(txn, task, "a kernel's task");
 	return external && task_is_recorded(external) && task->is_external &&
-	       !have_same_names(task->bundle, external->bundle);
+	       !have_same_names(task->definition, external->definition);
 }

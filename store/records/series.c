@@ -71,7 +71,7 @@ static int rank_trial(struct txn *txn, const struct series *series, const struct
 			&(struct timing){ outcome->seconds, trial->speedup, outcome->reported,
 					  outcome->has_figure, outcome->figure });
 	text_add_config_properties(&properties, series->workload, &trial->config);
-	rank.definition = series->workload->task->definition;
+	rank.definition_hash = series->workload->task->definition_hash;
 	rank.config = config.data;
 	rank.timing = timing.data;
 	rank.properties = text_string(&properties);

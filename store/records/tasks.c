@@ -7,7 +7,7 @@
 #define MAX_LIST_BYTES (256 << 10)
 
 struct task_header {
-	struct digest definition;
+	struct digest definition_hash;
 	uint32_t owner;
 };
 
@@ -23,9 +23,9 @@ int task_decode(struct txn *txn, const MDB_val *value, struct stored_task *out)
 {
 	struct task_header header;
 
-	if (!record_read(value, &header, sizeof(header), &out->bundle, 1))
+	if (!record_read(value, &header, sizeof(header), &out->definition, 1))
 		return fail_damaged(txn, "a task");
-	out->definition = header.definition;
+	out->definition_hash = header.definition_hash;
 	out->owner = header.owner;
 	return 1;
 }
@@ -45,7 +45,7 @@ int tasks_get(struct txn *txn, const char *name, const char *backend, struct sto
 
 int tasks_put(struct txn *txn, const struct task *task, uint32_t owner, bool replaces)
 {
-	struct task_header header = { task->definition, owner };
+	struct task_header header = { task->definition_hash, owner };
 	struct key key = task_key(task->name, task->backend);
 	struct stored_task present = { 0 };
 	autotext record = { 0 };
@@ -53,7 +53,7 @@ int tasks_put(struct txn *txn, const struct task *task, uint32_t owner, bool rep
 
 	if (found < 0)
 		return found;
-	if (found && digest_equal(&present.definition, &task->definition))
+	if (found && digest_equal(&present.definition_hash, &task->definition_hash))
 		return 0;
 	if (found && present.owner == NO_OWNER)
 		present.owner = owner;
@@ -67,7 +67,7 @@ int tasks_put(struct txn *txn, const struct task *task, uint32_t owner, bool rep
 	if (found && task->is_external)
 		header.owner = present.owner;
 	text_add_bytes(&record, &header, sizeof(header));
-	text_add_json(&record, task->bundle, JSON_COMPACT);
+	text_add_json(&record, task->definition, JSON_COMPACT);
 	record_add_string(&record, "");
 	return table_put_text(txn, TABLE_TASKS, &key, &record);
 }

@@ -8,9 +8,9 @@
 #define NO_OWNER UINT32_MAX
 
 struct stored_task {
-	struct digest definition;
+	struct digest definition_hash;
 	uint32_t owner;
-	const char *bundle; /* as JSON */
+	const char *definition; /* as JSON */
 };
 
 /* ERR_FORBIDDEN if another user has a different task of that name, unless @owner is root. */

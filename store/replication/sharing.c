@@ -125,7 +125,7 @@ int sharing_note_task(struct txn *txn, const struct task *task, uint64_t number)
 		return failure(txn->err);
 	if (number <= latest)
 		return 0;
-	return note_task(txn, &names, number, &task->definition) < 0 ? failure(txn->err) : 1;
+	return note_task(txn, &names, number, &task->definition_hash) < 0 ? failure(txn->err) : 1;
 }
 
 int sharing_add_task(struct txn *txn, const char *name, const char *backend)
@@ -140,11 +140,11 @@ int sharing_add_task(struct txn *txn, const char *name, const char *backend)
 		return found;
 	if (counter_get(txn, names.definition, &shared) < 0)
 		return failure(txn->err);
-	if (shared == abridge(&stored.definition))
+	if (shared == abridge(&stored.definition_hash))
 		return 0;
 	if (journal_add(txn, ENTRY_TASK, &key, &number) < 0)
 		return failure(txn->err);
-	return note_task(txn, &names, number, &stored.definition);
+	return note_task(txn, &names, number, &stored.definition_hash);
 }
 
 int sharing_add_withdrawal(struct txn *txn, const char *fleet_job)
@@ -207,7 +207,7 @@ static int read_body(struct txn *txn, enum entry_kind kind, struct key key, uint
 	if (kind == ENTRY_TASK) {
 		if (task_decode(txn, &value, &task) < 0)
 			return failure(txn->err);
-		value = (MDB_val){ strlen(task.bundle), (void *)task.bundle };
+		value = (MDB_val){ strlen(task.definition), (void *)task.definition };
 	}
 	return record_parse_json(txn, value.mv_data, value.mv_size, out) < 0 ? failure(txn->err)
 									     : 1;

@@ -253,7 +253,7 @@ static int parse_arg(struct task_parser *p, json_t *json, struct task_arg *arg)
 	if (task_find_dim(p->task, arg->type) < 0 && !dtype_find(arg->type, p->err))
 		return failure(p->err);
 	if (json_get_number(json, "tolerance") < 0 ||
-	    json_get_number(p->task->bundle, "tolerance") < 0)
+	    json_get_number(p->task->definition, "tolerance") < 0)
 		return fail_input(p->err, "\"tolerance\" cannot be negative");
 	if (parse_access(arg, value, size, access, p->err) < 0 ||
 	    task_parse_expr(p, "value", value, WITH_PARAMS, &arg->value) < 0 ||

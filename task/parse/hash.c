@@ -35,7 +35,7 @@ static int hash_source(struct task *task, struct error *err)
 	const char *key;
 	json_t *json;
 
-	json_object_foreach(task->bundle, key, json)
+	json_object_foreach(task->definition, key, json)
 		if (!strchr("$_", key[0]) &&
 		    name_index(unhashed_fields, ARRAY_SIZE(unhashed_fields), key) < 0 &&
 		    json_put(hashed, key, json_incref(json), err) < 0)
@@ -50,7 +50,7 @@ static int hash_source(struct task *task, struct error *err)
 	add_code(&text, task->reference_entry);
 	/* With no reference, what is right depends on the default. */
 	if (!task_knows_outputs(task) && task->has_default && !task->is_external)
-		text_add_json(&text, json_object_get(task->bundle, "default"),
+		text_add_json(&text, json_object_get(task->definition, "default"),
 			      JSON_COMPACT | JSON_SORT_KEYS);
 	return digest_of_text(&text, &task->source_hash, err);
 }
@@ -69,7 +69,7 @@ static int hash_domain(struct task *task, struct error *err)
 	add_exprs(&text, &task->requires);
 	add_exprs(&text, &task->constraints);
 	for (size_t i = 0; i < task->param_count; i++)
-		if (task->params[i].values->uses & USES_SHAPE)
+		if (uses_shape(task->params[i].values))
 			text_add_line(&text, task->params[i].values->text);
 	return digest_of_text(&text, &task->domain, err);
 }
@@ -87,14 +87,14 @@ static int take_source_hash(struct task *task, const char *hex, struct error *er
 static int hash_definition(struct task *task, struct error *err)
 {
 	static const char *const left_out[] = { "files", "data", "cannot_run", "source_hash" };
-	autojson *rest = json_copy_object(task->bundle);
+	autojson *rest = json_copy_object(task->definition);
 	autotext text = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(left_out); i++)
 		json_object_del(rest, left_out[i]);
 	text_add_bytes(&text, &task->source_hash, sizeof(task->source_hash));
 	text_add_json(&text, rest, JSON_COMPACT);
-	return digest_of_text(&text, &task->definition, err);
+	return digest_of_text(&text, &task->definition_hash, err);
 }
 
 int task_set_hashes(struct task *task, const char *source_hash, struct error *err)

@@ -3,5 +3,5 @@
 
 #include "task/task.h"
 
-/* @source_hash is the one that the bundle states, or NULL. */
+/* @source_hash is the one that the definition states, or NULL. */
 int task_set_hashes(struct task *task, const char *source_hash, struct error *err);

@@ -6,19 +6,19 @@ int task_parse_expr(struct task_parser *p, const char *field, json_t *json, enum
 		    const struct expr **out)
 {
 	const struct expr_scope scope = { p->names, p->name_count };
-	uint64_t params;
+	size_t params;
 
 	*out = NULL;
 	if (!json)
 		return 0;
 	if (expr_from_json(&p->task->arena, json, &scope, out, p->err) < 0)
 		return fail_at(p->err, "%s", field);
-	params = (*out)->uses & ~USES_SHAPE;
-	if (inputs == SHAPE_ONLY && params)
+	params = params_needed(*out);
+	if (inputs == SHAPE_ONLY && params > 0)
 		return fail_input(
 			p->err,
 			"%s: '%s' must be the same for every config, but uses the parameter %s",
-			field, (*out)->text, p->task->params[__builtin_ctzll(params)].name);
+			field, (*out)->text, p->task->params[params - 1].name);
 	return 0;
 }
 

@@ -1,4 +1,5 @@
-/* The state of parsing one bundle, and the parsing of its expressions. Private to task/parse/. */
+/* The state of parsing one definition, and the parsing of its expressions. Private to task/parse/.
+ */
 #pragma once
 
 #include "task/task.h"

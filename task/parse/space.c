@@ -31,7 +31,7 @@ static int parse_dim(struct task_parser *p, const char *name, json_t *preset)
 		if (strcasecmp(task->dims[i].name, name) == 0)
 			return fail_input(p->err, "%s and %s would be one macro",
 					  task->dims[i].name, name);
-	if (declare(p, (struct expr_name){ name, SLOT_DIMS + at, USES_SHAPE, NULL }) < 0)
+	if (declare(p, (struct expr_name){ name, SLOT_DIMS + at, NULL }) < 0)
 		return failure(p->err);
 	dim->name = name;
 	for (; at > 0 && strcmp(task->dims[task->dims_by_name[at - 1]].name, name) > 0; at--)
@@ -79,7 +79,7 @@ int task_parse_shape(struct task_parser *p, json_t *shape, json_t *sizes)
 
 	for (i = 0; i < FACT_COUNT; i++)
 		p->names[p->name_count++] =
-			(struct expr_name){ fact_name(i), SLOT_FACTS + i, USES_SHAPE, NULL };
+			(struct expr_name){ fact_name(i), SLOT_FACTS + i, NULL };
 	json_object_foreach(shape, name, json)
 		if (parse_dim(p, name, json) < 0)
 			return fail_at(p->err, "shape");
@@ -167,13 +167,15 @@ int task_parse_params(struct task_parser *p, json_t *params, json_t *shorthands,
 
 	if (json_object_size(params) > TASK_MAX_PARAMS)
 		return fail_input(p->err, "params: more than %d", TASK_MAX_PARAMS);
+	task->params = arena_alloc(&task->arena, json_object_size(params), sizeof(*task->params));
+	if (!task->params)
+		return fail_memory(p->err);
 	json_object_foreach(params, name, json) {
 		size_t at = task->param_count++;
 
 		task->params[at].name = name;
 		if (check_not_macro_of_dim(task, name, p->err) < 0 ||
-		    declare(p, (struct expr_name){ name, SLOT_PARAMS + at, (uint64_t)1 << at,
-						   NULL }) < 0)
+		    declare(p, (struct expr_name){ name, SLOT_PARAMS + at, NULL }) < 0)
 			return fail_at(p->err, "params");
 	}
 	if (parse_shorthands(p, shorthands) < 0)

@@ -10,45 +10,45 @@
 
 #define MAX_DATA_BYTES ((size_t)32 << 20)
 
-/* The object in @bundle that holds contents by name, made if need be. */
-static json_t *contents_in(json_t *bundle, const char *name)
+/* The object in @definition that holds contents by name, made if need be. */
+static json_t *contents_in(json_t *definition, const char *name)
 {
-	if (!json_object_get(bundle, name))
-		json_object_set_new(bundle, name, json_object());
-	return json_object_get(bundle, name);
+	if (!json_object_get(definition, name))
+		json_object_set_new(definition, name, json_object());
+	return json_object_get(definition, name);
 }
 
 /* True for a name that is given, and whose content the file does not carry itself. */
-static bool needs_reading(json_t *bundle, const char *field, const char *name)
+static bool needs_reading(json_t *definition, const char *field, const char *name)
 {
-	json_t *contents = json_object_get(bundle, field);
+	json_t *contents = json_object_get(definition, field);
 
 	return *name &&
 	       (!contents || (json_is_object(contents) && !json_object_get(contents, name)));
 }
 
-int bundle_source(json_t *bundle, const char *task_path, const char *name, struct error *err)
+int inline_source(json_t *definition, const char *task_path, const char *name, struct error *err)
 {
-	json_t *include_dirs = json_object_get(bundle, "include_dirs");
+	json_t *include_dirs = json_object_get(definition, "include_dirs");
 	autotext bytes = { 0 };
 	autotext text = { 0 };
 
-	if (!needs_reading(bundle, "files", name))
+	if (!needs_reading(definition, "files", name))
 		return 0;
 	if (include_flatten(task_path, name, include_dirs, &bytes, err) < 0)
 		return failure(err);
 	text_add_escaped(&text, text_string(&bytes));
-	return json_put(contents_in(bundle, "files"), name, json_of_text(&text), err);
+	return json_put(contents_in(definition, "files"), name, json_of_text(&text), err);
 }
 
-int bundle_data(json_t *bundle, const char *task_path, const char *name, struct error *err)
+int inline_data(json_t *definition, const char *task_path, const char *name, struct error *err)
 {
 	autofree char *path = path_beside(task_path, name);
 	autofree char *encoded = NULL;
 	autotext raw = { 0 };
 	size_t size;
 
-	if (!needs_reading(bundle, "data", name))
+	if (!needs_reading(definition, "data", name))
 		return 0;
 	if (!path)
 		return fail_memory(err);
@@ -61,23 +61,24 @@ int bundle_data(json_t *bundle, const char *task_path, const char *name, struct 
 		return fail_memory(err);
 	sodium_bin2base64(encoded, size, (const unsigned char *)text_string(&raw), raw.length,
 			  sodium_base64_VARIANT_ORIGINAL);
-	return json_put(contents_in(bundle, "data"), name, json_string(encoded), err);
+	return json_put(contents_in(definition, "data"), name, json_string(encoded), err);
 }
 
 /* Fields of the wrong type are passed over here, for task_parse() to report. */
-int bundle_files(json_t *bundle, const char *task_path, struct error *err)
+int inline_files(json_t *definition, const char *task_path, struct error *err)
 {
 	json_t *arg;
 	size_t i;
 
-	if (bundle_source(bundle, task_path, json_get_string(bundle, "source"), err) < 0)
+	if (inline_source(definition, task_path, json_get_string(definition, "source"), err) < 0)
 		return fail_at(err, "source");
-	if (bundle_source(bundle, task_path,
-			  json_get_string(json_object_get(bundle, "reference"), "source"), err) < 0)
+	if (inline_source(definition, task_path,
+			  json_get_string(json_object_get(definition, "reference"), "source"),
+			  err) < 0)
 		return fail_at(err, "reference");
-	json_array_foreach(json_object_get(bundle, "args"), i, arg)
-		if (bundle_data(bundle, task_path, json_get_string(arg, "file"), err) < 0 ||
-		    bundle_data(bundle, task_path,
+	json_array_foreach(json_object_get(definition, "args"), i, arg)
+		if (inline_data(definition, task_path, json_get_string(arg, "file"), err) < 0 ||
+		    inline_data(definition, task_path,
 				json_get_string(json_object_get(arg, "expect"), "file"), err) < 0)
 			return fail_at(err, "args[%zu]", i);
 	return 0;

@@ -3,5 +3,5 @@
 
 #include "task/task.h"
 
-/* A new bundle, whose hashes are those of the whole task. */
+/* A new definition, whose hashes are those of the whole task. */
 json_t *task_redact(const struct task *task);

@@ -6,7 +6,7 @@
 
 struct t1_arg {
 	json_t *given; /* in Arguments */
-	json_t *ours;  /* in the bundle */
+	json_t *ours;  /* in the definition */
 	const struct dtype *type;
 	int64_t lanes;	/* our elements in one of T1's: 4 for float4 */
 	bool is_opaque; /* a custom type, which we take as bytes */
@@ -60,7 +60,7 @@ static int put_generator(struct t1 *t1, json_t *object, const char *text)
 	memcpy(names + 1, t1->names, sizeof(t1->names));
 	if (expr_parse(&t1->arena, text, &scope, &expr, t1->err) < 0)
 		return failure(t1->err);
-	if (expr->uses)
+	if (params_needed(expr) > 0)
 		return fail_input(t1->err, "'%.200s' must be the same for every config", text);
 	t1_put(t1, object, "fill", json_string(text));
 	return 0;
@@ -197,9 +197,10 @@ static int evaluate_size(struct t1 *t1, const struct expr *expr, struct value *o
 			slots[SLOT_PARAMS + i] = t1->values[i].items[0];
 	if (expr_number(expr, slots, out, t1->err) == 0)
 		return 0;
-	return expr->uses ? fail_at(t1->err,
-				    "it must be the same for every config, as max(PARAMETER) is")
-			  : failure(t1->err);
+	return params_needed(expr) > 0
+		       ? fail_at(t1->err,
+				 "it must be the same for every config, as max(PARAMETER) is")
+		       : failure(t1->err);
 }
 
 static int put_size(struct t1 *t1, const struct t1_arg *arg, json_t *size)
@@ -267,7 +268,7 @@ static int translate_scalar(struct t1 *t1, const struct t1_arg *arg)
 
 static int translate_local(struct t1 *t1, const struct t1_arg *arg, json_t *size)
 {
-	const char *shared = json_get_string(t1->bundle, "shared_bytes");
+	const char *shared = json_get_string(t1->definition, "shared_bytes");
 	long long lanes = arg->lanes;
 	const struct expr *expr;
 
@@ -276,7 +277,7 @@ static int translate_local(struct t1 *t1, const struct t1_arg *arg, json_t *size
 	t1_put(t1, arg->ours, "access", json_string("scratch"));
 	t1_put(t1, arg->ours, "local", json_true());
 	t1_put(t1, arg->ours, "size", json_sprintf("(%s) * %lld", expr->text, lanes));
-	t1_put(t1, t1->bundle, "shared_bytes",
+	t1_put(t1, t1->definition, "shared_bytes",
 	       json_sprintf("%s%s(%s) * %lld", shared, *shared ? " + " : "", expr->text,
 			    lanes * arg->type->bits / 8));
 	return 0;
@@ -403,7 +404,7 @@ static int put_shared_memory(struct t1 *t1)
 		return 0;
 	if (t1_parse_expr(t1, bytes, &expr) < 0)
 		return fail_at(t1->err, "SharedMemory");
-	t1_put(t1, t1->bundle, "dynamic_shared_bytes", json_incref(bytes));
+	t1_put(t1, t1->definition, "dynamic_shared_bytes", json_incref(bytes));
 	return 0;
 }
 
@@ -417,14 +418,14 @@ int t1_translate_args(struct t1 *t1)
 	};
 	size_t i;
 
-	t1_put(t1, t1->bundle, "args", json_array());
+	t1_put(t1, t1->definition, "args", json_array());
 	if (json_pick_fields(t1->kernel, fields, ARRAY_SIZE(fields), t1->err) < 0)
 		return failure(t1->err);
 	if (json_array_size(list) > TASK_MAX_ARGS)
 		return fail_input(t1->err, "Arguments: more than %d", TASK_MAX_ARGS);
 	json_array_foreach(list, i, json) {
 		args[i].given = json;
-		add_arg(t1, json_object_get(t1->bundle, "args"), args, i);
+		add_arg(t1, json_object_get(t1->definition, "args"), args, i);
 	}
 	json_array_foreach(references, i, json)
 		if (add_reference(t1, args, json_array_size(list), json) < 0)

@@ -30,9 +30,9 @@ static int read_entry(json_t *entry, struct t1_budget *budget, struct error *err
 	return 0;
 }
 
-int t1_read_budget(const json_t *bundle, struct t1_budget *out, struct error *err)
+int t1_read_budget(const json_t *definition, struct t1_budget *out, struct error *err)
 {
-	json_t *entries = json_object_get(bundle, T1_BUDGET_FIELD), *entry;
+	json_t *entries = json_object_get(definition, T1_BUDGET_FIELD), *entry;
 	size_t i;
 
 	*out = (struct t1_budget){ INFINITY, INFINITY, INFINITY };

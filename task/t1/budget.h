@@ -3,7 +3,8 @@
 
 #include "base/json.h"
 
-/* A bundle has it here, unchecked, so that a fault in it stops only the jobs that would use it. */
+/* A definition has it here, unchecked, so that a fault in it stops only the jobs that would use it.
+ */
 #define T1_BUDGET_FIELD "$budget"
 
 /* The first limit that is reached ends a job. Each is infinite unless the document sets it. */
@@ -11,5 +12,6 @@ struct t1_budget {
 	double seconds, count, fraction; /* the last is of the legal configs */
 };
 
-/* Returns 1 with the Budget of the document that @bundle was made from, or 0 if there is none. */
-int t1_read_budget(const json_t *bundle, struct t1_budget *out, struct error *err);
+/* Returns 1 with the Budget of the document that @definition was made from, or 0 if there is none.
+ */
+int t1_read_budget(const json_t *definition, struct t1_budget *out, struct error *err);

@@ -24,7 +24,7 @@ static json_t *local_size(const struct t1 *t1, const struct axis *axis)
 
 static bool has_block_param(const struct t1 *t1, const struct axis *axis)
 {
-	return json_object_get(json_object_get(t1->bundle, "params"), axis->block_param);
+	return json_object_get(json_object_get(t1->definition, "params"), axis->block_param);
 }
 
 /* Some fields are a list of expressions, or just one. */
@@ -96,7 +96,7 @@ static int declare_problem_size(struct t1 *t1)
 	    expr_parse(&t1->arena, list.data, &scope, &name.meaning, t1->err) < 0)
 		return failure(t1->err);
 	t1->names[t1->name_count++] = name;
-	t1_put(t1, t1->bundle, "let", json_pack("{s:s}", name.name, list.data));
+	t1_put(t1, t1->definition, "let", json_pack("{s:s}", name.name, list.data));
 	return 0;
 }
 
@@ -119,7 +119,7 @@ static bool is_tuned(struct t1 *t1, const json_t *json)
 {
 	const struct expr *expr;
 
-	return json && t1_parse_expr(t1, json, &expr) == 0 && expr->uses;
+	return json && t1_parse_expr(t1, json, &expr) == 0 && params_needed(expr) > 0;
 }
 
 static int add_divisor(struct t1 *t1, const struct axis *axis, const char *local, struct text *text)
@@ -198,8 +198,8 @@ int t1_translate_launch(struct t1 *t1)
 		t1_push(t1, globals, json_of_text(&global));
 		t1_push(t1, locals, json_of_text(&local));
 	}
-	t1_put(t1, t1->bundle, "global", STEAL(globals));
+	t1_put(t1, t1->definition, "global", STEAL(globals));
 	if (sizes || problem_size(t1) || !t1->kind->chooses_local_size)
-		t1_put(t1, t1->bundle, "local", STEAL(locals));
+		t1_put(t1, t1->definition, "local", STEAL(locals));
 	return 0;
 }

@@ -44,7 +44,7 @@ static int translate_param(struct t1 *t1, json_t *json, json_t *params)
 		return fail_at(t1->err, "Values");
 	for (size_t i = 0; i < values->count; i++)
 		t1_push(t1, list, value_to_json(values->items[i]));
-	t1->names[at] = (struct expr_name){ name, SLOT_PARAMS + at, (uint64_t)1 << at, NULL };
+	t1->names[at] = (struct expr_name){ name, SLOT_PARAMS + at, NULL };
 	t1->name_count = ++t1->param_count;
 	t1_put(t1, params, name, STEAL(list));
 	return 0;
@@ -62,7 +62,7 @@ static int translate_params(struct t1 *t1, json_t *list)
 		if (translate_param(t1, json, params) < 0)
 			return fail_at(t1->err, "TuningParameters[%zu] (%s)", i,
 				       json_get_string(json, "Name"));
-	t1_put(t1, t1->bundle, "params", STEAL(params));
+	t1_put(t1, t1->definition, "params", STEAL(params));
 	return 0;
 }
 
@@ -103,7 +103,7 @@ static void put_default(struct t1 *t1, const struct value *slots)
 
 	for (size_t i = 0; i < t1->param_count; i++)
 		t1_put(t1, config, t1->names[i].name, value_to_json(slots[SLOT_PARAMS + i]));
-	t1_put(t1, t1->bundle, "default", config);
+	t1_put(t1, t1->definition, "default", config);
 }
 
 /* "Parameters" is not read: real files leave names out of it. */
@@ -146,6 +146,6 @@ int t1_translate_space(struct t1 *t1, json_t *space)
 	}
 	if (has_default)
 		put_default(t1, slots);
-	t1_put(t1, t1->bundle, "constraints", STEAL(constraints));
+	t1_put(t1, t1->definition, "constraints", STEAL(constraints));
 	return 0;
 }

@@ -42,7 +42,7 @@ static void put_name(struct t1 *t1, const char *kernel_name)
 	for (size_t i = 0; i < length; i++)
 		name[i] = (char)(strchr(IDENTIFIER_CHARACTERS, kernel_name[i]) ? kernel_name[i]
 									       : '_');
-	t1_put(t1, t1->bundle, "name",
+	t1_put(t1, t1->definition, "name",
 	       json_sprintf("%s%s", name, is_built_in_name(name) ? RESERVED_NAME_SUFFIX : ""));
 }
 
@@ -50,7 +50,7 @@ static int put_entry(struct t1 *t1, const char *kernel_name)
 {
 	bool is_valid = backend_takes_name(t1->kind, kernel_name);
 
-	t1_put(t1, t1->bundle, "entry", json_string(is_valid ? kernel_name : "unknown"));
+	t1_put(t1, t1->definition, "entry", json_string(is_valid ? kernel_name : "unknown"));
 	return is_valid ? 0
 			: fail_input(t1->err, "KernelName: '%s' is not a plain function's name",
 				     kernel_name);
@@ -96,8 +96,8 @@ static int put_options(struct t1 *t1)
 			return fail_input(t1->err, "CompilerOptions[%zu] must be a string", i);
 		split_option(t1, json_string_value(option), options);
 	}
-	t1_put(t1, t1->bundle, "options", json_incref(options));
-	t1_put(t1, t1->bundle, "include_dirs", list_include_dirs(t1, options));
+	t1_put(t1, t1->definition, "options", json_incref(options));
+	t1_put(t1, t1->definition, "include_dirs", list_include_dirs(t1, options));
 	return 0;
 }
 
@@ -106,13 +106,13 @@ static int put_source(struct t1 *t1)
 	const char *name = json_get_string(t1->kernel, "KernelFile"), *text;
 	autotext source = { 0 };
 
-	t1_put(t1, t1->bundle, "source", json_string(name));
-	if ((t1->path && bundle_source(t1->bundle, t1->path, name, t1->err) < 0) ||
+	t1_put(t1, t1->definition, "source", json_string(name));
+	if ((t1->path && inline_source(t1->definition, t1->path, name, t1->err) < 0) ||
 	    t1_find_content(t1, "files", name, &text) < 0)
 		return fail_at(t1->err, "KernelFile");
 	t1_add_macros(t1, &source);
 	text_add(&source, text);
-	t1_put(t1, json_object_get(t1->bundle, "files"), name, json_of_text(&source));
+	t1_put(t1, json_object_get(t1->definition, "files"), name, json_of_text(&source));
 	return 0;
 }
 
@@ -123,11 +123,11 @@ static void translate_kernel(struct t1 *t1, const char *kernel_name)
 	t1_defer(t1, put_entry(t1, kernel_name));
 	t1_defer(t1, t1_translate_launch(t1));
 	/* It will never be launched, and this size rules out no config. */
-	if (!t1->kind->is_host && !json_object_get(t1->bundle, "global"))
-		t1_put(t1, t1->bundle, "global", json_pack("[i]", 1));
+	if (!t1->kind->is_host && !json_object_get(t1->definition, "global"))
+		t1_put(t1, t1->definition, "global", json_pack("[i]", 1));
 	t1_defer(t1, t1_translate_args(t1));
 	if (t1->cannot_run.length > 0)
-		t1_put(t1, t1->bundle, "cannot_run", json_text(t1->cannot_run.data));
+		t1_put(t1, t1->definition, "cannot_run", json_text(t1->cannot_run.data));
 }
 
 static int translate(struct t1 *t1, json_t *document)
@@ -156,15 +156,15 @@ static int translate(struct t1 *t1, json_t *document)
 		return fail_at(t1->err, "KernelSpecification");
 	/* Copied, because the document must stay as it is. */
 	if (files)
-		t1_put(t1, t1->bundle, "files", json_copy_object(files));
+		t1_put(t1, t1->definition, "files", json_copy_object(files));
 	if (data)
-		t1_put(t1, t1->bundle, "data", json_copy_object(data));
+		t1_put(t1, t1->definition, "data", json_copy_object(data));
 	if (budget)
-		t1_put(t1, t1->bundle, T1_BUDGET_FIELD,
+		t1_put(t1, t1->definition, T1_BUDGET_FIELD,
 		       json_is_array(budget) ? json_incref(budget) : json_pack("[O]", budget));
-	t1_put(t1, t1->bundle, "$t1", json_true());
+	t1_put(t1, t1->definition, "$t1", json_true());
 	put_name(t1, kernel_name);
-	t1_put(t1, t1->bundle, "backend", json_string(t1->kind->name));
+	t1_put(t1, t1->definition, "backend", json_string(t1->kind->name));
 	if (t1_translate_space(t1, space) < 0)
 		return fail_at(t1->err, "ConfigurationSpace");
 	translate_kernel(t1, kernel_name);
@@ -173,7 +173,7 @@ static int translate(struct t1 *t1, json_t *document)
 
 static void t1_free(struct t1 *t1)
 {
-	json_decref(t1->bundle);
+	json_decref(t1->definition);
 	arena_free(&t1->arena);
 	text_free(&t1->cannot_run);
 }
@@ -181,12 +181,14 @@ static void t1_free(struct t1 *t1)
 int t1_translate(json_t *document, const char *path, json_t **out, struct error *err)
 {
 	CLEANUP(t1_free)
-	struct t1 t1 = { .bundle = json_object(), .path = path, .work = EXPR_MAX_WORK, .err = err };
+	struct t1 t1 = {
+		.definition = json_object(), .path = path, .work = EXPR_MAX_WORK, .err = err
+	};
 	int status = translate(&t1, document);
 
 	if (t1.out_of_memory || t1.cannot_run.failed)
 		return fail_memory(err);
 	if (status == 0)
-		*out = STEAL(t1.bundle);
+		*out = STEAL(t1.definition);
 	return status;
 }

@@ -6,8 +6,8 @@
 bool t1_recognise(const json_t *document);
 
 /*
- * Makes a bundle for task_parse(). Files are read relative to @path; if that is NULL none is
+ * Makes a definition for task_parse(). Files are read relative to @path; if that is NULL none is
  * opened, and the document must carry them. A fault in the space is an error. One that only keeps
- * the kernel from running, such as a missing file, goes into the bundle's "cannot_run".
+ * the kernel from running, such as a missing file, goes into the definition's "cannot_run".
  */
 int t1_translate(json_t *document, const char *path, json_t **out, struct error *err);

@@ -22,7 +22,7 @@ int t1_parse_expr(struct t1 *t1, const json_t *json, const struct expr **out)
 
 int t1_find_content(struct t1 *t1, const char *field, const char *name, const char **out)
 {
-	*out = json_string_value(json_object_get(json_object_get(t1->bundle, field), name));
+	*out = json_string_value(json_object_get(json_object_get(t1->definition, field), name));
 	if (*out)
 		return 0;
 	if (!*name)
@@ -32,7 +32,7 @@ int t1_find_content(struct t1 *t1, const char *field, const char *name, const ch
 
 int t1_read_data(struct t1 *t1, const char *name, const char **base64)
 {
-	if (t1->path && bundle_data(t1->bundle, t1->path, name, t1->err) < 0)
+	if (t1->path && inline_data(t1->definition, t1->path, name, t1->err) < 0)
 		return failure(t1->err);
 	return t1_find_content(t1, "data", name, base64);
 }

@@ -7,7 +7,7 @@
 #define T1_PROBLEM_SIZE "ProblemSize"
 
 struct t1 {
-	json_t *bundle;
+	json_t *definition;
 	json_t *kernel; /* KernelSpecification */
 	const char *path;
 	const struct backend_kind *kind;
@@ -37,7 +37,7 @@ static inline void t1_push(struct t1 *t1, json_t *array, json_t *value)
 void t1_defer(struct t1 *t1, int status);
 /* A number, or an expression over the names that are declared so far. */
 int t1_parse_expr(struct t1 *t1, const json_t *json, const struct expr **out);
-/* The content of the file @name in the bundle's @field, "files" or "data". */
+/* The content of the file @name in the definition's @field, "files" or "data". */
 int t1_find_content(struct t1 *t1, const char *field, const char *name, const char **out);
-/* The content of a file in base64. It belongs to the bundle. */
+/* The content of a file in base64. It belongs to the definition. */
 int t1_read_data(struct t1 *t1, const char *name, const char **base64);

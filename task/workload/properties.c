@@ -57,12 +57,10 @@ int properties_of(const struct workload *workload, const struct config *config,
 	return properties_evaluate(workload, slots, out, err);
 }
 
-uint64_t workspace_uses(const struct task *task)
+bool workspace_uses_param(const struct task *task, size_t param)
 {
-	uint64_t uses = task->workspace_bytes ? task->workspace_bytes->uses : 0;
-
 	for (size_t i = 0; i < task->arg_count; i++)
-		if (is_workspace(&task->args[i]))
-			uses |= task->args[i].size->uses;
-	return uses;
+		if (is_workspace(&task->args[i]) && uses_param(task->args[i].size, param))
+			return true;
+	return uses_param(task->workspace_bytes, param);
 }

@@ -15,8 +15,7 @@ int properties_evaluate(const struct workload *workload, const struct value *slo
 			struct config_properties *out, struct error *err);
 int properties_of(const struct workload *workload, const struct config *config,
 		  struct config_properties *out, struct error *err);
-/* The expr.uses of all that goes into a config's workspace. */
-uint64_t workspace_uses(const struct task *task);
+bool workspace_uses_param(const struct task *task, size_t param);
 
 /* True if every filter that admits @other admits @properties too. */
 static inline bool properties_cover(struct config_properties properties,

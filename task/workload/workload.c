@@ -91,7 +91,7 @@ static void evaluate_shorthands(struct workload *workload, struct value *slots, 
 		const struct expr *expr = workload->task->shorthands[i];
 		struct value *value = &workload->shorthands[i];
 
-		if (expr->uses & ~USES_SHAPE ||
+		if (params_needed(expr) > 0 ||
 		    expr_eval_within(expr, slots, work, &workload->arena, value, &ignored) < 0)
 			value->kind = VALUE_UNKNOWN;
 		slots[SLOT_SHORTHANDS + i] = *value;
@@ -112,6 +112,10 @@ int workload_new(const struct shape *shape, const struct target *target, struct 
 	workload->shape = *shape;
 	if (shape_check(shape, target, err) < 0)
 		return failure(err);
+	workload->values =
+		arena_alloc(&workload->arena, shape->task->param_count, sizeof(*workload->values));
+	if (!workload->values)
+		return fail_memory(err);
 	shape_bind(shape, target, slots);
 	evaluate_shorthands(workload, slots, &work);
 	for (size_t i = 0; i < shape->task->param_count; i++)

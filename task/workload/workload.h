@@ -20,7 +20,7 @@ struct workload {
 	const struct task *task;
 	const struct target *target;
 	struct shape shape;
-	struct value values[TASK_MAX_PARAMS]; /* a list for each parameter, with no repeats */
+	struct value *values; /* a list for each parameter, with no repeats */
 	struct value shorthands[TASK_MAX_SHORTHANDS]; /* of those that use no parameter */
 };
 

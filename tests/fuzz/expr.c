@@ -7,10 +7,9 @@
 
 static int evaluate(const char *text, struct arena *arena, struct value *out)
 {
-	static const struct expr_name names[] = { { "n", 0, 0, NULL },
-						  { "x", 1, 0, NULL },
-						  { "word", 2, 0, NULL },
-						  { "device.cores", 3, 0, NULL } };
+	static const struct expr_name names[] = {
+		{ "n", 0, NULL }, { "x", 1, NULL }, { "word", 2, NULL }, { "device.cores", 3, NULL }
+	};
 	const struct value slots[] = { value_integer(12), value_real(-2.5), value_string("abc"),
 				       value_integer(INT64_MIN) };
 	const struct expr_scope scope = { names, ARRAY_SIZE(names) };

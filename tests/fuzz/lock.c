@@ -22,7 +22,7 @@ static void ask_lock(const struct lockfile *lock, const struct query_request *re
 	if (!accepted(status) || status == 0)
 		return;
 	must(json_is_object(config));
-	if (request->task)
+	if (request->words.task_name)
 		check_macro_values(config);
 }
 
@@ -34,10 +34,13 @@ bool fuzz_lock(const struct text *input)
 	put_file(DEFAULT_LOCK_FILE, input);
 	if (!accepted(lockfile_read(&lock, DEFAULT_LOCK_FILE, &fuzz_error)))
 		return false;
-	ask_lock(&lock, &(struct query_request){ .task = "kept", .target = "llvm" });
-	ask_lock(&lock, &(struct query_request){
-				.task = "kept", .target = "llvm", .filter = { true, 0, true } });
-	ask_lock(&lock, &(struct query_request){ .workload = "[\"op\", 1]", .target = "cuda" });
+	ask_lock(&lock,
+		 &(struct query_request){ .words.task_name = "kept", .words.target_text = "llvm" });
+	ask_lock(&lock, &(struct query_request){ .words.task_name = "kept",
+						 .words.target_text = "llvm",
+						 .filter = { true, 0, true } });
+	ask_lock(&lock,
+		 &(struct query_request){ .workload = "[\"op\", 1]", .words.target_text = "cuda" });
 	must(accepted(lockfile_write(&lock, &fuzz_error)));
 	must(accepted(lockfile_read(&again, DEFAULT_LOCK_FILE, &fuzz_error)));
 	must(json_equal(lock.lines, again.lines));

@@ -74,14 +74,14 @@ static void must_be_as_given(const struct invocation *invocation, const struct o
 
 static int check_tune_words(struct invocation *invocation, struct error *err)
 {
-	autojson *bundle = NULL;
+	autojson *definition = NULL;
 	autojson *received = NULL;
 	autotask *task = NULL;
 	autotext sent = { 0 };
 
-	if (program_task_make(invocation, &bundle, err) < 0)
+	if (program_task_make(invocation, &definition, err) < 0)
 		return failure(err);
-	text_add_json(&sent, bundle, JSON_COMPACT);
+	text_add_json(&sent, definition, JSON_COMPACT);
 	must(json_parse(text_string(&sent), sent.length, &received, err) == 0);
 	must(task_parse(received, &task, err) == 0 && task->is_external);
 	must_be_as_given(invocation, &param_option, json_object_get(received, "params"));

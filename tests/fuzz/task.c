@@ -22,7 +22,7 @@ static void check_travels(const struct task *task)
 	must(accepted(task_parse(received, &again, &fuzz_error)));
 	must(digest_equal(&task->identity, &again->identity));
 	must(digest_equal(&task->source_hash, &again->source_hash));
-	must(digest_equal(&task->definition, &again->definition));
+	must(digest_equal(&task->definition_hash, &again->definition_hash));
 }
 
 static void check_config(const struct workload *workload, const struct config *config)

@@ -3,13 +3,14 @@
 #include "task/target/parse.h"
 #include "tests/support/harness.h"
 
-json_t *bundle_of(const char *fields)
+json_t *definition_of(const char *fields)
 {
-	json_t *bundle = parse("{'name': 't', 'source': 't.c', 'entry': 'kernel', 'params': {}, "
-			       "'args': [], 'files': {'t.c': ''}}");
+	json_t *definition =
+		parse("{'name': 't', 'source': 't.c', 'entry': 'kernel', 'params': {}, "
+		      "'args': [], 'files': {'t.c': ''}}");
 
-	json_object_update(bundle, parse(format("{%s}", fields)));
-	return bundle;
+	json_object_update(definition, parse(format("{%s}", fields)));
+	return definition;
 }
 
 static void release_task(void *task)
@@ -21,7 +22,7 @@ struct task *task_of(const char *fields)
 {
 	struct task *task;
 
-	assert_ok(task_parse(bundle_of(fields), &task, &test_error));
+	assert_ok(task_parse(definition_of(fields), &task, &test_error));
 	return keep_until_end(task, release_task);
 }
 
@@ -51,7 +52,8 @@ struct workload *workload_of(const struct task *task, const char *pairs, const c
 
 void write_task(const char *name, const char *fields, const char *source)
 {
-	json_t *task = bundle_of(format("'name': '%s', 'source': '%s.c', %s", name, name, fields));
+	json_t *task =
+		definition_of(format("'name': '%s', 'source': '%s.c', %s", name, name, fields));
 
 	json_object_del(task, "files");
 	write_file(format("%s.json", name), dump(task));

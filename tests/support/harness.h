@@ -83,7 +83,7 @@ pid_t start_daemon(const char *options);
 struct ran http(const char *method, const char *path, const char *body);
 
 /* Tasks in memory. @fields may replace those of a CPU task "t" with no arguments. */
-json_t *bundle_of(const char *fields);
+json_t *definition_of(const char *fields);
 struct task *task_of(const char *fields);
 struct workload *workload_of(const struct task *task, const char *pairs, const char *target_text);
 /* Writes NAME.json and NAME.c. The entry is "kernel". */

@@ -43,7 +43,7 @@ struct session *open_session(const struct task *task, json_t *device, const char
 				"'toolchain': {'compiler': 'cc'}}");
 
 	json_object_update(request, parse(format("{%s}", settings)));
-	json_object_set(request, "task", task->bundle);
+	json_object_set(request, "task", task->definition);
 	json_object_set(request, "device", device);
 	session->buffers.heartbeat = &heartbeat;
 	assert_ok(serve_here(session, request, NULL));

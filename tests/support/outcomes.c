@@ -15,11 +15,11 @@ static void release_task(void *task)
 
 struct task *external_task(const char *fields)
 {
-	json_t *bundle = parse("{'name': 't', 'backend': 'external', 'shape': {'n': 1}}");
+	json_t *definition = parse("{'name': 't', 'backend': 'external', 'shape': {'n': 1}}");
 	struct task *task;
 
-	json_object_update(bundle, parse(format("{%s}", fields)));
-	assert_ok(task_parse(bundle, &task, &test_error));
+	json_object_update(definition, parse(format("{%s}", fields)));
+	assert_ok(task_parse(definition, &task, &test_error));
 	return keep_until_end(task, release_task);
 }
 

@@ -3,7 +3,7 @@
 
 static int evaluate(const char *source, const char **shown)
 {
-	static const struct expr_name names[] = { { "n", 0, 0, NULL }, { "word", 1, 0, NULL } };
+	static const struct expr_name names[] = { { "n", 0, NULL }, { "word", 1, NULL } };
 	const struct value slots[] = { value_integer(12), value_string("abc") };
 	const struct expr_scope scope = { names, ARRAY_SIZE(names) };
 	autoarena arena = { 0 };

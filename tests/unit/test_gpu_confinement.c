@@ -50,7 +50,7 @@ static int rights_on(const char *fields)
 				   .buffers.scratch = getenv("HOME") };
 	pid_t child;
 
-	json_object_set(request, "task", bundle_of("'backend': 'opencl', 'global': [1]"));
+	json_object_set(request, "task", definition_of("'backend': 'opencl', 'global': [1]"));
 	setenv("OCL_ICD_VENDORS", format("%s/outbox", getenv("HOME")), 1);
 	child = fork();
 	if (child == 0) {

@@ -267,11 +267,11 @@ static void hashes_cover_what_they_should(STATE)
 	const struct task *base = task_of(fields);
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		json_t *bundle = bundle_of(fields);
+		json_t *definition = definition_of(fields);
 		autotask *changed = NULL;
 
-		json_object_update(bundle, parse(format("{%s}", cases[i].change)));
-		assert_ok(task_parse(bundle, &changed, &test_error));
+		json_object_update(definition, parse(format("{%s}", cases[i].change)));
+		assert_ok(task_parse(definition, &changed, &test_error));
 		expect(digest_equal(&base->identity, &changed->identity) == cases[i].same_identity,
 		       "identity: %s", cases[i].change);
 		expect(digest_equal(&base->source_hash, &changed->source_hash) ==
@@ -388,7 +388,7 @@ static void a_failed_allocation_never_gives_another_task(STATE)
 		if (status < 0)
 			assert_contains(test_error.message, "out of memory");
 		else
-			expect(digest_equal(&task->definition, &whole->definition),
+			expect(digest_equal(&task->definition_hash, &whole->definition_hash),
 			       "the failure of allocation %zu went unnoticed", granted);
 	}
 }

@@ -125,7 +125,7 @@ static int apply_task_budget(const struct workload *workload, struct job_limits 
 	struct t1_budget budget;
 	struct space space;
 	double legal;
-	int found = t1_read_budget(workload->task->bundle, &budget, err);
+	int found = t1_read_budget(workload->task->definition, &budget, err);
 
 	if (found <= 0)
 		return found;
@@ -249,7 +249,7 @@ json_t *job_plan_to_request(const struct job_plan *plan)
 
 	spec.words = (struct workload_words){
 		.task_name = shared->built_in ? shared->task->name : NULL,
-		.task_bundle = shared->built_in ? NULL : shared->task->bundle,
+		.task_definition = shared->built_in ? NULL : shared->task->definition,
 		.shape_object = shape,
 		.device = resolved->device ? resolved->device->id : NULL,
 		.target_text = resolved->device ? NULL : resolved->target->text,

@@ -95,7 +95,7 @@ static int store_task(struct txn *txn, const struct recorder *recorder)
 	if (job_is_inbound(recorder->job))
 		return 0;
 	if ((recorder->plan->method == METHOD_RECORDED
-		     ? recorded_task_store(txn, task->bundle, recorder->job->owner)
+		     ? recorded_task_store(txn, task->definition, recorder->job->owner)
 		     : tasks_put(txn, task, recorder->job->owner, true)) < 0)
 		return failure(txn->err);
 	return recorder->series.is_shared ? sharing_add_task(txn, task->name, task->backend) : 0;

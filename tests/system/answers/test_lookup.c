@@ -18,7 +18,7 @@
 /* The same task as a file, for the commands. */
 static const struct task *task_with(const char *fields)
 {
-	write_file("t.json", dump(bundle_of(fields)));
+	write_file("t.json", dump(definition_of(fields)));
 	return task_of(fields);
 }
 

@@ -67,7 +67,7 @@ static void a_config_is_lent_only_as_far_as_it_was_checked(STATE)
 	add_check(at_shape(""), "{'P': 2}", 4);
 	assert_skips(at_shape("m=15"), 3, "it is wrong at an odd size");
 	assert_int_equal(best(at_shape("")), 2);
-	write_file("t.json", dump(bundle_of(FIELDS)));
+	write_file("t.json", dump(definition_of(FIELDS)));
 	assert_contains(run_ok("autotune explain t.json m=15 --target '" HERE "'").out,
 			"it is wrong at an odd size");
 }
@@ -155,7 +155,7 @@ static void a_default_that_failed_is_not_served(STATE)
 {
 	static const char *const statuses[] = { "wrong", "crash", "timeout" };
 
-	write_file("t.json", dump(bundle_of(FIELDS)));
+	write_file("t.json", dump(definition_of(FIELDS)));
 	add_trials(at_shape("m=8"), "[[{'P': 1}, 1]]");
 	add_check(at_shape("m=8"), "{'P': 1}", 4);
 	for (size_t i = 0; i < ARRAY_SIZE(statuses); i++)

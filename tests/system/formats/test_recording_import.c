@@ -88,11 +88,11 @@ static int put_task(struct txn *txn, void *task)
 	return tasks_put(txn, task, 1234, true);
 }
 
-static int try_to_store(const char *bundle)
+static int try_to_store(const char *definition)
 {
 	autotask *task = NULL;
 
-	assert_ok(task_parse(parse(bundle), &task, &test_error));
+	assert_ok(task_parse(parse(definition), &task, &test_error));
 	return store_write(test_store(), put_task, task, &test_error);
 }
 
@@ -174,7 +174,7 @@ static void a_name_that_has_source_is_not_taken(STATE)
 	assert_contains(ran.out, "autotune get gemm-recorded ");
 	assert_int_equal(integer_at(follow(ran), "config.x"), 2);
 
-	assert_ok(try_to_store(dump(bundle_of("'params': {'y': [1]}"))));
+	assert_ok(try_to_store(dump(definition_of("'params': {'y': [1]}"))));
 	ran = run_ok("autotune import in.json --name t --target llvm");
 	assert_contains(ran.out, "autotune get t-recorded ");
 	assert_int_equal(integer_at(follow(ran), "config.x"), 2);
@@ -318,7 +318,7 @@ static void a_task_of_another_hash_is_rebuilt_with_its_goal(STATE)
 	assert_json(at(answer, "stale"), "['source']");
 	assert_ok(store_read(test_store(), &txn, &test_error));
 	assert_int_equal(tasks_get(&txn, "blur", EXTERNAL_BACKEND, &stored), 1);
-	assert_contains(stored.bundle, "maximise");
+	assert_contains(stored.definition, "maximise");
 }
 
 static void an_export_comes_back_as_it_was(STATE)

@@ -398,7 +398,7 @@ static void a_query_leaves_the_data_behind_but_not_its_hash(STATE)
 	assert_ok(task_parse(query, &asked, &test_error));
 	assert_true(digest_equal(&asked->identity, &task->identity));
 	assert_true(digest_equal(&asked->source_hash, &task->source_hash));
-	assert_true(digest_equal(&asked->definition, &task->definition));
+	assert_true(digest_equal(&asked->definition_hash, &task->definition_hash));
 	assert_int_equal(task_check_runnable(asked, &test_error), ERR_INPUT);
 
 	run_ok("printf x | dd of=y.bin conv=notrunc");

@@ -105,7 +105,7 @@ static void bad_requests_get_a_cause_and_change_nothing(STATE)
 			"too_large");
 	assert_int_equal(
 		http("POST", "/v1/best",
-		     dump(keep_json(json_pack("{s:O}", "task", bundle_of("'default': {}")))))
+		     dump(keep_json(json_pack("{s:O}", "task", definition_of("'default': {}")))))
 			.status,
 		200);
 	run_ok("cksum store/data.mdb | cmp - before");

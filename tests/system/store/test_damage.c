@@ -273,7 +273,7 @@ static void a_changed_digit_of_a_config_is_not_served(STATE)
 	const char *fields = "'params': {'P': [1, 2, 3]}, 'default': {'P': 1}";
 	struct ran ran;
 
-	write_file("t.json", dump(bundle_of(fields)));
+	write_file("t.json", dump(definition_of(fields)));
 	add_trials((struct records){ .workload = workload_of(task_of(fields), "", "llvm") },
 		   "[[{'P': 2}, 1]]");
 	run_ok("mkdir copy && LC_ALL=C sed 's/{\"P\":2}/{\"P\":3}/g' store/data.mdb "

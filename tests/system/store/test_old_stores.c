@@ -25,7 +25,7 @@ static void make_store(bool is_old)
 	struct records here = { .workload = workload_of(task, "", "llvm -model=a") },
 		       there = { .workload = workload_of(task, "", "cuda -model=b") };
 
-	write_file("t.json", dump(bundle_of(FIELDS)));
+	write_file("t.json", dump(definition_of(FIELDS)));
 	assert_ok(store_open("store", &store, &test_error));
 	here.store = there.store = store;
 	add_trials(here, "[[{'P': 2}, 1], [{'P': 3}, 2]]");

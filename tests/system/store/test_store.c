@@ -124,7 +124,7 @@ static void the_map_grows_under_a_running_daemon(STATE)
 	assert_true(file.st_size > 128 << 20);
 	assert_int_equal(integer_at(http("POST", "/v1/best",
 					 format("{'task': %s, 'target': '%s'}",
-						dump(records.workload->task->bundle), machine))
+						dump(records.workload->task->definition), machine))
 					    .json,
 				    "config.P"),
 			 2);

@@ -1,4 +1,4 @@
-#include "task/parse/bundle.h"
+#include "task/parse/definition.h"
 
 #include "task/parse/call.h"
 #include "task/parse/hash.h"
@@ -105,7 +105,7 @@ static int parse_external_fields(struct task_parser *p)
 		{ "version", FIELD_STRING, &version, OPTIONAL },
 	};
 
-	if (json_read_fields(task->bundle, fields, ARRAY_SIZE(fields), p->err) < 0 ||
+	if (json_read_fields(task->definition, fields, ARRAY_SIZE(fields), p->err) < 0 ||
 	    check_header(task, p->err) < 0 || goal_from_name(goal, &task->goal, p->err) < 0)
 		return failure(p->err);
 	task->source = (struct task_source){ .name = "", .text = "" };
@@ -139,7 +139,7 @@ static int parse_fields(struct task_parser *p)
 		{ "data", FIELD_OBJECT, &p->data, OPTIONAL },
 	};
 
-	if (json_read_fields(task->bundle, fields, ARRAY_SIZE(fields), p->err) < 0 ||
+	if (json_read_fields(task->definition, fields, ARRAY_SIZE(fields), p->err) < 0 ||
 	    check_header(task, p->err) < 0 || find_source(p, &task->source) < 0 ||
 	    parse_reference(p, reference) < 0 || parse_space(p, &space) < 0 ||
 	    task_parse_expr(p, "threads", threads, SHAPE_ONLY, &task->threads) < 0 ||
@@ -154,18 +154,18 @@ static int parse_fields(struct task_parser *p)
 	return task_parse_launch(p, &launch, &task->launches[task->launch_count++]);
 }
 
-int task_from_bundle(json_t *bundle, struct task **out, struct error *err)
+int task_from_definition(json_t *definition, struct task **out, struct error *err)
 {
 	autotask *task = calloc(1, sizeof(*task));
 	struct task_parser parser = { .task = task, .err = err };
 
 	if (!task)
 		return fail_memory(err);
-	task->bundle = json_incref(bundle);
+	task->definition = json_incref(definition);
 	task->backend = HOST_KIND->name;
 	task->description = "";
-	task->is_t1 = json_get_bool(bundle, "$t1");
-	task->is_external = backend_is_external(json_get_string(bundle, "backend"));
+	task->is_t1 = json_get_bool(definition, "$t1");
+	task->is_external = backend_is_external(json_get_string(definition, "backend"));
 	if ((task->is_external ? parse_external_fields : parse_fields)(&parser) < 0 ||
 	    task_set_hashes(task, parser.source_hash, err) < 0)
 		return failure(err);
