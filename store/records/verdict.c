@@ -4,7 +4,12 @@
 #include "task/toolchain/dependencies.h"
 
 static const char *const kind_names[VERDICT_KIND_COUNT] = { "wrong", "varies", "nearby",
-							    "dependencies" };
+							    "dependencies", "nearby_fault" };
+
+static bool is_of_nearby_check(enum verdict_kind kind)
+{
+	return kind == VERDICT_NEARBY || kind == VERDICT_NEARBY_FAULT;
+}
 
 static int by_name(const void *first, const void *second)
 {
@@ -89,7 +94,7 @@ json_t *verdict_to_json(const struct verdict *verdict)
 			 digest_hex(&verdict->shape_key.family).string, "sizes",
 			 sizes_to_json(&verdict->shape_key), "source",
 			 digest_hex(&verdict->source).string, "config", verdict->config);
-	if (verdict->kind == VERDICT_NEARBY)
+	if (is_of_nearby_check(verdict->kind))
 		json_object_update_new(json, json_pack("{s:s, s:f, s:o*, s:o}", "domain",
 						       digest_hex(&verdict->domain).string,
 						       "max_growth", verdict->max_growth, "fault",
@@ -143,7 +148,7 @@ int verdict_from_json(json_t *json, struct verdict *out, struct error *err)
 		return failure(err);
 	if (kind < 0)
 		return fail_input(err, "a verdict is wrong, varies or nearby, not '%s'", name);
-	if (kind != VERDICT_NEARBY)
+	if (!is_of_nearby_check(out->kind))
 		return 0;
 	if (out->max_growth < 0)
 		return fail_input(err, "a check at nearby shapes needs a max_growth of 0 or more");
@@ -178,6 +183,8 @@ int verdict_key(json_t *json, struct key *out, struct error *err)
 		return failure(err);
 	*out = verdict.kind == VERDICT_NEARBY ? nearby_prefix(scope, &verdict.domain)
 					      : verdicts_prefix(scope, verdict.kind);
+	if (verdict.kind == VERDICT_NEARBY_FAULT)
+		key_add(out, &verdict.domain, sizeof(verdict.domain));
 	key_add(out, &id, sizeof(id));
 	if (verdict.kind != VERDICT_NEARBY)
 		key_add_sizes(out, &verdict.shape_key);

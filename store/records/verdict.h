@@ -4,6 +4,7 @@
  *
  *     family, source, kind, config, sizes, batch          ->  the verdict, as JSON
  *     family, source, kind, sizes, domain, config, batch  ->  the same, for VERDICT_NEARBY
+ *     family, source, kind, domain, config, sizes, batch  ->  the same, for VERDICT_NEARBY_FAULT
  *     task, source, kind, hash of the list, batch         ->  the same, for VERDICT_DEPENDENCIES
  *
  * The JSON stands alone, and is what packages and the fleet carry.
@@ -18,6 +19,7 @@ enum verdict_kind {
 	VERDICT_VARIES,
 	VERDICT_NEARBY,	      /* a struct nearby_check */
 	VERDICT_DEPENDENCIES, /* of no one config: the files that the source's builds read */
+	VERDICT_NEARBY_FAULT, /* repeats a check that found a fault, for a search by config */
 	VERDICT_KIND_COUNT,
 };
 
@@ -35,7 +37,7 @@ struct verdict {
 	struct digest source;
 	json_t *config;
 
-	/* Of VERDICT_NEARBY, as in struct nearby_check. */
+	/* Of the two nearby kinds, as in struct nearby_check. */
 	struct digest domain;
 	double max_growth;
 	bool has_fault;

@@ -78,13 +78,23 @@ static int share(struct txn *txn, const struct key *key)
 		     : counter_set(txn, BACKLOG_FLAG, true);
 }
 
-int verdict_add(struct txn *txn, const struct verdict *verdict, bool is_shared)
+static int add(struct txn *txn, const struct verdict *verdict, bool is_shared)
 {
 	autojson *json = verdict_to_json(verdict);
 	struct key key;
 	int is_new = put(txn, json, NO_BATCH, &key);
 
 	return is_new > 0 && is_shared ? share(txn, &key) : MIN(is_new, 0);
+}
+
+int verdict_add(struct txn *txn, const struct verdict *verdict, bool is_shared)
+{
+	struct verdict fault = *verdict;
+
+	fault.kind = VERDICT_NEARBY_FAULT;
+	if (add(txn, verdict, is_shared) < 0)
+		return failure(txn->err);
+	return verdict->has_fault ? add(txn, &fault, is_shared) : 0;
 }
 
 /* Without the trial's reason, which is for its owner alone. */

@@ -91,34 +91,22 @@ int verdict_find(struct txn *txn, struct scope scope, enum verdict_kind kind,
 int nearby_find_fault(struct txn *txn, struct scope scope, const struct digest *domain,
 		      const struct digest *config, json_t **out)
 {
-	const struct key prefix = verdicts_prefix(scope, VERDICT_NEARBY);
-	size_t domain_at = prefix.length + scope.shape_key->size_count * sizeof(uint64_t);
-	struct key wanted = key_of_digest(domain);
-	autoscan scan = scan_of(txn, TABLE_VERDICTS, &prefix);
+	struct key prefix = verdicts_prefix(scope, VERDICT_NEARBY_FAULT);
+	autoscan scan = { 0 };
+	struct verdict verdict;
 	int more;
 
 	if (!store_has_table(txn->store, TABLE_VERDICTS))
 		return 0;
-	key_add(&wanted, config, sizeof(*config));
-	while ((more = next_in_reach(&scan, scope.shape_key)) > 0) {
-		autojson *check = NULL;
-		struct verdict verdict;
-		int counts;
-
-		if (scan.key.mv_size < domain_at + wanted.length ||
-		    memcmp((const char *)scan.key.mv_data + domain_at, wanted.bytes,
-			   wanted.length) != 0 ||
-		    distance_to(scope.shape_key, &scan.key, prefix.length) == 1)
-			continue;
-		if ((counts = verdict_counts(&scan, false)) < 0 ||
-		    verdict_decode(txn, &scan.value, &check, &verdict) < 0)
-			return failure(txn->err);
-		if (counts && verdict.has_fault) {
-			*out = STEAL(check);
+	key_add(&prefix, domain, sizeof(*domain));
+	key_add(&prefix, config, sizeof(*config));
+	scan = scan_of(txn, TABLE_VERDICTS, &prefix);
+	while ((more = next_in_reach(&scan, scope.shape_key)) > 0)
+		if (distance_to(scope.shape_key, &scan.key, prefix.length) != 1 &&
+		    (more = verdict_counts(&scan, false)) != 0)
 			break;
-		}
-	}
-	return more;
+	return more > 0 && verdict_decode(txn, &scan.value, out, &verdict) < 0 ? failure(txn->err)
+									       : more;
 }
 
 /* With the scanner, since one lookup may read the checks of thousands of shapes. */
