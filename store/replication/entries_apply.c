@@ -49,9 +49,9 @@ static int was_pruned(struct txn *txn, const struct key *config, uint64_t number
 	return found <= 0 ? found : key_number_at(&rank, RANK_KEY_BYTES - sizeof(number)) >= number;
 }
 
-static int add_trial(struct txn *txn, const struct entry *entry, const struct stored_trial *trial,
-		     const struct key *config, const struct key *key)
+static int add_trial(struct txn *txn, const struct entry *entry, const struct key *config, const struct key *key)
 {
+	const struct stored_trial *trial = &entry->trial;
 	const struct digest *series = &entry->record.series.id;
 	struct rank rank = entry->record.rank;
 	int counts = trial->outcome.status == TRIAL_TIMEOUT ? 0 : trial_is_latest(txn, key);
@@ -67,24 +67,23 @@ static int add_trial(struct txn *txn, const struct entry *entry, const struct st
 /* Our own come back too, and change nothing. */
 static int apply_trial(struct txn *txn, const struct entry *entry, uint64_t *trials)
 {
-	autostored_trial trial = { 0 };
+	const struct stored_trial *trial = &entry->trial;
 	struct key config, key;
 	int found;
 
-	if (stored_trial_from_json(entry->body, &trial, txn->err) < 0 ||
-	    verdict_add_implied(txn, &entry->record.series.id, &trial, false) < 0)
+	if (verdict_add_implied(txn, &entry->record.series.id, trial, false) < 0)
 		return failure(txn->err);
-	key = config = config_key(&entry->record.series.id, trial.config);
+	key = config = config_key(&entry->record.series.id, trial->config);
 	key_add_number(&key, entry->number);
 	found = table_has(txn, TABLE_TRIALS, &key);
 	if (found == 0 && (found = was_pruned(txn, &config, entry->number)) > 0)
 		return 0;
-	if (found < 0 || (!found && add_trial(txn, entry, &trial, &config, &key) < 0))
+	if (found < 0 || (!found && add_trial(txn, entry, &config, &key) < 0))
 		return failure(txn->err);
 	*trials += !found;
-	if (!*trial.fleet_job || !trial.is_budgeted)
+	if (!*trial->fleet_job || !trial->is_budgeted)
 		return 0;
-	return outbound_count_trial(txn, trial.fleet_job, &key, trial.outcome.status != TRIAL_OK);
+	return outbound_count_trial(txn, trial->fleet_job, &key, trial->outcome.status != TRIAL_OK);
 }
 
 static int apply_playoff(struct txn *txn, const struct entry *entry)
@@ -130,7 +129,7 @@ static int apply(struct txn *txn, const struct entry *entry, uint64_t *trials)
 	if (entry->kind == ENTRY_VERDICT)
 		return verdict_put(txn, entry->body, NO_BATCH) < 0 ? failure(txn->err) : 0;
 	if (entry->kind == ENTRY_WITHDRAWAL)
-		return outbound_mark_withdrawn(txn, json_string_value(entry->body), false);
+		return outbound_mark_withdrawn(txn, entry->withdrawn_job, false);
 	status = enter_series(txn, entry);
 	if (status <= 0 || entry->kind == ENTRY_OPENING)
 		return MIN(status, 0);

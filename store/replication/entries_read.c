@@ -38,18 +38,17 @@ static int read_series(struct record_reader *reader, json_t *json, struct record
 	return 0;
 }
 
-static int read_trial(struct record_reader *reader, json_t *trial, struct record *out,
+static int read_trial(struct record_reader *reader, json_t *trial, struct stored_trial *stored, struct record *out,
 		      struct error *err)
 {
 	const json_t *fleet_job = json_object_get(trial, "errand");
 	autojson *result = record_copy_result(trial);
-	autostored_trial stored = { 0 };
 
 	if (check_config_holder("a trial", trial, err) < 0 ||
 	    (fleet_job && outbound_check_id(json_get_string(trial, "errand"), err) < 0) ||
-	    stored_trial_from_json(trial, &stored, err) < 0)
+	    stored_trial_from_json(trial, stored, err) < 0)
 		return failure(err);
-	if (stored.outcome.status != TRIAL_OK)
+	if (stored->outcome.status != TRIAL_OK)
 		return 0;
 	json_object_del(result, "playoff");
 	return record_read_result(reader, result, out, err);
@@ -72,9 +71,12 @@ static int check_playoff(struct record_reader *reader, const struct entry *entry
 		return failure(err);
 	if (json_object_size(entry->body) != ARRAY_SIZE(fields))
 		return fail_input(err, "a play-off has places, standings, a job and a time");
-	json_array_foreach(places, i, json)
-		if (read_trial(reader, json, &scratch, err) < 0)
+	json_array_foreach(places, i, json) {
+		autostored_trial place = { 0 };
+
+		if (read_trial(reader, json, &place, &scratch, err) < 0)
 			return fail_at(err, "places[%zu]", i);
+	}
 	json_array_foreach(standings, i, json)
 		if (check_config_holder("it", json, err) < 0 ||
 		    record_read_result(reader, json, &scratch, err) < 0)
@@ -100,14 +102,14 @@ static int read_body(struct record_reader *reader, struct entry *entry, struct e
 		return fail_input(err, "\"series\" is missing");
 	switch (entry->kind) {
 	case ENTRY_TRIAL:
-		return read_trial(reader, entry->body, &entry->record, err);
+		return read_trial(reader, entry->body, &entry->trial, &entry->record, err);
 	case ENTRY_PLAYOFF:
 		return check_playoff(reader, entry, err);
 	case ENTRY_TASK:
 		return read_task(entry, err);
 	case ENTRY_WITHDRAWAL:
-		return outbound_check_id(
-			json_is_string(entry->body) ? json_string_value(entry->body) : "", err);
+		entry->withdrawn_job = json_string_value(entry->body);
+		return outbound_check_id(entry->withdrawn_job ? entry->withdrawn_job : "", err);
 	case ENTRY_VERDICT:
 		return verdict_key(entry->body, &(struct key){ 0 }, err);
 	default:
@@ -179,8 +181,10 @@ void entries_free(struct entries *entries)
 {
 	if (!entries)
 		return;
-	for (size_t i = 0; i < entries->count; i++)
+	for (size_t i = 0; i < entries->count; i++) {
+		stored_trial_free(&entries->items[i].trial);
 		task_free(entries->items[i].task);
+	}
 	record_reader_free(&entries->reader);
 	json_decref(entries->list);
 	free(entries);

@@ -26,7 +26,7 @@ static int find_subject(struct txn *txn, const struct entry *entry, struct key *
 		return series_get(txn, series, &info) < 0 ? failure(txn->err)
 							  : info.batch == NO_BATCH;
 	case ENTRY_TRIAL:
-		*out = config_key(series, json_object_get(entry->body, "config"));
+		*out = config_key(series, entry->trial.config);
 		return has_record(txn, TABLE_TRIALS, *out, entry->number);
 	case ENTRY_PLAYOFF:
 		return has_record(txn, TABLE_PLAYOFFS, *out, entry->number);
@@ -34,7 +34,7 @@ static int find_subject(struct txn *txn, const struct entry *entry, struct key *
 		*out = task_key(entry->task->name, entry->task->backend);
 		return 1;
 	case ENTRY_WITHDRAWAL:
-		return outbound_key(json_string_value(entry->body), out, txn->err) < 0
+		return outbound_key(entry->withdrawn_job, out, txn->err) < 0
 			       ? failure(txn->err)
 			       : 1;
 	case ENTRY_VERDICT:
