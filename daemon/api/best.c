@@ -89,8 +89,9 @@ int api_get_best(struct request *request, struct error *err)
 		*parameters[i].value = value;
 		text_add_bytes(&key, value ? value : "", value ? strlen(value) + 1 : 1);
 	}
-	if (devices_compiler_has_changed(engine->devices) ||
-	    !answer_cache_get(engine->answers, &key, version, &request->reply, &result.match)) {
+	if (!answer_cache_get(engine->answers, &key, version, &request->reply, &result.match) ||
+	    devices_compiler_has_changed(engine->devices)) {
+		text_free(&request->reply);
 		if (filter_parse(workspace_limit, reproducible, &query.filter, err) < 0 ||
 		    answer_query(request, &query, &result, err) < 0)
 			return count_failure(started, err);
