@@ -49,7 +49,8 @@ static int was_pruned(struct txn *txn, const struct key *config, uint64_t number
 	return found <= 0 ? found : key_number_at(&rank, RANK_KEY_BYTES - sizeof(number)) >= number;
 }
 
-static int add_trial(struct txn *txn, const struct entry *entry, const struct key *config, const struct key *key)
+static int add_trial(struct txn *txn, const struct entry *entry, const struct key *config,
+		     const struct key *key)
 {
 	const struct stored_trial *trial = &entry->trial;
 	const struct digest *series = &entry->record.series.id;

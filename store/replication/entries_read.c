@@ -38,8 +38,8 @@ static int read_series(struct record_reader *reader, json_t *json, struct record
 	return 0;
 }
 
-static int read_trial(struct record_reader *reader, json_t *trial, struct stored_trial *stored, struct record *out,
-		      struct error *err)
+static int read_trial(struct record_reader *reader, json_t *trial, struct stored_trial *stored,
+		      struct record *out, struct error *err)
 {
 	const json_t *fleet_job = json_object_get(trial, "errand");
 	autojson *result = record_copy_result(trial);

@@ -34,9 +34,8 @@ static int find_subject(struct txn *txn, const struct entry *entry, struct key *
 		*out = task_key(entry->task->name, entry->task->backend);
 		return 1;
 	case ENTRY_WITHDRAWAL:
-		return outbound_key(entry->withdrawn_job, out, txn->err) < 0
-			       ? failure(txn->err)
-			       : 1;
+		return outbound_key(entry->withdrawn_job, out, txn->err) < 0 ? failure(txn->err)
+									     : 1;
 	case ENTRY_VERDICT:
 		return verdict_key(entry->body, out, txn->err) < 0 ? failure(txn->err) : 1;
 	case ENTRY_KIND_COUNT:

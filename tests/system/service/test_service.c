@@ -194,6 +194,23 @@ static void a_slow_probe_after_a_reload_holds_up_neither_queries_nor_the_watchdo
 	await_notice(notices, "READY=1");
 }
 
+static void a_failure_belongs_to_the_settings_that_its_job_began_with(STATE)
+{
+	autoclose int notices = listen_for_notices();
+	pid_t daemon = start_daemon("--devices cpu"), job;
+
+	await_notice(notices, "READY=1");
+	write_gated_task("[" GATED ", " BAD_SYNTAX "]", 1003);
+	job = start("autotune tune t.json --quiet");
+	wait_for_file("reached");
+	configure("[confine]\nmemory_mebibytes = 4000");
+	reload(daemon, notices);
+	write_file("open", "");
+	assert_int_equal(finish(job, 0), 0);
+	assert_string_equal(statuses_of(run_ok("autotune tune t.json --json").json), "compile");
+	assert_string_equal(statuses_of(run_ok("autotune tune t.json --json").json), "");
+}
+
 static void expect_silence_while_frozen(pid_t daemon, const char *thread_name, int notices)
 {
 	pid_t thread = (pid_t)strtol(
@@ -251,6 +268,7 @@ int main(void)
 		TEST(the_status_counts_jobs_and_names_a_failure),
 		TEST(a_reload_takes_a_good_file_whole_and_a_bad_one_not_at_all),
 		TEST(a_slow_probe_after_a_reload_holds_up_neither_queries_nor_the_watchdog),
+		TEST(a_failure_belongs_to_the_settings_that_its_job_began_with),
 		TEST(the_watchdog_starves_only_while_a_thread_of_the_server_hangs),
 		TEST(every_line_in_the_journal_has_our_level),
 	};
