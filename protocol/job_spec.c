@@ -61,6 +61,7 @@ int job_spec_from_json(json_t *json, struct job_spec *out, struct error *err)
 		{ "workspace_limit", FIELD_ANY, &filter_part, OPTIONAL },
 		{ "reproducible", FIELD_ANY, &filter_part, OPTIONAL },
 		{ "retune", FIELD_BOOL, &out->retune, OPTIONAL },
+		{ "race", FIELD_BOOL, &out->race, OPTIONAL },
 		{ "priority", FIELD_STRING, &priority, OPTIONAL },
 		{ "detach", FIELD_BOOL, &out->detach, OPTIONAL },
 		{ "spread", FIELD_BOOL, &out->spread, OPTIONAL },
@@ -131,6 +132,7 @@ json_t *job_spec_to_json(const struct job_spec *spec)
 	if (spec->has_seed)
 		json_object_set_new(json, "seed", json_integer(spec->seed));
 	put_flag(json, "retune", spec->retune);
+	put_flag(json, "race", spec->race);
 	if (spec->trials > 0)
 		json_object_set_new(json, "trials", json_integer(spec->trials));
 	put_duration(json, "budget", spec->budget);

@@ -26,6 +26,7 @@ struct job_spec {
 	bool has_seed;
 	int64_t seed;
 	bool retune;
+	bool race; /* the client of an external task times configs in turns, as the engine says */
 
 	int64_t trials;
 	double budget, trial_timeout; /* in seconds */
