@@ -84,6 +84,16 @@ int answer_set_default(struct answer *answer, const struct workload *workload,
 	return answer_set_config(answer, workload, &config, err);
 }
 
+/* Rounded outwards, so that it still holds what it held. */
+static void add_interval(struct text *text, struct interval interval)
+{
+	text_add(text, ",\"speedup_interval\":[");
+	text_add_real(text, fmax(floor(interval.low * 1e4), 1) / 1e4);
+	text_add(text, ",");
+	text_add_real(text, ceil(interval.high * 1e4) / 1e4);
+	text_add(text, "]");
+}
+
 void text_add_timing(struct text *text, const struct timing *timing)
 {
 	text_add(text, timing->has_figure ? "\"seconds\":null,\"figure\":" : "\"seconds\":");
@@ -93,6 +103,8 @@ void text_add_timing(struct text *text, const struct timing *timing)
 		text_add_real(text, round(timing->speedup * 1e4) / 1e4);
 	else
 		text_add(text, "null");
+	if (interval_is_set(timing->speedup_interval))
+		add_interval(text, timing->speedup_interval);
 	if (timing->reported)
 		text_add(text, ",\"reported\":true");
 }
@@ -110,7 +122,9 @@ struct timing timing_from_json(const json_t *json)
 				.speedup = json_get_number(json, "speedup"),
 				.reported = json_get_bool(json, "reported"),
 				.has_figure = json_is_number(json_object_get(json, "figure")),
-				.figure = json_get_number(json, "figure") };
+				.figure = json_get_number(json, "figure"),
+				.speedup_interval = interval_from_json(
+					json_object_get(json, "speedup_interval")) };
 }
 
 static void add_properties(struct text *text, struct config_properties properties)

@@ -1,6 +1,7 @@
 /* What a query gets: a config, and how far it can be trusted. */
 #pragma once
 
+#include "protocol/trial.h"
 #include "task/workload/filter.h"
 
 /* From worst to best. */
@@ -25,6 +26,7 @@ struct timing {
 	double speedup; /* 0 for none */
 	bool reported, has_figure;
 	double figure;
+	struct interval speedup_interval;
 };
 
 /* Where a config was measured. A string that is not known is NULL or empty. */

@@ -101,6 +101,11 @@ int job_get_error(const struct job *job, struct error *err)
 	return failure(err);
 }
 
+struct timing job_timing(const struct job *job)
+{
+	return timing_from_json(job->best ? job->best : job->leader);
+}
+
 /* These two give NULL for a field that is absent or null. */
 static json_t *get(const json_t *object, const char *key)
 {

@@ -1,6 +1,7 @@
 /* A job's status, as the store keeps it and as GET /v1/jobs/ID shows it. */
 #pragma once
 
+#include "protocol/answer.h"
 #include "protocol/job_spec.h"
 
 #define MAX_LEASES 256
@@ -165,6 +166,19 @@ static inline bool job_is_finished(const struct job *job)
 {
 	return job_state_is_final(job->state);
 }
+
+static inline bool job_has_leader(const struct job *job)
+{
+	return job->leader;
+}
+
+static inline bool job_has_best(const struct job *job)
+{
+	return job->best;
+}
+
+/* Of its best, or until it has one, of its leader. Zeroed if it has neither. */
+struct timing job_timing(const struct job *job);
 
 static inline bool job_is_inbound(const struct job *job)
 {

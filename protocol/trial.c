@@ -65,6 +65,22 @@ void outcome_fail(struct outcome *outcome, enum trial_status status, const char 
 	va_end(args);
 }
 
+json_t *interval_to_json(struct interval interval)
+{
+	return interval_is_set(interval) ? json_pack("[f, f]", interval.low, interval.high)
+					 : json_null();
+}
+
+struct interval interval_from_json(const json_t *json)
+{
+	const struct interval read = { json_number_value(json_array_get(json, 0)),
+				       json_number_value(json_array_get(json, 1)) };
+
+	return json_array_size(json) == 2 && read.low > 0 && read.low <= read.high
+		       ? read
+		       : (struct interval){ 0 };
+}
+
 json_t *outcome_to_json(const struct outcome *outcome)
 {
 	const char *status = trial_status_name(outcome->status);
@@ -73,15 +89,15 @@ json_t *outcome_to_json(const struct outcome *outcome)
 	if (outcome->status != TRIAL_OK)
 		return json_pack("{s:s, s:n, s:o, s:o*}", "status", status, "seconds", "reason",
 				 json_text(outcome->reason), "reported", reported);
-	return json_pack("{s:s, s:o, s:o*, s:o*, s:f, s:i, s:i, s:o*, s:o*, s:o*, s:o*}", "status",
-			 status, "seconds",
-			 outcome->has_figure ? json_null() : json_real(outcome->seconds), "figure",
-			 outcome->has_figure ? json_real(outcome->figure) : NULL, "ratio",
-			 outcome->reported ? NULL : json_real(outcome->ratio), "spread",
-			 outcome->spread, "samples", (int)outcome->samples, "rounds",
-			 (int)outcome->rounds, "contended", outcome->contended ? json_true() : NULL,
-			 "disturbed", outcome->disturbed ? json_true() : NULL, "varies",
-			 outcome->varies ? json_true() : NULL, "reported", reported);
+	return json_pack(
+		"{s:s, s:o, s:o*, s:o*, s:f, s:i, s:i, s:o*, s:o*, s:o*, s:o*}", "status", status,
+		"seconds", outcome->has_figure ? json_null() : json_real(outcome->seconds),
+		"figure", outcome->has_figure ? json_real(outcome->figure) : NULL, "ratio",
+		outcome->reported && outcome->ratio == 0 ? NULL : json_real(outcome->ratio),
+		"spread", outcome->spread, "samples", (int)outcome->samples, "rounds",
+		(int)outcome->rounds, "contended", outcome->contended ? json_true() : NULL,
+		"disturbed", outcome->disturbed ? json_true() : NULL, "varies",
+		outcome->varies ? json_true() : NULL, "reported", reported);
 }
 
 int outcome_from_json(const json_t *json, struct outcome *out, struct error *err)

@@ -30,16 +30,28 @@ struct outcome {
 	bool reported;	  /* by a client or a recording: we did not time it, or check its output */
 	bool varies;	  /* two runs on the same inputs gave different bits */
 	bool has_figure;  /* in place of a time, for a task with another goal */
+	bool is_exact;	  /* a figure that is the same in every run, such as a size */
 	double figure;
 	char reason[4096]; /* for a failure: the cause on the first line, then any log */
 };
+
+/* Where a speedup lies, with 95% confidence. A zeroed one says that it is unconfirmed. */
+struct interval {
+	double low, high;
+};
+
+static inline bool interval_is_set(struct interval interval)
+{
+	return interval.low > 0;
+}
 
 struct trial {
 	struct config config;
 	struct outcome outcome;
 	double score;	/* its time over the base config's, chained through the anchor */
 	double speedup; /* over the default; 0 if that has no time */
-	double timeout; /* that it ran under */
+	struct interval speedup_interval; /* only ever of a play-off's first place */
+	double timeout;			  /* that it ran under */
 	uint32_t terms; /* a hash of the confinement that it ran under; 0 for the usual */
 };
 
@@ -65,5 +77,8 @@ double outcome_absolute_score(const struct outcome *outcome, enum goal goal);
 
 void outcome_fail(struct outcome *outcome, enum trial_status status, const char *format, ...)
 	PRINTF_LIKE(3, 4);
+/* [low, high], or null. Anything else reads as a zeroed one. */
+json_t *interval_to_json(struct interval interval);
+struct interval interval_from_json(const json_t *json);
 json_t *outcome_to_json(const struct outcome *outcome);
 int outcome_from_json(const json_t *json, struct outcome *out, struct error *err);

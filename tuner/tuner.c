@@ -91,7 +91,7 @@ static void score(const struct tuner *t, const struct observation *baseline, str
 	const struct observation *earlier = history_find(t->tuning->set_aside, &trial->config);
 	double base = tuning_default_score(t->tuning);
 
-	if (trial->outcome.reported)
+	if (t->tuning->measurer->has_one_result)
 		trial->score =
 			outcome_absolute_score(&trial->outcome, t->tuning->workload->task->goal);
 	else if (baseline)
@@ -139,7 +139,8 @@ static bool makes_anchor(const struct tuner *t, const struct race *race)
 {
 	const struct outcome *outcome = &t->result.outcomes[1];
 
-	return race->count > 1 && t->result.failed < 0 && !outcome->reported &&
+	return race->count > 1 && t->result.failed < 0 && !outcome->is_exact &&
+	       !t->tuning->measurer->has_one_result &&
 	       (!t->has_anchor || outcome->ratio < NEW_ANCHOR_RATIO);
 }
 
@@ -278,14 +279,13 @@ static int find_default(struct tuner *t)
 	return 0;
 }
 
-/* Asking a recording again would only give the same times. */
 static int conclude(struct tuner *t)
 {
 	const struct tuning *tuning = t->tuning;
 	double reserve = nearby_reserve(tuning, t->budget);
 	struct ranking ranking = { 0 };
 
-	if (tuning->workload->task->is_external)
+	if (tuning->measurer->has_one_result)
 		return 0;
 	if (playoff_run(tuning, default_of(t), tuning->cancel.deadline - reserve, &ranking,
 			t->err) < 0)

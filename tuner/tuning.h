@@ -15,6 +15,8 @@ struct nearby_costs {
 struct measurer {
 	size_t batch; /* how many configs to have building at once */
 	bool builds_while_timing;
+	bool has_one_result; /* for each config, as a recording has, so a second race tells nothing
+			      */
 	/* Starts building a config that will race soon. */
 	int (*prepare)(struct measurer *self, const struct config *config, struct error *err);
 	/*

@@ -116,18 +116,12 @@ int rank_to_json(struct txn *txn, const struct rank *rank, json_t **out)
 int rank_put_json(struct txn *txn, const struct digest *series, const json_t *json, enum tier tier,
 		  uint64_t number)
 {
+	const struct timing read = timing_from_json(json);
 	autotext config = { 0 };
 	autotext timing = { 0 };
 
 	text_add_json(&config, json_object_get(json, "config"), JSON_COMPACT);
-	text_add_timing(&timing,
-			&(struct timing){
-				.seconds = json_get_number(json, "seconds"),
-				.speedup = json_get_number(json, "speedup"),
-				.reported = json_get_bool(json, "reported"),
-				.has_figure = json_is_number(json_object_get(json, "figure")),
-				.figure = json_get_number(json, "figure"),
-			});
+	text_add_timing(&timing, &read);
 	return rank_put(txn, series,
 			&(struct rank){ .tier = tier,
 					.score = json_get_number(json, "score"),

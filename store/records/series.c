@@ -67,9 +67,9 @@ static int rank_trial(struct txn *txn, const struct series *series, const struct
 	autotext properties = { 0 };
 
 	text_add_json(&config, json, JSON_COMPACT);
-	text_add_timing(&timing,
-			&(struct timing){ outcome->seconds, trial->speedup, outcome->reported,
-					  outcome->has_figure, outcome->figure });
+	text_add_timing(&timing, &(struct timing){ outcome->seconds, trial->speedup,
+						   outcome->reported, outcome->has_figure,
+						   outcome->figure, trial->speedup_interval });
 	text_add_config_properties(&properties, series->workload, &trial->config);
 	rank.definition_hash = series->workload->task->definition_hash;
 	rank.config = config.data;

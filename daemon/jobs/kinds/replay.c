@@ -141,8 +141,11 @@ static int run_replay(struct job_run *run, struct error *err)
 	struct tuning *tuning = &run->recorder.tuning;
 	autofree struct trial *held = xcalloc(MAX_HELD_TRIALS, sizeof(*held));
 	struct replay replay = {
-		.measurer = { .batch = 1, .prepare = prepare_nothing, .race = race },
-		.sink = { .trial = hold_trial }, /* an external task has no play-off */
+		.measurer = { .batch = 1,
+			      .has_one_result = true,
+			      .prepare = prepare_nothing,
+			      .race = race },
+		.sink = { .trial = hold_trial }, /* a recording has no play-off */
 		.recorder = &run->recorder,
 		.held = held,
 	};

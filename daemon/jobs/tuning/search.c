@@ -73,7 +73,7 @@ static int reuse(const struct trial *trial, uint64_t job, void *context)
 	if (!ruled_out && job_plan_allows(recorder->plan, &trial->config) &&
 	    (is_own || !(recorder->plan->spec.retune || may_finish_now || may_work_now)))
 		return recall(loading, trial, job, is_own);
-	if (!trial->outcome.reported && trial->outcome.status == TRIAL_OK)
+	if (trial->outcome.ratio > 0 && trial->outcome.status == TRIAL_OK)
 		history_add(&recorder->set_aside, trial);
 	return 0;
 }
