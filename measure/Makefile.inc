@@ -31,8 +31,7 @@ libmeasure_a_SOURCES = \
 	measure/runner/load.c measure/runner/load.h \
 	measure/runner/racing.c measure/runner/racing.h \
 	measure/runner/requests.c measure/runner/requests.h \
-	measure/runner/session.c measure/runner/session.h \
-	measure/runner/timing_stats.c measure/runner/timing_stats.h
+	measure/runner/session.c measure/runner/session.h
 nodist_libmeasure_a_SOURCES = fill_element_source.c
 MEASURE_LIBS = $(HWLOC_LIBS) $(SECCOMP_LIBS) $(OPENCL_LIBS)
 

@@ -15,6 +15,7 @@ enum race_kind {
 	RACE_CHECK,   /* no timing: only see that the config runs, and is right */
 	RACE_TRIAL,   /* the last config is new; one before it is its anchor */
 	RACE_PLAYOFF, /* all are checked again, and timed more closely */
+	RACE_SAMPLE,  /* of two checked configs: the ratios of many such give a gain's interval */
 };
 
 struct race {

@@ -5,7 +5,7 @@
 #include "base/statistics.h"
 #include "measure/check/check.h"
 #include "measure/runner/load.h"
-#include "measure/runner/timing_stats.h"
+#include "protocol/timing_stats.h"
 
 /* A turn is a few calls of one candidate, short against the drift in the device's speed. */
 #define TURN_SECONDS 0.0005
@@ -71,7 +71,8 @@ static int check_last_call(struct racing *r, size_t index)
 
 static bool needs_checks(const struct racing *r, size_t index)
 {
-	return r->race->kind != RACE_TRIAL || index == r->race->count - 1;
+	return r->race->kind == RACE_TRIAL ? index == r->race->count - 1
+					   : r->race->kind != RACE_SAMPLE;
 }
 
 /* The first call is never timed: it pays for page faults, and for whatever a driver put off. */
@@ -124,14 +125,12 @@ static int check_turn(struct racing *r, size_t index)
 		       : 0;
 }
 
-/* The order rotates and reverses, so that no candidate always follows the same other. */
 static int run_round(struct racing *r)
 {
-	size_t round = r->stats.rounds, count = r->race->count;
 	double seconds[RACE_MAX_CONFIGS] = { 0 };
 
-	for (size_t i = 0; i < count; i++) {
-		size_t index = ((round % 2 ? count - 1 - i : i) + round / 2) % count;
+	for (size_t i = 0; i < r->race->count; i++) {
+		size_t index = timing_stats_turn(&r->stats, r->stats.rounds, i);
 
 		if (r->stats.times[index].is_eliminated)
 			continue;

@@ -1,4 +1,4 @@
-#include "measure/runner/timing_stats.h"
+#include "protocol/timing_stats.h"
 
 #include <math.h>
 
@@ -17,11 +17,20 @@ static const struct rules {
 } rules_by_kind[] = {
 	[RACE_TRIAL] = { 3, 9, 100, 0.003, 0.03 },
 	[RACE_PLAYOFF] = { 7, 60, MAX_ROUNDS, 0.001, 0.02 },
+	[RACE_SAMPLE] = { 1, MAX_ROUNDS, MAX_ROUNDS, 0, INFINITY },
 };
 
 struct estimate {
 	double ratio, error;
 };
+
+/* The order rotates and reverses, so that no candidate always follows the same other. */
+size_t timing_stats_turn(const struct timing_stats *stats, size_t round, size_t turn)
+{
+	size_t count = stats->race->count;
+
+	return ((round % 2 ? count - 1 - turn : turn) + round / 2) % count;
+}
 
 void timing_stats_add_round(struct timing_stats *stats, const double *seconds)
 {

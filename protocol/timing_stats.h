@@ -16,6 +16,8 @@ struct timing_stats {
 	} times[RACE_MAX_CONFIGS];
 };
 
+/* The candidate that has the @turn-th turn of @round. */
+size_t timing_stats_turn(const struct timing_stats *stats, size_t round, size_t turn);
 /* Takes each running candidate's time in one round. */
 void timing_stats_add_round(struct timing_stats *stats, const double *seconds);
 /* Eliminates clear losers. False when another round is not worth its time. */
