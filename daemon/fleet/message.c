@@ -19,6 +19,7 @@ static const struct {
 	{ "best", FIELD_OBJECT },	 { "result", FIELD_OBJECT },
 	{ "error", FIELD_OBJECT },	 { "warning", FIELD_STRING },
 	{ "unconfined", FIELD_STRING },	 { "withdrawn", FIELD_OBJECT },
+	{ "default", FIELD_OBJECT },
 };
 
 static json_t *reported_part(const json_t *status)

@@ -60,12 +60,12 @@ static int update_job(struct txn *txn, uint64_t id, const char *host,
 {
 	autojob job = { 0 };
 	int found = jobs_load(txn, id, &job);
-	bool had_leader = job.leader;
+	bool had_leader = job_has_leader(&job);
 
 	if (found < 0 || job_is_finished(&job) || !job_is_outbound(&job))
 		return found == ERR_NOT_FOUND ? 0 : found;
 	if (job_report_apply(report, &job, txn->err) < 0 ||
-	    (job.leader && !had_leader && keep_task(txn, &job) < 0))
+	    (job_has_leader(&job) && !had_leader && keep_task(txn, &job) < 0))
 		return failure(txn->err);
 	job.host = host;
 	job.lost_hosts = report->lost;

@@ -119,8 +119,8 @@ int record_read_series(struct record_reader *reader, json_t *json, struct record
 
 json_t *record_copy_result(const json_t *json)
 {
-	static const char *const names[] = { "playoff", "score",   "config",  "seconds",
-					     "figure",	"speedup", "reported" };
+	static const char *const names[] = { "playoff", "score",   "config",	       "seconds",
+					     "figure",	"speedup", "speedup_interval", "reported" };
 	json_t *result = json_object();
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
@@ -134,7 +134,7 @@ int record_read_result(struct record_reader *reader, json_t *json, struct record
 {
 	struct timing timing = { .figure = NAN };
 	bool in_playoff = false;
-	json_t *config = NULL;
+	json_t *config = NULL, *interval = NULL;
 	const struct field fields[] = {
 		{ "playoff", FIELD_BOOL, &in_playoff, OPTIONAL },
 		{ "score", FIELD_NUMBER, &out->rank.score, REQUIRED },
@@ -142,12 +142,17 @@ int record_read_result(struct record_reader *reader, json_t *json, struct record
 		{ "seconds", FIELD_NUMBER, &timing.seconds, OPTIONAL },
 		{ "figure", FIELD_NUMBER, &timing.figure, OPTIONAL },
 		{ "speedup", FIELD_NUMBER, &timing.speedup, OPTIONAL },
+		{ "speedup_interval", FIELD_ARRAY, &interval, OPTIONAL },
 		{ "reported", FIELD_BOOL, &timing.reported, OPTIONAL },
 	};
 
 	if (json_read_fields(json, fields, ARRAY_SIZE(fields), err) < 0)
 		return failure(err);
 	timing.has_figure = !isnan(timing.figure);
+	timing.speedup_interval = interval_from_json(interval);
+	if (interval &&
+	    !(interval_is_set(timing.speedup_interval) && timing.speedup_interval.high < 1e15))
+		return fail_input(err, "its speedup_interval is impossible");
 	if (timing.has_figure && (timing.seconds != 0 || !backend_is_external(out->series.backend)))
 		return fail_input(err, "only an external task has a figure, and then no time");
 	if (!((timing.has_figure || timing.seconds > 0) && out->rank.score > 0 &&

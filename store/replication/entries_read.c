@@ -11,7 +11,8 @@ static int check_flat(const char *what, json_t *object, const char *except, stru
 	json_t *json;
 
 	json_object_foreach(object, name, json)
-		if (!streq(name, except) && !json_is_null(json) && !value_from_json(json, &value))
+		if (!streq(name, except) && !json_is_null(json) && !value_from_json(json, &value) &&
+		    !(streq(name, "speedup_interval") && interval_is_set(interval_from_json(json))))
 			return fail_input(err, "%s: \"%s\" must be a single value", what, name);
 	return 0;
 }
