@@ -16,6 +16,7 @@ libmeasure_a_SOURCES = \
 	measure/check/reference_output.c measure/check/reference_output.h \
 	measure/check/self_test.c measure/check/self_test.h \
 	measure/check/sensitivity.c measure/check/sensitivity.h \
+	measure/compile/compile.c measure/compile/compile.h \
 	measure/confine/calls.c measure/confine/calls.h \
 	measure/confine/confine.c measure/confine/confine.h \
 	measure/confine/files.c measure/confine/files.h \

@@ -108,7 +108,7 @@ static int race_from_json(const json_t *json, struct race_request *out, struct e
 		.max_seconds = json_get_number(json, "max_seconds"),
 		.compares_runs = json_get_bool(json, "compares_runs"),
 	};
-	if (kind < RACE_CHECK || kind > RACE_PLAYOFF || out->count == 0 ||
+	if (kind < RACE_CHECK || kind > RACE_SAMPLE || out->count == 0 ||
 	    out->count > RACE_MAX_CONFIGS)
 		return fail(err, ERR_FAILED, "a race needs a known kind, and 1 to %d configs",
 			    RACE_MAX_CONFIGS);

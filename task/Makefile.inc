@@ -7,6 +7,7 @@ libcommon_la_SOURCES += \
 	task/task.c task/task.h \
 	task/load/builtin.c task/load/builtin.h \
 	task/load/load.c task/load/load.h \
+	task/parse/build.c task/parse/build.h \
 	task/parse/call.c task/parse/call.h \
 	task/parse/definition.c task/parse/definition.h \
 	task/parse/hash.c task/parse/hash.h \
@@ -15,9 +16,11 @@ libcommon_la_SOURCES += \
 	task/source/escape.c task/source/escape.h \
 	task/source/files.c task/source/files.h \
 	task/source/include.c task/source/include.h \
+	task/source/language.c task/source/language.h \
 	task/source/macros.c task/source/macros.h \
 	task/source/redact.c task/source/redact.h \
 	task/source/standard_files.c task/source/standard_files.h \
+	task/source/words.c task/source/words.h \
 	task/t1/args.c task/t1/args.h \
 	task/t1/budget.c task/t1/budget.h \
 	task/t1/launch.c task/t1/launch.h \
@@ -34,6 +37,8 @@ libcommon_la_SOURCES += \
 	task/toolchain/build_environment.c task/toolchain/build_environment.h \
 	task/toolchain/compiler.c task/toolchain/compiler.h \
 	task/toolchain/dependencies.c task/toolchain/dependencies.h \
+	task/toolchain/options.c task/toolchain/options.h \
+	task/toolchain/pkg_config.c task/toolchain/pkg_config.h \
 	task/workload/argument.c task/workload/argument.h \
 	task/workload/filter.c task/workload/filter.h \
 	task/workload/filter_default.c \

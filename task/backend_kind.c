@@ -96,12 +96,15 @@ bool backend_is_external(const char *name)
 	return backend_kind_find(name) == EXTERNAL_KIND;
 }
 
-bool backend_takes_name(const struct backend_kind *kind, const char *name)
+bool is_cxx_name(const char *name)
 {
-	if (!kind->has_cxx_names)
-		return is_identifier(name);
 	return (*name == ':' || strspn(name, IDENTIFIER_START) > 0) &&
 	       !name[strspn(name, IDENTIFIER_CHARACTERS ":<>,()*+- ")];
+}
+
+bool backend_takes_name(const struct backend_kind *kind, const char *name)
+{
+	return kind->has_cxx_names ? is_cxx_name(name) : is_identifier(name);
 }
 
 const char *backend_to_try(const char *backend, size_t attempt)

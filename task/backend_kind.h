@@ -53,6 +53,8 @@ const char *target_backend(const struct target *target);
 /* For a name that was stored or received. False for one that is unknown. */
 bool backend_is_external(const char *name);
 
+/* Such as ns::add<float, 4>. */
+bool is_cxx_name(const char *name);
 /* Whether @name can name a function or a variable in a kernel. */
 bool backend_takes_name(const struct backend_kind *kind, const char *name);
 

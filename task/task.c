@@ -71,7 +71,34 @@ bool task_knows_outputs(const struct task *task)
 		outputs += task_arg_is_output(&task->args[i]);
 		known += fixed_data_is_given(&task->args[i].expected);
 	}
-	return task->reference_entry || (known > 0 && known == outputs);
+	return task->reference_entry || task->verify_entry || (known > 0 && known == outputs);
+}
+
+const struct task_source *task_source_at(const struct task *task, size_t index)
+{
+	const struct task_source *const others[] = { &task->reference, &task->init, &task->verify };
+
+	if (index <= task->source_count)
+		return index == 0 ? &task->source : &task->sources[index - 1];
+	index -= 1 + task->source_count;
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		if (others[i]->text && others[i]->text != task->source.text && index-- == 0)
+			return others[i];
+	return NULL;
+}
+
+bool task_takes_name(const struct task *task, const char *name)
+{
+	return task->kind->is_host && task->source.language->has_cxx_names
+		       ? is_cxx_name(name)
+		       : backend_takes_name(task->kind, name);
+}
+
+bool is_carried_header_name(const char *name)
+{
+	for (int climbs = 0; climbs < MAX_HEADER_CLIMBS && after_prefix(name, "../"); climbs++)
+		name += strlen("../");
+	return *name && !pattern_matches("@(/*|?(*/)..?(/*))", name);
 }
 
 bool task_has_option(const struct task *task, const char *pattern)
@@ -87,9 +114,11 @@ bool task_has_option(const struct task *task, const char *pattern)
 
 bool task_builds_per_shape(const struct task *task)
 {
-	bool does = strstr(task->source.text, "SHAPE") || task_has_option(task, "*SHAPE*") ||
-		    (task->reference.text && strstr(task->reference.text, "SHAPE"));
+	bool does = task_has_option(task, "*SHAPE*");
+	const struct task_source *source;
 
+	for (size_t i = 0; (source = task_source_at(task, i)); i++)
+		does |= strstr(source->text, "SHAPE") || source->headers;
 	for (size_t i = 0; i < task->arg_count; i++)
 		does |= uses_shape(task->args[i].when) || uses_shape(task->args[i].prepare.when);
 	for (size_t i = 0; i < task->launch_count; i++)

@@ -7,6 +7,7 @@
 #include "base/digest.h"
 #include "expr/eval.h"
 #include "task/backend_kind.h"
+#include "task/source/language.h"
 
 #define TASK_MAX_NAME 128
 #define TASK_MAX_DIMS 32
@@ -14,6 +15,8 @@
 #define TASK_MAX_SHORTHANDS 64
 #define TASK_MAX_ARGS 64
 #define TASK_MAX_SIZES 16
+#define TASK_MAX_SOURCES 1024
+#define MAX_HEADER_CLIMBS 4 /* the "../" at the start of a header that travels by name */
 #define TASK_MAX_LAUNCHES 8
 /* Each argument may have one that prepares it. */
 #define TASK_MAX_CALLS (TASK_MAX_ARGS + TASK_MAX_LAUNCHES)
@@ -76,6 +79,8 @@ struct task_param {
 	struct value default_literal;
 	const struct expr *default_expr;
 	const char *default_problem; /* why a string is no expression */
+	bool is_in_options;	     /* as {NAME} */
+	bool is_macro;		     /* false for one in the options that no source uses as such */
 };
 
 /* One call of a function, or one launch of a kernel. */
@@ -84,6 +89,9 @@ struct task_launch {
 	const struct expr *when;		 /* NULL for always */
 	struct exprs global, local;		 /* in work-items; empty on the CPU */
 	const struct expr *dynamic_shared_bytes; /* may be NULL */
+	/* Which of the task's arguments it takes, in order. None if it prepares one. */
+	uint8_t args[TASK_MAX_ARGS];
+	size_t arg_count;
 };
 
 #define TENSOR_MAP_MAX_RANK 5
@@ -155,8 +163,10 @@ static inline bool task_arg_is_output(const struct task_arg *arg)
 
 struct task_source {
 	const char *name;
-	const char *text; /* with its headers in it */
-	bool is_missing;  /* only if the task cannot run; the text is then an #error */
+	const char *text;		 /* with its headers in it */
+	const struct language *language; /* as the host would compile it */
+	json_t *headers; /* that it may include through a macro, from name to text; may be NULL */
+	bool is_missing; /* only if the task cannot run; the text is then an #error */
 };
 
 struct task {
@@ -170,9 +180,17 @@ struct task {
 	bool is_t1;	  /* in T1, a buffer counts as an output unless it says otherwise */
 	enum goal goal;
 	const char *cannot_run; /* why it only serves queries, or NULL */
-	struct task_source source, reference;
-	const char *reference_entry; /* NULL if the default's output is the reference */
-	json_t *options;	     /* for the compiler; may be NULL */
+	struct task_source source;
+	struct task_source *sources; /* that are linked with it */
+	size_t source_count;
+	/* Each has no text if the task lacks it, and the very text of @source if it is in that
+	 * file. */
+	struct task_source reference, init, verify;
+	const char *reference_entry;	       /* NULL if the default's output is the reference */
+	const char *init_entry, *verify_entry; /* each may be NULL */
+	const char *compiler; /* of the language of @source, or NULL for the caller's */
+	/* As written; each may be NULL. task/toolchain/options.h makes command lines of them. */
+	json_t *options, *libraries, *package_compile_flags, *package_link_flags;
 
 	struct task_dim dims[TASK_MAX_DIMS];
 	uint8_t dims_by_name[TASK_MAX_DIMS];
@@ -215,6 +233,13 @@ int task_check_runnable(const struct task *task, struct error *err);
 int task_check_source(const struct task *task, struct error *err);
 /* False if some output is right only by agreeing with that of the first config to run. */
 bool task_knows_outputs(const struct task *task);
+
+/* The kernel's source, then "sources", then the other files that it has, and then NULL. */
+const struct task_source *task_source_at(const struct task *task, size_t index);
+/* Whether @name can name a function or a variable in its kernel. */
+bool task_takes_name(const struct task *task, const char *name);
+/* Whether a source's "headers" may have one of that name. */
+bool is_carried_header_name(const char *name);
 
 /* False if a config compiles to the same code whatever the sizes are. */
 bool task_builds_per_shape(const struct task *task);

@@ -5,6 +5,7 @@
 #include "task/parse/definition.h"
 #include "task/source/files.h"
 #include "task/t1/t1.h"
+#include "task/toolchain/pkg_config.h"
 
 #define MAX_TASK_FILE_BYTES ((size_t)16 << 20)
 
@@ -24,6 +25,8 @@ static int make_definition(json_t *document, const char *path, json_t **out, str
 	if (t1_recognise(document))
 		return t1_translate(document, path, out, err);
 	*out = json_incref(document);
+	if (pkg_config_resolve(document, err) < 0)
+		return fail_at(err, "pkg_config");
 	return inline_files(document, path, err);
 }
 

@@ -1,61 +1,17 @@
 #include "task/parse/definition.h"
 
+#include "task/parse/build.h"
 #include "task/parse/call.h"
 #include "task/parse/hash.h"
 #include "task/parse/space.h"
-#include "task/source/escape.h"
-
-static int find_source(struct task_parser *p, struct task_source *source)
-{
-	source->text = json_string_value(json_object_get(p->files, source->name));
-	source->is_missing = !source->text;
-	if (source->text && !(source->text = source_unescape(&p->task->arena, source->text)))
-		return fail_memory(p->err);
-	if (source->is_missing && p->task->cannot_run)
-		source->text = "#error \"the kernel's source file was not found\"\n";
-	if (!source->text)
-		return fail_input(p->err,
-				  "\"files\" lacks the text of '%s'; the daemon opens no path "
-				  "that a client names",
-				  source->name);
-	return 0;
-}
-
-static int parse_reference(struct task_parser *p, json_t *json)
-{
-	struct task *task = p->task;
-	const struct field fields[] = {
-		{ "source", FIELD_STRING, &task->reference.name, OPTIONAL },
-		{ "entry", FIELD_STRING, &task->reference_entry, REQUIRED },
-	};
-
-	if (!json)
-		return 0;
-	task->reference.name = task->source.name;
-	if (json_read_fields(json, fields, ARRAY_SIZE(fields), p->err) < 0 ||
-	    find_source(p, &task->reference) < 0)
-		return fail_at(p->err, "reference");
-	if (!is_identifier(task->reference_entry))
-		return fail_input(p->err, "reference: '%s' is not a function's name",
-				  task->reference_entry);
-	return 0;
-}
 
 static int check_header(struct task *task, struct error *err)
 {
-	json_t *option;
-	size_t i;
-
 	if (!is_plain_word(task->name) || strchr("-.", task->name[0]) ||
 	    strlen(task->name) > TASK_MAX_NAME)
 		return fail_input(err, "name: '%s' must be 1 to %d letters, digits or \"_.+-\"",
 				  task->name, TASK_MAX_NAME);
-	if (backend_kind_parse(task->backend, &task->kind, err) < 0)
-		return failure(err);
-	json_array_foreach(task->options, i, option)
-		if (!json_is_string(option))
-			return fail_input(err, "options[%zu] must be a string", i);
-	return 0;
+	return backend_kind_parse(task->backend, &task->kind, err);
 }
 
 /* The fields that say which configs there are. */
@@ -108,25 +64,33 @@ static int parse_external_fields(struct task_parser *p)
 	if (json_read_fields(task->definition, fields, ARRAY_SIZE(fields), p->err) < 0 ||
 	    check_header(task, p->err) < 0 || goal_from_name(goal, &task->goal, p->err) < 0)
 		return failure(p->err);
-	task->source = (struct task_source){ .name = "", .text = "" };
-	return parse_space(p, &space);
+	task->source = (struct task_source){ .name = "", .text = "", .language = C_LANGUAGE };
+	return parse_space(p, &space) < 0 ? failure(p->err) : task_parse_option_params(p);
 }
 
 static int parse_fields(struct task_parser *p)
 {
 	struct task *task = p->task;
-	json_t *args = NULL, *reference = NULL, *threads = NULL, *include_dirs = NULL;
+	json_t *args = NULL, *threads = NULL, *include_dirs = NULL;
 	json_t *before = NULL, *shared_bytes = NULL, *workspace = NULL, *reproducible = NULL;
 	struct space_fields space = { 0 };
 	struct launch_fields launch = { 0 };
+	struct build_fields build = { 0 };
 	const struct field fields[] = {
 		SHARED_FIELDS(task, space),
 		{ "source", FIELD_STRING, &task->source.name, REQUIRED },
 		LAUNCH_FIELDS(launch),
 		{ "args", FIELD_ARRAY, &args, REQUIRED },
-		{ "reference", FIELD_OBJECT, &reference, OPTIONAL },
+		{ "sources", FIELD_ARRAY, &build.sources, OPTIONAL },
+		{ "reference", FIELD_OBJECT, &build.reference, OPTIONAL },
+		{ "init", FIELD_OBJECT, &build.init, OPTIONAL },
+		{ "verify", FIELD_OBJECT, &build.verify, OPTIONAL },
 		{ "tolerance", FIELD_ANY, &p->tolerance, OPTIONAL },
 		{ "options", FIELD_ARRAY, &task->options, OPTIONAL },
+		{ "compiler", FIELD_STRING, &task->compiler, OPTIONAL },
+		{ "libraries", FIELD_ARRAY, &task->libraries, OPTIONAL },
+		{ "pkg_config", FIELD_ARRAY, &build.packages, OPTIONAL },
+		{ "pkg_config_flags", FIELD_OBJECT, &build.package_flags, OPTIONAL },
 		{ "include_dirs", FIELD_ARRAY, &include_dirs, OPTIONAL },
 		{ "threads", FIELD_ANY, &threads, OPTIONAL },
 		{ "before", FIELD_ARRAY, &before, OPTIONAL },
@@ -136,13 +100,14 @@ static int parse_fields(struct task_parser *p)
 		{ "cannot_run", FIELD_STRING, &task->cannot_run, OPTIONAL },
 		{ "source_hash", FIELD_STRING, &p->source_hash, OPTIONAL },
 		{ "files", FIELD_OBJECT, &p->files, OPTIONAL },
+		{ "headers", FIELD_OBJECT, &p->headers, OPTIONAL },
 		{ "data", FIELD_OBJECT, &p->data, OPTIONAL },
 	};
 
 	if (json_read_fields(task->definition, fields, ARRAY_SIZE(fields), p->err) < 0 ||
-	    check_header(task, p->err) < 0 || find_source(p, &task->source) < 0 ||
-	    parse_reference(p, reference) < 0 || parse_space(p, &space) < 0 ||
-	    task_parse_expr(p, "threads", threads, SHAPE_ONLY, &task->threads) < 0 ||
+	    check_header(task, p->err) < 0 || task_parse_build(p, &build) < 0 ||
+	    parse_space(p, &space) < 0 || task_parse_option_params(p) < 0 ||
+	    task_parse_expr(p, "threads", threads, WITH_PARAMS, &task->threads) < 0 ||
 	    task_parse_expr(p, "shared_bytes", shared_bytes, WITH_PARAMS, &task->shared_bytes) <
 		    0 ||
 	    task_parse_expr(p, "workspace_bytes", workspace, WITH_PARAMS, &task->workspace_bytes) <

@@ -7,7 +7,8 @@ static const char *const unhashed_fields[] = {
 	"description",	   "comment",	   "shape",	"sizes",      "requires",
 	"params",	   "constraints",  "default",	"operations", "source",
 	"files",	   "include_dirs", "reference", "cannot_run", "aliases",
-	"workspace_bytes", "reproducible",
+	"workspace_bytes", "reproducible", "sources",	"init",	      "verify",
+	"compiler",	   "headers",
 };
 
 static int hash_identity(struct task *task, struct error *err)
@@ -25,6 +26,31 @@ static void add_code(struct text *text, const char *code)
 {
 	source_add_unmarked(text, code);
 	text_add_bytes(text, "", 1);
+}
+
+/* Adds nothing for a task with one source and at most a reference, so such a task keeps its hash.
+ */
+static void add_further_code(struct text *text, const struct task *task)
+{
+	const struct task_source *source;
+	const char *name;
+	json_t *header;
+
+	for (size_t i = 0; i < task->source_count; i++) {
+		text_add_line(text, task->sources[i].language->name);
+		add_code(text, task->sources[i].text);
+	}
+	if (task->init_entry || task->verify_entry) {
+		add_code(text, task->init.text);
+		add_code(text, task->init_entry);
+		add_code(text, task->verify.text);
+		add_code(text, task->verify_entry);
+	}
+	for (size_t i = 0; (source = task_source_at(task, i)); i++)
+		json_object_foreach(source->headers, name, header) {
+			text_add_line(text, name);
+			add_code(text, json_string_value(header));
+		}
 }
 
 static int hash_source(struct task *task, struct error *err)
@@ -48,6 +74,7 @@ static int hash_source(struct task *task, struct error *err)
 	add_code(&text, task->source.text);
 	add_code(&text, task->reference.text);
 	add_code(&text, task->reference_entry);
+	add_further_code(&text, task);
 	/* With no reference, what is right depends on the default. */
 	if (!task_knows_outputs(task) && task->has_default && !task->is_external)
 		text_add_json(&text, json_object_get(task->definition, "default"),
@@ -86,7 +113,8 @@ static int take_source_hash(struct task *task, const char *hex, struct error *er
 /* The source hash has the files already, and a query that leaves some out is of the same task. */
 static int hash_definition(struct task *task, struct error *err)
 {
-	static const char *const left_out[] = { "files", "data", "cannot_run", "source_hash" };
+	static const char *const left_out[] = { "files", "headers", "data", "cannot_run",
+						"source_hash" };
 	autojson *rest = json_copy_object(task->definition);
 	autotext text = { 0 };
 

@@ -7,6 +7,7 @@
 struct task_parser {
 	struct task *task;
 	json_t *files;		 /* name to text */
+	json_t *headers;	 /* a file's name to the headers that it carries */
 	json_t *data;		 /* name to base64 */
 	const char *source_hash; /* stated, where the data that it covers is left out */
 	json_t *tolerance;	 /* for the outputs that state none */

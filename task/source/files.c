@@ -67,15 +67,22 @@ int inline_data(json_t *definition, const char *task_path, const char *name, str
 /* Fields of the wrong type are passed over here, for task_parse() to report. */
 int inline_files(json_t *definition, const char *task_path, struct error *err)
 {
-	json_t *arg;
+	static const char *const functions[] = { "reference", "init", "verify" };
+	json_t *arg, *name;
 	size_t i;
 
 	if (inline_source(definition, task_path, json_get_string(definition, "source"), err) < 0)
 		return fail_at(err, "source");
-	if (inline_source(definition, task_path,
-			  json_get_string(json_object_get(definition, "reference"), "source"),
-			  err) < 0)
-		return fail_at(err, "reference");
+	json_array_foreach(json_object_get(definition, "sources"), i, name)
+		if (json_is_string(name) &&
+		    inline_source(definition, task_path, json_string_value(name), err) < 0)
+			return fail_at(err, "sources[%zu]", i);
+	for (i = 0; i < ARRAY_SIZE(functions); i++)
+		if (inline_source(
+			    definition, task_path,
+			    json_get_string(json_object_get(definition, functions[i]), "source"),
+			    err) < 0)
+			return fail_at(err, "%s", functions[i]);
 	json_array_foreach(json_object_get(definition, "args"), i, arg)
 		if (inline_data(definition, task_path, json_get_string(arg, "file"), err) < 0 ||
 		    inline_data(definition, task_path,
