@@ -110,11 +110,11 @@ static int make_request(const struct run *run, const struct layer *layer, double
 
 static void log_gain(const char *label, const struct job *job)
 {
-	json_t *speedup = json_object_get(job->best, "speedup");
+	const struct timing timing = job_timing(job);
 	autotext gain = { 0 };
 
-	if (json_is_number(speedup))
-		text_printf(&gain, "; %.2fx the default's speed", json_number_value(speedup));
+	if (interval_is_set(timing.speedup_interval))
+		text_printf(&gain, "; %.2fx the default's speed", timing.speedup);
 	log_info("  %s%strials: %" PRId64 "%s", label, *label ? ": " : "", job->tried,
 		 text_string(&gain));
 }
@@ -138,7 +138,7 @@ static int finish_layer(struct job_set *jobs, int64_t *trials, struct error *err
 		log_warning("%s%s%s", label, *label ? ": " : "", err->message);
 	else if (!is_quiet)
 		log_gain(label, &job);
-	layer->is_locked &= !job.best;
+	layer->is_locked &= !job_has_best(&job);
 	*trials += job.tried;
 	return 0;
 }
