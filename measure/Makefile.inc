@@ -6,7 +6,9 @@ libmeasure_a_SOURCES = \
 	measure/backends/cpu/cpu.c \
 	measure/backends/cpu/describe.c measure/backends/cpu/describe.h \
 	measure/backends/cpu/flush.c measure/backends/cpu/flush.h \
+	measure/backends/cpu/layout.c measure/backends/cpu/layout.h \
 	measure/backends/cpu/pool.c measure/backends/cpu/pool.h \
+	measure/backends/cpu/threads.c measure/backends/cpu/threads.h \
 	measure/candidate/candidate.c measure/candidate/candidate.h \
 	measure/candidate/plan.c measure/candidate/plan.h \
 	measure/candidate/workload_buffers.c measure/candidate/workload_buffers.h \
@@ -30,6 +32,7 @@ libmeasure_a_SOURCES = \
 	measure/device/topology.c measure/device/topology.h \
 	measure/runner/build_inputs.c measure/runner/build_inputs.h \
 	measure/runner/load.c measure/runner/load.h \
+	measure/runner/placement.c measure/runner/placement.h \
 	measure/runner/racing.c measure/runner/racing.h \
 	measure/runner/requests.c measure/runner/requests.h \
 	measure/runner/session.c measure/runner/session.h

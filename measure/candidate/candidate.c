@@ -6,6 +6,15 @@
 #define FIRST_PAUSE_SECONDS 0.05
 #define MAX_PAUSES 3
 
+void candidate_use_threads(const struct candidate *candidate)
+{
+	const struct device_handle *handle = &candidate->buffers->handle;
+
+	if (candidate->plan.threads > 0 && handle->backend->use_threads)
+		handle->backend->use_threads(handle->context, candidate->program,
+					     candidate->plan.threads);
+}
+
 /* Runs the kernel's code under the daemon's watch. */
 static int run(struct candidate *candidate, const struct call *calls, size_t count, double *seconds,
 	       struct error *err)
@@ -34,6 +43,7 @@ int candidate_prepare(struct candidate *candidate, struct error *err)
 	struct call *call = candidate->plan.calls;
 	double seconds;
 
+	candidate_use_threads(candidate);
 	for (size_t i = 0; i < workload_buffers_arg_count(candidate->buffers); i++) {
 		struct buffer *prepared = &candidate->own[i];
 
@@ -58,7 +68,7 @@ static int make_scratch(struct candidate *candidate, unsigned index, struct erro
 	return buffer_randomise(&candidate->own[index], argument->grid, index, err);
 }
 
-static int bind_arguments(struct candidate *candidate, struct error *err)
+static int make_own_buffers(struct candidate *candidate, struct error *err)
 {
 	const struct task *task = candidate->buffers->workload->task;
 	struct plan *plan = &candidate->plan;
@@ -73,11 +83,21 @@ static int bind_arguments(struct candidate *candidate, struct error *err)
 				&plan->arguments[i], plan->prepared_counts[i], TASK_MAX_ARGS + i,
 				err) < 0)
 			return failure(err);
-		plan->operand_of[i]->memory = candidate->own[i].memory
-						      ? candidate->own[i].memory
-						      : candidate->buffers->args[i].memory;
 	}
 	return 0;
+}
+
+/* Before each call, since buffers get new memory during a race. */
+static void bind_operands(struct candidate *candidate)
+{
+	struct plan *plan = &candidate->plan;
+
+	for (size_t i = 0; i < workload_buffers_arg_count(candidate->buffers); i++)
+		if (plan->operand_of[i])
+			plan->operand_of[i]->memory = candidate->own[i].memory
+							      ? candidate->own[i].memory
+							      : candidate->buffers->args[i].memory;
+	plan_share_memory(plan);
 }
 
 int candidate_load(struct candidate *candidate, struct workload_buffers *buffers, unsigned number,
@@ -92,8 +112,23 @@ int candidate_load(struct candidate *candidate, struct workload_buffers *buffers
 	    handle->backend->load(handle->context, path, plan->calls, plan->call_count,
 				  &candidate->program, err) < 0)
 		return failure(err);
-	return bind_arguments(candidate, err) < 0 ? failure(err)
-						  : candidate_prepare(candidate, err);
+	return make_own_buffers(candidate, err) < 0 ? failure(err)
+						    : candidate_prepare(candidate, err);
+}
+
+int candidate_renew(struct candidate *candidate, struct error *err)
+{
+	const struct device_handle *handle = &candidate->buffers->handle;
+
+	candidate->buffers->heartbeat->config = candidate->number;
+	if (workload_buffers_return_to_scratch(candidate->buffers, err) < 0)
+		return failure(err);
+	if (handle->backend->move_code)
+		handle->backend->move_code(handle->context, candidate->program, candidate->path);
+	for (size_t i = 0; i < workload_buffers_arg_count(candidate->buffers); i++)
+		if (buffer_renew(&candidate->own[i], err) < 0)
+			return failure(err);
+	return candidate_prepare(candidate, err);
 }
 
 int candidate_change_inputs(struct candidate *candidate, enum input_set inputs,
@@ -122,11 +157,15 @@ int candidate_call(struct candidate *candidate, unsigned poison, double *seconds
 {
 	const struct call *calls = candidate->plan.calls + candidate->plan.prepare_count;
 	size_t count = candidate->plan.call_count - candidate->plan.prepare_count;
+	const struct call all = { .operands = candidate->plan.operands,
+				  .operand_count = candidate->plan.operand_count };
 	struct workload_buffers *buffers = candidate->buffers;
 
+	bind_operands(candidate);
+	candidate_use_threads(candidate);
 	if (workload_buffers_reset(buffers, poison, err) < 0 ||
 	    (buffers->cache == CACHE_COLD && !buffers->is_nearby &&
-	     buffers->handle.backend->flush(buffers->handle.context, calls, err) < 0))
+	     buffers->handle.backend->flush(buffers->handle.context, &all, err) < 0))
 		return failure(err);
 	return run(candidate, calls, count, seconds, err);
 }

@@ -18,6 +18,10 @@ int candidate_load(struct candidate *candidate, struct workload_buffers *buffers
 		   const struct config *config, const char *path, struct error *err);
 /* Runs those steps again, after the inputs have changed. */
 int candidate_prepare(struct candidate *candidate, struct error *err);
+/* Gives its code and its own buffers new memory. Its next call is then like a first one. */
+int candidate_renew(struct candidate *candidate, struct error *err);
+/* Gives it the threads and the cores that its calls get. */
+void candidate_use_threads(const struct candidate *candidate);
 /* Redraws the shared inputs, and reloads it. No other may run until they are restored. */
 int candidate_change_inputs(struct candidate *candidate, enum input_set inputs,
 			    enum outlier outlier, struct error *err);

@@ -1,5 +1,6 @@
 #include "measure/candidate/plan.h"
 
+#include "measure/compile/compile.h"
 #include "task/source/macros.h"
 
 static void add_call(struct plan *plan, struct launch launch, struct operand *operands,
@@ -46,6 +47,51 @@ static int plan_delivery(struct plan *plan, size_t index, const struct value *sl
 	return tensor_map_evaluate(&argument->spec->tensor_map, slots, count, &operand->map, err);
 }
 
+static bool takes_all(const struct task *task, const struct task_launch *step)
+{
+	for (size_t i = 0; i < step->arg_count; i++)
+		if (step->args[i] != i)
+			return false;
+	return step->arg_count == task->arg_count;
+}
+
+static void add_timed_call(struct plan *plan, const struct task_launch *step, struct launch launch)
+{
+	const struct task *task = plan->workload->task;
+	struct operand *operands;
+	size_t count = 0;
+
+	if (takes_all(task, step)) {
+		add_call(plan, launch, plan->operands, plan->operand_count);
+		return;
+	}
+	operands = xarena_alloc(&plan->arena, step->arg_count + task->arg_count, sizeof(*operands));
+	for (size_t i = 0; i < step->arg_count; i++)
+		if (plan->operand_of[step->args[i]])
+			operands[count++] = *plan->operand_of[step->args[i]];
+	/* Any kernel may read a variable on the device. */
+	for (size_t i = 0; i < task->arg_count; i++) {
+		if (plan->operand_of[i] && task->args[i].symbol &&
+		    !memchr(step->args, (int)i, step->arg_count)) {
+			operands[count] = *plan->operand_of[i];
+			operands[count++].is_withheld = true;
+		}
+	}
+	add_call(plan, launch, operands, count);
+}
+
+void plan_share_memory(struct plan *plan)
+{
+	for (size_t i = plan->prepare_count; i < plan->call_count; i++) {
+		const struct call *call = &plan->calls[i];
+
+		for (size_t j = 0; call->operands != plan->operands && j < call->operand_count; j++)
+			for (size_t k = 0; k < plan->operand_count; k++)
+				if (call->operands[j].name == plan->operands[k].name)
+					call->operands[j].memory = plan->operands[k].memory;
+	}
+}
+
 static int plan_calls(struct plan *plan, const struct value *slots, struct error *err)
 {
 	const struct task *task = plan->workload->task;
@@ -65,9 +111,9 @@ static int plan_calls(struct plan *plan, const struct value *slots, struct error
 		if (launch_evaluate(&task->launches[i], slots, &launch, err) < 0)
 			return failure(err);
 		if (launch.entry)
-			add_call(plan, launch, plan->operands, plan->operand_count);
+			add_timed_call(plan, &task->launches[i], launch);
 	}
-	return 0;
+	return launch_threads(task, slots, &plan->threads, err);
 }
 
 static int plan_operand(struct plan *plan, size_t index, const struct value *slots,
@@ -117,14 +163,6 @@ void plan_free(struct plan *plan)
 	arena_free(&plan->arena);
 }
 
-/* The reference is always C for the host, and a device compiler's options would not suit it. */
-static json_t *options_of(const struct plan *plan)
-{
-	const struct task *task = plan->workload->task;
-
-	return !plan->is_reference || task->kind->is_host ? task->options : NULL;
-}
-
 void text_add_plan_source(struct text *text, const struct plan *plan)
 {
 	const struct task *task = plan->workload->task;
@@ -141,11 +179,15 @@ void text_add_plan_source(struct text *text, const struct plan *plan)
 int plan_build(const struct plan *plan, const struct backend *backend, struct context *context,
 	       const char *path, struct error *err)
 {
-	autotext text = { 0 };
+	const struct task *task = plan->workload->task;
+	const struct compilation kernel = {
+		.workload = plan->workload,
+		.config = &plan->config,
+		.source = plan->is_reference ? &task->reference : &task->source,
+		.calls = plan->calls,
+		.call_count = plan->call_count,
+		.path = path,
+	};
 
-	text_add_plan_source(&text, plan);
-	return backend->build(
-		context,
-		&(struct build){ text.data, options_of(plan), plan->calls, plan->call_count, path },
-		err);
+	return compile_for(backend, context, &kernel, err);
 }

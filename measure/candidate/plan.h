@@ -11,7 +11,8 @@ struct plan {
 	struct argument arguments[TASK_MAX_ARGS];
 	size_t prepared_counts[TASK_MAX_ARGS]; /* 0 where the kernel takes the buffer as it is */
 	double tolerances[TASK_MAX_ARGS];
-	struct operand *operands; /* of the timed calls, which all take the task's arguments */
+	size_t threads;		  /* 0 if the task does not say */
+	struct operand *operands; /* the task's arguments; a call that takes others has copies */
 	size_t operand_count;
 	struct operand *operand_of[TASK_MAX_ARGS]; /* NULL for one that is absent */
 	struct call *calls; /* those that prepare, by argument; then the timed ones */
@@ -21,6 +22,8 @@ struct plan {
 /* The reference is planned like a config that has one call and prepares nothing. */
 int plan_init(struct plan *plan, const struct workload *workload, const struct config *config,
 	      bool is_reference, struct error *err);
+/* Gives the copies of the operands the memory that those have now. */
+void plan_share_memory(struct plan *plan);
 void plan_free(struct plan *plan);
 #define autoplan CLEANUP(plan_free) struct plan
 

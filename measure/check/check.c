@@ -33,7 +33,11 @@ struct checker {
 /* Makes an untimed call, and checks what it must not have written to. */
 static int checker_call(struct checker *c, unsigned poison)
 {
+	const struct device_handle *handle = &c->ref->buffers->handle;
+
 	c->state->failure_status = TRIAL_LAUNCH;
+	if (handle->backend->poison_next_run)
+		handle->backend->poison_next_run(handle->context, poison_bytes[poison]);
 	if (candidate_call(c->candidate, poison, &c->state->seconds, c->err) < 0)
 		return failure(c->err);
 	c->state->failure_status = TRIAL_WRONG;

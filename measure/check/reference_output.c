@@ -232,10 +232,13 @@ static int validate_output(const struct reference_output *ref, const struct cand
 			    : !comparison_accepts(&c, i, dtype_load(c.buffer->type, second, i)))
 			return fail(err, ERR_CANDIDATE,
 				    "%s[%zu] %s; if the kernel relies on what %s holds, make its "
-				    "access \"readwrite\"",
+				    "access \"readwrite\"%s",
 				    name, i,
 				    is_untouched ? "was not written" : "differs between two calls",
-				    name);
+				    name,
+				    is_untouched ? ""
+						 : "; if not, it reads uninitialised memory, or "
+						   "its threads race");
 	}
 	return 0;
 }

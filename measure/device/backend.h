@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <sched.h>
+
 #include "measure/device/fill.h"
 #include "protocol/heartbeat.h"
 #include "task/device.h"
@@ -56,10 +58,12 @@ struct context_options {
 	const struct device *device;
 	struct heartbeat *heartbeat; /* for long waits in the driver; may be NULL */
 	const char *host_compiler;
-	bool for_timing; /* or only for building */
-	bool for_model;	 /* which has a few large buffers */
-	bool cold;	 /* flush() will be called */
-	size_t threads;	 /* that a CPU kernel uses; 0 if unknown */
+	bool for_timing;   /* or only for building */
+	bool for_model;	   /* which has a few large buffers */
+	bool cold;	   /* flush() will be called */
+	size_t threads;	   /* that a CPU kernel uses; 0 if unknown */
+	bool threads_vary; /* between configs, so use_threads() will be called */
+	cpu_set_t reserved_cores;
 };
 
 struct backend {
@@ -110,7 +114,7 @@ struct backend {
 	/* Takes the call's buffers out of every cache level. */
 	int (*flush)(struct context *context, const struct call *call, struct error *err);
 	/*
-	 * Makes the calls, which share their operands, and gives the time that they took together.
+	 * Makes the calls, and gives the time that they took together.
 	 * Returns RUN_WAS_HELD_BACK if the device, and not the kernel, made that too long.
 	 */
 	int (*run)(struct context *context, struct program *program, const struct call *calls,
@@ -122,6 +126,14 @@ struct backend {
 
 	/* The rest may be NULL. True once a kernel's fault has left the context of no more use. */
 	bool (*has_crashed)(struct context *context);
+	/* Gives @program that many threads, and as many cores. */
+	void (*use_threads)(struct context *context, struct program *program, size_t threads);
+	/* In the next run, memory that a kernel takes for itself starts as this byte. */
+	void (*poison_next_run)(struct context *context, uint8_t byte);
+	/* These draw another address, where they can. Moved code starts as if it had never run. */
+	void (*move)(struct memory *memory);
+	void (*move_stack)(struct context *context);
+	void (*move_code)(struct context *context, struct program *program, const char *path);
 	/* Between these two, start() only notes its calls. replay() then starts them all. */
 	int (*begin_recording)(struct context *context, struct error *err);
 	int (*end_recording)(struct context *context, struct error *err);

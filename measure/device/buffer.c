@@ -111,6 +111,30 @@ void buffer_free(struct buffer *buffer)
 	buffer->handle->backend->release(STEAL(buffer->memory));
 }
 
+void buffer_move(struct buffer *buffer)
+{
+	if (buffer->memory)
+		buffer->handle->backend->move(buffer->memory);
+}
+
+int buffer_renew(struct buffer *buffer, struct error *err)
+{
+	struct device_handle *handle = buffer->handle;
+	struct memory *old = buffer->memory, *fresh;
+	size_t bytes = total_bytes(buffer);
+	int status;
+
+	if (!old || 2 * bytes > handle->free_bytes ||
+	    handle->backend->allocate(handle->context, bytes, &fresh, err) < 0)
+		return 0;
+	status = handle->backend->copy(handle->context, fresh, old, 0, bytes, err);
+	if (status == 0)
+		status = handle->backend->finish(handle->context, err);
+	buffer->memory = status == 0 ? fresh : old;
+	handle->backend->release(status == 0 ? old : fresh);
+	return status;
+}
+
 int buffer_randomise(struct buffer *buffer, struct value_grid grid, unsigned stream,
 		     struct error *err)
 {

@@ -28,6 +28,10 @@ struct buffer {
 int buffer_init(struct buffer *buffer, struct device_handle *handle,
 		const struct argument *argument, size_t count, unsigned stream, struct error *err);
 void buffer_free(struct buffer *buffer);
+/* Gives it another address. Only for a back end that can move(). */
+void buffer_move(struct buffer *buffer);
+/* Copies it, guards and all, to new memory, if there is room to spare. */
+int buffer_renew(struct buffer *buffer, struct error *err);
 
 int buffer_randomise(struct buffer *buffer, struct value_grid grid, unsigned stream,
 		     struct error *err);

@@ -32,23 +32,24 @@ static void keep_fastest_kind(hwloc_topology_t topology, hwloc_bitmap_t usable,
 		hwloc_bitmap_and(usable, usable, spare);
 }
 
-/* One thread of each of the last cores: the first ones tend to serve the interrupts. */
-void topology_pin(size_t threads)
+cpu_set_t topology_timing_cores(void)
 {
 	autotopology topology = topology_load(0);
-	hwloc_bitmap_t usable = hwloc_bitmap_alloc(), chosen = hwloc_bitmap_alloc();
+	hwloc_bitmap_t usable = hwloc_bitmap_alloc(), spare = hwloc_bitmap_alloc();
+	cpu_set_t cores;
 
-	if (topology && usable && chosen &&
+	CPU_ZERO(&cores);
+	if (topology && usable && spare &&
 	    hwloc_get_cpubind(topology, usable, HWLOC_CPUBIND_PROCESS) == 0) {
-		keep_fastest_kind(topology, usable, chosen);
+		keep_fastest_kind(topology, usable, spare);
 		hwloc_bitmap_singlify_per_core(topology, usable, 0);
-		while ((size_t)hwloc_bitmap_weight(usable) > threads)
-			hwloc_bitmap_clr(usable, (unsigned)hwloc_bitmap_first(usable));
-		if ((size_t)hwloc_bitmap_weight(usable) == threads)
-			hwloc_set_cpubind(topology, usable, HWLOC_CPUBIND_PROCESS);
+		for (unsigned cpu = 0; cpu < CPU_SETSIZE; cpu++)
+			if (hwloc_bitmap_isset(usable, cpu))
+				CPU_SET(cpu, &cores);
 	}
 	hwloc_bitmap_free(usable);
-	hwloc_bitmap_free(chosen);
+	hwloc_bitmap_free(spare);
+	return cores;
 }
 
 /* Twice their sum, since levels may exclude each other and none evicts strictly the oldest. */

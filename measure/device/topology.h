@@ -2,6 +2,7 @@
 #pragma once
 
 #include <hwloc.h>
+#include <sched.h>
 
 #include "base/util.h"
 
@@ -16,7 +17,7 @@ static inline void topology_free(hwloc_topology_t *topology)
 
 #define autotopology CLEANUP(topology_free) hwloc_topology_t
 
-/* Keeps this process on @threads cores, if there are that many. */
-void topology_pin(size_t threads);
+/* One CPU of each core that this process may use, of the fastest kind. None on failure. */
+cpu_set_t topology_timing_cores(void);
 /* Enough to push everything else out of all the caches together. */
 size_t topology_eviction_bytes(void);

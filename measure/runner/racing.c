@@ -5,6 +5,7 @@
 #include "base/statistics.h"
 #include "measure/check/check.h"
 #include "measure/runner/load.h"
+#include "measure/runner/placement.h"
 #include "protocol/timing_stats.h"
 
 /* A turn is a few calls of one candidate, short against the drift in the device's speed. */
@@ -28,7 +29,9 @@ struct racing {
 	struct timing_stats stats;
 	struct candidate candidates[RACE_MAX_CONFIGS];
 	struct check_state states[RACE_MAX_CONFIGS];
-	double first_round, checking_seconds;
+	struct placement placement;
+	double first_round, load_seconds, checking_seconds;
+	size_t last_threads; /* of the candidate that had the last turn */
 	struct race_result *result;
 	bool was_held_back; /* in a sample that counts */
 	struct error *err;
@@ -80,24 +83,30 @@ static int load_and_check(struct racing *r, size_t number, const char *path)
 {
 	struct candidate *candidate = &r->candidates[number];
 	struct check_state *state = &r->states[number];
+	double start = clock_now();
 	int status = candidate_load(candidate, r->buffers, (unsigned)number,
 				    &r->race->configs[number], path, r->err);
 
+	/* A driver's code is not loaded again when it is renewed. */
+	r->load_seconds += r->buffers->handle.backend->move_code ? clock_now() - start : 0;
 	state->failure_status = TRIAL_LAUNCH;
 	if (status >= 0 && (needs_checks(r, number) || !reference_header(&r->reference)))
 		status = check_first_call(&r->reference, candidate, state, r->err);
 	else if (status >= 0)
 		status = candidate_call(candidate, 0, &state->seconds, r->err);
 	r->result->outcomes[number].seconds = state->seconds;
+	r->load_seconds += state->seconds;
 	return record_failure(r, number, state->failure_status, status);
 }
 
 static int take_turn(struct racing *r, size_t index, double *seconds)
 {
 	double samples[MAX_CALLS_PER_TURN], start = clock_now(), sum = 0;
-	bool warm = r->buffers->cache == CACHE_COLD;
-	size_t count = 0;
+	size_t count = 0, threads = r->candidates[index].plan.threads;
+	/* Even a cold call is not to pay for starting threads that the last candidate ended. */
+	bool warm = r->buffers->cache == CACHE_COLD && threads == r->last_threads;
 
+	r->last_threads = threads;
 	while (count == 0 || (count < MAX_CALLS_PER_TURN && clock_now() - start < TURN_SECONDS)) {
 		if (take_sample(r, index, &samples[count]) < 0)
 			return failure(r->err);
@@ -128,7 +137,10 @@ static int check_turn(struct racing *r, size_t index)
 static int run_round(struct racing *r)
 {
 	double seconds[RACE_MAX_CONFIGS] = { 0 };
+	int status = placement_vary(&r->placement, r->err);
 
+	if (status < 0)
+		return record_failure(r, r->placement.failed, TRIAL_LAUNCH, status);
 	for (size_t i = 0; i < r->race->count; i++) {
 		size_t index = timing_stats_turn(&r->stats, r->stats.rounds, i);
 
@@ -160,6 +172,16 @@ static int compare_runs(struct racing *r, size_t index)
 	return 0;
 }
 
+static const struct candidate *find_widest(const struct racing *r)
+{
+	const struct candidate *widest = r->candidates;
+
+	for (size_t i = 1; i < r->race->count; i++)
+		if (r->candidates[i].plan.threads > widest->plan.threads)
+			widest = &r->candidates[i];
+	return widest;
+}
+
 static int run_rounds(struct racing *r, double start)
 {
 	struct race limits = *r->race;
@@ -167,10 +189,17 @@ static int run_rounds(struct racing *r, double start)
 	struct load_watch load;
 	bool disturbed;
 
+	r->last_threads = r->candidates[last].plan.threads;
+	/* It watches the cores that are in use now. */
+	candidate_use_threads(find_widest(r));
 	load_watch_start(&load, r->buffers->fills_its_cores);
 	r->first_round = clock_now();
 	limits.max_seconds -= r->first_round - start;
 	r->stats.race = &limits;
+	r->placement = (struct placement){ .buffers = r->buffers,
+					   .candidates = r->candidates,
+					   .stats = &r->stats };
+	placement_start(&r->placement, r->load_seconds);
 	do {
 		if (run_round(r) < 0)
 			return failure(r->err);

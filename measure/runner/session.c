@@ -46,9 +46,8 @@ int session_set_shape(struct session *session, json_t *json, struct error *err)
 	return 0;
 }
 
-/* Sets *@threads only if the task says how many its kernel uses. */
 static int open_workload(struct session *session, const struct open_request *request,
-			 size_t *threads, struct error *err)
+			 struct context_options *options, struct error *err)
 {
 	struct value slots[SLOT_COUNT];
 
@@ -59,7 +58,9 @@ static int open_workload(struct session *session, const struct open_request *req
 	    session_set_shape(session, NULL, err) < 0)
 		return failure(err);
 	workload_bind(session->workload, NULL, slots);
-	return session->task->threads ? expr_count(session->task->threads, slots, threads, err) : 0;
+	options->threads_vary = params_needed(session->task->threads) > 0;
+	return options->threads_vary ? 0
+				     : launch_threads(session->task, slots, &options->threads, err);
 }
 
 static size_t host_memory_bytes(void)
@@ -69,7 +70,7 @@ static size_t host_memory_bytes(void)
 
 /* The reference runs on the host, on inputs made there: the fill gives the same bits. */
 static int set_up_buffers(struct session *session, const struct open_request *request,
-			  size_t threads, struct error *err)
+			  struct error *err)
 {
 	struct workload_buffers *buffers = &session->buffers;
 	bool for_reference = request->role == WORKER_REFERENCE;
@@ -85,26 +86,26 @@ static int set_up_buffers(struct session *session, const struct open_request *re
 		device_bytes > 0 && !for_reference ? device_bytes : host_memory_bytes();
 	buffers->for_reference = for_reference;
 	buffers->cache = for_reference ? CACHE_WARM : request->cache;
-	buffers->fills_its_cores = threads > 0 || !backend->is_host;
+	buffers->fills_its_cores = session->task->threads || !backend->is_host;
 	buffers->uses_host_cores = session->device->uses_host_cores;
 	return 0;
 }
 
 /* Only a worker that times on the host's cores runs on the reserved ones. */
 static int choose_cores(const struct session *session, const struct open_request *request,
-			size_t threads, struct error *err)
+			struct context_options *options, struct error *err)
 {
-	cpu_set_t reserved;
+	cpu_set_t *reserved = &options->reserved_cores;
+	/* A driver that runs on the host starts a thread for each of its cores. */
+	bool may_need_all = options->threads_vary || !session->buffers.handle.backend->is_host;
 
-	if (cores_parse(request->reserved_cores, &reserved, err) < 0)
+	if (cores_parse(request->reserved_cores, reserved, err) < 0)
 		return failure(err);
 	if (request->role != WORKER_TIME || !session->device->uses_host_cores) {
-		cores_leave(&reserved);
+		cores_leave(reserved);
 		return 0;
 	}
-	/* A driver that runs on the host starts a thread for each of its cores. */
-	return cores_enter(&reserved, session->buffers.handle.backend->is_host ? threads : SIZE_MAX,
-			   err);
+	return cores_enter(reserved, may_need_all ? SIZE_MAX : options->threads, err);
 }
 
 static int confine_session(struct session *session, const struct open_request *request,
@@ -147,9 +148,9 @@ int session_open(struct session *session, const struct open_request *request, st
 
 	if (session->compiler)
 		return fail(err, ERR_FAILED, "a worker serves one workload");
-	if (open_workload(session, request, &options.threads, err) < 0 ||
-	    set_up_buffers(session, request, options.threads, err) < 0 ||
-	    choose_cores(session, request, options.threads, err) < 0 ||
+	if (open_workload(session, request, &options, err) < 0 ||
+	    set_up_buffers(session, request, err) < 0 ||
+	    choose_cores(session, request, &options, err) < 0 ||
 	    build_environment_apply(request->trusted.environment, err) < 0 ||
 	    (request->is_confined && confine_session(session, request, err) < 0) ||
 	    build_environment_apply(request->toolchain.environment, err) < 0)

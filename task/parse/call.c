@@ -21,12 +21,12 @@ static int refuse_field(struct task_parser *p, const char *field)
 	return fail_input(p->err, "\"%s\" is only for CUDA", field);
 }
 
-int task_parse_launch(struct task_parser *p, const struct launch_fields *fields,
-		      struct task_launch *out)
+static int parse_kernel(struct task_parser *p, const struct launch_fields *fields,
+			struct task_launch *out)
 {
 	size_t dims = json_array_size(fields->global);
 
-	if (!backend_takes_name(p->task->kind, fields->entry))
+	if (!task_takes_name(p->task, fields->entry))
 		return fail_input(p->err, "entry: '%s' is not a function's name", fields->entry);
 	out->entry = fields->entry;
 	if (fields->dynamic_shared_bytes && !p->task->kind->has_dynamic_shared_memory)
@@ -46,6 +46,40 @@ int task_parse_launch(struct task_parser *p, const struct launch_fields *fields,
 			       &out->dynamic_shared_bytes);
 }
 
+static int find_arg(const struct task *task, const char *name)
+{
+	for (size_t i = 0; i < task->arg_count; i++)
+		if (streq(task->args[i].name, name))
+			return (int)i;
+	return -1;
+}
+
+static int parse_arg_names(struct task_parser *p, json_t *names, struct task_launch *out)
+{
+	out->arg_count = names ? json_array_size(names) : p->task->arg_count;
+	if (out->arg_count > TASK_MAX_ARGS)
+		return fail_input(p->err, "more than %d", TASK_MAX_ARGS);
+	for (size_t i = 0; i < out->arg_count; i++) {
+		const char *name = json_string_value(json_array_get(names, i));
+		int found = name ? find_arg(p->task, name) : (int)i;
+
+		if (names && !name)
+			return fail_input(p->err, "it must list the names of arguments");
+		if (found < 0)
+			return fail_input(p->err, "the task has no argument '%s'", name);
+		out->args[i] = (uint8_t)found;
+	}
+	return 0;
+}
+
+int task_parse_launch(struct task_parser *p, const struct launch_fields *fields,
+		      struct task_launch *out)
+{
+	if (parse_arg_names(p, fields->args, out) < 0)
+		return fail_at(p->err, "entry_args");
+	return parse_kernel(p, fields, out);
+}
+
 /* An entry of "before", or with @size, an argument's "prepare". */
 static int parse_step(struct task_parser *p, json_t *json, struct task_launch *out,
 		      const struct expr **size)
@@ -53,16 +87,19 @@ static int parse_step(struct task_parser *p, json_t *json, struct task_launch *o
 	json_t *when = NULL, *size_json = NULL;
 	struct launch_fields launch = { 0 };
 	const struct field fields[] = {
-		LAUNCH_FIELDS(launch),
+		STEP_FIELDS(launch),
 		{ "when", FIELD_ANY, &when, OPTIONAL },
-		{ "size", FIELD_ANY, &size_json, REQUIRED },
+		size ? (struct field){ "size", FIELD_ANY, &size_json, REQUIRED }
+		     : (struct field){ "args", FIELD_ARRAY, &launch.args, OPTIONAL },
 	};
 
-	if (json_read_fields(json, fields, ARRAY_SIZE(fields) - !size, p->err) < 0 ||
+	if (json_read_fields(json, fields, ARRAY_SIZE(fields), p->err) < 0 ||
 	    task_parse_expr(p, "when", when, WITH_PARAMS, &out->when) < 0 ||
 	    (size && task_parse_expr(p, "size", size_json, WITH_PARAMS, size) < 0))
 		return failure(p->err);
-	return task_parse_launch(p, &launch, out);
+	if (!size && parse_arg_names(p, launch.args, out) < 0)
+		return fail_at(p->err, "args");
+	return parse_kernel(p, &launch, out);
 }
 
 int task_parse_launches(struct task_parser *p, json_t *launches)

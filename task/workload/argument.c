@@ -276,8 +276,8 @@ int arguments_check(const struct workload *workload, const struct config *config
 	for (size_t i = 0; i < task->launch_count; i++)
 		if (launch_evaluate(&task->launches[i], slots, &launch, err) < 0)
 			return failure(err);
-	if (task->threads && expr_count(task->threads, slots, &threads, err) < 0)
-		return fail_at(err, "threads");
+	if (launch_threads(task, slots, &threads, err) < 0)
+		return failure(err);
 	if (task->operations && expr_number(task->operations, slots, &operations, err) < 0)
 		return fail_at(err, "operations");
 	return task->is_external ? 0 : check_has_output(task, err);

@@ -36,6 +36,15 @@ int launch_evaluate(const struct task_launch *step, const struct value *slots, s
 	return 0;
 }
 
+int launch_threads(const struct task *task, const struct value *slots, size_t *out,
+		   struct error *err)
+{
+	*out = 0;
+	return task->threads && expr_count(task->threads, slots, out, err) < 0
+		       ? fail_at(err, "threads")
+		       : 0;
+}
+
 int tensor_map_evaluate(const struct task_tensor_map *spec, const struct value *slots, size_t count,
 			struct tensor_map *out, struct error *err)
 {

@@ -20,6 +20,10 @@ struct tensor_map {
 int launch_evaluate(const struct task_launch *step, const struct value *slots, struct launch *out,
 		    struct error *err);
 
+/* How many threads the config in @slots uses. 0 if the task does not say. */
+int launch_threads(const struct task *task, const struct value *slots, size_t *out,
+		   struct error *err);
+
 /* ERR_INPUT if the map reaches beyond a buffer of @count elements. */
 int tensor_map_evaluate(const struct task_tensor_map *spec, const struct value *slots, size_t count,
 			struct tensor_map *out, struct error *err);

@@ -24,7 +24,8 @@ static int spy_set(struct context *context, struct memory *memory, size_t offset
 static int spy_copy(struct context *context, struct memory *to, struct memory *from, size_t offset,
 		    size_t bytes, struct error *err)
 {
-	text_add(events, "C");
+	/* A buffer that is renewed is copied with its guards, and that is no part of a call. */
+	text_add(events, offset > 0 ? "C" : "");
 	return real->copy(context, to, from, offset, bytes, err);
 }
 

@@ -1,68 +1,83 @@
 /* The CPU back end: kernels are shared objects, called in this process. */
+#include <alloca.h>
 #include <dlfcn.h>
+#include <limits.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "measure/backends/cpu/caller.h"
 #include "measure/backends/cpu/compile.h"
 #include "measure/backends/cpu/describe.h"
 #include "measure/backends/cpu/flush.h"
+#include "measure/backends/cpu/layout.h"
 #include "measure/backends/cpu/pool.h"
+#include "measure/backends/cpu/threads.h"
 #include "measure/device/topology.h"
 
-/* Unmapped on both sides of a buffer, so that an overrun past the guard band crashes. */
-#define UNMAPPED_BYTES ((size_t)16 << 20)
+/* Copies of a library stay loaded, with all that they took. This much is tolerated. */
+#define MOST_GROWTH_KIB (256L << 10)
+
+/* What a process holds, which copies of a kernel may add to. */
+struct footprint {
+	long resident_kib;
+	size_t threads;
+};
 
 struct context {
 	const char *compiler;
 	struct memory *eviction_buffer;
-	bool is_for_model;
+	bool is_for_model, is_for_timing;
+	struct pinning pinning;
+	struct padding padding;
+	size_t stack_offset;
+	int poison; /* for the next run, or -1 */
+	unsigned copies;
+	struct footprint before_copies;
 };
 
 struct memory {
-	unsigned char *start; /* NULL if the bytes are another's */
+	struct mapping mapping; /* zeroed if the bytes are another's */
 	size_t bytes;
 	const void *inner; /* what kernels get */
 };
 
 struct program {
 	void (*const *entries)(void **arguments);
+	void (*set_openmp_threads)(int count); /* NULL unless it links an OpenMP runtime */
 };
 
-static struct memory *new_memory(unsigned char *start, size_t bytes, const void *inner)
+static struct memory *new_memory(struct mapping mapping, size_t bytes, const void *inner)
 {
-	struct memory *memory = xmalloc(sizeof(*memory));
-
-	memory->start = start;
-	memory->bytes = bytes;
-	memory->inner = inner;
-	return memory;
+	return xmemdup(&(struct memory){ mapping, bytes, inner }, sizeof(struct memory));
 }
 
 static int cpu_allocate(struct context *context, size_t bytes, struct memory **out,
 			struct error *err)
 {
-	unsigned char *map = mmap(NULL, bytes + 2 * UNMAPPED_BYTES, PROT_NONE,
-				  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct mapping mapping;
 
-	if (map == MAP_FAILED)
+	if (mapping_create(&mapping, bytes) < 0)
 		return fail_errno(err, "cannot allocate %zu MiB", bytes >> 20);
-	if (mprotect(map + UNMAPPED_BYTES, bytes, PROT_READ | PROT_WRITE) < 0) {
-		munmap(map, bytes + 2 * UNMAPPED_BYTES);
-		return fail_errno(err, "cannot allocate %zu MiB", bytes >> 20);
-	}
 	if (context->is_for_model)
-		madvise(map + UNMAPPED_BYTES, bytes, MADV_HUGEPAGE);
-	*out = new_memory(map + UNMAPPED_BYTES, bytes, map + UNMAPPED_BYTES + GUARD_BYTES);
+		madvise(mapping.start, bytes, MADV_HUGEPAGE);
+	*out = new_memory(mapping, bytes, mapping.start + GUARD_BYTES);
 	return 0;
+}
+
+static void cpu_move(struct memory *memory)
+{
+	mapping_move(&memory->mapping);
+	memory->inner = memory->mapping.start + GUARD_BYTES;
 }
 
 static int cpu_wrap(struct context *context, const void *from, size_t bytes, struct memory **out,
 		    struct error *err)
 {
 	(void)context, (void)err;
-	*out = new_memory(NULL, bytes, from);
+	*out = new_memory((struct mapping){ 0 }, bytes, from);
 	return 0;
 }
 
@@ -74,8 +89,8 @@ static int cpu_view(struct memory *memory, size_t offset, size_t bytes, struct m
 
 static void cpu_release(struct memory *memory)
 {
-	if (memory->start)
-		munmap(memory->start - UNMAPPED_BYTES, memory->bytes + 2 * UNMAPPED_BYTES);
+	if (memory->mapping.start)
+		mapping_free(&memory->mapping);
 	free(memory);
 }
 
@@ -83,6 +98,7 @@ static void cpu_close(struct context *context)
 {
 	if (context->eviction_buffer)
 		cpu_release(context->eviction_buffer);
+	padding_free(&context->padding);
 	pool_stop();
 	free(context);
 }
@@ -93,14 +109,17 @@ static int cpu_open(const struct context_options *options, struct context **out,
 
 	context->compiler = options->host_compiler;
 	context->is_for_model = options->for_model;
-	if (options->for_timing && options->threads > 0)
-		topology_pin(options->threads);
+	context->is_for_timing = options->for_timing && !options->for_model;
+	context->poison = -1;
+	if (options->for_timing && (options->threads > 0 || options->threads_vary))
+		pinning_init(&context->pinning, &options->reserved_cores);
+	pinning_set(&context->pinning, options->threads);
 	if (options->for_timing && options->cold && streq(flush_method(), FLUSH_BY_EVICTION)) {
 		if (cpu_allocate(context, topology_eviction_bytes(), &context->eviction_buffer,
 				 err) < 0)
 			return failure(err);
 		/* Pages never written are all one page of zeros, which evicts nothing. */
-		memset(context->eviction_buffer->start, 1, context->eviction_buffer->bytes);
+		memset(context->eviction_buffer->mapping.start, 1, context->eviction_buffer->bytes);
 	}
 	*out = STEAL(context);
 	return 0;
@@ -111,16 +130,26 @@ static int cpu_build(struct context *context, const struct build *build, struct 
 	return cpu_compile(context->compiler, build, !context->is_for_model, err);
 }
 
+static bool open_library(struct context *context, const char *path, struct program *program)
+{
+	void *library, *entries;
+
+	if (context->is_for_timing)
+		padding_grow(&context->padding);
+	library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+	entries = library ? dlsym(library, CPU_ENTRIES) : NULL;
+	if (entries)
+		*program = (struct program){ entries, dlsym(library, "omp_set_num_threads") };
+	return entries;
+}
+
 static int cpu_load(struct context *context, const char *path, const struct call *calls,
 		    size_t count, struct program **out, struct error *err)
 {
 	autofree struct program *program = xmalloc(sizeof(*program));
-	void *library;
 
-	(void)context, (void)calls, (void)count;
-	library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-	program->entries = library ? dlsym(library, CPU_ENTRIES) : NULL;
-	if (!program->entries) {
+	(void)calls, (void)count;
+	if (!open_library(context, path, program)) {
 		const char *cause = dlerror();
 
 		if (cause && strstr(cause, "failed to map segment"))
@@ -132,6 +161,36 @@ static int cpu_load(struct context *context, const char *path, const struct call
 	}
 	*out = STEAL(program);
 	return 0;
+}
+
+static bool has_room_for_copy(struct context *context)
+{
+	struct footprint now = { .threads = count_own_threads() },
+			 *before = &context->before_copies;
+	struct rusage usage = { 0 };
+
+	getrusage(RUSAGE_SELF, &usage);
+	now.resident_kib = usage.ru_maxrss;
+	if (context->copies == 0)
+		*before = now;
+	return now.resident_kib < before->resident_kib + MOST_GROWTH_KIB &&
+	       now.threads <= MAX(before->threads, context->pinning.most_threads);
+}
+
+/* The loader maps a file only once, so it gets a copy. */
+static void cpu_move_code(struct context *context, struct program *program, const char *path)
+{
+	autofree char *copy = format_string("%s.copy-%u", path, context->copies);
+	autotext bytes = { 0 };
+	struct error ignored;
+
+	if (!has_room_for_copy(context))
+		return;
+	context->copies++;
+	if (file_read(path, SIZE_MAX, &bytes, &ignored) == 0 &&
+	    file_write(copy, bytes.data, bytes.length, &ignored) == 0)
+		open_library(context, copy, program);
+	unlink(copy);
 }
 
 /* The library stays: threads that it started may still run in it, and the process ends soon. */
@@ -147,7 +206,7 @@ static int cpu_fill(struct context *context, struct memory *memory, size_t offse
 
 	(void)context, (void)err;
 	for (fill_word unit = 0; unit < fill_units(own); unit++)
-		fill_unit(own, memory->start + offset, unit);
+		fill_unit(own, memory->mapping.start + offset, unit);
 	return 0;
 }
 
@@ -155,7 +214,7 @@ static int cpu_set(struct context *context, struct memory *memory, size_t offset
 		   uint8_t byte, struct error *err)
 {
 	(void)context, (void)err;
-	memset(memory->start + offset, byte, bytes);
+	memset(memory->mapping.start + offset, byte, bytes);
 	return 0;
 }
 
@@ -163,7 +222,7 @@ static int cpu_upload(struct context *context, struct memory *memory, size_t off
 		      const void *from, struct error *err)
 {
 	(void)context, (void)err;
-	memcpy(memory->start + offset, from, bytes);
+	memcpy(memory->mapping.start + offset, from, bytes);
 	return 0;
 }
 
@@ -171,28 +230,30 @@ static int cpu_download(struct context *context, struct memory *memory, size_t o
 			void *to, struct error *err)
 {
 	(void)context, (void)err;
-	memcpy(to, memory->start + offset, bytes);
+	memcpy(to, memory->mapping.start + offset, bytes);
 	return 0;
 }
 
 static int cpu_copy(struct context *context, struct memory *to, struct memory *from, size_t offset,
 		    size_t bytes, struct error *err)
 {
-	return cpu_upload(context, to, offset, bytes, from->start + offset, err);
+	return cpu_upload(context, to, offset, bytes, from->mapping.start + offset, err);
 }
 
 static int cpu_flush(struct context *context, const struct call *call, struct error *err)
 {
 	(void)err;
 	if (context->eviction_buffer) {
-		flush_by_eviction(context->eviction_buffer->start, context->eviction_buffer->bytes);
+		flush_by_eviction(context->eviction_buffer->mapping.start,
+				  context->eviction_buffer->bytes);
 		return 0;
 	}
 	for (size_t i = 0; i < call->operand_count; i++) {
 		const struct memory *memory = call->operands[i].memory;
 
 		if (memory)
-			flush_lines(memory->start + GUARD_BYTES, memory->bytes - 2 * GUARD_BYTES);
+			flush_lines(memory->mapping.start + GUARD_BYTES,
+				    memory->bytes - 2 * GUARD_BYTES);
 	}
 	return 0;
 }
@@ -213,9 +274,10 @@ static int cpu_start(struct context *context, struct program *program, const str
 	void *arguments[TASK_MAX_ARGS];
 
 	(void)context, (void)err;
-	list_arguments(calls, arguments);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		list_arguments(&calls[i], arguments);
 		program->entries[calls[i].index](arguments);
+	}
 	return 0;
 }
 
@@ -225,22 +287,53 @@ static int cpu_finish(struct context *context, struct error *err)
 	return 0;
 }
 
+__attribute__((noinline)) static double
+time_calls(const struct program *program, const struct call *calls, size_t count, int poison)
+{
+	void *arguments[TASK_MAX_LAUNCHES][TASK_MAX_ARGS];
+	struct timespec start, end;
+
+	for (size_t i = 0; i < count; i++)
+		list_arguments(&calls[i], arguments[i]);
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	if (poison >= 0)
+		poison_uninitialised((uint8_t)poison);
+	for (size_t i = 0; i < count; i++)
+		program->entries[calls[i].index](arguments[i]);
+	clock_gettime(CLOCK_MONOTONIC, &end);
+	if (poison >= 0)
+		stop_poisoning();
+	return (double)((end.tv_sec - start.tv_sec) * 1000000000LL + end.tv_nsec - start.tv_nsec) /
+	       1e9;
+}
+
 static int cpu_run(struct context *context, struct program *program, const struct call *calls,
 		   size_t count, double *seconds, struct error *err)
 {
-	void *arguments[TASK_MAX_ARGS];
-	struct timespec start, end;
+	volatile char *offset = alloca(context->stack_offset + 1);
 
-	(void)context, (void)err;
-	list_arguments(calls, arguments);
-	clock_gettime(CLOCK_MONOTONIC, &start);
-	for (size_t i = 0; i < count; i++)
-		program->entries[calls[i].index](arguments);
-	clock_gettime(CLOCK_MONOTONIC, &end);
-	*seconds =
-		(double)((end.tv_sec - start.tv_sec) * 1000000000LL + end.tv_nsec - start.tv_nsec) /
-		1e9;
+	(void)err;
+	*offset = 0;
+	*seconds = time_calls(program, calls, count, context->poison);
+	context->poison = -1;
 	return 0;
+}
+
+static void cpu_poison_next_run(struct context *context, uint8_t byte)
+{
+	context->poison = byte;
+}
+
+static void cpu_move_stack(struct context *context)
+{
+	context->stack_offset = draw_stack_offset();
+}
+
+static void cpu_use_threads(struct context *context, struct program *program, size_t threads)
+{
+	pinning_set(&context->pinning, threads);
+	if (program->set_openmp_threads)
+		program->set_openmp_threads((int)MIN(threads, INT_MAX));
 }
 
 static const char *const exact_options[] = {
@@ -272,4 +365,9 @@ const struct backend cpu_backend = {
 	.run = cpu_run,
 	.start = cpu_start,
 	.finish = cpu_finish,
+	.use_threads = cpu_use_threads,
+	.poison_next_run = cpu_poison_next_run,
+	.move = cpu_move,
+	.move_stack = cpu_move_stack,
+	.move_code = cpu_move_code,
 };
