@@ -48,12 +48,14 @@ libdaemon_a_SOURCES = \
 	daemon/jobs/kinds/table.c daemon/jobs/kinds/table.h \
 	daemon/jobs/kinds/tune.c \
 	daemon/jobs/tuning/ask_tell.c daemon/jobs/tuning/ask_tell.h \
+	daemon/jobs/tuning/client_measurer.c daemon/jobs/tuning/client_measurer.h \
 	daemon/jobs/tuning/current_answer.c daemon/jobs/tuning/current_answer.h \
 	daemon/jobs/tuning/device_choice.c daemon/jobs/tuning/device_choice.h \
 	daemon/jobs/tuning/job_workers.c daemon/jobs/tuning/job_workers.h \
 	daemon/jobs/tuning/leases.c daemon/jobs/tuning/leases.h \
 	daemon/jobs/tuning/plan.c daemon/jobs/tuning/plan.h \
 	daemon/jobs/tuning/priors.c daemon/jobs/tuning/priors.h \
+	daemon/jobs/tuning/race_leases.c daemon/jobs/tuning/race_leases.h \
 	daemon/jobs/tuning/recorder.c daemon/jobs/tuning/recorder.h \
 	daemon/jobs/tuning/search.c daemon/jobs/tuning/search.h \
 	daemon/pull/fetch.c daemon/pull/fetch.h \

@@ -10,6 +10,7 @@ libcommon_la_SOURCES += \
 	protocol/package.c protocol/package.h \
 	protocol/query_request.c protocol/query_request.h \
 	protocol/race.h \
+	protocol/race_lease.c protocol/race_lease.h \
 	protocol/timing_stats.c protocol/timing_stats.h \
 	protocol/trial.c protocol/trial.h \
 	protocol/unix_socket.h \

@@ -12,17 +12,13 @@
 #define LOOK_AGAIN_SECONDS 0.1
 /* A daemon adopts a job within this, if no other engine has it. */
 #define ADOPTION_SECONDS 2
-/* Wide enough for any clock, and narrow enough for every ratio to be finite. */
-#define SHORTEST_TIME 1e-12
-#define LONGEST_TIME 1e9
-#define MAX_NOTE_BYTES 65536
 
 /* One request to ask or to tell. */
 struct lease_call {
 	struct request *request;
-	struct job job;	       /* as last read */
-	bool may_come_back;    /* so it need not wait for a search that is slow to start */
-	struct leases *leases; /* NULL if the job has ended, or the client is to come back */
+	struct job job;		   /* as last read */
+	bool may_come_back;	   /* so it need not wait for a search that is slow to start */
+	struct job_leases *leases; /* NULL if the job has ended, or the client is to come back */
 };
 
 static void lease_call_free(struct lease_call *call)
@@ -78,19 +74,42 @@ static int await_job(struct lease_call *call, bool acquires, struct error *err)
 	}
 }
 
-/* Reads the job's newest status: its last one, if this call has ended it. */
-static int release_leases(struct lease_call *call, struct error *err)
+/* Reads the job's newest status: its last one, if its leases @are_over. */
+static int release_leases(struct lease_call *call, bool are_over, struct error *err)
 {
-	bool has_ended_it;
-
-	if (!call->leases)
-		return 0;
-	has_ended_it = leases_are_over(call->leases);
 	ask_tell_release(STEAL(call->leases));
-	if (!has_ended_it)
+	if (!are_over)
 		return read_job(call, call->job.id, err);
 	job_changes_announce(call->request->engine->job_changes);
 	return await_job(call, false, err);
+}
+
+static int ask(struct lease_call *call, size_t count, double seconds, json_t *granted,
+	       struct error *err)
+{
+	if (!call->leases)
+		return 0;
+	if (call->leases->raced)
+		return release_leases(call, !race_leases_ask(call->leases->raced, granted), err);
+	if (leases_ask(call->leases->single, count, seconds, granted, err) < 0)
+		return failure(err);
+	return release_leases(call, leases_are_over(call->leases->single), err);
+}
+
+/* Takes over @kept, which may be NULL. */
+static int reply_with_leases(struct lease_call *call, json_t *granted, json_t *kept,
+			     struct error *err)
+{
+	bool is_over = job_is_finished(&call->job);
+	const char *state = json_array_size(granted) > 0 ? "leased" : "wait";
+
+	if (is_over)
+		json_array_clear(granted);
+	return request_reply(call->request,
+			     json_pack("{s:o*, s:s, s:O, s:o}", "kept", kept, "state",
+				       is_over ? "over" : state, "leases", granted, "job",
+				       job_to_json(&call->job)),
+			     err);
 }
 
 int api_ask(struct request *request, struct error *err)
@@ -117,19 +136,9 @@ int api_ask(struct request *request, struct error *err)
 		return failure(err);
 	seconds = call.job.limits.trial_timeout;
 	if (duration_from_json("lease", lease, &seconds, err) < 0 ||
-	    await_job(&call, true, err) < 0 ||
-	    (call.leases && leases_ask(call.leases, (size_t)count, seconds, granted, err) < 0) ||
-	    release_leases(&call, err) < 0)
+	    await_job(&call, true, err) < 0 || ask(&call, (size_t)count, seconds, granted, err) < 0)
 		return failure(err);
-	if (job_is_finished(&call.job))
-		json_array_clear(granted);
-	return request_reply(request,
-			     json_pack("{s:s, s:O, s:o}", "state",
-				       job_is_finished(&call.job)     ? "over"
-				       : json_array_size(granted) > 0 ? "leased"
-								      : "wait",
-				       "leases", granted, "job", job_to_json(&call.job)),
-			     err);
+	return reply_with_leases(&call, granted, NULL, err);
 }
 
 static int check_result(const struct outcome *outcome, enum goal goal, struct error *err)
@@ -145,10 +154,7 @@ static int check_result(const struct outcome *outcome, enum goal goal, struct er
 		return fail_input(err, "the task's goal is %s, so give \"%s\" and no \"%s\"",
 				  goal_name(goal), wants_time ? "seconds" : "figure",
 				  wants_time ? "figure" : "seconds");
-	if (has_time && !(outcome->seconds >= SHORTEST_TIME && outcome->seconds <= LONGEST_TIME))
-		return fail_input(err, "\"seconds\" must be above zero, from %g to %g, not %g",
-				  SHORTEST_TIME, LONGEST_TIME, outcome->seconds);
-	return 0;
+	return has_time ? reported_time_check("seconds", outcome->seconds, err) : 0;
 }
 
 static int read_outcome(json_t *body, enum goal goal, struct outcome *out, json_t **note,
@@ -174,13 +180,18 @@ static int read_outcome(json_t *body, enum goal goal, struct outcome *out, json_
 		return failure(err);
 	if (samples < 1 || samples > INT32_MAX)
 		return fail_input(err, "\"samples\" must be from 1 to %d", INT32_MAX);
-	if (*note && json_dumpb(*note, NULL, 0, JSON_COMPACT) > MAX_NOTE_BYTES)
-		return fail_input(err, "\"note\" is at most %d bytes", MAX_NOTE_BYTES);
+	if (reported_note_check(*note, err) < 0)
+		return failure(err);
 	out->samples = out->rounds = (unsigned)samples;
 	*(out->has_figure ? &out->seconds : &out->figure) = 0;
 	if (out->status != TRIAL_OK)
 		outcome_fail(out, out->status, "%s", *reason ? reason : "no reason was given");
 	return 0;
+}
+
+static int fail_no_lease(const char *id, struct error *err)
+{
+	return fail(err, ERR_NOT_FOUND, "there is no lease '%s'", id);
 }
 
 /* An id is the job's number, a dash, and the lease's number. */
@@ -194,27 +205,59 @@ static int find_lease(struct lease_call *call, const char *id, struct error *err
 	if (streq(spelt, id) && check_job(call, job, err) < 0)
 		return failure(err);
 	if (number == 0 || number > (uint64_t)call->job.leases_issued)
-		return fail(err, ERR_NOT_FOUND, "there is no lease '%s'", id);
+		return fail_no_lease(id, err);
 	return 0;
 }
 
-int api_tell(struct request *request, struct error *err)
+static int tell_single(struct lease_call *call, const char *id, struct error *err)
 {
-	CLEANUP(lease_call_free) struct lease_call call = { .request = request };
 	autojson *body = NULL;
 	struct outcome outcome;
 	json_t *note = NULL;
 	int kept = 0;
 
-	if (find_lease(&call, request->rest, err) < 0 ||
-	    request_body_json(request, &body, err) < 0 ||
-	    read_outcome(body, call.job.goal, &outcome, &note, err) < 0 ||
-	    await_job(&call, true, err) < 0)
+	if (find_lease(call, id, err) < 0 || request_body_json(call->request, &body, err) < 0 ||
+	    read_outcome(body, call->job.goal, &outcome, &note, err) < 0 ||
+	    await_job(call, true, err) < 0)
 		return failure(err);
-	if (call.leases)
-		kept = leases_tell(call.leases, request->rest, &outcome, note, err);
-	if (kept < 0 || release_leases(&call, err) < 0)
+	if (call->leases &&
+	    ((kept = leases_tell(call->leases->single, id, &outcome, note, err)) < 0 ||
+	     release_leases(call, leases_are_over(call->leases->single), err) < 0))
 		return failure(err);
-	return request_reply(
-		request, json_pack("{s:b, s:o}", "kept", kept, "job", job_to_json(&call.job)), err);
+	return request_reply(call->request,
+			     json_pack("{s:b, s:o}", "kept", kept, "job", job_to_json(&call->job)),
+			     err);
+}
+
+/* The reply has the next lease, which saves a request for each. */
+static int tell_raced(struct lease_call *call, uint64_t job, const char *id, struct error *err)
+{
+	autojson *granted = json_array();
+	autojson *body = NULL;
+	struct race_report report;
+	int kept = 0;
+
+	call->may_come_back = true;
+	if (check_job(call, job, err) < 0 || request_body_json(call->request, &body, err) < 0 ||
+	    race_report_from_json(body, call->job.goal, &report, err) < 0 ||
+	    await_job(call, true, err) < 0)
+		return failure(err);
+	if (call->leases && !call->leases->raced)
+		return fail_no_lease(id, err);
+	if ((call->leases &&
+	     (kept = race_leases_tell(call->leases->raced, id, &report, err)) < 0) ||
+	    ask(call, 1, 0, granted, err) < 0)
+		return failure(err);
+	return reply_with_leases(call, granted, json_boolean(kept), err);
+}
+
+int api_tell(struct request *request, struct error *err)
+{
+	CLEANUP(lease_call_free) struct lease_call call = { .request = request };
+	const char *id = request->rest;
+	char *end;
+	uint64_t job = strtoull(id, &end, 10);
+
+	return after_prefix(end, RACE_LEASE_MARK) ? tell_raced(&call, job, id, err)
+						  : tell_single(&call, id, err);
 }

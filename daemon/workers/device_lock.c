@@ -8,6 +8,8 @@
 
 #define RETRY_SECONDS 0.002
 #define STUCK_WAIT_SECONDS 0.25
+/* About as long as another engine's play-off holds a lock. */
+#define PLAYOFF_LOCK_SECONDS 3
 
 /* Whoever waits for the device holds the turnstile, so that a busy holder cannot starve it. */
 enum lock_byte {
@@ -33,6 +35,13 @@ static int open_shared_file(const char *path)
 static char *lock_path(const struct settings *settings, const char *device)
 {
 	return format_string("%s/autotuned-%s.lock", settings->lock_dir, device);
+}
+
+/* A stuck lock must not eat a whole budget. */
+double device_lock_wait(const struct settings *settings, double budget)
+{
+	return budget > 0 ? MIN(settings->lock_wait, MAX(budget / 3, PLAYOFF_LOCK_SECONDS))
+			  : settings->lock_wait;
 }
 
 int device_lock_check(const struct settings *settings, const char *device, struct error *err)

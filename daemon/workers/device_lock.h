@@ -25,6 +25,8 @@ struct device_lock {
 	bool missed; /* the wait ran out, or there is no file; the work goes on anyway */
 };
 
+/* How long a job with a @budget, or with 0, waits for a lock. */
+double device_lock_wait(const struct settings *settings, double budget);
 /* Fails if the lock's file cannot be opened, in which case every timing would be "contended". */
 int device_lock_check(const struct settings *settings, const char *device, struct error *err);
 void device_lock_release(struct device_lock *lock);

@@ -10,10 +10,11 @@
 #define LOOK_AGAIN_SECONDS 0.1
 
 struct ask_tell_state {
-	struct leases leases;
+	struct job_leases leases;
+	struct recorder *recorder;
 	LIST_ENTRY(ask_tell_state) link;
 	unsigned users;	       /* under the mutex of the registry */
-	pthread_mutex_t mutex; /* for the leases and what follows */
+	pthread_mutex_t mutex; /* for single leases and what follows */
 	bool is_closed;
 };
 
@@ -37,14 +38,38 @@ void ask_tell_registry_free(struct ask_tell_registry *registry)
 	free(registry);
 }
 
-static int await_end(struct ask_tell_state *state, struct job_changes *changes, struct error *err)
+static void register_job(struct ask_tell_state *state)
 {
+	struct engine *engine = state->recorder->engine;
+
+	pthread_mutex_lock(&engine->ask_tell->mutex);
+	LIST_INSERT_HEAD(&engine->ask_tell->states, state, link);
+	pthread_mutex_unlock(&engine->ask_tell->mutex);
+	job_changes_announce(engine->job_changes);
+}
+
+/* Returns once no request uses it. */
+static void unregister_job(struct ask_tell_state *state)
+{
+	struct ask_tell_registry *registry = state->recorder->engine->ask_tell;
+
+	pthread_mutex_lock(&registry->mutex);
+	LIST_REMOVE(state, link);
+	while (state->users > 0)
+		pthread_cond_wait(&registry->released, &registry->mutex);
+	pthread_mutex_unlock(&registry->mutex);
+}
+
+static int await_end(struct ask_tell_state *state, struct error *err)
+{
+	struct job_changes *changes = state->recorder->engine->job_changes;
+
 	for (;;) {
 		unsigned seen = job_changes_count(changes);
 		int end;
 
 		pthread_mutex_lock(&state->mutex);
-		end = leases_check_end(&state->leases, err);
+		end = leases_check_end(state->leases.single, err);
 		state->is_closed = end != 0;
 		pthread_mutex_unlock(&state->mutex);
 		if (end != 0)
@@ -53,58 +78,78 @@ static int await_end(struct ask_tell_state *state, struct job_changes *changes, 
 	}
 }
 
-int ask_tell_serve(struct recorder *recorder, struct error *err)
+/* The requests step the search, and the job's thread only waits. */
+static int serve_single(struct recorder *recorder, struct error *err)
 {
-	struct ask_tell_registry *registry = recorder->engine->ask_tell;
-	struct job_changes *changes = recorder->engine->job_changes;
-	struct ask_tell_state state = { .mutex = PTHREAD_MUTEX_INITIALIZER };
-	int result = leases_open(&state.leases, recorder, err);
+	CLEANUP(leases_free) struct leases leases = { 0 };
+	struct ask_tell_state state = { .leases.single = &leases,
+					.recorder = recorder,
+					.mutex = PTHREAD_MUTEX_INITIALIZER };
+	int status;
 
-	if (result == 0) {
-		pthread_mutex_lock(&registry->mutex);
-		LIST_INSERT_HEAD(&registry->states, &state, link);
-		pthread_mutex_unlock(&registry->mutex);
-		job_changes_announce(changes);
-		result = await_end(&state, changes, err);
-
-		pthread_mutex_lock(&registry->mutex);
-		LIST_REMOVE(&state, link);
-		while (state.users > 0)
-			pthread_cond_wait(&registry->released, &registry->mutex);
-		pthread_mutex_unlock(&registry->mutex);
-	}
-	leases_free(&state.leases);
-	return result;
+	if (leases_open(&leases, recorder, err) < 0)
+		return failure(err);
+	register_job(&state);
+	status = await_end(&state, err);
+	unregister_job(&state);
+	return status;
 }
 
-struct leases *ask_tell_acquire(struct engine *engine, uint64_t job)
+/* The job's thread runs the tuner, as it does for a kernel. */
+static int serve_raced(struct recorder *recorder, struct error *err)
+{
+	CLEANUP(race_leases_free) struct race_leases leases;
+	CLEANUP(client_measurer_free) struct client_measurer measurer;
+	struct ask_tell_state state = { .leases.raced = &leases, .recorder = recorder };
+	struct tuning tuning = recorder->tuning;
+	int status;
+
+	race_leases_init(&leases, recorder);
+	client_measurer_init(&measurer, &tuning, &leases.client);
+	tuning.measurer = &measurer.measurer;
+	register_job(&state);
+	status = tune(&tuning, err);
+	race_leases_close(&leases);
+	unregister_job(&state);
+	return status;
+}
+
+int ask_tell_serve(struct recorder *recorder, struct error *err)
+{
+	return recorder->plan->spec.race ? serve_raced(recorder, err) : serve_single(recorder, err);
+}
+
+struct job_leases *ask_tell_acquire(struct engine *engine, uint64_t job)
 {
 	struct error ignored;
 	struct ask_tell_state *state;
 
 	pthread_mutex_lock(&engine->ask_tell->mutex);
 	state = LIST_FIRST(&engine->ask_tell->states);
-	while (state && state->leases.recorder->job->id != job)
+	while (state && state->recorder->job->id != job)
 		state = LIST_NEXT(state, link);
 	if (state)
 		state->users++;
 	pthread_mutex_unlock(&engine->ask_tell->mutex);
 	if (!state)
 		return NULL;
+	if (state->leases.raced)
+		return &state->leases;
 	pthread_mutex_lock(&state->mutex);
-	if (!state->is_closed && !leases_are_over(&state->leases) &&
-	    cancel_check(&state->leases.tuning->cancel, &ignored) == 0)
+	if (!state->is_closed && !leases_are_over(state->leases.single) &&
+	    cancel_check(&state->recorder->tuning.cancel, &ignored) == 0)
 		return &state->leases;
 	ask_tell_release(&state->leases);
 	return NULL;
 }
 
-void ask_tell_release(struct leases *leases)
+void ask_tell_release(struct job_leases *leases)
 {
 	struct ask_tell_state *state = CONTAINER_OF(leases, struct ask_tell_state, leases);
-	struct ask_tell_registry *registry = leases->recorder->engine->ask_tell;
+	struct ask_tell_registry *registry = state->recorder->engine->ask_tell;
 
-	pthread_mutex_unlock(&state->mutex);
+	if (leases->single)
+		pthread_mutex_unlock(&state->mutex);
 	pthread_mutex_lock(&registry->mutex);
 	state->users--;
 	pthread_cond_broadcast(&registry->released);

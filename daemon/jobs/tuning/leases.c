@@ -4,8 +4,6 @@
 #include <math.h>
 #include <stdio.h>
 
-/* A config that kills its client would otherwise kill each of its successors too. */
-#define MAX_ATTEMPTS 3
 #define DEFAULT_IDLE_SECONDS 3600
 
 static double unix_time(void)
@@ -160,9 +158,10 @@ static int close_often_expired(struct leases *leases, double now, struct error *
 		const struct lease *lease = &leases->out.items[i];
 		struct outcome outcome;
 
-		if (lease->expires > now || lease->attempt < MAX_ATTEMPTS)
+		if (lease->expires > now || lease->attempt < MAX_LEASE_ATTEMPTS)
 			continue;
-		outcome_fail(&outcome, TRIAL_TIMEOUT, "its lease expired %d times", MAX_ATTEMPTS);
+		outcome_fail(&outcome, TRIAL_TIMEOUT, "its lease expired %d times",
+			     MAX_LEASE_ATTEMPTS);
 		if (close_lease(leases, i, &outcome, lease->seconds, NULL, err) < 0)
 			return failure(err);
 	}
@@ -242,20 +241,24 @@ bool leases_are_over(const struct leases *leases)
 	return leases->has_failed || (leases->out.count == 0 && !leases->has_next);
 }
 
-static double idle_timeout(const struct leases *leases)
+int leases_check_silence(const struct job_spec *spec, double seconds, struct error *err)
 {
-	double given = leases->recorder->plan->spec.idle_timeout;
+	double limit = spec->idle_timeout > 0 ? spec->idle_timeout : DEFAULT_IDLE_SECONDS;
 
-	return given > 0 ? given : DEFAULT_IDLE_SECONDS;
+	if (seconds <= limit)
+		return 0;
+	return fail(err, ERR_FAILED,
+		    "its client neither asked nor told for %s; the finished trials are kept",
+		    duration_format(limit).string);
 }
 
-static bool is_abandoned(const struct leases *leases)
+static double silent_seconds(const struct leases *leases)
 {
 	double awaited_until = leases->last_heard;
 
 	for (size_t i = 0; i < leases->out.count; i++)
 		awaited_until = fmax(awaited_until, leases->out.items[i].expires);
-	return lease_time(leases) > awaited_until + idle_timeout(leases);
+	return lease_time(leases) - awaited_until;
 }
 
 int leases_check_end(const struct leases *leases, struct error *err)
@@ -273,10 +276,5 @@ int leases_check_end(const struct leases *leases, struct error *err)
 		return history_leaders(tuning->history, &best, 1) > 0
 			       ? 1
 			       : history_explain_failure(tuning->history, err);
-	if (is_abandoned(leases))
-		return fail(
-			err, ERR_FAILED,
-			"its client neither asked nor told for %s; the finished trials are kept",
-			duration_format(idle_timeout(leases)).string);
-	return 0;
+	return leases_check_silence(&leases->recorder->plan->spec, silent_seconds(leases), err);
 }

@@ -6,6 +6,9 @@
 
 #include "daemon/jobs/tuning/recorder.h"
 
+/* A config that kills its client would otherwise kill each of its successors too. */
+#define MAX_LEASE_ATTEMPTS 3
+
 /* Their configs belong to struct leases, and not to each copy of the list. */
 struct lease_list {
 	size_t count;
@@ -39,5 +42,7 @@ int leases_tell(struct leases *leases, const char *id, const struct outcome *out
 
 /* True when nothing is out and nothing is left, or the search has failed. */
 bool leases_are_over(const struct leases *leases);
+/* The error that ends a job if its client may not be silent for @seconds, or 0. */
+int leases_check_silence(const struct job_spec *spec, double seconds, struct error *err);
 /* 0 to go on, 1 if the job is done, or the error that it ends with. */
 int leases_check_end(const struct leases *leases, struct error *err);
