@@ -49,9 +49,16 @@ libcli_a_SOURCES = \
 	cli/output/task_options.c cli/output/task_options.h \
 	cli/output/tvm_macros.c cli/output/tvm_macros.h \
 	cli/external/capture.c cli/external/capture.h \
+	cli/external/child.c cli/external/child.h \
+	cli/external/driver.c cli/external/driver.h \
+	cli/external/folders.c cli/external/folders.h \
+	cli/external/judge.c cli/external/judge.h \
 	cli/external/last_number.c cli/external/last_number.h \
+	cli/external/output.c cli/external/output.h \
 	cli/external/placeholder.c cli/external/placeholder.h \
 	cli/external/program.c cli/external/program.h \
+	cli/external/runner.c cli/external/runner.h \
+	cli/external/shell_line.c cli/external/shell_line.h \
 	cli/external/task.c cli/external/task.h \
 	cli/external/tune.c cli/external/tune.h \
 	cli/external/version.c cli/external/version.h
