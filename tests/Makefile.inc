@@ -70,6 +70,7 @@ check_PROGRAMS += \
 	tests/system/formats/test_report \
 	tests/system/jobs/test_clock_jumps \
 	tests/system/jobs/test_command \
+	tests/system/jobs/test_command_builds \
 	tests/system/jobs/test_external \
 	tests/system/jobs/test_priors \
 	tests/system/jobs/test_queue \

@@ -100,25 +100,15 @@ static void failures_are_trials_with_their_cause(STATE)
 			"every trial failed");
 }
 
-static void contenders_are_repeated_after_one_run_to_warm_up(STATE)
+static void repeat_runs_each_config_exactly_so_often(STATE)
 {
 	json_t *job;
 
 	write_file("count", "printf $1 >>log\n");
-	job = tune("--param P=1 -- sh count {P}");
-	assert_string_equal(read_file("log"), "1111");
-	assert_int_equal(integer_at(job, "trials.0.samples"), 3);
-	tune("--param P=1,2,3 --repeat 2 -- sh count {P}");
-	assert_string_equal(read_file("log"), "11112233");
-
-	/* Beside a stored time that no process can come near, one run is enough. */
-	start_daemon("--devices none");
-	http("POST", "/v1/jobs",
-	     "{'task': 'c', 'method': 'command', 'retune': true, 'configs': [{'P': 1}]}");
-	http("POST", "/v1/leases", "{'job': 3}");
-	http("POST", "/v1/leases/3-1", "{'seconds': 1e-9}");
-	tune("--param P=1,4,5 -- sh count {P}");
-	assert_string_equal(read_file("log"), "11112233445");
+	job = tune("--param P=1,2,3 --repeat 2 -- sh count {P}");
+	assert_string_equal(read_file("log"), "112233");
+	assert_int_equal(integer_at(job, "trials.0.samples"), 2);
+	assert_int_equal(integer_at(tune("--param P=1,2,3 -- sh count {P}"), "reused"), 0);
 }
 
 static void trials_are_reused_until_the_command_or_its_inputs_change(STATE)
@@ -138,6 +128,8 @@ static void trials_are_reused_until_the_command_or_its_inputs_change(STATE)
 	assert_string_equal(statuses_of(tune(words)), "");
 	assert_string_equal(statuses_of(tune(format("%s secret", words))), "ok ok");
 	assert_int_equal(run("grep -q secret store/data.mdb").status, 1);
+	run_ok("mkdir elsewhere; cp input elsewhere");
+	assert_string_equal(statuses_of(run_ok("cd elsewhere; " TUNE "%s", words).json), "ok ok");
 }
 
 static void an_input_that_was_saved_during_a_run_stays_an_input(STATE)
@@ -145,8 +137,10 @@ static void an_input_that_was_saved_during_a_run_stays_an_input(STATE)
 	const char *words = "--param P=1,2,3 --trials 1 --minimise -- sh edit input {P}";
 
 	write_file("input", "a");
-	write_file("edit", "[ $2 = 1 ] && echo b >$1; echo $2\n");
+	write_file("edit", "[ -e saving ] && echo b >$1; echo $2\n");
+	write_file("saving", "");
 	tune(words);
+	unlink("saving");
 	assert_contains(run_ok(TUNE "%s", words).err, "seen to write input");
 	write_file("input", "c");
 	assert_int_equal(integer_at(tune(words), "reused"), 0);
@@ -229,6 +223,11 @@ static void bad_input_is_named(STATE)
 		{ "--param P=1 --default P=2 -- echo {P}", "P=2 is not among" },
 		{ "--param P=1 --minimise --maximise -- echo", "not both" },
 		{ "--param P=1 --repeat 0 -- echo", "--repeat" },
+		{ "--param P=1 --build true --build true -- echo", "--build is given twice" },
+		{ "--param P=1 --check ' ' -- echo", "--check is empty" },
+		{ "--param AUTOTUNE_DIR=1 -- echo", "cannot be a parameter" },
+		{ "--param P=1 --build true -- no-such-program", "cannot run 'no-such-program'" },
+		{ "--param P=1 --build true -- ./not-built", "cannot run ./not-built" },
 		{ "--param P=1 --detach -- echo", "--detach is not for a command" },
 	};
 
@@ -355,7 +354,7 @@ int main(void)
 		TEST(values_stay_text_and_single_words),
 		TEST(the_figure_is_the_last_number_on_the_last_line),
 		TEST(failures_are_trials_with_their_cause),
-		TEST(contenders_are_repeated_after_one_run_to_warm_up),
+		TEST(repeat_runs_each_config_exactly_so_often),
 		TEST(trials_are_reused_until_the_command_or_its_inputs_change),
 		TEST(an_input_that_was_saved_during_a_run_stays_an_input),
 		TEST(a_task_file_gives_the_space_and_a_shape),
