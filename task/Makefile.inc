@@ -30,6 +30,8 @@ libcommon_la_SOURCES += \
 	task/target/canonical.c task/target/canonical.h \
 	task/target/cpu.c task/target/cpu.h \
 	task/target/facts.c task/target/facts.h \
+	task/target/gpu.c task/target/gpu.h \
+	task/target/gpu_table.c task/target/gpu_table.h \
 	task/target/host.c task/target/host.h \
 	task/target/match.c task/target/match.h \
 	task/target/parse.c task/target/parse.h \

@@ -8,6 +8,7 @@
 #include "store/records/recorded_tasks.h"
 #include "task/builtin_path.h"
 #include "task/load/load.h"
+#include "task/target/gpu.h"
 #include "task/target/parse.h"
 
 /* As JSON in memory, a value takes about 100 bytes, and the rest of a record as much as ten. */
@@ -230,8 +231,20 @@ static void choose_name(const struct recording_facts *facts, const struct record
 		text_add(name, RECORDED_SUFFIX);
 }
 
-static const char *kind_of(const char *model)
+static const char *kind_of_known_gpu(const char *model)
 {
+	const struct gpu gpu = gpu_of_name(model);
+
+	return gpu.architecture && gpu.vendor != GPU_INTEL ? gpu_vendor_kind(gpu.vendor) : NULL;
+}
+
+/* The file's name stands in for the model, but "t4.json" is more likely named for its format. */
+static const char *kind_of(const char *model, const char *stem)
+{
+	const char *known = kind_of_known_gpu(*model || strcasecmp(stem, "t4") == 0 ? model : stem);
+
+	if (known)
+		return known;
 	for (size_t i = 0; i < ARRAY_SIZE(makers); i++)
 		if (strstr(model, makers[i].word))
 			return makers[i].kind;
@@ -247,10 +260,11 @@ static void add_guessed_target(struct text *target, const struct recording_facts
 
 	text_printf(&device, "%.*s", TASK_MAX_NAME, text_string(&facts->device));
 	text_add_model(&model, text_string(&device));
-	text_add(target, facts->api ? facts->api : kind_of(text_string(&model)));
 	if (streq(text_string(&model), UNKNOWN_MODEL))
 		model.data[model.length = 0] = '\0';
 	add_stem(&stem, file);
+	text_add(target,
+		 facts->api ? facts->api : kind_of(text_string(&model), text_string(&stem)));
 	if (model.length == 0)
 		text_add_model(&model, text_string(&stem));
 	if (model.length > 0)

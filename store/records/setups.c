@@ -52,6 +52,7 @@ static int read_machine(struct txn *txn, const void *id, struct machine **out)
 		return fail_damaged(txn, "a setup");
 	if (target_parse(strings[0], &machine->target, txn->err) < 0)
 		return fail_damaged(txn, "a target");
+	machine->gpu = gpu_of_target(machine->target);
 	memcpy(&machine->id, id, sizeof(machine->id));
 	machine->setup = (struct setup){ strings[0], strings[1],   strings[2],
 					 strings[3], header.cache, header.source };

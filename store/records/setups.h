@@ -3,6 +3,7 @@
 
 #include "protocol/trial.h"
 #include "store/db/store.h"
+#include "task/target/gpu.h"
 
 /* The conditions of a measurement. */
 struct setup {
@@ -19,6 +20,7 @@ struct machine {
 	struct digest id;
 	struct setup setup;
 	struct target *target;
+	struct gpu gpu;
 };
 
 int setup_put(struct txn *txn, const struct setup *setup, struct digest *id);

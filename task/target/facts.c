@@ -1,6 +1,11 @@
 #include "task/target/facts.h"
 
 #include "task/target/cpu.h"
+#include "task/target/gpu.h"
+
+#define NVIDIA_MAX_BLOCK_Z 64
+/* Only CUDA lets a kernel ask for more. */
+#define NVIDIA_PLAIN_SHARED_KIB 48
 
 static const struct {
 	const char *name;
@@ -47,18 +52,57 @@ static int read_fact(const struct target *target, const char *attribute, int64_t
 	return 0;
 }
 
-/* From -arch=sm_90, or sm_90a. The kind nvptx has it as -mcpu. */
+/* Of "sm_90" or "sm_90a". 0 for any other name, or for NULL. */
+static long compute_capability_of(const char *name)
+{
+	const char *digits = name ? after_prefix(name, "sm_") : NULL;
+
+	return digits ? strtol(digits, NULL, 10) : 0;
+}
+
+/* The kind nvptx has it as -mcpu. */
 static void read_compute_capability(struct target *target)
 {
 	const char *arch = target_attribute(target, "arch");
-	const char *name = arch ? arch : target_attribute(target, "mcpu");
-	const char *digits = name ? after_prefix(name, "sm_") : NULL;
-	long capability = digits ? strtol(digits, NULL, 10) : 0;
+	long capability = compute_capability_of(arch ? arch : target_attribute(target, "mcpu"));
 
 	if (capability <= 0 || capability > INT32_MAX)
 		return;
 	target->facts[FACT_COMPUTE_CAPABILITY] = capability;
 	target->known_facts |= 1U << FACT_COMPUTE_CAPABILITY;
+}
+
+static void list_fact(struct target *target, enum fact fact, int64_t value)
+{
+	if (value <= 0 || target->known_facts & 1U << fact)
+		return;
+	target->facts[fact] = value;
+	target->listed_facts |= 1U << fact;
+}
+
+static void list_gpu_facts(struct target *target)
+{
+	const struct gpu gpu = gpu_of_model(target);
+	const struct gpu_architecture *architecture = gpu.architecture;
+	bool is_nvidia = gpu.vendor == GPU_NVIDIA;
+	bool is_cuda = is_nvidia && gpu_vendor_of_kind(target->kind) == GPU_NVIDIA;
+
+	if (!architecture)
+		return;
+	list_fact(target, FACT_MAX_THREADS, architecture->max_threads);
+	list_fact(target, FACT_MAX_BLOCK_X, architecture->max_threads);
+	list_fact(target, FACT_MAX_BLOCK_Y, architecture->max_threads);
+	list_fact(target, FACT_MAX_BLOCK_Z,
+		  is_nvidia ? NVIDIA_MAX_BLOCK_Z : architecture->max_threads);
+	list_fact(target, FACT_MAX_SHARED_BYTES,
+		  (is_nvidia && !is_cuda ? NVIDIA_PLAIN_SHARED_KIB : architecture->max_shared_kib)
+			  << 10);
+	if (is_cuda)
+		list_fact(target, FACT_COMPUTE_CAPABILITY,
+			  compute_capability_of(architecture->name));
+	/* The drivers of the others count different units, by API and by generation. */
+	if (is_nvidia && gpu.card)
+		list_fact(target, FACT_CORES, gpu.card->units);
 }
 
 int target_derive_facts(struct target *target, struct error *err)
@@ -86,5 +130,9 @@ int target_derive_facts(struct target *target, struct error *err)
 			target->known_facts |= 1U << i;
 		}
 	}
+	/* A real device states them all, and saves its queries the search. */
+	if (!(target->known_facts & 1U << FACT_MAX_BLOCK_Z &&
+	      target->known_facts & 1U << FACT_MAX_SHARED_BYTES))
+		list_gpu_facts(target);
 	return 0;
 }

@@ -1,4 +1,4 @@
-/* The numbers that expressions know of a device, from its target's attributes. */
+/* The numbers that expressions know of a device, from its target's attributes and model. */
 #pragma once
 
 #include "task/target/target.h"

@@ -55,8 +55,12 @@ int64_t target_thread_limit(const struct target *asked, const struct target *ori
 
 void target_borrow_facts(struct target *target, const struct target *other)
 {
+	/* What a device of that very model stated is better than the table. */
+	unsigned stated = have_same_model(target, other) ? other->known_facts : 0;
+	unsigned own = target->known_facts | (target->listed_facts & ~stated);
+
 	target->facts[FACT_MAX_THREADS] = target_thread_limit(target, other);
 	for (size_t i = 0; i < FACT_COUNT; i++)
-		if (!(target->known_facts & 1U << i))
+		if (!(own & 1U << i))
 			target->facts[i] = other->facts[i];
 }

@@ -46,7 +46,8 @@ struct target {
 	struct attribute attributes[TARGET_MAX_ATTRIBUTES]; /* by name */
 	size_t attribute_count;
 	int64_t facts[FACT_COUNT];
-	unsigned known_facts; /* a bit for each that is not just assumed */
+	unsigned known_facts;  /* a bit for each that the target itself tells */
+	unsigned listed_facts; /* and for each other that the table of GPUs has for its model */
 };
 
 json_t *target_to_json(const struct target *target);

@@ -341,7 +341,7 @@ static void real_caches_answer_for_their_own_machines(STATE)
 
 	assert_contains(amd.out, "4362 imported, 0 already there, 0 bad");
 	assert_contains(amd.out, "'rocm -model=amd-radeon-pro-w7800'");
-	assert_contains(unnamed.out, "'ext_dev -model=mi250x'");
+	assert_contains(unnamed.out, "'rocm -model=mi250x'");
 	assert_true(fabs(number_at(follow(amd), "seconds") - 8.161422e-04) < 1e-9);
 	assert_true(fabs(number_at(follow(unnamed), "seconds") - 6.587962e-04) < 1e-9);
 	assert_string_equal(take_census(), "2 series, 8724 trials, 116 failed, 8724 rows");
