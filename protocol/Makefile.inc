@@ -2,6 +2,7 @@ libcommon_la_SOURCES += \
 	protocol/answer.c protocol/answer.h \
 	protocol/channel.c protocol/channel.h \
 	protocol/enforcement.c protocol/enforcement.h \
+	protocol/explanation.c protocol/explanation.h \
 	protocol/finding.h \
 	protocol/heartbeat.h \
 	protocol/job.c protocol/job.h \

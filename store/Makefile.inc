@@ -21,6 +21,8 @@ libstore_a_SOURCES = \
 	store/db/walk.c store/db/walk.h \
 	store/lookup/candidate.c store/lookup/candidate.h \
 	store/lookup/choose.c store/lookup/choose.h \
+	store/lookup/consensus.c store/lookup/consensus.h \
+	store/lookup/donors.c store/lookup/donors.h \
 	store/lookup/explain.c store/lookup/explain.h \
 	store/lookup/lookup.c store/lookup/lookup.h \
 	store/lookup/nearest.c store/lookup/nearest.h \

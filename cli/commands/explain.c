@@ -2,96 +2,97 @@
 #include "cli/commands/query_words.h"
 #include "cli/lock/confirm.h"
 #include "cli/output/summary.h"
+#include "protocol/explanation.h"
 #include "task/autotvm.h"
 #include "task/target/parse.h"
 
 #define EXPLAIN_SECONDS 120
 
-static void print_rank(struct invocation *invocation, const char *label, json_t *rank)
+static void print_config(struct invocation *invocation, const char *label,
+			 const struct explained_config *config)
 {
-	const char *reason = json_get_string(rank, "reason");
 	autotext line = { 0 };
 
-	text_add_config(&line, json_object_get(rank, "config"));
+	text_add_config(&line, config->config);
 	text_add(&line, ", at ");
-	text_add_timing_summary(&line, timing_from_json(rank), 0);
-	invocation_print(invocation, "      %s %s%s%s", label, text_string(&line),
-			 *reason ? ": " : "", reason);
+	text_add_timing_summary(&line, config->timing, 0);
+	if (config->reason)
+		text_printf(&line, ": %s", config->reason);
+	invocation_print(invocation, "      %s %s", label, text_string(&line));
 }
 
-static void print_record(struct invocation *invocation, json_t *record)
+static void print_record(struct invocation *invocation, const struct explained_record *record)
 {
-	const char *package = json_get_string(record, "package"),
-		   *verdict = json_get_string(record, "verdict");
-	json_t *difference, *rank;
-	size_t i;
-
-	invocation_print(invocation, "  %s (%s, %s%s)", json_get_string(record, "target"),
-			 json_get_string(record, "method"), *package ? "package " : "local",
-			 package);
-	if (*verdict)
-		invocation_print(invocation, "      %s%s",
-				 json_object_get(record, "best") ? "" : "skipped: ", verdict);
-	json_array_foreach(json_object_get(record, "differences"), i, difference)
+	invocation_print(invocation, "  %s (%s, %s%s)", record->target, record->method,
+			 record->package ? "package " : "local",
+			 record->package ? record->package : "");
+	if (record->verdict)
+		invocation_print(invocation, "      %s%s", record->best.config ? "" : "skipped: ",
+				 record->verdict);
+	for (size_t i = 0; i < record->difference_count; i++)
 		invocation_print(invocation, "      %s: asked %s, stored %s",
-				 json_get_string(difference, "field"),
-				 json_get_string(difference, "asked"),
-				 json_get_string(difference, "stored"));
-	json_array_foreach(json_object_get(record, "skipped"), i, rank)
-		print_rank(invocation, "not", rank);
-	if (json_object_get(record, "best"))
-		print_rank(invocation, "best", json_object_get(record, "best"));
+				 record->differences[i].field, record->differences[i].asked,
+				 record->differences[i].stored);
+	for (size_t i = 0; i < record->skipped_count; i++)
+		print_config(invocation, "not", &record->skipped[i]);
+	if (record->best.config)
+		print_config(invocation, "best", &record->best);
 }
 
-static void print_answer(struct invocation *invocation, json_t *json)
+static void print_records(struct invocation *invocation, const struct explained_records *records)
 {
-	autoanswer answer = { 0 };
-	struct error absent;
-
-	if (answer_from_json(json, &answer, &absent) == 0)
-		text_add_answer_summary(&invocation->output, &answer, 0);
+	for (size_t i = 0; i < records->count; i++)
+		print_record(invocation, records->items[i]);
 }
 
-static void print_explanation(struct invocation *invocation, json_t *explanation)
+static void print_donors(struct invocation *invocation, const struct explanation *explanation)
 {
-	json_t *answer = json_object_get(explanation, "answer"), *level, *record;
-	json_t *locked = json_object_get(explanation, "locked");
-	size_t i, j;
+	invocation_print(invocation,
+			 "\nThe answer does best across these donors. A share is its speed "
+			 "over the donor's best.\n  weight   share  donor");
+	for (size_t i = 0; i < explanation->donor_count; i++) {
+		const struct explained_donor *donor = &explanation->donors[i];
+		autofree char *share =
+			donor->share > 0 ? format_string("%.3f", donor->share) : NULL;
 
-	invocation_print(invocation, "Asked as %s\n", json_get_string(explanation, "target"));
-	json_array_foreach(json_object_get(explanation, "levels"), i, level) {
-		json_t *records = json_object_get(level, "records");
+		invocation_print(invocation, "  %6.3f  %6s  %s%s", donor->weight,
+				 share ? share : "failed", donor->target,
+				 donor->is_estimate ? " (the share is an estimate)" : "");
+	}
+}
 
-		invocation_print(invocation, "%s %s:%s", json_get_string(level, "match"),
-				 json_get_string(level, "name"),
-				 json_array_size(records) > 0 ? "" : " no record");
-		json_array_foreach(records, j, record)
-			print_record(invocation, record);
+static void print_explanation(struct invocation *invocation, const struct explanation *explanation)
+{
+	invocation_print(invocation, "Asked as %s\n", explanation->target);
+	for (size_t i = 0; i < explanation->level_count; i++) {
+		const struct explained_level *level = &explanation->levels[i];
+
+		invocation_print(invocation, "%s %s:%s", match_name(level->match), level->name,
+				 level->records.count > 0 ? "" : " no record");
+		print_records(invocation, &level->records);
 	}
-	json_array_foreach(json_object_get(explanation, "near"), i, record) {
-		if (i == 0)
-			invocation_print(invocation, "\nRecords that differ in little:");
-		print_record(invocation, record);
-	}
+	if (explanation->donor_count > 0)
+		print_donors(invocation, explanation);
+	if (explanation->near.count > 0)
+		invocation_print(invocation, "\nRecords that differ in little:");
+	print_records(invocation, &explanation->near);
 	text_add(&invocation->output, "\n");
-	print_answer(invocation, answer);
-	if (*json_get_string(explanation, "advice"))
-		invocation_print(invocation, "\nTo improve it: %s",
-				 json_get_string(explanation, "advice"));
-	if (locked) {
+	if (explanation->has_answer)
+		text_add_answer_summary(&invocation->output, &explanation->answer, 0);
+	if (explanation->advice)
+		invocation_print(invocation, "\nTo improve it: %s", explanation->advice);
+	if (explanation->locked) {
 		invocation_print(invocation,
 				 "\nBut `get` takes this from %s, until `autotune lock` renews it:",
 				 invocation_lock_path(invocation));
-		print_answer(invocation, locked);
+		text_add_answer_summary(&invocation->output, explanation->locked, 0);
 	}
 }
 
-static bool has_any_record(const json_t *explanation)
+static bool has_any_record(const struct explanation *explanation)
 {
-	const json_t *levels = json_object_get(explanation, "levels");
-
-	return json_array_size(json_object_get(json_array_get(levels, json_array_size(levels) - 1),
-					       "records")) > 0;
+	return explanation->level_count > 0 &&
+	       explanation->levels[explanation->level_count - 1].records.count > 0;
 }
 
 static bool is_installed(struct invocation *invocation, const char *name)
@@ -105,14 +106,14 @@ static bool is_installed(struct invocation *invocation, const char *name)
 
 /* We cannot tune AutoTVM's workloads, only find records of them. */
 static void advise_on_workload(struct text *advice, struct invocation *invocation,
-			       const json_t *explanation)
+			       const struct explanation *explanation)
 {
 	const struct tophub_package *package = NULL;
 	autotarget *target = NULL;
 	struct error ignored;
 	bool can_pull;
 
-	if (target_parse(json_get_string(explanation, "target"), &target, &ignored) == 0 &&
+	if (target_parse(explanation->target, &target, &ignored) == 0 &&
 	    !has_any_record(explanation))
 		package = tophub_select(target);
 	can_pull = package && !is_installed(invocation, package->name);
@@ -140,46 +141,55 @@ static void advise_on_task(struct text *advice, const struct invocation *invocat
 		text_add_given_options(advice, invocation, OPTIONS(&store_option, &socket_option));
 }
 
-static int add_locked(struct invocation *invocation, struct query_request request,
-		      json_t *explanation, struct error *err)
+/* 1 with what the lock file would have `get` answer, or 0. */
+static int find_locked(struct invocation *invocation, struct query_request request,
+		       struct lockfile *lock, struct reply *out, struct error *err)
 {
-	autolockfile lock = { 0 };
-	autoreply reply = { 0 };
-	int found;
-
 	request.require = NULL;
-	if (lockfile_read(&lock, invocation_lock_path(invocation), err) < 0)
+	if (lockfile_read(lock, invocation_lock_path(invocation), err) < 0)
 		return failure(err);
-	found = lock_confirmed_answer(&lock, &invocation->connection, &request, false, &reply, err);
-	if (found > 0)
-		json_object_set_new(explanation, "locked", answer_to_json(&reply.best));
-	return MIN(found, 0);
+	return lock_confirmed_answer(lock, &invocation->connection, &request, false, out, err);
+}
+
+static int show(struct invocation *invocation, const struct query_request *request,
+		struct explanation *explanation, struct error *err)
+{
+	autotext advice = { 0 };
+	autojson *json = NULL;
+
+	if (!explanation->has_answer || !answer_is_exact(&explanation->answer)) {
+		if (request->workload)
+			advise_on_workload(&advice, invocation, explanation);
+		else
+			advise_on_task(&advice, invocation, request);
+	}
+	explanation->advice = explanation_keep(explanation, advice.data);
+	json = explanation_to_advised_json(explanation);
+	if (!invocation_print_json(invocation, json))
+		print_explanation(invocation, explanation);
+	*err = explanation->error;
+	return err->kind;
 }
 
 static int run_explain(struct invocation *invocation, struct error *err)
 {
 	autoquerywords request = { 0 };
 	autoreply reply = { 0 };
-	autotext advice = { 0 };
-	autojson *explanation = NULL;
+	autolockfile lock = { 0 };
+	autoreply locked = { 0 };
+	autoexplanation explanation = { 0 };
+	autojson *json = NULL;
+	int is_locked;
 
 	if (query_words_read(invocation, &request, err) < 0)
 		return failure(err);
 	request.timeout = EXPLAIN_SECONDS;
-	if (ask_engine(&invocation->connection, "/v1/explain", &request, &reply, &explanation,
-		       err) < 0 ||
-	    add_locked(invocation, request, explanation, err) < 0)
+	if (ask_engine(&invocation->connection, "/v1/explain", &request, &reply, &json, err) < 0 ||
+	    (is_locked = find_locked(invocation, request, &lock, &locked, err)) < 0)
 		return failure(err);
-	if (!json_get_bool(explanation, "exact")) {
-		if (request.workload)
-			advise_on_workload(&advice, invocation, explanation);
-		else
-			advise_on_task(&advice, invocation, &request);
-	}
-	json_object_set_new(explanation, "advice", json_text_or_null(advice.data));
-	if (!invocation_print_json(invocation, explanation))
-		print_explanation(invocation, explanation);
-	return error_from_json(explanation, err);
+	explanation_from_json(json, &explanation);
+	explanation.locked = is_locked ? &locked.best : NULL;
+	return show(invocation, &request, &explanation, err);
 }
 
 const struct command explain_command = {

@@ -147,6 +147,46 @@ static bool was_examined(const struct lookup *lookup, const struct machine *mach
 	return false;
 }
 
+static struct candidate candidate_of(const struct lookup *lookup, const struct scan *scan,
+				     const struct index_entry *entry)
+{
+	return (struct candidate){
+		.header = entry->header,
+		.machine = entry->machine,
+		.timed_on = entry->machine,
+		.batch = entry->batch,
+		.shape = entry->shape,
+		.sizes = (const uint8_t *)scan->key.mv_data + scan->key.mv_size - INDEX_TAIL_BYTES -
+			 lookup->shape_key.size_count * sizeof(uint64_t),
+	};
+}
+
+struct shape_key candidate_shape_key(const struct lookup *lookup, const struct candidate *candidate)
+{
+	struct shape_key shape_key = lookup->shape_key;
+	const MDB_val sizes = { shape_key.size_count * sizeof(uint64_t), (void *)candidate->sizes };
+
+	for (size_t i = 0; i < shape_key.size_count; i++)
+		shape_key.sizes[i] = key_number_at(&sizes, i * sizeof(uint64_t));
+	return shape_key;
+}
+
+int candidate_read_outsider(const struct lookup *lookup, const struct scan *scan,
+			    const struct level *wider, struct candidate *out)
+{
+	struct index_entry entry;
+
+	if (index_decode(scan, &entry) < 0)
+		return failure(lookup->txn->err);
+	if (!entry.batch.is_live || !level_includes(wider, entry.machine->target) ||
+	    level_includes(lookup->level, entry.machine->target) ||
+	    objection_to(lookup->query, entry.machine))
+		return 0;
+	*out = candidate_of(lookup, scan, &entry);
+	weigh(lookup->query, out);
+	return 1;
+}
+
 int candidate_consider(struct lookup *lookup, const struct scan *scan, double distance)
 {
 	struct candidate candidate;
@@ -158,16 +198,8 @@ int candidate_consider(struct lookup *lookup, const struct scan *scan, double di
 	if (!entry.batch.is_live || !level_includes(lookup->level, entry.machine->target) ||
 	    was_examined(lookup, entry.machine))
 		return 0;
-	candidate = (struct candidate){
-		.header = entry.header,
-		.machine = entry.machine,
-		.timed_on = entry.machine,
-		.batch = entry.batch,
-		.shape = entry.shape,
-		.sizes = (const uint8_t *)scan->key.mv_data + scan->key.mv_size - INDEX_TAIL_BYTES -
-			 lookup->shape_key.size_count * sizeof(uint64_t),
-		.distance = distance,
-	};
+	candidate = candidate_of(lookup, scan, &entry);
+	candidate.distance = distance;
 	objection = objection_to(lookup->query, candidate.machine);
 	if (objection)
 		return distance == 1 ? note_candidate(lookup, &candidate, objection) : 0;

@@ -5,6 +5,12 @@
 
 /* Adds the series of the index entry at @scan to the candidates, unless the query rules it out. */
 int candidate_consider(struct lookup *lookup, const struct scan *scan, double distance);
+/* 1 with the series at @scan if it is of the level @wider but not of the present one, or else 0. */
+int candidate_read_outsider(const struct lookup *lookup, const struct scan *scan,
+			    const struct level *wider, struct candidate *out);
+/* Of the shape at which it was measured. */
+struct shape_key candidate_shape_key(const struct lookup *lookup,
+				     const struct candidate *candidate);
 /* By their preferences alone. The better one is less. */
 int candidate_compare(const struct candidate *a, const struct candidate *b);
 /*

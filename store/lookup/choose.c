@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "store/lookup/candidate.h"
+#include "store/lookup/consensus.h"
 #include "store/lookup/nearest.h"
 #include "store/lookup/review.h"
 #include "store/lookup/trace.h"
@@ -15,7 +16,6 @@ void lookup_free(struct lookup *lookup)
 	nearby_list_free(&lookup->checks);
 	pyjson_free(&lookup->scanner);
 	free(lookup->first_skip);
-	json_decref(lookup->skipped);
 	free(lookup->candidates);
 }
 
@@ -72,6 +72,14 @@ static bool wins_tie(const struct candidate *a, const struct candidate *b)
 	return order != 0 ? order < 0 : a->batch.id < b->batch.id;
 }
 
+static int examine(struct lookup *lookup, struct candidate *candidate)
+{
+	if (candidate_examine(lookup, candidate) < 0)
+		return failure(lookup->txn->err);
+	return note_candidate(lookup, candidate,
+			      candidate->rank.config ? "usable" : "it has no usable config");
+}
+
 /* Among @count candidates that are preferred alike. */
 static int choose_by_score(struct lookup *lookup, struct candidate *peers, size_t count,
 			   const struct candidate **winner)
@@ -79,9 +87,7 @@ static int choose_by_score(struct lookup *lookup, struct candidate *peers, size_
 	double best = INFINITY;
 
 	for (size_t i = 0; i < count; i++)
-		if (candidate_examine(lookup, &peers[i]) < 0 ||
-		    note_candidate(lookup, &peers[i],
-				   peers[i].rank.config ? "usable" : "it has no usable config") < 0)
+		if (examine(lookup, &peers[i]) < 0)
 			return failure(lookup->txn->err);
 	for (size_t i = 0; i < count; i++) {
 		double own = peers[i].rank.config ? rating(peers, count, i) : NAN;
@@ -94,10 +100,21 @@ static int choose_by_score(struct lookup *lookup, struct candidate *peers, size_
 	return 0;
 }
 
+/* An explanation shows the best config of each donor, whatever the preferences. */
+static int note_less_preferred(struct lookup *lookup, struct candidate *candidate,
+			       const struct candidate *first, const struct donors *donors)
+{
+	for (size_t i = 0; i < donors->count; i++)
+		if (donors->items[i].listed == candidate)
+			return examine(lookup, candidate);
+	return note_outranked(lookup, candidate, first);
+}
+
 /* Among @count candidates that are as near as each other. */
 static int choose_by_preference(struct lookup *lookup, struct candidate *all, size_t count,
 				const struct candidate **winner)
 {
+	struct donors donors;
 	size_t end = 0;
 
 	candidates_join_machines(lookup->query, all, count);
@@ -109,10 +126,14 @@ static int choose_by_preference(struct lookup *lookup, struct candidate *all, si
 		if (choose_by_score(lookup, all + start, end - start, winner) < 0)
 			return failure(lookup->txn->err);
 	}
-	for (; *winner && end < count; end++)
-		if (note_outranked(lookup, &all[end], *winner) < 0)
+	if (!*winner)
+		return 0;
+	if (donors_gather(lookup, all, count, *winner, &donors) < 0)
+		return failure(lookup->txn->err);
+	for (; lookup->trace && end < count; end++)
+		if (note_less_preferred(lookup, &all[end], *winner, &donors) < 0)
 			return failure(lookup->txn->err);
-	return 0;
+	return donors.count > 0 ? consensus_choose(lookup, &donors, winner) : 0;
 }
 
 static int choose_by_distance(struct lookup *lookup, const struct candidate **winner)

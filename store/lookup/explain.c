@@ -7,45 +7,56 @@
 #define MAX_NEAR 5
 #define MAX_DIFFERENCES 3
 
-static size_t count_differences(const json_t *record)
+/* Where a record with @count differences belongs, among the few with the fewest. */
+static size_t place_among(const struct explained_records *near, size_t count)
 {
-	return json_array_size(json_object_get(record, "differences"));
-}
+	size_t at = near->count;
 
-/* Keeps the few with the fewest differences, in that order. Takes over @record. */
-static void keep_if_near(json_t *near, json_t *record)
-{
-	size_t count = count_differences(record), at = json_array_size(near);
-
-	while (at > 0 && count_differences(json_array_get(near, at - 1)) > count)
+	if (count == 0 || count > MAX_DIFFERENCES)
+		return MAX_NEAR;
+	while (at > 0 && near->items[at - 1]->difference_count > count)
 		at--;
-	json_array_insert_new(near, at, record);
-	json_array_remove(near, MAX_NEAR);
+	return at;
 }
 
-static int consider_near(const struct lookup *lookup, const struct series_info *info, json_t *near)
+static void insert_near(struct explained_records *near, size_t at, struct explained_record *record)
+{
+	for (size_t i = near->count; i > at; i--)
+		near->items[i] = near->items[i - 1];
+	near->items[at] = record;
+	near->count = MIN(near->count + 1, MAX_NEAR);
+}
+
+static int consider_near(const struct lookup *lookup, const struct series_info *info)
 {
 	const struct query *query = lookup->query;
+	struct explanation *trace = lookup->trace;
+	const struct arena_mark mark = arena_mark(&trace->arena);
+	struct explained_record draft = { 0 };
 	struct txn *txn = lookup->txn;
 	const struct machine *machine;
-	autojson *differences = json_array();
 	struct batch batch;
+	size_t at;
 
 	if (machine_get(txn, &info->setup, &machine) < 0 || batch_get(txn, info->batch, &batch) < 0)
 		return failure(txn->err);
 	if (!batch.is_live || !streq(info->backend, query->tvm ? "" : query->shape->task->backend))
 		return 0;
-	if (add_differences(differences, query, machine, info->shape, txn->err) < 0)
+	if (add_differences(lookup, &draft, machine, info->shape) < 0)
 		return failure(txn->err);
-	if (json_array_size(differences) == 0 && query->shape &&
+	if (draft.difference_count == 0 && query->shape &&
 	    !digest_equal(&lookup->shape_key.family, &info->shape_key.family))
-		add_difference(differences, "arguments or sizes", "the present ones", "others");
-	if (json_array_size(differences) > 0 && json_array_size(differences) <= MAX_DIFFERENCES)
-		keep_if_near(near, describe_record(machine, &batch, info->shape, differences));
+		add_difference(lookup, &draft, "arguments or sizes", "the present ones", "others");
+	at = place_among(&trace->near, draft.difference_count);
+	if (at < MAX_NEAR)
+		insert_near(&trace->near, at,
+			    describe_record(lookup, &draft, machine, &batch, info->shape));
+	else
+		arena_rewind(&trace->arena, mark);
 	return 0;
 }
 
-static int find_near(const struct lookup *lookup, json_t *near)
+static int find_near(const struct lookup *lookup)
 {
 	const struct query *query = lookup->query;
 	struct txn *txn = lookup->txn;
@@ -62,23 +73,29 @@ static int find_near(const struct lookup *lookup, json_t *near)
 			return fail_damaged(txn, "a task's list of series");
 		memcpy(&id, (const char *)scan.key.mv_data + prefix.length, sizeof(id));
 		if (series_get(txn, &id, &info) < 0 ||
-		    (streq(info.task, task) && consider_near(lookup, &info, near) < 0))
+		    (streq(info.task, task) && consider_near(lookup, &info) < 0))
 			return failure(txn->err);
 	}
 	return MIN(more, 0);
 }
 
-int lookup_explain(struct txn *txn, const struct query *query, json_t **out)
+int lookup_explain_steps(struct txn *txn, const struct query *query, struct explanation *out)
 {
-	autojson *trace = json_array();
-	autojson *near = json_array();
-	autolookup lookup = { .txn = txn, .query = query, .trace = trace };
+	autolookup lookup = { .txn = txn, .query = query, .trace = out };
 	const struct candidate *winner;
 
-	if (lookup_choose(&lookup, &winner) < 0 ||
-	    ((!winner || winner->distance != 1) && find_near(&lookup, near) < 0))
+	out->target = explanation_keep(out, query->target->text);
+	if (lookup_choose(&lookup, &winner) < 0)
 		return failure(txn->err);
-	*out = json_pack("{s:o, s:O, s:O}", "target", json_text(query->target->text), "levels",
-			 trace, "near", near);
+	return winner && winner->distance == 1 ? 0 : find_near(&lookup);
+}
+
+int lookup_explain(struct txn *txn, const struct query *query, json_t **out)
+{
+	autoexplanation explanation = { 0 };
+
+	if (lookup_explain_steps(txn, query, &explanation) < 0)
+		return failure(txn->err);
+	*out = explanation_to_json(&explanation);
 	return 0;
 }

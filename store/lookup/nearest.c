@@ -6,13 +6,44 @@
 
 #define LAST_CELL 124
 
+/* To the first entry of the next shape. */
+static int skip_shape(struct scan *scan)
+{
+	struct key after = key_of(scan->key.mv_data, scan->key.mv_size - INDEX_TAIL_BYTES);
+
+	for (size_t i = 0; i <= INDEX_TAIL_BYTES; i++)
+		key_add(&after, &(uint8_t){ UINT8_MAX }, 1);
+	return scan_seek(scan, &after);
+}
+
+static bool have_same_shape(const MDB_val *a, const MDB_val *b)
+{
+	return a->mv_size == b->mv_size && a->mv_size > INDEX_TAIL_BYTES &&
+	       memcmp(a->mv_data, b->mv_data, a->mv_size - INDEX_TAIL_BYTES) == 0;
+}
+
+/* @run counts the entries of the shape that the scan is at. */
+static int next_entry(const struct lookup *lookup, struct scan *scan, size_t *run)
+{
+	bool is_bounded = !lookup->query->tvm && lookup->level->match != MATCH_MODEL;
+	const MDB_val last = scan->key;
+	int more = scan_next(scan);
+
+	*run = more > 0 && is_bounded && have_same_shape(&last, &scan->key) ? *run + 1 : 0;
+	if (*run < MAX_SERIES_PER_SHAPE)
+		return more;
+	*run = 0;
+	return skip_shape(scan);
+}
+
 /* The scan stands at the first entry under @prefix, if there is one. */
 static int take_entries(struct lookup *lookup, struct scan *scan, const struct key *prefix,
 			int more)
 {
-	size_t tail = INDEX_TAIL_BYTES + lookup->shape_key.size_count * sizeof(uint64_t);
+	size_t tail = INDEX_TAIL_BYTES + lookup->shape_key.size_count * sizeof(uint64_t), run = 0;
 
-	for (; more > 0 && key_starts_with(&scan->key, prefix); more = scan_next(scan)) {
+	for (; more > 0 && key_starts_with(&scan->key, prefix);
+	     more = next_entry(lookup, scan, &run)) {
 		double distance =
 			distance_to(&lookup->shape_key, &scan->key, scan->key.mv_size - tail);
 

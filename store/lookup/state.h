@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/pyjson.h"
+#include "protocol/explanation.h"
 #include "store/lookup/query.h"
 #include "store/records/batches.h"
 #include "store/records/index.h"
@@ -9,6 +10,9 @@
 #include "store/records/setups.h"
 #include "store/records/shape_key.h"
 #include "store/records/verdicts.h"
+
+/* The most that a fallback reads, so that its cost has a bound. */
+#define MAX_SERIES_PER_SHAPE 1000
 
 /* What candidates of one shape are ordered by, before their scores. Lower is better. */
 enum preference {
@@ -65,7 +69,8 @@ struct lookup {
 	char *first_skip; /* why the first unusable config was, or NULL */
 
 	/* Only for an explanation. */
-	json_t *trace;	 /* the levels so far */
-	json_t *notes;	 /* the last level's records */
-	json_t *skipped; /* the unusable configs of the candidate that is being examined */
+	struct explanation *trace;
+	/* The unusable configs of the candidate that is being examined. */
+	struct explained_config skipped[MAX_SKIPS_EXPLAINED];
+	size_t skipped_count;
 };

@@ -2,9 +2,6 @@
 
 #include "base/memory.h"
 
-#define MAX_NOTES 50
-#define MAX_SKIPS_NOTED 5
-
 static const char *const preference_names[PREFERENCE_COUNT] = {
 	[BY_STALENESS] = "another is less stale",
 	[BY_VERSION] = "another has a nearer compiler or driver",
@@ -23,25 +20,32 @@ static json_t *embedded(const char *text)
 	return json ? json : json_text(text);
 }
 
-static json_t *describe_rank(const struct rank *rank)
+static struct explained_config describe_rank(const struct lookup *lookup, const struct rank *rank,
+					     const char *reason)
 {
-	json_t *json = printed_timing_to_json(rank->timing);
+	autojson *timing = printed_timing_to_json(rank->timing);
 
-	json_object_set_new(json, "config", embedded(rank->config));
-	return json;
+	return (struct explained_config){ explanation_hold(lookup->trace, embedded(rank->config)),
+					  timing_from_json(timing),
+					  explanation_keep(lookup->trace, reason) };
 }
 
-void add_difference(json_t *list, const char *field, const char *asked, const char *stored)
+void add_difference(const struct lookup *lookup, struct explained_record *record, const char *field,
+		    const char *asked, const char *stored)
 {
-	if (asked && !streq(asked, stored))
-		json_array_append_new(list, json_pack("{s:o, s:o, s:o}", "field", json_text(field),
-						      "asked", json_text(asked), "stored",
-						      json_text(stored)));
+	struct explanation *trace = lookup->trace;
+
+	if (asked && !streq(asked, stored) && record->difference_count < MAX_DIFFERENCES_EXPLAINED)
+		record->differences[record->difference_count++] =
+			(struct difference){ explanation_keep(trace, field),
+					     explanation_keep(trace, asked),
+					     explanation_keep(trace, stored) };
 }
 
-static void add_task_differences(json_t *list, const struct query *query, const struct setup *setup,
-				 const char *stored_shape)
+static void add_task_differences(const struct lookup *lookup, struct explained_record *record,
+				 const struct setup *setup, const char *stored_shape)
 {
+	const struct query *query = lookup->query;
 	const struct task *task = query->shape->task;
 	autojson *stored = embedded(stored_shape);
 
@@ -53,12 +57,13 @@ static void add_task_differences(json_t *list, const struct query *query, const 
 		value_from_json(json_object_get(stored, task->dims[i].name), &value);
 		text_add_value(&ours, query->shape->values[i]);
 		text_add_value(&theirs, value);
-		add_difference(list, task->dims[i].name, text_string(&ours), text_string(&theirs));
+		add_difference(lookup, record, task->dims[i].name, text_string(&ours),
+			       text_string(&theirs));
 	}
-	add_difference(list, "source", digest_hex(&task->source_hash).string,
+	add_difference(lookup, record, "source", digest_hex(&task->source_hash).string,
 		       digest_hex(&setup->source).string);
 	if (query->cache != CACHE_ANY)
-		add_difference(list, "cache", cache_mode_name(query->cache),
+		add_difference(lookup, record, "cache", cache_mode_name(query->cache),
 			       cache_mode_name(setup->cache));
 }
 
@@ -67,13 +72,14 @@ static char *item_text(const struct py_node *item)
 	return item ? xstrndup(item->text, item->length) : xstrdup("none");
 }
 
-static int add_workload_differences(json_t *list, const char *asked_text, const char *stored_text,
-				    struct error *err)
+static int add_workload_differences(const struct lookup *lookup, struct explained_record *record,
+				    const char *stored_text)
 {
+	struct error *err = lookup->txn->err;
 	autopyjson asked = { 0 };
 	autopyjson stored = { 0 };
 
-	if (pyjson_parse(&asked, asked_text, err) < 0 ||
+	if (pyjson_parse(&asked, lookup->query->tvm->text.data, err) < 0 ||
 	    pyjson_parse(&stored, stored_text, err) < 0)
 		return failure(err);
 	for (size_t i = 1; i < MAX(asked.nodes->count, stored.nodes->count); i++) {
@@ -81,95 +87,109 @@ static int add_workload_differences(json_t *list, const char *asked_text, const 
 		autofree char *ours = item_text(py_item(asked.nodes, i));
 		autofree char *theirs = item_text(py_item(stored.nodes, i));
 
-		add_difference(list, field, ours, theirs);
+		add_difference(lookup, record, field, ours, theirs);
 	}
 	return 0;
 }
 
-int add_differences(json_t *list, const struct query *query, const struct machine *machine,
-		    const char *shape, struct error *err)
+int add_differences(const struct lookup *lookup, struct explained_record *record,
+		    const struct machine *machine, const char *shape)
 {
+	const struct query *query = lookup->query;
 	const struct target *asked = query->target, *stored = machine->target;
 
 	if (!query->tvm)
-		add_task_differences(list, query, &machine->setup, shape);
-	else if (*shape && add_workload_differences(list, query->tvm->text.data, shape, err) < 0)
-		return failure(err);
+		add_task_differences(lookup, record, &machine->setup, shape);
+	else if (*shape && add_workload_differences(lookup, record, shape) < 0)
+		return failure(lookup->txn->err);
 	if (*machine->setup.compiler)
-		add_difference(list, "compiler", query->compiler, machine->setup.compiler);
+		add_difference(lookup, record, "compiler", query->compiler, machine->setup.compiler);
 	if (*machine->setup.driver)
-		add_difference(list, "driver", query->driver, machine->setup.driver);
-	add_difference(list, "kind", asked->kind, stored->kind);
+		add_difference(lookup, record, "driver", query->driver, machine->setup.driver);
+	add_difference(lookup, record, "kind", asked->kind, stored->kind);
 	if (stored->architecture)
-		add_difference(list, "architecture", asked->architecture, stored->architecture);
+		add_difference(lookup, record, "architecture", asked->architecture,
+			       stored->architecture);
 	if (!streq(asked->model, UNKNOWN_MODEL))
-		add_difference(list, "model", asked->model, stored->model);
+		add_difference(lookup, record, "model", asked->model, stored->model);
 	return 0;
 }
 
-json_t *describe_record(const struct machine *machine, const struct batch *batch, const char *shape,
-			json_t *differences)
+static const char *keep_package(const struct lookup *lookup, const struct batch *batch)
 {
-	return json_pack("{s:o, s:o, s:o, s:o, s:O}", "target", json_text(machine->setup.target),
-			 "package", batch->is_package ? json_text(batch->name) : json_null(),
-			 "method", json_text(machine->setup.method), "shape", embedded(shape),
-			 "differences", differences);
+	return batch->is_package ? explanation_keep(lookup->trace, batch->name) : NULL;
+}
+
+struct explained_record *describe_record(const struct lookup *lookup,
+					 const struct explained_record *draft,
+					 const struct machine *machine, const struct batch *batch,
+					 const char *shape)
+{
+	struct explanation *trace = lookup->trace;
+	struct explained_record *record = xarena_alloc(&trace->arena, 1, sizeof(*record));
+
+	*record = *draft;
+	record->target = explanation_keep(trace, machine->setup.target);
+	record->method = explanation_keep(trace, machine->setup.method);
+	record->package = keep_package(lookup, batch);
+	record->shape = explanation_hold(trace, embedded(shape));
+	return record;
 }
 
 void note_level(struct lookup *lookup)
 {
-	if (!lookup->trace)
-		return;
-	lookup->notes = json_array();
-	json_array_append_new(lookup->trace,
-			      json_pack("{s:s, s:o, s:o}", "match",
-					match_name(lookup->level->match), "name",
-					json_text(lookup->level->name), "records", lookup->notes));
+	struct explanation *trace = lookup->trace;
+
+	if (trace)
+		trace->levels[trace->level_count++] = (struct explained_level){
+			.match = lookup->level->match,
+			.name = explanation_keep(trace, lookup->level->name)
+		};
 }
 
-static bool wants_note(const struct lookup *lookup)
+/* The present level's list, or NULL if there is none or it is full. */
+static struct explained_records *open_notes(const struct lookup *lookup)
 {
-	return lookup->trace && json_array_size(lookup->notes) < MAX_NOTES;
+	struct explanation *trace = lookup->trace;
+	struct explained_records *notes =
+		trace ? &trace->levels[trace->level_count - 1].records : NULL;
+
+	return notes && notes->count < MAX_RECORDS_EXPLAINED ? notes : NULL;
 }
 
 bool wants_skipped_rank(const struct lookup *lookup)
 {
-	return wants_note(lookup) && json_array_size(lookup->skipped) < MAX_SKIPS_NOTED;
+	return open_notes(lookup) && lookup->skipped_count < MAX_SKIPS_EXPLAINED;
 }
 
 void note_skipped_rank(struct lookup *lookup, const struct rank *rank, const char *reason)
 {
-	json_t *json;
+	if (wants_skipped_rank(lookup))
+		lookup->skipped[lookup->skipped_count++] = describe_rank(lookup, rank, reason);
+}
 
-	if (!wants_skipped_rank(lookup))
-		return;
-	if (!lookup->skipped)
-		lookup->skipped = json_array();
-	json = describe_rank(rank);
-	json_object_set_new(json, "reason", json_text(reason));
-	json_array_append_new(lookup->skipped, json);
+static int add_note(struct lookup *lookup, struct explained_records *notes,
+		    const struct candidate *candidate, const char *verdict)
+{
+	struct explained_record note = { .verdict = verdict,
+					 .skipped_count = lookup->skipped_count };
+
+	memcpy(note.skipped, lookup->skipped, sizeof(note.skipped));
+	lookup->skipped_count = 0;
+	if (add_differences(lookup, &note, candidate->machine, candidate->shape) < 0)
+		return failure(lookup->txn->err);
+	if (candidate->rank.config)
+		note.best = describe_rank(lookup, &candidate->rank, NULL);
+	notes->items[notes->count++] = describe_record(lookup, &note, candidate->machine,
+						       &candidate->batch, candidate->shape);
+	return 0;
 }
 
 int note_candidate(struct lookup *lookup, const struct candidate *candidate, const char *verdict)
 {
-	autojson *skipped = STEAL(lookup->skipped);
-	autojson *differences = NULL;
-	json_t *note;
+	struct explained_records *notes = open_notes(lookup);
 
-	if (!wants_note(lookup))
-		return 0;
-	differences = json_array();
-	if (add_differences(differences, lookup->query, candidate->machine, candidate->shape,
-			    lookup->txn->err) < 0)
-		return failure(lookup->txn->err);
-	note = describe_record(candidate->machine, &candidate->batch, candidate->shape,
-			       differences);
-	json_object_set_new(note, "verdict", json_string(verdict));
-	json_object_set_new(note, "skipped", skipped ? STEAL(skipped) : json_array());
-	if (candidate->rank.config)
-		json_object_set_new(note, "best", describe_rank(&candidate->rank));
-	json_array_append_new(lookup->notes, note);
-	return 0;
+	return notes ? add_note(lookup, notes, candidate, verdict) : 0;
 }
 
 int note_outranked(struct lookup *lookup, const struct candidate *loser,
@@ -181,4 +201,16 @@ int note_outranked(struct lookup *lookup, const struct candidate *loser,
 	       loser->preferences[decisive] == winner->preferences[decisive])
 		decisive++;
 	return note_candidate(lookup, loser, preference_names[decisive]);
+}
+
+void note_donor(struct lookup *lookup, const struct candidate *donor, double weight, double share,
+		bool is_estimate)
+{
+	struct explanation *trace = lookup->trace;
+
+	if (trace)
+		trace->donors[trace->donor_count++] = (struct explained_donor){
+			explanation_keep(trace, donor->machine->setup.target),
+			keep_package(lookup, &donor->batch), weight, share, is_estimate
+		};
 }

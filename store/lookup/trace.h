@@ -3,13 +3,19 @@
 
 #include "store/lookup/state.h"
 
-json_t *describe_record(const struct machine *machine, const struct batch *batch, const char *shape,
-			json_t *differences);
-/* Adds to @list every field in which a record is not what @query asks for. */
-int add_differences(json_t *list, const struct query *query, const struct machine *machine,
-		    const char *shape, struct error *err);
-/* Adds to such a @list, unless the two agree or nothing is @asked. */
-void add_difference(json_t *list, const char *field, const char *asked, const char *stored);
+/* These three need lookup->trace, and put what they make there. */
+
+/* Adds to @record every field in which it is not what the query asks for. */
+int add_differences(const struct lookup *lookup, struct explained_record *record,
+		    const struct machine *machine, const char *shape);
+/* Adds one, unless the two agree or nothing is @asked. */
+void add_difference(const struct lookup *lookup, struct explained_record *record, const char *field,
+		    const char *asked, const char *stored);
+/* A copy of @draft that also says where the record is from. */
+struct explained_record *describe_record(const struct lookup *lookup,
+					 const struct explained_record *draft,
+					 const struct machine *machine, const struct batch *batch,
+					 const char *shape);
 
 /* Without lookup->trace these do nothing. */
 void note_level(struct lookup *lookup);
@@ -19,3 +25,5 @@ int note_outranked(struct lookup *lookup, const struct candidate *loser,
 		   const struct candidate *winner);
 bool wants_skipped_rank(const struct lookup *lookup);
 void note_skipped_rank(struct lookup *lookup, const struct rank *rank, const char *reason);
+void note_donor(struct lookup *lookup, const struct candidate *donor, double weight, double share,
+		bool is_estimate);

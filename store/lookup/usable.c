@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
+#include "store/lookup/candidate.h"
 #include "store/lookup/review.h"
 #include "store/lookup/trace.h"
 #include "task/target/match.h"
@@ -157,14 +158,10 @@ static int prepare(struct examination *e)
 	const struct candidate *candidate = e->candidate;
 	const struct query *query = lookup->query;
 	const struct task *task = query->shape->task;
-	const MDB_val sizes = { lookup->shape_key.size_count * sizeof(uint64_t),
-				(void *)candidate->sizes };
 
-	e->shape_key = lookup->shape_key;
-	for (size_t i = 0; i < e->shape_key.size_count; i++) {
-		e->shape_key.sizes[i] = key_number_at(&sizes, i * sizeof(uint64_t));
+	e->shape_key = candidate_shape_key(lookup, candidate);
+	for (size_t i = 0; i < e->shape_key.size_count; i++)
 		e->growth *= (double)lookup->shape_key.sizes[i] / (double)e->shape_key.sizes[i];
-	}
 	e->is_own = candidate->distance == 1 && !candidate->stale &&
 		    !filter_is_set(&query->filter) &&
 		    streq(candidate->machine->setup.target, query->target->text);
@@ -184,6 +181,22 @@ static bool is_futile(const struct examination *e)
 {
 	return e->needs_check && e->checks_left == 0 && e->lookup->first_skip &&
 	       !wants_skipped_rank(e->lookup);
+}
+
+static void keep_if_first_skip(struct lookup *lookup)
+{
+	if (!lookup->first_skip)
+		lookup->first_skip = xstrdup(lookup->txn->err->message);
+}
+
+int candidate_check_rank(struct lookup *lookup, struct candidate *candidate, struct rank *rank)
+{
+	struct examination e = { .lookup = lookup, .candidate = candidate, .growth = 1 };
+	int status = prepare(&e) < 0 ? failure(lookup->txn->err) : check(&e, rank);
+
+	if (status == ERR_NO_ANSWER)
+		keep_if_first_skip(lookup);
+	return status;
 }
 
 int candidate_examine(struct lookup *lookup, struct candidate *candidate)
@@ -207,8 +220,7 @@ int candidate_examine(struct lookup *lookup, struct candidate *candidate)
 			candidate->rank = rank;
 		if (status != ERR_NO_ANSWER)
 			return status;
-		if (!lookup->first_skip)
-			lookup->first_skip = xstrdup(err->message);
+		keep_if_first_skip(lookup);
 		note_skipped_rank(lookup, &rank, err->message);
 	}
 	return MIN(more, 0);
