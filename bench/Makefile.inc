@@ -80,4 +80,6 @@ EXTRA_DIST += \
 	bench/search/record-spaces \
 	bench/search/recordings.py \
 	bench/search/replays \
-	bench/search/replays.py
+	bench/search/replays.py \
+	bench/search/unmeasured \
+	bench/search/unmeasured.py

@@ -1,5 +1,6 @@
 noinst_LIBRARIES += libcli.a
 libcli_a_SOURCES = \
+	cli/borrowed_tables.c cli/borrowed_tables.h \
 	cli/call.c cli/call.h \
 	cli/command.c cli/command.h \
 	cli/invocation.c cli/invocation.h \

@@ -9,8 +9,10 @@ libformats_a_SOURCES = \
 	formats/package.c \
 	formats/t4.c \
 	formats/upload.c formats/upload.h \
+	formats/vllm.c \
 	formats/export/export.h \
 	formats/export/rows.c formats/export/rows.h \
+	formats/export/vllm_folder.c formats/export/vllm_folder.h \
 	formats/export/writer.c formats/export/writer.h \
 	formats/import/foreign.c formats/import/foreign.h \
 	formats/import/import.h \
@@ -24,4 +26,8 @@ libformats_a_SOURCES = \
 	formats/recordings/json_reader.c formats/recordings/json_reader.h \
 	formats/recordings/objective.c formats/recordings/objective.h \
 	formats/recordings/recording.c formats/recordings/recording.h \
-	formats/recordings/values.c formats/recordings/values.h
+	formats/recordings/values.c formats/recordings/values.h \
+	formats/vllm/borrow.c formats/vllm/borrow.h \
+	formats/vllm/name.c formats/vllm/name.h \
+	formats/vllm/recipient.c formats/vllm/recipient.h \
+	formats/vllm/table.c formats/vllm/table.h

@@ -2,8 +2,10 @@
 #include "formats/export/writer.h"
 #include "formats/format.h"
 #include "formats/logs/import.h"
+#include "formats/vllm/table.h"
 #include "store/lookup/lookup.h"
 #include "store/records/index.h"
+#include "store/records/series_view.h"
 
 static int write_if_live(const struct scan *entry, void *writer)
 {
@@ -11,9 +13,9 @@ static int write_if_live(const struct scan *entry, void *writer)
 
 	if (batch_get(entry->txn, key_number_at(&entry->key, 0), &batch) < 0)
 		return failure(entry->txn->err);
-	return batch.is_live ? writer_add_line(writer, entry->value.mv_data, entry->value.mv_size,
-					       entry->txn->err)
-			     : 0;
+	if (!batch.is_live || is_table_line(&entry->value))
+		return 0;
+	return writer_add_line(writer, entry->value.mv_data, entry->value.mv_size, entry->txn->err);
 }
 
 /* A workload has many series, and is written at the one that answers. */
@@ -32,9 +34,11 @@ static int write_if_best(const struct scan *entry, void *context)
 
 	if (series_decode(txn, &entry->key, &entry->value, &info) < 0)
 		return failure(txn->err);
+	if (*info.backend || streq(info.task, UNTIMED_TASK))
+		return 0;
 	workload.family = info.shape_key.family;
 	workload.task.data = (char *)info.task;
-	found = *info.backend ? 0 : lookup_best_rank(txn, &query, &best, &number);
+	found = lookup_best_rank(txn, &query, &best, &number);
 	if (found <= 0 || !digest_equal(&best, &info.id))
 		return MIN(found, 0);
 	return writer_add_stored_line(writer, txn, info.batch, number);

@@ -21,6 +21,10 @@ struct format {
 	/* For any other file: writes it to the store, and reports as import_file() does. */
 	int (*import)(struct store *store, const struct import *import, json_t **report,
 		      struct error *err);
+	/* In place of that, where the file's name is part of the data. @file may be NULL. */
+	int (*import_named)(struct store *store, const struct import *import, const char *file,
+			    json_t **report, struct error *err);
+	const char *name_mark; /* a file whose name holds this is meant as this format too */
 	/* Each record holds one of these. An upload is refused once 64 MiB of it hold none. */
 	const char *record_marks[2];
 

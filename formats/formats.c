@@ -10,7 +10,8 @@
 	ROW(clblast)      \
 	ROW(csv)          \
 	ROW(autotvm)      \
-	ROW(package)
+	ROW(package)      \
+	ROW(vllm)
 
 #define DECLARE(name) extern const struct format name##_format;
 #define ADDRESS(name) &name##_format,
@@ -70,14 +71,15 @@ int formats_find_export(const char *name, const struct export *export, const str
 }
 
 /* A log has no header, and its first lines may be bad, so any other file is tried as one. */
-static const struct format *format_of(int fd)
+static const struct format *format_of(int fd, const char *file)
 {
 	autojson_file start = { 0 };
 
 	json_file_peek(&start, fd);
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
 		if ((formats[i]->recognise && formats[i]->recognise(&start.text)) ||
-		    (formats[i]->json.recognise && formats[i]->json.recognise(&start)))
+		    (formats[i]->json.recognise && formats[i]->json.recognise(&start)) ||
+		    (formats[i]->name_mark && file && strstr(file, formats[i]->name_mark)))
 			return formats[i];
 	return &autotvm_format;
 }
@@ -108,7 +110,7 @@ int formats_import(struct store *store, const struct import *import,
 		   const struct recording_hints *hints, uint32_t owner, json_t **report,
 		   struct error *err)
 {
-	const struct format *format = format_of(import->fd);
+	const struct format *format = format_of(import->fd, hints->file);
 	autotext list = { 0 };
 
 	if (reader_of(format) && import->package)
@@ -119,7 +121,8 @@ int formats_import(struct store *store, const struct import *import,
 		return import_recording(store, import, reader_of(format), hints, owner, report,
 					err);
 	if (!hints->name && !hints->target && !hints->goal)
-		return format->import(store, import, report, err);
+		return format->import ? format->import(store, import, report, err)
+				      : format->import_named(store, import, hints->file, report, err);
 	error_set(err, ERR_INPUT,
 		  "--name, --target and a goal are only for %s, and it is none of them",
 		  list_formats(&list, title_if_recording, " and "));
@@ -129,7 +132,7 @@ int formats_import(struct store *store, const struct import *import,
 int formats_read_recording(int fd, const struct recording_hints *hints, struct recording *out,
 			   struct error *err)
 {
-	recording_reader *read = format_of(fd)->read;
+	recording_reader *read = format_of(fd, NULL)->read;
 
 	return recording_build(read ? read : read_json_recording, fd, hints, out, err);
 }

@@ -56,6 +56,7 @@ check_PROGRAMS += \
 	tests/system/answers/test_builds \
 	tests/system/answers/test_compilers \
 	tests/system/answers/test_dependencies \
+	tests/system/answers/test_donors \
 	tests/system/answers/test_filters \
 	tests/system/answers/test_get \
 	tests/system/answers/test_lookup \
@@ -68,6 +69,7 @@ check_PROGRAMS += \
 	tests/system/formats/test_recording_import \
 	tests/system/formats/test_recordings \
 	tests/system/formats/test_report \
+	tests/system/formats/test_vllm \
 	tests/system/jobs/test_clock_jumps \
 	tests/system/jobs/test_command \
 	tests/system/jobs/test_command_builds \
@@ -103,6 +105,7 @@ check_PROGRAMS += \
 	tests/unit/test_last_number \
 	tests/unit/test_fill \
 	tests/unit/test_gpu_confinement \
+	tests/unit/test_gpu_table \
 	tests/unit/test_hash_table \
 	tests/unit/test_job \
 	tests/unit/test_options \

@@ -1,7 +1,10 @@
+#include <fts.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "cli/borrowed_tables.h"
 #include "cli/call.h"
 #include "cli/command.h"
 #include "task/target/parse.h"
@@ -15,7 +18,7 @@ static const struct option_spec strict_option = {
 	.help = "refuse a file that has a bad line or record",
 };
 
-static int import_one(struct invocation *invocation, const char *file, json_t **report,
+static int upload_one(struct invocation *invocation, const char *file, json_t **report,
 		      struct error *err)
 {
 	autotext path = { 0 };
@@ -98,40 +101,156 @@ static void print_import(struct invocation *invocation, json_t *report)
 		print_recording(invocation, report);
 }
 
+struct counts {
+	int64_t imported, duplicates, bad;
+};
+
+struct importer {
+	struct invocation *invocation;
+	struct counts all;
+	struct counts tables; /* in the folder that is being read */
+	size_t borrowed;      /* tables that were passed over */
+	struct borrowed_list list;
+	json_t *reports;
+	int status;
+	struct error *err; /* the last refusal */
+};
+
+static void importer_free(struct importer *im)
+{
+	borrowed_list_free(&im->list);
+	json_decref(im->reports);
+}
+
+static void add_counts(struct counts *counts, const json_t *report)
+{
+	counts->imported += json_get_integer(report, "imported");
+	counts->duplicates += json_get_integer(report, "duplicates");
+	counts->bad += json_get_integer(report, "bad");
+}
+
 /* Each file stands alone: one that is refused does not stop the others. */
+static void note_refusal(struct importer *im, const struct error *refusal)
+{
+	if (im->status < 0)
+		log_error("%s", im->err->message);
+	*im->err = *refusal;
+	im->status = failure(refusal);
+}
+
+/* 1 for what an export borrowed, which must not come back as the GPU's own. Otherwise 0. */
+static int is_borrowed(struct importer *im, const char *path, struct error *err)
+{
+	const char *file = basename(path);
+	autofree char *dir = file > path ? xstrndup(path, (size_t)(file - path)) : xstrdup(".");
+
+	if (!strstr(file, "device_name=") && !streq(file, BORROWED_LIST))
+		return 0;
+	if (borrowed_list_read(&im->list, dir, err) < 0)
+		return failure(err);
+	if (!borrowed_list_has(&im->list, file))
+		return streq(file, BORROWED_LIST);
+	im->borrowed++;
+	return 1;
+}
+
+static void import_file(struct importer *im, const char *path, bool is_in_folder)
+{
+	autojson *report = NULL;
+	struct error err;
+	int status = is_borrowed(im, path, &err);
+
+	if (status == 0)
+		status = upload_one(im->invocation, path, &report, &err);
+	if (status < 0)
+		note_refusal(im, &err);
+	if (status != 0)
+		return;
+	if (is_in_folder && json_object_get(report, "device_name"))
+		add_counts(&im->tables, report);
+	else
+		print_import(im->invocation, report);
+	add_counts(&im->all, report);
+	json_array_append(im->reports, report);
+}
+
+/* SGLang has a folder for each version of Triton. The newest comes last, and so counts. */
+static int by_version(const FTSENT **a, const FTSENT **b)
+{
+	return strverscmp((*a)->fts_name, (*b)->fts_name);
+}
+
+/* Returns how many files it found. */
+static size_t import_tree(struct importer *im, FTS *tree)
+{
+	size_t count = 0;
+	struct error err;
+
+	for (FTSENT *entry; (entry = fts_read(tree));) {
+		if (entry->fts_level > 0 && *entry->fts_name == '.') {
+			fts_set(tree, entry, FTS_SKIP);
+		} else if (entry->fts_errno) {
+			errno = entry->fts_errno;
+			error_set_errno(&err, ERR_INPUT, "cannot read %s", entry->fts_path);
+			note_refusal(im, &err);
+		} else if ((entry->fts_info == FTS_F || entry->fts_info == FTS_SL) &&
+			   pattern_matches("*.json?(.gz)", entry->fts_name)) {
+			import_file(im, entry->fts_path, true);
+			count++;
+		}
+	}
+	return count;
+}
+
+static void import_folder(struct importer *im, char *dir)
+{
+	FTS *tree = or_exit(fts_open((char *[]){ dir, NULL },
+				     FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, by_version));
+	struct error err;
+
+	im->tables = (struct counts){ 0 };
+	if (import_tree(im, tree) == 0) {
+		error_set(&err, ERR_INPUT, "%s holds no .json files, such as vLLM's tables", dir);
+		note_refusal(im, &err);
+	}
+	fts_close(tree);
+	if (im->tables.imported + im->tables.duplicates > 0 &&
+	    !option_given(im->invocation, &json_option))
+		invocation_print(im->invocation,
+				 "%s: %" PRId64 " imported, %" PRId64 " already there, as tables of "
+				 "winners without times\n  autotune export --format vllm --target "
+				 "TARGET -o DIR",
+				 dir, im->tables.imported, im->tables.duplicates);
+}
+
 static int run_import(struct invocation *invocation, struct error *err)
 {
-	static const char *const counts[] = { "imported", "duplicates", "bad" };
-	autojson *summary = json_pack("{s:i, s:i, s:i, s:[]}", counts[0], 0, counts[1], 0,
-				      counts[2], 0, "files");
-	int status = 0;
+	CLEANUP(importer_free)
+	struct importer im = { invocation, .reports = json_array(), .err = err };
+	autojson *summary = NULL;
+	struct stat file;
 
 	for (size_t i = 0; i < invocation->word_count; i++) {
-		autojson *report = NULL;
-		struct error own;
-
-		if (import_one(invocation, invocation->words[i], &report, &own) < 0) {
-			if (status < 0)
-				log_error("%s", err->message);
-			*err = own;
-			status = failure(err);
-			continue;
-		}
-		print_import(invocation, report);
-		for (size_t j = 0; j < ARRAY_SIZE(counts); j++)
-			json_integer_set(json_object_get(summary, counts[j]),
-					 json_get_integer(summary, counts[j]) +
-						 json_get_integer(report, counts[j]));
-		json_array_append(json_object_get(summary, "files"), report);
+		if (stat(invocation->words[i], &file) == 0 && S_ISDIR(file.st_mode))
+			import_folder(&im, invocation->words[i]);
+		else
+			import_file(&im, invocation->words[i], false);
 	}
+	if (im.borrowed > 0)
+		log_warning("%zu tables were passed over, since " BORROWED_LIST
+			    " lists them as borrowed from other GPUs",
+			    im.borrowed);
+	summary = json_pack("{s:I, s:I, s:I, s:O}", "imported", (json_int_t)im.all.imported,
+			    "duplicates", (json_int_t)im.all.duplicates, "bad",
+			    (json_int_t)im.all.bad, "files", im.reports);
 	invocation_print_json(invocation, summary);
-	return status;
+	return im.status;
 }
 
 const struct command import_command = {
 	.name = "import",
-	.synopsis = "FILE...",
-	.summary = "Add the results of AutoTVM, Kernel Tuner, CLBlast, T4 or a package",
+	.synopsis = "FILE|DIR...",
+	.summary = "Add the results of AutoTVM, Kernel Tuner, CLBlast, T4, vLLM or a package",
 	.options = OPTIONS(&target_option, &name_option, GOAL_OPTION_GROUP, &strict_option),
 	.min_words = 1,
 	.max_words = SIZE_MAX,

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "formats/logs/line_reader.h"
+#include "formats/vllm/table.h"
 #include "store/bulk/batch_removal.h"
 #include "store/db/walk.h"
 #include "store/records/series_list.h"
@@ -84,7 +85,7 @@ static int visit_line(const struct scan *entry, void *context)
 
 	if (batch_get(entry->txn, key_number_at(&entry->key, 0), &batch) < 0)
 		return failure(rows->err);
-	if (!batch.is_live)
+	if (!batch.is_live || is_table_line(&entry->value))
 		return 0;
 	record_reader_empty(&rows->reader.records);
 	if (pyjson_parse(&rows->reader.json, line, rows->err) < 0 ||

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "formats/vllm/table.h"
 #include "store/records/verdict.h"
 
 /* By AutoTVM's error number. It has no name for 8, and neither have we for any beyond. */
@@ -212,6 +213,8 @@ int line_reader_read(struct line_reader *reader, const char *line, struct record
 				.rank.tier = TIER_TRIAL };
 	if (py_member(root, "family") || py_member(root, "verdict"))
 		status = read_own_line(records, out, err);
+	else if (py_member(root, TABLE_FIELD))
+		status = record_read_table(records, out, err);
 	else
 		status = read_tvm_line(root, records, &reader->workload, out, err);
 	/* Only good lines lead to the reader being emptied, so a bad one must leave nothing. */

@@ -157,6 +157,8 @@ static int consider(const struct scan *entry, void *context)
 	struct listed_series item;
 	int wanted = series_view_decode(entry, listing->filter->task, &series);
 
+	if (wanted > 0 && streq(series.task, UNTIMED_TASK))
+		return 0;
 	if (wanted > 0)
 		wanted = has_wanted_shape(listing, txn, &series);
 	if (wanted <= 0 || !series_filter_has_target(listing->filter, series.target))

@@ -6,6 +6,9 @@
 
 struct scan;
 
+/* The task of imported tables of winners. Those have no times, and so are no trials. */
+#define UNTIMED_TASK "table of winners"
+
 /* What it points to lasts as long as the transaction. */
 struct series_view {
 	struct digest id;
