@@ -82,4 +82,6 @@ EXTRA_DIST += \
 	bench/search/replays \
 	bench/search/replays.py \
 	bench/search/unmeasured \
-	bench/search/unmeasured.py
+	bench/search/unmeasured.py \
+	bench/search/vllm-loading \
+	bench/search/vllm_loading.py

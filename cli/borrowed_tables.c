@@ -7,7 +7,7 @@
 #include "base/memory.h"
 
 #define MAX_FILE_BYTES ((size_t)64 << 20)
-#define NOTICE                                                                               \
+#define NOTICE                                                                                \
 	"These tables hold configs that were tuned for other GPUs. They were never measured " \
 	"on the one that they are named after, and no speed is claimed for them."
 
@@ -27,8 +27,9 @@ int borrowed_list_read(struct borrowed_list *list, const char *dir, struct error
 	if (list->dir && streq(list->dir, dir))
 		return 0;
 	borrowed_list_free(list);
-	if (access(path, F_OK) == 0 && (file_read_text(path, MAX_FILE_BYTES, &text, err) < 0 ||
-					json_parse(text_string(&text), text.length, &json, err) < 0))
+	if (access(path, F_OK) == 0 &&
+	    (file_read_text(path, MAX_FILE_BYTES, &text, err) < 0 ||
+	     json_parse(text_string(&text), text.length, &json, err) < 0))
 		return fail_at(err, "%s", path);
 	tables = json_object_get(json, "borrowed");
 	if (json && !json_is_object(tables))

@@ -19,5 +19,6 @@ int borrowed_list_read(struct borrowed_list *list, const char *dir, struct error
 /* False once someone has replaced the file, as after tuning that workload. */
 bool borrowed_list_has(const struct borrowed_list *list, const char *file);
 
-/* A borrowed table replaces only another. One that would replace any other is taken out of @folder. */
+/* A borrowed table replaces only another. One that would replace any other is taken out of @folder.
+ */
 int table_folder_write(struct table_folder *folder, const char *dir, struct error *err);

@@ -15,6 +15,7 @@ nobase_dist_doc_DATA = \
 	docs/fuzzing.md \
 	docs/gemm.md \
 	docs/glossary.md \
+	docs/gpus.md \
 	docs/http.md \
 	docs/limits.md \
 	docs/measuring.md \
@@ -33,6 +34,7 @@ nobase_dist_doc_DATA = \
 	docs/tasks.md \
 	docs/tutorial.md \
 	docs/upkeep.md \
+	docs/vllm.md \
 	examples/ask_tell.py \
 	examples/lookup.c \
 	examples/saxpy/CMakeLists.txt \

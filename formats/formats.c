@@ -9,9 +9,9 @@
 	ROW(t4)           \
 	ROW(clblast)      \
 	ROW(csv)          \
+	ROW(vllm)         \
 	ROW(autotvm)      \
-	ROW(package)      \
-	ROW(vllm)
+	ROW(package)
 
 #define DECLARE(name) extern const struct format name##_format;
 #define ADDRESS(name) &name##_format,
@@ -121,8 +121,9 @@ int formats_import(struct store *store, const struct import *import,
 		return import_recording(store, import, reader_of(format), hints, owner, report,
 					err);
 	if (!hints->name && !hints->target && !hints->goal)
-		return format->import ? format->import(store, import, report, err)
-				      : format->import_named(store, import, hints->file, report, err);
+		return format->import
+			       ? format->import(store, import, report, err)
+			       : format->import_named(store, import, hints->file, report, err);
 	error_set(err, ERR_INPUT,
 		  "--name, --target and a goal are only for %s, and it is none of them",
 		  list_formats(&list, title_if_recording, " and "));

@@ -45,8 +45,8 @@ static int read_table(int fd, const char *path, struct vllm_table *out, struct e
 }
 
 /* It goes the way of a package's line. */
-static int import_table(struct store *store, const struct import *import, const char *file, json_t **report,
-			struct error *err)
+static int import_table(struct store *store, const struct import *import, const char *file,
+			json_t **report, struct error *err)
 {
 	autovllm_table table = { 0 };
 	struct import as_line = *import;

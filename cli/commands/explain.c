@@ -27,8 +27,8 @@ static void print_record(struct invocation *invocation, const struct explained_r
 			 record->package ? "package " : "local",
 			 record->package ? record->package : "");
 	if (record->verdict)
-		invocation_print(invocation, "      %s%s", record->best.config ? "" : "skipped: ",
-				 record->verdict);
+		invocation_print(invocation, "      %s%s",
+				 record->best.config ? "" : "skipped: ", record->verdict);
 	for (size_t i = 0; i < record->difference_count; i++)
 		invocation_print(invocation, "      %s: asked %s, stored %s",
 				 record->differences[i].field, record->differences[i].asked,

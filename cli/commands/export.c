@@ -21,8 +21,9 @@ static void print_folder(struct invocation *invocation, const struct table_folde
 			 " left out as unfit",
 			 dir, folder->device, own, borrowed, folder->left_out);
 	if (borrowed > 0)
-		invocation_print(invocation, "  The borrowed ones were never measured on it; "
-					     BORROWED_LIST " gives their sources.");
+		invocation_print(invocation,
+				 "  The borrowed ones were never measured on it; " BORROWED_LIST
+				 " gives their sources.");
 }
 
 static int export_folder(struct invocation *invocation, const char *path, const char *dir,

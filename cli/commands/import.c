@@ -217,7 +217,8 @@ static void import_folder(struct importer *im, char *dir)
 	if (im->tables.imported + im->tables.duplicates > 0 &&
 	    !option_given(im->invocation, &json_option))
 		invocation_print(im->invocation,
-				 "%s: %" PRId64 " imported, %" PRId64 " already there, as tables of "
+				 "%s: %" PRId64 " imported, %" PRId64
+				 " already there, as tables of "
 				 "winners without times\n  autotune export --format vllm --target "
 				 "TARGET -o DIR",
 				 dir, im->tables.imported, im->tables.duplicates);

@@ -52,7 +52,8 @@ static int keep_if_table(const struct scan *entry, void *slots)
 		return failure(txn->err);
 	if (!batch.is_live)
 		return 0;
-	if (vllm_table_read_line(entry->value.mv_data, entry->value.mv_size, &read.table, txn->err) < 0)
+	if (vllm_table_read_line(entry->value.mv_data, entry->value.mv_size, &read.table,
+				 txn->err) < 0)
 		return fail_damaged(txn, "a table");
 	file = digest_of(read.table.file, strlen(read.table.file));
 	slot = hash_table_add(slots, &file);
@@ -210,7 +211,8 @@ int export_vllm_folder(struct store *store, const struct export *export, struct 
 		return fail_input(err, "vLLM's tables are for one GPU; name its model, as in "
 				       "--target 'cuda -model=l40s'");
 	if (read_tables(store, export, &exporter, err) < 0 ||
-	    recipient_init(&exporter.recipient, target, find_device(&exporter, target->model), err) < 0)
+	    recipient_init(&exporter.recipient, target, find_device(&exporter, target->model),
+			   err) < 0)
 		return failure(err);
 	fill_folder(&exporter);
 	return write_folder(&exporter, export, err);

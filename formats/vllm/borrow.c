@@ -101,10 +101,10 @@ static void add_source(json_t *sources, const struct entries *entries,
 		if (entries->items[i].relative == which)
 			json_array_append_new(sizes, json_integer(entries->items[i].size));
 	if (json_array_size(sizes) > 0)
-		json_array_append_new(sources, json_pack("{s:s, s:o, s:O}", "table",
-							 relatives[which].table.file, "package",
-							 json_text_or_null(relatives[which].package),
-							 "sizes", sizes));
+		json_array_append_new(
+			sources, json_pack("{s:s, s:o, s:O}", "table", relatives[which].table.file,
+					   "package", json_text_or_null(relatives[which].package),
+					   "sizes", sizes));
 }
 
 bool borrow_table(const struct recipient *recipient, const struct stored_table *relatives,

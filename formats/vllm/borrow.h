@@ -12,8 +12,9 @@ struct stored_table {
 };
 
 /*
- * @relatives are nearest first. False if the configs that fit do not span the batch sizes. Otherwise
- * adds the table to @text, and a {"table", "package", "sizes"} for each donor to the list @sources.
+ * @relatives are nearest first. False if the configs that fit do not span the batch sizes.
+ * Otherwise adds the table to @text, and a {"table", "package", "sizes"} for each donor to the list
+ * @sources.
  */
 bool borrow_table(const struct recipient *recipient, const struct stored_table *relatives,
 		  size_t count, struct text *text, json_t *sources);

@@ -11,9 +11,10 @@
 struct table_name {
 	char sizes[NAME_MAX + 1];
 	char device[NAME_MAX + 1];
-	char options[NAME_MAX + 1]; /* each after a comma, and without the space that SGLang puts in */
-	bool is_moe;		    /* or else it is of a block matmul */
-	bool is_down;		    /* of an MoE layer's second product */
+	char options[NAME_MAX +
+		     1]; /* each after a comma, and without the space that SGLang puts in */
+	bool is_moe;	 /* or else it is of a block matmul */
+	bool is_down;	 /* of an MoE layer's second product */
 };
 
 /* ERR_INPUT says what is wrong with @file, which has no folder. */

@@ -164,7 +164,8 @@ bool recipient_can_run(const struct recipient *recipient, const struct gpu *dono
 	json_object_foreach(config, param, value)
 		if (!takes_param(recipient->gpu.vendor, param))
 			return false;
-	/* Clusters of blocks, and kernels whose needs we cannot tell, stay on their architecture. */
+	/* Clusters of blocks, and kernels whose needs we cannot tell, stay on their architecture.
+	 */
 	if (!is_alike && (shared_bytes == 0 || json_get_number(config, "num_ctas") > 1))
 		return false;
 	if (shared_bytes == 0)

@@ -26,8 +26,8 @@ struct proposal {
 	size_t origin; /* the donor that did */
 	struct rank rank;
 	float shares[MAX_DONORS];
-	unsigned measured; /* a bit for each share that is no estimate */
-	double score;	   /* the weighted sum of the shares */
+	unsigned measured;  /* a bit for each share that is no estimate */
+	double score;	    /* the weighted sum of the shares */
 	double level_score; /* without the donors from outside the level */
 	enum standing standing;
 	bool varies;
@@ -155,11 +155,13 @@ static int count_failures(const struct consensus *c, struct proposal *proposal)
 	struct txn *txn = c->lookup->txn;
 	autojson *config = NULL;
 
-	if (record_parse_json(txn, proposal->rank.config, strlen(proposal->rank.config), &config) < 0)
+	if (record_parse_json(txn, proposal->rank.config, strlen(proposal->rank.config), &config) <
+	    0)
 		return failure(txn->err);
 	for (size_t i = 0; i < c->donors->count; i++) {
 		const struct digest *series = &c->donors->items[i].candidate.header.series;
-		int failed = proposal->measured & 1U << i ? 0 : config_has_failed(txn, series, config);
+		int failed =
+			proposal->measured & 1U << i ? 0 : config_has_failed(txn, series, config);
 
 		if (failed < 0)
 			return failed;
@@ -217,7 +219,8 @@ static struct proposal *find_leader(const struct consensus *c)
 static int find_best(const struct consensus *c, struct proposal **out)
 {
 	while ((*out = find_leader(c))) {
-		struct proposal *next = (*out)->standing == UNCHECKED ? *out : find_superior(c, *out);
+		struct proposal *next =
+			(*out)->standing == UNCHECKED ? *out : find_superior(c, *out);
 
 		if (!next)
 			break;

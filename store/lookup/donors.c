@@ -34,8 +34,9 @@ static struct donor donor_of(const struct gathering *g, const struct candidate *
 	return (struct donor){
 		.candidate = *candidate,
 		.listed = listed,
-		.distance = (g->gpu.architecture ? gpu_distance(&g->gpu, gpu) : own[BY_ATTRIBUTES]) +
-			    (listed ? 0 : DISTANCE_OUTSIDE_LEVEL),
+		.distance =
+			(g->gpu.architecture ? gpu_distance(&g->gpu, gpu) : own[BY_ATTRIBUTES]) +
+			(listed ? 0 : DISTANCE_OUTSIDE_LEVEL),
 		.is_same_card = listed && gpu_is_same_card(&g->gpu, gpu),
 		.proposes = listed && own[BY_STALENESS] <= first[BY_STALENESS] &&
 			    own[BY_CACHE] <= first[BY_CACHE],
@@ -116,13 +117,15 @@ static void weigh_donors(struct donors *donors)
 	double nearness = 0, sum = 0;
 
 	for (size_t i = 0; i < donors->count; i++) {
-		donors->items[i].weight = exp(donors->items[0].distance - donors->items[i].distance);
+		donors->items[i].weight =
+			exp(donors->items[0].distance - donors->items[i].distance);
 		nearness += donors->items[i].weight;
 	}
 	for (size_t i = 0; i < donors->count; i++) {
 		struct donor *donor = &donors->items[i];
 
-		donor->weight = (1 - even) * donor->weight / nearness + even / (double)donors->count;
+		donor->weight =
+			(1 - even) * donor->weight / nearness + even / (double)donors->count;
 		donor->weight *= donor->is_same_card ? SAME_CARD_FACTOR : 1;
 		sum += donor->weight;
 	}
@@ -147,7 +150,8 @@ int donors_gather(struct lookup *lookup, struct candidate *all, size_t count,
 	if (count < 2 || answers_alone(lookup, first))
 		return 0;
 	g.gpu = gpu_of_target(lookup->query->target);
-	/* Those before the first have nothing usable, and come last, as they may be its machine's. */
+	/* Those before the first have nothing usable, and come last, as they may be its machine's.
+	 */
 	for (size_t i = 0; i < count; i++) {
 		struct candidate *candidate = &all[(start + i) % count];
 

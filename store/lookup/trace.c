@@ -103,7 +103,8 @@ int add_differences(const struct lookup *lookup, struct explained_record *record
 	else if (*shape && add_workload_differences(lookup, record, shape) < 0)
 		return failure(lookup->txn->err);
 	if (*machine->setup.compiler)
-		add_difference(lookup, record, "compiler", query->compiler, machine->setup.compiler);
+		add_difference(lookup, record, "compiler", query->compiler,
+			       machine->setup.compiler);
 	if (*machine->setup.driver)
 		add_difference(lookup, record, "driver", query->driver, machine->setup.driver);
 	add_difference(lookup, record, "kind", asked->kind, stored->kind);
@@ -141,10 +142,10 @@ void note_level(struct lookup *lookup)
 	struct explanation *trace = lookup->trace;
 
 	if (trace)
-		trace->levels[trace->level_count++] = (struct explained_level){
-			.match = lookup->level->match,
-			.name = explanation_keep(trace, lookup->level->name)
-		};
+		trace->levels[trace->level_count++] =
+			(struct explained_level){ .match = lookup->level->match,
+						  .name = explanation_keep(trace,
+									   lookup->level->name) };
 }
 
 /* The present level's list, or NULL if there is none or it is full. */

@@ -117,8 +117,8 @@ static void the_table_gives_way_to_a_device_of_the_same_model_only(STATE)
 
 static void relatives_are_ordered_by_their_hardware(STATE)
 {
-	static const char *const further[] = { "a6000", "3070",	  "a100",	 "t4",
-					       "p100",	"k20", "mi300x" };
+	static const char *const further[] = { "a6000", "3070", "a100",	 "t4",
+					       "p100",	"k20",	"mi300x" };
 	const struct gpu own = gpu_of_name("rtx3090");
 	double last = 0;
 

@@ -176,7 +176,8 @@ static void the_order_of_imports_and_of_parameters_and_packing_change_nothing(ST
 	write_cache("a10", "['P', 'Q']", "'Q': 1, ", "1 9 1.1 1.1");
 	write_cache("l4", "['Q', 'P']", "'Q': 1, ", "9 1 1.1 1.1");
 	run_ok("autotune import a10.json l4.json && autotune import l4.json a10.json --store b && "
-	       "autotune export --format package -o p.gz && autotune packages install p.gz --store c");
+	       "autotune export --format package -o p.gz && autotune packages install p.gz --store "
+	       "c");
 	assert_int_equal(integer_at(ask(asker), "config.P"), 3);
 	assert_true(json_equal(ask(asker), ask(format("%s --store b", asker))));
 	assert_int_equal(integer_at(ask(format("%s --store c", asker)), "config.P"), 3);

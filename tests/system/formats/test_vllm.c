@@ -36,13 +36,14 @@ static json_t *export_for(const char *target)
 static void own_tables_come_back_unchanged_even_through_a_signed_package(STATE)
 {
 	write_table(MOE("NVIDIA_L40S"), 1, SMALL, SMALL);
-	write_table("N=64,K=64,device_name=NVIDIA_L40S,dtype=fp8_w8a8,block_shape=[128,128].json", 2,
-		    SMALL, LARGE);
+	write_table("N=64,K=64,device_name=NVIDIA_L40S,dtype=fp8_w8a8,block_shape=[128,128].json",
+		    2, SMALL, LARGE);
 	write_file("in/README", "not a table");
-	assert_contains(run_ok("autotune import in --store maker").out, "in: 2 imported, 0 already");
-	assert_int_equal(integer_at(run_ok("autotune import in --store maker --json").json,
-				    "duplicates"),
-			 2);
+	assert_contains(run_ok("autotune import in --store maker").out,
+			"in: 2 imported, 0 already");
+	assert_int_equal(
+		integer_at(run_ok("autotune import in --store maker --json").json, "duplicates"),
+		2);
 	run_ok("autotune pack www --name team --key key --new-key --store maker && "
 	       "autotune packages install www/team-1.jsonl.gz && autotune check");
 	assert_json(export_for("cuda -model=l40s"),
@@ -103,23 +104,28 @@ static void a_table_that_would_not_span_the_sizes_or_not_launch_is_left_out(STAT
 static void files_are_named_as_vllm_looks_for_them(STATE)
 {
 	write_table(MOE("NVIDIA_H200"), 1, SMALL, SMALL);
-	write_table("E=8,N=64,device_name=NVIDIA_H200,block_shape=[128, 128].json", 2, SMALL, SMALL);
+	write_table("E=8,N=64,device_name=NVIDIA_H200,block_shape=[128, 128].json", 2, SMALL,
+		    SMALL);
 	write_table("N=8,K=64,device_name=NVIDIA_H200.json", 3, SMALL, SMALL);
 	run_ok("autotune import in");
 	export_for("cuda -model='NVIDIA H200 NVL'");
 	assert_int_equal(id_at(MOE("NVIDIA_H200"), 1), 1);
-	assert_int_equal(id_at("E=8,N=64,device_name=NVIDIA_H200,block_shape=[128,128].json", 1), 2);
+	assert_int_equal(id_at("E=8,N=64,device_name=NVIDIA_H200,block_shape=[128,128].json", 1),
+			 2);
 	assert_int_equal(id_at("N=8,K=64,device_name=NVIDIA_H200_NVL.json", 1), 3);
 	export_for("cuda -model='NVIDIA X1 96GB' -arch=sm_90");
 	assert_int_equal(id_at(MOE("NVIDIA_X1_96GB"), 1), 1);
 	assert_contains(
-		run_expecting(2, "autotune export --format vllm --target 'cuda -model=x1' -o out").err,
+		run_expecting(2, "autotune export --format vllm --target 'cuda -model=x1' -o out")
+			.err,
 		"as the driver spells it");
 	assert_contains(
-		run_expecting(3, "autotune export --format vllm --target 'cuda -model=X1' -o out").err,
+		run_expecting(3, "autotune export --format vllm --target 'cuda -model=X1' -o out")
+			.err,
 		"-max_shared_memory_per_block");
 	assert_contains(run_expecting(2, "autotune export --format vllm -o out").err, "one GPU");
-	assert_contains(run_expecting(2, "autotune export --format vllm --target cuda").err, "-o DIR");
+	assert_contains(run_expecting(2, "autotune export --format vllm --target cuda").err,
+			"-o DIR");
 }
 
 static void a_borrowed_table_neither_comes_back_as_own_nor_replaces_a_tuned_one(STATE)
@@ -175,7 +181,8 @@ static void bad_names_and_contents_are_refused_and_the_rest_is_kept(STATE)
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		write_table(names[i][0], 1, SMALL, SMALL);
 	for (size_t i = 0; i < ARRAY_SIZE(contents); i++)
-		write_file(format("in/E=%zu,N=1,device_name=A.json", i + 1), quotes(contents[i][0]));
+		write_file(format("in/E=%zu,N=1,device_name=A.json", i + 1),
+			   quotes(contents[i][0]));
 	ran = run_expecting(2, "autotune import in");
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		assert_contains(ran.err, names[i][1]);
@@ -183,7 +190,8 @@ static void bad_names_and_contents_are_refused_and_the_rest_is_kept(STATE)
 		assert_contains(ran.err, contents[i][1]);
 	assert_contains(ran.out, "in: 1 imported");
 	assert_contains(run_expecting(2, "autotune import in/old").err, "holds no .json files");
-	write_file("lines", quotes("{'vllm_table': '../E=1,N=1,device_name=A.json', 'text': '{}'}"));
+	write_file("lines",
+		   quotes("{'vllm_table': '../E=1,N=1,device_name=A.json', 'text': '{}'}"));
 	assert_contains(run_expecting(2, "autotune import lines").err, "does not parse");
 }
 
@@ -191,7 +199,8 @@ static void the_real_tables_are_all_read(STATE)
 {
 	const char *dir = corpus_path("vllm");
 
-	assert_int_equal(integer_at(run_ok("autotune import %s --json", dir).json, "imported"), 582);
+	assert_int_equal(integer_at(run_ok("autotune import %s --json", dir).json, "imported"),
+			 582);
 	assert_int_equal(integer_at(export_for("cuda -model=nvidia-h200"), "own"), 75);
 	run_ok("for file in %s/*/*=NVIDIA_H200[,.]*; do cmp \"$file\" \"out/${file##*/}\" || exit; "
 	       "done",
