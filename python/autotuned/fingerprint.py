@@ -1,0 +1,121 @@
+"""Digests and labels that are the same in every process."""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+
+def digest(value: object) -> str:
+    return hashlib.blake2b(ascii(value).encode(), digest_size=8).hexdigest()
+
+
+def label(value: object) -> str:
+    """Its repr, without what differs between processes."""
+    if isinstance(value, set | frozenset):
+        return "{" + ", ".join(sorted(map(label, value))) + "}"
+    if callable(value) and hasattr(value, "__qualname__"):
+        return str(value.__qualname__)
+    return re.sub(r" at 0x[0-9a-f]+", "", ascii(value))
+
+
+def full_name(function: object) -> str:
+    while isinstance(function, functools.partial):
+        function = function.func
+    named: Any = function if hasattr(function, "__qualname__") else type(function)
+    module = getattr(named, "__module__", None) or "builtins"
+    # multiprocessing imports the main script under another name.
+    return f"{module.replace('__mp_main__', '__main__')}.{named.__qualname__}".replace(
+        "<locals>.", ""
+    )
+
+
+def source_digest(*roots: object) -> str:
+    """Of these callables, and of the functions of the same program that they refer to by name."""
+    pending = [function for root in roots for function in _functions_in(root)]
+    packages = {_package(function) for function in pending}
+    seen = set()
+    parts = []
+    while pending:
+        function = pending.pop()
+        if function in seen:
+            continue
+        seen.add(function)
+        parts.append(list(_describe(function)))
+        for value in _referred_to(function, packages):
+            # What a Triton kernel may read of its module.
+            if type(value).__name__ == "constexpr":
+                parts.append([label(value)])
+            pending += [each for each in _functions_in(value) if _is_own(each, packages)]
+    return digest(parts)
+
+
+def _functions_in(value: object) -> Iterator[FunctionType]:
+    """The Python code that a call of `value` runs, through any wrappers."""
+    if isinstance(value, FunctionType):
+        yield value
+    elif isinstance(value, type):
+        for base in value.__mro__:
+            yield from (each for each in vars(base).values() if isinstance(each, FunctionType))
+    elif isinstance(value, functools.partial):
+        yield from _functions_in(value.func)
+    elif inspect.ismethod(value):
+        yield from _functions_in(value.__func__)
+    elif callable(value):
+        # Triton's kernels keep their function in `fn`, and Numba's in `py_func`.
+        state = getattr(value, "__dict__", {})
+        wrapped = [state[name] for name in ("__wrapped__", "fn", "py_func") if name in state]
+        for inner in wrapped or [type(value)]:
+            yield from _functions_in(inner)
+
+
+def _describe(function: FunctionType) -> Iterator[object]:
+    """The bytecode too, since the source may be missing, or edited since it was imported."""
+    with contextlib.suppress(OSError):
+        yield inspect.getsource(function.__code__)
+    for code in _nested(function.__code__):
+        yield code.co_code, code.co_names
+        yield [label(each) for each in code.co_consts if not isinstance(each, CodeType)]
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _nested(constant)
+
+
+def _referred_to(function: FunctionType, packages: set[str]) -> Iterator[object]:
+    names = [name for code in _nested(function.__code__) for name in code.co_names]
+    for value in _look_up(names, function.__globals__):
+        if isinstance(value, ModuleType) and _is_own(value, packages):
+            yield from _look_up(names, vars(value))
+        yield value
+    for cell in function.__closure__ or ():
+        with contextlib.suppress(ValueError):
+            yield cell.cell_contents
+
+
+def _look_up(names: Iterable[str], scope: dict[str, Any]) -> list[object]:
+    return [scope[name] for name in names if name in scope]
+
+
+def _scope(code: FunctionType | ModuleType) -> dict[str, Any]:
+    return code.__globals__ if isinstance(code, FunctionType) else vars(code)
+
+
+def _package(code: FunctionType | ModuleType) -> str:
+    return str(_scope(code).get("__name__")).partition(".")[0]
+
+
+def _is_own(code: FunctionType | ModuleType, packages: set[str]) -> bool:
+    """Whether it is in one of `packages`, or in no installed library."""
+    package = _package(code)
+    if package in sys.stdlib_module_names or package == __package__:
+        return False
+    return package in packages or "-packages/" not in str(_scope(code).get("__file__"))
