@@ -24,6 +24,11 @@ static inline const struct config *config_set_at(const struct config_set *set, s
 	return (const struct config *)set->table.items + position;
 }
 
+static inline struct config config_set_get(const struct config_set *set, size_t position)
+{
+	return *config_set_at(set, position);
+}
+
 /* Its position, or -1. */
 static inline ssize_t config_set_find(const struct config_set *set, const struct config *config)
 {

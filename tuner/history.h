@@ -30,6 +30,12 @@ struct observation *history_mark_pending(struct history *history, const struct c
 /* Adds a trial, or replaces what was known of its config. */
 void history_add(struct history *history, const struct trial *trial);
 
+static inline struct config history_config(const struct history *history,
+					   const struct observation *observation)
+{
+	return config_set_get(&history->configs, (size_t)(observation - history->items));
+}
+
 static inline bool observation_succeeded(const struct observation *observation)
 {
 	return observation && !observation->pending && observation->status == TRIAL_OK;
