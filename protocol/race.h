@@ -11,6 +11,9 @@
  */
 #define PERTURBED_INPUTS_MARK "perturbed-inputs"
 
+/* Ends the reason of a wrong trial in a task with no reference, where the default may be at fault. */
+#define SHARED_OUTPUT_REASON "other configs give the same output as this one"
+
 enum race_kind {
 	RACE_CHECK,   /* no timing: only see that the config runs, and is right */
 	RACE_TRIAL,   /* the last config is new; one before it is its anchor */

@@ -72,10 +72,15 @@ static int make_own_buffers(struct candidate *candidate, struct error *err)
 {
 	const struct task *task = candidate->buffers->workload->task;
 	struct plan *plan = &candidate->plan;
+	struct value slots[SLOT_COUNT];
 
+	workload_bind(plan->workload, &plan->config, slots);
 	for (unsigned i = 0; i < task->arg_count; i++) {
 		if (!plan->operand_of[i])
 			continue;
+		if (task_arg_is_output(&task->args[i]) && !candidate->buffers->args[i].memory &&
+		    workload_buffers_make_output(candidate->buffers, i, slots, &candidate->own[i], &candidate->originals[i], err) < 0)
+			return failure(err);
 		if (task->args[i].access == ACCESS_SCRATCH && make_scratch(candidate, i, err) < 0)
 			return failure(err);
 		if (plan->prepared_counts[i] > 0 &&
@@ -146,11 +151,28 @@ int candidate_change_inputs(struct candidate *candidate, enum input_set inputs,
 
 void candidate_free(struct candidate *candidate)
 {
-	for (size_t i = 0; i < TASK_MAX_ARGS; i++)
+	for (size_t i = 0; i < TASK_MAX_ARGS; i++) {
 		buffer_free(&candidate->own[i]);
+		buffer_free(&candidate->originals[i]);
+	}
 	if (candidate->program)
 		candidate->buffers->handle.backend->unload(STEAL(candidate->program));
 	plan_free(&candidate->plan);
+}
+
+/* Poisons the outputs, and restores the readwrite ones. */
+static int reset_outputs(const struct candidate *candidate, unsigned poison, struct error *err)
+{
+	for (size_t i = 0; i < workload_buffers_arg_count(candidate->buffers); i++) {
+		const struct buffer *output = candidate_argument(candidate, i),
+				    *original = candidate_original(candidate, i);
+
+		if (workload_buffers_is_output(candidate->buffers, i) &&
+		    (original->memory ? buffer_copy(output, original, err)
+				      : buffer_set(output, poison_bytes[poison], err)) < 0)
+			return failure(err);
+	}
+	return 0;
 }
 
 int candidate_call(struct candidate *candidate, unsigned poison, double *seconds, struct error *err)
@@ -163,7 +185,7 @@ int candidate_call(struct candidate *candidate, unsigned poison, double *seconds
 
 	bind_operands(candidate);
 	candidate_use_threads(candidate);
-	if (workload_buffers_reset(buffers, poison, err) < 0 ||
+	if (reset_outputs(candidate, poison, err) < 0 ||
 	    (buffers->cache == CACHE_COLD && !buffers->is_nearby &&
 	     buffers->handle.backend->flush(buffers->handle.context, &all, err) < 0))
 		return failure(err);

@@ -10,8 +10,26 @@ struct candidate {
 	const char *path;
 	struct plan plan;
 	struct program *program;
-	struct buffer own[TASK_MAX_ARGS]; /* scratch space, and prepared inputs */
+	/* Scratch space, prepared inputs, and outputs whose size depends on the config. */
+	struct buffer own[TASK_MAX_ARGS];
+	struct buffer originals[TASK_MAX_ARGS]; /* of such outputs, if they are readwrite */
 };
+
+/* The buffer for an argument, and not what was prepared from it. A scalar's has no memory. */
+static inline const struct buffer *candidate_argument(const struct candidate *candidate, size_t index)
+{
+	const struct buffer *shared = &candidate->buffers->args[index];
+
+	return shared->memory ? shared : &candidate->own[index];
+}
+
+/* What a readwrite output holds before each call. Any other argument's has no memory. */
+static inline const struct buffer *candidate_original(const struct candidate *candidate, size_t index)
+{
+	const struct buffer *shared = &candidate->buffers->originals[index];
+
+	return shared->memory ? shared : &candidate->originals[index];
+}
 
 /* Loads the build at @path, and runs the steps that prepare its inputs. */
 int candidate_load(struct candidate *candidate, struct workload_buffers *buffers, unsigned number,

@@ -1,5 +1,8 @@
 #include "measure/candidate/plan.h"
 
+#include <stdio.h>
+
+#include "base/memory.h"
 #include "measure/compile/compile.h"
 #include "task/source/macros.h"
 
@@ -176,6 +179,52 @@ void text_add_plan_source(struct text *text, const struct plan *plan)
 	text_add(text, source->text);
 }
 
+char *path_of_init_build(const struct workload *workload)
+{
+	autotext macros = { 0 };
+	struct digest digest;
+
+	if (task_builds_per_shape(workload->task))
+		macros_of_shape(&macros, &workload->shape, write_define);
+	digest = digest_of(text_string(&macros), macros.length);
+	return format_string("./init-%s", digest_hex(&digest).string);
+}
+
+/* A hook takes the task's arguments as the reference does, and is C on the host too. */
+static int build_hook(const struct plan *kernel, bool is_verify, const char *path, struct error *err)
+{
+	const struct task *task = kernel->workload->task;
+	autoplan plan = { 0 };
+
+	if (plan_init(&plan, kernel->workload, &kernel->config, true, err) < 0)
+		return failure(err);
+	plan.calls[0].launch.entry = is_verify ? task->verify_entry : task->init_entry;
+	return compile_for_host(&(struct compilation){ .workload = plan.workload,
+						       .config = &plan.config,
+						       .source = is_verify ? &task->verify : &task->init,
+						       .has_params = is_verify,
+						       .calls = plan.calls,
+						       .call_count = 1,
+						       .returns_int = is_verify,
+						       .path = path },
+				err);
+}
+
+/* Several workers may do this at once. */
+static int build_init(const struct plan *plan, const char *path, struct error *err)
+{
+	autofree char *shared = path_of_init_build(plan->workload);
+	autofree char *own = format_string("%s.init", path);
+
+	if (access(shared, F_OK) == 0)
+		return 0;
+	if (build_hook(plan, false, own, err) < 0) {
+		err->kind = err->kind == ERR_CANDIDATE ? ERR_INPUT : err->kind;
+		return fail_at(err, "init does not compile");
+	}
+	return rename(own, shared) < 0 ? fail_errno(err, "cannot keep the build of init") : 0;
+}
+
 int plan_build(const struct plan *plan, const struct backend *backend, struct context *context,
 	       const char *path, struct error *err)
 {
@@ -188,6 +237,12 @@ int plan_build(const struct plan *plan, const struct backend *backend, struct co
 		.call_count = plan->call_count,
 		.path = path,
 	};
+	autofree char *verify = format_string("%s" VERIFY_BUILD, path);
 
-	return compile_for(backend, context, &kernel, err);
+	if ((task->init_entry && build_init(plan, path, err) < 0) ||
+	    compile_for(backend, context, &kernel, err) < 0)
+		return failure(err);
+	if (task->verify_entry && build_hook(plan, true, verify, err) < 0)
+		return fail_at(err, "verify does not compile");
+	return 0;
 }

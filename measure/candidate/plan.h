@@ -27,6 +27,12 @@ void plan_share_memory(struct plan *plan);
 void plan_free(struct plan *plan);
 #define autoplan CLEANUP(plan_free) struct plan
 
+/* A config's verify is built to its path with this ending. */
+#define VERIFY_BUILD ".verify"
+/* A new string. One build of init serves all configs. */
+char *path_of_init_build(const struct workload *workload);
+
 void text_add_plan_source(struct text *text, const struct plan *plan);
+/* Also builds the task's verify, and its init unless that is there. */
 int plan_build(const struct plan *plan, const struct backend *backend, struct context *context,
 	       const char *path, struct error *err);

@@ -1,20 +1,24 @@
 #include "measure/candidate/workload_buffers.h"
 
 #include "base/memory.h"
+#include "measure/candidate/init.h"
 
 /* Both halves of each are alike, so that a 4-bit element has one poison wherever it lies. */
 const uint8_t poison_bytes[POISON_COUNT] = { 0xff, 0xaa };
 
-static int load_fixed_data(struct buffer *buffer, const struct argument *argument,
-			   const struct value *slots, struct error *err)
+static int load_fixed_data(const struct workload_buffers *buffers, size_t index,
+			   const struct value *slots, struct buffer *buffer, struct error *err)
 {
 	autofree void *bytes = calloc(buffer->bytes, 1);
+	struct argument argument;
 
 	if (!bytes)
 		return fail_memory(err);
-	if (argument_fixed_data(argument, &argument->spec->input, slots, bytes, err) < 0)
+	if (argument_evaluate(buffers->workload, index, slots, &argument, err) < 0 ||
+	    argument_fixed_data(&argument, &argument.spec->input, slots, bytes, err) < 0 ||
+	    buffer_upload(buffer, bytes, err) < 0)
 		return failure(err);
-	return buffer_upload(buffer, bytes, err);
+	return buffer_seal(buffer, err);
 }
 
 static int draw_input(struct workload_buffers *buffers, unsigned index, struct error *err)
@@ -46,6 +50,25 @@ static int draw_input(struct workload_buffers *buffers, unsigned index, struct e
 	return buffer_set_last(input, end, err);
 }
 
+static int run_init(struct workload_buffers *buffers, struct error *err)
+{
+	autofree char *path = format_string("%s.inputs-%d-%d", buffers->reference_path,
+					    buffers->inputs, buffers->outlier);
+	struct init init = { buffers->workload, &buffers->config, buffers->heartbeat, path,
+			     .has_changed = buffers->is_from_init };
+	struct value slots[SLOT_COUNT];
+
+	workload_bind(buffers->workload, &buffers->config, slots);
+	for (size_t i = 0; i < workload_buffers_arg_count(buffers); i++) {
+		init.inputs[i] = workload_buffers_input(buffers, i);
+		/* It must not find what it made of them last time. */
+		if (buffers->is_from_init[i] && !workload_buffers_is_random(buffers, i) &&
+		    load_fixed_data(buffers, i, slots, init.inputs[i], err) < 0)
+			return failure(err);
+	}
+	return init_apply(&init, err);
+}
+
 int workload_buffers_redraw(struct workload_buffers *buffers, enum input_set inputs,
 			    enum outlier outlier, struct error *err)
 {
@@ -56,7 +79,11 @@ int workload_buffers_redraw(struct workload_buffers *buffers, enum input_set inp
 		    (draw_input(buffers, i, err) < 0 ||
 		     buffer_seal(workload_buffers_input(buffers, i), err) < 0))
 			return failure(err);
-	return 0;
+	if (!buffers->workload->task->init_entry || run_init(buffers, err) == 0)
+		return 0;
+	/* The inputs are not what they claim to be. */
+	buffers->is_corrupt = true;
+	return failure(err);
 }
 
 bool workload_buffers_has_inputs(const struct workload_buffers *buffers, enum input_set inputs)
@@ -69,33 +96,47 @@ bool workload_buffers_has_inputs(const struct workload_buffers *buffers, enum in
 	return false;
 }
 
+static int allocate(struct workload_buffers *buffers, const struct argument *argument, unsigned index, struct buffer *buffer, struct buffer *original, struct error *err)
+{
+	if (buffer_init(buffer, &buffers->handle, argument, argument->count, index, err) < 0)
+		return failure(err);
+	return argument->spec->access == ACCESS_READWRITE
+		       ? buffer_init(original, &buffers->handle, argument, argument->count, index, err)
+		       : 0;
+}
+
+int workload_buffers_make_output(struct workload_buffers *buffers, unsigned index, const struct value *slots, struct buffer *output, struct buffer *original, struct error *err)
+{
+	struct argument argument;
+
+	if (argument_evaluate(buffers->workload, index, slots, &argument, err) < 0 ||
+	    allocate(buffers, &argument, index, output, original, err) < 0)
+		return failure(err);
+	if (!original->memory)
+		return 0;
+	return fixed_data_is_given(&argument.spec->input)
+		       ? load_fixed_data(buffers, index, slots, original, err)
+		       : buffer_randomise(original, argument.grid, index, err);
+}
+
 static int fill_argument(struct workload_buffers *buffers, unsigned index,
 			 const struct value *slots, struct error *err)
 {
-	const struct task_arg *spec = &buffers->workload->task->args[index];
-	struct buffer *input =
-		spec->access == ACCESS_READ ? &buffers->args[index] : &buffers->originals[index];
+	const struct task_arg *spec = workload_buffers_arg(buffers, index);
 	struct argument argument;
 
-	if (spec->access == ACCESS_SCALAR || spec->access == ACCESS_SCRATCH)
+	if (spec->access == ACCESS_SCALAR || spec->access == ACCESS_SCRATCH || params_needed(spec->size) > 0)
 		return 0;
 	if (argument_evaluate(buffers->workload, index, slots, &argument, err) < 0)
 		return failure(err);
 	if (argument.is_absent)
 		return 0;
-	if (buffer_init(&buffers->args[index], &buffers->handle, &argument, argument.count, index,
-			err) < 0)
-		return failure(err);
-	if (spec->access == ACCESS_WRITE)
-		return 0;
-	if (spec->access == ACCESS_READWRITE &&
-	    buffer_init(input, &buffers->handle, &argument, argument.count, index, err) < 0)
-		return failure(err);
 	buffers->grids[index] = argument.grid;
-	if (workload_buffers_is_random(buffers, index))
-		return 0;
-	return load_fixed_data(input, &argument, slots, err) < 0 ? failure(err)
-								 : buffer_seal(input, err);
+	if (allocate(buffers, &argument, index, &buffers->args[index], &buffers->originals[index], err) < 0)
+		return failure(err);
+	return fixed_data_is_given(&spec->input)
+		       ? load_fixed_data(buffers, index, slots, workload_buffers_input(buffers, index), err)
+		       : 0;
 }
 
 int workload_buffers_fill(struct workload_buffers *buffers, const struct config *config,
@@ -107,6 +148,8 @@ int workload_buffers_fill(struct workload_buffers *buffers, const struct config 
 		return buffers->inputs == inputs && buffers->outlier == OUTLIER_NONE
 			       ? 0
 			       : workload_buffers_redraw(buffers, inputs, OUTLIER_NONE, err);
+	buffers->config = *config;
+	memset(buffers->is_from_init, 0, sizeof(buffers->is_from_init));
 	buffers->handle.staging = xmalloc(STAGING_BYTES);
 	workload_bind(buffers->workload, config, slots);
 	for (unsigned i = 0; i < buffers->workload->task->arg_count; i++) {
@@ -135,25 +178,5 @@ int workload_buffers_return_to_scratch(const struct workload_buffers *buffers, s
 {
 	if (buffers->scratch && chdir(buffers->scratch) < 0)
 		return fail_errno(err, "cannot work in %s", buffers->scratch);
-	return 0;
-}
-
-int workload_buffers_reset(struct workload_buffers *buffers, unsigned poison, struct error *err)
-{
-	const struct task *task = buffers->workload->task;
-	struct device_handle *handle = &buffers->handle;
-
-	for (size_t i = 0; i < task->arg_count; i++) {
-		struct buffer *buffer = &buffers->args[i];
-
-		if (task->args[i].access == ACCESS_WRITE &&
-		    buffer_set(buffer, poison_bytes[poison], err) < 0)
-			return failure(err);
-		if (task->args[i].access == ACCESS_READWRITE &&
-		    handle->backend->copy(handle->context, buffer->memory,
-					  buffers->originals[i].memory, GUARD_BYTES, buffer->bytes,
-					  err) < 0)
-			return failure(err);
-	}
 	return 0;
 }

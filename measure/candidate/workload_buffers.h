@@ -44,13 +44,16 @@ struct workload_buffers {
 	struct heartbeat *heartbeat;
 
 	bool filled;
+	struct config config; /* that they were filled for, which only init can tell */
 	enum input_set inputs;
 	enum outlier outlier;
 	struct value_grid grids[TASK_MAX_ARGS]; /* as the task has them */
+	bool is_from_init[TASK_MAX_ARGS];
+	unsigned forks; /* for verify; after one, a call pays for page faults as a first one does */
 	bool is_corrupt;   /* a kernel faulted or overran, and nothing here can be trusted */
 	bool has_crashed;  /* the back end says so, and the process lives on */
 	bool is_held_back; /* in the last timed call, and pauses did not help */
-	struct buffer args[TASK_MAX_ARGS];	/* none for scalars and scratch */
+	struct buffer args[TASK_MAX_ARGS];	/* none for those that differ by config */
 	struct buffer originals[TASK_MAX_ARGS]; /* of the readwrite ones */
 };
 
@@ -68,8 +71,8 @@ bool workload_buffers_has_inputs(const struct workload_buffers *buffers, enum in
 void workload_buffers_free(struct workload_buffers *buffers);
 /* A kernel may change the working directory. */
 int workload_buffers_return_to_scratch(const struct workload_buffers *buffers, struct error *err);
-/* Poisons the outputs and restores the readwrite buffers. */
-int workload_buffers_reset(struct workload_buffers *buffers, unsigned poison, struct error *err);
+/* Makes an output whose size depends on the config in @slots, and its original if it has one. */
+int workload_buffers_make_output(struct workload_buffers *buffers, unsigned index, const struct value *slots, struct buffer *output, struct buffer *original, struct error *err);
 
 static inline const struct task_arg *workload_buffers_arg(const struct workload_buffers *buffers,
 							  size_t index)

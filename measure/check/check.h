@@ -1,16 +1,7 @@
 /* Judges the candidates of one race. docs/checking.md gives the rules. */
 #pragma once
 
-#include "measure/check/reference_output.h"
-
-/* What is known of one candidate's outputs. Start from a zeroed one. */
-struct check_state {
-	enum trial_status failure_status; /* what an ERR_CANDIDATE stands for */
-	bool has_sum[POISON_COUNT];
-	uint64_t sums[POISON_COUNT]; /* of outputs that were right */
-	double seconds;		     /* of the last untimed call */
-	bool varies;
-};
+#include "measure/check/checker.h"
 
 /*
  * Makes a loaded candidate's first call, and judges it. If there is no reference output yet, the

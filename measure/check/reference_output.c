@@ -21,6 +21,8 @@ static char *path_of(const struct reference_output *ref, const char *suffix)
 {
 	static const char *const outliers[] = { "", ".high", ".low" };
 
+	if (ref->version > 0)
+		return format_string("%s.version-%u%s", ref->buffers->reference_path, ref->version, suffix);
 	return format_string("%s%s%s", ref->buffers->reference_path, outliers[ref->outlier],
 			     suffix);
 }
@@ -67,15 +69,15 @@ bool reference_takes_limits(const struct reference_output *ref, size_t index)
 {
 	const struct workload_buffers *buffers = ref->buffers;
 
-	return workload_buffers_is_output(buffers, index) &&
+	return !buffers->workload->task->verify_entry && workload_buffers_is_output(buffers, index) &&
 	       buffers->args[index].type->class == DTYPE_FLOAT &&
 	       !workload_buffers_arg(buffers, index)->states_tolerance;
 }
 
-int reference_open(struct reference_output *ref, struct workload_buffers *buffers,
-		   enum outlier outlier, struct error *err)
+static int map_parts(struct reference_output *ref, struct error *err)
 {
-	*ref = (struct reference_output){ .buffers = buffers, .outlier = outlier };
+	const struct workload_buffers *buffers = ref->buffers;
+
 	for (size_t i = 0; i < workload_buffers_arg_count(buffers); i++) {
 		ref->offsets[i] = ref->set_bytes;
 		ref->first_limits[i] = ref->limit_count;
@@ -87,6 +89,19 @@ int reference_open(struct reference_output *ref, struct workload_buffers *buffer
 	if (map_part(ref, "", &ref->outputs, err) < 0)
 		return failure(err);
 	return map_part(ref, LIMITS_SUFFIX, &ref->limits, err);
+}
+
+int reference_open(struct reference_output *ref, struct workload_buffers *buffers,
+		   enum outlier outlier, struct error *err)
+{
+	*ref = (struct reference_output){ .buffers = buffers, .outlier = outlier };
+	return map_parts(ref, err);
+}
+
+int reference_open_version(struct reference_output *ref, struct workload_buffers *buffers, unsigned version, struct error *err)
+{
+	*ref = (struct reference_output){ .buffers = buffers, .version = version };
+	return map_parts(ref, err);
 }
 
 void reference_close(struct reference_output *ref)

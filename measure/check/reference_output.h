@@ -13,6 +13,9 @@ struct reference_header {
 	bool shows_poison;  /* so runs under different poisons may differ */
 	bool repeats;	    /* for inputs with an outlier: a second call gave the same bits */
 	double typical[TASK_MAX_ARGS];
+	/* With a verify, there are no sets. */
+	double verify_seconds;
+	bool skips_outliers;
 };
 
 /* Mapped from a file once it is final, and on the heap until then. */
@@ -25,6 +28,7 @@ struct reference_part {
 struct reference_output {
 	struct workload_buffers *buffers;
 	enum outlier outlier;	       /* of the inputs that it is for */
+	unsigned version; /* 0, or the number of a wrong output that is kept as if it were right */
 	struct reference_part outputs; /* the header, and then the sets */
 	struct reference_part limits;
 	size_t set_bytes, offsets[TASK_MAX_ARGS];
@@ -37,6 +41,7 @@ enum input_set reference_inputs(const struct workload_buffers *buffers);
 /* Maps the files for @buffers, which are filled, if there are any yet. */
 int reference_open(struct reference_output *ref, struct workload_buffers *buffers,
 		   enum outlier outlier, struct error *err);
+int reference_open_version(struct reference_output *ref, struct workload_buffers *buffers, unsigned version, struct error *err);
 void reference_close(struct reference_output *ref);
 /* Writes what is new. Only call it once the candidates that it came from have passed. */
 int reference_save(const struct reference_output *ref, struct error *err);

@@ -66,13 +66,13 @@ static double largest_of(const struct input *input)
 
 /* Whole numbers may be indices or masks. CUDA's symbols are copied only once. */
 static bool scan_input(struct input *input, const struct buffer *buffer,
-		       const struct task_arg *spec)
+		       const struct task_arg *spec, bool is_from_init)
 {
 	bool is_whole = true;
 
 	input->low = INFINITY;
 	input->high = -INFINITY;
-	input->is_random = !fixed_data_is_given(&spec->input);
+	input->is_random = !fixed_data_is_given(&spec->input) && !is_from_init;
 	for (size_t i = 0; i < buffer->count; i++) {
 		double value = dtype_value(buffer->type, input->content, i);
 
@@ -99,7 +99,7 @@ static int read_argument(struct experiment *e, size_t index, bool is_wanted, boo
 			return failure(e->err);
 		e->inputs[index].content = s->inputs[index];
 		if (may_perturb &&
-		    scan_input(&e->inputs[index], input, workload_buffers_arg(buffers, index))) {
+		    scan_input(&e->inputs[index], input, workload_buffers_arg(buffers, index), buffers->is_from_init[index])) {
 			e->inputs[index].buffer = input;
 			s->largest_input = MAX(s->largest_input, largest_of(&e->inputs[index]));
 		}

@@ -126,6 +126,8 @@ struct backend {
 
 	/* The rest may be NULL. True once a kernel's fault has left the context of no more use. */
 	bool (*has_crashed)(struct context *context);
+	/* What kernels get, if this process can use that pointer too. */
+	void *(*host_address)(const struct memory *memory);
 	/* Gives @program that many threads, and as many cores. */
 	void (*use_threads)(struct context *context, struct program *program, size_t threads);
 	/* In the next run, memory that a kernel takes for itself starts as this byte. */

@@ -151,12 +151,19 @@ int buffer_set_last(struct buffer *buffer, struct value_grid grid, struct error 
 	return fill_at(buffer, GUARD_BYTES + offset, &fill, err);
 }
 
-int buffer_set(struct buffer *buffer, uint8_t byte, struct error *err)
+int buffer_set(const struct buffer *buffer, uint8_t byte, struct error *err)
 {
 	struct device_handle *handle = buffer->handle;
 
 	return handle->backend->set(handle->context, buffer->memory, GUARD_BYTES, buffer->bytes,
 				    byte, err);
+}
+
+int buffer_copy(const struct buffer *to, const struct buffer *from, struct error *err)
+{
+	struct device_handle *handle = to->handle;
+
+	return handle->backend->copy(handle->context, to->memory, from->memory, GUARD_BYTES, to->bytes, err);
 }
 
 int buffer_read(const struct buffer *buffer, size_t offset, size_t bytes, void *to,

@@ -37,7 +37,9 @@ int buffer_randomise(struct buffer *buffer, struct value_grid grid, unsigned str
 		     struct error *err);
 /* Draws the last element from @grid, and any that shares its byte. */
 int buffer_set_last(struct buffer *buffer, struct value_grid grid, struct error *err);
-int buffer_set(struct buffer *buffer, uint8_t byte, struct error *err);
+int buffer_set(const struct buffer *buffer, uint8_t byte, struct error *err);
+/* The content, between two buffers of one size. */
+int buffer_copy(const struct buffer *to, const struct buffer *from, struct error *err);
 int buffer_read(const struct buffer *buffer, size_t offset, size_t bytes, void *to,
 		struct error *err);
 /* The whole content, for the caller to free. */

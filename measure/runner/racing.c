@@ -31,6 +31,7 @@ struct racing {
 	struct check_state states[RACE_MAX_CONFIGS];
 	struct placement placement;
 	double first_round, load_seconds, checking_seconds;
+	unsigned forks_seen[RACE_MAX_CONFIGS]; /* by the time of its last turn */
 	size_t last_threads; /* of the candidate that had the last turn */
 	struct race_result *result;
 	bool was_held_back; /* in a sample that counts */
@@ -64,12 +65,14 @@ static int check_bounds(struct racing *r, size_t index)
 
 static int check_last_call(struct racing *r, size_t index)
 {
+	struct check_state *state = &r->states[index];
 	double start = clock_now();
-	int status = check_outputs(&r->reference, &r->candidates[index], TIMED_POISON,
-				   &r->states[index], r->err);
+	int status;
 
+	state->failure_status = TRIAL_WRONG;
+	status = check_outputs(&r->reference, &r->candidates[index], TIMED_POISON, state, r->err);
 	r->checking_seconds += clock_now() - start;
-	return record_failure(r, index, TRIAL_WRONG, status);
+	return record_failure(r, index, state->failure_status, status);
 }
 
 static bool needs_checks(const struct racing *r, size_t index)
@@ -97,6 +100,18 @@ static int load_and_check(struct racing *r, size_t number, const char *path)
 	r->result->outcomes[number].seconds = state->seconds;
 	r->load_seconds += state->seconds;
 	return record_failure(r, number, state->failure_status, status);
+}
+
+/* After a fork for verify, the first write to each page of its own would be timed. */
+static int recover_from_forks(struct racing *r, size_t index)
+{
+	double seconds;
+
+	if (r->forks_seen[index] == r->buffers->forks)
+		return 0;
+	r->forks_seen[index] = r->buffers->forks;
+	return record_failure(r, index, TRIAL_LAUNCH,
+			      candidate_call(&r->candidates[index], TIMED_POISON, &seconds, r->err));
 }
 
 static int take_turn(struct racing *r, size_t index, double *seconds)
@@ -146,7 +161,7 @@ static int run_round(struct racing *r)
 
 		if (r->stats.times[index].is_eliminated)
 			continue;
-		if (take_turn(r, index, &seconds[index]) < 0 ||
+		if (recover_from_forks(r, index) < 0 || take_turn(r, index, &seconds[index]) < 0 ||
 		    (needs_checks(r, index) && check_turn(r, index) < 0))
 			return failure(r->err);
 	}

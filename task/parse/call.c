@@ -256,6 +256,18 @@ static int parse_delivery(struct task_parser *p, struct task_arg *arg, bool is_a
 								     : 0;
 }
 
+/* Outputs are compared between configs, unless the task has a verify. Inputs are shared. */
+static int parse_size(struct task_parser *p, json_t *json, struct task_arg *arg)
+{
+	bool may_vary = arg->access == ACCESS_SCRATCH || (task_arg_is_output(arg) && p->task->verify_entry);
+
+	if (task_parse_expr(p, "size", json, may_vary ? WITH_PARAMS : SHAPE_ONLY, &arg->size) < 0)
+		return failure(p->err);
+	if (arg->access == ACCESS_READWRITE && params_needed(arg->size) > 0 && p->task->init_entry && !fixed_data_is_given(&arg->input))
+		return fail_input(p->err, "size: \"init\" runs once for all configs, and cannot fill a buffer whose size depends on them; give it a \"fill\", or the \"access\" write");
+	return 0;
+}
+
 static int parse_arg(struct task_parser *p, json_t *json, struct task_arg *arg)
 {
 	json_t *value = NULL, *size = NULL, *range = NULL, *fill = NULL, *prepare = NULL;
@@ -294,12 +306,9 @@ static int parse_arg(struct task_parser *p, json_t *json, struct task_arg *arg)
 		return fail_input(p->err, "\"tolerance\" cannot be negative");
 	if (parse_access(arg, value, size, access, p->err) < 0 ||
 	    task_parse_expr(p, "value", value, WITH_PARAMS, &arg->value) < 0 ||
-	    task_parse_expr(p, "size", size,
-			    arg->access == ACCESS_SCRATCH ? WITH_PARAMS : SHAPE_ONLY,
-			    &arg->size) < 0 ||
 	    task_parse_expr(p, "when", when, SHAPE_ONLY, &arg->when) < 0 ||
 	    task_parse_expr(p, "tolerance", tolerance, WITH_PARAMS, &arg->tolerance) < 0 ||
-	    parse_content(p, arg, range, fill, file) < 0 ||
+	    parse_content(p, arg, range, fill, file) < 0 || parse_size(p, size, arg) < 0 ||
 	    parse_checks(p, arg, expect, measure) < 0)
 		return failure(p->err);
 	if (when && task_arg_is_output(arg))

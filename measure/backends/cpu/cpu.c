@@ -67,6 +67,11 @@ static int cpu_allocate(struct context *context, size_t bytes, struct memory **o
 	return 0;
 }
 
+static void *cpu_host_address(const struct memory *memory)
+{
+	return (void *)memory->inner;
+}
+
 static void cpu_move(struct memory *memory)
 {
 	mapping_move(&memory->mapping);
@@ -365,6 +370,7 @@ const struct backend cpu_backend = {
 	.run = cpu_run,
 	.start = cpu_start,
 	.finish = cpu_finish,
+	.host_address = cpu_host_address,
 	.use_threads = cpu_use_threads,
 	.poison_next_run = cpu_poison_next_run,
 	.move = cpu_move,
