@@ -10,14 +10,22 @@ libmeasure_a_SOURCES = \
 	measure/backends/cpu/pool.c measure/backends/cpu/pool.h \
 	measure/backends/cpu/threads.c measure/backends/cpu/threads.h \
 	measure/candidate/candidate.c measure/candidate/candidate.h \
+	measure/candidate/hook.c measure/candidate/hook.h \
+	measure/candidate/init.c measure/candidate/init.h \
 	measure/candidate/plan.c measure/candidate/plan.h \
 	measure/candidate/workload_buffers.c measure/candidate/workload_buffers.h \
 	measure/check/check.c measure/check/check.h \
+	measure/check/checker.c measure/check/checker.h \
 	measure/check/comparison.c measure/check/comparison.h \
+	measure/check/dissent.c measure/check/dissent.h \
+	measure/check/garbage.c measure/check/garbage.h \
 	measure/check/limits.c measure/check/limits.h \
+	measure/check/outliers.c measure/check/outliers.h \
 	measure/check/reference_output.c measure/check/reference_output.h \
 	measure/check/self_test.c measure/check/self_test.h \
 	measure/check/sensitivity.c measure/check/sensitivity.h \
+	measure/check/verification.c measure/check/verification.h \
+	measure/check/verifier.c measure/check/verifier.h \
 	measure/compile/compile.c measure/compile/compile.h \
 	measure/confine/calls.c measure/confine/calls.h \
 	measure/confine/confine.c measure/confine/confine.h \

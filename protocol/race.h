@@ -11,7 +11,8 @@
  */
 #define PERTURBED_INPUTS_MARK "perturbed-inputs"
 
-/* Ends the reason of a wrong trial in a task with no reference, where the default may be at fault. */
+/* Ends the reason of a wrong trial in a task with no reference, where the default may be at fault.
+ */
 #define SHARED_OUTPUT_REASON "other configs give the same output as this one"
 
 enum race_kind {

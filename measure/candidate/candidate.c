@@ -79,7 +79,8 @@ static int make_own_buffers(struct candidate *candidate, struct error *err)
 		if (!plan->operand_of[i])
 			continue;
 		if (task_arg_is_output(&task->args[i]) && !candidate->buffers->args[i].memory &&
-		    workload_buffers_make_output(candidate->buffers, i, slots, &candidate->own[i], &candidate->originals[i], err) < 0)
+		    workload_buffers_make_output(candidate->buffers, i, slots, &candidate->own[i],
+						 &candidate->originals[i], err) < 0)
 			return failure(err);
 		if (task->args[i].access == ACCESS_SCRATCH && make_scratch(candidate, i, err) < 0)
 			return failure(err);

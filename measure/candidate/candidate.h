@@ -16,7 +16,8 @@ struct candidate {
 };
 
 /* The buffer for an argument, and not what was prepared from it. A scalar's has no memory. */
-static inline const struct buffer *candidate_argument(const struct candidate *candidate, size_t index)
+static inline const struct buffer *candidate_argument(const struct candidate *candidate,
+						      size_t index)
 {
 	const struct buffer *shared = &candidate->buffers->args[index];
 
@@ -24,7 +25,8 @@ static inline const struct buffer *candidate_argument(const struct candidate *ca
 }
 
 /* What a readwrite output holds before each call. Any other argument's has no memory. */
-static inline const struct buffer *candidate_original(const struct candidate *candidate, size_t index)
+static inline const struct buffer *candidate_original(const struct candidate *candidate,
+						      size_t index)
 {
 	const struct buffer *shared = &candidate->buffers->originals[index];
 

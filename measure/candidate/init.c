@@ -32,7 +32,8 @@ static int check_bounds(const struct plan *plan, const struct hook_arguments *ar
 		const struct mapping *copy = &arguments->copies[i];
 		const struct argument *argument = &plan->arguments[i];
 
-		for (size_t at = dtype_bytes(argument->type, argument->count); at < copy->bytes; at++)
+		for (size_t at = dtype_bytes(argument->type, argument->count); at < copy->bytes;
+		     at++)
 			if (copy->start[at] != 0)
 				return fail_input(err, "init (%s) overran %s: wrote past its end",
 						  task->init_entry, task->args[i].name);
@@ -67,15 +68,13 @@ static int run_init(const struct init *init, struct error *err)
 	struct hook_result result;
 
 	if (plan_init(&plan, init->workload, init->config, true, err) < 0 ||
-	    copy_arguments(init, &plan, &arguments, err) < 0 ||
-	    hook_call(&hook, &result, err) < 0)
+	    copy_arguments(init, &plan, &arguments, err) < 0 || hook_call(&hook, &result, err) < 0)
 		return failure(err);
 	if (!result.has_returned)
 		return fail_input(err, "init (%s) %s", init->workload->task->init_entry,
 				  result.account);
-	return check_bounds(&plan, &arguments, err) < 0
-		       ? failure(err)
-		       : save_inputs(init, &arguments, err);
+	return check_bounds(&plan, &arguments, err) < 0 ? failure(err)
+							: save_inputs(init, &arguments, err);
 }
 
 static int load_input(const struct init *init, size_t index, FILE *file, struct error *err)

@@ -191,7 +191,8 @@ char *path_of_init_build(const struct workload *workload)
 }
 
 /* A hook takes the task's arguments as the reference does, and is C on the host too. */
-static int build_hook(const struct plan *kernel, bool is_verify, const char *path, struct error *err)
+static int build_hook(const struct plan *kernel, bool is_verify, const char *path,
+		      struct error *err)
 {
 	const struct task *task = kernel->workload->task;
 	autoplan plan = { 0 };
@@ -199,15 +200,16 @@ static int build_hook(const struct plan *kernel, bool is_verify, const char *pat
 	if (plan_init(&plan, kernel->workload, &kernel->config, true, err) < 0)
 		return failure(err);
 	plan.calls[0].launch.entry = is_verify ? task->verify_entry : task->init_entry;
-	return compile_for_host(&(struct compilation){ .workload = plan.workload,
-						       .config = &plan.config,
-						       .source = is_verify ? &task->verify : &task->init,
-						       .has_params = is_verify,
-						       .calls = plan.calls,
-						       .call_count = 1,
-						       .returns_int = is_verify,
-						       .path = path },
-				err);
+	return compile_for_host(
+		&(struct compilation){ .workload = plan.workload,
+				       .config = &plan.config,
+				       .source = is_verify ? &task->verify : &task->init,
+				       .has_params = is_verify,
+				       .calls = plan.calls,
+				       .call_count = 1,
+				       .returns_int = is_verify,
+				       .path = path },
+		err);
 }
 
 /* Several workers may do this at once. */

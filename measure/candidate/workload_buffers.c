@@ -96,16 +96,21 @@ bool workload_buffers_has_inputs(const struct workload_buffers *buffers, enum in
 	return false;
 }
 
-static int allocate(struct workload_buffers *buffers, const struct argument *argument, unsigned index, struct buffer *buffer, struct buffer *original, struct error *err)
+static int allocate(struct workload_buffers *buffers, const struct argument *argument,
+		    unsigned index, struct buffer *buffer, struct buffer *original,
+		    struct error *err)
 {
 	if (buffer_init(buffer, &buffers->handle, argument, argument->count, index, err) < 0)
 		return failure(err);
 	return argument->spec->access == ACCESS_READWRITE
-		       ? buffer_init(original, &buffers->handle, argument, argument->count, index, err)
+		       ? buffer_init(original, &buffers->handle, argument, argument->count, index,
+				     err)
 		       : 0;
 }
 
-int workload_buffers_make_output(struct workload_buffers *buffers, unsigned index, const struct value *slots, struct buffer *output, struct buffer *original, struct error *err)
+int workload_buffers_make_output(struct workload_buffers *buffers, unsigned index,
+				 const struct value *slots, struct buffer *output,
+				 struct buffer *original, struct error *err)
 {
 	struct argument argument;
 
@@ -125,17 +130,20 @@ static int fill_argument(struct workload_buffers *buffers, unsigned index,
 	const struct task_arg *spec = workload_buffers_arg(buffers, index);
 	struct argument argument;
 
-	if (spec->access == ACCESS_SCALAR || spec->access == ACCESS_SCRATCH || params_needed(spec->size) > 0)
+	if (spec->access == ACCESS_SCALAR || spec->access == ACCESS_SCRATCH ||
+	    params_needed(spec->size) > 0)
 		return 0;
 	if (argument_evaluate(buffers->workload, index, slots, &argument, err) < 0)
 		return failure(err);
 	if (argument.is_absent)
 		return 0;
 	buffers->grids[index] = argument.grid;
-	if (allocate(buffers, &argument, index, &buffers->args[index], &buffers->originals[index], err) < 0)
+	if (allocate(buffers, &argument, index, &buffers->args[index], &buffers->originals[index],
+		     err) < 0)
 		return failure(err);
 	return fixed_data_is_given(&spec->input)
-		       ? load_fixed_data(buffers, index, slots, workload_buffers_input(buffers, index), err)
+		       ? load_fixed_data(buffers, index, slots,
+					 workload_buffers_input(buffers, index), err)
 		       : 0;
 }
 

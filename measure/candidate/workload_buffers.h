@@ -72,7 +72,9 @@ void workload_buffers_free(struct workload_buffers *buffers);
 /* A kernel may change the working directory. */
 int workload_buffers_return_to_scratch(const struct workload_buffers *buffers, struct error *err);
 /* Makes an output whose size depends on the config in @slots, and its original if it has one. */
-int workload_buffers_make_output(struct workload_buffers *buffers, unsigned index, const struct value *slots, struct buffer *output, struct buffer *original, struct error *err);
+int workload_buffers_make_output(struct workload_buffers *buffers, unsigned index,
+				 const struct value *slots, struct buffer *output,
+				 struct buffer *original, struct error *err);
 
 static inline const struct task_arg *workload_buffers_arg(const struct workload_buffers *buffers,
 							  size_t index)

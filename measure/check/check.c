@@ -146,7 +146,7 @@ int check_outputs(const struct reference_output *ref, const struct candidate *ca
 
 	if (ref->buffers->workload->task->verify_entry)
 		return verify_outputs(ref, candidate, poison, state, err);
-	is_new = check_state_note(state, candidate, reference_header(ref)->shows_poison ? poison : 0,
-				  err);
+	is_new = check_state_note(state, candidate,
+				  reference_header(ref)->shows_poison ? poison : 0, err);
 	return is_new <= 0 ? is_new : reference_compare(ref, candidate, poison, err);
 }

@@ -36,7 +36,8 @@ static bool count_differences(struct checker *c, size_t index, size_t *count, st
 
 		if (comparison_accepts(&comparison, i, bits))
 			continue;
-		if (is_unwritten(buffer, before, i, bits) || !isfinite(dtype_decode(buffer->type, bits)))
+		if (is_unwritten(buffer, before, i, bits) ||
+		    !isfinite(dtype_decode(buffer->type, bits)))
 			return false;
 		++*count;
 	}

@@ -9,7 +9,7 @@
 #define RANDOM_DRAWS 2
 #define EXTREME_FLOAT 3e4
 
-#define CURE_OF_CONSTANT                                                                         \
+#define CURE_OF_CONSTANT                                                                          \
 	"make verify stricter, or give the inputs a \"range\" that suits the kernel; if that is " \
 	"a right result, mark the argument \"constant\": true"
 
@@ -49,7 +49,8 @@ static bool is_written(const struct output *output, size_t element)
 {
 	const struct dtype *type = output->buffer->type;
 
-	return dtype_load(type, output->before, element) != dtype_load(type, output->right, element);
+	return dtype_load(type, output->before, element) !=
+	       dtype_load(type, output->right, element);
 }
 
 static int read_output(struct garbage_test *t, size_t index)
@@ -61,7 +62,8 @@ static int read_output(struct garbage_test *t, size_t index)
 	output->buffer = candidate_argument(candidate, index);
 	output->spec = &t->task->args[index];
 	if (buffer_download(output->buffer, &output->right, t->err) < 0 ||
-	    buffer_download(original->memory ? original : output->buffer, &output->before, t->err) < 0)
+	    buffer_download(original->memory ? original : output->buffer, &output->before, t->err) <
+		    0)
 		return failure(t->err);
 	if (!original->memory)
 		memset(output->before, poison_bytes[0], output->buffer->bytes);
@@ -92,7 +94,8 @@ static uint64_t draw_element(struct garbage_test *t, const struct output *output
 	if (kind == GARBAGE_UNCHANGED || kind == GARBAGE_ZEROS)
 		return kind == GARBAGE_ZEROS ? 0 : dtype_load(type, output->before, element);
 	if (type->class == DTYPE_FLOAT)
-		return dtype_encode_float(type, kind == GARBAGE_RANDOM ? ldexp((double)bits, -63) - 1
+		return dtype_encode_float(type, kind == GARBAGE_RANDOM
+							? ldexp((double)bits, -63) - 1
 						: kind == GARBAGE_HIGH ? EXTREME_FLOAT
 								       : -EXTREME_FLOAT);
 	if (kind == GARBAGE_RANDOM)
@@ -105,7 +108,8 @@ static uint64_t draw_element(struct garbage_test *t, const struct output *output
 }
 
 /* A buffer that the kernel leaves alone may be what verify takes for an input, as in T1. */
-static bool gets_garbage(const struct garbage_test *t, const struct output *output, enum garbage kind)
+static bool gets_garbage(const struct garbage_test *t, const struct output *output,
+			 enum garbage kind)
 {
 	return output->buffer && (output->written > 0 || !t->has_written) &&
 	       (kind == GARBAGE_RANDOM || !output->spec->is_constant);
@@ -195,13 +199,15 @@ static int test_halves(struct garbage_test *t, size_t index)
 		return may_be_intermediate(t->task, index)
 			       ? 0
 			       : refuse(t, "anything in", output->buffer->name,
-					"check it, or if it is no result, make its access \"scratch\"");
+					"check it, or if it is no result, make its access "
+					"\"scratch\"");
 	if (!first && !second)
 		return 0;
-	return refuse(t, first ? "anything in the first half of" : "anything in the second half of",
-		      output->buffer->name,
-		      "check all that the kernel writes; if that part is no result, mark the argument "
-		      "\"constant\": true");
+	return refuse(
+		t, first ? "anything in the first half of" : "anything in the second half of",
+		output->buffer->name,
+		"check all that the kernel writes; if that part is no result, mark the argument "
+		"\"constant\": true");
 }
 
 int garbage_test_all(struct verifier *verifier, struct error *err)

@@ -22,7 +22,8 @@ static char *path_of(const struct reference_output *ref, const char *suffix)
 	static const char *const outliers[] = { "", ".high", ".low" };
 
 	if (ref->version > 0)
-		return format_string("%s.version-%u%s", ref->buffers->reference_path, ref->version, suffix);
+		return format_string("%s.version-%u%s", ref->buffers->reference_path, ref->version,
+				     suffix);
 	return format_string("%s%s%s", ref->buffers->reference_path, outliers[ref->outlier],
 			     suffix);
 }
@@ -69,7 +70,8 @@ bool reference_takes_limits(const struct reference_output *ref, size_t index)
 {
 	const struct workload_buffers *buffers = ref->buffers;
 
-	return !buffers->workload->task->verify_entry && workload_buffers_is_output(buffers, index) &&
+	return !buffers->workload->task->verify_entry &&
+	       workload_buffers_is_output(buffers, index) &&
 	       buffers->args[index].type->class == DTYPE_FLOAT &&
 	       !workload_buffers_arg(buffers, index)->states_tolerance;
 }
@@ -98,7 +100,8 @@ int reference_open(struct reference_output *ref, struct workload_buffers *buffer
 	return map_parts(ref, err);
 }
 
-int reference_open_version(struct reference_output *ref, struct workload_buffers *buffers, unsigned version, struct error *err)
+int reference_open_version(struct reference_output *ref, struct workload_buffers *buffers,
+			   unsigned version, struct error *err)
 {
 	*ref = (struct reference_output){ .buffers = buffers, .version = version };
 	return map_parts(ref, err);

@@ -27,7 +27,7 @@ struct reference_part {
 
 struct reference_output {
 	struct workload_buffers *buffers;
-	enum outlier outlier;	       /* of the inputs that it is for */
+	enum outlier outlier; /* of the inputs that it is for */
 	unsigned version; /* 0, or the number of a wrong output that is kept as if it were right */
 	struct reference_part outputs; /* the header, and then the sets */
 	struct reference_part limits;
@@ -41,7 +41,8 @@ enum input_set reference_inputs(const struct workload_buffers *buffers);
 /* Maps the files for @buffers, which are filled, if there are any yet. */
 int reference_open(struct reference_output *ref, struct workload_buffers *buffers,
 		   enum outlier outlier, struct error *err);
-int reference_open_version(struct reference_output *ref, struct workload_buffers *buffers, unsigned version, struct error *err);
+int reference_open_version(struct reference_output *ref, struct workload_buffers *buffers,
+			   unsigned version, struct error *err);
 void reference_close(struct reference_output *ref);
 /* Writes what is new. Only call it once the candidates that it came from have passed. */
 int reference_save(const struct reference_output *ref, struct error *err);

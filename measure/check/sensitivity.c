@@ -99,7 +99,8 @@ static int read_argument(struct experiment *e, size_t index, bool is_wanted, boo
 			return failure(e->err);
 		e->inputs[index].content = s->inputs[index];
 		if (may_perturb &&
-		    scan_input(&e->inputs[index], input, workload_buffers_arg(buffers, index), buffers->is_from_init[index])) {
+		    scan_input(&e->inputs[index], input, workload_buffers_arg(buffers, index),
+			       buffers->is_from_init[index])) {
 			e->inputs[index].buffer = input;
 			s->largest_input = MAX(s->largest_input, largest_of(&e->inputs[index]));
 		}

@@ -10,15 +10,16 @@
 static int judge(struct verifier *verifier, const struct reference_output *ref,
 		 const struct candidate *candidate, struct check_state *state, struct error *err)
 {
-	int accepts = verifier_open(verifier, candidate, reference_header(ref)->verify_seconds, err);
+	int accepts =
+		verifier_open(verifier, candidate, reference_header(ref)->verify_seconds, err);
 
 	if (accepts == 0)
 		accepts = verifier_accepts(verifier, err);
 	if (accepts != 0)
 		return MIN(accepts, 0);
 	state->failure_status = verifier->result.timed_out ? TRIAL_TIMEOUT : TRIAL_WRONG;
-	return fail(err, ERR_CANDIDATE, "verify (%s) %s", ref->buffers->workload->task->verify_entry,
-		    verifier->result.account);
+	return fail(err, ERR_CANDIDATE, "verify (%s) %s",
+		    ref->buffers->workload->task->verify_entry, verifier->result.account);
 }
 
 int verify_outputs(const struct reference_output *ref, const struct candidate *candidate,

@@ -163,7 +163,8 @@ int buffer_copy(const struct buffer *to, const struct buffer *from, struct error
 {
 	struct device_handle *handle = to->handle;
 
-	return handle->backend->copy(handle->context, to->memory, from->memory, GUARD_BYTES, to->bytes, err);
+	return handle->backend->copy(handle->context, to->memory, from->memory, GUARD_BYTES,
+				     to->bytes, err);
 }
 
 int buffer_read(const struct buffer *buffer, size_t offset, size_t bytes, void *to,

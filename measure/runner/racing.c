@@ -32,7 +32,7 @@ struct racing {
 	struct placement placement;
 	double first_round, load_seconds, checking_seconds;
 	unsigned forks_seen[RACE_MAX_CONFIGS]; /* by the time of its last turn */
-	size_t last_threads; /* of the candidate that had the last turn */
+	size_t last_threads;		       /* of the candidate that had the last turn */
 	struct race_result *result;
 	bool was_held_back; /* in a sample that counts */
 	struct error *err;
@@ -110,8 +110,9 @@ static int recover_from_forks(struct racing *r, size_t index)
 	if (r->forks_seen[index] == r->buffers->forks)
 		return 0;
 	r->forks_seen[index] = r->buffers->forks;
-	return record_failure(r, index, TRIAL_LAUNCH,
-			      candidate_call(&r->candidates[index], TIMED_POISON, &seconds, r->err));
+	return record_failure(
+		r, index, TRIAL_LAUNCH,
+		candidate_call(&r->candidates[index], TIMED_POISON, &seconds, r->err));
 }
 
 static int take_turn(struct racing *r, size_t index, double *seconds)

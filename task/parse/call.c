@@ -259,12 +259,17 @@ static int parse_delivery(struct task_parser *p, struct task_arg *arg, bool is_a
 /* Outputs are compared between configs, unless the task has a verify. Inputs are shared. */
 static int parse_size(struct task_parser *p, json_t *json, struct task_arg *arg)
 {
-	bool may_vary = arg->access == ACCESS_SCRATCH || (task_arg_is_output(arg) && p->task->verify_entry);
+	bool may_vary =
+		arg->access == ACCESS_SCRATCH || (task_arg_is_output(arg) && p->task->verify_entry);
 
 	if (task_parse_expr(p, "size", json, may_vary ? WITH_PARAMS : SHAPE_ONLY, &arg->size) < 0)
 		return failure(p->err);
-	if (arg->access == ACCESS_READWRITE && params_needed(arg->size) > 0 && p->task->init_entry && !fixed_data_is_given(&arg->input))
-		return fail_input(p->err, "size: \"init\" runs once for all configs, and cannot fill a buffer whose size depends on them; give it a \"fill\", or the \"access\" write");
+	if (arg->access == ACCESS_READWRITE && params_needed(arg->size) > 0 &&
+	    p->task->init_entry && !fixed_data_is_given(&arg->input))
+		return fail_input(
+			p->err,
+			"size: \"init\" runs once for all configs, and cannot fill a buffer whose "
+			"size depends on them; give it a \"fill\", or the \"access\" write");
 	return 0;
 }
 

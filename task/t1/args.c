@@ -203,7 +203,14 @@ static int evaluate_size(struct t1 *t1, const struct expr *expr, struct value *o
 		       : failure(t1->err);
 }
 
-static int put_size(struct t1 *t1, const struct t1_arg *arg, json_t *size)
+static void put_size_expression(struct t1 *t1, const struct t1_arg *arg, const struct expr *expr)
+{
+	t1_put(t1, arg->ours, "size",
+	       json_sprintf("(%s) * %lld", expr->text, (long long)arg->lanes));
+}
+
+/* If it @may_vary, and has no one value, it stays an expression over the parameters. */
+static int put_size(struct t1 *t1, const struct t1_arg *arg, json_t *size, bool may_vary)
 {
 	const char *file = json_string_value(json_object_get(arg->ours, "file")), *base64;
 	const struct expr *expr;
@@ -211,8 +218,14 @@ static int put_size(struct t1 *t1, const struct t1_arg *arg, json_t *size)
 	double count;
 
 	if (size) {
-		if (t1_parse_expr(t1, size, &expr) < 0 || evaluate_size(t1, expr, &value) < 0)
+		if (t1_parse_expr(t1, size, &expr) < 0)
 			return failure(t1->err);
+		if (evaluate_size(t1, expr, &value) < 0) {
+			if (!may_vary || params_needed(expr) == 0)
+				return failure(t1->err);
+			put_size_expression(t1, arg, expr);
+			return 0;
+		}
 		count = trunc(value_number(value)) * (double)arg->lanes;
 	} else if (!file) {
 		return fail_input(t1->err, "it is missing");
@@ -247,10 +260,20 @@ static int translate_vector(struct t1 *t1, const struct t1_arg *arg, json_t *siz
 		access = "read";
 	else if (streq(access_type, "WriteOnly") && !is_filled)
 		access = "write";
-	if (put_size(t1, arg, size) < 0)
+	if (put_size(t1, arg, size,
+		     !streq(access, "read") && json_object_get(t1->definition, "verify")) < 0)
 		return fail_at(t1->err, "Size");
 	t1_put(t1, arg->ours, "access", json_string(access));
+	if (json_get_bool(arg->given, "constant"))
+		t1_put(t1, arg->ours, "constant", json_true());
 	return 0;
+}
+
+/* T1 has no such kind of Vector, so a file marks it as our own task files do. */
+static int translate_scratch(struct t1 *t1, const struct t1_arg *arg, json_t *size)
+{
+	t1_put(t1, arg->ours, "access", json_string("scratch"));
+	return put_size(t1, arg, size, true) < 0 ? fail_at(t1->err, "Size") : 0;
 }
 
 static int translate_scalar(struct t1 *t1, const struct t1_arg *arg)
@@ -276,7 +299,7 @@ static int translate_local(struct t1 *t1, const struct t1_arg *arg, json_t *size
 		return fail_at(t1->err, "Size");
 	t1_put(t1, arg->ours, "access", json_string("scratch"));
 	t1_put(t1, arg->ours, "local", json_true());
-	t1_put(t1, arg->ours, "size", json_sprintf("(%s) * %lld", expr->text, lanes));
+	put_size_expression(t1, arg, expr);
 	t1_put(t1, t1->definition, "shared_bytes",
 	       json_sprintf("%s%s(%s) * %lld", shared, *shared ? " + " : "", expr->text,
 			    lanes * arg->type->bits / 8));
@@ -303,6 +326,8 @@ static int translate_memory(struct t1 *t1, const struct t1_arg *arg, const char 
 {
 	if (streq(memory, "Scalar") || (streq(memory, "Symbol") && !size))
 		return translate_scalar(t1, arg);
+	if (streq(memory, "Vector") && streq(json_get_string(arg->given, "access"), "scratch"))
+		return translate_scratch(t1, arg, size);
 	if (streq(memory, "Vector") || streq(memory, "Symbol"))
 		return translate_vector(t1, arg, size);
 	if (streq(memory, "Local"))

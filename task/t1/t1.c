@@ -8,9 +8,20 @@
 #include "task/t1/budget.h"
 #include "task/t1/launch.h"
 #include "task/t1/space.h"
+#include "task/toolchain/pkg_config.h"
 
 #define RESERVED_NAME_SUFFIX "-t1"
 #define BLANKS " \t\r\n"
+
+/* Fields of our own task files for what T1 cannot say. They pass through as they are. */
+static const char *const own_fields[] = {
+	"init",	    "verify",	       "reference",    "before",     "entry_args",
+	"threads",  "sources",	       "libraries",    "pkg_config", "pkg_config_flags",
+	"compiler", "workspace_bytes", "reproducible", "headers",
+};
+
+/* What a file may call its Language, besides the back ends' own, to run on the CPU. */
+#define HOST_LANGUAGES "@([Cc]++|[Ff]ortran)"
 
 bool t1_recognise(const json_t *document)
 {
@@ -22,6 +33,8 @@ static int choose_backend(struct t1 *t1, const char *language)
 {
 	autotext known = { 0 };
 
+	if (pattern_matches(HOST_LANGUAGES, language))
+		language = HOST_KIND->language;
 	for (size_t i = 0; i < BACKEND_COUNT; i++) {
 		t1->kind = &backend_kinds[i];
 		if (strcasecmp(language, t1->kind->language) == 0)
@@ -48,7 +61,11 @@ static void put_name(struct t1 *t1, const char *kernel_name)
 
 static int put_entry(struct t1 *t1, const char *kernel_name)
 {
-	bool is_valid = backend_takes_name(t1->kind, kernel_name);
+	const struct language *language =
+		language_of_file(json_get_string(t1->kernel, "KernelFile"));
+	bool is_valid = t1->kind->is_host && language->has_cxx_names
+				? is_cxx_name(kernel_name)
+				: backend_takes_name(t1->kind, kernel_name);
 
 	t1_put(t1, t1->definition, "entry", json_string(is_valid ? kernel_name : "unknown"));
 	return is_valid ? 0
@@ -116,10 +133,31 @@ static int put_source(struct t1 *t1)
 	return 0;
 }
 
+/* They stand in KernelSpecification, or beside it. */
+static void put_own_fields(struct t1 *t1, const json_t *document)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(own_fields); i++) {
+		json_t *value = json_get_present(t1->kernel, own_fields[i]);
+
+		if (value || (value = json_get_present(document, own_fields[i])))
+			t1_put(t1, t1->definition, own_fields[i], json_deep_copy(value));
+	}
+}
+
+static int read_other_files(struct t1 *t1)
+{
+	if (pkg_config_resolve(t1->definition, t1->err) == 0)
+		return inline_files(t1->definition, t1->path, t1->err);
+	json_object_del(t1->definition, "pkg_config");
+	return fail_at(t1->err, "pkg_config");
+}
+
 static void translate_kernel(struct t1 *t1, const char *kernel_name)
 {
 	t1_defer(t1, put_options(t1));
 	t1_defer(t1, put_source(t1));
+	if (t1->path && t1->cannot_run.length == 0)
+		t1_defer(t1, read_other_files(t1));
 	t1_defer(t1, put_entry(t1, kernel_name));
 	t1_defer(t1, t1_translate_launch(t1));
 	/* It will never be launched, and this size rules out no config. */
@@ -167,6 +205,7 @@ static int translate(struct t1 *t1, json_t *document)
 	t1_put(t1, t1->definition, "backend", json_string(t1->kind->name));
 	if (t1_translate_space(t1, space) < 0)
 		return fail_at(t1->err, "ConfigurationSpace");
+	put_own_fields(t1, document);
 	translate_kernel(t1, kernel_name);
 	return 0;
 }
