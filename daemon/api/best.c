@@ -144,20 +144,15 @@ int api_post_best(struct request *request, struct error *err)
 	return 0;
 }
 
-/* Where there is no answer, the explanation has the error beside a null one. */
-static int add_outcome(json_t *explanation, struct resolved_query *resolved, struct error *err)
+static int add_outcome(struct explanation *explanation, struct resolved_query *resolved,
+		       struct error *err)
 {
-	autoanswer answer = { 0 };
-	int status = query_find_best(resolved, &answer);
+	int status = query_find_best(resolved, &explanation->answer);
 
-	if (status == ERR_NO_ANSWER)
-		json_object_update_new(explanation, error_to_json(err));
-	else if (status < 0)
+	explanation->has_answer = status == 0;
+	if (status != ERR_NO_ANSWER)
 		return status;
-	json_object_set_new(explanation, "exact",
-			    json_boolean(status == 0 && answer_is_exact(&answer)));
-	json_object_set_new(explanation, "answer",
-			    status == 0 ? answer_to_json(&answer) : json_null());
+	explanation->error = *err;
 	return 0;
 }
 
@@ -166,7 +161,7 @@ int api_explain(struct request *request, struct error *err)
 	struct query_request query = { 0 };
 	autojson *body = NULL;
 	autoresolvedquery resolved = { 0 };
-	autojson *explanation = NULL;
+	autoexplanation explanation = { 0 };
 
 	if (request_take_turn(request, QUOTA_ANALYSIS, err) < 0 ||
 	    request_body_json(request, &body, err) < 0 ||
@@ -176,7 +171,7 @@ int api_explain(struct request *request, struct error *err)
 	if (query_needs_source_hash(&resolved))
 		return request_reply(request, dependencies_to_json(&resolved), err);
 	if (lookup_explain(&resolved.txn, &resolved.query, &explanation) < 0 ||
-	    add_outcome(explanation, &resolved, err) < 0)
+	    add_outcome(&explanation, &resolved, err) < 0)
 		return failure(err);
-	return request_reply(request, STEAL(explanation), err);
+	return request_reply(request, explanation_to_json(&explanation), err);
 }

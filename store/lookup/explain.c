@@ -79,7 +79,7 @@ static int find_near(const struct lookup *lookup)
 	return MIN(more, 0);
 }
 
-int lookup_explain_steps(struct txn *txn, const struct query *query, struct explanation *out)
+int lookup_explain(struct txn *txn, const struct query *query, struct explanation *out)
 {
 	autolookup lookup = { .txn = txn, .query = query, .trace = out };
 	const struct candidate *winner;
@@ -88,14 +88,4 @@ int lookup_explain_steps(struct txn *txn, const struct query *query, struct expl
 	if (lookup_choose(&lookup, &winner) < 0)
 		return failure(txn->err);
 	return winner && winner->distance == 1 ? 0 : find_near(&lookup);
-}
-
-int lookup_explain(struct txn *txn, const struct query *query, json_t **out)
-{
-	autoexplanation explanation = { 0 };
-
-	if (lookup_explain_steps(txn, query, &explanation) < 0)
-		return failure(txn->err);
-	*out = explanation_to_json(&explanation);
-	return 0;
 }

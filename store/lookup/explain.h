@@ -6,5 +6,4 @@
 #include "store/lookup/query.h"
 
 /* Fills in the steps of lookup_best(), but not its answer. */
-int lookup_explain_steps(struct txn *txn, const struct query *query, struct explanation *out);
-int lookup_explain(struct txn *txn, const struct query *query, json_t **out);
+int lookup_explain(struct txn *txn, const struct query *query, struct explanation *out);
