@@ -8,7 +8,7 @@ import argparse
 import os
 import statistics
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -63,7 +63,7 @@ def tpe(recording: Recording, seed: int, ordered: bool) -> Iterator[Config]:
         study.tell(trial, recording.times.get(recording.key(config)) or worst)
 
 
-SEARCHES = {
+SEARCHES: dict[str, Callable[[Recording, int], Iterator[Config]]] = {
     "autotuned": ours,
     "optuna": partial(tpe, ordered=False),
     "optuna-ordered": partial(tpe, ordered=True),

@@ -11,14 +11,17 @@ from typing import Any
 
 from . import gpu
 from .answer import Config
-from .arrays import is_tensor
+from .arrays import NUMPY, TORCH, is_tensor, kind_of
 from .compare import Comparison, Tolerance
 from .errors import Error, TrialError, describe
+from .fingerprint import outer_variables
 from .randomness import RandomState
 from .snapshot import Snapshot
 
 # A short function is called for this long in each of its turns, and the median call counts.
 TURN_SECONDS = 0.001
+
+_LAZY = (inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction)
 
 
 class DefaultError(Error):
@@ -82,12 +85,17 @@ class CallRunner:
         self, call: Call, default: Config, checking: Checking, announce: Callable[[Config], None]
     ) -> None:
         """`announce` hears of each config before it runs."""
+        if any(is_lazy(call.function) for is_lazy in _LAZY):
+            raise Error("it does its work after it has returned")
         self._announce = announce
         self._call = call
         self._default = default
         self._checking = checking
         self._named = call.named()
         watched = {name: e for name, e in self._named.items() if name not in checking.ignore}
+        for name, value in outer_variables(call.function):
+            if kind_of(value) in (NUMPY, TORCH) and name not in checking.ignore:
+                watched[f"the variable {name}"] = value
         self._start = Snapshot((call.function, watched))
         self._random = RandomState()
         self._device = gpu.device_among(self._named.values())

@@ -37,22 +37,32 @@ def full_name(function: object) -> str:
 
 def source_digest(*roots: object) -> str:
     """Of these callables, and of the functions of the same program that they refer to by name."""
+    parts: list[object] = []
+    for function in _reachable(roots):
+        parts += _describe(function)
+        # What a Triton kernel may read of its module.
+        parts += [
+            label(e) for e in _variables(function).values() if type(e).__name__ == "constexpr"
+        ]
+    return digest(parts)
+
+
+def outer_variables(root: object) -> Iterator[tuple[str, object]]:
+    """The globals and closed-over variables that those same functions name."""
+    for function in _reachable([root]):
+        yield from _variables(function).items()
+
+
+def _reachable(roots: Iterable[object]) -> Iterator[FunctionType]:
     pending = [function for root in roots for function in _functions_in(root)]
     packages = {_package(function) for function in pending}
     seen = set()
-    parts = []
     while pending:
-        function = pending.pop()
-        if function in seen:
-            continue
-        seen.add(function)
-        parts.append(list(_describe(function)))
-        for value in _referred_to(function, packages):
-            # What a Triton kernel may read of its module.
-            if type(value).__name__ == "constexpr":
-                parts.append([label(value)])
-            pending += [each for each in _functions_in(value) if _is_own(each, packages)]
-    return digest(parts)
+        if (function := pending.pop()) not in seen:
+            seen.add(function)
+            yield function
+            for value in _referred_to(function, packages):
+                pending += [each for each in _functions_in(value) if _is_own(each, packages)]
 
 
 def _functions_in(value: object) -> Iterator[FunctionType]:
@@ -90,19 +100,24 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
             yield from _nested(constant)
 
 
-def _referred_to(function: FunctionType, packages: set[str]) -> Iterator[object]:
-    names = [name for code in _nested(function.__code__) for name in code.co_names]
-    for value in _look_up(names, function.__globals__):
-        if isinstance(value, ModuleType) and _is_own(value, packages):
-            yield from _look_up(names, vars(value))
-        yield value
-    for cell in function.__closure__ or ():
+def _names_in(function: FunctionType) -> list[str]:
+    return [name for code in _nested(function.__code__) for name in code.co_names]
+
+
+def _variables(function: FunctionType) -> dict[str, Any]:
+    scope = function.__globals__
+    found = {name: scope[name] for name in _names_in(function) if name in scope}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         with contextlib.suppress(ValueError):
-            yield cell.cell_contents
+            found[name] = cell.cell_contents
+    return found
 
 
-def _look_up(names: Iterable[str], scope: dict[str, Any]) -> list[object]:
-    return [scope[name] for name in names if name in scope]
+def _referred_to(function: FunctionType, packages: set[str]) -> Iterator[object]:
+    for value in _variables(function).values():
+        if isinstance(value, ModuleType) and _is_own(value, packages):
+            yield from (vars(value).get(name) for name in _names_in(function))
+        yield value
 
 
 def _scope(code: FunctionType | ModuleType) -> dict[str, Any]:

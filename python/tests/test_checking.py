@@ -142,6 +142,17 @@ def test_buffers_need_no_library(make):
     assert tuned.config_for(values) == {"variant": True}
 
 
+def test_an_array_outside_the_arguments_is_restored_and_compared(caplog):
+    state = np.zeros(2)
+
+    def advance(variant):
+        state[: 1 if variant else 2] += 1
+
+    with_variant(advance)()
+    assert state.tolist() == [1, 1]
+    assert "element 1 of the variable state" in caplog.text
+
+
 def test_read_only_inputs_are_left_alone():
     inputs = np.broadcast_to(np.float64("nan"), 5), torch.tensor(float("nan")).expand(5)
     assert with_variant(lambda a, b, variant: len(a) + len(b)).config_for(*inputs)["variant"]

@@ -1,3 +1,4 @@
+import asyncio
 import functools
 import pickle
 import random
@@ -206,6 +207,14 @@ def test_what_cannot_be_copied_is_not_used_up(caplog):
     assert tuned(total)(each for each in range(4)) == 6
     assert recorded() == [64]
     assert "a generator cannot be copied" in caplog.text
+
+
+def test_a_coroutine_runs_with_its_default(caplog):
+    async def later(*, block):
+        return block
+
+    assert asyncio.run(tuned(later, check=False)()) == 64
+    assert "after it has returned" in caplog.text
 
 
 def test_an_ignored_argument_is_neither_restored_nor_compared():
