@@ -1,7 +1,7 @@
 /* The answer for a machine that was never measured, from all those that were. */
 #include <math.h>
 
-#include "protocol/explanation.h"
+#include "store/lookup/state.h"
 #include "tests/support/records.h"
 #include "tests/support/tvm_log.h"
 
@@ -225,6 +225,25 @@ static void only_the_nearest_of_many_machines_are_donors(STATE)
 	assert_int_equal(best("cuda -model=h100"), 2);
 }
 
+/* A package's line, copied for machines that are called m0, m1 and so on. */
+static void a_crowd_of_machines_does_not_hide_the_next_shape(STATE)
+{
+	const int crowd = MAX_SERIES_PER_SHAPE + 100;
+
+	write_file("t.json", quotes("{'kernel_name': 'k', 'problem_size': 100, 'device_name': 'a10', "
+				    "'cache': {'1': {'P': 1, 'time': 1}}, 'tune_params_keys': ['P']}"));
+	run_ok("autotune import t.json && autotune export --format package | zcat | "
+	       "awk '/family/ { for (i = 0; i < %d; i++) { s = $0; sub(/=a10/, \"=m\" i, s); print s } }' "
+	       ">crowd && autotune import crowd && sed 's/100/112/; s/\"P\": 1/\"P\": 2/' t.json | "
+	       "autotune import -",
+	       crowd);
+	assert_int_equal(integer_at(ask("size_x=100 --target cuda"), "config.P"), 1);
+	assert_int_equal(integer_at(ask("size_x=111 --target cuda"), "config.P"), 2);
+	assert_string_equal(
+		string_at(ask(format("size_x=100 --target 'cuda -model=m%d'", crowd - 1)), "match"),
+		"model");
+}
+
 static void autotvm_records_are_not_pooled(STATE)
 {
 	write_file("in.log", format("%s%s%s%s", tvm_line("cuda -model=t4", 1, 1, "1"),
@@ -251,6 +270,7 @@ int main(void)
 		TEST(the_order_of_imports_and_of_parameters_and_packing_change_nothing),
 		TEST(explain_shows_the_donors_and_their_weights),
 		TEST(only_the_nearest_of_many_machines_are_donors),
+		TEST(a_crowd_of_machines_does_not_hide_the_next_shape),
 		TEST(autotvm_records_are_not_pooled),
 	};
 
