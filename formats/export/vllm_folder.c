@@ -39,9 +39,8 @@ static void exporter_free(struct exporter *exporter)
 /* The lines come oldest first. An import outranks a package, as in a lookup. */
 static int keep_if_table(const struct scan *entry, void *slots)
 {
-	CLEANUP(stored_table_free) struct stored_table read = { 0 };
+	autovllm_table table = { 0 };
 	struct txn *txn = entry->txn;
-	struct stored_table older;
 	struct batch batch;
 	struct digest file;
 	struct slot *slot;
@@ -52,17 +51,18 @@ static int keep_if_table(const struct scan *entry, void *slots)
 		return failure(txn->err);
 	if (!batch.is_live)
 		return 0;
-	if (vllm_table_read_line(entry->value.mv_data, entry->value.mv_size, &read.table,
+	if (vllm_table_read_line(entry->value.mv_data, entry->value.mv_size, &table,
 				 txn->err) < 0)
 		return fail_damaged(txn, "a table");
-	file = digest_of(read.table.file, strlen(read.table.file));
+	file = digest_of(table.file, strlen(table.file));
 	slot = hash_table_add(slots, &file);
 	if (batch.is_package && slot->stored.table.file && !slot->stored.package)
 		return 0;
-	read.package = batch.is_package ? xstrdup(batch.name) : NULL;
-	older = slot->stored;
-	slot->stored = read;
-	read = older;
+	stored_table_free(&slot->stored);
+	slot->stored = (struct stored_table){
+		.table = table, .package = batch.is_package ? xstrdup(batch.name) : NULL
+	};
+	table.line = table.content = NULL;
 	return 0;
 }
 

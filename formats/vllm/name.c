@@ -23,7 +23,7 @@ static const char *skip_size(const char *at)
 {
 	const char *end = skip_run(at, "0123456789");
 
-	return end && *at != '0' && end - at <= MAX_DIGITS ? end : NULL;
+	return at && end && *at != '0' && end - at <= MAX_DIGITS ? end : NULL;
 }
 
 static const char *skip_block_shape(const char *at)

@@ -154,7 +154,6 @@ bool recipient_can_run(const struct recipient *recipient, const struct gpu *dono
 		       const struct table_name *name, json_t *config)
 {
 	const struct gpu_architecture *architecture = recipient->gpu.architecture;
-	const bool is_alike = architecture && architecture == donor->architecture;
 	double shared_bytes = shared_bytes_of(recipient->gpu.vendor, name, config);
 	double threads = json_get_number(config, "num_warps") *
 			 (architecture ? architecture->warp_size : USUAL_WARP_SIZE);
@@ -164,12 +163,12 @@ bool recipient_can_run(const struct recipient *recipient, const struct gpu *dono
 	json_object_foreach(config, param, value)
 		if (!takes_param(recipient->gpu.vendor, param))
 			return false;
-	/* Clusters of blocks, and kernels whose needs we cannot tell, stay on their architecture.
-	 */
-	if (!is_alike && (shared_bytes == 0 || json_get_number(config, "num_ctas") > 1))
-		return false;
-	if (shared_bytes == 0)
-		shared_bytes = architecture->max_shared_kib << 10;
+	/* Clusters of blocks, and kernels whose needs we cannot tell, stay on their architecture. */
+	if (shared_bytes == 0 || json_get_number(config, "num_ctas") > 1) {
+		if (!architecture || architecture != donor->architecture)
+			return false;
+		shared_bytes = shared_bytes > 0 ? shared_bytes : architecture->max_shared_kib << 10;
+	}
 	return threads <= (architecture ? architecture->max_threads : MAX_THREADS) &&
 	       shared_bytes <= (double)recipient->max_shared_bytes;
 }
