@@ -51,17 +51,16 @@ static int keep_if_table(const struct scan *entry, void *slots)
 		return failure(txn->err);
 	if (!batch.is_live)
 		return 0;
-	if (vllm_table_read_line(entry->value.mv_data, entry->value.mv_size, &table,
-				 txn->err) < 0)
+	if (vllm_table_read_line(entry->value.mv_data, entry->value.mv_size, &table, txn->err) < 0)
 		return fail_damaged(txn, "a table");
 	file = digest_of(table.file, strlen(table.file));
 	slot = hash_table_add(slots, &file);
 	if (batch.is_package && slot->stored.table.file && !slot->stored.package)
 		return 0;
 	stored_table_free(&slot->stored);
-	slot->stored = (struct stored_table){
-		.table = table, .package = batch.is_package ? xstrdup(batch.name) : NULL
-	};
+	slot->stored =
+		(struct stored_table){ .table = table,
+				       .package = batch.is_package ? xstrdup(batch.name) : NULL };
 	table.line = table.content = NULL;
 	return 0;
 }

@@ -115,8 +115,10 @@ const char *recipient_device(const struct recipient *recipient, const struct tab
 	return name->is_moe && pattern_matches("?(*_)H200?(_*)", device) ? "NVIDIA_H200" : device;
 }
 
-static bool takes_param(enum gpu_vendor vendor, const char *name)
+static bool takes_param(enum gpu_vendor vendor, const char *name, const json_t *value)
 {
+	if (!json_is_integer(value) && !streq(name, "grf_mode"))
+		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(params); i++)
 		if (streq(params[i].name, name))
 			return params[i].vendor == GPU_NO_VENDOR || params[i].vendor == vendor;
@@ -161,9 +163,10 @@ bool recipient_can_run(const struct recipient *recipient, const struct gpu *dono
 	json_t *value;
 
 	json_object_foreach(config, param, value)
-		if (!takes_param(recipient->gpu.vendor, param))
+		if (!takes_param(recipient->gpu.vendor, param, value))
 			return false;
-	/* Clusters of blocks, and kernels whose needs we cannot tell, stay on their architecture. */
+	/* Clusters of blocks, and kernels whose needs we cannot tell, stay on their architecture.
+	 */
 	if (shared_bytes == 0 || json_get_number(config, "num_ctas") > 1) {
 		if (!architecture || architecture != donor->architecture)
 			return false;

@@ -230,10 +230,12 @@ static void a_crowd_of_machines_does_not_hide_the_next_shape(STATE)
 {
 	const int crowd = MAX_SERIES_PER_SHAPE + 100;
 
-	write_file("t.json", quotes("{'kernel_name': 'k', 'problem_size': 100, 'device_name': 'a10', "
-				    "'cache': {'1': {'P': 1, 'time': 1}}, 'tune_params_keys': ['P']}"));
+	write_file("t.json",
+		   quotes("{'kernel_name': 'k', 'problem_size': 100, 'device_name': 'a10', "
+			  "'cache': {'1': {'P': 1, 'time': 1}}, 'tune_params_keys': ['P']}"));
 	run_ok("autotune import t.json && autotune export --format package | zcat | "
-	       "awk '/family/ { for (i = 0; i < %d; i++) { s = $0; sub(/=a10/, \"=m\" i, s); print s } }' "
+	       "awk '/family/ { for (i = 0; i < %d; i++) { s = $0; sub(/=a10/, \"=m\" i, s); print "
+	       "s } }' "
 	       ">crowd && autotune import crowd && sed 's/100/112/; s/\"P\": 1/\"P\": 2/' t.json | "
 	       "autotune import -",
 	       crowd);

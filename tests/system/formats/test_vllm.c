@@ -94,9 +94,10 @@ static void a_table_that_would_not_span_the_sizes_or_not_launch_is_left_out(STAT
 	write_table("E=1,N=1,device_name=NVIDIA_H200.json", 3, SMALL, SMALL ", 'kpack': 2");
 	write_table("E=2,N=1,device_name=NVIDIA_H200.json", 4, SMALL, SMALL ", 'USE_TMA': true");
 	write_table("E=3,N=1,device_name=NVIDIA_H200.json", 5, SMALL, SMALL ", 'num_ctas': 2");
+	write_table("E=4,N=1,device_name=NVIDIA_H200.json", 6, SMALL, SMALL ", 'num_warps': '4'");
 	run_ok("autotune import in");
 	assert_json(export_for("cuda -model=l4"),
-		    "{'device_name': 'NVIDIA_L4', 'own': 0, 'borrowed': 1, 'left_out': 4}");
+		    "{'device_name': 'NVIDIA_L4', 'own': 0, 'borrowed': 1, 'left_out': 5}");
 	assert_int_equal(id_at("E=8,N=64,device_name=NVIDIA_L4,dtype=fp8_w8a8.json", 4096), 2);
 	assert_int_equal(integer_at(export_for("cuda -model=h100"), "borrowed"), 3);
 }
