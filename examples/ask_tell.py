@@ -5,14 +5,13 @@ import http.client
 import json
 import socket
 import sys
-import time
 import timeit
 import zlib
 from functools import partial
 from typing import Any
 
 SOCKET = sys.argv[1] if len(sys.argv) > 1 else "/run/autotuned.socket"
-DATA = b"".join(b"%d," % (i * i) for i in range(20000))
+DATA = b"".join(b"%d," % (i * i) for i in range(4000))
 TASK = {
     "name": "deflate",
     "backend": "external",
@@ -28,13 +27,18 @@ def deflate(chunk: int, memory: int) -> bytes:
     return b"".join(pieces) + packer.flush()
 
 
-def measure(config: dict[str, int]) -> dict[str, Any]:
+def take_step(lease: dict[str, Any]) -> dict[str, Any]:
+    """Runs what the lease says, in its order. The daemon decides everything else."""
+    results: list[float] = []
     try:
-        if zlib.decompress(deflate(**config)) != DATA:
-            return {"status": "wrong", "reason": "the data did not come back"}
-        return {"seconds": min(timeit.repeat(partial(deflate, **config), number=1, repeat=3))}
+        for config in (lease["configs"][position] for position in lease["order"]):
+            if lease["step"] == "time":
+                results.append(timeit.timeit(partial(deflate, **config), number=1))
+            elif zlib.decompress(deflate(**config)) != DATA:
+                return {"status": "wrong", "reason": "the data did not come back"}
     except zlib.error as error:
-        return {"status": "crash", "reason": str(error)}
+        return {"status": "crash", "reason": str(error), "results": results}
+    return {"results": results}
 
 
 def post(path: str, body: dict[str, Any]) -> Any:
@@ -50,12 +54,14 @@ def post(path: str, body: dict[str, Any]) -> Any:
 
 
 def main() -> None:
-    job = post("/v1/jobs", {"task": TASK, "trials": 8})
-    while (reply := post("/v1/leases", {"job": job["id"], "lease": "1m"}))["state"] != "over":
-        if reply["state"] == "wait":
-            time.sleep(1)
-        for lease in reply["leases"]:
-            post(f"/v1/leases/{lease['id']}", measure(lease["config"]))
+    job = post("/v1/jobs", {"task": TASK, "race": True, "trials": 8})
+    reply: dict[str, Any] = {"state": "wait"}
+    while reply["state"] != "over":
+        if reply["state"] == "leased":
+            (lease,) = reply["leases"]
+            reply = post(f"/v1/leases/{lease['id']}", take_step(lease))
+        else:
+            reply = post("/v1/leases", {"job": job["id"]})
     if "error" in reply["job"]:
         sys.exit(reply["job"]["error"]["message"])
     print(json.dumps(reply["job"]["best"]))
