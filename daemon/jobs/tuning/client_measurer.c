@@ -98,7 +98,7 @@ static bool is_lasting(const struct client_race *r, size_t index, enum trial_sta
 	size_t other_failures = self->failures - own->failures + 1;
 	size_t other_attempts = self->runs - own->runs + other_failures;
 
-	if (status == TRIAL_WRONG ||
+	if (status == TRIAL_WRONG || r->last.is_unanswered ||
 	    (status == TRIAL_TIMEOUT && time_left(r) < 3 * r->last.seconds))
 		return true;
 	if (own->runs == 0 && !observation_succeeded(history_find(self->tuning->history, config)))
@@ -163,6 +163,17 @@ static int serve(struct client_race *r, const struct race_lease *lease, double e
 	return r->last.report.failure.status == TRIAL_OK;
 }
 
+/* If the client did not live to say, the config that has run least is the likeliest. */
+static size_t find_culprit(const struct client_race *r, const struct race_lease *lease)
+{
+	size_t culprit = lease->order[r->last.report.count];
+
+	for (size_t i = 0; r->last.is_unanswered && i < lease->run_count; i++)
+		if (r->records[lease->order[i]]->runs < r->records[culprit]->runs)
+			culprit = lease->order[i];
+	return culprit;
+}
+
 static int serve_runs(struct client_race *r, struct race_lease *lease)
 {
 	double expected = 0;
@@ -179,7 +190,7 @@ static int serve_runs(struct client_race *r, struct race_lease *lease)
 	r->contended |= r->last.contended;
 	note_results(r, lease);
 	if (!served)
-		note_failure(r, lease->order[r->last.report.count]);
+		note_failure(r, find_culprit(r, lease));
 	return served;
 }
 

@@ -86,7 +86,7 @@ static int await_report(struct race_leases *leases, double expected,
 		double waited = clock_now() - leases->granted_at;
 
 		if (leases->grants > MAX_LEASE_ATTEMPTS) {
-			*leases->result = (struct lease_result){ 0 };
+			*leases->result = (struct lease_result){ .is_unanswered = true };
 			outcome_fail(&leases->result->report.failure, TRIAL_CRASH,
 				     "its lease was handed out %d times, and nothing was told",
 				     MAX_LEASE_ATTEMPTS);

@@ -1,0 +1,106 @@
+"""Tunes a real command with twelve configs many times, each time from an empty store."""
+
+import argparse
+import json
+import math
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+CONFIGS = 12
+STEPS = 1_500_000
+TRUTH_PAIRS = 1000
+
+
+@dataclass(frozen=True)
+class Condition:
+    drifts: bool
+    jobs_per_core: int  # each has a lock of its own, so the others are its load
+
+
+CONDITIONS = {
+    "steady": Condition(drifts=False, jobs_per_core=1),
+    "drift": Condition(drifts=True, jobs_per_core=1),
+    "load": Condition(drifts=False, jobs_per_core=3),
+}
+
+
+def command(work: Path, steps: str, condition: Condition) -> list[str]:
+    return [str(work / "work"), steps] + ["drift"] * condition.drifts
+
+
+def tune(work: Path, condition: Condition, better: int | None) -> dict[str, Any]:
+    """The configs differ in their last digits, which tell them apart and cost no time."""
+    values = [(STEPS * 9 // 10 if i == better else STEPS) + i for i in range(CONFIGS)]
+    with tempfile.TemporaryDirectory(dir=work) as folder:
+        settings = Path(folder, "settings")
+        settings.write_text(f"[measure]\nlock_dir = {folder}\n")
+        options = ["--param", "N=" + ",".join(map(str, values)), "--default", f"N={values[0]}"]
+        printed = subprocess.check_output(
+            ["autotune", "tune", "--name", "work", "--json", "--quiet", "--store", f"{folder}/store", *options, "--"]
+            + command(work, "{N}", condition),
+            env=os.environ | {"AUTOTUNED_CONFIG": str(settings)},
+        )
+    job: dict[str, Any] = json.loads(printed)
+    job["winner"] = values.index(job["best"]["config"]["N"])
+    return job
+
+
+def wall_time(words: list[str]) -> float:
+    start = time.perf_counter()
+    os.waitpid(os.posix_spawn(words[0], words, {}), 0)
+    return time.perf_counter() - start
+
+
+def true_speedup(work: Path, condition: Condition) -> float:
+    """Starting a process takes time too, so a tenth fewer steps gain a little less than 1/0.9."""
+    pair = [command(work, str(steps), condition) for steps in (STEPS, STEPS * 9 // 10)]
+    logs = []
+    for turn in range(TRUTH_PAIRS):
+        times = {i: wall_time(pair[i]) for i in (turn % 2, 1 - turn % 2)}
+        logs.append(math.log(times[0] / times[1]))
+    return math.exp(statistics.median(logs))
+
+
+def holds(job: dict[str, Any], truth: float) -> bool:
+    low, high = job["best"]["speedup_interval"] or (math.inf, 0)
+    return bool(low <= truth <= high)
+
+
+def report(work: Path, name: str, count: int) -> None:
+    condition = CONDITIONS[name]
+    truth = true_speedup(work, condition)
+    places = [1 + i % (CONFIGS - 1) for i in range(count)]
+    with ThreadPoolExecutor(condition.jobs_per_core * len(os.sched_getaffinity(0))) as pool:
+        futures = [pool.submit(tune, work, condition, better) for place in places for better in (None, place)]
+    equal = [future.result() for future in futures[::2]]
+    unequal = [future.result() for future in futures[1::2]]
+    found = [job for job, place in zip(unequal, places, strict=True) if job["winner"] == place]
+    print(
+        f"{name}: the default stayed in {sum(job['winner'] == 0 for job in equal)} of {count} jobs, "
+        f"and {sum(holds(job, 1) for job in equal)} intervals held 1; "
+        f"the better config was found in {len(found)} of {count}, "
+        f"and {sum(holds(job, truth) for job in found)} intervals held {truth:.4f}; "
+        f"a job took {statistics.median(job['elapsed'] for job in equal + unequal):.1f} s"
+    )
+    print("  intervals:", *(job["best"]["speedup_interval"] for job in unequal), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--jobs", type=int, default=100, help="of each kind, in each condition")
+    parser.add_argument("conditions", nargs="*", metavar="CONDITION", help=", ".join(CONDITIONS))
+    arguments = parser.parse_intermixed_args()
+    for name in arguments.conditions or CONDITIONS:
+        report(arguments.work, name, arguments.jobs)
+
+
+if __name__ == "__main__":
+    main()
