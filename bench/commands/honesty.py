@@ -45,7 +45,7 @@ def tune(work: Path, condition: Condition, better: int | None) -> dict[str, Any]
         printed = subprocess.check_output(
             ["autotune", "tune", "--name", "work", "--json", "--quiet", "--store", f"{folder}/store", *options, "--"]
             + command(work, "{N}", condition),
-            env=os.environ | {"AUTOTUNED_CONFIG": str(settings)},
+            env=os.environ | {"AUTOTUNE_CONFIG": str(settings)},
         )
     job: dict[str, Any] = json.loads(printed)
     job["winner"] = values.index(job["best"]["config"]["N"])
