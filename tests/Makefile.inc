@@ -73,6 +73,7 @@ check_PROGRAMS += \
 	tests/system/jobs/test_clock_jumps \
 	tests/system/jobs/test_command \
 	tests/system/jobs/test_command_builds \
+	tests/system/jobs/test_command_races \
 	tests/system/jobs/test_external \
 	tests/system/jobs/test_priors \
 	tests/system/jobs/test_queue \
@@ -99,6 +100,7 @@ check_PROGRAMS += \
 	tests/system/store/test_upkeep \
 	tests/unit/test_answer_cache \
 	tests/unit/test_base \
+	tests/unit/test_client_races \
 	tests/unit/test_config_properties \
 	tests/unit/test_dtype \
 	tests/unit/test_expr \

@@ -170,8 +170,9 @@ static struct tally tally_jobs(const struct world *world, size_t winner, double 
 		for (size_t i = 0; i < CONFIGS; i++)
 			tally.runs += job.runs[i];
 	}
-	print_message("config %zu won %d of %d jobs, %d with the truth in the interval; %zu runs each\n",
-		      winner, tally.won, JOBS, tally.covered, tally.runs / JOBS);
+	print_message(
+		"config %zu won %d of %d jobs, %d with the truth in the interval; %zu runs each\n",
+		winner, tally.won, JOBS, tally.covered, tally.runs / JOBS);
 	return tally;
 }
 
@@ -202,8 +203,10 @@ static void figures_of_any_sign_are_raced_in_both_directions(STATE)
 	static const struct {
 		const char *goal;
 		double usual, best;
-	} cases[] = { { "maximise", 100, 110 }, { "maximise", -10, -9 }, { "minimise", -10, -11 },
-		      { "minimise", 0, -1 },	{ "minimise", 1, 0 },	 { "maximise", -0.5, 0.5 } };
+	} cases[] = {
+		{ "maximise", 100, 110 }, { "maximise", -10, -9 }, { "minimise", -10, -11 },
+		{ "minimise", 0, -1 },	  { "minimise", 1, 0 },	   { "maximise", -0.5, 0.5 }
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct world world = noisy_world(0, cases[i].usual);
@@ -227,7 +230,8 @@ static void an_exact_figure_is_only_seen_to_repeat_and_any_gain_wins(STATE)
 
 		world.goal = "minimise";
 		world.noise = 0;
-		assert_int_equal(run_job(workload_for(&world), &world, 1).winner.config.picks[0], 0);
+		assert_int_equal(run_job(workload_for(&world), &world, 1).winner.config.picks[0],
+				 0);
 		world.truth[BETTER] = cases[i][1];
 		job = run_job(workload_for(&world), &world, 1);
 		assert_int_equal(job.winner.config.picks[0], BETTER);

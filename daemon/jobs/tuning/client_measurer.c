@@ -203,8 +203,10 @@ static void list_configs_to_keep(const struct client_race *r, struct config_set 
 	struct config config;
 	struct error ignored;
 
-	for (size_t i = 0; i < count; i++)
-		config_set_add(out, &leaders[i]->config);
+	for (size_t i = 0; i < count; i++) {
+		config = history_config(tuning->history, leaders[i]);
+		config_set_add(out, &config);
+	}
 	for (size_t i = 0; i < r->race.count; i++)
 		config_set_add(out, &r->race.configs[i]);
 	if (tuning->champion)
@@ -223,11 +225,11 @@ static json_t *forget_losers(const struct client_race *r)
 
 	list_configs_to_keep(r, &wanted);
 	for (size_t i = 0; i < config_set_count(&wanted); i++) {
-		const struct config *config = config_set_at(&wanted, i);
+		const struct config config = config_set_get(&wanted, i);
 
-		json_array_append_new(keep, config_to_json(self->tuning->workload, config));
-		if (config_set_find(&self->prepared, config) >= 0)
-			config_set_add(&kept, config);
+		json_array_append_new(keep, config_to_json(self->tuning->workload, &config));
+		if (config_set_find(&self->prepared, &config) >= 0)
+			config_set_add(&kept, &config);
 	}
 	config_set_free(&self->prepared);
 	self->prepared = kept;

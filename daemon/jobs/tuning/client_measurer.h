@@ -11,7 +11,7 @@ struct lease_result {
 	struct race_report report; /* it has passed race_report_check() */
 	double seconds;		   /* from the grant to the report */
 	bool is_unanswered; /* its client may have died of it; the report is then a bare failure */
-	bool contended;		   /* the device's lock was not held for all of that */
+	bool contended;	    /* the device's lock was not held for all of that */
 };
 
 struct race_client {

@@ -5,7 +5,7 @@
 #include "tests/support/users.h"
 
 #define TUNE "autotune tune --name c --strategy exhaustive --json --minimise "
-#define RACED_JOB                                                                               \
+#define RACED_JOB                                                                                \
 	"{'task': {'name': 'x', 'backend': 'external', 'goal': 'minimise', 'params': {'P': [1, " \
 	"2, 3]}, 'default': {'P': 2}}, 'race': true, 'strategy': 'exhaustive'}"
 
@@ -41,7 +41,8 @@ static void a_budget_holds_for_a_command_of_minutes(STATE)
 	json_t *job;
 
 	start_shared_daemon(HAS_FAKE_CLOCK);
-	write_file("slow", "truncate -s +60 skipped; echo >>runs; echo $(($1 + $(wc -l <runs) % 3))\n");
+	write_file("slow",
+		   "truncate -s +60 skipped; echo >>runs; echo $(($1 + $(wc -l <runs) % 3))\n");
 	job = run_ok("autotune tune --name c --strategy exhaustive --json --minimise --budget 40m "
 		     "--param 'P=[200, 100] + list(range(300, 400))' --default P=200 "
 		     "--build 'truncate -s +60 skipped' -- sh slow {P}")
@@ -69,8 +70,10 @@ static json_t *take_step(const json_t *reply)
 	const json_t *lease = at(reply, "leases.0"), *order = at(lease, "order");
 	json_t *results = keep_json(json_array());
 
-	for (size_t i = 0; streq(string_at(lease, "step"), "time") && i < json_array_size(order); i++)
-		json_array_append(results, at(lease, format("configs.%s.P", dump(json_array_get(order, i)))));
+	for (size_t i = 0; streq(string_at(lease, "step"), "time") && i < json_array_size(order);
+	     i++)
+		json_array_append(
+			results, at(lease, format("configs.%s.P", dump(json_array_get(order, i)))));
 	return await_lease(tell(reply, format("{'results': %s}", dump(results))).json);
 }
 
@@ -162,10 +165,11 @@ static const char *answer_at(const char *name, int n)
 
 static void write_sized_task(const char *name)
 {
-	write_file("t.json", quotes(format("{'name': '%s', 'backend': 'external', 'goal': 'minimise', "
-					   "'shape': {'n': 64}, 'params': {'P': [9, 4, 2]}, "
-					   "'default': {'P': 9}}",
-					   name)));
+	write_file("t.json",
+		   quotes(format("{'name': '%s', 'backend': 'external', 'goal': 'minimise', "
+				 "'shape': {'n': 64}, 'params': {'P': [9, 4, 2]}, "
+				 "'default': {'P': 9}}",
+				 name)));
 }
 
 /* P=2 is the best, but it is right only at even sizes. */
