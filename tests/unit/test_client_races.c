@@ -2,7 +2,9 @@
 #include <math.h>
 
 #include "daemon/jobs/tuning/client_measurer.h"
-#include "tests/support/script.h"
+#include "task/load/load.h"
+#include "tests/support/harness.h"
+#include "tuner/tuner.h"
 
 #define CONFIGS 12
 #define JOBS 200
@@ -99,6 +101,11 @@ static int keep_playoff(struct trial_sink *sink, const struct trial *ranking, si
 	return 0;
 }
 
+static void release_task(void *task)
+{
+	task_free(task);
+}
+
 static const struct workload *workload_for(const struct world *world)
 {
 	struct task *task;
@@ -107,7 +114,7 @@ static const struct workload *workload_for(const struct world *world)
 					  "'params': {'P': 'range(%d)'}, 'default': {'P': 0}}",
 					  world->goal ? world->goal : "time", CONFIGS)),
 			     &task, &test_error));
-	keep_until_end(task, (void (*)(void *))task_free);
+	keep_until_end(task, release_task);
 	return workload_of(task, "", "llvm");
 }
 
