@@ -81,6 +81,8 @@ check_PROGRAMS += \
 	tests/system/measuring/test_busy_host \
 	tests/system/measuring/test_confinement \
 	tests/system/measuring/test_cpu \
+	tests/system/measuring/test_own_checks \
+	tests/system/measuring/test_placement \
 	tests/system/measuring/test_t1 \
 	tests/system/release/test_frozen \
 	tests/system/release/test_install \
