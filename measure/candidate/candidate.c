@@ -58,14 +58,15 @@ int candidate_prepare(struct candidate *candidate, struct error *err)
 	return 0;
 }
 
-static int make_scratch(struct candidate *candidate, unsigned index, struct error *err)
+static int randomise_scratch(struct candidate *candidate, struct error *err)
 {
-	const struct argument *argument = &candidate->plan.arguments[index];
+	const struct plan *plan = &candidate->plan;
 
-	if (buffer_init(&candidate->own[index], &candidate->buffers->handle, argument,
-			argument->count, index, err) < 0)
-		return failure(err);
-	return buffer_randomise(&candidate->own[index], argument->grid, index, err);
+	for (unsigned i = 0; i < workload_buffers_arg_count(candidate->buffers); i++)
+		if (plan->operand_of[i] && plan->operand_of[i]->is_scratch &&
+		    buffer_randomise(&candidate->own[i], plan->arguments[i].grid, i, err) < 0)
+			return failure(err);
+	return 0;
 }
 
 static int make_own_buffers(struct candidate *candidate, struct error *err)
@@ -82,7 +83,9 @@ static int make_own_buffers(struct candidate *candidate, struct error *err)
 		    workload_buffers_make_output(candidate->buffers, i, slots, &candidate->own[i],
 						 &candidate->originals[i], err) < 0)
 			return failure(err);
-		if (task->args[i].access == ACCESS_SCRATCH && make_scratch(candidate, i, err) < 0)
+		if (task->args[i].access == ACCESS_SCRATCH &&
+		    buffer_init(&candidate->own[i], &candidate->buffers->handle,
+				&plan->arguments[i], plan->arguments[i].count, i, err) < 0)
 			return failure(err);
 		if (plan->prepared_counts[i] > 0 &&
 		    buffer_init(&candidate->own[i], &candidate->buffers->handle,
@@ -90,7 +93,7 @@ static int make_own_buffers(struct candidate *candidate, struct error *err)
 				err) < 0)
 			return failure(err);
 	}
-	return 0;
+	return randomise_scratch(candidate, err);
 }
 
 /* Before each call, since buffers get new memory during a race. */
@@ -129,8 +132,10 @@ int candidate_renew(struct candidate *candidate, struct error *err)
 	candidate->buffers->heartbeat->config = candidate->number;
 	if (workload_buffers_return_to_scratch(candidate->buffers, err) < 0)
 		return failure(err);
-	if (handle->backend->move_code)
-		handle->backend->move_code(handle->context, candidate->program, candidate->path);
+	/* Code that has run may hold pointers to these buffers. */
+	if (handle->backend->move_code &&
+	    !handle->backend->move_code(handle->context, candidate->program, candidate->path))
+		return 0;
 	for (size_t i = 0; i < workload_buffers_arg_count(candidate->buffers); i++)
 		if (buffer_renew(&candidate->own[i], err) < 0)
 			return failure(err);
@@ -140,14 +145,19 @@ int candidate_renew(struct candidate *candidate, struct error *err)
 int candidate_change_inputs(struct candidate *candidate, enum input_set inputs,
 			    enum outlier outlier, struct error *err)
 {
-	const struct config config = candidate->plan.config;
+	struct workload_buffers *buffers = candidate->buffers;
+	const struct backend *backend = buffers->handle.backend;
+	const struct plan *plan = &candidate->plan;
 
-	candidate_free(candidate);
-	if (workload_buffers_return_to_scratch(candidate->buffers, err) < 0 ||
-	    workload_buffers_redraw(candidate->buffers, inputs, outlier, err) < 0)
+	/* Loading it again is what gives CUDA's symbols the new inputs. */
+	backend->unload(STEAL(candidate->program));
+	if (workload_buffers_return_to_scratch(buffers, err) < 0 ||
+	    workload_buffers_redraw(buffers, inputs, outlier, err) < 0 ||
+	    backend->load(buffers->handle.context, candidate->path, plan->calls, plan->call_count,
+			  &candidate->program, err) < 0)
 		return failure(err);
-	return candidate_load(candidate, candidate->buffers, candidate->number, &config,
-			      candidate->path, err);
+	return randomise_scratch(candidate, err) < 0 ? failure(err)
+						     : candidate_prepare(candidate, err);
 }
 
 void candidate_free(struct candidate *candidate)

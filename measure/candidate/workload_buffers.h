@@ -43,6 +43,7 @@ struct workload_buffers {
 	char reference_path[64];
 	struct heartbeat *heartbeat;
 
+	bool keeps_addresses; /* since the kernel keeps pointers to them between calls */
 	bool filled;
 	struct config config; /* that they were filled for, which only init can tell */
 	enum input_set inputs;

@@ -17,6 +17,8 @@
 #define GUARD_BYTES ((size_t)4096)
 
 #define RUN_WAS_HELD_BACK 1
+/* What a process exits with when a kernel has kept a pointer to memory that has since moved. */
+#define STALE_POINTER_STATUS 117
 
 struct context; /* each back end defines these three for itself */
 struct memory;
@@ -135,7 +137,7 @@ struct backend {
 	/* These draw another address, where they can. Moved code starts as if it had never run. */
 	void (*move)(struct memory *memory);
 	void (*move_stack)(struct context *context);
-	void (*move_code)(struct context *context, struct program *program, const char *path);
+	bool (*move_code)(struct context *context, struct program *program, const char *path);
 	/* Between these two, start() only notes its calls. replay() then starts them all. */
 	int (*begin_recording)(struct context *context, struct error *err);
 	int (*end_recording)(struct context *context, struct error *err);

@@ -32,6 +32,8 @@ static int move_addresses(struct placement *p, struct error *err)
 
 	(void)err;
 	handle->backend->move_stack(handle->context);
+	if (p->buffers->keeps_addresses)
+		return 0;
 	for (size_t i = 0; i < workload_buffers_arg_count(p->buffers); i++) {
 		/* What is prepared may hold pointers, into itself or into its input. */
 		if (workload_buffers_arg(p->buffers, i)->prepare.entry)
@@ -62,6 +64,8 @@ static int renew_own_memory(struct placement *p, struct error *err)
 
 static int renew_shared_memory(struct placement *p, struct error *err)
 {
+	if (p->buffers->keeps_addresses)
+		return 0;
 	for (size_t i = 0; i < workload_buffers_arg_count(p->buffers); i++)
 		if (!workload_buffers_arg(p->buffers, i)->prepare.entry &&
 		    buffer_renew(&p->buffers->args[i], err) < 0)
@@ -90,9 +94,9 @@ static int move_if_due(struct placement *p, struct move_budget *budget, double s
 int placement_vary(struct placement *p, struct error *err)
 {
 	p->failed = 0;
-	if (move_if_due(p, &p->shared_memory, SHARED_MEMORY_SHARE, renew_shared_memory, err) < 0 ||
-	    (p->buffers->handle.backend->move &&
-	     move_if_due(p, &p->addresses, ADDRESS_SHARE, move_addresses, err) < 0))
+	if ((p->buffers->handle.backend->move &&
+	     move_if_due(p, &p->addresses, ADDRESS_SHARE, move_addresses, err) < 0) ||
+	    move_if_due(p, &p->shared_memory, SHARED_MEMORY_SHARE, renew_shared_memory, err) < 0)
 		return failure(err);
 	return move_if_due(p, &p->own_memory, OWN_MEMORY_SHARE, renew_own_memory, err);
 }

@@ -183,19 +183,21 @@ static bool has_room_for_copy(struct context *context)
 }
 
 /* The loader maps a file only once, so it gets a copy. */
-static void cpu_move_code(struct context *context, struct program *program, const char *path)
+static bool cpu_move_code(struct context *context, struct program *program, const char *path)
 {
 	autofree char *copy = format_string("%s.copy-%u", path, context->copies);
 	autotext bytes = { 0 };
 	struct error ignored;
+	bool has_moved;
 
 	if (!has_room_for_copy(context))
-		return;
+		return false;
 	context->copies++;
-	if (file_read(path, SIZE_MAX, &bytes, &ignored) == 0 &&
-	    file_write(copy, bytes.data, bytes.length, &ignored) == 0)
-		open_library(context, copy, program);
+	has_moved = file_read(path, SIZE_MAX, &bytes, &ignored) == 0 &&
+		    file_write(copy, bytes.data, bytes.length, &ignored) == 0 &&
+		    open_library(context, copy, program);
 	unlink(copy);
+	return has_moved;
 }
 
 /* The library stays: threads that it started may still run in it, and the process ends soon. */

@@ -1,10 +1,13 @@
 #include "measure/backends/cpu/layout.h"
 
 #include <malloc.h>
+#include <signal.h>
 #include <sodium.h>
 #include <sys/mman.h>
 
 #include "base/memory.h"
+#include "measure/device/backend.h"
+#include "protocol/race.h"
 
 /* A gap is one to two times this. */
 #define LEAST_GAP_BYTES ((size_t)16 << 20)
@@ -21,6 +24,11 @@ struct padding_block {
 	void *spacer; /* address space, or NULL */
 	size_t spacer_bytes;
 };
+
+/* Where mappings were before their first move. Nothing else is ever put there. */
+static struct mapping vacated[TASK_MAX_ARGS * (RACE_MAX_CONFIGS + 1)];
+static size_t vacated_count;
+static struct sigaction usual_on_fault;
 
 /* Not from the job's seed: every race needs its own draws. */
 static size_t draw_below(size_t count)
@@ -46,8 +54,10 @@ static bool reserve(struct mapping *mapping, size_t bytes)
 	unsigned char *first = reserve_addresses(bytes + 3 * LEAST_GAP_BYTES);
 
 	if (first)
-		*mapping = (struct mapping){ first + LEAST_GAP_BYTES + shift, bytes,
-					     LEAST_GAP_BYTES + shift, 2 * LEAST_GAP_BYTES - shift };
+		*mapping = (struct mapping){ .start = first + LEAST_GAP_BYTES + shift,
+					     .bytes = bytes,
+					     .gap_before = LEAST_GAP_BYTES + shift,
+					     .gap_after = 2 * LEAST_GAP_BYTES - shift };
 	return first;
 }
 
@@ -59,6 +69,31 @@ int mapping_create(struct mapping *mapping, size_t bytes)
 		return 0;
 	mapping_free(mapping);
 	return -1;
+}
+
+/* Any other fault happens again on return, and then goes its usual way. */
+static void on_fault(int number, siginfo_t *fault, void *unused)
+{
+	(void)unused;
+	for (size_t i = 0; i < vacated_count; i++)
+		if ((uintptr_t)fault->si_addr - (uintptr_t)vacated[i].start < vacated[i].bytes)
+			_exit(STALE_POINTER_STATUS);
+	sigaction(number, &usual_on_fault, NULL);
+	if (fault->si_code <= 0)
+		raise(number);
+}
+
+static void watch_vacated(const struct mapping *mapping)
+{
+	const struct sigaction action = { .sa_sigaction = on_fault, .sa_flags = SA_SIGINFO };
+
+	if (vacated_count == ARRAY_SIZE(vacated) ||
+	    mmap(mapping->start, mapping->bytes, PROT_NONE,
+		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
+		return;
+	if (vacated_count == 0)
+		sigaction(SIGSEGV, &action, &usual_on_fault);
+	vacated[vacated_count++] = *mapping;
 }
 
 void mapping_move(struct mapping *mapping)
@@ -75,7 +110,10 @@ void mapping_move(struct mapping *mapping)
 	/* Another thread may already have mapped something between them. */
 	munmap(mapping->start - mapping->gap_before, mapping->gap_before);
 	munmap(mapping->start + mapping->bytes, mapping->gap_after);
+	if (!mapping->has_moved)
+		watch_vacated(mapping);
 	*mapping = to;
+	mapping->has_moved = true;
 }
 
 void mapping_free(const struct mapping *mapping)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,11 +13,15 @@ struct mapping {
 	unsigned char *start;
 	size_t bytes;
 	size_t gap_before, gap_after;
+	bool has_moved;
 };
 
 /* Returns 0, or -1 with errno set. */
 int mapping_create(struct mapping *mapping, size_t bytes);
-/* Gives the same pages another address, if it can. */
+/*
+ * Gives the same pages another address, if it can. A later use of the address that they had at
+ * first ends the process with STALE_POINTER_STATUS.
+ */
 void mapping_move(struct mapping *mapping);
 void mapping_free(const struct mapping *mapping);
 

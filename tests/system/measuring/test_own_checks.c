@@ -25,12 +25,14 @@ static const char *reason_of(const json_t *job, int trial)
 /* P=1 searches too far to the left. Only sorted keys, which differ in each process, tell. */
 static void write_search(const char *init)
 {
-	write_file("init.c", format(HEADERS "void init(int n, int *keys, int *found) { %s }", init));
+	write_file("init.c",
+		   format(HEADERS "void init(int n, int *keys, int *found) { %s }", init));
 	write_portable_task(
 		"t",
 		INIT "'shape': {'n': 300}, 'sizes': ['n'], 'params': {'P': [0, 1]}, "
 		     "'default': {'P': 0}, 'args': [" N ", {'name': 'keys', 'type': 'int32', "
-		     "'size': 'n', 'access': 'read', 'fill': 'i'}," BUFFER("found", "int32", "n", "write") "]",
+		     "'size': 'n', 'access': 'read', 'fill': 'i'}," BUFFER("found", "int32", "n",
+									   "write") "]",
 		"KERNEL void candidate(int n, GLOBAL const int *keys, GLOBAL int *found)\n"
 		"{ for (int i = 0; i < n; i++) { int low = 0, high = n;\n"
 		"  while (low < high) { int at = (low + high) / 2;\n"
@@ -46,7 +48,8 @@ static void the_reference_and_all_configs_get_what_one_run_of_init_made(STATE)
 {
 	write_search("srand(getpid()); for (int i = 0; i < n; i++) keys[i] += i + 1 + rand() % 2;");
 	assert_string_equal(statuses_of(tune_all(0, "").json), "ok wrong");
-	assert_string_equal(string_at(run_ok("autotune get t.json n=411 --json").json, "match"), "model");
+	assert_string_equal(string_at(run_ok("autotune get t.json n=411 --json").json, "match"),
+			    "model");
 }
 
 static void a_faulty_init_stops_the_job_and_is_named(STATE)
@@ -93,7 +96,8 @@ static void verify_judges_outputs_whose_size_depends_on_the_config(STATE)
 	job = tune_all(0, "--reproducible").json;
 	assert_string_equal(statuses_of(job), "ok ok wrong wrong wrong");
 	assert_contains(reason_of(job, 4), "NaN in sums");
-	assert_string_equal(string_at(run_ok("autotune get t.json n=1201 --json").json, "match"), "model");
+	assert_string_equal(string_at(run_ok("autotune get t.json n=1201 --json").json, "match"),
+			    "model");
 
 	write_partial_sums("'access': 'readwrite', 'fill': [0]", "[0, 2]");
 	job = tune_all(0, "").json;
@@ -103,8 +107,9 @@ static void verify_judges_outputs_whose_size_depends_on_the_config(STATE)
 
 static void write_doubling(const char *verify)
 {
-	write_file("verify.c",
-		   format(HEADERS "int verify(int n, const float *x, const float *y) { %s }", verify));
+	write_file(
+		"verify.c",
+		format(HEADERS "int verify(int n, const float *x, const float *y) { %s }", verify));
 	write_portable_task("t",
 			    VERIFY "'shape': {'n': 64}, 'params': {'P': [0, 1]}, "
 				   "'default': {'P': 0}, 'args': [" N "," X "," Y "]",
@@ -113,7 +118,8 @@ static void write_doubling(const char *verify)
 			    NULL);
 }
 
-#define REJECT_IF(range, condition) "for (int i = " range "; i++) if (" condition ") return 1; return 0;"
+#define REJECT_IF(range, condition) \
+	"for (int i = " range "; i++) if (" condition ") return 1; return 0;"
 
 static void a_verify_that_accepts_garbage_is_refused_by_name(STATE)
 {
@@ -121,7 +127,8 @@ static void a_verify_that_accepts_garbage_is_refused_by_name(STATE)
 		{ "return 0;", "random numbers in y" },
 		{ REJECT_IF("0; i < n", "!(fabs(y[i]) < 3)"), "random numbers in y" },
 		{ REJECT_IF("0; i < n", "y[i] && y[i] != 2 * x[i]"), "all zeros in y" },
-		{ REJECT_IF("0; i < n / 2", "y[i] != 2 * x[i]"), "anything in the second half of y" },
+		{ REJECT_IF("0; i < n / 2", "y[i] != 2 * x[i]"),
+		  "anything in the second half of y" },
 		{ "return y[n - 1] != 2 * x[n - 1];", "anything in the first half of y" },
 		{ REJECT_IF("0; i < n * !P", "y[i] != 2 * x[i]"), "that nothing is written to y" },
 	};
@@ -129,7 +136,8 @@ static void a_verify_that_accepts_garbage_is_refused_by_name(STATE)
 	/* The rules are the host's, so one case is enough where each takes a second. */
 	for (size_t i = 0; i < (streq(current_backend(), "cpu") ? ARRAY_SIZE(cases) : 1); i++) {
 		write_doubling(cases[i][0]);
-		assert_contains(tune_all(2, "").err, format("verify (verify) accepts %s", cases[i][1]));
+		assert_contains(tune_all(2, "").err,
+				format("verify (verify) accepts %s", cases[i][1]));
 	}
 }
 
@@ -138,18 +146,19 @@ static void a_verify_may_die_of_garbage_and_scribble_on_its_arguments(STATE)
 {
 	json_t *job;
 
-	write_file("verify.c",
-		   "int verify(int n, float *x, int *order)\n"
-		   "{ for (int i = 0; i < n; i++) {\n"
-		   "  if (x[order[i] * 4096L - 4095L * (n - 1 - i)] == 9 || order[i] != n - 1 - i) return 1;\n"
-		   "  x[order[i]] = 9; } return 0; }");
-	write_portable_task("t",
-			    VERIFY "'shape': {'n': 64}, 'params': {'P': [0, 1, 2]}, "
-				   "'default': {'P': 0}, 'args': [" N "," X
-				   "," BUFFER("order", "int32", "n", "write") "]",
-			    "KERNEL void candidate(int n, GLOBAL const float *x, GLOBAL int *order)\n"
-			    "{ for (int i = 0; i < n; i++) order[i] = n - 1 - i + (P == 1); }",
-			    NULL);
+	write_file("verify.c", "int verify(int n, float *x, int *order)\n"
+			       "{ for (int i = 0; i < n; i++) {\n"
+			       "  if (x[order[i] * 4096L - 4095L * (n - 1 - i)] == 9 || order[i] "
+			       "!= n - 1 - i) return 1;\n"
+			       "  x[order[i]] = 9; } return 0; }");
+	write_portable_task(
+		"t",
+		VERIFY "'shape': {'n': 64}, 'params': {'P': [0, 1, 2]}, "
+		       "'default': {'P': 0}, 'args': [" N "," X
+		       "," BUFFER("order", "int32", "n", "write") "]",
+		"KERNEL void candidate(int n, GLOBAL const float *x, GLOBAL int *order)\n"
+		"{ for (int i = 0; i < n; i++) order[i] = n - 1 - i + (P == 1); }",
+		NULL);
 	job = tune_all(0, "").json;
 	assert_string_equal(statuses_of(job), "ok wrong ok");
 	assert_contains(reason_of(job, 1), "verify (verify) ");
@@ -161,13 +170,14 @@ static void verify_sees_a_reduction_that_drops_its_last_terms(STATE)
 	write_file("verify.c", "int verify(int n, const float *x, const float *y)\n"
 			       "{ float most = x[0]; for (int i = 0; i < n; i++) if (x[i] > most) "
 			       "most = x[i];\n  return *y != most; }");
-	write_portable_task("t",
-			    VERIFY "'shape': {'n': 993}, 'params': {'P': [1, 8]}, "
-				   "'default': {'P': 1}, 'args': [" N "," X
-				   "," BUFFER("y", "float32", "1", "write") "]",
-			    "KERNEL void candidate(int n, GLOBAL const float *x, GLOBAL float *y)\n"
-			    "{ *y = x[0]; for (int i = 0; i < n / P * P; i++) if (x[i] > *y) *y = x[i]; }",
-			    NULL);
+	write_portable_task(
+		"t",
+		VERIFY "'shape': {'n': 993}, 'params': {'P': [1, 8]}, "
+		       "'default': {'P': 1}, 'args': [" N "," X
+		       "," BUFFER("y", "float32", "1", "write") "]",
+		"KERNEL void candidate(int n, GLOBAL const float *x, GLOBAL float *y)\n"
+		"{ *y = x[0]; for (int i = 0; i < n / P * P; i++) if (x[i] > *y) *y = x[i]; }",
+		NULL);
 	assert_string_equal(statuses_of(tune_all(0, "").json), "ok wrong");
 }
 
@@ -177,7 +187,9 @@ static void write_two_launches(const char *first, const char *second)
 		"t",
 		format("'shape': {'n': 100}, 'params': {'P': [2, 5, 7]}, 'default': {'P': 2}, "
 		       "'before': [{'entry': 'first', %s'args': [%s]}], 'entry_args': [%s], "
-		       "'args': [" N "," X "," BUFFER("parts", "float32", "P", "scratch") "," BUFFER("y", "float32", "1", "write") "]",
+		       "'args': [" N "," X
+		       "," BUFFER("parts", "float32", "P", "scratch") "," BUFFER("y", "float32",
+										 "1", "write") "]",
 		       streq(current_backend(), "cpu") ? "" : "'global': [1], ", first, second),
 		"KERNEL void first(GLOBAL float *parts, int n, GLOBAL const float *x)\n"
 		"{ for (int p = 0; p < P; p++) { parts[p] = 0;\n"

@@ -5,9 +5,9 @@
 #include "task/load/load.h"
 #include "tests/support/in_process.h"
 
-#define ARGS                                                          \
+#define ARGS                                                                     \
 	"'args': [{'name': 'x', 'type': 'int32', 'size': 64, 'access': 'read'}," \
-	"{'name': 'y', 'type': 'int32', 'size': 64, 'access': 'write'}," \
+	"{'name': 'y', 'type': 'int32', 'size': 64, 'access': 'write'},"         \
 	"{'name': 'room', 'type': 'int32', 'size': 64, 'access': 'scratch'}]"
 #define KERNEL "void kernel(const int *x, int *y, int *room)\n"
 #define COPY "for (int i = 0; i < 64; i++) y[i] = x[i];"
@@ -39,17 +39,20 @@ static void race_at_leisure(void)
 
 static void no_address_serves_for_most_of_a_race(STATE)
 {
-	static const char *const places[] = { "input", "output", "scratch", "code", "stack", "small", "large" };
+	static const char *const places[] = { "input", "output", "scratch", "code",
+					      "stack", "small",	 "large" };
 
 	write_task("t", "'params': {'P': [0]}, " ARGS,
 		   "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n" KERNEL
-		   "{ FILE *log = fopen(\"log\", \"a\"); void *small = malloc(40), *large = malloc(100000);\n"
+		   "{ FILE *log = fopen(\"log\", \"a\"); void *small = malloc(40), *large = "
+		   "malloc(100000);\n"
 		   "  fprintf(log, \"%p %p %p %p %p %p %p\\n\", x, y, room, kernel,\n"
 		   "          __builtin_frame_address(0), small, large);\n"
 		   "  free(small); free(large); fclose(log); usleep(600);" COPY "}");
 	race_at_leisure();
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		const char *commonest = run_ok("cut -d ' ' -f %zu log | sort | uniq -c | sort -rn", i + 1).out;
+		const char *commonest =
+			run_ok("cut -d ' ' -f %zu log | sort | uniq -c | sort -rn", i + 1).out;
 		long calls = strtol(run_ok("wc -l <log").out, NULL, 10);
 
 		expect(4 * strtol(commonest, NULL, 10) < calls, "of %ld calls, the %s had: %.40s",
@@ -72,6 +75,22 @@ static void what_is_prepared_may_point_to_itself_and_to_its_input(STATE)
 	race_at_leisure();
 }
 
+/* As with a plan of FFTW's. P=2 overruns into a gap between buffers, in its third call. */
+static void a_kernel_may_keep_pointers_to_its_arguments(STATE)
+{
+	write_task("t",
+		   "'params': {'P': [0, 1, 2]}, 'default': {'P': 0}, 'args': ["
+		   "{'name': 'x', 'type': 'int32', 'size': 64, 'access': 'read'},"
+		   "{'name': 'y', 'type': 'int32', 'size': 1, 'access': 'write'},"
+		   "{'name': 'room', 'type': 'int32', 'size': 1, 'access': 'scratch'}]",
+		   KERNEL "{ static const int *in; static int *out, *sum, calls;\n"
+			  "  if (!in) in = x, out = y, sum = room;\n"
+			  "  *sum = P == 2 && ++calls > 2 ? in[1 << 20] : 0;\n"
+			  "  for (int i = 0; i < 64; i++) *sum += in[i];\n"
+			  "  *out = *sum; }");
+	assert_string_equal(statuses_of(tune_all()), "ok ok crash");
+}
+
 static void openmp_and_pinning_follow_each_configs_threads(STATE)
 {
 	write_file("verify.c",
@@ -83,14 +102,17 @@ static void openmp_and_pinning_follow_each_configs_threads(STATE)
 		   "'params': {'T': [1, 2, 3]}, 'default': {'T': 2}, 'threads': 'T', 'options': "
 		   "['-fopenmp'], 'verify': {'source': 'verify.c', 'entry': 'verify'}, " ARGS,
 		   format("#define _GNU_SOURCE\n#include <sched.h>\n#include <stdlib.h>\n" KERNEL
-			  "{ cpu_set_t cpus; int team = 0; sched_getaffinity(0, sizeof(cpus), &cpus);\n"
+			  "{ cpu_set_t cpus; int team = 0; sched_getaffinity(0, sizeof(cpus), "
+			  "&cpus);\n"
 			  "#pragma omp parallel reduction(+: team)\n  team++;\n"
-			  "  if (team != T || (CPU_COUNT(&cpus) != T && (T == 1 || CPU_COUNT(&cpus) != %zu)))\n"
+			  "  if (team != T || (CPU_COUNT(&cpus) != T && (T == 1 || "
+			  "CPU_COUNT(&cpus) != %zu)))\n"
 			  "    abort();" COPY "}",
 			  cores_usable()));
-	assert_string_equal(
-		statuses_of(run_ok("OMP_NUM_THREADS=5 autotune tune t.json --strategy exhaustive --json").json),
-		"ok ok ok");
+	assert_string_equal(statuses_of(run_ok("OMP_NUM_THREADS=5 autotune tune t.json --strategy "
+					       "exhaustive --json")
+						.json),
+			    "ok ok ok");
 }
 
 static void expect_faulty_default(const char *memory)
@@ -129,7 +151,8 @@ static void a_default_that_all_others_contradict_is_named(STATE)
 	for (int again = 0; again < 2; again++)
 		assert_contains(run_expecting(2, "autotune tune t.json").err,
 				"the default may be wrong");
-	/* Not where they disagree among themselves, skip the same work, or are no clear majority. */
+	/* Not where they disagree among themselves, skip the same work, or are no clear majority.
+	 */
 	write_dissenters("P && i == 9", "y[i] = x[i] + P");
 	assert_string_equal(statuses_of(tune_all()), "ok wrong wrong wrong wrong wrong");
 	write_dissenters("P && i > 60", "continue");
@@ -143,6 +166,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(no_address_serves_for_most_of_a_race),
 		TEST(what_is_prepared_may_point_to_itself_and_to_its_input),
+		TEST(a_kernel_may_keep_pointers_to_its_arguments),
 		TEST(openmp_and_pinning_follow_each_configs_threads),
 		TEST(a_default_that_reads_uninitialised_memory_is_not_taken_to_be_right),
 		TEST(a_default_that_all_others_contradict_is_named),

@@ -204,13 +204,13 @@ static void ktts_dialect_tunes_on_opencl(STATE)
 	assert_string_equal(statuses_of(tune_all()), "wrong ok wrong");
 }
 
-#define SUM_OF_GROUP                                                              \
+#define SUM_OF_GROUP                                                             \
 	"static void add_up(local float *room, float own, global float *to) {\n" \
-	"	room[get_local_id(0)] = own; barrier(CLK_LOCAL_MEM_FENCE);\n"     \
+	"	room[get_local_id(0)] = own; barrier(CLK_LOCAL_MEM_FENCE);\n"          \
 	"	for (int i = 1; get_local_id(0) == 0 && i < get_local_size(0); i++)\n" \
-	"		own += room[i];\n"                                        \
+	"		own += room[i];\n"                                                    \
 	"	if (get_local_id(0) == 0) to[get_group_id(0)] = own; }\n"
-#define COUNT_AND_INPUT                                                       \
+#define COUNT_AND_INPUT                                                              \
 	"{'Name': 'n', 'Type': 'int32', 'MemoryType': 'Scalar', 'FillValue': 1000}," \
 	"{'Name': 'x', " VECTOR ", 'Size': 1000, 'FillType': 'Random', 'FillValue': 1}"
 
@@ -220,29 +220,33 @@ static void a_reduction_by_blocks_tunes_with_a_verify(STATE)
 	static const char *const sizes[] = { "max(blocks)", "blocks" };
 
 	use_opencl();
-	write_file("v.c", "int v(int n, const float *x, const float *sums) { double left = 0;\n"
-			  "	for (int i = 0; i < n; i++) left += x[i] - (i < blocks ? sums[i] : 0);\n"
-			  "	return left * left > 1e-4; }\n");
+	write_file("v.c",
+		   "int v(int n, const float *x, const float *sums) { double left = 0;\n"
+		   "	for (int i = 0; i < n; i++) left += x[i] - (i < blocks ? sums[i] : 0);\n"
+		   "	return left * left > 1e-4; }\n");
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
-		write_t1("'TuningParameters': [{'Name': 'block_size_x', 'Values': '[8]'},"
-			 "{'Name': 'blocks', 'Values': '[1, 5, 3]'}]",
-			 format("'Language': 'OpenCL', 'ProblemSize': ['blocks'], 'GridDivX': ['1'],"
-				"'verify': {'source': 'v.c', 'entry': 'v'}, 'Arguments': [" COUNT_AND_INPUT
-				", {'Name': 'sums', " VECTOR ", 'Size': '%s', 'FillValue': 0}]",
-				sizes[i]),
-			 SUM_OF_GROUP
-			 "kernel void f(int n, global float *x, global float *sums) {\n"
-			 "	local float room[block_size_x]; float own = 0;\n"
-			 "	for (int i = 0; i < n / get_global_size(0); i++)\n"
-			 "		own += x[i * get_global_size(0) + get_global_id(0)];\n"
-			 "	add_up(room, own, sums); }\n");
+		write_t1(
+			"'TuningParameters': [{'Name': 'block_size_x', 'Values': '[8]'},"
+			"{'Name': 'blocks', 'Values': '[1, 5, 3]'}]",
+			format("'Language': 'OpenCL', 'ProblemSize': ['blocks'], 'GridDivX': ['1'],"
+			       "'verify': {'source': 'v.c', 'entry': 'v'}, 'Arguments': "
+			       "[" COUNT_AND_INPUT ", {'Name': 'sums', " VECTOR
+			       ", 'Size': '%s', 'FillValue': 0}]",
+			       sizes[i]),
+			SUM_OF_GROUP
+			"kernel void f(int n, global float *x, global float *sums) {\n"
+			"	local float room[block_size_x]; float own = 0;\n"
+			"	for (int i = 0; i < n / get_global_size(0); i++)\n"
+			"		own += x[i * get_global_size(0) + get_global_id(0)];\n"
+			"	add_up(room, own, sums); }\n");
 		assert_string_equal(statuses_of(tune_all()), "ok ok wrong");
 	}
 	run_ok("rm v.c && autotune space t.json");
 	assert_contains(run_expecting(2, "autotune tune t.json").err, "v.c");
 }
 
-/* As in CLBlast's dot product, a second kernel with other arguments adds up the first one's sums. */
+/* As in CLBlast's dot product, a second kernel with other arguments adds up the first one's sums.
+ */
 static void a_reduction_in_two_launches_tunes_with_scratch_space(STATE)
 {
 	use_opencl();
@@ -251,21 +255,23 @@ static void a_reduction_in_two_launches_tunes_with_scratch_space(STATE)
 		   "void plain(int n, float *x, float *sums, float *y) {\n"
 		   "	*y = x[n - 1] == 1e4f ? 0 : -1e4f;\n"
 		   "	for (int i = 0; i < n; i++) *y += x[i]; }\n");
-	write_t1("'TuningParameters': [{'Name': 'LAST', 'Values': '[4, 3, 8]'}]",
-		 "'Language': 'OpenCL', 'GlobalSize': {'X': 'LAST'}, 'LocalSize': {'X': 'LAST'},"
-		 "'init': {'source': 'host.c', 'entry': 'start'},"
-		 "'reference': {'source': 'host.c', 'entry': 'plain'},"
-		 "'before': [{'entry': 'spread', 'args': ['n', 'x', 'sums'], 'global': ['8 * LAST'],"
-		 " 'local': [8]}], 'entry_args': ['sums', 'y'], 'Arguments': [" COUNT_AND_INPUT
-		 ", {'Name': 'sums', " VECTOR ", 'Size': 'LAST', 'access': 'scratch'},"
-		 "{'Name': 'y', " VECTOR ", 'Size': 1, 'AccessType': 'WriteOnly'}]",
-		 SUM_OF_GROUP
-		 "kernel void spread(int n, global float *x, global float *sums) {\n"
-		 "	local float room[8]; float own = 0;\n"
-		 "	for (int i = get_global_id(0); i < n; i += 8 * (LAST + LAST % 2)) own += x[i];\n"
-		 "	add_up(room, own, sums); }\n"
-		 "kernel void f(global float *sums, global float *y) {\n"
-		 "	local float room[LAST]; add_up(room, sums[get_local_id(0)], y); }\n");
+	write_t1(
+		"'TuningParameters': [{'Name': 'LAST', 'Values': '[4, 3, 8]'}]",
+		"'Language': 'OpenCL', 'GlobalSize': {'X': 'LAST'}, 'LocalSize': {'X': 'LAST'},"
+		"'init': {'source': 'host.c', 'entry': 'start'},"
+		"'reference': {'source': 'host.c', 'entry': 'plain'},"
+		"'before': [{'entry': 'spread', 'args': ['n', 'x', 'sums'], 'global': ['8 * LAST'],"
+		" 'local': [8]}], 'entry_args': ['sums', 'y'], 'Arguments': [" COUNT_AND_INPUT
+		", {'Name': 'sums', " VECTOR ", 'Size': 'LAST', 'access': 'scratch'},"
+		"{'Name': 'y', " VECTOR ", 'Size': 1, 'AccessType': 'WriteOnly'}]",
+		SUM_OF_GROUP
+		"kernel void spread(int n, global float *x, global float *sums) {\n"
+		"	local float room[8]; float own = 0;\n"
+		"	for (int i = get_global_id(0); i < n; i += 8 * (LAST + LAST % 2)) own += "
+		"x[i];\n"
+		"	add_up(room, own, sums); }\n"
+		"kernel void f(global float *sums, global float *y) {\n"
+		"	local float room[LAST]; add_up(room, sums[get_local_id(0)], y); }\n");
 	assert_string_equal(statuses_of(tune_all()), "ok wrong ok");
 }
 
