@@ -1,6 +1,6 @@
 # Built by `make bench-programs` only. The scripts in bench/ run them.
 EXTRA_PROGRAMS = bench/fill-store bench/gemm-race bench/query-race bench/search-steps \
-	bench/start-race bench/conv-race
+	bench/start-race bench/conv-race bench/flag-search
 
 bench_conv_race_SOURCES = bench/kernels/conv_race.c bench/kernels/conv_peer.h \
 	bench/kernels/layer.c bench/kernels/layer.h bench/common/race.c bench/common/race.h \
@@ -8,6 +8,9 @@ bench_conv_race_SOURCES = bench/kernels/conv_race.c bench/kernels/conv_peer.h \
 bench_conv_race_LDADD = libcommon.la
 bench_fill_store_SOURCES = bench/daemon/fill_store.c
 bench_fill_store_LDADD = libtuner.a libstore.a libcommon.la $(STORE_LIBS)
+bench_flag_search_SOURCES = bench/search/flag_search.c tests/support/made_up_flags.c \
+	tests/support/made_up_flags.h
+bench_flag_search_LDADD = libtuner.a libcommon.la
 bench_gemm_race_SOURCES = bench/kernels/gemm_race.c bench/kernels/blas_peer.c \
 	bench/kernels/blas_peer.h bench/common/race.c bench/common/race.h bench/kernels/product.c \
 	bench/kernels/product.h

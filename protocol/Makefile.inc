@@ -6,6 +6,7 @@ libcommon_la_SOURCES += \
 	protocol/finding.h \
 	protocol/heartbeat.h \
 	protocol/job.c protocol/job.h \
+	protocol/job_results.c protocol/job_results.h \
 	protocol/job_spec.c protocol/job_spec.h \
 	protocol/minisign.c protocol/minisign.h \
 	protocol/package.c protocol/package.h \

@@ -286,3 +286,10 @@ json_t *answer_to_json(const struct answer *answer)
 		json_object_set_new(json, "stale", staleness_to_json(answer->stale));
 	return json;
 }
+
+int answer_copy(const struct answer *answer, struct answer *out, struct error *err)
+{
+	autojson *json = answer_to_json(answer);
+
+	return answer_from_json(json, out, err);
+}

@@ -94,6 +94,8 @@ void text_add_answer(struct text *text, const struct answer *answer);
 int answer_from_json(json_t *json, struct answer *out, struct error *err);
 /* One that was read keeps its fields, even those of a later release, but gets its new "stale". */
 json_t *answer_to_json(const struct answer *answer);
+/* One that borrows nothing, and has none of the printed parts. */
+int answer_copy(const struct answer *answer, struct answer *out, struct error *err);
 
 /* The printed parts, for the store. The second adds nothing if the task has no properties. */
 void text_add_timing(struct text *text, const struct timing *timing);

@@ -49,6 +49,7 @@ struct job job_new(uint32_t owner)
 void job_free(struct job *job)
 {
 	free(job->leases);
+	answer_free(&job->best);
 	json_decref(job->json);
 	json_decref(job->held);
 	*job = (struct job){ 0 };
@@ -87,6 +88,17 @@ void job_set_leases(struct job *job, const struct lease *leases, size_t count)
 	job->lease_count = count;
 }
 
+int job_set_best(struct job *job, const struct answer *best, struct error *err)
+{
+	struct answer copy = { 0 };
+
+	if (best->config && answer_copy(best, &copy, err) < 0)
+		return failure(err);
+	answer_free(&job->best);
+	job->best = copy;
+	return 0;
+}
+
 void job_set_error(struct job *job, const struct error *cause)
 {
 	job->error.code = error_info(cause->kind)->code;
@@ -103,7 +115,7 @@ int job_get_error(const struct job *job, struct error *err)
 
 struct timing job_timing(const struct job *job)
 {
-	return timing_from_json(job->best ? job->best : job->leader);
+	return job_has_best(job) ? job->best.timing : job->leader.timing;
 }
 
 /* These two give NULL for a field that is absent or null. */
@@ -157,7 +169,8 @@ static void read_progress(const json_t *json, struct job *job)
 	job->failed = json_get_integer(json, "failed");
 	job->reused = json_get_integer(json, "reused");
 	job->setup = get(json, "setup");
-	job->leader = get(json, "leader");
+	job->default_config = get(json, "default");
+	job->leader = job_leader_from_json(get(json, "leader"));
 	job->download.file = get_string(download, "file");
 	job->download.bytes = json_get_integer(download, "bytes");
 	job->download.total = json_get_integer(download, "total");
@@ -189,12 +202,13 @@ static int read_leases(const json_t *json, struct job *job, struct error *err)
 	return 0;
 }
 
-static void read_results(const json_t *json, struct job *job)
+static int read_results(const json_t *json, struct job *job, struct error *err)
 {
 	const json_t *withdrawn = get(json, "withdrawn"), *error = get(json, "error");
 
-	job->best = get(json, "best");
-	job->result = get(json, "result");
+	if ((get(json, "best") && answer_from_json(get(json, "best"), &job->best, err) < 0) ||
+	    comparison_from_json(get(json, "result"), &job->result, err) < 0)
+		return failure(err);
 	job->packages = get(json, "packages");
 	job->withdrawn.config = get(withdrawn, "config");
 	job->withdrawn.reason = json_get_string(withdrawn, "reason");
@@ -203,6 +217,7 @@ static void read_results(const json_t *json, struct job *job)
 	job->warning = get_string(json, "warning");
 	job->unconfined = get_string(json, "unconfined");
 	job->trials = get(json, "trials");
+	return 0;
 }
 
 static void read_fleet(const json_t *json, struct job *job)
@@ -242,7 +257,8 @@ int job_from_json(json_t *json, struct job *job, struct error *err)
 	    (read.task && read_workload(json, &read, err) < 0) || read_leases(json, &read, err) < 0)
 		return failure(err);
 	read_progress(json, &read);
-	read_results(json, &read);
+	if (read_results(json, &read, err) < 0)
+		return failure(err);
 	read_fleet(json, &read);
 	job_free(job);
 	*job = read;
@@ -325,7 +341,8 @@ static void write_leases(json_t *json, const struct job *job)
 
 static void write_progress(json_t *json, const struct job *job)
 {
-	put(json, "leader", job->setup ? or_null(job->leader) : json_incref(job->leader));
+	put(json, "leader", job->setup && !job_has_leader(job) ? json_null() : job_leader_to_json(&job->leader));
+	put(json, "default", json_incref(job->default_config));
 	put(json, "setup", json_incref(job->setup));
 	if (job->setup)
 		put(json, "reused", json_integer(job->reused));
@@ -345,13 +362,23 @@ static void write_results(json_t *json, const struct job *job)
 		    json_pack("{s:O, s:o}", "config", job->withdrawn.config, "reason",
 			      json_text(job->withdrawn.reason)));
 	put_string(json, "unconfined", job->unconfined);
-	put(json, "result", json_incref(job->result));
+	put(json, "result", comparison_to_json(&job->result));
 	put(json, "packages", json_incref(job->packages));
 	if (job->error.code)
 		put(json, "error",
 		    json_pack("{s:o, s:o}", "code", json_text(job->error.code), "message",
 			      json_text(job->error.message)));
 	put_string(json, "warning", job->warning);
+}
+
+/* An answer leaves out an interval that it lacks, and a job says so. */
+static json_t *best_to_json(const struct job *job)
+{
+	json_t *json = job_has_best(job) ? answer_to_json(&job->best) : json_null();
+
+	if (job_has_best(job) && !json_object_get(json, "speedup_interval"))
+		put(json, "speedup_interval", json_null());
+	return json;
 }
 
 static json_t *fleet_to_json(const struct job_fleet *fleet)
@@ -383,7 +410,7 @@ json_t *job_to_json(const struct job *job)
 	put(json, "elapsed", json_real(job->elapsed));
 	put(json, "tried", json_integer(job->tried));
 	put(json, "failed", json_integer(job->failed));
-	put(json, "best", or_null(job->best));
+	put(json, "best", best_to_json(job));
 	put_string(json, "kind", job->kind);
 	if (job->task)
 		write_workload(json, job);

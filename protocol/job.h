@@ -1,7 +1,7 @@
 /* A job's status, as the store keeps it and as GET /v1/jobs/ID shows it. */
 #pragma once
 
-#include "protocol/answer.h"
+#include "protocol/job_results.h"
 #include "protocol/job_spec.h"
 
 #define MAX_LEASES 256
@@ -56,8 +56,8 @@ struct job_fleet {
 };
 
 /*
- * What is absent is NULL. No member owns what it points to: that lies in @json or @held, or the
- * caller keeps it alive. The members of type json_t only pass through to the user.
+ * What is absent is NULL. Only @best and @leases own what they point to. The rest lies in @json or
+ * @held, or the caller keeps it alive. The members of type json_t only pass through to the user.
  */
 struct job {
 	uint64_t id;
@@ -89,7 +89,8 @@ struct job {
 	double elapsed;
 	int64_t tried, failed, reused;
 	json_t *setup;
-	json_t *leader; /* the best single trial so far */
+	json_t *default_config; /* of a task with many parameters, to show configs as changes to it */
+	struct job_leader leader;
 	struct job_download {
 		const char *file;
 		int64_t bytes, total;
@@ -103,8 +104,8 @@ struct job {
 	json_t *note; /* the client's latest */
 
 	/* Its results. */
-	json_t *best;	  /* the store's answer */
-	json_t *result;	  /* of a comparison with the default */
+	struct answer best; /* the store's, or one with no config; job_set_best() changes it */
+	struct comparison result;
 	json_t *packages; /* what a pull did with each */
 	struct {
 		json_t *config;
@@ -149,6 +150,8 @@ int job_state_parse(const char *name, enum job_state *out, struct error *err);
  */
 int job_set_state(struct job *job, enum job_state state, struct error *err);
 void job_set_leases(struct job *job, const struct lease *leases, size_t count);
+/* Keeps a copy of @best, which may have no config. */
+int job_set_best(struct job *job, const struct answer *best, struct error *err);
 void job_set_error(struct job *job, const struct error *cause);
 /* Returns the error that the job has ended with, or 0. */
 int job_get_error(const struct job *job, struct error *err);
@@ -169,12 +172,12 @@ static inline bool job_is_finished(const struct job *job)
 
 static inline bool job_has_leader(const struct job *job)
 {
-	return job->leader;
+	return job->leader.config;
 }
 
 static inline bool job_has_best(const struct job *job)
 {
-	return job->best;
+	return job->best.config;
 }
 
 /* Of its best, or until it has one, of its leader. Zeroed if it has neither. */

@@ -181,6 +181,9 @@ static void code_leader(struct codec codec, struct leader *leader)
 	code_number(codec, "spread", &leader->spread);
 	code_number(codec, "error", &leader->error);
 	code_count(codec, "samples", &leader->samples);
+	code_number(codec, "speedup", &leader->speedup);
+	code_number(codec, "speedup_low", &leader->speedup_low);
+	code_number(codec, "speedup_high", &leader->speedup_high);
 	code_bool(codec, "playoff", &leader->in_playoff);
 	code_bool(codec, "default", &leader->is_default);
 	code_bool(codec, "reported", &leader->is_reported);

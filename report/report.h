@@ -36,6 +36,7 @@ struct leader {
 	double relative;      /* to the first leader */
 	double spread, error; /* NaN if unknown; "error" is in the unit of "relative" */
 	size_t samples;	      /* may be UNKNOWN_COUNT */
+	double speedup, speedup_low, speedup_high; /* over the default; NaN unless confirmed */
 	bool in_playoff, is_default, is_reported;
 };
 

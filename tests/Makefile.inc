@@ -108,6 +108,7 @@ check_PROGRAMS += \
 	tests/unit/test_expr \
 	tests/unit/test_last_number \
 	tests/unit/test_fill \
+	tests/unit/test_gains \
 	tests/unit/test_gpu_confinement \
 	tests/unit/test_gpu_table \
 	tests/unit/test_hash_table \

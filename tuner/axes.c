@@ -83,7 +83,7 @@ static void add_products(struct axes *axes, const struct task *task)
 
 void axes_init(struct axes *axes, const struct workload *workload)
 {
-	*axes = (struct axes){ 0 };
+	axes->count = 0;
 	for (size_t i = 0; i < workload->task->param_count; i++)
 		if (workload->values[i].count > 1)
 			add_param(axes, i, workload->values[i]);

@@ -36,8 +36,7 @@ struct dimension {
 struct gaussian {
 	const struct axes *axes;
 	size_t count, vector_count;
-	size_t known; /* the first points, which have values */
-	struct config points[GAUSSIAN_MAX_POINTS];
+	size_t known;				 /* the first points, which have values */
 	union row cholesky[GAUSSIAN_MAX_POINTS]; /* by columns, without the diagonal */
 	union row inverse_diagonal;
 	union row inverse[GAUSSIAN_MAX_POINTS]; /* of that triangle, while learning */
@@ -120,12 +119,12 @@ static void solve_forward(const struct gaussian *g, union row *row, size_t from,
 		row->at[i] = 0;
 }
 
-static void factorise(struct gaussian *g)
+static void factorise(struct gaussian *g, const struct config *points)
 {
 	for (size_t i = 0; i < g->count; i++) {
 		union row *column = &g->cholesky[i];
 
-		covariances(g, &g->points[i], column);
+		covariances(g, &points[i], column);
 		for (size_t j = 0; j < i; j++)
 			subtract_scaled(g, column, &g->cholesky[j], g->cholesky[j].at[i], i);
 		g->inverse_diagonal.at[i] = 1 / sqrtf(fmaxf(column->at[i], 0) + NOISE);
@@ -134,22 +133,20 @@ static void factorise(struct gaussian *g)
 	}
 }
 
-void gaussian_set_points(struct gaussian *g, const struct config *const *points, size_t count)
+void gaussian_set_points(struct gaussian *g, const struct config *points, size_t count)
 {
 	assert(count <= GAUSSIAN_MAX_POINTS);
 	g->count = count;
 	g->vector_count = (count + LANES - 1) / LANES;
-	for (size_t i = 0; i < count; i++)
-		g->points[i] = *points[i];
 	for (size_t at = 0; at < g->axes->count; at++) {
 		struct dimension *dimension = &g->dimensions[at];
 
 		dimension->weight = expf(dimension->next_log_weight);
 		memset(dimension->cached_steps, -1, sizeof(dimension->cached_steps));
 		for (size_t i = 0; i < count; i++)
-			dimension->steps[i] = axis_step(&g->axes->items[at], points[i]);
+			dimension->steps[i] = axis_step(&g->axes->items[at], &points[i]);
 	}
-	factorise(g);
+	factorise(g, points);
 }
 
 void gaussian_whiten(const struct gaussian *g, float *values, size_t count)
@@ -175,12 +172,13 @@ void gaussian_set_values(struct gaussian *g, const float *values, size_t count)
 }
 
 /* Adds the part of the log likelihood's gradient that pairs point @i with the earlier ones. */
-static void add_slopes(struct gaussian *g, size_t i, float variance, float *slopes)
+static void add_slopes(struct gaussian *g, const struct config *points, size_t i, float variance,
+		       float *slopes)
 {
 	const float *coefficients = g->coefficients.at;
 	union row pulls = { 0 };
 
-	covariances(g, &g->points[i], &pulls);
+	covariances(g, &points[i], &pulls);
 	for (size_t j = 0; j < i; j++)
 		pulls.at[j] *= dot(g, &g->inverse[i], &g->inverse[j], i) -
 			       coefficients[i] * coefficients[j] / variance;
@@ -194,7 +192,7 @@ static void add_slopes(struct gaussian *g, size_t i, float variance, float *slop
 	}
 }
 
-void gaussian_learn(struct gaussian *g, float variance)
+void gaussian_learn(struct gaussian *g, const struct config *points, float variance)
 {
 	float stiffness = WEIGHT_STIFFNESS + STIFFNESS_PER_POINT * (float)g->known;
 	float slopes[MAX_AXES] = { 0 };
@@ -203,7 +201,7 @@ void gaussian_learn(struct gaussian *g, float variance)
 		g->inverse[i] = (union row){ 0 };
 		g->inverse[i].at[i] = 1;
 		solve_forward(g, &g->inverse[i], i, g->known);
-		add_slopes(g, i, variance, slopes);
+		add_slopes(g, points, i, variance, slopes);
 	}
 	for (size_t at = 0; at < g->axes->count; at++) {
 		float *log_weight = &g->dimensions[at].next_log_weight;

@@ -16,8 +16,7 @@ struct prediction {
 struct gaussian *gaussian_new(const struct axes *axes);
 
 /* Starts again with these points, but keeps what it has learnt of the axes. */
-void gaussian_set_points(struct gaussian *gaussian, const struct config *const *points,
-			 size_t count);
+void gaussian_set_points(struct gaussian *gaussian, const struct config *points, size_t count);
 /* Decorrelates the values of the first @count points, so that least squares applies. */
 void gaussian_whiten(const struct gaussian *gaussian, float *values, size_t count);
 /* Gives the first @count points their values. The others are taken to turn out as predicted. */
@@ -25,9 +24,9 @@ void gaussian_set_values(struct gaussian *gaussian, const float *values, size_t 
 
 /*
  * One step towards the weights of the axes that best explain the values, whose prior has
- * @variance. It takes effect with the next points.
+ * @variance. It needs the present points, and takes effect with the next.
  */
-void gaussian_learn(struct gaussian *gaussian, float variance);
+void gaussian_learn(struct gaussian *gaussian, const struct config *points, float variance);
 
 float gaussian_mean(struct gaussian *gaussian, const struct config *config);
 /* The variance is only bounded from above, which takes a fraction of the time. */

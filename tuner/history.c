@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "base/statistics.h"
 
 void history_free(struct history *history)
 {
@@ -29,7 +30,7 @@ struct observation *history_mark_pending(struct history *history, const struct c
 		return known;
 	array_grow(&history->items, &history->capacity, history->count, sizeof(*known));
 	config_set_add(&history->configs, config);
-	history->items[history->count] = (struct observation){ .config = *config, .pending = true };
+	history->items[history->count] = (struct observation){ .pending = true };
 	return &history->items[history->count++];
 }
 
@@ -40,15 +41,22 @@ void history_add(struct history *history, const struct trial *trial)
 
 	free(observation->cause);
 	*observation = (struct observation){
-		.config = trial->config,
 		.status = outcome->status,
 		.varies = outcome->varies,
 		.score = trial->score,
+		.error = median_error(outcome->spread, outcome->rounds),
 		.seconds = outcome->seconds,
 		.figure = outcome->figure,
 	};
 	if (outcome->status != TRIAL_OK)
 		observation->cause = xstrndup(outcome->reason, strcspn(outcome->reason, "\n"));
+}
+
+int history_compare_configs(const struct history *history, const struct observation *a,
+			    const struct observation *b)
+{
+	return config_set_compare(&history->configs, (size_t)(a - history->items),
+				  (size_t)(b - history->items));
 }
 
 size_t history_leaders(const struct history *history, const struct observation **leaders,

@@ -4,12 +4,13 @@
 #include "protocol/trial.h"
 #include "tuner/config_set.h"
 
+/* How a config fared. history_config() says which. */
 struct observation {
-	struct config config;
 	bool pending; /* proposed, with no outcome yet */
 	enum trial_status status;
 	bool varies; /* its runs differ, which under a filter counts as a failure */
 	double score;
+	double error; /* the relative standard error of its ratio; 0 if it has none */
 	double seconds;
 	double figure; /* if the task's goal is no time */
 	char *cause;   /* of a failure */
@@ -50,6 +51,9 @@ static inline bool observation_failed(const struct observation *observation)
 /* Infinite unless it succeeded. */
 double observation_score(const struct observation *observation);
 
+/* An order that does not depend on when they were tried. */
+int history_compare_configs(const struct history *history, const struct observation *a,
+			    const struct observation *b);
 /* The best successes, best first. Returns how many, at most @limit. */
 size_t history_leaders(const struct history *history, const struct observation **leaders,
 		       size_t limit);

@@ -29,7 +29,7 @@ struct column {
 
 /* The trials that the model gets, and after them the pending configs. */
 struct sample {
-	const struct config *points[GAUSSIAN_MAX_POINTS];
+	struct config *points; /* the model's */
 	size_t point_count;
 	struct column merits;
 	float speed_spread;
@@ -82,17 +82,16 @@ static int by_speed(const void *first, const void *second)
 	return a < b ? -1 : 1;
 }
 
-/* @prior has a success, and outlives the model. */
+/* @prior has a success. @points is room to work in. */
 static void prior_model_init(struct prior_model *model, const struct axes *axes,
-			     const struct prior *prior)
+			     const struct prior *prior, struct config *points)
 {
 	size_t count = config_set_count(&prior->configs);
 	autofree const float **ranked = xcalloc(count + 1, sizeof(*ranked));
 	struct column speeds = { .count = MIN(count, GAUSSIAN_MAX_POINTS) }, whitened;
-	const struct config *points[GAUSSIAN_MAX_POINTS];
 
-	*model = (struct prior_model){ .gaussian = gaussian_new(axes),
-				       .weight = (float)prior->weight };
+	model->gaussian = gaussian_new(axes);
+	model->weight = (float)prior->weight;
 	for (size_t i = 0; i < count; i++)
 		ranked[i] = &prior->speeds[i];
 	qsort(ranked, count, sizeof(*ranked), by_speed);
@@ -100,7 +99,7 @@ static void prior_model_init(struct prior_model *model, const struct axes *axes,
 		size_t at =
 			(size_t)(ranked[sample_position(i, speeds.count, count)] - prior->speeds);
 
-		points[i] = config_set_at(&prior->configs, at);
+		points[i] = config_set_get(&prior->configs, at);
 		speeds.at[i] = prior->speeds[at];
 		if (i < PRIOR_BEST_CONFIGS)
 			model->best[model->best_count++] = points[i];
@@ -125,7 +124,7 @@ void model_init(struct model *model, const struct workload *workload, const stru
 	model->gaussian = gaussian_new(&model->axes);
 	model->prior_count = priors ? priors->count : 0;
 	for (size_t i = 0; i < model->prior_count; i++)
-		prior_model_init(&model->priors[i], &model->axes, &priors->items[i]);
+		prior_model_init(&model->priors[i], &model->axes, &priors->items[i], model->points);
 }
 
 void model_free(struct model *model)
@@ -161,14 +160,14 @@ static void take_sample(const struct history *history, const struct observation 
 	double previous = 0;
 	float beaten = 0;
 
-	*out = (struct sample){ .point_count = used, .merits.count = used };
+	out->point_count = out->merits.count = used;
 	for (size_t i = 0; i < used; i++) {
 		const struct observation *item = ranked[sample_position(i, used, count)];
 
 		if (observation_score(item) != previous)
 			beaten = observation_succeeded(item) ? 1 - (float)i / (float)used : 0;
 		previous = observation_score(item);
-		out->points[i] = &item->config;
+		out->points[i] = history_config(history, item);
 		out->merits.at[i] = beaten * beaten * beaten;
 		speeds.at[i] = (float)(ranked[0]->score / previous);
 	}
@@ -176,7 +175,8 @@ static void take_sample(const struct history *history, const struct observation 
 	out->speed_spread = standardise(&speeds);
 	for (size_t i = history->count; i-- > 0 && out->point_count < used + pending;)
 		if (history->items[i].pending)
-			out->points[out->point_count++] = &history->items[i].config;
+			out->points[out->point_count++] =
+				history_config(history, &history->items[i]);
 }
 
 static float trend(const struct model *model, const struct config *config)
@@ -196,7 +196,7 @@ static struct column residuals_of(const struct model *model, const struct sample
 	struct column residuals = sample->merits;
 
 	for (size_t i = 0; i < residuals.count; i++)
-		residuals.at[i] -= trend(model, sample->points[i]);
+		residuals.at[i] -= trend(model, &sample->points[i]);
 	return residuals;
 }
 
@@ -214,7 +214,7 @@ static float fit_trend(struct model *model, const struct sample *sample)
 		predictions[j].count = residuals.count;
 		for (size_t i = 0; i < residuals.count; i++)
 			predictions[j].at[i] =
-				prior_model_speed(&model->priors[j], sample->points[i]);
+				prior_model_speed(&model->priors[j], &sample->points[i]);
 		means[j] = column_centre(&predictions[j], model->gaussian);
 		weights += model->priors[j].weight;
 	}
@@ -252,7 +252,7 @@ static float exploration(const struct history *history, double best_score)
 void model_fit(struct model *model, const struct history *history,
 	       const struct observation *const *ranked, size_t count)
 {
-	struct sample sample;
+	struct sample sample = { .points = model->points };
 	struct column residuals;
 	float variance;
 
@@ -261,7 +261,7 @@ void model_fit(struct model *model, const struct history *history,
 	variance = fit_trend(model, &sample);
 	residuals = residuals_of(model, &sample);
 	gaussian_set_values(model->gaussian, residuals.at, residuals.count);
-	gaussian_learn(model->gaussian, variance);
+	gaussian_learn(model->gaussian, sample.points, variance);
 	model->deviation = sqrtf(variance) * exploration(history, ranked[0]->score);
 	model->best_merit = sample.merits.at[0];
 }

@@ -17,7 +17,7 @@ struct prior_model {
 	struct gaussian *gaussian;
 	float base;   /* the speed of a config that is far from all that were tried */
 	float weight; /* the prior's */
-	const struct config *best[PRIOR_BEST_CONFIGS]; /* fastest first */
+	struct config best[PRIOR_BEST_CONFIGS]; /* fastest first */
 	size_t best_count;
 };
 
@@ -30,6 +30,7 @@ struct model {
 	struct gaussian *gaussian;
 	float deviation; /* of what the trend leaves, times the exploration factor */
 	float best_merit;
+	struct config points[GAUSSIAN_MAX_POINTS]; /* of the latest fit */
 };
 
 /* Start from a zeroed model. @priors may be NULL. */

@@ -32,10 +32,14 @@ struct rated_config {
 	float improvement;
 };
 
-/* Best first, by the quick upper bound on their improvement. */
+/* Best first, by the quick upper bound on their improvement. Configs are large, and stay put. */
 struct shortlist {
-	struct rated_config items[SHORTLIST];
+	struct entry {
+		float improvement;
+		unsigned slot; /* in @configs */
+	} items[SHORTLIST];
 	size_t count;
+	struct config configs[SHORTLIST];
 };
 
 struct model_search {
@@ -45,8 +49,8 @@ struct model_search {
 	size_t pool_rounds, pool_cursor;
 	bool pool_is_full;
 	size_t taken_from_priors;
-	struct shortlist shortlist, earlier;
-	struct rated_config choice; /* its improvement is negative while there is none */
+	struct shortlist lists[2], *shortlist; /* the other is that of the step before */
+	struct rated_config choice;	       /* its improvement is negative while there is none */
 };
 
 /* Work is counted and not timed, so that a seed repeats on any machine. */
@@ -75,9 +79,9 @@ static int grow_pool(struct model_search *s)
 }
 
 /* Each in turn, starting again after the last. The pool must not be empty. */
-static const struct config *next_from_pool(struct model_search *s)
+static struct config next_from_pool(struct model_search *s)
 {
-	return config_set_at(&s->pool, s->pool_cursor++ % config_set_count(&s->pool));
+	return config_set_get(&s->pool, s->pool_cursor++ % config_set_count(&s->pool));
 }
 
 /*
@@ -127,9 +131,12 @@ static float best_predicted_speed(const struct prior_model *prior, const struct 
 {
 	float speed = 0;
 
-	for (size_t i = 0; i < history->count; i++)
+	for (size_t i = 0; i < history->count; i++) {
+		const struct config config = history_config(history, &history->items[i]);
+
 		if (history->items[i].pending || history->items[i].status == TRIAL_OK)
-			speed = fmaxf(speed, prior_model_speed(prior, &history->items[i].config));
+			speed = fmaxf(speed, prior_model_speed(prior, &config));
+	}
 	return speed;
 }
 
@@ -144,11 +151,14 @@ static int propose_from_priors(struct model_search *s, struct config *out)
 		best_speeds[i] = best_predicted_speed(&model->priors[i], s->search->history);
 	for (size_t i = 0; i < model->prior_count; i++)
 		for (size_t j = 0; j < model->priors[i].best_count; j++)
-			if (rate_by_priors(s, best_speeds, model->priors[i].best[j]) < 0)
+			if (rate_by_priors(s, best_speeds, &model->priors[i].best[j]) < 0)
 				return failure(s->search->err);
-	for (size_t i = 0; i < MIN(config_set_count(&s->pool), FROM_POOL); i++)
-		if (rate_by_priors(s, best_speeds, next_from_pool(s)) < 0)
+	for (size_t i = 0; i < MIN(config_set_count(&s->pool), FROM_POOL); i++) {
+		const struct config config = next_from_pool(s);
+
+		if (rate_by_priors(s, best_speeds, &config) < 0)
 			return failure(s->search->err);
+	}
 	*out = s->choice.config;
 	return isfinite(s->choice.improvement) ? 1 : propose_random(s->search, out);
 }
@@ -157,10 +167,11 @@ static size_t differences(const struct search *search, const struct config *conf
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < search->history->count; i++)
-		for (size_t param = 0; param < search->space.param_count; param++)
-			count += config->picks[param] !=
-				 search->history->items[i].config.picks[param];
+	for (size_t i = 0; i < search->history->count; i++) {
+		const struct config tried = config_set_get(&search->history->configs, i);
+
+		count += config_distance(search->space.workload, config, &tried);
+	}
 	return count;
 }
 
@@ -170,24 +181,29 @@ static int propose_spread_out(struct model_search *s, struct config *out)
 	double most = -INFINITY;
 
 	for (size_t i = 0; i < MIN(config_set_count(&s->pool), SPREAD_FROM_POOL); i++) {
-		const struct config *config = next_from_pool(s);
+		const struct config config = next_from_pool(s);
 		double novelty =
-			(double)differences(s->search, config) -
-			COST_OF_UNROUND_VALUE * (double)axes_count_unround(&s->model.axes, config);
+			(double)differences(s->search, &config) -
+			COST_OF_UNROUND_VALUE * (double)axes_count_unround(&s->model.axes, &config);
 
-		if (novelty > most && !history_find(s->search->history, config)) {
+		if (novelty > most && !history_find(s->search->history, &config)) {
 			most = novelty;
-			*out = *config;
+			*out = config;
 		}
 	}
 	return isfinite(most) ? 1 : propose_random(s->search, out);
 }
 
-static bool is_shortlisted(const struct shortlist *list, size_t before,
-			   const struct rated_config *rated)
+static const struct config *shortlisted(const struct shortlist *list, size_t at)
 {
-	while (before-- > 0 && list->items[before].improvement == rated->improvement)
-		if (config_equal(&list->items[before].config, &rated->config))
+	return &list->configs[list->items[at].slot];
+}
+
+static bool is_shortlisted(const struct shortlist *list, size_t before, const struct config *config,
+			   float improvement)
+{
+	while (before-- > 0 && list->items[before].improvement == improvement)
+		if (config_equal(shortlisted(list, before), config))
 			return true;
 	return false;
 }
@@ -195,39 +211,44 @@ static bool is_shortlisted(const struct shortlist *list, size_t before,
 /* The constraints come last, since the model is quicker and rejects nearly all. */
 static int rate(struct model_search *s, const struct config *config)
 {
-	const struct rated_config rated = { *config, model_improvement_bound(&s->model, config) };
-	struct shortlist *list = &s->shortlist;
+	float improvement = model_improvement_bound(&s->model, config);
+	struct shortlist *list = s->shortlist;
 	size_t at = list->count;
+	unsigned slot;
 	int legal;
 
-	while (at > 0 && list->items[at - 1].improvement < rated.improvement)
+	while (at > 0 && list->items[at - 1].improvement < improvement)
 		at--;
-	if (at == SHORTLIST || is_shortlisted(list, at, &rated) ||
+	if (at == SHORTLIST || is_shortlisted(list, at, config, improvement) ||
 	    history_find(s->search->history, config))
 		return 0;
 	legal = space_contains(&s->search->space, config);
 	if (legal <= 0)
 		return legal;
 	list->count = MIN(list->count + 1, SHORTLIST);
-	memmove(&list->items[at + 1], &list->items[at], (list->count - at - 1) * sizeof(rated));
-	list->items[at] = rated;
+	slot = list->items[list->count - 1].slot;
+	memmove(&list->items[at + 1], &list->items[at],
+		(list->count - at - 1) * sizeof(*list->items));
+	list->items[at] = (struct entry){ improvement, slot };
+	list->configs[slot] = *config;
 	return 0;
 }
 
-static int rate_neighbours(struct model_search *s, struct config centre)
+static int rate_neighbours(struct model_search *s, struct config config)
 {
 	const struct space *space = &s->search->space;
 
 	for (size_t param = 0; param < space->param_count; param++) {
-		size_t first = centre.picks[param] - MIN(centre.picks[param], MAX_NEIGHBOURS / 2);
+		uint16_t centre = config.picks[param];
+		size_t first = centre - MIN(centre, MAX_NEIGHBOURS / 2);
 		size_t end = MIN(first + MAX_NEIGHBOURS, space_values(space, param));
-		struct config config = centre;
 
 		for (size_t pick = first; pick < end; pick++) {
 			config.picks[param] = (uint16_t)pick;
-			if (pick != centre.picks[param] && rate(s, &config) < 0)
+			if (pick != centre && rate(s, &config) < 0)
 				return failure(space->err);
 		}
+		config.picks[param] = centre;
 	}
 	return 0;
 }
@@ -259,18 +280,22 @@ static int rate_mutants(struct model_search *s, const struct config *centre)
 
 static int rate_broadly(struct model_search *s)
 {
+	const struct shortlist *earlier = s->shortlist;
 	int status = 0;
 
-	s->earlier = s->shortlist;
-	s->shortlist.count = 0;
-	for (size_t i = 0; i < s->earlier.count && status == 0; i++)
-		status = rate(s, &s->earlier.items[i].config);
-	for (size_t i = 0; i < MIN(config_set_count(&s->pool), FROM_POOL) && status == 0; i++)
-		status = rate(s, next_from_pool(s));
+	s->shortlist = &s->lists[earlier == s->lists];
+	s->shortlist->count = 0;
+	for (size_t i = 0; i < earlier->count && status == 0; i++)
+		status = rate(s, shortlisted(earlier, i));
+	for (size_t i = 0; i < MIN(config_set_count(&s->pool), FROM_POOL) && status == 0; i++) {
+		const struct config config = next_from_pool(s);
+
+		status = rate(s, &config);
+	}
 	for (size_t i = 0; i < FROM_EACH_PRIOR * s->model.prior_count && status == 0; i++) {
 		const struct prior_model *prior = &s->model.priors[i / FROM_EACH_PRIOR];
 
-		status = rate(s, prior->best[random_below(&s->search->random, prior->best_count)]);
+		status = rate(s, &prior->best[random_below(&s->search->random, prior->best_count)]);
 	}
 	return status;
 }
@@ -278,15 +303,15 @@ static int rate_broadly(struct model_search *s)
 /* True if the shortlist has a better choice. Its bounds say where to stop looking. */
 static bool improve_choice(struct model_search *s)
 {
-	const struct shortlist *list = &s->shortlist;
+	const struct shortlist *list = s->shortlist;
 	float before = s->choice.improvement;
 
 	for (size_t i = 0; i < list->count && list->items[i].improvement > s->choice.improvement;
 	     i++) {
-		float improvement = model_improvement(&s->model, &list->items[i].config);
+		float improvement = model_improvement(&s->model, shortlisted(list, i));
 
 		if (improvement > s->choice.improvement)
-			s->choice = (struct rated_config){ list->items[i].config, improvement };
+			s->choice = (struct rated_config){ *shortlisted(list, i), improvement };
 	}
 	return s->choice.improvement > before;
 }
@@ -299,13 +324,15 @@ static int choose(struct model_search *s, const struct observation *const *ranke
 	model_fit(&s->model, search->history, ranked, count);
 	if (rate_broadly(s) < 0)
 		return failure(search->err);
-	for (size_t i = 0; i < MIN(count, LEADERS); i++)
-		if (rate_neighbours(s, ranked[i]->config) < 0 ||
-		    rate_mutants(s, &ranked[i]->config) < 0)
+	for (size_t i = 0; i < MIN(count, LEADERS); i++) {
+		const struct config leader = history_config(search->history, ranked[i]);
+
+		if (rate_neighbours(s, leader) < 0 || rate_mutants(s, &leader) < 0)
 			return failure(search->err);
+	}
 	s->choice.improvement = -1;
 	for (size_t climbs = 0; improve_choice(s) && climbs < CLIMBS; climbs++) {
-		s->shortlist.count = MIN(s->shortlist.count, SHORTLIST / 2);
+		s->shortlist->count = MIN(s->shortlist->count, SHORTLIST / 2);
 		if (rate_neighbours(s, s->choice.config) < 0)
 			return failure(search->err);
 	}
@@ -313,14 +340,15 @@ static int choose(struct model_search *s, const struct observation *const *ranke
 	return s->choice.improvement < 0 ? propose_random(search, out) : 1;
 }
 
-static int by_score(const void *first, const void *second)
+/* Ties go by the configs, since a resumed job has its history in another order. */
+static int by_score(const void *first, const void *second, void *history)
 {
 	const struct observation *a = *(const struct observation *const *)first;
 	const struct observation *b = *(const struct observation *const *)second;
 
 	if (observation_score(a) != observation_score(b))
 		return observation_score(a) < observation_score(b) ? -1 : 1;
-	return memcmp(&a->config, &b->config, sizeof(a->config));
+	return history_compare_configs(history, a, b);
 }
 
 /* Priors can only be judged against a config that they did not choose, such as the default. */
@@ -347,7 +375,7 @@ static int propose(struct model_search *s, struct config *out)
 	for (size_t i = 0; i < history->count; i++)
 		if (!history->items[i].pending)
 			ranked[count++] = &history->items[i];
-	qsort(ranked, count, sizeof(void *), by_score);
+	qsort_r(ranked, count, sizeof(void *), by_score, (void *)history);
 	if (needs_spread(s))
 		return propose_spread_out(s, out);
 	if (count < 2 || !observation_succeeded(ranked[0]))
@@ -372,6 +400,9 @@ int propose_by_model(struct search *search, struct config *out)
 	if (!s) {
 		s = xcalloc(1, sizeof(*s));
 		s->search = search;
+		s->shortlist = s->lists;
+		for (unsigned i = 0; i < SHORTLIST; i++)
+			s->lists[0].items[i].slot = s->lists[1].items[i].slot = i;
 		model_init(&s->model, search->space.workload, search->priors);
 		search->state = s;
 		search->free_state = free_state;

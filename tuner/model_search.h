@@ -1,7 +1,7 @@
 /*
- * The "auto" strategy: after a few first trials, it proposes the config with the highest expected
- * improvement. No step can rate them all, so each takes a part of the pool, the neighbours of the
- * leaders, and the best of the step before.
+ * The "auto" strategy for up to a few dozen parameters. After a few first trials, it proposes the
+ * config with the highest expected improvement. No step can rate them all, so each takes a part of
+ * the pool, the neighbours of the leaders, and the best of the step before.
  */
 #pragma once
 

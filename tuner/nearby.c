@@ -271,11 +271,15 @@ static int consider_all(struct checker *c, const struct config *ranked, size_t r
 	const struct observation *leaders[MAX_LEADERS];
 	size_t count = history_leaders(c->tuning->history, leaders, MAX_LEADERS);
 
-	for (size_t i = 0; i < ranked_count + count && !has_done_enough(c); i++)
-		if (cancel_check(&c->tuning->cancel, c->err) < 0 ||
-		    consider(c, i < ranked_count ? &ranked[i]
-						 : &leaders[i - ranked_count]->config) < 0)
+	for (size_t i = 0; i < ranked_count + count && !has_done_enough(c); i++) {
+		const struct config config =
+			i < ranked_count
+				? ranked[i]
+				: history_config(c->tuning->history, leaders[i - ranked_count]);
+
+		if (cancel_check(&c->tuning->cancel, c->err) < 0 || consider(c, &config) < 0)
 			return failure(c->err);
+	}
 	return 0;
 }
 

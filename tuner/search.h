@@ -5,11 +5,21 @@
 #include "tuner/prior.h"
 #include "tuner/space.h"
 
+#define MAX_FAVOURITES 2
+
+/* What a strategy believes to be best from all its trials, whatever their own trials scored. */
+struct favourites {
+	struct config configs[MAX_FAVOURITES];
+	size_t count;
+};
+
 struct search {
 	struct space space;
 	const struct history *history; /* holds pending configs too, so a batch needs no more */
 	const struct priors *priors;   /* may be NULL */
 	struct random random;
+	size_t trials_left; /* with the one to propose; 0 if that is not known */
+	struct favourites favourites;
 	struct config cursor; /* where a walk in order stands */
 	void *state;	      /* what the strategy keeps between steps; NULL before the first */
 	void (*free_state)(void *state);

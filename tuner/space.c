@@ -4,6 +4,7 @@
 
 #define STEPS_BETWEEN_CLOCKS 4096
 #define DRAWS_PER_VALUE 16
+#define MANY_PARAMS 32 /* that have a choice */
 
 void space_init(struct space *space, const struct workload *workload,
 		const struct cancel_token *cancel, struct error *err)
@@ -15,6 +16,25 @@ void space_init(struct space *space, const struct workload *workload,
 	workload_bind(workload, NULL, space->slots);
 }
 
+bool has_many_params(const struct workload *workload)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < workload->task->param_count; i++)
+		count += workload->values[i].count > 1;
+	return count > MANY_PARAMS;
+}
+
+size_t config_distance(const struct workload *workload, const struct config *a,
+		       const struct config *b)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < workload->task->param_count; i++)
+		count += a->picks[i] != b->picks[i];
+	return count;
+}
+
 double space_combinations(const struct space *space)
 {
 	double count = 1;
@@ -24,21 +44,12 @@ double space_combinations(const struct space *space)
 	return count;
 }
 
-/* Binds the last of the first @depth parameters, and checks what that decides. */
-static int holds_at(struct space *space, const struct config *config, size_t depth)
+/* What only a whole config can break. Its values must be bound. */
+static int fits_limits(struct space *space, const struct config *config)
 {
 	const struct workload *workload = space->workload;
-	const struct exprs *constraints = &workload->task->constraints;
-	int status = 1;
+	int status;
 
-	if (depth > 0)
-		space->slots[SLOT_PARAMS + depth - 1] =
-			workload->values[depth - 1].items[config->picks[depth - 1]];
-	for (size_t i = 0; i < constraints->count && status > 0; i++)
-		if (params_needed(constraints->items[i]) == depth)
-			status = constraint_holds(constraints->items[i], space->slots, space->err);
-	if (status <= 0 || depth < space->param_count)
-		return status;
 	if (space->listed && config_set_find(space->listed, config) < 0)
 		return 0;
 	status = launch_check_limits(workload->task, workload->target, space->slots, space->err);
@@ -47,13 +58,36 @@ static int holds_at(struct space *space, const struct config *config, size_t dep
 	return status == 0 ? 1 : status == ERR_NO_ANSWER ? 0 : status;
 }
 
-int space_contains(struct space *space, const struct config *config)
+static void bind_param(struct space *space, const struct config *config, size_t param)
 {
+	space->slots[SLOT_PARAMS + param] =
+		space->workload->values[param].items[config->picks[param]];
+}
+
+/* Binds the last of the first @depth parameters, and checks what that decides. */
+static int holds_at(struct space *space, const struct config *config, size_t depth)
+{
+	const struct exprs *constraints = &space->workload->task->constraints;
 	int status = 1;
 
-	for (size_t depth = 0; depth <= space->param_count && status > 0; depth++)
-		status = holds_at(space, config, depth);
-	return status;
+	if (depth > 0)
+		bind_param(space, config, depth - 1);
+	for (size_t i = 0; i < constraints->count && status > 0; i++)
+		if (params_needed(constraints->items[i]) == depth)
+			status = constraint_holds(constraints->items[i], space->slots, space->err);
+	return status <= 0 || depth < space->param_count ? status : fits_limits(space, config);
+}
+
+int space_contains(struct space *space, const struct config *config)
+{
+	const struct exprs *constraints = &space->workload->task->constraints;
+	int status = 1;
+
+	for (size_t i = 0; i < space->param_count; i++)
+		bind_param(space, config, i);
+	for (size_t i = 0; i < constraints->count && status > 0; i++)
+		status = constraint_holds(constraints->items[i], space->slots, space->err);
+	return status <= 0 ? status : fits_limits(space, config);
 }
 
 int space_draw(struct space *space, struct random *random, size_t tries, struct config *out)
@@ -65,9 +99,8 @@ int space_draw(struct space *space, struct random *random, size_t tries, struct 
 		if (try % STEPS_BETWEEN_CLOCKS == 0 && cancel_check(space->cancel, space->err) < 0)
 			return failure(space->err);
 		if (space->listed && config_set_count(space->listed) > 0)
-			*out = *config_set_at(
-				space->listed,
-				random_below(random, config_set_count(space->listed)));
+			*out = config_set_get(space->listed,
+					     random_below(random, config_set_count(space->listed)));
 		else
 			for (size_t i = 0; i < space->param_count; i++)
 				out->picks[i] =

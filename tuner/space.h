@@ -25,6 +25,12 @@ static inline size_t space_values(const struct space *space, size_t param)
 	return space->workload->values[param].count;
 }
 
+/* So many that most are taken not to matter, as with a compiler's flags. */
+bool has_many_params(const struct workload *workload);
+/* In how many parameters they differ. */
+size_t config_distance(const struct workload *workload, const struct config *a,
+		       const struct config *b);
+
 /* The number of combinations, legal or not. */
 double space_combinations(const struct space *space);
 

@@ -1,9 +1,18 @@
 #include "tuner/strategy.h"
 
 #include "tuner/model_search.h"
+#include "tuner/screening.h"
+
+/* Screening makes up its own configs, and so cannot keep to a list. */
+static int propose_auto(struct search *search, struct config *out)
+{
+	return has_many_params(search->space.workload) && !search->space.listed
+		       ? propose_by_screening(search, out)
+		       : propose_by_model(search, out);
+}
 
 static const struct strategy strategies[] = {
-	{ "auto", propose_by_model, true },
+	{ "auto", propose_auto, true },
 	{ "random", propose_random, false },
 	{ "exhaustive", propose_in_order, false },
 };

@@ -19,7 +19,7 @@ struct tuner {
 	struct search search;
 	struct cancel_token cancel; /* the job's, less the play-off's share */
 	double budget;
-	bool has_default, has_anchor;
+	bool has_default, lists_default, has_anchor;
 	bool is_searching; /* past the default and the champion, which may use all the time */
 	bool default_fits; /* or else the nearest config that does stands in for it */
 	struct config default_config, anchor;
@@ -35,7 +35,8 @@ static const struct observation *known(const struct tuner *t, const struct confi
 	return history_find(t->tuning->history, config);
 }
 
-static const struct config *default_of(const struct tuner *t)
+/* What the winner must beat. Even a job that may not try it can meet it, as the champion. */
+static const struct config *base_of(const struct tuner *t)
 {
 	return t->has_default ? &t->default_config : NULL;
 }
@@ -46,26 +47,33 @@ static void choose_anchor(struct tuner *t)
 
 	t->has_anchor = history_leaders(t->tuning->history, &best, 1) > 0;
 	if (t->has_anchor && best->score < NEW_ANCHOR_RATIO * observation_score(present))
-		t->anchor = best->config;
+		t->anchor = history_config(t->tuning->history, best);
 }
 
 /*
  * What @config races, if anything. A job's first success joins the scale of the trials that were
  * set aside: by keeping its own score if it is one of them, and else by racing their best.
  */
-static const struct observation *baseline_for(const struct tuner *t, const struct config *config)
+static const struct observation *baseline_for(const struct tuner *t, const struct config *config,
+					      struct config *out)
 {
 	const struct history *others = t->tuning->set_aside;
 	const struct observation *best = NULL;
 
+	*out = t->anchor;
 	if (t->has_anchor)
 		return known(t, &t->anchor);
 	if (!others || observation_succeeded(history_find(others, config)))
 		return NULL;
-	for (size_t i = 0; i < others->count; i++)
+	for (size_t i = 0; i < others->count; i++) {
+		const struct config other = history_config(others, &others->items[i]);
+
 		if (observation_score(&others->items[i]) < observation_score(best) &&
-		    !observation_failed(known(t, &others->items[i].config)))
+		    !observation_failed(known(t, &other))) {
 			best = &others->items[i];
+			*out = other;
+		}
+	}
 	return best;
 }
 
@@ -79,7 +87,7 @@ static int run_race(struct tuner *t, struct race *race)
 	race->compares_runs = tuning->filter.reproducible;
 	t->cancel.deadline = tuning->cancel.deadline;
 	if (t->is_searching && t->has_anchor)
-		t->cancel.deadline -= playoff_reserve(tuning, default_of(t), t->budget) +
+		t->cancel.deadline -= playoff_reserve(tuning, base_of(t), t->budget) +
 				      nearby_reserve(tuning, t->budget);
 	if (cancel_check(&t->cancel, t->err) < 0)
 		return failure(t->err);
@@ -89,7 +97,6 @@ static int run_race(struct tuner *t, struct race *race)
 static void score(const struct tuner *t, const struct observation *baseline, struct trial *trial)
 {
 	const struct observation *earlier = history_find(t->tuning->set_aside, &trial->config);
-	double base = tuning_default_score(t->tuning);
 
 	if (t->tuning->measurer->has_one_result)
 		trial->score =
@@ -100,15 +107,15 @@ static void score(const struct tuner *t, const struct observation *baseline, str
 		trial->score = observation_succeeded(earlier) ? earlier->score : 1;
 	if (t->has_default && t->default_fits && config_equal(&trial->config, &t->default_config))
 		trial->speedup = 1;
-	else if (isfinite(base))
-		trial->speedup = base / trial->score;
+	else
+		trial->speedup = tuning_speedup(t->tuning, trial->score, trial->outcome.figure);
 }
 
 /*
  * One disturbed race that made a false anchor would skew every later score. So a win is raced
  * again, and if the two disagree, a third time for the median.
  */
-static int confirm_win(struct tuner *t, struct race *race)
+static int repeat_win(struct tuner *t, struct race *race)
 {
 	struct outcome *latest = &t->result.outcomes[1], low = *latest, high = *latest;
 	bool varies = latest->varies;
@@ -154,11 +161,10 @@ static int try_config(struct tuner *t, const struct config *config, bool budgete
 		size_t subject;
 
 		choose_anchor(t);
-		baseline = baseline_for(t, config);
-		if (baseline)
-			race.configs[race.count++] = baseline->config;
+		baseline = baseline_for(t, config, &race.configs[0]);
+		race.count = baseline ? 1 : 0;
 		race.configs[race.count++] = *config;
-		if (run_race(t, &race) < 0 || (makes_anchor(t, &race) && confirm_win(t, &race) < 0))
+		if (run_race(t, &race) < 0 || (makes_anchor(t, &race) && repeat_win(t, &race) < 0))
 			return failure(t->err);
 		subject = t->result.failed < 0 ? race.count - 1 : (size_t)t->result.failed;
 		done = subject == race.count - 1;
@@ -180,8 +186,10 @@ static int refill(struct tuner *t)
 
 	while (t->queued < wanted && t->unproposed > 0) {
 		struct config config;
-		int found = t->tuning->strategy->propose(&t->search, &config);
+		int found;
 
+		t->search.trials_left = t->unproposed;
+		found = t->tuning->strategy->propose(&t->search, &config);
 		if (found == 0)
 			t->unproposed = 0;
 		if (found <= 0)
@@ -211,12 +219,13 @@ static int try_as_reference(struct tuner *t, const struct config *config)
 {
 	struct race race = { .kind = RACE_CHECK, .configs = { *config }, .count = 1 };
 	struct trial failed = { .config = *config, .timeout = t->tuning->timeout };
+	struct config baseline;
 	int fits = space_contains(&t->search.space, config);
 
 	if (fits < 0 || observation_failed(known(t, config)))
 		return MIN(fits, 0);
 	choose_anchor(t);
-	if (fits && !known(t, config) && !baseline_for(t, config))
+	if (fits && !known(t, config) && !baseline_for(t, config, &baseline))
 		return try_first(t, config) < 0 ? failure(t->err)
 						: !observation_failed(known(t, config));
 	if (run_race(t, &race) < 0)
@@ -246,8 +255,10 @@ static int establish_reference(struct tuner *t)
 /* Another series' champion is tried at once: a job cut short must not replace it with less. */
 static int spend_budget(struct tuner *t)
 {
-	if (establish_reference(t) < 0 || try_first(t, default_of(t)) < 0 ||
-	    try_first(t, t->tuning->champion) < 0)
+	if (establish_reference(t) < 0 || try_first(t, t->lists_default ? base_of(t) : NULL) < 0 ||
+	    try_first(t, t->tuning->champion) < 0 ||
+	    (!t->tuning->measurer->has_one_result &&
+	     playoff_hold_answer(t->tuning, base_of(t), t->err) < 0))
 		return failure(t->err);
 	t->is_searching = true;
 	if (refill(t) < 0)
@@ -274,21 +285,24 @@ static int find_default(struct tuner *t)
 	if (status < 0)
 		return status == ERR_NO_ANSWER ? 0 : status;
 	t->default_fits = config_equal(&own, &t->default_config);
-	t->has_default =
+	t->has_default = true;
+	t->lists_default =
 		!tuning->listed || config_set_find(tuning->listed, &t->default_config) >= 0;
 	return 0;
 }
 
 static int conclude(struct tuner *t)
 {
-	const struct tuning *tuning = t->tuning;
+	struct tuning final = *t->tuning;
+	const struct tuning *tuning = &final;
 	double reserve = nearby_reserve(tuning, t->budget);
 	struct ranking ranking = { 0 };
 
 	if (tuning->measurer->has_one_result)
 		return 0;
-	if (playoff_run(tuning, default_of(t), tuning->cancel.deadline - reserve, &ranking,
-			t->err) < 0)
+	final.favourites = &t->search.favourites;
+	if (playoff_run(tuning, base_of(t), tuning->cancel.deadline - reserve, &ranking, t->err) <
+	    0)
 		return failure(t->err);
 	return nearby_run(tuning, ranking.configs, ranking.count, t->err);
 }
@@ -327,12 +341,29 @@ int tune(const struct tuning *tuning, struct error *err)
 }
 
 int tune_compare(const struct tuning *tuning, const struct config *config, struct race_result *out,
-		 struct error *err)
+		 struct gain *gain, struct error *err)
 {
-	struct race race = { .kind = RACE_PLAYOFF, .count = 2, .wanted_seconds = PLAYOFF_SECONDS };
+	struct race race = { .kind = RACE_PLAYOFF, .count = 2 };
+	struct confirmation confirmation = { .base = &race.configs[0],
+					     .config = config,
+					     .enough_at = INFINITY };
+	int status;
 
 	race.configs[1] = *config;
-	if (filter_default(&tuning->filter, tuning->workload, &race.configs[0], err) < 0)
+	race.wanted_seconds = fmin(PLAYOFF_SECONDS, (tuning->cancel.deadline - clock_now()) / 3);
+	if (filter_default(&tuning->filter, tuning->workload, &race.configs[0], err) < 0 ||
+	    tuning->measurer->race(tuning->measurer, &race, &tuning->cancel, out, err) < 0)
 		return failure(err);
-	return tuning->measurer->race(tuning->measurer, &race, &tuning->cancel, out, err);
+	if (out->failed >= 0)
+		return 0;
+	status = confirmation_run(&confirmation, tuning->measurer, &tuning->cancel, err);
+	if (status < 0 && (status != ERR_STOPPED || tuning_must_stop(tuning)))
+		return status;
+	if (confirmation.failed) {
+		out->failed = confirmation.failed == config;
+		out->outcomes[out->failed] = confirmation.failure;
+	}
+	if (!confirmation_gain(&confirmation, gain))
+		*gain = (struct gain){ .speedup = 1 / out->outcomes[1].ratio };
+	return 0;
 }

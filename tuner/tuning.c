@@ -40,16 +40,28 @@ int tuning_record(const struct tuning *tuning, const struct trial *trial, bool b
 	return tuning->sink->trial(tuning->sink, trial, budgeted, err);
 }
 
-double tuning_default_score(const struct tuning *tuning)
+double tuning_speedup(const struct tuning *tuning, double score, double figure)
 {
 	const struct observation *own;
 	struct config config;
 	struct error ignored;
 
 	if (workload_default(tuning->workload, &config, &ignored) < 0)
-		return INFINITY;
+		return 0;
 	own = history_find(tuning->history, &config);
-	return observation_score(observation_succeeded(own) || observation_failed(own)
-					 ? own
-					 : history_find(tuning->set_aside, &config));
+	if (!observation_succeeded(own) && !observation_failed(own))
+		own = history_find(tuning->set_aside, &config);
+	if (!observation_succeeded(own) ||
+	    (tuning->workload->task->goal != GOAL_TIME && !(own->figure > 0 && figure > 0)))
+		return 0;
+	return own->score / score;
+}
+
+bool tuning_is_default(const struct tuning *tuning, const struct config *config)
+{
+	struct config own;
+	struct error ignored;
+
+	return workload_default(tuning->workload, &own, &ignored) == 0 &&
+	       config_equal(&own, config);
 }

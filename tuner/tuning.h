@@ -1,6 +1,7 @@
 /* What the tuner is given. It knows no device and no store, only a measurer and a sink. */
 #pragma once
 
+#include "protocol/answer.h"
 #include "protocol/race.h"
 #include "tuner/strategy.h"
 
@@ -48,17 +49,20 @@ struct tuning {
 	const struct workload *workload;
 	const struct strategy *strategy;
 	uint64_t seed;
-	size_t trials;			 /* at most this many new ones */
-	double timeout;			 /* for the record: the measurer enforces it */
-	struct cancel_token cancel;	 /* for all of it, play-off included */
-	struct history *history;	 /* trials to reuse; gains the new ones */
-	struct history *set_aside;	 /* other trials on the same scale, or NULL */
-	struct filter filter;		 /* the history holds only trials that fit it */
-	const struct config *champion;	 /* what the store answers now, or NULL */
-	const struct config_set *listed; /* the only configs that may be tried, or NULL */
-	const struct priors *priors;	 /* may be NULL */
+	size_t trials;			     /* at most this many new ones */
+	double timeout;			     /* for the record: the measurer enforces it */
+	struct cancel_token cancel;	     /* for all of it, play-off included */
+	struct history *history;	     /* trials to reuse; gains the new ones */
+	struct history *set_aside;	     /* other trials on the same scale, or NULL */
+	struct filter filter;		     /* the history holds only trials that fit it */
+	const struct config *champion;	     /* what the store answers now, or NULL */
+	struct timing champion_timing;	     /* as stored, if for this very workload; else zeroed */
+	const struct config_set *listed;     /* the only configs that may be tried, or NULL */
+	const struct priors *priors;	     /* may be NULL */
+	const struct favourites *favourites; /* tune() sets it, for the play-off */
 	struct measurer *measurer;
 	struct trial_sink *sink;
+	const char **warning; /* gets one for the user, if there is cause; may be NULL */
 };
 
 /* For a caller that has its trials measured elsewhere. @out keeps @cancel and @err. */
@@ -68,8 +72,9 @@ void search_init(struct search *out, const struct tuning *tuning, const struct c
 /* Adds @trial to the history, and gives it to the sink. */
 int tuning_record(const struct tuning *tuning, const struct trial *trial, bool budgeted,
 		  struct error *err);
-/* The score of the task's own default, which may be set aside. Infinite if it has none. */
-double tuning_default_score(const struct tuning *tuning);
+/* Over the task's own default, going by scores. 0 if that has none, or figures have no ratio. */
+double tuning_speedup(const struct tuning *tuning, double score, double figure);
+bool tuning_is_default(const struct tuning *tuning, const struct config *config);
 
 static inline bool tuning_rules_out(const struct tuning *tuning, const struct outcome *outcome)
 {

@@ -61,9 +61,11 @@ static int add_prior(struct tuning tuning, struct prior *out, struct error *err)
 	out->weight = 1;
 	if (search_with(&tuning, seconds, err) < 0 || history_leaders(&history, &best, 1) == 0)
 		return failure(err);
-	for (size_t i = 0; i < history.count; i++)
-		prior_add_speed(out, &history.items[i].config,
-				best->score / history.items[i].score);
+	for (size_t i = 0; i < history.count; i++) {
+		const struct config config = history_config(&history, &history.items[i]);
+
+		prior_add_speed(out, &config, best->score / history.items[i].score);
+	}
 	return 0;
 }
 

@@ -7,6 +7,8 @@
 #include "base/log.h"
 #include "cli/output/summary.h"
 
+#define SHOWN_CHANGES 6 /* of a config with many parameters, on one line */
+
 static void warn_of_trials(const struct job *job)
 {
 	const json_t *trials = job->trials, *first_failure = NULL, *trial;
@@ -35,7 +37,7 @@ static void warn_of_trials(const struct job *job)
 		log_warning("%zu of %zu trials were timed beside other load or under a throttled "
 			    "clock; --retune on a quiet host measures them again",
 			    disturbed, json_array_size(trials));
-	if (json_get_bool(json_object_get(job->result, "candidate"), "disturbed"))
+	if (job->result.candidate.outcome.disturbed)
 		log_warning("this was timed beside other load or under a throttled clock");
 	if (contended > 0)
 		log_warning("%zu trials were timed without the device's lock, so other tuning may "
@@ -43,29 +45,31 @@ static void warn_of_trials(const struct job *job)
 			    contended);
 }
 
-static void print_side(struct invocation *invocation, const char *label, json_t *side,
-		       double operations)
+static void print_side(struct invocation *invocation, const char *label,
+		       const struct comparison_side *side, double operations)
 {
 	autotext speed = { 0 };
 	autotext config = { 0 };
 
-	text_add_timing_summary(&speed, timing_from_json(side), operations);
-	text_add_pairs(&config, json_object_get(side, "config"));
+	text_add_timing_summary(&speed, (struct timing){ .seconds = side->outcome.seconds }, operations);
+	text_add_pairs(&config, side->config);
 	invocation_print(invocation, "%-8s %s\n         %s", label, text_string(&config),
 			 text_string(&speed));
 }
 
-static void print_comparison(struct invocation *invocation, json_t *result, double operations)
+static void print_comparison(struct invocation *invocation, const struct comparison *result, double operations)
 {
-	json_t *candidate = json_object_get(result, "candidate");
+	const struct interval interval = result->speedup_interval;
+	autotext range = { 0 };
 
-	print_side(invocation, "config", candidate, operations);
-	print_side(invocation, "default", json_object_get(result, "default"), operations);
-	invocation_print(
-		invocation,
-		"speedup  %.3fx, with a spread of %.1f%% over %" PRId64 " interleaved rounds",
-		json_get_number(result, "speedup"), 100 * json_get_number(candidate, "spread"),
-		json_get_integer(candidate, "rounds"));
+	print_side(invocation, "config", &result->candidate, operations);
+	print_side(invocation, "default", &result->base, operations);
+	if (interval_is_set(interval))
+		text_add_interval(&range, interval);
+	else
+		text_add(&range, "unconfirmed");
+	invocation_print(invocation, "speedup  %.3fx: %s%s", result->speedup, text_string(&range),
+			 interval.low <= 1 && interval.high >= 1 ? ", so nothing was gained" : "");
 }
 
 static void print_withdrawal(struct invocation *invocation, const struct job *job)
@@ -74,7 +78,7 @@ static void print_withdrawal(struct invocation *invocation, const struct job *jo
 
 	if (!job->withdrawn.config)
 		return;
-	text_add_pairs(&config, job->withdrawn.config);
+	text_add_changes(&config, job->withdrawn.config, job->default_config, SHOWN_CHANGES);
 	invocation_print(invocation, "An answer was withdrawn, %s, since %s", text_string(&config),
 			 job->withdrawn.reason);
 }
@@ -91,12 +95,10 @@ int job_print_result(struct invocation *invocation, const struct job *job, struc
 	double operations = json_number_value(job->operations);
 
 	if (!job_print_json(invocation, job)) {
-		autoanswer best = { 0 };
-
-		if (job->best && answer_from_json(job->best, &best, err) == 0)
-			text_add_answer_summary(&invocation->output, &best, operations);
-		if (job->result)
-			print_comparison(invocation, job->result, operations);
+		if (job_has_best(job))
+			text_add_answer_changes(&invocation->output, &job->best, job->default_config, operations);
+		if (job->result.candidate.config)
+			print_comparison(invocation, &job->result, operations);
 		print_withdrawal(invocation, job);
 	}
 	if (job_get_error(job, err) < 0)
@@ -143,7 +145,6 @@ static void add_workload(struct text *text, const struct job *job)
 
 void job_print_row(struct invocation *invocation, const struct job *job)
 {
-	json_t *best = job->best ? job->best : job->leader;
 	autotext workload = { 0 };
 	autotext owner = { 0 };
 	char id[24], tried[24];
@@ -154,7 +155,7 @@ void job_print_row(struct invocation *invocation, const struct job *job)
 	add_owner(&owner, job);
 	invocation_print(invocation, ROW, id, job_state_name(job->state), text_string(&owner),
 			 priority_name(job->priority), job->is_search ? tried : job->kind,
-			 best ? timing_format(timing_from_json(best)).string : "-",
+			 job_has_best(job) || job_has_leader(job) ? timing_format(job_timing(job)).string : "-",
 			 job->task ? job->backend : "", text_string(&workload));
 }
 
@@ -181,11 +182,11 @@ void job_print_trials(struct invocation *invocation, const struct job *job)
 			invocation_print(invocation, "\n%5s  %-7s  %9s  %6s  %s", "TRIAL", "STATUS",
 					 job->goal != GOAL_TIME ? "FIGURE" : "TIME", "SCORE",
 					 "CONFIG");
-		text_add_pairs(&config, json_object_get(trial, "config"));
+		text_add_changes(&config, json_object_get(trial, "config"), job->default_config, SHOWN_CHANGES);
 		if (*reason)
 			text_printf(&config, "\n       %.*s", (int)strcspn(reason, "\n"), reason);
-		/* A reported trial's score is only its result again. */
-		if (!*reason && !json_get_bool(trial, "reported"))
+		/* With no ratio, a trial's score is only its result again. */
+		if (!*reason && json_get_number(trial, "ratio") > 0)
 			snprintf(score, sizeof(score), "%.3f", json_get_number(trial, "score"));
 		invocation_print(invocation, "%5zu  %-7s  %9s  %6s  %s", i + 1,
 				 json_get_string(trial, "status"),

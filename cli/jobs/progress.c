@@ -49,7 +49,7 @@ static double share_done(const struct job *job, double elapsed)
 
 static void add_trials(struct text *line, const struct job *job, double elapsed, double share)
 {
-	const json_t *leader = job->leader;
+	const struct job_leader *leader = &job->leader;
 	int64_t limit = trials_planned(job);
 	bool running = job->state == JOB_RUNNING;
 
@@ -59,15 +59,15 @@ static void add_trials(struct text *line, const struct job *job, double elapsed,
 	text_add(line, " trials");
 	if (job->failed > 0)
 		text_printf(line, ", %" PRId64 " failed", job->failed);
-	if (leader)
-		text_printf(line, ", best %s", timing_format(timing_from_json(leader)).string);
-	if (json_get_number(leader, "speedup") > 0)
-		text_printf(line, " (%.2fx)", json_get_number(leader, "speedup"));
-	else if (json_get_number(leader, "gain_over_first") > 0)
-		text_printf(line, " (%.2fx the first)", json_get_number(leader, "gain_over_first"));
+	if (leader->config)
+		text_printf(line, ", best %s", timing_format(leader->timing).string);
+	if (leader->timing.speedup > 0)
+		text_printf(line, " (%.2fx) unconfirmed", leader->timing.speedup);
+	else if (leader->gain_over_first > 0)
+		text_printf(line, " (%.2fx the first) unconfirmed", leader->gain_over_first);
 	if (job->state == JOB_QUEUED)
 		text_add(line, ", queued");
-	else if (running && share >= 1 && job->method == METHOD_MEASURED)
+	else if (running && share >= 1 && job->method != METHOD_RECORDED)
 		text_add(line, ", play-off");
 	else if (running && share > 0.02 && share < 1)
 		text_printf(line, ", %.0f s left", elapsed * (1 - share) / share);

@@ -54,7 +54,8 @@ static int record_end(struct txn *txn, void *context)
 	if (job_is_finished(&job))
 		return 0;
 	job.elapsed = ended->elapsed;
-	job.best = ended->best;
+	if (job_set_best(&job, &ended->best, txn->err) < 0)
+		return failure(txn->err);
 	job.result = ended->result;
 	job.packages = ended->packages;
 	job.error = ended->error;

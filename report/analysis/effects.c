@@ -57,8 +57,10 @@ static struct value_stats *find_or_add_value(struct param_stats *param, json_t *
 }
 
 /* NULL for more parameters than a task can have, which only someone else's package could list. */
-static struct param_stats *find_or_add_param(struct effects *effects, const char *name)
+static struct param_stats *find_or_add_param(struct effects *effects, const char *name, size_t usual_position)
 {
+	if (usual_position < effects->count && streq(effects->params[usual_position].name, name))
+		return &effects->params[usual_position];
 	for (size_t i = 0; i < effects->count; i++)
 		if (streq(effects->params[i].name, name))
 			return &effects->params[i];
@@ -73,11 +75,12 @@ static struct param_stats *find_or_add_param(struct effects *effects, const char
 
 void effects_add(struct effects *effects, json_t *config, struct result result)
 {
+	size_t position = 0;
 	const char *name;
 	json_t *value;
 
 	json_object_foreach(config, name, value) {
-		struct param_stats *param = find_or_add_param(effects, name);
+		struct param_stats *param = find_or_add_param(effects, name, position++);
 		struct value_stats *stats;
 
 		if (!param)

@@ -28,6 +28,8 @@ struct analysis {
 	/* The play-off's entries in its order, and then the best of the other trials by score. */
 	struct leader *leaders;
 	size_t leader_count, playoff_count;
+	struct result first_raced; /* of those with a figure */
+	double agreement;	   /* above zero if, from there, scores rise with figures */
 };
 
 static void analysis_free(struct analysis *analysis)
@@ -43,6 +45,7 @@ static void analysis_free(struct analysis *analysis)
 static struct leader leader_of(const struct analysis *analysis, const struct stored_trial *trial)
 {
 	const struct outcome *outcome = &trial->outcome;
+	bool is_confirmed = interval_is_set(trial->speedup_interval);
 
 	return (struct leader){
 		.config = trial->config,
@@ -51,6 +54,9 @@ static struct leader leader_of(const struct analysis *analysis, const struct sto
 		.score = outcome->status == TRIAL_OK ? trial->score : INFINITY,
 		.spread = outcome->spread > 0 ? outcome->spread : NAN,
 		.samples = trial->is_summary ? UNKNOWN_COUNT : outcome->samples,
+		.speedup = is_confirmed ? trial->speedup : NAN,
+		.speedup_low = is_confirmed ? trial->speedup_interval.low : NAN,
+		.speedup_high = is_confirmed ? trial->speedup_interval.high : NAN,
 		.is_default = json_equal(trial->config, analysis->input->default_config),
 		.is_reported = outcome->reported,
 	};
@@ -113,16 +119,25 @@ static void consider_leader(struct analysis *analysis, const struct leader *tria
 		remove_leader(analysis, analysis->leader_count - 1);
 }
 
-/* The task may be gone or changed, but a figure's score still tells which way is better. */
-static void note_figure(struct analysis *analysis, struct result result)
+static bool seems_maximised(struct analysis *analysis, struct result result, bool is_raced)
 {
 	const struct outcome outcome = { .has_figure = true, .figure = result.figure };
+	struct result *first = &analysis->first_raced;
 
-	if (fabs(result.score - outcome_absolute_score(&outcome, GOAL_MAXIMISE)) <
-	    fabs(result.score - outcome_absolute_score(&outcome, GOAL_MINIMISE)))
-		analysis->out->goal = GOAL_MAXIMISE;
-	else if (analysis->out->goal == GOAL_TIME)
-		analysis->out->goal = GOAL_MINIMISE;
+	if (!is_raced)
+		return analysis->out->goal == GOAL_MAXIMISE ||
+		       fabs(result.score - outcome_absolute_score(&outcome, GOAL_MAXIMISE)) <
+			       fabs(result.score - outcome_absolute_score(&outcome, GOAL_MINIMISE));
+	if (first->score == 0)
+		*first = result;
+	analysis->agreement += log(result.score / first->score) * (result.figure - first->figure);
+	return analysis->agreement < 0;
+}
+
+/* The task may be gone or changed, but a figure's score still tells which way is better. */
+static void note_figure(struct analysis *analysis, struct result result, bool is_raced)
+{
+	analysis->out->goal = seems_maximised(analysis, result, is_raced) ? GOAL_MAXIMISE : GOAL_MINIMISE;
 	analysis->scale.is_difference |= result.figure <= 0;
 }
 
@@ -196,7 +211,7 @@ static int add_trial(const struct stored_trial *stored, void *context)
 		return 0;
 	}
 	if (stored->outcome.has_figure)
-		note_figure(analysis, result);
+		note_figure(analysis, result, stored->outcome.ratio > 0);
 	if (result.score < analysis->scale.best.score)
 		analysis->scale.best = result;
 	if (!in_playoff)

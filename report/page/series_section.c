@@ -7,6 +7,8 @@
 #include "report/page/chart.h"
 #include "report/page/html.h"
 
+#define MOST_PARAMS 32 /* that are shown at once */
+
 static struct duration_text leader_result(const struct leader *leader)
 {
 	struct duration_text figure;
@@ -59,6 +61,25 @@ static double default_relative(const struct series_analysis *series)
 	return series->default_trial.relative;
 }
 
+static void add_gain(struct text *page, const struct series_analysis *series)
+{
+	const struct leader *first = &series->leaders[0];
+	struct axis axis = axis_of_series(series);
+	double relative = default_relative(series);
+	const char *caption = series->goal == GOAL_TIME ? "the default's speed"
+			      : axis.is_ratio		? "as good as the default"
+							: "better than the default";
+
+	if (first->speedup_low > 1)
+		html_printf(page, "<p><b>%.2f×</b> %s (%.2f to %.2f, at 95%%)</p>", first->speedup,
+			    series->goal == GOAL_TIME ? caption : "as good as the default", first->speedup_low, first->speedup_high);
+	else if (first->speedup_low <= 1)
+		html_printf(page, "<p><b>Nothing</b> was gained over the default</p>");
+	else if (!isnan(relative))
+		html_printf(page, "<p><b>%s</b> %s%s</p>", axis_label(&axis, relative).string, caption,
+			    first->is_default ? "" : ", unconfirmed");
+}
+
 static void add_headlines(struct text *page, const struct series_analysis *series)
 {
 	static const char *const captions[] = {
@@ -66,18 +87,13 @@ static void add_headlines(struct text *page, const struct series_analysis *serie
 		[GOAL_MINIMISE] = "the leader's figure; lower is better",
 		[GOAL_MAXIMISE] = "the leader's figure; higher is better",
 	};
-	struct axis axis = axis_of_series(series);
-	double relative = default_relative(series);
 
 	html_printf(page, "<div class=\"headlines\">");
 	if (series->leader_count > 0)
 		html_printf(page, "<p><b>%s</b> %s</p>", leader_result(&series->leaders[0]).string,
 			    captions[series->goal]);
-	if (!isnan(relative))
-		html_printf(page, "<p><b>%s</b> %s</p>", axis_label(&axis, relative).string,
-			    series->goal == GOAL_TIME ? "the default's speed"
-			    : axis.is_ratio	      ? "as good as the default"
-						      : "better than the default");
+	if (series->leader_count > 0)
+		add_gain(page, series);
 	html_printf(page, "<p><b>%zu</b> trial%s</p><p><b>%zu</b> failed</p></div>\n",
 		    series->summary.trials, plural(series->summary.trials), series->failed);
 }
@@ -101,6 +117,28 @@ static void add_convergence(struct text *page, const struct series_analysis *ser
 	html_printf(page, "</section>\n");
 }
 
+/* Of many parameters, it shows those that differ from the default, and folds a long list away. */
+static void add_config(struct text *page, const struct series_analysis *series, json_t *config)
+{
+	const json_t *base = series->default_trial.config;
+	autojson *changes = json_object();
+	const char *name;
+	json_t *value;
+
+	if (series->param_count <= MOST_PARAMS) {
+		html_add_pairs(page, config, series->constants);
+		return;
+	}
+	json_object_foreach(config, name, value)
+		if (!json_equal(value, json_object_get(base, name)))
+			json_object_set(changes, name, value);
+	if (json_object_size(changes) > MOST_PARAMS)
+		html_printf(page, "<details><summary>%zu %s</summary>", json_object_size(changes), base ? "changes to the default" : "parameters");
+	html_add_pairs(page, changes, series->constants);
+	if (json_object_size(changes) > MOST_PARAMS)
+		html_printf(page, "</details>");
+}
+
 static double margin_of(const struct leader *leader)
 {
 	return isnan(leader->error) ? 0 : leader->error;
@@ -114,7 +152,7 @@ static void add_leader(struct text *page, const struct series_analysis *series,
 	html_printf(page,
 		    "<tr class=\"%s\"><td class=\"number muted\">%zu</td><td class=\"config\">",
 		    leader->in_playoff ? "placed" : "single", index + 1);
-	html_add_pairs(page, leader->config, series->constants);
+	add_config(page, series, leader->config);
 	if (leader->in_playoff)
 		html_printf(page, "<span class=\"tag playoff\">play-off</span> ");
 	if (leader->is_default)
@@ -223,9 +261,12 @@ static void add_effects(struct text *page, const struct series_analysis *series)
 			    ? "A dot is a value's best trial, and its line ends at the median. The "
 			      "percentage is how much of the trials' order the parameter explains."
 			    : "No parameter took more than one value.");
-	for (size_t i = 0; i < series->param_count; i++)
+	for (size_t i = 0; i < MIN(series->param_count, MOST_PARAMS); i++)
 		add_parameter(page, &series->params[i], &axis);
 	html_printf(page, "</div>");
+	if (series->param_count > MOST_PARAMS)
+		html_printf(page, "<p class=\"muted\">And %zu more, which explain %.0f%% or less each.</p>",
+			    series->param_count - MOST_PARAMS, ceil(100 * series->params[MOST_PARAMS].influence));
 	if (json_object_size(series->constants) > 0) {
 		html_printf(page, "<details><summary>%zu that never varied</summary>",
 			    json_object_size(series->constants));
@@ -251,7 +292,7 @@ static void add_failures(struct text *page, const struct series_analysis *series
 		html_printf(page,
 			    "</p><p><code>%s</code><br><span class=\"muted\">first with</span> ",
 			    *cause->cause ? cause->cause : "no cause was given");
-		html_add_pairs(page, cause->config, series->constants);
+		add_config(page, series, cause->config);
 		html_printf(page, "</p></div>\n");
 	}
 	if (series->failures_left_out > 0)

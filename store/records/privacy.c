@@ -33,6 +33,7 @@ static const char *const open_fields[] = {
 	"failed",
 	"reused",
 	"trials",
+	"default",
 	"leader",
 	"best",
 	"result",

@@ -99,7 +99,9 @@ static int read_ranks(struct merging *m, const struct digest *series)
 /* How many places go no later than @item did: those that beat it, in the race or clearly. */
 static size_t places_up_to(const struct merging *m, const struct ranked_config *item)
 {
-	size_t count = 0;
+	struct error ignored;
+	/* The winner is the answer under its own filter, whatever a single trial has scored. */
+	size_t count = filter_check_properties(&m->result->filter, item->properties, &ignored) == 0;
 
 	if (item->trial) {
 		count = (size_t)(item->trial - m->result->places) + 1;

@@ -11,6 +11,8 @@ void stored_trial_init(struct stored_trial *out, const struct workload *workload
 		.score = trial->score,
 		.timeout = trial->timeout,
 		.terms = trial->terms,
+		.speedup = interval_is_set(trial->speedup_interval) ? trial->speedup : 0,
+		.speedup_interval = trial->speedup_interval,
 	};
 }
 
@@ -29,6 +31,8 @@ static void add_origin(json_t *json, const struct stored_trial *trial)
 		json_object_set_new(json, "default", json_true());
 	if (trial->speedup > 0)
 		json_object_set_new(json, "speedup", json_real(trial->speedup));
+	if (interval_is_set(trial->speedup_interval))
+		json_object_set_new(json, "speedup_interval", interval_to_json(trial->speedup_interval));
 	if (*trial->fleet_job) {
 		json_object_set_new(json, "errand", json_string(trial->fleet_job));
 		json_object_set_new(json, "budgeted", json_boolean(trial->is_budgeted));
@@ -69,6 +73,7 @@ int stored_trial_from_json(const json_t *json, struct stored_trial *out, struct 
 	out->time = (int64_t)json_get_integer(json, "time");
 	out->is_default = json_get_bool(json, "default");
 	out->speedup = json_get_number(json, "speedup");
+	out->speedup_interval = interval_from_json(json_object_get(json, "speedup_interval"));
 	snprintf(out->fleet_job, sizeof(out->fleet_job), "%s", json_get_string(json, "errand"));
 	out->is_budgeted = json_get_bool(json, "budgeted");
 	out->is_summary = false;

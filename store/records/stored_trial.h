@@ -9,6 +9,7 @@ struct stored_trial {
 	struct outcome outcome;
 	double score, timeout;
 	uint32_t terms;
+	struct interval speedup_interval; /* of a place whose gain was confirmed, with "speedup" */
 
 	/* A play-off's place has none of the rest. */
 	uint64_t job;

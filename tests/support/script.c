@@ -58,6 +58,7 @@ static int note_playoff(struct trial_sink *self, const struct trial *ranking, si
 	struct script *script = CONTAINER_OF(self, struct script, sink);
 
 	(void)leader_count, (void)err;
+	script->winner = ranking[0];
 	for (script->ranked_count = 0; script->ranked_count < count; script->ranked_count++)
 		script->ranking[script->ranked_count] = ranking[script->ranked_count].config;
 	return 0;

@@ -19,6 +19,7 @@ struct script {
 	size_t races, tried_count, ranked_count;
 	struct config tried[MAX_RECORDED], ranking[RACE_MAX_CONFIGS];
 	double scores[MAX_RECORDED];
+	struct trial winner; /* of the latest play-off */
 };
 
 struct script *script_of(const char *fields, const char *strategy, size_t trials,

@@ -135,16 +135,22 @@ static double all_equal(const struct config *config, enum race_kind kind, size_t
 	return 1;
 }
 
-static void a_tie_changes_nothing(STATE)
+static double all_beat_the_default(const struct config *config, enum race_kind kind, size_t race)
 {
-	struct script *script = script_of(six_configs, "exhaustive", 100, all_equal);
+	(void)kind, (void)race;
+	return config->picks[0] == 2 ? 2 : 1;
+}
+
+static void a_tie_goes_to_the_default_and_else_to_the_champion(STATE)
+{
 	const struct config champion = { { 4 } };
 
-	assert_int_equal(
-		tuned(script_of(six_configs, "exhaustive", 100, all_equal))->ranking[0].picks[0],
-		2);
-	script->tuning.champion = &champion;
-	assert_int_equal(tuned(script)->ranking[0].picks[0], 4);
+	for (int i = 0; i < 3; i++) {
+		struct script *script = script_of(six_configs, "exhaustive", 100, i < 2 ? all_equal : all_beat_the_default);
+
+		script->tuning.champion = i > 0 ? &champion : NULL;
+		assert_int_equal(tuned(script)->ranking[0].picks[0], i < 2 ? 2 : 4);
+	}
 }
 
 static double default_fails(const struct config *config, enum race_kind kind, size_t race)
@@ -218,7 +224,7 @@ int main(void)
 		TEST(the_playoff_overrules_a_lucky_trial),
 		TEST(the_champion_defends_its_place_outside_the_budget),
 		TEST(with_no_time_for_a_playoff_only_a_clear_lead_wins),
-		TEST(a_tie_changes_nothing),
+		TEST(a_tie_goes_to_the_default_and_else_to_the_champion),
 		TEST(the_first_success_stands_in_for_a_failed_default),
 		TEST(a_config_that_fails_later_cannot_win_or_hurt_others),
 		TEST(the_commonest_cause_ignores_numbers),

@@ -1,4 +1,6 @@
 /* Races one config against the default, and keeps no trials. */
+#include <math.h>
+
 #include "daemon/jobs/kinds/kind.h"
 #include "daemon/jobs/tuning/job_workers.h"
 
@@ -47,7 +49,7 @@ static int choose_candidate(const struct job_run *run, struct config *out, struc
 
 	if (run->plan.spec.config)
 		return read_given_config(&run->plan, out, err);
-	found = recorder_stored_config(&run->recorder, out, err);
+	found = recorder_stored_config(&run->recorder, out, NULL, err);
 	if (found == 0)
 		return fail(err, ERR_NO_ANSWER,
 			    "nothing is stored for this workload; tune it, or give a --config");
@@ -64,17 +66,10 @@ static int keep_findings(struct recorder *recorder, const struct config *configs
 	return 0;
 }
 
-static json_t *result_to_json(const struct workload *workload, const struct config *configs,
-			      const struct outcome *outcomes)
+static struct comparison_side side_of(struct job_run *run, const struct config *config,
+				      const struct outcome *outcome)
 {
-	json_t *sides[SIDE_COUNT];
-
-	for (int i = 0; i < SIDE_COUNT; i++) {
-		sides[i] = json_pack("{s:o}", "config", config_to_json(workload, &configs[i]));
-		json_object_update_new(sides[i], outcome_to_json(&outcomes[i]));
-	}
-	return json_pack("{s:f, s:o, s:o}", "speedup", 1 / outcomes[CANDIDATE].ratio, "candidate",
-			 sides[CANDIDATE], "default", sides[DEFAULT]);
+	return (struct comparison_side){ job_hold(&run->job, config_to_json(run->plan.workload, config)), *outcome };
 }
 
 static int run_bench(struct job_run *run, struct error *err)
@@ -82,13 +77,13 @@ static int run_bench(struct job_run *run, struct error *err)
 	const struct tuning *tuning = &run->recorder.tuning;
 	struct config configs[SIDE_COUNT];
 	autojobworkers workers = { 0 };
-	struct job *job = &run->job;
 	struct race_result race;
+	struct gain gain;
 
 	if (job_workers_start(&workers, &run->recorder, err) < 0 ||
 	    filter_default(&tuning->filter, tuning->workload, &configs[DEFAULT], err) < 0 ||
 	    choose_candidate(run, &configs[CANDIDATE], err) < 0 ||
-	    tune_compare(tuning, &configs[CANDIDATE], &race, err) < 0 ||
+	    tune_compare(tuning, &configs[CANDIDATE], &race, &gain, err) < 0 ||
 	    keep_findings(&run->recorder, configs, &race, err) < 0)
 		return failure(err);
 	if (race.failed >= 0)
@@ -96,8 +91,14 @@ static int run_bench(struct job_run *run, struct error *err)
 			    race.failed == DEFAULT ? "default" : "config",
 			    trial_status_name(race.outcomes[race.failed].status),
 			    race.outcomes[race.failed].reason);
-	job->result = job_hold(job, result_to_json(tuning->workload, configs, race.outcomes));
-	return job->result ? 0 : fail(err, ERR_FAILED, "the two times have no finite ratio");
+	if (!isfinite(gain.speedup))
+		return fail(err, ERR_FAILED, "the two times have no finite ratio");
+	run->job.result = (struct comparison){
+		gain.speedup, gain.interval,
+		side_of(run, &configs[CANDIDATE], &race.outcomes[CANDIDATE]),
+		side_of(run, &configs[DEFAULT], &race.outcomes[DEFAULT]),
+	};
+	return 0;
 }
 
 const struct job_kind bench_job = {

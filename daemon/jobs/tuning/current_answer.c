@@ -17,23 +17,22 @@ struct query job_plan_query(const struct job_plan *plan)
 	};
 }
 
-int current_answer_find(struct txn *txn, const struct query *query, json_t **out)
+int current_answer_find(struct txn *txn, const struct query *query, struct answer *out)
 {
 	autoanswer answer = { 0 };
 	int status = lookup_best(txn, query, MATCH_KIND, &answer);
 
 	if (status < 0)
 		return status == ERR_NO_ANSWER ? 0 : status;
-	*out = answer_to_json(&answer);
-	return 1;
+	return answer_copy(&answer, out, txn->err) < 0 ? failure(txn->err) : 1;
 }
 
 static int is_answer(struct txn *txn, const struct query *query, const json_t *config)
 {
-	autojson *answer = NULL;
+	autoanswer answer = { 0 };
 	int found = current_answer_find(txn, query, &answer);
 
-	return found <= 0 ? found : json_equal(json_object_get(answer, "config"), config);
+	return found <= 0 ? found : json_equal(answer.config, config);
 }
 
 /* A wrong config is lost to every query, and any other only to queries like the job's. */

@@ -55,35 +55,27 @@ static const struct observation *first_success(const struct recorder *recorder)
 	return NULL;
 }
 
-static json_t *observation_to_json(const struct recorder *recorder,
-				   const struct observation *success)
+/* Its config is held by @job. */
+static struct job_leader find_leader(const struct recorder *recorder, struct job *job)
 {
 	const struct workload *workload = recorder->plan->workload;
-	double speedup = recorder_speedup(recorder, &success->config);
-	bool is_time = workload->task->goal == GOAL_TIME;
-
-	return json_pack("{s:o, s:o, s:o*, s:o, s:o*}", "config",
-			 config_to_json(workload, &success->config), "seconds",
-			 is_time ? json_real(success->seconds) : json_null(), "figure",
-			 is_time ? NULL : json_real(success->figure), "speedup",
-			 speedup > 0 ? json_real(speedup) : json_null(), "reported",
-			 workload->task->is_external ? json_true() : NULL);
-}
-
-/* NULL if no trial has succeeded. */
-static json_t *leader_to_json(const struct recorder *recorder)
-{
 	const struct observation *best;
-	double over_first;
-	json_t *leader;
+	struct config config;
+	double speedup;
 
 	if (history_leaders(&recorder->history, &best, 1) == 0)
-		return NULL;
-	leader = observation_to_json(recorder, best);
-	over_first = gain(recorder, first_success(recorder), best);
-	if (json_get_number(leader, "speedup") == 0 && over_first > 0)
-		json_object_set_new(leader, "gain_over_first", json_real(over_first));
-	return leader;
+		return (struct job_leader){ 0 };
+	config = history_config(&recorder->history, best);
+	speedup = recorder_speedup(recorder, &config);
+	return (struct job_leader){
+		job_hold(job, config_to_json(workload, &config)),
+		{ .seconds = best->seconds,
+		  .speedup = speedup,
+		  .reported = workload->task->is_external,
+		  .has_figure = workload->task->goal != GOAL_TIME,
+		  .figure = best->figure },
+		speedup > 0 ? 0 : gain(recorder, first_success(recorder), best),
+	};
 }
 
 /* A replay only widens a task, or the answers for other machines could fall outside its space. */
@@ -104,9 +96,9 @@ static int store_task(struct txn *txn, const struct recorder *recorder)
 static int save_progress(struct txn *txn, const struct recorder *recorder, struct job *job)
 {
 	job->elapsed = clock_now() - recorder->started;
-	job->leader = job_hold(job, leader_to_json(recorder));
+	job->leader = find_leader(recorder, job);
 	/* A stored task is replaced only by one that has been seen to work. */
-	if (job->leader && !recorder->plan->resolved.shared->built_in &&
+	if (job_has_leader(job) && !recorder->plan->resolved.shared->built_in &&
 	    !recorder->has_stored_task && store_task(txn, recorder) < 0)
 		return failure(txn->err);
 	return jobs_save(txn, job);
@@ -265,6 +257,7 @@ void recorder_set_tuning(struct recorder *recorder, struct cancel_token cancel)
 		.filter = plan->spec.filter,
 		.priors = &recorder->priors,
 		.sink = &recorder->sink,
+		.warning = &recorder->job->warning,
 	};
 }
 
@@ -275,7 +268,7 @@ void recorder_free(struct recorder *recorder)
 	priors_free(&recorder->priors);
 }
 
-static int read_answer(const struct recorder *recorder, struct query query, json_t **out,
+static int read_answer(const struct recorder *recorder, struct query query, struct answer *out,
 		       struct error *err)
 {
 	autotxn txn = { 0 };
@@ -286,19 +279,22 @@ static int read_answer(const struct recorder *recorder, struct query query, json
 }
 
 /* The other cache method's winner is a good guess too, and `get` may be serving it. */
-int recorder_stored_config(const struct recorder *recorder, struct config *out, struct error *err)
+int recorder_stored_config(const struct recorder *recorder, struct config *out,
+			   struct timing *own_timing, struct error *err)
 {
 	struct query query = job_plan_query(recorder->plan);
-	autojson *answer = NULL;
+	autoanswer answer = { 0 };
 	int found;
 
 	query.takes_unchecked = recorder->plan->is_search;
 	found = read_answer(recorder, query, &answer, err);
+	if (found > 0 && own_timing && answer_is_exact(&answer))
+		*own_timing = answer.timing;
 	query.cache = CACHE_ANY;
 	if (found == 0)
 		found = read_answer(recorder, query, &answer, err);
 	if (found > 0 && workload_read_config(recorder->plan->workload,
-					      json_object_get(answer, "config"), out, err) < 0)
+					      answer.config, out, err) < 0)
 		return failure(err);
 	return found;
 }
@@ -315,6 +311,9 @@ static struct setup setup_of(const struct job_plan *plan, char *method, size_t s
 			       .cache = plan->cache,
 			       .source = plan->workload->task->source_hash };
 
+	/* Its scores are ratios, which cannot be compared with plain reported times. */
+	if (plan->method == METHOD_REPORTED && plan->spec.race)
+		setup.method = "raced";
 	if (plan->method != METHOD_MEASURED)
 		return setup;
 	snprintf(method, size, "%s%s%s/%d", cache_mode_name(plan->cache), cold ? ":" : "",
@@ -337,7 +336,10 @@ int recorder_write_start(struct txn *txn, struct recorder *recorder)
 {
 	char method[96];
 	const struct setup setup = setup_of(recorder->plan, method, sizeof(method));
+	const struct workload *workload = recorder->plan->workload;
 	autojob job = { 0 };
+	struct config preset;
+	struct error ignored;
 
 	if (jobs_load(txn, recorder->job->id, &job) < 0)
 		return failure(txn->err);
@@ -348,6 +350,8 @@ int recorder_write_start(struct txn *txn, struct recorder *recorder)
 					     digest_hex(&setup.source).string, "compiler",
 					     json_text(setup.compiler), "driver",
 					     json_text(setup.driver), "method", setup.method));
+	if (has_many_params(workload) && workload_default(workload, &preset, &ignored) == 0)
+		job.default_config = job_hold(&job, config_to_json(workload, &preset));
 	return save_progress(txn, recorder, &job);
 }
 
@@ -394,12 +398,12 @@ static bool lacks_reference(const struct recorder *recorder)
 	return (base || job_plan_allows(recorder->plan, &config)) && !observation_succeeded(base);
 }
 
-static bool is_listed(const struct job_plan *plan, const json_t *answer)
+static bool is_listed(const struct job_plan *plan, const struct answer *answer)
 {
 	struct config config;
 	struct error ignored;
 
-	return workload_read_config(plan->workload, json_object_get(answer, "config"), &config,
+	return workload_read_config(plan->workload, answer->config, &config,
 				    &ignored) == 0 &&
 	       job_plan_allows(plan, &config);
 }
@@ -408,22 +412,26 @@ int recorder_sum_up(const struct recorder *recorder, struct error *err)
 {
 	struct job *job = recorder->job;
 	const struct job_plan *plan = recorder->plan;
-	const struct observation *leader;
-	json_t *best = NULL;
+	const struct job_leader leader = find_leader(recorder, job);
+	autoanswer stored = { 0 };
+	struct answer best;
 	int found;
 
 	job->elapsed = clock_now() - recorder->started;
-	if (history_leaders(&recorder->history, &leader, 1) == 0)
+	if (!leader.config)
 		return 0;
-	found = read_answer(recorder, job_plan_query(plan), &best, err);
+	found = read_answer(recorder, job_plan_query(plan), &stored, err);
 	if (found <= 0)
 		return found;
-	job->best = job_hold(job, best);
+	best = stored;
 	/* The store knows nothing of the job's list, and may answer with a config outside it. */
-	if (config_set_count(&plan->listed) > 0 && !is_listed(plan, best))
-		json_object_update_new(best, observation_to_json(recorder, leader));
+	if (config_set_count(&plan->listed) > 0 && !is_listed(plan, &best)) {
+		best.config = leader.config;
+		best.timing = leader.timing;
+		best.json = NULL;
+	}
 	if (lacks_reference(recorder))
 		job->warning = "with no reference and no working default, the first config that "
 			       "ran was taken to be right";
-	return 0;
+	return job_set_best(job, &best, err);
 }

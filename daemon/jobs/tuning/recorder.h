@@ -55,8 +55,12 @@ int recorder_commit_finding(struct recorder *recorder, const struct config *conf
 /* Gives the job its time so far, and the best answer if there is one. */
 int recorder_sum_up(const struct recorder *recorder, struct error *err);
 
-/* 1 with the store's answer, or 0. A search, which checks it, also gets an unchecked one. */
-int recorder_stored_config(const struct recorder *recorder, struct config *out, struct error *err);
+/*
+ * 1 with the store's answer, or 0. A search, which checks it, also gets an unchecked one. An exact
+ * answer also fills @own_timing, which may be NULL.
+ */
+int recorder_stored_config(const struct recorder *recorder, struct config *out,
+			   struct timing *own_timing, struct error *err);
 /* What its trials keep in "terms". */
 uint32_t recorder_terms(const struct recorder *recorder);
 /* How much better than the default a config in the history is; 0 if that cannot be said. */

@@ -52,15 +52,23 @@ static bool lacked_a_file(const struct recorder *recorder, const struct outcome 
 	       dependencies_may_be_missing(recorder->plan->workload->task, outcome->reason);
 }
 
+/* A command can fail for many causes that lie outside its version. */
+static bool may_work_now(const struct recorder *recorder, const struct trial *trial)
+{
+	const struct job_plan *plan = recorder->plan;
+
+	return trial->outcome.status != TRIAL_OK &&
+	       (plan->spec.race || plan->method == METHOD_COMMAND ||
+		trial->terms != recorder_terms(recorder) ||
+		lacked_a_file(recorder, &trial->outcome));
+}
+
 static int reuse(const struct trial *trial, uint64_t job, void *context)
 {
 	struct loading *loading = context;
 	struct recorder *recorder = loading->recorder;
 	bool may_finish_now = trial->outcome.status == TRIAL_TIMEOUT &&
 			      trial->timeout < recorder->plan->limits.trial_timeout;
-	bool may_work_now =
-		trial->outcome.status != TRIAL_OK && (trial->terms != recorder_terms(recorder) ||
-						      lacked_a_file(recorder, &trial->outcome));
 	const struct observation *ruled_out = history_find(&recorder->history, &trial->config);
 	bool is_own = job == recorder->job->id || job == SAME_FLEET_JOB ||
 		      config_set_find(&loading->listed, &trial->config) >= 0;
@@ -71,7 +79,8 @@ static int reuse(const struct trial *trial, uint64_t job, void *context)
 	if (ruled_out && !ruled_out->varies)
 		return 0;
 	if (!ruled_out && job_plan_allows(recorder->plan, &trial->config) &&
-	    (is_own || !(recorder->plan->spec.retune || may_finish_now || may_work_now)))
+	    (is_own ||
+	     !(recorder->plan->spec.retune || may_finish_now || may_work_now(recorder, trial))))
 		return recall(loading, trial, job, is_own);
 	if (trial->outcome.ratio > 0 && trial->outcome.status == TRIAL_OK)
 		history_add(&recorder->set_aside, trial);
@@ -126,7 +135,8 @@ int job_search_open(struct recorder *recorder, struct error *err)
 	struct store *store = recorder->engine->store;
 	struct tuning *tuning = &recorder->tuning;
 	int64_t left = plan->limits.trials - recorder->tried - recorder->job->fleet.inherited;
-	int found = recorder_stored_config(recorder, &recorder->champion, err);
+	int found = recorder_stored_config(recorder, &recorder->champion, &tuning->champion_timing,
+					   err);
 
 	if (found < 0 || store_write(store, open_series, recorder, err) < 0)
 		return failure(err);
