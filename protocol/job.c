@@ -341,7 +341,8 @@ static void write_leases(json_t *json, const struct job *job)
 
 static void write_progress(json_t *json, const struct job *job)
 {
-	put(json, "leader", job->setup && !job_has_leader(job) ? json_null() : job_leader_to_json(&job->leader));
+	put(json, "leader",
+	    job->setup && !job_has_leader(job) ? json_null() : job_leader_to_json(&job->leader));
 	put(json, "default", json_incref(job->default_config));
 	put(json, "setup", json_incref(job->setup));
 	if (job->setup)

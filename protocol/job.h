@@ -89,7 +89,8 @@ struct job {
 	double elapsed;
 	int64_t tried, failed, reused;
 	json_t *setup;
-	json_t *default_config; /* of a task with many parameters, to show configs as changes to it */
+	json_t *default_config; /* of a task with many parameters, to show configs as changes to it
+				 */
 	struct job_leader leader;
 	struct job_download {
 		const char *file;

@@ -6,9 +6,9 @@ json_t *job_leader_to_json(const struct job_leader *leader)
 
 	if (!leader->config)
 		return NULL;
-	return json_pack("{s:O, s:o, s:o*, s:o, s:o, s:o*, s:o*}", "config", leader->config, "seconds",
-			 timing->has_figure ? json_null() : json_real(timing->seconds), "figure",
-			 timing->has_figure ? json_real(timing->figure) : NULL, "speedup",
+	return json_pack("{s:O, s:o, s:o*, s:o, s:o, s:o*, s:o*}", "config", leader->config,
+			 "seconds", timing->has_figure ? json_null() : json_real(timing->seconds),
+			 "figure", timing->has_figure ? json_real(timing->figure) : NULL, "speedup",
 			 timing->speedup > 0 ? json_real(timing->speedup) : json_null(),
 			 "speedup_interval", interval_to_json(timing->speedup_interval), "reported",
 			 timing->reported ? json_true() : NULL, "gain_over_first",
@@ -35,14 +35,16 @@ json_t *comparison_to_json(const struct comparison *comparison)
 		return NULL;
 	return json_pack("{s:f, s:o, s:o, s:o}", "speedup", comparison->speedup, "speedup_interval",
 			 interval_to_json(comparison->speedup_interval), "candidate",
-			 side_to_json(&comparison->candidate), "default", side_to_json(&comparison->base));
+			 side_to_json(&comparison->candidate), "default",
+			 side_to_json(&comparison->base));
 }
 
 static int side_from_json(const json_t *json, struct comparison_side *out, struct error *err)
 {
 	out->config = json_object_get(json, "config");
 	if (!json_is_object(out->config) || outcome_from_json(json, &out->outcome, err) < 0)
-		return fail_input(err, "each side of a job's result needs a config and its outcome");
+		return fail_input(err,
+				  "each side of a job's result needs a config and its outcome");
 	return 0;
 }
 

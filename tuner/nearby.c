@@ -82,6 +82,7 @@ static double count_elements(const struct workload *workload)
 		enum access access = workload->task->args[i].access;
 
 		if (access != ACCESS_SCALAR && access != ACCESS_SCRATCH &&
+		    params_needed(workload->task->args[i].size) == 0 &&
 		    argument_evaluate(workload, i, slots, &argument, &ignored) == 0)
 			count += (double)argument.count;
 	}

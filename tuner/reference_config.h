@@ -6,7 +6,7 @@
 
 #include "base/cancel.h"
 #include "base/clock.h"
-#include "task/workload/workload.h"
+#include "tuner/history.h"
 
 /* An iterator over the configs to try for that. Set the first two fields, and zero the others. */
 struct reference_configs {
@@ -20,3 +20,5 @@ struct reference_configs {
 /* 1 with the next config to try, or 0 if there are no more, or the task needs none. */
 int reference_configs_next(struct reference_configs *configs, struct config *out,
 			   struct error *err);
+/* ERR_INPUT if nearly all configs agree on another output than the one taken to be right. */
+int reference_config_check(const struct history *history, struct error *err);

@@ -99,8 +99,9 @@ int space_draw(struct space *space, struct random *random, size_t tries, struct 
 		if (try % STEPS_BETWEEN_CLOCKS == 0 && cancel_check(space->cancel, space->err) < 0)
 			return failure(space->err);
 		if (space->listed && config_set_count(space->listed) > 0)
-			*out = config_set_get(space->listed,
-					     random_below(random, config_set_count(space->listed)));
+			*out = config_set_get(
+				space->listed,
+				random_below(random, config_set_count(space->listed)));
 		else
 			for (size_t i = 0; i < space->param_count; i++)
 				out->picks[i] =

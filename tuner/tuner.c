@@ -331,7 +331,8 @@ int tune(const struct tuning *tuning, struct error *err)
 		err->kind = ERR_FAILED;
 		return fail_at(err, "no trial could end");
 	}
-	if (!tuning_must_stop(tuning) && conclude(&t) < 0)
+	if (!tuning_must_stop(tuning) &&
+	    (reference_config_check(tuning->history, err) < 0 || conclude(&t) < 0))
 		return failure(err);
 	if (tuning_must_stop(tuning))
 		return fail(err, ERR_STOPPED, "the daemon is stopping");

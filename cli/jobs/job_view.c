@@ -51,13 +51,15 @@ static void print_side(struct invocation *invocation, const char *label,
 	autotext speed = { 0 };
 	autotext config = { 0 };
 
-	text_add_timing_summary(&speed, (struct timing){ .seconds = side->outcome.seconds }, operations);
+	text_add_timing_summary(&speed, (struct timing){ .seconds = side->outcome.seconds },
+				operations);
 	text_add_pairs(&config, side->config);
 	invocation_print(invocation, "%-8s %s\n         %s", label, text_string(&config),
 			 text_string(&speed));
 }
 
-static void print_comparison(struct invocation *invocation, const struct comparison *result, double operations)
+static void print_comparison(struct invocation *invocation, const struct comparison *result,
+			     double operations)
 {
 	const struct interval interval = result->speedup_interval;
 	autotext range = { 0 };
@@ -96,7 +98,8 @@ int job_print_result(struct invocation *invocation, const struct job *job, struc
 
 	if (!job_print_json(invocation, job)) {
 		if (job_has_best(job))
-			text_add_answer_changes(&invocation->output, &job->best, job->default_config, operations);
+			text_add_answer_changes(&invocation->output, &job->best,
+						job->default_config, operations);
 		if (job->result.candidate.config)
 			print_comparison(invocation, &job->result, operations);
 		print_withdrawal(invocation, job);
@@ -155,7 +158,9 @@ void job_print_row(struct invocation *invocation, const struct job *job)
 	add_owner(&owner, job);
 	invocation_print(invocation, ROW, id, job_state_name(job->state), text_string(&owner),
 			 priority_name(job->priority), job->is_search ? tried : job->kind,
-			 job_has_best(job) || job_has_leader(job) ? timing_format(job_timing(job)).string : "-",
+			 job_has_best(job) || job_has_leader(job)
+				 ? timing_format(job_timing(job)).string
+				 : "-",
 			 job->task ? job->backend : "", text_string(&workload));
 }
 
@@ -182,7 +187,8 @@ void job_print_trials(struct invocation *invocation, const struct job *job)
 			invocation_print(invocation, "\n%5s  %-7s  %9s  %6s  %s", "TRIAL", "STATUS",
 					 job->goal != GOAL_TIME ? "FIGURE" : "TIME", "SCORE",
 					 "CONFIG");
-		text_add_changes(&config, json_object_get(trial, "config"), job->default_config, SHOWN_CHANGES);
+		text_add_changes(&config, json_object_get(trial, "config"), job->default_config,
+				 SHOWN_CHANGES);
 		if (*reason)
 			text_printf(&config, "\n       %.*s", (int)strcspn(reason, "\n"), reason);
 		/* With no ratio, a trial's score is only its result again. */

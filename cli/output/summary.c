@@ -58,7 +58,8 @@ static void add_config_lines(struct text *text, json_t *config, const json_t *ba
 		count++;
 	}
 	if (base && count > 0)
-		text_printf(text, "\n        and the default's values for the other %zu", json_object_size(config) - count);
+		text_printf(text, "\n        and the default's values for the other %zu",
+			    json_object_size(config) - count);
 	else if (base)
 		text_add(text, " the default");
 }
@@ -79,7 +80,11 @@ void text_add_timing_summary(struct text *text, struct timing timing, double ope
 	if (operations > 0 && timing.seconds > 0)
 		text_printf(text, ", %.4g GFLOP/s", operations / timing.seconds / 1e9);
 	if (timing.speedup > 0)
-		text_printf(text, ", %s%.2fx %s", timing.speedup == 1 || interval_is_set(timing.speedup_interval) ? "" : "an unconfirmed ", timing.speedup,
+		text_printf(text, ", %s%.2fx %s",
+			    timing.speedup == 1 || interval_is_set(timing.speedup_interval)
+				    ? ""
+				    : "an unconfirmed ",
+			    timing.speedup,
 			    timing.seconds > 0 ? "the default's speed" : "as good as the default");
 	if (timing.reported)
 		text_add(text, ", not measured by the daemon");
@@ -100,7 +105,8 @@ static void add_gain(struct text *text, struct timing timing)
 	} else if (interval_is_set(interval)) {
 		text_add(text, "\ngain    nothing was gained, so the default stays");
 		if (interval.high > 1)
-			text_printf(text, "; its best rival gains %.1f%% at most", 100 * (interval.high - 1));
+			text_printf(text, "; its best rival gains %.1f%% at most",
+				    100 * (interval.high - 1));
 	}
 }
 
@@ -125,7 +131,8 @@ void text_add_answer_summary(struct text *text, const struct answer *answer, dou
 	text_add_answer_changes(text, answer, NULL, operations);
 }
 
-void text_add_answer_changes(struct text *text, const struct answer *answer, const json_t *base, double operations)
+void text_add_answer_changes(struct text *text, const struct answer *answer, const json_t *base,
+			     double operations)
 {
 	size_t start = text->length;
 

@@ -16,4 +16,5 @@ void text_add_interval(struct text *text, struct interval interval);
 /* The "text" format. With @operations above zero it has a rate too. */
 void text_add_answer_summary(struct text *text, const struct answer *answer, double operations);
 /* The same, but of many parameters it has only those that differ from @base, if there is one. */
-void text_add_answer_changes(struct text *text, const struct answer *answer, const json_t *base, double operations);
+void text_add_answer_changes(struct text *text, const struct answer *answer, const json_t *base,
+			     double operations);

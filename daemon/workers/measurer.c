@@ -82,7 +82,7 @@ static int make_right_outputs(struct worker_measurer *self, const struct race *r
 	const struct workload *workload = workload_of(self, race);
 	CLEANUP(build_spec_free) struct build_spec spec = build_spec_of(workload, race->configs);
 
-	if (!workload->task->reference_entry)
+	if (!workload->task->reference_entry || workload->task->verify_entry)
 		return 0;
 	for (size_t i = 0; i < json_array_size(self->reference_shapes); i++)
 		if (json_equal(json_array_get(self->reference_shapes, i), spec.shape))

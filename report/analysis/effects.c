@@ -57,7 +57,8 @@ static struct value_stats *find_or_add_value(struct param_stats *param, json_t *
 }
 
 /* NULL for more parameters than a task can have, which only someone else's package could list. */
-static struct param_stats *find_or_add_param(struct effects *effects, const char *name, size_t usual_position)
+static struct param_stats *find_or_add_param(struct effects *effects, const char *name,
+					     size_t usual_position)
 {
 	if (usual_position < effects->count && streq(effects->params[usual_position].name, name))
 		return &effects->params[usual_position];

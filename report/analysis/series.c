@@ -137,7 +137,8 @@ static bool seems_maximised(struct analysis *analysis, struct result result, boo
 /* The task may be gone or changed, but a figure's score still tells which way is better. */
 static void note_figure(struct analysis *analysis, struct result result, bool is_raced)
 {
-	analysis->out->goal = seems_maximised(analysis, result, is_raced) ? GOAL_MAXIMISE : GOAL_MINIMISE;
+	analysis->out->goal =
+		seems_maximised(analysis, result, is_raced) ? GOAL_MAXIMISE : GOAL_MINIMISE;
 	analysis->scale.is_difference |= result.figure <= 0;
 }
 

@@ -72,12 +72,13 @@ static void add_gain(struct text *page, const struct series_analysis *series)
 
 	if (first->speedup_low > 1)
 		html_printf(page, "<p><b>%.2f×</b> %s (%.2f to %.2f, at 95%%)</p>", first->speedup,
-			    series->goal == GOAL_TIME ? caption : "as good as the default", first->speedup_low, first->speedup_high);
+			    series->goal == GOAL_TIME ? caption : "as good as the default",
+			    first->speedup_low, first->speedup_high);
 	else if (first->speedup_low <= 1)
 		html_printf(page, "<p><b>Nothing</b> was gained over the default</p>");
 	else if (!isnan(relative))
-		html_printf(page, "<p><b>%s</b> %s%s</p>", axis_label(&axis, relative).string, caption,
-			    first->is_default ? "" : ", unconfirmed");
+		html_printf(page, "<p><b>%s</b> %s%s</p>", axis_label(&axis, relative).string,
+			    caption, first->is_default ? "" : ", unconfirmed");
 }
 
 static void add_headlines(struct text *page, const struct series_analysis *series)
@@ -133,7 +134,8 @@ static void add_config(struct text *page, const struct series_analysis *series, 
 		if (!json_equal(value, json_object_get(base, name)))
 			json_object_set(changes, name, value);
 	if (json_object_size(changes) > MOST_PARAMS)
-		html_printf(page, "<details><summary>%zu %s</summary>", json_object_size(changes), base ? "changes to the default" : "parameters");
+		html_printf(page, "<details><summary>%zu %s</summary>", json_object_size(changes),
+			    base ? "changes to the default" : "parameters");
 	html_add_pairs(page, changes, series->constants);
 	if (json_object_size(changes) > MOST_PARAMS)
 		html_printf(page, "</details>");
@@ -265,8 +267,11 @@ static void add_effects(struct text *page, const struct series_analysis *series)
 		add_parameter(page, &series->params[i], &axis);
 	html_printf(page, "</div>");
 	if (series->param_count > MOST_PARAMS)
-		html_printf(page, "<p class=\"muted\">And %zu more, which explain %.0f%% or less each.</p>",
-			    series->param_count - MOST_PARAMS, ceil(100 * series->params[MOST_PARAMS].influence));
+		html_printf(
+			page,
+			"<p class=\"muted\">And %zu more, which explain %.0f%% or less each.</p>",
+			series->param_count - MOST_PARAMS,
+			ceil(100 * series->params[MOST_PARAMS].influence));
 	if (json_object_size(series->constants) > 0) {
 		html_printf(page, "<details><summary>%zu that never varied</summary>",
 			    json_object_size(series->constants));

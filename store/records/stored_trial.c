@@ -32,7 +32,8 @@ static void add_origin(json_t *json, const struct stored_trial *trial)
 	if (trial->speedup > 0)
 		json_object_set_new(json, "speedup", json_real(trial->speedup));
 	if (interval_is_set(trial->speedup_interval))
-		json_object_set_new(json, "speedup_interval", interval_to_json(trial->speedup_interval));
+		json_object_set_new(json, "speedup_interval",
+				    interval_to_json(trial->speedup_interval));
 	if (*trial->fleet_job) {
 		json_object_set_new(json, "errand", json_string(trial->fleet_job));
 		json_object_set_new(json, "budgeted", json_boolean(trial->is_budgeted));

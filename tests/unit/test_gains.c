@@ -21,7 +21,8 @@ struct host {
 static const struct host hosts[] = {
 	{ "a quiet kernel", 0.004, .noise = 0.01, .placement = 0.004 },
 	{ "a drifting kernel", 0.004, .noise = 0.03, .placement = 0.01, .drift = 0.03 },
-	{ "a kernel under load", 0.004, .noise = 0.05, .placement = 0.015, .drift = 0.02, .stalls = 0.25 },
+	{ "a kernel under load", 0.004, .noise = 0.05, .placement = 0.015, .drift = 0.02,
+	  .stalls = 0.25 },
 	{ "a slow kernel", 0.2, .noise = 0.02, .placement = 0.01, .drift = 0.01, .stalls = 0.03 },
 };
 
@@ -46,19 +47,22 @@ static double run_once(const struct config *config, double noise)
 	struct random *random = &device.random;
 	double stall = random_uniform(random) < host->stalls ? 1.3 * random_uniform(random) : 0;
 
-	device.slowness = fmin(fmax(device.slowness * exp(host->drift * random_normal(random)), 1), 1.8);
+	device.slowness =
+		fmin(fmax(device.slowness * exp(host->drift * random_normal(random)), 1), 1.8);
 	return host->call_seconds / true_speedup(config) * device.slowness * (1 + stall) *
 	       exp(noise * random_normal(random));
 }
 
 /* By the rules of a real race. */
 static int simulate_race(struct measurer *self, const struct race *asked,
-			 const struct cancel_token *cancel, struct race_result *out, struct error *err)
+			 const struct cancel_token *cancel, struct race_result *out,
+			 struct error *err)
 {
 	static struct timing_stats stats;
 	double placements[RACE_MAX_CONFIGS], seconds[RACE_MAX_CONFIGS], elapsed = 0;
 	bool is_sample = asked->kind == RACE_SAMPLE;
-	double noise = is_sample && device.sample_noise > 0 ? device.sample_noise : device.host->noise;
+	double noise =
+		is_sample && device.sample_noise > 0 ? device.sample_noise : device.host->noise;
 	struct race race = *asked;
 
 	(void)self, (void)cancel;
@@ -72,7 +76,9 @@ static int simulate_race(struct measurer *self, const struct race *asked,
 		for (size_t turn = 0; turn < race.count; turn++) {
 			size_t i = timing_stats_turn(&stats, stats.rounds, turn);
 
-			seconds[i] = stats.times[i].is_eliminated ? 0 : placements[i] * run_once(&race.configs[i], noise);
+			seconds[i] = stats.times[i].is_eliminated
+					     ? 0
+					     : placements[i] * run_once(&race.configs[i], noise);
 			elapsed += seconds[i];
 		}
 		timing_stats_add_round(&stats, seconds);
@@ -121,7 +127,8 @@ static void among_identical_configs_the_default_stays(STATE)
 			const struct trial *winner = winner_of(script);
 
 			stays += winner->config.picks[0] == 0;
-			assert_int_equal(winner->config.picks[0] == 0, holds(winner->speedup_interval, 1));
+			assert_int_equal(winner->config.picks[0] == 0,
+					 holds(winner->speedup_interval, 1));
 			assert_true(holds(winner->speedup_interval, winner->speedup));
 		}
 		assert_often(host, "the default stays", stays);
@@ -154,7 +161,8 @@ static struct script *second_job(double true_gain)
 	struct script *script = job_on(&hosts[0], 5, true_gain);
 
 	script->tuning.champion = &champion;
-	script->tuning.champion_timing = (struct timing){ 1, 1.2, .speedup_interval = { 1.15, 1.25 } };
+	script->tuning.champion_timing =
+		(struct timing){ 1, 1.2, .speedup_interval = { 1.15, 1.25 } };
 	return script;
 }
 
@@ -201,7 +209,8 @@ static double lucky_until_confirmed(const struct config *config, enum race_kind 
 
 static void the_gain_comes_from_runs_that_chose_nothing(STATE)
 {
-	const struct trial *winner = winner_of(script_of(twelve_configs, "exhaustive", 100, lucky_until_confirmed));
+	const struct trial *winner =
+		winner_of(script_of(twelve_configs, "exhaustive", 100, lucky_until_confirmed));
 
 	assert_float_equal(winner->speedup, 1.25, 1e-6);
 	assert_true(holds(winner->speedup_interval, 1.25) && winner->speedup_interval.high < 1.27);
@@ -215,20 +224,26 @@ static double crashes_when_confirmed(const struct config *config, enum race_kind
 
 static void a_winner_that_fails_at_last_makes_way_for_the_next(STATE)
 {
-	struct script *script = script_of(twelve_configs, "exhaustive", 100, crashes_when_confirmed);
+	struct script *script =
+		script_of(twelve_configs, "exhaustive", 100, crashes_when_confirmed);
 
 	assert_int_equal(winner_of(script)->config.picks[0], 10);
-	assert_int_equal(history_find(&script->history, &(struct config){ { 11 } })->status, TRIAL_CRASH);
+	assert_int_equal(history_find(&script->history, &(struct config){ { 11 } })->status,
+			 TRIAL_CRASH);
 }
 
 static int measure_sizes(struct measurer *self, const struct race *race,
-			 const struct cancel_token *cancel, struct race_result *out, struct error *err)
+			 const struct cancel_token *cancel, struct race_result *out,
+			 struct error *err)
 {
 	(void)self, (void)cancel, (void)err;
 	device.samples += race->kind == RACE_SAMPLE;
 	out->failed = -1;
 	for (size_t i = 0; i < race->count; i++) {
-		out->outcomes[i] = (struct outcome){ .has_figure = true, .is_exact = true, .figure = 1e4 - (race->configs[i].picks[0] == 3) };
+		out->outcomes[i] =
+			(struct outcome){ .has_figure = true,
+					  .is_exact = true,
+					  .figure = 1e4 - (race->configs[i].picks[0] == 3) };
 		out->outcomes[i].ratio = out->outcomes[i].figure / out->outcomes[0].figure;
 	}
 	return 0;

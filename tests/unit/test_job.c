@@ -10,7 +10,9 @@
 	"'seed': 5, 'cache': 'cold', 'priority': 'high', 'operations': 16, "                  \
 	"'limits': {'trials': 6, 'budget': null, 'trial_timeout': 10.0}, "
 
-#define SIDE "{'config': {'P': 1}, 'status': 'ok', 'seconds': 1.5, 'ratio': 0.5, 'spread': 0.25, 'samples': 9, 'rounds': 3}"
+#define SIDE                                                                                  \
+	"{'config': {'P': 1}, 'status': 'ok', 'seconds': 1.5, 'ratio': 0.5, 'spread': 0.25, " \
+	"'samples': 9, 'rounds': 3}"
 
 static const char *const statuses[] = {
 	"{" COMMON WORKLOAD "'kind': 'tune', 'state': 'running', 'best': null, 'space_size': null, "
@@ -19,11 +21,14 @@ static const char *const statuses[] = {
 	"'withdrawn': {'config': {'P': 1}, 'reason': 'wrong'}, "
 	"'fleet': {'errand': 'e', 'from': 'rig', 'member': 'm', 'inherited': 4}}",
 	"{" COMMON WORKLOAD "'kind': 'bench', 'state': 'failed', 'best': null, 'host': 'rig', "
-	"'result': {'speedup': 2.0, 'speedup_interval': [1.5, 2.5], 'candidate': " SIDE ", 'default': " SIDE "}, 'error': {'code': 'failed', 'message': 'why'}, "
+	"'result': {'speedup': 2.0, 'speedup_interval': [1.5, 2.5], 'candidate': " SIDE
+	", 'default': " SIDE "}, 'error': {'code': 'failed', 'message': 'why'}, "
 	"'warning': 'w', 'unconfined': 'u', 'lost_hosts': ['gone'], "
 	"'fleet': {'errand': 'e', 'queue': 'q', 'device': 'cpu', 'home': 'cpu', 'wait': false}}",
-	"{" COMMON WORKLOAD "'kind': 'tune', 'state': 'queued', 'best': {'config': {}, 'speedup_interval': null}, 'default': {'P': 0}, "
-	"'leader': {'config': {'P': 2}, 'seconds': null, 'figure': -1.5, 'speedup': null, 'speedup_interval': null, 'reported': true, 'gain_over_first': 2.0}, "
+	"{" COMMON WORKLOAD "'kind': 'tune', 'state': 'queued', 'best': {'config': {}, "
+			    "'speedup_interval': null}, 'default': {'P': 0}, "
+	"'leader': {'config': {'P': 2}, 'seconds': null, 'figure': -1.5, 'speedup': null, "
+	"'speedup_interval': null, 'reported': true, 'gain_over_first': 2.0}, "
 	"'space_size': 4, 'method': 'command', 'goal': 'maximise', 'note': {'a': 1}, "
 	"'leases_issued': 2, 'trials': [], 'leases': [{'id': '7-2', 'config': {'P': 2}}, "
 	"{'id': '7-1', 'config': {'P': 1}, 'attempt': 2, 'seconds': 3.0, 'expires': 4.0}]}",

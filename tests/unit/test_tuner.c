@@ -146,7 +146,8 @@ static void a_tie_goes_to_the_default_and_else_to_the_champion(STATE)
 	const struct config champion = { { 4 } };
 
 	for (int i = 0; i < 3; i++) {
-		struct script *script = script_of(six_configs, "exhaustive", 100, i < 2 ? all_equal : all_beat_the_default);
+		struct script *script = script_of(six_configs, "exhaustive", 100,
+						  i < 2 ? all_equal : all_beat_the_default);
 
 		script->tuning.champion = i > 0 ? &champion : NULL;
 		assert_int_equal(tuned(script)->ranking[0].picks[0], i < 2 ? 2 : 4);

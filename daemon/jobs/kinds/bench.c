@@ -69,7 +69,9 @@ static int keep_findings(struct recorder *recorder, const struct config *configs
 static struct comparison_side side_of(struct job_run *run, const struct config *config,
 				      const struct outcome *outcome)
 {
-	return (struct comparison_side){ job_hold(&run->job, config_to_json(run->plan.workload, config)), *outcome };
+	return (struct comparison_side){
+		job_hold(&run->job, config_to_json(run->plan.workload, config)), *outcome
+	};
 }
 
 static int run_bench(struct job_run *run, struct error *err)
@@ -94,7 +96,8 @@ static int run_bench(struct job_run *run, struct error *err)
 	if (!isfinite(gain.speedup))
 		return fail(err, ERR_FAILED, "the two times have no finite ratio");
 	run->job.result = (struct comparison){
-		gain.speedup, gain.interval,
+		gain.speedup,
+		gain.interval,
 		side_of(run, &configs[CANDIDATE], &race.outcomes[CANDIDATE]),
 		side_of(run, &configs[DEFAULT], &race.outcomes[DEFAULT]),
 	};

@@ -293,8 +293,8 @@ int recorder_stored_config(const struct recorder *recorder, struct config *out,
 	query.cache = CACHE_ANY;
 	if (found == 0)
 		found = read_answer(recorder, query, &answer, err);
-	if (found > 0 && workload_read_config(recorder->plan->workload,
-					      answer.config, out, err) < 0)
+	if (found > 0 &&
+	    workload_read_config(recorder->plan->workload, answer.config, out, err) < 0)
 		return failure(err);
 	return found;
 }
@@ -403,8 +403,7 @@ static bool is_listed(const struct job_plan *plan, const struct answer *answer)
 	struct config config;
 	struct error ignored;
 
-	return workload_read_config(plan->workload, answer->config, &config,
-				    &ignored) == 0 &&
+	return workload_read_config(plan->workload, answer->config, &config, &ignored) == 0 &&
 	       job_plan_allows(plan, &config);
 }
 
