@@ -26,7 +26,7 @@ static const char *const statuses[] = {
 	"'warning': 'w', 'unconfined': 'u', 'lost_hosts': ['gone'], "
 	"'fleet': {'errand': 'e', 'queue': 'q', 'device': 'cpu', 'home': 'cpu', 'wait': false}}",
 	"{" COMMON WORKLOAD "'kind': 'tune', 'state': 'queued', 'best': {'config': {}, "
-			    "'speedup_interval': null}, 'default': {'P': 0}, "
+	"'speedup_interval': null}, 'default': {'P': 0}, "
 	"'leader': {'config': {'P': 2}, 'seconds': null, 'figure': -1.5, 'speedup': null, "
 	"'speedup_interval': null, 'reported': true, 'gain_over_first': 2.0}, "
 	"'space_size': 4, 'method': 'command', 'goal': 'maximise', 'note': {'a': 1}, "

@@ -42,12 +42,24 @@ static double shape_distance(const struct shape *own, const char *other_text)
 	return distance;
 }
 
+/* One generation is about as far as another machine of which nothing is known. */
+static double known_gpu_distance(const struct gpu *own, const struct gpu *other)
+{
+	return gpu_is_same_card(own, other) ? 0.25 : 0.5 + fmin(gpu_distance(own, other), 4) / 2;
+}
+
 static double target_distance(const struct target *own, const struct target *other)
 {
+	struct gpu own_gpu, other_gpu;
+
 	if (streq(own->text, other->text))
 		return 0;
 	if (streq(own->model, other->model) && !streq(own->model, UNKNOWN_MODEL))
 		return 0.25;
+	own_gpu = gpu_of_target(own);
+	other_gpu = gpu_of_target(other);
+	if (own_gpu.architecture && other_gpu.architecture)
+		return known_gpu_distance(&own_gpu, &other_gpu);
 	return 1 + 0.5 * !streq(own->kind, other->kind) +
 	       0.5 * (own->facts[FACT_VECTOR_BYTES] != other->facts[FACT_VECTOR_BYTES]) +
 	       2 * (own->facts[FACT_GPU] != other->facts[FACT_GPU]);
