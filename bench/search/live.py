@@ -7,7 +7,6 @@ import math
 import multiprocessing
 import os
 import random
-import re
 import statistics
 import subprocess
 import tempfile
@@ -16,12 +15,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from recordings import Config, Recording
+from ledger import fetch
+from live_judge import judge, make_arrays
+from live_spaces import NAMES, Space, autotune, space_named
+from recordings import Config
 
 GOAL = 0.95
-HOPELESS = 0.75  # of the best, in the recording
-POLL_SECONDS = 0.1
-STRATEGIES = ("simulated_annealing", "genetic_algorithm", "bayes_opt")
+POLL_SECONDS = 0.025
+TUNERS = ("ours", "simulated_annealing", "genetic_algorithm", "bayes_opt")
 
 # Kernel Tuner wants a C function to time itself, and takes it for C++ unless it sees these words.
 TIMER = """
@@ -47,62 +48,42 @@ class Over(Exception):
     pass
 
 
-class Contest:
-    """A space that bench/search/record-spaces has measured whole."""
-
-    def __init__(self, folder: Path, limit: float) -> None:
-        self.recording = Recording.load(folder / "host.json")
-        self.limit = limit
-        self.task = folder.parent / "kernels" / "gemm" / f"{folder.name}.task"
-        self.shape: dict[str, int] = self.recording.document["shape"]
-        self.on_opencl = folder.name.endswith("opencl")
-        self.words = [f"{name}={size}" for name, size in self.shape.items()]
-        self.words += ["--device", "opencl:0" if self.on_opencl else "cpu"]
-
-    def source(self) -> str:
-        text = autotune("get", "gemm", *self.words, "--format", "source")
-        return re.sub(rf"^#define ({'|'.join(self.recording.names)}) .*\n", "", text, flags=re.M)
-
-    def groups(self, config: Config) -> tuple[int, ...]:
-        rows = math.ceil(self.shape["m"] / (config["WY"] * config["MR"]))
-        columns = math.ceil(self.shape["n"] / (config["WX"] * config["NV"] * config["VW"]))
-        return (rows, columns) if config["ROWS_FIRST"] else (columns, rows)
-
-
-def autotune(*words: str) -> str:
-    return subprocess.run(["autotune", *words], check=True, capture_output=True, text=True).stdout
-
-
-def race_ours(contest: Contest, seed: int) -> Leaders:
-    start = time.monotonic()
-    limits = ["--trials", "100000", "--seed", str(seed), "--cache", "warm", "--detach"]
-    job = autotune("tune", str(contest.task), *contest.words, *limits).strip()
+def race_ours(space: Space, seed: int, limit: float) -> Leaders:
+    """Its clock starts before its daemon does."""
+    task, socket = space.write_task(Path.cwd()), Path("socket").absolute()
+    options = ["--trials", "100000", "--seed", str(seed), "--cache", "warm", "--detach"]
     leaders: Leaders = []
-    try:
-        while time.monotonic() - start < contest.limit:
-            time.sleep(POLL_SECONDS)
-            leader = json.loads(autotune("jobs", "--json"))["jobs"][0].get("leader")
-            if leader and not (leaders and leaders[-1][1] == leader["config"]):
-                leaders.append((time.monotonic() - start, leader["config"]))
-        return leaders
-    finally:
-        autotune("cancel", job)
+    start = time.monotonic()
+    command = ["autotuned", "--store", "served", "--socket", str(socket)]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as daemon:
+        try:
+            while not socket.exists() and daemon.poll() is None:
+                time.sleep(0.002)
+            job = autotune("tune", str(task), *space.words, *options, "--socket", str(socket))
+            while time.monotonic() - start < limit:
+                time.sleep(POLL_SECONDS)
+                status = fetch(socket, "GET", f"/v1/jobs/{job.strip()}?after=100000", None)
+                leader = json.loads(status).get("leader")
+                if leader and not (leaders and leaders[-1][1] == leader["config"]):
+                    leaders.append((time.monotonic() - start, leader["config"]))
+        finally:
+            daemon.terminate()
+    return leaders
 
 
-def race_peer(contest: Contest, seed: int, strategy: str) -> Leaders:
+def race_peer(space: Space, seed: int, limit: float, strategy: str) -> Leaders:
     """Its clock starts after Python has, and it checks no output."""
     import kernel_tuner
     import numpy
 
     random.seed(seed)
     numpy.random.seed(seed)
-    m, n, k = (contest.shape[name] for name in "mnk")
-    arrays = [numpy.random.rand(size).astype(numpy.float32) for size in (m * k, k * n, m * n)]
-    source = Path("gemm.cl" if contest.on_opencl else "gemm.c")
-    source.write_text(contest.source() + ("" if contest.on_opencl else TIMER))
+    arrays = make_arrays(space)
+    source = Path("gemm.cl" if space.on_opencl else "gemm.c")
+    source.write_text(space.source() + ("" if space.on_opencl else TIMER))
     options: dict[str, Any] = (
         {"lang": "OpenCL", "block_size_names": ["WX", "WY"], "grid_div_x": [], "grid_div_y": []}
-        if contest.on_opencl
+        if space.on_opencl
         else {"lang": "C", "compiler": "gcc", "compiler_options": ["-O2", "-march=native"]}
     )
     fastest = math.inf
@@ -111,22 +92,22 @@ def race_peer(contest: Contest, seed: int, strategy: str) -> Leaders:
     def note(result: Config) -> int:
         nonlocal fastest
         elapsed = time.monotonic() - start
-        if elapsed > contest.limit:
+        if elapsed > limit:
             raise Over
         if result["time"] < fastest:
             fastest = result["time"]
-            leaders.append((elapsed, {name: int(result[name]) for name in contest.recording.names}))
+            leaders.append((elapsed, {name: int(result[name]) for name in space.params}))
         return 0
 
     start = time.monotonic()
     with contextlib.suppress(Over):
         kernel_tuner.tune_kernel(
-            "gemm" if contest.on_opencl else "timed",
+            "gemm" if space.on_opencl else "timed",
             str(source),
-            contest.groups if contest.on_opencl else 1,
+            space.groups if space.on_opencl else 1,
             arrays,
-            contest.recording.document["tune_params"],
-            restrictions=contest.recording.allows,
+            space.params,
+            restrictions=space.constraints or None,
             strategy=strategy,
             strategy_options={"max_fevals": 200},
             metrics={"noted": note},
@@ -144,50 +125,60 @@ def nothing_remembered() -> Iterator[None]:
         yield
 
 
-def race(contest: Contest, seed: int, tuner: str) -> Leaders:
+def race(space: Space, seed: int, limit: float, tuner: str) -> Leaders:
     with nothing_remembered():
         if tuner == "ours":
-            return race_ours(contest, seed)
-        with multiprocessing.get_context("spawn").Pool(1) as fresh:
-            return fresh.apply(race_peer, (contest, seed, tuner))
+            return race_ours(space, seed, limit)
+        # This process has not started OpenCL, so each child finds nothing compiled or loaded.
+        with multiprocessing.get_context("fork").Pool(1) as fresh:
+            return fresh.apply(race_peer, (space, seed, limit, tuner))
 
 
-def judge(contest: Contest, configs: list[Config]) -> dict[str, float]:
-    """Their fractions of the best speed. Each races the same rival, so no chain of ratios errs."""
-    speeds = {}
-    with nothing_remembered():
-        for text, config in {json.dumps(config): config for config in configs}.items():
-            if contest.recording.fraction(config) > HOPELESS:
-                words = [*contest.words, "--config", text, "--cache", "warm", "--json"]
-                speeds[text] = json.loads(autotune("bench", "gemm", *words))["result"]["speedup"]
-    return {text: speed / max(speeds.values()) for text, speed in speeds.items()}
+def race_all(space: Space, path: Path, seeds: range, limit: float) -> None:
+    import kernel_tuner  # noqa: F401  # once, and not in each child
+
+    for seed in seeds:
+        for tuner in TUNERS:
+            run = {"tuner": tuner, "limit": limit, "leaders": race(space, seed, limit, tuner)}
+            with path.open("a") as runs:
+                print(json.dumps(run), file=runs)
 
 
-def seconds_to_goal(leaders: Leaders, fractions: dict[str, float], limit: float) -> float:
-    good = (when for when, config in leaders if fractions.get(json.dumps(config), 0) >= GOAL)
-    return min([*good, limit])
+def report(space: Space, path: Path, rounds: int) -> None:
+    runs = [json.loads(line) for line in path.read_text().splitlines()]
+    configs = [space.default(), *(config for run in runs for _, config in run["leaders"])]
+    distinct = list({tuple(config.items()): config for config in configs}.values())
+    fractions = judge(space, distinct, path.with_suffix(".builds"), rounds)
+    print(f"the built-in default has {fractions[0]:.2f} of the best speed")
+    for tuner in TUNERS:
+        seconds, reached = [], []
+        for run in (run for run in runs if run["tuner"] == tuner):
+            own = [(when, fractions[distinct.index(config)]) for when, config in run["leaders"]]
+            seconds.append(min((when for when, share in own if share >= GOAL), default=math.inf))
+            reached.append(own[-1][1] if own else 0)
+        print(
+            f"{tuner:20} median {statistics.median(seconds):.1f} s,",
+            f"ending on {statistics.median(reached):.2f} of the best:",
+            *(f"{each:.1f}" for each in seconds),
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/search/live")
-    parser.add_argument("folder", type=Path, help="one that bench/search/record-spaces wrote")
-    parser.add_argument("--seeds", type=int, default=7)
+    parser.add_argument("step", choices=("race", "judge"))
+    parser.add_argument("space", choices=NAMES)
+    parser.add_argument("folder", type=Path, help="where the runs are kept")
+    parser.add_argument("--first-seed", type=int, default=1)
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--limit", type=float, default=10, help="seconds for each run")
+    parser.add_argument("--rounds", type=int, default=40, help="of the judge")
     args = parser.parse_args()
-    contest = Contest(args.folder.resolve(), args.limit)
-    runs: dict[str, list[Leaders]] = {tuner: [] for tuner in ("ours", *STRATEGIES)}
-    for seed in range(1, args.seeds + 1):
-        for tuner, own in runs.items():
-            own.append(race(contest, seed, tuner))
-    fractions = judge(
-        contest, [config for own in runs.values() for run in own for _, config in run]
-    )
-    for tuner, own in runs.items():
-        seconds = [seconds_to_goal(run, fractions, args.limit) for run in own]
-        median, mean = statistics.median(seconds), statistics.fmean(seconds)
-        print(
-            f"{tuner:20} median {median:.1f} s, mean {mean:.1f} s:", *(f"{s:.1f}" for s in seconds)
-        )
+    args.folder.mkdir(parents=True, exist_ok=True)
+    space, path = space_named(args.space), args.folder.resolve() / f"{args.space}.jsonl"
+    if args.step == "race":
+        race_all(space, path, range(args.first_seed, args.first_seed + args.seeds), args.limit)
+    else:
+        report(space, path, args.rounds)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@
 #include "base/statistics.h"
 #include "task/load/load.h"
 #include "task/target/parse.h"
-#include "tuner/model_search.h"
 #include "tuner/tuner.h"
 
 #define TRIALS 1000
@@ -41,7 +40,7 @@ static int search_with(const struct tuning *tuning, double *seconds, struct erro
 		double start = clock_now();
 		struct trial trial = { 0 };
 
-		if (propose_by_model(&search, &trial.config) < 0)
+		if (tuning->strategy->propose(&search, &trial.config) < 0)
 			return failure(err);
 		seconds[i] = clock_now() - start;
 		trial.score = made_up_time(tuning->workload->task, &trial.config, tuning->seed);
@@ -74,6 +73,7 @@ static int report(const struct workload *workload, size_t prior_count, struct er
 	CLEANUP(priors_free) struct priors priors = { 0 };
 	CLEANUP(history_free) struct history history = { 0 };
 	struct tuning tuning = { .workload = workload,
+				 .strategy = strategy_find("auto", err),
 				 .trials = TRIALS,
 				 .cancel.deadline = INFINITY,
 				 .history = &history };
