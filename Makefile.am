@@ -31,7 +31,10 @@ built-in-tasks:
 	$(AM_V_GEN)$(LN_S) -f -n '$(srcdir)/kernels' $@
 
 CLEANFILES = built-in-tasks
-EXTRA_DIST = scripts
+EXTRA_DIST = scripts pyproject.toml python bench/python
+
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
 
 include base/Makefile.inc
 include expr/Makefile.inc
