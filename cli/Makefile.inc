@@ -62,7 +62,14 @@ libcli_a_SOURCES = \
 	cli/external/shell_line.c cli/external/shell_line.h \
 	cli/external/task.c cli/external/task.h \
 	cli/external/tune.c cli/external/tune.h \
-	cli/external/version.c cli/external/version.h
+	cli/external/version.c cli/external/version.h \
+	cli/source/c_names.c cli/source/c_names.h \
+	cli/source/declarations.c cli/source/declarations.h \
+	cli/source/edit.c cli/source/edit.h \
+	cli/source/fortran.c cli/source/fortran.h \
+	cli/source/fortran_statement.c cli/source/fortran_statement.h \
+	cli/source/outline.c cli/source/outline.h \
+	cli/source/token.c cli/source/token.h
 
 bin_PROGRAMS += autotune
 autotune_SOURCES = cli/commands/main.c

@@ -1,3 +1,6 @@
+#include <sys/stat.h>
+
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/overwrite.h"
@@ -5,10 +8,36 @@
 #include "cli/lock/confirm.h"
 #include "cli/output/formats.h"
 #include "cli/output/previous.h"
+#include "cli/source/part.h"
 
 static const struct option_spec frozen_option = {
 	.name = "frozen", .help = "exit 3 unless the lock file answers, for this very source"
 };
+
+static const struct option_spec prefix_option = {
+	.name = "prefix", .value = "P", .help = "put P before each name that a source or header exports"
+};
+
+static const struct option_spec native_option = {
+	.name = "native", .help = "start the options with -O2 -march=native, as when it was timed"
+};
+
+static int check_format_options(const struct invocation *invocation,
+				const struct output_format *format, struct error *err)
+{
+	const char *prefix = option_value(invocation, &prefix_option);
+
+	if (prefix && !format->takes_prefix)
+		return fail_input(err, "--prefix is for the formats source and header");
+	if (prefix && *prefix && !is_identifier(prefix))
+		return fail_input(err, "--prefix: '%s' cannot start a name; use letters, digits and _",
+				  prefix);
+	if (option_given(invocation, &native_option) && !format->takes_native)
+		return fail_input(err, "--native is for the formats cflags, cmake and env");
+	if (option_given(invocation, &native_option) && option_given(invocation, &target_option))
+		return fail_input(err, "--native is for this machine, so it cannot go with --target");
+	return 0;
+}
 
 static int choose_format(const struct invocation *invocation, const struct output_format **out,
 			 struct error *err)
@@ -22,7 +51,7 @@ static int choose_format(const struct invocation *invocation, const struct outpu
 		return failure(err);
 	if ((*out)->needs_source && option_given(invocation, &workload_option))
 		return fail_input(err, "an AutoTVM workload has no source here");
-	return 0;
+	return check_format_options(invocation, *out, err);
 }
 
 static int find_answer(struct invocation *invocation, const struct query_request *request,
@@ -51,79 +80,178 @@ static int find_answer(struct invocation *invocation, const struct query_request
 	return ask(&invocation->connection, request, reply, err);
 }
 
-static int print(struct invocation *invocation, const struct output_format *format,
-		 const struct query_request *request, struct reply *reply, struct text *text,
-		 struct error *err)
-{
-	struct printable printable = { .answer = &reply->best,
-				       .tvm_text = request->workload ? reply->text.data : NULL };
-	autofree char *storage = NULL;
+/* What one run of the command works with. */
+struct getter {
+	struct invocation *invocation;
+	const struct output_format *format;
+	struct query_request request;
+	struct reply reply;
+	struct text kept_target; /* of a config that a file had */
 	struct shape shape;
+	char *shape_storage;
+};
 
-	if (format->write_macro && request->words.task_name) {
-		if (ask_for_task(&invocation->connection, request, reply, err) < 0 ||
-		    query_request_shape(request, reply->task, &shape, &storage, err) < 0)
-			return failure(err);
-		printable.shape = &shape;
-	}
-	return output_format_print(format, printable, text, err);
+static void getter_free(struct getter *getter)
+{
+	query_words_free(&getter->request);
+	reply_free(&getter->reply);
+	text_free(&getter->kept_target);
+	free(getter->shape_storage);
 }
 
-/* True if the reply now has the config that the file at @path holds. */
-static bool keep_config(const char *path, const struct output_format *format,
-			const struct query_request *request, struct reply *reply)
+static const char *prefix_of(const struct getter *getter)
 {
-	json_t *config = previous_output_config(path, format, request, reply->task);
+	const char *prefix = option_value(getter->invocation, &prefix_option);
+
+	return prefix && *prefix ? prefix : NULL;
+}
+
+static int make_printable_answer(struct getter *getter, struct printable *out, struct error *err)
+{
+	const struct query_request *request = &getter->request;
+	struct reply *reply = &getter->reply;
+
+	*out = (struct printable){
+		.answer = &reply->best,
+		.tvm_text = request->workload ? reply->text.data : NULL,
+		.prefix = prefix_of(getter),
+		.compiler = option_value(getter->invocation, &compiler_option),
+		.target = request->words.target_text,
+		.is_native = option_given(getter->invocation, &native_option),
+	};
+	if (!getter->format->write_macro || !request->words.task_name)
+		return 0;
+	if (ask_for_task(&getter->invocation->connection, request, reply, err) < 0 ||
+	    query_request_shape(request, reply->task, &getter->shape, &getter->shape_storage, err) < 0)
+		return failure(err);
+	out->shape = &getter->shape;
+	/* A stored task may be another user's, whose choice of program is not run unconfined. */
+	if (!out->compiler && !reply->task_is_stored)
+		out->compiler = reply->task->compiler;
+	return 0;
+}
+
+static int print(struct getter *getter, struct text *text, struct error *err)
+{
+	struct printable printable;
+
+	if (make_printable_answer(getter, &printable, err) < 0)
+		return failure(err);
+	return output_format_print(getter->format, printable, text, err);
+}
+
+/* True if no engine answered, and the reply now has the config that the file at @path holds. */
+static bool keep_config(struct getter *getter, const char *path)
+{
+	struct reply *reply = &getter->reply;
+	json_t *config = reply->why_no_reply.length == 0
+				 ? NULL
+				 : previous_output_config(path, getter->format, &getter->request,
+							  reply->task, &getter->kept_target);
 
 	if (!config)
 		return false;
 	answer_free(&reply->best);
-	reply->best = (struct answer){ .config = config };
+	reply->best = (struct answer){ .config = config, .origin.target = getter->kept_target.data };
 	text_free(&reply->warning);
 	text_printf(&reply->warning, "%s; keeping the config in %s",
 		    text_string(&reply->why_no_reply), path);
 	return true;
 }
 
-static int write_output(struct invocation *invocation, const struct output_format *format,
-			const struct query_request *request, struct reply *reply, struct error *err)
+static int write_file(const struct getter *getter, const char *path, const struct text *content,
+		      struct error *err)
 {
-	const char *path = option_value(invocation, &output_option);
-	int status = find_answer(invocation, request, reply, err);
-	bool is_kept = reply->why_no_reply.length > 0 && keep_config(path, format, request, reply);
+	if (file_update(path, content, err) < 0)
+		return failure(err);
+	if (getter->reply.why_no_reply.length == 0)
+		previous_output_record(path, content, &getter->request, &getter->reply);
+	return 0;
+}
+
+static int write_output(struct getter *getter, const char *path, struct error *err)
+{
+	int status = find_answer(getter->invocation, &getter->request, &getter->reply, err);
+	bool is_kept = keep_config(getter, path);
 	autotext content = { 0 };
 
 	if (status < 0 && !is_kept)
 		return status;
 	/* Macros are written again, since the source or the options around them may be new. */
-	if (is_kept && !format->write_macro)
+	if (is_kept && !getter->format->write_macro)
 		return 0;
-	if (print(invocation, format, request, reply, &content, err) < 0 ||
-	    file_update(path, &content, err) < 0)
+	return print(getter, &content, err) < 0 ? failure(err)
+						: write_file(getter, path, &content, err);
+}
+
+static bool keep_config_in(struct getter *getter, const char *directory)
+{
+	const struct task *task = getter->reply.task;
+	autojson *names = NULL;
+	autofree char *path = NULL;
+
+	if (!task || task->is_external)
+		return false;
+	names = part_file_names(task, prefix_of(getter));
+	path = format_string("%s/%s", directory, json_get_string(names, task->source.name));
+	return keep_config(getter, path);
+}
+
+static int write_directory(struct getter *getter, const char *directory, struct error *err)
+{
+	int status = find_answer(getter->invocation, &getter->request, &getter->reply, err);
+	struct printable printable;
+	autojson *files = NULL;
+	const char *name;
+	json_t *code;
+
+	if (!keep_config_in(getter, directory) && status < 0)
+		return status;
+	if (make_printable_answer(getter, &printable, err) < 0 ||
+	    output_format_print_files(getter->format, printable, &files, err) < 0 ||
+	    directory_create(directory, err) < 0)
 		return failure(err);
-	if (reply->why_no_reply.length == 0)
-		previous_output_record(path, &content, request, reply);
+	json_object_foreach(files, name, code) {
+		autofree char *path = format_string("%s/%s", directory, name);
+		autotext content = { 0 };
+
+		text_add(&content, json_string_value(code));
+		if (write_file(getter, path, &content, err) < 0)
+			return failure(err);
+		text_add_line(&getter->invocation->output, name);
+	}
 	return 0;
+}
+
+static bool names_directory(const char *path)
+{
+	struct stat status;
+
+	return pattern_matches("*/", path) || (stat(path, &status) == 0 && S_ISDIR(status.st_mode));
+}
+
+static int answer(struct getter *getter, struct error *err)
+{
+	const char *path = option_value(getter->invocation, &output_option);
+
+	if (path && getter->format->print_files && names_directory(path))
+		return write_directory(getter, path, err);
+	if (path)
+		return write_output(getter, path, err);
+	if (find_answer(getter->invocation, &getter->request, &getter->reply, err) < 0)
+		return failure(err);
+	return print(getter, &getter->invocation->output, err);
 }
 
 static int run_get(struct invocation *invocation, struct error *err)
 {
-	const struct output_format *format;
-	autoquerywords request = { 0 };
-	autoreply reply = { 0 };
+	CLEANUP(getter_free) struct getter getter = { .invocation = invocation };
 
-	if (choose_format(invocation, &format, err) < 0 ||
-	    query_words_read(invocation, &request, err) < 0)
+	if (choose_format(invocation, &getter.format, err) < 0 ||
+	    query_words_read(invocation, &getter.request, err) < 0 || answer(&getter, err) < 0)
 		return failure(err);
-	if (option_given(invocation, &output_option)) {
-		if (write_output(invocation, format, &request, &reply, err) < 0)
-			return failure(err);
-	} else if (find_answer(invocation, &request, &reply, err) < 0 ||
-		   print(invocation, format, &request, &reply, &invocation->output, err) < 0) {
-		return failure(err);
-	}
-	if (reply.warning.length > 0 && !option_given(invocation, &quiet_option))
-		log_warning("%s", reply.warning.data);
+	if (getter.reply.warning.length > 0 && !option_given(invocation, &quiet_option))
+		log_warning("%s", getter.reply.warning.data);
 	return 0;
 }
 
@@ -132,7 +260,7 @@ const struct command get_command = {
 	.synopsis = QUERY_SYNOPSIS,
 	.summary = "Print the best config as text, json, cflags, header, cmake, env or source",
 	.options = OPTIONS(QUERY_OPTION_GROUP, &format_option, &output_option, &lock_option,
-			   &frozen_option, &query_timeout_option, &quiet_option),
+			   &frozen_option, &prefix_option, &native_option, &query_timeout_option, &quiet_option),
 	.max_words = SIZE_MAX,
 	.run = run_get,
 };

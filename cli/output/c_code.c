@@ -1,25 +1,8 @@
-/* The formats that a C compiler reads: "header" and "source". */
+/* The formats that a compiler reads: "header" and "source". */
 #include "cli/output/format.h"
-#include "cli/output/task_options.h"
-#include "task/source/include.h"
-
-static void add_title(struct text *text, const struct printable *printable)
-{
-	autotext options = { 0 };
-
-	text_printf(text, HEADER_START "%s, from autotune. */\n",
-		    printable->shape ? printable->shape->task->name : "an AutoTVM workload");
-	text_add_options(&options, printable);
-	if (options.length == 0)
-		return;
-	make_one_line(options.data);
-	text_add(text, "/* It was timed with the options ");
-	/* A shell reads '' as nothing, and here it keeps an option from ending the comment. */
-	for (const char *at = options.data; *at; at++)
-		text_printf(text, after_prefix(at, "*/") || after_prefix(at, "/*") ? "%c''" : "%c",
-			    *at);
-	text_add(text, " */\n");
-}
+#include "cli/source/options.h"
+#include "cli/source/part.h"
+#include "cli/source/source_file.h"
 
 static bool has_line_comment(const char *value)
 {
@@ -52,40 +35,77 @@ static int check_header(const struct printable *printable, struct error *err)
 	return 0;
 }
 
-static void print_header(struct text *text, const struct printable *printable)
+/* Such a header is for the kernel's callers, and so leaves out the options' own macros. */
+static void add_prefixed_macros(struct text *text, const struct printable *printable)
 {
-	add_title(text, printable);
-	text_add_option_directives(text, printable->options);
+	autotext macros = { 0 };
+
+	text_add_macros(&macros, printable, write_define);
+	for (char *rest = macros.data, *line; (line = strsep(&rest, "\n")) && *line;)
+		text_printf(text, "#define %s%s\n", printable->prefix, line + strlen("#define "));
+}
+
+static int print_header(struct text *text, const struct printable *printable, struct error *err)
+{
+	const struct task *task = printable->shape ? printable->shape->task : NULL;
+	autojson *options = printable_options(printable, NULL);
+
+	if (task && check_header(printable, err) < 0)
+		return failure(err);
+	text_add_title(text, task ? task->name : "an AutoTVM workload", options);
+	if (printable->prefix) {
+		add_prefixed_macros(text, printable);
+		return 0;
+	}
+	text_add_option_directives(text, options);
 	text_add_macros(text, printable, write_define);
+	return 0;
 }
 
 const struct output_format header_output = {
 	.name = "header",
 	.write_macro = write_define,
-	.check = check_header,
+	.takes_prefix = true,
 	.print = print_header,
 };
 
-static int check_source(const struct printable *printable, struct error *err)
+static struct variant variant_of(const struct printable *printable)
 {
-	return task_check_source(printable->shape->task, err);
+	const char *timed_on = printable->answer->origin.target;
+
+	return (struct variant){
+		.shape = printable->shape,
+		.config = printable->answer->config,
+		.options = printable->options,
+		.target = timed_on && *timed_on ? timed_on : printable->target,
+		.prefix = printable->prefix,
+		.compiler = printable->compiler,
+	};
 }
 
-static void print_source(struct text *text, const struct printable *printable)
+static int print_source(struct text *text, const struct printable *printable, struct error *err)
 {
-	add_title(text, printable);
-	if (printable_is_for_host(printable))
-		text_add_option_pragmas(text, printable->options);
-	text_add_option_directives(text, printable->options);
-	text_add_macros(text, printable, write_define);
-	text_add(text, "\n");
-	source_add_unmarked(text, printable->shape->task->source.text);
+	struct variant variant = variant_of(printable);
+	autosourcefile file = { 0 };
+
+	if (source_file_add(&file, &variant, err) < 0 || source_file_check(&file, &variant, err) < 0)
+		return failure(err);
+	text_add(text, file.text.data);
+	return 0;
+}
+
+static int print_source_files(json_t **files, const struct printable *printable, struct error *err)
+{
+	struct variant variant = variant_of(printable);
+
+	return variant_to_files(&variant, files, err);
 }
 
 const struct output_format source_output = {
 	.name = "source",
 	.write_macro = write_define,
 	.needs_source = true,
-	.check = check_source,
+	.takes_prefix = true,
 	.print = print_source,
+	.print_files = print_source_files,
 };

@@ -1,6 +1,7 @@
 /* The "cmake" format: a file for include(). */
 #include "cli/output/format.h"
-#include "cli/output/task_options.h"
+#include "cli/source/options.h"
+#include "cli/source/part.h"
 
 static void add_cmake_argument(struct text *text, const char *value)
 {
@@ -32,22 +33,53 @@ static void add_cmake_list(struct text *text, const char *name, const json_t *op
 		text_printf(text, "set(%s%s)\n", name, list.data);
 }
 
-static void print_cmake(struct text *text, const struct printable *printable)
+/* Left out for one source in C, which is all that most tasks have. */
+static void add_sources(struct text *text, const struct task *task)
+{
+	autojson *names = part_file_names(task, NULL);
+	autojson *list = json_array();
+	const char *source;
+	json_t *name;
+
+	if (task->source_count == 0 && task->source.language == C_LANGUAGE)
+		return;
+	write_cmake(text, "AUTOTUNE_LANGUAGE", language_cmake_name(task->source.language));
+	json_object_foreach(names, source, name)
+		json_array_append(list, name);
+	add_cmake_list(text, "AUTOTUNE_SOURCES", list, NULL);
+}
+
+static void add_host_lists(struct text *text, const struct printable *printable)
+{
+	autojson *options = printable_options(printable, NULL);
+
+	add_cmake_list(text, "AUTOTUNE_OPTIONS", options, option_is_for_compiler);
+	for (size_t i = 0; i < LANGUAGE_COUNT; i++) {
+		autojson *own = printable_options(printable, &languages[i]);
+		autofree char *name =
+			format_string("AUTOTUNE_OPTIONS_%s", language_cmake_name(&languages[i]));
+
+		if (task_mixes_in(printable->shape->task, &languages[i]))
+			add_cmake_list(text, name, own, option_is_for_compiler);
+	}
+	add_cmake_list(text, "AUTOTUNE_LINK_OPTIONS", printable->options, option_is_for_linker);
+	add_sources(text, printable->shape->task);
+}
+
+static int print_cmake(struct text *text, const struct printable *printable, struct error *err)
 {
 	macros_of_options(text, printable->options, write_cmake);
-	text_add_macros(text, printable, write_cmake);
-	if (printable_is_for_host(printable)) {
-		add_cmake_list(text, "AUTOTUNE_OPTIONS", printable->options,
-			       option_is_for_compiler);
-		add_cmake_list(text, "AUTOTUNE_LINK_OPTIONS", printable->options,
-			       option_is_for_linker);
-	} else {
+	text_add_variables(text, printable, write_cmake);
+	if (printable_is_for_host(printable))
+		add_host_lists(text, printable);
+	else
 		add_cmake_list(text, "AUTOTUNE_DEVICE_OPTIONS", printable->options, NULL);
-	}
+	return text_check(text, err);
 }
 
 const struct output_format cmake_output = {
 	.name = "cmake",
 	.write_macro = write_cmake,
+	.takes_native = true,
 	.print = print_cmake,
 };

@@ -1,7 +1,7 @@
 #include "cli/output/formats.h"
 
-#include "cli/output/task_options.h"
 #include "cli/output/tvm_macros.h"
+#include "cli/source/options.h"
 
 /* Each NAME is the NAME_output of a file beside this one. */
 #define OUTPUT_FORMATS(X) X(text) X(json) X(cflags) X(header) X(cmake) X(env) X(source)
@@ -25,17 +25,37 @@ int output_format_find(const char *name, const struct output_format **out, struc
 	return fail_input(err, "unknown format '%s'; the formats are %s", name, known.data);
 }
 
+static json_t *options_of(const struct printable *printable)
+{
+	autojson *own = NULL;
+	json_t *options;
+
+	if (!printable->shape)
+		return NULL;
+	own = task_options_list(printable->shape->task, printable->answer->config);
+	options = printable->is_native && printable_is_for_host(printable) ? standard_options_list()
+									   : json_array();
+	json_array_extend(options, own);
+	return options;
+}
+
 int output_format_print(const struct output_format *format, struct printable printable,
 			struct text *text, struct error *err)
 {
-	autojson *options = printable.shape ? task_options_list(printable.shape->task) : NULL;
+	autojson *options = options_of(&printable);
 
 	printable.options = options;
-	if (printable.shape && format->check && format->check(&printable, err) < 0)
-		return failure(err);
 	if (printable.tvm_text && format->write_macro &&
 	    tvm_answer_check_macros(printable.tvm_text, err) < 0)
 		return failure(err);
-	format->print(text, &printable);
-	return 0;
+	return format->print(text, &printable, err);
+}
+
+int output_format_print_files(const struct output_format *format, struct printable printable,
+			      json_t **files, struct error *err)
+{
+	autojson *options = options_of(&printable);
+
+	printable.options = options;
+	return format->print_files(files, &printable, err);
 }

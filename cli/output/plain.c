@@ -2,9 +2,10 @@
 #include "cli/output/format.h"
 #include "cli/output/summary.h"
 
-static void print_text(struct text *text, const struct printable *printable)
+static int print_text(struct text *text, const struct printable *printable, struct error *err)
 {
 	text_add_answer_summary(text, printable->answer, 0);
+	return text_check(text, err);
 }
 
 const struct output_format text_output = {
@@ -12,7 +13,7 @@ const struct output_format text_output = {
 	.print = print_text,
 };
 
-static void print_json(struct text *text, const struct printable *printable)
+static int print_json(struct text *text, const struct printable *printable, struct error *err)
 {
 	autojson *json = answer_to_json(printable->answer);
 
@@ -21,6 +22,7 @@ static void print_json(struct text *text, const struct printable *printable)
 	else
 		text_add_json(text, json, 0);
 	text_add(text, "\n");
+	return text_check(text, err);
 }
 
 const struct output_format json_output = {

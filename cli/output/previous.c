@@ -6,6 +6,7 @@
 #include "base/user_cache.h"
 #include "cli/lock/locked.h"
 #include "cli/output/summary.h"
+#include "cli/source/part.h"
 
 #define MAX_OUTPUT_BYTES ((size_t)32 << 20)
 
@@ -17,7 +18,7 @@ static void add_note_key(struct text *key, const char *path, const struct text *
 	text_printf(key, "query of %s\n%s", real ? real : path, digest_hex(&digest).string);
 }
 
-/* A note is the query as a lock file names it, and on a second line the answer's target. */
+/* A note has three lines: the query as a lock file names it, the config, and the answer's target. */
 void previous_output_record(const char *path, const struct text *content,
 			    const struct query_request *request, const struct reply *reply)
 {
@@ -28,15 +29,17 @@ void previous_output_record(const char *path, const struct text *content,
 
 	if (!reply->task || locked_key(request, reply->task, &note, &ignored) < 0)
 		return;
+	text_add(&note, "\n");
+	text_add_json(&note, reply->best.config, JSON_COMPACT);
 	text_printf(&note, "\n%s", target ? target : "");
 	add_note_key(&key, path, content);
 	user_cache_put(&key, note.data);
 }
 
-/* False if the file is known to answer another query. Adds the answer's target, if known. */
+/* False if the file is known to answer another query. Gives its config and target, if known. */
 static bool matches_note(const char *path, const struct text *content,
 			 const struct query_request *request, const struct task *task,
-			 struct text *target)
+			 json_t **config, struct text *target)
 {
 	autotext query = { 0 };
 	autotext note = { 0 };
@@ -52,7 +55,9 @@ static bool matches_note(const char *path, const struct text *content,
 	rest = after_prefix(text_string(&note), text_string(&query));
 	if (!rest || *rest != '\n')
 		return false;
-	text_add(target, rest + 1);
+	rest++;
+	*config = json_parse_leniently(rest, strcspn(rest, "\n"));
+	text_add(target, strrchr(note.data, '\n') + 1);
 	return true;
 }
 
@@ -139,37 +144,39 @@ static bool is_for_shape(const struct answer *answer, const struct shape *shape)
 }
 
 json_t *previous_output_config(const char *path, const struct output_format *format,
-			       const struct query_request *request, const struct task *task)
+			       const struct query_request *request, const struct task *task,
+			       struct text *target)
 {
 	CLEANUP(local_workload_free) struct local_workload local = { 0 };
 	struct query_request previous = *request;
 	autoanswer answer = { 0 };
 	autojson *config = NULL;
 	autotext content = { 0 };
-	autotext target = { 0 };
 	struct error unusable;
 	struct config picks;
 	struct stat status;
 
 	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
 	    file_read_text(path, MAX_OUTPUT_BYTES, &content, &unusable) < 0 ||
-	    content.length == 0 || !matches_note(path, &content, request, task, &target))
+	    content.length == 0 || !matches_note(path, &content, request, task, &config, target))
 		return NULL;
 	if (streq(format->name, "json")) {
 		autojson *json = json_parse_leniently(content.data, content.length);
 
 		if (answer_from_json(json, &answer, &unusable) < 0)
 			return NULL;
-		if (target.length == 0)
-			text_add(&target, answer.origin.target);
+		if (target->length == 0)
+			text_add(target, answer.origin.target);
 	}
-	if (target.length > 0)
-		previous.words.target_text = target.data;
+	if (target->length > 0)
+		previous.words.target_text = target->data;
 	if (local_workload_make(&previous, task, &local, &unusable) < 0 ||
 	    !is_for_shape(&answer, &local.workload->shape))
 		return NULL;
-	config = answer.config ? json_incref(answer.config)
-			       : read_config(&content, format, local.workload);
+	/* The file alone does not show the parameters that are only options. */
+	if (!config)
+		config = answer.config ? json_incref(answer.config)
+				       : read_config(&content, format, local.workload);
 	if (!config || workload_read_config(local.workload, config, &picks, &unusable) < 0 ||
 	    filter_check(&request->filter, local.workload, &picks, &unusable) < 0)
 		return NULL;

@@ -10,6 +10,10 @@
 /* Records in the user's cache which query @content answers, since the file itself may not say. */
 void previous_output_record(const char *path, const struct text *content,
 			    const struct query_request *request, const struct reply *reply);
-/* The config in the file, if it is for this query and still fits the task. Otherwise NULL. */
+/*
+ * The config in the file, if it is for this query and still fits the task. Otherwise NULL. Adds the
+ * @target that it was timed on, if that is known.
+ */
 json_t *previous_output_config(const char *path, const struct output_format *format,
-			       const struct query_request *request, const struct task *task);
+			       const struct query_request *request, const struct task *task,
+			       struct text *target);

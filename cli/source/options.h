@@ -4,7 +4,17 @@
 #include "task/source/macros.h"
 
 /* A new list, in which a flag and its value are one word. It lacks what a parameter overrides. */
-json_t *task_options_list(const struct task *task);
+json_t *task_options_list(const struct task *task, const json_t *config);
+/* A new list of what comes before those on the CPU. */
+json_t *standard_options_list(void);
+/* A new list of those @options that a source in @language gets. */
+json_t *options_of_language(const struct task *task, const json_t *options,
+			    const struct language *language);
+
+bool options_have(const json_t *options, const char *pattern);
+bool options_link_libraries(const json_t *options);
+/* As words for a shell, after a space if @text is not empty. */
+void text_add_option_words(struct text *text, const json_t *options);
 
 bool option_is_for_compiler(const char *option);
 bool option_is_for_linker(const char *option);

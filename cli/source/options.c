@@ -1,6 +1,6 @@
-#include "cli/output/task_options.h"
+#include "cli/source/options.h"
 
-#include <fnmatch.h>
+#include "task/toolchain/options.h"
 
 /* Flags whose value may be the next word, and how each starts a single word. */
 static const char *const joined_flags[][2] = {
@@ -28,21 +28,26 @@ static const char *const joined_flags[][2] = {
 	"associative-math|reciprocal-math|math-errno|signed-zeros|trapping-math|rounding-math|" \
 	"cx-limited-range|single-precision-constant|wrapv|strict-aliasing|unroll-loops|"        \
 	"unroll-all-loops|peel-loops|tree-vectorize|tree-loop-vectorize|tree-slp-vectorize|"    \
-	"prefetch-loop-arrays|inline-functions)|-ffp-contract=@(off|on|fast))"
+	"prefetch-loop-arrays|inline-functions|split-@(loops|paths)|unswitch-loops|predictive-commoning|"  \
+	"gcse*|schedule-insns?(2)|rename-registers|tracer|ivopts|if-conversion?(2)|loop-interchange|"  \
+	"loop-unroll-and-jam|variable-expansion-in-unroller|align-@(loops|jumps|labels|functions))|"  \
+	"-fvect-cost-model=*|-ffp-contract=@(off|on|fast))"
 #define TARGET_PRAGMA                                                            \
 	"-m?(no-)@(sse[2-4]?(.[12])|ssse3|avx?(2|vnni|512+([a-z0-9]))|fma|f16c|" \
 	"bmi?(2)|popcnt|lzcnt)"
+
+/* Not all of -O2 can be turned on from inside a file, and by Clang none of it. */
+#define OPTIMISE_ANYWAY                                                                       \
+	"#ifndef __OPTIMIZE__\n"                                                              \
+	"#pragma message(\"this code was timed with optimisation; compile it with -O2\")\n"   \
+	"#if defined(__GNUC__) && !defined(__clang__)\n#pragma GCC optimize(\"-O2\", \"-finline\")\n" \
+	"#endif\n#endif\n"
 
 /* Options that change what the code does and have no pragma, with a macro that shows them. */
 static const char *const required_options[][2] = {
 	{ "-fopenmp", "_OPENMP" },
 	{ "-funsigned-char", "__CHAR_UNSIGNED__" },
 };
-
-static bool matches(const char *pattern, const char *option)
-{
-	return fnmatch(pattern, option, FNM_EXTMATCH) == 0;
-}
 
 static const char *option_at(const json_t *options, size_t index)
 {
@@ -52,24 +57,25 @@ static const char *option_at(const json_t *options, size_t index)
 /* The length of the name that follows -D or -U, or 0 for any other option. */
 static int macro_name_length(const char *option)
 {
-	return matches("-[DU]*", option) ? (int)strcspn(option + 2, "=(") : 0;
+	return pattern_matches("-[DU]*", option) ? (int)strcspn(option + 2, "=(") : 0;
 }
 
 /* A parameter is defined inside the file that is timed, and so wins over the command line. */
-static bool is_overridden(const struct task *task, const char *option)
+static bool is_overridden(const struct task *task, const json_t *config, const char *option)
 {
 	size_t length = (size_t)macro_name_length(option);
 
 	for (size_t i = 0; i < task->param_count; i++)
 		if (strlen(task->params[i].name) == length &&
 		    after_prefix(option + 2, task->params[i].name))
-			return true;
+			return param_is_macro(&task->params[i],
+					      json_object_get(config, task->params[i].name));
 	return false;
 }
 
-json_t *task_options_list(const struct task *task)
+json_t *task_options_list(const struct task *task, const json_t *config)
 {
-	autojson *words = task_option_words(task);
+	autojson *words = task_options(task, config);
 	json_t *options = json_array();
 
 	for (size_t i = 0; i < json_array_size(words); i++) {
@@ -82,20 +88,62 @@ json_t *task_options_list(const struct task *task)
 				start = joined_flags[j][1];
 		i += *start != '\0';
 		option = json_sprintf("%s%s", start, option_at(words, i));
-		if (!is_overridden(task, json_string_value(option)))
+		if (!is_overridden(task, config, json_string_value(option)))
 			json_array_append(options, option);
 	}
 	return options;
 }
 
+json_t *standard_options_list(void)
+{
+	json_t *options = json_array();
+
+	for (const char *const *option = standard_host_options; *option; option++)
+		json_array_append_new(options, json_string(*option));
+	return options;
+}
+
+json_t *options_of_language(const struct task *task, const json_t *options,
+			    const struct language *language)
+{
+	json_t *taken = json_array(), *option;
+	size_t i;
+
+	json_array_foreach(options, i, option)
+		if (!task->kind->is_host || language_takes_option(language, json_string_value(option)))
+			json_array_append(taken, option);
+	return taken;
+}
+
+bool options_have(const json_t *options, const char *pattern)
+{
+	for (size_t i = 0; i < json_array_size(options); i++)
+		if (pattern_matches(pattern, option_at(options, i)))
+			return true;
+	return false;
+}
+
+bool options_link_libraries(const json_t *options)
+{
+	return options_have(options, "@(-l!(m|pthread)|/*)");
+}
+
+void text_add_option_words(struct text *text, const json_t *options)
+{
+	for (size_t i = 0; i < json_array_size(options); i++) {
+		text_add(text, text->length > 0 ? " " : "");
+		text_add_shell_word(text, option_at(options, i));
+	}
+}
+
 bool option_is_for_compiler(const char *option)
 {
-	return !matches(LINKER_ONLY, option);
+	return !pattern_matches(LINKER_ONLY, option);
 }
 
 bool option_is_for_linker(const char *option)
 {
-	return matches(LINKER_ONLY, option) || matches(LINKER_TOO, option);
+	return pattern_matches(LINKER_ONLY, option) || pattern_matches(LINKER_TOO, option);
 }
 
 /* As compilers read it: 1 if there is none, and only up to a line break. */
@@ -143,7 +191,7 @@ void text_add_option_directives(struct text *text, const json_t *options)
 		if (option[1] == 'D')
 			add_macro_value(text, option);
 		/* A backslash at the end would join the next line to this one. */
-		text_add(text, matches("*\\\\*([[:blank:]])", option) ? "/**/\n" : "\n");
+		text_add(text, pattern_matches("*\\\\*([[:blank:]])", option) ? "/**/\n" : "\n");
 	}
 	/* Compilers read these after all of the command line's macros. */
 	for (size_t i = 0; i < json_array_size(options); i++) {
@@ -158,12 +206,13 @@ void text_add_option_pragmas(struct text *text, const json_t *options)
 {
 	autotext pragmas = { 0 };
 
+	text_add(text, options_have(options, "-O0") ? "" : OPTIMISE_ANYWAY);
 	for (size_t i = 0; i < json_array_size(options); i++) {
 		const char *option = option_at(options, i);
 
-		if (matches(OPTIMIZE_PRAGMA, option))
+		if (pattern_matches(OPTIMIZE_PRAGMA, option))
 			text_printf(&pragmas, "#pragma GCC optimize(\"%s\")\n", option);
-		if (matches(TARGET_PRAGMA, option))
+		if (pattern_matches(TARGET_PRAGMA, option))
 			text_printf(&pragmas, "#pragma GCC target(\"%s\")\n",
 				    option + strlen("-m"));
 		for (size_t j = 0; j < ARRAY_SIZE(required_options); j++)
