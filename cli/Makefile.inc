@@ -47,7 +47,6 @@ libcli_a_SOURCES = \
 	cli/output/previous.c cli/output/previous.h \
 	cli/output/shell.c \
 	cli/output/summary.c cli/output/summary.h \
-	cli/output/task_options.c cli/output/task_options.h \
 	cli/output/tvm_macros.c cli/output/tvm_macros.h \
 	cli/external/capture.c cli/external/capture.h \
 	cli/external/child.c cli/external/child.h \
@@ -64,12 +63,19 @@ libcli_a_SOURCES = \
 	cli/external/tune.c cli/external/tune.h \
 	cli/external/version.c cli/external/version.h \
 	cli/source/c_names.c cli/source/c_names.h \
+	cli/source/calls.c cli/source/calls.h \
 	cli/source/declarations.c cli/source/declarations.h \
 	cli/source/edit.c cli/source/edit.h \
+	cli/source/fixed_form.c cli/source/fixed_form.h \
 	cli/source/fortran.c cli/source/fortran.h \
 	cli/source/fortran_statement.c cli/source/fortran_statement.h \
+	cli/source/options.c cli/source/options.h \
 	cli/source/outline.c cli/source/outline.h \
-	cli/source/token.c cli/source/token.h
+	cli/source/part.c cli/source/part.h \
+	cli/source/preprocess.c cli/source/preprocess.h \
+	cli/source/source_file.c cli/source/source_file.h \
+	cli/source/token.c cli/source/token.h \
+	cli/source/variant.h
 
 bin_PROGRAMS += autotune
 autotune_SOURCES = cli/commands/main.c

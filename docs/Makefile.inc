@@ -38,9 +38,18 @@ nobase_dist_doc_DATA = \
 	docs/vllm.md \
 	examples/ask_tell.py \
 	examples/lookup.c \
+	examples/heat/CMakeLists.txt \
+	examples/heat/heat.F90 \
+	examples/heat/heat.json \
+	examples/heat/main.f90 \
 	examples/saxpy/CMakeLists.txt \
 	examples/saxpy/Makefile \
 	examples/saxpy/main.c \
 	examples/saxpy/reference.c \
 	examples/saxpy/saxpy.c \
-	examples/saxpy/saxpy.json
+	examples/saxpy/saxpy.json \
+	examples/sort/CMakeLists.txt \
+	examples/sort/main.cpp \
+	examples/sort/reference.cpp \
+	examples/sort/sort.cpp \
+	examples/sort/sort.json

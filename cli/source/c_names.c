@@ -2,11 +2,15 @@
 
 #include "base/memory.h"
 
-#define for_each_declaration(declaration, unit)                                          \
-	for (const struct declaration *(declaration) = (unit)->outline.declarations.items; \
-	     (declaration) &&                                                            \
-	     (declaration) < (unit)->outline.declarations.items + (unit)->outline.declarations.count; \
-	     (declaration)++)
+static const struct declaration *first_in(const struct c_unit *unit)
+{
+	return unit->outline.declarations.items;
+}
+
+static const struct declaration *end_of(const struct c_unit *unit)
+{
+	return first_in(unit) ? first_in(unit) + unit->outline.declarations.count : NULL;
+}
 
 static json_t *find(const json_t *table, struct token name)
 {
@@ -40,10 +44,10 @@ static bool any_has_flag(const struct c_naming *naming, const struct c_unit *exc
 	return false;
 }
 
-static bool is_new_name(const struct declaration *declaration)
+static bool is_new_name(const struct declaration *item)
 {
-	return declaration->name.length > 0 && !declaration->is_member &&
-	       !declaration->is_qualified;
+	return item->name.length > 0 && !item->is_member &&
+	       !item->is_qualified;
 }
 
 void c_unit_free(struct c_unit *unit)
@@ -53,12 +57,12 @@ void c_unit_free(struct c_unit *unit)
 	json_decref(unit->symbols);
 }
 
-uint64_t statement_hash(const struct outline *outline, const struct declaration *declaration,
+uint64_t statement_hash(const struct outline *outline, const struct declaration *item,
 			const json_t *originals)
 {
 	uint64_t hash = QUICK_HASH_START;
 
-	for (size_t i = declaration->first; i < declaration->end; i++) {
+	for (size_t i = item->first; i < item->end; i++) {
 		struct token token = outline->tokens[i].token;
 		const char *original = json_string_value(find(originals, token));
 
@@ -75,34 +79,34 @@ uint64_t statement_hash(const struct outline *outline, const struct declaration 
 static void add_library_names(const struct c_naming *naming, const struct c_unit *unit,
 			      json_t *names)
 {
-	for_each_declaration(declaration, unit) {
-		if (!declaration->is_function || declaration->kind != DECLARED_EXTERNAL ||
-		    declaration->has_c_linkage ||
-		    any_has_flag(naming, NULL, declaration->name, NAME_DEFINED))
+	for (const struct declaration *item = first_in(unit); item != end_of(unit); item++) {
+		if (!item->is_function || item->kind != DECLARED_EXTERNAL ||
+		    item->has_c_linkage ||
+		    any_has_flag(naming, NULL, item->name, NAME_DEFINED))
 			continue;
-		put(names, declaration->root, json_true());
-		for (size_t i = declaration->first; i < declaration->end; i++)
+		put(names, item->root, json_true());
+		for (size_t i = item->first; i < item->end; i++)
 			put(names, unit->outline.tokens[i].token, json_true());
 	}
 }
 
 static bool is_exported(const struct c_naming *naming, const struct c_unit *unit,
-			const struct declaration *declaration, const json_t *library_names)
+			const struct declaration *item, const json_t *library_names)
 {
-	struct token name = declaration->name, root = declaration->root;
+	struct token name = item->name, root = item->root;
 
-	if (declaration->has_c_linkage && declaration->kind >= DECLARED_INLINE)
-		return declaration->is_definition && !has_flag(unit, name, NAME_STATIC);
+	if (item->has_c_linkage && item->kind >= DECLARED_INLINE)
+		return item->is_definition && !has_flag(unit, name, NAME_STATIC);
 	if (!unit->is_cxx || find(library_names, name) || has_flag(unit, name, NAME_SYSTEM_NAMESPACE))
 		return false;
 	/* A namespace's new name is in the symbols of all that it holds. */
 	if (root.length > 0 && !find(library_names, root) &&
 	    !has_flag(unit, root, NAME_SYSTEM_NAMESPACE))
 		return false;
-	if (declaration->kind <= DECLARED_STATIC)
+	if (item->kind <= DECLARED_STATIC)
 		return find(naming->taken, name);
-	return (declaration->is_definition || declaration->kind == DECLARED_TYPE) &&
-	       (root.length == 0 || declaration->origin != ORIGIN_OUTSIDE);
+	return (item->is_definition || item->kind == DECLARED_TYPE) &&
+	       (root.length == 0 || item->origin != ORIGIN_OUTSIDE);
 }
 
 void c_naming_add_exports(const struct c_naming *naming)
@@ -112,11 +116,11 @@ void c_naming_add_exports(const struct c_naming *naming)
 	for (size_t i = 0; naming->links_libraries && i < naming->count; i++)
 		add_library_names(naming, &naming->units[i], library_names);
 	for (size_t i = 0; i < naming->count; i++)
-		for_each_declaration(declaration, &naming->units[i])
-			if (is_new_name(declaration) &&
-			    is_exported(naming, &naming->units[i], declaration, library_names))
-				put(naming->exports, declaration->name,
-				    joined(naming->prefix, declaration->name));
+		for (const struct declaration *item = first_in(&naming->units[i]); item != end_of(&naming->units[i]); item++)
+			if (is_new_name(item) &&
+			    is_exported(naming, &naming->units[i], item, library_names))
+				put(naming->exports, item->name,
+				    joined(naming->prefix, item->name));
 }
 
 static struct token new_name(const struct c_unit *unit, struct token name)
@@ -126,24 +130,24 @@ static struct token new_name(const struct c_unit *unit, struct token name)
 	return renamed ? token_of_name(renamed) : name;
 }
 
-static bool uses_renamed(const struct c_unit *unit, const struct declaration *declaration)
+static bool uses_renamed(const struct c_unit *unit, const struct declaration *item)
 {
-	for (size_t i = declaration->first; i < declaration->end; i++)
+	for (size_t i = item->first; i < item->end; i++)
 		if (find(unit->renames, unit->outline.tokens[i].token))
 			return true;
 	return false;
 }
 
 /* C lets a typedef be repeated, unless it defines a type. */
-static bool repeats_typedef(const struct c_unit *unit, const struct declaration *declaration,
+static bool repeats_typedef(const struct c_unit *unit, const struct declaration *item,
 			    const json_t *taken)
 {
-	for (size_t i = declaration->first; i < declaration->end; i++)
+	for (size_t i = item->first; i < item->end; i++)
 		if (token_is(unit->outline.tokens[i].token, "{"))
 			return false;
-	return declaration->kind == DECLARED_ALIAS && !uses_renamed(unit, declaration) &&
+	return item->kind == DECLARED_ALIAS && !uses_renamed(unit, item) &&
 	       (uint64_t)json_integer_value(taken) ==
-		       statement_hash(&unit->outline, declaration, NULL);
+		       statement_hash(&unit->outline, item, NULL);
 }
 
 /*
@@ -151,33 +155,33 @@ static bool repeats_typedef(const struct c_unit *unit, const struct declaration 
  * a name in each, since their types for it are not the same types. Only its symbol is one.
  */
 static bool clashes_in_c(const struct c_naming *naming, const struct c_unit *unit,
-			 const struct declaration *declaration)
+			 const struct declaration *item)
 {
-	struct token name = declaration->name;
+	struct token name = item->name;
 	const json_t *taken = find(naming->taken, new_name(unit, name));
 
-	if (declaration->origin == ORIGIN_OUTSIDE)
+	if (item->origin == ORIGIN_OUTSIDE)
 		return false;
-	if (declaration->kind == DECLARED_EXTERNAL && !has_flag(unit, name, NAME_STATIC))
+	if (item->kind == DECLARED_EXTERNAL && !has_flag(unit, name, NAME_STATIC))
 		return taken && (any_has_flag(naming, NULL, name, NAME_DEFINED) ||
-				 uses_renamed(unit, declaration));
+				 uses_renamed(unit, item));
 	if (taken)
-		return !repeats_typedef(unit, declaration, taken);
+		return !repeats_typedef(unit, item, taken);
 	return any_has_flag(naming, unit, name, NAME_EXTERNAL | NAME_SYSTEM_MACRO) ||
 	       (any_has_flag(naming, unit, name, NAME_IN_SYSTEM) &&
 		!has_flag(unit, name, NAME_IN_SYSTEM));
 }
 
 static bool is_defined_earlier(const struct c_naming *naming, const struct c_unit *unit,
-			       const struct declaration *declaration)
+			       const struct declaration *item)
 {
 	for (const struct c_unit *other = naming->units; other < unit; other++) {
-		if (!has_flag(other, declaration->name, NAME_DECLARED))
+		if (!has_flag(other, item->name, NAME_DECLARED))
 			continue;
-		for_each_declaration(earlier, other)
+		for (const struct declaration *earlier = first_in(other); earlier != end_of(other); earlier++)
 			if (earlier->is_definition && is_new_name(earlier) &&
-			    token_key(earlier->name) == token_key(declaration->name) &&
-			    token_key(earlier->root) == token_key(declaration->root))
+			    token_key(earlier->name) == token_key(item->name) &&
+			    token_key(earlier->root) == token_key(item->root))
 				return true;
 	}
 	return false;
@@ -185,14 +189,14 @@ static bool is_defined_earlier(const struct c_naming *naming, const struct c_uni
 
 /* A C++ symbol names its types, so these sources share what their headers declare. */
 static bool clashes_in_cxx(const struct c_naming *naming, const struct c_unit *unit,
-			   const struct declaration *declaration)
+			   const struct declaration *item)
 {
-	struct token name = declaration->name;
+	struct token name = item->name;
 
-	if (has_flag(unit, name, NAME_IN_HEADER) || declaration->kind == DECLARED_EXTERNAL)
+	if (has_flag(unit, name, NAME_IN_HEADER) || item->kind == DECLARED_EXTERNAL)
 		return false;
-	if (declaration->kind > DECLARED_STATIC)
-		return declaration->is_definition && is_defined_earlier(naming, unit, declaration);
+	if (item->kind > DECLARED_STATIC)
+		return item->is_definition && is_defined_earlier(naming, unit, item);
 	return any_has_flag(naming, unit, name, NAME_DECLARED) ||
 	       (any_has_flag(naming, unit, name, NAME_IN_SYSTEM) &&
 		!has_flag(unit, name, NAME_IN_SYSTEM));
@@ -204,12 +208,12 @@ static bool rename_clashes(const struct c_naming *naming, struct c_unit *unit)
 	autofree char *prefix = format_string("autotune%zu_", unit->number);
 	bool has_renamed = false;
 
-	for_each_declaration(declaration, unit) {
-		struct token name = declaration->name, symbol = new_name(unit, name);
+	for (const struct declaration *item = first_in(unit); item != end_of(unit); item++) {
+		struct token name = item->name, symbol = new_name(unit, name);
 		json_t *own_name;
 
-		if (!is_new_name(declaration) || after_prefix(symbol.start, prefix) ||
-		    !(unit->is_cxx ? clashes_in_cxx : clashes_in_c)(naming, unit, declaration))
+		if (!is_new_name(item) || after_prefix(symbol.start, prefix) ||
+		    !(unit->is_cxx ? clashes_in_cxx : clashes_in_c)(naming, unit, item))
 			continue;
 		own_name = joined(prefix, name);
 		if (!unit->is_cxx && has_flag(unit, name, NAME_EXTERNAL) &&
@@ -245,16 +249,16 @@ static int rename_exports(const struct c_naming *naming, struct c_unit *unit, st
 static int check_shared_variables(const struct c_naming *naming, const struct c_unit *unit,
 				  struct error *err)
 {
-	for_each_declaration(declaration, unit)
-		if (declaration->kind == DECLARED_STATIC && is_new_name(declaration) &&
-		    !declaration->is_function && !declaration->is_constant &&
-		    declaration->origin != ORIGIN_SOURCE &&
-		    (unit->is_cxx || declaration->origin == ORIGIN_OUTSIDE) &&
-		    is_defined_earlier(naming, unit, declaration))
+	for (const struct declaration *item = first_in(unit); item != end_of(unit); item++)
+		if (item->kind == DECLARED_STATIC && is_new_name(item) &&
+		    !item->is_function && !item->is_constant &&
+		    item->origin != ORIGIN_SOURCE &&
+		    (unit->is_cxx || item->origin == ORIGIN_OUTSIDE) &&
+		    is_defined_earlier(naming, unit, item))
 			return fail_input(err,
 					  "a header gives each source its own variable %.*s, so "
 					  "they cannot be one file; use -o DIR/",
-					  (int)declaration->name.length, declaration->name.start);
+					  (int)item->name.length, item->name.start);
 	return 0;
 }
 
@@ -271,11 +275,11 @@ int c_naming_rename(const struct c_naming *naming, bool share_file, struct error
 			return failure(err);
 		while (rename_clashes(naming, unit))
 			;
-		for_each_declaration(declaration, unit)
-			if (is_new_name(declaration))
-				put(naming->taken, new_name(unit, declaration->name),
+		for (const struct declaration *item = first_in(unit); item != end_of(unit); item++)
+			if (is_new_name(item))
+				put(naming->taken, new_name(unit, item->name),
 				    json_integer((json_int_t)statement_hash(&unit->outline,
-									    declaration, NULL)));
+									    item, NULL)));
 	}
 	return 0;
 }

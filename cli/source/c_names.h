@@ -38,5 +38,5 @@ void text_add_renamed(struct text *text, const struct c_unit *unit, const char *
 void text_add_unit_end(struct text *text, const struct c_unit *unit, bool with_headers);
 
 /* Of the statement's tokens, with each name in @originals changed back. That may be NULL. */
-uint64_t statement_hash(const struct outline *outline, const struct declaration *declaration,
+uint64_t statement_hash(const struct outline *outline, const struct declaration *item,
 			const json_t *originals);

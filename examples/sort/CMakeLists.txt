@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.16)
+project(demo CXX)
+find_package(Autotune REQUIRED)
+
+add_executable(demo main.cpp)
+autotune_source(demo small_sort.cpp TASK sort.json SHAPE n=100 PREFIX small_)
+autotune_source(demo large_sort.cpp TASK sort.json SHAPE n=100000 PREFIX large_)
