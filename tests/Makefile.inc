@@ -61,6 +61,7 @@ check_PROGRAMS += \
 	tests/system/answers/test_get \
 	tests/system/answers/test_lookup \
 	tests/system/answers/test_printed_code \
+	tests/system/answers/test_shipping \
 	tests/system/answers/test_verdicts \
 	tests/system/formats/test_export \
 	tests/system/formats/test_import \

@@ -105,8 +105,9 @@ static bool is_exported(const struct c_naming *naming, const struct c_unit *unit
 		return false;
 	if (item->kind <= DECLARED_STATIC)
 		return find(naming->taken, name);
-	return (item->is_definition || item->kind == DECLARED_TYPE) &&
-	       (root.length == 0 || item->origin != ORIGIN_OUTSIDE);
+	if (item->kind == DECLARED_TYPE)
+		return root.length == 0 || item->origin == ORIGIN_SOURCE;
+	return item->is_definition && (root.length == 0 || item->origin != ORIGIN_OUTSIDE);
 }
 
 void c_naming_add_exports(const struct c_naming *naming)
@@ -162,9 +163,13 @@ static bool clashes_in_c(const struct c_naming *naming, const struct c_unit *uni
 
 	if (item->origin == ORIGIN_OUTSIDE)
 		return false;
-	if (item->kind == DECLARED_EXTERNAL && !has_flag(unit, name, NAME_STATIC))
-		return taken && (any_has_flag(naming, NULL, name, NAME_DEFINED) ||
-				 uses_renamed(unit, item));
+	if (item->kind == DECLARED_EXTERNAL && !has_flag(unit, name, NAME_STATIC)) {
+		/* GCC gives no other symbol to a definition alone, so that one keeps the name. */
+		if (has_flag(unit, name, NAME_DEFINED))
+			return taken;
+		return any_has_flag(naming, unit, name, NAME_DEFINED) ||
+		       (taken && uses_renamed(unit, item));
+	}
 	if (taken)
 		return !repeats_typedef(unit, item, taken);
 	return any_has_flag(naming, unit, name, NAME_EXTERNAL | NAME_SYSTEM_MACRO) ||
@@ -339,12 +344,13 @@ void text_add_renamed(struct text *text, const struct c_unit *unit, const char *
 	const char *name, *copied = code;
 	json_t *value;
 
-	json_object_foreach(unit->renames, name, value)
-		if (!needs_rewriting(unit, token_of_name(name)))
-			text_printf(text, "#define %s %s\n", name, json_string_value(value));
+	/* These come first, since GCC expands macros in them. */
 	json_object_foreach(unit->symbols, name, value)
 		text_printf(text, "#pragma redefine_extname %s %s\n", name,
 			    json_string_value(value));
+	json_object_foreach(unit->renames, name, value)
+		if (!needs_rewriting(unit, token_of_name(name)))
+			text_printf(text, "#define %s %s\n", name, json_string_value(value));
 	for (struct token token; (token = token_next(&code)).kind != TOKEN_END;) {
 		value = token.kind == TOKEN_NAME ? find(unit->renames, token) : NULL;
 		if (value && needs_rewriting(unit, token) && means_own_name(unit, &context, token)) {

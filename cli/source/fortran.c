@@ -177,6 +177,11 @@ static void add_wrapped(struct text *text, const char *line, size_t length)
 
 	while (left > 0 && isspace((unsigned char)line[left - 1]))
 		left--;
+	if (left > MAX_LINE) {
+		left -= (size_t)(first - line);
+		length -= (size_t)(first - line);
+		line = first;
+	}
 	for (bool is_long = left > MAX_LINE; is_long && left > piece + 1; left -= piece) {
 		text_printf(text, "%.*s&\n%.*s&", (int)piece, line, sentinel, first);
 		line += piece;

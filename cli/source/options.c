@@ -40,7 +40,7 @@ static const char *const joined_flags[][2] = {
 #define OPTIMISE_ANYWAY                                                                       \
 	"#ifndef __OPTIMIZE__\n"                                                              \
 	"#pragma message(\"this code was timed with optimisation; compile it with -O2\")\n"   \
-	"#if defined(__GNUC__) && !defined(__clang__)\n#pragma GCC optimize(\"-O2\", \"-finline\")\n" \
+	"#if defined(__GNUC__) && !defined(__clang__)\n#pragma GCC optimize(\"-O2\")\n" \
 	"#endif\n#endif\n"
 
 /* Options that change what the code does and have no pragma, with a macro that shows them. */

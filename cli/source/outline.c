@@ -133,7 +133,8 @@ static void mark_attributes(struct outline *outline)
 
 static unsigned flags_of(const struct declaration *declaration)
 {
-	unsigned flags = declaration->is_definition && declaration->is_function ? NAME_DEFINED : 0;
+	bool has_symbol = declaration->kind >= DECLARED_INLINE;
+	unsigned flags = declaration->is_definition && has_symbol ? NAME_DEFINED : 0;
 
 	if (declaration->is_member)
 		return flags | NAME_MEMBER;
