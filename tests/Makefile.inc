@@ -54,6 +54,7 @@ check_PROGRAMS += \
 	tests/fuzz/test_properties \
 	tests/stress/test_crashes \
 	tests/system/answers/test_builds \
+	tests/system/answers/test_cmake \
 	tests/system/answers/test_compilers \
 	tests/system/answers/test_dependencies \
 	tests/system/answers/test_donors \

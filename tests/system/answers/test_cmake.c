@@ -4,11 +4,11 @@
 #define PRINT_KERNEL "#include <stdio.h>\nvoid kernel(int *);\n" \
 		     "int main(void) { int y; kernel(&y); printf(\"%d\", y); }\n"
 
-static void write_project(const char *languages, const char *lines)
+static void write_project(const char *enabled, const char *lines)
 {
 	write_file("CMakeLists.txt", format("cmake_minimum_required(VERSION 3.16)\nproject(demo %s)\n"
 					    "find_package(Autotune REQUIRED)\n%s\n",
-					    languages, lines));
+					    enabled, lines));
 }
 
 static void configure_project(const char *directory, const char *options)
