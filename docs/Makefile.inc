@@ -23,6 +23,7 @@ nobase_dist_doc_DATA = \
 	docs/models.md \
 	docs/openapi.json \
 	docs/packages.md \
+	docs/programs.md \
 	docs/python.md \
 	docs/recordings.md \
 	docs/report.md \
