@@ -77,6 +77,10 @@ EXTRA_DIST += \
 	bench/models/export.py \
 	bench/models/race \
 	bench/models/race.py \
+	bench/programs/bzip2 \
+	bench/programs/common.sh \
+	bench/programs/lzip \
+	bench/programs/tm-align \
 	bench/search/fourth-shape \
 	bench/search/live \
 	bench/search/live.py \

@@ -65,7 +65,12 @@ endfunction()
 # A locked answer is for every machine that builds the project. A daemon that is silent for once
 # takes nothing away, as it does not change the config either.
 function(_autotune_update_native path)
-  if(native STREQUAL "if-tuned" AND (DEFINED ENV{AUTOTUNE_LOCK} OR EXISTS "${CMAKE_SOURCE_DIR}/autotune.lock"))
+  if(EXISTS "${stem}.${config}.architecture")
+    file(READ "${stem}.${config}.architecture" own_architecture)
+  endif()
+  if(own_architecture)
+    set(native never)
+  elseif(native STREQUAL "if-tuned" AND (DEFINED ENV{AUTOTUNE_LOCK} OR EXISTS "${CMAKE_SOURCE_DIR}/autotune.lock"))
     set(native never)
   elseif(native STREQUAL "if-tuned")
     list(APPEND query --require model)
@@ -161,9 +166,8 @@ function(_autotune_add_source target path language)
   if(NOT CMAKE_${language}_COMPILER_LOADED AND answer_SOURCES)
     message(FATAL_ERROR "${arg_TASK} has a source in ${language}; add that language to project()")
   endif()
-  set(own_architecture "$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>,INCLUDE,^-m(arch|cpu)=>")
   foreach(option IN ITEMS "$<$<NOT:$<CONFIG:Debug>>:-O2>"
-      "$<$<NOT:$<BOOL:${own_architecture}>>:@${stem}.native.options>" "@${stem}.${language}.options")
+      "@${stem}.native.options" "@${stem}.${language}.options")
     set_property(SOURCE "${path}" APPEND PROPERTY COMPILE_OPTIONS
       "$<$<COMPILE_LANGUAGE:C,CXX,Fortran>:${option}>")
   endforeach()
@@ -291,7 +295,10 @@ function(_autotune_generate target file format)
 
   string(MAKE_C_IDENTIFIER "autotune_${target}_${file}" asker)
   _autotune_write_script("${stem}.update.cmake")
-  add_custom_target(${asker} COMMAND "${CMAKE_COMMAND}" -P "${stem}.update.cmake"
+  # The target's own options are not all known before the project is generated.
+  file(GENERATE OUTPUT "${stem}.$<CONFIG>.architecture" CONDITION "$<COMPILE_LANGUAGE:${answer_LANGUAGE}>"
+    CONTENT "$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>,INCLUDE,^-m(arch|cpu)=>")
+  add_custom_target(${asker} COMMAND "${CMAKE_COMMAND}" "-Dconfig=$<CONFIG>" -P "${stem}.update.cmake"
     BYPRODUCTS ${outputs} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" VERBATIM)
   add_dependencies(${target} ${asker})
 endfunction()

@@ -55,6 +55,7 @@ void c_unit_free(struct c_unit *unit)
 	outline_free(&unit->outline);
 	json_decref(unit->renames);
 	json_decref(unit->symbols);
+	json_decref(unit->displaced);
 }
 
 uint64_t statement_hash(const struct outline *outline, const struct declaration *item,
@@ -231,6 +232,24 @@ static bool rename_clashes(const struct c_naming *naming, struct c_unit *unit)
 	return has_renamed;
 }
 
+/* The prefix may make a name that the source has for something else, which then has to give way. */
+static int free_name(struct c_unit *unit, const struct c_naming *naming, const char *old,
+		     struct token name, struct error *err)
+{
+	bool is_export = find(naming->exports, name);
+
+	if (has_flag(unit, name, NAME_IN_SYSTEM | NAME_RESERVED) ||
+	    (!is_export && has_flag(unit, name, NAME_EXTERNAL) && !has_flag(unit, name, NAME_STATIC)))
+		return fail_input(err, "the prefix turns %s into %s, a name that is in use", old,
+				  name.start);
+	if (!has_flag(unit, name, NAME_USED))
+		return 0;
+	put(unit->displaced, name, json_true());
+	if (!is_export)
+		put(unit->renames, name, joined("autotune_", name));
+	return 0;
+}
+
 static int rename_exports(const struct c_naming *naming, struct c_unit *unit, struct error *err)
 {
 	const char *key;
@@ -239,14 +258,10 @@ static int rename_exports(const struct c_naming *naming, struct c_unit *unit, st
 	json_object_foreach(naming->exports, key, value) {
 		struct token name = token_of_name(key);
 
-		if (!has_flag(unit, name, NAME_USED) ||
-		    (!unit->is_cxx && has_flag(unit, name, NAME_STATIC)))
-			continue;
-		if (has_flag(unit, token_of_name(json_string_value(value)),
-			     NAME_USED | NAME_IN_SYSTEM | NAME_RESERVED))
-			return fail_input(err, "the prefix turns %s into %s, a name that is in use",
-					  key, json_string_value(value));
-		put(unit->renames, name, json_incref(value));
+		if (free_name(unit, naming, key, token_of_name(json_string_value(value)), err) < 0)
+			return failure(err);
+		if (has_flag(unit, name, NAME_USED) && (unit->is_cxx || !has_flag(unit, name, NAME_STATIC)))
+			put(unit->renames, name, json_incref(value));
 	}
 	return 0;
 }
@@ -272,6 +287,7 @@ int c_naming_rename(const struct c_naming *naming, bool share_file, struct error
 	for (struct c_unit *unit = naming->units; unit < naming->units + naming->count; unit++) {
 		unit->renames = json_object();
 		unit->symbols = json_object();
+		unit->displaced = json_object();
 		if (rename_exports(naming, unit, err) < 0)
 			return failure(err);
 		if (!share_file)
@@ -292,7 +308,7 @@ int c_naming_rename(const struct c_naming *naming, bool share_file, struct error
 /* A macro would also change what such a name means in a system header, a pragma or an attribute. */
 static bool needs_rewriting(const struct c_unit *unit, struct token name)
 {
-	return has_flag(unit, name, NAME_IN_SYSTEM | NAME_RESERVED);
+	return has_flag(unit, name, NAME_IN_SYSTEM | NAME_RESERVED) || find(unit->displaced, name);
 }
 
 /* Where a token stands in code that is not yet preprocessed. */

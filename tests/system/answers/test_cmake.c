@@ -61,7 +61,7 @@ static void write_task_with(const char *option)
 			  "'args': [{'name': 'y', 'type': 'int32', 'size': 1, 'access': 'write'}]",
 			  option, option),
 		   "#ifdef _OPENMP\n#include <omp.h>\n#else\n#define omp_get_max_threads() 0\n#endif\n"
-		   "void kernel(int *y) { *y = omp_get_max_threads() > 0; }\n");
+		   "void kernel(int *y) { *y = 1 + (omp_get_max_threads() > 0); }\n");
 }
 
 static void a_new_answers_options_count_in_the_same_build(STATE)
@@ -73,11 +73,11 @@ static void a_new_answers_options_count_in_the_same_build(STATE)
 	write_project("C", "add_executable(source main.c)\nautotune_source(source tuned.c TASK t)\n"
 			   "add_executable(header main.c t.c)\nautotune_header(header t.h TASK t)");
 	configure_project(".", "");
-	assert_string_equal(build_and_run("source header"), "00");
+	assert_string_equal(build_and_run("source header"), "11");
 	assert_lacks(run_ok("cmake --build 'the build'").out, "Building");
 	write_task_with("-fopenmp");
 	run_ok("touch -r main.c t.c && autotune tune t.json");
-	assert_string_equal(build_and_run("source header"), "11");
+	assert_string_equal(build_and_run("source header"), "22");
 }
 
 /* Which of -O2 and -march=native the targets' generated sources are compiled with. */

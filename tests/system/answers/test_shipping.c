@@ -46,9 +46,9 @@ static void write_c_sources(void)
 	write_file("t.c",
 		   "#include \"pair.h\"\n#define SCALE 100\n"
 		   "typedef struct { char c; } item;\nenum { SIZE = sizeof(item) };\n"
-		   "static double y1 = 0;\nstatic int helper(void) { return SCALE * P; }\n"
+		   "static int a_sum, B_calls;\nstatic double y1 = 0;\nstatic int helper(void) { return SCALE * P; }\n"
 		   "void kernel(int *y) { struct pair p = { helper(), SIZE }; hidden++;\n"
-		   "*y = sum(&p); *y += calls * 10000 + (int)y1; }\n");
+		   "*y = sum(&p); *y += calls * 10000 + (int)y1 + a_sum + B_calls; }\n");
 	write_file("lib/t.c",
 		   "#define _GNU_SOURCE\n#include <math.h>\n#include <stdlib.h>\n"
 		   "#include \"../pair.h\"\n#define SCALE 10\n"
@@ -342,7 +342,7 @@ static void bad_requests_name_their_cause(STATE)
 		{ "autotune get t.json --format cflags --native --target llvm", "with --target" },
 	};
 
-	write_file("t.c", "static int own_kernel;\nvoid kernel(int *y) { *y = own_kernel; }\n");
+	write_file("t.c", "extern int own_kernel;\nvoid kernel(int *y) { *y = own_kernel; }\n");
 	write_task_file("");
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		assert_contains(run_expecting(2, "%s", cases[i][0]).err, cases[i][1]);
