@@ -296,8 +296,9 @@ function(_autotune_generate target file format)
   string(MAKE_C_IDENTIFIER "autotune_${target}_${file}" asker)
   _autotune_write_script("${stem}.update.cmake")
   # The target's own options are not all known before the project is generated.
-  file(GENERATE OUTPUT "${stem}.$<CONFIG>.architecture" CONDITION "$<COMPILE_LANGUAGE:${answer_LANGUAGE}>"
-    CONTENT "$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>,INCLUDE,^-m(arch|cpu)=>")
+  file(GENERATE OUTPUT "${stem}.$<CONFIG>.architecture"
+    CONTENT "$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>,INCLUDE,^-m(arch|cpu)=>"
+    CONDITION "$<COMPILE_LANGUAGE:${answer_LANGUAGE}>")
   add_custom_target(${asker} COMMAND "${CMAKE_COMMAND}" "-Dconfig=$<CONFIG>" -P "${stem}.update.cmake"
     BYPRODUCTS ${outputs} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" VERBATIM)
   add_dependencies(${target} ${asker})

@@ -69,6 +69,12 @@ static void the_built_in_kernels(STATE)
 	assert_contains(run_example("docs/answers.md", 1), "ALGORITHM=");
 }
 
+static void shipping(STATE)
+{
+	bring_along("examples");
+	assert_contains(run_example("docs/shipping.md", 1), "0 1 ... 99\n0 1 ... 99999\n");
+}
+
 static void searching_and_measuring(STATE)
 {
 	assert_contains(run_example("docs/search.md", 1), "combinations are legal");
@@ -183,6 +189,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		MODEL_TEST(the_readme_and_what_builds_on_it),
 		MODEL_TEST(the_built_in_kernels),
+		TEST(shipping),
 		TEST(searching_and_measuring),
 		TEST(targets),
 		MODEL_TEST(models),
