@@ -46,8 +46,7 @@ static bool any_has_flag(const struct c_naming *naming, const struct c_unit *exc
 
 static bool is_new_name(const struct declaration *item)
 {
-	return item->name.length > 0 && !item->is_member &&
-	       !item->is_qualified;
+	return item->name.length > 0 && !item->is_member && !item->is_qualified;
 }
 
 void c_unit_free(struct c_unit *unit)
@@ -56,6 +55,7 @@ void c_unit_free(struct c_unit *unit)
 	json_decref(unit->renames);
 	json_decref(unit->symbols);
 	json_decref(unit->displaced);
+	json_decref(unit->repeated_headers);
 }
 
 uint64_t statement_hash(const struct outline *outline, const struct declaration *item,
@@ -81,8 +81,7 @@ static void add_library_names(const struct c_naming *naming, const struct c_unit
 			      json_t *names)
 {
 	for (const struct declaration *item = first_in(unit); item != end_of(unit); item++) {
-		if (!item->is_function || item->kind != DECLARED_EXTERNAL ||
-		    item->has_c_linkage ||
+		if (!item->is_function || item->kind != DECLARED_EXTERNAL || item->has_c_linkage ||
 		    any_has_flag(naming, NULL, item->name, NAME_DEFINED))
 			continue;
 		put(names, item->root, json_true());
@@ -98,7 +97,8 @@ static bool is_exported(const struct c_naming *naming, const struct c_unit *unit
 
 	if (item->has_c_linkage && item->kind >= DECLARED_INLINE)
 		return item->is_definition && !has_flag(unit, name, NAME_STATIC);
-	if (!unit->is_cxx || find(library_names, name) || has_flag(unit, name, NAME_SYSTEM_NAMESPACE))
+	if (!unit->is_cxx || find(library_names, name) ||
+	    has_flag(unit, name, NAME_SYSTEM_NAMESPACE))
 		return false;
 	/* A namespace's new name is in the symbols of all that it holds. */
 	if (root.length > 0 && !find(library_names, root) &&
@@ -118,7 +118,8 @@ void c_naming_add_exports(const struct c_naming *naming)
 	for (size_t i = 0; naming->links_libraries && i < naming->count; i++)
 		add_library_names(naming, &naming->units[i], library_names);
 	for (size_t i = 0; i < naming->count; i++)
-		for (const struct declaration *item = first_in(&naming->units[i]); item != end_of(&naming->units[i]); item++)
+		for (const struct declaration *item = first_in(&naming->units[i]);
+		     item != end_of(&naming->units[i]); item++)
 			if (is_new_name(item) &&
 			    is_exported(naming, &naming->units[i], item, library_names))
 				put(naming->exports, item->name,
@@ -148,8 +149,7 @@ static bool repeats_typedef(const struct c_unit *unit, const struct declaration 
 		if (token_is(unit->outline.tokens[i].token, "{"))
 			return false;
 	return item->kind == DECLARED_ALIAS && !uses_renamed(unit, item) &&
-	       (uint64_t)json_integer_value(taken) ==
-		       statement_hash(&unit->outline, item, NULL);
+	       (uint64_t)json_integer_value(taken) == statement_hash(&unit->outline, item, NULL);
 }
 
 /*
@@ -184,7 +184,8 @@ static bool is_defined_earlier(const struct c_naming *naming, const struct c_uni
 	for (const struct c_unit *other = naming->units; other < unit; other++) {
 		if (!has_flag(other, item->name, NAME_DECLARED))
 			continue;
-		for (const struct declaration *earlier = first_in(other); earlier != end_of(other); earlier++)
+		for (const struct declaration *earlier = first_in(other); earlier != end_of(other);
+		     earlier++)
 			if (earlier->is_definition && is_new_name(earlier) &&
 			    token_key(earlier->name) == token_key(item->name) &&
 			    token_key(earlier->root) == token_key(item->root))
@@ -239,7 +240,8 @@ static int free_name(struct c_unit *unit, const struct c_naming *naming, const c
 	bool is_export = find(naming->exports, name);
 
 	if (has_flag(unit, name, NAME_IN_SYSTEM | NAME_RESERVED) ||
-	    (!is_export && has_flag(unit, name, NAME_EXTERNAL) && !has_flag(unit, name, NAME_STATIC)))
+	    (!is_export && has_flag(unit, name, NAME_EXTERNAL) &&
+	     !has_flag(unit, name, NAME_STATIC)))
 		return fail_input(err, "the prefix turns %s into %s, a name that is in use", old,
 				  name.start);
 	if (!has_flag(unit, name, NAME_USED))
@@ -260,7 +262,8 @@ static int rename_exports(const struct c_naming *naming, struct c_unit *unit, st
 
 		if (free_name(unit, naming, key, token_of_name(json_string_value(value)), err) < 0)
 			return failure(err);
-		if (has_flag(unit, name, NAME_USED) && (unit->is_cxx || !has_flag(unit, name, NAME_STATIC)))
+		if (has_flag(unit, name, NAME_USED) &&
+		    (unit->is_cxx || !has_flag(unit, name, NAME_STATIC)))
 			put(unit->renames, name, json_incref(value));
 	}
 	return 0;
@@ -270,9 +273,8 @@ static int check_shared_variables(const struct c_naming *naming, const struct c_
 				  struct error *err)
 {
 	for (const struct declaration *item = first_in(unit); item != end_of(unit); item++)
-		if (item->kind == DECLARED_STATIC && is_new_name(item) &&
-		    !item->is_function && !item->is_constant &&
-		    item->origin != ORIGIN_SOURCE &&
+		if (item->kind == DECLARED_STATIC && is_new_name(item) && !item->is_function &&
+		    !item->is_constant && item->origin != ORIGIN_SOURCE &&
 		    (unit->is_cxx || item->origin == ORIGIN_OUTSIDE) &&
 		    is_defined_earlier(naming, unit, item))
 			return fail_input(err,
@@ -299,8 +301,8 @@ int c_naming_rename(const struct c_naming *naming, bool share_file, struct error
 		for (const struct declaration *item = first_in(unit); item != end_of(unit); item++)
 			if (is_new_name(item))
 				put(naming->taken, new_name(unit, item->name),
-				    json_integer((json_int_t)statement_hash(&unit->outline,
-									    item, NULL)));
+				    json_integer((json_int_t)statement_hash(&unit->outline, item,
+									    NULL)));
 	}
 	return 0;
 }
@@ -314,7 +316,13 @@ static bool needs_rewriting(const struct c_unit *unit, struct token name)
 /* Where a token stands in code that is not yet preprocessed. */
 struct context {
 	struct token previous[2];
-	enum { IN_CODE, IN_INCLUDE, IN_PRAGMA, IN_OPENMP, IN_ATTRIBUTE } place;
+	enum {
+		IN_CODE,
+		IN_INCLUDE,
+		IN_PRAGMA,
+		IN_OPENMP,
+		IN_ATTRIBUTE
+	} place;
 	int depth; /* of parentheses, since that place began */
 };
 
@@ -324,7 +332,8 @@ static void context_advance(struct context *context, struct token token)
 
 	context->depth += token_is(token, "(") - token_is(token, ")");
 	if (is_directive && token_is_among(token, " include include_next pragma "))
-		*context = (struct context){ .place = *token.start == 'p' ? IN_PRAGMA : IN_INCLUDE };
+		*context =
+			(struct context){ .place = *token.start == 'p' ? IN_PRAGMA : IN_INCLUDE };
 	else if (token_is(context->previous[0], "pragma") && token_is_among(token, " omp acc "))
 		context->place = IN_OPENMP;
 	else if (token_is_among(token, ATTRIBUTE_KEYWORDS))
@@ -369,7 +378,8 @@ void text_add_renamed(struct text *text, const struct c_unit *unit, const char *
 			text_printf(text, "#define %s %s\n", name, json_string_value(value));
 	for (struct token token; (token = token_next(&code)).kind != TOKEN_END;) {
 		value = token.kind == TOKEN_NAME ? find(unit->renames, token) : NULL;
-		if (value && needs_rewriting(unit, token) && means_own_name(unit, &context, token)) {
+		if (value && needs_rewriting(unit, token) &&
+		    means_own_name(unit, &context, token)) {
 			text_add_bytes(text, copied, (size_t)(token.start - copied));
 			text_add(text, json_string_value(value));
 			copied = code;
@@ -390,9 +400,9 @@ void text_add_unit_end(struct text *text, const struct c_unit *unit, bool with_h
 			put(names, token_of_name(name), json_true());
 	for (size_t i = 0; i < unit->outline.macro_count; i++) {
 		const struct macro *macro = &unit->outline.macros[i];
-		enum origin last = !unit->is_cxx ? ORIGIN_HEADER
-				   : with_headers	 ? ORIGIN_OUTSIDE
-						 : ORIGIN_SOURCE;
+		enum origin last = !unit->is_cxx  ? ORIGIN_HEADER
+				   : with_headers ? ORIGIN_OUTSIDE
+						  : ORIGIN_SOURCE;
 
 		if (macro->origin <= last && !has_flag(unit, macro->name, NAME_SYSTEM_MACRO))
 			put(names, new_name(unit, macro->name), json_true());

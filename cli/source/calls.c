@@ -14,15 +14,15 @@
 #define ALL_CALLS_SUFFIX "_all"
 
 /* omp.h is not included, as that would come before the source's own _GNU_SOURCE. */
-#define THREAD_FUNCTIONS                                                                   \
-	"extern int autotune_get_threads(void) __asm__(\"omp_get_max_threads\")%s;\n"      \
-	"extern void autotune_set_threads(int) __asm__(\"omp_set_num_threads\")%s;\n"      \
-	"static inline int autotune_swap_threads(int count)\n{\n%s"                        \
-	"\tint old = autotune_get_threads();\n\n\tautotune_set_threads(count);\n"          \
-	"\treturn old;\n}\n"                                                               \
-	"static inline void autotune_restore_threads(const int *old)\n{\n"                 \
+#define THREAD_FUNCTIONS                                                              \
+	"extern int autotune_get_threads(void) __asm__(\"omp_get_max_threads\")%s;\n" \
+	"extern void autotune_set_threads(int) __asm__(\"omp_set_num_threads\")%s;\n" \
+	"static inline int autotune_swap_threads(int count)\n{\n%s"                   \
+	"\tint old = autotune_get_threads();\n\n\tautotune_set_threads(count);\n"     \
+	"\treturn old;\n}\n"                                                          \
+	"static inline void autotune_restore_threads(const int *old)\n{\n"            \
 	"\tautotune_swap_threads(*old);\n}\n\n"
-#define SET_THREADS                                                            \
+#define SET_THREADS                                                                 \
 	"{\n\t__attribute__((__cleanup__(autotune_restore_threads), __unused__))\n" \
 	"\tconst int autotune_threads = autotune_swap_threads(%zu);"
 
@@ -74,7 +74,8 @@ int calls_evaluate(const struct variant *variant, struct calls *out, struct erro
 {
 	const struct task *task = variant->shape->task;
 	bool has_openmp = options_have(variant->options, "-fopenmp?(=*)");
-	bool sets_threads = task->threads && (has_openmp || options_link_libraries(variant->options));
+	bool sets_threads =
+		task->threads && (has_openmp || options_link_libraries(variant->options));
 	autotarget *target = NULL;
 	autoworkload *workload = NULL;
 	autotext host = { 0 };
@@ -87,7 +88,8 @@ int calls_evaluate(const struct variant *variant, struct calls *out, struct erro
 	if (target_parse(variant->target ? variant->target : host.data, &target, err) < 0 ||
 	    workload_new(variant->shape, target, &workload, err) < 0)
 		return failure(err);
-	/* The answer was legal where it was looked up, which knows more facts than are known here. */
+	/* The answer was legal where it was looked up, which knows more facts than are known here.
+	 */
 	workload_bind(workload, NULL, slots);
 	for (size_t i = 0; i < task->param_count; i++)
 		if (!value_from_json(json_object_get(variant->config, task->params[i].name),
@@ -166,7 +168,8 @@ static void add_arguments(struct text *text, const struct calls *calls,
 		if (calls->arguments[launch->args[i]].is_absent)
 			continue;
 		text_add(text, separator);
-		add_argument(text, calls, launch->args[i], by_position ? i : launch->args[i], style);
+		add_argument(text, calls, launch->args[i], by_position ? i : launch->args[i],
+			     style);
 		separator = ", ";
 	}
 	text_add(text, !*separator && style == AS_PARAMETERS ? "void)" : ")");
@@ -295,7 +298,8 @@ void calls_set_threads(const struct calls *calls, const struct language *languag
 		if (language->has_c_tokens)
 			is_done[i] = c_set_threads(code, entry, calls->threads);
 		else
-			is_done[i] = !calls->has_openmp || fortran_set_threads(code, entry, calls->threads);
+			is_done[i] = !calls->has_openmp ||
+				     fortran_set_threads(code, entry, calls->threads);
 		for (size_t j = i + 1; j < calls->launch_count; j++)
 			is_done[j] |= is_done[i] && streq(calls->launches[j]->entry, entry);
 	}
@@ -364,8 +368,9 @@ void text_add_wrappers(struct text *text, const struct calls *calls)
 			add_wrapper(text, calls, name, calls->launches[i]);
 	}
 	for (size_t i = 0; i < task->arg_count; i++) {
-		autofree char *name =
-			calls->is_prepared[i] ? new_c_name(task->args[i].prepare.entry, names) : NULL;
+		autofree char *name = calls->is_prepared[i]
+					      ? new_c_name(task->args[i].prepare.entry, names)
+					      : NULL;
 
 		if (name)
 			add_preparer(text, &calls->arguments[i], name);

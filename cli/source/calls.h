@@ -1,4 +1,5 @@
-/* What was done around a kernel when it was timed: which entries were called, on how many threads. */
+/* What was done around a kernel when it was timed: which entries were called, on how many threads.
+ */
 #pragma once
 
 #include "cli/source/variant.h"
@@ -11,7 +12,7 @@ struct calls {
 	bool is_prepared[TASK_MAX_ARGS];
 	const struct task_launch *launches[TASK_MAX_LAUNCHES]; /* that this config makes */
 	size_t launch_count;
-	size_t threads; /* for OpenMP, or 0 to leave that to the program */
+	size_t threads;	 /* for OpenMP, or 0 to leave that to the program */
 	bool has_openmp; /* of its own, and not only perhaps in a library */
 };
 

@@ -5,16 +5,17 @@
 #define MAX_NESTING 64
 
 /* Their parentheses declare nothing. */
-#define OPERAND_KEYWORDS                                                                          \
-	ATTRIBUTE_KEYWORDS "alignas _Alignas asm __asm __asm__ noexcept throw typeof __typeof "   \
-			   "__typeof__ decltype _Atomic _BitInt static_assert _Static_assert "    \
+#define OPERAND_KEYWORDS                                                                        \
+	ATTRIBUTE_KEYWORDS "alignas _Alignas asm __asm __asm__ noexcept throw typeof __typeof " \
+			   "__typeof__ decltype _Atomic _BitInt static_assert _Static_assert "  \
 			   "__launch_bounds__ __align__ __cluster_dims__ __maxnreg__ "
 #define C_KEYWORDS                                                                              \
 	" void char short int long float double signed unsigned _Bool _Complex __int128 const " \
 	"volatile restrict __restrict __restrict__ register auto _Noreturn _Thread_local "      \
 	"__thread __extension__ static extern typedef inline __inline __inline__ "
-#define CXX_KEYWORDS \
-	" bool constexpr consteval constinit thread_local virtual explicit friend mutable typename "
+#define CXX_KEYWORDS                                                                        \
+	" bool constexpr consteval constinit thread_local virtual explicit friend mutable " \
+	"typename "
 
 struct parser {
 	const struct own_token *tokens;

@@ -12,6 +12,7 @@ enum origin {
 
 struct own_token {
 	struct token token;
+	struct token file; /* in quotes */
 	enum origin origin;
 };
 

@@ -1,4 +1,5 @@
-/* Fortran's fixed form, which is shipped as free form so that it can share a file and take edits. */
+/* Fortran's fixed form, which is shipped as free form so that it can share a file and take edits.
+ */
 #pragma once
 
 #include "base/json.h"

@@ -8,11 +8,11 @@
 #define MAX_LINE 132
 #define autostatement CLEANUP(fortran_statement_free) struct fortran_statement
 
-#define DECLARATION_KEYWORDS                                                                     \
-	" use import implicit integer real double doubleprecision complex logical character "    \
-	"type class procedure parameter dimension intent value optional save target pointer "    \
-	"allocatable contiguous volatile asynchronous external intrinsic common equivalence "    \
-	"namelist data format include enum enumerator sequence private public endtype endenum "  \
+#define DECLARATION_KEYWORDS                                                                    \
+	" use import implicit integer real double doubleprecision complex logical character "   \
+	"type class procedure parameter dimension intent value optional save target pointer "   \
+	"allocatable contiguous volatile asynchronous external intrinsic common equivalence "   \
+	"namelist data format include enum enumerator sequence private public endtype endenum " \
 	"interface abstract endinterface "
 
 static const char *exported(const json_t *exports, const char *kind, struct token name)
@@ -47,13 +47,7 @@ static bool names_common_block(const struct fortran_statement *statement, size_t
 	       fortran_is(statement, index - 1, " / ") && fortran_is(statement, index + 1, " / ");
 }
 
-static bool is_implicit_integer(char letter)
-{
-	return strchr("ijklmn", tolower((unsigned char)letter));
-}
-
-static void add_exports_of(const struct fortran_statement *statement, const char *prefix,
-			   json_t *exports)
+static void add_exports_of(const struct fortran_statement *statement, const char *prefix, bool is_implicit, json_t *exports)
 {
 	bool is_procedure = statement->procedure.length > 0;
 	struct fortran_binding binding;
@@ -65,9 +59,13 @@ static void add_exports_of(const struct fortran_statement *statement, const char
 	if (is_bound && !is_procedure && binding.quoted.length == 0)
 		export(exports, "global", prefix, binding.name);
 	if (statement->depth == 0 && is_procedure) {
-		export(exports, "global", prefix, statement->procedure);
+		/* A function's first letter may give it its type, and so has to stay. */
+		bool is_typed_by_name = is_implicit && fortran_find(statement, " function ") < statement->count;
+		autofree char *start = format_string("%.*s%s", is_typed_by_name, statement->procedure.start, prefix);
+
+		export(exports, "global", start, statement->procedure);
 		if (!is_bound)
-			export_symbol(exports, prefix, statement->procedure);
+			export_symbol(exports, start, statement->procedure);
 	} else if (statement->opens_unit && statement->depth == 0) {
 		export(exports, "unit", prefix, statement->tokens[statement->count - 1]);
 	}
@@ -78,29 +76,23 @@ static void add_exports_of(const struct fortran_statement *statement, const char
 		}
 }
 
-int fortran_add_exports(const char *code, const char *prefix, json_t *exports, struct error *err)
+static bool has_implicit_types(const char *code)
 {
 	autostatement statement = { .rest = code };
-	struct token retyped = { 0 };
-	bool has_implicit_types = true;
 
-	while (fortran_statement_next(&statement)) {
-		struct token name = statement.procedure;
+	while (fortran_statement_next(&statement))
+		if (fortran_is(&statement, 0, " implicit ") && fortran_is(&statement, 1, " none "))
+			return false;
+	return true;
+}
 
-		add_exports_of(&statement, prefix, exports);
-		has_implicit_types &= !fortran_is(&statement, 0, " implicit ") ||
-				      !fortran_is(&statement, 1, " none ");
-		if (statement.depth == 0 && name.length > 0 &&
-		    fortran_find(&statement, " function ") < statement.count &&
-		    is_implicit_integer(*name.start) != is_implicit_integer(*prefix))
-			retyped = name;
-	}
-	if (has_implicit_types && retyped.length > 0)
-		return fail_input(err,
-				  "the prefix would change the implicit type of the function %.*s; "
-				  "use implicit none, or a prefix that starts with %c",
-				  (int)retyped.length, retyped.start, *retyped.start);
-	return 0;
+void fortran_add_exports(const char *code, const char *prefix, json_t *exports)
+{
+	autostatement statement = { .rest = code };
+	bool is_implicit = has_implicit_types(code);
+
+	while (fortran_statement_next(&statement))
+		add_exports_of(&statement, prefix, is_implicit, exports);
 }
 
 static bool names_unit(const struct fortran_statement *statement, size_t index)
@@ -215,10 +207,9 @@ static bool is_declaration(const struct fortran_statement *statement)
 		return fortran_is(statement, 0, " declare threadprivate requires ");
 	if (statement->interface_depth > 0 || fortran_find(statement, " :: ") < equals)
 		return true;
-	return equals == statement->count &&
-	       (fortran_is(statement, 0, DECLARATION_KEYWORDS) ||
-		(fortran_is(statement, 0, " end ") &&
-		 fortran_is(statement, 1, " type enum interface ")));
+	return equals == statement->count && (fortran_is(statement, 0, DECLARATION_KEYWORDS) ||
+					      (fortran_is(statement, 0, " end ") &&
+					       fortran_is(statement, 1, " type enum interface ")));
 }
 
 /* Each return becomes a jump to the end, where the caller's count is put back. */

@@ -7,7 +7,7 @@
  * Puts each symbol that @code defines in the object @exports, with its new name. Modules and the
  * like get keys that are no C names.
  */
-int fortran_add_exports(const char *code, const char *prefix, json_t *exports, struct error *err);
+void fortran_add_exports(const char *code, const char *prefix, json_t *exports);
 /* Adds @code with those names. Lines that have grown past the standard's limit are continued. */
 void text_add_fortran(struct text *text, const char *code, const json_t *exports);
 

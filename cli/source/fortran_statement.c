@@ -111,9 +111,10 @@ static void classify(struct fortran_statement *statement)
 		fortran_is(statement, 0,
 			   " endsubroutine endfunction endmodule endsubmodule endprogram "
 			   "endprocedure ") ||
-		(is_end && (statement->count == 1 || fortran_is(statement, 2, " data ") ||
-			    fortran_is(statement, 1,
-				       " subroutine function module submodule program procedure ")));
+		(is_end &&
+		 (statement->count == 1 || fortran_is(statement, 2, " data ") ||
+		  fortran_is(statement, 1,
+			     " subroutine function module submodule program procedure ")));
 	if (statement->depth == 0)
 		statement->is_in_module = is_module;
 	if (statement->ends_unit && statement->depth > 0)
@@ -146,7 +147,8 @@ bool fortran_binding(const struct fortran_statement *statement, struct fortran_b
 	size_t at = fortran_find(statement, " bind ");
 	bool is_type = fortran_is(statement, 0, " type enum ") && !fortran_is(statement, 1, " ( ");
 
-	if (is_type || !fortran_is(statement, at + 1, " ( ") || !fortran_is(statement, at + 2, " c "))
+	if (is_type || !fortran_is(statement, at + 1, " ( ") ||
+	    !fortran_is(statement, at + 2, " c "))
 		return false;
 	*out = (struct fortran_binding){ .name = statement->procedure,
 					 .end = fortran_token(statement, at + 3) };

@@ -23,24 +23,27 @@ static const char *const joined_flags[][2] = {
 #define LINKER_TOO "@(-pthread|-fopenmp*|-flto*|-fsanitize=*|-ftree-parallelize-loops=*|-m32|-m64)"
 
 /* What GCC can be told inside a file. */
-#define OPTIMIZE_PRAGMA                                                                         \
-	"@(-O?([0-3]|s|g|fast)|-f?(no-)@(fast-math|finite-math-only|unsafe-math-optimizations|" \
-	"associative-math|reciprocal-math|math-errno|signed-zeros|trapping-math|rounding-math|" \
-	"cx-limited-range|single-precision-constant|wrapv|strict-aliasing|unroll-loops|"        \
-	"unroll-all-loops|peel-loops|tree-vectorize|tree-loop-vectorize|tree-slp-vectorize|"    \
-	"prefetch-loop-arrays|inline-functions|split-@(loops|paths)|unswitch-loops|predictive-commoning|"  \
-	"gcse*|schedule-insns?(2)|rename-registers|tracer|ivopts|if-conversion?(2)|loop-interchange|"  \
-	"loop-unroll-and-jam|variable-expansion-in-unroller|align-@(loops|jumps|labels|functions))|"  \
+#define OPTIMIZE_PRAGMA                                                                            \
+	"@(-O?([0-3]|s|g|fast)|-f?(no-)@(fast-math|finite-math-only|unsafe-math-optimizations|"    \
+	"associative-math|reciprocal-math|math-errno|signed-zeros|trapping-math|rounding-math|"    \
+	"cx-limited-range|single-precision-constant|wrapv|strict-aliasing|unroll-loops|"           \
+	"unroll-all-loops|peel-loops|tree-vectorize|tree-loop-vectorize|tree-slp-vectorize|"       \
+	"prefetch-loop-arrays|inline-functions|split-@(loops|paths)|unswitch-loops|predictive-"    \
+	"commoning|"                                                                               \
+	"gcse*|schedule-insns?(2)|rename-registers|tracer|ivopts|if-conversion?(2)|loop-"          \
+	"interchange|"                                                                             \
+	"loop-unroll-and-jam|variable-expansion-in-unroller|align-@(loops|jumps|labels|functions)" \
+	")|"                                                                                       \
 	"-fvect-cost-model=*|-ffp-contract=@(off|on|fast))"
 #define TARGET_PRAGMA                                                            \
 	"-m?(no-)@(sse[2-4]?(.[12])|ssse3|avx?(2|vnni|512+([a-z0-9]))|fma|f16c|" \
 	"bmi?(2)|popcnt|lzcnt)"
 
 /* Not all of -O2 can be turned on from inside a file, and by Clang none of it. */
-#define OPTIMISE_ANYWAY                                                                       \
-	"#ifndef __OPTIMIZE__\n"                                                              \
-	"#pragma message(\"this code was timed with optimisation; compile it with -O2\")\n"   \
-	"#if defined(__GNUC__) && !defined(__clang__)\n#pragma GCC optimize(\"-O2\")\n" \
+#define OPTIMISE_ANYWAY                                                                     \
+	"#ifndef __OPTIMIZE__\n"                                                            \
+	"#pragma message(\"this code was timed with optimisation; compile it with -O2\")\n" \
+	"#if defined(__GNUC__) && !defined(__clang__)\n#pragma GCC optimize(\"-O2\")\n"     \
 	"#endif\n#endif\n"
 
 /* Options that change what the code does and have no pragma, with a macro that shows them. */
@@ -110,7 +113,8 @@ json_t *options_of_language(const struct task *task, const json_t *options,
 	size_t i;
 
 	json_array_foreach(options, i, option)
-		if (!task->kind->is_host || language_takes_option(language, json_string_value(option)))
+		if (!task->kind->is_host ||
+		    language_takes_option(language, json_string_value(option)))
 			json_array_append(taken, option);
 	return taken;
 }

@@ -15,7 +15,7 @@ struct reader {
 	size_t depth;	     /* of #include */
 	size_t system_depth; /* the least from which on all is the system's, or 0 */
 	int system_braces;
-	struct token previous;
+	struct token file, previous;
 };
 
 static void mark(struct outline *outline, struct token token, unsigned flags)
@@ -34,7 +34,8 @@ unsigned outline_flags(const struct outline *outline, struct token name)
 	return found ? found->flags : 0;
 }
 
-/* After its number: the file, then 1 on entering it, 2 on returning, and 3 if it is the system's. */
+/* After its number: the file, then 1 on entering it, 2 on returning, and 3 if it is the system's.
+ */
 static void read_line_marker(struct reader *reader)
 {
 	struct token file = token_next(&reader->at), flag;
@@ -46,6 +47,7 @@ static void read_line_marker(struct reader *reader)
 		is_system |= token_is(flag, "3");
 		reader->depth -= token_is(flag, "2") && reader->depth > 0;
 	}
+	reader->file = file;
 	reader->depth += is_entered;
 	if (reader->depth < reader->system_depth)
 		reader->system_depth = 0;
@@ -100,7 +102,8 @@ static void read_token(struct reader *reader, struct token token)
 	struct outline *outline = reader->outline;
 
 	if (reader->origin == ORIGIN_SYSTEM) {
-		bool is_root = reader->system_braces == 0 && token_is(reader->previous, "namespace");
+		bool is_root =
+			reader->system_braces == 0 && token_is(reader->previous, "namespace");
 
 		reader->system_braces += token_is(token, "{") - token_is(token, "}");
 		reader->previous = token;
@@ -110,7 +113,7 @@ static void read_token(struct reader *reader, struct token token)
 	mark(outline, token, NAME_USED);
 	array_grow(&outline->tokens, &outline->token_capacity, outline->token_count,
 		   sizeof(*outline->tokens));
-	outline->tokens[outline->token_count++] = (struct own_token){ token, reader->origin };
+	outline->tokens[outline->token_count++] = (struct own_token){ token, reader->file, reader->origin };
 }
 
 static void mark_attributes(struct outline *outline)

@@ -61,8 +61,8 @@ static void add_macros(struct text *text, const struct variant *variant, const j
 	macros_of_params(text, task, variant->config, write_define);
 }
 
-static void make_head(const struct variant *variant, const struct calls *calls, const json_t *options,
-		      const char *macros, struct part *part)
+static void make_head(const struct variant *variant, const struct calls *calls,
+		      const json_t *options, const char *macros, struct part *part)
 {
 	const struct task *task = variant->shape->task;
 	autojson *all = task->kind->is_host ? standard_options_list() : json_array();
@@ -127,7 +127,7 @@ static int make_part(const struct variant *variant, const struct calls *calls, s
 	autojson *options = options_of_language(task, variant->options, part->source->language);
 	autotext macros = { 0 };
 
-	part->language = task->kind->is_host	    ? part->source->language
+	part->language = task->kind->is_host	     ? part->source->language
 			 : task->kind->has_cxx_names ? &languages[LANGUAGE_CXX]
 						     : C_LANGUAGE;
 	add_macros(&macros, variant, options);
@@ -226,7 +226,8 @@ json_t *part_file_names(const struct task *task, const char *prefix)
 	for (size_t i = 0; i <= task->source_count; i++) {
 		const struct task_source *source = task_source_at(task, order[i]);
 
-		json_object_set_new(names, source->name, new_file_name(task, source, prefix, stems));
+		json_object_set_new(names, source->name,
+				    new_file_name(task, source, prefix, stems));
 	}
 	return names;
 }

@@ -12,7 +12,7 @@
 #include "task/toolchain/options.h"
 
 /* A stored task may be another user's, so the compiler gets no option that could run code. */
-#define PREPROCESSOR_OPTIONS                                                          \
+#define PREPROCESSOR_OPTIONS                                                                 \
 	"@(-I?*|-isystem?*|-iquote?*|-idirafter?*|-std=*|-stdlib=*|-O*|-m!(llvm*)|-pthread|" \
 	"-fopenmp*|-f?(no-)@(fast-math|finite-math-only|?(un)signed-char|exceptions|rtti))"
 #define MAX_CARRIED_INCLUDES 256

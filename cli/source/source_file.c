@@ -8,11 +8,12 @@
 #include "cli/source/options.h"
 #include "cli/source/part.h"
 #include "cli/source/preprocess.h"
-#include "task/source/include.h"
+#include "cli/source/shared_headers.h"
 
 /* These choose what the C library's headers declare, and count only before the first of them. */
 #define FEATURE_MACROS "@(_*_SOURCE|_FILE_OFFSET_BITS|_TIME_BITS|__STDC_WANT_*)"
-#define FOR_GCC(pragma) "#if defined(__GNUC__) && !defined(__clang__)\n#pragma GCC " pragma "\n#endif\n"
+#define FOR_GCC(pragma) \
+	"#if defined(__GNUC__) && !defined(__clang__)\n#pragma GCC " pragma "\n#endif\n"
 
 /* A variant's parts with their new names. The unit of a Fortran part stays empty. */
 struct renamed {
@@ -45,11 +46,15 @@ static int read_part(const struct variant *variant, const struct part *part, str
 	const char *code = text_string(&part->code);
 	autofree char *whole = NULL;
 
-	if (!part->language->has_c_tokens)
-		return variant->prefix ? fortran_add_exports(code, variant->prefix, exports, err) : 0;
+	if (!part->language->has_c_tokens) {
+		if (variant->prefix)
+			fortran_add_exports(code, variant->prefix, exports);
+		return 0;
+	}
 	whole = format_string("%s%s", part->head.data, code);
 	unit->is_cxx = part->language->has_cxx_names;
-	return read_outline(variant, part->language, part->source->name, whole, &unit->outline, err);
+	return read_outline(variant, part->language, part->source->name, whole, &unit->outline,
+			    err);
 }
 
 static int rename_parts(struct source_file *file, const struct variant *variant, bool share_file,
@@ -78,6 +83,8 @@ static int rename_parts(struct source_file *file, const struct variant *variant,
 	}
 	if (variant->prefix)
 		c_naming_add_exports(naming);
+	if (share_file)
+		find_repeated_headers(naming->units, naming->count);
 	return c_naming_rename(naming, share_file, err);
 }
 
@@ -86,7 +93,8 @@ static json_t *hash_key(uint64_t hash)
 	return json_sprintf("%" PRIx64, hash);
 }
 
-static void expect_unit(struct source_file *file, const struct c_unit *unit, const char *source_name)
+static void expect_unit(struct source_file *file, const struct c_unit *unit,
+			const char *source_name)
 {
 	const struct declarations *declarations = &unit->outline.declarations;
 	const char *name;
@@ -105,7 +113,8 @@ static void expect_unit(struct source_file *file, const struct c_unit *unit, con
 		if (declarations->items[i].name.length > 0)
 			continue;
 		key = hash_key(statement_hash(&unit->outline, &declarations->items[i], NULL));
-		json_object_set_new(file->expected, json_string_value(key), json_string(source_name));
+		json_object_set_new(file->expected, json_string_value(key),
+				    json_string(source_name));
 	}
 }
 
@@ -121,14 +130,15 @@ static void add_part(struct source_file *file, const struct renamed *renamed, si
 		text_add_fortran(&file->text, text_string(&part->code), renamed->naming.exports);
 		return;
 	}
-	source_add_unmarked(&code, part->code.data);
+	text_add_unrepeated(&code, unit, part->code.data);
 	text_add_renamed(&file->text, unit, text_string(&code));
 	expect_unit(file, unit, part->source->name);
 }
 
 static void add_feature_macros(struct text *text, const struct c_naming *naming)
 {
-	for (const struct c_unit *unit = naming->units; unit < naming->units + naming->count; unit++)
+	for (const struct c_unit *unit = naming->units; unit < naming->units + naming->count;
+	     unit++)
 		for (size_t i = 0; i < unit->outline.macro_count; i++) {
 			const struct macro *macro = &unit->outline.macros[i];
 			autofree char *name = xstrndup(macro->name.start, macro->name.length);
@@ -190,8 +200,8 @@ int source_file_check(const struct source_file *file, const struct variant *vari
 
 	if (json_object_size(missing) == 0)
 		return 0;
-	if (read_outline(variant, file->language, "the printed file",
-			 file->text.data, &outline, err) < 0)
+	if (read_outline(variant, file->language, "the printed file", file->text.data, &outline,
+			 err) < 0)
 		return failure(err);
 	for (size_t i = 0; i < outline.declarations.count; i++) {
 		autojson *key = hash_key(

@@ -1,4 +1,5 @@
-/* Prints variants as code that builds without autotune: into one file, or a file for each source. */
+/* Prints variants as code that builds without autotune: into one file, or a file for each source.
+ */
 #pragma once
 
 #include "cli/source/variant.h"

@@ -92,7 +92,7 @@ static void write_cxx_sources(void)
 	write_task_file("'source': 't.cpp', 'sources': ['more.cc'], 'entry': 'demo::sort<P * 2>',"
 			"'include_dirs': ['.'], 'options': ['-std=c++17']");
 	write_file("box.hpp",
-		   "#pragma once\nstruct box { int slots[P]; int count() const { return P; } };\n"
+		   "struct box { int slots[P]; int count() const { return P; } };\n"
 		   "template <typename T> T scaled(T x) { return x * P; }\n"
 		   "inline int &counter() { static int count; return count; }\n"
 		   "inline constexpr int width = P;\nint elsewhere(const box &b);\n");
@@ -138,7 +138,8 @@ static void write_fortran_sources(void)
 				"    scaled = x * P\n  end function\nEND MODULE Sizes\n");
 	write_file("old.f", "C     A comment, with a quote'\n      SUBROUTINE ADD(N)\n"
 			    "      COMMON /SEEN/ K\n      K = K + 1\n      DO 10 I = 1, 2\n"
-			    "      N = N + K ! it's 1\n*\n     &  * 100\n   10 CONTINUE\n      END\n");
+			    "      IF (I.GT.0.\n     &  AND.K.GT.0) N = N + K ! it's 1\n*\n     &  * 201 / ITWO()\n   10 CONTINUE\n      END\n"
+ "      FUNCTION ITWO()\n      ITWO = 2.5\n      END\n");
 	write_file("t.f90", format("subroutine Entry_Point(y) &\n  bind(C, name='kernel')\n"
 				   "  use iso_c_binding\n  use sizes, only: scaled, calls\n"
 				   "  integer(c_int) :: y\n  y = scaled(10); y = y + calls\n"
