@@ -73,6 +73,7 @@ libcli_a_SOURCES = \
 	cli/source/outline.c cli/source/outline.h \
 	cli/source/part.c cli/source/part.h \
 	cli/source/preprocess.c cli/source/preprocess.h \
+	cli/source/shared_headers.c cli/source/shared_headers.h \
 	cli/source/source_file.c cli/source/source_file.h \
 	cli/source/token.c cli/source/token.h \
 	cli/source/variant.h

@@ -31,6 +31,7 @@ nobase_dist_doc_DATA = \
 	docs/search.md \
 	docs/security.md \
 	docs/service.md \
+	docs/shipping.md \
 	docs/t1.md \
 	docs/targets.md \
 	docs/tasks.md \

@@ -15,7 +15,9 @@ static const struct option_spec frozen_option = {
 };
 
 static const struct option_spec prefix_option = {
-	.name = "prefix", .value = "P", .help = "put P before each name that a source or header exports"
+	.name = "prefix",
+	.value = "P",
+	.help = "put P before each name that a source or header exports"
 };
 
 static const struct option_spec native_option = {
@@ -30,12 +32,14 @@ static int check_format_options(const struct invocation *invocation,
 	if (prefix && !format->takes_prefix)
 		return fail_input(err, "--prefix is for the formats source and header");
 	if (prefix && *prefix && !is_identifier(prefix))
-		return fail_input(err, "--prefix: '%s' cannot start a name; use letters, digits and _",
+		return fail_input(err,
+				  "--prefix: '%s' cannot start a name; use letters, digits and _",
 				  prefix);
 	if (option_given(invocation, &native_option) && !format->takes_native)
 		return fail_input(err, "--native is for the formats cflags, cmake and env");
 	if (option_given(invocation, &native_option) && option_given(invocation, &target_option))
-		return fail_input(err, "--native is for this machine, so it cannot go with --target");
+		return fail_input(err,
+				  "--native is for this machine, so it cannot go with --target");
 	return 0;
 }
 
@@ -122,7 +126,8 @@ static int make_printable_answer(struct getter *getter, struct printable *out, s
 	if (!getter->format->write_macro || !request->words.task_name)
 		return 0;
 	if (ask_for_task(&getter->invocation->connection, request, reply, err) < 0 ||
-	    query_request_shape(request, reply->task, &getter->shape, &getter->shape_storage, err) < 0)
+	    query_request_shape(request, reply->task, &getter->shape, &getter->shape_storage, err) <
+		    0)
 		return failure(err);
 	out->shape = &getter->shape;
 	/* A stored task may be another user's, whose choice of program is not run unconfined. */
@@ -152,7 +157,8 @@ static bool keep_config(struct getter *getter, const char *path)
 	if (!config)
 		return false;
 	answer_free(&reply->best);
-	reply->best = (struct answer){ .config = config, .origin.target = getter->kept_target.data };
+	reply->best =
+		(struct answer){ .config = config, .origin.target = getter->kept_target.data };
 	text_free(&reply->warning);
 	text_printf(&reply->warning, "%s; keeping the config in %s",
 		    text_string(&reply->why_no_reply), path);
@@ -260,7 +266,8 @@ const struct command get_command = {
 	.synopsis = QUERY_SYNOPSIS,
 	.summary = "Print the best config as text, json, cflags, header, cmake, env or source",
 	.options = OPTIONS(QUERY_OPTION_GROUP, &format_option, &output_option, &lock_option,
-			   &frozen_option, &prefix_option, &native_option, &query_timeout_option, &quiet_option),
+			   &frozen_option, &prefix_option, &native_option, &query_timeout_option,
+			   &quiet_option),
 	.max_words = SIZE_MAX,
 	.run = run_get,
 };

@@ -88,7 +88,8 @@ static int print_source(struct text *text, const struct printable *printable, st
 	struct variant variant = variant_of(printable);
 	autosourcefile file = { 0 };
 
-	if (source_file_add(&file, &variant, err) < 0 || source_file_check(&file, &variant, err) < 0)
+	if (source_file_add(&file, &variant, err) < 0 ||
+	    source_file_check(&file, &variant, err) < 0)
 		return failure(err);
 	text_add(text, file.text.data);
 	return 0;

@@ -13,7 +13,7 @@ struct printable {
 	const char *prefix;	   /* may be NULL, as may the next two */
 	const char *compiler;	   /* of the kernel's language */
 	const char *target;	   /* that was asked for */
-	bool is_native;		   /* the options start with those that every kernel is timed with */
+	bool is_native; /* the options start with those that every kernel is timed with */
 };
 
 struct output_format {

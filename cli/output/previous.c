@@ -18,7 +18,8 @@ static void add_note_key(struct text *key, const char *path, const struct text *
 	text_printf(key, "query of %s\n%s", real ? real : path, digest_hex(&digest).string);
 }
 
-/* A note has three lines: the query as a lock file names it, the config, and the answer's target. */
+/* A note has three lines: the query as a lock file names it, the config, and the answer's target.
+ */
 void previous_output_record(const char *path, const struct text *content,
 			    const struct query_request *request, const struct reply *reply)
 {

@@ -11,10 +11,10 @@
 struct c_unit {
 	struct outline outline;
 	bool is_cxx;
-	size_t number;	   /* of its own in the file */
-	json_t *renames;   /* owned, as are the next two */
-	json_t *symbols;   /* for those of the new names that the linker must not see */
-	json_t *displaced; /* the old names that are also new ones */
+	size_t number;		  /* of its own in the file */
+	json_t *renames;	  /* owned, as are the next two */
+	json_t *symbols;	  /* for those of the new names that the linker must not see */
+	json_t *displaced;	  /* the old names that are also new ones */
 	json_t *repeated_headers; /* owned; may be NULL */
 };
 

@@ -55,14 +55,13 @@ static void add_code(struct converter *converter, const char *code, size_t lengt
 	for (end = i; !converter->quote && end > 0 && isspace((unsigned char)code[end - 1]);)
 		end--;
 	text_add_bytes(converter->text, code, end);
-	converter->ends_word = !converter->quote && end > 0 && isalnum((unsigned char)code[end - 1]) &&
-			       end < room;
+	converter->ends_word =
+		!converter->quote && end > 0 && isalnum((unsigned char)code[end - 1]) && end < room;
 	if (i < length)
 		text_printf(&converter->comments, "%.*s\n", (int)(length - i), code + i);
 	/* A line counts as filled up with blanks. */
 	if (converter->quote && converter->width != SIZE_MAX)
-		text_printf(converter->text, "%*s",
-			    (int)(room - length), "");
+		text_printf(converter->text, "%*s", (int)(room - length), "");
 	converter->has_open_line = true;
 }
 
@@ -80,7 +79,8 @@ static void add_comment(struct converter *converter, const char *line, size_t le
 static void convert_line(struct converter *converter, const char *line, size_t length)
 {
 	size_t blanks = strspn(line, " \t"), label = strspn(line, " 0123456789"), start, indent;
-	bool is_comment = strchr("cC*!", *line) || (line[blanks] == '!' && blanks != CONTINUATION_COLUMN);
+	bool is_comment =
+		strchr("cC*!", *line) || (line[blanks] == '!' && blanks != CONTINUATION_COLUMN);
 	bool is_for_openmp = is_comment && length > CONTINUATION_COLUMN && line[1] == '$' &&
 			     (strncasecmp(line + 2, "omp", 3) == 0 || strspn(line + 2, " ") >= 3);
 	bool has_tab = label <= CONTINUATION_COLUMN && line[label] == '\t', is_continued, is_joined;
@@ -97,10 +97,12 @@ static void convert_line(struct converter *converter, const char *line, size_t l
 	converter->quote = (char)(is_continued ? converter->quote : '\0');
 	/* Blanks mean nothing in fixed form, so ".or." may go on after a line's indentation. */
 	indent = converter->quote ? 0 : MIN(length, strspn(line + start, " \t"));
-	is_joined = is_continued && !(converter->ends_word && isalnum((unsigned char)line[start + indent]));
+	is_joined = is_continued &&
+		    !(converter->ends_word && isalnum((unsigned char)line[start + indent]));
 	end_line(converter, is_joined ? "&\n" : is_continued ? " &\n" : "\n");
-	text_printf(converter->text, "%s%.*s %*s%s", is_for_openmp ? "!" : "", (int)label - is_for_openmp,
-		    line + is_for_openmp, (int)indent, "", is_joined ? "&" : "");
+	text_printf(converter->text, "%s%.*s %*s%s", is_for_openmp ? "!" : "",
+		    (int)label - is_for_openmp, line + is_for_openmp, (int)indent, "",
+		    is_joined ? "&" : "");
 	add_code(converter, line + start + indent, length - indent,
 		 converter->width - CONTINUATION_COLUMN - 1 - indent);
 }

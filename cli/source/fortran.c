@@ -47,7 +47,8 @@ static bool names_common_block(const struct fortran_statement *statement, size_t
 	       fortran_is(statement, index - 1, " / ") && fortran_is(statement, index + 1, " / ");
 }
 
-static void add_exports_of(const struct fortran_statement *statement, const char *prefix, bool is_implicit, json_t *exports)
+static void add_exports_of(const struct fortran_statement *statement, const char *prefix,
+			   bool is_implicit, json_t *exports)
 {
 	bool is_procedure = statement->procedure.length > 0;
 	struct fortran_binding binding;
@@ -60,8 +61,10 @@ static void add_exports_of(const struct fortran_statement *statement, const char
 		export(exports, "global", prefix, binding.name);
 	if (statement->depth == 0 && is_procedure) {
 		/* A function's first letter may give it its type, and so has to stay. */
-		bool is_typed_by_name = is_implicit && fortran_find(statement, " function ") < statement->count;
-		autofree char *start = format_string("%.*s%s", is_typed_by_name, statement->procedure.start, prefix);
+		bool is_typed_by_name =
+			is_implicit && fortran_find(statement, " function ") < statement->count;
+		autofree char *start = format_string("%.*s%s", is_typed_by_name,
+						     statement->procedure.start, prefix);
 
 		export(exports, "global", start, statement->procedure);
 		if (!is_bound)

@@ -113,7 +113,8 @@ static void read_token(struct reader *reader, struct token token)
 	mark(outline, token, NAME_USED);
 	array_grow(&outline->tokens, &outline->token_capacity, outline->token_count,
 		   sizeof(*outline->tokens));
-	outline->tokens[outline->token_count++] = (struct own_token){ token, reader->file, reader->origin };
+	outline->tokens[outline->token_count++] =
+		(struct own_token){ token, reader->file, reader->origin };
 }
 
 static void mark_attributes(struct outline *outline)
@@ -168,9 +169,15 @@ void outline_read(struct outline *outline, const char *source_name, bool is_cxx)
 	}
 	mark_attributes(outline);
 	declarations_find(outline->tokens, outline->token_count, is_cxx, &outline->declarations);
-	for (size_t i = 0; i < outline->declarations.count; i++)
-		mark(outline, outline->declarations.items[i].name,
-		     flags_of(&outline->declarations.items[i]));
+	for (size_t i = 0; i < outline->declarations.count; i++) {
+		struct declaration *item = &outline->declarations.items[i];
+
+		/* A constant of C++ is its source's own only if it was never declared extern. */
+		if (is_cxx && item->kind == DECLARED_STATIC && item->is_constant &&
+		    !item->is_function && (outline_flags(outline, item->name) & NAME_EXTERNAL))
+			item->kind = DECLARED_EXTERNAL;
+		mark(outline, item->name, flags_of(item));
+	}
 }
 
 void outline_free(struct outline *outline)

@@ -14,8 +14,10 @@ static void find_in_unit(struct c_unit *unit, struct hash_table *said)
 			continue;
 		file = unit->outline.tokens[statement->first].file;
 		hash = statement_hash(&unit->outline, statement, NULL);
-		if (!json_is_false(json_object_getn(unit->repeated_headers, file.start, file.length)))
-			json_object_setn_new_nocheck(unit->repeated_headers, file.start, file.length,
+		if (!json_is_false(
+			    json_object_getn(unit->repeated_headers, file.start, file.length)))
+			json_object_setn_new_nocheck(unit->repeated_headers, file.start,
+						     file.length,
 						     json_boolean(hash_table_find(said, &hash)));
 	}
 }
@@ -30,8 +32,9 @@ void find_repeated_headers(struct c_unit *units, size_t count)
 		find_in_unit(unit, &said);
 		for (size_t i = 0; i < all->count; i++)
 			if (all->items[i].origin == ORIGIN_HEADER)
-				hash_table_add(&said, &(uint64_t){ statement_hash(&unit->outline,
-										  &all->items[i], NULL) });
+				hash_table_add(&said,
+					       &(uint64_t){ statement_hash(&unit->outline,
+									   &all->items[i], NULL) });
 	}
 }
 

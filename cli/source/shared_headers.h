@@ -1,4 +1,5 @@
-/* C++ sources in one file share their headers, also those that have no guard against being read twice. */
+/* C++ sources in one file share their headers, also those that have no guard against being read
+ * twice. */
 #pragma once
 
 #include "cli/source/c_names.h"

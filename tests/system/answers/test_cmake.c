@@ -1,14 +1,16 @@
 /* The CMake functions build the code that was timed, and the examples in C++ and Fortran work. */
 #include "tests/support/staleness.h"
 
-#define PRINT_KERNEL "#include <stdio.h>\nvoid kernel(int *);\n" \
-		     "int main(void) { int y; kernel(&y); printf(\"%d\", y); }\n"
+#define PRINT_KERNEL                                \
+	"#include <stdio.h>\nvoid kernel(int *);\n" \
+	"int main(void) { int y; kernel(&y); printf(\"%d\", y); }\n"
 
 static void write_project(const char *enabled, const char *lines)
 {
-	write_file("CMakeLists.txt", format("cmake_minimum_required(VERSION 3.16)\nproject(demo %s)\n"
-					    "find_package(Autotune REQUIRED)\n%s\n",
-					    enabled, lines));
+	write_file("CMakeLists.txt",
+		   format("cmake_minimum_required(VERSION 3.16)\nproject(demo %s)\n"
+			  "find_package(Autotune REQUIRED)\n%s\n",
+			  enabled, lines));
 }
 
 static void configure_project(const char *directory, const char *options)
@@ -22,7 +24,8 @@ static void configure_project(const char *directory, const char *options)
 
 static const char *build_and_run(const char *programs)
 {
-	return run_ok("cmake --build 'the build' >&2 && cd 'the build' && for p in %s; do ./$p; done",
+	return run_ok("cmake --build 'the build' >&2 && cd 'the build' && for p in %s; do ./$p; "
+		      "done",
 		      programs)
 		.out;
 }
@@ -56,12 +59,13 @@ static void the_fortran_example_uses_the_tuned_module(STATE)
 /* Its default is the one value that @option has. */
 static void write_task_with(const char *option)
 {
-	write_task("t",
-		   format("'params': {'F': ['%s']}, 'default': {'F': '%s'}, 'options': ['{F}'],"
-			  "'args': [{'name': 'y', 'type': 'int32', 'size': 1, 'access': 'write'}]",
-			  option, option),
-		   "#ifdef _OPENMP\n#include <omp.h>\n#else\n#define omp_get_max_threads() 0\n#endif\n"
-		   "void kernel(int *y) { *y = 1 + (omp_get_max_threads() > 0); }\n");
+	write_task(
+		"t",
+		format("'params': {'F': ['%s']}, 'default': {'F': '%s'}, 'options': ['{F}'],"
+		       "'args': [{'name': 'y', 'type': 'int32', 'size': 1, 'access': 'write'}]",
+		       option, option),
+		"#ifdef _OPENMP\n#include <omp.h>\n#else\n#define omp_get_max_threads() 0\n#endif\n"
+		"void kernel(int *y) { *y = 1 + (omp_get_max_threads() > 0); }\n");
 }
 
 static void a_new_answers_options_count_in_the_same_build(STATE)
@@ -92,7 +96,8 @@ static const char *standard_options(void)
 
 static void only_a_build_for_this_machine_is_native(STATE)
 {
-	if (run("cc -march=native -dM -E -xc /dev/null | grep -q SSE4_2 && cc -v 2>&1 | grep '^gcc'")
+	if (run("cc -march=native -dM -E -xc /dev/null | grep -q SSE4_2 && cc -v 2>&1 | grep "
+		"'^gcc'")
 		    .status != 0)
 		skip();
 	write_value_task("", "", "1");
@@ -112,17 +117,20 @@ static void only_a_build_for_this_machine_is_native(STATE)
 
 static void a_task_in_three_languages_links_twice(STATE)
 {
-	write_task("t",
-		   "'sources': ['lib/t.f90', 'more.cpp'], 'shape': {'n': 1}, 'params': {'P': [1, 2]},"
-		   "'default': {'P': 'n'}, 'options': ['-std=c++11', '-std=c11'], 'libraries': ['z'],"
-		   "'args': [{'name': 'y', 'type': 'int32', 'size': 1, 'access': 'write'}]",
-		   "#include <zlib.h>\nint tens(void), ones(void);\n"
-		   "void kernel(int *y) { *y = tens() + ones() + !zlibVersion(); }\n");
-	write_file("lib/t.f90", "module m\ncontains\ninteger function tens() bind(C)\ntens = 10 * P\n"
-				"end function\nend module\n");
+	write_task(
+		"t",
+		"'sources': ['lib/t.f90', 'more.cpp'], 'shape': {'n': 1}, 'params': {'P': [1, 2]},"
+		"'default': {'P': 'n'}, 'options': ['-std=c++11', '-std=c11'], 'libraries': ['z'],"
+		"'args': [{'name': 'y', 'type': 'int32', 'size': 1, 'access': 'write'}]",
+		"#include <zlib.h>\nint tens(void), ones(void);\n"
+		"void kernel(int *y) { *y = tens() + ones() + !zlibVersion(); }\n");
+	write_file("lib/t.f90",
+		   "module m\ncontains\ninteger function tens() bind(C)\ntens = 10 * P\n"
+		   "end function\nend module\n");
 	write_file("more.cpp", "extern \"C\" int ones() { return P * (__cplusplus == 201103); }\n");
-	write_file("main.c", "#include <stdio.h>\nvoid a_kernel(int *), b_kernel(int *);\nint main(void)"
-			     "{ int a, b; a_kernel(&a); b_kernel(&b); printf(\"%d %d\", a, b); }\n");
+	write_file("main.c",
+		   "#include <stdio.h>\nvoid a_kernel(int *), b_kernel(int *);\nint main(void)"
+		   "{ int a, b; a_kernel(&a); b_kernel(&b); printf(\"%d %d\", a, b); }\n");
 	write_project("C CXX Fortran", "add_executable(demo main.c)\n"
 				       "autotune_source(demo a TASK t.json SHAPE n=1 PREFIX a_)\n"
 				       "autotune_source(demo b TASK t.json SHAPE n=2 PREFIX b_)");
@@ -135,7 +143,8 @@ static void a_language_that_the_project_lacks_is_named(STATE)
 	copy_example("heat");
 	run_ok("sed -i 's/demo Fortran/demo NONE/' example/CMakeLists.txt");
 	assert_contains(
-		run_expecting(1, "cmake -S example -B out -DAutotune_DIR='%s'", source_path("etc")).err,
+		run_expecting(1, "cmake -S example -B out -DAutotune_DIR='%s'", source_path("etc"))
+			.err,
 		"has a source in Fortran");
 }
 

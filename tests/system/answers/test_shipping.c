@@ -43,12 +43,12 @@ static void write_c_sources(void)
 	write_task_file("'sources': ['lib/t.c'], 'libraries': ['m']");
 	write_file("pair.h", "struct pair { int a, b; };\nint sum(struct pair *pair);\n"
 			     "extern int calls;\nstatic int hidden;\n");
-	write_file("t.c",
-		   "#include \"pair.h\"\n#define SCALE 100\n"
-		   "typedef struct { char c; } item;\nenum { SIZE = sizeof(item) };\n"
-		   "static int a_sum, B_calls;\nstatic double y1 = 0;\nstatic int helper(void) { return SCALE * P; }\n"
-		   "void kernel(int *y) { struct pair p = { helper(), SIZE }; hidden++;\n"
-		   "*y = sum(&p); *y += calls * 10000 + (int)y1 + a_sum + B_calls; }\n");
+	write_file("t.c", "#include \"pair.h\"\n#define SCALE 100\n"
+			  "typedef struct { char c; } item;\nenum { SIZE = sizeof(item) };\n"
+			  "static int a_sum, B_calls;\nstatic double y1 = 0;\nstatic int "
+			  "helper(void) { return SCALE * P; }\n"
+			  "void kernel(int *y) { struct pair p = { helper(), SIZE }; hidden++;\n"
+			  "*y = sum(&p); *y += calls * 10000 + (int)y1 + a_sum + B_calls; }\n");
 	write_file("lib/t.c",
 		   "#define _GNU_SOURCE\n#include <math.h>\n#include <stdlib.h>\n"
 		   "#include \"../pair.h\"\n#define SCALE 10\n"
@@ -56,18 +56,22 @@ static void write_c_sources(void)
 		   "typedef struct { int i; } item;\nenum { SIZE = sizeof(item) };\nint calls;\n"
 		   "static int helper(void) { return (int)exp10(hidden) * SIZE; }\n"
 		   "static int quot(void) { return div(7, 7).quot; }\n"
-		   "int sum(struct pair *p) { calls += quot(); return p->a + p->b + ten_of(helper()); }\n");
+		   "int sum(struct pair *p) { calls += quot(); return p->a + p->b + "
+		   "ten_of(helper()); }\n");
 }
 
 static void sources_in_c_keep_their_own_names_in_one_file(STATE)
 {
 	write_c_sources();
 	write_main("kernel");
-	assert_string_equal(two_files_print("c", "cc -Wl,--no-as-needed -lm " STRICTLY), "10141 10241");
-	assert_string_equal(two_files_print("c", "cc -Wl,--no-as-needed -lm -flto -O2"), "10141 10241");
+	assert_string_equal(two_files_print("c", "cc -Wl,--no-as-needed -lm " STRICTLY),
+			    "10141 10241");
+	assert_string_equal(two_files_print("c", "cc -Wl,--no-as-needed -lm -flto -O2"),
+			    "10141 10241");
 	if (run("command -v clang").status == 0)
-		assert_string_equal(run_ok("export CC=clang; " GET " --prefix a_ >a.c && clang "
-					   STRICTLY " a.c b.c main.o -lm && ./a.out")
+		assert_string_equal(run_ok("export CC=clang; " GET
+					   " --prefix a_ >a.c && clang " STRICTLY
+					   " a.c b.c main.o -lm && ./a.out")
 					    .out,
 				    "10141 10241");
 	assert_string_equal(
@@ -81,7 +85,8 @@ static void a_directory_gets_a_file_for_each_source(STATE)
 	write_main("kernel");
 	assert_string_equal(run_ok(GET " --prefix a_ -o out/").out, "a_t.c\na_t_1.c\n");
 	assert_string_equal(
-		run_ok(GET " n=2 --prefix B_ -o out >&2 && cc -O1 out/*.c main.o -lm && ./a.out").out,
+		run_ok(GET " n=2 --prefix B_ -o out >&2 && cc -O1 out/*.c main.o -lm && ./a.out")
+			.out,
 		"10141 10241");
 	run_expecting(2, GET " -o .");
 	assert_lacks(read_file("t.c"), "A config for");
@@ -91,22 +96,23 @@ static void write_cxx_sources(void)
 {
 	write_task_file("'source': 't.cpp', 'sources': ['more.cc'], 'entry': 'demo::sort<P * 2>',"
 			"'include_dirs': ['.'], 'options': ['-std=c++17']");
-	write_file("box.hpp",
-		   "struct box { int slots[P]; int count() const { return P; } };\n"
-		   "template <typename T> T scaled(T x) { return x * P; }\n"
-		   "inline int &counter() { static int count; return count; }\n"
-		   "inline constexpr int width = P;\nint elsewhere(const box &b);\n");
-	write_file("t.cpp",
-		   "#include <algorithm>\n#include <array>\n#include \"box.hpp\"\n"
-		   "namespace { struct local { int v = 1; }; }\nstatic int base() { return 1000; }\n"
-		   "template <int N> int min(int x) { return std::min(x, N); }\n"
-		   "namespace demo { template <int N> void sort(int *y) {\n"
-		   "std::array<box, 2> boxes{}; const int *volatile w = &width;\n"
-		   "*y = base() * scaled(local().v) + 100 * min<N>(9) + 10 * *w + "
-		   "elsewhere(boxes[1]) + counter()++; } }\n");
+	write_file("box.hpp", "struct box { int slots[P]; int count() const { return P; } };\n"
+			      "template <typename T> T scaled(T x) { return x * P; }\n"
+			      "inline int &counter() { static int count; return count; }\n"
+			      "inline constexpr int width = P;\nextern const int zero;\nint "
+			      "elsewhere(const box &b);\n");
+	write_file(
+		"t.cpp",
+		"#include <algorithm>\n#include <array>\n#include \"box.hpp\"\n"
+		"namespace { struct local { int v = 1; }; }\nstatic int base() { return 1000; }\n"
+		"template <int N> int min(int x) { return std::min(x, N); }\n"
+		"namespace demo { template <int N> void sort(int *y) {\n"
+		"std::array<box, 2> boxes{}; const int *volatile w = &width;\n"
+		"*y = base() * scaled(local().v) + 100 * min<N>(9) + 10 * *w + "
+		"elsewhere(boxes[1]) + counter()++; } }\n");
 	write_file("more.cc",
 		   "#include \"box.hpp\"\nnamespace { struct local { int v = 0; }; }\n"
-		   "static int base() { return local().v; }\n"
+		   "const int zero = 0;\nstatic int base() { return local().v + zero; }\n"
 		   "int elsewhere(const box &b) { return b.count() + base(); }\n");
 }
 
@@ -122,9 +128,11 @@ static void the_linker_merges_no_template_of_two_configs(STATE)
 static void a_librarys_names_stay(STATE)
 {
 	write_file("lib.hpp", "namespace lib { struct cell { int v; int twice() const; }; }\n");
-	write_file("lib.cpp", "#include \"lib.hpp\"\nint lib::cell::twice() const { return 2 * v; }\n");
-	write_file("t.cpp", "#include \"lib.hpp\"\nnamespace lib { inline int own() { return P; } }\n"
-			    "extern \"C\" void kernel(int *y) { *y = lib::cell{ lib::own() }.twice(); }\n");
+	write_file("lib.cpp",
+		   "#include \"lib.hpp\"\nint lib::cell::twice() const { return 2 * v; }\n");
+	write_file("t.cpp",
+		   "#include \"lib.hpp\"\nnamespace lib { inline int own() { return P; } }\n"
+		   "extern \"C\" void kernel(int *y) { *y = lib::cell{ lib::own() }.twice(); }\n");
 	write_task_file("'source': 't.cpp', 'libraries': ['cell']");
 	write_main("kernel");
 	assert_string_equal(two_files_print("cpp", "c++ -D__OPTIMIZE__ lib.cpp"), "2 4");
@@ -133,13 +141,15 @@ static void a_librarys_names_stay(STATE)
 static void write_fortran_sources(void)
 {
 	write_task_file("'source': 't.f90', 'sources': ['sizes.F90', 'old.f']");
-	write_file("sizes.F90", "MODULE Sizes\n  integer :: calls = 0\ncontains\n"
-				"  integer function scaled(x)\n    integer :: x\n    calls = calls + 1\n"
-				"    scaled = x * P\n  end function\nEND MODULE Sizes\n");
+	write_file("sizes.F90",
+		   "MODULE Sizes\n  integer :: calls = 0\ncontains\n"
+		   "  integer function scaled(x)\n    integer :: x\n    calls = calls + 1\n"
+		   "    scaled = x * P\n  end function\nEND MODULE Sizes\n");
 	write_file("old.f", "C     A comment, with a quote'\n      SUBROUTINE ADD(N)\n"
 			    "      COMMON /SEEN/ K\n      K = K + 1\n      DO 10 I = 1, 2\n"
-			    "      IF (I.GT.0.\n     &  AND.K.GT.0) N = N + K ! it's 1\n*\n     &  * 201 / ITWO()\n   10 CONTINUE\n      END\n"
- "      FUNCTION ITWO()\n      ITWO = 2.5\n      END\n");
+			    "      IF (I.GT.0.\n     &  AND.K.GT.0) N = N + K ! it's 1\n*\n     &  "
+			    "* 201 / ITWO()\n   10 CONTINUE\n      END\n"
+			    "      FUNCTION ITWO()\n      ITWO = 2.5\n      END\n");
 	write_file("t.f90", format("subroutine Entry_Point(y) &\n  bind(C, name='kernel')\n"
 				   "  use iso_c_binding\n  use sizes, only: scaled, calls\n"
 				   "  integer(c_int) :: y\n  y = scaled(10); y = y + calls\n"
@@ -157,7 +167,8 @@ static void fortran_modules_and_procedures_get_the_prefix(STATE)
 
 static void write_mixed_sources(void)
 {
-	write_task_file("'sources': ['half.f90', 'rest.cpp'], 'options': ['-std=c++17', '-std=c11']");
+	write_task_file(
+		"'sources': ['half.f90', 'rest.cpp'], 'options': ['-std=c++17', '-std=c11']");
 	write_file("t.c", "int half(int x), rest(void);\nint seed(void) { return 100 * P; }\n"
 			  "void kernel(int *y) { *y = half(4) + rest(); }\n");
 	write_file("half.f90",
@@ -165,7 +176,8 @@ static void write_mixed_sources(void)
 		   "  integer(c_int), value :: x\n  integer(c_int) :: half\n  interface\n"
 		   "    function seed() bind(C)\n      import\n      integer(c_int) :: seed\n"
 		   "    end function\n  end interface\n  half = x / 2 + seed()\nend function\n");
-	write_file("rest.cpp", "extern \"C\" int rest() { if constexpr (P > 1) return 20; return 10; }\n");
+	write_file("rest.cpp",
+		   "extern \"C\" int rest() { if constexpr (P > 1) return 20; return 10; }\n");
 }
 
 static void mixed_languages_need_a_directory(STATE)
@@ -174,8 +186,8 @@ static void mixed_languages_need_a_directory(STATE)
 	write_main("kernel");
 	assert_contains(run_expecting(2, GET).err, "t.c is C and half.f90 is Fortran");
 	assert_string_equal(run_ok(GET " --prefix a_ -o out/ >&2 && " GET
-					" n=2 --prefix B_ -o out/ >&2 && "
-					"gfortran -O1 out/* main.o && ./a.out")
+				       " n=2 --prefix B_ -o out/ >&2 && "
+				       "gfortran -O1 out/* main.o && ./a.out")
 				    .out,
 			    "112 222");
 	assert_string_equal(run_ok("autotune get t.json --format env").out,
@@ -186,12 +198,14 @@ static void the_entry_sets_its_threads_and_puts_the_callers_back(STATE)
 {
 	static const char *const cases[][3] = {
 		{ "c", "cc",
-		  "void kernel(int *y)\n{\n*y = 0;\n#pragma omp parallel reduction(+: y[0])\n++*y;\n"
+		  "void kernel(int *y)\n{\n*y = 0;\n#pragma omp parallel reduction(+: "
+		  "y[0])\n++*y;\n"
 		  "}\nint reduction(void) { return 0; }\n" },
 		{ "f90", "gfortran",
 		  "module m\ncontains\nsubroutine kernel(y) bind(C)\n  implicit none\n"
 		  "  integer :: y\n  y = 0\n  !$omp parallel reduction(+: y)\n  y = y + 1\n"
-		  "  !$omp end parallel\n  if (y == 2) return\n  y = y + 0\nend subroutine\nend\n" },
+		  "  !$omp end parallel\n  if (y == 2) return\n  y = y + 0\nend "
+		  "subroutine\nend\n" },
 	};
 
 	write_file("main.c", "#include <omp.h>\n#include <stdio.h>\nvoid a_kernel(int *), "
@@ -201,10 +215,12 @@ static void the_entry_sets_its_threads_and_puts_the_callers_back(STATE)
 	run_ok("cc -c main.c");
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		write_file(format("t.%s", cases[i][0]), cases[i][2]);
-		write_task_file(format("'source': 't.%s', 'options': ['-fopenmp'], 'threads': 'P + 1'",
-				       cases[i][0]));
-		assert_string_equal(two_files_print(cases[i][0], format("%s -O1 -fopenmp", cases[i][1])),
-				    "7 2 3 7");
+		write_task_file(
+			format("'source': 't.%s', 'options': ['-fopenmp'], 'threads': 'P + 1'",
+			       cases[i][0]));
+		assert_string_equal(
+			two_files_print(cases[i][0], format("%s -O1 -fopenmp", cases[i][1])),
+			"7 2 3 7");
 	}
 }
 
@@ -218,9 +234,10 @@ static void one_function_makes_the_calls_that_were_timed(STATE)
 	write_file("t.c", "void fill(int *tmp, int k) { *tmp = k; }\n"
 			  "void negate(int *tmp) { *tmp *= -1; }\n"
 			  "void kernel(int *y, int *a, int *b) { *y = *a + *b; }\n");
-	write_file("main.c", "#include <stdio.h>\nvoid a_kernel_all(int, int *, int *), "
-			     "B_kernel_all(int, int *, int *);\nint main(void) { int a, b, t[2];"
-			     "a_kernel_all(5, &a, t); B_kernel_all(10, &b, t); printf(\"%d %d\", a, b); }");
+	write_file("main.c",
+		   "#include <stdio.h>\nvoid a_kernel_all(int, int *, int *), "
+		   "B_kernel_all(int, int *, int *);\nint main(void) { int a, b, t[2];"
+		   "a_kernel_all(5, &a, t); B_kernel_all(10, &b, t); printf(\"%d %d\", a, b); }");
 	run_ok("cc -c main.c");
 	assert_string_equal(two_files_print("c", "cc " STRICTLY), "10 -20");
 	assert_contains(read_file("b.c"), "B_kernel_all(k, y, tmp)");
@@ -229,15 +246,18 @@ static void one_function_makes_the_calls_that_were_timed(STATE)
 
 static void built_in_kernels_of_two_shapes_link(STATE)
 {
-	write_file("main.c",
-		   "#include <stdio.h>\nvoid a_gemm(float *, float *, float *), "
-		   "b_gemm(float *, float *, float *);\nint main(void) { float x[4] = { 1, 2, 3, 4 },"
-		   "y[4]; a_gemm(x, x, y); b_gemm(x, x, y + 1); printf(\"%g %g\", y[0], y[1]); }");
+	write_file(
+		"main.c",
+		"#include <stdio.h>\nvoid a_gemm(float *, float *, float *), "
+		"b_gemm(float *, float *, float *);\nint main(void) { float x[4] = { 1, 2, 3, 4 },"
+		"y[4]; a_gemm(x, x, y); b_gemm(x, x, y + 1); printf(\"%g %g\", y[0], y[1]); }");
 	assert_string_equal(
 		run_ok("get='autotune get --quiet --format source' &&"
-		       "$get gemm m=1 n=1 k=2 --prefix a_ >a.c && $get gemm m=1 n=1 k=4 --prefix b_ >b.c &&"
+		       "$get gemm m=1 n=1 k=2 --prefix a_ >a.c && $get gemm m=1 n=1 k=4 --prefix "
+		       "b_ >b.c &&"
 		       "$get conv2d size=2 c=1 k=1 filter=1 --prefix c_ >c.c && cc -O1 -w "
-		       "-c a.c b.c c.c && cc main.c ?.o && ./a.out && ! nm -gj --defined-only c.o | "
+		       "-c a.c b.c c.c && cc main.c ?.o && ./a.out && ! nm -gj --defined-only c.o "
+		       "| "
 		       "grep -v ^c_conv2d")
 			.out,
 		"5 30");
@@ -277,14 +297,16 @@ static void variants_share_a_file(STATE)
 	write_c_sources();
 	write_main("kernel");
 	write_two_variants("both.c");
-	assert_string_equal(run_ok("cc " STRICTLY " both.c main.o -lm && ./a.out").out, "10141 10241");
+	assert_string_equal(run_ok("cc " STRICTLY " both.c main.o -lm && ./a.out").out,
+			    "10141 10241");
 	write_fortran_sources();
 	write_two_variants("both.f90");
 	assert_string_equal(run_ok("gfortran both.f90 main.o && ./a.out").out, "211 221");
 	write_cxx_sources();
 	write_main("demo_sort");
 	write_two_variants("both.cpp");
-	assert_string_equal(run_ok("c++ -std=c++17 -O1 both.cpp main.o && ./a.out").out, "1211 2422");
+	assert_string_equal(run_ok("c++ -std=c++17 -O1 both.cpp main.o && ./a.out").out,
+			    "1211 2422");
 }
 
 static void variants_of_gemm_share_a_file(STATE)
@@ -308,8 +330,9 @@ static void variants_of_gemm_share_a_file(STATE)
 		assert_ok(source_file_add(&file, &variant, &test_error));
 	}
 	assert_ok(source_file_check(&file, &variant, &test_error));
-	text_add(&file.text, "#include <stdio.h>\nint main(void) { float x[12] = { 1, 2, 3, 4 }, y[4];"
-			     "a_gemm(x, x, y); b_gemm(x, x, y + 1); printf(\"%g %g\", y[0], y[1]); }\n");
+	text_add(&file.text,
+		 "#include <stdio.h>\nint main(void) { float x[12] = { 1, 2, 3, 4 }, y[4];"
+		 "a_gemm(x, x, y); b_gemm(x, x, y + 1); printf(\"%g %g\", y[0], y[1]); }\n");
 	write_file("both.c", file.text.data);
 	assert_string_equal(run_ok("cc -Wno-psabi " STRICTLY " both.c && ./a.out").out, "5 9");
 }
@@ -323,8 +346,10 @@ static void what_would_be_other_code_is_refused(STATE)
 	assert_contains(run_expecting(2, GET " --prefix a_").err, "other code than was timed");
 
 	write_file("once.h", "#pragma once\nstatic inline int get() { return VALUE; }\n");
-	write_file("t.cpp", "#define VALUE 1\n#include \"once.h\"\nvoid kernel(int *y) { *y = get(); }\n");
-	write_file("u.cpp", "#define VALUE 2\n#include \"once.h\"\nint other() { return get(); }\n");
+	write_file("t.cpp",
+		   "#define VALUE 1\n#include \"once.h\"\nvoid kernel(int *y) { *y = get(); }\n");
+	write_file("u.cpp",
+		   "#define VALUE 2\n#include \"once.h\"\nint other() { return get(); }\n");
 	write_task_file("'source': 't.cpp', 'sources': ['u.cpp']");
 	assert_contains(run_expecting(2, GET).err, "the macros of u.cpp");
 	write_file("once.h", "#pragma once\nstatic int count;\n");
@@ -339,7 +364,8 @@ static void bad_requests_name_their_cause(STATE)
 		{ GET " --prefix 'a\n#error'", "cannot start a name" },
 		{ GET " --prefix own_", "turns kernel into own_kernel" },
 		{ GET " --native", "--native is for the formats" },
-		{ "autotune get t.json --format cflags --prefix a_", "--prefix is for the formats" },
+		{ "autotune get t.json --format cflags --prefix a_",
+		  "--prefix is for the formats" },
 		{ "autotune get t.json --format cflags --native --target llvm", "with --target" },
 	};
 
@@ -361,8 +387,9 @@ static void options_follow_the_config_in_every_format(STATE)
 	assert_string_equal(run_ok("autotune get t.json --format cflags").out,
 			    "-DP=1 -O3 -funroll-loops -lz\n");
 	assert_contains(run_ok("autotune get t.json --format cflags --native").out, "-DP=1 -O2 -m");
-	assert_contains(run_ok("autotune get t.json --format cmake").out,
-			"set(AUTOTUNE_OPTIONS -O3 -funroll-loops)\nset(AUTOTUNE_LINK_OPTIONS -lz)\n");
+	assert_contains(
+		run_ok("autotune get t.json --format cmake").out,
+		"set(AUTOTUNE_OPTIONS -O3 -funroll-loops)\nset(AUTOTUNE_LINK_OPTIONS -lz)\n");
 	assert_contains(run_ok("autotune get t.json --format env").out,
 			"AUTOTUNE_OPTIONS='-O3 -funroll-loops -lz'\n");
 	assert_contains(run_ok("autotune get t.json --format header --prefix a_").out,
