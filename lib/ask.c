@@ -121,6 +121,7 @@ static double timeout_of(const struct connection *connection, const struct query
 
 /* A request with what only this process can add to it, which it owns. */
 struct outgoing {
+	const struct query_request *asked;
 	struct query_request request;
 	struct text compiler_version;
 	struct digest_hex source_hash;
@@ -133,12 +134,22 @@ static void outgoing_free(struct outgoing *outgoing)
 	text_free(&outgoing->compiler_version);
 }
 
+static int set_compiler_version(struct outgoing *outgoing, struct task_compilers compilers,
+				struct error *err)
+{
+	text_free(&outgoing->compiler_version);
+	query_request_add_compiler_version(&outgoing->compiler_version, outgoing->asked, &compilers);
+	outgoing->request.compiler_version = outgoing->compiler_version.data;
+	return text_check(&outgoing->compiler_version, err);
+}
+
 /* Sets *@task if the request names a file. */
 static int prepare(const struct query_request *asked, struct task **task, struct outgoing *out,
 		   struct error *err)
 {
 	struct query_request *request = &out->request;
 
+	out->asked = asked;
 	*request = *asked;
 	request->reads_dependencies = true;
 	if (query_request_check(asked, err) < 0)
@@ -150,10 +161,8 @@ static int prepare(const struct query_request *asked, struct task **task, struct
 			return failure(err);
 	}
 	/* The caller's compiler builds only host tasks, and a task's name does not say its kind. */
-	if (asked->compiler && asked->words.task_name && (!*task || (*task)->kind->is_host))
-		query_request_add_compiler_version(&out->compiler_version, asked);
-	request->compiler_version = out->compiler_version.data;
-	if (text_check(&out->compiler_version, err) < 0 ||
+	if ((asked->words.task_name && (!*task || (*task)->kind->is_host) &&
+	     set_compiler_version(out, task_compilers_of(*task), err) < 0) ||
 	    build_environment_read(NULL, &request->environment, err) < 0)
 		return failure(err);
 	if (json_object_size(request->environment) == 0)
@@ -181,6 +190,7 @@ static int post(struct connection *connection, const char *path, struct outgoing
 		struct reply *out, json_t **json, struct error *err)
 {
 	struct query_request *request = &outgoing->request;
+	const json_t *compilers;
 	struct digest hash;
 
 	if (post_once(connection, path, request, &out->text, json, err) < 0)
@@ -188,6 +198,9 @@ static int post(struct connection *connection, const char *path, struct outgoing
 	out->dependencies = json_incref(json_object_get(*json, "dependencies"));
 	if (!out->dependencies)
 		return 0;
+	compilers = json_object_get(*json, "compilers");
+	if (compilers && set_compiler_version(outgoing, task_compilers_from_json(compilers), err) < 0)
+		return failure(err);
 	json_decref(STEAL(*json));
 	text_free(&out->text);
 	if (dependencies_refresh(out->dependencies, request->environment, READ_CHANGED_FILES, err) <

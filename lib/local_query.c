@@ -12,6 +12,11 @@
 #include "task/toolchain/build_environment.h"
 #include "task/toolchain/compiler.h"
 
+/* A stored task may be anyone's, so a client runs the command that it names only if that is one. */
+#define INSTALLED_COMPILER                                                                    \
+	"?(/usr/bin/|/usr/local/bin/)*([a-z0-9_-])@(cc|++|clang|fortran|flang|icx|icpx|ifx)" \
+	"*([0-9.-])"
+
 /* A program or a directory that happens to be called "gemm" does not hide the task. */
 bool names_a_file(const char *word)
 {
@@ -54,44 +59,71 @@ int query_request_check(const struct query_request *request, struct error *err)
 
 const char *callers_compiler(const char *given)
 {
-	const char *compiler = given ? given : env_value("CC");
-
-	return compiler && compiler[strspn(compiler, " \t")] ? compiler : NULL;
+	return given && given[strspn(given, " \t")] ? given : NULL;
 }
 
-void query_request_add_compiler_version(struct text *text, const struct query_request *request)
+static void add_version(struct text *text, const struct task_compilers *compilers,
+			const struct language *language, const char *given)
 {
-	size_t start = text->length;
+	const char *command =
+		task_compiler_for(compilers, language, given, env_value(language->variable));
+	autotext version = { 0 };
 
-	text_add_cached_compiler_version(text, request->compiler);
-	if (text->length == start)
-		text_printf(text, "%s, which does not run", request->compiler);
+	command = command ? command : language->compiler;
+	text_add_cached_compiler_version(&version, command);
+	if (version.length == 0)
+		text_printf(&version, "%s, which does not run", command);
+	text->failed |= version.failed;
+	text_add_further_version(text, text_string(&version));
 }
 
-static int put_environment(json_t *request, struct error *err)
+void query_request_add_compiler_version(struct text *text, const struct query_request *request,
+					const struct task_compilers *compilers)
 {
-	autojson *environment = NULL;
+	bool is_from_task = compilers->command && !request->compiler;
 
-	if (build_environment_read(NULL, &environment, err) < 0)
-		return failure(err);
-	return json_object_size(environment) > 0
-		       ? json_put(request, "environment", STEAL(environment), err)
-		       : 0;
+	if (task_compilers_are_plain(compilers) &&
+	    !task_compiler_for(compilers, C_LANGUAGE, request->compiler, env_value("CC")))
+		return;
+	if (is_from_task && !names_a_file(request->words.task_name) &&
+	    !pattern_matches(INSTALLED_COMPILER, compilers->command))
+		return;
+	add_version(text, compilers, compilers->main, request->compiler);
+	for (size_t i = 0; i < LANGUAGE_COUNT; i++)
+		if (compilers->uses[i] && i != compilers->main->id)
+			add_version(text, compilers, &languages[i], NULL);
+}
+
+static int put_command(json_t *object, const char *key, const char *compiler, struct error *err)
+{
+	autotext command = { 0 };
+
+	if (!callers_compiler(compiler))
+		return 0;
+	return text_add_compiler_command(&command, compiler, err) < 0
+		       ? failure(err)
+		       : json_put(object, key, json_text(command.data), err);
 }
 
 int job_add_toolchain(json_t *request, const char *compiler, struct error *err)
 {
-	autotext command = { 0 };
+	const char *usual = callers_compiler(compiler ? compiler : env_value("CC"));
+	autojson *environment = NULL;
 	autotext version = { 0 };
 
-	if (!compiler)
-		return put_environment(request, err);
 	/* So that the queries which follow find it in the cache. */
-	text_add_cached_compiler_version(&version, compiler);
-	if (text_add_compiler_command(&command, compiler, err) < 0 ||
-	    json_put(request, "compiler", json_text(command.data), err) < 0)
+	if (usual)
+		text_add_cached_compiler_version(&version, usual);
+	if (put_command(request, "compiler", compiler, err) < 0 ||
+	    build_environment_read(NULL, &environment, err) < 0)
 		return failure(err);
-	return put_environment(request, err);
+	for (const struct language *language = languages; language < languages + LANGUAGE_COUNT;
+	     language++)
+		if (put_command(environment, language->variable, env_value(language->variable), err) < 0)
+			return fail_at(err, "%s", language->variable);
+	return json_object_size(environment) > 0
+		       ? json_put(request, "environment", STEAL(environment), err)
+		       : 0;
 }
 
 int query_request_backend(const struct query_request *request, const char **backend,

@@ -2,12 +2,17 @@
 #pragma once
 
 #include "protocol/query_request.h"
+#include "task/toolchain/compilers.h"
 
 /* The same words are refused whether or not a daemon runs. */
 int query_request_check(const struct query_request *request, struct error *err);
-/* Adds the version of its compiler. One that does not run gets words that match no record. */
-void query_request_add_compiler_version(struct text *text, const struct query_request *request);
-/* @given, or else CC. NULL leaves the choice to the engine. */
+/*
+ * Adds the version of the compilers that this process would build a task with, or nothing if that is
+ * left to the engine. One that does not run gets words that match no record.
+ */
+void query_request_add_compiler_version(struct text *text, const struct query_request *request,
+					const struct task_compilers *compilers);
+/* @given, or NULL if it is blank. The task, CC, CXX and FC then have their turn. */
 const char *callers_compiler(const char *given);
 /* Has a job build and run as the caller would: with any @compiler, and this process's variables. */
 int job_add_toolchain(json_t *request, const char *compiler, struct error *err);

@@ -128,7 +128,7 @@ static json_t *fields_to_json(const struct worker_request *request)
 	case WORKER_DO_OPEN:
 		return open_to_json(&request->open);
 	case WORKER_DO_COMPILER:
-		break;
+		return json_pack("{s:o}", "compiler", json_text(request->compiler));
 	case WORKER_DO_DEPENDENCIES:
 		return json_pack("{s:O, s:s*}", "dependencies", request->dependencies.dependencies,
 				 "build", request->dependencies.build);
@@ -138,7 +138,7 @@ static json_t *fields_to_json(const struct worker_request *request)
 	case WORKER_DO_RACE:
 		return race_to_json(&request->race);
 	}
-	return json_object();
+	abort();
 }
 
 json_t *worker_request_to_json(const struct worker_request *request)
@@ -165,6 +165,7 @@ int worker_request_from_json(const json_t *json, struct worker_request *out, str
 	case WORKER_DO_OPEN:
 		return open_from_json(json, &out->open, err);
 	case WORKER_DO_COMPILER:
+		out->compiler = json_get_string(json, "compiler");
 		break;
 	case WORKER_DO_DEPENDENCIES:
 		out->dependencies = (struct dependencies_request){

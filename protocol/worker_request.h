@@ -70,7 +70,7 @@ struct race_request {
 enum worker_action {
 	WORKER_DO_DESCRIBE,
 	WORKER_DO_OPEN,
-	WORKER_DO_COMPILER, /* gives the version of the job's compiler */
+	WORKER_DO_COMPILER, /* gives the version of one of the job's compilers */
 	WORKER_DO_DEPENDENCIES,
 	WORKER_DO_BUILD,
 	WORKER_DO_RACE,
@@ -81,6 +81,7 @@ struct worker_request {
 	union {
 		struct describe_request describe;
 		struct open_request open;
+		const char *compiler; /* its command */
 		struct dependencies_request dependencies;
 		struct build_request build;
 		struct race_request race;

@@ -144,6 +144,14 @@ static bool runs_on_cpu(const struct reply *reply)
 	return reply->task->kind->is_host && *reply->best.origin.compiler;
 }
 
+static bool leaves_compiler_to_engine(const struct query_request *request, const struct reply *reply)
+{
+	const struct task_compilers compilers = task_compilers_of(reply->task);
+
+	return task_compilers_are_plain(&compilers) &&
+	       !task_compiler_for(&compilers, C_LANGUAGE, request->compiler, env_value("CC"));
+}
+
 /* Of the compiler that an engine here would use unless its config file names another. */
 static void add_usual_version(struct text *version)
 {
@@ -161,7 +169,7 @@ static void record_toolchain(json_t *entry, const struct query_request *request,
 	dependencies_forget_stamps(reply->dependencies);
 	if (reply->dependencies)
 		json_object_set(entry, "dependencies", reply->dependencies);
-	if (!runs_on_cpu(reply) || request->compiler || request->words.target_text ||
+	if (!runs_on_cpu(reply) || !leaves_compiler_to_engine(request, reply) || request->words.target_text ||
 	    reply->best.stale & STALE_COMPILER)
 		return;
 	/* If the engine was told to use another compiler, the usual one here stands for that. */
@@ -178,11 +186,13 @@ static void set_bit(unsigned *stale, enum staleness bit, bool is_stale)
 static void compare_compiler(const json_t *entry, const struct query_request *request,
 			     const struct reply *reply, unsigned *stale)
 {
-	const char *usual = request->compiler ? "" : json_get_string(entry, "usual_compiler");
+	const struct task_compilers compilers = task_compilers_of(reply->task);
+	bool is_usual = leaves_compiler_to_engine(request, reply);
+	const char *usual = is_usual ? json_get_string(entry, "usual_compiler") : "";
 	autotext version = { 0 };
 
-	if (request->compiler)
-		query_request_add_compiler_version(&version, request);
+	if (!is_usual)
+		query_request_add_compiler_version(&version, request, &compilers);
 	else if (!request->words.target_text)
 		add_usual_version(&version);
 	if (version.length > 0)

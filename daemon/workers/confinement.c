@@ -16,6 +16,7 @@ static const char *const passed_prefixes[] = {
 	"LD_",
 	"CPATH=",
 	"C_INCLUDE_PATH=",
+	"CPLUS_INCLUDE_PATH=",
 	"LIBRARY_PATH=",
 	"COMPILER_PATH=",
 	"GCC_",

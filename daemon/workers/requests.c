@@ -4,7 +4,7 @@
 
 #include "daemon/workers/dependency_tracker.h"
 
-#define MIN_COMPILE_SECONDS 30
+#define MIN_COMPILE_SECONDS 30 /* for each file */
 #define VERSION_SECONDS 30
 #define LONGEST_RACE_SECONDS 3600
 /* Of the time left, what a race may plan to use. The rest is for its last checks and the commit. */
@@ -28,7 +28,8 @@ int worker_build(struct worker *worker, const struct build_spec *spec,
 	const struct worker_config *config = worker->config;
 	const struct worker_request request = { WORKER_DO_BUILD,
 						.build = { spec->shape, spec->config, out->path } };
-	double seconds = fmax(config->timeout, MIN_COMPILE_SECONDS), start;
+	double files = 1 + (double)config->workload->task->source_count;
+	double seconds = fmax(config->timeout, MIN_COMPILE_SECONDS) * files, start;
 	const struct call_limits limits = { cancel, seconds, seconds };
 	CLEANUP(worker_reply_free) struct worker_reply reply = { 0 };
 	autolock lock = { .fd = -1 };
@@ -96,10 +97,10 @@ int worker_race(struct worker *worker, const struct race *race, const char *cons
 	return 0;
 }
 
-int worker_compiler_version(struct worker *worker, const struct cancel_token *cancel,
+int worker_compiler_version(struct worker *worker, const char *command, const struct cancel_token *cancel,
 			    struct text *version, struct error *err)
 {
-	const struct worker_request request = { .action = WORKER_DO_COMPILER };
+	const struct worker_request request = { WORKER_DO_COMPILER, .compiler = command };
 	const struct call_limits limits = { cancel, VERSION_SECONDS, VERSION_SECONDS };
 	CLEANUP(worker_reply_free) struct worker_reply reply = { 0 };
 	struct worker_death death;

@@ -23,6 +23,6 @@ int worker_build(struct worker *worker, const struct build_spec *spec,
 /* @paths are the configs' builds. If the worker dies or hangs, the one it ran has failed. */
 int worker_race(struct worker *worker, const struct race *race, const char *const *paths,
 		const struct call_limits *limits, struct race_result *out, struct error *err);
-/* Adds the version of the job's compiler, or nothing if that does not run. */
-int worker_compiler_version(struct worker *worker, const struct cancel_token *cancel,
+/* Adds the version of one of the job's compilers, or nothing if that does not run. */
+int worker_compiler_version(struct worker *worker, const char *command, const struct cancel_token *cancel,
 			    struct text *version, struct error *err);

@@ -12,6 +12,7 @@
 #include "daemon/workers/confinement.h"
 #include "protocol/channel.h"
 #include "task/toolchain/build_environment.h"
+#include "task/toolchain/compilers.h"
 
 #define WATCH_MILLISECONDS 25
 #define KEPT_ERROR_BYTES 2048
@@ -160,12 +161,24 @@ static int exchange(struct worker *worker, const json_t *request, const struct c
 	return failure(err);
 }
 
+/* A client cannot know the engine's compiler, and must know all those of a task that is not plain. */
+const char *worker_config_compiler(const struct worker_config *config,
+				   const struct language *language)
+{
+	const struct task_compilers compilers = task_compilers_of(config->workload->task);
+
+	if (config->compilers[language->id])
+		return config->compilers[language->id];
+	return language == C_LANGUAGE && task_compilers_are_plain(&compilers)
+		       ? config->settings->compiler
+		       : language->compiler;
+}
+
 static int encode_open(const struct worker *worker, json_t **out, struct error *err)
 {
 	const struct worker_config *config = worker->config;
 	const struct settings *settings = config->settings;
 	const struct confine_settings *confine = &settings->confine;
-	const char *compiler = config->compiler ? config->compiler : settings->compiler;
 	autojson *shape = shape_to_json(&config->workload->shape);
 	autojson *hidden = confinement_hidden_paths(settings, config->store, config->scratch);
 	autojson *own_environment = NULL;
@@ -176,6 +189,9 @@ static int encode_open(const struct worker *worker, json_t **out, struct error *
 	if (build_environment_read(NULL, &own_environment, err) < 0 ||
 	    build_environment_read(config->environment, &environment, err) < 0)
 		return failure(err);
+	for (size_t i = 0; i < LANGUAGE_COUNT; i++)
+		json_object_set_new(environment, languages[i].variable,
+				    json_text(worker_config_compiler(config, &languages[i])));
 	text_add_cores(&reserved, &settings->reserved_cores);
 	request.open = (struct open_request){
 		.role = worker->role,
@@ -191,7 +207,7 @@ static int encode_open(const struct worker *worker, json_t **out, struct error *
 		.confinement.hidden = hidden,
 		.confinement.memory_bytes = (size_t)MIN(confine->memory_mebibytes, INT32_MAX) << 20,
 		.trusted = { settings->compiler, own_environment },
-		.toolchain = { compiler, environment },
+		.toolchain = { worker_config_compiler(config, C_LANGUAGE), environment },
 	};
 	if (config->trusts_caller)
 		request.open.trusted = request.open.toolchain;

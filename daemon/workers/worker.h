@@ -21,11 +21,15 @@ struct worker_config {
 	double timeout; /* for one call of a kernel */
 	struct locking *locking;
 
-	const char *compiler;		    /* the caller's command, or NULL for the engine's */
+	const char *compilers[LANGUAGE_COUNT]; /* that the caller or the task names; or NULL */
 	json_t *environment;		    /* the caller's variables; may be NULL */
-	bool trusts_caller;		    /* so workers may read the paths that those two name */
+	bool trusts_caller;		    /* so workers may read the paths that those name */
 	struct dependency_tracker *tracker; /* may be NULL */
 };
+
+/* The command that the job's files in @language are compiled with. */
+const char *worker_config_compiler(const struct worker_config *config,
+				   const struct language *language);
 
 /* Set the first two fields, and zero the rest. The process starts when it is first needed. */
 struct worker {

@@ -1,41 +1,128 @@
 #include "measure/compile/compile.h"
 
+#include "base/paths.h"
 #include "measure/backends/cpu/compile.h"
+#include "measure/compile/object.h"
+#include "measure/compile/program.h"
 #include "task/source/macros.h"
+#include "task/toolchain/build_environment.h"
 #include "task/toolchain/options.h"
 
-static json_t *prepare(const struct compilation *compilation, bool is_for_host, struct text *text)
+static bool is_kernels_file(const struct compilation *compilation)
 {
-	const struct task *task = compilation->workload->task;
-	bool has_params = compilation->has_params || compilation->source->text == task->source.text;
-	autojson *config =
-		has_params ? config_to_json(compilation->workload, compilation->config) : NULL;
+	return compilation->source->text == compilation->workload->task->source.text;
+}
 
-	macros_of_shape(text, &compilation->workload->shape, write_define);
-	macros_of_params(text, task, config, write_define);
-	text_add(text, compilation->source->text);
-	return is_for_host == task->kind->is_host ? task_options(task, config) : NULL;
+static void add_run_path(json_t *options, const char *dirs)
+{
+	command_add(options, "-Wl,--disable-new-dtags");
+	command_add(options, "-Xlinker");
+	command_add(options, "-rpath=%s", dirs);
+}
+
+/* A library that the task names is loaded from where the linker finds it. */
+static void add_run_paths(json_t *options)
+{
+	for (size_t i = 0, count = json_array_size(options); i < count; i++) {
+		const char *option = json_string_value(json_array_get(options, i));
+		const char *next = json_string_value(json_array_get(options, i + 1));
+		autofree char *dir = pattern_matches("/*.so?(.*)", option) ? path_beside(option, "") : NULL;
+
+		if (dir || after_prefix(option, "-L/"))
+			add_run_path(options, dir ? dir : option + strlen("-L"));
+		else if (streq(option, "-L") && next)
+			add_run_path(options, next);
+	}
+	if (env_value("LIBRARY_PATH"))
+		add_run_path(options, env_value("LIBRARY_PATH"));
+}
+
+/* What a config adds to a source. */
+struct settings_of_source {
+	struct text macros;
+	json_t *options;
+};
+
+static void settings_free(struct settings_of_source *settings)
+{
+	text_free(&settings->macros);
+	json_decref(settings->options);
+}
+
+#define autosettings CLEANUP(settings_free) struct settings_of_source
+
+/* A device compiler's options would not suit the host's. */
+static struct settings_of_source settings_for(const struct compilation *compilation, bool has_params,
+					      bool is_for_host)
+{
+	const struct workload *workload = compilation->workload;
+	const struct task *task = workload->task;
+	autojson *config = has_params ? config_to_json(workload, compilation->config) : NULL;
+	struct settings_of_source settings = {
+		.options = is_for_host == task->kind->is_host ? task_options(task, config) : json_array(),
+	};
+
+	macros_of_shape(&settings.macros, &workload->shape, write_define);
+	macros_of_params(&settings.macros, task, config, write_define);
+	if (json_array_size(task->libraries) + json_array_size(task->package_link_flags) > 0)
+		add_run_paths(settings.options);
+	return settings;
+}
+
+/* With @backend NULL, by the host's C compiler. */
+static int compile_one_file(const struct backend *backend, struct context *context,
+			    const struct compilation *compilation, struct error *err)
+{
+	autosettings settings = settings_for(compilation, true, !backend);
+	struct build build = { .options = settings.options,
+			       .calls = compilation->calls,
+			       .call_count = compilation->call_count,
+			       .path = compilation->path };
+
+	if (options_add_carried_headers(settings.options, compilation->source, err) < 0)
+		return failure(err);
+	text_add(&settings.macros, compilation->source->text);
+	build.source = settings.macros.data;
+	return backend ? backend->build(context, &build, err)
+		       : cpu_compile(compiler_of(C_LANGUAGE), &build, true, err);
 }
 
 int compile_for_host(const struct compilation *compilation, struct error *err)
 {
-	autotext text = { 0 };
-	autojson *options = prepare(compilation, true, &text);
+	const struct task *task = compilation->workload->task;
+	bool has_params = compilation->has_params || is_kernels_file(compilation);
+	autosettings with_params = settings_for(compilation, true, true);
+	autosettings without = settings_for(compilation, false, true);
+	const struct settings_of_source *own = has_params ? &with_params : &without;
+	struct program_sources sources = {
+		.workload = compilation->workload,
+		.main = compilation->source,
+		.main_macros = text_string(&own->macros),
+		.main_options = own->options,
+		.has_further_sources = is_kernels_file(compilation),
+		.macros = text_string(&with_params.macros),
+		.options = with_params.options,
+		.callers = { compilation->calls, compilation->call_count, compilation->returns_int },
+	};
+	int status = program_build(&sources, compilation->path, err);
 
-	return cpu_compile(C_LANGUAGE->compiler,
-			   &(struct build){ text.data, options, compilation->calls,
-					    compilation->call_count, compilation->path },
-			   true, err);
+	if (status != ERR_CANDIDATE || sources.has_further_sources || task->source_count == 0 ||
+	    !(strstr(err->message, "undefined") || strstr(err->message, "module file")))
+		return status;
+	sources.has_further_sources = true;
+	return program_build(&sources, compilation->path, err);
 }
 
 int compile_for(const struct backend *backend, struct context *context,
 		const struct compilation *compilation, struct error *err)
 {
-	autotext text = { 0 };
-	autojson *options = prepare(compilation, backend->is_host, &text);
+	const struct task *task = compilation->workload->task;
 
-	return backend->build(context,
-			      &(struct build){ text.data, options, compilation->calls,
-					       compilation->call_count, compilation->path },
-			      err);
+	if (!backend->is_host)
+		return compile_one_file(backend, context, compilation, err);
+	/* With nothing to keep for other configs, one command is quickest. */
+	if (is_kernels_file(compilation) && task->source.language == C_LANGUAGE &&
+	    task->source_count == 0 && !compilation->returns_int)
+		return compile_one_file(NULL, NULL, compilation, err);
+	return compile_for_host(compilation, err);
 }

@@ -10,6 +10,8 @@
 #include "base/directory.h"
 #include "base/memory.h"
 #include "base/paths.h"
+#include "task/toolchain/build_environment.h"
+#include "task/toolchain/compiler.h"
 
 /* The rights of Linux 5.19. What later ones add is left to seccomp, so that all behave alike. */
 #define REFER (1ULL << 13)
@@ -43,7 +45,7 @@ static const struct {
 /* Whoever starts the engine chooses these, and tools and drivers go by them. */
 static const char *const search_paths[] = {
 	"LD_LIBRARY_PATH", "LD_PRELOAD",    "LIBRARY_PATH",    "CPATH",
-	"C_INCLUDE_PATH",  "COMPILER_PATH", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES",
+	"C_INCLUDE_PATH",  "COMPILER_PATH", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "CPLUS_INCLUDE_PATH", TASK_PATHS_VARIABLE,
 };
 static const char *const driver_caches[] = { "POCL_CACHE_DIR", "CUDA_CACHE_PATH" };
 
@@ -214,6 +216,13 @@ static void grant_all(struct ruleset *rules, const struct confinement *confineme
 	for_each_path(rules, confinement->toolkits, grant_toolkit, READ);
 	if (confinement->compiler)
 		grant_compiler(rules, confinement->compiler);
+	for (size_t i = 0; i < LANGUAGE_COUNT; i++) {
+		const char *command = env_value(languages[i].variable);
+		autofree char *path = command ? compiler_find(command) : NULL;
+
+		if (path)
+			grant_compiler(rules, path);
+	}
 	for_each_path(rules, confinement->rules.readable, grant, READ);
 	for_each_path(rules, confinement->rules.writable, grant, CHANGE);
 	add_rule(rules, ".", CHANGE);

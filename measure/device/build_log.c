@@ -2,6 +2,8 @@
 
 #include <sys/statvfs.h>
 
+#include "base/text.h"
+
 #define NEARLY_FULL_BYTES (16 << 20)
 
 static const char *const host_faults[] = {
@@ -43,10 +45,29 @@ static const char *find_cause(const char *log)
 	return cause;
 }
 
+/* gfortran gives the place of an error some lines before its words. */
+static bool add_fortran_cause(struct text *cause, const char *log)
+{
+	const char *words = strstr(log, "Error: "), *place = NULL;
+
+	if (!words)
+		return false;
+	for (const char *line = log; line < words; line = strchrnul(line, '\n') + 1)
+		if (*line != ' ' && line[strcspn(line, "\n") - (*line != '\n')] == ':')
+			place = line;
+	if (place)
+		text_printf(cause, "%.*s ", (int)strcspn(place, "\n"), place);
+	text_add_bytes(cause, words, strcspn(words, "\n"));
+	return true;
+}
+
 int fail_with_build_log(const char *log, const char *otherwise, struct error *err)
 {
 	const char *line = find_cause(log);
+	autotext in_fortran = { 0 };
 
+	if (!line && add_fortran_cause(&in_fortran, log))
+		line = in_fortran.data;
 	if (strstr(log, strerror(ENOSPC)) && scratch_is_full())
 		return fail(err, ERR_NO_SPACE, "there is no room to compile: %s", log);
 	for (size_t i = 0; i < ARRAY_SIZE(host_faults); i++)

@@ -174,7 +174,7 @@ int request_serve(struct session *session, const struct worker_request *request,
 	case WORKER_DO_OPEN:
 		return session_open(session, &request->open, err);
 	case WORKER_DO_COMPILER:
-		text_add_compiler_version(&version, session->compiler);
+		text_add_compiler_version(&version, request->compiler);
 		reply->compiler_version = xstrdup(text_string(&version));
 		return 0;
 	case WORKER_DO_DEPENDENCIES:

@@ -9,10 +9,10 @@
 	"fenv|float|inttypes|iso646|limits|locale|malloc|math|memory|poll|pthread|sched|"       \
 	"semaphore|setjmp|signal|stdalign|stdarg|stdatomic|stdbool|stdc-predef|stddef|stdint|"  \
 	"stdio|stdlib|stdnoreturn|string|strings|tgmath|threads|time|uchar|unistd|wchar|"       \
-	"wctype).h)"
+	"wctype|libintl|execinfo).h)"
 #define LIBRARIES                                                                           \
 	"@(?(S)crt[1in].o|ld-linux*|ld-musl*|ld64.so*|lib@(c|c_nonshared|m|m-*|mvec|dl|rt|" \
-	"pthread|gcc_s|atomic|gomp|omp|iomp5).@(a|so|so.*))"
+	"pthread|stdc++|c++|c++abi|gfortran|quadmath|gcc_s|atomic|gomp|omp|iomp5).@(a|so|so.*))"
 
 bool is_standard_header(const char *name)
 {
@@ -26,7 +26,7 @@ bool is_standard_file(const char *path)
 	if (header && pattern_matches("*-linux-*/*", header))
 		header = strchr(header, '/') + 1;
 	if (header)
-		return is_standard_header(header);
+		return pattern_matches("@(c++|finclude)/*", header) || is_standard_header(header);
 	if (pattern_matches("*/lib?(64)/@(gcc|clang)/*", path))
 		return true;
 	return pattern_matches("?(/usr)/lib*", path) && pattern_matches(LIBRARIES, basename(path));

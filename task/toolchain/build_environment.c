@@ -2,10 +2,12 @@
 
 #include <fnmatch.h>
 
+#include "task/toolchain/options.h"
+
 #define MAX_VARIABLES 100
 #define MAX_VALUE_BYTES 65536
 
-static const char *const search_paths[] = { "CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH",
+static const char *const search_paths[] = { "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",
 					    "LD_LIBRARY_PATH" };
 
 static bool is_search_path(const char *name)
@@ -28,6 +30,14 @@ static bool reaches_kernels(const char *name)
 		if (steers_kernels_of(&backend_kinds[i], name))
 			return true;
 	return is_search_path(name);
+}
+
+static bool names_a_compiler(const char *name)
+{
+	for (size_t i = 0; i < LANGUAGE_COUNT; i++)
+		if (streq(languages[i].variable, name))
+			return true;
+	return false;
 }
 
 /* Kernels are built in a scratch directory, where a relative path would lead nowhere. */
@@ -84,7 +94,8 @@ int build_environment_check(json_t *environment, struct error *err)
 	if (json_object_size(environment) > MAX_VARIABLES)
 		return fail_input(err, "\"environment\" has over %d variables", MAX_VARIABLES);
 	json_object_foreach(environment, name, value) {
-		if (!reaches_kernels(name))
+		if (!reaches_kernels(name) && !names_a_compiler(name) &&
+		    !streq(name, TASK_PATHS_VARIABLE))
 			return fail_input(err, "environment: %s does not reach kernels", name);
 		if (!json_is_string(value) || json_string_length(value) > MAX_VALUE_BYTES ||
 		    has_control_character(json_string_value(value)))
@@ -107,15 +118,17 @@ int build_environment_apply(json_t *environment, struct error *err)
 
 bool task_links_libraries(const struct task *task)
 {
-	return task_has_option(task, "@(-l!(m)|-Wl,*-l*|*.a|*.o|*.so|*.so.*)");
+	return json_array_size(task->libraries) > 0 || task_may_have_option(task, "@(-l!(m)|-Wl,*-l*|*.a|*.o|*.so|*.so.*)");
 }
 
 /* A plain kernel reads no variable, so its records hold under any. */
 static bool may_read_variables(const struct task *task)
 {
+	for (size_t i = 0; i <= task->source_count; i++)
+		if (strstr(task_source_at(task, i)->text, "getenv"))
+			return true;
 	return task_links_libraries(task) ||
-	       task_has_option(task, "@(*openmp!(-simd)|-ftree-parallelize-loops*)") ||
-	       strstr(task->source.text, "getenv");
+	       task_may_have_option(task, "@(*openmp!(-simd)|-ftree-parallelize-loops*)");
 }
 
 int text_add_runtime(struct text *text, const char *driver, const struct task *task,

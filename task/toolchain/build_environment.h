@@ -6,9 +6,12 @@
 
 #include "task/task.h"
 
+/* Lists the paths in a task's options, for the confinement of a job whose owner is trusted. */
+#define TASK_PATHS_VARIABLE "AUTOTUNE_TASK_PATHS"
+
 /* This process's variables, with absolute search paths, under @overrides, which may be NULL. */
 int build_environment_read(json_t *overrides, json_t **out, struct error *err);
-/* ERR_INPUT unless a request may set these. */
+/* ERR_INPUT unless a request may set these. It may also set CC, CXX and FC. */
 int build_environment_check(json_t *environment, struct error *err);
 /* Sets them in this process. */
 int build_environment_apply(json_t *environment, struct error *err);

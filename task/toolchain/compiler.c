@@ -158,14 +158,14 @@ void text_add_cached_compiler_version(struct text *text, const char *command)
 		user_cache_put(&key, text->data + start);
 }
 
-static const char *without_program_name(const char *version)
+const char *compiler_version_without_name(const char *version)
 {
 	const char *space = strchr(version, ' ');
 
-	return space && space[1] == '(' ? space : version;
+	return space && space[1] == '(' ? space + 1 : version;
 }
 
 bool compiler_versions_match(const char *a, const char *b)
 {
-	return streq(without_program_name(a), without_program_name(b));
+	return streq(compiler_version_without_name(a), compiler_version_without_name(b));
 }

@@ -1,4 +1,4 @@
-/* A C compiler as CC names it: a command of one or more words, such as "ccache gcc -m64". */
+/* A compiler as CC names it: a command of one or more words, such as "ccache gcc -m64". */
 #pragma once
 
 #include "base/json.h"
@@ -15,4 +15,5 @@ void text_add_compiler_version(struct text *text, const char *command);
 /* The same, from the user's cache while the programs' files are unchanged. */
 void text_add_cached_compiler_version(struct text *text, const char *command);
 /* GCC's version starts with the name that it was called by, which makes no difference. */
+const char *compiler_version_without_name(const char *version);
 bool compiler_versions_match(const char *a, const char *b);

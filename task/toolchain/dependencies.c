@@ -6,6 +6,7 @@
 
 #include "base/user_cache.h"
 #include "task/toolchain/build_environment.h"
+#include "task/toolchain/options.h"
 
 #define MAX_FILES 20000
 /* Smaller files are hashed sooner than looked up. */
@@ -26,6 +27,7 @@ static const struct path_source {
 	{ DEPENDENCY_HEADER, "-I", "CPATH" },
 	{ DEPENDENCY_HEADER, "--include-path=", NULL },
 	{ DEPENDENCY_HEADER, "-isystem", "C_INCLUDE_PATH" },
+	{ DEPENDENCY_HEADER, NULL, "CPLUS_INCLUDE_PATH" },
 	{ DEPENDENCY_HEADER, "-idirafter", NULL },
 	{ DEPENDENCY_LINKED, "-L", "LIBRARY_PATH" },
 	{ DEPENDENCY_LOADED, NULL, "LD_LIBRARY_PATH" },
@@ -65,7 +67,7 @@ static void add_option_dirs(struct text *dirs, const json_t *options, const char
 
 json_t *dependencies_new(const struct task *task)
 {
-	autojson *options = task_option_words(task);
+	autojson *options = task_options(task, NULL);
 	autojson *option_dirs = json_object();
 
 	for (size_t i = 0; i < ARRAY_SIZE(path_sources); i++) {
@@ -370,7 +372,7 @@ const char *dependencies_first_change(const json_t *before, const json_t *after,
 bool dependencies_may_be_missing(const struct task *task, const char *reason)
 {
 	static const char *const signs[] = {
-		"No such file",		  "file not found",	     "cannot find -l",
+		"No such file",		  "file not found",	     "cannot find -l", "Cannot open module file", "Can't open included file",
 		"unable to find library", "cannot open source file", "could not open source file"
 	};
 

@@ -8,6 +8,7 @@
 #include "daemon/workers/scratch.h"
 #include "task/toolchain/build_environment.h"
 #include "task/toolchain/compiler.h"
+#include "task/toolchain/compilers.h"
 #include "task/toolchain/dependencies.h"
 
 /* About as long as another engine's play-off holds a lock. */
@@ -19,7 +20,8 @@ static int check_confinement(const struct settings *settings, const struct job_p
 {
 	const char *gap = confinement_gap(settings);
 
-	if ((!plan->resolved.shared->built_in || plan->spec.compiler) &&
+	if ((!plan->resolved.shared->built_in || plan->spec.compiler ||
+	     json_object_get(plan->spec.environment, C_LANGUAGE->variable)) &&
 	    confinement_check_owner(settings, job->owner, err) < 0)
 		return failure(err);
 	if (!gap || settings->confine.mode != CONFINE_AUTO)
@@ -41,34 +43,72 @@ static bool has_trusted_owner(const struct job *job)
 	return !job_is_inbound(job) && (job->owner == 0 || job->owner == geteuid());
 }
 
+/* The reference of a device's task is built by the engine's compilers. */
+static void choose_compilers(const struct job_plan *plan, const char **commands)
+{
+	const struct task_compilers compilers = task_compilers_of(plan->workload->task);
+
+	for (size_t i = 0; i < LANGUAGE_COUNT && plan->resolved.device->kind->is_host; i++)
+		commands[i] = task_compiler_for(
+			&compilers, &languages[i], plan->spec.compiler,
+			json_get_string(plan->spec.environment, languages[i].variable));
+}
+
+static int fail_to_run(const struct worker_config *workers, const struct language *language,
+		       struct error *err)
+{
+	const char *command = worker_config_compiler(workers, language);
+
+	if (!workers->compilers[language->id])
+		return fail(err, ERR_FAILED,
+			    "the %s compiler '%s' does not run; install one, or name it in %s%s",
+			    language->name, command, language->variable,
+			    command == workers->settings->compiler ? " or the config file" : "");
+	return fail(err, ERR_FAILED,
+		    "the %s compiler '%s', from %s--compiler or %s, does not run; if it is "
+		    "installed, name its directory under [confine] readable",
+		    language->name, command, workers->workload->task->compiler ? "the task, " : "",
+		    language->variable);
+}
+
+static int add_version(struct text *versions, const struct language *language, struct worker *worker,
+		       const struct cancel_token *cancel, struct error *err)
+{
+	const char *command = worker_config_compiler(worker->config, language);
+	autotext version = { 0 };
+
+	if (command == worker->config->settings->compiler)
+		text_add(&version, worker->config->device->compiler);
+	else if (worker_compiler_version(worker, command, cancel, &version, err) < 0)
+		return failure(err);
+	if (version.length == 0)
+		return fail_to_run(worker->config, language, err);
+	text_add_further_version(versions, version.data);
+	return 0;
+}
+
 static int settle_device(struct job_plan *plan, const struct worker_config *workers,
 			 struct worker *worker, const struct cancel_token *cancel,
 			 struct error *err)
 {
+	const struct task_compilers compilers = task_compilers_of(plan->workload->task);
 	const struct device *device = plan->resolved.device;
-	const char *compiler = device->compiler;
-	autotext version = { 0 };
+	autotext versions = { 0 };
 	autotext driver = { 0 };
 
-	if ((workers->compiler && worker_compiler_version(worker, cancel, &version, err) < 0) ||
+	if (add_version(&versions, compilers.main, worker, cancel, err) < 0 ||
 	    text_add_runtime(&driver, device->driver, plan->workload->task, workers->environment,
 			     err) < 0)
 		return failure(err);
-	if (workers->compiler && !compiler_versions_match(text_string(&version), compiler))
-		compiler = text_string(&version);
-	if (!*compiler && workers->compiler)
-		return fail(err, ERR_FAILED,
-			    "the C compiler '%s', from --compiler or CC, does not run; if it is "
-			    "installed, name its directory under [confine] readable",
-			    workers->compiler);
-	if (!*compiler)
-		return fail(
-			err, ERR_FAILED,
-			"the C compiler '%s' does not run; install one, or name it in CC or the "
-			"config file",
-			workers->settings->compiler);
-	return resolved_workload_set_toolchain(&plan->resolved, compiler, text_string(&driver),
-					       err);
+	for (size_t i = 0; i < LANGUAGE_COUNT; i++)
+		if (compilers.uses[i] && i != compilers.main->id &&
+		    add_version(&versions, &languages[i], worker, cancel, err) < 0)
+			return failure(err);
+	return resolved_workload_set_toolchain(
+		&plan->resolved,
+		compiler_versions_match(versions.data, device->compiler) ? device->compiler
+									 : versions.data,
+		text_string(&driver), err);
 }
 
 /*
@@ -120,13 +160,13 @@ int job_workers_start(struct job_workers *workers, struct recorder *recorder, st
 		.seed = (uint64_t)spec->seed,
 		.timeout = plan->limits.trial_timeout,
 		.locking = &workers->locking,
-		.compiler = plan->resolved.device->kind->is_host ? spec->compiler : NULL,
 		/* A built-in task may run unconfined, and a search path could add code to it. */
 		.environment = is_built_in && !has_trusted_owner(job) ? NULL : spec->environment,
 		.trusts_caller = has_trusted_owner(job),
 		/* Built-in tasks use nothing but the C library. */
 		.tracker = is_built_in ? NULL : &workers->tracker,
 	};
+	choose_compilers(plan, workers->config.compilers);
 	tuning->measurer = &workers->measurer.measurer;
 	if (settle_toolchain(plan, &workers->config, engine->store, &tuning->cancel, err) < 0)
 		return failure(err);
