@@ -26,7 +26,10 @@ libmeasure_a_SOURCES = \
 	measure/check/sensitivity.c measure/check/sensitivity.h \
 	measure/check/verification.c measure/check/verification.h \
 	measure/check/verifier.c measure/check/verifier.h \
+	measure/compile/cache.c measure/compile/cache.h \
 	measure/compile/compile.c measure/compile/compile.h \
+	measure/compile/object.c measure/compile/object.h \
+	measure/compile/program.c measure/compile/program.h \
 	measure/confine/calls.c measure/confine/calls.h \
 	measure/confine/confine.c measure/confine/confine.h \
 	measure/confine/files.c measure/confine/files.h \

@@ -18,6 +18,7 @@ libcommon_la_SOURCES += \
 	task/source/include.c task/source/include.h \
 	task/source/language.c task/source/language.h \
 	task/source/macros.c task/source/macros.h \
+	task/source/modules.c task/source/modules.h \
 	task/source/redact.c task/source/redact.h \
 	task/source/standard_files.c task/source/standard_files.h \
 	task/source/words.c task/source/words.h \
@@ -38,6 +39,7 @@ libcommon_la_SOURCES += \
 	task/target/target.c task/target/target.h \
 	task/toolchain/build_environment.c task/toolchain/build_environment.h \
 	task/toolchain/compiler.c task/toolchain/compiler.h \
+	task/toolchain/compilers.c task/toolchain/compilers.h \
 	task/toolchain/dependencies.c task/toolchain/dependencies.h \
 	task/toolchain/options.c task/toolchain/options.h \
 	task/toolchain/pkg_config.c task/toolchain/pkg_config.h \

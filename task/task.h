@@ -177,6 +177,7 @@ struct task {
 	const char *backend; /* the name of its kind */
 	const char *description;
 	bool is_external; /* it has only a space: no source, arguments or launches */
+	bool is_checked;  /* it is external, and its client judges each config's output */
 	bool is_t1;	  /* in T1, a buffer counts as an output unless it says otherwise */
 	enum goal goal;
 	const char *cannot_run; /* why it only serves queries, or NULL */

@@ -59,6 +59,7 @@ static int parse_external_fields(struct task_parser *p)
 		SHARED_FIELDS(task, space),
 		{ "goal", FIELD_STRING, &goal, OPTIONAL },
 		{ "version", FIELD_STRING, &version, OPTIONAL },
+		{ "checked", FIELD_BOOL, &task->is_checked, OPTIONAL },
 	};
 
 	if (json_read_fields(task->definition, fields, ARRAY_SIZE(fields), p->err) < 0 ||
