@@ -237,6 +237,11 @@ bool task_knows_outputs(const struct task *task);
 
 /* The kernel's source, then "sources", then the other files that it has, and then NULL. */
 const struct task_source *task_source_at(const struct task *task, size_t index);
+static inline bool task_is_one_c_file(const struct task *task)
+{
+	return task->source.language == C_LANGUAGE && task->source_count == 0;
+}
+
 /* Whether @name can name a function or a variable in its kernel. */
 bool task_takes_name(const struct task *task, const char *name);
 /* Whether a source's "headers" may have one of that name. */

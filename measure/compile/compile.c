@@ -121,8 +121,7 @@ int compile_for(const struct backend *backend, struct context *context,
 	if (!backend->is_host)
 		return compile_one_file(backend, context, compilation, err);
 	/* With nothing to keep for other configs, one command is quickest. */
-	if (is_kernels_file(compilation) && task->source.language == C_LANGUAGE &&
-	    task->source_count == 0 && !compilation->returns_int)
+	if (is_kernels_file(compilation) && task_is_one_c_file(task) && !compilation->returns_int)
 		return compile_one_file(NULL, NULL, compilation, err);
 	return compile_for_host(compilation, err);
 }

@@ -7,10 +7,12 @@
 #include "base/memory.h"
 #include "base/paths.h"
 #include "base/process.h"
+#include "task/source/computed_includes.h"
 #include "task/source/include.h"
 #include "task/source/standard_files.h"
 #include "task/toolchain/build_environment.h"
 #include "task/toolchain/dependencies.h"
+#include "task/toolchain/options.h"
 
 #define MAX_READ_BYTES ((size_t)16 << 20)
 #define MAX_INCLUDE_DEPTH 200
@@ -26,6 +28,10 @@ struct inputs {
 	const char *scratch;
 	bool is_on_host;
 	bool links_shared_library;
+	const char *source;	/* the name of the file that a build in one step compiles */
+	bool has_listed_source; /* or else its list is missing, or that of another file in the options */
+	struct computed_includes *computed;
+	json_t *computing_dirs; /* a set, of those with a file that includes through a macro */
 	struct error *err;
 };
 
@@ -70,30 +76,27 @@ static void read_prerequisite(const char **at, bool is_whole_line, struct text *
 	}
 }
 
-/* Notes the files in a compiler's list, and removes it. 1 if it names the kernel's source. */
+/* Notes the files in a compiler's list of rules, and removes it. */
 static int note_listed(struct inputs *inputs, enum dependency_kind kind, const char *build,
 		       const char *ending)
 {
 	autofree char *list = format_string("%s%s", build, ending);
-	autofree char *source = format_string("%s.c", basename(build));
-	autotext rule = { 0 };
-	bool has_source = false;
+	autotext rules = { 0 };
 	struct error unlisted;
-	const char *at;
 
-	if (file_read(list, MAX_READ_BYTES, &rule, &unlisted) < 0)
+	if (file_read(list, MAX_READ_BYTES, &rules, &unlisted) < 0)
 		return 0;
 	unlink(list);
-	at = strchrnul(text_string(&rule), ':');
-	for (at += *at == ':'; *at && *at != '\n';) {
-		autotext path = { 0 };
+	for (const char *at = text_string(&rules); (at = strchr(at, ':'));)
+		for (at++; *at && *at != '\n';) {
+			autotext path = { 0 };
 
-		read_prerequisite(&at, kind == DEPENDENCY_LINKED, &path);
-		has_source |= streq(basename(text_string(&path)), source);
-		if (note(inputs, kind, text_string(&path)) < 0)
-			return failure(inputs->err);
-	}
-	return has_source;
+			read_prerequisite(&at, kind == DEPENDENCY_LINKED, &path);
+			inputs->has_listed_source |= streq(basename(text_string(&path)), inputs->source);
+			if (note(inputs, kind, text_string(&path)) < 0)
+				return failure(inputs->err);
+		}
+	return 0;
 }
 
 /* The loader may choose other files than the linker did, and also takes those that they need. */
@@ -137,6 +140,13 @@ static int scan_file(struct inputs *inputs, const char *path, unsigned depth);
 /* For a compiler that does not say what it read: every header that the text names, used or not. */
 static int scan_text(struct inputs *inputs, const char *path, const char *text, unsigned depth)
 {
+	autofree char *dir = path_beside(path, ".");
+	int computes = computed_includes_read(inputs->computed, text, inputs->err);
+
+	if (computes < 0)
+		return computes;
+	if (computes)
+		json_object_set_new_nocheck(inputs->computing_dirs, dir, json_true());
 	for (struct include include; depth < MAX_INCLUDE_DEPTH && include_next(&text, &include);) {
 		autofree char *header = *include.name ? find_header(inputs, path, &include) : NULL;
 
@@ -157,6 +167,55 @@ static int scan_file(struct inputs *inputs, const char *path, unsigned depth)
 	return scan_text(inputs, path, text_string(&text), depth);
 }
 
+static int scan_dir(struct inputs *inputs, const char *dir)
+{
+	autojson *found = json_object();
+	const char *name;
+	json_t *path;
+
+	if (computed_includes_find(inputs->computed, dir, found, inputs->err) < 0)
+		return failure(inputs->err);
+	json_object_foreach(found, name, path)
+		if (scan_file(inputs, json_string_value(path), 0) < 0)
+			return failure(inputs->err);
+	return 0;
+}
+
+/* Each header that is found may define more macros, and so lead to more headers. */
+static int scan_computed(struct inputs *inputs)
+{
+	size_t count = SIZE_MAX;
+
+	while (json_object_size(inputs->computing_dirs) > 0 && count != json_object_size(inputs->paths)) {
+		autojson *dirs = json_copy(inputs->computing_dirs);
+		autofree char *search_path = dependencies_search_path(inputs->dependencies, inputs->environment,
+							      DEPENDENCY_HEADER);
+		const char *dir;
+		json_t *unused;
+
+		count = json_object_size(inputs->paths);
+		for (char *rest = search_path; (dir = strsep(&rest, ":"));)
+			json_object_set_new_nocheck(dirs, dir, json_true());
+		json_object_foreach(dirs, dir, unused)
+			if (*dir == '/' && scan_dir(inputs, dir) < 0)
+				return failure(inputs->err);
+		if (scan_dir(inputs, ".") < 0 || (inputs->computed->may_be_absolute && scan_dir(inputs, "") < 0))
+			return failure(inputs->err);
+	}
+	return 0;
+}
+
+static int scan_source(struct inputs *inputs, const struct task_source *source)
+{
+	const char *name;
+	json_t *text;
+
+	json_object_foreach(source->headers, name, text)
+		if (scan_text(inputs, "", json_string_value(text), 0) < 0)
+			return failure(inputs->err);
+	return scan_text(inputs, "", source->text, 0);
+}
+
 static int scan_options(struct inputs *inputs, const json_t *options)
 {
 	json_t *option;
@@ -172,19 +231,44 @@ static int scan_options(struct inputs *inputs, const json_t *options)
 	return 0;
 }
 
+/* A task's "init" and "verify" are built beside each config. */
+static int note_all_listed(struct inputs *inputs, const char *build)
+{
+	static const char *const endings[] = { "", ".init", ".verify" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
+		autofree char *path = format_string("%s%s", build, endings[i]);
+
+		inputs->links_shared_library = false;
+		if (note_listed(inputs, DEPENDENCY_HEADER, path, BUILD_HEADER_LIST) < 0 ||
+		    note_listed(inputs, DEPENDENCY_LINKED, path, BUILD_LIBRARY_LIST) < 0 ||
+		    (inputs->links_shared_library && note_loaded(inputs, path) < 0))
+			return failure(inputs->err);
+	}
+	return 0;
+}
+
 static int find_inputs(struct inputs *inputs, const struct session *session, const char *build)
 {
 	const struct task *task = session->task;
 	const struct task_source *source = session->buffers.for_reference && task->reference.text
 						   ? &task->reference
 						   : &task->source;
-	int is_listed = note_listed(inputs, DEPENDENCY_HEADER, build, BUILD_HEADER_LIST);
+	autofree char *name = format_string("%s.c", basename(build));
+	autojson *options = task_options(task, NULL);
+	autojson *computing_dirs = json_object();
+	autocomputed computed = { 0 };
+	bool has_one_step = !inputs->is_on_host || (source->text == task->source.text && task_is_one_c_file(task));
 
-	if (is_listed < 0 || (!is_listed && scan_text(inputs, "", source->text, 0) < 0) ||
-	    note_listed(inputs, DEPENDENCY_LINKED, build, BUILD_LIBRARY_LIST) < 0 ||
-	    (inputs->links_shared_library && note_loaded(inputs, build) < 0))
+	inputs->source = name;
+	inputs->computed = &computed;
+	inputs->computing_dirs = computing_dirs;
+	if (note_all_listed(inputs, build) < 0 ||
+	    computed_includes_init(&computed, task->definition, inputs->err) < 0 ||
+	    (has_one_step && !inputs->has_listed_source && scan_source(inputs, source) < 0) ||
+	    scan_options(inputs, options) < 0)
 		return failure(inputs->err);
-	return scan_options(inputs, task->options);
+	return scan_computed(inputs);
 }
 
 int build_inputs_update(const struct session *session, const struct dependencies_request *request,

@@ -5,8 +5,7 @@
 #include "base/file.h"
 #include "base/overwrite.h"
 #include "base/paths.h"
-#include "task/source/escape.h"
-#include "task/source/include.h"
+#include "task/source/read.h"
 
 #define MAX_DATA_BYTES ((size_t)32 << 20)
 
@@ -29,16 +28,16 @@ static bool needs_reading(json_t *definition, const char *field, const char *nam
 
 int inline_source(json_t *definition, const char *task_path, const char *name, struct error *err)
 {
-	json_t *include_dirs = json_object_get(definition, "include_dirs");
-	autotext bytes = { 0 };
-	autotext text = { 0 };
+	autojson *headers = json_object();
+	autojson *text = NULL;
 
 	if (!needs_reading(definition, "files", name))
 		return 0;
-	if (include_flatten(task_path, name, include_dirs, &bytes, err) < 0)
+	if (source_read(definition, task_path, name, &text, headers, err) < 0 ||
+	    (json_object_size(headers) > 0 &&
+	     json_put(contents_in(definition, "headers"), name, STEAL(headers), err) < 0))
 		return failure(err);
-	text_add_escaped(&text, text_string(&bytes));
-	return json_put(contents_in(definition, "files"), name, json_of_text(&text), err);
+	return json_put(contents_in(definition, "files"), name, STEAL(text), err);
 }
 
 int inline_data(json_t *definition, const char *task_path, const char *name, struct error *err)

@@ -2,12 +2,27 @@
 #pragma once
 
 #include "base/json.h"
+#include "task/source/language.h"
+
+/* How the headers that `get` makes begin. */
+#define MADE_HEADER_START "/* A config for "
+
+struct flattening {
+	const char *task_path;
+	const struct language *language;
+	/* Where "..." and <...> are sought, relative to the task file. Each may be NULL. */
+	const json_t *quote_dirs, *bracket_dirs;
+	bool skips_repeats;	 /* of a header with a guard */
+	json_t *computing_files; /* gets the path of each that includes through a macro; may be NULL */
+};
 
 /*
- * Reads @name, relative to the task file, and replaces each #include "..." that names a file beside
- * the includer or in one of @include_dirs. Others are left to the compiler. #line markers keep
- * the compiler's messages true.
+ * Reads a file, and replaces each #include that names one of the task's own headers. Others are left
+ * to the compiler. #line markers keep the compiler's messages true, and call the file @name.
  */
+int include_flatten_file(const struct flattening *how, const char *path, const char *name,
+			 struct text *out, struct error *err);
+/* The same for the "..." headers of C. @name is relative to the task file. */
 int include_flatten(const char *task_path, const char *name, json_t *include_dirs, struct text *out,
 		    struct error *err);
 

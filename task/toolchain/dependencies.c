@@ -95,26 +95,31 @@ static char *find_in(const char *search_path, const char *name)
 	return NULL;
 }
 
-char *dependencies_find(const json_t *dependencies, const json_t *environment,
-			enum dependency_kind kind, const char *name)
+char *dependencies_search_path(const json_t *dependencies, const json_t *environment,
+			       enum dependency_kind kind)
 {
 	const json_t *dirs = json_object_get(dependencies, "dirs");
-	char *path = NULL;
+	autotext path = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(path_sources) && !path; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(path_sources); i++) {
 		const struct path_source *source = &path_sources[i];
 		bool is_set = source->variable && json_object_get(environment, source->variable);
 
-		if (source->kind != kind)
-			continue;
-		if (source->option)
-			path = find_in(json_get_string(dirs, source->option), name);
-		if (!path && source->variable)
-			path = find_in(
-				json_get_string(is_set ? environment : dirs, source->variable),
-				name);
+		if (source->kind == kind && source->option)
+			text_printf(&path, "%s:", json_get_string(dirs, source->option));
+		if (source->kind == kind && source->variable)
+			text_printf(&path, "%s:",
+				    json_get_string(is_set ? environment : dirs, source->variable));
 	}
-	return path;
+	return STEAL(path.data);
+}
+
+char *dependencies_find(const json_t *dependencies, const json_t *environment,
+			enum dependency_kind kind, const char *name)
+{
+	autofree char *search_path = dependencies_search_path(dependencies, environment, kind);
+
+	return search_path ? find_in(search_path, name) : NULL;
 }
 
 char *dependencies_find_in_system(enum dependency_kind kind, const char *name)

@@ -34,7 +34,10 @@ int dependencies_add(json_t *dependencies, const json_t *environment, json_t *pa
 		     struct error *err);
 struct digest dependencies_source_hash(const json_t *dependencies);
 
-/* A new string: the file of that name in the task's or the environment's directories, or NULL. */
+/* A new string: the task's and the environment's directories, with colons between. */
+char *dependencies_search_path(const json_t *dependencies, const json_t *environment,
+			       enum dependency_kind kind);
+/* A new string: the file of that name in those directories, or NULL. */
 char *dependencies_find(const json_t *dependencies, const json_t *environment,
 			enum dependency_kind kind, const char *name);
 /* The same, in the directories that compilers and loaders search by default. */

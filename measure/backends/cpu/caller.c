@@ -69,7 +69,6 @@ void text_add_c_callers(struct text *text, const struct callers *callers)
 static const char cxx_prelude[] =
 	"#pragma GCC diagnostic warning \"-Wfloat-conversion\"\n"
 	"#pragma GCC diagnostic ignored \"-Wold-style-cast\"\n"
-	"#undef _Bool\n#define _Bool bool\n"
 	"static constexpr bool autotune_is(...) { return false; }\n"
 	"template <class autotune_T> static constexpr bool\n"
 	"autotune_is(const volatile autotune_T *const *, const volatile autotune_T *const *)\n"
@@ -93,6 +92,18 @@ static void add_cxx_buffer(struct text *text, const struct call *call, size_t in
 			    *type, mismatch.message);
 	}
 	text_add(text, "\t\treturn (autotune_T *)autotune_start;\n\t}\n};\n");
+}
+
+/* Overloads tell int64_t from long long, even where those are alike. */
+static void add_cxx_operand(struct text *text, const struct call *call, size_t index)
+{
+	const struct operand *operand = &call->operands[index];
+	const char *type = operand->type == &dtypes[DTYPE_INT64]    ? "__INT64_TYPE__"
+			   : operand->type == &dtypes[DTYPE_UINT64] ? "__UINT64_TYPE__"
+			   : operand->type == &dtypes[DTYPE_BOOL]   ? "bool"
+								    : dtype_c_type(operand->type);
+
+	text_printf(text, "%s(%s *)autotune_args[%zu]", operand->is_buffer ? "" : "*", type, index);
 }
 
 /* The start of a template that has a parameter of a deduced type for each operand. */
@@ -153,7 +164,7 @@ void text_add_cxx_callers(struct text *text, const struct callers *callers)
 		text_printf(text, "autotune_try_%zu(0, 0", call->index);
 		for (size_t i = 0; i < call->operand_count; i++) {
 			text_add(text, ", ");
-			add_operand(text, call, i);
+			add_cxx_operand(text, call, i);
 		}
 		text_add(text, ");\n}\n");
 	}
