@@ -13,12 +13,16 @@ libcommon_la_SOURCES += \
 	task/parse/hash.c task/parse/hash.h \
 	task/parse/parser.c task/parse/parser.h \
 	task/parse/space.c task/parse/space.h \
+	task/source/computed_includes.c task/source/computed_includes.h \
+	task/source/directives.c task/source/directives.h \
 	task/source/escape.c task/source/escape.h \
 	task/source/files.c task/source/files.h \
+	task/source/guards.c task/source/guards.h \
 	task/source/include.c task/source/include.h \
 	task/source/language.c task/source/language.h \
 	task/source/macros.c task/source/macros.h \
 	task/source/modules.c task/source/modules.h \
+	task/source/read.c task/source/read.h \
 	task/source/redact.c task/source/redact.h \
 	task/source/standard_files.c task/source/standard_files.h \
 	task/source/words.c task/source/words.h \

@@ -1,7 +1,6 @@
 #include "daemon/jobs/tuning/job_workers.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "base/directory.h"
 #include "daemon/workers/confinement.h"
@@ -10,9 +9,6 @@
 #include "task/toolchain/compiler.h"
 #include "task/toolchain/compilers.h"
 #include "task/toolchain/dependencies.h"
-
-/* About as long as another engine's play-off holds a lock. */
-#define PLAYOFF_LOCK_SECONDS 3
 
 /* A private engine has no log, so it is the job that tells of a gap that nobody chose. */
 static int check_confinement(const struct settings *settings, const struct job_plan *plan,
@@ -28,13 +24,6 @@ static int check_confinement(const struct settings *settings, const struct job_p
 		return confinement_check(settings, err);
 	job->unconfined = job_hold_string(job, gap);
 	return 0;
-}
-
-/* A stuck lock must not eat a whole budget. */
-static double lock_wait_of(const struct settings *settings, double budget)
-{
-	return budget > 0 ? fmin(settings->lock_wait, fmax(budget / 3, PLAYOFF_LOCK_SECONDS))
-			  : settings->lock_wait;
 }
 
 /* Root and the engine's own user can read whatever the engine can. */
@@ -149,7 +138,7 @@ int job_workers_start(struct job_workers *workers, struct recorder *recorder, st
 	    scratch_make(engine, name, &workers->scratch, err) < 0)
 		return failure(err);
 	workers->locking =
-		(struct locking){ settings, lock_wait_of(settings, plan->limits.budget), false };
+		(struct locking){ settings, device_lock_wait(settings, plan->limits.budget), false };
 	workers->config = (struct worker_config){
 		.settings = settings,
 		.workload = plan->workload,
