@@ -107,6 +107,20 @@ json_t *task_options(const struct task *task, const json_t *config)
 	return words;
 }
 
+void text_add_task_paths(struct text *text, const struct task *task)
+{
+	autojson *options = task_options(task, NULL);
+	json_t *option;
+	size_t i;
+
+	json_array_foreach(options, i, option) {
+		const char *word = json_string_value(option), *path = strchr(word, '/');
+
+		if (pattern_matches("?(-@([IL]|isystem|iquote|idirafter|include|Wl,-rpath[,=]))/*([!:])", word))
+			text_printf(text, "%s%s", text->length > 0 ? ":" : "", path);
+	}
+}
+
 static bool any_matches(const json_t *strings, const char *pattern)
 {
 	json_t *string;

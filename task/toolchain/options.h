@@ -19,6 +19,9 @@ json_t *task_link_options(const struct task *task);
 /* The first list and then the second. */
 json_t *task_options(const struct task *task, const json_t *config);
 
+/* Adds the absolute paths that its options name for headers and libraries, with colons between. */
+void text_add_task_paths(struct text *text, const struct task *task);
+
 /* The position of the parameter whose {NAME} starts at @at, or -1. */
 int task_param_at(const struct task *task, const char *at);
 /* False if none can match @pattern under any config. */

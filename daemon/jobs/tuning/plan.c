@@ -6,6 +6,8 @@
 #include "daemon/jobs/tuning/device_choice.h"
 #include "daemon/workers/devices.h"
 #include "task/t1/budget.h"
+#include "task/toolchain/build_environment.h"
+#include "task/toolchain/options.h"
 #include "task/workload/argument.h"
 #include "tuner/space_count.h"
 
@@ -22,6 +24,16 @@
 /* So that 0.07 of 100 is 7. */
 #define ROUNDING 1e-9
 
+static int check_ownership(struct engine *engine, struct job_plan *plan, struct error *err)
+{
+	uint32_t owner;
+	int is_anothers =
+		catalog_is_private(engine->catalog, plan->resolved.shared, geteuid(), &owner, err);
+
+	plan->is_own_task = is_anothers == 0;
+	return MIN(is_anothers, 0);
+}
+
 /* A device that only the fleet may have says no more here than which back end is meant. */
 static int resolve(struct engine *engine, struct job_plan *plan, struct error *err)
 {
@@ -34,7 +46,9 @@ static int resolve(struct engine *engine, struct job_plan *plan, struct error *e
 
 		words.device = kind ? kind->name : NULL;
 	}
-	return workload_resolve(engine, &words, &plan->resolved, err);
+	if (workload_resolve(engine, &words, &plan->resolved, err) < 0)
+		return failure(err);
+	return words.task_name ? check_ownership(engine, plan, err) : 0;
 }
 
 /* While no device is known, the workload keeps the target that was asked for. */
@@ -240,13 +254,32 @@ int job_plan_check(const struct job_plan *plan, struct error *err)
 	return 1;
 }
 
+/*
+ * Workers may read the paths that a task names only at the word of whoever sent it. One that is
+ * asked for by name counts only if the engine's user stored it.
+ */
+static json_t *environment_with_paths(const struct job_plan *plan)
+{
+	json_t *environment = json_object();
+	autotext paths = { 0 };
+
+	json_object_update(environment, plan->spec.environment);
+	if (plan->spec.words.task_definition || plan->is_own_task)
+		text_add_task_paths(&paths, plan->resolved.shared->task);
+	if (paths.length > 0 && !json_object_get(environment, TASK_PATHS_VARIABLE))
+		json_object_set_new(environment, TASK_PATHS_VARIABLE, json_of_text(&paths));
+	return environment;
+}
+
 json_t *job_plan_to_request(const struct job_plan *plan)
 {
 	const struct resolved_workload *resolved = &plan->resolved;
 	const struct shared_task *shared = resolved->shared;
 	autojson *shape = shape_to_json(&resolved->shape);
+	autojson *environment = environment_with_paths(plan);
 	struct job_spec spec = plan->spec;
 
+	spec.environment = json_object_size(environment) > 0 ? environment : NULL;
 	spec.words = (struct workload_words){
 		.task_name = shared->built_in ? shared->task->name : NULL,
 		.task_definition = shared->built_in ? NULL : shared->task->definition,
