@@ -85,6 +85,7 @@ check_PROGRAMS += \
 	tests/system/measuring/test_cpu \
 	tests/system/measuring/test_own_checks \
 	tests/system/measuring/test_placement \
+	tests/system/measuring/test_languages \
 	tests/system/measuring/test_t1 \
 	tests/system/release/test_frozen \
 	tests/system/release/test_install \

@@ -127,9 +127,12 @@ void builds_free(struct builds *builds)
 static void remove_file(const struct builds *builds, const struct slot *slot)
 {
 	autofree char *path = format_string("%s/%s", builds->config->scratch, slot->built.path);
+	autofree char *verify = format_string("%s.verify", path);
 
-	if (slot->state == BUILD_DONE)
-		unlink(path);
+	if (slot->state != BUILD_DONE)
+		return;
+	unlink(path);
+	unlink(verify);
 }
 
 int builds_request(struct builds *builds, const struct workload *workload,

@@ -151,7 +151,9 @@ int job_workers_start(struct job_workers *workers, struct recorder *recorder, st
 		.locking = &workers->locking,
 		/* A built-in task may run unconfined, and a search path could add code to it. */
 		.environment = is_built_in && !has_trusted_owner(job) ? NULL : spec->environment,
-		.trusts_caller = has_trusted_owner(job),
+		.trusts_caller = has_trusted_owner(job) &&
+				 (!plan->workload->task->compiler ||
+				  *json_get_string(spec->environment, TASK_PATHS_VARIABLE)),
 		/* Built-in tasks use nothing but the C library. */
 		.tracker = is_built_in ? NULL : &workers->tracker,
 	};

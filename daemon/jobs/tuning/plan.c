@@ -260,14 +260,18 @@ int job_plan_check(const struct job_plan *plan, struct error *err)
  */
 static json_t *environment_with_paths(const struct job_plan *plan)
 {
+	const struct task *task = plan->resolved.shared->task;
+	bool is_vouched_for = plan->spec.words.task_definition || plan->is_own_task;
 	json_t *environment = json_object();
 	autotext paths = { 0 };
 
 	json_object_update(environment, plan->spec.environment);
-	if (plan->spec.words.task_definition || plan->is_own_task)
-		text_add_task_paths(&paths, plan->resolved.shared->task);
+	text_add_task_paths(&paths, task);
+	/* So that it is not empty, which stands for a task that nobody vouches for. */
+	text_add(&paths, task->compiler ? ":" : "");
 	if (paths.length > 0 && !json_object_get(environment, TASK_PATHS_VARIABLE))
-		json_object_set_new(environment, TASK_PATHS_VARIABLE, json_of_text(&paths));
+		json_object_set_new(environment, TASK_PATHS_VARIABLE,
+				    json_string(is_vouched_for ? paths.data : ""));
 	return environment;
 }
 

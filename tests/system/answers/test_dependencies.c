@@ -1,6 +1,7 @@
 /* Answers go stale with the headers, libraries and variables that their builds really used. */
 #include <signal.h>
 
+#include "base/directory.h"
 #include "tests/support/staleness.h"
 
 #define FRESH "[]"
@@ -30,6 +31,58 @@ static void a_header_counts_by_its_content(STATE)
 	assert_stale("", FRESH);
 	run_ok("rm inc/deep/inner.h");
 	assert_stale("", STALE);
+}
+
+static void write_opencl_task(const char *options, const char *head)
+{
+	setenv("OCL_ICD_VENDORS", POCL_ICD, 1);
+	write_task("t",
+		   format("'backend': 'opencl', 'global': [1], 'options': [%s], 'shape': {'n': 1},"
+			  "'params': {'P': [1, 2]}, 'default': {'P': 1}, 'entry': 'k',"
+			  "'args': [{'name': 'y', 'type': 'int32', 'size': 1, 'access': 'write'}]",
+			  options),
+		   format("%s\nkernel void k(global int *y) { *y = VALUE; }\n", head));
+}
+
+#define NAME_FROM_P                                                            \
+	"#define TEXT(x) #x\n#define QUOTE(x) TEXT(x)\n"                       \
+	"#define JOIN(a, b) a##b\n#define PART(p) JOIN(deep/part_, p).h\n" \
+	"#include QUOTE(PART(P))"
+
+static void edit_parts(const char *dir)
+{
+	write_file(format("%s/deep/part_1.h", dir), "#define VALUE 1\n");
+	write_file(format("%s/deep/part_2.h", dir), "#define NEXT \"last.h\"\n#include NEXT\n");
+	write_file(format("%s/deep/last.h", dir), "#define VALUE 1\n");
+	assert_string_equal(statuses_of(run_ok("autotune tune t.json --json").json), "ok ok");
+	write_file(format("%s/deep/unused.h", dir), "");
+	assert_stale("", FRESH);
+	write_file(format("%s/deep/last.h", dir), "#define VALUE 2\n");
+	assert_stale("", STALE);
+}
+
+static void a_header_that_a_macro_names_counts_on_a_device(STATE)
+{
+	char outside[] = "/tmp/headers.XXXXXX";
+
+	if (access(POCL_ICD, F_OK) < 0)
+		skip();
+	/* PoCL takes no blanks in a path, and the test's directory has one. */
+	assert_non_null(mkdtemp(outside));
+	keep_until_end(format("%s", outside), (void (*)(void *))directory_remove);
+	write_opencl_task(format("'-I%s'", outside), NAME_FROM_P);
+	edit_parts(outside);
+	write_opencl_task("", NAME_FROM_P);
+	edit_parts(".");
+}
+
+static void a_header_that_a_macro_names_travels_with_the_source(STATE)
+{
+	write_value_task("", NAME_FROM_P, "VALUE");
+	edit_parts(".");
+	run_ok("rm -r deep");
+	write_value_task("'-Iinc'", NAME_FROM_P "\n", "VALUE");
+	edit_parts("inc");
 }
 
 static void a_header_of_one_config_counts_too(STATE)
@@ -302,6 +355,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_header_counts_by_its_content),
+		TEST(a_header_that_a_macro_names_counts_on_a_device),
+		TEST(a_header_that_a_macro_names_travels_with_the_source),
 		TEST(a_header_of_one_config_counts_too),
 		TEST(a_daemon_follows_its_callers_search_path),
 		TEST(a_daemons_own_search_path_serves_callers_with_none),

@@ -46,7 +46,7 @@ static const char *logging_compilers(void)
 	for (int i = 0; i < 2; i++)
 		write_file(i ? "bin/fc" : "bin/mycc",
 			   format("#!/bin/sh\nfor w; do case $w in *.c|*.[fF]90) basename $w;; esac; "
-				  "done >> %s/outbox/log\nexec %s \"$@\"\n",
+				  "done >> '%s/outbox/log'\nexec %s \"$@\"\n",
 				  here, i ? "gfortran" : "cc"));
 	run_ok("chmod +x bin/*");
 	return "CC=bin/mycc FC=bin/fc";
