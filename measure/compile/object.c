@@ -249,7 +249,10 @@ static int make_command(struct attempt *attempt, struct error *err)
 	command_add(attempt->command, "-fdata-sections");
 	if (language == C_LANGUAGE)
 		command_add(attempt->command, "-Werror=implicit-function-declaration");
-	if (language->has_modules) {
+	/* Fortran's prototypes would go down the pipe to the assembler. */
+	if (!language->has_modules) {
+		command_add(attempt->command, "-pipe");
+	} else {
 		command_add(attempt->command, "-fno-semantic-interposition");
 		command_add(attempt->command, "-ffree-line-length-none");
 	}

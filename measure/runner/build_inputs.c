@@ -140,13 +140,14 @@ static int scan_file(struct inputs *inputs, const char *path, unsigned depth);
 /* For a compiler that does not say what it read: every header that the text names, used or not. */
 static int scan_text(struct inputs *inputs, const char *path, const char *text, unsigned depth)
 {
-	autofree char *dir = path_beside(path, ".");
+	autofree char *beside = path_beside(path, ".");
+	autofree char *dir = *path ? realpath(beside, NULL) : NULL;
 	int computes = computed_includes_read(inputs->computed, text, inputs->err);
 
 	if (computes < 0)
 		return computes;
 	if (computes)
-		json_object_set_new_nocheck(inputs->computing_dirs, dir, json_true());
+		json_object_set_new_nocheck(inputs->computing_dirs, dir ? dir : "", json_true());
 	for (struct include include; depth < MAX_INCLUDE_DEPTH && include_next(&text, &include);) {
 		autofree char *header = *include.name ? find_header(inputs, path, &include) : NULL;
 
@@ -199,7 +200,7 @@ static int scan_computed(struct inputs *inputs)
 		json_object_foreach(dirs, dir, unused)
 			if (*dir == '/' && scan_dir(inputs, dir) < 0)
 				return failure(inputs->err);
-		if (scan_dir(inputs, ".") < 0 || (inputs->computed->may_be_absolute && scan_dir(inputs, "") < 0))
+		if ( (inputs->computed->may_be_absolute && scan_dir(inputs, "") < 0))
 			return failure(inputs->err);
 	}
 	return 0;

@@ -5,6 +5,7 @@
 
 #include "daemon/jobs/tuning/device_choice.h"
 #include "daemon/workers/devices.h"
+#include "store/records/tasks.h"
 #include "task/t1/budget.h"
 #include "task/toolchain/build_environment.h"
 #include "task/toolchain/options.h"
@@ -26,12 +27,12 @@
 
 static int check_ownership(struct engine *engine, struct job_plan *plan, struct error *err)
 {
-	uint32_t owner;
-	int is_anothers =
-		catalog_is_private(engine->catalog, plan->resolved.shared, geteuid(), &owner, err);
+	uint32_t owner = NO_OWNER;
 
-	plan->is_own_task = is_anothers == 0;
-	return MIN(is_anothers, 0);
+	if (catalog_is_private(engine->catalog, plan->resolved.shared, NO_OWNER, &owner, err) < 0)
+		return failure(err);
+	plan->is_own_task = owner == 0 || owner == geteuid();
+	return 0;
 }
 
 /* A device that only the fleet may have says no more here than which back end is meant. */
@@ -256,7 +257,7 @@ int job_plan_check(const struct job_plan *plan, struct error *err)
 
 /*
  * Workers may read the paths that a task names only at the word of whoever sent it. One that is
- * asked for by name counts only if the engine's user stored it.
+ * asked for by name counts only if an admin stored it.
  */
 static json_t *environment_with_paths(const struct job_plan *plan)
 {

@@ -15,7 +15,7 @@ struct job_plan {
 
 	struct job_spec spec;
 	struct resolved_workload resolved;
-	bool is_own_task; /* it was asked for by name, and the engine's user stored it */
+	bool is_own_task; /* it was asked for by name, and an admin stored it */
 	struct placement placement;
 	struct workload *workload;
 	enum method method;

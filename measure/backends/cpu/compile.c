@@ -36,7 +36,6 @@ int command_new(const char *compiler, json_t **out, struct error *err)
 	for (const char *const *option = standard_host_options; *option; option++)
 		command_add(*out, "%s", *option);
 	command_add(*out, "-fPIC");
-	command_add(*out, "-pipe");
 	command_add(*out, "-pthread");
 	/* The kernel's names must not be confused with the C library's, or with ours. */
 	command_add(*out, "-fvisibility=hidden");
@@ -81,6 +80,7 @@ int command_run(const json_t *command, struct text *log, struct error *err)
 static void add_options(json_t *command, const struct build *build, const char *source_path,
 			bool is_for_job)
 {
+	command_add(command, "-pipe");
 	command_add(command, "-Werror=implicit-function-declaration");
 	command_add_linking(command);
 	command_add(command, "-o");
