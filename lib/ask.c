@@ -138,7 +138,8 @@ static int set_compiler_version(struct outgoing *outgoing, struct task_compilers
 				struct error *err)
 {
 	text_free(&outgoing->compiler_version);
-	query_request_add_compiler_version(&outgoing->compiler_version, outgoing->asked, &compilers);
+	query_request_add_compiler_version(&outgoing->compiler_version, outgoing->asked,
+					   &compilers);
 	outgoing->request.compiler_version = outgoing->compiler_version.data;
 	return text_check(&outgoing->compiler_version, err);
 }
@@ -199,7 +200,8 @@ static int post(struct connection *connection, const char *path, struct outgoing
 	if (!out->dependencies)
 		return 0;
 	compilers = json_object_get(*json, "compilers");
-	if (compilers && set_compiler_version(outgoing, task_compilers_from_json(compilers), err) < 0)
+	if (compilers &&
+	    set_compiler_version(outgoing, task_compilers_from_json(compilers), err) < 0)
 		return failure(err);
 	json_decref(STEAL(*json));
 	text_free(&out->text);

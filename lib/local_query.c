@@ -13,7 +13,7 @@
 #include "task/toolchain/compiler.h"
 
 /* A stored task may be anyone's, so a client runs the command that it names only if that is one. */
-#define INSTALLED_COMPILER                                                                    \
+#define INSTALLED_COMPILER                                                                   \
 	"?(/usr/bin/|/usr/local/bin/)*([a-z0-9_-])@(cc|++|clang|fortran|flang|icx|icpx|ifx)" \
 	"*([0-9.-])"
 
@@ -119,7 +119,8 @@ int job_add_toolchain(json_t *request, const char *compiler, struct error *err)
 		return failure(err);
 	for (const struct language *language = languages; language < languages + LANGUAGE_COUNT;
 	     language++)
-		if (put_command(environment, language->variable, env_value(language->variable), err) < 0)
+		if (put_command(environment, language->variable, env_value(language->variable),
+				err) < 0)
 			return fail_at(err, "%s", language->variable);
 	return json_object_size(environment) > 0
 		       ? json_put(request, "environment", STEAL(environment), err)

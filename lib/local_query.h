@@ -7,8 +7,8 @@
 /* The same words are refused whether or not a daemon runs. */
 int query_request_check(const struct query_request *request, struct error *err);
 /*
- * Adds the version of the compilers that this process would build a task with, or nothing if that is
- * left to the engine. One that does not run gets words that match no record.
+ * Adds the version of the compilers that this process would build a task with, or nothing if that
+ * is left to the engine. One that does not run gets words that match no record.
  */
 void query_request_add_compiler_version(struct text *text, const struct query_request *request,
 					const struct task_compilers *compilers);

@@ -144,7 +144,8 @@ static bool runs_on_cpu(const struct reply *reply)
 	return reply->task->kind->is_host && *reply->best.origin.compiler;
 }
 
-static bool leaves_compiler_to_engine(const struct query_request *request, const struct reply *reply)
+static bool leaves_compiler_to_engine(const struct query_request *request,
+				      const struct reply *reply)
 {
 	const struct task_compilers compilers = task_compilers_of(reply->task);
 
@@ -169,8 +170,8 @@ static void record_toolchain(json_t *entry, const struct query_request *request,
 	dependencies_forget_stamps(reply->dependencies);
 	if (reply->dependencies)
 		json_object_set(entry, "dependencies", reply->dependencies);
-	if (!runs_on_cpu(reply) || !leaves_compiler_to_engine(request, reply) || request->words.target_text ||
-	    reply->best.stale & STALE_COMPILER)
+	if (!runs_on_cpu(reply) || !leaves_compiler_to_engine(request, reply) ||
+	    request->words.target_text || reply->best.stale & STALE_COMPILER)
 		return;
 	/* If the engine was told to use another compiler, the usual one here stands for that. */
 	add_usual_version(&usual);

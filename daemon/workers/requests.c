@@ -97,8 +97,9 @@ int worker_race(struct worker *worker, const struct race *race, const char *cons
 	return 0;
 }
 
-int worker_compiler_version(struct worker *worker, const char *command, const struct cancel_token *cancel,
-			    struct text *version, struct error *err)
+int worker_compiler_version(struct worker *worker, const char *command,
+			    const struct cancel_token *cancel, struct text *version,
+			    struct error *err)
 {
 	const struct worker_request request = { WORKER_DO_COMPILER, .compiler = command };
 	const struct call_limits limits = { cancel, VERSION_SECONDS, VERSION_SECONDS };

@@ -24,5 +24,6 @@ int worker_build(struct worker *worker, const struct build_spec *spec,
 int worker_race(struct worker *worker, const struct race *race, const char *const *paths,
 		const struct call_limits *limits, struct race_result *out, struct error *err);
 /* Adds the version of one of the job's compilers, or nothing if that does not run. */
-int worker_compiler_version(struct worker *worker, const char *command, const struct cancel_token *cancel,
-			    struct text *version, struct error *err);
+int worker_compiler_version(struct worker *worker, const char *command,
+			    const struct cancel_token *cancel, struct text *version,
+			    struct error *err);

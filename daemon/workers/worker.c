@@ -161,7 +161,8 @@ static int exchange(struct worker *worker, const json_t *request, const struct c
 	return failure(err);
 }
 
-/* A client cannot know the engine's compiler, and must know all those of a task that is not plain. */
+/* A client cannot know the engine's compiler, and must know all those of a task that is not plain.
+ */
 const char *worker_config_compiler(const struct worker_config *config,
 				   const struct language *language)
 {

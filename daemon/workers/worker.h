@@ -22,9 +22,9 @@ struct worker_config {
 	struct locking *locking;
 
 	const char *compilers[LANGUAGE_COUNT]; /* that the caller or the task names; or NULL */
-	json_t *environment;		    /* the caller's variables; may be NULL */
-	bool trusts_caller;		    /* so workers may read the paths that those name */
-	struct dependency_tracker *tracker; /* may be NULL */
+	json_t *environment;		       /* the caller's variables; may be NULL */
+	bool trusts_caller;		       /* so workers may read the paths that those name */
+	struct dependency_tracker *tracker;    /* may be NULL */
 };
 
 /* The command that the job's files in @language are compiled with. */

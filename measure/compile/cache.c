@@ -27,8 +27,9 @@ int cache_open(const struct text *key, struct cache_entry *entry, struct error *
 
 int cache_mark_done(struct cache_entry *entry, struct error *err)
 {
-	return write_all(entry->lock, "\n", 1) < 0 ? fail_errno(err, "cannot write in %s", entry->dir)
-						   : 0;
+	return write_all(entry->lock, "\n", 1) < 0
+		       ? fail_errno(err, "cannot write in %s", entry->dir)
+		       : 0;
 }
 
 void cache_close(struct cache_entry *entry)

@@ -12,7 +12,10 @@ struct cache_entry {
 	bool is_done; /* or else the caller is the one to fill it */
 };
 
-#define CACHE_ENTRY_INIT { .lock = -1 }
+#define CACHE_ENTRY_INIT   \
+	{                  \
+		.lock = -1 \
+	}
 
 /* Waits while another builder fills the entry. */
 int cache_open(const struct text *key, struct cache_entry *entry, struct error *err);

@@ -26,7 +26,8 @@ static void add_run_paths(json_t *options)
 	for (size_t i = 0, count = json_array_size(options); i < count; i++) {
 		const char *option = json_string_value(json_array_get(options, i));
 		const char *next = json_string_value(json_array_get(options, i + 1));
-		autofree char *dir = pattern_matches("/*.so?(.*)", option) ? path_beside(option, "") : NULL;
+		autofree char *dir =
+			pattern_matches("/*.so?(.*)", option) ? path_beside(option, "") : NULL;
 
 		if (dir || after_prefix(option, "-L/"))
 			add_run_path(options, dir ? dir : option + strlen("-L"));
@@ -52,14 +53,15 @@ static void settings_free(struct settings_of_source *settings)
 #define autosettings CLEANUP(settings_free) struct settings_of_source
 
 /* A device compiler's options would not suit the host's. */
-static struct settings_of_source settings_for(const struct compilation *compilation, bool has_params,
-					      bool is_for_host)
+static struct settings_of_source settings_for(const struct compilation *compilation,
+					      bool has_params, bool is_for_host)
 {
 	const struct workload *workload = compilation->workload;
 	const struct task *task = workload->task;
 	autojson *config = has_params ? config_to_json(workload, compilation->config) : NULL;
 	struct settings_of_source settings = {
-		.options = is_for_host == task->kind->is_host ? task_options(task, config) : json_array(),
+		.options = is_for_host == task->kind->is_host ? task_options(task, config)
+							      : json_array(),
 	};
 
 	macros_of_shape(&settings.macros, &workload->shape, write_define);
@@ -102,7 +104,8 @@ int compile_for_host(const struct compilation *compilation, struct error *err)
 		.has_further_sources = is_kernels_file(compilation),
 		.macros = text_string(&with_params.macros),
 		.options = with_params.options,
-		.callers = { compilation->calls, compilation->call_count, compilation->returns_int },
+		.callers = { compilation->calls, compilation->call_count,
+			     compilation->returns_int },
 	};
 	int status = program_build(&sources, compilation->path, err);
 

@@ -14,7 +14,8 @@
 /* This bounds the room that a job's objects take. */
 #define MAX_KEPT_VARIANTS 256
 /* These can define macros before the source's first line, whose bodies no poison would reach. */
-#define EARLY_INPUTS "@(-include*|-imacros*|--include*|--imacros*|\\@*|-specs*|-Wp,*|-Xpreprocessor)"
+#define EARLY_INPUTS \
+	"@(-include*|-imacros*|--include*|--imacros*|\\@*|-specs*|-Wp,*|-Xpreprocessor)"
 /* So that a header's name may start with "../" as often as MAX_HEADER_CLIMBS allows. */
 #define HEADER_DIR "i/i/i/i"
 
@@ -23,7 +24,8 @@ const char *compiler_of(const struct language *language)
 	return env_value(language->variable) ? env_value(language->variable) : language->compiler;
 }
 
-int options_add_carried_headers(json_t *options, const struct task_source *source, struct error *err)
+int options_add_carried_headers(json_t *options, const struct task_source *source,
+				struct error *err)
 {
 	autoentry entry = CACHE_ENTRY_INIT;
 	autotext key = { 0 };
@@ -297,8 +299,9 @@ static int compile(struct object *object, bool defines_all, struct error *err)
 	if (cache_open(&attempt.key, &entry, err) < 0)
 		return failure(err);
 	strcpy(object->dir, entry.dir);
-	return entry.is_done ? 0
-			     : run_compiler(&attempt, &entry, search_options, has_preprocessor, err);
+	return entry.is_done
+		       ? 0
+		       : run_compiler(&attempt, &entry, search_options, has_preprocessor, err);
 }
 
 /* The job notes each source that tripped over the poison, so that it does so only once. */

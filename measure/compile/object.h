@@ -7,10 +7,10 @@ struct object {
 	/* The caller sets these. */
 	const struct workload *workload;
 	const struct task_source *source;
-	const char *callers; /* text to put after it */
-	const char *macros;  /* #define lines for all that it may use */
-	json_t *options;     /* that a compile takes, with no link */
-	double option_variants; /* how many such lists the job may bring */
+	const char *callers;	      /* text to put after it */
+	const char *macros;	      /* #define lines for all that it may use */
+	json_t *options;	      /* that a compile takes, with no link */
+	double option_variants;	      /* how many such lists the job may bring */
 	const struct object *earlier; /* those whose modules it may use */
 	size_t earlier_count;
 	const char *owner; /* the path of the build that it is for */
@@ -26,7 +26,8 @@ struct object {
 
 /* The command that this worker compiles @language with. */
 const char *compiler_of(const struct language *language);
-/* Adds the option through which a compiler finds the headers that @source carries, if it has any. */
+/* Adds the option through which a compiler finds the headers that @source carries, if it has any.
+ */
 int options_add_carried_headers(json_t *options, const struct task_source *source,
 				struct error *err);
 

@@ -10,7 +10,7 @@
 #include "task/toolchain/options.h"
 
 #define FOR_LINKER "@(-l*|-L*|-Wl,*|-Xlinker|-z|-u|-fuse-ld=*|-static*|-rdynamic|-s)"
-#define TAKES_NEXT_WORD                                                                        \
+#define TAKES_NEXT_WORD                                                                          \
 	"-@([DUILlzuxJB]|Xlinker|Xassembler|Xpreprocessor|Xclang|mllvm|include|imacros|isystem|" \
 	"iquote|idirafter|isysroot|target|-param|-sysroot)"
 #define EXPORTS "{ global: " CPU_ENTRIES "; local: *; };\n"
@@ -133,7 +133,9 @@ static int add_objects(struct program_build *build, struct error *err)
 
 static int add_fortran_callers(struct program_build *build, struct error *err)
 {
-	static const struct task_source source = { .name = "callers.c", .text = "", .language = C_LANGUAGE };
+	static const struct task_source source = { .name = "callers.c",
+						   .text = "",
+						   .language = C_LANGUAGE };
 	autotext callers = { 0 };
 
 	if (text_add_fortran_callers(&callers, &build->sources->callers, text_string(&build->logs),
@@ -142,12 +144,14 @@ static int add_fortran_callers(struct program_build *build, struct error *err)
 	return add_object(build, &source, "", NULL, callers.data, err);
 }
 
-/* C++'s compiler knows its own runtime, which is not the same for all, and Fortran's has one name. */
+/* C++'s compiler knows its own runtime, which is not the same for all, and Fortran's has one name.
+ */
 static int make_link_command(const struct program_build *build, json_t **out, struct error *err)
 {
-	const struct language *language = &languages[build->uses[LANGUAGE_CXX]	    ? LANGUAGE_CXX
-						     : build->uses[LANGUAGE_FORTRAN] ? LANGUAGE_FORTRAN
-										     : LANGUAGE_C];
+	const struct language *language =
+		&languages[build->uses[LANGUAGE_CXX]	   ? LANGUAGE_CXX
+			   : build->uses[LANGUAGE_FORTRAN] ? LANGUAGE_FORTRAN
+							   : LANGUAGE_C];
 	const struct program_sources *sources = build->sources;
 	autojson *options = select_options(sources->main_options, language, true);
 
@@ -156,7 +160,8 @@ static int make_link_command(const struct program_build *build, json_t **out, st
 	command_add_linking(*out);
 	command_add(*out, "-Wl,--gc-sections");
 	/* A file beside the kernel's, such as the reference, keeps its own functions. */
-	if (sources->has_further_sources && sources->main->text != sources->workload->task->source.text)
+	if (sources->has_further_sources &&
+	    sources->main->text != sources->workload->task->source.text)
 		command_add(*out, "-Wl,--allow-multiple-definition");
 	for (size_t i = 0; i < build->count; i++)
 		command_add(*out, "%s/" OBJECT_FILE, build->objects[i].dir);
@@ -220,8 +225,9 @@ static int link_objects(const struct program_build *build, struct error *err)
 	if (cache_open(&key, &entry, err) < 0)
 		return failure(err);
 	status = entry.is_done ? 0 : run_linker(command, &entry, err);
-	if (status == 0 && (copy_out(entry.dir, "library", build->path, "", err) < 0 ||
-			    copy_out(entry.dir, "libraries", build->path, BUILD_LIBRARY_LIST, err) < 0))
+	if (status == 0 &&
+	    (copy_out(entry.dir, "library", build->path, "", err) < 0 ||
+	     copy_out(entry.dir, "libraries", build->path, BUILD_LIBRARY_LIST, err) < 0))
 		status = failure(err);
 	if (!is_kept)
 		directory_remove(entry.dir);
@@ -230,18 +236,20 @@ static int link_objects(const struct program_build *build, struct error *err)
 
 int program_build(const struct program_sources *sources, const char *path, struct error *err)
 {
-	CLEANUP(program_build_free) struct program_build build = { .sources = sources, .path = path };
+	CLEANUP(program_build_free)
+	struct program_build build = { .sources = sources, .path = path };
 	const struct callers *callers = &sources->callers;
 	int status = add_objects(&build, err);
 	struct error unlisted;
 
 	/* Also after a failure, which an edit to one of those headers may cure. */
-	if (write_beside(path, BUILD_HEADER_LIST, &build.header_lists, status < 0 ? &unlisted : err) < 0 ||
+	if (write_beside(path, BUILD_HEADER_LIST, &build.header_lists,
+			 status < 0 ? &unlisted : err) < 0 ||
 	    status < 0)
 		return failure(err);
 	if (sources->main->language->has_c_tokens)
-		status = cpu_check_signature(callers->calls, callers->count, text_string(&build.logs),
-					     err);
+		status = cpu_check_signature(callers->calls, callers->count,
+					     text_string(&build.logs), err);
 	else
 		status = add_fortran_callers(&build, err);
 	return status < 0 ? status : link_objects(&build, err);

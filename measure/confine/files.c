@@ -44,8 +44,9 @@ static const struct {
 
 /* Whoever starts the engine chooses these, and tools and drivers go by them. */
 static const char *const search_paths[] = {
-	"LD_LIBRARY_PATH", "LD_PRELOAD",    "LIBRARY_PATH",    "CPATH",
-	"C_INCLUDE_PATH",  "COMPILER_PATH", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "CPLUS_INCLUDE_PATH", TASK_PATHS_VARIABLE,
+	"LD_LIBRARY_PATH",    "LD_PRELOAD",	   "LIBRARY_PATH",    "CPATH",
+	"C_INCLUDE_PATH",     "COMPILER_PATH",	   "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES",
+	"CPLUS_INCLUDE_PATH", TASK_PATHS_VARIABLE,
 };
 static const char *const driver_caches[] = { "POCL_CACHE_DIR", "CUDA_CACHE_PATH" };
 

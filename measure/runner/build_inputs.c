@@ -29,7 +29,8 @@ struct inputs {
 	bool is_on_host;
 	bool links_shared_library;
 	const char *source;	/* the name of the file that a build in one step compiles */
-	bool has_listed_source; /* or else its list is missing, or that of another file in the options */
+	bool has_listed_source; /* or else its list is missing, or that of another file in the
+				   options */
 	struct computed_includes *computed;
 	json_t *computing_dirs; /* a set, of those with a file that includes through a macro */
 	struct error *err;
@@ -92,7 +93,8 @@ static int note_listed(struct inputs *inputs, enum dependency_kind kind, const c
 			autotext path = { 0 };
 
 			read_prerequisite(&at, kind == DEPENDENCY_LINKED, &path);
-			inputs->has_listed_source |= streq(basename(text_string(&path)), inputs->source);
+			inputs->has_listed_source |=
+				streq(basename(text_string(&path)), inputs->source);
 			if (note(inputs, kind, text_string(&path)) < 0)
 				return failure(inputs->err);
 		}
@@ -187,10 +189,11 @@ static int scan_computed(struct inputs *inputs)
 {
 	size_t count = SIZE_MAX;
 
-	while (json_object_size(inputs->computing_dirs) > 0 && count != json_object_size(inputs->paths)) {
+	while (json_object_size(inputs->computing_dirs) > 0 &&
+	       count != json_object_size(inputs->paths)) {
 		autojson *dirs = json_copy(inputs->computing_dirs);
-		autofree char *search_path = dependencies_search_path(inputs->dependencies, inputs->environment,
-							      DEPENDENCY_HEADER);
+		autofree char *search_path = dependencies_search_path(
+			inputs->dependencies, inputs->environment, DEPENDENCY_HEADER);
 		const char *dir;
 		json_t *unused;
 
@@ -200,7 +203,7 @@ static int scan_computed(struct inputs *inputs)
 		json_object_foreach(dirs, dir, unused)
 			if (*dir == '/' && scan_dir(inputs, dir) < 0)
 				return failure(inputs->err);
-		if ( (inputs->computed->may_be_absolute && scan_dir(inputs, "") < 0))
+		if ((inputs->computed->may_be_absolute && scan_dir(inputs, "") < 0))
 			return failure(inputs->err);
 	}
 	return 0;
@@ -259,7 +262,8 @@ static int find_inputs(struct inputs *inputs, const struct session *session, con
 	autojson *options = task_options(task, NULL);
 	autojson *computing_dirs = json_object();
 	autocomputed computed = { 0 };
-	bool has_one_step = !inputs->is_on_host || (source->text == task->source.text && task_is_one_c_file(task));
+	bool has_one_step = !inputs->is_on_host ||
+			    (source->text == task->source.text && task_is_one_c_file(task));
 
 	inputs->source = name;
 	inputs->computed = &computed;

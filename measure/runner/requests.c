@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 #include "base/memory.h"
 #include "base/process.h"
@@ -134,6 +135,19 @@ static int serve_build(struct session *session, const struct build_request *requ
 	return status;
 }
 
+/* A kernel may keep pointers to its arguments, as an FFTW plan does. They then stay in place. */
+static int run_race(struct session *session, const struct step *step, struct worker_reply *reply,
+		    struct error *err)
+{
+	if (run_step(session, step, reply, err) < 0)
+		return failure(err);
+	if (!reply->child_died || !WIFEXITED(reply->wait_status) ||
+	    WEXITSTATUS(reply->wait_status) != STALE_POINTER_STATUS)
+		return 0;
+	session->buffers.keeps_addresses = true;
+	return run_step(session, step, reply, err);
+}
+
 static int serve_race(struct session *session, const struct race_request *request,
 		      struct worker_reply *reply, struct error *err)
 {
@@ -154,7 +168,7 @@ static int serve_race(struct session *session, const struct race_request *reques
 					 err) < 0)
 			return failure(err);
 	if (workload_buffers_fill(buffers, &race.configs[0], reference_inputs(buffers), err) < 0 ||
-	    run_step(session, &step, reply, err) < 0)
+	    run_race(session, &step, reply, err) < 0)
 		return failure(err);
 	reply->outcome_count = reply->child_died ? 0 : race.count;
 	return 0;

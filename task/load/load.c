@@ -21,7 +21,8 @@ int task_parse(json_t *definition, struct task **out, struct error *err)
 	return task_from_definition(translated, out, err);
 }
 
-/* Makes the path that follows @flag in @string absolute, since builds run in a directory of theirs. */
+/* Makes the path that follows @flag in @string absolute, since builds run in a directory of theirs.
+ */
 static int anchor(json_t *string, const char *flag, const char *task_path, struct error *err)
 {
 	autofree char *path = path_beside(task_path, json_string_value(string) + strlen(flag));

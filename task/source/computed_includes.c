@@ -75,14 +75,16 @@ static int define_options(struct computed_includes *includes, const json_t *opti
 	return text_check(&all, err);
 }
 
-int computed_includes_init(struct computed_includes *includes, json_t *definition, struct error *err)
+int computed_includes_init(struct computed_includes *includes, json_t *definition,
+			   struct error *err)
 {
 	const char *name;
 	json_t *json;
 
 	*includes = (struct computed_includes){ .bodies = json_object(), .words = json_object() };
 	json_object_foreach(json_object_get(definition, "params"), name, json)
-		if (define_values(includes, name, json, err) < 0 || define_options(includes, json, err) < 0)
+		if (define_values(includes, name, json, err) < 0 ||
+		    define_options(includes, json, err) < 0)
 			return failure(err);
 	json_object_foreach(json_object_get(definition, "shape"), name, json)
 		if (define_dimension(includes, name, json, err) < 0)
@@ -153,7 +155,8 @@ static bool can_spell(const struct computed_includes *includes, const char *name
 	for (size_t from = 0; from < length && length <= NAME_MAX; from++)
 		for (size_t to = from + 1; to <= length && reaches[from]; to++)
 			reaches[to] |= json_object_getn(includes->words, name + from, to - from) ||
-				       (includes->has_any_number && strspn(name + from, DIGITS) >= to - from);
+				       (includes->has_any_number &&
+					strspn(name + from, DIGITS) >= to - from);
 	return length <= NAME_MAX && reaches[length];
 }
 
@@ -199,7 +202,8 @@ static int search(const struct computed_includes *includes, const char *root, co
 {
 	autofree char *dir = format_string("%s/%s", root, prefix);
 	struct dirent **entries = NULL;
-	int count = dir ? scandir(dir, &entries, NULL, NULL) : 0, status = dir ? 0 : fail_memory(err);
+	int count = dir ? scandir(dir, &entries, NULL, NULL) : 0,
+	    status = dir ? 0 : fail_memory(err);
 
 	for (int i = 0; i < count; i++) {
 		autofree struct dirent *entry = entries[i];
@@ -212,7 +216,8 @@ static int search(const struct computed_includes *includes, const char *root, co
 		path = format_string("%s%s", dir, entry->d_name);
 		if (!path || stat(path, &file) < 0)
 			continue;
-		name = format_string("%s%s%s", prefix, entry->d_name, S_ISDIR(file.st_mode) ? "/" : "");
+		name = format_string("%s%s%s", prefix, entry->d_name,
+				     S_ISDIR(file.st_mode) ? "/" : "");
 		if (!name)
 			status = fail_memory(err);
 		else if (S_ISDIR(file.st_mode) && depth < MAX_DIR_DEPTH)
@@ -220,7 +225,8 @@ static int search(const struct computed_includes *includes, const char *root, co
 		else if (S_ISREG(file.st_mode) && !json_object_get(found, name))
 			status = json_put(found, name, json_string_nocheck(path), err);
 		if (status == 0 && json_object_size(found) > MAX_FOUND)
-			status = fail_input(err, "an #include through a macro may name over %d files",
+			status = fail_input(err,
+					    "an #include through a macro may name over %d files",
 					    MAX_FOUND);
 	}
 	free(entries);

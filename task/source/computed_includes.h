@@ -21,9 +21,11 @@ void computed_includes_free(struct computed_includes *includes);
 #define autocomputed CLEANUP(computed_includes_free) struct computed_includes
 
 /* Takes in the macros of a task's parameters, dimensions and options. Start from a zeroed one. */
-int computed_includes_init(struct computed_includes *includes, json_t *definition, struct error *err);
+int computed_includes_init(struct computed_includes *includes, json_t *definition,
+			   struct error *err);
 /* Takes in each #define of @text, and each #include that has no plain name. 1 if there is one. */
 int computed_includes_read(struct computed_includes *includes, const char *text, struct error *err);
-/* Puts each file that may be meant in @found, from its name to its path, unless the name is there. */
+/* Puts each file that may be meant in @found, from its name to its path, unless the name is there.
+ */
 int computed_includes_find(struct computed_includes *includes, const char *dir, json_t *found,
 			   struct error *err);

@@ -31,8 +31,8 @@ static bool ends_with_its_endif(const char *line)
 		if (depth == 1 && !in_comment && directive_rest(line, "el"))
 			return false;
 		if ((depth += change) == 0)
-			return !word_next(&(struct word_scanner){ .at = directive_rest(line, "endif"),
-								  .language = C_LANGUAGE });
+			return !word_next(&(struct word_scanner){
+				.at = directive_rest(line, "endif"), .language = C_LANGUAGE });
 		in_comment = line_ends_in_comment(line, in_comment);
 		line = strchrnul(line, '\n');
 	}

@@ -80,7 +80,9 @@ static int find_header(struct flattener *f, const char *includer, const char *op
 	bool is_quoted = *opening == '"' || *opening == '\'';
 	const json_t *dirs = is_quoted ? f->how->quote_dirs : f->how->bracket_dirs;
 
-	out->closing = is_quoted || *opening == '<' ? strchr(opening + 1, is_quoted ? *opening : '>') : NULL;
+	out->closing = is_quoted || *opening == '<'
+			       ? strchr(opening + 1, is_quoted ? *opening : '>')
+			       : NULL;
 	if (!out->closing)
 		return 0;
 	out->name = strndup(opening + 1, (size_t)(out->closing - opening - 1));
@@ -148,7 +150,8 @@ static int note_line(struct flattener *f, struct open_file *file, const char *li
 
 static int add_line(struct flattener *f, struct open_file *file, const char *line, size_t number)
 {
-	const char *pragma = directive_rest(line, "pragma"), *operand = directive_rest(line, "include");
+	const char *pragma = directive_rest(line, "pragma"),
+		   *operand = directive_rest(line, "include");
 	CLEANUP(header_free) struct header header = { 0 };
 
 	if (note_line(f, file, line) < 0)
@@ -183,7 +186,8 @@ static int add_line(struct flattener *f, struct open_file *file, const char *lin
 static int read_file(struct flattener *f, struct open_file *file, struct text *text)
 {
 	if (file->depth > MAX_DEPTH)
-		return fail_input(f->err, "%s: headers are nested over %d deep", file->name, MAX_DEPTH);
+		return fail_input(f->err, "%s: headers are nested over %d deep", file->name,
+				  MAX_DEPTH);
 	if (file_read_text(file->path, MAX_SOURCE_BYTES, text, f->err) < 0)
 		return failure(f->err);
 	/* A source may include the header that `get` makes for it. */
@@ -208,7 +212,8 @@ static int add_lines(struct flattener *f, struct open_file *file, char *rest)
 			text_add_line(f->out, line);
 		else if (add_line(f, file, line, number) < 0)
 			return failure(f->err);
-		in_comment = f->how->language->has_c_tokens && line_ends_in_comment(line, in_comment);
+		in_comment =
+			f->how->language->has_c_tokens && line_ends_in_comment(line, in_comment);
 		if (f->out->length > MAX_SOURCE_BYTES)
 			return fail_input(f->err, "%s is over %zu MiB with its headers", file->name,
 					  MAX_SOURCE_BYTES >> 20);
@@ -220,9 +225,10 @@ static int add_lines(struct flattener *f, struct open_file *file, char *rest)
 static int add_file(struct flattener *f, const char *path, const char *name,
 		    const struct open_file *includer)
 {
-	struct open_file file = {
-		.path = path, .name = name, .depth = includer ? includer->depth + 1 : 0, .includer = includer
-	};
+	struct open_file file = { .path = path,
+				  .name = name,
+				  .depth = includer ? includer->depth + 1 : 0,
+				  .includer = includer };
 	autofree char *guard = NULL;
 	autotext text = { 0 };
 

@@ -13,12 +13,13 @@ struct flattening {
 	/* Where "..." and <...> are sought, relative to the task file. Each may be NULL. */
 	const json_t *quote_dirs, *bracket_dirs;
 	bool skips_repeats;	 /* of a header with a guard */
-	json_t *computing_files; /* gets the path of each that includes through a macro; may be NULL */
+	json_t *computing_files; /* gets the path of each that includes through a macro; may be NULL
+				  */
 };
 
 /*
- * Reads a file, and replaces each #include that names one of the task's own headers. Others are left
- * to the compiler. #line markers keep the compiler's messages true, and call the file @name.
+ * Reads a file, and replaces each #include that names one of the task's own headers. Others are
+ * left to the compiler. #line markers keep the compiler's messages true, and call the file @name.
  */
 int include_flatten_file(const struct flattening *how, const char *path, const char *name,
 			 struct text *out, struct error *err);

@@ -18,7 +18,8 @@ static const char *after_keyword(const char *at, const char *keyword)
 	size_t length = strlen(keyword);
 
 	at += strspn(at, BLANKS);
-	return strncasecmp(at, keyword, length) == 0 && strspn(at + length, IDENTIFIER_CHARACTERS) == 0
+	return strncasecmp(at, keyword, length) == 0 &&
+			       strspn(at + length, IDENTIFIER_CHARACTERS) == 0
 		       ? at + length
 		       : NULL;
 }

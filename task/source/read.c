@@ -14,7 +14,7 @@
 struct reader {
 	json_t *definition;
 	json_t *quote_dirs, *bracket_dirs;
-	json_t *outside_dirs; /* that the compiler searches where they are */
+	json_t *outside_dirs;  /* that the compiler searches where they are */
 	json_t *early_headers; /* the names after -include */
 	struct flattening how;
 	struct computed_includes computed;
@@ -55,8 +55,9 @@ static int read_options(struct reader *reader)
 		for (size_t j = 0; j < ARRAY_SIZE(flags); j++) {
 			const char *dir = value_of_flag(options, i, flags[j]);
 
-			if (dir && json_push(*dir == '/' ? reader->outside_dirs : reader->quote_dirs,
-					     json_string(dir), reader->err) < 0)
+			if (dir &&
+			    json_push(*dir == '/' ? reader->outside_dirs : reader->quote_dirs,
+				      json_string(dir), reader->err) < 0)
 				return failure(reader->err);
 		}
 	}
@@ -68,7 +69,8 @@ static bool is_outside(const struct reader *reader, const char *dir)
 	struct stat own, outside;
 
 	for (size_t i = 0; i < json_array_size(reader->outside_dirs) && stat(dir, &own) == 0; i++)
-		if (stat(json_string_value(json_array_get(reader->outside_dirs, i)), &outside) == 0 &&
+		if (stat(json_string_value(json_array_get(reader->outside_dirs, i)), &outside) ==
+			    0 &&
 		    own.st_dev == outside.st_dev && own.st_ino == outside.st_ino)
 			return true;
 	return false;
@@ -88,7 +90,8 @@ static int list_dirs(struct reader *reader)
 		if (!json_is_string(dir))
 			return fail_input(reader->err, "include_dirs[%zu] must be a string", i);
 		path = path_beside(reader->how.task_path, json_string_value(dir));
-		if (!path || (!is_outside(reader, path) && json_array_append(reader->bracket_dirs, dir) < 0))
+		if (!path ||
+		    (!is_outside(reader, path) && json_array_append(reader->bracket_dirs, dir) < 0))
 			return fail_memory(reader->err);
 	}
 	return 0;
@@ -101,7 +104,8 @@ static int flatten(struct reader *reader, const char *path, const char *name, js
 
 	if (include_flatten_file(&reader->how, path, name, &bytes, reader->err) < 0)
 		return failure(reader->err);
-	if (json_object_size(reader->how.computing_files) + json_array_size(reader->early_headers) > 0 &&
+	if (json_object_size(reader->how.computing_files) + json_array_size(reader->early_headers) >
+		    0 &&
 	    computed_includes_read(&reader->computed, text_string(&bytes), reader->err) < 0)
 		return failure(reader->err);
 	text_add_escaped(&escaped, text_string(&bytes));
@@ -125,8 +129,9 @@ static int carry(struct reader *reader, const char *name, const char *path)
 	if (json_object_get(reader->headers, name) || !is_carried_header_name(name) ||
 	    !may_be_header(path))
 		return 0;
-	return flatten(reader, path, name, &text) < 0 ? failure(reader->err)
-						      : json_put(reader->headers, name, text, reader->err);
+	return flatten(reader, path, name, &text) < 0
+		       ? failure(reader->err)
+		       : json_put(reader->headers, name, text, reader->err);
 }
 
 static int carry_from(struct reader *reader, const char *neighbour, const char *relative_dir,
@@ -171,7 +176,8 @@ static int carry_headers(struct reader *reader)
 			if (carry_from(reader, path, ".", false) < 0)
 				return failure(reader->err);
 		json_array_foreach(reader->bracket_dirs, i, json)
-			if (carry_from(reader, reader->how.task_path, json_string_value(json), true) < 0)
+			if (carry_from(reader, reader->how.task_path, json_string_value(json),
+				       true) < 0)
 				return failure(reader->err);
 		if (json_array_size(reader->early_headers) > 0 &&
 		    carry_from(reader, reader->how.task_path, ".", true) < 0)
@@ -184,9 +190,10 @@ int source_read(json_t *definition, const char *task_path, const char *name, jso
 		json_t *headers, struct error *err)
 {
 	autofree char *path = path_beside(task_path, name);
-	CLEANUP(reader_free) struct reader reader = {
-		definition, json_array(), json_array(), json_array(), json_array(), .headers = headers,
-		.err = err,
+	CLEANUP(reader_free)
+	struct reader reader = {
+		definition,   json_array(),	  json_array(), json_array(),
+		json_array(), .headers = headers, .err = err,
 	};
 	struct flattening *how = &reader.how;
 

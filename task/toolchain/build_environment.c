@@ -7,8 +7,8 @@
 #define MAX_VARIABLES 100
 #define MAX_VALUE_BYTES 65536
 
-static const char *const search_paths[] = { "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",
-					    "LD_LIBRARY_PATH" };
+static const char *const search_paths[] = { "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH",
+					    "LIBRARY_PATH", "LD_LIBRARY_PATH" };
 
 static bool is_search_path(const char *name)
 {
@@ -118,7 +118,8 @@ int build_environment_apply(json_t *environment, struct error *err)
 
 bool task_links_libraries(const struct task *task)
 {
-	return json_array_size(task->libraries) > 0 || task_may_have_option(task, "@(-l!(m)|-Wl,*-l*|*.a|*.o|*.so|*.so.*)");
+	return json_array_size(task->libraries) > 0 ||
+	       task_may_have_option(task, "@(-l!(m)|-Wl,*-l*|*.a|*.o|*.so|*.so.*)");
 }
 
 /* A plain kernel reads no variable, so its records hold under any. */

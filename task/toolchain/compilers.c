@@ -34,9 +34,9 @@ json_t *task_compilers_to_json(const struct task_compilers *compilers)
 
 struct task_compilers task_compilers_from_json(const json_t *json)
 {
-	struct task_compilers compilers = { .main = C_LANGUAGE,
-					    .command = json_string_value(
-						    json_object_get(json, "command")) };
+	struct task_compilers compilers = {
+		.main = C_LANGUAGE, .command = json_string_value(json_object_get(json, "command"))
+	};
 
 	for (size_t i = 0; i < LANGUAGE_COUNT; i++) {
 		compilers.uses[i] = json_get_bool(json_object_get(json, "uses"), languages[i].name);

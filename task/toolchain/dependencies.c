@@ -376,10 +376,14 @@ const char *dependencies_first_change(const json_t *before, const json_t *after,
 
 bool dependencies_may_be_missing(const struct task *task, const char *reason)
 {
-	static const char *const signs[] = {
-		"No such file",		  "file not found",	     "cannot find -l", "Cannot open module file", "Can't open included file",
-		"unable to find library", "cannot open source file", "could not open source file"
-	};
+	static const char *const signs[] = { "No such file",
+					     "file not found",
+					     "cannot find -l",
+					     "Cannot open module file",
+					     "Can't open included file",
+					     "unable to find library",
+					     "cannot open source file",
+					     "could not open source file" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
 		if (strstr(reason, signs[i]))

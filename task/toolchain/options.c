@@ -116,7 +116,9 @@ void text_add_task_paths(struct text *text, const struct task *task)
 	json_array_foreach(options, i, option) {
 		const char *word = json_string_value(option), *path = strchr(word, '/');
 
-		if (pattern_matches("?(-@([IL]|isystem|iquote|idirafter|include|Wl,-rpath[,=]))/*([!:])", word))
+		if (pattern_matches(
+			    "?(-@([IL]|isystem|iquote|idirafter|include|Wl,-rpath[,=]))/*([!:])",
+			    word))
 			text_printf(text, "%s%s", text->length > 0 ? ":" : "", path);
 	}
 }

@@ -60,8 +60,8 @@ static int fail_to_run(const struct worker_config *workers, const struct languag
 		    language->variable);
 }
 
-static int add_version(struct text *versions, const struct language *language, struct worker *worker,
-		       const struct cancel_token *cancel, struct error *err)
+static int add_version(struct text *versions, const struct language *language,
+		       struct worker *worker, const struct cancel_token *cancel, struct error *err)
 {
 	const char *command = worker_config_compiler(worker->config, language);
 	autotext version = { 0 };
@@ -138,7 +138,8 @@ int job_workers_start(struct job_workers *workers, struct recorder *recorder, st
 	    scratch_make(engine, name, &workers->scratch, err) < 0)
 		return failure(err);
 	workers->locking =
-		(struct locking){ settings, device_lock_wait(settings, plan->limits.budget), false };
+		(struct locking){ settings, device_lock_wait(settings, plan->limits.budget),
+				  false };
 	workers->config = (struct worker_config){
 		.settings = settings,
 		.workload = plan->workload,

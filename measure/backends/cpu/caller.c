@@ -17,8 +17,8 @@ static const char diagnostics[] =
 
 /* Vectors are not among them, since kernels use those to move data of any type. */
 static const char *const cxx_scalar_types[] = {
-	"double", "float", "short", "unsigned short", "int", "unsigned int", "long", "unsigned long",
-	"long long", "unsigned long long", NULL,
+	"double", "float",	   "short",	"unsigned short",     "int", "unsigned int",
+	"long",	  "unsigned long", "long long", "unsigned long long", NULL,
 };
 
 static void add_operand_line(struct text *text, const struct call *call, size_t index)
@@ -29,7 +29,8 @@ static void add_operand_line(struct text *text, const struct call *call, size_t 
 
 static void begin_caller(struct text *text, const struct callers *callers, const struct call *call)
 {
-	text_printf(text, "static void autotune_call_%zu(void **autotune_args)\n{\n\t", call->index);
+	text_printf(text, "static void autotune_call_%zu(void **autotune_args)\n{\n\t",
+		    call->index);
 	if (callers->returns_int)
 		text_printf(text, "*(int *)autotune_args[%zu] = ", call->operand_count);
 }
@@ -54,7 +55,8 @@ static void add_table(struct text *text, const struct callers *callers, const ch
 void text_add_c_callers(struct text *text, const struct callers *callers)
 {
 	text_printf(text, "\n#line 1 \"" CALLER_NAME "\"\n%s", diagnostics);
-	for (const struct call *call = callers->calls; call < callers->calls + callers->count; call++) {
+	for (const struct call *call = callers->calls; call < callers->calls + callers->count;
+	     call++) {
 		begin_caller(text, callers, call);
 		text_printf(text, "%s(", call->launch.entry);
 		for (size_t i = 0; i < call->operand_count; i++) {
@@ -83,13 +85,15 @@ static void add_cxx_buffer(struct text *text, const struct call *call, size_t in
 		    "struct autotune_buffer_%zu_%zu {\n\tvoid *autotune_start;\n"
 		    "\ttemplate <class autotune_T> operator autotune_T *() const\n\t{\n",
 		    call->index, index);
-	for (const char *const *type = cxx_scalar_types; *type && call->operands[index].name; type++) {
+	for (const char *const *type = cxx_scalar_types; *type && call->operands[index].name;
+	     type++) {
 		if (c_type_suits(c_type_in(*type), &call->operands[index]))
 			continue;
 		fail_signature(call, index, *type, &mismatch);
-		text_printf(text,
-			    "\t\tstatic_assert(!autotune_is((autotune_T **)0, (%s **)0), \"%s\");\n",
-			    *type, mismatch.message);
+		text_printf(
+			text,
+			"\t\tstatic_assert(!autotune_is((autotune_T **)0, (%s **)0), \"%s\");\n",
+			*type, mismatch.message);
 	}
 	text_add(text, "\t\treturn (autotune_T *)autotune_start;\n\t}\n};\n");
 }
@@ -112,7 +116,8 @@ static void begin_cxx_attempt(struct text *text, const struct call *call, const 
 	text_add(text, "template <class autotune_Rank");
 	for (size_t i = 0; i < call->operand_count; i++)
 		text_printf(text, ", class autotune_T%zu", i);
-	text_printf(text, ">\nstatic inline auto autotune_try_%zu(autotune_Rank, %s", call->index, rank);
+	text_printf(text, ">\nstatic inline auto autotune_try_%zu(autotune_Rank, %s", call->index,
+		    rank);
 	for (size_t i = 0; i < call->operand_count; i++)
 		text_printf(text, ", autotune_T%zu autotune_%zu", i, i);
 	text_add(text, ") -> ");
@@ -124,7 +129,8 @@ static void add_cxx_call(struct text *text, const struct call *call, bool conver
 	for (size_t i = 0; i < call->operand_count; i++) {
 		add_operand_line(text, call, i);
 		if (converts_buffers && call->operands[i].is_buffer)
-			text_printf(text, "autotune_buffer_%zu_%zu{ autotune_%zu }", call->index, i, i);
+			text_printf(text, "autotune_buffer_%zu_%zu{ autotune_%zu }", call->index, i,
+				    i);
 		else
 			text_printf(text, "autotune_%zu", i);
 	}
@@ -158,7 +164,8 @@ static void add_cxx_attempts(struct text *text, const struct call *call, bool re
 void text_add_cxx_callers(struct text *text, const struct callers *callers)
 {
 	text_printf(text, "\n#line 1 \"" CALLER_NAME "\"\n%s", cxx_prelude);
-	for (const struct call *call = callers->calls; call < callers->calls + callers->count; call++) {
+	for (const struct call *call = callers->calls; call < callers->calls + callers->count;
+	     call++) {
 		add_cxx_attempts(text, call, callers->returns_int);
 		begin_caller(text, callers, call);
 		text_printf(text, "autotune_try_%zu(0, 0", call->index);
@@ -188,8 +195,8 @@ static bool find_prototype(const char *prototypes, const char *entry, struct pro
 
 			*out = (struct prototype){ at, at + strlen(wanted),
 						   line && after_prefix(line, "\nint ") };
-			if (line && strchr(" *", at[-1]) && after_prefix(strchrnul(at, '\n') - 2, ");") &&
-			    line[1] != ' ')
+			if (line && strchr(" *", at[-1]) &&
+			    after_prefix(strchrnul(at, '\n') - 2, ");") && line[1] != ' ')
 				return true;
 		}
 		for (char *letter = wanted; *letter; letter++)
@@ -216,8 +223,8 @@ static int add_fortran_operand(struct text *types, struct text *operands, const 
 	declaration[end - (end > 0 && declaration[end - 1] == ' ')] = '\0';
 	is_pointer = strchr(declaration, '*');
 	declared = c_type_in(declaration);
-	if (operand->name && ((declared && !c_type_suits(declared, operand)) ||
-			      (operand->is_buffer && !is_pointer)))
+	if (operand->name &&
+	    ((declared && !c_type_suits(declared, operand)) || (operand->is_buffer && !is_pointer)))
 		return fail_signature(call, index, declaration + (*declaration == ' '), err);
 	text_printf(types, "%s%s%s", comma, type, is_pointer ? " *" : "");
 	text_add(operands, comma);
@@ -240,9 +247,10 @@ static int add_fortran_caller(struct text *text, const struct callers *callers,
 	char *rest, *declaration;
 
 	if (!find_prototype(prototypes, entry, &prototype))
-		return fail(err, ERR_CANDIDATE,
-			    "no Fortran procedure is bound to the name '%s'; the entry needs bind(C)",
-			    entry);
+		return fail(
+			err, ERR_CANDIDATE,
+			"no Fortran procedure is bound to the name '%s'; the entry needs bind(C)",
+			entry);
 	if (callers->returns_int && !prototype.returns_int)
 		return fail(err, ERR_CANDIDATE, "%s must be a function of integer(c_int)", entry);
 	rest = parameters = xstrndup(prototype.parameters, strcspn(prototype.parameters, "\n") - 2);

@@ -44,8 +44,8 @@ static void write_opencl_task(const char *options, const char *head)
 		   format("%s\nkernel void k(global int *y) { *y = VALUE; }\n", head));
 }
 
-#define NAME_FROM_P                                                            \
-	"#define TEXT(x) #x\n#define QUOTE(x) TEXT(x)\n"                       \
+#define NAME_FROM_P                                                        \
+	"#define TEXT(x) #x\n#define QUOTE(x) TEXT(x)\n"                   \
 	"#define JOIN(a, b) a##b\n#define PART(p) JOIN(deep/part_, p).h\n" \
 	"#include QUOTE(PART(P))"
 

@@ -3,11 +3,11 @@
 
 #define OUTPUT "{'name': 'y', 'type': 'int32', 'size': 1, 'access': 'write', 'expect': {'fill': 7}}"
 #define TWO_CONFIGS "'params': {'P': [1, 2]}, 'default': {'P': 1}, "
-#define SAXPY_ARGS                                                                                 \
-	"'shape': {'n': 256}, 'args': [{'name': 'n', 'type': 'int64', 'value': 'n'},"              \
-	"{'name': 'a', 'type': 'float32', 'value': 2.5},"                                          \
-	"{'name': 'x', 'type': 'float32', 'size': 'n', 'access': 'read'},"                         \
-	"{'name': 'y', 'type': 'float32', 'size': 'n', 'access': 'readwrite'}],"                   \
+#define SAXPY_ARGS                                                                    \
+	"'shape': {'n': 256}, 'args': [{'name': 'n', 'type': 'int64', 'value': 'n'}," \
+	"{'name': 'a', 'type': 'float32', 'value': 2.5},"                             \
+	"{'name': 'x', 'type': 'float32', 'size': 'n', 'access': 'read'},"            \
+	"{'name': 'y', 'type': 'float32', 'size': 'n', 'access': 'readwrite'}],"      \
 	"'reference': {'source': 'reference.c', 'entry': 'saxpy'}"
 
 static void write_json(const char *fields)
@@ -44,10 +44,11 @@ static const char *logging_compilers(void)
 	const char *here = keep_until_end(realpath(".", NULL), free);
 
 	for (int i = 0; i < 2; i++)
-		write_file(i ? "bin/fc" : "bin/mycc",
-			   format("#!/bin/sh\nfor w; do case $w in *.c|*.[fF]90) basename $w;; esac; "
-				  "done >> '%s/outbox/log'\nexec %s \"$@\"\n",
-				  here, i ? "gfortran" : "cc"));
+		write_file(
+			i ? "bin/fc" : "bin/mycc",
+			format("#!/bin/sh\nfor w; do case $w in *.c|*.[fF]90) basename $w;; esac; "
+			       "done >> '%s/outbox/log'\nexec %s \"$@\"\n",
+			       here, i ? "gfortran" : "cc"));
 	run_ok("chmod +x bin/*");
 	return "CC=bin/mycc FC=bin/fc";
 }
@@ -60,11 +61,12 @@ static long compiles_of(const char *file)
 static void a_template_is_tuned_and_checked(STATE)
 {
 	need("c++");
-	write_file("include/demo/saxpy.hpp",
-		   "#pragma once\n#include <cstdint>\n#include <vector>\nnamespace demo {\n"
-		   "template <int Block, class T> void saxpy(std::int64_t n, T a, const T *x, T *y)\n"
-		   "{ std::vector<T> z(x, x + n - (Block == 3));\n"
-		   "  for (auto i = 0U; i < z.size(); i++) y[i] += a * z[i]; }\n}\n");
+	write_file(
+		"include/demo/saxpy.hpp",
+		"#pragma once\n#include <cstdint>\n#include <vector>\nnamespace demo {\n"
+		"template <int Block, class T> void saxpy(std::int64_t n, T a, const T *x, T *y)\n"
+		"{ std::vector<T> z(x, x + n - (Block == 3));\n"
+		"  for (auto i = 0U; i < z.size(); i++) y[i] += a * z[i]; }\n}\n");
 	write_file("k.cpp", "#include <demo/saxpy.hpp>\n");
 	write_json("'source': 'k.cpp', 'entry': 'demo::saxpy<BLOCK>', 'include_dirs': ['include'],"
 		   "'options': ['-std=c++17', '-Wall', '-Werror'],"
@@ -92,9 +94,10 @@ static void a_cxx_signature_must_suit_the_args(STATE)
 		write_file("k.cc", format("void kernel(%s) {}\n", cases[i][0]));
 		expect_refusal(cases[i][1]);
 	}
-	write_file("k.cc", "struct cell { float value; };\nvoid kernel(char *) {}\n"
-			   "void kernel(long long n, const float &a, const cell *x, float *__restrict y)\n"
-			   "{ for (long i = 0; i < n; i++) y[i] += a * x[i].value; }\n");
+	write_file("k.cc",
+		   "struct cell { float value; };\nvoid kernel(char *) {}\n"
+		   "void kernel(long long n, const float &a, const cell *x, float *__restrict y)\n"
+		   "{ for (long i = 0; i < n; i++) y[i] += a * x[i].value; }\n");
 	assert_string_equal(tune_all(""), "ok ok");
 }
 
@@ -136,7 +139,8 @@ static void fortran_modules_are_compiled_in_order_and_once(STATE)
 	expect_refusal("k.F90:2:");
 }
 
-/* Each file gives P's value, so one that was wrongly taken for unreached fails the second config. */
+/* Each file gives P's value, so one that was wrongly taken for unreached fails the second config.
+ */
 static void a_parameter_reaches_a_source_in_any_way(STATE)
 {
 	const char *compilers = logging_compilers();
@@ -148,7 +152,8 @@ static void a_parameter_reaches_a_source_in_any_way(STATE)
 				  "int plain(void) { return 7; }\n");
 	write_file("pasted.c", "#define CAT(a, b) a##b\nint pasted(void) { return CAT(PA, R); }\n");
 	write_file("far.c", "#include <far.h>\nint far(void) { return FAR; }\n");
-	write_json("'source': 'k.c', 'entry': 'kernel', 'sources': ['lib/plain.c', 'pasted.c', 'far.c'],"
+	write_json("'source': 'k.c', 'entry': 'kernel', 'sources': ['lib/plain.c', 'pasted.c', "
+		   "'far.c'],"
 		   "'params': {'PAR': [1, 2, 3]}, 'default': {'PAR': 1}, 'args': [" OUTPUT "]");
 	assert_string_equal(tune_all(format("CPATH=outside %s", compilers)), "ok ok ok");
 	assert_int_equal(compiles_of("plain.c"), 1);
@@ -166,9 +171,10 @@ static void headers_that_include_each_other_travel_once(STATE)
 				  i, i, MIN(i + 1, 39), MIN(i + 2, 39), i));
 	write_file("config.h", "#define SIX 6\n");
 	write_file("early.h", "#define ZERO 0\n");
-	write_file("src/k.c", "#if P == 1\n#include <h30.h>\n#endif\n#include <h0.h>\n"
-			      "#if __has_include(\"../config.h\")\n#include \"../config.h\"\n#endif\n"
-			      "void kernel(int *y) { *y = SIX + H30 * H39 + ZERO; }\n");
+	write_file("src/k.c",
+		   "#if P == 1\n#include <h30.h>\n#endif\n#include <h0.h>\n"
+		   "#if __has_include(\"../config.h\")\n#include \"../config.h\"\n#endif\n"
+		   "void kernel(int *y) { *y = SIX + H30 * H39 + ZERO; }\n");
 	write_json("'source': 'src/k.c', 'entry': 'kernel', " TWO_CONFIGS
 		   "'options': ['-Iinclude', '-include', 'early.h'], 'args': [" OUTPUT "]");
 	assert_string_equal(tune_all(""), "ok ok");
@@ -182,8 +188,9 @@ static void libraries_and_packages_count_in_staleness(STATE)
 	write_file("seven.c", "int seven(void) { return 7; }\n");
 	write_file("include/seven.h", "int seven(void);\n");
 	write_file("k.c", "#include <seven.h>\nvoid kernel(int *y) { *y = seven(); }\n");
-	write_file("lib/seven.pc", "Name: seven\nDescription: 7\nVersion: 1\n"
-				   "Cflags: -I${pcfiledir}/../include\nLibs: -L${pcfiledir} -lseven\n");
+	write_file("lib/seven.pc",
+		   "Name: seven\nDescription: 7\nVersion: 1\n"
+		   "Cflags: -I${pcfiledir}/../include\nLibs: -L${pcfiledir} -lseven\n");
 	run_ok("%s", make);
 	write_json("'source': 'k.c', 'entry': 'kernel', 'pkg_config': ['seven'], " TWO_CONFIGS
 		   "'args': [" OUTPUT "]");
@@ -199,8 +206,9 @@ static void libraries_and_packages_count_in_staleness(STATE)
 		   "'include_dirs': ['include'], 'args': [" OUTPUT "]");
 	expect_refusal("-lseven");
 	assert_string_equal(tune_all("LIBRARY_PATH=lib"), "ok ok");
-	write_json("'source': 'k.c', 'entry': 'kernel', 'libraries': ['lib/libseven.so'], " TWO_CONFIGS
-		   "'include_dirs': ['include'], 'args': [" OUTPUT "]");
+	write_json(
+		"'source': 'k.c', 'entry': 'kernel', 'libraries': ['lib/libseven.so'], " TWO_CONFIGS
+		"'include_dirs': ['include'], 'args': [" OUTPUT "]");
 	assert_string_equal(tune_all(""), "ok ok");
 	run_ok("%s", make);
 	assert_stale("", "['source']");
@@ -219,7 +227,8 @@ static void a_task_may_name_its_compiler(STATE)
 	write_file("own", "#!/bin/sh\ntouch ran 2>/dev/null\nexec cc -DSEVEN=7 \"$@\"\n");
 	write_json("'source': 'k.c', 'entry': 'kernel', 'compiler': './own', " TWO_CONFIGS
 		   "'args': [" OUTPUT "]");
-	run_ok("chmod +x own && autotune tune t.json && autotune get t --require exact && ! ls ran");
+	run_ok("chmod +x own && autotune tune t.json && autotune get t --require exact && ! ls "
+	       "ran");
 
 	write_json("'source': 'k.c', 'entry': 'kernel', 'compiler': 'absent', " TWO_CONFIGS
 		   "'args': [" OUTPUT "]");
@@ -228,9 +237,10 @@ static void a_task_may_name_its_compiler(STATE)
 
 static void a_thousand_flags_are_parameters(STATE)
 {
-	json_t *task = parse("{'name': 't', 'source': 'k.c', 'entry': 'kernel', 'args': [" OUTPUT "],"
-			     "'params': {'O': [2, 1], 'both': ['-DA=3 -DB=4']},"
-			     "'default': {'O': 2, 'both': '-DA=3 -DB=4'}, 'options': ['-O{O}', '{both}']}");
+	json_t *task = parse(
+		"{'name': 't', 'source': 'k.c', 'entry': 'kernel', 'args': [" OUTPUT "],"
+		"'params': {'O': [2, 1], 'both': ['-DA=3 -DB=4']},"
+		"'default': {'O': 2, 'both': '-DA=3 -DB=4'}, 'options': ['-O{O}', '{both}']}");
 
 	for (int i = 2; i < TASK_MAX_PARAMS; i++) {
 		const char *name = format("flag%d", i);
@@ -241,10 +251,12 @@ static void a_thousand_flags_are_parameters(STATE)
 		json_array_append_new(at(task, "options"), json_sprintf("{%s}", name));
 	}
 	write_file("t.json", dump(task));
-	write_file("k.c", "void kernel(int *O) { int flag2 = A, both = B; O[0] = flag2 + both; }\n");
+	write_file("k.c",
+		   "void kernel(int *O) { int flag2 = A, both = B; O[0] = flag2 + both; }\n");
 	assert_string_equal(statuses_of(run_ok("autotune tune t.json --trials 3 --json").json),
 			    "ok ok ok");
-	assert_int_equal(json_object_size(at(run_ok("autotune get t --json --require exact").json, "config")),
+	assert_int_equal(json_object_size(at(run_ok("autotune get t --json --require exact").json,
+					     "config")),
 			 TASK_MAX_PARAMS);
 	run_ok("autotune lock t.json && autotune get t.json --frozen && autotune check");
 }
