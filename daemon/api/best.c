@@ -5,6 +5,7 @@
 #include "daemon/query/misses.h"
 #include "daemon/workers/devices.h"
 #include "store/lookup/explain.h"
+#include "task/toolchain/compilers.h"
 
 #define MAX_QUERIES_PER_REQUEST 10000
 #define SMALL_BATCH 100
@@ -18,7 +19,11 @@ struct query_result {
 
 static json_t *dependencies_to_json(const struct resolved_query *resolved)
 {
-	return json_pack("{s:O}", "dependencies", resolved->dependencies);
+	const struct task_compilers compilers = task_compilers_of(resolved->query.shape->task);
+
+	return json_pack("{s:O, s:o*}", "dependencies", resolved->dependencies, "compilers",
+			 task_compilers_are_plain(&compilers) ? NULL
+							      : task_compilers_to_json(&compilers));
 }
 
 static int add_best(struct request *request, struct resolved_query *resolved,

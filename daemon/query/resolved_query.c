@@ -4,6 +4,7 @@
 #include "daemon/workers/devices.h"
 #include "task/toolchain/build_environment.h"
 #include "task/toolchain/compiler.h"
+#include "task/toolchain/compilers.h"
 #include "task/toolchain/dependencies.h"
 
 void resolved_query_free(struct resolved_query *resolved)
@@ -49,6 +50,13 @@ static const char *unless_empty(const char *string)
 	return string && *string ? string : NULL;
 }
 
+static bool has_own_compilers(const struct task *task)
+{
+	const struct task_compilers compilers = task_compilers_of(task);
+
+	return !task_compilers_are_plain(&compilers);
+}
+
 static int resolve_toolchain(struct engine *engine, struct resolved_query *out, struct error *err)
 {
 	const struct device *device = out->workload.device;
@@ -58,7 +66,10 @@ static int resolve_toolchain(struct engine *engine, struct resolved_query *out, 
 	const char *driver = device ? device->driver : target_attribute(target, "driver");
 	const char *askers = unless_empty(out->request->compiler_version);
 
-	if (task && task->kind->is_host) {
+	if (has_own_compilers(task)) {
+		/* The device's is the engine's C compiler, which says nothing of these. */
+		compiler = askers;
+	} else if (task && task->kind->is_host) {
 		if (device && devices_compiler_has_changed(engine->devices))
 			compiler = "a new one, whose version is being asked";
 		if (askers && !(compiler && compiler_versions_match(compiler, askers)))
@@ -106,6 +117,10 @@ static int resolve_source(struct resolved_query *out, struct error *err)
 	if (dependencies_load(&out->txn, shared->task, out->workload.device, &out->dependencies) <
 	    0)
 		return failure(err);
+	/* Whoever knows only its name must be told which compilers to ask, and that goes with a
+	 * list. */
+	if (!out->dependencies && out->request->words.task_name && has_own_compilers(shared->task))
+		out->dependencies = dependencies_new(shared->task);
 	return out->dependencies ? hash_dependencies(out, err) : 0;
 }
 
