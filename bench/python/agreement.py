@@ -18,6 +18,8 @@ import autotuned
 
 PROCESSES = 8
 CONFIGS = 4
+# A process gives its choice as its exit status, clear of those that mean a fault.
+FIRST_STATUS = 10
 
 favourite = 0
 
@@ -31,10 +33,10 @@ def rank(number: int, run: int, start: Barrier) -> None:
     global favourite
     favourite = (number + run) % CONFIGS
     start.wait()
-    os._exit(work.config_for(run)["choice"])
+    os._exit(FIRST_STATUS + work.config_for(run)["choice"])
 
 
-def choices(run: int) -> set[int | None]:
+def choices(run: int) -> set[int]:
     context = multiprocessing.get_context("fork")
     start = context.Barrier(PROCESSES)
     ranks = [context.Process(target=rank, args=(n, run, start)) for n in range(PROCESSES)]
@@ -42,7 +44,7 @@ def choices(run: int) -> set[int | None]:
         each.start()
     for each in ranks:
         each.join()
-    return {each.exitcode for each in ranks}
+    return {(each.exitcode or 0) - FIRST_STATUS for each in ranks}
 
 
 def main() -> None:
@@ -54,7 +56,7 @@ def main() -> None:
             os.environ.update(environment)
             outcomes = [choices(run + 1) for run in range(runs)]
             jobs = json.loads(subprocess.check_output(["autotune", "jobs", "--json"]))["jobs"]
-        winners = Counter(min(each, key=str) for each in outcomes if len(each) == 1)
+        winners = Counter(min(each) for each in outcomes if len(each) == 1 and min(each) >= 0)
         print(
             f"{engine.__name__}: {winners.total()} of {runs} runs agree, with {len(jobs)} jobs;"
             f" the winners are {dict(winners)}"
