@@ -47,6 +47,7 @@ class Tuned(Generic[Result]):
         self._checking = checking
         self._name = name
         self._given_version = version
+        self._version = ""
         self._job_options = job_options
         self._known: dict[object, Config] = {}
 
@@ -109,8 +110,7 @@ class Tuned(Generic[Result]):
         is_usable = answer and self._space.allows(answer.config, shape)
         return self._known.setdefault(key, answer.config if answer and is_usable else default)
 
-    @functools.cached_property
-    def _version(self) -> str:
+    def _make_version(self) -> str:
         checking = self._checking
         return digest(
             [
@@ -124,6 +124,8 @@ class Tuned(Generic[Result]):
     def _workload(self, call: Call, shape: Shape) -> Workload:
         device = gpu.device_among([*call.args, *call.kwargs.values()])
         target = None if device is None else gpu.target(device)
+        # Before Python 3.12, a cached_property takes a lock that a fork may leave held.
+        self._version = self._version or self._make_version()
         return Workload(self._name, self._version, self._space, shape, target)
 
     @contextlib.contextmanager

@@ -10,6 +10,9 @@ from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+# Wherever they are installed, they are no part of the program.
+LIBRARIES = {"autotuned", "numpy", "torch", "triton"}
+
 
 def digest(value: object) -> str:
     return hashlib.blake2b(ascii(value).encode(), digest_size=8).hexdigest()
@@ -131,6 +134,6 @@ def _package(code: FunctionType | ModuleType) -> str:
 def _is_own(code: FunctionType | ModuleType, packages: set[str]) -> bool:
     """Whether it is in one of `packages`, or in no installed library."""
     package = _package(code)
-    if package in sys.stdlib_module_names or package == __package__:
+    if package in sys.stdlib_module_names or package in LIBRARIES:
         return False
     return package in packages or "-packages/" not in str(_scope(code).get("__file__"))

@@ -40,11 +40,9 @@ class Job:
     ) -> None:
         """`options` are fields of the request, or None."""
         space, shape = workload.space, workload.shape
-        task = {**workload.request["task"], "default": space.encode(space.default_at(shape))}
-        request = {**workload.request, "task": task, "configs": space.configs_to_json(shape)}
-        request = {
-            key: value for key, value in (request | {**options}).items() if value is not None
-        }
+        request = {**workload.request, **options, "configs": space.configs_to_json(shape)}
+        request["task"]["default"] = space.encode(space.default_at(shape))
+        request = {key: value for key, value in request.items() if value is not None}
         self._connection = connection
         self._workload = workload
         self._status = connection.call("POST", "/v1/jobs", request)

@@ -3,7 +3,6 @@
 import operator
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from .answer import Answer
@@ -47,7 +46,7 @@ class Workload:
     target: str | None = None  # this host's CPU by default
     goal: str = "time"
 
-    @cached_property
+    @property
     def request(self) -> dict[str, Any]:
         """The fields that a query and a job have in common."""
         shape = self._dimensions()
