@@ -69,7 +69,7 @@ static void make_head(const struct variant *variant, const struct calls *calls,
 	autotext lines = { 0 };
 
 	json_array_extend(all, (json_t *)options);
-	text_printf(&lines, "%s%s, from autotune.\n", HEADER_START + strlen("/* "), task->name);
+	text_printf(&lines, "%s%s, from autotune.\n", &HEADER_START[strlen("/* ")], task->name);
 	add_options_line(&lines, all);
 	if (part->source == &task->source)
 		text_add_calls_described(&lines, calls, variant->prefix ? variant->prefix : "");
