@@ -96,6 +96,17 @@ static int ask(struct lease_call *call, size_t count, double seconds, json_t *gr
 	return release_leases(call, leases_are_over(call->leases->single), err);
 }
 
+static int renew(struct lease_call *call, struct error *err)
+{
+	if (!call->leases)
+		return 0;
+	if (call->leases->raced)
+		race_leases_renew(call->leases->raced);
+	else
+		leases_renew(call->leases->single);
+	return release_leases(call, false, err);
+}
+
 /* Takes over @kept, which may be NULL. */
 static int reply_with_leases(struct lease_call *call, json_t *granted, json_t *kept,
 			     struct error *err)
@@ -120,11 +131,13 @@ int api_ask(struct request *request, struct error *err)
 	autojson *body = NULL;
 	int64_t job = 0, count = 1;
 	json_t *lease = NULL;
+	bool is_busy = false;
 	double seconds;
 	const struct field fields[] = {
 		{ "job", FIELD_INTEGER, &job, REQUIRED },
 		{ "count", FIELD_INTEGER, &count, OPTIONAL },
 		{ "lease", FIELD_ANY, &lease, OPTIONAL },
+		{ "busy", FIELD_BOOL, &is_busy, OPTIONAL },
 	};
 
 	if (request_body_json(request, &body, err) < 0 ||
@@ -136,7 +149,7 @@ int api_ask(struct request *request, struct error *err)
 		return failure(err);
 	seconds = call.job.limits.trial_timeout;
 	if (duration_from_json("lease", lease, &seconds, err) < 0 ||
-	    await_job(&call, true, err) < 0 || ask(&call, (size_t)count, seconds, granted, err) < 0)
+	    await_job(&call, true, err) < 0 || (is_busy ? renew(&call, err) : ask(&call, (size_t)count, seconds, granted, err)) < 0)
 		return failure(err);
 	return reply_with_leases(&call, granted, NULL, err);
 }

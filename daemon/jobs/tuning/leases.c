@@ -222,6 +222,11 @@ int leases_ask(struct leases *leases, size_t count, double seconds, json_t *gran
 	return grant_expired(leases, count, now, seconds, granted, err);
 }
 
+void leases_renew(struct leases *leases)
+{
+	leases->last_heard = lease_time(leases);
+}
+
 int leases_tell(struct leases *leases, const char *id, const struct outcome *outcome, json_t *note,
 		struct error *err)
 {

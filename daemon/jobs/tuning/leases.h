@@ -36,6 +36,8 @@ void leases_free(struct leases *leases);
 /* Appends up to @count leases of @seconds each to @granted: expired ones, then new ones. */
 int leases_ask(struct leases *leases, size_t count, double seconds, json_t *granted,
 	       struct error *err);
+/* Notes that the client is alive. */
+void leases_renew(struct leases *leases);
 /* 1 once the outcome is on disk, or 0 if the lease was settled before. @note may be NULL. */
 int leases_tell(struct leases *leases, const char *id, const struct outcome *outcome, json_t *note,
 		struct error *err);

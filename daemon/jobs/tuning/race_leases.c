@@ -10,7 +10,7 @@
 #define ASK_SECONDS 1
 /* For a cancellation or the end of a budget, which nobody announces. */
 #define LOOK_AGAIN_SECONDS 0.05
-/* A client that takes this many times longer than expected may be dead, and loses the lock. */
+/* A client that is silent this many times longer than expected may be dead, and loses the lock. */
 #define OVERDUE_RATIO 4
 #define OVERDUE_SECONDS 10
 
@@ -79,11 +79,11 @@ static int await_report(struct race_leases *leases, double expected,
 {
 	const struct job_plan *plan = leases->recorder->plan;
 	double allowed = (double)leases->lease.run_count * plan->limits.trial_timeout;
-	double overdue = expected > 0 ? OVERDUE_RATIO * expected + OVERDUE_SECONDS
-				      : leases->locking.settings->lock_wait;
+	double overdue = OVERDUE_SECONDS + (expected > 0 ? OVERDUE_RATIO * expected
+							 : leases->locking.settings->lock_wait);
 
 	while (leases->result) {
-		double waited = clock_now() - leases->granted_at;
+		double waited = clock_now() - leases->heard_at;
 
 		if (leases->grants > MAX_LEASE_ATTEMPTS) {
 			*leases->result = (struct lease_result){ .is_unanswered = true };
@@ -129,7 +129,7 @@ static int serve(struct race_client *client, const struct race_lease *lease, dou
 	leases->lease = *lease;
 	leases->lease.id = leases->id;
 	leases->deadline = cancel->deadline;
-	leases->granted_at = clock_now();
+	leases->heard_at = clock_now();
 	leases->grants = 0;
 	leases->result = out;
 	pthread_cond_broadcast(&leases->changed);
@@ -197,7 +197,7 @@ bool race_leases_ask(struct race_leases *leases, json_t *granted)
 		autojson *json = NULL;
 
 		leases->grants++;
-		leases->granted_at = clock_now();
+		leases->granted_at = leases->heard_at = clock_now();
 		leases->lease.seconds = leases->deadline - leases->granted_at;
 		json = race_lease_to_json(&leases->lease);
 		json_array_append_new(granted, json_deep_copy(json));
@@ -206,6 +206,13 @@ bool race_leases_ask(struct race_leases *leases, json_t *granted)
 	is_open = !leases->is_closed;
 	pthread_mutex_unlock(&leases->mutex);
 	return is_open;
+}
+
+void race_leases_renew(struct race_leases *leases)
+{
+	pthread_mutex_lock(&leases->mutex);
+	leases->heard_at = clock_now();
+	pthread_mutex_unlock(&leases->mutex);
 }
 
 int race_leases_tell(struct race_leases *leases, const char *id, const struct race_report *report,

@@ -30,7 +30,7 @@ struct race_leases {
 	bool is_closed;
 	unsigned grants; /* of this lease */
 	unsigned askers; /* that are waiting */
-	double granted_at, deadline;
+	double granted_at, heard_at, deadline;
 	struct lease_result *result; /* for the report; NULL unless a lease awaits one */
 	json_t *note;
 };
@@ -42,6 +42,8 @@ void race_leases_free(struct race_leases *leases);
 
 /* Appends the lease to @granted if one comes soon, or is out. False if none will ever come. */
 bool race_leases_ask(struct race_leases *leases, json_t *granted);
+/* Notes that the client is alive. */
+void race_leases_renew(struct race_leases *leases);
 /* 1 if the report counts, or 0 if the lease @id is no longer out. */
 int race_leases_tell(struct race_leases *leases, const char *id, const struct race_report *report,
 		     struct error *err);

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <signal.h>
 
+#include "base/clock.h"
 #include "tests/support/users.h"
 
 #define TUNE "autotune tune --name c --strategy exhaustive --json --minimise "
@@ -150,10 +151,18 @@ static void a_bad_report_loses_nothing_and_a_deadly_config_is_a_crash(STATE)
 	assert_string_equal(statuses_of(http("GET", "/v1/jobs/1", NULL).json), "ok crash ok");
 }
 
-static void a_client_that_has_gone_ends_its_job(STATE)
+static void a_client_that_has_gone_loses_the_lock_and_then_its_job(STATE)
 {
 	start_shared_daemon(HAS_FAKE_CLOCK);
 	take_step(start_raced_job());
+	for (int i = 0; i < 4; i++) {
+		skip_seconds(30);
+		assert_json(at(http("POST", "/v1/leases", "{'job': 1, 'busy': true}").json, "leases"), "[]");
+	}
+	assert_int_equal(lock_type(), F_WRLCK);
+	skip_seconds(100);
+	for (double start = clock_now(); lock_type() != F_UNLCK; clock_sleep(0.01))
+		expect(clock_now() - start < 60, "the lock is still held");
 	skip_seconds(2 * 3600);
 	assert_contains(run_expecting(1, "autotune jobs 1 -f").err, "neither asked nor told");
 }
@@ -167,7 +176,7 @@ static void write_sized_task(const char *name)
 {
 	write_file("t.json",
 		   quotes(format("{'name': '%s', 'backend': 'external', 'goal': 'minimise', "
-				 "'shape': {'n': 64}, 'params': {'P': [9, 4, 2]}, "
+				 "'shape': {'n': 64}, 'sizes': ['n'], 'params': {'P': [9, 4, 2]}, "
 				 "'default': {'P': 9}}",
 				 name)));
 }
@@ -207,7 +216,7 @@ int main(void)
 		TEST(a_budget_holds_for_a_command_of_minutes),
 		TEST(a_client_times_under_the_lock_and_outlasts_a_restart),
 		TEST(a_bad_report_loses_nothing_and_a_deadly_config_is_a_crash),
-		TEST(a_client_that_has_gone_ends_its_job),
+		TEST(a_client_that_has_gone_loses_the_lock_and_then_its_job),
 		TEST(a_judged_command_lends_only_what_is_right_nearby),
 		TEST(no_external_config_is_lent_near_a_shape_where_it_was_wrong),
 	};
