@@ -26,8 +26,8 @@ static const struct precision {
 	double error;
 	size_t max_rounds;
 } wanted_precision[] = {
-	[RACE_TRIAL] = { 0.03, 9 },
-	[RACE_PLAYOFF] = { 0.015, 60 },
+	[RACE_TRIAL] = { 0.04, 7 },
+	[RACE_PLAYOFF] = { 0.02, 20 },
 	[RACE_SAMPLE] = { INFINITY, 0 },
 };
 
