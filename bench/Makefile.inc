@@ -52,6 +52,9 @@ bench-programs: $(EXTRA_PROGRAMS)
 
 CLEANFILES += $(EXTRA_PROGRAMS)
 EXTRA_DIST += \
+	bench/commands/honesty \
+	bench/commands/honesty.py \
+	bench/commands/work.c \
 	bench/common/common.sh \
 	bench/daemon/fleet \
 	bench/daemon/fleet.py \

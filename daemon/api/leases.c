@@ -149,7 +149,8 @@ int api_ask(struct request *request, struct error *err)
 		return failure(err);
 	seconds = call.job.limits.trial_timeout;
 	if (duration_from_json("lease", lease, &seconds, err) < 0 ||
-	    await_job(&call, true, err) < 0 || (is_busy ? renew(&call, err) : ask(&call, (size_t)count, seconds, granted, err)) < 0)
+	    await_job(&call, true, err) < 0 ||
+	    (is_busy ? renew(&call, err) : ask(&call, (size_t)count, seconds, granted, err)) < 0)
 		return failure(err);
 	return reply_with_leases(&call, granted, NULL, err);
 }

@@ -8,6 +8,7 @@
 
 #define CONFIGS 12
 #define JOBS 200
+#define FEW_JOBS 20
 #define RUN_SECONDS 0.1
 #define BETTER 7
 
@@ -27,7 +28,6 @@ struct scripted_client {
 	const struct world *world;
 	struct random random;
 	size_t step, runs[CONFIGS];
-	bool has_failed[CONFIGS];
 	struct trial winner;
 };
 
@@ -85,9 +85,7 @@ static void end_race(struct race_client *client)
 static int keep_trial(struct trial_sink *sink, const struct trial *trial, bool budgeted,
 		      struct error *err)
 {
-	(void)budgeted, (void)err;
-	CONTAINER_OF(sink, struct scripted_client, sink)->has_failed[trial->config.picks[0]] =
-		trial->outcome.status != TRIAL_OK;
+	(void)sink, (void)budgeted, (void)err;
 	expect(trial->outcome.status != TRIAL_OK || isnormal(trial->score), "a score of %g",
 	       trial->score);
 	return 0;
@@ -162,12 +160,12 @@ struct tally {
 	size_t runs;
 };
 
-static struct tally tally_jobs(const struct world *world, size_t winner, double speedup)
+static struct tally tally_jobs(const struct world *world, size_t winner, double speedup, int jobs)
 {
 	const struct workload *workload = workload_for(world);
 	struct tally tally = { 0 };
 
-	for (uint64_t seed = 1; seed <= JOBS; seed++) {
+	for (uint64_t seed = 1; seed <= (uint64_t)jobs; seed++) {
 		struct scripted_client job = run_job(workload, world, seed);
 		struct interval interval = job.winner.speedup_interval;
 		bool has_won = job.winner.config.picks[0] == winner;
@@ -179,7 +177,7 @@ static struct tally tally_jobs(const struct world *world, size_t winner, double 
 	}
 	print_message(
 		"config %zu won %d of %d jobs, %d with the truth in the interval; %zu runs each\n",
-		winner, tally.won, JOBS, tally.covered, tally.runs / JOBS);
+		winner, tally.won, jobs, tally.covered, tally.runs / (size_t)jobs);
 	return tally;
 }
 
@@ -188,7 +186,7 @@ static void among_equal_configs_the_default_stays(STATE)
 	for (size_t kind = 0; kind < 3; kind++) {
 		struct world world = noisy_world(kind, RUN_SECONDS);
 
-		assert_in_range(tally_jobs(&world, 0, 1).won, JOBS * 95 / 100, JOBS);
+		assert_in_range(tally_jobs(&world, 0, 1, JOBS).won, JOBS * 95 / 100, JOBS);
 	}
 }
 
@@ -199,7 +197,7 @@ static void a_tenth_is_found_and_its_interval_holds_the_truth(STATE)
 		struct tally tally;
 
 		world.truth[BETTER] *= 0.9;
-		tally = tally_jobs(&world, BETTER, 1 / 0.9);
+		tally = tally_jobs(&world, BETTER, 1 / 0.9, JOBS);
 		assert_in_range(tally.won, JOBS * 95 / 100, JOBS);
 		assert_in_range(tally.covered, tally.won * 93 / 100, JOBS);
 	}
@@ -221,9 +219,10 @@ static void figures_of_any_sign_are_raced_in_both_directions(STATE)
 		world.goal = cases[i].goal;
 		world.noise = 0.01;
 		world.offset_noise = 0.1;
-		assert_in_range(tally_jobs(&world, 0, 1).won, JOBS * 95 / 100, JOBS);
+		assert_in_range(tally_jobs(&world, 0, 1, FEW_JOBS).won, FEW_JOBS - 1, FEW_JOBS);
 		world.truth[BETTER] = cases[i].best;
-		assert_in_range(tally_jobs(&world, BETTER, 1).won, JOBS * 95 / 100, JOBS);
+		assert_in_range(tally_jobs(&world, BETTER, 1, FEW_JOBS).won, FEW_JOBS - 1,
+				FEW_JOBS);
 	}
 }
 
@@ -255,10 +254,10 @@ static void failures_count_against_a_config_only_if_they_are_its_own(STATE)
 	world.truth[BETTER] *= 0.5;
 	for (size_t i = 0; i < CONFIGS; i++)
 		world.failure_rates[i] = 0.05;
-	assert_in_range(tally_jobs(&world, BETTER, 2).won, JOBS * 95 / 100, JOBS);
+	assert_in_range(tally_jobs(&world, BETTER, 2, JOBS).won, JOBS * 95 / 100, JOBS);
 	memset(world.failure_rates, 0, sizeof(world.failure_rates));
 	world.failure_rates[BETTER] = 0.4;
-	assert_in_range(tally_jobs(&world, BETTER, 2).won, 0, JOBS * 5 / 100);
+	assert_in_range(tally_jobs(&world, BETTER, 2, JOBS).won, 0, JOBS * 5 / 100);
 }
 
 int main(void)

@@ -26,8 +26,8 @@ static const struct precision {
 	double error;
 	size_t max_rounds;
 } wanted_precision[] = {
-	[RACE_TRIAL] = { 0.04, 7 },
-	[RACE_PLAYOFF] = { 0.02, 20 },
+	[RACE_TRIAL] = { 0.04, 5 },
+	[RACE_PLAYOFF] = { 0.02, 14 },
 	[RACE_SAMPLE] = { INFINITY, 0 },
 };
 
@@ -531,7 +531,7 @@ static int prepare_nearby_later(struct measurer *measurer, const struct workload
 void client_measurer_init(struct client_measurer *self, const struct tuning *tuning,
 			  struct race_client *client)
 {
-	bool is_checked = json_get_bool(tuning->workload->task->definition, "checked");
+	bool is_checked = tuning->workload->task->is_checked;
 
 	*self = (struct client_measurer){
 		.measurer = { .batch = 1,

@@ -157,7 +157,9 @@ static void a_client_that_has_gone_loses_the_lock_and_then_its_job(STATE)
 	take_step(start_raced_job());
 	for (int i = 0; i < 4; i++) {
 		skip_seconds(30);
-		assert_json(at(http("POST", "/v1/leases", "{'job': 1, 'busy': true}").json, "leases"), "[]");
+		assert_json(
+			at(http("POST", "/v1/leases", "{'job': 1, 'busy': true}").json, "leases"),
+			"[]");
 	}
 	assert_int_equal(lock_type(), F_WRLCK);
 	skip_seconds(100);
