@@ -12,6 +12,7 @@ tests_libsupport_a_SOURCES = \
 	tests/support/gated.c tests/support/gated.h \
 	tests/support/harness.c tests/support/harness.h \
 	tests/support/in_process.c tests/support/in_process.h \
+	tests/support/made_up_flags.c tests/support/made_up_flags.h \
 	tests/support/members.c tests/support/members.h \
 	tests/support/outcomes.c tests/support/outcomes.h \
 	tests/support/records.c tests/support/records.h \
@@ -80,6 +81,7 @@ check_PROGRAMS += \
 	tests/system/jobs/test_priors \
 	tests/system/jobs/test_queue \
 	tests/system/jobs/test_replay \
+	tests/system/jobs/test_speedup \
 	tests/system/measuring/test_busy_host \
 	tests/system/measuring/test_confinement \
 	tests/system/measuring/test_cpu \

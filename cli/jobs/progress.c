@@ -62,7 +62,8 @@ static void add_trials(struct text *line, const struct job *job, double elapsed,
 	if (leader->config)
 		text_printf(line, ", best %s", timing_format(leader->timing).string);
 	if (leader->timing.speedup > 0)
-		text_printf(line, " (%.2fx) unconfirmed", leader->timing.speedup);
+		text_printf(line, " (%.2fx)%s", leader->timing.speedup,
+			    leader->timing.speedup == 1 ? "" : " unconfirmed");
 	else if (leader->gain_over_first > 0)
 		text_printf(line, " (%.2fx the first) unconfirmed", leader->gain_over_first);
 	if (job->state == JOB_QUEUED)

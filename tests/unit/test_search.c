@@ -1,6 +1,8 @@
 /* The "auto" strategy, on made-up costs. */
 #include <math.h>
 
+#include "base/statistics.h"
+#include "tests/support/made_up_flags.h"
 #include "tests/support/script.h"
 
 static double bowl(const struct config *config, enum race_kind kind, size_t race)
@@ -169,6 +171,84 @@ static void a_seed_repeats_the_search(STATE)
 	}
 }
 
+static struct made_up_flags flags;
+
+static double noisy_flags(const struct config *config, enum race_kind kind, size_t race)
+{
+	struct random random = { quick_hash(race, config, flags.count * sizeof(*config->picks)) };
+
+	return made_up_flags_time(&flags, config) *
+	       exp(kind == RACE_TRIAL ? 0.005 * random_normal(&random) : 0);
+}
+
+static struct script *script_of_flags(size_t count, const char *more, const char *strategy,
+				      size_t trials)
+{
+	const char *fields;
+
+	made_up_flags_init(&flags, count, &(struct random){ count });
+	fields = dump(keep_json(made_up_flags_fields(&flags)));
+	return script_of(format("%.*s%s", (int)strlen(fields) - 2, fields + 1, more), strategy,
+			 trials, noisy_flags);
+}
+
+static void of_200_flags_it_sets_those_that_help_and_few_others(STATE)
+{
+	const struct config *winner = tuned(script_of_flags(200, "", "auto", 300))->ranking;
+	const struct config *by_chance = tuned(script_of_flags(200, "", "random", 300))->ranking;
+
+	assert_less(made_up_flags_time(&flags, winner), 1.025 * made_up_flags_best_time());
+	assert_less(1.1 * made_up_flags_time(&flags, winner),
+		    made_up_flags_time(&flags, by_chance));
+	assert_in_range(made_up_flags_count_idle(&flags, winner), 0, 10);
+}
+
+/* The scripted device refuses an illegal config. */
+static void the_most_parameters_are_searched_within_their_constraints(STATE)
+{
+	struct script *script = tuned(script_of_flags(
+		TASK_MAX_PARAMS,
+		", 'constraints': ['F1 == F2', 'F3 + F4 + F5 + F1023 <= 1', 'not F6']", "auto",
+		40));
+
+	assert_int_equal(script->tried_count, 40);
+	assert_less(made_up_flags_time(&flags, script->ranking), 1.0);
+}
+
+static double one_size_among_flags(const struct config *config, enum race_kind kind, size_t race)
+{
+	(void)kind, (void)race;
+	return (1 + fabs(config->picks[0] - 70.0) / 100) * (config->picks[7] ? 0.8 : 1);
+}
+
+static void a_long_list_among_many_flags_is_searched_without_a_default(STATE)
+{
+	const char *params = "'SIZE': 'range(100)'";
+	const struct config *winner;
+
+	for (int i = 0; i < 40; i++)
+		params = format("%s, 'F%d': [0, 1]", params, i);
+	winner =
+		tuned(script_of(format("'params': {%s}", params), "auto", 80, one_size_among_flags))
+			->ranking;
+	assert_less(one_size_among_flags(winner, RACE_TRIAL, 0), 0.8 * 1.05);
+}
+
+static void a_set_tells_apart_configs_that_differ_only_in_a_late_pick(STATE)
+{
+	CLEANUP(config_set_free) struct config_set set = { 0 };
+
+	for (size_t i = 0; i < TASK_MAX_PARAMS; i++) {
+		struct config config = { { 1 } };
+
+		config.picks[i] = 2;
+		assert_int_equal(config_set_find(&set, &config), -1);
+		assert_int_equal(config_set_add(&set, &config), i);
+		assert_int_equal(config_set_add(&set, &(struct config){ { 2 } }), 0);
+		assert_int_equal(config_set_get(&set, i / 2).picks[i / 2], 2);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -179,6 +259,10 @@ int main(void)
 		TEST(huge_sparse_spaces_are_searched_without_a_list),
 		TEST(it_goes_on_past_what_the_model_holds_with_values_of_any_kind),
 		TEST(a_seed_repeats_the_search),
+		TEST(of_200_flags_it_sets_those_that_help_and_few_others),
+		TEST(the_most_parameters_are_searched_within_their_constraints),
+		TEST(a_long_list_among_many_flags_is_searched_without_a_default),
+		TEST(a_set_tells_apart_configs_that_differ_only_in_a_late_pick),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
