@@ -11,7 +11,8 @@
 #define NOISE_FREEDOM 4	      /* of Student's t, so that a disturbed trial counts for little */
 #define USUAL_SHARE 0.03      /* of the terms that have an effect of each size */
 #define USUAL_SHARE_WEIGHT 60 /* in terms */
-#define PAIR_SHARE 0.03
+#define PAIR_ODDS 0.03
+#define SIBLING_ODDS 2.0 /* for the other values of a parameter that matters */
 #define NOTABLE 0.4
 #define NOTABILITY_KEPT 0.98 /* by each fit */
 
@@ -27,7 +28,7 @@ struct term {
 	struct effect *effect;
 	uint16_t *rows; /* the successes that have it */
 	size_t row_count;
-	bool is_pair;
+	double odds; /* of each size against none; 0 for those of all changes together */
 };
 
 struct sampler {
@@ -101,15 +102,26 @@ static void shift_rows(struct sampler *s, const struct term *term, double by)
 	}
 }
 
-static void add_term(struct sampler *s, struct effect *effect, struct row_set rows, bool is_pair)
+static void add_term(struct sampler *s, struct effect *effect, struct row_set rows, double odds)
 {
 	struct term *term = &s->terms[s->term_count++];
 	uint16_t list[MAX_ROWS];
 
-	*term = (struct term){ effect, .row_count = row_set_list(&rows, list), .is_pair = is_pair };
+	*term = (struct term){ effect, .row_count = row_set_list(&rows, list), .odds = odds };
 	term->rows = xmemdup(list, term->row_count * sizeof(*list));
 	effect->mean = effect->certainty = 0;
 	shift_rows(s, term, -effect->drawn);
+}
+
+static bool has_notable_sibling(const struct regression *fit, const struct changes *changes,
+				size_t change)
+{
+	for (size_t i = 0; i < fit->notable_count; i++)
+		if (fit->notable[i] != change &&
+		    changes->items[fit->notable[i]].param == changes->items[change].param &&
+		    fit->effects[fit->notable[i]].notability > NOTABLE)
+			return true;
+	return false;
 }
 
 static void add_terms(struct sampler *s, struct regression *fit, const struct changes *changes)
@@ -118,14 +130,16 @@ static void add_terms(struct sampler *s, struct regression *fit, const struct ch
 	for (size_t i = 0; i < changes->count; i++)
 		if (!changes->items[i].is_void)
 			add_term(s, &fit->effects[i],
-				 row_set_both(&changes->items[i].rows, &changes->successes), false);
+				 row_set_both(&changes->items[i].rows, &changes->successes),
+				 has_notable_sibling(fit, changes, i) ? SIBLING_ODDS : 0);
 	for (size_t b = 1; b < fit->notable_count; b++) {
 		const struct row_set rows =
 			row_set_both(&changes->items[fit->notable[b]].rows, &changes->successes);
 
 		for (size_t a = 0; a < b; a++)
 			add_term(s, &fit->effects[pair_position(changes, a, b)],
-				 row_set_both(&changes->items[fit->notable[a]].rows, &rows), true);
+				 row_set_both(&changes->items[fit->notable[a]].rows, &rows),
+				 PAIR_ODDS);
 	}
 }
 
@@ -174,7 +188,7 @@ static enum size draw_effect(struct sampler *s, const struct term *term, bool is
 	for (size = SMALL; size < SIZE_COUNT; size++) {
 		deviations[size] = 1 / sqrt(information + 1 / (scales[size] * scales[size]));
 		means[size] = pull * deviations[size] * deviations[size];
-		odds[size] = log((term->is_pair ? PAIR_SHARE : s->shares[size] / s->shares[NONE]) *
+		odds[size] = log((term->odds > 0 ? term->odds : s->shares[size] / s->shares[NONE]) *
 				 deviations[size] / scales[size]) +
 			     pull * means[size] / 2;
 		most = fmax(most, odds[size]);
@@ -204,7 +218,7 @@ static void sweep(struct sampler *s, bool is_kept)
 	for (size_t i = 0; i < s->term_count; i++) {
 		enum size size = draw_effect(s, &s->terms[i], is_kept);
 
-		counts[size] += !s->terms[i].is_pair;
+		counts[size] += s->terms[i].odds == 0;
 	}
 	memcpy(s->shares, counts, sizeof(counts));
 }

@@ -13,6 +13,7 @@
 #define TRIALS_FROM_PRIORS 3
 #define DRAWS 8 /* before it gives up on a new config */
 #define TINY 1e-9
+#define UNTRIED_BONUS 1e6 /* over the known values of its parameter */
 
 #define BELIEVED 0.4 /* the certainty from which an effect counts in a best guess */
 #define LEADERS 6
@@ -56,7 +57,7 @@ static void draw_costs(struct screening *s, const struct suspects *suspects)
 			s->costs[at] = INFINITY;
 		} else if (suspects->risks[at] > 0) {
 			risk_left -= suspects->risks[at];
-			s->costs[at] = -TINY;
+			s->costs[at] = -UNTRIED_BONUS * random_uniform(random);
 		}
 	}
 }
