@@ -71,6 +71,12 @@ static int build_utilities(struct context *context, struct error *err)
 	return opencl_check(code, ERR_FAILED, "cannot load the fill kernel", err);
 }
 
+/* Loading its compiler for our own kernels would take a CPU's driver most of a second. */
+static bool fills_on_host(const struct context *context)
+{
+	return context->device->uses_host_cores && !context->fill;
+}
+
 static int opencl_open(const struct context_options *options, struct context **out,
 		       struct error *err)
 {
@@ -79,7 +85,8 @@ static int opencl_open(const struct context_options *options, struct context **o
 	context->device = options->device;
 	context->heartbeat = options->heartbeat;
 	if (connect_to_device(context, err) < 0 ||
-	    (options->for_timing && build_utilities(context, err) < 0)) {
+	    (options->for_timing && (options->cold || !fills_on_host(context)) &&
+	     build_utilities(context, err) < 0)) {
 		opencl_close(context);
 		return failure(err);
 	}
@@ -165,12 +172,33 @@ static int opencl_wrap(struct context *context, const void *from, size_t bytes, 
 	return new_memory(inner, code, out, err);
 }
 
+static int fill_on_host(struct context *context, struct memory *memory, size_t offset,
+			struct fill fill, struct error *err)
+{
+	size_t bytes = 0;
+	unsigned char *start;
+	cl_int code;
+
+	clGetMemObjectInfo(memory->whole, CL_MEM_SIZE, sizeof(bytes), &bytes, NULL);
+	start = clEnqueueMapBuffer(context->queue, memory->whole, CL_TRUE, CL_MAP_WRITE, 0, bytes,
+				   0, NULL, NULL, &code);
+	if (opencl_check(code, ERR_FAILED, "cannot fill a buffer", err) < 0)
+		return failure(err);
+	for (fill_word unit = 0; unit < fill_units(fill); unit++)
+		fill_unit(fill, start + offset, unit);
+	return opencl_check(
+		clEnqueueUnmapMemObject(context->queue, memory->whole, start, 0, NULL, NULL),
+		ERR_FAILED, "cannot fill a buffer", err);
+}
+
 static int opencl_fill(struct context *context, struct memory *memory, size_t offset,
 		       const struct fill *fill, struct error *err)
 {
 	cl_ulong start = offset;
 	cl_int code;
 
+	if (fills_on_host(context))
+		return fill_on_host(context, memory, offset, *fill, err);
 	if (build_utilities(context, err) < 0)
 		return failure(err);
 	code = clSetKernelArg(context->fill, 0, sizeof(cl_mem), &memory->whole);
