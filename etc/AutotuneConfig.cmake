@@ -2,7 +2,7 @@
 #
 #   autotune_source(<target> <source> TASK <file or name> [SHAPE <dim=value>...] [PREFIX <prefix>]
 #                   [TARGET <tvm target>] [DEVICE <device>] [CACHE cold|warm]
-#                   [WORKSPACE_LIMIT <size>] [REPRODUCIBLE] [NATIVE | PORTABLE]
+#                   [WORKSPACE_LIMIT <size>] [REPRODUCIBLE] [NATIVE]
 #                   [REQUIRE <level>] [LOCK <file>] [FROZEN])
 #   autotune_header(<target> <header> ...)
 #
@@ -14,9 +14,9 @@
 # An answer that was tuned with another compiler than the project's is stale. A CPU task's options
 # apply to the generated sources, or with a header to all of the target's files in its languages.
 #
-# Generated sources get -O2, except in a Debug build. They get -march=native if the answer was tuned
-# on this model of machine and nothing says that the program is for another. NATIVE and PORTABLE
-# decide that by hand, and the variable AUTOTUNE_PORTABLE does for a whole build.
+# Generated sources get -O2, except in a Debug build. Kernels are timed with -march=native too, but
+# a program that is built so may crash on another machine. NATIVE asks for that option, and the
+# variable AUTOTUNE_NATIVE does for a whole build.
 
 # Each build runs this file as a script too, which has no project's policies.
 cmake_policy(VERSION 3.16...3.25)
@@ -62,29 +62,6 @@ function(_autotune_write_options path options)
   _autotune_write("${path}" "${content}")
 endfunction()
 
-# A locked answer is for every machine that builds the project. A daemon that is silent for once
-# takes nothing away, as it does not change the config either.
-function(_autotune_update_native path)
-  if(EXISTS "${stem}.${config}.architecture")
-    file(READ "${stem}.${config}.architecture" own_architecture)
-  endif()
-  if(own_architecture)
-    set(native never)
-  elseif(native STREQUAL "if-tuned" AND (DEFINED ENV{AUTOTUNE_LOCK} OR EXISTS "${CMAKE_SOURCE_DIR}/autotune.lock"))
-    set(native never)
-  elseif(native STREQUAL "if-tuned")
-    list(APPEND query --require model)
-  endif()
-  set(options "")
-  if(NOT native STREQUAL "never")
-    execute_process(COMMAND ${query} --format cflags --native OUTPUT_VARIABLE flags ERROR_QUIET)
-    string(REGEX MATCH "-m[a-z]+=native" options "${flags}")
-  endif()
-  if(options OR native STREQUAL "never" OR NOT EXISTS "${path}")
-    _autotune_write_options("${path}" "${options}")
-  endif()
-endfunction()
-
 # What each build does, with the variables that _autotune_write_script() gave it.
 function(_autotune_update)
   execute_process(COMMAND ${query} ${generating} RESULT_VARIABLE status OUTPUT_QUIET)
@@ -96,9 +73,12 @@ function(_autotune_update)
   endif()
   _autotune_read("${stem}.cmake")
   foreach(language IN ITEMS C CXX Fortran)
+    # A generated source has these headers in it.
+    if(format STREQUAL "source")
+      list(FILTER answer_OPTIONS_${language} EXCLUDE REGEX "^-include")
+    endif()
     _autotune_write_options("${stem}.${language}.options" "${answer_OPTIONS_${language}}")
   endforeach()
-  _autotune_update_native("${stem}.native.options")
   _autotune_write("${stem}.layout" "${answer_SOURCES}\n${answer_LINK_OPTIONS}\n")
   list(FILTER answer_LINK_OPTIONS INCLUDE REGEX "^-(f|pthread)")
   _autotune_write_options("${stem}.link.options" "${answer_LINK_OPTIONS}")
@@ -114,7 +94,7 @@ endfunction()
 function(_autotune_write_script path)
   get_property(module GLOBAL PROPERTY _autotune_module)
   set(script "")
-  foreach(name IN ITEMS AUTOTUNE_EXECUTABLE query generating stem native)
+  foreach(name IN ITEMS AUTOTUNE_EXECUTABLE query generating stem format)
     string(APPEND script "set(${name} [==[${${name}}]==])\n")
   endforeach()
   set(all_languages C CXX Fortran)
@@ -147,32 +127,35 @@ function(_autotune_project_flags result language)
     PARENT_SCOPE)
 endfunction()
 
-# When the sources get -march=native. SOURCE_DATE_EPOCH is set where packages are built.
-function(_autotune_choose_native result)
-  _autotune_project_flags(flags ${answer_LANGUAGE})
-  if(NOT format STREQUAL "source" OR arg_PORTABLE OR AUTOTUNE_PORTABLE OR CMAKE_CROSSCOMPILING
-      OR DEFINED arg_TARGET OR flags MATCHES " -m(arch|cpu)=")
-    set(${result} never PARENT_SCOPE)
-  elseif(arg_NATIVE)
-    set(${result} always PARENT_SCOPE)
-  elseif(DEFINED arg_LOCK OR DEFINED ENV{SOURCE_DATE_EPOCH})
-    set(${result} never PARENT_SCOPE)
-  else()
-    set(${result} if-tuned PARENT_SCOPE)
+# Empty unless the kernel is for this machine's CPU, and the project wants it built for that.
+function(_autotune_native_option result target)
+  set(option "")
+  if(NOT CMAKE_CROSSCOMPILING)
+    execute_process(COMMAND ${query} --format cflags --native OUTPUT_VARIABLE flags ERROR_QUIET
+      WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+    string(REGEX MATCH "-m[a-z]+=native" option "${flags}")
   endif()
+  _autotune_project_flags(flags ${answer_LANGUAGE})
+  get_property(own_options TARGET ${target} PROPERTY COMPILE_OPTIONS)
+  if(arg_NATIVE OR AUTOTUNE_NATIVE)
+    set(${result} "${option}" PARENT_SCOPE)
+    return()
+  elseif(option AND NOT "${flags} ${own_options} ${answer_OPTIONS_${answer_LANGUAGE}}" MATCHES "-m(arch|cpu)=")
+    message(STATUS "${arg_TASK} is timed with ${option}, which ${target} does not get. "
+      "Add NATIVE to autotune_${format}() if it runs only on machines like this one.")
+  endif()
+  set(${result} "" PARENT_SCOPE)
 endfunction()
 
 function(_autotune_add_source target path language)
   if(NOT CMAKE_${language}_COMPILER_LOADED AND answer_SOURCES)
     message(FATAL_ERROR "${arg_TASK} has a source in ${language}; add that language to project()")
   endif()
-  foreach(option IN ITEMS "$<$<NOT:$<CONFIG:Debug>>:-O2>"
-      "@${stem}.native.options" "@${stem}.${language}.options")
+  foreach(option IN ITEMS "$<$<NOT:$<CONFIG:Debug>>:-O2>" ${native} "@${stem}.${language}.options")
     set_property(SOURCE "${path}" APPEND PROPERTY COMPILE_OPTIONS
       "$<$<COMPILE_LANGUAGE:C,CXX,Fortran>:${option}>")
   endforeach()
-  set_property(SOURCE "${path}" APPEND PROPERTY OBJECT_DEPENDS
-    "${stem}.native.options" "${stem}.${language}.options")
+  set_property(SOURCE "${path}" APPEND PROPERTY OBJECT_DEPENDS "${stem}.${language}.options")
   set_property(SOURCE "${path}" PROPERTY Fortran_PREPROCESS OFF)
   target_sources(${target} PRIVATE "${path}")
 endfunction()
@@ -187,7 +170,7 @@ function(_autotune_add_header target path)
       target_compile_options(${target} BEFORE PRIVATE
         "$<$<AND:$<CONFIG:>,$<COMPILE_LANGUAGE:${language}>>:-O2>")
     endif()
-    target_compile_options(${target} PRIVATE
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:${language}>:${native}>"
       "$<$<COMPILE_LANGUAGE:${language}>:@${stem}.${language}.options>")
     set_property(SOURCE ${files} APPEND PROPERTY OBJECT_DEPENDS "${stem}.${language}.options")
   endforeach()
@@ -204,6 +187,7 @@ function(_autotune_link target)
     endif()
     list(APPEND libraries "${option}")
   endforeach()
+  list(APPEND libraries m)
   # As properties, since a target may use only one of target_link_libraries()'s two forms.
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${libraries})
   set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${libraries})
@@ -232,7 +216,7 @@ endfunction()
 
 # The functions above read this one's variables.
 function(_autotune_generate target file format)
-  cmake_parse_arguments(PARSE_ARGV 3 arg "FROZEN;REPRODUCIBLE;NATIVE;PORTABLE"
+  cmake_parse_arguments(PARSE_ARGV 3 arg "FROZEN;REPRODUCIBLE;NATIVE"
     "TASK;TARGET;DEVICE;CACHE;WORKSPACE_LIMIT;REQUIRE;LOCK;PREFIX" "SHAPE")
   if(NOT arg_TASK OR arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "autotune_${format}() needs a TASK, and does not know: ${arg_UNPARSED_ARGUMENTS}")
@@ -254,7 +238,7 @@ function(_autotune_generate target file format)
     _autotune_compiler(compiler ${answer_LANGUAGE})
     list(APPEND query --compiler "${compiler}")
   endif()
-  _autotune_choose_native(native)
+  _autotune_native_option(native ${target})
 
   set(languages ${answer_LANGUAGE})
   foreach(name IN LISTS answer_SOURCES)
@@ -289,17 +273,13 @@ function(_autotune_generate target file format)
   if(arg_FROZEN)
     list(APPEND generating --frozen)
   endif()
-  foreach(kind IN ITEMS C CXX Fortran native link)
+  foreach(kind IN ITEMS C CXX Fortran link)
     list(APPEND outputs "${stem}.${kind}.options")
   endforeach()
 
   string(MAKE_C_IDENTIFIER "autotune_${target}_${file}" asker)
   _autotune_write_script("${stem}.update.cmake")
-  # The target's own options are not all known before the project is generated.
-  file(GENERATE OUTPUT "${stem}.$<CONFIG>.architecture"
-    CONTENT "$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>,INCLUDE,^-m(arch|cpu)=>"
-    CONDITION "$<COMPILE_LANGUAGE:${answer_LANGUAGE}>")
-  add_custom_target(${asker} COMMAND "${CMAKE_COMMAND}" "-Dconfig=$<CONFIG>" -P "${stem}.update.cmake"
+  add_custom_target(${asker} COMMAND "${CMAKE_COMMAND}" -P "${stem}.update.cmake"
     BYPRODUCTS ${outputs} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" VERBATIM)
   add_dependencies(${target} ${asker})
 endfunction()

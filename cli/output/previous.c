@@ -6,7 +6,7 @@
 #include "base/user_cache.h"
 #include "cli/lock/locked.h"
 #include "cli/output/summary.h"
-#include "cli/source/part.h"
+#include "task/source/include.h"
 
 #define MAX_OUTPUT_BYTES ((size_t)32 << 20)
 
@@ -111,7 +111,7 @@ static bool names_this_shape(const char *head, const struct output_format *forma
 
 static bool names_this_task(const char *head, const struct task *task)
 {
-	const char *name = after_prefix(head, HEADER_START);
+	const char *name = after_prefix(head, MADE_HEADER_START);
 
 	return !name || ((name = after_prefix(name, task->name)) && *name == ',');
 }

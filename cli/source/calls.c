@@ -26,6 +26,21 @@
 	"{\n\t__attribute__((__cleanup__(autotune_restore_threads), __unused__))\n" \
 	"\tconst int autotune_threads = autotune_swap_threads(%zu);"
 
+/* As when it was timed, a C++ entry gets the task's types if it can, and else pointers of its own. */
+#define CXX_POINTER \
+	"\ntemplate <class autotune_T> struct autotune_pointer {\n\tautotune_T *autotune_start;\n" \
+	"\ttemplate <class autotune_U> operator autotune_U *() const\n" \
+	"\t{\n\t\treturn (autotune_U *)(void *)autotune_start;\n\t}\n};\n" \
+	"template <class autotune_T> static autotune_T autotune_any(autotune_T autotune_x)\n" \
+	"{\n\treturn autotune_x;\n}\n" \
+	"template <class autotune_T> static autotune_pointer<autotune_T> " \
+	"autotune_any(autotune_T *autotune_x)\n{\n\treturn { autotune_x };\n}\n"
+#define CXX_CALLER \
+	"template <class... autotune_T> static auto autotune_call%zu(int, autotune_T... autotune_x)\n" \
+	"\t-> decltype((void)%s(autotune_x...))\n{\n\t%s(autotune_x...);\n}\n" \
+	"template <class... autotune_T> static void autotune_call%zu(long, autotune_T... autotune_x)\n" \
+	"{\n\t%s(autotune_any(autotune_x)...);\n}\n"
+
 static bool depends_on_config(const struct task_arg *arg)
 {
 	return params_needed(arg->value) > 0 || params_needed(arg->size) > 0;
@@ -134,16 +149,24 @@ enum style {
 	AS_OPERANDS,
 };
 
+/* C++ tells int64_t from long long, even where those are alike. */
+static const char *type_name(const struct calls *calls, const struct dtype *type)
+{
+	if (!calls->task->source.language->has_cxx_names)
+		return dtype_c_type(type);
+	return type == &dtypes[DTYPE_INT64]    ? "__INT64_TYPE__"
+	       : type == &dtypes[DTYPE_UINT64] ? "__UINT64_TYPE__"
+	       : type == &dtypes[DTYPE_BOOL]   ? "bool"
+					       : dtype_c_type(type);
+}
+
 static void add_argument(struct text *text, const struct calls *calls, size_t index, size_t number,
 			 enum style style)
 {
 	const struct argument *argument = &calls->arguments[index];
-	bool is_cxx = calls->task->source.language->has_cxx_names;
 	enum access access = argument->spec->access;
-	const char *type = dtype_c_type(argument->type);
+	const char *type = type_name(calls, argument->type);
 
-	if (is_cxx && streq(type, "_Bool"))
-		type = "bool";
 	if (style == AS_NAMES) {
 		text_add(text, argument->spec->name);
 		return;
@@ -152,7 +175,7 @@ static void add_argument(struct text *text, const struct calls *calls, size_t in
 		text_printf(text, "%s%s %s", access == ACCESS_READ ? "const " : "", type,
 			    access == ACCESS_SCALAR ? "" : "*");
 	else if (access != ACCESS_SCALAR)
-		text_printf(text, "(%s *)", is_cxx ? type : "void");
+		text_printf(text, "(%s *)", calls->task->source.language->has_cxx_names ? type : "void");
 	/* The task's own name for it may be a macro's too. */
 	text_printf(text, "autotune_arg%zu", number);
 }
@@ -161,9 +184,10 @@ static void add_argument(struct text *text, const struct calls *calls, size_t in
 static void add_arguments(struct text *text, const struct calls *calls,
 			  const struct task_launch *launch, bool by_position, enum style style)
 {
-	const char *separator = "";
+	bool has_rank = style == AS_OPERANDS && calls->task->source.language->has_cxx_names;
+	const char *separator = has_rank ? ", " : "";
 
-	text_add(text, "(");
+	text_add(text, has_rank ? "(0" : "(");
 	for (size_t i = 0; i < launch->arg_count; i++) {
 		if (calls->arguments[launch->args[i]].is_absent)
 			continue;
@@ -307,13 +331,17 @@ void calls_set_threads(const struct calls *calls, const struct language *languag
 		declare_thread_functions(calls, code);
 }
 
+static void add_cxx_caller(struct text *text, const char *entry, size_t number)
+{
+	text_printf(text, CXX_CALLER, number, entry, entry, number, entry);
+}
+
 static void add_wrapper(struct text *text, const struct calls *calls, const char *name,
 			const struct task_launch *signature)
 {
-	bool makes_all_calls = !signature->entry;
+	bool is_cxx = calls->task->source.language->has_cxx_names, makes_all_calls = !signature->entry;
 
-	text_printf(text, "\n%svoid %s",
-		    calls->task->source.language->has_cxx_names ? "extern \"C\" " : "", name);
+	text_printf(text, "\n%svoid %s", is_cxx ? "extern \"C\" " : "", name);
 	add_arguments(text, calls, signature, !makes_all_calls, AS_PARAMETERS);
 	text_add(text, "\n{\n");
 	for (size_t i = 0; makes_all_calls && i < calls->task->arg_count; i++)
@@ -322,21 +350,25 @@ static void add_wrapper(struct text *text, const struct calls *calls, const char
 	for (size_t i = 0; i < calls->launch_count; i++) {
 		if (!makes_all_calls && calls->launches[i] != signature)
 			continue;
-		text_printf(text, "\t%s", calls->launches[i]->entry);
+		if (is_cxx)
+			text_printf(text, "\tautotune_call%zu", i);
+		else
+			text_printf(text, "\t%s", calls->launches[i]->entry);
 		add_arguments(text, calls, calls->launches[i], !makes_all_calls, AS_OPERANDS);
 		text_add(text, ";\n");
 	}
 	text_add(text, "}\n");
 }
 
-static void add_preparer(struct text *text, const struct argument *argument, const char *name)
+static void add_preparer(struct text *text, const struct calls *calls, size_t index, const char *name)
 {
-	const char *type = dtype_c_type(argument->type);
+	const char *type = type_name(calls, calls->arguments[index].type);
 
+	add_cxx_caller(text, calls->task->args[index].prepare.entry, TASK_MAX_LAUNCHES + index);
 	text_printf(text,
 		    "\nextern \"C\" void %s(const %s *autotune_in, %s *autotune_out)\n{\n"
-		    "\t%s((%s *)autotune_in, autotune_out);\n}\n",
-		    name, type, type, argument->spec->prepare.entry, type);
+		    "\tautotune_call%zu(0, (%s *)autotune_in, autotune_out);\n}\n",
+		    name, type, type, TASK_MAX_LAUNCHES + index, type);
 }
 
 /* NULL if C can call @entry as it is, or if its name is in @names already. */
@@ -360,6 +392,11 @@ void text_add_wrappers(struct text *text, const struct calls *calls)
 
 	if (!gets_wrappers(calls))
 		return;
+	if (task->source.language->has_cxx_names) {
+		text_add(text, CXX_POINTER);
+		for (size_t i = 0; i < calls->launch_count; i++)
+			add_cxx_caller(text, calls->launches[i]->entry, i);
+	}
 	/* Backwards, so that the main entry gets a name that it shares with another. */
 	for (size_t i = calls->launch_count; i-- > 0;) {
 		autofree char *name = new_c_name(calls->launches[i]->entry, names);
@@ -373,7 +410,7 @@ void text_add_wrappers(struct text *text, const struct calls *calls)
 					      : NULL;
 
 		if (name)
-			add_preparer(text, &calls->arguments[i], name);
+			add_preparer(text, calls, i, name);
 	}
 	main_name = entry_c_name(main_launch(task)->entry);
 	all_name = format_string("%s" ALL_CALLS_SUFFIX, main_name);

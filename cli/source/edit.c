@@ -12,10 +12,10 @@ void edit_replace(struct edit *edit, const char *start, size_t length, const cha
 
 	va_start(arguments, format);
 	if (vasprintf(&replacement, format, arguments) < 0)
-		replacement = NULL;
+		memory_ran_out();
 	va_end(arguments);
 	text_add_bytes(&edit->text, edit->copied, (size_t)(start - edit->copied));
-	text_add(&edit->text, or_exit(replacement));
+	text_add(&edit->text, replacement);
 	edit->copied = start + length;
 }
 

@@ -5,7 +5,9 @@
 #include "cli/source/fixed_form.h"
 #include "cli/source/options.h"
 #include "cli/source/preprocess.h"
+#include "task/source/escape.h"
 #include "task/source/include.h"
+#include "task/source/modules.h"
 #include "task/source/words.h"
 #include "task/toolchain/options.h"
 
@@ -46,7 +48,7 @@ void text_add_title(struct text *text, const char *task_name, const json_t *opti
 {
 	autotext line = { 0 };
 
-	text_printf(text, HEADER_START "%s, from autotune. */\n", task_name);
+	text_printf(text, MADE_HEADER_START "%s, from autotune. */\n", task_name);
 	add_options_line(&line, options);
 	add_comments(text, C_LANGUAGE, text_string(&line));
 }
@@ -69,7 +71,7 @@ static void make_head(const struct variant *variant, const struct calls *calls,
 	autotext lines = { 0 };
 
 	json_array_extend(all, (json_t *)options);
-	text_printf(&lines, "%s%s, from autotune.\n", &HEADER_START[strlen("/* ")], task->name);
+	text_printf(&lines, "%s%s, from autotune.\n", &MADE_HEADER_START[strlen("/* ")], task->name);
 	add_options_line(&lines, all);
 	if (part->source == &task->source)
 		text_add_calls_described(&lines, calls, variant->prefix ? variant->prefix : "");
@@ -82,19 +84,21 @@ static void make_head(const struct variant *variant, const struct calls *calls,
 	text_add(&part->head, macros);
 }
 
-static bool is_preprocessed(const struct task *task, const struct task_source *source,
-			    const json_t *options)
+static bool uses_preprocessor(const struct task_source *source, const char *macros)
 {
 	struct word_scanner scanner = { .at = source->text, .language = source->language };
 
 	while (word_next(&scanner)) {
-		autofree char *word = xstrndup(scanner.word, scanner.length);
-		int param = task_find_param(task, word);
+		autofree char *definition = format_string("#define %.*s", (int)scanner.length, scanner.word);
 
-		if (after_prefix(word, "SHAPE_") || (param >= 0 && task->params[param].is_macro))
-			return true;
+		for (const char *at = macros; (at = strstr(at, definition)); at++)
+			if (strchr(" (", at[strlen(definition)]))
+				return true;
 	}
-	return pattern_matches("*.F*([!./])", source->name) || options_have(options, "-cpp");
+	for (const char *at = source->text; (at = strstr(at, "\n#")); at++)
+		if (!after_prefix(at, "\n#line "))
+			return true;
+	return pattern_matches("*.F*([!./])", source->name);
 }
 
 /* Whether a compiler preprocesses Fortran depends on the file's name, so none is left to do. */
@@ -103,7 +107,7 @@ static int make_fortran_code(const struct variant *variant, const json_t *option
 {
 	autotext code = { 0 };
 
-	if (is_preprocessed(variant->shape->task, part->source, options)) {
+	if (uses_preprocessor(part->source, macros)) {
 		autotext unmarked = { 0 };
 
 		text_add(&unmarked, macros);
@@ -120,6 +124,22 @@ static int make_fortran_code(const struct variant *variant, const json_t *option
 	return 0;
 }
 
+/* A header of the task's own that -include names is pasted in, and its option goes. */
+static void take_carried_includes(const struct task_source *source, json_t *options, struct text *code)
+{
+	for (size_t i = 0; source->language->has_c_tokens && i < json_array_size(options);) {
+		const char *name = after_prefix(json_string_value(json_array_get(options, i)), "-include");
+		const json_t *header = name ? json_object_get(source->headers, name) : NULL;
+
+		if (!header) {
+			i++;
+			continue;
+		}
+		text_add_unescaped(code, json_string_value(header));
+		json_array_remove(options, i);
+	}
+}
+
 static int make_part(const struct variant *variant, const struct calls *calls, struct part *part,
 		     struct error *err)
 {
@@ -130,6 +150,7 @@ static int make_part(const struct variant *variant, const struct calls *calls, s
 	part->language = task->kind->is_host	     ? part->source->language
 			 : task->kind->has_cxx_names ? &languages[LANGUAGE_CXX]
 						     : C_LANGUAGE;
+	take_carried_includes(part->source, options, &part->code);
 	add_macros(&macros, variant, options);
 	make_head(variant, calls, options, text_string(&macros), part);
 	if (!part->language->has_c_tokens)
@@ -160,20 +181,21 @@ static int add_calls(const struct calls *calls, const struct parts *parts, struc
 	return 0;
 }
 
-/* A new list of the positions for task_source_at(), each module before its users. */
-static size_t *compile_order(const struct task *task)
+/* A new list, with each module before its users. */
+static const struct task_source **compile_order(const struct task *task)
 {
-	size_t *order = xcalloc(task->source_count + 1, sizeof(*order));
+	const struct task_source **order = xcalloc(task->source_count + 1, sizeof(void *));
 
 	for (size_t i = 0; i <= task->source_count; i++)
-		order[i] = i;
+		order[i] = task_source_at(task, i);
+	sources_sort_by_modules(order, task->source_count + 1);
 	return order;
 }
 
 int parts_make(const struct variant *variant, struct parts *out, struct error *err)
 {
 	const struct task *task = variant->shape->task;
-	autofree size_t *order = compile_order(task);
+	autofree const struct task_source **order = compile_order(task);
 	struct calls calls;
 
 	if (task_check_source(task, err) < 0 || calls_evaluate(variant, &calls, err) < 0)
@@ -181,7 +203,7 @@ int parts_make(const struct variant *variant, struct parts *out, struct error *e
 	out->count = task->source_count + 1;
 	out->items = xcalloc(out->count, sizeof(*out->items));
 	for (size_t i = 0; i < out->count; i++) {
-		out->items[i].source = task_source_at(task, order[i]);
+		out->items[i].source = order[i];
 		if (make_part(variant, &calls, &out->items[i], err) < 0)
 			return fail_at(err, "%s", out->items[i].source->name);
 	}
@@ -219,12 +241,12 @@ static json_t *new_file_name(const struct task *task, const struct task_source *
 
 json_t *part_file_names(const struct task *task, const char *prefix)
 {
-	autofree size_t *order = compile_order(task);
+	autofree const struct task_source **order = compile_order(task);
 	autojson *stems = json_object();
 	json_t *names = json_object();
 
 	for (size_t i = 0; i <= task->source_count; i++) {
-		const struct task_source *source = task_source_at(task, order[i]);
+		const struct task_source *source = order[i];
 
 		json_object_set_new(names, source->name,
 				    new_file_name(task, source, prefix, stems));

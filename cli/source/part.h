@@ -3,9 +3,6 @@
 
 #include "cli/source/variant.h"
 
-/* How the formats for a C compiler begin, before the task's name. */
-#define HEADER_START "/* A config for "
-
 struct part {
 	const struct task_source *source;
 	const struct language *language; /* for a device, the one that its own is nearest to */

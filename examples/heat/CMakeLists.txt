@@ -3,4 +3,4 @@ project(demo Fortran)
 find_package(Autotune REQUIRED)
 
 add_executable(demo main.f90)
-autotune_source(demo tuned_heat.f90 TASK heat.json SHAPE n=512)
+autotune_source(demo tuned_heat.f90 TASK heat.json SHAPE n=512 NATIVE)

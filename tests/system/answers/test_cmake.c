@@ -13,13 +13,12 @@ static void write_project(const char *enabled, const char *lines)
 			  enabled, lines));
 }
 
-static void configure_project(const char *directory, const char *options)
+static const char *configure_project(const char *directory, const char *options)
 {
 	setenv("AUTOTUNE_STORE", format("%s/store", getenv("HOME")), 1);
 	unsetenv("MAKEFLAGS");
-	unsetenv("SOURCE_DATE_EPOCH");
-	run_ok("cmake -S '%s' -B 'the build' -DAutotune_DIR='%s' %s", directory, source_path("etc"),
-	       options);
+	return run_ok("cmake -S '%s' -B 'the build' -DAutotune_DIR='%s' %s", directory, source_path("etc"),
+	       options).out;
 }
 
 static const char *build_and_run(const char *programs)
@@ -87,32 +86,29 @@ static void a_new_answers_options_count_in_the_same_build(STATE)
 /* Which of -O2 and -march=native the targets' generated sources are compiled with. */
 static const char *standard_options(void)
 {
-	return run_ok("cmake --build 'the build' --clean-first >&2 && cd 'the build' && "
-		      "for t in usual portable own; do "
+	return run_ok("cmake --build 'the build' >&2 && cd 'the build' && for t in usual native; do "
 		      "readelf -p .GCC.command.line CMakeFiles/$t.dir/$t.c.o >line; "
 		      "printf '%%s%%s ' $(grep -c -e -O2 line) $(grep -c -e -msse4.2 line); done")
 		.out;
 }
 
-static void only_a_build_for_this_machine_is_native(STATE)
+static void sources_are_optimised_and_native_only_if_asked(STATE)
 {
-	if (run("cc -march=native -dM -E -xc /dev/null | grep -q SSE4_2 && cc -v 2>&1 | grep "
-		"'^gcc'")
-		    .status != 0)
+	const char *said;
+
+	if (run("cc -march=native -dM -E -xc /dev/null | grep -q SSE4_2 && cc -v 2>&1 | grep '^gcc'").status != 0)
 		skip();
 	write_value_task("", "", "1");
 	write_project("C", "add_compile_options(-frecord-gcc-switches)\n"
 			   "add_library(usual OBJECT)\nautotune_source(usual usual.c TASK t.json)\n"
-			   "add_library(portable OBJECT)\n"
-			   "autotune_source(portable portable.c TASK t.json PORTABLE)\n"
-			   "add_library(own OBJECT)\nautotune_source(own own.c TASK t.json)\n"
-			   "target_compile_options(own PRIVATE -march=x86-64)");
-	configure_project(".", "");
-	assert_string_equal(standard_options(), "10 10 10 ");
-	run_ok("autotune tune t.json --trials 1");
-	assert_string_equal(standard_options(), "11 10 10 ");
-	run_ok("autotune lock t.json");
-	assert_string_equal(standard_options(), "10 10 10 ");
+			   "add_library(native OBJECT)\nautotune_source(native native.c TASK t.json NATIVE)");
+	said = configure_project(".", "");
+	assert_contains(said, "-march=native, which usual does not get");
+	assert_lacks(said, "which native");
+	assert_string_equal(standard_options(), "10 11 ");
+	run_ok("rm -r 'the build'");
+	assert_lacks(configure_project(".", "-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_BUILD_TYPE=Debug"), "-march");
+	assert_string_equal(standard_options(), "00 00 ");
 }
 
 static void a_task_in_three_languages_links_twice(STATE)
@@ -154,7 +150,7 @@ int main(void)
 		TEST(the_cxx_example_links_two_exports_of_a_template),
 		TEST(the_fortran_example_uses_the_tuned_module),
 		TEST(a_new_answers_options_count_in_the_same_build),
-		TEST(only_a_build_for_this_machine_is_native),
+		TEST(sources_are_optimised_and_native_only_if_asked),
 		TEST(a_task_in_three_languages_links_twice),
 		TEST(a_language_that_the_project_lacks_is_named),
 	};

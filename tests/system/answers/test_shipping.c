@@ -125,6 +125,37 @@ static void the_linker_merges_no_template_of_two_configs(STATE)
 			    "1211 2422");
 }
 
+static void a_cxx_entry_takes_what_it_took_when_it_was_timed(STATE)
+{
+	static const char *const entries[] = {
+		"struct cell { int v; };\nnamespace n { void f(cell *y) { y->v = P; } }\n",
+		"namespace n { template <class T> void f(T *y) { *y = P; } }\n",
+	};
+
+	write_task_file("'source': 't.cpp', 'entry': 'n::f'");
+	write_main("n_f");
+	for (size_t i = 0; i < ARRAY_SIZE(entries); i++) {
+		write_file("t.cpp", entries[i]);
+		run_ok("autotune tune t.json --trials 1");
+		run_ok("rm -r store");
+		assert_string_equal(two_files_print("cpp", "c++ " STRICTLY), "1 2");
+	}
+}
+
+static void headers_that_a_macro_or_an_option_names_are_pasted_in(STATE)
+{
+	write_task_file("'include_dirs': ['inc'], 'options': ['-include', 'first.h']");
+	write_file("first.h", "#define HUNDREDS 300\n");
+	write_file("inc/own.h", "#define ONES P\n");
+	write_file("way1.h", "static int tens(void) { return 10; }\n");
+	write_file("way2.h", "static int tens(void) { return 20; }\n");
+	write_file("t.c", "#include <own.h>\n#if P == 1\n#define WAY \"way1.h\"\n#else\n"
+			  "#define WAY \"way2.h\"\n#endif\n#include WAY\n"
+			  "void kernel(int *y) { *y = HUNDREDS + tens() + ONES; }\n");
+	write_main("kernel");
+	assert_string_equal(two_files_print("c", "rm -r inc *.h && cc " STRICTLY), "311 322");
+}
+
 static void a_librarys_names_stay(STATE)
 {
 	write_file("lib.hpp", "namespace lib { struct cell { int v; int twice() const; }; }\n");
@@ -405,6 +436,8 @@ int main(void)
 		TEST(sources_in_c_keep_their_own_names_in_one_file),
 		TEST(a_directory_gets_a_file_for_each_source),
 		TEST(the_linker_merges_no_template_of_two_configs),
+		TEST(a_cxx_entry_takes_what_it_took_when_it_was_timed),
+		TEST(headers_that_a_macro_or_an_option_names_are_pasted_in),
 		TEST(a_librarys_names_stay),
 		TEST(fortran_modules_and_procedures_get_the_prefix),
 		TEST(mixed_languages_need_a_directory),
