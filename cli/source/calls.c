@@ -26,19 +26,22 @@
 	"{\n\t__attribute__((__cleanup__(autotune_restore_threads), __unused__))\n" \
 	"\tconst int autotune_threads = autotune_swap_threads(%zu);"
 
-/* As when it was timed, a C++ entry gets the task's types if it can, and else pointers of its own. */
-#define CXX_POINTER \
+/* As when it was timed, a C++ entry gets the task's types if it can, and else pointers of its own.
+ */
+#define CXX_POINTER                                                                                \
 	"\ntemplate <class autotune_T> struct autotune_pointer {\n\tautotune_T *autotune_start;\n" \
-	"\ttemplate <class autotune_U> operator autotune_U *() const\n" \
-	"\t{\n\t\treturn (autotune_U *)(void *)autotune_start;\n\t}\n};\n" \
-	"template <class autotune_T> static autotune_T autotune_any(autotune_T autotune_x)\n" \
-	"{\n\treturn autotune_x;\n}\n" \
-	"template <class autotune_T> static autotune_pointer<autotune_T> " \
+	"\ttemplate <class autotune_U> operator autotune_U *() const\n"                            \
+	"\t{\n\t\treturn (autotune_U *)(void *)autotune_start;\n\t}\n};\n"                         \
+	"template <class autotune_T> static autotune_T autotune_any(autotune_T autotune_x)\n"      \
+	"{\n\treturn autotune_x;\n}\n"                                                             \
+	"template <class autotune_T> static autotune_pointer<autotune_T> "                         \
 	"autotune_any(autotune_T *autotune_x)\n{\n\treturn { autotune_x };\n}\n"
-#define CXX_CALLER \
-	"template <class... autotune_T> static auto autotune_call%zu(int, autotune_T... autotune_x)\n" \
-	"\t-> decltype((void)%s(autotune_x...))\n{\n\t%s(autotune_x...);\n}\n" \
-	"template <class... autotune_T> static void autotune_call%zu(long, autotune_T... autotune_x)\n" \
+#define CXX_CALLER                                                                         \
+	"template <class... autotune_T> static auto autotune_call%zu(int, autotune_T... "  \
+	"autotune_x)\n"                                                                    \
+	"\t-> decltype((void)%s(autotune_x...))\n{\n\t%s(autotune_x...);\n}\n"             \
+	"template <class... autotune_T> static void autotune_call%zu(long, autotune_T... " \
+	"autotune_x)\n"                                                                    \
 	"{\n\t%s(autotune_any(autotune_x)...);\n}\n"
 
 static bool depends_on_config(const struct task_arg *arg)
@@ -175,7 +178,8 @@ static void add_argument(struct text *text, const struct calls *calls, size_t in
 		text_printf(text, "%s%s %s", access == ACCESS_READ ? "const " : "", type,
 			    access == ACCESS_SCALAR ? "" : "*");
 	else if (access != ACCESS_SCALAR)
-		text_printf(text, "(%s *)", calls->task->source.language->has_cxx_names ? type : "void");
+		text_printf(text, "(%s *)",
+			    calls->task->source.language->has_cxx_names ? type : "void");
 	/* The task's own name for it may be a macro's too. */
 	text_printf(text, "autotune_arg%zu", number);
 }
@@ -339,7 +343,8 @@ static void add_cxx_caller(struct text *text, const char *entry, size_t number)
 static void add_wrapper(struct text *text, const struct calls *calls, const char *name,
 			const struct task_launch *signature)
 {
-	bool is_cxx = calls->task->source.language->has_cxx_names, makes_all_calls = !signature->entry;
+	bool is_cxx = calls->task->source.language->has_cxx_names,
+	     makes_all_calls = !signature->entry;
 
 	text_printf(text, "\n%svoid %s", is_cxx ? "extern \"C\" " : "", name);
 	add_arguments(text, calls, signature, !makes_all_calls, AS_PARAMETERS);
@@ -360,7 +365,8 @@ static void add_wrapper(struct text *text, const struct calls *calls, const char
 	text_add(text, "}\n");
 }
 
-static void add_preparer(struct text *text, const struct calls *calls, size_t index, const char *name)
+static void add_preparer(struct text *text, const struct calls *calls, size_t index,
+			 const char *name)
 {
 	const char *type = type_name(calls, calls->arguments[index].type);
 

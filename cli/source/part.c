@@ -71,7 +71,8 @@ static void make_head(const struct variant *variant, const struct calls *calls,
 	autotext lines = { 0 };
 
 	json_array_extend(all, (json_t *)options);
-	text_printf(&lines, "%s%s, from autotune.\n", &MADE_HEADER_START[strlen("/* ")], task->name);
+	text_printf(&lines, "%s%s, from autotune.\n", &MADE_HEADER_START[strlen("/* ")],
+		    task->name);
 	add_options_line(&lines, all);
 	if (part->source == &task->source)
 		text_add_calls_described(&lines, calls, variant->prefix ? variant->prefix : "");
@@ -89,7 +90,8 @@ static bool uses_preprocessor(const struct task_source *source, const char *macr
 	struct word_scanner scanner = { .at = source->text, .language = source->language };
 
 	while (word_next(&scanner)) {
-		autofree char *definition = format_string("#define %.*s", (int)scanner.length, scanner.word);
+		autofree char *definition =
+			format_string("#define %.*s", (int)scanner.length, scanner.word);
 
 		for (const char *at = macros; (at = strstr(at, definition)); at++)
 			if (strchr(" (", at[strlen(definition)]))
@@ -125,10 +127,12 @@ static int make_fortran_code(const struct variant *variant, const json_t *option
 }
 
 /* A header of the task's own that -include names is pasted in, and its option goes. */
-static void take_carried_includes(const struct task_source *source, json_t *options, struct text *code)
+static void take_carried_includes(const struct task_source *source, json_t *options,
+				  struct text *code)
 {
 	for (size_t i = 0; source->language->has_c_tokens && i < json_array_size(options);) {
-		const char *name = after_prefix(json_string_value(json_array_get(options, i)), "-include");
+		const char *name =
+			after_prefix(json_string_value(json_array_get(options, i)), "-include");
 		const json_t *header = name ? json_object_get(source->headers, name) : NULL;
 
 		if (!header) {

@@ -17,8 +17,9 @@ static const char *configure_project(const char *directory, const char *options)
 {
 	setenv("AUTOTUNE_STORE", format("%s/store", getenv("HOME")), 1);
 	unsetenv("MAKEFLAGS");
-	return run_ok("cmake -S '%s' -B 'the build' -DAutotune_DIR='%s' %s", directory, source_path("etc"),
-	       options).out;
+	return run_ok("cmake -S '%s' -B 'the build' -DAutotune_DIR='%s' %s", directory,
+		      source_path("etc"), options)
+		.out;
 }
 
 static const char *build_and_run(const char *programs)
@@ -86,7 +87,8 @@ static void a_new_answers_options_count_in_the_same_build(STATE)
 /* Which of -O2 and -march=native the targets' generated sources are compiled with. */
 static const char *standard_options(void)
 {
-	return run_ok("cmake --build 'the build' >&2 && cd 'the build' && for t in usual native; do "
+	return run_ok("cmake --build 'the build' >&2 && cd 'the build' && for t in usual native; "
+		      "do "
 		      "readelf -p .GCC.command.line CMakeFiles/$t.dir/$t.c.o >line; "
 		      "printf '%%s%%s ' $(grep -c -e -O2 line) $(grep -c -e -msse4.2 line); done")
 		.out;
@@ -96,18 +98,23 @@ static void sources_are_optimised_and_native_only_if_asked(STATE)
 {
 	const char *said;
 
-	if (run("cc -march=native -dM -E -xc /dev/null | grep -q SSE4_2 && cc -v 2>&1 | grep '^gcc'").status != 0)
+	if (run("cc -march=native -dM -E -xc /dev/null | grep -q SSE4_2 && cc -v 2>&1 | grep "
+		"'^gcc'")
+		    .status != 0)
 		skip();
 	write_value_task("", "", "1");
-	write_project("C", "add_compile_options(-frecord-gcc-switches)\n"
-			   "add_library(usual OBJECT)\nautotune_source(usual usual.c TASK t.json)\n"
-			   "add_library(native OBJECT)\nautotune_source(native native.c TASK t.json NATIVE)");
+	write_project(
+		"C",
+		"add_compile_options(-frecord-gcc-switches)\n"
+		"add_library(usual OBJECT)\nautotune_source(usual usual.c TASK t.json)\n"
+		"add_library(native OBJECT)\nautotune_source(native native.c TASK t.json NATIVE)");
 	said = configure_project(".", "");
 	assert_contains(said, "-march=native, which usual does not get");
 	assert_lacks(said, "which native");
 	assert_string_equal(standard_options(), "10 11 ");
 	run_ok("rm -r 'the build'");
-	assert_lacks(configure_project(".", "-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_BUILD_TYPE=Debug"), "-march");
+	assert_lacks(configure_project(".", "-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_BUILD_TYPE=Debug"),
+		     "-march");
 	assert_string_equal(standard_options(), "00 00 ");
 }
 
