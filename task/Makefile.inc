@@ -4,6 +4,7 @@ libcommon_la_SOURCES += \
 	task/builtin_path.c task/builtin_path.h \
 	task/device.c task/device.h \
 	task/dtype.c task/dtype.h \
+	task/language.c task/language.h \
 	task/task.c task/task.h \
 	task/load/builtin.c task/load/builtin.h \
 	task/load/load.c task/load/load.h \
@@ -19,7 +20,6 @@ libcommon_la_SOURCES += \
 	task/source/files.c task/source/files.h \
 	task/source/guards.c task/source/guards.h \
 	task/source/include.c task/source/include.h \
-	task/source/language.c task/source/language.h \
 	task/source/macros.c task/source/macros.h \
 	task/source/modules.c task/source/modules.h \
 	task/source/read.c task/source/read.h \

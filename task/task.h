@@ -7,7 +7,7 @@
 #include "base/digest.h"
 #include "expr/eval.h"
 #include "task/backend_kind.h"
-#include "task/source/language.h"
+#include "task/language.h"
 
 #define TASK_MAX_NAME 128
 #define TASK_MAX_DIMS 32

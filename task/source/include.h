@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "task/source/language.h"
+#include "task/language.h"
 
 /* How the headers that `get` makes begin. */
 #define MADE_HEADER_START "/* A config for "

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "task/source/language.h"
+#include "task/language.h"
 
 /* Set the first two fields, and zero the rest. */
 struct word_scanner {

@@ -1,4 +1,4 @@
-#include "task/source/language.h"
+#include "task/language.h"
 
 #include "base/text.h"
 
