@@ -94,10 +94,13 @@ autotune_run_LDFLAGS = $(AM_LDFLAGS) $(LENDS_THREADS)
 autotune_run_LDADD = libgraph.a libmeasure.a libcli.a libask.la libcommon.la $(MEASURE_LIBS) \
 	$(PROTOBUF_C_LIBS)
 
-# As ONNX has it, the code would lack the names of fields, which our messages give.
+include_HEADERS += graph/autotune_operator.h
+
+EXTRA_DIST += graph/onnx/proto.sed
 BUILT_SOURCES = onnx.pb-c.h
-onnx.pb-c.h: $(ONNX_PROTO)
-	$(AM_V_GEN)sed /optimize_for/d $(ONNX_PROTO) >onnx.proto && $(PROTOC_C) --c_out=. onnx.proto
+onnx.pb-c.h: $(ONNX_PROTO) $(srcdir)/graph/onnx/proto.sed
+	$(AM_V_GEN)sed -f $(srcdir)/graph/onnx/proto.sed $(ONNX_PROTO) >onnx.proto && \
+		$(PROTOC_C) --c_out=. onnx.proto
 onnx.pb-c.c: onnx.pb-c.h ;
 CLEANFILES += onnx.proto onnx.pb-c.c onnx.pb-c.h
 

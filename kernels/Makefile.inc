@@ -13,7 +13,7 @@ nobase_dist_pkgdata_DATA = \
 	kernels/conv2d/implicit.cl kernels/conv2d/implicit.cuh kernels/conv2d/implicit.h \
 	kernels/conv2d/indices.h kernels/conv2d/lanes.h kernels/conv2d/launches.cl \
 	kernels/conv2d/opencl.json kernels/conv2d/outliers.h kernels/conv2d/patches.h \
-	kernels/conv2d/panels.h kernels/conv2d/pixels.cl kernels/conv2d/reference.c \
+	kernels/conv2d/padding.h kernels/conv2d/panels.h kernels/conv2d/pixels.cl kernels/conv2d/reference.c \
 	kernels/conv2d/rows.h kernels/conv2d/sweep.h kernels/conv2d/transforms.h \
 	kernels/conv2d/weights.cl kernels/conv2d/weights.cuh kernels/conv2d/winograd.cl \
 	kernels/conv2d/winograd.cuh kernels/conv2d/winograd.h kernels/gemm/cpu.json \

@@ -61,8 +61,10 @@ static uint64_t encode_half(const struct dtype *type, double number)
 {
 	int fraction_bits = (int)type->digits - 1, bias = dtype_max_exponent(type);
 	int exponent = number == 0 ? 1 - bias : MAX(ilogb(number), 1 - bias);
-	uint64_t sign = (uint64_t)(number < 0) << (type->bits - 1);
+	uint64_t sign = (uint64_t)(signbit(number) != 0) << (type->bits - 1);
 
+	if (isnan(number))
+		return (uint64_t)(4 * bias + 3) << (fraction_bits - 1);
 	if (exponent > bias)
 		return sign | (uint64_t)(2 * bias + 1) << fraction_bits;
 	/* The significand's leading one carries into the exponent, as does a rounding up. */
@@ -95,22 +97,22 @@ static uint64_t encode_float(const struct dtype *type, double number)
 
 /* clang-format off */
 const struct dtype dtypes[] = {
-	/*                   name        C                     device     NumPy ONNX */
-	[DTYPE_BOOL]     = { "bool",     "_Bool",              "boolean", "b1",  9, BOOL },
-	[DTYPE_INT4]     = { "int4",     NULL,                 NULL,      NULL, 22, SIGNED(4) },
-	[DTYPE_INT8]     = { "int8",     "signed char",        NULL,      "i1",  3, SIGNED(8) },
-	[DTYPE_INT16]    = { "int16",    "short",              NULL,      "i2",  5, SIGNED(16) },
-	[DTYPE_INT32]    = { "int32",    "int",                "int",     "i4",  6, SIGNED(32) },
-	[DTYPE_INT64]    = { "int64",    "long long",          "int64",   "i8",  7, SIGNED(64) },
-	[DTYPE_UINT4]    = { "uint4",    NULL,                 NULL,      NULL, 21, UNSIGNED(4) },
-	[DTYPE_UINT8]    = { "uint8",    "unsigned char",      NULL,      "u1",  2, UNSIGNED(8) },
-	[DTYPE_UINT16]   = { "uint16",   "unsigned short",     NULL,      "u2",  4, UNSIGNED(16) },
-	[DTYPE_UINT32]   = { "uint32",   "unsigned",           NULL,      "u4", 12, UNSIGNED(32) },
-	[DTYPE_UINT64]   = { "uint64",   "unsigned long long", NULL,      "u8", 13, UNSIGNED(64) },
-	[DTYPE_FLOAT16]  = { "float16",  NULL,                 NULL,      "f2", 10, FLOAT(16, 11, 4e-3) },
-	[DTYPE_BFLOAT16] = { "bfloat16", NULL,                 NULL,      NULL, 16, FLOAT(16, 8, 2e-2) },
-	[DTYPE_FLOAT32]  = { "float32",  "float",              "float",   "f4",  1, FLOAT(32, 24, 1e-4) },
-	[DTYPE_FLOAT64]  = { "float64",  "double",             NULL,      "f8", 11, FLOAT(64, 53, 1e-10) },
+	/*                   name        C                     device            NumPy ONNX */
+	[DTYPE_BOOL]     = { "bool",     "_Bool",              "boolean",        "b1",  9, BOOL },
+	[DTYPE_INT4]     = { "int4",     NULL,                 NULL,             NULL, 22, SIGNED(4) },
+	[DTYPE_INT8]     = { "int8",     "signed char",        "signed char",    "i1",  3, SIGNED(8) },
+	[DTYPE_INT16]    = { "int16",    "short",              "short",          "i2",  5, SIGNED(16) },
+	[DTYPE_INT32]    = { "int32",    "int",                "int",            "i4",  6, SIGNED(32) },
+	[DTYPE_INT64]    = { "int64",    "long long",          "int64",          "i8",  7, SIGNED(64) },
+	[DTYPE_UINT4]    = { "uint4",    NULL,                 NULL,             NULL, 21, UNSIGNED(4) },
+	[DTYPE_UINT8]    = { "uint8",    "unsigned char",      "unsigned char",  "u1",  2, UNSIGNED(8) },
+	[DTYPE_UINT16]   = { "uint16",   "unsigned short",     "unsigned short", "u2",  4, UNSIGNED(16) },
+	[DTYPE_UINT32]   = { "uint32",   "unsigned",           "unsigned",       "u4", 12, UNSIGNED(32) },
+	[DTYPE_UINT64]   = { "uint64",   "unsigned long long", "uint64",         "u8", 13, UNSIGNED(64) },
+	[DTYPE_FLOAT16]  = { "float16",  NULL,                 "unsigned short", "f2", 10, FLOAT(16, 11, 4e-3) },
+	[DTYPE_BFLOAT16] = { "bfloat16", NULL,                 "unsigned short", NULL, 16, FLOAT(16, 8, 2e-2) },
+	[DTYPE_FLOAT32]  = { "float32",  "float",              "float",          "f4",  1, FLOAT(32, 24, 1e-4) },
+	[DTYPE_FLOAT64]  = { "float64",  "double",             "double",         "f8", 11, FLOAT(64, 53, 1e-10) },
 };
 /* clang-format on */
 

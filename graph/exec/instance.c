@@ -84,6 +84,8 @@ static int bind_calls(struct instance *instance, const struct call *calls, size_
 static int bind_step(struct instance *instance, const struct step *step, struct bound_step *bound,
 		     struct error *err)
 {
+	if (step->call_count == 0)
+		return 0;
 	bound->calls = xarena_alloc(&instance->arena, step->call_count, sizeof(*bound->calls));
 	if (bind_calls(instance, step->calls, step->call_count, step->bindings, bound->calls, err) <
 		    0 ||

@@ -236,6 +236,10 @@ static int add_light_step(struct schedule *schedule, const struct node *node,
 static int add_light_steps(struct schedule *schedule, const struct node *node, size_t *flags,
 			   struct error *err)
 {
+	if (node->op->call && !node_is_idle(node)) {
+		schedule->steps[schedule->step_count++] = (struct step){ .node = node };
+		return 0;
+	}
 	for (size_t piece = 0; !node_is_idle(node) && piece < node_launch_count(node); piece++) {
 		autokernel kernel = { .is_for_host = schedule->runtime->backend->is_host,
 				      .threads = schedule->runtime->threads,

@@ -25,7 +25,7 @@ struct step {
 	const struct node *node;
 	size_t binary;
 	const struct call *calls; /* they share their operands, and each of those has a binding */
-	size_t call_count;
+	size_t call_count;	  /* 0 for a function on the host, which has no binary either */
 	struct binding *bindings;
 
 	/* If the task prepares an input: in every run, unless that is constant. */

@@ -1,6 +1,7 @@
 #include "graph/exec/transfer.h"
 
 #include "base/random.h"
+#include "graph/ops/evaluate.h"
 
 /* A file's pages are given back after so many bytes, so that weights are not in memory twice. */
 #define CHUNK_BYTES ((size_t)4 << 20)
@@ -100,10 +101,14 @@ static struct value_grid grid_for(const struct graph *graph, const struct tensor
 
 	if (is_real(input->array.type))
 		return value_grid_default(input->array.type);
-	FOR_EACH_NODE(node, graph)
-		if (node->op->indexing &&
-		    node->inputs[node->op->indexing(node).input]->layout.root == input)
-			count = MIN(count, node->op->indexing(node).size);
+	FOR_EACH_NODE(node, graph) {
+		const struct indexing indexing =
+			node->op->indexing ? node->op->indexing(node) : (struct indexing){ 0 };
+
+		for (size_t i = 0; i < indexing.count; i++)
+			if (node->inputs[indexing.input]->layout.root == input)
+				count = MIN(count, indexing.sizes[i]);
+	}
 	return (struct value_grid){ .count = count == INT32_MAX ? 2 : (uint64_t)MAX(count, 1) };
 }
 
@@ -174,4 +179,16 @@ int instance_read(struct instance *instance, const struct tensor *tensor, struct
 			whole + (size_t)layout->offset * element_bytes(out->type), &layout->strides,
 			data);
 	return 0;
+}
+
+int instance_evaluate(struct instance *instance, const struct node *node, struct arena *arena,
+		      struct array results[MAX_OUTPUTS], struct error *err)
+{
+	struct array *inputs = xarena_alloc(arena, node->input_count, sizeof(*inputs));
+
+	for (size_t i = 0; i < node->input_count; i++)
+		if (node->inputs[i] &&
+		    instance_read(instance, node->inputs[i], arena, &inputs[i], err) < 0)
+			return failure(err);
+	return node_evaluate(node, inputs, arena, results, err);
 }

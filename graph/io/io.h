@@ -8,6 +8,7 @@ struct expectation {
 	const struct dtype *type;
 	bool has_rank;
 	struct extent extent; /* -1 where a size is open */
+	const char *name;     /* picks it from a JSON file with several; may be NULL */
 };
 
 /*
@@ -19,7 +20,16 @@ struct expectation {
 int array_read(const char *value, const struct expectation *expected, struct arena *arena,
 	       struct array *out, struct error *err);
 
-/* Replaces the file in one step. */
+bool is_literal(const char *value);
+/* As array_read(), for the content of a file. */
+int array_parse(const struct text *file, const struct expectation *expected, struct arena *arena,
+		struct array *out, struct error *err);
+/* As much as an array's file may hold. */
+int array_file_read(const char *path, struct text *out, struct error *err);
+/* Adds the names, each with a NUL after it, if @file is JSON with arrays under their names. */
+void text_add_array_names(struct text *names, const struct text *file);
+
+/* NumPy has no bfloat16, so that is written as float32. Replaces the file in one step. */
 int array_write_npy(const char *path, const struct array *array, struct error *err);
 /*
  * As nested lists, an innermost one to a line, in a form that reads back as a literal. No newline

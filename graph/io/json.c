@@ -44,7 +44,29 @@ static int check_raw(const struct extent *raw, const struct extent *shape, struc
 	return 0;
 }
 
-int read_json_array(const char *text, struct arena *arena, struct array *out, struct error *err)
+static bool has_names(const struct py_node *object)
+{
+	return py_is(object, PY_OBJECT) && object->count > 0 && py_is(object + 2, PY_OBJECT);
+}
+
+void text_add_array_names(struct text *names, const struct text *file)
+{
+	const char *text = text_string(file), *after_mark = after_prefix(text, UTF8_BOM);
+	autopyjson json = { .takes_repr = true, .takes_printf = true };
+	struct error ignored;
+
+	text = after_mark ? after_mark : text;
+	if (text[strspn(text, BLANKS)] != '{' || pyjson_parse(&json, text, &ignored) < 0 ||
+	    !has_names(json.nodes))
+		return;
+	for (const struct py_node *key = json.nodes + 1; key < py_next(json.nodes); key = py_next(key + 1)) {
+		if (py_is(key, PY_STRING))
+			text_add_py_string(names, key);
+		text_add_bytes(names, "", 1);
+	}
+}
+
+int read_json_array(const char *text, const char *name, struct arena *arena, struct array *out, struct error *err)
 {
 	static const char *const names[FIELDS] = { "shape", "type", "raw" };
 	autopyjson json = { .takes_repr = true, .takes_printf = true };
@@ -55,11 +77,10 @@ int read_json_array(const char *text, struct arena *arena, struct array *out, st
 	if (pyjson_parse(&json, text, err) < 0)
 		return failure(err);
 	object = json.nodes;
-	if (object->count > 0 && py_is(object + 2, PY_OBJECT)) {
-		if (object->count > 2)
-			return fail_input(err, "a file can hold only one input");
-		object += 2;
-	}
+	if (has_names(object))
+		object = object->count == 2 ? object + 2 : name ? py_member(object, name) : NULL;
+	if (!object)
+		return fail_input(err, "it holds several arrays, but none named '%s'", name ? name : "");
 	if (fields_read(text, object, names, FIELDS, fields, err) < 0)
 		return failure(err);
 	if (!fields[SHAPE] || !fields[RAW])

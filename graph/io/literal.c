@@ -79,6 +79,14 @@ int literal_check(const char *text, struct extent *out, struct error *err)
 	return cursor_peek(&cursor) ? fail_expecting(&cursor, "nothing more", err) : 0;
 }
 
+bool is_literal(const char *value)
+{
+	struct extent extent;
+	struct error ignored;
+
+	return literal_check(value, &extent, &ignored) == 0;
+}
+
 static struct number next_number(void *context)
 {
 	const char **rest = context;

@@ -131,7 +131,7 @@ static void text_add_dict(struct text *text, const struct array *array)
 	text_add(text, array->extent.rank == 1 ? ",), }" : "), }");
 }
 
-int array_write_npy(const char *path, const struct array *array, struct error *err)
+static int write_npy(const char *path, const struct array *array, struct error *err)
 {
 	autoreplacement file = { .fd = -1 };
 	autotext header = { 0 };
@@ -149,4 +149,20 @@ int array_write_npy(const char *path, const struct array *array, struct error *e
 	    write_all(file.fd, array->data, array_bytes(array)) < 0)
 		return fail_errno(err, "cannot write %s", path);
 	return replacement_commit(&file, err);
+}
+
+int array_write_npy(const char *path, const struct array *array, struct error *err)
+{
+	struct array wide = { FLOAT32, array->extent, NULL };
+	autoarena arena = { 0 };
+	float *data;
+
+	if (array->type->numpy_code)
+		return write_npy(path, array, err);
+	data = array_allocate(&wide, &arena);
+	if (!data)
+		return fail_memory(err);
+	for (int64_t i = 0; i < extent_count(&wide.extent); i++)
+		data[i] = (float)array_real(array, i);
+	return write_npy(path, &wide, err);
 }

@@ -126,6 +126,14 @@ static void put_float(struct element_text *text, float value)
 		put(text, isnan(value) ? "nan" : "inf");
 }
 
+static void put_double(struct element_text *text, double value)
+{
+	autotext digits = { 0 };
+
+	text_add_real(&digits, value);
+	put(text, text_string(&digits));
+}
+
 static void put_integer(struct element_text *text, int64_t value)
 {
 	put(text, value < 0 ? "-" : "");
@@ -136,10 +144,14 @@ struct element_text element_format(const struct array *array, int64_t index)
 {
 	struct element_text text = { 0 };
 
-	if (array->type == FLOAT32)
-		put_float(&text, array_float(array, index));
+	if (array->type == FLOAT64 && isfinite(array_real(array, index)))
+		put_double(&text, array_real(array, index));
+	else if (is_real(array->type))
+		put_float(&text, (float)array_real(array, index));
 	else if (array->type == BOOLEAN)
 		put(&text, array_integer(array, index) ? "true" : "false");
+	else if (array->type->class == DTYPE_UNSIGNED)
+		put_digits(&text, (uint64_t)array_integer(array, index));
 	else
 		put_integer(&text, array_integer(array, index));
 	return text;

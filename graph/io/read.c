@@ -47,7 +47,7 @@ static int read_text(const char *text, const struct expectation *expected, struc
 	if (!cursor_peek(&cursor))
 		return fail_input(err, "it is empty");
 	if (*cursor.at == '{')
-		return read_json_array(text, arena, out, err);
+		return read_json_array(text, expected->name, arena, out, err);
 	if (starts_like_literal(text))
 		return read_literal(text, expected, arena, out, err);
 	return fail_input(err, "it is text that starts with '%s'; " FORMATS_TAKEN,
@@ -102,11 +102,12 @@ static int read_tensor(const struct text *file, struct arena *arena, struct arra
 	return convert_stored(&stored, arena, out, err);
 }
 
-static int read_content(const struct text *file, const struct expectation *expected,
-			struct arena *arena, struct array *out, struct error *err)
+int array_parse(const struct text *file, const struct expectation *expected, struct arena *arena,
+		struct array *out, struct error *err)
 {
 	const char *bytes = text_string(file);
 
+	out->type = expected->type;
 	if (after_prefix(bytes, NPY_MAGIC))
 		return read_npy(file, arena, out, err);
 	if (starts_like_netpbm(bytes))
@@ -119,27 +120,51 @@ static int read_content(const struct text *file, const struct expectation *expec
 	return read_tensor(file, arena, out, err);
 }
 
+int array_file_read(const char *path, struct text *out, struct error *err)
+{
+	overwrite_forbid(path);
+	return file_read(path, MAX_FILE_BYTES, out, err);
+}
+
+/* Such as 1,2,3. They fill the expected shape, if that is fixed and has just so many elements. */
+static int read_bare_list(const char *list, const struct expectation *expected, struct arena *arena,
+			  struct array *out, struct error *err)
+{
+	struct error ignored;
+
+	if (read_literal(list, expected, arena, out, err) < 0)
+		return failure(err);
+	if (expected->has_rank && extent_check(&expected->extent, &ignored) == 0 &&
+	    extent_count(&expected->extent) == extent_count(&out->extent))
+		out->extent = expected->extent;
+	return 0;
+}
+
 static int read_file(const char *path, const struct expectation *expected, struct arena *arena,
 		     struct array *out, struct error *err)
 {
 	autotext file = { 0 };
 
-	overwrite_forbid(path);
-	if (file_read(path, MAX_FILE_BYTES, &file, err) < 0)
+	if (array_file_read(path, &file, err) < 0)
 		return failure(err);
-	return read_content(&file, expected, arena, out, err) < 0 ? fail_at(err, "%s", path) : 0;
+	return array_parse(&file, expected, arena, out, err) < 0 ? fail_at(err, "%s", path) : 0;
 }
 
 int array_read(const char *value, const struct expectation *expected, struct arena *arena,
 	       struct array *out, struct error *err)
 {
 	struct array array = { .type = expected->type };
+	autofree char *list = format_string("[%s]", value);
+	struct error ignored;
 	int status;
 
 	if (!*value)
 		return fail_input(err, "the value is empty; give a literal or the name of a file");
 	if (literal_check(value, &array.extent, err) == 0)
 		status = read_literal(value, expected, arena, &array, err);
+	else if (literal_check(list, &array.extent, &ignored) == 0 && array.extent.rank == 1 &&
+		 array.extent.dims[0] > 1 && access(value, F_OK) < 0)
+		status = read_bare_list(list, expected, arena, &array, err);
 	else if (starts_like_literal(value) && access(value, F_OK) < 0)
 		status = fail_at(err, "'%s' names no file, and is no literal",
 				 excerpt(value, strlen(value)).string);

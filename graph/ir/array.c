@@ -177,7 +177,9 @@ int64_t array_integer(const struct array *array, int64_t index)
 
 double array_real(const struct array *array, int64_t index)
 {
-	if (!is_real(array->type))
+	if (array->type == FLOAT32)
+		return array_float(array, index);
+	if (array->type == BOOLEAN)
 		return (double)array_integer(array, index);
 	return dtype_decode(array->type, dtype_load(array->type, array->data, (size_t)index));
 }

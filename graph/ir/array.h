@@ -9,7 +9,11 @@
 /* Sizes, their products and the sums of a few then fit 64 bits with room to spare. */
 #define MAX_COUNT ((int64_t)1 << 36)
 
+#define FLOAT16 (&dtypes[DTYPE_FLOAT16])
+#define BFLOAT16 (&dtypes[DTYPE_BFLOAT16])
 #define FLOAT32 (&dtypes[DTYPE_FLOAT32])
+#define FLOAT64 (&dtypes[DTYPE_FLOAT64])
+#define UINT8 (&dtypes[DTYPE_UINT8])
 #define INT32 (&dtypes[DTYPE_INT32])
 #define INT64 (&dtypes[DTYPE_INT64])
 #define BOOLEAN (&dtypes[DTYPE_BOOL])
@@ -35,6 +39,12 @@ static inline size_t element_bytes(const struct dtype *type)
 static inline bool is_real(const struct dtype *type)
 {
 	return type->class == DTYPE_FLOAT;
+}
+
+/* Such floats are only stored and moved. Arithmetic on them is done in float32. */
+static inline bool is_half(const struct dtype *type)
+{
+	return is_real(type) && type->bits == 16;
 }
 
 /* ERR_INPUT if a size is negative, or if there are over MAX_COUNT elements. */

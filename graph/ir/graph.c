@@ -60,11 +60,17 @@ struct node *node_new(struct graph *graph, struct node *next, const char *name, 
 
 	node->name = name;
 	node->type = type;
+	node->domain = "";
+	node_insert(graph, node, next);
+	return node;
+}
+
+void node_insert(struct graph *graph, struct node *node, struct node *next)
+{
 	node->next = next;
 	node->previous = next ? next->previous : graph->last;
 	*(node->previous ? &node->previous->next : &graph->first) = node;
 	*(next ? &next->previous : &graph->last) = node;
-	return node;
 }
 
 void node_set_inputs(struct graph *graph, struct node *node, struct tensor *const *inputs,
@@ -81,6 +87,20 @@ void node_set_output(struct node *node, size_t index, struct tensor *tensor)
 	tensor->producer = node;
 }
 
+void node_name_outputs(struct graph *graph, struct node *node, struct tensor *const *outputs,
+		       size_t count)
+{
+	node->named_outputs = graph_alloc(graph, count, sizeof(void *));
+	node->named_output_count = count;
+	for (size_t i = 0; i < count; i++) {
+		node->named_outputs[i] = outputs[i];
+		if (i < MAX_OUTPUTS)
+			node->outputs[i] = outputs[i];
+		if (outputs[i])
+			outputs[i]->producer = node;
+	}
+}
+
 void node_remove(struct graph *graph, struct node *node)
 {
 	*(node->previous ? &node->previous->next : &graph->first) = node->next;
@@ -89,8 +109,11 @@ void node_remove(struct graph *graph, struct node *node)
 
 void node_absorb(struct graph *graph, struct node *node, struct node *absorbed)
 {
+	/* The parts of one operator share its name and its type. */
+	bool is_own_part = node->name == absorbed->name && node->type == absorbed->type;
+
 	node->name = absorbed->name;
-	node->type = strlen(absorbed->type) < MAX_TYPE_LENGTH
+	node->type = !is_own_part && strlen(absorbed->type) < MAX_TYPE_LENGTH
 			     ? join(graph, absorbed->type, '+', node->type)
 			     : absorbed->type;
 	node->op = absorbed->op;

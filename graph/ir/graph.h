@@ -3,7 +3,9 @@
 
 #include "graph/ir/array.h"
 
+/* Of an operation. An operator with more becomes several. */
 #define MAX_OUTPUTS 3
+#define MAX_TENSORS (1 << 20)
 /* Each buffer in the arena is followed by so many bytes that no kernel may touch. */
 #define SLOT_GUARD_BYTES 64
 
@@ -27,6 +29,11 @@ struct layout {
 	struct strides strides;
 };
 
+struct sequence {
+	struct tensor **items;
+	size_t count;
+};
+
 struct tensor {
 	const char *name;
 	size_t id;	      /* below the graph's tensor_count */
@@ -41,6 +48,11 @@ struct tensor {
 	struct node *producer;
 	size_t uses; /* by nodes and as outputs, as graph_count_uses() last found */
 
+	/* These three are only for lowering. */
+	const struct graph_input *declared; /* what the model says of it, or NULL */
+	struct sequence *sequence;	    /* for one that is no tensor, but a list of them */
+	bool stays_wide;		    /* it is a float32 even where the inputs have 16 bits */
+
 	struct layout layout;
 	const struct tensor *overwrites; /* the root whose storage its producer takes over */
 	size_t address;			 /* of a root in the arena, in bytes */
@@ -52,6 +64,9 @@ enum attribute_kind {
 	ATTRIBUTE_REAL,
 	ATTRIBUTE_STRING,
 	ATTRIBUTE_TENSOR,
+	ATTRIBUTE_REALS,
+	ATTRIBUTE_STRINGS,
+	ATTRIBUTE_GRAPH,
 	ATTRIBUTE_OTHER,
 };
 
@@ -61,6 +76,9 @@ struct node_attribute {
 	enum attribute_kind kind;
 	struct array array;
 	const char *string;
+	const char **strings;
+	size_t count;	    /* of those, or of a graph's results */
+	size_t first_input; /* where those are among the node's inputs */
 };
 
 struct node {
@@ -75,12 +93,20 @@ struct node {
 	struct tensor **inputs; /* an optional one may be NULL, as may an output after the first */
 	size_t input_count;
 	struct tensor *outputs[MAX_OUTPUTS];
+
+	/* The rest is only for lowering. */
+	const char *domain; /* "" for ONNX's own */
 	struct node_attribute *attributes;
 	size_t attribute_count;
+	struct tensor **named_outputs; /* all that the model gives it; the first is not NULL */
+	size_t named_output_count;
+	struct lack *lacks; /* why it cannot be lowered */
+	bool is_in_subgraph;
 };
 
 struct graph_input {
 	struct tensor *tensor; /* a constant, if the model has a value for it */
+	const struct dtype *type;
 	bool has_rank;
 	struct extent declared;	       /* -1 where the model leaves a size open */
 	const char *symbols[MAX_RANK]; /* its name there, or NULL */
@@ -110,6 +136,13 @@ struct graph {
 	size_t input_count;
 	struct graph_output *outputs;
 	size_t output_count;
+
+	const struct supplied_operator *supplied; /* by the user's libraries */
+	bool has_subgraphs;
+	struct lack *lacks;    /* those that belong to no node */
+	struct lack *missing;  /* all that keeps it from running, once that is known */
+	size_t nodes_left_out; /* for that reason, where the rest is of use */
+
 	size_t arena_bytes; /* once memory is planned */
 };
 
@@ -145,6 +178,10 @@ struct node *node_new(struct graph *graph, struct node *next, const char *name, 
 void node_set_inputs(struct graph *graph, struct node *node, struct tensor *const *inputs,
 		     size_t count);
 void node_set_output(struct node *node, size_t index, struct tensor *tensor);
+void node_name_outputs(struct graph *graph, struct node *node, struct tensor *const *outputs,
+		       size_t count);
+/* For one that is in no list. @next is as for node_new(). */
+void node_insert(struct graph *graph, struct node *node, struct node *next);
 void node_remove(struct graph *graph, struct node *node);
 /* Makes @node do @absorbed's work, under its name, and removes that. Its outputs stay. */
 void node_absorb(struct graph *graph, struct node *node, struct node *absorbed);
@@ -152,6 +189,11 @@ void node_absorb(struct graph *graph, struct node *node, struct node *absorbed);
 static inline struct tensor *node_input(const struct node *node, size_t index)
 {
 	return index < node->input_count ? node->inputs[index] : NULL;
+}
+
+static inline const char *canonical_domain(const char *domain)
+{
+	return !domain || streq(domain, "ai.onnx") ? "" : domain;
 }
 
 /* Puts the node's name and type before the message. */

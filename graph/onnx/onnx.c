@@ -1,78 +1,14 @@
 /* From a ModelProto to a graph. */
 #include "graph/onnx/onnx.h"
 
-#include "graph/ir/names.h"
-#include "graph/onnx/support.h"
-#include "graph/onnx/tensor.h"
+#include <inttypes.h>
+#include <stdio.h>
 
-struct named_tensor {
-	struct digest name;
-	struct tensor *tensor;
-};
+#include "graph/onnx/nodes.h"
 
-struct loader {
-	struct graph *graph;
-	const char *path;
-	const Onnx__GraphProto *proto;
-	struct hash_table *tensors;
-	size_t weight_bytes;
-};
+#define NEWEST_OPSET 29
 
-/* Protobuf's strings are not always UTF-8, but all that we print must be. */
-static const char *keep_name(struct loader *loader, const char *name)
-{
-	autotext text = { 0 };
-
-	text_add_utf8(&text, name ? name : "");
-	return xarena_strdup(&loader->graph->arena, text_string(&text));
-}
-
-static struct tensor *find(const struct loader *loader, const char *name)
-{
-	const struct named_tensor *named = name_find(loader->tensors, name ? name : "");
-
-	return named ? named->tensor : NULL;
-}
-
-static int define(struct loader *loader, const char *name, struct tensor **out, struct error *err)
-{
-	if (!name || !*name)
-		return fail_input(err, "a tensor has no name");
-	if (find(loader, name))
-		return fail_input(err, "the tensor '%s' is defined twice", name);
-	*out = tensor_new(loader->graph, keep_name(loader, name));
-	((struct named_tensor *)name_add(loader->tensors, name))->tensor = *out;
-	return 0;
-}
-
-static int define_constant(struct loader *loader, const char *name, const struct array *array,
-			   struct error *err)
-{
-	struct tensor *tensor;
-
-	if (define(loader, name, &tensor, err) < 0)
-		return failure(err);
-	tensor->role = CONSTANT;
-	tensor->has_extent = true;
-	tensor->array = *array;
-	loader->weight_bytes += array_bytes(array);
-	return 0;
-}
-
-static int load_initializer(struct loader *loader, const Onnx__TensorProto *proto,
-			    struct error *err)
-{
-	struct array array;
-
-	/* No node reads it, or the model would have been refused. */
-	if (!onnx_element(proto->data_type))
-		return 0;
-	if (onnx_read_array(loader->graph, loader->path, proto, &array, err) < 0)
-		return fail_at(err, "initializer '%s'", proto->name ? proto->name : "");
-	return define_constant(loader, proto->name, &array, err);
-}
-
-static void read_declared_shape(struct loader *loader, const Onnx__TensorShapeProto *shape,
+static void read_declared_shape(struct graph *graph, const Onnx__TensorShapeProto *shape,
 				struct graph_input *input)
 {
 	input->has_rank = true;
@@ -86,235 +22,140 @@ static void read_declared_shape(struct loader *loader, const Onnx__TensorShapePr
 				: -1;
 		if (dim->value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_PARAM &&
 		    *dim->dim_param && !streq(dim->dim_param, "?"))
-			input->symbols[axis] = keep_name(loader, dim->dim_param);
+			input->symbols[axis] = keep_string(graph, "", dim->dim_param);
 	}
 }
 
-static int load_input(struct loader *loader, const Onnx__ValueInfoProto *proto,
-		      struct graph_input *input, struct error *err)
+/* Fills all but the tensor. False if we lack what it declares, which is then added to @lacks. */
+static bool read_declaration(struct graph *graph, const Onnx__ValueInfoProto *proto,
+			     struct lack **lacks, struct graph_input *out)
 {
-	const Onnx__TypeProto__Tensor *type = proto->type ? proto->type->tensor_type : NULL;
+	const Onnx__TypeProto__Tensor *type;
+	const char *name;
 
-	if (type && type->shape)
-		read_declared_shape(loader, type->shape, input);
-	input->tensor = find(loader, proto->name);
-	if (input->tensor && input->tensor->role == CONSTANT)
-		return 0;
-	if (define(loader, proto->name, &input->tensor, err) < 0)
+	if (!proto->type || proto->type->value_case == ONNX__TYPE_PROTO__VALUE__NOT_SET)
+		return true;
+	name = keep_string(graph, "", proto->name);
+	if (proto->type->value_case != ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE) {
+		lack_of_containers(graph, lacks, name);
+		return false;
+	}
+	type = proto->type->tensor_type;
+	if ((type->elem_type && lack_of_type(graph, lacks, name, type->elem_type)) ||
+	    (type->shape && lack_of_rank(graph, lacks, name, type->shape->n_dim)))
+		return false;
+	out->type = onnx_element(type->elem_type);
+	if (type->shape)
+		read_declared_shape(graph, type->shape, out);
+	return true;
+}
+
+/* One of a type that we lack is a tensor that never gets a shape. */
+static int load_input(struct scope *scope, const Onnx__ValueInfoProto *proto, struct error *err)
+{
+	struct graph *graph = scope->loader->graph;
+	const struct named_tensor *named = scope_find(scope, proto->name);
+	bool has_default = named && named->tensor->role != INPUT;
+	struct graph_input input = { .tensor = named ? named->tensor : NULL };
+	bool is_supported = read_declaration(graph, proto, has_default ? &(struct lack *){ 0 } : &graph->lacks, &input);
+
+	if (!has_default && scope_define(scope, proto->name, &input.tensor, err) < 0)
 		return failure(err);
-	input->tensor->role = INPUT;
-	input->tensor->array.type = type ? onnx_element(type->elem_type) : NULL;
-	if (!input->tensor->array.type)
-		return fail_input(err, "the input '%s' has no type", proto->name);
-	return 0;
-}
-
-/* With a NUL after them. */
-static void *keep_bytes(struct graph *graph, const void *bytes, size_t count)
-{
-	void *kept = graph_alloc(graph, count + 1, 1);
-
-	return count > 0 ? memcpy(kept, bytes, count) : kept;
-}
-
-static struct array keep_numbers(struct graph *graph, const struct dtype *type, const void *numbers,
-				 size_t count, bool is_list)
-{
-	return (struct array){ type,
-			       { is_list, { is_list ? (int64_t)count : 0 } },
-			       keep_bytes(graph, numbers, dtype_bytes(type, count)) };
-}
-
-/* The first versions of the format left the type out. */
-static Onnx__AttributeProto__AttributeType type_of(const Onnx__AttributeProto *proto)
-{
-	if (proto->type != ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__UNDEFINED)
-		return proto->type;
-	return proto->has_f	     ? ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__FLOAT
-	       : proto->has_i	     ? ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__INT
-	       : proto->has_s	     ? ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__STRING
-	       : proto->t	     ? ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__TENSOR
-	       : proto->n_floats > 0 ? ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__FLOATS
-				     : ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__INTS;
-}
-
-static int load_attribute(struct loader *loader, const Onnx__AttributeProto *proto,
-			  struct node_attribute *out, struct error *err)
-{
-	struct graph *graph = loader->graph;
-
-	*out = (struct node_attribute){ .name = keep_name(loader, proto->name),
-					.kind = ATTRIBUTE_OTHER };
-	switch (type_of(proto)) {
-	case ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__INT:
-		out->kind = ATTRIBUTE_INTEGER;
-		out->array = keep_numbers(graph, INT64, &proto->i, 1, false);
+	if (!is_supported || (has_default && input.tensor->role != CONSTANT))
 		return 0;
-	case ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__INTS:
-		out->kind = ATTRIBUTE_INTEGERS;
-		out->array = keep_numbers(graph, INT64, proto->ints, proto->n_ints, true);
+	graph->inputs[graph->input_count++] = input;
+	if (has_default)
 		return 0;
-	case ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__FLOAT:
-		out->kind = ATTRIBUTE_REAL;
-		out->array = keep_numbers(graph, FLOAT32, &proto->f, 1, false);
-		return 0;
-	case ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__FLOATS:
-		out->array = keep_numbers(graph, FLOAT32, proto->floats, proto->n_floats, true);
-		return 0;
-	case ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__STRING:
-		out->kind = ATTRIBUTE_STRING;
-		out->string = keep_bytes(graph, proto->s.data, proto->s.len);
-		return 0;
-	case ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__TENSOR:
-		out->kind = ATTRIBUTE_TENSOR;
-		return proto->t ? onnx_read_array(graph, loader->path, proto->t, &out->array, err)
-				: fail_input(err, "its attribute %s has no tensor", out->name);
-	default:
-		return 0;
-	}
+	input.tensor->role = INPUT;
+	input.tensor->array.type = input.type;
+	return input.type ? 0 : fail_input(err, "the input '%s' has no type", proto->name);
 }
 
-static int load_constant(struct loader *loader, const Onnx__NodeProto *proto, struct error *err)
+/* Returns the tensor, or NULL if there is none of that name. */
+static struct tensor *declare(struct scope *scope, const Onnx__ValueInfoProto *proto,
+			      struct lack **lacks)
 {
-	struct node_attribute value;
+	struct graph *graph = scope->loader->graph;
+	const struct named_tensor *named = scope_find(scope, proto->name);
+	struct graph_input *declared;
 
-	if (proto->n_attribute != 1 || proto->n_output != 1)
-		return fail_input(err, "it needs one value and one output");
-	if (load_attribute(loader, proto->attribute[0], &value, err) < 0)
-		return failure(err);
-	if (!value.array.data)
-		return fail_input(err, "its value is not made of numbers");
-	return define_constant(loader, proto->output[0], &value.array, err);
+	if (!named)
+		return NULL;
+	named->tensor->declared = declared = graph_alloc(graph, 1, sizeof(*declared));
+	read_declaration(graph, proto, lacks, declared);
+	return named->tensor;
 }
 
-static const char *name_of(const Onnx__NodeProto *proto)
+static int load_graph(struct loader *loader, const Onnx__GraphProto *proto, struct error *err)
 {
-	if (proto->name && *proto->name)
-		return proto->name;
-	return proto->n_output > 0 ? proto->output[0] : "";
-}
-
-static int load_node(struct loader *loader, const Onnx__NodeProto *proto, struct error *err)
-{
-	struct graph *graph = loader->graph;
-	struct node *node;
-
-	if (streq(proto->op_type, "Constant"))
-		return load_constant(loader, proto, err);
-	node = node_new(graph, NULL, keep_name(loader, name_of(proto)),
-			keep_name(loader, proto->op_type));
-	node->inputs = graph_alloc(graph, proto->n_input, sizeof(void *));
-	node->attributes = graph_alloc(graph, proto->n_attribute, sizeof(*node->attributes));
-	for (; node->input_count < proto->n_input; node->input_count++)
-		node->inputs[node->input_count] = find(loader, proto->input[node->input_count]);
-	for (size_t i = 0; i < proto->n_attribute; i++)
-		if (load_attribute(loader, proto->attribute[i],
-				   &node->attributes[node->attribute_count++], err) < 0)
-			return failure(err);
-	for (size_t i = 0; i < proto->n_output; i++) {
-		struct tensor *output;
-
-		if (!*proto->output[i])
-			continue;
-		if (i >= MAX_OUTPUTS)
-			return fail_input(err, "it has too many outputs");
-		if (define(loader, proto->output[i], &output, err) < 0)
-			return failure(err);
-		node_set_output(node, i, output);
-	}
-	return 0;
-}
-
-static const char *missing_input(const struct loader *loader, const Onnx__NodeProto *proto)
-{
-	for (size_t i = 0; i < proto->n_input; i++)
-		if (*proto->input[i] && !find(loader, proto->input[i]))
-			return proto->input[i];
-	return NULL;
-}
-
-static int fail_stuck(const struct loader *loader, Onnx__NodeProto *const *waiting, size_t count,
-		      struct error *err)
-{
-	autotable outputs = NAME_TABLE(struct digest);
-
-	for (size_t i = 0; i < count; i++)
-		for (size_t j = 0; j < waiting[i]->n_output; j++)
-			name_add(&outputs, waiting[i]->output[j]);
-	for (size_t i = 0; i < count; i++)
-		if (!name_find(&outputs, missing_input(loader, waiting[i])))
-			return fail_input(err, "node '%s' (%s) reads '%s', which nothing produces",
-					  name_of(waiting[i]), waiting[i]->op_type,
-					  missing_input(loader, waiting[i]));
-	return fail_input(err, "node '%s' (%s) depends on a cycle", name_of(waiting[0]),
-			  waiting[0]->op_type);
-}
-
-/* Nodes should come in order, but edited models' often do not, so those wait for a later round. */
-static int load_nodes(struct loader *loader, struct error *err)
-{
-	Onnx__NodeProto **waiting = loader->proto->node;
-
-	for (size_t count = loader->proto->n_node, left; count > 0; count = left) {
-		left = 0;
-		for (size_t i = 0; i < count; i++) {
-			if (missing_input(loader, waiting[i]))
-				waiting[left++] = waiting[i];
-			else if (load_node(loader, waiting[i], err) < 0)
-				return fail_at(err, "node '%s' (%s)", name_of(waiting[i]),
-					       waiting[i]->op_type);
-		}
-		if (left == count)
-			return fail_stuck(loader, waiting, count, err);
-	}
-	return 0;
-}
-
-static int load_graph(struct loader *loader, struct error *err)
-{
-	const Onnx__GraphProto *proto = loader->proto;
+	autoscope scope = { loader, NAME_TABLE(struct named_tensor), .prefix = "" };
 	struct graph *graph = loader->graph;
 
 	if (proto->n_output == 0)
 		return fail_input(err, "its graph has no outputs");
 	graph->inputs = graph_alloc(graph, proto->n_input, sizeof(*graph->inputs));
 	graph->outputs = graph_alloc(graph, proto->n_output, sizeof(*graph->outputs));
-	for (size_t i = 0; i < proto->n_initializer; i++)
-		if (load_initializer(loader, proto->initializer[i], err) < 0)
-			return failure(err);
-	for (size_t i = 0; i < proto->n_input; i++)
-		if (load_input(loader, proto->input[i], &graph->inputs[graph->input_count++], err) <
-		    0)
-			return failure(err);
-	if (load_nodes(loader, err) < 0)
+	if (load_initializers(&scope, proto, err) < 0)
 		return failure(err);
+	for (size_t i = 0; i < proto->n_input; i++)
+		if (load_input(&scope, proto->input[i], err) < 0)
+			return failure(err);
+	if (load_nodes(&scope, proto->node, proto->n_node, err) < 0)
+		return failure(err);
+	for (size_t i = 0; i < proto->n_value_info; i++)
+		declare(&scope, proto->value_info[i], &(struct lack *){ 0 });
 	for (size_t i = 0; i < proto->n_output; i++) {
-		const char *name = proto->output[i]->name;
-		struct tensor *tensor = find(loader, name);
+		struct tensor *tensor = declare(&scope, proto->output[i], &graph->lacks);
 
 		if (!tensor)
 			return fail_input(err, "nothing produces the output '%s'",
-					  name ? name : "");
+					  or_empty(proto->output[i]->name));
 		graph->outputs[graph->output_count++] =
 			(struct graph_output){ tensor->name, tensor };
 	}
 	return 0;
 }
 
-static int64_t opset_of(const Onnx__ModelProto *model)
+static int64_t opset_among(Onnx__OperatorSetIdProto *const *imports, size_t count)
 {
-	for (size_t i = 0; i < model->n_opset_import; i++)
-		if (is_standard_domain(model->opset_import[i]->domain))
-			return model->opset_import[i]->version;
+	for (size_t i = 0; i < count; i++)
+		if (!*canonical_domain(imports[i]->domain))
+			return imports[i]->version;
 	return 0;
+}
+
+/* ONNX asks that a function's operators mean in the model's opset what they do in its own. */
+static int read_opset(struct graph *graph, const Onnx__ModelProto *model, struct error *err)
+{
+	char name[24];
+
+	graph->opset = opset_among(model->opset_import, model->n_opset_import);
+	for (size_t i = 0; graph->opset < 1 && i < model->n_functions; i++)
+		graph->opset = opset_among(model->functions[i]->opset_import,
+					   model->functions[i]->n_opset_import);
+	if (model->n_opset_import == 0)
+		return fail_input(err, "it names no opset, so it may be cut short");
+	snprintf(name, sizeof(name), "%" PRId64, graph->opset);
+	if (graph->opset > NEWEST_OPSET)
+		lack_add(graph, &graph->lacks, "", LACK_OPSET, name,
+			 "opset %s; the newest that is known is %d", name, NEWEST_OPSET);
+	FOR_EACH_NODE(node, graph)
+		if (graph->opset < 1 && !*node->domain)
+			return fail_input(err, "it names no opset for ONNX's own operators");
+	return 0;
+}
+
+static void loader_free(struct loader *loader)
+{
+	hash_table_free(&loader->functions);
 }
 
 int onnx_parse(const char *path, const uint8_t *bytes, size_t count, struct graph *graph,
 	       struct model_summary *summary, struct error *err)
 {
 	static const char lfs_pointer[] = "version https://git-lfs";
-	autotable tensors = NAME_TABLE(struct named_tensor);
-	struct loader loader = { graph, path, .tensors = &tensors };
+	CLEANUP(loader_free)
+	struct loader loader = { graph, path, .functions = NAME_TABLE(struct named_function) };
 	const Onnx__ModelProto *model;
 	autoarena unpacked = { 0 };
 
@@ -327,13 +168,9 @@ int onnx_parse(const char *path, const uint8_t *bytes, size_t count, struct grap
 		return fail_at(err, "it is damaged, or no ONNX model");
 	if (!model->graph)
 		return fail_input(err, "it has no graph, so it is damaged, or no ONNX model");
-	loader.proto = model->graph;
-	graph->opset = opset_of(model);
-	if (onnx_check_support(model->graph, graph->opset, err) < 0)
-		return failure(err);
-	if (graph->opset < 1)
-		return fail_input(err, "it names no opset, so it may be cut short");
-	if (load_graph(&loader, err) < 0)
+	for (size_t i = 0; i < model->n_functions; i++)
+		loader_add_function(&loader, model->functions[i]);
+	if (load_graph(&loader, model->graph, err) < 0 || read_opset(graph, model, err) < 0)
 		return failure(err);
 	*summary = (struct model_summary){ model->graph->n_node, loader.weight_bytes };
 	return 0;

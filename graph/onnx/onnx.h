@@ -9,8 +9,8 @@ struct model_summary {
 };
 
 /*
- * Fills a zeroed graph, which then keeps the files mapped. A damaged model is ERR_INPUT, and so is
- * one that needs what we lack: the message then lists all of that.
+ * Fills a zeroed graph, which then keeps the files mapped. A damaged model is ERR_INPUT. Whether
+ * we can run it is decided later: see support.h.
  */
 int onnx_load(const char *path, struct graph *graph, struct model_summary *summary,
 	      struct error *err);

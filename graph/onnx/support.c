@@ -1,186 +1,220 @@
 #include "graph/onnx/support.h"
 
-#include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
-
-#include "graph/ir/names.h"
+#include "graph/onnx/lower/library.h"
 #include "graph/onnx/lower/operators.h"
-#include "graph/onnx/tensor.h"
 #include "graph/ops/window.h"
 
-#define NEWEST_OPSET 29
-#define MAX_NAME_SHOWN 64
-/* With more, the names are left out so that the list fits a message. */
-#define MAX_LACKS_IN_FULL 25
-
-/* Something that the model needs and that we do not have. */
-struct lack {
-	struct digest key;
-	char what[160];
-	const char *first_user;
-	size_t count;
-};
-
-static const char *or_empty(const char *string)
+static void survey_attribute(struct graph *graph, struct node *node, const struct onnx_operator *known,
+			     const struct node_attribute *attribute)
 {
-	return string ? string : "";
-}
-
-PRINTF_LIKE(3, 4)
-static void lack(struct hash_table *lacks, const char *user, const char *format, ...)
-{
-	struct lack *entry;
-	char what[sizeof(entry->what)];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(what, sizeof(what), format, args);
-	va_end(args);
-	entry = name_add(lacks, what);
-	if (entry->count++ == 0) {
-		memcpy(entry->what, what, sizeof(what));
-		entry->first_user = or_empty(user);
-	}
-}
-
-static void survey_type(struct hash_table *lacks, const char *user, int64_t code)
-{
-	if (!onnx_element(code))
-		lack(lacks, user, "the type %s", onnx_type_name(code));
-}
-
-static void survey_rank(struct hash_table *lacks, const char *user, size_t rank)
-{
-	if (rank > MAX_RANK)
-		lack(lacks, user, "tensors with over %d axes", MAX_RANK);
-}
-
-static void survey_tensor(struct hash_table *lacks, const char *user,
-			  const Onnx__TensorProto *tensor)
-{
-	survey_type(lacks, user, tensor->data_type);
-	survey_rank(lacks, user, tensor->n_dims);
-}
-
-static void survey_value(struct hash_table *lacks, const Onnx__ValueInfoProto *value)
-{
-	const Onnx__TypeProto *type = value->type;
-
-	if (!type || type->value_case == ONNX__TYPE_PROTO__VALUE__NOT_SET)
-		return;
-	if (type->value_case != ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE) {
-		lack(lacks, value->name, "sequences, maps, optional values and sparse tensors");
-		return;
-	}
-	if (type->tensor_type->elem_type != ONNX__TENSOR_PROTO__DATA_TYPE__UNDEFINED)
-		survey_type(lacks, value->name, type->tensor_type->elem_type);
-	if (type->tensor_type->shape)
-		survey_rank(lacks, value->name, type->tensor_type->shape->n_dim);
-}
-
-static void survey_attribute(struct hash_table *lacks, const char *user,
-			     const struct onnx_operator *known,
-			     const Onnx__AttributeProto *attribute)
-{
-	const char *name = or_empty(attribute->name);
+	static const char *const naming_types[] = { "to", "dtype", "output_dtype", "output_datatype" };
+	int64_t number = attribute->kind == ATTRIBUTE_INTEGER ? array_integer(&attribute->array, 0) : 0;
+	const char *name = attribute->name;
 
 	if (after_prefix(name, "value_string"))
-		survey_type(lacks, user, ONNX__TENSOR_PROTO__DATA_TYPE__STRING);
+		lack_add(graph, &node->lacks, node->name, LACK_TYPE, "string", "the type string");
 	else if (!operator_takes_attribute(known, name))
-		lack(lacks, user, "%s's attribute %s", known->name, name);
-	else if (attribute->t)
-		survey_tensor(lacks, user, attribute->t);
-	else if (streq(name, "to") && attribute->has_i)
-		survey_type(lacks, user, attribute->i);
-	else if (streq(name, "training_mode") && attribute->i)
-		lack(lacks, user, "%s in training mode", known->name);
-	else if (streq(name, "kernel_shape") && attribute->n_ints > SPATIAL_AXES)
-		lack(lacks, user, "%s over more than %d axes", known->name, SPATIAL_AXES);
+		lack_add(graph, &node->lacks, node->name, LACK_ATTRIBUTE, name, "%s's attribute %s",
+			 known->name, name);
+	else if (number && name_index(naming_types, ARRAY_SIZE(naming_types), name) >= 0)
+		lack_of_type(graph, &node->lacks, node->name, number);
+	else if (number && streq(name, "training_mode"))
+		lack_add(graph, &node->lacks, node->name, LACK_ATTRIBUTE, name, "%s in training mode",
+			 known->name);
+	else if (streq(name, "kernel_shape") && attribute->array.extent.dims[0] > SPATIAL_AXES)
+		lack_add(graph, &node->lacks, node->name, LACK_ATTRIBUTE, name,
+			 "%s over more than %d axes", known->name, SPATIAL_AXES);
 }
 
-static void survey_node(struct hash_table *lacks, const Onnx__NodeProto *node)
+/* Notes what the node lacks whatever its inputs are. Returns its operator, if we have that. */
+static const struct onnx_operator *survey(struct graph *graph, struct node *node)
 {
-	const char *type = or_empty(node->op_type);
-	const char *user =
-		*or_empty(node->name) || node->n_output == 0 ? node->name : node->output[0];
-	const struct onnx_operator *known = operator_find(type);
+	static const char *const shaped_by_data[] = { "Compress", "NonMaxSuppression", "NonZero",
+						      "Unique" };
+	const struct onnx_operator *known = library_find(graph, node->domain, node->type);
+	const char *type = node->type;
 
-	if (!is_standard_domain(node->domain)) {
-		lack(lacks, user, "the operator %s of the domain %s", type, node->domain);
+	if (known)
+		return known;
+	known = *node->domain ? NULL : operator_find(type);
+	if (*node->domain)
+		lack_add(graph, &node->lacks, node->name, LACK_OPERATOR, type,
+			 "the operator %s of the domain %s", type, node->domain);
+	else if (name_index(shaped_by_data, ARRAY_SIZE(shaped_by_data), type) >= 0 &&
+		 !(known && operator_is_ready(node)))
+		lack_add(graph, &node->lacks, node->name, known ? LACK_USE : LACK_OPERATOR, type,
+			 "the operator %s, as " SHAPED_BY_DATA, type);
+	else if (!known)
+		lack_add(graph, &node->lacks, node->name, LACK_OPERATOR, type, "the operator %s", type);
+	for (size_t i = 0; known && i < node->attribute_count; i++)
+		survey_attribute(graph, node, known, &node->attributes[i]);
+	if (known && streq(type, "BatchNormalization") && node->named_output_count > 1 && !node->lacks)
+		lack_add(graph, &node->lacks, node->name, LACK_ATTRIBUTE, "training_mode",
+			 "%s in training mode", type);
+	return known;
+}
+
+int node_lower(struct graph *graph, struct node *node, struct error *err)
+{
+	const struct onnx_operator *known = node->op ? NULL : survey(graph, node);
+
+	if (!known || node->lacks || !operator_is_ready(node) ||
+	    operator_lower(graph, node, known, err) == 0)
+		return 0;
+	if (err->kind == ERR_NOT_FOUND)
+		lack_add(graph, &node->lacks, node->name, LACK_USE, node->type, "the operator %s, as %s",
+			 node->type, err->message);
+	else if (err->kind == ERR_INPUT)
+		lack_add(graph, &node->lacks, node->name, NODE_FAULT, node->type, "%s", err->message);
+	return node->lacks ? 0 : fail_in_node(err, node);
+}
+
+/* The size that an input has for a symbol, or -1. */
+static int64_t size_of_symbol(const struct graph *graph, const char *symbol)
+{
+	for (const struct graph_input *input = graph->inputs;
+	     symbol && input < graph->inputs + graph->input_count; input++)
+		for (size_t axis = 0; axis < input->tensor->array.extent.rank; axis++)
+			if (input->symbols[axis] && streq(input->symbols[axis], symbol))
+				return input->tensor->array.extent.dims[axis];
+	return -1;
+}
+
+static void take_declared_shape(const struct graph *graph, struct tensor *tensor)
+{
+	const struct graph_input *value = tensor ? tensor->declared : NULL;
+	struct error ignored;
+	struct extent extent;
+
+	if (!value || !value->type || !value->has_rank)
 		return;
-	}
-	if (!known) {
-		lack(lacks, user, "the operator %s", type);
-		return;
-	}
-	for (size_t i = 0; i < node->n_attribute; i++)
-		survey_attribute(lacks, user, known, node->attribute[i]);
-	if (streq(type, "BatchNormalization") && node->n_output > 1 && *node->output[1])
-		lack(lacks, user, "%s in training mode", type);
+	extent = value->declared;
+	for (size_t axis = 0; axis < extent.rank; axis++)
+		if (extent.dims[axis] < 0)
+			extent.dims[axis] = size_of_symbol(graph, value->symbols[axis]);
+	tensor->array = (struct array){ value->type, extent, NULL };
+	tensor->has_extent = extent_check(&extent, &ignored) == 0;
 }
 
-static void survey_graph(struct hash_table *lacks, const Onnx__GraphProto *graph)
+static bool is_needed(const struct node *node)
 {
-	autotable used = NAME_TABLE(struct digest);
+	struct tensor *const *outputs = node->op ? node->outputs : node->named_outputs;
 
-	for (size_t i = 0; i < graph->n_node; i++) {
-		survey_node(lacks, graph->node[i]);
-		for (size_t j = 0; j < graph->node[i]->n_input; j++)
-			name_add(&used, graph->node[i]->input[j]);
-	}
-	for (size_t i = 0; i < graph->n_input; i++)
-		survey_value(lacks, graph->input[i]);
-	for (size_t i = 0; i < graph->n_output; i++)
-		survey_value(lacks, graph->output[i]);
-	for (size_t i = 0; i < graph->n_initializer; i++)
-		if (name_find(&used, or_empty(graph->initializer[i]->name)))
-			survey_tensor(lacks, graph->initializer[i]->name, graph->initializer[i]);
-	for (size_t i = 0; i < graph->n_sparse_initializer; i++) {
-		const Onnx__TensorProto *values = graph->sparse_initializer[i]->values;
-
-		lack(lacks, values ? values->name : NULL, "sparse initializers");
-	}
+	for (size_t i = 0; i < (node->op ? MAX_OUTPUTS : node->named_output_count); i++)
+		if (outputs[i] && outputs[i]->uses > 0)
+			return true;
+	return false;
 }
 
-/* The end of a long name is what tells it from others. */
-static void add_user(struct text *text, const char *user)
+static void remove_unneeded(struct graph *graph)
 {
-	autotext name = { 0 };
-	const char *shown;
-
-	text_add_utf8(&name, user);
-	shown = name.data + MAX(name.length, MAX_NAME_SHOWN) - MAX_NAME_SHOWN;
-	while ((*shown & 0xc0) == 0x80)
-		shown++;
-	text_printf(text, ", at '%s%s'", shown > name.data ? "..." : "", shown);
-}
-
-static void add_lacks(struct text *text, const struct hash_table *lacks)
-{
-	const struct lack *entries = lacks->items;
-
-	for (size_t i = 0; i < lacks->count; i++) {
-		text_printf(text, "\n  %s", entries[i].what);
-		if (!*entries[i].first_user || lacks->count > MAX_LACKS_IN_FULL)
+	graph_count_uses(graph);
+	FOR_EACH_NODE_BACKWARDS(node, graph) {
+		if (is_needed(node))
 			continue;
-		add_user(text, entries[i].first_user);
-		if (entries[i].count > 1)
-			text_printf(text, " and %zu more", entries[i].count - 1);
+		for (size_t i = 0; i < node->input_count; i++)
+			if (node->inputs[i])
+				node->inputs[i]->uses--;
+		node_remove(graph, node);
 	}
 }
 
-int onnx_check_support(const Onnx__GraphProto *graph, int64_t opset, struct error *err)
+static int refuse(const struct graph *graph, struct error *err)
 {
-	autotable lacks = NAME_TABLE(struct lack);
 	autotext list = { 0 };
 
-	if (opset > NEWEST_OPSET)
-		lack(&lacks, NULL, "opset %" PRId64 "; the newest that is known is %d", opset,
-		     NEWEST_OPSET);
-	survey_graph(&lacks, graph);
-	add_lacks(&list, &lacks);
-	if (lacks.count > 0)
-		return fail_input(err, "it needs what is not supported:%s", text_string(&list));
+	text_add_lacks(&list, graph->missing);
+	return fail_input(err, "it needs what is not supported:%s", text_string(&list));
+}
+
+static bool is_made_by_us(const struct tensor *tensor)
+{
+	return tensor && tensor->producer && tensor->producer->op;
+}
+
+/* What the nodes that go read becomes the outputs, and what they give the inputs. */
+static void cut_gaps(struct graph *graph)
+{
+	struct graph_input *inputs = graph_alloc(graph, graph->tensor_count, sizeof(*inputs));
+	struct graph_output *outputs = graph_alloc(graph, graph->tensor_count, sizeof(*outputs));
+
+	FOR_EACH_NODE(node, graph) {
+		for (size_t i = 0; !node->op && i < node->named_output_count; i++) {
+			if (node->named_outputs[i] && node->named_outputs[i]->has_extent) {
+				node->named_outputs[i]->role = INPUT;
+				node->named_outputs[i]->producer = NULL;
+			}
+		}
+		if (!node->op) {
+			node_remove(graph, node);
+			graph->nodes_left_out++;
+		}
+	}
+	graph->inputs = inputs;
+	graph->outputs = outputs;
+	graph->input_count = graph->output_count = 0;
+	FOR_EACH_NODE(node, graph)
+		for (size_t i = 0; i < node->input_count; i++)
+			if (node->inputs[i])
+				node->inputs[i]->uses--;
+	for (struct tensor *tensor = graph->newest_tensor; tensor; tensor = tensor->older) {
+		if (tensor->role == INPUT)
+			inputs[graph->input_count++].tensor = tensor;
+		else if (tensor->uses > 0 && is_made_by_us(tensor))
+			outputs[graph->output_count++] = (struct graph_output){ tensor->name, tensor };
+	}
+}
+
+static bool has_unlowered(const struct graph *graph)
+{
+	FOR_EACH_NODE(node, graph)
+		if (!node->op)
+			return true;
+	return false;
+}
+
+int graph_lower(struct graph *graph, bool allows_gaps, struct error *err)
+{
+	/* Lowering a node may put others after it. */
+	for (struct node *node = graph->first; node; node = node->next) {
+		bool is_gap;
+
+		if (node_lower(graph, node, err) < 0)
+			return failure(err);
+		is_gap = !node->op && (node->lacks || !operator_is_ready(node));
+		for (size_t i = 0; allows_gaps && is_gap && i < node->named_output_count; i++)
+			take_declared_shape(graph, node->named_outputs[i]);
+	}
+	if (graph->has_subgraphs || has_unlowered(graph))
+		remove_unneeded(graph);
+	for (size_t i = 0; !graph->lacks && i < graph->output_count; i++)
+		if (graph->outputs[i].tensor->sequence)
+			lack_of_containers(graph, &graph->lacks, graph->outputs[i].name);
+	lacks_gather(graph);
+	if (graph->missing && !allows_gaps)
+		return refuse(graph, err);
+	if (graph->missing) {
+		graph_count_uses(graph);
+		cut_gaps(graph);
+	}
+	FOR_EACH_NODE(node, graph)
+		if (!node->op)
+			return fail_input(err, "node '%s' (%s): %s", node->name, node->type,
+					  node->lacks ? node->lacks->what : "an input has no shape");
 	return 0;
+}
+
+int graph_check_support(struct graph *graph, struct error *err)
+{
+	bool is_hopeless = graph->lacks != NULL;
+
+	remove_unneeded(graph);
+	FOR_EACH_NODE(node, graph) {
+		survey(graph, node);
+		is_hopeless |= !node->is_in_subgraph && node->lacks && node->lacks->kind != LACK_USE;
+	}
+	if (!is_hopeless)
+		return 0;
+	lacks_gather(graph);
+	return refuse(graph, err);
 }

@@ -25,11 +25,11 @@ static void add_products(const struct conv_params *params, const struct array *i
 		int64_t line = (channel * sizes.dims[0] + layer) * sizes.dims[1] + row;
 		bool has_line =
 			layer >= 0 && layer < sizes.dims[0] && row >= 0 && row < sizes.dims[1];
-		double weight = array_float(w, first_weight + i);
+		double weight = array_real(w, first_weight + i);
 
 		for (int64_t j = 0; j < count; j++, column += window->stride[2])
 			sums[j] += weight * (has_line && column >= 0 && column < width
-						     ? array_float(x, line * width + column)
+						     ? array_real(x, line * width + column)
 						     : 0);
 	}
 }
@@ -50,8 +50,8 @@ static void evaluate_conv(const struct node *node, const struct array *inputs, v
 		memset(sums, 0, (size_t)count * sizeof(*sums));
 		add_products(node->params, inputs, plane, at, sums, count);
 		for (int64_t i = 0; i < count; i++)
-			((float *)outputs[0])[first + i] = product_finish(
-				node, inputs, sums[i], plane % extent->dims[1], first + i);
+			store_real(inputs->type, outputs[0], first + i,
+				   product_finish(node, inputs, sums[i], plane % extent->dims[1], first + i));
 	}
 }
 

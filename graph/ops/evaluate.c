@@ -13,13 +13,14 @@ static int check_indices(const struct node *node, const struct array *inputs, st
 
 	for (int64_t i = 0, count = extent_count(&indices->extent); i < count; i++) {
 		int64_t index = array_integer(indices, i);
+		int64_t size = indexing.sizes[(size_t)i % indexing.count];
 
-		if (index < -indexing.size || index >= indexing.size)
+		if (index < -size || index >= size)
 			return fail_input(err,
 					  "element %" PRId64 " of '%s' is %" PRId64
 					  ", which is no index into %" PRId64 " rows",
 					  i, node->inputs[indexing.input]->name, index,
-					  indexing.size);
+					  size);
 	}
 	return 0;
 }
@@ -41,6 +42,8 @@ int node_evaluate(const struct node *node, const struct array *inputs, struct ar
 		return 0;
 	if (node->op->indexing && check_indices(node, inputs, err) < 0)
 		return fail_in_node(err, node);
+	if (node->op->call)
+		return node->op->call(node, inputs, outputs, err);
 	node->op->evaluate(node, inputs, outputs);
 	return 0;
 }
@@ -70,6 +73,9 @@ static int evaluate(struct graph *graph, struct tensor *tensor, size_t depth, st
 	if (tensor->role == INPUT)
 		return fail_input(err, "it depends on the input '%s'; give that with --input",
 				  tensor->name);
+	if (!tensor->producer->op || tensor->producer->op->call)
+		return fail_input(err, "it depends on what the operator %s gives",
+				  tensor->producer->type);
 	if (depth > MAX_DEPTH)
 		return fail_input(err, "it depends on a chain of over %d nodes", MAX_DEPTH);
 	for (size_t i = 0; i < tensor->producer->input_count; i++)

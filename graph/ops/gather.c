@@ -56,7 +56,7 @@ static struct indexing indexing_of(const struct node *node)
 {
 	const struct gather_params *params = node->params;
 
-	return (struct indexing){ 1, node->inputs[0]->array.extent.dims[params->axis] };
+	return (struct indexing){ 1, &node->inputs[0]->array.extent.dims[params->axis], 1 };
 }
 
 const struct op gather_op = {

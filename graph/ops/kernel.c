@@ -183,10 +183,13 @@ struct literal literal_of_array(const struct array *scalar)
 {
 	struct literal literal;
 
-	if (scalar->type == FLOAT32)
-		return literal_of_float(array_float(scalar, 0));
-	snprintf(literal.string, sizeof(literal.string), "((%s)%#" PRIx64 ")",
-		 scalar->type->device_type, (uint64_t)array_integer(scalar, 0));
+	if (scalar->type == FLOAT32 || (scalar->type == FLOAT64 && !isfinite(array_real(scalar, 0))))
+		return literal_of_float((float)array_real(scalar, 0));
+	if (scalar->type == FLOAT64)
+		snprintf(literal.string, sizeof(literal.string), "(%a)", array_real(scalar, 0));
+	else
+		snprintf(literal.string, sizeof(literal.string), "((%s)%#" PRIx64 ")",
+			 scalar->type->device_type, dtype_load(scalar->type, scalar->data, 0));
 	return literal;
 }
 

@@ -17,10 +17,10 @@ static void evaluate_lrn(const struct node *node, const struct array *inputs, vo
 
 		for (int64_t other = MAX(own - (params->neighbours - 1) / 2, 0); other <= last;
 		     other++)
-			squares += pow(array_float(inputs, i + (other - own) * area), 2);
+			squares += pow(array_real(inputs, i + (other - own) * area), 2);
 		squares *= params->alpha / (double)params->neighbours;
-		((float *)outputs[0])[i] =
-			(float)(array_float(inputs, i) / pow(params->bias + squares, params->beta));
+		store_real(inputs->type, outputs[0], i,
+			   array_real(inputs, i) / pow(params->bias + squares, params->beta));
 	}
 }
 

@@ -6,15 +6,18 @@
 
 _Static_assert(1 + MAX_FORMULA_INPUTS <= KERNEL_MAX_OPERANDS, "a kernel takes all the inputs");
 
-void node_set_function(struct graph *graph, struct node *node, const struct function *function,
-		       const struct dtype *type)
+void formula_set(struct formula *formula, const struct function *function, const struct dtype *type)
 {
-	struct formula *formula = node_set_op(graph, node, &map_op);
-
 	formula->count = 1;
 	formula->terms[0] = (struct term){ .function = function, .type = type };
 	for (size_t i = 0; i < function->arity; i++)
 		formula->terms[0].operands[i] = (uint8_t)i;
+}
+
+void node_set_function(struct graph *graph, struct node *node, const struct function *function,
+		       const struct dtype *type)
+{
+	formula_set(node_set_op(graph, node, &map_op), function, type);
 }
 
 const struct function *node_function(const struct node *node)
@@ -32,17 +35,10 @@ const struct function *node_function(const struct node *node)
 static struct scalar term_value(const struct term *term, const struct scalar *values)
 {
 	struct scalar operands[MAX_ARITY];
-	int64_t integer;
-	double real;
 
 	for (size_t i = 0; i < term->function->arity; i++)
 		operands[i] = values[term->operands[i]];
-	if (is_real(term->type)) {
-		real = dtype_round(term->type, term->function->real(operands));
-		return (struct scalar){ real, integer_of_real(real), true };
-	}
-	integer = dtype_widen(term->type, term->function->integer(operands));
-	return (struct scalar){ (double)integer, integer, false };
+	return function_value(term->function, term->type, operands);
 }
 
 static void evaluate_map(const struct node *node, const struct array *inputs, void *const *outputs)
@@ -59,19 +55,12 @@ static void evaluate_map(const struct node *node, const struct array *inputs, vo
 		strides[j] = strides_broadcast(&inputs[j].extent, &strides[j], &result->extent);
 	}
 	for (int64_t i = 0; i < count; i++, index_advance(at, &result->extent)) {
-		for (size_t j = 0; j < node->input_count; j++) {
-			int64_t from = index_offset(at, result->extent.rank, &strides[j]);
-
-			values[j] = (struct scalar){ array_real(&inputs[j], from),
-						     array_integer(&inputs[j], from),
-						     is_real(inputs[j].type) };
-		}
+		for (size_t j = 0; j < node->input_count; j++)
+			values[j] = scalar_at(&inputs[j],
+					      index_offset(at, result->extent.rank, &strides[j]));
 		for (size_t j = 0; j < formula->count; j++)
 			values[MAX_FORMULA_INPUTS + j] = term_value(&formula->terms[j], values);
-		if (last->is_real)
-			store_real(result->type, outputs[0], i, last->real);
-		else
-			store_integer(result->type, outputs[0], i, last->integer);
+		scalar_store(result->type, outputs[0], i, *last);
 	}
 }
 
@@ -87,34 +76,47 @@ static struct array known_of(const struct node *node, size_t operand)
 	return (struct array){ .type = node->inputs[operand]->array.type };
 }
 
-static const char *code_of(const struct node *node, const struct term *term)
+/* An expression of the variables whose numbers are the term's operands. */
+static void add_code(struct text *text, const struct term *term, const struct array *operands)
 {
-	const struct function *function = term->function;
-	struct array operands[MAX_ARITY];
-	const char *code;
+	text_printf(text, "(%s)(", term->type->device_type);
+	for (const char *at = function_code(term->function, term->type, operands); *at; at++) {
+		if (*at == '$')
+			text_printf(text, "(v%d)", term->operands[*++at - '0']);
+		else
+			text_add_bytes(text, at, 1);
+	}
+	text_add(text, ")");
+}
 
-	for (size_t i = 0; i < function->arity; i++)
-		operands[i] = known_of(node, term->operands[i]);
-	if (function->special_code && (code = function->special_code(term->type, operands)))
-		return code;
-	return function->integer_code && !is_real(term->type) ? function->integer_code
-							      : function->code;
+void kernel_define_function(struct kernel *kernel, const char *name, size_t count,
+			    const struct function *function, const struct dtype *type)
+{
+	struct term term = { .function = function, .type = type };
+	struct array operands[MAX_ARITY];
+	autotext macro = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		operands[i] = (struct array){ .type = type };
+		term.operands[i] = (uint8_t)i;
+		text_printf(&macro, "%sv%zu", i > 0 ? ", " : "", i);
+	}
+	text_add(&macro, ") (");
+	add_code(&macro, &term, operands);
+	kernel_define(kernel, "%s(%s)", name, text_string(&macro));
 }
 
 static void add_term(struct text *text, const struct node *node, size_t index)
 {
 	const struct formula *formula = node->params;
 	const struct term *term = &formula->terms[index];
-	const char *type = term->type->device_type;
+	struct array operands[MAX_ARITY];
 
-	text_printf(text, "const %s v%zu = (%s)(", type, MAX_FORMULA_INPUTS + index, type);
-	for (const char *at = code_of(node, term); *at; at++) {
-		if (*at == '$')
-			text_printf(text, "v%d", term->operands[*++at - '0']);
-		else
-			text_add_bytes(text, at, 1);
-	}
-	text_add(text, "); ");
+	for (size_t i = 0; i < term->function->arity; i++)
+		operands[i] = known_of(node, term->operands[i]);
+	text_printf(text, "const %s v%zu = ", term->type->device_type, MAX_FORMULA_INPUTS + index);
+	add_code(text, term, operands);
+	text_add(text, "; ");
 }
 
 static void add_load(struct text *text, const struct node *node, size_t index,

@@ -22,8 +22,14 @@ struct formula {
 
 extern const struct op map_op;
 
-/* Makes the node a map that is @function of its inputs, in order. */
+/* Makes a zeroed formula @function of its inputs, in order. */
+void formula_set(struct formula *formula, const struct function *function, const struct dtype *type);
+/* Makes the node a map with such a formula. */
 void node_set_function(struct graph *graph, struct node *node, const struct function *function,
 		       const struct dtype *type);
 /* The function, if the node is such a map. Else NULL, as for a NULL node. */
 const struct function *node_function(const struct node *node);
+
+/* For other operations' kernels: defines a macro of @count operands, which are all of @type. */
+void kernel_define_function(struct kernel *kernel, const char *name, size_t count,
+			    const struct function *function, const struct dtype *type);

@@ -42,16 +42,15 @@ static void evaluate_matmul(const struct node *node, const struct array *inputs,
 		double sum = 0;
 
 		for (int64_t p = 0; p < a.depth; p++, in_a += a.step, in_b += b.step) {
-			if (inputs->type == FLOAT32)
-				sum += (double)array_float(&inputs[0], in_a) *
-				       array_float(&inputs[1], in_b);
+			if (is_real(inputs->type))
+				sum += array_real(&inputs[0], in_a) * array_real(&inputs[1], in_b);
 			else
 				whole += (uint64_t)array_integer(&inputs[0], in_a) *
 					 (uint64_t)array_integer(&inputs[1], in_b);
 		}
-		if (inputs->type == FLOAT32)
-			((float *)outputs[0])[i] =
-				product_finish(node, inputs, sum, at[extent->rank - 1], i);
+		if (is_real(inputs->type))
+			store_real(inputs->type, outputs[0], i,
+				   product_finish(node, inputs, sum, at[extent->rank - 1], i));
 		else
 			store_integer(inputs->type, outputs[0], i, (int64_t)whole);
 	}

@@ -1,4 +1,4 @@
-/* Matrix products. Those of floats run as the task gemm, and the rest by their definition. */
+/* Matrix products. Those of float32 run as the task gemm, and the rest by their definition. */
 #pragma once
 
 #include "graph/ops/product.h"

@@ -16,6 +16,12 @@ enum rounding always_rounds_a_sum(const struct node *node)
 	return ROUNDS_A_SUM;
 }
 
+enum rounding always_jumps(const struct node *node)
+{
+	(void)node;
+	return JUMPS;
+}
+
 void *node_set_op(struct graph *graph, struct node *node, const struct op *op)
 {
 	node->op = op;

@@ -47,10 +47,11 @@ struct epilogue {
 	struct activation *activation;
 };
 
-/* An input whose elements pick from an axis of @size. A negative one counts from the end. */
+/* An input whose elements pick from axes of @sizes, in turn. A negative one counts from the end. */
 struct indexing {
 	size_t input;
-	int64_t size;
+	const int64_t *sizes;
+	size_t count;
 };
 
 /* What a node makes of a change in the last bits of its inputs. */
@@ -76,6 +77,9 @@ struct op {
 	/* The result may overwrite an input, which the kernel must then read through it. */
 	bool works_in_place;
 
+	/* For one that is a function on the host, and has neither evaluate() nor a kernel. */
+	int (*call)(const struct node *node, const struct array *inputs, void *const *outputs,
+		    struct error *err);
 	/* For the verifier: whether the inputs, the parameters and the result agree. */
 	bool (*is_sound)(const struct node *node);
 	enum rounding (*rounding)(const struct node *node);
@@ -94,6 +98,7 @@ struct op {
 bool node_keeps_type(const struct node *node);
 bool node_keeps_shape(const struct node *node);
 enum rounding always_rounds_a_sum(const struct node *node);
+enum rounding always_jumps(const struct node *node);
 
 /* Returns the node's new parameters, zeroed. */
 void *node_set_op(struct graph *graph, struct node *node, const struct op *op);

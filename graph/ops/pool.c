@@ -27,7 +27,7 @@ static struct pooled pool_window(const struct pool_params *params, const struct 
 
 	for (int64_t i = extent_count(&taps); i > 0; i--, index_advance(tap, &taps)) {
 		bool is_inside = true, is_in_padding = true;
-		float value;
+		double value;
 
 		for (size_t axis = 0; axis < SPATIAL_AXES; axis++) {
 			from[axis] = window_position(window, axis, at[axis], tap[axis]);
@@ -37,7 +37,7 @@ static struct pooled pool_window(const struct pool_params *params, const struct 
 		counted += params->counts_padding ? is_in_padding : is_inside;
 		if (!is_inside)
 			continue;
-		value = array_float(channel, index_offset(from, SPATIAL_AXES, &strides));
+		value = array_real(channel, index_offset(from, SPATIAL_AXES, &strides));
 		if (params->averages)
 			pooled.value += value;
 		else if (pooled.index < 0 || value > pooled.value ||
@@ -45,23 +45,23 @@ static struct pooled pool_window(const struct pool_params *params, const struct 
 			pooled = (struct pooled){ value,
 						  index_offset(from, SPATIAL_AXES, &counting) };
 	}
-	pooled.value /= params->averages ? (double)MAX(counted, 1) : 1;
+	pooled.value /= params->averages && !params->only_sums ? (double)MAX(counted, 1) : 1;
 	return pooled;
 }
 
 static void evaluate_pool(const struct node *node, const struct array *inputs, void *const *outputs)
 {
 	const struct extent positions = spatial_extent(&node->outputs[0]->array.extent);
-	struct array channel = { FLOAT32, spatial_extent(&inputs->extent), NULL };
+	struct array channel = { inputs->type, spatial_extent(&inputs->extent), NULL };
 	int64_t at[SPATIAL_AXES] = { 0 }, count = tensor_elements(node->outputs[0]);
 
 	for (int64_t i = 0; i < count; i++, index_advance(at, &positions)) {
 		int64_t first = i / extent_count(&positions) * extent_count(&channel.extent);
 		struct pooled pooled;
 
-		channel.data = (const char *)inputs->data + first * (int64_t)sizeof(float);
+		channel.data = (const char *)inputs->data + first * (int64_t)element_bytes(inputs->type);
 		pooled = pool_window(node->params, &channel, at);
-		((float *)outputs[0])[i] = (float)pooled.value;
+		store_real(inputs->type, outputs[0], i, pooled.value);
 		if (node->outputs[1])
 			((int64_t *)outputs[1])[i] = first + MAX(pooled.index, 0);
 	}
@@ -91,7 +91,10 @@ static void emit_pool(const struct node *node, struct kernel *kernel)
 	if (kernel_column_axis(kernel) < 2)
 		kernel->lanes = SUM_LANES;
 	kernel_read(kernel, "x", input, &(struct strides){ { strides[0], strides[1] } });
+	kernel_define(kernel, "NUMBER_TYPE %s", input->array.type == FLOAT64 ? "double" : "float");
+	kernel_define(kernel, "IS_REAL %d", is_real(input->array.type));
 	kernel_define(kernel, "AVERAGES %d", params->averages);
+	kernel_define(kernel, "DIVIDES %d", params->averages && !params->only_sums);
 	kernel_define(kernel, "COUNTS_PADDING %d", params->counts_padding);
 	if (node->outputs[1])
 		emit_indices(node, kernel);

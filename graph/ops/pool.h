@@ -6,6 +6,7 @@
 struct pool_params {
 	struct window window;
 	bool averages, counts_padding, has_column_major_indices;
+	bool only_sums; /* of one that averages */
 };
 
 /* It gives the values, and perhaps the indices of the maxima. */

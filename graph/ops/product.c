@@ -1,21 +1,21 @@
 #include "graph/ops/product.h"
 
-float product_finish(const struct node *node, const struct array *inputs, double sum,
+double product_finish(const struct node *node, const struct array *inputs, double sum,
 		     int64_t filter, int64_t index)
 {
 	const struct activation *activation = node->op->epilogue(node).activation;
 
 	if (node->inputs[PRODUCT_BIAS])
-		sum += array_float(&inputs[PRODUCT_BIAS], filter);
+		sum += array_real(&inputs[PRODUCT_BIAS], filter);
 	if (node->inputs[PRODUCT_RESIDUAL])
-		sum += array_float(&inputs[PRODUCT_RESIDUAL], index);
+		sum += array_real(&inputs[PRODUCT_RESIDUAL], index);
 	if (activation->kind == ACTIVATION_RELU && sum < 0)
 		sum = 0;
 	if (activation->kind == ACTIVATION_CLIP)
 		sum = sum < activation->low    ? activation->low
 		      : sum > activation->high ? activation->high
 					       : sum;
-	return (float)sum;
+	return sum;
 }
 
 bool product_is_sound(const struct node *node)

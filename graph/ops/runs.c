@@ -4,15 +4,13 @@
 
 #define MAX_RUN_INPUTS 3
 
-/* Returns the first run, and the shape that the runs' starts make. */
-static struct element_run first_run(const struct node *node, struct extent *starts)
+struct element_run first_run(const struct extent *extent, unsigned axes, struct extent *starts)
 {
-	const struct reduction_params *params = node->params;
-	struct element_run run = { .extent = node->inputs[0]->array.extent };
+	struct element_run run = { .extent = *extent };
 
 	*starts = run.extent;
 	for (size_t axis = 0; axis < starts->rank; axis++)
-		(params->axes >> axis & 1 ? starts : &run.extent)->dims[axis] = 1;
+		(axes >> axis & 1 ? starts : &run.extent)->dims[axis] = 1;
 	run.length = extent_count(&run.extent);
 	return run;
 }
@@ -20,8 +18,9 @@ static struct element_run first_run(const struct node *node, struct extent *star
 void runs_evaluate(const struct node *node, const struct array *inputs, void *const *outputs,
 		   run_function *function)
 {
+	const struct reduction_params *params = node->params;
 	struct extent starts;
-	struct element_run run = first_run(node, &starts);
+	struct element_run run = first_run(&inputs->extent, params->axes, &starts);
 
 	for (int64_t count = extent_count(&starts); run.number < count; run.number++) {
 		function(node, inputs, &run, outputs);
@@ -58,8 +57,7 @@ double run_mean(const struct element_run *run, const struct array *array)
 	return sum / (double)run->length;
 }
 
-/* Defines NAME_ALONG(i), the offset of a run's element. They are numbered in row-major order. */
-static void define_along(struct kernel *kernel, const char *name, const struct element_run *run,
+void kernel_define_along(struct kernel *kernel, const char *name, const struct element_run *run,
 			 const struct strides *strides)
 {
 	struct text *text = &kernel->macros;
@@ -86,8 +84,10 @@ void kernel_start_runs(struct kernel *kernel, const char *body, const struct nod
 		       const char *const *names, double cost)
 {
 	struct strides strides[MAX_RUN_INPUTS + MAX_OUTPUTS] = { 0 };
+	const struct reduction_params *params = node->params;
 	struct extent starts;
-	const struct element_run run = first_run(node, &starts);
+	const struct element_run run =
+		first_run(&node->inputs[0]->array.extent, params->axes, &starts);
 
 	for (size_t i = 0; i < node->input_count; i++)
 		if (node->inputs[i])
@@ -101,11 +101,11 @@ void kernel_start_runs(struct kernel *kernel, const char *body, const struct nod
 	kernel->cost = cost * (double)run.length;
 	kernel_define_size(kernel, run.length, "LENGTH");
 	kernel_write(kernel, "y", node->outputs[0]);
-	define_along(kernel, "y", &run, &node->outputs[0]->layout.strides);
+	kernel_define_along(kernel, "y", &run, &node->outputs[0]->layout.strides);
 	for (size_t i = 0; i < node->input_count; i++) {
 		if (node->inputs[i]) {
 			kernel_read(kernel, names[i], node->inputs[i], &strides[i]);
-			define_along(kernel, names[i], &run, &strides[i]);
+			kernel_define_along(kernel, names[i], &run, &strides[i]);
 		}
 	}
 }

@@ -29,9 +29,10 @@ static struct tensor *beside_constant(const struct tensor *tensor, const struct 
 
 static struct tensor *averaged(const struct tensor *tensor)
 {
-	return tensor && tensor->producer && tensor->producer->op == &mean_op
-		       ? tensor->producer->inputs[0]
-		       : NULL;
+	const struct node *node = tensor ? tensor->producer : NULL;
+	const struct reduction_params *params = node && node->op == &reduce_op ? node->params : NULL;
+
+	return params && params->averages ? node->inputs[0] : NULL;
 }
 
 static unsigned axes_averaged(const struct tensor *mean)
@@ -72,7 +73,7 @@ static int fuse_layer_norms(struct pass_run *run, struct error *err)
 	FOR_EACH_NODE(node, run->graph) {
 		const struct tensor *y = node->outputs[0];
 		struct tensor *inputs[3];
-		struct reduction_params params;
+		struct reduction_params params, *own;
 
 		inputs[0] = normalised(beside_constant(beside_constant(y, &fn_add, &inputs[2]),
 						       &fn_mul, &inputs[1]),
@@ -80,7 +81,9 @@ static int fuse_layer_norms(struct pass_run *run, struct error *err)
 		if (!inputs[0] || y->array.type != FLOAT32 ||
 		    !extent_equal(&inputs[0]->array.extent, &y->array.extent))
 			continue;
-		memcpy(node_set_op(run->graph, node, &layer_norm_op), &params, sizeof(params));
+		own = node_set_op(run->graph, node, &layer_norm_op);
+		own->axes = params.axes;
+		own->epsilon = params.epsilon;
 		node->type = layer_norm_op.name;
 		node_set_inputs(run->graph, node, inputs, ARRAY_SIZE(inputs));
 		run->figures[0]++;

@@ -72,6 +72,9 @@ bool node_fits_layout(const struct node *node, const struct pass_options *option
 
 	if (node->op->keeps_order && !node->is_view)
 		return can_copy_into_result(node);
+	for (size_t i = 0; node->op->call && i < MAX_OUTPUTS; i++)
+		if (node->outputs[i] && node->outputs[i]->layout.root != node->outputs[i])
+			return false;
 	if (!task)
 		return true;
 	for (size_t i = 0; i < node->input_count; i++)
@@ -127,7 +130,7 @@ static bool prefers_channels_last(const struct planner *planner, const struct no
 {
 	const struct tensor *result = node->outputs[0];
 
-	if (!planner->run->is_enabled)
+	if (!planner->run->is_enabled || node->op->call)
 		return false;
 	if (planner->feeds_image_task[result->id])
 		return true;
@@ -173,8 +176,7 @@ static int choose_layouts(struct pass_run *run, struct error *err)
 	struct graph *graph = run->graph;
 	struct planner planner = { .run = run };
 
-	if (graph_separate_padding(graph, err) < 0)
-		return failure(err);
+	(void)err;
 	graph_separate_outputs(graph);
 	planner.feeds_image_task = xcalloc(graph->tensor_count, sizeof(bool));
 	find_images(&planner);

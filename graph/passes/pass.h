@@ -7,6 +7,7 @@ struct pass_options {
 	unsigned disabled; /* a bit for each pass */
 	bool has_pointers; /* a built-in task can be given the middle of a buffer */
 	size_t alignment;  /* of a buffer in the arena */
+	bool allows_gaps;  /* the model will not run, so what we lack may be left out */
 };
 
 /* What a pass is given, and where it says what it saved. */
@@ -39,8 +40,6 @@ void graph_separate_outputs(struct graph *graph);
 
 /* sensitivity.c. Sets that of each tensor, and sums_as_written. No formula may be fused yet. */
 void graph_find_sensitivity(struct graph *graph);
-/* padding.c. Moves a convolution's padding to a node of its own, unless its weights are finite. */
-int graph_separate_padding(struct graph *graph, struct error *err);
 
 /* layout.c. Whether the node's kernel can reach its tensors where they now lie. */
 bool node_fits_layout(const struct node *node, const struct pass_options *options);

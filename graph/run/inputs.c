@@ -110,18 +110,21 @@ static int bind_extent(struct binder *binder, struct graph_input *input,
 	return extent_check(extent, err);
 }
 
+/* From @file, if that is what @value names and it has been read already. */
 static int bind_value(struct binder *binder, struct graph_input *input, const char *value,
-		      struct error *err)
+		      const struct text *file, struct error *err)
 {
 	const struct expectation expected = { input->tensor->array.type, input->has_rank,
-					      input->declared };
+					      input->declared, input->tensor->name };
 	bool *is_given = &binder->is_given[input - binder->graph->inputs];
 	struct array array;
 
 	if (*is_given)
 		return fail_input(err, "the input '%s' is given twice", input->tensor->name);
 	*is_given = true;
-	if (array_read(value, &expected, &binder->graph->arena, &array, err) < 0 ||
+	if (file && array_parse(file, &expected, &binder->graph->arena, &array, err) < 0)
+		return fail_at(err, "input '%s': %s", input->tensor->name, value);
+	if ((!file && array_read(value, &expected, &binder->graph->arena, &array, err) < 0) ||
 	    bind_extent(binder, input, &array.extent, err) < 0)
 		return fail_at(err, "input '%s'", input->tensor->name);
 	input->tensor->array = array;
@@ -137,6 +140,34 @@ static struct graph_input *nth_input(const struct graph *graph, size_t number)
 	return NULL;
 }
 
+/* A JSON file may have several, each under its name. Any other is for the model's only input. */
+static int read_unnamed_file(struct binder *binder, const char *path, struct error *err)
+{
+	struct graph *graph = binder->graph;
+	bool has_one_input = nth_input(graph, 0) && !nth_input(graph, 1);
+	autotext names = { 0 };
+	autotext file = { 0 };
+
+	if (array_file_read(path, &file, err) < 0)
+		return failure(err);
+	text_add_array_names(&names, &file);
+	if (has_one_input && names.length <= strlen(text_string(&names)) + 1)
+		return bind_value(binder, nth_input(graph, 0), path, &file, err);
+	if (names.length == 0)
+		return fail_unknown(graph, "--input", path, err);
+	for (const char *name = names.data; name < names.data + names.length; name += strlen(name) + 1) {
+		struct graph_input *input = graph->inputs;
+
+		while (input < graph->inputs + graph->input_count && !streq(input->tensor->name, name))
+			input++;
+		if (input == graph->inputs + graph->input_count)
+			return fail_unknown(graph, "the JSON key", name, err);
+		if (bind_value(binder, input, path, &file, err) < 0)
+			return failure(err);
+	}
+	return 0;
+}
+
 /* A semicolon ends a value only before another input's name. One input needs no name. */
 static int read_input_option(struct binder *binder, const char *word, struct error *err)
 {
@@ -145,14 +176,16 @@ static int read_input_option(struct binder *binder, const char *word, struct err
 	struct graph_input *input = input_named_in(graph, word, &value);
 	autofree char *own = NULL;
 
-	if (!input && !nth_input(graph, 1) && (!strpbrk(word, "=:") || access(word, F_OK) == 0))
+	if (!input && access(word, F_OK) == 0 && !is_literal(word))
+		return read_unnamed_file(binder, word, err);
+	if (!input && !nth_input(graph, 1) && !strpbrk(word, "=:"))
 		input = nth_input(graph, 0);
 	if (!input)
 		return fail_unknown(graph, "--input", word, err);
 	for (end = value; *end && !(*end == ';' && input_named_in(graph, end + 1, &unused));)
 		end++;
 	own = xstrndup(value, (size_t)(end - value));
-	if (bind_value(binder, input, own, err) < 0)
+	if (bind_value(binder, input, own, NULL, err) < 0)
 		return failure(err);
 	return *end ? read_input_option(binder, end + 1, err) : 0;
 }
@@ -165,7 +198,7 @@ static int read_data_set(struct binder *binder, const char *dir, struct error *e
 		autofree char *path = format_string("%s/input_%zu.pb", dir, i);
 
 		if (!binder->is_given[input - binder->graph->inputs] && access(path, F_OK) == 0 &&
-		    bind_value(binder, input, path, err) < 0)
+		    bind_value(binder, input, path, NULL, err) < 0)
 			return failure(err);
 	}
 	return 0;

@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/replacement.h"
 #include "graph/io/io.h"
-#include "graph/ops/evaluate.h"
 #include "graph/run/dump.h"
 #include "graph/run/run.h"
 
@@ -81,19 +80,6 @@ static int look_at(struct inspection *inspection, const struct tensor *tensor, s
 	return check_range(inspection, tensor, array, err);
 }
 
-/* Before the node runs, since it may write over its inputs. */
-static int evaluate_plainly(struct instance *instance, const struct node *node, struct arena *arena,
-			    struct array *results, struct error *err)
-{
-	struct array *inputs = xarena_alloc(arena, node->input_count, sizeof(*inputs));
-
-	for (size_t i = 0; i < node->input_count; i++)
-		if (node->inputs[i] &&
-		    instance_read(instance, node->inputs[i], arena, &inputs[i], err) < 0)
-			return fail_in_node(err, node);
-	return node_evaluate(node, inputs, arena, results, err);
-}
-
 static int inspect_node(struct inspection *inspection, const struct node *node, size_t *step,
 			struct error *err)
 {
@@ -102,8 +88,9 @@ static int inspect_node(struct inspection *inspection, const struct node *node, 
 	autoarena arena = { 0 };
 	double difference;
 
-	if (given(run, RUN_CHECK_VALUES) &&
-	    evaluate_plainly(run->copies, node, &arena, plain, err) < 0)
+	/* Before the node runs, since it may write over its inputs. */
+	if (given(run, RUN_CHECK_VALUES) && node->op->evaluate &&
+	    instance_evaluate(run->copies, node, &arena, plain, err) < 0)
 		return failure(err);
 	for (; *step < run->schedule.step_count && run->schedule.steps[*step].node == node;
 	     (*step)++)
@@ -115,7 +102,7 @@ static int inspect_node(struct inspection *inspection, const struct node *node, 
 			continue;
 		if (look_at(inspection, node->outputs[i], &arena, &actual, err) < 0)
 			return failure(err);
-		if (!plain[i].data || array_compare(&actual, &plain[i], run->options.tolerance,
+		if (!plain[i].data || array_compare(&actual, &plain[i], run_tolerance(run, actual.type),
 						    &difference, err) == 0)
 			continue;
 		error_prefix(err, "node '%s' (%s) differs from its plain definition", node->name,

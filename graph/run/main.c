@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "base/overwrite.h"
 #include "graph/ir/dot.h"
+#include "graph/onnx/lower/library.h"
+#include "graph/onnx/support.h"
 #include "graph/run/report.h"
 
 static void run_free(struct run *run)
@@ -23,11 +25,41 @@ static int write_graph(const struct run *run, enum run_option option, struct err
 	return given(run, option) ? graph_write_dot(&run->graph, given(run, option), err) : 0;
 }
 
+static bool runs_model(const struct run *run)
+{
+	return !given(run, RUN_TUNE_ONLY) && !given(run, RUN_LIST_WORKLOADS);
+}
+
+static int load_libraries(struct run *run, struct error *err)
+{
+	const char *path;
+
+	for (size_t next = 0; (path = run_option_next(run->invocation, RUN_LIBRARY, &next));) {
+		overwrite_forbid(path);
+		if (library_load(&run->graph, path, err) < 0)
+			return fail_at(err, "--c-opr-lib");
+	}
+	return 0;
+}
+
+/* Nobody should have to find the right inputs for a model, only to be told that it cannot run. */
+static int bind_inputs(struct run *run, struct error *err)
+{
+	struct error refusal;
+
+	if (run_bind_inputs(run, err) == 0)
+		return 0;
+	if (!runs_model(run) || graph_check_support(&run->graph, &refusal) == 0)
+		return failure(err);
+	*err = refusal;
+	return fail_at(err, "%s", run->invocation->words[0]);
+}
+
 static int optimise(struct run *run, struct pass_result *results, struct error *err)
 {
 	bool is_host = run->runtime.backend->is_host;
 	const struct pass_options options = { run->options.disabled_passes, is_host,
-					      runtime_alignment(&run->runtime) };
+					      runtime_alignment(&run->runtime), !runs_model(run) };
 
 	for (enum pass_id id = 0; id < PASS_COUNT; id++)
 		if (pass_apply(&run->graph, id, &options, &results[id], err) < 0)
@@ -42,11 +74,11 @@ static int load(struct run *run, struct error *err)
 	struct model_summary summary;
 	double start = clock_now();
 
-	if (onnx_load(run->invocation->words[0], &run->graph, &summary, err) < 0 ||
-	    run_bind_inputs(run, err) < 0 || write_graph(run, RUN_GRAPH_BEFORE, err) < 0 ||
+	if (load_libraries(run, err) < 0 || onnx_load(run->invocation->words[0], &run->graph, &summary, err) < 0 ||
+	    bind_inputs(run, err) < 0 || write_graph(run, RUN_GRAPH_BEFORE, err) < 0 ||
 	    runtime_find(&run->runtime, run->options.device, run->options.threads, err) < 0 ||
 	    optimise(run, results, err) < 0 || write_graph(run, RUN_GRAPH_AFTER, err) < 0 ||
-	    run_read_expected(run, err) < 0 ||
+	    (runs_model(run) && run_read_expected(run, err) < 0) ||
 	    layers_find(&run->layers, &run->graph, &run->runtime, err) < 0)
 		return failure(err);
 	return report_load(run, &summary, results, clock_now() - start, err);
@@ -86,15 +118,29 @@ static int finish(struct run *run, struct error *err)
 	return run_finish_outputs(run, err);
 }
 
+static void wait_for_debugger(void)
+{
+	char byte;
+
+	log_info("this is process %d; attach the debugger, and then press Enter", (int)getpid());
+	while (read(STDIN_FILENO, &byte, 1) == 1 && byte != '\n')
+		;
+}
+
 static int run_in_order(struct run *run, struct error *err)
 {
 	double start;
+	int status;
 
 	if (run_options_read(run->invocation, &run->options, err) < 0)
 		return failure(err);
-	if (given(run, RUN_EXPECT) && (given(run, RUN_TUNE_ONLY) || given(run, RUN_LIST_WORKLOADS)))
+	if (given(run, RUN_EXPECT) && !runs_model(run))
 		log_warning("--expect compares nothing, since the model does not run");
-	if (load(run, err) < 0)
+	if (given(run, RUN_WAIT_GDB))
+		wait_for_debugger();
+	status = load(run, err);
+	report_missing(run, status == 0);
+	if (status < 0)
 		return failure(err);
 	if (given(run, RUN_LIST_WORKLOADS)) {
 		report_workloads(run);
@@ -118,7 +164,7 @@ static int run_stages(struct invocation *invocation, struct error *err)
 	CLEANUP(run_free) struct run run = { .invocation = invocation, .report = json_object() };
 	int status = run_in_order(&run, err);
 
-	if (status == 0 || run.failed_checks > 0)
+	if (status == 0 || run.failed_checks > 0 || run.graph.missing)
 		invocation_print_json(invocation, run.report);
 	return status;
 }
@@ -141,6 +187,7 @@ int main(int argc, char **argv)
 
 	memory_exit_on_failure();
 	overwrite_track_inputs();
+	argc = run_arguments_adapt(argc, argv);
 	return invocation_end(&invocation,
 			      command_invoke(&run_command, argc - 1, argv + 1, &invocation, &err),
 			      &err);

@@ -15,8 +15,9 @@
 #define FIRST_REFUSED "check-dispatch"
 
 const struct option_spec run_option_specs[] = {
-	[RUN_CPU] = { .name = "cpu", .help = "run on the CPU, as without --device" },
+	[RUN_CPU] = { .name = "cpu", .alias = "cpu-default", .help = "run on the CPU, as without --device" },
 	[RUN_MULTITHREAD] = { .name = "multithread",
+			      .alias = "multithread-default",
 			      .value = "N",
 			      .help = "threads for each layer (1)" },
 	[RUN_CORE_IDS] = { .name = "multi-thread-core-ids",
@@ -91,7 +92,14 @@ const struct option_spec run_option_specs[] = {
 	[RUN_SHARE_PARAM_MEM] = { .name = "share-param-mem",
 				  .help = "use weights from the mapped file, where they can be" },
 	[RUN_RECORD] = { .name = "record-comp-seq",
+			 .alias = "record-comp-seq2",
 			 .help = "on CUDA, record the launches in a graph, and replay that" },
+	[RUN_LIBRARY] = { .name = "c-opr-lib",
+			  .value = "FILE",
+			  .help = "a shared library that supplies operators" },
+	[RUN_VERBOSE] = { .name = "verbose", .help = "also print each workload's config" },
+	[RUN_WAIT_GDB] = { .name = "wait-gdb",
+			   .help = "first print the process's id, and wait for Enter" },
 
 	/* What these ask for is always done, or is chosen by tuning. */
 	{ .name = "const-shape" },
@@ -104,7 +112,6 @@ const struct option_spec run_option_specs[] = {
 	{ .name = "winograd-transform" },
 
 	{ .name = FIRST_REFUSED },
-	{ .name = "c-opr-lib", .value = "FILE" },
 	{ .name = "enable-chwn4" },
 	{ .name = "enable-nchw32" },
 	{ .name = "enable-nchw4" },
@@ -128,7 +135,7 @@ static int check_offered(const struct invocation *invocation, struct error *err)
 			return fail_input(
 				err,
 				"--%s is not offered: there are no Arm or int8 layouts, no "
-				"TensorRT, no dispatch check and no operator libraries",
+				"TensorRT and no dispatch check",
 				option->name);
 	return 0;
 }
@@ -246,6 +253,30 @@ static int read_tuning(const struct invocation *invocation, struct run_options *
 	return invocation_filter(invocation, &out->filter, err);
 }
 
+static bool is_check_schedule(const char *word)
+{
+	return pattern_matches("+([0-9])?(:+([0-9]))", word);
+}
+
+/* There it says which tensors to check in which run. Here the first run checks them all. */
+int run_arguments_adapt(int argc, char **argv)
+{
+	static const char flag[] = "--check-var-value";
+	int kept = 0;
+
+	for (int i = 0; i < argc; i++) {
+		const char *rest = after_prefix(argv[i], flag);
+
+		argv[kept++] = argv[i];
+		if (rest && *rest == '=' && is_check_schedule(rest + 1))
+			argv[i][strlen(flag)] = '\0';
+		else if (rest && !*rest && is_check_schedule(argv[i + 1]))
+			i++;
+	}
+	argv[kept] = NULL;
+	return kept;
+}
+
 int run_options_read(const struct invocation *invocation, struct run_options *out,
 		     struct error *err)
 {
@@ -257,7 +288,7 @@ int run_options_read(const struct invocation *invocation, struct run_options *ou
 				     .copies = 1,
 				     .iterations = 10,
 				     .warm_ups = 1,
-				     .tolerance = 1e-4,
+				     .tolerance = NAN,
 				     .range = INFINITY };
 	if (check_offered(invocation, err) < 0 ||
 	    read_count(invocation, RUN_MULTITHREAD, 1, MAX_THREADS, &out->threads, err) < 0 ||

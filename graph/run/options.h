@@ -37,6 +37,9 @@ enum run_option {
 	RUN_FAKE_FIRST,
 	RUN_SHARE_PARAM_MEM,
 	RUN_RECORD,
+	RUN_LIBRARY,
+	RUN_VERBOSE,
+	RUN_WAIT_GDB,
 	RUN_OPTION_END, /* after it come those that change nothing */
 };
 
@@ -56,9 +59,12 @@ struct run_options {
 	bool tunes;
 	int64_t trials, seed;
 	double budget; /* 0 if none is given, as for the trials */
-	double tolerance, range;
+	double tolerance; /* NaN if none is given */
+	double range;
 };
 
+/* Drops the value that load-and-run takes after --check-var-value. Returns the new count. */
+int run_arguments_adapt(int argc, char **argv);
 int run_options_read(const struct invocation *invocation, struct run_options *out,
 		     struct error *err);
 

@@ -10,6 +10,12 @@
 
 #define MAX_PRINTED_ELEMENTS 16
 
+double run_tolerance(const struct run *run, const struct dtype *type)
+{
+	return isnan(run->options.tolerance) ? fmax(type->tolerance, FLOAT32->tolerance)
+					     : run->options.tolerance;
+}
+
 static int read_expected(struct run *run, size_t index, const char *value, struct error *err)
 {
 	const struct graph_output *output = &run->graph.outputs[index];
@@ -17,7 +23,7 @@ static int read_expected(struct run *run, size_t index, const char *value, struc
 
 	if (run->expected[index].data)
 		return fail_input(err, "--expect is given twice for the output '%s'", output->name);
-	if (array_read(value, &(struct expectation){ form->type, true, form->extent },
+	if (array_read(value, &(struct expectation){ form->type, true, form->extent, output->name },
 		       &run->graph.arena, &run->expected[index], err) < 0)
 		return fail_at(err, "--expect for the output '%s'", output->name);
 	return 0;
@@ -160,7 +166,7 @@ static int compare_expected(struct run *run, size_t index, const struct array *a
 {
 	const char *name = run->graph.outputs[index].name;
 	double difference = INFINITY;
-	bool matches = array_compare(array, &run->expected[index], run->options.tolerance,
+	bool matches = array_compare(array, &run->expected[index], run_tolerance(run, array->type),
 				     &difference, err) == 0;
 
 	json_object_set_new(entry, "matches", json_boolean(matches));

@@ -4,6 +4,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/log.h"
+#include "graph/onnx/lacks.h"
+
 void report_put(struct run *run, const char *key, json_t *value)
 {
 	json_object_set_new(run->report, key, value);
@@ -83,6 +86,38 @@ int report_load(struct run *run, const struct model_summary *summary,
 	return invocation_flush(run->invocation, err);
 }
 
+void report_missing(struct run *run, bool goes_on)
+{
+	static const char *const kinds[] = { "opset", "operator", "attribute", "type", "use" };
+	const struct graph *graph = &run->graph;
+	autotext lines = { 0 };
+	json_t *list;
+
+	if (!graph->missing)
+		return;
+	report_put(run, "model", json_text(run->invocation->words[0]));
+	report_put(run, "missing", list = json_array());
+	for (const struct lack *lack = graph->missing; lack; lack = lack->next)
+		json_array_append_new(list, json_pack("{s:s, s:s, s:s, s:s, s:I}", "kind", kinds[lack->kind],
+						      "name", lack->name, "description", lack->what, "first",
+						      lack->user, "count", (json_int_t)lack->count));
+	if (!goes_on)
+		return;
+	report_put(run, "nodes_left_out", json_integer((json_int_t)graph->nodes_left_out));
+	text_add_lacks(&lines, graph->missing);
+	log_warning("nodes that are left out, being unsupported or of unknown shape: %zu; the model needs:%s",
+		    graph->nodes_left_out, text_string(&lines));
+}
+
+static void report_config(struct run *run, const struct layer *layer)
+{
+	autojson *config = config_to_json(layer->workload, &layer->config);
+	autotext pairs = { 0 };
+
+	text_add_pairs(&pairs, config);
+	report_line(run, "  %s: %s (%s)", layer->words, text_string(&pairs), match_name(layer->match));
+}
+
 static json_t *layer_to_json(const struct layer *layer)
 {
 	json_t *json = json_pack("{s:s, s:O, s:I}", "task", layer->workload->task->name, "shape",
@@ -140,6 +175,8 @@ int report_matches(struct run *run, struct error *err)
 	report_put(run, "matches", matches);
 	report_line(run, "workloads: %zu in %zu layers; matched by %s", run->layers.count, nodes,
 		    text_string(&levels));
+	for (size_t i = 0; given(run, RUN_VERBOSE) && i < run->layers.count; i++)
+		report_config(run, &run->layers.items[i]);
 	return invocation_flush(run->invocation, err);
 }
 

@@ -30,6 +30,7 @@ int run_bind_inputs(struct run *run, struct error *err);
 const char *value_after_name(const char *word, const char *name);
 
 /* outputs.c */
+double run_tolerance(const struct run *run, const struct dtype *type);
 int run_read_expected(struct run *run, struct error *err);
 /* Prints, dumps and compares them. */
 int run_finish_outputs(struct run *run, struct error *err);

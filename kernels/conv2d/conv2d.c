@@ -34,6 +34,11 @@ struct layer {
 #include "winograd.h"
 #endif
 
+#define SKIPS_PADDING (IS_DEPTHWISE || ALGORITHM_IS(direct))
+#if SKIPS_PADDING
+#include "padding.h"
+#endif
+
 static void convolve_part(void *context, int part)
 {
 	struct layer layer = *(const struct layer *)context;
@@ -47,6 +52,10 @@ void conv2d(const real *x, const real *packed, BIAS_PARAMETER RESIDUAL_PARAMETER
 	    real *workspace)
 {
 	run_parts(convolve_part, &(struct layer){ x, packed, { BIAS, RESIDUAL }, y, workspace });
+#if SKIPS_PADDING
+	if (packed[FLAG_AT] != 0)
+		add_padding_products(packed, y);
+#endif
 }
 
 size_t conv2d_workspace_size(void)
@@ -56,11 +65,14 @@ size_t conv2d_workspace_size(void)
 
 size_t conv2d_packed_size(void)
 {
-	return PACKED_SIZE;
+	return PACKED_SIZE + SKIPS_PADDING;
 }
 
 void conv2d_pack_weights(const real *w, real *packed)
 {
 	for (size_t panel = 0; panel < PANELS; panel++)
 		pack_panel(w, panel, packed);
+#if SKIPS_PADDING
+	note_nonfinite_weights(w, packed);
+#endif
 }

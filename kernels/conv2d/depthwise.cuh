@@ -8,8 +8,12 @@ constexpr offset STRIPS = DIVIDE_UP(OUT_W, ROWS);
 constexpr int LONGEST_RUN = longest_run(CHANNELS);
 constexpr offset STRIP_THREADS = BATCH * OUT_H * STRIPS * (CHANNELS / LONGEST_RUN);
 
-/* Adds one row of taps. @x is at that row's first pixel, and @weights at its first tap. */
-INLINE void add_taps(run<sum, RUN> *sums, const real *x, const real *weights, offset left)
+/*
+ * Adds one row of taps. @x is at that row's first pixel, and @weights at its first tap. Padding is
+ * multiplied as zeros, which matters if a weight is not finite.
+ */
+INLINE void add_taps(run<sum, RUN> *sums, const real *x, const real *weights, offset left,
+		     bool has_row)
 {
 	UNROLLED
 	for (int s = 0; s < SHAPE_S; s++) {
@@ -20,7 +24,7 @@ INLINE void add_taps(run<sum, RUN> *sums, const real *x, const real *weights, of
 			offset column = left + (pixel * SHAPE_STRIDE_W + s * SHAPE_DILATION_W);
 			run<real, RUN> values = {};
 
-			if (column >= 0 && column < IN_W)
+			if (has_row && column >= 0 && column < IN_W)
 				values = load_run<RUN>(x + column * X_PITCH);
 			UNROLLED
 			for (int i = 0; i < RUN; i++)
@@ -43,11 +47,9 @@ LOOSE_KERNEL void conv2d(PARAMETERS)
 
 		UNROLLED
 		for (int r = 0; r < SHAPE_R; r++)
-			if (HAS_ROW(IN_ROW(row, r)))
-				add_taps(sums,
-					 x + X_START + IN_PIXEL(image, IN_ROW(row, r), 0) + channel,
-					 packed + r * SHAPE_S * B_COLUMNS + channel,
-					 IN_COLUMN(column, 0));
+			add_taps(sums, x + X_START + IN_PIXEL(image, IN_ROW(row, r), 0) + channel,
+				 packed + r * SHAPE_S * B_COLUMNS + channel, IN_COLUMN(column, 0),
+				 HAS_ROW(IN_ROW(row, r)));
 		UNROLLED
 		for (int pixel = 0; pixel < ROWS; pixel++)
 			if (OUT_W % ROWS == 0 || column + pixel < OUT_W)

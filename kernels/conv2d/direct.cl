@@ -1,6 +1,7 @@
 /*
- * The direct method, and depthwise. A tile is MR neighbours in one row of y. So it skips the rows
- * of padding, and away from the sides its inputs lie at fixed distances, and taps share them.
+ * The direct method, and depthwise. A tile is MR neighbours in one row of y. So away from the
+ * padding its inputs lie at fixed distances, and taps share them. Padding is multiplied as zeros,
+ * which matters if a weight is not finite.
  */
 #pragma once
 
@@ -29,8 +30,10 @@ INLINE void add_tap(struct operands operands, vector sums[MR][NV], struct place 
 			offset column = IN_COLUMN(place.column + i, s);
 			offset at = row_start + column * X_PITCH + j * VW;
 
-			if (is_clear || HAS_COLUMN(column))
+			if (is_clear || (HAS_ROW(IN_ROW(place.row, r)) && HAS_COLUMN(column)))
 				sums[i][j] += load_vector(operands.x + at) * weight;
+			else
+				sums[i][j] += (real)0 * weight;
 		}
 	}
 }
@@ -47,20 +50,18 @@ INLINE void add_tap(struct operands operands, vector sums[MR][NV], struct place 
 		offset column = IN_COLUMN(place.column + i, s);
 
 		a[i] = channels_at(operands, place.image, IN_ROW(place.row, r), column,
-				   is_clear || HAS_COLUMN(column));
+				   is_clear || (HAS_ROW(IN_ROW(place.row, r)) && HAS_COLUMN(column)));
 	}
 	add_run(sums, a, column_of_b(operands, place.filter) + (r * SHAPE_S + s) * RUN * B_STEP);
 }
 
 #endif
 
-/* @is_clear says that no tap reaches the padding at the sides. */
+/* @is_clear says that no tap reaches the padding. */
 INLINE void add_taps(struct operands operands, vector sums[MR][NV], struct place place,
 		     bool is_clear)
 {
 	for (int r = 0; r < SHAPE_R; r++) {
-		if (!HAS_ROW(IN_ROW(place.row, r)))
-			continue;
 #if IS_DEPTHWISE && SHAPE_S <= 7
 		UNROLLED
 #endif
@@ -80,7 +81,8 @@ KERNEL void conv2d(PARAMETERS)
 	if (OWN_ROW >= M || OWN_COLUMN >= N)
 		return;
 	clear_tile(sums);
-	if (HAS_COLUMN(IN_COLUMN(place.column, 0)) &&
+	if (HAS_ROW(IN_ROW(place.row, 0)) && HAS_ROW(IN_ROW(place.row, SHAPE_R - 1)) &&
+	    HAS_COLUMN(IN_COLUMN(place.column, 0)) &&
 	    HAS_COLUMN(IN_COLUMN(place.column + MR - 1, SHAPE_S - 1)))
 		add_taps(operands, sums, place, true);
 	else

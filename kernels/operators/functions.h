@@ -8,30 +8,44 @@
 #define AT_MOST(x, high) ((x) > (high) ? (high) : (x))
 #define CLIPPED(x, low, high) AT_MOST(AT_LEAST(x, low), high)
 
+#define square_root(x) MATH(sqrt, x)
+#define softplus(x) (AT_LEAST(x, 0) + MATH(log1p, exponential(-MATH(fabs, x))))
+#define with_sign_of(rest, divisor)                \
+	((rest) == 0			 ? ((divisor) < 0 ? -0.0F : 0.0F) \
+	 : ((rest) < 0) != ((divisor) < 0) ? (rest) + (divisor) : (rest))
+
+union float_bits {
+	float real;
+	unsigned bits;
+};
+
 #ifdef WORK_ITEM
 
-/* Both OpenCL and C++ choose the version for floats. */
-#define square_root sqrt
+/* Both OpenCL and C++ choose the version for the type. */
+#define MATH(name, x) name(x)
+#define real_power pow
+#define real_remainder fmod
 #define exponential exp
 #define error_function erf
 #define hyperbolic_tangent tanh
-#define real_power pow
-#define real_remainder fmod
 
 #else
 
-#define square_root __builtin_sqrtf
-#define real_power __builtin_powf
-#define real_remainder __builtin_fmodf
+#define BY_TYPE(name, for_float, x) _Generic((x), double: __builtin_##name(x), default: for_float(x))
+#define MATH(name, x) BY_TYPE(name, __builtin_##name##f, x)
+#define MATH_OF_TWO(name, a, b) \
+	_Generic((a), double: __builtin_##name(a, b), default: __builtin_##name##f(a, b))
+#define real_power(a, b) MATH_OF_TWO(pow, a, b)
+#define real_remainder(a, b) MATH_OF_TWO(fmod, a, b)
+#define exponential(x) BY_TYPE(exp, quick_exp, x)
+#define error_function(x) BY_TYPE(erf, quick_erf, x)
+#define hyperbolic_tangent(x) BY_TYPE(tanh, quick_tanh, x)
 
 /* 2^n times a Taylor series for the rest. Below -87 it is 0, since denormals are slow. */
-FUNCTION float exponential(float x)
+FUNCTION float quick_exp(float x)
 {
 	const float rounder = 0x1.8p23F;
-	union {
-		float real;
-		unsigned bits;
-	} power;
+	union float_bits power;
 	float n, rest, sum = 2.0F / 720;
 
 	x = CLIPPED(x, -87.3F, 89.0F);
@@ -50,7 +64,7 @@ FUNCTION float exponential(float x)
 }
 
 /* A ratio of polynomials, fitted by least squares: within 5e-7 of erf, relative to it. */
-FUNCTION float error_function(float x)
+FUNCTION float quick_erf(float x)
 {
 	float square = x * x, above = 3.06764193e-4F, below = 1.78767839e-5F;
 
@@ -68,7 +82,7 @@ FUNCTION float error_function(float x)
 }
 
 /* Near 0 the quotient would cancel, so a Taylor series takes over. */
-FUNCTION float hyperbolic_tangent(float x)
+FUNCTION float quick_tanh(float x)
 {
 	float square = x * x, sum = 62.0F / 2835;
 
@@ -92,13 +106,75 @@ FUNCTION float gelu_by_tanh(float x)
 	return x / (1 + exponential(-1.59576912F * x * (1 + 0.044715F * x * x)));
 }
 
-/* These give a defined result where C has none. */
-FUNCTION int64 integer_of_real(float x)
+/* The hyperbolic tangent of log(1 + e) is n / (n + 2), for n = e (e + 2). */
+FUNCTION float mish(float x)
 {
-	const int64 largest = (int64)(~(uint64)0 >> 1);
+	float power = exponential(AT_MOST(x, 20.0F)), n = power * (power + 2);
 
-	return x >= 0x1p63F ? largest : x > -0x1p63F ? (int64)x : x < 0 ? -largest - 1 : 0;
+	return x * (n / (n + 2));
 }
+
+FUNCTION float float_of_bits(unsigned bits)
+{
+	union float_bits both;
+
+	both.bits = bits;
+	return both.real;
+}
+
+FUNCTION unsigned bits_of_float(float real)
+{
+	union float_bits both;
+
+	both.real = real;
+	return both.bits;
+}
+
+/* Drops the @count lowest bits, rounding to the nearest and ties to even. */
+FUNCTION unsigned rounded_off(unsigned bits, int count)
+{
+	return (bits + (1U << (count - 1)) - 1 + (bits >> count & 1)) >> count;
+}
+
+FUNCTION float from_bfloat16(unsigned bits)
+{
+	return float_of_bits(bits << 16);
+}
+
+FUNCTION unsigned to_bfloat16(float x)
+{
+	return x != x ? 0x7fc0 : rounded_off(bits_of_float(x), 16);
+}
+
+/* The biases of the two exponents differ by 112. */
+FUNCTION float from_float16(unsigned bits)
+{
+	unsigned size = bits & 0x7fff;
+
+	size = size < 0x400    ? bits_of_float((float)(int)size * 0x1p-24F)
+	       : size < 0x7c00 ? (size << 13) + (112U << 23)
+			       : size << 13 | 0x7f800000;
+	return float_of_bits(size | (bits & 0x8000) << 16);
+}
+
+/* The last bit of 0.5 is worth as much as that of a denormal, so a sum rounds those. */
+FUNCTION unsigned to_float16(float x)
+{
+	unsigned size = bits_of_float(x) & 0x7fffffff;
+
+	size = size < 0x38800000   ? bits_of_float(float_of_bits(size) + 0.5F) - bits_of_float(0.5F)
+	       : size < 0x47800000 ? rounded_off(size - (112U << 23), 13)
+				   : 0x7c00;
+	return x != x ? 0x7e00 : size | (bits_of_float(x) >> 16 & 0x8000);
+}
+
+/* These give a defined result where C has none. */
+#define LARGEST_INTEGER ((int64)(~(uint64)0 >> 1))
+#define integer_of_real(x)                   \
+	((x) >= 0x1p63F	  ? LARGEST_INTEGER \
+	 : (x) > -0x1p63F ? (int64)(x)      \
+	 : (x) < 0	  ? -LARGEST_INTEGER - 1 \
+			  : 0)
 
 FUNCTION int64 integer_quotient(int64 a, int64 b)
 {

@@ -12,13 +12,13 @@
 
 COMPUTE
 {
-	float mean = 0, squares = 0, deviation;
+	Y_TYPE mean = 0, squares = 0, deviation;
 
 	(void)lanes;
-	REDUCE(float, mean, PLUS, OF(x, X));
-	mean /= (float)LENGTH;
-	REDUCE(float, squares, PLUS, (OF(x, X) - mean) * (OF(x, X) - mean));
-	deviation = square_root(squares / (float)LENGTH + EPSILON);
+	REDUCE(Y_TYPE, mean, PLUS, OF(x, X));
+	mean /= (Y_TYPE)LENGTH;
+	REDUCE(Y_TYPE, squares, PLUS, (OF(x, X) - mean) * (OF(x, X) - mean));
+	deviation = square_root(squares / (Y_TYPE)LENGTH + EPSILON);
 	EACH_ELEMENT
 		OF(y, Y) = (OF(x, X) - mean) / deviation * OF(scale, SCALE) + SHIFT;
 #ifdef MEANS_AT

@@ -13,9 +13,11 @@ FUNCTION offset taps_before(offset end, offset taps, offset dilation)
 	return end > (taps - 1) * dilation ? taps : (end + dilation - 1) / dilation;
 }
 
+typedef NUMBER_TYPE number;
+
 COMPUTE
 {
-	float pooled[LANES];
+	number pooled[LANES];
 	offset counted = 0;
 #ifdef INDICES_AT
 	offset where[LANES] = { 0 };
@@ -23,10 +25,10 @@ COMPUTE
 
 	EACH_LANE
 		pooled[lane] = AVERAGES ? 0 : -INFINITY;
-	EACH_TAP {
+	EACH_TAP_ON_INPUT {
 		counted++;
 		EACH_LANE {
-			float value = x[X_AT(lane) + TAP_IN(X)];
+			number value = x[X_AT(lane) + TAP_IN(X)];
 
 #ifdef INDICES_AT
 			/* Of equals the first wins, even if it is NaN or minus infinity. */
@@ -43,7 +45,8 @@ COMPUTE
 		counted = PADDED_TAPS(0) * PADDED_TAPS(1) * PADDED_TAPS(2);
 	EACH_LANE {
 		y[Y_AT(lane)] =
-			AVERAGES && counted > 0 ? pooled[lane] / (float)counted : pooled[lane];
+			(Y_TYPE)(DIVIDES && counted > 0 ? pooled[lane] / (number)counted
+				 : counted > 0 || IS_REAL ? pooled[lane] : 0);
 #ifdef INDICES_AT
 		indices[INDICES_AT(lane)] = FIRST_INDEX(lane) + where[lane];
 #endif

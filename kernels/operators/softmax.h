@@ -3,13 +3,13 @@
 
 COMPUTE
 {
-	float largest = -INFINITY, sum = 0;
+	Y_TYPE largest = -INFINITY, sum = 0;
 
 	(void)lanes;
-	REDUCE(float, largest, LARGER, OF(x, X));
+	REDUCE(Y_TYPE, largest, LARGER, OF(x, X));
 	EACH_ELEMENT
 		OF(y, Y) = exponential(OF(x, X) - largest);
-	REDUCE(float, sum, PLUS, OF(y, Y));
+	REDUCE(Y_TYPE, sum, PLUS, OF(y, Y));
 	sum = 1 / sum;
 	EACH_ELEMENT
 		OF(y, Y) *= sum;

@@ -6,20 +6,47 @@
 #include "graph/ops/evaluate.h"
 #include "graph/ops/map.h"
 
-static const struct node_attribute *find_attribute(struct lowering *lowering, const char *name,
-						   enum attribute_kind kind)
+int lower_node(struct graph *graph, struct node *node, const struct onnx_operator *known,
+	       lower_function *lower, struct error *err)
 {
-	for (size_t i = 0; !lowering->mistyped && i < lowering->node->attribute_count; i++) {
+	struct lowering lowering = { graph, node, known, .first_tensor = graph->tensor_count };
+	int status;
+
+	lowering.x = node_input(node, 0) ? &node->inputs[0]->array : NULL;
+	status = lower(&lowering, err);
+	if (!lowering.has_failed)
+		return status;
+	*err = lowering.problem;
+	return failure(err);
+}
+
+const struct node_attribute *find_attribute(struct lowering *lowering, const char *name,
+					    enum attribute_kind kind)
+{
+	static const char *const kinds[] = { "an integer", "a list of integers", "a float",
+					     "a string", "a tensor", "a list of floats",
+					     "a list of strings", "a graph" };
+
+	for (size_t i = 0; i < lowering->node->attribute_count; i++) {
 		const struct node_attribute *attribute = &lowering->node->attributes[i];
 
 		if (!streq(attribute->name, name))
 			continue;
 		if (attribute->kind == kind)
 			return attribute;
-		lowering->mistyped = name;
-		lowering->wanted_kind = kind;
+		if (!lowering->has_failed)
+			error_set(&lowering->problem, ERR_INPUT, "its attribute %s must be %s", name,
+				  kinds[kind]);
+		lowering->has_failed = true;
 	}
 	return NULL;
+}
+
+const struct dtype *read_type(struct lowering *lowering, const char *name, const struct dtype *usual)
+{
+	const struct dtype *type = dtype_of_onnx(read_integer(lowering, name, 0));
+
+	return type && type->device_type ? type : usual;
 }
 
 int64_t read_integer(struct lowering *lowering, const char *name, int64_t usual)
@@ -59,21 +86,61 @@ int read_choice(struct lowering *lowering, const char *name, const char *const *
 			  : choice;
 }
 
+int need_value(struct lowering *lowering, const char *name, size_t input, struct error *err)
+{
+	if (tensor_evaluate(lowering->graph, lowering->node->inputs[input], err) == 0)
+		return 0;
+	err->kind = err->kind == ERR_INPUT ? ERR_NOT_FOUND : err->kind;
+	return fail_at(err, "its %s must be known beforehand", name);
+}
+
+int need_scalar(struct lowering *lowering, const char *name, size_t input, struct scalar *out,
+		struct error *err)
+{
+	const struct tensor *tensor = lowering->node->inputs[input];
+
+	if (tensor_elements(tensor) != 1)
+		return fail_input(err, "its %s must be one number", name);
+	if (need_value(lowering, name, input, err) < 0)
+		return failure(err);
+	*out = scalar_at(&tensor->array, 0);
+	return 0;
+}
+
+int need_integer(struct lowering *lowering, const char *name, size_t input, int64_t *out,
+		 struct error *err)
+{
+	struct scalar scalar;
+
+	if (need_scalar(lowering, name, input, &scalar, err) < 0)
+		return failure(err);
+	*out = scalar.integer;
+	return 0;
+}
+
+int read_list(struct lowering *lowering, const char *name, size_t input, enum attribute_kind kind,
+	      const struct array **out, struct error *err)
+{
+	struct tensor *tensor = node_input(lowering->node, input);
+	const struct node_attribute *attribute = tensor ? NULL : find_attribute(lowering, name, kind);
+
+	*out = tensor ? &tensor->array : attribute ? &attribute->array : NULL;
+	if (tensor && kind == ATTRIBUTE_INTEGERS && tensor->array.type != INT32 &&
+	    need_type(tensor, INT64, err) < 0)
+		return failure(err);
+	return tensor ? need_value(lowering, name, input, err) : 0;
+}
+
 int read_integers(struct lowering *lowering, const char *name, size_t input, struct integers *out,
 		  struct error *err)
 {
-	struct tensor *tensor = node_input(lowering->node, input);
-	const struct node_attribute *attribute =
-		tensor ? NULL : find_attribute(lowering, name, ATTRIBUTE_INTEGERS);
-	const struct array *array = tensor ? &tensor->array : attribute ? &attribute->array : NULL;
+	const struct array *array;
 
+	if (read_list(lowering, name, input, ATTRIBUTE_INTEGERS, &array, err) < 0)
+		return failure(err);
 	*out = (struct integers){ .is_given = array != NULL };
 	if (!array)
 		return 0;
-	if (tensor && array->type != INT32 && need_type(tensor, INT64, err) < 0)
-		return failure(err);
-	if (tensor && tensor_evaluate(lowering->graph, tensor, err) < 0)
-		return fail_at(err, "its %s must be known beforehand", name);
 	if (extent_count(&array->extent) > (int64_t)ARRAY_SIZE(out->items))
 		return fail_input(err, "its %s has too many numbers: a tensor has at most %d axes",
 				  name, MAX_RANK);
@@ -125,6 +192,15 @@ int read_axes(struct lowering *lowering, const char *name, size_t input, struct 
 	return resolve_axes(out, lowering->x->extent.rank, err);
 }
 
+int read_axes_or_all(struct lowering *lowering, size_t input, struct integers *out, struct error *err)
+{
+	if (read_axes(lowering, "axes", input, out, err) < 0)
+		return failure(err);
+	for (; !out->is_given && out->count < lowering->x->extent.rank; out->count++)
+		out->items[out->count] = (int64_t)out->count;
+	return 0;
+}
+
 int extent_of_integers(const struct integers *sizes, struct extent *out, struct error *err)
 {
 	if (sizes->count > MAX_RANK)
@@ -148,6 +224,19 @@ int need_numbers(const struct tensor *tensor, struct error *err)
 	return tensor->array.type == BOOLEAN
 		       ? fail_input(err, "'%s' is bool, and must be numbers", tensor->name)
 		       : 0;
+}
+
+int need_real(const struct tensor *tensor, struct error *err)
+{
+	return tensor->array.type == FLOAT64 ? 0 : need_type(tensor, FLOAT32, err);
+}
+
+int need_integer_type(const struct tensor *tensor, struct error *err)
+{
+	if (is_real(tensor->array.type) || tensor->array.type == BOOLEAN)
+		return fail_input(err, "'%s' is %s, and must be integers", tensor->name,
+				  tensor->array.type->name);
+	return 0;
 }
 
 int need_rank(const struct tensor *tensor, size_t least, size_t most, struct error *err)
@@ -175,7 +264,7 @@ int need_one_type(const struct node *node, size_t first, struct error *err)
 
 int need_floats(const struct node *node, struct error *err)
 {
-	return need_type(node->inputs[0], FLOAT32, err) < 0 ? failure(err)
+	return need_real(node->inputs[0], err) < 0 ? failure(err)
 							    : need_one_type(node, 0, err);
 }
 
@@ -244,7 +333,7 @@ int lower_real_function(struct lowering *lowering, struct error *err)
 {
 	if (need_floats(lowering->node, err) < 0)
 		return failure(err);
-	return become_function(lowering, lowering->known->function, FLOAT32, err);
+	return become_function(lowering, lowering->known->function, lowering->x->type, err);
 }
 
 void move_work_ahead(struct lowering *lowering)

@@ -1,6 +1,7 @@
 /* Lowering checks an ONNX node, works out its shapes, and turns it into operations of graph/ops. */
 #pragma once
 
+#include "graph/ops/functions.h"
 #include "graph/ops/op.h"
 
 struct lowering {
@@ -8,18 +9,27 @@ struct lowering {
 	struct node *node;
 	const struct onnx_operator *known;
 	const struct array *x; /* the first input */
-	const char *mistyped; /* the first attribute that was not of the kind that it was read as */
-	enum attribute_kind wanted_kind;
+	size_t first_tensor;   /* the id of the first that it makes */
+	/* For a failure that a caller does not test for. It then counts, whatever is returned. */
+	bool has_failed;
+	struct error problem;
 };
+
+typedef int lower_function(struct lowering *lowering, struct error *err);
+
+/* For a node that is valid, but that we cannot run. The message follows "as". */
+#define fail_unsupported(err, ...) fail(err, ERR_NOT_FOUND, __VA_ARGS__)
+#define SHAPED_BY_DATA "the shape of its result depends on the data"
 
 #define MANY SIZE_MAX
 
 struct onnx_operator {
 	const char *name;
-	int (*lower)(struct lowering *lowering, struct error *err);
+	lower_function *lower;
 	size_t min_inputs, max_inputs, max_outputs;
-	const char *attributes; /* the names of those that it may have, each after a space */
-	const struct function *function; /* of an element-wise one */
+	/* The names of those that it may have, each after a space. NULL allows any. */
+	const char *attributes;
+	const struct function *function; /* for a lowering that serves several */
 };
 
 struct integers {
@@ -31,10 +41,15 @@ struct integers {
 
 #define NO_INPUT SIZE_MAX
 
-/*
- * These give @usual if the node has no such attribute. They do so too if it is of another kind,
- * and operator_lower() then fails.
- */
+/* Runs @lower on the node, and reports the first failure. */
+int lower_node(struct graph *graph, struct node *node, const struct onnx_operator *known,
+	       lower_function *lower, struct error *err);
+
+/* NULL if the node has none. One of another kind counts as none, and makes the lowering fail. */
+const struct node_attribute *find_attribute(struct lowering *lowering, const char *name,
+					    enum attribute_kind kind);
+/* These give @usual instead. */
+const struct dtype *read_type(struct lowering *lowering, const char *name, const struct dtype *usual);
 int64_t read_integer(struct lowering *lowering, const char *name, int64_t usual);
 bool read_flag(struct lowering *lowering, const char *name, bool usual);
 float read_float(struct lowering *lowering, const char *name, float usual);
@@ -42,7 +57,15 @@ struct array read_array(struct lowering *lowering, const char *name, struct arra
 /* Returns a position among @choices, of which the first is the default. */
 int read_choice(struct lowering *lowering, const char *name, const char *const *choices,
 		size_t count, struct error *err);
-/* From the attribute @name or, as later opsets have it, from the value of input number @input. */
+/* Gives input number @input its data. Messages call it @name. The others also read one number. */
+int need_value(struct lowering *lowering, const char *name, size_t input, struct error *err);
+int need_scalar(struct lowering *lowering, const char *name, size_t input, struct scalar *out,
+		struct error *err);
+int need_integer(struct lowering *lowering, const char *name, size_t input, int64_t *out,
+		 struct error *err);
+/* From the attribute @name or, as later opsets have it, from that input's value. NULL if neither. */
+int read_list(struct lowering *lowering, const char *name, size_t input, enum attribute_kind kind,
+	      const struct array **out, struct error *err);
 int read_integers(struct lowering *lowering, const char *name, size_t input, struct integers *out,
 		  struct error *err);
 int need_integers(struct lowering *lowering, const char *name, size_t input, struct integers *out,
@@ -56,10 +79,14 @@ int resolve_axes(struct integers *axes, size_t rank, struct error *err);
 int read_axis(struct lowering *lowering, int64_t usual, size_t *out, struct error *err);
 int read_axes(struct lowering *lowering, const char *name, size_t input, struct integers *out,
 	      struct error *err);
+/* The same for "axes", which by default are all. */
+int read_axes_or_all(struct lowering *lowering, size_t input, struct integers *out, struct error *err);
 int extent_of_integers(const struct integers *sizes, struct extent *out, struct error *err);
 
 int need_type(const struct tensor *tensor, const struct dtype *type, struct error *err);
 int need_numbers(const struct tensor *tensor, struct error *err);
+int need_real(const struct tensor *tensor, struct error *err);
+int need_integer_type(const struct tensor *tensor, struct error *err);
 int need_rank(const struct tensor *tensor, size_t least, size_t most, struct error *err);
 /* Of the inputs that are there, from @first on. */
 int need_one_type(const struct node *node, size_t first, struct error *err);

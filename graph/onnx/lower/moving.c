@@ -3,7 +3,6 @@
 
 #include "graph/onnx/lower/lowering.h"
 #include "graph/ops/concat.h"
-#include "graph/ops/gather.h"
 #include "graph/ops/pad.h"
 #include "graph/ops/view.h"
 
@@ -162,29 +161,6 @@ static int lower_concat(struct lowering *lowering, struct error *err)
 	return set_result(lowering, node->input_count, lowering->x->type, &extent, err);
 }
 
-static int lower_gather(struct lowering *lowering, struct error *err)
-{
-	const struct tensor *indices = lowering->node->inputs[1];
-	const struct extent *from = &lowering->x->extent, *picks = &indices->array.extent;
-	struct gather_params *params = set_op(lowering, &gather_op);
-	size_t *axis = &params->axis;
-	struct extent extent = { 0 };
-
-	if ((indices->array.type != INT32 && need_type(indices, INT64, err) < 0) ||
-	    read_axis(lowering, 0, axis, err) < 0 ||
-	    need_rank(indices, 0, MAX_RANK + 1 - from->rank, err) < 0)
-		return failure(err);
-	if (from->dims[*axis] == 0 && tensor_elements(indices) > 0)
-		return fail_input(err, "it picks from an empty axis");
-	for (size_t i = 0; i < from->rank; i++) {
-		for (size_t j = 0; i == *axis && j < picks->rank; j++)
-			extent.dims[extent.rank++] = picks->dims[j];
-		if (i != *axis)
-			extent.dims[extent.rank++] = from->dims[i];
-	}
-	return set_result(lowering, 2, lowering->x->type, &extent, err);
-}
-
 /* It becomes the node's second input. */
 static int read_filler(struct lowering *lowering, struct error *err)
 {
@@ -228,14 +204,11 @@ static int crop(struct lowering *lowering, const int64_t *before, const int64_t 
 
 static int read_pads(struct lowering *lowering, int64_t *before, int64_t *after, struct error *err)
 {
-	size_t rank = lowering->x->extent.rank;
 	struct integers pads, axes;
 
 	if (need_integers(lowering, "pads", 1, &pads, err) < 0 ||
-	    read_axes(lowering, "axes", 3, &axes, err) < 0)
+	    read_axes_or_all(lowering, 3, &axes, err) < 0)
 		return failure(err);
-	for (; !axes.is_given && axes.count < rank; axes.count++)
-		axes.items[axes.count] = (int64_t)axes.count;
 	if (pads.count != 2 * axes.count)
 		return fail_input(err, "it has %zu pads for %zu axes", pads.count, axes.count);
 	for (size_t i = 0; i < pads.count; i++)
@@ -272,13 +245,18 @@ static int lower_pad(struct lowering *lowering, struct error *err)
 	return 0;
 }
 
+/* The loader has made a tensor of each valid one. */
+static int lower_constant(struct lowering *lowering, struct error *err)
+{
+	(void)lowering;
+	return fail_input(err, "it needs one value that is made of numbers");
+}
+
 const struct onnx_operator moving_operators[] = {
 	{ "Concat", lower_concat, 1, MANY, 1, " axis", NULL },
-	/* The loader makes a tensor of it. */
-	{ "Constant", NULL, 0, 0, 1, " value value_float value_floats value_int value_ints", NULL },
+	{ "Constant", lower_constant, 0, 0, 1, " value value_float value_floats value_int value_ints", NULL },
 	{ "ConstantOfShape", lower_constant_of_shape, 1, 1, 1, " value", NULL },
 	{ "Expand", lower_expand, 2, 2, 1, "", NULL },
-	{ "Gather", lower_gather, 2, 2, 1, " axis", NULL },
 	{ "Pad", lower_pad, 1, 4, 1, " mode pads value", NULL },
 	{ "Slice", lower_slice, 1, 5, 1, " axes ends starts", NULL },
 	{ "Transpose", lower_transpose, 1, 1, 1, " perm", NULL },

@@ -1,6 +1,5 @@
-/* Matrix products. */
-#include "graph/onnx/lower/lowering.h"
-#include "graph/ops/map.h"
+#include "graph/onnx/lower/products.h"
+
 #include "graph/ops/matmul.h"
 #include "graph/ops/view.h"
 
@@ -52,7 +51,7 @@ static int become_product(struct lowering *lowering, bool transposes_a, bool tra
 		return fail_input(err, "%s%s cannot be multiplied by %s%s", extent_format(a).string,
 				  transposes_a ? ", transposed," : "", extent_format(b).string,
 				  transposes_b ? ", transposed" : "");
-	if (extent_count(&batch_b) == 1)
+	if (extent_count(&batch_b) == 1 && !(transposes_a && a->rank > 2))
 		batch_b.rank = 0;
 	else
 		batch_b = extent;
@@ -65,7 +64,7 @@ static int become_product(struct lowering *lowering, bool transposes_a, bool tra
 	return set_result(lowering, PRODUCT_INPUTS, inputs[0]->array.type, &extent, err);
 }
 
-static int lower_matmul(struct lowering *lowering, struct error *err)
+int lower_matmul(struct lowering *lowering, struct error *err)
 {
 	struct node *node = lowering->node;
 	struct extent a = node->inputs[0]->array.extent, b = node->inputs[1]->array.extent, extent;
@@ -86,55 +85,42 @@ static int lower_matmul(struct lowering *lowering, struct error *err)
 	return reshape_result(lowering, &extent, err);
 }
 
-/* Applies @function to what the node gives so far, and @other. */
-static void follow_with(struct lowering *lowering, const struct function *function,
-			const char *type, struct tensor *other)
+static int lower_transposed_product(struct lowering *l, struct error *err)
 {
-	struct node *node = lowering->node;
-
-	move_work_ahead(lowering);
-	node->type = type;
-	node_set_function(lowering->graph, node, function, lowering->x->type);
-	node_set_inputs(lowering->graph, node, (struct tensor *[]){ node->inputs[0], other }, 2);
+	return become_product(l, read_flag(l, "transA", false), read_flag(l, "transB", false), err);
 }
 
-static int add_addend(struct lowering *lowering, struct tensor *addend, float beta,
-		      struct error *err)
+/* Fusion gives these parts back to the product, so they go by their own names. */
+static struct tensor *named(struct lowering *l, struct tensor *result, const char *type)
 {
-	struct tensor *factors[2] = { addend };
-
-	if (need_broadcast_to(addend, &lowering->node->outputs[0]->array.extent, err) < 0)
-		return failure(err);
-	if (beta != 1) {
-		factors[1] = constant_scalar(lowering->graph, "beta", FLOAT32, beta);
-		addend = op_add(lowering->graph, lowering->node, &map_op, factors, 2, FLOAT32,
-				&addend->array.extent, "addend");
-		addend->producer->type = "Mul";
-		node_set_function(lowering->graph, addend->producer, &fn_mul, FLOAT32);
-	}
-	follow_with(lowering, &fn_add, "Add", addend);
-	return 0;
+	if (!l->has_failed)
+		result->producer->type = type;
+	return result;
 }
 
-/* It is taken apart here, and fusion joins what the built-in task can do at once. */
-static int lower_gemm(struct lowering *lowering, struct error *err)
+static struct tensor *scaled(struct lowering *l, struct tensor *x, float factor)
 {
-	struct node *node = lowering->node;
-	struct tensor *addend = node_input(node, 2);
-	bool transposes_a = read_flag(lowering, "transA", false);
-	bool transposes_b = read_flag(lowering, "transB", false);
-	float alpha = read_float(lowering, "alpha", 1), beta = read_float(lowering, "beta", 1);
+	return factor == 1 ? x : named(l, with_number(l, &fn_mul, x, factor), "Mul");
+}
 
-	if (need_rank(node->inputs[0], 2, 2, err) < 0 ||
-	    need_rank(node->inputs[1], 2, 2, err) < 0 ||
-	    ((alpha != 1 || (beta != 1 && beta != 0)) &&
-	     need_type(node->inputs[0], FLOAT32, err) < 0) ||
-	    become_product(lowering, transposes_a, transposes_b, err) < 0)
+static int lower_gemm(struct lowering *l, struct error *err)
+{
+	struct tensor *a = input_of(l, 0), *addend = input_of(l, 2), *y;
+	float alpha = read_float(l, "alpha", 1), beta = read_float(l, "beta", 1);
+	bool is_vector = rank_of(a) == 1;
+
+	if (need_rank(a, 1, MAX_RANK, err) < 0 || need_rank(input_of(l, 1), 2, 2, err) < 0 ||
+	    ((alpha != 1 || (beta != 1 && beta != 0)) && need_real(a, err) < 0))
 		return failure(err);
-	if (alpha != 1)
-		follow_with(lowering, &fn_mul, "Mul",
-			    constant_scalar(lowering->graph, "alpha", FLOAT32, alpha));
-	return addend && beta != 0 ? add_addend(lowering, addend, beta, err) : 0;
+	if (is_vector)
+		a = merged(l, a, read_flag(l, "transA", false), 0);
+	y = lowered(l, lower_transposed_product, TENSORS(a, input_of(l, 1)));
+	y = scaled(l, squeezed(l, y, is_vector), alpha);
+	if (!addend || beta == 0)
+		return become(l, y, err);
+	if (need_broadcast_to(addend, &y->array.extent, err) < 0)
+		return failure(err);
+	return become(l, named(l, apply(l, &fn_add, y, scaled(l, addend, beta)), "Add"), err);
 }
 
 const struct onnx_operator products_operators[] = {

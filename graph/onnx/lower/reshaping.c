@@ -23,8 +23,8 @@ static int is_nonzero(struct lowering *lowering, size_t index, bool usual, struc
 
 	if (!input)
 		return usual;
-	if (tensor_evaluate(lowering->graph, input, err) < 0)
-		return fail_at(err, "whether it is in training mode must be known beforehand");
+	if (need_value(lowering, index == 1 ? "ratio" : "training mode", index, err) < 0)
+		return failure(err);
 	return tensor_elements(input) > 0 && array_real(&input->array, 0) != 0;
 }
 
@@ -36,7 +36,7 @@ static int lower_dropout(struct lowering *lowering, struct error *err)
 	if (trains > 0)
 		trains = is_nonzero(lowering, 1, true, err);
 	if (trains != 0)
-		return trains < 0 ? trains : fail_input(err, "training mode is not supported");
+		return trains < 0 ? trains : fail_unsupported(err, "it is in training mode");
 	if (node->outputs[1] && add_mask(lowering, STEAL(node->outputs[1]), err) < 0)
 		return failure(err);
 	return lower_identity(lowering, err);

@@ -1,18 +1,12 @@
 /* The operators that slide a window over the axes after the channels. */
+#include "graph/onnx/lower/windows.h"
+
 #include <inttypes.h>
 
-#include "graph/onnx/lower/lowering.h"
 #include "graph/ops/conv.h"
 #include "graph/ops/pool.h"
 
 #define MAX_WINDOW_NUMBER (1 << 24)
-
-enum auto_pad {
-	NOTSET,
-	VALID,
-	SAME_UPPER,
-	SAME_LOWER,
-};
 
 /* Fills the last of @out, and gives the others @least, which is also the default. */
 static int spread(const struct integers *list, size_t first, size_t axes, const char *name,
@@ -30,7 +24,7 @@ static int spread(const struct integers *list, size_t first, size_t axes, const 
 	return 0;
 }
 
-static int read_list(struct lowering *lowering, const char *name, size_t count,
+int read_window_list(struct lowering *lowering, const char *name, size_t count,
 		     struct integers *out, struct error *err)
 {
 	if (read_integers(lowering, name, NO_INPUT, out, err) < 0)
@@ -61,24 +55,35 @@ static int64_t fit_axis(struct window *window, size_t axis, int64_t size, enum a
 	return count - (rounds_up && (count - 1) * stride >= size + window->before[axis]);
 }
 
-/* Sets @window, and the spatial sizes in @extent. */
-static int read_window(struct lowering *lowering, const struct integers *sizes,
-		       struct window *window, struct extent *extent, struct error *err)
+int read_window_attributes(struct lowering *lowering, const struct integers *sizes,
+			   struct window *window, struct error *err)
 {
 	static const char *const ways[] = { "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER" };
-	size_t axes = lowering->x->extent.rank - 2;
+	size_t axes = sizes->count;
 	struct integers strides, dilations, pads;
-	bool rounds_up = read_flag(lowering, "ceil_mode", false);
 	int way = read_choice(lowering, "auto_pad", ways, ARRAY_SIZE(ways), err);
 
-	if (way < 0 || read_list(lowering, "strides", axes, &strides, err) < 0 ||
-	    read_list(lowering, "dilations", axes, &dilations, err) < 0 ||
-	    read_list(lowering, "pads", 2 * axes, &pads, err) < 0 ||
+	if (way < 0 || read_window_list(lowering, "strides", axes, &strides, err) < 0 ||
+	    read_window_list(lowering, "dilations", axes, &dilations, err) < 0 ||
+	    read_window_list(lowering, "pads", 2 * axes, &pads, err) < 0 ||
 	    spread(sizes, 0, axes, "kernel_shape", 1, window->size, err) < 0 ||
 	    spread(&strides, 0, axes, "strides", 1, window->stride, err) < 0 ||
 	    spread(&dilations, 0, axes, "dilations", 1, window->dilation, err) < 0 ||
 	    spread(&pads, 0, axes, "pads", 0, window->before, err) < 0 ||
 	    spread(&pads, axes, axes, "pads", 0, window->after, err) < 0)
+		return failure(err);
+	return way;
+}
+
+/* Sets @window, and the spatial sizes in @extent. */
+static int read_window(struct lowering *lowering, const struct integers *sizes,
+		       struct window *window, struct extent *extent, struct error *err)
+{
+	bool rounds_up = read_flag(lowering, "ceil_mode", false);
+	int way = read_window_attributes(lowering, sizes, window, err);
+	size_t axes = sizes->count;
+
+	if (way < 0)
 		return failure(err);
 	*extent = lowering->x->extent;
 	for (size_t i = 0; i < axes; i++) {
@@ -106,8 +111,9 @@ static int finish_pool(struct lowering *lowering, struct pool_params *params, st
 	struct integers sizes;
 	struct extent extent;
 
-	if (need_images(node, err) < 0 ||
-	    read_list(lowering, "kernel_shape", lowering->x->extent.rank - 2, &sizes, err) < 0)
+	if (((params->averages || lowering->x->type->bits > 8) && need_floats(node, err) < 0) ||
+	    need_rank(node->inputs[0], 3, 2 + SPATIAL_AXES, err) < 0 ||
+	    read_window_list(lowering, "kernel_shape", lowering->x->extent.rank - 2, &sizes, err) < 0)
 		return failure(err);
 	if (sizes.count == 0)
 		return fail_input(err, "it has no kernel_shape");
@@ -115,12 +121,28 @@ static int finish_pool(struct lowering *lowering, struct pool_params *params, st
 	if (read_window(lowering, &sizes, &params->window, &extent, err) < 0 ||
 	    set_output(node, 1, INT64, &extent, err) < 0)
 		return failure(err);
-	return set_result(lowering, 1, FLOAT32, &extent, err);
+	return set_result(lowering, 1, lowering->x->type, &extent, err);
 }
 
 static int lower_max_pool(struct lowering *lowering, struct error *err)
 {
 	return finish_pool(lowering, set_op(lowering, &pool_op), err);
+}
+
+static int lower_sum_pool(struct lowering *lowering, struct error *err)
+{
+	struct pool_params *params = set_op(lowering, &pool_op);
+
+	params->averages = params->only_sums = true;
+	return finish_pool(lowering, params, err);
+}
+
+static int lower_lp_pool(struct lowering *l, struct error *err)
+{
+	double p = (double)read_integer(l, "p", 2);
+	struct tensor *y = with_number(l, &fn_pow, apply(l, &fn_abs, input_of(l, 0)), p);
+
+	return become(l, with_number(l, &fn_pow, lowered(l, lower_sum_pool, &y, 1), 1 / p), err);
 }
 
 static int lower_average_pool(struct lowering *lowering, struct error *err)
@@ -159,7 +181,7 @@ static struct extent as_image(const struct extent *extent)
 	return extent->rank == 3 ? (struct extent){ 4, { dims[0], dims[1], 1, dims[2] } } : *extent;
 }
 
-static int lower_conv(struct lowering *lowering, struct error *err)
+int lower_conv(struct lowering *lowering, struct error *err)
 {
 	struct node *node = lowering->node;
 	struct tensor *inputs[PRODUCT_INPUTS] = { node->inputs[0], node->inputs[1],
@@ -171,7 +193,7 @@ static int lower_conv(struct lowering *lowering, struct error *err)
 
 	params->groups = read_integer(lowering, "group", 1);
 	if (need_images(node, err) < 0 || check_filters(node, params->groups, err) < 0 ||
-	    read_list(lowering, "kernel_shape", filters->rank - 2, &declared, err) < 0)
+	    read_window_list(lowering, "kernel_shape", filters->rank - 2, &declared, err) < 0)
 		return failure(err);
 	for (; sizes.count < filters->rank - 2; sizes.count++)
 		sizes.items[sizes.count] = filters->dims[2 + sizes.count];
@@ -186,7 +208,7 @@ static int lower_conv(struct lowering *lowering, struct error *err)
 	reshape_input(lowering, 1, &flat_filters);
 	extent.dims[1] = filters->dims[0];
 	image = as_image(&extent);
-	if (set_result(lowering, PRODUCT_INPUTS, FLOAT32, &image, err) < 0)
+	if (set_result(lowering, PRODUCT_INPUTS, lowering->x->type, &image, err) < 0)
 		return failure(err);
 	return reshape_result(lowering, &extent, err);
 }
@@ -196,6 +218,7 @@ static int lower_conv(struct lowering *lowering, struct error *err)
 const struct onnx_operator windows_operators[] = {
 	{ "AveragePool", lower_average_pool, 1, 1, 1, WINDOW " ceil_mode count_include_pad", NULL },
 	{ "Conv", lower_conv, 2, 3, 1, WINDOW " group", NULL },
+	{ "LpPool", lower_lp_pool, 1, 1, 1, WINDOW " ceil_mode p", NULL },
 	{ "MaxPool", lower_max_pool, 1, 1, 2, WINDOW " ceil_mode storage_order", NULL },
 	{ 0 },
 };

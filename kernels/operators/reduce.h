@@ -1,0 +1,31 @@
+/* Each run's elements, combined. With several lanes, the runs lie side by side in memory. */
+#include "runs.h"
+
+typedef TOTAL_TYPE total;
+
+/* Sums of sums stay accurate over a large image. */
+#define STRETCH 256
+
+COMPUTE
+{
+	total totals[LANES];
+
+	EACH_LANE
+		totals[lane] = IDENTITY;
+	if (LANES == 1)
+		REDUCE(total, totals[0], COMBINE, (total)OF(x, X));
+	for (offset start = 0; LANES > 1 && start < LENGTH; start += STRETCH) {
+		total stretch[LANES];
+
+		EACH_LANE
+			stretch[lane] = IDENTITY;
+		for (offset i = start; i < AT_MOST(start + STRETCH, LENGTH); i++)
+			EACH_LANE
+				stretch[lane] =
+					COMBINE(stretch[lane], (total)x[X_AT(lane) + X_ALONG(i)]);
+		EACH_LANE
+			totals[lane] = COMBINE(totals[lane], stretch[lane]);
+	}
+	EACH_LANE
+		y[Y_AT(lane)] = (Y_TYPE)(totals[lane] / (total)DIVISOR);
+}
