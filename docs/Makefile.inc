@@ -44,6 +44,7 @@ nobase_dist_doc_DATA = \
 	examples/heat/heat.F90 \
 	examples/heat/heat.json \
 	examples/heat/main.f90 \
+	examples/operators/scale.c \
 	examples/saxpy/CMakeLists.txt \
 	examples/saxpy/Makefile \
 	examples/saxpy/main.c \

@@ -26,21 +26,41 @@ libgraph_a_SOURCES = \
 	graph/ir/dot.c graph/ir/dot.h \
 	graph/ir/graph.c graph/ir/graph.h \
 	graph/ir/names.h \
+	graph/onnx/lacks.c graph/onnx/lacks.h \
+	graph/onnx/loader.c graph/onnx/loader.h \
+	graph/onnx/nodes.c graph/onnx/nodes.h \
 	graph/onnx/onnx.c graph/onnx/onnx.h \
 	graph/onnx/support.c graph/onnx/support.h \
 	graph/onnx/tensor.c graph/onnx/tensor.h \
 	graph/onnx/wire.c graph/onnx/wire.h \
+	graph/onnx/lower/attention.c \
+	graph/onnx/lower/blocks.c graph/onnx/lower/blocks.h \
+	graph/onnx/lower/build.c graph/onnx/lower/build.h \
+	graph/onnx/lower/casts.c \
+	graph/onnx/lower/control.c \
+	graph/onnx/lower/einsum.c \
 	graph/onnx/lower/elementwise.c \
+	graph/onnx/lower/gathers.c graph/onnx/lower/gathers.h \
+	graph/onnx/lower/library.c graph/onnx/lower/library.h \
+	graph/onnx/lower/losses.c \
 	graph/onnx/lower/lowering.c graph/onnx/lower/lowering.h \
 	graph/onnx/lower/moving.c \
+	graph/onnx/lower/normalising.c graph/onnx/lower/normalising.h \
 	graph/onnx/lower/operators.c graph/onnx/lower/operators.h \
-	graph/onnx/lower/products.c \
+	graph/onnx/lower/products.c graph/onnx/lower/products.h \
+	graph/onnx/lower/quantised.c \
+	graph/onnx/lower/recurrences.c \
 	graph/onnx/lower/reductions.c \
 	graph/onnx/lower/reshaping.c \
-	graph/onnx/lower/windows.c \
+	graph/onnx/lower/resizing.c \
+	graph/onnx/lower/scatters.c graph/onnx/lower/scatters.h \
+	graph/onnx/lower/signals.c \
+	graph/onnx/lower/spreading.c \
+	graph/onnx/lower/windows.c graph/onnx/lower/windows.h \
 	graph/ops/concat.c graph/ops/concat.h \
 	graph/ops/conv.c graph/ops/conv.h \
 	graph/ops/copy.c graph/ops/copy.h \
+	graph/ops/count.c graph/ops/count.h \
 	graph/ops/evaluate.c graph/ops/evaluate.h \
 	graph/ops/functions.c graph/ops/functions.h \
 	graph/ops/gather.c graph/ops/gather.h \
@@ -49,13 +69,17 @@ libgraph_a_SOURCES = \
 	graph/ops/lrn.c graph/ops/lrn.h \
 	graph/ops/map.c graph/ops/map.h \
 	graph/ops/matmul.c graph/ops/matmul.h \
-	graph/ops/mean.c \
 	graph/ops/op.c graph/ops/op.h \
 	graph/ops/pad.c graph/ops/pad.h \
+	graph/ops/pick.c graph/ops/pick.h \
 	graph/ops/pool.c graph/ops/pool.h \
 	graph/ops/product.c graph/ops/product.h \
+	graph/ops/recurrent.c graph/ops/recurrent.h \
+	graph/ops/reduce.c \
+	graph/ops/resample.c graph/ops/resample.h \
 	graph/ops/runs.c graph/ops/runs.h \
 	graph/ops/softmax.c \
+	graph/ops/top.c \
 	graph/ops/view.c graph/ops/view.h \
 	graph/ops/window.c graph/ops/window.h \
 	graph/passes/concat.c \
@@ -67,7 +91,6 @@ libgraph_a_SOURCES = \
 	graph/passes/layer_norm.c \
 	graph/passes/layout.c \
 	graph/passes/memory.c \
-	graph/passes/padding.c \
 	graph/passes/pass.h \
 	graph/passes/passes.c graph/passes/passes.h \
 	graph/passes/scales.c \
@@ -109,14 +132,21 @@ nobase_dist_pkgdata_DATA += \
 	kernels/operators/dialect.h \
 	kernels/operators/functions.h \
 	kernels/operators/gather.h \
+	kernels/operators/indices.h \
 	kernels/operators/layer_norm.h \
 	kernels/operators/lrn.h \
 	kernels/operators/map.h \
-	kernels/operators/mean.h \
 	kernels/operators/multiply.h \
 	kernels/operators/pad.h \
+	kernels/operators/pick.h \
 	kernels/operators/pool.h \
+	kernels/operators/recurrent.h \
+	kernels/operators/reduce.h \
+	kernels/operators/resample.h \
 	kernels/operators/runs.h \
+	kernels/operators/scan.h \
+	kernels/operators/scatter.h \
 	kernels/operators/softmax.h \
+	kernels/operators/top.h \
 	kernels/operators/window.h
 endif

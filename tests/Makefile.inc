@@ -14,6 +14,7 @@ tests_libsupport_a_SOURCES = \
 	tests/support/in_process.c tests/support/in_process.h \
 	tests/support/made_up_flags.c tests/support/made_up_flags.h \
 	tests/support/members.c tests/support/members.h \
+	tests/support/operator_models.h \
 	tests/support/outcomes.c tests/support/outcomes.h \
 	tests/support/records.c tests/support/records.h \
 	tests/support/script.c tests/support/script.h \
@@ -158,7 +159,8 @@ check_PROGRAMS += \
 	tests/unit/test_arrays \
 	tests/unit/test_concat \
 	tests/unit/test_operations \
-	tests/unit/test_passes
+	tests/unit/test_passes \
+	tests/system/models/test_coverage
 endif
 TESTS = $(check_PROGRAMS)
 

@@ -47,6 +47,14 @@ static inline bool is_half(const struct dtype *type)
 	return is_real(type) && type->bits == 16;
 }
 
+/* The highest or the lowest value of an integer type, as store_integer() takes it. */
+static inline int64_t integer_extreme(const struct dtype *type, bool is_highest)
+{
+	uint64_t highest = UINT64_MAX >> (64 - type->digits);
+
+	return (int64_t)(is_highest ? highest : type->class == DTYPE_SIGNED ? ~highest : 0);
+}
+
 /* ERR_INPUT if a size is negative, or if there are over MAX_COUNT elements. */
 int extent_check(const struct extent *extent, struct error *err);
 /* The product of the sizes from axis @first up to @end. */

@@ -209,6 +209,8 @@ NUMBER_FUNCTION(max, larger(v[0], v[1]).real, larger(v[0], v[1]).integer, 2,
 		"($0 > $1) | ($0 != $0) ? $0 : $1", 0.2);
 NUMBER_FUNCTION(min, smaller(v[0], v[1]).real, smaller(v[0], v[1]).integer, 2,
 		"($0 < $1) | ($0 != $0) ? $0 : $1", 0.2);
+REAL_FUNCTION(log_add_exp, R(0) == R(1) ? R(0) + M_LN2 : larger(v[0], v[1]).real + softplus(-fabs(R(0) - R(1))), 2,
+	      "($0 > $1 ? $0 : $1) + softplus($0 == $1 ? 0 : -MATH(fabs, $0 - $1))", 20);
 NUMBER_FUNCTION(second, R(1), S(1), 2, "$1", 0);
 LIBRARY_FUNCTION(floor, 0.2, .jumps = true);
 LIBRARY_FUNCTION(ceil, 0.2, .jumps = true);

@@ -75,7 +75,7 @@ extern const struct function fn_is_inf; /* x, whether above 0 counts, whether be
 extern const struct function fn_not, fn_and, fn_or, fn_xor, fn_where;
 extern const struct function fn_bit_not, fn_bit_and, fn_bit_or, fn_bit_xor, fn_shift_left,
 	fn_shift_right;
-extern const struct function fn_sqrt, fn_exp, fn_expm1, fn_log, fn_log1p, fn_erf, fn_sin, fn_cos, fn_tan, fn_asin,
+extern const struct function fn_sqrt, fn_exp, fn_expm1, fn_log, fn_log1p, fn_log_add_exp, fn_erf, fn_sin, fn_cos, fn_tan, fn_asin,
 	fn_acos, fn_atan, fn_sinh, fn_cosh, fn_tanh, fn_asinh, fn_acosh, fn_atanh;
 /* After x, these take the attributes of ONNX's operators, in the order of the alphabet. */
 extern const struct function fn_relu, fn_leaky_relu, fn_thresholded_relu, fn_shrink, fn_elu,

@@ -8,15 +8,13 @@
 static struct array identity_of(const struct function *combine, const struct dtype *type,
 				uint64_t *bits)
 {
-	uint64_t highest = UINT64_MAX >> (64 - type->digits);
-
 	*bits = 0;
 	if (combine == &fn_add || combine == &fn_mul)
 		store_integer(type, bits, 0, combine == &fn_mul);
 	else if (is_real(type))
 		store_real(type, bits, 0, combine == &fn_min ? INFINITY : -INFINITY);
-	else if (combine == &fn_min || type->class == DTYPE_SIGNED)
-		*bits = combine == &fn_min ? highest : ~highest;
+	else
+		store_integer(type, bits, 0, integer_extreme(type, combine == &fn_min));
 	return (struct array){ .type = type, .data = bits };
 }
 

@@ -10,7 +10,7 @@
 struct reduction_params {
 	unsigned axes; /* a bit for each axis of a run */
 	float epsilon; /* only for a layer normalisation */
-	/* For a reduction or a scan: a sum, a product, a maximum or a minimum. */
+	/* For a reduction or a scan: a sum, a product, a minimum, or a kind of maximum. */
 	const struct function *combine;
 	bool averages;
 	bool wants_smallest, last_wins; /* only for top_op; the latter among equals */

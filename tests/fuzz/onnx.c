@@ -3,10 +3,9 @@
  * compiled first, since few changes to a model's bytes get past its loader.
  */
 #include "graph/onnx/onnx.h"
-#include "graph/onnx/lower/operators.h"
+#include "graph/onnx/support.h"
 #include "graph/ops/evaluate.h"
 #include "graph/ops/pool.h"
-#include "graph/passes/verify.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/notation.h"
 #include "tests/support/simulation.h"
@@ -50,11 +49,11 @@ static bool is_quick_so_far(const struct graph *graph)
 /* Node by node, since the shape of one may need the values of those before it. */
 static bool infer_shapes(struct graph *graph)
 {
-	FOR_EACH_NODE(node, graph)
-		if (!accepted(operator_lower(graph, node, &fuzz_error)) || !is_quick_so_far(graph))
+	for (struct node *node = graph->first; node; node = node->next)
+		if (!accepted(node_lower(graph, node, &fuzz_error)) || !is_quick_so_far(graph))
 			return false;
-	must(graph_verify(graph, &fuzz_error) == 0);
-	return true;
+	return accepted(graph_apply_passes(graph, PASS_SHAPES, PASS_SHAPES + 1, &(struct pass_options){ 0 },
+					   NULL, &fuzz_error));
 }
 
 static bool read_model(const struct text *file, struct graph *graph)

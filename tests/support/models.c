@@ -110,7 +110,7 @@ static bool agrees(const struct truth *truth, const struct array *actual,
 {
 	double a = array_real(actual, index), b = array_real(wanted, index);
 
-	if (wanted->type != FLOAT32)
+	if (!is_real(wanted->type))
 		return array_integer(actual, index) == array_integer(wanted, index);
 	return a == b || fabs(a - b) <= truth->tolerance || (isnan(a) && isnan(b));
 }

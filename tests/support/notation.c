@@ -12,7 +12,14 @@
 
 struct writer {
 	struct arena arena;
-	Onnx__GraphProto graph;
+	Onnx__ModelProto model;
+	Onnx__GraphProto main, *graph; /* the latter is what statements add to */
+	Onnx__FunctionProto *function; /* whose body that is, or NULL */
+	struct {
+		Onnx__GraphProto **graph;
+		size_t n_graph;
+	} subgraphs;
+	size_t constant_count;
 	Onnx__OperatorSetIdProto opset;
 	struct random random;
 	struct error *err;
@@ -117,8 +124,8 @@ static void add_value(Onnx__TensorProto *tensor, double real, int64_t integer)
 	const struct dtype *type = element_of(tensor);
 	uint8_t *end = tensor->raw_data.data + tensor->raw_data.len;
 
-	if (type == FLOAT32)
-		memcpy(end, &(float){ (float)real }, sizeof(float));
+	if (is_real(type))
+		store_real(type, end, 0, real);
 	else
 		store_integer(type, end, 0, integer);
 	tensor->raw_data.len += element_bytes(type);
@@ -219,7 +226,7 @@ static int read_constant(struct writer *writer, char *name, char *rest)
 		tensor->has_data_location = true;
 		tensor->data_location = ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL;
 	}
-	APPEND(writer, &writer->graph, initializer, tensor);
+	APPEND(writer, writer->graph, initializer, tensor);
 	return 0;
 }
 
@@ -272,7 +279,14 @@ static int read_attribute(struct writer *writer, Onnx__NodeProto *node, char *va
 	}
 	APPEND(writer, node, attribute, attribute);
 	attribute->has_type = true;
-	if (*value == '[') {
+	if (*value == '@') {
+		attribute->ref_attr_name = value + 1;
+	} else if (after_prefix(value, "graph:")) {
+		attribute->type = ATTRIBUTE(GRAPH);
+		for (size_t i = 0; i < writer->subgraphs.n_graph; i++)
+			if (streq(writer->subgraphs.graph[i]->name, strchr(value, ':') + 1))
+				attribute->g = writer->subgraphs.graph[i];
+	} else if (*value == '[') {
 		attribute->type = ATTRIBUTE(INTS);
 		for (const char *word; (word = next_word(&value, "[,]"));)
 			APPEND(writer, attribute, ints, strtoll(word, NULL, 10));
@@ -306,7 +320,7 @@ static int read_operand(struct writer *writer, Onnx__NodeProto *node, char *word
 		return 0;
 	}
 	name = room(writer, 32, 1);
-	snprintf(name, 32, "#%zu", writer->graph.n_initializer);
+	snprintf(name, 32, "#%zu", writer->constant_count++);
 	APPEND(writer, node, input, name);
 	return read_constant(writer, name, word);
 }
@@ -330,15 +344,64 @@ static int read_node(struct writer *writer, char *word, char *rest)
 	while ((word = next_word(&rest, " ")))
 		if (read_operand(writer, node, word) < 0)
 			return failure(writer->err);
-	APPEND(writer, &writer->graph, node, node);
+	APPEND(writer, writer->graph, node, node);
 	return 0;
+}
+
+static int begin_function(struct writer *writer, char *name, char *rest)
+{
+	Onnx__FunctionProto *function = writer->function = NEW(writer, function_proto);
+	Onnx__NodeProto *defaults = NEW(writer, node_proto);
+	bool is_output = false;
+
+	function->domain = strsep(&name, ".");
+	function->name = name;
+	for (char *word; (word = next_word(&rest, " "));) {
+		if (strchr(word, '=') && read_attribute(writer, defaults, word) < 0)
+			return failure(writer->err);
+		if (defaults->n_attribute > 0)
+			continue;
+		if (streq(word, "->"))
+			is_output = true;
+		else if (is_output)
+			APPEND(writer, function, output, word);
+		else
+			APPEND(writer, function, input, word);
+	}
+	function->attribute_proto = defaults->attribute;
+	function->n_attribute_proto = defaults->n_attribute;
+	APPEND(writer, &writer->model, functions, function);
+	return 0;
+}
+
+/* Only the main graph may use a subgraph, so that none contains itself. */
+static void end_block(struct writer *writer)
+{
+	Onnx__GraphProto *body = writer->graph;
+
+	for (size_t i = 0; body != &writer->main && i < body->n_node; i++)
+		for (size_t j = 0; j < body->node[i]->n_attribute; j++)
+			body->node[i]->attribute[j]->g = NULL;
+	if (writer->function) {
+		writer->function->node = body->node;
+		writer->function->n_node = body->n_node;
+	} else if (body != &writer->main) {
+		APPEND(writer, &writer->subgraphs, graph, body);
+	}
+	writer->function = NULL;
+	writer->graph = &writer->main;
 }
 
 static int read_statement(struct writer *writer, char *rest)
 {
-	static const char *const keywords[] = { "opset", "input", "const", "output" };
+	static const char *const keywords[] = { "opset", "input", "const",   "output",
+						"value", "graph", "function" };
 	char *first = next_word(&rest, " "), *word;
 
+	if (first && streq(first, "end")) {
+		end_block(writer);
+		return 0;
+	}
 	if (name_index(keywords, ARRAY_SIZE(keywords), first) < 0)
 		return first ? read_node(writer, first, rest) : 0;
 	word = next_word(&rest, " ");
@@ -346,36 +409,47 @@ static int read_statement(struct writer *writer, char *rest)
 		return fail_input(writer->err, "nothing follows '%s'", first);
 	if (streq(first, "const"))
 		return read_constant(writer, name_of(word), rest);
+	if (streq(first, "graph") || streq(first, "function")) {
+		end_block(writer);
+		writer->graph = NEW(writer, graph_proto);
+		writer->graph->name = word;
+		return streq(first, "graph") ? 0 : begin_function(writer, word, rest);
+	}
+	if (streq(first, "value"))
+		APPEND(writer, writer->graph, value_info,
+		       value_named(writer, word, next_word(&rest, " ")));
 	if (streq(first, "opset"))
 		writer->opset.version = strtoll(word, NULL, 10);
 	if (streq(first, "input"))
-		APPEND(writer, &writer->graph, input,
+		APPEND(writer, writer->graph, input,
 		       value_named(writer, word, next_word(&rest, " ")));
 	for (; word && streq(first, "output"); word = next_word(&rest, " "))
-		APPEND(writer, &writer->graph, output, value_named(writer, word, NULL));
+		APPEND(writer, writer->graph, output, value_named(writer, word, NULL));
 	return 0;
 }
 
 int notation_compile(const char *notation, struct text *out, struct error *err)
 {
 	CLEANUP(writer_free)
-	struct writer writer = { .graph = ONNX__GRAPH_PROTO__INIT,
+	struct writer writer = { .model = ONNX__MODEL_PROTO__INIT,
+ .main = ONNX__GRAPH_PROTO__INIT,
 				 .opset = ONNX__OPERATOR_SET_ID_PROTO__INIT,
 				 .err = err };
-	Onnx__ModelProto model = ONNX__MODEL_PROTO__INIT;
+	Onnx__ModelProto *model = &writer.model;
 	char *rest = arena_strdup(&writer.arena, notation);
 	uint8_t *bytes;
 
+	writer.graph = &writer.main;
 	writer.opset.has_version = true;
 	writer.opset.version = USUAL_OPSET;
 	for (char *statement; (statement = next_word(&rest, ";\n"));)
 		if (read_statement(&writer, statement) < 0)
 			return failure(err);
-	model.has_ir_version = true;
-	model.ir_version = ONNX__VERSION__IR_VERSION;
-	model.graph = &writer.graph;
-	APPEND(&writer, &model, opset_import, &writer.opset);
-	bytes = room(&writer, onnx__model_proto__get_packed_size(&model), 1);
-	text_add_bytes(out, bytes, onnx__model_proto__pack(&model, bytes));
+	model->has_ir_version = true;
+	model->ir_version = ONNX__VERSION__IR_VERSION;
+	model->graph = &writer.main;
+	APPEND(&writer, model, opset_import, &writer.opset);
+	bytes = room(&writer, onnx__model_proto__get_packed_size(model), 1);
+	text_add_bytes(out, bytes, onnx__model_proto__pack(model, bytes));
 	return text_check(out, err);
 }

@@ -6,7 +6,11 @@
  *     const w float32[4,3] listed       in the typed field, and not in raw_data
  *     const b float32[4] location=b.bin offset=8
  *     y mask = Dropout x _ seed=1       _ is left out; the attribute "name" names the node
+ *     value y float32[n,3]              declares the shape of a node's result
  *     output y mask
+ *
+ *     graph g                           up to "end", a subgraph for attributes such as body=graph:g
+ *     function my.F a b -> c k=0.5      up to "end", a function, in which alpha=@k refers to k
  *
  * A tensor may also stand for a node's input or an attribute's value. It is one of:
  *

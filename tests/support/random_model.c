@@ -25,7 +25,7 @@ enum subject {
  * $X is the subject, of type $T and shape $E, with $C channels, of which $H is half, and a last
  * size of $L. $Y broadcasts with it, $D is a shape that does, and $V one with a value for each
  * channel. $J can join it along the axis $A, of size $N. $Z is a new name, and $K a size. $M
- * permutes the axes, $R is another shape, and $W pads. Each $B is 0 or 1, each $P 0 to 2, and each
+ * permutes the axes, $R is another shape, $I the shape within the first axis, and $W pads. Each $B is 0 or 1, each $P 0 to 2, and each
  * $S 1 to 3.
  */
 /* clang-format off */
@@ -89,6 +89,35 @@ static const struct {
 	{ INTEGERS, "$Za = Equal $X $Y; $Z = Where $Za float32[$D] 0.5" },
 	{ INTEGERS, "$Za = Clip $X $T[]:-3 $T[]:2; $Z = Gather float32[3,$S] $Za" },
 	{ ANY, "$Z = Where bool[$D]~0,1 $X $Y" },
+	{ NUMBERS, "$Z = Max $X $Y $T[$D]" },
+	{ NUMBERS, "$Za = Abs $X; $Z = PRelu $Za $T[$D]" },
+	{ NUMBERS, "$Z = ReduceMin $X axes=[$A] keepdims=$B" },
+	{ NUMBERS, "$Z = ReduceSum $X [$A] keepdims=$B" },
+	{ NUMBERS, "$Z = CumSum $X $A exclusive=$B reverse=$B" },
+	{ NUMBERS, "$Z = Einsum $X $T[$K,$L] equation=...i,ji->j..." },
+	{ NUMBERS, "$Z = ScatterND $X int64[2,1]~-1,0 $T[2,$I] reduction=add" },
+	{ FLOATS, "$Z = LogSoftmax $X axis=$A" },
+	{ FLOATS, "$Za = HardSigmoid $X; $Zb = Mish $Za; $Z = LeakyRelu $Zb" },
+	{ FLOATS, "$Z = InstanceNormalization $X $T[$C] $T[$C] epsilon=0.25" },
+	{ FLOATS, "$Z = RMSNormalization $X $T[$L] axis=$A epsilon=0.25" },
+	{ FLOATS, "$Z = Resize $X _ _ [$K] axes=[$A] mode=linear antialias=$B" },
+	{ FLOATS, "$Z $Za = GRU $X $T[2,6,$L] $T[2,6,2] $T[2,12] direction=bidirectional "
+		  "linear_before_reset=$B layout=$B" },
+	{ IMAGE, "$Z = ConvTranspose $X $T[$C,$K,$S,$S]~-0.2,0.2 $T[$K] strides=[$S,$S] "
+		 "pads=[$B,$B,$B,$B] dilations=[$S,1]" },
+	{ IMAGE, "$Z = GridSample $X $T[1,2,3,2]~-1.5,1.5 align_corners=$B" },
+	{ IMAGE, "$Z = DepthToSpace $X blocksize=2" },
+	{ IMAGE, "$Z = Attention $X $X $X is_causal=$B" },
+	{ FLOAT_INPUT, "$Z $Za = TopK $X [$S] axis=$A largest=$B" },
+	{ FLOAT_INPUT, "$Za = QuantizeLinear $X 0.0078125 int8[]:1; $Z = MatMulInteger $Za int8[$L,$K]~-3,3" },
+	{ FLOAT_INPUT, "$Za = Cast $X to=float16; $Zb = Neg $Za; $Z = Cast $Zb to=float32" },
+	{ INTEGERS, "$Z = ArgMax $X axis=$A select_last_index=$B" },
+	{ INTEGERS, "$Za = Less $X $Y; $Zb = Not $Za; $Z = Or $Za $Zb" },
+	{ ANY, "$Z = GatherElements $X int64[$D]~-$N,0 axis=$A" },
+	{ ANY, "$Z = GatherND $X int64[$S,2]~-1,0" },
+	{ ANY, "$Z $Za = Split $X axis=$A" },
+	{ ANY, "$Z = Trilu $X $B upper=$B" },
+	{ ANY, "$Z = Resize $X _ _ [$K] axes=[$A]" },
 	{ ANY, "$Z = Identity $X" },
 	{ ANY, "$Z = Concat $X $J axis=$A" },
 	{ ANY, "$Z = Concat $J $X $J axis=$A" },
@@ -212,6 +241,8 @@ static void add_sizes(struct text *text, const struct grower *grower, char lette
 		shuffle(grower, numbers, count);
 	if (letter == 'D' || letter == 'R')
 		first = (size_t)below(grower, (int64_t)count);
+	if (letter == 'I')
+		first = MIN(count, 1);
 	if (letter == 'R')
 		numbers[first] = -1;
 	add_list(text, numbers + first, count - first);
@@ -254,7 +285,7 @@ static void add_step(struct text *text, const struct grower *grower, const char 
 			text_printf(text, "t%zu", grower->number);
 		else if (*at == 'T')
 			text_add(text, grower->x->type->name);
-		else if (strchr("DEMRVW", *at))
+		else if (strchr("DEIMRVW", *at))
 			add_sizes(text, grower, *at);
 		else
 			text_printf(text, "%" PRId64, number_for(grower, *at));
@@ -262,12 +293,19 @@ static void add_step(struct text *text, const struct grower *grower, const char 
 	text_add(text, "\n");
 }
 
+/* With others, rounding or wrapping around would be more than the checks allow for. */
+static bool is_usual(const struct dtype *type)
+{
+	return type == FLOAT32 || type == INT32 || type == INT64 || type == BOOLEAN;
+}
+
 /* Only the tensors that the notation names can be read by later steps. */
 static void note_value(struct grower *grower, const struct tensor *tensor)
 {
 	struct known *value = &grower->values[grower->count];
 
-	if (!tensor || strchr(tensor->name, ':') || grower->count == MAX_VALUES)
+	if (!tensor || strchr(tensor->name, ':') || grower->count == MAX_VALUES ||
+	    !is_usual(tensor->array.type))
 		return;
 	*value = (struct known){ .type = tensor->array.type,
 				 .extent = tensor->array.extent,
@@ -277,6 +315,7 @@ static void note_value(struct grower *grower, const struct tensor *tensor)
 	grower->count++;
 }
 
+/* False if its last step is not valid. Lowering drops such a node, since no output needs it. */
 static bool take_model(struct grower *grower, const char *statements)
 {
 	autofree char *notation = format_string("%soutput x0", statements);
@@ -289,6 +328,8 @@ static bool take_model(struct grower *grower, const char *statements)
 	FOR_EACH_NODE(node, &graph)
 		if (tensor_elements(node->outputs[0]) > MAX_ELEMENTS)
 			return false;
+	if (!graph.first && strchr(statements, '='))
+		return false;
 	graph_count_uses(&graph);
 	grower->count = 0;
 	for (size_t i = graph.input_count; i-- > 0;)

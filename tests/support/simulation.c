@@ -25,8 +25,8 @@ static int seed_input(struct graph *graph, struct graph_input *input, struct ran
 	for (int64_t i = 0; data && i < extent_count(&array->extent); i++) {
 		int64_t number = (int64_t)random_below(random, 2001) - 1000;
 
-		if (array->type == FLOAT32)
-			((float *)data)[i] = (float)number / 1000;
+		if (is_real(array->type))
+			store_real(array->type, data, i, (float)number / 1000);
 		else
 			store_integer(array->type, data, i,
 				      array->type == BOOLEAN ? number & 1 : number % 4);

@@ -410,7 +410,7 @@ static void json_that_contradicts_itself_is_refused(STATE)
 		{ "{'raw': [1]}", "lacks 'shape'" },
 		{ "{'raw': [1], 'raw': [2]}", "'raw' is given twice" },
 		{ "{'data': [1]}", "unknown key 'data'" },
-		{ "{'a': {'shape': [], 'raw': [1]}, 'b': {}}", "only one input" },
+		{ "{'a': {'shape': [], 'raw': [1]}, 'b': {}}", "several arrays" },
 		{ "{'shape': [], 'raw': [1]} {", "expected the end" },
 		{ "{'shape\\", "cut short" },
 		{ "{'shape': [1],\n 'raw': [x]}", "line 2, column 10: expected a value" },

@@ -47,7 +47,7 @@ static const struct op flip_op = {
 	.is_pure = true,
 };
 
-REAL_FUNCTION(abs, fabs(v[0].real), 1, "$0 < 0 ? -$0 : $0", 0.1);
+REAL_FUNCTION(magnitude, fabs(v[0].real), 1, "$0 < 0 ? -$0 : $0", 0.1);
 
 /* For square matrices: the second input times the first. */
 static void evaluate_premultiply(const struct node *node, const struct array *inputs,
@@ -103,7 +103,7 @@ static struct graph *with_new_operations(const char *notation)
 
 			params->axis = after_prefix(node->name, "columns") != NULL;
 		} else if (streq(node->type, "Erf")) {
-			node_set_function(graph, node, &fn_abs, FLOAT32);
+			node_set_function(graph, node, &fn_magnitude, FLOAT32);
 		} else if (streq(node->type, "Div")) {
 			node_set_op(graph, node, &premultiply_op);
 		}

@@ -90,7 +90,7 @@ struct tensor *operation(struct lowering *l, const struct op *op, void *params,
 }
 
 struct tensor *lowered_with(struct lowering *l, lower_function *lower,
-			    struct node_attribute *attributes, size_t attribute_count,
+			    const struct node_attribute *attributes, size_t attribute_count,
 			    struct tensor *const *inputs, size_t count)
 {
 	struct node *node = has_room(l) ? add_part(l, inputs, count) : NULL;
@@ -99,10 +99,11 @@ struct tensor *lowered_with(struct lowering *l, lower_function *lower,
 	if (!node)
 		return stand_in(l);
 	result = node->outputs[0];
-	node->attributes = attributes;
+	node->attributes = (struct node_attribute *)attributes;
 	node->attribute_count = attribute_count;
 	node_name_outputs(l->graph, node, &result, 1);
 	l->has_failed = lower_node(l->graph, node, l->known, lower, &l->problem) < 0;
+	node->attribute_count = 0;
 	return l->has_failed ? stand_in(l) : result;
 }
 

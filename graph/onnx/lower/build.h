@@ -63,7 +63,7 @@ struct tensor *operation(struct lowering *l, const struct op *op, void *params,
 struct tensor *lowered(struct lowering *l, lower_function *lower, struct tensor *const *inputs,
 		       size_t count);
 struct tensor *lowered_with(struct lowering *l, lower_function *lower,
-			    struct node_attribute *attributes, size_t attribute_count,
+			    const struct node_attribute *attributes, size_t attribute_count,
 			    struct tensor *const *inputs, size_t count);
 
 /* Arithmetic. Operands broadcast, and have one type, except for the condition of fn_where. */

@@ -166,7 +166,7 @@ static int lower_mean(struct lowering *l, struct error *err)
 	return become(l, with_number(l, &fn_div, combined(l), (double)l->node->input_count), err);
 }
 
-/* From an input, from an attribute, or else one that changes no finite number. */
+/* From an input, from an attribute, or else the end of the type's range. */
 static int read_bound(struct lowering *lowering, size_t index, const char *name, int sign,
 		      struct tensor **out, struct error *err)
 {
@@ -182,8 +182,9 @@ static int read_bound(struct lowering *lowering, size_t index, const char *name,
 	}
 	if (find_attribute(lowering, name, ATTRIBUTE_REAL))
 		limit = read_float(lowering, name, 0);
-	*out = is_real(type) ? constant_scalar(lowering->graph, name, type, limit)
-			     : lowering->node->inputs[0];
+	*out = number(lowering, type, limit);
+	if (!is_real(type))
+		store_integer(type, (void *)(*out)->array.data, 0, integer_extreme(type, sign > 0));
 	return 0;
 }
 

@@ -91,10 +91,11 @@ static int lower_cumulative(struct lowering *l, struct error *err)
 	bool goes_back = read_flag(l, "reverse", false);
 	struct tensor *y = input_of(l, 0);
 	struct reduction_params *params;
-	int64_t given;
+	int64_t given = read_integer(l, "axis", 0);
 	size_t axis;
 
-	if (need_numbers(y, err) < 0 || need_integer(l, "axis", 1, &given, err) < 0 ||
+	if ((l->known->function->integer ? need_numbers(y, err) : need_real(y, err)) < 0 ||
+	    (input_of(l, 1) && need_integer(l, "axis", 1, &given, err) < 0) ||
 	    resolve_axis(given, rank_of(y), &axis, err) < 0)
 		return failure(err);
 	y = goes_back ? reversed(l, y, axis) : y;
@@ -171,6 +172,7 @@ const struct onnx_operator reductions_operators[] = {
 	{ "GlobalAveragePool", lower_global_pool, 1, 1, 1, "", NULL },
 	{ "GlobalMaxPool", lower_global_pool, 1, 1, 1, "", &fn_max },
 	{ "Hardmax", lower_hardmax, 1, 1, 1, " axis", NULL },
+	{ "LogCumSumExp", lower_cumulative, 1, 1, 1, " axis", &fn_log_add_exp },
 	{ "ReduceL1", lower_sum_of_magnitudes, REDUCTION, NULL },
 	{ "ReduceL2", lower_length, REDUCTION, NULL },
 	{ "ReduceLogSum", lower_log_of_sum, REDUCTION, NULL },

@@ -44,19 +44,11 @@ static struct tensor *filters_by_position(struct lowering *l, struct tensor *w, 
 static struct tensor *convolved_fully(struct lowering *l, struct tensor *x, struct tensor *w,
 				      int64_t groups)
 {
-	size_t axes = rank_of(x) - 2;
-	int64_t *numbers = graph_alloc(l->graph, 1 + 2 * axes, sizeof(*numbers));
-	struct node_attribute *attributes = graph_alloc(l->graph, 2, sizeof(*attributes));
+	struct integers pads = { .count = 2 * (rank_of(x) - 2) };
 
-	numbers[0] = groups;
-	for (size_t i = 0; i < 2 * axes; i++)
-		numbers[1 + i] = size_of(w, 2 + i % axes) - 1;
-	attributes[0] = (struct node_attribute){ "group", ATTRIBUTE_INTEGER,
-						 .array = { INT64, NO_AXES, numbers } };
-	attributes[1] = (struct node_attribute){
-		"pads", ATTRIBUTE_INTEGERS, .array = { INT64, EXTENT(2 * (int64_t)axes), numbers + 1 }
-	};
-	return lowered_with(l, lower_conv, attributes, 2, TENSORS(x, w));
+	for (size_t i = 0; i < pads.count; i++)
+		pads.items[i] = size_of(w, 2 + i % (pads.count / 2)) - 1;
+	return convolved(l, groups, "pads", &pads, TENSORS(x, w));
 }
 
 /* Moves the positions within a stride from the channels to the pixels. */

@@ -213,10 +213,41 @@ int lower_conv(struct lowering *lowering, struct error *err)
 	return reshape_result(lowering, &extent, err);
 }
 
+struct tensor *convolved(struct lowering *l, int64_t groups, const char *name,
+			 const struct integers *list, struct tensor *const *inputs, size_t count)
+{
+	const struct node_attribute attributes[] = {
+		{ "group", ATTRIBUTE_INTEGER, .array = { INT64, NO_AXES, &groups } },
+		{ name, ATTRIBUTE_INTEGERS, .array = { INT64, EXTENT((int64_t)list->count), list->items } },
+	};
+
+	return lowered_with(l, lower_conv, attributes, ARRAY_SIZE(attributes), inputs, count);
+}
+
+/* Each channel goes on from its past samples, and the last of all are the next state. */
+static int lower_causal_conv(struct lowering *l, struct error *err)
+{
+	static const char *const activations[] = { "none", "silu", "swish" };
+	int activation = read_choice(l, "activation", activations, ARRAY_SIZE(activations), err);
+	const struct integers dilation = { .count = 1, .items = { read_integer(l, "dilation", 1) } };
+	struct tensor *x = input_of(l, 0), *w = input_of(l, 1), *samples, *y = x;
+	int64_t length = size_of(x, 2), kept = size_product(size_of(w, 2) - 1, dilation.items[0]);
+
+	if (activation < 0 || need_rank(x, 3, 3, err) < 0)
+		return failure(err);
+	samples = input_of(l, 3) ? joined(l, 2, TENSORS(input_of(l, 3), x))
+				 : framed(l, x, 2, -kept, kept + length, 0);
+	if (length > 0)
+		y = convolved(l, size_of(x, 1), "dilations", &dilation, TENSORS(samples, w, input_of(l, 2)));
+	y = activation ? with_number(l, &fn_swish, y, 1) : y;
+	return become_all(l, TENSORS(y, sliced(l, samples, 2, length, kept)), err);
+}
+
 #define WINDOW " auto_pad dilations kernel_shape pads strides"
 
 const struct onnx_operator windows_operators[] = {
 	{ "AveragePool", lower_average_pool, 1, 1, 1, WINDOW " ceil_mode count_include_pad", NULL },
+	{ "CausalConvWithState", lower_causal_conv, 2, 4, 2, " activation dilation", NULL },
 	{ "Conv", lower_conv, 2, 3, 1, WINDOW " group", NULL },
 	{ "LpPool", lower_lp_pool, 1, 1, 1, WINDOW " ceil_mode p", NULL },
 	{ "MaxPool", lower_max_pool, 1, 1, 2, WINDOW " ceil_mode storage_order", NULL },

@@ -19,3 +19,6 @@ int read_window_attributes(struct lowering *lowering, const struct integers *siz
 			   struct window *window, struct error *err);
 
 lower_function lower_conv;
+/* With the attributes "group" and @name, in place of the node's own. */
+struct tensor *convolved(struct lowering *l, int64_t groups, const char *name,
+			 const struct integers *list, struct tensor *const *inputs, size_t count);

@@ -5,6 +5,7 @@
 #include "measure/backends/table.h"
 #include "tests/support/cards.h"
 #include "tests/support/models.h"
+#include "tests/support/operator_models.h"
 
 static const char convolutional[] =
 	"input x float32[2,3,12,12]; p = Pad x [0,0,1,1,0,0,1,1] mode=reflect;"
@@ -24,7 +25,14 @@ static const char transformer[] =
 static const char integers[] =
 	"input x int64[3,3]; a = MatMul x x; b = Pow a 2; c = Mod b 7; d = Div a 3;"
 	"e = Equal c d; f = Where e a b; g = Cast f to=1; y = Cast g to=6; output y";
-static const char *const models[] = { convolutional, transformer, integers };
+
+/* NULL after the last. */
+static const char *model(size_t number)
+{
+	static const char *const own[] = { convolutional, transformer, integers };
+
+	return number < ARRAY_SIZE(own) ? own[number] : operator_models[number - ARRAY_SIZE(own)];
+}
 
 static void their_kernels_compile(STATE)
 {
@@ -34,8 +42,8 @@ static void their_kernels_compile(STATE)
 
 	assert_ok(device_from_json(card_like(H100), &runtime.device, &test_error));
 	assert_ok(runtime_open(&runtime, &context, &test_error));
-	for (size_t i = 0; i < ARRAY_SIZE(models); i++) {
-		struct graph *graph = model_before(models[i], PASS_SHAPES);
+	for (size_t i = 0; model(i); i++) {
+		struct graph *graph = model_before(model(i), PASS_SHAPES);
 		CLEANUP(layers_free) struct layers layers = { 0 };
 		autoschedule schedule = { 0 };
 
@@ -56,8 +64,8 @@ static void their_kernels_compile(STATE)
 static void on_gpu_they_give_the_same_with_a_graph_and_without(STATE)
 {
 	real_card();
-	for (size_t i = 0; i < ARRAY_SIZE(models); i++) {
-		const struct truth *truth = truth_of(models[i]);
+	for (size_t i = 0; model(i); i++) {
+		const struct truth *truth = truth_of(model(i));
 
 		assert_contains(
 			string_at(run_against(truth, "launched", "--device cuda --check-var-value"),

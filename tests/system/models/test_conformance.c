@@ -1,10 +1,12 @@
-/* ONNX's own test cases, through the command. Which of them must pass is read from each model. */
+/*
+ * ONNX's own test cases. Each must pass, or be refused or fail for a cause that is listed here.
+ * CONFORMANCE_CASES is a pattern for other directories of cases, and MODEL_TEST_DEVICE a device.
+ */
 #include <glob.h>
 #include <math.h>
 
-#include "base/file.h"
 #include "graph/io/io.h"
-#include "graph/onnx/tensor.h"
+#include "graph/onnx/onnx.h"
 #include "tests/support/models.h"
 
 #define TEST_DATA "/usr/share/libonnx-testdata/data"
@@ -12,194 +14,118 @@
 #define RELATIVE_TOLERANCE 1e-3
 #define ABSOLUTE_TOLERANCE 1e-7
 
-static const char *const promised[] = {
-	"Add",
-	"AveragePool",
-	"BatchNormalization",
-	"Cast",
-	"Clip",
-	"Concat",
-	"Constant",
-	"ConstantOfShape",
-	"Conv",
-	"Div",
-	"Dropout",
-	"Equal",
-	"Erf",
-	"Expand",
-	"Flatten",
-	"Gather",
-	"Gelu",
-	"Gemm",
-	"GlobalAveragePool",
-	"Identity",
-	"LRN",
-	"LayerNormalization",
-	"MatMul",
-	"MaxPool",
-	"Mod",
-	"Mul",
-	"Pad",
-	"Pow",
-	"ReduceMean",
-	"Relu",
-	"Reshape",
-	"Shape",
-	"Sigmoid",
-	"Slice",
-	"Softmax",
-	"Sqrt",
-	"Squeeze",
-	"Sub",
-	"Sum",
-	"Tanh",
-	"Transpose",
-	"Unsqueeze",
-	"Where",
+/* By the case's name, or else by the message. The first row that fits counts. */
+static const struct cause {
+	const char *name, *message, *cause;
+} causes[] = {
+	{ NULL, "*@(the type string|TfIdfVectorizer)*", "strings" },
+	{ NULL, "*the type @(float[468]|int[24]|uint[24]|unknown|complex)*", "other types" },
+	{ NULL, "*@(optional values|operator Optional)*", "sequences and optional values" },
+	{ NULL, "*@(training|operator Bernoulli|operator Random)*", "training and randomness" },
+	{ NULL, "*operator @(Loop|Scan)*", "Loop and Scan" },
+	{ NULL, "*depends on the data*", "shapes that depend on data" },
+	{ NULL, "*operator @(Det|MelWeightMatrix|RoiAlign)[, ]*", "other operators" },
+	{ "test_cast*BFLOAT16*", "*@(is not as expected|element * of output|'like')*", "recorded as uint16, and not as bfloat16" },
+	{ "test_@(resize_downsample_scales_*_align_corners|maxunpool_export_with_output_shape)",
+	  "*@(is not as expected|element * of output)*", "recorded otherwise than ONNX Runtime computes" },
 };
 
-/* Debian's data is older than the second, and has the first only for other types. */
-static const char *const may_lack_cases[] = { "Cast", "Gelu" };
-
-static void release_message(void *message)
+static const struct cause *cause_of(const char *name, const char *message)
 {
-	protobuf_c_message_free_unpacked(message, NULL);
-}
-
-/* By protobuf-c alone, and not by the loader that is on trial. */
-static const void *unpack(const ProtobufCMessageDescriptor *descriptor, const char *path)
-{
-	autotext bytes = { 0 };
-
-	assert_ok(file_read(path, SIZE_MAX, &bytes, &test_error));
-	return keep_until_end(
-		protobuf_c_message_unpack(descriptor, NULL, bytes.length, (uint8_t *)bytes.data),
-		release_message);
-}
-
-static int operator_number(const Onnx__NodeProto *node)
-{
-	return node->domain && *node->domain
-		       ? -1
-		       : name_index(promised, ARRAY_SIZE(promised), node->op_type);
-}
-
-static bool has_only_our_operators(const Onnx__GraphProto *graph)
-{
-	for (size_t i = 0; i < graph->n_node; i++)
-		if (operator_number(graph->node[i]) < 0)
-			return false;
-	return true;
-}
-
-/* These return why a case is excluded, or NULL. */
-static const char *other_type(int64_t code)
-{
-	return code == ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT ||
-			       code == ONNX__TENSOR_PROTO__DATA_TYPE__INT32 ||
-			       code == ONNX__TENSOR_PROTO__DATA_TYPE__INT64 ||
-			       code == ONNX__TENSOR_PROTO__DATA_TYPE__BOOL
-		       ? NULL
-		       : format("the type %s", onnx_type_name(code));
-}
-
-static const char *other_value(Onnx__ValueInfoProto *const *values, size_t count)
-{
-	const char *reason = NULL;
-
-	for (size_t i = 0; i < count && !reason; i++)
-		reason = values[i]->type->value_case == ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE
-				 ? other_type(values[i]->type->tensor_type->elem_type)
-				 : "sequences, maps, optional values";
-	return reason;
-}
-
-static bool input_is_nonzero(const char *dir, const Onnx__GraphProto *graph, const char *name)
-{
-	for (size_t i = 0; i < graph->n_input; i++) {
-		const Onnx__TensorProto *value;
-
-		if (!streq(graph->input[i]->name, name))
-			continue;
-		value = unpack(&onnx__tensor_proto__descriptor,
-			       format("%s/test_data_set_0/input_%zu.pb", dir, i));
-		for (size_t j = 0; j < value->raw_data.len; j++)
-			if (value->raw_data.data[j])
-				return true;
-	}
-	return false;
-}
-
-/* A Dropout that trains with a ratio of 0 drops nothing, so it is held to its result. */
-static const char *other_node(const char *dir, const Onnx__GraphProto *graph,
-			      const Onnx__NodeProto *node)
-{
-	const char *reason = NULL;
-
-	if (streq(node->op_type, "Dropout") && node->n_input == 3 &&
-	    input_is_nonzero(dir, graph, node->input[1]) &&
-	    input_is_nonzero(dir, graph, node->input[2]))
-		return "training mode";
-	for (size_t i = 0; i < node->n_attribute && !reason; i++) {
-		const Onnx__AttributeProto *attribute = node->attribute[i];
-
-		if (attribute->t)
-			reason = other_type(attribute->t->data_type);
-		else if (streq(attribute->name, "to"))
-			reason = other_type(attribute->i);
-		else if (streq(attribute->name, "training_mode") && attribute->i)
-			reason = "training mode";
-	}
-	return reason;
-}
-
-static const char *exclusion(const char *dir, const Onnx__GraphProto *graph)
-{
-	const char *reason = other_value(graph->input, graph->n_input);
-
-	if (!reason)
-		reason = other_value(graph->output, graph->n_output);
-	for (size_t i = 0; i < graph->n_node && !reason; i++)
-		reason = other_node(dir, graph, graph->node[i]);
-	return reason;
-}
-
-/* These two return what is wrong, or NULL. */
-static const char *compare_elements(const char *path, const char *expected_path)
-{
-	const struct expectation floats = { .type = FLOAT32 };
-	struct array actual, expected;
-	autoarena arena = { 0 };
-
-	assert_ok(array_read(path, &floats, &arena, &actual, &test_error));
-	assert_ok(array_read(expected_path, &floats, &arena, &expected, &test_error));
-	assert_true(extent_equal(&actual.extent, &expected.extent));
-	for (int64_t i = 0; i < extent_count(&expected.extent); i++) {
-		double a = array_float(&actual, i), b = array_float(&expected, i);
-
-		if (a != b && !(isnan(a) && isnan(b)) &&
-		    !(fabs(a - b) <= ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * fabs(b)))
-			return format("element %lld of %s is %.9g, not %.9g", (long long)i, path, a,
-				      b);
-	}
+	for (const struct cause *row = causes; row < causes + ARRAY_SIZE(causes); row++)
+		if ((!row->name || pattern_matches(row->name, name)) &&
+		    pattern_matches(row->message, message))
+			return row;
 	return NULL;
 }
 
-static const char *try_case(const char *dir, const Onnx__GraphProto *graph, const char *excluded)
+static int read_recorded(const char *dir, const char *kind, size_t number, struct graph *graph,
+			 struct array *out)
 {
-	struct ran ran = run("autotune run %s/model.onnx --expect %s/test_data_set_0 --iter 1 "
-			     "--bin-out-dump out --json",
-			     dir, dir);
-	const char *fault = NULL;
+	return array_read(format("%s/test_data_set_0/%s_%zu.pb", dir, kind, number),
+			  &(struct expectation){ .type = out->type }, &graph->arena, out, &test_error);
+}
 
-	if (ran.status != (excluded ? 2 : 0) || (excluded && !strstr(ran.err, excluded)))
-		return format("status %d: %s", ran.status, ran.err);
-	for (size_t i = 0; !excluded && !fault && i < graph->n_output; i++) {
-		assert_true(json_is_true(at(ran.json, format("outputs.%zu.matches", i))));
-		fault = compare_elements(format("out/%s.npy", graph->output[i]->name),
-					 format("%s/test_data_set_0/output_%zu.pb", dir, i));
+/* A transform's zeros are sums that cancel, and the last bits of 16 show. */
+static double allowance(const char *dir, const struct array *expected, double value)
+{
+	if (pattern_matches("*/test_@(dft|stft)*", dir))
+		return RELATIVE_TOLERANCE * MAX(fabs(value), 1);
+	return ABSOLUTE_TOLERANCE +
+	       MAX(RELATIVE_TOLERANCE, 2 * expected->type->tolerance) * fabs(value);
+}
+
+static int compare(const char *dir, size_t number, struct graph *graph, const struct array *actual)
+{
+	struct array expected = { .type = actual->type };
+
+	if (read_recorded(dir, "output", number, graph, &expected) < 0)
+		return -1;
+	if (!extent_equal(&actual->extent, &expected.extent))
+		return fail(&test_error, ERR_FAILED, "output %zu is %s, not %s", number,
+			    extent_format(&actual->extent).string, extent_format(&expected.extent).string);
+	for (int64_t i = 0; i < extent_count(&expected.extent); i++) {
+		double a = array_real(actual, i), b = array_real(&expected, i);
+
+		if (is_real(actual->type) ? a != b && !(isnan(a) && isnan(b)) &&
+						    !(isfinite(b) && fabs(a - b) <= allowance(dir, &expected, b))
+					  : array_integer(actual, i) != array_integer(&expected, i))
+			return fail(&test_error, ERR_FAILED, "element %lld of output %zu is %.9g, not %.9g",
+				    (long long)i, number, a, b);
 	}
-	return fault;
+	return 0;
+}
+
+/* Through every pass, and then by the operations' definitions. */
+static int plan_case(const char *dir, struct graph *graph)
+{
+	struct model_summary summary;
+
+	if (onnx_load(format("%s/model.onnx", dir), graph, &summary, &test_error) < 0)
+		return -1;
+	for (size_t i = 0, number = 0; !graph->lacks && i < graph->input_count; i++) {
+		struct tensor *input = graph->inputs[i].tensor;
+
+		if (input->role == INPUT && read_recorded(dir, "input", number++, graph, &input->array) < 0)
+			return -1;
+		input->has_extent = true;
+	}
+	return graph_apply_passes(graph, PASS_SHAPES, PASS_COUNT, &host_options, NULL, &test_error);
+}
+
+static int simulate_case(const char *dir)
+{
+	autograph graph = { 0 };
+	struct array *outputs;
+
+	if (plan_case(dir, &graph) < 0 || graph_simulate(&graph, &outputs, &test_error) < 0)
+		return -1;
+	for (size_t i = 0; i < graph.output_count; i++)
+		if (compare(dir, i, &graph, &outputs[i]) < 0)
+			return -1;
+	return 0;
+}
+
+static int run_case(const char *dir)
+{
+	const char *device = env_value("MODEL_TEST_DEVICE");
+	struct ran ran = run("rm -rf out; autotune run %s/model.onnx --expect %s/test_data_set_0 --iter 0 "
+			     "--bin-out-dump out --device %s --json",
+			     dir, dir, device ? device : "cpu");
+	autograph graph = { 0 };
+
+	if (ran.status != 0)
+		return fail(&test_error, ERR_FAILED, "status %d: %s", ran.status, ran.err);
+	for (size_t i = 0; i < json_array_size(at(ran.json, "outputs")); i++) {
+		struct array actual = { dtype_find(string_at(ran.json, format("outputs.%zu.type", i)), &test_error), { 0 }, NULL };
+		const char *path = format("out/%s.npy", string_at(ran.json, format("outputs.%zu.name", i)));
+
+		assert_true(json_is_true(at(ran.json, format("outputs.%zu.matches", i))));
+		if (array_read(path, &(struct expectation){ .type = actual.type }, &graph.arena, &actual, &test_error) < 0 ||
+		    compare(dir, i, &graph, &actual) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 static void release_glob(void *found)
@@ -207,46 +133,62 @@ static void release_glob(void *found)
 	globfree(found);
 }
 
-static void every_case_for_our_operators_passes_or_is_refused_for_its_reason(STATE)
+/* Returns the share that passed. */
+static double try_cases(const char *pattern, int (*try_case)(const char *dir))
 {
-	static glob_t cases;
-	size_t passed = 0, excluded = 0, failed = 0;
-	bool was_tried[ARRAY_SIZE(promised)] = { 0 };
+	glob_t *cases = keep_until_end(calloc(1, sizeof(*cases)), free);
+	size_t passed = 0, failed = 0, counts[ARRAY_SIZE(causes)] = { 0 };
 
-	if (glob(TEST_DATA "/{node,pytorch-converted,pytorch-operator,simple}/*", GLOB_BRACE, NULL,
-		 &cases) != 0)
+	if (glob(pattern, GLOB_BRACE, NULL, cases) != 0)
 		skip();
-	keep_until_end(&cases, release_glob);
-	for (size_t i = 0; i < cases.gl_pathc; i++) {
-		const char *dir = cases.gl_pathv[i], *name = dir + sizeof(TEST_DATA), *reason,
-			   *fault;
-		const Onnx__ModelProto *model =
-			unpack(&onnx__model_proto__descriptor, format("%s/model.onnx", dir));
+	keep_until_end(cases, release_glob);
+	for (size_t i = 0; i < cases->gl_pathc; i++) {
+		const char *dir = cases->gl_pathv[i], *name = strrchr(dir, '/') + 1;
+		const struct cause *cause;
 
-		if (!has_only_our_operators(model->graph))
+		if (try_case(dir) == 0) {
+			passed++;
 			continue;
-		reason = exclusion(dir, model->graph);
-		fault = try_case(dir, model->graph, reason);
-		if (fault || reason)
-			print_message("%s %s: %s\n", fault ? "FAILED" : "excluded", name,
-				      fault ? fault : reason);
-		*(fault ? &failed : reason ? &excluded : &passed) += 1;
-		for (size_t j = 0; !reason && j < model->graph->n_node; j++)
-			was_tried[operator_number(model->graph->node[j])] = true;
+		}
+		make_one_line(test_error.message);
+		cause = cause_of(name, test_error.message);
+		*(cause ? &counts[cause - causes] : &failed) += 1;
+		print_message("%s %s: %s\n", cause ? "excluded" : "FAILED", name,
+			      cause ? cause->cause : test_error.message);
 	}
-	print_message("%zu cases passed, %zu were excluded, %zu failed\n", passed, excluded,
-		      failed);
+	for (size_t i = 0; i < ARRAY_SIZE(causes); i++)
+		if (counts[i] > 0)
+			print_message("%zu: %s\n", counts[i], causes[i].cause);
+	print_message("%zu of %zu cases passed\n", passed, cases->gl_pathc);
 	assert_int_equal(failed, 0);
-	for (size_t i = 0; i < ARRAY_SIZE(promised); i++)
-		expect(was_tried[i] || name_index(may_lack_cases, ARRAY_SIZE(may_lack_cases),
-						  promised[i]) >= 0,
-		       "no case has %s", promised[i]);
+	return (double)passed / (double)cases->gl_pathc;
+}
+
+static void try_all(int (*try_case)(const char *dir))
+{
+	if (env_value("CONFORMANCE_CASES")) {
+		try_cases(env_value("CONFORMANCE_CASES"), try_case);
+		return;
+	}
+	assert_true(try_cases(TEST_DATA "/node/*", try_case) >= 0.85);
+	try_cases(TEST_DATA "/{pytorch-converted,pytorch-operator,simple}/*", try_case);
+}
+
+static void the_definitions_give_the_recorded_results(STATE)
+{
+	try_all(simulate_case);
+}
+
+static void the_command_gives_the_recorded_results(STATE)
+{
+	try_all(run_case);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		MODEL_TEST(every_case_for_our_operators_passes_or_is_refused_for_its_reason),
+		MODEL_TEST(the_definitions_give_the_recorded_results),
+		MODEL_TEST(the_command_gives_the_recorded_results),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

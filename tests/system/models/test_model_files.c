@@ -29,17 +29,17 @@ static void all_that_a_model_lacks_is_in_one_list_before_any_work(STATE)
 	const char *message;
 
 	setenv("AUTOTUNE_KERNEL_CACHE", "kernels", 1);
-	message = refusal("opset 99; input x float16[2]; a = Relu x; b = LSTM a; c = LSTM b;"
-			  "d = com.example.Gelu c; e = Softmax d colour=red; f = Cast e to=uint8;"
+	message = refusal("opset 99; input x string[2]; a = Relu x; b = Det a; c = Det b;"
+			  "d = com.example.Gelu c; e = Softmax d colour=red; f = Cast e to=int4;"
 			  "y = BatchNormalization f f f f f training_mode=1; output y",
 			  "--fast-run");
 	assert_contains(message, "\n  opset 99; the newest");
-	assert_contains(message, "\n  the operator LSTM, at 'b' and 1 more\n");
+	assert_contains(message, "\n  the operator Det, at 'b' and 1 more\n");
 	assert_contains(message, "\n  the operator Gelu of the domain com.example, at 'd'\n");
 	assert_contains(message, "\n  Softmax's attribute colour, at 'e'\n");
-	assert_contains(message, "\n  the type uint8, at 'f'\n");
+	assert_contains(message, "\n  the type int4, at 'f'\n");
 	assert_contains(message, "\n  BatchNormalization in training mode, at 'y'\n");
-	assert_contains(message, "\n  the type float16, at 'x'\n");
+	assert_contains(message, "\n  the type string, at 'x'\n");
 	run_ok("test ! -e kernels && test ! -e store");
 }
 

@@ -123,7 +123,7 @@ static void wrong_options_are_refused_by_name(STATE)
 		{ "--tensorrt", "--tensorrt is not offered" },
 		{ "--enable-nchw44", "--enable-nchw44 is not offered" },
 		{ "--check-dispatch", "--check-dispatch is not offered" },
-		{ "--c-opr-lib ops.so", "--c-opr-lib is not offered" },
+		{ "--c-opr-lib ops.so", "--c-opr-lib: ./ops.so" },
 		{ "--iter -1", "--iter must be a whole number" },
 		{ "--thread 0", "--thread must be a whole number from 1" },
 		{ "--multithread many", "not 'many'" },
