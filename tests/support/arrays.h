@@ -7,7 +7,7 @@
 #define COUNTED(...) ARRAY_SIZE(((int64_t[]){ __VA_ARGS__ }))
 #define EXTENT(...) ((struct extent){ COUNTED(__VA_ARGS__), { __VA_ARGS__ } })
 #define ANY(element) ((struct expectation){ .type = element })
-#define SHAPED(element, ...) ((struct expectation){ element, true, EXTENT(__VA_ARGS__) })
+#define SHAPED(element, ...) ((struct expectation){ element, true, EXTENT(__VA_ARGS__), NULL })
 #define FLOATS(...)                                                         \
 	((struct array){ FLOAT32,                                           \
 			 { 1, { ARRAY_SIZE(((float[]){ __VA_ARGS__ })) } }, \
