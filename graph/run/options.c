@@ -15,9 +15,8 @@
 #define FIRST_REFUSED "check-dispatch"
 
 const struct option_spec run_option_specs[] = {
-	[RUN_CPU] = { .name = "cpu", .alias = "cpu-default", .help = "run on the CPU, as without --device" },
+	[RUN_CPU] = { .name = "cpu", .help = "run on the CPU, as without --device" },
 	[RUN_MULTITHREAD] = { .name = "multithread",
-			      .alias = "multithread-default",
 			      .value = "N",
 			      .help = "threads for each layer (1)" },
 	[RUN_CORE_IDS] = { .name = "multi-thread-core-ids",
@@ -92,7 +91,6 @@ const struct option_spec run_option_specs[] = {
 	[RUN_SHARE_PARAM_MEM] = { .name = "share-param-mem",
 				  .help = "use weights from the mapped file, where they can be" },
 	[RUN_RECORD] = { .name = "record-comp-seq",
-			 .alias = "record-comp-seq2",
 			 .help = "on CUDA, record the launches in a graph, and replay that" },
 	[RUN_LIBRARY] = { .name = "c-opr-lib",
 			  .value = "FILE",
@@ -258,7 +256,23 @@ static bool is_check_schedule(const char *word)
 	return pattern_matches("+([0-9])?(:+([0-9]))", word);
 }
 
-/* There it says which tensors to check in which run. Here the first run checks them all. */
+/* These flags of load-and-run mean here what they do without their endings. */
+static void drop_ending(char *word)
+{
+	static const char *const flags[][2] = {
+		{ "--cpu", "-default" }, { "--multithread", "-default" }, { "--record-comp-seq", "2" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
+		const char *ending = after_prefix(word, flags[i][0]);
+		const char *rest = ending ? after_prefix(ending, flags[i][1]) : NULL;
+
+		if (rest && (!*rest || *rest == '='))
+			memmove(word + strlen(flags[i][0]), rest, strlen(rest) + 1);
+	}
+}
+
+/* A value of --check-var-value says which tensors to check when. Here the first run checks all. */
 int run_arguments_adapt(int argc, char **argv)
 {
 	static const char flag[] = "--check-var-value";
@@ -267,6 +281,7 @@ int run_arguments_adapt(int argc, char **argv)
 	for (int i = 0; i < argc; i++) {
 		const char *rest = after_prefix(argv[i], flag);
 
+		drop_ending(argv[i]);
 		argv[kept++] = argv[i];
 		if (rest && *rest == '=' && is_check_schedule(rest + 1))
 			argv[i][strlen(flag)] = '\0';

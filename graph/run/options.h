@@ -63,7 +63,7 @@ struct run_options {
 	double range;
 };
 
-/* Drops the value that load-and-run takes after --check-var-value. Returns the new count. */
+/* Turns the spellings of load-and-run into ours, in place. Returns the new count. */
 int run_arguments_adapt(int argc, char **argv);
 int run_options_read(const struct invocation *invocation, struct run_options *out,
 		     struct error *err);

@@ -104,7 +104,7 @@ static void a_broken_literal_is_refused_at_its_fault(STATE)
 		{ "[null]", "expected a number, not 'null'" },
 		{ "[1e]", "not 'e'" },
 		{ "0x10", "not 'x10'" },
-		{ "1,2,3", "and [ ] around" },
+		{ "1 2 3", "and [ ] around" },
 		{ "", "the value is empty" },
 	};
 
