@@ -157,8 +157,9 @@ static int check_guard(struct instance *instance, const struct binding *binding,
 int instance_run_step(struct instance *instance, size_t index, bool guards, struct error *err)
 {
 	const struct step *step = &instance->schedule->steps[index];
-	const struct binding *end =
-		guards && step->calls ? step->bindings + step->calls->operand_count : step->bindings;
+	const struct binding *end = guards && step->calls
+					    ? step->bindings + step->calls->operand_count
+					    : step->bindings;
 
 	for (const struct binding *binding = step->bindings; binding < end; binding++)
 		if (binding->is_written &&

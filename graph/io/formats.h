@@ -97,7 +97,8 @@ int literal_check(const char *text, struct extent *out, struct error *err);
 
 int read_literal(const char *text, const struct expectation *expected, struct arena *arena,
 		 struct array *out, struct error *err);
-int read_json_array(const char *text, const char *name, struct arena *arena, struct array *out, struct error *err);
+int read_json_array(const char *text, const char *name, struct arena *arena, struct array *out,
+		    struct error *err);
 int read_npy(const struct text *file, struct arena *arena, struct array *out, struct error *err);
 bool starts_like_netpbm(const char *bytes);
 int read_netpbm(const struct text *file, const struct expectation *expected, struct arena *arena,

@@ -59,14 +59,16 @@ void text_add_array_names(struct text *names, const struct text *file)
 	if (text[strspn(text, BLANKS)] != '{' || pyjson_parse(&json, text, &ignored) < 0 ||
 	    !has_names(json.nodes))
 		return;
-	for (const struct py_node *key = json.nodes + 1; key < py_next(json.nodes); key = py_next(key + 1)) {
+	for (const struct py_node *key = json.nodes + 1; key < py_next(json.nodes);
+	     key = py_next(key + 1)) {
 		if (py_is(key, PY_STRING))
 			text_add_py_string(names, key);
 		text_add_bytes(names, "", 1);
 	}
 }
 
-int read_json_array(const char *text, const char *name, struct arena *arena, struct array *out, struct error *err)
+int read_json_array(const char *text, const char *name, struct arena *arena, struct array *out,
+		    struct error *err)
 {
 	static const char *const names[FIELDS] = { "shape", "type", "raw" };
 	autopyjson json = { .takes_repr = true, .takes_printf = true };
@@ -80,7 +82,8 @@ int read_json_array(const char *text, const char *name, struct arena *arena, str
 	if (has_names(object))
 		object = object->count == 2 ? object + 2 : name ? py_member(object, name) : NULL;
 	if (!object)
-		return fail_input(err, "it holds several arrays, but none named '%s'", name ? name : "");
+		return fail_input(err, "it holds several arrays, but none named '%s'",
+				  name ? name : "");
 	if (fields_read(text, object, names, FIELDS, fields, err) < 0)
 		return failure(err);
 	if (!fields[SHAPE] || !fields[RAW])

@@ -29,7 +29,9 @@ void lack_add(struct graph *graph, struct lack **list, const char *user, enum la
 	va_start(args, format);
 	vsnprintf(what, sizeof(what), format, args);
 	va_end(args);
-	*lack = (struct lack){ *list, kind, keep_utf8(graph, name), keep_utf8(graph, what), user, 1 };
+	*lack = (struct lack){
+		*list, kind, keep_utf8(graph, name), keep_utf8(graph, what), user, 1
+	};
 	*list = lack;
 }
 
@@ -44,7 +46,8 @@ bool lack_of_type(struct graph *graph, struct lack **list, const char *user, int
 bool lack_of_rank(struct graph *graph, struct lack **list, const char *user, size_t rank)
 {
 	if (rank > MAX_RANK)
-		lack_add(graph, list, user, LACK_TYPE, "rank", "tensors with over %d axes", MAX_RANK);
+		lack_add(graph, list, user, LACK_TYPE, "rank", "tensors with over %d axes",
+			 MAX_RANK);
 	return rank > MAX_RANK;
 }
 
@@ -63,7 +66,8 @@ struct entry {
 static void gather(struct graph *graph, struct hash_table *entries, const struct lack *list)
 {
 	for (; list; list = list->next) {
-		struct entry *entry = list->kind != NODE_FAULT ? name_add(entries, list->what) : NULL;
+		struct entry *entry =
+			list->kind != NODE_FAULT ? name_add(entries, list->what) : NULL;
 
 		if (entry && entry->lack) {
 			entry->lack->count++;

@@ -164,12 +164,14 @@ int load_attribute(struct scope *scope, struct node *node, const Onnx__Attribute
 		out->kind = ATTRIBUTE_STRINGS;
 		out->strings = graph_alloc(graph, proto->n_strings, sizeof(void *));
 		for (; out->count < proto->n_strings; out->count++)
-			out->strings[out->count] = keep_bytes(graph, proto->strings[out->count].data,
-							      proto->strings[out->count].len);
+			out->strings[out->count] =
+				keep_bytes(graph, proto->strings[out->count].data,
+					   proto->strings[out->count].len);
 		return 0;
 	case ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__TENSOR:
 		if (!proto->t)
-			return fail_input(err, "its attribute %s has no tensor", or_empty(proto->name));
+			return fail_input(err, "its attribute %s has no tensor",
+					  or_empty(proto->name));
 		if (lacks_tensor(graph, node, proto->t))
 			return 0;
 		out->kind = ATTRIBUTE_TENSOR;

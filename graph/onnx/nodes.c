@@ -27,7 +27,8 @@ void loader_add_function(struct loader *loader, const Onnx__FunctionProto *proto
 	((struct named_function *)name_add(&loader->functions, key))->proto = proto;
 }
 
-static const Onnx__FunctionProto *function_of(const struct loader *loader, const Onnx__NodeProto *node)
+static const Onnx__FunctionProto *function_of(const struct loader *loader,
+					      const Onnx__NodeProto *node)
 {
 	autofree char *key = function_key(node->domain, node->op_type, node->overload);
 	const struct named_function *named =
@@ -73,8 +74,10 @@ static int charge(const struct scope *scope, const void *message, struct error *
 {
 	if (scope->call)
 		scope->loader->inlined_bytes +=
-			BYTES_PER_NODE + 64 * protobuf_c_message_get_packed_size(message);
-	if (scope->loader->inlined_bytes > MAX_INLINED_BYTES)
+			BYTES_PER_NODE +
+			sizeof(int64_t) * protobuf_c_message_get_packed_size(message);
+	if (scope->loader->inlined_bytes > MAX_INLINED_BYTES ||
+	    (scope->call && scope->loader->graph->tensor_count > MAX_TENSORS))
 		return fail_input(err, "the model's functions are too large to inline");
 	return 0;
 }
@@ -102,7 +105,8 @@ static int load_subgraph(struct scope *scope, struct node *node, const Onnx__Gra
 			 struct node_attribute *out, struct error *err)
 {
 	struct graph *graph = scope->loader->graph;
-	struct tensor **inputs = graph_alloc(graph, node->input_count + proto->n_output, sizeof(void *));
+	struct tensor **inputs =
+		graph_alloc(graph, node->input_count + proto->n_output, sizeof(void *));
 	autoscope inner = { 0 };
 	struct tensor *unknown;
 
@@ -123,7 +127,8 @@ static int load_subgraph(struct scope *scope, struct node *node, const Onnx__Gra
 					.first_input = node->input_count };
 	node->inputs = memcpy(inputs, node->inputs, node->input_count * sizeof(void *));
 	for (size_t i = 0; i < proto->n_output; i++)
-		if (find_result(&inner, proto->output[i]->name, &inputs[node->input_count++], err) < 0)
+		if (find_result(&inner, proto->output[i]->name, &inputs[node->input_count++], err) <
+		    0)
 			return failure(err);
 	return 0;
 }
@@ -135,6 +140,8 @@ static int load_attributes(struct scope *scope, struct node *node, const Onnx__N
 	size_t subgraphs = 0;
 
 	node->attributes = graph_alloc(graph, proto->n_attribute, sizeof(*node->attributes));
+	scope->loader->inlined_bytes +=
+		scope->call ? proto->n_attribute * sizeof(*node->attributes) : 0;
 	for (size_t i = 0; i < proto->n_attribute; i++) {
 		const Onnx__AttributeProto *value = resolve(proto->attribute[i], scope->call);
 		struct node_attribute *out = &node->attributes[node->attribute_count];
@@ -162,7 +169,8 @@ static int load_outputs(struct scope *scope, struct node *node, const Onnx__Node
 	size_t count = 0;
 
 	for (size_t i = 0; i < proto->n_output; i++) {
-		if (*proto->output[i] && scope_define(scope, proto->output[i], &outputs[i], err) < 0)
+		if (*proto->output[i] &&
+		    scope_define(scope, proto->output[i], &outputs[i], err) < 0)
 			return failure(err);
 		count = outputs[i] ? i + 1 : count;
 	}
@@ -179,7 +187,8 @@ static bool is_plain_constant(const struct node *node, const Onnx__NodeProto *pr
 	       after_prefix(node->attributes->name, "value");
 }
 
-static struct tensor *input_of(const struct scope *scope, const Onnx__NodeProto *proto, size_t index)
+static struct tensor *input_of(const struct scope *scope, const Onnx__NodeProto *proto,
+			       size_t index)
 {
 	const struct named_tensor *named =
 		index < proto->n_input ? scope_find(scope, proto->input[index]) : NULL;
@@ -201,7 +210,8 @@ static int load_operator(struct scope *scope, const Onnx__NodeProto *proto, stru
 	if (load_attributes(scope, node, proto, err) < 0)
 		return failure(err);
 	if (is_plain_constant(node, proto))
-		return scope_define_constant(scope, proto->output[0], &node->attributes->array, err);
+		return scope_define_constant(scope, proto->output[0], &node->attributes->array,
+					     err);
 	node_insert(graph, node, NULL);
 	return load_outputs(scope, node, proto, err);
 }
@@ -223,7 +233,8 @@ static int pass_out(struct scope *scope, const Onnx__NodeProto *call, const char
 static int inline_call(struct scope *scope, const Onnx__NodeProto *proto,
 		       const Onnx__FunctionProto *function, struct error *err)
 {
-	autofree char *prefix = format_string("%.*s%.*s/", MAX_PREFIX, scope->prefix, MAX_PREFIX, name_of(proto));
+	autofree char *prefix =
+		format_string("%.*s%.*s/", MAX_PREFIX, scope->prefix, MAX_PREFIX, name_of(proto));
 	const struct inlining call = { proto, function, scope->call };
 	autoscope inner = { 0 };
 	struct tensor *result;
@@ -242,8 +253,9 @@ static int inline_call(struct scope *scope, const Onnx__NodeProto *proto,
 	if (load_nodes(&inner, function->node, function->n_node, err) < 0)
 		return failure(err);
 	for (size_t i = 0; i < proto->n_output; i++)
-		if (*proto->output[i] && (find_result(&inner, function->output[i], &result, err) < 0 ||
-					  pass_out(scope, proto, proto->output[i], result, err) < 0))
+		if (*proto->output[i] &&
+		    (find_result(&inner, function->output[i], &result, err) < 0 ||
+		     pass_out(scope, proto, proto->output[i], result, err) < 0))
 			return failure(err);
 	return 0;
 }
@@ -252,8 +264,8 @@ static int load_node(struct scope *scope, const Onnx__NodeProto *proto, struct e
 {
 	const Onnx__FunctionProto *function = function_of(scope->loader, proto);
 
-	if (charge(scope, proto, err) == 0 &&
-	    (function ? inline_call(scope, proto, function, err) : load_operator(scope, proto, err)) == 0)
+	if (charge(scope, proto, err) == 0 && (function ? inline_call(scope, proto, function, err)
+							: load_operator(scope, proto, err)) == 0)
 		return 0;
 	/* The places of all the calls on the way would push the cause out of the message. */
 	if (scope->depth > 2)

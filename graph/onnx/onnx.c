@@ -57,7 +57,8 @@ static int load_input(struct scope *scope, const Onnx__ValueInfoProto *proto, st
 	const struct named_tensor *named = scope_find(scope, proto->name);
 	bool has_default = named && named->tensor->role != INPUT;
 	struct graph_input input = { .tensor = named ? named->tensor : NULL };
-	bool is_supported = read_declaration(graph, proto, has_default ? &(struct lack *){ 0 } : &graph->lacks, &input);
+	bool is_supported = read_declaration(
+		graph, proto, has_default ? &(struct lack *){ 0 } : &graph->lacks, &input);
 
 	if (!has_default && scope_define(scope, proto->name, &input.tensor, err) < 0)
 		return failure(err);

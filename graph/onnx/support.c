@@ -4,11 +4,14 @@
 #include "graph/onnx/lower/operators.h"
 #include "graph/ops/window.h"
 
-static void survey_attribute(struct graph *graph, struct node *node, const struct onnx_operator *known,
+static void survey_attribute(struct graph *graph, struct node *node,
+			     const struct onnx_operator *known,
 			     const struct node_attribute *attribute)
 {
-	static const char *const naming_types[] = { "to", "dtype", "output_dtype", "output_datatype" };
-	int64_t number = attribute->kind == ATTRIBUTE_INTEGER ? array_integer(&attribute->array, 0) : 0;
+	static const char *const naming_types[] = { "to", "dtype", "output_dtype",
+						    "output_datatype" };
+	int64_t number =
+		attribute->kind == ATTRIBUTE_INTEGER ? array_integer(&attribute->array, 0) : 0;
 	const char *name = attribute->name;
 
 	if (after_prefix(name, "value_string"))
@@ -19,8 +22,8 @@ static void survey_attribute(struct graph *graph, struct node *node, const struc
 	else if (number && name_index(naming_types, ARRAY_SIZE(naming_types), name) >= 0)
 		lack_of_type(graph, &node->lacks, node->name, number);
 	else if (number && streq(name, "training_mode"))
-		lack_add(graph, &node->lacks, node->name, LACK_ATTRIBUTE, name, "%s in training mode",
-			 known->name);
+		lack_add(graph, &node->lacks, node->name, LACK_ATTRIBUTE, name,
+			 "%s in training mode", known->name);
 	else if (streq(name, "kernel_shape") && attribute->array.extent.dims[0] > SPATIAL_AXES)
 		lack_add(graph, &node->lacks, node->name, LACK_ATTRIBUTE, name,
 			 "%s over more than %d axes", known->name, SPATIAL_AXES);
@@ -45,10 +48,12 @@ static const struct onnx_operator *survey(struct graph *graph, struct node *node
 		lack_add(graph, &node->lacks, node->name, known ? LACK_USE : LACK_OPERATOR, type,
 			 "the operator %s, as " SHAPED_BY_DATA, type);
 	else if (!known)
-		lack_add(graph, &node->lacks, node->name, LACK_OPERATOR, type, "the operator %s", type);
+		lack_add(graph, &node->lacks, node->name, LACK_OPERATOR, type, "the operator %s",
+			 type);
 	for (size_t i = 0; known && i < node->attribute_count; i++)
 		survey_attribute(graph, node, known, &node->attributes[i]);
-	if (known && streq(type, "BatchNormalization") && node->named_output_count > 1 && !node->lacks)
+	if (known && streq(type, "BatchNormalization") && node->named_output_count > 1 &&
+	    !node->lacks)
 		lack_add(graph, &node->lacks, node->name, LACK_ATTRIBUTE, "training_mode",
 			 "%s in training mode", type);
 	return known;
@@ -62,10 +67,11 @@ int node_lower(struct graph *graph, struct node *node, struct error *err)
 	    operator_lower(graph, node, known, err) == 0)
 		return 0;
 	if (err->kind == ERR_NOT_FOUND)
-		lack_add(graph, &node->lacks, node->name, LACK_USE, node->type, "the operator %s, as %s",
-			 node->type, err->message);
+		lack_add(graph, &node->lacks, node->name, LACK_USE, node->type,
+			 "the operator %s, as %s", node->type, err->message);
 	else if (err->kind == ERR_INPUT)
-		lack_add(graph, &node->lacks, node->name, NODE_FAULT, node->type, "%s", err->message);
+		lack_add(graph, &node->lacks, node->name, NODE_FAULT, node->type, "%s",
+			 err->message);
 	return node->lacks ? 0 : fail_in_node(err, node);
 }
 
@@ -161,7 +167,8 @@ static void cut_gaps(struct graph *graph)
 		if (tensor->role == INPUT)
 			inputs[graph->input_count++].tensor = tensor;
 		else if (tensor->uses > 0 && is_made_by_us(tensor))
-			outputs[graph->output_count++] = (struct graph_output){ tensor->name, tensor };
+			outputs[graph->output_count++] =
+				(struct graph_output){ tensor->name, tensor };
 	}
 }
 
@@ -200,7 +207,8 @@ int graph_lower(struct graph *graph, bool allows_gaps, struct error *err)
 	FOR_EACH_NODE(node, graph)
 		if (!node->op)
 			return fail_input(err, "node '%s' (%s): %s", node->name, node->type,
-					  node->lacks ? node->lacks->what : "an input has no shape");
+					  node->lacks ? node->lacks->what
+						      : "an input has no shape");
 	return 0;
 }
 
@@ -211,7 +219,8 @@ int graph_check_support(struct graph *graph, struct error *err)
 	remove_unneeded(graph);
 	FOR_EACH_NODE(node, graph) {
 		survey(graph, node);
-		is_hopeless |= !node->is_in_subgraph && node->lacks && node->lacks->kind != LACK_USE;
+		is_hopeless |=
+			!node->is_in_subgraph && node->lacks && node->lacks->kind != LACK_USE;
 	}
 	if (!is_hopeless)
 		return 0;

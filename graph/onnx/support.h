@@ -6,7 +6,8 @@
 
 #include "graph/onnx/lacks.h"
 
-/* One step of graph_lower(), which may leave the node as it is. It fails only for want of memory. */
+/* One step of graph_lower(), which may leave the node as it is. It fails only for want of memory.
+ */
 int node_lower(struct graph *graph, struct node *node, struct error *err);
 /*
  * ERR_INPUT for a wrong node, or with a list of all that is missing. With @allows_gaps, it instead

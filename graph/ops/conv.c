@@ -51,7 +51,8 @@ static void evaluate_conv(const struct node *node, const struct array *inputs, v
 		add_products(node->params, inputs, plane, at, sums, count);
 		for (int64_t i = 0; i < count; i++)
 			store_real(inputs->type, outputs[0], first + i,
-				   product_finish(node, inputs, sums[i], plane % extent->dims[1], first + i));
+				   product_finish(node, inputs, sums[i], plane % extent->dims[1],
+						  first + i));
 	}
 }
 

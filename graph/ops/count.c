@@ -18,7 +18,8 @@ static void emit_count(const struct node *node, struct kernel *kernel)
 	kernel_write(kernel, "y", y);
 	kernel_read(kernel, "first", node->inputs[0], &(struct strides){ 0 });
 	kernel_define_index(kernel, "POSITION", 0, &strides[1]);
-	kernel_define(kernel, "STATEMENTS(lane) y[Y_AT(lane)] = first[FIRST_AT(0)] + POSITION(lane)");
+	kernel_define(kernel,
+		      "STATEMENTS(lane) y[Y_AT(lane)] = first[FIRST_AT(0)] + POSITION(lane)");
 }
 
 const struct op count_op = {

@@ -19,8 +19,7 @@ static int check_indices(const struct node *node, const struct array *inputs, st
 			return fail_input(err,
 					  "element %" PRId64 " of '%s' is %" PRId64
 					  ", which is no index into %" PRId64 " rows",
-					  i, node->inputs[indexing.input]->name, index,
-					  size);
+					  i, node->inputs[indexing.input]->name, index, size);
 	}
 	return 0;
 }

@@ -195,22 +195,27 @@ NUMBER_FUNCTION(remainder, fmod(R(0), R(1)), rest(v), 2, "real_remainder($0, $1)
 		.jumps = true);
 NUMBER_FUNCTION(modulo, real_floor_rest(R(0), R(1)), modulo(v), 2,
 		"with_sign_of(real_remainder($0, $1), $1)", 10,
-		.integer_code = "integer_modulo($0, $1)", .special_code = unsigned_rest, .jumps = true);
+		.integer_code = "integer_modulo($0, $1)", .special_code = unsigned_rest,
+		.jumps = true);
 NUMBER_FUNCTION(pow, pow(R(0), R(1)), whole_power(v[0], v[1]), 2, "real_power($0, (float)$1)", 20,
 		.double_code = "real_power($0, (double)$1)", .special_code = code_of_power,
 		.amplifies = 1 << 0 | 1 << 1);
 NUMBER_FUNCTION(neg, -R(0), -U(0), 1, "-$0", 0.1);
 NUMBER_FUNCTION(abs, fabs(R(0)), R(0) < 0 ? -U(0) : U(0), 1, "MATH(fabs, $0)", 0.1,
 		.integer_code = "$0 < 0 ? -$0 : $0");
-NUMBER_FUNCTION(sign, R(0) > 0 ? 1 : R(0) < 0 ? -1 : R(0), (R(0) > 0) - (R(0) < 0), 1,
-		"$0 > 0 ? 1 : $0 < 0 ? -1 : $0", 0.2, .jumps = true);
+NUMBER_FUNCTION(sign,
+		R(0) > 0   ? 1
+		: R(0) < 0 ? -1
+			   : R(0),
+		(R(0) > 0) - (R(0) < 0), 1, "$0 > 0 ? 1 : $0 < 0 ? -1 : $0", 0.2, .jumps = true);
 REAL_FUNCTION(reciprocal, 1 / R(0), 1, "1 / $0", 0.5, .amplifies = 1 << 0);
 NUMBER_FUNCTION(max, larger(v[0], v[1]).real, larger(v[0], v[1]).integer, 2,
 		"($0 > $1) | ($0 != $0) ? $0 : $1", 0.2);
 NUMBER_FUNCTION(min, smaller(v[0], v[1]).real, smaller(v[0], v[1]).integer, 2,
 		"($0 < $1) | ($0 != $0) ? $0 : $1", 0.2);
-REAL_FUNCTION(log_add_exp, R(0) == R(1) ? R(0) + M_LN2 : larger(v[0], v[1]).real + softplus(-fabs(R(0) - R(1))), 2,
-	      "($0 > $1 ? $0 : $1) + softplus($0 == $1 ? 0 : -MATH(fabs, $0 - $1))", 20);
+REAL_FUNCTION(log_add_exp,
+	      R(0) == R(1) ? R(0) + M_LN2 : larger(v[0], v[1]).real + softplus(-fabs(R(0) - R(1))),
+	      2, "($0 > $1 ? $0 : $1) + softplus($0 == $1 ? 0 : -MATH(fabs, $0 - $1))", 20);
 NUMBER_FUNCTION(second, R(1), S(1), 2, "$1", 0);
 LIBRARY_FUNCTION(floor, 0.2, .jumps = true);
 LIBRARY_FUNCTION(ceil, 0.2, .jumps = true);
@@ -266,8 +271,11 @@ NUMBER_FUNCTION(relu, R(0) < 0 ? 0 : R(0), R(0) < 0 ? 0 : S(0), 1, "$0 < 0 ? 0 :
 NUMBER_FUNCTION(leaky_relu, R(0) < 0 ? R(0) * R(1) : R(0), R(0) < 0 ? U(0) * U(1) : U(0), 2,
 		"$0 < 0 ? $0 * $1 : $0", 0.2);
 REAL_FUNCTION(thresholded_relu, R(0) > R(1) ? R(0) : 0, 2, "$0 > $1 ? $0 : 0", 0.1, .jumps = true);
-REAL_FUNCTION(shrink, R(0) < -R(2) ? R(0) + R(1) : R(0) > R(2) ? R(0) - R(1) : 0, 3,
-	      "$0 < -$2 ? $0 + $1 : $0 > $2 ? $0 - $1 : 0", 0.3, .jumps = true);
+REAL_FUNCTION(shrink,
+	      R(0) < -R(2)  ? R(0) + R(1)
+	      : R(0) > R(2) ? R(0) - R(1)
+			    : 0,
+	      3, "$0 < -$2 ? $0 + $1 : $0 > $2 ? $0 - $1 : 0", 0.3, .jumps = true);
 REAL_FUNCTION(elu, R(0) < 0 ? R(1) * expm1(R(0)) : R(0), 2,
 	      "$0 < 0 ? $1 * (exponential($0) - 1) : $0", 1.5);
 REAL_FUNCTION(selu, R(2) * (R(0) < 0 ? R(1) * expm1(R(0)) : R(0)), 3,
@@ -286,9 +294,10 @@ REAL_FUNCTION(mish, R(0) * tanh(softplus(R(0))), 1, "mish($0)", 2,
 REAL_FUNCTION(scaled_tanh, R(1) * tanh(R(2) * R(0)), 3, "$1 * hyperbolic_tangent($2 * $0)", 2);
 REAL_FUNCTION(gelu, R(0) / 2 * erfc(-R(0) / M_SQRT2), 1, "gelu($0)", 2,
 	      .double_code = "$0 / 2 * MATH(erfc, $0 * -0.7071067811865476)");
-REAL_FUNCTION(gelu_tanh, gelu_by_tanh(R(0)), 1, "gelu_by_tanh($0)", 2,
-	      .double_code =
-		      "$0 / (1 + exponential(-1.5957691216057308 * $0 * (1 + 0.044715 * $0 * $0)))");
+REAL_FUNCTION(
+	gelu_tanh, gelu_by_tanh(R(0)), 1, "gelu_by_tanh($0)", 2,
+	.double_code =
+		"$0 / (1 + exponential(-1.5957691216057308 * $0 * (1 + 0.044715 * $0 * $0)))");
 REAL_FUNCTION(scale_shift, R(0) * R(1) + R(2), 3, "MULTIPLY_ADD($0, $1, $2)", 0.1,
 	      .double_code = "$0 * $1 + $2");
 REAL_FUNCTION(batch_norm, (R(0) - R(3)) / sqrt(R(4) + R(5)) * R(1) + R(2), 6,

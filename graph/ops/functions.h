@@ -65,7 +65,7 @@ const char *function_code(const struct function *function, const struct dtype *t
 /* From an integer, between floats, from a float to an integer, and to bool. */
 extern const struct function fn_cast, fn_convert, fn_truncate, fn_nonzero;
 extern const struct function fn_small_integer; /* a quicker fn_truncate, within int32 */
-extern const struct function fn_dequantize; /* x, zero, scale */
+extern const struct function fn_dequantize;    /* x, zero, scale */
 extern const struct function fn_add, fn_sub, fn_mul, fn_div, fn_pow, fn_max, fn_min, fn_second;
 /* With the sign of the divisor, and with that of the dividend. */
 extern const struct function fn_modulo, fn_remainder;
@@ -75,8 +75,9 @@ extern const struct function fn_is_inf; /* x, whether above 0 counts, whether be
 extern const struct function fn_not, fn_and, fn_or, fn_xor, fn_where;
 extern const struct function fn_bit_not, fn_bit_and, fn_bit_or, fn_bit_xor, fn_shift_left,
 	fn_shift_right;
-extern const struct function fn_sqrt, fn_exp, fn_expm1, fn_log, fn_log1p, fn_log_add_exp, fn_erf, fn_sin, fn_cos, fn_tan, fn_asin,
-	fn_acos, fn_atan, fn_sinh, fn_cosh, fn_tanh, fn_asinh, fn_acosh, fn_atanh;
+extern const struct function fn_sqrt, fn_exp, fn_expm1, fn_log, fn_log1p, fn_log_add_exp, fn_erf,
+	fn_sin, fn_cos, fn_tan, fn_asin, fn_acos, fn_atan, fn_sinh, fn_cosh, fn_tanh, fn_asinh,
+	fn_acosh, fn_atanh;
 /* After x, these take the attributes of ONNX's operators, in the order of the alphabet. */
 extern const struct function fn_relu, fn_leaky_relu, fn_thresholded_relu, fn_shrink, fn_elu,
 	fn_selu, fn_celu, fn_sigmoid, fn_swish, fn_hard_sigmoid, fn_hard_swish, fn_softplus,

@@ -183,7 +183,8 @@ struct literal literal_of_array(const struct array *scalar)
 {
 	struct literal literal;
 
-	if (scalar->type == FLOAT32 || (scalar->type == FLOAT64 && !isfinite(array_real(scalar, 0))))
+	if (scalar->type == FLOAT32 ||
+	    (scalar->type == FLOAT64 && !isfinite(array_real(scalar, 0))))
 		return literal_of_float((float)array_real(scalar, 0));
 	if (scalar->type == FLOAT64)
 		snprintf(literal.string, sizeof(literal.string), "(%a)", array_real(scalar, 0));

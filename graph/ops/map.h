@@ -23,7 +23,8 @@ struct formula {
 extern const struct op map_op;
 
 /* Makes a zeroed formula @function of its inputs, in order. */
-void formula_set(struct formula *formula, const struct function *function, const struct dtype *type);
+void formula_set(struct formula *formula, const struct function *function,
+		 const struct dtype *type);
 /* Makes the node a map with such a formula. */
 void node_set_function(struct graph *graph, struct node *node, const struct function *function,
 		       const struct dtype *type);

@@ -49,7 +49,8 @@ static int64_t place_of(const struct node *node, const struct array *inputs, con
 	for (size_t i = 0; i < indexing.count; i++) {
 		int64_t index = array_integer(&inputs[INDICES], first + (int64_t)i);
 
-		place += (index < 0 ? index + indexing.sizes[i] : index) * data.of[params->axis + i];
+		place +=
+			(index < 0 ? index + indexing.sizes[i] : index) * data.of[params->axis + i];
 	}
 	return place;
 }
@@ -60,9 +61,9 @@ static void evaluate_pick(const struct node *node, const struct array *inputs, v
 	int64_t at[MAX_RANK] = { 0 };
 
 	for (int64_t i = 0; i < extent_count(extent); i++, index_advance(at, extent))
-		dtype_store(inputs->type, outputs[0], (size_t)i,
-			    dtype_load(inputs->type, inputs->data,
-				       (size_t)place_of(node, inputs, at)));
+		dtype_store(
+			inputs->type, outputs[0], (size_t)i,
+			dtype_load(inputs->type, inputs->data, (size_t)place_of(node, inputs, at)));
 }
 
 static void evaluate_scatter(const struct node *node, const struct array *inputs,
@@ -136,8 +137,8 @@ static void emit_scatter(const struct node *node, struct kernel *kernel)
 	};
 	size_t axis = params->axis;
 	struct extent starts;
-	const struct element_run run = first_run(
-		&x->array.extent, ((1U << indexing_of(node).count) - 1) << axis, &starts);
+	const struct element_run run =
+		first_run(&x->array.extent, ((1U << indexing_of(node).count) - 1) << axis, &starts);
 
 	kernel_start(kernel, "scatter.h", &starts, strides, ARRAY_SIZE(strides));
 	if (strides->of[kernel_column_axis(kernel) % MAX_RANK] == 1)

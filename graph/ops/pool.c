@@ -59,7 +59,8 @@ static void evaluate_pool(const struct node *node, const struct array *inputs, v
 		int64_t first = i / extent_count(&positions) * extent_count(&channel.extent);
 		struct pooled pooled;
 
-		channel.data = (const char *)inputs->data + first * (int64_t)element_bytes(inputs->type);
+		channel.data =
+			(const char *)inputs->data + first * (int64_t)element_bytes(inputs->type);
 		pooled = pool_window(node->params, &channel, at);
 		store_real(inputs->type, outputs[0], i, pooled.value);
 		if (node->outputs[1])

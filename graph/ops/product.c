@@ -1,7 +1,7 @@
 #include "graph/ops/product.h"
 
 double product_finish(const struct node *node, const struct array *inputs, double sum,
-		     int64_t filter, int64_t index)
+		      int64_t filter, int64_t index)
 {
 	const struct activation *activation = node->op->epilogue(node).activation;
 

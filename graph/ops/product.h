@@ -23,7 +23,7 @@ struct activation {
 
 /* Element @index of the result, which is in channel @filter, from its @sum. */
 double product_finish(const struct node *node, const struct array *inputs, double sum,
-		     int64_t filter, int64_t index);
+		      int64_t filter, int64_t index);
 bool product_is_sound(const struct node *node);
 /* Adds the epilogue to a workload's @shape, and returns that. */
 json_t *product_shape(const struct node *node, json_t *shape);

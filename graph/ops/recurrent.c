@@ -26,7 +26,8 @@ static void set(const struct state *state, int64_t row, int64_t unit, double val
 
 static double given(const struct state *state, int64_t gate, int64_t unit)
 {
-	return array_real(&state->inputs[RECURRENT_GIVEN], state->given + gate * state->units + unit);
+	return array_real(&state->inputs[RECURRENT_GIVEN],
+			  state->given + gate * state->units + unit);
 }
 
 static double extra(const struct state *state, int64_t part, int64_t unit)
@@ -100,9 +101,10 @@ static double lstm_gate(const struct state *state, int64_t gate, int64_t unit)
 {
 	bool peeps = state->inputs[RECURRENT_EXTRA].data != NULL;
 
-	return activate(state, 0,
-			gate_input(state, gate, unit) +
-				(peeps ? extra(state, gate, unit) * get(state, CELL_ROW, unit) : 0));
+	return activate(
+		state, 0,
+		gate_input(state, gate, unit) +
+			(peeps ? extra(state, gate, unit) * get(state, CELL_ROW, unit) : 0));
 }
 
 static void step_lstm(const struct state *state)
@@ -128,7 +130,8 @@ static void run_sequence(struct state *state, int64_t sequence)
 	int64_t length = lengths->data ? MIN(array_integer(lengths, sequence), sizes[1]) : sizes[1];
 
 	for (int64_t j = 0; j < units; j++) {
-		set(state, HIDDEN_ROW, j, array_real(&inputs[RECURRENT_HIDDEN], sequence * units + j));
+		set(state, HIDDEN_ROW, j,
+		    array_real(&inputs[RECURRENT_HIDDEN], sequence * units + j));
 		set(state, CELL_ROW, j, array_real(&inputs[RECURRENT_CELL], sequence * units + j));
 	}
 	for (int64_t step = 0; step < length; step++) {

@@ -30,7 +30,8 @@ static struct tensor *beside_constant(const struct tensor *tensor, const struct 
 static struct tensor *averaged(const struct tensor *tensor)
 {
 	const struct node *node = tensor ? tensor->producer : NULL;
-	const struct reduction_params *params = node && node->op == &reduce_op ? node->params : NULL;
+	const struct reduction_params *params =
+		node && node->op == &reduce_op ? node->params : NULL;
 
 	return params && params->averages ? node->inputs[0] : NULL;
 }

@@ -155,10 +155,12 @@ static int read_unnamed_file(struct binder *binder, const char *path, struct err
 		return bind_value(binder, nth_input(graph, 0), path, &file, err);
 	if (names.length == 0)
 		return fail_unknown(graph, "--input", path, err);
-	for (const char *name = names.data; name < names.data + names.length; name += strlen(name) + 1) {
+	for (const char *name = names.data; name < names.data + names.length;
+	     name += strlen(name) + 1) {
 		struct graph_input *input = graph->inputs;
 
-		while (input < graph->inputs + graph->input_count && !streq(input->tensor->name, name))
+		while (input < graph->inputs + graph->input_count &&
+		       !streq(input->tensor->name, name))
 			input++;
 		if (input == graph->inputs + graph->input_count)
 			return fail_unknown(graph, "the JSON key", name, err);

@@ -102,8 +102,9 @@ static int inspect_node(struct inspection *inspection, const struct node *node, 
 			continue;
 		if (look_at(inspection, node->outputs[i], &arena, &actual, err) < 0)
 			return failure(err);
-		if (!plain[i].data || array_compare(&actual, &plain[i], run_tolerance(run, actual.type),
-						    &difference, err) == 0)
+		if (!plain[i].data ||
+		    array_compare(&actual, &plain[i], run_tolerance(run, actual.type), &difference,
+				  err) == 0)
 			continue;
 		error_prefix(err, "node '%s' (%s) differs from its plain definition", node->name,
 			     node->type);

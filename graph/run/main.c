@@ -74,7 +74,8 @@ static int load(struct run *run, struct error *err)
 	struct model_summary summary;
 	double start = clock_now();
 
-	if (load_libraries(run, err) < 0 || onnx_load(run->invocation->words[0], &run->graph, &summary, err) < 0 ||
+	if (load_libraries(run, err) < 0 ||
+	    onnx_load(run->invocation->words[0], &run->graph, &summary, err) < 0 ||
 	    bind_inputs(run, err) < 0 || write_graph(run, RUN_GRAPH_BEFORE, err) < 0 ||
 	    runtime_find(&run->runtime, run->options.device, run->options.threads, err) < 0 ||
 	    optimise(run, results, err) < 0 || write_graph(run, RUN_GRAPH_AFTER, err) < 0 ||

@@ -260,7 +260,9 @@ static bool is_check_schedule(const char *word)
 static void drop_ending(char *word)
 {
 	static const char *const flags[][2] = {
-		{ "--cpu", "-default" }, { "--multithread", "-default" }, { "--record-comp-seq", "2" },
+		{ "--cpu", "-default" },
+		{ "--multithread", "-default" },
+		{ "--record-comp-seq", "2" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {

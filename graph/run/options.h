@@ -58,7 +58,7 @@ struct run_options {
 	struct filter filter;
 	bool tunes;
 	int64_t trials, seed;
-	double budget; /* 0 if none is given, as for the trials */
+	double budget;	  /* 0 if none is given, as for the trials */
 	double tolerance; /* NaN if none is given */
 	double range;
 };

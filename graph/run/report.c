@@ -98,14 +98,16 @@ void report_missing(struct run *run, bool goes_on)
 	report_put(run, "model", json_text(run->invocation->words[0]));
 	report_put(run, "missing", list = json_array());
 	for (const struct lack *lack = graph->missing; lack; lack = lack->next)
-		json_array_append_new(list, json_pack("{s:s, s:s, s:s, s:s, s:I}", "kind", kinds[lack->kind],
-						      "name", lack->name, "description", lack->what, "first",
-						      lack->user, "count", (json_int_t)lack->count));
+		json_array_append_new(
+			list, json_pack("{s:s, s:s, s:s, s:s, s:I}", "kind", kinds[lack->kind],
+					"name", lack->name, "description", lack->what, "first",
+					lack->user, "count", (json_int_t)lack->count));
 	if (!goes_on)
 		return;
 	report_put(run, "nodes_left_out", json_integer((json_int_t)graph->nodes_left_out));
 	text_add_lacks(&lines, graph->missing);
-	log_warning("nodes that are left out, being unsupported or of unknown shape: %zu; the model needs:%s",
+	log_warning("nodes that are left out, being unsupported or of unknown shape: %zu; the "
+		    "model needs:%s",
 		    graph->nodes_left_out, text_string(&lines));
 }
 
@@ -115,7 +117,8 @@ static void report_config(struct run *run, const struct layer *layer)
 	autotext pairs = { 0 };
 
 	text_add_pairs(&pairs, config);
-	report_line(run, "  %s: %s (%s)", layer->words, text_string(&pairs), match_name(layer->match));
+	report_line(run, "  %s: %s (%s)", layer->words, text_string(&pairs),
+		    match_name(layer->match));
 }
 
 static json_t *layer_to_json(const struct layer *layer)

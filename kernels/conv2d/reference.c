@@ -19,10 +19,12 @@ static double weigh(const real *image, const real *filter, long top, long left)
 	for (long r = 0; r < SHAPE_R; r++) {
 		for (long s = 0; s < SHAPE_S; s++) {
 			long row = top + r * SHAPE_DILATION_H, column = left + s * SHAPE_DILATION_W;
-			int is_inside = row >= 0 && row < SHAPE_H && column >= 0 && column < SHAPE_W;
+			int is_inside =
+				row >= 0 && row < SHAPE_H && column >= 0 && column < SHAPE_W;
 
 			for (long c = 0; c < channels; c++)
-				sum += (is_inside ? image[(row * SHAPE_W + column) * SHAPE_C + c] : 0.0) *
+				sum += (is_inside ? image[(row * SHAPE_W + column) * SHAPE_C + c]
+						  : 0.0) *
 				       filter[(c * SHAPE_R + r) * SHAPE_S + s];
 		}
 	}

@@ -13,8 +13,9 @@ COMPUTE
 		int is_inside = IS_INSIDE(0) && IS_INSIDE(1) && IS_INSIDE(2);
 
 		for (offset c = 0; c < GROUP_CHANNELS; c++)
-			sum += (is_inside ? x[X_AT(0) + TAP_IN(X) + (first + c) * X_CHANNEL_STEP] : 0) *
-					   w[W_AT(0) + tap + c * W_CHANNEL_STEP];
+			sum += (is_inside ? x[X_AT(0) + TAP_IN(X) + (first + c) * X_CHANNEL_STEP]
+					  : 0) *
+			       w[W_AT(0) + tap + c * W_CHANNEL_STEP];
 	}
 #ifdef BIAS_AT
 	sum += bias[BIAS_AT(0)];

@@ -10,9 +10,10 @@
 
 #define square_root(x) MATH(sqrt, x)
 #define softplus(x) (AT_LEAST(x, 0) + MATH(log1p, exponential(-MATH(fabs, x))))
-#define with_sign_of(rest, divisor)                \
-	((rest) == 0			 ? ((divisor) < 0 ? -0.0F : 0.0F) \
-	 : ((rest) < 0) != ((divisor) < 0) ? (rest) + (divisor) : (rest))
+#define with_sign_of(rest, divisor)                                         \
+	((rest) == 0			   ? ((divisor) < 0 ? -0.0F : 0.0F) \
+	 : ((rest) < 0) != ((divisor) < 0) ? (rest) + (divisor)             \
+					   : (rest))
 
 union float_bits {
 	float real;
@@ -31,10 +32,11 @@ union float_bits {
 
 #else
 
-#define BY_TYPE(name, for_float, x) _Generic((x), double: __builtin_##name(x), default: for_float(x))
+#define BY_TYPE(name, for_float, x) \
+	_Generic((x), double : __builtin_##name(x), default : for_float(x))
 #define MATH(name, x) BY_TYPE(name, __builtin_##name##f, x)
 #define MATH_OF_TWO(name, a, b) \
-	_Generic((a), double: __builtin_##name(a, b), default: __builtin_##name##f(a, b))
+	_Generic((a), double : __builtin_##name(a, b), default : __builtin_##name##f(a, b))
 #define real_power(a, b) MATH_OF_TWO(pow, a, b)
 #define real_remainder(a, b) MATH_OF_TWO(fmod, a, b)
 #define exponential(x) BY_TYPE(exp, quick_exp, x)
@@ -170,9 +172,9 @@ FUNCTION unsigned to_float16(float x)
 
 /* These give a defined result where C has none. */
 #define LARGEST_INTEGER ((int64)(~(uint64)0 >> 1))
-#define integer_of_real(x)                   \
-	((x) >= 0x1p63F	  ? LARGEST_INTEGER \
-	 : (x) > -0x1p63F ? (int64)(x)      \
+#define integer_of_real(x)                       \
+	((x) >= 0x1p63F	  ? LARGEST_INTEGER      \
+	 : (x) > -0x1p63F ? (int64)(x)           \
 	 : (x) < 0	  ? -LARGEST_INTEGER - 1 \
 			  : 0)
 

@@ -16,8 +16,8 @@ COMPUTE
 		UNROLLED
 		for (offset step = -BEFORE; step <= AFTER; step++) {
 			Y_TYPE value = CHANNEL(lane) + step >= 0 && CHANNEL(lane) + step < CHANNELS
-					      ? x[X_AT(lane) + step * CHANNEL_STEP]
-					      : 0;
+					       ? x[X_AT(lane) + step * CHANNEL_STEP]
+					       : 0;
 
 			squares += value * value;
 		}

@@ -25,7 +25,8 @@ COMPUTE
 
 	EACH_LANE
 		pooled[lane] = AVERAGES ? 0 : -INFINITY;
-	EACH_TAP_ON_INPUT {
+	EACH_TAP_ON_INPUT
+	{
 		counted++;
 		EACH_LANE {
 			number value = x[X_AT(lane) + TAP_IN(X)];
@@ -44,9 +45,9 @@ COMPUTE
 	if (COUNTS_PADDING)
 		counted = PADDED_TAPS(0) * PADDED_TAPS(1) * PADDED_TAPS(2);
 	EACH_LANE {
-		y[Y_AT(lane)] =
-			(Y_TYPE)(DIVIDES && counted > 0 ? pooled[lane] / (number)counted
-				 : counted > 0 || IS_REAL ? pooled[lane] : 0);
+		y[Y_AT(lane)] = (Y_TYPE)(DIVIDES && counted > 0	  ? pooled[lane] / (number)counted
+					 : counted > 0 || IS_REAL ? pooled[lane]
+								  : 0);
 #ifdef INDICES_AT
 		indices[INDICES_AT(lane)] = FIRST_INDEX(lane) + where[lane];
 #endif

@@ -17,19 +17,19 @@
 #endif
 
 /* Gives the gates from @first to @end the products of their weights with the row @from. */
-#define MULTIPLY(from, first, end)                                                             \
-	do {                                                                                   \
-		for (offset gate = first; gate < (end); gate++)                                \
-			EACH_UNIT                                                              \
-				PRODUCT(gate) = 0;                                             \
-		for (offset k = 0; k < UNITS; k++) {                                           \
-			const Y_TYPE state = ROW(from, k);                                     \
-                                                                                               \
-			for (offset gate = first; gate < (end); gate++)                        \
-				EACH_UNIT                                                      \
-					PRODUCT(gate) += state * w[W_AT(0) + k * W_ROW_STEP +  \
-								   (gate * UNITS + j) * W_STEP]; \
-		}                                                                              \
+#define MULTIPLY(from, first, end)                                                                 \
+	do {                                                                                       \
+		for (offset gate = first; gate < (end); gate++)                                    \
+			EACH_UNIT                                                                  \
+		PRODUCT(gate) = 0;                                                                 \
+		for (offset k = 0; k < UNITS; k++) {                                               \
+			const Y_TYPE state = ROW(from, k);                                         \
+                                                                                                   \
+			for (offset gate = first; gate < (end); gate++)                            \
+				EACH_UNIT                                                          \
+			PRODUCT(gate) +=                                                           \
+				state * w[W_AT(0) + k * W_ROW_STEP + (gate * UNITS + j) * W_STEP]; \
+		}                                                                                  \
 	} while (0)
 
 FUNCTION Y_TYPE bounded(Y_TYPE value)
@@ -37,9 +37,9 @@ FUNCTION Y_TYPE bounded(Y_TYPE value)
 	return CLIPPED(value, -BOUND, BOUND);
 }
 
-#define ACTIVATION(number)                                                 \
-	FUNCTION Y_TYPE activation_##number(Y_TYPE value)                  \
-	{                                                                  \
+#define ACTIVATION(number)                                                      \
+	FUNCTION Y_TYPE activation_##number(Y_TYPE value)                       \
+	{                                                                       \
 		return FUNCTION_##number(value, ALPHA_##number, BETA_##number); \
 	}
 ACTIVATIONS(ACTIVATION)
@@ -53,7 +53,8 @@ COMPUTE
 #endif
 
 	(void)lanes;
-	EACH_UNIT {
+	EACH_UNIT
+	{
 		HIDDEN = hidden[HIDDEN_AT(0) + j * HIDDEN_STEP];
 		CELL = cell[CELL_AT(0) + j * CELL_STEP];
 	}
@@ -62,10 +63,11 @@ COMPUTE
 
 #if defined(KIND_LSTM)
 		MULTIPLY(HIDDEN_ROW, 0, 4);
-		EACH_UNIT {
+		EACH_UNIT
+		{
 			Y_TYPE input = activation_0(bounded(GATE(0) + PEEP(0)));
-			Y_TYPE forget =
-				COUPLES_GATES ? 1 - input : activation_0(bounded(GATE(2) + PEEP(2)));
+			Y_TYPE forget = COUPLES_GATES ? 1 - input
+						      : activation_0(bounded(GATE(2) + PEEP(2)));
 
 			CELL = forget * CELL + input * activation_1(bounded(GATE(3)));
 			HIDDEN = activation_0(bounded(GATE(1) + PEEP(1))) * activation_2(CELL);
@@ -73,26 +75,28 @@ COMPUTE
 #elif defined(KIND_GRU)
 		MULTIPLY(HIDDEN_ROW, 0, RESETS_PRODUCT ? 3 : 2);
 		EACH_UNIT
-			CELL = activation_0(bounded(GATE(1))) *
-			       (RESETS_PRODUCT ? PRODUCT(2) + EXTRA(0) : HIDDEN);
+		CELL = activation_0(bounded(GATE(1))) *
+		       (RESETS_PRODUCT ? PRODUCT(2) + EXTRA(0) : HIDDEN);
 		if (!RESETS_PRODUCT)
 			MULTIPLY(CELL_ROW, 2, 3);
-		EACH_UNIT {
+		EACH_UNIT
+		{
 			Y_TYPE kept = activation_0(bounded(GATE(0)));
 			Y_TYPE past = RESETS_PRODUCT ? CELL : PRODUCT(2) + EXTRA(0);
 
-			HIDDEN = (1 - kept) * activation_1(bounded(GIVEN(2) + past)) + kept * HIDDEN;
+			HIDDEN =
+				(1 - kept) * activation_1(bounded(GIVEN(2) + past)) + kept * HIDDEN;
 		}
 #else
 		MULTIPLY(HIDDEN_ROW, 0, 1);
 		EACH_UNIT
-			HIDDEN = activation_0(bounded(GATE(0)));
+		HIDDEN = activation_0(bounded(GATE(0)));
 #endif
 		EACH_UNIT
-			ROW(STEP_ROW + time, j) = HIDDEN;
+		ROW(STEP_ROW + time, j) = HIDDEN;
 	}
 	for (offset number = GATE_ROW; number < STEP_ROW + STEPS; number++)
 		if (number < STEP_ROW || number >= STEP_ROW + length)
 			EACH_UNIT
-				ROW(number, j) = 0;
+	ROW(number, j) = 0;
 }

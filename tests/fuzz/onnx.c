@@ -52,8 +52,8 @@ static bool infer_shapes(struct graph *graph)
 	for (struct node *node = graph->first; node; node = node->next)
 		if (!accepted(node_lower(graph, node, &fuzz_error)) || !is_quick_so_far(graph))
 			return false;
-	return accepted(graph_apply_passes(graph, PASS_SHAPES, PASS_SHAPES + 1, &(struct pass_options){ 0 },
-					   NULL, &fuzz_error));
+	return accepted(graph_apply_passes(graph, PASS_SHAPES, PASS_SHAPES + 1,
+					   &(struct pass_options){ 0 }, NULL, &fuzz_error));
 }
 
 static bool read_model(const struct text *file, struct graph *graph)

@@ -432,7 +432,7 @@ int notation_compile(const char *notation, struct text *out, struct error *err)
 {
 	CLEANUP(writer_free)
 	struct writer writer = { .model = ONNX__MODEL_PROTO__INIT,
- .main = ONNX__GRAPH_PROTO__INIT,
+				 .main = ONNX__GRAPH_PROTO__INIT,
 				 .opset = ONNX__OPERATOR_SET_ID_PROTO__INIT,
 				 .err = err };
 	Onnx__ModelProto *model = &writer.model;

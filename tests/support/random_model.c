@@ -25,8 +25,8 @@ enum subject {
  * $X is the subject, of type $T and shape $E, with $C channels, of which $H is half, and a last
  * size of $L. $Y broadcasts with it, $D is a shape that does, and $V one with a value for each
  * channel. $J can join it along the axis $A, of size $N. $Z is a new name, and $K a size. $M
- * permutes the axes, $R is another shape, $I the shape within the first axis, and $W pads. Each $B is 0 or 1, each $P 0 to 2, and each
- * $S 1 to 3.
+ * permutes the axes, $R is another shape, $I the shape within the first axis, and $W pads. Each $B
+ * is 0 or 1, each $P 0 to 2, and each $S 1 to 3.
  */
 /* clang-format off */
 static const struct {

@@ -15,7 +15,8 @@ enum input {
 	KEY_COUNTS,
 };
 
-/* By sequence, head, position and feature. With three axes, the attribute @name counts the heads. */
+/* By sequence, head, position and feature. With three axes, the attribute @name counts the heads.
+ */
 static struct tensor *by_heads(struct lowering *l, struct tensor *x, const char *name)
 {
 	int64_t heads = read_integer(l, name, 0);
@@ -58,15 +59,18 @@ static struct tensor *restricted(struct lowering *l, struct tensor *bias, struct
 static struct tensor *bias_of(struct lowering *l, int64_t queries, int64_t keys)
 {
 	struct tensor *mask = input_of(l, MASK), *counts = input_of(l, KEY_COUNTS), *bias = NULL;
-	struct tensor *past = input_of(l, PAST_KEYS), *first = integer(l, past ? size_of(past, 2) : 0);
+	struct tensor *past = input_of(l, PAST_KEYS),
+		      *first = integer(l, past ? size_of(past, 2) : 0);
 	int64_t behind = read_integer(l, "left_window_size", -1);
-	int64_t ahead = read_flag(l, "is_causal", false) ? 0 : read_integer(l, "right_window_size", -1);
+	int64_t ahead =
+		read_flag(l, "is_causal", false) ? 0 : read_integer(l, "right_window_size", -1);
 	struct tensor *distances;
 
 	if (mask) {
 		bias = mask->array.type == BOOLEAN ? restricted(l, NULL, mask)
 						   : converted(l, mask, l->x->type);
-		bias = rank_of(bias) > 0 ? framed(l, bias, rank_of(bias) - 1, 0, keys, -INFINITY) : bias;
+		bias = rank_of(bias) > 0 ? framed(l, bias, rank_of(bias) - 1, 0, keys, -INFINITY)
+					 : bias;
 	}
 	if (counts) {
 		counts = extended(l, counts, 3);
@@ -86,19 +90,22 @@ static struct tensor *bias_of(struct lowering *l, int64_t queries, int64_t keys)
 static int lower_attention(struct lowering *l, struct error *err)
 {
 	struct tensor *queries = by_heads(l, input_of(l, QUERIES), "q_num_heads");
-	struct tensor *keys = with_past(l, KEYS, PAST_KEYS), *values = with_past(l, VALUES, PAST_VALUES);
+	struct tensor *keys = with_past(l, KEYS, PAST_KEYS),
+		      *values = with_past(l, VALUES, PAST_VALUES);
 	struct tensor *bias = bias_of(l, size_of(queries, 2), size_of(keys, 2)), *stages[4], *y;
 	size_t shown;
 	double cap = read_float(l, "softcap", 0);
 
 	if (need_real(input_of(l, QUERIES), err) < 0 ||
-	    resolve_axis(read_integer(l, "qk_matmul_output_mode", 0), ARRAY_SIZE(stages), &shown, err) < 0)
+	    resolve_axis(read_integer(l, "qk_matmul_output_mode", 0), ARRAY_SIZE(stages), &shown,
+			 err) < 0)
 		return failure(err);
 	queries = with_number(l, &fn_mul, queries,
 			      read_float(l, "scale", 1 / sqrtf((float)size_of(queries, 3))));
 	y = stages[0] = multiplied_in_groups(l, queries, moved(l, keys, 3, 2));
 	if (cap > 0)
-		y = apply(l, &fn_scaled_tanh, y, number(l, l->x->type, cap), number(l, l->x->type, 1 / cap));
+		y = apply(l, &fn_scaled_tanh, y, number(l, l->x->type, cap),
+			  number(l, l->x->type, 1 / cap));
 	stages[1] = y;
 	y = stages[2] = bias ? apply(l, &fn_add, y, bias) : y;
 	y = softmax(l, y, 1U << 3);
@@ -129,7 +136,8 @@ static int lower_rotary_embedding(struct lowering *l, struct error *err)
 	int64_t turned = given > 0 ? given : size, pairs = turned / 2;
 	size_t axis = read_flag(l, "interleaved", false) ? 4 : 3;
 
-	y = regrouped(l, sliced(l, x, 3, 0, turned), 3, 1, axis == 4 ? EXTENT(pairs, 2) : EXTENT(2, pairs));
+	y = regrouped(l, sliced(l, x, 3, 0, turned), 3, 1,
+		      axis == 4 ? EXTENT(pairs, 2) : EXTENT(2, pairs));
 	a = sliced(l, y, axis, 0, 1);
 	b = sliced(l, y, axis, 1, 1);
 	cosines = rotations(l, 1, pairs, axis);

@@ -31,8 +31,8 @@ static int lower_split(struct lowering *l, struct error *err)
 		return failure(err);
 	if (sizes && extent_count(&sizes->extent) == 0)
 		sizes = NULL;
-	if ((sizes ? extent_count(&sizes->extent) : read_integer(l, "num_outputs", (int64_t)count)) !=
-	    (int64_t)count)
+	if ((sizes ? extent_count(&sizes->extent)
+		   : read_integer(l, "num_outputs", (int64_t)count)) != (int64_t)count)
 		return fail_input(err, "it does not have an output for each piece");
 	return become_all(l,
 			  split(l, input_of(l, 0), axis, count, sizes,
@@ -48,7 +48,8 @@ static int lower_tile(struct lowering *l, struct error *err)
 	if (need_integers(l, "repeats", 1, &repeats, err) < 0)
 		return failure(err);
 	if (repeats.count != rank_of(y))
-		return fail_input(err, "it has %zu repeats for %zu axes", repeats.count, rank_of(y));
+		return fail_input(err, "it has %zu repeats for %zu axes", repeats.count,
+				  rank_of(y));
 	for (size_t axis = repeats.count; axis-- > 0;)
 		y = repeated(l, y, axis, repeats.items[axis], false);
 	return become(l, y, err);
@@ -77,9 +78,11 @@ static int lower_depth_to_space(struct lowering *l, struct error *err)
 		return failure(err);
 	channels = size_of(y, 1) / side / side;
 	if (channels_first)
-		y = permute(l, regrouped(l, y, 1, 1, EXTENT(channels, side, side)), 0, 1, 4, 2, 5, 3);
+		y = permute(l, regrouped(l, y, 1, 1, EXTENT(channels, side, side)), 0, 1, 4, 2, 5,
+			    3);
 	else
-		y = permute(l, regrouped(l, y, 1, 1, EXTENT(side, side, channels)), 0, 3, 4, 1, 5, 2);
+		y = permute(l, regrouped(l, y, 1, 1, EXTENT(side, side, channels)), 0, 3, 4, 1, 5,
+			    2);
 	return become(l, regrouped(l, y, 2, 4, EXTENT(size_of(y, 2) * side, size_of(y, 4) * side)),
 		      err);
 }

@@ -38,7 +38,8 @@ static bool has_axes(struct lowering *l, const struct tensor *x, size_t count)
 
 static bool fits_rank(struct lowering *l, size_t rank)
 {
-	return require(l, rank <= MAX_RANK, "it needs %zu axes, and the most is %d", rank, MAX_RANK);
+	return require(l, rank <= MAX_RANK, "it needs %zu axes, and the most is %d", rank,
+		       MAX_RANK);
 }
 
 static bool is_sound(struct lowering *l, const struct extent *extent)
@@ -185,8 +186,9 @@ struct tensor *applied(struct lowering *l, const struct function *function,
 	size_t first = function == &fn_where;
 
 	have_one_type(l, operands + first, count - first);
-	return applied_as(l, function, function->is_predicate ? BOOLEAN : operands[first]->array.type,
-			  operands, count);
+	return applied_as(l, function,
+			  function->is_predicate ? BOOLEAN : operands[first]->array.type, operands,
+			  count);
 }
 
 struct tensor *with_number(struct lowering *l, const struct function *function, struct tensor *x,
@@ -248,7 +250,8 @@ struct tensor *averaged(struct lowering *l, struct tensor *x, unsigned axes)
 
 struct tensor *positions(struct lowering *l, int64_t count, size_t later_axes)
 {
-	return extended(l, operation(l, &count_op, NULL, INT64, EXTENT(count), TENSORS(integer(l, 0))),
+	return extended(l,
+			operation(l, &count_op, NULL, INT64, EXTENT(count), TENSORS(integer(l, 0))),
 			later_axes);
 }
 
@@ -256,8 +259,9 @@ struct tensor *reshaped(struct lowering *l, struct tensor *x, struct extent exte
 {
 	if (extent_equal(&extent, &x->array.extent) || !is_sound(l, &extent))
 		return x;
-	require(l, extent_count(&extent) == tensor_elements(x), "'%s' is %s, which cannot become %s",
-		x->name, extent_format(&x->array.extent).string, extent_format(&extent).string);
+	require(l, extent_count(&extent) == tensor_elements(x),
+		"'%s' is %s, which cannot become %s", x->name,
+		extent_format(&x->array.extent).string, extent_format(&extent).string);
 	if (x->role == CONSTANT && !l->has_failed)
 		return constant_new(l->graph, x->name,
 				    &(struct array){ x->array.type, extent, x->array.data });
@@ -283,7 +287,8 @@ struct tensor *merged(struct lowering *l, struct tensor *x, size_t axis, size_t 
 {
 	if (!has_axes(l, x, axis + count))
 		return x;
-	return regrouped(l, x, axis, count, EXTENT(extent_span(&x->array.extent, axis, axis + count)));
+	return regrouped(l, x, axis, count,
+			 EXTENT(extent_span(&x->array.extent, axis, axis + count)));
 }
 
 struct tensor *squeezed(struct lowering *l, struct tensor *x, unsigned axes)

@@ -59,7 +59,8 @@ int become(struct lowering *l, struct tensor *result, struct error *err);
 struct tensor *operation(struct lowering *l, const struct op *op, void *params,
 			 const struct dtype *type, struct extent extent,
 			 struct tensor *const *inputs, size_t count);
-/* What another lowering gives for these inputs. It sees the node's own attributes, or those given. */
+/* What another lowering gives for these inputs. It sees the node's own attributes, or those given.
+ */
 struct tensor *lowered(struct lowering *l, lower_function *lower, struct tensor *const *inputs,
 		       size_t count);
 struct tensor *lowered_with(struct lowering *l, lower_function *lower,
@@ -119,5 +120,6 @@ struct tensor *reversed(struct lowering *l, struct tensor *x, size_t axis);
 struct tensor *framed(struct lowering *l, struct tensor *x, size_t axis, int64_t start,
 		      int64_t count, double filler);
 /* @count times over: as a whole or, with @each, element by element. */
-struct tensor *repeated(struct lowering *l, struct tensor *x, size_t axis, int64_t count, bool each);
+struct tensor *repeated(struct lowering *l, struct tensor *x, size_t axis, int64_t count,
+			bool each);
 struct tensor *joined(struct lowering *l, size_t axis, struct tensor *const *pieces, size_t count);

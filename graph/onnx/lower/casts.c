@@ -62,7 +62,8 @@ static int lower_one_hot(struct lowering *l, struct error *err)
 	is_hot = apply(l, &fn_equal, merged(l, indices, axis, 0),
 		       positions(l, depth, rank - 1 - axis));
 	return become(
-		l, apply(l, &fn_where, is_hot, sliced(l, values, 0, 1, 1), sliced(l, values, 0, 0, 1)),
+		l,
+		apply(l, &fn_where, is_hot, sliced(l, values, 0, 1, 1), sliced(l, values, 0, 0, 1)),
 		err);
 }
 
@@ -93,7 +94,8 @@ static int lower_range(struct lowering *l, struct error *err)
 		return failure(err);
 	if (numbers[2].real == 0)
 		return fail_input(err, "its delta is 0");
-	y = converted(l, positions(l, count_of_range(&numbers[0], &numbers[1], &numbers[2]), 0), wide);
+	y = converted(l, positions(l, count_of_range(&numbers[0], &numbers[1], &numbers[2]), 0),
+		      wide);
 	y = apply(l, &fn_mul, y, converted(l, reshaped(l, input_of(l, 2), NO_AXES), wide));
 	y = apply(l, &fn_add, y, converted(l, reshaped(l, input_of(l, 0), NO_AXES), wide));
 	return become(l, converted(l, y, type), err);

@@ -64,7 +64,10 @@ static int lower_split_to_sequence(struct lowering *l, struct error *err)
 	    read_list(l, "split", 1, ATTRIBUTE_INTEGERS, &sizes, err) < 0)
 		return failure(err);
 	if (sizes && sizes->extent.rank == 0)
-		usual = MIN(MAX(array_integer(STEAL(sizes), 0), 1), MAX_COUNT);
+		usual = array_integer(STEAL(sizes), 0);
+	if (usual < 1)
+		return fail_input(err, "its split must be at least 1");
+	usual = MIN(usual, MAX_COUNT);
 	count = sizes ? extent_count(&sizes->extent) : howmany(size_of(x, axis), usual);
 	if (count > MAX_SEQUENCE)
 		return fail_unsupported(err, "a sequence has at most %d tensors", MAX_SEQUENCE);
@@ -86,14 +89,16 @@ static int read_position(struct lowering *l, size_t input, size_t extra, size_t 
 			 struct error *err)
 {
 	const struct sequence *sequence = need_sequence(l, err);
-	int64_t count = sequence ? (int64_t)sequence->count : 0, position = count + (int64_t)extra - 1;
+	int64_t count = sequence ? (int64_t)sequence->count : 0,
+		position = count + (int64_t)extra - 1;
 
 	if (!sequence ||
 	    (input_of(l, input) && need_integer(l, "position", input, &position, err) < 0))
 		return failure(err);
 	position += position < 0 ? count : 0;
 	if (position < 0 || position >= count + (int64_t)extra)
-		return fail_input(err, "its position is outside a sequence of %zu", sequence->count);
+		return fail_input(err, "its position is outside a sequence of %zu",
+				  sequence->count);
 	*out = (size_t)position;
 	return 0;
 }

@@ -53,7 +53,8 @@ static const char *read_term(struct lowering *l, const char *at, size_t unnamed,
 			at += 2;
 		} else if (*at != ' ' && require(l, isascii(*at) && isalpha(*at),
 						 "its equation has more than letters and '...'")) {
-			add_label(l, out, FIRST_LETTER + (*at >= 'a' ? LETTERS + *at - 'a' : *at - 'A'));
+			add_label(l, out,
+				  FIRST_LETTER + (*at >= 'a' ? LETTERS + *at - 'a' : *at - 'A'));
 		}
 	}
 	return at;
@@ -76,9 +77,12 @@ static void read_equation(struct lowering *l, const char *at, struct term *terms
 
 		term->tensor = input_of(l, (size_t)(term - terms));
 		read_term(l, at, 0, &named);
-		at = read_term(l, at, rank_of(term->tensor) - MIN(named.rank, rank_of(term->tensor)),
+		at = read_term(l, at,
+			       rank_of(term->tensor) - MIN(named.rank, rank_of(term->tensor)),
 			       term);
-		require(l, term->rank == rank_of(term->tensor) && (*at == ',') == (term + 1 < terms + count),
+		require(l,
+			term->rank == rank_of(term->tensor) &&
+				(*at == ',') == (term + 1 < terms + count),
 			"its equation does not fit its inputs");
 		at += *at == ',';
 		for (size_t axis = 0; axis < term->rank; axis++) {
@@ -87,7 +91,8 @@ static void read_equation(struct lowering *l, const char *at, struct term *terms
 		}
 	}
 	if (after_prefix(at, "->"))
-		at = read_term(l, at + 2, (size_t)__builtin_popcountll(seen & unnamed), &terms[count]);
+		at = read_term(l, at + 2, (size_t)__builtin_popcountll(seen & unnamed),
+			       &terms[count]);
 	else
 		add_labels(l, &terms[count], seen & (unnamed | ~twice));
 	require(l,
@@ -115,8 +120,8 @@ static void simplify(struct lowering *l, struct term *term, uint64_t needed)
 		for (size_t i = 0; i < extent.rank; i++)
 			extent.dims[i] = i == first ? size_of(x, axis) : 1;
 		if (first < axis)
-			term->tensor = picked(l, x, axis,
-					      reshaped(l, positions(l, size_of(x, axis), 0), extent));
+			term->tensor = picked(
+				l, x, axis, reshaped(l, positions(l, size_of(x, axis), 0), extent));
 		else if (!(needed & bit(term->labels[axis])))
 			term->tensor = reduced(l, &fn_add, x, 1U << axis);
 		else
@@ -125,7 +130,8 @@ static void simplify(struct lowering *l, struct term *term, uint64_t needed)
 	}
 }
 
-static struct tensor *arranged(struct lowering *l, const struct term *term, const struct term *order)
+static struct tensor *arranged(struct lowering *l, const struct term *term,
+			       const struct term *order)
 {
 	size_t axes[MAX_RANK];
 
@@ -152,7 +158,8 @@ static struct tensor *as_matrices(struct lowering *l, const struct term *term,
 	extent = x->array.extent;
 	for (size_t axis = batch_axes; axis < order.rank; axis++)
 		if (extent.dims[axis] == 1)
-			extent.dims[axis] = size_of(other->tensor, axis_of(other, order.labels[axis]));
+			extent.dims[axis] =
+				size_of(other->tensor, axis_of(other, order.labels[axis]));
 	x = merged(l, broadcast(l, x, extent), batch_axes, row_axes);
 	return merged(l, x, batch_axes + 1, order.rank - batch_axes - row_axes);
 }

@@ -39,14 +39,16 @@ static int lower_comparison(struct lowering *lowering, struct error *err)
 
 static int lower_logic(struct lowering *lowering, struct error *err)
 {
-	return need_type(lowering->node->inputs[0], BOOLEAN, err) < 0 ? failure(err)
-								      : lower_comparison(lowering, err);
+	return need_type(lowering->node->inputs[0], BOOLEAN, err) < 0
+		       ? failure(err)
+		       : lower_comparison(lowering, err);
 }
 
 static int lower_bitwise(struct lowering *lowering, struct error *err)
 {
-	return need_integer_type(lowering->node->inputs[0], err) < 0 ? failure(err)
-								     : lower_arithmetic(lowering, err);
+	return need_integer_type(lowering->node->inputs[0], err) < 0
+		       ? failure(err)
+		       : lower_arithmetic(lowering, err);
 }
 
 static int lower_bit_shift(struct lowering *l, struct error *err)
@@ -56,7 +58,9 @@ static int lower_bit_shift(struct lowering *l, struct error *err)
 
 	if (is_right < 0 || need_integer_type(input_of(l, 0), err) < 0)
 		return failure(err);
-	return become(l, applied(l, is_right ? &fn_shift_right : &fn_shift_left, l->node->inputs, 2), err);
+	return become(l,
+		      applied(l, is_right ? &fn_shift_right : &fn_shift_left, l->node->inputs, 2),
+		      err);
 }
 
 /* The function takes the attributes too, in the order of the row, which also has their defaults. */
@@ -76,7 +80,8 @@ static struct tensor *activated(struct lowering *l, struct tensor *x)
 
 static int lower_activation(struct lowering *l, struct error *err)
 {
-	return need_floats(l->node, err) < 0 ? failure(err) : become(l, activated(l, input_of(l, 0)), err);
+	return need_floats(l->node, err) < 0 ? failure(err)
+					     : become(l, activated(l, input_of(l, 0)), err);
 }
 
 static int lower_swiglu(struct lowering *l, struct error *err)

@@ -44,7 +44,8 @@ static int call_supplied(const struct node *node, const struct array *inputs, vo
 	for (size_t i = 0; i < seen.output_count; i++) {
 		struct array form = params->outputs[i];
 
-		results[i] = describe(&form, outputs[i] ? outputs[i] : array_allocate(&form, &arena));
+		results[i] =
+			describe(&form, outputs[i] ? outputs[i] : array_allocate(&form, &arena));
 		if (!results[i].data)
 			return fail_memory(err);
 	}
@@ -95,12 +96,14 @@ static int take_shape(struct node *node, size_t index, const struct autotune_ten
 
 	form->type = dtype_of_onnx(given->type);
 	if (!form->type || !form->type->device_type || given->rank > MAX_RANK)
-		return fail_input(err, "its library gives output %zu no valid type and rank", index);
+		return fail_input(err, "its library gives output %zu no valid type and rank",
+				  index);
 	form->extent.rank = given->rank;
 	memcpy(form->extent.dims, given->dims, given->rank * sizeof(*given->dims));
 	if (extent_check(&form->extent, err) < 0)
 		return failure(err);
-	if (index > 0 && extent_count(&params->outputs[0].extent) == 0 && extent_count(&form->extent) > 0)
+	if (index > 0 && extent_count(&params->outputs[0].extent) == 0 &&
+	    extent_count(&form->extent) > 0)
 		return fail_unsupported(err, "its first output is empty, and another is not");
 	return set_output(node, index, form->type, &form->extent, err);
 }
@@ -152,11 +155,10 @@ int library_load(struct graph *graph, const char *path, struct error *err)
 		if (!functions->shape || !functions->run)
 			return fail_input(err, "the operator %s of %s lacks a function",
 					  functions->name, path);
-		*supplied = (struct supplied_operator){
-			{ functions->name, lower_supplied, 1, MANY - 1, MAX_OUTPUTS, NULL, NULL },
-			functions,
-			graph->supplied
-		};
+		*supplied = (struct supplied_operator){ { functions->name, lower_supplied, 1,
+							  MANY - 1, MAX_OUTPUTS, NULL, NULL },
+							functions,
+							graph->supplied };
 		graph->supplied = supplied;
 	}
 	return 0;
@@ -166,7 +168,8 @@ const struct onnx_operator *library_find(const struct graph *graph, const char *
 					 const char *name)
 {
 	for (const struct supplied_operator *at = graph->supplied; at; at = at->next)
-		if (streq(at->row.name, name) && streq(canonical_domain(at->functions->domain), domain))
+		if (streq(at->row.name, name) &&
+		    streq(canonical_domain(at->functions->domain), domain))
 			return &at->row;
 	return NULL;
 }

@@ -23,8 +23,9 @@ int lower_node(struct graph *graph, struct node *node, const struct onnx_operato
 const struct node_attribute *find_attribute(struct lowering *lowering, const char *name,
 					    enum attribute_kind kind)
 {
-	static const char *const kinds[] = { "an integer", "a list of integers", "a float",
-					     "a string", "a tensor", "a list of floats",
+	static const char *const kinds[] = { "an integer",	  "a list of integers",
+					     "a float",		  "a string",
+					     "a tensor",	  "a list of floats",
 					     "a list of strings", "a graph" };
 
 	for (size_t i = 0; i < lowering->node->attribute_count; i++) {
@@ -35,14 +36,15 @@ const struct node_attribute *find_attribute(struct lowering *lowering, const cha
 		if (attribute->kind == kind)
 			return attribute;
 		if (!lowering->has_failed)
-			error_set(&lowering->problem, ERR_INPUT, "its attribute %s must be %s", name,
-				  kinds[kind]);
+			error_set(&lowering->problem, ERR_INPUT, "its attribute %s must be %s",
+				  name, kinds[kind]);
 		lowering->has_failed = true;
 	}
 	return NULL;
 }
 
-const struct dtype *read_type(struct lowering *lowering, const char *name, const struct dtype *usual)
+const struct dtype *read_type(struct lowering *lowering, const char *name,
+			      const struct dtype *usual)
 {
 	const struct dtype *type = dtype_of_onnx(read_integer(lowering, name, 0));
 
@@ -122,7 +124,8 @@ int read_list(struct lowering *lowering, const char *name, size_t input, enum at
 	      const struct array **out, struct error *err)
 {
 	struct tensor *tensor = node_input(lowering->node, input);
-	const struct node_attribute *attribute = tensor ? NULL : find_attribute(lowering, name, kind);
+	const struct node_attribute *attribute =
+		tensor ? NULL : find_attribute(lowering, name, kind);
 
 	*out = tensor ? &tensor->array : attribute ? &attribute->array : NULL;
 	if (tensor && kind == ATTRIBUTE_INTEGERS && tensor->array.type != INT32 &&
@@ -192,7 +195,8 @@ int read_axes(struct lowering *lowering, const char *name, size_t input, struct 
 	return resolve_axes(out, lowering->x->extent.rank, err);
 }
 
-int read_axes_or_all(struct lowering *lowering, size_t input, struct integers *out, struct error *err)
+int read_axes_or_all(struct lowering *lowering, size_t input, struct integers *out,
+		     struct error *err)
 {
 	if (read_axes(lowering, "axes", input, out, err) < 0)
 		return failure(err);
@@ -264,8 +268,7 @@ int need_one_type(const struct node *node, size_t first, struct error *err)
 
 int need_floats(const struct node *node, struct error *err)
 {
-	return need_real(node->inputs[0], err) < 0 ? failure(err)
-							    : need_one_type(node, 0, err);
+	return need_real(node->inputs[0], err) < 0 ? failure(err) : need_one_type(node, 0, err);
 }
 
 int need_broadcast_to(const struct tensor *tensor, const struct extent *whole, struct error *err)

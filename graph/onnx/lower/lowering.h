@@ -49,7 +49,8 @@ int lower_node(struct graph *graph, struct node *node, const struct onnx_operato
 const struct node_attribute *find_attribute(struct lowering *lowering, const char *name,
 					    enum attribute_kind kind);
 /* These give @usual instead. */
-const struct dtype *read_type(struct lowering *lowering, const char *name, const struct dtype *usual);
+const struct dtype *read_type(struct lowering *lowering, const char *name,
+			      const struct dtype *usual);
 int64_t read_integer(struct lowering *lowering, const char *name, int64_t usual);
 bool read_flag(struct lowering *lowering, const char *name, bool usual);
 float read_float(struct lowering *lowering, const char *name, float usual);
@@ -63,7 +64,8 @@ int need_scalar(struct lowering *lowering, const char *name, size_t input, struc
 		struct error *err);
 int need_integer(struct lowering *lowering, const char *name, size_t input, int64_t *out,
 		 struct error *err);
-/* From the attribute @name or, as later opsets have it, from that input's value. NULL if neither. */
+/* From the attribute @name or, as later opsets have it, from that input's value. NULL if neither.
+ */
 int read_list(struct lowering *lowering, const char *name, size_t input, enum attribute_kind kind,
 	      const struct array **out, struct error *err);
 int read_integers(struct lowering *lowering, const char *name, size_t input, struct integers *out,
@@ -80,7 +82,8 @@ int read_axis(struct lowering *lowering, int64_t usual, size_t *out, struct erro
 int read_axes(struct lowering *lowering, const char *name, size_t input, struct integers *out,
 	      struct error *err);
 /* The same for "axes", which by default are all. */
-int read_axes_or_all(struct lowering *lowering, size_t input, struct integers *out, struct error *err);
+int read_axes_or_all(struct lowering *lowering, size_t input, struct integers *out,
+		     struct error *err);
 int extent_of_integers(const struct integers *sizes, struct extent *out, struct error *err);
 
 int need_type(const struct tensor *tensor, const struct dtype *type, struct error *err);

@@ -254,7 +254,8 @@ static int lower_constant(struct lowering *lowering, struct error *err)
 
 const struct onnx_operator moving_operators[] = {
 	{ "Concat", lower_concat, 1, MANY, 1, " axis", NULL },
-	{ "Constant", lower_constant, 0, 0, 1, " value value_float value_floats value_int value_ints", NULL },
+	{ "Constant", lower_constant, 0, 0, 1,
+	  " value value_float value_floats value_int value_ints", NULL },
 	{ "ConstantOfShape", lower_constant_of_shape, 1, 1, 1, " value", NULL },
 	{ "Expand", lower_expand, 2, 2, 1, "", NULL },
 	{ "Pad", lower_pad, 1, 4, 1, " mode pads value", NULL },

@@ -16,7 +16,8 @@ struct tensor *softmax(struct lowering *l, struct tensor *x, unsigned axes)
 struct tensor *log_softmax(struct lowering *l, struct tensor *x, unsigned axes)
 {
 	x = apply(l, &fn_sub, x, reduced(l, &fn_max, x, axes));
-	return apply(l, &fn_sub, x, apply(l, &fn_log, reduced(l, &fn_add, apply(l, &fn_exp, x), axes)));
+	return apply(l, &fn_sub, x,
+		     apply(l, &fn_log, reduced(l, &fn_add, apply(l, &fn_exp, x), axes)));
 }
 
 /* Before opset 13, all the axes from the given one on count as one. */
@@ -75,8 +76,9 @@ static struct tensor *centred(struct lowering *l, struct tensor *x, unsigned axe
 /* What to divide by, for a mean square of 1. */
 static struct tensor *deviation(struct lowering *l, struct tensor *x, unsigned axes)
 {
-	return apply(l, &fn_sqrt,
-		     with_number(l, &fn_add, mean_square(l, x, axes), read_float(l, "epsilon", 1e-5F)));
+	return apply(
+		l, &fn_sqrt,
+		with_number(l, &fn_add, mean_square(l, x, axes), read_float(l, "epsilon", 1e-5F)));
 }
 
 static int lower_rms_norm(struct lowering *l, struct error *err)
@@ -150,7 +152,8 @@ static int lower_lp_norm(struct lowering *l, struct error *err)
 	if (need_floats(l->node, err) < 0 || read_axis(l, -1, &axis, err) < 0)
 		return failure(err);
 	norm = p_norm(l, x, 1U << axis);
-	return become(l, apply(l, &fn_div, x, masked(l, norm, apply(l, &fn_nonzero, norm), 1)), err);
+	return become(l, apply(l, &fn_div, x, masked(l, norm, apply(l, &fn_nonzero, norm), 1)),
+		      err);
 }
 
 static int lower_global_lp_pool(struct lowering *l, struct error *err)
@@ -168,8 +171,7 @@ static int lower_lrn(struct lowering *l, struct error *err)
 	params->beta = read_float(l, "beta", 0.75F);
 	params->bias = read_float(l, "bias", 1);
 	params->neighbours = read_integer(l, "size", 0);
-	if (need_floats(l->node, err) < 0 ||
-	    need_rank(l->node->inputs[0], 2, MAX_RANK, err) < 0)
+	if (need_floats(l->node, err) < 0 || need_rank(l->node->inputs[0], 2, MAX_RANK, err) < 0)
 		return failure(err);
 	if (params->neighbours < 1 || params->neighbours > MAX_COUNT)
 		return fail_input(err, "it needs a size of at least 1");

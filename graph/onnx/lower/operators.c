@@ -100,7 +100,8 @@ static int check_counts(const struct onnx_operator *known, const struct node *no
 	/* ONNX's operators for sequences all have that word in their names. */
 	for (size_t i = 0; i < node->input_count; i++)
 		if (node->inputs[i] && node->inputs[i]->sequence &&
-		    (i > 0 || !strstr(known->name, "Sequence") || streq(known->name, "ReverseSequence")))
+		    (i > 0 || !strstr(known->name, "Sequence") ||
+		     streq(known->name, "ReverseSequence")))
 			return fail_unsupported(err, "it takes the sequence '%s'",
 						node->inputs[i]->name);
 	if (!node->outputs[0])
@@ -141,7 +142,8 @@ static int lower_in_float32(struct lowering *l, struct error *err)
 	for (size_t i = 0; i < count; i++)
 		if (wants_output(l, i))
 			results[i] = tensor_new(
-				l->graph, name_derive(l->graph, node->named_outputs[i]->name, "wide"));
+				l->graph,
+				name_derive(l->graph, node->named_outputs[i]->name, "wide"));
 	twin = node_new(l->graph, l->node, node->name, node->type);
 	twin->attributes = node->attributes;
 	twin->attribute_count = node->attribute_count;

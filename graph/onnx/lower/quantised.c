@@ -4,7 +4,8 @@
 #include "graph/onnx/lower/products.h"
 #include "graph/onnx/lower/windows.h"
 
-/* Sums of so many products of two bytes' differences stay below 2^24, so float32 has them exactly. */
+/* Sums of so many products of two bytes' differences stay below 2^24, so float32 has them exactly.
+ */
 #define EXACT_TERMS 256
 #define MAX_PIECES 512
 
@@ -21,7 +22,8 @@ static struct tensor *spread(struct lowering *l, struct tensor *numbers, const s
 		     tensor_format(x).string))
 		return numbers;
 	if (block > 0)
-		numbers = sliced(l, repeated(l, numbers, along, block, true), along, 0, size_of(x, along));
+		numbers = sliced(l, repeated(l, numbers, along, block, true), along, 0,
+				 size_of(x, along));
 	else if (rank_of(numbers) == 1)
 		numbers = extended(l, numbers, rank_of(x) - 1 - along);
 	require(l, extent_broadcasts_to(&numbers->array.extent, &x->array.extent),
@@ -80,8 +82,9 @@ static int lower_dynamic_quantize(struct lowering *l, struct error *err)
 	scale = with_number(l, &fn_div, apply(l, &fn_sub, high, low), UINT8_MAX);
 	scale = masked(l, scale, apply(l, &fn_less, low, high), 1);
 	zero = quantised(l, apply(l, &fn_div, apply(l, &fn_neg, low), scale), NULL, UINT8);
-	return become_all(l, TENSORS(quantised(l, apply(l, &fn_div, x, scale), zero, UINT8), scale, zero),
-			  err);
+	return become_all(
+		l, TENSORS(quantised(l, apply(l, &fn_div, x, scale), zero, UINT8), scale, zero),
+		err);
 }
 
 /* Bytes as floats, less their zero point, which is NULL or for the slices along @axis. */
@@ -157,13 +160,16 @@ static struct tensor *integer_conv(struct lowering *l, struct tensor *x, struct 
 static int lower_matmul_integer(struct lowering *l, struct error *err)
 {
 	return become(
-		l, integer_matmul(l, input_of(l, 0), input_of(l, 2), input_of(l, 1), input_of(l, 3)), err);
+		l,
+		integer_matmul(l, input_of(l, 0), input_of(l, 2), input_of(l, 1), input_of(l, 3)),
+		err);
 }
 
 static int lower_conv_integer(struct lowering *l, struct error *err)
 {
 	return become(
-		l, integer_conv(l, input_of(l, 0), input_of(l, 2), input_of(l, 1), input_of(l, 3)), err);
+		l, integer_conv(l, input_of(l, 0), input_of(l, 2), input_of(l, 1), input_of(l, 3)),
+		err);
 }
 
 /* Of the operators whose names start with QLinear. */

@@ -37,8 +37,8 @@ struct layer {
 	enum recurrent_kind kind;
 	int64_t gates, units, directions;
 	bool is_reversed, has_batch_first;
-	struct tensor *x;	      /* by sequence, and then by step */
-	size_t next_name;	      /* among the activations */
+	struct tensor *x;	       /* by sequence, and then by step */
+	size_t next_name;	       /* among the activations */
 	int64_t next_alpha, next_beta; /* each is used by the next that takes one */
 };
 
@@ -46,8 +46,9 @@ static float next_number(struct lowering *l, const char *name, int64_t *next, fl
 {
 	const struct node_attribute *list = find_attribute(l, name, ATTRIBUTE_REALS);
 
-	return list && *next < extent_count(&list->array.extent) ? array_float(&list->array, (*next)++)
-								 : usual;
+	return list && *next < extent_count(&list->array.extent)
+		       ? array_float(&list->array, (*next)++)
+		       : usual;
 }
 
 static struct gate_function next_activation(struct lowering *l, struct layer *layer, size_t number)
@@ -59,7 +60,8 @@ static struct gate_function next_activation(struct lowering *l, struct layer *la
 
 	if (names && layer->next_name < names->count)
 		name = names->strings[layer->next_name++];
-	while (known + 1 < activations + ARRAY_SIZE(activations) && strcasecmp(known->name, name) != 0)
+	while (known + 1 < activations + ARRAY_SIZE(activations) &&
+	       strcasecmp(known->name, name) != 0)
 		known++;
 	require(l, strcasecmp(known->name, name) == 0, "there is no activation '%s'", name);
 	own = known->usual;
@@ -99,7 +101,8 @@ static void project(struct lowering *l, const struct layer *layer, int64_t direc
 		of_state = framed(l, sliced(l, of_state, 0, 0, 2 * units), 0, 0, width, 0);
 	}
 	biases = apply(l, &fn_add, sliced(l, biases, 0, 0, width), of_state);
-	inputs[RECURRENT_GIVEN] = apply(l, &fn_add, multiplied(l, layer->x, moved(l, w, 0, 1)), biases);
+	inputs[RECURRENT_GIVEN] =
+		apply(l, &fn_add, multiplied(l, layer->x, moved(l, w, 0, 1)), biases);
 }
 
 static struct tensor *run_direction(struct lowering *l, struct layer *layer, int64_t direction)
@@ -109,17 +112,20 @@ static struct tensor *run_direction(struct lowering *l, struct layer *layer, int
 	struct recurrent_params *params;
 
 	project(l, layer, direction, inputs);
-	inputs[RECURRENT_WEIGHTS] =
-		moved(l, part_of(l, layer, R, direction, EXTENT(layer->gates * units, units)), 0, 1);
-	inputs[RECURRENT_HIDDEN] = part_of(l, layer, INITIAL_HIDDEN, direction, EXTENT(batch, units));
+	inputs[RECURRENT_WEIGHTS] = moved(
+		l, part_of(l, layer, R, direction, EXTENT(layer->gates * units, units)), 0, 1);
+	inputs[RECURRENT_HIDDEN] =
+		part_of(l, layer, INITIAL_HIDDEN, direction, EXTENT(batch, units));
 	inputs[RECURRENT_CELL] = part_of(l, layer, INITIAL_CELL, direction, EXTENT(batch, units));
 	if (input_of(l, PEEPHOLES))
-		inputs[RECURRENT_EXTRA] = part_of(l, layer, PEEPHOLES, direction, EXTENT(3 * units));
+		inputs[RECURRENT_EXTRA] =
+			part_of(l, layer, PEEPHOLES, direction, EXTENT(3 * units));
 	if (input_of(l, LENGTHS))
 		inputs[RECURRENT_LENGTHS] =
 			converted(l, reshaped(l, input_of(l, LENGTHS), EXTENT(batch)), INT32);
 	rows = operation(l, &recurrent_op, &params, l->x->type,
-			 EXTENT(batch, STEP_ROW + size_of(layer->x, 1), units), inputs, RECURRENT_INPUTS);
+			 EXTENT(batch, STEP_ROW + size_of(layer->x, 1), units), inputs,
+			 RECURRENT_INPUTS);
 	params->kind = layer->kind;
 	params->is_reversed = layer->is_reversed || direction > 0;
 	params->couples_gates = read_flag(l, "input_forget", false);
@@ -141,7 +147,8 @@ static struct tensor *rows_of(struct lowering *l, const struct layer *layer,
 	return layer->directions > 1 ? joined(l, 2, pieces, 2) : pieces[0];
 }
 
-static int lower_layer(struct lowering *l, enum recurrent_kind kind, int64_t gates, struct error *err)
+static int lower_layer(struct lowering *l, enum recurrent_kind kind, int64_t gates,
+		       struct error *err)
 {
 	static const char *const directions[] = { "forward", "reverse", "bidirectional" };
 	int direction = read_choice(l, "direction", directions, ARRAY_SIZE(directions), err);
@@ -160,12 +167,15 @@ static int lower_layer(struct lowering *l, enum recurrent_kind kind, int64_t gat
 	for (int64_t i = 0; i < layer.directions; i++)
 		results[i] = run_direction(l, &layer, i);
 	outputs[0] = moved(l, rows_of(l, &layer, results, STEP_ROW, size_of(layer.x, 1)), 0,
-				   layer.has_batch_first ? 0 : 2);
+			   layer.has_batch_first ? 0 : 2);
 	for (size_t i = 1; i < ARRAY_SIZE(outputs); i++)
 		if (wants_output(l, i))
-			outputs[i] = moved(
-				l, squeezed(l, rows_of(l, &layer, results, i == 1 ? HIDDEN_ROW : CELL_ROW, 1), 1U << 1),
-				0, !layer.has_batch_first);
+			outputs[i] = moved(l,
+					   squeezed(l,
+						    rows_of(l, &layer, results,
+							    i == 1 ? HIDDEN_ROW : CELL_ROW, 1),
+						    1U << 1),
+					   0, !layer.has_batch_first);
 	return become_all(l, outputs, ARRAY_SIZE(outputs), err);
 }
 
@@ -184,8 +194,9 @@ static int lower_lstm(struct lowering *l, struct error *err)
 	return lower_layer(l, KIND_LSTM, 4, err);
 }
 
-#define LAYER \
-	" activation_alpha activation_beta activations clip direction hidden_size layout output_sequence"
+#define LAYER                                                                              \
+	" activation_alpha activation_beta activations clip direction hidden_size layout " \
+	"output_sequence"
 
 const struct onnx_operator recurrences_operators[] = {
 	{ "GRU", lower_gru, 3, 6, 2, LAYER " linear_before_reset", NULL },

@@ -43,8 +43,8 @@ static struct tensor *log_sum_exp(struct lowering *l, struct tensor *x, unsigned
 	struct tensor *real = as_real(l, x), *top = reduced(l, &fn_max, real, axes);
 
 	top = masked(l, top, with_number(l, &fn_less, apply(l, &fn_abs, top), INFINITY), 0);
-	return apply(l, &fn_add, log_of_sum(l, apply(l, &fn_exp, apply(l, &fn_sub, real, top)), axes),
-		     top);
+	return apply(l, &fn_add,
+		     log_of_sum(l, apply(l, &fn_exp, apply(l, &fn_sub, real, top)), axes), top);
 }
 
 static int become_reduction(struct lowering *l, reduction *reduce, struct error *err)
@@ -62,10 +62,10 @@ static int become_reduction(struct lowering *l, reduction *reduce, struct error 
 	return become(l, read_flag(l, "keepdims", true) ? y : squeezed(l, y, axes.mask), err);
 }
 
-#define LOWER_BY(reduce)                                                   \
+#define LOWER_BY(reduce)                                                 \
 	static int lower_##reduce(struct lowering *l, struct error *err) \
-	{                                                                  \
-		return become_reduction(l, reduce, err);                   \
+	{                                                                \
+		return become_reduction(l, reduce, err);                 \
 	}
 
 LOWER_BY(averaged)
@@ -107,8 +107,8 @@ static int lower_cumulative(struct lowering *l, struct error *err)
 	return become(l, goes_back ? reversed(l, y, axis) : y, err);
 }
 
-static struct tensor *top_positions(struct lowering *l, struct tensor *x, size_t axis, int64_t count,
-				    bool wants_smallest)
+static struct tensor *top_positions(struct lowering *l, struct tensor *x, size_t axis,
+				    int64_t count, bool wants_smallest)
 {
 	struct extent extent = x->array.extent;
 	struct reduction_params *params;

@@ -59,7 +59,8 @@ static struct tensor *weight_at(struct lowering *l, struct tensor *distance,
 		return apply(l, &fn_relu, linear(l, d, -1, 1));
 	d = with_number(l, &fn_min, d, 2);
 	near = with_number(l, &fn_add,
-			   apply(l, &fn_mul, linear(l, d, a + 2, -a - 3), apply(l, &fn_mul, d, d)), 1);
+			   apply(l, &fn_mul, linear(l, d, a + 2, -a - 3), apply(l, &fn_mul, d, d)),
+			   1);
 	far = apply(l, &fn_mul, with_number(l, &fn_pow, with_number(l, &fn_sub, d, 2), 2),
 		    linear(l, d, a, -a));
 	return apply(l, &fn_where, with_number(l, &fn_at_most, d, 1), near, far);
@@ -93,10 +94,12 @@ static struct tensor *coordinates_of(struct lowering *l, enum transformation tra
 
 	if (at->to == 1 && transformation == TF_CROP)
 		return linear(l, y, 0, (at->crop_start + at->crop_end) / 2 * last);
-	if (at->to == 1 && (transformation == PYTORCH_HALF_PIXEL || transformation == ALIGN_CORNERS))
+	if (at->to == 1 &&
+	    (transformation == PYTORCH_HALF_PIXEL || transformation == ALIGN_CORNERS))
 		return y;
 	if (transformation == TF_CROP || transformation == ALIGN_CORNERS) {
-		y = with_number(l, &fn_mul, with_number(l, &fn_mul, y, at->crop_end - at->crop_start), last);
+		y = with_number(l, &fn_mul,
+				with_number(l, &fn_mul, y, at->crop_end - at->crop_start), last);
 		return with_number(l, &fn_add, with_number(l, &fn_div, y, (double)at->to - 1),
 				   at->crop_start * last);
 	}
@@ -139,18 +142,21 @@ static struct tensor *weights_of(struct lowering *l, enum interpolation interpol
 static struct tensor *resized(struct lowering *l, struct tensor *x, const struct resizing *how,
 			      const struct resized_axis *at, struct tensor **is_inside)
 {
-	struct tensor *centres = coordinates_of(l, how->transformation, at), *sources, *weights = NULL;
+	struct tensor *centres = coordinates_of(l, how->transformation, at), *sources,
+		      *weights = NULL;
 	enum rounding_mode larger = at->scale < 1 ? CEIL : FLOOR;
 	struct extent extent = x->array.extent;
 	struct resample_params *params;
 
 	require(l, at->from > 0 || at->to == 0, "it resizes an empty axis");
 	if (how->transformation == TF_CROP)
-		*is_inside = apply(l, &fn_and, *is_inside,
-				   extended(l, squeezed(l, is_within(l, centres, at->from), 1U << 1),
-					    l->x->extent.rank - 1 - at->axis));
+		*is_inside =
+			apply(l, &fn_and, *is_inside,
+			      extended(l, squeezed(l, is_within(l, centres, at->from), 1U << 1),
+				       l->x->extent.rank - 1 - at->axis));
 	if (how->interpolation == NEAREST)
-		sources = rounded(l, centres, how->rounding == TOWARDS_LARGER ? larger : how->rounding);
+		sources = rounded(l, centres,
+				  how->rounding == TOWARDS_LARGER ? larger : how->rounding);
 	else
 		weights = converted(l, weights_of(l, how->interpolation, at, centres, &sources),
 				    x->array.type);
@@ -164,10 +170,10 @@ static struct tensor *resized(struct lowering *l, struct tensor *x, const struct
 static int read_resizing(struct lowering *l, struct resizing *out, struct error *err)
 {
 	static const char *const modes[] = { "nearest", "linear", "cubic", "bilinear" };
-	static const char *const transformations[] = {
-		"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
-		"asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"
-	};
+	static const char *const transformations[] = { "half_pixel",	     "half_pixel_symmetric",
+						       "pytorch_half_pixel", "align_corners",
+						       "asymmetric",	     "tf_half_pixel_for_nn",
+						       "tf_crop_and_resize" };
 	static const char *const roundings[] = { "round_prefer_floor", "round_prefer_ceil", "floor",
 						 "ceil" };
 	int mode = read_choice(l, "mode", modes, ARRAY_SIZE(modes), err);
@@ -203,7 +209,8 @@ static int fit_sizes(struct lowering *l, struct resized_axis *axes, size_t count
 		     const struct array *sizes, struct error *err)
 {
 	static const char *const policies[] = { "stretch", "not_larger", "not_smaller" };
-	int policy = read_choice(l, "keep_aspect_ratio_policy", policies, ARRAY_SIZE(policies), err);
+	int policy =
+		read_choice(l, "keep_aspect_ratio_policy", policies, ARRAY_SIZE(policies), err);
 	float common = NAN;
 
 	for (struct resized_axis *at = axes; at < axes + count; at++) {
@@ -246,7 +253,8 @@ static int read_axes_to_resize(struct lowering *l, const struct resizing *how,
 		if (!(at->scale > 0))
 			return fail_input(err, "its scales must be above 0");
 	}
-	return sizes && fit_sizes(l, out, axes.count, sizes, err) < 0 ? failure(err) : (int)axes.count;
+	return sizes && fit_sizes(l, out, axes.count, sizes, err) < 0 ? failure(err)
+								      : (int)axes.count;
 }
 
 /* An axis at a time, the innermost first. Integers are interpolated as floats. */
@@ -283,7 +291,8 @@ static struct tensor *reflected(struct lowering *l, struct tensor *places, int64
 
 	places = apply(l, &fn_abs, with_number(l, &fn_add, places, shift));
 	places = with_number(l, &fn_remainder, places, period);
-	return with_number(l, &fn_sub, apply(l, &fn_min, places, linear(l, places, -1, period)), shift);
+	return with_number(l, &fn_sub, apply(l, &fn_min, places, linear(l, places, -1, period)),
+			   shift);
 }
 
 /* Every combination of the last axes of the two, as one axis. */
@@ -299,8 +308,8 @@ struct samples {
 };
 
 /* Adds the taps along an axis of @size, where @along runs from -1 to 1. */
-static void add_taps(struct lowering *l, struct samples *samples, struct tensor *along, int64_t size,
-		     enum interpolation interpolation, enum outside outside)
+static void add_taps(struct lowering *l, struct samples *samples, struct tensor *along,
+		     int64_t size, enum interpolation interpolation, enum outside outside)
 {
 	bool aligns = read_flag(l, "align_corners", false);
 	struct tensor *centres = with_number(l, &fn_add, along, 1), *places, *weights;
@@ -318,16 +327,20 @@ static void add_taps(struct lowering *l, struct samples *samples, struct tensor 
 	if (outside == REFLECTION)
 		places = reflected(l, places, size, aligns);
 	places = as_indices(l, places, size);
-	samples->weights = samples->weights ? outer(l, &fn_mul, samples->weights, weights) : weights;
-	samples->indices = samples->indices
-				   ? outer(l, &fn_add, apply(l, &fn_mul, samples->indices, integer(l, size)), places)
-				   : places;
+	samples->weights =
+		samples->weights ? outer(l, &fn_mul, samples->weights, weights) : weights;
+	samples->indices =
+		samples->indices
+			? outer(l, &fn_add, apply(l, &fn_mul, samples->indices, integer(l, size)),
+				places)
+			: places;
 }
 
 static int lower_grid_sample(struct lowering *l, struct error *err)
 {
 	static const char *const modes[] = { "linear", "bilinear", "cubic", "bicubic", "nearest" };
-	static const enum interpolation interpolations[] = { LINEAR, LINEAR, CUBIC, CUBIC, NEAREST };
+	static const enum interpolation interpolations[] = { LINEAR, LINEAR, CUBIC, CUBIC,
+							     NEAREST };
 	static const char *const outsides[] = { "zeros", "border", "reflection" };
 	int mode = read_choice(l, "mode", modes, ARRAY_SIZE(modes), err);
 	int outside = read_choice(l, "padding_mode", outsides, ARRAY_SIZE(outsides), err);
@@ -342,11 +355,12 @@ static int lower_grid_sample(struct lowering *l, struct error *err)
 	grid = reshaped(l, converted(l, grid, x->array.type),
 			EXTENT(size_of(x, 0), 1, extent_span(&extent, 1, 1 + axes), (int64_t)axes));
 	for (size_t i = 0; i < axes; i++)
-		add_taps(l, &samples, sliced(l, grid, 3, (int64_t)(axes - 1 - i), 1), size_of(x, 2 + i),
-			 interpolations[mode], (enum outside)outside);
+		add_taps(l, &samples, sliced(l, grid, 3, (int64_t)(axes - 1 - i), 1),
+			 size_of(x, 2 + i), interpolations[mode], (enum outside)outside);
 	y = picked(l, merged(l, x, 2, axes), 2, merged(l, samples.indices, 2, 2));
 	y = regrouped(l, y, 2, 1, EXTENT(size_of(grid, 2), size_of(samples.indices, 3)));
-	y = masked(l, apply(l, &fn_mul, y, samples.weights), apply(l, &fn_nonzero, samples.weights), 0);
+	y = masked(l, apply(l, &fn_mul, y, samples.weights), apply(l, &fn_nonzero, samples.weights),
+		   0);
 	memmove(extent.dims + 2, extent.dims + 1, axes * sizeof(*extent.dims));
 	extent.dims[1] = size_of(x, 1);
 	return become(l, reshaped(l, reduced(l, &fn_add, y, 1U << 3), extent), err);
@@ -375,7 +389,8 @@ static int lower_affine_grid(struct lowering *l, struct error *err)
 		struct tensor *along = converted(l, positions(l, size, 1 + i), l->x->type);
 
 		along = linear(l, along, step, aligns ? -1 : step / 2 - 1);
-		y = apply(l, &fn_add, y, apply(l, &fn_mul, along, sliced(l, theta, 0, (int64_t)i, 1)));
+		y = apply(l, &fn_add, y,
+			  apply(l, &fn_mul, along, sliced(l, theta, 0, (int64_t)i, 1)));
 	}
 	return become(l, squeezed(l, y, 1), err);
 }

@@ -48,7 +48,8 @@ static struct tensor *scattered_elements(struct lowering *l, const struct functi
 		if (i == axis || covered == size_of(x, i))
 			continue;
 		head = scattered_elements(l, combine, sliced(l, x, i, 0, covered), axis);
-		return joined(l, i, TENSORS(head, sliced(l, x, i, covered, size_of(x, i) - covered)));
+		return joined(l, i,
+			      TENSORS(head, sliced(l, x, i, covered, size_of(x, i) - covered)));
 	}
 	return scattered(l, combine, x, axis, extended(l, indices, 1), input_of(l, 2));
 }

@@ -40,7 +40,8 @@ static int lower_hamming(struct lowering *l, struct error *err)
 {
 	float level = l->graph->opset < 29 ? 25.0F / 46 : 0.54F;
 
-	return become_window(l, read_float(l, "alpha", level), read_float(l, "beta", 1 - level), 0, err);
+	return become_window(l, read_float(l, "alpha", level), read_float(l, "beta", 1 - level), 0,
+			     err);
 }
 
 static int lower_hann(struct lowering *l, struct error *err)
@@ -61,8 +62,10 @@ static struct tensor *matrix_of(struct lowering *l, const struct transform *how,
 				const struct extent *extent)
 {
 	const int64_t *sizes = extent->dims, turn = 4 * how->length;
-	struct tensor *phases = apply(l, &fn_mul, positions(l, sizes[0], 3), positions(l, sizes[2], 1));
-	struct tensor *quarters = apply(l, &fn_sub, positions(l, sizes[1], 2), positions(l, sizes[3], 0));
+	struct tensor *phases =
+		apply(l, &fn_mul, positions(l, sizes[0], 3), positions(l, sizes[2], 1));
+	struct tensor *quarters =
+		apply(l, &fn_sub, positions(l, sizes[1], 2), positions(l, sizes[3], 0));
 	struct tensor *table = cosines(l, turn, (double)turn);
 
 	phases = apply(l, &fn_add, with_number(l, &fn_mul, phases, how->is_inverse ? 4 : -4),
@@ -70,7 +73,8 @@ static struct tensor *matrix_of(struct lowering *l, const struct transform *how,
 	if (how->is_inverse)
 		table = with_number(l, &fn_div, table, (double)how->length);
 	phases = apply(l, &fn_remainder, phases, integer(l, turn));
-	return merged(l, merged(l, gathered(l, converted(l, table, l->x->type), 0, phases), 2, 2), 0, 2);
+	return merged(l, merged(l, gathered(l, converted(l, table, l->x->type), 0, phases), 2, 2),
+		      0, 2);
 }
 
 /* Along the last axis but one of @x. The last has the real part, and perhaps the imaginary. */
@@ -92,8 +96,8 @@ static int transform(struct lowering *l, struct tensor **x, const struct transfo
 	y = framed(l, *x, axis, 0, extent.dims[0], 0);
 	if (mirrors) {
 		struct tensor *twice = with_number(l, &fn_mul, positions(l, half, 1), 2);
-		struct tensor *has_twin =
-			apply(l, &fn_nonzero, apply(l, &fn_remainder, twice, integer(l, how->length)));
+		struct tensor *has_twin = apply(
+			l, &fn_nonzero, apply(l, &fn_remainder, twice, integer(l, how->length)));
 
 		y = apply(l, &fn_where, has_twin, apply(l, &fn_add, y, y), y);
 	}
@@ -104,7 +108,8 @@ static int transform(struct lowering *l, struct tensor **x, const struct transfo
 
 static int lower_dft(struct lowering *l, struct error *err)
 {
-	struct transform how = { 0, read_flag(l, "inverse", false), read_flag(l, "onesided", false) };
+	struct transform how = { 0, read_flag(l, "inverse", false),
+				 read_flag(l, "onesided", false) };
 	int64_t given = read_integer(l, "axis", l->graph->opset < 20 ? 1 : -2);
 	struct tensor *y = input_of(l, 0);
 	size_t axis, last = rank_of(y) - 2;
@@ -113,7 +118,8 @@ static int lower_dft(struct lowering *l, struct error *err)
 	    (input_of(l, 2) && need_integer(l, "axis", 2, &given, err) < 0) ||
 	    resolve_axis(given, rank_of(y), &axis, err) < 0)
 		return failure(err);
-	how.length = how.is_inverse && how.is_one_sided ? 2 * size_of(y, axis) - 2 : size_of(y, axis);
+	how.length =
+		how.is_inverse && how.is_one_sided ? 2 * size_of(y, axis) - 2 : size_of(y, axis);
 	y = moved(l, y, axis, last);
 	if ((input_of(l, 1) && need_integer(l, "dft_length", 1, &how.length, err) < 0) ||
 	    transform(l, &y, &how, err) < 0)

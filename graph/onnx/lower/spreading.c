@@ -84,7 +84,8 @@ static int cut_padding(struct lowering *l, struct tensor **y, const struct windo
 	for (size_t i = 0; i < axes; i++) {
 		size_t axis = SPATIAL_AXES - axes + i;
 		int64_t given = l->x->extent.dims[2 + i], start = window->before[axis];
-		int64_t full = spread_size(window, axis, given) + MAX(MIN(extra.items[i], MAX_COUNT), 0);
+		int64_t full =
+			spread_size(window, axis, given) + MAX(MIN(extra.items[i], MAX_COUNT), 0);
 		int64_t size = full - start - window->after[axis];
 
 		if (shape.count > 0 || way != NOTSET) {
@@ -171,7 +172,8 @@ static int lower_col_to_im(struct lowering *l, struct error *err)
 	if (read_window_attributes(l, &block, &window, err) < 0)
 		return failure(err);
 	for (size_t i = 0, axis = SPATIAL_AXES - block.count; i < block.count; i++, axis++) {
-		int64_t size = size_product(image.items[i], 1) + window.before[axis] + window.after[axis];
+		int64_t size =
+			size_product(image.items[i], 1) + window.before[axis] + window.after[axis];
 		int64_t blocks = (size - reach_of(&window, axis)) / window.stride[axis] + 1;
 		size_t later = block.count - 1 - i;
 
@@ -187,11 +189,14 @@ static int lower_col_to_im(struct lowering *l, struct error *err)
 	if (extent_check(&padded, err) < 0)
 		return failure(err);
 	x = reshaped(l, x, EXTENT(size_of(x, 0), size_of(x, 1) / taps, tensor_elements(places)));
-	y = filled(l, x->array.type, EXTENT(size_of(x, 0), size_of(x, 1), extent_count(&padded)), 0);
-	y = scattered(l, &fn_add, y, 2, reshaped(l, places, EXTENT(1, 1, tensor_elements(places), 1)), x);
+	y = filled(l, x->array.type, EXTENT(size_of(x, 0), size_of(x, 1), extent_count(&padded)),
+		   0);
+	y = scattered(l, &fn_add, y, 2,
+		      reshaped(l, places, EXTENT(1, 1, tensor_elements(places), 1)), x);
 	y = regrouped(l, y, 2, 1, padded);
 	for (size_t i = 0; i < block.count; i++)
-		y = sliced(l, y, 2 + i, window.before[SPATIAL_AXES - block.count + i], image.items[i]);
+		y = sliced(l, y, 2 + i, window.before[SPATIAL_AXES - block.count + i],
+			   image.items[i]);
 	return become(l, y, err);
 }
 

@@ -113,7 +113,8 @@ static int finish_pool(struct lowering *lowering, struct pool_params *params, st
 
 	if (((params->averages || lowering->x->type->bits > 8) && need_floats(node, err) < 0) ||
 	    need_rank(node->inputs[0], 3, 2 + SPATIAL_AXES, err) < 0 ||
-	    read_window_list(lowering, "kernel_shape", lowering->x->extent.rank - 2, &sizes, err) < 0)
+	    read_window_list(lowering, "kernel_shape", lowering->x->extent.rank - 2, &sizes, err) <
+		    0)
 		return failure(err);
 	if (sizes.count == 0)
 		return fail_input(err, "it has no kernel_shape");
@@ -218,7 +219,8 @@ struct tensor *convolved(struct lowering *l, int64_t groups, const char *name,
 {
 	const struct node_attribute attributes[] = {
 		{ "group", ATTRIBUTE_INTEGER, .array = { INT64, NO_AXES, &groups } },
-		{ name, ATTRIBUTE_INTEGERS, .array = { INT64, EXTENT((int64_t)list->count), list->items } },
+		{ name, ATTRIBUTE_INTEGERS,
+		  .array = { INT64, EXTENT((int64_t)list->count), list->items } },
 	};
 
 	return lowered_with(l, lower_conv, attributes, ARRAY_SIZE(attributes), inputs, count);
@@ -229,7 +231,8 @@ static int lower_causal_conv(struct lowering *l, struct error *err)
 {
 	static const char *const activations[] = { "none", "silu", "swish" };
 	int activation = read_choice(l, "activation", activations, ARRAY_SIZE(activations), err);
-	const struct integers dilation = { .count = 1, .items = { read_integer(l, "dilation", 1) } };
+	const struct integers dilation = { .count = 1,
+					   .items = { read_integer(l, "dilation", 1) } };
 	struct tensor *x = input_of(l, 0), *w = input_of(l, 1), *samples, *y = x;
 	int64_t length = size_of(x, 2), kept = size_product(size_of(w, 2) - 1, dilation.items[0]);
 
@@ -238,7 +241,8 @@ static int lower_causal_conv(struct lowering *l, struct error *err)
 	samples = input_of(l, 3) ? joined(l, 2, TENSORS(input_of(l, 3), x))
 				 : framed(l, x, 2, -kept, kept + length, 0);
 	if (length > 0)
-		y = convolved(l, size_of(x, 1), "dilations", &dilation, TENSORS(samples, w, input_of(l, 2)));
+		y = convolved(l, size_of(x, 1), "dilations", &dilation,
+			      TENSORS(samples, w, input_of(l, 2)));
 	y = activation ? with_number(l, &fn_swish, y, 1) : y;
 	return become_all(l, TENSORS(y, sliced(l, samples, 2, length, kept)), err);
 }

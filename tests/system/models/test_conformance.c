@@ -25,9 +25,11 @@ static const struct cause {
 	{ NULL, "*operator @(Loop|Scan)*", "Loop and Scan" },
 	{ NULL, "*depends on the data*", "shapes that depend on data" },
 	{ NULL, "*operator @(Det|MelWeightMatrix|RoiAlign)[, ]*", "other operators" },
-	{ "test_cast*BFLOAT16*", "*@(is not as expected|element * of output|'like')*", "recorded as uint16, and not as bfloat16" },
+	{ "test_cast*BFLOAT16*", "*@(is not as expected|element * of output|'like')*",
+	  "recorded as uint16, and not as bfloat16" },
 	{ "test_@(resize_downsample_scales_*_align_corners|maxunpool_export_with_output_shape)",
-	  "*@(is not as expected|element * of output)*", "recorded otherwise than ONNX Runtime computes" },
+	  "*@(is not as expected|element * of output)*",
+	  "recorded otherwise than ONNX Runtime computes" },
 };
 
 static const struct cause *cause_of(const char *name, const char *message)
@@ -43,7 +45,8 @@ static int read_recorded(const char *dir, const char *kind, size_t number, struc
 			 struct array *out)
 {
 	return array_read(format("%s/test_data_set_0/%s_%zu.pb", dir, kind, number),
-			  &(struct expectation){ .type = out->type }, &graph->arena, out, &test_error);
+			  &(struct expectation){ .type = out->type }, &graph->arena, out,
+			  &test_error);
 }
 
 /* A transform's zeros are sums that cancel, and the last bits of 16 show. */
@@ -63,15 +66,18 @@ static int compare(const char *dir, size_t number, struct graph *graph, const st
 		return -1;
 	if (!extent_equal(&actual->extent, &expected.extent))
 		return fail(&test_error, ERR_FAILED, "output %zu is %s, not %s", number,
-			    extent_format(&actual->extent).string, extent_format(&expected.extent).string);
+			    extent_format(&actual->extent).string,
+			    extent_format(&expected.extent).string);
 	for (int64_t i = 0; i < extent_count(&expected.extent); i++) {
 		double a = array_real(actual, i), b = array_real(&expected, i);
 
-		if (is_real(actual->type) ? a != b && !(isnan(a) && isnan(b)) &&
-						    !(isfinite(b) && fabs(a - b) <= allowance(dir, &expected, b))
-					  : array_integer(actual, i) != array_integer(&expected, i))
-			return fail(&test_error, ERR_FAILED, "element %lld of output %zu is %.9g, not %.9g",
-				    (long long)i, number, a, b);
+		if (is_real(actual->type)
+			    ? a != b && !(isnan(a) && isnan(b)) &&
+				      !(isfinite(b) && fabs(a - b) <= allowance(dir, &expected, b))
+			    : array_integer(actual, i) != array_integer(&expected, i))
+			return fail(&test_error, ERR_FAILED,
+				    "element %lld of output %zu is %.9g, not %.9g", (long long)i,
+				    number, a, b);
 	}
 	return 0;
 }
@@ -86,7 +92,8 @@ static int plan_case(const char *dir, struct graph *graph)
 	for (size_t i = 0, number = 0; !graph->lacks && i < graph->input_count; i++) {
 		struct tensor *input = graph->inputs[i].tensor;
 
-		if (input->role == INPUT && read_recorded(dir, "input", number++, graph, &input->array) < 0)
+		if (input->role == INPUT &&
+		    read_recorded(dir, "input", number++, graph, &input->array) < 0)
 			return -1;
 		input->has_extent = true;
 	}
@@ -109,19 +116,26 @@ static int simulate_case(const char *dir)
 static int run_case(const char *dir)
 {
 	const char *device = env_value("MODEL_TEST_DEVICE");
-	struct ran ran = run("rm -rf out; autotune run %s/model.onnx --expect %s/test_data_set_0 --iter 0 "
-			     "--bin-out-dump out --device %s --json",
-			     dir, dir, device ? device : "cpu");
+	struct ran ran =
+		run("rm -rf out; autotune run %s/model.onnx --expect %s/test_data_set_0 --iter 0 "
+		    "--bin-out-dump out --device %s --json",
+		    dir, dir, device ? device : "cpu");
 	autograph graph = { 0 };
 
 	if (ran.status != 0)
 		return fail(&test_error, ERR_FAILED, "status %d: %s", ran.status, ran.err);
 	for (size_t i = 0; i < json_array_size(at(ran.json, "outputs")); i++) {
-		struct array actual = { dtype_find(string_at(ran.json, format("outputs.%zu.type", i)), &test_error), { 0 }, NULL };
-		const char *path = format("out/%s.npy", string_at(ran.json, format("outputs.%zu.name", i)));
+		struct array actual = {
+			dtype_find(string_at(ran.json, format("outputs.%zu.type", i)), &test_error),
+			{ 0 },
+			NULL
+		};
+		const char *path =
+			format("out/%s.npy", string_at(ran.json, format("outputs.%zu.name", i)));
 
 		assert_true(json_is_true(at(ran.json, format("outputs.%zu.matches", i))));
-		if (array_read(path, &(struct expectation){ .type = actual.type }, &graph.arena, &actual, &test_error) < 0 ||
+		if (array_read(path, &(struct expectation){ .type = actual.type }, &graph.arena,
+			       &actual, &test_error) < 0 ||
 		    compare(dir, i, &graph, &actual) < 0)
 			return -1;
 	}

@@ -20,7 +20,8 @@ static struct ran refusal(const char *notation, const char *options)
 static void check_kernels(const char *device)
 {
 	for (const char *const *model = operator_models; *model; model++)
-		run_against(truth_of(*model), "out", format("--device %s --check-var-value", device));
+		run_against(truth_of(*model), "out",
+			    format("--device %s --check-var-value", device));
 }
 
 static void kernels_match_their_definitions_on_the_cpu(STATE)
@@ -51,9 +52,15 @@ static void halves_are_converted_exactly(STATE)
 		}
 		for (size_t i = 0; i < ARRAY_SIZE(x); i++)
 			y[i] = (float)dtype_round(types[t], x[i]);
-		assert_ok(array_write_npy("x.npy", &(struct array){ FLOAT32, { 1, { ARRAY_SIZE(x) } }, x }, &test_error));
-		assert_ok(array_write_npy("y.npy", &(struct array){ FLOAT32, { 1, { ARRAY_SIZE(y) } }, y }, &test_error));
-		gives(format("input x float32[n]; h = Cast x to=%s; y = Cast h to=float32; output y", types[t]->name),
+		assert_ok(array_write_npy("x.npy",
+					  &(struct array){ FLOAT32, { 1, { ARRAY_SIZE(x) } }, x },
+					  &test_error));
+		assert_ok(array_write_npy("y.npy",
+					  &(struct array){ FLOAT32, { 1, { ARRAY_SIZE(y) } }, y },
+					  &test_error));
+		gives(format("input x float32[n]; h = Cast x to=%s; y = Cast h to=float32; output "
+			     "y",
+			     types[t]->name),
 		      "--input x.npy --expect y.npy --tolerance 0");
 	}
 }
@@ -66,8 +73,8 @@ static void integer_products_are_exact(STATE)
 	      "--input 255 --expect 65090025 --expect 64959975");
 }
 
-#define LEAKY \
-	"function my.Leaky x -> y alpha=0.5; y = LeakyRelu x alpha=@alpha; end;" \
+#define LEAKY                                                                         \
+	"function my.Leaky x -> y alpha=0.5; y = LeakyRelu x alpha=@alpha; end;"      \
 	"function my.Twice x bias -> y; a = my.Leaky x alpha=@slope; b = my.Leaky a;" \
 	"y = Clip b _ bias; end; input x float32[2];"
 
@@ -88,18 +95,20 @@ static void functions_that_multiply_are_refused(STATE)
 			    "function my.F0 x -> y; y = Relu x; end;";
 
 	for (int i = 0; i < 40; i++)
-		model = format("%s function my.F%d x -> y; a = my.F%d x; y = my.F%d a; end;", model, i + 1, i, i);
+		model = format("%s function my.F%d x -> y; a = my.F%d x; y = my.F%d a; end;", model,
+			       i + 1, i, i);
 	assert_contains(refusal(model, "").err, "too large to inline");
 }
 
-#define BRANCHES                                                              \
-	"graph good; a = Neg x; output a; end;"                               \
+#define BRANCHES                                                               \
+	"graph good; a = Neg x; output a; end;"                                \
 	"graph bad; a = Det x; b = Squeeze x [0]; c = Add a b; output c; end;" \
 	"y = If condition then_branch=graph:good else_branch=graph:bad; output y"
 
 static void a_constant_branch_folds_and_the_other_may_be_anything(STATE)
 {
-	static const char model[] = "input x float32[n]; s = Size x; condition = Equal s 2;" BRANCHES;
+	static const char model[] =
+		"input x float32[n]; s = Size x; condition = Equal s 2;" BRANCHES;
 
 	gives(model, "--input '[1,2]' --expect '[-1,-2]'");
 	gives(model, "--input '[1,2]' --expect '[-1,-2]' --disable-pass all");
@@ -116,29 +125,34 @@ static void what_no_output_needs_does_not_count(STATE)
 
 static void a_refusal_lists_subgraphs_too_and_is_json(STATE)
 {
-	struct ran ran = refusal("input x float32[2]; input condition bool[]; n = NonZero x;"
-				 "graph body; input i int64[]; r = my.Op i x; output r; end;"
-				 "l = Loop 3 _ body=graph:body; k = Loop 3 _ body=graph:body;" BRANCHES " n l k",
-				 "--json");
+	struct ran ran = refusal(
+		"input x float32[2]; input condition bool[]; n = NonZero x;"
+		"graph body; input i int64[]; r = my.Op i x; output r; end;"
+		"l = Loop 3 _ body=graph:body; k = Loop 3 _ body=graph:body;" BRANCHES " n l k",
+		"--json");
 	static const char *const names[] = { "NonZero", "Op", "Loop", "Det", "If" };
 	const char *listed = "";
 
 	assert_int_equal(json_array_size(at(ran.json, "missing")), ARRAY_SIZE(names));
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		listed = format("%s %s:%lld", listed, string_at(ran.json, format("missing.%zu.name", i)),
+		listed = format("%s %s:%lld", listed,
+				string_at(ran.json, format("missing.%zu.name", i)),
 				(long long)integer_at(ran.json, format("missing.%zu.count", i)));
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		assert_contains(listed, format(" %s:%d", names[i], i == 1 || i == 2 ? 2 : 1));
-	assert_contains(ran.err, "the operator NonZero, as the shape of its result depends on the data");
+	assert_contains(ran.err,
+			"the operator NonZero, as the shape of its result depends on the data");
 	assert_contains(ran.err, "its condition must be known beforehand");
-	assert_contains(refusal("input x float32[n]; y = Det x; output y", "").err, "the operator Det");
+	assert_contains(refusal("input x float32[n]; y = Det x; output y", "").err,
+			"the operator Det");
 }
 
 static void the_supported_part_of_a_model_is_listed_and_tuned(STATE)
 {
 	struct ran ran;
 
-	write_model("input x float32[n,8]; a = MatMul x float32[8,5]; b = my.Op a; value b float32[n,7];"
+	write_model("input x float32[n,8]; a = MatMul x float32[8,5]; b = my.Op a; value b "
+		    "float32[n,7];"
 		    "c = MatMul b float32[7,3]; d = my.Op c; y = MatMul d float32[3,3]; output y");
 	ran = run_ok("autotune run m.onnx --shape n=4 --list-workloads");
 	assert_contains(ran.out, "gemm m=4 n=5 k=8 ");
@@ -152,30 +166,36 @@ static void the_supported_part_of_a_model_is_listed_and_tuned(STATE)
 
 static void sequences_within_a_model_are_resolved(STATE)
 {
-	gives("input x float32[3]; s = SplitToSequence x; t = SequenceErase s 0; a = SequenceAt s 0;"
+	gives("input x float32[3]; s = SplitToSequence x 1; t = SequenceErase s 0; a = SequenceAt "
+	      "s 0;"
 	      "u = SequenceInsert t a; y = ConcatFromSequence u axis=0; output y",
 	      "--input '[1,2,3]' --expect '[2,3,1]'");
-	assert_contains(refusal("input x float32[3]; y = SplitToSequence x; output y", "").err, "sequences");
+	assert_contains(refusal("input x float32[3]; y = SplitToSequence x; output y", "").err,
+			"sequences");
 }
 
 static void build_library(const char *source)
 {
-	run_ok("cc -shared -fPIC -Wall -Wextra -Werror -I'%s' '%s' -o ops.so", source_path("graph"), source);
+	run_ok("cc -shared -fPIC -Wall -Wextra -Werror -I'%s' '%s' -o ops.so", source_path("graph"),
+	       source);
 }
 
-#define SCALED                                                                            \
-	"input x float32[2,2]; t = Transpose x; a = com.example.Scale t factor=3.0;"      \
+#define SCALED                                                                       \
+	"input x float32[2,2]; t = Transpose x; a = com.example.Scale t factor=3.0;" \
 	"c = com.example.Scale [[1.0,2]]; r = Reshape c [1,2]; y = Concat a r axis=0; output y"
 #define ITS_RESULT "--c-opr-lib ops.so --input '[[1,2],[3,4]]' --expect '[[3,9],[6,12],[1,2]]'"
 
 static void a_library_supplies_an_operator(STATE)
 {
 	build_library(source_path("examples/operators/scale.c"));
-	gives(SCALED, ITS_RESULT " --check-var-value --thread 2 --profile trace.json --record-comp-seq");
+	gives(SCALED,
+	      ITS_RESULT " --check-var-value --thread 2 --profile trace.json --record-comp-seq");
 	assert_contains(refusal(SCALED, "").err, "the operator Scale of the domain com.example");
 	assert_contains(refusal(SCALED, "--c-opr-lib absent.so").err, "absent.so");
-	assert_contains(refusal("input x int32[2]; y = com.example.Scale x; output y", "--c-opr-lib ops.so").err,
-			"node 'y' (Scale): it takes one tensor of float32");
+	assert_contains(
+		refusal("input x int32[2]; y = com.example.Scale x; output y", "--c-opr-lib ops.so")
+			.err,
+		"node 'y' (Scale): it takes one tensor of float32");
 	need_pocl();
 	gives(SCALED, ITS_RESULT " --device opencl");
 }
@@ -184,17 +204,20 @@ static void a_librarys_operator_is_neither_merged_nor_folded_and_may_fail(STATE)
 {
 	static const char model[] = "a = my.Count 0; b = my.Count 0; y = Add a b; output y";
 
-	write_file("count.c",
-		   "#include <autotune_operator.h>\n"
-		   "static int64_t calls;\n"
-		   "static const char *shape(struct autotune_node *n) { *n->outputs = *n->inputs; return 0; }\n"
-		   "static const char *run(const struct autotune_node *n)\n"
-		   "{ *(int64_t *)n->outputs->data = ++calls; return calls > 4 ? \"worn out\" : 0; }\n"
-		   "const struct autotune_operator autotune_operators_1[] = {\n"
-		   "{ \"my\", \"Count\", shape, run }, { 0 } };\n");
+	write_file(
+		"count.c",
+		"#include <autotune_operator.h>\n"
+		"static int64_t calls;\n"
+		"static const char *shape(struct autotune_node *n) { *n->outputs = *n->inputs; "
+		"return 0; }\n"
+		"static const char *run(const struct autotune_node *n)\n"
+		"{ *(int64_t *)n->outputs->data = ++calls; return calls > 4 ? \"worn out\" : 0; }\n"
+		"const struct autotune_operator autotune_operators_1[] = {\n"
+		"{ \"my\", \"Count\", shape, run }, { 0 } };\n");
 	build_library("count.c");
 	gives(model, "--c-opr-lib ops.so --expect 7");
-	assert_contains(run_expecting(1, "autotune run m.onnx --c-opr-lib ops.so").err, "(Count): worn out");
+	assert_contains(run_expecting(1, "autotune run m.onnx --c-opr-lib ops.so").err,
+			"(Count): worn out");
 }
 
 static void the_spellings_of_load_and_run_work(STATE)
@@ -208,7 +231,8 @@ static void the_spellings_of_load_and_run_work(STATE)
 	gives(model, "--input a:1,2,3 --input b:1,1,2 --expect 2 --cpu-default --record-comp-seq2");
 	gives(model, "--input all.json --expect 3 --check-var-value 10:2 --multithread-default 2");
 	gives(model, "--input a:all.json --input b=0 --expect 6 --check-var-value=10");
-	ran = run_ok("echo | autotune run --check-var-value m.onnx --input all.json --wait-gdb --verbose");
+	ran = run_ok("echo | autotune run --check-var-value m.onnx --input all.json --wait-gdb "
+		     "--verbose");
 	assert_contains(ran.err, "this is process ");
 	assert_contains(ran.out, "\n  gemm m=1 ");
 	write_file("all.json", quotes("{'a': {}, 'c': {}}"));
