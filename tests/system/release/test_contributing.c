@@ -26,7 +26,7 @@ static void the_files_that_they_name_exist(STATE)
 			.out;
 
 	/* The reader writes these two. */
-	assert_string_equal(missing, "formats/toy.c\ngraph/onnx/lower/trilu.c\n");
+	assert_string_equal(missing, "formats/toy.c\ngraph/onnx/lower/binarizer.c\n");
 }
 
 int main(void)
