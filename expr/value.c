@@ -168,6 +168,20 @@ void text_add_pairs(struct text *text, json_t *object)
 	}
 }
 
+char *pairs_next(char **rest)
+{
+	char *pair = *rest ? *rest + strspn(*rest, ", ") : NULL, *end = pair;
+
+	if (!pair || !*pair)
+		return NULL;
+	do
+		end += 1 + strcspn(end + 1, ", ");
+	while (*end == ',' && end[1] >= '0' && end[1] <= '9');
+	*rest = *end ? end + 1 : NULL;
+	*end = '\0';
+	return pair;
+}
+
 int pairs_read(const char *pairs, json_t *object, struct error *err)
 {
 	autotext copy = { 0 };
@@ -176,11 +190,9 @@ int pairs_read(const char *pairs, json_t *object, struct error *err)
 	if (!is_utf8(pairs))
 		return fail_input(err, "'%s' is not UTF-8 text", pairs);
 	text_add(&copy, pairs);
-	for (rest = copy.data; (pair = strsep(&rest, ", "));) {
+	for (rest = copy.data; (pair = pairs_next(&rest));) {
 		char *sign = strchr(pair, '=');
 
-		if (!*pair)
-			continue;
 		if (!sign || sign == pair)
 			return fail_input(err, "'%s' is not NAME=VALUE", pair);
 		*sign = '\0';

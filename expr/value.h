@@ -85,5 +85,7 @@ struct value value_from_word(const char *word);
 void text_add_value(struct text *text, struct value value);
 /* Adds "A=1 B=2" for an object of values. */
 void text_add_pairs(struct text *text, json_t *object);
+/* Cuts the next pair off "A=1,B=2 C=3", or gives NULL. A list, as in "A=1,8,64", stays whole. */
+char *pairs_next(char **rest);
 /* Puts the pairs of "A=1,B=2" or "A=1 B=2" in @object, as strings. A name may come only once. */
 int pairs_read(const char *pairs, json_t *object, struct error *err);

@@ -196,6 +196,14 @@ struct task {
 	struct task_dim dims[TASK_MAX_DIMS];
 	uint8_t dims_by_name[TASK_MAX_DIMS];
 	size_t dim_count;
+	/*
+	 * If the source fixes sizes at compile time, it may have a second entry that takes them. That
+	 * gets each as a size_t, in this order and before the other arguments. A shape is open, and
+	 * uses it, if the boolean dimension @open_dim is set.
+	 */
+	const char *open_entry; /* or NULL */
+	uint8_t open_sizes[TASK_MAX_SIZES];
+	size_t open_size_count, open_dim;
 	json_t *aliases; /* a name to the list of dimensions that it sets; may be NULL */
 	struct task_param *params;
 	size_t param_count;
@@ -234,6 +242,17 @@ int task_check_runnable(const struct task *task, struct error *err);
 int task_check_source(const struct task *task, struct error *err);
 /* False if some output is right only by agreeing with that of the first config to run. */
 bool task_knows_outputs(const struct task *task);
+
+static inline bool task_opens_dim(const struct task *task, size_t dim)
+{
+	return memchr(task->open_sizes, (int)dim, task->open_size_count);
+}
+
+/* Hashes, macros and printed shapes leave out the dimension that opens a shape, until it is set. */
+static inline bool task_hides_dim(const struct task *task, size_t dim, struct value value)
+{
+	return task->open_entry && dim == task->open_dim && !value.integer;
+}
 
 /* The kernel's source, then "sources", then the other files that it has, and then NULL. */
 const struct task_source *task_source_at(const struct task *task, size_t index);

@@ -33,10 +33,13 @@ static int add_workload(struct text *key, const struct query_request *request,
 	if (query_request_shape(request, task, &shape, &storage, err) < 0)
 		return failure(err);
 	text_printf(key, "%s %s", task->name, task->backend);
-	for (size_t i = 0; i < task->dim_count; i++) {
-		text_printf(key, "%c%s=", i > 0 ? ',' : ' ',
-			    task->dims[task->dims_by_name[i]].name);
-		text_add_value(key, shape.values[task->dims_by_name[i]]);
+	for (size_t i = 0, count = 0; i < task->dim_count; i++) {
+		size_t dim = task->dims_by_name[i];
+
+		if (task_hides_dim(task, dim, shape.values[dim]))
+			continue;
+		text_printf(key, "%c%s=", count++ > 0 ? ',' : ' ', task->dims[dim].name);
+		text_add_value(key, shape.values[dim]);
 	}
 	return 0;
 }

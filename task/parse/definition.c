@@ -17,7 +17,7 @@ static int check_header(struct task *task, struct error *err)
 /* The fields that say which configs there are. */
 struct space_fields {
 	json_t *shape, *sizes, *requires, *params, *shorthands, *constraints, *defaults,
-		*operations;
+		*operations, *open;
 };
 
 #define SHARED_FIELDS(task, space)                                               \
@@ -41,6 +41,7 @@ static int parse_space(struct task_parser *p, const struct space_fields *space)
 	struct task *task = p->task;
 
 	if (task_parse_shape(p, space->shape, space->sizes) < 0 ||
+	    task_parse_open(p, space->open) < 0 ||
 	    task_parse_params(p, space->params, space->shorthands, space->defaults) < 0 ||
 	    task_parse_exprs(p, "requires", space->requires, SHAPE_ONLY, &task->requires) < 0 ||
 	    task_parse_exprs(p, "constraints", space->constraints, WITH_PARAMS,
@@ -82,6 +83,7 @@ static int parse_fields(struct task_parser *p)
 		{ "source", FIELD_STRING, &task->source.name, REQUIRED },
 		LAUNCH_FIELDS(launch),
 		{ "args", FIELD_ARRAY, &args, REQUIRED },
+		{ "open", FIELD_OBJECT, &space.open, OPTIONAL },
 		{ "sources", FIELD_ARRAY, &build.sources, OPTIONAL },
 		{ "reference", FIELD_OBJECT, &build.reference, OPTIONAL },
 		{ "init", FIELD_OBJECT, &build.init, OPTIONAL },

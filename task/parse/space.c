@@ -94,6 +94,47 @@ int task_parse_shape(struct task_parser *p, json_t *shape, json_t *sizes)
 	return 0;
 }
 
+static int parse_open_sizes(struct task_parser *p, const json_t *sizes)
+{
+	struct task *task = p->task;
+	autotext flag = { 0 };
+	const char *name;
+
+	text_add(&flag, "open");
+	for (size_t i = 0; i < MAX(json_array_size(sizes), 1); i++) {
+		int dim;
+
+		name = json_string_value(json_array_get(sizes, i));
+		dim = name ? task_find_dim(task, name) : -1;
+		if (dim < 0 || !task->dims[dim].is_size || task_opens_dim(task, (size_t)dim))
+			return fail_input(p->err, "\"sizes\" must name some of the task's sizes");
+		task->open_sizes[task->open_size_count++] = (uint8_t)dim;
+		text_printf(&flag, "_%s", name);
+	}
+	name = flag.failed ? NULL : arena_strdup(&task->arena, flag.data);
+	task->open_dim = task->dim_count;
+	return name ? parse_dim(p, name, json_false()) : fail_memory(p->err);
+}
+
+int task_parse_open(struct task_parser *p, json_t *open)
+{
+	struct task *task = p->task;
+	json_t *sizes = NULL;
+	const struct field fields[] = {
+		{ "entry", FIELD_STRING, &task->open_entry, REQUIRED },
+		{ "sizes", FIELD_ARRAY, &sizes, REQUIRED },
+	};
+
+	if (!open)
+		return 0;
+	if (json_read_fields(open, fields, ARRAY_SIZE(fields), p->err) < 0 ||
+	    parse_open_sizes(p, sizes) < 0)
+		return fail_at(p->err, "open");
+	if (!task_takes_name(task, task->open_entry))
+		return fail_input(p->err, "open: '%s' cannot name an entry", task->open_entry);
+	return 0;
+}
+
 static int parse_default(struct task_parser *p, struct task_param *param, json_t *json)
 {
 	if (!json)

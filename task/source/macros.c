@@ -22,6 +22,8 @@ void macros_of_shape(struct text *text, const struct shape *shape, macro_writer 
 	for (size_t i = 0; i < shape->task->dim_count; i++) {
 		autotext name = { 0 };
 
+		if (task_hides_dim(shape->task, i, shape->values[i]))
+			continue;
 		text_add(&name, "SHAPE_");
 		for (const char *at = shape->task->dims[i].name; *at; at++)
 			text_printf(&name, "%c", *at >= 'a' && *at <= 'z' ? *at - 'a' + 'A' : *at);
