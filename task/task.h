@@ -197,9 +197,9 @@ struct task {
 	uint8_t dims_by_name[TASK_MAX_DIMS];
 	size_t dim_count;
 	/*
-	 * If the source fixes sizes at compile time, it may have a second entry that takes them. That
-	 * gets each as a size_t, in this order and before the other arguments. A shape is open, and
-	 * uses it, if the boolean dimension @open_dim is set.
+	 * If the source fixes sizes at compile time, it may have a second entry that takes them.
+	 * That gets each as a size_t, in this order and before the other arguments. A shape is
+	 * open, and uses it, if the boolean dimension @open_dim is set.
 	 */
 	const char *open_entry; /* or NULL */
 	uint8_t open_sizes[TASK_MAX_SIZES];

@@ -74,7 +74,10 @@ static const char cxx_prelude[] =
 	"static constexpr bool autotune_is(...) { return false; }\n"
 	"template <class autotune_T> static constexpr bool\n"
 	"autotune_is(const volatile autotune_T *const *, const volatile autotune_T *const *)\n"
-	"{ return true; }\n";
+	"{ return true; }\n"
+	/* Its type is not known until it is instantiated, so an unused call is not judged. */
+	"template <class autotune_B, class autotune_T>\n"
+	"static inline autotune_B autotune_as(autotune_T autotune_p) { return { autotune_p }; }\n";
 
 /* A buffer that converts to any pointer, as in C, but for those whose type contradicts the task. */
 static void add_cxx_buffer(struct text *text, const struct call *call, size_t index)
@@ -129,8 +132,8 @@ static void add_cxx_call(struct text *text, const struct call *call, bool conver
 	for (size_t i = 0; i < call->operand_count; i++) {
 		add_operand_line(text, call, i);
 		if (converts_buffers && call->operands[i].is_buffer)
-			text_printf(text, "autotune_buffer_%zu_%zu{ autotune_%zu }", call->index, i,
-				    i);
+			text_printf(text, "autotune_as<autotune_buffer_%zu_%zu>(autotune_%zu)",
+				    call->index, i, i);
 		else
 			text_printf(text, "autotune_%zu", i);
 	}
