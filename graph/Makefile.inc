@@ -117,7 +117,7 @@ autotune_run_LDFLAGS = $(AM_LDFLAGS) $(LENDS_THREADS)
 autotune_run_LDADD = libgraph.a libmeasure.a libcli.a libask.la libcommon.la $(MEASURE_LIBS) \
 	$(PROTOBUF_C_LIBS)
 
-include_HEADERS += graph/autotune_operator.h
+include_HEADERS += lib/autotune_operator.h
 
 EXTRA_DIST += graph/onnx/proto.sed
 BUILT_SOURCES = onnx.pb-c.h

@@ -11,6 +11,11 @@
 #include "graph/ops/runs.h"
 #include "graph/ops/view.h"
 
+struct tensor *input_of(const struct lowering *l, size_t index)
+{
+	return node_input(l->node, index);
+}
+
 static struct tensor *stand_in(struct lowering *l)
 {
 	return number(l, FLOAT32, 0);

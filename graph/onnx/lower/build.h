@@ -15,10 +15,8 @@
 #define EXTENT(...) ((struct extent){ ARRAY_SIZE(((int64_t[]){ __VA_ARGS__ })), { __VA_ARGS__ } })
 #define NO_AXES ((struct extent){ 0 })
 
-static inline struct tensor *input_of(const struct lowering *l, size_t index)
-{
-	return node_input(l->node, index);
-}
+/* NULL only for one that the operator's row leaves optional. */
+struct tensor *input_of(const struct lowering *l, size_t index);
 
 static inline bool wants_output(const struct lowering *l, size_t index)
 {

@@ -72,11 +72,11 @@ static int64_t count_of_range(const struct scalar *start, const struct scalar *l
 			      const struct scalar *step)
 {
 	__int128 distance = (__int128)limit->integer - start->integer;
-	double count = ceil((limit->real - start->real) / step->real);
+	__int128 nearly_a_step = step->integer + (step->integer < 0 ? 1 : -1);
+	__int128 whole = step->is_real ? 0 : (distance + nearly_a_step) / step->integer;
+	double count =
+		step->is_real ? ceil((limit->real - start->real) / step->real) : (double)whole;
 
-	if (!step->is_real)
-		count = (double)((distance + step->integer + (step->integer < 0 ? 1 : -1)) /
-				 step->integer);
 	return count <= 0 ? 0 : count <= (double)MAX_COUNT ? (int64_t)count : 2 * MAX_COUNT;
 }
 

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "graph/autotune_operator.h"
+#include "lib/autotune_operator.h"
 
 _Static_assert(AUTOTUNE_MAX_RANK == MAX_RANK, "the interface has our limit");
 

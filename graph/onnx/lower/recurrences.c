@@ -140,7 +140,7 @@ static struct tensor *run_direction(struct lowering *l, struct layer *layer, int
 static struct tensor *rows_of(struct lowering *l, const struct layer *layer,
 			      struct tensor *const *results, int64_t first, int64_t count)
 {
-	struct tensor *pieces[2];
+	struct tensor *pieces[2] = { 0 };
 
 	for (int64_t i = 0; i < layer->directions; i++)
 		pieces[i] = merged(l, sliced(l, results[i], 1, first, count), 2, 0);

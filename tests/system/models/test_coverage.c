@@ -176,7 +176,7 @@ static void sequences_within_a_model_are_resolved(STATE)
 
 static void build_library(const char *source)
 {
-	run_ok("cc -shared -fPIC -Wall -Wextra -Werror -I'%s' '%s' -o ops.so", source_path("graph"),
+	run_ok("cc -shared -fPIC -Wall -Wextra -Werror -I'%s' '%s' -o ops.so", source_path("lib"),
 	       source);
 }
 
