@@ -178,36 +178,36 @@ static void write_sized_task(const char *name)
 {
 	write_file("t.json",
 		   quotes(format("{'name': '%s', 'backend': 'external', 'goal': 'minimise', "
-				 "'shape': {'n': 64}, 'sizes': ['n'], 'params': {'P': [9, 4, 2]}, "
-				 "'default': {'P': 9}}",
+				 "'shape': {'n': 64}, 'sizes': ['n'], 'params': {'P': [90, 21, 20]}, "
+				 "'default': {'P': 90}}",
 				 name)));
 }
 
-/* P=2 is the best, but it is right only at even sizes. */
+/* P=20 is the best, but it is right only at even sizes. */
 static void a_judged_command_lends_only_what_is_right_nearby(STATE)
 {
-	write_file("sum", "echo $(($1 == 2 ? $2 / 2 * 2 : $2)); echo $1\n");
+	write_file("sum", "echo $(($1 == 20 ? $2 / 2 * 2 : $2)); echo $1\n");
 	write_sized_task("t");
 	run_ok("autotune tune t.json n=64 --same-output -- sh sum {P} {n}");
-	assert_string_equal(answer_at("t", 64), "P=2\n");
-	assert_string_equal(answer_at("t", 65), "P=4\n");
+	assert_string_equal(answer_at("t", 64), "P=20\n");
+	assert_string_equal(answer_at("t", 65), "P=21\n");
 
 	write_file("input64", "");
 	write_sized_task("u");
 	run_ok("autotune tune t.json n=64 --same-output -- sh -c 'cat input{n} && echo {P}'");
-	assert_string_equal(answer_at("u", 64), "P=2\n");
-	assert_string_equal(answer_at("u", 65), "P=9\n");
+	assert_string_equal(answer_at("u", 64), "P=20\n");
+	assert_string_equal(answer_at("u", 65), "P=90\n");
 }
 
 static void no_external_config_is_lent_near_a_shape_where_it_was_wrong(STATE)
 {
-	write_file("print", "[ $1$2 = 275 ] || echo $1\n");
+	write_file("print", "[ $1$2 = 2075 ] || echo $1\n");
 	write_sized_task("t");
 	run_ok("autotune tune t.json n=64 -- sh print {P} {n}");
-	assert_string_equal(answer_at("t", 65), "P=2\n");
+	assert_string_equal(answer_at("t", 65), "P=20\n");
 	run_ok("autotune tune t.json n=75 -- sh print {P} {n}");
-	assert_string_equal(answer_at("t", 64), "P=2\n");
-	assert_string_equal(answer_at("t", 65), "P=4\n");
+	assert_string_equal(answer_at("t", 64), "P=20\n");
+	assert_string_equal(answer_at("t", 65), "P=21\n");
 }
 
 int main(void)
