@@ -342,8 +342,16 @@ static bool goes_on(struct client_race *r, double wanted_seconds)
 	return timing_stats_goes_on(&r->stats, r->elapsed);
 }
 
-/* Returns how many configs take part in each. */
-static size_t plan_rounds(const struct client_race *r, struct race_lease *lease)
+static size_t count_running(const struct client_race *r)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < r->race.count; i++)
+		count += !r->stats.times[i].is_eliminated;
+	return count;
+}
+
+static void plan_rounds(const struct client_race *r, struct race_lease *lease)
 {
 	size_t done = r->stats.rounds;
 	size_t rounds = (size_t)fmax(
@@ -357,7 +365,6 @@ static size_t plan_rounds(const struct client_race *r, struct race_lease *lease)
 				lease->order[lease->run_count++] = (uint8_t)index;
 		}
 	}
-	return lease->run_count / rounds;
 }
 
 /* A round that had a passing failure is run again whole, so that its results are of one moment. */
@@ -370,10 +377,12 @@ static int run_rounds(struct client_race *r)
 		r->race.max_seconds = fmin(r->race.max_seconds, TRIAL_SHARE * r->self->budget);
 	while (r->out->failed < 0) {
 		struct race_lease lease = { 0 };
-		size_t width = plan_rounds(r, &lease);
+		size_t width = count_running(r), turns = 0;
 		double results[RACE_MAX_CONFIGS] = { 0 };
-		int status = serve_runs(r, &lease);
+		int status;
 
+		plan_rounds(r, &lease);
+		status = serve_runs(r, &lease);
 		if (status < 0)
 			return status == ERR_STOPPED && r->stats.rounds > 0 &&
 					       !tuning_must_stop(r->self->tuning)
@@ -381,8 +390,9 @@ static int run_rounds(struct client_race *r)
 				       : status;
 		for (size_t i = 0; r->out->failed < 0 && i < r->last.report.count; i++) {
 			results[lease.order[i]] = r->last.report.results[i];
-			if ((i + 1) % width > 0)
+			if (++turns < width)
 				continue;
+			turns = 0;
 			add_round(r, results);
 			if (!goes_on(r, wanted_seconds))
 				return 0;
