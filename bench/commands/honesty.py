@@ -41,10 +41,10 @@ def tune(work: Path, condition: Condition, better: int | None) -> dict[str, Any]
     with tempfile.TemporaryDirectory(dir=work) as folder:
         settings = Path(folder, "settings")
         settings.write_text(f"[measure]\nlock_dir = {folder}\n")
-        options = ["--param", "N=" + ",".join(map(str, values)), "--default", f"N={values[0]}"]
+        words = ["autotune", "tune", "--name", "work", "--json", "-q", "--store", f"{folder}/store"]
+        words += ["--param", "N=" + ",".join(map(str, values)), "--default", f"N={values[0]}"]
         printed = subprocess.check_output(
-            ["autotune", "tune", "--name", "work", "--json", "--quiet", "--store", f"{folder}/store", *options, "--"]
-            + command(work, "{N}", condition),
+            [*words, "--", *command(work, "{N}", condition)],
             env=os.environ | {"AUTOTUNE_CONFIG": str(settings)},
         )
     job: dict[str, Any] = json.loads(printed)
@@ -78,7 +78,11 @@ def report(work: Path, name: str, count: int) -> None:
     truth = true_speedup(work, condition)
     places = [1 + i % (CONFIGS - 1) for i in range(count)]
     with ThreadPoolExecutor(condition.jobs_per_core * len(os.sched_getaffinity(0))) as pool:
-        futures = [pool.submit(tune, work, condition, better) for place in places for better in (None, place)]
+        futures = [
+            pool.submit(tune, work, condition, better)
+            for place in places
+            for better in (None, place)
+        ]
     equal = [future.result() for future in futures[::2]]
     unequal = [future.result() for future in futures[1::2]]
     found = [job for job, place in zip(unequal, places, strict=True) if job["winner"] == place]

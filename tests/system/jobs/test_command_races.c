@@ -176,11 +176,12 @@ static const char *answer_at(const char *name, int n)
 
 static void write_sized_task(const char *name)
 {
-	write_file("t.json",
-		   quotes(format("{'name': '%s', 'backend': 'external', 'goal': 'minimise', "
-				 "'shape': {'n': 64}, 'sizes': ['n'], 'params': {'P': [90, 21, 20]}, "
-				 "'default': {'P': 90}}",
-				 name)));
+	write_file(
+		"t.json",
+		quotes(format("{'name': '%s', 'backend': 'external', 'goal': 'minimise', "
+			      "'shape': {'n': 64}, 'sizes': ['n'], 'params': {'P': [90, 21, 20]}, "
+			      "'default': {'P': 90}}",
+			      name)));
 }
 
 /* P=20 is the best, but it is right only at even sizes. */
