@@ -126,7 +126,8 @@ class Tuned(Generic[Result]):
         target = None if device is None else gpu.target(device)
         # Before Python 3.12, a cached_property takes a lock that a fork may leave held.
         self._version = self._version or self._make_version()
-        return Workload(self._name, self._version, self._space, shape, target)
+        is_checked = self._checking.check is not False
+        return Workload(self._name, self._version, self._space, shape, target, "time", is_checked)
 
     @contextlib.contextmanager
     def _open_runner(self, call: Call, default: Config) -> Iterator[CallRunner]:

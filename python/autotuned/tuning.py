@@ -96,6 +96,8 @@ class _Driver:
         self._claim.save()
 
     def _serve(self, lease: Lease) -> dict[str, Any]:
+        if lease["step"] == "check":
+            return failure("launch", "Python has no arguments of another shape")
         configs = [lease["configs"][at] for at in lease["order"]]
         times: list[float] = []
         try:

@@ -45,6 +45,7 @@ class Workload:
     shape: Shape
     target: str | None = None  # this host's CPU by default
     goal: str = "time"
+    is_checked: bool = False  # so its configs are not lent to other shapes
 
     @property
     def request(self) -> dict[str, Any]:
@@ -56,6 +57,7 @@ class Workload:
             "backend": "external",
             "version": self.version,
             "goal": self.goal,
+            "checked": self.is_checked,
             "shape": {name: type(value)(1) for name, value in shape.items()},
             "sizes": sizes[:MAX_SIZES],
             **self.space.to_json(),

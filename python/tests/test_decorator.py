@@ -7,6 +7,7 @@ import pytest
 from support import jobs, record, recorded, spend
 
 import autotuned
+from autotuned.connection import Connection
 
 COSTS = {32: 9, 64: 5, 128: 2}
 
@@ -162,6 +163,8 @@ def test_lookup_mode_never_tunes(monkeypatch):
     function([1] * 100)
     function([1] * 101)
     assert recorded() == [128, 64]
+    with Connection() as connection:
+        assert connection.call("GET", "/v1/tasks/test_decorator.total")["checked"]
 
 
 class Counter:
