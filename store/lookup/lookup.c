@@ -185,8 +185,7 @@ int lookup_check_config(struct txn *txn, const struct query *query, const json_t
 		return 0;
 	lookup.shape_key = shape_key_of(query->shape);
 	if (config_id_of_json(config, &id, txn->err) < 0 ||
-	    config_check_verdicts(txn, asked_scope(&lookup), &id,
-				  is_lent && !query->shape->task->is_external ? IN_REACH : AT_SHAPE,
+	    config_check_verdicts(txn, asked_scope(&lookup), &id, is_lent ? IN_REACH : AT_SHAPE,
 				  &varies) < 0)
 		return failure(txn->err);
 	return check_repeats(txn, query, varies);

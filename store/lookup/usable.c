@@ -14,6 +14,7 @@ struct examination {
 	struct candidate *candidate;
 	struct shape_key shape_key; /* at which it was measured */
 	bool is_own;	    /* fresh, of the asked shape and machine, with no filter to meet */
+	bool is_lent;	    /* from another shape, to an asker who will not check it */
 	bool needs_check;   /* at nearby shapes */
 	double growth;	    /* from its shape to the asked one */
 	size_t checks_left; /* that cover that growth, and whose configs are yet to come */
@@ -145,8 +146,8 @@ static int check(struct examination *e, struct rank *rank)
 	if (*review->objection)
 		return fail(err, ERR_NO_ANSWER, "%s", review->objection);
 	*varies = review->varies;
-	if ((e->needs_check && (check_lendable(e, &review->id) < 0 ||
-				review_check_neighbours(lookup, review, varies) < 0)) ||
+	if ((e->needs_check && check_lendable(e, &review->id) < 0) ||
+	    (e->is_lent && review_check_neighbours(lookup, review, varies) < 0) ||
 	    check_origin(e, &review->id, varies) < 0)
 		return failure(err);
 	return check_repeats(lookup->txn, query, *varies);
@@ -165,7 +166,9 @@ static int prepare(struct examination *e)
 	e->is_own = candidate->distance == 1 && !candidate->stale &&
 		    !filter_is_set(&query->filter) &&
 		    streq(candidate->machine->setup.target, query->target->text);
-	e->needs_check = candidate->distance != 1 && !task->is_external && !query->takes_unchecked;
+	e->is_lent = candidate->distance != 1 && !query->takes_unchecked;
+	/* Where nobody judges outputs, as in a recording, no check could be made at any shape. */
+	e->needs_check = e->is_lent && (!task->is_external || task->is_checked);
 	if (!e->needs_check)
 		return 0;
 	if (nearby_list_read(lookup->txn, (struct scope){ &e->shape_key, &task->source_hash },
