@@ -52,5 +52,7 @@ libcommon_la_SOURCES += \
 	task/workload/filter_default.c \
 	task/workload/launch.c task/workload/launch.h \
 	task/workload/properties.c task/workload/properties.h \
+	task/workload/range.c task/workload/range.h \
+	task/workload/range_geometry.c task/workload/range_geometry.h \
 	task/workload/shape.c task/workload/shape.h \
 	task/workload/workload.c task/workload/workload.h

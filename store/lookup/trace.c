@@ -50,7 +50,9 @@ static void add_task_differences(const struct lookup *lookup, struct explained_r
 	autojson *stored = embedded(stored_shape);
 
 	for (size_t i = 0; i < task->dim_count; i++) {
-		struct value value = value_string("none");
+		struct value value = task_hides_dim(task, i, task->dims[i].preset)
+					     ? task->dims[i].preset
+					     : value_string("none");
 		autotext ours = { 0 };
 		autotext theirs = { 0 };
 

@@ -12,6 +12,8 @@ struct shape_key shape_key_of(const struct shape *shape)
 	for (size_t i = 0; i < task->dim_count; i++) {
 		size_t at = task->dims_by_name[i];
 
+		if (task_hides_dim(task, at, shape->values[at]))
+			continue;
 		record_add_string(&text, task->dims[at].name);
 		if (task->dims[at].is_size)
 			result.sizes[result.size_count++] = (uint64_t)shape->values[at].integer;
