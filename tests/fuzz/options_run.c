@@ -40,7 +40,7 @@ static void check_settings(const struct run_options *options)
 	must(options->threads >= 1 && options->copies >= 1 && options->seed >= 0);
 	must(cores == 0 || cores == options->threads ||
 	     cores == options->threads * options->copies);
-	must(options->tolerance >= 0 && options->range >= 0);
+	must(!(options->tolerance < 0) && options->range >= 0);
 	must(options->tunes || (options->trials == 0 && options->budget == 0));
 }
 

@@ -230,7 +230,7 @@ static void the_spellings_of_load_and_run_work(STATE)
 				      " 'a': {'shape': [1, 3], 'raw': [1, 2, 3]}}"));
 	gives(model, "--input a:1,2,3 --input b:1,1,2 --expect 2 --cpu-default --record-comp-seq2");
 	gives(model, "--input all.json --expect 3 --check-var-value 10:2 --multithread-default 2");
-	gives(model, "--input a:all.json --input b=0 --expect 6 --check-var-value=10");
+	gives(model, "--input a:all.json --input b=[0] --expect 6 --check-var-value=10");
 	ran = run_ok("echo | autotune run --check-var-value m.onnx --input all.json --wait-gdb "
 		     "--verbose");
 	assert_contains(ran.err, "this is process ");
