@@ -327,13 +327,9 @@ static void add_taps(struct lowering *l, struct samples *samples, struct tensor 
 	if (outside == REFLECTION)
 		places = reflected(l, places, size, aligns);
 	places = as_indices(l, places, size);
-	samples->weights =
-		samples->weights ? outer(l, &fn_mul, samples->weights, weights) : weights;
+	samples->weights = outer(l, &fn_mul, samples->weights, weights);
 	samples->indices =
-		samples->indices
-			? outer(l, &fn_add, apply(l, &fn_mul, samples->indices, integer(l, size)),
-				places)
-			: places;
+		outer(l, &fn_add, apply(l, &fn_mul, samples->indices, integer(l, size)), places);
 }
 
 static int lower_grid_sample(struct lowering *l, struct error *err)
@@ -346,7 +342,8 @@ static int lower_grid_sample(struct lowering *l, struct error *err)
 	int outside = read_choice(l, "padding_mode", outsides, ARRAY_SIZE(outsides), err);
 	struct tensor *x = input_of(l, 0), *grid = input_of(l, 1), *y;
 	struct extent extent = grid->array.extent;
-	struct samples samples = { 0 };
+	struct samples samples = { extended(l, integer(l, 0), 4),
+				   extended(l, number(l, x->array.type, 1), 4) };
 	size_t axes = rank_of(x) - 2;
 
 	if (mode < 0 || outside < 0 || need_real(x, err) < 0 || need_real(grid, err) < 0 ||
