@@ -14,7 +14,7 @@ void reply_free(struct reply *reply)
 	text_free(&reply->text);
 	text_free(&reply->warning);
 	text_free(&reply->why_no_reply);
-	json_decref(reply->dependencies);
+	dependencies_free(&reply->dependencies);
 	task_free(reply->task);
 }
 
@@ -191,24 +191,27 @@ static int post(struct connection *connection, const char *path, struct outgoing
 		struct reply *out, json_t **json, struct error *err)
 {
 	struct query_request *request = &outgoing->request;
-	const json_t *compilers;
+	const json_t *list, *compilers;
 	struct digest hash;
 
 	if (post_once(connection, path, request, &out->text, json, err) < 0)
 		return failure(err);
-	out->dependencies = json_incref(json_object_get(*json, "dependencies"));
-	if (!out->dependencies)
+	list = json_object_get(*json, "dependencies");
+	if (!list)
 		return 0;
+	dependencies_free(&out->dependencies);
+	if (dependencies_from_json(list, &out->dependencies, err) < 0)
+		return failure(err);
 	compilers = json_object_get(*json, "compilers");
 	if (compilers &&
 	    set_compiler_version(outgoing, task_compilers_from_json(compilers), err) < 0)
 		return failure(err);
 	json_decref(STEAL(*json));
 	text_free(&out->text);
-	if (dependencies_refresh(out->dependencies, request->environment, READ_CHANGED_FILES, err) <
-	    0)
+	if (dependencies_refresh(&out->dependencies, request->environment, READ_CHANGED_FILES,
+				 err) < 0)
 		return failure(err);
-	hash = dependencies_source_hash(out->dependencies);
+	hash = dependencies_source_hash(&out->dependencies);
 	outgoing->source_hash = digest_hex(&hash);
 	request->source_hash = outgoing->source_hash.string;
 	return post_once(connection, path, request, &out->text, json, err);

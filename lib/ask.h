@@ -4,16 +4,17 @@
 #include "lib/connection.h"
 #include "lib/local_query.h"
 #include "protocol/answer.h"
+#include "task/toolchain/dependency_list.h"
 
 /* Start from a zeroed one. */
 struct reply {
 	struct answer best;
-	struct text text;     /* as it came, so an AutoTVM config's numbers keep all their digits */
-	struct text warning;  /* one line, or empty for an exact and fresh answer */
-	struct task *task;    /* if it had to be read here */
-	json_t *dependencies; /* the task's, as they are now; NULL if it has none */
-	struct text why_no_reply; /* why no engine answered, if a default may stand in */
-	bool task_is_stored;	  /* so it came from the engine */
+	struct text text;    /* as it came, so an AutoTVM config's numbers keep all their digits */
+	struct text warning; /* one line, or empty for an exact and fresh answer */
+	struct task *task;   /* if it had to be read here */
+	struct dependencies dependencies; /* the task's, as they are now */
+	struct text why_no_reply;	  /* why no engine answered, if a default may stand in */
+	bool task_is_stored;		  /* so it came from the engine */
 };
 
 void reply_free(struct reply *reply);

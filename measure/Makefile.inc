@@ -28,6 +28,7 @@ libmeasure_a_SOURCES = \
 	measure/check/verifier.c measure/check/verifier.h \
 	measure/compile/cache.c measure/compile/cache.h \
 	measure/compile/compile.c measure/compile/compile.h \
+	measure/compile/copies.c measure/compile/copies.h \
 	measure/compile/object.c measure/compile/object.h \
 	measure/compile/program.c measure/compile/program.h \
 	measure/confine/calls.c measure/confine/calls.h \

@@ -8,6 +8,7 @@ libcommon_la_SOURCES += \
 	task/task.c task/task.h \
 	task/load/builtin.c task/load/builtin.h \
 	task/load/load.c task/load/load.h \
+	task/load/outside_files.c task/load/outside_files.h \
 	task/parse/build.c task/parse/build.h \
 	task/parse/call.c task/parse/call.h \
 	task/parse/definition.c task/parse/definition.h \
@@ -45,6 +46,7 @@ libcommon_la_SOURCES += \
 	task/toolchain/compiler.c task/toolchain/compiler.h \
 	task/toolchain/compilers.c task/toolchain/compilers.h \
 	task/toolchain/dependencies.c task/toolchain/dependencies.h \
+	task/toolchain/dependency_list.c task/toolchain/dependency_list.h \
 	task/toolchain/options.c task/toolchain/options.h \
 	task/toolchain/pkg_config.c task/toolchain/pkg_config.h \
 	task/workload/argument.c task/workload/argument.h \

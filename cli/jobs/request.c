@@ -7,6 +7,7 @@
 #include "cli/jobs/job_view.h"
 #include "expr/value.h"
 #include "lib/local_query.h"
+#include "task/load/outside_files.h"
 
 const struct option_spec detach_option = {
 	.name = "detach", .help = "print the job's number, and do not wait for it"
@@ -139,14 +140,17 @@ int job_submit_words(struct invocation *invocation, const char *kind, struct err
 	autojobrequest request = { 0 };
 	autojson *task = NULL;
 	autojson *shape = NULL;
+	autojson *with_copies = NULL;
 	autotask *file = NULL;
 
 	if (job_request_from_options(invocation, kind, &request, err) < 0 ||
 	    task_word_to_json(invocation->words[0], &file, &task, err) < 0 ||
 	    pairs_to_json(invocation->words + 1, invocation->word_count - 1, &shape, err) < 0)
 		return failure(err);
+	if (file && task_with_outside_files(file, &with_copies, err) < 0)
+		return failure(err);
 	request.spec.words.task_name = json_string_value(task);
-	request.spec.words.task_definition = json_is_object(task) ? task : NULL;
+	request.spec.words.task_definition = with_copies;
 	request.spec.words.shape_object = shape;
 	return job_submit_and_print(invocation, &request.spec, err);
 }

@@ -170,9 +170,10 @@ static void record_toolchain(json_t *entry, const struct query_request *request,
 {
 	autotext usual = { 0 };
 
-	dependencies_forget_stamps(reply->dependencies);
-	if (reply->dependencies)
-		json_object_set(entry, "dependencies", reply->dependencies);
+	if (reply->dependencies.count > 0)
+		json_object_set_new(
+			entry, "dependencies",
+			dependencies_to_json(&reply->dependencies, DEPENDENCIES_FOR_LOCK));
 	if (!runs_on_cpu(reply) || !leaves_compiler_to_engine(request, reply) ||
 	    request->words.target_text || reply->best.stale & STALE_COMPILER)
 		return;
@@ -217,19 +218,22 @@ static int compare_variables(const struct reply *reply, unsigned *stale, struct 
 }
 
 /* A file that this host lacks leaves the answer in doubt, but the build may have its own copy. */
-static int compare_files(const json_t *locked, unsigned *stale, struct text *changed,
+static int compare_files(const json_t *json, unsigned *stale, struct text *changed,
 			 struct error *err)
 {
-	autojson *current = json_deep_copy(locked);
+	autodependencies locked = { 0 };
+	autodependencies current = { 0 };
 	autojson *environment = NULL;
 	const char *path;
 
-	if (build_environment_read(NULL, &environment, err) < 0 ||
-	    dependencies_refresh(current, environment, READ_CHANGED_FILES, err) < 0)
+	if (dependencies_from_json(json, &locked, err) < 0 ||
+	    dependencies_from_json(json, &current, err) < 0 ||
+	    build_environment_read(NULL, &environment, err) < 0 ||
+	    dependencies_refresh(&current, environment, READ_CHANGED_FILES, err) < 0)
 		return failure(err);
-	if (dependencies_first_change(locked, current, true))
+	if (dependencies_first_change(&locked, &current, true))
 		*stale |= STALE_SOURCE;
-	path = dependencies_first_change(locked, current, false);
+	path = dependencies_first_change(&locked, &current, false);
 	if (path)
 		text_add(changed, path);
 	return 0;

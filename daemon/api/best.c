@@ -17,13 +17,14 @@ struct query_result {
 	enum match match;
 };
 
-static json_t *dependencies_to_json(const struct resolved_query *resolved)
+static json_t *needs_to_json(const struct resolved_query *resolved)
 {
 	const struct task_compilers compilers = task_compilers_of(resolved->query.shape->task);
 
-	return json_pack("{s:O, s:o*}", "dependencies", resolved->dependencies, "compilers",
-			 task_compilers_are_plain(&compilers) ? NULL
-							      : task_compilers_to_json(&compilers));
+	return json_pack(
+		"{s:o, s:o*}", "dependencies",
+		dependencies_to_json(&resolved->dependencies, DEPENDENCIES_WHOLE), "compilers",
+		task_compilers_are_plain(&compilers) ? NULL : task_compilers_to_json(&compilers));
 }
 
 static int add_best(struct request *request, struct resolved_query *resolved,
@@ -39,7 +40,7 @@ static int add_best(struct request *request, struct resolved_query *resolved,
 		return status;
 	text_add_answer(&request->reply, &answer);
 	/* A miss must be counted each time, and the cache would not see a dependency change. */
-	out->is_cacheable = (is_exact || resolved->query.tvm) && !resolved->dependencies;
+	out->is_cacheable = (is_exact || resolved->query.tvm) && !resolved->has_dependencies;
 	out->is_counted = true;
 	out->match = answer.match;
 	return 0;
@@ -55,7 +56,7 @@ static int answer_query(struct request *request, const struct query_request *que
 	if (query_resolve(request->engine, query, &resolved, err) < 0)
 		return failure(err);
 	if (query_needs_source_hash(&resolved))
-		return request_reply(request, dependencies_to_json(&resolved), err);
+		return request_reply(request, needs_to_json(&resolved), err);
 	if (!query->answer)
 		return add_best(request, &resolved, out);
 	if (query_confirm(&resolved, &confirmed) < 0)
@@ -174,7 +175,7 @@ int api_explain(struct request *request, struct error *err)
 	    query_resolve(request->engine, &query, &resolved, err) < 0)
 		return failure(err);
 	if (query_needs_source_hash(&resolved))
-		return request_reply(request, dependencies_to_json(&resolved), err);
+		return request_reply(request, needs_to_json(&resolved), err);
 	if (lookup_explain(&resolved.txn, &resolved.query, &explanation) < 0 ||
 	    add_outcome(&explanation, &resolved, err) < 0)
 		return failure(err);

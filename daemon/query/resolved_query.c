@@ -10,7 +10,7 @@
 void resolved_query_free(struct resolved_query *resolved)
 {
 	txn_end(&resolved->txn);
-	json_decref(resolved->dependencies);
+	dependencies_free(&resolved->dependencies);
 	resolved_workload_free(&resolved->workload);
 	tvm_workload_free(&resolved->tvm);
 	text_free(&resolved->driver);
@@ -93,10 +93,10 @@ static int hash_dependencies(struct resolved_query *out, struct error *err)
 
 	/* By the engine's own search paths: the asker's would have it look wherever they say. */
 	if (build_environment_read(NULL, &environment, err) < 0 ||
-	    dependencies_set_default_paths(out->dependencies, environment, err) < 0 ||
-	    dependencies_refresh(out->dependencies, environment, READ_NO_FILE, err) < 0)
+	    dependencies_set_default_paths(&out->dependencies, environment, err) < 0 ||
+	    dependencies_refresh(&out->dependencies, environment, READ_NO_FILE, err) < 0)
 		return failure(err);
-	resolved_workload_set_source(&out->workload, dependencies_source_hash(out->dependencies));
+	resolved_workload_set_source(&out->workload, dependencies_source_hash(&out->dependencies));
 	return 0;
 }
 
@@ -104,6 +104,7 @@ static int resolve_source(struct resolved_query *out, struct error *err)
 {
 	const struct shared_task *shared = out->workload.shared;
 	struct digest hash;
+	int found;
 
 	if (!shared || shared->built_in)
 		return 0;
@@ -114,14 +115,16 @@ static int resolve_source(struct resolved_query *out, struct error *err)
 		return 0;
 	}
 	/* What another machine's builds read is not expected on this one. */
-	if (dependencies_load(&out->txn, shared->task, out->workload.device, &out->dependencies) <
-	    0)
-		return failure(err);
+	found = dependencies_load(&out->txn, shared->task, out->workload.device,
+				  &out->dependencies);
 	/* Whoever knows only its name must be told which compilers to ask, and that goes with a
 	 * list. */
-	if (!out->dependencies && out->request->words.task_name && has_own_compilers(shared->task))
-		out->dependencies = dependencies_new(shared->task);
-	return out->dependencies ? hash_dependencies(out, err) : 0;
+	if (found == 0 && out->request->words.task_name && has_own_compilers(shared->task))
+		found = dependencies_init(&out->dependencies, shared->task, err) < 0 ? -1 : 1;
+	if (found < 0)
+		return failure(err);
+	out->has_dependencies = found;
+	return found ? hash_dependencies(out, err) : 0;
 }
 
 int query_resolve(struct engine *engine, const struct query_request *request,

@@ -4,14 +4,16 @@
 #include "daemon/query/resolved_workload.h"
 #include "protocol/query_request.h"
 #include "store/lookup/lookup.h"
+#include "task/toolchain/dependency_list.h"
 
 /* Start from a zeroed one. It borrows from its request, and its answers borrow from it. */
 struct resolved_query {
 	const struct query_request *request;
 	struct query query;
 	enum match required;
-	struct txn txn;	      /* for reading */
-	json_t *dependencies; /* of its task, if they count in the source hash; or else NULL */
+	struct txn txn;			  /* for reading */
+	struct dependencies dependencies; /* of its task */
+	bool has_dependencies;		  /* which count in the source hash */
 
 	/* What "query" points into. */
 	struct resolved_workload workload;
@@ -28,7 +30,7 @@ void resolved_query_free(struct resolved_query *resolved);
 /* True if the asker must be sent the dependencies, to hash them and ask again. */
 static inline bool query_needs_source_hash(const struct resolved_query *resolved)
 {
-	return resolved->dependencies && resolved->request->reads_dependencies;
+	return resolved->has_dependencies && resolved->request->reads_dependencies;
 }
 
 static inline int query_find_best(struct resolved_query *resolved, struct answer *out)

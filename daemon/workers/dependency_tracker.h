@@ -5,20 +5,21 @@
 
 #include "daemon/workers/worker.h"
 #include "store/db/store.h"
-#include "task/task.h"
+#include "task/toolchain/dependency_list.h"
 
 struct dependency_tracker {
 	pthread_mutex_t mutex;
 	struct store *store;
 	const struct task *task;
-	json_t *dependencies;
+	struct dependencies dependencies;
 };
 
 /*
- * *@out is NULL if no build of the task has read a file outside it. With @or_shared, the list from
- * a package or the fleet stands in until a job here has made one.
+ * 1 with a list, or 0 if no build of the task has read a file outside it. With @or_shared, the list
+ * from a package or the fleet stands in until a job here has made one.
  */
-int dependencies_load(struct txn *txn, const struct task *task, bool or_shared, json_t **out);
+int dependencies_load(struct txn *txn, const struct task *task, bool or_shared,
+		      struct dependencies *out);
 
 /* Starts from the stored list, with the files as @worker finds them now. Start from zero. */
 int tracker_start(struct dependency_tracker *tracker, struct store *store, const struct task *task,

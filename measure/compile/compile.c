@@ -2,6 +2,7 @@
 
 #include "base/paths.h"
 #include "measure/backends/cpu/compile.h"
+#include "measure/compile/copies.h"
 #include "measure/compile/object.h"
 #include "measure/compile/program.h"
 #include "task/source/macros.h"
@@ -53,57 +54,57 @@ static void settings_free(struct settings_of_source *settings)
 #define autosettings CLEANUP(settings_free) struct settings_of_source
 
 /* A device compiler's options would not suit the host's. */
-static struct settings_of_source settings_for(const struct compilation *compilation,
-					      bool has_params, bool is_for_host)
+static int find_settings(const struct compilation *compilation, bool has_params, bool is_for_host,
+			 struct settings_of_source *out, struct error *err)
 {
 	const struct workload *workload = compilation->workload;
 	const struct task *task = workload->task;
 	autojson *config = has_params ? config_to_json(workload, compilation->config) : NULL;
-	struct settings_of_source settings = {
-		.options = is_for_host == task->kind->is_host ? task_options(task, config)
-							      : json_array(),
-	};
 
-	macros_of_shape(&settings.macros, &workload->shape, write_define);
-	macros_of_params(&settings.macros, task, config, write_define);
+	macros_of_shape(&out->macros, &workload->shape, write_define);
+	macros_of_params(&out->macros, task, config, write_define);
+	out->options =
+		is_for_host == task->kind->is_host ? task_options(task, config) : json_array();
+	if (options_use_copies(out->options, task, err) < 0)
+		return failure(err);
 	if (json_array_size(task->libraries) + json_array_size(task->package_link_flags) > 0)
-		add_run_paths(settings.options);
-	return settings;
+		add_run_paths(out->options);
+	return 0;
 }
 
 /* With @backend NULL, by the host's C compiler. */
 static int compile_one_file(const struct backend *backend, struct context *context,
 			    const struct compilation *compilation, struct error *err)
 {
-	autosettings settings = settings_for(compilation, true, !backend);
-	struct build build = { .options = settings.options,
-			       .calls = compilation->calls,
+	autosettings settings = { 0 };
+	struct build build = { .calls = compilation->calls,
 			       .call_count = compilation->call_count,
 			       .path = compilation->path };
 
-	if (options_add_carried_headers(settings.options, compilation->source, err) < 0)
+	if (find_settings(compilation, true, !backend, &settings, err) < 0 ||
+	    options_add_carried_headers(settings.options, compilation->source, err) < 0)
 		return failure(err);
 	text_add(&settings.macros, compilation->source->text);
+	build.options = settings.options;
 	build.source = settings.macros.data;
 	return backend ? backend->build(context, &build, err)
 		       : cpu_compile(compiler_of(C_LANGUAGE), &build, true, err);
 }
 
-int compile_for_host(const struct compilation *compilation, struct error *err)
+/* A file beside the kernel's is linked with the task's other sources only if it must be. */
+static int compile_program(const struct compilation *compilation,
+			   const struct settings_of_source *own,
+			   const struct settings_of_source *with_params, struct error *err)
 {
 	const struct task *task = compilation->workload->task;
-	bool has_params = compilation->has_params || is_kernels_file(compilation);
-	autosettings with_params = settings_for(compilation, true, true);
-	autosettings without = settings_for(compilation, false, true);
-	const struct settings_of_source *own = has_params ? &with_params : &without;
 	struct program_sources sources = {
 		.workload = compilation->workload,
 		.main = compilation->source,
 		.main_macros = text_string(&own->macros),
 		.main_options = own->options,
 		.has_further_sources = is_kernels_file(compilation),
-		.macros = text_string(&with_params.macros),
-		.options = with_params.options,
+		.macros = text_string(&with_params->macros),
+		.options = with_params->options,
 		.callers = { compilation->calls, compilation->call_count,
 			     compilation->returns_int },
 	};
@@ -114,6 +115,19 @@ int compile_for_host(const struct compilation *compilation, struct error *err)
 		return status;
 	sources.has_further_sources = true;
 	return program_build(&sources, compilation->path, err);
+}
+
+int compile_for_host(const struct compilation *compilation, struct error *err)
+{
+	bool has_params = compilation->has_params || is_kernels_file(compilation);
+	autosettings with_params = { 0 };
+	autosettings without = { 0 };
+
+	if (find_settings(compilation, true, true, &with_params, err) < 0 ||
+	    (!has_params && find_settings(compilation, false, true, &without, err) < 0))
+		return failure(err);
+	return compile_program(compilation, has_params ? &with_params : &without, &with_params,
+			       err);
 }
 
 int compile_for(const struct backend *backend, struct context *context,

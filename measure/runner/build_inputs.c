@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/paths.h"
 #include "base/process.h"
+#include "measure/compile/copies.h"
 #include "task/source/computed_includes.h"
 #include "task/source/include.h"
 #include "task/source/standard_files.h"
@@ -22,7 +23,7 @@
 	"/*"
 
 struct inputs {
-	json_t *dependencies;
+	const struct dependencies *dependencies;
 	json_t *environment;
 	json_t *paths; /* an object, from each path to its kind */
 	const char *scratch;
@@ -48,11 +49,16 @@ static char *without_dots(const char *path)
 /* 1 if the file is new, and neither the job's own nor the toolchain's. */
 static int note(struct inputs *inputs, enum dependency_kind kind, const char *given)
 {
-	autofree char *path = without_dots(given);
+	const char *copies = inputs->dependencies->copies;
+	autofree char *found = without_dots(given);
+	const char *path = copies && after_prefix(found, copies) ? found + strlen(copies) : found;
+	autofree char *located = NULL;
 	struct stat status;
 
-	if (*path != '/' || after_prefix(path, inputs->scratch) || is_standard_file(path) ||
-	    stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+	if (*path != '/' || after_prefix(path, inputs->scratch) || is_standard_file(path))
+		return 0;
+	located = dependencies_locate(inputs->dependencies, path);
+	if (stat(located, &status) < 0 || !S_ISREG(status.st_mode))
 		return 0;
 	if (!is_utf8(path))
 		return fail_input(inputs->err, "%s: the path of a header or library must be UTF-8",
@@ -162,21 +168,23 @@ static int scan_text(struct inputs *inputs, const char *path, const char *text, 
 static int scan_file(struct inputs *inputs, const char *path, unsigned depth)
 {
 	int is_new = note(inputs, DEPENDENCY_HEADER, path);
+	autofree char *located = dependencies_locate(inputs->dependencies, path);
 	autotext text = { 0 };
 	struct error unreadable;
 
-	if (is_new <= 0 || file_read(path, MAX_READ_BYTES, &text, &unreadable) < 0)
+	if (is_new <= 0 || file_read(located, MAX_READ_BYTES, &text, &unreadable) < 0)
 		return MIN(is_new, 0);
-	return scan_text(inputs, path, text_string(&text), depth);
+	return scan_text(inputs, located, text_string(&text), depth);
 }
 
 static int scan_dir(struct inputs *inputs, const char *dir)
 {
+	autofree char *located = dependencies_locate(inputs->dependencies, dir);
 	autojson *found = json_object();
 	const char *name;
 	json_t *path;
 
-	if (computed_includes_find(inputs->computed, dir, found, inputs->err) < 0)
+	if (computed_includes_find(inputs->computed, *dir ? located : dir, found, inputs->err) < 0)
 		return failure(inputs->err);
 	json_object_foreach(found, name, path)
 		if (scan_file(inputs, json_string_value(path), 0) < 0)
@@ -279,29 +287,34 @@ static int find_inputs(struct inputs *inputs, const struct session *session, con
 int build_inputs_update(const struct session *session, const struct dependencies_request *request,
 			json_t **out, struct error *err)
 {
-	const json_t *before = request->dependencies;
 	const char *build = request->build, *changed;
-	autojson *dependencies = json_deep_copy(before);
+	autodependencies before = { 0 };
+	autodependencies list = { 0 };
 	autojson *paths = json_object();
 	autojson *environment = NULL;
+	autofree char *copies = NULL;
 	struct inputs inputs = {
-		.dependencies = dependencies,
+		.dependencies = &list,
 		.paths = paths,
 		.scratch = session->buffers.scratch,
 		.is_on_host = session->buffers.handle.backend->is_host,
 		.err = err,
 	};
 
+	if (dependencies_from_json(request->dependencies, &before, err) < 0 ||
+	    dependencies_from_json(request->dependencies, &list, err) < 0 ||
+	    copies_unpack(session->task, &copies, err) < 0)
+		return failure(err);
+	list.copies = copies;
 	if (build_environment_read(NULL, &environment, err) < 0 ||
-	    dependencies_refresh(dependencies, environment, READ_CHANGED_FILES, err) < 0)
+	    dependencies_refresh(&list, environment, READ_CHANGED_FILES, err) < 0)
 		return failure(err);
 	inputs.environment = environment;
-	changed = build ? dependencies_first_change(before, dependencies, true) : NULL;
+	changed = build ? dependencies_first_change(&before, &list, true) : NULL;
 	if (changed)
 		return fail(err, ERR_FAILED, "%s changed while the job ran; tune again", changed);
 	if (build && (find_inputs(&inputs, session, build) < 0 ||
-		      dependencies_add(dependencies, environment, paths, err) < 0))
+		      dependencies_add(&list, environment, paths, err) < 0))
 		return failure(err);
-	*out = STEAL(dependencies);
-	return 0;
+	return json_give(out, dependencies_to_json(&list, DEPENDENCIES_WHOLE), err);
 }

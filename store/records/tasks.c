@@ -1,7 +1,6 @@
 #include "store/records/tasks.h"
 
 #include "store/records/verdict_writer.h"
-#include "task/toolchain/dependencies.h"
 
 /* Well within a line of a package, and a message of the fleet. */
 #define MAX_LIST_BYTES (256 << 10)
@@ -93,9 +92,10 @@ int tasks_each(struct txn *txn, int (*visit)(const struct stored_task *task, voi
 	return more;
 }
 
-int tasks_share_dependencies(struct txn *txn, const struct task *task, const json_t *dependencies)
+int tasks_share_dependencies(struct txn *txn, const struct task *task,
+			     const struct dependencies *dependencies)
 {
-	autojson *list = dependencies_to_share(dependencies);
+	autojson *list = dependencies_to_json(dependencies, DEPENDENCIES_FOR_STORES);
 	const struct verdict verdict = { .kind = VERDICT_DEPENDENCIES,
 					 .task = task->name,
 					 .list = list };
@@ -107,26 +107,25 @@ int tasks_share_dependencies(struct txn *txn, const struct task *task, const jso
 }
 
 /* A list only grows, so the longest is the latest. */
-int tasks_find_dependencies(struct txn *txn, const struct task *task, json_t **out)
+int tasks_find_dependencies(struct txn *txn, const struct task *task, struct dependencies *out)
 {
 	const struct key prefix = dependencies_prefix(task->name, &task->source_hash);
-	autojson *longest = NULL;
 	autoscan scan = scan_of(txn, TABLE_VERDICTS, &prefix);
 	int more;
 
-	*out = NULL;
 	while ((more = verdict_next(&scan)) > 0) {
+		autodependencies list = { 0 };
 		autojson *json = NULL;
 		struct verdict verdict;
 
-		if (verdict_decode(txn, &scan.value, &json, &verdict) < 0)
+		if (verdict_decode(txn, &scan.value, &json, &verdict) < 0 ||
+		    dependencies_from_json(verdict.list, &list, txn->err) < 0)
 			return failure(txn->err);
-		if (dependencies_count(verdict.list) > dependencies_count(longest)) {
-			json_decref(longest);
-			longest = json_incref(verdict.list);
+		if (list.count > out->count) {
+			dependencies_free(out);
+			*out = list;
+			list = (struct dependencies){ 0 };
 		}
 	}
-	if (more == 0)
-		*out = STEAL(longest);
-	return more;
+	return more < 0 ? more : out->count > 0;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/db/store.h"
-#include "task/task.h"
+#include "task/toolchain/dependency_list.h"
 
 /* Of a task that was made from a package's records. The first user to replace it owns it. */
 #define NO_OWNER UINT32_MAX
@@ -27,6 +27,7 @@ int tasks_each(struct txn *txn, int (*visit)(const struct stored_task *task, voi
 	       void *context);
 
 /* Has a task's list of dependencies go with its records, into packages and to the fleet. */
-int tasks_share_dependencies(struct txn *txn, const struct task *task, const json_t *dependencies);
-/* *@out is the list that came with its records, or NULL. It has yet to be refreshed. */
-int tasks_find_dependencies(struct txn *txn, const struct task *task, json_t **out);
+int tasks_share_dependencies(struct txn *txn, const struct task *task,
+			     const struct dependencies *dependencies);
+/* 1 with the list that came from other stores, or 0. Start from a zeroed @out. */
+int tasks_find_dependencies(struct txn *txn, const struct task *task, struct dependencies *out);

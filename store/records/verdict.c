@@ -1,7 +1,7 @@
 #include "store/records/verdict.h"
 
 #include "store/records/batches.h"
-#include "task/toolchain/dependencies.h"
+#include "task/toolchain/dependency_list.h"
 
 static const char *const kind_names[VERDICT_KIND_COUNT] = { "wrong", "varies", "nearby",
 							    "dependencies", "nearby_fault" };

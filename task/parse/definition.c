@@ -73,7 +73,7 @@ static int parse_external_fields(struct task_parser *p)
 static int parse_fields(struct task_parser *p)
 {
 	struct task *task = p->task;
-	json_t *args = NULL, *threads = NULL, *include_dirs = NULL;
+	json_t *copies = NULL, *args = NULL, *threads = NULL, *include_dirs = NULL;
 	json_t *before = NULL, *shared_bytes = NULL, *workspace = NULL, *reproducible = NULL;
 	struct space_fields space = { 0 };
 	struct launch_fields launch = { 0 };
@@ -104,6 +104,7 @@ static int parse_fields(struct task_parser *p)
 		{ "source_hash", FIELD_STRING, &p->source_hash, OPTIONAL },
 		{ "files", FIELD_OBJECT, &p->files, OPTIONAL },
 		{ "headers", FIELD_OBJECT, &p->headers, OPTIONAL },
+		{ "copies", FIELD_OBJECT, &copies, OPTIONAL },
 		{ "data", FIELD_OBJECT, &p->data, OPTIONAL },
 	};
 

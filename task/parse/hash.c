@@ -7,8 +7,8 @@ static const char *const unhashed_fields[] = {
 	"description",	   "comment",	   "shape",	"sizes",      "requires",
 	"params",	   "constraints",  "default",	"operations", "source",
 	"files",	   "include_dirs", "reference", "cannot_run", "aliases",
-	"workspace_bytes", "reproducible", "sources",	"init",	      "verify",
-	"compiler",	   "headers",
+	"workspace_bytes", "reproducible", "sources",	"init",	      "copies",
+	"verify",	   "compiler",	   "headers",
 };
 
 static int hash_identity(struct task *task, struct error *err)
@@ -113,8 +113,8 @@ static int take_source_hash(struct task *task, const char *hex, struct error *er
 /* The source hash has the files already, and a query that leaves some out is of the same task. */
 static int hash_definition(struct task *task, struct error *err)
 {
-	static const char *const left_out[] = { "files", "headers", "data", "cannot_run",
-						"source_hash" };
+	static const char *const left_out[] = { "files", "headers",    "copies",
+						"data",	 "cannot_run", "source_hash" };
 	autojson *rest = json_copy_object(task->definition);
 	autotext text = { 0 };
 

@@ -23,6 +23,7 @@ json_t *task_redact(const struct task *task)
 
 	json_object_del(definition, "data");
 	json_object_del(definition, "headers");
+	json_object_del(definition, "copies");
 	if (!task->is_external)
 		json_object_update_new(definition,
 				       json_pack("{s:{s:o}, s:s, s:s}", "files", task->source.name,

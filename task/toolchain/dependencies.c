@@ -8,15 +8,12 @@
 #include "task/toolchain/build_environment.h"
 #include "task/toolchain/options.h"
 
-#define MAX_FILES 20000
 /* Smaller files are hashed sooner than looked up. */
 #define CACHED_BYTES (256 << 10)
 
 /* Instead of a digest. */
 #define ABSENT "absent"
 #define UNREAD "unread"
-
-static const char *const kind_names[DEPENDENCY_KIND_COUNT] = { "header", "linked", "loaded" };
 
 /* Where each kind is sought, in order: after an option, or in a variable. */
 static const struct path_source {
@@ -34,16 +31,6 @@ static const struct path_source {
 	{ DEPENDENCY_LOADED, "-Wl,-rpath,", NULL },
 	{ DEPENDENCY_LOADED, "-Wl,-rpath=", NULL },
 };
-
-static json_t *files_of(const json_t *dependencies)
-{
-	return json_object_get(dependencies, "files");
-}
-
-size_t dependencies_count(const json_t *dependencies)
-{
-	return json_array_size(files_of(dependencies));
-}
 
 /* The directories that @flag names among the options, as a search path. */
 static void add_option_dirs(struct text *dirs, const json_t *options, const char *flag)
@@ -65,40 +52,54 @@ static void add_option_dirs(struct text *dirs, const json_t *options, const char
 	}
 }
 
-json_t *dependencies_new(const struct task *task)
+int dependencies_init(struct dependencies *list, const struct task *task, struct error *err)
 {
 	autojson *options = task_options(task, NULL);
-	autojson *option_dirs = json_object();
 
+	list->source = task->source_hash;
 	for (size_t i = 0; i < ARRAY_SIZE(path_sources); i++) {
 		const char *flag = path_sources[i].option;
 		autotext dirs = { 0 };
 
 		if (flag)
 			add_option_dirs(&dirs, options, flag);
-		if (dirs.data)
-			json_object_set_new(option_dirs, flag, json_string(dirs.data));
+		if (dirs.data && dependencies_set_dirs(list, flag, dirs.data, err) < 0)
+			return failure(err);
 	}
-	return json_pack("{s:s, s:O, s:[]}", "source", digest_hex(&task->source_hash).string,
-			 "dirs", option_dirs, "files");
+	return 0;
 }
 
-static char *find_in(const char *search_path, const char *name)
+char *dependencies_locate(const struct dependencies *list, const char *path)
+{
+	autofree char *copy =
+		list && list->copies ? format_string("%s%s", list->copies, path) : NULL;
+
+	return copy && access(copy, F_OK) == 0 ? STEAL(copy) : strdup(path);
+}
+
+static bool is_file(const struct dependencies *list, const char *path, struct stat *status)
+{
+	autofree char *located = dependencies_locate(list, path);
+
+	return located && stat(located, status) == 0 && S_ISREG(status->st_mode);
+}
+
+/* @list may be NULL. */
+static char *find_in(const struct dependencies *list, const char *search_path, const char *name)
 {
 	for (const char *dir = search_path; *(dir += strspn(dir, ":")); dir += strcspn(dir, ":")) {
 		autofree char *path = format_string("%.*s/%s", (int)strcspn(dir, ":"), dir, name);
 		struct stat status;
 
-		if (path && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+		if (path && is_file(list, path, &status))
 			return STEAL(path);
 	}
 	return NULL;
 }
 
-char *dependencies_search_path(const json_t *dependencies, const json_t *environment,
+char *dependencies_search_path(const struct dependencies *list, const json_t *environment,
 			       enum dependency_kind kind)
 {
-	const json_t *dirs = json_object_get(dependencies, "dirs");
 	autotext path = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(path_sources); i++) {
@@ -106,20 +107,21 @@ char *dependencies_search_path(const json_t *dependencies, const json_t *environ
 		bool is_set = source->variable && json_object_get(environment, source->variable);
 
 		if (source->kind == kind && source->option)
-			text_printf(&path, "%s:", json_get_string(dirs, source->option));
+			text_printf(&path, "%s:", dependencies_dirs(list, source->option));
 		if (source->kind == kind && source->variable)
 			text_printf(&path, "%s:",
-				    json_get_string(is_set ? environment : dirs, source->variable));
+				    is_set ? json_get_string(environment, source->variable)
+					   : dependencies_dirs(list, source->variable));
 	}
 	return STEAL(path.data);
 }
 
-char *dependencies_find(const json_t *dependencies, const json_t *environment,
+char *dependencies_find(const struct dependencies *list, const json_t *environment,
 			enum dependency_kind kind, const char *name)
 {
-	autofree char *search_path = dependencies_search_path(dependencies, environment, kind);
+	autofree char *search_path = dependencies_search_path(list, environment, kind);
 
-	return search_path ? find_in(search_path, name) : NULL;
+	return search_path ? find_in(list, search_path, name) : NULL;
 }
 
 char *dependencies_find_in_system(enum dependency_kind kind, const char *name)
@@ -132,26 +134,26 @@ char *dependencies_find_in_system(enum dependency_kind kind, const char *name)
 				     ? "/usr/local/include:/usr/include/%s-linux-gnu:/usr/include"
 				     : "/usr/local/lib:/usr/lib/%s-linux-gnu:/usr/lib64:/usr/lib",
 			     host.machine);
-	return dirs ? find_in(dirs, name) : NULL;
+	return dirs ? find_in(NULL, dirs, name) : NULL;
 }
 
-static char *find_anywhere(const json_t *dependencies, const json_t *environment,
+static char *find_anywhere(const struct dependencies *list, const json_t *environment,
 			   enum dependency_kind kind, const char *name)
 {
-	char *path = dependencies_find(dependencies, environment, kind, name);
+	char *path = dependencies_find(list, environment, kind, name);
 
 	return path ? path : dependencies_find_in_system(kind, name);
 }
 
-int dependencies_set_default_paths(json_t *dependencies, const json_t *environment,
+int dependencies_set_default_paths(struct dependencies *list, const json_t *environment,
 				   struct error *err)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(path_sources); i++) {
 		const char *variable = path_sources[i].variable;
-		json_t *value = variable ? json_object_get(environment, variable) : NULL;
 
-		if (value && json_put(json_object_get(dependencies, "dirs"), variable,
-				      json_incref(value), err) < 0)
+		if (variable && json_object_get(environment, variable) &&
+		    dependencies_set_dirs(list, variable, json_get_string(environment, variable),
+					  err) < 0)
 			return failure(err);
 	}
 	return 0;
@@ -171,123 +173,120 @@ static bool hash_file(const char *path, struct digest *out)
 	return count == 0;
 }
 
-static json_t *read_content(const char *path, const struct stat *status)
+static bool read_digest(const char *path, const struct stat *status, struct text *hex)
 {
 	bool is_large = status->st_size > CACHED_BYTES;
-	autotext known = { 0 };
 	autotext key = { 0 };
 	struct digest digest;
 
 	text_printf(&key, "digest of %s\n", path);
 	text_add_file_stamp(&key, status);
-	if (is_large && user_cache_get(&key, &known))
-		return json_text(text_string(&known));
+	if (is_large && user_cache_get(&key, hex))
+		return true;
 	if (!hash_file(path, &digest))
-		return NULL;
+		return false;
 	if (is_large)
 		user_cache_put(&key, digest_hex(&digest).string);
-	return json_string(digest_hex(&digest).string);
+	text_add(hex, digest_hex(&digest).string);
+	return true;
 }
 
-/* Only a digest has a stamp, which says that the file need not be read again. */
-static int set_content(json_t *file, json_t *content, const char *stamp, struct error *err)
+/* Only a digest has a stamp. */
+static int set_content(struct dependencies *list, struct dependency *file, const char *content,
+		       const char *stamp, struct error *err)
 {
-	return json_put(file, "content", content, err) < 0
-		       ? failure(err)
-		       : json_put(file, "stamp", json_string(stamp), err);
+	content = arena_strdup(&list->arena, content);
+	stamp = arena_strdup(&list->arena, stamp);
+	if (!content || !stamp)
+		return fail_memory(err);
+	file->content = content;
+	file->stamp = stamp;
+	return 0;
 }
 
-static int refresh_content(json_t *file, enum dependency_reading reading, struct error *err)
+static int refresh_content(struct dependencies *list, struct dependency *file,
+			   enum dependency_reading reading, struct error *err)
 {
-	const char *path = json_get_string(file, "path");
+	autofree char *located = dependencies_locate(list, file->path);
 	autotext stamp = { 0 };
+	autotext hex = { 0 };
 	struct stat status;
-	json_t *digest;
 
-	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
-		return set_content(file, json_string(ABSENT), "", err);
+	if (!located)
+		return fail_memory(err);
+	if (!is_file(NULL, located, &status))
+		return set_content(list, file, ABSENT, "", err);
 	text_add_file_stamp(&stamp, &status);
 	if (text_check(&stamp, err) < 0)
 		return failure(err);
-	if (streq(text_string(&stamp), json_get_string(file, "stamp")))
+	if (streq(text_string(&stamp), file->stamp))
 		return 0;
 	if (reading == READ_NO_FILE)
-		return set_content(file, json_string(UNREAD), "", err);
-	digest = read_content(path, &status);
-	return digest ? set_content(file, digest, stamp.data, err)
-		      : set_content(file, json_string(ABSENT), "", err);
+		return set_content(list, file, UNREAD, "", err);
+	if (!read_digest(located, &status, &hex))
+		return set_content(list, file, ABSENT, "", err);
+	return text_check(&hex, err) < 0
+		       ? failure(err)
+		       : set_content(list, file, text_string(&hex), text_string(&stamp), err);
 }
 
-int dependencies_refresh(json_t *dependencies, const json_t *environment,
+int dependencies_refresh(struct dependencies *list, const json_t *environment,
 			 enum dependency_reading reading, struct error *err)
 {
-	json_t *file;
-	size_t i;
+	for (size_t i = 0; i < list->count; i++) {
+		struct dependency *file = &list->files[i];
+		autofree char *found =
+			*file->name ? find_anywhere(list, environment, file->kind, file->name)
+				    : NULL;
+		const char *path = found ? arena_strdup(&list->arena, found) : file->path;
 
-	json_array_foreach(files_of(dependencies), i, file) {
-		int kind = name_index(kind_names, DEPENDENCY_KIND_COUNT,
-				      json_get_string(file, "kind"));
-		const char *name = json_get_string(file, "name");
-		autofree char *found = kind >= 0 && *name
-					       ? find_anywhere(dependencies, environment,
-							       (enum dependency_kind)kind, name)
-					       : NULL;
-
-		if ((found && json_put(file, "path", json_text(found), err) < 0) ||
-		    refresh_content(file, reading, err) < 0)
+		if (!path)
+			return fail_memory(err);
+		file->path = path;
+		if (refresh_content(list, file, reading, err) < 0)
 			return failure(err);
 	}
 	return 0;
 }
 
 /* With no files, this is the task's own hash. */
-static struct digest hash_contents(const json_t *dependencies)
+static struct digest hash_contents(const struct dependencies *list)
 {
-	struct digest pair[2] = { 0 };
-	struct error ignored;
-	json_t *file;
-	size_t i;
+	struct digest pair[2] = { list->source };
 
-	digest_parse("source", json_get_string(dependencies, "source"), &pair[0], &ignored);
-	json_array_foreach(files_of(dependencies), i, file) {
-		const char *content = json_get_string(file, "content");
-
-		pair[1] = digest_of(content, strlen(content));
+	for (size_t i = 0; i < list->count; i++) {
+		pair[1] = digest_of(list->files[i].content, strlen(list->files[i].content));
 		pair[0] = digest_of(pair, sizeof(pair));
 	}
 	return pair[0];
 }
 
-struct digest dependencies_source_hash(const json_t *dependencies)
+struct digest dependencies_source_hash(const struct dependencies *list)
 {
-	const json_t *alias = json_object_get(dependencies, "alias");
-	struct digest hash = hash_contents(dependencies);
-	struct error ignored;
+	const struct digest hash = hash_contents(list);
 
-	if (streq(json_get_string(alias, "from"), digest_hex(&hash).string))
-		digest_parse("to", json_get_string(alias, "to"), &hash, &ignored);
-	return hash;
+	return list->has_alias && digest_equal(&hash, &list->alias_from) ? list->alias_to : hash;
 }
 
-static bool is_same_file(const char *a, const char *b)
+static bool is_same_file(const struct dependencies *list, const char *a, const char *b)
 {
 	struct stat first, second;
 
-	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_ino == second.st_ino &&
-	       first.st_dev == second.st_dev;
+	return is_file(list, a, &first) && is_file(list, b, &second) &&
+	       first.st_ino == second.st_ino && first.st_dev == second.st_dev;
 }
 
 /* Its name within the search path, so that under another search path it may be another file. */
-static const char *name_of(const json_t *dependencies, const json_t *environment,
+static const char *name_of(const struct dependencies *list, const json_t *environment,
 			   enum dependency_kind kind, const char *path)
 {
 	const char *name = NULL;
 	autofree char *shadow = NULL;
 
 	for (const char *slash = path; slash; slash = strchr(slash + 1, '/')) {
-		autofree char *found = find_anywhere(dependencies, environment, kind, slash + 1);
+		autofree char *found = find_anywhere(list, environment, kind, slash + 1);
 
-		if (found && is_same_file(found, path))
+		if (found && is_same_file(list, found, path))
 			name = slash + 1;
 	}
 	if (name)
@@ -295,33 +294,20 @@ static const char *name_of(const json_t *dependencies, const json_t *environment
 	/* It is from a directory that only the compiler or the loader knows. */
 	name = kind == DEPENDENCY_HEADER ? strstr(path, "/include/") : NULL;
 	name = name ? name + strlen("/include/") : basename(path);
-	shadow = find_anywhere(dependencies, environment, kind, name);
+	shadow = find_anywhere(list, environment, kind, name);
 	return shadow ? "" : name;
 }
 
-static int add_file(json_t *dependencies, const json_t *environment, enum dependency_kind kind,
-		    const char *path, struct error *err)
-{
-	json_t *file;
-
-	if (dependencies_count(dependencies) == MAX_FILES)
-		return fail_input(err, "the builds read over %d files", MAX_FILES);
-	file = json_pack("{s:s, s:s, s:s}", "kind", kind_names[kind], "name",
-			 name_of(dependencies, environment, kind, path), "path", path);
-	return json_push(files_of(dependencies), file, err) < 0
-		       ? failure(err)
-		       : refresh_content(file, READ_CHANGED_FILES, err);
-}
-
 /* True if it is new. One file has many paths, and may be both linked and loaded. */
-static bool add_identity(json_t *set, const char *kind, const char *path)
+static bool add_identity(json_t *set, const struct dependencies *list, enum dependency_kind kind,
+			 const char *path)
 {
 	autofree char *identity = NULL;
 	struct stat status;
 
-	if (stat(path, &status) < 0)
+	if (!is_file(list, path, &status))
 		return false;
-	identity = format_string("%s %jx %jx", kind, (uintmax_t)status.st_dev,
+	identity = format_string("%d %jx %jx", (int)kind, (uintmax_t)status.st_dev,
 				 (uintmax_t)status.st_ino);
 	if (json_object_get(set, identity))
 		return false;
@@ -329,47 +315,54 @@ static bool add_identity(json_t *set, const char *kind, const char *path)
 	return true;
 }
 
-int dependencies_add(json_t *dependencies, const json_t *environment, json_t *paths,
+static int add_file(struct dependencies *list, const json_t *environment, enum dependency_kind kind,
+		    const char *path, struct error *err)
+{
+	const struct dependency file = { kind, name_of(list, environment, kind, path), path, "",
+					 "" };
+
+	return dependencies_append(list, &file, err) < 0
+		       ? failure(err)
+		       : refresh_content(list, &list->files[list->count - 1], READ_CHANGED_FILES,
+					 err);
+}
+
+int dependencies_add(struct dependencies *list, const json_t *environment, json_t *paths,
 		     struct error *err)
 {
-	const struct digest before = dependencies_source_hash(dependencies);
-	size_t count = dependencies_count(dependencies), i;
+	const struct digest before = dependencies_source_hash(list);
 	autojson *known = json_object();
-	struct digest after;
+	size_t count = list->count;
 	const char *path;
 	json_t *json;
 
-	json_array_foreach(files_of(dependencies), i, json)
-		add_identity(known, json_get_string(json, "kind"), json_get_string(json, "path"));
+	for (size_t i = 0; i < count; i++)
+		add_identity(known, list, list->files[i].kind, list->files[i].path);
 	json_object_foreach(paths, path, json) {
 		enum dependency_kind kind = (enum dependency_kind)json_integer_value(json);
 
-		if (add_identity(known, kind_names[kind], path) &&
-		    add_file(dependencies, environment, kind, path, err) < 0)
+		if (add_identity(known, list, kind, path) &&
+		    add_file(list, environment, kind, path, err) < 0)
 			return failure(err);
 	}
-	if (dependencies_count(dependencies) == count)
+	if (list->count == count)
 		return 0;
 	/* No earlier trial read the new files, so the longer list goes on under the same hash. */
-	after = hash_contents(dependencies);
-	return json_put(dependencies, "alias",
-			json_pack("{s:s, s:s}", "from", digest_hex(&after).string, "to",
-				  digest_hex(&before).string),
-			err);
+	list->has_alias = true;
+	list->alias_from = hash_contents(list);
+	list->alias_to = before;
+	return 0;
 }
 
-const char *dependencies_first_change(const json_t *before, const json_t *after, bool or_absent)
+const char *dependencies_first_change(const struct dependencies *before,
+				      const struct dependencies *after, bool or_absent)
 {
-	json_t *file;
-	size_t i;
+	for (size_t i = 0; i < after->count; i++) {
+		const char *content = after->files[i].content;
 
-	json_array_foreach(files_of(after), i, file) {
-		const char *content = json_get_string(file, "content");
-
-		if (!streq(content,
-			   json_get_string(json_array_get(files_of(before), i), "content")) &&
+		if ((i >= before->count || !streq(content, before->files[i].content)) &&
 		    (or_absent || !streq(content, ABSENT)))
-			return json_get_string(file, "path");
+			return after->files[i].path;
 	}
 	return NULL;
 }
@@ -389,40 +382,4 @@ bool dependencies_may_be_missing(const struct task *task, const char *reason)
 		if (strstr(reason, signs[i]))
 			return true;
 	return strstr(reason, "undefined") && task_links_libraries(task);
-}
-
-void dependencies_forget_stamps(json_t *dependencies)
-{
-	json_t *file;
-	size_t i;
-
-	json_array_foreach(files_of(dependencies), i, file)
-		json_object_del(file, "stamp");
-}
-
-json_t *dependencies_to_share(const json_t *dependencies)
-{
-	json_t *shared = json_deep_copy(dependencies), *file;
-	size_t i;
-
-	dependencies_forget_stamps(shared);
-	json_array_foreach(files_of(shared), i, file)
-		json_object_del(file, "content");
-	return shared;
-}
-
-int dependencies_check_shared(json_t *dependencies, struct digest *source, struct error *err)
-{
-	json_t *file;
-	size_t i;
-
-	if (!json_is_object(json_object_get(dependencies, "dirs")) ||
-	    !json_is_array(files_of(dependencies)) || dependencies_count(dependencies) > MAX_FILES)
-		return fail_input(err, "a list of dependencies has \"dirs\" and up to %d \"files\"",
-				  MAX_FILES);
-	json_array_foreach(files_of(dependencies), i, file)
-		if (*json_get_string(file, "path") != '/' || json_object_get(file, "stamp"))
-			return fail_input(
-				err, "a dependency has an absolute \"path\", and no \"stamp\"");
-	return digest_parse("source", json_get_string(dependencies, "source"), source, err);
 }

@@ -119,7 +119,7 @@ static int settle_toolchain(struct job_plan *plan, const struct worker_config *w
 			  err) < 0)
 		return failure(err);
 	resolved_workload_set_source(&plan->resolved,
-				     dependencies_source_hash(workers->tracker->dependencies));
+				     dependencies_source_hash(&workers->tracker->dependencies));
 	return 0;
 }
 

@@ -1,5 +1,6 @@
 /* Kernels in C++ and Fortran, of several sources, with libraries, and with flags as parameters. */
 #include "tests/support/staleness.h"
+#include "tests/support/users.h"
 
 #define OUTPUT "{'name': 'y', 'type': 'int32', 'size': 1, 'access': 'write', 'expect': {'fill': 7}}"
 #define TWO_CONFIGS "'params': {'P': [1, 2]}, 'default': {'P': 1}, "
@@ -214,6 +215,28 @@ static void libraries_and_packages_count_in_staleness(STATE)
 	assert_stale("", "['source']");
 }
 
+static void a_members_files_reach_a_daemon_that_cannot_read_them(STATE)
+{
+	const char *here = keep_until_end(realpath(".", NULL), free);
+
+	need_programs(MEMBER);
+	write_file("own/seven.c", "int seven(void) { return 7; }\n");
+	write_file("own/include/seven.h", "#include \"deep/one.h\"\nint seven(void);\n");
+	write_file("own/include/deep/one.h", "#define ONE 1\n");
+	write_file("k.c", "#include <seven.h>\nvoid kernel(int *y) { *y = ONE * seven(); }\n");
+	write_json(format("'source': 'k.c', 'entry': 'kernel', 'libraries': ['seven'], " TWO_CONFIGS
+			  "'options': ['-I%s/own/include', '-Lown'], 'args': [" OUTPUT "]",
+			  here));
+	run_ok("cc -shared -fPIC -o own/libseven.so own/seven.c && chmod -R a+rX own t.json k.c");
+	start_shared_daemon(KNOWS_GROUP);
+	assert_string_equal(tune_all(as(MEMBER)), "ok ok");
+	assert_stale(as(MEMBER), "[]");
+	write_file("own/include/deep/one.h", "#define ONE (1)\n");
+	assert_stale(as(MEMBER), "['source']");
+	assert_string_equal(tune_all(as(MEMBER)), "ok ok");
+	assert_stale(as(MEMBER), "[]");
+}
+
 static void a_task_may_name_its_compiler(STATE)
 {
 	write_file("k.c", "void kernel(int *y) { *y = SEVEN; }\n");
@@ -270,6 +293,7 @@ int main(void)
 		TEST(a_parameter_reaches_a_source_in_any_way),
 		TEST(headers_that_include_each_other_travel_once),
 		TEST(libraries_and_packages_count_in_staleness),
+		TEST(a_members_files_reach_a_daemon_that_cannot_read_them),
 		TEST(a_task_may_name_its_compiler),
 		TEST(a_thousand_flags_are_parameters),
 	};

@@ -145,8 +145,10 @@ static void what_a_command_prints_is_for_whoever_ran_it(STATE)
 		assert_lacks(everything(outsiders[i], 1), SECRET);
 		assert_lacks(everything(outsiders[i], 2), SECRET);
 	}
-	assert_contains(run_as(MEMBER, "tune --name u --param P=3 -- sh fail {P}").out, SECRET);
-	again = run_as(OTHER_MEMBER, "tune --name u --param P=3 -- sh fail {P}").out;
+	/* With no figure it is wrong, which is the one failure that a later job does not repeat. */
+	assert_contains(run_as(MEMBER, "tune --name v --param P=1 --minimise -- sh fail {P}").out,
+			SECRET);
+	again = run_as(OTHER_MEMBER, "tune --name v --param P=1 --minimise -- sh fail {P}").out;
 	assert_contains(again, "every trial failed");
 	assert_lacks(again, SECRET);
 	run_ok("autotune prune --older-than 0");
