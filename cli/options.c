@@ -15,7 +15,7 @@ const struct option_spec target_option = {
 const struct option_spec compiler_option = {
 	.name = "compiler",
 	.value = "CC",
-	.help = "the C compiler that your build uses ($CC)",
+	.help = "your build's compiler for the task ($CC, $CXX or $FC)",
 };
 
 const struct option_spec workload_option = {
