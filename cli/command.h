@@ -18,6 +18,9 @@ struct command {
 };
 
 #define RUN_SUMMARY "Optimise an ONNX model, tune it, run it and time it"
+#define COMPILE_SUMMARY "Turn an ONNX model into a C library"
+/* The argv[0] that makes autotune-run compile. Messages start with its last part. */
+#define COMPILER_NAME "compile/autotune"
 
 /* Parses @argv, which starts after the command's name, and runs it. Reorders @argv. */
 int command_invoke(const struct command *command, int argc, char **argv,

@@ -3,13 +3,13 @@
 #include "base/overwrite.h"
 #include "cli/command.h"
 
-/* In the order of --help. Each NAME is the NAME_command of NAME.c. */
+/* In the order of --help. Each NAME is the NAME_command of NAME.c; run.c has "compile" too. */
 /* clang-format off */
 #define COMMANDS(X) \
 	X(tune) X(get) X(explain) X(lock) X(bench) X(jobs) X(cancel) X(misses) \
 	X(import) X(export) X(pull) X(pack) X(packages) X(report) \
 	X(tasks) X(space) X(devices) X(target) X(replay) \
-	X(backup) X(check) X(prune) X(doctor) X(run)
+	X(backup) X(check) X(prune) X(doctor) X(run) X(compile)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct command name##_command;

@@ -2,7 +2,8 @@
 #include "base/paths.h"
 #include "cli/command.h"
 
-static int exec_runner(char **argv, struct error *err)
+/* It tells the command by the name that it is given. */
+static int exec_runner_as(char *name, char **argv, struct error *err)
 {
 	autofree char *runner = NULL;
 
@@ -12,10 +13,26 @@ static int exec_runner(char **argv, struct error *err)
 #endif
 	if (path_of_own(OWN_RUNNER, &runner, err) < 0)
 		return failure(err);
-	argv[0] = "autotune";
+	argv[0] = name;
 	execv(runner, argv);
 	return fail_errno(err, "cannot start %s", runner);
 }
+
+static int exec_runner(char **argv, struct error *err)
+{
+	return exec_runner_as("autotune", argv, err);
+}
+
+static int exec_compiler(char **argv, struct error *err)
+{
+	return exec_runner_as(COMPILER_NAME, argv, err);
+}
+
+const struct command compile_command = {
+	.name = "compile",
+	.summary = COMPILE_SUMMARY,
+	.exec = exec_compiler,
+};
 
 const struct command run_command = {
 	.name = "run",
