@@ -87,7 +87,7 @@ def report(work: Path, name: str, count: int) -> None:
     unequal = [future.result() for future in futures[1::2]]
     found = [job for job, place in zip(unequal, places, strict=True) if job["winner"] == place]
     print(
-        f"{name}: the default stayed in {sum(job['winner'] == 0 for job in equal)} of {count} jobs, "
+        f"{name}: the default stayed in {sum(job['winner'] == 0 for job in equal)} of {count}, "
         f"and {sum(holds(job, 1) for job in equal)} intervals held 1; "
         f"the better config was found in {len(found)} of {count}, "
         f"and {sum(holds(job, truth) for job in found)} intervals held {truth:.4f}; "

@@ -87,14 +87,14 @@ static void values_stay_text_wherever_they_stand_in_a_line(STATE)
 			   "\"`printf %s {V}`\" \"'{V}'\" {E} \"{E}\" $(({W} + 1)) ${W} >log\n"
 			   "cat >>log <<END\n'{V}\nEND\n"
 			   "cat >>log <<'END'\n\"{V}\nEND\n"
-			   "(printf %s {V}) >>log\n");
+			   "(printf %s {V}) >>log; printf %s $W{W} $(({W}<<1)) {W}>>log\n");
 	write_file("values", "V=[\"a  $(touch x) `touch x`;'\\\" * \\\\ #\"]");
 	run_ok("mkdir 'a b'; TMPDIR='a b' autotune tune --name c --repeat 1 --param \"$(cat "
 	       "values)\" "
 	       "--param 'E=[\"\"]' --param W=6 --build \"$(cat line)\ntouch {AUTOTUNE_DIR}/f\" "
 	       "-- cat {AUTOTUNE_DIR}/f");
 	assert_string_equal(read_file("log"),
-			    format("[%s][-%s-][%s][%s][%s][%s]['%s'][][7][w]'%s\n\"%s\n%s", value,
+			    format("[%s][-%s-][%s][%s][%s][%s]['%s'][][7][w]'%s\n\"%s\n%sw6126", value,
 				   value, value, value, value, value, value, value, value, value));
 	assert_int_equal(access("x", F_OK), -1);
 }
@@ -153,6 +153,19 @@ static void an_output_that_changes_with_time_makes_no_config_wrong(STATE)
 	assert_one_message(
 		run_expecting(2, FIGURES "-q --param V=1,2 --same-output -- sh print {V}"),
 		"the default's own output varies");
+}
+
+static void a_check_that_fails_for_its_own_reasons_makes_no_config_wrong(STATE)
+{
+	const char *words = "--param V=3,2,1 --default V=3 --check 'sh check {V}' -- echo {V}";
+
+	write_file("check", "[ $1 = 2 ] && mkdir once && exit 1\n"
+			    "[ $1 = 1 ] && mkdir twice && touch broken\n"
+			    "[ ! -e broken ] && grep -qx $1\n");
+	assert_contains(run_expecting(2, FIGURES "%s", words).err, "refuses the output of the default");
+	unlink("broken");
+	assert_int_equal(integer_at(run_ok(FIGURES "%s", words).json, "best.config.V"), 1);
+	assert_int_equal(run("autotune export --format csv --task c | grep wrong").status, 1);
 }
 
 static void a_passing_failure_does_not_stick_but_a_wrong_output_does(STATE)
@@ -228,6 +241,7 @@ int main(void)
 		TEST(a_check_gets_the_whole_output_or_the_files),
 		TEST(a_fault_in_the_judging_gets_one_message_and_blames_no_config),
 		TEST(an_output_that_changes_with_time_makes_no_config_wrong),
+		TEST(a_check_that_fails_for_its_own_reasons_makes_no_config_wrong),
 		TEST(a_passing_failure_does_not_stick_but_a_wrong_output_does),
 		TEST(no_signal_leaves_a_folder_or_a_build),
 		TEST(the_environment_has_another_size_in_each_run),
