@@ -4,6 +4,7 @@ import argparse
 import json
 import math
 import os
+import random
 import statistics
 import subprocess
 import tempfile
@@ -15,7 +16,7 @@ from typing import Any
 
 CONFIGS = 12
 STEPS = 1_500_000
-TRUTH_PAIRS = 1000
+TRUTH_PAIRS = 500
 
 
 @dataclass(frozen=True)
@@ -73,25 +74,32 @@ def holds(job: dict[str, Any], truth: float) -> bool:
     return bool(low <= truth <= high)
 
 
-def report(work: Path, name: str, count: int) -> None:
+def tune_until(work: Path, condition: Condition, deadline: float) -> list[dict[str, Any]]:
+    jobs: list[dict[str, Any]] = []
+    while time.monotonic() < deadline:
+        better = random.randrange(1, CONFIGS) if len(jobs) % 2 else None
+        jobs.append(tune(work, condition, better) | {"better": better})
+    return jobs
+
+
+def report(work: Path, name: str, seconds: float) -> None:
     condition = CONDITIONS[name]
     truth = true_speedup(work, condition)
-    places = [1 + i % (CONFIGS - 1) for i in range(count)]
-    with ThreadPoolExecutor(condition.jobs_per_core * len(os.sched_getaffinity(0))) as pool:
-        futures = [
-            pool.submit(tune, work, condition, better)
-            for place in places
-            for better in (None, place)
-        ]
-    equal = [future.result() for future in futures[::2]]
-    unequal = [future.result() for future in futures[1::2]]
-    found = [job for job, place in zip(unequal, places, strict=True) if job["winner"] == place]
+    width = condition.jobs_per_core * len(os.sched_getaffinity(0))
+    deadline = time.monotonic() + seconds
+    with ThreadPoolExecutor(width) as pool:
+        futures = [pool.submit(tune_until, work, condition, deadline) for _ in range(width)]
+    jobs = [job for future in futures for job in future.result()]
+    equal = [job for job in jobs if job["better"] is None]
+    unequal = [job for job in jobs if job["better"] is not None]
+    found = [job for job in unequal if job["winner"] == job["better"]]
+    stayed = sum(job["winner"] == 0 for job in equal)
     print(
-        f"{name}: the default stayed in {sum(job['winner'] == 0 for job in equal)} of {count}, "
+        f"{name}: the default stayed in {stayed} of {len(equal)} jobs, "
         f"and {sum(holds(job, 1) for job in equal)} intervals held 1; "
-        f"the better config was found in {len(found)} of {count}, "
+        f"the better config was found in {len(found)} of {len(unequal)}, "
         f"and {sum(holds(job, truth) for job in found)} intervals held {truth:.4f}; "
-        f"a job took {statistics.median(job['elapsed'] for job in equal + unequal):.1f} s"
+        f"a job took {statistics.median(job['elapsed'] for job in jobs):.1f} s"
     )
     print("  intervals:", *(job["best"]["speedup_interval"] for job in unequal), flush=True)
 
@@ -99,11 +107,11 @@ def report(work: Path, name: str, count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--jobs", type=int, default=100, help="of each kind, in each condition")
+    parser.add_argument("--seconds", type=float, default=600, help="for each condition")
     parser.add_argument("conditions", nargs="*", metavar="CONDITION", help=", ".join(CONDITIONS))
     arguments = parser.parse_intermixed_args()
     for name in arguments.conditions or CONDITIONS:
-        report(arguments.work, name, arguments.jobs)
+        report(arguments.work, name, arguments.seconds)
 
 
 if __name__ == "__main__":

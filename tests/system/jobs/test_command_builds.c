@@ -94,8 +94,9 @@ static void values_stay_text_wherever_they_stand_in_a_line(STATE)
 	       "--param 'E=[\"\"]' --param W=6 --build \"$(cat line)\ntouch {AUTOTUNE_DIR}/f\" "
 	       "-- cat {AUTOTUNE_DIR}/f");
 	assert_string_equal(read_file("log"),
-			    format("[%s][-%s-][%s][%s][%s][%s]['%s'][][7][w]'%s\n\"%s\n%sw6126", value,
-				   value, value, value, value, value, value, value, value, value));
+			    format("[%s][-%s-][%s][%s][%s][%s]['%s'][][7][w]'%s\n\"%s\n%sw6126",
+				   value, value, value, value, value, value, value, value, value,
+				   value));
 	assert_int_equal(access("x", F_OK), -1);
 }
 
@@ -162,7 +163,8 @@ static void a_check_that_fails_for_its_own_reasons_makes_no_config_wrong(STATE)
 	write_file("check", "[ $1 = 2 ] && mkdir once && exit 1\n"
 			    "[ $1 = 1 ] && mkdir twice && touch broken\n"
 			    "[ ! -e broken ] && grep -qx $1\n");
-	assert_contains(run_expecting(2, FIGURES "%s", words).err, "refuses the output of the default");
+	assert_contains(run_expecting(2, FIGURES "%s", words).err,
+			"refuses the output of the default");
 	unlink("broken");
 	assert_int_equal(integer_at(run_ok(FIGURES "%s", words).json, "best.config.V"), 1);
 	assert_int_equal(run("autotune export --format csv --task c | grep wrong").status, 1);
