@@ -23,7 +23,8 @@ static int load_programs(struct instance *instance, struct error *err)
 	return 0;
 }
 
-static int allocate(struct instance *instance, enum region region, size_t bytes, struct error *err)
+static int allocate(struct instance *instance, enum memory_region region, size_t bytes,
+		    struct error *err)
 {
 	if (instance->backend->allocate(instance->context, bytes + 2 * GUARD_BYTES,
 					&instance->memories[region], err) < 0)

@@ -6,7 +6,7 @@
 #include "graph/exec/layers.h"
 #include "measure/candidate/plan.h"
 
-enum region {
+enum memory_region {
 	REGION_ARENA,	/* the graph's, and after it scratch space and flags */
 	REGION_WEIGHTS, /* read-only once it is loaded */
 	REGION_FILE,	/* a constant that is used where it lies */
@@ -15,7 +15,7 @@ enum region {
 
 /* What an operand points at: @skipped bytes into a buffer of its region. */
 struct binding {
-	enum region region;
+	enum memory_region region;
 	size_t address, bytes, skipped;
 	const void *data; /* in a file */
 	bool is_written;
