@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import importlib
 import json
 import math
 import multiprocessing
@@ -11,6 +12,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -76,6 +78,7 @@ def race_peer(space: Space, seed: int, limit: float, strategy: str) -> Leaders:
     import kernel_tuner
     import numpy
 
+    warnings.simplefilter("ignore")
     random.seed(seed)
     numpy.random.seed(seed)
     arrays = make_arrays(space)
@@ -121,7 +124,7 @@ def race_peer(space: Space, seed: int, limit: float, strategy: str) -> Leaders:
 def nothing_remembered() -> Iterator[None]:
     with tempfile.TemporaryDirectory() as work, contextlib.chdir(work):
         os.environ.update(AUTOTUNE_STORE=f"{work}/store", POCL_CACHE_DIR=f"{work}/pocl")
-        os.environ.update(PYOPENCL_NO_CACHE="1", PYTHONWARNINGS="ignore")
+        os.environ.update(PYOPENCL_NO_CACHE="1")
         yield
 
 
@@ -135,8 +138,9 @@ def race(space: Space, seed: int, limit: float, tuner: str) -> Leaders:
 
 
 def race_all(space: Space, path: Path, seeds: range, limit: float) -> None:
-    import kernel_tuner  # noqa: F401  # once, and not in each child
-
+    # Importing is not part of the peer's time.
+    for module in ("pyopencl", *(f"kernel_tuner.strategies.{name}" for name in TUNERS[1:])):
+        importlib.import_module(module)
     for seed in seeds:
         for tuner in TUNERS:
             run = {"tuner": tuner, "limit": limit, "leaders": race(space, seed, limit, tuner)}
