@@ -10,6 +10,7 @@ void answer_free(struct answer *answer)
 {
 	json_decref(answer->config);
 	free(answer->skipped);
+	regions_free(&answer->regions);
 	json_decref(answer->json);
 }
 
@@ -97,7 +98,10 @@ static void add_interval(struct text *text, struct interval interval)
 void text_add_timing(struct text *text, const struct timing *timing)
 {
 	text_add(text, timing->has_figure ? "\"seconds\":null,\"figure\":" : "\"seconds\":");
-	text_add_real(text, timing->has_figure ? timing->figure : timing->seconds);
+	if (timing->has_figure || timing->seconds > 0)
+		text_add_real(text, timing->has_figure ? timing->figure : timing->seconds);
+	else
+		text_add(text, "null");
 	text_add(text, ",\"speedup\":");
 	if (timing->speedup > 0)
 		text_add_real(text, round(timing->speedup * 1e4) / 1e4);
@@ -177,6 +181,16 @@ static void add_origin(struct text *text, const struct answer *answer)
 	text_add(text, "}}");
 }
 
+static void add_regions(struct text *text, const struct regions *regions)
+{
+	autojson *fields = json_object();
+	struct error ignored;
+
+	text->failed |= regions_to_json(regions, fields, &ignored) < 0;
+	text_add(text, ",");
+	text_add_json(text, fields, JSON_COMPACT | JSON_EMBED);
+}
+
 /* Written by hand, since building and dumping a jansson tree would double a query's cost. */
 void text_add_answer(struct text *text, const struct answer *answer)
 {
@@ -205,6 +219,8 @@ void text_add_answer(struct text *text, const struct answer *answer)
 		text_add(text, ",\"skipped\":");
 		text_add_json(text, reason, 0);
 	}
+	if (answer->regions.count > 0)
+		add_regions(text, &answer->regions);
 	add_origin(text, answer);
 }
 
@@ -260,7 +276,7 @@ int answer_from_json(json_t *json, struct answer *out, struct error *err)
 		.origin = origin_from_json(json_object_get(json, "origin")),
 		.json = json_incref(json),
 	};
-	return 0;
+	return regions_from_json(json, &out->regions, err);
 }
 
 static json_t *staleness_to_json(unsigned stale)

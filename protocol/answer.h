@@ -1,7 +1,7 @@
 /* What a query gets: a config, and how far it can be trusted. */
 #pragma once
 
-#include "protocol/trial.h"
+#include "protocol/regions.h"
 #include "task/workload/filter.h"
 
 /* From worst to best. */
@@ -51,6 +51,9 @@ struct answer {
 	bool adapted;  /* a default that was changed to fit the filter */
 	char *skipped; /* owned: why a better config was unusable, or NULL */
 	struct answer_origin origin;
+	/* Owned. Of a range, whose first has the config; or the one that a shape's config is from.
+	 */
+	struct regions regions;
 
 	/*
 	 * Printing one double takes as long as a whole lookup, so the store keeps these parts as

@@ -21,6 +21,7 @@ struct tuner {
 	double budget;
 	bool has_default, lists_default, has_anchor;
 	bool is_searching; /* past the default and the champion, which may use all the time */
+	bool concludes;	   /* with a play-off and checks at nearby shapes */
 	bool default_fits; /* or else the nearest config that does stands in for it */
 	struct config default_config, anchor;
 	struct config queue[2 * MEASURER_MAX_BATCH]; /* proposed, and building */
@@ -84,9 +85,10 @@ static int run_race(struct tuner *t, struct race *race)
 	race->wanted_seconds = fmin(SHORTEST_TRIAL_SECONDS + SECONDS_PER_EARLIER_TRIAL *
 								     (double)tuning->history->count,
 				    LONGEST_TRIAL_SECONDS);
+	race->wanted_seconds = fmax(race->wanted_seconds, tuning->trial_seconds);
 	race->compares_runs = tuning->filter.reproducible;
 	t->cancel.deadline = tuning->cancel.deadline;
-	if (t->is_searching && t->has_anchor)
+	if (t->concludes && t->is_searching && t->has_anchor)
 		t->cancel.deadline -= playoff_reserve(tuning, base_of(t), t->budget) +
 				      nearby_reserve(tuning, t->budget);
 	if (cancel_check(&t->cancel, t->err) < 0)
@@ -257,7 +259,7 @@ static int spend_budget(struct tuner *t)
 {
 	if (establish_reference(t) < 0 || try_first(t, t->lists_default ? base_of(t) : NULL) < 0 ||
 	    try_first(t, t->tuning->champion) < 0 ||
-	    (!t->tuning->measurer->has_one_result &&
+	    (t->concludes && !t->tuning->measurer->has_one_result &&
 	     playoff_hold_answer(t->tuning, base_of(t), t->err) < 0))
 		return failure(t->err);
 	t->is_searching = true;
@@ -307,12 +309,28 @@ static int conclude(struct tuner *t)
 	return nearby_run(tuning, ranking.configs, ranking.count, t->err);
 }
 
+int tune_trials(const struct tuning *tuning, struct error *err)
+{
+	struct tuner t = {
+		.tuning = tuning, .cancel = tuning->cancel, .unproposed = tuning->trials, .err = err
+	};
+	int status;
+
+	if (find_default(&t) < 0)
+		return failure(err);
+	search_init(&t.search, tuning, &t.cancel, err);
+	status = spend_budget(&t);
+	search_release(&t.search);
+	return status < 0 ? status : reference_config_check(tuning->history, err);
+}
+
 int tune(const struct tuning *tuning, struct error *err)
 {
 	struct tuner t = {
 		.tuning = tuning,
 		.cancel = tuning->cancel,
 		.budget = tuning->cancel.deadline - clock_now(),
+		.concludes = true,
 		.unproposed = tuning->trials,
 		.err = err,
 	};

@@ -5,6 +5,8 @@
 
 /* 0 when out of budget or cancelled, if any config works. ERR_STOPPED on STOP_NOW. */
 int tune(const struct tuning *tuning, struct error *err);
+/* Only makes the trials, and decides nothing. ERR_STOPPED may leave some pending in the history. */
+int tune_trials(const struct tuning *tuning, struct error *err);
 
 /*
  * Races @config against the default under the filter, which comes first, and unless one fails,

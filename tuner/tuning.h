@@ -50,6 +50,7 @@ struct tuning {
 	const struct strategy *strategy;
 	uint64_t seed;
 	size_t trials;			     /* at most this many new ones */
+	double trial_seconds;		     /* the least to time a trial for; may be 0 */
 	double timeout;			     /* for the record: the measurer enforces it */
 	struct cancel_token cancel;	     /* for all of it, play-off included */
 	struct history *history;	     /* trials to reuse; gains the new ones */

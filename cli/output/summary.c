@@ -110,16 +110,58 @@ static void add_gain(struct text *text, struct timing timing)
 	}
 }
 
+static void add_region(struct text *text, const struct regions *regions,
+		       const struct region *region)
+{
+	json_t *config;
+
+	text_add(text, "region  ");
+	text_add_box(text, regions, &region->box);
+	if (region->is_default) {
+		text_add(text, ", where nothing is known to beat the default");
+	} else if (region->speedup > 0) {
+		text_printf(text, ", %.2fx as good as the default at ", region->speedup);
+		text_add_box(text, regions,
+			     &(struct range_box){ region->confirmed_at, region->confirmed_at });
+	}
+	for (size_t i = 0; (config = region_config_at(region, i)); i++) {
+		if (regions->count == 1 && !region->fallbacks)
+			break;
+		text_add(text, i == 0 ? "\n        " : "\n        or where that is illegal, ");
+		text_add_config(text, config);
+	}
+}
+
+static void add_regions(struct text *text, const struct regions *regions)
+{
+	const struct regret *regret = &regions->regret;
+
+	for (size_t i = 0; i < regions->count; i++) {
+		text_add(text, i > 0 || regions->count == 1 ? "\n" : "");
+		add_region(text, regions, &regions->items[i]);
+	}
+	if (regret->mean > 0)
+		text_printf(text, "\nregret  %.3f in the mean and %.3f at worst, at sizes that %s",
+			    regret->mean, regret->worst,
+			    regret->is_unseen ? "took no part in the choice" : "were tuned");
+}
+
 static void add_record(struct text *text, const struct answer *answer, double operations)
 {
 	const struct answer_origin *origin = &answer->origin;
+	bool is_ranged = answer->regions.count > 0;
 
-	text_add(text, answer->exact_shape ? ", exact shape" : ", nearest shape");
+	if (is_ranged)
+		text_add(text, answer->exact_shape ? ", tuned range" : ", tuned in part");
+	else
+		text_add(text, answer->exact_shape ? ", exact shape" : ", nearest shape");
 	for (unsigned rest = answer->stale; rest; rest &= rest - 1)
 		text_printf(text, ", stale %s", staleness_name(rest));
-	text_add(text, answer->timing.has_figure ? "\nfigure  " : "\ntime    ");
-	text_add_timing_summary(text, answer->timing, operations);
-	text_printf(text, " (%s)", origin->method);
+	if (!is_ranged) {
+		text_add(text, answer->timing.has_figure ? "\nfigure  " : "\ntime    ");
+		text_add_timing_summary(text, answer->timing, operations);
+		text_printf(text, " (%s)", origin->method);
+	}
 	add_gain(text, answer->timing);
 	text_printf(text, "\norigin  %s", origin->target);
 	if (origin->package && *origin->package)
@@ -136,12 +178,13 @@ void text_add_answer_changes(struct text *text, const struct answer *answer, con
 {
 	size_t start = text->length;
 
-	if (json_object_size(answer->config) > MOST_ON_ONE_LINE) {
+	if (answer->regions.count <= 1 && json_object_size(answer->config) > MOST_ON_ONE_LINE) {
 		add_config_lines(text, answer->config, base);
-	} else {
+	} else if (answer->regions.count <= 1) {
 		text_add(text, "config  ");
 		text_add_config(text, answer->config);
 	}
+	add_regions(text, &answer->regions);
 	if (answer->properties.workspace_bytes > 0)
 		text_printf(text, "\nneeds   %" PRId64 " bytes of workspace",
 			    answer->properties.workspace_bytes);

@@ -24,8 +24,12 @@ static struct digest series_id(const struct shape *shape, const struct digest *s
 	text_add_bytes(&text, &task->identity, sizeof(task->identity));
 	text_add_bytes(&text, setup, sizeof(*setup));
 	for (size_t i = 0; i < task->dim_count; i++) {
-		record_add_string(&text, task->dims[task->dims_by_name[i]].name);
-		text_add_value(&text, shape->values[task->dims_by_name[i]]);
+		size_t dim = task->dims_by_name[i];
+
+		if (task_hides_dim(task, dim, shape->values[dim]))
+			continue;
+		record_add_string(&text, task->dims[dim].name);
+		text_add_value(&text, shape->values[dim]);
 		record_add_string(&text, "");
 	}
 	return digest_of(text.data, text.length);

@@ -32,7 +32,7 @@ static double shape_distance(const struct shape *own, const char *other_text)
 		struct value mine = own->values[i], theirs;
 
 		if (!value_from_json(json_object_get(other, own->task->dims[i].name), &theirs))
-			distance += 0.25;
+			distance += task_hides_dim(own->task, i, mine) ? 0 : 0.25;
 		else if (own->task->dims[i].is_size && value_is_number(theirs) &&
 			 value_number(theirs) > 0)
 			distance += fabs(log2(value_number(mine) / value_number(theirs))) / 4;
