@@ -35,6 +35,11 @@ static struct mean_estimate estimate(const struct confirmation *c)
 	return mean;
 }
 
+static bool is_promising(struct mean_estimate gain)
+{
+	return gain.centre > SMALL_GAIN && gain.centre <= gain.margin;
+}
+
 /* Stopping as soon as a gain is barely shown would overstate it. */
 static bool is_decided(struct mean_estimate gain, size_t count)
 {
@@ -53,7 +58,7 @@ static bool has_enough(const struct confirmation *c)
 	if (c->count < FEWEST_SAMPLES)
 		return false;
 	gain = estimate(c);
-	if (clock_now() >= c->enough_at ||
+	if ((clock_now() >= c->enough_at && !is_promising(gain)) ||
 	    (c->count > FEWEST_SAMPLES && gain.margin <= NARROW_MARGIN))
 		return true;
 	return c->seconds >= WANTED_SECONDS && is_decided(gain, c->count);

@@ -18,7 +18,7 @@ struct gain {
 /* Set the first three fields, and zero the others. */
 struct confirmation {
 	const struct config *base, *config;
-	double enough_at; /* from then on, FEWEST_SAMPLES will do */
+	double enough_at; /* from then on, only a gain that is likely but not yet shown gets more */
 
 	double log_speedups[MOST_SAMPLES];
 	size_t count;

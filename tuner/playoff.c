@@ -14,8 +14,10 @@
 #define ROUNDS_TO_RESERVE 8
 #define OTHER_SECONDS 1.5	/* to load and check the configs, and to confirm a quick winner */
 #define LARGEST_SHARE (1.0 / 3) /* of a time budget */
-#define FEWEST_ROUNDS 2		/* that tell more than the trials did */
-#define CLEAR_LEAD 0.05		/* between single trials, or in a disturbed race */
+#define SHARE_PER_ERROR 10	/* trials that are 2% off leave a fifth of it */
+#define NOISY_SECONDS 30
+#define FEWEST_ROUNDS 2 /* that tell more than the trials did */
+#define CLEAR_LEAD 0.05 /* between single trials, or in a disturbed race */
 #define LARGEST_TIE 0.01
 #define MOST_RACES 3
 #define NOISY_ERROR 0.015 /* of the difference between two configs */
@@ -32,7 +34,7 @@ struct playoff {
 	const struct tuning *tuning;
 	const struct config *base_config;
 	struct cancel_token cancel;
-	double deadline;
+	double deadline, races_end; /* the confirmation has the time between them */
 	struct race race;
 	size_t leader_count; /* the first configs */
 	int base, champion;  /* in the race, or -1 */
@@ -67,11 +69,17 @@ static double round_seconds(const struct playoff *p)
 double playoff_reserve(const struct tuning *tuning, const struct config *base, double budget)
 {
 	struct playoff p = { .tuning = tuning, .base_config = base };
+	double error = 0, seconds;
 
+	if (!isfinite(budget))
+		return 0;
 	choose_configs(&p);
+	for (size_t i = 0; i < p.race.count; i++)
+		error += trial_of(&p, i)->error / (double)p.race.count;
 	/* The confirmation gets as long as the race. */
-	return fmin(LARGEST_SHARE * budget,
-		    PLAYOFF_SECONDS + OTHER_SECONDS + 2 * ROUNDS_TO_RESERVE * round_seconds(&p));
+	seconds = PLAYOFF_SECONDS + OTHER_SECONDS + 2 * ROUNDS_TO_RESERVE * round_seconds(&p);
+	return fmin(LARGEST_SHARE * budget, fmax(seconds, fmin(SHARE_PER_ERROR * error * budget,
+							       NOISY_SECONDS + 4 * seconds)));
 }
 
 static void take_result_from_trials(struct playoff *p)
@@ -90,6 +98,11 @@ static void take_result_from_trials(struct playoff *p)
 		};
 }
 
+static void share_time(struct playoff *p)
+{
+	p->races_end = p->base < 0 ? p->deadline : (clock_now() + p->deadline) / 2;
+}
+
 /* Even a cancelled job gets a few seconds. True if they have begun just now. */
 static bool begin_to_hurry(struct playoff *p)
 {
@@ -98,19 +111,19 @@ static bool begin_to_hurry(struct playoff *p)
 	p->cancel.yields_to = STOP_NOW;
 	p->cancel.deadline = fmin(p->cancel.deadline, clock_now() + HURRIED_LIMIT);
 	p->deadline = fmin(p->deadline, p->cancel.deadline);
+	share_time(p);
 	return true;
 }
 
-/* It leaves half of the time to the confirmation. ERR_STOPPED if the other half is too little. */
+/* ERR_STOPPED if there is too little time. */
 static int try_to_race(struct playoff *p, double wanted_seconds)
 {
 	struct measurer *measurer = p->tuning->measurer;
-	double now = clock_now(), seconds = (p->deadline - now) / (p->base < 0 ? 1 : 2);
 	struct cancel_token cancel = p->cancel;
 
-	if (p->race.count < 2 || seconds <= FEWEST_ROUNDS * round_seconds(p))
+	if (p->race.count < 2 || p->races_end - clock_now() <= FEWEST_ROUNDS * round_seconds(p))
 		return ERR_STOPPED;
-	cancel.deadline = now + seconds;
+	cancel.deadline = p->races_end;
 	p->race.kind = RACE_PLAYOFF;
 	p->race.wanted_seconds = cancel.yields_to == STOP_NOW ? HURRIED_SECONDS : wanted_seconds;
 	p->race.compares_runs = p->tuning->filter.reproducible;
@@ -206,6 +219,7 @@ static int run_races(struct playoff *p)
 {
 	int status;
 
+	share_time(p);
 	do
 		status = try_to_race(p, PLAYOFF_SECONDS);
 	while (status == ERR_STOPPED && begin_to_hurry(p));

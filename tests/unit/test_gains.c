@@ -4,6 +4,7 @@
 #include "base/statistics.h"
 #include "protocol/timing_stats.h"
 #include "tests/support/script.h"
+#include "tuner/playoff.h"
 
 #define JOBS 200
 
@@ -154,6 +155,15 @@ static void a_gain_of_a_tenth_is_found_and_lies_in_the_interval(STATE)
 	}
 }
 
+static void noisy_trials_leave_more_of_a_budget_for_the_verdict(STATE)
+{
+	const struct config base = { 0 };
+	double quiet = playoff_reserve(&tuned(job_on(&hosts[0], -1, 1))->tuning, &base, 100);
+	double noisy = playoff_reserve(&tuned(job_on(&hosts[2], -1, 1))->tuning, &base, 100);
+
+	assert_true(quiet < 10 && noisy > 20 && noisy < 34);
+}
+
 static const struct config champion = { { 5 } };
 
 static struct script *second_job(double true_gain)
@@ -264,6 +274,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(among_identical_configs_the_default_stays),
 		TEST(a_gain_of_a_tenth_is_found_and_lies_in_the_interval),
+		TEST(noisy_trials_leave_more_of_a_budget_for_the_verdict),
 		TEST(a_champion_whose_gain_has_gone_gives_way),
 		TEST(a_champion_keeps_a_gain_that_cannot_be_tested),
 		TEST(with_no_time_to_confirm_the_default_stays_with_a_warning),
