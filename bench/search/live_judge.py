@@ -84,7 +84,7 @@ def opencl_timers(space: Space, configs: list[Config], cache: Path) -> list[Time
 
 
 def race(timers: dict[int, Timer], rounds: int) -> dict[int, float]:
-    """Each one's fraction of the best speed. Times are relative to their round, which undoes drift."""
+    """Their fractions of the best speed. A time is relative to its round, which undoes drift."""
     ratios: dict[int, list[float]] = {number: [] for number in timers}
     for _ in range(rounds):
         times = {}
