@@ -96,8 +96,12 @@ static void a_seed_gives_the_cpus_bits_and_another_does_not(STATE)
 	struct workload_buffers *buffers = filled_buffers(current_backend(), ""),
 				*host = filled_buffers("cpu", "'role': 'reference'");
 	struct workload_buffers *other = filled_buffers(current_backend(), "'seed': 8");
+	/* An OpenCL device on the host's cores is then filled by the host. */
+	struct workload_buffers *warm = filled_buffers(current_backend(), "'cache': 'warm'");
 
 	for (size_t i = 0; i < ARRAY_SIZE(fillings); i++) {
+		assert_memory_equal(content_of(&warm->args[i]), content_of(&host->args[i]),
+				    buffers->args[i].bytes);
 		assert_memory_equal(content_of(&buffers->args[i]), content_of(&host->args[i]),
 				    buffers->args[i].bytes);
 		assert_memory_not_equal(content_of(&buffers->args[i]), content_of(&other->args[i]),
