@@ -29,7 +29,7 @@ struct race {
 	double wanted_seconds;	       /* of timing; slow kernels get more, for a few rounds */
 	double max_seconds;	       /* set by whoever knows how long the builds took */
 	bool compares_runs;	       /* at length, as the job wants only reproducible configs */
-	const struct workload *nearby; /* for a check at another shape than the job's, or NULL */
+	const struct workload *nearby; /* for a race at another shape than the job's, or NULL */
 	double timeout;		       /* for one call at that shape */
 };
 

@@ -197,7 +197,7 @@ int candidate_call(struct candidate *candidate, unsigned poison, double *seconds
 	bind_operands(candidate);
 	candidate_use_threads(candidate);
 	if (reset_outputs(candidate, poison, err) < 0 ||
-	    (buffers->cache == CACHE_COLD && !buffers->is_nearby &&
+	    (buffers->cache == CACHE_COLD && (buffers->is_timed || !buffers->is_nearby) &&
 	     buffers->handle.backend->flush(buffers->handle.context, &all, err) < 0))
 		return failure(err);
 	return run(candidate, calls, count, seconds, err);

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "measure/compile/compile.h"
 #include "task/source/macros.h"
+#include "task/workload/range.h"
 
 static void add_call(struct plan *plan, struct launch launch, struct operand *operands,
 		     size_t count)
@@ -58,17 +59,33 @@ static bool takes_all(const struct task *task, const struct task_launch *step)
 	return step->arg_count == task->arg_count;
 }
 
+static struct operand size_operand(const struct shape *shape, size_t dim)
+{
+	return (struct operand){ .name = shape->task->dims[dim].name,
+				 .type = &dtypes[DTYPE_UINT64],
+				 .scalar = (uint64_t)shape->values[dim].integer };
+}
+
+/* In an open shape it is the open entry that ships, and so that is timed and checked. */
 static void add_timed_call(struct plan *plan, const struct task_launch *step, struct launch launch)
 {
 	const struct task *task = plan->workload->task;
 	struct operand *operands;
+	bool is_open = shape_is_open(&plan->workload->shape) &&
+		       step == &task->launches[task->launch_count - 1];
 	size_t count = 0;
 
-	if (takes_all(task, step)) {
+	if (takes_all(task, step) && !is_open) {
 		add_call(plan, launch, plan->operands, plan->operand_count);
 		return;
 	}
-	operands = xarena_alloc(&plan->arena, step->arg_count + task->arg_count, sizeof(*operands));
+	operands = xarena_alloc(&plan->arena,
+				task->open_size_count + step->arg_count + task->arg_count,
+				sizeof(*operands));
+	if (is_open)
+		launch.entry = task->open_entry;
+	for (size_t i = 0; is_open && i < task->open_size_count; i++)
+		operands[count++] = size_operand(&plan->workload->shape, task->open_sizes[i]);
 	for (size_t i = 0; i < step->arg_count; i++)
 		if (plan->operand_of[step->args[i]])
 			operands[count++] = *plan->operand_of[step->args[i]];

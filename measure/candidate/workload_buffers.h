@@ -36,7 +36,8 @@ struct workload_buffers {
 	const struct workload *workload;
 	enum cache_mode cache;
 	bool for_reference;
-	bool is_nearby;	      /* at another shape than the job's, and only for checks */
+	bool is_nearby;	      /* at another shape than the job's, whose check was tested */
+	bool is_timed;	      /* in the present race */
 	bool uses_host_cores; /* so other load can disturb its timings */
 	bool fills_its_cores; /* it is pinned, or has a thread for each */
 	const char *scratch;  /* the working directory, unless a kernel has left it */

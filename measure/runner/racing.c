@@ -262,6 +262,7 @@ int racing_run(struct workload_buffers *buffers, const struct race *race, const 
 	int status;
 
 	*out = (struct race_result){ .failed = -1 };
+	buffers->is_timed = race->kind != RACE_CHECK;
 	racing->buffers = buffers;
 	racing->race = race;
 	racing->result = out;

@@ -70,7 +70,8 @@ static int fail_unknown(const struct task *task, const char *name, struct error 
 	json_t *dims;
 
 	for (size_t i = 0; i < task->dim_count; i++)
-		text_add_item(&known, task->dims[i].name);
+		if (!task_hides_dim(task, i, task->dims[i].preset))
+			text_add_item(&known, task->dims[i].name);
 	json_object_foreach(task->aliases, alias, dims)
 		text_add_item(&known, alias);
 	return fail_input(err, "shape: %s has no dimension '%s'; it has %s", task->name, name,
@@ -130,8 +131,9 @@ json_t *shape_to_json(const struct shape *shape)
 	json_t *object = json_object();
 
 	for (size_t i = 0; i < shape->task->dim_count; i++)
-		json_object_set_new(object, shape->task->dims[i].name,
-				    value_to_json(shape->values[i]));
+		if (!task_hides_dim(shape->task, i, shape->values[i]))
+			json_object_set_new(object, shape->task->dims[i].name,
+					    value_to_json(shape->values[i]));
 	return object;
 }
 
