@@ -272,6 +272,8 @@ static bool starts_value(const struct parser *parser)
 
 	if (token.kind != TOKEN_NAME)
 		return token.kind != TOKEN_SYMBOL || token_is_among(token, " - { ");
+	if (token_is_among(token, C_KEYWORDS))
+		return false;
 	for (size_t i = parser->out->count; i-- > 0;) {
 		const struct declaration *earlier = &parser->out->items[i];
 

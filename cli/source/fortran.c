@@ -1,6 +1,7 @@
 #include "cli/source/fortran.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 #include "cli/source/edit.h"
 #include "cli/source/fortran_statement.h"
@@ -251,7 +252,7 @@ bool fortran_set_threads(struct text *code, const char *entry, size_t threads)
 
 	while (fortran_statement_next(&statement)) {
 		if (statement.procedure.length > 0 && statement.interface_depth == 0 &&
-		    fortran_binding(&statement, &binding) && streq(binding.label.string, entry)) {
+		    fortran_binding(&statement, &binding) && strcasecmp(binding.label.string, entry) == 0) {
 			set_threads_in_body(&edit, &statement, threads);
 			edit_finish(&edit, code);
 			return true;

@@ -430,6 +430,18 @@ static void options_follow_the_config_in_every_format(STATE)
 	assert_string_equal(run_ok("cc -O2 -c out.c").err, "");
 }
 
+static void options_that_are_parameters_outlast_a_silent_daemon(STATE)
+{
+	write_file("t.c", "void kernel(int *y) { *y = 1; }\n");
+	write_task_file("'params': {'U': ['-funroll-loops']}, 'default': {'U': '-funroll-loops'},"
+			"'options': ['{U}']");
+	run_ok("autotune tune t.json && " GET " -o out/ && cp out/t.c tuned");
+	write_task_file("'params': {'U': ['', '-funroll-loops']}, 'default': {'U': ''}, 'options': ['{U}']");
+	assert_contains(run_ok("autotune get t.json --format source -o out/ --socket none && cmp out/t.c tuned").err,
+			"keeping");
+	assert_contains(read_file("tuned"), "-funroll-loops");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -449,6 +461,7 @@ int main(void)
 		TEST(what_would_be_other_code_is_refused),
 		TEST(bad_requests_name_their_cause),
 		TEST(options_follow_the_config_in_every_format),
+		TEST(options_that_are_parameters_outlast_a_silent_daemon),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
