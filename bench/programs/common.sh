@@ -14,6 +14,7 @@ fetch() {
 # confirm RELEASE TUNED: times two commands with hyperfine, in rounds in which each goes first in turn.
 confirm() {
 	local round
+	autotune export --format csv >&2
 	cmp <(eval "$1") <(eval "$2")
 	for round in $(seq "${ROUNDS:-6}"); do
 		if ((round % 2)); then
