@@ -252,7 +252,8 @@ bool fortran_set_threads(struct text *code, const char *entry, size_t threads)
 
 	while (fortran_statement_next(&statement)) {
 		if (statement.procedure.length > 0 && statement.interface_depth == 0 &&
-		    fortran_binding(&statement, &binding) && strcasecmp(binding.label.string, entry) == 0) {
+		    fortran_binding(&statement, &binding) &&
+		    strcasecmp(binding.label.string, entry) == 0) {
 			set_threads_in_body(&edit, &statement, threads);
 			edit_finish(&edit, code);
 			return true;

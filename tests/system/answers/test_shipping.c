@@ -436,8 +436,11 @@ static void options_that_are_parameters_outlast_a_silent_daemon(STATE)
 	write_task_file("'params': {'U': ['-funroll-loops']}, 'default': {'U': '-funroll-loops'},"
 			"'options': ['{U}']");
 	run_ok("autotune tune t.json && " GET " -o out/ && cp out/t.c tuned");
-	write_task_file("'params': {'U': ['', '-funroll-loops']}, 'default': {'U': ''}, 'options': ['{U}']");
-	assert_contains(run_ok("autotune get t.json --format source -o out/ --socket none && cmp out/t.c tuned").err,
+	write_task_file("'params': {'U': ['', '-funroll-loops']}, 'default': {'U': ''}, 'options': "
+			"['{U}']");
+	assert_contains(run_ok("autotune get t.json --format source -o out/ --socket none && cmp "
+			       "out/t.c tuned")
+				.err,
 			"keeping");
 	assert_contains(read_file("tuned"), "-funroll-loops");
 }
