@@ -3,11 +3,11 @@
 import contextlib
 import functools
 import hashlib
-import inspect
+import linecache
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 # Wherever they are installed, they are no part of the program.
@@ -77,7 +77,7 @@ def _functions_in(value: object) -> Iterator[FunctionType]:
             yield from (each for each in vars(base).values() if isinstance(each, FunctionType))
     elif isinstance(value, functools.partial):
         yield from _functions_in(value.func)
-    elif inspect.ismethod(value):
+    elif isinstance(value, MethodType):
         yield from _functions_in(value.__func__)
     elif callable(value):
         # Triton's kernels keep their function in `fn`, and Numba's in `py_func`.
@@ -89,9 +89,11 @@ def _functions_in(value: object) -> Iterator[FunctionType]:
 
 def _describe(function: FunctionType) -> Iterator[object]:
     """The bytecode too, since the source may be missing, or edited since it was imported."""
-    with contextlib.suppress(OSError):
-        yield inspect.getsource(function.__code__)
-    for code in _nested(function.__code__):
+    codes = list(_nested(function.__code__))
+    # Not inspect.getsource(), which first looks through every module that is loaded.
+    last = max(line or 0 for code in codes for _, _, line in code.co_lines())
+    yield linecache.getlines(codes[0].co_filename)[codes[0].co_firstlineno - 1 : last]
+    for code in codes:
         yield code.co_code, code.co_names
         yield [label(each) for each in code.co_consts if not isinstance(each, CodeType)]
 
