@@ -16,7 +16,7 @@ static int64_t spread_size(const struct window *window, size_t axis, int64_t siz
 /*
  * Only every stride-th tap reaches a given pixel of the result. So each position within a stride
  * gets filters of its own, with just those taps, in reverse. They are ordered by group, position
- * and filter.
+ * and filter. Each stride must divide the filter's size.
  */
 static struct tensor *filters_by_position(struct lowering *l, struct tensor *w, int64_t groups,
 					  const struct window *window)
@@ -24,13 +24,10 @@ static struct tensor *filters_by_position(struct lowering *l, struct tensor *w, 
 	size_t axes = rank_of(w) - 2, order[MAX_RANK] = { 0 };
 
 	for (size_t i = axes; i-- > 0;) {
-		size_t spatial = SPATIAL_AXES - axes + i, axis = 2 + i;
-		int64_t stride = window->stride[spatial];
-		int64_t taps = howmany(reach_of(window, spatial), stride);
+		int64_t stride = window->stride[SPATIAL_AXES - axes + i];
+		size_t axis = 2 + i;
 
-		w = framed(l, merged(l, w, axis + 1, 0), axis + 1, 0, window->dilation[spatial], 0);
-		w = framed(l, merged(l, w, axis, 2), axis, 0, taps * stride, 0);
-		w = reversed(l, regrouped(l, w, axis, 1, EXTENT(taps, stride)), axis);
+		w = reversed(l, regrouped(l, w, axis, 1, EXTENT(size_of(w, axis) / stride, stride)), axis);
 		order[1 + i] = 4 + 2 * i;
 		order[3 + axes + i] = 3 + 2 * i;
 	}
@@ -42,13 +39,20 @@ static struct tensor *filters_by_position(struct lowering *l, struct tensor *w, 
 
 /* At every position where a filter touches @x at all. */
 static struct tensor *convolved_fully(struct lowering *l, struct tensor *x, struct tensor *w,
-				      int64_t groups)
+				      int64_t groups, const struct window *window)
 {
-	struct integers pads = { .count = 2 * (rank_of(x) - 2) };
+	size_t axes = rank_of(x) - 2;
+	const int64_t *dilations = window->dilation + SPATIAL_AXES - axes;
+	int64_t pads[2 * SPATIAL_AXES];
+	const struct node_attribute attributes[] = {
+		{ "group", ATTRIBUTE_INTEGER, .array = { INT64, NO_AXES, &groups } },
+		{ "dilations", ATTRIBUTE_INTEGERS, .array = { INT64, EXTENT((int64_t)axes), dilations } },
+		{ "pads", ATTRIBUTE_INTEGERS, .array = { INT64, EXTENT(2 * (int64_t)axes), pads } },
+	};
 
-	for (size_t i = 0; i < pads.count; i++)
-		pads.items[i] = size_of(w, 2 + i % (pads.count / 2)) - 1;
-	return convolved(l, groups, "pads", &pads, TENSORS(x, w));
+	for (size_t i = 0; i < axes; i++)
+		pads[i] = pads[axes + i] = size_product(size_of(w, 2 + i) - 1, dilations[i]);
+	return lowered_with(l, lower_conv, attributes, ARRAY_SIZE(attributes), TENSORS(x, w));
 }
 
 /* Moves the positions within a stride from the channels to the pixels. */
@@ -68,6 +72,56 @@ static struct tensor *interleaved(struct lowering *l, struct tensor *y, int64_t 
 	}
 	parts.dims[parts.rank++] = filters;
 	return reshaped(l, permuted(l, regrouped(l, y, 1, 1, parts), order, 3 + 2 * axes), whole);
+}
+
+static int64_t common_divisor(int64_t a, int64_t b)
+{
+	return b == 0 ? a : common_divisor(b, a % b);
+}
+
+/* Of every @period taps along @axis, @width from the @first on; @count times in all. */
+static struct tensor *picked_taps(struct lowering *l, struct tensor *w, size_t axis, int64_t period,
+				  int64_t first, int64_t width, int64_t count)
+{
+	w = regrouped(l, framed(l, w, axis, first, count * period, 0), axis, 1, EXTENT(count, period));
+	return merged(l, sliced(l, w, axis + 1, 0, width), axis, 2);
+}
+
+/*
+ * The whole result, before its padding is cut off. Filling the filters up with zeros would make NaN
+ * of an infinite input. So from axis @i on they are taken apart, into pieces whose taps fall evenly
+ * on a few positions within a stride. Each piece is a convolution, whose window @piece collects.
+ */
+static struct tensor *spread(struct lowering *l, struct tensor *w, int64_t groups,
+			     const struct window *window, struct window piece, size_t i)
+{
+	struct tensor *x = input_of(l, 0), *sum = NULL, *y;
+	size_t axes = rank_of(x) - 2, spatial = SPATIAL_AXES - axes + i, axis = 2 + i;
+	int64_t taps, stride, dilation, period;
+
+	if (i == axes) {
+		y = convolved_fully(l, x, filters_by_position(l, w, groups, &piece), groups, &piece);
+		return interleaved(l, y, groups, size_of(w, 1), &piece, axes);
+	}
+	taps = window->size[spatial];
+	stride = window->stride[spatial];
+	dilation = window->dilation[spatial];
+	period = MIN(stride / common_divisor(stride, dilation), taps);
+	piece.dilation[spatial] = dilation / common_divisor(stride, dilation);
+	for (int64_t first = 0, width; first < period && !l->has_failed; first += width) {
+		width = dilation > 1 ? 1 : first < taps % period ? taps % period : period - first;
+		piece.stride[spatial] = width;
+		y = width == period ? w : picked_taps(l, w, axis, period, first, width, howmany(taps - first, period));
+		y = spread(l, y, groups, window, piece, i + 1);
+		if (width < stride) {
+			y = regrouped(l, y, axis, 1, EXTENT(size_of(y, axis) / width, width));
+			y = merged(l, framed(l, y, axis + 1, 0, stride, 0), axis, 2);
+		}
+		y = framed(l, y, axis, -first * dilation, spread_size(window, spatial, size_of(x, axis)), 0);
+		sum = sum ? apply(l, &fn_add, sum, y) : y;
+		require(l, l->graph->tensor_count < MAX_TENSORS, "its filters have too many taps");
+	}
+	return sum ? sum : x;
 }
 
 static int cut_padding(struct lowering *l, struct tensor **y, const struct window *window,
@@ -99,7 +153,7 @@ static int cut_padding(struct lowering *l, struct tensor **y, const struct windo
 	return 0;
 }
 
-/* It becomes a convolution with a stride of 1, and so runs as the built-in task. */
+/* It becomes convolutions with a stride of 1, and so runs as the built-in task. */
 static int lower_conv_transpose(struct lowering *l, struct error *err)
 {
 	struct tensor *x = input_of(l, 0), *w = input_of(l, 1), *bias = input_of(l, 2), *y;
@@ -119,8 +173,7 @@ static int lower_conv_transpose(struct lowering *l, struct error *err)
 	way = read_window_attributes(l, &sizes, &window, err);
 	if (way < 0)
 		return failure(err);
-	y = convolved_fully(l, x, filters_by_position(l, w, groups, &window), groups);
-	y = interleaved(l, y, groups, size_of(w, 1), &window, sizes.count);
+	y = spread(l, w, groups, &window, window, 0);
 	if (cut_padding(l, &y, &window, (enum auto_pad)way, err) < 0)
 		return failure(err);
 	if (bias)

@@ -65,6 +65,35 @@ static void halves_are_converted_exactly(STATE)
 	}
 }
 
+/* Each input is spread over the taps that the filter really has, and over no others. */
+static void conv_transpose_makes_no_nan_of_infinity(STATE)
+{
+	static const struct {
+		int taps, stride, dilation;
+	} cases[] = { { 3, 2, 1 }, { 2, 3, 1 }, { 7, 3, 1 }, { 4, 2, 1 },
+		      { 3, 1, 2 }, { 3, 2, 2 }, { 4, 3, 2 }, { 5, 4, 6 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		int taps = cases[i].taps, stride = cases[i].stride, dilation = cases[i].dilation;
+		const struct graph *graph = &truth_of(format(
+			"input z float32[1]; const x float32[1,1,1,3]:1,inf,2; const w float32[1,1,1,%d]~1,2;"
+			"y = ConvTranspose x w strides=[1,%d] dilations=[1,%d]; output y",
+			taps, stride, dilation))->graph;
+		const struct array *y = &graph->outputs[0].tensor->array;
+		double sums[64] = { 0 };
+
+		for (int pixel = 0; pixel < 3; pixel++)
+			for (int tap = 0; tap < taps; tap++)
+				sums[pixel * stride + tap * dilation] +=
+					(pixel == 1 ? INFINITY : 1 + pixel / 2.0) *
+					array_real(&tensor_named(graph, "w")->array, tap);
+		assert_int_equal(extent_count(&y->extent), 2 * stride + (taps - 1) * dilation + 1);
+		for (int64_t at = 0; at < extent_count(&y->extent); at++)
+			expect(array_real(y, at) == sums[at] || fabs(array_real(y, at) - sums[at]) < 1e-5,
+			       "case %zu, element %d: %g", i, (int)at, array_real(y, at));
+	}
+}
+
 /* The sums are far beyond what float32 holds exactly. */
 static void integer_products_are_exact(STATE)
 {
@@ -245,6 +274,7 @@ int main(void)
 		MODEL_TEST(kernels_match_their_definitions_on_the_cpu),
 		MODEL_TEST(kernels_match_their_definitions_on_opencl),
 		MODEL_TEST(halves_are_converted_exactly),
+		TEST(conv_transpose_makes_no_nan_of_infinity),
 		MODEL_TEST(integer_products_are_exact),
 		MODEL_TEST(functions_are_inlined_with_their_attributes_and_defaults),
 		MODEL_TEST(functions_that_multiply_are_refused),
