@@ -20,8 +20,7 @@ static struct digest key_of(const struct device *device, const struct build *bui
 {
 	autotext text = { 0 };
 
-	text_printf(&text, PACKAGE_VERSION "\n%s\n%s\n%s\n%s\n", device->name, device->target->text,
-		    device->compiler, device->driver);
+	text_printf(&text, PACKAGE_VERSION "\n%s\n%s\n%s\n", device->name, device->target->text, device->driver);
 	if (build->options)
 		text_add_json(&text, build->options, JSON_COMPACT);
 	for (const struct call *call = build->calls; call < build->calls + build->call_count;
@@ -30,6 +29,17 @@ static struct digest key_of(const struct device *device, const struct build *bui
 			    call->launch.local[0], call->launch.local[1], call->launch.local[2]);
 	text_add(&text, "\n");
 	text_add(&text, build->source);
+	return digest_of(text.data, text.length);
+}
+
+/* With no compiler that is the plain key, which leads to whatever any compiler made of it. */
+static struct digest key_with_compiler(const struct runtime *runtime, const struct binary *binary)
+{
+	autotext text = { 0 };
+
+	if (!*runtime->device->compiler)
+		return binary->key;
+	text_printf(&text, "%s %s", digest_hex(&binary->key).string, runtime->device->compiler);
 	return digest_of(text.data, text.length);
 }
 
@@ -63,12 +73,13 @@ static int build_one(const struct builders *builders, size_t index, struct error
 {
 	struct binary *binary = &builders->binaries->items[index];
 	autofree char *path = format_string("%s/%zu", builders->dir, index);
+	const struct digest key = key_with_compiler(builders->runtime, binary);
 	struct build build = binary->build;
 
 	build.path = path;
 	if (builders->runtime->backend->build(builders->context, &build, err) < 0)
 		return fail_at(err, "cannot build the kernel of node '%s'", binary->user);
-	binary->path = kernel_cache_add(&builders->runtime->cache, &binary->key, path, err);
+	binary->path = kernel_cache_add(&builders->runtime->cache, (struct digest[]){ key, binary->key }, 2, path, err);
 	return binary->path ? 0 : failure(err);
 }
 
@@ -119,9 +130,10 @@ int binaries_build(struct binaries *binaries, struct runtime *runtime, struct co
 
 	for (size_t i = 0; i < binaries->count; i++) {
 		struct binary *binary = &binaries->items[i];
+		const struct digest key = key_with_compiler(runtime, binary);
 
 		if (!binary->path)
-			binary->path = kernel_cache_find(&runtime->cache, &binary->key);
+			binary->path = kernel_cache_find(&runtime->cache, &key);
 		missing += !binary->path;
 	}
 	if (missing > 0 && build_missing(&builders, missing, err) < 0)

@@ -7,7 +7,7 @@
 struct binary {
 	struct build build; /* its source is kept only if it has yet to be built */
 	const char *user;   /* the first node that needs it, for messages */
-	struct digest key;
+	struct digest key; /* of all that goes into it, but for the compiler */
 	char *path; /* NULL until it is built */
 };
 

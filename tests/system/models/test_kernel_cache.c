@@ -37,7 +37,7 @@ static void the_least_recently_used_kernel_goes(STATE)
 	run_ok("find kernels -name '*.bin' -mmin -60 -exec touch -d '1 hour ago' {} +");
 	assert_int_equal(run_size(1, room_for_two), 0);
 	assert_int_equal(run_size(3, room_for_two), 1);
-	assert_string_equal(run_ok("ls kernels | wc -l").out, "4\n");
+	assert_string_equal(run_ok("ls kernels | wc -l").out, "6\n");
 	assert_int_equal(run_size(1, room_for_two), 0);
 	assert_int_equal(run_size(2, room_for_two), 1);
 }
@@ -82,6 +82,21 @@ static void a_kernel_that_another_run_needs_stays(STATE)
 	assert_int_equal(finish(waiting, 0), 0);
 }
 
+/* The engine cannot tell whether a tuned config is stale then, and must still give it. */
+static void a_full_cache_needs_no_compiler(STATE)
+{
+	const char *bare = format("PATH=%s " RUN, build_path("."));
+	json_t *tuned, *without;
+
+	write_model("input x float32[3,8]; a = MatMul x float32[8,40]; y = Softmax a; output y");
+	tuned = run_ok(RUN "--fast-run --trials 3 --bin-out-dump out --json").json;
+	without = run_ok("%s --expect out --tolerance 0 --json", bare).json;
+	assert_int_equal(integer_at(without, "kernels.compiled"), 0);
+	assert_true(json_equal(at(tuned, "workloads.0.config"), at(without, "workloads.0.config")));
+	write_model("input x float32[3,8]; y = Relu x; output y");
+	assert_contains(run_expecting(1, "%s", bare).err, "cannot build the kernel of node");
+}
+
 static void runs_that_evict_at_once_all_succeed(STATE)
 {
 	write_model("input x float32[n]; a = Relu x; y = Softmax a; output y");
@@ -105,6 +120,7 @@ int main(void)
 		CACHE_TEST(the_least_recently_used_kernel_goes),
 		CACHE_TEST(there_is_a_limit_by_default_and_other_files_are_left_alone),
 		CACHE_TEST(a_kernel_that_another_run_needs_stays),
+		CACHE_TEST(a_full_cache_needs_no_compiler),
 		CACHE_TEST(runs_that_evict_at_once_all_succeed),
 		CACHE_TEST(the_programs_of_pocl_count_too),
 	};
