@@ -77,6 +77,8 @@ EXTRA_DIST += \
 	bench/kernels/repeatability \
 	bench/kernels/resnet50-layers \
 	bench/kernels/with-cuda-libraries \
+	bench/models/compiled \
+	bench/models/compiled.py \
 	bench/models/export.py \
 	bench/models/race \
 	bench/models/race.py \

@@ -7,6 +7,7 @@ nobase_dist_doc_DATA = \
 	docs/builds.md \
 	docs/bundle.md \
 	docs/checking.md \
+	docs/compiling.md \
 	docs/contributing.md \
 	docs/conv2d.md \
 	docs/cuda.md \

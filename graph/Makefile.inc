@@ -1,6 +1,17 @@
 if HAVE_ONNX
 noinst_LIBRARIES += libgraph.a
 libgraph_a_SOURCES = \
+	graph/compile/forms.c graph/compile/forms.h \
+	graph/compile/interface.c graph/compile/interface.h \
+	graph/compile/kernels.c graph/compile/kernels.h \
+	graph/compile/link.c graph/compile/link.h \
+	graph/compile/model.c graph/compile/model.h \
+	graph/compile/numerals.c graph/compile/numerals.h \
+	graph/compile/program.c graph/compile/program.h \
+	graph/compile/sites.c graph/compile/sites.h \
+	graph/compile/sizes.c graph/compile/sizes.h \
+	graph/compile/trace.c graph/compile/trace.h \
+	graph/compile/weights.c graph/compile/weights.h \
 	graph/exec/binaries.c graph/exec/binaries.h \
 	graph/exec/cache.c graph/exec/cache.h \
 	graph/exec/instance.c graph/exec/instance.h \
@@ -99,6 +110,7 @@ libgraph_a_SOURCES = \
 	graph/passes/verify.c graph/passes/verify.h \
 	graph/passes/verify_memory.c \
 	graph/run/choose.c \
+	graph/run/compile.c graph/run/compile.h \
 	graph/run/dump.c graph/run/dump.h \
 	graph/run/inputs.c \
 	graph/run/inspect.c \
@@ -106,7 +118,7 @@ libgraph_a_SOURCES = \
 	graph/run/outputs.c \
 	graph/run/profile.c \
 	graph/run/report.c graph/run/report.h \
-	graph/run/run.h \
+	graph/run/run.c graph/run/run.h \
 	graph/run/timing.c \
 	graph/run/tune.c
 nodist_libgraph_a_SOURCES = onnx.pb-c.c onnx.pb-c.h
@@ -128,6 +140,12 @@ onnx.pb-c.c: onnx.pb-c.h ;
 CLEANFILES += onnx.proto onnx.pb-c.c onnx.pb-c.h
 
 nobase_dist_pkgdata_DATA += \
+	kernels/library/convolution.c \
+	kernels/library/library.c \
+	kernels/library/net.h \
+	kernels/library/pool.h \
+	kernels/library/product.c \
+	kernels/library/tiles.h \
 	kernels/operators/convolve.h \
 	kernels/operators/dialect.h \
 	kernels/operators/functions.h \

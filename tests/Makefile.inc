@@ -160,7 +160,8 @@ check_PROGRAMS += \
 	tests/unit/test_concat \
 	tests/unit/test_operations \
 	tests/unit/test_passes \
-	tests/system/models/test_coverage
+	tests/system/models/test_coverage \
+	tests/system/models/test_compile
 endif
 TESTS = $(check_PROGRAMS)
 

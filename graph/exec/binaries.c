@@ -20,7 +20,8 @@ static struct digest key_of(const struct device *device, const struct build *bui
 {
 	autotext text = { 0 };
 
-	text_printf(&text, PACKAGE_VERSION "\n%s\n%s\n%s\n", device->name, device->target->text, device->driver);
+	text_printf(&text, PACKAGE_VERSION "\n%s\n%s\n%s\n", device->name, device->target->text,
+		    device->driver);
 	if (build->options)
 		text_add_json(&text, build->options, JSON_COMPACT);
 	for (const struct call *call = build->calls; call < build->calls + build->call_count;
@@ -79,7 +80,8 @@ static int build_one(const struct builders *builders, size_t index, struct error
 	build.path = path;
 	if (builders->runtime->backend->build(builders->context, &build, err) < 0)
 		return fail_at(err, "cannot build the kernel of node '%s'", binary->user);
-	binary->path = kernel_cache_add(&builders->runtime->cache, (struct digest[]){ key, binary->key }, 2, path, err);
+	binary->path = kernel_cache_add(&builders->runtime->cache,
+					(struct digest[]){ key, binary->key }, 2, path, err);
 	return binary->path ? 0 : failure(err);
 }
 

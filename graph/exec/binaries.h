@@ -7,8 +7,8 @@
 struct binary {
 	struct build build; /* its source is kept only if it has yet to be built */
 	const char *user;   /* the first node that needs it, for messages */
-	struct digest key; /* of all that goes into it, but for the compiler */
-	char *path; /* NULL until it is built */
+	struct digest key;  /* of all that goes into it, but for the compiler */
+	char *path;	    /* NULL until it is built */
 };
 
 /* A zeroed list is empty. */

@@ -282,8 +282,8 @@ char *kernel_cache_find(const struct kernel_cache *cache, const struct digest *k
 	return STEAL(found);
 }
 
-char *kernel_cache_add(const struct kernel_cache *cache, const struct digest *keys, size_t key_count,
-		       const char *built, struct error *err)
+char *kernel_cache_add(const struct kernel_cache *cache, const struct digest *keys,
+		       size_t key_count, const char *built, struct error *err)
 {
 	autofree char *path = path_by_content(cache, built);
 	bool is_kept;
@@ -292,7 +292,8 @@ char *kernel_cache_add(const struct kernel_cache *cache, const struct digest *ke
 		pin(cache->fd, name_of(path));
 	is_kept = path && rename(built, path) == 0;
 	for (size_t i = 0; is_kept && i < key_count; i++) {
-		autofree char *link = format_string("%s/%s", cache->dir, digest_hex(&keys[i]).string);
+		autofree char *link =
+			format_string("%s/%s", cache->dir, digest_hex(&keys[i]).string);
 
 		is_kept = symlink(name_of(path), built) == 0 && rename(built, link) == 0;
 	}

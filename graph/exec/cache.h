@@ -25,8 +25,8 @@ void kernel_cache_close(struct kernel_cache *cache);
 /* These two give a new string: the path of a file that stays until the cache is closed. */
 char *kernel_cache_find(const struct kernel_cache *cache, const struct digest *key);
 /* Takes over the file @built, which must be in a build directory. Threads may call it at once. */
-char *kernel_cache_add(const struct kernel_cache *cache, const struct digest *keys, size_t key_count,
-		       const char *built, struct error *err);
+char *kernel_cache_add(const struct kernel_cache *cache, const struct digest *keys,
+		       size_t key_count, const char *built, struct error *err);
 
 /* A new string, or NULL: a new directory to build in. */
 char *kernel_cache_begin_building(const struct kernel_cache *cache, struct error *err);

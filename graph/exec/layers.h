@@ -30,6 +30,14 @@ int layers_find(struct layers *layers, const struct graph *graph, const struct r
 		struct error *err);
 void layers_free(struct layers *layers);
 
+/* The steps of layers_find(), for workloads that are not simply those of one graph. */
+int layers_load_task(struct layers *layers, const char *name, const struct runtime *runtime,
+		     const struct task **out, struct error *err);
+void shape_set_threads(json_t *shape, size_t threads);
+/* Counts @node in the layer of that workload, which may be new, and gives the layer's @number. */
+int layers_add(struct layers *layers, const struct node *node, const struct task *task,
+	       json_t *shape, const struct target *target, size_t *number, struct error *err);
+
 /* NULL for a node that does not run as a task. */
 static inline struct layer *layer_of(const struct layers *layers, const struct node *node)
 {

@@ -22,6 +22,13 @@ enum sensitivity {
 	DISCONTINUOUS, /* it can flip a cast, a comparison or an index, however far on */
 };
 
+/* The most changeable thing that a tensor's elements depend on. */
+enum origin {
+	FROM_CONSTANTS,
+	FROM_SIZES,
+	FROM_INPUTS,
+};
+
 /* Where a tensor's elements lie within the storage of @root, which may be the tensor itself. */
 struct layout {
 	struct tensor *root;
@@ -45,6 +52,7 @@ struct tensor {
 	/* A factor for each slice along axis 0. Loading applies it, to hold weights only once. */
 	const float *scales;
 	enum sensitivity sensitivity; /* from the pass "scales" on */
+	enum origin origin;	      /* only where the graph has open sizes */
 	struct node *producer;
 	size_t uses; /* by nodes and as outputs, as graph_count_uses() last found */
 
@@ -138,6 +146,7 @@ struct graph {
 	size_t output_count;
 
 	const struct supplied_operator *supplied; /* by the user's libraries */
+	bool has_open_sizes; /* it is one of many, for other sizes, that share their constants */
 	bool has_subgraphs;
 	struct lack *lacks;    /* those that belong to no node */
 	struct lack *missing;  /* all that keeps it from running, once that is known */

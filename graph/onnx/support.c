@@ -180,13 +180,43 @@ static bool has_unlowered(const struct graph *graph)
 	return false;
 }
 
+static enum origin origin_of(const struct node *node)
+{
+	enum origin origin = FROM_CONSTANTS;
+
+	for (size_t i = 0; i < node->input_count; i++)
+		if (node->inputs[i])
+			origin = MAX(origin, node->inputs[i]->role == INPUT
+						     ? FROM_INPUTS
+						     : node->inputs[i]->origin);
+	return streq(node->type, "Shape") || streq(node->type, "Size") ? MIN(origin, FROM_SIZES)
+								       : origin;
+}
+
+/* Lowering turns sizes into constants, so only now can one tell what came from them. */
+static int lower_with_origin(struct graph *graph, struct node *node, struct error *err)
+{
+	const struct tensor *newest = graph->newest_tensor;
+	enum origin origin = origin_of(node);
+
+	for (size_t i = 0; i < node->named_output_count; i++)
+		if (node->named_outputs[i])
+			node->named_outputs[i]->origin = origin;
+	if (node_lower(graph, node, err) < 0)
+		return failure(err);
+	for (struct tensor *made = graph->newest_tensor; origin == FROM_SIZES && made != newest;
+	     made = made->older)
+		made->origin = origin;
+	return 0;
+}
+
 int graph_lower(struct graph *graph, bool allows_gaps, struct error *err)
 {
 	/* Lowering a node may put others after it. */
 	for (struct node *node = graph->first; node; node = node->next) {
 		bool is_gap;
 
-		if (node_lower(graph, node, err) < 0)
+		if ((graph->has_open_sizes ? lower_with_origin : node_lower)(graph, node, err) < 0)
 			return failure(err);
 		is_gap = !node->op && (node->lacks || !operator_is_ready(node));
 		for (size_t i = 0; allows_gaps && is_gap && i < node->named_output_count; i++)

@@ -230,7 +230,10 @@ void kernel_finish(const struct kernel *kernel, struct text *source, struct laun
 {
 	int64_t planes = count_at(kernel, PLANES), rows = count_at(kernel, ROWS);
 	int64_t columns = count_at(kernel, COLUMNS), elements = planes * rows * columns;
-	int64_t lanes = kernel->is_for_host ? MIN(kernel->lanes, columns) : 1;
+	/* Bodies have arrays of so many, so that must not vary. */
+	int64_t lanes = !kernel->is_for_host			? 1
+			: kernel->has_open_sizes && columns > 1 ? kernel->lanes
+								: MIN(kernel->lanes, columns);
 	double worth = (double)elements * kernel->cost / CYCLES_PER_THREAD;
 	int64_t threads = (int64_t)MAX(MIN(worth, (double)kernel->threads), 1);
 

@@ -9,7 +9,7 @@
 #include "task/workload/launch.h"
 
 #define KERNEL_ENTRY "operate"
-#define KERNEL_MAX_OPERANDS 18
+#define KERNEL_MAX_OPERANDS 19
 /* For map.h: long enough to stream, and short enough for threads to share a single row. */
 #define MAP_LANES 2048
 /* For a body that keeps a sum for each lane: as many as fit the registers. */
@@ -27,11 +27,12 @@ struct loop {
 	size_t axis; /* the innermost of those that it runs over */
 };
 
-/* Set the first three fields, and leave the rest zero. */
+/* Set the first four fields, and leave the rest zero. */
 struct kernel {
 	bool is_for_host; /* which has pointers, threads and vectors, and no work-items */
 	size_t threads;
-	size_t piece; /* the input that it is for, where each has a launch of its own */
+	size_t piece;	     /* the input that it is for, where each has a launch of its own */
+	bool has_open_sizes; /* the same code is to serve other sizes too */
 
 	const char *body;
 	struct text macros, parameters, arguments;

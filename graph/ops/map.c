@@ -4,7 +4,8 @@
 
 #include "graph/ops/kernel.h"
 
-_Static_assert(1 + MAX_FORMULA_INPUTS <= KERNEL_MAX_OPERANDS, "a kernel takes all the inputs");
+_Static_assert(MAX_FORMULA_INPUTS + 2 <= KERNEL_MAX_OPERANDS,
+	       "a kernel takes all the inputs, its result and the open sizes");
 
 void formula_set(struct formula *formula, const struct function *function, const struct dtype *type)
 {

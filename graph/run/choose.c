@@ -28,7 +28,10 @@ static struct query_request request_of(const struct run *run, const struct layer
 	return (struct query_request){
 		.words.task_name = layer->workload->task->name,
 		.words.shape_object = layer->shape,
-		.words.device = run->runtime.backend->is_host ? CPU_DEVICE : run->options.device,
+		.words.device = run->target			? NULL
+				: run->runtime.backend->is_host ? CPU_DEVICE
+								: run->options.device,
+		.words.target_text = run->target ? run->target->text : NULL,
 		.compiler = run_named_compiler(run),
 		.cache = option_value(run->invocation, &cache_option),
 		.filter = run_filter(run, layer),

@@ -15,7 +15,7 @@ struct symbol {
 struct binder {
 	struct graph *graph;
 	struct hash_table *symbols;
-	bool *is_given; /* for each input */
+	bool *is_given; /* for each input; NULL where none can be given */
 };
 
 const char *value_after_name(const char *word, const char *name)
@@ -250,6 +250,8 @@ static int read_shape_option(struct binder *binder, const char *word, struct err
 	if (!symbol && (!input || input->tensor->role != INPUT))
 		return fail_unknown(binder->graph, "--shape", word, err);
 	rest = read_sizes(value, &extent);
+	if (!rest && binder->is_given && strstr(value, ".."))
+		return fail_input(err, "--shape %s: only `autotune compile` takes a range", word);
 	if (!rest || (symbol && extent.rank != 1))
 		return fail_input(err, "--shape %s: expected %s", word,
 				  symbol ? "one whole number" : "sizes such as 1,3,224,224");
@@ -284,8 +286,29 @@ static int bind_declared(struct binder *binder, struct graph_input *input, struc
 	if (hint.length == 0)
 		return bind_extent(binder, input, &extent, err);
 	add_declared(&declared, input);
-	return fail_input(err, "it is %s; give it with --input, or add%s", text_string(&declared),
-			  hint.data);
+	return fail_input(err, "it is %s; %sadd%s", text_string(&declared),
+			  binder->is_given ? "give it with --input, or " : "", hint.data);
+}
+
+static int bind_remaining(struct binder *binder, struct error *err)
+{
+	for (size_t i = 0; i < binder->graph->input_count; i++) {
+		struct graph_input *input = &binder->graph->inputs[i];
+
+		if (!input->tensor->has_extent && bind_declared(binder, input, err) < 0)
+			return fail_at(err, "input '%s'", input->tensor->name);
+	}
+	return 0;
+}
+
+int graph_bind_shapes(struct graph *graph, const char *words, struct error *err)
+{
+	autotable symbols = NAME_TABLE(struct symbol);
+	struct binder binder = { graph, &symbols, NULL };
+
+	if (*words && read_shape_option(&binder, words, err) < 0)
+		return failure(err);
+	return bind_remaining(&binder, err);
 }
 
 int run_bind_inputs(struct run *run, struct error *err)
@@ -304,11 +327,5 @@ int run_bind_inputs(struct run *run, struct error *err)
 	for (size_t next = 0; (word = run_option_next(run->invocation, RUN_EXPECT, &next));)
 		if (read_data_set(&binder, word, err) < 0)
 			return failure(err);
-	for (size_t i = 0; i < run->graph.input_count; i++) {
-		struct graph_input *input = &run->graph.inputs[i];
-
-		if (!input->tensor->has_extent && bind_declared(&binder, input, err) < 0)
-			return fail_at(err, "input '%s'", input->tensor->name);
-	}
-	return 0;
+	return bind_remaining(&binder, err);
 }

@@ -1,4 +1,4 @@
-/* autotune-run, which `autotune run` becomes. The model runs here, and never in the daemon. */
+/* What `autotune run` and `compile` become. A model runs here, and never in the daemon. */
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
@@ -6,19 +6,8 @@
 #include "graph/ir/dot.h"
 #include "graph/onnx/lower/library.h"
 #include "graph/onnx/support.h"
+#include "graph/run/compile.h"
 #include "graph/run/report.h"
-
-static void run_free(struct run *run)
-{
-	for (size_t i = 0; run->copies && i < run->options.copies; i++)
-		instance_free(&run->copies[i]);
-	free(run->copies);
-	schedule_free(&run->schedule);
-	layers_free(&run->layers);
-	runtime_free(&run->runtime);
-	graph_free(&run->graph);
-	json_decref(run->report);
-}
 
 static int write_graph(const struct run *run, enum run_option option, struct error *err)
 {
@@ -140,7 +129,7 @@ static int run_in_order(struct run *run, struct error *err)
 	if (given(run, RUN_WAIT_GDB))
 		wait_for_debugger();
 	status = load(run, err);
-	report_missing(run, status == 0);
+	report_missing(run, &run->graph, status == 0);
 	if (status < 0)
 		return failure(err);
 	if (given(run, RUN_LIST_WORKLOADS)) {
@@ -183,6 +172,8 @@ static const struct command run_command = {
 
 int main(int argc, char **argv)
 {
+	const struct command *command =
+		streq(argv[0], COMPILER_NAME) ? &model_compile_command : &run_command;
 	struct invocation invocation = { 0 };
 	struct error err;
 
@@ -190,6 +181,5 @@ int main(int argc, char **argv)
 	overwrite_track_inputs();
 	argc = run_arguments_adapt(argc, argv);
 	return invocation_end(&invocation,
-			      command_invoke(&run_command, argc - 1, argv + 1, &invocation, &err),
-			      &err);
+			      command_invoke(command, argc - 1, argv + 1, &invocation, &err), &err);
 }

@@ -34,7 +34,7 @@ const struct option_spec run_option_specs[] = {
 			.help = "a literal, or an npy, ppm, pgm, JSON or .pb file (random)" },
 	[RUN_SHAPE] = { .name = "shape",
 			.value = "NAME=SIZES",
-			.help = "a symbolic size, or an input's shape: n=1 or x=1,3,32,32" },
+			.help = "a size or a shape: n=1, x=1,3,32,32, or to compile n=1..512" },
 	[RUN_FAST_RUN] = { .name = "fast-run",
 			   .help = "first tune the workloads that have no exact match" },
 	[RUN_TUNE_ONLY] = { .name = "tune-only", .help = "do that, and nothing more" },

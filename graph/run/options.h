@@ -45,9 +45,10 @@ enum run_option {
 
 extern const struct option_spec run_option_specs[];
 /* The options that it shares with other commands. */
-#define RUN_OPTION_GROUP                                                             \
-	&device_option, &trials_option, &budget_option, &seed_option, &cache_option, \
-		FILTER_OPTION_GROUP, &retune_option, &quiet_option
+#define RUN_TUNING_OPTION_GROUP                                                           \
+	&trials_option, &budget_option, &seed_option, &cache_option, FILTER_OPTION_GROUP, \
+		&retune_option, &quiet_option
+#define RUN_OPTION_GROUP &device_option, RUN_TUNING_OPTION_GROUP
 
 /* Those that need parsing. */
 struct run_options {

@@ -86,10 +86,9 @@ int report_load(struct run *run, const struct model_summary *summary,
 	return invocation_flush(run->invocation, err);
 }
 
-void report_missing(struct run *run, bool goes_on)
+void report_missing(struct run *run, const struct graph *graph, bool goes_on)
 {
 	static const char *const kinds[] = { "opset", "operator", "attribute", "type", "use" };
-	const struct graph *graph = &run->graph;
 	autotext lines = { 0 };
 	json_t *list;
 

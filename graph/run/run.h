@@ -1,4 +1,4 @@
-/* One `autotune run`, and the stages that it goes through. */
+/* One `autotune run` or `autotune compile`, and the stages that it goes through. */
 #pragma once
 
 #include "graph/exec/launch.h"
@@ -13,11 +13,14 @@ struct run {
 	struct graph graph;
 	struct array *expected; /* for each output; no data where there is nothing to compare */
 	struct runtime runtime;
+	struct target *target; /* if the configs are for another machine */
 	struct layers layers;
 	struct schedule schedule;
 	struct instance *copies;
 	size_t failed_checks;
 };
+
+void run_free(struct run *run);
 
 static inline const char *given(const struct run *run, enum run_option option)
 {
@@ -26,6 +29,8 @@ static inline const char *given(const struct run *run, enum run_option option)
 
 /* inputs.c. Gives each input its shape, and those that the user gave their values. */
 int run_bind_inputs(struct run *run, struct error *err);
+/* Only the shapes, from words as --shape takes them. */
+int graph_bind_shapes(struct graph *graph, const char *words, struct error *err);
 /* What follows the name, if @word is "@name=..." or "@name:...". Else NULL. */
 const char *value_after_name(const char *word, const char *name);
 

@@ -49,11 +49,11 @@ static int time_layers(struct run *run, struct untuned_layer *untuned, size_t co
 	return 0;
 }
 
-/* Timing the model means compiling it, which a short budget cannot spare. */
+/* Timing the model means compiling it, which a short budget cannot spare, and needs one graph. */
 static int weigh_layers(struct run *run, struct untuned_layer *untuned, size_t count, double budget,
 			struct error *err)
 {
-	if (count > 1 && budget >= 2 * LEAST_SECONDS * (double)count)
+	if (run->layers.numbers && count > 1 && budget >= 2 * LEAST_SECONDS * (double)count)
 		return time_layers(run, untuned, count, err);
 	for (size_t i = 0; i < count; i++) {
 		const struct layer *layer = untuned[i].layer;

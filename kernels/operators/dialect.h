@@ -76,8 +76,16 @@ LAUNCHED void operate(PARAMETERS)
 
 #else
 
+#ifdef OPEN_SIZES_AT
+/* In a compiled model, THREADS too may be known only when it runs. */
+void autotune_run_parts(void (*function)(void *context, int part), void *context, int count);
+#define run_parts(function, ...)                 \
+	(THREADS == 1 ? function(__VA_ARGS__, 0) \
+		      : autotune_run_parts(function, __VA_ARGS__, THREADS))
+#else
 #define SHAPE_POOL 1
 #include "../common/parallel.h"
+#endif
 
 #define BLOCKS (COLUMNS / LANES)
 #define FIRST(level, count) (SHARED_LEVEL == (level) ? (offset)(count)*part / THREADS : 0)

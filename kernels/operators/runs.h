@@ -8,24 +8,31 @@
 
 #define PLUS(a, b) ((a) + (b))
 #define LARGER(a, b) ((a) > (b) ? (a) : (b))
-#define PARTS (LENGTH < 2 * PARTIAL_SUMS ? (PARTIAL_SUMS + 3) / 4 : PARTIAL_SUMS)
 
-/* Combines @term, an expression of i, into @result, which holds what changes nothing. */
-#define REDUCE(type, result, combine, term)                                    \
+#define REDUCE_IN(count, type, result, combine, term)                          \
 	do {                                                                   \
-		type parts[PARTS];                                             \
+		type parts[count];                                             \
 		offset start = 0;                                              \
                                                                                \
-		for (offset p = 0; p < PARTS; p++)                             \
+		for (offset p = 0; p < (count); p++)                           \
 			parts[p] = result;                                     \
-		for (; start + PARTS <= LENGTH; start += PARTS)                \
-			for (offset p = 0, i = start; p < PARTS; p++, i++)     \
+		for (; start + (count) <= LENGTH; start += (count))            \
+			for (offset p = 0, i = start; p < (count); p++, i++)   \
 				parts[p] = combine(parts[p], term);            \
-		for (offset p = 0, i = start; p < LENGTH % PARTS; p++, i++)    \
+		for (offset p = 0, i = start; p < LENGTH % (count); p++, i++)  \
 			parts[p] = combine(parts[p], term);                    \
 		UNROLLED                                                       \
-		for (offset left = PARTS / 2; left > 0; left /= 2)             \
+		for (offset left = (count) / 2; left > 0; left /= 2)           \
 			for (offset p = 0; p < left; p++)                      \
 				parts[p] = combine(parts[p], parts[p + left]); \
 		result = parts[0];                                             \
+	} while (0)
+
+/* Combines @term, an expression of i, into @result, which holds what changes nothing. */
+#define REDUCE(type, result, combine, term)                                             \
+	do {                                                                            \
+		if (LENGTH < 2 * PARTIAL_SUMS)                                          \
+			REDUCE_IN((PARTIAL_SUMS + 3) / 4, type, result, combine, term); \
+		else                                                                    \
+			REDUCE_IN(PARTIAL_SUMS, type, result, combine, term);           \
 	} while (0)

@@ -27,7 +27,8 @@ static struct tensor *filters_by_position(struct lowering *l, struct tensor *w, 
 		int64_t stride = window->stride[SPATIAL_AXES - axes + i];
 		size_t axis = 2 + i;
 
-		w = reversed(l, regrouped(l, w, axis, 1, EXTENT(size_of(w, axis) / stride, stride)), axis);
+		w = reversed(l, regrouped(l, w, axis, 1, EXTENT(size_of(w, axis) / stride, stride)),
+			     axis);
 		order[1 + i] = 4 + 2 * i;
 		order[3 + axes + i] = 3 + 2 * i;
 	}
@@ -46,7 +47,8 @@ static struct tensor *convolved_fully(struct lowering *l, struct tensor *x, stru
 	int64_t pads[2 * SPATIAL_AXES];
 	const struct node_attribute attributes[] = {
 		{ "group", ATTRIBUTE_INTEGER, .array = { INT64, NO_AXES, &groups } },
-		{ "dilations", ATTRIBUTE_INTEGERS, .array = { INT64, EXTENT((int64_t)axes), dilations } },
+		{ "dilations", ATTRIBUTE_INTEGERS,
+		  .array = { INT64, EXTENT((int64_t)axes), dilations } },
 		{ "pads", ATTRIBUTE_INTEGERS, .array = { INT64, EXTENT(2 * (int64_t)axes), pads } },
 	};
 
@@ -83,7 +85,8 @@ static int64_t common_divisor(int64_t a, int64_t b)
 static struct tensor *picked_taps(struct lowering *l, struct tensor *w, size_t axis, int64_t period,
 				  int64_t first, int64_t width, int64_t count)
 {
-	w = regrouped(l, framed(l, w, axis, first, count * period, 0), axis, 1, EXTENT(count, period));
+	w = regrouped(l, framed(l, w, axis, first, count * period, 0), axis, 1,
+		      EXTENT(count, period));
 	return merged(l, sliced(l, w, axis + 1, 0, width), axis, 2);
 }
 
@@ -100,7 +103,8 @@ static struct tensor *spread(struct lowering *l, struct tensor *w, int64_t group
 	int64_t taps, stride, dilation, period;
 
 	if (i == axes) {
-		y = convolved_fully(l, x, filters_by_position(l, w, groups, &piece), groups, &piece);
+		y = convolved_fully(l, x, filters_by_position(l, w, groups, &piece), groups,
+				    &piece);
 		return interleaved(l, y, groups, size_of(w, 1), &piece, axes);
 	}
 	taps = window->size[spatial];
@@ -111,13 +115,16 @@ static struct tensor *spread(struct lowering *l, struct tensor *w, int64_t group
 	for (int64_t first = 0, width; first < period && !l->has_failed; first += width) {
 		width = dilation > 1 ? 1 : first < taps % period ? taps % period : period - first;
 		piece.stride[spatial] = width;
-		y = width == period ? w : picked_taps(l, w, axis, period, first, width, howmany(taps - first, period));
+		y = width == period ? w
+				    : picked_taps(l, w, axis, period, first, width,
+						  howmany(taps - first, period));
 		y = spread(l, y, groups, window, piece, i + 1);
 		if (width < stride) {
 			y = regrouped(l, y, axis, 1, EXTENT(size_of(y, axis) / width, width));
 			y = merged(l, framed(l, y, axis + 1, 0, stride, 0), axis, 2);
 		}
-		y = framed(l, y, axis, -first * dilation, spread_size(window, spatial, size_of(x, axis)), 0);
+		y = framed(l, y, axis, -first * dilation,
+			   spread_size(window, spatial, size_of(x, axis)), 0);
 		sum = sum ? apply(l, &fn_add, sum, y) : y;
 		require(l, l->graph->tensor_count < MAX_TENSORS, "its filters have too many taps");
 	}

@@ -75,10 +75,13 @@ static void conv_transpose_makes_no_nan_of_infinity(STATE)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		int taps = cases[i].taps, stride = cases[i].stride, dilation = cases[i].dilation;
-		const struct graph *graph = &truth_of(format(
-			"input z float32[1]; const x float32[1,1,1,3]:1,inf,2; const w float32[1,1,1,%d]~1,2;"
-			"y = ConvTranspose x w strides=[1,%d] dilations=[1,%d]; output y",
-			taps, stride, dilation))->graph;
+		const struct graph *graph =
+			&truth_of(format("input z float32[1]; const x float32[1,1,1,3]:1,inf,2; "
+					 "const w float32[1,1,1,%d]~1,2;"
+					 "y = ConvTranspose x w strides=[1,%d] dilations=[1,%d]; "
+					 "output y",
+					 taps, stride, dilation))
+				 ->graph;
 		const struct array *y = &graph->outputs[0].tensor->array;
 		double sums[64] = { 0 };
 
@@ -89,7 +92,8 @@ static void conv_transpose_makes_no_nan_of_infinity(STATE)
 					array_real(&tensor_named(graph, "w")->array, tap);
 		assert_int_equal(extent_count(&y->extent), 2 * stride + (taps - 1) * dilation + 1);
 		for (int64_t at = 0; at < extent_count(&y->extent); at++)
-			expect(array_real(y, at) == sums[at] || fabs(array_real(y, at) - sums[at]) < 1e-5,
+			expect(array_real(y, at) == sums[at] ||
+				       fabs(array_real(y, at) - sums[at]) < 1e-5,
 			       "case %zu, element %d: %g", i, (int)at, array_real(y, at));
 	}
 }

@@ -1,0 +1,146 @@
+#include "graph/compile/sites.h"
+
+#include "graph/ops/conv.h"
+
+/*
+ * Each class of m has one workload, whatever the range, so that models share what was tuned. The
+ * classes part where the best tiles and loop orders usually do.
+ */
+static const struct {
+	int64_t most, typical;
+} row_classes[] = { { 1, 1 }, { 32, 24 }, { 160, 96 }, { 0, 384 } };
+
+_Static_assert(2 * ARRAY_SIZE(row_classes) <= MAX_SITE_VARIANTS,
+	       "each may be split among threads too");
+
+/*
+ * @seen has, by the name of a node's result, its numbers by name: null where one varies. That is
+ * judged over all forms, since a node must pack its weights in the same way in each.
+ */
+static void note_numbers(json_t *seen, const struct form *form, const struct traced_step *step)
+{
+	const char *result = step->node->outputs[0]->name, *name;
+	json_t *values = json_object_get(seen, result), *number;
+
+	if (!values)
+		json_object_set_new_nocheck(seen, result, values = json_object());
+	json_object_foreach(step->numbers, name, number) {
+		const struct column *column = form_column(form, (size_t)json_integer_value(number));
+		const json_t *before = json_object_get(values, name);
+		bool varies =
+			column->values || (before && (json_is_null(before) ||
+						      json_integer_value(before) != column->first));
+
+		json_object_set_new(values, name,
+				    varies ? json_null() : json_integer(column->first));
+	}
+}
+
+static enum site_kind kind_of(const struct traced_step *step, json_t *seen)
+{
+	bool is_convolution = step->node->op == &conv_op, has_open_rows = false;
+	const char *name;
+	json_t *value;
+
+	if (!step->task)
+		return SITE_GENERATED;
+	json_object_foreach(json_object_get(seen, step->node->outputs[0]->name), name, value) {
+		if (!json_is_null(value))
+			continue;
+		if (!streq(name, is_convolution ? "n" : "m") ||
+		    (!is_convolution && task_find_dim(step->task, "open_m") < 0))
+			return is_convolution ? SITE_OPEN_CONVOLUTION : SITE_OPEN_PRODUCT;
+		has_open_rows = true;
+	}
+	return !has_open_rows	? SITE_TASK
+	       : is_convolution ? SITE_TASK_EACH_IMAGE
+				: SITE_TASK_OPEN_ROWS;
+}
+
+/* Takes @changes to the step's shape over. */
+static int add_variant(struct compiled_model *model, struct site *site, json_t *changes,
+		       int64_t most_rows, struct error *err)
+{
+	struct variant *variant = &site->variants[site->variant_count++];
+	autojson *shape = json_copy(site->step->shape);
+
+	json_object_update_new(shape, changes);
+	shape_set_threads(shape, model->runtime->threads);
+	variant->most_rows = most_rows;
+	return layers_add(model->layers, site->step->node, site->step->task, shape, model->target,
+			  &variant->layer, err);
+}
+
+static bool has_rows_in(const struct site *site, int64_t above, int64_t most)
+{
+	const struct column *m = form_column(site->form, step_number(site->step, "m"));
+
+	for (size_t row = 0; row < site->form->row_count; row++)
+		if (column_value(m, row) > above && (most == 0 || column_value(m, row) <= most))
+			return true;
+	return false;
+}
+
+static int add_row_classes(struct compiled_model *model, struct site *site, struct error *err)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(row_classes); i++)
+		if (has_rows_in(site, i > 0 ? row_classes[i - 1].most : 0, row_classes[i].most) &&
+		    add_variant(model, site,
+				json_pack("{s:I, s:b}", "m", (json_int_t)row_classes[i].typical,
+					  "open_m", true),
+				row_classes[i].most, err) < 0)
+			return failure(err);
+	return 0;
+}
+
+static int check_filters(const struct site *site, struct error *err)
+{
+	static const char *const names[] = { "c", "k", "r", "s", "groups" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (form_column(site->form, step_number(site->step, names[i]))->values)
+			return fail_input(err, "the shape of its filters cannot stay open");
+	return 0;
+}
+
+static int find_variants(struct compiled_model *model, struct site *site, struct error *err)
+{
+	switch (site->kind) {
+	case SITE_TASK:
+		return add_variant(model, site, json_object(), 0, err);
+	case SITE_TASK_EACH_IMAGE:
+		return add_variant(model, site, json_pack("{s:i}", "n", 1), 0, err);
+	case SITE_TASK_OPEN_ROWS:
+		return add_row_classes(model, site, err);
+	default:
+		site->variant_count = 1;
+		return site->kind == SITE_OPEN_CONVOLUTION ? check_filters(site, err) : 0;
+	}
+}
+
+int model_find_sites(struct compiled_model *model, struct error *err)
+{
+	const struct form *forms = model->forms.items, *end = forms + model->forms.count;
+	autojson *seen = json_object();
+	size_t count = 0;
+
+	for (const struct form *form = forms; form < end; form++)
+		count += form->trace->step_count;
+	model->sites = xarena_alloc(&model->arena, count, sizeof(*model->sites));
+	for (const struct form *form = forms; form < end; form++) {
+		for (size_t i = 0; i < form->trace->step_count; i++) {
+			const struct traced_step *step = &form->trace->steps[i];
+
+			model->sites[model->site_count++] =
+				(struct site){ .form = form, .step = step };
+			if (step->task)
+				note_numbers(seen, form, step);
+		}
+	}
+	for (struct site *site = model->sites; site < model->sites + count; site++) {
+		site->kind = kind_of(site->step, seen);
+		if (find_variants(model, site, err) < 0)
+			return fail_in_node(err, site->step->node);
+	}
+	return 0;
+}
