@@ -49,9 +49,9 @@ def c_timers(space: Space, configs: list[Config], cache: Path) -> list[Timer]:
         pointers = [array.ctypes.data_as(ctypes.c_void_p) for array in arrays]
 
         def call() -> float:
-            start = time.perf_counter()
+            start = time.thread_time()
             gemm(*pointers)
-            return time.perf_counter() - start
+            return time.thread_time() - start
 
         return call
 
