@@ -7,7 +7,9 @@
 #include "formats/logs/import.h"
 #include "formats/logs/line_reader.h"
 #include "protocol/package.h"
+#include "store/records/ranges.h"
 #include "store/records/verdicts.h"
+#include "task/target/parse.h"
 
 #define HEADER_START "{\"autotune_package\":"
 
@@ -94,16 +96,34 @@ static int write_series(const struct scan *entry, void *context)
 	return write_ranks(exporter, txn, &info, &machine->setup);
 }
 
+/* 1 if the entry is a range of a machine that the package is not for. */
+static int is_others_range(const struct scan *entry, const struct target *target)
+{
+	autotunedrange range = { 0 };
+	autotarget *own = NULL;
+	autojson *json = NULL;
+	int is_range = target ? ranges_decode(entry, &json, &range) : 0;
+
+	if (is_range <= 0)
+		return is_range;
+	return target_parse(range.setup.target, &own, entry->txn->err) < 0
+		       ? failure(entry->txn->err)
+		       : !first_level_includes(target, own);
+}
+
 /* Whichever machine a verdict came from, it holds for the package's. */
 static int write_verdict(const struct scan *entry, void *context)
 {
 	struct exporter *exporter = context;
 	struct digest family = { 0 };
-	int counts = verdict_counts(entry, true);
+	int counts = verdict_counts(entry, true), is_left_out;
 
 	memcpy(&family, entry->key.mv_data, MIN(entry->key.mv_size, sizeof(family)));
 	if (counts <= 0 || !hash_table_find(&exporter->families, &family))
 		return MIN(counts, 0);
+	is_left_out = is_others_range(entry, exporter->writer.export->target);
+	if (is_left_out != 0)
+		return MIN(is_left_out, 0);
 	return writer_add_line(&exporter->writer, entry->value.mv_data, entry->value.mv_size,
 			       entry->txn->err);
 }

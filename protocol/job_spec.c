@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "task/toolchain/build_environment.h"
+#include "task/workload/range.h"
 
 static const char *const priority_names[PRIORITY_COUNT] = { "low", "normal", "high" };
 
@@ -38,6 +39,13 @@ int job_spec_check_trials(const struct job_spec *spec, struct error *err)
 	return spec->trials < 1 ? fail_input(err, "trials must be at least 1") : 0;
 }
 
+int job_spec_check_variants(const struct job_spec *spec, struct error *err)
+{
+	return spec->variants < 1 || spec->variants > MAX_VARIANTS
+		       ? fail_input(err, "variants must be from 1 to %d", MAX_VARIANTS)
+		       : 0;
+}
+
 int job_spec_from_json(json_t *json, struct job_spec *out, struct error *err)
 {
 	json_t *task = NULL, *shape = NULL, *target = NULL;
@@ -53,6 +61,7 @@ int job_spec_from_json(json_t *json, struct job_spec *out, struct error *err)
 		{ "configs", FIELD_ARRAY, &out->configs, OPTIONAL },
 		{ "idle_timeout", FIELD_ANY, &idle_timeout, OPTIONAL },
 		{ "trials", FIELD_INTEGER, &out->trials, OPTIONAL },
+		{ "variants", FIELD_INTEGER, &out->variants, OPTIONAL },
 		{ "budget", FIELD_ANY, &budget, OPTIONAL },
 		{ "trial_timeout", FIELD_ANY, &trial_timeout, OPTIONAL },
 		{ "strategy", FIELD_STRING, &out->strategy, OPTIONAL },
@@ -65,6 +74,7 @@ int job_spec_from_json(json_t *json, struct job_spec *out, struct error *err)
 		{ "priority", FIELD_STRING, &priority, OPTIONAL },
 		{ "detach", FIELD_BOOL, &out->detach, OPTIONAL },
 		{ "spread", FIELD_BOOL, &out->spread, OPTIONAL },
+		{ "part", FIELD_BOOL, &out->is_part, OPTIONAL },
 		{ "wait", FIELD_BOOL, &out->wait, OPTIONAL },
 		{ "config", FIELD_OBJECT, &out->config, OPTIONAL },
 		{ "compiler", FIELD_STRING, &out->compiler, OPTIONAL },
@@ -83,6 +93,8 @@ int job_spec_from_json(json_t *json, struct job_spec *out, struct error *err)
 	    (cache && cache_mode_parse(cache, &out->cache, err) < 0))
 		return failure(err);
 	if (json_is_integer(json_object_get(json, "trials")) && job_spec_check_trials(out, err) < 0)
+		return failure(err);
+	if (json_get_present(json, "variants") && job_spec_check_variants(out, err) < 0)
 		return failure(err);
 	out->has_seed = json_is_integer(json_object_get(json, "seed"));
 	out->recording = json_object_get(json, RECORDING_FIELD);
@@ -135,6 +147,8 @@ json_t *job_spec_to_json(const struct job_spec *spec)
 	put_flag(json, "race", spec->race);
 	if (spec->trials > 0)
 		json_object_set_new(json, "trials", json_integer(spec->trials));
+	if (spec->variants > 0)
+		json_object_set_new(json, "variants", json_integer(spec->variants));
 	put_duration(json, "budget", spec->budget);
 	put_duration(json, "trial_timeout", spec->trial_timeout);
 	put_duration(json, "idle_timeout", spec->idle_timeout);
@@ -142,6 +156,7 @@ json_t *job_spec_to_json(const struct job_spec *spec)
 		put_string(json, "priority", priority_name(spec->priority));
 	put_flag(json, "detach", spec->detach);
 	put_flag(json, "spread", spec->spread);
+	put_flag(json, "part", spec->is_part);
 	put_flag(json, "wait", spec->wait);
 	put(json, "config", spec->config);
 	put(json, "configs", spec->configs);

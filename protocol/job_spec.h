@@ -29,13 +29,15 @@ struct job_spec {
 	bool race; /* the client of an external task times configs in turns, as the engine says */
 
 	int64_t trials;
+	int64_t variants;	      /* that may cover a range */
 	double budget, trial_timeout; /* in seconds */
 	double idle_timeout;	      /* how long a client that holds no lease may be silent */
 
 	enum priority priority;
-	bool detach; /* the job outlives its client */
-	bool spread; /* any device of the fleet with the same setup will do */
-	bool wait;   /* for a host of the fleet, if none has the device yet */
+	bool detach;  /* the job outlives its client */
+	bool spread;  /* any device of the fleet with the same setup will do */
+	bool is_part; /* of a job on a range: it only searches one size, and decides nothing */
+	bool wait;    /* for a host of the fleet, if none has the device yet */
 
 	json_t *config;	      /* to compare with the default */
 	json_t *configs;      /* the only ones to try */
@@ -51,7 +53,8 @@ struct job_spec {
 int job_spec_from_json(json_t *json, struct job_spec *out, struct error *err);
 json_t *job_spec_to_json(const struct job_spec *spec);
 
-/* For a spec whose count of trials was given. */
+/* For a spec in which that count was given. */
+int job_spec_check_variants(const struct job_spec *spec, struct error *err);
 int job_spec_check_trials(const struct job_spec *spec, struct error *err);
 
 const char *priority_name(enum priority priority);

@@ -18,6 +18,7 @@ int query_request_from_json(json_t *json, struct query_request *out, struct erro
 		{ "compiler_version", FIELD_STRING, &out->compiler_version, OPTIONAL },
 		{ "environment", FIELD_OBJECT, &out->environment, OPTIONAL },
 		{ "reads_dependencies", FIELD_BOOL, &out->reads_dependencies, OPTIONAL },
+		{ "keeps_shape", FIELD_BOOL, &out->keeps_shape, OPTIONAL },
 		{ "answer", FIELD_OBJECT, &out->answer, OPTIONAL },
 		{ "source_hash", FIELD_STRING, &out->source_hash, OPTIONAL },
 	};
@@ -48,6 +49,7 @@ int query_request_to_json(const struct query_request *request, json_t **out, str
 		{ "compiler_version", request->compiler_version, NULL },
 		{ "environment", NULL, request->environment },
 		{ "reads_dependencies", NULL, request->reads_dependencies ? json_true() : NULL },
+		{ "keeps_shape", NULL, request->keeps_shape ? json_true() : NULL },
 		{ "answer", NULL, request->answer },
 		{ "source_hash", request->source_hash, NULL },
 	};

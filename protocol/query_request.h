@@ -13,7 +13,8 @@ struct query_request {
 	const char *cache;
 	const char *require;
 	struct filter filter;
-	json_t *answer; /* an earlier one, to be confirmed instead of finding the best */
+	bool keeps_shape; /* so no config will do that needs the shape to be opened */
+	json_t *answer;	  /* an earlier one, to be confirmed instead of finding the best */
 
 	/* What a client finds out about its own build. */
 	const char *compiler_version;

@@ -19,7 +19,7 @@ struct race_lease {
 	uint8_t order[MAX_LEASE_RUNS]; /* positions in @configs */
 	size_t run_count;
 	json_t *keep;	/* to prepare: the other configs that may be timed again */
-	json_t *shape;	/* to check */
+	json_t *shape;	/* to check at, or in the job of a range, to take any step at */
 	double seconds; /* after which a report is of no use; may be infinite */
 };
 

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "task/workload/range_geometry.h"
+
 void region_free(struct region *region)
 {
 	json_decref(region->config);
@@ -68,19 +70,6 @@ int regions_add(struct regions *regions, const struct region *region, struct err
 	json_incref(region->config);
 	json_incref(region->fallbacks);
 	return 0;
-}
-
-/* True if together they make a box, in which @high follows @low. */
-static bool boxes_adjoin(const struct range *range, const struct range_box *low,
-			 const struct range_box *high)
-{
-	size_t adjoining = 0, alike = 0;
-
-	for (size_t i = 0; i < range->axis_count; i++) {
-		adjoining += axis_ceil(&range->axes[i], low->to.at[i] + 1) == high->from.at[i];
-		alike += low->from.at[i] == high->from.at[i] && low->to.at[i] == high->to.at[i];
-	}
-	return adjoining == 1 && alike + 1 == range->axis_count;
 }
 
 static bool serve_alike(const struct region *a, const struct region *b)

@@ -151,6 +151,8 @@ struct task_arg {
 	bool is_constant;	      /* the output may well be all zeros, unchanged or infinite */
 	struct task_launch prepare;   /* has no entry if there is no such step */
 	const struct expr *prepared_size;
+	const char *
+		size_entry; /* what a dispatcher calls the function that gives that size, or NULL */
 	const char *symbol; /* the CUDA variable that it is copied to, or NULL */
 	bool is_passed;	    /* to the entry */
 	struct task_tensor_map tensor_map;

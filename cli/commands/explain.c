@@ -1,7 +1,7 @@
 #include "cli/commands/pull.h"
 #include "cli/commands/query_words.h"
-#include "cli/lock/confirm.h"
 #include "cli/output/summary.h"
+#include "lib/lock/confirm.h"
 #include "protocol/explanation.h"
 #include "task/autotvm.h"
 #include "task/target/parse.h"
@@ -14,8 +14,10 @@ static void print_config(struct invocation *invocation, const char *label,
 	autotext line = { 0 };
 
 	text_add_config(&line, config->config);
-	text_add(&line, ", at ");
-	text_add_timing_summary(&line, config->timing, 0);
+	if (config->timing.seconds > 0 || config->timing.has_figure) {
+		text_add(&line, ", at ");
+		text_add_timing_summary(&line, config->timing, 0);
+	}
 	if (config->reason)
 		text_printf(&line, ": %s", config->reason);
 	invocation_print(invocation, "      %s %s", label, text_string(&line));

@@ -42,10 +42,10 @@ static void add_name(struct text *name, const struct resolved_workload *resolved
 
 	text_add(name, task->name);
 	for (size_t i = 0; i < task->dim_count; i++) {
+		if (task_hides_dim(task, i, resolved->shape.values[i]))
+			continue;
 		text_add(name, i > 0 ? "," : "\t");
-		text_add(name, task->dims[i].name);
-		text_add(name, "=");
-		text_add_value(name, resolved->shape.values[i]);
+		text_add_dim(name, &resolved->range, &resolved->shape, i);
 	}
 	text_add(name, task->dim_count > 0 ? "\t" : "\t\t");
 	text_add(name, resolved->device ? resolved->device->id : "");

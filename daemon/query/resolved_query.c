@@ -42,7 +42,10 @@ static int resolve_workload(struct engine *engine, struct resolved_query *out, s
 	out->query.shape = &out->workload.shape;
 	if (workload_resolve(engine, &request->words, &out->workload, err) < 0)
 		return failure(err);
-	return shape_check(&out->workload.shape, out->workload.target, err);
+	if (out->workload.range.axis_count == 0)
+		return shape_check(&out->workload.shape, out->workload.target, err);
+	out->query.range = &out->workload.range;
+	return 0;
 }
 
 static const char *unless_empty(const char *string)
@@ -135,6 +138,7 @@ int query_resolve(struct engine *engine, const struct query_request *request,
 	out->request = request;
 	query->cache = CACHE_ANY;
 	query->filter = request->filter;
+	query->may_open = !request->keeps_shape;
 	if ((request->cache && cache_mode_parse(request->cache, &query->cache, err) < 0) ||
 	    (request->require && match_parse(request->require, &out->required, err) < 0) ||
 	    resolve_workload(engine, out, err) < 0 ||
@@ -162,8 +166,7 @@ int query_confirm(struct resolved_query *resolved, struct answer *out)
 		out->stale |= STALE_COMPILER;
 	if (differs(query->driver, out->origin.driver))
 		out->stale |= STALE_DRIVER;
-	if (lookup_check_config(&resolved->txn, query, out->config,
-				!out->exact_shape && out->match != MATCH_DEFAULT) < 0)
+	if (lookup_check_answer(&resolved->txn, query, out) < 0)
 		return fail_at(err, "the config for %s has been withdrawn",
 			       query->shape ? query->shape->task->name : "the workload");
 	return answer_require(out, resolved->required, err);

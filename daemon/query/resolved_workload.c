@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "daemon/workers/devices.h"
+#include "task/source/fixed_sizes.h"
 #include "task/target/parse.h"
 
 /* Unlike the target of that name, it says nothing more: not even that an OpenCL device is a GPU. */
@@ -76,9 +77,10 @@ int workload_resolve(struct engine *engine, const struct workload_words *words,
 	shape_init(&out->shape, out->shared->task);
 	if (words->shape_pairs)
 		out->own_pairs = xstrdup(words->shape_pairs);
-	if (shape_read_pairs(&out->shape, out->own_pairs, err) < 0)
+	if (range_read_pairs(&out->range, &out->shape, out->own_pairs, err) < 0 ||
+	    range_read_json(&out->range, &out->shape, words->shape_object, err) < 0)
 		return failure(err);
-	return shape_read_json(&out->shape, words->shape_object, err);
+	return range_check_source(&out->range, &out->shape, err);
 }
 
 int workload_resolve_machine(struct engine *engine, const struct workload_words *words,

@@ -5,12 +5,13 @@
 #include "daemon/query/catalog.h"
 #include "protocol/workload_words.h"
 #include "task/device.h"
-#include "task/workload/shape.h"
+#include "task/workload/range.h"
 
 /* It may borrow strings from the words. */
 struct resolved_workload {
 	struct shared_task *shared;
 	struct shape shape;
+	struct range range; /* with no axes for that shape alone */
 	const struct target *target;
 	const struct device *device; /* NULL if the target is not one of this host's */
 	char *own_pairs;

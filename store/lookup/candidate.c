@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "store/lookup/trace.h"
+#include "store/records/tuned_range.h"
 #include "task/target/match.h"
 #include "task/toolchain/compiler.h"
 
@@ -77,7 +78,7 @@ static double dissimilarity(const struct target *asked, const struct target *sto
 	return sum + 0.001 * (double)(stored->attribute_count - shared);
 }
 
-static void weigh(const struct query *query, struct candidate *candidate)
+void candidate_weigh(const struct query *query, struct candidate *candidate)
 {
 	const struct setup *setup = &candidate->machine->setup;
 	const struct target *stored = candidate->machine->target;
@@ -116,7 +117,7 @@ static bool is_tophub_architecture(const char *name)
 }
 
 /* AutoTVM's logs do not say how they timed. */
-static const char *objection_to(const struct query *query, const struct machine *machine)
+const char *machine_objection(const struct query *query, const struct machine *machine)
 {
 	const char *asked = query->target->architecture, *stored = machine->target->architecture;
 
@@ -127,6 +128,28 @@ static const char *objection_to(const struct query *query, const struct machine 
 	if (asked && !(stored && streq(asked, stored)))
 		return "it is from a CPU of another architecture";
 	return NULL;
+}
+
+/* No play-off has confirmed the trials of a range at any one size. */
+static const char *objection_to(const struct query *query, const struct machine *machine)
+{
+	return after_prefix(machine->setup.method, RANGE_METHOD_PREFIX)
+		       ? "these trials answer only through their range"
+		       : machine_objection(query, machine);
+}
+
+struct answer_origin candidate_origin(const struct candidate *candidate)
+{
+	const struct setup *setup = &candidate->machine->setup;
+
+	return (struct answer_origin){
+		.target = setup->target,
+		.package = candidate->batch.is_package ? candidate->batch.name : NULL,
+		.version = candidate->batch.is_package ? candidate->batch.version : NULL,
+		.method = setup->method,
+		.compiler = setup->compiler,
+		.driver = setup->driver,
+	};
 }
 
 /* Every level lists these series again, and the first is enough. */
@@ -183,7 +206,7 @@ int candidate_read_outsider(const struct lookup *lookup, const struct scan *scan
 	    objection_to(lookup->query, entry.machine))
 		return 0;
 	*out = candidate_of(lookup, scan, &entry);
-	weigh(lookup->query, out);
+	candidate_weigh(lookup->query, out);
 	return 1;
 }
 
@@ -203,7 +226,7 @@ int candidate_consider(struct lookup *lookup, const struct scan *scan, double di
 	objection = objection_to(lookup->query, candidate.machine);
 	if (objection)
 		return distance == 1 ? note_candidate(lookup, &candidate, objection) : 0;
-	weigh(lookup->query, &candidate);
+	candidate_weigh(lookup->query, &candidate);
 	note_if_own(lookup, &candidate);
 	array_grow(&lookup->candidates, &lookup->capacity, lookup->count, sizeof(candidate));
 	lookup->candidates[lookup->count++] = candidate;

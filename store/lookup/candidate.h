@@ -11,6 +11,12 @@ int candidate_read_outsider(const struct lookup *lookup, const struct scan *scan
 /* Of the shape at which it was measured. */
 struct shape_key candidate_shape_key(const struct lookup *lookup,
 				     const struct candidate *candidate);
+/* Why nothing that was measured on @machine may answer, or NULL. */
+const char *machine_objection(const struct query *query, const struct machine *machine);
+/* Sets the preferences and the staleness of one that has its machine and its batch. */
+void candidate_weigh(const struct query *query, struct candidate *candidate);
+/* It lacks the shape. */
+struct answer_origin candidate_origin(const struct candidate *candidate);
 /* By their preferences alone. The better one is less. */
 int candidate_compare(const struct candidate *a, const struct candidate *b);
 /*

@@ -168,17 +168,17 @@ static int try_level(struct lookup *lookup, const struct candidate **winner)
 int lookup_choose(struct lookup *lookup, const struct candidate **winner)
 {
 	const struct query *query = lookup->query;
-	size_t count = levels_of(query->target, lookup->levels);
 
 	*winner = NULL;
+	lookup->level_count = levels_of(query->target, lookup->levels);
 	if (query->tvm)
 		lookup->shape_key.family = query->tvm->family;
 	else
 		lookup->shape_key = shape_key_of(query->shape);
-	for (size_t i = 0; i < count && !*winner; i++) {
+	for (size_t i = 0; i < lookup->level_count && !*winner; i++) {
 		lookup->level = &lookup->levels[i];
 		note_level(lookup);
-		if (try_level(lookup, winner) < 0)
+		if (!query->range && try_level(lookup, winner) < 0)
 			return failure(lookup->txn->err);
 	}
 	return *winner != NULL;

@@ -1,6 +1,8 @@
 #include "store/lookup/explain.h"
 
 #include "store/lookup/choose.h"
+#include "store/lookup/lookup.h"
+#include "store/lookup/regions.h"
 #include "store/lookup/trace.h"
 
 #define MAX_SERIES_SEEN 50000
@@ -83,9 +85,16 @@ int lookup_explain(struct txn *txn, const struct query *query, struct explanatio
 {
 	autolookup lookup = { .txn = txn, .query = query, .trace = out };
 	const struct candidate *winner;
+	autoanswer answer = { 0 };
+	int is_from_range;
 
 	out->target = explanation_keep(out, query->target->text);
 	if (lookup_choose(&lookup, &winner) < 0)
 		return failure(txn->err);
-	return winner && winner->distance == 1 ? 0 : find_near(&lookup);
+	is_from_range = regions_answer(&lookup, winner, lookup_best, &answer);
+	if (is_from_range < 0 && is_from_range != ERR_NO_ANSWER)
+		return is_from_range;
+	return query->range || is_from_range > 0 || (winner && winner->distance == 1)
+		       ? 0
+		       : find_near(&lookup);
 }

@@ -1,6 +1,9 @@
 #include "store/lookup/lookup.h"
 
+#include "store/lookup/candidate.h"
 #include "store/lookup/choose.h"
+#include "store/lookup/range_candidates.h"
+#include "store/lookup/regions.h"
 #include "store/lookup/review.h"
 #include "store/records/trials.h"
 
@@ -125,27 +128,17 @@ static int take_config(struct lookup *lookup, const struct candidate *winner, st
 	return 0;
 }
 
-static struct answer_origin origin_of(const struct candidate *winner)
-{
-	const struct setup *setup = &winner->machine->setup;
-
-	return (struct answer_origin){
-		.target = setup->target,
-		.package = winner->batch.is_package ? winner->batch.name : NULL,
-		.version = winner->batch.is_package ? winner->batch.version : NULL,
-		.method = setup->method,
-		.compiler = setup->compiler,
-		.driver = setup->driver,
-	};
-}
-
 int lookup_best(struct txn *txn, const struct query *query, enum match required, struct answer *out)
 {
 	autolookup lookup = { .txn = txn, .query = query };
 	const struct candidate *winner;
+	int is_from_range;
 
-	if (lookup_choose(&lookup, &winner) < 0)
+	if (lookup_choose(&lookup, &winner) < 0 ||
+	    (is_from_range = regions_answer(&lookup, winner, lookup_best, out)) < 0)
 		return failure(txn->err);
+	if (is_from_range)
+		return answer_require(out, required, txn->err);
 	out->skipped = STEAL(lookup.first_skip);
 	if (!winner)
 		return answer_with_default(&lookup, required, out);
@@ -154,7 +147,7 @@ int lookup_best(struct txn *txn, const struct query *query, enum match required,
 	out->match = lookup.level->match;
 	out->exact_shape = winner->distance == 1;
 	out->stale = winner->stale;
-	out->origin = origin_of(winner);
+	out->origin = candidate_origin(winner);
 	out->printed.timing = winner->rank.timing;
 	out->printed.shape = winner->shape;
 	return answer_require(out, required, txn->err);
@@ -174,19 +167,31 @@ int lookup_best_rank(struct txn *txn, const struct query *query, struct digest *
 	return found;
 }
 
-int lookup_check_config(struct txn *txn, const struct query *query, const json_t *config,
-			bool is_lent)
+int lookup_check_answer(struct txn *txn, const struct query *query, const struct answer *answer)
 {
+	bool is_lent = !answer->exact_shape && answer->match != MATCH_DEFAULT;
 	struct lookup lookup = { .query = query };
 	bool varies = false;
 	struct digest id;
 
 	if (!query->shape)
 		return 0;
+	if (answer->regions.count > 0)
+		return regions_check_answer(txn, query, answer);
 	lookup.shape_key = shape_key_of(query->shape);
-	if (config_id_of_json(config, &id, txn->err) < 0 ||
+	if (config_id_of_json(answer->config, &id, txn->err) < 0 ||
 	    config_check_verdicts(txn, asked_scope(&lookup), &id, is_lent ? IN_REACH : AT_SHAPE,
 				  &varies) < 0)
 		return failure(txn->err);
 	return check_repeats(txn, query, varies);
+}
+
+int lookup_check_for_range(struct txn *txn, const struct query *query, json_t *config)
+{
+	const struct range_box whole = range_bounds(query->range);
+
+	return region_check_verdicts(
+		txn, query,
+		(struct ranged_shape){ query->range, query->shape, query->target, NULL }, &whole,
+		&query->shape->task->source_hash, config);
 }

@@ -15,8 +15,9 @@ int lookup_best(struct txn *txn, const struct query *query, enum match required,
 int lookup_best_rank(struct txn *txn, const struct query *query, struct digest *series,
 		     uint64_t *number);
 /*
- * For an earlier answer's config: ERR_NO_ANSWER, with the reason, if it has since been found wrong,
- * or to vary where the filter forbids that. @is_lent if it was tuned for another shape.
+ * For an earlier answer: ERR_NO_ANSWER, with the reason, if a config of it has since been found
+ * wrong, or to vary where the filter forbids that.
  */
-int lookup_check_config(struct txn *txn, const struct query *query, const json_t *config,
-			bool is_lent);
+int lookup_check_answer(struct txn *txn, const struct query *query, const struct answer *answer);
+/* The same for a config that might come to serve any part of the query's range. */
+int lookup_check_for_range(struct txn *txn, const struct query *query, json_t *config);

@@ -49,6 +49,7 @@ struct lookup {
 	const struct query *query;
 	struct shape_key shape_key;
 	struct level levels[MAX_LEVELS];
+	size_t level_count;
 	const struct level *level; /* the one being tried */
 
 	double reach;  /* candidates further off are of no interest */

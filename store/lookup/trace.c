@@ -48,16 +48,19 @@ static void add_task_differences(const struct lookup *lookup, struct explained_r
 	const struct query *query = lookup->query;
 	const struct task *task = query->shape->task;
 	autojson *stored = embedded(stored_shape);
+	autojson *asked = query->range ? range_to_json(query->range, query->shape) : NULL;
 
 	for (size_t i = 0; i < task->dim_count; i++) {
 		struct value value = task_hides_dim(task, i, task->dims[i].preset)
 					     ? task->dims[i].preset
 					     : value_string("none");
+		struct value own = query->shape->values[i];
 		autotext ours = { 0 };
 		autotext theirs = { 0 };
 
 		value_from_json(json_object_get(stored, task->dims[i].name), &value);
-		text_add_value(&ours, query->shape->values[i]);
+		value_from_json(json_object_get(asked, task->dims[i].name), &own);
+		text_add_value(&ours, own);
 		text_add_value(&theirs, value);
 		add_difference(lookup, record, task->dims[i].name, text_string(&ours),
 			       text_string(&theirs));
@@ -193,6 +196,29 @@ int note_candidate(struct lookup *lookup, const struct candidate *candidate, con
 	struct explained_records *notes = open_notes(lookup);
 
 	return notes ? add_note(lookup, notes, candidate, verdict) : 0;
+}
+
+int note_range(struct lookup *lookup, size_t level, const struct candidate *candidate,
+	       const json_t *shape, const char *verdict, json_t *config)
+{
+	struct explanation *trace = lookup->trace;
+	struct candidate described = *candidate;
+	struct explained_records *notes;
+	autotext text = { 0 };
+
+	if (!trace || level >= trace->level_count)
+		return 0;
+	notes = &trace->levels[level].records;
+	if (notes->count == MAX_RECORDS_EXPLAINED)
+		return 0;
+	text_add_json(&text, shape, JSON_COMPACT);
+	described.shape = text.data;
+	if (add_note(lookup, notes, &described, verdict) < 0)
+		return failure(lookup->txn->err);
+	if (config)
+		notes->items[notes->count - 1]->best.config =
+			explanation_hold(trace, json_incref(config));
+	return 0;
 }
 
 int note_outranked(struct lookup *lookup, const struct candidate *loser,

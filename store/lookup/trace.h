@@ -27,3 +27,6 @@ bool wants_skipped_rank(const struct lookup *lookup);
 void note_skipped_rank(struct lookup *lookup, const struct rank *rank, const char *reason);
 void note_donor(struct lookup *lookup, const struct candidate *donor, double weight, double share,
 		bool is_estimate);
+/* For a tuned range, if its @level was tried. @config may be NULL. */
+int note_range(struct lookup *lookup, size_t level, const struct candidate *candidate,
+	       const json_t *shape, const char *verdict, json_t *config);

@@ -3,7 +3,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-#include "store/db/table.h"
+#include "store/records/index.h"
+#include "store/records/tuned_range.h"
 
 int jobs_add(struct txn *txn, struct job *job, const json_t *request)
 {
@@ -103,6 +104,23 @@ int jobs_each_recent(struct txn *txn, size_t limit, int (*visit)(struct job *job
 	return more;
 }
 
+/* Only the trials of a range differ in their shapes. */
+static int add_shape(struct txn *txn, const struct key *key, json_t *trial)
+{
+	const struct machine *machine;
+	struct series_info info;
+	struct digest id;
+	int found;
+
+	memcpy(&id, key->bytes, sizeof(id));
+	found = series_find(txn, &id, &info);
+	if (found <= 0 || machine_get(txn, &info.setup, &machine) < 0)
+		return found == 0 ? 0 : failure(txn->err);
+	if (after_prefix(machine->setup.method, RANGE_METHOD_PREFIX))
+		json_object_set_new(trial, "shape", json_loads(info.shape, 0, NULL));
+	return 0;
+}
+
 int jobs_list_trials(struct txn *txn, uint64_t id, uint64_t skipped, json_t *list)
 {
 	struct key key = key_of_number(id);
@@ -122,8 +140,9 @@ int jobs_list_trials(struct txn *txn, uint64_t id, uint64_t skipped, json_t *lis
 		if (found < 0 ||
 		    (found && record_parse_json(txn, trial.mv_data, trial.mv_size, &json) < 0))
 			return failure(txn->err);
-		if (found)
-			json_array_append_new(list, json);
+		if (found &&
+		    (json_array_append_new(list, json) < 0 || add_shape(txn, &key, json) < 0))
+			return failure(txn->err);
 	}
 	return more;
 }

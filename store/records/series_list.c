@@ -5,6 +5,7 @@
 #include "store/records/privacy.h"
 #include "store/records/verdicts.h"
 #include "task/target/parse.h"
+#include "task/workload/range.h"
 
 /* Counting a series this large is enough for one read. */
 #define MANY_TRIALS 1000
@@ -36,19 +37,37 @@ static int read_wanted_shape(struct listing *listing, struct error *err)
 
 static bool is_spelt(const json_t *json, const char *word)
 {
+	struct range_axis own, wanted;
+	struct error ignored;
 	struct value value;
+	autotext text = { 0 };
 
-	if (json_is_string(json))
-		return streq(json_string_value(json), word);
-	return json && value_from_json(json, &value) && value_equal(value, value_from_word(word));
+	if (!json || !value_from_json(json, &value))
+		return false;
+	if (value.kind == VALUE_STRING ? streq(value.string, word)
+				       : value_equal(value, value_from_word(word)))
+		return true;
+	/* Either may be a range. */
+	text_add_value(&text, value);
+	return axis_parse(text_string(&text), &own, &ignored) == 0 &&
+	       axis_parse(word, &wanted, &ignored) == 0 && axes_meet(&own, &wanted);
+}
+
+bool shape_has_wanted(const json_t *shape, json_t *wanted)
+{
+	const char *name;
+	json_t *word;
+
+	json_object_foreach(wanted, name, word)
+		if (!is_spelt(json_object_get(shape, name), json_string_value(word)))
+			return false;
+	return true;
 }
 
 static int has_wanted_shape(struct listing *listing, struct txn *txn,
 			    const struct series_view *series)
 {
 	autojson *shape = NULL;
-	const char *name;
-	json_t *word;
 
 	if (!listing->dims)
 		listing->dims = json_object();
@@ -57,10 +76,7 @@ static int has_wanted_shape(struct listing *listing, struct txn *txn,
 	if (record_parse_json(txn, series->shape, strlen(series->shape), &shape) < 0)
 		return failure(txn->err);
 	json_object_update_missing(listing->dims, shape);
-	json_object_foreach(listing->wanted, name, word)
-		if (!is_spelt(json_object_get(shape, name), json_string_value(word)))
-			return 0;
-	return 1;
+	return shape_has_wanted(shape, listing->wanted);
 }
 
 bool series_filter_has_target(const struct series_filter *filter, const struct target *target)

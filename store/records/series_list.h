@@ -38,6 +38,9 @@ void series_list_free(struct series_list *list);
 /* Series with no trial are left out. Start from a zeroed list, and free it even after an error. */
 int series_list_read(struct store *store, const struct series_filter *filter,
 		     const struct cancel_token *cancel, struct series_list *out, struct error *err);
+/* @wanted has a string for some dimensions. A size, a range or a list meets any that it overlaps.
+ */
+bool shape_has_wanted(const json_t *shape, json_t *wanted);
 bool series_filter_has_target(const struct series_filter *filter, const struct target *target);
 
 /*

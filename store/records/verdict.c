@@ -1,10 +1,12 @@
 #include "store/records/verdict.h"
 
 #include "store/records/batches.h"
+#include "store/records/tuned_range.h"
 #include "task/toolchain/dependency_list.h"
 
-static const char *const kind_names[VERDICT_KIND_COUNT] = { "wrong", "varies", "nearby",
-							    "dependencies", "nearby_fault" };
+static const char *const kind_names[VERDICT_KIND_COUNT] = { "wrong",	    "varies",
+							    "nearby",	    "dependencies",
+							    "nearby_fault", "range" };
 
 static bool is_of_nearby_check(enum verdict_kind kind)
 {
@@ -70,6 +72,14 @@ struct key nearby_prefix(struct scope scope, const struct digest *domain)
 	return key;
 }
 
+struct key ranges_prefix(const struct digest *family)
+{
+	const struct shape_key shape_key = { .family = *family };
+	const struct digest no_source = { 0 };
+
+	return verdicts_prefix((struct scope){ &shape_key, &no_source }, VERDICT_RANGE);
+}
+
 struct digest dependencies_family(const char *task_name)
 {
 	return digest_of(task_name, strlen(task_name));
@@ -87,6 +97,8 @@ json_t *verdict_to_json(const struct verdict *verdict)
 	const char *name = kind_names[verdict->kind];
 	json_t *json;
 
+	if (verdict->kind == VERDICT_RANGE)
+		return json_incref(verdict->range);
 	if (verdict->kind == VERDICT_DEPENDENCIES)
 		return json_pack("{s:s, s:s, s:O}", "verdict", name, "task", verdict->task, "list",
 				 verdict->list);
@@ -139,6 +151,10 @@ int verdict_from_json(json_t *json, struct verdict *out, struct error *err)
 				 .max_growth = kind == VERDICT_NEARBY ? -1 : 0,
 				 .reason = "",
 				 .task = "" };
+	if (kind == VERDICT_RANGE) {
+		out->range = json;
+		return 0;
+	}
 	if (kind == VERDICT_DEPENDENCIES)
 		return read_dependencies(json, out, err);
 	if (json_read_fields(json, fields, ARRAY_SIZE(fields), err) < 0 ||
@@ -167,6 +183,17 @@ static struct key dependencies_key(const struct verdict *verdict)
 	return key;
 }
 
+static int range_key(json_t *json, struct key *out, struct error *err)
+{
+	autotunedrange range = { 0 };
+
+	if (tuned_range_from_json(json, &range, err) < 0)
+		return fail_at(err, "a range");
+	*out = ranges_prefix(&range.from.family);
+	key_add_tuned_range(out, &range);
+	return 0;
+}
+
 int verdict_key(json_t *json, struct key *out, struct error *err)
 {
 	struct verdict verdict;
@@ -175,6 +202,8 @@ int verdict_key(json_t *json, struct key *out, struct error *err)
 
 	if (verdict_from_json(json, &verdict, err) < 0)
 		return failure(err);
+	if (verdict.kind == VERDICT_RANGE)
+		return range_key(json, out, err);
 	if (verdict.kind == VERDICT_DEPENDENCIES) {
 		*out = dependencies_key(&verdict);
 		return 0;
@@ -197,6 +226,14 @@ int verdict_decode(struct txn *txn, const MDB_val *value, json_t **json, struct 
 	    verdict_from_json(*json, out, txn->err) < 0)
 		return fail_damaged(txn, "a verdict");
 	return 0;
+}
+
+enum verdict_kind verdict_kind_of(const struct scan *entry)
+{
+	size_t offset = 2 * sizeof(struct digest);
+
+	return entry->key.mv_size > offset ? ((const uint8_t *)entry->key.mv_data)[offset]
+					   : VERDICT_KIND_COUNT;
 }
 
 uint64_t verdict_batch(const struct scan *entry)

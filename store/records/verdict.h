@@ -6,6 +6,7 @@
  *     family, source, kind, sizes, domain, config, batch  ->  the same, for VERDICT_NEARBY
  *     family, source, kind, domain, config, sizes, batch  ->  the same, for VERDICT_NEARBY_FAULT
  *     task, source, kind, hash of the list, batch         ->  the same, for VERDICT_DEPENDENCIES
+ *     family, zeros, kind, bounds and a hash, batch       ->  a tuned range, for VERDICT_RANGE
  *
  * The JSON stands alone, and is what packages and the fleet carry.
  */
@@ -20,6 +21,7 @@ enum verdict_kind {
 	VERDICT_NEARBY,	      /* a struct nearby_check */
 	VERDICT_DEPENDENCIES, /* of no one config: the files that the source's builds read */
 	VERDICT_NEARBY_FAULT, /* repeats a check that found a fault, for a search by config */
+	VERDICT_RANGE, /* unlike the others, it is of one setup, and a later one replaces it */
 	VERDICT_KIND_COUNT,
 };
 
@@ -46,6 +48,8 @@ struct verdict {
 	/* Of VERDICT_DEPENDENCIES, which has only these. */
 	const char *task;
 	json_t *list;
+
+	json_t *range; /* of VERDICT_RANGE, which has only this: its whole JSON */
 };
 
 json_t *verdict_to_json(const struct verdict *verdict);
@@ -55,6 +59,7 @@ int verdict_from_json(json_t *json, struct verdict *out, struct error *err);
 int verdict_key(json_t *json, struct key *out, struct error *err);
 /* For a value in TABLE_VERDICTS. The caller frees *@json, which @out borrows from. */
 int verdict_decode(struct txn *txn, const MDB_val *value, json_t **json, struct verdict *out);
+enum verdict_kind verdict_kind_of(const struct scan *entry);
 uint64_t verdict_batch(const struct scan *entry);
 /* 1 if the entry's batch is live, and for @own_only no package, or else 0. */
 int verdict_counts(const struct scan *entry, bool own_only);
@@ -69,6 +74,8 @@ struct key verdicts_prefix(struct scope scope, enum verdict_kind kind);
 /* A list of dependencies holds for all shapes, so this stands where others have their family. */
 struct digest dependencies_family(const char *task_name);
 struct key dependencies_prefix(const char *task_name, const struct digest *source);
+/* A range of another source may answer too, and so has none in its key. */
+struct key ranges_prefix(const struct digest *family);
 /* Of the checks at that shape. */
 struct key nearby_prefix(struct scope scope, const struct digest *domain);
 

@@ -5,6 +5,15 @@
 
 #define BACKLOG_FLAG "unshared_verdicts"
 
+static bool outdates(const json_t *range, const json_t *other)
+{
+	int64_t time = json_get_integer(range, "time"), others = json_get_integer(other, "time");
+	autofree char *text = json_dumps(range, JSON_COMPACT);
+	autofree char *other_text = json_dumps(other, JSON_COMPACT);
+
+	return time != others ? time > others : strcmp(text, other_text) > 0;
+}
+
 /* 1 if @verdict adds nothing to the entry. Between equals, the choice must not rest on order. */
 static int is_implied(const struct scan *entry, const struct verdict *verdict)
 {
@@ -13,6 +22,8 @@ static int is_implied(const struct scan *entry, const struct verdict *verdict)
 
 	if (verdict_decode(entry->txn, &entry->value, &json, &kept) < 0)
 		return failure(entry->txn->err);
+	if (verdict->kind == VERDICT_RANGE)
+		return !outdates(verdict->range, json);
 	if (verdict->max_growth != kept.max_growth)
 		return !growth_outranks(verdict->max_growth, kept.max_growth);
 	if (verdict->has_fault != kept.has_fault)

@@ -88,6 +88,40 @@ int verdict_find(struct txn *txn, struct scope scope, enum verdict_kind kind,
 	return more;
 }
 
+static bool is_near_box(const struct scan *scan, const struct shape_key *from,
+			const struct shape_key *to)
+{
+	for (size_t dim = 0; dim < from->size_count; dim++) {
+		double size = (double)size_at(scan, dim);
+
+		if (size * FURTHEST_RATIO < (double)from->sizes[dim] ||
+		    size > (double)to->sizes[dim] * FURTHEST_RATIO)
+			return false;
+	}
+	return true;
+}
+
+int verdict_find_near_box(struct txn *txn, struct scope scope, const struct shape_key *to,
+			  enum verdict_kind kind, const struct digest *domain,
+			  const struct digest *config)
+{
+	struct key prefix = verdicts_prefix(scope, kind);
+	autoscan scan = { 0 };
+	int more;
+
+	if (domain)
+		key_add(&prefix, domain, sizeof(*domain));
+	key_add(&prefix, config, sizeof(*config));
+	scan = scan_of(txn, TABLE_VERDICTS, &prefix);
+	while ((more = verdict_next(&scan)) > 0) {
+		if (scan.key.mv_size < prefix.length + to->size_count * sizeof(uint64_t))
+			return fail_damaged(txn, "a verdict");
+		if (is_near_box(&scan, scope.shape_key, to))
+			break;
+	}
+	return more;
+}
+
 int nearby_find_fault(struct txn *txn, struct scope scope, const struct digest *domain,
 		      const struct digest *config, json_t **out)
 {

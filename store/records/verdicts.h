@@ -16,6 +16,14 @@ enum extent {
 int verdict_find(struct txn *txn, struct scope scope, enum verdict_kind kind,
 		 const struct digest *config, enum extent extent);
 
+/*
+ * The same for any shape in reach of the box from the scope's sizes to @to. VERDICT_NEARBY_FAULT
+ * needs a @domain.
+ */
+int verdict_find_near_box(struct txn *txn, struct scope scope, const struct shape_key *to,
+			  enum verdict_kind kind, const struct digest *domain,
+			  const struct digest *config);
+
 /* 1 if two runs of the config have ever given different bits at its shape, or else 0. */
 int verdict_find_variation(struct txn *txn, const struct workload *workload,
 			   const struct config *config);

@@ -53,11 +53,6 @@ static inline bool shape_is_open(const struct shape *shape)
 	return shape->task->open_entry && shape->values[shape->task->open_dim].integer;
 }
 
-/* ERR_INPUT if it has an interval of a size that the task's source fixes at compile time. */
-int range_check_source(const struct range *range, const struct shape *shape, struct error *err);
-/* True if one build of a config serves all its shapes. */
-bool range_shares_builds(const struct range *range, const struct shape *shape);
-
 struct range_box range_bounds(const struct range *range);
 /* True if it has no interval. */
 bool range_is_listed(const struct range *range);
@@ -69,6 +64,10 @@ struct range_point range_point_of(const struct range *range, const struct shape 
 /* Moves @point to the next one, the last axis fastest. False after the last. */
 bool range_step(const struct range *range, struct range_point *point);
 
+/* Reads a range, a list or a single size. It sets no dimension. */
+int axis_parse(const char *text, struct range_axis *out, struct error *err);
+/* Whether they have a size in common. */
+bool axes_meet(const struct range_axis *a, const struct range_axis *b);
 /* The axis's first size at or above @size, and its last at or below. 0 if there is none. */
 int64_t axis_ceil(const struct range_axis *axis, int64_t size);
 int64_t axis_floor(const struct range_axis *axis, int64_t size);

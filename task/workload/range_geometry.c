@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#define ROUNDING_REACH 1.15 /* how far a size may move to become round */
-#define VALID_SIZE_STEPS 256
+#define ROUNDING_REACH 1.15  /* how far a size may move to become round */
+#define LARGEST_ODD_STEP 128 /* to a valid size; beyond it, steps are powers of two */
 
 double point_distance(struct range_point a, struct range_point b)
 {
@@ -108,11 +108,28 @@ size_t box_subtract(const struct range *range, struct range_box box, const struc
 	return count;
 }
 
+bool boxes_adjoin(const struct range *range, const struct range_box *low,
+		  const struct range_box *high)
+{
+	size_t adjoining = 0, alike = 0;
+
+	for (size_t i = 0; i < range->axis_count; i++) {
+		adjoining += axis_ceil(&range->axes[i], low->to.at[i] + 1) == high->from.at[i];
+		alike += low->from.at[i] == high->from.at[i] && low->to.at[i] == high->to.at[i];
+	}
+	return adjoining == 1 && alike + 1 == range->axis_count;
+}
+
 static int check_point(struct ranged_shape shapes, struct range_point point, struct error *err)
 {
 	const struct shape shape = range_shape_at(shapes.range, shapes.shape, point);
+	autoworkload *workload = NULL;
 
-	return shape_check(&shape, shapes.target, err);
+	if (!shapes.has_config)
+		return shape_check(&shape, shapes.target, err);
+	if (workload_new(&shape, shapes.target, &workload, err) < 0)
+		return failure(err);
+	return shapes.has_config(workload) ? 0 : fail_input(err, "no config meets the constraints");
 }
 
 /* Moves the axes in the bits of @axes to a multiple of @step, upwards if that is above zero. */
@@ -126,22 +143,33 @@ static bool try_multiple(struct ranged_shape shapes, const struct range_box *box
 	for (size_t i = 0; i < shapes.range->axis_count; i++)
 		if (axes >> i & 1)
 			moved.at[i] = (moved.at[i] + (step > 0 ? unit - 1 : 0)) / unit * unit;
-	if (!box_holds(box, moved) || !range_holds(shapes.range, moved) ||
-	    check_point(shapes, moved, &ignored) < 0)
+	if ((unit > 1 && point_equal(moved, *point)) || !box_holds(box, moved) ||
+	    !range_holds(shapes.range, moved) || check_point(shapes, moved, &ignored) < 0)
 		return false;
 	*point = moved;
 	return true;
 }
 
-/* Most requirements are of a multiple, or of a power of two. */
+static bool try_step(struct ranged_shape shapes, const struct range_box *box, int64_t step,
+		     struct range_point *point)
+{
+	for (unsigned axes = 1; axes < 1U << shapes.range->axis_count; axes++)
+		if (try_multiple(shapes, box, axes, step, point) ||
+		    try_multiple(shapes, box, axes, -step, point))
+			return true;
+	return false;
+}
+
+/* Most requirements are of a multiple, and most of those of a power of two. */
 bool range_find_valid(struct ranged_shape shapes, const struct range_box *box,
 		      struct range_point *point)
 {
-	for (int64_t step = 1; step <= RANGE_MAX_SIZE; step += step < VALID_SIZE_STEPS ? 1 : step)
-		for (unsigned axes = 1; axes < 1U << shapes.range->axis_count; axes++)
-			if (try_multiple(shapes, box, axes, step, point) ||
-			    try_multiple(shapes, box, axes, -step, point))
-				return true;
+	for (int64_t step = 1; step <= LARGEST_ODD_STEP; step *= 2)
+		if (try_step(shapes, box, step, point))
+			return true;
+	for (int64_t step = 3; step <= RANGE_MAX_SIZE; step += step < LARGEST_ODD_STEP ? 1 : step)
+		if (try_step(shapes, box, step, point))
+			return true;
 	return false;
 }
 

@@ -24,6 +24,9 @@ struct range_point box_diagonal_point(const struct range *range, const struct ra
 /* Gives the range's points that both hold. False if there are none. */
 bool box_intersect(const struct range *range, const struct range_box *a, const struct range_box *b,
 		   struct range_box *out);
+/* True if together they make a box, in which @high follows @low. */
+bool boxes_adjoin(const struct range *range, const struct range_box *low,
+		  const struct range_box *high);
 /* Gives boxes that hold what is in @box and not in @hole, and returns their count. */
 size_t box_subtract(const struct range *range, struct range_box box, const struct range_box *hole,
 		    struct range_box out[2 * RANGE_MAX_AXES]);
@@ -33,9 +36,11 @@ struct ranged_shape {
 	const struct range *range;
 	const struct shape *shape;
 	const struct target *target;
+	/* If set, a size is valid only if this finds that its workload has a legal config. */
+	bool (*has_config)(const struct workload *workload);
 };
 
-/* Moves @point to one near it in @box that meets the task's "requires". False if it finds none. */
+/* Moves @point to a valid one near it in @box, which meets "requires". False if it finds none. */
 bool range_find_valid(struct ranged_shape shapes, const struct range_box *box,
 		      struct range_point *point);
 /* One near the middle of @box. ERR_INPUT, with the requirement, if it finds none. */

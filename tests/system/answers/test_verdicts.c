@@ -234,7 +234,10 @@ static int check_locked(struct records asker, const char *config, bool is_lent)
 	autotxn txn = { 0 };
 
 	assert_ok(store_read(test_store(), &txn, &test_error));
-	return lookup_check_config(&txn, &query, parse(config), is_lent);
+	return lookup_check_answer(&txn, &query,
+				   &(struct answer){ .config = parse(config),
+						     .match = MATCH_MODEL,
+						     .exact_shape = !is_lent });
 }
 
 static void an_earlier_answer_can_be_checked(STATE)
