@@ -1,5 +1,6 @@
 #include "lib/ask.h"
 
+#include "protocol/range_answer.h"
 #include "task/load/load.h"
 #include "task/toolchain/build_environment.h"
 #include "task/toolchain/dependencies.h"
@@ -18,23 +19,41 @@ void reply_free(struct reply *reply)
 	task_free(reply->task);
 }
 
+/* It goes through the codec, so that it is in every way like an engine's. */
+int reply_set_answer(struct reply *reply, const struct answer *answer, struct error *err)
+{
+	autojson *json = NULL;
+
+	text_free(&reply->text);
+	text_add_answer(&reply->text, answer);
+	if (text_check(&reply->text, err) < 0 ||
+	    json_parse(reply->text.data, reply->text.length, &json, err) < 0)
+		return failure(err);
+	answer_free(&reply->best);
+	reply->best = (struct answer){ 0 };
+	return answer_from_json(json, &reply->best, err);
+}
+
+static int find_default(struct local_workload *local, const struct filter *filter,
+			struct answer *out, struct error *err)
+{
+	if (local->range.axis_count > 0)
+		return answer_set_default_regions(out, local_shapes(local), filter, err);
+	if (workload_new(&local->shape, local->target, &local->workload, err) < 0)
+		return failure(err);
+	return answer_set_default(out, local->workload, filter, err);
+}
+
 static int answer_with_default(const struct query_request *request, struct reply *reply,
 			       struct error *err)
 {
 	CLEANUP(local_workload_free) struct local_workload local = { 0 };
 	autoanswer answer = { 0 };
-	autojson *json = NULL;
 
-	text_free(&reply->text);
-	if (local_workload_make(request, reply->task, &local, err) < 0 ||
-	    answer_set_default(&answer, local.workload, &request->filter, err) < 0)
+	if (local_workload_read(request, reply->task, &local, err) < 0 ||
+	    find_default(&local, &request->filter, &answer, err) < 0)
 		return failure(err);
-	/* It goes through the codec, so that it is in every way like an engine's. */
-	text_add_answer(&reply->text, &answer);
-	if (text_check(&reply->text, err) < 0 ||
-	    json_parse(reply->text.data, reply->text.length, &json, err) < 0)
-		return failure(err);
-	return answer_from_json(json, &reply->best, err);
+	return reply_set_answer(reply, &answer, err);
 }
 
 static void add_use_of_default(struct reply *reply, const char *name)

@@ -33,3 +33,5 @@ int ask_for_task(struct connection *connection, const struct query_request *requ
 		 struct reply *reply, struct error *err);
 /* Sets the warning, if the answer is less than exact. */
 void reply_describe_caveats(const struct query_request *request, struct reply *reply);
+/* Gives @reply a copy of @answer, which may borrow from the one that it has. */
+int reply_set_answer(struct reply *reply, const struct answer *answer, struct error *err);

@@ -34,8 +34,8 @@ void autotune_free(struct autotune *context);
 /*
  * Changes what later queries ask. The names are those of the flags of `autotune get`: "socket",
  * "store", "target", "device", "compiler", "cache", "require", "workspace-limit", "reproducible"
- * (which takes "true" or "false") and "timeout". The value is copied, and NULL restores the
- * default. Setting "socket" clears "store", "target" clears "device", and the reverse.
+ * and "frozen" (which take "true" or "false"), "lock" and "timeout". The value is copied, and NULL
+ * restores the default. Setting "socket" clears "store", "target" clears "device", and the reverse.
  */
 int autotune_set(struct autotune *context, const char *name, const char *value);
 
@@ -44,8 +44,13 @@ const char *autotune_error(const struct autotune *context);
 
 /*
  * Looks up @task, a task file or a name, at @shape, such as "m=64,n=64,k=64" or NULL for the task's
- * own. It never starts a search. If the daemon is absent or stuck, the answer is the task's
- * default, after at most "timeout". On failure *@answer is left alone.
+ * own. It never starts a search. As in `autotune get`, a lock file answers first, and needs no
+ * daemon: "lock", or else $AUTOTUNE_LOCK, or else ./autotune.lock. A locked range answers for each
+ * of its sizes. Otherwise, if the daemon is absent or stuck, the answer is the task's default,
+ * after at most "timeout". On failure *@answer is left alone.
+ *
+ * For a range, such as "n=16..4096", the answer's JSON has the regions, and its values are those of
+ * the first.
  */
 int autotune_get(struct autotune *context, const char *task, const char *shape,
 		 struct autotune_answer **answer);

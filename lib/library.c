@@ -1,7 +1,7 @@
 /* The public API, on top of lib/ask.c. */
 #include "base/clock.h"
-#include "lib/ask.h"
 #include "lib/autotune.h"
+#include "lib/lock/confirm.h"
 
 /* The first four are two pairs, and setting one of a pair clears the other. */
 enum option {
@@ -15,12 +15,14 @@ enum option {
 	OPTION_WORKSPACE_LIMIT,
 	OPTION_REPRODUCIBLE,
 	OPTION_TIMEOUT,
+	OPTION_LOCK,
+	OPTION_FROZEN,
 	OPTION_COUNT,
 };
 
 static const char *const option_names[OPTION_COUNT] = {
-	"socket", "store",   "target",		"device",	"compiler",
-	"cache",  "require", "workspace-limit", "reproducible", "timeout"
+	"socket",  "store",	      "target",	      "device",	 "compiler", "cache",
+	"require", "workspace-limit", "reproducible", "timeout", "lock",     "frozen"
 };
 
 struct autotune {
@@ -69,6 +71,8 @@ static int set(struct autotune *context, const char *name, const char *value, st
 		context->timeout = 0;
 	if (option == OPTION_TIMEOUT)
 		return value ? duration_parse(value, &context->timeout, err) : 0;
+	if (option == OPTION_FROZEN && value && !pattern_matches("@(true|false|1|0)", value))
+		return fail_input(err, "frozen must be true or false, not '%s'", value);
 	copy = value ? strdup(value) : NULL;
 	if (value && !copy)
 		return fail_memory(err);
@@ -94,6 +98,24 @@ const char *autotune_error(const struct autotune *context)
 	return context->error.message;
 }
 
+/* An answer that the lock file should have given is less than was asked for. */
+static int ask_for_answer(struct autotune *context, const struct query_request *request,
+			  struct reply *reply, struct error *err)
+{
+	const char *path = context->options[OPTION_LOCK];
+	autotext why_not = { 0 };
+
+	path = path ? path : env_value(LOCK_FILE_VARIABLE);
+	if (ask_lock_first(&context->connection, path ? path : DEFAULT_LOCK_FILE,
+			   pattern_matches("@(true|1)", context->options[OPTION_FROZEN]), request,
+			   reply, &why_not, err) < 0)
+		return failure(err);
+	if (why_not.length > 0)
+		text_printf(&reply->warning, "%s%s", reply->warning.length > 0 ? "; " : "",
+			    why_not.data);
+	return text_check(&why_not, err) < 0 ? failure(err) : text_check(&reply->warning, err);
+}
+
 static int get(struct autotune *context, const char *task, const char *shape,
 	       struct autotune_answer *answer, struct error *err)
 {
@@ -115,7 +137,7 @@ static int get(struct autotune *context, const char *task, const char *shape,
 		return fail_memory(err);
 	if (filter_parse(options[OPTION_WORKSPACE_LIMIT], options[OPTION_REPRODUCIBLE],
 			 &request.filter, err) < 0 ||
-	    ask(&context->connection, &request, &answer->reply, err) < 0)
+	    ask_for_answer(context, &request, &answer->reply, err) < 0)
 		return failure(err);
 	task_free(STEAL(answer->reply.task));
 	return text_check(&answer->reply.text, err);

@@ -7,6 +7,7 @@
 #include "task/device.h"
 #include "task/load/builtin.h"
 #include "task/load/load.h"
+#include "task/source/fixed_sizes.h"
 #include "task/target/host.h"
 #include "task/target/parse.h"
 #include "task/toolchain/build_environment.h"
@@ -160,22 +161,41 @@ int query_request_load_task(const struct query_request *request, struct task **t
 	return status == ERR_NOT_FOUND ? 0 : status;
 }
 
+int query_request_range(const struct query_request *request, const struct task *task,
+			struct shape *shape, struct range *range, char **storage, struct error *err)
+{
+	const struct workload_words *words = &request->words;
+
+	shape_init(shape, task);
+	range->axis_count = 0;
+	if (words->shape_pairs && !(*storage = strdup(words->shape_pairs)))
+		return fail_memory(err);
+	if ((words->shape_pairs ? range_read_pairs(range, shape, *storage, err)
+				: range_read_json(range, shape, words->shape_object, err)) < 0)
+		return failure(err);
+	return range_check_source(range, shape, err);
+}
+
+static int refuse_range(const struct range *range, struct error *err)
+{
+	return range->axis_count > 0 ? fail_input(err, "shape: here each size takes one value") : 0;
+}
+
 int query_request_shape(const struct query_request *request, const struct task *task,
 			struct shape *shape, char **storage, struct error *err)
 {
-	shape_init(shape, task);
-	if (!request->words.shape_pairs)
-		return shape_read_json(shape, request->words.shape_object, err);
-	*storage = strdup(request->words.shape_pairs);
-	return *storage ? shape_read_pairs(shape, *storage, err) : fail_memory(err);
+	struct range range;
+
+	return query_request_range(request, task, shape, &range, storage, err) < 0
+		       ? failure(err)
+		       : refuse_range(&range, err);
 }
 
 /* Without an engine we know the CPU's instruction set, and of other devices only their kind. */
-int local_workload_make(const struct query_request *request, const struct task *task,
+int local_workload_read(const struct query_request *request, const struct task *task,
 			struct local_workload *out, struct error *err)
 {
 	autotext target = { 0 };
-	struct shape shape;
 
 	if (request->words.target_text)
 		text_add(&target, request->words.target_text);
@@ -184,10 +204,17 @@ int local_workload_make(const struct query_request *request, const struct task *
 	else
 		text_add(&target, task->backend);
 	if (text_check(&target, err) < 0 ||
-	    target_parse(text_string(&target), &out->target, err) < 0 ||
-	    query_request_shape(request, task, &shape, &out->storage, err) < 0)
+	    target_parse(text_string(&target), &out->target, err) < 0)
 		return failure(err);
-	return workload_new(&shape, out->target, &out->workload, err);
+	return query_request_range(request, task, &out->shape, &out->range, &out->storage, err);
+}
+
+int local_workload_make(const struct query_request *request, const struct task *task,
+			struct local_workload *out, struct error *err)
+{
+	if (local_workload_read(request, task, out, err) < 0 || refuse_range(&out->range, err) < 0)
+		return failure(err);
+	return workload_new(&out->shape, out->target, &out->workload, err);
 }
 
 void local_workload_free(struct local_workload *local)

@@ -3,6 +3,7 @@
 
 #include "protocol/query_request.h"
 #include "task/toolchain/compilers.h"
+#include "task/workload/range_geometry.h"
 
 /* The same words are refused whether or not a daemon runs. */
 int query_request_check(const struct query_request *request, struct error *err);
@@ -27,6 +28,10 @@ bool names_a_file(const char *word);
 /* What stands for a file or a name in a request. Sets *@task if it is a file. */
 int task_word_to_json(const char *word, struct task **task, json_t **out, struct error *err);
 /* Reads the request's shape over the task's own. @shape borrows from it and from *@storage. */
+int query_request_range(const struct query_request *request, const struct task *task,
+			struct shape *shape, struct range *range, char **storage,
+			struct error *err);
+/* The same, where a range is an error. */
 int query_request_shape(const struct query_request *request, const struct task *task,
 			struct shape *shape, char **storage, struct error *err);
 
@@ -34,9 +39,19 @@ int query_request_shape(const struct query_request *request, const struct task *
 struct local_workload {
 	struct workload *workload;
 	struct target *target;
+	struct shape shape;
+	struct range range;
 	char *storage;
 };
 
+static inline struct ranged_shape local_shapes(const struct local_workload *local)
+{
+	return (struct ranged_shape){ &local->range, &local->shape, local->target, NULL };
+}
+
+/* Sets all but the workload, and so takes a range too. */
+int local_workload_read(const struct query_request *request, const struct task *task,
+			struct local_workload *out, struct error *err);
 int local_workload_make(const struct query_request *request, const struct task *task,
 			struct local_workload *out, struct error *err);
 void local_workload_free(struct local_workload *local);

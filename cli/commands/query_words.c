@@ -1,7 +1,7 @@
 #include "cli/commands/query_words.h"
 
 #include "base/clock.h"
-#include "cli/lock/lockfile.h"
+#include "lib/lock/lockfile.h"
 
 const struct option_spec query_timeout_option = {
 	.name = "timeout", .value = "TIME", .help = "how long to wait for the daemon (150ms)"
@@ -47,7 +47,7 @@ int query_words_read(const struct invocation *invocation, struct query_request *
 
 const char *invocation_lock_path(const struct invocation *invocation)
 {
-	const char *path = option_or_variable(invocation, &lock_option, "AUTOTUNE_LOCK");
+	const char *path = option_or_variable(invocation, &lock_option, LOCK_FILE_VARIABLE);
 
 	return path ? path : DEFAULT_LOCK_FILE;
 }

@@ -1,5 +1,5 @@
 /* Lock files, and the answers that are taken from them. */
-#include "cli/lock/locked.h"
+#include "lib/lock/locked.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_macro_values(json_t *config)

@@ -1,4 +1,4 @@
-#include "cli/lock/confirm.h"
+#include "lib/lock/confirm.h"
 
 #include "base/paths.h"
 #include "base/user_cache.h"
@@ -11,6 +11,8 @@ static int ask_about(struct connection *connection, const struct query_request *
 	autojson *confirmed = NULL;
 	autoreply reply = { 0 };
 
+	if (!answer)
+		return fail_memory(err);
 	confirmation.answer = answer;
 	return ask_engine(connection, "/v1/best", &confirmation, &reply, &confirmed, err);
 }
@@ -26,7 +28,7 @@ static bool add_store_stamp(struct text *key, const struct connection *connectio
 	if (!connection->store && path_of_user_store(&own_store, &ignored) < 0)
 		return false;
 	path = format_string("%s/data.mdb", own_store ? own_store : connection->store);
-	if (stat(path, &status) < 0)
+	if (!path || stat(path, &status) < 0)
 		return false;
 	text_add_file_stamp(key, &status);
 	return true;
@@ -48,7 +50,7 @@ static int ask_store_about(struct connection *connection, const struct query_req
 	if (request->words.shape_pairs)
 		text_add(&key, request->words.shape_pairs);
 	text_add_filter(&key, &request->filter);
-	if (!add_store_stamp(&key, connection) ||
+	if (!add_store_stamp(&key, connection) || key.failed ||
 	    (!request->needs_engine && user_cache_get(&key, &note)))
 		return 0;
 	status = ask_about(connection, request, locked, err);
@@ -88,4 +90,28 @@ int lock_confirmed_answer(const struct lockfile *lock, struct connection *connec
 	    ask_about(connection, request, out, err) == ERR_NO_ANSWER)
 		return ERR_NO_ANSWER;
 	return 1;
+}
+
+int ask_lock_first(struct connection *connection, const char *path, bool frozen,
+		   const struct query_request *request, struct reply *out, struct text *why_not,
+		   struct error *err)
+{
+	bool exists = access(path, F_OK) == 0;
+	autolockfile lock = { 0 };
+	int found;
+
+	if (!exists) {
+		error_set(err, ERR_NO_ANSWER, "there is no lock file %s%s", path,
+			  frozen ? "; `autotune lock` makes one" : "");
+		found = frozen ? ERR_NO_ANSWER : 0;
+	} else if (lockfile_read(&lock, path, err) < 0) {
+		return failure(err);
+	} else {
+		found = lock_confirmed_answer(&lock, connection, request, frozen, out, err);
+	}
+	if (found != 0)
+		return MIN(found, 0);
+	if (exists || !streq(path, DEFAULT_LOCK_FILE))
+		text_add(why_not, err->message);
+	return ask(connection, request, out, err);
 }

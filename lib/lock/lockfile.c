@@ -1,10 +1,9 @@
-#include "cli/lock/lockfile.h"
+#include "lib/lock/lockfile.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
 
 #include "base/file.h"
-#include "base/memory.h"
 #include "base/paths.h"
 
 #define HEADER "# autotune lock "
@@ -31,9 +30,8 @@ int lockfile_hold(const char *path, struct error *err)
 
 static int set_line(struct lockfile *lock, const char *key, const char *json, struct error *err)
 {
-	if (json_object_set_new(lock->lines, key, json_string_nocheck(json)) < 0)
-		return fail_input(err, "a key is not valid UTF-8");
-	return 0;
+	return is_utf8(key) ? json_put(lock->lines, key, json_string_nocheck(json), err)
+			    : fail_input(err, "a key is not valid UTF-8");
 }
 
 static int read_line(struct lockfile *lock, char *line, struct error *err)
@@ -77,12 +75,14 @@ static int by_text(const void *a, const void *b)
 
 int lockfile_write(const struct lockfile *lock, struct error *err)
 {
-	autofree const char **keys = xcalloc(json_object_size(lock->lines), sizeof(*keys));
+	autofree const char **keys = calloc(json_object_size(lock->lines) + 1, sizeof(*keys));
 	autotext text = { 0 };
 	size_t count = 0;
 	const char *key;
 	json_t *line;
 
+	if (!keys)
+		return fail_memory(err);
 	json_object_foreach(lock->lines, key, line)
 		keys[count++] = key;
 	qsort(keys, count, sizeof(*keys), by_text);

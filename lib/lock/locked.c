@@ -1,13 +1,14 @@
-#include "cli/lock/locked.h"
+#include "lib/lock/locked.h"
 
-#include "base/memory.h"
+#include <math.h>
+
 #include "base/paths.h"
+#include "lib/lock/locked_range.h"
+#include "lib/lock/staleness.h"
+#include "protocol/range_answer.h"
 #include "task/autotvm.h"
 #include "task/load/load.h"
 #include "task/target/parse.h"
-#include "task/toolchain/build_environment.h"
-#include "task/toolchain/compiler.h"
-#include "task/toolchain/dependencies.h"
 
 /* A stored task is kept whole, since without a daemon nothing else would know it. */
 #define TASK_PREFIX "~task "
@@ -22,6 +23,7 @@ static int add_workload(struct text *key, const struct query_request *request,
 {
 	CLEANUP(tvm_workload_free) struct tvm_workload workload = { 0 };
 	autofree char *storage = NULL;
+	struct range range;
 	struct shape shape;
 
 	if (request->workload) {
@@ -30,7 +32,7 @@ static int add_workload(struct text *key, const struct query_request *request,
 		text_add(key, workload.text.data);
 		return 0;
 	}
-	if (query_request_shape(request, task, &shape, &storage, err) < 0)
+	if (query_request_range(request, task, &shape, &range, &storage, err) < 0)
 		return failure(err);
 	text_printf(key, "%s %s", task->name, task->backend);
 	for (size_t i = 0, count = 0; i < task->dim_count; i++) {
@@ -38,8 +40,8 @@ static int add_workload(struct text *key, const struct query_request *request,
 
 		if (task_hides_dim(task, dim, shape.values[dim]))
 			continue;
-		text_printf(key, "%c%s=", count++ > 0 ? ',' : ' ', task->dims[dim].name);
-		text_add_value(key, shape.values[dim]);
+		text_add(key, count++ > 0 ? "," : " ");
+		text_add_dim(key, &range, &shape, dim);
 	}
 	return 0;
 }
@@ -59,7 +61,7 @@ int locked_key(const struct query_request *request, const struct task *task, str
 	if (target ||
 	    (request->words.device && !(task && streq(request->words.device, task->backend))))
 		text_printf(key, " on %s", target ? target->text : request->words.device);
-	return 0;
+	return text_check(key, err);
 }
 
 static int load_kept_task(const struct lockfile *lock, const struct query_request *request,
@@ -74,6 +76,8 @@ static int load_kept_task(const struct lockfile *lock, const struct query_reques
 						   backend_to_try(backend, i));
 		autojson *definition = NULL;
 
+		if (!key)
+			return fail_memory(err);
 		if (lockfile_get(lock, key, &definition, err) < 0 ||
 		    (definition && task_parse(definition, &reply->task, err) < 0))
 			return failure(err);
@@ -110,10 +114,24 @@ static int check_still_legal(const struct query_request *request, const struct r
 		  digest_hex(&reply->task->definition_hash).string))
 		return check_values(reply->task, config, err);
 	there.words.target_text = *origin ? origin : request->words.target_text;
-	if (local_workload_make(&there, reply->task, &local, err) < 0 ||
+	if (local_workload_read(&there, reply->task, &local, err) < 0)
+		return failure(err);
+	shape_follow_answer(&local.shape, &reply->best);
+	if (workload_new(&local.shape, local.target, &local.workload, err) < 0 ||
 	    workload_read_config(local.workload, config, &picks, err) < 0)
 		return failure(err);
 	return filter_check(&request->filter, local.workload, &picks, err);
+}
+
+static bool has_range(const json_t *entry, const struct task *task)
+{
+	struct range range = { 0 };
+	struct error ignored;
+	struct shape shape;
+
+	shape_init(&shape, task);
+	return range_read_json(&range, &shape, json_object_get(entry, "shape"), &ignored) == 0 &&
+	       range.axis_count > 0;
 }
 
 static int take_answer(const struct lockfile *lock, const struct query_request *request,
@@ -126,10 +144,15 @@ static int take_answer(const struct lockfile *lock, const struct query_request *
 		text_add(&out->text, json_string_value(answer));
 	else
 		text_add_json(&out->text, answer, JSON_COMPACT);
+	if (text_check(&out->text, err) < 0)
+		return failure(err);
 	json = json_parse_leniently(text_string(&out->text), out->text.length);
 	if (answer_from_json(json, &out->best, err) < 0)
 		return fail_input(err, "%s: an entry has no answer", lock->path);
-	return request->workload ? 0 : check_still_legal(request, out, entry, err);
+	if (request->workload)
+		return 0;
+	return has_range(entry, out->task) ? locked_range_narrow(entry, request, out, err)
+					   : check_still_legal(request, out, entry, err);
 }
 
 int locked_give_up(const struct lockfile *lock, bool frozen, struct reply *reply, struct error *err)
@@ -142,121 +165,6 @@ int locked_give_up(const struct lockfile *lock, bool frozen, struct reply *reply
 	return frozen ? ERR_NO_ANSWER : 0;
 }
 
-static bool runs_on_cpu(const struct reply *reply)
-{
-	return reply->task->kind->is_host && *reply->best.origin.compiler;
-}
-
-static bool leaves_compiler_to_engine(const struct query_request *request,
-				      const struct reply *reply)
-{
-	const struct task_compilers compilers = task_compilers_of(reply->task);
-
-	return task_compilers_are_plain(&compilers) &&
-	       !task_compiler_for(&compilers, C_LANGUAGE, request->compiler, env_value("CC"));
-}
-
-/* Of the compiler that an engine here would use unless its config file names another. */
-static void add_usual_version(struct text *version)
-{
-	const char *compiler = env_value("AUTOTUNE_CC");
-
-	text_add_cached_compiler_version(version, compiler ? compiler : "cc");
-}
-
-/* Adds to a new @entry what update_staleness() needs besides the answer. */
-static void record_toolchain(json_t *entry, const struct query_request *request,
-			     const struct reply *reply)
-{
-	autotext usual = { 0 };
-
-	if (reply->dependencies.count > 0)
-		json_object_set_new(
-			entry, "dependencies",
-			dependencies_to_json(&reply->dependencies, DEPENDENCIES_FOR_LOCK));
-	if (!runs_on_cpu(reply) || !leaves_compiler_to_engine(request, reply) ||
-	    request->words.target_text || reply->best.stale & STALE_COMPILER)
-		return;
-	/* If the engine was told to use another compiler, the usual one here stands for that. */
-	add_usual_version(&usual);
-	if (usual.length > 0 && !compiler_versions_match(usual.data, reply->best.origin.compiler))
-		json_object_set_new(entry, "usual_compiler", json_text(usual.data));
-}
-
-static void set_bit(unsigned *stale, enum staleness bit, bool is_stale)
-{
-	*stale = is_stale ? *stale | bit : *stale & ~(unsigned)bit;
-}
-
-static void compare_compiler(const json_t *entry, const struct query_request *request,
-			     const struct reply *reply, unsigned *stale)
-{
-	const struct task_compilers compilers = task_compilers_of(reply->task);
-	bool is_usual = leaves_compiler_to_engine(request, reply);
-	const char *usual = is_usual ? json_get_string(entry, "usual_compiler") : "";
-	autotext version = { 0 };
-
-	if (!is_usual)
-		query_request_add_compiler_version(&version, request, &compilers);
-	else if (!request->words.target_text)
-		add_usual_version(&version);
-	if (version.length > 0)
-		set_bit(stale, STALE_COMPILER,
-			!compiler_versions_match(version.data, reply->best.origin.compiler) &&
-				!compiler_versions_match(version.data, usual));
-}
-
-static int compare_variables(const struct reply *reply, unsigned *stale, struct error *err)
-{
-	autotext driver = { 0 };
-
-	if (text_add_runtime(&driver, "", reply->task, NULL, err) < 0)
-		return failure(err);
-	if (driver.length > 0 && *reply->best.origin.driver)
-		set_bit(stale, STALE_DRIVER, !streq(driver.data, reply->best.origin.driver));
-	return 0;
-}
-
-/* A file that this host lacks leaves the answer in doubt, but the build may have its own copy. */
-static int compare_files(const json_t *json, unsigned *stale, struct text *changed,
-			 struct error *err)
-{
-	autodependencies locked = { 0 };
-	autodependencies current = { 0 };
-	autojson *environment = NULL;
-	const char *path;
-
-	if (dependencies_from_json(json, &locked, err) < 0 ||
-	    dependencies_from_json(json, &current, err) < 0 ||
-	    build_environment_read(NULL, &environment, err) < 0 ||
-	    dependencies_refresh(&current, environment, READ_CHANGED_FILES, err) < 0)
-		return failure(err);
-	if (dependencies_first_change(&locked, &current, true))
-		*stale |= STALE_SOURCE;
-	path = dependencies_first_change(&locked, &current, false);
-	if (path)
-		text_add(changed, path);
-	return 0;
-}
-
-/*
- * Compares what the answer was built with against what this host would use now, with no engine. If
- * a header or a library is here but has changed, its path is added to @changed.
- */
-static int update_staleness(const json_t *entry, const struct query_request *request,
-			    struct reply *reply, struct text *changed, struct error *err)
-{
-	const json_t *dependencies = json_object_get(entry, "dependencies");
-	unsigned *stale = &reply->best.stale;
-
-	if (runs_on_cpu(reply))
-		compare_compiler(entry, request, reply, stale);
-	if (runs_on_cpu(reply) && !request->words.target_text &&
-	    compare_variables(reply, stale, err) < 0)
-		return failure(err);
-	return dependencies ? compare_files(dependencies, stale, changed, err) : 0;
-}
-
 /* A changed source is a warning, or with @frozen an error. */
 static int check_freshness(const struct lockfile *lock, const struct query_request *request,
 			   const char *key, const json_t *entry, bool frozen, struct reply *out,
@@ -264,7 +172,7 @@ static int check_freshness(const struct lockfile *lock, const struct query_reque
 {
 	autotext changed = { 0 };
 
-	if (out->task && update_staleness(entry, request, out, &changed, err) < 0)
+	if (out->task && locked_update_staleness(entry, request, out, &changed, err) < 0)
 		return failure(err);
 	if (changed.length == 0 &&
 	    (!out->task ||
@@ -282,6 +190,62 @@ static int check_freshness(const struct lockfile *lock, const struct query_reque
 	return 0;
 }
 
+/* What is stale may have changed since the text was locked. */
+static int print_as_it_stands(struct reply *reply, struct error *err)
+{
+	autojson *json = answer_to_json(&reply->best);
+
+	text_free(&reply->text);
+	text_add_json(&reply->text, json, JSON_COMPACT);
+	return text_check(&reply->text, err);
+}
+
+/* Its key must be the one that the request would have, if it asked for the entry's range. */
+static double shapes_if_holding(const char *key, const json_t *entry,
+				const struct query_request *request, const struct task *task)
+{
+	struct query_request wider = *request;
+	autotext expected = { 0 };
+	struct error ignored;
+
+	wider.words.shape_pairs = NULL;
+	wider.words.shape_object = json_object_get(entry, "shape");
+	return locked_key(&wider, task, &expected, &ignored) == 0 && streq(expected.data, key)
+		       ? locked_range_holds(entry, request, task)
+		       : 0;
+}
+
+/* The request's own entry, or else that of the narrowest range that holds it. */
+static int find_entry(const struct lockfile *lock, const struct query_request *request,
+		      const struct task *task, const char *own_key, json_t **out, struct error *err)
+{
+	double least = INFINITY;
+	const char *key, *rest;
+	json_t *line;
+
+	if (lockfile_get(lock, own_key, out, err) < 0)
+		return failure(err);
+	if (*out || !task)
+		return 0;
+	json_object_foreach(lock->lines, key, line) {
+		autojson *entry = NULL;
+		double shapes;
+
+		rest = after_prefix(key, task->name);
+		if (!rest || !pattern_matches(" *=*[0-9]@(..|,)[0-9]*", rest))
+			continue;
+		if (lockfile_get(lock, key, &entry, err) < 0)
+			return failure(err);
+		shapes = shapes_if_holding(key, entry, request, task);
+		if (shapes > 0 && shapes < least) {
+			least = shapes;
+			json_decref(*out);
+			*out = STEAL(entry);
+		}
+	}
+	return 0;
+}
+
 int locked_answer(const struct lockfile *lock, const struct query_request *request, bool frozen,
 		  struct reply *out, struct error *err)
 {
@@ -294,8 +258,9 @@ int locked_answer(const struct lockfile *lock, const struct query_request *reque
 	    (!request->workload && (query_request_load_task(request, &out->task, err) < 0 ||
 				    load_kept_task(lock, request, out, err) < 0)))
 		return failure(err);
-	if ((request->workload || out->task) && (locked_key(request, out->task, &key, err) < 0 ||
-						 lockfile_get(lock, key.data, &entry, err) < 0))
+	if ((request->workload || out->task) &&
+	    (locked_key(request, out->task, &key, err) < 0 ||
+	     find_entry(lock, request, out->task, key.data, &entry, err) < 0))
 		return failure(err);
 	if (!entry) {
 		error_set(err, ERR_NO_ANSWER,
@@ -309,7 +274,10 @@ int locked_answer(const struct lockfile *lock, const struct query_request *reque
 	}
 	if (check_freshness(lock, request, key.data, entry, frozen, out, err) < 0)
 		return failure(err);
-	return answer_require(&out->best, required, err) < 0 ? failure(err) : 1;
+	if (answer_require(&out->best, required, err) < 0 ||
+	    (out->task && print_as_it_stands(out, err) < 0))
+		return failure(err);
+	return 1;
 }
 
 /* From the lock file's directory, so that both can be checked out anywhere. */
@@ -337,22 +305,23 @@ static int add_task_fields(struct lockfile *lock, const struct query_request *re
 	const struct task *task = reply->task;
 	autofree char *word = names_a_file(request->words.task_name)
 				      ? path_from_lock(lock, request->words.task_name)
-				      : xstrdup(request->words.task_name);
+				      : strdup(request->words.task_name);
 	autofree char *key = format_string(TASK_PREFIX "%s %s", task->name, task->backend);
 	autofree char *storage = NULL;
+	struct range range;
 	struct shape shape;
 
 	if (!word)
 		return fail_errno(err, "cannot find the way from %s to %s", lock->path,
 				  request->words.task_name);
-	if (query_request_shape(request, task, &shape, &storage, err) < 0 ||
+	if (query_request_range(request, task, &shape, &range, &storage, err) < 0 ||
 	    (reply->task_is_stored && lockfile_put(lock, key, task->definition, err) < 0))
 		return failure(err);
 	json_object_update_new(entry, json_pack("{s:o, s:o, s:s, s:s}", "task", json_text(word),
-						"shape", shape_to_json(&shape), "source",
+						"shape", range_to_json(&range, &shape), "source",
 						digest_hex(&task->source_hash).string, "definition",
 						digest_hex(&task->definition_hash).string));
-	record_toolchain(entry, request, reply);
+	locked_record_toolchain(entry, request, reply);
 	return 0;
 }
 

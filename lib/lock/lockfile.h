@@ -7,6 +7,7 @@
 #include "lib/ask.h"
 
 #define DEFAULT_LOCK_FILE "autotune.lock"
+#define LOCK_FILE_VARIABLE "AUTOTUNE_LOCK"
 
 struct lockfile {
 	const char *path;
