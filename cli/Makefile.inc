@@ -36,9 +36,8 @@ libcli_a_SOURCES = \
 	cli/jobs/progress.c cli/jobs/progress.h \
 	cli/jobs/request.c cli/jobs/request.h \
 	cli/jobs/tune_misses.c cli/jobs/tune_misses.h \
-	cli/lock/confirm.c cli/lock/confirm.h \
-	cli/lock/locked.c cli/lock/locked.h \
-	cli/lock/lockfile.c cli/lock/lockfile.h \
+	cli/lock/confirm.h \
+	cli/lock/locked.h \
 	cli/output/c_code.c \
 	cli/output/cmake.c \
 	cli/output/format.c cli/output/format.h \

@@ -91,6 +91,7 @@ libdaemon_a_SOURCES += \
 	daemon/fleet/log_writer.c daemon/fleet/log_writer.h \
 	daemon/fleet/member.c daemon/fleet/member.h \
 	daemon/fleet/outbound.c daemon/fleet/outbound.h \
+	daemon/fleet/parts.c daemon/fleet/parts.h \
 	daemon/fleet/placement.c \
 	daemon/fleet/presence.c daemon/fleet/presence.h \
 	daemon/fleet/roster.c daemon/fleet/roster.h

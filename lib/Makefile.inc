@@ -3,7 +3,12 @@ noinst_LTLIBRARIES += libask.la
 libask_la_SOURCES = \
 	lib/ask.c lib/ask.h \
 	lib/connection.c lib/connection.h \
-	lib/local_query.c lib/local_query.h
+	lib/local_query.c lib/local_query.h \
+	lib/lock/confirm.c lib/lock/confirm.h \
+	lib/lock/locked.c lib/lock/locked.h \
+	lib/lock/locked_range.c lib/lock/locked_range.h \
+	lib/lock/lockfile.c lib/lock/lockfile.h \
+	lib/lock/staleness.c lib/lock/staleness.h
 
 lib_LTLIBRARIES = libautotune.la
 include_HEADERS = lib/autotune.h

@@ -13,6 +13,7 @@ libcommon_la_SOURCES += \
 	protocol/query_request.c protocol/query_request.h \
 	protocol/race.h \
 	protocol/race_lease.c protocol/race_lease.h \
+	protocol/range_answer.c protocol/range_answer.h \
 	protocol/regions.c protocol/regions.h \
 	protocol/table_folder.c protocol/table_folder.h \
 	protocol/timing_stats.c protocol/timing_stats.h \

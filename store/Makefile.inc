@@ -27,6 +27,8 @@ libstore_a_SOURCES = \
 	store/lookup/lookup.c store/lookup/lookup.h \
 	store/lookup/nearest.c store/lookup/nearest.h \
 	store/lookup/query.h \
+	store/lookup/range_candidates.c store/lookup/range_candidates.h \
+	store/lookup/regions.c store/lookup/regions.h \
 	store/lookup/review.c store/lookup/review.h \
 	store/lookup/state.h \
 	store/lookup/trace.c store/lookup/trace.h \
@@ -40,6 +42,7 @@ libstore_a_SOURCES = \
 	store/records/playoff_result.h \
 	store/records/playoffs.c store/records/playoffs.h \
 	store/records/privacy.c store/records/privacy.h \
+	store/records/ranges.c store/records/ranges.h \
 	store/records/ranking.c store/records/ranking.h \
 	store/records/ranks.c store/records/ranks.h \
 	store/records/record.c store/records/record.h \
@@ -52,6 +55,7 @@ libstore_a_SOURCES = \
 	store/records/stored_trial.c store/records/stored_trial.h \
 	store/records/tasks.c store/records/tasks.h \
 	store/records/trials.c store/records/trials.h \
+	store/records/tuned_range.c store/records/tuned_range.h \
 	store/records/verdict.c store/records/verdict.h \
 	store/records/verdict_writer.c store/records/verdict_writer.h \
 	store/records/verdicts.c store/records/verdicts.h \

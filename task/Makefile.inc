@@ -19,6 +19,7 @@ libcommon_la_SOURCES += \
 	task/source/directives.c task/source/directives.h \
 	task/source/escape.c task/source/escape.h \
 	task/source/files.c task/source/files.h \
+	task/source/fixed_sizes.c task/source/fixed_sizes.h \
 	task/source/guards.c task/source/guards.h \
 	task/source/include.c task/source/include.h \
 	task/source/macros.c task/source/macros.h \

@@ -122,6 +122,7 @@ check_PROGRAMS += \
 	tests/unit/test_options \
 	tests/unit/test_query_codecs \
 	tests/unit/test_racing \
+	tests/unit/test_range_search \
 	tests/unit/test_run_queue \
 	tests/unit/test_search \
 	tests/unit/test_sharing \

@@ -22,4 +22,13 @@ libtuner_a_SOURCES = \
 	tuner/strategy.c tuner/strategy.h \
 	tuner/suspects.c tuner/suspects.h \
 	tuner/tuner.c tuner/tuner.h \
-	tuner/tuning.c tuner/tuning.h
+	tuner/tuning.c tuner/tuning.h \
+	tuner/range/contenders.c \
+	tuner/range/cover.c tuner/range/cover.h \
+	tuner/range/exploration.c tuner/range/exploration.h \
+	tuner/range/proof.c tuner/range/proof.h \
+	tuner/range/range_tuner.c tuner/range/range_tuner.h \
+	tuner/range/range_tuning.h \
+	tuner/range/regret.c tuner/range/regret.h \
+	tuner/range/sites.c \
+	tuner/range/survey.h

@@ -47,7 +47,7 @@ const struct command tune_command = {
 	.synopsis = "TASK [DIM=VALUE...] | --misses | --name NAME --param P=1,2,4 -- COMMAND {P}",
 	.summary = "Search for the best config, and store every trial",
 	.options = OPTIONS(&device_option, &target_option, &compiler_option, &misses_option,
-			   COMMAND_OPTION_GROUP, &trials_option, &budget_option,
+			   COMMAND_OPTION_GROUP, &trials_option, &budget_option, &variants_option,
 			   &trial_timeout_option, &strategy_option, &seed_option, &cache_option,
 			   FILTER_OPTION_GROUP, &retune_option, &detach_option, &wait_option,
 			   &priority_option, &quiet_option),

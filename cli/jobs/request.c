@@ -23,6 +23,10 @@ const struct option_spec config_option = {
 	.help = "such as A=1,B=2, or JSON; the rest as in the default"
 };
 
+const struct option_spec variants_option = {
+	.name = "variants", .value = "N", .help = "for a range: at most N configs cover it (8)"
+};
+
 void job_request_free(struct job_request *request)
 {
 	json_decref(request->config);
@@ -86,6 +90,8 @@ int job_spec_from_options(const struct invocation *invocation, const char *kind,
 	out->wait = option_given(invocation, &wait_option);
 	if (invocation_filter(invocation, &out->filter, err) < 0 ||
 	    read_integer(invocation, &trials_option, &out->trials, err) < 0 ||
+	    read_integer(invocation, &variants_option, &out->variants, err) < 0 ||
+	    (option_given(invocation, &variants_option) && job_spec_check_variants(out, err) < 0) ||
 	    read_integer(invocation, &seed_option, &out->seed, err) < 0 ||
 	    read_duration("budget", option_value(invocation, &budget_option), &out->budget, err) <
 		    0 ||

@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "protocol/job_spec.h"
 
-extern const struct option_spec detach_option, priority_option, config_option;
+extern const struct option_spec detach_option, priority_option, variants_option, config_option;
 
 /* A spec, with the JSON that it borrows from. */
 struct job_request {

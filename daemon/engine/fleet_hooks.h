@@ -34,4 +34,8 @@ struct fleet_hooks {
 	/* An outbound job has been added in @txn. An error undoes that. */
 	int (*on_outbound)(struct fleet *fleet, struct txn *txn, const struct job *job,
 			   const json_t *request);
+	/* A running job has work for another host. 1 with the outbound job's @id, or else 0. */
+	int (*send_part)(struct fleet *fleet, const struct job *whole, json_t *request,
+			 uint64_t *id, struct error *err);
+	int (*withdraw_part)(struct fleet *fleet, uint64_t id, struct error *err);
 };

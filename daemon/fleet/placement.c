@@ -2,6 +2,7 @@
 #include <sodium.h>
 
 #include "daemon/fleet/member.h"
+#include "daemon/fleet/parts.h"
 #include "store/records/outbound_jobs.h"
 
 static int refuse(struct fleet *fleet, const struct device *own, const struct error *why_not,
@@ -61,4 +62,5 @@ static int on_outbound(struct fleet *fleet, struct txn *txn, const struct job *j
 	return outbound_save(txn, job->fleet.id, &(struct outbound_note){ .job = job->id });
 }
 
-const struct fleet_hooks placement_hooks = { on_placement, on_outbound };
+const struct fleet_hooks placement_hooks = { on_placement, on_outbound, fleet_send_part,
+					     fleet_withdraw_part };

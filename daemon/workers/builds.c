@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "task/source/fixed_sizes.h"
 
 #define KEPT_BUILDS 256
 #define WAIT_SLICE_SECONDS 0.025
@@ -91,7 +92,9 @@ int builds_new(const struct worker_config *config, size_t width, struct builds *
 	struct builds *builds = xcalloc(1, sizeof(*builds));
 
 	builds->config = config;
-	builds->are_per_shape = task_builds_per_shape(config->workload->task);
+	builds->are_per_shape =
+		task_builds_per_shape(config->workload->task) &&
+		!(config->range && range_shares_builds(config->range, &config->workload->shape));
 	builds->threads = xcalloc(width, sizeof(*builds->threads));
 	pthread_mutex_init(&builds->mutex, NULL);
 	pthread_cond_init(&builds->changed, NULL);

@@ -8,11 +8,13 @@
 #include "protocol/heartbeat.h"
 #include "protocol/worker_reply.h"
 #include "protocol/worker_request.h"
+#include "task/workload/range.h"
 
 /* What all the workers of one job have in common. */
 struct worker_config {
 	const struct settings *settings;
 	const struct workload *workload;
+	const struct range *range; /* of that workload's shape, or NULL */
 	const struct device *device;
 	const char *store;   /* its directory, to be kept from the workers */
 	const char *scratch; /* an empty directory of the job's own */

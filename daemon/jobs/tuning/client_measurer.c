@@ -181,6 +181,7 @@ static int serve_runs(struct client_race *r, struct race_lease *lease)
 
 	lease->step = STEP_TIME;
 	lease->configs = r->configs;
+	lease->shape = r->self->shape;
 	for (size_t i = 0; i < lease->run_count; i++)
 		expected += run_seconds(r, lease->order[i]);
 	served = serve(r, lease, expected);
@@ -241,9 +242,11 @@ static int prepare_config(struct client_race *r, size_t index)
 	struct client_measurer *self = r->self;
 	autojson *configs = json_pack("[O]", json_array_get(r->configs, index));
 	autojson *keep = forget_losers(r);
-	const struct race_lease lease = {
-		.step = STEP_PREPARE, .configs = configs, .run_count = 1, .keep = keep
-	};
+	const struct race_lease lease = { .step = STEP_PREPARE,
+					  .configs = configs,
+					  .run_count = 1,
+					  .keep = keep,
+					  .shape = self->shape };
 	int served;
 
 	/* A build that leaves no time for a round would be wasted. */

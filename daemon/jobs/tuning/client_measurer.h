@@ -27,6 +27,7 @@ struct client_measurer {
 	struct measurer measurer;
 	const struct tuning *tuning;
 	struct race_client *client;
+	json_t *shape;			     /* for its leases, if the job has others; borrowed */
 	double budget;			     /* in seconds; may be infinite */
 	struct hash_table records;	     /* of each config's runs */
 	struct config_set prepared;	     /* that the client holds ready */

@@ -143,6 +143,7 @@ int job_workers_start(struct job_workers *workers, struct recorder *recorder, st
 	workers->config = (struct worker_config){
 		.settings = settings,
 		.workload = plan->workload,
+		.range = job_plan_has_range(plan) ? &plan->resolved.range : NULL,
 		.device = plan->resolved.device,
 		.store = store_dir(engine->store),
 		.scratch = workers->scratch,

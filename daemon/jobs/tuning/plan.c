@@ -10,6 +10,7 @@
 #include "task/toolchain/build_environment.h"
 #include "task/toolchain/options.h"
 #include "task/workload/argument.h"
+#include "tuner/range/range_tuner.h"
 #include "tuner/space_count.h"
 
 #define DEFAULT_TRIALS 100
@@ -120,6 +121,37 @@ static int plan_external(struct job_plan *plan, struct error *err)
 	return 0;
 }
 
+struct ranged_shape job_plan_shapes(const struct job_plan *plan)
+{
+	return (struct ranged_shape){ &plan->resolved.range, &plan->resolved.shape,
+				      plan->resolved.target, workload_may_have_config };
+}
+
+/* A search of a range starts in its middle, and that is the plan's workload. */
+static int plan_range(struct job_plan *plan, struct error *err)
+{
+	const struct job_spec *spec = &plan->spec;
+	struct resolved_workload *resolved = &plan->resolved;
+	const struct range_box whole = range_bounds(&resolved->range);
+	struct range_point middle;
+
+	if (!job_plan_has_range(plan))
+		return spec->variants > 0 ? fail_input(err, "variants: only a range has variants, "
+							    "such as n=16..4096")
+					  : 0;
+	if (!plan->is_search || spec->recording || spec->configs)
+		return fail_input(err, "shape: %s takes one value for each size",
+				  spec->configs ? "a job with \"configs\"" : "this kind of job");
+	if (plan->method != METHOD_MEASURED && !spec->race)
+		return fail_input(err, "the configs of a range are raced, so %s",
+				  plan->method == METHOD_COMMAND ? "it cannot go with --repeat"
+								 : "its job needs \"race\": true");
+	if (range_find_middle(job_plan_shapes(plan), &whole, GRAIN_ODD, &middle, err) < 0)
+		return fail_at(err, "no size of the range will do");
+	resolved->shape = range_shape_at(&resolved->range, &resolved->shape, middle);
+	return 0;
+}
+
 /* The workload gets its own copy of the task, whose hash the job settles when it starts. */
 static int make_workload(struct job_plan *plan, struct error *err)
 {
@@ -156,13 +188,53 @@ static int apply_task_budget(const struct workload *workload, struct job_limits 
 	return 0;
 }
 
+/* For telling the time left when the space ends before the budget. */
+static int64_t count_configs(const struct job_plan *plan)
+{
+	const struct cancel_token cancel = { .deadline = clock_now() + COUNTING_SECONDS };
+	int64_t count = (int64_t)config_set_count(&plan->listed);
+	struct config config = { 0 };
+	struct error ignored;
+	struct space space;
+	int found;
+
+	if (count > 0)
+		return count;
+	space_init(&space, plan->workload, &cancel, &ignored);
+	space.filter = plan->spec.filter;
+	if (space_combinations(&space) > MAX_COUNTED_CONFIGS)
+		return SPACE_UNCOUNTED;
+	for (found = space_seek(&space, &config); found > 0; found = space_advance(&space, &config))
+		count++;
+	return found == 0 ? count : SPACE_UNCOUNTED;
+}
+
+/* At its roundest size, where constraints leave the most. */
+static int64_t count_range_configs(const struct job_plan *plan)
+{
+	const struct ranged_shape shapes = job_plan_shapes(plan);
+	const struct range_box whole = range_bounds(shapes.range);
+	struct range_point point = box_diagonal_point(shapes.range, &whole, 1, GRAIN_ROUND);
+	autoworkload *workload = NULL;
+	struct job_plan there = *plan;
+	struct error ignored;
+
+	if (range_find_valid(shapes, &whole, &point) &&
+	    range_workload_new(shapes, point, &workload, &ignored) == 0)
+		there.workload = workload;
+	return count_configs(&there);
+}
+
 static int set_limits(struct job_plan *plan, struct error *err)
 {
 	const struct job_spec *spec = &plan->spec;
 	struct job_limits *limits = &plan->limits;
 
 	*limits = (struct job_limits){ spec->trials, spec->budget, spec->trial_timeout };
-	if (spec->trials == 0 && spec->budget == 0) {
+	if (spec->trials == 0 && spec->budget == 0 && job_plan_has_range(plan)) {
+		limits->trials = (int64_t)range_default_trials(
+			&plan->resolved.range, (size_t)MAX(count_range_configs(plan), 0));
+	} else if (spec->trials == 0 && spec->budget == 0) {
 		limits->trials = streq(plan->strategy->name, "exhaustive") ? 0 : DEFAULT_TRIALS;
 		if (plan->is_search && apply_task_budget(plan->workload, limits, err) < 0)
 			return failure(err);
@@ -210,7 +282,7 @@ int job_plan_make(struct engine *engine, json_t *request, struct job_plan *plan,
 	if (resolve(engine, plan, err) < 0 ||
 	    (plan->resolved.shared->task->is_external ? plan_external(plan, err)
 						      : plan_measured(engine, plan, err)) < 0 ||
-	    make_workload(plan, err) < 0 || set_limits(plan, err) < 0)
+	    plan_range(plan, err) < 0 || make_workload(plan, err) < 0 || set_limits(plan, err) < 0)
 		return failure(err);
 	return list_configs(plan, err);
 }
@@ -230,6 +302,51 @@ bool job_plan_allows(const struct job_plan *plan, const struct config *config)
 	return (config_set_count(&plan->listed) == 0 ||
 		config_set_find(&plan->listed, config) >= 0) &&
 	       filter_check(&plan->spec.filter, plan->workload, config, &ignored) == 0;
+}
+
+static double count_bytes(const struct workload *workload)
+{
+	struct value slots[SLOT_COUNT];
+	struct argument argument;
+	struct error ignored;
+	double bytes = 0;
+
+	workload_bind(workload, NULL, slots);
+	for (size_t i = 0; i < workload->task->arg_count; i++) {
+		if (params_needed(workload->task->args[i].size) > 0 ||
+		    workload->task->args[i].access == ACCESS_SCALAR)
+			continue;
+		if (argument_evaluate(workload, i, slots, &argument, &ignored) == 0)
+			bytes += (double)argument.count * argument.type->bits / 8;
+	}
+	return bytes;
+}
+
+/* Or the job would fail only when it came to that end. */
+static int check_largest_size(const struct job_plan *plan, struct error *err)
+{
+	const struct ranged_shape shapes = job_plan_shapes(plan);
+	const struct range_box whole = range_bounds(shapes.range);
+	const struct device *device = plan->resolved.device;
+	double memory = device ? (double)json_get_integer(device->json, "memory_bytes") : 0;
+	struct range_point point = whole.to;
+	autoworkload *workload = NULL;
+	struct config config;
+
+	if (memory == 0)
+		memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+	if (!range_find_valid(shapes, &whole, &point))
+		return 0;
+	if (range_workload_new(shapes, point, &workload, err) < 0 ||
+	    (workload_default(workload, &config, err) == 0 &&
+	     arguments_check(workload, &config, err) < 0))
+		return fail_at(err, "shape: the range is too large: at its end");
+	if (device && count_bytes(workload) > memory)
+		return fail_input(err,
+				  "shape: the range is too large: at its end the arguments take "
+				  "%.3g GB, and the device has %.3g GB",
+				  count_bytes(workload) / 1e9, memory / 1e9);
+	return 0;
 }
 
 int job_plan_check(const struct job_plan *plan, struct error *err)
@@ -252,7 +369,7 @@ int job_plan_check(const struct job_plan *plan, struct error *err)
 	if (status < 0 || arguments_check(plan->workload, &example, err) < 0 ||
 	    properties_of(plan->workload, &example, &properties, err) < 0)
 		return fail_at(err, "task %s", plan->workload->task->name);
-	return 1;
+	return job_plan_has_range(plan) && check_largest_size(plan, err) < 0 ? failure(err) : 1;
 }
 
 /*
@@ -280,7 +397,7 @@ json_t *job_plan_to_request(const struct job_plan *plan)
 {
 	const struct resolved_workload *resolved = &plan->resolved;
 	const struct shared_task *shared = resolved->shared;
-	autojson *shape = shape_to_json(&resolved->shape);
+	autojson *shape = range_to_json(&resolved->range, &resolved->shape);
 	autojson *environment = environment_with_paths(plan);
 	struct job_spec spec = plan->spec;
 
@@ -307,27 +424,6 @@ static json_t *operations_of(const struct workload *workload)
 	return value_to_json(count);
 }
 
-/* For telling the time left when the space ends before the budget. */
-static int64_t count_configs(const struct job_plan *plan)
-{
-	const struct cancel_token cancel = { .deadline = clock_now() + COUNTING_SECONDS };
-	int64_t count = (int64_t)config_set_count(&plan->listed);
-	struct config config = { 0 };
-	struct error ignored;
-	struct space space;
-	int found;
-
-	if (count > 0)
-		return count;
-	space_init(&space, plan->workload, &cancel, &ignored);
-	space.filter = plan->spec.filter;
-	if (space_combinations(&space) > MAX_COUNTED_CONFIGS)
-		return SPACE_UNCOUNTED;
-	for (found = space_seek(&space, &config); found > 0; found = space_advance(&space, &config))
-		count++;
-	return found == 0 ? count : SPACE_UNCOUNTED;
-}
-
 static struct job_fleet route_of(const struct placement *placement)
 {
 	return (struct job_fleet){
@@ -349,8 +445,9 @@ void job_plan_describe(const struct job_plan *plan, struct job *job)
 	job->priority = plan->spec.priority;
 	job->task = task->name;
 	job->backend = task->backend;
-	job->shape = job_hold(job, shape_to_json(&plan->resolved.shape));
-	job->operations = job_hold(job, operations_of(plan->workload));
+	job->shape = job_hold(job, range_to_json(&plan->resolved.range, &plan->resolved.shape));
+	if (!job_plan_has_range(plan))
+		job->operations = job_hold(job, operations_of(plan->workload));
 	job->method = plan->method;
 	job->goal = task->goal;
 	job->strategy = plan->strategy->name;
@@ -360,7 +457,7 @@ void job_plan_describe(const struct job_plan *plan, struct job *job)
 	job->limits = plan->limits;
 	job->is_search = plan->is_search;
 	if (plan->is_search)
-		job->space_size = count_configs(plan);
+		job->space_size = job_plan_has_range(plan) ? SPACE_UNCOUNTED : count_configs(plan);
 	if (plan->placement.is_outbound)
 		job->fleet = route_of(&plan->placement);
 }

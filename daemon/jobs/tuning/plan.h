@@ -6,6 +6,7 @@
 
 #include "daemon/query/resolved_workload.h"
 #include "protocol/job.h"
+#include "task/workload/range_geometry.h"
 #include "tuner/strategy.h"
 
 struct job_plan {
@@ -28,6 +29,13 @@ struct job_plan {
 /* @request must outlive the plan. Free the plan even after an error. */
 int job_plan_make(struct engine *engine, json_t *request, struct job_plan *plan, struct error *err);
 void job_plan_free(struct job_plan *plan);
+
+static inline bool job_plan_has_range(const struct job_plan *plan)
+{
+	return plan->resolved.range.axis_count > 0;
+}
+
+struct ranged_shape job_plan_shapes(const struct job_plan *plan);
 
 /*
  * Finds what can be known to be wrong without a compiler. Returns 1 if nothing is, or 0 if that
