@@ -22,6 +22,7 @@ struct tile_form {
 	size_t a_row, a_step; /* A(i, p) is a[0][i * a_row + p * a_step] */
 	int gathers_a;	      /* or it is a[i][p * a_step] */
 	size_t b_step;	      /* and B(p, j) is b[p * b_step + j] */
+	size_t b_gap;	      /* plus this for each whole cache line in j */
 	int b_is_padded;      /* so its last vector may be loaded whole */
 	int copies_b;	      /* to a packed panel, for the tiles below */
 	size_t b_ahead;	      /* how far ahead to prefetch B, in elements; 0 for not at all */
@@ -71,9 +72,11 @@ INLINE void add_outer_product(const struct tile_form form, vector sums[][NV], co
 
 	UNROLLED
 	for (int j = 0; j < vectors_in(form); j++) {
+		const real *from = b + j * LANES + j * LANES / LINE * form.b_gap;
+
 		if (form.b_ahead > 0 && j * LANES % LINE == 0)
-			__builtin_prefetch(b + form.b_ahead + j * LANES);
-		row[j] = load_lanes(b + j * LANES, form.b_is_padded ? LANES : lanes_in(form, j));
+			__builtin_prefetch(from + form.b_ahead);
+		row[j] = load_lanes(from, form.b_is_padded ? LANES : lanes_in(form, j));
 		if (form.copies_b)
 			*(vector *)(b_copy + j * LANES) = row[j];
 	}

@@ -4,7 +4,9 @@
  */
 #pragma once
 
-#define ROWS SMALLER(M, MR)
+#define ROWS SMALLER(IS_OPEN ? MR : SHAPE_M, MR)
+/* Of the tiles for the rows that are left over. With an open m, they go one by one. */
+#define SHORT_ROWS (IS_OPEN ? 1 : SHAPE_M % ROWS)
 #define COLUMNS SMALLER(N, NV)
 #define TILES DIVIDE_UP(M, ROWS)
 #define PANELS DIVIDE_UP(N, COLUMNS)
@@ -65,8 +67,8 @@ INLINE void multiply_tile(int rows, int columns, const real *restrict a, const r
 
 DEFINE_TILE(whole_tile, ROWS, COLUMNS)
 DEFINE_TILE(narrow_tile, ROWS, N % COLUMNS)
-DEFINE_TILE(short_tile, M % ROWS, COLUMNS)
-DEFINE_TILE(corner_tile, M % ROWS, N % COLUMNS)
+DEFINE_TILE(short_tile, SHORT_ROWS, COLUMNS)
+DEFINE_TILE(corner_tile, SHORT_ROWS, N % COLUMNS)
 
 INLINE void pack_whole_b(const real *b, real *packed)
 {
@@ -76,7 +78,7 @@ INLINE void pack_whole_b(const real *b, real *packed)
 		transpose(b, N, packed, K, K, N);
 }
 
-INLINE void multiply(const real *a, const real *b, struct addends addends, real *c,
+INLINE void multiply(size_t m, const real *a, const real *b, struct addends addends, real *c,
 		     struct range tiles, struct range panels, real *workspace)
 {
 	struct range outer = ROWS_OUTSIDE ? tiles : panels, inner = ROWS_OUTSIDE ? panels : tiles;
@@ -89,15 +91,17 @@ INLINE void multiply(const real *a, const real *b, struct addends addends, real 
 		for (size_t j = inner.first; j < inner.end; j++) {
 			size_t row = (ROWS_OUTSIDE ? i : j) * ROWS,
 			       column = (ROWS_OUTSIDE ? j : i) * COLUMNS;
-			struct addends own = addends_at(addends, row * N, column);
 			int is_narrow = N % COLUMNS && column + COLUMNS > N;
+			int is_short = M % ROWS && row + ROWS > M;
 
-			if (M % ROWS && row + ROWS > M)
-				(is_narrow ? corner_tile : short_tile)(a + row * K, b + column * K,
-								       own, c + row * N + column);
-			else
-				(is_narrow ? narrow_tile : whole_tile)(a + row * K, b + column * K,
-								       own, c + row * N + column);
+			if (!is_short)
+				(is_narrow ? narrow_tile : whole_tile)(
+					a + row * K, b + column * K,
+					addends_at(addends, row * N, column), c + row * N + column);
+			for (; is_short && row < M; row += SHORT_ROWS)
+				(is_narrow ? corner_tile : short_tile)(
+					a + row * K, b + column * K,
+					addends_at(addends, row * N, column), c + row * N + column);
 		}
 	}
 }

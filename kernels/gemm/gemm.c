@@ -5,13 +5,22 @@
  *
  * With const_b, pass B once through gemm_pack_b(), into gemm_packed_b_size() elements, and give
  * gemm() the result as its b. Arrays need no alignment, but are fastest on a 64-byte boundary.
+ *
+ * With open_m, gemm_open() takes any m, and every config packs B in the same way.
  */
 #include "../common/parallel.h"
 #include "../common/shares.h"
 #include "../common/tile.h"
 #include "../common/workspace.h"
 
-#define M ((size_t)SHAPE_M)
+#if defined(SHAPE_OPEN_M) && SHAPE_OPEN_M
+#define IS_OPEN 1
+#else
+#define IS_OPEN 0
+#endif
+
+/* Whatever uses this has an m in scope. */
+#define M (IS_OPEN ? m : (size_t)SHAPE_M)
 #define N ((size_t)SHAPE_N)
 #define K ((size_t)SHAPE_K)
 #define BATCH ((size_t)SHAPE_BATCH)
@@ -27,6 +36,7 @@
 #endif
 
 struct product {
+	size_t m;
 	const real *a, *b;
 	struct addends addends;
 	real *c, *workspace;
@@ -36,19 +46,22 @@ static void multiply_part(void *context, int part)
 {
 	const struct product *product = context;
 	struct range batch = share(BATCH, SPLIT_BATCH, part);
+	size_t m = product->m;
 
 	for (size_t i = batch.first; i < batch.end; i++)
-		multiply(product->a + i * M * K,
+		multiply(m, product->a + i * M * K,
 			 product->b + i * (SHAPE_CONST_B ? PACKED_B_SIZE : K * N),
 			 addends_at(product->addends, i * M * N, 0), product->c + i * M * N,
 			 share(TILES, SPLIT_ROWS, part), share(PANELS, SPLIT_COLUMNS, part),
 			 WORKSPACE_SIZE > 0 ? product->workspace + part * WORKSPACE_SIZE : NULL);
 }
 
-void gemm(const real *a, const real *b, BIAS_PARAMETER RESIDUAL_PARAMETER real *c)
+INLINE void run_product(struct product product)
 {
-	struct product product = { a, b, { BIAS, RESIDUAL }, c, NULL };
+	size_t m = product.m;
 
+	if (M == 0)
+		return;
 	if (WORKSPACE_SIZE > 0) {
 		product.workspace = workspace_take(THREADS * WORKSPACE_SIZE * sizeof(real));
 		/* The signature has no way to say so, and a wrong product would be worse. */
@@ -58,6 +71,26 @@ void gemm(const real *a, const real *b, BIAS_PARAMETER RESIDUAL_PARAMETER real *
 	run_parts(multiply_part, &product);
 	if (WORKSPACE_SIZE > 0)
 		workspace_return(product.workspace);
+}
+
+#if IS_OPEN
+__attribute__((noinline)) void gemm_open(size_t m, const real *a, const real *b,
+					 BIAS_PARAMETER RESIDUAL_PARAMETER real *c)
+{
+	run_product((struct product){ m, a, b, { BIAS, RESIDUAL }, c, NULL });
+}
+#endif
+
+void gemm(const real *a, const real *b, BIAS_PARAMETER RESIDUAL_PARAMETER real *c)
+{
+#if IS_OPEN
+	/* Hidden from the compiler, so that the code that is timed is the code for any m. */
+	volatile size_t m = SHAPE_M;
+
+	gemm_open(m, a, b, ADDENDS c);
+#else
+	run_product((struct product){ SHAPE_M, a, b, { BIAS, RESIDUAL }, c, NULL });
+#endif
 }
 
 #if SHAPE_CONST_B

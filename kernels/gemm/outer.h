@@ -21,34 +21,40 @@ enum b_prefetch {
 #define LAST_WIDTH (N - (PANELS - 1) * NR)
 
 #define DEPTH EVENED(K, KC)
-#define BLOCK_TILES EVENED(ROW_TILES, DIVIDE_UP(MC, TALL))
+#define MOST_ROWS (IS_OPEN ? MR : TALL)
+#define BLOCK_TILES EVENED(ROW_TILES, DIVIDE_UP(MC, MOST_ROWS))
+#define MOST_BLOCK_TILES (IS_OPEN ? DIVIDE_UP(MC, MR) : BLOCK_TILES)
 #define BLOCK_PANELS EVENED(PANELS, DIVIDE_UP(NC, NR))
 
 /*
  * A packed tile of A keeps its orientation. An odd count of lines per row spreads the cache sets.
  */
 #define PACKED_A_ROW ((DIVIDE_UP(DEPTH, LINE) | 1) * LINE)
-#define PACKED_A_TILE (TALL * PACKED_A_ROW)
+#define PACKED_A_TILE (MOST_ROWS * PACKED_A_ROW)
 #define A_ROW (SHAPE_TRANS_A ? 1 : PACK_A ? PACKED_A_ROW : K)
-#define A_STEP (!SHAPE_TRANS_A ? 1 : PACK_A ? TALL : M)
+#define A_STEP (!SHAPE_TRANS_A ? 1 : PACK_A ? MOST_ROWS : M)
 
-#define PACKED_B_SIZE (PANELS * K * NR)
+/* Variants for several m share one B, so it is packed in strips a line wide, which suit any NR. */
+#define IN_STRIPS (IS_OPEN && SHAPE_CONST_B)
+#define PACKED_B_ROW (IN_STRIPS ? LINE : NR)
+#define PACKED_B_SIZE (ROUND_UP(N, PACKED_B_ROW) * K)
 /* A panel that is finished with before the next is packed can lend it its place, and its cache. */
 #define ONE_PANEL                                                                      \
 	(PACK_B == B_PACKED_ON_THE_WAY && !ROWS_OUTSIDE && BLOCK_TILES == ROW_TILES && \
 	 SPLITS_NO_ROWS)
 #define SPLITS_NO_ROWS (THREADS == 1 || SPLIT != 0)
-#define B_BLOCK_SIZE \
-	(PACK_B ? DIVIDE_UP((ONE_PANEL ? 1 : BLOCK_PANELS) * DEPTH * NR, LINE) * LINE : 0)
-#define WORKSPACE_SIZE (B_BLOCK_SIZE + (PACK_A ? BLOCK_TILES * PACKED_A_TILE : 0))
+#define B_BLOCK_SIZE                                                                              \
+	(PACK_B ? DIVIDE_UP((ONE_PANEL && !IS_OPEN ? 1 : BLOCK_PANELS) * DEPTH * NR, LINE) * LINE \
+		: 0)
+#define WORKSPACE_SIZE (B_BLOCK_SIZE + (PACK_A ? MOST_BLOCK_TILES * PACKED_A_TILE : 0))
 
 /* Whole lines, since a second prefetch of a line that is on its way costs as much as the first. */
-#define FETCH_LINES DIVIDE_UP(NR, ROW_TILES *LINE)
+#define FETCH_LINES DIVIDE_UP(NR, (IS_OPEN ? MOST_BLOCK_TILES : ROW_TILES) * LINE)
 
-INLINE struct tile_form form_of(size_t rows, size_t width, int copies_b)
+INLINE struct tile_form form_of(size_t m, size_t rows, size_t width, int copies_b)
 {
 	int is_packed = SHAPE_CONST_B || (PACK_B && !copies_b);
-	size_t b_step = is_packed ? NR : N;
+	size_t b_step = is_packed ? PACKED_B_ROW : N;
 
 	return (struct tile_form){
 		.rows = (int)rows,
@@ -56,6 +62,7 @@ INLINE struct tile_form form_of(size_t rows, size_t width, int copies_b)
 		.a_row = A_ROW,
 		.a_step = A_STEP,
 		.b_step = b_step,
+		.b_gap = IN_STRIPS ? (K - 1) * LINE : 0,
 		.b_is_padded = is_packed,
 		.copies_b = copies_b,
 		.b_ahead = PACK_B == B_PACKED_ON_THE_WAY && !copies_b ? 0
@@ -84,13 +91,47 @@ INLINE void multiply_tile(const struct tile_form form, size_t p, const real *res
 }
 
 /* A function each, since compilers spill the sums when several share one. */
-#define DEFINE_TILE(name, rows, width, copies_b)                                                   \
-	__attribute__((noinline, unused)) static void name(size_t p, const real *a, const real *b, \
-							   real *b_copy, struct addends addends,   \
-							   real *c, const real *later)             \
-	{                                                                                          \
-		multiply_tile(form_of(rows, width, copies_b), p, a, b, b_copy, addends, c, later); \
+#define DEFINE_TILE(name, rows, width, copies_b)                                              \
+	__attribute__((noinline, unused)) static void name(                                   \
+		size_t m, size_t p, const real *a, const real *b, real *b_copy,               \
+		struct addends addends, real *c, const real *later)                           \
+	{                                                                                     \
+		multiply_tile(form_of(m, rows, width, copies_b), p, a, b, b_copy, addends, c, \
+			      later);                                                         \
 	}
+
+typedef void tile_function(size_t m, size_t p, const real *a, const real *b, real *b_copy,
+			   struct addends addends, real *c, const real *later);
+
+#if IS_OPEN
+
+#define HEIGHTS(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14)
+#define DEFINE_TILES(rows)                                              \
+	DEFINE_TILE(tile_##rows, SMALLER(rows, MR), NR, 0)              \
+	DEFINE_TILE(last_tile_##rows, SMALLER(rows, MR), LAST_WIDTH, 0) \
+	DEFINE_TILE(copying_tile_##rows, SMALLER(rows, MR), NR, 1)      \
+	DEFINE_TILE(copying_last_tile_##rows, SMALLER(rows, MR), LAST_WIDTH, 1)
+HEIGHTS(DEFINE_TILES)
+
+/* Only those that can be needed are named, and so compiled. */
+#define WIDTHS(is_needed, whole, last)                                 \
+	{                                                              \
+		(is_needed) && N >= NR ? (whole) : NULL,               \
+			(is_needed) && LAST_WIDTH < NR ? (last) : NULL \
+	}
+#define LIST_TILES(rows)                                                             \
+	{ WIDTHS((rows) <= MR, tile_##rows, last_tile_##rows),                       \
+	  WIDTHS((rows) <= MR && PACK_B == B_PACKED_ON_THE_WAY, copying_tile_##rows, \
+		 copying_last_tile_##rows) },
+
+INLINE tile_function *function_for(size_t m, size_t tile, int is_narrow, int copies_b)
+{
+	static tile_function *const functions[][2][2] = { HEIGHTS(LIST_TILES) };
+
+	return functions[TALL - 1 - !IS_TALL(tile)][copies_b][is_narrow];
+}
+
+#else
 
 DEFINE_TILE(tall_tile, TALL, NR, 0)
 DEFINE_TILE(tall_last_tile, TALL, LAST_WIDTH, 0)
@@ -98,6 +139,19 @@ DEFINE_TILE(short_tile, TALL - 1, NR, 0)
 DEFINE_TILE(short_last_tile, TALL - 1, LAST_WIDTH, 0)
 DEFINE_TILE(copying_tile, TALL, NR, 1)
 DEFINE_TILE(copying_last_tile, TALL, LAST_WIDTH, 1)
+
+INLINE tile_function *function_for(size_t m, size_t tile, int is_narrow, int copies_b)
+{
+	int is_last = PANELS == 1 || is_narrow;
+
+	if (copies_b)
+		return is_last ? copying_last_tile : copying_tile;
+	if (IS_TALL(tile))
+		return is_last ? tall_last_tile : tall_tile;
+	return is_last ? short_last_tile : short_tile;
+}
+
+#endif
 
 INLINE void copy_elements(real *to, const real *from, size_t count)
 {
@@ -111,6 +165,7 @@ INLINE void copy_elements(real *to, const real *from, size_t count)
 
 /* One block of the product: its tiles, its panels, and its stretch of k. */
 struct block {
+	size_t m;
 	const real *a, *b;
 	struct addends addends;
 	real *c, *packed_a, *packed_b;
@@ -122,6 +177,7 @@ struct block {
 
 INLINE void pack_a(const struct block *block, size_t tile)
 {
+	size_t m = block->m;
 	real *to = block->packed_a + (tile - block->tiles.first) * PACKED_A_TILE;
 	size_t row = FIRST_ROW(tile), rows = FIRST_ROW(tile + 1) - row;
 
@@ -132,9 +188,9 @@ INLINE void pack_a(const struct block *block, size_t tile)
 		const real *from = block->a + (block->p + p) * M + row;
 
 		if (rows == TALL)
-			__builtin_memcpy(to + p * TALL, from, TALL * sizeof(real));
+			__builtin_memcpy(to + p * MOST_ROWS, from, TALL * sizeof(real));
 		else
-			__builtin_memcpy(to + p * TALL, from, (TALL - 1) * sizeof(real));
+			__builtin_memcpy(to + p * MOST_ROWS, from, (TALL - 1) * sizeof(real));
 	}
 }
 
@@ -173,14 +229,20 @@ INLINE void pack_b(const real *b, size_t p, size_t depth, struct range panels, r
 
 INLINE void pack_whole_b(const real *b, real *packed)
 {
-	pack_b(b, 0, K, (struct range){ 0, PANELS }, packed, K * NR);
+	if (!IN_STRIPS)
+		pack_b(b, 0, K, (struct range){ 0, PANELS }, packed, K * NR);
+	for (size_t left = 0; IN_STRIPS && left < N; left += LINE)
+		for (size_t p = 0; p < K; p++)
+			for (size_t j = left; j < left + LINE; j++)
+				*packed++ = j < N ? b[SHAPE_TRANS_B ? j * K + p : p * N + j] : 0;
 }
 
 /* What the @turn-th tile to run in this block brings in of the next; once that is done, anything
  * near. */
 INLINE const real *share_of_next(const struct block *block, size_t turn)
 {
-	size_t width = SMALLER(BLOCK_PANELS * NR, N), done = turn * DEPTH * FETCH_LINES * LINE;
+	size_t m = block->m, width = SMALLER(BLOCK_PANELS * NR, N);
+	size_t done = turn * DEPTH * FETCH_LINES * LINE;
 
 	return done < DEPTH * width ? block->next_b + done / width * N + done % width
 				    : block->next_b;
@@ -188,12 +250,15 @@ INLINE const real *share_of_next(const struct block *block, size_t turn)
 
 INLINE void run_tile(const struct block *block, size_t tile, size_t panel, const real *later)
 {
-	size_t row = FIRST_ROW(tile), p = block->p;
-	int is_last = PANELS == 1 || (LAST_WIDTH < NR && panel == PANELS - 1);
+	size_t m = block->m, row = FIRST_ROW(tile), p = block->p;
+	int is_narrow = LAST_WIDTH < NR && panel == PANELS - 1;
+	int copies_b =
+		PACK_B == B_PACKED_ON_THE_WAY && block->packs_b && tile == block->tiles.first;
 	real *packed_b = PACK_B ? block->packed_b +
 					  (ONE_PANEL ? 0 : panel - block->panels.first) * DEPTH * NR
 				: NULL;
-	const real *b = block->b + (SHAPE_CONST_B ? (panel * K + p) * NR : p * N + panel * NR);
+	const real *b =
+		block->b + (SHAPE_CONST_B ? panel * NR * K + p * PACKED_B_ROW : p * N + panel * NR);
 	const real *a = PACK_A ? block->packed_a + (tile - block->tiles.first) * PACKED_A_TILE
 			       : block->a + row * A_ROW + p * A_STEP;
 	struct addends addends = addends_at(block->addends, row * N, panel * NR);
@@ -201,14 +266,8 @@ INLINE void run_tile(const struct block *block, size_t tile, size_t panel, const
 
 	if (PACK_A && panel == block->panels.first)
 		pack_a(block, tile);
-	if (PACK_B == B_PACKED_ON_THE_WAY && block->packs_b && tile == block->tiles.first)
-		(is_last ? copying_last_tile : copying_tile)(p, a, b, packed_b, addends, c, later);
-	else if (IS_TALL(tile))
-		(is_last ? tall_last_tile : tall_tile)(p, a, PACK_B ? packed_b : b, NULL, addends,
-						       c, later);
-	else
-		(is_last ? short_last_tile : short_tile)(p, a, PACK_B ? packed_b : b, NULL, addends,
-							 c, later);
+	function_for(m, tile, is_narrow, copies_b)(m, p, a, PACK_B && !copies_b ? packed_b : b,
+						   copies_b ? packed_b : NULL, addends, c, later);
 }
 
 /* ROWS_OUTSIDE keeps a tile of A in the nearest cache, and otherwise a panel of B stays there. */
@@ -226,10 +285,11 @@ INLINE void run_block(const struct block *block, size_t *turn)
 	}
 }
 
-INLINE void multiply(const real *a, const real *b, struct addends addends, real *c,
+INLINE void multiply(size_t m, const real *a, const real *b, struct addends addends, real *c,
 		     struct range tiles, struct range panels, real *workspace)
 {
-	struct block block = { .a = a,
+	struct block block = { .m = m,
+			       .a = a,
 			       .b = b,
 			       .addends = addends,
 			       .c = c,

@@ -11,9 +11,10 @@ static const char *random_shape(struct random *random, unsigned bits)
 	uint64_t flags = random_next(random);
 
 	return format("'m': %" PRIu64 ", 'n': %" PRIu64 ", 'k': %" PRIu64
-		      ", 'batch': %d, 'trans_a': %d, 'trans_b': %d, %s%s",
+		      ", 'batch': %d, 'trans_a': %d, 'trans_b': %d, %s%s%s",
 		      m, n, k, flags & 3 ? 1 : 3, !(flags & 12), !(flags & 16),
-		      random_options(random), on_cpu() && !(flags & 96) ? ", 'const_b': 1" : "");
+		      random_options(random), on_cpu() && !(flags & 96) ? ", 'const_b': 1" : "",
+		      on_cpu() && flags & 384 ? ", 'open_m': 1" : "");
 }
 
 static void every_shape_has_a_legal_default(STATE)
