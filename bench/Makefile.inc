@@ -1,6 +1,6 @@
 # Built by `make bench-programs` only. The scripts in bench/ run them.
 EXTRA_PROGRAMS = bench/fill-store bench/gemm-race bench/query-race bench/search-steps \
-	bench/start-race bench/conv-race bench/flag-search
+	bench/start-race bench/conv-race bench/flag-search bench/range-race
 
 bench_conv_race_SOURCES = bench/kernels/conv_race.c bench/kernels/conv_peer.h \
 	bench/kernels/layer.c bench/kernels/layer.h bench/common/race.c bench/common/race.h \
@@ -17,6 +17,8 @@ bench_gemm_race_SOURCES = bench/kernels/gemm_race.c bench/kernels/blas_peer.c \
 bench_gemm_race_LDADD = libcommon.la
 bench_query_race_SOURCES = bench/daemon/query_race.c
 bench_query_race_LDADD = libcommon.la
+bench_range_race_SOURCES = bench/ranges/range_race.c bench/common/race.c bench/common/race.h
+bench_range_race_LDADD = libcommon.la
 bench_search_steps_SOURCES = bench/search/search_steps.c
 bench_search_steps_LDADD = libtuner.a libcommon.la
 bench_start_race_SOURCES = bench/daemon/start_race.c
@@ -86,6 +88,11 @@ EXTRA_DIST += \
 	bench/programs/common.sh \
 	bench/programs/lzip \
 	bench/programs/tm-align \
+	bench/ranges/regret \
+	bench/ranges/sort.c \
+	bench/ranges/sort.json \
+	bench/ranges/transpose.c \
+	bench/ranges/transpose.json \
 	bench/search/fourth-shape \
 	bench/search/live \
 	bench/search/live.py \

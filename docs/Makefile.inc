@@ -26,6 +26,7 @@ nobase_dist_doc_DATA = \
 	docs/packages.md \
 	docs/programs.md \
 	docs/python.md \
+	docs/ranges.md \
 	docs/recordings.md \
 	docs/report.md \
 	docs/report.png \
