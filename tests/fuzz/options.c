@@ -75,11 +75,12 @@ static void must_be_as_given(const struct invocation *invocation, const struct o
 static int check_tune_words(struct invocation *invocation, struct error *err)
 {
 	autojson *definition = NULL;
+	autojson *dims = NULL;
 	autojson *received = NULL;
 	autotask *task = NULL;
 	autotext sent = { 0 };
 
-	if (program_task_make(invocation, &definition, err) < 0)
+	if (program_task_make(invocation, &definition, &dims, err) < 0)
 		return failure(err);
 	text_add_json(&sent, definition, JSON_COMPACT);
 	must(json_parse(text_string(&sent), sent.length, &received, err) == 0);
