@@ -291,3 +291,5 @@ endfunction()
 function(autotune_source target source)
   _autotune_generate(${target} "${source}" source ${ARGN})
 endfunction()
+
+include("${CMAKE_CURRENT_LIST_DIR}/AutotuneModel.cmake")

@@ -1,5 +1,5 @@
 cmakedir = $(datadir)/cmake/Autotune
-dist_cmake_DATA = etc/AutotuneConfig.cmake
+dist_cmake_DATA = etc/AutotuneConfig.cmake etc/AutotuneModel.cmake
 dist_systemdsystemunit_DATA = etc/systemd/autotuned.socket etc/systemd/autotuned-pull.timer
 systemdsystemunit_DATA = autotuned.service autotuned-pull.service
 dist_sysusers_DATA = etc/sysusers.d/autotuned.conf

@@ -5,11 +5,13 @@ from .answer import Answer
 from .command import get, tune
 from .decorator import Tuned, autotune
 from .errors import Error
+from .model import Model
 from .searching import Search, Trial, search
 
 __all__ = [
     "Answer",
     "Error",
+    "Model",
     "Search",
     "Trial",
     "Tuned",
