@@ -242,6 +242,19 @@ static void code_series(struct codec codec, struct series_analysis *series)
 	code_count(codec, "failures_left_out", &series->failures_left_out);
 }
 
+static void code_range(struct codec codec, struct range_summary *range)
+{
+	code_string(codec, "task", &range->task);
+	code_string(codec, "backend", &range->backend);
+	code_json(codec, "shape", &range->shape);
+	code_string(codec, "target", &range->target);
+	code_string(codec, "compiler", &range->compiler);
+	code_string(codec, "method", &range->method);
+	code_json(codec, "range", &range->range);
+	code_json(codec, "regions", &range->regions);
+	code_json(codec, "regret", &range->regret);
+}
+
 static void code_target(struct codec codec, struct target_summary *target)
 {
 	code_string(codec, "target", &target->target);
@@ -269,6 +282,8 @@ static void code_report(struct codec codec, struct report *report)
 		   &(size_t){ report->total_series - report->coverage_count });
 	code_count(left_out, "targets", &(size_t){ report->total_targets - report->target_count });
 	CODE_LIST(codec, "series", report->series, report->series_count, code_series);
+	CODE_LIST(codec, "ranges", report->ranges, report->range_count, code_range);
+	omit_unless(codec, "ranges", report->range_count > 0);
 	CODE_LIST(codec, "coverage", report->coverage, report->coverage_count, code_summary);
 	CODE_LIST(codec, "targets", report->targets, report->target_count, code_target);
 }
@@ -289,4 +304,9 @@ void report_from_json(json_t *json, struct report *out)
 void series_summary_from_json(struct report *report, json_t *json, struct series_summary *out)
 {
 	code_summary((struct codec){ report, true, report_keep(report, json) }, out);
+}
+
+void range_summary_from_json(struct report *report, json_t *json, struct range_summary *out)
+{
+	code_range((struct codec){ report, true, report_keep(report, json) }, out);
 }

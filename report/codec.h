@@ -9,3 +9,4 @@ json_t *report_to_json(struct report *report);
 void report_from_json(json_t *json, struct report *out);
 /* The same for one item of "coverage", which lives as long as @report. */
 void series_summary_from_json(struct report *report, json_t *json, struct series_summary *out);
+void range_summary_from_json(struct report *report, json_t *json, struct range_summary *out);

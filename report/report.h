@@ -87,6 +87,13 @@ struct series_analysis {
 	size_t failure_count, failures_left_out;
 };
 
+/* The last three are as in an answer. */
+struct range_summary {
+	const char *task, *backend, *target, *compiler, *method;
+	json_t *shape;
+	json_t *range, *regions, *regret;
+};
+
 struct target_summary {
 	const char *target, *machine;
 	size_t series, trials, autotvm_series;
@@ -98,6 +105,8 @@ struct report {
 	size_t total_series, total_trials, total_targets;
 	struct series_analysis *series; /* the latest first */
 	size_t series_count;
+	struct range_summary *ranges; /* likewise */
+	size_t range_count;
 	struct series_summary *coverage;
 	size_t coverage_count;
 	struct target_summary *targets;

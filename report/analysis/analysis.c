@@ -2,10 +2,13 @@
 
 #include "base/digest.h"
 #include "base/hash_table.h"
+#include "report/analysis/ranges.h"
 #include "report/analysis/series.h"
 #include "report/codec.h"
+#include "store/records/tuned_range.h"
 
 #define MAX_ANALYSED 12
+#define FEWEST_TRIALS_IN_RANGE 8 /* most of a range's sizes have too few to draw */
 #define MAX_COVERED 400
 #define MAX_TARGETS 100
 
@@ -68,7 +71,9 @@ static int add_series(const struct report_source *source, struct report *report,
 	summary->machine = report_string(report, machine_name(series->target));
 	summary->trials = series->trials;
 	report->coverage_count++;
-	if (report->series_count == MAX_ANALYSED)
+	if (report->series_count == MAX_ANALYSED ||
+	    (after_prefix(summary->method, RANGE_METHOD_PREFIX) &&
+	     series->trials < FEWEST_TRIALS_IN_RANGE))
 		return 0;
 	analysis = &report->series[report->series_count++];
 	analysis->summary = *summary;
@@ -85,9 +90,10 @@ int report_analyse(const struct report_source *source, const struct series_filte
 	struct hash_table targets = HASH_TABLE(struct digest, struct target_item);
 	CLEANUP(series_list_free) struct series_list list = { 0 };
 
-	if (series_list_read(source->store, filter, source->cancel, &list, err) < 0)
+	if (series_list_read(source->store, filter, source->cancel, &list, err) < 0 ||
+	    report_add_ranges(source->store, filter, source->cancel, out, err) < 0)
 		return failure(err);
-	if (list.why_empty.kind) {
+	if (list.why_empty.kind && out->range_count == 0) {
 		*err = list.why_empty;
 		return failure(err);
 	}

@@ -2,6 +2,7 @@
 
 #include "report/page/coverage.h"
 #include "report/page/html.h"
+#include "report/page/range_section.h"
 #include "report/page/series_section.h"
 
 extern const char report_style[];
@@ -15,7 +16,8 @@ static void add_title_part(struct text *title, const char *prefix, const char *p
 static void add_summary(struct text *page, const struct report *report)
 {
 	if (report->total_targets == 0) {
-		html_printf(page, "<p>The store has no trials yet.</p>\n");
+		if (report->range_count == 0)
+			html_printf(page, "<p>The store has no trials yet.</p>\n");
 		return;
 	}
 	html_printf(page,
@@ -55,6 +57,8 @@ void text_add_report_page(struct text *page, const struct report *report)
 	html_printf(page, "<header><h1>%s</h1>\n", title.data);
 	add_summary(page, report);
 	html_printf(page, "</header>\n<main>\n");
+	for (size_t i = 0; i < report->range_count; i++)
+		html_add_range(page, &report->ranges[i]);
 	if (report->series_count > 1)
 		add_contents(page, report);
 	for (size_t i = 0; i < report->series_count; i++)
