@@ -56,6 +56,8 @@ libdaemon_a_SOURCES = \
 	daemon/jobs/tuning/plan.c daemon/jobs/tuning/plan.h \
 	daemon/jobs/tuning/priors.c daemon/jobs/tuning/priors.h \
 	daemon/jobs/tuning/race_leases.c daemon/jobs/tuning/race_leases.h \
+	daemon/jobs/tuning/range_job.c daemon/jobs/tuning/range_job.h \
+	daemon/jobs/tuning/range_parts.c daemon/jobs/tuning/range_parts.h \
 	daemon/jobs/tuning/recorder.c daemon/jobs/tuning/recorder.h \
 	daemon/jobs/tuning/search.c daemon/jobs/tuning/search.h \
 	daemon/pull/fetch.c daemon/pull/fetch.h \

@@ -370,6 +370,9 @@ static void write_results(json_t *json, const struct job *job)
 		    json_pack("{s:o, s:o}", "code", json_text(job->error.code), "message",
 			      json_text(job->error.message)));
 	put_string(json, "warning", job->warning);
+	/* The answer for a range is not one config, and so is not left for "best" alone to show. */
+	if (job->best.regions.count > 0)
+		regions_to_json(&job->best.regions, json, &(struct error){ 0 });
 }
 
 /* An answer leaves out an interval that it lacks, and a job says so. */

@@ -64,6 +64,7 @@ check_PROGRAMS += \
 	tests/system/answers/test_get \
 	tests/system/answers/test_lookup \
 	tests/system/answers/test_printed_code \
+	tests/system/answers/test_ranges \
 	tests/system/answers/test_shipping \
 	tests/system/answers/test_verdicts \
 	tests/system/formats/test_export \
@@ -177,6 +178,7 @@ tests_system_release_test_install_CPPFLAGS = $(AM_CPPFLAGS) -DPREFIX='"$(prefix)
 	-DCOMPILER='"$(CC) $(SANITIZERS)"'
 tests_system_release_test_install_LDADD = libautotune.la $(LDADD)
 tests_system_answers_test_filters_LDADD = libautotune.la $(LDADD)
+tests_system_answers_test_ranges_LDADD = libautotune.la $(LDADD)
 tests_fuzz_test_properties_LDADD = tests/libfuzzed.a $(LDADD)
 tests_fuzz_test_properties_LDFLAGS = $(AM_LDFLAGS) $(fuzz_wraps)
 

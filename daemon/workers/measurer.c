@@ -55,8 +55,9 @@ static int run_reference(struct worker_measurer *self, const struct race *of,
 		.kind = RACE_CHECK, .configs = { of->configs[0] }, .count = 1, .nearby = of->nearby
 	};
 	double *own_seconds = &self->measurer.nearby_costs.reference_seconds;
-	double seconds = of->nearby ? fmax(config->timeout, 100 * *own_seconds)
-				    : fmax(MIN_REFERENCE_SECONDS, 100 * config->timeout);
+	double seconds = of->nearby && !config->range
+				 ? fmax(config->timeout, 100 * *own_seconds)
+				 : fmax(MIN_REFERENCE_SECONDS, 100 * config->timeout);
 	const struct call_limits limits = { cancel, seconds, fmax(seconds, MIN_REFERENCE_SECONDS) };
 	const char *path = self->reference_build.path;
 	autolock lock = { .fd = -1 };
@@ -137,7 +138,8 @@ static int race_on_device(struct worker_measurer *self, const struct race *race,
 	const struct worker_config *config = self->config;
 	const struct call_limits limits = { cancel, race->nearby ? race->timeout : config->timeout,
 					    fmax(config->timeout, HOUSEKEEPING_SECONDS) };
-	bool on_host = config->device->uses_host_cores, shares_cpu = on_host && race->nearby;
+	bool on_host = config->device->uses_host_cores,
+	     shares_cpu = on_host && race->nearby && race->kind == RACE_CHECK;
 	autolock lock = { .fd = -1 };
 
 	if ((on_host && !shares_cpu && builds_drain(self->builds, cancel, err) < 0) ||

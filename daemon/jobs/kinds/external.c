@@ -11,7 +11,7 @@ static int admit_external(struct submission *submission, struct error *err)
 
 static int run_external(struct job_run *run, struct error *err)
 {
-	if (job_search_open(&run->recorder, err) < 0)
+	if (!job_plan_has_range(&run->plan) && job_search_open(&run->recorder, err) < 0)
 		return failure(err);
 	return ask_tell_serve(&run->recorder, err);
 }

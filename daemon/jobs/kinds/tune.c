@@ -1,6 +1,7 @@
 /* A search whose trials the daemon's workers build, time and check. */
 #include "daemon/jobs/kinds/kind.h"
 #include "daemon/jobs/tuning/job_workers.h"
+#include "daemon/jobs/tuning/range_job.h"
 #include "daemon/jobs/tuning/search.h"
 
 static int admit_tune(struct submission *submission, struct error *err)
@@ -12,8 +13,11 @@ static int run_tune(struct job_run *run, struct error *err)
 {
 	autojobworkers workers = { 0 };
 
-	if (job_workers_start(&workers, &run->recorder, err) < 0 ||
-	    job_search_open(&run->recorder, err) < 0)
+	if (job_workers_start(&workers, &run->recorder, err) < 0)
+		return failure(err);
+	if (job_plan_has_range(&run->plan))
+		return range_job_run(&run->recorder, NULL, err);
+	if (job_search_open(&run->recorder, err) < 0)
 		return failure(err);
 	return tune(&run->recorder.tuning, err);
 }

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "daemon/engine/job_changes.h"
+#include "daemon/jobs/tuning/range_job.h"
 
 /* For the end of a budget or of a client's time, which nobody announces. */
 #define LOOK_AGAIN_SECONDS 0.1
@@ -108,7 +109,8 @@ static int serve_raced(struct recorder *recorder, struct error *err)
 	client_measurer_init(&measurer, &tuning, &leases.client);
 	tuning.measurer = &measurer.measurer;
 	register_job(&state);
-	status = tune(&tuning, err);
+	status = job_plan_has_range(recorder->plan) ? range_job_run(recorder, &leases.client, err)
+						    : tune(&tuning, err);
 	race_leases_close(&leases);
 	unregister_job(&state);
 	return status;

@@ -9,6 +9,7 @@
 #include "store/records/jobs.h"
 #include "store/records/recorded_tasks.h"
 #include "store/records/tasks.h"
+#include "store/records/tuned_range.h"
 #include "store/replication/sharing.h"
 
 /* Raise it when times taken the new way can no longer be compared with stored ones. */
@@ -101,6 +102,9 @@ static int save_progress(struct txn *txn, const struct recorder *recorder, struc
 	if (job_has_leader(job) && !recorder->plan->resolved.shared->built_in &&
 	    !recorder->has_stored_task && store_task(txn, recorder) < 0)
 		return failure(txn->err);
+	/* A range has as many leaders as sizes. */
+	if (job_plan_has_range(recorder->plan))
+		job->leader = (struct job_leader){ 0 };
 	return jobs_save(txn, job);
 }
 
@@ -300,8 +304,10 @@ int recorder_stored_config(const struct recorder *recorder, struct config *out,
 }
 
 /* What compiles and runs an external task is its client's to name, in the task's version. */
-static struct setup setup_of(const struct job_plan *plan, char *method, size_t size)
+struct setup recorder_setup(const struct recorder *recorder, char method[MAX_METHOD_BYTES])
 {
+	const struct job_plan *plan = recorder->plan;
+	const char *prefix = job_plan_has_range(plan) ? RANGE_METHOD_PREFIX : "";
 	const struct device *device = plan->resolved.device;
 	bool cold = plan->cache == CACHE_COLD;
 	struct setup setup = { plan->resolved.target->text,
@@ -314,28 +320,29 @@ static struct setup setup_of(const struct job_plan *plan, char *method, size_t s
 	/* Its scores are ratios, which cannot be compared with plain reported times. */
 	if (plan->method == METHOD_REPORTED && plan->spec.race)
 		setup.method = "raced";
+	snprintf(method, MAX_METHOD_BYTES, "%s%s", prefix, setup.method);
+	setup.method = method;
 	if (plan->method != METHOD_MEASURED)
 		return setup;
-	snprintf(method, size, "%s%s%s/%d", cache_mode_name(plan->cache), cold ? ":" : "",
-		 cold ? device->flush : "", METHOD_VERSION);
+	snprintf(method, MAX_METHOD_BYTES, "%s%s%s%s/%d", prefix, cache_mode_name(plan->cache),
+		 cold ? ":" : "", cold ? device->flush : "", METHOD_VERSION);
 	setup.compiler = device->compiler;
 	setup.driver = device->driver;
-	setup.method = method;
 	return setup;
 }
 
 int recorder_open_series(struct txn *txn, struct recorder *recorder)
 {
-	char method[96];
-	const struct setup setup = setup_of(recorder->plan, method, sizeof(method));
+	char method[MAX_METHOD_BYTES];
+	const struct setup setup = recorder_setup(recorder, method);
 
 	return series_open(txn, recorder->plan->workload, &setup, &recorder->series);
 }
 
 int recorder_write_start(struct txn *txn, struct recorder *recorder)
 {
-	char method[96];
-	const struct setup setup = setup_of(recorder->plan, method, sizeof(method));
+	char method[MAX_METHOD_BYTES];
+	const struct setup setup = recorder_setup(recorder, method);
 	const struct workload *workload = recorder->plan->workload;
 	autojob job = { 0 };
 	struct config preset;
@@ -344,7 +351,9 @@ int recorder_write_start(struct txn *txn, struct recorder *recorder)
 	if (jobs_load(txn, recorder->job->id, &job) < 0)
 		return failure(txn->err);
 	recorder->reused_count = recorder->history.count;
-	job.reused = MAX((int64_t)recorder->reused_count - job.tried - job.fleet.inherited, 0);
+	job.reused = MAX((int64_t)recorder->reused_count + recorder->reused_at_other_sizes -
+				 job.tried - job.fleet.inherited,
+			 0);
 	job.setup = job_hold(&job, json_pack("{s:o, s:s, s:o, s:o, s:s}", "target",
 					     json_text(setup.target), "source",
 					     digest_hex(&setup.source).string, "compiler",

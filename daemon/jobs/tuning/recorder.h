@@ -5,6 +5,8 @@
 #include "store/records/series.h"
 #include "tuner/tuner.h"
 
+#define MAX_METHOD_BYTES 104
+
 struct recorder {
 	struct trial_sink sink;
 	struct engine *engine;
@@ -14,8 +16,9 @@ struct recorder {
 	bool has_stored_task;
 	double started; /* moved back by the time spent before a restart */
 	int64_t tried, failed;
-	size_t reused_count; /* the history starts with them */
-	bool had_success;    /* before a restart, after which the history is in another order */
+	size_t reused_count;	       /* the history starts with them */
+	int64_t reused_at_other_sizes; /* of the job's range */
+	bool had_success; /* before a restart, after which the history is in another order */
 	struct config first_success;
 	struct series series; /* has no workload until it is opened */
 	struct history history;
@@ -44,6 +47,8 @@ void recorder_init(struct recorder *recorder, struct engine *engine, struct job 
 void recorder_set_tuning(struct recorder *recorder, struct cancel_token cancel);
 void recorder_free(struct recorder *recorder);
 
+/* The conditions of the job's trials. It borrows from @method. */
+struct setup recorder_setup(const struct recorder *recorder, char method[MAX_METHOD_BYTES]);
 /* Opens the job's series. */
 int recorder_open_series(struct txn *txn, struct recorder *recorder);
 /* Once the history has what the job reuses: puts that count and the setup in the job's status. */

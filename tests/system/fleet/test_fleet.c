@@ -55,6 +55,26 @@ static void a_job_goes_to_the_device_and_its_trials_to_every_store(STATE)
 	await_hosts("desk", 0);
 }
 
+static void the_searches_of_a_range_spread_over_hosts_with_one_setup(STATE)
+{
+	json_t *job;
+
+	start_broker("-js");
+	start_member("first", "cpu");
+	start_member("second", "cpu");
+	await_hosts("first", 1);
+	write_task(
+		"t",
+		"'shape': {'n': 64}, 'sizes': ['n'], 'params': {'P': [0, 1]}, 'default': {'P': 0}, "
+		"'args': [{'name': 'y', 'type': 'int32', 'size': 1, 'access': 'write'}]",
+		"#include <unistd.h>\nvoid kernel(int *y) { usleep(P ? 0 : 4000); *y = 7; }\n");
+	job = on("first", "tune t.json n=16..64 --trials 24 --cache warm --json").json;
+	assert_json(at(job, "regions.0.config"), "{'P': 1}");
+	assert_contains(on("second", "jobs").out, "(from first)");
+	await(run("autotune get t.json n=33 --require exact --socket second.socket").status == 0);
+	on("second", "check");
+}
+
 static void a_targets_attributes_choose_among_hosts_of_one_model(STATE)
 {
 	start_broker("-js");
@@ -324,6 +344,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_job_goes_to_the_device_and_its_trials_to_every_store),
+		TEST(the_searches_of_a_range_spread_over_hosts_with_one_setup),
 		TEST(a_targets_attributes_choose_among_hosts_of_one_model),
 		TEST(new_and_returning_members_catch_up),
 		TEST(a_log_with_an_age_limit_forgets_and_goes_on),
