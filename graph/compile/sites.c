@@ -1,5 +1,6 @@
 #include "graph/compile/sites.h"
 
+#include "base/memory.h"
 #include "graph/ops/conv.h"
 
 /*
@@ -47,8 +48,7 @@ static enum site_kind kind_of(const struct traced_step *step, json_t *seen)
 	json_object_foreach(json_object_get(seen, step->node->outputs[0]->name), name, value) {
 		if (!json_is_null(value))
 			continue;
-		if (!streq(name, is_convolution ? "n" : "m") ||
-		    (!is_convolution && task_find_dim(step->task, "open_m") < 0))
+		if (!streq(name, is_convolution ? "n" : "m"))
 			return is_convolution ? SITE_OPEN_CONVOLUTION : SITE_OPEN_PRODUCT;
 		has_open_rows = true;
 	}
@@ -126,6 +126,8 @@ int model_find_sites(struct compiled_model *model, struct error *err)
 
 	for (const struct form *form = forms; form < end; form++)
 		count += form->trace->step_count;
+	/* Even with no layers, loops over them must have an array to start from. */
+	array_grow(&model->layers->items, &model->layers->capacity, 0, sizeof(struct layer));
 	model->sites = xarena_alloc(&model->arena, count, sizeof(*model->sites));
 	for (const struct form *form = forms; form < end; form++) {
 		for (size_t i = 0; i < form->trace->step_count; i++) {

@@ -79,7 +79,7 @@ static void check_at(const struct library *library, void *handle, const int64_t 
 		assert_int_equal(((const char *)outputs[i])[array_bytes(&results[i])], CANARY);
 }
 
-/* The first word of @pattern's format is the size b, and the second the size n. */
+/* @pattern has a %s for the size b, and then one for the size n. */
 static struct library check_ranges(const char *pattern, int64_t most_b, int64_t least_n,
 				   int64_t most_n, const char *options)
 {
