@@ -60,6 +60,7 @@ libcli_a_SOURCES = \
 	cli/external/shell_line.c cli/external/shell_line.h \
 	cli/external/task.c cli/external/task.h \
 	cli/external/tune.c cli/external/tune.h \
+	cli/external/unnamed_files.c cli/external/unnamed_files.h \
 	cli/external/version.c cli/external/version.h \
 	cli/source/c_names.c cli/source/c_names.h \
 	cli/source/calls.c cli/source/calls.h \

@@ -67,7 +67,7 @@ static void the_figure_is_the_last_number_on_the_last_line(STATE)
 			    "7) head -c 100000 /dev/zero | tr '\\0' 0; echo 1 ;;\n"
 			    "esac\n");
 	job = tune("--param 'P=range(9)' --minimise -- sh print {P}");
-	assert_string_equal(statuses_of(job), "ok ok ok ok ok wrong wrong wrong wrong");
+	assert_string_equal(statuses_of(job), "ok ok ok ok ok crash crash crash crash");
 	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
 		assert_true(number_at(job, format("trials.%zu.figure", i)) == figures[i]);
 	assert_contains(string_at(job, "trials.5.reason"), "no figure: 'done'");
@@ -276,7 +276,7 @@ static void a_figure_keeps_the_unit_of_the_first(STATE)
 	write_file("print",
 		   "set -- \"$1\" '900 ms' 1.25s '1,5 s' '2 s'\nshift $(($1 + 1)); echo \"$1\"\n");
 	job = tune(format("--trials 3 %s", words));
-	assert_string_equal(statuses_of(job), "ok ok wrong");
+	assert_string_equal(statuses_of(job), "ok ok crash");
 	assert_true(number_at(job, "trials.1.figure") == 1250);
 	assert_contains(string_at(job, "trials.2.reason"), "one finite number");
 	assert_true(number_at(tune(words), "trials.0.figure") == 2000);
@@ -293,24 +293,29 @@ static void a_retune_keeps_the_unit_of_the_trials_that_stay(STATE)
 		    2000);
 }
 
-static void a_command_that_gave_no_figure_can_be_mended_and_retuned(STATE)
+static void a_config_that_gave_no_figure_is_tried_by_the_next_job(STATE)
 {
 	static const char words[] = "--param P=1,2 --minimise -- sh outer {P}";
 
 	write_file("outer", ". ./inner\n");
-	for (int round = 0; round < 2; round++) {
-		write_file("inner", "echo $1,5\n");
-		run_expecting(1, TUNE "--retune %s", words);
-		run_expecting(1, TUNE "%s", words);
-		write_file("inner", "echo $1.5\n");
-		assert_string_equal(statuses_of(tune(format("--retune %s", words))), "ok ok");
-		assert_string_equal(statuses_of(tune(words)), "");
-	}
-	/* One that fails among others that work is at fault itself. */
-	write_file("inner", "[ $1 = 1 ] || echo $1\n");
-	tune(format("--retune %s", words));
+	write_file("inner", "echo $1,5\n");
+	run_expecting(1, TUNE "%s", words);
+	write_file("inner", "[ $1 = 1 ] && echo busy || echo $1\n");
+	assert_string_equal(statuses_of(tune(words)), "crash ok");
 	write_file("inner", "echo $1\n");
-	assert_int_equal(integer_at(tune(format("--retune %s", words)), "best.config.P"), 2);
+	assert_int_equal(integer_at(tune(words), "best.config.P"), 1);
+}
+
+static void a_check_that_refused_all_can_be_mended_and_retuned(STATE)
+{
+	static const char words[] = "--param P=1,2 --minimise --check 'sh outer' -- echo {P}";
+
+	write_file("outer", ". ./inner\n");
+	write_file("inner", "grep -qx 3\n");
+	run_expecting(1, TUNE "%s", words);
+	write_file("inner", "grep -qx '[12]'\n");
+	assert_string_equal(statuses_of(tune(format("--retune %s", words))), "ok ok");
+	assert_string_equal(statuses_of(tune(words)), "");
 }
 
 static void a_value_may_hold_commas_brackets_and_globs(STATE)
@@ -365,7 +370,8 @@ int main(void)
 		TEST(progress_counts_up_to_the_end_of_a_small_space),
 		TEST(a_figure_keeps_the_unit_of_the_first),
 		TEST(a_retune_keeps_the_unit_of_the_trials_that_stay),
-		TEST(a_command_that_gave_no_figure_can_be_mended_and_retuned),
+		TEST(a_config_that_gave_no_figure_is_tried_by_the_next_job),
+		TEST(a_check_that_refused_all_can_be_mended_and_retuned),
 		TEST(a_value_may_hold_commas_brackets_and_globs),
 		TEST(variables_and_files_of_each_value_are_inputs_too),
 	};

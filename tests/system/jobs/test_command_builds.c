@@ -52,6 +52,40 @@ static void a_program_is_built_once_for_each_config_and_its_output_compared(STAT
 	assert_no_folder_is_left();
 }
 
+static void a_result_on_the_figures_own_line_is_compared(STATE)
+{
+	write_file("print", "printf 'sum=%d time: %5d ms\\n' $(($1 == 1 ? 41 : 42)) $1\n");
+	assert_string_equal(
+		statuses_of(run_ok(FIGURES "--param V=100,2,1 --same-output -- sh print {V}").json),
+		"ok ok wrong");
+	assert_contains(run_ok(FIGURES "--param V=2,1 --same-output -- echo {V}").err,
+			"prints no result");
+}
+
+static void a_file_that_the_build_finds_by_itself_counts(STATE)
+{
+	static const char *const cases[][2] = {
+		{ "sh build.sh", "src/deep/p.f90" },
+		{ "sh build.sh", "Makefile" },
+		{ "cat src/*.c", "src/p.c" },
+		{ "cat src/p.c", "src/deep/p.h" },
+		{ "true -Iinclude src/p.c", "include/p.h" },
+	};
+
+	write_file("build.sh", "");
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const char *command = format("%s--param V=1 --build '%s' -- echo {V}",
+					     FIGURES, cases[i][0]);
+
+		write_file(cases[i][1], "1\n");
+		run_ok("%s", command);
+		write_file("notes.txt", cases[i][1]);
+		assert_string_equal(statuses_of(run_ok("%s", command).json), "");
+		write_file(cases[i][1], "2\n");
+		assert_string_equal(statuses_of(run_ok("%s", command).json), "ok");
+	}
+}
+
 static void only_the_leaders_keep_their_folders(STATE)
 {
 	run_ok(FIGURES
@@ -237,6 +271,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_program_is_built_once_for_each_config_and_its_output_compared),
+		TEST(a_result_on_the_figures_own_line_is_compared),
+		TEST(a_file_that_the_build_finds_by_itself_counts),
 		TEST(only_the_leaders_keep_their_folders),
 		TEST(a_build_outside_the_folder_never_runs_as_another_config),
 		TEST(values_stay_text_wherever_they_stand_in_a_line),
