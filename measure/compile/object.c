@@ -206,6 +206,11 @@ static void add_modules(struct attempt *attempt, json_t *search_options)
 	}
 }
 
+static bool may_bind_to_c(const struct task_source *source)
+{
+	return source->language->has_modules && strcasestr(source->text, "bind");
+}
+
 static int run_compiler(const struct attempt *attempt, struct cache_entry *entry,
 			const json_t *search_options, bool lists_headers, struct error *err)
 {
@@ -224,6 +229,8 @@ static int run_compiler(const struct attempt *attempt, struct cache_entry *entry
 	}
 	if (source->language->has_modules)
 		command_add(command, "-J%s", entry->dir);
+	if (may_bind_to_c(source))
+		command_add(command, "-fdump-tree-cfg=%s/" OBJECT_FUNCTIONS, entry->dir);
 	json_array_extend(command, (json_t *)search_options);
 	json_array_extend(command, attempt->object->options);
 	command_add(command, "-o");
@@ -258,7 +265,7 @@ static int make_command(struct attempt *attempt, struct error *err)
 		command_add(attempt->command, "-fno-semantic-interposition");
 		command_add(attempt->command, "-ffree-line-length-none");
 	}
-	if (language->has_modules && strcasestr(object->source->text, "bind"))
+	if (may_bind_to_c(object->source))
 		command_add(attempt->command, "-fc-prototypes");
 	return 0;
 }

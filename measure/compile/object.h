@@ -23,6 +23,7 @@ struct object {
 #define OBJECT_FILE "object.o"
 #define OBJECT_HEADER_LIST "headers"
 #define OBJECT_LOG "log"
+#define OBJECT_FUNCTIONS "functions" /* gfortran's dump of them, if it has bound any to C */
 
 /* The command that this worker compiles @language with. */
 const char *compiler_of(const struct language *language);

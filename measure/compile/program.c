@@ -131,6 +131,34 @@ static int add_objects(struct program_build *build, struct error *err)
 	return 0;
 }
 
+/* Its prototype shows an array descriptor as a plain pointer, so only the dump tells. */
+static bool takes_descriptor(const char *functions, const char *entry)
+{
+	autofree char *title = format_string("(%s, funcdef_no=", entry);
+	const char *start = strstr(functions, title) ? strstr(functions, title)
+						     : strcasestr(functions, title);
+	const char *body = start ? strstr(start, ")\n{\n") : NULL;
+	autofree char *head = body ? xstrndup(start, (size_t)(body - start)) : NULL;
+
+	return head && pattern_matches("*struct @(CFI_cdesc_t|array[0-9][0-9]_)*", head);
+}
+
+static int refuse_descriptors(const struct program_build *build, struct error *err)
+{
+	const struct callers *callers = &build->sources->callers;
+	autotext functions = { 0 };
+
+	for (size_t i = 0; i < build->count; i++)
+		cache_read(build->objects[i].dir, OBJECT_FUNCTIONS, &functions);
+	for (size_t i = 0; i < callers->count; i++)
+		if (takes_descriptor(text_string(&functions), callers->calls[i].launch.entry))
+			return fail(err, ERR_CANDIDATE,
+				    "%s has an argument of assumed shape, such as x(:), or a pointer or "
+				    "allocatable one; declare its arrays as x(n) or x(*)",
+				    callers->calls[i].launch.entry);
+	return 0;
+}
+
 static int add_fortran_callers(struct program_build *build, struct error *err)
 {
 	static const struct task_source source = { .name = "callers.c",
@@ -139,7 +167,8 @@ static int add_fortran_callers(struct program_build *build, struct error *err)
 	autotext callers = { 0 };
 
 	if (text_add_fortran_callers(&callers, &build->sources->callers, text_string(&build->logs),
-				     err) < 0)
+				     err) < 0 ||
+	    refuse_descriptors(build, err) < 0)
 		return failure(err);
 	return add_object(build, &source, "", NULL, callers.data, err);
 }
@@ -153,7 +182,8 @@ static int make_link_command(const struct program_build *build, json_t **out, st
 			   : build->uses[LANGUAGE_FORTRAN] ? LANGUAGE_FORTRAN
 							   : LANGUAGE_C];
 	const struct program_sources *sources = build->sources;
-	autojson *options = select_options(sources->main_options, language, true);
+	autojson *options = select_options(
+		sources->has_further_sources ? sources->options : sources->main_options, language, true);
 
 	if (command_new(compiler_of(language), out, err) < 0)
 		return failure(err);
