@@ -27,6 +27,7 @@ libcommon_la_SOURCES += \
 	task/source/read.c task/source/read.h \
 	task/source/redact.c task/source/redact.h \
 	task/source/standard_files.c task/source/standard_files.h \
+	task/source/templates.c task/source/templates.h \
 	task/source/words.c task/source/words.h \
 	task/t1/args.c task/t1/args.h \
 	task/t1/budget.c task/t1/budget.h \

@@ -7,6 +7,7 @@
 #include "task/source/computed_includes.h"
 #include "task/source/escape.h"
 #include "task/source/include.h"
+#include "task/source/templates.h"
 #include "task/task.h"
 
 #define MAX_HEADER_BYTES ((size_t)16 << 20)
@@ -100,6 +101,7 @@ static int list_dirs(struct reader *reader)
 static int flatten(struct reader *reader, const char *path, const char *name, json_t **out)
 {
 	autotext escaped = { 0 };
+	autotext shielded = { 0 };
 	autotext bytes = { 0 };
 
 	if (include_flatten_file(&reader->how, path, name, &bytes, reader->err) < 0)
@@ -108,7 +110,10 @@ static int flatten(struct reader *reader, const char *path, const char *name, js
 		    0 &&
 	    computed_includes_read(&reader->computed, text_string(&bytes), reader->err) < 0)
 		return failure(reader->err);
-	text_add_escaped(&escaped, text_string(&bytes));
+	text_add_with_templates_shielded(&shielded, text_string(&bytes), reader->how.language->has_cxx_names ? json_object_get(reader->definition, "params") : NULL);
+	if (text_check(&shielded, reader->err) < 0)
+		return failure(reader->err);
+	text_add_escaped(&escaped, text_string(&shielded));
 	return json_give(out, json_of_text(&escaped), reader->err);
 }
 

@@ -65,8 +65,8 @@ static void a_template_is_tuned_and_checked(STATE)
 	write_file(
 		"include/demo/saxpy.hpp",
 		"#pragma once\n#include <cstdint>\n#include <vector>\nnamespace demo {\n"
-		"template <int Block, class T> void saxpy(std::int64_t n, T a, const T *x, T *y)\n"
-		"{ std::vector<T> z(x, x + n - (Block == 3));\n"
+		"template <int BLOCK, class T> void saxpy(std::int64_t n, T a, const T *x, T *y)\n"
+		"{ std::vector<T> z(x, x + n - (BLOCK == 3));\n"
 		"  for (auto i = 0U; i < z.size(); i++) y[i] += a * z[i]; }\n}\n");
 	write_file("k.cpp", "#include <demo/saxpy.hpp>\n");
 	write_json("'source': 'k.cpp', 'entry': 'demo::saxpy<BLOCK>', 'include_dirs': ['include'],"
@@ -134,6 +134,8 @@ static void fortran_modules_are_compiled_in_order_and_once(STATE)
 
 	write_file("k.F90", FORTRAN_KERNEL("real(c_double) :: x(n); real :: y(n)"));
 	expect_refusal("x is a buffer of float32 in the task, but Saxpy declares it as 'double *'");
+	write_file("k.F90", FORTRAN_KERNEL("real(c_float) :: x(n), y(:)"));
+	expect_refusal("Saxpy has an argument of assumed shape");
 	write_file("k.F90", "subroutine saxpy(n)\nend\n");
 	expect_refusal("the entry needs bind(C)");
 	write_file("k.F90", "subroutine saxpy() bind(C)\n use absent\nend\n");
@@ -161,6 +163,18 @@ static void a_parameter_reaches_a_source_in_any_way(STATE)
 	assert_stale("CPATH=outside", "[]");
 	write_file("outside/far.h", "#define FAR PAR\n");
 	assert_stale("CPATH=outside", "['source']");
+}
+
+static void a_reference_links_with_sources_that_need_a_flag(STATE)
+{
+	write_file("k.c", "int seven(void);\nvoid kernel(int *y) { *y = seven(); }\n");
+	write_file("r.c", "int seven(void);\nvoid right(int *y) { *y = seven(); }\n");
+	write_file("seven.c", "int seven(void)\n{ int y;\n#pragma omp parallel\n#pragma omp single\n"
+			      "y = 7; return y; }\n");
+	write_json("'source': 'k.c', 'entry': 'kernel', 'sources': ['seven.c'], 'options': ['{F}'],"
+		   "'params': {'F': ['-fopenmp', '']}, 'default': {'F': '-fopenmp'}, 'threads': 1,"
+		   "'reference': {'source': 'r.c', 'entry': 'right'}, 'args': [" OUTPUT "]");
+	assert_string_equal(tune_all(""), "ok ok");
 }
 
 static void headers_that_include_each_other_travel_once(STATE)
@@ -291,6 +305,7 @@ int main(void)
 		TEST(a_cxx_signature_must_suit_the_args),
 		TEST(fortran_modules_are_compiled_in_order_and_once),
 		TEST(a_parameter_reaches_a_source_in_any_way),
+		TEST(a_reference_links_with_sources_that_need_a_flag),
 		TEST(headers_that_include_each_other_travel_once),
 		TEST(libraries_and_packages_count_in_staleness),
 		TEST(a_members_files_reach_a_daemon_that_cannot_read_them),
