@@ -269,6 +269,47 @@ static int rename_exports(const struct c_naming *naming, struct c_unit *unit, st
 	return 0;
 }
 
+/* An operator's symbol gets the prefix only through its class, its namespace or its operands. */
+static bool is_mergeable_operator(const struct c_naming *naming, const struct c_unit *unit,
+				  const struct declaration *item)
+{
+	const struct own_token *tokens = unit->outline.tokens;
+	bool is_past_name = false;
+
+	if (!unit->is_cxx || !token_is(item->name, "operator") || !item->is_definition ||
+	    item->kind < DECLARED_INLINE || item->origin == ORIGIN_OUTSIDE ||
+	    item->root.length > 0 || item->is_member)
+		return false;
+	for (size_t i = item->first; i < item->end && !token_is(tokens[i].token, "{"); i++) {
+		/* A program has one allocator, and a device's code is linked file by file. */
+		if (token_is_among(tokens[i].token, " new delete __device__ ") ||
+		    (is_past_name && find(naming->exports, tokens[i].token)) ||
+		    (token_is(tokens[i].token, "::") && i + 1 < item->end &&
+		     token_is(tokens[i + 1].token, "operator")))
+			return false;
+		is_past_name |= token_is(tokens[i].token, "operator");
+	}
+	return true;
+}
+
+static int check_operators(const struct c_naming *naming, const struct c_unit *unit,
+			   struct error *err)
+{
+	for (const struct declaration *item = first_in(unit); item != end_of(unit); item++) {
+		struct token file = unit->outline.tokens[item->first].file;
+
+		if (naming->prefix && is_mergeable_operator(naming, unit, item))
+			return fail_input(
+				err,
+				"%.*s: the prefix cannot reach '%.*s', so the linker could "
+				"take another export's for it; make it static, or put it in "
+				"a namespace",
+				(int)file.length, file.start, (int)strcspn(item->name.start, "{\n"),
+				item->name.start);
+	}
+	return 0;
+}
+
 static int check_shared_variables(const struct c_naming *naming, const struct c_unit *unit,
 				  struct error *err)
 {
@@ -290,7 +331,7 @@ int c_naming_rename(const struct c_naming *naming, bool share_file, struct error
 		unit->renames = json_object();
 		unit->symbols = json_object();
 		unit->displaced = json_object();
-		if (rename_exports(naming, unit, err) < 0)
+		if (rename_exports(naming, unit, err) < 0 || check_operators(naming, unit, err) < 0)
 			return failure(err);
 		if (!share_file)
 			continue;

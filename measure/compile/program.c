@@ -135,8 +135,8 @@ static int add_objects(struct program_build *build, struct error *err)
 static bool takes_descriptor(const char *functions, const char *entry)
 {
 	autofree char *title = format_string("(%s, funcdef_no=", entry);
-	const char *start = strstr(functions, title) ? strstr(functions, title)
-						     : strcasestr(functions, title);
+	const char *start =
+		strstr(functions, title) ? strstr(functions, title) : strcasestr(functions, title);
 	const char *body = start ? strstr(start, ")\n{\n") : NULL;
 	autofree char *head = body ? xstrndup(start, (size_t)(body - start)) : NULL;
 
@@ -153,7 +153,8 @@ static int refuse_descriptors(const struct program_build *build, struct error *e
 	for (size_t i = 0; i < callers->count; i++)
 		if (takes_descriptor(text_string(&functions), callers->calls[i].launch.entry))
 			return fail(err, ERR_CANDIDATE,
-				    "%s has an argument of assumed shape, such as x(:), or a pointer or "
+				    "%s has an argument of assumed shape, such as x(:), or a "
+				    "pointer or "
 				    "allocatable one; declare its arrays as x(n) or x(*)",
 				    callers->calls[i].launch.entry);
 	return 0;
@@ -182,8 +183,9 @@ static int make_link_command(const struct program_build *build, json_t **out, st
 			   : build->uses[LANGUAGE_FORTRAN] ? LANGUAGE_FORTRAN
 							   : LANGUAGE_C];
 	const struct program_sources *sources = build->sources;
-	autojson *options = select_options(
-		sources->has_further_sources ? sources->options : sources->main_options, language, true);
+	autojson *options = select_options(sources->has_further_sources ? sources->options
+									: sources->main_options,
+					   language, true);
 
 	if (command_new(compiler_of(language), out, err) < 0)
 		return failure(err);

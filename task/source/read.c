@@ -110,7 +110,10 @@ static int flatten(struct reader *reader, const char *path, const char *name, js
 		    0 &&
 	    computed_includes_read(&reader->computed, text_string(&bytes), reader->err) < 0)
 		return failure(reader->err);
-	text_add_with_templates_shielded(&shielded, text_string(&bytes), reader->how.language->has_cxx_names ? json_object_get(reader->definition, "params") : NULL);
+	text_add_with_templates_shielded(&shielded, text_string(&bytes),
+					 reader->how.language->has_cxx_names
+						 ? json_object_get(reader->definition, "params")
+						 : NULL);
 	if (text_check(&shielded, reader->err) < 0)
 		return failure(reader->err);
 	text_add_escaped(&escaped, text_string(&shielded));

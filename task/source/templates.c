@@ -53,7 +53,8 @@ void text_add_with_templates_shielded(struct text *text, const char *code, json_
 	json_t *unused;
 
 	json_object_foreach(strstr(code, "template") ? params : NULL, name, unused) {
-		if (!is_identifier(name) || !strstr(code, name) || !is_template_parameter(code, name))
+		if (!is_identifier(name) || !strstr(code, name) ||
+		    !is_template_parameter(code, name))
 			continue;
 		text_printf(text, "#pragma push_macro(\"%s\")\n#undef %s\n", name, name);
 		text_printf(&ending, "#pragma pop_macro(\"%s\")\n", name);

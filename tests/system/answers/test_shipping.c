@@ -125,6 +125,32 @@ static void the_linker_merges_no_template_of_two_configs(STATE)
 			    "1211 2422");
 }
 
+static void the_linker_merges_no_operator_of_two_configs(STATE)
+{
+	static const char source[] =
+		"#include <utility>\nstruct own { int v; int operator-() const; };\n"
+		"int own::operator-() const { return P; }\n"
+		"inline int operator~(own) { return 10 * P; }\n"
+		"%s int operator!(std::pair<int, int>) { return 100 * P; }\n"
+		"extern \"C\" void kernel(int *y) { *y = -own() + ~own() + !std::make_pair(0, 0); "
+		"}\n";
+
+	write_task_file("'source': 't.cpp'");
+	write_file("t.cpp", format(source, "inline"));
+	assert_contains(run_expecting(2, GET " --prefix a_").err, "cannot reach 'operator!(");
+	write_file("t.cpp", format(source, "static"));
+	write_main("kernel");
+	assert_string_equal(two_files_print("cpp", "c++"), "111 222");
+}
+
+static void a_templates_parameter_may_have_the_name_of_the_tasks(STATE)
+{
+	write_task_file("'source': 't.cpp', 'entry': 'n::f<P>'");
+	write_file("t.cpp", "namespace n { template <int P> void f(int *y) { *y = P; } }\n");
+	write_main("n_f");
+	assert_string_equal(two_files_print("cpp", "c++ " STRICTLY), "1 2");
+}
+
 static void a_cxx_entry_takes_what_it_took_when_it_was_timed(STATE)
 {
 	static const char *const entries[] = {
@@ -451,6 +477,8 @@ int main(void)
 		TEST(sources_in_c_keep_their_own_names_in_one_file),
 		TEST(a_directory_gets_a_file_for_each_source),
 		TEST(the_linker_merges_no_template_of_two_configs),
+		TEST(the_linker_merges_no_operator_of_two_configs),
+		TEST(a_templates_parameter_may_have_the_name_of_the_tasks),
 		TEST(a_cxx_entry_takes_what_it_took_when_it_was_timed),
 		TEST(headers_that_a_macro_or_an_option_names_are_pasted_in),
 		TEST(a_librarys_names_stay),

@@ -74,8 +74,8 @@ static void a_file_that_the_build_finds_by_itself_counts(STATE)
 
 	write_file("build.sh", "");
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		const char *command = format("%s--param V=1 --build '%s' -- echo {V}",
-					     FIGURES, cases[i][0]);
+		const char *command =
+			format("%s--param V=1 --build '%s' -- echo {V}", FIGURES, cases[i][0]);
 
 		write_file(cases[i][1], "1\n");
 		run_ok("%s", command);

@@ -169,8 +169,9 @@ static void a_reference_links_with_sources_that_need_a_flag(STATE)
 {
 	write_file("k.c", "int seven(void);\nvoid kernel(int *y) { *y = seven(); }\n");
 	write_file("r.c", "int seven(void);\nvoid right(int *y) { *y = seven(); }\n");
-	write_file("seven.c", "int seven(void)\n{ int y;\n#pragma omp parallel\n#pragma omp single\n"
-			      "y = 7; return y; }\n");
+	write_file("seven.c",
+		   "int seven(void)\n{ int y;\n#pragma omp parallel\n#pragma omp single\n"
+		   "y = 7; return y; }\n");
 	write_json("'source': 'k.c', 'entry': 'kernel', 'sources': ['seven.c'], 'options': ['{F}'],"
 		   "'params': {'F': ['-fopenmp', '']}, 'default': {'F': '-fopenmp'}, 'threads': 1,"
 		   "'reference': {'source': 'r.c', 'entry': 'right'}, 'args': [" OUTPUT "]");
