@@ -108,17 +108,12 @@ static int add_task(struct compiled_model *model, struct site *site, struct vari
 {
 	const struct node *node = site->step->node;
 	struct plan *plan = xarena_alloc(&model->arena, 1, sizeof(*plan));
-	const struct operand rows = { .name = "m", .type = &dtypes[DTYPE_UINT64] };
 	autotext source = { 0 };
 
 	array_grow(&model->plans, &model->plan_capacity, model->plan_count, sizeof(void *));
 	model->plans[model->plan_count++] = plan;
 	if (plan_init(plan, workload, config, false, err) < 0)
 		return failure(err);
-	if (site->kind == SITE_TASK_OPEN_ROWS) {
-		plan->calls[plan->prepare_count] = call_of(model, site->step, "gemm_open", &rows);
-		plan->calls[plan->prepare_count].index = plan->prepare_count;
-	}
 	site->packed_bytes = dtype_bytes(FLOAT32, plan->prepared_counts[PRODUCT_WEIGHTS]);
 	if (node_task(node)->add_macros)
 		node_task(node)->add_macros(node, true, &source);

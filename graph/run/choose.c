@@ -35,6 +35,7 @@ static struct query_request request_of(const struct run *run, const struct layer
 		.compiler = run_named_compiler(run),
 		.cache = option_value(run->invocation, &cache_option),
 		.filter = run_filter(run, layer),
+		.keeps_shape = true,
 		.timeout = ANSWER_SECONDS,
 		.needs_engine = true,
 	};
