@@ -279,7 +279,9 @@ static void a_figure_keeps_the_unit_of_the_first(STATE)
 	assert_string_equal(statuses_of(job), "ok ok crash");
 	assert_true(number_at(job, "trials.1.figure") == 1250);
 	assert_contains(string_at(job, "trials.2.reason"), "one finite number");
-	assert_true(number_at(tune(words), "trials.0.figure") == 2000);
+	job = tune(words);
+	assert_string_equal(statuses_of(job), "crash ok");
+	assert_true(number_at(job, "trials.1.figure") == 2000);
 }
 
 static void a_retune_keeps_the_unit_of_the_trials_that_stay(STATE)
