@@ -316,10 +316,10 @@ static void sizes_gather_where_winners_change(STATE)
 	for (size_t i = 0; i < s->size_count; i++) {
 		double n = value_number(s->sizes[i]->workload->shape.values[1]);
 
-		near_border += fmin(fabs(log2(n / 100)), fabs(log2(n / 3000))) < 0.25;
+		near_border += fmin(fabs(log2(n / 100)), fabs(log2(n / 3000))) < 0.1;
 	}
-	/* That is a twelfth of the range. */
-	assert_true(near_border >= s->size_count / 5);
+	/* That is a thirtieth of the range, and they are to be twice as dense there. */
+	assert_in_range(near_border, s->size_count / 15, s->size_count);
 }
 
 static void fewer_variants_serve_the_most_sizes(STATE)

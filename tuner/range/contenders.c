@@ -157,6 +157,7 @@ static bool has_legal_contender(const struct survey *s, const struct site *site)
 static void read_trials(const struct survey *s, struct site *site)
 {
 	double best = INFINITY;
+	size_t timed = 0;
 
 	for (size_t i = 0; i < s->contender_count; i++) {
 		const struct observation *trial = trial_of(site, i);
@@ -168,15 +169,24 @@ static void read_trials(const struct survey *s, struct site *site)
 			observation_succeeded(trial) ? STANDING_MEASURED : STANDING_FAILED;
 		standing->loss = observation_succeeded(trial) ? log(trial->score) : LOSS_IF_FAILED;
 		standing->distance = 0;
-		if (standing->state == STANDING_MEASURED && !s->contenders[i].is_banned)
-			best = fmin(best, standing->loss);
+		if (standing->state != STANDING_MEASURED || s->contenders[i].is_banned)
+			continue;
+		best = fmin(best, standing->loss);
+		timed++;
 	}
+	site->is_compared = timed > 1 || (timed == 1 && site->is_searched);
 	for (size_t i = 0; i < s->contender_count && isfinite(best); i++)
 		if (site->standings[i].state == STANDING_MEASURED)
 			site->standings[i].loss -= best;
 }
 
-/* From the sites where it was tried, of which the nearest count by far the most. */
+static bool is_known(const struct site *site, size_t contender)
+{
+	return site->standings[contender].state == STANDING_FAILED ||
+	       (site->standings[contender].state == STANDING_MEASURED && site->is_compared);
+}
+
+/* From the sites where it is known, of which the nearest count by far the most. */
 static void guess_loss(struct survey *s, size_t site, size_t contender)
 {
 	struct standing *standing = &s->sites[site].standings[contender];
@@ -187,7 +197,7 @@ static void guess_loss(struct survey *s, size_t site, size_t contender)
 		const struct standing *there = &s->sites[i].standings[contender];
 		double distance = s->distances[site][i], weight;
 
-		if (there->state < STANDING_FAILED || s->sites[i].is_held_out)
+		if (!is_known(&s->sites[i], contender) || s->sites[i].is_held_out)
 			continue;
 		weight = 1 / (distance * distance * distance);
 		sum += weight * there->loss;
@@ -211,7 +221,8 @@ int survey_update(struct survey *s)
 		read_trials(s, &s->sites[i]);
 	for (size_t i = 0; i < s->site_count; i++)
 		for (size_t j = 0; j < s->contender_count; j++)
-			if (s->sites[i].standings[j].state == STANDING_UNTRIED)
+			if (s->sites[i].standings[j].state != STANDING_ILLEGAL &&
+			    !is_known(&s->sites[i], j))
 				guess_loss(s, i, j);
 	if (!s->has_weights)
 		survey_weigh_sites(s);

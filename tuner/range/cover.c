@@ -282,7 +282,7 @@ void cover_choose(const struct cover_problem *problem, struct cover *out)
 	for (size_t i = 0; i < problem->site_count; i++)
 		all[i] = (uint8_t)i;
 	do {
-		c.fallback_price = (problem->is_patchy ? 0.1 : 1.1) * c.region_price;
+		c.fallback_price = problem->is_patchy ? 0 : 1.1 * c.region_price;
 		out->region_count = 0;
 		divide(&c, (struct sites){ all, problem->site_count },
 		       range_bounds(problem->range));

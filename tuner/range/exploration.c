@@ -34,8 +34,8 @@
 #define LEAST_SAVING 2e-6
 #define SITES_FOR_CONCLUSION 40
 /* A border at which its two sides lose this much is found first, to within so many octaves. */
-#define CLIFF_LOSS 0.4
-#define CLIFF_WIDTH 0.01
+#define CLIFF_LOSS 0.15
+#define CLIFF_WIDTH 0.002
 #define URGENT 0.5 /* as a saving */
 
 double survey_region_seconds(const struct survey *s)
@@ -316,7 +316,8 @@ static double saving_between(const struct survey *s, const struct site *a, const
 static bool find_point_between(struct survey *s, struct range_point a, struct range_point b,
 			       struct range_point *out)
 {
-	const enum grain grains[] = { s->site_count % 3 == 0 ? GRAIN_ROUND : GRAIN_ODD, GRAIN_ANY };
+	enum grain usual = s->problem.is_patchy ? GRAIN_ANY : GRAIN_ODD;
+	const enum grain grains[] = { s->site_count % 3 == 0 ? GRAIN_ROUND : usual, GRAIN_ANY };
 	struct range_box box = { 0 };
 
 	for (size_t i = 0; i < s->range->axis_count; i++) {

@@ -31,6 +31,7 @@ struct site {
 	double weight;	      /* its share of the range */
 	double trial_seconds; /* as last seen here; 0 before that */
 	bool is_searched, is_exhausted;
+	bool is_compared;   /* two contenders have times here; one alone is only its own best */
 	bool is_held_out;   /* from the choice, to measure the regret */
 	bool keeps_default; /* nothing could be shown to beat it in this site's region */
 };

@@ -138,7 +138,8 @@ static int open_size(struct range_host *host, struct range_point point, const st
 	copy_counts(own, whole);
 	own->settings = whole->settings;
 	own->started = whole->started;
-	own->reused_at_other_sizes = job->reused;
+	/* The job's own trials are taken off that count, and these were not in any history. */
+	own->reused_at_other_sizes = job->reused + whole->tried - whole->job->tried;
 	recorder_set_tuning(own, whole->tuning.cancel);
 	if (job_search_open(own, err) < 0)
 		return failure(err);
