@@ -71,6 +71,8 @@ void text_add_c_callers(struct text *text, const struct callers *callers)
 static const char cxx_prelude[] =
 	"#pragma GCC diagnostic warning \"-Wfloat-conversion\"\n"
 	"#pragma GCC diagnostic ignored \"-Wold-style-cast\"\n"
+	"#pragma GCC diagnostic ignored \"-Wunused-function\"\n"
+	"#pragma GCC diagnostic ignored \"-Wzero-as-null-pointer-constant\"\n"
 	"static constexpr bool autotune_is(...) { return false; }\n"
 	"template <class autotune_T> static constexpr bool\n"
 	"autotune_is(const volatile autotune_T *const *, const volatile autotune_T *const *)\n"

@@ -1,6 +1,7 @@
 /* The CPU back end: kernels are shared objects, called in this process. */
 #include <alloca.h>
 #include <dlfcn.h>
+#include <fenv.h>
 #include <limits.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -135,6 +136,15 @@ static int cpu_build(struct context *context, const struct build *build, struct 
 	return cpu_compile(context->compiler, build, !context->is_for_model, err);
 }
 
+/*
+ * A kernel may set the thread to flush denormals, and so does loading one that was linked with
+ * -ffast-math. All the other configs would then be timed and checked that way.
+ */
+static void reset_floating_point(void)
+{
+	fesetenv(FE_DFL_ENV);
+}
+
 static bool open_library(struct context *context, const char *path, struct program *program)
 {
 	void *library, *entries;
@@ -142,6 +152,7 @@ static bool open_library(struct context *context, const char *path, struct progr
 	if (context->is_for_timing)
 		padding_grow(&context->padding);
 	library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+	reset_floating_point();
 	entries = library ? dlsym(library, CPU_ENTRIES) : NULL;
 	if (entries)
 		*program = (struct program){ entries, dlsym(library, "omp_set_num_threads") };
@@ -323,6 +334,7 @@ static int cpu_run(struct context *context, struct program *program, const struc
 	*offset = 0;
 	*seconds = time_calls(program, calls, count, context->poison);
 	context->poison = -1;
+	reset_floating_point();
 	return 0;
 }
 

@@ -81,6 +81,16 @@ static void a_template_is_tuned_and_checked(STATE)
 	run_expecting(3, "autotune get t.json --frozen --require exact --compiler 'c++ -O1'");
 }
 
+static void the_generated_call_gives_clang_no_warning(STATE)
+{
+	need("clang++");
+	write_file("k.cpp", "template <int N> void kernel(int *y) { *y = 7; }\n");
+	write_json("'source': 'k.cpp', 'entry': 'kernel<P>', 'compiler': 'clang++', " TWO_CONFIGS
+		   "'options': ['-Wall', '-Wextra', '-Wpedantic', '-Werror'], 'args': [" OUTPUT
+		   "]");
+	assert_string_equal(tune_all(""), "ok ok");
+}
+
 static void a_cxx_signature_must_suit_the_args(STATE)
 {
 	static const char *const cases[][2] = {
@@ -273,6 +283,16 @@ static void a_task_may_name_its_compiler(STATE)
 	expect_refusal("the C compiler 'absent', from the task");
 }
 
+static void one_configs_fast_math_flushes_no_denormals_of_anothers(STATE)
+{
+	write_file("k.c", "void kernel(int *y)\n{ volatile float tiny = 2e-38f; tiny /= 8;\n"
+			  "#ifdef __FAST_MATH__\ntiny = 1;\n#endif\n"
+			  "if (tiny == 0) __builtin_trap(); *y = 7; }\n");
+	write_json("'source': 'k.c', 'entry': 'kernel', 'options': ['{F}'], 'default': {'F': ''},"
+		   "'params': {'F': ['', '-ffast-math', '-O1']}, 'args': [" OUTPUT "]");
+	assert_string_equal(tune_all(""), "ok ok ok");
+}
+
 static void a_thousand_flags_are_parameters(STATE)
 {
 	json_t *task = parse(
@@ -303,6 +323,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_template_is_tuned_and_checked),
+		TEST(the_generated_call_gives_clang_no_warning),
 		TEST(a_cxx_signature_must_suit_the_args),
 		TEST(fortran_modules_are_compiled_in_order_and_once),
 		TEST(a_parameter_reaches_a_source_in_any_way),
@@ -311,6 +332,7 @@ int main(void)
 		TEST(libraries_and_packages_count_in_staleness),
 		TEST(a_members_files_reach_a_daemon_that_cannot_read_them),
 		TEST(a_task_may_name_its_compiler),
+		TEST(one_configs_fast_math_flushes_no_denormals_of_anothers),
 		TEST(a_thousand_flags_are_parameters),
 	};
 

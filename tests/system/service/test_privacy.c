@@ -132,6 +132,8 @@ static void another_users_kernel_never_meets_the_callers_compiler(STATE)
 	}
 }
 
+#define REFUSED_BY_CHECK "tune --name v --param P=1 --check 'sh fail 2' -- sh fail {P}"
+
 static void what_a_command_prints_is_for_whoever_ran_it(STATE)
 {
 	const char *again;
@@ -145,10 +147,9 @@ static void what_a_command_prints_is_for_whoever_ran_it(STATE)
 		assert_lacks(everything(outsiders[i], 1), SECRET);
 		assert_lacks(everything(outsiders[i], 2), SECRET);
 	}
-	/* With no figure it is wrong, which is the one failure that a later job does not repeat. */
-	assert_contains(run_as(MEMBER, "tune --name v --param P=1 --minimise -- sh fail {P}").out,
-			SECRET);
-	again = run_as(OTHER_MEMBER, "tune --name v --param P=1 --minimise -- sh fail {P}").out;
+	/* A wrong trial is the one failure that a later job does not repeat. */
+	assert_contains(run_as(MEMBER, REFUSED_BY_CHECK).out, SECRET);
+	again = run_as(OTHER_MEMBER, REFUSED_BY_CHECK).out;
 	assert_contains(again, "every trial failed");
 	assert_lacks(again, SECRET);
 	run_ok("autotune prune --older-than 0");
