@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+/* On a speedup. */
+#define USELESS_BOUND 2
 #define MOST_ON_ONE_LINE 32 /* parameters */
 #define WRAP_AFTER 90
 
@@ -104,7 +106,11 @@ static void add_gain(struct text *text, struct timing timing)
 		text_add_interval(text, interval);
 	} else if (interval_is_set(interval)) {
 		text_add(text, "\ngain    nothing was gained, so the default stays");
-		if (interval.high > 1)
+		if (interval.high >= USELESS_BOUND)
+			text_add(text,
+				 "; the runs were too few or too noisy to rule a gain out, and a "
+				 "longer --budget may show one");
+		else if (interval.high > 1)
 			text_printf(text, "; its best rival gains %.1f%% at most",
 				    100 * (interval.high - 1));
 	}
