@@ -75,6 +75,41 @@ static void the_searches_of_a_range_spread_over_hosts_with_one_setup(STATE)
 	on("second", "check");
 }
 
+static void languages_headers_and_libraries_go_with_a_job(STATE)
+{
+	if (run("command -v c++ && command -v gfortran").status != 0)
+		skip();
+	write_file("include/sum.hpp",
+		   "extern \"C\" int three(), four();\n"
+		   "template <int N> void sum(int *y) { *y = three() + four() + N; }\n");
+	write_file("k.cpp", "#include <sum.hpp>\n");
+	write_file("three.f90", "integer function three() bind(C)\n three = 3\nend\n");
+	write_file("own/four.c", "int four(void) { return 4; }\n");
+	write_file(
+		"t.json",
+		quotes("{'name': 't', 'source': 'k.cpp', 'entry': 'sum<P>', 'sources': "
+		       "['three.f90'],"
+		       "'include_dirs': ['include'], 'libraries': ['own/libfour.so'],"
+		       "'params': {'P': [0, 1]}, 'default': {'P': 0}, 'args': [{'name': 'y',"
+		       "'type': 'int32', 'size': 1, 'access': 'write', 'expect': {'fill': 7}}]}"));
+	run_ok("cc -shared -fPIC -o own/libfour.so own/four.c");
+	start_pair();
+	assert_string_equal(
+		statuses_of(
+			on("desk", "tune t.json --strategy exhaustive --cache warm --json").json),
+		"ok wrong");
+	on("desk", "get t.json --require exact");
+	on("desk", "get t --require exact");
+	write_file("own/four.c", "int four(void) { volatile int two = 2; return 2 * two; }\n");
+	run_ok("cc -shared -fPIC -o own/libfour.so own/four.c");
+	run_expecting(3, "autotune get t.json --require exact --socket desk.socket");
+	assert_string_equal(
+		statuses_of(
+			on("desk", "tune t.json --strategy exhaustive --cache warm --json").json),
+		"ok wrong");
+	on("desk", "get t.json --require exact");
+}
+
 static void a_targets_attributes_choose_among_hosts_of_one_model(STATE)
 {
 	start_broker("-js");
@@ -345,6 +380,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(a_job_goes_to_the_device_and_its_trials_to_every_store),
 		TEST(the_searches_of_a_range_spread_over_hosts_with_one_setup),
+		TEST(languages_headers_and_libraries_go_with_a_job),
 		TEST(a_targets_attributes_choose_among_hosts_of_one_model),
 		TEST(new_and_returning_members_catch_up),
 		TEST(a_log_with_an_age_limit_forgets_and_goes_on),
