@@ -368,8 +368,10 @@ static int answer_range(struct lookup *lookup, shape_lookup *look_up, struct ans
 	if (!a.is_tuned)
 		a.answer.match = MATCH_DEFAULT;
 	/* Its configs may need an open shape, and it is the origin that says so. */
-	if (!a.is_tuned && shape_is_open(&a.shape))
-		a.answer.origin.shape = shape = range_to_json(range, &a.shape);
+	if (!a.is_tuned && shape_is_open(&a.shape)) {
+		shape = range_to_json(range, &a.shape);
+		a.answer.origin.shape = shape;
+	}
 	regions_join(&a.answer.regions, range);
 	answer_sum_up_regions(&a.answer);
 	return deliver(&a, out);

@@ -18,21 +18,6 @@
 #define COST_IF_DEFAULT_STAYS 0.25
 #define STEEPEST_RATIO 1.5
 
-void site_place_contender(const struct survey *s, struct site *site, size_t contender)
-{
-	const struct workload *workload = site->tuning->workload;
-	struct standing *standing = &site->standings[contender];
-	struct config config;
-	struct error ignored;
-
-	if (workload_read_config(workload, s->contenders[contender].config, &config, &ignored) <
-		    0 ||
-	    filter_check(&site->tuning->filter, workload, &config, &ignored) < 0)
-		return;
-	standing->state = STANDING_UNTRIED;
-	standing->position = config_set_add(&site->configs, &config);
-}
-
 static bool is_legal_beside(const struct survey *s, const struct site *site, json_t *json,
 			    size_t axis, int64_t step)
 {

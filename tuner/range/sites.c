@@ -16,10 +16,12 @@
 /* The radical inverse, which spreads any number of points evenly. */
 static double halton(size_t index, unsigned base)
 {
-	double share = 0;
+	double share = 0, digit = 1;
 
-	for (double digit = 1.0 / base; index > 0; index /= base, digit /= base)
+	for (; index > 0; index /= base) {
+		digit /= base;
 		share += digit * (double)(index % base);
+	}
 	return share;
 }
 
@@ -108,6 +110,21 @@ int survey_fail_at(const struct survey *s, struct range_point point)
 		text_printf(&sizes, " %s=%" PRId64, task->dims[s->range->axes[i].dim].name,
 			    point.at[i]);
 	return fail_at(s->err, "at%s", sizes.data);
+}
+
+void site_place_contender(const struct survey *s, struct site *site, size_t contender)
+{
+	const struct workload *workload = site->tuning->workload;
+	struct standing *standing = &site->standings[contender];
+	struct config config;
+	struct error ignored;
+
+	if (workload_read_config(workload, s->contenders[contender].config, &config, &ignored) <
+		    0 ||
+	    filter_check(&site->tuning->filter, workload, &config, &ignored) < 0)
+		return;
+	standing->state = STANDING_UNTRIED;
+	standing->position = config_set_add(&site->configs, &config);
 }
 
 int survey_add_site(struct survey *s, struct range_point point, struct site **out)
