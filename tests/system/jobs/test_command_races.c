@@ -56,7 +56,9 @@ static void a_budget_holds_for_a_command_of_minutes(STATE)
 static json_t *await_lease(json_t *reply)
 {
 	while (!reply || streq(string_at(reply, "state"), "wait"))
-		reply = http("POST", "/v1/leases", "{'job': 1}").json;
+		reply = http("POST", "/v1/leases",
+			     format("{'job': %d}", reply ? (int)integer_at(reply, "job.id") : 1))
+				.json;
 	return reply;
 }
 
@@ -200,13 +202,28 @@ static void a_judged_command_lends_only_what_is_right_nearby(STATE)
 	assert_string_equal(answer_at("u", 65), "P=90\n");
 }
 
+/* A client that finds P=20 wrong at n=75. */
+static void race_sized_task(int n)
+{
+	const char *job =
+		format("{'task': %s, 'shape': {'n': %d}, 'race': true}", read_file("t.json"), n);
+	json_t *reply = await_lease(keep_json(json_pack("{s:s, s:O}", "state", "wait", "job",
+							http("POST", "/v1/jobs", job).json)));
+
+	while (streq(string_at(reply, "state"), "leased"))
+		reply = n == 75 && streq(string_at(reply, "leases.0.step"), "prepare") &&
+					integer_at(reply, "leases.0.configs.0.P") == 20
+				? await_lease(tell(reply, "{'status': 'wrong'}").json)
+				: take_step(reply);
+}
+
 static void no_external_config_is_lent_near_a_shape_where_it_was_wrong(STATE)
 {
-	write_file("print", "[ $1$2 = 2075 ] || echo $1\n");
+	start_daemon("--devices none");
 	write_sized_task("t");
-	run_ok("autotune tune t.json n=64 -- sh print {P} {n}");
+	race_sized_task(64);
 	assert_string_equal(answer_at("t", 65), "P=20\n");
-	run_ok("autotune tune t.json n=75 -- sh print {P} {n}");
+	race_sized_task(75);
 	assert_string_equal(answer_at("t", 64), "P=20\n");
 	assert_string_equal(answer_at("t", 65), "P=21\n");
 }
