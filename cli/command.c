@@ -32,7 +32,7 @@ static bool names_option(const char *word, const struct option_spec *option, con
 		return word[1] == option->letter;
 	}
 	rest = after_prefix(word + 2, option->name);
-	if (!rest && option->alias)
+	if ((!rest || (*rest && *rest != '=')) && option->alias)
 		rest = after_prefix(word + 2, option->alias);
 	*attached = rest && *rest == '=' ? rest + 1 : NULL;
 	return rest && (!*rest || *attached);

@@ -131,7 +131,7 @@ endfunction()
 function(_autotune_native_option result target)
   set(option "")
   if(NOT CMAKE_CROSSCOMPILING)
-    execute_process(COMMAND ${query} --format cflags --native OUTPUT_VARIABLE flags ERROR_QUIET
+    execute_process(COMMAND ${query} --format cmake --native OUTPUT_VARIABLE flags ERROR_QUIET
       WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
     string(REGEX MATCH "-m[a-z]+=native" option "${flags}")
   endif()

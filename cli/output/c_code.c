@@ -1,5 +1,6 @@
 /* The formats that a compiler reads: "header" and "source". */
 #include "cli/output/format.h"
+#include "cli/source/dispatcher.h"
 #include "cli/source/options.h"
 #include "cli/source/part.h"
 #include "cli/source/source_file.h"
@@ -88,6 +89,8 @@ static int print_source(struct text *text, const struct printable *printable, st
 	struct variant variant = variant_of(printable);
 	autosourcefile file = { 0 };
 
+	if (printable->selection)
+		return text_add_dispatched(text, printable->selection, err);
 	if (source_file_add(&file, &variant, err) < 0 ||
 	    source_file_check(&file, &variant, err) < 0)
 		return failure(err);
@@ -99,13 +102,15 @@ static int print_source_files(json_t **files, const struct printable *printable,
 {
 	struct variant variant = variant_of(printable);
 
-	return variant_to_files(&variant, files, err);
+	return printable->selection ? dispatched_to_files(printable->selection, files, err)
+ : variant_to_files(&variant, files, err);
 }
 
 const struct output_format source_output = {
 	.name = "source",
 	.write_macro = write_define,
 	.needs_source = true,
+	.takes_ranges = true,
 	.takes_prefix = true,
 	.print = print_source,
 	.print_files = print_source_files,

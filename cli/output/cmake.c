@@ -33,9 +33,10 @@ static void add_cmake_list(struct text *text, const char *name, const json_t *op
 		text_printf(text, "set(%s%s)\n", name, list.data);
 }
 
-/* Left out for one source in C, which is all that most tasks have. */
-static void add_sources(struct text *text, const struct task *task)
+/* Left out for one source in C, which is all that most tasks have. A range is one file. */
+static void add_sources(struct text *text, const struct printable *printable)
 {
+	const struct task *task = printable->shape->task;
 	autojson *names = part_file_names(task, NULL);
 	autojson *list = json_array();
 	const char *source;
@@ -45,7 +46,8 @@ static void add_sources(struct text *text, const struct task *task)
 		return;
 	write_cmake(text, "AUTOTUNE_LANGUAGE", language_cmake_name(task->source.language));
 	json_object_foreach(names, source, name)
-		json_array_append(list, name);
+		if (!printable->selection || streq(source, task->source.name))
+			json_array_append(list, name);
 	add_cmake_list(text, "AUTOTUNE_SOURCES", list, NULL);
 }
 
@@ -63,13 +65,14 @@ static void add_host_lists(struct text *text, const struct printable *printable)
 			add_cmake_list(text, name, own, option_is_for_compiler);
 	}
 	add_cmake_list(text, "AUTOTUNE_LINK_OPTIONS", printable->options, option_is_for_linker);
-	add_sources(text, printable->shape->task);
+	add_sources(text, printable);
 }
 
 static int print_cmake(struct text *text, const struct printable *printable, struct error *err)
 {
 	macros_of_options(text, printable->options, write_cmake);
-	text_add_variables(text, printable, write_cmake);
+	if (!printable->selection)
+		text_add_variables(text, printable, write_cmake);
 	if (printable_is_for_host(printable))
 		add_host_lists(text, printable);
 	else
@@ -81,5 +84,6 @@ const struct output_format cmake_output = {
 	.name = "cmake",
 	.write_macro = write_cmake,
 	.takes_native = true,
+	.takes_ranges = true,
 	.print = print_cmake,
 };

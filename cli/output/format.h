@@ -1,6 +1,7 @@
 /* A form in which `autotune get` prints an answer. None has a timestamp. formats.c lists them. */
 #pragma once
 
+#include "cli/source/selection.h"
 #include "protocol/answer.h"
 #include "task/source/macros.h"
 
@@ -13,6 +14,8 @@ struct printable {
 	const char *prefix;	   /* may be NULL, as may the next two */
 	const char *compiler;	   /* of the kernel's language */
 	const char *target;	   /* that was asked for */
+	/* For a range or several targets, all their answers. NULL for one shape on one machine. */
+	const struct selection_request *selection;
 	bool is_native; /* the options start with those that every kernel is timed with */
 };
 
@@ -20,6 +23,7 @@ struct output_format {
 	const char *name;
 	macro_writer *write_macro; /* NULL if it has no macros, and so needs no task */
 	bool needs_source, takes_prefix, takes_native;
+	bool takes_ranges; /* with several configs, although it has macros */
 	/* ERR_INPUT for what the format cannot express. */
 	int (*print)(struct text *text, const struct printable *printable, struct error *err);
 	/* For a directory: a new object from each file's name to its text. May be NULL. */

@@ -25,6 +25,20 @@ int output_format_find(const char *name, const struct output_format **out, struc
 	return fail_input(err, "unknown format '%s'; the formats are %s", name, known.data);
 }
 
+/* Each variant of a range sets the rest for itself. */
+static void keep_common_options(const struct printable *printable, json_t *options)
+{
+	autojson *variants = regions_list_variants(&printable->answer->regions);
+
+	for (size_t i = 0; i < json_array_size(variants); i++) {
+		autojson *own = task_options_list(printable->shape->task, json_array_get(variants, i));
+
+		for (size_t at = json_array_size(options); at-- > 0;)
+			if (!options_include(own, json_array_get(options, at)))
+				json_array_remove(options, at);
+	}
+}
+
 static json_t *options_of(const struct printable *printable)
 {
 	autojson *own = NULL;
@@ -33,10 +47,27 @@ static json_t *options_of(const struct printable *printable)
 	if (!printable->shape)
 		return NULL;
 	own = task_options_list(printable->shape->task, printable->answer->config);
+	if (printable->selection)
+		keep_common_options(printable, own);
 	options = printable->is_native && printable_is_for_host(printable) ? standard_options_list()
 									   : json_array();
 	json_array_extend(options, own);
 	return options;
+}
+
+static int check_one_config(const struct output_format *format, const struct printable *printable,
+			    struct error *err)
+{
+	autojson *variants = NULL;
+
+	if (!printable->selection || !format->write_macro || format->takes_ranges)
+		return 0;
+	variants = regions_list_variants(&printable->answer->regions);
+	if (json_array_size(variants) > 1)
+		return fail_input(err, "the range has %zu configs, and --format %s holds one; ask for "
+				       "one size, or use --format source",
+				  json_array_size(variants), format->name);
+	return 0;
 }
 
 int output_format_print(const struct output_format *format, struct printable printable,
@@ -45,6 +76,8 @@ int output_format_print(const struct output_format *format, struct printable pri
 	autojson *options = options_of(&printable);
 
 	printable.options = options;
+	if (check_one_config(format, &printable, err) < 0)
+		return failure(err);
 	if (printable.tvm_text && format->write_macro &&
 	    tvm_answer_check_macros(printable.tvm_text, err) < 0)
 		return failure(err);

@@ -37,6 +37,29 @@ void previous_output_record(const char *path, const struct text *content,
 	user_cache_put(&key, note.data);
 }
 
+void previous_output_record_origin(const char *path, const struct text *content, const char *origin)
+{
+	autotext key = { 0 };
+
+	add_note_key(&key, path, content);
+	user_cache_put(&key, origin);
+}
+
+bool previous_output_has_origin(const char *path, const char *origin)
+{
+	autotext content = { 0 };
+	autotext note = { 0 };
+	autotext key = { 0 };
+	struct error ignored;
+	struct stat status;
+
+	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
+	    file_read_text(path, MAX_OUTPUT_BYTES, &content, &ignored) < 0)
+		return false;
+	add_note_key(&key, path, &content);
+	return user_cache_get(&key, &note) && streq(text_string(&note), origin);
+}
+
 /* False if the file is known to answer another query. Gives its config and target, if known. */
 static bool matches_note(const char *path, const struct text *content,
 			 const struct query_request *request, const struct task *task,

@@ -153,9 +153,9 @@ enum style {
 };
 
 /* C++ tells int64_t from long long, even where those are alike. */
-static const char *type_name(const struct calls *calls, const struct dtype *type)
+const char *argument_c_type(const struct task *task, const struct dtype *type)
 {
-	if (!calls->task->source.language->has_cxx_names)
+	if (!task->source.language->has_cxx_names)
 		return dtype_c_type(type);
 	return type == &dtypes[DTYPE_INT64]    ? "__INT64_TYPE__"
 	       : type == &dtypes[DTYPE_UINT64] ? "__UINT64_TYPE__"
@@ -168,7 +168,7 @@ static void add_argument(struct text *text, const struct calls *calls, size_t in
 {
 	const struct argument *argument = &calls->arguments[index];
 	enum access access = argument->spec->access;
-	const char *type = type_name(calls, argument->type);
+	const char *type = argument_c_type(calls->task, argument->type);
 
 	if (style == AS_NAMES) {
 		text_add(text, argument->spec->name);
@@ -208,13 +208,25 @@ static const struct task_launch *main_launch(const struct task *task)
 	return &task->launches[task->launch_count - 1];
 }
 
-static bool gets_wrappers(const struct calls *calls)
+static bool needs_wrappers(const struct task *task)
 {
-	return calls->launch_count > 0 && calls->task->source.language->has_c_tokens &&
-	       (calls->task->launch_count > 1 || calls->task->source.language->has_cxx_names);
+	return task->source.language->has_c_tokens &&
+	       (task->launch_count > 1 || task->source.language->has_cxx_names);
 }
 
-static struct task_launch launch_with_all_arguments(const struct task *task)
+static bool gets_wrappers(const struct calls *calls)
+{
+	return calls->launch_count > 0 && needs_wrappers(calls->task);
+}
+
+char *wrapper_of_all_calls(const struct task *task)
+{
+	autofree char *name = entry_c_name(main_launch(task)->entry);
+
+	return needs_wrappers(task) ? format_string("%s" ALL_CALLS_SUFFIX, name) : NULL;
+}
+
+struct task_launch launch_with_all_arguments(const struct task *task)
 {
 	struct task_launch all = { .arg_count = task->arg_count };
 
@@ -368,7 +380,7 @@ static void add_wrapper(struct text *text, const struct calls *calls, const char
 static void add_preparer(struct text *text, const struct calls *calls, size_t index,
 			 const char *name)
 {
-	const char *type = type_name(calls, calls->arguments[index].type);
+	const char *type = argument_c_type(calls->task, calls->arguments[index].type);
 
 	add_cxx_caller(text, calls->task->args[index].prepare.entry, TASK_MAX_LAUNCHES + index);
 	text_printf(text,
@@ -393,7 +405,6 @@ void text_add_wrappers(struct text *text, const struct calls *calls)
 	const struct task *task = calls->task;
 	struct task_launch all = launch_with_all_arguments(task);
 	autojson *names = json_object();
-	autofree char *main_name = NULL;
 	autofree char *all_name = NULL;
 
 	if (!gets_wrappers(calls))
@@ -418,7 +429,6 @@ void text_add_wrappers(struct text *text, const struct calls *calls)
 		if (name)
 			add_preparer(text, calls, i, name);
 	}
-	main_name = entry_c_name(main_launch(task)->entry);
-	all_name = format_string("%s" ALL_CALLS_SUFFIX, main_name);
+	all_name = wrapper_of_all_calls(task);
 	add_wrapper(text, calls, all_name, &all);
 }

@@ -26,5 +26,11 @@ void calls_set_threads(const struct calls *calls, const struct language *languag
 /* For the end of the kernel's source: C functions for C++ entries, and one that makes all calls. */
 void text_add_wrappers(struct text *text, const struct calls *calls);
 
+/* A new string: the name of the function that makes all calls. NULL if the code gets none. */
+char *wrapper_of_all_calls(const struct task *task);
+struct task_launch launch_with_all_arguments(const struct task *task);
+/* As the wrappers spell it. */
+const char *argument_c_type(const struct task *task, const struct dtype *type);
+
 /* A new string: what C calls @entry by. "demo::sort<BLOCK>" becomes "demo_sort". */
 char *entry_c_name(const char *entry);

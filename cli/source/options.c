@@ -127,6 +127,14 @@ bool options_have(const json_t *options, const char *pattern)
 	return false;
 }
 
+bool options_include(const json_t *options, const json_t *option)
+{
+	for (size_t i = 0; i < json_array_size(options); i++)
+		if (json_equal(json_array_get(options, i), option))
+			return true;
+	return false;
+}
+
 bool options_link_libraries(const json_t *options)
 {
 	return options_have(options, "@(-l!(m|pthread)|/*)");
@@ -138,6 +146,13 @@ void text_add_option_words(struct text *text, const json_t *options)
 		text_add(text, text->length > 0 ? " " : "");
 		text_add_shell_word(text, option_at(options, i));
 	}
+}
+
+bool option_fits_in_file(const char *option, bool is_host)
+{
+	return macro_name_length(option) > 0 ||
+	       (is_host && (pattern_matches(OPTIMIZE_PRAGMA, option) ||
+			    pattern_matches(TARGET_PRAGMA, option)));
 }
 
 bool option_is_for_compiler(const char *option)

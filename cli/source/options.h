@@ -12,10 +12,13 @@ json_t *options_of_language(const struct task *task, const json_t *options,
 			    const struct language *language);
 
 bool options_have(const json_t *options, const char *pattern);
+bool options_include(const json_t *options, const json_t *option);
 bool options_link_libraries(const json_t *options);
 /* As words for a shell, after a space if @text is not empty. */
 void text_add_option_words(struct text *text, const json_t *options);
 
+/* True if a printed source can give itself the option. */
+bool option_fits_in_file(const char *option, bool is_host);
 bool option_is_for_compiler(const char *option);
 bool option_is_for_linker(const char *option);
 

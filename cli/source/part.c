@@ -74,7 +74,7 @@ static void make_head(const struct variant *variant, const struct calls *calls,
 	text_printf(&lines, "%s%s, from autotune.\n", &MADE_HEADER_START[strlen("/* ")],
 		    task->name);
 	add_options_line(&lines, all);
-	if (part->source == &task->source)
+	if (part->source == &task->source && !variant->is_dispatched)
 		text_add_calls_described(&lines, calls, variant->prefix ? variant->prefix : "");
 	text_add(&lines, part->language->has_c_tokens ? "" : macros);
 	add_comments(&part->head, part->language, lines.data);

@@ -11,4 +11,5 @@ struct variant {
 	const char *target;    /* whose facts the task's expressions see; NULL if it is not known */
 	const char *prefix;    /* for each exported name; NULL leaves them as they are */
 	const char *compiler;  /* of the kernel's language; NULL for the caller's */
+	bool is_dispatched;    /* so it serves other sizes than its shape's too */
 };

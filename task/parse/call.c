@@ -80,24 +80,27 @@ int task_parse_launch(struct task_parser *p, const struct launch_fields *fields,
 	return parse_kernel(p, fields, out);
 }
 
-/* An entry of "before", or with @size, an argument's "prepare". */
+/* An entry of "before", or the "prepare" of @arg. */
 static int parse_step(struct task_parser *p, json_t *json, struct task_launch *out,
-		      const struct expr **size)
+		      struct task_arg *arg)
 {
 	json_t *when = NULL, *size_json = NULL;
 	struct launch_fields launch = { 0 };
 	const struct field fields[] = {
 		STEP_FIELDS(launch),
 		{ "when", FIELD_ANY, &when, OPTIONAL },
-		size ? (struct field){ "size", FIELD_ANY, &size_json, REQUIRED }
+		arg ? (struct field){ "size", FIELD_ANY, &size_json, REQUIRED }
 		     : (struct field){ "args", FIELD_ARRAY, &launch.args, OPTIONAL },
+		{ "size_entry", FIELD_STRING, arg ? &arg->size_entry : NULL, OPTIONAL },
 	};
 
-	if (json_read_fields(json, fields, ARRAY_SIZE(fields), p->err) < 0 ||
+	if (json_read_fields(json, fields, ARRAY_SIZE(fields) - !arg, p->err) < 0 ||
 	    task_parse_expr(p, "when", when, WITH_PARAMS, &out->when) < 0 ||
-	    (size && task_parse_expr(p, "size", size_json, WITH_PARAMS, size) < 0))
+	    (arg && task_parse_expr(p, "size", size_json, WITH_PARAMS, &arg->prepared_size) < 0))
 		return failure(p->err);
-	if (!size && parse_arg_names(p, launch.args, out) < 0)
+	if (arg && arg->size_entry && !is_identifier(arg->size_entry))
+		return fail_input(p->err, "size_entry: '%s' is no name in C", arg->size_entry);
+	if (!arg && parse_arg_names(p, launch.args, out) < 0)
 		return fail_at(p->err, "args");
 	return parse_kernel(p, &launch, out);
 }
@@ -324,7 +327,7 @@ static int parse_arg(struct task_parser *p, json_t *json, struct task_arg *arg)
 	if (prepare && arg->access != ACCESS_READ)
 		return fail_input(p->err,
 				  "only a buffer with \"access\": \"read\" can be prepared");
-	if (prepare && parse_step(p, prepare, &arg->prepare, &arg->prepared_size) < 0)
+	if (prepare && parse_step(p, prepare, &arg->prepare, arg) < 0)
 		return fail_at(p->err, "prepare");
 	return parse_delivery(p, arg, is_also_passed, tensor_map);
 }

@@ -1,0 +1,147 @@
+/* A range or several targets as one source file, compiled and called at many sizes. */
+#include <signal.h>
+
+#include "tests/support/harness.h"
+
+#define STRICT "-O2 -Wall -Wextra -Werror"
+
+/* It adds BLOCK to whole blocks only, so its result shows which variant ran, and if it fitted. */
+#define ADD_BLOCKS "for (int i = 0; i < n / BLOCK * BLOCK; i++)\n\t\ty[i] += BLOCK;\n"
+#define BLOCKS_TASK                                                                         \
+	"'shape': {'n': 64}, 'sizes': ['n'], 'default': {'BLOCK': 'max([b for b in [1, 4, " \
+	"16] if n % b == 0])'},"                                                            \
+	"'params': {'BLOCK': '[b for b in [1, 4, 16] if b <= n]'},"                         \
+	"'constraints': ['n % BLOCK == 0'], 'args': [{'name': 'n', 'type': 'int32', "       \
+	"'value': 'n'}, {'name': 'y', 'type': 'int32', 'size': 'n', 'access': 'readwrite'}]"
+
+static const char gemm_caller[] =
+	"#include <stdio.h>\n#include <stdlib.h>\n"
+	"void gemm(size_t m, const float *a, const float *b, float *c);\n"
+	"void gemm_pack_b(const float *b, float *packed);\nsize_t gemm_packed_b_size(void);\n"
+	"int main(int argc, char **argv)\n{\n\tenum { N = 83, K = 50 };\n"
+	"\tfloat *b = malloc(4 * K * N), *given = b;\n"
+	"\tfor (int i = 0; i < K * N; i++) b[i] = i % 5 - 2;\n"
+	"#ifdef PACKED\n\tgemm_pack_b(b, given = malloc(4 * gemm_packed_b_size()));\n#endif\n"
+	"\twhile (--argc > 0) {\n\t\tint m = atoi(argv[argc]);\n"
+	"\t\tfloat *a = malloc(4 * m * K), *c = malloc(4 * m * N);\n"
+	"\t\tfor (int i = 0; i < m * K; i++) a[i] = i % 7 - 3;\n"
+	"\t\tgemm(m, a, given, c);\n"
+	"\t\tfor (int i = 0; i < m * N; i++) {\n"
+	"\t\t\tfor (int p = 0; p < K; p++) c[i] -= a[i / N * K + p] * b[p * N + i % N];\n"
+	"\t\t\tif (c[i] != 0) return 1;\n\t\t}\n\t}\n\treturn puts(\"right\") < 0;\n}\n";
+
+static void expect_right_gemm(const char *query, const char *flags, const char *sizes)
+{
+	write_file("main.c", gemm_caller);
+	run_ok("autotune get gemm n=83 k=50 %s --format source -o gemm.c", query);
+	assert_string_equal(
+		run_ok("cc " STRICT " %s main.c gemm.c && ./a.out %s", flags, sizes).out, "right\n");
+}
+
+static void gemm_takes_any_m_with_one_packing_of_b(STATE)
+{
+	run_ok("autotune tune gemm m=1..40 n=83 k=50 const_b=1 --trials 12 --cache warm");
+	expect_right_gemm("m=1..40 const_b=1 --require exact", "-march=native -DPACKED",
+			  "$(seq 0 45) 301");
+}
+
+static void a_list_of_sizes_that_are_compiled_in_serves_only_those(STATE)
+{
+	expect_right_gemm("m=1,9", "-march=native", "1 9");
+	assert_contains(run_expecting(134, "./a.out 8; exit $?").err, "no variant fits");
+}
+
+static void several_targets_are_told_apart_at_run_time(STATE)
+{
+	const char *targets = "--target 'llvm -mcpu=x86-64' --target 'llvm -mcpu=skylake-avx512' "
+			      "--target 'llvm -mcpu=haswell'";
+
+	if (run("test $(uname -m) = x86_64 && command -v qemu-x86_64").status != 0)
+		skip();
+	expect_right_gemm(format("m=1..40 const_b=1 %s", targets), "-DPACKED", "1 7 40 77");
+	assert_contains(run_ok("objdump -d a.out").out, "zmm");
+	assert_string_equal(run_ok("qemu-x86_64 -cpu Nehalem a.out 1 7 77").out, "right\n");
+	assert_string_equal(run_ok("qemu-x86_64 -cpu Haswell a.out 1 7 77").out, "right\n");
+	assert_contains(run_expecting(2, "autotune get gemm --format source --target 'llvm "
+					 "-mcpu=haswell' --target 'llvm -mcpu=znver2'")
+				.err,
+			"both have avx2");
+}
+
+static void expect_only_fitting_variants(const char *build)
+{
+	write_file("main.c", "#include <stdio.h>\nvoid my_kernel(int n, int *y);\nint main(void)\n{\n"
+			     "\tfor (int n = 1; n < 300; n++) {\n\t\tint y[300] = { 0 };\n"
+			     "\t\tmy_kernel(n, y);\n\t\tif (!y[n - 1]) return 1;\n"
+			     "\t\tif (n == 64) printf(\"%d\", y[0]);\n\t}\n}\n");
+	assert_string_equal(run_ok("cc -c main.c && %s main.o && ./a.out", build).out, "16");
+}
+
+static void a_variant_runs_only_where_it_meets_the_constraints(STATE)
+{
+	write_task("t", BLOCKS_TASK, "void kernel(int n, int *y)\n{\n\t" ADD_BLOCKS "}\n");
+	run_ok("autotune get t.json n=16..128 --format source --prefix my_ -o t_all.c");
+	expect_only_fitting_variants("cc " STRICT " t_all.c");
+}
+
+static void templates_and_fortran_are_dispatched_too(STATE)
+{
+	write_task("t", BLOCKS_TASK ", 'source': 't.cpp', 'entry': 'kernel<BLOCK>'", "");
+	write_file("t.cpp", "template <int> void kernel(int n, int *y)\n{\n\t" ADD_BLOCKS "}\n");
+	run_ok("autotune get t.json n=16..128 --format source --prefix my_ -o all.cpp");
+	expect_only_fitting_variants("c++ " STRICT " all.cpp");
+	write_task("t", BLOCKS_TASK ", 'source': 't.F90'", "");
+	write_file("t.F90", "subroutine kernel(n, y) bind(C)\n  use iso_c_binding\n"
+			    "  integer(c_int), value :: n\n  integer(c_int) :: y(n)\n"
+			    "  y(1:n / BLOCK * BLOCK) = BLOCK\nend subroutine\n");
+	assert_contains(run_expecting(2, "autotune get t.json n=16..128 --format source").err,
+			"-o DIR/");
+	run_ok("autotune get t.json n=16..128 --format source --prefix my_ -o out/");
+	expect_only_fitting_variants("gfortran -O2 out/*");
+}
+
+static void a_devices_file_tells_the_host_what_to_launch(STATE)
+{
+	write_task("t",
+		   BLOCKS_TASK ", 'backend': 'opencl', 'source': 't.cl', 'entry': 'add', "
+			       "'global': ['n'], 'local': ['BLOCK']",
+		   "");
+	write_file("t.cl", "kernel void add(int n, global int *y) { y[get_global_id(0)] += n; }\n");
+	run_ok("autotune get t.json n=16..128 --format source -o all.cl");
+	write_file("main.c", "#include \"all.cl\"\nint main(void)\n{\n\tstruct autotune_launch l;\n"
+			     "\tfor (size_t n = 64; n < 66 && add_launches(n, &l) == 1; n++)\n"
+			     "\t\tprintf(\"%s %zu %zu,\", l.kernel, l.global[0], l.local[0]);\n}\n");
+	assert_string_equal(run_ok("cc " STRICT " main.c && ./a.out").out,
+			    "add_v1_add 64 16,add_v2_add 65 1,");
+	assert_contains(read_file("all.cl"), "add_v2_add");
+}
+
+static void a_file_stays_while_no_daemon_answers_unless_its_task_changes(STATE)
+{
+	const char *get = "autotune get t.json n=16..128 --format source -o t_all.c";
+	pid_t daemon = start_daemon("");
+
+	write_task("t", BLOCKS_TASK, "void kernel(int n, int *y)\n{\n\t" ADD_BLOCKS "}\n");
+	run_ok("AUTOTUNE_TIMEOUT=60s %s", get);
+	kill(daemon, SIGSTOP);
+	assert_contains(run_ok("%s", get).err, "keeping t_all.c");
+	write_file("t.c", "void kernel(int n, int *y) { y[0] = n + 4321; }\n");
+	run_ok("%s", get);
+	kill(daemon, SIGCONT);
+	assert_contains(read_file("t_all.c"), "4321");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(gemm_takes_any_m_with_one_packing_of_b),
+		TEST(a_list_of_sizes_that_are_compiled_in_serves_only_those),
+		TEST(several_targets_are_told_apart_at_run_time),
+		TEST(a_variant_runs_only_where_it_meets_the_constraints),
+		TEST(templates_and_fortran_are_dispatched_too),
+		TEST(a_devices_file_tells_the_host_what_to_launch),
+		TEST(a_file_stays_while_no_daemon_answers_unless_its_task_changes),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
