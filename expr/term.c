@@ -10,15 +10,24 @@
 static const struct {
 	const char *of_integers, *of_reals;
 } operators[] = {
-	[OP_EQUAL] = { "==", "==" },	 [OP_UNEQUAL] = { "!=", "!=" },
-	[OP_LESS] = { "<", "<" },	 [OP_LESS_EQUAL] = { "<=", "<=" },
-	[OP_GREATER] = { ">", ">" },	 [OP_GREATER_EQUAL] = { ">=", ">=" },
-	[OP_ADD] = { "add", "+" },	 [OP_SUBTRACT] = { "subtract", "-" },
-	[OP_MULTIPLY] = { "multiply", "*" }, [OP_DIVIDE] = { "divide", "divide" },
-	[OP_FLOOR_DIVIDE] = { "quotient" },  [OP_MODULO] = { "modulo" },
-	[OP_POWER] = { "power" },	 [OP_BIT_AND] = { "&" },
-	[OP_BIT_OR] = { "|" },		 [OP_BIT_XOR] = { "^" },
-	[OP_SHIFT_LEFT] = { "shift_left" },  [OP_SHIFT_RIGHT] = { "shift_right" },
+	[OP_EQUAL] = { "==", "==" },
+	[OP_UNEQUAL] = { "!=", "!=" },
+	[OP_LESS] = { "<", "<" },
+	[OP_LESS_EQUAL] = { "<=", "<=" },
+	[OP_GREATER] = { ">", ">" },
+	[OP_GREATER_EQUAL] = { ">=", ">=" },
+	[OP_ADD] = { "add", "+" },
+	[OP_SUBTRACT] = { "subtract", "-" },
+	[OP_MULTIPLY] = { "multiply", "*" },
+	[OP_DIVIDE] = { "divide", "divide" },
+	[OP_FLOOR_DIVIDE] = { "quotient" },
+	[OP_MODULO] = { "modulo" },
+	[OP_POWER] = { "power" },
+	[OP_BIT_AND] = { "&" },
+	[OP_BIT_OR] = { "|" },
+	[OP_BIT_XOR] = { "^" },
+	[OP_SHIFT_LEFT] = { "shift_left" },
+	[OP_SHIFT_RIGHT] = { "shift_right" },
 };
 
 PRINTF_LIKE(3, 4)
@@ -108,7 +117,8 @@ int term_list(struct evaluation *eval, struct term list, struct term *out)
 		return fail_no_c(eval);
 	items = xarena_alloc(eval->arena, list.value.count, sizeof(*items));
 	for (size_t i = 0; i < list.value.count; i++)
-		items[i] = (struct guarded_term){ known(value_bool(true)), known(list.value.items[i]) };
+		items[i] = (struct guarded_term){ known(value_bool(true)),
+						  known(list.value.items[i]) };
 	*out = (struct term){ .items = items, .count = list.value.count };
 	return 0;
 }

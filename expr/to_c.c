@@ -3,16 +3,16 @@
 #include "base/memory.h"
 #include "expr/term.h"
 
-#define OF_INTEGERS(name, body)                                                                   \
-	"static inline long long autotune_" name "(long long a, long long b, int *failed)\n{\n" body \
-	"}\n"
+#define OF_INTEGERS(name, body)                  \
+	"static inline long long autotune_" name \
+	"(long long a, long long b, int *failed)\n{\n" body "}\n"
 #define CHECKED(name, builtin) \
 	OF_INTEGERS(name, "\t*failed |= __builtin_" builtin "_overflow(a, b, &a);\n\treturn a;\n")
-#define ROUNDING(name, correction)                                                      \
-	"static inline long long autotune_" name "(long double a, int *failed)\n{\n"    \
+#define ROUNDING(name, correction)                                                          \
+	"static inline long long autotune_" name "(long double a, int *failed)\n{\n"        \
 	"\tlong long whole = (*failed |= !(a > -9e18L && a < 9e18L)) ? 0 : (long long)a;\n" \
 	"\treturn whole" correction ";\n}\n"
-#define EXTREME(name, comparison)                                                     \
+#define EXTREME(name, comparison)                                                        \
 	"static inline long double autotune_" name "(long double a, long double b)\n{\n" \
 	"\treturn b " comparison " a ? b : a;\n}\n"
 

@@ -14,7 +14,8 @@ struct c_scope {
 	const char *const *unknown; /* by slot: its value as C code of type long long, or NULL */
 };
 
-/* Each adds one C expression. ERR_INPUT if it needs more than arithmetic and lists of known size. */
+/* Each adds one C expression. ERR_INPUT if it needs more than arithmetic and lists of known size.
+ */
 int text_add_c_number(struct text *text, const struct expr *expr, struct c_scope scope,
 		      struct error *err);
 /* These two add "1" or "0" if the result is known. */

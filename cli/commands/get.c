@@ -124,16 +124,19 @@ static size_t count_targets(const struct getter *getter)
 {
 	size_t count = 0, next = 0;
 
-	while (getter->format->needs_source && option_next(getter->invocation, &target_option, &next))
+	while (getter->format->needs_source &&
+	       option_next(getter->invocation, &target_option, &next))
 		count++;
 	return count;
 }
 
-static void add_machine_answer(struct getter *getter, const struct answer *answer, const char *target)
+static void add_machine_answer(struct getter *getter, const struct answer *answer,
+			       const char *target)
 {
 	const char *timed_on = answer->origin.target;
 
-	/* With several targets, one that borrows another's config still has its own instructions. */
+	/* With several targets, one that borrows another's config still has its own instructions.
+	 */
 	getter->answers[getter->selection.answer_count++] = (struct machine_answer){
 		.target = timed_on && *timed_on && count_targets(getter) < 2 ? timed_on : target,
 		.regions = getter->range.axis_count > 0 ? &answer->regions : NULL,
@@ -146,7 +149,8 @@ static int ask_other_targets(struct getter *getter, struct error *err)
 	size_t count = count_targets(getter), next = 0;
 
 	if (count > INSTRUCTION_SET_COUNT)
-		return fail_input(err, "give at most %d targets, one for each of AVX-512, AVX2 and SSE2",
+		return fail_input(err,
+				  "give at most %d targets, one for each of AVX-512, AVX2 and SSE2",
 				  INSTRUCTION_SET_COUNT);
 	for (size_t i = 0; i + 1 < count; i++) {
 		struct query_request request = getter->request;
@@ -161,8 +165,9 @@ static int ask_other_targets(struct getter *getter, struct error *err)
 		shape_follow_answer(&shape, &reply->best);
 		shape_follow_answer(&last, &getter->reply.best);
 		if (shape_is_open(&shape) != shape_is_open(&last))
-			return fail_input(err, "only some of the targets were tuned for a range that "
-					       "holds this shape; ask for a range");
+			return fail_input(err,
+					  "only some of the targets were tuned for a range that "
+					  "holds this shape; ask for a range");
 		add_machine_answer(getter, &reply->best, request.words.target_text);
 	}
 	return 0;
@@ -170,9 +175,10 @@ static int ask_other_targets(struct getter *getter, struct error *err)
 
 static int make_selection(struct getter *getter, struct printable *printable, struct error *err)
 {
-	getter->selection = (struct selection_request){ &getter->shape, &getter->range,
-							getter->answers, .prefix = printable->prefix,
-							.compiler = printable->compiler };
+	getter->selection =
+		(struct selection_request){ &getter->shape, &getter->range, getter->answers,
+					    .prefix = printable->prefix,
+					    .compiler = printable->compiler };
 	if (ask_other_targets(getter, err) < 0)
 		return failure(err);
 	add_machine_answer(getter, printable->answer, printable->target);

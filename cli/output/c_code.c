@@ -103,7 +103,7 @@ static int print_source_files(json_t **files, const struct printable *printable,
 	struct variant variant = variant_of(printable);
 
 	return printable->selection ? dispatched_to_files(printable->selection, files, err)
- : variant_to_files(&variant, files, err);
+				    : variant_to_files(&variant, files, err);
 }
 
 const struct output_format source_output = {

@@ -31,7 +31,8 @@ static void keep_common_options(const struct printable *printable, json_t *optio
 	autojson *variants = regions_list_variants(&printable->answer->regions);
 
 	for (size_t i = 0; i < json_array_size(variants); i++) {
-		autojson *own = task_options_list(printable->shape->task, json_array_get(variants, i));
+		autojson *own =
+			task_options_list(printable->shape->task, json_array_get(variants, i));
 
 		for (size_t at = json_array_size(options); at-- > 0;)
 			if (!options_include(own, json_array_get(options, at)))
@@ -64,8 +65,9 @@ static int check_one_config(const struct output_format *format, const struct pri
 		return 0;
 	variants = regions_list_variants(&printable->answer->regions);
 	if (json_array_size(variants) > 1)
-		return fail_input(err, "the range has %zu configs, and --format %s holds one; ask for "
-				       "one size, or use --format source",
+		return fail_input(err,
+				  "the range has %zu configs, and --format %s holds one; ask for "
+				  "one size, or use --format source",
 				  json_array_size(variants), format->name);
 	return 0;
 }

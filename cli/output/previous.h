@@ -10,8 +10,10 @@
 /* Records in the user's cache which query @content answers, since the file itself may not say. */
 void previous_output_record(const char *path, const struct text *content,
 			    const struct query_request *request, const struct reply *reply);
-/* For a file with several configs, which can only be kept whole. @origin is all that it is made of. */
-void previous_output_record_origin(const char *path, const struct text *content, const char *origin);
+/* For a file with several configs, which can only be kept whole. @origin is all that it is made of.
+ */
+void previous_output_record_origin(const char *path, const struct text *content,
+				   const char *origin);
 bool previous_output_has_origin(const char *path, const char *origin);
 /*
  * The config in the file, if it is for this query and still fits the task. Otherwise NULL. Adds the

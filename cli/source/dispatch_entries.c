@@ -6,9 +6,9 @@
 #include "cli/source/calls.h"
 #include "task/workload/launch.h"
 
-#define LAUNCH_TYPE                                                                           \
-	"#ifndef AUTOTUNE_LAUNCH\n#define AUTOTUNE_LAUNCH\n"                                  \
-	"struct autotune_launch {\n\tconst char *kernel;\n"                                   \
+#define LAUNCH_TYPE                                                                            \
+	"#ifndef AUTOTUNE_LAUNCH\n#define AUTOTUNE_LAUNCH\n"                                   \
+	"struct autotune_launch {\n\tconst char *kernel;\n"                                    \
 	"\tsize_t dims, global[3], local[3]; /* in work-items; a local of 0 is left open */\n" \
 	"\tsize_t shared_bytes;\n};\n#endif\n"
 
@@ -284,8 +284,8 @@ static int write_prepared_size(const struct printer *p, size_t variant, const vo
 
 	return does < 0 ? does
 			: write_quantity(p, variant,
-					 &(struct quantity){ "size_t",
-							     does ? arg->prepared_size : arg->size });
+					 &(struct quantity){ "size_t", does ? arg->prepared_size
+									    : arg->size });
 }
 
 static int write_preparation(const struct printer *p, size_t variant, const void *context)
@@ -304,7 +304,8 @@ static int write_preparation(const struct printer *p, size_t variant, const void
 			    prefix, entry, pointer_cast(p), pointer_cast(p));
 		return 0;
 	}
-	text_add(p->text, "\t\t__builtin_memcpy(autotune_out, autotune_in, sizeof(*autotune_in) * ");
+	text_add(p->text,
+		 "\t\t__builtin_memcpy(autotune_out, autotune_in, sizeof(*autotune_in) * ");
 	if (does < 0 || add_number(p, variant, "size_t", arg->size) < 0)
 		return failure(p->err);
 	text_add(p->text, ");\n\t\tbreak;\n");
@@ -366,7 +367,8 @@ static int write_launch(const struct printer *p, size_t variant, const struct ta
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
 		for (size_t dim = 0; dim < launch->global.count; dim++)
 			if (set_launch_field(p, variant, fields[i][dim],
-					     dim < lists[i]->count ? lists[i]->items[dim] : NULL) < 0)
+					     dim < lists[i]->count ? lists[i]->items[dim] : NULL) <
+			    0)
 				return failure(p->err);
 	if (set_launch_field(p, variant, "shared_bytes", launch->dynamic_shared_bytes) < 0)
 		return failure(p->err);
@@ -380,8 +382,9 @@ static int write_launches(const struct printer *p, size_t variant, const void *c
 	text_add(p->text, "\t{\n\t\tstruct autotune_launch *autotune_at = autotune_out;\n\n");
 	for (size_t i = 0; i < p->task->launch_count; i++) {
 		if (!is_identifier(p->task->launches[i].entry))
-			return fail_input(p->err, "the name %s would differ by variant; give the "
-						  "kernel an extern \"C\" entry",
+			return fail_input(p->err,
+					  "the name %s would differ by variant; give the "
+					  "kernel an extern \"C\" entry",
 					  p->task->launches[i].entry);
 		if (write_launch(p, variant, &p->task->launches[i]) < 0)
 			return failure(p->err);
@@ -414,8 +417,12 @@ static int find_types(struct printer *p)
 int text_add_dispatch_entries(struct text *text, const struct selection *selection,
 			      bool stand_alone, struct error *err)
 {
-	struct printer p = { text, selection, selection->request->shape->task,
-			     selection->request->range, .stands_alone = stand_alone, .err = err };
+	struct printer p = { text,
+			     selection,
+			     selection->request->shape->task,
+			     selection->request->range,
+			     .stands_alone = stand_alone,
+			     .err = err };
 
 	if (find_types(&p) < 0)
 		return failure(err);

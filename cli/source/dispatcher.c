@@ -20,12 +20,14 @@ static int check_options(const struct selection *selection, struct error *err)
 	for (size_t i = 0; i < selection->count; i++)
 		json_array_foreach(selection->variants[i]->variant.options, at, option)
 			for (size_t j = 0; j < selection->count; j++)
-				if (!options_include(selection->variants[j]->variant.options, option) &&
+				if (!options_include(selection->variants[j]->variant.options,
+						     option) &&
 				    !option_fits_in_file(json_string_value(option), is_host))
 					return fail_input(
 						err,
 						"only some variants were timed with %s, which a "
-						"file cannot set for itself; tune with --variants 1",
+						"file cannot set for itself; tune with --variants "
+						"1",
 						json_string_value(option));
 	return 0;
 }
@@ -41,7 +43,8 @@ static void add_title(struct text *text, const struct selection *selection)
 		text_add(text, i == 0 ? " for " : " ");
 		text_add_dim(text, request->range, request->shape, request->range->axes[i].dim);
 	}
-	text_add(text, request->answer_count > 1 ? ". Compile it without -march. */\n\n" : ". */\n\n");
+	text_add(text,
+		 request->answer_count > 1 ? ". Compile it without -march. */\n\n" : ". */\n\n");
 }
 
 static int add_variants(struct source_file *file, const struct selection *selection,
@@ -97,7 +100,8 @@ static int add_files(json_t *files, const struct selection *selection, struct er
 	autotext text = { 0 };
 
 	if (selection->request->answer_count > 1)
-		return fail_input(err, "the variants for several targets must be one file, in C or C++");
+		return fail_input(err,
+				  "the variants for several targets must be one file, in C or C++");
 	for (size_t i = 0; i < selection->count; i++) {
 		autojson *own = NULL;
 

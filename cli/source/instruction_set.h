@@ -20,6 +20,7 @@ int instruction_set_of(const struct target *target, const struct instruction_set
 void text_add_instruction_set_test(struct text *text, const struct instruction_set *set);
 /* Puts -mFEATURE for each at the start of a list of options. */
 void instruction_set_add_options(const struct instruction_set *set, json_t *options);
-/* What makes Clang compile the functions in between for it. GCC goes by a pragma for each option. */
+/* What makes Clang compile the functions in between for it. GCC goes by a pragma for each option.
+ */
 void text_add_instruction_set_start(struct text *text, const struct instruction_set *set);
 void text_add_instruction_set_end(struct text *text, const struct instruction_set *set);

@@ -292,8 +292,8 @@ static int add_machine(struct machine_selection *m)
 
 	m->first_variant = m->selection->count;
 	text_add(m->body, "\tif (");
-	text_add_instruction_set_test(m->body,
-				      m->set ? m->set : &instruction_sets[INSTRUCTION_SET_COUNT - 1]);
+	text_add_instruction_set_test(
+		m->body, m->set ? m->set : &instruction_sets[INSTRUCTION_SET_COUNT - 1]);
 	text_add(m->body, ") {\n");
 	for (size_t i = 0; i < (regions ? regions->count : 1); i++) {
 		const struct region *region = regions ? &regions->items[i] : &whole;
@@ -332,8 +332,8 @@ static int add_machines(struct selection *selection, const struct instruction_se
 		if (m.set != wanted)
 			continue;
 		if (earlier)
-			return fail_input(err, "'%s' and '%s' both have %s, so give only one", earlier,
-					  text, m.set ? m.set->name : "");
+			return fail_input(err, "'%s' and '%s' both have %s, so give only one",
+					  earlier, text, m.set ? m.set->name : "");
 		earlier = text;
 		m.target = target;
 		if (add_machine(&m) < 0)

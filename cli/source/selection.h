@@ -41,7 +41,8 @@ struct selection {
 	const char *unknown[SLOT_COUNT];
 	/* Of a function with a variable for each axis, and of a call to it. Empty for no axis. */
 	struct text parameters, operands;
-	/* Defines "static int NAME_pick(parameters)", which numbers the variants from 1; 0 is none. */
+	/* Defines "static int NAME_pick(parameters)", which numbers the variants from 1; 0 is none.
+	 */
 	struct text code;
 
 	struct arena arena;

@@ -90,7 +90,7 @@ static int parse_step(struct task_parser *p, json_t *json, struct task_launch *o
 		STEP_FIELDS(launch),
 		{ "when", FIELD_ANY, &when, OPTIONAL },
 		arg ? (struct field){ "size", FIELD_ANY, &size_json, REQUIRED }
-		     : (struct field){ "args", FIELD_ARRAY, &launch.args, OPTIONAL },
+		    : (struct field){ "args", FIELD_ARRAY, &launch.args, OPTIONAL },
 		{ "size_entry", FIELD_STRING, arg ? &arg->size_entry : NULL, OPTIONAL },
 	};
 

@@ -14,14 +14,22 @@ static const char *random_expression(struct random *random, unsigned depth)
 {
 	static const char *const leaves[] = { "n", "n", "P", "0", "1", "2", "7", "(-3)" };
 	static const char *const forms[] = {
-		"(%s + %s)",	    "(%s - %s)",
-		"(%s * %s)",	    "(%s // %s)",
-		"(%s %% %s)",	    "(%s & %s)",
-		"(%s < %s)",	    "(0 < %s <= %s)",
-		"(%s == %s)",	    "(%s and %s)",
-		"(%s or not %s)",   "(%s if n > 5 else %s)",
-		"min(%s, %s)",	    "abs(max([%s, 3, %s]))",
-		"ceil(%s / %s)",    "floor(%s * 0.3 + %s)",
+		"(%s + %s)",
+		"(%s - %s)",
+		"(%s * %s)",
+		"(%s // %s)",
+		"(%s %% %s)",
+		"(%s & %s)",
+		"(%s < %s)",
+		"(0 < %s <= %s)",
+		"(%s == %s)",
+		"(%s and %s)",
+		"(%s or not %s)",
+		"(%s if n > 5 else %s)",
+		"min(%s, %s)",
+		"abs(max([%s, 3, %s]))",
+		"ceil(%s / %s)",
+		"floor(%s * 0.3 + %s)",
 		"(%s ** 2 >> 1 ^ %s << 2)",
 		"(%s in [1, 4, %s])",
 		"(%s in range(1, %s, 2))",
@@ -65,11 +73,13 @@ static void add_checks(struct text *program, const struct expr *expr)
 		    "};\n\t\tfor (long long n = %d; n <= %d; n++) {\n\t\t\tint failed = 0;\n"
 		    "\t\t\tdouble got = ",
 		    LEAST_N, MOST_N);
-	assert_ok(text_add_c_number(program, expr, (struct c_scope){ slots, unknown }, &test_error));
-	text_printf(program,
-		    ";\n\t\t\tif (wanted[n - %d] != ANY && wanted[n - %d] != (failed ? FAILS : got))\n"
-		    "\t\t\t\tprintf(\"%%s at %%lld\\n\", \"%s\", n);\n\t\t}\n\t}\n",
-		    LEAST_N, LEAST_N, expr->text);
+	assert_ok(
+		text_add_c_number(program, expr, (struct c_scope){ slots, unknown }, &test_error));
+	text_printf(
+		program,
+		";\n\t\t\tif (wanted[n - %d] != ANY && wanted[n - %d] != (failed ? FAILS : got))\n"
+		"\t\t\t\tprintf(\"%%s at %%lld\\n\", \"%s\", n);\n\t\t}\n\t}\n",
+		LEAST_N, LEAST_N, expr->text);
 }
 
 static void the_code_gives_what_the_evaluator_does(STATE)
@@ -78,9 +88,10 @@ static void the_code_gives_what_the_evaluator_does(STATE)
 	autoarena arena = { 0 };
 	autotext program = { 0 };
 
-	text_printf(&program,
-		    "#include <stdio.h>\n#define ANY 0.25\n#define FAILS 0.5\n%sint main(void)\n{\n",
-		    expr_c_functions);
+	text_printf(
+		&program,
+		"#include <stdio.h>\n#define ANY 0.25\n#define FAILS 0.5\n%sint main(void)\n{\n",
+		expr_c_functions);
 	for (unsigned i = 0; i < 300; i++)
 		add_checks(&program, parsed(&arena, random_expression(&random, 1 + i % 3)));
 	text_add(&program, "\treturn puts(\"done\") < 0;\n}\n");

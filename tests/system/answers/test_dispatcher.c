@@ -35,7 +35,8 @@ static void expect_right_gemm(const char *query, const char *flags, const char *
 	write_file("main.c", gemm_caller);
 	run_ok("autotune get gemm n=83 k=50 %s --format source -o gemm.c", query);
 	assert_string_equal(
-		run_ok("cc " STRICT " %s main.c gemm.c && ./a.out %s", flags, sizes).out, "right\n");
+		run_ok("cc " STRICT " %s main.c gemm.c && ./a.out %s", flags, sizes).out,
+		"right\n");
 }
 
 static void gemm_takes_any_m_with_one_packing_of_b(STATE)
@@ -70,10 +71,11 @@ static void several_targets_are_told_apart_at_run_time(STATE)
 
 static void expect_only_fitting_variants(const char *build)
 {
-	write_file("main.c", "#include <stdio.h>\nvoid my_kernel(int n, int *y);\nint main(void)\n{\n"
-			     "\tfor (int n = 1; n < 300; n++) {\n\t\tint y[300] = { 0 };\n"
-			     "\t\tmy_kernel(n, y);\n\t\tif (!y[n - 1]) return 1;\n"
-			     "\t\tif (n == 64) printf(\"%d\", y[0]);\n\t}\n}\n");
+	write_file("main.c",
+		   "#include <stdio.h>\nvoid my_kernel(int n, int *y);\nint main(void)\n{\n"
+		   "\tfor (int n = 1; n < 300; n++) {\n\t\tint y[300] = { 0 };\n"
+		   "\t\tmy_kernel(n, y);\n\t\tif (!y[n - 1]) return 1;\n"
+		   "\t\tif (n == 64) printf(\"%d\", y[0]);\n\t}\n}\n");
 	assert_string_equal(run_ok("cc -c main.c && %s main.o && ./a.out", build).out, "16");
 }
 
@@ -108,9 +110,10 @@ static void a_devices_file_tells_the_host_what_to_launch(STATE)
 		   "");
 	write_file("t.cl", "kernel void add(int n, global int *y) { y[get_global_id(0)] += n; }\n");
 	run_ok("autotune get t.json n=16..128 --format source -o all.cl");
-	write_file("main.c", "#include \"all.cl\"\nint main(void)\n{\n\tstruct autotune_launch l;\n"
-			     "\tfor (size_t n = 64; n < 66 && add_launches(n, &l) == 1; n++)\n"
-			     "\t\tprintf(\"%s %zu %zu,\", l.kernel, l.global[0], l.local[0]);\n}\n");
+	write_file("main.c",
+		   "#include \"all.cl\"\nint main(void)\n{\n\tstruct autotune_launch l;\n"
+		   "\tfor (size_t n = 64; n < 66 && add_launches(n, &l) == 1; n++)\n"
+		   "\t\tprintf(\"%s %zu %zu,\", l.kernel, l.global[0], l.local[0]);\n}\n");
 	assert_string_equal(run_ok("cc " STRICT " main.c && ./a.out").out,
 			    "add_v1_add 64 16,add_v2_add 65 1,");
 	assert_contains(read_file("all.cl"), "add_v2_add");
