@@ -36,8 +36,6 @@ libcli_a_SOURCES = \
 	cli/jobs/progress.c cli/jobs/progress.h \
 	cli/jobs/request.c cli/jobs/request.h \
 	cli/jobs/tune_misses.c cli/jobs/tune_misses.h \
-	cli/lock/confirm.h \
-	cli/lock/locked.h \
 	cli/output/c_code.c \
 	cli/output/cmake.c \
 	cli/output/format.c cli/output/format.h \
@@ -65,14 +63,18 @@ libcli_a_SOURCES = \
 	cli/source/c_names.c cli/source/c_names.h \
 	cli/source/calls.c cli/source/calls.h \
 	cli/source/declarations.c cli/source/declarations.h \
+	cli/source/dispatch_entries.c cli/source/dispatch_entries.h \
+	cli/source/dispatcher.c cli/source/dispatcher.h \
 	cli/source/edit.c cli/source/edit.h \
 	cli/source/fixed_form.c cli/source/fixed_form.h \
 	cli/source/fortran.c cli/source/fortran.h \
 	cli/source/fortran_statement.c cli/source/fortran_statement.h \
+	cli/source/instruction_set.c cli/source/instruction_set.h \
 	cli/source/options.c cli/source/options.h \
 	cli/source/outline.c cli/source/outline.h \
 	cli/source/part.c cli/source/part.h \
 	cli/source/preprocess.c cli/source/preprocess.h \
+	cli/source/selection.c cli/source/selection.h \
 	cli/source/shared_headers.c cli/source/shared_headers.h \
 	cli/source/source_file.c cli/source/source_file.h \
 	cli/source/token.c cli/source/token.h \

@@ -6,4 +6,6 @@ libcommon_la_SOURCES += \
 	expr/node.h \
 	expr/operator.c expr/operator.h \
 	expr/parse.c expr/parse.h \
+	expr/term.c expr/term.h \
+	expr/to_c.c expr/to_c.h \
 	expr/value.c expr/value.h

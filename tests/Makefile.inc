@@ -59,6 +59,7 @@ check_PROGRAMS += \
 	tests/system/answers/test_cmake \
 	tests/system/answers/test_compilers \
 	tests/system/answers/test_dependencies \
+	tests/system/answers/test_dispatcher \
 	tests/system/answers/test_donors \
 	tests/system/answers/test_filters \
 	tests/system/answers/test_get \
@@ -113,6 +114,7 @@ check_PROGRAMS += \
 	tests/unit/test_config_properties \
 	tests/unit/test_dtype \
 	tests/unit/test_expr \
+	tests/unit/test_expr_to_c \
 	tests/unit/test_last_number \
 	tests/unit/test_fill \
 	tests/unit/test_gains \

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/overwrite.h"
 #include "cli/commands/query_words.h"
-#include "cli/lock/confirm.h"
+#include "lib/lock/confirm.h"
 #include "cli/output/formats.h"
 #include "cli/output/previous.h"
 #include "cli/source/part.h"
@@ -64,26 +64,15 @@ static int find_answer(struct invocation *invocation, const struct query_request
 		       struct reply *reply, struct error *err)
 {
 	const char *path = invocation_lock_path(invocation);
-	bool frozen = option_given(invocation, &frozen_option), exists = access(path, F_OK) == 0;
-	autolockfile lock = { 0 };
-	int found;
+	autotext why_not = { 0 };
+	int status;
 
 	overwrite_forbid(path);
-	if (!exists) {
-		error_set(err, ERR_NO_ANSWER, "there is no lock file %s%s", path,
-			  frozen ? "; `autotune lock` makes one" : "");
-		found = frozen ? ERR_NO_ANSWER : 0;
-	} else if (lockfile_read(&lock, path, err) < 0) {
-		return failure(err);
-	} else {
-		found = lock_confirmed_answer(&lock, &invocation->connection, request, frozen,
-					      reply, err);
-	}
-	if (found != 0)
-		return MIN(found, 0);
-	if ((exists || !streq(path, DEFAULT_LOCK_FILE)) && !option_given(invocation, &quiet_option))
-		log_warning("%s", err->message);
-	return ask(&invocation->connection, request, reply, err);
+	status = ask_lock_first(&invocation->connection, path,
+				option_given(invocation, &frozen_option), request, reply, &why_not, err);
+	if (why_not.length > 0 && !option_given(invocation, &quiet_option))
+		log_warning("%s", why_not.data);
+	return status;
 }
 
 /* What one run of the command works with. Its reply is for the last --target. */

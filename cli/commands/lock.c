@@ -1,6 +1,6 @@
 #include "base/log.h"
 #include "cli/commands/query_words.h"
-#include "cli/lock/confirm.h"
+#include "lib/lock/confirm.h"
 
 static const struct option_spec check_option = {
 	.name = "check", .help = "change nothing, and fail if an answer no longer fits its task"

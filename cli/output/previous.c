@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/user_cache.h"
-#include "cli/lock/locked.h"
+#include "lib/lock/locked.h"
 #include "cli/output/summary.h"
 #include "task/source/include.h"
 

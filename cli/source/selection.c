@@ -8,6 +8,7 @@
 #include "task/target/host.h"
 #include "task/target/parse.h"
 #include "task/workload/range_geometry.h"
+#include "task/source/fixed_sizes.h"
 
 /* The work on one machine's answer. */
 struct machine_selection {
@@ -224,7 +225,7 @@ static void add_box_test(const struct machine_selection *m, const struct range_b
 static int try_default(const struct machine_selection *m, const struct range_box *box)
 {
 	const struct selection_request *request = m->selection->request;
-	const struct ranged_shape shapes = { request->range, request->shape, m->target };
+	const struct ranged_shape shapes = { request->range, request->shape, .target = m->target };
 	autoworkload *workload = NULL;
 	struct range_point point;
 	struct config usual;
@@ -244,7 +245,7 @@ static int try_region(const struct machine_selection *m, const struct region *re
 		      const struct range_box *box)
 {
 	const struct selection_request *request = m->selection->request;
-	const struct ranged_shape shapes = { request->range, request->shape, m->target };
+	const struct ranged_shape shapes = { request->range, request->shape, .target = m->target };
 	struct range_point point = box->from;
 	bool has_unknown = false;
 	struct shape shape;

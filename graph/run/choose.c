@@ -1,7 +1,7 @@
 /* Which config each layer runs with. */
 #include "base/log.h"
 #include "base/replacement.h"
-#include "cli/lock/confirm.h"
+#include "lib/lock/confirm.h"
 #include "graph/run/run.h"
 
 /* Unlike a build, a run is worth waiting for a busy daemon. */

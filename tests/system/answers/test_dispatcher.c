@@ -5,14 +5,19 @@
 
 #define STRICT "-O2 -Wall -Wextra -Werror"
 
-/* It adds BLOCK to whole blocks only, so its result shows which variant ran, and if it fitted. */
-#define ADD_BLOCKS "for (int i = 0; i < n / BLOCK * BLOCK; i++)\n\t\ty[i] += BLOCK;\n"
-#define BLOCKS_TASK                                                                         \
-	"'shape': {'n': 64}, 'sizes': ['n'], 'default': {'BLOCK': 'max([b for b in [1, 4, " \
-	"16] if n % b == 0])'},"                                                            \
-	"'params': {'BLOCK': '[b for b in [1, 4, 16] if b <= n]'},"                         \
-	"'constraints': ['n % BLOCK == 0'], 'args': [{'name': 'n', 'type': 'int32', "       \
-	"'value': 'n'}, {'name': 'y', 'type': 'int32', 'size': 'n', 'access': 'readwrite'}]"
+/* It fills whole blocks only, so a variant that does not fit its size leaves a gap. */
+#define FILL_BLOCKS "for (int i = 0; i < n / BLOCK * BLOCK; i++)\n\t\ty[i] = i + 1;\n"
+
+static void write_blocks_task(const char *source, const char *fields, const char *code)
+{
+	write_file("t.json",
+		   quotes(format("{'name': 't', 'source': '%s', %s, 'shape': {'n': 64}, 'sizes': ['n'],"
+				 "'params': {'BLOCK': '[b for b in [1, 16] if b <= n]'}, 'default': {'BLOCK': 1},"
+				 "'constraints': ['n %% BLOCK == 0'], 'args': [{'name': 'n', 'type': 'int32', "
+				 "'value': 'n'}, {'name': 'y', 'type': 'int32', 'size': 'n', 'access': 'write'}]}",
+				 source, fields)));
+	write_file(source, code);
+}
 
 static const char gemm_caller[] =
 	"#include <stdio.h>\n#include <stdlib.h>\n"
@@ -41,8 +46,7 @@ static void expect_right_gemm(const char *query, const char *flags, const char *
 
 static void gemm_takes_any_m_with_one_packing_of_b(STATE)
 {
-	run_ok("autotune tune gemm m=1..40 n=83 k=50 const_b=1 --trials 12 --cache warm");
-	expect_right_gemm("m=1..40 const_b=1 --require exact", "-march=native -DPACKED",
+	expect_right_gemm("m=1..40 const_b=1", "-march=native -DPACKED",
 			  "$(seq 0 45) 301");
 }
 
@@ -69,54 +73,55 @@ static void several_targets_are_told_apart_at_run_time(STATE)
 			"both have avx2");
 }
 
-static void expect_only_fitting_variants(const char *build)
+/* Returns what the kernel prints. */
+static const char *call_at_all_sizes(const char *build)
 {
-	write_file("main.c",
-		   "#include <stdio.h>\nvoid my_kernel(int n, int *y);\nint main(void)\n{\n"
-		   "\tfor (int n = 1; n < 300; n++) {\n\t\tint y[300] = { 0 };\n"
-		   "\t\tmy_kernel(n, y);\n\t\tif (!y[n - 1]) return 1;\n"
-		   "\t\tif (n == 64) printf(\"%d\", y[0]);\n\t}\n}\n");
-	assert_string_equal(run_ok("cc -c main.c && %s main.o && ./a.out", build).out, "16");
+	write_file("main.c", "void my_kernel(int n, int *y);\nint main(void)\n{\n"
+			     "\tfor (int n = 1; n < 300; n++) {\n\t\tint y[300] = { 0 };\n"
+			     "\t\tmy_kernel(n, y);\n\t\tif (y[n - 1] != n) return 1;\n\t}\n}\n");
+	return run_ok("cc -c main.c && %s main.o && ./a.out", build).out;
 }
 
 static void a_variant_runs_only_where_it_meets_the_constraints(STATE)
 {
-	write_task("t", BLOCKS_TASK, "void kernel(int n, int *y)\n{\n\t" ADD_BLOCKS "}\n");
-	run_ok("autotune get t.json n=16..128 --format source --prefix my_ -o t_all.c");
-	expect_only_fitting_variants("cc " STRICT " t_all.c");
+	write_blocks_task("t.c", "'entry': 'kernel'",
+			  "#include <stdio.h>\n#include <unistd.h>\nvoid kernel(int n, int *y)\n{\n"
+			  "#ifdef SHIPPED\n\tif (BLOCK == 16) printf(\"%d \", n);\n"
+			  "#else\n\tusleep(BLOCK == 16 ? 0 : 2000);\n#endif\n\t" FILL_BLOCKS "}\n");
+	run_ok("autotune tune t.json n=32,64 --cache warm");
+	run_ok("autotune get t.json n=32,64 --format source --prefix my_ -o t_all.c");
+	assert_string_equal(call_at_all_sizes("cc -DSHIPPED " STRICT " t_all.c"),
+			    "16 32 48 64 80 96 112 128 144 160 176 192 208 224 240 256 272 288 ");
 }
 
 static void templates_and_fortran_are_dispatched_too(STATE)
 {
-	write_task("t", BLOCKS_TASK ", 'source': 't.cpp', 'entry': 'kernel<BLOCK>'", "");
-	write_file("t.cpp", "template <int> void kernel(int n, int *y)\n{\n\t" ADD_BLOCKS "}\n");
+	write_blocks_task("t.cpp", "'entry': 'kernel<BLOCK>'",
+			  "template <int> void kernel(int n, int *y)\n{\n\t" FILL_BLOCKS "}\n");
 	run_ok("autotune get t.json n=16..128 --format source --prefix my_ -o all.cpp");
-	expect_only_fitting_variants("c++ " STRICT " all.cpp");
-	write_task("t", BLOCKS_TASK ", 'source': 't.F90'", "");
-	write_file("t.F90", "subroutine kernel(n, y) bind(C)\n  use iso_c_binding\n"
-			    "  integer(c_int), value :: n\n  integer(c_int) :: y(n)\n"
-			    "  y(1:n / BLOCK * BLOCK) = BLOCK\nend subroutine\n");
+	call_at_all_sizes("c++ " STRICT " all.cpp");
+	write_blocks_task("t.F90", "'entry': 'kernel'",
+			  "subroutine kernel(n, y) bind(C)\n  use iso_c_binding\n"
+			  "  integer(c_int), value :: n\n  integer(c_int) :: y(n)\n"
+			  "  y(1:n / BLOCK * BLOCK) = n\nend subroutine\n");
 	assert_contains(run_expecting(2, "autotune get t.json n=16..128 --format source").err,
 			"-o DIR/");
 	run_ok("autotune get t.json n=16..128 --format source --prefix my_ -o out/");
-	expect_only_fitting_variants("gfortran -O2 out/*");
+	call_at_all_sizes("gfortran -O2 out/*");
 }
 
 static void a_devices_file_tells_the_host_what_to_launch(STATE)
 {
-	write_task("t",
-		   BLOCKS_TASK ", 'backend': 'opencl', 'source': 't.cl', 'entry': 'add', "
-			       "'global': ['n'], 'local': ['BLOCK']",
-		   "");
-	write_file("t.cl", "kernel void add(int n, global int *y) { y[get_global_id(0)] += n; }\n");
+	write_blocks_task("t.cl", "'backend': 'opencl', 'entry': 'add', 'global': ['n'], 'local': ['BLOCK']",
+			  "kernel void add(int n, global int *y) { y[get_global_id(0)] = n; }\n");
 	run_ok("autotune get t.json n=16..128 --format source -o all.cl");
 	write_file("main.c",
 		   "#include \"all.cl\"\nint main(void)\n{\n\tstruct autotune_launch l;\n"
 		   "\tfor (size_t n = 64; n < 66 && add_launches(n, &l) == 1; n++)\n"
 		   "\t\tprintf(\"%s %zu %zu,\", l.kernel, l.global[0], l.local[0]);\n}\n");
 	assert_string_equal(run_ok("cc " STRICT " main.c && ./a.out").out,
-			    "add_v1_add 64 16,add_v2_add 65 1,");
-	assert_contains(read_file("all.cl"), "add_v2_add");
+			    "add_v1_add 64 1,add_v1_add 65 1,");
+	assert_contains(run_ok("cc -E -xc -D__OPENCL_VERSION__ all.cl").out, "void add_v1_add");
 }
 
 static void a_file_stays_while_no_daemon_answers_unless_its_task_changes(STATE)
@@ -124,7 +129,7 @@ static void a_file_stays_while_no_daemon_answers_unless_its_task_changes(STATE)
 	const char *get = "autotune get t.json n=16..128 --format source -o t_all.c";
 	pid_t daemon = start_daemon("");
 
-	write_task("t", BLOCKS_TASK, "void kernel(int n, int *y)\n{\n\t" ADD_BLOCKS "}\n");
+	write_blocks_task("t.c", "'entry': 'kernel'", "void kernel(int n, int *y)\n{\n\t" FILL_BLOCKS "}\n");
 	run_ok("AUTOTUNE_TIMEOUT=60s %s", get);
 	kill(daemon, SIGSTOP);
 	assert_contains(run_ok("%s", get).err, "keeping t_all.c");

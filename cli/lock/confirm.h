@@ -1,4 +1,0 @@
-/* Moved. */
-#pragma once
-
-#include "lib/lock/confirm.h"
