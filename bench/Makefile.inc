@@ -78,6 +78,7 @@ EXTRA_DIST += \
 	bench/kernels/opencl \
 	bench/kernels/repeatability \
 	bench/kernels/resnet50-layers \
+	bench/kernels/self-races \
 	bench/kernels/with-cuda-libraries \
 	bench/models/compiled \
 	bench/models/compiled.py \
@@ -94,8 +95,11 @@ EXTRA_DIST += \
 	bench/ranges/transpose.c \
 	bench/ranges/transpose.json \
 	bench/search/fourth-shape \
+	bench/search/gains \
 	bench/search/live \
 	bench/search/live.py \
+	bench/search/live_judge.py \
+	bench/search/live_spaces.py \
 	bench/search/record-spaces \
 	bench/search/recordings.py \
 	bench/search/replays \

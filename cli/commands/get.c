@@ -6,10 +6,10 @@
 #include "base/memory.h"
 #include "base/overwrite.h"
 #include "cli/commands/query_words.h"
-#include "lib/lock/confirm.h"
 #include "cli/output/formats.h"
 #include "cli/output/previous.h"
 #include "cli/source/part.h"
+#include "lib/lock/confirm.h"
 #include "protocol/range_answer.h"
 
 static const struct option_spec frozen_option = {
@@ -69,7 +69,8 @@ static int find_answer(struct invocation *invocation, const struct query_request
 
 	overwrite_forbid(path);
 	status = ask_lock_first(&invocation->connection, path,
-				option_given(invocation, &frozen_option), request, reply, &why_not, err);
+				option_given(invocation, &frozen_option), request, reply, &why_not,
+				err);
 	if (why_not.length > 0 && !option_given(invocation, &quiet_option))
 		log_warning("%s", why_not.data);
 	return status;

@@ -4,8 +4,8 @@
 
 #include "base/file.h"
 #include "base/user_cache.h"
-#include "lib/lock/locked.h"
 #include "cli/output/summary.h"
+#include "lib/lock/locked.h"
 #include "task/source/include.h"
 
 #define MAX_OUTPUT_BYTES ((size_t)32 << 20)

@@ -5,10 +5,10 @@
 #include "base/memory.h"
 #include "cli/source/calls.h"
 #include "cli/source/options.h"
+#include "task/source/fixed_sizes.h"
 #include "task/target/host.h"
 #include "task/target/parse.h"
 #include "task/workload/range_geometry.h"
-#include "task/source/fixed_sizes.h"
 
 /* The work on one machine's answer. */
 struct machine_selection {

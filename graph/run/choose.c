@@ -1,8 +1,8 @@
 /* Which config each layer runs with. */
 #include "base/log.h"
 #include "base/replacement.h"
-#include "lib/lock/confirm.h"
 #include "graph/run/run.h"
+#include "lib/lock/confirm.h"
 
 /* Unlike a build, a run is worth waiting for a busy daemon. */
 #define ANSWER_SECONDS 30

@@ -68,7 +68,9 @@ static void add_checks(struct text *program, const struct expr *expr)
 		if (expr_number(expr, slots, &value, &test_error) == 0)
 			text_printf(program, "%.17e, ", value_number(value));
 		else
-			text_add(program, strchr(expr->text, '[') || strstr(expr->text, " in ") ? "ANY, " : "FAILS, ");
+			text_add(program, strchr(expr->text, '[') || strstr(expr->text, " in ")
+						  ? "ANY, "
+						  : "FAILS, ");
 	text_printf(program,
 		    "};\n\t\tfor (long long n = %d; n <= %d; n++) {\n\t\t\tint failed = 0;\n"
 		    "\t\t\tdouble got = ",

@@ -11,11 +11,15 @@
 static void write_blocks_task(const char *source, const char *fields, const char *code)
 {
 	write_file("t.json",
-		   quotes(format("{'name': 't', 'source': '%s', %s, 'shape': {'n': 64}, 'sizes': ['n'],"
-				 "'params': {'BLOCK': '[b for b in [1, 16] if b <= n]'}, 'default': {'BLOCK': 1},"
-				 "'constraints': ['n %% BLOCK == 0'], 'args': [{'name': 'n', 'type': 'int32', "
-				 "'value': 'n'}, {'name': 'y', 'type': 'int32', 'size': 'n', 'access': 'write'}]}",
-				 source, fields)));
+		   quotes(format(
+			   "{'name': 't', 'source': '%s', %s, 'shape': {'n': 64}, 'sizes': ['n'],"
+			   "'params': {'BLOCK': '[b for b in [1, 16] if b <= n]'}, 'default': "
+			   "{'BLOCK': 1},"
+			   "'constraints': ['n %% BLOCK == 0'], 'args': [{'name': 'n', 'type': "
+			   "'int32', "
+			   "'value': 'n'}, {'name': 'y', 'type': 'int32', 'size': 'n', 'access': "
+			   "'write'}]}",
+			   source, fields)));
 	write_file(source, code);
 }
 
@@ -46,8 +50,7 @@ static void expect_right_gemm(const char *query, const char *flags, const char *
 
 static void gemm_takes_any_m_with_one_packing_of_b(STATE)
 {
-	expect_right_gemm("m=1..40 const_b=1", "-march=native -DPACKED",
-			  "$(seq 0 45) 301");
+	expect_right_gemm("m=1..40 const_b=1", "-march=native -DPACKED", "$(seq 0 45) 301");
 }
 
 static void a_list_of_sizes_that_are_compiled_in_serves_only_those(STATE)
@@ -112,8 +115,9 @@ static void templates_and_fortran_are_dispatched_too(STATE)
 
 static void a_devices_file_tells_the_host_what_to_launch(STATE)
 {
-	write_blocks_task("t.cl", "'backend': 'opencl', 'entry': 'add', 'global': ['n'], 'local': ['BLOCK']",
-			  "kernel void add(int n, global int *y) { y[get_global_id(0)] = n; }\n");
+	write_blocks_task(
+		"t.cl", "'backend': 'opencl', 'entry': 'add', 'global': ['n'], 'local': ['BLOCK']",
+		"kernel void add(int n, global int *y) { y[get_global_id(0)] = n; }\n");
 	run_ok("autotune get t.json n=16..128 --format source -o all.cl");
 	write_file("main.c",
 		   "#include \"all.cl\"\nint main(void)\n{\n\tstruct autotune_launch l;\n"
@@ -129,7 +133,8 @@ static void a_file_stays_while_no_daemon_answers_unless_its_task_changes(STATE)
 	const char *get = "autotune get t.json n=16..128 --format source -o t_all.c";
 	pid_t daemon = start_daemon("");
 
-	write_blocks_task("t.c", "'entry': 'kernel'", "void kernel(int n, int *y)\n{\n\t" FILL_BLOCKS "}\n");
+	write_blocks_task("t.c", "'entry': 'kernel'",
+			  "void kernel(int n, int *y)\n{\n\t" FILL_BLOCKS "}\n");
 	run_ok("AUTOTUNE_TIMEOUT=60s %s", get);
 	kill(daemon, SIGSTOP);
 	assert_contains(run_ok("%s", get).err, "keeping t_all.c");
