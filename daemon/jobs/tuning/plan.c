@@ -209,20 +209,22 @@ static int64_t count_configs(const struct job_plan *plan)
 	return found == 0 ? count : SPACE_UNCOUNTED;
 }
 
-/* At its roundest size, where constraints leave the most. */
-static int64_t count_range_configs(const struct job_plan *plan)
+/* At its roundest size, where constraints leave the most. 0 if they are too many to count. */
+static size_t count_range_configs(const struct job_plan *plan)
 {
 	const struct ranged_shape shapes = job_plan_shapes(plan);
 	const struct range_box whole = range_bounds(shapes.range);
 	struct range_point point = box_diagonal_point(shapes.range, &whole, 1, GRAIN_ROUND);
 	autoworkload *workload = NULL;
 	struct job_plan there = *plan;
+	int64_t count;
 	struct error ignored;
 
 	if (range_find_valid(shapes, &whole, &point) &&
 	    range_workload_new(shapes, point, &workload, &ignored) == 0)
 		there.workload = workload;
-	return count_configs(&there);
+	count = count_configs(&there);
+	return (size_t)MAX(count, 0);
 }
 
 static int set_limits(struct job_plan *plan, struct error *err)
@@ -232,8 +234,8 @@ static int set_limits(struct job_plan *plan, struct error *err)
 
 	*limits = (struct job_limits){ spec->trials, spec->budget, spec->trial_timeout };
 	if (spec->trials == 0 && spec->budget == 0 && job_plan_has_range(plan)) {
-		limits->trials = (int64_t)range_default_trials(
-			&plan->resolved.range, (size_t)MAX(count_range_configs(plan), 0));
+		limits->trials = (int64_t)range_default_trials(&plan->resolved.range,
+							       count_range_configs(plan));
 	} else if (spec->trials == 0 && spec->budget == 0) {
 		limits->trials = streq(plan->strategy->name, "exhaustive") ? 0 : DEFAULT_TRIALS;
 		if (plan->is_search && apply_task_budget(plan->workload, limits, err) < 0)
