@@ -196,6 +196,12 @@ static int search_across(struct survey *s, double end)
 	return 0;
 }
 
+/* A small space leaves most of its share unspent, and with several axes, corners unsearched. */
+static int search_further(struct survey *s, double end)
+{
+	return s->range->axis_count > 1 && s->sites[0].is_exhausted ? search_across(s, end) : 0;
+}
+
 /* Where two winners meet, a config that neither search found is the likeliest to beat both. */
 static double worth_of_search(const struct survey *s, const struct site *site)
 {
@@ -422,6 +428,7 @@ int survey_explore(struct survey *s)
 		double end; /* as a share of the budget. What it leaves goes to the next */
 	} stages[] = {
 		{ search_across, FIRST_SEARCHES_END },
+		{ search_further, FIRST_SEARCHES_END },
 		{ add_listed_sites, 0 },
 		{ refine, 0.54 },
 		{ search_at_borders, 0.6 },
