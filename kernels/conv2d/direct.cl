@@ -50,7 +50,8 @@ INLINE void add_tap(struct operands operands, vector sums[MR][NV], struct place 
 		offset column = IN_COLUMN(place.column + i, s);
 
 		a[i] = channels_at(operands, place.image, IN_ROW(place.row, r), column,
-				   is_clear || (HAS_ROW(IN_ROW(place.row, r)) && HAS_COLUMN(column)));
+				   is_clear ||
+					   (HAS_ROW(IN_ROW(place.row, r)) && HAS_COLUMN(column)));
 	}
 	add_run(sums, a, column_of_b(operands, place.filter) + (r * SHAPE_S + s) * RUN * B_STEP);
 }

@@ -134,7 +134,8 @@ static void work_goes_on_without_the_broker_and_is_sent_on_after(STATE)
 	assert_contains(run_expecting(1, "autotune " TUNE_GATED "--socket desk.socket").err,
 			"without --wait the job cannot be queued");
 	assert_contains(run_expecting(1, "autotune doctor --socket desk.socket").out, "is cut off");
-	assert_json(at(on("desk", "get t.json --require exact --json").json, "config"), "{'P': 1}");
+	assert_json(at(on("desk", "get t.json --require exact --json").json, "config"),
+		    "{'P': 200}");
 	write_file("open", "");
 	on("first", TUNE_GATED "n=2 --trials 1");
 	assert_true(metric_on("first", "autotuned_fleet_unsent_entries") > 0);
