@@ -142,7 +142,7 @@ static int take_answer(const struct lockfile *lock, const struct query_request *
 
 	if (json_is_string(answer))
 		text_add(&out->text, json_string_value(answer));
-	else
+	else if (answer)
 		text_add_json(&out->text, answer, JSON_COMPACT);
 	if (text_check(&out->text, err) < 0)
 		return failure(err);
