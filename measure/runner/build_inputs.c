@@ -260,6 +260,30 @@ static int note_all_listed(struct inputs *inputs, const char *build)
 	return 0;
 }
 
+#define HEADER_FLAG "@(-I|-include|--include-path|--pre-include)"
+
+/* A device's compiler does not say what it read, so the headers are looked for without a config. */
+static int check_search_is_fixed(const struct task *task, struct error *err)
+{
+	autojson *varying = task_varying_options(task);
+	autotext written = { 0 };
+	bool varies;
+
+	for (size_t i = 0; i < json_array_size(task->options); i++)
+		text_printf(&written, " %s ", json_string_value(json_array_get(task->options, i)));
+	varies = pattern_matches("* " HEADER_FLAG "*( )*([! ]){*", text_string(&written));
+	for (size_t i = 0; i < json_array_size(varying); i++) {
+		const char *word = json_string_value(json_array_get(varying, i));
+
+		varies |= pattern_matches(HEADER_FLAG "*", word) && !strstr(written.data, word);
+	}
+	return varies ? fail_input(
+				err,
+				"options: on a device, where headers are found cannot depend on a "
+				"parameter; choose the header with #if")
+		      : 0;
+}
+
 static int find_inputs(struct inputs *inputs, const struct session *session, const char *build)
 {
 	const struct task *task = session->task;
@@ -276,7 +300,8 @@ static int find_inputs(struct inputs *inputs, const struct session *session, con
 	inputs->source = name;
 	inputs->computed = &computed;
 	inputs->computing_dirs = computing_dirs;
-	if (note_all_listed(inputs, build) < 0 ||
+	if ((!task->kind->is_host && check_search_is_fixed(task, inputs->err) < 0) ||
+	    note_all_listed(inputs, build) < 0 ||
 	    computed_includes_init(&computed, task->definition, inputs->err) < 0 ||
 	    (has_one_step && !inputs->has_listed_source && scan_source(inputs, source) < 0) ||
 	    scan_options(inputs, options) < 0)

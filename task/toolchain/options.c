@@ -107,12 +107,39 @@ json_t *task_options(const struct task *task, const json_t *config)
 	return words;
 }
 
+json_t *task_varying_options(const struct task *task)
+{
+	const json_t *lists = json_object_get(task->definition, "params");
+	json_t *words = json_array(), *option, *value;
+	size_t i, j;
+
+	json_array_foreach(task->options, i, option) {
+		const char *written = json_string_value(option), *at = written;
+		const char *name;
+
+		while (*at && task_param_at(task, at) < 0)
+			at++;
+		name = *at ? task->params[task_param_at(task, at)].name : "";
+		json_array_foreach(json_object_get(lists, name), j, value) {
+			autojson *config = json_pack("{s:O}", name, value);
+			autotext expanded = { 0 };
+
+			if (add_expanded(&expanded, task, config, written))
+				add_words(words, text_string(&expanded),
+					  task->kind->splits_options || at == written);
+		}
+	}
+	return words;
+}
+
 void text_add_task_paths(struct text *text, const struct task *task)
 {
 	autojson *options = task_options(task, NULL);
+	autojson *varying = task_varying_options(task);
 	json_t *option;
 	size_t i;
 
+	json_array_extend(options, varying);
 	json_array_foreach(options, i, option) {
 		const char *word = json_string_value(option), *path = strchr(word, '/');
 

@@ -19,6 +19,9 @@ json_t *task_link_options(const struct task *task);
 /* The first list and then the second. */
 json_t *task_options(const struct task *task, const json_t *config);
 
+/* The words that only some configs have, for each value that the task lists of one parameter. */
+json_t *task_varying_options(const struct task *task);
+
 /* Adds the absolute paths that its options name for headers and libraries, with colons between. */
 void text_add_task_paths(struct text *text, const struct task *task);
 

@@ -85,6 +85,20 @@ static void a_header_that_a_macro_names_travels_with_the_source(STATE)
 	edit_parts("inc");
 }
 
+static void a_directory_that_a_parameter_names_counts_or_is_refused(STATE)
+{
+	write_file("inc1/v.h", "#define VALUE 1\n");
+	write_file("inc2/v.h", "#define VALUE 1\n");
+	write_value_task(format("'-I%s/inc{P}'", getenv("HOME")), "#include <v.h>", "VALUE");
+	assert_string_equal(statuses_of(run_ok("autotune tune t.json --json").json), "ok ok");
+	write_file("inc2/v.h", "#define VALUE 2\n");
+	assert_stale("", STALE);
+	if (access(POCL_ICD, F_OK) < 0)
+		return;
+	write_opencl_task("'-I/usr/include/v{P}'", "#define VALUE 1");
+	assert_contains(run("autotune tune t.json").err, "cannot depend on a parameter");
+}
+
 static void a_header_of_one_config_counts_too(STATE)
 {
 	write_file("inc/second.h", "");
@@ -357,6 +371,7 @@ int main(void)
 		TEST(a_header_counts_by_its_content),
 		TEST(a_header_that_a_macro_names_counts_on_a_device),
 		TEST(a_header_that_a_macro_names_travels_with_the_source),
+		TEST(a_directory_that_a_parameter_names_counts_or_is_refused),
 		TEST(a_header_of_one_config_counts_too),
 		TEST(a_daemon_follows_its_callers_search_path),
 		TEST(a_daemons_own_search_path_serves_callers_with_none),
