@@ -93,7 +93,10 @@ static int run_tool(json_t *command, struct error *err)
 	return fail_at(err, "%s", json_string_value(json_array_get(words, 0)));
 }
 
-/* The library that is shipped must have all that it needs, but for libc and libm. */
+/*
+ * The library that is shipped must have all that it needs, but for libc and libm. It must use its
+ * own tables even if the program already has a model of the same name.
+ */
 static int link_shared(const struct linker *linker, json_t *objects, const char *path,
 		       const char *soname, struct error *err)
 {
@@ -103,7 +106,7 @@ static int link_shared(const struct linker *linker, json_t *objects, const char 
 		return failure(err);
 	command_add(command, "-shared");
 	if (soname)
-		command_add(command, "-Wl,-z,defs,-soname,%s", soname);
+		command_add(command, "-Wl,-z,defs,-Bsymbolic,-soname,%s", soname);
 	command_add(command, "-o%s", path);
 	json_array_extend(command, objects);
 	command_add(command, "-lm");

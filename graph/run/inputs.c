@@ -226,6 +226,20 @@ static const char *read_sizes(const char *at, struct extent *out)
 	return !*at || strchr(",; ", *at) ? at + strspn(at, ",; ") : NULL;
 }
 
+/* The same for the name of a symbolic size that is already set. */
+static const char *read_earlier_size(const struct binder *binder, const char *at,
+				     struct extent *out)
+{
+	size_t length = strcspn(at, ",;");
+	autofree char *name = xstrndup(at, length);
+	const struct symbol *earlier = name_find(binder->symbols, name);
+
+	if (!earlier)
+		return NULL;
+	*out = (struct extent){ .rank = 1, .dims = { earlier->size } };
+	return at + length + strspn(at + length, ",; ");
+}
+
 static const char *symbol_named_in(const struct graph *graph, const char *word, const char **value)
 {
 	for (const struct graph_input *input = graph->inputs;
@@ -250,11 +264,14 @@ static int read_shape_option(struct binder *binder, const char *word, struct err
 	if (!symbol && (!input || input->tensor->role != INPUT))
 		return fail_unknown(binder->graph, "--shape", word, err);
 	rest = read_sizes(value, &extent);
+	if (!rest && symbol)
+		rest = read_earlier_size(binder, value, &extent);
 	if (!rest && binder->is_given && strstr(value, ".."))
 		return fail_input(err, "--shape %s: only `autotune compile` takes a range", word);
 	if (!rest || (symbol && extent.rank != 1))
 		return fail_input(err, "--shape %s: expected %s", word,
-				  symbol ? "one whole number" : "sizes such as 1,3,224,224");
+				  symbol ? "one whole number, or the name of an earlier size"
+					 : "sizes such as 1,3,224,224");
 	if ((symbol ? bind_symbol(binder, symbol, extent.dims[0], err)
 		    : bind_extent(binder, input, &extent, err)) < 0)
 		return fail_at(err, "--shape %s", word);

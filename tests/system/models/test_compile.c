@@ -181,6 +181,65 @@ static void bad_sizes_indices_and_weights_are_errors(STATE)
 	assert_null(library.open("none", 1));
 }
 
+static void weights_of_the_same_size_are_told_apart(STATE)
+{
+	const char *model = "input x float32[1,2]; h = Gemm x float32[2,2]:%s;"
+			    "y = Gemm h float32[2,2]:%s; output y";
+	const struct library library = compile(format(model, "1,2,3,4", "5,6,7,8"), "");
+	const struct library others[] = {
+		compile(format(model, "1,2,3,4", "5,6,7,9"), ""),
+		compile(format(model, "5,6,7,8", "1,2,3,4"), ""),
+		/* Only the packing differs. */
+		compile(format(model, "1,2,3,4 transB=1", "5,6,7,8"), ""),
+	};
+
+	for (const struct library *other = others; other < others + ARRAY_SIZE(others); other++) {
+		assert_int_equal(integer_at(other->report, "weight_bytes"),
+				 integer_at(library.report, "weight_bytes"));
+		assert_null(library.open(other->weights, 1));
+		assert_contains(library.error(), "is not the one");
+		run_ok("cp %s half && dd if=%s of=half bs=128 count=1 conv=notrunc", other->weights,
+		       library.weights);
+		assert_null(library.open("half", 1));
+	}
+}
+
+static void a_library_ignores_another_of_its_name(STATE)
+{
+	const char *model = "input x %s; y = Neg x; output y";
+	struct library library;
+
+	write_model(format(model, "int8[n]"));
+	run_ok(COMPILE "-o linked --shape n=1..4");
+	assert_non_null(keep_until_end(dlopen("linked/libnet.so", RTLD_NOW | RTLD_GLOBAL), unload));
+	library = compile(format(model, "float32[n]"), "--shape n=2..4");
+	check_at(&library, open_until_end(&library, 1), &(int64_t){ 3 },
+		 format(model, "float32[3]"));
+}
+
+static void sizes_with_two_names_can_be_one(STATE)
+{
+	const char *model = "input a float32[%s,2]; input b float32[%s,2]; y = Sub a b; output y";
+	const struct library library = compile(format(model, "n", "m"), "--shape n=2..5,m=n");
+
+	assert_int_equal(json_array_size(at(library.report, "sizes")), 1);
+	check_at(&library, open_until_end(&library, 1), &(int64_t){ 4 }, format(model, "4", "4"));
+	assert_contains(run_expecting(2, COMPILE "-o out --shape m=n,n=2..5").err, "earlier size");
+}
+
+static void what_cannot_stay_open_is_named(STATE)
+{
+	write_model("input x float32[n]; s = SplitToSequence x;"
+		    "y = ConcatFromSequence s axis=0 name=joined; output y");
+	assert_contains(run_expecting(2, COMPILE "-o out --shape n=1..70").err,
+			"at n=65: node 'joined' (ConcatFromSequence): it cannot stay open");
+	write_model("input x float32[1,1,8,8]; input w float32[k,1,3,3];"
+		    "y = Conv x w name=blur; output y");
+	assert_contains(run_expecting(2, COMPILE "-o out --shape k=1..4").err,
+			"node 'blur' (Conv): the shape of its filters cannot stay open");
+	assert_string_equal(run_ok("ls -A out").out, "");
+}
+
 static void what_cannot_be_compiled_is_named(STATE)
 {
 	write_model("input x float32[n]; y = Reshape x [2,-1] name=pairs; output y");
@@ -267,6 +326,10 @@ int main(void)
 		MODEL_TEST(the_size_of_an_image_stays_open),
 		MODEL_TEST(a_recurrence_stays_open),
 		MODEL_TEST(bad_sizes_indices_and_weights_are_errors),
+		MODEL_TEST(weights_of_the_same_size_are_told_apart),
+		MODEL_TEST(a_library_ignores_another_of_its_name),
+		MODEL_TEST(sizes_with_two_names_can_be_one),
+		MODEL_TEST(what_cannot_stay_open_is_named),
 		MODEL_TEST(what_cannot_be_compiled_is_named),
 		MODEL_TEST(two_models_run_in_a_bare_root),
 		MODEL_TEST(cmake_links_a_model),
