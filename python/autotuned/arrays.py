@@ -92,10 +92,10 @@ def is_numpy(value: object) -> bool:
     return numpy is not None and isinstance(value, numpy.ndarray | numpy.generic)
 
 
-def kind_of(value: object) -> Kind | None:
-    # A subclass, such as a masked array, has more state than its memory.
+def kind_of(value: Any) -> Kind | None:
+    # An array of objects, or a subclass such as a masked array, has more state than its memory.
     if type(value) is getattr(sys.modules.get("numpy"), "ndarray", None):
-        return NUMPY
+        return None if value.dtype.hasobject else NUMPY
     if is_tensor(value):
         return TORCH
     return BUFFER if isinstance(value, memoryview | mmap.mmap) else None

@@ -5,6 +5,7 @@ import functools
 import inspect
 import sys
 import time
+import types
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,7 @@ from .arrays import NUMPY, TORCH, is_tensor, kind_of
 from .compare import Comparison, Tolerance
 from .errors import Error, TrialError, describe
 from .fingerprint import outer_variables
+from .outer import OuterState
 from .randomness import RandomState
 from .snapshot import Snapshot
 
@@ -82,9 +84,13 @@ def _ask(check: Callable[[Any, Any], object], expected: object, result: object) 
 
 class CallRunner:
     def __init__(
-        self, call: Call, default: Config, checking: Checking, announce: Callable[[Config], None]
+        self,
+        call: Call,
+        default: Config,
+        checking: Checking,
+        announce: Callable[[Config | None], None],
     ) -> None:
-        """`announce` hears of each config before it runs."""
+        """`announce` hears of each config before it runs, and then of None."""
         if any(is_lazy(call.function) for is_lazy in _LAZY):
             raise Error("it does its work after it has returned")
         self._announce = announce
@@ -93,15 +99,21 @@ class CallRunner:
         self._checking = checking
         self._named = call.named()
         watched = {name: e for name, e in self._named.items() if name not in checking.ignore}
-        for name, value in outer_variables(call.function):
-            if kind_of(value) in (NUMPY, TORCH) and name not in checking.ignore:
-                watched[f"the variable {name}"] = value
+        callbacks = [each for each in watched.values() if isinstance(each, types.FunctionType)]
+        outer = [
+            e for e in outer_variables(call.function, *callbacks) if e.name not in checking.ignore
+        ]
+        for variable in outer:
+            if kind_of(variable.get()) in (NUMPY, TORCH):
+                watched[f"the variable {variable.name}"] = variable.get()
         self._start = Snapshot((call.function, watched))
+        self._outer = OuterState(outer, self._start)
         self._random = RandomState()
         self._device = gpu.device_among(self._named.values())
         self._timer = _wall_timer if self._device is None else gpu.event_timer(self._device)
         self._reference: Snapshot | None = None
         self.failures: list[str] = []
+        self.changes_arrays = True
 
     @contextlib.contextmanager
     def opened(self) -> Iterator["CallRunner"]:
@@ -133,9 +145,11 @@ class CallRunner:
         except TrialError as error:
             raise DefaultError(f"the default raised {error}") from None
         self._random.forget_unused()
+        self._outer.forget_unchanged()
+        self.changes_arrays = self._outer.has_arrays() or self._start.has_changed()
         if self._checking.check is False:
             return
-        self._reference = Snapshot((result, arguments), earlier=self._start)
+        self._reference = Snapshot((result, arguments | self._outer.arrays()), earlier=self._start)
         self._expected = self._reference.as_it_was()
         self._comparison = Comparison(self._checking.tolerance, self._reference.arrays.values())
         try:
@@ -144,15 +158,16 @@ class CallRunner:
             raise Error(f"two runs of the default differ: {error}") from None
 
     def _reset(self) -> None:
+        self._outer.restore()
         self._start.restore()
         self._random.restore()
 
     def _run(self, config: Config) -> tuple[Any, dict[str, Any], float]:
         """The result, the arguments as they are afterwards, and the seconds."""
         self._reset()
-        self._announce(config)
         function, arguments = self._start.around_arrays()
         call = self._call.using(function, self._named | arguments)
+        self._announce(config)
         try:
             result, seconds = self._timer(
                 functools.partial(function, *call.args, **call.kwargs, **config)
@@ -161,6 +176,8 @@ class CallRunner:
             gpu.check_alive(self._device)
             self.failures.append(f"{config} raised {describe(error)}")
             raise TrialError("crash", describe(error)) from None
+        finally:
+            self._announce(None)
         return result, arguments, seconds
 
     def _checked_run(self, config: Config) -> float:
@@ -170,7 +187,7 @@ class CallRunner:
             if key not in self._start.arrays:
                 saved.kind.spoil_free_memory(saved.copy)
         result, arguments, seconds = self._run(config)
-        if difference := self._difference(result, arguments):
+        if difference := self._difference(result, arguments | self._outer.arrays()):
             self.failures.append(f"with {config}, {difference}")
             raise TrialError("wrong", difference)
         return seconds

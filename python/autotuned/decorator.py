@@ -3,27 +3,21 @@
 import contextlib
 import functools
 import inspect
+import sys
 import threading
+import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, Generic, TypeVar
 
-from . import gpu, shapes, tuning
+from . import gpu, shapes, threads, tuning
 from .answer import Config
-from .calls import Call, CallRunner, Checking, DefaultError, parameters
+from .calls import Call, CallRunner, Checking, DefaultError, parameters, positional_names
 from .compare import Tolerance
-from .fingerprint import digest, full_name, source_digest
+from .fingerprint import digest, enclosed_constants, full_name, source_digest
 from .space import Constraint, Shape, Space
 from .workload import Workload
 
 Result = TypeVar("Result")
-
-
-class _Thread(threading.local):
-    def __init__(self) -> None:
-        self.trial: tuple[Tuned[Any], Config] | None = None
-
-
-_thread = _Thread()
 
 
 class Tuned(Generic[Result]):
@@ -43,6 +37,9 @@ class Tuned(Generic[Result]):
         self._function = function
         self._space = space
         self._params = frozenset(space.params)
+        self._positional = positional_names(function)
+        places = (at for at, each in enumerate(self._positional) if each in self._params)
+        self._first_place = next(places, sys.maxsize)
         self._shape = shape
         self._checking = checking
         self._name = name
@@ -52,9 +49,12 @@ class Tuned(Generic[Result]):
         self._known: dict[object, Config] = {}
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Result:
-        if kwargs and not self._params.isdisjoint(kwargs):
-            return self._function(*args, **self._space.default | kwargs)
-        return self._function(*args, **kwargs, **self._config(args, kwargs))
+        if len(args) > self._first_place or (kwargs and not self._params.isdisjoint(kwargs)):
+            given = self._positional[: len(args)]
+            config = {name: e for name, e in self._space.default.items() if name not in given}
+        else:
+            config = self._config(args, kwargs)
+        return threads.call(self, self._function, args, config | kwargs)
 
     def config_for(self, /, *args: Any, **kwargs: Any) -> Config:
         """The config that this call would get. It tunes on a miss, but changes no argument."""
@@ -87,12 +87,13 @@ class Tuned(Generic[Result]):
     def _meet(self, call: Call, shape: Shape | None, key: object) -> Config:
         """The first call of a shape."""
         if shape is None:
-            shape = shapes.shape_of(call.named())
+            shape = shapes.shape_of(_bound(self._function) | call.named())
         default = self._space.default_at(shape)
         # A job within a trial would wait for the device, which the trial holds.
-        if _thread.trial:
-            tuned, running = _thread.trial
-            return running if tuned is self and self._space.allows(running, shape) else default
+        if trials := threads.enclosing(self):
+            is_own = trials.function is self and trials.thread == threading.get_ident()
+            running = trials.config if is_own else None
+            return running if running and self._space.allows(running, shape) else default
         if gpu.is_capturing():
             return default
         try:
@@ -101,8 +102,8 @@ class Tuned(Generic[Result]):
                 lambda: self._open_runner(call, default),
                 self._job_options,
             )
-        except DefaultError:
-            # The caller gets that exception, and the next call may have better arguments.
+        except (DefaultError, threads.BusyError):
+            # The caller gets any exception, and the next call may come at a better time.
             return default
         except Exception as error:
             tuning.warn_untuned(self._name, error)
@@ -131,15 +132,14 @@ class Tuned(Generic[Result]):
 
     @contextlib.contextmanager
     def _open_runner(self, call: Call, default: Config) -> Iterator[CallRunner]:
-        def announce(config: Config) -> None:
-            _thread.trial = self, config
+        def announce(config: Config | None) -> None:
+            trials.began, trials.config = time.monotonic(), config
 
-        runner = CallRunner(call, default, self._checking, announce)
-        try:
+        with threads.running_trials(self) as trials:
+            runner = CallRunner(call, default, self._checking, announce)
             with runner.opened():
+                trials.is_exclusive = runner.changes_arrays
                 yield runner
-        finally:
-            _thread.trial = None
         if runner.failures:
             tuning.warn(self._name, f"not every config works: {runner.failures[0]}")
 
@@ -180,6 +180,13 @@ def autotune(
         return Tuned(function, space, shape, checking, title, version, job_options)
 
     return decorate
+
+
+def _bound(function: Callable[..., Any]) -> dict[str, Any]:
+    """What tells apart the partials of one function, or the closures of one factory."""
+    if isinstance(function, functools.partial):
+        return Call(function.func, function.args, function.keywords).named()
+    return enclosed_constants(function)
 
 
 def _own_defaults(function: Callable[..., Any], params: Collection[str]) -> Config:

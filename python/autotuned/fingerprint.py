@@ -1,13 +1,15 @@
 """Digests and labels that are the same in every process."""
 
 import contextlib
+import dis
 import functools
 import hashlib
 import linecache
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from types import CodeType, FunctionType, MethodType, ModuleType
+from dataclasses import dataclass
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 # Wherever they are installed, they are no part of the program.
@@ -50,10 +52,41 @@ def source_digest(*roots: object) -> str:
     return digest(parts)
 
 
-def outer_variables(root: object) -> Iterator[tuple[str, object]]:
+@dataclass(eq=False)
+class Variable:
+    name: str
+    home: dict[str, Any] | CellType
+
+    def get(self) -> Any:
+        return self.home.get(self.name) if isinstance(self.home, dict) else self.home.cell_contents
+
+    def set(self, value: object) -> None:
+        if isinstance(self.home, dict):
+            self.home[self.name] = value
+        else:
+            self.home.cell_contents = value
+
+
+def outer_variables(*roots: object) -> Iterable[Variable]:
     """The globals and closed-over variables that those same functions name."""
-    for function in _reachable([root]):
-        yield from _variables(function).items()
+    found = {}
+    for function in _reachable(roots):
+        cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+        for name in _variables(function):
+            home = cells.get(name, function.__globals__)
+            found[name, id(home)] = Variable(name, home)
+    return found.values()
+
+
+def enclosed_constants(function: object) -> dict[str, Any]:
+    """The closed-over integers, strings and tuples that it never assigns to."""
+    if not isinstance(function, FunctionType) or not function.__closure__:
+        return {}
+    steps = (step for code in _nested(function.__code__) for step in dis.get_instructions(code))
+    assigned = {step.argval for step in steps if step.opname == "STORE_DEREF"}
+    names = set(function.__code__.co_freevars) - assigned
+    variables = _variables(function).items()
+    return {name: e for name, e in variables if name in names and isinstance(e, int | str | tuple)}
 
 
 def _reachable(roots: Iterable[object]) -> Iterator[FunctionType]:
@@ -123,6 +156,10 @@ def _referred_to(function: FunctionType, packages: set[str]) -> Iterator[object]
         if isinstance(value, ModuleType) and _is_own(value, packages):
             yield from (vars(value).get(name) for name in _names_in(function))
         yield value
+    # What a method calls on `self`.
+    if isinstance(owner := function.__globals__.get(function.__qualname__.split(".")[0]), type):
+        members = (vars(base).get(name) for base in owner.__mro__ for name in _names_in(function))
+        yield from (getattr(each, "__func__", each) for each in members)
 
 
 def _scope(code: FunctionType | ModuleType) -> dict[str, Any]:

@@ -107,6 +107,12 @@ class Snapshot:
                     before = known.copy if known else None
                     self.arrays[id(each)] = SavedArray(kind, each, kind.copy(each), before)
 
+    def has_changed(self) -> bool:
+        """Whether any array or gradient has."""
+        if any(leaf.grad is not gradient for leaf, gradient in self._gradients):
+            return True
+        return not all(e.kind.is_identical(e.array, e.copy) for e in self.arrays.values())
+
     def restore(self) -> None:
         """Writes only to the arrays that have changed, so the others may be read-only."""
         for leaf, gradient in self._gradients:

@@ -203,3 +203,75 @@ def test_shapes_and_types_make_workloads(make):
     for values, scale in [(sample(), 0.5), (-sample(), 0.7), (sample("f8"), 1.0), ([[1.0]], 1.0)]:
         tuned(make(values), scale)
     assert len(jobs()) == 3
+
+
+def test_arrays_deep_in_outer_variables_are_restored_and_compared(caplog):
+    state = Result("a", {"in place": [np.zeros(2)], "replaced": np.zeros(2), "steps": 0})
+    total = np.zeros(2)
+
+    def advance(variant):
+        nonlocal total
+        total = total + 1
+        state.parts["in place"][0] += 1
+        state.parts["replaced"] = state.parts["replaced"] + [1, not variant]
+        state.parts["steps"] += 1
+
+    with_variant(advance)()
+    assert total.tolist() == state.parts["in place"][0].tolist() == [1, 1]
+    assert (state.parts["replaced"].tolist(), state.parts["steps"]) == ([1, 1], 1)
+    assert "element 1 of the variable state['parts']['replaced']" in caplog.text
+
+
+def test_a_table_that_is_filled_once_stays_in_step_with_its_flag():
+    table, is_filled = np.zeros(2), False
+
+    def read(variant):
+        nonlocal is_filled
+        if not is_filled:
+            table[:], is_filled = 7, True
+        return table.sum()
+
+    tuned = with_variant(read)
+    assert (tuned(), tuned.config_for()) == (14, {"variant": True})
+
+
+def test_a_model_in_an_outer_variable_takes_one_step():
+    def trained(wrap):
+        torch.manual_seed(1)
+        model = torch.nn.Linear(2, 2)
+        optimiser = torch.optim.SGD(model.parameters(), lr=0.1, momentum=0.5)
+
+        def step(variant=False):
+            model(torch.ones(4, 2)).sum().backward()
+            optimiser.step()
+
+        take_step = wrap(step)
+        take_step()
+        take_step()
+        return model.weight.tolist(), model.weight.grad.tolist()
+
+    assert trained(with_variant) == trained(lambda step: step)
+    assert [job["state"] for job in jobs()] == ["done"]
+
+
+def test_an_array_of_arrays_has_the_effect_of_one_call():
+    def increment(rows, variant):
+        for row in rows:
+            row += 1
+
+    rows, tuned = np.array([np.zeros(1), np.zeros(2)], dtype=object), with_variant(increment)
+    tuned(rows)
+    assert [row.tolist() for row in rows] == [[1], [1, 1]]
+    assert tuned.config_for(rows) == {"variant": True}
+
+
+@pytest.mark.parametrize("make", LIBRARIES)
+def test_a_config_checked_on_a_contiguous_array_is_not_used_for_another(make):
+    def increment(x, variant):
+        (x.reshape(-1) if variant else x)[...] += 1
+
+    tuned = with_variant(increment)
+    assert tuned.config_for(make(np.zeros((2, 2)))) == {"variant": True}
+    part = make(np.zeros((2, 3)))[:, :2]
+    tuned(part)
+    assert part.tolist() == [[1, 1], [1, 1]]

@@ -267,3 +267,23 @@ def test_tuned_functions_may_call_themselves_and_each_other():
 def test_mistakes_show_at_decoration(options, message):
     with pytest.raises((TypeError, ValueError, SyntaxError), match=message):
         tuned(total, **options)
+
+
+def test_a_parameter_may_be_given_by_position():
+    function = autotuned.autotune({"a": [1, 2], "b": [3, 4]})(lambda x, a=2, b=4: (x, a, b))
+    assert (function(0, 7), function(0, 7, 8)) == ((0, 7, 4), (0, 7, 8))
+
+
+def test_sizes_in_tuples_partials_and_closures_make_workloads():
+    def area(size, *, block):
+        spend(COSTS[block])
+        return size[0] * size[1] if size[0] % block == 0 or block == 64 else 0
+
+    function = tuned(area)
+    assert [function((n, 2)) for n in (128, 3)] == [256, 6]
+    assert [tuned(functools.partial(area, (n, 2)), name="p")() for n in (128, 3)] == [256, 6]
+
+    def enclosing(n):
+        return tuned(lambda *, block: area((n, 2), block=block))
+
+    assert [enclosing(n)() for n in (128, 3)] == [256, 6]

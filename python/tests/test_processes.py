@@ -7,11 +7,12 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import jobs, record, recorded, spend
 
 import autotuned
-from autotuned import claim
+from autotuned import claim, threads
 
 HEAD = """
     import os, random, sys
@@ -202,3 +203,62 @@ def test_with_a_daemon_that_dies_during_the_job(daemon, caplog):
     tuned(kill_it)(values)
     assert values == [1]
     assert "not tuned" in caplog.text
+
+
+def test_trials_undo_no_write_of_another_thread():
+    @tuned
+    def increment(out, at, *, block):
+        spend(8 / block)
+        out[at] += 1
+
+    out = np.zeros(4)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda at: [increment(out, at) for _ in range(2000)], range(4)))
+    assert out.tolist() == [2000] * 4
+    assert [increment.config_for(out, at) for at in range(4)] == [{"block": 4}] * 4
+
+
+def test_a_trial_may_hand_tuned_calls_to_other_threads(monkeypatch):
+    monkeypatch.setattr(threads, "BLOCKED_PATIENCE_SECONDS", 0.05)
+    inner = tuned()
+
+    @tuned
+    def outer(*, block):
+        spend(8 / block)
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(inner, [0] * block).result()
+
+    assert outer.config_for() == {"block": 4}
+    assert len(jobs()) == 1
+    assert inner.config_for([0]) == {"block": 4}
+
+
+def test_a_function_may_call_itself_in_other_threads(monkeypatch):
+    monkeypatch.setattr(threads, "BLOCKED_PATIENCE_SECONDS", 0.05)
+
+    @tuned
+    def count(depth, *, block):
+        with ThreadPoolExecutor(1) as pool:
+            return 1 + pool.submit(count, depth - 1).result() if depth else 0
+
+    assert count(2) == 2
+
+
+def test_a_change_in_a_method_that_it_calls_tunes_again(program):
+    script = program("""
+        import autotuned
+        from support import spend
+
+        class Filter:
+            def cost(self, block):
+                return 8 / block
+
+            @autotuned.autotune({"block": [1, 4]})
+            def work(self, *, block):
+                spend(self.cost(block))
+
+        print(Filter().work.config_for()["block"])
+    """)
+    assert script.run() == "4"
+    script.edit("8 / block", "2 * block")
+    assert script.run() == "1"
