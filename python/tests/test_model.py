@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from autotuned.errors import Error
-from autotuned.model import Model
+from autotuned import Model
 
 
 def field(number, value):
