@@ -3,8 +3,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from autotuned.errors import Error
-from autotuned import Model
+from autotuned import Error, Model
 
 
 def field(number, value):
