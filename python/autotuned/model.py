@@ -39,13 +39,21 @@ class _OpenSize(ctypes.Structure):
     )
 
 
+def _load(path: Path) -> ctypes.CDLL:
+    """By a new name, since for a known one the loader gives the old code of a replaced file."""
+    with tempfile.TemporaryDirectory(prefix=f"autotune-{uuid.uuid4().hex}") as folder:
+        link = Path(folder, path.name)
+        link.symlink_to(path.absolute())
+        return ctypes.CDLL(str(link))
+
+
 class _Library:
     """One handle of a compiled model. Threads take turns on it."""
 
     def __init__(self, path: Path, threads: int) -> None:
         self.name = path.stem.removeprefix("lib")
         try:
-            self.code = ctypes.CDLL(str(path.absolute()))
+            self.code = _load(path)
             self.function("open").restype = ctypes.c_void_p
         except (OSError, AttributeError) as error:
             raise Error(f"{path} is no compiled model: {error}", "bad_input") from None
@@ -132,7 +140,9 @@ def _pointers(arrays: Sequence[Any]) -> Any:
 def _spell(size: Size) -> str:
     if isinstance(size, range):
         return f"{size.start}..{size.stop - 1}"
-    return str(size) if isinstance(size, int | str) else f"[{','.join(map(str, size))}]"
+    if isinstance(size, str) or not isinstance(size, Iterable):
+        return str(size)
+    return f"[{','.join(map(str, size))}]"
 
 
 class Model:
@@ -178,8 +188,8 @@ class Model:
             if value is not None and value is not False:
                 flag = "--" + name.replace("_", "-")
                 words.append(flag if value is True else f"{flag}={value}")
-        # The loader knows libraries by their paths. What is mapped outlives the directory.
-        with tempfile.TemporaryDirectory(prefix=f"autotune-{uuid.uuid4().hex}") as folder:
+        # What is mapped outlives the directory.
+        with tempfile.TemporaryDirectory(prefix="autotune-") as folder:
             done = subprocess.run(
                 [*words, "-o", folder], capture_output=True, errors="replace", check=False
             )

@@ -62,3 +62,17 @@ def test_a_compiled_library_opens(squares, tmp_path):
     (tmp_path / "sq.weights").write_bytes(b"")
     with pytest.raises(Error, match="weights"):
         Model(tmp_path / "libsq.so")
+
+
+def test_a_library_that_is_compiled_again_has_its_new_code(squares, tmp_path):
+    words = ["autotune", "compile", squares, "--shape=n=4", "-o", tmp_path]
+    subprocess.run(words, check=True)
+    old = Model(tmp_path / "libnet.so")
+    squares.write_bytes(squares.read_bytes().replace(b"Mul", b"Add"))
+    subprocess.run(words, check=True)
+    assert (Model(tmp_path / "libnet.so").run({"x": np.full((4, 3), 5)})["y"] == 10).all()
+    check(old, 4)
+
+
+def test_a_size_may_be_a_numpy_integer(squares):
+    check(Model(squares, {"n": np.int64(2)}), 2)
