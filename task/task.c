@@ -1,7 +1,5 @@
 #include "task/task.h"
 
-#define BLANKS " \t\n"
-
 static const char *const goal_names[] = { "time", "minimise", "maximise" };
 
 int task_find_dim(const struct task *task, const char *name)
@@ -124,36 +122,6 @@ bool task_builds_per_shape(const struct task *task)
 	for (size_t i = 0; i < task->launch_count; i++)
 		does |= uses_shape(task->launches[i].when);
 	return does;
-}
-
-static size_t word_length(const char *word)
-{
-	bool is_quoted = false;
-	size_t length = 0;
-
-	for (; word[length] && (is_quoted || !strchr(BLANKS, word[length])); length++)
-		is_quoted ^= word[length] == '"';
-	return length;
-}
-
-json_t *task_option_words(const struct task *task)
-{
-	bool splits = task->kind->splits_options;
-	json_t *words = json_array();
-	json_t *option;
-	size_t i;
-
-	json_array_foreach(task->options, i, option) {
-		const char *at = json_string_value(option);
-
-		while (*(at += splits ? strspn(at, BLANKS) : 0)) {
-			size_t length = splits ? word_length(at) : strlen(at);
-
-			json_array_append_new(words, json_stringn(at, length));
-			at += length;
-		}
-	}
-	return words;
 }
 
 int task_to_query(const struct task *task, json_t **out, struct error *err)

@@ -273,8 +273,6 @@ bool task_builds_per_shape(const struct task *task);
 
 /* True if a compiler option matches @pattern. */
 bool task_has_option(const struct task *task, const char *pattern);
-/* A new list of the words in its compiler options. Only for programs. */
-json_t *task_option_words(const struct task *task);
 
 /* As in a task file. */
 const char *goal_name(enum goal goal);

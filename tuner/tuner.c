@@ -309,6 +309,16 @@ static int conclude(struct tuner *t)
 	return nearby_run(tuning, ranking.configs, ranking.count, t->err);
 }
 
+static int make_trials(struct tuner *t)
+{
+	int status;
+
+	search_init(&t->search, t->tuning, &t->cancel, t->err);
+	status = spend_budget(t);
+	search_release(&t->search);
+	return status;
+}
+
 int tune_trials(const struct tuning *tuning, struct error *err)
 {
 	struct tuner t = {
@@ -318,9 +328,7 @@ int tune_trials(const struct tuning *tuning, struct error *err)
 
 	if (find_default(&t) < 0)
 		return failure(err);
-	search_init(&t.search, tuning, &t.cancel, err);
-	status = spend_budget(&t);
-	search_release(&t.search);
+	status = make_trials(&t);
 	return status < 0 ? status : reference_config_check(tuning->history, err);
 }
 
@@ -339,9 +347,7 @@ int tune(const struct tuning *tuning, struct error *err)
 
 	if (find_default(&t) < 0)
 		return failure(err);
-	search_init(&t.search, tuning, &t.cancel, err);
-	status = spend_budget(&t);
-	search_release(&t.search);
+	status = make_trials(&t);
 	if (status < 0 && status != ERR_STOPPED)
 		return status;
 	if (status == ERR_STOPPED && tuning->history->count == t.queued &&
