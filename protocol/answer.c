@@ -85,13 +85,13 @@ int answer_set_default(struct answer *answer, const struct workload *workload,
 	return answer_set_config(answer, workload, &config, err);
 }
 
-/* Rounded outwards, so that it still holds what it held. */
+/* Rounded outwards, so that it still holds what it held. Rounding it again changes nothing. */
 static void add_interval(struct text *text, struct interval interval)
 {
 	text_add(text, ",\"speedup_interval\":[");
-	text_add_real(text, fmax(floor(interval.low * 1e4), 1) / 1e4);
+	text_add_real(text, fmax(floor(interval.low * 1e4 * (1 + 1e-12)), 1) / 1e4);
 	text_add(text, ",");
-	text_add_real(text, ceil(interval.high * 1e4) / 1e4);
+	text_add_real(text, ceil(interval.high * 1e4 * (1 - 1e-12)) / 1e4);
 	text_add(text, "]");
 }
 

@@ -107,9 +107,27 @@ static void a_request_that_was_read_is_written_alike(STATE)
 	}
 }
 
+/* The members of a fleet print what another has printed, and must give the same answers. */
+static void a_printed_interval_is_printed_the_same_again(STATE)
+{
+	for (int i = 0; i < 2000; i++) {
+		struct timing timing = { 1, 2, .speedup_interval = { 1 + i / 77.0, 2 + i / 71.0 } };
+		autojson *json = NULL;
+		autotext first = { 0 };
+		autotext second = { 0 };
+
+		text_add_timing(&first, &timing);
+		json = printed_timing_to_json(first.data);
+		timing = timing_from_json(json);
+		text_add_timing(&second, &timing);
+		assert_string_equal(first.data, second.data);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		TEST(a_printed_interval_is_printed_the_same_again),
 		TEST(an_answer_that_was_read_is_written_byte_for_byte),
 		TEST(printed_parts_give_the_same_bytes_as_typed_ones),
 		TEST(an_answer_keeps_unknown_fields_and_gets_its_new_staleness),
