@@ -181,16 +181,6 @@ static int refuse_range(const struct range *range, struct error *err)
 	return range->axis_count > 0 ? fail_input(err, "shape: here each size takes one value") : 0;
 }
 
-int query_request_shape(const struct query_request *request, const struct task *task,
-			struct shape *shape, char **storage, struct error *err)
-{
-	struct range range;
-
-	return query_request_range(request, task, shape, &range, storage, err) < 0
-		       ? failure(err)
-		       : refuse_range(&range, err);
-}
-
 /* Without an engine we know the CPU's instruction set, and of other devices only their kind. */
 int local_workload_read(const struct query_request *request, const struct task *task,
 			struct local_workload *out, struct error *err)

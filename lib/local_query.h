@@ -31,9 +31,6 @@ int task_word_to_json(const char *word, struct task **task, json_t **out, struct
 int query_request_range(const struct query_request *request, const struct task *task,
 			struct shape *shape, struct range *range, char **storage,
 			struct error *err);
-/* The same, where a range is an error. */
-int query_request_shape(const struct query_request *request, const struct task *task,
-			struct shape *shape, char **storage, struct error *err);
 
 /* A workload on what the client can guess of the machine. Start from a zeroed one. */
 struct local_workload {
