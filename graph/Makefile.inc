@@ -140,6 +140,7 @@ onnx.pb-c.c: onnx.pb-c.h ;
 CLEANFILES += onnx.proto onnx.pb-c.c onnx.pb-c.h
 
 nobase_dist_pkgdata_DATA += \
+	kernels/library/checksum.h \
 	kernels/library/convolution.c \
 	kernels/library/library.c \
 	kernels/library/net.h \

@@ -226,12 +226,13 @@ void text_add_model_program(struct text *text, const struct compiled_model *mode
 	text_add_descriptions(text, model);
 	text_printf(text,
 		    "static const struct model model = {\n"
-		    "\t.mark = \"%s\",\n\t.weight_bytes = %zu,\n\t.arena_bytes = %zu,\n"
+		    "\t.mark = \"%s\",\n\t.checksum = %" PRIu64 "u,\n"
+		    "\t.weight_bytes = %zu,\n\t.arena_bytes = %zu,\n"
 		    "\t.scratch_bytes = %zu,\n\t.input_count = %zu,\n\t.output_count = %zu,\n"
 		    "\t.most_threads = %zu,\n\t.forms = forms,\n\t.numbers = numbers[0],\n"
 		    "\t.row_length = sizeof(numbers[0]) / sizeof(int64_t),\n"
 		    "\t.range_errors = range_errors,\n};\n",
-		    model->weights.mark, model->weights.bytes, model->forms.arena_bytes,
-		    scratch_bytes(model), any->input_count, any->port_count - any->input_count,
-		    model->most_threads);
+		    model->weights.mark, model->weights.checksum, model->weights.bytes,
+		    model->forms.arena_bytes, scratch_bytes(model), any->input_count,
+		    any->port_count - any->input_count, model->most_threads);
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "kernels/library/checksum.h"
 
 #define ALIGNMENT 64
 
@@ -111,12 +112,13 @@ int weights_add_constant(struct weights *weights, const struct graph *graph,
 int weights_finish(struct weights *weights, struct error *err)
 {
 	const struct digest hash = digest_of(text_string(&weights->hashes), weights->hashes.length);
-	size_t end = weights->bytes;
 
 	snprintf(weights->mark, sizeof(weights->mark), "autotuned weights %s",
 		 digest_hex(&hash).string);
-	weights->bytes += sizeof(weights->mark);
 	if (write_at(weights, 0, weights->mark, sizeof(weights->mark), err) < 0)
 		return failure(err);
-	return write_at(weights, end, weights->mark, sizeof(weights->mark), err);
+	if (ftruncate(weights->file.fd, (off_t)weights->bytes) < 0 ||
+	    !(weights->checksum = checksum_of_file(weights->file.fd, weights->bytes)))
+		return fail_errno(err, "cannot finish %s", weights->file.path);
+	return 0;
 }

@@ -1,6 +1,6 @@
 /*
  * The file of a compiled model's weights: blocks that kernels read where they lie, each only once.
- * It starts and ends with a mark that has the hash of them all, and the library knows that mark.
+ * It starts with a mark that has the hash of them all. The library knows that, and a checksum.
  */
 #pragma once
 
@@ -18,6 +18,7 @@ struct weights {
 	struct text hashes;
 	size_t bytes;
 	char mark[WEIGHTS_MARK_BYTES];
+	uint64_t checksum;
 };
 
 int weights_open(struct weights *weights, const char *path, struct error *err);
@@ -31,5 +32,5 @@ int weights_add(struct weights *weights, const struct digest *key, const void *b
 		size_t *address, struct error *err);
 int weights_add_constant(struct weights *weights, const struct graph *graph,
 			 const struct tensor *constant, size_t *address, struct error *err);
-/* Writes the marks. The file is then ready to be committed. */
+/* Writes the mark. The file is then ready to be committed. */
 int weights_finish(struct weights *weights, struct error *err);

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "checksum.h"
 #include "pool.h"
 
 #pragma GCC visibility push(default)
@@ -38,7 +39,8 @@ struct form {
 };
 
 struct model {
-	char mark[MARK_BYTES]; /* at both ends of the weights */
+	char mark[MARK_BYTES]; /* at the start of the weights */
+	uint64_t checksum;
 	size_t weight_bytes, arena_bytes, scratch_bytes;
 	size_t input_count, output_count;
 	int most_threads;
@@ -115,11 +117,11 @@ static size_t memory_bytes(void)
 	return in_pages(model.arena_bytes) + in_pages(model.scratch_bytes) + 3 * PAGE;
 }
 
-static int has_mark_at(int fd, size_t offset)
+static int has_mark(int fd)
 {
 	char mark[MARK_BYTES];
 
-	return pread(fd, mark, sizeof(mark), (off_t)offset) == sizeof(mark) &&
+	return pread(fd, mark, sizeof(mark), 0) == sizeof(mark) &&
 	       memcmp(mark, model.mark, sizeof(mark)) == 0;
 }
 
@@ -128,10 +130,10 @@ static int map_weights(struct net *net, int fd)
 	struct stat status;
 	char *start;
 
-	if (!has_mark_at(fd, 0))
+	if (!has_mark(fd))
 		return fail("the weights file is not the one that was compiled with this library");
 	if (fstat(fd, &status) < 0 || (size_t)status.st_size != model.weight_bytes ||
-	    !has_mark_at(fd, model.weight_bytes - MARK_BYTES))
+	    checksum_of_file(fd, model.weight_bytes) != model.checksum)
 		return fail("the weights file is cut short or damaged");
 	start = mmap(NULL, model.weight_bytes, PROT_READ, MAP_PRIVATE, fd, 0);
 	if (start == MAP_FAILED)
@@ -192,6 +194,15 @@ __attribute__((noinline)) static struct net *new_handle(const char *weights, int
 #define IS_ONE(macro) (sizeof(SPELLED(macro)) == sizeof("1"))
 #define LACKS(macro, feature) (IS_ONE(macro) && !__builtin_cpu_supports(feature))
 
+/* Other compilers cannot test for these. */
+#if __GNUC__ >= 12
+#define LACKS_NEWER                                                  \
+	(LACKS(__F16C__, "f16c") || LACKS(__AVXVNNI__, "avxvnni") || \
+	 LACKS(__AVX512FP16__, "avx512fp16"))
+#else
+#define LACKS_NEWER 0
+#endif
+
 /* This much runs on any CPU, so that an older one gets an error, and no illegal instruction. */
 __attribute__((target("arch=x86-64"))) struct net *net_open(const char *weights, int threads)
 {
@@ -199,7 +210,9 @@ __attribute__((target("arch=x86-64"))) struct net *net_open(const char *weights,
 	if (LACKS(__SSE4_2__, "sse4.2") || LACKS(__AVX__, "avx") || LACKS(__AVX2__, "avx2") ||
 	    LACKS(__FMA__, "fma") || LACKS(__BMI2__, "bmi2") || LACKS(__AVX512F__, "avx512f") ||
 	    LACKS(__AVX512VL__, "avx512vl") || LACKS(__AVX512BW__, "avx512bw") ||
-	    LACKS(__AVX512DQ__, "avx512dq") || LACKS(__AVX512VBMI__, "avx512vbmi")) {
+	    LACKS(__AVX512DQ__, "avx512dq") || LACKS(__AVX512VBMI__, "avx512vbmi") ||
+	    LACKS(__AVX512VBMI2__, "avx512vbmi2") || LACKS(__AVX512VNNI__, "avx512vnni") ||
+	    LACKS(__AVX512BF16__, "avx512bf16") || LACKS_NEWER) {
 		fail("this CPU lacks instructions that the model was compiled for; see --target");
 		return NULL;
 	}

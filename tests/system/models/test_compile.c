@@ -171,12 +171,12 @@ static void bad_sizes_indices_and_weights_are_errors(STATE)
 
 	assert_null(library.open(other.weights, 1));
 	assert_contains(library.error(), "is not the one");
-	run_ok("head -c -1 %s >cut && cp cut blank && truncate -s -63 blank && truncate -s +64 "
-	       "blank",
-	       library.weights);
+	run_ok("head -c -1 %s >cut && cp %s damaged && "
+	       "printf x | dd of=damaged bs=1 seek=67 conv=notrunc",
+	       library.weights, library.weights);
 	assert_null(library.open("cut", 1));
 	assert_contains(library.error(), "cut short");
-	assert_null(library.open("blank", 1));
+	assert_null(library.open("damaged", 1));
 	assert_null(library.open(".", 1));
 	assert_null(library.open("none", 1));
 }
