@@ -20,14 +20,14 @@ static const struct {
 	[OP_SUBTRACT] = { "subtract", "-" },
 	[OP_MULTIPLY] = { "multiply", "*" },
 	[OP_DIVIDE] = { "divide", "divide" },
-	[OP_FLOOR_DIVIDE] = { "quotient" },
-	[OP_MODULO] = { "modulo" },
-	[OP_POWER] = { "power" },
-	[OP_BIT_AND] = { "&" },
-	[OP_BIT_OR] = { "|" },
-	[OP_BIT_XOR] = { "^" },
-	[OP_SHIFT_LEFT] = { "shift_left" },
-	[OP_SHIFT_RIGHT] = { "shift_right" },
+	[OP_FLOOR_DIVIDE] = { "quotient", NULL },
+	[OP_MODULO] = { "modulo", NULL },
+	[OP_POWER] = { "power", NULL },
+	[OP_BIT_AND] = { "&", NULL },
+	[OP_BIT_OR] = { "|", NULL },
+	[OP_BIT_XOR] = { "^", NULL },
+	[OP_SHIFT_LEFT] = { "shift_left", NULL },
+	[OP_SHIFT_RIGHT] = { "shift_right", NULL },
 };
 
 PRINTF_LIKE(3, 4)

@@ -76,9 +76,9 @@ static int add_one_file(struct text *text, const struct selection *selection, st
 		return failure(err);
 	add_title(text, selection);
 	if (task->kind->is_host)
-		text_add(text, file.text.data);
+		text_add(text, text_string(&file.text));
 	else
-		text_printf(text, FOR_DEVICE "%s#endif\n\n" FOR_HOST, file.text.data);
+		text_printf(text, FOR_DEVICE "%s#endif\n\n" FOR_HOST, text_string(&file.text));
 	if (text_add_dispatch_entries(text, selection, false, err) < 0)
 		return failure(err);
 	text_add(text, task->kind->is_host ? "" : "#endif\n");

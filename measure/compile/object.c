@@ -305,7 +305,7 @@ static int compile(struct object *object, bool defines_all, struct error *err)
 		    text_string(&attempt.text));
 	if (cache_open(&attempt.key, &entry, err) < 0)
 		return failure(err);
-	strcpy(object->dir, entry.dir);
+	memcpy(object->dir, entry.dir, sizeof(object->dir));
 	return entry.is_done
 		       ? 0
 		       : run_compiler(&attempt, &entry, search_options, has_preprocessor, err);

@@ -284,7 +284,7 @@ static int check_search_is_fixed(const struct task *task, struct error *err)
 		      : 0;
 }
 
-static int find_inputs(struct inputs *inputs, const struct session *session, const char *build)
+static int find_inputs(struct inputs inputs, const struct session *session, const char *build)
 {
 	const struct task *task = session->task;
 	const struct task_source *source = session->buffers.for_reference && task->reference.text
@@ -294,19 +294,19 @@ static int find_inputs(struct inputs *inputs, const struct session *session, con
 	autojson *options = task_options(task, NULL);
 	autojson *computing_dirs = json_object();
 	autocomputed computed = { 0 };
-	bool has_one_step = !inputs->is_on_host ||
+	bool has_one_step = !inputs.is_on_host ||
 			    (source->text == task->source.text && task_is_one_c_file(task));
 
-	inputs->source = name;
-	inputs->computed = &computed;
-	inputs->computing_dirs = computing_dirs;
-	if ((!task->kind->is_host && check_search_is_fixed(task, inputs->err) < 0) ||
-	    note_all_listed(inputs, build) < 0 ||
-	    computed_includes_init(&computed, task->definition, inputs->err) < 0 ||
-	    (has_one_step && !inputs->has_listed_source && scan_source(inputs, source) < 0) ||
-	    scan_options(inputs, options) < 0)
-		return failure(inputs->err);
-	return scan_computed(inputs);
+	inputs.source = name;
+	inputs.computed = &computed;
+	inputs.computing_dirs = computing_dirs;
+	if ((!task->kind->is_host && check_search_is_fixed(task, inputs.err) < 0) ||
+	    note_all_listed(&inputs, build) < 0 ||
+	    computed_includes_init(&computed, task->definition, inputs.err) < 0 ||
+	    (has_one_step && !inputs.has_listed_source && scan_source(&inputs, source) < 0) ||
+	    scan_options(&inputs, options) < 0)
+		return failure(inputs.err);
+	return scan_computed(&inputs);
 }
 
 int build_inputs_update(const struct session *session, const struct dependencies_request *request,
@@ -338,7 +338,7 @@ int build_inputs_update(const struct session *session, const struct dependencies
 	changed = build ? dependencies_first_change(&before, &list, true) : NULL;
 	if (changed)
 		return fail(err, ERR_FAILED, "%s changed while the job ran; tune again", changed);
-	if (build && (find_inputs(&inputs, session, build) < 0 ||
+	if (build && (find_inputs(inputs, session, build) < 0 ||
 		      dependencies_add(&list, environment, paths, err) < 0))
 		return failure(err);
 	return json_give(out, dependencies_to_json(&list, DEPENDENCIES_WHOLE), err);

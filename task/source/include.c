@@ -173,7 +173,7 @@ static int add_line(struct flattener *f, struct open_file *file, const char *lin
 	if (!header.closing && f->how->computing_files &&
 	    json_object_set_new_nocheck(f->how->computing_files, file->path, json_true()) < 0)
 		return fail_memory(f->err);
-	if (header.path) {
+	if (header.closing && header.path) {
 		if (add_file(f, header.path, header.name, file) < 0)
 			return failure(f->err);
 		add_marker(f->out, number, file->name);

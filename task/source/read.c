@@ -132,7 +132,7 @@ static bool may_be_header(const char *path)
 
 static int carry(struct reader *reader, const char *name, const char *path)
 {
-	json_t *text;
+	json_t *text = NULL;
 
 	if (json_object_get(reader->headers, name) || !is_carried_header_name(name) ||
 	    !may_be_header(path))

@@ -91,7 +91,8 @@ static void gemm_declares_the_workspace_that_it_takes(STATE)
 		macros_of_shape(&code, &workload->shape, write_define);
 		macros_of_config(&code, keep_json(config_to_json(workload, &config)), write_define);
 		write_file("k.c",
-			   format("%s%s\n_Static_assert(THREADS * WORKSPACE_SIZE * sizeof(real) == "
+			   format("%s%s\nenum { m };\n_Static_assert(THREADS * WORKSPACE_SIZE * "
+				  "sizeof(real) == "
 				  "%" PRId64 ", \"%s\");\n",
 				  code.data, task->source.text, properties.workspace_bytes, shape));
 		run_ok("cc -w -fsyntax-only k.c");

@@ -80,7 +80,7 @@ static void malformed_requests_are_refused(STATE)
 		"{'do': 'open', 'role': 'dancer', 'cache': 'cold'}",
 		"{'do': 'open', 'role': 'time', 'cache': 'tepid'}",
 		"{'do': 'race', 'kind': 0, 'builds': []}",
-		"{'do': 'race', 'kind': 3, 'builds': [{}]}",
+		"{'do': 'race', 'kind': 9, 'builds': [{}]}",
 		"{'do': 'race', 'kind': 0, 'builds': [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]}",
 	};
 	struct worker_request request;
