@@ -60,7 +60,7 @@ INLINE void run_product(struct product product)
 {
 	size_t m = product.m;
 
-	if (M == 0)
+	if (m == 0)
 		return;
 	if (WORKSPACE_SIZE > 0) {
 		product.workspace = workspace_take(THREADS * WORKSPACE_SIZE * sizeof(real));

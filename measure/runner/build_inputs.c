@@ -275,7 +275,8 @@ static int check_search_is_fixed(const struct task *task, struct error *err)
 	for (size_t i = 0; i < json_array_size(varying); i++) {
 		const char *word = json_string_value(json_array_get(varying, i));
 
-		varies |= pattern_matches(HEADER_FLAG "*", word) && !strstr(written.data, word);
+		varies |= pattern_matches(HEADER_FLAG "*", word) &&
+			  !strstr(text_string(&written), word);
 	}
 	return varies ? fail_input(
 				err,
