@@ -109,6 +109,8 @@ static void other_kinds_of_task(STATE)
 {
 	write_file("data.bin", "some data");
 	assert_contains(run_example("docs/external.md", 1), "LEVEL=3\nT=1\n");
+	write_file("solver.c", "#include <stdio.h>\nint main(void) { puts(\"42\"); }\n");
+	assert_contains(run_example("docs/external.md", 2), "O=2");
 	write_file("k.c", "void f(int *y) { *y = 1; }");
 	write_file("convolution.json",
 		   quotes("{'ConfigurationSpace': {'TuningParameters': [{'Name': 'P', 'Type': "
@@ -123,7 +125,7 @@ static void other_kinds_of_task(STATE)
 				       "'tune_params': {'Q': [1, 2]}, 'cache': {'1': {'Q': 1, "
 				       "'time': 2}, '2': {'Q': 2, 'time': 1}}}"));
 	run_ok("gzip A100.json");
-	assert_contains(run_example("docs/external.md", 2), "Q=2");
+	assert_contains(run_example("docs/external.md", 3), "Q=2");
 }
 
 static void tophub(STATE)
