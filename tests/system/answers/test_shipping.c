@@ -11,9 +11,9 @@
 /* The default's P is the shape's n, so that two exports differ without any tuning. */
 static void write_task_file(const char *fields)
 {
-	json_t *task = keep_json(definition_of(
+	json_t *task = definition_of(
 		"'shape': {'n': 1}, 'params': {'P': [1, 2, 3]}, 'default': {'P': 'n'},"
-		"'args': [" OUTPUT "]"));
+		"'args': [" OUTPUT "]");
 
 	json_object_update(task, parse(format("{%s}", fields)));
 	json_object_del(task, "files");
