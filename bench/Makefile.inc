@@ -83,6 +83,7 @@ EXTRA_DIST += \
 	bench/models/compiled \
 	bench/models/compiled.py \
 	bench/models/export.py \
+	bench/models/hide_avx512.c \
 	bench/models/race \
 	bench/models/race.py \
 	bench/programs/bzip2 \

@@ -11,13 +11,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from race import open_session, own_bytes
+from race import open_session
 
 from autotuned.model import Model
 
 LENGTHS = (16, 37, 128, 384)
 STARTS = 5
 TURNS = 15
+
+
+def own_bytes(field: str) -> int:
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) * 1024 for line in lines if line.startswith(field))
 
 
 def feed_for(model: str, length: int = 128) -> dict[str, Any]:
