@@ -27,7 +27,7 @@ const struct option_spec workload_option = {
 const struct option_spec cache_option = {
 	.name = "cache",
 	.value = "MODE",
-	.help = "cold: caches are flushed before each call; warm: they are not",
+	.help = "what is flushed before each call: cold (all), warm (none) or model",
 };
 
 const struct option_spec require_option = {

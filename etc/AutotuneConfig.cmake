@@ -1,7 +1,7 @@
 # find_package(Autotune) provides:
 #
 #   autotune_source(<target> <source> TASK <file or name> [SHAPE <dim=value>...] [PREFIX <prefix>]
-#                   [TARGET <tvm target>] [DEVICE <device>] [CACHE cold|warm]
+#                   [TARGET <tvm target>] [DEVICE <device>] [CACHE cold|warm|model]
 #                   [WORKSPACE_LIMIT <size>] [REPRODUCIBLE] [NATIVE]
 #                   [REQUIRE <level>] [LOCK <file>] [FROZEN])
 #   autotune_header(<target> <header> ...)

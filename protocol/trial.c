@@ -9,7 +9,7 @@
 static const char *const status_names[] = {
 	"ok", "compile", "launch", "crash", "timeout", "wrong"
 };
-static const char *const cache_names[] = { "cold", "warm", "any" };
+static const char *const cache_names[] = { "cold", "warm", "model", "any" };
 
 const char *trial_status_name(enum trial_status status)
 {
@@ -39,7 +39,7 @@ int cache_mode_parse(const char *name, enum cache_mode *out, struct error *err)
 	int found = name_index(cache_names, CACHE_ANY, name);
 
 	if (found < 0)
-		return fail_input(err, "cache must be cold or warm, not '%s'", name);
+		return fail_input(err, "cache must be cold, warm or model, not '%s'", name);
 	*out = (enum cache_mode)found;
 	return 0;
 }

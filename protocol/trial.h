@@ -15,7 +15,8 @@ enum trial_status {
 enum cache_mode {
 	CACHE_COLD,
 	CACHE_WARM,
-	CACHE_ANY, /* in a query: cold if there is such a record, else warm */
+	CACHE_MODEL, /* only the prepared inputs are cold, as a model's weights are */
+	CACHE_ANY,   /* in a query: a model's record, else a cold one, else a warm one */
 };
 
 struct outcome {

@@ -186,19 +186,32 @@ static int reset_outputs(const struct candidate *candidate, unsigned poison, str
 	return 0;
 }
 
+static int flush(const struct candidate *candidate, struct error *err)
+{
+	const struct workload_buffers *buffers = candidate->buffers;
+	const struct plan *plan = &candidate->plan;
+	struct operand cold[TASK_MAX_ARGS];
+	struct call call = { .operands = cold };
+
+	if (buffers->cache == CACHE_WARM || (buffers->is_nearby && !buffers->is_timed))
+		return 0;
+	for (size_t i = 0; i < plan->workload->task->arg_count; i++)
+		if (plan->operand_of[i] &&
+		    (buffers->cache == CACHE_COLD || plan->prepared_counts[i] > 0))
+			cold[call.operand_count++] = *plan->operand_of[i];
+	return call.operand_count > 0
+		       ? buffers->handle.backend->flush(buffers->handle.context, &call, err)
+		       : 0;
+}
+
 int candidate_call(struct candidate *candidate, unsigned poison, double *seconds, struct error *err)
 {
 	const struct call *calls = candidate->plan.calls + candidate->plan.prepare_count;
 	size_t count = candidate->plan.call_count - candidate->plan.prepare_count;
-	const struct call all = { .operands = candidate->plan.operands,
-				  .operand_count = candidate->plan.operand_count };
-	struct workload_buffers *buffers = candidate->buffers;
 
 	bind_operands(candidate);
 	candidate_use_threads(candidate);
-	if (reset_outputs(candidate, poison, err) < 0 ||
-	    (buffers->cache == CACHE_COLD && (buffers->is_timed || !buffers->is_nearby) &&
-	     buffers->handle.backend->flush(buffers->handle.context, &all, err) < 0))
+	if (reset_outputs(candidate, poison, err) < 0 || flush(candidate, err) < 0)
 		return failure(err);
 	return run(candidate, calls, count, seconds, err);
 }

@@ -157,7 +157,7 @@ int session_open(struct session *session, const struct open_request *request, st
 		return failure(err);
 	options.device = session->device;
 	options.host_compiler = session->compiler;
-	options.cold = buffers->cache == CACHE_COLD;
+	options.cold = buffers->cache != CACHE_WARM;
 	return buffers->handle.backend->open(&options, &buffers->handle.context, err);
 }
 

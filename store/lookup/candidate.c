@@ -93,7 +93,7 @@ void candidate_weigh(const struct query *query, struct candidate *candidate)
 	}
 	weigh_version(candidate, STALE_COMPILER, query->compiler, setup->compiler);
 	weigh_version(candidate, STALE_DRIVER, query->driver, setup->driver);
-	preferences[BY_CACHE] = setup->cache != CACHE_COLD;
+	preferences[BY_CACHE] = setup->cache == CACHE_MODEL ? -1 : setup->cache == CACHE_WARM;
 	preferences[BY_KIND] = !streq(stored->kind, query->target->kind);
 	preferences[BY_ORIGIN] = candidate->batch.is_package;
 	preferences[BY_PACKAGE] = selected && !streq(selected->name, candidate->batch.name);

@@ -48,7 +48,7 @@ static int read_machine(struct txn *txn, const void *id, struct machine **out)
 	machine = xmalloc(sizeof(*machine) + value.mv_size);
 	value.mv_data = memcpy(machine + 1, value.mv_data, value.mv_size);
 	if (!record_read(&value, &header, sizeof(header), strings, ARRAY_SIZE(strings)) ||
-	    header.cache > CACHE_WARM)
+	    header.cache >= CACHE_ANY)
 		return fail_damaged(txn, "a setup");
 	if (target_parse(strings[0], &machine->target, txn->err) < 0)
 		return fail_damaged(txn, "a target");

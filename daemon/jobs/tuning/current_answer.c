@@ -44,11 +44,9 @@ static int was_served(struct txn *txn, const struct job_plan *plan, const struct
 
 	if (found != 0 || (outcome->status != TRIAL_WRONG && !outcome->varies))
 		return found;
-	query.cache = plan->cache == CACHE_COLD ? CACHE_WARM : CACHE_COLD;
-	found = is_answer(txn, &query, config);
-	if (found != 0)
-		return found;
-	query.cache = CACHE_ANY;
+	for (query.cache = CACHE_COLD; query.cache < CACHE_ANY; query.cache++)
+		if ((found = is_answer(txn, &query, config)) != 0)
+			return found;
 	query.filter = (struct filter){ .reproducible = outcome->varies };
 	return is_answer(txn, &query, config);
 }

@@ -114,7 +114,7 @@ static int plan_external(struct job_plan *plan, struct error *err)
 	if (spec->words.device && !plan->resolved.device)
 		return fail_input(err,
 				  "this host has no such device; name the machine with a target");
-	if (spec->cache == CACHE_COLD)
+	if (spec->cache == CACHE_COLD || spec->cache == CACHE_MODEL)
 		return fail_input(err, "cache: nothing is flushed for an external task");
 	plan->method = spec->recording ? METHOD_RECORDED : asked;
 	plan->cache = CACHE_WARM;

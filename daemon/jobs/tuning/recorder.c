@@ -309,7 +309,7 @@ struct setup recorder_setup(const struct recorder *recorder, char method[MAX_MET
 	const struct job_plan *plan = recorder->plan;
 	const char *prefix = job_plan_has_range(plan) ? RANGE_METHOD_PREFIX : "";
 	const struct device *device = plan->resolved.device;
-	bool cold = plan->cache == CACHE_COLD;
+	bool cold = plan->cache != CACHE_WARM;
 	struct setup setup = { plan->resolved.target->text,
 			       "",
 			       "",

@@ -67,7 +67,7 @@ static void bad_requests_get_a_cause_and_change_nothing(STATE)
 		  "requires that dtype in" },
 		{ "GET", "/v1/best?task=gemm&target=tpu", NULL, 400, "unknown kind" },
 		{ "GET", "/v1/best?task=gemm&device=cpu:7", NULL, 400, "no device cpu:7" },
-		{ "GET", "/v1/best?task=gemm&cache=hot", NULL, 400, "cold or warm" },
+		{ "GET", "/v1/best?task=gemm&cache=hot", NULL, 400, "cold, warm or model" },
 		{ "GET", "/v1/best?task=gemm&require=model", NULL, 404, "no usable record" },
 		{ "POST", "/v1/best", "{'task': 3}", 400, "string or an object" },
 		{ "POST", "/v1/jobs", "{'task': ", 400, "line 1, column" },
