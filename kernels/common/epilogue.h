@@ -1,7 +1,7 @@
-/* What happens to a result while it is still in a register: bias, residual, then activation. */
+/* What happens to a result while it is still at hand: bias, residual, then activation. */
 #pragma once
 
-#include "vector.h"
+#include "activation.h"
 
 /* The bias has an element for each column, and the residual is laid out as the output is. */
 struct addends {
@@ -15,33 +15,42 @@ INLINE struct addends addends_at(struct addends all, size_t row_start, size_t co
 				 SHAPE_RESIDUAL ? all.residual + row_start + column : NULL };
 }
 
-/* The @upper or the lower bound. NaN stays NaN. */
-INLINE vector bounded(vector values, real bound, int upper)
+INLINE vector with_addends(vector sums, __attribute__((unused)) struct addends addends,
+			   __attribute__((unused)) int lanes)
 {
-	vector bounds = (vector){ 0 } + bound;
-	vector_of_integers beyond = upper ? values > bounds : values < bounds;
-
-#if VEC == 32 && defined(__AVX__)
-	/* One instruction, which compilers do not find in the other form. */
-	typedef float words __attribute__((vector_size(32)));
-
-	if (sizeof(real) == sizeof(float))
-		return (vector)(upper ? __builtin_ia32_minps256((words)bounds, (words)values)
-				      : __builtin_ia32_maxps256((words)bounds, (words)values));
+#if SHAPE_BIAS
+	sums += load_lanes(addends.bias, lanes);
 #endif
-	return (vector)(((vector_of_integers)values & ~beyond) |
-			((vector_of_integers)bounds & beyond));
-}
-
-INLINE vector finish(vector sums, struct addends addends, int lanes)
-{
-	if (SHAPE_BIAS)
-		sums += load_lanes(addends.bias, lanes);
-	if (SHAPE_RESIDUAL)
-		sums += load_lanes(addends.residual, lanes);
-	if (ACTIVATION_IS(relu))
-		sums = bounded(sums, 0, 0);
-	if (ACTIVATION_IS(clip))
-		sums = bounded(bounded(sums, (real)SHAPE_CLIP_MIN, 0), (real)SHAPE_CLIP_MAX, 1);
+#if ACTIVATION_IS(gate)
+	sums *= load_lanes(addends.residual, lanes);
+#elif SHAPE_RESIDUAL
+	sums += load_lanes(addends.residual, lanes);
+#endif
 	return sums;
 }
+
+/*
+ * A long activation would crowd the sums out of their registers, and be compiled once for each.
+ * So finish() leaves it out, and activate_stored() applies it while the tile is in the L1 cache.
+ */
+#if ACTIVATION_IS_BRIEF
+
+#define finish(sums, addends, lanes) activated(with_addends(sums, addends, lanes))
+#define activate_stored(c, pitch, rows, width) ((void)0)
+
+#else
+
+#define finish with_addends
+
+__attribute__((noinline)) static void activate_stored(real *c, size_t pitch, size_t rows,
+						      size_t width)
+{
+	for (size_t j = 0; j < width; j += LANES) {
+		int lanes = (int)SMALLER(width - j, LANES);
+
+		for (real *at = c + j; at < c + j + rows * pitch; at += pitch)
+			store_lanes(at, activated(load_lanes(at, lanes)), lanes);
+	}
+}
+
+#endif

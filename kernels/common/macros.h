@@ -15,12 +15,29 @@
 #define ACTIVATION_none 1
 #define ACTIVATION_relu 2
 #define ACTIVATION_clip 3
+#define ACTIVATION_gate 4
+#define ACTIVATION_hard_sigmoid 5
+#define ACTIVATION_hard_swish 6
+#define ACTIVATION_sigmoid 7
+#define ACTIVATION_silu 8
+#define ACTIVATION_quick_gelu 9
+#define ACTIVATION_gelu_tanh 10
+#define ACTIVATION_gelu 11
 #define ACTIVATION_IS(word) (JOIN(ACTIVATION_, SHAPE_ACTIVATION) == ACTIVATION_##word)
 #define DTYPE_float16 1
 #define DTYPE_bfloat16 2
 #define DTYPE_float32 3
 #define DTYPE_float64 4
-#define DTYPE_IS(word) (JOIN(DTYPE_, SHAPE_DTYPE) == DTYPE_##word)
+#define DTYPE_int8 5
+#define DTYPE_uint8 6
+#define DTYPE_int32 7
+#define SAME_TYPE(type, word) (JOIN(DTYPE_, type) == DTYPE_##word)
+#define DTYPE_IS(word) SAME_TYPE(SHAPE_DTYPE, word)
+
+/* In a compiled model, an entry may first get the sizes that its macros read. */
+#ifndef SIZES_PARAMETER
+#define SIZES_PARAMETER
+#endif
 
 /* An entry has these parameters only if its shape asks for them. */
 #ifdef __OPENCL_VERSION__

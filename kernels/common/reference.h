@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "macros.h"
+#include "plain_activation.h"
 
 typedef uint16_t float16, bfloat16;
 typedef float float32;
@@ -46,12 +46,9 @@ static real rounded(double value)
 
 #endif
 
-static real finish(double sum, const real *bias, size_t column, const real *residual, size_t at)
+static inline real finish(double sum, const real *bias, size_t column, const real *residual,
+			  size_t at)
 {
-	sum += (bias ? value_of(bias[column]) : 0) + (residual ? value_of(residual[at]) : 0);
-	if (ACTIVATION_IS(relu))
-		sum = LARGER(0, sum);
-	if (ACTIVATION_IS(clip))
-		sum = SMALLER(SHAPE_CLIP_MAX, LARGER(SHAPE_CLIP_MIN, sum));
-	return rounded(sum);
+	return rounded(finished(sum + (bias ? value_of(bias[column]) : 0),
+				residual ? value_of(residual[at]) : 0));
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "epilogue.h"
+#include "steps.h"
 
 #define NR ((size_t)NV * LANES)
 
@@ -27,7 +28,7 @@ struct tile_form {
 	int copies_b;	      /* to a packed panel, for the tiles below */
 	size_t b_ahead;	      /* how far ahead to prefetch B, in elements; 0 for not at all */
 	size_t c_row;
-	size_t fetch_lines; /* of later work to bring into L2 with each step along k */
+	size_t fetch_lines, fetch_period; /* see fetch_in_turn() */
 };
 
 INLINE int vectors_in(const struct tile_form form)
@@ -51,18 +52,6 @@ INLINE void start_tile(const struct tile_form form, vector sums[][NV], const rea
 				__builtin_prefetch(c + i * form.c_row + j * LANES);
 		}
 	}
-}
-
-/*
- * With only 16 registers, GCC lets the last sums take over B's and then moves them back, and it
- * keeps elements of A that a later step shares, at the cost of spilling sums.
- */
-INLINE void end_step(vector of_b)
-{
-#if defined(__AVX__) && !defined(__AVX512F__) && !defined(__clang__) && VEC <= 32
-	__asm__ volatile("" : : "x"(of_b) : "memory");
-#endif
-	(void)of_b;
 }
 
 INLINE void add_outer_product(const struct tile_form form, vector sums[][NV], const real *const *a,
@@ -98,13 +87,13 @@ INLINE void add_to_tile(const struct tile_form form, vector sums[][NV], size_t d
 			const real *const *a, const real *restrict b, real *restrict b_copy,
 			const real *later)
 {
+	size_t wait = 1;
+
 	if (depth == 0)
 		__builtin_unreachable();
 	UNROLLED_BY(KU)
 	for (size_t p = 0; p < depth; p++) {
-		UNROLLED
-		for (size_t line = 0; line < form.fetch_lines; line++)
-			__builtin_prefetch(later + (p * form.fetch_lines + line) * LINE, 0, 2);
+		fetch_in_turn(&later, &wait, form.fetch_lines, form.fetch_period);
 		add_outer_product(form, sums, a, p * form.a_step, b + p * form.b_step,
 				  form.copies_b ? b_copy + p * NR : NULL);
 	}

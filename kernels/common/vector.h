@@ -1,5 +1,5 @@
 /*
- * Vectors of VEC bytes of SHAPE_DTYPE, in GCC's and Clang's own notation. immintrin.h is not
+ * Vectors of VEC bytes of REAL, in GCC's and Clang's own notation. immintrin.h is not
  * included, since it would triple the time that a candidate takes to compile.
  */
 #pragma once
@@ -8,9 +8,13 @@
 
 #include "macros.h"
 
+#ifndef REAL
+#define REAL SHAPE_DTYPE
+#endif
+
 typedef float float32;
 typedef double float64;
-typedef SHAPE_DTYPE real;
+typedef REAL real;
 
 /* It may lie at any element of an array. */
 typedef real vector __attribute__((vector_size(VEC), aligned(sizeof(real)), may_alias));
@@ -33,14 +37,52 @@ enum {
 #define UNROLLED_BY(count) PRAGMA(GCC unroll count)
 #endif
 
+/* Then a vector is one of x86's registers, and its instructions take three operands. */
+#if VEC == 64 ? defined(__AVX512F__) : defined(__AVX__)
+#define HAS_AVX 1
+#else
+#define HAS_AVX 0
+#endif
+
 INLINE vector_of_integers lane_numbers(void)
 {
-	vector_of_integers numbers = { 0 };
+	static const integer_as_wide numbers[]
+		__attribute__((aligned(VEC))) = { 0, 1, 2,  3,	4,  5,	6,  7,
+						  8, 9, 10, 11, 12, 13, 14, 15 };
 
-	UNROLLED
-	for (int lane = 0; lane < LANES; lane++)
-		numbers[lane] = lane;
-	return numbers;
+	return *(const vector_of_integers *)numbers;
+}
+
+INLINE vector in_each_lane(real value)
+{
+	return value - (vector){ 0 };
+}
+
+/* @a in the lanes where a comparison has held, and @b in the others. */
+INLINE vector chosen(vector_of_integers has_held, vector a, vector b)
+{
+	return (vector)(((vector_of_integers)a & has_held) | ((vector_of_integers)b & ~has_held));
+}
+
+/* Where either is NaN, these two give @values. Compilers do not find the one instruction. */
+INLINE vector at_least(vector values, vector bounds)
+{
+#if HAS_AVX && SAME_TYPE(REAL, float32)
+	__asm__("vmaxps %2, %1, %0" : "=v"(values) : "v"(bounds), "v"(values));
+	return values;
+#else
+	return chosen(values < bounds, bounds, values);
+#endif
+}
+
+INLINE vector at_most(vector values, vector bounds)
+{
+#if HAS_AVX && SAME_TYPE(REAL, float32)
+	__asm__("vminps %2, %1, %0" : "=v"(values) : "v"(bounds), "v"(values));
+	return values;
+#else
+	return chosen(values > bounds, bounds, values);
+#endif
 }
 
 /* The first @count lanes, and zeros. Nothing beyond them is touched. */
@@ -110,43 +152,4 @@ INLINE real sum_lanes(vector lanes)
 	for (int step = __builtin_ctz(LANES) - 1; step >= 0; step--)
 		lanes += shuffle(lanes, lanes, lane_numbers() ^ (1 << step));
 	return lanes[0];
-}
-
-/* Interleaving the two halves of a square, log2(LANES) times over, transposes it. */
-INLINE void transpose_square(const real *from, size_t from_stride, real *to, size_t to_stride)
-{
-	vector_of_integers low = (lane_numbers() >> 1) + (lane_numbers() & 1) * (int)LANES;
-	vector rows[LANES], mixed[LANES];
-
-	UNROLLED
-	for (int i = 0; i < LANES; i++)
-		rows[i] = *(const vector *)(from + i * from_stride);
-	UNROLLED
-	for (int step = 0; step < __builtin_ctz(LANES); step++) {
-		UNROLLED
-		for (int i = 0; i < LANES; i++)
-			mixed[i] = shuffle(rows[i / 2], rows[i / 2 + LANES / 2],
-					   low + i % 2 * (int)LANES / 2);
-		UNROLLED
-		for (int i = 0; i < LANES; i++)
-			rows[i] = mixed[i];
-	}
-	UNROLLED
-	for (int i = 0; i < LANES; i++)
-		*(vector *)(to + i * to_stride) = rows[i];
-}
-
-/* @from has @rows of @columns. */
-INLINE void transpose(const real *from, size_t from_stride, real *to, size_t to_stride, size_t rows,
-		      size_t columns)
-{
-	size_t whole_rows = rows - rows % LANES, whole_columns = columns - columns % LANES;
-
-	for (size_t i = 0; i < whole_rows; i += LANES)
-		for (size_t j = 0; j < whole_columns; j += LANES)
-			transpose_square(from + i * from_stride + j, from_stride,
-					 to + j * to_stride + i, to_stride);
-	for (size_t i = 0; i < rows; i++)
-		for (size_t j = i < whole_rows ? whole_columns : 0; j < columns; j++)
-			to[j * to_stride + i] = from[i * from_stride + j];
 }

@@ -14,6 +14,10 @@ typedef ptrdiff_t offset;
 
 #include "geometry.h"
 
+/* Then a vector of filters is several whole groups, and their channels fit in a vector too. */
+#define GROUP_BYTES (SHAPE_K / SHAPE_GROUPS * (DTYPE_IS(float32) ? 4 : 8))
+#define HAS_SMALL_GROUPS (SHAPE_GROUPS > 1 && 16 % GROUP_BYTES == 0 && SHAPE_C <= SHAPE_K)
+
 struct layer {
 	const real *x, *w;
 	struct addends addends;
@@ -24,7 +28,7 @@ struct layer {
  * Each method cuts y into TILES x PANELS pieces, of pixels and of filters. It provides PACKED_SIZE,
  * WORKSPACE_SIZE (for one thread), pack_panel() and convolve().
  */
-#if IS_DEPTHWISE
+#if HAS_SMALL_GROUPS
 #include "depthwise.h"
 #elif ALGORITHM_IS(direct)
 #include "direct.h"
@@ -34,7 +38,7 @@ struct layer {
 #include "winograd.h"
 #endif
 
-#define SKIPS_PADDING (IS_DEPTHWISE || ALGORITHM_IS(direct))
+#define SKIPS_PADDING (HAS_SMALL_GROUPS || ALGORITHM_IS(direct))
 #if SKIPS_PADDING
 #include "padding.h"
 #endif
@@ -73,6 +77,6 @@ void conv2d_pack_weights(const real *w, real *packed)
 	for (size_t panel = 0; panel < PANELS; panel++)
 		pack_panel(w, panel, packed);
 #if SKIPS_PADDING
-	note_nonfinite_weights(w, packed);
+	note_nonfinite_weights(packed);
 #endif
 }

@@ -1,15 +1,29 @@
 /*
- * One filter for each channel: every lane has its own. The compiler loads each pixel of a row once
- * for all the taps that meet it. A tile takes its vectors one after another, so NV costs no
- * registers.
+ * Depthwise layers, and others whose groups are narrower than a vector: every lane has its own
+ * channels. The compiler loads each pixel of a row once for all the taps that meet it. A tile takes
+ * its vectors one after another, so NV costs no registers.
  */
 #pragma once
 
 #include "rows.h"
 #include "sweep.h"
 
+/* For each of @lanes filters, the channel of its group that has the number @channel. */
+INLINE vector load_channels(const real *pixel, int lanes, offset channel)
+{
+	vector all = load_lanes(pixel, (int)(lanes / GROUP_FILTERS * GROUP_CHANNELS));
+
+#if IS_DEPTHWISE
+	(void)channel;
+	return all;
+#else
+	return shuffle(all, all,
+		       lane_numbers() / (int)GROUP_FILTERS * (int)GROUP_CHANNELS + (int)channel);
+#endif
+}
+
 INLINE void add_filter_row(const struct tile_form form, enum padding padding, vector sums[][NV],
-			   const real *x_row, offset column, const real *w)
+			   const real *x_row, offset column, offset channel, const real *w)
 {
 	UNROLLED
 	for (int i = 0; i < form.rows; i++) {
@@ -18,8 +32,9 @@ INLINE void add_filter_row(const struct tile_form form, enum padding padding, ve
 			offset at = IN_COLUMN(column + i, s);
 
 			if (padding == NO_PADDING || HAS_COLUMN(at))
-				sums[i][0] += load_lanes(x_row + at * X_PITCH, lanes_in(form, 0)) *
-					      *(const vector *)(w + s * NR);
+				sums[i][0] += load_channels(x_row + at * X_PITCH, (int)form.width,
+							    channel) *
+					      *(const vector *)(w + s * TAP_SIZE + channel * NR);
 		}
 	}
 }
@@ -48,6 +63,7 @@ INLINE void convolve_vector(size_t pixels, size_t width, enum padding padding,
 			    const real *w)
 {
 	const struct tile_form form = { .rows = (int)pixels, .width = width, .c_row = Y_PITCH };
+	const real *x = layer->x + filter / GROUP_FILTERS * GROUP_CHANNELS;
 	size_t start = (size_t)OUT_PIXEL(0, line, column);
 	vector sums[MR][NV];
 
@@ -56,13 +72,16 @@ INLINE void convolve_vector(size_t pixels, size_t width, enum padding padding,
 	for (offset r = 0; r < SHAPE_R; r++) {
 		offset row = IN_ROW(line % OUT_H, r);
 
-		if (HAS_ROW(row))
-			add_filter_row(form, padding, sums,
-				       layer->x + IN_PIXEL(line / OUT_H, row, 0) + filter, column,
-				       w + r * SHAPE_S * NR);
+		if (!HAS_ROW(row))
+			continue;
+		UNROLLED_BY(1)
+		for (offset channel = 0; channel < GROUP_CHANNELS; channel++)
+			add_filter_row(form, padding, sums, x + IN_PIXEL(line / OUT_H, row, 0),
+				       column, channel, w + r * SHAPE_S * TAP_SIZE);
 	}
 	finish_tile(form, sums, addends_at(layer->addends, start, filter));
 	store_tile(form, sums, layer->y + start + filter);
+	activate_stored(layer->y + start + filter, Y_PITCH, pixels, width);
 }
 
 INLINE void convolve_tile(size_t pixels, size_t width, enum padding padding,

@@ -26,6 +26,9 @@ INLINE void add_tap(struct tile_form form, enum padding padding, vector sums[][N
 {
 	const real *rows[MR];
 
+	if (padding == ANY_PADDING &&
+	    (IN_COLUMN(column, s) >= IN_W || IN_COLUMN(column + form.rows - 1, s) < 0))
+		return;
 	form.gathers_a = padding == ANY_PADDING;
 	UNROLLED
 	for (int i = 0; i < form.rows; i++)
@@ -41,19 +44,18 @@ INLINE void add_filter_row(struct tile_form form, enum padding padding, vector s
 			   const real *x_row, offset column, const real *w, const real *later)
 {
 	const offset stretches = TAPS_ADJOIN && padding == NO_PADDING ? 1 : SHAPE_S;
-	size_t fetched = GROUP_CHANNELS * form.fetch_lines * LINE;
 
 	if (padding == KNOWN_PADDING) {
 		UNROLLED
 		for (offset s = 0; s < SMALLER(SHAPE_S, WIDEST_UNROLLED_FILTER); s++)
 			add_tap_at_edge(form, sums, x_row, column, s, w + s * TAP_SIZE,
-					later + s * fetched);
+					later + FETCHED(s * GROUP_CHANNELS));
 		return;
 	}
 	UNROLLED_BY(1)
 	for (offset s = 0; s < stretches; s++)
 		add_tap(form, padding, sums, x_row, column, s, w + s * TAP_SIZE,
-			later + s * fetched);
+			later + FETCHED(s * GROUP_CHANNELS));
 }
 
 INLINE void convolve_tile(size_t pixels, size_t width, enum padding padding,
@@ -74,7 +76,7 @@ INLINE void convolve_tile(size_t pixels, size_t width, enum padding padding,
 				form, padding, sums,
 				layer->x + IN_PIXEL(line / OUT_H, row, 0) + first_channel(panel),
 				column, layer->w + panel * PANEL_SIZE + r * SHAPE_S * TAP_SIZE,
-				later + r * SHAPE_S * GROUP_CHANNELS * FETCH_LINES * LINE);
+				later + FETCHED(r * SHAPE_S * GROUP_CHANNELS));
 	}
 	write_tile(form, sums, layer, start, panel);
 }

@@ -56,7 +56,7 @@ INLINE void convolve_tile(struct tile_form form, const struct layer *layer, size
 			rows[i] = IS_PLAIN_PRODUCT ? x + (first + i) * X_PITCH
 						   : under_tap(x, positions[i], tap);
 		add_to_tile(form, sums, GROUP_CHANNELS, rows, w + tap * TAP_SIZE, NULL,
-			    later + tap * GROUP_CHANNELS * FETCH_LINES * LINE);
+			    later + FETCHED(tap * GROUP_CHANNELS));
 	}
 	write_tile(form, sums, layer, first * Y_PITCH, panel);
 }
@@ -77,9 +77,9 @@ DEFINE_TILE(short_narrow_tile, TALL - 1, LAST_WIDTH)
 INLINE void run_tile(const struct layer *layer, size_t tile, size_t panel, const real *later)
 {
 	if (IS_TALL(tile))
-		(is_narrow(panel) ? tall_narrow_tile : tall_tile)(layer, FIRST_ROW(tile), panel,
+		(IS_NARROW(panel) ? tall_narrow_tile : tall_tile)(layer, FIRST_ROW(tile), panel,
 								  later);
 	else
-		(is_narrow(panel) ? short_narrow_tile : short_tile)(layer, FIRST_ROW(tile), panel,
+		(IS_NARROW(panel) ? short_narrow_tile : short_tile)(layer, FIRST_ROW(tile), panel,
 								    later);
 }

@@ -6,13 +6,13 @@
 
 #define FLAG_AT (PANELS * PANEL_SIZE)
 
-INLINE void note_nonfinite_weights(const real *w, real *packed)
+INLINE void note_nonfinite_weights(real *packed)
 {
-	int found = 0;
+	vector products = { 0 };
 
-	for (offset i = 0; i < FILTERS * GROUP_CHANNELS * TAPS; i++)
-		found |= !__builtin_isfinite(w[i]);
-	packed[FLAG_AT] = (real)found;
+	for (size_t i = 0; i < FLAG_AT; i += LANES)
+		products += 0 * *(const vector *)(packed + i);
+	packed[FLAG_AT] = sum_lanes(products);
 }
 
 /* Of one filter: a product with zero for each channel under @tap. */

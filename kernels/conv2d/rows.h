@@ -25,6 +25,7 @@ enum padding {
 	(SHAPE_PAD_LEFT + SHAPE_PAD_RIGHT == 0 ? NO_PADDING    \
 	 : SHAPE_S <= WIDEST_UNROLLED_FILTER   ? KNOWN_PADDING \
 					       : ANY_PADDING)
+#define ENDS_DIFFER (AT_THE_ENDS != NO_PADDING)
 #define IN_THE_MIDDLE (MIDDLE_IS_INSIDE ? NO_PADDING : ANY_PADDING)
 
 INLINE size_t newest_pixel(size_t tile)
@@ -40,6 +41,9 @@ INLINE size_t newest_pixel(size_t tile)
 INLINE void convolve_tile(size_t pixels, size_t width, enum padding padding,
 			  const struct layer *layer, offset line, offset column, size_t panel,
 			  const real *later);
+
+typedef void tile_function(const struct layer *layer, offset line, offset column, size_t panel,
+			   const real *later);
 
 /* A function each, since compilers spill the sums when several share one. */
 #define DEFINE_TILE(name, pixels, width, padding, own_column)                                      \
@@ -63,15 +67,16 @@ DEFINE_TILE(last_narrow_tile, M - LAST_COLUMN, LAST_WIDTH, AT_THE_ENDS, LAST_COL
 INLINE void run_tile(const struct layer *layer, size_t tile, size_t panel, const real *later)
 {
 	offset line = (offset)(tile / ROW_TILES), column = (offset)FIRST_ROW(tile % ROW_TILES);
-	int narrow = is_narrow(panel), ends_differ = AT_THE_ENDS != NO_PADDING;
+	tile_function *function;
 
 	tile %= ROW_TILES;
-	if (ends_differ && tile == 0)
-		(narrow ? first_narrow_tile : first_tile)(layer, line, column, panel, later);
-	else if (ends_differ && tile == ROW_TILES - 1)
-		(narrow ? last_narrow_tile : last_tile)(layer, line, column, panel, later);
+	if (ENDS_DIFFER && (ROW_TILES == 1 || tile == 0))
+		function = IS_NARROW(panel) ? first_narrow_tile : first_tile;
+	else if (ENDS_DIFFER && (ROW_TILES == 2 || tile == ROW_TILES - 1))
+		function = IS_NARROW(panel) ? last_narrow_tile : last_tile;
 	else if (IS_TALL(tile))
-		(narrow ? tall_narrow_tile : tall_tile)(layer, line, column, panel, later);
+		function = IS_NARROW(panel) ? tall_narrow_tile : tall_tile;
 	else
-		(narrow ? short_narrow_tile : short_tile)(layer, line, column, panel, later);
+		function = IS_NARROW(panel) ? short_narrow_tile : short_tile;
+	function(layer, line, column, panel, later);
 }

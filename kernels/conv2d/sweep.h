@@ -16,8 +16,9 @@ enum prefetch {
 #define PACKED_SIZE (PANELS * PANEL_SIZE)
 #define WORKSPACE_SIZE 0
 #define BLOCK_TILES EVENED(TILES, BLOCK)
-#define FETCH_LINES \
-	(PREFETCH == NEXT_PANEL ? DIVIDE_UP(NR, BLOCK_TILES * LINE) : PREFETCH != NOTHING)
+/* What a tile brings in over so many channels. */
+#define FETCHED(channels) \
+	(PREFETCH == NEXT_PANEL ? FETCHED_IN(channels, BLOCK_TILES) : (size_t)(channels)*LINE)
 
 INLINE void run_tile(const struct layer *layer, size_t tile, size_t panel, const real *later);
 /* The first pixel of x that @tile needs and those before it did not, roughly. */
@@ -38,19 +39,26 @@ INLINE struct tile_form form_of(size_t pixels, size_t width)
 		.b_step = NR,
 		.b_is_padded = 1,
 		.c_row = Y_PITCH,
-		.fetch_lines = FETCH_LINES,
+		.fetch_lines =
+			PREFETCH == NEXT_PANEL ? LINES_TO_FETCH(BLOCK_TILES) : PREFETCH != NOTHING,
+		.fetch_period = PREFETCH == NEXT_PANEL ? STEPS_PER_FETCH(BLOCK_TILES) : 1,
 	};
 }
 
-/* What the @turn-th tile of a block brings in. Once the next panel is in, anything near will do. */
+/*
+ * What the @turn-th tile of a block brings in. Once the next panel is in, anything near will do.
+ * In a model, the next layer's weights follow the last panel.
+ */
 INLINE const real *to_prefetch(const struct layer *layer, size_t tile, size_t panel, size_t turn)
 {
-	size_t done = turn * TAPS * GROUP_CHANNELS * FETCH_LINES * LINE;
+	size_t done = turn * FETCHED(TAPS * GROUP_CHANNELS);
 
 	if (PREFETCH == NEXT_PIXELS)
 		return layer->x + newest_pixel(SMALLER(tile + 1, TILES - 1));
-	return layer->w +
-	       (done < PANEL_SIZE ? (panel + 1) % PANELS * PANEL_SIZE + done : panel * PANEL_SIZE);
+	if (done >= PANEL_SIZE)
+		return layer->w + panel * PANEL_SIZE;
+	return layer->w + (BLOCK_TILES < TILES ? (panel + 1) % PANELS : panel + 1) * PANEL_SIZE +
+	       done;
 }
 
 INLINE void convolve(const struct layer *layer, struct range tiles, struct range panels)

@@ -17,7 +17,6 @@
 #define PLAIN_AT(panel) (PANELS * PANEL_SIZE + (panel)*TAPS * TAP_SIZE)
 #define PACKED_SIZE PLAIN_AT(PANELS)
 #define BLOCK_TILES EVENED(TILES, BLOCK)
-#define FETCH_LINES (PREFETCH ? DIVIDE_UP(NR, BLOCK_TILES * LINE) : 0)
 
 /*
  * Both parts of the workspace are point x patch x channel. The extra line spreads the cache sets.
@@ -163,13 +162,20 @@ INLINE void gather_filters(const struct layer *shared, size_t number, size_t pan
 __attribute__((noinline)) static void gather_patch(const struct layer *layer, size_t number,
 						   size_t panel, const real *from)
 {
-	size_t width = is_narrow(panel) ? LAST_WIDTH : NR, j = 0;
+	size_t width = IS_NARROW(panel) ? LAST_WIDTH : NR, j = 0;
 
 	UNROLLED_BY(1)
 	for (; j + LANES <= width; j += LANES)
 		gather_filters(layer, number, panel, j, from, LANES);
 	if (LAST_WIDTH % LANES && j < width)
 		gather_filters(layer, number, panel, j, from, LAST_WIDTH % LANES);
+#if !ACTIVATION_IS_BRIEF
+	const struct patch patch = numbered_patch(number);
+
+	for (int i = 0; i < PATCH && has_output(patch, i, 0); i++)
+		activate_stored(layer->y + output_at(patch, i, 0) + first_filter(panel), Y_PITCH,
+				SMALLER(OUT_W - patch.column, PATCH), width);
+#endif
 }
 
 INLINE void multiply_tile(size_t patches, size_t width, const real *inputs, const real *w,
@@ -181,7 +187,8 @@ INLINE void multiply_tile(size_t patches, size_t width, const real *inputs, cons
 					.a_step = 1,
 					.b_step = NR,
 					.c_row = NR,
-					.fetch_lines = FETCH_LINES };
+					.fetch_lines = PREFETCH ? LINES_TO_FETCH(BLOCK_TILES) : 0,
+					.fetch_period = STEPS_PER_FETCH(BLOCK_TILES) };
 	vector sums[MR][NV];
 
 	start_tile(form, sums, products);
@@ -203,21 +210,21 @@ DEFINE_TILE(short_tile, TALL - 1, NR)
 DEFINE_TILE(short_narrow_tile, TALL - 1, LAST_WIDTH)
 
 /* The first tiles bring in the next point's weights. */
-INLINE void multiply_point(struct range tiles, int narrow, const real *inputs, const real *w,
+INLINE void multiply_point(struct range tiles, size_t panel, const real *inputs, const real *w,
 			   real *products)
 {
 	UNROLLED_BY(1)
 	for (size_t tile = tiles.first; tile < tiles.end; tile++) {
 		size_t row = FIRST_ROW(tile) - FIRST_ROW(tiles.first);
-		size_t fetched = (tile - tiles.first) * GROUP_CHANNELS * FETCH_LINES * LINE;
+		size_t fetched = (tile - tiles.first) * FETCHED_IN(GROUP_CHANNELS, BLOCK_TILES);
 		const real *later = fetched < TAP_SIZE ? w + TAP_SIZE + fetched : w;
 
 		if (IS_TALL(tile))
-			(narrow ? tall_narrow_tile : tall_tile)(inputs + row * INPUT_ROW, w,
-								products + row * NR, later);
+			(IS_NARROW(panel) ? tall_narrow_tile : tall_tile)(
+				inputs + row * INPUT_ROW, w, products + row * NR, later);
 		else
-			(narrow ? short_narrow_tile : short_tile)(inputs + row * INPUT_ROW, w,
-								  products + row * NR, later);
+			(IS_NARROW(panel) ? short_narrow_tile : short_tile)(
+				inputs + row * INPUT_ROW, w, products + row * NR, later);
 	}
 }
 
@@ -231,7 +238,7 @@ INLINE void convolve_block(const struct layer *layer, struct range tiles, struct
 	for (size_t panel = panels.first; panel < panels.end; panel++) {
 		UNROLLED_BY(1)
 		for (size_t point = 0; point < POINTS; point++)
-			multiply_point(tiles, is_narrow(panel),
+			multiply_point(tiles, panel,
 				       inputs + point * INPUT_PLANE + first_channel(panel),
 				       layer->w + panel * PANEL_SIZE + point * TAP_SIZE,
 				       products + point * PRODUCT_PLANE);

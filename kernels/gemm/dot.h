@@ -56,6 +56,7 @@ INLINE void multiply_tile(int rows, int columns, const real *restrict a, const r
 			c[i * N + j] = finish((vector){ sum_lanes(sums[i][j]) },
 					      addends_at(addends, i * N, j), 1)[0];
 	}
+	activate_stored(c, N, rows, columns);
 }
 
 #define DEFINE_TILE(name, rows, columns)                                                    \

@@ -8,9 +8,14 @@
  *
  * With open_m, gemm_open() takes any m, and every config packs B in the same way.
  */
+#if SHAPE_CONST_B
+#define PACKS_ONCE
+#endif
+
 #include "../common/parallel.h"
 #include "../common/shares.h"
 #include "../common/tile.h"
+#include "../common/transpose.h"
 #include "../common/workspace.h"
 
 #if defined(SHAPE_OPEN_M) && SHAPE_OPEN_M

@@ -48,8 +48,12 @@ enum b_prefetch {
 		: 0)
 #define WORKSPACE_SIZE (B_BLOCK_SIZE + (PACK_A ? MOST_BLOCK_TILES * PACKED_A_TILE : 0))
 
-/* Whole lines, since a second prefetch of a line that is on its way costs as much as the first. */
-#define FETCH_LINES DIVIDE_UP(NR, (IS_OPEN ? MOST_BLOCK_TILES : ROW_TILES) * LINE)
+/* A constant B comes from memory, and the tiles that share a panel bring in the next. */
+#define FETCHES (PREFETCH_B == NEXT_BLOCK || (SHAPE_CONST_B && PREFETCH_B == NEXT_PANEL))
+#define FETCH_LINES LINES_TO_FETCH(IS_OPEN ? MOST_BLOCK_TILES : BLOCK_TILES)
+#define STRIPS (IN_STRIPS ? DIVIDE_UP(NR, LINE) : 1)
+/* Whole tiles go to each strip. */
+#define FETCHING_TILES LARGER(BLOCK_TILES - BLOCK_TILES % STRIPS, STRIPS)
 
 INLINE struct tile_form form_of(size_t m, size_t rows, size_t width, int copies_b)
 {
@@ -66,10 +70,14 @@ INLINE struct tile_form form_of(size_t m, size_t rows, size_t width, int copies_
 		.b_is_padded = is_packed,
 		.copies_b = copies_b,
 		.b_ahead = PACK_B == B_PACKED_ON_THE_WAY && !copies_b ? 0
-			   : PREFETCH_B == NEXT_PANEL		      ? NR
-						      : LARGER(PREFETCH_B, 0) * b_step,
+			   : PREFETCH_B == NEXT_PANEL && !SHAPE_CONST_B
+				   ? NR
+				   : LARGER(PREFETCH_B, 0) * b_step,
 		.c_row = N,
-		.fetch_lines = PREFETCH_B == NEXT_BLOCK ? FETCH_LINES : 0,
+		.fetch_lines = !FETCHES	   ? 0
+			       : IN_STRIPS ? 1
+					   : FETCH_LINES,
+		.fetch_period = SHAPE_CONST_B ? STEPS_PER_FETCH(FETCHING_TILES) : 1,
 	};
 }
 
@@ -78,6 +86,7 @@ INLINE void multiply_tile(const struct tile_form form, size_t p, const real *res
 			  const real *restrict b, real *restrict b_copy, struct addends addends,
 			  real *restrict c, const real *later)
 {
+	const int is_last = DEPTH == K || p + DEPTH >= K;
 	vector sums[MR][NV];
 
 	start_tile(form, sums, c);
@@ -85,9 +94,11 @@ INLINE void multiply_tile(const struct tile_form form, size_t p, const real *res
 		    b_copy, later);
 	if (DEPTH < K && p > 0)
 		add_c_to_tile(form, sums, c);
-	if (DEPTH == K || p + DEPTH >= K)
+	if (is_last)
 		finish_tile(form, sums, addends);
 	store_tile(form, sums, c);
+	if (is_last)
+		activate_stored(c, N, form.rows, form.width);
 }
 
 /* A function each, since compilers spill the sums when several share one. */
@@ -140,15 +151,16 @@ DEFINE_TILE(short_last_tile, TALL - 1, LAST_WIDTH, 0)
 DEFINE_TILE(copying_tile, TALL, NR, 1)
 DEFINE_TILE(copying_last_tile, TALL, LAST_WIDTH, 1)
 
+/* Constants come first, so that the parser drops the tiles that are never called. */
+#define IS_LAST(is_narrow) (LAST_WIDTH < NR && (PANELS == 1 || (is_narrow)))
+
 INLINE tile_function *function_for(size_t m, size_t tile, int is_narrow, int copies_b)
 {
-	int is_last = PANELS == 1 || is_narrow;
-
-	if (copies_b)
-		return is_last ? copying_last_tile : copying_tile;
+	if (PACK_B == B_PACKED_ON_THE_WAY && copies_b)
+		return IS_LAST(is_narrow) ? copying_last_tile : copying_tile;
 	if (IS_TALL(tile))
-		return is_last ? tall_last_tile : tall_tile;
-	return is_last ? short_last_tile : short_tile;
+		return IS_LAST(is_narrow) ? tall_last_tile : tall_tile;
+	return IS_LAST(is_narrow) ? short_last_tile : short_tile;
 }
 
 #endif
@@ -248,7 +260,27 @@ INLINE const real *share_of_next(const struct block *block, size_t turn)
 				    : block->next_b;
 }
 
-INLINE void run_tile(const struct block *block, size_t tile, size_t panel, const real *later)
+/*
+ * The same for a constant B: @tile's share of the panel that comes after @panel. In a model, the
+ * next layer's weights follow the last one.
+ */
+INLINE const real *share_of_next_panel(const struct block *block, size_t tile, size_t panel)
+{
+	size_t m = block->m, p = block->p, count = block->panels.end - block->panels.first;
+	size_t turn = tile - block->tiles.first, strip = turn % STRIPS;
+	size_t done = turn / STRIPS * FETCHED_IN(DEPTH, FETCHING_TILES);
+
+	if (done >= DEPTH * PACKED_B_ROW)
+		return block->b + panel * NR * K + p * PACKED_B_ROW;
+	panel += ROWS_OUTSIDE ? count : 1;
+	if (panel >= block->panels.end) {
+		p = p + DEPTH < K ? p + DEPTH : 0;
+		panel -= p > 0 ? count : 0;
+	}
+	return block->b + (panel * NR + strip * LINE) * K + p * PACKED_B_ROW + done;
+}
+
+INLINE void run_tile(const struct block *block, size_t tile, size_t panel, size_t turn)
 {
 	size_t m = block->m, row = FIRST_ROW(tile), p = block->p;
 	int is_narrow = LAST_WIDTH < NR && panel == PANELS - 1;
@@ -263,6 +295,8 @@ INLINE void run_tile(const struct block *block, size_t tile, size_t panel, const
 			       : block->a + row * A_ROW + p * A_STEP;
 	struct addends addends = addends_at(block->addends, row * N, panel * NR);
 	real *c = block->c + row * N + panel * NR;
+	const real *later = SHAPE_CONST_B ? share_of_next_panel(block, tile, panel)
+					  : share_of_next(block, turn);
 
 	if (PACK_A && panel == block->panels.first)
 		pack_a(block, tile);
@@ -280,8 +314,7 @@ INLINE void run_block(const struct block *block, size_t *turn)
 	for (size_t i = outer.first; i < outer.end; i++) {
 		UNROLLED_BY(1)
 		for (size_t j = inner.first; j < inner.end; j++)
-			run_tile(block, ROWS_OUTSIDE ? i : j, ROWS_OUTSIDE ? j : i,
-				 share_of_next(block, (*turn)++));
+			run_tile(block, ROWS_OUTSIDE ? i : j, ROWS_OUTSIDE ? j : i, (*turn)++);
 	}
 }
 

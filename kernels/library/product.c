@@ -1,6 +1,8 @@
 /* A batch of matrix products, as in gemm.c, but of any sizes: attention's, at an open length. */
 #include "tiles.h"
 
+#include "../common/transpose.h"
+
 #define M SHAPE_M
 #define N SHAPE_N
 #define K SHAPE_K

@@ -74,7 +74,7 @@ INLINE void store_tile(struct width width, vector sums[MR][NV], offset rows, str
 	UNROLLED
 	for (int i = 0; i < MR; i++) {
 		if (i >= rows)
-			return;
+			break;
 		UNROLLED
 		for (int j = 0; j < width.vectors; j++) {
 			real *to = c + i * c_row + j * LANES;
@@ -88,6 +88,9 @@ INLINE void store_tile(struct width width, vector sums[MR][NV], offset rows, str
 			store_lanes(to, sum, lanes_at(width, j));
 		}
 	}
+	if (is_last)
+		activate_stored(c, c_row, SMALLER(rows, MR),
+				(width.vectors - 1) * LANES + width.last_lanes);
 }
 
 struct job {

@@ -116,6 +116,14 @@ FUNCTION float mish(float x)
 	return x * (n / (n + 2));
 }
 
+/* To a byte. NaN gives 0. */
+FUNCTION int quantised(float steps, int zero)
+{
+	steps = MATH(rint, steps) + (float)zero;
+	steps = steps > 0 ? steps : 0;
+	return (int)AT_MOST(steps, 255);
+}
+
 FUNCTION float float_of_bits(unsigned bits)
 {
 	union float_bits both;

@@ -6,6 +6,17 @@ typedef TOTAL_TYPE total;
 /* Sums of sums stay accurate over a large image. */
 #define STRETCH 256
 
+#ifdef CENTRE_AT
+#define ELEMENT(lane) ((total)x[X_AT(lane) + X_ALONG(i)] - centre[CENTRE_AT(lane)])
+#else
+#define ELEMENT(lane) ((total)x[X_AT(lane) + X_ALONG(i)])
+#endif
+#if SQUARES
+#define TERM(lane) (ELEMENT(lane) * ELEMENT(lane))
+#else
+#define TERM ELEMENT
+#endif
+
 COMPUTE
 {
 	total totals[LANES];
@@ -13,7 +24,7 @@ COMPUTE
 	EACH_LANE
 		totals[lane] = IDENTITY;
 	if (LANES == 1)
-		REDUCE(total, totals[0], COMBINE, (total)OF(x, X));
+		REDUCE(total, totals[0], COMBINE, TERM(0));
 	for (offset start = 0; LANES > 1 && start < LENGTH; start += STRETCH) {
 		total stretch[LANES];
 
@@ -21,8 +32,7 @@ COMPUTE
 			stretch[lane] = IDENTITY;
 		for (offset i = start; i < AT_MOST(start + STRETCH, LENGTH); i++)
 			EACH_LANE
-				stretch[lane] =
-					COMBINE(stretch[lane], (total)x[X_AT(lane) + X_ALONG(i)]);
+				stretch[lane] = COMBINE(stretch[lane], TERM(lane));
 		EACH_LANE
 			totals[lane] = COMBINE(totals[lane], stretch[lane]);
 	}

@@ -69,15 +69,68 @@ uint64_t random_size(struct random *random, unsigned bits)
 	return random_below(random, 4) == 0 ? power : 1 + random_below(random, power + power / 2);
 }
 
-const char *random_options(struct random *random)
+static int below(struct random *random, int limit)
 {
-	static const char *const activations[] = { "none", "none", "relu", "clip" };
+	return (int)random_below(random, (uint64_t)limit);
+}
+
+/* One axis, by the names of its size and its filter, and the words for its two ends. */
+static const char *random_axis(struct random *random, unsigned bits, bool suits_winograd,
+			       const char *const names[4])
+{
+	int taps = suits_winograd ? 3 : below(random, 16) ? 1 + below(random, 5) : 17;
+	int stride = suits_winograd || below(random, 2) ? 1 : 2 + below(random, 2);
+	int dilation = suits_winograd || below(random, 4) ? 1 : 2 + below(random, 2);
+	int widest_pad = below(random, 4) ? 1 + taps / 2 : 9;
+	int before = below(random, widest_pad), after = below(random, widest_pad);
+	int spare = (int)random_size(random, bits - 1) - 1;
+
+	return format("'%s': %d, '%s': %d, 'stride_%s': %d, 'dilation_%s': %d, 'pad_%s': %d, "
+		      "'pad_%s': %d",
+		      names[0], MAX((taps - 1) * dilation + 1 - before - after, 1) + spare,
+		      names[1], taps, names[0], stride, names[0], dilation, names[2], before,
+		      names[3], after);
+}
+
+const char *random_geometry(struct random *random, unsigned bits)
+{
+	static const char *const down[] = { "h", "r", "top", "bottom" };
+	static const char *const across[] = { "w", "s", "left", "right" };
+	bool suits_winograd = below(random, 3) == 0, has_small_groups = below(random, 4) == 0;
+	int channels = (int)random_size(random, bits), filters = (int)random_size(random, bits + 1);
+	int groups = has_small_groups ? filters : below(random, 4) ? 1 : 2 + below(random, 2);
+	int images = below(random, 3) ? 1 : 3;
+	const char *rows = random_axis(random, bits - 1, suits_winograd, down);
+	const char *columns = random_axis(random, bits, suits_winograd, across);
+
+	if (has_small_groups) {
+		filters = below(random, 2) ? 1 : 2 << below(random, 2);
+		channels = 1 + below(random, filters);
+	}
+	return format("'n': %d, 'c': %d, 'k': %d, 'groups': %d, %s, %s", images, groups * channels,
+		      groups * filters, groups, rows, columns);
+}
+
+const char *random_epilogue(struct random *random, bool has_all)
+{
+	static const char *const activations[] = { "none", "none",	   "relu",	 "clip",
+						   "gate", "hard_sigmoid", "hard_swish", "sigmoid",
+						   "silu", "quick_gelu",   "gelu_tanh",	 "gelu" };
+	const char *activation = activations[below(random, has_all ? ARRAY_SIZE(activations) : 4)];
 	uint64_t flags = random_next(random);
 
-	return format("'dtype': '%s', 'bias': %d, 'residual': %d, 'activation': '%s', 'clip_min': "
-		      "-0.25, 'clip_max': 0.5%s",
-		      flags & 3 ? "float32" : "float64", !(flags & 4), !(flags & 8),
-		      activations[flags >> 4 & 3], on_cpu() && flags & 64 ? ", 'threads': 3" : "");
+	return format("'bias': %d, 'residual': %d, 'activation': '%s', 'clip_min': -0.25, "
+		      "'clip_max': 0.5",
+		      !(flags & 1), !(flags & 2) || streq(activation, "gate"), activation);
+}
+
+const char *random_options(struct random *random)
+{
+	uint64_t flags = random_next(random);
+
+	return format("'dtype': '%s', %s%s", flags & 3 ? "float32" : "float64",
+		      random_epilogue(random, on_cpu() && flags & 3),
+		      on_cpu() && flags & 64 ? ", 'threads': 3" : "");
 }
 
 /* Only CUDA's gemm has them. @which is 0 to keep the type that was drawn. */

@@ -13,7 +13,11 @@ const struct task *built_in(const char *name, const char *backend);
 struct random seeded_random(uint64_t usual_seed);
 /* Tiny, odd and round sizes are all likely. */
 uint64_t random_size(struct random *random, unsigned bits);
-/* The fields that all built-in tasks have: the type, the epilogue and the threads. */
+/* A convolution's sizes. */
+const char *random_geometry(struct random *random, unsigned bits);
+/* Only float32 on the CPU @has_all the activations. */
+const char *random_epilogue(struct random *random, bool has_all);
+/* The type, the epilogue and the threads, for gemm and conv2d. */
 const char *random_options(struct random *random);
 
 /* Thousands of shapes have a legal default on each kind of target. */

@@ -42,7 +42,7 @@ static const struct dialect {
 static const char common_prelude[] =
 	"#define BREAK_MEMORY() (*(GLOBAL volatile int *)(8 + (unsigned long)spin(0)) = 1)\n";
 
-static const struct dialect *current;
+static const struct dialect *current = dialects;
 
 static int run_on_current_backend(const struct CMUnitTest *tests, size_t count)
 {

@@ -7,43 +7,11 @@
 #include "tests/support/dialect.h"
 #include "tuner/space.h"
 
-static int below(struct random *random, int limit)
-{
-	return (int)random_below(random, (uint64_t)limit);
-}
-
-/* One axis, by the names of its size and its filter, and the words for its two ends. */
-static const char *random_axis(struct random *random, unsigned bits, bool suits_winograd,
-			       const char *const names[4])
-{
-	int taps = suits_winograd ? 3 : below(random, 16) ? 1 + below(random, 5) : 17;
-	int stride = suits_winograd || below(random, 2) ? 1 : 2 + below(random, 2);
-	int dilation = suits_winograd || below(random, 4) ? 1 : 2 + below(random, 2);
-	int widest_pad = below(random, 4) ? 1 + taps / 2 : 9;
-	int before = below(random, widest_pad), after = below(random, widest_pad);
-	int spare = (int)random_size(random, bits - 1) - 1;
-
-	return format("'%s': %d, '%s': %d, 'stride_%s': %d, 'dilation_%s': %d, 'pad_%s': %d, "
-		      "'pad_%s': %d",
-		      names[0], MAX((taps - 1) * dilation + 1 - before - after, 1) + spare,
-		      names[1], taps, names[0], stride, names[0], dilation, names[2], before,
-		      names[3], after);
-}
-
 static const char *random_shape(struct random *random, unsigned bits)
 {
-	static const char *const down[] = { "h", "r", "top", "bottom" };
-	static const char *const across[] = { "w", "s", "left", "right" };
-	bool suits_winograd = below(random, 3) == 0, is_depthwise = below(random, 5) == 0;
-	int channels = (int)random_size(random, bits), filters = (int)random_size(random, bits + 1);
-	int groups = is_depthwise ? filters : below(random, 4) ? 1 : 2 + below(random, 2);
-	int images = below(random, 3) ? 1 : 3;
-	const char *rows = random_axis(random, bits - 1, suits_winograd, down);
-	const char *columns = random_axis(random, bits, suits_winograd, across);
+	const char *geometry = random_geometry(random, bits);
 
-	return format("'n': %d, 'c': %d, 'k': %d, 'groups': %d, %s, %s, %s", images,
-		      groups * (is_depthwise ? 1 : channels), groups * (is_depthwise ? 1 : filters),
-		      groups, rows, columns, random_options(random));
+	return format("%s, %s", geometry, random_options(random));
 }
 
 static void every_shape_has_a_legal_default(STATE)
