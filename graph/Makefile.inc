@@ -68,6 +68,8 @@ libgraph_a_SOURCES = \
 	graph/onnx/lower/signals.c \
 	graph/onnx/lower/spreading.c \
 	graph/onnx/lower/windows.c graph/onnx/lower/windows.h \
+	graph/ops/activation.c graph/ops/activation.h \
+	graph/ops/attention.c graph/ops/attention.h \
 	graph/ops/concat.c graph/ops/concat.h \
 	graph/ops/conv.c graph/ops/conv.h \
 	graph/ops/copy.c graph/ops/copy.h \
@@ -76,6 +78,7 @@ libgraph_a_SOURCES = \
 	graph/ops/functions.c graph/ops/functions.h \
 	graph/ops/gather.c graph/ops/gather.h \
 	graph/ops/kernel.c graph/ops/kernel.h \
+	graph/ops/kernel_copy.c graph/ops/kernel_copy.h \
 	graph/ops/layer_norm.c \
 	graph/ops/lrn.c graph/ops/lrn.h \
 	graph/ops/map.c graph/ops/map.h \
@@ -85,6 +88,7 @@ libgraph_a_SOURCES = \
 	graph/ops/pick.c graph/ops/pick.h \
 	graph/ops/pool.c graph/ops/pool.h \
 	graph/ops/product.c graph/ops/product.h \
+	graph/ops/quantised.c graph/ops/quantised.h \
 	graph/ops/recurrent.c graph/ops/recurrent.h \
 	graph/ops/reduce.c \
 	graph/ops/resample.c graph/ops/resample.h \
@@ -93,6 +97,9 @@ libgraph_a_SOURCES = \
 	graph/ops/top.c \
 	graph/ops/view.c graph/ops/view.h \
 	graph/ops/window.c graph/ops/window.h \
+	graph/passes/activations.c \
+	graph/passes/attention.c \
+	graph/passes/bfloat16.c \
 	graph/passes/concat.c \
 	graph/passes/constants.c \
 	graph/passes/cse.c \
@@ -104,6 +111,8 @@ libgraph_a_SOURCES = \
 	graph/passes/memory.c \
 	graph/passes/pass.h \
 	graph/passes/passes.c graph/passes/passes.h \
+	graph/passes/patterns.h \
+	graph/passes/quantised.c \
 	graph/passes/scales.c \
 	graph/passes/sensitivity.c \
 	graph/passes/shapes.c \
@@ -111,6 +120,7 @@ libgraph_a_SOURCES = \
 	graph/passes/verify_memory.c \
 	graph/run/choose.c \
 	graph/run/compile.c graph/run/compile.h \
+	graph/run/confirm.c \
 	graph/run/dump.c graph/run/dump.h \
 	graph/run/inputs.c \
 	graph/run/inspect.c \
@@ -165,7 +175,9 @@ nobase_dist_pkgdata_DATA += \
 	kernels/operators/runs.h \
 	kernels/operators/scan.h \
 	kernels/operators/scatter.h \
+	kernels/operators/short_softmax.h \
 	kernels/operators/softmax.h \
 	kernels/operators/top.h \
+	kernels/operators/transpose.h \
 	kernels/operators/window.h
 endif

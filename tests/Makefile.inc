@@ -51,6 +51,8 @@ check_PROGRAMS += \
 	tests/system/answers/test_nearby \
 	tests/system/measuring/test_mutants \
 	tests/system/kernels/test_gemm \
+	tests/system/kernels/test_quantised \
+	tests/system/kernels/test_attention \
 	tests/system/measuring/test_measuring \
 	tests/system/jobs/test_jobs \
 	tests/fuzz/test_properties \
@@ -154,8 +156,10 @@ endif
 if HAVE_ONNX
 check_PROGRAMS += \
 	tests/system/models/test_fast_run \
+	tests/system/models/test_fusion \
 	tests/system/models/test_kernel_cache \
 	tests/system/models/test_model_files \
+	tests/system/models/test_quantised_models \
 	tests/system/models/test_rounding \
 	tests/system/models/test_run \
 	tests/system/release/test_examples \

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "graph/ops/product.h"
+#include "task/source/macros.h"
 
 static struct operand buffer(const char *name, const struct dtype *type)
 {
@@ -103,10 +104,39 @@ static int add_open(struct compiled_model *model, struct site *site, struct erro
 	return 0;
 }
 
+/* Gives the plan's entry the varying numbers as its first argument, and has its macros read them.
+ */
+static void leave_sizes_open(struct compiled_model *model, const struct site *site,
+			     struct plan *plan, struct text *source)
+{
+	struct call *call = &plan->calls[plan->call_count - 1];
+	struct operand *operands =
+		xarena_alloc(&model->arena, call->operand_count + 1, sizeof(*operands));
+	autojson *config = config_to_json(plan->workload, &plan->config);
+	const char *name;
+	json_t *number;
+
+	operands[0] = buffer(OPEN_SIZES, INT64);
+	memcpy(operands + 1, call->operands, call->operand_count++ * sizeof(*operands));
+	call->operands = operands;
+	text_add(source,
+		 "#define HAS_OPEN_SIZES\n#define SIZES_PARAMETER const long long *" OPEN_SIZES
+		 ",\n");
+	macros_of_shape(source, &plan->workload->shape, write_define);
+	macros_of_config(source, config, write_define);
+	json_object_foreach(site->step->numbers, name, number) {
+		const char *prefix = json_object_get(site->step->shape, name) ? "SHAPE_" : "";
+
+		text_printf(source, "#undef %s%s\n#define %s%s %s\n", prefix,
+			    in_capitals(name).string, prefix, in_capitals(name).string,
+			    form_code(site->form, (size_t)json_integer_value(number)).string);
+	}
+	text_add(source, plan->workload->task->source.text);
+}
+
 static int add_task(struct compiled_model *model, struct site *site, struct variant variant,
 		    const struct workload *workload, const struct config *config, struct error *err)
 {
-	const struct node *node = site->step->node;
 	struct plan *plan = xarena_alloc(&model->arena, 1, sizeof(*plan));
 	autotext source = { 0 };
 
@@ -114,10 +144,14 @@ static int add_task(struct compiled_model *model, struct site *site, struct vari
 	model->plans[model->plan_count++] = plan;
 	if (plan_init(plan, workload, config, false, err) < 0)
 		return failure(err);
-	site->packed_bytes = dtype_bytes(FLOAT32, plan->prepared_counts[PRODUCT_WEIGHTS]);
-	if (node_task(node)->add_macros)
-		node_task(node)->add_macros(node, true, &source);
-	text_add_plan_source(&source, plan);
+	site->packed_bytes = dtype_bytes(plan->arguments[PRODUCT_WEIGHTS].type,
+					 plan->prepared_counts[PRODUCT_WEIGHTS]);
+	if (site->kind == SITE_TASK_OPEN_SIZES) {
+		leave_sizes_open(model, site, plan, &source);
+	} else {
+		text_add_layout_macros(&source, site->step->node, true);
+		text_add_plan_source(&source, plan);
+	}
 	site->variants[site->variant_count] = variant;
 	add_object(model, site, &site->variants[site->variant_count++],
 		   (struct build){ source.data, workload->task->options, plan->calls,

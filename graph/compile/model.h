@@ -15,6 +15,7 @@ enum site_kind {
 	SITE_TASK,	      /* at one shape */
 	SITE_TASK_OPEN_ROWS,  /* a product that takes its m when it runs */
 	SITE_TASK_EACH_IMAGE, /* a convolution of one image, in a loop */
+	SITE_TASK_OPEN_SIZES, /* one that takes any when it runs. Its config is for the largest */
 	SITE_OPEN_PRODUCT, /* these two take all their sizes when they run, and have no configs */
 	SITE_OPEN_CONVOLUTION,
 };

@@ -15,8 +15,8 @@ _Static_assert(2 * ARRAY_SIZE(row_classes) <= MAX_SITE_VARIANTS,
 	       "each may be split among threads too");
 
 /*
- * @seen has, by the name of a node's result, its numbers by name: null where one varies. That is
- * judged over all forms, since a node must pack its weights in the same way in each.
+ * @seen has, by the name of a node's result, its numbers by name, each as its least and its most.
+ * That is judged over all forms, since a node must pack its weights in the same way in each.
  */
 static void note_numbers(json_t *seen, const struct form *form, const struct traced_step *step)
 {
@@ -27,34 +27,44 @@ static void note_numbers(json_t *seen, const struct form *form, const struct tra
 		json_object_set_new_nocheck(seen, result, values = json_object());
 	json_object_foreach(step->numbers, name, number) {
 		const struct column *column = form_column(form, (size_t)json_integer_value(number));
-		const json_t *before = json_object_get(values, name);
-		bool varies =
-			column->values || (before && (json_is_null(before) ||
-						      json_integer_value(before) != column->first));
+		json_int_t least = column->first, most = column->first;
 
-		json_object_set_new(values, name,
-				    varies ? json_null() : json_integer(column->first));
+		if (json_object_get(values, name))
+			json_unpack(json_object_get(values, name), "[I, I]", &least, &most);
+		for (size_t row = 0; row < form->row_count; row++) {
+			least = MIN(least, column_value(column, row));
+			most = MAX(most, column_value(column, row));
+		}
+		json_object_set_new(values, name, json_pack("[I, I]", least, most));
 	}
 }
 
-static enum site_kind kind_of(const struct traced_step *step, json_t *seen)
+/* A new object: the most of each of the step's numbers that vary. */
+static json_t *varying_numbers(const struct traced_step *step, json_t *seen)
 {
-	bool is_convolution = step->node->op == &conv_op, has_open_rows = false;
+	json_t *varying = json_object(), *range;
 	const char *name;
-	json_t *value;
+
+	json_object_foreach(json_object_get(seen, step->node->outputs[0]->name), name, range)
+		if (json_object_get(step->numbers, name) &&
+		    !json_equal(json_array_get(range, 0), json_array_get(range, 1)))
+			json_object_set(varying, name, json_array_get(range, 1));
+	return varying;
+}
+
+static enum site_kind kind_of(const struct traced_step *step, json_t *varying)
+{
+	bool is_convolution = step->node->op == &conv_op;
 
 	if (!step->task)
 		return SITE_GENERATED;
-	json_object_foreach(json_object_get(seen, step->node->outputs[0]->name), name, value) {
-		if (!json_is_null(value))
-			continue;
-		if (!streq(name, is_convolution ? "n" : "m"))
-			return is_convolution ? SITE_OPEN_CONVOLUTION : SITE_OPEN_PRODUCT;
-		has_open_rows = true;
-	}
-	return !has_open_rows	? SITE_TASK
-	       : is_convolution ? SITE_TASK_EACH_IMAGE
-				: SITE_TASK_OPEN_ROWS;
+	if (json_object_size(varying) == 0)
+		return SITE_TASK;
+	if (node_task(step->node)->takes_open_sizes)
+		return SITE_TASK_OPEN_SIZES;
+	if (json_object_size(varying) == 1 && json_object_get(varying, is_convolution ? "n" : "m"))
+		return is_convolution ? SITE_TASK_EACH_IMAGE : SITE_TASK_OPEN_ROWS;
+	return is_convolution ? SITE_OPEN_CONVOLUTION : SITE_OPEN_PRODUCT;
 }
 
 /* Takes @changes to the step's shape over. */
@@ -93,17 +103,31 @@ static int add_row_classes(struct compiled_model *model, struct site *site, stru
 	return 0;
 }
 
-static int check_filters(const struct site *site, struct error *err)
+static int check_weights(const struct site *site, json_t *varying, struct error *err)
 {
-	static const char *const names[] = { "c", "k", "r", "s", "groups" };
+	static const char *const names[] = { "n", "k", "c", "r", "s", "groups" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (form_column(site->form, step_number(site->step, names[i]))->values)
+	/* A convolution's n counts its images. */
+	for (size_t i = site->step->node->op == &conv_op; i < ARRAY_SIZE(names); i++)
+		if (json_object_get(varying, names[i]))
 			return fail_input(err, "the shape of its filters cannot stay open");
 	return 0;
 }
 
-static int find_variants(struct compiled_model *model, struct site *site, struct error *err)
+static int add_largest(struct compiled_model *model, struct site *site, json_t *varying,
+		       struct error *err)
+{
+	json_t *largest;
+
+	if (product_is_quantised(site->step->node) && check_weights(site, varying, err) < 0)
+		return failure(err);
+	largest = json_copy(site->step->shape);
+	json_object_update_existing(largest, varying);
+	return add_variant(model, site, largest, 0, err);
+}
+
+static int find_variants(struct compiled_model *model, struct site *site, json_t *varying,
+			 struct error *err)
 {
 	switch (site->kind) {
 	case SITE_TASK:
@@ -112,9 +136,11 @@ static int find_variants(struct compiled_model *model, struct site *site, struct
 		return add_variant(model, site, json_pack("{s:i}", "n", 1), 0, err);
 	case SITE_TASK_OPEN_ROWS:
 		return add_row_classes(model, site, err);
+	case SITE_TASK_OPEN_SIZES:
+		return add_largest(model, site, varying, err);
 	default:
 		site->variant_count = 1;
-		return site->kind == SITE_OPEN_CONVOLUTION ? check_filters(site, err) : 0;
+		return site->kind == SITE_OPEN_CONVOLUTION ? check_weights(site, varying, err) : 0;
 	}
 }
 
@@ -140,8 +166,10 @@ int model_find_sites(struct compiled_model *model, struct error *err)
 		}
 	}
 	for (struct site *site = model->sites; site < model->sites + count; site++) {
-		site->kind = kind_of(site->step, seen);
-		if (find_variants(model, site, err) < 0)
+		autojson *varying = varying_numbers(site->step, seen);
+
+		site->kind = kind_of(site->step, varying);
+		if (find_variants(model, site, varying, err) < 0)
 			return fail_in_node(err, site->step->node);
 	}
 	return 0;

@@ -117,10 +117,12 @@ static void name_number(struct trace *trace, struct traced_step *step, const cha
 static void add_shape(struct trace *trace, struct traced_step *step)
 {
 	const struct tensor *x = step->node->inputs[PRODUCT_DATA], *y = step->node->outputs[0];
+	const struct op_task *task = node_task(step->node);
+	autojson *steps = task->steps ? task->steps(step->node) : NULL;
 	const char *name;
 	json_t *value;
 
-	step->shape = node_task(step->node)->shape(step->node, step->task);
+	step->shape = task->shape(step->node, step->task);
 	step->numbers = json_object();
 	json_object_foreach(step->shape, name, value) {
 		text_printf(&trace->outline, " %s=", name);
@@ -129,7 +131,9 @@ static void add_shape(struct trace *trace, struct traced_step *step)
 		else
 			text_add_json(&trace->outline, value, JSON_ENCODE_ANY);
 	}
-	if (node_task(step->node)->result.arrangement != CHANNELS_LAST)
+	json_object_foreach(steps, name, value)
+		name_number(trace, step, name, json_integer_value(value));
+	if (task->result.arrangement != CHANNELS_LAST)
 		return;
 	name_number(trace, step, "x_pitch", pixel_pitch(x));
 	name_number(trace, step, "y_pitch", pixel_pitch(y));
@@ -152,15 +156,16 @@ static int add_task(struct trace *trace, const struct tracer *tracer, const stru
 		if (i == PRODUCT_WEIGHTS && input->role == CONSTANT) {
 			const struct digest key = constant_key(&trace->graph, input);
 
-			add_operand(trace, step, task->inputs[i].name, FLOAT32, YET_TO_PACK);
+			add_operand(trace, step, task->inputs[i].name, input->array.type,
+				    YET_TO_PACK);
 			text_add(&trace->outline, digest_hex(&key).string);
-		} else if (input && add_buffer(trace, tracer, step, task->inputs[i].name, FLOAT32,
-					       &input->layout, err) < 0) {
+		} else if (input && add_buffer(trace, tracer, step, task->inputs[i].name,
+					       input->array.type, &input->layout, err) < 0) {
 			return failure(err);
 		}
 	}
 	step->outline_end = trace->outline.length;
-	return add_buffer(trace, tracer, step, task->result.name, FLOAT32,
+	return add_buffer(trace, tracer, step, task->result.name, node->outputs[0]->array.type,
 			  &node->outputs[0]->layout, err);
 }
 

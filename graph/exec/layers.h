@@ -13,6 +13,7 @@ struct layer {
 	bool forbids_workspace; /* since one of its nodes must sum as written */
 
 	bool has_config, is_exact, is_locked;
+	bool has_lost; /* the store's config was slower within a model, so this is the default */
 	struct config config;
 	enum match match;
 };

@@ -162,8 +162,7 @@ static int add_task_step(struct schedule *schedule, const struct node *node,
 			       .call_count = plan->call_count - plan->prepare_count,
 			       .bindings = xarena_alloc(&schedule->arena, plan->operand_count,
 							sizeof(struct binding)) };
-	if (node_task(node)->add_macros)
-		node_task(node)->add_macros(node, schedule->runtime->backend->is_host, &source);
+	text_add_layout_macros(&source, node, schedule->runtime->backend->is_host);
 	key = format_string("%td\n%s", plan - schedule->plans, text_string(&source));
 	for (size_t i = 0; i < task->arg_count; i++)
 		if (plan->operand_of[i] &&

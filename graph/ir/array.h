@@ -13,6 +13,7 @@
 #define BFLOAT16 (&dtypes[DTYPE_BFLOAT16])
 #define FLOAT32 (&dtypes[DTYPE_FLOAT32])
 #define FLOAT64 (&dtypes[DTYPE_FLOAT64])
+#define INT8 (&dtypes[DTYPE_INT8])
 #define UINT8 (&dtypes[DTYPE_UINT8])
 #define INT32 (&dtypes[DTYPE_INT32])
 #define INT64 (&dtypes[DTYPE_INT64])

@@ -146,7 +146,9 @@ struct graph {
 	size_t output_count;
 
 	const struct supplied_operator *supplied; /* by the user's libraries */
-	bool has_open_sizes; /* it is one of many, for other sizes, that share their constants */
+	bool has_open_sizes;   /* it is one of many, for other sizes, that share their constants */
+	bool multiplies_bytes; /* its device has the tasks for that, and a pass is yet to use them
+				*/
 	bool has_subgraphs;
 	struct lack *lacks;    /* those that belong to no node */
 	struct lack *missing;  /* all that keeps it from running, once that is known */

@@ -1,6 +1,6 @@
 #include "graph/ops/concat.h"
 
-#include "graph/ops/kernel.h"
+#include "graph/ops/kernel_copy.h"
 
 static struct layout layout_of_piece(const struct node *node, size_t index)
 {

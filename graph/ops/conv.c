@@ -6,9 +6,10 @@
 #define MAX_SUMS 512
 
 /* Adds all products to @count @sums, from the position @at on in one @plane of the result. */
-static void add_products(const struct conv_params *params, const struct array *inputs,
-			 int64_t plane, const int64_t *at, double *sums, int64_t count)
+static void add_products(const struct node *node, const struct array *inputs, int64_t plane,
+			 const int64_t *at, double *sums, int64_t count)
 {
+	const struct conv_params *params = node->params;
 	const struct array *x = &inputs[PRODUCT_DATA], *w = &inputs[PRODUCT_WEIGHTS];
 	const struct window *window = &params->window;
 	const struct extent sizes = spatial_extent(&x->extent), taps = window_extent(window);
@@ -25,12 +26,13 @@ static void add_products(const struct conv_params *params, const struct array *i
 		int64_t line = (channel * sizes.dims[0] + layer) * sizes.dims[1] + row;
 		bool has_line =
 			layer >= 0 && layer < sizes.dims[0] && row >= 0 && row < sizes.dims[1];
-		double weight = array_real(w, first_weight + i);
+		double weight = product_weight(node, inputs, first_weight + i, plane % filters);
 
 		for (int64_t j = 0; j < count; j++, column += window->stride[2])
-			sums[j] += weight * (has_line && column >= 0 && column < width
-						     ? array_real(x, line * width + column)
-						     : 0);
+			sums[j] += weight *
+				   (has_line && column >= 0 && column < width
+					    ? product_data(node, inputs, line * width + column)
+					    : 0);
 	}
 }
 
@@ -48,9 +50,9 @@ static void evaluate_conv(const struct node *node, const struct array *inputs, v
 
 		count = MIN(width - at[2], MAX_SUMS);
 		memset(sums, 0, (size_t)count * sizeof(*sums));
-		add_products(node->params, inputs, plane, at, sums, count);
+		add_products(node, inputs, plane, at, sums, count);
 		for (int64_t i = 0; i < count; i++)
-			store_real(inputs->type, outputs[0], first + i,
+			store_real(node->outputs[0]->array.type, outputs[0], first + i,
 				   product_finish(node, inputs, sums[i], plane % extent->dims[1],
 						  first + i));
 	}
@@ -155,10 +157,25 @@ static const struct op_task conv2d_task = {
 	.workspace_changes_rounding = offers_winograd,
 };
 
+static const struct op_task qconv2d_task = {
+	.name = "qconv2d",
+	.inputs = (const struct task_argument[]){ { "x", CHANNELS_LAST },
+						  { "weights", ROW_MAJOR },
+						  { "bias", ROW_MAJOR },
+						  { "residual", LIKE_RESULT },
+						  QUANTISED_ARGUMENTS },
+	.result = { "y", CHANNELS_LAST },
+	.shape = shape_of,
+	.add_macros = add_image_macros,
+	.takes_open_sizes = true,
+};
+
 static const struct op_task *task_of(const struct node *node)
 {
 	const struct array *x = &node->inputs[PRODUCT_DATA]->array;
 
+	if (product_is_quantised(node))
+		return &qconv2d_task;
 	return x->type == FLOAT32 && x->extent.rank == 4 ? &conv2d_task : NULL;
 }
 
@@ -167,7 +184,7 @@ static struct epilogue epilogue_of(const struct node *node)
 	struct conv_params *params = node->params;
 
 	return (struct epilogue){ &node->inputs[PRODUCT_BIAS], &node->inputs[PRODUCT_RESIDUAL], 1,
-				  &params->activation };
+				  &params->activation, true };
 }
 
 const struct op conv_op = {

@@ -1,6 +1,24 @@
 #include "graph/ops/copy.h"
 
-#include "graph/ops/kernel.h"
+#include "graph/ops/kernel_copy.h"
+
+struct tensor *reshape_add(struct graph *graph, struct node *next, struct tensor *x,
+			   const struct extent *extent)
+{
+	if (extent_equal(&x->array.extent, extent))
+		return x;
+	if (x->role == CONSTANT && x->origin == FROM_CONSTANTS && !x->scales)
+		return constant_new(graph, x->name,
+				    &(struct array){ x->array.type, *extent, x->array.data });
+	return op_add(graph, next, &reshape_op, &x, 1, x->array.type, extent, "reshaped");
+}
+
+void node_become_reshape(struct graph *graph, struct node *node, struct tensor *x)
+{
+	node_set_op(graph, node, &reshape_op);
+	node_set_inputs(graph, node, &x, 1);
+	node->type = reshape_op.name;
+}
 
 static void evaluate_copy(const struct node *node, const struct array *inputs, void *const *outputs)
 {

@@ -162,6 +162,12 @@ static const char *code_of_conversion(const struct dtype *type, const struct arr
 					    : NULL;
 }
 
+/* To a uint8. NaN gives 0. */
+static double quantised(const struct scalar *v)
+{
+	return fmin(fmax(rintf((float)R(0) / (float)R(2)) + R(1), 0), UINT8_MAX);
+}
+
 static double gelu_by_tanh(double x)
 {
 	return x / 2 * (1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * x * x * x)));
@@ -182,6 +188,8 @@ NUMBER_FUNCTION(cast, R(0), S(0), 1, "$0", 0.1);
 REAL_FUNCTION(convert, R(0), 1, "$0", 0.5, .special_code = code_of_conversion);
 INTEGER_FUNCTION(truncate, S(0), 1, "integer_of_real($0)", 0.1, .jumps = true);
 INTEGER_FUNCTION(small_integer, S(0), 1, "$0 == $0 ? (int)$0 : 0", 0.1, .jumps = true);
+INTEGER_FUNCTION(quantize, quantised(v), 3, "quantised($0 / $2, $1)", 0.7, .jumps = true);
+INTEGER_FUNCTION(flip_sign, U(0) ^ 0x80, 1, "$0 ^ 0x80", 0.1);
 REAL_FUNCTION(dequantize, (R(0) - R(1)) * R(2), 3, "(float)($0 - $1) * $2", 0.2);
 
 NUMBER_FUNCTION(add, R(0) + R(1), U(0) + U(1), 2, "$0 + $1", 0.1);

@@ -64,8 +64,9 @@ const char *function_code(const struct function *function, const struct dtype *t
 
 /* From an integer, between floats, from a float to an integer, and to bool. */
 extern const struct function fn_cast, fn_convert, fn_truncate, fn_nonzero;
-extern const struct function fn_small_integer; /* a quicker fn_truncate, within int32 */
-extern const struct function fn_dequantize;    /* x, zero, scale */
+extern const struct function fn_small_integer;		 /* a quicker fn_truncate, within int32 */
+extern const struct function fn_quantize, fn_dequantize; /* x, zero, scale */
+extern const struct function fn_flip_sign; /* between int8 and uint8, whose values are 128 higher */
 extern const struct function fn_add, fn_sub, fn_mul, fn_div, fn_pow, fn_max, fn_min, fn_second;
 /* With the sign of the divisor, and with that of the dividend. */
 extern const struct function fn_modulo, fn_remainder;

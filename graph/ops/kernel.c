@@ -152,19 +152,6 @@ void kernel_write(struct kernel *kernel, const char *name, const struct tensor *
 	kernel_add_operand(kernel, name, tensor->array.type, &tensor->layout, true);
 }
 
-void kernel_copy(struct kernel *kernel, const struct array *like, const struct layout *from,
-		 const struct layout *to)
-{
-	kernel_start(kernel, "map.h", &like->extent,
-		     (struct strides[]){ to->strides, from->strides }, 2);
-	kernel->lanes = MAP_LANES;
-	kernel->cost =
-		llabs(from->strides.of[kernel_column_axis(kernel) % MAX_RANK]) > 1 ? 1 : 0.25;
-	kernel_add_operand(kernel, "y", like->type, to, true);
-	kernel_add_operand(kernel, "x", like->type, from, false);
-	kernel_define(kernel, "STATEMENTS(lane) y[Y_AT(lane)] = x[X_AT(lane)]");
-}
-
 struct literal literal_of_float(float value)
 {
 	struct literal literal;

@@ -71,9 +71,6 @@ void kernel_add_operand(struct kernel *kernel, const char *name, const struct dt
 void kernel_read(struct kernel *kernel, const char *name, const struct tensor *tensor,
 		 const struct strides *strides);
 void kernel_write(struct kernel *kernel, const char *name, const struct tensor *tensor);
-/* A whole kernel, which copies the elements of an array like @like. */
-void kernel_copy(struct kernel *kernel, const struct array *like, const struct layout *from,
-		 const struct layout *to);
 
 struct literal {
 	char string[48];

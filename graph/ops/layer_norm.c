@@ -36,6 +36,7 @@ static void emit_layer_norm(const struct node *node, struct kernel *kernel)
 	kernel_start_runs(kernel, "layer_norm.h", node, (const char *[]){ "x", "scale", "shift" },
 			  1.5);
 	kernel_define(kernel, "EPSILON %s", literal_of_float(params->epsilon).string);
+	kernel_define(kernel, "AS_WRITTEN %d", node->sums_as_written);
 	if (node->outputs[1])
 		kernel_write(kernel, "means", node->outputs[1]);
 	if (node->outputs[2])

@@ -21,6 +21,19 @@ void node_set_function(struct graph *graph, struct node *node, const struct func
 	formula_set(node_set_op(graph, node, &map_op), function, type);
 }
 
+struct tensor *map_add(struct graph *graph, struct node *next, const struct function *function,
+		       const struct dtype *type, struct tensor *const *inputs)
+{
+	struct extent extent = { 0 };
+	struct tensor *result;
+
+	for (size_t i = 0; i < function->arity; i++)
+		extent_broadcast(&extent, &inputs[i]->array.extent);
+	result = op_add(graph, next, &map_op, inputs, function->arity, type, &extent, "mapped");
+	formula_set(result->producer->params, function, type);
+	return result;
+}
+
 const struct function *node_function(const struct node *node)
 {
 	const struct formula *formula = node && node->op == &map_op ? node->params : NULL;

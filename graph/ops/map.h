@@ -28,6 +28,9 @@ void formula_set(struct formula *formula, const struct function *function,
 /* Makes the node a map with such a formula. */
 void node_set_function(struct graph *graph, struct node *node, const struct function *function,
 		       const struct dtype *type);
+/* As op_add(), for such a map of as many @inputs as @function takes. They must broadcast. */
+struct tensor *map_add(struct graph *graph, struct node *next, const struct function *function,
+		       const struct dtype *type, struct tensor *const *inputs);
 /* The function, if the node is such a map. Else NULL, as for a NULL node. */
 const struct function *node_function(const struct node *node);
 

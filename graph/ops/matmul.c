@@ -34,6 +34,7 @@ static void evaluate_matmul(const struct node *node, const struct array *inputs,
 					 strides_row_major(&inputs[1].extent) };
 	const struct factor a = factor_of(node, 0, &dense[0]), b = factor_of(node, 1, &dense[1]);
 	int64_t at[MAX_RANK] = { 0 }, count = extent_count(extent);
+	bool sums_reals = is_real(inputs->type) || product_is_quantised(node);
 
 	for (int64_t i = 0; i < count; i++, index_advance(at, extent)) {
 		int64_t in_a = index_offset(at, extent->rank, &a.strides);
@@ -42,14 +43,15 @@ static void evaluate_matmul(const struct node *node, const struct array *inputs,
 		double sum = 0;
 
 		for (int64_t p = 0; p < a.depth; p++, in_a += a.step, in_b += b.step) {
-			if (is_real(inputs->type))
-				sum += array_real(&inputs[0], in_a) * array_real(&inputs[1], in_b);
+			if (sums_reals)
+				sum += product_data(node, inputs, in_a) *
+				       product_weight(node, inputs, in_b, at[extent->rank - 1]);
 			else
 				whole += (uint64_t)array_integer(&inputs[0], in_a) *
 					 (uint64_t)array_integer(&inputs[1], in_b);
 		}
-		if (is_real(inputs->type))
-			store_real(inputs->type, outputs[0], i,
+		if (sums_reals)
+			store_real(node->outputs[0]->array.type, outputs[0], i,
 				   product_finish(node, inputs, sum, at[extent->rank - 1], i));
 		else
 			store_integer(inputs->type, outputs[0], i, (int64_t)whole);
@@ -87,6 +89,10 @@ static json_t *shape_of(const struct node *node, const struct task *task)
 			  n, "k", tensor_elements(b) / n / batch, "batch", batch, "trans_a",
 			  params->transposes_a, "trans_b", params->transposes_b);
 
+	if (product_is_quantised(node)) {
+		json_object_del(shape, "batch");
+		json_object_del(shape, "trans_a");
+	}
 	if (task_find_dim(task, "const_b") >= 0)
 		json_object_set_new(shape, "const_b", json_boolean(b->role == CONSTANT));
 	return product_shape(node, shape);
@@ -97,18 +103,13 @@ static void transpose_weights(struct graph *graph, struct node *node)
 {
 	struct matmul_params *params = node->params;
 	struct tensor **b = &node->inputs[PRODUCT_WEIGHTS];
-	struct extent extent = (*b)->array.extent;
-	struct view_params view = view_of_broadcast(&extent, &extent);
-	size_t rows = extent.rank - 2, columns = extent.rank - 1;
+	const struct extent *extent = &(*b)->array.extent;
+	size_t rows = extent->rank - 2, columns = extent->rank - 1;
 
-	if (extent.dims[rows] == 1 || extent.dims[columns] == 1 ||
+	if (extent->dims[rows] == 1 || extent->dims[columns] == 1 ||
 	    (*b)->layout.strides.of[rows] != 1)
 		return;
-	view.axis[rows] = columns;
-	view.axis[columns] = rows;
-	extent.dims[rows] = (*b)->array.extent.dims[columns];
-	extent.dims[columns] = (*b)->array.extent.dims[rows];
-	*b = view_add(graph, node, *b, &view, &extent);
+	*b = transpose_add(graph, node, *b);
 	(*b)->producer->is_view = node_view((*b)->producer, &(*b)->layout);
 	params->transposes_b = !params->transposes_b;
 }
@@ -124,8 +125,22 @@ static const struct op_task gemm_task = {
 	.adapt_to_layout = transpose_weights,
 };
 
+static const struct op_task qgemm_task = {
+	.name = "qgemm",
+	.inputs = (const struct task_argument[]){ { "x", ROW_MAJOR },
+						  { "weights", ROW_MAJOR },
+						  { "bias", ROW_MAJOR },
+						  { "residual", ROW_MAJOR },
+						  QUANTISED_ARGUMENTS },
+	.result = { "y", ROW_MAJOR },
+	.shape = shape_of,
+	.takes_open_sizes = true,
+};
+
 static const struct op_task *task_of(const struct node *node)
 {
+	if (product_is_quantised(node))
+		return &qgemm_task;
 	return node->inputs[PRODUCT_DATA]->array.type == FLOAT32 ? &gemm_task : NULL;
 }
 
@@ -134,7 +149,9 @@ static struct epilogue epilogue_of(const struct node *node)
 	struct matmul_params *params = node->params;
 
 	return (struct epilogue){ &node->inputs[PRODUCT_BIAS], &node->inputs[PRODUCT_RESIDUAL],
-				  node->outputs[0]->array.extent.rank - 1, &params->activation };
+				  node->outputs[0]->array.extent.rank - 1, &params->activation,
+				  !params->transposes_a &&
+					  node->inputs[PRODUCT_WEIGHTS]->array.extent.rank == 2 };
 }
 
 const struct op matmul_op = {

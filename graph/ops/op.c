@@ -1,5 +1,9 @@
 #include "graph/ops/op.h"
 
+#include <ctype.h>
+
+#include "base/json.h"
+
 bool node_keeps_type(const struct node *node)
 {
 	return node->outputs[0]->array.type == node->inputs[0]->array.type;
@@ -56,6 +60,23 @@ const struct op_task *node_task(const struct node *node)
 	if (!node->op->task || node_is_idle(node) || tensor_elements(node->inputs[0]) == 0)
 		return NULL;
 	return node->op->task(node);
+}
+
+void text_add_layout_macros(struct text *source, const struct node *node, bool is_host)
+{
+	const struct op_task *task = node_task(node);
+	autojson *steps = task->steps ? task->steps(node) : NULL;
+	const char *name;
+	json_t *value;
+
+	if (task->add_macros)
+		task->add_macros(node, is_host, source);
+	json_object_foreach(steps, name, value) {
+		text_add(source, "#define ");
+		for (const char *letter = name; *letter; letter++)
+			text_printf(source, "%c", toupper(*letter));
+		text_printf(source, " %lld\n", json_integer_value(value));
+	}
 }
 
 bool node_view(const struct node *node, struct layout *out)

@@ -14,6 +14,7 @@ struct task;
 /* How a built-in task needs a tensor to lie. The layout pass copies an input that does not. */
 enum arrangement {
 	ROW_MAJOR,
+	DENSE_ROWS,    /* anyhow, as long as the last axis is dense */
 	CHANNELS_LAST, /* an image whose pixels are evenly spaced, anywhere in a buffer */
 	LIKE_RESULT,   /* at the result's strides, with both at the start of their buffers */
 };
@@ -36,8 +37,12 @@ struct op_task {
 	void (*adapt_to_layout)(struct graph *graph, struct node *node);
 	/* Adds what the kernel must know of the layouts. That is no part of the workload. */
 	void (*add_macros)(const struct node *node, bool is_host, struct text *source);
+	/* Or gives that as a new object of numbers, each of which becomes a macro in capitals. */
+	json_t *(*steps)(const struct node *node);
 	/* True if the algorithms that need a workspace round otherwise than the plain sum does. */
 	bool (*workspace_changes_rounding)(const struct node *node);
+	/* Its entry can read any of those numbers, and its shape's, when it runs. */
+	bool takes_open_sizes;
 };
 
 /* Where a node keeps the bias, the residual and the activation that its task applies, in order. */
@@ -45,6 +50,7 @@ struct epilogue {
 	struct tensor **bias, **residual;
 	size_t bias_axis;
 	struct activation *activation;
+	bool can_be_quantised; /* a task for bytes and bfloat16s has the node's form too */
 };
 
 /* An input whose elements pick from axes of @sizes, in turn. A negative one counts from the end. */
@@ -111,6 +117,8 @@ struct tensor *op_add(struct graph *graph, struct node *next, const struct op *o
 bool node_is_idle(const struct node *node);
 /* NULL for a node that does not run as a task. */
 const struct op_task *node_task(const struct node *node);
+/* For a node that runs as a task: the macros that describe its layouts. */
+void text_add_layout_macros(struct text *source, const struct node *node, bool is_host);
 bool node_view(const struct node *node, struct layout *out);
 
 /* How many launches emit() may describe. */

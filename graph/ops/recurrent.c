@@ -5,6 +5,8 @@
 #include "graph/ops/kernel.h"
 #include "graph/ops/map.h"
 
+#define UNITS_PER_THREAD 64
+
 /* One sequence, at one step. */
 struct state {
 	const struct recurrent_params *params;
@@ -195,10 +197,17 @@ static void emit_recurrent(const struct node *node, struct kernel *kernel)
 	const struct recurrent_params *params = node->params;
 	const struct tensor *y = node->outputs[0];
 	const int64_t *sizes = y->array.extent.dims;
+	int64_t team;
 
 	kernel_start(kernel, "recurrent.h", &(struct extent){ 1, { sizes[0] } }, &y->layout.strides,
 		     1);
 	kernel->cost = (double)sizes[1] * (double)sizes[2] * (double)sizes[2];
+	/* With too few sequences, the threads share out the units of each step instead. */
+	team = sizes[0] < (int64_t)kernel->threads
+		       ? MAX(MIN((int64_t)kernel->threads, sizes[2] / UNITS_PER_THREAD), 1)
+		       : 1;
+	kernel->threads = team > 1 ? 1 : kernel->threads;
+	kernel_define_size(kernel, team, "TEAM");
 	kernel_write(kernel, "y", y);
 	define_steps(kernel, "y", y);
 	for (size_t i = 0; i < RECURRENT_INPUTS; i++) {

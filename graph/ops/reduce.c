@@ -49,6 +49,10 @@ static void combine_run(const struct node *node, const struct array *x,
 
 	for (int64_t i = 0; i < run->length; i++) {
 		pair[1] = scalar_at(x, run_index(run, x, i));
+		if (node_input(node, 1))
+			pair[1].real -= run_element(run, &x[1], i);
+		if (params->squares)
+			pair[1].real *= pair[1].real;
 		pair[0] = function_value(params->combine, type, pair);
 		if (node->op == &scan_op)
 			scalar_store(x->type, outputs[0], run_index(run, x, i), pair[0]);
@@ -74,7 +78,7 @@ static void start_kernel(const struct node *node, struct kernel *kernel, const c
 	uint64_t bits;
 	const struct array identity = identity_of(params->combine, total_type(node), &bits);
 
-	kernel_start_runs(kernel, body, node, (const char *[]){ "x" }, 0.25);
+	kernel_start_runs(kernel, body, node, (const char *[]){ "x", "centre" }, 0.25);
 	kernel_define_function(kernel, "COMBINE", 2, params->combine, identity.type);
 	kernel_define(kernel, "IDENTITY %s", literal_of_array(&identity).string);
 }
@@ -90,6 +94,8 @@ static void emit_reduce(const struct node *node, struct kernel *kernel)
 	if (count > 0 && axes[count - 1] == kernel_column_axis(kernel))
 		kernel->lanes = SUM_LANES;
 	kernel_define(kernel, "TOTAL_TYPE %s", total_type(node)->device_type);
+	kernel_define(kernel, "SQUARES %d",
+		      ((const struct reduction_params *)node->params)->squares);
 	kernel_define_size(kernel, divisor_of(node), "DIVISOR");
 }
 

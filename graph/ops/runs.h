@@ -13,6 +13,7 @@ struct reduction_params {
 	/* For a reduction or a scan: a sum, a product, a minimum, or a kind of maximum. */
 	const struct function *combine;
 	bool averages;
+	bool squares; /* each element, after subtracting the second input, if there is one */
 	bool wants_smallest, last_wins; /* only for top_op; the latter among equals */
 };
 

@@ -3,6 +3,8 @@
 
 #include "graph/ops/runs.h"
 
+#define LONGEST_SHORT_RUN 63
+
 static void softmax_of_run(const struct node *node, const struct array *inputs,
 			   const struct element_run *run, void *const *outputs)
 {
@@ -26,7 +28,18 @@ static void evaluate_softmax(const struct node *node, const struct array *inputs
 
 static void emit_softmax(const struct node *node, struct kernel *kernel)
 {
-	kernel_start_runs(kernel, "softmax.h", node, (const char *[]){ "x" }, 1.5);
+	const struct reduction_params *params = node->params;
+	struct extent starts;
+	bool is_short = kernel->is_for_host &&
+			first_run(&node->inputs[0]->array.extent, params->axes, &starts).length <=
+				LONGEST_SHORT_RUN;
+
+	kernel_start_runs(kernel, is_short ? "short_softmax.h" : "softmax.h", node,
+			  (const char *[]){ "x" }, 1.5);
+	if (!is_short)
+		return;
+	kernel->lanes = SUM_LANES;
+	kernel_define(kernel, "LONGEST %d", LONGEST_SHORT_RUN);
 }
 
 const struct op softmax_op = {

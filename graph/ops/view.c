@@ -1,6 +1,6 @@
 #include "graph/ops/view.h"
 
-#include "graph/ops/kernel.h"
+#include "graph/ops/kernel_copy.h"
 
 struct view_params view_of_broadcast(const struct extent *from, const struct extent *to)
 {
@@ -23,6 +23,64 @@ struct tensor *view_add(struct graph *graph, struct node *next, struct tensor *i
 
 	*(struct view_params *)output->producer->params = *view;
 	return output;
+}
+
+struct tensor *broadcast_add(struct graph *graph, struct node *next, struct tensor *x,
+			     const struct extent *extent)
+{
+	const struct view_params view = view_of_broadcast(&x->array.extent, extent);
+
+	return extent_equal(&x->array.extent, extent) ? x : view_add(graph, next, x, &view, extent);
+}
+
+/* Also transposes @extent. */
+static struct view_params view_of_transpose(struct extent *extent)
+{
+	struct view_params view = { 0 };
+	const struct extent from = *extent;
+
+	for (size_t axis = 0; axis < from.rank; axis++) {
+		view.axis[axis] = axis + 2 < from.rank ? axis : 2 * from.rank - 3 - axis;
+		view.step[axis] = 1;
+		extent->dims[axis] = from.dims[view.axis[axis]];
+	}
+	return view;
+}
+
+struct tensor *transpose_add(struct graph *graph, struct node *next, struct tensor *x)
+{
+	struct extent extent = x->array.extent;
+	const struct view_params view = view_of_transpose(&extent);
+
+	return view_add(graph, next, x, &view, &extent);
+}
+
+bool view_equals(const struct node *node, const struct view_params *view)
+{
+	const struct extent *extent = &node->outputs[0]->array.extent;
+	const struct view_params *own = node->params;
+
+	for (size_t axis = 0; axis < extent->rank; axis++)
+		if (extent->dims[axis] > 1 &&
+		    (own->step[axis] != view->step[axis] ||
+		     (own->step[axis] != 0 && own->axis[axis] != view->axis[axis])))
+			return false;
+	return memcmp(own->start, view->start, sizeof(own->start)) == 0;
+}
+
+struct tensor *view_transposed_from(const struct tensor *tensor)
+{
+	const struct node *node = tensor->producer;
+	struct view_params view;
+	struct extent extent;
+
+	if (!node || node->op != &view_op || node->inputs[0]->array.extent.rank < 2)
+		return NULL;
+	extent = node->inputs[0]->array.extent;
+	view = view_of_transpose(&extent);
+	return extent_equal(&extent, &tensor->array.extent) && view_equals(node, &view)
+		       ? node->inputs[0]
+		       : NULL;
 }
 
 static struct layout layout_within(const struct node *node, const struct layout *from)

@@ -83,5 +83,8 @@ static int move_pieces(struct pass_run *run, struct error *err)
 }
 
 const struct pass concat_pass = {
-	"concat", move_pieces, true, { "pieces_in_place", "bytes_not_copied", "bytes_copied" }
+	.name = "concat",
+	.run = move_pieces,
+	.is_needed = true,
+	.figures = { "pieces_in_place", "bytes_not_copied", "bytes_copied" },
 };

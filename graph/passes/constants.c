@@ -1,6 +1,7 @@
 /* Constant folding. */
 #include "graph/ops/count.h"
 #include "graph/ops/evaluate.h"
+#include "graph/ops/map.h"
 #include "graph/ops/view.h"
 #include "graph/passes/pass.h"
 
@@ -27,10 +28,18 @@ static bool may_follow_open_sizes(const struct node *node)
 		 tensor_elements(result) > tensor_elements(node->inputs[0])));
 }
 
+/* A product may yet take the bytes themselves. */
+static bool dequantises_bytes(const struct node *node)
+{
+	return node_function(node) == &fn_dequantize && node->inputs[0]->array.type->bits == 8;
+}
+
 static int fold_constants(struct pass_run *run, struct error *err)
 {
 	FOR_EACH_NODE(node, run->graph) {
-		if (!can_fold(node) || (run->graph->has_open_sizes && may_follow_open_sizes(node)))
+		if (!can_fold(node) ||
+		    (run->graph->has_open_sizes && may_follow_open_sizes(node)) ||
+		    (run->graph->multiplies_bytes && dequantises_bytes(node)))
 			continue;
 		if (tensor_evaluate(run->graph, node->outputs[0], err) < 0)
 			return failure(err);
@@ -39,4 +48,7 @@ static int fold_constants(struct pass_run *run, struct error *err)
 	return 0;
 }
 
-const struct pass constants_pass = { "constants", fold_constants, false, { NULL } };
+const struct pass constants_pass = {
+	.name = "constants",
+	.run = fold_constants,
+};

@@ -128,5 +128,7 @@ static int eliminate_common_subexpressions(struct pass_run *run, struct error *e
 }
 
 const struct pass cse_pass = {
-	"cse", eliminate_common_subexpressions, false, { "nodes_merged", "constants_merged" }
+	.name = "cse",
+	.run = eliminate_common_subexpressions,
+	.figures = { "nodes_merged", "constants_merged" },
 };

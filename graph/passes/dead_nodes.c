@@ -46,4 +46,7 @@ static int remove_dead_nodes(struct pass_run *run, struct error *err)
 	return 0;
 }
 
-const struct pass dead_nodes_pass = { "dead-nodes", remove_dead_nodes, false, { NULL } };
+const struct pass dead_nodes_pass = {
+	.name = "dead-nodes",
+	.run = remove_dead_nodes,
+};

@@ -100,5 +100,7 @@ static int fuse_elementwise(struct pass_run *run, struct error *err)
 }
 
 const struct pass elementwise_pass = {
-	"elementwise", fuse_elementwise, false, { "bytes_not_written" }
+	.name = "elementwise",
+	.run = fuse_elementwise,
+	.figures = { "bytes_not_written" },
 };

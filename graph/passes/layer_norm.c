@@ -4,28 +4,9 @@
  *     centred = x - mean(x)
  *     y = centred / sqrt(mean(centred ** 2) + epsilon) * scale + shift
  */
-#include "graph/ops/map.h"
 #include "graph/ops/runs.h"
 #include "graph/passes/pass.h"
-
-/* The matchers pass NULL through, so that a pattern reads as one expression. */
-static struct tensor *operand(const struct tensor *tensor, const struct function *function,
-			      size_t index)
-{
-	return tensor && node_function(tensor->producer) == function
-		       ? tensor->producer->inputs[index]
-		       : NULL;
-}
-
-/* Of a sum or a product with a constant: the other operand. */
-static struct tensor *beside_constant(const struct tensor *tensor, const struct function *function,
-				      struct tensor **constant)
-{
-	size_t at = operand(tensor, function, 1) && operand(tensor, function, 1)->role == CONSTANT;
-
-	*constant = operand(tensor, function, at);
-	return *constant && (*constant)->role == CONSTANT ? operand(tensor, function, !at) : NULL;
-}
+#include "graph/passes/patterns.h"
 
 static struct tensor *averaged(const struct tensor *tensor)
 {
@@ -43,9 +24,7 @@ static unsigned axes_averaged(const struct tensor *mean)
 
 static struct tensor *squared(const struct tensor *tensor)
 {
-	const struct tensor *exponent = operand(tensor, &fn_pow, 1);
-
-	if (exponent && tensor_is_scalar_constant(exponent) && array_real(&exponent->array, 0) == 2)
+	if (number_in(operand(tensor, &fn_pow, 1)) == 2)
 		return operand(tensor, &fn_pow, 0);
 	return operand(tensor, &fn_mul, 0) == operand(tensor, &fn_mul, 1)
 		       ? operand(tensor, &fn_mul, 0)
@@ -94,4 +73,8 @@ static int fuse_layer_norms(struct pass_run *run, struct error *err)
 	return 0;
 }
 
-const struct pass layer_norm_pass = { "layer-norm", fuse_layer_norms, false, { "recognised" } };
+const struct pass layer_norm_pass = {
+	.name = "layer-norm",
+	.run = fuse_layer_norms,
+	.figures = { "recognised" },
+};

@@ -15,7 +15,8 @@ enum figure {
 
 struct planner {
 	struct pass_run *run;
-	bool *feeds_image_task; /* by id, for the tensors that were there at the start */
+	/* By id, for the tensors that were there at the start. */
+	bool *feeds_image_task, *grows_into_output;
 };
 
 static bool has_channels_innermost(const struct tensor *tensor)
@@ -35,17 +36,21 @@ static bool takes_image(const struct op_task *task, size_t input)
 
 static bool starts_a_buffer(const struct tensor *tensor, const struct pass_options *options)
 {
-	return options->has_pointers || tensor->layout.offset == 0;
+	return options->is_host || tensor->layout.offset == 0;
 }
 
 static bool is_arranged(const struct node *node, const struct tensor *tensor,
 			enum arrangement arrangement, const struct pass_options *options)
 {
 	const struct tensor *result = node->outputs[0];
+	size_t last;
 
 	if (!tensor)
 		return true;
+	last = tensor->array.extent.rank - 1;
 	switch (arrangement) {
+	case DENSE_ROWS:
+		return tensor->array.extent.dims[last] == 1 || tensor->layout.strides.of[last] == 1;
 	case CHANNELS_LAST:
 		return pixel_pitch(tensor) > 0;
 	case LIKE_RESULT:
@@ -113,6 +118,20 @@ static void lay_out_task(struct planner *planner, struct node *node, const struc
 			copy_before(planner, node, &node->inputs[i], takes_image(task, i));
 }
 
+/* An output is row-major, and an image is best turned round while it is still small. */
+static void find_outputs(struct planner *planner)
+{
+	const struct graph *graph = planner->run->graph;
+
+	for (size_t i = 0; i < graph->output_count; i++)
+		planner->grows_into_output[graph->outputs[i].tensor->id] = true;
+	FOR_EACH_NODE_BACKWARDS(node, graph)
+		if (planner->grows_into_output[node->outputs[0]->id] && node->op->keeps_axes &&
+		    !node_task(node) &&
+		    tensor_elements(node->inputs[0]) < tensor_elements(node->outputs[0]))
+			planner->grows_into_output[node->inputs[0]->id] = true;
+}
+
 static void find_images(struct planner *planner)
 {
 	FOR_EACH_NODE_BACKWARDS(node, planner->run->graph) {
@@ -134,7 +153,7 @@ static bool prefers_channels_last(const struct planner *planner, const struct no
 		return false;
 	if (planner->feeds_image_task[result->id])
 		return true;
-	if (!node->op->keeps_axes || graph_has_output(planner->run->graph, result))
+	if (!node->op->keeps_axes || planner->grows_into_output[result->id])
 		return false;
 	for (size_t i = 0; i < node->input_count; i++)
 		if (node->inputs[i] && has_channels_innermost(node->inputs[i]))
@@ -179,7 +198,9 @@ static int choose_layouts(struct pass_run *run, struct error *err)
 	(void)err;
 	graph_separate_outputs(graph);
 	planner.feeds_image_task = xcalloc(graph->tensor_count, sizeof(bool));
+	planner.grows_into_output = xcalloc(graph->tensor_count, sizeof(bool));
 	find_images(&planner);
+	find_outputs(&planner);
 	for (struct tensor *tensor = graph->newest_tensor; tensor; tensor = tensor->older)
 		if (tensor->role != COMPUTED)
 			own_storage(tensor, false);
@@ -193,9 +214,13 @@ static int choose_layouts(struct pass_run *run, struct error *err)
 	for (size_t i = 0; i < graph->output_count; i++)
 		lay_out_output(&planner, &graph->outputs[i]);
 	free(planner.feeds_image_task);
+	free(planner.grows_into_output);
 	return 0;
 }
 
 const struct pass layout_pass = {
-	"layout", choose_layouts, true, { "images", "views", "copies_added" }
+	.name = "layout",
+	.run = choose_layouts,
+	.is_needed = true,
+	.figures = { "images", "views", "copies_added" },
 };

@@ -150,5 +150,8 @@ static int plan_memory(struct pass_run *run, struct error *err)
 }
 
 const struct pass memory_pass = {
-	"memory", plan_memory, true, { "bytes_in_the_arena", "bytes_saved", "nodes_in_place" }
+	.name = "memory",
+	.run = plan_memory,
+	.is_needed = true,
+	.figures = { "bytes_in_the_arena", "bytes_saved", "nodes_in_place" },
 };

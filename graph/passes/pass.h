@@ -5,9 +5,11 @@
 
 struct pass_options {
 	unsigned disabled; /* a bit for each pass */
-	bool has_pointers; /* a built-in task can be given the middle of a buffer */
+	bool is_host;	   /* it has all the built-in tasks, and they take the middle of a buffer */
 	size_t alignment;  /* of a buffer in the arena */
 	bool allows_gaps;  /* the model will not run, so what we lack may be left out */
+	bool has_bfloat16; /* the CPU multiplies those */
+	bool wants_bfloat16; /* in a model of float32, too */
 };
 
 /* What a pass is given, and where it says what it saved. */
@@ -24,10 +26,12 @@ struct pass {
 	bool is_needed;
 	/* JSON's names for its figures. People get them with spaces for the underscores. */
 	const char *figures[3];
+	bool adds_constants; /* or nodes that depend on nothing else, so those are folded again */
 };
 
-extern const struct pass shapes_pass, constants_pass, dead_nodes_pass, cse_pass, scales_pass,
-	layer_norm_pass, epilogues_pass, elementwise_pass, layout_pass, concat_pass, memory_pass;
+extern const struct pass shapes_pass, constants_pass, dead_nodes_pass, cse_pass, quantised_pass,
+	scales_pass, layer_norm_pass, activations_pass, attention_pass, epilogues_pass,
+	bfloat16_pass, elementwise_pass, layout_pass, concat_pass, memory_pass;
 
 /* dead_nodes.c, for the passes that leave some behind. Also counts uses. */
 void graph_remove_dead_nodes(struct graph *graph);

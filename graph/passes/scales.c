@@ -150,7 +150,7 @@ static bool can_take_scales(const struct graph *graph, const struct node *conv)
 			    *bias = node_input(conv, PRODUCT_BIAS);
 	float largest;
 
-	if (conv->op != &conv_op || weights->role != CONSTANT ||
+	if (conv->op != &conv_op || product_is_quantised(conv) || weights->role != CONSTANT ||
 	    (bias && !(bias->role == CONSTANT && array_largest(&bias->array) < LARGE_SHIFT)))
 		return false;
 	largest = weights->scales ? 1 : tensor_largest(graph, weights);
@@ -237,5 +237,8 @@ static int fold_scales(struct pass_run *run, struct error *err)
 }
 
 const struct pass scales_pass = {
-	"scales", fold_scales, true, { "folded_into_convolutions", "folded_into_each_other" }
+	.name = "scales",
+	.run = fold_scales,
+	.is_needed = true,
+	.figures = { "folded_into_convolutions", "folded_into_each_other" },
 };

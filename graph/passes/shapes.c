@@ -7,4 +7,8 @@ static int infer_shapes(struct pass_run *run, struct error *err)
 	return graph_lower(run->graph, run->options->allows_gaps, err);
 }
 
-const struct pass shapes_pass = { "shapes", infer_shapes, true, { NULL } };
+const struct pass shapes_pass = {
+	.name = "shapes",
+	.run = infer_shapes,
+	.is_needed = true,
+};

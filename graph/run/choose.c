@@ -1,11 +1,13 @@
 /* Which config each layer runs with. */
 #include "base/log.h"
 #include "base/replacement.h"
+#include "base/user_cache.h"
 #include "graph/run/run.h"
 #include "lib/lock/confirm.h"
 
 /* Unlike a build, a run is worth waiting for a busy daemon. */
 #define ANSWER_SECONDS 30
+#define LOST "lost"
 
 struct filter run_filter(const struct run *run, const struct layer *layer)
 {
@@ -83,14 +85,44 @@ static int take_locked(const struct run *run, const struct lockfile *lock, struc
 	return MIN(found, 0);
 }
 
-static int take_default(const struct run *run, struct layer *layer, struct error *err)
+int run_take_default(const struct run *run, struct layer *layer, struct error *err)
 {
 	const struct filter filter = run_filter(run, layer);
 
-	if (!layer->has_config && filter_default(&filter, layer->workload, &layer->config, err) < 0)
+	if (filter_default(&filter, layer->workload, &layer->config, err) < 0)
 		return fail_at(err, "%s", layer->words);
 	layer->has_config = true;
 	return 0;
+}
+
+static void add_verdict_key(struct text *key, const struct layer *layer)
+{
+	const struct workload *workload = layer->workload;
+	autojson *config = config_to_json(workload, &layer->config);
+
+	text_printf(key, "within a model: %s\n%s\n%s\n", layer->words, workload->target->text,
+		    digest_hex(&workload->task->source_hash).string);
+	text_add_json(key, config, JSON_COMPACT);
+}
+
+void run_remember_verdict(const struct layer *layer)
+{
+	autotext key = { 0 };
+
+	add_verdict_key(&key, layer);
+	user_cache_put(&key, layer->has_lost ? LOST : "held");
+}
+
+static bool has_lost_before(const struct run *run, const struct layer *layer)
+{
+	autotext verdict = { 0 };
+	autotext key = { 0 };
+
+	if (layer->is_locked || layer->match == MATCH_DEFAULT ||
+	    option_given(run->invocation, &cache_option))
+		return false;
+	add_verdict_key(&key, layer);
+	return user_cache_get(&key, &verdict) && streq(verdict.data, LOST);
 }
 
 /* After one failure the engine is not asked again, since each try may be a long wait. */
@@ -136,8 +168,11 @@ int run_choose_configs(struct run *run, struct error *err)
 	     layer++) {
 		if (path && take_locked(run, &lock, layer, err) < 0)
 			return failure(err);
-		if ((!layer->is_locked && take_stored(run, layer, &has_engine, err) < 0) ||
-		    take_default(run, layer, err) < 0)
+		if (!layer->is_locked && take_stored(run, layer, &has_engine, err) < 0)
+			return failure(err);
+		layer->has_lost = has_lost_before(run, layer);
+		if ((!layer->has_config || layer->has_lost) &&
+		    run_take_default(run, layer, err) < 0)
 			return failure(err);
 	}
 	return 0;
@@ -146,25 +181,33 @@ int run_choose_configs(struct run *run, struct error *err)
 /* What was locked stays so, unless it has just been tuned. */
 int run_choose_again(struct run *run, struct error *err)
 {
+	bool has_engine = true;
+
+	for (struct layer *layer = run->layers.items; layer < run->layers.items + run->layers.count;
+	     layer++)
+		if (!layer->is_locked && !layer->has_lost &&
+		    (take_stored(run, layer, &has_engine, err) < 0 ||
+		     (!layer->has_config && run_take_default(run, layer, err) < 0)))
+			return failure(err);
+	return 0;
+}
+
+int run_update_lock(struct run *run, struct error *err)
+{
 	const char *path = given(run, RUN_POLICY);
-	autoclose int held = path ? lockfile_hold(path, err) : -1;
-	struct connection *connection = &run->invocation->connection;
+	autoclose int held = lockfile_hold(path, err);
 	autolockfile lock = { 0 };
 
-	if (path && (held < 0 || lockfile_read(&lock, path, err) < 0))
+	if (held < 0 || lockfile_read(&lock, path, err) < 0)
 		return failure(err);
 	for (struct layer *layer = run->layers.items; layer < run->layers.items + run->layers.count;
 	     layer++) {
 		const struct query_request request = request_of(run, layer);
 		autoreply reply = { 0 };
 
-		if (layer->is_locked)
-			continue;
-		if ((path ? locked_update(&lock, connection, &request, &reply, err)
-			  : ask(connection, &request, &reply, err)) < 0)
+		if (!layer->is_locked && !layer->has_lost &&
+		    locked_update(&lock, &run->invocation->connection, &request, &reply, err) < 0)
 			return fail_at(err, "%s", layer->words);
-		if (!take_answer(run, layer, &reply.best) && take_default(run, layer, err) < 0)
-			return failure(err);
 	}
-	return path ? lockfile_write(&lock, err) : 0;
+	return lockfile_write(&lock, err);
 }

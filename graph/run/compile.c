@@ -31,6 +31,7 @@ static const struct option_spec directory_option = {
 struct compiler {
 	struct run run;
 	struct compiled_model model;
+	struct pass_options passes;
 	const char *path, *dir;
 };
 
@@ -88,13 +89,10 @@ static int find_open_sizes(struct compiler *compiler, struct error *err)
 
 static int plan(struct compiler *compiler, struct graph *graph, struct error *err)
 {
-	const struct run *run = &compiler->run;
-	const struct pass_options options = { run->options.disabled_passes, true,
-					      runtime_alignment(&run->runtime), false };
 	struct pass_result result;
 
 	for (enum pass_id id = 0; id < PASS_COUNT; id++)
-		if (pass_apply(graph, id, &options, &result, err) < 0)
+		if (pass_apply(graph, id, &compiler->passes, &result, err) < 0)
 			return fail_at(err, "%s", compiler->path);
 	return 0;
 }
@@ -148,6 +146,7 @@ static int choose_target(struct compiler *compiler, struct error *err)
 		return fail_at(err, "--target");
 	if (text)
 		model->target = run->target;
+	compiler->passes = run_pass_options(run);
 	model->most_threads =
 		given(run, RUN_MULTITHREAD)
 			? run->options.threads
@@ -255,9 +254,9 @@ const struct command model_compile_command = {
 	.summary = COMPILE_SUMMARY,
 	.options = OPTIONS(&directory_option, &library_name_option, &run_option_specs[RUN_SHAPE],
 			   &target_option, &run_option_specs[RUN_MULTITHREAD],
-			   &run_option_specs[RUN_FAST_RUN], &run_option_specs[RUN_POLICY],
-			   &run_option_specs[RUN_DISABLE_PASS], &run_option_specs[RUN_VERBOSE],
-			   RUN_TUNING_OPTION_GROUP),
+			   &run_option_specs[RUN_BFLOAT16], &run_option_specs[RUN_FAST_RUN],
+			   &run_option_specs[RUN_POLICY], &run_option_specs[RUN_DISABLE_PASS],
+			   &run_option_specs[RUN_VERBOSE], RUN_TUNING_OPTION_GROUP),
 	.min_words = 1,
 	.max_words = 1,
 	.run = compile_model,

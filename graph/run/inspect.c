@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/replacement.h"
 #include "graph/io/io.h"
+#include "graph/ops/product.h"
 #include "graph/run/dump.h"
 #include "graph/run/run.h"
 
@@ -80,6 +81,14 @@ static int look_at(struct inspection *inspection, const struct tensor *tensor, s
 	return check_range(inspection, tensor, array, err);
 }
 
+/* Where a product quantises its result, the last bit of a float can move a byte by one step. */
+static void allow_one_step(struct array *plain, const struct array *actual)
+{
+	for (int64_t i = 0; i < extent_count(&plain->extent); i++)
+		if (llabs(array_integer(plain, i) - array_integer(actual, i)) == 1)
+			store_integer(UINT8, (void *)plain->data, i, array_integer(actual, i));
+}
+
 static int inspect_node(struct inspection *inspection, const struct node *node, size_t *step,
 			struct error *err)
 {
@@ -102,6 +111,8 @@ static int inspect_node(struct inspection *inspection, const struct node *node, 
 			continue;
 		if (look_at(inspection, node->outputs[i], &arena, &actual, err) < 0)
 			return failure(err);
+		if (plain[i].data && product_is_quantised(node) && actual.type == UINT8)
+			allow_one_step(&plain[i], &actual);
 		if (!plain[i].data ||
 		    array_compare(&actual, &plain[i], run_tolerance(run, actual.type), &difference,
 				  err) == 0)

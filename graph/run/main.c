@@ -46,10 +46,9 @@ static int bind_inputs(struct run *run, struct error *err)
 
 static int optimise(struct run *run, struct pass_result *results, struct error *err)
 {
-	bool is_host = run->runtime.backend->is_host;
-	const struct pass_options options = { run->options.disabled_passes, is_host,
-					      runtime_alignment(&run->runtime), !runs_model(run) };
+	struct pass_options options = run_pass_options(run);
 
+	options.allows_gaps = !runs_model(run);
 	for (enum pass_id id = 0; id < PASS_COUNT; id++)
 		if (pass_apply(&run->graph, id, &options, &results[id], err) < 0)
 			return fail_at(err, "%s", run->invocation->words[0]);

@@ -35,6 +35,8 @@ const struct option_spec run_option_specs[] = {
 	[RUN_SHAPE] = { .name = "shape",
 			.value = "NAME=SIZES",
 			.help = "a size or a shape: n=1, x=1,3,32,32, or to compile n=1..512" },
+	[RUN_BFLOAT16] = { .name = "bfloat16",
+			   .help = "multiply in bfloat16, if the CPU can; sums stay float32" },
 	[RUN_FAST_RUN] = { .name = "fast-run",
 			   .help = "first tune the workloads that have no exact match" },
 	[RUN_TUNE_ONLY] = { .name = "tune-only", .help = "do that, and nothing more" },
@@ -130,11 +132,10 @@ static int check_offered(const struct invocation *invocation, struct error *err)
 		option++;
 	for (; option->name; option++)
 		if (option_given(invocation, option))
-			return fail_input(
-				err,
-				"--%s is not offered: there are no Arm or int8 layouts, no "
-				"TensorRT and no dispatch check",
-				option->name);
+			return fail_input(err,
+					  "--%s is not offered: there are no blocked layouts, no "
+					  "TensorRT and no dispatch check",
+					  option->name);
 	return 0;
 }
 

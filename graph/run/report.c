@@ -126,11 +126,11 @@ static json_t *layer_to_json(const struct layer *layer)
 				 layer->shape, "layers", (json_int_t)layer->node_count);
 
 	if (layer->has_config)
-		json_object_update_new(json,
-				       json_pack("{s:o, s:s, s:b, s:b}", "config",
-						 config_to_json(layer->workload, &layer->config),
-						 "match", match_name(layer->match), "exact",
-						 layer->is_exact, "locked", layer->is_locked));
+		json_object_update_new(
+			json, json_pack("{s:o, s:s, s:b, s:b, s:b}", "config",
+					config_to_json(layer->workload, &layer->config), "match",
+					match_name(layer->match), "exact", layer->is_exact,
+					"locked", layer->is_locked, "reverted", layer->has_lost));
 	return json;
 }
 

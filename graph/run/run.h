@@ -3,6 +3,7 @@
 
 #include "graph/exec/launch.h"
 #include "graph/exec/transfer.h"
+#include "graph/passes/pass.h"
 #include "graph/run/options.h"
 
 struct run {
@@ -21,6 +22,8 @@ struct run {
 };
 
 void run_free(struct run *run);
+/* Once the device and any target are known. */
+struct pass_options run_pass_options(const struct run *run);
 
 static inline const char *given(const struct run *run, enum run_option option)
 {
@@ -44,14 +47,20 @@ int run_fail_check(struct run *run, struct error *err);
 
 /* choose.c. Gives each layer its config: from the lock file, the store or the task's default. */
 int run_choose_configs(struct run *run, struct error *err);
-/* The same after tuning, which also updates the lock file. */
+/* After tuning, the same for the layers that are not locked. */
 int run_choose_again(struct run *run, struct error *err);
+int run_update_lock(struct run *run, struct error *err);
+int run_take_default(const struct run *run, struct layer *layer, struct error *err);
+/* Later runs on this machine pass over a config that has lost. */
+void run_remember_verdict(const struct layer *layer);
 /* Which configs a layer may use. */
 struct filter run_filter(const struct run *run, const struct layer *layer);
 /* The compiler that the user chose for the layers, which a daemon must then use too; or NULL. */
 const char *run_named_compiler(const struct run *run);
 /* tune.c */
 int run_tune(struct run *run, struct error *err);
+/* confirm.c. Adds the gain of the whole model to @tuning. */
+int run_confirm(struct run *run, json_t *tuning, struct error *err);
 
 /* inspect.c. Whether the first run has anything to look at, and that run, node by node. */
 bool run_needs_inspection(const struct run *run);

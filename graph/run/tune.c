@@ -92,6 +92,7 @@ static int make_request(const struct run *run, const struct layer *layer, double
 	const char *cache = option_value(run->invocation, &cache_option);
 	struct job_spec spec = JOB_SPEC_INIT;
 
+	spec.cache = run->runtime.backend->is_host ? CACHE_MODEL : CACHE_COLD;
 	if (cache && cache_mode_parse(cache, &spec.cache, err) < 0)
 		return failure(err);
 	spec.kind = "tune";
@@ -139,6 +140,7 @@ static int finish_layer(struct job_set *jobs, int64_t *trials, struct error *err
 	else if (!is_quiet)
 		log_gain(label, &job);
 	layer->is_locked &= !job_has_best(&job);
+	layer->has_lost = false;
 	*trials += job.tried;
 	return 0;
 }
@@ -209,6 +211,7 @@ int run_tune(struct run *run, struct error *err)
 	double start = clock_now(), budget = run->options.budget;
 	size_t count = 0, done = 0;
 	int64_t trials = 0;
+	json_t *tuning;
 	int status;
 
 	for (size_t i = 0; i < run->layers.count; i++)
@@ -225,11 +228,14 @@ int run_tune(struct run *run, struct error *err)
 	job_stop_catching_interrupts();
 	if (status < 0 || run_choose_again(run, err) < 0)
 		return failure(err);
-	report_put(run, "tuning",
-		   json_pack("{s:I, s:I, s:I, s:f}", "jobs", (json_int_t)done, "left",
-			     (json_int_t)(count - done), "trials", (json_int_t)trials, "seconds",
-			     clock_now() - start));
+	tuning = json_pack("{s:I, s:I, s:I, s:f}", "jobs", (json_int_t)done, "left",
+			   (json_int_t)(count - done), "trials", (json_int_t)trials, "seconds",
+			   clock_now() - start);
+	report_put(run, "tuning", tuning);
 	report_line(run, "tune: %.1f s; jobs: %zu; trials: %" PRId64, clock_now() - start, done,
 		    trials);
-	return 0;
+	/* A model that is being compiled has many graphs, and none that can run here. */
+	if (done > 0 && run->layers.numbers && run_confirm(run, tuning, err) < 0)
+		return failure(err);
+	return given(run, RUN_POLICY) ? run_update_lock(run, err) : 0;
 }

@@ -1,5 +1,6 @@
 #include "task/target/host.h"
 
+#include <sys/auxv.h>
 #include <sys/utsname.h>
 
 static void add_isa(struct text *text, const char *architecture, const char *keys, int vector_bytes,
@@ -25,5 +26,16 @@ void text_add_host_isa(struct text *text)
 	struct utsname system;
 
 	add_isa(text, uname(&system) == 0 ? system.machine : "unknown", "cpu", 16, 16);
+#endif
+}
+
+bool host_multiplies_bfloat16(void)
+{
+#if defined(__x86_64__)
+	return __builtin_cpu_supports("avx512bf16");
+#elif defined(__aarch64__)
+	return getauxval(AT_HWCAP2) & HWCAP2_BF16;
+#else
+	return false;
 #endif
 }

@@ -79,7 +79,7 @@ static struct array *results_of(struct graph *graph, const struct pass_options *
 
 static void check_passes(const struct text *file, struct graph *plain)
 {
-	struct pass_options options = { .has_pointers = file->length % 2, .alignment = 64 };
+	struct pass_options options = { .is_host = file->length % 2, .alignment = 64 };
 	autograph optimised = { 0 };
 	autograph exact = { 0 };
 	const struct array *outputs;

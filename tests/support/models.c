@@ -10,7 +10,7 @@
 
 #define TOLERANCE 2e-5
 
-const struct pass_options host_options = { .has_pointers = true, .alignment = 64 };
+const struct pass_options host_options = { .is_host = true, .alignment = 64 };
 
 int sandbox_enter_with_kernels(void **state)
 {
@@ -39,7 +39,8 @@ void write_model(const char *notation)
 	assert_ok(file_write("m.onnx", bytes.data, bytes.length, &test_error));
 }
 
-int model_read(const char *notation, struct graph *graph, struct error *err)
+static int read_with(const char *notation, const struct pass_options *options, struct graph *graph,
+		     struct error *err)
 {
 	struct model_summary summary;
 	autotext bytes = { 0 };
@@ -54,7 +55,12 @@ int model_read(const char *notation, struct graph *graph, struct error *err)
 	if (onnx_parse("m.onnx", kept, bytes.length, graph, &summary, err) < 0 ||
 	    graph_seed_inputs(graph, err) < 0)
 		return failure(err);
-	return graph_apply_passes(graph, PASS_SHAPES, PASS_SHAPES + 1, &host_options, NULL, err);
+	return graph_apply_passes(graph, PASS_SHAPES, PASS_SHAPES + 1, options, NULL, err);
+}
+
+int model_read(const char *notation, struct graph *graph, struct error *err)
+{
+	return read_with(notation, &host_options, graph, err);
 }
 
 static void release_graph(void *graph)
@@ -90,7 +96,8 @@ void truth_find(struct truth *truth, const char *notation)
 	double largest = 1;
 
 	*truth = (struct truth){ .notation = notation };
-	assert_ok(model_read(notation, graph, &test_error));
+	assert_ok(
+		read_with(notation, &(struct pass_options){ .disabled = ~0U }, graph, &test_error));
 	for (size_t i = 0; i < graph->output_count; i++)
 		expect(tensor_evaluate(graph, graph->outputs[i].tensor, &test_error) == 0, "%s\n%s",
 		       notation, test_error.message);

@@ -63,9 +63,17 @@ static int lower_layer_norm(struct lowering *l, struct error *err)
 	return set_result(l, ARRAY_SIZE(inputs), l->x->type, extent, err);
 }
 
-static struct tensor *mean_square(struct lowering *l, struct tensor *x, unsigned axes)
+/* Of @x less @centre, which may be NULL, and must be if there are no @axes. */
+static struct tensor *mean_square(struct lowering *l, struct tensor *x, struct tensor *centre,
+				  unsigned axes)
 {
-	return averaged(l, apply(l, &fn_mul, x, x), axes);
+	struct tensor *mean = averaged(l, x, axes);
+
+	if (mean == x || l->has_failed)
+		return apply(l, &fn_mul, x, x);
+	((struct reduction_params *)mean->producer->params)->squares = true;
+	node_set_inputs(l->graph, mean->producer, TENSORS(x, centre));
+	return mean;
 }
 
 static struct tensor *centred(struct lowering *l, struct tensor *x, unsigned axes)
@@ -74,11 +82,12 @@ static struct tensor *centred(struct lowering *l, struct tensor *x, unsigned axe
 }
 
 /* What to divide by, for a mean square of 1. */
-static struct tensor *deviation(struct lowering *l, struct tensor *x, unsigned axes)
+static struct tensor *deviation(struct lowering *l, struct tensor *x, struct tensor *centre,
+				unsigned axes)
 {
-	return apply(
-		l, &fn_sqrt,
-		with_number(l, &fn_add, mean_square(l, x, axes), read_float(l, "epsilon", 1e-5F)));
+	return apply(l, &fn_sqrt,
+		     with_number(l, &fn_add, mean_square(l, x, centre, axes),
+				 read_float(l, "epsilon", 1e-5F)));
 }
 
 static int lower_rms_norm(struct lowering *l, struct error *err)
@@ -89,7 +98,7 @@ static int lower_rms_norm(struct lowering *l, struct error *err)
 	if (need_floats(l->node, err) < 0 || read_axis(l, -1, &axis, err) < 0 ||
 	    need_broadcast_to(input_of(l, 1), &l->x->extent, err) < 0)
 		return failure(err);
-	y = apply(l, &fn_div, x, deviation(l, x, axes_between(axis, rank_of(x))));
+	y = apply(l, &fn_div, x, deviation(l, x, NULL, axes_between(axis, rank_of(x))));
 	return become(l, apply(l, &fn_mul, y, input_of(l, 1)), err);
 }
 
@@ -103,10 +112,23 @@ static struct tensor *for_groups(struct lowering *l, struct tensor *numbers, con
 	return extended(l, numbers, rank_of(x) - 3);
 }
 
+/* From a number for each group or for each of its channels, one for each channel of the input. */
+static struct tensor *for_channels(struct lowering *l, struct tensor *numbers,
+				   const struct tensor *grouped)
+{
+	struct extent each =
+		EXTENT(size_of(numbers, rank_of(numbers) == rank_of(grouped) ? 0 : MAX_RANK),
+		       size_of(grouped, 1), size_of(grouped, 2));
+
+	while (each.rank < rank_of(grouped))
+		each.dims[each.rank++] = 1;
+	return merged(l, broadcast(l, numbers, each), 1, 2);
+}
+
 /* An instance normalisation has a group for each channel. */
 static int lower_group_norm(struct lowering *l, struct error *err)
 {
-	struct tensor *x = input_of(l, 0), *y, *scale;
+	struct tensor *x = input_of(l, 0), *y, *mean, *scale;
 	int64_t groups = read_integer(l, "num_groups", MAX(size_of(x, 1), 1));
 	unsigned axes = axes_between(2, rank_of(x) + 1);
 
@@ -115,10 +137,13 @@ static int lower_group_norm(struct lowering *l, struct error *err)
 	if (groups < 1 || size_of(x, 1) % groups != 0)
 		return fail_input(err, "its groups do not divide the channels of %s",
 				  tensor_format(x).string);
-	y = centred(l, regrouped(l, x, 1, 1, EXTENT(groups, size_of(x, 1) / groups)), axes);
-	scale = apply(l, &fn_div, for_groups(l, input_of(l, 1), y), deviation(l, y, axes));
-	y = apply(l, &fn_add, apply(l, &fn_mul, y, scale), for_groups(l, input_of(l, 2), y));
-	return become(l, reshaped(l, y, x->array.extent), err);
+	y = regrouped(l, x, 1, 1, EXTENT(groups, size_of(x, 1) / groups));
+	mean = averaged(l, y, axes);
+	scale = apply(l, &fn_div, for_groups(l, input_of(l, 1), y), deviation(l, y, mean, axes));
+	x = apply(l, &fn_mul, apply(l, &fn_sub, x, for_channels(l, mean, y)),
+		  for_channels(l, scale, y));
+	return become(l, apply(l, &fn_add, x, for_channels(l, for_groups(l, input_of(l, 2), y), y)),
+		      err);
 }
 
 static int lower_mean_variance_norm(struct lowering *l, struct error *err)
@@ -131,7 +156,7 @@ static int lower_mean_variance_norm(struct lowering *l, struct error *err)
 	if (!axes.mask)
 		axes.mask = axes_between(0, rank_of(x)) & (axes.is_given ? ~0U : 0xdU);
 	x = centred(l, x, axes.mask);
-	divisor = apply(l, &fn_sqrt, mean_square(l, x, axes.mask));
+	divisor = apply(l, &fn_sqrt, mean_square(l, x, NULL, axes.mask));
 	divisor = with_number(l, &fn_add, divisor, read_float(l, "epsilon", 1e-9F));
 	return become(l, apply(l, &fn_div, x, divisor), err);
 }

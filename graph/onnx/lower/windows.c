@@ -5,8 +5,10 @@
 
 #include "graph/ops/conv.h"
 #include "graph/ops/pool.h"
+#include "graph/ops/view.h"
 
 #define MAX_WINDOW_NUMBER (1 << 24)
+#define MAX_LAYERED_TAPS 32
 
 /* Fills the last of @out, and gives the others @least, which is also the default. */
 static int spread(const struct integers *list, size_t first, size_t axes, const char *name,
@@ -182,6 +184,55 @@ static struct extent as_image(const struct extent *extent)
 	return extent->rank == 3 ? (struct extent){ 4, { dims[0], dims[1], 1, dims[2] } } : *extent;
 }
 
+/* The images that tap @tap along the depth meets, one for each of @count layers of the result. */
+static struct tensor *layers_under(struct lowering *l, struct tensor *padded,
+				   const struct window *window, int64_t tap, int64_t count)
+{
+	struct view_params *view;
+	struct extent extent = padded->array.extent;
+	struct tensor *layers;
+
+	extent.dims[1] = count;
+	extent.dims[2] = size_of(padded, 1);
+	layers = operation(l, &view_op, &view, FLOAT32, extent, &padded, 1);
+	*view = (struct view_params){ .start = { [2] = tap * window->dilation[0] },
+				      .step = { 1, window->stride[0], 1, 1, 1 },
+				      .axis = { 0, 2, 1, 3, 4 } };
+	return merged(l, layers, 0, 2);
+}
+
+/* A sum of convolutions of images, one for each tap along the depth, which all run as the task. */
+static int become_layered(struct lowering *l, struct conv_params flat, struct extent result,
+			  struct error *err)
+{
+	const struct window window = flat.window;
+	struct tensor *x = input_of(l, 0), *sum = NULL;
+	const int64_t *sizes = result.dims;
+
+	x = framed(l, x, 2, -window.before[0], window.before[0] + size_of(x, 2) + window.after[0],
+		   0);
+	flat.window.size[0] = flat.window.stride[0] = flat.window.dilation[0] = 1;
+	flat.window.before[0] = flat.window.after[0] = 0;
+	for (int64_t tap = 0; tap < window.size[0]; tap++) {
+		struct tensor *inputs[PRODUCT_INPUTS] = { layers_under(l, x, &window, tap,
+								       sizes[2]) },
+			      *y;
+		struct conv_params *params;
+
+		inputs[PRODUCT_WEIGHTS] =
+			squeezed(l, sliced(l, input_of(l, 1), 2, tap, 1), 1U << 2);
+		inputs[PRODUCT_BIAS] = tap == 0 ? input_of(l, 2) : NULL;
+		y = operation(
+			l, &conv_op, &params, FLOAT32,
+			EXTENT(size_product(sizes[0], sizes[2]), sizes[1], sizes[3], sizes[4]),
+			inputs, PRODUCT_INPUTS);
+		params->window = flat.window;
+		params->groups = flat.groups;
+		sum = sum ? apply(l, &fn_add, sum, y) : y;
+	}
+	return become(l, moved(l, regrouped(l, sum, 0, 1, EXTENT(sizes[0], sizes[2])), 2, 1), err);
+}
+
 int lower_conv(struct lowering *lowering, struct error *err)
 {
 	struct node *node = lowering->node;
@@ -204,10 +255,13 @@ int lower_conv(struct lowering *lowering, struct error *err)
 	image = as_image(&lowering->x->extent);
 	if (read_window(lowering, &sizes, &params->window, &extent, err) < 0)
 		return failure(err);
+	extent.dims[1] = filters->dims[0];
+	if (extent.rank == 5 && lowering->x->type == FLOAT32 &&
+	    params->window.size[0] <= MAX_LAYERED_TAPS)
+		return become_layered(lowering, *params, extent, err);
 	node_set_inputs(lowering->graph, node, inputs, PRODUCT_INPUTS);
 	reshape_input(lowering, 0, &image);
 	reshape_input(lowering, 1, &flat_filters);
-	extent.dims[1] = filters->dims[0];
 	image = as_image(&extent);
 	if (set_result(lowering, PRODUCT_INPUTS, lowering->x->type, &image, err) < 0)
 		return failure(err);

@@ -356,7 +356,18 @@ static void cpu_use_threads(struct context *context, struct program *program, si
 }
 
 static const char *const exact_options[] = {
-	"-O3", "-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", NULL,
+	"-O3",
+	"-fwrapv",
+	"-ffp-contract=off",
+	"-fno-math-errno",
+	"-fno-trapping-math",
+	/* GCC would unroll a loop over 16 lanes before it thinks of vectors. */
+	"--param=max-completely-peel-times=8",
+#ifdef __x86_64__
+	/* For Intel's cores, compilers would leave half of each vector idle. */
+	"-mprefer-vector-width=512",
+#endif
+	NULL,
 };
 
 const struct backend cpu_backend = {

@@ -124,6 +124,25 @@ static void attention_is_right_at_every_length(STATE)
 	assert_in_range(integer_at(library.report, "weight_bytes"), 33600, 40000);
 }
 
+static void fused_attention_and_bytes_stay_open(STATE)
+{
+	struct library library =
+		check_ranges("input x float32[%s,%s,20]; q s z = DynamicQuantizeLinear x; m = "
+			     "MatMulInteger q int8[20,24]~-128,128 z;"
+			     "f = Cast m to=float32; c = Mul s 0.004; g = Mul f c; h = Reshape g "
+			     "[0,0,3,8]; v = Transpose h perm=[0,2,1,3];"
+			     "k = Transpose h perm=[0,2,3,1]; a = MatMul v k; r = ReduceMean x "
+			     "axes=[2] keepdims=0; u = Unsqueeze r [1,2];"
+			     "e = Add a u; w = Softmax e; y = MatMul w v; output y",
+			     2, 2, 20, "");
+
+	assert_string_equal(string_at(library.report, "workloads.0.task"), "qgemm");
+	assert_string_equal(string_at(library.report, "workloads.1.task"), "softmax_attention");
+	check_ranges("input x uint8[%s,5,%s,4]; y = ConvInteger x int8[7,5,3,3]~-128,128 uint8[]:9 "
+		     "pads=[1,1,1,0]; output y",
+		     2, 2, 6, "");
+}
+
 static void a_batch_of_images_stays_open(STATE)
 {
 	check_ranges("input x float32[%s,4,%s,6]; a = Conv x float32[8,4,3,3] pads=[1,1,1,1];"
@@ -322,6 +341,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		MODEL_TEST(fixed_shapes_match_the_definitions),
 		MODEL_TEST(attention_is_right_at_every_length),
+		MODEL_TEST(fused_attention_and_bytes_stay_open),
 		MODEL_TEST(a_batch_of_images_stays_open),
 		MODEL_TEST(the_size_of_an_image_stays_open),
 		MODEL_TEST(a_recurrence_stays_open),

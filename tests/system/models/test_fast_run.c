@@ -138,6 +138,50 @@ static void a_lock_file_of_another_command_is_read_and_a_damaged_one_is_kept(STA
 	assert_string_equal(read_file("notes"), "not a lock file\n");
 }
 
+/* A compiler that slows the default down in jobs, and all other configs in a model. */
+static void write_two_faced_compiler(const char *workload)
+{
+	const char *macros = run_ok("autotune get -q %s --format header | grep '^#define' | grep "
+				    "-v 'SHAPE_\\|AUTOTUNE'",
+				    workload)
+				     .out;
+
+	write_file("cc",
+		   format("#!/bin/sh\nfor word; do case $word in *.c) source=$word ;; -MD) job=1 "
+			  ";; esac; done\n"
+			  "macros='%s'\n[ -f \"$source\" ] || exec cc \"$@\"\n"
+			  "printf %%s \"$macros\" | grep -qvFxf \"$source\" || default=1\n"
+			  "[ \"$job\" != \"$default\" ] || sed -i 's/run_parts(multiply_part/for "
+			  "(volatile int i = 0; i < 99999; i++); &/' \"$source\"\n"
+			  "exec cc \"$@\"\n",
+			  macros));
+	run_ok("chmod +x cc");
+	setenv("AUTOTUNE_CC", keep_until_end(realpath("cc", NULL), free), 1);
+}
+
+static void a_winner_that_loses_within_the_model_is_not_used(STATE)
+{
+	json_t *report, *usual;
+
+	write_model(ONE_LAYER);
+	setenv("AUTOTUNE_KERNEL_CACHE", "kernels", 1);
+	write_two_faced_compiler(run_ok(RUN "--shape n=64 --list-workloads | tr -d '\n'").out);
+	usual = at(report_of("--shape n=64"), "workloads.0.config");
+	report = report_of("--shape n=64 --fast-run --trials 3 --fast-run-algo-policy my.lock");
+	assert_int_equal(integer_at(report, "tuning.reverted"), 1);
+	assert_true(json_equal(at(report, "workloads.0.config"), usual));
+	assert_lacks(read_file("my.lock"), "gemm");
+	report = report_of("--shape n=64");
+	assert_true(json_is_true(at(report, "workloads.0.reverted")));
+	assert_true(json_equal(at(report, "workloads.0.config"), usual));
+	assert_contains(run_ok(RUN "--shape n=64 --list-workloads | xargs autotune get").out,
+			"model:");
+
+	report = report_of("--shape n=64 --fast-run --retune --trials 3 --cache model");
+	assert_int_equal(integer_at(report, "tuning.reverted"), 0);
+	assert_true(json_real_value(at(report, "tuning.speedup")) < 1);
+}
+
 static const char *algorithm(const struct truth *truth, const char *options)
 {
 	return string_at(run_against(truth, "out", options), "workloads.0.config.ALGORITHM");
@@ -186,6 +230,7 @@ int main(void)
 		MODEL_TEST(an_ample_budget_reaches_every_layer_and_the_slowest_first),
 		MODEL_TEST(a_lock_file_is_written_by_tuning_and_needs_no_store),
 		MODEL_TEST(a_lock_file_of_another_command_is_read_and_a_damaged_one_is_kept),
+		MODEL_TEST(a_winner_that_loses_within_the_model_is_not_used),
 		MODEL_TEST(filters_hold_in_lookups_and_in_tuning),
 		MODEL_TEST(without_its_daemon_a_model_runs_but_is_not_tuned),
 	};

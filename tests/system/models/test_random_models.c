@@ -18,8 +18,8 @@ static size_t count_from(const char *variable, size_t usual)
 static void simulate(const struct truth *truth, const struct pass_options *options,
 		     struct pass_result *totals)
 {
-	const char *how = format("without passes %#x, with%s pointers", options->disabled,
-				 options->has_pointers ? "" : "out");
+	const char *how = format("without passes %#x, %s the host", options->disabled,
+				 options->is_host ? "on" : "off");
 	struct pass_result results[PASS_COUNT] = { 0 };
 	struct array *outputs;
 	autograph graph = { 0 };
@@ -48,9 +48,9 @@ static void any_choice_of_passes_gives_a_plan_with_the_same_results(STATE)
 		text_add_random_model(&notation, 1 + random_below(&random, 16), &random);
 		truth_find(&truth, text_string(&notation));
 		simulate(&truth, &options, totals);
-		options.has_pointers = false;
+		options.is_host = false;
 		simulate(&truth, &options, totals);
-		options.has_pointers = random_below(&random, 2);
+		options.is_host = random_below(&random, 2);
 		options.disabled = (unsigned)random_below(&random, 1 << PASS_COUNT);
 		simulate(&truth, &options, totals);
 		graph_free(&truth.graph);
@@ -58,7 +58,7 @@ static void any_choice_of_passes_gives_a_plan_with_the_same_results(STATE)
 	expect(!random_model_unused_step(), "no model had %s", random_model_unused_step());
 	for (size_t id = 0; id < PASS_COUNT; id++)
 		for (size_t i = 0; i < ARRAY_SIZE(totals->figures) && passes[id]->figures[i]; i++)
-			expect(totals[id].figures[i] > 0, "no model had %s",
+			expect(totals[id].figures[i] > 0 || id == PASS_BFLOAT16, "no model had %s",
 			       passes[id]->figures[i]);
 }
 
@@ -119,11 +119,25 @@ static void every_algorithm_of_convolution_works_within_nested_concats(STATE)
 	assert_int_equal(integer_at(report, format("passes.%d.bytes_copied", PASS_CONCAT)), 0);
 }
 
+static void awkward_layers_give_the_same_results_in_every_way(STATE)
+{
+	run_in_every_way(
+		"input x float32[2,8,5,6,7]; a = Conv x float32[16,2,3,3,2] float32[16] group=4 "
+		"pads=[1,1,0,2,1,1] strides=[2,1,1] dilations=[1,1,2]; b = Relu a; s = Softmax b "
+		"axis=1;"
+		"y = Softmax a; output s y");
+	run_in_every_way("input x float32[3,37,270]; input z int64[21,18]; y = Transpose x "
+			 "perm=[2,0,1]; w = Transpose z; output y w");
+	run_in_every_way("input x float32[3,1,4]; y = LSTM x float32[1,512,4] "
+			 "float32[1,512,128]~-0.1,0.1; output y");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		MODEL_TEST(any_choice_of_passes_gives_a_plan_with_the_same_results),
 		MODEL_TEST(compiled_kernels_give_the_same_results_in_every_way),
+		MODEL_TEST(awkward_layers_give_the_same_results_in_every_way),
 		MODEL_TEST(every_algorithm_of_convolution_works_within_nested_concats),
 	};
 

@@ -155,7 +155,8 @@ static void passes_are_turned_off_by_name(STATE)
 		{ "", "" },
 		{ "--disable-pass cse,layout --disable-pass scales", " cse scales layout" },
 		{ "--disable-mem-opt", " concat memory" },
-		{ "--disable-pass all", " constants dead-nodes cse scales layer-norm epilogues "
+		{ "--disable-pass all", " constants dead-nodes cse quantised scales layer-norm "
+					"activations attention epilogues bfloat16 "
 					"elementwise layout concat memory" },
 	};
 
