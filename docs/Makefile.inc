@@ -3,6 +3,7 @@ nobase_dist_doc_DATA = \
 	README.md \
 	docs/answers.md \
 	docs/architecture.md \
+	docs/attention.md \
 	docs/benchmarks.md \
 	docs/builds.md \
 	docs/bundle.md \
@@ -26,6 +27,7 @@ nobase_dist_doc_DATA = \
 	docs/packages.md \
 	docs/programs.md \
 	docs/python.md \
+	docs/quantised.md \
 	docs/ranges.md \
 	docs/recordings.md \
 	docs/report.md \

@@ -82,7 +82,8 @@ class Contest:
         feed = {tensor.name: onnx.numpy_helper.to_array(tensor).copy() for tensor in tensors}
         nodes = onnx.load(model, load_external_data=False).graph.node
         self.is_quantised = any(node.op_type in QUANTISERS for node in nodes)
-        self.peers = [peer(model, feed, self.threads) for peer in (open_onnx_runtime, open_openvino)]
+        openers = (open_onnx_runtime, open_openvino)
+        self.peers = [open_peer(model, feed, self.threads) for open_peer in openers]
         self.iterations = max(3, round(TURN_SECONDS / median_time(self.peers[0], 1)))
         self.command = ["autotune", "run", str(model), f"--expect={data}", "--json", "--quiet"]
         self.command += [f"--multithread={self.threads}", f"--store={self.store}"]

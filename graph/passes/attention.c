@@ -93,8 +93,8 @@ static bool read_masking(struct match *m, const struct node *node, size_t at, in
 	struct tensor *inputs[3] = { node->inputs[0], node->inputs[1], node_input(node, 2) };
 	struct match tried = *m;
 
-	if (!same_extent(inputs[at], node->outputs[0]) ||
-	    (function == &fn_where && !(number_in(inputs[3 - at]) <= HIDING_MASK)) ||
+	if (!inputs[at] || !same_extent(inputs[at], node->outputs[0]) ||
+	    (function == &fn_where && !(number_in(inputs[at == 1 ? 2 : 1]) <= HIDING_MASK)) ||
 	    !read_scores(&tried, inputs[at], steps))
 		return false;
 	*m = tried;

@@ -47,7 +47,8 @@ static int side_open(struct side *side, struct run *run, bool has_defaults, stru
 static int take_turn(struct side *side, double *seconds, struct error *err)
 {
 	const struct schedule *schedule = &side->schedule;
-	double start, own, iterations = 0;
+	double start, own;
+	int iterations = 0;
 
 	if (instance_run(&side->instance, err) < 0)
 		return failure(err);

@@ -174,6 +174,15 @@ static void find_windows(const struct layer *layer, offset first, offset count, 
 	}
 }
 
+static void add_up_windows(const struct layer *layer, offset group, offset count,
+			   struct windows *windows)
+{
+	const offset start = group * GROUP_WORDS * (offset)sizeof(word);
+
+	for (offset i = 0; i < ROUND_UP(count, MR); i++)
+		windows->totals[i] = total_of(layer, windows->corners[i] + start);
+}
+
 INLINE void run_panel(const struct layer *layer, const struct windows *windows, offset first,
 		      offset count, offset panel)
 {
@@ -224,12 +233,8 @@ static void multiply_part(void *context, int part)
 			int starts_group =
 				panel % GROUP_PANELS == 0 || panel == (offset)panels.first;
 
-			for (offset i = 0;
-			     SHAPE_ASYMMETRIC && !IS_DEPTHWISE && starts_group && i < count; i++)
-				windows.totals[i] =
-					total_of(layer, windows.corners[i] + panel / GROUP_PANELS *
-										     GROUP_WORDS *
-										     sizeof(word));
+			if (SHAPE_ASYMMETRIC && !IS_DEPTHWISE && starts_group)
+				add_up_windows(layer, panel / GROUP_PANELS, count, &windows);
 			run_panel(layer, &windows, first, count, panel);
 		}
 	}

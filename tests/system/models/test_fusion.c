@@ -73,7 +73,7 @@ static void fused_activations_are_accurate(STATE)
 	static float x[20000] = { NAN, INFINITY, -INFINITY, 3e38F, -3e38F, 1e-30F, 0 };
 
 	for (size_t i = 7; i < ARRAY_SIZE(x); i++)
-		x[i] = i < 2000 ? (i % 2 ? 1 : -1) * powf(1.02F, (float)i - 1000)
+		x[i] = i < 2000 ? (i % 2 ? 1.0F : -1.0F) * powf(1.02F, (float)i - 1000)
 				: ((float)i - 11000) / 700;
 	assert_ok(array_write_npy(
 		"x.npy", &(struct array){ FLOAT32, { 2, { ARRAY_SIZE(x), 1 } }, x }, &test_error));
