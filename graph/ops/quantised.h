@@ -27,3 +27,10 @@ void product_take_bytes(struct graph *graph, struct node *node, struct quantised
 void product_take_scales(struct graph *graph, struct node *node, struct tensor *scales);
 /* Rounds its constant weights, and makes it round x too. */
 int product_take_bfloat16(struct graph *graph, struct node *node, struct error *err);
+
+/* The tasks for bytes need weights whose shape is sure not to follow an open size. */
+static inline bool keeps_its_shape(const struct graph *graph, const struct tensor *weights)
+{
+	return !graph->has_open_sizes ||
+	       (weights->role != INPUT && weights->origin == FROM_CONSTANTS);
+}

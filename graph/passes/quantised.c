@@ -119,6 +119,7 @@ static void multiply_bytes(struct graph *graph, struct node *node)
 	struct quantised w;
 
 	if (!has_one_scale(x) || !product_can_be_quantised(node) ||
+	    !keeps_its_shape(graph, weights) ||
 	    tensor_elements(weights) / product_filters(node) > MAX_DEPTH)
 		return;
 	w = weights_behind(untransposed ? untransposed : weights,

@@ -165,6 +165,7 @@ static struct tensor *product_of_bytes(struct lowering *l, lower_function *lower
 	struct tensor *sums, *own;
 
 	if (!l->graph->multiplies_bytes || tensor_elements(x.zero) != 1 ||
+	    !keeps_its_shape(l->graph, w.values) ||
 	    (lower == lower_matmul && rank_of(w.values) != 2))
 		return NULL;
 	sums = own = lowered(l, lower, floats, 2);

@@ -143,6 +143,15 @@ static void fused_attention_and_bytes_stay_open(STATE)
 		     2, 2, 6, "");
 }
 
+static void both_factors_of_bytes_stay_open(STATE)
+{
+	check_ranges("input x uint8[%s,8]; input w int8[8,%s]; y = MatMulInteger x w; output y", 2,
+		     2, 4, "");
+	check_ranges("input x uint8[%s,8]; input k int8[%s,8]; w = Transpose k;"
+		     "y = MatMulInteger x w; output y",
+		     2, 2, 4, "");
+}
+
 static void a_batch_of_images_stays_open(STATE)
 {
 	check_ranges("input x float32[%s,4,%s,6]; a = Conv x float32[8,4,3,3] pads=[1,1,1,1];"
@@ -342,6 +351,7 @@ int main(void)
 		MODEL_TEST(fixed_shapes_match_the_definitions),
 		MODEL_TEST(attention_is_right_at_every_length),
 		MODEL_TEST(fused_attention_and_bytes_stay_open),
+		MODEL_TEST(both_factors_of_bytes_stay_open),
 		MODEL_TEST(a_batch_of_images_stays_open),
 		MODEL_TEST(the_size_of_an_image_stays_open),
 		MODEL_TEST(a_recurrence_stays_open),
