@@ -98,7 +98,8 @@ static int add_kernels(struct trace *trace, const struct tracer *tracer, const s
 		autokernel kernel = { .is_for_host = true,
 				      .threads = tracer->threads,
 				      .piece = piece,
-				      .has_open_sizes = trace->graph.has_open_sizes };
+				      .has_open_sizes = trace->graph.has_open_sizes,
+				      .keeps_one_body = tracer->keeps_one_body };
 
 		node->op->emit(node, &kernel);
 		if (kernel.body && add_kernel(trace, tracer, node, &kernel, err) < 0)

@@ -69,6 +69,7 @@ struct tracer {
 	const struct runtime *runtime;
 	struct weights *weights; /* which gets the constants that need no packing */
 	size_t threads;
+	bool keeps_one_body; /* for each generated kernel, which makes for fewer forms */
 };
 
 int trace_make(struct trace *trace, const struct tracer *tracer, struct error *err);

@@ -27,12 +27,13 @@ struct loop {
 	size_t axis; /* the innermost of those that it runs over */
 };
 
-/* Set the first four fields, and leave the rest zero. */
+/* Set the first five fields, and leave the rest zero. */
 struct kernel {
 	bool is_for_host; /* which has pointers, threads and vectors, and no work-items */
 	size_t threads;
 	size_t piece;	     /* the input that it is for, where each has a launch of its own */
 	bool has_open_sizes; /* the same code is to serve other sizes too */
+	bool keeps_one_body; /* not even a quicker one may be chosen by size */
 
 	const char *body;
 	struct text macros, parameters, arguments;

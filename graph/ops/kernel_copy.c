@@ -56,7 +56,7 @@ static bool transpose(struct kernel *kernel, const struct array *like, struct la
 void kernel_copy(struct kernel *kernel, const struct array *like, const struct layout *from,
 		 const struct layout *to)
 {
-	if (kernel->is_for_host && transpose(kernel, like, *from, *to))
+	if (kernel->is_for_host && !kernel->keeps_one_body && transpose(kernel, like, *from, *to))
 		return;
 	kernel_start(kernel, "map.h", &like->extent,
 		     (struct strides[]){ to->strides, from->strides }, 2);

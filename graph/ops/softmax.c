@@ -30,7 +30,7 @@ static void emit_softmax(const struct node *node, struct kernel *kernel)
 {
 	const struct reduction_params *params = node->params;
 	struct extent starts;
-	bool is_short = kernel->is_for_host &&
+	bool is_short = kernel->is_for_host && !kernel->keeps_one_body &&
 			first_run(&node->inputs[0]->array.extent, params->axes, &starts).length <=
 				LONGEST_SHORT_RUN;
 

@@ -33,6 +33,7 @@ struct compiler {
 	struct compiled_model model;
 	struct pass_options passes;
 	const char *path, *dir;
+	bool keeps_one_body;
 };
 
 static void compiler_free(struct compiler *compiler)
@@ -101,7 +102,7 @@ static int trace_at(struct compiler *compiler, const int64_t *sizes, struct erro
 {
 	struct compiled_model *model = &compiler->model;
 	const struct tracer tracer = { model->layers, model->runtime, &model->weights,
-				       model->most_threads };
+				       model->most_threads, compiler->keeps_one_body };
 	CLEANUP(trace_freep) struct trace *trace = xcalloc(1, sizeof(*trace));
 
 	if (load_at(compiler, sizes, &trace->graph, err) == 0 &&
@@ -111,20 +112,34 @@ static int trace_at(struct compiler *compiler, const int64_t *sizes, struct erro
 	return failure(err);
 }
 
-static int trace_all_sizes(struct compiler *compiler, struct error *err)
+static int find_forms(struct compiler *compiler, struct error *err)
 {
 	struct compiled_model *model = &compiler->model;
 	int64_t values[MAX_OPEN_SIZES];
 	autotext where = { 0 };
-	double start = clock_now();
 
-	model->forms.capacity = model->sizes.combinations;
+	forms_free(&model->forms);
+	model->forms = (struct forms){ .capacity = model->sizes.combinations };
 	for (size_t i = 0; i < model->sizes.combinations; i++) {
 		open_sizes_at(&model->sizes, i, values);
 		if (trace_at(compiler, values, err) == 0)
 			continue;
 		text_add_open_sizes(&where, &model->sizes, values);
 		return where.length > 0 ? fail_at(err, "at %s", where.data) : failure(err);
+	}
+	return 0;
+}
+
+/* Kernels that suit only some sizes multiply the forms. If there are too many, it does without. */
+static int trace_all_sizes(struct compiler *compiler, struct error *err)
+{
+	struct compiled_model *model = &compiler->model;
+	double start = clock_now();
+
+	if (find_forms(compiler, err) < 0) {
+		compiler->keeps_one_body = true;
+		if (model->forms.count < MAX_FORMS || find_forms(compiler, err) < 0)
+			return failure(err);
 	}
 	report_line(&compiler->run, "plan: %.1f s; combinations of sizes: %zu; forms: %zu",
 		    clock_now() - start, model->sizes.combinations, model->forms.count);

@@ -152,6 +152,21 @@ static void both_factors_of_bytes_stay_open(STATE)
 		     2, 2, 4, "");
 }
 
+/* Each size passes several limits at which a transpose would change its kernel. */
+static void quicker_kernels_give_way_to_open_sizes(STATE)
+{
+#define TURNED(x)                                                                            \
+	"input " x " float32[8,%s];" x "2 = Concat " x " " x " axis=1;" x "3 = Transpose " x \
+	"2;" x "4 = Transpose " x ";"
+	static const char pattern[] =
+		TURNED("u") TURNED("v") TURNED("w") "y = Concat u3 u4 v3 v4 w3 w4 axis=0; output y";
+	struct library library =
+		compile(format(pattern, "a", "b", "c"), "--shape a=1..9,b=1..9,c=1..9");
+
+	check_at(&library, open_until_end(&library, 1), (int64_t[]){ 9, 1, 5 },
+		 format(pattern, "9", "1", "5"));
+}
+
 static void a_batch_of_images_stays_open(STATE)
 {
 	check_ranges("input x float32[%s,4,%s,6]; a = Conv x float32[8,4,3,3] pads=[1,1,1,1];"
@@ -352,6 +367,7 @@ int main(void)
 		MODEL_TEST(attention_is_right_at_every_length),
 		MODEL_TEST(fused_attention_and_bytes_stay_open),
 		MODEL_TEST(both_factors_of_bytes_stay_open),
+		MODEL_TEST(quicker_kernels_give_way_to_open_sizes),
 		MODEL_TEST(a_batch_of_images_stays_open),
 		MODEL_TEST(the_size_of_an_image_stays_open),
 		MODEL_TEST(a_recurrence_stays_open),
