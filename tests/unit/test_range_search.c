@@ -397,6 +397,33 @@ static void a_config_that_is_illegal_at_some_sizes_has_fallbacks(STATE)
 	assert_json(s->regions.items[0].fallbacks, "[{'BLOCK': 2}, {'BLOCK': 1}]");
 }
 
+/* As a loop that takes two blocks at a time, and forgets the last one. */
+static double paired_seconds(struct call call)
+{
+	return call.params[0] > 1 && fmod(call.n, 2 * call.params[0]) != 0 ? 0
+									   : blocked_seconds(call);
+}
+
+static void a_config_that_is_wrong_at_odd_multiples_of_its_block_serves_none(STATE)
+{
+	static const char *const pairs[] = { "n=1024..65536", "m=1..8 n=1024..8192" };
+
+	for (int block = 16; block <= 256; block *= 4)
+		for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+			struct simulation *s = tuned((struct simulation){
+				.fields = format(
+					"'params': {'BLOCK': [1, %d]}, 'default': {'BLOCK': 1}, "
+					"'constraints': ['n %% BLOCK == 0']",
+					block),
+				.pairs = pairs[i],
+				.seconds = paired_seconds,
+				.trials = 64 });
+
+			assert_int_equal(s->regions.count, 1);
+			assert_json(s->regions.items[0].config, "{'BLOCK': 1}");
+		}
+}
+
 static void sizes_at_which_no_config_is_legal_are_passed_over(STATE)
 {
 	struct simulation *s = tuned((struct simulation){
@@ -471,6 +498,7 @@ int main(void)
 		TEST(the_default_keeps_a_region_in_which_noise_is_all_that_beats_it),
 		TEST(a_config_that_is_wrong_at_one_awkward_size_serves_none),
 		TEST(a_config_that_is_illegal_at_some_sizes_has_fallbacks),
+		TEST(a_config_that_is_wrong_at_odd_multiples_of_its_block_serves_none),
 		TEST(sizes_at_which_no_config_is_legal_are_passed_over),
 		TEST(two_sizes_are_covered_by_boxes),
 		TEST(a_list_is_tuned_at_its_own_sizes),

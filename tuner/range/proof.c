@@ -8,6 +8,8 @@
 #define ESSENTIAL_CHECKS 3
 #define DIAGONAL_CHECKS 7
 #define CONFIRMATION_SECONDS 3
+#define LONGEST_FREE_STEP 128 /* to a neighbouring size; a longer one must divide the size */
+#define LONGEST_STEP 65536
 
 /* A step gives this, and not 0, after a finding that calls for a new cover. */
 #define CHANGED 1
@@ -145,24 +147,36 @@ static int check_contender(struct prover *p, const struct workload *workload, si
 	return 0;
 }
 
+/* The first of the region's contenders that is legal for @workload, or -1. */
+static int find_serving(const struct survey *s, const struct cover_region *region,
+			const struct workload *workload, struct config *out)
+{
+	struct error ignored;
+
+	for (size_t i = 0; i < region->length; i++)
+		if (workload_read_config(workload, s->contenders[region->chain[i]].config, out,
+					 &ignored) == 0 &&
+		    filter_check(&s->job->base->filter, workload, out, &ignored) == 0)
+			return region->chain[i];
+	return -1;
+}
+
 /* A size that none of the region's configs can serve becomes a site, so that one is found. */
 static int check_at(struct prover *p, const struct cover_region *region, struct range_point point)
 {
 	struct survey *s = p->s;
 	autoworkload *workload = NULL;
-	struct error ignored;
 	struct config config;
 	struct site *site;
+	int serving;
 
 	if (!range_find_valid(s->job->shapes, &region->box, &point))
 		return 0;
 	if (range_workload_new(s->job->shapes, point, &workload, s->err) < 0)
 		return survey_fail_at(s, point);
-	for (size_t i = 0; i < region->length; i++)
-		if (workload_read_config(workload, s->contenders[region->chain[i]].config, &config,
-					 &ignored) == 0 &&
-		    filter_check(&s->job->base->filter, workload, &config, &ignored) == 0)
-			return check_contender(p, workload, region->chain[i], &config);
+	serving = find_serving(s, region, workload, &config);
+	if (serving >= 0)
+		return check_contender(p, workload, (size_t)serving, &config);
 	return p->only_asks || survey_find_site(s, point) ? 0 : survey_add_site(s, point, &site);
 }
 
@@ -181,6 +195,62 @@ static bool is_member(const struct site *site, const struct cover_region *region
 	return !site->is_held_out && box_holds(&region->box, site->point);
 }
 
+static bool serves(const struct survey *s, const struct cover_region *region, int contender,
+		   struct range_point point)
+{
+	autoworkload *workload = NULL;
+	struct error ignored;
+	struct config config;
+
+	return box_holds(&region->box, point) && range_holds(s->range, point) &&
+	       range_workload_new(s->job->shapes, point, &workload, &ignored) == 0 &&
+	       find_serving(s, region, workload, &config) == contender;
+}
+
+/* The way along @axis to the nearest other size that @contender serves, or 0 if there is none. */
+static int64_t step_to_neighbour(const struct survey *s, const struct cover_region *region,
+				 int contender, struct range_point point, size_t axis)
+{
+	const int64_t size = point.at[axis];
+	const int64_t width = region->box.to.at[axis] - region->box.from.at[axis];
+
+	for (int64_t step = 1; step <= MIN(width, LONGEST_STEP); step++) {
+		if (step > LONGEST_FREE_STEP && size % step != 0)
+			continue;
+		for (int sign = 1; sign >= -1; sign -= 2) {
+			point.at[axis] = size + sign * step;
+			if (serves(s, region, contender, point))
+				return sign * step;
+		}
+	}
+	return 0;
+}
+
+/*
+ * A config that needs a multiple of its block never meets the odd sizes, and the round ones are
+ * even multiples. Of two neighbouring sizes that it serves, one is an odd multiple.
+ */
+static int check_neighbours(struct prover *p, const struct cover_region *region, int contender)
+{
+	struct survey *s = p->s;
+	const struct site *site = s->sites, *end = s->sites + s->site_count;
+	int status = 0;
+
+	while (site < end &&
+	       !(is_member(site, region) && site_served_by(site, region) == contender))
+		site++;
+	for (size_t axis = 0; site < end && axis < s->range->axis_count && status == 0; axis++) {
+		struct range_point point = site->point;
+		int64_t step = step_to_neighbour(s, region, contender, point, axis);
+		bool meets_odd_sizes = region->length == 1 && llabs(step) == 1;
+
+		point.at[axis] += step;
+		if (step != 0 && !meets_odd_sizes)
+			status = check_at(p, region, point);
+	}
+	return status;
+}
+
 static int check_essentials(struct prover *p, const struct cover_region *region)
 {
 	struct survey *s = p->s;
@@ -189,6 +259,8 @@ static int check_essentials(struct prover *p, const struct cover_region *region)
 	for (size_t i = 0; i < s->site_count && status == 0; i++)
 		if (is_member(&s->sites[i], region))
 			status = check_at(p, region, s->sites[i].point);
+	for (size_t i = 0; i < region->length && status == 0; i++)
+		status = check_neighbours(p, region, region->chain[i]);
 	return status;
 }
 
