@@ -74,7 +74,8 @@ int regions_add(struct regions *regions, const struct region *region, struct err
 
 static bool serve_alike(const struct region *a, const struct region *b)
 {
-	return a->is_default == b->is_default && json_equal(a->config, b->config) &&
+	return a->is_default == b->is_default && a->is_exclusive == b->is_exclusive &&
+	       json_equal(a->config, b->config) &&
 	       (a->fallbacks == b->fallbacks || json_equal(a->fallbacks, b->fallbacks));
 }
 
@@ -190,10 +191,11 @@ static json_t *region_to_json(const struct regions *regions, const struct region
 	bool is_confirmed = region->speedup > 0;
 
 	return json_pack(
-		"{s:o, s:o, s:O, s:O*, s:o*, s:o*, s:o*, s:o*}", "from",
+		"{s:o, s:o, s:O, s:O*, s:o*, s:o*, s:o*, s:o*, s:o*}", "from",
 		point_to_json(regions, region->box.from), "to",
 		point_to_json(regions, region->box.to), "config", region->config, "fallbacks",
-		region->fallbacks, "default", region->is_default ? json_true() : NULL, "speedup",
+		region->fallbacks, "default", region->is_default ? json_true() : NULL, "exclusive",
+		region->is_exclusive ? json_true() : NULL, "speedup",
 		is_confirmed ? json_real(rounded(region->speedup)) : NULL, "speedup_interval",
 		is_confirmed ? interval_to_json(region->speedup_interval) : NULL, "confirmed_at",
 		is_confirmed ? point_to_json(regions, region->confirmed_at) : NULL);
@@ -240,6 +242,7 @@ static int read_region(struct regions *regions, json_t *json, struct error *err)
 		{ "config", FIELD_OBJECT, &region.config, REQUIRED },
 		{ "fallbacks", FIELD_ARRAY, &region.fallbacks, OPTIONAL },
 		{ "default", FIELD_BOOL, &region.is_default, OPTIONAL },
+		{ "exclusive", FIELD_BOOL, &region.is_exclusive, OPTIONAL },
 		{ "speedup", FIELD_NUMBER, &region.speedup, OPTIONAL },
 		{ "speedup_interval", FIELD_ARRAY, &interval, OPTIONAL },
 		{ "confirmed_at", FIELD_ANY, &confirmed_at, OPTIONAL },

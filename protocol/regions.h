@@ -17,6 +17,8 @@ struct region {
 	/* Nothing is known to beat the task's default, and the config is that at one of its sizes.
 	 */
 	bool is_default;
+	/* The default is unusable here, so nothing may stand in for the region's own configs. */
+	bool is_exclusive;
 
 	/* Over the default, in fresh runs at one size. Zeroed if there were none. */
 	double speedup;

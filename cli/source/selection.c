@@ -260,7 +260,7 @@ static int try_region(const struct machine_selection *m, const struct region *re
 	for (size_t i = 0;
 	     status == 0 && (i == 0 || has_unknown) && (config = region_config_at(region, i)); i++)
 		status = try_config(m, &shape, config, "\t\t\t");
-	if (status == 0 && has_unknown)
+	if (status == 0 && has_unknown && !region->is_exclusive)
 		status = try_default(m, box);
 	return MIN(status, 0);
 }
@@ -302,7 +302,7 @@ static int add_machine(struct machine_selection *m)
 		add_box_test(m, &region->box);
 		if (try_each_build(m, region, region->box, 0) < 0)
 			return failure(m->err);
-		text_add(m->body, "\t\t}\n");
+		text_add(m->body, region->is_exclusive ? "\t\t\treturn 0;\n\t\t}\n" : "\t\t}\n");
 	}
 	/* Where no config of the region fits, any that does is better than none. */
 	for (size_t i = m->first_variant; i < m->selection->count; i++)

@@ -223,6 +223,29 @@ static int keep_usable(struct assembly *a, const struct range_candidate *c,
 	return 0;
 }
 
+/* A dispatcher falls back on the default, and cannot know that it was found wrong. */
+static int bar_unusable_default(struct assembly *a, const struct range_candidate *c,
+				const struct region *region, struct region *part)
+{
+	static const struct filter no_filter;
+	const struct query *query = a->lookup->query;
+	const struct ranged_shape asked = { a->asked.range, a->asked.shape, &c->seen_as, NULL };
+	autoregion usual = { 0 };
+	int status;
+
+	if (!a->shape.task->has_default)
+		return 0;
+	status = region_of_default(asked, &part->box, &no_filter, &usual, a->err);
+	if (status < 0)
+		return status == ERR_FAILED ? status : 0;
+	status = region_check_verdicts(a->lookup->txn, query, range_candidate_shapes(c),
+				       &region->box, &c->tuned.setup.source, usual.config);
+	if (status == 0 && filter_is_set(&query->filter))
+		status = box_check_config(asked, &part->box, usual.config, &query->filter, a->err);
+	part->is_exclusive = status == ERR_NO_ANSWER;
+	return part->is_exclusive ? 0 : status;
+}
+
 /* 1 if the region now covers @box, or 0. */
 static int cover_with_region(struct assembly *a, const struct range_candidate *c,
 			     const struct region *region, const struct range_box *box)
@@ -233,6 +256,8 @@ static int cover_with_region(struct assembly *a, const struct range_candidate *c
 		return failure(a->err);
 	if (!part.config)
 		return 0;
+	if (bar_unusable_default(a, c, region, &part) < 0)
+		return failure(a->err);
 	return regions_add(&a->answer.regions, &part, a->err) < 0 ? failure(a->err) : 1;
 }
 

@@ -97,6 +97,27 @@ static void a_variant_runs_only_where_it_meets_the_constraints(STATE)
 			    "16 32 48 64 80 96 112 128 144 160 176 192 208 224 240 256 272 288 ");
 }
 
+static void a_default_that_was_found_wrong_is_not_shipped(STATE)
+{
+	write_blocks_task("t.c", "'entry': 'kernel', 'reference': {'entry': 'plain'}",
+			  "#include <unistd.h>\nvoid plain(int n, int *y)\n{\n"
+			  "\twhile (n-- > 0)\n\t\ty[n] = n + 1;\n}\nvoid kernel(int n, int *y)\n{\n"
+			  "\tusleep(BLOCK == 16 ? 0 : 2000);\n\t" FILL_BLOCKS
+			  "\ty[0] += n == 37;\n}\n");
+	write_file("main.c", "#include <stdlib.h>\nvoid kernel(int n, int *y);\n"
+			     "int main(int argc, char **argv)\n{\n\tint y[64];\n"
+			     "\tkernel(atoi(argv[argc - 1]), y);\n\treturn y[0] != 1;\n}\n");
+	run_ok("autotune tune t.json n=32,64 --cache warm");
+	assert_contains(run("autotune tune t.json n=37 --cache warm").err, "wrong");
+	for (int frozen = 0; frozen <= 1; frozen++) {
+		run_ok("autotune get t.json n=32,64 --format source -o all.c %s",
+		       frozen ? "--frozen" : "");
+		run_ok("autotune lock t.json n=32,64");
+		run_ok("cc " STRICT " main.c all.c && ./a.out 32 && ./a.out 48");
+		assert_contains(run_expecting(134, "./a.out 37; exit $?").err, "no variant fits");
+	}
+}
+
 static void templates_and_fortran_are_dispatched_too(STATE)
 {
 	write_blocks_task("t.cpp", "'entry': 'kernel<BLOCK>'",
@@ -151,6 +172,7 @@ int main(void)
 		TEST(a_list_of_sizes_that_are_compiled_in_serves_only_those),
 		TEST(several_targets_are_told_apart_at_run_time),
 		TEST(a_variant_runs_only_where_it_meets_the_constraints),
+		TEST(a_default_that_was_found_wrong_is_not_shipped),
 		TEST(templates_and_fortran_are_dispatched_too),
 		TEST(a_devices_file_tells_the_host_what_to_launch),
 		TEST(a_file_stays_while_no_daemon_answers_unless_its_task_changes),
