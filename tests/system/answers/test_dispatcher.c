@@ -156,11 +156,11 @@ static void a_file_stays_while_no_daemon_answers_unless_its_task_changes(STATE)
 
 	write_blocks_task("t.c", "'entry': 'kernel'",
 			  "void kernel(int n, int *y)\n{\n\t" FILL_BLOCKS "}\n");
-	run_ok("AUTOTUNE_TIMEOUT=60s %s", get);
-	kill(daemon, SIGSTOP);
-	assert_contains(run_ok("%s", get).err, "keeping t_all.c");
-	write_file("t.c", "void kernel(int n, int *y) { y[0] = n + 4321; }\n");
 	run_ok("%s", get);
+	kill(daemon, SIGSTOP);
+	assert_contains(run_ok("AUTOTUNE_TIMEOUT=1s %s", get).err, "keeping t_all.c");
+	write_file("t.c", "void kernel(int n, int *y) { y[0] = n + 4321; }\n");
+	run_ok("AUTOTUNE_TIMEOUT=1s %s", get);
 	kill(daemon, SIGCONT);
 	assert_contains(read_file("t_all.c"), "4321");
 }
