@@ -68,10 +68,11 @@ static void add_config_lines(struct text *text, json_t *config, const json_t *ba
 
 struct duration_text timing_format(struct timing timing)
 {
-	struct duration_text figure;
+	struct duration_text figure = { "-" };
 
+	/* A range has no one time. */
 	if (!timing.has_figure)
-		return duration_format(timing.seconds);
+		return timing.seconds > 0 ? duration_format(timing.seconds) : figure;
 	snprintf(figure.string, sizeof(figure.string), "%.6g", timing.figure);
 	return figure;
 }

@@ -198,6 +198,7 @@ static void a_range_goes_on_after_a_restart(STATE)
 	while (!json_get_present(job, "best") && !json_get_present(job, "error"));
 	assert_string_equal(outline(job), "16..64:1");
 	assert_in_range(integer_at(job, "tried"), 4, 14);
+	assert_lacks(run_ok("autotune jobs").out, " 0 s");
 }
 
 static void gemm_takes_a_range_in_m_through_its_open_entry(STATE)
