@@ -26,7 +26,8 @@ enum {
 	LINE = 64 / sizeof(real), /* elements in a cache line */
 };
 
-#define INLINE static inline __attribute__((always_inline))
+/* In a printed source these are in the main file, where Clang warns of unused ones. */
+#define INLINE static inline __attribute__((always_inline, unused))
 
 #define PRAGMA(text) _Pragma(#text)
 #ifdef __clang__

@@ -18,6 +18,13 @@ typedef ptrdiff_t offset;
 #define GROUP_BYTES (SHAPE_K / SHAPE_GROUPS * (DTYPE_IS(float32) ? 4 : 8))
 #define HAS_SMALL_GROUPS (SHAPE_GROUPS > 1 && 16 % GROUP_BYTES == 0 && SHAPE_C <= SHAPE_K)
 
+/* Small groups share a panel, and each lane has channels of its own. */
+#if HAS_SMALL_GROUPS
+#define PANEL_GROUPS 1
+#else
+#define PANEL_GROUPS SHAPE_GROUPS
+#endif
+
 struct layer {
 	const real *x, *w;
 	struct addends addends;

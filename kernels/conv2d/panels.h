@@ -1,12 +1,6 @@
 /* A panel is the weights of NR filters of one group, with the filters innermost. */
 #pragma once
 
-/* Small groups share a panel, and each lane has channels of its own. */
-#if HAS_SMALL_GROUPS
-#define PANEL_GROUPS 1
-#else
-#define PANEL_GROUPS SHAPE_GROUPS
-#endif
 #define GROUP_PANELS DIVIDE_UP(FILTERS / PANEL_GROUPS, NR)
 #define PANELS (PANEL_GROUPS * GROUP_PANELS)
 #define LAST_WIDTH (FILTERS / PANEL_GROUPS - (GROUP_PANELS - 1) * NR)

@@ -318,18 +318,23 @@ static void find_witnesses(struct survey *s, const struct cover_region *region,
 	}
 }
 
-static const struct site *find_confirmed(const struct prover *p, const struct cover_region *region,
-					 const struct witnesses *witnesses)
+static bool is_confirmed(const struct prover *p, const struct cover_region *region,
+			 const struct site *site)
 {
-	for (size_t i = 0; i < witnesses->count; i++) {
-		const struct site *site = witnesses->items[i];
-		const struct confirmed_gain *known = &p->proofs->gains[site - p->s->sites];
+	const struct confirmed_gain *known = &p->proofs->gains[site - p->s->sites];
 
-		if (known->gain.interval.low > 1 &&
-		    (int)known->contender == site_served_by(site, region))
-			return site;
-	}
-	return NULL;
+	return known->gain.interval.low > 1 &&
+	       (int)known->contender == site_served_by(site, region);
+}
+
+/* Its place among the witnesses, or -1. */
+static int find_confirmed(const struct prover *p, const struct cover_region *region,
+			  const struct witnesses *witnesses)
+{
+	for (size_t i = 0; i < witnesses->count; i++)
+		if (is_confirmed(p, region, witnesses->items[i]))
+			return (int)i;
+	return -1;
 }
 
 static int confirm_at(struct prover *p, const struct cover_region *region, struct site *site)
@@ -376,13 +381,13 @@ static int confirm(struct prover *p, const struct cover_region *region)
 	int status = 0;
 
 	find_witnesses(p->s, region, &witnesses);
-	if (all_keep_default(&witnesses) || find_confirmed(p, region, &witnesses))
+	if (all_keep_default(&witnesses) || find_confirmed(p, region, &witnesses) >= 0)
 		return 0;
 	if (p->only_asks)
 		return ERR_STOPPED;
 	for (size_t at = witnesses.count / 2; status == 0; at = witnesses.count - 1) {
 		status = confirm_at(p, region, witnesses.items[at]);
-		if (status == 0 && find_confirmed(p, region, &witnesses))
+		if (status == 0 && is_confirmed(p, region, witnesses.items[at]))
 			return 0;
 		if (at == witnesses.count - 1)
 			break;
@@ -435,9 +440,11 @@ bool region_is_proven(struct survey *s, struct proofs *proofs, const struct cove
 {
 	struct prover prover = { s, proofs, true };
 	struct witnesses witnesses;
+	int at;
 
 	find_witnesses(s, region, &witnesses);
-	*confirmed_at = find_confirmed(&prover, region, &witnesses);
+	at = find_confirmed(&prover, region, &witnesses);
+	*confirmed_at = at < 0 ? NULL : witnesses.items[at];
 	return region->length > 0 && check_essentials(&prover, region) == 0 &&
 	       confirm(&prover, region) == 0;
 }

@@ -29,10 +29,11 @@ static void write_spinning_task(const char *threads)
 {
 	write_task(
 		"t", format("%s" ARGS, threads),
-		format("#include <fcntl.h>\n#include <time.h>\n#include <unistd.h>\n"
-		       "void kernel(int *y)\n{\n\tstatic int calls;\n\tclock_t start = clock();\n"
-		       "\tif (!calls++)\n\t\twrite(open(\"%s/outbox/races\", O_WRONLY | O_CREAT | "
-		       "O_APPEND, 0600), \"r\", 1);\n"
+		format("#include <fcntl.h>\n#include <stdlib.h>\n#include <time.h>\n#include <unistd.h>\n"
+		       "void kernel(int *y)\n{\n\tclock_t start = clock();\n"
+		       "\tif (!getenv(\"COUNTED\") && !setenv(\"COUNTED\", \"1\", 1))\n"
+		       "\t\twrite(open(\"%s/outbox/races\", O_WRONLY | O_CREAT | O_APPEND, 0600), "
+		       "\"r\", 1);\n"
 		       "\twhile (clock() - start < CLOCKS_PER_SEC / 100)\n\t\t;\n\t*y = 1;\n}\n",
 		       getenv("HOME")));
 }
@@ -43,7 +44,9 @@ static void a_timing_beside_other_load_is_repeated_and_then_marked(STATE)
 	struct ran ran;
 
 	write_spinning_task("");
-	start("%s sh -c 'while :; do :; done'", on_one_core);
+	/* Over so short a span, the scheduler may all but pass over a single rival. */
+	for (int i = 0; i < 4; i++)
+		start("%s sh -c 'while :; do :; done'", on_one_core);
 	ran = run_ok("%s autotune tune t.json --json", on_one_core);
 	assert_true(json_is_true(at(ran.json, "trials.0.disturbed")));
 	assert_string_equal(read_file("outbox/races"), "rrr");
