@@ -29,7 +29,8 @@ static void write_spinning_task(const char *threads)
 {
 	write_task(
 		"t", format("%s" ARGS, threads),
-		format("#include <fcntl.h>\n#include <stdlib.h>\n#include <time.h>\n#include <unistd.h>\n"
+		format("#include <fcntl.h>\n#include <stdlib.h>\n#include <time.h>\n#include "
+		       "<unistd.h>\n"
 		       "void kernel(int *y)\n{\n\tclock_t start = clock();\n"
 		       "\tif (!getenv(\"COUNTED\") && !setenv(\"COUNTED\", \"1\", 1))\n"
 		       "\t\twrite(open(\"%s/outbox/races\", O_WRONLY | O_CREAT | O_APPEND, 0600), "
