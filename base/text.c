@@ -151,19 +151,25 @@ void text_add_real(struct text *text, double real)
 		text_add(text, ".0");
 }
 
+char *vformat_string(const char *format, va_list args)
+{
+	char *string;
+
+	if (vasprintf(&string, format, args) >= 0)
+		return string;
+	memory_ran_out();
+	return NULL;
+}
+
 char *format_string(const char *format, ...)
 {
 	va_list args;
 	char *string;
-	int count;
 
 	va_start(args, format);
-	count = vasprintf(&string, format, args);
+	string = vformat_string(format, args);
 	va_end(args);
-	if (count >= 0)
-		return string;
-	memory_ran_out();
-	return NULL;
+	return string;
 }
 
 void make_printable(char *string)

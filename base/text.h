@@ -1,6 +1,8 @@
 /* A growing string. Only code that libautotune shares need call text_check(), once at the end. */
 #pragma once
 
+#include <stdarg.h>
+
 #include "base/error.h"
 
 #define UTF8_BOM "\xef\xbb\xbf"
@@ -53,6 +55,7 @@ static inline int text_check(const struct text *text, struct error *err)
 
 /* A new string, or in libautotune NULL if memory ran out. */
 char *format_string(const char *format, ...) PRINTF_LIKE(1, 2);
+char *vformat_string(const char *format, va_list args) PRINTF_LIKE(1, 0);
 /* Replaces control characters, but for tabs and newlines, so that a terminal shows them as text. */
 void make_printable(char *string);
 /* Replaces line breaks with spaces, so that a message cannot pass for several. Accepts NULL. */

@@ -106,8 +106,7 @@ void invocation_print(struct invocation *invocation, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	if (vasprintf(&line, format, args) < 0)
-		memory_ran_out();
+	line = vformat_string(format, args);
 	va_end(args);
 	make_printable(line);
 	text_add_line(&invocation->output, line);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 /* By operator: C's own, or the function that follows Python's rules. NULL if there is neither. */
 static const struct {
@@ -37,11 +38,10 @@ static struct term coded(struct evaluation *eval, bool is_real, const char *form
 	va_list args;
 
 	va_start(args, format);
-	if (vasprintf(&code, format, args) < 0)
-		code = NULL;
+	code = or_exit(vformat_string(format, args));
 	va_end(args);
 	/* Code can double at each step. The next expr_spend() stops that. */
-	eval->work_left -= MIN(eval->work_left, strlen(or_exit(code)) / 16);
+	eval->work_left -= MIN(eval->work_left, strlen(code) / 16);
 	return (struct term){ .code = xarena_strdup(eval->arena, code), .is_real = is_real };
 }
 

@@ -11,8 +11,7 @@ void edit_replace(struct edit *edit, const char *start, size_t length, const cha
 	va_list arguments;
 
 	va_start(arguments, format);
-	if (vasprintf(&replacement, format, arguments) < 0)
-		memory_ran_out();
+	replacement = vformat_string(format, arguments);
 	va_end(arguments);
 	text_add_bytes(&edit->text, edit->copied, (size_t)(start - edit->copied));
 	text_add(&edit->text, replacement);

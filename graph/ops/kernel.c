@@ -72,10 +72,9 @@ void kernel_define(struct kernel *kernel, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	if (vasprintf(&definition, format, args) < 0)
-		definition = NULL;
+	definition = vformat_string(format, args);
 	va_end(args);
-	text_printf(&kernel->macros, "#define %s\n", (char *)or_exit(definition));
+	text_printf(&kernel->macros, "#define %s\n", definition);
 }
 
 void kernel_define_size(struct kernel *kernel, int64_t value, const char *name_format, ...)

@@ -23,8 +23,7 @@ void command_add(json_t *command, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	if (vasprintf(&word, format, arguments) < 0)
-		memory_ran_out();
+	word = vformat_string(format, arguments);
 	va_end(arguments);
 	json_array_append_new(command, json_string_nocheck(word));
 }
